@@ -1,0 +1,37 @@
+#include "core/arch/arch.h"
+
+#include <strings.h>
+
+#include "core/arch/x86_64.h"
+
+const struct arch *arch_find(uint16_t machine)
+{
+    return machine == arch_x86_64.machine ? &arch_x86_64 : NULL;
+}
+
+static bool is_called(const struct arch *arch, const struct arch_register *known, const char *name)
+{
+    return strcasecmp(name, known->name) == 0 ||
+           (known->number == arch->pc && strcasecmp(name, "pc") == 0) ||
+           (known->number == arch->sp && strcasecmp(name, "sp") == 0) ||
+           (known->number == arch->frame_pointer && strcasecmp(name, "fp") == 0);
+}
+
+const struct arch_register *arch_find_register(const struct arch *arch, const char *name)
+{
+    for (size_t i = 0; i < arch->register_count; i++) {
+        if (is_called(arch, &arch->registers[i], name))
+            return &arch->registers[i];
+    }
+    return NULL;
+}
+
+void registers_from_kernel(const struct arch *arch, const void *slots, struct registers *registers)
+{
+    *registers = (struct registers){0};
+    for (size_t i = 0; i < arch->register_count; i++) {
+        const struct arch_register *known = &arch->registers[i];
+        const uint8_t *slot = (const uint8_t *)slots + known->kernel_slot * sizeof(uint64_t);
+        registers_set(registers, known->number, load_u64(slot));
+    }
+}

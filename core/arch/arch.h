@@ -1,0 +1,58 @@
+// What differs between processors, chosen by the ELF header's e_machine.
+#pragma once
+
+#include "core/base/bytes.h"
+
+enum {
+    MOST_REGISTERS = 40
+};
+
+// Indexed by DWARF register number; registers that DWARF does not unwind follow those that it does.
+struct registers {
+    uint64_t values[MOST_REGISTERS];
+    uint64_t known;
+};
+
+struct arch_register {
+    const char *name;
+    unsigned number;
+    unsigned kernel_slot; // its index in the kernel's user_regs_struct
+};
+
+struct arch {
+    const char *name;
+    uint16_t machine;
+
+    const struct arch_register *registers; // in the order that people expect
+    size_t register_count;
+    size_t kernel_slots;
+    unsigned unwound_registers; // numbers below this have call-frame rules
+    uint64_t callee_saved;
+    unsigned pc;
+    unsigned sp;
+    unsigned frame_pointer;
+
+    int capstone_arch;
+    int capstone_mode;
+    unsigned longest_instruction;
+};
+
+// NULL for a processor that is not supported.
+const struct arch *arch_find(uint16_t machine);
+
+// Also knows "pc", "sp" and "fp". NULL if there is no such register.
+const struct arch_register *arch_find_register(const struct arch *arch, const char *name);
+
+// Reads a user_regs_struct of arch->kernel_slots words.
+void registers_from_kernel(const struct arch *arch, const void *slots, struct registers *registers);
+
+static inline bool registers_have(const struct registers *registers, uint64_t number)
+{
+    return number < MOST_REGISTERS && (registers->known >> number & 1);
+}
+
+static inline void registers_set(struct registers *registers, unsigned number, uint64_t value)
+{
+    registers->values[number] = value;
+    registers->known |= UINT64_C(1) << number;
+}

@@ -1,0 +1,29 @@
+#include "core/base/partial.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void partial_add(struct partial *partial, uint64_t address, uint64_t bytes_skipped,
+                 const char *format, ...)
+{
+    struct partial one = {.address = address, .bytes_skipped = bytes_skipped, .places = 1};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(one.cause, sizeof(one.cause), format, arguments);
+    va_end(arguments);
+    partial_merge(partial, &one);
+}
+
+// Keeping the lowest address makes the report the same however workers divided the work.
+void partial_merge(struct partial *partial, const struct partial *other)
+{
+    if (!is_partial(other))
+        return;
+    if (!is_partial(partial) || other->address < partial->address) {
+        memcpy(partial->cause, other->cause, sizeof(partial->cause));
+        partial->address = other->address;
+    }
+    partial->bytes_skipped += other->bytes_skipped;
+    partial->places += other->places;
+}

@@ -1,0 +1,23 @@
+// What a result left out. Work that can go on past damage records it here instead of failing, and
+// whoever shows the result must show this too. A zeroed record means that nothing was left out.
+#pragma once
+
+#include <stdbool.h>
+
+#include "core/base/cleanup.h"
+
+struct partial {
+    char cause[400];  // of the omission at the lowest address
+    uint64_t address; // 0 if the cause has none
+    uint64_t bytes_skipped;
+    uint64_t places;
+};
+
+static inline bool is_partial(const struct partial *partial)
+{
+    return partial->places > 0;
+}
+
+void partial_add(struct partial *partial, uint64_t address, uint64_t bytes_skipped,
+                 const char *format, ...) PRINTF_LIKE(4, 5);
+void partial_merge(struct partial *partial, const struct partial *other);

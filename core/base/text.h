@@ -1,0 +1,63 @@
+// A string builder, and small string helpers. A zeroed text is empty. Appending reports nothing:
+// if memory runs out the text remembers it, and text_check() says so once.
+#pragma once
+
+#include <string.h>
+
+#include "core/base/arena.h"
+#include "core/base/error.h"
+
+struct text {
+    char *data;
+    size_t length;
+    size_t capacity;
+    bool exhausted;
+};
+
+#define AUTO_TEXT CLEANUP(text_deinit)
+
+void text_deinit(struct text *text);
+
+void text_append(struct text *text, const char *string);
+void text_append_bytes(struct text *text, const void *bytes, size_t length);
+void text_append_char(struct text *text, char character);
+void text_repeat(struct text *text, char character, size_t count);
+void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_append_hex(struct text *text, uint64_t number);
+void text_append_decimal(struct text *text, uint64_t number);
+
+// As "1,234,567".
+void text_append_grouped(struct text *text, uint64_t number);
+
+// As "512 B" or "1.5 GiB".
+void text_append_size(struct text *text, uint64_t bytes);
+
+// The shortest decimal that reads back as the same float or double.
+void text_append_real(struct text *text, double number, bool is_float);
+
+void text_truncate(struct text *text, size_t length);
+
+// Valid until the text changes; never NULL.
+const char *text_string(const struct text *text);
+struct error *text_check(const struct text *text) MUST_CHECK;
+
+// A copy in the arena; NULL if memory ran out, now or while appending.
+char *text_keep(const struct text *text, struct arena *arena);
+
+static inline bool equal(const char *left, const char *right)
+{
+    return strcmp(left, right) == 0;
+}
+
+static inline bool starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool ends_with(const char *string, const char *suffix);
+
+// What follows the last slash.
+const char *path_basename(const char *path);
+
+// Only `*` and `?` are special, and the pattern must match the whole string.
+bool glob_match(const char *pattern, const char *string);

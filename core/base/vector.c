@@ -1,0 +1,47 @@
+#include "core/base/vector.h"
+
+#include <string.h>
+
+#include "core/base/bytes.h"
+
+enum {
+    FIRST_CAPACITY = 8
+};
+
+struct error *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    size_t grown = max_u64(max_u64(wanted, FIRST_CAPACITY), *capacity * 2);
+    void *block;
+    memcpy(&block, items, sizeof(block));
+    block = ALLOCATED(reallocarray(block, grown, item_size));
+    memcpy(items, &block, sizeof(block));
+    *capacity = grown;
+    return NULL;
+}
+
+void vector_deinit(void *vector)
+{
+    VECTOR(char) any;
+    memcpy(&any, vector, sizeof(any));
+    free(any.items);
+    memset(vector, 0, sizeof(any));
+}
+
+int compare_leading_keys(const void *left, const void *right)
+{
+    return compare_u64(load_u64(left), load_u64(right));
+}
+
+size_t count_keys_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
+{
+    size_t low = 0;
+    size_t high = count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (load_u64((const char *)items + middle * item_size) <= key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

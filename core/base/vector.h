@@ -1,0 +1,66 @@
+// A growable array. A zeroed vector is empty; growth moves the items.
+#pragma once
+
+#include "core/base/error.h"
+
+#define VECTOR(type)                                                                               \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+        size_t capacity;                                                                           \
+    }
+
+#define AUTO_VECTOR CLEANUP(vector_deinit)
+
+struct error *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
+
+// Takes the address of any vector, and leaves it empty.
+void vector_deinit(void *vector);
+
+#define vector_reserve(vector, wanted)                                                             \
+    ((wanted) <= (vector)->capacity                                                                \
+         ? NULL                                                                                    \
+         : vector_grow(&(vector)->items, &(vector)->capacity, wanted, sizeof(*(vector)->items)))
+
+#define vector_push(vector, ...)                                                                   \
+    ({                                                                                             \
+        struct error *push_error_ = vector_reserve(vector, (vector)->count + 1);                   \
+        if (!push_error_) {                                                                        \
+            (vector)->items[(vector)->count] = (__VA_ARGS__);                                      \
+            (vector)->count++;                                                                     \
+        }                                                                                          \
+        push_error_;                                                                               \
+    })
+
+#define vector_last(vector) (&(vector)->items[(vector)->count - 1])
+
+#define vector_each(item, vector)                                                                  \
+    for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count;     \
+         item++)
+
+#define vector_sort(vector, compare)                                                               \
+    do {                                                                                           \
+        if ((vector)->count > 1)                                                                   \
+            qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare);            \
+    } while (0)
+
+// For vectors of structures whose first member is a uint64_t key, such as a start address.
+int compare_leading_keys(const void *left, const void *right);
+size_t count_keys_up_to(const void *items, size_t count, size_t item_size, uint64_t key);
+
+#define vector_sort_by_key(vector) vector_sort(vector, compare_leading_keys)
+
+// The last item whose key is at most `key`, or NULL.
+#define vector_floor(vector, key)                                                                  \
+    ({                                                                                             \
+        size_t below_ =                                                                            \
+            count_keys_up_to((vector)->items, (vector)->count, sizeof(*(vector)->items), key);     \
+        below_ ? &(vector)->items[below_ - 1] : NULL;                                              \
+    })
+
+// The item whose [start, end) holds the address, or NULL. `start` is the first member.
+#define vector_find_range(vector, address)                                                         \
+    ({                                                                                             \
+        __auto_type range_ = vector_floor(vector, address);                                        \
+        (range_ && (address) < range_->end) ? range_ : NULL;                                       \
+    })

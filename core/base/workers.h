@@ -1,0 +1,18 @@
+// Runs one function on several threads at once.
+#pragma once
+
+#include "core/base/error.h"
+
+enum {
+    MOST_WORKERS = 256
+};
+
+typedef struct error *worker_function(void *context, unsigned worker);
+
+// Calls the function once for each worker below `count`, worker 0 on the calling thread, and
+// returns the first error once all have finished. Workers must not wait for each other: where a
+// thread cannot be made, its call runs afterwards.
+struct error *workers_run(unsigned count, worker_function *function, void *context) MUST_CHECK;
+
+// The processors that this process may use.
+unsigned workers_available(void);

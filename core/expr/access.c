@@ -1,0 +1,149 @@
+// Dereferences, members and subscripts, of native values and of managed objects.
+
+#include <inttypes.h>
+
+#include "core/expr/operators.h"
+#include "core/heap/object.h"
+
+struct error *apply_dereference(const struct expr_scope *scope, struct value value,
+                                struct value *result)
+{
+    TRY(as_operand(scope, value, result));
+    if (result->storage == VALUE_UNKNOWN || result->type->kind == TYPE_REFERENCE)
+        return NULL;
+    if (result->type->kind != TYPE_POINTER || result->type->element->kind == TYPE_VOID)
+        return error_create(ERROR_USAGE,
+                            "a %s does not say what it points to; cast it, or use poi()",
+                            result->type->name);
+    if (!scope->program)
+        return error_create(ERROR_USAGE, "there is no memory to read; `open` a core dump first");
+    *result = value_at(result->type->element, result->bits);
+    return NULL;
+}
+
+// A bare address is taken for an object's. The object's type is NULL for null.
+static struct error *as_object(const struct expr_scope *scope, struct value value,
+                               struct heap **heap, struct heap_object *object)
+{
+    *object = (struct heap_object){0};
+    TRY(as_operand(scope, value, &value));
+    if (value.storage == VALUE_UNKNOWN || value.bits == 0)
+        return NULL;
+    if (!scope->program)
+        return error_create(ERROR_USAGE, "there are no objects; `open` a core dump first");
+    TRY(program_heap(scope->program, heap));
+    return heap_read_object(*heap, value.bits, object);
+}
+
+static struct error *find_length(struct heap *heap, const struct heap_object *object,
+                                 struct cell *length)
+{
+    struct string_contents string;
+    struct array_contents array;
+    TRY(object_string(heap, object, &string));
+    TRY(object_array(heap, object, &array));
+    if (!string.address && !array.element)
+        return object_entries(heap, object, NULL, NULL, length);
+    *length = cell_count(string.address ? string.length : array.length);
+    return NULL;
+}
+
+static struct error *object_member(const struct expr_scope *scope, struct value value,
+                                   const char *name, struct value *result)
+{
+    struct heap *heap;
+    struct heap_object object;
+    TRY(as_object(scope, value, &heap, &object));
+    *result = value_unknown(&type_object);
+    if (!object.type)
+        return NULL;
+    struct cell length = cell_unknown();
+    if (equal(name, "Length") || equal(name, "Count"))
+        TRY(find_length(heap, &object, &length));
+    if (length.kind == CELL_UNKNOWN)
+        return object_field(heap, &object, name, result);
+    *result = value_of_bits(&type_long, length.bits);
+    return NULL;
+}
+
+struct error *expr_member(const struct expr_scope *scope, struct value value, const char *name,
+                          struct value *result)
+{
+    const struct type *type = value.type;
+    if (type->kind == TYPE_RECORD)
+        return value_find_member(scope_target(scope), value, name, result);
+    if (type->element && type->element->kind == TYPE_RECORD) {
+        TRY(apply_dereference(scope, value, &value));
+        return value_find_member(scope_target(scope), value, name, result);
+    }
+    bool is_bare_address = type->size == sizeof(uint64_t) &&
+                           (type->kind == TYPE_INTEGER || type->element == &type_void);
+    if (type->kind != TYPE_REFERENCE &&
+        !(is_bare_address && scope->program && scope->program->instance))
+        return error_create(ERROR_NOT_FOUND, "a %s has no member %s", type->name, name);
+    return object_member(scope, value, name, result);
+}
+
+struct entry_search {
+    const struct expr_scope *scope;
+    struct value wanted;
+    uint64_t position;
+    struct value found;
+};
+
+static struct error *match_entry(void *context, const struct entry *entry)
+{
+    struct entry_search *search = context;
+    struct value key = entry->key.type ? entry->key : value_of_bits(&type_long, search->position++);
+    struct value same;
+    TRY(apply_binary(search->scope, EXPR_EQUAL, key, search->wanted, &same));
+    if (!same.bits)
+        return NULL;
+    search->found = entry->value;
+    return error_stop();
+}
+
+static struct error *object_index(const struct expr_scope *scope, struct value value,
+                                  struct value index, struct value *result)
+{
+    struct heap *heap;
+    struct heap_object object;
+    TRY(as_object(scope, value, &heap, &object));
+    *result = value_unknown(&type_object);
+    if (!object.type)
+        return NULL;
+    struct array_contents array;
+    TRY(object_array(heap, &object, &array));
+    if (array.element) {
+        uint64_t position;
+        TRY(value_bits(scope_target(scope), index, &position));
+        if (position >= array.length)
+            return error_create(ERROR_NOT_FOUND,
+                                "index %" PRId64 " is outside an array of %" PRIu64,
+                                (int64_t)position, array.length);
+        *result = array_element(&array, position);
+        return NULL;
+    }
+
+    struct entry_search search = {.scope = scope, .wanted = index};
+    struct cell count;
+    TRY(error_ignore(object_entries(heap, &object, match_entry, &search, &count), ERROR_STOP));
+    if (!search.found.type)
+        return error_create(ERROR_NOT_FOUND,
+                            "the object at 0x%" PRIx64
+                            " has no such entry; `object` shows what it has",
+                            object.address);
+    *result = search.found;
+    return NULL;
+}
+
+struct error *apply_index(const struct expr_scope *scope, struct value value, struct value index,
+                          struct value *result)
+{
+    if (value.type->kind == TYPE_REFERENCE)
+        return object_index(scope, value, index, result);
+    if (!value.type->element)
+        return error_create(ERROR_USAGE, "a %s cannot be indexed", value.type->name);
+    TRY(apply_binary(scope, EXPR_ADD, value, index, &value));
+    return apply_dereference(scope, value, result);
+}

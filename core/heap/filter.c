@@ -1,0 +1,77 @@
+#include "core/heap/filter.h"
+
+#include "core/heap/walk.h"
+
+enum verdict {
+    NOT_JUDGED,
+    TAKEN,
+    REFUSED
+};
+
+struct listing {
+    struct heap *heap;
+    const struct object_filter *filter;
+    object_visitor *visit;
+    void *context;
+    VECTOR(uint8_t) verdicts; // by type index
+};
+
+struct error *filter_takes_type(const struct object_filter *filter, struct heap *heap,
+                                struct heap_type *type, bool *takes)
+{
+    *takes = !type->is_free && (!filter->type_id || filter->type_id == type->id);
+    if (*takes && filter->type_glob) {
+        const char *name;
+        TRY(heap_type_name(heap, type, &name));
+        *takes = glob_match(filter->type_glob, name);
+    }
+    return NULL;
+}
+
+static struct error *judge_type(struct listing *listing, struct heap_type *type, bool *takes)
+{
+    while (listing->verdicts.count <= type->index)
+        TRY(vector_push(&listing->verdicts, NOT_JUDGED));
+    uint8_t *verdict = &listing->verdicts.items[type->index];
+    if (*verdict == NOT_JUDGED) {
+        TRY(filter_takes_type(listing->filter, listing->heap, type, takes));
+        *verdict = *takes ? TAKEN : REFUSED;
+    }
+    *takes = *verdict == TAKEN;
+    return NULL;
+}
+
+static struct error *list_batch(void *context, const struct object_batch *batch)
+{
+    struct listing *listing = context;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct heap_object *object = &batch->objects[i];
+        bool takes;
+        TRY(judge_type(listing, object->type, &takes));
+        if (takes && filter_takes_object(listing->filter, object))
+            TRY(listing->visit(listing->context, object, batch->run->region));
+    }
+    return NULL;
+}
+
+static bool wants_run(void *context, const struct heap_run *run)
+{
+    const struct listing *listing = context;
+    return filter_takes_run(listing->filter, run);
+}
+
+struct error *heap_each_object(struct heap *heap, const struct object_filter *filter,
+                               object_visitor *visit, void *context, struct partial *partial)
+{
+    struct listing listing = {.heap = heap, .filter = filter, .visit = visit, .context = context};
+    struct heap_walk walk = {
+        .label = "listing objects",
+        .visit = list_batch,
+        .wants = wants_run,
+        .context = &listing,
+        .in_order = true,
+    };
+    struct error *error = heap_walk(heap, &walk, partial);
+    vector_deinit(&listing.verdicts);
+    return error;
+}

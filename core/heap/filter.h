@@ -1,0 +1,42 @@
+// Which objects a listing or a histogram is about.
+#pragma once
+
+#include "core/heap/heap.h"
+
+// A zeroed filter takes every object.
+struct object_filter {
+    const char *type_glob;
+    uint64_t type_id;
+    const char *generation;
+    uint64_t min_size;
+    uint64_t max_size; // 0 for no limit
+};
+
+typedef struct error *object_visitor(void *context, const struct heap_object *object,
+                                     const struct heap_region *region);
+
+// Visits objects in address order. Free space is no object.
+struct error *heap_each_object(struct heap *heap, const struct object_filter *filter,
+                               object_visitor *visit, void *context, struct partial *partial)
+    MUST_CHECK;
+
+struct error *filter_takes_type(const struct object_filter *filter, struct heap *heap,
+                                struct heap_type *type, bool *takes) MUST_CHECK;
+
+static inline bool filter_takes_run(const struct object_filter *filter, const struct heap_run *run)
+{
+    return !filter->generation || equal(filter->generation, run->region->generation);
+}
+
+// Whether filter_takes_object() can refuse anything.
+static inline bool filter_looks_at_objects(const struct object_filter *filter)
+{
+    return filter->min_size || filter->max_size;
+}
+
+static inline bool filter_takes_object(const struct object_filter *filter,
+                                       const struct heap_object *object)
+{
+    return object->size >= filter->min_size &&
+           (!filter->max_size || object->size <= filter->max_size);
+}

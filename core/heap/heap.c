@@ -1,0 +1,106 @@
+#include "core/heap/heap.h"
+
+#include <inttypes.h>
+
+void heap_destroy(struct heap *heap)
+{
+    if (!heap)
+        return;
+    vector_each (run, &heap->runs)
+        free(run->starts);
+    vector_deinit(&heap->runs);
+    vector_deinit(&heap->map.regions);
+    vector_deinit(&heap->map.gaps);
+    vector_deinit(&heap->types);
+    map_deinit(&heap->types_by_id);
+    type_cache_deinit(&heap->cache);
+    arena_deinit(&heap->arena);
+    pthread_mutex_destroy(&heap->type_lock);
+    free(heap);
+}
+
+static struct error *add_run(struct heap *heap, const struct heap_region *region, uint64_t start,
+                             uint64_t end)
+{
+    if (start >= end)
+        return NULL;
+    heap->size += end - start;
+    return vector_push(&heap->runs,
+                       (struct heap_run){.start = start, .end = end, .region = region});
+}
+
+static struct error *cut_into_runs(struct heap *heap)
+{
+    const struct heap_map *map = &heap->map;
+    size_t next_gap = 0;
+    uint64_t previous_end = 0;
+    vector_each (region, &map->regions) {
+        bool aligned = ((region->start | region->end) & (map->alignment - 1)) == 0;
+        if (region->start < previous_end || region->end < region->start || !aligned)
+            return error_create(ERROR_CORRUPT,
+                                "the collector's region at 0x%" PRIx64 " is malformed or "
+                                "overlaps another; take another dump",
+                                region->start);
+        previous_end = region->end;
+
+        uint64_t start = region->start;
+        for (; next_gap < map->gaps.count && map->gaps.items[next_gap].start < region->end;
+             next_gap++) {
+            const struct address_range *gap = &map->gaps.items[next_gap];
+            if (gap->start < start || gap->end < gap->start)
+                continue;
+            TRY(add_run(heap, region, start, align_down(gap->start, map->alignment)));
+            start = align_down(gap->end, map->alignment);
+        }
+        TRY(add_run(heap, region, start, region->end));
+    }
+    return NULL;
+}
+
+static struct error *load(struct heap *heap)
+{
+    struct program *program = heap->program;
+    TRY(type_cache_init(&heap->cache));
+    TRY(program->runtime.map_heap(program->instance, &heap->map));
+    heap->alignment_shift = (unsigned)__builtin_ctz(heap->map.alignment);
+    vector_sort_by_key(&heap->map.regions);
+    vector_sort_by_key(&heap->map.gaps);
+    return heap->map.state == HEAP_UNWALKABLE ? NULL : cut_into_runs(heap);
+}
+
+struct error *program_heap(struct program *program, struct heap **result)
+{
+    const struct runtime *runtime = &program->runtime;
+    TRY(program_require(program, runtime->map_heap && runtime->describe_type && runtime->scan,
+                        "a heap"));
+    if (!program->heap) {
+        struct heap *heap = ALLOCATED(calloc(1, sizeof(*heap)));
+        heap->program = program;
+        pthread_mutex_init(&heap->type_lock, NULL);
+        struct error *error = load(heap);
+        if (error) {
+            heap_destroy(heap);
+            return error;
+        }
+        program->heap = heap;
+    }
+    *result = program->heap;
+    return NULL;
+}
+
+struct error *heap_require_walkable(const struct heap *heap, struct partial *partial)
+{
+    if (heap->map.state == HEAP_UNWALKABLE)
+        return error_create(ERROR_REFUSED,
+                            "%s, so any count could be wrong; take another dump "
+                            "(`gc` and `stack` still work on this one)",
+                            heap->map.why);
+    if (heap->map.state == HEAP_UNSETTLED && !is_partial(partial))
+        partial_add(partial, 0, 0, "%s", heap->map.why);
+    return NULL;
+}
+
+const struct heap_region *heap_region_at(const struct heap *heap, uint64_t address)
+{
+    return vector_find_range(&heap->map.regions, address);
+}

@@ -1,0 +1,49 @@
+// A managed heap as core holds it: its regions, cut around their gaps into runs of adjacent
+// objects, and the types met so far. It is dropped when the process resumes.
+#pragma once
+
+#include "core/program.h"
+
+struct heap_run {
+    uint64_t start;
+    uint64_t end;
+    const struct heap_region *region;
+    uint64_t *starts; // a bit for each aligned address at which an object starts; see index.h
+};
+
+struct heap {
+    struct program *program;
+    struct heap_map map;          // regions in address order
+    VECTOR(struct heap_run) runs; // in address order
+    uint64_t size;                // of all runs
+    unsigned alignment_shift;
+
+    pthread_mutex_t type_lock;
+    VECTOR(struct heap_type *) types; // by index
+    struct map types_by_id;
+    struct type_cache cache; // for reading single objects, on the command's thread
+    struct arena arena;
+
+    bool indexed;
+    struct partial index_omissions;
+};
+
+struct error *program_heap(struct program *program, struct heap **result) MUST_CHECK;
+void heap_destroy(struct heap *heap);
+
+// Refuses a heap whose objects were being moved, and marks any other unsettled one as partial.
+struct error *heap_require_walkable(const struct heap *heap, struct partial *partial) MUST_CHECK;
+
+// NULL if none.
+const struct heap_region *heap_region_at(const struct heap *heap, uint64_t address);
+
+// Puts the type with this id in the cache; fails if it is no type's. Any thread may call it, with a
+// cache of its own.
+struct error *heap_learn_type(struct heap *heap, uint64_t id, struct type_cache *cache) MUST_CHECK;
+
+struct error *type_cache_init(struct type_cache *cache) MUST_CHECK;
+void type_cache_deinit(struct type_cache *cache);
+
+// A type that the runtime cannot name is called after its id.
+struct error *heap_type_name(struct heap *heap, struct heap_type *type, const char **name)
+    MUST_CHECK;

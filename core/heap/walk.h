@@ -1,0 +1,48 @@
+// Walks a heap's runs and hands their objects over in batches. After a bad object or missing memory
+// it resumes at the next sound object, and records the bytes skipped.
+#pragma once
+
+#include "core/heap/heap.h"
+
+// Adjacent objects of one run, free space included.
+struct object_batch {
+    struct heap_run *run;
+    const struct heap_object *objects;
+    size_t count;
+    const struct window *window; // the memory that they were read from; the last may overhang it
+    unsigned worker;
+};
+
+struct heap_damage {
+    uint64_t address;
+    uint64_t previous; // the last good object before it in its run; 0 if none
+    uint64_t bytes_skipped;
+    const char *problem;
+};
+
+struct heap_walk {
+    const char *label;
+    struct error *(*visit)(void *context, const struct object_batch *batch);
+
+    // If NULL, damage makes the result partial.
+    struct error *(*visit_damage)(void *context, unsigned worker, const struct heap_damage *damage);
+
+    // Whether to walk a run. May be NULL.
+    bool (*wants)(void *context, const struct heap_run *run);
+    void *context;
+
+    // In address order on the calling thread, instead of in any order on heap_workers() threads.
+    bool in_order;
+};
+
+static inline unsigned heap_workers(const struct heap *heap)
+{
+    return heap->program->options.workers;
+}
+
+struct error *heap_walk(struct heap *heap, const struct heap_walk *walk, struct partial *partial)
+    MUST_CHECK;
+
+// Reads the header at an address that is trusted to start an object, such as a reference's.
+struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_object *object)
+    MUST_CHECK;

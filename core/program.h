@@ -1,0 +1,65 @@
+// Everything known about one target: its memory, its modules, its runtime and its heap. Each part
+// is built on first use.
+#pragma once
+
+#include "core/runtime.h"
+
+// Whatever these point to must outlive the program.
+struct program_options {
+    struct search_paths paths;
+    const struct runtime *const *runtimes; // ends with NULL
+    struct progress *progress;
+    unsigned workers;
+};
+
+struct program {
+    struct program_options options;
+    struct target *target;
+    struct modules *modules;
+
+    // Zeroed but for its name, "native", when no plugin claims the target.
+    struct runtime runtime;
+    void *instance;
+    struct error *runtime_problem; // why a runtime that was detected cannot be read
+
+    struct heap *heap;
+};
+
+// Takes the target, whether or not it succeeds. A runtime that cannot be read is no failure: the
+// native commands still work.
+struct error *program_create(struct target *target, const struct program_options *options,
+                             struct program **result) MUST_CHECK;
+struct error *program_open_core(const char *path, const struct program_options *options,
+                                struct program **result) MUST_CHECK;
+void program_destroy(struct program *program);
+
+// Says why not, unless the runtime can be read and `offered` holds. `what` completes "cannot show".
+struct error *program_require(const struct program *program, bool offered, const char *what)
+    MUST_CHECK;
+
+#define program_offers(program, function)                                                          \
+    (!(program)->runtime_problem && (program)->runtime.function)
+
+// Calls a plugin's function, or says why it cannot.
+#define program_call(program, what, function, ...)                                                 \
+    (program_offers(program, function)                                                             \
+         ? (program)->runtime.function((program)->instance, __VA_ARGS__)                           \
+         : program_require(program, false, what))
+
+void program_describe(const struct program *program, struct runtime_description *description);
+
+// The place in the code or data that an address belongs to.
+struct place {
+    const char *name; // NULL if nothing names it
+    uint64_t start;
+    struct module *module;
+    bool is_function;
+    bool is_managed;
+};
+
+struct error *program_place(struct program *program, uint64_t address, struct place *place)
+    MUST_CHECK;
+
+// As "name+0x1c"; nothing if the address has no name.
+struct error *program_append_place(struct program *program, uint64_t address, struct text *text)
+    MUST_CHECK;

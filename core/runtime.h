@@ -1,0 +1,184 @@
+// The plugin interface. A plugin describes one runtime; core analyses. Each open target has its own
+// instance. Any function but `detect` and `close` may be NULL, and a command that needs it then
+// says that the runtime does not offer it. Only `scan` is called from several threads at once.
+// Strings that a plugin returns live as long as its instance; those it gives a visitor, as long as
+// the call.
+#pragma once
+
+#include "core/base/cell.h"
+#include "core/base/partial.h"
+#include "core/heap/model.h"
+#include "core/layout.h"
+#include "core/symbols/symbol_table.h"
+
+// Raised when a member changes meaning. Members are only ever added at the end of `struct runtime`,
+// whose `size` says how many a plugin knows of.
+enum {
+    RUNTIME_INTERFACE_VERSION = 1
+};
+
+struct program;
+struct heap;
+
+struct runtime_description {
+    const char *title; // as people call it: ".NET Native AOT"
+    const char *version;
+    const char *collector;
+    struct module *module; // the one whose debug file describes the runtime
+    const char *debug_file_adds;
+};
+
+// As the target's runtime saw it.
+struct machine {
+    struct cell physical_memory;
+    struct cell memory_limit; // what the runtime allows itself
+    struct cell limited_by;
+    struct cell cpu_count;
+};
+
+struct named_cell {
+    const char *name;
+    struct cell cell;
+};
+
+enum {
+    MOST_COLLECTION_DETAILS = 24
+};
+
+// The collection in progress, or else the last one.
+struct collection {
+    struct cell index;
+    struct cell generation;
+    struct cell reason;
+    struct cell explanation;
+    struct cell in_progress;
+
+    // The collector's own settings for it: the same names, which are static, on every call.
+    struct named_cell details[MOST_COLLECTION_DETAILS];
+    size_t detail_count;
+};
+
+// What the collector keeps about a generation, beyond the sizes of its regions.
+struct generation {
+    const char *name;
+    struct cell free;
+    struct cell collections;
+    struct cell budget;
+    struct cell budget_left;
+    struct cell min_budget;
+    struct cell max_budget;
+};
+
+struct managed_thread {
+    bool is_managed;
+    uint64_t exception; // the object being thrown; 0 if none
+};
+
+struct function_name {
+    const char *name; // NULL if the code is not the runtime's to name
+    uint64_t start;
+};
+
+struct string_contents {
+    uint64_t address; // 0 if the object is not a string
+    uint64_t length;
+    unsigned unit_size; // 1 for Latin-1, 2 for UTF-16
+};
+
+// One item of a collection. A list's items have no key.
+struct entry {
+    struct value key;
+    struct value value;
+};
+
+struct static_field {
+    const char *owner;
+    const char *name;
+    struct value value; // unknown for a thread's own static
+    bool per_thread;
+};
+
+// One exception of a fatal chain, or the runtime's own reason for giving up.
+struct fatal_error {
+    const char *reason;
+    uint64_t thread;
+    uint64_t address; // 0 unless there is an exception
+    const char *type;
+    const char *message;
+    unsigned depth; // 0 for the outermost
+    const uint64_t *return_addresses;
+    size_t frame_count;
+};
+
+typedef struct error *setting_visitor(void *context, const struct named_cell *setting);
+typedef struct error *generation_visitor(void *context, const struct generation *generation);
+typedef struct error *entry_visitor(void *context, const struct entry *entry);
+typedef struct error *static_visitor(void *context, const struct static_field *field);
+typedef struct error *fatal_error_visitor(void *context, const struct fatal_error *fatal);
+
+struct runtime {
+    uint32_t size; // sizeof(struct runtime), as the plugin was compiled
+    uint32_t interface_version;
+    const char *name;
+
+    // Leaves the instance NULL if the target does not have this runtime.
+    struct error *(*detect)(struct program *program, void **instance);
+    void (*close)(void *instance);
+
+    // Checks that the runtime can be read. After a failure only `describe` and `close` are called.
+    struct error *(*resolve)(void *instance);
+
+    // The process has run: whatever was read from its changing memory is stale.
+    void (*invalidate)(void *instance);
+
+    void (*describe)(void *instance, struct runtime_description *description);
+    struct error *(*layout)(void *instance, layout_visitor *visit, void *context);
+    struct error *(*machine)(void *instance, struct machine *machine);
+    struct error *(*settings)(void *instance, setting_visitor *visit, void *context);
+    struct error *(*collection)(void *instance, struct collection *collection);
+    struct error *(*generations)(void *instance, generation_visitor *visit, void *context);
+
+    // Regions and gaps may come in any order.
+    struct error *(*map_heap)(void *instance, struct heap_map *map);
+
+    // Fills in the type with this id, allocating from the arena. Fails if the id is no type's: core
+    // tries arbitrary words, to resume after a bad object.
+    struct error *(*describe_type)(void *instance, struct arena *arena, struct heap_type *type);
+
+    // Appends up to `limit` objects to each lane, and returns as soon as one lane cannot go on.
+    void (*scan)(void *instance, const struct type_cache *types, struct scan_lane *lanes,
+                 size_t lane_count, size_t limit);
+
+    // The name is NULL if the runtime has none for the type.
+    struct error *(*name_type)(void *instance, const struct heap_type *type, const char **name);
+    struct error *(*shape_type)(void *instance, const struct heap_type *type,
+                                struct object_shape *shape);
+    struct error *(*string)(void *instance, struct heap *heap, const struct heap_object *object,
+                            struct string_contents *contents);
+
+    // The view of a collection by its content. The count is unknown if the object is none; `visit`
+    // is NULL when only the count is wanted.
+    struct error *(*entries)(void *instance, struct heap *heap, const struct heap_object *object,
+                             entry_visitor *visit, void *context, struct cell *count);
+    struct error *(*statics)(void *instance, static_visitor *visit, void *context);
+
+    struct error *(*describe_thread)(void *instance, uint64_t id, struct managed_thread *thread);
+
+    // `symbol` is the ELF symbol at the address, or NULL.
+    struct error *(*name_function)(void *instance, uint64_t address, const struct symbol *symbol,
+                                   struct function_name *function);
+
+    // Steps out of a frame that has no call-frame information. Fails with ERROR_NOT_FOUND if the
+    // code is not the runtime's.
+    struct error *(*unwind)(void *instance, const struct thread *thread,
+                            struct registers *registers);
+
+    // Undoes the runtime's redirection of the return address that is stored at `slot`.
+    struct error *(*restore_return)(void *instance, const struct thread *thread, uint64_t slot,
+                                    uint64_t *return_address);
+
+    // Visits nothing if the runtime did not end the process. Unless `thorough`, it gives only what
+    // is quick to find.
+    struct error *(*fatal_errors)(void *instance, bool thorough, fatal_error_visitor *visit,
+                                  void *context);
+};

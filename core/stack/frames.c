@@ -1,0 +1,74 @@
+#include "core/stack/frames.h"
+
+#include "core/symbols/debug_info.h"
+
+struct naming {
+    struct program *program;
+    frame_visitor *visit;
+    void *context;
+};
+
+static struct error *name_frame(void *context, const struct physical_frame *physical)
+{
+    const struct naming *naming = context;
+    struct program *program = naming->program;
+    bool after_call = physical->is_return_address && !physical->is_signal_trampoline;
+    uint64_t inside = physical->address - after_call;
+    struct place place;
+    TRY(program_place(program, inside, &place));
+    struct source_chain chain = {.count = 1};
+    if (place.module && !physical->is_signal_trampoline)
+        TRY(module_source_chain(place.module, inside, &chain));
+
+    for (size_t i = 0; i < chain.count; i++) {
+        const struct source_position *position = &chain.positions[i];
+        struct frame frame = {
+            .address = physical->address,
+            .stack_pointer = physical->registers.values[program->target->arch->sp],
+            .function = position->function,
+            .offset = place.name ? physical->address - place.start : 0,
+            .module = place.module ? place.module->name : NULL,
+            .file = position->file,
+            .line = position->line,
+            .is_inlined = i + 1 < chain.count,
+            .is_managed = place.is_managed,
+            .is_signal_trampoline = physical->is_signal_trampoline,
+        };
+        // In C, DWARF has the source's name where the symbol may be a clone's: "work.part.0".
+        bool is_clone =
+            place.name && frame.function && !place.is_managed && strchr(place.name, '.');
+        if (!frame.is_inlined && place.name && !is_clone)
+            frame.function = place.name;
+        if (frame.is_signal_trampoline)
+            frame.function = "<signal handler called>";
+        TRY(naming->visit(naming->context, &frame));
+    }
+    return NULL;
+}
+
+struct error *stack_each_frame(struct program *program, const struct thread *thread,
+                               frame_visitor *visit, void *context, struct partial *partial)
+{
+    struct naming naming = {program, visit, context};
+    return unwind(program, thread, name_frame, &naming, partial);
+}
+
+struct error *address_each_frame(struct program *program, uint64_t address, bool is_return_address,
+                                 frame_visitor *visit, void *context)
+{
+    struct naming naming = {program, visit, context};
+    struct physical_frame physical = {.address = address, .is_return_address = is_return_address};
+    return name_frame(&naming, &physical);
+}
+
+void text_append_frame(struct text *text, const struct frame *frame)
+{
+    if (frame->function)
+        text_append(text, frame->function);
+    else
+        text_append_hex(text, frame->address);
+    if (frame->file)
+        text_format(text, " (%s:%u)", path_basename(frame->file), frame->line);
+    else if (frame->module && !frame->is_signal_trampoline)
+        text_format(text, " (%s)", frame->module);
+}

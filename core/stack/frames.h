@@ -1,0 +1,31 @@
+// Frames as people read them: named, with source lines, and one for each inlined function.
+#pragma once
+
+#include "core/stack/unwind.h"
+
+struct frame {
+    uint64_t address;
+    uint64_t stack_pointer; // 0 if unknown
+    const char *function;   // NULL if unknown
+    uint64_t offset;        // from the start of the function that has the frame
+    const char *module;     // NULL if none
+    const char *file;       // NULL if unknown
+    unsigned line;
+    bool is_inlined;
+    bool is_managed;
+    bool is_signal_trampoline;
+};
+
+typedef struct error *frame_visitor(void *context, const struct frame *frame);
+
+// Innermost first.
+struct error *stack_each_frame(struct program *program, const struct thread *thread,
+                               frame_visitor *visit, void *context, struct partial *partial)
+    MUST_CHECK;
+
+// The same for one address, such as those that an exception records.
+struct error *address_each_frame(struct program *program, uint64_t address, bool is_return_address,
+                                 frame_visitor *visit, void *context) MUST_CHECK;
+
+// As "function (file:line)", with whatever is known.
+void text_append_frame(struct text *text, const struct frame *frame);

@@ -1,0 +1,90 @@
+#include "core/stack/unwind.h"
+
+#include <inttypes.h>
+
+#include "core/symbols/call_frames.h"
+
+// A call through a bad pointer faults before any prologue, with the return address on top.
+static struct error *leave_wild_jump(struct target *target, struct caller *caller)
+{
+    const struct arch *arch = target->arch;
+    uint64_t top = caller->registers.values[arch->sp];
+    TRY(target_read_word(target, top, &caller->registers.values[arch->pc]));
+    caller->registers.values[arch->sp] = caller->frame_address = top + sizeof(uint64_t);
+    return NULL;
+}
+
+static bool is_wild(const struct target *target, uint64_t address)
+{
+    const struct mapping *mapping = target_find_mapping(target, address);
+    return !mapping || (mapping->permissions_known && !(mapping->permissions & MAY_EXECUTE));
+}
+
+static struct error *find_caller(struct program *program, const struct thread *thread,
+                                 const struct physical_frame *frame, struct caller *caller)
+{
+    *caller = (struct caller){.registers = frame->registers};
+    if (!frame->is_return_address && is_wild(program->target, frame->address))
+        return leave_wild_jump(program->target, caller);
+
+    uint64_t inside = frame->address - frame->is_return_address;
+    struct module *module = modules_at(program->modules, inside);
+    if (module)
+        return module_find_caller(module, inside, &frame->registers, caller);
+    if (program_offers(program, unwind))
+        return program->runtime.unwind(program->instance, thread, &caller->registers);
+    return error_create(ERROR_NOT_FOUND, "0x%" PRIx64 " is in no module", frame->address);
+}
+
+static struct error *step(struct program *program, const struct thread *thread,
+                          const struct physical_frame *frame, struct caller *caller)
+{
+    const struct arch *arch = program->target->arch;
+    TRY(find_caller(program, thread, frame, caller));
+    struct registers *registers = &caller->registers;
+    if (!registers_have(registers, arch->pc) || caller->was_interrupted)
+        return NULL;
+    if (program_offers(program, restore_return)) {
+        uint64_t slot = caller->frame_address - sizeof(uint64_t);
+        TRY(error_keep_fatal(program->runtime.restore_return(program->instance, thread, slot,
+                                                             &registers->values[arch->pc])));
+    }
+    // The innermost frame alone may have pushed nothing.
+    uint64_t lowest = frame->registers.values[arch->sp] + frame->is_return_address;
+    if (registers->values[arch->pc] != 0 && registers->values[arch->sp] < lowest)
+        return error_create(ERROR_CORRUPT, "the next frame is not above this one");
+    return NULL;
+}
+
+struct error *unwind(struct program *program, const struct thread *thread,
+                     physical_frame_visitor *visit, void *context, struct partial *partial)
+{
+    unsigned pc = program->target->arch->pc;
+    struct physical_frame frame = {.registers = thread->registers,
+                                   .address = thread->registers.values[pc]};
+    for (size_t depth = 0; depth < MOST_FRAMES; depth++) {
+        TRY(progress_check(program->options.progress));
+        struct caller caller;
+        AUTO_ERROR struct error *error = step(program, thread, &frame, &caller);
+        if (error_is_fatal(error))
+            return TAKE(error);
+        frame.is_signal_trampoline = !error && caller.was_interrupted;
+        TRY(visit(context, &frame));
+        if (error) {
+            partial_add(partial, frame.address, 0, "the stack of thread %" PRIu64 " ends early: %s",
+                        thread->id, error->message);
+            return NULL;
+        }
+        if (!registers_have(&caller.registers, pc) ||
+            (caller.registers.values[pc] == 0 && !caller.was_interrupted))
+            return NULL;
+        frame = (struct physical_frame){
+            .registers = caller.registers,
+            .address = caller.registers.values[pc],
+            .is_return_address = !caller.was_interrupted,
+        };
+    }
+    partial_add(partial, frame.address, 0, "thread %" PRIu64 " has over %d frames", thread->id,
+                MOST_FRAMES);
+    return NULL;
+}

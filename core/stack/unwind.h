@@ -1,0 +1,25 @@
+// A thread's physical frames, from call-frame information and the runtime's help. It never guesses:
+// a stack that cannot be followed to its end is partial.
+#pragma once
+
+#include "core/program.h"
+
+enum {
+    MOST_FRAMES = 1 << 20
+};
+
+struct physical_frame {
+    struct registers registers;
+    uint64_t address;
+
+    // The address is where a call returns to, so the call itself is the byte before it.
+    bool is_return_address;
+    bool is_signal_trampoline;
+};
+
+typedef struct error *physical_frame_visitor(void *context, const struct physical_frame *frame);
+
+// Innermost first.
+struct error *unwind(struct program *program, const struct thread *thread,
+                     physical_frame_visitor *visit, void *context, struct partial *partial)
+    MUST_CHECK;

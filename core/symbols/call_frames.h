@@ -1,0 +1,18 @@
+// A module's call-frame information: from a frame's registers to its caller's.
+#pragma once
+
+#include "core/symbols/module.h"
+
+struct caller {
+    struct registers registers; // without a program counter if the frame is the outermost
+    uint64_t frame_address;     // of the frame that was left
+    bool was_interrupted;       // the frame that was left is a signal's trampoline
+};
+
+void call_frames_destroy(struct call_frames *frames);
+
+// `address` lies inside the frame's current instruction. Fails with ERROR_NOT_FOUND if the module
+// has no rule for it.
+struct error *module_find_caller(struct module *module, uint64_t address,
+                                 const struct registers *registers, struct caller *caller)
+    MUST_CHECK;

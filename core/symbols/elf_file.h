@@ -1,0 +1,39 @@
+// An ELF program, library or debug file, opened through libelf.
+#pragma once
+
+#include <gelf.h>
+
+#include "core/base/bytes.h"
+#include "core/base/error.h"
+
+struct elf_file {
+    char *path;
+    Elf *elf;
+    struct bytes bytes;
+    struct bytes build_id; // empty if it has none
+    bool has_code;         // false in a separate debug file
+    bool has_dwarf;
+    int descriptor;
+    void *image;
+};
+
+struct error *elf_file_open(const char *path, struct elf_file **result) MUST_CHECK;
+
+// Takes the image, which must come from malloc, whether or not it succeeds.
+struct error *elf_file_adopt(const char *name, void *image, size_t size, struct elf_file **result)
+    MUST_CHECK;
+void elf_file_destroy(struct elf_file *file);
+
+static inline void elf_file_destroy_indirect(struct elf_file **file)
+{
+    elf_file_destroy(*file);
+}
+
+#define AUTO_ELF_FILE CLEANUP(elf_file_destroy_indirect)
+
+// NULL if there is no such section.
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+
+// What the file has at a link-time address, up to the end of the segment's last page; empty unless
+// that segment is read-only.
+struct bytes elf_file_read_only_bytes(const struct elf_file *file, uint64_t address);

@@ -1,0 +1,16 @@
+// The places where a module's files may be, tried in order. For module.c and discovery.c only.
+#pragma once
+
+#include "core/base/mapped_file.h"
+#include "core/symbols/module.h"
+
+// Each fills in the module's file_search. Finding nothing is not an error.
+struct error *search_for_binary(struct module *module) MUST_CHECK;
+struct error *search_for_debug_file(struct module *module) MUST_CHECK;
+
+// Uses the file that the user named as the executable, or says why it is the wrong one.
+struct error *accept_given_executable(struct module *module, const char *path) MUST_CHECK;
+
+// A mapped file that has no build ID to check, at its own path under the sysroot.
+struct error *open_data_file(const struct search_paths *paths, const char *path,
+                             struct mapped_file *file) MUST_CHECK;

@@ -1,0 +1,112 @@
+#include "core/target/core_notes.h"
+
+#include <elf.h>
+
+#include "core/target/elf_note.h"
+
+// The start of the kernel's siginfo_t.
+struct signal_note {
+    int32_t number;
+    int32_t os_error;
+    int32_t code;
+    uint64_t fault_address;
+};
+
+static struct error *read_thread(struct target *target, struct bytes note)
+{
+    struct status_note status;
+    if (note.size < sizeof(status) + target->arch->kernel_slots * sizeof(uint64_t))
+        return NULL;
+    memcpy(&status, note.data, sizeof(status));
+    struct thread thread = {.id = status.thread};
+    // The kernel repeats the fatal signal in every thread's record.
+    if (target->threads.count == 0)
+        thread.signal.number = status.current_signal;
+    registers_from_kernel(target->arch, note.data + sizeof(status), &thread.registers);
+    return vector_push(&target->threads, thread);
+}
+
+static void read_signal(struct target *target, struct bytes note)
+{
+    struct signal_note details;
+    if (note.size < sizeof(details) || target->threads.count != 1)
+        return;
+    memcpy(&details, note.data, sizeof(details));
+    struct signal_record *signal = &target->threads.items[0].signal;
+    // gcore also records the SIGSTOP with which it paused the process.
+    if (details.number != signal->number || details.number == 0)
+        return;
+    signal->has_details = true;
+    signal->code = details.code;
+    signal->fault_address = details.fault_address;
+}
+
+static struct error *read_process(struct target *target, struct bytes note)
+{
+    struct process_note process;
+    if (note.size < sizeof(process))
+        return NULL;
+    memcpy(&process, note.data, sizeof(process));
+    target->pid = process.pid;
+    size_t length = strnlen(process.arguments, sizeof(process.arguments));
+    while (length > 0 && process.arguments[length - 1] == ' ')
+        length--;
+    if (length > 0)
+        target->command_line =
+            ALLOCATED(arena_substring(&target->arena, process.arguments, length));
+    return NULL;
+}
+
+static struct error *read_files(struct target *target, struct bytes note)
+{
+    enum {
+        ENTRY_SIZE = 3 * sizeof(uint64_t)
+    };
+    struct cursor entries = cursor_at(note, 0);
+    uint64_t count = cursor_unsigned(&entries, sizeof(uint64_t));
+    uint64_t page_size = cursor_unsigned(&entries, sizeof(uint64_t));
+    if (count > note.size / ENTRY_SIZE)
+        return NULL;
+    struct cursor paths = cursor_at(note, entries.offset + count * ENTRY_SIZE);
+    for (uint64_t i = 0; i < count; i++) {
+        struct mapping mapping = {0};
+        mapping.start = cursor_unsigned(&entries, sizeof(uint64_t));
+        mapping.end = cursor_unsigned(&entries, sizeof(uint64_t));
+        mapping.file_offset = cursor_unsigned(&entries, sizeof(uint64_t)) * page_size;
+        mapping.path = cursor_string(&paths);
+        if (!mapping.path)
+            break;
+        if (mapping.start < mapping.end)
+            TRY(vector_push(&target->mappings, mapping));
+    }
+    return NULL;
+}
+
+static struct error *read_note(struct target *target, uint32_t type, struct bytes note)
+{
+    switch (type) {
+    case NT_PRSTATUS:
+        return read_thread(target, note);
+    case NT_PRPSINFO:
+        return read_process(target, note);
+    case NT_FILE:
+        return read_files(target, note);
+    case NT_SIGINFO:
+        read_signal(target, note);
+        return NULL;
+    case NT_AUXV:
+        target->auxiliary_vector = note;
+        return NULL;
+    default:
+        return NULL;
+    }
+}
+
+struct error *core_notes_read(struct target *target, struct bytes notes)
+{
+    struct cursor cursor = cursor_at(notes, 0);
+    struct elf_note note;
+    while (elf_note_next(&cursor, "CORE", &note))
+        TRY(read_note(target, note.type, note.contents));
+    return NULL;
+}

@@ -1,0 +1,37 @@
+// The notes of a core dump: its threads, its signal and the files that were mapped.
+#pragma once
+
+#include "core/target/target.h"
+
+// The start of the kernel's elf_prstatus, which the registers follow. This and the next are spelled
+// out because the host's headers describe the host, not the dump.
+struct status_note {
+    int32_t signal_number;
+    int32_t signal_code;
+    int32_t signal_errno;
+    int16_t current_signal;
+    uint64_t pending_signals;
+    uint64_t held_signals;
+    uint32_t thread;
+    uint32_t parent;
+    uint32_t group;
+    uint32_t session;
+    uint64_t times[8];
+};
+
+// The kernel's elf_prpsinfo.
+struct process_note {
+    char state[4];
+    uint64_t flags;
+    uint32_t uid;
+    uint32_t gid;
+    uint32_t pid;
+    uint32_t parent;
+    uint32_t group;
+    uint32_t session;
+    char name[16];
+    char arguments[80];
+};
+
+// Adds what one PT_NOTE segment says to the target. Its mappings are the files' alone, unsorted.
+struct error *core_notes_read(struct target *target, struct bytes notes) MUST_CHECK;

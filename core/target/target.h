@@ -1,0 +1,120 @@
+// One address space and its threads, whatever holds them. Memory that is not there is an error that
+// carries its address, never zeros. Reading is safe from several threads at once.
+#pragma once
+
+#include "core/arch/arch.h"
+#include "core/base/text.h"
+#include "core/base/vector.h"
+
+enum permission {
+    MAY_READ = 1,
+    MAY_WRITE = 2,
+    MAY_EXECUTE = 4,
+};
+
+struct mapping {
+    uint64_t start;
+    uint64_t end;
+    unsigned permissions;
+    bool permissions_known;
+    const char *path; // NULL for anonymous memory
+    uint64_t file_offset;
+    uint64_t held; // how many of its bytes the target itself can supply
+};
+
+struct signal_record {
+    int number; // 0 for none
+    bool has_details;
+    int code;
+    uint64_t fault_address;
+};
+
+struct thread {
+    uint64_t id;
+    const char *name; // NULL if unknown
+    struct registers registers;
+    struct signal_record signal;
+};
+
+// Bytes of target memory that can be read in place. A zeroed window is empty.
+struct window {
+    uint64_t address;
+    struct bytes bytes;
+    uint8_t *buffer; // owned; used by targets that have to copy
+    size_t capacity;
+};
+
+struct target;
+
+struct target_source {
+    // Points the window at up to `size` bytes from the address, and at least one.
+    struct error *(*window)(struct target *target, uint64_t address, uint64_t size,
+                            struct window *window);
+    void (*destroy)(struct target *target);
+};
+
+// Supplies pages that a dump left out, from the file behind the mapping. It must fail for any page
+// that the process could have changed.
+typedef struct error *page_supplier(void *context, const struct mapping *mapping, uint64_t address,
+                                    struct bytes *bytes);
+
+struct target {
+    const struct target_source *source;
+    const struct arch *arch;
+    const char *path;         // of the dump
+    const char *command_line; // as far as it was recorded; NULL if unknown
+    uint64_t pid;             // 0 if unknown
+    uint64_t bytes_cut_off;   // how much of the dump is missing from its end
+    struct bytes auxiliary_vector;
+    VECTOR(struct mapping) mappings; // in address order
+    VECTOR(struct thread) threads;   // the one that took the fatal signal is first
+    struct arena arena;
+
+    page_supplier *supply_pages;
+    void *supplier_context;
+};
+
+void target_destroy(struct target *target);
+
+// The longest run that can be read in place from the address, up to `size` bytes. It stays valid
+// until the window is moved or the process resumes.
+struct error *target_window(struct target *target, uint64_t address, uint64_t size,
+                            struct window *window) MUST_CHECK;
+
+// The same, but all `size` bytes or an error; they are copied if they are not in one piece.
+struct error *target_span(struct target *target, uint64_t address, uint64_t size,
+                          struct window *window) MUST_CHECK;
+
+// Makes the window's own buffer hold at least `size` bytes.
+struct error *window_reserve(struct window *window, size_t size) MUST_CHECK;
+void window_deinit(struct window *window);
+
+#define AUTO_WINDOW CLEANUP(window_deinit)
+
+// NULL unless the window has all of [address, address + size).
+static inline const uint8_t *window_at(const struct window *window, uint64_t address, uint64_t size)
+{
+    uint64_t offset = address - window->address;
+    bool inside = offset < window->bytes.size && size <= window->bytes.size - offset;
+    return inside ? window->bytes.data + offset : NULL;
+}
+
+struct error *target_read(struct target *target, uint64_t address, size_t size, void *buffer)
+    MUST_CHECK;
+
+// Reads until memory is missing, and returns the bytes read.
+size_t target_read_some(struct target *target, uint64_t address, size_t size, void *buffer);
+
+// An integer of one to eight bytes.
+struct error *target_read_unsigned(struct target *target, uint64_t address, size_t size,
+                                   uint64_t *value) MUST_CHECK;
+struct error *target_read_word(struct target *target, uint64_t address, uint64_t *value) MUST_CHECK;
+
+// Appends a NUL-terminated string, or its first `limit` bytes.
+struct error *target_read_string(struct target *target, uint64_t address, size_t limit,
+                                 struct text *text) MUST_CHECK;
+
+// These give NULL or 0 when there is none.
+const struct mapping *target_find_mapping(const struct target *target, uint64_t address);
+const struct thread *target_find_thread(const struct target *target, uint64_t id);
+uint64_t target_auxiliary_value(const struct target *target, uint64_t type);
