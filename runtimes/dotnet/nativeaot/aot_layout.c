@@ -1,0 +1,73 @@
+// Where the Native AOT runtime keeps things. Defaults are by .NET version.
+
+#include "runtimes/dotnet/nativeaot/instance.h"
+
+#define PUBLISHED(NAME, KIND)                                                                      \
+    {                                                                                              \
+        .name = (NAME), .kind = (KIND), .published = { NAME }                                      \
+    }
+#define SYMBOL(NAME)                                                                               \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_ADDRESS, .native = (NAME)                                   \
+    }
+#define BY_VERSION(NAME, KIND, ...)                                                                \
+    {                                                                                              \
+        .name = (NAME), .kind = (KIND), .defaults = { __VA_ARGS__ }                                \
+    }
+
+// A thread's record was renamed in .NET 9.
+#define THREAD(MEMBER)                                                                             \
+    {                                                                                              \
+        .name = "Thread." MEMBER, .kind = LAYOUT_OFFSET, .published = {                            \
+            "RuntimeThreadLocals." MEMBER,                                                         \
+            "ThreadBuffer." MEMBER                                                                 \
+        }                                                                                          \
+    }
+
+const struct layout_spec aot_layout_specs[AOT_ROW_COUNT] = {
+    [AOT_DEBUG_HEADER] = {.name = "DotNetRuntimeDebugHeader", .kind = LAYOUT_ADDRESS},
+    [AOT_GC_VARIABLES] = PUBLISHED("g_gcDacGlobals", LAYOUT_ADDRESS),
+    [AOT_RUNTIME_INSTANCE] = PUBLISHED("g_pTheRuntimeInstance", LAYOUT_ADDRESS),
+    [AOT_FREE_TYPE] = PUBLISHED("g_pFreeObjectEEType", LAYOUT_ADDRESS),
+    [AOT_CRASH_RECORD] = PUBLISHED("g_CrashInfoBuffer", LAYOUT_ADDRESS),
+    [AOT_MODULE_HEADER] = {.name = "ReadyToRunHeader", .kind = LAYOUT_ADDRESS},
+    [AOT_VERSION_STRING] = {.name = "runtime version string", .kind = LAYOUT_ADDRESS},
+    [AOT_PROCESSOR_COUNT] = SYMBOL("g_RhNumberOfProcessors"),
+    [AOT_TRAP_THREADS] = SYMBOL("RhpTrapThreads"),
+    [AOT_INSTANCE_THREAD_STORE] = PUBLISHED("RuntimeInstance.m_pThreadStore", LAYOUT_OFFSET),
+    [AOT_STORE_THREADS] = PUBLISHED("ThreadStore.m_ThreadList", LAYOUT_OFFSET),
+    [AOT_THREAD_NEXT] = THREAD("m_pNext"),
+    [AOT_THREAD_ID] = THREAD("m_threadId"),
+    [AOT_THREAD_CONTEXT] = {.name = "Thread.m_eeAllocContext",
+                            .kind = LAYOUT_OFFSET,
+                            .published = {"RuntimeThreadLocals.m_eeAllocContext"},
+                            .defaults = {{8, 0}}},
+    [AOT_CONTEXT_BUFFER] = {.name = "ee_alloc_context.m_rgbAllocContextBuffer",
+                            .kind = LAYOUT_OFFSET,
+                            .published = {"ee_alloc_context.m_rgbAllocContextBuffer"},
+                            .defaults = {{8, 0}}},
+    [AOT_THREAD_EXCEPTIONS] = THREAD("m_pExInfoStackHead"),
+    [AOT_THREAD_HIJACKED_SLOT] = {.name = "Thread.m_ppvHijackedReturnAddressLocation",
+                                  .kind = LAYOUT_OFFSET,
+                                  .native = "Thread.m_ppvHijackedReturnAddressLocation",
+                                  .defaults = {{8, 104}}},
+    [AOT_THREAD_HIJACKED_RETURN] = {.name = "Thread.m_pvHijackedReturnAddress",
+                                    .kind = LAYOUT_OFFSET,
+                                    .native = "Thread.m_pvHijackedReturnAddress",
+                                    .defaults = {{8, 112}}},
+    [AOT_EXCEPTION_INFO_OBJECT] = PUBLISHED("ExInfo.m_exception", LAYOUT_OFFSET),
+    [AOT_TYPE_FLAGS] = PUBLISHED("MethodTable.m_uFlags", LAYOUT_OFFSET),
+    [AOT_TYPE_BASE_SIZE] = PUBLISHED("MethodTable.m_uBaseSize", LAYOUT_OFFSET),
+    [AOT_TYPE_RELATED] = PUBLISHED("MethodTable.m_pBaseType", LAYOUT_OFFSET),
+    [AOT_TYPE_VTABLE_SLOTS] = BY_VERSION("MethodTable.m_usNumVtableSlots", LAYOUT_OFFSET, {8, 16}),
+    [AOT_TYPE_INTERFACES] = BY_VERSION("MethodTable.m_usNumInterfaces", LAYOUT_OFFSET, {8, 18}),
+    [AOT_TYPE_VTABLE] = PUBLISHED("MethodTable.m_VTable", LAYOUT_OFFSET),
+    [AOT_FLAG_HAS_POINTERS] =
+        BY_VERSION("MethodTable flag HasPointers", LAYOUT_NUMBER, {8, 0x00200000}, {9, 0x01000000}),
+    [AOT_FLAG_OPTIONAL_FIELDS] = BY_VERSION("MethodTable flag OptionalFields", LAYOUT_NUMBER,
+                                            {8, 0x01000000}, {9, 0x00200000}, {10, 0}),
+    [AOT_DEFINITION_ARITY] =
+        BY_VERSION("MethodTable.GenericParameterCount", LAYOUT_OFFSET, {8, 0}, {9, 4}),
+    [AOT_HANDLE_KIND_BITS] =
+        BY_VERSION("bits for the kind of a metadata handle", LAYOUT_NUMBER, {8, 8}, {10, 7}),
+};

@@ -1,0 +1,245 @@
+#include "runtimes/dotnet/nativeaot/shapes.h"
+
+#include "core/symbols/debug_info.h"
+#include "runtimes/dotnet/nativeaot/method_table.h"
+#include "runtimes/dotnet/nativeaot/type_names.h"
+#include "runtimes/dotnet/nativeaot/unmangle.h"
+
+#define BACKING_SUFFIX ">k__BackingField"
+#define TYPE_POINTER_FIELD "m_pEEType"
+
+enum {
+    FIRST_FIELD = 8,
+    STRING_CHARACTERS = 12,
+    ARRAY_BOUNDS = 16,
+    OBJECT_HEADER = 8,
+};
+
+#define PRIMITIVE(DWARF, KIND, NAME, SIZE, SIGNED)                                                 \
+    {                                                                                              \
+        (DWARF),                                                                                   \
+        {                                                                                          \
+            .kind = (KIND), .name = (NAME), .size = (SIZE), .is_signed = (SIGNED),                 \
+            .is_managed = true                                                                     \
+        }                                                                                          \
+    }
+
+// In the order of enum element_type, from ELEMENT_BOOLEAN.
+static const struct {
+    const char *dwarf_name;
+    struct type type;
+} primitives[] = {
+    PRIMITIVE("bool", TYPE_BOOL, "System.Boolean", 1, false),
+    PRIMITIVE("char16_t", TYPE_CHARACTER, "System.Char", 2, false),
+    PRIMITIVE("sbyte", TYPE_INTEGER, "System.SByte", 1, true),
+    PRIMITIVE("byte", TYPE_INTEGER, "System.Byte", 1, false),
+    PRIMITIVE("short", TYPE_INTEGER, "System.Int16", 2, true),
+    PRIMITIVE("ushort", TYPE_INTEGER, "System.UInt16", 2, false),
+    PRIMITIVE("int", TYPE_INTEGER, "System.Int32", 4, true),
+    PRIMITIVE("uint", TYPE_INTEGER, "System.UInt32", 4, false),
+    PRIMITIVE("long", TYPE_INTEGER, "System.Int64", 8, true),
+    PRIMITIVE("ulong", TYPE_INTEGER, "System.UInt64", 8, false),
+    PRIMITIVE("nint", TYPE_INTEGER, "System.IntPtr", 8, true),
+    PRIMITIVE("nuint", TYPE_INTEGER, "System.UIntPtr", 8, false),
+    PRIMITIVE("float", TYPE_FLOAT, "System.Single", 4, false),
+    PRIMITIVE("double", TYPE_FLOAT, "System.Double", 8, false),
+};
+
+struct managed_record {
+    struct record record; // first, so that a record is its managed_record
+    struct nativeaot *aot;
+    const struct type *native;
+};
+
+const char *managed_field_name(struct nativeaot *aot, const char *name)
+{
+    if (name[0] != '<' || !ends_with(name, BACKING_SUFFIX))
+        return name;
+    return arena_substring(&aot->arena, name + 1, strlen(name) - strlen("<" BACKING_SUFFIX));
+}
+
+static struct error *load_fields(struct record *record)
+{
+    const struct managed_record *source = (const struct managed_record *)record;
+    struct nativeaot *aot = source->aot;
+    struct member_list native;
+    TRY(type_members(source->native, &native));
+    struct member *fields = ALLOCATED(arena_new(&aot->arena, struct member, native.count));
+    size_t count = 0;
+    vector_each (member, &native) {
+        if (member->is_static || (member->name && equal(member->name, TYPE_POINTER_FIELD)))
+            continue;
+        struct member *field = &fields[count++];
+        *field = *member;
+        if (member->name)
+            field->name = ALLOCATED(managed_field_name(aot, member->name));
+        TRY(managed_type(aot, member->type, &field->type));
+    }
+    record->members = (struct member_list){fields, count};
+    return NULL;
+}
+
+// .NET 8 spells a primitive as C would, so one whose name is unknown is told by its form.
+static const struct type *find_primitive(const struct type *native)
+{
+    array_each (known, primitives) {
+        if (equal(known->dwarf_name, native->name) && known->type.size == native->size)
+            return &known->type;
+    }
+    array_each (known, primitives) {
+        const struct type *type = &known->type;
+        if (type->kind == native->kind && type->size == native->size &&
+            type->is_signed == native->is_signed)
+            return type;
+    }
+    return native;
+}
+
+static struct error *convert(struct nativeaot *aot, const struct type *native,
+                             const struct type **result)
+{
+    bool is_reference = native->kind == TYPE_POINTER && ends_with(native->name, "&") &&
+                        native->element->kind == TYPE_RECORD;
+    if (native->kind == TYPE_POINTER && !is_reference) {
+        *result = ALLOCATED(type_pointer_to(&aot->arena, &type_void, "*"));
+        return NULL;
+    }
+    if (!is_reference && native->kind != TYPE_RECORD && native->kind != TYPE_ENUM) {
+        *result = find_primitive(native);
+        return NULL;
+    }
+
+    const char *name;
+    TRY(unmangle_type(aot, is_reference ? native->element->name : native->name, &name));
+    struct type *type =
+        ALLOCATED(type_renamed(&aot->arena, is_reference ? &type_object : native, name));
+    type->is_managed = true;
+    if (type->kind == TYPE_RECORD) {
+        struct managed_record *record = ALLOCATED(arena_new(&aot->arena, struct managed_record, 1));
+        *record = (struct managed_record){.record.load = load_fields, .aot = aot, .native = native};
+        type->record = &record->record;
+    }
+    *result = type;
+    return NULL;
+}
+
+struct error *managed_type(struct nativeaot *aot, const struct type *native,
+                           const struct type **result)
+{
+    uint64_t key = (uint64_t)(uintptr_t)native;
+    *result = map_get(&aot->shapes, key);
+    if (*result)
+        return NULL;
+    TRY(convert(aot, native, result));
+    return map_put(&aot->shapes, key, (void *)*result);
+}
+
+// Instantiations over classes share their layout with the one over __Canon, which stands in for
+// those that were built at run time or are nested too deeply to have DWARF of their own.
+static struct error *append_canonical_name(struct nativeaot *aot, const struct method_table *table,
+                                           unsigned depth, struct text *text)
+{
+    const char *name = NULL;
+    struct instantiation instantiation = {.definition = table->address};
+    if (table->is_generic && depth < DEEPEST_TYPE / 16)
+        TRY(method_table_instantiation(aot, table, &instantiation));
+    TRY(mangled_name_of(aot, instantiation.definition, &name));
+    text_append(text, name ? name : "?");
+    for (size_t i = 0; i < instantiation.count; i++) {
+        struct method_table argument;
+        TRY(method_table_read(aot, instantiation.arguments[i], &argument));
+        text_append(text, i == 0 ? "<" : "__");
+        if (argument.element_type >= ELEMENT_CLASS)
+            text_append(text, "System___Canon");
+        else
+            TRY(append_canonical_name(aot, &argument, depth + 1, text));
+    }
+    text_append(text, instantiation.count ? ">" : "");
+    return text_check(text);
+}
+
+// NULL if DWARF does not describe it.
+static struct error *described_type(struct nativeaot *aot, const struct method_table *table,
+                                    const struct type **result)
+{
+    const char *mangled;
+    const struct type *native = NULL;
+    *result = NULL;
+    TRY(mangled_name_of(aot, table->address, &mangled));
+    if (mangled)
+        TRY(module_find_type(aot->module, mangled, &native));
+    if (!native && table->is_generic) {
+        AUTO_TEXT struct text canonical = {0};
+        TRY(append_canonical_name(aot, table, 0, &canonical));
+        TRY(module_find_type(aot->module, text_string(&canonical), &native));
+    }
+    return native ? managed_type(aot, native, result) : NULL;
+}
+
+// How a value of the type is stored in a field or an element; NULL if that is not known.
+static struct error *stored_type(struct nativeaot *aot, uint64_t address,
+                                 const struct type **result)
+{
+    struct method_table table;
+    const char *name;
+    TRY(method_table_read(aot, address, &table));
+    TRY(type_name_of(aot, address, &name));
+    const struct type *model = &type_object;
+    if (table.element_type >= ELEMENT_BYREF) {
+        model = ALLOCATED(type_pointer_to(&aot->arena, &type_void, "*"));
+    } else if (table.element_type >= ELEMENT_BOOLEAN && table.element_type <= ELEMENT_DOUBLE) {
+        model = &primitives[table.element_type - ELEMENT_BOOLEAN].type;
+        const struct type *enumeration = NULL;
+        if (!equal(model->name, name))
+            TRY(described_type(aot, &table, &enumeration));
+        if (enumeration && enumeration->kind == TYPE_ENUM)
+            model = enumeration;
+    } else if (table.element_type < ELEMENT_CLASS) {
+        TRY(described_type(aot, &table, &model));
+    }
+    *result = model ? ALLOCATED(type_renamed(&aot->arena, model, name)) : NULL;
+    return NULL;
+}
+
+struct error *shape_of_type(void *instance, const struct heap_type *type,
+                            struct object_shape *shape)
+{
+    struct nativeaot *aot = instance;
+    struct method_table table;
+    TRY(method_table_read(aot, type->id, &table));
+    if (type->is_free || table.holds_statics)
+        return NULL;
+    if (method_table_is_array(&table)) {
+        shape->contents_offset = table.base_size - OBJECT_HEADER;
+        shape->rank = method_table_rank(&table);
+        shape->bounds_offset = ARRAY_BOUNDS;
+        TRY(error_keep_fatal(stored_type(aot, table.related, &shape->element)));
+        // An element that has neither fields nor references is at least its bytes.
+        if (!shape->element && type->elements.count == 0)
+            shape->element = ALLOCATED(
+                type_array_of(&aot->arena, type_builtin("uint8_t"), table.component_size));
+        return NULL;
+    }
+    if (table.element_type < ELEMENT_CLASS) {
+        shape->contents_offset = FIRST_FIELD;
+        return error_keep_fatal(stored_type(aot, type->id, &shape->boxed));
+    }
+    return error_keep_fatal(described_type(aot, &table, &shape->fields));
+}
+
+struct error *string_of_object(void *instance, struct heap *heap, const struct heap_object *object,
+                               struct string_contents *contents)
+{
+    (void)heap;
+    struct nativeaot *aot = instance;
+    struct method_table table;
+    if (object->type->element_size != sizeof(uint16_t))
+        return NULL;
+    TRY(method_table_read(aot, object->type->id, &table));
+    if (!method_table_is_string(&table))
+        return NULL;
+    contents->address = object->address + STRING_CHARACTERS;
+    contents->unit_size = sizeof(uint16_t);
+    return target_read_unsigned(aot->target, object->address + GC_LENGTH_OFFSET, sizeof(uint32_t),
+                                &contents->length);
+}

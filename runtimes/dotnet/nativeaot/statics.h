@@ -1,0 +1,10 @@
+// Static fields. A class keeps those that hold references in an object of their own, and the rest
+// in the module's data.
+#pragma once
+
+#include "runtimes/dotnet/nativeaot/instance.h"
+
+void statics_destroy(struct statics *statics);
+
+// The `statics` of struct runtime.
+struct error *statics_each(void *instance, static_visitor *visit, void *context) MUST_CHECK;

@@ -1,0 +1,25 @@
+// The runtime's records of the threads that have run managed code.
+#pragma once
+
+#include "runtimes/dotnet/nativeaot/instance.h"
+
+struct thread_record {
+    uint64_t id;
+    uint64_t address;
+};
+
+struct threads {
+    VECTOR(struct thread_record) records; // by id
+};
+
+struct error *threads_load(struct nativeaot *aot, const struct threads **result) MUST_CHECK;
+void threads_destroy(struct threads *threads);
+
+struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap_map *map)
+    MUST_CHECK;
+
+// The `describe_thread` and `restore_return` of struct runtime.
+struct error *thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
+    MUST_CHECK;
+struct error *thread_restore_return(void *instance, const struct thread *thread, uint64_t slot,
+                                    uint64_t *return_address) MUST_CHECK;
