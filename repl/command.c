@@ -1,0 +1,70 @@
+#include "repl/command.h"
+
+#include <strings.h>
+
+#include "repl/commands/commands.h"
+#include "repl/dialect.h"
+#include "repl/suggestion.h"
+
+#define GROUP(TITLE, ...)                                                                          \
+    {                                                                                              \
+        (TITLE), (const struct command *const[])                                                   \
+        {                                                                                          \
+            __VA_ARGS__, NULL                                                                      \
+        }                                                                                          \
+    }
+
+const struct command_group command_groups[] = {
+    GROUP("The target", &command_open, &command_info, &command_machine, &command_layout,
+          &command_modules, &command_maps),
+    GROUP("Threads", &command_crash, &command_threads, &command_thread, &command_stack,
+          &command_registers),
+    GROUP("Values and memory", &command_print, &command_type, &command_symbols, &command_memory,
+          &command_disassemble, &command_whatis),
+    GROUP("The collector", &command_gc, &command_generations, &command_regions, &command_settings),
+    GROUP("The heap", &command_histogram, &command_objects, &command_object, &command_statics,
+          &command_verify),
+    GROUP("Pipelines", &command_where, &command_sort, &command_head, &command_select,
+          &command_count, &command_sum, &command_group, &command_save),
+    GROUP("Scripts and the prompt", &command_source, &command_set, &command_assert, &command_echo,
+          &command_help, &command_quit),
+    {NULL, NULL},
+};
+
+const struct command *command_find(const char *name)
+{
+    each_command (command) {
+        if (strcasecmp((*command)->name, name) == 0)
+            return *command;
+    }
+    return NULL;
+}
+
+struct error *command_not_found(const char *name)
+{
+    struct suggestion suggestion = {.typed = name + (name[0] == '!')};
+    each_command (command)
+        suggestion_consider(&suggestion, (*command)->name);
+    for (const struct alias *alias = aliases; alias->name; alias++)
+        suggestion_consider(&suggestion, alias->name);
+    if (suggestion.best)
+        return error_create(ERROR_USAGE, "no command is called %s; did you mean `%s`?", name,
+                            suggestion.best);
+    return error_create(ERROR_USAGE, "no command is called %s; `help` lists them", name);
+}
+
+void command_append_usage(const struct command *command, struct text *text)
+{
+    text_append(text, command->name);
+    // Options must come before an expression, which takes the rest of the line.
+    bool options_first = command->operand == OPERAND_EXPRESSION;
+    if (command->operands && !options_first)
+        text_format(text, " %s", command->operands);
+    array_each (option, command->options) {
+        if (option->name)
+            text_format(text, " [--%s%s%s]", option->name, option->argument ? " " : "",
+                        option->argument ? option->argument : "");
+    }
+    if (command->operands && options_first)
+        text_format(text, " %s", command->operands);
+}

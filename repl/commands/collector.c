@@ -1,0 +1,149 @@
+// The collector's state: its last collection, its generations, its regions and its settings.
+
+#include "core/heap/heap.h"
+#include "repl/commands/commands.h"
+
+static struct error *run_gc(struct call *call)
+{
+    struct collection collection = {0};
+    TRY(program_call(call->program, "a collection", collection, &collection));
+    struct cell cells[MOST_COLUMNS] = {collection.index, collection.generation, collection.reason,
+                                       collection.explanation, collection.in_progress};
+    struct table *table = &call->table;
+    struct column *columns = ALLOCATED(arena_new(&call->arena, struct column, MOST_COLUMNS));
+    memcpy(columns, table->columns, table->column_count * sizeof(*columns));
+    table->columns = columns;
+    for (size_t i = 0; i < collection.detail_count; i++, table->column_count++) {
+        const struct named_cell *detail = &collection.details[i];
+        columns[table->column_count] =
+            (struct column){detail->name, detail->cell.kind, COLUMN_OPTIONAL};
+        cells[table->column_count] = detail->cell;
+    }
+    return emit_row(call, cells);
+}
+
+const struct command command_gc = {
+    .name = "gc",
+    .summary = "The collection in progress, or else the last one, and why it ran",
+    .help = "The collector's own settings for it follow as further columns, such as background, "
+            "compacting, "
+            "pause_mode and memory_load (a percentage).",
+    .example = "gc | select index generation reason",
+    .table =
+        {
+            COLUMNS({"index", CELL_UNSIGNED, 0}, {"generation", CELL_TEXT, COLUMN_OPTIONAL},
+                    {"reason", CELL_TEXT, COLUMN_OPTIONAL},
+                    {"explanation", CELL_TEXT, COLUMN_OPTIONAL}, {"in_progress", CELL_BOOL, 0}),
+            .style = STYLE_RECORD,
+        },
+    .run = run_gc,
+};
+
+// The bounds of regions are in flux during a collection.
+static struct error *heap_for_bounds(struct call *call, struct heap **heap)
+{
+    TRY(program_heap(call->program, heap));
+    if ((*heap)->map.state != HEAP_AT_REST && !is_partial(&call->partial))
+        partial_add(&call->partial, 0, 0, "%s", (*heap)->map.why);
+    return NULL;
+}
+
+static struct error *emit_generation(void *context, const struct generation *generation)
+{
+    struct call *call = context;
+    struct heap *heap;
+    TRY(heap_for_bounds(call, &heap));
+    uint64_t size = 0;
+    uint64_t committed = 0;
+    uint64_t regions = 0;
+    vector_each (region, &heap->map.regions) {
+        if (!equal(region->generation, generation->name))
+            continue;
+        size += region->end - region->start;
+        committed += region->committed;
+        regions++;
+    }
+    return emit(call, cell_text(generation->name), cell_size(size), generation->free,
+                cell_size(committed), cell_count(regions), generation->collections,
+                generation->budget, generation->budget_left, generation->min_budget,
+                generation->max_budget);
+}
+
+static struct error *run_generations(struct call *call)
+{
+    return program_call(call->program, "generations", generations, emit_generation, call);
+}
+
+const struct command command_generations = {
+    .name = "generations",
+    .summary = "Each generation's size, free space and budgets",
+    .help = "size includes free space. budget is how much may be allocated into the generation "
+            "between collections, as "
+            "the collector last set it; the generation is due when budget_left falls below zero. "
+            "min_budget and max_budget "
+            "are the static limits on budget; max_budget is null where there is none. Under the "
+            "server collector, all "
+            "are sums over its heaps.",
+    .example = "generations | sum committed",
+    .table = {COLUMNS(
+        {"generation", CELL_TEXT, 0}, {"size", CELL_SIZE, 0}, {"free", CELL_SIZE, COLUMN_OPTIONAL},
+        {"committed", CELL_SIZE, 0}, {"regions", CELL_COUNT, 0},
+        {"collections", CELL_COUNT, COLUMN_OPTIONAL}, {"budget", CELL_SIZE, COLUMN_OPTIONAL},
+        {"budget_left", CELL_SIZE, COLUMN_OPTIONAL}, {"min_budget", CELL_SIZE, COLUMN_OPTIONAL},
+        {"max_budget", CELL_SIZE, COLUMN_OPTIONAL})},
+    .run = run_generations,
+};
+
+static struct error *run_regions(struct call *call)
+{
+    struct heap *heap;
+    TRY(heap_for_bounds(call, &heap));
+    vector_each (region, &heap->map.regions)
+        TRY(emit(call, cell_address(region->start), cell_address(region->end),
+                 cell_text(region->generation), cell_size(region->end - region->start),
+                 cell_size(region->committed), cell_size(region->reserved),
+                 cell_unsigned(region->heap)));
+    return NULL;
+}
+
+const struct command command_regions = {
+    .name = "regions",
+    .summary = "The heap's regions, in address order",
+    .example = "regions | group heap",
+    .table = {COLUMNS({"address", CELL_ADDRESS, 0}, {"end", CELL_ADDRESS, 0},
+                      {"generation", CELL_TEXT, 0}, {"size", CELL_SIZE, 0},
+                      {"committed", CELL_SIZE, 0}, {"reserved", CELL_SIZE, 0},
+                      {"heap", CELL_UNSIGNED, 0})},
+    .run = run_regions,
+};
+
+static struct error *emit_setting(void *context, const struct named_cell *setting)
+{
+    struct call *call = context;
+    const char *pattern = call_word(call, 0);
+    if (pattern && !glob_match(pattern, setting->name))
+        return NULL;
+    AUTO_TEXT struct text value = {0};
+    text_append_cell(&value, setting->cell);
+    struct cell number =
+        setting->cell.kind == CELL_BOOL ? cell_unsigned(setting->cell.bits) : setting->cell;
+    return emit(call, cell_text(setting->name), cell_text(value.data),
+                cell_if(!cell_has_text(number), number));
+}
+
+static struct error *run_settings(struct call *call)
+{
+    return program_call(call->program, "settings", settings, emit_setting, call);
+}
+
+const struct command command_settings = {
+    .name = "settings",
+    .operands = "[GLOB]",
+    .operand = OPERAND_WORD,
+    .most_words = 1,
+    .summary = "The collector's configuration, as it is in effect",
+    .example = "settings *Limit*",
+    .table = {COLUMNS({"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0},
+                      {"number", CELL_INTEGER, COLUMN_HIDDEN})},
+    .run = run_settings,
+};

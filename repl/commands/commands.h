@@ -1,0 +1,32 @@
+// Every command, by the file that defines it. command.c arranges them for help.
+#pragma once
+
+#include "repl/arguments.h"
+
+// target.c
+extern const struct command command_open, command_info, command_machine, command_layout,
+    command_modules, command_maps;
+// threads.c
+extern const struct command command_threads, command_thread, command_registers;
+// stack.c
+extern const struct command command_stack;
+// crash.c
+extern const struct command command_crash;
+// values.c
+extern const struct command command_print, command_type, command_symbols;
+// memory.c
+extern const struct command command_memory, command_disassemble, command_whatis;
+// collector.c
+extern const struct command command_gc, command_generations, command_regions, command_settings;
+// heap.c
+extern const struct command command_histogram, command_objects, command_verify;
+// object.c
+extern const struct command command_object, command_statics;
+// filters.c
+extern const struct command command_where, command_sort, command_head, command_select, command_save;
+// aggregates.c
+extern const struct command command_count, command_sum, command_group;
+// scripting.c
+extern const struct command command_source, command_set, command_assert, command_echo, command_quit;
+// help.c
+extern const struct command command_help;

@@ -1,0 +1,320 @@
+#include "repl/dialect.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+struct translation {
+    struct session *session;
+    const char *name;
+    const char *rest;
+    words words;
+    struct text result; // begins as the alias's meaning
+};
+
+static void translation_deinit(struct translation *translation)
+{
+    vector_deinit(&translation->words);
+    text_deinit(&translation->result);
+}
+
+static bool is(const struct word *word, const char *text)
+{
+    return strcasecmp(word->raw, text) == 0;
+}
+
+static void replace_meaning(struct translation *translation, const char *meaning)
+{
+    text_truncate(&translation->result, 0);
+    text_append(&translation->result, meaning);
+}
+
+static struct error *not_translated(const struct translation *translation, const char *word)
+{
+    int length = (int)strcspn(text_string(&translation->result), " ");
+    return error_create(ERROR_USAGE, "%s does not take `%s` here; see `help %.*s`",
+                        translation->name, word, length, text_string(&translation->result));
+}
+
+// For switches such as -v, which ask for what coredig shows anyway.
+static struct error *drop_switches(struct translation *translation)
+{
+    vector_each (word, &translation->words) {
+        if (word->raw[0] != '-' || word->raw[1] == '-')
+            text_format(&translation->result, " %s", word->raw);
+    }
+    return NULL;
+}
+
+static struct error *translate_lm(struct translation *translation)
+{
+    for (size_t i = 0; i + 1 < translation->words.count; i++) {
+        const char *option = translation->words.items[i].raw;
+        if (tolower((unsigned char)option[strlen(option) - 1]) == 'm')
+            text_format(&translation->result, " %s", translation->words.items[i + 1].raw);
+    }
+    return NULL;
+}
+
+static struct error *translate_stack(struct translation *translation)
+{
+    vector_each (word, &translation->words) {
+        if (is(word, "-all"))
+            text_append(&translation->result, " --all");
+        else if (!is(word, "full") && (word->raw[0] != '-' || word->raw[1] == '-'))
+            text_format(&translation->result, " %s", word->raw);
+    }
+    return NULL;
+}
+
+// dx and dt take "-rN" for how deep to go.
+static struct error *translate_depth(struct translation *translation)
+{
+    vector_each (word, &translation->words) {
+        if (word->raw[0] != '-' || !isalpha((unsigned char)word->raw[1])) {
+            text_format(&translation->result, " %s", word->rest);
+            break;
+        }
+        const char *digits = word->raw + strlen("-r");
+        bool is_type = equal(translation->name, "dt");
+        if (word->raw[1] == 'r')
+            text_format(&translation->result, " --depth %lu",
+                        (*digits ? strtoul(digits, NULL, 10) : 1) + is_type);
+    }
+    return NULL;
+}
+
+static struct error *translate_dt(struct translation *translation)
+{
+    const char *mark = strchr(translation->rest, '!');
+    if (!equal(mark ? mark + 1 : translation->rest, "g_SystemInfo"))
+        return translate_depth(translation);
+    session_warn(translation->session,
+                 "g_SystemInfo exists only on Windows; this is what `machine` knows");
+    replace_meaning(translation, "machine");
+    return NULL;
+}
+
+// WinDbg's "ADDRESS L20" has a hex count, and the address may be a sum with spaces in it.
+static struct error *translate_range(struct translation *translation)
+{
+    const words *all = &translation->words;
+    const char *last = all->count > 0 ? vector_last(all)->raw : "";
+    bool has_count = tolower((unsigned char)last[0]) == 'l' && isxdigit((unsigned char)last[1]) &&
+                     !last[1 + strspn(last + 1, "0123456789abcdefABCDEFxn")];
+    size_t address_words = all->count - has_count;
+    text_append(&translation->result, address_words > 1 ? " (" : " ");
+    for (size_t i = 0; i < address_words; i++)
+        text_format(&translation->result, "%s%s", i > 0 ? " " : "", all->items[i].raw);
+    text_append(&translation->result, address_words > 1 ? ")" : "");
+    if (has_count)
+        text_format(&translation->result, " %s%s", strpbrk(last, "xn") ? "" : "0x", last + 1);
+    return NULL;
+}
+
+// gdb's "x/4gx ADDRESS".
+static struct error *translate_examine(struct translation *translation)
+{
+    static const char sizes[] = "bhwg";
+    if (translation->rest[0] != '/') {
+        text_format(&translation->result, " %s", translation->rest);
+        return NULL;
+    }
+    char *letters;
+    unsigned long count = strtoul(translation->rest + 1, &letters, 10);
+    const char *meaning = "memory";
+    unsigned size = sizeof(uint32_t);
+    for (; isalpha((unsigned char)*letters); letters++) {
+        if (strchr(sizes, *letters))
+            size = 1U << (strchr(sizes, *letters) - sizes);
+        else if (*letters == 'i' || *letters == 's')
+            meaning = *letters == 'i' ? "disassemble" : "memory --string";
+        else if (*letters == 'a' || *letters == 'c')
+            size = *letters == 'a' ? sizeof(uint64_t) : 1;
+        else if (*letters == 'd' || *letters == 'u')
+            meaning = *letters == 'd' ? "memory --signed" : "memory --unsigned";
+        else if (*letters != 'x')
+            return not_translated(translation, translation->words.items[0].raw);
+    }
+    replace_meaning(translation, meaning);
+    if (starts_with(meaning, "memory"))
+        text_format(&translation->result, " --size %u", size);
+    text_format(&translation->result, " (%s) %lu", letters, count ? count : 1);
+    return NULL;
+}
+
+// Integers are always shown in hex as well, so gdb's "/x" and "/d" ask for nothing more.
+static struct error *translate_p(struct translation *translation)
+{
+    const char *rest = translation->rest;
+    if (rest[0] == '/' && rest[1] && strchr("xdu", rest[1]))
+        rest += strlen("/x");
+    text_format(&translation->result, " %s", rest);
+    return NULL;
+}
+
+static struct error *translate_dumpheap(struct translation *translation)
+{
+    static const struct {
+        const char *theirs;
+        const char *ours; // the value follows
+    } valued[] = {{"-mt", " --type-id "},
+                  {"-min", " --min-size "},
+                  {"-max", " --max-size "},
+                  {"-gen", " --generation "}};
+    const words *all = &translation->words;
+    vector_each (word, all) {
+        if (is(word, "-stat"))
+            replace_meaning(translation, "histogram");
+    }
+    bool is_short = false;
+    for (size_t i = 0; i < all->count; i++) {
+        const struct word *word = &all->items[i];
+        const char *option = NULL;
+        array_each (known, valued)
+            option = is(word, known->theirs) ? known->ours : option;
+        if (option && i + 1 < all->count)
+            text_format(&translation->result, "%s%s", option, all->items[++i].raw);
+        else if (is(word, "-type") && i + 1 < all->count)
+            text_format(&translation->result, " --type-contains %s", all->items[++i].raw);
+        else if (is(word, "-live") || is(word, "-dead"))
+            text_format(&translation->result, " -%s", word->raw);
+        else if (is(word, "-short"))
+            is_short = true;
+        else if (!is(word, "-stat"))
+            return not_translated(translation, word->raw);
+    }
+    text_append(&translation->result,
+                is_short && starts_with(text_string(&translation->result), "objects") ? " --short"
+                                                                                      : "");
+    return NULL;
+}
+
+// "~", "~*k", "~2k" and "~2s", where the number is a thread's place in `threads`.
+static struct error *translate_tilde(struct translation *translation)
+{
+    const char *rest = translation->rest;
+    size_t length = rest[0] == '*' ? 1 : strspn(rest, "0123456789");
+    const char *action = rest + length + strspn(rest + length, " e");
+    bool is_clrstack = starts_with(action, "!clrstack");
+    if (action[0] == 's' && isdigit((unsigned char)rest[0])) {
+        replace_meaning(translation, "thread");
+        text_format(&translation->result, " %.*s", (int)length, rest);
+    } else if (action[0] == 'k' || is_clrstack) {
+        replace_meaning(translation, is_clrstack ? "stack --managed" : "stack");
+        if (length > 0)
+            text_format(&translation->result, rest[0] == '*' ? " --all" : " --thread %.*s",
+                        (int)length, rest);
+        text_append(&translation->result, action + strcspn(action, " "));
+    } else if (action[0]) {
+        return not_translated(translation, rest);
+    }
+    return NULL;
+}
+
+const struct alias aliases[] = {
+    {"q", "quit", NULL},
+    {"exit", "quit", NULL},
+    {"eeversion", "info", NULL},
+    {"lm", "modules", translate_lm},
+    {"lmv", "modules", translate_lm},
+    {"info sharedlibrary", "modules", NULL},
+    {"info proc mappings", "maps", NULL},
+    {"~", "threads", translate_tilde},
+    {"clrthreads", "threads", drop_switches},
+    {"info threads", "threads", NULL},
+    {"r", "registers", NULL},
+    {"info registers", "registers", NULL},
+    {"k", "stack", translate_stack},
+    {"kb", "stack", translate_stack},
+    {"kn", "stack", translate_stack},
+    {"bt", "stack", translate_stack},
+    {"~*k", "stack --all", translate_stack},
+    {"thread apply all bt", "stack --all", translate_stack},
+    {"clrstack", "stack --managed", translate_stack},
+    {"analyze", "crash", drop_switches},
+    {"pe", "crash", drop_switches},
+    {"x", "symbols", translate_examine},
+    {"dt", "type", translate_dt},
+    {"ptype", "type", NULL},
+    {"p", "print", translate_p},
+    {"?", "print", NULL},
+    {"??", "print", NULL},
+    {"dx", "print --depth 1", translate_depth},
+    {"db", "memory --size 1", translate_range},
+    {"dw", "memory --size 2", translate_range},
+    {"dd", "memory --size 4", translate_range},
+    {"dq", "memory --size 8", translate_range},
+    {"dps", "memory --size 8", translate_range},
+    {"u", "disassemble", translate_range},
+    {"ln", "whatis", translate_range},
+    {"gcwhere", "whatis", NULL},
+    {"eeheap", "generations", drop_switches},
+    {"dumpheap", "objects", translate_dumpheap},
+    {"dumpobj", "object", drop_switches},
+    {"do", "object", drop_switches},
+    {"dumparray", "object", drop_switches},
+    {"verifyheap", "verify", NULL},
+    {NULL, NULL, NULL},
+};
+
+// The longest alias that the stage begins with. One that ends in a sign needs no space after it.
+static const struct alias *find_alias(const char *stage)
+{
+    const struct alias *found = NULL;
+    for (const struct alias *alias = aliases; alias->name; alias++) {
+        size_t length = strlen(alias->name);
+        if (strncasecmp(stage, alias->name, length) != 0 || (found && length < strlen(found->name)))
+            continue;
+        char next = stage[length];
+        if (!isalpha((unsigned char)alias->name[length - 1]) || !next ||
+            isspace((unsigned char)next) || next == '/')
+            found = alias;
+    }
+    return found;
+}
+
+static const struct command *command_at(const char *stage)
+{
+    char name[32] = {0};
+    size_t length = strcspn(stage, " \t\n");
+    memcpy(name, stage, min_u64(length, sizeof(name) - 1));
+    return command_find(name);
+}
+
+const struct command *alias_command(const char *name)
+{
+    const struct alias *alias = find_alias(name + (name[0] == '!'));
+    return alias ? command_at(alias->meaning) : NULL;
+}
+
+static struct error *translate(struct session *session, const struct alias *alias,
+                               const char **stage, struct arena *arena)
+{
+    CLEANUP(translation_deinit)
+    struct translation translation = {.session = session, .name = alias->name};
+    translation.rest = *stage + strlen(alias->name);
+    translation.rest += strspn(translation.rest, " \t");
+    TRY(split_words(translation.rest, NULL, arena, &translation.words));
+    text_append(&translation.result, alias->meaning);
+    if (alias->translate)
+        TRY(alias->translate(&translation));
+    else
+        text_format(&translation.result, " %s", translation.rest);
+    *stage = ALLOCATED(text_keep(&translation.result, arena));
+    return NULL;
+}
+
+struct error *dialect_translate(struct session *session, const char *stage, struct arena *arena,
+                                const struct command **command, const char **arguments)
+{
+    const char *typed = stage;
+    stage += stage[0] == '!';
+    const struct alias *alias = find_alias(stage);
+    if (alias)
+        TRY(translate(session, alias, &stage, arena));
+    *command = command_at(stage);
+    *arguments = stage + strcspn(stage, " \t\n");
+    return *command ? NULL
+                    : command_not_found(
+                          ALLOCATED(arena_substring(arena, typed, strcspn(typed, " \t\n"))));
+}

@@ -1,0 +1,144 @@
+#include <locale.h>
+#include <signal.h>
+
+#include "repl/manual.h"
+#include "repl/options.h"
+#include "repl/overview.h"
+#include "repl/prompt/prompt.h"
+#include "repl/script.h"
+#include "runtimes/registry.h"
+
+// A signal handler takes no context.
+static atomic_bool *cancelled;
+
+static void on_signal(int number)
+{
+    if (number == SIGINT)
+        *cancelled = true;
+}
+
+// SIGPIPE is handled and not ignored, so that shell commands get it back. While a script is being
+// read, Ctrl-C must break the read; elsewhere it must not break a write in the middle of a row.
+static void handle_signals(struct session *session, bool restart)
+{
+    cancelled = &session->progress.cancelled;
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = restart ? SA_RESTART : 0};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGPIPE, &action, NULL);
+}
+
+static void show_progress(void *context, const char *label, double fraction)
+{
+    enum {
+        BAR_WIDTH = 30
+    };
+    static const char bar[BAR_WIDTH + 1] = "##############################";
+    const struct session *session = context;
+    if (session->output.pager)
+        return;
+    if (label)
+        fprintf(stderr, "%s [%-*.*s] %3.0f%%\033[K\r", label, BAR_WIDTH,
+                (int)(fraction * BAR_WIDTH), bar, fraction * 100);
+    else
+        fputs("\033[K", stderr);
+}
+
+static bool is_capable_terminal(int descriptor)
+{
+    const char *terminal = getenv("TERM");
+    return isatty(descriptor) && !(terminal && equal(terminal, "dumb"));
+}
+
+static bool wants_colour(enum colour_choice choice, int descriptor)
+{
+    const char *refusal = getenv("NO_COLOR");
+    return choice == COLOUR_ALWAYS ||
+           (choice == COLOUR_AUTO && is_capable_terminal(descriptor) && !(refusal && refusal[0]));
+}
+
+static struct error *show_document(struct session *session, const char *name)
+{
+    AUTO_TEXT struct text text = {0};
+    if (equal(name, "version"))
+        text_append(&text, "coredig " COREDIG_VERSION "\n");
+    else if (equal(name, "markdown"))
+        manual_append_markdown(&text);
+    else if (equal(name, "man"))
+        manual_append_man_page(&text);
+    else
+        manual_append_usage(&text);
+    TRY(output_write(&session->output, &text));
+    return output_flush(&session->output);
+}
+
+static struct error *start(struct session *session, const struct options *options)
+{
+    session->output.colour = wants_colour(options->colour, STDOUT_FILENO);
+    session->colour_messages = wants_colour(options->colour, STDERR_FILENO);
+    if (is_capable_terminal(STDERR_FILENO))
+        session->progress.show = show_progress;
+    if (options->files.count == 0)
+        return NULL;
+    return session_open_core(session, options->files.items[0],
+                             options->files.count > 1 ? options->files.items[1] : NULL);
+}
+
+static struct error *run_batch(struct session *session, const struct options *options)
+{
+    vector_each (item, &options->batch) {
+        if (!session->quitting)
+            TRY(item->is_file ? script_run_file(session, item->text)
+                              : script_run_text(session, item->text));
+    }
+    return NULL;
+}
+
+static struct error *run_input(struct session *session, const struct options *options)
+{
+    if (!isatty(STDIN_FILENO)) {
+        handle_signals(session, false);
+        return script_run_stream(session, stdin, "standard input");
+    }
+    session->at_prompt = true;
+    if (session->program && options->batch.count == 0)
+        TRY(overview_show(session));
+    else if (!session->program)
+        session_warn(session, "no target yet; type `open CORE`, or `help`");
+    prompt_run(session);
+    session->any_partial = false;
+    return NULL;
+}
+
+static enum exit_status run(struct session *session, const struct options *options)
+{
+    struct error *error = run_batch(session, options);
+    enum exit_status status = error ? session_report_error(session, error) : EXIT_WELL;
+    bool has_batch = options->batch.count > 0 || options->batch_only;
+    if ((!has_batch || options->stay) && !session->quitting &&
+        (status == EXIT_WELL || isatty(STDIN_FILENO))) {
+        error = run_input(session, options);
+        status = error ? session_report_error(session, error) : EXIT_WELL;
+    }
+    return status == EXIT_WELL && session->any_partial ? EXIT_PARTIAL : status;
+}
+
+int main(int count, char **arguments)
+{
+    setlocale(LC_CTYPE, "");
+    CLEANUP(options_deinit) struct options options = {0};
+    CLEANUP(session_deinit)
+    struct session session = {
+        .options = {.runtimes = builtin_runtimes, .progress = &session.progress},
+        .progress.context = &session,
+        .output = {.file = stdout, .name = "standard output", .is_terminal = isatty(STDOUT_FILENO)},
+    };
+    handle_signals(&session, true);
+    struct error *error = options_init(&options, &session, count, arguments);
+    if (!error)
+        error = options.document ? show_document(&session, options.document)
+                                 : start(&session, &options);
+    if (error)
+        return session_report_error(&session, error) == EXIT_INTERRUPTED ? EXIT_INTERRUPTED
+                                                                         : EXIT_CANNOT_START;
+    return options.document ? EXIT_WELL : (int)run(&session, &options);
+}

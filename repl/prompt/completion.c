@@ -1,0 +1,156 @@
+#include "repl/prompt/completion.h"
+
+#include "core/heap/histogram.h"
+#include "core/symbols/debug_info.h"
+#include "core/symbols/lookup.h"
+#include "repl/command.h"
+#include "repl/dialect.h"
+
+static struct error *offer(void *context, const char *name)
+{
+    struct completion *completion = context;
+    const char *prefix = completion->prefix ? completion->prefix : "";
+    if (!starts_with(completion->word, prefix) ||
+        !starts_with(name, completion->word + strlen(prefix)))
+        return NULL;
+    return vector_push(&completion->matches,
+                       ALLOCATED(arena_format(completion->arena, "%s%s", prefix, name)));
+}
+
+static struct error *offer_commands(struct completion *completion)
+{
+    completion->prefix = completion->word[0] == '!' ? "!" : NULL;
+    each_command (command)
+        TRY(offer(completion, (*command)->name));
+    // Aliases would crowd the list of everything.
+    for (const struct alias *alias = aliases; completion->word[0] && alias->name; alias++) {
+        if (!strchr(alias->name, ' '))
+            TRY(offer(completion, alias->name));
+    }
+    return NULL;
+}
+
+static struct error *offer_options(struct completion *completion, const struct command *command)
+{
+    array_each (option, command->options) {
+        if (option->name)
+            TRY(offer(completion,
+                      ALLOCATED(arena_format(completion->arena, "--%s", option->name))));
+    }
+    return NULL;
+}
+
+static struct error *offer_symbol(void *context, const struct symbol *symbol)
+{
+    return offer(context, symbol->name);
+}
+
+static struct error *offer_static(void *context, const struct static_field *field)
+{
+    struct completion *completion = context;
+    return offer(completion,
+                 ALLOCATED(arena_format(completion->arena, "%s.%s", field->owner, field->name)));
+}
+
+// Only the executable, or the module named before a "!": the libraries would take too long.
+static struct error *offer_native_names(struct completion *completion, bool with_types)
+{
+    struct program *program = completion->session->program;
+    struct module *module;
+    const char *rest;
+    TRY(split_module_prefix(program->modules, completion->word, &module, &rest));
+    completion->prefix = ALLOCATED(
+        arena_substring(completion->arena, completion->word, (size_t)(rest - completion->word)));
+    if (strchr(rest, '.') && program_offers(program, statics))
+        return program->runtime.statics(program->instance, offer_static, completion);
+    module = module ? module : program->modules->executable;
+    if (!module || !rest[0])
+        return NULL;
+    if (with_types)
+        TRY(module_each_type_name(module, offer, completion));
+    return module_match_symbols(module, ALLOCATED(arena_format(completion->arena, "%s*", rest)),
+                                offer_symbol, completion);
+}
+
+static struct error *offer_heap_types(struct completion *completion)
+{
+    struct heap *heap;
+    AUTO_VECTOR type_totals totals = {0};
+    struct partial ignored = {0};
+    TRY(program_heap(completion->session->program, &heap));
+    TRY(heap_histogram(heap, &(struct object_filter){0}, &totals, &ignored));
+    vector_each (total, &totals)
+        TRY(offer(completion, total->name));
+    return NULL;
+}
+
+static const struct command *command_of(const char *stage, struct arena *arena)
+{
+    stage += strspn(stage, " \t!");
+    const char *name = arena_substring(arena, stage, strcspn(stage, " \t|"));
+    const struct command *command = name ? command_find(name) : NULL;
+    return command ? command : alias_command(stage);
+}
+
+// Those of the last stage before this one that makes rows of its own.
+static struct error *offer_columns(struct completion *completion, const char *statement)
+{
+    const struct table *table = NULL;
+    for (const char *bar; (bar = strchr(statement, '|')); statement = bar + 1) {
+        const struct command *command = command_of(statement, completion->arena);
+        if (command && command->table.column_count > 0)
+            table = &command->table;
+    }
+    for (size_t i = 0; table && i < table->column_count; i++) {
+        if (!(table->columns[i].flags & COLUMN_FOR_PEOPLE))
+            TRY(offer(completion, table->columns[i].name));
+    }
+    return NULL;
+}
+
+static enum operand operand_after(const struct command *command, const char *stage)
+{
+    size_t end = strlen(stage);
+    while (end > 0 && strchr(" \t='\"", stage[end - 1]))
+        end--;
+    array_each (option, command->options) {
+        size_t length = option->argument ? strlen(option->name) : 0;
+        if (length > 0 && end > length && stage[end - length - 1] == '-' &&
+            starts_with(stage + end - length, option->name))
+            return option->operand;
+    }
+    return command->operand;
+}
+
+static const char *after_last(const char *line, const char *separators)
+{
+    const char *start = line + strlen(line);
+    while (start > line && !strchr(separators, start[-1]))
+        start--;
+    return start;
+}
+
+struct error *completion_find(struct completion *completion, const char *before)
+{
+    const char *statement = after_last(before, ";{");
+    const char *stage = after_last(statement, "|");
+    if (stage[strspn(stage, " \t")] == '\0')
+        return offer_commands(completion);
+    const struct command *command = command_of(stage, completion->arena);
+    if (!command)
+        return NULL;
+    if (starts_with(completion->word, "--"))
+        return offer_options(completion, command);
+
+    enum operand operand = operand_after(command, stage);
+    completion->wants_file = operand == OPERAND_FILE;
+    if (operand == OPERAND_COMMAND)
+        return offer_commands(completion);
+    if (command->take)
+        return offer_columns(completion, statement);
+    if (!completion->session->program || operand <= OPERAND_WORD || completion->wants_file)
+        return NULL;
+    if (operand == OPERAND_HEAP_TYPE)
+        return offer_heap_types(completion);
+    return offer_native_names(completion, operand == OPERAND_TYPE || operand == OPERAND_EXPRESSION);
+}

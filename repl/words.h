@@ -1,0 +1,40 @@
+// The syntax of command lines: statements, the stages of a pipeline, and words. Quotes, parentheses
+// and braces keep their contents together at every level.
+#pragma once
+
+#include "core/base/map.h"
+#include "core/base/text.h"
+#include "core/base/vector.h"
+
+typedef VECTOR(const char *) strings;
+
+struct statement {
+    strings stages;
+    const char *shell; // what follows "| !"; NULL if nothing does
+};
+
+// Takes the next statement off the source, up to a ";" or a line's end. It has no stages if it is
+// empty or a comment. The caller deinitialises the stages.
+struct error *next_statement(const char **source, struct arena *arena, struct statement *statement)
+    MUST_CHECK;
+
+// Whether a brace is still open, so that a block goes on in the next line.
+bool has_open_block(const char *source);
+
+// The text inside, if the string is one pair of these brackets and its contents; else NULL.
+const char *inside_brackets(const char *string, char open, struct arena *arena);
+
+struct word {
+    const char *text; // without its quotes, and with a leading $NAME expanded
+    const char *raw;  // as it was typed
+    const char *rest; // of the stage, from this word on
+};
+
+typedef VECTOR(struct word) words;
+
+// `variables` holds session_variables by name; if it is NULL, a $NAME stays as it is.
+struct error *split_words(const char *stage, const struct map *variables, struct arena *arena,
+                          words *result) MUST_CHECK;
+
+// The length of the "$NAME" that the string begins with; 0 if it begins with none.
+size_t variable_reference_length(const char *string);

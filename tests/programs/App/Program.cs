@@ -1,0 +1,91 @@
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using Shop;
+
+// Plants objects, prints a report, then obeys one command a line until its input ends.
+static class Program
+{
+    const int SetPtracer = 0x59616d61;
+    static object ballast;
+
+    [DllImport("libc")]
+    static extern int prctl(int option, nint value, nint unused3, nint unused4, nint unused5);
+
+    static void Main()
+    {
+        // Under Yama only an ancestor may attach, and the dumpers are this process's siblings.
+        prctl(SetPtracer, -1, 0, 0, 0);
+        Planted.PlantOld();
+        GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
+        GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
+        GC.Collect(1);
+        Planted.PlantYoung();
+        Report.Print();
+        while (Console.ReadLine() is string command)
+        {
+            Obey(command);
+            Report.Print();
+        }
+    }
+
+    static void Obey(string command)
+    {
+        switch (command)
+        {
+            case "throw":
+                Checkout();
+                break;
+            case "failfast":
+                Environment.FailFast("the till is on fire");
+                break;
+            case "collect":
+                GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
+                break;
+            case "background":
+                GC.Collect(2, GCCollectionMode.Forced, blocking: false);
+                break;
+            case "churn":
+                Churn();
+                break;
+            default:
+                throw new ArgumentException($"unknown command {command}");
+        }
+    }
+
+    // Allocates hard on several threads, which makes the server collector add heaps.
+    static void Churn()
+    {
+        var threads = Enumerable.Range(0, 4).Select(_ => new Thread(() =>
+        {
+            var ring = new byte[20_000][];
+            for (int i = 0; i < 3_000_000; i++)
+            {
+                ring[i % ring.Length] = new byte[100];
+            }
+            ballast = ring;
+        })).ToList();
+        threads.ForEach(thread => thread.Start());
+        threads.ForEach(thread => thread.Join());
+        GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
+        GC.KeepAlive(ballast);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Checkout()
+    {
+        try
+        {
+            Charge<Order>(7);
+        }
+        catch (InvalidOperationException declined)
+        {
+            throw new OrderException("order 7 failed", declined);
+        }
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
+    static void Charge<T>(int order)
+    {
+        throw new InvalidOperationException($"card declined for order {order}");
+    }
+}
