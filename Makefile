@@ -24,6 +24,7 @@ FORMATTED := $(shell find core runtimes repl tests -name '*.[ch]' -o -name '*.cp
 SHELL_SCRIPTS := .ci/run scripts/coredig.bash $(wildcard scripts/dev/*)
 
 SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
+BLACK = $(PYTHON) -m black --quiet --line-length 100
 PYTEST = COREDIG=$(abspath $(1))/coredig $(PYTHON) -m pytest tests/e2e
 
 .PHONY: all libraries install uninstall demo test test-quick test-all test-sanitized bench \
@@ -97,6 +98,7 @@ bench:
 lint:
 	@scripts/dev/setup build test lint
 	clang-format --dry-run -Werror $(FORMATTED)
+	$(BLACK) --check tests
 	$(PYTHON) -m flake8 tests
 	shellcheck $(SHELL_SCRIPTS)
 	@$(SUBMAKE) -s CC=gcc BUILD=$(BUILD)/gcc CFLAGS='-O2 -Werror' all
@@ -113,6 +115,7 @@ $(BUILD)/tidy/%.ok: $(BUILD)/%.o .clang-tidy
 format:
 	@scripts/dev/setup lint
 	clang-format -i $(FORMATTED)
+	$(BLACK) tests
 
 docs: $(BUILD)/coredig
 	$< --manual markdown > docs/commands.md

@@ -121,6 +121,42 @@ struct error *program_place(struct program *program, uint64_t address, struct pl
     return NULL;
 }
 
+struct method_search {
+    struct program *program;
+    const char *name;
+    uint64_t start;
+};
+
+static struct error *match_method(void *context, const struct symbol *symbol)
+{
+    struct method_search *search = context;
+    struct place place = {0};
+    if (symbol->is_function)
+        TRY(program_place(search->program, symbol->address, &place));
+    if (!place.is_managed || !equal(place.name, search->name))
+        return NULL;
+    search->start = place.start;
+    return error_stop();
+}
+
+struct error *program_find_method(struct program *program, const char *name, uint64_t *start)
+{
+    struct runtime_description runtime;
+    program_describe(program, &runtime);
+    struct method_search search = {.program = program, .name = name};
+    const char *dot = strrchr(name, '.');
+    if (dot && runtime.module && program_offers(program, name_function)) {
+        // However a symbol is mangled, it has the method's own name in it.
+        AUTO_TEXT struct text pattern = {0};
+        text_format(&pattern, "*%.*s*", (int)strcspn(dot + 1, "<"), dot + 1);
+        TRY(error_ignore(
+            module_match_symbols(runtime.module, text_string(&pattern), match_method, &search),
+            ERROR_STOP));
+    }
+    *start = search.start;
+    return NULL;
+}
+
 struct error *program_append_place(struct program *program, uint64_t address, struct text *text)
 {
     struct place place;

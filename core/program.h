@@ -60,6 +60,11 @@ struct place {
 struct error *program_place(struct program *program, uint64_t address, struct place *place)
     MUST_CHECK;
 
+// The start of the managed method that stacks call by this name; of overloads, the first. 0 if
+// none.
+struct error *program_find_method(struct program *program, const char *name, uint64_t *start)
+    MUST_CHECK;
+
 // As "name+0x1c"; nothing if the address has no name.
 struct error *program_append_place(struct program *program, uint64_t address, struct text *text)
     MUST_CHECK;

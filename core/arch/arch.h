@@ -31,6 +31,7 @@ struct arch {
     unsigned pc;
     unsigned sp;
     unsigned frame_pointer;
+    unsigned result;
 
     int capstone_arch;
     int capstone_mode;

@@ -43,6 +43,7 @@ const struct arch arch_x86_64 = {
     .pc = X86_64_RIP,
     .sp = X86_64_RSP,
     .frame_pointer = X86_64_RBP,
+    .result = X86_64_RAX,
     .capstone_arch = CS_ARCH_X86,
     .capstone_mode = CS_MODE_64,
     .longest_instruction = 15,

@@ -39,11 +39,14 @@ static struct error *look_up(struct program *program, const struct expr *expr, s
     if (program_offers(program, statics))
         TRY(error_ignore(program->runtime.statics(program->instance, match_static, &search),
                          ERROR_STOP));
-    *value = search.found;
+    uint64_t method = 0;
+    if (!search.found.type)
+        TRY(program_find_method(program, expr->dotted, &method));
+    *value = method ? value_at(&type_function, method) : search.found;
     if (!value->type)
         return error_create(
             ERROR_NOT_FOUND,
-            "no global or static field is called %s; `symbols` and `statics` list them",
+            "no global, static field or method is called %s; `symbols` and `statics` list them",
             expr->dotted);
     return NULL;
 }

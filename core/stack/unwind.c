@@ -4,14 +4,39 @@
 
 #include "core/symbols/call_frames.h"
 
-// A call through a bad pointer faults before any prologue, with the return address on top.
-static struct error *leave_wild_jump(struct target *target, struct caller *caller)
+// Before any prologue, as after a call through a bad pointer, the return address is on top.
+static struct error *leave_frameless(struct target *target, struct caller *caller)
 {
     const struct arch *arch = target->arch;
     uint64_t top = caller->registers.values[arch->sp];
     TRY(target_read_word(target, top, &caller->registers.values[arch->pc]));
     caller->registers.values[arch->sp] = caller->frame_address = top + sizeof(uint64_t);
     return NULL;
+}
+
+// glibc gives the instructions after the system call no rules, since two threads run them: the
+// parent, which has pushed nothing, and the child, which gets 0 and has no caller.
+static bool is_inside_clone(struct module *module, uint64_t address)
+{
+    struct symbol symbol;
+    return !failed(module_symbol_at(module, address, &symbol)) &&
+           (glob_match("*clone", symbol.name) || glob_match("*clone3", symbol.name));
+}
+
+static struct error *leave_module(struct module *module, const struct physical_frame *frame,
+                                  struct caller *caller)
+{
+    struct target *target = module->owner->target;
+    struct error *error = module_find_caller(module, frame->address - frame->is_return_address,
+                                             &frame->registers, caller);
+    if (!error || frame->is_return_address || !is_inside_clone(module, frame->address))
+        return error;
+    error_destroy(error);
+    *caller = (struct caller){0};
+    if (frame->registers.values[target->arch->result] == 0)
+        return NULL;
+    caller->registers = frame->registers;
+    return leave_frameless(target, caller);
 }
 
 static bool is_wild(const struct target *target, uint64_t address)
@@ -25,12 +50,12 @@ static struct error *find_caller(struct program *program, const struct thread *t
 {
     *caller = (struct caller){.registers = frame->registers};
     if (!frame->is_return_address && is_wild(program->target, frame->address))
-        return leave_wild_jump(program->target, caller);
+        return leave_frameless(program->target, caller);
 
     uint64_t inside = frame->address - frame->is_return_address;
     struct module *module = modules_at(program->modules, inside);
     if (module)
-        return module_find_caller(module, inside, &frame->registers, caller);
+        return leave_module(module, frame, caller);
     if (program_offers(program, unwind))
         return program->runtime.unwind(program->instance, thread, &caller->registers);
     return error_create(ERROR_NOT_FOUND, "0x%" PRIx64 " is in no module", frame->address);

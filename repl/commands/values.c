@@ -21,12 +21,21 @@ static void describe_in_hex(struct part_rows *rows, struct value value,
     rows->extra[0] = cell_if(bits > LARGEST_DIGIT, cell_text(rows->scratch));
 }
 
+#define PRINT_COLUMNS(VALUE_FLAGS)                                                                 \
+    COLUMNS(PART_COLUMNS(COLUMN_HIDDEN, COLUMN_LAST, VALUE_FLAGS),                                 \
+            {"hex", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL})
+
+// One value is shown whole, but a tree of them is fitted to the terminal.
+static const struct table tree_table = {PRINT_COLUMNS(COLUMN_SHRINKS)};
+
 static struct error *run_print(struct call *call)
 {
     struct part_rows rows = {
         .call = call, .options.raw = call_option(call, "raw"), .describe = describe_in_hex};
     struct value value;
     TRY(call_option_number(call, "depth", &rows.depth));
+    if (rows.depth > 0)
+        call->table.columns = tree_table.columns;
     TRY(call_evaluate(call, call->expression, &value));
     TRY(emit_whole(&rows, value));
     return emit_parts(&rows, value);
@@ -51,9 +60,7 @@ const struct command command_print = {
         "functions are "
         "poi(ADDR), sizeof() and matches(TEXT, GLOB). (object)ADDR is the managed object there.",
     .example = "print WKS::gc_heap::settings.reason",
-    .table = {COLUMNS(PART_COLUMNS(COLUMN_HIDDEN, COLUMN_LAST, 0),
-                      {"hex", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL}),
-              .style = STYLE_BARE},
+    .table = {PRINT_COLUMNS(0), .style = STYLE_BARE},
     .works_without_target = true,
     .run = run_print,
 };

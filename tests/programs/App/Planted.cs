@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Runtime.CompilerServices;
 using Shop;
 
@@ -31,7 +32,7 @@ static class Planted
         Store.Frozen = Store.Motto;
         Store.Awkward = string.Concat("=naïve \"quote\"\n\u001b[31m", "\U0001F600".AsSpan());
         Store.Float = new Money { Cents = 995, Currency = "CHF" };
-        Store.Visits = 4711;
+        Store.Open();
         Store.Latest = Status.Shipped;
         Store.Parcels = new Parcel[Workers][];
     }
@@ -103,7 +104,17 @@ static class Planted
             Measure<object>("Shop.Status", () => Store.Orders[1].Status),
             Measure("Shop.Café", () => new Café { Größe = 3 }),
             Measure("Shop.Order[,]", () => new Order[2, 2]),
+            BuildAtRunTime(typeof(Parcel)),
         ];
+    }
+
+    // The compiler cannot see this instantiation, so the runtime builds its type.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    [UnconditionalSuppressMessage("AOT", "IL3050", Justification = "All arguments are classes")]
+    static object BuildAtRunTime(Type argument)
+    {
+        Counts["Shop.Pair<Shop.Parcel, Shop.Parcel>"] = 1;
+        return Activator.CreateInstance(typeof(Pair<,>).MakeGenericType(argument, argument));
     }
 
     // Each worker stays parked with a half-used allocation context, which a heap walk must jump.

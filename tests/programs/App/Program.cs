@@ -1,20 +1,13 @@
 using System.Runtime.CompilerServices;
-using System.Runtime.InteropServices;
 using Shop;
 
 // Plants objects, prints a report, then obeys one command a line until its input ends.
 static class Program
 {
-    const int SetPtracer = 0x59616d61;
     static object ballast;
-
-    [DllImport("libc")]
-    static extern int prctl(int option, nint value, nint unused3, nint unused4, nint unused5);
 
     static void Main()
     {
-        // Under Yama only an ancestor may attach, and the dumpers are this process's siblings.
-        prctl(SetPtracer, -1, 0, 0, 0);
         Planted.PlantOld();
         GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
         GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
@@ -42,6 +35,10 @@ static class Program
                 GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
                 break;
             case "background":
+                // The collector does not go to the background for a small heap.
+                ballast = Enumerable.Range(0, 200_000).Select(_ => new byte[100]).ToArray();
+                GC.Collect();
+                GC.Collect();
                 GC.Collect(2, GCCollectionMode.Forced, blocking: false);
                 break;
             case "churn":

@@ -14,7 +14,7 @@ public class Entity
 public sealed class Customer : Entity
 {
     public string Name;
-    public bool Active;
+    public bool Active { get; set; }
     public char Initial;
 }
 
@@ -114,4 +114,8 @@ public static class Store
     public static Money Float;
     public static int Visits;
     public static Status Latest;
+
+    // .NET 8 writes no debug data for a class that has no code.
+    [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
+    public static void Open() => Visits = 4711;
 }

@@ -1,0 +1,187 @@
+"""The collector's state, against the program's own report and gdb."""
+
+import pytest
+
+from ..harness.programs import Process, publish
+from ..harness.tools import by, column, coredig, gdb_numbers, row, rows
+
+
+def check_against_report(dump):
+    report = dump.report
+    collection = row(dump, "gc")
+    assert collection["index"] == report["index"]
+    assert collection["generation"] == f"gen{report['generation']}"
+    assert collection["compacting"] == report["compacted"]
+    assert collection["background"] == report["concurrent"]
+    assert collection["pause_mode"] == report["latency_mode"].lower()
+    assert collection["in_progress"] is False
+
+    machine = row(dump, "machine")
+    assert machine["memory_limit"] == report["available_memory"]
+    assert machine["cpu_count"] == report["cpu_count"]
+    assert machine["page_size"] == report["page_size"]
+
+    generations = by("generation", rows(dump, "generations"))
+    for name, reported in zip(("gen0", "gen1", "gen2", "loh"), report["generations"]):
+        assert generations[name]["collections"] == reported["collections"]
+        # The program has allocated since it collected, but only into gen0.
+        if name != "gen0":
+            assert (generations[name]["size"], generations[name]["free"]) == (
+                reported["size"],
+                reported["free"],
+            )
+    assert generations["poh"]["size"] >= report["generations"][4]["size"]
+    histogram = by("type", rows(dump, "histogram"))
+    assert {name: histogram[name]["count"] for name in report["counts"]} == report["counts"]
+    assert rows(dump, "verify") == []
+
+
+def test_agrees_with_the_program(planted):
+    check_against_report(planted)
+    assert row(planted, "gc")["reason"] == "induced"
+    info = row(planted, "info")
+    assert (info["runtime"], info["version"], info["pid"], info["executable"], info["lacks"]) == (
+        "nativeaot",
+        planted.report["version"],
+        planted.report["pid"],
+        str(planted.executable),
+        None,
+    )
+    assert info["collector"] == ("server" if planted.report["server"] else "workstation")
+
+
+def test_settings_agree_with_the_program(planted):
+    settings = by("name", rows(planted, "settings"))
+    reported = {
+        name: value.lower()
+        for name, value in planted.report["settings"].items()
+        if name in settings
+    }
+    assert {"ServerGC", "ConcurrentGC", "HeapCount", "GCHeapHardLimit"} <= set(reported)
+    assert {name: settings[name]["value"] for name in reported} == reported
+
+
+def heaps_for_gdb(dump):
+    if not dump.report["server"]:
+        return ["'WKS::gc_heap::dynamic_data_table'"]
+    (count,) = gdb_numbers(dump, "*(int *)&'SVR::gc_heap::n_heaps'")
+    heaps = "(*(class SVR::gc_heap ***)&'SVR::gc_heap::g_heaps')"
+    return [f"{heaps}[{heap}]->dynamic_data_table" for heap in range(count)]
+
+
+def test_budgets_agree_with_gdb(planted):
+    members = {
+        "budget": "desired_allocation",
+        "budget_left": "new_allocation",
+        "min_budget": "sdata->min_size",
+    }
+    tables = [
+        table if "SVR" in table else f"((class WKS::dynamic_data *)&{table})"
+        for table in heaps_for_gdb(planted)
+    ]
+    sums = [
+        " + ".join(f"{table}[{generation}].{member}" for table in tables)
+        for generation in range(5)
+        for member in members.values()
+    ]
+    shown = [each[name] for each in rows(planted, "generations")[:5] for name in members]
+    assert shown == gdb_numbers(planted, *sums)
+
+
+def test_regions_add_up_to_generations(planted):
+    regions = by("key", rows(planted, "regions | group generation"))
+    for generation in rows(planted, "generations"):
+        summed = regions[generation["generation"]]
+        assert (summed["size"], summed["committed"]) == (
+            generation["size"],
+            generation["committed"],
+        )
+
+
+def test_layout_gives_a_source_for_what_it_uses(planted):
+    layout = by("name", rows(planted, "layout"))
+    assert {each["source"] for each in layout.values()} >= {
+        "runtime",
+        "symbols",
+        "dwarf",
+        "table",
+        "disassembly",
+    }
+    assert [layout["DotNetRuntimeDebugHeader"]["number"]] == gdb_numbers(
+        planted, "&DotNetRuntimeDebugHeader"
+    )
+
+
+def test_processor_count_and_heap_limit(build, tmp_path):
+    limit = 200 << 20
+    environment = {"DOTNET_PROCESSOR_COUNT": "7", "DOTNET_GCHeapHardLimit": f"{limit:x}"}
+    with Process(build, tmp_path, environment=environment) as process:
+        dump = process.dump("createdump")
+    assert (dump.report["cpu_count"], dump.report["available_memory"]) == (7, limit)
+    check_against_report(dump)
+    assert row(dump, "machine")["physical_memory"] > limit
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("adapts", ["0", "1"])
+def test_server_with_fixed_and_changing_heap_counts(build, adapts, tmp_path):
+    server = publish("App", int(build.parts[-3].split("-")[1]), "server")
+    with Process(
+        server, tmp_path, environment={"DOTNET_GCDynamicAdaptationMode": adapts}
+    ) as process:
+        dumps = [process.dump("createdump", "before")]
+        process.ask("churn")
+        dumps.append(process.dump("createdump", "after"))
+    for dump in dumps:
+        check_against_report(dump)
+        assert set(column("heap", rows(dump, "regions"))) == set(range(len(heaps_for_gdb(dump))))
+
+
+@pytest.mark.slow
+def test_server_build_running_the_workstation_collector(tmp_path):
+    with Process(
+        publish("App", 10, "server"), tmp_path, environment={"DOTNET_gcServer": "0"}
+    ) as process:
+        dump = process.dump("createdump")
+    assert not dump.report["server"]
+    assert row(dump, "info")["collector"] == "workstation"
+    check_against_report(dump)
+
+
+def dump_during(build, folder, phase, command):
+    with Process(build, folder) as process:
+        scope = "SVR" if process.report["server"] else "WKS"
+        return process.dump_at(f"{scope}::gc_heap::{phase}", command)
+
+
+@pytest.mark.parametrize(
+    "phase, command", [("mark_phase", "collect"), ("background_sweep", "background")]
+)
+def test_a_dump_taken_while_marking_or_sweeping_is_partial(build, phase, command, tmp_path):
+    dump = dump_during(build, tmp_path, phase, command)
+    collection = row(dump, "gc")
+    assert (collection["in_progress"], collection["index"] > dump.report["index"]) == (True, True)
+    result = coredig(dump, "--json", "-e", "histogram", status=3)
+    assert "middle of a" in result.rows()[-1]["cause"]
+    assert "partial result" in result.err
+    assert (
+        by("type", result.rows("histogram"))["Shop.Order"]["count"]
+        == dump.report["counts"]["Shop.Order"]
+    )
+
+
+def test_a_dump_taken_while_objects_move_is_refused(build, tmp_path):
+    dump = dump_during(build, tmp_path, "compact_phase", "collect")
+    collection = row(dump, "gc")
+    assert (
+        collection["in_progress"],
+        collection["generation"],
+        collection["reason"],
+        collection["index"],
+    ) == (True, "gen2", "induced_compacting", dump.report["index"] + 1)
+    assert "middle of a collection" in row(dump, "info")["lacks"][0]
+    for command in ("histogram", "objects", "verify"):
+        (error,) = coredig(dump, "--json", "-e", command, status=1).rows()
+        assert (error["table"], error["command"], error["code"]) == ("error", command, "refused")
+    functions = column("function", rows(dump, "stack --all"))
+    assert any(name and name.endswith("gc_heap::compact_phase") for name in functions)

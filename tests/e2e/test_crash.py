@@ -1,0 +1,96 @@
+"""Managed crashes and stacks."""
+
+import re
+
+from ..harness.programs import Process, require_kernel_dumps
+from ..harness.tools import by, column, gdb, row, rows
+
+CREATEDUMP_ON_CRASH = {"DOTNET_DbgEnableMiniDump": "1", "DOTNET_DbgMiniDumpType": "4"}
+
+
+def crash(build, folder, command):
+    require_kernel_dumps()
+    with Process(build, folder) as process:
+        process.send(command)
+        return process.wait_for_core()
+
+
+def check_chain(dump):
+    outer, inner = rows(dump, "crash")
+    assert (outer["exception"], outer["message"], outer["function"], outer["thread"]) == (
+        "Shop.OrderException",
+        "order 7 failed",
+        "Program.Checkout",
+        dump.report["pid"],
+    )
+    assert (inner["exception"], inner["message"]) == (
+        "System.InvalidOperationException",
+        "card declined for order 7",
+    )
+    assert [frame.split()[0] for frame in inner["stack"]] == [
+        "Program.Charge<T>",
+        "Program.Checkout",
+    ]
+    assert re.fullmatch(r"Program\.Main \(Program\.cs:\d+\)", outer["stack"][1])
+    return outer
+
+
+def test_unhandled_exception_chain(build, tmp_path):
+    dump = crash(build, tmp_path, "throw")
+    assert check_chain(dump)["signal"] == "SIGABRT"
+    assert (
+        by("thread", rows(dump, "threads"))[dump.report["pid"]]["exception"]
+        == "Shop.OrderException"
+    )
+    assert rows(dump, "verify") == []
+
+    # Where gdb gives a managed frame a line, coredig gives the same one.
+    expected = re.findall(
+        r"(0x[0-9a-f]+) in (?:App|S_P_CoreLib)_.* at \S*/(\w+\.cs):(\d+)", gdb(dump, "bt")
+    )
+    shown = by("address", rows(dump, "stack --managed"))
+    assert len(expected) > 5
+    for address, file, line in expected:
+        frame = shown[hex(int(address, 16))]
+        assert (frame["file"].rsplit("/")[-1], frame["line"]) == (file, int(line))
+        assert re.fullmatch(r"(System|Program)\.[\w.<>]+", frame["function"])
+
+
+def test_dump_written_by_the_runtime_itself(build, tmp_path):
+    core = tmp_path / "own.core"
+    with Process(
+        build, tmp_path, environment={**CREATEDUMP_ON_CRASH, "DOTNET_DbgMiniDumpName": str(core)}
+    ) as process:
+        process.send("throw")
+        process.child.wait()
+        check_chain(process.as_dump(core))
+
+
+def test_fail_fast(build, tmp_path):
+    failure = row(crash(build, tmp_path, "failfast"), "crash")
+    assert (failure["reason"], failure["message"], failure["exception"]) == (
+        "FailFast",
+        "the till is on fire",
+        None,
+    )
+    assert any(frame.startswith("Program.Main") for frame in failure["stack"])
+
+
+def test_a_running_process_has_no_crash(app):
+    assert rows(app, "crash") == []
+
+
+def test_equal_stacks_are_merged(planted):
+    threads = rows(planted, "threads")
+    groups = [frame for frame in rows(planted, "stack --group") if frame["frame"] == 0]
+    assert sorted(int(thread) for group in groups for thread in group["threads"].split()) == sorted(
+        column("thread", threads)
+    )
+    workers = row(planted, 'stack --group | where function == "Planted.Work" | select count')
+    assert workers["count"] == 4
+
+
+def test_methods_are_found_by_name(app):
+    instructions = rows(app, "disassemble Program.Checkout")
+    assert set(column("function", instructions)) == {"Program.Checkout"}
+    assert "Program.Charge<T>" in column("symbol", instructions)

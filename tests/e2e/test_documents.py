@@ -1,0 +1,69 @@
+"""Help, the manuals and installation."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from ..harness.programs import ROOT
+from ..harness.tools import COREDIG, coredig
+
+# These examples name files of the reader's, or need a live process.
+NOT_FOR_A_CORE = {"open", "source"}
+
+
+def commands():
+    return re.findall(r"^  ([a-z]+) ", coredig("-e", "help").out, re.M)
+
+
+def test_every_example_in_help_runs(app, tmp_path):
+    assert len(commands()) > 35
+    for name in set(commands()) - NOT_FOR_A_CORE:
+        (example,) = re.findall(r"^Example: (.*)$", coredig("-e", f"help {name}").out, re.M)
+        assert name in example
+        coredig(app, "-e", example, cwd=tmp_path)
+
+
+def test_the_command_reference_is_current():
+    assert (ROOT / "docs/commands.md").read_text() == coredig(
+        "--manual", "markdown"
+    ).out, "run `make docs`"
+
+
+def test_install(tmp_path):
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))
+    }
+    subprocess.run(
+        [
+            "make",
+            "-s",
+            "-C",
+            ROOT,
+            "install",
+            f"BUILD={Path(COREDIG).parent}",
+            f"DESTDIR={tmp_path}",
+            "PREFIX=/opt/dig",
+            f"--assume-old={COREDIG}",
+        ],
+        check=True,
+        env=environment,
+    )
+    prefix = tmp_path / "opt/dig"
+    page = subprocess.run(
+        ["groff", "-man", "-Tascii", "-P-cbou", "-ww", prefix / "share/man/man1/coredig.1"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert page.stderr == "" and all(f"\n       {name}" in page.stdout for name in commands())
+
+    def complete(*words):
+        script = f"""source {prefix}/share/bash-completion/completions/coredig
+                     COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _coredig "$1"; echo "${{COMPREPLY[@]}}" """
+        return subprocess.check_output(
+            ["bash", "-c", script, "bash", prefix / "bin/coredig", *words], text=True
+        ).split()
+
+    assert complete("--deb") == ["--debug-dir"]
+    assert complete("-e", "histo") == ["histogram"]

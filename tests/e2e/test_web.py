@@ -1,0 +1,69 @@
+"""A program that we did not write: the SDK's webapiaot template."""
+
+import json
+import socket
+import time
+import urllib.request
+
+import pytest
+
+from ..harness.programs import Process, publish
+from ..harness.tools import column, row, rows
+
+pytestmark = pytest.mark.slow
+
+
+class Web(Process):
+    def __init__(self, folder):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.url = f"http://127.0.0.1:{probe.getsockname()[1]}"
+        environment = {"ASPNETCORE_URLS": self.url, "Logging__LogLevel__Default": "None"}
+        super().__init__(
+            publish("Web", 10, "server"), folder, environment=environment, reports=False
+        )
+
+    def get(self, path):
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        for _ in range(200):
+            try:
+                with direct.open(self.url + path, timeout=10) as response:
+                    return json.load(response)
+            except urllib.error.URLError:
+                time.sleep(0.05)
+        raise TimeoutError(self.url)
+
+
+@pytest.fixture(scope="module")
+def served(shared_folder):
+    with Web(shared_folder()) as web:
+        for _ in range(100):
+            todos = web.get("/todos")
+        time.sleep(0.5)
+        return web.dump("createdump"), todos
+
+
+def test_verifies_clean_with_every_type_named(served):
+    dump, _ = served
+    assert rows(dump, "verify") == []
+    names = column("type", rows(dump, "histogram"))
+    assert len(names) > 1000
+    assert [name for name in names if name.startswith("(")] == ["(statics)"]
+    assert not [
+        name for name in names if "`" in name or name.startswith(("S_P_", "System_", "Microsoft_"))
+    ]
+
+
+def test_objects_hold_what_was_served(served):
+    dump, todos = served
+    found = rows(dump, "objects --type Todo | select Id Title")
+    assert sorted((each["Id"], each["Title"]) for each in found) == [
+        (each["id"], each["title"]) for each in todos
+    ]
+
+
+def test_every_object_and_static_can_be_shown(served):
+    dump, _ = served
+    assert row(dump, "objects | object | count")["count"] > row(dump, "objects | count")["count"]
+    assert row(dump, 'statics | where matches(value, "*no readable object*") | count')["count"] == 0
+    assert "Program.<Main>$" in column("function", rows(dump, "stack --all --managed"))

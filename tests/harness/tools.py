@@ -1,0 +1,89 @@
+"""Runs coredig, and gdb as the independent reference."""
+
+import json
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+
+from .programs import ROOT, TIMEOUT, Dump
+
+COREDIG = os.environ.get("COREDIG", str(ROOT / "build/coredig"))
+
+# A sanitizer's report must not pass for one of coredig's own exit statuses.
+os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    def rows(self, table=None):
+        parsed = [json.loads(line) for line in self.out.split("\n") if line]
+        return [row for row in parsed if table in (None, row["table"])]
+
+
+def coredig(*arguments, status=0, stdin="", **options):
+    """The status may be one number or several."""
+    words = [str(word.core if isinstance(word, Dump) else word) for word in arguments]
+    done = subprocess.run(
+        [COREDIG, *words], input=stdin, capture_output=True, text=True, timeout=TIMEOUT, **options
+    )
+    allowed = status if isinstance(status, tuple) else (status,)
+    assert done.returncode in allowed, f"status {done.returncode}:\n{done.stderr}"
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def rows(target, command, *arguments):
+    return coredig(*([target] if target else []), "--json", "-e", command, *arguments).rows()
+
+
+def row(target, command, *arguments):
+    (only,) = rows(target, command, *arguments)
+    return only
+
+
+def by(key, table):
+    return {item[key]: item for item in table}
+
+
+def column(name, table):
+    return [item[name] for item in table]
+
+
+def failure(*arguments, status=1):
+    """The one line that a failure must print."""
+    (line,) = coredig(*arguments, status=status).err.splitlines()
+    assert line.startswith("error: ")
+    return line
+
+
+def gdb(dump, *commands):
+    marker = "=== answers ==="
+    steps = [
+        word
+        for command in ("set language c++", f"echo {marker}\\n", *commands)
+        for word in ("-ex", command)
+    ]
+    done = subprocess.run(
+        ["gdb", "-batch", "-nx", dump.executable, dump.core, *steps],
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split(marker)[1]
+
+
+def gdb_values(dump, *expressions):
+    values = re.findall(
+        r"^\$\d+ = (.*)$", gdb(dump, *(f"print {each}" for each in expressions)), re.M
+    )
+    assert len(values) == len(expressions)
+    return values
+
+
+def gdb_numbers(dump, *expressions):
+    return [int(value) for value in gdb_values(dump, *(f"(long)({each})" for each in expressions))]
