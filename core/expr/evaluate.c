@@ -116,7 +116,8 @@ static struct error *evaluate_member(struct expr *expr, const struct expr_scope 
     AUTO_ERROR struct error *error = expr_evaluate(operand, scope, &owner);
     if (!error)
         return expr_member(scope, owner, expr->name, value);
-    if (error->code != ERROR_NOT_FOUND || !expr->dotted || !operand->not_found)
+    bool has_statics = scope->program && scope->program->instance;
+    if (error->code != ERROR_NOT_FOUND || !expr->dotted || !operand->not_found || !has_statics)
         return TAKE(error);
     return find_global(expr, scope, value);
 }

@@ -64,6 +64,8 @@ static struct error *name_function(struct debug_info *info, Dwarf_Die *die, cons
     Dwarf_Attribute attribute;
     const char *linkage =
         dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+    if (!linkage)
+        linkage = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
     if (linkage && starts_with(linkage, "_Z"))
         *name = ALLOCATED(demangle(linkage, &info->arena));
     else

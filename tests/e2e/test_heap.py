@@ -107,7 +107,9 @@ def test_boxes_and_types_built_at_run_time(planted):
     assert assorted["[1].Value"] == '"boxed"'
     assert assorted["[6]"] == '{Cents = 5, Currency = "GBP"}'
     assert assorted["[7]"] == "Paid"
-    assert assorted["[10].Second"] == "null"
+    # Only .NET 10 describes the shared instantiation, which has the names.
+    named = planted.report["version"].startswith("10.")
+    assert assorted["[10].Second" if named else "[10].+0x10"] == "null"
 
 
 def test_statics(planted):

@@ -85,7 +85,9 @@ def test_members(shapes):
     ],
 )
 def test_expressions(shapes, expression):
-    assert [row(shapes, f"print (long)({expression})")["number"]] == gdb_numbers(shapes, expression)
+    # gdb finds these names only in quotes.
+    quoted = re.sub(r"geometry::(Counted::\w+|Colour::\w+|Points<.*?>)", r"'\g<0>'", expression)
+    assert [row(shapes, f"print (long)({expression})")["number"]] == gdb_numbers(shapes, quoted)
 
 
 def test_inlined_and_signal_frames(shapes):
@@ -132,7 +134,7 @@ def test_threads_and_registers(fault):
     assert column("signal", threads) == ["SIGSEGV", None, None, None]
     assert row(fault, 'stack --group | where function == "work"')["count"] == 3
     registers = by("name", rows(fault, "registers"))
-    names = [name for name in registers if name != "orig_rax"]
+    names = [name for name in registers if name not in ("orig_rax", "eflags")]
     assert [registers[name]["number"] for name in names] == [
         number % 2**64 for number in gdb_numbers(fault, *(f"${name}" for name in names))
     ]

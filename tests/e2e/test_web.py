@@ -66,4 +66,5 @@ def test_every_object_and_static_can_be_shown(served):
     dump, _ = served
     assert row(dump, "objects | object | count")["count"] > row(dump, "objects | count")["count"]
     assert row(dump, 'statics | where matches(value, "*no readable object*") | count')["count"] == 0
-    assert "Program.<Main>$" in column("function", rows(dump, "stack --all --managed"))
+    functions = column("function", rows(dump, "stack --all --managed"))
+    assert "Microsoft.Extensions.Hosting.HostingAbstractionsHostExtensions.Run" in functions

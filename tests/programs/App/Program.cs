@@ -39,7 +39,12 @@ static class Program
                 ballast = Enumerable.Range(0, 200_000).Select(_ => new byte[100]).ToArray();
                 GC.Collect();
                 GC.Collect();
-                GC.Collect(2, GCCollectionMode.Forced, blocking: false);
+                // Nor before it has made the threads for that, which asking makes it do.
+                while (GC.GetGCMemoryInfo(GCKind.Background).Index == 0)
+                {
+                    GC.Collect(2, GCCollectionMode.Forced, blocking: false);
+                    Thread.Sleep(100);
+                }
                 break;
             case "churn":
                 Churn();
