@@ -2,10 +2,10 @@
 
 #include "core/heap/heap.h"
 #include "core/target/core_file.h"
+#include "core/trace/tracer.h"
 
 static struct error *detect_runtime(struct program *program)
 {
-    program->runtime = (struct runtime){.name = "native"};
     for (const struct runtime *const *plugin = program->options.runtimes; *plugin; plugin++) {
         if ((*plugin)->interface_version != RUNTIME_INTERFACE_VERSION)
             return error_create(ERROR_UNSUPPORTED,
@@ -27,6 +27,35 @@ static struct error *detect_runtime(struct program *program)
     return NULL;
 }
 
+void program_invalidate(struct program *program)
+{
+    heap_destroy(TAKE(program->heap));
+    program->is_at_rest = false;
+    if (program_offers(program, invalidate))
+        program->runtime.invalidate(program->instance);
+}
+
+static void close_runtime(struct program *program)
+{
+    heap_destroy(TAKE(program->heap));
+    if (program->instance)
+        program->runtime.close(TAKE(program->instance));
+    program->runtime = (struct runtime){.name = "native"};
+    error_destroy(TAKE(program->runtime_problem));
+}
+
+struct error *program_reload(struct program *program)
+{
+    struct modules *modules;
+    TRY(modules_create(program->target, &program->options.paths, program->options.progress,
+                       &modules));
+    close_runtime(program);
+    modules_destroy(program->modules);
+    program->modules = modules;
+    program->loads++;
+    return detect_runtime(program);
+}
+
 struct error *program_create(struct target *target, const struct program_options *options,
                              struct program **result)
 {
@@ -37,10 +66,7 @@ struct error *program_create(struct target *target, const struct program_options
     }
     program->options = *options;
     program->target = target;
-    struct error *error =
-        modules_create(target, &options->paths, options->progress, &program->modules);
-    if (!error)
-        error = detect_runtime(program);
+    struct error *error = program_reload(program);
     if (error) {
         program_destroy(program);
         return error;
@@ -61,10 +87,8 @@ void program_destroy(struct program *program)
 {
     if (!program)
         return;
-    heap_destroy(program->heap);
-    if (program->instance)
-        program->runtime.close(program->instance);
-    error_destroy(program->runtime_problem);
+    tracer_destroy(program->tracer);
+    close_runtime(program);
     modules_destroy(program->modules);
     target_destroy(program->target);
     free(program);
@@ -117,6 +141,7 @@ struct error *program_place(struct program *program, uint64_t address, struct pl
         place->name = function.name;
         place->start = function.start;
         place->is_function = place->is_managed = true;
+        place->is_library = function.is_library;
     }
     return NULL;
 }

@@ -23,6 +23,13 @@ struct program {
     struct error *runtime_problem; // why a runtime that was detected cannot be read
 
     struct heap *heap;
+
+    // Of a live process; see trace/process.h.
+    struct tracer *tracer; // NULL for a dump
+    bool was_launched;
+    uint64_t paused_at_ns;
+    bool is_at_rest; // paused outside any collection or allocation
+    unsigned loads;  // rises when the modules are listed anew, which ends their types and names
 };
 
 // Takes the target, whether or not it succeeds. A runtime that cannot be read is no failure: the
@@ -32,6 +39,12 @@ struct error *program_create(struct target *target, const struct program_options
 struct error *program_open_core(const char *path, const struct program_options *options,
                                 struct program **result) MUST_CHECK;
 void program_destroy(struct program *program);
+
+// Forgets what was read from memory that a running process changes.
+void program_invalidate(struct program *program);
+
+// Lists the modules and detects the runtime again, for a process whose code has changed.
+struct error *program_reload(struct program *program) MUST_CHECK;
 
 // Says why not, unless the runtime can be read and `offered` holds. `what` completes "cannot show".
 struct error *program_require(const struct program *program, bool offered, const char *what)
@@ -55,6 +68,7 @@ struct place {
     struct module *module;
     bool is_function;
     bool is_managed;
+    bool is_library; // managed code that comes with the runtime
 };
 
 struct error *program_place(struct program *program, uint64_t address, struct place *place)

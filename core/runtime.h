@@ -10,6 +10,7 @@
 #include "core/heap/model.h"
 #include "core/layout.h"
 #include "core/symbols/symbol_table.h"
+#include "core/trace/observation.h"
 
 // Raised when a member changes meaning. Members are only ever added at the end of `struct runtime`,
 // whose `size` says how many a plugin knows of.
@@ -77,6 +78,7 @@ struct managed_thread {
 struct function_name {
     const char *name; // NULL if the code is not the runtime's to name
     uint64_t start;
+    bool is_library; // it comes with the runtime, and is not the program's own
 };
 
 struct string_contents {
@@ -125,7 +127,8 @@ struct runtime {
     struct error *(*detect)(struct program *program, void **instance);
     void (*close)(void *instance);
 
-    // Checks that the runtime can be read. After a failure only `describe` and `close` are called.
+    // Checks that the runtime can be read. After a failure only `describe`, `started_at` and
+    // `close` are called.
     struct error *(*resolve)(void *instance);
 
     // The process has run: whatever was read from its changing memory is stale.
@@ -181,4 +184,19 @@ struct runtime {
     // is quick to find.
     struct error *(*fatal_errors)(void *instance, bool thorough, fatal_error_visitor *visit,
                                   void *context);
+
+    // For live processes. These are called while the process runs, or with only one thread stopped.
+
+    // The code that a new process reaches once its runtime has started; 0 if unknown. It may be
+    // called although `resolve` failed.
+    uint64_t (*started_at)(void *instance);
+    struct error *(*is_collecting)(void *instance, bool *collecting);
+    struct error *(*meter)(void *instance, struct meter *meter);
+
+    // Those that the runtime still has whole records of, in any order.
+    struct error *(*finished_collections)(void *instance, record_visitor *visit, void *context);
+    struct error *(*collection_probes)(void *instance, enum probe_purpose purpose,
+                                       struct collection_probes *probes);
+    struct error *(*read_probe)(void *instance, const struct probe *probe,
+                                struct probe_reading *reading);
 };

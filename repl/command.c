@@ -17,6 +17,10 @@
 const struct command_group command_groups[] = {
     GROUP("The target", &command_open, &command_info, &command_machine, &command_layout,
           &command_modules, &command_maps),
+    GROUP("Live processes", &command_attach, &command_run, &command_detach, &command_pause,
+          &command_resume, &command_gctrace, &command_counters, &command_snapshot),
+    GROUP("Breakpoints", &command_break, &command_watch, &command_breakpoints, &command_delete,
+          &command_continue),
     GROUP("Threads", &command_crash, &command_threads, &command_thread, &command_stack,
           &command_registers),
     GROUP("Values and memory", &command_print, &command_type, &command_symbols, &command_memory,

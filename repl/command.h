@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/expr/expr.h"
-#include "repl/session.h"
+#include "repl/live.h"
 #include "repl/table.h"
 #include "repl/words.h"
 
@@ -47,6 +47,7 @@ struct command {
     const char *example;
     struct table table; // its name is the command's; a filter sets its own in `start`
     bool works_without_target;
+    enum pause_need pause; // of a live process; a filter needs none
 
     // A command has `run`, to begin a pipeline; or `run_at`, for an address that is its first word
     // or comes in each row; or `take`, to filter rows. With both of the first two, `run` is for
@@ -91,6 +92,12 @@ struct error *emit_row(struct call *call, const struct cell *cells) MUST_CHECK;
 
 // Cells that are left out are unknown.
 #define emit(call, ...) emit_row(call, (const struct cell[MOST_COLUMNS]){__VA_ARGS__})
+
+// Where a dotted table goes, past any pipeline; NULL if it is not wanted, as in CSV.
+struct output *call_secondary_output(const struct call *call);
+
+// Whether emitting might wait for a reader, which a traced process must not be left to do.
+bool call_output_is_congested(const struct call *call);
 
 // Where a group of commands is described.
 struct command_group {

@@ -211,9 +211,44 @@ static struct error *translate_tilde(struct translation *translation)
     return NULL;
 }
 
+// WinDbg's `bp LOCATION "COMMANDS"`.
+static struct error *translate_bp(struct translation *translation)
+{
+    vector_each (word, &translation->words) {
+        bool is_commands = word->raw[0] == '"' && word == &translation->words.items[1] &&
+                           translation->words.count == 2;
+        text_format(&translation->result, "%s %s", is_commands ? " do" : "", word->raw);
+    }
+    return NULL;
+}
+
+// WinDbg's "ba w4 ADDRESS".
+static struct error *translate_ba(struct translation *translation)
+{
+    const char *access = translation->rest;
+    if (translation->words.count < 2 || !strchr("wre", access[0]) ||
+        !isdigit((unsigned char)access[1]))
+        return not_translated(translation, access);
+    if (access[0] == 'e')
+        replace_meaning(translation, "break");
+    else
+        text_format(&translation->result, " --size %c%s", access[1],
+                    access[0] == 'r' ? " --access" : "");
+    text_format(&translation->result, " %s", translation->words.items[1].rest);
+    return NULL;
+}
+
 const struct alias aliases[] = {
     {"q", "quit", NULL},
     {"exit", "quit", NULL},
+    {"bp", "break", translate_bp},
+    {"b", "break", NULL},
+    {"ba", "watch", translate_ba},
+    {"bl", "breakpoints", NULL},
+    {"info breakpoints", "breakpoints", NULL},
+    {"bc", "delete", NULL},
+    {"g", "continue", NULL},
+    {"c", "continue", NULL},
     {"eeversion", "info", NULL},
     {"lm", "modules", translate_lm},
     {"lmv", "modules", translate_lm},

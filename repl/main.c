@@ -1,31 +1,14 @@
 #include <locale.h>
-#include <signal.h>
+#include <sys/resource.h>
 
+#include "repl/live.h"
 #include "repl/manual.h"
 #include "repl/options.h"
 #include "repl/overview.h"
 #include "repl/prompt/prompt.h"
 #include "repl/script.h"
+#include "repl/signals.h"
 #include "runtimes/registry.h"
-
-// A signal handler takes no context.
-static atomic_bool *cancelled;
-
-static void on_signal(int number)
-{
-    if (number == SIGINT)
-        *cancelled = true;
-}
-
-// SIGPIPE is handled and not ignored, so that shell commands get it back. While a script is being
-// read, Ctrl-C must break the read; elsewhere it must not break a write in the middle of a row.
-static void handle_signals(struct session *session, bool restart)
-{
-    cancelled = &session->progress.cancelled;
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = restart ? SA_RESTART : 0};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGPIPE, &action, NULL);
-}
 
 static void show_progress(void *context, const char *label, double fraction)
 {
@@ -77,6 +60,13 @@ static struct error *start(struct session *session, const struct options *option
     session->colour_messages = wants_colour(options->colour, STDERR_FILENO);
     if (is_capable_terminal(STDERR_FILENO))
         session->progress.show = show_progress;
+    bool has_batch = options->batch.count > 0 || options->batch_only;
+    session->reads_input = !has_batch || options->stay;
+    session->at_prompt = !has_batch && isatty(STDIN_FILENO);
+    if (options->launched)
+        return live_launch(session, options->launched);
+    if (options->process)
+        return live_attach(session, options->process);
     if (options->files.count == 0)
         return NULL;
     return session_open_core(session, options->files.items[0],
@@ -95,10 +85,8 @@ static struct error *run_batch(struct session *session, const struct options *op
 
 static struct error *run_input(struct session *session, const struct options *options)
 {
-    if (!isatty(STDIN_FILENO)) {
-        handle_signals(session, false);
+    if (!isatty(STDIN_FILENO))
         return script_run_stream(session, stdin, "standard input");
-    }
     session->at_prompt = true;
     if (session->program && options->batch.count == 0)
         TRY(overview_show(session));
@@ -113,8 +101,7 @@ static enum exit_status run(struct session *session, const struct options *optio
 {
     struct error *error = run_batch(session, options);
     enum exit_status status = error ? session_report_error(session, error) : EXIT_WELL;
-    bool has_batch = options->batch.count > 0 || options->batch_only;
-    if ((!has_batch || options->stay) && !session->quitting &&
+    if (session->reads_input && !session->quitting &&
         (status == EXIT_WELL || isatty(STDIN_FILENO))) {
         error = run_input(session, options);
         status = error ? session_report_error(session, error) : EXIT_WELL;
@@ -122,9 +109,18 @@ static enum exit_status run(struct session *session, const struct options *optio
     return status == EXIT_WELL && session->any_partial ? EXIT_PARTIAL : status;
 }
 
-int main(int count, char **arguments)
+// A breakpoint takes a descriptor for each thread.
+static void raise_descriptor_limit(void)
 {
-    setlocale(LC_CTYPE, "");
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static enum exit_status run_session(int count, char **arguments)
+{
     CLEANUP(options_deinit) struct options options = {0};
     CLEANUP(session_deinit)
     struct session session = {
@@ -132,7 +128,7 @@ int main(int count, char **arguments)
         .progress.context = &session,
         .output = {.file = stdout, .name = "standard output", .is_terminal = isatty(STDOUT_FILENO)},
     };
-    handle_signals(&session, true);
+    signals_install(&session);
     struct error *error = options_init(&options, &session, count, arguments);
     if (!error)
         error = options.document ? show_document(&session, options.document)
@@ -140,5 +136,14 @@ int main(int count, char **arguments)
     if (error)
         return session_report_error(&session, error) == EXIT_INTERRUPTED ? EXIT_INTERRUPTED
                                                                          : EXIT_CANNOT_START;
-    return options.document ? EXIT_WELL : (int)run(&session, &options);
+    return options.document ? EXIT_WELL : run(&session, &options);
+}
+
+int main(int count, char **arguments)
+{
+    setlocale(LC_CTYPE, "");
+    raise_descriptor_limit();
+    enum exit_status status = run_session(count, arguments);
+    signals_finish();
+    return (int)status;
 }

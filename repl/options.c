@@ -6,9 +6,12 @@
 
 #include "core/base/workers.h"
 
-const char *const usage_forms[] = {"[OPTIONS] CORE [EXECUTABLE]", NULL};
+const char *const usage_forms[] = {"[OPTIONS] CORE [EXECUTABLE]", "[OPTIONS] -p PID|NAME",
+                                   "[OPTIONS] --run PROGRAM [ARG...]", NULL};
 
 const struct flag flags[] = {
+    {"-p PID|NAME", "inspect a running process"},
+    {"--run PROGRAM", "start a program; all that follows is its own"},
     {"-e, -ex CMD", "run a command (repeatable)"},
     {"-x FILE", "run a command file (repeatable)"},
     {"-D NAME=VALUE", "set $NAME for commands"},
@@ -32,6 +35,7 @@ enum {
     OPTION_BATCH,
     OPTION_VERSION,
     OPTION_MANUAL,
+    OPTION_RUN,
 };
 
 static const struct option long_options[] = {
@@ -45,6 +49,7 @@ static const struct option long_options[] = {
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, OPTION_VERSION},
     {"manual", required_argument, NULL, OPTION_MANUAL},
+    {"run", no_argument, NULL, OPTION_RUN},
     {0},
 };
 
@@ -112,6 +117,9 @@ static struct error *take_option(struct options *options, struct session *sessio
     case OPTION_CSV:
         session->output.format = option == OPTION_JSON ? FORMAT_JSON : FORMAT_CSV;
         return NULL;
+    case 'p':
+        options->process = optarg;
+        return NULL;
     case 'i':
         options->stay = true;
         return NULL;
@@ -137,13 +145,22 @@ struct error *options_init(struct options *options, struct session *session, int
     session->options.workers = workers_available();
     for (;;) {
         const char *typed = arguments[optind];
-        int option = getopt_long_only(count, arguments, "-:e:x:D:ij:h", long_options, NULL);
+        int option = getopt_long_only(count, arguments, "-:e:x:D:ij:p:h", long_options, NULL);
         if (option == -1)
             break;
+        if (option == OPTION_RUN) {
+            options->launched = arguments + optind;
+            optind = count;
+            break;
+        }
         TRY(take_option(options, session, option, typed));
     }
     while (optind < count)
         TRY(vector_push(&options->files, arguments[optind++]));
+    if (options->launched && !options->launched[0])
+        return error_create(ERROR_USAGE, "--run needs a program; see --help");
+    if ((options->files.count > 0) + (options->process != NULL) + (options->launched != NULL) > 1)
+        return error_create(ERROR_USAGE, "give one target: a core, -p or --run");
     if (options->files.count > 2)
         return error_create(ERROR_USAGE,
                             "give one core and at most its executable, not %s too; quote a command "

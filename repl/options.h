@@ -29,6 +29,8 @@ enum colour_choice {
 struct options {
     VECTOR(struct batch_item) batch;
     strings files;
+    const char *process;
+    char **launched; // the program and its arguments, ending with NULL
     strings debug_dirs;
     enum colour_choice colour;
     bool stay;

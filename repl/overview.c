@@ -126,13 +126,18 @@ struct error *overview_show(struct session *session)
     text_format(&next, "%s%sstack --group, help", crash.length ? "crash, " : "",
                 program->heap ? "histogram, gc, generations, " : "threads, ");
 
+    const char *stopped = "no crash: the dump was taken while it ran";
+    if (program->tracer) {
+        stopped = "paused by coredig, until `resume`, `continue` or `detach`";
+        text_truncate(&next, 0);
+        text_append(&next, program->heap ? "gctrace, counters, histogram, snapshot FILE, help"
+                                         : "stack --group, break SYMBOL, snapshot FILE, help");
+    }
+
     struct cell cells[] = {
-        cell_text(process.data),
-        cell_text(runtime.data),
-        cell_text(heap.data),
-        cell_text(crash.length ? crash.data : "no crash: the dump was taken while it ran"),
-        cell_lines(lacks.data),
-        cell_text(next.data),
+        cell_text(process.data), cell_text(runtime.data),
+        cell_text(heap.data),    cell_text(crash.length ? crash.data : stopped),
+        cell_lines(lacks.data),  cell_text(next.data),
     };
     TRY(render_single(&session->output, &overview_table, cells));
     return output_flush(&session->output);

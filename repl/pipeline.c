@@ -87,6 +87,17 @@ struct error *emit_row(struct call *call, const struct cell *cells)
                                         : blame(next, next->command->run_at(next, address.bits));
 }
 
+struct output *call_secondary_output(const struct call *call)
+{
+    const struct pipeline *pipeline = call->pipeline;
+    return pipeline->captured || pipeline->output->format == FORMAT_CSV ? NULL : pipeline->output;
+}
+
+bool call_output_is_congested(const struct call *call)
+{
+    return output_is_congested(call->pipeline->output);
+}
+
 static struct error *check_position(const struct call *call, bool is_first)
 {
     const struct command *command = call->command;
@@ -101,7 +112,8 @@ static struct error *check_position(const struct call *call, bool is_first)
     if (is_first && !command->run && call->words.count == 0)
         return call_misused(call, "%s needs an address", command->name);
     if (!call->program && !command->works_without_target && !command->take)
-        return error_create(ERROR_USAGE, "%s needs a target; `open` a core dump first",
+        return error_create(ERROR_USAGE,
+                            "%s needs a target; `open` a core dump or `attach` to a process",
                             command->name);
     return NULL;
 }
@@ -131,6 +143,13 @@ static struct error *run_first(struct call *call)
 
 static struct error *run_calls(struct pipeline *pipeline)
 {
+    enum pause_need need = PAUSE_NEVER;
+    for (struct call *call = pipeline->calls; call; call = call->next) {
+        if (!call->command->take && call->command->pause != PAUSE_NEVER &&
+            (need == PAUSE_NEVER || call->command->pause > need))
+            need = call->command->pause;
+    }
+    TRY(blame(pipeline->calls, live_prepare(pipeline->session, need)));
     TRY(error_ignore(blame(pipeline->calls, run_first(pipeline->calls)), ERROR_STOP));
     for (struct call *call = pipeline->calls; call; call = call->next) {
         if (call->command->finish)
@@ -189,6 +208,7 @@ static struct error *run_into_shell(struct pipeline *pipeline, const char *comma
                             .format = session->output.format,
                             .may_close = true};
     struct error *error = run_into(pipeline, &output);
+    live_end_brief_pause(session);
     return first_of(error, shell_finish(&shell));
 }
 

@@ -1,8 +1,11 @@
 #include "repl/script.h"
 
 #include <errno.h>
+#include <poll.h>
 
+#include "repl/live.h"
 #include "repl/pipeline.h"
+#include "repl/signals.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -34,6 +37,7 @@ struct error *script_run_text(struct session *session, const char *source)
     session->nesting++;
     struct error *error = NULL;
     while (*source && !error && !session->quitting) {
+        live_obey_suspend(session);
         error = progress_check(&session->progress);
         if (!error)
             error = run_statement(session, &source);
@@ -53,6 +57,24 @@ static bool append_line(struct text *pending, const char *line, size_t length)
     return continued || has_open_block(text_string(pending));
 }
 
+// A process is not kept paused for a line that has yet to be written.
+static ssize_t read_line(struct session *session, FILE *stream, char **line, size_t *capacity)
+{
+    struct pollfd input = {.fd = fileno(stream), .events = POLLIN};
+    if (poll(&input, 1, 0) != 0)
+        return getline(line, capacity, stream);
+    live_end_brief_pause(session);
+    ssize_t length;
+    signals_break_reads(true);
+    while ((length = getline(line, capacity, stream)) < 0 && ferror(stream) && errno == EINTR &&
+           !session->progress.cancelled) {
+        live_obey_suspend(session);
+        clearerr(stream);
+    }
+    signals_break_reads(false);
+    return length;
+}
+
 struct error *script_run_stream(struct session *session, FILE *stream, const char *name)
 {
     AUTO_FREE char *line = NULL;
@@ -60,7 +82,8 @@ struct error *script_run_stream(struct session *session, FILE *stream, const cha
     size_t capacity = 0;
     size_t first = 1;
     ssize_t length;
-    for (size_t number = 1; !session->quitting && (length = getline(&line, &capacity, stream)) >= 0;
+    for (size_t number = 1;
+         !session->quitting && (length = read_line(session, stream, &line, &capacity)) >= 0;
          number++) {
         if (strlen(line) != (size_t)length)
             return error_create(ERROR_USAGE,
@@ -76,7 +99,8 @@ struct error *script_run_stream(struct session *session, FILE *stream, const cha
         first = number + 1;
     }
     if (ferror(stream))
-        return errno == EINTR ? error_interrupted() : error_os(errno, "cannot read %s", name);
+        return session->progress.cancelled ? error_interrupted()
+                                           : error_os(errno, "cannot read %s", name);
     return error_wrap(script_run_text(session, text_string(&pending)), "%s:%zu", name, first);
 }
 

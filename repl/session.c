@@ -7,6 +7,7 @@
 #include "core/expr/display.h"
 #include "core/expr/expr.h"
 #include "core/target/core_file.h"
+#include "core/trace/tracer.h"
 #include "repl/render/renderer.h"
 
 static const struct table error_table = {
@@ -17,9 +18,21 @@ static const struct table error_table = {
 
 void session_deinit(struct session *session)
 {
-    program_destroy(TAKE(session->program));
+    session_replace_program(session, NULL);
     map_deinit(&session->variables);
     arena_deinit(&session->arena);
+}
+
+void session_replace_program(struct session *session, struct program *program)
+{
+    // While the session still has it, a signal waits for the process to be let go.
+    if (session->program && session->program->tracer)
+        tracer_release(session->program->tracer);
+    program_destroy(TAKE(session->program));
+    session->program = program;
+    session->thread = 0;
+    session->holds_process = false;
+    session->breakpoints.count = 0;
 }
 
 struct error *session_open_core(struct session *session, const char *first, const char *second)
@@ -31,9 +44,7 @@ struct error *session_open_core(struct session *session, const char *first, cons
         executable ? ALLOCATED(arena_string(&session->arena, executable)) : NULL;
     struct program *program;
     TRY(program_open_core(swapped ? second : first, &options, &program));
-    program_destroy(session->program);
-    session->program = program;
-    session->thread = 0;
+    session_replace_program(session, program);
     return NULL;
 }
 

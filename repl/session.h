@@ -3,6 +3,7 @@
 
 #include "core/base/partial.h"
 #include "core/program.h"
+#include "repl/breakpoints.h"
 #include "repl/render/output.h"
 
 enum exit_status {
@@ -25,11 +26,19 @@ struct session {
     struct program *program; // NULL until a target is open
     uint64_t thread;         // the selected one's id
 
+    // Of a live process; see live.h.
+    bool holds_process;
+    bool unsafe_breakpoints;
+    struct breakpoints breakpoints;
+    atomic_bool suspend_requested;
+
+    bool reads_input;
+    atomic_bool is_editing; // readline has the terminal
     struct output output;
     bool colour_messages;
     bool at_prompt;
     bool any_partial;
-    bool quitting;
+    atomic_bool quitting;
     unsigned nesting;           // of command files and blocks
     const char *failed_command; // the one whose error is on its way to being reported
 
@@ -42,6 +51,9 @@ void session_deinit(struct session *session);
 // The two paths may come in either order; the second may be NULL.
 struct error *session_open_core(struct session *session, const char *first, const char *second)
     MUST_CHECK;
+
+// Takes the program, which may be NULL, and closes the one before it.
+void session_replace_program(struct session *session, struct program *program);
 
 // NULL if there is none.
 const struct thread *session_thread(const struct session *session);

@@ -14,6 +14,10 @@ enum column_flag {
     COLUMN_HEX = 1 << 6,
 };
 
+// The least width, for a table that is shown before its widest cell is known.
+#define COLUMN_WIDTH_SHIFT 16
+#define COLUMN_WIDTH(width) ((width) << COLUMN_WIDTH_SHIFT)
+
 struct column {
     const char *name;
     enum cell_kind kind; // of its cells that are known
@@ -22,8 +26,9 @@ struct column {
 
 enum table_style {
     STYLE_COLUMNS,
-    STYLE_BARE,   // columns without a header
-    STYLE_RECORD, // a line for each cell
+    STYLE_BARE,      // columns without a header
+    STYLE_RECORD,    // a line for each cell
+    STYLE_DASHBOARD, // on a terminal, the latest row in place with trends; else columns
 };
 
 enum {

@@ -41,7 +41,7 @@ def pytest_configure(config):
 
 def pytest_generate_tests(metafunc):
     matrix = metafunc.config.getoption("matrix")
-    for name, table in (("planted", DUMPS), ("build", BUILDS)):
+    for name, table in (("planted", DUMPS), ("build", BUILDS), ("workload", BUILDS)):
         if name in metafunc.fixturenames:
             metafunc.parametrize(
                 name,
@@ -90,6 +90,12 @@ def shared_folder(tmp_path_factory):
 def build(request):
     """The test program, for one version and collector."""
     return publish("App", *request.param)
+
+
+@pytest.fixture(scope="session")
+def workload(request):
+    """The live target, for one version and collector."""
+    return publish("Workload", *request.param)
 
 
 @pytest.fixture(scope="session")

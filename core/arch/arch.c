@@ -9,6 +9,15 @@ const struct arch *arch_find(uint16_t machine)
     return machine == arch_x86_64.machine ? &arch_x86_64 : NULL;
 }
 
+const struct arch *arch_of_host(void)
+{
+#ifdef __x86_64__
+    return &arch_x86_64;
+#else
+    return NULL;
+#endif
+}
+
 static bool is_called(const struct arch *arch, const struct arch_register *known, const char *name)
 {
     return strcasecmp(name, known->name) == 0 ||
@@ -34,4 +43,12 @@ void registers_from_kernel(const struct arch *arch, const void *slots, struct re
         const uint8_t *slot = (const uint8_t *)slots + known->kernel_slot * sizeof(uint64_t);
         registers_set(registers, known->number, load_u64(slot));
     }
+}
+
+void registers_to_kernel(const struct arch *arch, const struct registers *registers,
+                         uint64_t *slots)
+{
+    memset(slots, 0, arch->kernel_slots * sizeof(*slots));
+    for (size_t i = 0; i < arch->register_count; i++)
+        slots[arch->registers[i].kernel_slot] = registers->values[arch->registers[i].number];
 }

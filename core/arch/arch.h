@@ -4,7 +4,8 @@
 #include "core/base/bytes.h"
 
 enum {
-    MOST_REGISTERS = 40
+    MOST_REGISTERS = 40,
+    MOST_KERNEL_SLOTS = 64
 };
 
 // Indexed by DWARF register number; registers that DWARF does not unwind follow those that it does.
@@ -41,11 +42,16 @@ struct arch {
 // NULL for a processor that is not supported.
 const struct arch *arch_find(uint16_t machine);
 
+const struct arch *arch_of_host(void);
+
 // Also knows "pc", "sp" and "fp". NULL if there is no such register.
 const struct arch_register *arch_find_register(const struct arch *arch, const char *name);
 
 // Reads a user_regs_struct of arch->kernel_slots words.
 void registers_from_kernel(const struct arch *arch, const void *slots, struct registers *registers);
+
+void registers_to_kernel(const struct arch *arch, const struct registers *registers,
+                         uint64_t *slots);
 
 static inline bool registers_have(const struct registers *registers, uint64_t number)
 {

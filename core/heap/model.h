@@ -17,6 +17,7 @@ struct heap_region {
     uint64_t reserved;
     const char *generation; // a static string
     unsigned heap;          // which of the collector's heaps has it
+    bool takes_allocations; // the program makes new objects in it
 };
 
 enum heap_state {

@@ -103,6 +103,22 @@ static struct error *try_candidates(struct module *module, const struct candidat
     return NULL;
 }
 
+// What a snapshot carries is what the process had, so it comes before any file on this machine.
+static struct error *use_embedded(struct module *module, struct file_search *search)
+{
+    const struct target *target = module->owner->target;
+    vector_each (file, &target->embedded_files) {
+        struct bytes bytes = bytes_slice(target->dump, file->offset, file->size);
+        if (search->file || file->is_debug_file != (search == &module->debug) ||
+            !equal(file->path, module->path) || bytes.size != file->size)
+            continue;
+        void *image = ALLOCATED(malloc(bytes.size + 1));
+        memcpy(image, bytes.data, bytes.size);
+        TRY(error_keep_fatal(elf_file_adopt(target->path, image, bytes.size, &search->file)));
+    }
+    return NULL;
+}
+
 static struct error *copy_vdso(struct module *module)
 {
     size_t size = min_u64(module->end - module->start + 4 * KIB, MIB);
@@ -115,6 +131,9 @@ struct error *search_for_binary(struct module *module)
 {
     if (!module->path)
         return copy_vdso(module);
+    TRY(use_embedded(module, &module->binary));
+    if (module->binary.file)
+        return NULL;
     CLEANUP(candidates_deinit) struct candidates candidates = {0};
     const struct search_paths *paths = &module->owner->paths;
     TRY(add_candidate(&candidates, "%s%s", sysroot_of(paths), module->path));
@@ -122,6 +141,9 @@ struct error *search_for_binary(struct module *module)
     TRY(add_by_build_id(&candidates, module, ""));
     if (paths->sysroot && module->build_id.size > 0)
         TRY(add_candidate(&candidates, "%s", module->path));
+    const char *link = module->owner->target->executable_link;
+    if (link && module == module->owner->executable)
+        TRY(add_candidate(&candidates, "%s", link));
     return try_candidates(module, &candidates, &module->binary);
 }
 
@@ -134,6 +156,7 @@ static struct error *add_debug_name(struct candidates *candidates, const struct 
     const char *installed =
         ALLOCATED(arena_format(&candidates->arena, "%s" SYSTEM_DEBUG_DIR "%s", root, module->path));
     TRY(add_beside(candidates, binary, "", name));
+    TRY(add_beside(candidates, original, "", name));
     TRY(add_beside(candidates, binary, ".debug/", name));
     TRY(add_moved(candidates, module->owner, name));
     return add_beside(candidates, installed, "", name);
@@ -142,6 +165,9 @@ static struct error *add_debug_name(struct candidates *candidates, const struct 
 struct error *search_for_debug_file(struct module *module)
 {
     if (!module->path)
+        return NULL;
+    TRY(use_embedded(module, &module->debug));
+    if (module->debug.file)
         return NULL;
     CLEANUP(candidates_deinit) struct candidates candidates = {0};
     TRY(add_by_build_id(&candidates, module, ".debug"));

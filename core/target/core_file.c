@@ -203,6 +203,7 @@ static struct error *load(struct core_file *core, const char *path)
 {
     core->target.path = ALLOCATED(arena_string(&core->target.arena, path));
     TRY(mapped_file_init(&core->file, path));
+    core->target.dump = core->file.bytes;
     Elf64_Ehdr header = {0};
     TRY(check_header(core, &header));
     TRY(read_segments(core, &header));

@@ -18,7 +18,7 @@ static struct error *read_thread(struct target *target, struct bytes note)
     if (note.size < sizeof(status) + target->arch->kernel_slots * sizeof(uint64_t))
         return NULL;
     memcpy(&status, note.data, sizeof(status));
-    struct thread thread = {.id = status.thread};
+    struct thread thread = {.id = status.thread, .own_id = status.thread};
     // The kernel repeats the fatal signal in every thread's record.
     if (target->threads.count == 0)
         thread.signal.number = status.current_signal;
@@ -102,11 +102,29 @@ static struct error *read_note(struct target *target, uint32_t type, struct byte
     }
 }
 
+static struct error *read_embedded_file(struct target *target, struct bytes note)
+{
+    struct embedded_file_note header;
+    struct cursor cursor = cursor_at(note, sizeof(header));
+    const char *path = cursor_string(&cursor);
+    if (!path)
+        return NULL;
+    memcpy(&header, note.data, sizeof(header));
+    return vector_push(
+        &target->embedded_files,
+        (struct embedded_file){path, header.is_debug_file != 0, header.offset, header.size});
+}
+
 struct error *core_notes_read(struct target *target, struct bytes notes)
 {
     struct cursor cursor = cursor_at(notes, 0);
     struct elf_note note;
     while (elf_note_next(&cursor, "CORE", &note))
         TRY(read_note(target, note.type, note.contents));
+    cursor = cursor_at(notes, 0);
+    while (elf_note_next(&cursor, SNAPSHOT_NOTE_OWNER, &note)) {
+        if (note.type == NOTE_EMBEDDED_FILE)
+            TRY(read_embedded_file(target, note.contents));
+    }
     return NULL;
 }

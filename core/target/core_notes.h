@@ -33,5 +33,20 @@ struct process_note {
     char arguments[80];
 };
 
+// A snapshot's own notes. A type never changes its layout, and a reader skips types that it does
+// not know.
+#define SNAPSHOT_NOTE_OWNER "COREDIG"
+
+enum {
+    NOTE_EMBEDDED_FILE = 0x44494701
+};
+
+// Followed by the module's path and a NUL.
+struct embedded_file_note {
+    uint64_t offset;
+    uint64_t size;
+    uint64_t is_debug_file;
+};
+
 // Adds what one PT_NOTE segment says to the target. Its mappings are the files' alone, unsorted.
 struct error *core_notes_read(struct target *target, struct bytes notes) MUST_CHECK;

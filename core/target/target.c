@@ -6,6 +6,7 @@ void target_destroy(struct target *target)
         return;
     vector_deinit(&target->mappings);
     vector_deinit(&target->threads);
+    vector_deinit(&target->embedded_files);
     arena_deinit(&target->arena);
     target->source->destroy(target);
 }

@@ -17,6 +17,7 @@ struct mapping {
     uint64_t end;
     unsigned permissions;
     bool permissions_known;
+    bool is_shared;   // known of live processes only
     const char *path; // NULL for anonymous memory
     uint64_t file_offset;
     uint64_t held; // how many of its bytes the target itself can supply
@@ -31,7 +32,9 @@ struct signal_record {
 
 struct thread {
     uint64_t id;
+    uint64_t own_id;  // in the process's own pid namespace, which is how its runtime knows it
     const char *name; // NULL if unknown
+    uint64_t blocked_signals; // a bit for each, from signal 1; known of live processes only
     struct registers registers;
     struct signal_record signal;
 };
@@ -42,6 +45,14 @@ struct window {
     struct bytes bytes;
     uint8_t *buffer; // owned; used by targets that have to copy
     size_t capacity;
+};
+
+// A program, library or debug file that a snapshot carries.
+struct embedded_file {
+    const char *path; // of the module
+    bool is_debug_file;
+    uint64_t offset;
+    uint64_t size;
 };
 
 struct target;
@@ -68,7 +79,13 @@ struct target {
     struct bytes auxiliary_vector;
     VECTOR(struct mapping) mappings; // in address order
     VECTOR(struct thread) threads;   // the one that took the fatal signal is first
+    struct bytes dump;               // the whole file
+    VECTOR(struct embedded_file) embedded_files;
     struct arena arena;
+
+    bool is_live;
+    const char *root;            // of a process that has its own mounts; else NULL
+    const char *executable_link; // opens a live process's program even if it was deleted
 
     page_supplier *supply_pages;
     void *supplier_context;

@@ -5,6 +5,11 @@
 
 static struct error *run_gc(struct call *call)
 {
+    const char *step = call_word(call, 0);
+    if (step && !equal(step, "next") && !equal(step, "finish"))
+        return call_misused(call, "`%s` is neither next nor finish", step);
+    if (step)
+        TRY(run_to_collection(call, equal(step, "finish")));
     struct collection collection = {0};
     TRY(program_call(call->program, "a collection", collection, &collection));
     struct cell cells[MOST_COLUMNS] = {collection.index, collection.generation, collection.reason,
@@ -24,8 +29,13 @@ static struct error *run_gc(struct call *call)
 
 const struct command command_gc = {
     .name = "gc",
+    .operands = "[next|finish]",
+    .operand = OPERAND_WORD,
+    .most_words = 1,
     .summary = "The collection in progress, or else the last one, and why it ran",
-    .help = "The collector's own settings for it follow as further columns, such as background, "
+    .help = "In a live process, `gc next` first runs to the start of the next collection, and `gc "
+            "finish` to the end of this one. "
+            "The collector's own settings for it follow as further columns, such as background, "
             "compacting, "
             "pause_mode and memory_load (a percentage).",
     .example = "gc | select index generation reason",
@@ -91,6 +101,7 @@ const struct command command_generations = {
         {"collections", CELL_COUNT, COLUMN_OPTIONAL}, {"budget", CELL_SIZE, COLUMN_OPTIONAL},
         {"budget_left", CELL_SIZE, COLUMN_OPTIONAL}, {"min_budget", CELL_SIZE, COLUMN_OPTIONAL},
         {"max_budget", CELL_SIZE, COLUMN_OPTIONAL})},
+    .pause = PAUSE_PREFER_REST,
     .run = run_generations,
 };
 
@@ -114,6 +125,7 @@ const struct command command_regions = {
                       {"generation", CELL_TEXT, 0}, {"size", CELL_SIZE, 0},
                       {"committed", CELL_SIZE, 0}, {"reserved", CELL_SIZE, 0},
                       {"heap", CELL_UNSIGNED, 0})},
+    .pause = PAUSE_PREFER_REST,
     .run = run_regions,
 };
 

@@ -12,6 +12,21 @@ extern const struct command command_threads, command_thread, command_registers;
 extern const struct command command_stack;
 // crash.c
 extern const struct command command_crash;
+// process.c
+extern const struct command command_attach, command_run, command_detach, command_pause,
+    command_resume, command_snapshot;
+// breakpoints.c
+extern const struct command command_break, command_watch, command_breakpoints, command_delete;
+// Deletes the breakpoints, and says so, if the process has called exec since they were set.
+void breakpoints_drop_stale(struct session *session);
+// continue.c
+extern const struct command command_continue;
+// Runs a paused process to the start of the next collection, or the end of this one, and holds it.
+struct error *run_to_collection(struct call *call, bool to_end) MUST_CHECK;
+// gctrace.c
+extern const struct command command_gctrace;
+// counters.c
+extern const struct command command_counters;
 // values.c
 extern const struct command command_print, command_type, command_symbols;
 // memory.c

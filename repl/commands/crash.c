@@ -114,7 +114,7 @@ const struct command command_crash = {
                 {"depth", CELL_UNSIGNED, COLUMN_HIDDEN}, {"stack", CELL_LINES, 0}),
             .style = STYLE_RECORD,
             .lists_objects = true,
-            .if_empty = "The process had not crashed: the dump was taken while it ran.",
+            .if_empty = "The process had not crashed.",
         },
     .run = run_crash,
 };

@@ -105,6 +105,7 @@ const struct command command_histogram = {
             .top = 25,
             .if_empty = "No object matches.",
         },
+    .pause = PAUSE_AT_REST,
     .run = run_histogram,
 };
 
@@ -147,6 +148,7 @@ const struct command command_objects = {
             .lists_objects = true,
             .if_empty = "No object matches.",
         },
+    .pause = PAUSE_AT_REST,
     .run = run_objects,
 };
 
@@ -181,5 +183,6 @@ const struct command command_verify = {
     .table = {COLUMNS({"address", CELL_ADDRESS, 0}, {"problem", CELL_TEXT, 0},
                       {"previous", CELL_ADDRESS, COLUMN_OPTIONAL},
                       {"bytes_skipped", CELL_SIZE, COLUMN_OPTIONAL})},
+    .pause = PAUSE_AT_REST,
     .run = run_verify,
 };

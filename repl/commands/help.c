@@ -40,5 +40,6 @@ const struct command command_help = {
     .example = "help histogram",
     .table = {COLUMNS({"text", CELL_TEXT, 0}), .style = STYLE_BARE},
     .works_without_target = true,
+    .pause = PAUSE_NEVER,
     .run = run_help,
 };

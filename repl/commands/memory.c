@@ -280,5 +280,6 @@ const struct command command_whatis = {
                 {"path", CELL_TEXT, COLUMN_OPTIONAL}),
             .style = STYLE_RECORD,
         },
+    .pause = PAUSE_PREFER_REST,
     .run_at = run_whatis,
 };

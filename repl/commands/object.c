@@ -83,6 +83,7 @@ const struct command command_object = {
             .top = 100,
         },
     .state_size = sizeof(bool),
+    .pause = PAUSE_PREFER_REST,
     .run_at = run_object,
 };
 
@@ -127,5 +128,6 @@ const struct command command_statics = {
             .if_empty =
                 "No static field matches; the pattern must match a whole name, as in '*Cache*'.",
         },
+    .pause = PAUSE_PREFER_REST,
     .run = run_statics,
 };

@@ -5,6 +5,8 @@
 #include "repl/pipeline.h"
 #include "repl/script.h"
 
+#define UNSAFE_BREAKPOINTS "unsafe-breakpoints"
+
 static struct error *run_source(struct call *call)
 {
     return script_run_file(call->session, call_word(call, 0));
@@ -19,6 +21,7 @@ const struct command command_source = {
     .summary = "Run the commands in a file, until one fails",
     .example = "source checks.dig",
     .works_without_target = true,
+    .pause = PAUSE_NEVER,
     .run = run_source,
 };
 
@@ -44,6 +47,7 @@ static struct error *compute(struct call *call, const char *source, struct cell 
             return capture_pipeline(call, inside, cell);
     }
     struct value value;
+    TRY(live_prepare(call->session, PAUSE_ANYWHERE));
     TRY(call_evaluate(call, source, &value));
     return value_to_cell(call->program, value, &call->arena, cell);
 }
@@ -81,6 +85,12 @@ static struct error *run_set(struct call *call)
     source += strspn(source, " \t");
     if (!*source)
         return call_misused(call, "%.*s needs a value", (int)length, name);
+    if (length == strlen(UNSAFE_BREAKPOINTS) && starts_with(name, UNSAFE_BREAKPOINTS)) {
+        call->session->unsafe_breakpoints = equal(source, "on");
+        return equal(source, "on") || equal(source, "off")
+                   ? NULL
+                   : call_misused(call, UNSAFE_BREAKPOINTS " is on or off");
+    }
     struct cell cell;
     TRY(compute(call, source, &cell));
     return session_set(call->session, ALLOCATED(arena_substring(&call->arena, name, length)), cell);
@@ -92,11 +102,14 @@ const struct command command_set = {
     .operand = OPERAND_EXPRESSION,
     .most_words = 1,
     .summary = "Set $NAME to an expression or to a pipeline's one value; alone, list the variables",
-    .help = "A pipeline must give one row. Its value is its only column, or else its number, "
+    .help = "`set unsafe-breakpoints on` allows ptrace's breakpoints where perf's are forbidden; "
+            "they kill the process if coredig is killed with SIGKILL. "
+            "A pipeline must give one row. Its value is its only column, or else its number, "
             "address or value.",
     .example = "set total = (histogram | sum bytes); print $total / 1KiB",
     .table = {COLUMNS({"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0})},
     .works_without_target = true,
+    .pause = PAUSE_NEVER,
     .run = run_set,
 };
 
@@ -168,6 +181,7 @@ const struct command command_echo = {
     .example = "set n = (threads | count); echo $n threads",
     .table = {COLUMNS({"text", CELL_TEXT, 0}), .style = STYLE_BARE},
     .works_without_target = true,
+    .pause = PAUSE_NEVER,
     .run = run_echo,
 };
 
@@ -182,5 +196,6 @@ const struct command command_quit = {
     .summary = "Leave coredig",
     .example = "quit",
     .works_without_target = true,
+    .pause = PAUSE_NEVER,
     .run = run_quit,
 };

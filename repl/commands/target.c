@@ -18,6 +18,7 @@ const struct command command_open = {
     .summary = "Open a core dump in place of the current target",
     .example = "open core.4711 ./App",
     .works_without_target = true,
+    .pause = PAUSE_NEVER,
     .run = run_open,
 };
 

@@ -28,7 +28,7 @@ static struct error *emit_thread(struct call *call, const struct thread *thread)
     struct program *program = call->program;
     struct managed_thread managed = {0};
     bool described =
-        !failed(program_call(program, "threads", describe_thread, thread->id, &managed));
+        !failed(program_call(program, "threads", describe_thread, thread->own_id, &managed));
     const char *exception = NULL;
     if (managed.exception)
         TRY(error_keep_fatal(name_exception(program, managed.exception, &exception)));

@@ -77,6 +77,10 @@ static struct error *offer_heap_types(struct completion *completion)
     struct heap *heap;
     AUTO_VECTOR type_totals totals = {0};
     struct partial ignored = {0};
+    // A key press must not pause a running process.
+    const struct tracer *tracer = completion->session->program->tracer;
+    if (tracer && !tracer_is_paused(tracer))
+        return NULL;
     TRY(program_heap(completion->session->program, &heap));
     TRY(heap_histogram(heap, &(struct object_filter){0}, &totals, &ignored));
     vector_each (total, &totals)

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sys/stat.h>
 
+#include "repl/live.h"
 #include "repl/prompt/completion.h"
 #include "repl/script.h"
 
@@ -89,26 +90,51 @@ static void discard_line(void)
     rl_redisplay();
 }
 
-// NULL at the end of input. SIGINT is let through only while waiting, so that none is missed.
-static char *read_line(struct session *session, const char *prompt)
+static void show_prompt(struct session *session)
 {
-    sigset_t interrupt;
+    char prompt[32] = "coredig> ";
+    live_end_brief_pause(session);
+    const char *state = live_state(session);
+    if (state)
+        snprintf(prompt, sizeof(prompt), "coredig (%s)> ", state);
+    rl_callback_handler_install(prompt, accept_line);
+}
+
+// Signals are let through only while waiting, so that none is missed.
+static bool await_input(const struct session *session)
+{
+    sigset_t all;
     sigset_t usual;
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &usual);
+    bool ready = !session->progress.cancelled && !session->suspend_requested &&
+                 ppoll(&input, 1, NULL, &usual) > 0;
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+    return ready;
+}
+
+// NULL at the end of input.
+static char *read_line(struct session *session)
+{
     editor.line_ready = false;
     session->progress.cancelled = false;
-    rl_callback_handler_install(prompt, accept_line);
-    while (!editor.line_ready) {
-        struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
-        pthread_sigmask(SIG_BLOCK, &interrupt, &usual);
-        int ready = session->progress.cancelled ? 0 : ppoll(&input, 1, NULL, &usual);
-        pthread_sigmask(SIG_SETMASK, &usual, NULL);
-        if (atomic_exchange(&session->progress.cancelled, false))
-            discard_line();
-        else if (ready > 0)
+    session->is_editing = true;
+    show_prompt(session);
+    while (!editor.line_ready && !session->quitting) {
+        if (await_input(session)) {
             rl_callback_read_char();
+        } else if (session->suspend_requested) {
+            rl_callback_handler_remove();
+            fputc('\n', rl_outstream);
+            live_obey_suspend(session);
+            show_prompt(session);
+        } else if (live_take_interrupt(session)) {
+            discard_line();
+        }
     }
+    rl_callback_handler_remove();
+    session->is_editing = false;
     return TAKE(editor.line);
 }
 
@@ -135,7 +161,7 @@ void prompt_run(struct session *session)
     }
 
     while (!session->quitting) {
-        AUTO_FREE char *line = read_line(session, "coredig> ");
+        AUTO_FREE char *line = read_line(session);
         if (!line) {
             fputc('\n', rl_outstream);
             break;

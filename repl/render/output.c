@@ -1,6 +1,7 @@
 #include "repl/render/output.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 
 #include "core/base/unicode.h"
@@ -60,6 +61,12 @@ struct error *output_write(struct output *output, const struct text *text)
     output->pager =
         popen(pager ? pager : DEFAULT_PAGER, "we"); // NOLINT(cert-env33-c): the user's own
     return release_held(output);
+}
+
+bool output_is_congested(const struct output *output)
+{
+    struct pollfd writable = {.fd = fileno(output->file), .events = POLLOUT};
+    return poll(&writable, 1, 0) == 0;
 }
 
 struct error *output_flush(struct output *output)

@@ -39,6 +39,9 @@ void output_begin(struct output *output, bool paged);
 // Fails with ERROR_STOP when a reader that may leave has left.
 struct error *output_write(struct output *output, const struct text *text) MUST_CHECK;
 
+// Whether a write might wait for the reader.
+bool output_is_congested(const struct output *output);
+
 // Shows what is held and waits for the pager; what follows is not paged.
 struct error *output_flush(struct output *output) MUST_CHECK;
 

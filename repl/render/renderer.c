@@ -14,6 +14,7 @@ void renderer_init(struct renderer *renderer, struct output *output, const struc
 void renderer_deinit(struct renderer *renderer)
 {
     text_layout_destroy(TAKE(renderer->layout));
+    free(TAKE(renderer->dashboard));
     text_deinit(&renderer->line);
 }
 

@@ -12,6 +12,7 @@ struct renderer {
     struct text line;
     uint64_t rows;
     struct text_layout *layout;
+    struct dashboard *dashboard;
 };
 
 void renderer_init(struct renderer *renderer, struct output *output, const struct table *table);
@@ -35,4 +36,5 @@ void append_json_row(struct text *line, const struct table *table, const struct 
 void append_csv_row(struct text *line, const struct table *table, const struct cell *cells);
 struct error *text_layout_row(struct renderer *renderer, const struct cell *cells) MUST_CHECK;
 struct error *text_layout_end(struct renderer *renderer) MUST_CHECK;
+struct error *dashboard_row(struct renderer *renderer, const struct cell *cells) MUST_CHECK;
 void text_layout_destroy(struct text_layout *layout);

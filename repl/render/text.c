@@ -10,7 +10,7 @@
 enum {
     ROWS_TO_MEASURE = 2000,
     NARROWEST_SHRUNK = 24,
-    STREAMED_WIDTH = 9
+    LINES_INDENT = 4
 };
 
 struct shown_column {
@@ -111,8 +111,7 @@ static void measure_column(struct renderer *renderer, size_t index, bool complet
     shown.align_right = column->kind >= CELL_SIZE;
     if (table->style != STYLE_BARE)
         shown.width = max_u64(shown.width, strlen(column->name));
-    if (table->streams && column->kind == CELL_SIZE)
-        shown.width = max_u64(shown.width, STREAMED_WIDTH);
+    shown.width = max_u64(shown.width, column->flags >> COLUMN_WIDTH_SHIFT);
     layout->shown[layout->shown_count++] = shown;
 }
 
@@ -196,7 +195,14 @@ static struct error *write_row(struct renderer *renderer, const char *const *row
     if (changed || first)
         TRY(write_header(renderer));
     append_columns(renderer, row, false);
-    return write_line(renderer);
+    TRY(write_line(renderer));
+    for (size_t i = 0; i < renderer->table->column_count; i++) {
+        if (renderer->table->columns[i].kind != CELL_LINES || !row[i][0])
+            continue;
+        text_repeat(&renderer->line, ' ', LINES_INDENT);
+        TRY(write_record_lines(renderer, row[i], LINES_INDENT));
+    }
+    return NULL;
 }
 
 static struct error *write_waiting(struct renderer *renderer, bool complete)
@@ -206,7 +212,9 @@ static struct error *write_waiting(struct renderer *renderer, bool complete)
     for (unsigned last = 0; first && last <= 1; last++) {
         for (size_t i = 0; i < renderer->table->column_count; i++) {
             unsigned flags = renderer->table->columns[i].flags;
-            if (!(flags & (COLUMN_HIDDEN | COLUMN_HEADING)) && !!(flags & COLUMN_LAST) == last)
+            bool goes_below = renderer->table->columns[i].kind == CELL_LINES;
+            if (!goes_below && !(flags & (COLUMN_HIDDEN | COLUMN_HEADING)) &&
+                !!(flags & COLUMN_LAST) == last)
                 measure_column(renderer, i, complete);
         }
     }
@@ -230,6 +238,8 @@ struct error *text_layout_row(struct renderer *renderer, const struct cell *cell
     const struct table *table = renderer->table;
     if (table->style == STYLE_RECORD)
         return write_record(renderer, cells);
+    if (table->style == STYLE_DASHBOARD && renderer->output->width > 0)
+        return dashboard_row(renderer, cells);
     if (is_past_top(renderer, renderer->rows + 1))
         return NULL;
     if (!renderer->layout)
@@ -239,7 +249,9 @@ struct error *text_layout_row(struct renderer *renderer, const struct cell *cell
     const char **row = ALLOCATED(arena_new(&layout->arena, const char *, table->column_count));
     for (size_t i = 0; i < table->column_count; i++) {
         text_truncate(&layout->scratch, 0);
-        if (!(table->columns[i].flags & COLUMN_HIDDEN))
+        if (cells[i].kind == CELL_LINES && table->columns[i].kind == CELL_LINES)
+            text_append(&layout->scratch, cells[i].text);
+        else if (!(table->columns[i].flags & COLUMN_HIDDEN))
             text_append_for_people(&layout->scratch, &table->columns[i], cells[i]);
         row[i] = ALLOCATED(text_keep(&layout->scratch, &layout->arena));
     }

@@ -2,10 +2,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import cores
+from . import cores, live
 from .measure import Table
 
-PARTS = {"cores": cores}
+PARTS = {"cores": cores, "live": live}
 
 table = Table()
 for name in sys.argv[1:] or PARTS:

@@ -31,7 +31,7 @@ def check_chain(dump):
         "Program.Charge<T>",
         "Program.Checkout",
     ]
-    assert re.fullmatch(r"Program\.Main \(Program\.cs:\d+\)", outer["stack"][1])
+    assert re.fullmatch(r"Program\.(Main|Obey) \(Program\.cs:\d+\)", outer["stack"][1])
     return outer
 
 

@@ -5,23 +5,24 @@ import re
 import subprocess
 from pathlib import Path
 
-from ..harness.programs import ROOT
+from ..harness.programs import ROOT, Process, publish
 from ..harness.tools import COREDIG, coredig
 
-# These examples name files of the reader's, or need a live process.
-NOT_FOR_A_CORE = {"open", "source"}
+# These examples name files or programs of the reader's.
+NOT_RUN = {"open", "source", "attach", "run"}
 
 
 def commands():
     return re.findall(r"^  ([a-z]+) ", coredig("-e", "help").out, re.M)
 
 
-def test_every_example_in_help_runs(app, tmp_path):
-    assert len(commands()) > 35
-    for name in set(commands()) - NOT_FOR_A_CORE:
-        (example,) = re.findall(r"^Example: (.*)$", coredig("-e", f"help {name}").out, re.M)
-        assert name in example
-        coredig(app, "-e", example, cwd=tmp_path)
+def test_every_example_in_help_runs(tmp_path):
+    assert len(commands()) > 45
+    with Process(publish("App"), tmp_path) as process:
+        for name in set(commands()) - NOT_RUN:
+            (example,) = re.findall(r"^Example: (.*)$", coredig("-e", f"help {name}").out, re.M)
+            assert name in example
+            coredig("-p", process.pid, "-e", example, cwd=tmp_path)
 
 
 def test_the_command_reference_is_current():
@@ -60,7 +61,8 @@ def test_install(tmp_path):
 
     def complete(*words):
         script = f"""source {prefix}/share/bash-completion/completions/coredig
-                     COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _coredig "$1"; echo "${{COMPREPLY[@]}}" """
+                     COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+                     _coredig "$1"; echo "${{COMPREPLY[@]}}" """
         return subprocess.check_output(
             ["bash", "-c", script, "bash", prefix / "bin/coredig", *words], text=True
         ).split()

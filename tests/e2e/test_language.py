@@ -49,7 +49,8 @@ def test_sort_head_sum_and_group(app):
 def test_addresses_flow_through_pipelines(app):
     name = row(
         app,
-        f'object {app.address("order")} | where field == "Customer" | object | where field == "Name"',
+        f'object {app.address("order")} | where field == "Customer" '
+        '| object | where field == "Name"',
     )
     assert (name["table"], name["value"], name["target"]) == (
         "object",

@@ -67,4 +67,4 @@ def test_every_object_and_static_can_be_shown(served):
     assert row(dump, "objects | object | count")["count"] > row(dump, "objects | count")["count"]
     assert row(dump, 'statics | where matches(value, "*no readable object*") | count')["count"] == 0
     functions = column("function", rows(dump, "stack --all --managed"))
-    assert "Microsoft.Extensions.Hosting.HostingAbstractionsHostExtensions.Run" in functions
+    assert any(name.startswith("Microsoft.AspNetCore.Server.Kestrel.") for name in functions)

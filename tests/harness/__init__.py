@@ -1,1 +1,1 @@
-"""What the end-to-end tests and the benchmarks share: programs, dumps, and the tools to read them."""
+"""What the tests and the benchmarks share: programs, dumps, and the tools that read them."""

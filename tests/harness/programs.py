@@ -66,12 +66,12 @@ class Dump:
 class Process:
     """A program that reports a line of JSON when it is ready, and after each command."""
 
-    def __init__(self, executable, folder, *arguments, environment=None, reports=True):
+    def __init__(self, executable, folder, *arguments, environment=None, reports=True, prefix=()):
         self.executable = executable
         self.folder = Path(folder) / "run"
         self.folder.mkdir()
         self.child = subprocess.Popen(
-            [executable, *arguments],
+            [*prefix, executable, *arguments],
             cwd=self.folder,
             env={**os.environ, **(environment or {})},
             stdin=subprocess.PIPE,

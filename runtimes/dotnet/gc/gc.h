@@ -8,6 +8,7 @@ enum {
     GC_ALIGNMENT = 8,
     GC_MIN_OBJECT_SIZE = 24,
     GC_LENGTH_OFFSET = 8, // of an array or a string
+    GC_OLDEST = 2,        // the generations after it are for large and for pinned objects
     GC_GENERATIONS = 5,
 };
 
@@ -75,6 +76,28 @@ enum gc_row {
     GC_DYNAMIC_STATIC_DATA,
     GC_STATIC_MIN_SIZE,
     GC_STATIC_MAX_SIZE,
+    GC_BEFORE_COLLECTION,
+    GC_TOTAL_PAUSE,
+    GC_MOST_HEAPS,
+    GC_ALLOCATED_SMALL,
+    GC_ALLOCATED_LARGE,
+    GC_HEAP_ALLOCATED_SMALL,
+    GC_HEAP_ALLOCATED_LARGE,
+    GC_LAST_EPHEMERAL,
+    GC_LAST_FULL_BLOCKING,
+    GC_LAST_BACKGROUND,
+    GC_BACKGROUND_RECORD_INDEX,
+    GC_RECORD_SIZE,
+    GC_RECORD_INDEX,
+    GC_RECORD_GENERATION,
+    GC_RECORD_CONCURRENT,
+    GC_RECORD_COMPACTION,
+    GC_RECORD_MEMORY_LOAD,
+    GC_RECORD_PAUSES,
+    GC_RECORD_GENERATIONS,
+    GC_RECORDED_GENERATION_SIZE,
+    GC_RECORDED_BEFORE,
+    GC_RECORDED_AFTER,
     GC_ROW_COUNT,
 };
 
@@ -106,6 +129,11 @@ void dotnet_gc_deinit(struct dotnet_gc *gc);
 // Read afresh on each call, since the server collector changes their number as it runs.
 struct error *gc_list_heaps(struct dotnet_gc *gc, gc_heaps *heaps) MUST_CHECK;
 
+// The first `count` of the server collector's, whether in use or not.
+struct error *gc_list_heaps_up_to(struct dotnet_gc *gc, uint64_t count, gc_heaps *heaps) MUST_CHECK;
+struct error *gc_find_dynamic_data(struct dotnet_gc *gc, const struct gc_heap *heap,
+                                   unsigned generation, uint64_t *address) MUST_CHECK;
+
 // Everything but the threads' allocation contexts, which the plugin adds.
 struct error *gc_map_heap(struct dotnet_gc *gc, struct heap_map *map) MUST_CHECK;
 struct error *gc_add_allocation_context(struct dotnet_gc *gc, uint64_t context,
@@ -120,6 +148,8 @@ struct gc_activity {
 // Without symbols only `moving` can be seen.
 struct error *gc_read_activity(struct dotnet_gc *gc, struct gc_activity *activity) MUST_CHECK;
 
+// The index, generation and reason alone.
+struct error *gc_read_summary(struct dotnet_gc *gc, struct collection *collection) MUST_CHECK;
 struct error *gc_read_collection(struct dotnet_gc *gc, struct collection *collection) MUST_CHECK;
 struct error *gc_each_generation(struct dotnet_gc *gc, generation_visitor *visit, void *context)
     MUST_CHECK;
@@ -128,6 +158,17 @@ struct error *gc_each_setting(struct dotnet_gc *gc, setting_visitor *visit, void
 
 // Fills in all but the number of processors.
 struct error *gc_read_machine(struct dotnet_gc *gc, struct machine *machine) MUST_CHECK;
+
+// For a live process. `suspension_flag` is the address of the runtime's 32-bit flag that is not 0
+// from the request to suspend threads until they resume.
+struct error *gc_read_meter(struct dotnet_gc *gc, struct meter *meter) MUST_CHECK;
+struct error *gc_each_finished(struct dotnet_gc *gc, uint64_t suspension_flag,
+                               record_visitor *visit, void *context) MUST_CHECK;
+struct error *gc_choose_probes(struct dotnet_gc *gc, uint64_t suspension_flag,
+                               enum probe_purpose purpose, struct collection_probes *probes)
+    MUST_CHECK;
+struct error *gc_read_probe(struct dotnet_gc *gc, uint64_t suspension_flag,
+                            const struct probe *probe, struct probe_reading *reading) MUST_CHECK;
 
 // "gen0", "gen1", "gen2", "loh" or "poh"; NULL for any other number.
 const char *gc_generation_name(uint64_t number);

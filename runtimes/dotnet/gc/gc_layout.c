@@ -18,6 +18,10 @@
     {                                                                                              \
         .name = (NAME), .kind = LAYOUT_OFFSET, .native = "::" NAME                                 \
     }
+#define SIZE(NAME)                                                                                 \
+    {                                                                                              \
+        .name = "sizeof " NAME, .kind = LAYOUT_SIZE, .native = "::" NAME                           \
+    }
 
 // GcDacVars is a versioned interface, so the members that a runtime does not list can come from a
 // table: the heap walk then needs no DWARF.
@@ -89,13 +93,33 @@ const struct layout_spec gc_layout_specs[GC_ROW_COUNT] = {
     [GC_SETTINGS_AVAILABLE_MEMORY] = MEMBER("gc_mechanisms.entry_available_physical_mem"),
     [GC_DYNAMIC_TABLE] = GLOBAL("gc_heap::dynamic_data_table"),
     [GC_HEAP_DYNAMIC_TABLE] = MEMBER("gc_heap.dynamic_data_table"),
-    [GC_DYNAMIC_SIZE] = {.name = "sizeof dynamic_data",
-                         .kind = LAYOUT_SIZE,
-                         .native = "::dynamic_data"},
+    [GC_DYNAMIC_SIZE] = SIZE("dynamic_data"),
     [GC_DYNAMIC_NEW_ALLOCATION] = MEMBER("dynamic_data.new_allocation"),
     [GC_DYNAMIC_DESIRED_ALLOCATION] = MEMBER("dynamic_data.desired_allocation"),
     [GC_DYNAMIC_COLLECTION_COUNT] = MEMBER("dynamic_data.collection_count"),
     [GC_DYNAMIC_STATIC_DATA] = MEMBER("dynamic_data.sdata"),
     [GC_STATIC_MIN_SIZE] = MEMBER("static_data.min_size"),
     [GC_STATIC_MAX_SIZE] = MEMBER("static_data.max_size"),
+    [GC_BEFORE_COLLECTION] = GLOBAL("gc_heap::do_pre_gc"),
+    [GC_TOTAL_PAUSE] = GLOBAL("gc_heap::total_suspended_time"),
+    [GC_MOST_HEAPS] = GLOBAL("gc_heap::n_max_heaps"),
+    [GC_ALLOCATED_SMALL] = GLOBAL("gc_heap::total_alloc_bytes_soh"),
+    [GC_ALLOCATED_LARGE] = GLOBAL("gc_heap::total_alloc_bytes_uoh"),
+    [GC_HEAP_ALLOCATED_SMALL] = MEMBER("gc_heap.total_alloc_bytes_soh"),
+    [GC_HEAP_ALLOCATED_LARGE] = MEMBER("gc_heap.total_alloc_bytes_uoh"),
+    [GC_LAST_EPHEMERAL] = GLOBAL("gc_heap::last_ephemeral_gc_info"),
+    [GC_LAST_FULL_BLOCKING] = GLOBAL("gc_heap::last_full_blocking_gc_info"),
+    [GC_LAST_BACKGROUND] = GLOBAL("gc_heap::last_bgc_info"),
+    [GC_BACKGROUND_RECORD_INDEX] = GLOBAL("gc_heap::last_bgc_info_index"),
+    [GC_RECORD_SIZE] = SIZE("last_recorded_gc_info"),
+    [GC_RECORD_INDEX] = MEMBER("last_recorded_gc_info.index"),
+    [GC_RECORD_GENERATION] = MEMBER("last_recorded_gc_info.condemned_generation"),
+    [GC_RECORD_CONCURRENT] = MEMBER("last_recorded_gc_info.concurrent"),
+    [GC_RECORD_COMPACTION] = MEMBER("last_recorded_gc_info.compaction"),
+    [GC_RECORD_MEMORY_LOAD] = MEMBER("last_recorded_gc_info.memory_load"),
+    [GC_RECORD_PAUSES] = MEMBER("last_recorded_gc_info.pause_durations"),
+    [GC_RECORD_GENERATIONS] = MEMBER("last_recorded_gc_info.gen_info"),
+    [GC_RECORDED_GENERATION_SIZE] = SIZE("recorded_generation_info"),
+    [GC_RECORDED_BEFORE] = MEMBER("recorded_generation_info.size_before"),
+    [GC_RECORDED_AFTER] = MEMBER("recorded_generation_info.size_after"),
 };

@@ -83,11 +83,9 @@ void dotnet_gc_deinit(struct dotnet_gc *gc)
     layout_deinit(&gc->layout);
 }
 
-static struct error *list_server_heaps(struct dotnet_gc *gc, gc_heaps *heaps)
+static struct error *list_server_heaps(struct dotnet_gc *gc, uint64_t count, gc_heaps *heaps)
 {
-    uint64_t count;
     uint64_t array;
-    TRY(read_variable(gc, GC_VARS_HEAP_COUNT, sizeof(int32_t), &count));
     TRY(read_variable(gc, GC_VARS_HEAPS, sizeof(uint64_t), &array));
     if (count == 0 || count > MOST_HEAPS)
         return broken("number of heaps is absurd");
@@ -113,8 +111,16 @@ static struct error *list_server_heaps(struct dotnet_gc *gc, gc_heaps *heaps)
 
 struct error *gc_list_heaps(struct dotnet_gc *gc, gc_heaps *heaps)
 {
+    uint64_t count = 1;
     if (gc->is_server)
-        return list_server_heaps(gc, heaps);
+        TRY(read_variable(gc, GC_VARS_HEAP_COUNT, sizeof(int32_t), &count));
+    return gc_list_heaps_up_to(gc, count, heaps);
+}
+
+struct error *gc_list_heaps_up_to(struct dotnet_gc *gc, uint64_t count, gc_heaps *heaps)
+{
+    if (gc->is_server)
+        return list_server_heaps(gc, count, heaps);
     struct gc_heap heap = {0};
     TRY(layout_read_word(&gc->layout, GC_VARS_GENERATION_TABLE, gc->variables,
                          &heap.generation_table));
@@ -165,6 +171,7 @@ static struct error *map_generation(struct dotnet_gc *gc, const struct gc_heap *
         if (map->regions.count >= MOST_REGIONS)
             return broken("list of regions has no end");
         struct heap_region region = {.generation = gc_generation_name(number), .heap = heap_number};
+        region.takes_allocations = number == 0 || number > GC_OLDEST;
         TRY(read_region(gc, heap, segment, &region));
         TRY(vector_push(&map->regions, region));
         TRY(layout_read_word(&gc->layout, GC_SEGMENT_NEXT, segment, &segment));
@@ -215,12 +222,12 @@ struct error *gc_map_heap(struct dotnet_gc *gc, struct heap_map *map)
     if (activity.moving) {
         map->state = HEAP_UNWALKABLE;
         map->why =
-            "the dump was taken in the middle of a collection, while objects were being moved";
+            "the process was caught in the middle of a collection, while objects were being moved";
     } else if (activity.blocking || activity.background) {
         map->state = HEAP_UNSETTLED;
         map->why = activity.blocking
-                       ? "the dump was taken in the middle of a collection"
-                       : "the dump was taken in the middle of a background collection";
+                       ? "the process was caught in the middle of a collection"
+                       : "the process was caught in the middle of a background collection";
     }
     // While objects move, regions are passed from list to list; what could be read is still shown.
     struct error *error = map_regions(gc, map);

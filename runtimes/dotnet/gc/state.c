@@ -74,19 +74,17 @@ static struct cell detail_cell(enum detail_form form, uint64_t bits)
     return form == AS_BYTES ? cell_size(bits) : cell_integer((int32_t)bits);
 }
 
-struct error *gc_read_collection(struct dotnet_gc *gc, struct collection *collection)
+struct error *gc_read_summary(struct dotnet_gc *gc, struct collection *collection)
 {
     struct layout *layout = &gc->layout;
     uint64_t settings;
     uint64_t index;
     uint64_t generation;
     uint64_t reason;
-    struct gc_activity activity;
     TRY(layout_get(layout, GC_SETTINGS, &settings));
     TRY(layout_read_word(layout, GC_SETTINGS_INDEX, settings, &index));
     TRY(layout_read(layout, GC_SETTINGS_GENERATION, settings, sizeof(int32_t), &generation));
     TRY(layout_read(layout, GC_SETTINGS_REASON, settings, sizeof(int32_t), &reason));
-    TRY(gc_read_activity(gc, &activity));
 
     bool has_reason = index > 0 && reason < ARRAY_SIZE(reasons);
     *collection = (struct collection){
@@ -96,21 +94,33 @@ struct error *gc_read_collection(struct dotnet_gc *gc, struct collection *collec
         .explanation = cell_text(has_reason ? reasons[reason].explanation
                                  : index    ? NULL
                                             : "nothing has been collected yet"),
-        .in_progress = cell_bool(activity.moving || activity.blocking || activity.background),
     };
+    return NULL;
+}
+
+struct error *gc_read_collection(struct dotnet_gc *gc, struct collection *collection)
+{
+    struct layout *layout = &gc->layout;
+    struct gc_activity activity;
+    uint64_t settings;
+    TRY(gc_read_summary(gc, collection));
+    TRY(gc_read_activity(gc, &activity));
+    TRY(layout_get(layout, GC_SETTINGS, &settings));
+    collection->in_progress =
+        cell_bool(activity.moving || activity.blocking || activity.background);
     array_each (detail, details) {
         uint64_t bits = 0;
         size_t size = detail->form == AS_BYTES ? sizeof(uint64_t) : sizeof(int32_t);
         bool known = !failed(layout_read(layout, detail->row, settings, size, &bits));
-        known &= index > 0 || detail->form == AS_PAUSE_MODE;
+        known &= collection->index.bits > 0 || detail->form == AS_PAUSE_MODE;
         collection->details[collection->detail_count++] =
             (struct named_cell){detail->name, cell_if(known, detail_cell(detail->form, bits))};
     }
     return NULL;
 }
 
-static struct error *find_dynamic_data(struct dotnet_gc *gc, const struct gc_heap *heap,
-                                       unsigned generation, uint64_t *address)
+struct error *gc_find_dynamic_data(struct dotnet_gc *gc, const struct gc_heap *heap,
+                                   unsigned generation, uint64_t *address)
 {
     uint64_t table;
     uint64_t size;
@@ -139,7 +149,7 @@ static struct error *add_heap(struct dotnet_gc *gc, const struct gc_heap *heap, 
     uint64_t dynamic;
     uint64_t fixed;
     uint64_t collections;
-    TRY(find_dynamic_data(gc, heap, number, &dynamic));
+    TRY(gc_find_dynamic_data(gc, heap, number, &dynamic));
     TRY(layout_read_word(&gc->layout, GC_DYNAMIC_STATIC_DATA, dynamic, &fixed));
     TRY(layout_read_word(&gc->layout, GC_DYNAMIC_COLLECTION_COUNT, dynamic, &collections));
     if (sum->collections.kind == CELL_UNKNOWN)

@@ -114,6 +114,19 @@ static bool append_from_table(const struct metadata *metadata, const struct meth
     return true;
 }
 
+static struct error *name_method(struct nativeaot *aot, struct method_names *names,
+                                 const struct symbol *symbol, const char **result)
+{
+    AUTO_TEXT struct text text = {0};
+    const struct method *method = vector_floor(&names->methods, symbol->address);
+    if (!method || method->start != symbol->address ||
+        !append_from_table(aot->metadata, method, &text))
+        TRY(unmangle_method(aot, symbol->raw_name, &text));
+    char *name = ALLOCATED(text_keep(&text, &aot->arena));
+    *result = name;
+    return map_put(&names->known, symbol->address, name);
+}
+
 // The table has starts but no lengths, so the symbol decides which method holds an address.
 struct error *method_name_at(void *instance, uint64_t address, const struct symbol *symbol,
                              struct function_name *function)
@@ -128,14 +141,9 @@ struct error *method_name_at(void *instance, uint64_t address, const struct symb
 
     function->start = symbol->address;
     function->name = map_get(&names->known, symbol->address);
-    if (function->name)
-        return NULL;
-    AUTO_TEXT struct text text = {0};
-    const struct method *method = vector_floor(&names->methods, symbol->address);
-    if (!method || method->start != symbol->address ||
-        !append_from_table(aot->metadata, method, &text))
-        TRY(unmangle_method(aot, symbol->raw_name, &text));
-    char *name = ALLOCATED(text_keep(&text, &aot->arena));
-    function->name = name;
-    return map_put(&names->known, symbol->address, name);
+    if (!function->name)
+        TRY(name_method(aot, names, symbol, &function->name));
+    function->is_library =
+        starts_with(function->name, "System.") || starts_with(function->name, "Internal.");
+    return NULL;
 }

@@ -149,17 +149,25 @@ static struct error *list_generations(void *instance, generation_visitor *visit,
     return gc_each_generation(&aot->gc, visit, context);
 }
 
+// The server collector also suspends the program, outside any collection, to change its heaps.
+static struct error *is_suspending(struct nativeaot *aot, bool *suspending)
+{
+    uint64_t flag = 0;
+    TRY(error_ignore(layout_read(&aot->layout, AOT_TRAP_THREADS, 0, sizeof(uint32_t), &flag),
+                     ERROR_NOT_FOUND));
+    *suspending = flag != 0;
+    return NULL;
+}
+
 static struct error *map_heap(void *instance, struct heap_map *map)
 {
     struct nativeaot *aot = instance;
     TRY(gc_map_heap(&aot->gc, map));
-    // The server collector also suspends the program, outside any collection, to change its heaps.
-    uint64_t suspending = 0;
-    TRY(error_ignore(layout_read(&aot->layout, AOT_TRAP_THREADS, 0, sizeof(uint32_t), &suspending),
-                     ERROR_NOT_FOUND));
+    bool suspending;
+    TRY(is_suspending(aot, &suspending));
     if (suspending && map->state == HEAP_AT_REST) {
         map->state = HEAP_UNSETTLED;
-        map->why = "the dump was taken while threads were suspended for a collection";
+        map->why = "the process was caught while threads were suspended for a collection";
     }
     return threads_add_allocation_contexts(aot, map);
 }
@@ -167,6 +175,55 @@ static struct error *map_heap(void *instance, struct heap_map *map)
 static struct error *name_type(void *instance, const struct heap_type *type, const char **name)
 {
     return type_name_of(instance, type->id, name);
+}
+
+static uint64_t started_at(void *instance)
+{
+    struct nativeaot *aot = instance;
+    struct symbol symbol;
+    return failed(module_find_symbol(aot->module, "__managed__Main", &symbol)) ? 0 : symbol.address;
+}
+
+static struct error *is_collecting(void *instance, bool *collecting)
+{
+    struct nativeaot *aot = instance;
+    struct gc_activity activity;
+    TRY(gc_read_activity(&aot->gc, &activity));
+    TRY(is_suspending(aot, collecting));
+    *collecting |= activity.moving || activity.blocking || activity.background;
+    return NULL;
+}
+
+static struct error *read_meter(void *instance, struct meter *meter)
+{
+    struct nativeaot *aot = instance;
+    return gc_read_meter(&aot->gc, meter);
+}
+
+static struct error *list_finished(void *instance, record_visitor *visit, void *context)
+{
+    struct nativeaot *aot = instance;
+    uint64_t flag;
+    TRY(layout_get(&aot->layout, AOT_TRAP_THREADS, &flag));
+    return gc_each_finished(&aot->gc, flag, visit, context);
+}
+
+static struct error *choose_probes(void *instance, enum probe_purpose purpose,
+                                   struct collection_probes *probes)
+{
+    struct nativeaot *aot = instance;
+    uint64_t flag;
+    TRY(layout_get(&aot->layout, AOT_TRAP_THREADS, &flag));
+    return gc_choose_probes(&aot->gc, flag, purpose, probes);
+}
+
+static struct error *read_probe(void *instance, const struct probe *probe,
+                                struct probe_reading *reading)
+{
+    struct nativeaot *aot = instance;
+    uint64_t flag;
+    TRY(layout_get(&aot->layout, AOT_TRAP_THREADS, &flag));
+    return gc_read_probe(&aot->gc, flag, probe, reading);
 }
 
 const struct runtime nativeaot_runtime = {
@@ -195,4 +252,10 @@ const struct runtime nativeaot_runtime = {
     .name_function = method_name_at,
     .restore_return = thread_restore_return,
     .fatal_errors = crash_each_error,
+    .started_at = started_at,
+    .is_collecting = is_collecting,
+    .meter = read_meter,
+    .finished_collections = list_finished,
+    .collection_probes = choose_probes,
+    .read_probe = read_probe,
 };

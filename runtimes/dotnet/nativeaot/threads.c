@@ -90,7 +90,7 @@ struct error *thread_restore_return(void *instance, const struct thread *thread,
     struct nativeaot *aot = instance;
     uint64_t record;
     uint64_t hijacked = 0;
-    TRY(find_record(aot, thread->id, &record));
+    TRY(find_record(aot, thread->own_id, &record));
     if (record)
         TRY(layout_read_word(&aot->layout, AOT_THREAD_HIJACKED_SLOT, record, &hijacked));
     return hijacked == slot

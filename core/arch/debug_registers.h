@@ -1,0 +1,30 @@
+// The processor's breakpoint slots, and setting them through ptrace. Set that way they outlive the
+// tracer, and the next hit then kills the process; perf's descriptors are the safe way.
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/base/error.h"
+
+enum {
+    BREAKPOINT_SLOTS = 4
+};
+
+enum probe_kind {
+    PROBE_EXECUTE, // stops before the instruction
+    PROBE_WRITE,   // stops after the instruction
+    PROBE_ACCESS,
+};
+
+struct probe {
+    uint64_t address;
+    enum probe_kind kind;
+    unsigned size; // of the data: 1, 2, 4 or 8, and aligned to that
+};
+
+// The thread must be stopped. No probes clears them.
+struct error *debug_registers_set(pid_t thread, const struct probe *probes, size_t count)
+    MUST_CHECK;
+
+// The slot that made the thread trap, or -1.
+int debug_registers_take_hit(pid_t thread);

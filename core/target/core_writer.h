@@ -1,0 +1,22 @@
+// The headers and notes of an ELF core, as the kernel would write them for a paused process.
+#pragma once
+
+#include "core/target/target.h"
+
+struct planned_segment {
+    uint64_t start;
+    uint64_t end;
+    unsigned permissions;
+    uint64_t offset; // of its contents, from the end of the headers
+    uint64_t stored; // 0 if they are left out
+};
+
+// Offsets are from the end of the headers, whose size depends on the plan.
+struct core_plan {
+    VECTOR(struct planned_segment) segments;
+    VECTOR(struct embedded_file) files;
+};
+
+// The result is a whole number of pages.
+struct error *core_write_headers(const struct target *target, const struct core_plan *plan,
+                                 uint64_t page_size, struct text *headers) MUST_CHECK;

@@ -1,0 +1,222 @@
+#include "core/target/procfs.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/capability.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "core/base/progress.h"
+
+#define DIGITS "0123456789"
+
+struct error *procfs_read(struct text *contents, const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path, sizeof(path), format, arguments);
+    va_end(arguments);
+    AUTO_CLOSE int file = open(path, O_RDONLY | O_CLOEXEC);
+    char piece[16 * 1024];
+    ssize_t size = -1;
+    while (file >= 0 && (size = read(file, piece, sizeof(piece))) > 0)
+        text_append_bytes(contents, piece, (size_t)size);
+    return size < 0 ? error_os(errno, "cannot read %s", path) : text_check(contents);
+}
+
+const char *procfs_field(const struct text *contents, const char *key)
+{
+    size_t length = strlen(key);
+    for (const char *line = text_string(contents); *line;
+         line += strcspn(line, "\n"), line += *line == '\n') {
+        if (starts_with(line, key) && (line[length] == ':' || line[length] == ' '))
+            return line + length + strspn(line + length, ": \t");
+    }
+    return NULL;
+}
+
+uint64_t procfs_number(const struct text *contents, const char *key)
+{
+    const char *field = procfs_field(contents, key);
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
+static struct error *list_numbered(const char *path, thread_ids *ids)
+{
+    ids->count = 0;
+    DIR *folder = opendir(path);
+    if (!folder)
+        return error_os(errno, "cannot read %s", path);
+    struct error *error = NULL;
+    for (const struct dirent *entry; !error && (entry = readdir(folder));) {
+        if (isdigit((unsigned char)entry->d_name[0]))
+            error = vector_push(ids, strtoull(entry->d_name, NULL, 10));
+    }
+    closedir(folder);
+    vector_sort_by_key(ids);
+    return error;
+}
+
+struct error *procfs_list_threads(uint64_t pid, thread_ids *ids)
+{
+    char path[64];
+    snprintf(path, sizeof(path), "/proc/%" PRIu64 "/task", pid);
+    return list_numbered(path, ids);
+}
+
+static char *skip_word(char *at)
+{
+    at += strcspn(at, " ");
+    return at + strspn(at, " ");
+}
+
+// "start-end perms offset device inode path"
+bool procfs_parse_mapping(char *line, struct mapping *mapping)
+{
+    char *at;
+    *mapping = (struct mapping){.start = strtoull(line, &at, 16), .permissions_known = true};
+    if (*at != '-')
+        return false;
+    mapping->end = strtoull(at + 1, &at, 16);
+    const char *permissions = at + 1;
+    if (strlen(at) < strlen(" rwxp "))
+        return false;
+    mapping->permissions = (permissions[0] == 'r' ? MAY_READ : 0U) |
+                           (permissions[1] == 'w' ? MAY_WRITE : 0U) |
+                           (permissions[2] == 'x' ? MAY_EXECUTE : 0U);
+    mapping->is_shared = permissions[3] == 's';
+    mapping->file_offset = strtoull(skip_word(at + 1), &at, 16);
+    const char *name = skip_word(skip_word(at + 1));
+    mapping->path = name[0] == '/' ? name : NULL;
+    // The kernel's own pages cannot be read from outside.
+    bool readable = (mapping->permissions & MAY_READ) && !starts_with(name, "[vvar") &&
+                    !starts_with(name, "[vsyscall");
+    mapping->held = readable ? mapping->end - mapping->start : 0;
+    return true;
+}
+
+// By its executable, its first argument or its own short name.
+static bool is_called(uint64_t pid, const char *name)
+{
+    AUTO_TEXT struct text status = {0};
+    AUTO_TEXT struct text arguments = {0};
+    if (failed(procfs_read(&status, "/proc/%" PRIu64 "/status", pid)) ||
+        failed(procfs_read(&arguments, "/proc/%" PRIu64 "/cmdline", pid)) || arguments.length == 0)
+        return false;
+    const char *own = procfs_field(&status, "Name");
+    bool own_matches = own && starts_with(own, name) && own[strlen(name)] == '\n';
+    return own_matches || equal(arguments.data, name) || equal(path_basename(arguments.data), name);
+}
+
+struct error *procfs_find_process(const char *name, uint64_t *pid)
+{
+    if (name[0] && !name[strspn(name, DIGITS)]) {
+        AUTO_TEXT struct text status = {0};
+        if (failed(procfs_read(&status, "/proc/%s/status", name)))
+            return error_create(ERROR_NOT_FOUND, "there is no process %s; `ps -e` lists them",
+                                name);
+        *pid = procfs_number(&status, "Tgid");
+        return NULL;
+    }
+    AUTO_VECTOR thread_ids all = {0};
+    AUTO_TEXT struct text matches = {0};
+    size_t count = 0;
+    TRY(list_numbered("/proc", &all));
+    vector_each (candidate, &all) {
+        if (*candidate == (uint64_t)getpid() || !is_called(*candidate, name))
+            continue;
+        text_format(&matches, "%s%" PRIu64, count++ ? ", " : "", *candidate);
+        *pid = *candidate;
+    }
+    if (count > 1)
+        return error_create(ERROR_USAGE, "%zu processes are called %s; give one of their ids: %s",
+                            count, name, text_string(&matches));
+    return count
+               ? NULL
+               : error_create(ERROR_NOT_FOUND, "no process is called %s; `ps -e` lists them", name);
+}
+
+static struct error *explain_yama(uint64_t pid, bool capable)
+{
+    enum {
+        DESCENDANTS_ONLY = 1,
+        NOBODY = 3
+    };
+    AUTO_TEXT struct text setting = {0};
+    error_destroy(procfs_read(&setting, "/proc/sys/kernel/yama/ptrace_scope"));
+    unsigned long scope = strtoul(text_string(&setting), NULL, 10);
+    if (scope == 0 || (capable && scope != NOBODY))
+        return NULL;
+    const char *remedy = scope == NOBODY             ? "only a reboot lowers it, so use a core dump"
+                         : scope == DESCENDANTS_ONLY ? "use sudo, or start the program with --run"
+                                                     : "use sudo";
+    return error_create(ERROR_REFUSED,
+                        "Yama forbids attaching to process %" PRIu64
+                        " (kernel.yama.ptrace_scope is %lu); %s",
+                        pid, scope, remedy);
+}
+
+struct error *procfs_explain_refusal(uint64_t pid, int os_error)
+{
+    AUTO_TEXT struct text theirs = {0};
+    AUTO_TEXT struct text ours = {0};
+    if (failed(procfs_read(&theirs, "/proc/%" PRIu64 "/status", pid)) ||
+        !procfs_field(&theirs, "VmSize"))
+        return error_create(ERROR_NOT_FOUND, "process %" PRIu64 " has ended, or is a kernel thread",
+                            pid);
+    TRY(procfs_read(&ours, "/proc/self/status"));
+    const char *capabilities = procfs_field(&ours, "CapEff");
+    bool capable = capabilities && (strtoull(capabilities, NULL, 16) >> CAP_SYS_PTRACE & 1);
+    uint64_t tracer = procfs_number(&theirs, "TracerPid");
+    if (tracer) {
+        AUTO_TEXT struct text name = {0};
+        error_destroy(procfs_read(&name, "/proc/%" PRIu64 "/comm", tracer));
+        return error_create(
+            ERROR_REFUSED,
+            "process %" PRIu64 " is already traced by %.*s (pid %" PRIu64 "); detach that first",
+            pid, (int)strcspn(text_string(&name), "\n"), text_string(&name), tracer);
+    }
+    if (!capable && procfs_number(&theirs, "Uid") != geteuid())
+        return error_create(ERROR_REFUSED,
+                            "process %" PRIu64 " belongs to user %" PRIu64
+                            ", and coredig lacks CAP_SYS_PTRACE; use sudo, "
+                            "or in a container add --cap-add SYS_PTRACE",
+                            pid, procfs_number(&theirs, "Uid"));
+    TRY(explain_yama(pid, capable));
+    if (!capable)
+        return error_create(
+            ERROR_REFUSED,
+            "process %" PRIu64
+            " is not dumpable or has more capabilities, and coredig lacks CAP_SYS_PTRACE; "
+            "use sudo, or in a container add --cap-add SYS_PTRACE",
+            pid);
+    return error_os(
+        os_error, "a seccomp filter or a security module may forbid attaching to process %" PRIu64,
+        pid);
+}
+
+struct error *procfs_read_usage(uint64_t pid, struct process_usage *usage)
+{
+    AUTO_TEXT struct text status = {0};
+    TRY(procfs_read(&status, "/proc/%" PRIu64 "/status", pid));
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid((pid_t)pid, &clock) != 0 || clock_gettime(clock, &used) != 0 ||
+        !procfs_field(&status, "VmRSS"))
+        return procfs_explain_refusal(pid, ESRCH);
+    *usage = (struct process_usage){
+        .resident = procfs_number(&status, "VmRSS") * KIB,
+        .unbacked = (procfs_number(&status, "RssAnon") + procfs_number(&status, "RssShmem") +
+                     procfs_number(&status, "VmSwap")) *
+                    KIB,
+        .cpu_ns = (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec,
+        .threads = procfs_number(&status, "Threads"),
+    };
+    return NULL;
+}

@@ -1,0 +1,65 @@
+#include "core/trace/counters.h"
+
+#include "core/heap/heap.h"
+
+enum {
+    MOST_ATTEMPTS = 50,
+    RETRY_MICROSECONDS = 1000
+};
+
+static struct error *add_generation(void *context, const struct generation *generation)
+{
+    struct sample *sample = context;
+    if (sample->generation_count < MOST_GENERATIONS)
+        sample->generations[sample->generation_count++] =
+            (struct generation_sample){generation->name, {0}, generation->collections};
+    return NULL;
+}
+
+static void add_sizes(const struct heap *heap, struct sample *sample)
+{
+    sample->heap = sample->committed = cell_size(0);
+    for (size_t i = 0; i < sample->generation_count; i++) {
+        struct generation_sample *generation = &sample->generations[i];
+        generation->size = cell_size(0);
+        vector_each (region, &heap->map.regions) {
+            if (!equal(region->generation, generation->name))
+                continue;
+            generation->size.bits += region->end - region->start;
+            sample->committed.bits += region->committed;
+        }
+        sample->heap.bits += generation->size.bits;
+    }
+}
+
+// The lists of regions are whole only if no collection began or ended while they were read.
+static struct error *read_sizes(struct program *program, struct sample *sample, bool *whole)
+{
+    struct heap *heap;
+    struct meter after;
+    program_invalidate(program);
+    TRY(program->runtime.meter(program->instance, &sample->meter));
+    TRY(program_heap(program, &heap));
+    TRY(program->runtime.meter(program->instance, &after));
+    *whole = heap->map.state != HEAP_UNWALKABLE &&
+             after.collections.bits == sample->meter.collections.bits;
+    if (*whole)
+        add_sizes(heap, sample);
+    return NULL;
+}
+
+struct error *sample_take(struct program *program, struct sample *sample)
+{
+    *sample = (struct sample){0};
+    bool whole = !program_offers(program, meter) || !program_offers(program, generations);
+    if (!whole)
+        TRY(error_keep_fatal(
+            program->runtime.generations(program->instance, add_generation, sample)));
+    for (unsigned attempt = 0; !whole && attempt < MOST_ATTEMPTS; attempt++) {
+        usleep(attempt ? RETRY_MICROSECONDS : 0);
+        TRY(error_keep_fatal(read_sizes(program, sample, &whole)));
+    }
+    program_invalidate(program);
+    sample->time_ns = monotonic_ns();
+    return procfs_read_usage(program->target->pid, &sample->usage);
+}

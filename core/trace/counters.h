@@ -1,0 +1,25 @@
+// A live process's figures at one moment, read without pausing it.
+#pragma once
+
+#include "core/program.h"
+#include "core/target/procfs.h"
+
+struct generation_sample {
+    const char *name;
+    struct cell size;
+    struct cell collections;
+};
+
+// The runtime's figures are unknown for a process without one, and the sizes when a collection
+// was changing them for as long as coredig waited.
+struct sample {
+    uint64_t time_ns; // monotonic
+    struct process_usage usage;
+    struct meter meter;
+    struct cell heap;
+    struct cell committed;
+    struct generation_sample generations[MOST_GENERATIONS];
+    size_t generation_count;
+};
+
+struct error *sample_take(struct program *program, struct sample *sample) MUST_CHECK;

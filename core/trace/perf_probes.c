@@ -1,0 +1,102 @@
+#include "core/trace/perf_probes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
+#include "core/target/procfs.h"
+
+static int open_event(pid_t thread, const struct probe *probe)
+{
+    static const uint32_t kinds[] = {[PROBE_EXECUTE] = HW_BREAKPOINT_X,
+                                     [PROBE_WRITE] = HW_BREAKPOINT_W,
+                                     [PROBE_ACCESS] = HW_BREAKPOINT_RW};
+    struct perf_event_attr event = {
+        .type = PERF_TYPE_BREAKPOINT,
+        .size = sizeof(event),
+        .bp_type = kinds[probe->kind],
+        .bp_addr = probe->address,
+        .bp_len = probe->kind == PROBE_EXECUTE ? sizeof(long) : probe->size,
+        .sample_period = 1,
+        .wakeup_events = 1,
+        .exclude_kernel = true,
+        .exclude_hv = true,
+    };
+    return (int)syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static struct error *explain_failure(pid_t thread)
+{
+    if (errno == ENOSPC)
+        return error_os(
+            errno, "another tool is using the processor's breakpoint slots in thread %d", thread);
+    if (errno == EMFILE)
+        return error_os(errno,
+                        "each breakpoint takes a descriptor for each thread; raise `ulimit -n`");
+    return error_os(errno, "cannot set a hardware breakpoint in thread %d", thread);
+}
+
+struct error *perf_probes_init(struct perf_probes *set, pid_t thread, const struct probe *probes,
+                               size_t count)
+{
+    struct f_owner_ex owner = {.type = F_OWNER_TID, .pid = thread};
+    for (set->count = 0; set->count < count;) {
+        int descriptor = open_event(thread, &probes[set->count]);
+        if (descriptor < 0)
+            return explain_failure(thread);
+        set->descriptors[set->count++] = descriptor;
+        // O_ASYNC comes last: until the signal is chosen it would be SIGIO, which kills.
+        if (fcntl(descriptor, F_SETOWN_EX, &owner) != 0 ||
+            fcntl(descriptor, F_SETSIG, PROBE_SIGNAL) != 0 ||
+            fcntl(descriptor, F_SETFL, O_ASYNC) != 0)
+            return explain_failure(thread);
+    }
+    return NULL;
+}
+
+void perf_probes_deinit(struct perf_probes *set)
+{
+    while (set->count > 0)
+        close(set->descriptors[--set->count]);
+}
+
+int perf_probes_match(const struct perf_probes *set, const siginfo_t *signal)
+{
+    if (signal->si_signo != PROBE_SIGNAL ||
+        (signal->si_code != POLL_IN && signal->si_code != POLL_HUP))
+        return -1;
+    for (size_t slot = 0; slot < set->count; slot++) {
+        if (set->descriptors[slot] == signal->si_fd)
+            return (int)slot;
+    }
+    return -1;
+}
+
+struct error *perf_probes_check_allowed(void)
+{
+    enum {
+        FORBIDDING_LEVEL = 3
+    };
+    uint64_t never_written = 0;
+    struct probe trial = {(uintptr_t)&never_written, PROBE_WRITE, sizeof(never_written)};
+    AUTO_CLOSE int descriptor = open_event(0, &trial);
+    if (descriptor >= 0)
+        return NULL;
+    int failure = errno;
+    AUTO_TEXT struct text level = {0};
+    error_destroy(procfs_read(&level, "/proc/sys/kernel/perf_event_paranoid"));
+    if (failure == EACCES && strtol(text_string(&level), NULL, 10) >= FORBIDDING_LEVEL)
+        return error_create(ERROR_REFUSED,
+                            "safe breakpoints are forbidden by kernel.perf_event_paranoid (2 "
+                            "allows them, as does CAP_PERFMON)");
+    if (failure == EPERM || failure == EACCES || failure == ENOSYS)
+        return error_create(ERROR_REFUSED, "safe breakpoints need perf_event_open, which a seccomp "
+                                           "filter or a security module forbids "
+                                           "(in a container, add --cap-add PERFMON)");
+    return error_create(
+        ERROR_REFUSED,
+        "safe breakpoints need perf's hardware breakpoints, which this machine lacks (%s)",
+        strerrorname_np(failure));
+}

@@ -1,0 +1,37 @@
+// A live program: attaching, launching, pausing and resuming, with its modules, runtime and heap
+// kept true to the process.
+#pragma once
+
+#include "core/program.h"
+#include "core/trace/launch.h"
+#include "core/trace/tracer.h"
+
+// The process runs on, untraced.
+struct error *process_attach(const char *pid_or_name, const struct program_options *options,
+                             struct program **result) MUST_CHECK;
+
+// The process is paused where its own code begins, with its libraries loaded and its runtime
+// started.
+struct error *process_launch(const struct launch_options *launch,
+                             const struct program_options *options, struct program **result)
+    MUST_CHECK;
+
+// Brings what is known of the process up to date, without pausing it.
+struct error *process_refresh(struct program *program) MUST_CHECK;
+
+struct error *process_pause(struct program *program) MUST_CHECK;
+
+// Lets a collection or an allocation finish first, if it does so within a minute. Sets `had_to_run`
+// if a process that was already paused was let run for that.
+struct error *process_pause_at_rest(struct program *program, bool *had_to_run) MUST_CHECK;
+
+void process_release(struct program *program);
+
+// Safe probes where they are allowed. Unsafe ones only in a process that coredig launched, or with
+// the user's consent; else the error explains both.
+struct error *process_choose_mechanism(const struct program *program, bool unsafe_allowed,
+                                       enum probe_mechanism *mechanism) MUST_CHECK;
+
+// Pauses the process if need be, replaces its probes, and lets it run traced.
+struct error *process_run_with_probes(struct program *program, const struct probe *probes,
+                                      size_t count, enum probe_mechanism mechanism) MUST_CHECK;

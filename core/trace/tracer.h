@@ -1,0 +1,68 @@
+// Pauses a process and stops it at probes, so that it comes to no harm even if coredig is killed.
+//
+// Threads are seized, not attached, so none is sent SIGSTOP. A stop is only ever peeked at
+// (WNOWAIT), so a signal that is being delivered survives the tracer. Nothing is written to the
+// process's memory. The process is traced only from a pause until tracer_release().
+#pragma once
+
+#include "core/arch/arch.h"
+#include "core/arch/debug_registers.h"
+#include "core/base/progress.h"
+#include "core/target/target.h"
+
+enum probe_mechanism {
+    PROBES_SAFE,
+    PROBES_UNSAFE, // debug registers set through ptrace; they do not survive SIGKILL
+};
+
+enum trace_event_kind {
+    TRACE_NOTHING, // the deadline passed, or a signal woke coredig
+    TRACE_HIT,     // the thread stays stopped, and the others run on
+    TRACE_EXEC,    // the process is paused, and has no probes
+    TRACE_EXIT,
+};
+
+struct trace_event {
+    enum trace_event_kind kind;
+    size_t slot;
+    struct thread thread;
+    uint64_t time_ns; // monotonic
+};
+
+struct tracer;
+
+// The target must be live, and outlive the tracer. Destroying releases the process.
+struct error *tracer_create(struct target *target, struct progress *progress,
+                            struct tracer **result) MUST_CHECK;
+void tracer_destroy(struct tracer *tracer);
+
+// Stops every thread, and lists them in the target.
+struct error *tracer_pause(struct tracer *tracer) MUST_CHECK;
+
+// Replaces the probes of a paused process, in its threads and in those that it makes later.
+struct error *tracer_arm(struct tracer *tracer, const struct probe *probes, size_t count,
+                         enum probe_mechanism mechanism) MUST_CHECK;
+
+// Lets the stopped threads run, traced. One that hit a probe during the pause stays for
+// tracer_wait().
+void tracer_resume(struct tracer *tracer);
+
+// Passes signals on and follows threads until something happens. Call it soon after resuming: a
+// traced thread that gets a signal waits for it.
+struct error *tracer_wait(struct tracer *tracer, uint64_t deadline_ns, struct trace_event *event)
+    MUST_CHECK;
+
+// Removes the probes and lets the process run untraced.
+void tracer_release(struct tracer *tracer);
+
+bool tracer_is_paused(const struct tracer *tracer);
+bool tracer_is_tracing(const struct tracer *tracer);
+
+// Whether the process is stopped by job control, so that it would not run even if resumed.
+bool tracer_is_job_stopped(const struct tracer *tracer);
+
+// How many threads block the signal on which safe probes depend, and so would not stop.
+size_t tracer_count_deaf_threads(const struct tracer *tracer);
+
+// Whether the process is known to have ended. The status is as from wait(), or -1 if unknown.
+bool tracer_has_ended(struct tracer *tracer, int *status);

@@ -1,0 +1,273 @@
+// Setting, listing and deleting breakpoints.
+
+#include <inttypes.h>
+
+#include "repl/commands/commands.h"
+
+void breakpoints_drop_stale(struct session *session)
+{
+    const struct target *target = session->program->target;
+    struct breakpoints *all = &session->breakpoints;
+    uint64_t image =
+        target_auxiliary_value(target, AT_RANDOM) ^ target_auxiliary_value(target, AT_ENTRY);
+    if (all->count > 0 && all->image != image) {
+        session_warn(session, "the process has called exec, so its breakpoints are deleted");
+        all->count = 0;
+    }
+    all->image = image;
+}
+
+static bool is_keyword(const struct word *word)
+{
+    return equal(word->raw, "if") || equal(word->raw, "do") || equal(word->raw, "--log");
+}
+
+// The words from *position up to the next keyword, as one text.
+static struct error *take_phrase(struct call *call, const words *all, size_t *position, size_t most,
+                                 const char **phrase)
+{
+    size_t first = *position;
+    while (*position < all->count && *position - first < most &&
+           !is_keyword(&all->items[*position]))
+        ++*position;
+    if (*position == first)
+        return call_misused(call, "something is missing %s",
+                            first > 0 ? "after a keyword" : "before `if` or `do`");
+    const struct word *last = &all->items[*position - 1];
+    const char *start = all->items[first].rest;
+    size_t length = (size_t)(last->rest - start) + strlen(last->raw);
+    *phrase = ALLOCATED(arena_substring(&call->session->arena, start,
+                                        length - (length > 1 && start[length - 1] == ',')));
+    return NULL;
+}
+
+static struct error *parse_clauses(struct call *call, struct breakpoint *breakpoint)
+{
+    AUTO_VECTOR words all = {0};
+    TRY(split_words(call->expression, NULL, &call->arena, &all));
+    size_t position = 0;
+    breakpoint->logs = call_option(call, "log");
+    TRY(take_phrase(call, &all, &position, breakpoint->logs ? 1 : SIZE_MAX, &breakpoint->location));
+    while (position < all.count) {
+        const char *keyword = is_keyword(&all.items[position]) ? all.items[position++].raw : "";
+        if (equal(keyword, "if")) {
+            TRY(take_phrase(call, &all, &position, SIZE_MAX, &breakpoint->condition));
+        } else if (equal(keyword, "do")) {
+            if (position == all.count)
+                return call_misused(call, "`do` needs a command, or several in { }");
+            const struct word *first = &all.items[position];
+            bool quoted = position + 1 == all.count && word_expression(first) == first->text;
+            breakpoint->commands =
+                ALLOCATED(arena_string(&call->session->arena, quoted ? first->text : first->rest));
+            break;
+        } else if (equal(keyword, "--log")) {
+            breakpoint->logs = true;
+        } else if (breakpoint->logged_count < MOST_LOGGED) {
+            TRY(take_phrase(call, &all, &position, 1,
+                            &breakpoint->logged[breakpoint->logged_count++]));
+        } else {
+            return call_misused(call, "at most %d expressions can be logged", MOST_LOGGED);
+        }
+    }
+    return breakpoint->logs && breakpoint->commands
+               ? call_misused(call, "give --log or `do`, not both")
+               : NULL;
+}
+
+static struct error *check_syntax(struct call *call, const struct breakpoint *breakpoint)
+{
+    struct expr *expr;
+    for (size_t i = 0; i < breakpoint->logged_count; i++)
+        TRY(expr_parse(breakpoint->logged[i], call->program, &call->arena, &expr));
+    return breakpoint->condition
+               ? expr_parse(breakpoint->condition, call->program, &call->arena, &expr)
+               : NULL;
+}
+
+static struct error *emit_breakpoint(struct call *call, const struct breakpoint *breakpoint)
+{
+    static const char *const kinds[] = {
+        [PROBE_EXECUTE] = "break", [PROBE_WRITE] = "write", [PROBE_ACCESS] = "access"};
+    AUTO_TEXT struct text symbol = {0};
+    AUTO_TEXT struct text action = {0};
+    TRY(program_append_place(call->program, breakpoint->probe.address, &symbol));
+    text_append(&action, breakpoint->logs       ? "log"
+                         : breakpoint->commands ? breakpoint->commands
+                                                : "stop");
+    for (size_t i = 0; i < breakpoint->logged_count; i++)
+        text_format(&action, " %s", breakpoint->logged[i]);
+    const struct probe *probe = &breakpoint->probe;
+    return emit(call, cell_unsigned(breakpoint->id), cell_text(kinds[probe->kind]),
+                cell_address(probe->address), cell_if(probe->size, cell_size(probe->size)),
+                cell_text(symbol.data), cell_count(breakpoint->hits),
+                cell_text(breakpoint->condition), cell_text(action.data));
+}
+
+static struct error *add_breakpoint(struct call *call, struct breakpoint *breakpoint)
+{
+    struct breakpoints *all = &call->session->breakpoints;
+    enum probe_mechanism mechanism;
+    TRY(check_syntax(call, breakpoint));
+    TRY(process_choose_mechanism(call->program, call->session->unsafe_breakpoints, &mechanism));
+    breakpoints_drop_stale(call->session);
+    vector_each (other, all) {
+        if (other->probe.address == breakpoint->probe.address)
+            return error_create(ERROR_USAGE, "breakpoint %u is already there; `delete %u` first",
+                                other->id, other->id);
+    }
+    if (all->count == BREAKPOINT_SLOTS)
+        return error_create(
+            ERROR_REFUSED,
+            "the processor has only %d breakpoint slots, and all are in use; `delete` one",
+            BREAKPOINT_SLOTS);
+    breakpoint->id = ++all->last_id;
+    all->items[all->count++] = *breakpoint;
+    return emit_breakpoint(call, breakpoint);
+}
+
+static struct error *run_break(struct call *call)
+{
+    struct breakpoint breakpoint = {.probe.kind = PROBE_EXECUTE};
+    TRY(live_require(call->session, call->command->name));
+    TRY(parse_clauses(call, &breakpoint));
+    TRY(call_address(call, breakpoint.location, &breakpoint.probe.address));
+    const struct mapping *mapping =
+        target_find_mapping(call->program->target, breakpoint.probe.address);
+    if (!mapping || !(mapping->permissions & MAY_EXECUTE))
+        return error_create(ERROR_USAGE, "%s is not code; `watch` stops on changes to data",
+                            breakpoint.location);
+    return add_breakpoint(call, &breakpoint);
+}
+
+#define BREAKPOINT_COLUMNS                                                                         \
+    COLUMNS({"id", CELL_UNSIGNED, 0}, {"kind", CELL_TEXT, 0}, {"address", CELL_ADDRESS, 0},        \
+            {"size", CELL_SIZE, COLUMN_OPTIONAL},                                                  \
+            {"symbol", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS}, {"hits", CELL_COUNT, 0},      \
+            {"condition", CELL_TEXT, COLUMN_OPTIONAL}, {"action", CELL_TEXT, 0})
+
+const struct command command_break = {
+    .name = "break",
+    .operands = "SYMBOL|ADDR [if EXPR] [--log EXPR... | do COMMANDS]",
+    .operand = OPERAND_EXPRESSION,
+    .least_words = 1,
+    .most_words = 1,
+    .options = {{"log", NULL, "show the expressions and go on, stopping only the one thread",
+                 OPERAND_NONE}},
+    .summary = "Stop when any thread reaches a function or an address",
+    .help = "It is a hardware breakpoint, armed while `continue` runs. Put several commands in { "
+            "}; a `continue` among "
+            "them lets the process go on.",
+    .example = "break WKS::gc_heap::gc1 --log WKS::gc_heap::settings.reason",
+    .table = {BREAKPOINT_COLUMNS},
+    .run = run_break,
+};
+
+// A variable is watched itself, even if it holds a pointer.
+static struct error *locate_watched(struct call *call, struct breakpoint *breakpoint,
+                                    uint64_t *size)
+{
+    struct value value = {0};
+    TRY(error_keep_fatal(call_evaluate(call, breakpoint->location, &value)));
+    if (value.storage != VALUE_IN_MEMORY)
+        return call_address(call, breakpoint->location, &breakpoint->probe.address);
+    breakpoint->probe.address = value.address;
+    *size = value.type->size;
+    return NULL;
+}
+
+static struct error *run_watch(struct call *call)
+{
+    struct breakpoint breakpoint = {.probe.kind =
+                                        call_option(call, "access") ? PROBE_ACCESS : PROBE_WRITE};
+    uint64_t size = sizeof(uint64_t);
+    TRY(live_require(call->session, call->command->name));
+    TRY(parse_clauses(call, &breakpoint));
+    TRY(locate_watched(call, &breakpoint, &size));
+    TRY(call_option_number(call, "size", &size));
+    uint64_t address = breakpoint.probe.address;
+    if (size > sizeof(uint64_t) || __builtin_popcountll(size) != 1 || address % size)
+        return error_create(
+            ERROR_USAGE,
+            "the processor watches 1, 2, 4 or 8 bytes at a multiple of that size, not %" PRIu64
+            " at 0x%" PRIx64 "; name a member, or give --size",
+            size, address);
+    uint64_t now;
+    TRY(target_read_unsigned(call->program->target, address, size, &now));
+    breakpoint.probe.size = (unsigned)size;
+    return add_breakpoint(call, &breakpoint);
+}
+
+const struct command command_watch = {
+    .name = "watch",
+    .operands = "VARIABLE|ADDR [if EXPR] [--log EXPR... | do COMMANDS]",
+    .operand = OPERAND_EXPRESSION,
+    .least_words = 1,
+    .most_words = 1,
+    .options =
+        {
+            {"size", "BYTES", "1, 2, 4 or 8 (the variable's size, or 8)", OPERAND_WORD},
+            {"access", NULL, "stop on reads too", OPERAND_NONE},
+            {"log", NULL, "show the expressions and go on", OPERAND_NONE},
+        },
+    .summary = "Stop after any thread writes to a variable or an address",
+    .help = "It watches the address, so it does not follow an object that the collector moves.",
+    .example = "watch WKS::gc_heap::settings.gc_index",
+    .table = {BREAKPOINT_COLUMNS},
+    .run = run_watch,
+};
+
+static struct error *run_breakpoints(struct call *call)
+{
+    vector_each (breakpoint, &call->session->breakpoints)
+        TRY(emit_breakpoint(call, breakpoint));
+    return NULL;
+}
+
+const struct command command_breakpoints = {
+    .name = "breakpoints",
+    .summary = "List the breakpoints",
+    .example = "breakpoints",
+    .table = {BREAKPOINT_COLUMNS, .if_empty = "No breakpoints."},
+    .pause = PAUSE_NEVER,
+    .run = run_breakpoints,
+};
+
+static struct error *delete_one(struct breakpoints *all, uint64_t id)
+{
+    vector_each (breakpoint, all) {
+        if (breakpoint->id == id) {
+            memmove(breakpoint, breakpoint + 1,
+                    (size_t)(vector_last(all) - breakpoint) * sizeof(*breakpoint));
+            all->count--;
+            return NULL;
+        }
+    }
+    return error_create(ERROR_NOT_FOUND,
+                        "there is no breakpoint %" PRIu64 "; `breakpoints` lists them", id);
+}
+
+static struct error *run_delete(struct call *call)
+{
+    struct breakpoints *all = &call->session->breakpoints;
+    if (call->words.count == 0 || equal(call_word(call, 0), "*")) {
+        all->count = 0;
+        return NULL;
+    }
+    for (size_t i = 0; i < call->words.count; i++) {
+        uint64_t id = 0;
+        TRY(call_word_number(call, i, &id));
+        TRY(delete_one(all, id));
+    }
+    return NULL;
+}
+
+const struct command command_delete = {
+    .name = "delete",
+    .operands = "[ID...]",
+    .operand = OPERAND_WORD,
+    .most_words = BREAKPOINT_SLOTS,
+    .summary = "Delete these breakpoints, or all",
+    .example = "delete",
+    .pause = PAUSE_NEVER,
+    .run = run_delete,
+};

@@ -1,0 +1,301 @@
+// A line for each collection of a live process, and a summary.
+
+#include <inttypes.h>
+
+#include "core/stack/frames.h"
+#include "core/trace/collections.h"
+#include "repl/commands/commands.h"
+#include "repl/commands/gctrace_summary.h"
+#include "repl/commands/open_ended.h"
+
+struct trace_state {
+    struct call *call;
+    struct limits limits;
+    struct collection_watch *watch;
+    struct trace_summary summary;
+    const char *generations[MOST_GENERATIONS];
+    size_t generation_count;
+    size_t first_generation_column;
+    struct column columns[MOST_COLUMNS];
+};
+
+static struct error *add_generation_columns(void *context, const struct generation *generation)
+{
+    struct trace_state *state = context;
+    struct call *call = state->call;
+    // A generation that is never collected has no figures.
+    if (state->generation_count == MOST_GENERATIONS || generation->collections.kind == CELL_UNKNOWN)
+        return NULL;
+    state->generations[state->generation_count++] = generation->name;
+    static const char *const moments[] = {"before", "after"};
+    array_each (moment, moments) {
+        const char *name =
+            ALLOCATED(arena_format(&call->arena, "%s_%s", generation->name, *moment));
+        state->columns[call->table.column_count++] =
+            (struct column){name, CELL_SIZE, COLUMN_HIDDEN};
+    }
+    return NULL;
+}
+
+struct trigger_description {
+    struct text stack;
+    const char
+        *site; // the innermost method that is the program's own, or else the innermost of all
+    bool site_is_own;
+};
+
+static struct error *add_stack_line(void *context, const struct frame *frame)
+{
+    struct text *stack = context;
+    text_append_frame(stack, frame);
+    text_append_char(stack, '\n');
+    return NULL;
+}
+
+// Only the runtime's module is named: loading a library's symbols would keep threads waiting.
+static struct error *describe_trigger(struct call *call,
+                                      const struct observed_collection *collection,
+                                      struct trigger_description *trigger)
+{
+    struct runtime_description runtime;
+    program_describe(call->program, &runtime);
+    bool wants_stack = call_option(call, "stacks");
+    for (size_t i = 0; i < collection->frame_count && (wants_stack || !trigger->site_is_own); i++) {
+        struct module *module = modules_at(call->program->modules, collection->frames[i]);
+        struct place place = {0};
+        if (!module || module == runtime.module)
+            TRY(program_place(call->program, collection->frames[i] - 1, &place));
+        if (!place.is_managed)
+            continue;
+        if (!trigger->site || (!trigger->site_is_own && !place.is_library)) {
+            trigger->site = place.name;
+            trigger->site_is_own = !place.is_library;
+        }
+        if (wants_stack)
+            TRY(address_each_frame(call->program, collection->frames[i], true, add_stack_line,
+                                   &trigger->stack));
+    }
+    return text_check(&trigger->stack);
+}
+
+static struct cell total_of(const struct cell *sizes, size_t count)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += sizes[i].bits;
+    return cell_if(sizes[0].kind != CELL_UNKNOWN, cell_size(total));
+}
+
+static void describe_for_people(const struct trace_state *state,
+                                const struct collection_record *record, struct text *why)
+{
+    if (record->explanation.kind == CELL_TEXT)
+        text_append(why, record->explanation.text);
+    if (record->exhausted.kind == CELL_TEXT) {
+        text_format(why, " (%s had spent its ", record->exhausted.text);
+        text_append_size(why, record->budget.bits);
+        text_append_char(why, ')');
+    }
+    for (size_t i = 0; i < state->generation_count; i++) {
+        if (record->before[i].bits == record->after[i].bits)
+            continue;
+        text_format(why, "%s%s ", why->length ? "; " : "", state->generations[i]);
+        text_append_size(why, record->before[i].bits);
+        text_append(why, " to ");
+        text_append_size(why, record->after[i].bits);
+    }
+}
+
+static struct error *emit_described(struct trace_state *state,
+                                    const struct observed_collection *collection,
+                                    const struct trigger_description *trigger)
+{
+    const struct collection_record *record = &collection->record;
+    struct timestamp time;
+    AUTO_TEXT struct text why = {0};
+    timestamp_from_monotonic(collection->time_ns, &time);
+    describe_for_people(state, record, &why);
+    const char *kind = record->background.bits   ? "background"
+                       : record->compacting.bits ? "compacting"
+                                                 : "blocking";
+    struct cell cells[MOST_COLUMNS] = {
+        cell_text(time.full),
+        cell_text(time.clock),
+        cell_unsigned(record->index),
+        record->generation,
+        record->reason,
+        cell_text(kind),
+        record->background,
+        record->compacting,
+        record->pause_us,
+        collection->suspend_us,
+        total_of(record->before, state->generation_count),
+        total_of(record->after, state->generation_count),
+        record->exhausted,
+        record->budget,
+        record->memory_load,
+        cell_if(collection->thread, cell_unsigned(collection->thread)),
+        cell_text(trigger->site),
+        record->explanation,
+        cell_text(why.data),
+        cell_lines(trigger->stack.data),
+    };
+    for (size_t i = 0; i < state->generation_count; i++) {
+        cells[state->first_generation_column + 2 * i] = record->before[i];
+        cells[state->first_generation_column + 2 * i + 1] = record->after[i];
+    }
+    return emit_row(state->call, cells);
+}
+
+static struct error *emit_collection(void *context, const struct observed_collection *collection)
+{
+    struct trace_state *state = context;
+    if (state->limits.rows_left == 0)
+        return NULL;
+    state->limits.rows_left--;
+    if (call_output_is_congested(state->call))
+        collection_watch_suspend(state->watch);
+    struct trigger_description trigger = {0};
+    struct error *error = describe_trigger(state->call, collection, &trigger);
+    if (!error)
+        error = trace_summary_add(&state->summary, &collection->record, trigger.site);
+    if (!error)
+        error = emit_described(state, collection, &trigger);
+    text_deinit(&trigger.stack);
+    return error;
+}
+
+static struct error *ignore_frame(void *context, const struct frame *frame)
+{
+    (void)context;
+    (void)frame;
+    return NULL;
+}
+
+// Names one managed frame, so that what naming needs is loaded before any thread waits for it.
+static struct error *load_names(struct call *call)
+{
+    struct program *program = call->program;
+    uint64_t code =
+        program->runtime.started_at ? program->runtime.started_at(program->instance) : 0;
+    struct place place;
+    TRY(program_place(program, code, &place));
+    return call_option(call, "stacks")
+               ? address_each_frame(program, code, false, ignore_frame, NULL)
+               : NULL;
+}
+
+static struct error *begin_watch(struct call *call)
+{
+    struct trace_state *state = call->state;
+    enum probe_mechanism mechanism = PROBES_SAFE;
+    bool polls = call_option(call, "poll");
+    AUTO_ERROR struct error *refusal =
+        polls ? NULL : live_choose_mechanism(call->session, &mechanism);
+    if (refusal)
+        session_warn(call->session, "polling, which may miss collections and sees no threads: %s",
+                     refusal->message);
+    polls |= refusal != NULL;
+    if (!polls)
+        TRY(load_names(call));
+    call->session->holds_process = false;
+    TRY(collection_watch_create(call->program, polls ? NULL : &mechanism, emit_collection, state,
+                                &state->watch));
+    return trace_summary_announce(call, polls                      ? "polling"
+                                        : mechanism == PROBES_SAFE ? "breakpoints"
+                                                                   : "unsafe breakpoints");
+}
+
+static struct error *run_gctrace(struct call *call)
+{
+    struct trace_state *state = call->state;
+    state->call = call;
+    TRY(live_require(call->session, call->command->name));
+    TRY(limits_read(call, &state->limits));
+    live_end_brief_pause(call->session);
+    if (!call->session->holds_process)
+        TRY(process_refresh(call->program));
+    state->first_generation_column = call->table.column_count;
+    memcpy(state->columns, call->table.columns, call->table.column_count * sizeof(struct column));
+    call->table.columns = state->columns;
+    TRY(program_call(call->program, "collections", generations, add_generation_columns, state));
+    TRY(begin_watch(call));
+    TRY(limits_read(call, &state->limits));
+
+    bool ended = false;
+    while (!ended && !limits_reached(call, &state->limits)) {
+        if (call->session->suspend_requested)
+            collection_watch_suspend(state->watch);
+        live_obey_suspend(call->session);
+        struct error *error =
+            collection_watch_step(state->watch, state->limits.deadline_ns, &ended);
+        TRY(error_ignore(error, ERROR_INTERRUPTED));
+    }
+    if (ended) {
+        AUTO_TEXT struct text ending = {0};
+        if (equal(live_state(call->session), "ended"))
+            live_append_ending(call->session, &ending);
+        session_warn(call->session, "process %" PRIu64 " %s", call->program->target->pid,
+                     ending.length ? ending.data : "called exec");
+    }
+    return NULL;
+}
+
+static struct error *finish_gctrace(struct call *call)
+{
+    struct trace_state *state = call->state;
+    uint64_t missed = collection_watch_missed(state->watch);
+    collection_watch_destroy(TAKE(state->watch));
+    if (missed > 0)
+        partial_add(&call->partial, 0, 0, "%" PRIu64 " collections were missed", missed);
+    return trace_summary_emit(&state->summary, call, missed);
+}
+
+static void release_gctrace(struct call *call)
+{
+    struct trace_state *state = call->state;
+    collection_watch_destroy(state->watch);
+    trace_summary_deinit(&state->summary);
+}
+
+const struct command command_gctrace = {
+    .name = "gctrace",
+    .options =
+        {
+            LIMIT_OPTIONS("collections"),
+            {"stacks", NULL, "with the managed stack that triggered each", OPERAND_NONE},
+            {"poll", NULL, "never stop the process: read its own records instead", OPERAND_NONE},
+        },
+    .summary = "A line for each collection, as it ends, and why it ran; Ctrl-C gives a summary",
+    .help = "pause_us runs from the request to suspend threads until they resume, and suspend_us "
+            "is the part of that before "
+            "the collector began. before and after are the heap's sizes; each generation's follow "
+            "as further columns, such as "
+            "gen0_before. exhausted is the generation whose budget ran out. The table "
+            "gctrace.start says when tracing has "
+            "begun, and gctrace.summary has counts and pause percentiles by reason, generation and "
+            "triggering function.",
+    .example = "gctrace --duration 0.1 --stacks",
+    .table =
+        {
+            COLUMNS(TIME_COLUMNS, {"index", CELL_UNSIGNED, 0}, {"generation", CELL_TEXT, 0},
+                    {"reason", CELL_TEXT, COLUMN_WIDTH(18)},
+                    {"kind", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_WIDTH(10)},
+                    {"background", CELL_BOOL, COLUMN_HIDDEN},
+                    {"compacting", CELL_BOOL, COLUMN_HIDDEN}, {"pause_us", CELL_INTEGER, 0},
+                    {"suspend_us", CELL_INTEGER, 0}, {"before", CELL_SIZE, COLUMN_WIDTH(9)},
+                    {"after", CELL_SIZE, COLUMN_WIDTH(9)}, {"exhausted", CELL_TEXT, COLUMN_HIDDEN},
+                    {"budget", CELL_SIZE, COLUMN_HIDDEN}, {"memory_load", CELL_INTEGER, 0},
+                    {"thread", CELL_UNSIGNED, 0},
+                    {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_WIDTH(24)},
+                    {"explanation", CELL_TEXT, COLUMN_HIDDEN},
+                    {"why", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL},
+                    {"stack", CELL_LINES, COLUMN_OPTIONAL}),
+            .streams = true,
+        },
+    .pause = PAUSE_NEVER,
+    .state_size = sizeof(struct trace_state),
+    .run = run_gctrace,
+    .finish = finish_gctrace,
+    .release = release_gctrace,
+};

@@ -1,0 +1,136 @@
+#include "repl/live.h"
+
+#include <inttypes.h>
+#include <sys/wait.h>
+
+#include "repl/signal_names.h"
+
+static bool is_live(const struct session *session)
+{
+    return session->program && session->program->tracer;
+}
+
+struct error *live_attach(struct session *session, const char *pid_or_name)
+{
+    struct program *program;
+    live_let_go(session);
+    TRY(process_attach(pid_or_name, &session->options, &program));
+    session_replace_program(session, program);
+    return session->at_prompt ? live_hold(session, 0) : NULL;
+}
+
+struct error *live_launch(struct session *session, char *const *arguments)
+{
+    struct launch_options launch = {
+        .arguments = arguments,
+        .without_input = session->reads_input || isatty(STDIN_FILENO),
+        .output_to_errors = session->output.format != FORMAT_TEXT,
+    };
+    struct program *program;
+    live_let_go(session);
+    TRY(output_flush(&session->output));
+    TRY(process_launch(&launch, &session->options, &program));
+    session_replace_program(session, program);
+    return live_hold(session, 0);
+}
+
+void live_append_ending(struct session *session, struct text *text)
+{
+    int status;
+    char name[SIGNAL_NAME_SIZE];
+    tracer_has_ended(session->program->tracer, &status);
+    if (status < 0)
+        text_append(text, "has ended");
+    else if (WIFEXITED(status))
+        text_format(text, "exited with status %d", WEXITSTATUS(status));
+    else
+        text_format(text, "was ended by %s", fatal_signal_name(WTERMSIG(status), name));
+}
+
+struct error *live_require(struct session *session, const char *command)
+{
+    if (!is_live(session))
+        return error_create(ERROR_USAGE, "%s needs a live process; use -p PID, `attach` or `run`",
+                            command);
+    int status;
+    if (!tracer_has_ended(session->program->tracer, &status))
+        return NULL;
+    AUTO_TEXT struct text ending = {0};
+    live_append_ending(session, &ending);
+    return error_create(ERROR_NOT_FOUND,
+                        "process %" PRIu64 " %s; `attach`, `run` or `open` another target",
+                        session->program->target->pid, text_string(&ending));
+}
+
+struct error *live_prepare(struct session *session, enum pause_need need)
+{
+    if (!is_live(session) || need == PAUSE_NEVER)
+        return NULL;
+    struct program *program = session->program;
+    TRY(live_require(session, "this"));
+    if (need == PAUSE_ANYWHERE || (need == PAUSE_PREFER_REST && session->holds_process))
+        return process_pause(program);
+    bool had_to_run;
+    TRY(process_pause_at_rest(program, &had_to_run));
+    if (had_to_run && session->holds_process)
+        session_warn(session,
+                     "the process ran on a little, to finish its collection or allocation");
+    return NULL;
+}
+
+void live_end_brief_pause(struct session *session)
+{
+    if (!session->holds_process)
+        live_let_go(session);
+}
+
+struct error *live_hold(struct session *session, uint64_t thread)
+{
+    TRY(process_pause(session->program));
+    session->holds_process = true;
+    if (thread)
+        session->thread = thread;
+    return NULL;
+}
+
+void live_let_go(struct session *session)
+{
+    session->holds_process = false;
+    if (is_live(session) && tracer_is_tracing(session->program->tracer))
+        process_release(session->program);
+}
+
+struct error *live_choose_mechanism(struct session *session, enum probe_mechanism *mechanism)
+{
+    TRY(process_choose_mechanism(session->program, session->unsafe_breakpoints, mechanism));
+    if (*mechanism == PROBES_UNSAFE)
+        session_warn(session, "using unsafe breakpoints: if coredig is killed with SIGKILL now, "
+                              "the process dies at the next one");
+    return NULL;
+}
+
+bool live_obey_suspend(struct session *session)
+{
+    if (!atomic_exchange(&session->suspend_requested, false))
+        return false;
+    if (session->holds_process)
+        session_warn(session, "the process runs on while coredig is suspended");
+    live_let_go(session);
+    raise(SIGSTOP);
+    return true;
+}
+
+bool live_take_interrupt(struct session *session)
+{
+    return atomic_exchange(&session->progress.cancelled, false);
+}
+
+const char *live_state(struct session *session)
+{
+    int status;
+    if (!is_live(session))
+        return NULL;
+    if (tracer_has_ended(session->program->tracer, &status))
+        return "ended";
+    return tracer_is_paused(session->program->tracer) ? "paused" : "running";
+}

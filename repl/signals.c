@@ -1,0 +1,88 @@
+#include "repl/signals.h"
+
+#include <signal.h>
+
+#include "core/trace/tracer.h"
+
+// A handler takes no context.
+static struct session *the_session;
+static volatile sig_atomic_t ending_signal;
+
+static bool holds_threads(void)
+{
+    return the_session && the_session->program && the_session->program->tracer &&
+           tracer_is_tracing(the_session->program->tracer);
+}
+
+static void die_by(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+// SIGPIPE and SIGXFSZ become errors of the write. They are handled and not ignored, so that the
+// programs which coredig starts get them back.
+static void on_request(int number)
+{
+    if (!the_session || number == SIGPIPE || number == SIGXFSZ)
+        return;
+    if (number == SIGTSTP) {
+        if (holds_threads() || the_session->is_editing)
+            the_session->suspend_requested = true;
+        else
+            raise(SIGSTOP);
+        return;
+    }
+    the_session->progress.cancelled = true;
+    if (number == SIGINT)
+        return;
+    ending_signal = number;
+    the_session->quitting = true;
+    if (!holds_threads() && !the_session->is_editing)
+        die_by(number);
+}
+
+// Nothing here is safe in a crash, but leaving unsafe breakpoints behind would kill the process.
+static void on_crash(int number)
+{
+    if (holds_threads())
+        tracer_release(
+            the_session->program->tracer); // NOLINT(bugprone-signal-handler,cert-sig30-c)
+    die_by(number);
+}
+
+void signals_break_reads(bool breaking)
+{
+    static const int requests[] = {SIGINT,  SIGTSTP, SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1,
+                                   SIGUSR2, SIGALRM, SIGXCPU, SIGPIPE, SIGXFSZ};
+    struct sigaction action = {.sa_handler = on_request, .sa_flags = breaking ? 0 : SA_RESTART};
+    array_each (number, requests) {
+        // Under nohup, or in the background of a script, some are meant to be ignored.
+        struct sigaction before;
+        if (sigaction(*number, NULL, &before) == 0 &&
+            (before.sa_handler != SIG_IGN || *number == SIGINT))
+            sigaction(*number, &action, NULL);
+    }
+}
+
+void signals_install(struct session *session)
+{
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    the_session = session;
+    signals_break_reads(false);
+    // A parent that ignores SIGCHLD would have tracees' stops go unannounced.
+    signal(SIGCHLD, SIG_DFL);
+    struct sigaction action = {.sa_handler = on_crash, .sa_flags = (int)SA_RESETHAND};
+    array_each (number, crashes) {
+        struct sigaction before;
+        if (sigaction(*number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+            sigaction(*number, &action, NULL);
+    }
+}
+
+void signals_finish(void)
+{
+    the_session = NULL;
+    if (ending_signal)
+        die_by(ending_signal);
+}

@@ -1,0 +1,242 @@
+"""Stepping through a live process's collections, tracing them and counting them."""
+
+import re
+import signal
+import time
+
+import pytest
+
+from ..harness.live import Beside, is_free, status, wait_until
+from ..harness.programs import Process, compile_native, publish
+from ..harness.terminal import Terminal
+from ..harness.tools import by, column, coredig
+
+GENERATIONS = ("gen0", "gen1", "gen2", "loh", "poh")
+
+
+def pauses_agree(ours, theirs):
+    """The tolerance that docs/live.md states."""
+    return abs(ours - theirs) <= max(20_000, theirs / 4)
+
+
+def check_against(line, reported):
+    assert line["generation"] == f"gen{reported['generation']}"
+    assert (line["background"], line["compacting"]) == (
+        reported["background"],
+        reported["compacting"],
+    )
+    for moment in ("before", "after"):
+        assert [line[f"{name}_{moment}"] for name in GENERATIONS] == reported[moment]
+        assert line[moment] == sum(reported[moment])
+    assert pauses_agree(line["pause_us"], reported["pause_us"])
+
+
+def test_a_breakpoint_on_the_collector(workload, tmp_path):
+    with Process(workload, tmp_path, "induce 2") as process, Terminal(
+        tmp_path, "-p", process.pid
+    ) as terminal:
+        scope = "SVR" if process.report["server"] else "WKS"
+        assert f"{scope}::gc_heap::gc1" in terminal.run(f"bp Workload!{scope}::gc_heap::gc1")
+        process.send("induce 0")
+        assert "break" in terminal.run("g")
+        assert re.search(r"0 .*gc_heap::gc1.*\n.*gc_heap::garbage_collect", terminal.run("k 5"))
+        settings = terminal.run(f"dt Workload!{scope}::gc_heap::settings")
+        terminal.run("detach")
+        last = process.read_report()["last"]
+    assert f"{{m_val = {last['index']}}}" in settings
+    assert re.search(rf"condemned_generation +int +{last['generation']}", settings)
+    assert re.search(r"reason +gc_reason +reason_induced\s", settings)
+
+
+def test_stepping(workload, tmp_path):
+    with Process(workload, tmp_path, "keep 500", "compact") as process:
+        first = process.report["collections"][0] + 1
+        commands = [
+            "pause",
+            "gc next",
+            "gc finish",
+            "histogram --type Link",
+            "gc next",
+            "histogram --type Link",
+            "gc next",
+            "gc finish",
+        ]
+        with Beside(process.pid, *commands) as tool:
+            tool.wait_until_continued()
+            for command in ("induce 0", "compact", "background 0"):
+                process.ask(command)
+                time.sleep(0.3)
+            result = tool.finish()
+    assert [
+        (each["index"] - first, each["reason"], each["in_progress"]) for each in result.rows("gc")
+    ] == [
+        (0, "induced", True),
+        (0, "induced", False),
+        (1, "induced_compacting", True),
+        (2, "induced_noforce", True),
+        (2, "induced_noforce", False),
+    ]
+    assert column("count", result.rows("histogram")) == [500_000] * 2
+    assert "ran on a little" in result.err
+
+
+def test_a_line_for_each_collection(workload, tmp_path):
+    expected = {
+        "small": "alloc_soh",
+        "large": "alloc_loh",
+        "induce 0": "induced",
+        "induce 2": "induced",
+        "compact": "induced_compacting",
+    }
+    with Process(workload, tmp_path, "keep 3000", "compact", "compact") as process, Beside(
+        process.pid, "gctrace --stacks"
+    ) as tool:
+        before = process.report["collections"]
+        assert tool.next_row("gctrace.start")["method"] == "breakpoints"
+        reports = {}
+        for command in [*expected, "background 0", "background 0", "background 1"]:
+            start = process.report["collections"][0]
+            process.ask(command)
+            time.sleep(0.3)
+            reports[command] = (start + 1, process.ask("report"))
+        result = tool.finish(interrupt=True)
+        after = process.ask("report")["collections"]
+
+    lines = by("index", result.rows("gctrace"))
+    assert sorted(column("index", result.rows("gctrace"))) == list(
+        range(before[0] + 1, after[0] + 1)
+    )
+    assert column("generation", lines.values()).count("gen2") == after[2] - before[2]
+    for command, (index, report) in reports.items():
+        assert lines[index]["reason"] == expected.get(command, "induced_noforce")
+        check_against(lines[report["last"]["index"]], report["last"])
+    assert all(
+        each["thread"] == process.pid and 0 <= each["suspend_us"] <= each["pause_us"]
+        for each in lines.values()
+    )
+
+    index, report = reports["background 1"]
+    check_against(lines[index], report["last_background"])
+    assert lines[index]["background"] and not lines[index + 1]["background"]
+    small, large = (lines[reports[command][0]] for command in ("small", "large"))
+    assert (small["function"], small["exhausted"] in GENERATIONS[:3], large["exhausted"]) == (
+        "Program.AllocateUntilCollection",
+        True,
+        "loh",
+    )
+    assert any(frame.startswith("Program.Main (Program.cs:") for frame in small["stack"])
+
+    summary = {(each["by"], each["key"]): each for each in result.rows("gctrace.summary")}
+    pauses = sorted(column("pause_us", lines.values()))
+    whole = summary["all", None]
+    assert (whole["count"], whole["missed"], whole["max_us"], whole["total_us"]) == (
+        len(lines),
+        0,
+        pauses[-1],
+        sum(pauses),
+    )
+    assert whole["p50_us"] == pauses[(len(pauses) - 1) // 2]
+    assert summary["reason", "induced_compacting"]["count"] == 1
+    assert summary["function", "Program.AllocateUntilCollection"]["count"] >= 2
+
+
+def test_a_launched_program_is_traced_from_its_first_collection(workload):
+    result = coredig("--json", "-e", "gctrace", "--run", workload, "induce 0", "induce 2")
+    assert [(each["index"], each["reason"]) for each in result.rows("gctrace")] == [
+        (1, "induced"),
+        (2, "induced"),
+    ]
+    assert "exited with status 0" in result.err
+
+
+def test_polling_never_stops_the_process_and_counts_what_it_missed(workload, tmp_path):
+    with Process(workload, tmp_path, "keep 200", "compact") as process, Beside(
+        process.pid, "gctrace --poll"
+    ) as tool:
+        before = process.report["collections"][0]
+        tool.next_row("gctrace.start")
+        report = process.ask("compact")
+        line = tool.next_row("gctrace")
+        assert is_free(process.pid)
+        tool.child.send_signal(signal.SIGSTOP)
+        after = process.ask("steady 10 1")["collections"][0]
+        tool.child.send_signal(signal.SIGCONT)
+        while tool.next_row("gctrace")["index"] < after:
+            continue
+        result = tool.finish(interrupt=True, statuses=(3,))
+    check_against(line, report["last"])
+    assert (line["pause_us"], line["reason"], line["thread"]) == (
+        report["last"]["pause_us"],
+        "induced_compacting",
+        None,
+    )
+    whole = result.rows("gctrace.summary")[0]
+    assert whole["missed"] >= 7 and whole["count"] + whole["missed"] == after - before
+
+
+def test_without_perf_it_polls_and_says_so(tmp_path):
+    launcher = compile_native("without_perf.c", tmp_path / "without_perf", "gcc")
+    with Process(publish("Workload"), tmp_path) as process, Beside(
+        process.pid, "gctrace --count 1", prefix=[launcher]
+    ) as tool:
+        assert tool.next_row("gctrace.start")["method"] == "polling"
+        process.ask("induce 1")
+        result = tool.finish()
+    assert "polling" in result.err and column("generation", result.rows("gctrace")) == ["gen1"]
+
+
+def test_ctrl_z_during_a_trace(tmp_path):
+    with Process(publish("Workload"), tmp_path) as process, Beside(
+        process.pid, "gctrace --count 1"
+    ) as tool:
+        tool.next_row("gctrace.start")
+        tool.child.send_signal(signal.SIGTSTP)
+        wait_until(lambda: status(tool.child.pid, "State") == "T", "coredig to be suspended")
+        process.ask("induce 0")
+        tool.child.send_signal(signal.SIGCONT)
+        tool.wait_until_continued()
+        process.ask("induce 1")
+        result = tool.finish(statuses=(3,))
+    assert (
+        column("index", result.rows("gctrace")),
+        result.rows("gctrace.summary")[0]["missed"],
+    ) == ([2], 1)
+
+
+def test_counters(workload, tmp_path):
+    with Process(workload, tmp_path, "keep 500", "compact") as process, Beside(
+        process.pid, "counters --interval 0.1"
+    ) as tool:
+        tool.next_row("counters")
+        before = process.report
+        process.ask("keep 1000")
+        after = process.ask("compact")
+        samples = [tool.next_row("counters")]
+        while (
+            samples[-1]["gen0_collections"] < after["collections"][0]
+            or samples[-1]["gc_percent"]
+            or samples[-1]["allocation_rate"]
+        ):
+            assert status(process.pid, "TracerPid") == "0"
+            samples.append(tool.next_row("counters"))
+        last = samples[-1]
+        assert last["thread_count"] == int(status(process.pid, "Threads"))
+        assert last["resident"] == pytest.approx(int(status(process.pid, "VmRSS")) * 1024, rel=0.1)
+        tool.finish(interrupt=True)
+    assert [last[f"gen{number}_collections"] for number in range(3)] == after["collections"]
+    assert [last["gen1_size"], last["gen2_size"]] == after["last"]["after"][1:3]
+    assert last["committed"] >= last["heap_size"] >= sum(after["last"]["after"])
+    # A sample takes a little longer than its interval, and much longer if it waits for a collection.
+    allocated = after["allocated"] - before["allocated"]
+    assert allocated / 3 < sum(column("allocation_rate", samples)) * 0.1 < allocated * 1.1
+    assert max(column("gc_percent", samples)) > 0 and max(column("cpu_percent", samples)) > 0
+
+
+def test_counters_refresh_in_place_on_a_terminal(tmp_path):
+    with Process(publish("Workload"), tmp_path, "bustle") as process, Terminal(
+        tmp_path, "-p", process.pid
+    ) as terminal:
+        screen = terminal.run("counters --interval 0.05 --count 4")
+        assert terminal.child.after == "coredig (running)> "
+    assert len(re.findall(r"\x1b\[\d+A", screen)) == 3
+    assert re.search(r"gen0_collections +[\d,]+  ▁[▁-█]{2}█", screen)

@@ -1,0 +1,75 @@
+"""Runs coredig beside a live process that a test is driving."""
+
+import json
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from .programs import TIMEOUT
+from .tools import COREDIG, Result
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + TIMEOUT / 3
+    while not condition():
+        assert time.monotonic() < deadline, f"still waiting for {what}"
+        time.sleep(0.002)
+
+
+def status(pid, key):
+    for line in Path(f"/proc/{pid}/status").read_text().splitlines():
+        if line.startswith(key + ":"):
+            return line.split()[1]
+    raise KeyError(key)
+
+
+def is_free(pid):
+    """Running or sleeping, and untraced."""
+    return status(pid, "State") in "RSD" and status(pid, "TracerPid") == "0"
+
+
+class Beside:
+    """coredig in the background, with JSON output."""
+
+    def __init__(self, pid, *commands, prefix=(), output=subprocess.PIPE):
+        self.target = pid
+        self.seen = ""
+        words = [word for command in commands for word in ("-e", command)]
+        self.child = subprocess.Popen(
+            [*prefix, COREDIG, "-p", str(pid), "--json", *words],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        if self.child.returncode is None:
+            self.child.kill()
+            self.child.communicate()
+
+    def next_row(self, table):
+        while line := self.child.stdout.readline().decode():
+            self.seen += line
+            if json.loads(line)["table"] == table:
+                return json.loads(line)
+        raise AssertionError(f"no {table} row: {self.child.stderr.read()}")
+
+    def wait_until_continued(self):
+        """The process is traced and asleep again only once `continue` has armed it."""
+        wait_until(
+            lambda: status(self.target, "TracerPid") != "0" and status(self.target, "State") == "S",
+            "continue",
+        )
+        time.sleep(0.05)
+
+    def finish(self, interrupt=False, statuses=(0,)):
+        if interrupt:
+            self.child.send_signal(signal.SIGINT)
+        out, err = self.child.communicate(timeout=TIMEOUT)
+        assert self.child.returncode in statuses, err
+        return Result(self.child.returncode, self.seen + (out or b"").decode(), err.decode())

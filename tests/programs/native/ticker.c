@@ -1,0 +1,85 @@
+// A live C target. It obeys one command a line, and answers each with a line of JSON.
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    UNTOUCHED = 1 << 30,
+    PAGE = 4096
+};
+
+volatile long total;
+char *sparse;
+char *secret;
+
+__attribute__((noinline)) void tick(long number)
+{
+    total += number;
+}
+
+static void *tick_once(void *number)
+{
+    tick(*(long *)number);
+    return NULL;
+}
+
+static void *serve(void *program);
+
+static void obey(const char *line, char *program)
+{
+    long count = strtol(line + strcspn(line, " "), NULL, 10);
+    pthread_t thread;
+    for (long i = 1; i <= count && strncmp(line, "tick", 4) == 0; i++)
+        tick(i);
+    for (long i = 1; i <= count && strncmp(line, "threads", 7) == 0; i++) {
+        pthread_create(&thread, NULL, tick_once, &i);
+        pthread_join(thread, NULL);
+    }
+    if (strncmp(line, "exec", 4) == 0)
+        execl(program, program, "again", NULL);
+    if (strncmp(line, "exit", 4) == 0)
+        exit((int)count);
+    if (strncmp(line, "orphan", 6) == 0) {
+        pthread_create(&thread, NULL, serve, program);
+        pthread_exit(NULL);
+    }
+}
+
+static long microseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static void *serve(void *program)
+{
+    long elapsed = 0;
+    for (char line[64];;) {
+        printf("{\"total\": %ld, \"elapsed_us\": %ld}\n", total, elapsed);
+        fflush(stdout);
+        if (!fgets(line, sizeof(line), stdin))
+            exit(0);
+        long start = microseconds();
+        obey(line, program);
+        elapsed = microseconds() - start;
+    }
+}
+
+int main(int count, char **arguments)
+{
+    (void)count;
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    sparse = mmap(NULL, UNTOUCHED, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(sparse, UNTOUCHED, MADV_NOHUGEPAGE);
+    sparse[UNTOUCHED / 2] = 42;
+    secret = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    secret[0] = 1;
+    madvise(secret, PAGE, MADV_DONTDUMP);
+    serve(arguments[0]);
+}
