@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 // Calls function(&variable) when the variable leaves scope.
-#define CLEANUP(function) __attribute__((cleanup(function)))
+#define CLEANUP(function) __attribute__((cleanup(function), unused))
 #define AUTO_FREE CLEANUP(free_indirect)
 #define AUTO_CLOSE CLEANUP(close_indirect)
 

@@ -117,7 +117,7 @@ struct error *object_append_index(struct heap *heap, const struct heap_object *o
     const struct object_shape *shape;
     TRY(object_shape(heap, object, &shape));
     unsigned rank = (unsigned)min_u64(max_u64(shape->rank, 1), MOST_DIMENSIONS);
-    uint32_t lengths[MOST_DIMENSIONS];
+    uint32_t lengths[MOST_DIMENSIONS] = {0};
     if (rank > 1)
         TRY(target_read(heap->program->target, object->address + shape->bounds_offset,
                         rank * sizeof(*lengths), lengths));

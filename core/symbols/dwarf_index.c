@@ -79,7 +79,8 @@ static struct error *name_die(struct indexer *indexer, Dwarf_Die *die, const cha
 {
     struct debug_info *info = indexer->info;
     struct named_die *named = ALLOCATED(arena_new(&info->arena, struct named_die, 1));
-    *named = (struct named_die){.names = {name, name}, .die = *die, .info = info, .parent = scope};
+    *named = (struct named_die){
+        .names = {.name = name, .short_name = name}, .die = *die, .info = info, .parent = scope};
     if (scope) {
         text_truncate(&indexer->scratch, 0);
         text_append(&indexer->scratch, scope->names.name);

@@ -54,10 +54,10 @@ struct reference_encoding {
 };
 
 struct type {
-    enum type_kind kind;
     const char *name;
     size_t suffix_length; // how much of the name follows a declarator, as "[5]" does
     uint64_t size;
+    enum type_kind kind;
     bool is_signed;
     bool is_managed; // shown as its language would show it
 

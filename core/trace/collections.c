@@ -148,20 +148,24 @@ static struct error *read_records(struct collection_watch *watch, records *all)
     return NULL;
 }
 
+static bool was_reported(const struct collection_watch *watch, uint64_t index)
+{
+    const uint64_t *seen = vector_floor(&watch->recently_reported, index);
+    return seen && *seen == index;
+}
+
 static struct error *poll_records(struct collection_watch *watch)
 {
     AUTO_VECTOR records all = {0};
     TRY(read_records(watch, &all));
     vector_each (record, &all) {
-        const uint64_t *seen = vector_floor(&watch->recently_reported, record->index);
-        if (record->index > watch->first_index && (!seen || *seen != record->index))
+        if (record->index > watch->first_index && !was_reported(watch, record->index))
             TRY(report(watch, &(struct observed_collection){.record = *record,
                                                             .time_ns = monotonic_ns()}));
     }
     // During a collection the plugin may withhold records, which must not come back as new.
     vector_each (record, &all) {
-        const uint64_t *seen = vector_floor(&watch->recently_reported, record->index);
-        if (!seen || *seen != record->index)
+        if (!was_reported(watch, record->index))
             TRY(vector_push(&watch->recently_reported, record->index));
         vector_sort_by_key(&watch->recently_reported);
     }

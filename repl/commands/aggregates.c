@@ -130,9 +130,8 @@ static struct error *find_group(struct call *call, struct cell key, struct cell 
 {
     struct group_state *state = call->state;
     text_truncate(&state->spelled, 0);
-    text_append_char(&state->spelled, key.kind == CELL_UNKNOWN ? '?'
-                                      : cell_has_text(key)     ? '"'
-                                                               : '#');
+    const char *known_mark = cell_has_text(key) ? "'" : "#";
+    text_append(&state->spelled, key.kind == CELL_UNKNOWN ? "?" : known_mark);
     text_append_cell(&state->spelled, key);
     *result = map_get_name(&state->by_key, text_string(&state->spelled));
     if (*result)

@@ -213,16 +213,16 @@ static struct error *await_event(struct running *running, struct trace_event *ev
     return NULL;
 }
 
-static struct error *follow(struct running *running)
+static struct error *follow_events(struct running *running)
 {
     struct call *call = running->call;
-    TRY(set_running(running));
-    TRY(limits_read(call, &running->limits));
     while (!running->stopped && !limits_reached(call, &running->limits)) {
         struct trace_event event;
         TRY(await_event(running, &event));
-        if (event.kind == TRACE_EXIT)
+        if (event.kind == TRACE_EXIT) {
+            running->stopped = true;
             return report_exit(call);
+        }
         if (event.kind == TRACE_HIT)
             TRY(handle_hit(running, &event));
         if (event.kind != TRACE_EXEC)
@@ -234,6 +234,18 @@ static struct error *follow(struct running *running)
         breakpoints_drop_stale(call->session);
         TRY(running->stopped ? live_hold(call->session, 0) : set_running(running));
     }
+    return NULL;
+}
+
+static struct error *follow(struct running *running)
+{
+    struct call *call = running->call;
+    TRY(set_running(running));
+    TRY(limits_read(call, &running->limits));
+    // Ctrl-C is how this command is meant to end, wherever it lands.
+    TRY(error_ignore(follow_events(running), ERROR_INTERRUPTED));
+    if (!running->stopped)
+        live_take_interrupt(call->session);
     return running->stopped || !call->session->at_prompt || call->session->quitting
                ? NULL
                : live_hold(call->session, 0);

@@ -59,7 +59,7 @@ static struct error *emit_units(struct call *call, uint64_t address, struct byte
         TRY(program_append_place(call->program, number.bits, &beside));
     for (size_t i = 0; size == 1 && i < row.size; i++)
         text_append_char(&beside,
-                         row.data[i] >= ' ' && row.data[i] <= '~' ? (char)row.data[i] : '.');
+                         (char)(row.data[i] >= ' ' && row.data[i] <= '~' ? row.data[i] : '.'));
     return emit(call, cell_address(address), cell_text(value.data),
                 cell_if(row.size == size, number), cell_if(size > 1, cell_text(beside.data)),
                 cell_if(size == 1, cell_text(beside.data)));

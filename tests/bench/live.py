@@ -1,4 +1,4 @@
-"""What breakpoints, tracing and snapshots cost a live process, as the process itself measures it."""
+"""What breakpoints, tracing and snapshots cost a live process, by its own measurement."""
 
 import subprocess
 import time

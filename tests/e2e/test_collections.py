@@ -226,7 +226,7 @@ def test_counters(workload, tmp_path):
     assert [last[f"gen{number}_collections"] for number in range(3)] == after["collections"]
     assert [last["gen1_size"], last["gen2_size"]] == after["last"]["after"][1:3]
     assert last["committed"] >= last["heap_size"] >= sum(after["last"]["after"])
-    # A sample takes a little longer than its interval, and much longer if it waits for a collection.
+    # A sample takes a little longer than its interval, or much longer during a collection.
     allocated = after["allocated"] - before["allocated"]
     assert allocated / 3 < sum(column("allocation_rate", samples)) * 0.1 < allocated * 1.1
     assert max(column("gc_percent", samples)) > 0 and max(column("cpu_percent", samples)) > 0

@@ -52,7 +52,8 @@ static void append_mangled(struct text *text, const struct name_part *part)
     while (*name) {
         uint32_t character;
         utf8_next(&name, &character);
-        text_append_char(text, character < 0x80 && isalnum((int)character) ? (char)character : '_');
+        text_append_char(text,
+                         (char)(character < 0x80 && isalnum((int)character) ? character : '_'));
     }
 }
 
