@@ -110,6 +110,34 @@ struct fatal_error {
     size_t frame_count;
 };
 
+// In the order of blame: where several roots hold an object, the earliest kind names it.
+enum root_kind {
+    ROOT_STATIC,
+    ROOT_THREAD_STATIC,
+    ROOT_HANDLE,
+    ROOT_FINALIZER, // waiting for its finalizer to run
+    ROOT_EXCEPTION, // being thrown
+    ROOT_RUNTIME,   // the runtime's own bookkeeping, such as the objects that hold statics
+    ROOT_STACK,     // a word of a stack or a register, which core finds and which may be stale
+};
+
+struct root {
+    enum root_kind kind;
+    enum edge_kind strength; // a weak root keeps nothing alive
+    const char *name;        // "Shop.Cache.Entries", "pinned handle"
+    uint64_t slot;           // where the reference is stored; 0 if nowhere in memory
+    uint64_t object;
+    uint64_t key;    // of a dependent root, which is an edge from the key to the object
+    uint64_t thread; // 0 unless it belongs to one
+};
+
+struct finalizable {
+    uint64_t object;
+    bool is_ready; // it has died, and its finalizer has yet to run
+};
+
+typedef struct error *root_visitor(void *context, const struct root *root);
+typedef struct error *finalizable_visitor(void *context, const struct finalizable *finalizable);
 typedef struct error *setting_visitor(void *context, const struct named_cell *setting);
 typedef struct error *generation_visitor(void *context, const struct generation *generation);
 typedef struct error *entry_visitor(void *context, const struct entry *entry);
@@ -161,6 +189,15 @@ struct runtime {
     struct error *(*entries)(void *instance, struct heap *heap, const struct heap_object *object,
                              entry_visitor *visit, void *context, struct cell *count);
     struct error *(*statics)(void *instance, static_visitor *visit, void *context);
+
+    // Every root but those on stacks. One that cannot be read makes the result partial.
+    struct error *(*roots)(void *instance, struct heap *heap, root_visitor *visit, void *context,
+                           struct partial *partial);
+    struct error *(*finalizable)(void *instance, finalizable_visitor *visit, void *context);
+
+    // Whether a type is plumbing, such as a collection's array of entries or a delegate, that
+    // `leaks` should look through to name the program's own types.
+    bool (*is_plumbing)(void *instance, const char *type_name);
 
     struct error *(*describe_thread)(void *instance, uint64_t id, struct managed_thread *thread);
 

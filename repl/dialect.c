@@ -253,6 +253,10 @@ const struct alias aliases[] = {
     {"dumpobj", "object", drop_switches},
     {"do", "object", drop_switches},
     {"dumparray", "object", drop_switches},
+    {"gchandles", "roots --kind handle", drop_switches},
+    {"finalizequeue", "finalizers", drop_switches},
+    {"gcroot", "path --all", drop_switches},
+    {"objsize", "retained", drop_switches},
     {"verifyheap", "verify", NULL},
     {NULL, NULL, NULL},
 };

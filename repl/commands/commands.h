@@ -22,6 +22,18 @@ extern const struct command command_gc, command_generations, command_regions, co
 extern const struct command command_histogram, command_objects, command_verify;
 // object.c
 extern const struct command command_object, command_statics;
+// roots.c
+extern const struct command command_roots, command_finalizers;
+// paths.c
+extern const struct command command_path, command_referrers;
+// retention.c
+extern const struct command command_retained, command_dominators;
+// leaks.c
+extern const struct command command_leaks;
+// strings.c
+extern const struct command command_strings;
+// diff.c
+extern const struct command command_diff;
 // filters.c
 extern const struct command command_where, command_sort, command_head, command_select, command_save;
 // aggregates.c

@@ -6,6 +6,7 @@
 #include "runtimes/dotnet/nativeaot/debug_header.h"
 #include "runtimes/dotnet/nativeaot/method_names.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"
+#include "runtimes/dotnet/nativeaot/roots.h"
 #include "runtimes/dotnet/nativeaot/sections.h"
 #include "runtimes/dotnet/nativeaot/shapes.h"
 #include "runtimes/dotnet/nativeaot/statics.h"
@@ -191,6 +192,9 @@ const struct runtime nativeaot_runtime = {
     .string = string_of_object,
     .entries = dotnet_entries,
     .statics = statics_each,
+    .roots = roots_each,
+    .finalizable = roots_each_finalizable,
+    .is_plumbing = dotnet_is_plumbing,
     .describe_thread = thread_describe,
     .name_function = method_name_at,
     .restore_return = thread_restore_return,
