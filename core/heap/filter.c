@@ -1,6 +1,6 @@
 #include "core/heap/filter.h"
 
-#include "core/heap/walk.h"
+#include "core/heap/paths.h"
 
 enum verdict {
     NOT_JUDGED,
@@ -15,6 +15,26 @@ struct listing {
     void *context;
     VECTOR(uint8_t) verdicts; // by type index
 };
+
+struct error *filter_walk(const struct object_filter *filter, struct heap *heap,
+                          const struct heap_walk *walk, struct partial *partial)
+{
+    if (filter->liveness == LIVE_OR_DEAD)
+        return heap_walk(heap, walk, partial);
+    TRY(heap_find_paths(heap, partial));
+    return heap_walk_again(heap, walk);
+}
+
+bool filter_takes_object(const struct object_filter *filter, const struct heap *heap,
+                         const struct heap_run *run, const struct heap_object *object)
+{
+    if (object->size < filter->min_size || (filter->max_size && object->size > filter->max_size))
+        return false;
+    if (filter->liveness == LIVE_OR_DEAD)
+        return true;
+    uint32_t node = node_in_run(heap, run, object->address);
+    return node != NO_NODE && node_is_live(heap, node) == (filter->liveness == ONLY_LIVE);
+}
 
 struct error *filter_takes_type(const struct object_filter *filter, struct heap *heap,
                                 struct heap_type *type, bool *takes)
@@ -48,7 +68,7 @@ static struct error *list_batch(void *context, const struct object_batch *batch)
         const struct heap_object *object = &batch->objects[i];
         bool takes;
         TRY(judge_type(listing, object->type, &takes));
-        if (takes && filter_takes_object(listing->filter, object))
+        if (takes && filter_takes_object(listing->filter, listing->heap, batch->run, object))
             TRY(listing->visit(listing->context, object, batch->run->region));
     }
     return NULL;
@@ -71,7 +91,7 @@ struct error *heap_each_object(struct heap *heap, const struct object_filter *fi
         .context = &listing,
         .in_order = true,
     };
-    struct error *error = heap_walk(heap, &walk, partial);
+    struct error *error = filter_walk(filter, heap, &walk, partial);
     vector_deinit(&listing.verdicts);
     return error;
 }

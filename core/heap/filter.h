@@ -1,7 +1,13 @@
 // Which objects a listing or a histogram is about.
 #pragma once
 
-#include "core/heap/heap.h"
+#include "core/heap/walk.h"
+
+enum liveness {
+    LIVE_OR_DEAD,
+    ONLY_LIVE, // a root reaches it, if only a possible one
+    ONLY_DEAD,
+};
 
 // A zeroed filter takes every object.
 struct object_filter {
@@ -10,6 +16,7 @@ struct object_filter {
     const char *generation;
     uint64_t min_size;
     uint64_t max_size; // 0 for no limit
+    enum liveness liveness;
 };
 
 typedef struct error *object_visitor(void *context, const struct heap_object *object,
@@ -19,6 +26,10 @@ typedef struct error *object_visitor(void *context, const struct heap_object *ob
 struct error *heap_each_object(struct heap *heap, const struct object_filter *filter,
                                object_visitor *visit, void *context, struct partial *partial)
     MUST_CHECK;
+
+// Walks the heap, having built what filter_takes_object() needs.
+struct error *filter_walk(const struct object_filter *filter, struct heap *heap,
+                          const struct heap_walk *walk, struct partial *partial) MUST_CHECK;
 
 struct error *filter_takes_type(const struct object_filter *filter, struct heap *heap,
                                 struct heap_type *type, bool *takes) MUST_CHECK;
@@ -31,12 +42,8 @@ static inline bool filter_takes_run(const struct object_filter *filter, const st
 // Whether filter_takes_object() can refuse anything.
 static inline bool filter_looks_at_objects(const struct object_filter *filter)
 {
-    return filter->min_size || filter->max_size;
+    return filter->min_size || filter->max_size || filter->liveness != LIVE_OR_DEAD;
 }
 
-static inline bool filter_takes_object(const struct object_filter *filter,
-                                       const struct heap_object *object)
-{
-    return object->size >= filter->min_size &&
-           (!filter->max_size || object->size <= filter->max_size);
-}
+bool filter_takes_object(const struct object_filter *filter, const struct heap *heap,
+                         const struct heap_run *run, const struct heap_object *object);

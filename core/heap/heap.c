@@ -2,12 +2,20 @@
 
 #include <inttypes.h>
 
+#include "core/heap/leaks.h"
+#include "core/heap/paths.h"
+#include "core/heap/retention.h"
+
 void heap_destroy(struct heap *heap)
 {
     if (!heap)
         return;
-    vector_each (run, &heap->runs)
-        free(run->starts);
+    leaks_destroy(heap->leaks);
+    retention_destroy(heap->retention);
+    paths_destroy(heap->paths);
+    graph_destroy(heap->graph);
+    roots_destroy(heap->roots);
+    storage_free(heap->starts);
     vector_deinit(&heap->runs);
     vector_deinit(&heap->map.regions);
     vector_deinit(&heap->map.gaps);

@@ -2,6 +2,7 @@
 // objects, and the types met so far. It is dropped when the process resumes.
 #pragma once
 
+#include "core/heap/storage.h"
 #include "core/program.h"
 
 struct heap_run {
@@ -9,6 +10,7 @@ struct heap_run {
     uint64_t end;
     const struct heap_region *region;
     uint64_t *starts; // a bit for each aligned address at which an object starts; see index.h
+    uint32_t *ranks;  // for each word of `starts`, how many objects precede it; see graph.h
 };
 
 struct heap {
@@ -24,8 +26,17 @@ struct heap {
     struct type_cache cache; // for reading single objects, on the command's thread
     struct arena arena;
 
+    struct storage storage;
+    uint64_t *starts; // of all runs, one after another
     bool indexed;
     struct partial index_omissions;
+
+    // Each is built on first use, by the file of its name.
+    struct roots *roots;
+    struct graph *graph;
+    struct paths *paths;
+    struct retention *retention;
+    struct leaks *leaks;
 };
 
 struct error *program_heap(struct program *program, struct heap **result) MUST_CHECK;

@@ -10,6 +10,7 @@ struct tally {
 typedef VECTOR(struct tally) tallies;
 
 struct counting {
+    const struct heap *heap;
     const struct object_filter *filter;
     tallies *by_worker; // each by type index
 };
@@ -24,7 +25,7 @@ static struct error *count_batch(void *context, const struct object_batch *batch
     size_t known = mine->count;
     const struct heap_object *end = batch->objects + batch->count;
     for (const struct heap_object *object = batch->objects; object < end; object++) {
-        if (selective && !filter_takes_object(filter, object))
+        if (selective && !filter_takes_object(filter, counting->heap, batch->run, object))
             continue;
         size_t index = object->type->index;
         while (UNLIKELY(index >= known)) {
@@ -97,14 +98,14 @@ struct error *heap_histogram(struct heap *heap, const struct object_filter *filt
                              type_totals *totals, struct partial *partial)
 {
     AUTO_FREE tallies *by_worker = ALLOCATED(calloc(heap_workers(heap), sizeof(tallies)));
-    struct counting counting = {filter, by_worker};
+    struct counting counting = {heap, filter, by_worker};
     struct heap_walk walk = {
         .label = "counting objects",
         .visit = count_batch,
         .wants = wants_run,
         .context = &counting,
     };
-    struct error *error = heap_walk(heap, &walk, partial);
+    struct error *error = filter_walk(filter, heap, &walk, partial);
     if (!error)
         error = gather(heap, &counting, totals);
     for (unsigned worker = 0; worker < heap_workers(heap); worker++)

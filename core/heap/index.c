@@ -28,13 +28,24 @@ static bool wants_run(void *context, const struct heap_run *run)
     return !indexing->only || run == indexing->only;
 }
 
+size_t heap_index_words(const struct heap *heap)
+{
+    size_t words = 0;
+    vector_each (run, &heap->runs)
+        words += run_index_words(heap, run);
+    return words;
+}
+
 static struct error *index_runs(struct indexing *indexing, struct partial *partial)
 {
     struct heap *heap = indexing->heap;
+    if (!heap->starts)
+        TRY(storage_new(&heap->storage, heap_index_words(heap), &heap->starts));
+    uint64_t *starts = heap->starts;
     vector_each (run, &heap->runs) {
-        size_t words = ((run->end - run->start) >> heap->alignment_shift) / 64 + 1;
-        if (!run->starts && wants_run(indexing, run))
-            run->starts = ALLOCATED(calloc(words, sizeof(uint64_t)));
+        if (wants_run(indexing, run))
+            run->starts = starts;
+        starts += run_index_words(heap, run);
     }
     struct heap_walk walk = {
         .label = "indexing objects",
@@ -52,7 +63,7 @@ static struct error *build(struct heap *heap, struct heap_run *only, struct part
     struct error *error = index_runs(&indexing, partial);
     vector_each (run, &heap->runs) {
         if (error && wants_run(&indexing, run))
-            free(TAKE(run->starts));
+            run->starts = NULL;
     }
     return error;
 }

@@ -15,6 +15,14 @@ struct error *heap_locate(struct heap *heap, uint64_t address, struct heap_objec
 struct error *heap_object_at(struct heap *heap, uint64_t address, struct heap_object *object,
                              struct partial *partial) MUST_CHECK;
 
+// How many 64-bit words the bits of a run take, and those of all runs.
+static inline size_t run_index_words(const struct heap *heap, const struct heap_run *run)
+{
+    return ((run->end - run->start) >> heap->alignment_shift) / 64 + 1;
+}
+
+size_t heap_index_words(const struct heap *heap);
+
 // The run must be indexed and hold the address.
 static inline bool run_starts_object(const struct heap *heap, const struct heap_run *run,
                                      uint64_t address)

@@ -43,6 +43,13 @@ static inline unsigned heap_workers(const struct heap *heap)
 struct error *heap_walk(struct heap *heap, const struct heap_walk *walk, struct partial *partial)
     MUST_CHECK;
 
+// For a caller that has reported the index's omissions, which would otherwise count twice.
+static inline struct error *heap_walk_again(struct heap *heap, const struct heap_walk *walk)
+{
+    struct partial reported = {0};
+    return heap_walk(heap, walk, &reported);
+}
+
 // Reads the header at an address that is trusted to start an object, such as a reference's.
 struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_object *object)
     MUST_CHECK;

@@ -12,8 +12,10 @@
         {"type-id", "ADDR", "only the type with this type_id", OPERAND_WORD},                      \
         {"generation", "NAME", "only this generation", OPERAND_WORD},                              \
         {"min-size", "BYTES", "only objects at least this large", OPERAND_WORD},                   \
+        {"max-size", "BYTES", "only objects at most this large", OPERAND_WORD},                    \
+        {"live", NULL, "only objects that a root keeps alive", OPERAND_NONE},                      \
     {                                                                                              \
-        "max-size", "BYTES", "only objects at most this large", OPERAND_WORD                       \
+        "dead", NULL, "only garbage that has yet to be collected", OPERAND_NONE                    \
     }
 
 struct generation_search {
@@ -61,6 +63,12 @@ static struct error *read_filter(struct call *call, struct object_filter *filter
     if (filter->type_glob)
         call->table.if_empty =
             "No object matches; --type must match the whole name, as in --type '*Order*'.";
+    if (call_option(call, "live") && call_option(call, "dead"))
+        return call_misused(call, "give --live or --dead, not both");
+    if (call_option(call, "live"))
+        filter->liveness = ONLY_LIVE;
+    if (call_option(call, "dead"))
+        filter->liveness = ONLY_DEAD;
     TRY(call_option_number(call, "min-size", &filter->min_size));
     return call_option_number(call, "max-size", &filter->max_size);
 }
@@ -76,8 +84,10 @@ static struct error *run_histogram(struct call *call)
     uint64_t count = 0;
     uint64_t bytes = 0;
     vector_each (total, &totals) {
-        TRY(emit(call, cell_text(total->name), cell_count(total->count), cell_size(total->bytes),
-                 cell_if(total->id, cell_address(total->id))));
+        TRY(emit(
+            call, cell_text(total->name), cell_count(total->count), cell_size(total->bytes),
+            cell_if(total->id, cell_address(total->id)),
+            cell_if(filter.liveness != LIVE_OR_DEAD, cell_bool(filter.liveness == ONLY_LIVE))));
         count += total->count;
         bytes += total->bytes;
     }
@@ -96,12 +106,14 @@ const struct command command_histogram = {
     .summary = "Objects counted by type, the most bytes first",
     .help = "bytes is what the objects occupy, padding included. Free space is not an object. The "
             "anonymous objects that "
-            "hold static fields count as one type, (statics).",
+            "hold static fields count as one type, (statics). live is null unless --live or --dead "
+            "was given.",
     .example = "histogram --type 'System.*' | head 10",
     .table =
         {
             COLUMNS({"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS}, {"count", CELL_COUNT, 0},
-                    {"bytes", CELL_SIZE, 0}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+                    {"bytes", CELL_SIZE, 0}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
+                    {"live", CELL_BOOL, COLUMN_HIDDEN}),
             .top = 25,
             .if_empty = "No object matches.",
         },

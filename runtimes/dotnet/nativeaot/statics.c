@@ -116,6 +116,26 @@ static struct error *add_class(struct collector *collector, const struct type *c
     return NULL;
 }
 
+// They are the last members, and as many as there are statics without a location.
+struct error *statics_list_per_thread(struct nativeaot *aot, const struct type *class,
+                                      thread_static_members *list)
+{
+    struct member_list members;
+    TRY(type_members(class, &members));
+    size_t located = 0;
+    vector_each (member, &members) {
+        struct slot slot;
+        TRY(read_slot(aot, member->variable, &slot));
+        located += member->is_static && slot.storage != PER_THREAD;
+    }
+    size_t position = 0;
+    vector_each (member, &members) {
+        if (member->is_static && member->name && position++ >= located)
+            TRY(vector_push(list, member));
+    }
+    return NULL;
+}
+
 static struct error *consider_variable(void *context, const struct variable *variable)
 {
     struct collector *collector = context;

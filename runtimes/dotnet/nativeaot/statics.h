@@ -8,3 +8,9 @@ void statics_destroy(struct statics *statics);
 
 // The `statics` of struct runtime.
 struct error *statics_each(void *instance, static_visitor *visit, void *context) MUST_CHECK;
+
+typedef VECTOR(const struct member *) thread_static_members;
+
+// The thread statics of a class from DWARF, in the order of declaration.
+struct error *statics_list_per_thread(struct nativeaot *aot, const struct type *class,
+                                      thread_static_members *list) MUST_CHECK;

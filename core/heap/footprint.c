@@ -1,0 +1,64 @@
+#include "core/heap/footprint.h"
+
+#include "core/heap/retention.h"
+
+enum {
+    PAGE = 4096
+};
+
+// Regions that the collector has emptied but kept lie among those in use, and are the heap's too.
+static struct address_range collected_span(const struct heap *heap)
+{
+    struct address_range span = {UINT64_MAX, 0};
+    vector_each (region, &heap->map.regions) {
+        if (!region_is_frozen(region))
+            span = (struct address_range){min_u64(span.start, region->start), region->end};
+    }
+    return span;
+}
+
+static bool is_outside(const struct mapping *mapping, struct address_range span)
+{
+    bool is_anonymous = !mapping->path || mapping->path[0] == '[';
+    return is_anonymous && (mapping->permissions & MAY_WRITE) &&
+           (mapping->end <= span.start || mapping->start > span.end);
+}
+
+static struct error *add_used_pages(struct program *program, const struct mapping *mapping,
+                                    uint64_t *bytes)
+{
+    static const uint8_t zeros[PAGE];
+    AUTO_WINDOW struct window window = {0};
+    for (uint64_t offset = 0; offset + PAGE <= mapping->held; offset += PAGE) {
+        TRY(progress_advance(program->options.progress, PAGE));
+        TRY(target_span(program->target, mapping->start + offset, PAGE, &window));
+        if (memcmp(window.bytes.data, zeros, PAGE) != 0)
+            *bytes += PAGE;
+    }
+    return NULL;
+}
+
+struct error *heap_measure_footprint(struct heap *heap, struct footprint *footprint)
+{
+    struct program *program = heap->program;
+    *footprint = (struct footprint){.live = retained_at(heap->retention, TREE_TOP),
+                                    .dead = heap->retention->dead_bytes};
+    uint64_t known = footprint->live + footprint->dead + heap->index_omissions.bytes_skipped;
+    footprint->free = heap->size - min_u64(known, heap->size);
+    vector_each (region, &heap->map.regions)
+        footprint->committed += region->committed;
+
+    struct address_range span = collected_span(heap);
+    uint64_t at_most = 0;
+    vector_each (mapping, &program->target->mappings)
+        at_most += is_outside(mapping, span) ? mapping->held : 0;
+    if (at_most <= footprint->committed)
+        return NULL;
+    AUTO_PROGRESS struct progress *progress =
+        progress_begin(program->options.progress, "measuring other memory", at_most);
+    vector_each (mapping, &program->target->mappings) {
+        if (is_outside(mapping, span))
+            TRY(error_keep_fatal(add_used_pages(program, mapping, &footprint->outside)));
+    }
+    return NULL;
+}

@@ -1,0 +1,158 @@
+#include "core/heap/growth.h"
+
+#include "core/heap/histogram.h"
+#include "core/heap/paths.h"
+
+void growth_deinit(struct growth *growth)
+{
+    map_deinit(&growth->by_name);
+    vector_deinit(&growth->changes);
+    arena_deinit(&growth->arena);
+}
+
+static struct error *find_change(struct growth *growth, const char *holder, const char *type,
+                                 struct change **result)
+{
+    AUTO_TEXT struct text key = {0};
+    text_format(&key, "%s\n%s", holder ? holder : "", type);
+    TRY(text_check(&key));
+    *result = map_get_name(&growth->by_name, key.data);
+    if (*result)
+        return NULL;
+    struct change *change = *result = ALLOCATED(arena_new(&growth->arena, struct change, 1));
+    change->type = ALLOCATED(arena_string(&growth->arena, type));
+    if (holder)
+        change->holder = ALLOCATED(arena_string(&growth->arena, holder));
+    TRY(vector_push(&growth->changes, change));
+    return map_put_name(&growth->by_name, ALLOCATED(text_keep(&key, &growth->arena)), change);
+}
+
+static void add_amount(struct change *change, enum moment moment, uint64_t type_id,
+                       struct amount amount)
+{
+    struct amount *sum = &change->amounts[moment];
+    if (moment == LATER)
+        change->type_id = sum->count == 0 || change->type_id == type_id ? type_id : 0;
+    sum->count += amount.count;
+    sum->bytes += amount.bytes;
+}
+
+struct error *growth_add_type(struct growth *growth, enum moment moment, const char *type,
+                              struct amount amount)
+{
+    struct change *change;
+    TRY(find_change(growth, NULL, type, &change));
+    add_amount(change, moment, 0, amount);
+    return NULL;
+}
+
+struct error *growth_add_types(struct growth *growth, enum moment moment, struct heap *heap,
+                               enum liveness liveness, struct partial *partial)
+{
+    AUTO_VECTOR type_totals totals = {0};
+    TRY(heap_histogram(heap, &(struct object_filter){.liveness = liveness}, &totals, partial));
+    vector_each (total, &totals) {
+        struct change *change;
+        TRY(find_change(growth, NULL, total->name, &change));
+        add_amount(change, moment, total->id, (struct amount){total->count, total->bytes});
+    }
+    return NULL;
+}
+
+struct blaming {
+    struct growth *growth;
+    enum moment moment;
+    struct heap *heap;
+    const uint32_t *holders; // by node
+    struct map *changes;     // by a holder's node and a type's index
+};
+
+static struct error *blame_batch(void *context, const struct object_batch *batch)
+{
+    const struct blaming *blaming = context;
+    struct heap *heap = blaming->heap;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct heap_object *object = &batch->objects[i];
+        uint32_t node = node_in_run(heap, batch->run, object->address);
+        if (node == NO_NODE || blaming->holders[node] == NO_NODE)
+            continue;
+        uint32_t holder = blaming->holders[node];
+        uint64_t key = (uint64_t)holder << 32 | object->type->index;
+        struct change *change = map_get(blaming->changes, key);
+        if (!change) {
+            const char *type;
+            TRY(heap_type_name(heap, object->type, &type));
+            TRY(find_change(blaming->growth, node_holder(heap, holder)->name, type, &change));
+            TRY(map_put(blaming->changes, key, change));
+        }
+        add_amount(change, blaming->moment, object->type->id, (struct amount){1, object->size});
+    }
+    return NULL;
+}
+
+struct error *growth_add_holders(struct growth *growth, enum moment moment, struct heap *heap,
+                                 struct partial *partial)
+{
+    AUTO_STORED uint32_t *holders = NULL;
+    AUTO_MAP struct map changes = {0};
+    TRY(heap_find_paths(heap, partial));
+    TRY(heap_blame_all(heap, &holders));
+    struct blaming blaming = {growth, moment, heap, holders, &changes};
+    struct heap_walk walk = {
+        .label = "adding up holders", .visit = blame_batch, .context = &blaming, .in_order = true};
+    return heap_walk_again(heap, &walk);
+}
+
+static uint64_t magnitude(int64_t delta)
+{
+    return delta < 0 ? -(uint64_t)delta : (uint64_t)delta;
+}
+
+static int compare_within_holders(const void *left, const void *right)
+{
+    const struct change *a = *(struct change *const *)left;
+    const struct change *b = *(struct change *const *)right;
+    int order = a->holder ? strcmp(a->holder, b->holder) : 0;
+    if (!order)
+        order = compare_u64(magnitude(bytes_delta(b)), magnitude(bytes_delta(a)));
+    return order ? order : strcmp(a->type, b->type);
+}
+
+static int compare_growth(const void *left, const void *right)
+{
+    const struct change *a = *(struct change *const *)left;
+    const struct change *b = *(struct change *const *)right;
+    if (bytes_delta(a) != bytes_delta(b))
+        return bytes_delta(a) > bytes_delta(b) ? -1 : 1;
+    return compare_within_holders(left, right);
+}
+
+// Adds each holder's other types to the one that changed most, and leaves them empty.
+static void merge_by_holder(struct growth *growth)
+{
+    vector_sort(&growth->changes, compare_within_holders);
+    struct change *first = NULL;
+    vector_each (each, &growth->changes) {
+        struct change *change = *each;
+        if (!first || !change->holder || !equal(first->holder, change->holder)) {
+            first = change;
+            continue;
+        }
+        for (enum moment moment = EARLIER; moment <= LATER; moment++) {
+            add_amount(first, moment, first->type_id, change->amounts[moment]);
+            change->amounts[moment] = (struct amount){0};
+        }
+    }
+}
+
+void growth_finish(struct growth *growth)
+{
+    merge_by_holder(growth);
+    size_t kept = 0;
+    vector_each (change, &growth->changes) {
+        if (count_delta(*change) || bytes_delta(*change))
+            growth->changes.items[kept++] = *change;
+    }
+    growth->changes.count = kept;
+    vector_sort(&growth->changes, compare_growth);
+}

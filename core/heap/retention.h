@@ -1,0 +1,59 @@
+// What each live object retains: itself and all that would die with it. A possible root counts only
+// for objects that no certain root reaches, so a stale word cannot make a static's objects shared.
+#pragma once
+
+#include "core/heap/dominators.h"
+#include "core/heap/paths.h"
+
+// The arrays are by position in the tree.
+struct retention {
+    struct dominator_tree tree;
+    uint64_t *bytes_before; // and one more, so that any range of positions is one subtraction
+    uint32_t *type_at;      // an index in heap->types; NO_TYPE for a holder and the top
+    uint64_t dead_bytes;
+};
+
+#define NO_TYPE UINT32_MAX
+
+// Fills in heap->retention, and heap->paths before it. All else here needs them.
+struct error *heap_find_retention(struct heap *heap, struct partial *partial) MUST_CHECK;
+void retention_destroy(struct retention *retention);
+
+static inline uint64_t retained_at(const struct retention *retention, uint32_t position)
+{
+    return retention->bytes_before[subtree_end(&retention->tree, position)] -
+           retention->bytes_before[position];
+}
+
+static inline uint64_t size_at(const struct retention *retention, uint32_t position)
+{
+    return retention->bytes_before[position + 1] - retention->bytes_before[position];
+}
+
+// Whether a child of the top is the runtime's bookkeeping or frozen, and so no part of any leak.
+bool is_permanent_at(const struct heap *heap, uint32_t position);
+
+struct retainer {
+    uint64_t retained;
+    uint32_t position;
+    uint32_t holder; // the node of the one holder that retains it; NO_NODE if shared or not at top
+};
+
+typedef VECTOR(struct retainer) retainers;
+
+// The objects that this position dominates directly, the largest first. For the top, those that no
+// other object dominates.
+struct error *heap_list_retainers(struct heap *heap, uint32_t position, retainers *list) MUST_CHECK;
+
+struct type_retention {
+    struct heap_type *type;
+    uint64_t count;
+    uint64_t size;
+    uint64_t retained; // by its instances, where one that is beneath another counts once
+};
+
+typedef VECTOR(struct type_retention) type_retentions;
+
+// All that is beneath a position, by type, the largest first.
+struct error *heap_retention_by_type(struct heap *heap, uint32_t position, type_retentions *list)
+    MUST_CHECK;

@@ -1,0 +1,166 @@
+#include "core/heap/stack_roots.h"
+
+#include <inttypes.h>
+
+#include "core/heap/index.h"
+#include "core/stack/unwind.h"
+
+enum {
+    RED_ZONE = 128, // below the stack pointer, where a function that calls none may keep its locals
+    LARGEST_FRAME = 1 << 30,
+};
+
+struct sighting {
+    uint64_t object;
+    uint64_t order;
+    uint64_t slot; // 0 in a register
+    uint64_t code; // an address in the frame's function
+};
+
+struct stack_scan {
+    struct heap *heap;
+    struct partial *partial;
+    VECTOR(struct sighting) sightings;
+
+    // The last frame that the unwinder gave, whose words end where the next one's begin.
+    uint64_t code;
+    uint64_t stack_pointer;
+};
+
+static struct error *consider_word(struct stack_scan *scan, uint64_t word, uint64_t slot)
+{
+    if (!heap_region_at(scan->heap, word))
+        return NULL;
+    struct heap_object object;
+    struct partial reported = {0};
+    TRY(heap_locate(scan->heap, word, &object, &reported));
+    if (!object.type)
+        return NULL;
+    return vector_push(&scan->sightings,
+                       (struct sighting){object.address, scan->sightings.count, slot, scan->code});
+}
+
+static struct error *scan_words(struct stack_scan *scan, uint64_t start, uint64_t end)
+{
+    struct program *program = scan->heap->program;
+    for (uint64_t slot = align_up(start, sizeof(slot)); slot < end; slot += sizeof(slot)) {
+        uint64_t word;
+        TRY(progress_check(program->options.progress));
+        TRY(target_read_word(program->target, slot, &word));
+        TRY(consider_word(scan, word, slot));
+    }
+    return NULL;
+}
+
+// A frame that lies on another stack than its caller is a signal's: it holds only registers.
+static struct error *finish_frame(struct stack_scan *scan, uint64_t end)
+{
+    uint64_t start = scan->stack_pointer;
+    const struct mapping *stack = target_find_mapping(scan->heap->program->target, start);
+    if (stack && (end > stack->end || end < start))
+        return NULL;
+    end = min_u64(end, start + LARGEST_FRAME);
+    AUTO_ERROR struct error *error = scan_words(scan, start, end);
+    if (error_is_fatal(error))
+        return TAKE(error);
+    if (error)
+        partial_add(scan->partial, start, end - start, "a stack cannot be searched for roots: %s",
+                    error->message);
+    return NULL;
+}
+
+static struct error *scan_frame(void *context, const struct physical_frame *frame)
+{
+    struct stack_scan *scan = context;
+    const struct arch *arch = scan->heap->program->target->arch;
+    const struct registers *registers = &frame->registers;
+    if (!registers_have(registers, arch->sp))
+        return NULL;
+    uint64_t stack_pointer = registers->values[arch->sp];
+    if (scan->stack_pointer)
+        TRY(finish_frame(scan, stack_pointer));
+    scan->stack_pointer = stack_pointer;
+    scan->code = frame->address - frame->is_return_address;
+    // Dumpers may leave the red zone out.
+    if (!frame->is_return_address)
+        TRY(error_keep_fatal(scan_words(scan, stack_pointer - RED_ZONE, stack_pointer)));
+    for (unsigned number = 0; number < MOST_REGISTERS; number++) {
+        if (registers_have(registers, number))
+            TRY(consider_word(scan, registers->values[number], 0));
+    }
+    return NULL;
+}
+
+static struct error *scan_thread(struct stack_scan *scan, const struct thread *thread)
+{
+    struct program *program = scan->heap->program;
+    struct partial unwinding = {0};
+    TRY(unwind(program, thread, scan_frame, scan, &unwinding));
+    if (!is_partial(&unwinding))
+        return NULL;
+    // Where the frames cannot be followed, the rest of the stack is still searched.
+    const struct mapping *stack = target_find_mapping(program->target, scan->stack_pointer);
+    scan->code = 0;
+    if (stack)
+        return finish_frame(scan, stack->end);
+    partial_add(scan->partial, scan->stack_pointer, 0,
+                "the stack of thread %" PRIu64 " is missing, and with it any roots", thread->id);
+    return NULL;
+}
+
+static int compare_sightings(const void *left, const void *right)
+{
+    const struct sighting *a = left;
+    const struct sighting *b = right;
+    return a->object != b->object ? compare_u64(a->object, b->object)
+                                  : compare_u64(b->order, a->order);
+}
+
+static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, root_visitor *visit,
+                                     void *context)
+{
+    vector_sort(&scan->sightings, compare_sightings);
+    uint64_t previous = 0;
+    vector_each (sighting, &scan->sightings) {
+        if (sighting->object == previous)
+            continue;
+        previous = sighting->object;
+        struct place place = {0};
+        if (sighting->code)
+            TRY(error_keep_fatal(program_place(scan->heap->program, sighting->code, &place)));
+        AUTO_TEXT struct text name = {0};
+        text_format(&name, "possible root: %s of thread %" PRIu64,
+                    sighting->slot ? "stack" : "register", thread);
+        if (place.name)
+            text_format(&name, " in %s", place.name);
+        TRY(text_check(&name));
+        struct root root = {.kind = ROOT_STACK,
+                            .name = name.data,
+                            .slot = sighting->slot,
+                            .object = sighting->object,
+                            .thread = thread};
+        TRY(visit(context, &root));
+    }
+    return NULL;
+}
+
+struct error *stack_each_root(struct heap *heap, root_visitor *visit, void *context,
+                              struct partial *partial)
+{
+    struct program *program = heap->program;
+    vector_each (thread, &program->target->threads) {
+        struct managed_thread managed = {.is_managed = true};
+        if (program_offers(program, describe_thread))
+            TRY(error_keep_fatal(
+                program->runtime.describe_thread(program->instance, thread->id, &managed)));
+        if (!managed.is_managed)
+            continue;
+        struct stack_scan scan = {.heap = heap, .partial = partial};
+        struct error *error = scan_thread(&scan, thread);
+        if (!error)
+            error = visit_sightings(&scan, thread->id, visit, context);
+        vector_deinit(&scan.sightings);
+        TRY(error);
+    }
+    return NULL;
+}

@@ -1,0 +1,29 @@
+// Arrays that grow with the heap. They are in memory while there is some to spare, and after that
+// in unlinked temporary files, which the kernel can write out instead of killing coredig.
+//
+// COREDIG_MEMORY, in bytes, replaces the estimate of what can be spared. The files go in TMPDIR, or
+// else in /var/tmp, since /tmp is often memory itself.
+#pragma once
+
+#include "core/base/error.h"
+
+// A zeroed storage is ready. It must outlive its arrays, and is for one thread.
+struct storage {
+    bool measured;
+    uint64_t memory_left;
+};
+
+// `result` is the address of a pointer. The array is zeroed.
+struct error *storage_allocate(struct storage *storage, uint64_t count, size_t item_size,
+                               void *result) MUST_CHECK;
+void storage_free(void *array);
+
+#define storage_new(storage, count, result)                                                        \
+    storage_allocate(storage, count, sizeof(**(result)), result)
+
+static inline void storage_free_indirect(void *pointer_to_array)
+{
+    storage_free(*(void **)pointer_to_array);
+}
+
+#define AUTO_STORED CLEANUP(storage_free_indirect)

@@ -1,0 +1,179 @@
+// What has grown since an earlier dump, or since a saved histogram.
+
+#include <elf.h>
+#include <jansson.h>
+
+#include "core/base/mapped_file.h"
+#include "core/heap/growth.h"
+#include "repl/commands/commands.h"
+
+#define BASELINE_REMEDY "give a core dump, or a file from `histogram | save FILE.json`"
+
+static bool is_by_holder(const struct call *call)
+{
+    const char *by = call_option(call, "by");
+    return by && equal(by, "holder");
+}
+
+static void release_json(json_t **json)
+{
+    json_decref(*json);
+}
+
+static bool read_amount(const json_t *row, const char *key, uint64_t *amount)
+{
+    const json_t *number = json_object_get(row, key);
+    *amount = (uint64_t)json_integer_value(number);
+    return json_is_integer(number) && json_integer_value(number) >= 0;
+}
+
+static const char *read_text(const json_t *row, const char *key)
+{
+    return json_string_value(json_object_get(row, key));
+}
+
+// Counts of live objects beside counts of all would show garbage as growth.
+static struct error *check_liveness(const struct call *call, const json_t *live)
+{
+    if (json_is_false(live))
+        return error_create(ERROR_USAGE, "it counts only garbage; save one without --dead");
+    if (json_is_true(live) && !call_option(call, "live"))
+        return error_create(ERROR_USAGE, "it counts only live objects; add --live");
+    if (!json_is_true(live) && call_option(call, "live"))
+        return error_create(ERROR_USAGE,
+                            "it counts garbage too; drop --live, or save `histogram --live`");
+    return NULL;
+}
+
+static struct error *read_baseline_row(struct call *call, const json_t *row, struct growth *growth,
+                                       struct partial *partial)
+{
+    const char *table = read_text(row, "table");
+    const char *type = read_text(row, "type");
+    struct amount amount;
+    if (table && equal(table, "partial")) {
+        const char *cause = read_text(row, "cause");
+        bool has_extent = read_amount(row, "bytes_skipped", &amount.bytes);
+        partial_add(partial, 0, has_extent ? amount.bytes : 0, "%s",
+                    cause ? cause : "it is partial");
+        return NULL;
+    }
+    if (table && equal(table, "error"))
+        return error_create(ERROR_USAGE, "it is the output of a command that failed; save another");
+    if (table && !equal(table, "histogram"))
+        return NULL;
+    if (!table || !type || !read_amount(row, "count", &amount.count) ||
+        !read_amount(row, "bytes", &amount.bytes))
+        return error_create(ERROR_USAGE, "it is no row of a histogram; " BASELINE_REMEDY);
+    TRY(check_liveness(call, json_object_get(row, "live")));
+    return growth_add_type(growth, EARLIER, type, amount);
+}
+
+static struct error *read_baseline(struct call *call, struct bytes bytes, struct growth *growth,
+                                   struct partial *partial)
+{
+    if (is_by_holder(call))
+        return error_create(ERROR_USAGE,
+                            "only a core dump records holders; give one, or drop --by");
+    for (size_t line = 1; bytes.size > 0; line++) {
+        const uint8_t *end = memchr(bytes.data, '\n', bytes.size);
+        size_t length = end ? (size_t)(end - bytes.data) : bytes.size;
+        if (length > 0) {
+            CLEANUP(release_json)
+            json_t *row = json_loadb((const char *)bytes.data, length, 0, NULL);
+            TRY(error_wrap(read_baseline_row(call, row, growth, partial), "line %zu", line));
+        }
+        bytes = bytes_slice(bytes, length + 1, bytes.size);
+    }
+    if (growth->changes.count == 0)
+        return error_create(ERROR_USAGE, "it has no row of a histogram; " BASELINE_REMEDY);
+    return NULL;
+}
+
+static struct error *add_program(const struct call *call, struct program *program,
+                                 enum moment moment, struct growth *growth, struct partial *partial)
+{
+    struct heap *heap;
+    TRY(program_heap(program, &heap));
+    if (is_by_holder(call))
+        return growth_add_holders(growth, moment, heap, partial);
+    return growth_add_types(growth, moment, heap,
+                            call_option(call, "live") ? ONLY_LIVE : LIVE_OR_DEAD, partial);
+}
+
+// The earlier dump is closed before the later one is read, so two graphs are never built together.
+static struct error *add_earlier(struct call *call, const char *path, struct growth *growth,
+                                 struct partial *partial)
+{
+    AUTO_MAPPED_FILE struct mapped_file file = {0};
+    TRY(mapped_file_init(&file, path));
+    struct bytes magic = {(const uint8_t *)ELFMAG, SELFMAG};
+    if (!bytes_equal(bytes_slice(file.bytes, 0, SELFMAG), magic))
+        return error_wrap(read_baseline(call, file.bytes, growth, partial), "%s", path);
+    struct program *earlier;
+    TRY(program_open_core(path, &call->session->options, &earlier));
+    struct error *error = add_program(call, earlier, EARLIER, growth, partial);
+    program_destroy(earlier);
+    return error_wrap(error, "%s", path);
+}
+
+static struct error *run_diff(struct call *call)
+{
+    const char *by = call_option(call, "by");
+    if (by && !equal(by, "type") && !equal(by, "holder"))
+        return call_misused(call, "--by takes `type` or `holder`");
+    const char *path = call_word(call, 0);
+    AUTO_GROWTH struct growth growth = {0};
+    struct partial earlier = {0};
+    TRY(add_earlier(call, path, &growth, &earlier));
+    if (is_partial(&earlier))
+        partial_add(&call->partial, earlier.address, earlier.bytes_skipped, "in %s, %s", path,
+                    earlier.cause);
+    TRY(add_program(call, call->program, LATER, &growth, &call->partial));
+    growth_finish(&growth);
+
+    int64_t total = 0;
+    vector_each (each, &growth.changes) {
+        const struct change *change = *each;
+        TRY(emit(call, cell_text(change->type), cell_count((uint64_t)count_delta(change)),
+                 cell_size((uint64_t)bytes_delta(change)), cell_count(change->amounts[LATER].count),
+                 cell_size(change->amounts[LATER].bytes), cell_text(change->holder),
+                 cell_if(change->type_id, cell_address(change->type_id))));
+        total += bytes_delta(change);
+    }
+    if (growth.changes.count > 1) {
+        text_append_size(&call->note, total < 0 ? -(uint64_t)total : (uint64_t)total);
+        text_append(&call->note, total < 0 ? " less in all." : " more in all.");
+    }
+    return NULL;
+}
+
+const struct command command_diff = {
+    .name = "diff",
+    .operands = "EARLIER",
+    .operand = OPERAND_FILE,
+    .least_words = 1,
+    .most_words = 1,
+    .options =
+        {
+            {"live", NULL, "only objects that a root keeps alive", OPERAND_NONE},
+            {"by", "holder", "live objects by the root that holds them, between two dumps",
+             OPERAND_WORD},
+        },
+    .summary = "What has grown since an earlier dump or a saved histogram, the most bytes first",
+    .help = "Types and holders are matched by name. count and bytes are the present figures. For "
+            "--live, a histogram must have been saved with --live too. With --by holder, an object "
+            "counts for the root of its `path`, and type is the one that changed most under it.",
+    .example = "histogram | save before.json; diff before.json",
+    .table =
+        {
+            COLUMNS({"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
+                    {"count_delta", CELL_COUNT, 0}, {"bytes_delta", CELL_SIZE, 0},
+                    {"count", CELL_COUNT, 0}, {"bytes", CELL_SIZE, 0},
+                    {"holder", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
+                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+            .top = 25,
+            .if_empty = "Nothing has changed.",
+        },
+    .run = run_diff,
+};

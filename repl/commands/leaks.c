@@ -1,0 +1,152 @@
+// Where memory accumulates, in figures and in words.
+
+#include "core/heap/leaks.h"
+
+#include "core/heap/object.h"
+#include "repl/commands/commands.h"
+
+// Less than this is no one's problem, whatever share it is.
+#define LEAST_NOTABLE_IN_HEAP (4 * MIB)
+#define LEAST_NOTABLE_OUTSIDE (64 * MIB)
+
+// In per cent, to one decimal place.
+static double share_of(uint64_t part, uint64_t whole)
+{
+    uint64_t per_mille = (part * 1000 + whole / 2) / max_u64(whole, 1);
+    return (double)per_mille / 10;
+}
+
+static void append_sharers(struct text *text, const struct leak *leak)
+{
+    text_append(text, "It is also held by ");
+    if (!leak->others[0])
+        text_append(text, "other roots");
+    for (size_t i = 0; i < MOST_OTHER_HOLDERS && leak->others[i]; i++)
+        text_format(text, "%s%s", i > 0 ? ", " : "", leak->others[i]->name);
+    text_append(text, "; all must let go of it.\n");
+}
+
+static struct error *append_what(struct heap *heap, const struct leak *leak, const char *type,
+                                 const char *container, struct text *text)
+{
+    text_append_grouped(text, leak->pile.count);
+    text_format(text, " %s", type);
+    if (container)
+        text_format(text, " in one %s", container);
+    struct heap_object item;
+    struct cell entries = cell_unknown();
+    TRY(heap_read_object(heap, leak->item, &item));
+    if (leak->pile.count == 1)
+        TRY(error_keep_fatal(object_entries(heap, &item, NULL, NULL, &entries)));
+    if (entries.kind != CELL_UNKNOWN) {
+        text_append(text, " of ");
+        text_append_grouped(text, entries.bits);
+        text_append(text, " entries");
+    } else if (leak->pile.objects > leak->pile.count) {
+        text_append(text, ", among ");
+        text_append_grouped(text, leak->pile.objects);
+        text_append(text, " objects");
+    }
+    text_append(text, ".\n");
+    return NULL;
+}
+
+static struct error *emit_leak(struct call *call, struct heap *heap, const struct leak *leak)
+{
+    const struct pile *pile = &leak->pile;
+    const char *type;
+    const char *container = NULL;
+    TRY(heap_type_name(heap, pile->type, &type));
+    if (leak->container.type)
+        TRY(heap_type_name(heap, leak->container.type, &container));
+    double share = share_of(pile->retained, heap->leaks->footprint.live);
+
+    AUTO_TEXT struct text summary = {0};
+    text_format(&summary, "%s %s ", leak->holder->name, pile->is_shared ? "shares" : "holds");
+    text_append_size(&summary, pile->retained);
+    text_format(&summary, ", %g%% of the live heap:\n", share);
+    TRY(append_what(heap, leak, type, container, &summary));
+    if (pile->is_shared)
+        append_sharers(&summary, leak);
+    if (leak->holder->kind == ROOT_FINALIZER)
+        text_append(&summary, "A finalizer may be blocked; `stack --all` shows where.\n");
+    TRY(text_check(&summary));
+    return emit(call, cell_text(leak->holder->name), cell_text(leak->path), cell_text(type),
+                cell_count(pile->count), cell_size(pile->retained),
+                cell_address(container ? leak->container.address : leak->item),
+                cell_lines(summary.data), cell_real(share), cell_bool(pile->is_shared),
+                cell_text(root_kind_name(leak->holder->kind)), cell_text(container),
+                cell_address(pile->type->id));
+}
+
+static void observe(struct call *call, const char *finding, uint64_t part, const char *beside,
+                    uint64_t whole, const char *advice)
+{
+    AUTO_TEXT struct text text = {0};
+    text_format(&text, "%s: ", finding);
+    text_append_size(&text, part);
+    text_format(&text, " %s ", beside);
+    text_append_size(&text, whole);
+    session_warn(call->session, "%s; %s", text_string(&text), advice);
+}
+
+static void observe_footprint(struct call *call, const struct footprint *footprint)
+{
+    uint64_t size = footprint->live + footprint->dead + footprint->free;
+    if (footprint->dead > size / 2 && footprint->dead >= LEAST_NOTABLE_IN_HEAP)
+        observe(call, "the heap is mostly garbage", footprint->dead, "of", size,
+                "a collection would free it, and `histogram --dead` shows it");
+    else if (footprint->free > size / 2 && footprint->free >= LEAST_NOTABLE_IN_HEAP)
+        observe(call, "the heap is mostly free space", footprint->free, "of", size,
+                "`generations` shows where it is fragmented");
+    else if (footprint->live < size / 2 && size - footprint->live >= 2 * LEAST_NOTABLE_IN_HEAP)
+        observe(call, "the heap is mostly garbage and free space", size - footprint->live, "of",
+                size, "`histogram --dead` and `generations` show them");
+    if (footprint->outside > footprint->committed && footprint->outside >= LEAST_NOTABLE_OUTSIDE)
+        observe(call, "most of the process's memory is outside the managed heap",
+                footprint->outside, "beside the heap's", footprint->committed, "`maps` lists it");
+}
+
+static struct error *run_leaks(struct call *call)
+{
+    struct heap *heap;
+    TRY(program_heap(call->program, &heap));
+    TRY(heap_find_leaks(heap, &call->partial));
+    const struct footprint *footprint = &heap->leaks->footprint;
+    observe_footprint(call, footprint);
+    vector_each (leak, &heap->leaks->all)
+        TRY(emit_leak(call, heap, leak));
+    text_append(&call->note, "The heap has ");
+    text_append_size(&call->note, footprint->live);
+    text_append(&call->note, " of live objects, ");
+    text_append_size(&call->note, footprint->dead);
+    text_append(&call->note, " of garbage and ");
+    text_append_size(&call->note, footprint->free);
+    text_append(&call->note, " of free space.");
+    return NULL;
+}
+
+const struct command command_leaks = {
+    .name = "leaks",
+    .summary = "The few places where memory accumulates, and what holds each",
+    .help = "It gives up to ten places that each retain a hundredth of the live heap or more. path "
+            "leads from the holder to the object at address: the collection, or else one of the "
+            "items. type and count say what piles up there, and share is in per cent of the live "
+            "heap. If shared is true, other roots hold the same objects. A warning says when the "
+            "heap is mostly garbage or free space, or most memory is outside it. One dump shows "
+            "what is large; `diff` shows what grows.",
+    .example = "leaks",
+    .table =
+        {
+            COLUMNS({"holder", CELL_TEXT, COLUMN_SHRINKS}, {"path", CELL_TEXT, COLUMN_SHRINKS},
+                    {"type", CELL_TEXT, COLUMN_SHRINKS}, {"count", CELL_COUNT, 0},
+                    {"retained", CELL_SIZE, 0}, {"address", CELL_ADDRESS, 0},
+                    {"summary", CELL_LINES, 0}, {"share", CELL_REAL, COLUMN_HIDDEN},
+                    {"shared", CELL_BOOL, COLUMN_HIDDEN}, {"kind", CELL_TEXT, COLUMN_HIDDEN},
+                    {"container", CELL_TEXT, COLUMN_HIDDEN},
+                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+            .style = STYLE_RECORD,
+            .if_empty = "No one place holds a hundredth of the live heap.",
+        },
+    .run = run_leaks,
+};

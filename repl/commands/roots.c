@@ -1,0 +1,134 @@
+// What the collector starts from: roots, and the objects that have finalizers.
+
+#include "core/heap/roots.h"
+
+#include "core/heap/walk.h"
+#include "repl/commands/commands.h"
+
+// A root that leads to no object is still shown, with its type unknown.
+struct described {
+    struct cell type;
+    struct cell type_id;
+    struct cell size;
+};
+
+static struct error *describe(struct heap *heap, uint64_t address, struct described *described)
+{
+    struct heap_object object;
+    const char *name;
+    *described = (struct described){0};
+    struct error *error = heap_read_object(heap, address, &object);
+    if (error)
+        return error_keep_fatal(error);
+    TRY(heap_type_name(heap, object.type, &name));
+    *described =
+        (struct described){cell_text(name), cell_address(object.type->id), cell_size(object.size)};
+    return NULL;
+}
+
+static struct error *check_kind(const char *typed)
+{
+    AUTO_TEXT struct text names = {0};
+    for (enum root_kind kind = 0; root_kind_name(kind); kind++) {
+        if (equal(root_kind_name(kind), typed))
+            return NULL;
+        text_format(&names, "%s%s", names.length ? ", " : "", root_kind_name(kind));
+    }
+    return error_create(ERROR_USAGE, "no kind of root is called %s; the kinds are %s", typed,
+                        text_string(&names));
+}
+
+static struct error *run_roots(struct call *call)
+{
+    static const char *const strengths[] = {[EDGE_STRONG] = "strong",
+                                            [EDGE_SOFT] = "soft",
+                                            [EDGE_WEAK] = "weak",
+                                            [EDGE_DEPENDENT] = "dependent",
+                                            [EDGE_OWNER] = "strong"};
+    const char *kind = call_option(call, "kind");
+    const char *pattern = call_word(call, 0);
+    struct heap *heap;
+    if (kind)
+        TRY(check_kind(kind));
+    TRY(program_heap(call->program, &heap));
+    TRY(heap_find_roots(heap, &call->partial));
+    vector_each (root, &heap->roots->all) {
+        if ((kind && !equal(kind, root_kind_name(root->kind))) ||
+            (pattern && !glob_match(pattern, root->name)))
+            continue;
+        struct described object;
+        TRY(describe(heap, root->object, &object));
+        TRY(emit(call, cell_text(root_kind_name(root->kind)), cell_text(root->name),
+                 cell_address(root->object), object.type,
+                 cell_if(root->thread, cell_unsigned(root->thread)),
+                 cell_if(root->key, cell_address(root->key)), cell_text(strengths[root->strength]),
+                 cell_if(root->slot, cell_address(root->slot)), object.type_id));
+    }
+    return NULL;
+}
+
+const struct command command_roots = {
+    .name = "roots",
+    .operands = "[GLOB]",
+    .operand = OPERAND_WORD,
+    .most_words = 1,
+    .options = {{"kind", "KIND",
+                 "only static, thread-static, handle, finalizer, exception, runtime or stack",
+                 OPERAND_WORD}},
+    .summary = "The references that keep objects alive, by name",
+    .help = "address is the object, and slot is where the reference is stored. A weak root keeps "
+            "nothing alive, and a dependent one keeps its object only as long as its key lives. A "
+            "word on a stack or in a register that points at or into an object is a possible root: "
+            "it may be stale.",
+    .example = "roots --kind handle | group name",
+    .table =
+        {
+            COLUMNS({"kind", CELL_TEXT, 0}, {"name", CELL_TEXT, COLUMN_SHRINKS},
+                    {"address", CELL_ADDRESS, 0}, {"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
+                    {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
+                    {"key", CELL_ADDRESS, COLUMN_OPTIONAL}, {"strength", CELL_TEXT, COLUMN_HIDDEN},
+                    {"slot", CELL_ADDRESS, COLUMN_HIDDEN},
+                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+            .lists_objects = true,
+            .if_empty = "No root matches.",
+        },
+    .run = run_roots,
+};
+
+static struct error *emit_finalizable(void *context, const struct finalizable *finalizable)
+{
+    struct call *call = context;
+    if (!finalizable->is_ready && call_option(call, "ready"))
+        return NULL;
+    struct described object;
+    TRY(describe(call->program->heap, finalizable->object, &object));
+    return emit(call, cell_address(finalizable->object), object.type, object.size,
+                cell_bool(finalizable->is_ready), object.type_id);
+}
+
+static struct error *run_finalizers(struct call *call)
+{
+    struct heap *heap;
+    TRY(program_heap(call->program, &heap));
+    TRY(heap_require_walkable(heap, &call->partial));
+    return program_call(call->program, "finalizers", finalizable, emit_finalizable, call);
+}
+
+const struct command command_finalizers = {
+    .name = "finalizers",
+    .options = {{"ready", NULL, "only those that have died and wait for their finalizer",
+                 OPERAND_NONE}},
+    .summary = "Objects that are registered for finalization",
+    .help = "Many that are ready mean that a finalizer is slow or blocked; `stack --all` shows "
+            "where. An object whose finalizer was suppressed stays registered until it dies.",
+    .example = "finalizers | group type",
+    .table =
+        {
+            COLUMNS({"address", CELL_ADDRESS, 0}, {"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
+                    {"size", CELL_SIZE, 0}, {"ready", CELL_BOOL, 0},
+                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+            .lists_objects = true,
+            .if_empty = "No object is waiting for a finalizer.",
+        },
+    .run = run_finalizers,
+};

@@ -1,0 +1,65 @@
+// Strings that the heap has more than once.
+
+#include "core/heap/duplicates.h"
+#include "core/heap/object.h"
+#include "repl/commands/commands.h"
+
+enum {
+    LONGEST_SHOWN = 200
+};
+
+static struct error *emit_duplicate(struct call *call, struct heap *heap,
+                                    const struct duplicate *duplicate)
+{
+    struct heap_object object;
+    struct string_contents contents;
+    AUTO_TEXT struct text value = {0};
+    TRY(heap_read_object(heap, duplicate->address, &object));
+    TRY(object_string(heap, &object, &contents));
+    text_append_char(&value, '"');
+    TRY(string_append(heap, &contents, LONGEST_SHOWN, '"', &value));
+    text_append(&value, contents.length > LONGEST_SHOWN ? "\"..." : "\"");
+    TRY(text_check(&value));
+    return emit(call, cell_size(duplicate->wasted), cell_count(duplicate->count),
+                cell_size(duplicate->size), cell_address(duplicate->address), cell_text(value.data),
+                cell_count(contents.length));
+}
+
+static struct error *run_strings(struct call *call)
+{
+    struct heap *heap;
+    AUTO_VECTOR duplicates found = {0};
+    TRY(program_heap(call->program, &heap));
+    TRY(heap_find_duplicates(heap, call_option(call, "live") ? ONLY_LIVE : LIVE_OR_DEAD, &found,
+                             &call->partial));
+    uint64_t wasted = 0;
+    vector_each (duplicate, &found) {
+        TRY(emit_duplicate(call, heap, duplicate));
+        wasted += duplicate->wasted;
+    }
+    if (found.count > 1) {
+        text_append(&call->note, "Copies waste ");
+        text_append_size(&call->note, wasted);
+        text_append(&call->note, " in all.");
+    }
+    return NULL;
+}
+
+const struct command command_strings = {
+    .name = "strings",
+    .options = {{"live", NULL, "only strings that a root keeps alive", OPERAND_NONE}},
+    .summary = "Strings that the heap has more than once, the most bytes wasted first",
+    .help = "wasted is the size of all copies but one, and address is the first copy. Strings are "
+            "compared whole, though value shows only the start of a long one.",
+    .example = "strings --live | head 5",
+    .table =
+        {
+            COLUMNS({"wasted", CELL_SIZE, 0}, {"count", CELL_COUNT, 0}, {"size", CELL_SIZE, 0},
+                    {"address", CELL_ADDRESS, 0}, {"value", CELL_TEXT, COLUMN_SHRINKS},
+                    {"length", CELL_COUNT, COLUMN_HIDDEN}),
+            .lists_objects = true,
+            .top = 25,
+            .if_empty = "No string is there twice.",
+        },
+    .run = run_strings,
+};

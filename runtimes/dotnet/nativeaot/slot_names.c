@@ -1,0 +1,139 @@
+// DWARF gives a thread static no location. Its class has a record of its own, though, with the
+// index of its store, or else the negated offset of its fields in the inlined one. The fields
+// follow each other in the order of declaration, each aligned.
+
+#include "runtimes/dotnet/nativeaot/slot_names.h"
+
+#include <inttypes.h>
+
+#include "core/heap/links.h"
+#include "core/symbols/debug_info.h"
+#include "runtimes/dotnet/nativeaot/shapes.h"
+#include "runtimes/dotnet/nativeaot/statics.h"
+#include "runtimes/dotnet/nativeaot/unmangle.h"
+
+#define INDEX_PREFIX "__TypeThreadStaticIndex"
+
+// The record is the module's cell and then the index, and a store begins with its type.
+enum {
+    INDEX_IN_RECORD = sizeof(uint64_t),
+    FIRST_IN_STORE = sizeof(uint64_t),
+};
+
+struct naming {
+    struct nativeaot *aot;
+    struct slot_names *names;
+};
+
+void slot_names_deinit(struct slot_names *names)
+{
+    vector_deinit(&names->statics);
+    vector_deinit(&names->per_thread);
+}
+
+static uint64_t thread_slot_key(int64_t index, uint64_t offset)
+{
+    return ((uint64_t)(index - INLINED_INDEX) << 32) + offset;
+}
+
+static struct error *add_static(void *context, const struct static_field *field)
+{
+    struct slot_names *names = context;
+    struct value value = field->value;
+    if (value.storage != VALUE_IN_MEMORY)
+        return NULL;
+    return vector_push(&names->statics,
+                       (struct named_slot){value.address, value.address + value.type->size,
+                                           field->owner, field->name, value.type});
+}
+
+static struct error *find_alignment(const struct type *type, unsigned depth, uint64_t *alignment)
+{
+    if (type->kind != TYPE_RECORD) {
+        *alignment = max_u64(*alignment, min_u64(type->size, sizeof(uint64_t)));
+        return NULL;
+    }
+    struct member_list members;
+    TRY(type_members(type, &members));
+    vector_each (member, &members) {
+        if (depth < DEEPEST_TYPE && !member->is_base && *alignment < sizeof(uint64_t))
+            TRY(find_alignment(member->type, depth + 1, alignment));
+    }
+    return NULL;
+}
+
+static struct error *add_class(void *context, const struct symbol *symbol)
+{
+    const struct naming *naming = context;
+    struct nativeaot *aot = naming->aot;
+    const char *mangled = symbol->raw_name + strlen(INDEX_PREFIX);
+    const struct type *class;
+    TRY(module_find_type(aot->module, mangled, &class));
+    if (!class)
+        return NULL;
+    uint64_t index;
+    TRY(target_read_word(aot->target, symbol->address + INDEX_IN_RECORD, &index));
+    struct named_slot slot = {.end = (int64_t)index < 0
+                                         ? thread_slot_key(INLINED_INDEX, -index)
+                                         : thread_slot_key((int64_t)index, FIRST_IN_STORE)};
+    TRY(unmangle_type(aot, mangled, &slot.owner));
+    AUTO_VECTOR thread_static_members members = {0};
+    TRY(statics_list_per_thread(aot, class, &members));
+    vector_each (member, &members) {
+        uint64_t alignment = 1;
+        slot.name = ALLOCATED(managed_field_name(aot, (*member)->name));
+        TRY(managed_type(aot, (*member)->type, &slot.type));
+        TRY(find_alignment(slot.type, 0, &alignment));
+        slot.start = align_up(slot.end, alignment);
+        slot.end = slot.start + slot.type->size;
+        TRY(vector_push(&naming->names->per_thread, slot));
+    }
+    return NULL;
+}
+
+struct error *slot_names_load(struct nativeaot *aot, struct slot_names *names)
+{
+    struct naming naming = {aot, names};
+    TRY(error_keep_fatal(statics_each(aot, add_static, names)));
+    TRY(error_keep_fatal(module_match_symbols(aot->module, INDEX_PREFIX "*", add_class, &naming)));
+    vector_sort_by_key(&names->statics);
+    vector_sort_by_key(&names->per_thread);
+    return NULL;
+}
+
+// Appends nothing unless the field has a reference just there.
+static struct error *append_name(const struct named_slot *field, uint64_t place, struct text *text,
+                                 bool *found)
+{
+    *found = false;
+    if (!field)
+        return NULL;
+    size_t length = text->length;
+    text_format(text, "%s.%s", field->owner, field->name);
+    TRY(type_append_reference_path(field->type, place - field->start, text, found));
+    if (!*found)
+        text_truncate(text, length);
+    return NULL;
+}
+
+struct error *append_static_name(const struct slot_names *names, uint64_t slot, struct text *text)
+{
+    bool found;
+    TRY(append_name(vector_find_range(&names->statics, slot), slot, text, &found));
+    if (!found)
+        text_format(text, "(static at 0x%" PRIx64 ")", slot);
+    return text_check(text);
+}
+
+struct error *append_thread_static_name(const struct slot_names *names, int64_t index,
+                                        uint64_t offset, struct text *text)
+{
+    uint64_t key = thread_slot_key(index, offset);
+    bool found;
+    TRY(append_name(vector_find_range(&names->per_thread, key), key, text, &found));
+    if (!found && index == INLINED_INDEX)
+        text_format(text, "(thread static +0x%" PRIx64 ")", offset);
+    else if (!found)
+        text_format(text, "(thread static +0x%" PRIx64 " of class %" PRId64 ")", offset, index);
+    return text_check(text);
+}
