@@ -88,13 +88,27 @@ static uint32_t find_item(struct finder *finder, uint32_t position)
     return finder->retention->type_at[position] == NO_TYPE ? position + 1 : position;
 }
 
+// Whether the object at this depth is a part of the one above: its array, or of a type that is named
+// after it, as a nested one is.
+static bool is_innards(const struct finder *finder, unsigned depth)
+{
+    if (!is_plumbing_at(finder, finder->descent[depth - 1]))
+        return false;
+    const uint32_t *type_at = finder->retention->type_at;
+    const struct heap_type *inner = finder->heap->types.items[type_at[finder->descent[depth]]];
+    const struct heap_type *outer = finder->heap->types.items[type_at[finder->descent[depth - 1]]];
+    return inner->element_size > 0 ||
+           strncmp(inner->name, outer->name, strcspn(outer->name, "<")) == 0;
+}
+
 // The pile is named after the collection that the descent ended in, not after its innards.
 static struct error *add_pile(struct finder *finder, unsigned depth, bool is_item)
 {
     const struct retention *retention = finder->retention;
     uint32_t last = finder->descent[depth];
-    bool is_inside = is_item || is_plumbing_at(finder, last);
-    while (is_inside && depth > 0 && is_plumbing_at(finder, finder->descent[depth - 1]))
+    if (is_item && depth > 0 && is_plumbing_at(finder, finder->descent[depth - 1]))
+        depth--;
+    while (depth > 0 && is_plumbing_at(finder, finder->descent[depth]) && is_innards(finder, depth))
         depth--;
     uint32_t position = finder->descent[depth];
     uint32_t item = is_item && !is_plumbing_at(finder, last) ? last : find_item(finder, position);

@@ -14,11 +14,15 @@ pytestmark = pytest.mark.slow
 
 
 class Web(Process):
-    def __init__(self, folder):
+    def __init__(self, folder, **variables):
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.url = f"http://127.0.0.1:{probe.getsockname()[1]}"
-        environment = {"ASPNETCORE_URLS": self.url, "Logging__LogLevel__Default": "None"}
+        environment = {
+            "ASPNETCORE_URLS": self.url,
+            "Logging__LogLevel__Default": "None",
+            **variables,
+        }
         super().__init__(
             publish("Web", 10, "server"), folder, environment=environment, reports=False
         )
@@ -67,3 +71,20 @@ def test_every_object_and_static_can_be_shown(served):
     assert row(dump, "objects | object | count")["count"] > row(dump, "objects | count")["count"]
     assert row(dump, 'statics | where matches(value, "*no readable object*") | count')["count"] == 0
     assert "Program.<Main>$" in column("function", rows(dump, "stack --all --managed"))
+
+
+def test_a_small_leak_among_large_caches_is_first_by_holder(tmp_path):
+    dumps = []
+    with Web(tmp_path, PLANT_LEAK="1") as web:
+        for name in ("earlier", "later"):
+            for _ in range(400):
+                web.get("/todos")
+            time.sleep(0.5)
+            dumps.append(web.dump("createdump", name))
+    earlier, later = dumps
+    assert column("holder", rows(later, "leaks"))[:2] == [
+        "Planted.Caches.Images",
+        "Planted.Caches.Pages",
+    ]
+    first = rows(later, f"diff {earlier.core} --by holder")[0]
+    assert (first["holder"], first["count_delta"]) == ("Planted.Audit.Visits", 2 * 400)

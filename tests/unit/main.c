@@ -2,5 +2,7 @@
 
 int main(void)
 {
-    return run_base_tests() + run_core_file_tests() + run_type_tests() > 0;
+    int failures = run_base_tests() + run_core_file_tests() + run_type_tests();
+    failures += run_dominator_tests() + run_spare_memory_tests();
+    return failures > 0;
 }

@@ -71,6 +71,9 @@ static struct error *visit_slot(void *context, struct reference reference)
         return visit_store((struct store){walk, reference.target, store->thread, (int64_t)index,
                                           store->depth + 1, NULL});
     }
+    // The runtime keeps a thread's inlined store in one of that store's own slots.
+    if (reference.target == store->address)
+        return NULL;
     struct root root = {
         .kind = store->thread ? ROOT_THREAD_STATIC : ROOT_STATIC,
         .slot = store->address + reference.offset,

@@ -1,6 +1,7 @@
 // DWARF gives a thread static no location. Its class has a record of its own, though, with the
 // index of its store, or else the negated offset of its fields in the inlined one. The fields
-// follow each other in the order of declaration, each aligned.
+// follow each other in the order of declaration, each aligned. From .NET 9 on, DWARF leaves out the
+// thread statics of a class that has no other statics, and then only the class can be named.
 
 #include "runtimes/dotnet/nativeaot/slot_names.h"
 
@@ -29,6 +30,7 @@ void slot_names_deinit(struct slot_names *names)
 {
     vector_deinit(&names->statics);
     vector_deinit(&names->per_thread);
+    vector_deinit(&names->classes);
 }
 
 static uint64_t thread_slot_key(int64_t index, uint64_t offset)
@@ -67,18 +69,20 @@ static struct error *add_class(void *context, const struct symbol *symbol)
     const struct naming *naming = context;
     struct nativeaot *aot = naming->aot;
     const char *mangled = symbol->raw_name + strlen(INDEX_PREFIX);
-    const struct type *class;
-    TRY(module_find_type(aot->module, mangled, &class));
-    if (!class)
-        return NULL;
     uint64_t index;
     TRY(target_read_word(aot->target, symbol->address + INDEX_IN_RECORD, &index));
     struct named_slot slot = {.end = (int64_t)index < 0
                                          ? thread_slot_key(INLINED_INDEX, -index)
                                          : thread_slot_key((int64_t)index, FIRST_IN_STORE)};
     TRY(unmangle_type(aot, mangled, &slot.owner));
+    slot.start = slot.end;
+    TRY(vector_push(&naming->names->classes, slot));
+
+    const struct type *class;
     AUTO_VECTOR thread_static_members members = {0};
-    TRY(statics_list_per_thread(aot, class, &members));
+    TRY(module_find_type(aot->module, mangled, &class));
+    if (class)
+        TRY(statics_list_per_thread(aot, class, &members));
     vector_each (member, &members) {
         uint64_t alignment = 1;
         slot.name = ALLOCATED(managed_field_name(aot, (*member)->name));
@@ -98,6 +102,7 @@ struct error *slot_names_load(struct nativeaot *aot, struct slot_names *names)
     TRY(error_keep_fatal(module_match_symbols(aot->module, INDEX_PREFIX "*", add_class, &naming)));
     vector_sort_by_key(&names->statics);
     vector_sort_by_key(&names->per_thread);
+    vector_sort_by_key(&names->classes);
     return NULL;
 }
 
@@ -131,9 +136,14 @@ struct error *append_thread_static_name(const struct slot_names *names, int64_t 
     uint64_t key = thread_slot_key(index, offset);
     bool found;
     TRY(append_name(vector_find_range(&names->per_thread, key), key, text, &found));
-    if (!found && index == INLINED_INDEX)
+    if (found)
+        return text_check(text);
+    const struct named_slot *class = vector_floor(&names->classes, key);
+    if (class && class->start >= thread_slot_key(index, 0))
+        text_format(text, "%s.(thread static +0x%" PRIx64 ")", class->owner, key - class->start);
+    else if (index == INLINED_INDEX)
         text_format(text, "(thread static +0x%" PRIx64 ")", offset);
-    else if (!found)
+    else
         text_format(text, "(thread static +0x%" PRIx64 " of class %" PRId64 ")", offset, index);
     return text_check(text);
 }

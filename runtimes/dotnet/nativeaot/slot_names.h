@@ -21,6 +21,7 @@ struct named_slot {
 struct slot_names {
     VECTOR(struct named_slot) statics;    // by address
     VECTOR(struct named_slot) per_thread; // by store and offset
+    VECTOR(struct named_slot) classes;    // the same, but only where each class's begin
 };
 
 // The caller deinitialises the names, even after a failure.

@@ -10,7 +10,6 @@ static class Program
 {
     // Weak, so that naming an object does not hold it.
     static readonly Dictionary<string, GCHandle> Named = [];
-    public static Timer Timer;
     static long freed;
 
     public static void Name(string name, object named) =>
@@ -58,7 +57,7 @@ static class Program
             case "cache": Collected(Scenarios.StaticCache); break;
             case "nested": Collected(Scenarios.Nested); break;
             case "event": Collected(Scenarios.Subscribers); break;
-            case "timer": Collected(Scenarios.TimerClosure); Timer = null; break;
+            case "timer": Collected(Scenarios.TimerClosure); break;
             case "thread-static": Scenarios.ThreadStatic(); GC.Collect(); break;
             case "finalizer": Collected(Scenarios.BlockedFinalizer); break;
             case "pinned": Collected(Scenarios.PinnedHandles); break;

@@ -143,9 +143,8 @@ static class Scenarios
     {
         var samples = new List<Sample>();
         Repeat(_ => samples.Add(new Sample()));
-        var timer = new Timer(_ => samples.Add(new Sample()), null, 3_600_000, 3_600_000);
-        GC.SuppressFinalize(timer);
-        Program.Timer = timer;
+        // Made this way, a timer is its own state, and so runs on though nothing else has it.
+        new Timer(_ => samples.Add(new Sample())).Change(3_600_000, 3_600_000);
     }
 
     public static void ThreadStatic()
