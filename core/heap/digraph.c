@@ -23,7 +23,7 @@ uint64_t counts_to_offsets(uint32_t *counts, size_t length)
 struct error *digraph_reverse(const struct digraph *graph, struct storage *storage,
                               struct progress *progress, struct digraph *reversed)
 {
-    uint32_t edge_count = graph->first_edge[graph->node_count];
+    uint32_t edge_count = digraph_edge_count(graph);
     AUTO_PROGRESS struct progress *work =
         progress_begin(progress, "finding referrers", (uint64_t)edge_count + graph->node_count);
     AUTO_STORED uint32_t *first_edge = NULL;
@@ -56,7 +56,7 @@ uint32_t digraph_next_source(const struct digraph *graph, uint32_t target, uint3
     const wchar_t *targets = (const wchar_t *)graph->targets;
     uint32_t first = graph->first_edge[from];
     const wchar_t *found =
-        wmemchr(targets + first, (wchar_t)target, graph->first_edge[graph->node_count] - first);
+        wmemchr(targets + first, (wchar_t)target, digraph_edge_count(graph) - first);
     if (!found)
         return NO_NODE;
     uint32_t low = from;

@@ -20,6 +20,11 @@ struct digraph {
     for (uint32_t edge = (graph)->first_edge[node], end_ = (graph)->first_edge[(node) + 1];        \
          edge < end_; edge++)
 
+static inline uint32_t digraph_edge_count(const struct digraph *graph)
+{
+    return graph->first_edge[graph->node_count];
+}
+
 void digraph_deinit(struct digraph *graph);
 
 // The same nodes with every edge turned round.

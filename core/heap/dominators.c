@@ -5,7 +5,11 @@
 #include "core/heap/dominators.h"
 
 enum {
-    PASSES = 6 // over the nodes, for progress
+    PASSES = 6, // over the nodes, for progress
+    // Nearly all the time goes on waiting for memory, so loops ask for it this many steps early.
+    LOOKAHEAD = 16,
+    HINTS = 2,
+    CLIMB_AHEAD = 4,
 };
 
 struct solver {
@@ -28,30 +32,72 @@ static uint32_t least(uint32_t a, uint32_t b)
     return a < b ? a : b;
 }
 
-// The parents serve as the stack.
-static struct error *search_from(struct solver *solver, uint32_t root, uint32_t *next_edge,
-                                 uint32_t *edges_end)
+// A depth-first search that reads a node's edges all at once, and so never goes back to them.
+struct search {
+    uint64_t *seen;    // a bit for each node, which stays in the cache where `vertex_of` would not
+    uint32_t *pending; // a stack of the targets of edges yet to be followed
+    uint32_t *floor;   // by vertex: the height of that stack below its own targets
+
+    // By node: a copy of its first targets, so that they can be asked for along with its edges.
+    uint32_t (*hints)[HINTS];
+};
+
+static void search_deinit(struct search *search)
+{
+    storage_free(search->seen);
+    storage_free(search->pending);
+    storage_free(search->floor);
+    storage_free(search->hints);
+}
+
+static bool is_seen(const struct search *search, uint32_t node)
+{
+    return search->seen[node / 64] >> (node % 64) & 1;
+}
+
+// Without the attribute gcc takes a function that only prefetches for one that does nothing.
+#define PREFETCHER __attribute__((always_inline)) static inline void
+
+PREFETCHER prefetch_node(const struct digraph *graph, const struct search *search, uint32_t node)
+{
+    __builtin_prefetch(&graph->first_edge[node]);
+    __builtin_prefetch(&search->hints[node]);
+    __builtin_prefetch(&search->seen[node / 64]);
+}
+
+static struct error *search_from(struct solver *solver, const struct search *search, uint32_t root)
 {
     const struct digraph *graph = solver->graph;
     uint32_t current = 0;
-    uint32_t node = root;
-    while (node != NO_NODE) {
+    uint32_t height = 0;
+    search->pending[height++] = root;
+    while (height > 0) {
+        uint32_t node = search->pending[--height];
+        if (height >= LOOKAHEAD)
+            prefetch_node(graph, search, search->pending[height - LOOKAHEAD]);
+        if (is_seen(search, node))
+            continue;
+        __builtin_prefetch(&graph->targets[graph->first_edge[node]]);
+        array_each (hint, search->hints[node])
+            prefetch_node(graph, search, *hint);
+        while (search->floor[current] > height)
+            current = solver->parent[current];
         uint32_t vertex = solver->count++;
         TRY(progress_step(solver->progress, vertex));
+        search->seen[node / 64] |= UINT64_C(1) << (node % 64);
+        search->floor[vertex] = height;
         solver->vertex_of[node] = vertex;
         solver->parent[vertex] = current;
-        next_edge[vertex] = graph->first_edge[node];
-        edges_end[vertex] = graph->first_edge[node + 1];
+        current = vertex;
 
-        node = NO_NODE;
-        for (current = vertex; current != 0 && node == NO_NODE;) {
-            if (next_edge[current] == edges_end[current]) {
-                current = solver->parent[current];
+        // The first edge goes on top: objects tend to lie in the order of their references.
+        for (uint32_t edge = graph->first_edge[node + 1]; edge-- > graph->first_edge[node];) {
+            uint32_t target = graph->targets[edge];
+            if (is_seen(search, target))
                 continue;
-            }
-            uint32_t target = graph->targets[next_edge[current]++];
-            if (!solver->vertex_of[target])
-                node = target;
+            prefetch_node(graph, search, target);
+            __builtin_prefetch(&solver->vertex_of[target]);
+            search->pending[height++] = target;
         }
     }
     return NULL;
@@ -61,20 +107,38 @@ static struct error *number_vertices(struct solver *solver)
 {
     const struct digraph *graph = solver->graph;
     uint64_t most = (uint64_t)graph->node_count + 1;
-    AUTO_STORED uint32_t *next_edge = NULL;
-    AUTO_STORED uint32_t *edges_end = NULL;
+    CLEANUP(search_deinit) struct search search = {0};
     TRY(storage_new(solver->storage, most, &solver->vertex_of));
     TRY(storage_new(solver->storage, most, &solver->parent));
-    TRY(storage_new(solver->storage, most, &next_edge));
-    TRY(storage_new(solver->storage, most, &edges_end));
+    TRY(storage_new(solver->storage, most / 64 + 1, &search.seen));
+    TRY(storage_new(solver->storage, (uint64_t)digraph_edge_count(graph) + 1, &search.pending));
+    TRY(storage_new(solver->storage, most, &search.floor));
+    TRY(storage_new(solver->storage, most, &search.hints));
+    for (uint32_t node = 0; node < graph->node_count; node++) {
+        uint32_t first = graph->first_edge[node];
+        for (uint32_t i = 0; i < least(HINTS, graph->first_edge[node + 1] - first); i++)
+            search.hints[node][i] = graph->targets[first + i];
+    }
     solver->count = 1;
     solver->first_doubtful = NO_NODE;
     for (uint32_t root = graph->first_root; root < graph->node_count; root++) {
         if (root == graph->first_doubtful_root)
             solver->first_doubtful = solver->count;
-        TRY(search_from(solver, root, next_edge, edges_end));
+        TRY(search_from(solver, &search, root));
     }
     return NULL;
+}
+
+PREFETCHER prefetch_edges(const struct solver *solver, uint32_t edge)
+{
+    const uint32_t *targets = solver->graph->targets;
+    if (digraph_edge_count(solver->graph) - edge <= 2 * LOOKAHEAD)
+        return;
+    __builtin_prefetch(&solver->vertex_of[targets[edge + 2 * LOOKAHEAD]]);
+    uint32_t to = solver->vertex_of[targets[edge + LOOKAHEAD]];
+    __builtin_prefetch(&solver->first_source[to + 1]);
+    if (!solver->sources)
+        __builtin_prefetch(&solver->semi[to]);
 }
 
 // An edge from an earlier vertex bounds the semidominator at once, so only those from later ones
@@ -90,6 +154,7 @@ static struct error *sort_edges(struct solver *solver)
             continue;
         uint32_t lowest_target = from >= solver->first_doubtful ? solver->first_doubtful : 0;
         each_edge (edge, graph, node) {
+            prefetch_edges(solver, edge);
             uint32_t to = solver->vertex_of[graph->targets[edge]];
             if (to < from && to >= lowest_target) {
                 uint32_t place = cursors[to]++;
@@ -125,6 +190,19 @@ static uint32_t least_semi_above(struct shortcut *shortcuts, uint32_t vertex, ui
     return found;
 }
 
+// The sources are taken last first. The nearer a climb is, the more of its steps are asked for.
+PREFETCHER prefetch_climbs(const struct shortcut *shortcuts, const uint32_t *sources, uint32_t next)
+{
+    if (next < CLIMB_AHEAD * LOOKAHEAD)
+        return;
+    for (uint32_t distance = 1; distance <= CLIMB_AHEAD; distance++) {
+        uint32_t vertex = sources[next - distance * LOOKAHEAD];
+        for (uint32_t step = distance; step < CLIMB_AHEAD; step++)
+            vertex = shortcuts[vertex].ancestor;
+        __builtin_prefetch(&shortcuts[vertex]);
+    }
+}
+
 static struct error *find_semidominators(struct solver *solver)
 {
     TRY(storage_new(solver->storage, solver->count, &solver->semi));
@@ -141,8 +219,11 @@ static struct error *find_semidominators(struct solver *solver)
     for (uint32_t vertex = solver->count - 1; vertex > 0; vertex--) {
         TRY(progress_step(solver->progress, vertex));
         uint32_t semi = solver->semi[vertex];
-        for (uint32_t i = solver->first_source[vertex]; i < solver->first_source[vertex + 1]; i++)
-            semi = least(semi, least_semi_above(shortcuts, solver->sources[i], vertex));
+        const uint32_t *sources = solver->sources;
+        for (uint32_t i = solver->first_source[vertex + 1]; i-- > solver->first_source[vertex];) {
+            prefetch_climbs(shortcuts, sources, i);
+            semi = least(semi, least_semi_above(shortcuts, sources[i], vertex));
+        }
         solver->semi[vertex] = semi;
         shortcuts[vertex] = (struct shortcut){solver->parent[vertex], semi};
     }
@@ -201,10 +282,10 @@ static struct error *lay_out(struct solver *solver, struct dominator_tree *tree)
         position_of[vertex] = position;
     }
     tree->position = TAKE(solver->vertex_of);
-    for (uint32_t node = 0; node < solver->graph->node_count; node++) {
+    for (uint32_t node = 0; node < solver->graph->node_count; node++)
         tree->position[node] = position_of[tree->position[node]];
+    for (uint32_t node = 0; node < solver->graph->node_count; node++)
         tree->node_at[tree->position[node]] = node;
-    }
     tree->node_at[TREE_TOP] = NO_NODE;
     return NULL;
 }

@@ -7,15 +7,28 @@
 
 #include "core/heap/references.h"
 
+enum {
+    MOST_WAITING = 32
+};
+
+// A reference whose target's part of the index is on its way from memory.
+struct waiting_edge {
+    uint32_t edge;
+    uint32_t from;
+    uint64_t target;
+    const struct heap_run *run; // the target's; NULL if it is in none
+};
+
 // One worker's part.
 struct linker {
     struct heap *heap;
     bool storing;
     uint32_t node;
-    uint64_t address;
     uint32_t next_edge;
     uint32_t edges_end;
     const struct heap_run *last_run; // references tend to point near the one before
+    struct waiting_edge waiting[MOST_WAITING];
+    size_t waiting_count;
     struct window spare;
     struct partial omissions;
 } __attribute__((aligned(128)));
@@ -34,6 +47,21 @@ static inline struct error *count_reference(void *context, struct reference refe
     return NULL;
 }
 
+static void store_waiting(struct linker *linker)
+{
+    const struct heap *heap = linker->heap;
+    for (size_t i = 0; i < linker->waiting_count; i++) {
+        const struct waiting_edge *edge = &linker->waiting[i];
+        uint32_t target = edge->run ? node_in_run(heap, edge->run, edge->target) : NO_NODE;
+        heap->graph->edges.targets[edge->edge] = target == NO_NODE ? edge->from : target;
+        // Bytes that the index skipped are the likelier cause, and are reported already.
+        if (UNLIKELY(target == NO_NODE) && !is_partial(&heap->index_omissions))
+            partial_add(&linker->omissions, node_address(heap, edge->from), 0,
+                        "a reference leads to no object (`verify` lists them)");
+    }
+    linker->waiting_count = 0;
+}
+
 static inline struct error *store_reference(void *context, struct reference reference)
 {
     struct linker *linker = context;
@@ -42,16 +70,16 @@ static inline struct error *store_reference(void *context, struct reference refe
     const struct heap_run *run = linker->last_run;
     if (reference.target < run->start || reference.target >= run->end)
         run = vector_find_range(&linker->heap->runs, reference.target);
-    uint32_t target = run ? node_in_run(linker->heap, run, reference.target) : NO_NODE;
-    if (UNLIKELY(target == NO_NODE)) {
-        // Bytes that the index skipped are the likelier cause, and are reported already.
-        if (!is_partial(&linker->heap->index_omissions))
-            partial_add(&linker->omissions, linker->address, 0,
-                        "a reference leads to no object (`verify` lists them)");
-        return NULL;
+    if (run) {
+        size_t word = ((reference.target - run->start) >> linker->heap->alignment_shift) / 64;
+        __builtin_prefetch(&run->starts[word]);
+        __builtin_prefetch(&run->ranks[word]);
+        linker->last_run = run;
     }
-    linker->last_run = run;
-    linker->heap->graph->edges.targets[linker->next_edge++] = target;
+    linker->waiting[linker->waiting_count++] =
+        (struct waiting_edge){linker->next_edge++, linker->node, reference.target, run};
+    if (linker->waiting_count == MOST_WAITING)
+        store_waiting(linker);
     return NULL;
 }
 
@@ -85,7 +113,6 @@ static struct error *link_batch(void *context, const struct object_batch *batch)
         if (node == NO_NODE)
             continue;
         linker->node = node;
-        linker->address = object->address;
         if (linker->storing) {
             linker->next_edge = edges->first_edge[node];
             linker->edges_end = edges->first_edge[node + 1];
@@ -95,6 +122,7 @@ static struct error *link_batch(void *context, const struct object_batch *batch)
         while (linker->next_edge < linker->edges_end)
             edges->targets[linker->next_edge++] = node;
     }
+    store_waiting(linker);
     return NULL;
 }
 

@@ -55,9 +55,11 @@ static struct error *search_run(struct search *search)
     for (; search->head < search->tail; search->head++) {
         TRY(progress_step(search->progress, search->head));
         const uint32_t *next = &search->queue[search->head];
-        if (search->tail - search->head > 2 * PREFETCH_DISTANCE) {
-            __builtin_prefetch(&graph->first_edge[next[2 * PREFETCH_DISTANCE]]);
-            __builtin_prefetch(&graph->targets[graph->first_edge[next[PREFETCH_DISTANCE]]]);
+        if (search->tail - search->head > 3 * PREFETCH_DISTANCE) {
+            __builtin_prefetch(&graph->first_edge[next[3 * PREFETCH_DISTANCE]]);
+            __builtin_prefetch(&graph->targets[graph->first_edge[next[2 * PREFETCH_DISTANCE]]]);
+            each_edge (edge, graph, next[PREFETCH_DISTANCE])
+                __builtin_prefetch(&search->previous[graph->targets[edge]]);
         }
         uint32_t node = *next;
         each_edge (edge, graph, node) {

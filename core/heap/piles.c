@@ -88,8 +88,8 @@ static uint32_t find_item(struct finder *finder, uint32_t position)
     return finder->retention->type_at[position] == NO_TYPE ? position + 1 : position;
 }
 
-// Whether the object at this depth is a part of the one above: its array, or of a type that is named
-// after it, as a nested one is.
+// Whether the object at this depth is a part of the one above: its array, or of a type that is
+// named after it, as a nested one is.
 static bool is_innards(const struct finder *finder, unsigned depth)
 {
     if (!is_plumbing_at(finder, finder->descent[depth - 1]))

@@ -22,9 +22,8 @@ def crowd(folder, objects, words):
     folder.mkdir()
     with Process(publish("Crowd"), folder, str(objects), *words) as process:
         dump = process.dump("createdump")
-    first = rows(dump, "leaks")[0]
-    assert first["holder"] == "Program.root"
-    assert row(dump, f"retained {first['address']}")["count"] == objects
+    leak, root = rows(dump, "leaks | head 1; leaks | head 1 | retained")
+    assert (leak["holder"], root["count"]) == ("Program.root", objects)
     return dump
 
 
@@ -50,18 +49,18 @@ def peak_memory(command, **variables):
 
 def later_queries(dump, folder):
     """The seconds that each takes at the prompt, the first time that it is asked after `leaks`."""
-    leaf = row(dump, f"objects --type 'Node<*>' | head {LARGE // 100} | sort -address | head 1")[
+    node = row(dump, f"objects --type 'Node<*>' | head {LARGE // 100} | sort -address | head 1")[
         "address"
     ]
     queries = ["leaks", "dominators", "dominators --by type"]
-    queries += [f"{name} {leaf}" for name in ("path", "retained", "referrers")]
+    queries += [f"{name} {node}" for name in ("path", "retained", "referrers")]
     taken = {}
     with Terminal(folder, dump.core) as terminal:
         terminal.run("leaks")
         for query in queries:
             start = time.perf_counter()
             assert "error" not in terminal.run(query)
-            taken[query.removesuffix(f" {leaf}")] = time.perf_counter() - start
+            taken[query.removesuffix(f" {node}")] = time.perf_counter() - start
     return taken
 
 

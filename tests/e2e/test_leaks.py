@@ -184,7 +184,8 @@ def test_handles_and_finalizers(mixed):
 
 
 def test_what_stores_statics_is_no_holder(mixed):
-    top = rows(mixed, "dominators")
+    # A stale word may point at the statics of a thread that has ended.
+    top = [each for each in rows(mixed, "dominators") if "possible root" not in each["holder"]]
     assert "(statics)" not in column("type", top)
     assert not [each for each in top if each["holder"].startswith(("storage", "(static"))]
     entries = by("address", top)[mixed.address("entries")]
