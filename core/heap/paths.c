@@ -148,8 +148,11 @@ struct error *heap_each_path(struct heap *heap, uint32_t node, path_visitor *vis
 {
     const struct digraph *graph = &heap->graph->edges;
     struct digraph *reversed = &heap->paths->reversed;
-    if (!node_is_live(heap, node))
+    AUTO_PATH struct path best = {0};
+    TRY(node_path(heap, node, &best));
+    if (!best.holder)
         return NULL;
+    TRY(visit(context, &best));
     if (!reversed->first_edge)
         TRY(digraph_reverse(graph, &heap->storage, heap->program->options.progress, reversed));
     AUTO_SEARCH struct search search = {0};
@@ -164,7 +167,8 @@ struct error *heap_each_path(struct heap *heap, uint32_t node, path_visitor *vis
         uint32_t last_start = NO_NODE;
         each_edge (edge, graph, holder) {
             uint32_t start = graph->targets[edge];
-            if (onward[start] == NO_NODE || start == last_start)
+            bool is_best = path.holder == best.holder && start == best.nodes.items[0];
+            if (onward[start] == NO_NODE || start == last_start || is_best)
                 continue;
             last_start = start;
             path.nodes.count = 0;

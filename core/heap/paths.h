@@ -41,7 +41,7 @@ struct error *node_path(const struct heap *heap, uint32_t node, struct path *pat
 
 typedef struct error *path_visitor(void *context, const struct path *path);
 
-// The shortest path from each object that a root refers to, with the holders in the order of blame.
+// The node's own path, and then the shortest from each other root, in the order of blame.
 struct error *heap_each_path(struct heap *heap, uint32_t node, path_visitor *visit, void *context)
     MUST_CHECK;
 

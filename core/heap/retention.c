@@ -9,6 +9,7 @@ void retention_destroy(struct retention *retention)
     dominator_tree_deinit(&retention->tree);
     storage_free(retention->bytes_before);
     storage_free(retention->type_at);
+    vector_deinit(&retention->by_type);
     free(retention);
 }
 
@@ -58,7 +59,7 @@ static struct error *build(struct heap *heap, struct retention *retention)
         retention->type_at[tree->position[holder]] = NO_TYPE;
     for (uint32_t position = 0; position < tree->size; position++)
         retention->bytes_before[position + 1] += retention->bytes_before[position];
-    return NULL;
+    return heap_retention_by_type(heap, TREE_TOP, &retention->by_type);
 }
 
 struct error *heap_find_retention(struct heap *heap, struct partial *partial)
@@ -66,12 +67,10 @@ struct error *heap_find_retention(struct heap *heap, struct partial *partial)
     TRY(heap_find_paths(heap, partial));
     if (heap->retention)
         return NULL;
-    struct retention *retention = ALLOCATED(calloc(1, sizeof(*retention)));
-    struct error *error = build(heap, retention);
+    heap->retention = ALLOCATED(calloc(1, sizeof(struct retention)));
+    struct error *error = build(heap, heap->retention);
     if (error)
-        retention_destroy(retention);
-    else
-        heap->retention = retention;
+        retention_destroy(TAKE(heap->retention));
     return error;
 }
 

@@ -5,12 +5,22 @@
 #include "core/heap/dominators.h"
 #include "core/heap/paths.h"
 
+struct type_retention {
+    struct heap_type *type;
+    uint64_t count;
+    uint64_t size;
+    uint64_t retained; // by its instances, where one that is beneath another counts once
+};
+
+typedef VECTOR(struct type_retention) type_retentions;
+
 // The arrays are by position in the tree.
 struct retention {
     struct dominator_tree tree;
     uint64_t *bytes_before; // and one more, so that any range of positions is one subtraction
     uint32_t *type_at;      // an index in heap->types; NO_TYPE for a holder and the top
     uint64_t dead_bytes;
+    type_retentions by_type; // of the whole tree
 };
 
 #define NO_TYPE UINT32_MAX
@@ -44,15 +54,6 @@ typedef VECTOR(struct retainer) retainers;
 // The objects that this position dominates directly, the largest first. For the top, those that no
 // other object dominates.
 struct error *heap_list_retainers(struct heap *heap, uint32_t position, retainers *list) MUST_CHECK;
-
-struct type_retention {
-    struct heap_type *type;
-    uint64_t count;
-    uint64_t size;
-    uint64_t retained; // by its instances, where one that is beneath another counts once
-};
-
-typedef VECTOR(struct type_retention) type_retentions;
 
 // All that is beneath a position, by type, the largest first.
 struct error *heap_retention_by_type(struct heap *heap, uint32_t position, type_retentions *list)

@@ -60,9 +60,11 @@ const struct command command_retained = {
 static struct error *emit_by_type(struct call *call, uint32_t position)
 {
     struct heap *heap = call->program->heap;
-    AUTO_VECTOR type_retentions list = {0};
-    TRY(heap_retention_by_type(heap, position, &list));
-    vector_each (total, &list) {
+    AUTO_VECTOR type_retentions beneath = {0};
+    if (position != TREE_TOP)
+        TRY(heap_retention_by_type(heap, position, &beneath));
+    const type_retentions *list = position == TREE_TOP ? &heap->retention->by_type : &beneath;
+    vector_each (total, list) {
         const char *type;
         TRY(heap_type_name(heap, total->type, &type));
         TRY(emit(call, cell_unknown(), cell_text(type), cell_size(total->size),
