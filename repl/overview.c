@@ -124,13 +124,13 @@ struct error *overview_show(struct session *session)
     if (program->heap)
         describe_heap(program->heap, &heap);
     text_format(&next, "%s%sstack --group, help", crash.length ? "crash, " : "",
-                program->heap ? "histogram, gc, generations, " : "threads, ");
+                program->heap ? "leaks, histogram, gc, " : "threads, ");
 
     const char *stopped = "no crash: the dump was taken while it ran";
     if (program->tracer) {
         stopped = "paused by coredig, until `resume`, `continue` or `detach`";
         text_truncate(&next, 0);
-        text_append(&next, program->heap ? "gctrace, counters, histogram, snapshot FILE, help"
+        text_append(&next, program->heap ? "gctrace, counters, leaks, snapshot FILE, help"
                                          : "stack --group, break SYMBOL, snapshot FILE, help");
     }
 

@@ -152,7 +152,7 @@ struct error *stack_each_root(struct heap *heap, root_visitor *visit, void *cont
         struct managed_thread managed = {.is_managed = true};
         if (program_offers(program, describe_thread))
             TRY(error_keep_fatal(
-                program->runtime.describe_thread(program->instance, thread->id, &managed)));
+                program->runtime.describe_thread(program->instance, thread->own_id, &managed)));
         if (!managed.is_managed)
             continue;
         struct stack_scan scan = {.heap = heap, .partial = partial};

@@ -6,7 +6,7 @@
 #include <sys/statvfs.h>
 
 #include "core/base/text.h"
-#include "core/heap/spare_memory.h"
+#include "core/target/headroom.h"
 
 // Precedes each array.
 struct header {
@@ -25,7 +25,7 @@ static struct error *measure(struct storage *storage)
         storage->memory_left = strtoull(given, NULL, 10);
     } else {
         // The rest is for symbols, page tables, and the pages of the dump that are being read.
-        storage->memory_left = spare_memory("") / 3 * 2;
+        storage->memory_left = memory_headroom("", (uint64_t)getpid()) / 3 * 2;
     }
     storage->measured = true;
     return NULL;

@@ -1,66 +1,104 @@
 #include "core/target/headroom.h"
 
-#include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 
-#include "core/target/procfs.h"
+#include "core/base/text.h"
 
 struct hierarchy {
-    const char *marker; // in /proc/PID/cgroup, before the group's path
     const char *mount;
-    const char *limit;
+    const char *limits[2];
     const char *usage;
-    const char *reclaimable; // in memory.stat
+    const char *cached[2]; // keys of memory.stat
 };
 
-static const struct hierarchy hierarchies[] = {
-    {"0::", "/sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"},
-    {"0::", "/sys/fs/cgroup", "memory.high", "memory.current", "inactive_file"},
-    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
-     "total_inactive_file"},
-};
+static const struct hierarchy version_1 = {"/sys/fs/cgroup/memory",
+                                           {"memory.limit_in_bytes"},
+                                           "memory.usage_in_bytes",
+                                           {"total_active_file ", "total_inactive_file "}};
+static const struct hierarchy version_2 = {"/sys/fs/cgroup",
+                                           {"memory.max", "memory.high"},
+                                           "memory.current",
+                                           {"active_file ", "inactive_file "}};
 
-// UINT64_MAX if the group has no limit.
-static uint64_t group_headroom(const struct hierarchy *hierarchy, const char *folder)
+static FILE *open_in(const char *folder, const char *name)
 {
-    AUTO_TEXT struct text limit = {0};
-    AUTO_TEXT struct text usage = {0};
-    AUTO_TEXT struct text statistics = {0};
-    if (failed(procfs_read(&limit, "%s/%s", folder, hierarchy->limit)) ||
-        !isdigit((unsigned char)text_string(&limit)[0]))
-        return UINT64_MAX;
-    if (failed(procfs_read(&usage, "%s/%s", folder, hierarchy->usage)))
-        return 0;
-    error_destroy(procfs_read(&statistics, "%s/memory.stat", folder));
-    uint64_t allowed = strtoull(text_string(&limit), NULL, 10) +
-                       procfs_number(&statistics, hierarchy->reclaimable);
-    return allowed - min_u64(allowed, strtoull(text_string(&usage), NULL, 10));
+    AUTO_TEXT struct text path = {0};
+    text_format(&path, "%s/%s", folder, name);
+    return fopen(text_string(&path), "re");
 }
 
-static uint64_t hierarchy_headroom(const struct hierarchy *hierarchy, const char *groups)
+// The number after `key`, on the first line that starts with it.
+static bool read_number(const char *folder, const char *name, const char *key, uint64_t *number)
 {
-    const char *path = strstr(groups, hierarchy->marker);
-    if (!path)
-        return UINT64_MAX;
-    path += strlen(hierarchy->marker);
-    AUTO_TEXT struct text folder = {0};
-    text_format(&folder, "%s%.*s", hierarchy->mount, (int)strcspn(path, "\n"), path);
-    uint64_t least = folder.exhausted ? 0 : UINT64_MAX;
-    while (folder.length >= strlen(hierarchy->mount)) {
-        least = min_u64(least, group_headroom(hierarchy, folder.data));
-        text_truncate(&folder, (size_t)(strrchr(folder.data, '/') - folder.data));
+    FILE *file = open_in(folder, name);
+    if (!file)
+        return false;
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    bool found = false;
+    while (!found && getline(&line, &capacity, file) > 0)
+        found = starts_with(line, key);
+    fclose(file);
+    if (!found)
+        return false;
+    char *end;
+    *number = strtoull(line + strlen(key), &end, 10);
+    return end != line + strlen(key);
+}
+
+static uint64_t spare_in_group(const struct hierarchy *hierarchy, const char *folder)
+{
+    uint64_t limit = UINT64_MAX;
+    array_each (name, hierarchy->limits) {
+        uint64_t one;
+        if (*name && read_number(folder, *name, "", &one))
+            limit = min_u64(limit, one);
+    }
+    uint64_t used;
+    if (limit == UINT64_MAX || !read_number(folder, hierarchy->usage, "", &used))
+        return limit;
+    array_each (key, hierarchy->cached) {
+        uint64_t cached;
+        if (read_number(folder, "memory.stat", *key, &cached))
+            used -= min_u64(cached, used);
+    }
+    return limit - min_u64(used, limit);
+}
+
+// A container may have its own group mounted as the top, so folders that are missing are passed by.
+static uint64_t spare_in_ancestors(const char *root, const struct hierarchy *hierarchy, char *group)
+{
+    uint64_t least = UINT64_MAX;
+    for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        AUTO_TEXT struct text folder = {0};
+        text_format(&folder, "%s%s%s", root, hierarchy->mount, group);
+        least = min_u64(least, spare_in_group(hierarchy, text_string(&folder)));
     }
     return least;
 }
 
-uint64_t memory_headroom(uint64_t pid)
+uint64_t memory_headroom(const char *root, uint64_t pid)
 {
-    AUTO_TEXT struct text machine = {0};
-    AUTO_TEXT struct text groups = {0};
-    error_destroy(procfs_read(&machine, "/proc/meminfo"));
-    error_destroy(procfs_read(&groups, "/proc/%" PRIu64 "/cgroup", pid));
-    uint64_t least = procfs_number(&machine, "MemAvailable") * KIB;
-    array_each (hierarchy, hierarchies)
-        least = min_u64(least, hierarchy_headroom(hierarchy, text_string(&groups)));
+    uint64_t kibibytes;
+    bool known = read_number(root, "proc/meminfo", "MemAvailable:", &kibibytes);
+    uint64_t least = known ? kibibytes * KIB : UINT64_MAX;
+    AUTO_TEXT struct text name = {0};
+    text_format(&name, "proc/%" PRIu64 "/cgroup", pid);
+    FILE *groups = open_in(root, text_string(&name));
+    if (!groups)
+        return least;
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, groups) > 0) {
+        char *rest = line;
+        strsep(&rest, ":"); // the hierarchy's number
+        const char *controllers = strsep(&rest, ":");
+        if (rest && (!*controllers || strstr(controllers, "memory")))
+            least = min_u64(least,
+                            spare_in_ancestors(root, *controllers ? &version_1 : &version_2, rest));
+    }
+    fclose(groups);
     return least;
 }

@@ -4,5 +4,6 @@
 #include <stdint.h>
 
 // The least that any level of its cgroup (v1 or v2) and the machine have left, counting page cache
-// that is easy to reclaim as free. 0 if even the machine's figure is unknown.
-uint64_t memory_headroom(uint64_t pid);
+// as free; UINT64_MAX if nothing is known. /proc and /sys are read under `root`, which is "" for
+// the real ones.
+uint64_t memory_headroom(const char *root, uint64_t pid);

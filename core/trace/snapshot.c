@@ -50,7 +50,7 @@ static struct error *prepare_buffer(struct writer *writer)
     struct process_usage usage;
     TRY(procfs_read_usage(pid, &usage));
     uint64_t size = align_up(usage.unbacked + BUFFER_SLACK, LARGEST_PIECE);
-    if (size > min_u64(memory_headroom(pid), memory_headroom((uint64_t)getpid())) / 2)
+    if (size > min_u64(memory_headroom("", pid), memory_headroom("", (uint64_t)getpid())) / 2)
         return NULL;
     uint8_t *buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (buffer == MAP_FAILED)

@@ -175,5 +175,6 @@ const struct command command_diff = {
             .top = 25,
             .if_empty = "Nothing has changed.",
         },
+    .pause = PAUSE_AT_REST,
     .run = run_diff,
 };

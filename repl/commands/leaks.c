@@ -148,5 +148,6 @@ const struct command command_leaks = {
             .style = STYLE_RECORD,
             .if_empty = "No one place holds a hundredth of the live heap.",
         },
+    .pause = PAUSE_AT_REST,
     .run = run_leaks,
 };

@@ -189,6 +189,7 @@ const struct command command_path = {
         },
     .state_size = sizeof(struct path_state),
     .start = start_path,
+    .pause = PAUSE_AT_REST,
     .run = run_merged_paths,
     .run_at = run_path,
 };
@@ -270,5 +271,6 @@ const struct command command_referrers = {
         },
     .state_size = sizeof(struct path_state),
     .start = start_referrers,
+    .pause = PAUSE_AT_REST,
     .run_at = run_referrers,
 };

@@ -54,6 +54,7 @@ const struct command command_retained = {
     .example = "roots --kind static | retained | sort -retained | head 5",
     .table = {RETAINER_COLUMNS, .lists_objects = true},
     .start = start_retention,
+    .pause = PAUSE_AT_REST,
     .run_at = run_retained,
 };
 
@@ -128,6 +129,7 @@ const struct command command_dominators = {
     .example = "dominators | head 1 | dominators",
     .table = {RETAINER_COLUMNS, .top = 25, .if_empty = "The object retains no other."},
     .start = start_dominators,
+    .pause = PAUSE_AT_REST,
     .run = run_top_dominators,
     .run_at = run_dominators,
 };

@@ -92,6 +92,7 @@ const struct command command_roots = {
             .lists_objects = true,
             .if_empty = "No root matches.",
         },
+    .pause = PAUSE_AT_REST,
     .run = run_roots,
 };
 
@@ -130,5 +131,6 @@ const struct command command_finalizers = {
             .lists_objects = true,
             .if_empty = "No object is waiting for a finalizer.",
         },
+    .pause = PAUSE_AT_REST,
     .run = run_finalizers,
 };

@@ -61,5 +61,6 @@ const struct command command_strings = {
             .top = 25,
             .if_empty = "No string is there twice.",
         },
+    .pause = PAUSE_AT_REST,
     .run = run_strings,
 };

@@ -2,10 +2,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import cores, live
+from . import cores, leaks, live
 from .measure import Table
 
-PARTS = {"cores": cores, "live": live}
+PARTS = {"cores": cores, "live": live, "leaks": leaks}
 
 table = Table()
 for name in sys.argv[1:] or PARTS:

@@ -35,7 +35,8 @@ def live_rows(process, command):
 
 def test_inspection_is_as_on_a_core(build, tmp_path):
     commands = (
-        "histogram; gc; generations; machine; verify; statics Shop.*; object Shop.Store.Customers"
+        "histogram; gc; generations; machine; verify; statics Shop.*; object Shop.Store.Customers;"
+        "roots --kind static; retained Shop.Store.Customers; path Shop.Store.Customers"
     )
     with Process(build, tmp_path) as process:
         live = live_rows(process, commands)

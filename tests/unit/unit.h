@@ -31,5 +31,5 @@ static inline uint64_t next_random(uint64_t *seed)
 int run_base_tests(void);
 int run_core_file_tests(void);
 int run_dominator_tests(void);
-int run_spare_memory_tests(void);
+int run_headroom_tests(void);
 int run_type_tests(void);

@@ -119,7 +119,8 @@ static struct error *list_layout(void *instance, layout_visitor *visit, void *co
 {
     struct nativeaot *aot = instance;
     TRY(layout_each(&aot->layout, visit, context));
-    return layout_each(&aot->gc.layout, visit, context);
+    TRY(layout_each(&aot->gc.layout, visit, context));
+    return roots_each_layout_row(aot, visit, context);
 }
 
 static struct error *read_machine(void *instance, struct machine *machine)
