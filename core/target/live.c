@@ -35,6 +35,8 @@ size_t live_target_copy(const struct target *target, uint64_t address, size_t si
     struct iovec ours = {buffer, size};
     struct iovec theirs = {(void *)(uintptr_t)address, size}; // NOLINT(performance-no-int-to-ptr)
     ssize_t copied = process_vm_readv((pid_t)target->pid, &ours, 1, &theirs, 1, 0);
+    if (copied < 0 && errno == ESRCH)
+        copied = process_vm_readv((pid_t)procfs_living_id(target->pid), &ours, 1, &theirs, 1, 0);
     return copied < 0 ? 0 : (size_t)copied;
 }
 
@@ -105,7 +107,7 @@ static struct error *keep_path(struct live_target *live, const char **path)
 static struct error *read_file(const struct target *target, const char *name, struct text *contents)
 {
     AUTO_ERROR struct error *error =
-        procfs_read(contents, "/proc/%" PRIu64 "/%s", target->pid, name);
+        procfs_read(contents, "/proc/%" PRIu64 "/%s", procfs_living_id(target->pid), name);
     if (error_is_fatal(error))
         return TAKE(error);
     return error || contents->length == 0
@@ -174,10 +176,11 @@ static struct error *load(struct target *target)
         return procfs_explain_refusal(target->pid, errno);
 
     struct arena *arena = &target->arena;
-    const char *root = ALLOCATED(arena_format(arena, "/proc/%" PRIu64 "/root", target->pid));
-    const char *mounts = ALLOCATED(arena_format(arena, "/proc/%" PRIu64 "/ns/mnt", target->pid));
+    uint64_t id = procfs_living_id(target->pid);
+    const char *root = ALLOCATED(arena_format(arena, "/proc/%" PRIu64 "/root", id));
+    const char *mounts = ALLOCATED(arena_format(arena, "/proc/%" PRIu64 "/ns/mnt", id));
     target->root = is_same_file(mounts, "/proc/self/ns/mnt") ? NULL : root;
-    target->executable_link = ALLOCATED(arena_format(arena, "/proc/%" PRIu64 "/exe", target->pid));
+    target->executable_link = ALLOCATED(arena_format(arena, "/proc/%" PRIu64 "/exe", id));
     return NULL;
 }
 

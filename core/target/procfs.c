@@ -77,6 +77,26 @@ static char *skip_word(char *at)
 }
 
 // "start-end perms offset device inode path"
+bool procfs_thread_is_dead(uint64_t pid, uint64_t id)
+{
+    AUTO_TEXT struct text status = {0};
+    error_destroy(procfs_read(&status, "/proc/%" PRIu64 "/task/%" PRIu64 "/status", pid, id));
+    const char *state = procfs_field(&status, "State");
+    return !state || *state == 'Z' || *state == 'X';
+}
+
+uint64_t procfs_living_id(uint64_t pid)
+{
+    AUTO_VECTOR thread_ids ids = {0};
+    if (!procfs_thread_is_dead(pid, pid) || failed(procfs_list_threads(pid, &ids)))
+        return pid;
+    vector_each (id, &ids) {
+        if (!procfs_thread_is_dead(pid, *id))
+            return *id;
+    }
+    return pid;
+}
+
 bool procfs_parse_mapping(char *line, struct mapping *mapping)
 {
     char *at;

@@ -18,6 +18,12 @@ typedef VECTOR(uint64_t) thread_ids;
 // Replaces the ids, in ascending order.
 struct error *procfs_list_threads(uint64_t pid, thread_ids *ids) MUST_CHECK;
 
+bool procfs_thread_is_dead(uint64_t pid, uint64_t id);
+
+// The id under which the process's memory can be reached: its own, or another thread's if the main
+// thread has exited.
+uint64_t procfs_living_id(uint64_t pid);
+
 // Parses the first line of an entry in maps or smaps; the path points into the line.
 bool procfs_parse_mapping(char *line, struct mapping *mapping);
 

@@ -36,7 +36,7 @@ void snapshot_plan_deinit(struct snapshot_plan *plan)
 static struct error *find_withheld(uint64_t pid, address_ranges *withheld)
 {
     AUTO_TEXT struct text details = {0};
-    TRY(procfs_read(&details, "/proc/%" PRIu64 "/smaps", pid));
+    TRY(procfs_read(&details, "/proc/%" PRIu64 "/smaps", procfs_living_id(pid)));
     struct mapping current = {0};
     char *rest = details.data;
     for (char *line; (line = strsep(&rest, "\n"));) {
@@ -237,7 +237,8 @@ static struct error *plan_mapping(struct planner *planner, const struct mapping 
 struct error *snapshot_plan_fill(struct snapshot_plan *plan, struct program *program)
 {
     char path[64];
-    snprintf(path, sizeof(path), "/proc/%" PRIu64 "/pagemap", program->target->pid);
+    snprintf(path, sizeof(path), "/proc/%" PRIu64 "/pagemap",
+             procfs_living_id(program->target->pid));
     AUTO_CLOSE int pagemap = open(path, O_RDONLY | O_CLOEXEC);
     if (pagemap < 0)
         return error_os(errno, "cannot read %s", path);

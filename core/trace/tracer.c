@@ -233,14 +233,6 @@ static bool await_child_signal(uint64_t longest_ns)
     return sigtimedwait(&child, NULL, &timeout) == SIGCHLD;
 }
 
-static bool is_dead(uint64_t pid, uint64_t id)
-{
-    AUTO_TEXT struct text status = {0};
-    error_destroy(procfs_read(&status, "/proc/%" PRIu64 "/task/%" PRIu64 "/status", pid, id));
-    const char *state = procfs_field(&status, "State");
-    return !state || *state == 'Z' || *state == 'X';
-}
-
 // Polls each running thread once, and counts those that have yet to stop. A main thread that has
 // exited reports nothing while others live, so after a quiet wait it is looked at.
 static struct error *poll_running(struct tracer *tracer, bool was_quiet, size_t *running)
@@ -259,8 +251,9 @@ static struct error *poll_running(struct tracer *tracer, bool was_quiet, size_t 
     }
     *running = 0;
     vector_each (tracee, &tracer->tracees)
-        *running += !tracee->stopped && !(was_quiet && tracee->id == pid &&
-                                          tracer->tracees.count > 1 && is_dead(pid, pid));
+        *running +=
+            !tracee->stopped && !(was_quiet && tracee->id == pid && tracer->tracees.count > 1 &&
+                                  procfs_thread_is_dead(pid, pid));
     return NULL;
 }
 
@@ -294,7 +287,9 @@ static struct error *seize(struct tracer *tracer, uint64_t id, bool *is_new)
         *is_new = true;
         return add_tracee(tracer, id);
     }
-    return failure == ESRCH || is_dead(pid, id) ? NULL : procfs_explain_refusal(pid, failure);
+    return failure == ESRCH || procfs_thread_is_dead(pid, id)
+               ? NULL
+               : procfs_explain_refusal(pid, failure);
 }
 
 // Threads come and go during a pass, so passes repeat until one finds none that is new.
@@ -565,7 +560,7 @@ bool tracer_has_ended(struct tracer *tracer, int *status)
         waitid(P_PID, (id_t)pid, &change, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 &&
         change.si_pid && change.si_code != CLD_TRAPPED)
         note_exit(tracer, &change);
-    if (!tracer->ended && is_dead(pid, pid)) {
+    if (!tracer->ended && procfs_thread_is_dead(pid, pid)) {
         AUTO_VECTOR thread_ids ids = {0};
         tracer->ended = failed(procfs_list_threads(pid, &ids)) || ids.count <= 1;
     }

@@ -215,7 +215,7 @@ def test_counters(workload, tmp_path):
         while (
             samples[-1]["gen0_collections"] < after["collections"][0]
             or samples[-1]["gc_percent"]
-            or samples[-1]["allocation_rate"]
+            or samples[-1]["allocation_rate"] != 0
         ):
             assert status(process.pid, "TracerPid") == "0"
             samples.append(tool.next_row("counters"))
@@ -228,7 +228,9 @@ def test_counters(workload, tmp_path):
     assert last["committed"] >= last["heap_size"] >= sum(after["last"]["after"])
     # A sample takes a little longer than its interval, or much longer during a collection.
     allocated = after["allocated"] - before["allocated"]
-    assert allocated / 3 < sum(column("allocation_rate", samples)) * 0.1 < allocated * 1.1
+    # The rate is null when the runtime's total fell, as it does on taking back unused space.
+    rates = [rate or 0 for rate in column("allocation_rate", samples)]
+    assert allocated / 3 < sum(rates) * 0.1 < allocated * 1.1
     assert max(column("gc_percent", samples)) > 0 and max(column("cpu_percent", samples)) > 0
 
 

@@ -136,6 +136,7 @@ def test_a_process_whose_main_thread_has_exited(ticker):
         wait_until(lambda: status(ticker.pid, "State") == "Z", "the main thread to exit")
         assert ticker.ask("tick 1")["total"] == 1
         assert column("function", tool.finish().rows("threads")) == ["tick"]
+    assert live_rows(ticker, "print total")[0]["number"] == 1
 
 
 def test_a_stopped_process_stays_stopped(ticker):
