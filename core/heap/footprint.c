@@ -24,14 +24,14 @@ static bool is_outside(const struct mapping *mapping, struct address_range span)
            (mapping->end <= span.start || mapping->start > span.end);
 }
 
-static struct error *add_used_pages(struct program *program, const struct mapping *mapping,
-                                    uint64_t *bytes)
+static struct error *add_used_pages(struct target *target, struct progress *progress,
+                                    const struct mapping *mapping, uint64_t *bytes)
 {
     static const uint8_t zeros[PAGE];
     AUTO_WINDOW struct window window = {0};
     for (uint64_t offset = 0; offset + PAGE <= mapping->held; offset += PAGE) {
-        TRY(progress_advance(program->options.progress, PAGE));
-        TRY(target_span(program->target, mapping->start + offset, PAGE, &window));
+        TRY(progress_advance(progress, PAGE));
+        TRY(target_span(target, mapping->start + offset, PAGE, &window));
         if (memcmp(window.bytes.data, zeros, PAGE) != 0)
             *bytes += PAGE;
     }
@@ -58,7 +58,8 @@ struct error *heap_measure_footprint(struct heap *heap, struct footprint *footpr
         progress_begin(program->options.progress, "measuring other memory", at_most);
     vector_each (mapping, &program->target->mappings) {
         if (is_outside(mapping, span))
-            TRY(error_keep_fatal(add_used_pages(program, mapping, &footprint->outside)));
+            TRY(error_keep_fatal(
+                add_used_pages(program->target, progress, mapping, &footprint->outside)));
     }
     return NULL;
 }

@@ -131,11 +131,11 @@ static int compare_growth(const void *left, const void *right)
 static void merge_by_holder(struct growth *growth)
 {
     vector_sort(&growth->changes, compare_within_holders);
-    struct change *first = NULL;
-    vector_each (each, &growth->changes) {
-        struct change *change = *each;
-        if (!first || !change->holder || !equal(first->holder, change->holder)) {
-            first = change;
+    for (size_t i = 1, leader = 0; i < growth->changes.count; i++) {
+        struct change *first = growth->changes.items[leader];
+        struct change *change = growth->changes.items[i];
+        if (!first->holder || !change->holder || !equal(first->holder, change->holder)) {
+            leader = i;
             continue;
         }
         for (enum moment moment = EARLIER; moment <= LATER; moment++) {

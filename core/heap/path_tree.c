@@ -66,8 +66,8 @@ static struct error *read_key(struct merger *merger, uint32_t node, struct branc
     return object_find_link(heap, &from, object.address, &key->link);
 }
 
-// The branch above that follows the same link between the same types; NULL if none.
-static struct branch *find_repeat(const struct merger *merger, struct branch_key key)
+// The branch above that follows the same link between the same types; TRUNK if none.
+static uint32_t find_repeat(const struct merger *merger, struct branch_key key)
 {
     struct branch *const *branches = merger->branches.items;
     uint64_t from_type = branches[key.parent]->key.type;
@@ -75,9 +75,9 @@ static struct branch *find_repeat(const struct merger *merger, struct branch_key
          above = branches[above->key.parent]) {
         if (above->key.link == key.link && above->key.type == key.type &&
             branches[above->key.parent]->key.type == from_type)
-            return above;
+            return above->index;
     }
-    return NULL;
+    return TRUNK;
 }
 
 static struct error *place_node(struct merger *merger, uint32_t node)
@@ -89,28 +89,27 @@ static struct error *place_node(struct merger *merger, uint32_t node)
     struct branch *branch = first;
     while (branch && memcmp(&branch->key, &key, sizeof(key)) != 0)
         branch = branch->same_hash;
-    if (!branch)
-        branch = find_repeat(merger, key);
+    merger->branch_of[node] = branch ? branch->index : find_repeat(merger, key);
+    if (merger->branch_of[node] != TRUNK)
+        return NULL;
 
     struct branch *parent = merger->branches.items[key.parent];
     bool is_full = merger->branches.count >= MOST_BRANCHES || parent->depth >= DEEPEST_BRANCH;
-    if (!branch && is_full && key.parent != TRUNK) {
+    if (is_full && key.parent != TRUNK) {
         merger->cut_short = true;
-        branch = parent;
+        merger->branch_of[node] = parent->index;
+        return NULL;
     }
-    if (!branch) {
-        branch = ALLOCATED(arena_new(&merger->arena, struct branch, 1));
-        *branch = (struct branch){.key = key,
-                                  .same_hash = first,
-                                  .index = (uint32_t)merger->branches.count,
-                                  .example = node,
-                                  .depth = parent->depth + 1};
-        TRY(vector_push(&merger->branches, branch));
-        TRY(vector_push(&parent->children, branch));
-        TRY(map_put(&merger->by_key, hash, branch));
-    }
+    branch = ALLOCATED(arena_new(&merger->arena, struct branch, 1));
+    *branch = (struct branch){.key = key,
+                              .same_hash = first,
+                              .index = (uint32_t)merger->branches.count,
+                              .example = node,
+                              .depth = parent->depth + 1};
     merger->branch_of[node] = branch->index;
-    return NULL;
+    TRY(vector_push(&merger->branches, branch));
+    TRY(vector_push(&parent->children, branch));
+    return map_put(&merger->by_key, hash, branch);
 }
 
 static struct error *add_object(void *context, const struct heap_object *object,

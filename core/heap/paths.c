@@ -34,13 +34,13 @@ static void search_deinit(struct search *search)
     storage_free(search->queue);
 }
 
-static struct error *search_init(struct search *search, struct heap *heap,
-                                 const struct digraph *graph)
+static struct error *search_init(struct search *search, struct storage *storage,
+                                 struct progress *progress, const struct digraph *graph)
 {
-    *search = (struct search){.graph = graph, .progress = heap->program->options.progress};
-    TRY(storage_new(&heap->storage, graph->node_count, &search->previous));
+    *search = (struct search){.graph = graph, .progress = progress};
+    TRY(storage_new(storage, graph->node_count, &search->previous));
     memset(search->previous, UINT8_MAX, graph->node_count * sizeof(uint32_t)); // NO_NODE
-    return storage_new(&heap->storage, graph->node_count, &search->queue);
+    return storage_new(storage, graph->node_count, &search->queue);
 }
 
 static void search_reach(struct search *search, uint32_t node, uint32_t from)
@@ -75,7 +75,7 @@ static struct error *search_from_holders(struct heap *heap, struct search *searc
     const struct digraph *graph = &heap->graph->edges;
     AUTO_PROGRESS struct progress *progress =
         progress_begin(heap->program->options.progress, "finding paths", graph->node_count);
-    TRY(search_init(search, heap, graph));
+    TRY(search_init(search, &heap->storage, progress, graph));
     enum root_kind kind = ROOT_STATIC;
     for (uint32_t node = graph->first_root; node < graph->node_count; node++) {
         enum root_kind next_kind = node_holder(heap, node)->kind;
@@ -156,7 +156,7 @@ struct error *heap_each_path(struct heap *heap, uint32_t node, path_visitor *vis
     if (!reversed->first_edge)
         TRY(digraph_reverse(graph, &heap->storage, heap->program->options.progress, reversed));
     AUTO_SEARCH struct search search = {0};
-    TRY(search_init(&search, heap, reversed));
+    TRY(search_init(&search, &heap->storage, heap->program->options.progress, reversed));
     search_reach(&search, node, node);
     TRY(search_run(&search));
 

@@ -93,6 +93,8 @@ def test_a_list_of_five_million(tmp_path):
     lines = coredig(dump, "-e", f"path {dump.address('tail')}").out.splitlines()
     assert len(lines) == 6 and "4,999,996 more like Next" in lines[4]
     assert lines[5].split()[:2] == ["4999999", dump.address("tail")]
+    tree = rows(dump, "path --type Leaky.Link")
+    assert column("count", tree) == [5_000_000, 4_999_999] and tree[1]["via"] == "Next"
 
 
 @pytest.mark.parametrize(

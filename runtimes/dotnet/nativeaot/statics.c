@@ -167,7 +167,7 @@ static struct error *consider_holder(void *context, const struct symbol *symbol)
     type.id = align_down(type.id, GC_ALIGNMENT);
     TRY(error_keep_fatal(method_table_describe(aot, &aot->arena, &type)));
 
-    struct known_static field = {.type = &type_object, .slot = {IN_HOLDER, symbol->address}};
+    struct known_static field = {.type = &type_object, .slot = {IN_HOLDER, symbol->address, 0}};
     TRY(unmangle_type(aot, symbol->raw_name + strlen(HOLDER_PREFIX), &field.owner));
     vector_each (run, &type.fields) {
         for (uint32_t i = 0; i < run->count; i++) {
