@@ -507,7 +507,11 @@ void tracer_release(struct tracer *tracer)
     interrupt_running(tracer);
     remove_probes(tracer, monotonic_ns() + RELEASE_PATIENCE_NS);
     size_t kept = 0;
+    uint64_t pid = tracer->target->pid;
     vector_each (tracee, &tracer->tracees) {
+        // A main thread that has exited before the others will never stop.
+        if (!tracee->stopped && tracee->id == pid && procfs_living_id(pid) != pid)
+            continue;
         if (!tracee->stopped ||
             ptrace(PTRACE_DETACH, (pid_t)tracee->id, NULL, (long)tracee->signal) != 0) {
             tracee->stopped = false;

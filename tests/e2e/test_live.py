@@ -130,12 +130,14 @@ def test_exec(ticker):
 
 
 def test_a_process_whose_main_thread_has_exited(ticker):
-    with Beside(ticker.pid, "break tick", "continue", "threads") as tool:
+    with Beside(ticker.pid, "break tick", "continue", "resume", "threads") as tool:
         tool.wait_until_continued()
         ticker.ask("orphan")
         wait_until(lambda: status(ticker.pid, "State") == "Z", "the main thread to exit")
         assert ticker.ask("tick 1")["total"] == 1
-        assert column("function", tool.finish().rows("threads")) == ["tick"]
+        result = tool.finish()
+    assert column("function", result.rows("continue")) == ["tick"]
+    assert len(result.rows("threads")) == 1
     assert live_rows(ticker, "print total")[0]["number"] == 1
 
 
