@@ -69,7 +69,8 @@ demo:
 	@$(SUBMAKE) -s all
 	@scripts/dev/demo $(BUILD)/coredig
 
-# MATRIX is quick, pairwise or full.
+# The matrix is quick, pairwise or full.
+MATRIX ?= pairwise
 define run_tests
 	@scripts/dev/setup build dotnet test
 	@$(SUBMAKE) -s BUILD=$(1) $(3) $(1)/coredig $(1)/unit-tests
@@ -84,7 +85,7 @@ test-quick:
 	$(call run_tests,$(BUILD),quick)
 
 test-sanitized:
-	$(call run_tests,$(BUILD)/sanitized,pairwise,CFLAGS='$(SANITIZERS)')
+	$(call run_tests,$(BUILD)/sanitized,$(MATRIX),CFLAGS='$(SANITIZERS)')
 
 test-all:
 	$(call run_tests,$(BUILD),full)
