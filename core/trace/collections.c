@@ -184,8 +184,7 @@ static void complete_from(struct open_collection *open, const struct collection_
     open->has_record = true;
 }
 
-// Outside a pause every blocking collection is over; a background one is once it has its record.
-static struct error *report_finished(struct collection_watch *watch, bool all_are_over)
+static struct error *complete_open(struct collection_watch *watch)
 {
     AUTO_VECTOR records all = {0};
     if (watch->open_count > 0)
@@ -196,6 +195,24 @@ static struct error *report_finished(struct collection_watch *watch, bool all_ar
         if (record && record->index == watch->open[i].observed.record.index)
             complete_from(&watch->open[i], record);
     }
+    return NULL;
+}
+
+struct error *collection_watch_finish(struct collection_watch *watch)
+{
+    collection_watch_suspend(watch);
+    TRY(complete_open(watch));
+    for (size_t i = 0; i < watch->open_count; i++) {
+        if (watch->open[i].has_record)
+            TRY(watch->visit(watch->context, &watch->open[i].observed));
+    }
+    return NULL;
+}
+
+// Outside a pause every blocking collection is over; a background one is once it has its record.
+static struct error *report_finished(struct collection_watch *watch, bool all_are_over)
+{
+    TRY(complete_open(watch));
     for (size_t i = 0; i < watch->open_count;) {
         struct open_collection open = watch->open[i];
         if (!open.has_record && is_background(&open) && !all_are_over) {

@@ -40,5 +40,9 @@ struct error *collection_watch_step(struct collection_watch *watch, uint64_t dea
 // A visitor may call it.
 void collection_watch_suspend(struct collection_watch *watch);
 
+// Lets the process go, and reports what has finished but was not yet seen to: the program may run
+// on, and ask for the end, before the last probe's hit arrives. No step may follow.
+struct error *collection_watch_finish(struct collection_watch *watch) MUST_CHECK;
+
 // How many collections went by unreported.
 uint64_t collection_watch_missed(const struct collection_watch *watch);

@@ -231,7 +231,9 @@ static struct error *run_gctrace(struct call *call)
             collection_watch_step(state->watch, state->limits.deadline_ns, &ended);
         TRY(error_ignore(error, ERROR_INTERRUPTED));
     }
-    if (ended) {
+    if (!ended) {
+        TRY(collection_watch_finish(state->watch));
+    } else {
         AUTO_TEXT struct text ending = {0};
         if (equal(live_state(call->session), "ended"))
             live_append_ending(call->session, &ending);
