@@ -147,6 +147,19 @@ static struct error *emit_described(struct trace_state *state,
     return emit_row(state->call, cells);
 }
 
+static struct error *emit_and_count(struct trace_state *state,
+                                    const struct observed_collection *collection)
+{
+    struct trigger_description trigger = {0};
+    struct error *error = describe_trigger(state->call, collection, &trigger);
+    if (!error)
+        error = emit_described(state, collection, &trigger);
+    if (!error)
+        error = trace_summary_add(&state->summary, &collection->record, trigger.site);
+    text_deinit(&trigger.stack);
+    return error;
+}
+
 static struct error *emit_collection(void *context, const struct observed_collection *collection)
 {
     struct trace_state *state = context;
@@ -155,14 +168,14 @@ static struct error *emit_collection(void *context, const struct observed_collec
     state->limits.rows_left--;
     if (call_output_is_congested(state->call))
         collection_watch_suspend(state->watch);
-    struct trigger_description trigger = {0};
-    struct error *error = describe_trigger(state->call, collection, &trigger);
-    if (!error)
-        error = trace_summary_add(&state->summary, &collection->record, trigger.site);
-    if (!error)
-        error = emit_described(state, collection, &trigger);
-    text_deinit(&trigger.stack);
-    return error;
+    struct error *error = emit_and_count(state, collection);
+    if (!error || error->code != ERROR_INTERRUPTED)
+        return error;
+    // Ctrl-C ends the trace, but must not cost it a collection that has already ended.
+    error_destroy(error);
+    live_take_interrupt(state->call->session);
+    state->limits.deadline_ns = 0;
+    return emit_and_count(state, collection);
 }
 
 static struct error *ignore_frame(void *context, const struct frame *frame)

@@ -242,3 +242,12 @@ def test_counters_refresh_in_place_on_a_terminal(tmp_path):
         assert terminal.child.after == "coredig (running)> "
     assert len(re.findall(r"\x1b\[\d+A", screen)) == 3
     assert re.search(r"gen0_collections +[\d,]+  ▁[▁-█]{2}█", screen)
+
+
+def test_ctrl_c_loses_no_collection_that_has_ended(tmp_path):
+    with Process(publish("Workload", 10, "server"), tmp_path) as process:
+        for _ in range(10):
+            with Beside(process.pid, "gctrace") as tool:
+                tool.next_row("gctrace.start")
+                process.ask("steady 5 1000")
+                assert len(tool.finish(interrupt=True).rows("gctrace")) == 5
