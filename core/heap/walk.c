@@ -5,8 +5,8 @@
 #include "core/base/workers.h"
 
 enum {
-    LANES = 4,
-    BATCH = 256,
+    LANES = 8,
+    BATCH = 64,
     // A stray word may look like one header; this many in a row, or a run's exact end, do not.
     OBJECTS_TO_RESUME = 8,
     MISSING_STEP = 4096,

@@ -11,6 +11,8 @@ enum {
     OBJECT_HEADER = 8,
     SLOT = sizeof(uint64_t),
     MOST_SERIES = 1 << 16,
+    // The processor does not fetch ahead across pages by itself.
+    PREFETCH_DISTANCE = 1024,
 };
 
 // A GCDesc grows down from the MethodTable: a count, then that many of these.
@@ -31,6 +33,7 @@ static inline bool step(const struct type_cache *types, struct scan_lane *lane)
     if (UNLIKELY(address >= lane->readable))
         return false;
     const uint8_t *bytes = lane->bytes;
+    __builtin_prefetch(bytes + PREFETCH_DISTANCE);
     uint64_t id = load_u64(bytes) & ~(uint64_t)TYPE_POINTER_FLAGS;
     const struct type_slot *slot = type_cache_find(types, id);
     if (UNLIKELY(!slot->type)) {
