@@ -53,17 +53,25 @@ struct error *new_file_init(struct new_file *file, const char *path)
     return file->stream ? NULL : error_no_memory();
 }
 
+// A link cannot replace a file, so then the finished file has a temporary name for a moment.
+static struct error *give_name(struct new_file *file)
+{
+    char link[64];
+    snprintf(link, sizeof(link), "/proc/self/fd/%d", fileno(file->stream));
+    if (linkat(AT_FDCWD, link, AT_FDCWD, file->path, AT_SYMLINK_FOLLOW) == 0)
+        return NULL;
+    TRY(name_temporary(file));
+    if (linkat(AT_FDCWD, link, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) != 0)
+        return error_os(errno, "cannot write %s", file->path);
+    return NULL;
+}
+
 struct error *new_file_commit(struct new_file *file)
 {
     if (fflush(file->stream) != 0)
         return error_os(errno, "cannot write %s", file->path);
-    if (file->unnamed) {
-        char link[64];
-        snprintf(link, sizeof(link), "/proc/self/fd/%d", fileno(file->stream));
-        TRY(name_temporary(file));
-        if (linkat(AT_FDCWD, link, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) != 0)
-            return error_os(errno, "cannot write %s", file->path);
-    }
+    if (file->unnamed)
+        TRY(give_name(file));
     if (fclose(TAKE(file->stream)) != 0 ||
         (file->temporary && rename(file->temporary, file->path) != 0))
         return error_os(errno, "cannot write %s", file->path);

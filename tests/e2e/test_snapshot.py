@@ -157,4 +157,6 @@ def test_killing_coredig_never_harms_the_process(tmp_path):
             wait_until(lambda: process.ask("report")["ticks"] > ticks, f"progress after {name}")
             wait_until(lambda: process.ask("report")["signals"] == sent, f"signals after {name}")
             assert status(process.pid, "TracerPid") == "0"
-    assert {each.name for each in tmp_path.iterdir()} <= {"run", "core"}
+    # A kill just as one snapshot replaces another may leave both, but never half of one.
+    for left in tmp_path.glob("core*"):
+        assert coredig(left, "--json", "-e", "verify").rows() == []
