@@ -25,7 +25,8 @@ struct sample {
 
 static uint32_t below(uint64_t *seed, uint32_t limit)
 {
-    return (uint32_t)(next_random(seed) >> 16) % limit;
+    uint64_t fraction = next_random(seed) >> 32;
+    return (uint32_t)(fraction * limit >> 32);
 }
 
 static uint32_t random_degree(uint64_t *seed, enum shape shape, uint32_t objects)
