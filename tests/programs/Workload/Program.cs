@@ -90,6 +90,13 @@ static class Program
     }
 
     // Allocation, collections and short-lived threads, all the time.
+    // Without the gap, the program's other threads may never get to run.
+    static void Thrash()
+    {
+        GC.Collect(2, GCCollectionMode.Forced, true, true);
+        Thread.Sleep(2);
+    }
+
     static void Bustle()
     {
         var thread = new Thread(() => sink = Enumerable.Range(0, 2000).Select(_ => new byte[200]).ToList());
@@ -116,7 +123,7 @@ static class Program
             case "beat": Forever(Beat); break;
             case "calm": longestStall = 0; break;
             case "bustle": Forever(Bustle); break;
-            case "thrash": Forever(() => GC.Collect(2, GCCollectionMode.Forced, true, true)); break;
+            case "thrash": Forever(Thrash); break;
             case "exit": Environment.Exit(number); break;
             case "report": break;
             default: throw new ArgumentException($"unknown command {words[0]}");
