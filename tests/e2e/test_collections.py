@@ -244,6 +244,7 @@ def test_counters_refresh_in_place_on_a_terminal(tmp_path):
     assert re.search(r"gen0_collections +[\d,]+  ▁[▁-█]{2}█", screen)
 
 
+@pytest.mark.slow
 def test_ctrl_c_loses_no_collection_that_has_ended(tmp_path):
     with Process(publish("Workload", 10, "server"), tmp_path) as process:
         for _ in range(10):

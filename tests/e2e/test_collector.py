@@ -157,6 +157,7 @@ def dump_during(build, folder, phase, command):
 @pytest.mark.parametrize(
     "phase, command", [("mark_phase", "collect"), ("background_sweep", "background")]
 )
+@pytest.mark.slow
 def test_a_dump_taken_while_marking_or_sweeping_is_partial(build, phase, command, tmp_path):
     dump = dump_during(build, tmp_path, phase, command)
     collection = row(dump, "gc")
@@ -170,6 +171,7 @@ def test_a_dump_taken_while_marking_or_sweeping_is_partial(build, phase, command
     )
 
 
+@pytest.mark.slow
 def test_a_dump_taken_while_objects_move_is_refused(build, tmp_path):
     dump = dump_during(build, tmp_path, "compact_phase", "collect")
     collection = row(dump, "gc")

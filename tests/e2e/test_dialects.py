@@ -118,6 +118,7 @@ def test_dumpheap_by_method_table(app):
     assert len(found) == 5 and app.address("customer") in column("address", found)
 
 
+@pytest.mark.slow
 def test_memory_agrees_with_gdb(app):
     expected = re.findall(r"\t(0x[0-9a-f]+)", gdb(app, "x/12gx $sp"))
     assert column("value", rows(app, "dps @sp Lc")) == expected

@@ -5,6 +5,8 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from ..harness.programs import ROOT, Process, publish
 from ..harness.tools import COREDIG, coredig
 
@@ -16,6 +18,7 @@ def commands():
     return re.findall(r"^  ([a-z]+) ", coredig("-e", "help").out, re.M)
 
 
+@pytest.mark.slow
 def test_every_example_in_help_runs(tmp_path):
     assert len(commands()) > 45
     with Process(publish("App"), tmp_path) as process:

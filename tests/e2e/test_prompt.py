@@ -70,6 +70,7 @@ def test_ctrl_c_cancels_the_command_and_the_line(terminal):
     assert "42" in terminal.run("print 42")
 
 
+@pytest.mark.slow
 def test_long_work_shows_progress(terminal):
     terminal.child.sendline("objects | memory 1 | memory 60 | memory 10 | count")
     terminal.child.expect(r"listing objects \[#* *\] +\d+%")
