@@ -4,6 +4,7 @@
 
 #include "core/heap/object.h"
 #include "repl/commands/commands.h"
+#include "repl/render/renderer.h"
 
 // Less than this is no one's problem, whatever share it is.
 #define LEAST_NOTABLE_IN_HEAP (4 * MIB)
@@ -79,32 +80,68 @@ static struct error *emit_leak(struct call *call, struct heap *heap, const struc
                 cell_address(pile->type->id));
 }
 
-static void observe(struct call *call, const char *finding, uint64_t part, const char *beside,
-                    uint64_t whole, const char *advice)
+struct finding {
+    const char *name; // for programs
+    const char *claim;
+    uint64_t part;
+    const char *beside;
+    uint64_t whole;
+    const char *advice;
+};
+
+static const struct table finding_table = {
+    .name = "leaks.finding",
+    COLUMNS({"finding", CELL_TEXT, 0}, {"bytes", CELL_SIZE, 0}, {"heap_bytes", CELL_SIZE, 0},
+            {"summary", CELL_TEXT, 0}),
+};
+
+static struct error *report(struct call *call, struct finding finding)
 {
-    AUTO_TEXT struct text text = {0};
-    text_format(&text, "%s: ", finding);
-    text_append_size(&text, part);
-    text_format(&text, " %s ", beside);
-    text_append_size(&text, whole);
-    session_warn(call->session, "%s; %s", text_string(&text), advice);
+    AUTO_TEXT struct text summary = {0};
+    text_format(&summary, "%s: ", finding.claim);
+    text_append_size(&summary, finding.part);
+    text_format(&summary, " %s ", finding.beside);
+    text_append_size(&summary, finding.whole);
+    text_format(&summary, "; %s", finding.advice);
+    TRY(text_check(&summary));
+    session_warn(call->session, "%s", summary.data);
+
+    struct output *output = call_secondary_output(call);
+    struct cell cells[] = {cell_text(finding.name), cell_size(finding.part),
+                           cell_size(finding.whole), cell_text(summary.data)};
+    return output && output->format == FORMAT_JSON ? render_single(output, &finding_table, cells)
+                                                   : NULL;
 }
 
-static void observe_footprint(struct call *call, const struct footprint *footprint)
+static struct error *report_waste(struct call *call, const struct footprint *footprint)
 {
-    uint64_t size = footprint->live + footprint->dead + footprint->free;
+    uint64_t waste = footprint->dead + footprint->free;
+    uint64_t size = footprint->live + waste;
     if (footprint->dead > size / 2 && footprint->dead >= LEAST_NOTABLE_IN_HEAP)
-        observe(call, "the heap is mostly garbage", footprint->dead, "of", size,
-                "a collection would free it, and `histogram --dead` shows it");
-    else if (footprint->free > size / 2 && footprint->free >= LEAST_NOTABLE_IN_HEAP)
-        observe(call, "the heap is mostly free space", footprint->free, "of", size,
-                "`generations` shows where it is fragmented");
-    else if (footprint->live < size / 2 && size - footprint->live >= 2 * LEAST_NOTABLE_IN_HEAP)
-        observe(call, "the heap is mostly garbage and free space", size - footprint->live, "of",
-                size, "`histogram --dead` and `generations` show them");
-    if (footprint->outside > footprint->committed && footprint->outside >= LEAST_NOTABLE_OUTSIDE)
-        observe(call, "most of the process's memory is outside the managed heap",
-                footprint->outside, "beside the heap's", footprint->committed, "`maps` lists it");
+        return report(
+            call,
+            (struct finding){"garbage", "the heap is mostly garbage", footprint->dead, "of", size,
+                             "a collection would free it, and `histogram --dead` shows it"});
+    if (footprint->free > size / 2 && footprint->free >= LEAST_NOTABLE_IN_HEAP)
+        return report(call,
+                      (struct finding){"free", "the heap is mostly free space", footprint->free,
+                                       "of", size, "`generations` shows where it is fragmented"});
+    if (waste > size / 2 && waste >= 2 * LEAST_NOTABLE_IN_HEAP)
+        return report(call,
+                      (struct finding){"garbage_and_free",
+                                       "the heap is mostly garbage and free space", waste, "of",
+                                       size, "`histogram --dead` and `generations` show them"});
+    return NULL;
+}
+
+static struct error *report_outside(struct call *call, const struct footprint *footprint)
+{
+    if (footprint->outside <= footprint->committed || footprint->outside < LEAST_NOTABLE_OUTSIDE)
+        return NULL;
+    return report(call, (struct finding){"outside",
+                                         "most of the process's memory is outside the managed heap",
+                                         footprint->outside, "beside the heap's",
+                                         footprint->committed, "`maps` lists it"});
 }
 
 static struct error *run_leaks(struct call *call)
@@ -113,7 +150,8 @@ static struct error *run_leaks(struct call *call)
     TRY(program_heap(call->program, &heap));
     TRY(heap_find_leaks(heap, &call->partial));
     const struct footprint *footprint = &heap->leaks->footprint;
-    observe_footprint(call, footprint);
+    TRY(report_waste(call, footprint));
+    TRY(report_outside(call, footprint));
     vector_each (leak, &heap->leaks->all)
         TRY(emit_leak(call, heap, leak));
     text_append(&call->note, "The heap has ");
@@ -133,7 +171,9 @@ const struct command command_leaks = {
             "leads from the holder to the object at address: the collection, or else one of the "
             "items. type and count say what piles up there, and share is in per cent of the live "
             "heap. If shared is true, other roots hold the same objects. A warning says when the "
-            "heap is mostly garbage or free space, or most memory is outside it. One dump shows "
+            "heap is mostly garbage or free space, or most memory is outside it. JSON also has it "
+            "as a leaks.finding row, whose finding is garbage, free, garbage_and_free or outside, "
+            "with its bytes beside heap_bytes. One dump shows "
             "what is large; `diff` shows what grows.",
     .example = "leaks",
     .table =

@@ -264,17 +264,23 @@ def test_a_baseline_that_would_mislead(grown, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "scenario, finding",
+    "scenario, finding, claim",
     [
-        ("garbage", "mostly garbage:"),
-        ("holes", "mostly free space:"),
-        ("native", "outside the managed heap: 10"),
-        ("cache", None),
+        ("garbage", "garbage", "mostly garbage:"),
+        ("holes", "free", "mostly free space:"),
+        ("native", "outside", "outside the managed heap: 10"),
     ],
 )
-def test_memory_that_is_no_leak_of_objects(tmp_path, scenario, finding):
-    warnings = coredig(dump_of(tmp_path, scenario), "-e", "leaks").err
-    assert finding in warnings if finding else warnings == ""
+def test_memory_that_is_no_leak_of_objects(tmp_path, scenario, finding, claim):
+    result = coredig(dump_of(tmp_path, scenario), "--json", "-e", "leaks")
+    found = by("finding", result.rows("leaks.finding"))[finding]
+    assert claim in found["summary"] and found["summary"] in result.err
+    assert found["bytes"] > found["heap_bytes"] / 2
+
+
+def test_a_plain_leak_has_no_other_finding(tmp_path):
+    result = coredig(dump_of(tmp_path, "cache"), "--json", "-e", "leaks")
+    assert result.rows("leaks") and (result.rows("leaks.finding"), result.err) == ([], "")
 
 
 def test_short_of_memory_it_uses_files(grown, tmp_path):
