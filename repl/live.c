@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/wait.h>
 
+#include "core/trace/rest.h"
 #include "repl/signal_names.h"
 
 static bool is_live(const struct session *session)

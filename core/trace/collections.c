@@ -1,6 +1,7 @@
 #include "core/trace/collections.h"
 
 #include "core/stack/unwind.h"
+#include "core/target/live.h"
 
 #define POLL_INTERVAL_NS NS_PER_MS
 // No probe marks the end of a background collection.
@@ -35,6 +36,7 @@ struct collection_watch {
 
     struct open_collection open[MOST_OPEN]; // oldest first
     size_t open_count;
+    struct thread requester; // its id is 0 unless its stack has yet to be read
     struct observed_collection trigger;
     uint64_t pause_began_ns; // 0 outside a pause, or if its start was not seen
     uint64_t charged_until_ns;
@@ -112,6 +114,7 @@ void collection_watch_suspend(struct collection_watch *watch)
 {
     process_release(watch->program);
     watch->pause_began_ns = 0;
+    watch->requester.id = 0;
     watch->trigger = (struct observed_collection){0};
     for (size_t i = 0; i < watch->open_count; i++)
         watch->open[i].saw_whole_pause &= watch->open[i].has_record;
@@ -243,6 +246,19 @@ static struct error *note_trigger(struct collection_watch *watch, const struct t
                         ERROR_STOP);
 }
 
+// The requester cannot return before the pause ends, which takes another hit. So its stack is read
+// while the collector works, and costs the process nothing.
+static struct error *note_requester(struct collection_watch *watch)
+{
+    if (!watch->requester.id)
+        return NULL;
+    live_target_set_steady(watch->program->target, true);
+    struct error *error = note_trigger(watch, &watch->requester);
+    live_target_set_steady(watch->program->target, false);
+    watch->requester.id = 0;
+    return error;
+}
+
 // A pause is charged to the collection that began last in it, or else to the background one.
 static void charge_pause(struct collection_watch *watch, uint64_t until_ns)
 {
@@ -285,10 +301,13 @@ static struct error *handle_hit(struct collection_watch *watch, const struct tra
     uint64_t resumed_ns = monotonic_ns();
     tracer_resume(program->tracer);
 
-    if (reading.kind == READING_SUSPENDING) {
+    if (reading.kind == READING_REQUESTED) {
+        watch->requester = event->thread;
+    } else if (reading.kind == READING_SUSPENDING) {
         watch->pause_began_ns = watch->charged_until_ns = event->time_ns;
         watch->pause_has_collection = false;
     } else if (reading.kind == READING_BEGAN) {
+        TRY(note_requester(watch));
         note_began(watch, &reading.began, event->time_ns);
     } else if (reading.kind == READING_RESUMED) {
         charge_pause(watch, resumed_ns);

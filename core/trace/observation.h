@@ -13,7 +13,7 @@ enum {
 enum probe_purpose {
     PROBES_TO_TRACE,
     PROBES_TO_START, // only READING_BEGAN is wanted
-    PROBES_TO_END,   // only READING_ENDED is wanted
+    PROBES_TO_END,   // READING_ENDED, and a hit at which `is_collecting` has become false
 };
 
 struct collection_probes {
@@ -39,6 +39,7 @@ struct collection_record {
 
 enum reading_kind {
     READING_NOTHING,
+    READING_REQUESTED,  // the thread has asked for a collection, and waits in this frame for it
     READING_SUSPENDING, // the runtime has asked its threads to stop
     READING_BEGAN,      // they have; `began` says what is known so far
     READING_RESUMED,
@@ -47,7 +48,7 @@ enum reading_kind {
 
 struct probe_reading {
     enum reading_kind kind;
-    bool on_triggering_thread;   // the stopped thread is the one that asked for the collection
+    bool on_triggering_thread;   // at READING_BEGAN: the thread that asked does the collecting
     bool background_still_going; // at READING_ENDED
     struct collection_record began;
 };

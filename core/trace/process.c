@@ -1,16 +1,8 @@
 #include "core/trace/process.h"
 
-#include "core/heap/walk.h"
 #include "core/target/live.h"
 #include "core/target/procfs.h"
 #include "core/trace/perf_probes.h"
-
-#define REST_PATIENCE_NS (60 * NS_PER_SECOND)
-
-enum {
-    POLL_MICROSECONDS = 200,
-    MOST_ALLOCATION_RETRIES = 20
-};
 
 static struct error *open_process(uint64_t pid, const struct program_options *options,
                                   struct program **result)
@@ -134,75 +126,4 @@ struct error *process_launch(const struct launch_options *launch_options,
     if (error)
         program_destroy(TAKE(*result));
     return error;
-}
-
-static struct error *ignore_batch(void *context, const struct object_batch *batch)
-{
-    (void)context;
-    (void)batch;
-    return NULL;
-}
-
-static bool is_being_filled(void *context, const struct heap_run *run)
-{
-    (void)context;
-    return run->region->takes_allocations;
-}
-
-// A thread that is paused while it allocates has made room for an object that has no type yet.
-static struct error *check_allocations_whole(struct program *program, bool *whole)
-{
-    struct heap *heap;
-    struct partial damage = {0};
-    struct heap_walk walk = {
-        .label = "checking new objects", .visit = ignore_batch, .wants = is_being_filled};
-    struct error *error = program_heap(program, &heap);
-    if (!error)
-        error = heap_walk(heap, &walk, &damage);
-    *whole = !error && !is_partial(&damage);
-    return error_keep_fatal(error);
-}
-
-static bool is_collecting(struct program *program)
-{
-    bool collecting = false;
-    return !failed(program->runtime.is_collecting(program->instance, &collecting)) && collecting;
-}
-
-static struct error *await_rest(struct program *program, uint64_t deadline_ns)
-{
-    do {
-        TRY(progress_check(program->options.progress));
-        usleep(POLL_MICROSECONDS);
-    } while (is_collecting(program) && monotonic_ns() < deadline_ns);
-    return NULL;
-}
-
-struct error *process_pause_at_rest(struct program *program, bool *had_to_run)
-{
-    *had_to_run = false;
-    if (!program_offers(program, is_collecting))
-        return process_pause(program);
-    struct tracer *tracer = program->tracer;
-    uint64_t deadline = monotonic_ns() + REST_PATIENCE_NS;
-    bool was_paused = tracer_is_paused(tracer);
-    // Asking once while it runs also loads what the question needs, which would lengthen the pause.
-    if (!was_paused)
-        is_collecting(program);
-    for (unsigned retries = 0; !program->is_at_rest;) {
-        TRY(process_pause(program));
-        if (!program_offers(program, is_collecting) || tracer_is_job_stopped(tracer) ||
-            monotonic_ns() > deadline)
-            break;
-        if (!is_collecting(program)) {
-            TRY(check_allocations_whole(program, &program->is_at_rest));
-            program->is_at_rest |= ++retries > MOST_ALLOCATION_RETRIES;
-            if (program->is_at_rest)
-                break;
-        }
-        *had_to_run = was_paused;
-        process_release(program);
-        TRY(await_rest(program, deadline));
-    }
-    return NULL;
 }

@@ -21,10 +21,6 @@ struct error *process_refresh(struct program *program) MUST_CHECK;
 
 struct error *process_pause(struct program *program) MUST_CHECK;
 
-// Lets a collection or an allocation finish first, if it does so within a minute. Sets `had_to_run`
-// if a process that was already paused was let run for that.
-struct error *process_pause_at_rest(struct program *program, bool *had_to_run) MUST_CHECK;
-
 void process_release(struct program *program);
 
 // Safe probes where they are allowed. Unsafe ones only in a process that coredig launched, or with

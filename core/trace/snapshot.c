@@ -12,7 +12,7 @@
 #include "core/target/headroom.h"
 #include "core/target/live.h"
 #include "core/target/procfs.h"
-#include "core/trace/process.h"
+#include "core/trace/rest.h"
 #include "core/trace/snapshot_plan.h"
 
 // For what the process touches between the estimate and the pause.

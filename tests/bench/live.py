@@ -1,11 +1,12 @@
 """What breakpoints, tracing and snapshots cost a live process, by its own measurement."""
 
+import statistics
 import subprocess
 import time
 
 from ..harness.live import Beside, status, wait_until
 from ..harness.programs import Process, compile_native, publish
-from .measure import medians
+from .measure import medians, paired_ratio
 
 HITS = 5000
 COLLECTIONS_A_SECOND = 50
@@ -53,6 +54,7 @@ def measure_logged_stop(folder, table):
 
 def measure_tracing(folder, table, collector):
     with Process(publish("Workload", 10, collector), folder) as process:
+        traced_costs, plain_costs = [], []
         trial = 20_000_000
         steps = int(
             trial
@@ -60,23 +62,26 @@ def measure_tracing(folder, table, collector):
             / (process.ask(f"steady 10 {trial}")["elapsed_us"] / 10)
         )
 
-        def work():
-            return process.ask(f"steady {COLLECTIONS_A_SECOND} {steps}")["elapsed_us"]
+        def work(costs):
+            report = process.ask(f"steady {COLLECTIONS_A_SECOND} {steps}")
+            costs.append(report["collecting_us"] / COLLECTIONS_A_SECOND)
+            return report["elapsed_us"]
 
         def traced():
             with Beside(process.pid, "gctrace") as tool:
                 tool.next_row("gctrace.start")
-                elapsed = work()
+                elapsed = work(traced_costs)
                 assert len(tool.finish(interrupt=True).rows("gctrace")) == COLLECTIONS_A_SECOND
             return elapsed
 
-        alone, with_trace = medians(work, traced, rounds=9)
+        ratio, alone = paired_ratio(traced, lambda: work(plain_costs), rounds=31)
+    added = statistics.median(traced_costs) - statistics.median(plain_costs)
     table.at_most(
         f"gctrace's slowdown, {collector} collector",
-        100 * (with_trace / alone - 1),
+        100 * (ratio - 1),
         2,
         "%",
-        f"{COLLECTIONS_A_SECOND * 1e6 / alone:.0f} collections a second",
+        f"{COLLECTIONS_A_SECOND * 1e6 / alone:.0f} collections a second, each {added:.0f} us longer",
     )
 
 

@@ -28,6 +28,17 @@ def medians(*measurements, rounds=ROUNDS):
     return [statistics.median(column) for column in zip(*taken)]
 
 
+def paired_ratio(measure, baseline, rounds):
+    """For a difference smaller than the machine's drift: each is set against its two neighbours."""
+    baselines = [baseline()]
+    ratios = []
+    for _ in range(rounds):
+        measured = measure()
+        baselines.append(baseline())
+        ratios.append(measured / statistics.mean(baselines[-2:]))
+    return statistics.median(ratios), statistics.median(baselines)
+
+
 def status_bytes(pid, name):
     for line in Path(f"/proc/{pid}/status").read_text().splitlines():
         if line.startswith(name + ":"):

@@ -55,6 +55,14 @@ def test_a_heap_command_lets_the_collection_finish(workload, tmp_path):
             assert links["count"] == process.report["links"]
 
 
+def test_collections_with_no_gap_between_them(workload, tmp_path):
+    with Process(workload, tmp_path, "keep 300") as process:
+        process.send("spin")
+        for _ in range(3):
+            (links,) = live_rows(process, "verify; histogram --type Link")
+            assert links["count"] == process.report["links"] and is_free(process.pid)
+
+
 def test_by_name(built, ticker, tmp_path):
     assert coredig("-p", built.name, "--json", "-e", "info").rows()[0]["pid"] == ticker.pid
     (tmp_path / "second").mkdir()

@@ -101,6 +101,7 @@ const struct layout_spec gc_layout_specs[GC_ROW_COUNT] = {
     [GC_STATIC_MIN_SIZE] = MEMBER("static_data.min_size"),
     [GC_STATIC_MAX_SIZE] = MEMBER("static_data.max_size"),
     [GC_BEFORE_COLLECTION] = GLOBAL("gc_heap::do_pre_gc"),
+    [GC_LOW_MEMORY_STATUS] = GLOBAL("gc_heap::g_low_memory_status"),
     [GC_TOTAL_PAUSE] = GLOBAL("gc_heap::total_suspended_time"),
     [GC_MOST_HEAPS] = GLOBAL("gc_heap::n_max_heaps"),
     [GC_ALLOCATED_SMALL] = GLOBAL("gc_heap::total_alloc_bytes_soh"),

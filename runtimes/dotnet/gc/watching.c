@@ -3,7 +3,8 @@
 // Three places say all that a trace needs. The runtime's flag that traps threads is set when a
 // pause is requested and cleared when it ends. do_pre_gc runs once for each collection, with its
 // settings decided. Under the server collector both are reached by the collector's own threads, so
-// the thread that asked is caught where it sets gc_started.
+// the thread that asked is caught where it sets g_low_memory_status: of all that it writes while it
+// holds the collector's lock, only that is written once and by no other thread.
 
 #include "runtimes/dotnet/gc/gc.h"
 
@@ -165,16 +166,16 @@ struct error *gc_choose_probes(struct dotnet_gc *gc, uint64_t suspension_flag,
                                enum probe_purpose purpose, struct collection_probes *probes)
 {
     *probes = (struct collection_probes){0};
+    if (purpose == PROBES_TO_START)
+        return add_probe(gc, GC_BEFORE_COLLECTION, probes);
+    probes->probes[probes->count++] =
+        (struct probe){suspension_flag, PROBE_WRITE, sizeof(uint32_t)};
     if (purpose == PROBES_TO_END) {
         TRY(add_probe(gc, GC_STARTED, probes));
         return add_probe(gc, GC_BACKGROUND_RUNNING, probes);
     }
     TRY(add_probe(gc, GC_BEFORE_COLLECTION, probes));
-    if (purpose == PROBES_TO_START)
-        return NULL;
-    probes->probes[probes->count++] =
-        (struct probe){suspension_flag, PROBE_WRITE, sizeof(uint32_t)};
-    return gc->is_server ? add_probe(gc, GC_STARTED, probes) : NULL;
+    return gc->is_server ? add_probe(gc, GC_LOW_MEMORY_STATUS, probes) : NULL;
 }
 
 // The budget that explains the collection: the oldest one, of those collected, that is overdrawn.
@@ -233,10 +234,15 @@ struct error *gc_read_probe(struct dotnet_gc *gc, uint64_t suspension_flag,
         reading->kind = suspending ? READING_SUSPENDING : READING_RESUMED;
         return NULL;
     }
+    uint64_t requested;
+    TRY(layout_get(&gc->layout, GC_LOW_MEMORY_STATUS, &requested));
+    if (probe->address == requested) {
+        reading->kind = READING_REQUESTED;
+        return NULL;
+    }
     struct gc_activity activity;
     TRY(gc_read_activity(gc, &activity));
     reading->kind = activity.blocking ? READING_NOTHING : READING_ENDED;
-    reading->on_triggering_thread = activity.blocking;
     reading->background_still_going = activity.background;
     return NULL;
 }

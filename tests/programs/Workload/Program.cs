@@ -16,7 +16,7 @@ static class Program
 
     static readonly List<Link> Kept = [];
     static object sink;
-    static long signals, ticks, longestStall, elapsed;
+    static long signals, ticks, longestStall, elapsed, collecting;
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void AllocateUntilCollection(int size)
@@ -62,6 +62,7 @@ static class Program
     // Fixed work, with a collection after about each 20 ms of it.
     static void Steady(int rounds, long steps)
     {
+        collecting = 0;
         for (int round = 0; round < rounds; round++)
         {
             ulong state = 1;
@@ -70,7 +71,9 @@ static class Program
                 state = state * 6364136223846793005 + 1442695040888963407;
             }
             sink = state;
+            long start = Stopwatch.GetTimestamp();
             GC.Collect(0);
+            collecting += (long)Stopwatch.GetElapsedTime(start).TotalMicroseconds;
         }
     }
 
@@ -89,7 +92,6 @@ static class Program
         longestStall = Math.Max(longestStall, (long)Stopwatch.GetElapsedTime(start).TotalMicroseconds);
     }
 
-    // Allocation, collections and short-lived threads, all the time.
     // Without the gap, the program's other threads may never get to run.
     static void Thrash()
     {
@@ -97,6 +99,7 @@ static class Program
         Thread.Sleep(2);
     }
 
+    // Allocation, collections and short-lived threads, all the time.
     static void Bustle()
     {
         var thread = new Thread(() => sink = Enumerable.Range(0, 2000).Select(_ => new byte[200]).ToList());
@@ -124,6 +127,7 @@ static class Program
             case "calm": longestStall = 0; break;
             case "bustle": Forever(Bustle); break;
             case "thrash": Forever(Thrash); break;
+            case "spin": while (true) { GC.Collect(2, GCCollectionMode.Forced, true, true); }
             case "exit": Environment.Exit(number); break;
             case "report": break;
             default: throw new ArgumentException($"unknown command {words[0]}");
@@ -149,7 +153,7 @@ static class Program
         "last": {{Describe(GCKind.Any)}}, "last_background": {{Describe(GCKind.Background)}},
         "allocated": {{GC.GetTotalAllocatedBytes()}}, "links": {{Kept.Count * 1000L}},
         "signals": {{Interlocked.Read(ref signals)}}, "ticks": {{Volatile.Read(ref ticks)}},
-        "longest_stall_us": {{longestStall}}, "elapsed_us": {{elapsed}}}
+        "longest_stall_us": {{longestStall}}, "elapsed_us": {{elapsed}}, "collecting_us": {{collecting}}}
         """.ReplaceLineEndings(" "));
 
     static void Main(string[] arguments)

@@ -1,0 +1,139 @@
+#include "core/trace/rest.h"
+
+#include "core/heap/walk.h"
+
+#define REST_PATIENCE_NS (60 * NS_PER_SECOND)
+
+// Most collections are followed by a gap that polling finds, which costs the process nothing.
+#define POLLING_PATIENCE_NS (200 * NS_PER_MS)
+#define PROBING_PATIENCE_NS NS_PER_SECOND
+
+enum {
+    POLL_MICROSECONDS = 200,
+    MOST_ALLOCATION_RETRIES = 20
+};
+
+static struct error *ignore_batch(void *context, const struct object_batch *batch)
+{
+    (void)context;
+    (void)batch;
+    return NULL;
+}
+
+static bool is_being_filled(void *context, const struct heap_run *run)
+{
+    (void)context;
+    return run->region->takes_allocations;
+}
+
+// A thread that is paused while it allocates has made room for an object that has no type yet.
+static struct error *check_allocations_whole(struct program *program, bool *whole)
+{
+    struct heap *heap;
+    struct partial damage = {0};
+    struct heap_walk walk = {
+        .label = "checking new objects", .visit = ignore_batch, .wants = is_being_filled};
+    struct error *error = program_heap(program, &heap);
+    if (!error)
+        error = heap_walk(heap, &walk, &damage);
+    *whole = !error && !is_partial(&damage);
+    return error_keep_fatal(error);
+}
+
+static bool is_collecting(struct program *program)
+{
+    bool collecting = false;
+    return !failed(program->runtime.is_collecting(program->instance, &collecting)) && collecting;
+}
+
+static struct error *poll_for_rest(struct program *program, uint64_t deadline_ns)
+{
+    process_release(program);
+    do {
+        TRY(progress_check(program->options.progress));
+        usleep(POLL_MICROSECONDS);
+    } while (is_collecting(program) && monotonic_ns() < deadline_ns);
+    return NULL;
+}
+
+// The thread that ends a collection stays stopped, which keeps the next one from starting.
+static struct error *await_end(struct program *program)
+{
+    uint64_t deadline_ns = monotonic_ns() + PROBING_PATIENCE_NS;
+    while (monotonic_ns() < deadline_ns) {
+        struct trace_event event;
+        TRY(progress_check(program->options.progress));
+        TRY(tracer_wait(program->tracer, deadline_ns, &event));
+        if (event.kind == TRACE_NOTHING)
+            continue;
+        if (event.kind != TRACE_HIT)
+            return event.kind == TRACE_EXEC ? process_refresh(program) : NULL;
+        if (!is_collecting(program))
+            return NULL;
+        tracer_resume(program->tracer);
+    }
+    return NULL;
+}
+
+// Leaves the process paused and without probes.
+static struct error *probe_for_rest(struct program *program, const struct collection_probes *probes)
+{
+    TRY(process_run_with_probes(program, probes->probes, probes->count, PROBES_SAFE));
+    TRY(await_end(program));
+    TRY(process_pause(program));
+    return tracer_arm(program->tracer, NULL, 0, PROBES_SAFE);
+}
+
+static bool find_safe_end_probes(struct program *program, struct collection_probes *probes)
+{
+    enum probe_mechanism mechanism;
+    return program_offers(program, collection_probes) &&
+           !failed(process_choose_mechanism(program, false, &mechanism)) &&
+           mechanism == PROBES_SAFE &&
+           !failed(program->runtime.collection_probes(program->instance, PROBES_TO_END, probes));
+}
+
+static struct error *run_toward_rest(struct program *program, uint64_t began_ns)
+{
+    uint64_t polling_ends_ns = began_ns + POLLING_PATIENCE_NS;
+    struct collection_probes probes;
+    if (monotonic_ns() < polling_ends_ns || !is_collecting(program))
+        return poll_for_rest(program, polling_ends_ns);
+    if (find_safe_end_probes(program, &probes)) {
+        struct error *error = probe_for_rest(program, &probes);
+        if (!error)
+            return NULL;
+        // Another tool may hold the processor's slots.
+        process_release(program);
+        TRY(error_keep_fatal(error));
+    }
+    return poll_for_rest(program, began_ns + REST_PATIENCE_NS);
+}
+
+struct error *process_pause_at_rest(struct program *program, bool *had_to_run)
+{
+    *had_to_run = false;
+    if (!program_offers(program, is_collecting))
+        return process_pause(program);
+    struct tracer *tracer = program->tracer;
+    uint64_t began_ns = monotonic_ns();
+    bool was_paused = tracer_is_paused(tracer);
+    // Asking once while it runs also loads what the question needs, which would lengthen the pause.
+    if (!was_paused)
+        is_collecting(program);
+    for (unsigned retries = 0; !program->is_at_rest;) {
+        TRY(process_pause(program));
+        if (!program_offers(program, is_collecting) || tracer_is_job_stopped(tracer) ||
+            monotonic_ns() > began_ns + REST_PATIENCE_NS)
+            break;
+        if (!is_collecting(program)) {
+            TRY(check_allocations_whole(program, &program->is_at_rest));
+            program->is_at_rest |= ++retries > MOST_ALLOCATION_RETRIES;
+            if (program->is_at_rest)
+                break;
+        }
+        *had_to_run = was_paused;
+        TRY(run_toward_rest(program, began_ns));
+    }
+    return NULL;
+}
