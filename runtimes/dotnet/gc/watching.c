@@ -20,7 +20,19 @@ static struct error *read_cell(struct dotnet_gc *gc, enum gc_row row, uint64_t b
     return layout_read(&gc->layout, row, base, size, &cell->bits);
 }
 
-static struct error *read_sizes(struct dotnet_gc *gc, uint64_t address,
+static struct error *take_cell(struct dotnet_gc *gc, enum gc_row row, struct bytes record,
+                               size_t size, enum cell_kind kind, struct cell *cell)
+{
+    uint64_t offset;
+    TRY(layout_get(&gc->layout, row, &offset));
+    struct cursor cursor = cursor_at(record, offset);
+    *cell = (struct cell){.kind = kind, .bits = cursor_unsigned(&cursor, size)};
+    return cursor.overrun ? error_create(ERROR_CORRUPT, "%s lies outside its record",
+                                         gc_layout_specs[row].name)
+                          : NULL;
+}
+
+static struct error *take_sizes(struct dotnet_gc *gc, struct bytes bytes,
                                 struct collection_record *record)
 {
     uint64_t table;
@@ -28,33 +40,49 @@ static struct error *read_sizes(struct dotnet_gc *gc, uint64_t address,
     TRY(layout_get(&gc->layout, GC_RECORD_GENERATIONS, &table));
     TRY(layout_get(&gc->layout, GC_RECORDED_GENERATION_SIZE, &size));
     for (unsigned i = 0; i < GC_GENERATIONS; i++) {
-        uint64_t entry = address + table + i * size;
-        TRY(read_cell(gc, GC_RECORDED_BEFORE, entry, sizeof(uint64_t), CELL_SIZE,
+        struct bytes entry = bytes_slice(bytes, table + i * size, size);
+        TRY(take_cell(gc, GC_RECORDED_BEFORE, entry, sizeof(uint64_t), CELL_SIZE,
                       &record->before[i]));
-        TRY(read_cell(gc, GC_RECORDED_AFTER, entry, sizeof(uint64_t), CELL_SIZE,
+        TRY(take_cell(gc, GC_RECORDED_AFTER, entry, sizeof(uint64_t), CELL_SIZE,
                       &record->after[i]));
     }
     return NULL;
 }
 
+static struct error *take_pause(struct dotnet_gc *gc, struct bytes bytes, struct cell *total)
+{
+    *total = cell_integer(0);
+    for (size_t i = 0; i < BACKGROUND_PAUSES; i++) {
+        struct cell pause;
+        struct bytes shifted = bytes_slice(bytes, i * sizeof(uint64_t), bytes.size);
+        TRY(take_cell(gc, GC_RECORD_PAUSES, shifted, sizeof(uint64_t), CELL_INTEGER, &pause));
+        total->bits += pause.bits;
+    }
+    return NULL;
+}
+
+// In one read: on a running process each read is a system call, and most of a trace's cost.
 static struct error *read_record(struct dotnet_gc *gc, uint64_t address,
                                  struct collection_record *record)
 {
-    uint64_t generation;
-    uint64_t pauses;
-    uint64_t durations[BACKGROUND_PAUSES];
-    *record = (struct collection_record){0};
-    TRY(layout_read_word(&gc->layout, GC_RECORD_INDEX, address, &record->index));
-    TRY(layout_read(&gc->layout, GC_RECORD_GENERATION, address, sizeof(uint8_t), &generation));
-    TRY(read_cell(gc, GC_RECORD_CONCURRENT, address, sizeof(bool), CELL_BOOL, &record->background));
-    TRY(read_cell(gc, GC_RECORD_COMPACTION, address, sizeof(bool), CELL_BOOL, &record->compacting));
-    TRY(read_cell(gc, GC_RECORD_MEMORY_LOAD, address, sizeof(uint32_t), CELL_INTEGER,
+    uint64_t size;
+    AUTO_WINDOW struct window window = {0};
+    TRY(layout_get(&gc->layout, GC_RECORD_SIZE, &size));
+    TRY(target_span(gc->target, address, size, &window));
+    struct bytes bytes = bytes_slice(window.bytes, 0, size);
+
+    struct cell index;
+    struct cell generation;
+    TRY(take_cell(gc, GC_RECORD_INDEX, bytes, sizeof(uint64_t), CELL_UNSIGNED, &index));
+    TRY(take_cell(gc, GC_RECORD_GENERATION, bytes, sizeof(uint8_t), CELL_UNSIGNED, &generation));
+    *record = (struct collection_record){
+        .index = index.bits, .generation = cell_text(gc_generation_name(generation.bits))};
+    TRY(take_cell(gc, GC_RECORD_CONCURRENT, bytes, sizeof(bool), CELL_BOOL, &record->background));
+    TRY(take_cell(gc, GC_RECORD_COMPACTION, bytes, sizeof(bool), CELL_BOOL, &record->compacting));
+    TRY(take_cell(gc, GC_RECORD_MEMORY_LOAD, bytes, sizeof(uint32_t), CELL_INTEGER,
                   &record->memory_load));
-    TRY(layout_get(&gc->layout, GC_RECORD_PAUSES, &pauses));
-    TRY(target_read(gc->target, address + pauses, sizeof(durations), durations));
-    record->generation = cell_text(gc_generation_name(generation));
-    record->pause_us = cell_integer((int64_t)(durations[0] + durations[1]));
-    return read_sizes(gc, address, record);
+    TRY(take_pause(gc, bytes, &record->pause_us));
+    return take_sizes(gc, bytes, record);
 }
 
 struct gc_moment {
