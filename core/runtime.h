@@ -9,6 +9,7 @@
 #include "core/base/partial.h"
 #include "core/heap/model.h"
 #include "core/layout.h"
+#include "core/symbols/call_frames.h"
 #include "core/symbols/symbol_table.h"
 #include "core/trace/observation.h"
 
@@ -20,6 +21,7 @@ enum {
 
 struct program;
 struct heap;
+struct physical_frame;
 
 struct runtime_description {
     const char *title; // as people call it: ".NET Native AOT"
@@ -208,10 +210,11 @@ struct runtime {
     struct error *(*name_function)(void *instance, uint64_t address, const struct symbol *symbol,
                                    struct function_name *function);
 
-    // Steps out of a frame that has no call-frame information. Fails with ERROR_NOT_FOUND if the
-    // code is not the runtime's.
+    // Asked first for each frame. Sets `stepped`, and the caller, for those that have no call-frame
+    // rules, or wrong ones.
     struct error *(*unwind)(void *instance, const struct thread *thread,
-                            struct registers *registers);
+                            const struct physical_frame *frame, struct caller *caller,
+                            bool *stepped);
 
     // Undoes the runtime's redirection of the return address that is stored at `slot`.
     struct error *(*restore_return)(void *instance, const struct thread *thread, uint64_t slot,

@@ -52,12 +52,16 @@ static struct error *find_caller(struct program *program, const struct thread *t
     if (!frame->is_return_address && is_wild(program->target, frame->address))
         return leave_frameless(program->target, caller);
 
+    bool stepped = false;
+    if (program_offers(program, unwind))
+        TRY(program->runtime.unwind(program->instance, thread, frame, caller, &stepped));
+    if (stepped)
+        return NULL;
+
     uint64_t inside = frame->address - frame->is_return_address;
     struct module *module = modules_at(program->modules, inside);
     if (module)
         return leave_module(module, frame, caller);
-    if (program_offers(program, unwind))
-        return program->runtime.unwind(program->instance, thread, &caller->registers);
     return error_create(ERROR_NOT_FOUND, "0x%" PRIx64 " is in no module", frame->address);
 }
 

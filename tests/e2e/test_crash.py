@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from ..harness.programs import Process, require_kernel_dumps
 from ..harness.tools import by, column, gdb, row, rows
 
@@ -74,6 +76,13 @@ def test_fail_fast(build, tmp_path):
         None,
     )
     assert any(frame.startswith("Program.Main") for frame in failure["stack"])
+
+
+@pytest.mark.parametrize("command, function", [("null", "Program.Peek"), ("wild", "Program.Poke")])
+def test_a_stack_goes_on_past_a_hardware_fault(build, tmp_path, command, function):
+    functions = column("function", rows(crash(build, tmp_path, command), "stack"))
+    faulted, *callers = functions[functions.index("<signal handler called>") + 1 :]
+    assert faulted == function and "Program.Main" in callers and callers[-1] == "_start"
 
 
 def test_a_running_process_has_no_crash(app):

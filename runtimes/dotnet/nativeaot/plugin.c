@@ -4,6 +4,7 @@
 #include "runtimes/dotnet/collections.h"
 #include "runtimes/dotnet/nativeaot/crash.h"
 #include "runtimes/dotnet/nativeaot/debug_header.h"
+#include "runtimes/dotnet/nativeaot/faults.h"
 #include "runtimes/dotnet/nativeaot/method_names.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/roots.h"
@@ -255,6 +256,7 @@ const struct runtime nativeaot_runtime = {
     .is_plumbing = dotnet_is_plumbing,
     .describe_thread = thread_describe,
     .name_function = method_name_at,
+    .unwind = fault_unwind,
     .restore_return = thread_restore_return,
     .fatal_errors = crash_each_error,
     .started_at = started_at,

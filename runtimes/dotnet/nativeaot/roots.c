@@ -22,7 +22,6 @@ enum row {
     THREAD_INLINED_STATICS,
     INLINED_STORE,
     INLINED_NEXT,
-    EXCEPTION_INFO_PREVIOUS,
     ROW_COUNT,
 };
 
@@ -36,7 +35,6 @@ static const struct layout_spec specs[ROW_COUNT] = {
     [THREAD_INLINED_STATICS] = MEMBER("Thread.m_pInlinedThreadLocalStatics", 152),
     [INLINED_STORE] = MEMBER("InlinedThreadStaticRoot.m_threadStaticsBase", 0),
     [INLINED_NEXT] = MEMBER("InlinedThreadStaticRoot.m_next", 8),
-    [EXCEPTION_INFO_PREVIOUS] = MEMBER("ExInfo.m_pPrevExInfo", 0),
 };
 
 struct root_walk {
@@ -201,7 +199,7 @@ static struct error *visit_exceptions(struct root_walk *walk, const struct threa
         TRY(target_read_word(walk->aot->target, root.slot, &root.object));
         if (root.object)
             TRY(walk->visit(walk->context, &root));
-        TRY(layout_read_word(&walk->layout, EXCEPTION_INFO_PREVIOUS, dispatch, &dispatch));
+        TRY(layout_read_word(aot_layout, AOT_EXCEPTION_INFO_PREVIOUS, dispatch, &dispatch));
     }
     return NULL;
 }

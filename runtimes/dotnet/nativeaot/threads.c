@@ -69,15 +69,22 @@ static struct error *find_record(struct nativeaot *aot, uint64_t id, uint64_t *a
     return NULL;
 }
 
+struct error *thread_latest_dispatch(struct nativeaot *aot, uint64_t id, uint64_t *dispatch)
+{
+    uint64_t record;
+    *dispatch = 0;
+    TRY(find_record(aot, id, &record));
+    return record ? layout_read_word(&aot->layout, AOT_THREAD_EXCEPTIONS, record, dispatch) : NULL;
+}
+
 struct error *thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
 {
     struct nativeaot *aot = instance;
     uint64_t record;
-    uint64_t dispatch = 0;
+    uint64_t dispatch;
     TRY(find_record(aot, id, &record));
     thread->is_managed = record != 0;
-    if (record)
-        TRY(layout_read_word(&aot->layout, AOT_THREAD_EXCEPTIONS, record, &dispatch));
+    TRY(thread_latest_dispatch(aot, id, &dispatch));
     return dispatch ? layout_read_word(&aot->layout, AOT_EXCEPTION_INFO_OBJECT, dispatch,
                                        &thread->exception)
                     : NULL;

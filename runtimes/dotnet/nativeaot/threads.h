@@ -18,6 +18,10 @@ void threads_destroy(struct threads *threads);
 struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap_map *map)
     MUST_CHECK;
 
+// The ExInfo of the exception that the thread is throwing; 0 if none.
+struct error *thread_latest_dispatch(struct nativeaot *aot, uint64_t id, uint64_t *dispatch)
+    MUST_CHECK;
+
 // The `describe_thread` and `restore_return` of struct runtime.
 struct error *thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
     MUST_CHECK;

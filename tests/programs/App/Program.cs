@@ -31,6 +31,12 @@ static class Program
             case "failfast":
                 Environment.FailFast("the till is on fire");
                 break;
+            case "null":
+                Console.WriteLine(Peek(ballast as Order));
+                break;
+            case "wild":
+                Poke(0x12345678000);
+                break;
             case "collect":
                 GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
                 break;
@@ -71,6 +77,12 @@ static class Program
         GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
         GC.KeepAlive(ballast);
     }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static long Peek(Order order) => order.Id;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static unsafe void Poke(long address) => *(int*)address = 1;
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Checkout()
