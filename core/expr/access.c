@@ -126,8 +126,13 @@ static struct error *object_index(const struct expr_scope *scope, struct value v
     }
 
     struct entry_search search = {.scope = scope, .wanted = index};
-    struct cell count;
+    struct cell count = cell_unknown();
     TRY(error_ignore(object_entries(heap, &object, match_entry, &search, &count), ERROR_STOP));
+    if (count.kind == CELL_UNKNOWN)
+        return error_create(ERROR_NOT_FOUND,
+                            "the object at 0x%" PRIx64
+                            " is no collection that coredig can index; `object` shows its fields",
+                            object.address);
     if (!search.found.type)
         return error_create(ERROR_NOT_FOUND,
                             "the object at 0x%" PRIx64

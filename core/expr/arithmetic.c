@@ -26,8 +26,10 @@ struct error *as_text(const struct expr_scope *scope, struct value value, const 
     AUTO_TEXT struct text contents = {0};
     bool has_text;
     *text = NULL;
+    struct value inner;
     TRY(value_load(scope_target(scope), value, &value));
-    if (value.storage == VALUE_UNKNOWN || (type_is_address(value.type) && value.bits == 0))
+    TRY(value_unwrap(scope_target(scope), value, &inner));
+    if (inner.storage == VALUE_UNKNOWN || (type_is_address(value.type) && value.bits == 0))
         return NULL;
     TRY(value_append_text(scope->program, value, &contents, &has_text));
     if (!has_text)
@@ -167,11 +169,20 @@ static bool is_wide_unsigned(const struct type *type)
     return !type->is_signed && type->size == sizeof(uint64_t);
 }
 
+// As a date has, or an optional that holds one.
+static bool has_only_text(const struct expr_scope *scope, struct value value)
+{
+    return value_presentation(value) && !failed(value_unwrap(scope_target(scope), value, &value)) &&
+           value_presentation(value);
+}
+
 struct error *apply_binary(const struct expr_scope *scope, enum expr_kind kind, struct value left,
                            struct value right, struct value *result)
 {
     bool compares = is_comparison(kind);
     if (compares && (left.type->kind == TYPE_TEXT || right.type->kind == TYPE_TEXT))
+        return compare_texts(scope, kind, left, right, result);
+    if (compares && (has_only_text(scope, left) || has_only_text(scope, right)))
         return compare_texts(scope, kind, left, right, result);
     TRY(as_operand(scope, left, &left));
     TRY(as_operand(scope, right, &right));

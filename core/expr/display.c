@@ -189,6 +189,23 @@ static struct error *print_aggregate(struct printer *printer, struct value value
     return NULL;
 }
 
+static struct error *print_record(struct printer *printer, struct value value)
+{
+    const struct presentation *presentation = value_presentation(value);
+    if (!presentation || printer->depth >= DEEPEST_DISPLAY)
+        return print_aggregate(printer, value);
+    if (presentation->format)
+        return presentation->format(printer->target, value, printer->text);
+    TRY(presentation->unwrap(printer->target, value, &value));
+    if (value.storage == VALUE_UNKNOWN) {
+        text_append(printer->text, "null");
+        return NULL;
+    }
+    struct printer inner = *printer;
+    inner.depth++;
+    return print_value(&inner, value);
+}
+
 static struct error *print_value(struct printer *printer, struct value value)
 {
     struct text *text = printer->text;
@@ -206,7 +223,7 @@ static struct error *print_value(struct printer *printer, struct value value)
         return is_c_string(type) ? print_c_string(printer, type, value.address)
                                  : print_aggregate(printer, value);
     case TYPE_RECORD:
-        return print_aggregate(printer, value);
+        return print_record(printer, value);
     case TYPE_POINTER:
     case TYPE_FUNCTION:
         return print_pointer(printer, value);
@@ -230,10 +247,26 @@ static struct error *print_value(struct printer *printer, struct value value)
     return NULL;
 }
 
+// With `keep_formats`, it stops at a value that has a text of its own.
+static struct error *unwrap_presented(struct target *target, bool keep_formats, struct value *value)
+{
+    for (unsigned depth = 0; depth < DEEPEST_TYPE; depth++) {
+        const struct presentation *presentation = value_presentation(*value);
+        if (!presentation || !presentation->unwrap || (keep_formats && presentation->format))
+            break;
+        TRY(presentation->unwrap(target, *value, value));
+    }
+    return NULL;
+}
+
 struct error *value_unwrap(struct target *target, struct value value, struct value *contents)
 {
     *contents = value;
-    for (unsigned depth = 0; value.type->kind == TYPE_RECORD && depth < DEEPEST_TYPE; depth++) {
+    if (value.type->presentation)
+        return unwrap_presented(target, false, contents);
+    for (unsigned depth = 0;
+         value.type->kind == TYPE_RECORD && !value.type->presentation && depth < DEEPEST_TYPE;
+         depth++) {
         struct member_list members;
         TRY(type_members(value.type, &members));
         const struct member *only = NULL;
@@ -300,11 +333,15 @@ struct error *display_value(struct program *program, struct value value, enum di
 struct error *value_append_text(struct program *program, struct value value, struct text *text,
                                 bool *has_text)
 {
+    struct target *target = program ? program->target : NULL;
+    TRY(unwrap_presented(target, true, &value));
     const struct type *type = value.type;
-    TRY(value_load(program ? program->target : NULL, value, &value));
+    TRY(value_load(target, value, &value));
     *has_text = value.storage != VALUE_UNKNOWN;
     if (!*has_text)
         return NULL;
+    if (value_presentation(value) && type->presentation->format)
+        return type->presentation->format(target, value, text);
     if (program && is_c_string(type))
         return target_read_string(program->target, value.bits,
                                   c_string_limit(type, FULL_STRING_LENGTH), text);

@@ -25,7 +25,8 @@ struct error *display_value(struct program *program, struct value value, enum di
 struct error *value_append_text(struct program *program, struct value value, struct text *text,
                                 bool *has_text) MUST_CHECK;
 
-// A record with one scalar member and nothing else is that member. Any other value is itself.
+// A record with one scalar member and nothing else is that member, and one with a presentation is
+// what that unwraps. Any other value is itself.
 struct error *value_unwrap(struct target *target, struct value value, struct value *contents)
     MUST_CHECK;
 

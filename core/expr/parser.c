@@ -91,7 +91,10 @@ static struct error *parse_name(struct scanner *scanner, struct expr **result)
     TRY(take_name(scanner, name_length(scanner, scanner->at, false), &name));
     if (equal(name, "true") || equal(name, "false"))
         return make_literal(scanner, value_of_bits(&type_bool, equal(name, "true")), result);
-    if (equal(name, "null") || equal(name, "NULL") || equal(name, "nullptr"))
+    // As in JSON, null is no number, and so does not equal 0.
+    if (equal(name, "null"))
+        return make_literal(scanner, value_unknown(&type_object), result);
+    if (equal(name, "NULL") || equal(name, "nullptr"))
         return make_literal(scanner, value_of_bits(&type_object, 0), result);
     if (scan_token(scanner, "("))
         return parse_call(scanner, name, result);

@@ -64,6 +64,7 @@ struct type {
     const struct type *element; // of a pointer or an array
     uint64_t length;
     struct record *record;
+    const struct presentation *presentation; // of a record that stands for one value; else NULL
     const struct enumerator *enumerators;
     size_t enumerator_count;
     struct reference_encoding encoding;

@@ -23,6 +23,18 @@ struct value {
     };
 };
 
+// How a record in memory stands for one value, as a date or an optional does. Either function may
+// be NULL. Expressions use the unwrapped value, which is unknown for null, or else the text.
+struct presentation {
+    struct error *(*format)(struct target *target, struct value record, struct text *text);
+    struct error *(*unwrap)(struct target *target, struct value record, struct value *contents);
+};
+
+static inline const struct presentation *value_presentation(struct value value)
+{
+    return value.storage == VALUE_IN_MEMORY ? value.type->presentation : NULL;
+}
+
 static inline struct value value_at(const struct type *type, uint64_t address)
 {
     return (struct value){.type = type, .storage = VALUE_IN_MEMORY, .address = address};

@@ -83,15 +83,72 @@ static struct error *visit_slot(struct target *target, const struct view *view, 
     return visit(context, &entry);
 }
 
-static struct error *find_view(struct heap *heap, const struct heap_object *object,
-                               const struct view **result)
+// A ConcurrentDictionary counts its entries by lock, and chains them from an array of buckets.
+static struct error *read_concurrent_array(struct heap *heap, const struct heap_object *dictionary,
+                                           const char *name, struct array_contents *array)
 {
-    const char *name;
-    TRY(heap_type_name(heap, object->type, &name));
-    *result = NULL;
+    struct heap_object tables;
+    struct heap_object storage;
+    TRY(object_follow(heap, dictionary, "_tables", &tables));
+    if (!tables.type)
+        return error_create(ERROR_NOT_FOUND, "the dictionary is still being constructed");
+    TRY(object_follow(heap, &tables, name, &storage));
+    TRY(object_array(heap, &storage, array));
+    return array->element ? NULL : error_create(ERROR_NOT_FOUND, "the elements' type is unknown");
+}
+
+// `most` bounds what damage could make endless.
+static struct error *visit_chain(struct heap *heap, uint64_t address, uint64_t *most,
+                                 entry_visitor *visit, void *context)
+{
+    while (address) {
+        struct heap_object node;
+        struct entry entry;
+        if ((*most)-- == 0)
+            return error_create(ERROR_CORRUPT, "the dictionary has more entries than it counts; "
+                                               "`object --raw` shows its fields");
+        TRY(heap_read_object(heap, address, &node));
+        TRY(object_field(heap, &node, "_key", &entry.key));
+        TRY(object_field(heap, &node, "_value", &entry.value));
+        TRY(visit(context, &entry));
+        TRY(object_field_bits(heap, &node, "_next", &address));
+    }
+    return NULL;
+}
+
+static struct error *concurrent_entries(struct heap *heap, const struct heap_object *object,
+                                        entry_visitor *visit, void *context, struct cell *count)
+{
+    struct target *target = heap->program->target;
+    struct array_contents locks = {0};
+    struct array_contents buckets = {0};
+    struct error *error = read_concurrent_array(heap, object, "_countPerLock", &locks);
+    if (!error)
+        error = read_concurrent_array(heap, object, "_buckets", &buckets);
+    if (error)
+        return error_ignore(error, ERROR_NOT_FOUND);
+
+    *count = cell_count(0);
+    for (uint64_t i = 0; i < locks.length; i++) {
+        uint64_t share;
+        TRY(value_bits(target, array_element(&locks, i), &share));
+        count->bits += (uint32_t)share;
+    }
+    // Under each lock, an entry may have been linked and not yet counted.
+    uint64_t most = min_u64(count->bits + locks.length, heap->size);
+    for (uint64_t i = 0; visit && i < buckets.length; i++) {
+        uint64_t first;
+        TRY(target_read_word(target, array_element(&buckets, i).address, &first));
+        TRY(visit_chain(heap, first, &most, visit, context));
+    }
+    return NULL;
+}
+
+static const struct view *find_view(const char *type_name)
+{
     array_each (view, views) {
-        if (glob_match(view->type, name))
-            *result = view;
+        if (glob_match(view->type, type_name))
+            return view;
     }
     return NULL;
 }
@@ -100,8 +157,11 @@ struct error *dotnet_entries(void *instance, struct heap *heap, const struct hea
                              entry_visitor *visit, void *context, struct cell *count)
 {
     (void)instance;
-    const struct view *view;
-    TRY(find_view(heap, object, &view));
+    const char *name;
+    TRY(heap_type_name(heap, object->type, &name));
+    if (glob_match("System.Collections.Concurrent.ConcurrentDictionary<*>", name))
+        return concurrent_entries(heap, object, visit, context, count);
+    const struct view *view = find_view(name);
     if (!view)
         return NULL;
     // Without the names of its fields it is an object like any other.

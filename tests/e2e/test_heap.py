@@ -1,6 +1,6 @@
 """The heap of the test program, against what the program says it planted."""
 
-from ..harness.tools import by, column, coredig, row, rows
+from ..harness.tools import by, column, coredig, failure, row, rows
 
 
 def test_counts_and_sizes_are_exact(planted):
@@ -99,6 +99,39 @@ def test_strings_arrays_and_collections_by_content(planted):
     assert contents(planted, "jagged", "--depth 2")["[1][1]"] == "3"
     assert contents(planted, "primes", "--raw")["_size"] == "5"
     assert row(planted, f"object {planted.address('large')} | count")["count"] == 100_001
+
+
+def test_the_frameworks_values_as_people_write_them(planted):
+    shown = rows(planted, "object Shop.Store.Invoices[-1]")
+    assert {each["field"]: (each["type"], each["value"]) for each in shown} == {
+        "Price": ("System.Decimal", "-7922816251426433759354395.0335"),
+        "Issued": ("System.DateTime", "2024-02-29T13:04:05.6780000Z"),
+        "Terms": ("System.TimeSpan", "-30.01:02:03"),
+        "Key": ("System.Guid", "00112233-4455-6677-8899-aabbccddeeff"),
+        "Rating": ("System.Nullable<System.Int32>", "null"),
+        "Paid": ("System.Nullable<System.DateTime>", "1969-12-31T00:00:00"),
+    }
+    assert row(planted, "print Shop.Store.Invoices[37].Price")["value"] == "0.10"
+    for condition, count in {
+        "Price == 0.3": 1,
+        "Price > 5": 49,
+        "Rating == null": 51,
+        "Rating == 0": 1,
+        'Issued >= "2024-02"': 1,
+        "Paid != null": 1,
+        "Paid < Issued": 1,
+        "Terms == -(30 * 86400 + 3723)": 1,
+    }.items():
+        found = row(planted, f"objects --type Shop.Invoice | where {condition} | count")
+        assert found["count"] == count, condition
+
+
+def test_a_concurrent_dictionary_by_content(planted):
+    keys = column("field", rows(planted, "object Shop.Store.Invoices"))
+    assert sorted(keys) == sorted(f"[{key}]" for key in (-1, *range(0, 3700, 37)))
+    assert row(planted, "print Shop.Store.Invoices.Count")["number"] == 101
+    assert "no such entry" in failure(planted, "-e", "print Shop.Store.Invoices[1]")
+    assert "no collection" in failure(planted, "-e", "print Shop.Store.Cart[1]")
 
 
 def test_boxes_and_types_built_at_run_time(planted):

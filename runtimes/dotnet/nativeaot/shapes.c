@@ -4,6 +4,7 @@
 #include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/type_names.h"
 #include "runtimes/dotnet/nativeaot/unmangle.h"
+#include "runtimes/dotnet/values.h"
 
 #define BACKING_SUFFIX ">k__BackingField"
 #define TYPE_POINTER_FIELD "m_pEEType"
@@ -118,6 +119,7 @@ static struct error *convert(struct nativeaot *aot, const struct type *native,
         struct managed_record *record = ALLOCATED(arena_new(&aot->arena, struct managed_record, 1));
         *record = (struct managed_record){.record.load = load_fields, .aot = aot, .native = native};
         type->record = &record->record;
+        type->presentation = dotnet_presentation(name, type->size);
     }
     *result = type;
     return NULL;

@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/nativeaot/unmangle.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 #include "core/base/unicode.h"
 #include "runtimes/dotnet/nativeaot/method_names.h"
@@ -165,6 +166,16 @@ static size_t first_argument_length(const struct unmangler *unmangler, struct sl
     return list.length;
 }
 
+// Mangling turns Nullable`1 into Nullable_1.
+static void drop_mangled_arity(struct bytes *name, size_t arity)
+{
+    char suffix[sizeof("_") + 3 * sizeof(arity)];
+    size_t length = (size_t)snprintf(suffix, sizeof(suffix), "_%zu", arity);
+    if (arity > 0 && name->size > length &&
+        memcmp(name->data + name->size - length, suffix, length) == 0)
+        name->size -= length;
+}
+
 static void append_type(const struct unmangler *unmangler, struct slice mangled, unsigned depth,
                         struct text *text)
 {
@@ -200,7 +211,8 @@ static void append_type(const struct unmangler *unmangler, struct slice mangled,
         list = (struct slice){list.start + length, list.length - length};
     }
     struct name_path path;
-    find_path(unmangler, name, &path);
+    if (!find_path(unmangler, name, &path) && path.count > 0)
+        drop_mangled_arity(&path.parts[path.count - 1].name, count);
     name_path_append(&path, text_string(&arguments), arguments.exhausted ? 0 : count, text);
 }
 

@@ -27,6 +27,7 @@ static class Planted
     public static void PlantOld()
     {
         PlantOrders();
+        PlantInvoices();
         PlantArrays();
         PlantAssorted();
         Store.Frozen = Store.Motto;
@@ -70,6 +71,23 @@ static class Planted
         }
         Store.Prices = new() { [7] = new Money { Cents = 700, Currency = "USD" } };
         Store.Primes = [2, 3, 5, 7, 11];
+    }
+
+    static void PlantInvoices()
+    {
+        Store.Invoices = new();
+        for (int i = 0; i < 100; i++)
+        {
+            Store.Invoices[i * 37] = new Invoice { Price = i * 0.10m, Rating = i % 2 == 0 ? i : null };
+        }
+        Store.Invoices[-1] = new Invoice
+        {
+            Price = -7922816251426433759354395.0335m,
+            Issued = new DateTime(2024, 2, 29, 13, 4, 5, 678, DateTimeKind.Utc),
+            Terms = -new TimeSpan(30, 1, 2, 3),
+            Key = Guid.Parse("00112233-4455-6677-8899-aabbccddeeff"),
+            Paid = new DateTime(1969, 12, 31),
+        };
     }
 
     static void PlantArrays()

@@ -35,6 +35,16 @@ public sealed class Order : Entity
     public float Weight;
 }
 
+public sealed class Invoice
+{
+    public decimal Price;
+    public DateTime Issued;
+    public TimeSpan Terms;
+    public Guid Key;
+    public int? Rating;
+    public DateTime? Paid;
+}
+
 public sealed class Cart
 {
     public struct Item
@@ -102,6 +112,7 @@ public static class Store
     public static Dictionary<string, Customer> Customers;
     public static Dictionary<int, Money> Prices;
     public static List<int> Primes;
+    public static System.Collections.Concurrent.ConcurrentDictionary<int, Invoice> Invoices;
     public static Cart Cart;
     public static int[,] Grid;
     public static int[][] Jagged;

@@ -1,0 +1,151 @@
+#include "runtimes/dotnet/values.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#define TICKS_PER_SECOND UINT64_C(10000000)
+#define SECONDS_FROM_YEAR_1_TO_1970 INT64_C(62135596800)
+
+enum {
+    DECIMAL_SCALE_SHIFT = 16,
+    DECIMAL_SIGN_SHIFT = 31,
+    DATE_TICK_BITS = 62,
+    DATE_KIND_UTC = 1,
+    SECONDS_PER_MINUTE = 60,
+    SECONDS_PER_HOUR = 3600,
+    SECONDS_PER_DAY = 86400,
+};
+
+// These two layouts are fixed by COM, with which the types are interchangeable.
+struct decimal {
+    uint32_t flags;
+    uint32_t high;
+    uint64_t low;
+};
+
+struct guid {
+    uint32_t first;
+    uint16_t second;
+    uint16_t third;
+    uint8_t rest[8];
+};
+
+static struct error *format_decimal(struct target *target, struct value value, struct text *text)
+{
+    struct decimal decimal;
+    TRY(target_read(target, value.address, sizeof(decimal), &decimal));
+    size_t scale = (uint8_t)(decimal.flags >> DECIMAL_SCALE_SHIFT);
+    unsigned __int128 left = (unsigned __int128)decimal.high << 64 | decimal.low;
+    char digits[UINT8_MAX + 1]; // the last first
+    size_t count = 0;
+    for (; left > 0 || count <= scale; left /= 10)
+        digits[count++] = (char)('0' + left % 10);
+
+    text_append(text, decimal.flags >> DECIMAL_SIGN_SHIFT ? "-" : "");
+    for (; count > 0; count--) {
+        text_append(text, count == scale ? "." : "");
+        text_append_char(text, digits[count - 1]);
+    }
+    return NULL;
+}
+
+// By way of its digits, so that it equals a literal that is written with the same ones.
+static struct error *unwrap_decimal(struct target *target, struct value value, struct value *number)
+{
+    AUTO_TEXT struct text digits = {0};
+    TRY(format_decimal(target, value, &digits));
+    TRY(text_check(&digits));
+    *number = value_of_real(&type_double, strtod(digits.data, NULL));
+    return NULL;
+}
+
+static void append_time_of_day(struct text *text, uint64_t ticks)
+{
+    uint64_t seconds = ticks / TICKS_PER_SECOND % SECONDS_PER_DAY;
+    text_format(text, "%02" PRIu64 ":%02" PRIu64 ":%02" PRIu64, seconds / SECONDS_PER_HOUR,
+                seconds % SECONDS_PER_HOUR / SECONDS_PER_MINUTE, seconds % SECONDS_PER_MINUTE);
+    if (ticks % TICKS_PER_SECOND)
+        text_format(text, ".%07" PRIu64, ticks % TICKS_PER_SECOND);
+}
+
+// A local time has no suffix, since a dump does not say what its zone was.
+static struct error *format_date(struct target *target, struct value value, struct text *text)
+{
+    uint64_t data;
+    TRY(target_read_word(target, value.address, &data));
+    uint64_t ticks = zero_extend(data, DATE_TICK_BITS);
+    time_t seconds = (int64_t)(ticks / TICKS_PER_SECOND) - SECONDS_FROM_YEAR_1_TO_1970;
+    struct tm date = {0};
+    gmtime_r(&seconds, &date);
+    text_format(text, "%04d-%02d-%02dT", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
+    append_time_of_day(text, ticks);
+    text_append(text, data >> DATE_TICK_BITS == DATE_KIND_UTC ? "Z" : "");
+    return NULL;
+}
+
+static struct error *format_span(struct target *target, struct value value, struct text *text)
+{
+    uint64_t ticks;
+    TRY(target_read_word(target, value.address, &ticks));
+    if ((int64_t)ticks < 0) {
+        text_append_char(text, '-');
+        ticks = -ticks;
+    }
+    uint64_t days = ticks / TICKS_PER_SECOND / SECONDS_PER_DAY;
+    if (days > 0)
+        text_format(text, "%" PRIu64 ".", days);
+    append_time_of_day(text, ticks);
+    return NULL;
+}
+
+static struct error *unwrap_span(struct target *target, struct value value, struct value *seconds)
+{
+    int64_t ticks;
+    TRY(target_read(target, value.address, sizeof(ticks), &ticks));
+    *seconds = value_of_real(&type_double, (double)ticks / (double)TICKS_PER_SECOND);
+    return NULL;
+}
+
+static struct error *format_guid(struct target *target, struct value value, struct text *text)
+{
+    struct guid guid;
+    TRY(target_read(target, value.address, sizeof(guid), &guid));
+    text_format(text, "%08x-%04x-%04x-", guid.first, guid.second, guid.third);
+    for (size_t i = 0; i < sizeof(guid.rest); i++)
+        text_format(text, "%s%02x", i == sizeof(uint16_t) ? "-" : "", guid.rest[i]);
+    return NULL;
+}
+
+static struct error *unwrap_nullable(struct target *target, struct value value,
+                                     struct value *contents)
+{
+    struct value flag;
+    uint64_t has_value;
+    TRY(value_find_member(target, value, "hasValue", &flag));
+    TRY(value_bits(target, flag, &has_value));
+    TRY(value_find_member(target, value, "value", contents));
+    if (!has_value)
+        *contents = value_unknown(contents->type);
+    return NULL;
+}
+
+static const struct {
+    const char *pattern;
+    uint64_t size; // 0 if it varies
+    struct presentation presentation;
+} known_types[] = {
+    {"System.Decimal", sizeof(struct decimal), {format_decimal, unwrap_decimal}},
+    {"System.DateTime", sizeof(uint64_t), {format_date, NULL}},
+    {"System.TimeSpan", sizeof(int64_t), {format_span, unwrap_span}},
+    {"System.Guid", sizeof(struct guid), {format_guid, NULL}},
+    {"System.Nullable<*>", 0, {NULL, unwrap_nullable}},
+};
+
+const struct presentation *dotnet_presentation(const char *type_name, uint64_t size)
+{
+    array_each (known, known_types) {
+        if (glob_match(known->pattern, type_name) && (!known->size || known->size == size))
+            return &known->presentation;
+    }
+    return NULL;
+}
