@@ -2,7 +2,8 @@
 // the holders. Nodes and edges are counted in 32 bits.
 //
 // Weak references are no edges. A dependent root is an edge from its key. A slot that is a root, as
-// a static field is, gives no edge to the object that it happens to lie in.
+// a static field is, gives no edge to the object that it happens to lie in. Finding paths drops the
+// edge of a stack's word to an object that only other words of that stack lead to.
 #pragma once
 
 #include "core/heap/digraph.h"

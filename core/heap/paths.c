@@ -70,21 +70,106 @@ static struct error *search_run(struct search *search)
     return NULL;
 }
 
+static int compare_nodes(const void *left, const void *right)
+{
+    return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+enum word_role {
+    WORD_OUTER,
+    WORD_INNER,     // another word of its stack leads to its object
+    WORD_ELSEWHERE, // an earlier holder has its object
+};
+
+// What one stack's words point to, in order.
+struct stack_words {
+    uint32_t *targets;
+    enum word_role *roles;
+    size_t count;
+};
+
+static void mark_inner(struct stack_words *words, uint32_t node)
+{
+    const uint32_t *word =
+        bsearch(&node, words->targets, words->count, sizeof(node), compare_nodes);
+    if (word && words->roles[word - words->targets] == WORD_OUTER)
+        words->roles[word - words->targets] = WORD_INNER;
+}
+
+static struct error *search_from_word(struct search *search, struct stack_words *words,
+                                      uint32_t start)
+{
+    const struct digraph *graph = search->graph;
+    uint32_t first = search->tail;
+    search_reach(search, start, start);
+    TRY(search_run(search));
+    for (uint32_t at = first; at < search->tail; at++) {
+        each_edge (edge, graph, search->queue[at]) {
+            if (graph->targets[edge] != start)
+                mark_inner(words, graph->targets[edge]);
+        }
+    }
+    return NULL;
+}
+
+// A thread that has filled a list leaves words that point at its array and its last item, which
+// would take the list apart. So the edges of inner words become copies of an outer one's.
+static struct error *drop_inner_words(struct search *search, struct digraph *graph, uint32_t stack)
+{
+    size_t count = graph->first_edge[stack + 1] - graph->first_edge[stack];
+    AUTO_FREE enum word_role *roles = ALLOCATED(calloc(count + 1, sizeof(*roles)));
+    struct stack_words words = {&graph->targets[graph->first_edge[stack]], roles, count};
+    for (size_t i = 0; i < count; i++)
+        roles[i] = search->previous[words.targets[i]] == NO_NODE ? WORD_OUTER : WORD_ELSEWHERE;
+
+    // No search follows the last, so nothing can make its word an inner one.
+    uint32_t outer = NO_NODE;
+    for (size_t i = 0; i < count; i++) {
+        if (search->previous[words.targets[i]] != NO_NODE)
+            continue;
+        outer = words.targets[i];
+        TRY(search_from_word(search, &words, outer));
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (roles[i] == WORD_INNER)
+            words.targets[i] = outer;
+    }
+    qsort(words.targets, count, sizeof(*words.targets), compare_nodes);
+    return NULL;
+}
+
+// The search that tells inner words from outer ones is undone, since its paths are not the
+// shortest.
+static struct error *search_from_stacks(struct search *search, struct digraph *graph)
+{
+    uint32_t certain = search->tail;
+    for (uint32_t stack = graph->first_doubtful_root; stack < graph->node_count; stack++)
+        TRY(drop_inner_words(search, graph, stack));
+    while (search->tail > certain)
+        search->previous[search->queue[--search->tail]] = NO_NODE;
+    search->head = certain;
+
+    for (uint32_t stack = graph->first_doubtful_root; stack < graph->node_count; stack++)
+        search_reach(search, stack, stack);
+    return search_run(search);
+}
+
 static struct error *search_from_holders(struct heap *heap, struct search *search)
 {
-    const struct digraph *graph = &heap->graph->edges;
+    struct digraph *graph = &heap->graph->edges;
     AUTO_PROGRESS struct progress *progress =
         progress_begin(heap->program->options.progress, "finding paths", graph->node_count);
     TRY(search_init(search, &heap->storage, progress, graph));
     enum root_kind kind = ROOT_STATIC;
-    for (uint32_t node = graph->first_root; node < graph->node_count; node++) {
+    for (uint32_t node = graph->first_root; node < graph->first_doubtful_root; node++) {
         enum root_kind next_kind = node_holder(heap, node)->kind;
         if (next_kind != kind && next_kind >= ROOT_RUNTIME)
             TRY(search_run(search));
         kind = next_kind;
         search_reach(search, node, node);
     }
-    return search_run(search);
+    TRY(search_run(search));
+    return search_from_stacks(search, graph);
 }
 
 struct error *heap_find_paths(struct heap *heap, struct partial *partial)

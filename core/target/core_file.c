@@ -25,7 +25,8 @@ static struct error *missing(const struct segment *segment, const struct mapping
                              uint64_t address)
 {
     if (segment && address - segment->start < segment->dumped)
-        return error_fault(address, "is in the part of the dump that was cut off");
+        return error_fault(address, "is in the part of the dump that was cut off; check `ulimit "
+                                    "-c` and the free disk space, and take another dump");
     if (mapping)
         return error_fault(address, "was mapped, but the dump leaves it out");
     return error_fault(address, "is not in the dump");
@@ -76,12 +77,23 @@ static bool read_elf_header(struct bytes file, Elf64_Ehdr *header)
     return true;
 }
 
-bool file_is_executable(const char *path)
+static unsigned elf_type_of(const char *path)
 {
     AUTO_MAPPED_FILE struct mapped_file file;
     Elf64_Ehdr header;
-    return !failed(mapped_file_init(&file, path)) && read_elf_header(file.bytes, &header) &&
-           (header.e_type == ET_EXEC || header.e_type == ET_DYN);
+    bool is_elf = !failed(mapped_file_init(&file, path)) && read_elf_header(file.bytes, &header);
+    return is_elf ? header.e_type : ET_NONE;
+}
+
+bool file_is_executable(const char *path)
+{
+    unsigned type = elf_type_of(path);
+    return type == ET_EXEC || type == ET_DYN;
+}
+
+bool file_is_core(const char *path)
+{
+    return elf_type_of(path) == ET_CORE;
 }
 
 static struct error *check_header(struct core_file *core, Elf64_Ehdr *header)

@@ -9,6 +9,7 @@
 
 #include "core/base/new_file.h"
 #include "core/base/workers.h"
+#include "core/target/core_file.h"
 #include "core/target/headroom.h"
 #include "core/target/live.h"
 #include "core/target/procfs.h"
@@ -172,6 +173,9 @@ struct error *snapshot_write(struct program *program, const struct snapshot_opti
     struct stat existing;
     if (stat(options->path, &existing) == 0 && !S_ISREG(existing.st_mode))
         return error_create(ERROR_USAGE, "%s is not a regular file; name the file to write",
+                            options->path);
+    if (file_is_executable(options->path))
+        return error_create(ERROR_REFUSED, "%s is a program, and would be lost; name another file",
                             options->path);
     TRY(new_file_init(&writer.file, options->path));
     if (!tracer_is_paused(program->tracer))

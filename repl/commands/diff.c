@@ -45,8 +45,16 @@ static struct error *check_liveness(const struct call *call, const json_t *live)
     return NULL;
 }
 
-static struct error *read_baseline_row(struct call *call, const json_t *row, struct growth *growth,
-                                       struct partial *partial)
+struct baseline {
+    struct growth *growth;
+    struct partial *partial;
+    uint64_t rows;
+    bool is_filtered;
+    uint64_t rows_expected; // 0 if `select` dropped the column that says
+};
+
+static struct error *read_baseline_row(struct call *call, const json_t *row,
+                                       struct baseline *baseline)
 {
     const char *table = read_text(row, "table");
     const char *type = read_text(row, "type");
@@ -54,7 +62,7 @@ static struct error *read_baseline_row(struct call *call, const json_t *row, str
     if (table && equal(table, "partial")) {
         const char *cause = read_text(row, "cause");
         bool has_extent = read_amount(row, "bytes_skipped", &amount.bytes);
-        partial_add(partial, 0, has_extent ? amount.bytes : 0, "%s",
+        partial_add(baseline->partial, 0, has_extent ? amount.bytes : 0, "%s",
                     cause ? cause : "it is partial");
         return NULL;
     }
@@ -66,7 +74,10 @@ static struct error *read_baseline_row(struct call *call, const json_t *row, str
         !read_amount(row, "bytes", &amount.bytes))
         return error_create(ERROR_USAGE, "it is no row of a histogram; " BASELINE_REMEDY);
     TRY(check_liveness(call, json_object_get(row, "live")));
-    return growth_add_type(growth, EARLIER, type, amount);
+    baseline->rows++;
+    baseline->is_filtered |= json_is_null(json_object_get(row, "type_count"));
+    read_amount(row, "type_count", &baseline->rows_expected);
+    return growth_add_type(baseline->growth, EARLIER, type, amount);
 }
 
 static struct error *read_baseline(struct call *call, struct bytes bytes, struct growth *growth,
@@ -75,18 +86,23 @@ static struct error *read_baseline(struct call *call, struct bytes bytes, struct
     if (is_by_holder(call))
         return error_create(ERROR_USAGE,
                             "only a core dump records holders; give one, or drop --by");
+    struct baseline baseline = {.growth = growth, .partial = partial};
     for (size_t line = 1; bytes.size > 0; line++) {
         const uint8_t *end = memchr(bytes.data, '\n', bytes.size);
         size_t length = end ? (size_t)(end - bytes.data) : bytes.size;
         if (length > 0) {
             CLEANUP(release_json)
             json_t *row = json_loadb((const char *)bytes.data, length, 0, NULL);
-            TRY(error_wrap(read_baseline_row(call, row, growth, partial), "line %zu", line));
+            TRY(error_wrap(read_baseline_row(call, row, &baseline), "line %zu", line));
         }
         bytes = bytes_slice(bytes, length + 1, bytes.size);
     }
-    if (growth->changes.count == 0)
+    if (baseline.rows == 0)
         return error_create(ERROR_USAGE, "it has no row of a histogram; " BASELINE_REMEDY);
+    if (baseline.is_filtered || (baseline.rows_expected && baseline.rows != baseline.rows_expected))
+        return error_create(ERROR_USAGE,
+                            "it is not one whole histogram, so what it lacks would pass for "
+                            "growth; save one without filters, and use `diff FILE | where`");
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 // Stages that pass rows on: chosen, ordered, narrowed, or into a file.
 
 #include "core/base/new_file.h"
+#include "core/target/core_file.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/row_expression.h"
 #include "repl/render/renderer.h"
@@ -303,6 +304,9 @@ static struct error *start_save(struct call *call)
 {
     struct save_state *state = call->state;
     const char *path = call_word(call, 0);
+    if (file_is_core(path) || file_is_executable(path))
+        return error_create(
+            ERROR_REFUSED, "%s is a dump or a program, and would be lost; name another file", path);
     TRY(new_file_init(&state->file, path));
     state->output = (struct output){.file = state->file.stream, .name = path};
     state->output.format = ends_with(path, ".csv")   ? FORMAT_CSV
@@ -347,7 +351,8 @@ const struct command command_save = {
     .least_words = 1,
     .most_words = 1,
     .summary = "Write the rows to a file: CSV for .csv, text for .txt, and else JSON Lines",
-    .help = "The file is replaced only once all rows are written, and only its owner may read it.",
+    .help = "The file is replaced only once all rows are written, and only its owner may read it. "
+            "A dump or a program is never replaced.",
     .example = "histogram | save types.csv",
     .state_size = sizeof(struct save_state),
     .start = start_save,

@@ -81,13 +81,15 @@ static struct error *run_histogram(struct call *call)
     TRY(program_heap(call->program, &heap));
     TRY(read_filter(call, &filter));
     TRY(heap_histogram(heap, &filter, &totals, &call->partial));
+    bool selects = filter.type_glob || filter.type_id || filter.generation || filter.min_size ||
+                   filter.max_size;
     uint64_t count = 0;
     uint64_t bytes = 0;
     vector_each (total, &totals) {
-        TRY(emit(
-            call, cell_text(total->name), cell_count(total->count), cell_size(total->bytes),
-            cell_if(total->id, cell_address(total->id)),
-            cell_if(filter.liveness != LIVE_OR_DEAD, cell_bool(filter.liveness == ONLY_LIVE))));
+        TRY(emit(call, cell_text(total->name), cell_count(total->count), cell_size(total->bytes),
+                 cell_if(total->id, cell_address(total->id)),
+                 cell_if(filter.liveness != LIVE_OR_DEAD, cell_bool(filter.liveness == ONLY_LIVE)),
+                 cell_if(!selects, cell_count(totals.count))));
         count += total->count;
         bytes += total->bytes;
     }
@@ -107,13 +109,14 @@ const struct command command_histogram = {
     .help = "bytes is what the objects occupy, padding included. Free space is not an object. The "
             "anonymous objects that "
             "hold static fields count as one type, (statics). live is null unless --live or --dead "
-            "was given.",
+            "was given. type_count is the number of rows, or null if another option left some "
+            "objects out; by it `diff` knows a whole histogram.",
     .example = "histogram --type 'System.*' | head 10",
     .table =
         {
             COLUMNS({"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS}, {"count", CELL_COUNT, 0},
                     {"bytes", CELL_SIZE, 0}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
-                    {"live", CELL_BOOL, COLUMN_HIDDEN}),
+                    {"live", CELL_BOOL, COLUMN_HIDDEN}, {"type_count", CELL_COUNT, COLUMN_HIDDEN}),
             .top = 25,
             .if_empty = "No object matches.",
         },

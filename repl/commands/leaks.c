@@ -80,6 +80,13 @@ static struct error *emit_leak(struct call *call, struct heap *heap, const struc
                 cell_address(pile->type->id));
 }
 
+static struct error *emit_leaks(struct call *call, struct heap *heap)
+{
+    vector_each (leak, &heap->leaks->all)
+        TRY(emit_leak(call, heap, leak));
+    return NULL;
+}
+
 struct finding {
     const char *name; // for programs
     const char *claim;
@@ -150,10 +157,9 @@ static struct error *run_leaks(struct call *call)
     TRY(program_heap(call->program, &heap));
     TRY(heap_find_leaks(heap, &call->partial));
     const struct footprint *footprint = &heap->leaks->footprint;
+    TRY(error_ignore(emit_leaks(call, heap), ERROR_STOP));
     TRY(report_waste(call, footprint));
     TRY(report_outside(call, footprint));
-    vector_each (leak, &heap->leaks->all)
-        TRY(emit_leak(call, heap, leak));
     text_append(&call->note, "The heap has ");
     text_append_size(&call->note, footprint->live);
     text_append(&call->note, " of live objects, ");

@@ -147,6 +147,13 @@ def test_stacks_and_exceptions_hold_objects(mixed):
     assert column("via", path_to(mixed, "exception")) == ["exception in flight"]
 
 
+def test_words_that_point_into_a_local_list_leave_it_whole(program, tmp_path):
+    dump = dump_of(tmp_path, "stack", program=program)
+    first = rows(dump, "leaks")[0]
+    assert (first["kind"], first["type"], first["count"]) == ("stack", "Leaky.Local", COUNT)
+    assert first["address"] == dump.address("locals")
+
+
 def test_weak_references_keep_nothing_alive(mixed):
     dead = column("address", rows(mixed, "objects --dead"))
     for name in ("weak", "of_dead_key"):
@@ -258,6 +265,9 @@ def test_a_baseline_that_would_mislead(grown, tmp_path):
         print(json.dumps({"table": "partial", "cause": "cut off", "bytes_skipped": 8}), file=file)
     (partial,) = coredig(later, "--json", "-e", f"diff {baseline}", status=3).rows("partial")
     assert "cut off" in partial["cause"] and partial["bytes_skipped"] == 8
+    for part in ("--type Leaky.*", "--generation gen2", "| head 3", "| where count > 1"):
+        coredig(earlier, "-e", f"histogram {part} | save {baseline}")
+        assert "not one whole histogram" in failure(later, "-e", f"diff {baseline}")
     for text in ("", "type,count,bytes\n"):
         baseline.write_text(text)
         assert str(baseline) in failure(later, "-e", f"diff {baseline}")
@@ -312,6 +322,14 @@ def test_without_a_debug_file_only_names_are_lost(mixed, tmp_path):
     assert found["Leaky.Session"]["holder"].startswith("(static at 0x")
     for name in ("Leaky.Session", "Leaky.Scratch", "Leaky.Connection", "System.Int64[]"):
         assert found[name]["retained"] == named[name]["retained"]
+
+
+def test_save_spares_dumps_and_programs(grown, tmp_path):
+    dump, _ = grown
+    for path in (dump.core, shutil.copy(dump.executable, tmp_path)):
+        size = os.path.getsize(path)
+        assert "would be lost" in failure(dump, "-e", f"histogram | save {path}")
+        assert os.path.getsize(path) == size
 
 
 def test_misuse(grown):

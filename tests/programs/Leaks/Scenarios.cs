@@ -241,6 +241,8 @@ static class Scenarios
         {
             locals.Add(new Local());
         }
+        Span<Local> items = System.Runtime.InteropServices.CollectionsMarshal.AsSpan(locals);
+        Local last = locals[^1];
         ref byte inside = ref Interior();
         Session alsoInCache = Cache.Entries?[7];
         Program.Name("locals", locals);
@@ -252,6 +254,7 @@ static class Scenarios
         {
         }
         inside++;
+        items[0] = last;
         GC.KeepAlive(locals);
         GC.KeepAlive(alsoInCache);
     }
