@@ -101,13 +101,19 @@ static struct error *translate_range(struct translation *translation)
     const char *last = all->count > 0 ? vector_last(all)->raw : "";
     bool has_count = tolower((unsigned char)last[0]) == 'l' && isxdigit((unsigned char)last[1]) &&
                      !last[1 + strspn(last + 1, "0123456789abcdefABCDEFxn")];
-    size_t address_words = all->count - has_count;
+    // A plain number that follows no operator is a count too, as in coredig's own commands.
+    const char *before = all->count > 1 ? all->items[all->count - 2].raw : "+";
+    bool has_plain_count =
+        isdigit((unsigned char)last[0]) && !strchr("+-*/%&^<>", before[strlen(before) - 1]);
+    size_t address_words = all->count - (has_count || has_plain_count);
     text_append(&translation->result, address_words > 1 ? " (" : " ");
     for (size_t i = 0; i < address_words; i++)
         text_format(&translation->result, "%s%s", i > 0 ? " " : "", all->items[i].raw);
     text_append(&translation->result, address_words > 1 ? ")" : "");
     if (has_count)
         text_format(&translation->result, " %s%s", strpbrk(last, "xn") ? "" : "0x", last + 1);
+    else if (has_plain_count)
+        text_format(&translation->result, " %s", last);
     return NULL;
 }
 

@@ -115,6 +115,15 @@ static struct error *read_embedded_file(struct target *target, struct bytes note
         (struct embedded_file){path, header.is_debug_file != 0, header.offset, header.size});
 }
 
+static void read_thread_names(struct target *target, struct bytes note)
+{
+    struct cursor cursor = cursor_at(note, 0);
+    vector_each (thread, &target->threads) {
+        const char *name = cursor_string(&cursor);
+        thread->name = name && *name ? name : NULL;
+    }
+}
+
 struct error *core_notes_read(struct target *target, struct bytes notes)
 {
     struct cursor cursor = cursor_at(notes, 0);
@@ -125,6 +134,8 @@ struct error *core_notes_read(struct target *target, struct bytes notes)
     while (elf_note_next(&cursor, SNAPSHOT_NOTE_OWNER, &note)) {
         if (note.type == NOTE_EMBEDDED_FILE)
             TRY(read_embedded_file(target, note.contents));
+        else if (note.type == NOTE_THREAD_NAMES)
+            read_thread_names(target, note.contents);
     }
     return NULL;
 }

@@ -38,7 +38,8 @@ struct process_note {
 #define SNAPSHOT_NOTE_OWNER "COREDIG"
 
 enum {
-    NOTE_EMBEDDED_FILE = 0x44494701
+    NOTE_EMBEDDED_FILE = 0x44494701,
+    NOTE_THREAD_NAMES = 0x44494702, // each with a NUL, in the order of the threads' own notes
 };
 
 // Followed by the module's path and a NUL.

@@ -83,6 +83,11 @@ static void append_notes(const struct target *target, const struct core_plan *pl
     append_note(notes, "CORE", NT_AUXV, &contents);
     describe_files(target, page_size, &contents);
     append_note(notes, "CORE", NT_FILE, &contents);
+    vector_each (thread, &target->threads) {
+        text_append(&contents, thread->name ? thread->name : "");
+        text_append_char(&contents, '\0');
+    }
+    append_note(notes, SNAPSHOT_NOTE_OWNER, NOTE_THREAD_NAMES, &contents);
     vector_each (file, &plan->files) {
         struct embedded_file_note note = {base + file->offset, file->size, file->is_debug_file};
         text_append_bytes(&contents, &note, sizeof(note));

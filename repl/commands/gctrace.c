@@ -154,10 +154,13 @@ static struct error *emit_and_count(struct trace_state *state,
     struct error *error = describe_trigger(state->call, collection, &trigger);
     if (!error)
         error = emit_described(state, collection, &trigger);
-    if (!error)
-        error = trace_summary_add(&state->summary, &collection->record, trigger.site);
     text_deinit(&trigger.stack);
-    return error;
+    // A stage that wants no more rows has still taken this one.
+    if (error && error->code != ERROR_STOP)
+        return error;
+    AUTO_ERROR struct error *stop = error;
+    TRY(trace_summary_add(&state->summary, &collection->record, trigger.site));
+    return TAKE(stop);
 }
 
 static struct error *emit_collection(void *context, const struct observed_collection *collection)

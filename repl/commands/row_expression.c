@@ -102,6 +102,7 @@ struct error *row_expression_finish(struct row_expression *expression)
     const struct call *call = expression->call;
     AUTO_TEXT struct text columns = {0};
     table_append_column_names(call->input, &columns);
-    return error_create(ERROR_NOT_FOUND, "%s (the columns are %s; text needs quotes)",
-                        expression->first_miss->message, text_string(&columns));
+    return error_create(ERROR_NOT_FOUND, "%s (the columns are %s; %stext needs quotes)",
+                        expression->first_miss->message, text_string(&columns),
+                        call->input->lists_objects ? "`object` shows the fields; " : "");
 }

@@ -112,6 +112,10 @@ static struct error *resolve_subject(struct call *call, const char *name, struct
         *value = value_unknown(type);
         return NULL;
     }
+    if (not_a_value->code == ERROR_NOT_FOUND && call->program->instance)
+        return error_create(ERROR_NOT_FOUND,
+                            "%s (a managed type is found only by an instance on the heap)",
+                            not_a_value->message);
     if (not_a_value->code != ERROR_USAGE)
         return TAKE(not_a_value);
     return error_create(ERROR_NOT_FOUND,

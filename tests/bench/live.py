@@ -75,13 +75,14 @@ def measure_tracing(folder, table, collector):
             return elapsed
 
         ratio, alone = paired_ratio(traced, lambda: work(plain_costs), rounds=31)
+    rate = COLLECTIONS_A_SECOND * 1e6 / alone
     added = statistics.median(traced_costs) - statistics.median(plain_costs)
     table.at_most(
         f"gctrace's slowdown, {collector} collector",
         100 * (ratio - 1),
         2,
         "%",
-        f"{COLLECTIONS_A_SECOND * 1e6 / alone:.0f} collections a second, each {added:.0f} us longer",
+        f"{rate:.0f} collections a second, each {added:.0f} us longer",
     )
 
 

@@ -185,6 +185,14 @@ def test_without_perf_it_polls_and_says_so(tmp_path):
     assert "polling" in result.err and column("generation", result.rows("gctrace")) == ["gen1"]
 
 
+def test_the_summary_counts_the_rows_that_head_took(tmp_path):
+    with Process(publish("Workload"), tmp_path, "bustle") as process:
+        result = coredig("-p", process.pid, "--json", "-e", "gctrace | head 2")
+    whole = result.rows("gctrace.summary")[0]
+    pauses = column("pause_us", result.rows("gctrace"))
+    assert (whole["count"], whole["total_us"]) == (2, sum(pauses))
+
+
 def test_ctrl_z_during_a_trace(tmp_path):
     with Process(publish("Workload"), tmp_path) as process, Beside(
         process.pid, "gctrace --count 1"

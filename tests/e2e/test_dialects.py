@@ -102,6 +102,7 @@ def test_system_info(planted):
         ("info registers rsp", "registers rsp"),
         ("lm m libc*", "modules libc"),
         ("dq @rsp + 8 L10", "memory @sp+8 16"),
+        ("dq @rsp + 8 10", "memory @sp+8 10"),
         ("x/4gx $sp", "memory @sp 4"),
         ("x/3i $pc", "disassemble @pc 3"),
         ("p/x 255", "print 255"),

@@ -64,6 +64,14 @@ def test_other_tools_open_it_and_untouched_pages_stay_so(tmp_path):
     assert "leaves it out" in failure(dump, "-e", "print *secret")
 
 
+def test_it_keeps_the_names_of_threads(tmp_path):
+    with Process(publish("Workload"), tmp_path) as process:
+        dump, _ = snapshot(process, tmp_path / "core")
+        tasks = Path(f"/proc/{process.pid}/task").iterdir()
+        names = {int(task.name): (task / "comm").read_text().rstrip("\n") for task in tasks}
+    assert {each["thread"]: each["name"] for each in rows(dump, "threads")} == names
+
+
 def test_it_is_taken_between_collections(workload, tmp_path):
     with Process(workload, tmp_path, "keep 100", "thrash", "bustle") as process:
         dump, _ = snapshot(process, tmp_path / "core")
