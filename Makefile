@@ -75,12 +75,13 @@ define run_tests
 	@scripts/dev/setup build dotnet test
 	@$(SUBMAKE) -s BUILD=$(1) $(3) $(1)/coredig $(1)/unit-tests
 	$(1)/unit-tests
-	$(call PYTEST,$(1)) --matrix $(2)
+	$(call PYTEST,$(1)) --matrix $(2) $(PYTEST_FLAGS)
 endef
 
 test:
 	$(call run_tests,$(BUILD),pairwise)
 
+test-quick: PYTEST_FLAGS += --numprocesses $(JOBS) --dist loadfile
 test-quick:
 	$(call run_tests,$(BUILD),quick)
 
