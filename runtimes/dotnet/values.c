@@ -59,16 +59,17 @@ static struct error *unwrap_decimal(struct target *target, struct value value, s
     return NULL;
 }
 
-static void append_time_of_day(struct text *text, uint64_t ticks)
+static void append_time_of_day(struct text *text, uint64_t ticks, bool with_fraction)
 {
     uint64_t seconds = ticks / TICKS_PER_SECOND % SECONDS_PER_DAY;
     text_format(text, "%02" PRIu64 ":%02" PRIu64 ":%02" PRIu64, seconds / SECONDS_PER_HOUR,
                 seconds % SECONDS_PER_HOUR / SECONDS_PER_MINUTE, seconds % SECONDS_PER_MINUTE);
-    if (ticks % TICKS_PER_SECOND)
+    if (with_fraction)
         text_format(text, ".%07" PRIu64, ticks % TICKS_PER_SECOND);
 }
 
-// A local time has no suffix, since a dump does not say what its zone was.
+// Dates compare as text, so every one has its fraction. A local time has no suffix, since a dump
+// does not say what its zone was.
 static struct error *format_date(struct target *target, struct value value, struct text *text)
 {
     uint64_t data;
@@ -78,7 +79,7 @@ static struct error *format_date(struct target *target, struct value value, stru
     struct tm date = {0};
     gmtime_r(&seconds, &date);
     text_format(text, "%04d-%02d-%02dT", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
-    append_time_of_day(text, ticks);
+    append_time_of_day(text, ticks, true);
     text_append(text, data >> DATE_TICK_BITS == DATE_KIND_UTC ? "Z" : "");
     return NULL;
 }
@@ -94,7 +95,7 @@ static struct error *format_span(struct target *target, struct value value, stru
     uint64_t days = ticks / TICKS_PER_SECOND / SECONDS_PER_DAY;
     if (days > 0)
         text_format(text, "%" PRIu64 ".", days);
-    append_time_of_day(text, ticks);
+    append_time_of_day(text, ticks, ticks % TICKS_PER_SECOND != 0);
     return NULL;
 }
 

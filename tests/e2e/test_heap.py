@@ -109,7 +109,7 @@ def test_the_frameworks_values_as_people_write_them(planted):
         "Terms": ("System.TimeSpan", "-30.01:02:03"),
         "Key": ("System.Guid", "00112233-4455-6677-8899-aabbccddeeff"),
         "Rating": ("System.Nullable<System.Int32>", "null"),
-        "Paid": ("System.Nullable<System.DateTime>", "1969-12-31T00:00:00"),
+        "Paid": ("System.Nullable<System.DateTime>", "1969-12-31T00:00:00.0000000"),
     }
     assert row(planted, "print Shop.Store.Invoices[37].Price")["value"] == "0.10"
     for condition, count in {
@@ -117,7 +117,9 @@ def test_the_frameworks_values_as_people_write_them(planted):
         "Price > 5": 49,
         "Rating == null": 51,
         "Rating == 0": 1,
-        'Issued >= "2024-02"': 1,
+        'Issued >= "2024-02"': 2,
+        "Issued > Shop.Store.Invoices[0].Issued": 1,
+        "Issued < Shop.Store.Invoices[-1].Issued": 100,
         "Paid != null": 1,
         "Paid < Issued": 1,
         "Terms == -(30 * 86400 + 3723)": 1,

@@ -80,6 +80,7 @@ static class Planted
         {
             Store.Invoices[i * 37] = new Invoice { Price = i * 0.10m, Rating = i % 2 == 0 ? i : null };
         }
+        Store.Invoices[0].Issued = new DateTime(2024, 2, 29, 13, 4, 5, DateTimeKind.Utc);
         Store.Invoices[-1] = new Invoice
         {
             Price = -7922816251426433759354395.0335m,
