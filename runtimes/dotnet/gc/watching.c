@@ -3,14 +3,15 @@
 // Three places say all that a trace needs. The runtime's flag that traps threads is set when a
 // pause is requested and cleared when it ends. do_pre_gc runs once for each collection, with its
 // settings decided. Under the server collector both are reached by the collector's own threads, so
-// the thread that asked is caught where it sets g_low_memory_status: of all that it writes while it
-// holds the collector's lock, only that is written once and by no other thread.
+// the thread that asked is caught where it sets g_low_memory_status, which it does once, under the
+// collector's lock. A watch on gc_started would stop twice.
 
 #include "runtimes/dotnet/gc/gc.h"
 
 enum {
     BACKGROUND_RECORDS = 2,
-    BACKGROUND_PAUSES = 2
+    BACKGROUND_PAUSES = 2,
+    LARGEST_RECORD = 4096
 };
 
 static struct error *read_cell(struct dotnet_gc *gc, enum gc_row row, uint64_t base, size_t size,
@@ -61,13 +62,14 @@ static struct error *take_pause(struct dotnet_gc *gc, struct bytes bytes, struct
     return NULL;
 }
 
-// In one read: on a running process each read is a system call, and most of a trace's cost.
+// In one read: on a running process each read is a system call.
 static struct error *read_record(struct dotnet_gc *gc, uint64_t address,
                                  struct collection_record *record)
 {
     uint64_t size;
     AUTO_WINDOW struct window window = {0};
     TRY(layout_get(&gc->layout, GC_RECORD_SIZE, &size));
+    size = min_u64(size, LARGEST_RECORD);
     TRY(target_span(gc->target, address, size, &window));
     struct bytes bytes = bytes_slice(window.bytes, 0, size);
 
