@@ -169,9 +169,11 @@ static bool is_wide_unsigned(const struct type *type)
     return !type->is_signed && type->size == sizeof(uint64_t);
 }
 
-// As a date has, or an optional that holds one.
+// As a literal has, or a date, or an optional that holds one.
 static bool has_only_text(const struct expr_scope *scope, struct value value)
 {
+    if (value.type->kind == TYPE_TEXT)
+        return true;
     return value_presentation(value) && !failed(value_unwrap(scope_target(scope), value, &value)) &&
            value_presentation(value);
 }
@@ -180,8 +182,6 @@ struct error *apply_binary(const struct expr_scope *scope, enum expr_kind kind, 
                            struct value right, struct value *result)
 {
     bool compares = is_comparison(kind);
-    if (compares && (left.type->kind == TYPE_TEXT || right.type->kind == TYPE_TEXT))
-        return compare_texts(scope, kind, left, right, result);
     if (compares && (has_only_text(scope, left) || has_only_text(scope, right)))
         return compare_texts(scope, kind, left, right, result);
     TRY(as_operand(scope, left, &left));

@@ -72,6 +72,14 @@ def test_it_keeps_the_names_of_threads(tmp_path):
     assert {each["thread"]: each["name"] for each in rows(dump, "threads")} == names
 
 
+def test_it_spares_a_program(tmp_path):
+    ticker = compile_native("ticker.c", tmp_path / "ticker", "gcc")
+    contents = ticker.read_bytes()
+    with Process(ticker, tmp_path) as process:
+        assert "would be lost" in failure("-p", process.pid, "-e", f"snapshot {ticker}")
+    assert ticker.read_bytes() == contents
+
+
 def test_it_is_taken_between_collections(workload, tmp_path):
     with Process(workload, tmp_path, "keep 100", "thrash", "bustle") as process:
         dump, _ = snapshot(process, tmp_path / "core")

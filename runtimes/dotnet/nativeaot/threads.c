@@ -69,12 +69,17 @@ static struct error *find_record(struct nativeaot *aot, uint64_t id, uint64_t *a
     return NULL;
 }
 
+static struct error *read_dispatch(struct nativeaot *aot, uint64_t record, uint64_t *dispatch)
+{
+    *dispatch = 0;
+    return record ? layout_read_word(&aot->layout, AOT_THREAD_EXCEPTIONS, record, dispatch) : NULL;
+}
+
 struct error *thread_latest_dispatch(struct nativeaot *aot, uint64_t id, uint64_t *dispatch)
 {
     uint64_t record;
-    *dispatch = 0;
     TRY(find_record(aot, id, &record));
-    return record ? layout_read_word(&aot->layout, AOT_THREAD_EXCEPTIONS, record, dispatch) : NULL;
+    return read_dispatch(aot, record, dispatch);
 }
 
 struct error *thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
@@ -84,7 +89,7 @@ struct error *thread_describe(void *instance, uint64_t id, struct managed_thread
     uint64_t dispatch;
     TRY(find_record(aot, id, &record));
     thread->is_managed = record != 0;
-    TRY(thread_latest_dispatch(aot, id, &dispatch));
+    TRY(read_dispatch(aot, record, &dispatch));
     return dispatch ? layout_read_word(&aot->layout, AOT_EXCEPTION_INFO_OBJECT, dispatch,
                                        &thread->exception)
                     : NULL;
