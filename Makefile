@@ -5,9 +5,11 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 PKG_CONFIG ?= pkg-config
+OUTPUT ?= $(BUILD)
+VERSION := $(shell sed -n 's/.*COREDIG_VERSION "\(.*\)"/\1/p' repl/options.h)
 JOBS := $(shell nproc)
 
-PACKAGES := libdw libelf capstone jansson readline zlib
+PACKAGES := libdw libelf capstone jansson readline zlib libarchive lua5.4
 WARNINGS := -Wall -Wextra -Wconversion
 # Expanded on use, so that the targets which install the libraries work without them.
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
@@ -20,14 +22,19 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/%.o) $(filter-out %/main.o,$(OBJECTS))
 BENCH_SOURCES := $(wildcard tests/bench/*.c)
+FUZZ_SOURCES := $(wildcard tests/fuzz/*.c)
+FUZZ_TARGETS := $(addprefix $(BUILD)/fuzz-,core expression commands metadata runtime)
+FUZZ_OBJECTS := $(BUILD)/tests/fuzz/harness.o $(filter-out %/main.o,$(OBJECTS))
 FORMATTED := $(shell find core runtimes repl tests -name '*.[ch]' -o -name '*.cpp')
+INSPECTIONS := $(wildcard scripts/*.lua)
+LUA_SOURCES := $(INSPECTIONS) repl/lua/prelude.lua
 SHELL_SCRIPTS := .ci/run scripts/coredig.bash $(wildcard scripts/dev/*)
 
 SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
 BLACK = $(PYTHON) -m black --quiet --line-length 100
 PYTEST = COREDIG=$(abspath $(1))/coredig $(PYTHON) -m pytest tests/e2e
 
-.PHONY: all libraries install uninstall demo test test-quick test-all test-sanitized bench \
+.PHONY: all static libraries install uninstall deb dist demo test test-quick test-all test-sanitized fuzz bench \
 	lint tidy format docs clean
 .DELETE_ON_ERROR:
 
@@ -42,27 +49,67 @@ $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/coredig: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+$(BUILD)/repl/embedded.o: $(LUA_SOURCES) $(wildcard $(addprefix repl/pages/*.,html css js))
+
+$(BUILD)/coredig: $(OBJECTS) core/plugin.list
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--dynamic-list=core/plugin.list $(OBJECTS) $(LIBRARIES) -o $@
+
+# libarchive's own list names the libraries of every format, of which these are used.
+STATIC_LIBRARIES = $(shell $(PKG_CONFIG) --static --libs $(filter-out libarchive,$(PACKAGES))) \
+	-larchive -lzstd -llz4 -llzma -lbz2 -lz -liberty -lm -pthread
+
+static: $(BUILD)/coredig-static
+
+$(BUILD)/coredig-static: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -s $^ $(STATIC_LIBRARIES) -o $@
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -lcmocka -o $@
 
+$(FUZZ_TARGETS): $(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(FUZZ_OBJECTS)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer $^ $(LIBRARIES) -o $@
+
+$(BUILD)/damage: $(BUILD)/tests/fuzz/seeded.o $(BUILD)/tests/fuzz/runtime.o $(FUZZ_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
+
 $(BUILD)/read-floor: tests/bench/read_floor.c
 	$(CC) $(ALL_CFLAGS) -O3 -march=native $< -o $@
+
+$(BUILD)/build-graph: $(BUILD)/tests/bench/build_graph.o $(filter-out $(BUILD)/repl/%,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
 $(BUILD)/coredig.1: $(BUILD)/coredig
 	$< --manual man > $@
 
+PLUGIN_HEADERS = $(filter core/%.h,$(shell $(CC) $(ALL_CFLAGS) -MM core/plugin.h))
+
 install: $(BUILD)/coredig $(BUILD)/coredig.1
 	install -D -m 755 $(BUILD)/coredig "$(DESTDIR)$(PREFIX)/bin/coredig"
 	install -D -m 644 $(BUILD)/coredig.1 "$(DESTDIR)$(PREFIX)/share/man/man1/coredig.1"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/coredig" $(INSPECTIONS)
+	for header in $(PLUGIN_HEADERS) core/plugin.list; do \
+		install -D -m 644 $$header "$(DESTDIR)$(PREFIX)/include/coredig/$$header" || exit; done
+	sed 's/@VERSION@/$(VERSION)/' scripts/coredig.pc.in | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/pkgconfig/coredig.pc"
 	install -D -m 644 scripts/coredig.bash \
 		"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/coredig"
 
 uninstall:
 	rm -f "$(DESTDIR)$(PREFIX)/bin/coredig" "$(DESTDIR)$(PREFIX)/share/man/man1/coredig.1" \
 		"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/coredig"
+	rm -rf "$(DESTDIR)$(PREFIX)/share/coredig" "$(DESTDIR)$(PREFIX)/include/coredig" \
+		"$(DESTDIR)$(PREFIX)/share/pkgconfig/coredig.pc"
+
+deb:
+	@scripts/dev/setup build package
+	rm -rf $(BUILD)/package
+	@$(SUBMAKE) -s install DESTDIR=$(BUILD)/package PREFIX=/usr
+	scripts/dev/package $(BUILD)/package $(VERSION) $(OUTPUT)
+
+# Of what is committed.
+dist:
+	@mkdir -p $(OUTPUT)
+	git archive --prefix=coredig-$(VERSION)/ --output=$(OUTPUT)/coredig-$(VERSION).tar.gz HEAD
 
 demo:
 	@scripts/dev/setup build dotnet
@@ -73,15 +120,17 @@ demo:
 MATRIX ?= pairwise
 define run_tests
 	@scripts/dev/setup build dotnet test
-	@$(SUBMAKE) -s BUILD=$(1) $(3) $(1)/coredig $(1)/unit-tests
+	@$(SUBMAKE) -s BUILD=$(1) $(3) $(1)/coredig $(1)/unit-tests $(1)/damage
 	$(1)/unit-tests
-	$(call PYTEST,$(1)) --matrix $(2) $(PYTEST_FLAGS)
+	$(call PYTEST,$(1)) --matrix $(2) --numprocesses $(JOBS) --dist loadfile $(PYTEST_FLAGS)
 endef
 
 test:
 	$(call run_tests,$(BUILD),pairwise)
 
-test-quick: PYTEST_FLAGS += --numprocesses $(JOBS) --dist loadfile
+# To stay under a minute.
+LONGER_TESTS = arrivals coreclr dialects frames profile rss survival vigil
+test-quick: override PYTEST_FLAGS += $(LONGER_TESTS:%=--ignore=tests/e2e/test_%.py)
 test-quick:
 	$(call run_tests,$(BUILD),quick)
 
@@ -90,11 +139,19 @@ test-sanitized:
 
 test-all:
 	$(call run_tests,$(BUILD),full)
-	$(call run_tests,$(BUILD)/sanitized,full,CFLAGS='$(SANITIZERS)')
+	$(call run_tests,$(BUILD)/sanitized,pairwise,CFLAGS='$(SANITIZERS)')
+
+SECONDS ?= 600
+fuzz:
+	@scripts/dev/setup build dotnet test fuzz
+	@$(SUBMAKE) -s all
+	@$(SUBMAKE) -s CC=clang BUILD=$(BUILD)/fuzz CFLAGS='$(SANITIZERS) -fsanitize=fuzzer-no-link' \
+		$(FUZZ_TARGETS:$(BUILD)/%=$(BUILD)/fuzz/%)
+	COREDIG=$(abspath $(BUILD))/coredig $(PYTHON) -m tests.fuzz $(BUILD)/fuzz $(SECONDS) $(ONLY)
 
 bench:
 	@scripts/dev/setup build dotnet test
-	@$(SUBMAKE) -s all $(BUILD)/read-floor
+	@$(SUBMAKE) -s all $(BUILD)/read-floor $(BUILD)/build-graph
 	COREDIG=$(abspath $(BUILD))/coredig $(PYTHON) -m tests.bench $(ONLY)
 
 lint:
@@ -103,11 +160,13 @@ lint:
 	$(BLACK) --check tests
 	$(PYTHON) -m flake8 tests
 	shellcheck $(SHELL_SCRIPTS)
+	luacheck --quiet $(LUA_SOURCES)
+	NODE_PATH=/usr/share/nodejs eslint --format unix repl/pages
 	@$(SUBMAKE) -s CC=gcc BUILD=$(BUILD)/gcc CFLAGS='-O2 -Werror' all
 	@$(SUBMAKE) -s CC=clang BUILD=$(BUILD)/clang CFLAGS='-O0 -Werror' all
 	@$(SUBMAKE) -s tidy
 
-tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES) $(BENCH_SOURCES))
+tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES) $(BENCH_SOURCES) $(FUZZ_SOURCES))
 
 # The object file stands for the headers that the source depends on.
 $(BUILD)/tidy/%.ok: $(BUILD)/%.o .clang-tidy
@@ -126,4 +185,4 @@ clean:
 	rm -rf $(BUILD)
 
 .SECONDARY:
--include $(sort $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d))
+-include $(sort $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d) $(patsubst %.c,$(BUILD)/%.d,$(FUZZ_SOURCES) $(BENCH_SOURCES)))

@@ -75,7 +75,14 @@ static struct error *resolve(struct layout *layout, size_t index)
     if (row->source != SOURCE_NOT_TRIED)
         return NULL;
 
+    // Set first, so that rows which are derived from each other cannot go round in circles.
     row->source = SOURCE_NONE;
+    struct error *error =
+        layout->derive ? error_keep_fatal(layout->derive(layout->derive_context, index)) : NULL;
+    if (error)
+        row->source = SOURCE_NOT_TRIED;
+    if (row->source != SOURCE_NONE)
+        return error;
     array_each (known, spec->defaults) {
         if (known->since && known->since <= sources->version)
             *row = (struct layout_row){known->value, SOURCE_TABLE};
@@ -91,6 +98,8 @@ struct error *layout_get(struct layout *layout, size_t row, uint64_t *value)
         return NULL;
     const struct layout_spec *spec = &layout->specs[row];
     struct module *module = layout->sources.module;
+    struct elf_file *binary;
+    TRY(error_wrap(module_binary(module, &binary), "cannot locate %s", spec->name));
     if (spec->native && !module_debug_file(module))
         return error_wrap(module_lacks_debug_file(module, spec->name), "cannot locate");
     return error_create(ERROR_NOT_FOUND,

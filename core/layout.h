@@ -1,6 +1,6 @@
 // A runtime's layout as data. Each address, offset and size is a row, resolved on first use from
-// the best source at hand: what the runtime publishes, then symbols and DWARF, then a table by
-// version. A row remembers its source.
+// the best source at hand: what the runtime publishes, then symbols and DWARF, then disassembly
+// or a search, then a table by version. A row remembers its source.
 #pragma once
 
 #include "core/symbols/module.h"
@@ -54,6 +54,10 @@ struct layout {
     size_t count;
     struct layout_sources sources;
     struct layout_row *rows;
+
+    // Works a row out and calls layout_set(), if it can. May be NULL.
+    struct error *(*derive)(void *context, size_t row);
+    void *derive_context;
 };
 
 typedef struct error *layout_visitor(void *context, const struct layout_spec *spec,

@@ -22,12 +22,16 @@ struct program {
     void *instance;
     struct error *runtime_problem; // why a runtime that was detected cannot be read
 
+    // The dump has lost the runtime's variables, and this is why nothing but objects can be read.
+    struct error *loss;
+
     struct heap *heap;
 
     // Of a live process; see trace/process.h.
     struct tracer *tracer; // NULL for a dump
     bool was_launched;
     uint64_t paused_at_ns;
+    uint64_t moment; // rises whenever what was read is forgotten
     bool is_at_rest; // paused outside any collection or allocation
     unsigned loads;  // rises when the modules are listed anew, which ends their types and names
 };
@@ -61,11 +65,20 @@ struct error *program_require(const struct program *program, bool offered, const
 
 void program_describe(const struct program *program, struct runtime_description *description);
 
+// Says what is missing, if the runtime names fields only with a debug file and that is not at hand.
+struct error *program_require_field_names(const struct program *program, const char *what)
+    MUST_CHECK;
+
+// The first of that name. The value is unknown if there is none.
+struct error *program_find_static(struct program *program, const char *owner, const char *name,
+                                  struct value *value) MUST_CHECK;
+
 // The place in the code or data that an address belongs to.
 struct place {
     const char *name; // NULL if nothing names it
     uint64_t start;
     struct module *module;
+    const char *module_name; // of that, or of a managed module; NULL if it is in neither
     bool is_function;
     bool is_managed;
     bool is_library; // managed code that comes with the runtime

@@ -5,10 +5,14 @@
 // the call.
 #pragma once
 
+#include <stdio.h>
+
 #include "core/base/cell.h"
 #include "core/base/partial.h"
+#include "core/hangs/model.h"
 #include "core/heap/model.h"
 #include "core/layout.h"
+#include "core/memory/model.h"
 #include "core/symbols/call_frames.h"
 #include "core/symbols/symbol_table.h"
 #include "core/trace/observation.h"
@@ -22,13 +26,27 @@ enum {
 struct program;
 struct heap;
 struct physical_frame;
+struct source_chain;
 
 struct runtime_description {
     const char *title; // as people call it: ".NET Native AOT"
     const char *version;
     const char *collector;
-    struct module *module; // the one whose debug file describes the runtime
-    const char *debug_file_adds;
+    struct module *module;       // the one whose debug file describes the runtime
+    const char *debug_file_adds; // NULL if the plugin does as well without that file
+
+    // The plugin has no layout for this version, and tries its nearest. Core then checks a sample
+    // of the heap before it reads any, and warns.
+    bool is_unknown_version;
+};
+
+// A file of managed code, or code that was made at run time.
+struct managed_module {
+    const char *name;
+    const char *path; // NULL if it has no file
+    uint64_t start;
+    uint64_t size;               // 0 if unknown
+    const struct error *problem; // why its names cannot be read; NULL if they can
 };
 
 // As the target's runtime saw it.
@@ -37,11 +55,6 @@ struct machine {
     struct cell memory_limit; // what the runtime allows itself
     struct cell limited_by;
     struct cell cpu_count;
-};
-
-struct named_cell {
-    const char *name;
-    struct cell cell;
 };
 
 enum {
@@ -70,15 +83,23 @@ struct generation {
     struct cell budget_left;
     struct cell min_budget;
     struct cell max_budget;
+
+    // Only from a collector whose regions cannot be listed.
+    struct cell size;
+    struct cell committed;
 };
 
 struct managed_thread {
     bool is_managed;
     uint64_t exception; // the object being thrown; 0 if none
+    const char *name;   // NULL unless the runtime has its own for it
+    const char *state;  // in the language's words; NULL if unknown
 };
 
 struct function_name {
-    const char *name; // NULL if the code is not the runtime's to name
+    bool is_managed;    // the other members count only if this is set
+    const char *name;   // NULL if the runtime has none for it
+    const char *module; // NULL unless it is of a managed_module
     uint64_t start;
     bool is_library; // it comes with the runtime, and is not the program's own
 };
@@ -86,7 +107,8 @@ struct function_name {
 struct string_contents {
     uint64_t address; // 0 if the object is not a string
     uint64_t length;
-    unsigned unit_size; // 1 for Latin-1, 2 for UTF-16
+    unsigned unit_size;  // 1 for Latin-1, 2 for UTF-16
+    uint64_t array_size; // of the object that has the text, unless that is the string itself
 };
 
 // One item of a collection. A list's items have no key.
@@ -112,6 +134,9 @@ struct fatal_error {
     unsigned depth; // 0 for the outermost
     const uint64_t *return_addresses;
     size_t frame_count;
+    const char *detail; // the collector's record of a request that it refused; may be NULL
+    uint64_t requested; // that request's bytes; 0 if unknown
+    bool is_signal;     // only core sets it, for an end of which the runtime knows nothing
 };
 
 // In the order of blame: where several roots hold an object, the earliest kind names it.
@@ -147,6 +172,7 @@ typedef struct error *generation_visitor(void *context, const struct generation 
 typedef struct error *entry_visitor(void *context, const struct entry *entry);
 typedef struct error *static_visitor(void *context, const struct static_field *field);
 typedef struct error *fatal_error_visitor(void *context, const struct fatal_error *fatal);
+typedef struct error *managed_module_visitor(void *context, const struct managed_module *module);
 
 struct runtime {
     uint32_t size; // sizeof(struct runtime), as the plugin was compiled
@@ -157,8 +183,8 @@ struct runtime {
     struct error *(*detect)(struct program *program, void **instance);
     void (*close)(void *instance);
 
-    // Checks that the runtime can be read. After a failure only `describe`, `started_at` and
-    // `close` are called.
+    // Checks that the runtime can be read. After a failure only `describe`,
+    // `next_start_up_stop` and `close` are called.
     struct error *(*resolve)(void *instance);
 
     // The process has run: whatever was read from its changing memory is stale.
@@ -193,7 +219,8 @@ struct runtime {
     // is NULL when only the count is wanted.
     struct error *(*entries)(void *instance, struct heap *heap, const struct heap_object *object,
                              entry_visitor *visit, void *context, struct cell *count);
-    struct error *(*statics)(void *instance, static_visitor *visit, void *context);
+    struct error *(*statics)(void *instance, static_visitor *visit, void *context,
+                             struct partial *partial);
 
     // Every root but those on stacks. One that cannot be read makes the result partial.
     struct error *(*roots)(void *instance, struct heap *heap, root_visitor *visit, void *context,
@@ -227,9 +254,9 @@ struct runtime {
 
     // For live processes. These are called while the process runs, or with only one thread stopped.
 
-    // The code that a new process reaches once its runtime has started; 0 if unknown. It may be
-    // called although `resolve` failed.
-    uint64_t (*started_at)(void *instance);
+    // The code at which a new process should stop next, on the way to its program's first line; 0
+    // once it is there, or if that is unknown. It may be called although `resolve` failed.
+    uint64_t (*next_start_up_stop)(void *instance);
     struct error *(*is_collecting)(void *instance, bool *collecting);
     struct error *(*meter)(void *instance, struct meter *meter);
 
@@ -238,5 +265,41 @@ struct runtime {
     struct error *(*collection_probes)(void *instance, enum probe_purpose purpose,
                                        struct collection_probes *probes);
     struct error *(*read_probe)(void *instance, const struct probe *probe,
-                                struct probe_reading *reading);
+                                const struct thread *thread, struct probe_reading *reading);
+
+    struct error *(*modules)(void *instance, managed_module_visitor *visit, void *context);
+
+    // Where the code starts that `name_function` calls by this name; of several, the one that runs
+    // now, or else the first. 0 if none.
+    struct error *(*find_function)(void *instance, const char *name, uint64_t *start);
+
+    // For code whose address alone does not say which methods it runs, or on which lines. Leaves
+    // the count 0 for any other frame.
+    struct error *(*frame_sources)(void *instance, const struct physical_frame *frame,
+                                   struct source_chain *chain);
+
+    // In the format of the runtime's own tools. Failures to write show in the file's error
+    // indicator.
+    struct error *(*export_heap)(void *instance, struct heap *heap, FILE *file, uint64_t *objects,
+                                 struct partial *partial);
+
+    struct error *(*locks)(void *instance, struct heap *heap, lock_visitor *visit, void *context,
+                           struct partial *partial);
+    struct error *(*tasks)(void *instance, struct heap *heap, task_visitor *visit, void *context,
+                           struct partial *partial);
+    struct error *(*thread_pool)(void *instance, struct heap *heap, struct thread_pool *pool);
+
+    // What only the runtime knows the use of. Core finds the heap's regions, stacks, malloc's
+    // memory, files and executable memory by itself.
+    struct error *(*memory)(void *instance, claim_visitor *visit, void *context);
+
+    // For a dump that was cut off before the runtime's variables. Prepares, although `resolve` may
+    // have failed, what describing, naming and scanning objects needs, and fills in all of the map
+    // but its regions. From then on only those functions are called.
+    struct error *(*salvage)(void *instance, struct heap_map *map);
+
+    // The thread has run on since its hit: only its registers and its stack are as they were.
+    struct error *(*allocation_probes)(void *instance, struct allocation_probes *probes);
+    struct error *(*read_allocation)(void *instance, const struct thread *thread,
+                                     struct allocation *allocation);
 };

@@ -6,6 +6,7 @@
 
 #include "core/expr/display.h"
 #include "core/symbols/lookup.h"
+#include "repl/selection.h"
 
 struct error *call_misused(const struct call *call, const char *format, ...)
 {
@@ -76,9 +77,12 @@ struct error *call_parse(struct call *call, const char *arguments)
             TRY(take_option(call, &all, &i));
             continue;
         }
+        // An address is an expression, which reads $NAME itself. After `|` it comes from the rows.
+        bool is_address =
+            command->operand == OPERAND_ADDRESS && call->words.count == 0 && !call->previous;
         if (command->operand == OPERAND_EXPRESSION)
             call->expression = word->rest;
-        else if (command->operand != OPERAND_ADDRESS || call->words.count > 0)
+        else if (!is_address)
             TRY(expand(call, word));
         TRY(vector_push(&call->words, *word));
     }
@@ -179,12 +183,13 @@ static struct error *find_variable(void *context, const char *name, struct value
 
 struct expr_scope call_scope(struct call *call)
 {
-    const struct thread *thread = session_thread(call->session);
+    const struct thread *thread = call->program ? session_thread(call->session) : NULL;
     return (struct expr_scope){
         .program = call->program,
-        .registers = thread ? &thread->registers : NULL,
         .arena = &call->arena,
         .find_variable = find_variable,
+        .find_local = thread ? call_find_local : NULL,
+        .find_registers = thread ? call_find_registers : NULL,
         .context = call,
     };
 }
@@ -195,6 +200,19 @@ struct error *call_evaluate(struct call *call, const char *source, struct value 
     struct expr_scope scope = call_scope(call);
     TRY(expr_parse(source, call->program, &call->arena, &expr));
     return expr_evaluate(expr, &scope, value);
+}
+
+bool call_outlives_process(const struct call *call, const char *source)
+{
+    const char *state = live_state(call->session);
+    if (!state || !equal(state, "ended"))
+        return false;
+    struct call alone = {.session = call->session, .command = call->command};
+    struct value value;
+    bool needs_nothing = !failed(call_evaluate(&alone, source, &value)) &&
+                         value.storage != VALUE_IN_MEMORY && !type_is_address(value.type);
+    arena_deinit(&alone.arena);
+    return needs_nothing;
 }
 
 struct error *call_thread(const struct call *call, const struct thread **thread)

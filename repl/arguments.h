@@ -32,9 +32,12 @@ struct error *call_address(struct call *call, const char *source, uint64_t *addr
 struct error *call_input_column(const struct call *call, const char *name, size_t *position)
     MUST_CHECK;
 
-// With the session's variables and the selected thread's registers.
+// With the session's variables and the selected frame's locals and registers.
 struct expr_scope call_scope(struct call *call);
 struct error *call_evaluate(struct call *call, const char *source, struct value *value) MUST_CHECK;
+
+// Whether the process has ended, but the expression needs nothing of it, as `$count < 10` does not.
+bool call_outlives_process(const struct call *call, const char *source);
 
 struct error *call_thread(const struct call *call, const struct thread **thread) MUST_CHECK;
 

@@ -19,18 +19,21 @@ const struct command_group command_groups[] = {
           &command_modules, &command_maps),
     GROUP("Live processes", &command_attach, &command_run, &command_detach, &command_pause,
           &command_resume, &command_gctrace, &command_counters, &command_snapshot),
+    GROUP("Profiles and reports", &command_profile, &command_annotate, &command_stat,
+          &command_report),
     GROUP("Breakpoints", &command_break, &command_watch, &command_breakpoints, &command_delete,
           &command_continue),
     GROUP("Threads", &command_crash, &command_threads, &command_thread, &command_stack,
-          &command_registers),
+          &command_frame, &command_locals, &command_stackobjects, &command_registers,
+          &command_locks, &command_tasks),
     GROUP("Values and memory", &command_print, &command_type, &command_symbols, &command_memory,
           &command_disassemble, &command_whatis),
     GROUP("The collector", &command_gc, &command_generations, &command_regions, &command_settings),
     GROUP("The heap", &command_histogram, &command_objects, &command_object, &command_statics,
-          &command_verify),
+          &command_verify, &command_export),
     GROUP("Leaks", &command_leaks, &command_path, &command_referrers, &command_retained,
-          &command_dominators, &command_roots, &command_finalizers, &command_strings,
-          &command_diff),
+          &command_dominators, &command_roots, &command_finalizers, &command_strings, &command_diff,
+          &command_rss),
     GROUP("Pipelines", &command_where, &command_sort, &command_head, &command_select,
           &command_count, &command_sum, &command_group, &command_save),
     GROUP("Scripts and the prompt", &command_source, &command_set, &command_assert, &command_echo,
@@ -45,6 +48,15 @@ const struct command *command_find(const char *name)
             return *command;
     }
     return NULL;
+}
+
+const struct command *session_find_command(const struct session *session, const char *name)
+{
+    for (size_t i = session->commands.count; i-- > 0;) {
+        if (equal_ignoring_case(session->commands.items[i]->name, name))
+            return session->commands.items[i];
+    }
+    return command_find(name);
 }
 
 struct error *command_not_found(const char *name)

@@ -47,6 +47,8 @@ struct command {
     const char *example;
     struct table table; // its name is the command's; a filter sets its own in `start`
     bool works_without_target;
+    bool runs_process;     // although it also works without a target
+    bool changes_target;   // it opens another, or closes this one
     enum pause_need pause; // of a live process; a filter needs none
 
     // A command has `run`, to begin a pipeline; or `run_at`, for an address that is its first word
@@ -75,8 +77,10 @@ struct call {
     void *state;
     struct arena arena;
 
-    const struct table *input; // NULL in the first stage
-    struct table table;        // may be changed until the first row
+    const struct table *input;    // NULL in the first stage
+    struct table table;           // may be changed until the first row
+    struct selected_frame *frame; // see selection.h
+    const struct thread *own_thread;
     struct partial partial;
     struct text note; // a closing line for people, shown if no stage follows
 
@@ -85,7 +89,11 @@ struct call {
     struct call *next;
     bool started;
     bool has_emitted;
+    uint64_t rows; // that it has emitted
 };
+
+// Adds one at the end of the call's table, before its first row.
+struct error *call_add_column(struct call *call, struct column column) MUST_CHECK;
 
 // Passes a row on. ERROR_STOP means that no more are wanted, and is returned like any error.
 struct error *emit_row(struct call *call, const struct cell *cells) MUST_CHECK;
@@ -95,6 +103,9 @@ struct error *emit_row(struct call *call, const struct cell *cells) MUST_CHECK;
 
 // Where a dotted table goes, past any pipeline; NULL if it is not wanted, as in CSV.
 struct output *call_secondary_output(const struct call *call);
+
+// Whether its rows go straight to text output, and to no stage, script or variable.
+bool call_is_read_by_people(const struct call *call);
 
 // Whether emitting might wait for a reader, which a traced process must not be left to do.
 bool call_output_is_congested(const struct call *call);
@@ -113,6 +124,9 @@ extern const struct command_group command_groups[]; // ends with a NULL title
 
 // Ignores case. NULL if there is none.
 const struct command *command_find(const char *name);
+
+// One that a script has defined comes first, so that no later built-in command can take its place.
+const struct command *session_find_command(const struct session *session, const char *name);
 
 // The error for a name that is no command, with the nearest one.
 struct error *command_not_found(const char *name) MUST_CHECK;

@@ -99,12 +99,14 @@ static struct error *translate_range(struct translation *translation)
 {
     const words *all = &translation->words;
     const char *last = all->count > 0 ? vector_last(all)->raw : "";
-    bool has_count = tolower((unsigned char)last[0]) == 'l' && isxdigit((unsigned char)last[1]) &&
-                     !last[1 + strspn(last + 1, "0123456789abcdefABCDEFxn")];
-    // A plain number that follows no operator is a count too, as in coredig's own commands.
+    // By itself or after an operator the last word belongs to the address, even if it is `leaf`.
     const char *before = all->count > 1 ? all->items[all->count - 2].raw : "+";
-    bool has_plain_count =
-        isdigit((unsigned char)last[0]) && !strchr("+-*/%&^<>", before[strlen(before) - 1]);
+    bool follows_address = !strchr("+-*/%&^<>", before[strlen(before) - 1]);
+    bool has_count = follows_address && tolower((unsigned char)last[0]) == 'l' &&
+                     isxdigit((unsigned char)last[1]) &&
+                     !last[1 + strspn(last + 1, "0123456789abcdefABCDEFxn")];
+    // A plain number is a count too, as in coredig's own commands.
+    bool has_plain_count = follows_address && isdigit((unsigned char)last[0]);
     size_t address_words = all->count - (has_count || has_plain_count);
     text_append(&translation->result, address_words > 1 ? " (" : " ");
     for (size_t i = 0; i < address_words; i++)
@@ -189,9 +191,8 @@ static struct error *translate_dumpheap(struct translation *translation)
         else if (!is(word, "-stat"))
             return not_translated(translation, word->raw);
     }
-    text_append(&translation->result,
-                is_short && starts_with(text_string(&translation->result), "objects") ? " --short"
-                                                                                      : "");
+    if (is_short && starts_with(text_string(&translation->result), "objects"))
+        text_append(&translation->result, " --short");
     return NULL;
 }
 
@@ -272,6 +273,19 @@ const struct alias aliases[] = {
     {"~*k", "stack --all", translate_stack},
     {"thread apply all bt", "stack --all", translate_stack},
     {"clrstack", "stack --managed", translate_stack},
+    {".frame", "frame", NULL},
+    {"f", "frame", NULL},
+    {"up", "frame up", NULL},
+    {"down", "frame down", NULL},
+    {"list", "frame", NULL},
+    {"dv", "locals", drop_switches},
+    {"info locals", "locals", NULL},
+    {"info args", "locals --arguments", NULL},
+    {"dso", "stackobjects", drop_switches},
+    {"dumpstackobjects", "stackobjects", drop_switches},
+    {"syncblk", "locks", drop_switches},
+    {"dumpasync", "tasks", drop_switches},
+    {"threadpool", "tasks", drop_switches},
     {"analyze", "crash", drop_switches},
     {"pe", "crash", drop_switches},
     {"x", "symbols", translate_examine},
@@ -354,10 +368,13 @@ struct error *dialect_translate(struct session *session, const char *stage, stru
 {
     const char *typed = stage;
     stage += stage[0] == '!';
-    const struct alias *alias = find_alias(stage);
-    if (alias)
+    const char *name = ALLOCATED(arena_substring(arena, stage, strcspn(stage, " \t\n")));
+    *command = session_find_command(session, name);
+    const struct alias *alias = *command == command_find(name) ? find_alias(stage) : NULL;
+    if (alias) {
         TRY(translate(session, alias, &stage, arena));
-    *command = command_at(stage);
+        *command = command_at(stage);
+    }
     *arguments = stage + strcspn(stage, " \t\n");
     return *command ? NULL
                     : command_not_found(

@@ -17,6 +17,8 @@ struct error *live_attach(struct session *session, const char *pid_or_name)
     live_let_go(session);
     TRY(process_attach(pid_or_name, &session->options, &program));
     session_replace_program(session, program);
+    if (pid_or_name[strspn(pid_or_name, "0123456789")])
+        session->process_name = ALLOCATED(arena_string(&session->arena, pid_or_name));
     return session->at_prompt ? live_hold(session, 0) : NULL;
 }
 
@@ -73,6 +75,7 @@ struct error *live_prepare(struct session *session, enum pause_need need)
         return process_pause(program);
     bool had_to_run;
     TRY(process_pause_at_rest(program, &had_to_run));
+    session_warn_of_version(session);
     if (had_to_run && session->holds_process)
         session_warn(session,
                      "the process ran on a little, to finish its collection or allocation");
@@ -89,16 +92,20 @@ struct error *live_hold(struct session *session, uint64_t thread)
 {
     TRY(process_pause(session->program));
     session->holds_process = true;
-    if (thread)
+    if (thread) {
         session->thread = thread;
+        session->frame = cell_unknown();
+    }
     return NULL;
 }
 
 void live_let_go(struct session *session)
 {
     session->holds_process = false;
-    if (is_live(session) && tracer_is_tracing(session->program->tracer))
+    if (is_live(session) && tracer_is_tracing(session->program->tracer)) {
         process_release(session->program);
+        session->frame = cell_unknown();
+    }
 }
 
 struct error *live_choose_mechanism(struct session *session, enum probe_mechanism *mechanism)

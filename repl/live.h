@@ -6,6 +6,7 @@
 #include "core/trace/process.h"
 #include "repl/session.h"
 
+// But for the last, each asks more than the one before it.
 enum pause_need {
     PAUSE_ANYWHERE,
     PAUSE_PREFER_REST, // a running process is paused between collections; a paused one stays put

@@ -1,6 +1,7 @@
 #include <locale.h>
 #include <sys/resource.h>
 
+#include "repl/at_exit.h"
 #include "repl/live.h"
 #include "repl/manual.h"
 #include "repl/options.h"
@@ -8,7 +9,6 @@
 #include "repl/prompt/prompt.h"
 #include "repl/script.h"
 #include "repl/signals.h"
-#include "runtimes/registry.h"
 
 static void show_progress(void *context, const char *label, double fraction)
 {
@@ -54,13 +54,31 @@ static struct error *show_document(struct session *session, const char *name)
     return output_flush(&session->output);
 }
 
+static struct error *open_core(struct session *session, const strings *files)
+{
+    // Ctrl-C must end the wait for a pipe.
+    signals_break_reads(true);
+    struct error *error =
+        session_open_core(session, files->items[0], files->count > 1 ? files->items[1] : NULL);
+    signals_break_reads(false);
+    if (session->progress.cancelled && failed(error))
+        return error_interrupted();
+    TRY(error);
+    if (!session->reads_input || !equal(session->program->target->path, "-"))
+        return NULL;
+    return freopen("/dev/tty", "re", stdin)
+               ? NULL
+               : error_create(ERROR_USAGE,
+                              "standard input has the dump, so give the commands with -e or -x");
+}
+
 static struct error *start(struct session *session, const struct options *options)
 {
     session->output.colour = wants_colour(options->colour, STDOUT_FILENO);
     session->colour_messages = wants_colour(options->colour, STDERR_FILENO);
     if (is_capable_terminal(STDERR_FILENO))
         session->progress.show = show_progress;
-    bool has_batch = options->batch.count > 0 || options->batch_only;
+    bool has_batch = options->batch.count > 0 || options->at_exit.count > 0 || options->batch_only;
     session->reads_input = !has_batch || options->stay;
     session->at_prompt = !has_batch && isatty(STDIN_FILENO);
     if (options->launched)
@@ -69,18 +87,19 @@ static struct error *start(struct session *session, const struct options *option
         return live_attach(session, options->process);
     if (options->files.count == 0)
         return NULL;
-    return session_open_core(session, options->files.items[0],
-                             options->files.count > 1 ? options->files.items[1] : NULL);
+    return open_core(session, &options->files);
 }
 
 static struct error *run_batch(struct session *session, const struct options *options)
 {
     vector_each (item, &options->batch) {
         if (!session->quitting)
-            TRY(item->is_file ? script_run_file(session, item->text)
+            TRY(item->is_file ? script_source(session, item->text)
                               : script_run_text(session, item->text));
     }
-    return NULL;
+    return options->at_exit.count > 0 && !session->quitting
+               ? at_exit_run(session, &options->at_exit)
+               : NULL;
 }
 
 static struct error *run_input(struct session *session, const struct options *options)
@@ -106,6 +125,8 @@ static enum exit_status run(struct session *session, const struct options *optio
         error = run_input(session, options);
         status = error ? session_report_error(session, error) : EXIT_WELL;
     }
+    if (status == EXIT_WELL && session->chosen_status)
+        return (enum exit_status)session->chosen_status;
     return status == EXIT_WELL && session->any_partial ? EXIT_PARTIAL : status;
 }
 
@@ -124,8 +145,9 @@ static enum exit_status run_session(int count, char **arguments)
     CLEANUP(options_deinit) struct options options = {0};
     CLEANUP(session_deinit)
     struct session session = {
-        .options = {.runtimes = builtin_runtimes, .progress = &session.progress},
+        .options = {.progress = &session.progress},
         .progress.context = &session,
+        .messages = stderr,
         .output = {.file = stdout, .name = "standard output", .is_terminal = isatty(STDOUT_FILENO)},
     };
     signals_install(&session);

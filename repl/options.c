@@ -13,13 +13,15 @@ const struct flag flags[] = {
     {"-p PID|NAME", "inspect a running process"},
     {"--run PROGRAM", "start a program; all that follows is its own"},
     {"-e, -ex CMD", "run a command (repeatable)"},
-    {"-x FILE", "run a command file (repeatable)"},
+    {"-x FILE", "run a command file, FILE.lua or a shipped inspection (repeatable)"},
+    {"--at-exit CMD", "with --run, run a command as the program ends (repeatable)"},
     {"-D NAME=VALUE", "set $NAME for commands"},
     {"-i", "stay at the prompt after -e and -x"},
     {"-j N", "worker threads (one for each processor)"},
     {"--json, --csv", "output as JSON Lines or CSV instead of text"},
     {"--sysroot DIR", "the target's root file system"},
     {"--debug-dir DIR", "another place for binaries and debug files (repeatable)"},
+    {"--plugin FILE", "load a runtime plugin (repeatable)"},
     {"--color WHEN", "auto, always or never"},
     {"--help, --version", "show this, or the version"},
     {NULL, NULL},
@@ -36,6 +38,8 @@ enum {
     OPTION_VERSION,
     OPTION_MANUAL,
     OPTION_RUN,
+    OPTION_AT_EXIT,
+    OPTION_PLUGIN,
 };
 
 static const struct option long_options[] = {
@@ -49,6 +53,8 @@ static const struct option long_options[] = {
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, OPTION_VERSION},
     {"manual", required_argument, NULL, OPTION_MANUAL},
+    {"at-exit", required_argument, NULL, OPTION_AT_EXIT},
+    {"plugin", required_argument, NULL, OPTION_PLUGIN},
     {"run", no_argument, NULL, OPTION_RUN},
     {0},
 };
@@ -57,6 +63,8 @@ void options_deinit(struct options *options)
 {
     vector_deinit(&options->batch);
     vector_deinit(&options->files);
+    vector_deinit(&options->runtimes);
+    vector_deinit(&options->at_exit);
     vector_deinit(&options->debug_dirs);
 }
 
@@ -101,6 +109,10 @@ static struct error *take_option(struct options *options, struct session *sessio
     case 'e':
     case 'x':
         return vector_push(&options->batch, (struct batch_item){optarg, option == 'x'});
+    case OPTION_AT_EXIT:
+        return vector_push(&options->at_exit, optarg);
+    case OPTION_PLUGIN:
+        return plugins_load(&options->runtimes, optarg);
     case 'D':
         return session_define(session, optarg);
     case 'j':
@@ -161,11 +173,15 @@ struct error *options_init(struct options *options, struct session *session, int
         return error_create(ERROR_USAGE, "--run needs a program; see --help");
     if ((options->files.count > 0) + (options->process != NULL) + (options->launched != NULL) > 1)
         return error_create(ERROR_USAGE, "give one target: a core, -p or --run");
+    if (options->at_exit.count > 0 && !options->launched)
+        return error_create(ERROR_USAGE, "--at-exit needs --run PROGRAM after it");
     if (options->files.count > 2)
         return error_create(ERROR_USAGE,
                             "give one core and at most its executable, not %s too; quote a command "
                             "that has spaces",
                             options->files.items[2]);
+    TRY(plugins_add_built_in(&options->runtimes));
+    session->options.runtimes = options->runtimes.items;
     session->options.paths.debug_dirs = options->debug_dirs.items;
     session->options.paths.debug_dir_count = options->debug_dirs.count;
     return NULL;

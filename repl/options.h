@@ -1,6 +1,7 @@
-// The command line.
+// The command line, checked as a whole before anything is opened. Its texts point into argv.
 #pragma once
 
+#include "repl/plugins.h"
 #include "repl/session.h"
 #include "repl/words.h"
 
@@ -31,6 +32,8 @@ struct options {
     strings files;
     const char *process;
     char **launched; // the program and its arguments, ending with NULL
+    runtime_list runtimes;
+    strings at_exit;
     strings debug_dirs;
     enum colour_choice colour;
     bool stay;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "core/heap/heap.h"
+#include "core/stack/fault.h"
+#include "core/target/file_kind.h"
 #include "repl/render/renderer.h"
 #include "repl/signal_names.h"
 
@@ -23,14 +25,37 @@ static struct error *add_lack(struct text *lines, struct error *lack)
     return NULL;
 }
 
+struct unreadable_modules {
+    struct text *lines;
+    size_t count;
+};
+
+static struct error *note_unreadable_module(void *context, const struct managed_module *module)
+{
+    struct unreadable_modules *unreadable = context;
+    if (module->problem && unreadable->count++ == 0)
+        text_format(unreadable->lines, "%s\n", module->problem->message);
+    return NULL;
+}
+
+static struct error *list_unreadable_modules(struct program *program, struct text *lines)
+{
+    struct unreadable_modules unreadable = {.lines = lines};
+    if (program_offers(program, modules))
+        TRY(add_lack(lines, program->runtime.modules(program->instance, note_unreadable_module,
+                                                     &unreadable)));
+    if (unreadable.count > 1)
+        text_format(lines, "the names in %zu more modules; `modules` lists them\n",
+                    unreadable.count - 1);
+    return NULL;
+}
+
 struct error *overview_list_lacks(struct program *program, struct text *lines)
 {
     if (program->target->bytes_cut_off) {
         text_append(lines, "the last ");
         text_append_size(lines, program->target->bytes_cut_off);
-        text_append(
-            lines,
-            " of the dump; check `ulimit -c` and the free disk space where it was written\n");
+        text_append(lines, " of the dump; " CUT_OFF_REMEDY "\n");
     }
     struct runtime_description runtime;
     program_describe(program, &runtime);
@@ -39,15 +64,15 @@ struct error *overview_list_lacks(struct program *program, struct text *lines)
         text_format(lines, "%s\n", program->runtime_problem->message);
     else if (runtime.module)
         TRY(add_lack(lines, module_binary(runtime.module, &binary)));
-    if (binary && !module_debug_file(runtime.module))
-        TRY(add_lack(lines,
-                     module_lacks_debug_file(runtime.module, runtime.debug_file_adds
-                                                                 ? runtime.debug_file_adds
-                                                                 : "types and source lines")));
+    if (binary && runtime.debug_file_adds && !module_debug_file(runtime.module))
+        TRY(add_lack(lines, module_lacks_debug_file(runtime.module, runtime.debug_file_adds)));
+    TRY(list_unreadable_modules(program, lines));
 
     struct heap *heap = NULL;
     if (program_offers(program, map_heap))
         TRY(add_lack(lines, program_heap(program, &heap)));
+    if (heap)
+        TRY(add_lack(lines, heap_require_present(heap)));
     if (heap && heap->map.state != HEAP_AT_REST)
         text_format(lines, "a heap at rest: %s\n", heap->map.why);
     return text_check(lines);
@@ -74,10 +99,15 @@ static struct error *describe_crash(struct program *program, struct text *text)
     if (program_offers(program, fatal_errors))
         TRY(error_keep_fatal(
             program->runtime.fatal_errors(program->instance, false, describe_fatal_error, text)));
-    const struct thread *first = program->target->threads.items;
+    struct fault fault = {0};
     char name[SIGNAL_NAME_SIZE];
-    if (text->length == 0 && first && fatal_signal_name(first->signal.number, name))
-        text_format(text, "%s in thread %" PRIu64, name, first->id);
+    if (text->length == 0)
+        TRY(program_find_fault(program, &fault));
+    if (fault.thread)
+        text_format(text, "%s in thread %" PRIu64,
+                    fault.is_stack_overflow ? "stack overflow"
+                                            : fatal_signal_name(fault.signal.number, name),
+                    fault.thread->id);
     return NULL;
 }
 

@@ -1,9 +1,13 @@
 #include "repl/pipeline.h"
 
+#include "core/target/file_kind.h"
 #include "repl/arguments.h"
 #include "repl/dialect.h"
 #include "repl/render/renderer.h"
+#include "repl/row_stream.h"
 #include "repl/shell.h"
+
+#define BLANKS " \t\r\n"
 
 struct pipeline {
     struct session *session;
@@ -11,8 +15,7 @@ struct pipeline {
     size_t count;
     struct output *output;
     struct renderer renderer;
-    struct cell *captured;
-    uint64_t captured_rows;
+    const struct row_sink *sink; // in place of the renderer; may be NULL
 };
 
 // The innermost stage that fails is the one to name.
@@ -26,6 +29,7 @@ static struct error *blame(struct call *call, struct error *error)
 static struct error *start_call(struct call *call, const struct table *input)
 {
     const struct command *command = call->command;
+    call->program = call->session->program;
     call->input = input;
     call->started = true;
     if (input && command->run_at) {
@@ -49,25 +53,18 @@ static struct error *open_downstream(struct call *call)
     return NULL;
 }
 
-static struct error *capture(struct pipeline *pipeline, const struct table *table,
-                             const struct cell *cells)
+struct error *call_add_column(struct call *call, struct column column)
 {
-    static const char *const telling[] = {"number", "address", "value"};
-    if (pipeline->captured_rows++ > 0)
-        return error_create(
-            ERROR_USAGE,
-            "the pipeline gives more than one row; end it with `head 1`, `count` or `sum`");
-    int position = table->column_count == 1 ? 0 : -1;
-    array_each (name, telling) {
-        int found = table_find_column(table, *name);
-        if (found >= 0 && (position < 0 || cells[position].kind == CELL_UNKNOWN))
-            position = found;
-    }
-    if (position < 0)
-        return error_create(ERROR_USAGE,
-                            "the pipeline gives several columns; end it with `select COLUMN`");
-    *pipeline->captured = cells[position];
-    return cell_keep(pipeline->captured, &pipeline->session->arena);
+    struct table *table = &call->table;
+    if (table->column_count == MOST_COLUMNS)
+        return error_create(ERROR_UNSUPPORTED, "a table may have at most %d columns", MOST_COLUMNS);
+    struct column *columns =
+        ALLOCATED(arena_new(&call->arena, struct column, table->column_count + 1));
+    for (size_t i = 0; i < table->column_count; i++)
+        columns[i] = table->columns[i];
+    columns[table->column_count++] = column;
+    table->columns = columns;
+    return NULL;
 }
 
 struct error *emit_row(struct call *call, const struct cell *cells)
@@ -75,9 +72,10 @@ struct error *emit_row(struct call *call, const struct cell *cells)
     struct pipeline *pipeline = call->pipeline;
     TRY(progress_check(&call->session->progress));
     TRY(open_downstream(call));
+    call->rows++;
     struct call *next = call->next;
-    if (!next && pipeline->captured)
-        return capture(pipeline, &call->table, cells);
+    if (!next && pipeline->sink)
+        return pipeline->sink->take(pipeline->sink->context, &call->table, cells);
     if (!next)
         return renderer_row(&pipeline->renderer, cells);
     if (next->command->take)
@@ -90,7 +88,13 @@ struct error *emit_row(struct call *call, const struct cell *cells)
 struct output *call_secondary_output(const struct call *call)
 {
     const struct pipeline *pipeline = call->pipeline;
-    return pipeline->captured || pipeline->output->format == FORMAT_CSV ? NULL : pipeline->output;
+    return pipeline->sink || pipeline->output->format == FORMAT_CSV ? NULL : pipeline->output;
+}
+
+bool call_is_read_by_people(const struct call *call)
+{
+    const struct pipeline *pipeline = call->pipeline;
+    return !call->next && !pipeline->sink && pipeline->output->format == FORMAT_TEXT;
 }
 
 bool call_output_is_congested(const struct call *call)
@@ -141,23 +145,76 @@ static struct error *run_first(struct call *call)
     return command->run_at(call, address);
 }
 
-static struct error *run_calls(struct pipeline *pipeline)
+// Under Lua, other pipelines may be in the middle of their work.
+static struct error *make_way(const struct pipeline *pipeline, const struct statement *statement)
+{
+    struct session *session = pipeline->session;
+    const struct command *first = pipeline->calls->command;
+    bool uses_target = !first->works_without_target || first->pause != PAUSE_NEVER ||
+                       first->changes_target || first->runs_process || statement->shell;
+    if (!uses_target)
+        return NULL;
+    const struct program *program = session->program;
+    bool process_may_run =
+        program && program->tracer &&
+        (first->pause == PAUSE_NEVER || statement->shell || !program->is_at_rest);
+    bool disturbs_readers = first->changes_target || process_may_run;
+    if ((first->changes_target && session->target_users) ||
+        (disturbs_readers && session->target_readers))
+        return error_create(ERROR_REFUSED,
+                            "%s would change the target, which other commands are still using",
+                            first->name);
+    return row_streams_make_way(session, disturbs_readers);
+}
+
+static enum pause_need strictest_pause(const struct pipeline *pipeline)
 {
     enum pause_need need = PAUSE_NEVER;
-    for (struct call *call = pipeline->calls; call; call = call->next) {
-        if (!call->command->take && call->command->pause != PAUSE_NEVER &&
-            (need == PAUSE_NEVER || call->command->pause > need))
-            need = call->command->pause;
+    for (const struct call *call = pipeline->calls; call; call = call->next) {
+        enum pause_need own = call->command->take ? PAUSE_NEVER : call->command->pause;
+        if (own != PAUSE_NEVER && (need == PAUSE_NEVER || own > need))
+            need = own;
     }
-    TRY(blame(pipeline->calls, live_prepare(pipeline->session, need)));
-    TRY(error_ignore(blame(pipeline->calls, run_first(pipeline->calls)), ERROR_STOP));
+    return need;
+}
+
+// Whatever is read from such a dump may lack something.
+static void note_cut_off(struct call *call)
+{
+    const struct program *program = call->session->program;
+    if (!program || !program->target->bytes_cut_off || call->command->works_without_target)
+        return;
+    AUTO_TEXT struct text missing = {0};
+    text_append_size(&missing, program->target->bytes_cut_off);
+    struct partial *partial = &call->partial;
+    char own[sizeof(partial->cause)];
+    memcpy(own, partial->cause, sizeof(own));
+    bool says_more = own[0] && !strstr(own, CUT_OFF_REMEDY);
+    partial->places = max_u64(partial->places, 1);
+    snprintf(partial->cause, sizeof(partial->cause),
+             "the dump was cut off, and lacks at least its last %s (" CUT_OFF_REMEDY ")%s%.200s",
+             text_string(&missing), says_more ? "; " : "", says_more ? own : "");
+}
+
+static struct error *run_calls(struct pipeline *pipeline)
+{
+    struct call *first = pipeline->calls;
+    bool does_without = first->command->works_without_target && first->expression &&
+                        call_outlives_process(first, first->expression);
+    if (!does_without)
+        TRY(blame(first, live_prepare(pipeline->session, strictest_pause(pipeline))));
+    TRY(error_ignore(blame(first, run_first(first)), ERROR_STOP));
+    // Before the later stages finish, so that `save` writes it too.
+    note_cut_off(first);
     for (struct call *call = pipeline->calls; call; call = call->next) {
         if (call->command->finish)
             TRY(error_ignore(blame(call, call->command->finish(call)), ERROR_STOP));
         TRY(open_downstream(call));
     }
-    if (pipeline->captured && pipeline->captured_rows == 0)
-        return error_create(ERROR_NOT_FOUND, "the pipeline gives no row, so there is no value");
+    // The first stage knows best why it has no rows.
+    struct table *shown = &pipeline->calls[pipeline->count - 1].table;
+    if (first->rows == 0 && first->table.if_empty && shown->if_empty)
+        shown->if_empty = first->table.if_empty;
     return NULL;
 }
 
@@ -165,7 +222,7 @@ static struct error *run_calls(struct pipeline *pipeline)
 static struct error *end_output(struct pipeline *pipeline, bool succeeded)
 {
     struct renderer *renderer = &pipeline->renderer;
-    if (pipeline->captured || !renderer->table || (!succeeded && renderer->rows == 0))
+    if (pipeline->sink || !renderer->table || (!succeeded && renderer->rows == 0))
         return NULL;
     TRY(renderer_end(renderer));
     struct output *output = pipeline->output;
@@ -190,7 +247,7 @@ static struct error *first_of(struct error *first, struct error *second)
 static struct error *run_into(struct pipeline *pipeline, struct output *output)
 {
     pipeline->output = output;
-    if (!pipeline->captured)
+    if (!pipeline->sink)
         output_begin(output, pipeline->session->at_prompt);
     struct error *error = run_calls(pipeline);
     error = first_of(error, error_ignore(end_output(pipeline, !error), ERROR_STOP));
@@ -223,23 +280,28 @@ static struct error *prepare_and_run(struct pipeline *pipeline, const struct sta
         call->next = i + 1 < pipeline->count ? call + 1 : NULL;
         TRY(prepare_call(call, statement->stages.items[i], i == 0));
     }
-    if (statement->shell && pipeline->captured)
+    if (statement->shell && pipeline->sink)
         return error_create(ERROR_USAGE, "the output of a shell command cannot be captured");
+    TRY(make_way(pipeline, statement));
     return statement->shell ? run_into_shell(pipeline, statement->shell)
                             : run_into(pipeline, &session->output);
 }
 
 struct error *pipeline_run(struct session *session, const struct statement *statement,
-                           struct cell *captured)
+                           const struct row_sink *sink)
 {
     enum {
-        MOST_STAGES = 100
-    }; // each passes its rows on by a call
+        MOST_STAGES = 100, // each passes its rows on by a call
+    };
     if (statement->stages.count > MOST_STAGES)
         return error_create(ERROR_USAGE, "a pipeline may have at most %d stages", MOST_STAGES);
+    if (session->nesting > DEEPEST_NESTING)
+        return error_create(ERROR_USAGE,
+                            "scripts and blocks are nested over %d deep; does one source itself?",
+                            DEEPEST_NESTING);
     AUTO_FREE struct call *calls = ALLOCATED(calloc(statement->stages.count, sizeof(*calls)));
     struct pipeline pipeline = {
-        .session = session, .calls = calls, .count = statement->stages.count, .captured = captured};
+        .session = session, .calls = calls, .count = statement->stages.count, .sink = sink};
     struct error *error = prepare_and_run(&pipeline, statement);
     renderer_deinit(&pipeline.renderer);
     for (struct call *call = calls; call < calls + pipeline.count; call++) {
@@ -251,5 +313,24 @@ struct error *pipeline_run(struct session *session, const struct statement *stat
         text_deinit(&call->note);
         arena_deinit(&call->arena);
     }
+    return error;
+}
+
+struct error *pipeline_run_text(struct session *session, const char *source,
+                                const struct row_sink *sink)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct statement statement = {0};
+    source += strspn(source, BLANKS);
+    struct error *error = next_statement(&source, &arena, &statement);
+    source += strspn(source, BLANKS);
+    if (!error && *source)
+        error =
+            error_create(ERROR_USAGE, "only one pipeline can be captured, not `%s` too", source);
+    if (!error && statement.stages.count == 0)
+        error = error_create(ERROR_USAGE, "there is no command to take rows from");
+    if (!error)
+        error = pipeline_run(session, &statement, sink);
+    vector_deinit(&statement.stages);
     return error;
 }

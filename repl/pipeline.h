@@ -3,7 +3,20 @@
 
 #include "repl/command.h"
 
-// If `captured` is not NULL nothing is shown, and the statement must yield exactly one value, whose
-// text is kept in the session.
+enum {
+    DEEPEST_NESTING = 32 // of scripts and blocks
+};
+
+// Takes the rows that would have been shown.
+struct row_sink {
+    struct error *(*take)(void *context, const struct table *table, const struct cell *cells);
+    void *context;
+};
+
+// The sink may be NULL.
 struct error *pipeline_run(struct session *session, const struct statement *statement,
-                           struct cell *captured) MUST_CHECK;
+                           const struct row_sink *sink) MUST_CHECK;
+
+// The source must be one statement.
+struct error *pipeline_run_text(struct session *session, const char *source,
+                                const struct row_sink *sink) MUST_CHECK;

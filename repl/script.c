@@ -3,15 +3,16 @@
 #include <errno.h>
 #include <poll.h>
 
+#include "core/base/unicode.h"
+#include "repl/embedded.h"
 #include "repl/live.h"
+#include "repl/lua/interpreter.h"
 #include "repl/pipeline.h"
 #include "repl/signals.h"
 
+#define LARGEST_SCRIPT (16 * MIB)
+#define LONGEST_LINE MIB
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-enum {
-    DEEPEST_NESTING = 32
-};
 
 static struct error *run_statement(struct session *session, const char **source)
 {
@@ -46,70 +47,201 @@ struct error *script_run_text(struct session *session, const char *source)
     return error;
 }
 
-// Appends one line, and says whether the next one continues it.
+// Appends one line, and says whether it ends in a backslash, so that the next one continues it.
 static bool append_line(struct text *pending, const char *line, size_t length)
 {
     while (length > 0 && strchr(" \t\r\n", line[length - 1]))
         length--;
-    bool continued = length > 0 && line[length - 1] == '\\';
+    bool is_comment = line[strspn(line, " \t")] == '#';
+    bool continued = length > 0 && line[length - 1] == '\\' && !is_comment;
     text_append_bytes(pending, line, length - continued);
     text_append_char(pending, continued ? ' ' : '\n');
-    return continued || has_open_block(text_string(pending));
+    return continued;
 }
 
-// A process is not kept paused for a line that has yet to be written.
-static ssize_t read_line(struct session *session, FILE *stream, char **line, size_t *capacity)
+static int read_byte(struct session *session, FILE *stream)
 {
-    struct pollfd input = {.fd = fileno(stream), .events = POLLIN};
-    if (poll(&input, 1, 0) != 0)
-        return getline(line, capacity, stream);
-    live_end_brief_pause(session);
-    ssize_t length;
-    signals_break_reads(true);
-    while ((length = getline(line, capacity, stream)) < 0 && ferror(stream) && errno == EINTR &&
+    int next;
+    while ((next = getc(stream)) == EOF && ferror(stream) && errno == EINTR &&
            !session->progress.cancelled) {
         live_obey_suspend(session);
         clearerr(stream);
     }
-    signals_break_reads(false);
-    return length;
+    return next;
+}
+
+// Appends up to and with the byte `end`, which is EOF for all that is left. A process is not kept
+// paused for a line that has yet to be written.
+static struct error *read_until(struct session *session, FILE *stream, int end, struct text *text)
+{
+    struct pollfd input = {.fd = fileno(stream), .events = POLLIN};
+    bool waits = poll(&input, 1, 0) == 0 && input.fd >= 0;
+    uint64_t limit = end == EOF ? LARGEST_SCRIPT : LONGEST_LINE;
+    if (waits && !session->streams && !session->target_readers)
+        live_end_brief_pause(session);
+    if (waits)
+        signals_break_reads(true);
+    while (text->length <= limit) {
+        int next = read_byte(session, stream);
+        if (next != EOF)
+            text_append_char(text, (char)next);
+        if (next == EOF || next == end)
+            break;
+    }
+    if (waits)
+        signals_break_reads(false);
+    if (ferror(stream))
+        return session->progress.cancelled ? error_interrupted()
+                                           : error_os(errno, "cannot read it");
+    if (text->length > limit)
+        return error_create(ERROR_USAGE,
+                            "a %s may have at most %u MiB; is this a file of commands?",
+                            end == EOF ? "script" : "line", (unsigned)(limit / MIB));
+    return text_check(text);
+}
+
+// Without a byte-order mark, UTF-16 is told by the zero in its first character.
+static bool is_utf16(const struct text *start)
+{
+    const char *bytes = start->data;
+    return start->length >= 2 && (starts_with(bytes, "\xff\xfe") ||
+                                  starts_with(bytes, "\xfe\xff") || !bytes[0] != !bytes[1]);
+}
+
+static struct error *convert_utf16(struct text *text)
+{
+    AUTO_TEXT struct text original = *text;
+    *text = (struct text){0};
+    size_t count = original.length / sizeof(uint16_t);
+    AUTO_FREE uint16_t *units = ALLOCATED(calloc(count + 1, sizeof(*units)));
+    if (!original.data[0] || starts_with(original.data, "\xfe\xff"))
+        swab(original.data, units, (ssize_t)(count * sizeof(*units)));
+    else
+        memcpy(units, original.data, count * sizeof(*units));
+    for (size_t i = 0; i < count;) {
+        uint32_t character;
+        i += utf16_next(units + i, count - i, &character);
+        text_append_utf8(text, character);
+    }
+    return text_check(text);
+}
+
+static size_t mark_length(const struct text *text)
+{
+    return starts_with(text_string(text), BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+}
+
+struct reader {
+    struct session *session;
+    const char *name;
+    struct text pending; // lines that make one statement
+    size_t first;        // of those
+    size_t number;
+    size_t scanned; // how much of `pending` the depth accounts for
+    size_t depth;
+};
+
+// Each line is scanned once, or a block that never closes would take quadratic time to refuse.
+static bool is_inside_block(struct reader *reader)
+{
+    reader->depth =
+        block_depth_after(text_string(&reader->pending) + reader->scanned, reader->depth);
+    reader->scanned = reader->depth > 0 ? reader->pending.length : 0;
+    return reader->depth > 0;
+}
+
+static struct error *run_pending(struct reader *reader)
+{
+    TRY(text_check(&reader->pending));
+    TRY(error_wrap(script_run_text(reader->session, text_string(&reader->pending)), "%s:%zu",
+                   reader->name, reader->first));
+    text_truncate(&reader->pending, 0);
+    reader->first = reader->number + 1;
+    return NULL;
+}
+
+static struct error *take_lines(struct reader *reader, const struct text *lines)
+{
+    size_t at = reader->number == 0 ? mark_length(lines) : 0;
+    for (size_t length; at < lines->length && !reader->session->quitting; at += length + 1) {
+        const char *line = lines->data + at;
+        length = strcspn(line, "\n");
+        reader->number++;
+        if (!line[length] && at + length < lines->length)
+            return error_create(ERROR_USAGE, "%s:%zu: this is not text; give a file of commands",
+                                reader->name, reader->number);
+        if (!append_line(&reader->pending, line, length) && !is_inside_block(reader))
+            TRY(run_pending(reader));
+        if (reader->pending.length > LONGEST_LINE)
+            return error_create(ERROR_USAGE, "%s:%zu: a statement may have at most 1 MiB",
+                                reader->name, reader->first);
+    }
+    return NULL;
+}
+
+static struct error *read_commands(struct reader *reader, FILE *stream)
+{
+    struct session *session = reader->session;
+    AUTO_TEXT struct text lines = {0};
+    while (!session->quitting && !feof(stream)) {
+        text_truncate(&lines, 0);
+        TRY(error_wrap(read_until(session, stream, '\n', &lines), "%s:%zu", reader->name,
+                       reader->number + 1));
+        if (reader->number == 0 && is_utf16(&lines)) {
+            TRY(error_wrap(read_until(session, stream, EOF, &lines), "%s", reader->name));
+            TRY(convert_utf16(&lines));
+        }
+        TRY(take_lines(reader, &lines));
+    }
+    return run_pending(reader);
 }
 
 struct error *script_run_stream(struct session *session, FILE *stream, const char *name)
 {
-    AUTO_FREE char *line = NULL;
-    AUTO_TEXT struct text pending = {0};
-    size_t capacity = 0;
-    size_t first = 1;
-    ssize_t length;
-    for (size_t number = 1;
-         !session->quitting && (length = read_line(session, stream, &line, &capacity)) >= 0;
-         number++) {
-        if (strlen(line) != (size_t)length)
-            return error_create(ERROR_USAGE,
-                                "%s:%zu: this is not UTF-8 text; save the file as UTF-8", name,
-                                number);
-        size_t skipped =
-            number == 1 && starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-        if (append_line(&pending, line + skipped, (size_t)length - skipped))
-            continue;
-        TRY(text_check(&pending));
-        TRY(error_wrap(script_run_text(session, text_string(&pending)), "%s:%zu", name, first));
-        text_truncate(&pending, 0);
-        first = number + 1;
-    }
-    if (ferror(stream))
-        return session->progress.cancelled ? error_interrupted()
-                                           : error_os(errno, "cannot read %s", name);
-    return error_wrap(script_run_text(session, text_string(&pending)), "%s:%zu", name, first);
+    struct reader reader = {.session = session, .name = name, .first = 1};
+    struct error *error = read_commands(&reader, stream);
+    text_deinit(&reader.pending);
+    return error;
 }
 
-struct error *script_run_file(struct session *session, const char *path)
+static struct error *run_lua_stream(struct call *call, FILE *stream, const char *name)
 {
+    AUTO_TEXT struct text source = {0};
+    TRY(error_wrap(read_until(call->session, stream, EOF, &source), "%s", name));
+    if (is_utf16(&source))
+        TRY(convert_utf16(&source));
+    struct bytes whole = {(const uint8_t *)source.data, source.length};
+    return interpreter_run(call, name, bytes_slice(whole, mark_length(&source), SIZE_MAX));
+}
+
+struct error *script_run_file(struct call *call, const char *path)
+{
+    const struct embedded_source *inspection = embedded_inspection(path);
+    if (inspection)
+        return interpreter_run(call, path, embedded_bytes(inspection));
     FILE *stream = fopen(path, "re");
+    if (!stream && errno == ENOENT && !strpbrk(path, "./"))
+        return error_create(ERROR_NOT_FOUND,
+                            "cannot open %s: it is neither a file nor one of the shipped "
+                            "inspections, which `help` lists",
+                            path);
     if (!stream)
         return error_os(errno, "cannot open %s", path);
-    struct error *error = script_run_stream(session, stream, path);
+    const char *extension = strrchr(path, '.');
+    struct error *error = extension && equal_ignoring_case(extension, ".lua")
+                              ? run_lua_stream(call, stream, path)
+                              : script_run_stream(call->session, stream, path);
     fclose(stream);
     return error;
+}
+
+struct error *script_source(struct session *session, const char *path)
+{
+    AUTO_TEXT struct text command = {0};
+    text_append(&command, "source \"");
+    for (const char *at = path; *at; at++)
+        text_format(&command, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+    text_append_char(&command, '"');
+    TRY(text_check(&command));
+    return script_run_text(session, command.data);
 }

@@ -1,10 +1,15 @@
 // Runs commands from a string, a file or a stream, in order, until one fails.
 #pragma once
 
-#include "repl/session.h"
+#include "repl/command.h"
 
 struct error *script_run_text(struct session *session, const char *source) MUST_CHECK;
 
-// Errors begin with the name and the line.
-struct error *script_run_file(struct session *session, const char *path) MUST_CHECK;
+// A command file, a Lua script or a shipped inspection. What Lua emits are the call's rows.
+struct error *script_run_file(struct call *call, const char *path) MUST_CHECK;
+
+// As the command `source` does.
+struct error *script_source(struct session *session, const char *path) MUST_CHECK;
+
+// Errors begin with the name and the line, as do those of a command file.
 struct error *script_run_stream(struct session *session, FILE *stream, const char *name) MUST_CHECK;

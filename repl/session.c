@@ -8,17 +8,21 @@
 #include "core/expr/expr.h"
 #include "core/target/core_file.h"
 #include "core/trace/tracer.h"
+#include "repl/lua/interpreter.h"
 #include "repl/render/renderer.h"
 
 static const struct table error_table = {
     .name = "error",
     COLUMNS({"command", CELL_TEXT, 0}, {"code", CELL_TEXT, 0}, {"message", CELL_TEXT, 0},
-            {"address", CELL_ADDRESS, 0}),
+            {"address", CELL_ADDRESS, 0}, {"traceback", CELL_LINES, 0}),
 };
 
 void session_deinit(struct session *session)
 {
+    interpreter_destroy(TAKE(session->interpreter));
     session_replace_program(session, NULL);
+    vector_deinit(&session->commands);
+    text_deinit(&session->traceback);
     map_deinit(&session->variables);
     arena_deinit(&session->arena);
 }
@@ -28,11 +32,31 @@ void session_replace_program(struct session *session, struct program *program)
     // While the session still has it, a signal waits for the process to be let go.
     if (session->program && session->program->tracer)
         tracer_release(session->program->tracer);
+    sampler_destroy(TAKE(session->sampler));
+    sampling_deinit(&session->sampling);
+    session->moments_passed = session_moment(session) + 1;
     program_destroy(TAKE(session->program));
     session->program = program;
     session->thread = 0;
+    session->frame = cell_unknown();
+    session->process_name = NULL;
     session->holds_process = false;
     session->breakpoints.count = 0;
+    session->has_warned_of_version = false;
+    session_warn_of_version(session);
+}
+
+void session_warn_of_version(struct session *session)
+{
+    struct runtime_description runtime = {0};
+    if (session->program && !session->program->runtime_problem && !session->has_warned_of_version)
+        program_describe(session->program, &runtime);
+    session->has_warned_of_version |= runtime.is_unknown_version;
+    if (runtime.is_unknown_version)
+        session_warn(session,
+                     "coredig does not know %s %s, but a sample of its heap passed every check; "
+                     "`verify` checks all of it",
+                     runtime.title, runtime.version);
 }
 
 struct error *session_open_core(struct session *session, const char *first, const char *second)
@@ -103,8 +127,8 @@ static void write_message(struct session *session, const char *style, const char
     text_append_inert(&line, message);
     error_destroy(output_flush(&session->output));
     bool colour = session->colour_messages;
-    fprintf(stderr, "%s%s:%s %s\n", colour ? style : "", label, colour ? STYLE_PLAIN : "",
-            line.exhausted ? "out of memory" : text_string(&line));
+    fprintf(session->messages, "%s%s:%s %s\n", colour ? style : "", label,
+            colour ? STYLE_PLAIN : "", line.exhausted ? "out of memory" : text_string(&line));
 }
 
 void session_warn(struct session *session, const char *format, ...)
@@ -123,6 +147,7 @@ void session_report_partial(struct session *session, const char *command,
     if (!is_partial(partial))
         return;
     session->any_partial = true;
+    session->latest_partial = *partial;
     error_destroy(render_partial(&session->output, command, partial));
 
     AUTO_TEXT struct text message = {0};
@@ -135,6 +160,19 @@ void session_report_partial(struct session *session, const char *command,
     write_message(session, STYLE_YELLOW, "partial result", text_string(&message));
 }
 
+// Empties it.
+static void write_traceback(struct session *session)
+{
+    struct text *traceback = &session->traceback;
+    char *rest = traceback->length ? traceback->data : NULL;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        AUTO_TEXT struct text inert = {0};
+        text_append_inert(&inert, line + (*line == '\t'));
+        fprintf(session->messages, "%s%s\n", *line == '\t' ? "    " : "", text_string(&inert));
+    }
+    text_truncate(traceback, 0);
+}
+
 enum exit_status session_report_error(struct session *session, struct error *error)
 {
     AUTO_ERROR struct error *owned = error;
@@ -143,10 +181,12 @@ enum exit_status session_report_error(struct session *session, struct error *err
         cell_text(error_code_name(owned->code)),
         cell_text(owned->message),
         cell_if(owned->code == ERROR_FAULT, cell_address(owned->address)),
+        cell_if(session->traceback.length, cell_lines(session->traceback.data)),
     };
     if (session->output.format == FORMAT_JSON)
         error_destroy(render_single(&session->output, &error_table, cells));
     write_message(session, STYLE_RED, "error", owned->message);
+    write_traceback(session);
     if (owned->code == ERROR_INTERRUPTED)
         return EXIT_INTERRUPTED;
     return owned->code == ERROR_ASSERTION ? EXIT_ASSERTION_FALSE : EXIT_COMMAND_FAILED;

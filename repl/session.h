@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/partial.h"
-#include "core/program.h"
+#include "core/profile/sampler.h"
 #include "repl/breakpoints.h"
 #include "repl/render/output.h"
 
@@ -25,27 +25,46 @@ struct session {
     struct progress progress;
     struct program *program; // NULL until a target is open
     uint64_t thread;         // the selected one's id
+    struct cell frame;       // the selected one's position; see selection.h
+    bool has_warned_of_version;
 
     // Of a live process; see live.h.
+    const char *process_name; // by which it was attached to; NULL if by its id
     bool holds_process;
     bool unsafe_breakpoints;
-    struct breakpoints breakpoints;
     atomic_bool suspend_requested;
+    struct breakpoints breakpoints;
+    struct sampler *sampler;  // NULL unless one works in the background
+    struct sampling sampling; // the latest that was shown
 
-    bool reads_input;
-    atomic_bool is_editing; // readline has the terminal
     struct output output;
-    bool colour_messages;
-    bool at_prompt;
+    FILE *messages;
+    struct partial latest_partial;
     bool any_partial;
+    bool colour_messages;
+    bool reads_input;
+    bool at_prompt;
+    atomic_bool is_editing; // readline has the terminal
     atomic_bool quitting;
     unsigned nesting;           // of command files and blocks
     const char *failed_command; // the one whose error is on its way to being reported
+
+    // Of Lua; see lua/interpreter.h and row_stream.h.
+    struct interpreter *interpreter;
+    VECTOR(const struct command *) commands; // that scripts have defined
+    struct row_stream *streams;
+    uint64_t streams_opened;
+    unsigned target_users;   // stages of pipelines that need the target to stay open
+    unsigned target_readers; // those that need it to stay as it is
+    uint64_t moments_passed; // in earlier targets
+    struct text traceback;   // of the error that is on its way
+    int chosen_status;       // 0 unless a script asked to exit with another
 
     struct map variables;
     struct arena arena;
 };
 
+// Lets go of any process.
 void session_deinit(struct session *session);
 
 // The two paths may come in either order; the second may be NULL.
@@ -54,6 +73,12 @@ struct error *session_open_core(struct session *session, const char *first, cons
 
 // Takes the program, which may be NULL, and closes the one before it.
 void session_replace_program(struct session *session, struct program *program);
+
+// Changes whenever the target does.
+static inline uint64_t session_moment(const struct session *session)
+{
+    return session->moments_passed + (session->program ? session->program->moment : 0);
+}
 
 // NULL if there is none.
 const struct thread *session_thread(const struct session *session);
@@ -68,3 +93,7 @@ void session_warn(struct session *session, const char *format, ...) PRINTF_LIKE(
 void session_report_partial(struct session *session, const char *command,
                             const struct partial *partial);
 enum exit_status session_report_error(struct session *session, struct error *error);
+
+// Warns once if the runtime is read although its version is unknown. A process may pass the checks
+// for that only when it has been paused.
+void session_warn_of_version(struct session *session);

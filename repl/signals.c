@@ -1,5 +1,6 @@
 #include "repl/signals.h"
 
+#include <errno.h>
 #include <signal.h>
 
 #include "core/trace/tracer.h"
@@ -43,11 +44,22 @@ static void on_request(int number)
 }
 
 // Nothing here is safe in a crash, but leaving unsafe breakpoints behind would kill the process.
-static void on_crash(int number)
+static void on_crash(int number, siginfo_t *details, void *context)
 {
+    static const char shrunk[] =
+        "error: a file was cut short, or could not be read, while coredig had it open; let it be "
+        "written or copied to its end, and try again\n";
+    (void)context;
+    // libdw leaves some of its allocations unchecked, and checks others by assertion.
+    bool follows_null = number == SIGSEGV && (uintptr_t)details->si_addr < MIB;
+    bool lacks_memory = errno == ENOMEM && (follows_null || number == SIGABRT);
+    const char *message = lacks_memory ? "error: out of memory\n" : shrunk;
     if (holds_threads())
         tracer_release(
             the_session->program->tracer); // NOLINT(bugprone-signal-handler,cert-sig30-c)
+    if ((lacks_memory || (number == SIGBUS && details->si_code == BUS_ADRERR)) &&
+        write(STDERR_FILENO, message, strlen(message)) >= 0)
+        _exit(EXIT_COMMAND_FAILED);
     die_by(number);
 }
 
@@ -72,7 +84,7 @@ void signals_install(struct session *session)
     signals_break_reads(false);
     // A parent that ignores SIGCHLD would have tracees' stops go unannounced.
     signal(SIGCHLD, SIG_DFL);
-    struct sigaction action = {.sa_handler = on_crash, .sa_flags = (int)SA_RESETHAND};
+    struct sigaction action = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO};
     array_each (number, crashes) {
         struct sigaction before;
         if (sigaction(*number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)

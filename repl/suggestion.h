@@ -9,4 +9,5 @@ struct suggestion {
     size_t distance;
 };
 
+// Keeps the nearest so far, and of equals the first. The candidate must outlive the suggestion.
 void suggestion_consider(struct suggestion *suggestion, const char *candidate);

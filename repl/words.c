@@ -97,17 +97,22 @@ struct error *next_statement(const char **source, struct arena *arena, struct st
     return NULL;
 }
 
-bool has_open_block(const char *source)
+size_t block_depth_after(const char *lines, size_t depth)
 {
-    for (const char *at = source; at && *at;) {
-        if (starts_comment(source, at) || (*at == '|' && at[1 + strspn(at + 1, SPACES)] == '!'))
+    const char *at = lines;
+    while (at && *at) {
+        bool starts_shell = depth == 0 && *at == '|' && at[1 + strspn(at + 1, SPACES)] == '!';
+        if (starts_comment(lines, at) || starts_shell) {
             at += strcspn(at, "\n");
-        else if (*at == '{' && !skip_unit(at))
-            return true;
-        else
+        } else if (is_quote(*at) || (depth == 0 && *at != '{')) {
             at = skip_unit(at);
+        } else {
+            depth += *at == '(' || *at == '{';
+            depth -= *at == ')' || *at == '}';
+            at++;
+        }
     }
-    return false;
+    return at ? depth : 0;
 }
 
 const char *inside_brackets(const char *string, char open, struct arena *arena)

@@ -18,8 +18,15 @@ struct statement {
 struct error *next_statement(const char **source, struct arena *arena, struct statement *statement)
     MUST_CHECK;
 
-// Whether a brace is still open, so that a block goes on in the next line.
-bool has_open_block(const char *source);
+// How many brackets of a block are open after these lines, given how many were before them. While
+// any is, the block goes on in the next line. 0 if a quote is not closed, which no later line
+// mends.
+size_t block_depth_after(const char *lines, size_t depth);
+
+static inline bool has_open_block(const char *source)
+{
+    return block_depth_after(source, 0) > 0;
+}
 
 // The text inside, if the string is one pair of these brackets and its contents; else NULL.
 const char *inside_brackets(const char *string, char open, struct arena *arena);

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "core/arch/x86_64.h"
+#include "core/base/cleanup.h"
 
 const struct arch *arch_find(uint16_t machine)
 {
@@ -51,4 +52,35 @@ void registers_to_kernel(const struct arch *arch, const struct registers *regist
     memset(slots, 0, arch->kernel_slots * sizeof(*slots));
     for (size_t i = 0; i < arch->register_count; i++)
         slots[arch->registers[i].kernel_slot] = registers->values[arch->registers[i].number];
+}
+
+const struct arch_register *arch_containing_register(const struct arch *arch, const char *name)
+{
+    for (size_t i = 0; i < arch->register_count; i++) {
+        const struct arch_register *known = &arch->registers[i];
+        bool matches = strcmp(known->name, name) == 0;
+        array_each (part, known->parts)
+            matches |= *part && strcmp(*part, name) == 0;
+        if (matches)
+            return known;
+    }
+    return NULL;
+}
+
+uint64_t arch_register_of_dwarf(const struct arch *arch, uint64_t number)
+{
+    if (number < arch->unwound_registers)
+        return number;
+    uint64_t vector = number - arch->first_vector_in_dwarf;
+    return vector < arch->vector_count ? arch->first_vector + vector : MOST_REGISTERS;
+}
+
+void registers_add_vectors(const struct arch *arch, struct bytes saved, struct registers *registers)
+{
+    for (unsigned i = 0; i < arch->vector_count; i++) {
+        struct cursor low = cursor_at(saved, arch->vectors_offset + i * arch->vector_size);
+        uint64_t value = cursor_unsigned(&low, sizeof(value));
+        if (!low.overrun)
+            registers_set(registers, arch->first_vector + i, value);
+    }
 }

@@ -5,7 +5,8 @@
 
 enum {
     MOST_REGISTERS = 40,
-    MOST_KERNEL_SLOTS = 64
+    MOST_KERNEL_SLOTS = 64,
+    MOST_VECTOR_BYTES = 512,
 };
 
 // Indexed by DWARF register number; registers that DWARF does not unwind follow those that it does.
@@ -18,6 +19,7 @@ struct arch_register {
     const char *name;
     unsigned number;
     unsigned kernel_slot; // its index in the kernel's user_regs_struct
+    const char *parts[4]; // the names of its narrower forms
 };
 
 struct arch {
@@ -32,11 +34,28 @@ struct arch {
     unsigned pc;
     unsigned sp;
     unsigned frame_pointer;
-    unsigned result;
+    unsigned thread_pointer;
+    unsigned result; // of a function or a system call
+
+    // The registers that a perf sample is asked for, and their numbers in the order of its bits.
+    uint64_t perf_register_mask;
+    const unsigned *perf_registers;
+
+    // Only the low word of each vector register is kept: what a scalar takes.
+    unsigned first_vector;
+    unsigned vector_count;
+    unsigned first_vector_in_dwarf;
+    size_t vectors_offset; // in the kernel's user_fpregs_struct
+    size_t vector_size;
+
+    uint32_t relative_relocation; // the type of those that add a module's bias to a constant
 
     int capstone_arch;
     int capstone_mode;
     unsigned longest_instruction;
+
+    // Whether the code includes the system call that makes a thread.
+    bool (*has_clone_call)(struct bytes code);
 };
 
 // NULL for a processor that is not supported.
@@ -46,6 +65,16 @@ const struct arch *arch_of_host(void);
 
 // Also knows "pc", "sp" and "fp". NULL if there is no such register.
 const struct arch_register *arch_find_register(const struct arch *arch, const char *name);
+
+// The one that has this name, or a part of this name. NULL if there is none.
+const struct arch_register *arch_containing_register(const struct arch *arch, const char *name);
+
+// MOST_REGISTERS for one that is not kept.
+uint64_t arch_register_of_dwarf(const struct arch *arch, uint64_t number);
+
+// From as much of a user_fpregs_struct as there is.
+void registers_add_vectors(const struct arch *arch, struct bytes saved,
+                           struct registers *registers);
 
 // Reads a user_regs_struct of arch->kernel_slots words.
 void registers_from_kernel(const struct arch *arch, const void *slots, struct registers *registers);

@@ -33,17 +33,26 @@ void disassembler_destroy(struct disassembler *disassembler)
     free(disassembler);
 }
 
-static uint64_t x86_target(const cs_insn *decoded, bool is_branch)
+static void describe_x86_operands(csh handle, const cs_insn *decoded,
+                                  struct instruction *instruction)
 {
     const cs_x86 *x86 = &decoded->detail->x86;
-    for (unsigned i = 0; i < x86->op_count; i++) {
+    instruction->is_jump = decoded->id == X86_INS_JMP;
+    for (unsigned i = 0; i < x86->op_count && decoded->id != X86_INS_NOP; i++) {
         const cs_x86_op *operand = &x86->operands[i];
-        if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP)
-            return decoded->address + decoded->size + (uint64_t)operand->mem.disp;
-        if (operand->type == X86_OP_IMM && is_branch)
-            return (uint64_t)operand->imm;
+        if (operand->type == X86_OP_REG && i == 0)
+            instruction->destination = cs_reg_name(handle, operand->reg);
+        if (operand->type == X86_OP_IMM && instruction->is_branch)
+            instruction->target = (uint64_t)operand->imm;
+        if (operand->type != X86_OP_MEM)
+            continue;
+        instruction->access_size = decoded->id == X86_INS_LEA ? 0 : operand->size;
+        instruction->stores = i == 0 && decoded->id == X86_INS_MOV;
+        if (operand->mem.base == X86_REG_RIP)
+            instruction->target = decoded->address + decoded->size + (uint64_t)operand->mem.disp;
+        else
+            instruction->displacement = operand->mem.disp;
     }
-    return 0;
 }
 
 bool disassembler_decode(struct disassembler *disassembler, struct bytes code, uint64_t address,
@@ -53,12 +62,15 @@ bool disassembler_decode(struct disassembler *disassembler, struct bytes code, u
     cs_insn *decoded = disassembler->decoded;
     if (!cs_disasm_iter(handle, &code.data, &code.size, &address, decoded))
         return false;
-    instruction->address = decoded->address;
-    instruction->size = decoded->size;
-    instruction->is_return = cs_insn_group(handle, decoded, CS_GRP_RET);
-    instruction->is_branch =
-        cs_insn_group(handle, decoded, CS_GRP_JUMP) || cs_insn_group(handle, decoded, CS_GRP_CALL);
-    instruction->target = x86_target(decoded, instruction->is_branch);
+    *instruction = (struct instruction){
+        .address = decoded->address,
+        .size = decoded->size,
+        .is_call = cs_insn_group(handle, decoded, CS_GRP_CALL),
+        .is_return = cs_insn_group(handle, decoded, CS_GRP_RET),
+        .destination = "",
+    };
+    instruction->is_branch = instruction->is_call || cs_insn_group(handle, decoded, CS_GRP_JUMP);
+    describe_x86_operands(handle, decoded, instruction);
     snprintf(instruction->text, sizeof(instruction->text), "%s%s%s", decoded->mnemonic,
              decoded->op_str[0] ? " " : "", decoded->op_str);
     return true;

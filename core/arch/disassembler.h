@@ -12,7 +12,17 @@ struct instruction {
     // Where it branches to, or the data that it addresses relative to itself; 0 if neither.
     uint64_t target;
     bool is_branch;
+    bool is_call;
+    bool is_jump; // one that is always taken
     bool is_return;
+
+    // Of its operand in memory: the bytes accessed, which are none if only the address is taken,
+    // and the offset from a base register.
+    unsigned access_size;
+    bool stores;
+    int64_t displacement;
+
+    const char *destination; // the name of the register that is its first operand; "" if none
 };
 
 struct disassembler;

@@ -28,6 +28,7 @@ enum x86_64_register {
     X86_64_FS_BASE,
     X86_64_GS_BASE,
     X86_64_ORIG_RAX,
+    X86_64_XMM0,
 };
 
 extern const struct arch arch_x86_64;

@@ -25,6 +25,23 @@ static inline bool bytes_equal(struct bytes left, struct bytes right)
     return left.size == right.size && (!left.size || memcmp(left.data, right.data, left.size) == 0);
 }
 
+static inline bool bytes_are_zeros(struct bytes bytes)
+{
+    return !bytes.size ||
+           (!bytes.data[0] && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0);
+}
+
+// From `start` on, the first run of pages that are not all zeros; empty if there is none.
+static inline struct bytes bytes_next_used(struct bytes whole, size_t start, size_t page_size)
+{
+    while (start < whole.size && bytes_are_zeros(bytes_slice(whole, start, page_size)))
+        start += page_size;
+    size_t end = start;
+    while (end < whole.size && !bytes_are_zeros(bytes_slice(whole, end, page_size)))
+        end += page_size;
+    return bytes_slice(whole, start, end - start);
+}
+
 static inline uint64_t load_u64(const void *source)
 {
     uint64_t value;

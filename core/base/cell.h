@@ -26,6 +26,12 @@ struct cell {
     };
 };
 
+struct named_cell {
+    const char *name;
+    struct cell cell;
+    const char *origin; // of a setting: who set it; NULL if unknown
+};
+
 static inline struct cell cell_unknown(void)
 {
     return (struct cell){.kind = CELL_UNKNOWN};

@@ -32,6 +32,9 @@
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
 
+// Every mapping begins and ends at a multiple of it.
+#define SMALLEST_PAGE (4 * KIB)
+
 static inline void free_indirect(void *pointer_to_pointer)
 {
     free(*(void **)pointer_to_pointer);

@@ -117,6 +117,7 @@ const char *error_code_name(enum error_code code)
         [ERROR_NO_MEMORY] = "out_of_memory",
         [ERROR_INTERRUPTED] = "interrupted",
         [ERROR_ASSERTION] = "assertion",
+        [ERROR_SCRIPT] = "script",
         [ERROR_STOP] = "stopped",
     };
     return names[code];

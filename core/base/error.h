@@ -17,7 +17,8 @@ enum error_code {
     ERROR_NO_MEMORY,
     ERROR_INTERRUPTED,
     ERROR_ASSERTION,
-    ERROR_STOP, // not a failure: a visitor or a consumer of rows has seen enough
+    ERROR_SCRIPT, // a script, or a program that coredig ran, failed by itself
+    ERROR_STOP,   // not a failure: a visitor or a consumer of rows has seen enough
 };
 
 struct error {

@@ -96,3 +96,13 @@ struct error *map_put_name(struct map *map, const char *name, void *value)
     struct map_slot entry = {.hash = hash_bytes(name, length), .name = name, .value = value};
     return put(map, entry, length);
 }
+
+void *map_next(const struct map *map, size_t *place)
+{
+    while (*place < map->capacity) {
+        void *value = map->slots[(*place)++].value;
+        if (value)
+            return value;
+    }
+    return NULL;
+}

@@ -28,6 +28,9 @@ void *map_get_name(const struct map *map, const char *name);
 void *map_get_prefix(const struct map *map, const char *name, size_t length);
 struct error *map_put_name(struct map *map, const char *name, void *value) MUST_CHECK;
 
+// The values one by one, in no order, and then NULL. `place` begins as 0.
+void *map_next(const struct map *map, size_t *place);
+
 uint64_t hash_bytes(const void *bytes, size_t length);
 
 // Fibonacci hashing: the high bits are the well-mixed ones.

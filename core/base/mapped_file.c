@@ -28,6 +28,12 @@ struct error *mapped_file_init(struct mapped_file *file, const char *path)
     *file = (struct mapped_file){0};
     AUTO_CLOSE int descriptor = -1;
     TRY(open_regular_file(path, &descriptor));
+    return mapped_file_init_from(file, descriptor, path);
+}
+
+struct error *mapped_file_init_from(struct mapped_file *file, int descriptor, const char *path)
+{
+    *file = (struct mapped_file){0};
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return error_os(errno, "cannot open %s", path);

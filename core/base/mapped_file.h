@@ -10,6 +10,9 @@ struct mapped_file {
 };
 
 struct error *mapped_file_init(struct mapped_file *file, const char *path) MUST_CHECK;
+// From a descriptor, which stays the caller's. The path is for messages.
+struct error *mapped_file_init_from(struct mapped_file *file, int descriptor, const char *path)
+    MUST_CHECK;
 void mapped_file_deinit(struct mapped_file *file);
 
 #define AUTO_MAPPED_FILE CLEANUP(mapped_file_deinit)

@@ -29,11 +29,11 @@ static struct error *create(struct new_file *file, int *descriptor)
         return NULL;
     TRY(name_temporary(file));
     *descriptor = open(file->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, OWNER_ONLY);
-    int failure = errno;
-    if (*descriptor < 0)
-        free(TAKE(file->temporary));
-    errno = failure;
-    return NULL;
+    if (*descriptor >= 0)
+        return NULL;
+    struct error *error = error_os(errno, "cannot write %s", file->path);
+    free(TAKE(file->temporary));
+    return error;
 }
 
 struct error *new_file_init(struct new_file *file, const char *path)
@@ -70,6 +70,10 @@ struct error *new_file_commit(struct new_file *file)
 {
     if (fflush(file->stream) != 0)
         return error_os(errno, "cannot write %s", file->path);
+    // A write that failed has left a gap, even if later ones succeeded.
+    if (ferror(file->stream))
+        return error_create(ERROR_OS, "cannot write all of %s; check the free disk space",
+                            file->path);
     if (file->unnamed)
         TRY(give_name(file));
     if (fclose(TAKE(file->stream)) != 0 ||

@@ -16,6 +16,8 @@ struct new_file {
 // An existing device or pipe, such as /dev/stdout, is written in place. The path must outlive the
 // file.
 struct error *new_file_init(struct new_file *file, const char *path) MUST_CHECK;
+
+// Fails if any write to the stream has.
 struct error *new_file_commit(struct new_file *file) MUST_CHECK;
 
 // Removes a file that was not committed.

@@ -27,3 +27,12 @@ void partial_merge(struct partial *partial, const struct partial *other)
     partial->bytes_skipped += other->bytes_skipped;
     partial->places += other->places;
 }
+
+struct error *partial_go_on_without(struct partial *partial, const char *what, struct error *error)
+{
+    if (!error || error_is_fatal(error) || error->code == ERROR_STOP)
+        return error;
+    partial_add(partial, error->address, 0, "some %s cannot be read: %s", what, error->message);
+    error_destroy(error);
+    return NULL;
+}

@@ -2,9 +2,7 @@
 // whoever shows the result must show this too. A zeroed record means that nothing was left out.
 #pragma once
 
-#include <stdbool.h>
-
-#include "core/base/cleanup.h"
+#include "core/base/error.h"
 
 struct partial {
     char cause[400];  // of the omission at the lowest address
@@ -21,3 +19,7 @@ static inline bool is_partial(const struct partial *partial)
 void partial_add(struct partial *partial, uint64_t address, uint64_t bytes_skipped,
                  const char *format, ...) PRINTF_LIKE(4, 5);
 void partial_merge(struct partial *partial, const struct partial *other);
+
+// Consumes an error that is the target's, so that the rest is still found.
+struct error *partial_go_on_without(struct partial *partial, const char *what, struct error *error)
+    MUST_CHECK;

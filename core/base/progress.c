@@ -1,16 +1,7 @@
 #include "core/base/progress.h"
 
-#include <time.h>
-
 #define FIRST_SHOW_NS NS_PER_SECOND
 #define SHOW_INTERVAL_NS (100 * NS_PER_MS)
-
-uint64_t monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
 
 struct progress *progress_begin(struct progress *progress, const char *label, uint64_t total)
 {

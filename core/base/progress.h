@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
 
 struct progress {
@@ -39,9 +40,3 @@ static inline struct error *progress_check(struct progress *progress)
     bool cancelled = atomic_load_explicit(&progress->cancelled, memory_order_relaxed);
     return cancelled ? error_interrupted() : NULL;
 }
-
-#define NS_PER_US UINT64_C(1000)
-#define NS_PER_MS UINT64_C(1000000)
-#define NS_PER_SECOND UINT64_C(1000000000)
-
-uint64_t monotonic_ns(void);

@@ -49,6 +49,11 @@ static inline bool equal(const char *left, const char *right)
     return strcmp(left, right) == 0;
 }
 
+static inline bool equal_ignoring_case(const char *left, const char *right)
+{
+    return strcasecmp(left, right) == 0;
+}
+
 static inline bool starts_with(const char *string, const char *prefix)
 {
     return strncmp(string, prefix, strlen(prefix)) == 0;

@@ -13,9 +13,6 @@ bool utf8_next(const char **string, uint32_t *character);
 // A lone surrogate comes back as itself.
 size_t utf16_next(const uint16_t *units, size_t count, uint32_t *character);
 
-// Whether a terminal would obey or hide the character instead of showing it.
-bool is_control_character(uint32_t character);
-
 // NUL and surrogates, which a C string of UTF-8 cannot hold, become U+FFFD.
 void text_append_utf8(struct text *text, uint32_t character);
 

@@ -34,14 +34,13 @@ int compare_leading_keys(const void *left, const void *right)
 
 size_t count_keys_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
 {
+    if (count == 0)
+        return 0;
+    // No branch depends on the key, since random ones would be mispredicted half the time.
     size_t low = 0;
-    size_t high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (load_u64((const char *)items + middle * item_size) <= key)
-            low = middle + 1;
-        else
-            high = middle;
+    for (size_t left = count; left > 1; left -= left / 2) {
+        size_t middle = low + left / 2;
+        low = load_u64((const char *)items + middle * item_size) <= key ? middle : low;
     }
-    return low;
+    return low + (load_u64((const char *)items + low * item_size) <= key);
 }

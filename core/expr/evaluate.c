@@ -24,8 +24,16 @@ static struct error *match_static(void *context, const struct static_field *fiel
     const char *rest = skip_owner(search->name, field->owner);
     if (!rest || !equal(rest, field->name))
         return NULL;
+    if (search->found.type && search->found.storage != VALUE_UNKNOWN) {
+        return field->value.storage == VALUE_UNKNOWN
+                   ? NULL
+                   : error_create(
+                         ERROR_USAGE,
+                         "several loaded classes have a static field %s; `statics %s` lists them",
+                         search->name, search->name);
+    }
     search->found = field->value;
-    return error_stop();
+    return NULL;
 }
 
 static struct error *look_up(struct program *program, const struct expr *expr, struct value *value)
@@ -36,18 +44,28 @@ static struct error *look_up(struct program *program, const struct expr *expr, s
     if (expr->kind == EXPR_NAME)
         return lookup_value(program->modules, expr->name, value);
     struct static_search search = {.name = expr->dotted};
-    if (program_offers(program, statics))
-        TRY(error_ignore(program->runtime.statics(program->instance, match_static, &search),
-                         ERROR_STOP));
+    struct partial omissions = {0};
+    // Statics may need a file that methods do not.
+    AUTO_ERROR struct error *unnamed =
+        program_offers(program, statics)
+            ? program->runtime.statics(program->instance, match_static, &search, &omissions)
+            : NULL;
+    if (unnamed && unnamed->code != ERROR_NOT_FOUND)
+        return TAKE(unnamed);
     uint64_t method = 0;
     if (!search.found.type)
         TRY(program_find_method(program, expr->dotted, &method));
     *value = method ? value_at(&type_function, method) : search.found;
+    if (!value->type && is_partial(&omissions))
+        return error_create(ERROR_NOT_FOUND, "%s was not found, but %s", expr->dotted,
+                            omissions.cause);
+    if (!value->type && unnamed)
+        return TAKE(unnamed);
     if (!value->type)
-        return error_create(
-            ERROR_NOT_FOUND,
-            "no global, static field or method is called %s; `symbols` and `statics` list them",
-            expr->dotted);
+        return error_create(ERROR_NOT_FOUND,
+                            "no global, static field or compiled method is called %s; `symbols` "
+                            "and `statics` list the first two, and a method may not have run yet",
+                            expr->dotted);
     return NULL;
 }
 
@@ -72,14 +90,19 @@ static struct error *evaluate_name(struct expr *expr, const struct expr_scope *s
     *value = (struct value){0};
     if (scope->find_name)
         TRY(scope->find_name(scope->context, expr->name, value));
+    bool may_be_local = !expr->looked_up && !strpbrk(expr->name, ":!");
+    if (!value->type && may_be_local && scope->find_local)
+        TRY(scope->find_local(scope->context, expr->name, value));
     return value->type ? NULL : find_global(expr, scope, value);
 }
 
 static struct error *read_register(const struct expr_scope *scope, const char *name,
                                    struct value *value)
 {
-    if (!scope->program || !scope->registers)
+    if (!scope->program || !scope->find_registers)
         return error_create(ERROR_NOT_FOUND, "there is no thread to read @%s from", name);
+    const struct registers *registers;
+    TRY(scope->find_registers(scope->context, &registers));
     const struct arch *arch = scope->program->target->arch;
     const struct arch_register *known = arch_find_register(arch, name);
     if (!known)
@@ -88,9 +111,8 @@ static struct error *read_register(const struct expr_scope *scope, const char *n
     const struct type *type = &type_unsigned_long;
     if (known->number == arch->pc || known->number == arch->sp)
         type = ALLOCATED(type_pointer_to(scope->arena, &type_void, "*"));
-    bool saved = registers_have(scope->registers, known->number);
-    *value =
-        saved ? value_of_bits(type, scope->registers->values[known->number]) : value_unknown(type);
+    bool saved = registers_have(registers, known->number);
+    *value = saved ? value_of_bits(type, registers->values[known->number]) : value_unknown(type);
     return NULL;
 }
 

@@ -5,16 +5,18 @@
 #include "core/program.h"
 
 struct expr_scope {
-    struct program *program;           // may be NULL
-    const struct registers *registers; // may be NULL
+    struct program *program; // may be NULL
 
     // For the types and text of results.
     struct arena *arena;
 
-    // Names that hide the target's own, and $variables. Each may be NULL, and leaves the value's
-    // type NULL for a name that it does not know.
+    // Names that hide the target's own, local variables and $variables. Each may be NULL, and
+    // leaves the value's type NULL for a name that it does not know. A name that was no local when
+    // an expression was first evaluated is not tried as one again.
     struct error *(*find_name)(void *context, const char *name, struct value *value);
     struct error *(*find_variable)(void *context, const char *name, struct value *value);
+    struct error *(*find_local)(void *context, const char *name, struct value *value);
+    struct error *(*find_registers)(void *context, const struct registers **registers);
     void *context;
 };
 

@@ -1,15 +1,46 @@
 // Semi-NCA (Georgiadis, 2005). A "vertex" is a node's number in depth-first order; vertex 0 is the
-// imaginary parent of the roots. Each stage frees what the next does not need, since the peak is
-// what limits the size of heap.
+// imaginary parent of the roots. The stages hand four arrays on to each other, since the peak is
+// what limits the size of heap, and fresh memory is slow to come by.
 
 #include "core/heap/dominators.h"
 
 enum {
-    PASSES = 6, // over the nodes, for progress
+    PASSES = 4, // over the nodes, for progress, besides two for each band
     // Nearly all the time goes on waiting for memory, so loops ask for it this many steps early.
     LOOKAHEAD = 16,
     HINTS = 2,
     CLIMB_AHEAD = 4,
+    BANDS_WHEN_SHORT = 4,
+};
+
+// What the stage in hand keeps for each node or vertex, in one line of the cache.
+union scratch {
+    // By node: a copy of its first targets, so that they can be asked for along with its edges.
+    uint32_t hints[HINTS];
+
+    // When memory is short the search has no hints, and lists the nodes in place of numbering them.
+    uint32_t node;
+
+    // Until the vertex is finished. `semi` must share its place with `ancestor`: a climb that is
+    // only being prefetched follows either.
+    struct {
+        uint32_t semi;        // as far as earlier vertices bound it
+        uint32_t sources_end; // of the later vertices that have an edge to it
+    };
+
+    // A finished vertex's shortcut up the depth-first tree, and the least semidominator it skips.
+    struct {
+        uint32_t ancestor;
+        uint32_t least_semi;
+    };
+
+    // A jump up the dominator tree.
+    struct {
+        uint32_t jump_to;
+        uint32_t jump_length;
+    };
+
+    uint32_t room; // the extent, and once the vertex is placed, its next child's position
 };
 
 struct solver {
@@ -21,9 +52,7 @@ struct solver {
     uint32_t *vertex_of;     // by node; 0 if it is not reached
     uint32_t *parent;        // in the depth-first tree, and in the end the immediate dominator
     uint32_t *semi;          // the semidominator
-
-    // For each vertex, the later ones that have an edge to it.
-    uint32_t *first_source;
+    union scratch *scratch;
     uint32_t *sources;
 };
 
@@ -36,18 +65,16 @@ static uint32_t least(uint32_t a, uint32_t b)
 struct search {
     uint64_t *seen;    // a bit for each node, which stays in the cache where `vertex_of` would not
     uint32_t *pending; // a stack of the targets of edges yet to be followed
-    uint32_t *floor;   // by vertex: the height of that stack below its own targets
 
-    // By node: a copy of its first targets, so that they can be asked for along with its edges.
-    uint32_t (*hints)[HINTS];
+    // Borrowed from the solver.
+    uint32_t *floor;             // by vertex: the height of that stack below its own targets
+    const union scratch *hinted; // NULL when memory is short
 };
 
 static void search_deinit(struct search *search)
 {
     storage_free(search->seen);
     storage_free(search->pending);
-    storage_free(search->floor);
-    storage_free(search->hints);
 }
 
 static bool is_seen(const struct search *search, uint32_t node)
@@ -61,7 +88,8 @@ static bool is_seen(const struct search *search, uint32_t node)
 PREFETCHER prefetch_node(const struct digraph *graph, const struct search *search, uint32_t node)
 {
     __builtin_prefetch(&graph->first_edge[node]);
-    __builtin_prefetch(&search->hints[node]);
+    if (search->hinted)
+        __builtin_prefetch(&search->hinted[node]);
     __builtin_prefetch(&search->seen[node / 64]);
 }
 
@@ -78,15 +106,18 @@ static struct error *search_from(struct solver *solver, const struct search *sea
         if (is_seen(search, node))
             continue;
         __builtin_prefetch(&graph->targets[graph->first_edge[node]]);
-        array_each (hint, search->hints[node])
-            prefetch_node(graph, search, *hint);
+        for (size_t i = 0; search->hinted && i < HINTS; i++)
+            prefetch_node(graph, search, search->hinted[node].hints[i]);
         while (search->floor[current] > height)
             current = solver->parent[current];
         uint32_t vertex = solver->count++;
         TRY(progress_step(solver->progress, vertex));
         search->seen[node / 64] |= UINT64_C(1) << (node % 64);
         search->floor[vertex] = height;
-        solver->vertex_of[node] = vertex;
+        if (search->hinted)
+            solver->vertex_of[node] = vertex;
+        else
+            solver->scratch[vertex].node = node;
         solver->parent[vertex] = current;
         current = vertex;
 
@@ -112,12 +143,14 @@ static struct error *number_vertices(struct solver *solver)
     TRY(storage_new(solver->storage, most, &solver->parent));
     TRY(storage_new(solver->storage, most / 64 + 1, &search.seen));
     TRY(storage_new(solver->storage, (uint64_t)digraph_edge_count(graph) + 1, &search.pending));
-    TRY(storage_new(solver->storage, most, &search.floor));
-    TRY(storage_new(solver->storage, most, &search.hints));
-    for (uint32_t node = 0; node < graph->node_count; node++) {
+    TRY(storage_new(solver->storage, most, &solver->semi));
+    TRY(storage_new(solver->storage, most, &solver->scratch));
+    search.floor = solver->semi;
+    search.hinted = solver->storage->is_short ? NULL : solver->scratch;
+    for (uint32_t node = 0; search.hinted && node < graph->node_count; node++) {
         uint32_t first = graph->first_edge[node];
         for (uint32_t i = 0; i < least(HINTS, graph->first_edge[node + 1] - first); i++)
-            search.hints[node][i] = graph->targets[first + i];
+            solver->scratch[node].hints[i] = graph->targets[first + i];
     }
     solver->count = 1;
     solver->first_doubtful = NO_NODE;
@@ -126,6 +159,8 @@ static struct error *number_vertices(struct solver *solver)
             solver->first_doubtful = solver->count;
         TRY(search_from(solver, &search, root));
     }
+    for (uint32_t vertex = 1; !search.hinted && vertex < solver->count; vertex++)
+        solver->vertex_of[solver->scratch[vertex].node] = vertex;
     return NULL;
 }
 
@@ -136,17 +171,15 @@ PREFETCHER prefetch_edges(const struct solver *solver, uint32_t edge)
         return;
     __builtin_prefetch(&solver->vertex_of[targets[edge + 2 * LOOKAHEAD]]);
     uint32_t to = solver->vertex_of[targets[edge + LOOKAHEAD]];
-    __builtin_prefetch(&solver->first_source[to + 1]);
-    if (!solver->sources)
-        __builtin_prefetch(&solver->semi[to]);
+    __builtin_prefetch(&solver->scratch[to]);
 }
 
 // An edge from an earlier vertex bounds the semidominator at once, so only those from later ones
 // are kept: counted on the first call, and stored on the second.
-static struct error *sort_edges(struct solver *solver)
+static struct error *sort_edges_to(struct solver *solver, uint64_t first, uint64_t end)
 {
     const struct digraph *graph = solver->graph;
-    uint32_t *cursors = solver->first_source + 1;
+    union scratch *scratch = solver->scratch;
     for (uint32_t node = 0; node < graph->node_count; node++) {
         TRY(progress_step(solver->progress, node));
         uint32_t from = solver->vertex_of[node];
@@ -156,33 +189,44 @@ static struct error *sort_edges(struct solver *solver)
         each_edge (edge, graph, node) {
             prefetch_edges(solver, edge);
             uint32_t to = solver->vertex_of[graph->targets[edge]];
+            if (to < first || to >= end)
+                continue;
             if (to < from && to >= lowest_target) {
-                uint32_t place = cursors[to]++;
+                uint32_t place = scratch[to].sources_end++;
                 if (solver->sources)
                     solver->sources[place] = from;
             } else if (to > from && !solver->sources) {
-                solver->semi[to] = least(solver->semi[to], from);
+                scratch[to].semi = least(scratch[to].semi, from);
             }
         }
     }
     return NULL;
 }
 
-// A finished vertex's shortcut up the depth-first tree, and the least semidominator that it skips.
-struct shortcut {
-    uint32_t ancestor;
-    uint32_t least_semi;
-};
+static unsigned count_bands(const struct storage *storage)
+{
+    return storage->is_short ? BANDS_WHEN_SHORT : 1;
+}
+
+// Reading the edges again for each band of targets is far quicker than paging at random.
+static struct error *sort_edges(struct solver *solver)
+{
+    uint64_t band = solver->count / count_bands(solver->storage) + 1;
+    for (uint64_t first = 0; first < solver->count; first += band)
+        TRY(sort_edges_to(solver, first, first + band));
+    return NULL;
+}
 
 // Climbs through the vertices after `limit`, and halves the way for the next climb.
-static uint32_t least_semi_above(struct shortcut *shortcuts, uint32_t vertex, uint32_t limit)
+static uint32_t least_semi_above(union scratch *shortcuts, uint32_t vertex, uint32_t limit)
 {
     uint32_t found = NO_NODE;
     while (vertex > limit) {
-        struct shortcut *own = &shortcuts[vertex];
+        union scratch *own = &shortcuts[vertex];
         if (own->ancestor > limit) {
-            struct shortcut above = shortcuts[own->ancestor];
-            *own = (struct shortcut){above.ancestor, least(own->least_semi, above.least_semi)};
+            union scratch above = shortcuts[own->ancestor];
+            own->ancestor = above.ancestor;
+            own->least_semi = least(own->least_semi, above.least_semi);
         }
         found = least(found, own->least_semi);
         vertex = own->ancestor;
@@ -191,7 +235,7 @@ static uint32_t least_semi_above(struct shortcut *shortcuts, uint32_t vertex, ui
 }
 
 // The sources are taken last first. The nearer a climb is, the more of its steps are asked for.
-PREFETCHER prefetch_climbs(const struct shortcut *shortcuts, const uint32_t *sources, uint32_t next)
+PREFETCHER prefetch_climbs(const union scratch *shortcuts, const uint32_t *sources, uint32_t next)
 {
     if (next < CLIMB_AHEAD * LOOKAHEAD)
         return;
@@ -203,31 +247,38 @@ PREFETCHER prefetch_climbs(const struct shortcut *shortcuts, const uint32_t *sou
     }
 }
 
+static struct error *list_sources(struct solver *solver)
+{
+    union scratch *scratch = solver->scratch;
+    for (uint32_t vertex = 0; vertex < solver->count; vertex++)
+        scratch[vertex] = (union scratch){.semi = solver->parent[vertex]};
+    TRY(sort_edges(solver));
+    // Each count becomes a start, which moves to the end as the sources are stored.
+    uint32_t kept = 0;
+    for (uint32_t vertex = 0; vertex < solver->count; vertex++) {
+        uint32_t count = scratch[vertex].sources_end;
+        scratch[vertex].sources_end = kept;
+        kept += count;
+    }
+    TRY(storage_new(solver->storage, kept, &solver->sources));
+    return sort_edges(solver);
+}
+
 static struct error *find_semidominators(struct solver *solver)
 {
-    TRY(storage_new(solver->storage, solver->count, &solver->semi));
-    TRY(storage_new(solver->storage, (uint64_t)solver->count + 1, &solver->first_source));
-    for (uint32_t vertex = 0; vertex < solver->count; vertex++)
-        solver->semi[vertex] = solver->parent[vertex];
-    TRY(sort_edges(solver));
-    uint64_t kept = counts_to_offsets(solver->first_source + 1, solver->count);
-    TRY(storage_new(solver->storage, kept, &solver->sources));
-    TRY(sort_edges(solver));
-
-    AUTO_STORED struct shortcut *shortcuts = NULL;
-    TRY(storage_new(solver->storage, solver->count, &shortcuts));
+    TRY(list_sources(solver));
+    union scratch *scratch = solver->scratch;
+    const uint32_t *sources = solver->sources;
     for (uint32_t vertex = solver->count - 1; vertex > 0; vertex--) {
         TRY(progress_step(solver->progress, vertex));
-        uint32_t semi = solver->semi[vertex];
-        const uint32_t *sources = solver->sources;
-        for (uint32_t i = solver->first_source[vertex + 1]; i-- > solver->first_source[vertex];) {
-            prefetch_climbs(shortcuts, sources, i);
-            semi = least(semi, least_semi_above(shortcuts, sources[i], vertex));
+        uint32_t semi = scratch[vertex].semi;
+        for (uint32_t i = scratch[vertex].sources_end; i-- > scratch[vertex - 1].sources_end;) {
+            prefetch_climbs(scratch, sources, i);
+            semi = least(semi, least_semi_above(scratch, sources[i], vertex));
         }
         solver->semi[vertex] = semi;
-        shortcuts[vertex] = (struct shortcut){solver->parent[vertex], semi};
+        scratch[vertex] = (union scratch){.ancestor = solver->parent[vertex], .least_semi = semi};
     }
-    storage_free(TAKE(solver->first_source));
     storage_free(TAKE(solver->sources));
     return NULL;
 }
@@ -237,53 +288,50 @@ static struct error *find_semidominators(struct solver *solver)
 // each vertex has a longer jump as well, laid out as in Myers's random-access stack (1983).
 static struct error *find_dominators(struct solver *solver)
 {
-    AUTO_STORED struct {
-        uint32_t to;
-        uint32_t length;
-    } *jumps = NULL;
-    TRY(storage_new(solver->storage, solver->count, &jumps));
+    union scratch *jumps = solver->scratch;
+    jumps[0] = (union scratch){.jump_to = 0, .jump_length = 0};
     for (uint32_t vertex = 1; vertex < solver->count; vertex++) {
         TRY(progress_step(solver->progress, vertex));
         uint32_t semi = solver->semi[vertex];
         uint32_t above = solver->parent[vertex];
         while (above > semi)
-            above = jumps[above].to > semi ? jumps[above].to : solver->parent[above];
+            above = jumps[above].jump_to > semi ? jumps[above].jump_to : solver->parent[above];
         solver->parent[vertex] = above;
 
-        uint32_t further = jumps[above].to;
-        bool merge = jumps[above].length == jumps[further].length;
-        jumps[vertex].to = merge ? jumps[further].to : above;
-        jumps[vertex].length = merge ? 2 * jumps[above].length + 1 : 1;
+        uint32_t further = jumps[above].jump_to;
+        bool merge = jumps[above].jump_length == jumps[further].jump_length;
+        jumps[vertex].jump_to = merge ? jumps[further].jump_to : above;
+        jumps[vertex].jump_length = merge ? 2 * jumps[above].jump_length + 1 : 1;
     }
-    storage_free(TAKE(solver->semi));
     return NULL;
 }
 
 static struct error *lay_out(struct solver *solver, struct dominator_tree *tree)
 {
     uint32_t count = solver->count;
-    AUTO_STORED uint32_t *room = NULL; // the extent, and once placed, the next child's position
-    TRY(storage_new(solver->storage, count, &room));
-    TRY(storage_new(solver->storage, count, &tree->extent));
-    TRY(storage_new(solver->storage, count, &tree->node_at));
+    union scratch *scratch = solver->scratch;
+    for (uint32_t vertex = 0; vertex < count; vertex++)
+        scratch[vertex].room = 1;
     for (uint32_t vertex = count - 1; vertex > 0; vertex--)
-        room[solver->parent[vertex]] += ++room[vertex];
+        scratch[solver->parent[vertex]].room += scratch[vertex].room;
 
     uint32_t *position_of = solver->parent; // a vertex's dominator is needed only to place it
+    tree->extent = TAKE(solver->semi);
     tree->size = tree->extent[TREE_TOP] = count;
-    room[0] = TREE_TOP + 1;
+    scratch[0].room = TREE_TOP + 1;
     for (uint32_t vertex = 1; vertex < count; vertex++) {
         TRY(progress_step(solver->progress, vertex));
         uint32_t dominator = solver->parent[vertex];
-        uint32_t position = room[dominator];
-        tree->extent[position] = room[vertex];
-        room[dominator] += room[vertex];
-        room[vertex] = position + 1;
+        uint32_t position = scratch[dominator].room;
+        tree->extent[position] = scratch[vertex].room;
+        scratch[dominator].room += scratch[vertex].room;
+        scratch[vertex].room = position + 1;
         position_of[vertex] = position;
     }
     tree->position = TAKE(solver->vertex_of);
     for (uint32_t node = 0; node < solver->graph->node_count; node++)
         tree->position[node] = position_of[tree->position[node]];
+    tree->node_at = TAKE(solver->parent);
     for (uint32_t node = 0; node < solver->graph->node_count; node++)
         tree->node_at[tree->position[node]] = node;
     tree->node_at[TREE_TOP] = NO_NODE;
@@ -295,15 +343,16 @@ static void solver_deinit(struct solver *solver)
     storage_free(solver->vertex_of);
     storage_free(solver->parent);
     storage_free(solver->semi);
-    storage_free(solver->first_source);
+    storage_free(solver->scratch);
     storage_free(solver->sources);
 }
 
 struct error *dominator_tree_build(const struct digraph *graph, struct storage *storage,
                                    struct progress *progress, struct dominator_tree *tree)
 {
+    uint64_t passes = PASSES + 2 * count_bands(storage);
     AUTO_PROGRESS struct progress *work =
-        progress_begin(progress, "finding dominators", (uint64_t)graph->node_count * PASSES);
+        progress_begin(progress, "finding dominators", graph->node_count * passes);
     CLEANUP(solver_deinit)
     struct solver solver = {.graph = graph, .storage = storage, .progress = work};
     *tree = (struct dominator_tree){0};

@@ -1,5 +1,6 @@
 #include "core/heap/duplicates.h"
 
+#include "core/heap/index.h"
 #include "core/heap/object.h"
 
 enum {
@@ -10,6 +11,7 @@ struct text_slot {
     uint64_t address; // of the first string with this text; 0 in an empty slot
     uint32_t hash;
     uint32_t count;
+    uint32_t arrays; // how many have an array of their own for the text
 };
 
 // An open-addressed table of its own, since it grows with the heap and so must be in storage.
@@ -19,6 +21,7 @@ struct census {
     struct text_slot *slots;
     size_t capacity;
     size_t used;
+    uint64_t *arrays_seen;  // by object: strings may share an array
     struct map other_types; // by id: those that turned out to be no strings
     struct window text;
     struct window other_text;
@@ -27,6 +30,7 @@ struct census {
 static void census_deinit(struct census *census)
 {
     storage_free(census->slots);
+    storage_free(census->arrays_seen);
     map_deinit(&census->other_types);
     window_deinit(&census->text);
     window_deinit(&census->other_text);
@@ -77,6 +81,25 @@ static struct error *has_text(struct census *census, uint64_t address, unsigned 
     return NULL;
 }
 
+// The arrays that were met are marked in bits like those of the index, by their text's address.
+static struct error *count_array(struct census *census, const struct string_contents *contents,
+                                 struct text_slot *slot)
+{
+    struct heap *heap = census->heap;
+    if (!census->arrays_seen) {
+        TRY(heap_index(heap, &(struct partial){0}));
+        TRY(storage_new(&heap->storage, heap_index_words(heap), &census->arrays_seen));
+    }
+    const struct heap_run *run = vector_find_range(&heap->runs, contents->address - 1);
+    if (!run)
+        return NULL;
+    uint64_t bit = (contents->address - 1 - run->start) >> heap->alignment_shift;
+    uint64_t *word = &census->arrays_seen[(size_t)(run->starts - heap->starts) + bit / 64];
+    slot->arrays += !(*word >> bit % 64 & 1);
+    *word |= UINT64_C(1) << bit % 64;
+    return NULL;
+}
+
 static struct error *count_string(struct census *census, const struct heap_object *object)
 {
     struct string_contents contents;
@@ -97,7 +120,7 @@ static struct error *count_string(struct census *census, const struct heap_objec
         }
         if (same) {
             slot->count++;
-            return NULL;
+            return contents.array_size ? count_array(census, &contents, slot) : NULL;
         }
     }
 }
@@ -137,8 +160,12 @@ struct error *heap_find_duplicates(struct heap *heap, enum liveness liveness, du
             continue;
         struct heap_object object;
         TRY(heap_read_object(heap, slot->address, &object));
-        TRY(vector_push(found, (struct duplicate){object.size * (slot->count - 1), slot->address,
-                                                  object.size, slot->count}));
+        struct string_contents contents;
+        TRY(object_string(heap, &object, &contents));
+        uint64_t wasted =
+            object.size * (slot->count - 1) + contents.array_size * (max_u64(slot->arrays, 1) - 1);
+        TRY(vector_push(found, (struct duplicate){wasted, slot->address,
+                                                  object.size + contents.array_size, slot->count}));
     }
     vector_sort(found, compare_duplicates);
     return NULL;

@@ -107,9 +107,10 @@ static struct error *link_batch(void *context, const struct object_batch *batch)
     struct linker *linker = (struct linker *)context + batch->worker;
     struct digraph *edges = &linker->heap->graph->edges;
     linker->last_run = batch->run;
+    uint32_t node = NO_NODE;
     for (size_t i = 0; i < batch->count; i++) {
         const struct heap_object *object = &batch->objects[i];
-        uint32_t node = node_in_run(linker->heap, batch->run, object->address);
+        node = node_after(linker->heap, batch->run, object->address, node);
         if (node == NO_NODE)
             continue;
         linker->node = node;

@@ -1,10 +1,7 @@
 #include "core/heap/footprint.h"
 
 #include "core/heap/retention.h"
-
-enum {
-    PAGE = 4096
-};
+#include "core/target/used_pages.h"
 
 // Regions that the collector has emptied but kept lie among those in use, and are the heap's too.
 static struct address_range collected_span(const struct heap *heap)
@@ -20,22 +17,8 @@ static struct address_range collected_span(const struct heap *heap)
 static bool is_outside(const struct mapping *mapping, struct address_range span)
 {
     bool is_anonymous = !mapping->path || mapping->path[0] == '[';
-    return is_anonymous && (mapping->permissions & MAY_WRITE) &&
+    return is_anonymous && !mapping->is_zeros && (mapping->permissions & MAY_WRITE) &&
            (mapping->end <= span.start || mapping->start > span.end);
-}
-
-static struct error *add_used_pages(struct target *target, struct progress *progress,
-                                    const struct mapping *mapping, uint64_t *bytes)
-{
-    static const uint8_t zeros[PAGE];
-    AUTO_WINDOW struct window window = {0};
-    for (uint64_t offset = 0; offset + PAGE <= mapping->held; offset += PAGE) {
-        TRY(progress_advance(progress, PAGE));
-        TRY(target_span(target, mapping->start + offset, PAGE, &window));
-        if (memcmp(window.bytes.data, zeros, PAGE) != 0)
-            *bytes += PAGE;
-    }
-    return NULL;
 }
 
 struct error *heap_measure_footprint(struct heap *heap, struct footprint *footprint)
@@ -56,10 +39,13 @@ struct error *heap_measure_footprint(struct heap *heap, struct footprint *footpr
         return NULL;
     AUTO_PROGRESS struct progress *progress =
         progress_begin(program->options.progress, "measuring other memory", at_most);
+    AUTO_VECTOR address_ranges used = {0};
     vector_each (mapping, &program->target->mappings) {
         if (is_outside(mapping, span))
             TRY(error_keep_fatal(
-                add_used_pages(program->target, progress, mapping, &footprint->outside)));
+                target_find_used_pages(program->target, mapping, progress, &used)));
     }
+    vector_each (range, &used)
+        footprint->outside += range->end - range->start;
     return NULL;
 }

@@ -7,6 +7,10 @@
 #include "core/heap/edges.h"
 #include "core/heap/walk.h"
 
+enum {
+    BYTES_PER_NODE = 32 // about the least that the graph and its analyses take together
+};
+
 void graph_destroy(struct graph *graph)
 {
     if (!graph)
@@ -77,6 +81,7 @@ static struct error *build(struct heap *heap)
     TRY(heap_index(heap, omissions));
     TRY(heap_find_roots(heap, omissions));
     TRY(number_nodes(heap));
+    TRY(storage_expect(&heap->storage, (uint64_t)heap->graph->edges.node_count * BYTES_PER_NODE));
     return graph_add_edges(heap);
 }
 

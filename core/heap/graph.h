@@ -30,7 +30,7 @@ struct graph {
 struct error *heap_build_graph(struct heap *heap, struct partial *partial) MUST_CHECK;
 void graph_destroy(struct graph *graph);
 
-// These two give NO_NODE unless an object starts at the address, which the run must hold.
+// These three give NO_NODE unless an object starts at the address, which the run must hold.
 static inline uint32_t node_in_run(const struct heap *heap, const struct heap_run *run,
                                    uint64_t address)
 {
@@ -39,6 +39,14 @@ static inline uint32_t node_in_run(const struct heap *heap, const struct heap_ru
     uint64_t bit = (address - run->start) >> heap->alignment_shift;
     uint64_t earlier = run->starts[bit / 64] & ((UINT64_C(1) << (bit % 64)) - 1);
     return run->ranks[bit / 64] + (uint32_t)__builtin_popcountll(earlier);
+}
+
+// Quicker, given the node of the object just before it, or NO_NODE.
+static inline uint32_t node_after(const struct heap *heap, const struct heap_run *run,
+                                  uint64_t address, uint32_t previous)
+{
+    bool follows = previous != NO_NODE && run_starts_object(heap, run, address);
+    return LIKELY(follows) ? previous + 1 : node_in_run(heap, run, address);
 }
 
 uint32_t node_at(const struct heap *heap, uint64_t address);

@@ -5,6 +5,7 @@
 #include "core/heap/leaks.h"
 #include "core/heap/paths.h"
 #include "core/heap/retention.h"
+#include "core/heap/salvage.h"
 
 void heap_destroy(struct heap *heap)
 {
@@ -69,7 +70,14 @@ static struct error *load(struct heap *heap)
 {
     struct program *program = heap->program;
     TRY(type_cache_init(&heap->cache));
-    TRY(program->runtime.map_heap(program->instance, &heap->map));
+    struct error *error = program->runtime.map_heap(program->instance, &heap->map);
+    // A walk gets past the allocation buffers that are then unknown.
+    if (error && error->code == ERROR_FAULT && program->target->bytes_cut_off &&
+        heap->map.regions.count > 0)
+        error_destroy(TAKE(error));
+    TRY(error);
+    if (program->loss)
+        TRY(heap_salvage_regions(heap));
     heap->alignment_shift = (unsigned)__builtin_ctz(heap->map.alignment);
     vector_sort_by_key(&heap->map.regions);
     vector_sort_by_key(&heap->map.gaps);
@@ -96,8 +104,35 @@ struct error *program_heap(struct program *program, struct heap **result)
     return NULL;
 }
 
+// Such a dump still has the few pages that its threads pointed to.
+struct error *heap_require_present(const struct heap *heap)
+{
+    const struct target *target = heap->program->target;
+    if (target->is_live || target->bytes_cut_off)
+        return NULL;
+    uint64_t held = 0;
+    vector_each (run, &heap->runs)
+        held += target_held(target, run->start, run->end - run->start);
+    if (held >= heap->size / 2)
+        return NULL;
+    return error_create(ERROR_REFUSED,
+                        "the dump was taken without its heap: it has %" PRIu64 " of %" PRIu64
+                        " bytes; take a full one, or one with the heap (`stack` and `crash` "
+                        "still work on this one)",
+                        held, heap->size);
+}
+
+static struct error *note_unreadable_module(void *context, const struct managed_module *module)
+{
+    if (module->problem)
+        partial_add(context, 0, 0, "some types and statics are unnamed, for lack of %s",
+                    module->problem->message);
+    return module->problem ? error_stop() : NULL;
+}
+
 struct error *heap_require_walkable(const struct heap *heap, struct partial *partial)
 {
+    TRY(heap_require_present(heap));
     if (heap->map.state == HEAP_UNWALKABLE)
         return error_create(ERROR_REFUSED,
                             "%s, so any count could be wrong; take another dump "
@@ -105,7 +140,15 @@ struct error *heap_require_walkable(const struct heap *heap, struct partial *par
                             heap->map.why);
     if (heap->map.state == HEAP_UNSETTLED && !is_partial(partial))
         partial_add(partial, 0, 0, "%s", heap->map.why);
-    return NULL;
+    struct program *program = heap->program;
+    if (program->loss && !is_partial(partial))
+        partial_add(partial, 0, 0,
+                    "the collector's variables are lost, so its regions were "
+                    "salvaged by their objects: some may be missing, and some objects long dead");
+    if (is_partial(partial) || !program_offers(program, modules))
+        return NULL;
+    return error_keep_fatal(
+        program->runtime.modules(program->instance, note_unreadable_module, partial));
 }
 
 const struct heap_region *heap_region_at(const struct heap *heap, uint64_t address)

@@ -42,7 +42,11 @@ struct heap {
 struct error *program_heap(struct program *program, struct heap **result) MUST_CHECK;
 void heap_destroy(struct heap *heap);
 
-// Refuses a heap whose objects were being moved, and marks any other unsettled one as partial.
+// Fails for a dump that was taken without its heap, as opposed to one that was cut off.
+struct error *heap_require_present(const struct heap *heap) MUST_CHECK;
+
+// Refuses that too, and a heap whose objects were being moved. Marks as partial any other unsettled
+// one, and one that lacks a file of names.
 struct error *heap_require_walkable(const struct heap *heap, struct partial *partial) MUST_CHECK;
 
 // NULL if none.

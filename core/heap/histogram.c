@@ -1,18 +1,17 @@
 #include "core/heap/histogram.h"
 
-#include "core/heap/walk.h"
+#include "core/heap/skim.h"
 
-struct tally {
-    uint64_t count;
-    uint64_t bytes;
+// One worker's.
+struct counter {
+    VECTOR(struct tally) by_type;
+    struct skimmer skimmer;
 };
-
-typedef VECTOR(struct tally) tallies;
 
 struct counting {
     const struct heap *heap;
     const struct object_filter *filter;
-    tallies *by_worker; // each by type index
+    struct counter *by_worker;
 };
 
 static struct error *count_batch(void *context, const struct object_batch *batch)
@@ -20,23 +19,23 @@ static struct error *count_batch(void *context, const struct object_batch *batch
     const struct counting *counting = context;
     const struct object_filter *filter = counting->filter;
     bool selective = filter_looks_at_objects(filter);
-    tallies *mine = &counting->by_worker[batch->worker];
-    struct tally *by_type = mine->items;
-    size_t known = mine->count;
+    struct counter *mine = &counting->by_worker[batch->worker];
     const struct heap_object *end = batch->objects + batch->count;
     for (const struct heap_object *object = batch->objects; object < end; object++) {
         if (selective && !filter_takes_object(filter, counting->heap, batch->run, object))
             continue;
-        size_t index = object->type->index;
-        while (UNLIKELY(index >= known)) {
-            TRY(vector_push(mine, (struct tally){0}));
-            by_type = mine->items;
-            known = mine->count;
-        }
-        by_type[index].count++;
-        by_type[index].bytes += object->size;
+        while (UNLIKELY(object->type_index >= mine->by_type.count))
+            TRY(vector_push(&mine->by_type, (struct tally){0}));
+        mine->by_type.items[object->type_index].count++;
+        mine->by_type.items[object->type_index].bytes += object->size;
     }
-    return NULL;
+    return selective ? NULL : skimmer_learn(&mine->skimmer, &counting->heap->map, batch);
+}
+
+static void skim_lanes(void *context, unsigned worker, struct scan_lane *lanes, size_t lane_count)
+{
+    const struct counting *counting = context;
+    skimmer_advance(&counting->by_worker[worker].skimmer, &counting->heap->map, lanes, lane_count);
 }
 
 static bool wants_run(void *context, const struct heap_run *run)
@@ -78,10 +77,10 @@ static struct error *gather(struct heap *heap, const struct counting *counting, 
     for (size_t index = 0; index < heap->types.count; index++) {
         struct tally sum = {0};
         for (unsigned worker = 0; worker < heap_workers(heap); worker++) {
-            const tallies *theirs = &counting->by_worker[worker];
-            if (index < theirs->count) {
-                sum.count += theirs->items[index].count;
-                sum.bytes += theirs->items[index].bytes;
+            const struct counter *theirs = &counting->by_worker[worker];
+            if (index < theirs->by_type.count) {
+                sum.count += theirs->by_type.items[index].count;
+                sum.bytes += theirs->by_type.items[index].bytes;
             }
         }
         bool takes = false;
@@ -97,18 +96,24 @@ static struct error *gather(struct heap *heap, const struct counting *counting, 
 struct error *heap_histogram(struct heap *heap, const struct object_filter *filter,
                              type_totals *totals, struct partial *partial)
 {
-    AUTO_FREE tallies *by_worker = ALLOCATED(calloc(heap_workers(heap), sizeof(tallies)));
+    AUTO_FREE struct counter *by_worker = ALLOCATED(calloc(heap_workers(heap), sizeof(*by_worker)));
     struct counting counting = {heap, filter, by_worker};
     struct heap_walk walk = {
         .label = "counting objects",
         .visit = count_batch,
+        .skim = filter_looks_at_objects(filter) ? NULL : skim_lanes,
         .wants = wants_run,
         .context = &counting,
     };
     struct error *error = filter_walk(filter, heap, &walk, partial);
+    struct counter *end = by_worker + heap_workers(heap);
+    for (struct counter *counter = by_worker; counter < end; counter++)
+        skimmer_add_to(&counter->skimmer, counter->by_type.items);
     if (!error)
         error = gather(heap, &counting, totals);
-    for (unsigned worker = 0; worker < heap_workers(heap); worker++)
-        vector_deinit(&by_worker[worker]);
+    for (struct counter *counter = by_worker; counter < end; counter++) {
+        vector_deinit(&counter->by_type);
+        skimmer_deinit(&counter->skimmer);
+    }
     return error;
 }

@@ -79,11 +79,13 @@ struct error *type_append_reference_path(const struct type *type, uint64_t offse
     return NULL;
 }
 
-struct error *object_append_link(struct heap *heap, const struct heap_object *object,
-                                 uint64_t offset, struct text *text)
+static struct error *append_place(struct heap *heap, const struct heap_object *object,
+                                  uint64_t offset, struct text *text)
 {
-    if (offset == DEPENDENT_LINK) {
-        text_append(text, "(dependent handle)");
+    if (offset == DEPENDENT_LINK || offset == OWNER_OFFSET) {
+        const char *dependent =
+            object->type->dependent_link ? object->type->dependent_link : heap->map.dependent_link;
+        text_append(text, offset == OWNER_OFFSET ? "(loader of its type)" : dependent);
         return text_check(text);
     }
     const struct object_shape *shape;
@@ -106,5 +108,17 @@ struct error *object_append_link(struct heap *heap, const struct heap_object *ob
     bool drop_dot = !is_element && members.length > 0;
     text_append(text, text_string(&members) + drop_dot);
     TRY(text_check(&members));
+    return text_check(text);
+}
+
+struct error *object_append_link(struct heap *heap, const struct heap_object *object,
+                                 uint64_t offset, struct text *text)
+{
+    TRY(append_place(heap, object, offset, text));
+    const struct reference_runs *runs = &object->type->fields;
+    for (size_t i = 0; i < runs->count; i++) {
+        if (runs->items[i].offset == offset && runs->items[i].kind == EDGE_SOFT)
+            text_append(text, " (soft)");
+    }
     return text_check(text);
 }

@@ -2,13 +2,10 @@
 // objects. Everything that core does with a heap is built from these.
 #pragma once
 
+#include <limits.h>
+
 #include "core/base/map.h"
 #include "core/symbols/value.h"
-
-struct address_range {
-    uint64_t start;
-    uint64_t end;
-};
 
 struct heap_region {
     uint64_t start; // of its first object
@@ -18,12 +15,25 @@ struct heap_region {
     const char *generation; // a static string
     unsigned heap;          // which of the collector's heaps has it
     bool takes_allocations; // the program makes new objects in it
+
+    // Below `marked_until` dead objects may have lost their types, so only marked ones can be read.
+    // The bitmap at `marks` has a bit for each aligned address from `start`.
+    uint64_t marked_until;
+    uint64_t marks;
 };
 
 enum heap_state {
     HEAP_AT_REST,
-    HEAP_UNSETTLED,  // it can be walked, but the collector was changing it
+    HEAP_UNSETTLED,  // it can be walked, but the runtime was changing it
     HEAP_UNWALKABLE, // objects were being moved
+};
+
+// Lets objects be counted without the scan, if each one's type and size follow from two fixed
+// places. Both must be in its header, or the length just after it.
+struct plain_header {
+    unsigned type_offset; // of a 64-bit word
+    uint64_t type_mask;   // the bits of it that decide the type; 0 if headers are not plain
+    unsigned length_offset;
 };
 
 struct heap_map {
@@ -31,7 +41,9 @@ struct heap_map {
     const char *why; // a static string, unless the heap is at rest
     unsigned alignment;
     unsigned header_size; // the bytes of an object that the scan reads
+    struct plain_header plain_header;
     struct reference_encoding references;
+    const char *dependent_link; // what a path calls an edge of a dependent root
     VECTOR(struct heap_region) regions;
     VECTOR(struct address_range) gaps; // inside regions, but not yet objects: allocation buffers
 };
@@ -66,8 +78,11 @@ struct heap_type {
     uint32_t first_element;
     struct reference_runs fields;   // from the start of the object
     struct reference_runs elements; // from first_element, repeated for each element
-    bool is_free;                   // free space that is laid out as an object
-    bool is_anonymous;              // counts as one type with all others of its name
+    uint64_t owner; // the object that each instance keeps alive, as it does its loader; 0 if none
+    const char *dependent_link; // for its instances, in place of the heap's; may be NULL
+    bool is_free;               // free space that is laid out as an object
+    bool is_anonymous;          // counts as one type with all others of its name
+    bool is_irregular;          // only the scan can tell an instance's size
 
     // Kept by core.
     const char *name;
@@ -78,6 +93,7 @@ struct heap_object {
     uint64_t address;
     uint64_t size;
     struct heap_type *type;
+    size_t type_index; // a copy, for loops that cannot afford to look at the type
 };
 
 // What people see of a type, as opposed to what the collector sees.
@@ -90,29 +106,24 @@ struct object_shape {
     uint32_t bounds_offset;
 };
 
-// The types that one thread has met, with what the scan needs of each close at hand.
+// What the scan needs of a type.
 struct type_slot {
     uint64_t id;
     uint32_t base_size;
     uint32_t element_size;
-    struct heap_type *type; // NULL in an empty slot
+    struct heap_type *type;
+    size_t index;
 };
 
+// The types that one thread has met. The slots are packed, so that thousands stay in the
+// processor's cache; only their numbers are in a sparse hash table. No slot has the number 0.
 struct type_cache {
-    struct type_slot *slots;
+    uint32_t *numbers;
     size_t mask;
     unsigned shift;
+    struct type_slot *slots;
     size_t count;
 };
-
-// The type's slot, or the empty one where it would go.
-static inline struct type_slot *type_cache_find(const struct type_cache *cache, uint64_t id)
-{
-    size_t place = hash_number(id) >> cache->shift;
-    while (UNLIKELY(cache->slots[place].id != id) && cache->slots[place].type)
-        place = (place + 1) & cache->mask;
-    return &cache->slots[place];
-}
 
 enum scan_stop {
     SCAN_GOING,
@@ -131,4 +142,62 @@ struct scan_lane {
     size_t count;
     enum scan_stop stop;
     uint64_t unknown_type;
+
+    // The region's; `marked_until` is 0 if there is nothing to skip.
+    uint64_t marked_until;
+    uint64_t marked_from;
+    const uint8_t *marks;
 };
+
+// The slot of the type with this id. If the cache has none, it stops the lane and gives NULL.
+static inline const struct type_slot *scan_find_type(const struct type_cache *cache,
+                                                     struct scan_lane *lane, uint64_t id)
+{
+    for (size_t place = hash_number(id) >> cache->shift; LIKELY(cache->numbers[place]);
+         place = (place + 1) & cache->mask) {
+        const struct type_slot *slot = &cache->slots[cache->numbers[place]];
+        if (LIKELY(slot->id == id))
+            return slot;
+    }
+    lane->stop = SCAN_UNKNOWN_TYPE;
+    lane->unknown_type = id;
+    return NULL;
+}
+
+// Adds the object at `next` to the lane's, and moves past it. If it is too large, it stops the
+// lane.
+static inline bool scan_take_object(struct scan_lane *lane, const struct type_slot *slot,
+                                    uint64_t size)
+{
+    uint64_t address = lane->next;
+    const uint8_t *bytes = lane->bytes;
+    // The processor does not fetch ahead across pages by itself.
+    __builtin_prefetch(bytes + KIB);
+    if (UNLIKELY(size > lane->end - address)) {
+        lane->stop = SCAN_BAD_SIZE;
+        return false;
+    }
+    lane->objects[lane->count++] = (struct heap_object){address, size, slot->type, slot->index};
+    lane->next = address + size;
+    lane->bytes = bytes + size;
+    return true;
+}
+
+// Moves the lane to the next object that can be read, which may lie beyond `readable`.
+static inline void scan_skip_unmarked(struct scan_lane *lane, unsigned alignment)
+{
+    if (LIKELY(lane->next >= lane->marked_until))
+        return;
+    unsigned shift = (unsigned)__builtin_ctz(alignment);
+    uint64_t count = (lane->marked_until - lane->marked_from) >> shift;
+    uint64_t bit = (lane->next - lane->marked_from) >> shift;
+    while (bit < count) {
+        unsigned rest = (unsigned)lane->marks[bit / CHAR_BIT] >> bit % CHAR_BIT;
+        bit += rest ? (unsigned)__builtin_ctz(rest) : CHAR_BIT - bit % CHAR_BIT;
+        if (rest)
+            break;
+    }
+    uint64_t next = lane->marked_from + (min_u64(bit, count) << shift);
+    lane->bytes += min_u64(next, max_u64(lane->readable, lane->next)) - lane->next;
+    lane->next = next;
+}

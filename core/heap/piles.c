@@ -1,5 +1,8 @@
 #include "core/heap/piles.h"
 
+// What the runtime holds for itself is no suspect, unless it is more than bookkeeping could be.
+#define LEAST_OF_RUNTIME (16 * MIB)
+
 enum {
     LEAST_SHARE = 100,    // a pile has one part in this many of the live heap
     MOST_PARTS = 10,      // and a part of a pile, one in this many of that
@@ -38,7 +41,7 @@ static bool is_nearly_all(uint64_t part, uint64_t whole)
 
 static bool is_plumbing_at(const struct finder *finder, uint32_t position)
 {
-    uint32_t type = finder->retention->type_at[position];
+    uint32_t type = type_at(finder->retention, position);
     return type != NO_TYPE && finder->is_plumbing[type];
 }
 
@@ -49,13 +52,13 @@ static uint64_t count_of_type(const struct finder *finder, uint32_t position, ui
     uint64_t count = 0;
     uint32_t end = subtree_end(finder->tree, position);
     for (uint32_t at = position; at < end && count < enough; at++)
-        count += finder->retention->type_at[at] == type;
+        count += type_at(finder->retention, at) == type;
     return count;
 }
 
 static void add_to_tally(struct finder *finder, uint32_t position)
 {
-    struct tally *tally = &finder->tallies[finder->retention->type_at[position]];
+    struct tally *tally = &finder->tallies[type_at(finder->retention, position)];
     if (tally->count++ == 0)
         tally->first = position;
     tally->objects += finder->tree->extent[position];
@@ -85,7 +88,7 @@ static uint32_t find_item(struct finder *finder, uint32_t position)
     uint64_t retained = retained_at(finder->retention, position);
     if (best.count > 1 || !is_nearly_all(retained - best.retained, retained))
         return best.first;
-    return finder->retention->type_at[position] == NO_TYPE ? position + 1 : position;
+    return type_at(finder->retention, position) == NO_TYPE ? position + 1 : position;
 }
 
 // Whether the object at this depth is a part of the one above: its array, or of a type that is
@@ -94,9 +97,11 @@ static bool is_innards(const struct finder *finder, unsigned depth)
 {
     if (!is_plumbing_at(finder, finder->descent[depth - 1]))
         return false;
-    const uint32_t *type_at = finder->retention->type_at;
-    const struct heap_type *inner = finder->heap->types.items[type_at[finder->descent[depth]]];
-    const struct heap_type *outer = finder->heap->types.items[type_at[finder->descent[depth - 1]]];
+    const struct retention *retention = finder->retention;
+    const struct heap_type *inner =
+        finder->heap->types.items[type_at(retention, finder->descent[depth])];
+    const struct heap_type *outer =
+        finder->heap->types.items[type_at(retention, finder->descent[depth - 1])];
     return inner->element_size > 0 ||
            strncmp(inner->name, outer->name, strcspn(outer->name, "<")) == 0;
 }
@@ -112,14 +117,14 @@ static struct error *add_pile(struct finder *finder, unsigned depth, bool is_ite
         depth--;
     uint32_t position = finder->descent[depth];
     uint32_t item = is_item && !is_plumbing_at(finder, last) ? last : find_item(finder, position);
-    uint32_t type = retention->type_at[item];
+    uint32_t type = type_at(retention, item);
     struct pile pile = {
         .retained = retained_at(retention, position),
         .position = position,
         .example = item,
         .type = finder->heap->types.items[type],
         .count = count_of_type(finder, position, type, UINT64_MAX),
-        .objects = finder->tree->extent[position] - (retention->type_at[position] == NO_TYPE),
+        .objects = finder->tree->extent[position] - (type_at(retention, position) == NO_TYPE),
         .is_shared = finder->is_shared,
     };
     return vector_push(finder->found, pile);
@@ -128,11 +133,12 @@ static struct error *add_pile(struct finder *finder, unsigned depth, bool is_ite
 // The depth at which the descent entered a linked list, or `depth` + 1 if it has not.
 static unsigned find_chain(const struct finder *finder, unsigned depth)
 {
-    const uint32_t *type_at = finder->retention->type_at;
+    const struct retention *retention = finder->retention;
     unsigned repeats = 0;
     unsigned first = depth;
     for (unsigned above = depth + 1; above-- > 0;) {
-        if (type_at[finder->descent[above]] == type_at[finder->descent[depth]]) {
+        if (type_at(retention, finder->descent[above]) ==
+            type_at(retention, finder->descent[depth])) {
             repeats++;
             first = above;
         }
@@ -183,7 +189,7 @@ static struct error *descend(struct finder *finder, uint32_t position, unsigned 
         is_nearly_all(retained_at(retention, parts.largest), retained))
         return descend(finder, parts.largest, depth + 1);
 
-    uint32_t type = retention->type_at[position];
+    uint32_t type = type_at(retention, position);
     bool is_container = type == NO_TYPE || finder->is_plumbing[type];
     if (!is_container &&
         (size_at(retention, position) > retained / 2 ||
@@ -205,7 +211,7 @@ static struct error *add_scattered_piles(struct finder *finder)
 {
     memset(finder->tallies, 0, finder->type_count * sizeof(struct tally));
     each_child (child, finder->tree, TREE_TOP) {
-        if (finder->retention->type_at[child] != NO_TYPE &&
+        if (type_at(finder->retention, child) != NO_TYPE &&
             retained_at(finder->retention, child) < finder->least &&
             !is_permanent_at(finder->heap, child))
             add_to_tally(finder, child);
@@ -268,8 +274,10 @@ struct error *heap_find_piles(struct heap *heap, piles *found)
     };
     TRY(judge_types(&finder));
     each_child (child, finder.tree, TREE_TOP) {
-        finder.is_shared = retention->type_at[child] != NO_TYPE;
-        if (retained_at(retention, child) >= finder.least && !is_permanent_at(heap, child))
+        finder.is_shared = type_at(retention, child) != NO_TYPE;
+        uint64_t least =
+            is_permanent_at(heap, child) ? max_u64(finder.least, LEAST_OF_RUNTIME) : finder.least;
+        if (retained_at(retention, child) >= least)
             TRY(descend(&finder, child, 0));
     }
     TRY(add_scattered_piles(&finder));

@@ -4,6 +4,11 @@
 
 #include "core/heap/walk.h"
 
+// The offset of the reference to a type's owner, which an object has by way of its header.
+enum {
+    OWNER_OFFSET = 0
+};
+
 struct reference {
     uint64_t offset; // of the slot, in its object
     uint64_t target;
@@ -14,7 +19,7 @@ typedef struct error *reference_visitor(void *context, struct reference referenc
 
 static inline bool type_has_references(const struct heap_type *type)
 {
-    return type->fields.count > 0 || type->elements.count > 0;
+    return type->fields.count > 0 || type->elements.count > 0 || type->owner;
 }
 
 // All of an object's bytes: in place if `nearby` has them, else by way of `spare`.
@@ -54,6 +59,8 @@ object_each_reference(const struct heap *heap, const struct heap_object *object,
 {
     const struct heap_type *type = object->type;
     struct reference_encoding encoding = heap->map.references;
+    if (UNLIKELY(type->owner))
+        TRY(visit(context, (struct reference){OWNER_OFFSET, type->owner, EDGE_OWNER}));
     if (type->fields.count > 0)
         TRY(visit_reference_runs(encoding, &type->fields, bytes, 0, visit, context));
     if (type->elements.count == 0)

@@ -2,13 +2,14 @@
 
 #include "core/heap/walk.h"
 
+#define MOST_BYTES (UINT64_C(1) << WEIGHT_BITS)
+
 void retention_destroy(struct retention *retention)
 {
     if (!retention)
         return;
     dominator_tree_deinit(&retention->tree);
-    storage_free(retention->bytes_before);
-    storage_free(retention->type_at);
+    storage_free(retention->weights);
     vector_deinit(&retention->by_type);
     free(retention);
 }
@@ -19,14 +20,21 @@ struct weighing {
     atomic_uint_fast64_t dead_bytes;
 };
 
+static struct weight weight_of(uint64_t bytes, size_t type)
+{
+    return (struct weight){bytes & (MOST_BYTES - 1), type & NO_TYPE};
+}
+
+// Leaves each object's own size where the bytes before it will be.
 static struct error *weigh_batch(void *context, const struct object_batch *batch)
 {
     struct weighing *weighing = context;
     struct retention *retention = weighing->retention;
     uint64_t dead_bytes = 0;
+    uint32_t node = NO_NODE;
     for (size_t i = 0; i < batch->count; i++) {
         const struct heap_object *object = &batch->objects[i];
-        uint32_t node = node_in_run(weighing->heap, batch->run, object->address);
+        node = node_after(weighing->heap, batch->run, object->address, node);
         if (node == NO_NODE)
             continue;
         uint32_t position = retention->tree.position[node];
@@ -34,8 +42,7 @@ static struct error *weigh_batch(void *context, const struct object_batch *batch
             dead_bytes += object->size;
             continue;
         }
-        retention->bytes_before[position + 1] = object->size;
-        retention->type_at[position] = (uint32_t)object->type->index;
+        retention->weights[position] = weight_of(object->size, object->type_index);
     }
     weighing->dead_bytes += dead_bytes;
     return NULL;
@@ -47,18 +54,25 @@ static struct error *build(struct heap *heap, struct retention *retention)
     const struct digraph *graph = &heap->graph->edges;
     struct dominator_tree *tree = &retention->tree;
     TRY(dominator_tree_build(graph, &heap->storage, heap->program->options.progress, tree));
-    TRY(storage_new(&heap->storage, (uint64_t)tree->size + 1, &retention->bytes_before));
-    TRY(storage_new(&heap->storage, tree->size, &retention->type_at));
+    TRY(storage_new(&heap->storage, (uint64_t)tree->size + 1, &retention->weights));
     struct weighing weighing = {.heap = heap, .retention = retention};
     struct heap_walk walk = {
         .label = "adding up sizes", .visit = weigh_batch, .context = &weighing};
     TRY(heap_walk_again(heap, &walk));
     retention->dead_bytes = weighing.dead_bytes;
-    retention->type_at[TREE_TOP] = NO_TYPE;
+    retention->weights[TREE_TOP].type = NO_TYPE;
     for (uint32_t holder = graph->first_root; holder < graph->node_count; holder++)
-        retention->type_at[tree->position[holder]] = NO_TYPE;
-    for (uint32_t position = 0; position < tree->size; position++)
-        retention->bytes_before[position + 1] += retention->bytes_before[position];
+        retention->weights[tree->position[holder]].type = NO_TYPE;
+    uint64_t bytes = 0;
+    for (uint32_t position = 0; position <= tree->size; position++) {
+        struct weight own = retention->weights[position];
+        retention->weights[position] = weight_of(bytes, own.type);
+        bytes += own.bytes_before;
+    }
+    if (bytes >= MOST_BYTES || heap->types.count >= NO_TYPE)
+        return error_create(ERROR_UNSUPPORTED,
+                            "retained sizes are limited to 4 TiB of live objects and 4 million "
+                            "types; `histogram` and `path` still work");
     return heap_retention_by_type(heap, TREE_TOP, &retention->by_type);
 }
 
@@ -104,7 +118,7 @@ struct error *heap_list_retainers(struct heap *heap, uint32_t position, retainer
     each_child (child, tree, position) {
         if (position == TREE_TOP && is_permanent_at(heap, child))
             continue;
-        if (retention->type_at[child] != NO_TYPE) {
+        if (type_at(retention, child) != NO_TYPE) {
             TRY(add_retainer(retention, child, NO_NODE, list));
             continue;
         }
@@ -132,7 +146,7 @@ struct error *heap_retention_by_type(struct heap *heap, uint32_t position, type_
     } *tallies = ALLOCATED(calloc(heap->types.count + 1, sizeof(*tallies)));
     uint32_t end = subtree_end(&retention->tree, position);
     for (uint32_t at = position + 1; at < end; at++) {
-        uint32_t type = retention->type_at[at];
+        uint32_t type = type_at(retention, at);
         if (type == NO_TYPE)
             continue;
         tallies[type].total.count++;

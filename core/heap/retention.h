@@ -5,6 +5,11 @@
 #include "core/heap/dominators.h"
 #include "core/heap/paths.h"
 
+enum {
+    WEIGHT_BITS = 42,
+    NO_TYPE = (1 << (64 - WEIGHT_BITS)) - 1,
+};
+
 struct type_retention {
     struct heap_type *type;
     uint64_t count;
@@ -14,30 +19,43 @@ struct type_retention {
 
 typedef VECTOR(struct type_retention) type_retentions;
 
-// The arrays are by position in the tree.
+// One word, since there is one for each live object.
+struct weight {
+    uint64_t bytes_before : WEIGHT_BITS; // so that any range of positions is one subtraction
+    uint64_t type : 64 - WEIGHT_BITS;
+};
+
 struct retention {
     struct dominator_tree tree;
-    uint64_t *bytes_before; // and one more, so that any range of positions is one subtraction
-    uint32_t *type_at;      // an index in heap->types; NO_TYPE for a holder and the top
+    struct weight *weights; // by position, and one more
     uint64_t dead_bytes;
     type_retentions by_type; // of the whole tree
 };
-
-#define NO_TYPE UINT32_MAX
 
 // Fills in heap->retention, and heap->paths before it. All else here needs them.
 struct error *heap_find_retention(struct heap *heap, struct partial *partial) MUST_CHECK;
 void retention_destroy(struct retention *retention);
 
+// An index in heap->types; NO_TYPE for a holder and the top.
+static inline uint32_t type_at(const struct retention *retention, uint32_t position)
+{
+    return retention->weights[position].type;
+}
+
+static inline uint64_t bytes_before(const struct retention *retention, uint32_t position)
+{
+    return retention->weights[position].bytes_before;
+}
+
 static inline uint64_t retained_at(const struct retention *retention, uint32_t position)
 {
-    return retention->bytes_before[subtree_end(&retention->tree, position)] -
-           retention->bytes_before[position];
+    return bytes_before(retention, subtree_end(&retention->tree, position)) -
+           bytes_before(retention, position);
 }
 
 static inline uint64_t size_at(const struct retention *retention, uint32_t position)
 {
-    return retention->bytes_before[position + 1] - retention->bytes_before[position];
+    return bytes_before(retention, position + 1) - bytes_before(retention, position);
 }
 
 // Whether a child of the top is the runtime's bookkeeping or frozen, and so no part of any leak.

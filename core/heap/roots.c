@@ -52,22 +52,12 @@ static int compare_roots(const void *left, const void *right)
                                   : compare_u64(a->slot, b->slot);
 }
 
-// A runtime in a container knows its threads by other ids than coredig shows.
-static uint64_t shown_thread_id(const struct target *target, uint64_t own_id)
-{
-    vector_each (thread, &target->threads) {
-        if (thread->own_id == own_id)
-            return thread->id;
-    }
-    return own_id;
-}
-
 static struct error *collect(struct heap *heap, struct roots *roots)
 {
     TRY(program_call(heap->program, "roots", roots, heap, keep_root, roots, &roots->omissions));
     vector_each (root, &roots->all) {
         if (root->thread)
-            root->thread = shown_thread_id(heap->program->target, root->thread);
+            root->thread = target_shown_thread_id(heap->program->target, root->thread);
     }
     TRY(stack_each_root(heap, keep_root, roots, &roots->omissions));
     vector_sort(&roots->all, compare_roots);

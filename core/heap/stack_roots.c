@@ -10,34 +10,40 @@ enum {
     LARGEST_FRAME = 1 << 30,
 };
 
-struct sighting {
-    uint64_t object;
-    uint64_t order;
-    uint64_t slot; // 0 in a register
-    uint64_t code; // an address in the frame's function
-};
-
 struct stack_scan {
     struct heap *heap;
     struct partial *partial;
-    VECTOR(struct sighting) sightings;
+    VECTOR(struct stack_reference) sightings;
 
     // The last frame that the unwinder gave, whose words end where the next one's begin.
     uint64_t code;
     uint64_t stack_pointer;
 };
 
-static struct error *consider_word(struct stack_scan *scan, uint64_t word, uint64_t slot)
+static struct error *consider_address(struct stack_scan *scan, uint64_t word, bool may_be_inside,
+                                      uint64_t slot)
 {
     if (!heap_region_at(scan->heap, word))
         return NULL;
     struct heap_object object;
     struct partial reported = {0};
     TRY(heap_locate(scan->heap, word, &object, &reported));
-    if (!object.type)
+    if (!object.type || (!may_be_inside && object.address != word))
         return NULL;
-    return vector_push(&scan->sightings,
-                       (struct sighting){object.address, scan->sightings.count, slot, scan->code});
+    return vector_push(
+        &scan->sightings,
+        (struct stack_reference){object.address, scan->sightings.count, slot, scan->code});
+}
+
+// Where references are compressed, a word may also hold two of those.
+static struct error *consider_word(struct stack_scan *scan, uint64_t word, uint64_t slot)
+{
+    struct reference_encoding encoding = scan->heap->map.references;
+    TRY(consider_address(scan, word, true, slot));
+    if (encoding.size == sizeof(word))
+        return NULL;
+    TRY(consider_address(scan, reference_decode(encoding, (uint32_t)word), false, slot));
+    return consider_address(scan, reference_decode(encoding, word >> 32), false, slot);
 }
 
 static struct error *scan_words(struct stack_scan *scan, uint64_t start, uint64_t end)
@@ -110,8 +116,8 @@ static struct error *scan_thread(struct stack_scan *scan, const struct thread *t
 
 static int compare_sightings(const void *left, const void *right)
 {
-    const struct sighting *a = left;
-    const struct sighting *b = right;
+    const struct stack_reference *a = left;
+    const struct stack_reference *b = right;
     return a->object != b->object ? compare_u64(a->object, b->object)
                                   : compare_u64(b->order, a->order);
 }
@@ -163,4 +169,29 @@ struct error *stack_each_root(struct heap *heap, root_visitor *visit, void *cont
         TRY(error);
     }
     return NULL;
+}
+
+static struct error *visit_first_sightings(struct stack_scan *scan, stack_reference_visitor *visit,
+                                           void *context)
+{
+    AUTO_MAP struct map seen = {0};
+    vector_each (sighting, &scan->sightings) {
+        if (map_get(&seen, sighting->object))
+            continue;
+        TRY(map_put(&seen, sighting->object, sighting));
+        TRY(visit(context, sighting));
+    }
+    return NULL;
+}
+
+struct error *thread_each_reference(struct heap *heap, const struct thread *thread,
+                                    stack_reference_visitor *visit, void *context,
+                                    struct partial *partial)
+{
+    struct stack_scan scan = {.heap = heap, .partial = partial};
+    struct error *error = scan_thread(&scan, thread);
+    if (!error)
+        error = visit_first_sightings(&scan, visit, context);
+    vector_deinit(&scan.sightings);
+    return error;
 }

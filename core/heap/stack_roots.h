@@ -7,3 +7,18 @@
 // Visits an object once for each thread, named after the outermost frame that has it.
 struct error *stack_each_root(struct heap *heap, root_visitor *visit, void *context,
                               struct partial *partial) MUST_CHECK;
+
+struct stack_reference {
+    uint64_t object;
+    uint64_t order; // among the thread's, from its innermost frame on
+    uint64_t slot;  // 0 in a register
+    uint64_t code;  // an address in the frame's function; 0 beyond the frames that can be followed
+};
+
+typedef struct error *stack_reference_visitor(void *context,
+                                              const struct stack_reference *reference);
+
+// Visits each object once, at its innermost place, in that order.
+struct error *thread_each_reference(struct heap *heap, const struct thread *thread,
+                                    stack_reference_visitor *visit, void *context,
+                                    struct partial *partial) MUST_CHECK;

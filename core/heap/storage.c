@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 
+#include "core/base/temporary.h"
 #include "core/base/text.h"
 #include "core/target/headroom.h"
 
@@ -31,6 +32,20 @@ static struct error *measure(struct storage *storage)
     return NULL;
 }
 
+struct error *storage_expect(struct storage *storage, uint64_t bytes)
+{
+    enum {
+        SHARE_FOR_SMALL_ARRAYS = 16
+    };
+    if (!storage->measured)
+        TRY(measure(storage));
+    if (bytes > storage->memory_left && !storage->is_short) {
+        storage->is_short = true;
+        storage->memory_left /= SHARE_FOR_SMALL_ARRAYS;
+    }
+    return NULL;
+}
+
 // Gives an errno. Blocks are claimed now, because a full disk would later show as SIGBUS.
 static int claim_blocks(int file, size_t size)
 {
@@ -41,12 +56,12 @@ static int claim_blocks(int file, size_t size)
 }
 
 // NULL, with errno set, if it fails.
-static struct header *map_file(char *path_template, size_t size)
+static struct header *map_file(size_t size)
 {
-    AUTO_CLOSE int file = mkostemp(path_template, O_CLOEXEC);
+    AUTO_CLOSE int file = temporary_file_open();
     if (file < 0)
         return NULL;
-    unlink(path_template);
+
     errno = claim_blocks(file, size);
     if (errno)
         return NULL;
@@ -56,18 +71,12 @@ static struct header *map_file(char *path_template, size_t size)
 
 static struct error *allocate_in_file(size_t size, void **result)
 {
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder)
-        folder = "/var/tmp";
-    AUTO_TEXT struct text path = {0};
-    text_format(&path, "%s/coredig-XXXXXX", folder);
-    TRY(text_check(&path));
-    struct header *header = map_file(path.data, size);
+    struct header *header = map_file(size);
     if (!header)
         return error_os(errno,
                         "memory is short, and so %zu bytes must go in a temporary file; set TMPDIR "
                         "to a folder on a disk with room: %s",
-                        size, folder);
+                        size, temporary_folder());
     *header = (struct header){.size = size};
     *result = header + 1;
     return NULL;

@@ -11,7 +11,12 @@
 struct storage {
     bool measured;
     uint64_t memory_left;
+    bool is_short; // not all will fit, so work should touch as little at random as it can
 };
+
+// Says how much is about to be needed. If that is too much, only small arrays stay in memory, since
+// the kernel could not take a large one back while another is in use.
+struct error *storage_expect(struct storage *storage, uint64_t bytes) MUST_CHECK;
 
 // `result` is the address of a pointer. The array is zeroed.
 struct error *storage_allocate(struct storage *storage, uint64_t count, size_t item_size,

@@ -6,17 +6,22 @@
 
 enum {
     FIRST_CACHE_BITS = 10,
-    // A collision costs a mispredicted branch, so a cache is kept sparse while that is cheap.
-    LARGEST_SPARSE_CACHE = 1 << 16,
-    SPARSE_SLOTS_PER_TYPE = 16,
-    DENSE_SLOTS_PER_TYPE = 2,
+    PLACES_PER_TYPE = 8, // sparse, because a collision costs a mispredicted branch
 };
+
+static size_t cache_capacity(const struct type_cache *cache)
+{
+    return (cache->mask + 1) / PLACES_PER_TYPE;
+}
 
 static struct error *allocate_cache(struct type_cache *cache, unsigned bits)
 {
-    size_t size = (size_t)1 << bits;
-    struct type_slot *slots = ALLOCATED(calloc(size, sizeof(*slots)));
-    *cache = (struct type_cache){.slots = slots, .mask = size - 1, .shift = 64 - bits};
+    size_t places = (size_t)1 << bits;
+    *cache = (struct type_cache){.mask = places - 1, .shift = 64 - bits, .count = 1};
+    AUTO_FREE uint32_t *numbers = ALLOCATED(calloc(places, sizeof(*numbers)));
+    size_t size = cache_capacity(cache) * sizeof(struct type_slot);
+    cache->slots = ALLOCATED(aligned_alloc(sizeof(struct type_slot), size));
+    cache->numbers = TAKE(numbers);
     return NULL;
 }
 
@@ -27,23 +32,29 @@ struct error *type_cache_init(struct type_cache *cache)
 
 void type_cache_deinit(struct type_cache *cache)
 {
+    free(cache->numbers);
     free(cache->slots);
     *cache = (struct type_cache){0};
 }
 
+static void add_slot(struct type_cache *cache, struct type_slot slot)
+{
+    size_t place = hash_number(slot.id) >> cache->shift;
+    while (cache->numbers[place])
+        place = (place + 1) & cache->mask;
+    cache->numbers[place] = (uint32_t)cache->count;
+    cache->slots[cache->count++] = slot;
+}
+
+// The types that were met first, which tend to be the common ones, keep the places of first choice.
 static struct error *make_room(struct type_cache *cache)
 {
-    size_t size = cache->mask + 1;
-    size_t per_type = size < LARGEST_SPARSE_CACHE ? SPARSE_SLOTS_PER_TYPE : DENSE_SLOTS_PER_TYPE;
-    if (cache->count * per_type < size)
+    if (cache->count < cache_capacity(cache))
         return NULL;
     struct type_cache grown;
     TRY(allocate_cache(&grown, 64 - cache->shift + 1));
-    for (size_t i = 0; i < size; i++) {
-        if (cache->slots[i].type)
-            *type_cache_find(&grown, cache->slots[i].id) = cache->slots[i];
-    }
-    grown.count = cache->count;
+    for (size_t i = 1; i < cache->count; i++)
+        add_slot(&grown, cache->slots[i]);
     type_cache_deinit(cache);
     *cache = grown;
     return NULL;
@@ -70,8 +81,7 @@ struct error *heap_learn_type(struct heap *heap, uint64_t id, struct type_cache 
     pthread_mutex_unlock(&heap->type_lock);
     TRY(error);
     TRY(make_room(cache));
-    *type_cache_find(cache, id) = (struct type_slot){id, type->base_size, type->element_size, type};
-    cache->count++;
+    add_slot(cache, (struct type_slot){id, type->base_size, type->element_size, type, type->index});
     return NULL;
 }
 

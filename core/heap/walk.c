@@ -5,8 +5,7 @@
 #include "core/base/workers.h"
 
 enum {
-    LANES = 8,
-    BATCH = 64,
+    BATCH = 32,
     // A stray word may look like one header; this many in a row, or a run's exact end, do not.
     OBJECTS_TO_RESUME = 8,
     MISSING_STEP = 4096,
@@ -26,6 +25,7 @@ struct walk_state {
 struct track {
     struct heap_run *run;
     struct window window;
+    struct window marks;
     uint64_t previous;
     struct heap_object *objects;
 };
@@ -34,10 +34,10 @@ struct walker {
     struct walk_state *state;
     unsigned worker;
     struct type_cache types;
-    struct scan_lane lanes[LANES];
-    struct track tracks[LANES];
+    struct scan_lane lanes[MOST_LANES];
+    struct track tracks[MOST_LANES];
     size_t active;
-    struct heap_object objects[LANES][BATCH];
+    struct heap_object objects[MOST_LANES][BATCH];
 };
 
 // Makes the header at lane->next readable.
@@ -92,9 +92,15 @@ struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_
                             "0x%" PRIx64 " is not an object on the managed heap; "
                             "`whatis` says what is there",
                             address);
+    return heap_read_object_before(heap, address, region->end, object);
+}
+
+struct error *heap_read_object_before(struct heap *heap, uint64_t address, uint64_t end,
+                                      struct heap_object *object)
+{
     AUTO_WINDOW struct window window = {0};
     TRY(target_span(heap->program->target, address, heap->map.header_size, &window));
-    struct scan_lane lane = {.next = address, .end = region->end, .objects = object};
+    struct scan_lane lane = {.next = address, .end = end, .objects = object};
     struct error *error = scan_alone(heap, &heap->cache, &window, &lane, 1);
     return error_wrap(error, "no object is at 0x%" PRIx64, address);
 }
@@ -164,6 +170,31 @@ static struct heap_run *claim_run(struct walk_state *state)
     return NULL;
 }
 
+// Without its marks a run is still tried, since most dead objects keep their types.
+static struct error *load_marks(struct walker *walker, struct track *track, struct scan_lane *lane)
+{
+    const struct heap *heap = walker->state->heap;
+    const struct heap_region *region = track->run->region;
+    uint64_t until = min_u64(region->marked_until, lane->end);
+    if (until <= lane->next)
+        return NULL;
+    uint64_t size = align_up((until - region->start) >> heap->alignment_shift, CHAR_BIT) / CHAR_BIT;
+    AUTO_ERROR struct error *error =
+        target_span(heap->program->target, region->marks, size, &track->marks);
+    if (error_is_fatal(error))
+        return TAKE(error);
+    if (error) {
+        partial_add(&walker->state->omissions[walker->worker], region->start, 0,
+                    "dead objects may be miscounted without the collector's marks: %s",
+                    error->message);
+        return NULL;
+    }
+    lane->marked_until = until;
+    lane->marked_from = region->start;
+    lane->marks = window_at(&track->marks, region->marks, size);
+    return NULL;
+}
+
 // Gives the lane something to scan, or leaves it without a run when nothing is left.
 static struct error *prepare_lane(struct walker *walker, size_t index)
 {
@@ -184,6 +215,7 @@ static struct error *prepare_lane(struct walker *walker, size_t index)
             break;
         *lane = (struct scan_lane){
             .next = track->run->start, .end = track->run->end, .objects = track->objects};
+        TRY(load_marks(walker, track, lane));
     }
     return NULL;
 }
@@ -227,10 +259,14 @@ static struct error *walk_lanes(struct walker *walker)
     struct program *program = state->heap->program;
     TRY(type_cache_init(&walker->types));
     while (!atomic_load_explicit(&state->abandoned, memory_order_relaxed)) {
-        TRY(progress_check(state->progress));
+        // A walk in order may feed a pipeline so slow that one run takes minutes.
+        TRY(state->walk->in_order ? progress_advance(state->progress, 0)
+                                  : progress_check(state->progress));
         TRY(prepare_lanes(walker));
         if (walker->active == 0)
             break;
+        if (state->walk->skim)
+            state->walk->skim(state->walk->context, walker->worker, walker->lanes, walker->active);
         program->runtime.scan(program->instance, &walker->types, walker->lanes, walker->active,
                               BATCH);
         for (size_t i = 0; i < walker->active; i++)
@@ -247,15 +283,19 @@ static struct error *run_walker(void *context, unsigned worker)
     walker->worker = worker;
     // With few runs, one worker's lanes would take them all and leave the others idle.
     size_t fair_share = max_u64(state->heap->runs.count / heap_workers(state->heap), 1);
-    walker->active = state->walk->in_order ? 1 : min_u64(LANES, fair_share);
-    for (size_t i = 0; i < LANES; i++)
+    walker->active = state->walk->in_order ? 1 : min_u64(MOST_LANES, fair_share);
+    for (size_t i = 0; i < MOST_LANES; i++) {
         walker->tracks[i].objects = walker->objects[i];
+        walker->tracks[i].window.is_streamed = state->walk->skim != NULL;
+    }
 
     struct error *error = walk_lanes(walker);
     if (error)
         state->abandoned = true;
-    array_each (track, walker->tracks)
+    array_each (track, walker->tracks) {
         window_deinit(&track->window);
+        window_deinit(&track->marks);
+    }
     type_cache_deinit(&walker->types);
     return error;
 }

@@ -4,6 +4,10 @@
 
 #include "core/heap/heap.h"
 
+enum {
+    MOST_LANES = 8 // of one worker
+};
+
 // Adjacent objects of one run, free space included.
 struct object_batch {
     struct heap_run *run;
@@ -26,6 +30,10 @@ struct heap_walk {
 
     // If NULL, damage makes the result partial.
     struct error *(*visit_damage)(void *context, unsigned worker, const struct heap_damage *damage);
+
+    // May move the lanes past sound objects that it deals with itself, which are then not visited.
+    // May be NULL.
+    void (*skim)(void *context, unsigned worker, struct scan_lane *lanes, size_t lane_count);
 
     // Whether to walk a run. May be NULL.
     bool (*wants)(void *context, const struct heap_run *run);
@@ -53,3 +61,7 @@ static inline struct error *heap_walk_again(struct heap *heap, const struct heap
 // Reads the header at an address that is trusted to start an object, such as a reference's.
 struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_object *object)
     MUST_CHECK;
+
+// The same for one that need not be in a known region.
+struct error *heap_read_object_before(struct heap *heap, uint64_t address, uint64_t end,
+                                      struct heap_object *object) MUST_CHECK;

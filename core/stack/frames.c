@@ -8,6 +8,19 @@ struct naming {
     void *context;
 };
 
+static struct error *ask_runtime(struct program *program, const struct physical_frame *physical,
+                                 struct place *place, struct source_chain *chain)
+{
+    struct source_chain found = {0};
+    struct error *error = program->runtime.frame_sources(program->instance, physical, &found);
+    if (!error && found.count > 0) {
+        *chain = found;
+        place->is_managed = true;
+        place->is_library = false; // each of the methods says that for itself
+    }
+    return error_keep_fatal(error);
+}
+
 static struct error *name_frame(void *context, const struct physical_frame *physical)
 {
     const struct naming *naming = context;
@@ -20,6 +33,9 @@ static struct error *name_frame(void *context, const struct physical_frame *phys
     if (place.module && !physical->is_signal_trampoline)
         TRY(module_source_chain(place.module, inside, &chain));
 
+    if (!place.module && program_offers(program, frame_sources))
+        TRY(ask_runtime(program, physical, &place, &chain));
+
     for (size_t i = 0; i < chain.count; i++) {
         const struct source_position *position = &chain.positions[i];
         struct frame frame = {
@@ -27,11 +43,14 @@ static struct error *name_frame(void *context, const struct physical_frame *phys
             .stack_pointer = physical->registers.values[program->target->arch->sp],
             .function = position->function,
             .offset = place.name ? physical->address - place.start : 0,
-            .module = place.module ? place.module->name : NULL,
+            .module = place.module_name,
             .file = position->file,
             .line = position->line,
             .is_inlined = i + 1 < chain.count,
             .is_managed = place.is_managed,
+            .is_library = place.is_library || position->is_library,
+            .inlined = i,
+            .physical = physical,
             .is_signal_trampoline = physical->is_signal_trampoline,
         };
         // In C, DWARF has the source's name where the symbol may be a clone's: "work.part.0".
@@ -71,4 +90,10 @@ void text_append_frame(struct text *text, const struct frame *frame)
         text_format(text, " (%s:%u)", path_basename(frame->file), frame->line);
     else if (frame->module && !frame->is_signal_trampoline)
         text_format(text, " (%s)", frame->module);
+}
+
+bool frame_is_in_c_library(const struct frame *frame)
+{
+    return frame->module &&
+           (file_is_called(frame->module, "libc") || starts_with(frame->module, "ld-musl"));
 }

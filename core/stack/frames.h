@@ -13,7 +13,10 @@ struct frame {
     unsigned line;
     bool is_inlined;
     bool is_managed;
+    bool is_library; // managed code that comes with the runtime
     bool is_signal_trampoline;
+    size_t inlined;                        // its place in its physical frame's source chain
+    const struct physical_frame *physical; // lasts as long as the visit
 };
 
 typedef struct error *frame_visitor(void *context, const struct frame *frame);
@@ -29,3 +32,5 @@ struct error *address_each_frame(struct program *program, uint64_t address, bool
 
 // As "function (file:line)", with whatever is known.
 void text_append_frame(struct text *text, const struct frame *frame);
+
+bool frame_is_in_c_library(const struct frame *frame);

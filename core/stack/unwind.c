@@ -2,7 +2,15 @@
 
 #include <inttypes.h>
 
+#include "core/stack/epilogue.h"
+#include "core/stack/signal_frame.h"
 #include "core/symbols/call_frames.h"
+
+// The code around an address that has all of clone's system call, from that call until the return.
+enum {
+    CODE_BEFORE = 16,
+    CODE_AFTER = 2,
+};
 
 // Before any prologue, as after a call through a bad pointer, the return address is on top.
 static struct error *leave_frameless(struct target *target, struct caller *caller)
@@ -15,12 +23,13 @@ static struct error *leave_frameless(struct target *target, struct caller *calle
 }
 
 // glibc gives the instructions after the system call no rules, since two threads run them: the
-// parent, which has pushed nothing, and the child, which gets 0 and has no caller.
-static bool is_inside_clone(struct module *module, uint64_t address)
+// parent, which has pushed nothing, and the child, which gets 0 and has no caller. They are known
+// by their code, since only a debug file names clone3.
+static bool is_inside_clone(struct target *target, uint64_t address)
 {
-    struct symbol symbol;
-    return !failed(module_symbol_at(module, address, &symbol)) &&
-           (glob_match("*clone", symbol.name) || glob_match("*clone3", symbol.name));
+    uint8_t code[CODE_BEFORE + CODE_AFTER];
+    size_t size = target_read_some(target, address - CODE_BEFORE, sizeof(code), code);
+    return target->arch->has_clone_call((struct bytes){code, size});
 }
 
 static struct error *leave_module(struct module *module, const struct physical_frame *frame,
@@ -29,9 +38,14 @@ static struct error *leave_module(struct module *module, const struct physical_f
     struct target *target = module->owner->target;
     struct error *error = module_find_caller(module, frame->address - frame->is_return_address,
                                              &frame->registers, caller);
-    if (!error || frame->is_return_address || !is_inside_clone(module, frame->address))
+    if (!error || error_is_fatal(error))
+        return error;
+    bool is_in_clone = !frame->is_return_address && is_inside_clone(target, frame->address);
+    if (!is_in_clone && !epilogue_find_caller(target, &frame->registers, caller))
         return error;
     error_destroy(error);
+    if (!is_in_clone)
+        return NULL;
     *caller = (struct caller){0};
     if (frame->registers.values[target->arch->result] == 0)
         return NULL;
@@ -39,17 +53,23 @@ static struct error *leave_module(struct module *module, const struct physical_f
     return leave_frameless(target, caller);
 }
 
-static bool is_wild(const struct target *target, uint64_t address)
+// createdump marks some libraries' code as data, so a rule for the address counts for more.
+static bool is_wild(const struct program *program, const struct physical_frame *frame)
 {
-    const struct mapping *mapping = target_find_mapping(target, address);
-    return !mapping || (mapping->permissions_known && !(mapping->permissions & MAY_EXECUTE));
+    const struct mapping *mapping = target_find_mapping(program->target, frame->address);
+    if (mapping && (!mapping->permissions_known || (mapping->permissions & MAY_EXECUTE)))
+        return false;
+    struct caller caller;
+    struct module *module = modules_at(program->modules, frame->address);
+    return !module ||
+           failed(module_find_caller(module, frame->address, &frame->registers, &caller));
 }
 
 static struct error *find_caller(struct program *program, const struct thread *thread,
                                  const struct physical_frame *frame, struct caller *caller)
 {
     *caller = (struct caller){.registers = frame->registers};
-    if (!frame->is_return_address && is_wild(program->target, frame->address))
+    if (!frame->is_return_address && is_wild(program, frame))
         return leave_frameless(program->target, caller);
 
     bool stepped = false;
@@ -71,6 +91,12 @@ static struct error *step(struct program *program, const struct thread *thread,
     const struct arch *arch = program->target->arch;
     TRY(find_caller(program, thread, frame, caller));
     struct registers *registers = &caller->registers;
+    // The kernel saved more registers than the rules restore.
+    struct signal_frame saved;
+    if (caller->signal_context &&
+        !failed(signal_frame_read(program->target, caller->signal_context, &saved)) &&
+        saved.registers.values[arch->pc] == registers->values[arch->pc])
+        *registers = saved.registers;
     if (!registers_have(registers, arch->pc) || caller->was_interrupted)
         return NULL;
     if (program_offers(program, restore_return)) {
@@ -98,6 +124,8 @@ struct error *unwind(struct program *program, const struct thread *thread,
         if (error_is_fatal(error))
             return TAKE(error);
         frame.is_signal_trampoline = !error && caller.was_interrupted;
+        frame.signal_context = error ? 0 : caller.signal_context;
+        frame.frame_address = error ? 0 : caller.frame_address;
         TRY(visit(context, &frame));
         if (error) {
             partial_add(partial, frame.address, 0, "the stack of thread %" PRIu64 " ends early: %s",

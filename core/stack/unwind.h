@@ -15,6 +15,8 @@ struct physical_frame {
     // The address is where a call returns to, so the call itself is the byte before it.
     bool is_return_address;
     bool is_signal_trampoline;
+    uint64_t signal_context; // of a trampoline: where the kernel saved it; 0 if unknown
+    uint64_t frame_address;  // as call-frame rules have it; 0 if its caller is unknown
 };
 
 typedef struct error *physical_frame_visitor(void *context, const struct physical_frame *frame);

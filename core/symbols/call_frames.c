@@ -14,8 +14,9 @@ void call_frames_destroy(struct call_frames *frames)
 {
     if (!frames)
         return;
-    for (size_t i = 0; i < frames->rules.capacity; i++)
-        free(frames->rules.slots[i].value);
+    Dwarf_Frame *rules;
+    for (size_t place = 0; (rules = map_next(&frames->rules, &place));)
+        free(rules);
     map_deinit(&frames->rules);
     dwarf_cfi_end(frames->eh_frame);
     free(frames);
@@ -96,6 +97,8 @@ struct error *module_find_caller(struct module *module, uint64_t address,
     caller->frame_address = context.frame_address = frame.number;
 
     const struct arch *arch = target->arch;
+    if (caller->was_interrupted)
+        caller->signal_context = registers->values[arch->sp];
     registers_set(&caller->registers, arch->sp, frame.number);
     for (unsigned number = 0; number < arch->unwound_registers; number++) {
         struct error *error = restore(&context, rules, number, &caller->registers);

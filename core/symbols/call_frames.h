@@ -7,6 +7,7 @@ struct caller {
     struct registers registers; // without a program counter if the frame is the outermost
     uint64_t frame_address;     // of the frame that was left
     bool was_interrupted;       // the frame that was left is a signal's trampoline
+    uint64_t signal_context;    // where the kernel saved the registers then; 0 if unknown
 };
 
 void call_frames_destroy(struct call_frames *frames);

@@ -7,9 +7,8 @@
 
 // A global, a static member or an enumerator.
 struct variable {
-    const char *name;       // qualified
-    const char *short_name; // without its scope
-    const char *scope;      // NULL at the top level
+    const char *name;  // qualified
+    const char *scope; // NULL at the top level
 };
 
 typedef struct error *variable_visitor(void *context, const struct variable *variable);
@@ -29,8 +28,6 @@ struct error *module_each_variable(struct module *module, variable_visitor *visi
 struct error *module_each_type_name(struct module *module, name_visitor *visit, void *context)
     MUST_CHECK;
 
-struct error *variable_type(const struct variable *variable, const struct type **type) MUST_CHECK;
-
 // Unknown if it was optimised out.
 struct error *variable_value(const struct variable *variable, struct value *value) MUST_CHECK;
 
@@ -43,6 +40,7 @@ struct source_position {
     const char *function; // NULL if DWARF does not name it
     const char *file;     // NULL if unknown
     unsigned line;
+    bool is_library; // managed code that comes with the runtime
 };
 
 enum {

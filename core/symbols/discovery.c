@@ -6,16 +6,12 @@
 
 #define DELETED_SUFFIX " (deleted)"
 
-// Linkers put the program headers and the build ID in the first page, the one that dumpers keep.
-enum {
-    FIRST_PAGE = 4096
-};
-
 struct image {
     uint64_t lowest;
     uint64_t highest;
     Elf64_Phdr last_with_bytes;
     struct bytes build_id;
+    bool has_interpreter;
 };
 
 static void find_build_id(struct bytes notes, struct bytes *build_id)
@@ -28,6 +24,7 @@ static void find_build_id(struct bytes notes, struct bytes *build_id)
     }
 }
 
+// Linkers put the program headers and the build ID in the first page, the one that dumpers keep.
 static bool parse_image(struct bytes page, struct image *image)
 {
     Elf64_Ehdr header;
@@ -47,9 +44,10 @@ static bool parse_image(struct bytes page, struct image *image)
         memcpy(&segment, raw, sizeof(segment));
         if (segment.p_type == PT_NOTE)
             find_build_id(bytes_slice(page, segment.p_offset, segment.p_filesz), &image->build_id);
+        image->has_interpreter |= segment.p_type == PT_INTERP;
         if (segment.p_type != PT_LOAD)
             continue;
-        image->lowest = min_u64(image->lowest, align_down(segment.p_vaddr, FIRST_PAGE));
+        image->lowest = min_u64(image->lowest, align_down(segment.p_vaddr, SMALLEST_PAGE));
         image->highest = max_u64(image->highest, segment.p_vaddr + segment.p_memsz);
         if (segment.p_filesz)
             image->last_with_bytes = segment;
@@ -72,17 +70,20 @@ static struct error *add_module(struct modules *modules, const struct image *ima
                                 const char *path)
 {
     struct arena *arena = &modules->arena;
-    if (path && ends_with(path, DELETED_SUFFIX))
+    bool was_deleted = path && ends_with(path, DELETED_SUFFIX);
+    if (was_deleted)
         path = ALLOCATED(arena_substring(arena, path, strlen(path) - strlen(DELETED_SUFFIX)));
     struct bytes id = image->build_id;
     struct module module = {
         .start = start,
-        .end = align_up(start + (image->highest - image->lowest), FIRST_PAGE),
+        .end = align_up(start + (image->highest - image->lowest), SMALLEST_PAGE),
         .bias = start - image->lowest,
         .name = path ? path_basename(path) : "[vdso]",
         .path = path,
         .build_id = {ALLOCATED(arena_copy(arena, id.data, id.size, 1)), id.size},
         .owner = modules,
+        .was_deleted = was_deleted,
+        .is_program = image->has_interpreter && path && !strstr(path_basename(path), ".so"),
     };
     return vector_push(&modules->all, module);
 }
@@ -92,14 +93,14 @@ static size_t read_first_page_from_file(struct modules *modules, const char *pat
     AUTO_MAPPED_FILE struct mapped_file file = {0};
     if (failed(open_data_file(&modules->paths, path, &file)) || file.bytes.size == 0)
         return 0;
-    size_t size = min_u64(file.bytes.size, FIRST_PAGE);
+    size_t size = min_u64(file.bytes.size, SMALLEST_PAGE);
     memcpy(page, file.bytes.data, size);
     return size;
 }
 
 static struct error *consider(struct modules *modules, uint64_t start, const char *path)
 {
-    uint8_t page[FIRST_PAGE];
+    uint8_t page[SMALLEST_PAGE];
     size_t size = target_read_some(modules->target, start, sizeof(page), page);
     bool from_file = size == 0 && path;
     if (from_file)
@@ -129,5 +130,15 @@ struct error *discover_modules(struct modules *modules)
             TRY(consider(modules, mapping->start, mapping->path));
     }
     modules->executable = modules_at(modules, target_auxiliary_value(target, AT_ENTRY));
+    if (modules->executable && !(starts_with(modules->executable->name, "ld-") &&
+                                 strstr(modules->executable->name, ".so")))
+        return NULL;
+    // The kernel started the loader, which was given the program, or the dump does not say.
+    vector_each (module, &modules->all) {
+        if (module->is_program) {
+            modules->executable = module;
+            break;
+        }
+    }
     return NULL;
 }

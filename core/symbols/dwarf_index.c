@@ -1,6 +1,9 @@
 // Opens a module's DWARF, and indexes its types and globals by qualified name.
 
+#include <elfutils/libdwelf.h>
+
 #include "core/symbols/dwarf_internal.h"
+#include "core/symbols/file_search.h"
 
 struct indexer {
     struct debug_info *info;
@@ -16,6 +19,26 @@ static void indexer_deinit(struct indexer *indexer)
     vector_deinit(&indexer->definitions);
 }
 
+// DWARF that lacks its supplement is not used: libdw would open whatever path it names.
+static struct error *open_supplement(struct debug_info *info, const struct elf_file *file)
+{
+    struct file_search *search = &info->module->supplement;
+    const char *name;
+    const void *id;
+    ssize_t size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &name, &id);
+    if (size <= 0)
+        return NULL;
+    struct error *error =
+        search_for_supplement(info->module, file, name, (struct bytes){id, (size_t)size}, search);
+    search->done = true;
+    info->supplement = search->file ? dwarf_begin_elf(search->file->elf, DWARF_C_READ, NULL) : NULL;
+    if (info->supplement)
+        dwarf_setalt(info->dwarf, info->supplement);
+    else
+        dwarf_end(TAKE(info->dwarf));
+    return error;
+}
+
 struct error *debug_info_open(struct module *module, struct debug_info **result)
 {
     if (!module->debug_info) {
@@ -24,6 +47,8 @@ struct error *debug_info_open(struct module *module, struct debug_info **result)
         struct elf_file *file = module_debug_file(module);
         if (file && file->has_dwarf)
             module->debug_info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+        if (module->debug_info->dwarf)
+            TRY(open_supplement(module->debug_info, file));
     }
     *result = module->debug_info;
     return NULL;
@@ -42,15 +67,15 @@ void debug_info_destroy(struct debug_info *info)
     if (!info)
         return;
     forget_index(info);
-    for (size_t i = 0; i < info->functions_by_unit.capacity; i++) {
-        if (info->functions_by_unit.slots[i].value)
-            vector_deinit(info->functions_by_unit.slots[i].value);
-    }
+    code_ranges *functions;
+    for (size_t place = 0; (functions = map_next(&info->functions_by_unit, &place));)
+        vector_deinit(functions);
     map_deinit(&info->functions_by_unit);
     map_deinit(&info->converted_types);
     vector_deinit(&info->units);
     arena_deinit(&info->arena);
     dwarf_end(info->dwarf);
+    dwarf_end(info->supplement);
     free(info);
 }
 
@@ -79,8 +104,8 @@ static struct error *name_die(struct indexer *indexer, Dwarf_Die *die, const cha
 {
     struct debug_info *info = indexer->info;
     struct named_die *named = ALLOCATED(arena_new(&info->arena, struct named_die, 1));
-    *named = (struct named_die){
-        .names = {.name = name, .short_name = name}, .die = *die, .info = info, .parent = scope};
+    *named =
+        (struct named_die){.names = {.name = name}, .die = *die, .info = info, .parent = scope};
     if (scope) {
         text_truncate(&indexer->scratch, 0);
         text_append(&indexer->scratch, scope->names.name);
@@ -228,11 +253,15 @@ static struct error *build_index(struct debug_info *info)
     AUTO_PROGRESS struct progress *progress =
         progress_begin(info->module->owner->progress, "indexing types", size_of_units(info->dwarf));
     CLEANUP(indexer_deinit) struct indexer indexer = {.info = info, .progress = progress};
-    Dwarf_CU *unit = NULL;
-    Dwarf_Die root;
-    while (dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0) {
-        if (root.addr)
-            TRY(index_scope(&indexer, &root, NULL, 0));
+    Dwarf *files[] = {info->dwarf, info->supplement};
+    array_each (file, files) {
+        Dwarf_CU *unit = NULL;
+        Dwarf_Die root;
+        indexer.reported = 0;
+        while (*file && dwarf_get_units(*file, unit, &unit, NULL, NULL, &root, NULL) == 0) {
+            if (root.addr)
+                TRY(index_scope(&indexer, &root, NULL, 0));
+        }
     }
     return index_definitions(&indexer);
 }
@@ -254,10 +283,8 @@ struct error *module_each_type_name(struct module *module, name_visitor *visit, 
 {
     struct debug_info *info;
     TRY(debug_info_index(module, &info));
-    for (size_t i = 0; i < info->types_by_name.capacity; i++) {
-        const struct named_die *named = info->types_by_name.slots[i].value;
-        if (named)
-            TRY(visit(context, named->names.name));
-    }
+    const struct named_die *named;
+    for (size_t place = 0; (named = map_next(&info->types_by_name, &place));)
+        TRY(visit(context, named->names.name));
     return NULL;
 }

@@ -24,7 +24,8 @@ typedef VECTOR(struct code_range) code_ranges;
 
 struct debug_info {
     struct module *module;
-    Dwarf *dwarf; // NULL if the module has none
+    Dwarf *dwarf;      // NULL if the module has none
+    Dwarf *supplement; // NULL unless dwz has moved part of it to another file
     struct arena arena;
 
     bool indexed;
@@ -41,6 +42,16 @@ struct debug_info {
 
 struct error *debug_info_open(struct module *module, struct debug_info **result) MUST_CHECK;
 struct error *debug_info_index(struct module *module, struct debug_info **result) MUST_CHECK;
+
+// The function that has an address, and then those that are inlined there, each in the one before.
+struct code_scopes {
+    Dwarf_Die *unit; // NULL unless its lines cover the address
+    Dwarf_Die dies[MOST_INLINED];
+    size_t count;
+};
+
+struct error *module_find_scopes(struct module *module, uint64_t address,
+                                 struct code_scopes *scopes) MUST_CHECK;
 
 // Looks a name up in one of the index's maps, however it is spelled.
 struct error *debug_info_look_up(const struct map *map, const char *name, struct named_die **result)

@@ -117,11 +117,12 @@ static void place_at_address(Dwarf_Die *unit, uint64_t address, struct source_po
     }
 }
 
-struct error *module_source_chain(struct module *module, uint64_t address,
-                                  struct source_chain *chain)
+struct error *module_find_scopes(struct module *module, uint64_t address,
+                                 struct code_scopes *scopes)
 {
-    *chain = (struct source_chain){.count = 1};
     struct debug_info *info;
+    scopes->unit = NULL;
+    scopes->count = 0;
     TRY(debug_info_open(module, &info));
     if (!info->dwarf)
         return NULL;
@@ -136,21 +137,31 @@ struct error *module_source_chain(struct module *module, uint64_t address,
     struct code_range *function = vector_find_range(functions, address);
     // Code without an entry, such as a compiler's stub, would inherit the line before it.
     if (function || functions->count == 0 || dwarf_srclang(&unit->die) == DW_LANG_Mips_Assembler)
-        place_at_address(&unit->die, address, &chain->positions[0]);
+        scopes->unit = &unit->die;
     if (!function)
         return NULL;
-
-    Dwarf_Die scopes[MOST_INLINED] = {function->die};
-    for (; chain->count < MOST_INLINED; chain->count++) {
-        scopes[chain->count] = scopes[chain->count - 1];
-        if (!enter_inlined(&scopes[chain->count], address))
+    scopes->dies[0] = function->die;
+    for (scopes->count = 1; scopes->count < MOST_INLINED; scopes->count++) {
+        scopes->dies[scopes->count] = scopes->dies[scopes->count - 1];
+        if (!enter_inlined(&scopes->dies[scopes->count], address))
             break;
     }
-    for (size_t i = 0; i < chain->count; i++) {
-        Dwarf_Die *scope = &scopes[chain->count - 1 - i];
-        TRY(name_function(info, scope, &chain->positions[i].function));
+    return NULL;
+}
+
+struct error *module_source_chain(struct module *module, uint64_t address,
+                                  struct source_chain *chain)
+{
+    struct code_scopes scopes;
+    TRY(module_find_scopes(module, address, &scopes));
+    *chain = (struct source_chain){.count = max_u64(scopes.count, 1)};
+    if (scopes.unit)
+        place_at_address(scopes.unit, address - module->bias, &chain->positions[0]);
+    for (size_t i = 0; i < scopes.count; i++) {
+        Dwarf_Die *scope = &scopes.dies[scopes.count - 1 - i];
+        TRY(name_function(module->debug_info, scope, &chain->positions[i].function));
         if (i > 0)
-            place_at_call(&unit->die, scope + 1, &chain->positions[i]);
+            place_at_call(scopes.unit, scope + 1, &chain->positions[i]);
     }
     return NULL;
 }

@@ -261,6 +261,22 @@ static struct error *convert_wrapper(struct debug_info *info, Dwarf_Die *die, un
     return NULL;
 }
 
+static bool is_written_in_c(Dwarf_Die *die)
+{
+    Dwarf_Die unit;
+    int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+    return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+           language == DW_LANG_C11;
+}
+
+// Only the index has definitions from other units, and the scopes of names, of which C has none.
+// A local variable may lead to a type before anything has been looked up by name.
+static bool needs_index(Dwarf_Die *die)
+{
+    return dwarf_hasattr(die, DW_AT_declaration) ||
+           (dwarf_tag(die) != DW_TAG_base_type && dwarf_diename(die) && !is_written_in_c(die));
+}
+
 static struct error *convert(struct debug_info *info, Dwarf_Die *die, unsigned depth,
                              const struct type **result)
 {
@@ -269,6 +285,8 @@ static struct error *convert(struct debug_info *info, Dwarf_Die *die, unsigned d
         return NULL;
     if (depth > DEEPEST_TYPE)
         return error_create(ERROR_CORRUPT, "a type in %s is nested too deeply", info->module->name);
+    if (!info->indexed && needs_index(die))
+        TRY(debug_info_index(info->module, &info));
 
     switch (dwarf_tag(die)) {
     case DW_TAG_base_type:

@@ -28,7 +28,7 @@ struct error *module_each_variable(struct module *module, variable_visitor *visi
     return NULL;
 }
 
-struct error *variable_type(const struct variable *variable, const struct type **type)
+static struct error *variable_type(const struct variable *variable, const struct type **type)
 {
     struct named_die *named = entry_of(variable);
     if (dwarf_tag(&named->die) == DW_TAG_enumerator)

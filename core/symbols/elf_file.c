@@ -5,8 +5,6 @@
 #include "core/base/mapped_file.h"
 #include "core/base/text.h"
 
-#define SMALLEST_PAGE (4 * KIB)
-
 static bool has_contents(const struct elf_file *file, const char *section)
 {
     GElf_Shdr header;

@@ -11,12 +11,18 @@ struct location_program {
     Dwarf_Attribute *attribute; // that it came from; NULL for a call-frame rule
 };
 
-// Whatever is absent makes the operations that need it fail.
+// Whatever is absent makes the operations that need it fail with ERROR_NOT_FOUND.
 struct location_context {
     struct target *target;
     uint64_t bias;
     const struct registers *registers;
     uint64_t frame_address;
+    uint64_t frame_base;
+
+    // What was passed to the function: in a DWARF register, or if `parameter` is given, for that.
+    struct error *(*find_argument)(const void *context, uint64_t number, Dwarf_Die *parameter,
+                                   uint64_t *value);
+    const void *context;
 };
 
 struct location {
@@ -24,6 +30,10 @@ struct location {
     bool is_value; // the number is the value itself, not its address
 };
 
+// The program must not be in pieces.
 struct error *location_evaluate(const struct location_context *context,
                                 const struct location_program *program, struct location *location)
     MUST_CHECK;
+
+// The DWARF register that a program of one operation names; false if it does anything else.
+bool location_is_register(const struct location_program *program, uint64_t *number);

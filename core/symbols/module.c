@@ -81,6 +81,14 @@ struct error *modules_create(struct target *target, const struct search_paths *p
     return NULL;
 }
 
+static void close_files(struct map *files)
+{
+    struct mapped_file *file;
+    for (size_t place = 0; (file = map_next(files, &place));)
+        mapped_file_deinit(file);
+    map_deinit(files);
+}
+
 void modules_destroy(struct modules *modules)
 {
     if (!modules)
@@ -91,14 +99,12 @@ void modules_destroy(struct modules *modules)
         call_frames_destroy(module->call_frames);
         debug_info_destroy(module->debug_info);
         symbol_table_destroy(module->symbols);
+        elf_file_destroy(module->supplement.file);
         elf_file_destroy(module->debug.file);
         elf_file_destroy(module->binary.file);
     }
-    for (size_t i = 0; i < modules->data_files.capacity; i++) {
-        if (modules->data_files.slots[i].value)
-            mapped_file_deinit(modules->data_files.slots[i].value);
-    }
-    map_deinit(&modules->data_files);
+    close_files(&modules->data_files);
+    close_files(&modules->found_files);
     vector_deinit(&modules->all);
     arena_deinit(&modules->arena);
     pthread_mutex_destroy(&modules->lock);
@@ -110,11 +116,11 @@ struct module *modules_at(const struct modules *modules, uint64_t address)
     return vector_find_range(&modules->all, address);
 }
 
-bool module_is_called(const struct module *module, const char *name)
+bool file_is_called(const char *file_name, const char *name)
 {
     size_t length = strlen(name);
-    return strncasecmp(module->name, name, length) == 0 &&
-           (module->name[length] == '\0' || module->name[length] == '.');
+    return strncasecmp(file_name, name, length) == 0 &&
+           (file_name[length] == '\0' || file_name[length] == '.');
 }
 
 struct module *modules_in_search_order(const struct modules *modules, size_t place)
@@ -132,7 +138,7 @@ struct module *modules_in_search_order(const struct modules *modules, size_t pla
 struct error *modules_find(const struct modules *modules, const char *name, struct module **result)
 {
     for (size_t i = 0; (*result = modules_in_search_order(modules, i)); i++) {
-        if (module_is_called(*result, name))
+        if (file_is_called((*result)->name, name))
             return NULL;
     }
     return error_create(ERROR_NOT_FOUND, "no module is called %s; `modules` lists them", name);
@@ -158,7 +164,9 @@ struct error *module_binary(struct module *module, struct elf_file **result)
 {
     if (!module->binary.done) {
         module->binary.done = true;
-        TRY(search_for_binary(module));
+        struct error *error = search_for_binary(module);
+        module->binary.done = !error;
+        TRY(error);
     }
     *result = module->binary.file;
     if (*result)
@@ -189,6 +197,32 @@ struct error *module_lacks_debug_file(struct module *module, const char *need)
         not_found(module, &module->debug, "the debug file of ",
                   "put it beside the binary, or give its folder with --debug-dir");
     return error_wrap(error, "%s", need);
+}
+
+struct error *modules_find_data_file(struct modules *modules, const struct mapping *mapping,
+                                     struct bytes *bytes)
+{
+    // A program may carry other files inside it, and then its build ID vouches for them.
+    struct module *executable = modules->executable;
+    if (executable && executable->path && equal(executable->path, mapping->path)) {
+        struct elf_file *binary;
+        TRY(module_binary(executable, &binary));
+        *bytes = binary->bytes;
+        return NULL;
+    }
+    struct mapped_file *file = map_get_name(&modules->found_files, mapping->path);
+    if (!file) {
+        const char *path = ALLOCATED(arena_string(&modules->arena, mapping->path));
+        file = ALLOCATED(arena_new(&modules->arena, struct mapped_file, 1));
+        TRY(map_put_name(&modules->found_files, path, file));
+        TRY(error_keep_fatal(search_for_data_file(modules, path, file)));
+    }
+    *bytes = file->bytes;
+    if (bytes->size > 0)
+        return NULL;
+    return error_create(ERROR_NOT_FOUND,
+                        "%s was not found; give its folder with --debug-dir, or use --sysroot",
+                        mapping->path);
 }
 
 void text_append_build_id(struct text *text, struct bytes build_id)

@@ -23,6 +23,7 @@ struct file_search {
     bool done;
     struct elf_file *file;
     const char *mismatch; // a file of the right name, from another build
+    const char *tried;    // each path, on a line of its own
 };
 
 struct module {
@@ -32,6 +33,8 @@ struct module {
     const char *name;
     const char *path; // as the target knows it; NULL for the vDSO
     struct bytes build_id;
+    bool was_deleted; // or replaced, so that its path is now another file's
+    bool is_program;  // and no library
     struct modules *owner;
 
     // A compilation unit whose compiler is known to give globals wrong locations; may be NULL.
@@ -39,6 +42,7 @@ struct module {
 
     struct file_search binary;
     struct file_search debug;
+    struct file_search supplement;
     struct symbol_table *symbols;
     struct debug_info *debug_info;
     struct call_frames *call_frames;
@@ -51,8 +55,9 @@ struct modules {
     VECTOR(struct module) all; // in address order
     struct module *executable; // NULL if the target does not say
     struct arena arena;
-    struct map data_files; // path to mapped_file, for mapped files that are not modules
-    pthread_mutex_t lock;  // heap workers may be the first to need a file
+    struct map data_files;  // path to mapped_file, for mapped files that are not modules
+    struct map found_files; // the same, for modules_find_data_file()
+    pthread_mutex_t lock;   // heap workers may be the first to need a file
 };
 
 // Also makes the files behind the target's mappings supply the pages that it lacks.
@@ -64,7 +69,7 @@ void modules_destroy(struct modules *modules);
 struct module *modules_at(const struct modules *modules, uint64_t address);
 
 // Matches a file's name, or that name without its extensions: "libc" finds libc.so.6.
-bool module_is_called(const struct module *module, const char *name);
+bool file_is_called(const char *file_name, const char *name);
 struct error *modules_find(const struct modules *modules, const char *name, struct module **result)
     MUST_CHECK;
 
@@ -79,5 +84,10 @@ struct elf_file *module_debug_file(struct module *module);
 
 // The remedy to offer when module_debug_file() is NULL and `need` depends on it.
 struct error *module_lacks_debug_file(struct module *module, const char *need) MUST_CHECK;
+
+// The whole file behind a mapping that is no module, for a caller that can tell whether it is the
+// right one, and knows which parts the process never changes. It lives as long as the modules.
+struct error *modules_find_data_file(struct modules *modules, const struct mapping *mapping,
+                                     struct bytes *bytes) MUST_CHECK;
 
 void text_append_build_id(struct text *text, struct bytes build_id);

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <libiberty/demangle.h>
 
+#include "core/symbols/mini_debug_info.h"
+
 // How far back a look-up goes for a function that encloses labels.
 enum {
     MOST_LABELS_IN_A_FUNCTION = 64
@@ -23,6 +25,7 @@ struct symbol_table {
     VECTOR(struct entry) entries;
     bool sorted; // a look-up by name does not need the sort, which is most of the cost
     struct arena names;
+    struct elf_file *mini_debug_info; // may be NULL
 };
 
 void symbol_table_destroy(struct symbol_table *table)
@@ -31,6 +34,7 @@ void symbol_table_destroy(struct symbol_table *table)
         return;
     vector_deinit(&table->entries);
     arena_deinit(&table->names);
+    elf_file_destroy(table->mini_debug_info);
     free(table);
 }
 
@@ -76,6 +80,15 @@ static struct error *read_section(struct module *module, Elf *elf, Elf_Scn *sect
     return NULL;
 }
 
+static struct error *read_table(struct module *module, const struct elf_file *file,
+                                const char *name, bool *is_found)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = file ? elf_file_section(file, name, &header) : NULL;
+    *is_found = section && header.sh_type != SHT_NOBITS;
+    return *is_found ? read_section(module, file->elf, section, &header) : NULL;
+}
+
 static struct error *load(struct module *module, struct symbol_table **result)
 {
     *result = module->symbols;
@@ -84,19 +97,16 @@ static struct error *load(struct module *module, struct symbol_table **result)
     *result = module->symbols = ALLOCATED(calloc(1, sizeof(struct symbol_table)));
     struct elf_file *debug = module_debug_file(module);
     struct elf_file *binary = module->binary.file;
-    const struct {
-        struct elf_file *file;
-        const char *section;
-    } sources[] = {{debug, ".symtab"}, {binary, ".symtab"}, {binary, ".dynsym"}};
-
-    array_each (source, sources) {
-        GElf_Shdr header;
-        Elf_Scn *section =
-            source->file ? elf_file_section(source->file, source->section, &header) : NULL;
-        if (section && header.sh_type != SHT_NOBITS)
-            return read_section(module, source->file->elf, section, &header);
-    }
-    return NULL;
+    bool is_found = false;
+    TRY(read_table(module, debug, ".symtab", &is_found));
+    if (!is_found)
+        TRY(read_table(module, binary, ".symtab", &is_found));
+    if (is_found || !binary)
+        return NULL;
+    // It leaves out what the dynamic table has.
+    TRY(mini_debug_info_open(binary, &(*result)->mini_debug_info));
+    TRY(read_table(module, (*result)->mini_debug_info, ".symtab", &is_found));
+    return read_table(module, binary, ".dynsym", &is_found);
 }
 
 // Of several names for one address, the best comes last.

@@ -1,3 +1,5 @@
+// One spelling for each name of a C or C++ type.
+
 #include <ctype.h>
 
 #include "core/symbols/type.h"

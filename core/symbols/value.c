@@ -30,6 +30,23 @@ struct value value_of_text(const char *text)
     return (struct value){.type = &type_text, .storage = VALUE_HELD, .text = text};
 }
 
+struct error *value_assemble(struct target *target, const struct type *type, const uint8_t *bytes,
+                             const bool *is_known, struct value *value)
+{
+    *value = value_unknown(type);
+    bool lacks_some = memchr(is_known, false, type->size);
+    if (!memchr(is_known, true, type->size) || (lacks_some && type_is_scalar(type)))
+        return NULL;
+    if ((type_is_integral(type) || type->kind == TYPE_POINTER) && type->size <= sizeof(uint64_t)) {
+        struct cursor cursor = cursor_at((struct bytes){bytes, type->size}, 0);
+        *value = value_of_bits(type, cursor_unsigned(&cursor, type->size));
+        return NULL;
+    }
+    *value = value_at(type, 0);
+    return target_add_assembled(target, (struct bytes){bytes, type->size}, is_known,
+                                &value->address);
+}
+
 static struct error *load_real(struct target *target, struct value value, struct value *loaded)
 {
     union {
@@ -107,6 +124,10 @@ struct error *value_of_member(struct target *target, struct value record,
         TRY(target_read_word(target, record.address, &vtable));
         TRY(target_read_word(target, vtable - member->virtual_base_slot, &offset));
     }
+    uint64_t lacking =
+        target ? target_count_unassembled(target, record.address + offset, member->type->size) : 0;
+    if (lacking > 0 && (type_is_scalar(member->type) || lacking == member->type->size))
+        return NULL;
     *result = value_at(member->type, record.address + offset);
     result->bit_offset = member->bit_offset;
     result->bit_size = member->bit_size;

@@ -50,6 +50,11 @@ struct value value_of_bits(const struct type *type, uint64_t bits);
 struct value value_of_real(const struct type *type, double real);
 struct value value_of_text(const char *text);
 
+// From the bytes of a value that has no place in memory. It is unknown if none of them is known, or
+// if it is a scalar and any is not.
+struct error *value_assemble(struct target *target, const struct type *type, const uint8_t *bytes,
+                             const bool *is_known, struct value *value) MUST_CHECK;
+
 // Makes a scalar held. Any other value comes back as it is.
 struct error *value_load(struct target *target, struct value value, struct value *loaded)
     MUST_CHECK;

@@ -1,11 +1,17 @@
 #include "core/target/core_file.h"
 
 #include <elf.h>
+#include <sys/mman.h>
 
 #include "core/base/mapped_file.h"
+#include "core/limits.h"
 #include "core/target/core_notes.h"
+#include "core/target/file_kind.h"
+#include "core/target/link_map.h"
+#include "core/target/unpack.h"
 
-#define HOW_TO_DUMP "give an ELF core written by the kernel, gcore or createdump"
+#define CACHE_LINE 64
+#define STREAMED_PIECE (128 * KIB)
 
 struct segment {
     uint64_t start;
@@ -13,23 +19,41 @@ struct segment {
     uint64_t dumped;    // the bytes that the dumper meant to write
     struct bytes bytes; // those of them that the file has
     unsigned permissions;
+    bool is_zeros;
 };
 
 struct core_file {
     struct target target;
+    int descriptor;
     struct mapped_file file;
+    uint64_t notes_read;
     VECTOR(struct segment) segments;
+    struct mapped_file zeros; // as many as the largest segment of them needs
 };
 
 static struct error *missing(const struct segment *segment, const struct mapping *mapping,
                              uint64_t address)
 {
     if (segment && address - segment->start < segment->dumped)
-        return error_fault(address, "is in the part of the dump that was cut off; check `ulimit "
-                                    "-c` and the free disk space, and take another dump");
+        return error_fault(address, "is in the part of the dump that was cut off; " CUT_OFF_REMEDY);
     if (mapping)
         return error_fault(address, "was mapped, but the dump leaves it out");
     return error_fault(address, "is not in the dump");
+}
+
+// From the start of a line of the cache, which is quicker. If the read fails, the window stays in
+// the mapping, where the cause will show.
+static struct error *copy_piece(const struct core_file *core, struct window *window)
+{
+    uint64_t start = (uint64_t)(window->bytes.data - core->file.bytes.data);
+    size_t lead = start % CACHE_LINE;
+    size_t size = min_u64(window->bytes.size, STREAMED_PIECE - lead);
+    struct bytes mapped = window->bytes;
+    TRY(window_reserve(window, STREAMED_PIECE));
+    bool is_copied = pread(core->descriptor, window->buffer, lead + size, (off_t)(start - lead)) ==
+                     (ssize_t)(lead + size);
+    window->bytes = is_copied ? (struct bytes){window->buffer + lead, size} : mapped;
+    return NULL;
 }
 
 static struct error *core_window(struct target *target, uint64_t address, uint64_t size,
@@ -41,7 +65,9 @@ static struct error *core_window(struct target *target, uint64_t address, uint64
         uint64_t offset = address - segment->start;
         window->bytes.data = segment->bytes.data + offset;
         window->bytes.size = min_u64(size, segment->bytes.size - offset);
-        return NULL;
+        bool is_long = window->bytes.size > SMALLEST_PAGE;
+        return window->is_streamed && is_long && !segment->is_zeros ? copy_piece(core, window)
+                                                                    : NULL;
     }
 
     const struct mapping *mapping = target_find_mapping(target, address);
@@ -61,6 +87,9 @@ static void core_destroy(struct target *target)
     struct core_file *core = (struct core_file *)target;
     vector_deinit(&core->segments);
     mapped_file_deinit(&core->file);
+    mapped_file_deinit(&core->zeros);
+    if (core->descriptor >= 0)
+        close(core->descriptor);
     free(core);
 }
 
@@ -96,48 +125,41 @@ bool file_is_core(const char *path)
     return elf_type_of(path) == ET_CORE;
 }
 
-static struct error *check_header(struct core_file *core, Elf64_Ehdr *header)
-{
-    const char *path = core->target.path;
-    if (core->file.bytes.size == 0)
-        return error_create(ERROR_USAGE,
-                            "%s is empty; check `ulimit -c` and the free disk space "
-                            "where it was written",
-                            path);
-    if (!read_elf_header(core->file.bytes, header))
-        return error_create(ERROR_USAGE, "%s is not a core dump; " HOW_TO_DUMP, path);
-    if (header->e_type != ET_CORE)
-        return error_create(ERROR_USAGE,
-                            "%s is a program or library, not a core dump; give its "
-                            "core dump as well",
-                            path);
-    bool wide = header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB;
-    core->target.arch = wide ? arch_find(header->e_machine) : NULL;
-    if (!core->target.arch)
-        return error_create(ERROR_UNSUPPORTED,
-                            "%s is a core of another processor (ELF machine %u); "
-                            "coredig reads x86-64 cores, so open it with gdb",
-                            path, header->e_machine);
-    return NULL;
-}
-
-// With PN_XNUM, the true number of segments is in the first section header.
+// With PN_XNUM, the true number of segments is in the first section header. The kernel puts that
+// last, but its notes follow the list of segments at once, and so give its length too.
 static uint64_t count_segments(const struct core_file *core, const Elf64_Ehdr *header)
 {
     Elf64_Shdr first;
     struct bytes section = bytes_slice(core->file.bytes, header->e_shoff, sizeof(first));
-    if (header->e_phnum != PN_XNUM || header->e_shoff == 0 || section.size < sizeof(first))
+    Elf64_Phdr notes;
+    struct bytes table = bytes_slice(core->file.bytes, header->e_phoff, sizeof(notes));
+    if (header->e_phnum != PN_XNUM || header->e_shoff == 0 || table.size < sizeof(notes))
         return header->e_phnum;
+    memcpy(&notes, table.data, sizeof(notes));
+    if (section.size < sizeof(first))
+        return (notes.p_offset - header->e_phoff) / sizeof(notes);
     memcpy(&first, section.data, sizeof(first));
     return first.sh_info;
+}
+
+static void note_extent(struct core_file *core, uint64_t offset, uint64_t size)
+{
+    uint64_t end = min_u64(offset, INT64_MAX / 2) + min_u64(size, INT64_MAX / 2);
+    if (size > 0 && end > core->file.bytes.size)
+        core->target.bytes_cut_off =
+            max_u64(core->target.bytes_cut_off, end - core->file.bytes.size);
 }
 
 static struct error *add_segment(struct core_file *core, const Elf64_Phdr *header)
 {
     struct bytes contents = bytes_slice(core->file.bytes, header->p_offset, header->p_filesz);
-    core->target.bytes_cut_off += header->p_filesz - contents.size;
-    if (header->p_type == PT_NOTE)
+    note_extent(core, header->p_offset, header->p_filesz);
+    if (header->p_type == PT_NOTE) {
+        // Segments that overlap would have the same notes read again and again.
+        contents.size = min_u64(contents.size, core->file.bytes.size - core->notes_read);
+        core->notes_read += contents.size;
         return core_notes_read(&core->target, contents);
+    }
 
     struct segment segment = {
         .start = header->p_vaddr,
@@ -147,26 +169,44 @@ static struct error *add_segment(struct core_file *core, const Elf64_Phdr *heade
         .permissions = (header->p_flags & PF_R ? MAY_READ : 0U) |
                        (header->p_flags & PF_W ? MAY_WRITE : 0U) |
                        (header->p_flags & PF_X ? MAY_EXECUTE : 0U),
+        .is_zeros = header->p_flags & SEGMENT_IS_ZEROS,
     };
     return segment.start < segment.end ? vector_push(&core->segments, segment) : NULL;
 }
 
+static void supply_zeros(struct core_file *core)
+{
+    uint64_t size = 0;
+    vector_each (segment, &core->segments)
+        size = max_u64(size, segment->is_zeros ? segment->end - segment->start : 0);
+    void *zeros = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (zeros == MAP_FAILED)
+        return;
+    core->zeros.bytes = (struct bytes){zeros, size};
+    vector_each (segment, &core->segments) {
+        if (segment->is_zeros)
+            segment->bytes = bytes_slice(core->zeros.bytes, 0, segment->end - segment->start);
+    }
+}
+
 static struct error *read_segments(struct core_file *core, const Elf64_Ehdr *header)
 {
-    uint64_t size = count_segments(core, header) * sizeof(Elf64_Phdr);
-    struct bytes table = bytes_slice(core->file.bytes, header->e_phoff, size);
-    if (header->e_phentsize != sizeof(Elf64_Phdr) || table.size < size)
-        return error_create(ERROR_CORRUPT,
-                            "%s is cut off or damaged in its list of segments; check "
-                            "`ulimit -c` and take another dump",
-                            core->target.path);
-    for (size_t offset = 0; offset < size; offset += sizeof(Elf64_Phdr)) {
+    uint64_t count = count_segments(core, header);
+    if (count > LIMIT_SEGMENTS)
+        return limit_passed("segments", LIMIT_SEGMENTS);
+    if (header->e_phentsize != sizeof(Elf64_Phdr))
+        return error_create(ERROR_CORRUPT, "its list of segments is damaged; take another dump");
+    struct bytes table = bytes_slice(core->file.bytes, header->e_phoff, count * sizeof(Elf64_Phdr));
+    note_extent(core, header->e_phoff, count * sizeof(Elf64_Phdr));
+    for (size_t offset = 0; offset + sizeof(Elf64_Phdr) <= table.size;
+         offset += sizeof(Elf64_Phdr)) {
         Elf64_Phdr segment;
         memcpy(&segment, table.data + offset, sizeof(segment));
         if (segment.p_type == PT_LOAD || segment.p_type == PT_NOTE)
             TRY(add_segment(core, &segment));
     }
     vector_sort_by_key(&core->segments);
+    supply_zeros(core);
     return NULL;
 }
 
@@ -205,28 +245,46 @@ static struct error *merge_mappings(struct core_file *core)
             mapping.held = held_end > mapping.start ? held_end - mapping.start : 0;
             mapping.permissions = segment->permissions;
             mapping.permissions_known = true;
+            mapping.is_zeros = segment->is_zeros;
         }
         TRY(vector_push(&target->mappings, mapping));
     }
     return NULL;
 }
 
-static struct error *load(struct core_file *core, const char *path)
+static struct error *find_unlisted_files(struct core_file *core)
+{
+    AUTO_VECTOR address_ranges starts = {0};
+    vector_each (segment, &core->segments) {
+        if (bytes_equal(bytes_slice(segment->bytes, 0, SELFMAG),
+                        (struct bytes){(const uint8_t *)ELFMAG, SELFMAG}))
+            TRY(vector_push(&starts, (struct address_range){segment->start, segment->end}));
+    }
+    return link_map_find_files(&core->target, &starts);
+}
+
+static struct error *load(struct core_file *core, const char *path, struct progress *progress)
 {
     core->target.path = ALLOCATED(arena_string(&core->target.arena, path));
-    TRY(mapped_file_init(&core->file, path));
+    TRY(unpack_dump(path, progress, &core->descriptor));
+    TRY(mapped_file_init_from(&core->file, core->descriptor, path));
     core->target.dump = core->file.bytes;
     Elf64_Ehdr header = {0};
-    TRY(check_header(core, &header));
-    TRY(read_segments(core, &header));
+    TRY(file_kind_require_core(path, core->file.bytes));
+    read_elf_header(core->file.bytes, &header);
+    core->target.arch = arch_find(header.e_machine);
+    TRY(error_wrap(read_segments(core, &header), "%s", path));
+    if (core->target.mappings.count == 0)
+        TRY(find_unlisted_files(core));
     return merge_mappings(core);
 }
 
-struct error *core_file_open(const char *path, struct target **result)
+struct error *core_file_open(const char *path, struct progress *progress, struct target **result)
 {
     struct core_file *core = ALLOCATED(calloc(1, sizeof(*core)));
     core->target.source = &core_source;
-    struct error *error = load(core, path);
+    core->descriptor = -1;
+    struct error *error = load(core, path, progress);
     if (error) {
         target_destroy(&core->target);
         return error;

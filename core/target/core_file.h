@@ -1,9 +1,12 @@
 // ELF core dumps, as the kernel, gcore and createdump write them. Opening reads headers and notes.
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/target/target.h"
 
-struct error *core_file_open(const char *path, struct target **result) MUST_CHECK;
+// It may be packed; see unpack.h.
+struct error *core_file_open(const char *path, struct progress *progress, struct target **result)
+    MUST_CHECK;
 
 // Whether the file is an ELF program or library rather than a dump.
 bool file_is_executable(const char *path);

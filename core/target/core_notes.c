@@ -2,39 +2,36 @@
 
 #include <elf.h>
 
+#include "core/limits.h"
 #include "core/target/elf_note.h"
 
-// The start of the kernel's siginfo_t.
-struct signal_note {
-    int32_t number;
-    int32_t os_error;
-    int32_t code;
-    uint64_t fault_address;
-};
-
-static struct error *read_thread(struct target *target, struct bytes note)
+static struct error *read_thread(struct target *target, struct bytes note, size_t *latest)
 {
     struct status_note status;
     if (note.size < sizeof(status) + target->arch->kernel_slots * sizeof(uint64_t))
         return NULL;
     memcpy(&status, note.data, sizeof(status));
+    if (target->threads.count >= LIMIT_THREADS)
+        return limit_passed("threads", LIMIT_THREADS);
     struct thread thread = {.id = status.thread, .own_id = status.thread};
-    // The kernel repeats the fatal signal in every thread's record.
-    if (target->threads.count == 0)
+    // The kernel repeats the fatal signal in every thread's record. createdump has it only in that
+    // of the thread that took it, wherever that comes.
+    if (target->threads.count == 0 || target->threads.items[0].signal.number == 0)
         thread.signal.number = status.current_signal;
     registers_from_kernel(target->arch, note.data + sizeof(status), &thread.registers);
-    return vector_push(&target->threads, thread);
+    *latest = thread.signal.number ? 0 : target->threads.count;
+    return target_add_thread(target, &thread);
 }
 
 static void read_signal(struct target *target, struct bytes note)
 {
     struct signal_note details;
-    if (note.size < sizeof(details) || target->threads.count != 1)
+    if (note.size < sizeof(details) || target->threads.count == 0)
         return;
     memcpy(&details, note.data, sizeof(details));
     struct signal_record *signal = &target->threads.items[0].signal;
     // gcore also records the SIGSTOP with which it paused the process.
-    if (details.number != signal->number || details.number == 0)
+    if (signal->has_details || details.number != signal->number || details.number == 0)
         return;
     signal->has_details = true;
     signal->code = details.code;
@@ -82,11 +79,17 @@ static struct error *read_files(struct target *target, struct bytes note)
     return NULL;
 }
 
-static struct error *read_note(struct target *target, uint32_t type, struct bytes note)
+// `latest` is the place of the thread that a note is about.
+static struct error *read_note(struct target *target, uint32_t type, struct bytes note,
+                               size_t *latest)
 {
     switch (type) {
     case NT_PRSTATUS:
-        return read_thread(target, note);
+        return read_thread(target, note, latest);
+    case NT_FPREGSET:
+        if (*latest < target->threads.count)
+            registers_add_vectors(target->arch, note, &target->threads.items[*latest].registers);
+        return NULL;
     case NT_PRPSINFO:
         return read_process(target, note);
     case NT_FILE:
@@ -124,18 +127,31 @@ static void read_thread_names(struct target *target, struct bytes note)
     }
 }
 
+static struct error *read_resident(struct target *target, struct bytes note)
+{
+    struct address_range range;
+    for (size_t at = 0; at + sizeof(range) <= note.size; at += sizeof(range)) {
+        memcpy(&range, note.data + at, sizeof(range));
+        TRY(ranges_append(&target->resident, range));
+    }
+    return NULL;
+}
+
 struct error *core_notes_read(struct target *target, struct bytes notes)
 {
     struct cursor cursor = cursor_at(notes, 0);
     struct elf_note note;
+    size_t latest = 0;
     while (elf_note_next(&cursor, "CORE", &note))
-        TRY(read_note(target, note.type, note.contents));
+        TRY(read_note(target, note.type, note.contents, &latest));
     cursor = cursor_at(notes, 0);
     while (elf_note_next(&cursor, SNAPSHOT_NOTE_OWNER, &note)) {
         if (note.type == NOTE_EMBEDDED_FILE)
             TRY(read_embedded_file(target, note.contents));
         else if (note.type == NOTE_THREAD_NAMES)
             read_thread_names(target, note.contents);
+        else if (note.type == NOTE_RESIDENT)
+            TRY(read_resident(target, note.contents));
     }
     return NULL;
 }

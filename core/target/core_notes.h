@@ -19,6 +19,14 @@ struct status_note {
     uint64_t times[8];
 };
 
+// The start of the kernel's siginfo_t.
+struct signal_note {
+    int32_t number;
+    int32_t os_error;
+    int32_t code;
+    uint64_t fault_address;
+};
+
 // The kernel's elf_prpsinfo.
 struct process_note {
     char state[4];
@@ -40,7 +48,12 @@ struct process_note {
 enum {
     NOTE_EMBEDDED_FILE = 0x44494701,
     NOTE_THREAD_NAMES = 0x44494702, // each with a NUL, in the order of the threads' own notes
+    NOTE_RESIDENT = 0x44494703, // the start and the end of each range of resident pages, in order
 };
+
+// In a segment's flags: it stores nothing, since it is all zeros. Only a stream has such segments,
+// in place of holes.
+#define SEGMENT_IS_ZEROS 0x00100000U
 
 // Followed by the module's path and a NUL.
 struct embedded_file_note {

@@ -1,6 +1,7 @@
 #include "core/target/core_writer.h"
 
 #include <elf.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "core/target/core_notes.h"
@@ -36,11 +37,23 @@ static void describe_thread(const struct target *target, const struct thread *th
     memset(&status, 0, sizeof(status));
     status.thread = (uint32_t)thread->own_id;
     status.held_signals = thread->blocked_signals;
+    status.current_signal = (__typeof__(status.current_signal))thread->signal.number;
     uint64_t slots[MOST_KERNEL_SLOTS];
     registers_to_kernel(target->arch, &thread->registers, slots);
     text_append_bytes(contents, &status, sizeof(status));
     text_append_bytes(contents, slots, target->arch->kernel_slots * sizeof(*slots));
     append_word(contents, 0); // no floating-point registers follow
+}
+
+static void describe_signal(const struct signal_record *signal, struct text *contents)
+{
+    struct signal_note note;
+    memset(&note, 0, sizeof(note));
+    note.number = signal->number;
+    note.code = signal->code;
+    note.fault_address = signal->fault_address;
+    text_append_bytes(contents, &note, sizeof(note));
+    pad_to(contents, sizeof(siginfo_t));
 }
 
 static void describe_process(const struct target *target, struct text *contents)
@@ -63,10 +76,13 @@ static void describe_files(const struct target *target, uint64_t page_size, stru
     append_word(contents, page_size);
     vector_each (mapping, &target->mappings) {
         uint64_t entry[] = {mapping->start, mapping->end, mapping->file_offset / page_size};
-        text_append_bytes(contents, entry, mapping->path ? sizeof(entry) : 0);
+        if (mapping->path)
+            text_append_bytes(contents, entry, sizeof(entry));
     }
-    vector_each (mapping, &target->mappings)
-        text_append_bytes(contents, mapping->path, mapping->path ? strlen(mapping->path) + 1 : 0);
+    vector_each (mapping, &target->mappings) {
+        if (mapping->path)
+            text_append_bytes(contents, mapping->path, strlen(mapping->path) + 1);
+    }
 }
 
 static void append_notes(const struct target *target, const struct core_plan *plan,
@@ -78,6 +94,10 @@ static void append_notes(const struct target *target, const struct core_plan *pl
     vector_each (thread, &target->threads) {
         describe_thread(target, thread, &contents);
         append_note(notes, "CORE", NT_PRSTATUS, &contents);
+        if (thread->signal.has_details) {
+            describe_signal(&thread->signal, &contents);
+            append_note(notes, "CORE", NT_SIGINFO, &contents);
+        }
     }
     text_append_bytes(&contents, target->auxiliary_vector.data, target->auxiliary_vector.size);
     append_note(notes, "CORE", NT_AUXV, &contents);
@@ -88,6 +108,9 @@ static void append_notes(const struct target *target, const struct core_plan *pl
         text_append_char(&contents, '\0');
     }
     append_note(notes, SNAPSHOT_NOTE_OWNER, NOTE_THREAD_NAMES, &contents);
+    text_append_bytes(&contents, plan->resident.items,
+                      plan->resident.count * sizeof(*plan->resident.items));
+    append_note(notes, SNAPSHOT_NOTE_OWNER, NOTE_RESIDENT, &contents);
     vector_each (file, &plan->files) {
         struct embedded_file_note note = {base + file->offset, file->size, file->is_debug_file};
         text_append_bytes(&contents, &note, sizeof(note));
@@ -136,7 +159,8 @@ struct error *core_write_headers(const struct target *target, const struct core_
             .p_type = PT_LOAD,
             .p_flags = (planned->permissions & MAY_READ ? PF_R : 0U) |
                        (planned->permissions & MAY_WRITE ? PF_W : 0U) |
-                       (planned->permissions & MAY_EXECUTE ? PF_X : 0U),
+                       (planned->permissions & MAY_EXECUTE ? PF_X : 0U) |
+                       (planned->is_zeros ? SEGMENT_IS_ZEROS : 0U),
             .p_offset = base + planned->offset,
             .p_vaddr = planned->start,
             .p_filesz = planned->stored,

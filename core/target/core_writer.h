@@ -9,12 +9,14 @@ struct planned_segment {
     unsigned permissions;
     uint64_t offset; // of its contents, from the end of the headers
     uint64_t stored; // 0 if they are left out
+    bool is_zeros;
 };
 
 // Offsets are from the end of the headers, whose size depends on the plan.
 struct core_plan {
     VECTOR(struct planned_segment) segments;
     VECTOR(struct embedded_file) files;
+    address_ranges resident;
 };
 
 // The result is a whole number of pages.

@@ -5,6 +5,9 @@
 
 #include "core/base/text.h"
 
+// Version 1 writes a huge number where there is none.
+#define NO_LIMIT (UINT64_C(1) << 62)
+
 struct hierarchy {
     const char *mount;
     const char *limits[2];
@@ -47,48 +50,65 @@ static bool read_number(const char *folder, const char *name, const char *key, u
     return end != line + strlen(key);
 }
 
-static uint64_t spare_in_group(const struct hierarchy *hierarchy, const char *folder)
+static uint64_t spare(const struct cgroup_memory *memory)
+{
+    return memory->limit - min_u64(memory->used_of_limit, memory->limit);
+}
+
+// The groups are visited from the process's own upward.
+static void read_group(const struct hierarchy *hierarchy, const char *folder,
+                       struct cgroup_memory *memory)
 {
     uint64_t limit = UINT64_MAX;
     array_each (name, hierarchy->limits) {
         uint64_t one;
-        if (*name && read_number(folder, *name, "", &one))
+        if (*name && read_number(folder, *name, "", &one) && one < NO_LIMIT)
             limit = min_u64(limit, one);
     }
-    uint64_t used;
-    if (limit == UINT64_MAX || !read_number(folder, hierarchy->usage, "", &used))
-        return limit;
+    uint64_t used = 0;
+    if ((limit == UINT64_MAX && memory->is_found) ||
+        (!read_number(folder, hierarchy->usage, "", &used) && limit == UINT64_MAX))
+        return;
     array_each (key, hierarchy->cached) {
         uint64_t cached;
         if (read_number(folder, "memory.stat", *key, &cached))
             used -= min_u64(cached, used);
     }
-    return limit - min_u64(used, limit);
+    if (!memory->is_found)
+        memory->used = used;
+    memory->is_found = true;
+    if (limit != UINT64_MAX && limit - min_u64(used, limit) < spare(memory)) {
+        memory->limit = limit;
+        memory->used_of_limit = used;
+    }
 }
 
 // A container may have its own group mounted as the top, so folders that are missing are passed by.
-static uint64_t spare_in_ancestors(const char *root, const struct hierarchy *hierarchy, char *group)
+// One that is outside coredig's cgroup namespace is seen only through the process's own mounts.
+static void read_ancestors(const char *root, uint64_t pid, const struct hierarchy *hierarchy,
+                           char *group, struct cgroup_memory *memory)
 {
-    uint64_t least = UINT64_MAX;
-    for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
+    bool is_outside = starts_with(group, "/..");
+    for (char *end = group + (is_outside ? 0 : strcspn(group, "\n")); end;
+         end = strrchr(group, '/')) {
         *end = '\0';
         AUTO_TEXT struct text folder = {0};
-        text_format(&folder, "%s%s%s", root, hierarchy->mount, group);
-        least = min_u64(least, spare_in_group(hierarchy, text_string(&folder)));
+        text_append(&folder, root);
+        if (is_outside)
+            text_format(&folder, "/proc/%" PRIu64 "/root", pid);
+        text_format(&folder, "%s%s", hierarchy->mount, group);
+        read_group(hierarchy, text_string(&folder), memory);
     }
-    return least;
 }
 
-uint64_t memory_headroom(const char *root, uint64_t pid)
+void cgroup_read_memory(const char *root, uint64_t pid, struct cgroup_memory *memory)
 {
-    uint64_t kibibytes;
-    bool known = read_number(root, "proc/meminfo", "MemAvailable:", &kibibytes);
-    uint64_t least = known ? kibibytes * KIB : UINT64_MAX;
+    *memory = (struct cgroup_memory){.limit = UINT64_MAX};
     AUTO_TEXT struct text name = {0};
     text_format(&name, "proc/%" PRIu64 "/cgroup", pid);
     FILE *groups = open_in(root, text_string(&name));
     if (!groups)
-        return least;
+        return;
     AUTO_FREE char *line = NULL;
     size_t capacity = 0;
     while (getline(&line, &capacity, groups) > 0) {
@@ -96,9 +116,16 @@ uint64_t memory_headroom(const char *root, uint64_t pid)
         strsep(&rest, ":"); // the hierarchy's number
         const char *controllers = strsep(&rest, ":");
         if (rest && (!*controllers || strstr(controllers, "memory")))
-            least = min_u64(least,
-                            spare_in_ancestors(root, *controllers ? &version_1 : &version_2, rest));
+            read_ancestors(root, pid, *controllers ? &version_1 : &version_2, rest, memory);
     }
     fclose(groups);
-    return least;
+}
+
+uint64_t memory_headroom(const char *root, uint64_t pid)
+{
+    uint64_t kibibytes;
+    struct cgroup_memory memory;
+    cgroup_read_memory(root, pid, &memory);
+    bool known = read_number(root, "proc/meminfo", "MemAvailable:", &kibibytes);
+    return min_u64(known ? kibibytes * KIB : UINT64_MAX, spare(&memory));
 }

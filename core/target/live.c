@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -60,6 +59,12 @@ static struct error *live_window(struct target *target, uint64_t address, uint64
                                  struct window *window)
 {
     struct live_target *live = (struct live_target *)target;
+    const struct stack_copy *copy = &target->stack_copy;
+    if (address >= copy->start && address < copy->end) {
+        window->bytes = bytes_slice(copy->bytes, address - copy->start, size);
+        return window->bytes.size ? NULL
+                                  : error_fault(address, "is beyond the sampled part of the stack");
+    }
     size = min_u64(size, LARGEST_WINDOW);
     TRY(window_reserve(window, size));
     bool cached =
@@ -179,7 +184,8 @@ static struct error *load(struct target *target)
     uint64_t id = procfs_living_id(target->pid);
     const char *root = ALLOCATED(arena_format(arena, "/proc/%" PRIu64 "/root", id));
     const char *mounts = ALLOCATED(arena_format(arena, "/proc/%" PRIu64 "/ns/mnt", id));
-    target->root = is_same_file(mounts, "/proc/self/ns/mnt") ? NULL : root;
+    target->root =
+        is_same_file(mounts, "/proc/self/ns/mnt") && is_same_file(root, "/") ? NULL : root;
     target->executable_link = ALLOCATED(arena_format(arena, "/proc/%" PRIu64 "/exe", id));
     return NULL;
 }

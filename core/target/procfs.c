@@ -7,11 +7,12 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
+#include <sys/stat.h>
 
-#include "core/base/progress.h"
+#include "core/base/clock.h"
 
 #define DIGITS "0123456789"
 
@@ -30,18 +31,24 @@ struct error *procfs_read(struct text *contents, const char *format, ...)
     return size < 0 ? error_os(errno, "cannot read %s", path) : text_check(contents);
 }
 
+static const char *next_line(const char *line)
+{
+    const char *end = strchrnul(line, '\n');
+    return *end ? end + 1 : end;
+}
+
 const char *procfs_field(const struct text *contents, const char *key)
 {
     size_t length = strlen(key);
-    for (const char *line = text_string(contents); *line;
-         line += strcspn(line, "\n"), line += *line == '\n') {
+    for (const char *line = text_string(contents); *line; line = next_line(line)) {
         if (starts_with(line, key) && (line[length] == ':' || line[length] == ' '))
             return line + length + strspn(line + length, ": \t");
     }
     return NULL;
 }
 
-uint64_t procfs_number(const struct text *contents, const char *key)
+// 0 if the field is absent.
+static uint64_t decimal_field(const struct text *contents, const char *key)
 {
     const char *field = procfs_field(contents, key);
     return field ? strtoull(field, NULL, 10) : 0;
@@ -70,13 +77,6 @@ struct error *procfs_list_threads(uint64_t pid, thread_ids *ids)
     return list_numbered(path, ids);
 }
 
-static char *skip_word(char *at)
-{
-    at += strcspn(at, " ");
-    return at + strspn(at, " ");
-}
-
-// "start-end perms offset device inode path"
 bool procfs_thread_is_dead(uint64_t pid, uint64_t id)
 {
     AUTO_TEXT struct text status = {0};
@@ -97,6 +97,13 @@ uint64_t procfs_living_id(uint64_t pid)
     return pid;
 }
 
+static char *skip_word(char *at)
+{
+    at += strcspn(at, " ");
+    return at + strspn(at, " ");
+}
+
+// "start-end perms offset device inode path"
 bool procfs_parse_mapping(char *line, struct mapping *mapping)
 {
     char *at;
@@ -112,6 +119,7 @@ bool procfs_parse_mapping(char *line, struct mapping *mapping)
                            (permissions[2] == 'x' ? MAY_EXECUTE : 0U);
     mapping->is_shared = permissions[3] == 's';
     mapping->file_offset = strtoull(skip_word(at + 1), &at, 16);
+    mapping->inode = strtoull(skip_word(at + 1), NULL, 10);
     const char *name = skip_word(skip_word(at + 1));
     mapping->path = name[0] == '/' ? name : NULL;
     // The kernel's own pages cannot be read from outside.
@@ -119,6 +127,26 @@ bool procfs_parse_mapping(char *line, struct mapping *mapping)
                     !starts_with(name, "[vsyscall");
     mapping->held = readable ? mapping->end - mapping->start : 0;
     return true;
+}
+
+int procfs_open_shared_memory(uint64_t pid, const struct mapping *mapping)
+{
+    char path[64];
+    snprintf(path, sizeof(path), "/proc/%" PRIu64 "/fd", procfs_living_id(pid));
+    DIR *folder = opendir(path);
+    int opened = -1;
+    for (const struct dirent *entry; folder && opened < 0 && (entry = readdir(folder));) {
+        // The link is read first, since a file on a network could keep `stat` waiting.
+        char name[PATH_MAX] = {0};
+        struct stat status;
+        if (readlinkat(dirfd(folder), entry->d_name, name, sizeof(name) - 1) > 0 &&
+            equal(name, mapping->path) && fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
+            status.st_ino == mapping->inode)
+            opened = openat(dirfd(folder), entry->d_name, O_RDONLY | O_CLOEXEC);
+    }
+    if (folder)
+        closedir(folder);
+    return opened;
 }
 
 // By its executable, its first argument or its own short name.
@@ -134,6 +162,39 @@ static bool is_called(uint64_t pid, const char *name)
     return own_matches || equal(arguments.data, name) || equal(path_basename(arguments.data), name);
 }
 
+// As in `launcher App.dll`. An editor or a shell may have such an argument too, so it is only a
+// hint.
+static bool is_given(const struct text *arguments, const char *name)
+{
+    const char *end = arguments->data + arguments->length;
+    const char *previous = arguments->data;
+    for (const char *at = previous + strlen(previous) + 1; at < end; at += strlen(at) + 1) {
+        const char *file = path_basename(at);
+        if (starts_with(file, name) && strchr(".", file[strlen(name)]) && !equal(previous, "-p"))
+            return true;
+        previous = at;
+    }
+    return false;
+}
+
+static struct error *explain_absence(const thread_ids *all, const char *name)
+{
+    AUTO_TEXT struct text hints = {0};
+    vector_each (pid, all) {
+        AUTO_TEXT struct text arguments = {0};
+        if (*pid != (uint64_t)getpid() &&
+            !failed(procfs_read(&arguments, "/proc/%" PRIu64 "/cmdline", *pid)) &&
+            arguments.length > 0 && is_given(&arguments, name))
+            text_format(&hints, "%s%" PRIu64 " (%s)", hints.length ? ", " : "", *pid,
+                        path_basename(arguments.data));
+    }
+    if (hints.length == 0)
+        return error_create(ERROR_NOT_FOUND, "no process is called %s; `ps -e` lists them", name);
+    return error_create(ERROR_NOT_FOUND,
+                        "no process is called %s; give the id of one that was started with it: %s",
+                        name, hints.data);
+}
+
 struct error *procfs_find_process(const char *name, uint64_t *pid)
 {
     if (name[0] && !name[strspn(name, DIGITS)]) {
@@ -141,7 +202,7 @@ struct error *procfs_find_process(const char *name, uint64_t *pid)
         if (failed(procfs_read(&status, "/proc/%s/status", name)))
             return error_create(ERROR_NOT_FOUND, "there is no process %s; `ps -e` lists them",
                                 name);
-        *pid = procfs_number(&status, "Tgid");
+        *pid = decimal_field(&status, "Tgid");
         return NULL;
     }
     AUTO_VECTOR thread_ids all = {0};
@@ -157,9 +218,7 @@ struct error *procfs_find_process(const char *name, uint64_t *pid)
     if (count > 1)
         return error_create(ERROR_USAGE, "%zu processes are called %s; give one of their ids: %s",
                             count, name, text_string(&matches));
-    return count
-               ? NULL
-               : error_create(ERROR_NOT_FOUND, "no process is called %s; `ps -e` lists them", name);
+    return count ? NULL : explain_absence(&all, name);
 }
 
 static struct error *explain_yama(uint64_t pid, bool capable)
@@ -193,7 +252,7 @@ struct error *procfs_explain_refusal(uint64_t pid, int os_error)
     TRY(procfs_read(&ours, "/proc/self/status"));
     const char *capabilities = procfs_field(&ours, "CapEff");
     bool capable = capabilities && (strtoull(capabilities, NULL, 16) >> CAP_SYS_PTRACE & 1);
-    uint64_t tracer = procfs_number(&theirs, "TracerPid");
+    uint64_t tracer = decimal_field(&theirs, "TracerPid");
     if (tracer) {
         AUTO_TEXT struct text name = {0};
         error_destroy(procfs_read(&name, "/proc/%" PRIu64 "/comm", tracer));
@@ -202,12 +261,12 @@ struct error *procfs_explain_refusal(uint64_t pid, int os_error)
             "process %" PRIu64 " is already traced by %.*s (pid %" PRIu64 "); detach that first",
             pid, (int)strcspn(text_string(&name), "\n"), text_string(&name), tracer);
     }
-    if (!capable && procfs_number(&theirs, "Uid") != geteuid())
+    if (!capable && decimal_field(&theirs, "Uid") != geteuid())
         return error_create(ERROR_REFUSED,
                             "process %" PRIu64 " belongs to user %" PRIu64
                             ", and coredig lacks CAP_SYS_PTRACE; use sudo, "
                             "or in a container add --cap-add SYS_PTRACE",
-                            pid, procfs_number(&theirs, "Uid"));
+                            pid, decimal_field(&theirs, "Uid"));
     TRY(explain_yama(pid, capable));
     if (!capable)
         return error_create(
@@ -221,6 +280,16 @@ struct error *procfs_explain_refusal(uint64_t pid, int os_error)
         pid);
 }
 
+bool procfs_forbids_perf_events(void)
+{
+    enum {
+        FORBIDDING_LEVEL = 3
+    };
+    AUTO_TEXT struct text level = {0};
+    error_destroy(procfs_read(&level, "/proc/sys/kernel/perf_event_paranoid"));
+    return strtol(text_string(&level), NULL, 10) >= FORBIDDING_LEVEL;
+}
+
 struct error *procfs_read_usage(uint64_t pid, struct process_usage *usage)
 {
     AUTO_TEXT struct text status = {0};
@@ -231,12 +300,45 @@ struct error *procfs_read_usage(uint64_t pid, struct process_usage *usage)
         !procfs_field(&status, "VmRSS"))
         return procfs_explain_refusal(pid, ESRCH);
     *usage = (struct process_usage){
-        .resident = procfs_number(&status, "VmRSS") * KIB,
-        .unbacked = (procfs_number(&status, "RssAnon") + procfs_number(&status, "RssShmem") +
-                     procfs_number(&status, "VmSwap")) *
+        .resident = decimal_field(&status, "VmRSS") * KIB,
+        .unbacked = (decimal_field(&status, "RssAnon") + decimal_field(&status, "RssShmem") +
+                     decimal_field(&status, "VmSwap")) *
                     KIB,
         .cpu_ns = (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec,
-        .threads = procfs_number(&status, "Threads"),
+        .threads = decimal_field(&status, "Threads"),
     };
+    return NULL;
+}
+
+bool procfs_signal_dumps_core(uint64_t pid, uint64_t thread, int signal)
+{
+    static const int dumping[] = {SIGSEGV, SIGBUS, SIGILL,  SIGFPE,  SIGABRT,
+                                  SIGTRAP, SIGSYS, SIGQUIT, SIGXCPU, SIGXFSZ};
+    bool may_dump = false;
+    array_each (each, dumping)
+        may_dump |= *each == signal;
+    AUTO_TEXT struct text status = {0};
+    if (!may_dump ||
+        failed(procfs_read(&status, "/proc/%" PRIu64 "/task/%" PRIu64 "/status", pid, thread)))
+        return false;
+    const char *caught = procfs_field(&status, "SigCgt");
+    const char *ignored = procfs_field(&status, "SigIgn");
+    return caught && ignored &&
+           !((strtoull(caught, NULL, 16) | strtoull(ignored, NULL, 16)) >> (signal - 1) & 1);
+}
+
+struct error *procfs_each_mapping_detail(uint64_t pid, detail_visitor *visit, void *context)
+{
+    AUTO_TEXT struct text details = {0};
+    TRY(procfs_read(&details, "/proc/%" PRIu64 "/smaps", procfs_living_id(pid)));
+    struct mapping current = {0};
+    char *rest = details.data;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        struct mapping next;
+        if (procfs_parse_mapping(line, &next))
+            current = next;
+        else
+            TRY(visit(context, &current, line));
+    }
     return NULL;
 }

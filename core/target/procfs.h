@@ -10,9 +10,6 @@ struct error *procfs_read(struct text *contents, const char *format, ...) PRINTF
 // What follows "key" and its colon or space at the start of a line; NULL if no line has it.
 const char *procfs_field(const struct text *contents, const char *key);
 
-// The same as a decimal number; 0 if it is absent.
-uint64_t procfs_number(const struct text *contents, const char *key);
-
 typedef VECTOR(uint64_t) thread_ids;
 
 // Replaces the ids, in ascending order.
@@ -27,11 +24,18 @@ uint64_t procfs_living_id(uint64_t pid);
 // Parses the first line of an entry in maps or smaps; the path points into the line.
 bool procfs_parse_mapping(char *line, struct mapping *mapping);
 
+// Opens, to read, the file of shared memory that the process has a descriptor for; -1 if it has
+// none.
+int procfs_open_shared_memory(uint64_t pid, const struct mapping *mapping);
+
 // The one process that has this name, or this id if the text is a number.
 struct error *procfs_find_process(const char *name, uint64_t *pid) MUST_CHECK;
 
 // Why the kernel refused access to the process, and the remedy.
 struct error *procfs_explain_refusal(uint64_t pid, int os_error) MUST_CHECK;
+
+// Whether kernel.perf_event_paranoid denies all perf events to those without privilege.
+bool procfs_forbids_perf_events(void);
 
 struct process_usage {
     uint64_t resident;
@@ -41,3 +45,13 @@ struct process_usage {
 };
 
 struct error *procfs_read_usage(uint64_t pid, struct process_usage *usage) MUST_CHECK;
+
+// Whether the signal, which is being delivered to the thread, ends the process with a core dump: it
+// does so by default, and the process neither handles nor ignores it.
+bool procfs_signal_dumps_core(uint64_t pid, uint64_t thread, int signal);
+
+// Each line of smaps that describes a mapping, as "Rss: 4 kB" does, with that mapping.
+typedef struct error *detail_visitor(void *context, const struct mapping *mapping,
+                                     const char *line);
+struct error *procfs_each_mapping_detail(uint64_t pid, detail_visitor *visit, void *context)
+    MUST_CHECK;

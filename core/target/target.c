@@ -1,5 +1,7 @@
 #include "core/target/target.h"
 
+#define FIRST_ASSEMBLED UINT64_C(0xa55e000000000000)
+
 void target_destroy(struct target *target)
 {
     if (!target)
@@ -7,8 +9,44 @@ void target_destroy(struct target *target)
     vector_deinit(&target->mappings);
     vector_deinit(&target->threads);
     vector_deinit(&target->embedded_files);
+    vector_deinit(&target->resident);
+    vector_deinit(&target->assembled);
     arena_deinit(&target->arena);
     target->source->destroy(target);
+}
+
+struct error *target_add_assembled(struct target *target, struct bytes bytes, const bool *is_known,
+                                   uint64_t *address)
+{
+    *address = target->assembled.count > 0 ? align_up(vector_last(&target->assembled)->end + 1, KIB)
+                                           : FIRST_ASSEMBLED;
+    struct assembled_value value = {
+        *address,
+        *address + bytes.size,
+        ALLOCATED(arena_copy(&target->arena, bytes.data, bytes.size, sizeof(*bytes.data))),
+        ALLOCATED(arena_copy(&target->arena, is_known, bytes.size, sizeof(*is_known))),
+    };
+    return vector_push(&target->assembled, value);
+}
+
+uint64_t target_count_unassembled(const struct target *target, uint64_t address, uint64_t size)
+{
+    const struct assembled_value *value = vector_find_range(&target->assembled, address);
+    uint64_t count = 0;
+    for (uint64_t at = address; value && at < min_u64(value->end, address + size); at++)
+        count += !value->is_known[at - value->start];
+    return count;
+}
+
+static struct error *assembled_window(const struct assembled_value *value, uint64_t size,
+                                      struct window *window)
+{
+    uint64_t first = window->address - value->start;
+    size = min_u64(size, value->end - window->address);
+    window->bytes.data = value->bytes + first;
+    while (window->bytes.size < size && value->is_known[first + window->bytes.size])
+        window->bytes.size++;
+    return window->bytes.size ? NULL : error_fault(window->address, "was optimised out");
 }
 
 struct error *target_window(struct target *target, uint64_t address, uint64_t size,
@@ -16,7 +54,11 @@ struct error *target_window(struct target *target, uint64_t address, uint64_t si
 {
     window->address = address;
     window->bytes = (struct bytes){0};
-    return target->source->window(target, address, size, window);
+    const struct assembled_value *assembled = UNLIKELY(address >= FIRST_ASSEMBLED)
+                                                  ? vector_find_range(&target->assembled, address)
+                                                  : NULL;
+    return assembled ? assembled_window(assembled, size, window)
+                     : target->source->window(target, address, size, window);
 }
 
 struct error *target_span(struct target *target, uint64_t address, uint64_t size,
@@ -46,7 +88,9 @@ struct error *window_reserve(struct window *window, size_t size)
     size = size < ALIGNMENT ? size : align_up(size, ALIGNMENT);
     uint8_t *buffer = ALLOCATED(size < ALIGNMENT ? malloc(size) : aligned_alloc(ALIGNMENT, size));
     free(window->buffer);
-    *window = (struct window){.address = window->address, .buffer = buffer, .capacity = size};
+    window->bytes = (struct bytes){0};
+    window->buffer = buffer;
+    window->capacity = size;
     return NULL;
 }
 
@@ -109,9 +153,34 @@ struct error *target_read_string(struct target *target, uint64_t address, size_t
     return text_check(text);
 }
 
+uint64_t target_held(const struct target *target, uint64_t address, uint64_t size)
+{
+    size_t below = count_keys_up_to(target->mappings.items, target->mappings.count,
+                                    sizeof(struct mapping), address);
+    uint64_t held = 0;
+    for (size_t i = below ? below - 1 : 0;
+         i < target->mappings.count && target->mappings.items[i].start < address + size; i++) {
+        const struct mapping *mapping = &target->mappings.items[i];
+        uint64_t start = max_u64(mapping->start, address);
+        held += max_u64(min_u64(mapping->start + mapping->held, address + size), start) - start;
+    }
+    return held;
+}
+
 const struct mapping *target_find_mapping(const struct target *target, uint64_t address)
 {
     return vector_find_range(&target->mappings, address);
+}
+
+struct error *target_add_thread(struct target *target, const struct thread *thread)
+{
+    TRY(vector_push(&target->threads, *thread));
+    if (thread->signal.number) {
+        struct thread *all = target->threads.items;
+        memmove(all + 1, all, (target->threads.count - 1) * sizeof(*all));
+        all[0] = *thread;
+    }
+    return NULL;
 }
 
 const struct thread *target_find_thread(const struct target *target, uint64_t id)
@@ -133,4 +202,15 @@ uint64_t target_auxiliary_value(const struct target *target, uint64_t type)
             return value;
     }
     return 0;
+}
+
+uint64_t target_shown_thread_id(const struct target *target, uint64_t own_id)
+{
+    bool ids_differ = false;
+    vector_each (thread, &target->threads) {
+        if (thread->own_id == own_id)
+            return thread->id;
+        ids_differ |= thread->own_id != thread->id;
+    }
+    return ids_differ ? 0 : own_id;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/arch/arch.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/base/vector.h"
 
@@ -18,9 +19,16 @@ struct mapping {
     unsigned permissions;
     bool permissions_known;
     bool is_shared;   // known of live processes only
+    bool is_zeros;    // a dump says so and stores nothing: there is no need to look through it
     const char *path; // NULL for anonymous memory
     uint64_t file_offset;
-    uint64_t held; // how many of its bytes the target itself can supply
+    uint64_t inode; // known of live processes only
+    uint64_t held;  // how many of its bytes the target itself can supply
+};
+
+// A fault's code, if all that is known is that the processor raised it.
+enum {
+    SIGNAL_CODE_UNKNOWN = 0x7f
 };
 
 struct signal_record {
@@ -45,6 +53,9 @@ struct window {
     struct bytes bytes;
     uint8_t *buffer; // owned; used by targets that have to copy
     size_t capacity;
+
+    // Its bytes are read once and in order, so a dump is quicker to copy in pieces than to map.
+    bool is_streamed;
 };
 
 // A program, library or debug file that a snapshot carries.
@@ -53,6 +64,23 @@ struct embedded_file {
     bool is_debug_file;
     uint64_t offset;
     uint64_t size;
+};
+
+// A value that the target has in registers, or in pieces. It is given an address at which no
+// process can have memory, so that it can be read like any other.
+struct assembled_value {
+    uint64_t start;
+    uint64_t end;
+    const uint8_t *bytes;
+    const bool *is_known;
+};
+
+// A running thread's stack as it was when it was sampled. What lies between the bytes and `end` has
+// changed since, and is missing.
+struct stack_copy {
+    uint64_t start;
+    uint64_t end;
+    struct bytes bytes;
 };
 
 struct target;
@@ -81,11 +109,14 @@ struct target {
     VECTOR(struct thread) threads;   // the one that took the fatal signal is first
     struct bytes dump;               // the whole file
     VECTOR(struct embedded_file) embedded_files;
+    address_ranges resident; // as a snapshot recorded it; empty for any other target
+    VECTOR(struct assembled_value) assembled;
     struct arena arena;
 
     bool is_live;
-    const char *root;            // of a process that has its own mounts; else NULL
-    const char *executable_link; // opens a live process's program even if it was deleted
+    struct stack_copy stack_copy; // empty unless a sample is being read
+    const char *root;             // of a process that has its own mounts; else NULL
+    const char *executable_link;  // opens a live process's program even if it was deleted
 
     page_supplier *supply_pages;
     void *supplier_context;
@@ -131,7 +162,24 @@ struct error *target_read_word(struct target *target, uint64_t address, uint64_t
 struct error *target_read_string(struct target *target, uint64_t address, size_t limit,
                                  struct text *text) MUST_CHECK;
 
+// How many of these bytes the target has itself, without the files behind it.
+uint64_t target_held(const struct target *target, uint64_t address, uint64_t size);
+
+// Copies the bytes. Not while other threads read.
+struct error *target_add_assembled(struct target *target, struct bytes bytes, const bool *is_known,
+                                   uint64_t *address) MUST_CHECK;
+
+// How many of these bytes belong to an assembled value that lacks them.
+uint64_t target_count_unassembled(const struct target *target, uint64_t address, uint64_t size);
+
+// One that has a signal goes first.
+struct error *target_add_thread(struct target *target, const struct thread *thread) MUST_CHECK;
+
 // These give NULL or 0 when there is none.
 const struct mapping *target_find_mapping(const struct target *target, uint64_t address);
 const struct thread *target_find_thread(const struct target *target, uint64_t id);
 uint64_t target_auxiliary_value(const struct target *target, uint64_t type);
+
+// A runtime in a container knows its threads by other ids than coredig shows. 0 for a thread of
+// such a runtime that began after the threads were listed.
+uint64_t target_shown_thread_id(const struct target *target, uint64_t own_id);

@@ -8,9 +8,9 @@
 #define BACKGROUND_INTERVAL_NS (5 * NS_PER_MS)
 #define EXIT_CHECK_INTERVAL_NS (50 * NS_PER_MS)
 
-// One pause may hold the start of a background collection and two blocking ones.
+// One pause may hold several blocking collections, while background ones go on.
 enum {
-    MOST_OPEN = 4
+    MOST_OPEN = 8
 };
 
 struct open_collection {
@@ -28,9 +28,9 @@ struct collection_watch {
     enum probe_mechanism mechanism;
     struct collection_probes probes;
 
-    uint64_t first_index; // those up to this had begun before the watch
-    uint64_t highest_index;
-    VECTOR(uint64_t) recently_reported; // in polling, where a record is seen many times
+    uint64_t first_index;    // those below this had begun before the watch
+    uint64_t next_index;     // above all that were seen
+    VECTOR(uint64_t) polled; // in order; a record is seen many times
     uint64_t reported;
     uint64_t next_exit_check_ns;
 
@@ -41,6 +41,8 @@ struct collection_watch {
     uint64_t pause_began_ns; // 0 outside a pause, or if its start was not seen
     uint64_t charged_until_ns;
     bool pause_has_collection;
+    struct cell payer; // the index of the collection to which the pause is being charged
+    const char *operation;
 };
 
 static bool is_background(const struct open_collection *open)
@@ -48,13 +50,14 @@ static bool is_background(const struct open_collection *open)
     return open->observed.record.background.bits;
 }
 
-static struct error *read_begun(struct program *program, uint64_t *count)
+static struct error *read_next_index(struct program *program, uint64_t *index)
 {
     struct collection collection = {0};
     TRY(program_call(program, "collections", collection, &collection));
     struct meter meter = {0};
     TRY(program_call(program, "collections", meter, &meter));
-    *count = max_u64(collection.index.bits, meter.collections.bits);
+    *index = meter.counts_from_zero ? meter.collections.bits
+                                    : max_u64(collection.index.bits, meter.collections.bits) + 1;
     return NULL;
 }
 
@@ -69,15 +72,17 @@ static struct error *prepare(struct collection_watch *watch)
 {
     struct program *program = watch->program;
     // Whatever these load on first use would otherwise be loaded while a thread waits.
-    TRY(program_call(program, "collections", finished_collections, ignore_record, NULL));
-    TRY(read_begun(program, &watch->first_index));
+    struct error *error =
+        program_call(program, "collections", finished_collections, ignore_record, NULL);
+    TRY(watch->polls ? error : error_keep_fatal(error));
+    TRY(read_next_index(program, &watch->first_index));
     if (watch->polls) {
         process_release(program);
         return NULL;
     }
     TRY(program_call(program, "collections", collection_probes, PROBES_TO_TRACE, &watch->probes));
     TRY(tracer_pause(program->tracer));
-    TRY(read_begun(program, &watch->first_index));
+    TRY(read_next_index(program, &watch->first_index));
     return process_run_with_probes(program, watch->probes.probes, watch->probes.count,
                                    watch->mechanism);
 }
@@ -96,7 +101,7 @@ struct error *collection_watch_create(struct program *program,
         collection_watch_destroy(watch);
         return error;
     }
-    watch->highest_index = watch->first_index;
+    watch->next_index = watch->first_index;
     *result = watch;
     return NULL;
 }
@@ -106,13 +111,27 @@ void collection_watch_destroy(struct collection_watch *watch)
     if (!watch)
         return;
     process_release(watch->program);
-    vector_deinit(&watch->recently_reported);
+    vector_deinit(&watch->polled);
     free(watch);
+}
+
+// NULL if there is none.
+static struct open_collection *find_open(struct collection_watch *watch, struct cell index)
+{
+    for (size_t i = 0; index.kind != CELL_UNKNOWN && i < watch->open_count; i++) {
+        if (watch->open[i].observed.record.index == index.bits)
+            return &watch->open[i];
+    }
+    return NULL;
 }
 
 void collection_watch_suspend(struct collection_watch *watch)
 {
     process_release(watch->program);
+    struct open_collection *payer = find_open(watch, watch->payer);
+    if (payer && watch->pause_began_ns)
+        payer->saw_whole_pause = false;
+    watch->pause_has_collection = false;
     watch->pause_began_ns = 0;
     watch->requester.id = 0;
     watch->trigger = (struct observed_collection){0};
@@ -123,14 +142,14 @@ void collection_watch_suspend(struct collection_watch *watch)
 uint64_t collection_watch_missed(const struct collection_watch *watch)
 {
     uint64_t accounted = watch->first_index + watch->reported + watch->open_count;
-    return watch->highest_index > accounted ? watch->highest_index - accounted : 0;
+    return watch->next_index > accounted ? watch->next_index - accounted : 0;
 }
 
 static struct error *report(struct collection_watch *watch,
                             const struct observed_collection *collection)
 {
     watch->reported++;
-    watch->highest_index = max_u64(watch->highest_index, collection->record.index);
+    watch->next_index = max_u64(watch->next_index, collection->record.index + 1);
     return watch->visit(watch->context, collection);
 }
 
@@ -151,26 +170,34 @@ static struct error *read_records(struct collection_watch *watch, records *all)
     return NULL;
 }
 
-static bool was_reported(const struct collection_watch *watch, uint64_t index)
+static bool was_polled(const struct collection_watch *watch, uint64_t index)
 {
-    const uint64_t *seen = vector_floor(&watch->recently_reported, index);
+    const uint64_t *seen = vector_floor(&watch->polled, index);
     return seen && *seen == index;
 }
 
+// Only a background collection finishes out of turn, so an index belongs at or near the end.
+static struct error *note_polled(struct collection_watch *watch, uint64_t index)
+{
+    TRY(vector_push(&watch->polled, index));
+    uint64_t *place = vector_last(&watch->polled);
+    for (; place > watch->polled.items && place[-1] > index; place--)
+        *place = place[-1];
+    *place = index;
+    return NULL;
+}
+
+// During a collection the plugin may withhold records, which must not come back as new.
 static struct error *poll_records(struct collection_watch *watch)
 {
     AUTO_VECTOR records all = {0};
     TRY(read_records(watch, &all));
     vector_each (record, &all) {
-        if (record->index > watch->first_index && !was_reported(watch, record->index))
-            TRY(report(watch, &(struct observed_collection){.record = *record,
-                                                            .time_ns = monotonic_ns()}));
-    }
-    // During a collection the plugin may withhold records, which must not come back as new.
-    vector_each (record, &all) {
-        if (!was_reported(watch, record->index))
-            TRY(vector_push(&watch->recently_reported, record->index));
-        vector_sort_by_key(&watch->recently_reported);
+        if (record->index < watch->first_index || was_polled(watch, record->index))
+            continue;
+        TRY(note_polled(watch, record->index));
+        TRY(report(watch,
+                   &(struct observed_collection){.record = *record, .time_ns = monotonic_ns()}));
     }
     return NULL;
 }
@@ -178,10 +205,17 @@ static struct error *poll_records(struct collection_watch *watch)
 static void complete_from(struct open_collection *open, const struct collection_record *finished)
 {
     struct collection_record *record = &open->observed.record;
+    record->background = finished->background;
     record->compacting = finished->compacting;
     record->memory_load = finished->memory_load;
-    record->pause_us = open->saw_whole_pause ? cell_integer((int64_t)(open->paused_ns / NS_PER_US))
-                                             : finished->pause_us;
+    record->pause_us = finished->pause_us;
+    record->kind = finished->kind;
+    if (record->reason.kind == CELL_UNKNOWN) {
+        record->reason = finished->reason;
+        record->explanation = finished->explanation;
+    }
+    record->total_before = finished->total_before;
+    record->total_after = finished->total_after;
     memcpy(record->before, finished->before, sizeof(record->before));
     memcpy(record->after, finished->after, sizeof(record->after));
     open->has_record = true;
@@ -192,13 +226,24 @@ static struct error *complete_open(struct collection_watch *watch)
     AUTO_VECTOR records all = {0};
     if (watch->open_count > 0)
         TRY(read_records(watch, &all));
-    for (size_t i = 0; i < watch->open_count; i++) {
-        const struct collection_record *record =
-            vector_floor(&all, watch->open[i].observed.record.index);
-        if (record && record->index == watch->open[i].observed.record.index)
-            complete_from(&watch->open[i], record);
+    vector_each (record, &all) {
+        struct open_collection *open = find_open(watch, cell_unsigned(record->index));
+        if (open && !open->has_record)
+            complete_from(open, record);
     }
     return NULL;
+}
+
+static struct cell microseconds(uint64_t nanoseconds)
+{
+    return cell_integer((int64_t)(nanoseconds / NS_PER_US));
+}
+
+static const struct observed_collection *with_own_timing(struct open_collection *open)
+{
+    if (open->saw_whole_pause)
+        open->observed.record.pause_us = microseconds(open->paused_ns);
+    return &open->observed;
 }
 
 struct error *collection_watch_finish(struct collection_watch *watch)
@@ -207,7 +252,7 @@ struct error *collection_watch_finish(struct collection_watch *watch)
     TRY(complete_open(watch));
     for (size_t i = 0; i < watch->open_count; i++) {
         if (watch->open[i].has_record)
-            TRY(watch->visit(watch->context, &watch->open[i].observed));
+            TRY(watch->visit(watch->context, with_own_timing(&watch->open[i])));
     }
     return NULL;
 }
@@ -222,19 +267,27 @@ static struct error *report_finished(struct collection_watch *watch, bool all_ar
             i++;
             continue;
         }
-        if (!open.has_record && open.saw_whole_pause)
-            open.observed.record.pause_us = cell_integer((int64_t)(open.paused_ns / NS_PER_US));
         memmove(&watch->open[i], &watch->open[i + 1], (--watch->open_count - i) * sizeof(open));
-        TRY(report(watch, &open.observed));
+        TRY(report(watch, with_own_timing(&open)));
     }
     return NULL;
 }
 
 static struct error *keep_frame(void *context, const struct physical_frame *frame)
 {
-    struct observed_collection *trigger = context;
-    trigger->frames[trigger->frame_count++] = frame->address + !frame->is_return_address;
-    return trigger->frame_count == MOST_TRIGGER_FRAMES ? error_stop() : NULL;
+    struct collection_watch *watch = context;
+    struct program *program = watch->program;
+    struct observed_collection *trigger = &watch->trigger;
+    struct source_chain chain = {0};
+    if (program_offers(program, frame_sources) && !modules_at(program->modules, frame->address))
+        TRY(error_keep_fatal(program->runtime.frame_sources(program->instance, frame, &chain)));
+    for (size_t i = 0; i < max_u64(chain.count, 1); i++) {
+        trigger->frames[trigger->frame_count++] =
+            (struct trigger_frame){frame->address + !frame->is_return_address, chain.positions[i]};
+        if (trigger->frame_count == MOST_TRIGGER_FRAMES)
+            return error_stop();
+    }
+    return NULL;
 }
 
 static struct error *note_trigger(struct collection_watch *watch, const struct thread *thread)
@@ -242,12 +295,12 @@ static struct error *note_trigger(struct collection_watch *watch, const struct t
     struct partial outer_frames = {0};
     watch->trigger.thread = thread->id;
     watch->trigger.frame_count = 0;
-    return error_ignore(unwind(watch->program, thread, keep_frame, &watch->trigger, &outer_frames),
+    return error_ignore(unwind(watch->program, thread, keep_frame, watch, &outer_frames),
                         ERROR_STOP);
 }
 
-// The requester cannot return before the pause ends, which takes another hit. So its stack is read
-// while the collector works, and costs the process nothing.
+// The requester cannot return until another hit has been dealt with, so its stack is read while the
+// process runs.
 static struct error *note_requester(struct collection_watch *watch)
 {
     if (!watch->requester.id)
@@ -259,34 +312,89 @@ static struct error *note_requester(struct collection_watch *watch)
     return error;
 }
 
-// A pause is charged to the collection that began last in it, or else to the background one.
 static void charge_pause(struct collection_watch *watch, uint64_t until_ns)
 {
-    if (watch->pause_began_ns && watch->open_count > 0)
-        watch->open[watch->open_count - 1].paused_ns += until_ns - watch->charged_until_ns;
+    struct open_collection *payer = find_open(watch, watch->payer);
+    if (watch->pause_began_ns && payer)
+        payer->paused_ns += until_ns - watch->charged_until_ns;
     watch->charged_until_ns = until_ns;
 }
 
-static void note_began(struct collection_watch *watch, const struct collection_record *began,
-                       uint64_t time_ns)
+// Until a collection begins in it, a pause is the background collection's.
+static void note_suspending(struct collection_watch *watch, const struct probe_reading *reading,
+                            uint64_t time_ns)
 {
-    if (began->index <= watch->highest_index || watch->open_count == MOST_OPEN)
-        return;
-    watch->highest_index = began->index;
-    struct open_collection open = {.observed = watch->trigger,
-                                   .saw_whole_pause = watch->pause_began_ns != 0};
-    open.observed.record = *began;
-    open.observed.time_ns = time_ns;
+    watch->pause_began_ns = watch->charged_until_ns = time_ns;
+    watch->pause_has_collection = false;
+    watch->operation = reading->operation;
+    watch->payer = reading->owner;
+    if (reading->operation)
+        watch->requester = reading->requester;
+    else if (watch->open_count > 0)
+        watch->payer = cell_unsigned(watch->open[watch->open_count - 1].observed.record.index);
+}
+
+static void begin_in_pause(struct collection_watch *watch, struct open_collection *open,
+                           uint64_t time_ns)
+{
+    open->saw_whole_pause = watch->pause_began_ns != 0;
     if (watch->pause_has_collection) {
         charge_pause(watch, time_ns);
-        open.observed.suspend_us = cell_integer(0);
+        open->observed.suspend_us = cell_integer(0);
     } else if (watch->pause_began_ns) {
-        open.observed.time_ns = watch->pause_began_ns;
-        open.observed.suspend_us =
-            cell_integer((int64_t)((time_ns - watch->pause_began_ns) / NS_PER_US));
+        open->observed.time_ns = watch->pause_began_ns;
+        open->observed.suspend_us = microseconds(time_ns - watch->pause_began_ns);
     }
     watch->pause_has_collection = true;
+    watch->payer = cell_unsigned(open->observed.record.index);
+}
+
+static struct error *note_began(struct collection_watch *watch, const struct probe_reading *reading,
+                                uint64_t time_ns)
+{
+    struct open_collection open = {.saw_whole_pause = true};
+    if (!reading->begins_outside_pause) {
+        TRY(note_requester(watch));
+        open.observed = watch->trigger;
+    }
+    uint64_t index = reading->record.index;
+    bool is_repeat = index + 1 == watch->next_index || find_open(watch, cell_unsigned(index));
+    if (index < watch->first_index || is_repeat || watch->open_count == MOST_OPEN)
+        return NULL;
+    watch->next_index = max_u64(watch->next_index, index + 1);
+    open.observed.record = reading->record;
+    open.observed.time_ns = time_ns;
+    if (!reading->begins_outside_pause)
+        begin_in_pause(watch, &open, time_ns);
     watch->open[watch->open_count++] = open;
+    return NULL;
+}
+
+static struct error *note_resumed(struct collection_watch *watch, uint64_t time_ns)
+{
+    struct observed_collection other = {
+        .record = {.reason = cell_text(watch->operation),
+                   .pause_us = microseconds(time_ns - watch->pause_began_ns)},
+        .is_other_pause = watch->pause_began_ns && watch->payer.kind == CELL_UNKNOWN,
+        .time_ns = watch->pause_began_ns,
+        .thread = watch->operation ? watch->requester.id : 0,
+    };
+    charge_pause(watch, time_ns);
+    watch->pause_began_ns = 0;
+    // A pause for another purpose may come between a request and its collection.
+    if (watch->pause_has_collection)
+        watch->trigger.thread = watch->trigger.frame_count = 0;
+    watch->pause_has_collection = false;
+    TRY(report_finished(watch, false));
+    return other.is_other_pause ? watch->visit(watch->context, &other) : NULL;
+}
+
+// This cannot wait for the collection to begin: the write that ends the pause may free the
+// requester before it is reported, since a processor traps only after a write.
+static struct error *note_requested(struct collection_watch *watch, const struct thread *thread)
+{
+    watch->requester = *thread;
+    return note_requester(watch);
 }
 
 // Whatever can wait is done after the thread has been let go.
@@ -295,29 +403,23 @@ static struct error *handle_hit(struct collection_watch *watch, const struct tra
     struct program *program = watch->program;
     struct probe_reading reading = {0};
     TRY(program->runtime.read_probe(program->instance, &watch->probes.probes[event->slot],
-                                    &reading));
+                                    &event->thread, &reading));
     if (reading.on_triggering_thread)
         TRY(note_trigger(watch, &event->thread));
     uint64_t resumed_ns = monotonic_ns();
     tracer_resume(program->tracer);
 
-    if (reading.kind == READING_REQUESTED) {
-        watch->requester = event->thread;
-    } else if (reading.kind == READING_SUSPENDING) {
-        watch->pause_began_ns = watch->charged_until_ns = event->time_ns;
-        watch->pause_has_collection = false;
-    } else if (reading.kind == READING_BEGAN) {
-        TRY(note_requester(watch));
-        note_began(watch, &reading.began, event->time_ns);
-    } else if (reading.kind == READING_RESUMED) {
-        charge_pause(watch, resumed_ns);
-        watch->pause_began_ns = 0;
-        // A pause for another purpose may come between a request and its collection.
-        if (watch->pause_has_collection)
-            watch->trigger.thread = watch->trigger.frame_count = 0;
-        watch->pause_has_collection = false;
-        return report_finished(watch, false);
-    }
+    struct open_collection *ended = find_open(watch, cell_unsigned(reading.record.index));
+    if (reading.kind == READING_REQUESTED)
+        return note_requested(watch, &event->thread);
+    if (reading.kind == READING_SUSPENDING)
+        note_suspending(watch, &reading, event->time_ns);
+    else if (reading.kind == READING_BEGAN)
+        return note_began(watch, &reading, event->time_ns);
+    else if (reading.kind == READING_RESUMED)
+        return note_resumed(watch, resumed_ns);
+    else if (reading.kind == READING_ENDED && ended)
+        complete_from(ended, &reading.record);
     return NULL;
 }
 

@@ -2,18 +2,25 @@
 // plugin's probes, or by polling the runtime's own records without ever stopping it.
 #pragma once
 
+#include "core/symbols/debug_info.h"
 #include "core/trace/process.h"
 
 enum {
     MOST_TRIGGER_FRAMES = 48
 };
 
+struct trigger_frame {
+    uint64_t return_address;
+    struct source_position source; // has a function only if the address does not say which it is
+};
+
 struct observed_collection {
     struct collection_record record;
-    uint64_t time_ns; // monotonic: when it began, or in polling when it was noticed
+    bool is_other_pause; // it is no collection: it has a pause, and perhaps a reason
+    uint64_t time_ns;    // monotonic: when it began, or in polling when it was noticed
     struct cell suspend_us;
-    uint64_t thread;                      // that triggered it; 0 if unknown
-    uint64_t frames[MOST_TRIGGER_FRAMES]; // that thread's, innermost first
+    uint64_t thread;                                  // that triggered it; 0 if unknown
+    struct trigger_frame frames[MOST_TRIGGER_FRAMES]; // that thread's, innermost first
     size_t frame_count;
 };
 
@@ -22,7 +29,8 @@ typedef struct error *collection_visitor(void *context,
 
 struct collection_watch;
 
-// Without a mechanism it polls. Collections that have already begun are not reported.
+// Without a mechanism it polls, and sees no other pauses. Collections that have already begun are
+// not reported.
 struct error *collection_watch_create(struct program *program,
                                       const enum probe_mechanism *mechanism,
                                       collection_visitor *visit, void *context,

@@ -12,7 +12,11 @@ static struct error *add_generation(void *context, const struct generation *gene
     struct sample *sample = context;
     if (sample->generation_count < MOST_GENERATIONS)
         sample->generations[sample->generation_count++] =
-            (struct generation_sample){generation->name, {0}, generation->collections};
+            (struct generation_sample){generation->name, generation->size, generation->collections};
+    if (generation->size.kind != CELL_UNKNOWN) {
+        sample->heap = cell_size(sample->heap.bits + generation->size.bits);
+        sample->committed = cell_size(sample->committed.bits + generation->committed.bits);
+    }
     return NULL;
 }
 
@@ -39,6 +43,9 @@ static struct error *read_sizes(struct program *program, struct sample *sample, 
     struct meter after;
     program_invalidate(program);
     TRY(program->runtime.meter(program->instance, &sample->meter));
+    *whole = sample->heap.kind != CELL_UNKNOWN;
+    if (*whole)
+        return NULL;
     TRY(program_heap(program, &heap));
     TRY(program->runtime.meter(program->instance, &after));
     *whole = heap->map.state != HEAP_UNWALKABLE &&

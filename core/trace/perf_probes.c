@@ -76,18 +76,13 @@ int perf_probes_match(const struct perf_probes *set, const siginfo_t *signal)
 
 struct error *perf_probes_check_allowed(void)
 {
-    enum {
-        FORBIDDING_LEVEL = 3
-    };
     uint64_t never_written = 0;
     struct probe trial = {(uintptr_t)&never_written, PROBE_WRITE, sizeof(never_written)};
     AUTO_CLOSE int descriptor = open_event(0, &trial);
     if (descriptor >= 0)
         return NULL;
     int failure = errno;
-    AUTO_TEXT struct text level = {0};
-    error_destroy(procfs_read(&level, "/proc/sys/kernel/perf_event_paranoid"));
-    if (failure == EACCES && strtol(text_string(&level), NULL, 10) >= FORBIDDING_LEVEL)
+    if (failure == EACCES && procfs_forbids_perf_events())
         return error_create(ERROR_REFUSED,
                             "safe breakpoints are forbidden by kernel.perf_event_paranoid (2 "
                             "allows them, as does CAP_PERFMON)");

@@ -107,9 +107,13 @@ static struct error *run_to_start(struct program *program, struct launch *launch
     uint64_t entry = target_auxiliary_value(program->target, AT_ENTRY);
     if (program->target->threads.items[0].registers.values[program->target->arch->pc] != entry)
         TRY(run_to(program, entry, name));
-    uint64_t started =
-        program->runtime.started_at ? program->runtime.started_at(program->instance) : 0;
-    return started ? run_to(program, started, name) : NULL;
+    while (program->runtime.next_start_up_stop) {
+        uint64_t stop = program->runtime.next_start_up_stop(program->instance);
+        if (!stop)
+            break;
+        TRY(run_to(program, stop, name));
+    }
+    return NULL;
 }
 
 struct error *process_launch(const struct launch_options *launch_options,

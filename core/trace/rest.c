@@ -34,9 +34,10 @@ static struct error *check_allocations_whole(struct program *program, bool *whol
     struct heap_walk walk = {
         .label = "checking new objects", .visit = ignore_batch, .wants = is_being_filled};
     struct error *error = program_heap(program, &heap);
-    if (!error)
+    bool is_settled = !error && heap->map.state == HEAP_AT_REST;
+    if (is_settled)
         error = heap_walk(heap, &walk, &damage);
-    *whole = !error && !is_partial(&damage);
+    *whole = is_settled && !error && damage.bytes_skipped == 0;
     return error_keep_fatal(error);
 }
 
@@ -93,9 +94,11 @@ static bool find_safe_end_probes(struct program *program, struct collection_prob
            !failed(program->runtime.collection_probes(program->instance, PROBES_TO_END, probes));
 }
 
-static struct error *run_toward_rest(struct program *program, uint64_t began_ns)
+static struct error *run_toward_rest(struct program *program, uint64_t began_ns, bool was_paused)
 {
-    uint64_t polling_ends_ns = began_ns + POLLING_PATIENCE_NS;
+    // Whoever stopped it in a collection wants to see the end of that one, which polling
+    // overshoots.
+    uint64_t polling_ends_ns = began_ns + (was_paused ? 0 : POLLING_PATIENCE_NS);
     struct collection_probes probes;
     if (monotonic_ns() < polling_ends_ns || !is_collecting(program))
         return poll_for_rest(program, polling_ends_ns);
@@ -123,9 +126,13 @@ struct error *process_pause_at_rest(struct program *program, bool *had_to_run)
         is_collecting(program);
     for (unsigned retries = 0; !program->is_at_rest;) {
         TRY(process_pause(program));
-        if (!program_offers(program, is_collecting) || tracer_is_job_stopped(tracer) ||
-            monotonic_ns() > began_ns + REST_PATIENCE_NS)
+        if (!program_offers(program, is_collecting) || monotonic_ns() > began_ns + REST_PATIENCE_NS)
             break;
+        // It would not run on, so it is as near to rest as it can come.
+        if (tracer_is_stuck(tracer)) {
+            program->is_at_rest = !is_collecting(program);
+            break;
+        }
         if (!is_collecting(program)) {
             TRY(check_allocations_whole(program, &program->is_at_rest));
             program->is_at_rest |= ++retries > MOST_ALLOCATION_RETRIES;
@@ -133,7 +140,7 @@ struct error *process_pause_at_rest(struct program *program, bool *had_to_run)
                 break;
         }
         *had_to_run = was_paused;
-        TRY(run_toward_rest(program, began_ns));
+        TRY(run_toward_rest(program, began_ns, was_paused));
     }
     return NULL;
 }

@@ -4,9 +4,10 @@
 #pragma once
 
 #include "core/program.h"
+#include "core/trace/snapshot_file.h"
 
 struct snapshot_options {
-    const char *path;
+    struct snapshot_destination destination;
     bool stream; // write during the pause even if there is room to buffer
     bool stay_paused;
 };
@@ -18,6 +19,11 @@ struct snapshot_result {
     uint64_t streamed; // written during it
     uint64_t pause_ns;
 };
+
+// Checks that the file can be made, and loads what a snapshot needs, so that a later one begins at
+// once.
+struct error *snapshot_prepare(struct program *program, const struct snapshot_options *options)
+    MUST_CHECK;
 
 struct error *snapshot_write(struct program *program, const struct snapshot_options *options,
                              struct snapshot_result *result, struct partial *partial) MUST_CHECK;

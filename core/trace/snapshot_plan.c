@@ -1,25 +1,19 @@
 #include "core/trace/snapshot_plan.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 
+#include "core/target/page_table.h"
 #include "core/target/procfs.h"
 
-// Bits of an entry in /proc/PID/pagemap.
-#define PAGE_PRESENT (UINT64_C(1) << 63)
-#define PAGE_SWAPPED (UINT64_C(1) << 62)
-#define PAGE_FROM_FILE (UINT64_C(1) << 61)
-
-enum {
-    ENTRIES_PER_READ = 8192
-};
+// Untouched memory of this size is not written out, where the file can have no holes.
+#define LEAST_ZEROS_SKIPPED (256 * KIB)
 
 struct planner {
     struct snapshot_plan *plan;
     struct program *program;
     int pagemap;
+    int shared_file; // of the latest mapping of shared memory; -1 if there is none
+    uint64_t shared_inode;
     struct map embedded_binaries; // by the start of their modules
 };
 
@@ -27,26 +21,20 @@ void snapshot_plan_deinit(struct snapshot_plan *plan)
 {
     vector_deinit(&plan->core.segments);
     vector_deinit(&plan->core.files);
+    vector_deinit(&plan->core.resident);
     vector_deinit(&plan->from_process);
     vector_deinit(&plan->from_files);
     vector_deinit(&plan->withheld);
+    vector_deinit(&plan->managed_modules);
 }
 
 // Only readable memory counts: a collector marks its reservation so, and unmarks what it commits.
-static struct error *find_withheld(uint64_t pid, address_ranges *withheld)
+static struct error *note_withheld(void *context, const struct mapping *mapping, const char *line)
 {
-    AUTO_TEXT struct text details = {0};
-    TRY(procfs_read(&details, "/proc/%" PRIu64 "/smaps", procfs_living_id(pid)));
-    struct mapping current = {0};
-    char *rest = details.data;
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        struct mapping next;
-        if (procfs_parse_mapping(line, &next))
-            current = next;
-        else if (current.held && starts_with(line, "VmFlags:") &&
-                 (strstr(line, " dd") || strstr(line, " io")))
-            TRY(vector_push(withheld, (struct address_range){current.start, current.end}));
-    }
+    address_ranges *withheld = context;
+    if (mapping->held && starts_with(line, "VmFlags:") &&
+        (strstr(line, " dd") || strstr(line, " io")))
+        TRY(vector_push(withheld, (struct address_range){mapping->start, mapping->end}));
     return NULL;
 }
 
@@ -59,6 +47,15 @@ static struct elf_file *debug_file_to_embed(struct program *program, struct modu
     return debug == module->binary.file ? NULL : debug;
 }
 
+static struct error *note_managed_module(void *context, const struct managed_module *module)
+{
+    struct snapshot_plan *plan = context;
+    if (!module->path)
+        return NULL;
+    return vector_push(&plan->managed_modules,
+                       (struct address_range){module->start, module->start + module->size});
+}
+
 struct error *snapshot_plan_init(struct snapshot_plan *plan, struct program *program)
 {
     *plan = (struct snapshot_plan){.page_size = (uint64_t)sysconf(_SC_PAGESIZE)};
@@ -67,7 +64,11 @@ struct error *snapshot_plan_init(struct snapshot_plan *plan, struct program *pro
         TRY(error_keep_fatal(module_binary(module, &binary)));
         debug_file_to_embed(program, module);
     }
-    return find_withheld(program->target->pid, &plan->withheld);
+    if (program_offers(program, modules))
+        TRY(error_keep_fatal(
+            program->runtime.modules(program->instance, note_managed_module, plan)));
+    vector_sort_by_key(&plan->managed_modules);
+    return procfs_each_mapping_detail(program->target->pid, note_withheld, &plan->withheld);
 }
 
 static uint64_t allot(struct snapshot_plan *plan, uint64_t size)
@@ -106,36 +107,22 @@ static struct error *embed_files(struct planner *planner)
 }
 
 // The pages whose contents only the process has: those that it touched, or of a file's, changed.
-static struct error *find_own_pages(const struct planner *planner, const struct mapping *mapping,
-                                    address_ranges *own)
+static bool is_own_page(void *context, const struct mapping *mapping, uint64_t entry)
 {
-    uint64_t page_size = planner->plan->page_size;
-    uint64_t entries[ENTRIES_PER_READ];
-    for (uint64_t address = mapping->start; address < mapping->end;) {
-        size_t size =
-            min_u64((mapping->end - address) / page_size, ENTRIES_PER_READ) * sizeof(*entries);
-        if (pread(planner->pagemap, entries, size,
-                  (off_t)(address / page_size * sizeof(*entries))) != (ssize_t)size)
-            return error_os(errno, "cannot read the page tables of process %" PRIu64,
-                            planner->program->target->pid);
-        for (size_t i = 0; i < size / sizeof(*entries); i++, address += page_size) {
-            if (!(entries[i] & (PAGE_PRESENT | PAGE_SWAPPED)) ||
-                ((entries[i] & PAGE_FROM_FILE) && !mapping->is_shared))
-                continue;
-            if (own->count > 0 && vector_last(own)->end == address)
-                vector_last(own)->end += page_size;
-            else
-                TRY(vector_push(own, (struct address_range){address, address + page_size}));
-        }
-    }
-    return NULL;
+    (void)context;
+    return (entry & (PAGE_PRESENT | PAGE_SWAPPED)) &&
+           (mapping->is_shared || !(entry & PAGE_FROM_FILE));
 }
 
 static struct error *add_segment(struct snapshot_plan *plan, const struct mapping *mapping,
                                  struct address_range range, bool stored)
 {
-    struct planned_segment segment = {range.start, range.end, mapping->permissions, 0,
-                                      stored ? range.end - range.start : 0};
+    struct planned_segment segment = {
+        .start = range.start,
+        .end = range.end,
+        .permissions = mapping->permissions,
+        .stored = stored ? range.end - range.start : 0,
+    };
     segment.offset = allot(plan, segment.stored);
     return range.start < range.end ? vector_push(&plan->core.segments, segment) : NULL;
 }
@@ -153,21 +140,57 @@ static struct error *copy_from_process(struct snapshot_plan *plan, struct addres
 }
 
 static struct error *copy_unchanged(struct snapshot_plan *plan, const struct mapping *mapping,
-                                    const struct elf_file *binary, struct address_range range)
+                                    struct bytes file, struct address_range range)
 {
-    if (!binary)
+    if (file.size == 0)
         return copy_from_process(plan, range);
     uint64_t inside = range.start - mapping->start;
-    struct bytes bytes =
-        bytes_slice(binary->bytes, mapping->file_offset + inside, range.end - range.start);
+    struct bytes bytes = bytes_slice(file, mapping->file_offset + inside, range.end - range.start);
     uint64_t offset = vector_last(&plan->core.segments)->offset + inside;
     return bytes.size
                ? vector_push(&plan->from_files, (struct piece){offset, bytes.size, 0, bytes.data})
                : NULL;
 }
 
-// A page of shared memory that this process has not touched may still have contents, so it is left
-// out and not written as zeros.
+static struct error *add_zeros(struct snapshot_plan *plan, const struct mapping *mapping,
+                               struct address_range range)
+{
+    TRY(add_segment(plan, mapping, range, false));
+    if (range.start < range.end)
+        vector_last(&plan->core.segments)->is_zeros = true;
+    return NULL;
+}
+
+// All but the pages that are in use are zeros.
+static struct error *plan_sparse(struct snapshot_plan *plan, const struct mapping *mapping,
+                                 const address_ranges *used)
+{
+    AUTO_VECTOR address_ranges stored = {0};
+    uint64_t least = plan->has_holes ? UINT64_MAX : LEAST_ZEROS_SKIPPED;
+    uint64_t next = mapping->start;
+    vector_each (range, used) {
+        TRY(ranges_append(
+            &stored,
+            (struct address_range){range->start - next < least ? next : range->start, range->end}));
+        next = range->end;
+    }
+    if (mapping->end - next < least)
+        TRY(ranges_append(&stored, (struct address_range){next, mapping->end}));
+
+    size_t copied = 0;
+    next = mapping->start;
+    vector_each (range, &stored) {
+        TRY(add_zeros(plan, mapping, (struct address_range){next, range->start}));
+        TRY(add_segment(plan, mapping, *range, true));
+        for (; copied < used->count && used->items[copied].start < range->end; copied++)
+            TRY(copy_from_process(plan, used->items[copied]));
+        next = range->end;
+    }
+    return add_zeros(plan, mapping, (struct address_range){next, mapping->end});
+}
+
+// Without its file, a page of shared memory that this process has not touched may still have
+// contents, so it is left out and not written as zeros.
 static struct error *plan_shared(struct snapshot_plan *plan, const struct mapping *mapping,
                                  const address_ranges *own)
 {
@@ -181,6 +204,35 @@ static struct error *plan_shared(struct snapshot_plan *plan, const struct mappin
     return add_segment(plan, mapping, (struct address_range){next, mapping->end}, false);
 }
 
+// The file knows which of its pages have contents, whichever mapping they were written through.
+static struct error *plan_shared_file(struct planner *planner, const struct mapping *mapping)
+{
+    AUTO_VECTOR address_ranges used = {0};
+    uint64_t to_address = mapping->start - mapping->file_offset;
+    for (uint64_t next = mapping->start; next < mapping->end;) {
+        off_t start = lseek(planner->shared_file, (off_t)(next - to_address), SEEK_DATA);
+        if (start < 0 && errno == ENXIO)
+            break;
+        off_t end = start < 0 ? start : lseek(planner->shared_file, start, SEEK_HOLE);
+        if (end < 0)
+            return error_os(errno, "cannot read %s", mapping->path);
+        next = min_u64((uint64_t)end + to_address, mapping->end);
+        TRY(ranges_append(&used, (struct address_range){(uint64_t)start + to_address, next}));
+    }
+    return plan_sparse(planner->plan, mapping, &used);
+}
+
+// A runtime may map one file of shared memory thousands of times.
+static bool open_shared_file(struct planner *planner, const struct mapping *mapping)
+{
+    if (planner->shared_inode != mapping->inode) {
+        close_indirect(&planner->shared_file);
+        planner->shared_file = procfs_open_shared_memory(planner->program->target->pid, mapping);
+        planner->shared_inode = mapping->inode;
+    }
+    return planner->shared_file >= 0;
+}
+
 static struct error *plan_private_file(struct planner *planner, const struct mapping *mapping,
                                        const address_ranges *own)
 {
@@ -190,26 +242,34 @@ static struct error *plan_private_file(struct planner *planner, const struct map
     const struct embedded_file *embedded =
         module ? map_get(&planner->embedded_binaries, module->start) : NULL;
     bool unchanged = own->count == 0 && !(mapping->permissions & MAY_WRITE);
-    if (unchanged && !module)
+    const struct address_range *managed = vector_floor(&plan->managed_modules, mapping->end - 1);
+    bool is_managed = !module && managed && managed->end > mapping->start;
+    if (unchanged && !module && !is_managed)
         return add_segment(plan, mapping, whole, false);
+    // The segment points into the copy of the file that the snapshot carries anyway.
     if (unchanged && embedded && mapping->file_offset < embedded->size) {
-        uint64_t stored = min_u64(whole.end - whole.start,
-                                  align_up(embedded->size, plan->page_size) - mapping->file_offset);
-        return vector_push(&plan->core.segments,
-                           (struct planned_segment){whole.start, whole.end, mapping->permissions,
-                                                    embedded->offset + mapping->file_offset,
-                                                    stored});
+        uint64_t in_file = align_up(embedded->size, plan->page_size) - mapping->file_offset;
+        struct planned_segment segment = {
+            .start = whole.start,
+            .end = whole.end,
+            .permissions = mapping->permissions,
+            .offset = embedded->offset + mapping->file_offset,
+            .stored = min_u64(whole.end - whole.start, in_file),
+        };
+        return vector_push(&plan->core.segments, segment);
     }
 
-    const struct elf_file *binary = embedded ? module->binary.file : NULL;
+    struct bytes file = embedded ? module->binary.file->bytes : (struct bytes){0};
+    if (is_managed)
+        TRY(error_keep_fatal(modules_find_data_file(planner->program->modules, mapping, &file)));
     TRY(add_segment(plan, mapping, whole, true));
     uint64_t next = mapping->start;
     vector_each (range, own) {
-        TRY(copy_unchanged(plan, mapping, binary, (struct address_range){next, range->start}));
+        TRY(copy_unchanged(plan, mapping, file, (struct address_range){next, range->start}));
         TRY(copy_from_process(plan, *range));
         next = range->end;
     }
-    return copy_unchanged(plan, mapping, binary, (struct address_range){next, mapping->end});
+    return copy_unchanged(plan, mapping, file, (struct address_range){next, mapping->end});
 }
 
 static struct error *plan_mapping(struct planner *planner, const struct mapping *mapping)
@@ -218,36 +278,35 @@ static struct error *plan_mapping(struct planner *planner, const struct mapping 
     struct address_range whole = {mapping->start, mapping->end};
     if (!mapping->held || vector_find_range(&plan->withheld, mapping->start))
         return add_segment(plan, mapping, whole, false);
+    if (mapping->is_shared && mapping->path && starts_with(mapping->path, "/memfd:") &&
+        open_shared_file(planner, mapping))
+        return plan_shared_file(planner, mapping);
     AUTO_VECTOR address_ranges own = {0};
     if (mapping->start == target_auxiliary_value(planner->program->target, AT_SYSINFO_EHDR))
         TRY(vector_push(&own, whole));
     else
-        TRY(find_own_pages(planner, mapping, &own));
+        TRY(page_table_select(planner->pagemap, mapping, is_own_page, NULL, &own));
 
     if (mapping->is_shared)
         return plan_shared(plan, mapping, &own);
     if (mapping->path)
         return plan_private_file(planner, mapping, &own);
-    TRY(add_segment(plan, mapping, whole, true));
-    vector_each (range, &own)
-        TRY(copy_from_process(plan, *range));
-    return NULL;
+    return plan_sparse(plan, mapping, &own);
 }
 
 struct error *snapshot_plan_fill(struct snapshot_plan *plan, struct program *program)
 {
-    char path[64];
-    snprintf(path, sizeof(path), "/proc/%" PRIu64 "/pagemap",
-             procfs_living_id(program->target->pid));
-    AUTO_CLOSE int pagemap = open(path, O_RDONLY | O_CLOEXEC);
-    if (pagemap < 0)
-        return error_os(errno, "cannot read %s", path);
-    struct planner planner = {.plan = plan, .program = program, .pagemap = pagemap};
+    AUTO_CLOSE int pagemap = -1;
+    TRY(page_table_open(program->target->pid, &pagemap));
+    TRY(page_table_find_resident(program->target->pid, &plan->core.resident));
+    struct planner planner = {
+        .plan = plan, .program = program, .pagemap = pagemap, .shared_file = -1};
     struct error *error = embed_files(&planner);
     vector_each (mapping, &program->target->mappings) {
         if (!error)
             error = plan_mapping(&planner, mapping);
     }
     map_deinit(&planner.embedded_binaries);
+    close_indirect(&planner.shared_file);
     return error;
 }

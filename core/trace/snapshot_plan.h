@@ -16,13 +16,13 @@ struct piece {
     const uint8_t *bytes; // NULL until a piece of the process has been buffered
 };
 
-typedef VECTOR(struct address_range) address_ranges;
-
 struct snapshot_plan {
     struct core_plan core;
     VECTOR(struct piece) from_process;
     VECTOR(struct piece) from_files;
+    address_ranges managed_modules; // their files are carried too
     address_ranges withheld;
+    bool has_holes; // the file can leave zeros out by itself
     uint64_t page_size;
     uint64_t size; // of all that follows the headers
 };

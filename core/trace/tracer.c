@@ -1,15 +1,15 @@
 #include "core/trace/tracer.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 
+#include "core/base/workers.h"
 #include "core/target/live.h"
 #include "core/target/procfs.h"
 #include "core/trace/perf_probes.h"
+#include "core/trace/stopped_thread.h"
 
 #define SEIZE_OPTIONS (PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC)
 
@@ -18,6 +18,9 @@
 
 // A signal that comes just before a wait is noticed this much later.
 #define LONGEST_WAIT_NS (100 * NS_PER_MS)
+// A wait polls for this long before it sleeps: the next stop often follows at once, and waking an
+// idle processor can cost more than the stop. Yielding instead loses whole time slices under load.
+#define WAKEFUL_NS (100 * NS_PER_US)
 #define RELEASE_PATIENCE_NS (5 * NS_PER_SECOND)
 
 enum {
@@ -31,6 +34,8 @@ struct tracee {
     bool stopped;
     bool job_stopped;
     bool armed;
+    bool is_dying; // its signal has been reported as fatal
+    bool is_exiting;
     int signal; // to deliver when it runs again
     int hit;    // a slot that has yet to be reported
     struct perf_probes perf;
@@ -42,8 +47,10 @@ struct tracer {
     VECTOR(struct tracee) tracees; // by id
     bool paused;
     bool saw_exec;
+    bool catches;
     bool ended;
     int exit_status;
+    uint64_t wakeful_ns; // none on a single processor, which the tracee needs
 
     struct probe probes[BREAKPOINT_SLOTS];
     size_t probe_count;
@@ -56,6 +63,7 @@ struct error *tracer_create(struct target *target, struct progress *progress,
 {
     *result = ALLOCATED(calloc(1, sizeof(**result)));
     **result = (struct tracer){.target = target, .progress = progress, .exit_status = -1};
+    (*result)->wakeful_ns = workers_available() > 1 ? WAKEFUL_NS : 0;
     return NULL;
 }
 
@@ -125,7 +133,7 @@ static void resume_tracee(struct tracee *tracee)
         ptrace(PTRACE_LISTEN, (pid_t)tracee->id, NULL, NULL);
     else
         ptrace(PTRACE_CONT, (pid_t)tracee->id, NULL, (long)tracee->signal);
-    tracee->stopped = false;
+    tracee->stopped = tracee->is_dying = tracee->is_exiting = false;
     tracee->signal = 0;
 }
 
@@ -233,30 +241,40 @@ static bool await_child_signal(uint64_t longest_ns)
     return sigtimedwait(&child, NULL, &timeout) == SIGCHLD;
 }
 
-// Polls each running thread once, and counts those that have yet to stop. A main thread that has
-// exited reports nothing while others live, so after a quiet wait it is looked at.
-static struct error *poll_running(struct tracer *tracer, bool was_quiet, size_t *running)
+static bool was_killed_while_stopped(const struct tracee *tracee)
+{
+    siginfo_t change = {0};
+    return waitid(P_PID, (id_t)tracee->id, &change, ANY_CHANGE | WNOWAIT) == 0 && change.si_pid &&
+           change.si_code != CLD_TRAPPED;
+}
+
+// Such a thread reports nothing while the others live.
+static bool is_exited_main_thread(const struct tracer *tracer, const struct tracee *tracee)
 {
     uint64_t pid = tracer->target->pid;
+    return tracee->id == pid && tracer->tracees.count > 1 && procfs_thread_is_dead(pid, pid);
+}
+
+// Polls each running thread once, and counts those that have yet to stop. After a quiet wait it
+// also looks for threads that have ended unnoticed.
+static struct error *poll_running(struct tracer *tracer, bool was_quiet, size_t *running)
+{
+    // By place, since a change may add or remove tracees.
     for (size_t i = 0; i < tracer->tracees.count; i++) {
-        uint64_t id = tracer->tracees.items[i].id;
-        if (!tracer->tracees.items[i].stopped || was_quiet) {
-            siginfo_t change = {0};
-            bool was_killed = tracer->tracees.items[i].stopped &&
-                              waitid(P_PID, (id_t)id, &change, ANY_CHANGE | WNOWAIT) == 0 &&
-                              change.si_pid && change.si_code != CLD_TRAPPED;
-            if (!tracer->tracees.items[i].stopped || was_killed)
-                TRY(poll_change(tracer, &id));
-        }
+        const struct tracee *tracee = &tracer->tracees.items[i];
+        uint64_t id = tracee->id;
+        if (!tracee->stopped || (was_quiet && was_killed_while_stopped(tracee)))
+            TRY(poll_change(tracer, &id));
     }
     *running = 0;
-    vector_each (tracee, &tracer->tracees)
-        *running +=
-            !tracee->stopped && !(was_quiet && tracee->id == pid && tracer->tracees.count > 1 &&
-                                  procfs_thread_is_dead(pid, pid));
+    vector_each (tracee, &tracer->tracees) {
+        if (!tracee->stopped && !(was_quiet && is_exited_main_thread(tracer, tracee)))
+            ++*running;
+    }
     return NULL;
 }
 
+// With a deadline of 0 it waits until Ctrl-C; with any other, Ctrl-C does not end it.
 static struct error *await_stops(struct tracer *tracer, uint64_t deadline_ns)
 {
     CLEANUP(restore_signals) sigset_t before = block_child_signal();
@@ -315,38 +333,6 @@ static struct error *stop_all(struct tracer *tracer)
                : NULL;
 }
 
-static bool read_thread(const struct tracer *tracer, uint64_t id, struct thread *thread)
-{
-    const struct arch *arch = tracer->target->arch;
-    uint64_t slots[MOST_KERNEL_SLOTS];
-    struct iovec vector = {slots, sizeof(slots)};
-    *thread = (struct thread){.id = id, .own_id = id};
-    if (ptrace(PTRACE_GETREGSET, (pid_t)id, (long)NT_PRSTATUS, &vector) != 0 ||
-        vector.iov_len != arch->kernel_slots * sizeof(*slots))
-        return false;
-    registers_from_kernel(arch, slots, &thread->registers);
-    return true;
-}
-
-static struct error *read_status(struct tracer *tracer, struct thread *thread)
-{
-    AUTO_TEXT struct text status = {0};
-    TRY(error_keep_fatal(procfs_read(&status, "/proc/%" PRIu64 "/task/%" PRIu64 "/status",
-                                     tracer->target->pid, thread->id)));
-    const char *name = procfs_field(&status, "Name");
-    if (name)
-        thread->name = ALLOCATED(arena_substring(&tracer->names, name, strcspn(name, "\n")));
-    // Its id in each nested namespace, the innermost last.
-    for (const char *ids = procfs_field(&status, "NSpid"); ids && *ids && *ids != '\n';) {
-        char *rest;
-        thread->own_id = strtoull(ids, &rest, 10);
-        ids = rest > ids ? rest : NULL;
-    }
-    const char *blocked = procfs_field(&status, "SigBlk");
-    thread->blocked_signals = blocked ? strtoull(blocked, NULL, 16) : 0;
-    return NULL;
-}
-
 static struct error *list_threads(struct tracer *tracer)
 {
     struct target *target = tracer->target;
@@ -354,10 +340,12 @@ static struct error *list_threads(struct tracer *tracer)
     arena_deinit(&tracer->names);
     vector_each (tracee, &tracer->tracees) {
         struct thread thread;
-        if (!tracee->stopped || !read_thread(tracer, tracee->id, &thread))
+        if (!tracee->stopped || !stopped_thread_read(tracer->target, tracee->id, &thread))
             continue;
-        TRY(read_status(tracer, &thread));
-        TRY(vector_push(&target->threads, thread));
+        TRY(stopped_thread_add_details(target, &tracer->names, &thread));
+        if (tracee->is_dying)
+            stopped_thread_add_signal(&thread);
+        TRY(target_add_thread(target, &thread));
     }
     if (target->threads.count == 0)
         return error_create(ERROR_UNSUPPORTED,
@@ -424,7 +412,7 @@ static bool report_hit(struct tracer *tracer, struct tracee *tracee, struct trac
     event->slot = (size_t)tracee->hit;
     tracee->hit = NO_HIT;
     const struct probe *probe = &tracer->probes[event->slot];
-    if (!read_thread(tracer, tracee->id, &event->thread) ||
+    if (!stopped_thread_read(tracer->target, tracee->id, &event->thread) ||
         (probe->kind == PROBE_EXECUTE &&
          event->thread.registers.values[tracer->target->arch->pc] != probe->address))
         return false;
@@ -433,12 +421,23 @@ static bool report_hit(struct tracer *tracer, struct tracee *tracee, struct trac
     return true;
 }
 
+static bool report_fatal(struct tracer *tracer, struct tracee *tracee, struct trace_event *event)
+{
+    if (!tracer->catches ||
+        !procfs_signal_dumps_core(tracer->target->pid, tracee->id, tracee->signal) ||
+        !stopped_thread_read(tracer->target, tracee->id, &event->thread))
+        return false;
+    tracee->is_dying = true;
+    event->kind = TRACE_FATAL;
+    return true;
+}
+
 // Reports a stopped thread's hit, or else lets it go on.
 static bool dispatch(struct tracer *tracer, struct tracee *tracee, struct trace_event *event)
 {
     if (!tracee || !tracee->stopped)
         return false;
-    if (report_hit(tracer, tracee, event))
+    if (report_hit(tracer, tracee, event) || report_fatal(tracer, tracee, event))
         return true;
     tracee->hit = NO_HIT;
     resume_tracee(tracee);
@@ -454,6 +453,7 @@ struct error *tracer_wait(struct tracer *tracer, uint64_t deadline_ns, struct tr
             return NULL;
     }
     CLEANUP(restore_signals) sigset_t before = block_child_signal();
+    uint64_t awake_until_ns = event->time_ns + tracer->wakeful_ns;
     for (;;) {
         uint64_t id = 0;
         TRY(poll_change(tracer, &id));
@@ -465,10 +465,22 @@ struct error *tracer_wait(struct tracer *tracer, uint64_t deadline_ns, struct tr
         }
         if (id && dispatch(tracer, find_tracee(tracer, id), event))
             return NULL;
-        if (event->time_ns >= deadline_ns ||
-            (!id && !await_child_signal(deadline_ns - event->time_ns)))
+        if (event->time_ns >= deadline_ns)
+            return NULL;
+        if (id || event->time_ns < awake_until_ns)
+            continue;
+        if (!await_child_signal(deadline_ns - event->time_ns))
             return NULL;
     }
+}
+
+struct error *tracer_wait_or_catch(struct tracer *tracer, uint64_t deadline_ns,
+                                   struct trace_event *event)
+{
+    tracer->catches = true;
+    struct error *error = tracer_wait(tracer, deadline_ns, event);
+    tracer->catches = false;
+    return error;
 }
 
 // With unsafe probes, a trap that is still queued would kill a thread that has no tracer.
@@ -535,10 +547,17 @@ bool tracer_is_tracing(const struct tracer *tracer)
     return tracer->tracees.count > 0;
 }
 
-bool tracer_is_job_stopped(const struct tracer *tracer)
+void tracer_note_exiting(struct tracer *tracer, uint64_t thread)
+{
+    struct tracee *tracee = find_tracee(tracer, thread);
+    if (tracee)
+        tracee->is_exiting = true;
+}
+
+bool tracer_is_stuck(const struct tracer *tracer)
 {
     vector_each (tracee, &tracer->tracees) {
-        if (tracee->job_stopped)
+        if (tracee->job_stopped || tracee->is_dying || tracee->is_exiting)
             return true;
     }
     return false;
@@ -558,13 +577,13 @@ bool tracer_has_ended(struct tracer *tracer, int *status)
     size_t running;
     if (tracer->paused)
         error_destroy(poll_running(tracer, true, &running));
-    // Only a process that coredig launched is its child, whose status it can learn untraced.
+    // A child or a tracee will report its status, which a look at /proc in between would forestall.
     siginfo_t change = {0};
-    if (!tracer->ended &&
-        waitid(P_PID, (id_t)pid, &change, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 &&
-        change.si_pid && change.si_code != CLD_TRAPPED)
+    bool will_report = tracer->exit_status < 0 &&
+                       waitid(P_PID, (id_t)pid, &change, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+    if (change.si_pid && change.si_code != CLD_TRAPPED)
         note_exit(tracer, &change);
-    if (!tracer->ended && procfs_thread_is_dead(pid, pid)) {
+    if (!will_report && !tracer->ended && procfs_thread_is_dead(pid, pid)) {
         AUTO_VECTOR thread_ids ids = {0};
         tracer->ended = failed(procfs_list_threads(pid, &ids)) || ids.count <= 1;
     }

@@ -18,6 +18,7 @@ enum probe_mechanism {
 enum trace_event_kind {
     TRACE_NOTHING, // the deadline passed, or a signal woke coredig
     TRACE_HIT,     // the thread stays stopped, and the others run on
+    TRACE_FATAL,   // the same, with a signal that will end the process when it is let go
     TRACE_EXEC,    // the process is paused, and has no probes
     TRACE_EXIT,
 };
@@ -52,14 +53,22 @@ void tracer_resume(struct tracer *tracer);
 struct error *tracer_wait(struct tracer *tracer, uint64_t deadline_ns, struct trace_event *event)
     MUST_CHECK;
 
+// The same, but it also reports TRACE_FATAL.
+struct error *tracer_wait_or_catch(struct tracer *tracer, uint64_t deadline_ns,
+                                   struct trace_event *event) MUST_CHECK;
+
 // Removes the probes and lets the process run untraced.
 void tracer_release(struct tracer *tracer);
 
 bool tracer_is_paused(const struct tracer *tracer);
 bool tracer_is_tracing(const struct tracer *tracer);
 
-// Whether the process is stopped by job control, so that it would not run even if resumed.
-bool tracer_is_job_stopped(const struct tracer *tracer);
+// The stopped thread will end the process when it is let go.
+void tracer_note_exiting(struct tracer *tracer, uint64_t thread);
+
+// Whether the process would not run on if it were resumed: job control has stopped it, or it is
+// about to end.
+bool tracer_is_stuck(const struct tracer *tracer);
 
 // How many threads block the signal on which safe probes depend, and so would not stop.
 size_t tracer_count_deaf_threads(const struct tracer *tracer);

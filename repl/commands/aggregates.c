@@ -103,7 +103,6 @@ enum {
 
 struct group_state {
     struct row_expression key;
-    struct column columns[MOST_COLUMNS];
     size_t sources[MOST_COLUMNS]; // the input's column for each sum
     struct map by_key;
     VECTOR(struct cell *) groups;
@@ -113,15 +112,13 @@ struct group_state {
 static struct error *start_group(struct call *call)
 {
     struct group_state *state = call->state;
-    struct table *table = &call->table;
-    memcpy(state->columns, table->columns, table->column_count * sizeof(struct column));
-    table->columns = state->columns;
+    const struct table *table = &call->table;
     for (size_t i = 0; i < call->input->column_count && table->column_count < MOST_COLUMNS; i++) {
         if (call->input->columns[i].kind != CELL_SIZE)
             continue;
         state->sources[table->column_count] = i;
-        state->columns[table->column_count++] =
-            (struct column){call->input->columns[i].name, CELL_SIZE, COLUMN_OPTIONAL};
+        TRY(call_add_column(
+            call, (struct column){call->input->columns[i].name, CELL_SIZE, COLUMN_OPTIONAL}));
     }
     return row_expression_init(&state->key, call, call->expression);
 }

@@ -155,8 +155,7 @@ const struct command command_break = {
                  OPERAND_NONE}},
     .summary = "Stop when any thread reaches a function or an address",
     .help = "It is a hardware breakpoint, armed while `continue` runs. Put several commands in { "
-            "}; a `continue` among "
-            "them lets the process go on.",
+            "}; a `continue` among them lets the process go on.",
     .example = "break WKS::gc_heap::gc1 --log WKS::gc_heap::settings.reason",
     .table = {BREAKPOINT_COLUMNS},
     .run = run_break,

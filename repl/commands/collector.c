@@ -2,27 +2,24 @@
 
 #include "core/heap/heap.h"
 #include "repl/commands/commands.h"
+#include "repl/commands/stepping.h"
 
 static struct error *run_gc(struct call *call)
 {
     const char *step = call_word(call, 0);
-    if (step && !equal(step, "next") && !equal(step, "finish"))
+    if (step && !equal_ignoring_case(step, "next") && !equal_ignoring_case(step, "finish"))
         return call_misused(call, "`%s` is neither next nor finish", step);
     if (step)
-        TRY(run_to_collection(call, equal(step, "finish")));
+        TRY(run_to_collection(call, equal_ignoring_case(step, "finish")));
     struct collection collection = {0};
     TRY(program_call(call->program, "a collection", collection, &collection));
     struct cell cells[MOST_COLUMNS] = {collection.index, collection.generation, collection.reason,
                                        collection.explanation, collection.in_progress};
-    struct table *table = &call->table;
-    struct column *columns = ALLOCATED(arena_new(&call->arena, struct column, MOST_COLUMNS));
-    memcpy(columns, table->columns, table->column_count * sizeof(*columns));
-    table->columns = columns;
-    for (size_t i = 0; i < collection.detail_count; i++, table->column_count++) {
+    for (size_t i = 0; i < collection.detail_count; i++) {
         const struct named_cell *detail = &collection.details[i];
-        columns[table->column_count] =
-            (struct column){detail->name, detail->cell.kind, COLUMN_OPTIONAL};
-        cells[table->column_count] = detail->cell;
+        TRY(call_add_column(call,
+                            (struct column){detail->name, detail->cell.kind, COLUMN_OPTIONAL}));
+        cells[call->table.column_count - 1] = detail->cell;
     }
     return emit_row(call, cells);
 }
@@ -34,10 +31,8 @@ const struct command command_gc = {
     .most_words = 1,
     .summary = "The collection in progress, or else the last one, and why it ran",
     .help = "In a live process, `gc next` first runs to the start of the next collection, and `gc "
-            "finish` to the end of this one. "
-            "The collector's own settings for it follow as further columns, such as background, "
-            "compacting, "
-            "pause_mode and memory_load (a percentage).",
+            "finish` to the end of this one. The collector's own settings for it follow as further "
+            "columns, such as background, compacting, pause_mode and memory_load (a percentage).",
     .example = "gc | select index generation reason",
     .table =
         {
@@ -61,6 +56,9 @@ static struct error *heap_for_bounds(struct call *call, struct heap **heap)
 static struct error *emit_generation(void *context, const struct generation *generation)
 {
     struct call *call = context;
+    if (generation->size.kind != CELL_UNKNOWN)
+        return emit(call, cell_text(generation->name), generation->size, generation->free,
+                    generation->committed, cell_unknown(), generation->collections);
     struct heap *heap;
     TRY(heap_for_bounds(call, &heap));
     uint64_t size = 0;
@@ -87,13 +85,11 @@ static struct error *run_generations(struct call *call)
 const struct command command_generations = {
     .name = "generations",
     .summary = "Each generation's size, free space and budgets",
-    .help = "size includes free space. budget is how much may be allocated into the generation "
-            "between collections, as "
-            "the collector last set it; the generation is due when budget_left falls below zero. "
-            "min_budget and max_budget "
-            "are the static limits on budget; max_budget is null where there is none. Under the "
-            "server collector, all "
-            "are sums over its heaps.",
+    .help =
+        "size includes free space. budget is how much may be allocated into the generation between "
+        "collections, as the collector last set it; the generation is due when budget_left falls "
+        "below zero. min_budget and max_budget are the static limits on budget; max_budget is null "
+        "where there is none. Under the server collector, all are sums over its heaps.",
     .example = "generations | sum committed",
     .table = {COLUMNS(
         {"generation", CELL_TEXT, 0}, {"size", CELL_SIZE, 0}, {"free", CELL_SIZE, COLUMN_OPTIONAL},
@@ -140,7 +136,7 @@ static struct error *emit_setting(void *context, const struct named_cell *settin
     struct cell number =
         setting->cell.kind == CELL_BOOL ? cell_unsigned(setting->cell.bits) : setting->cell;
     return emit(call, cell_text(setting->name), cell_text(value.data),
-                cell_if(!cell_has_text(number), number));
+                cell_if(!cell_has_text(number), number), cell_text(setting->origin));
 }
 
 static struct error *run_settings(struct call *call)
@@ -153,9 +149,10 @@ const struct command command_settings = {
     .operands = "[GLOB]",
     .operand = OPERAND_WORD,
     .most_words = 1,
-    .summary = "The collector's configuration, as it is in effect",
+    .summary = "The collector's configuration, or the JVM's flags, as they are in effect",
     .example = "settings *Limit*",
     .table = {COLUMNS({"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0},
-                      {"number", CELL_INTEGER, COLUMN_HIDDEN})},
+                      {"number", CELL_INTEGER, COLUMN_HIDDEN},
+                      {"origin", CELL_TEXT, COLUMN_OPTIONAL})},
     .run = run_settings,
 };

@@ -10,19 +10,33 @@ extern const struct command command_open, command_info, command_machine, command
 extern const struct command command_threads, command_thread, command_registers;
 // stack.c
 extern const struct command command_stack;
+// frame.c
+extern const struct command command_frame, command_locals, command_stackobjects;
+// hangs.c
+extern const struct command command_locks, command_tasks;
 // crash.c
 extern const struct command command_crash;
 // process.c
 extern const struct command command_attach, command_run, command_detach, command_pause,
-    command_resume, command_snapshot;
+    command_resume;
+// snapshot.c
+extern const struct command command_snapshot;
+// profile.c
+extern const struct command command_profile;
+// stat.c
+extern const struct command command_stat;
+// annotate.c
+extern const struct command command_annotate;
+// report.c
+extern const struct command command_report;
+// rss.c
+extern const struct command command_rss;
 // breakpoints.c
 extern const struct command command_break, command_watch, command_breakpoints, command_delete;
 // Deletes the breakpoints, and says so, if the process has called exec since they were set.
 void breakpoints_drop_stale(struct session *session);
 // continue.c
 extern const struct command command_continue;
-// Runs a paused process to the start of the next collection, or the end of this one, and holds it.
-struct error *run_to_collection(struct call *call, bool to_end) MUST_CHECK;
 // gctrace.c
 extern const struct command command_gctrace;
 // counters.c
@@ -35,6 +49,8 @@ extern const struct command command_memory, command_disassemble, command_whatis;
 extern const struct command command_gc, command_generations, command_regions, command_settings;
 // heap.c
 extern const struct command command_histogram, command_objects, command_verify;
+// export.c
+extern const struct command command_export;
 // object.c
 extern const struct command command_object, command_statics;
 // roots.c
@@ -50,7 +66,9 @@ extern const struct command command_strings;
 // diff.c
 extern const struct command command_diff;
 // filters.c
-extern const struct command command_where, command_sort, command_head, command_select, command_save;
+extern const struct command command_where, command_sort, command_head, command_select;
+// save.c
+extern const struct command command_save;
 // aggregates.c
 extern const struct command command_count, command_sum, command_group;
 // scripting.c

@@ -1,13 +1,14 @@
-// Running a process until it reaches a breakpoint, or the start or the end of a collection.
+// Running a process until it reaches a breakpoint, crashes or ends.
 
 #include <inttypes.h>
 
 #include "core/expr/display.h"
+#include "core/stack/fault.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/open_ended.h"
 #include "repl/script.h"
-
-#define UNTRACED_CHECK_MICROSECONDS 20000
+#include "repl/selection.h"
+#include "repl/signal_names.h"
 
 // A breakpoint's expressions, parsed once for all its hits.
 struct compiled {
@@ -40,15 +41,10 @@ static struct error *compile(struct call *call, const struct breakpoint *breakpo
                                  : NULL;
 }
 
-// Without breakpoints there is nothing to trace for, unless coredig must learn how its child ends.
 static struct error *set_running(struct running *running)
 {
     struct call *call = running->call;
     const struct breakpoints *all = &call->session->breakpoints;
-    if (all->count == 0 && !call->program->was_launched) {
-        live_let_go(call->session);
-        return NULL;
-    }
     if (all->count > 0 && !running->has_mechanism)
         TRY(live_choose_mechanism(call->session, &running->mechanism));
     TRY(process_pause(call->program));
@@ -66,6 +62,7 @@ static struct error *set_running(struct running *running)
         TRY(compile(call, &all->items[i], &running->compiled[i]));
     }
     call->session->holds_process = false;
+    call->session->frame = cell_unknown();
     return process_run_with_probes(call->program, probes, all->count, running->mechanism);
 }
 
@@ -85,6 +82,26 @@ static struct error *report_exit(struct call *call)
     text_format(&ending, "process %" PRIu64 " ", call->program->target->pid);
     live_append_ending(call->session, &ending);
     return emit_event(call, "exit", ending.data);
+}
+
+static struct error *report_crash(struct call *call, const struct trace_event *event)
+{
+    struct fault fault;
+    struct selected_frame blamed;
+    struct timestamp time;
+    char name[SIGNAL_NAME_SIZE];
+    AUTO_TEXT struct text text = {0};
+    TRY(live_hold(call->session, event->thread.id));
+    TRY(program_find_fault(call->program, &fault));
+    if (!fault.thread)
+        return report_exit(call);
+    TRY(stack_select_frame(call->program, fault.thread, fault.position, &blamed));
+    timestamp_from_monotonic(event->time_ns, &time);
+    text_format(&text, "%s; `crash` says more, and the process dies when it is let go",
+                fatal_signal_name(fault.signal.number, name));
+    return emit(call, cell_text(time.full), cell_text(time.clock), cell_text("crash"),
+                cell_unknown(), cell_unsigned(fault.thread->id), cell_address(blamed.frame.address),
+                cell_text(blamed.frame.function), cell_text(text.data));
 }
 
 // A value that cannot be read is shown as such: one bad pointer should not end a log.
@@ -166,7 +183,11 @@ static struct error *handle_hit(struct running *running, const struct trace_even
     const struct compiled *compiled = &running->compiled[event->slot];
     AUTO_ARENA struct arena scratch = {0};
     struct expr_scope scope = call_scope(call);
-    scope.registers = &event->thread.registers;
+    // The code that hits a watchpoint differs from hit to hit, and so would its variables.
+    if (breakpoint->probe.kind != PROBE_EXECUTE)
+        scope.find_local = NULL;
+    scope.find_registers = call_find_registers;
+    call_use_thread(call, &event->thread);
     scope.arena = &scratch;
     program_invalidate(call->program);
 
@@ -205,12 +226,10 @@ static struct error *await_event(struct running *running, struct trace_event *ev
     int status;
     if (!tracer_is_tracing(tracer) && !tracer_has_ended(tracer, &status))
         TRY(set_running(running));
-    if (tracer_is_tracing(tracer))
-        return tracer_wait(tracer, running->limits.deadline_ns, event);
-    usleep(UNTRACED_CHECK_MICROSECONDS);
-    *event = (struct trace_event){.kind = tracer_has_ended(tracer, &status) ? TRACE_EXIT
-                                                                            : TRACE_NOTHING};
-    return NULL;
+    *event = (struct trace_event){.kind = TRACE_EXIT};
+    return tracer_is_tracing(tracer)
+               ? tracer_wait_or_catch(tracer, running->limits.deadline_ns, event)
+               : NULL;
 }
 
 static struct error *follow_events(struct running *running)
@@ -222,6 +241,10 @@ static struct error *follow_events(struct running *running)
         if (event.kind == TRACE_EXIT) {
             running->stopped = true;
             return report_exit(call);
+        }
+        if (event.kind == TRACE_FATAL) {
+            running->stopped = true;
+            return report_crash(call, &event);
         }
         if (event.kind == TRACE_HIT)
             TRY(handle_hit(running, &event));
@@ -271,9 +294,10 @@ static struct error *run_continue(struct call *call)
 const struct command command_continue = {
     .name = "continue",
     .options = {LIMIT_OPTIONS("hits")},
-    .summary = "Run until a breakpoint stops the process, it ends, or Ctrl-C",
-    .help =
-        "event is break, watch, log, exec or exit. At the prompt the process is paused afterwards.",
+    .summary = "Run until a breakpoint or a crash stops the process, it ends, or Ctrl-C",
+    .help = "event is break, watch, log, crash, exec or exit. A crash is a signal that is about to "
+            "end the process with a core dump; those that it handles pass. At the prompt the "
+            "process is paused afterwards.",
     .example = "continue --duration 0.1",
     .table =
         {
@@ -287,58 +311,3 @@ const struct command command_continue = {
     .pause = PAUSE_NEVER,
     .run = run_continue,
 };
-
-static bool is_wanted_stop(const struct probe_reading *reading, bool to_end, bool in_background)
-{
-    if (!to_end)
-        return reading->kind == READING_BEGAN;
-    return reading->kind == READING_ENDED && !(in_background && reading->background_still_going);
-}
-
-static struct error *await_reading(struct call *call, const struct collection_probes *probes,
-                                   bool to_end, bool in_background)
-{
-    struct program *program = call->program;
-    enum probe_mechanism mechanism;
-    TRY(live_choose_mechanism(call->session, &mechanism));
-    call->session->holds_process = false;
-    for (bool armed = false;; armed = !live_obey_suspend(call->session)) {
-        if (!armed)
-            TRY(process_run_with_probes(program, probes->probes, probes->count, mechanism));
-        TRY(progress_check(&call->session->progress));
-        struct trace_event event;
-        struct probe_reading reading = {0};
-        TRY(tracer_wait(program->tracer, UINT64_MAX, &event));
-        if (event.kind == TRACE_EXIT || event.kind == TRACE_EXEC)
-            return event.kind == TRACE_EXIT
-                       ? live_require(call->session, "gc")
-                       : error_create(ERROR_NOT_FOUND, "the process called exec first");
-        if (event.kind == TRACE_NOTHING)
-            continue;
-        TRY(program->runtime.read_probe(program->instance, &probes->probes[event.slot], &reading));
-        if (is_wanted_stop(&reading, to_end, in_background))
-            return live_hold(call->session, event.thread.id);
-        tracer_resume(program->tracer);
-    }
-}
-
-struct error *run_to_collection(struct call *call, bool to_end)
-{
-    struct program *program = call->program;
-    struct collection_probes probes;
-    struct collection current = {0};
-    TRY(live_require(call->session, to_end ? "gc finish" : "gc next"));
-    TRY(program_call(program, "collections", collection_probes,
-                     to_end ? PROBES_TO_END : PROBES_TO_START, &probes));
-    TRY(program_call(program, "collections", collection, &current));
-    if (to_end && !current.in_progress.bits)
-        return error_create(ERROR_USAGE,
-                            "no collection is in progress; `gc next` runs to the start of one");
-    bool in_background = false;
-    for (size_t i = 0; i < current.detail_count; i++)
-        in_background |=
-            equal(current.details[i].name, "background") && current.details[i].cell.bits;
-    struct error *error = await_reading(call, &probes, to_end, in_background);
-    live_end_brief_pause(call->session);
-    return error;
-}

@@ -1,26 +1,24 @@
 // A live process's figures, sampled without pausing it.
 
-#include <math.h>
-
 #include "core/trace/counters.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/open_ended.h"
+#include "repl/percent.h"
 
-#define LONGEST_SLEEP_NS (50 * NS_PER_MS)
-
-static struct error *add_generation_columns(struct call *call, const struct sample *sample)
+static struct error *add_runtime_columns(struct call *call, const struct sample *sample)
 {
-    struct table *table = &call->table;
-    struct column *columns = ALLOCATED(arena_new(&call->arena, struct column, MOST_COLUMNS));
-    memcpy(columns, table->columns, table->column_count * sizeof(*columns));
-    table->columns = columns;
     for (size_t i = 0; i < sample->generation_count; i++) {
-        const char *name = sample->generations[i].name;
-        columns[table->column_count++] = (struct column){
-            ALLOCATED(arena_format(&call->arena, "%s_size", name)), CELL_SIZE, COLUMN_WIDTH(9)};
-        if (sample->generations[i].collections.kind != CELL_UNKNOWN)
-            columns[table->column_count++] = (struct column){
-                ALLOCATED(arena_format(&call->arena, "%s_collections", name)), CELL_COUNT, 0};
+        const struct generation_sample *generation = &sample->generations[i];
+        const char *name = ALLOCATED(arena_format(&call->arena, "%s_size", generation->name));
+        TRY(call_add_column(call, (struct column){name, CELL_SIZE, COLUMN_WIDTH(9)}));
+        if (generation->collections.kind == CELL_UNKNOWN)
+            continue;
+        name = ALLOCATED(arena_format(&call->arena, "%s_collections", generation->name));
+        TRY(call_add_column(call, (struct column){name, CELL_COUNT, 0}));
+    }
+    for (size_t i = 0; i < sample->meter.detail_count; i++) {
+        const struct named_cell *detail = &sample->meter.details[i];
+        TRY(call_add_column(call, (struct column){detail->name, detail->cell.kind, 0}));
     }
     return NULL;
 }
@@ -28,11 +26,6 @@ static struct error *add_generation_columns(struct call *call, const struct samp
 static bool has_risen(struct cell before, struct cell after)
 {
     return before.kind != CELL_UNKNOWN && after.kind != CELL_UNKNOWN && after.bits >= before.bits;
-}
-
-static struct cell percent_of(uint64_t part, uint64_t whole)
-{
-    return cell_real(round(1000.0 * (double)part / (double)whole) / 10);
 }
 
 static struct error *emit_sample(struct call *call, const struct sample *first,
@@ -55,8 +48,9 @@ static struct error *emit_sample(struct call *call, const struct sample *first,
         has_risen(then->allocated, now->allocated)
             ? cell_size((uint64_t)(allocated * NS_PER_SECOND / (double)span))
             : cell_unknown(),
-        cell_if(has_risen(then->paused_us, now->paused_us), percent_of(paused, span)),
-        percent_of(after->usage.cpu_ns - before->usage.cpu_ns, span),
+        cell_if(has_risen(then->paused_us, now->paused_us),
+                cell_real(percent_of_whole(paused, span))),
+        cell_real(percent_of_whole(after->usage.cpu_ns - before->usage.cpu_ns, span)),
         cell_count(after->usage.threads),
     };
     size_t column = call->command->table.column_count;
@@ -65,6 +59,8 @@ static struct error *emit_sample(struct call *call, const struct sample *first,
         if (first->generations[i].collections.kind != CELL_UNKNOWN)
             cells[column++] = after->generations[i].collections;
     }
+    for (size_t i = 0; i < first->meter.detail_count; i++)
+        cells[column++] = now->details[i].cell;
     return emit_row(call, cells);
 }
 
@@ -81,14 +77,8 @@ static struct error *run_counters(struct call *call)
 
     struct sample first;
     TRY(sample_take(call->program, &first));
-    TRY(add_generation_columns(call, &first));
-    for (struct sample before = first; !limits_reached(call, &limits);) {
-        uint64_t now = monotonic_ns();
-        if (now < before.time_ns + interval) {
-            usleep((useconds_t)(min_u64(before.time_ns + interval - now, LONGEST_SLEEP_NS) /
-                                NS_PER_US));
-            continue;
-        }
+    TRY(add_runtime_columns(call, &first));
+    for (struct sample before = first; limits_wait(call, &limits, before.time_ns + interval);) {
         struct sample after;
         struct error *error = sample_take(call->program, &after);
         if (error && equal(live_state(session), "ended")) {
@@ -109,10 +99,9 @@ const struct command command_counters = {
                 {"interval", "S", "seconds between samples (1)", OPERAND_WORD}},
     .summary = "Heap, allocation, collections, memory and CPU, without pausing the process",
     .help = "On a terminal it is a view that refreshes, with a trend for each figure. "
-            "allocation_rate is in bytes a second, and "
-            "cpu_percent is of one processor. Each generation's size and its collections so far "
-            "follow as further columns, such "
-            "as gen0_size and gen0_collections.",
+            "allocation_rate is in bytes a second, and cpu_percent is of one processor. Each "
+            "generation's size and its collections so far follow as further columns, such as "
+            "gen0_size and gen0_collections; on a JVM, so do the figures of jstat.",
     .example = "counters --count 2 --interval 0.1",
     .table =
         {

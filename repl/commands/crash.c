@@ -1,117 +1,193 @@
 // Why the process died.
 
-#include "core/stack/frames.h"
+#include "core/expr/display.h"
+#include "core/stack/fault.h"
+#include "core/stack/selection.h"
+#include "core/stack/trace_text.h"
+#include "core/symbols/source_text.h"
 #include "repl/commands/commands.h"
 #include "repl/signal_names.h"
 
-enum {
-    MOST_CRASH_FRAMES = 200
+struct report {
+    struct call *call;
+    struct fault fault;
 };
 
-struct trace {
-    struct text lines;
-    const char *function; // the innermost
-    size_t count;
+// What a row says of the frame to blame.
+struct culprit {
+    struct program *program;
+    struct text arguments;
+    struct text source;
+    struct text instruction;
+    struct text registers;
 };
 
-static void trace_deinit(struct trace *trace)
+static void culprit_deinit(struct culprit *culprit)
 {
-    text_deinit(&trace->lines);
+    text_deinit(&culprit->arguments);
+    text_deinit(&culprit->source);
+    text_deinit(&culprit->instruction);
+    text_deinit(&culprit->registers);
 }
 
-static struct error *add_frame(void *context, const struct frame *frame)
+static struct error *append_argument(void *context, const struct local *local)
 {
-    struct trace *trace = context;
-    if (trace->count == MOST_CRASH_FRAMES) {
-        text_append(&trace->lines, "... (`stack` shows the rest)\n");
+    struct culprit *culprit = context;
+    AUTO_TEXT struct text buffer = {0};
+    struct display display = {0};
+    if (!local->is_argument)
         return error_stop();
-    }
-    if (trace->count++ == 0)
-        trace->function = frame->function;
-    size_t start = trace->lines.length;
-    text_append_frame(&trace->lines, frame);
-    // A name from the dump must not pass for a frame of its own.
-    for (char *at = trace->lines.data + start; trace->lines.data && (at = strchr(at, '\n'));)
-        *at = '?';
-    text_append_char(&trace->lines, '\n');
+    bool is_gone = local->value.storage == VALUE_UNKNOWN && !local->problem;
+    bool is_shown =
+        !failed(display_value(culprit->program, local->value, DISPLAY_BRIEF, &buffer, &display)) &&
+        display.value.kind == CELL_TEXT;
+    text_format(&culprit->arguments, "%s%s = %s", culprit->arguments.length ? ", " : "",
+                local->name,
+                is_shown  ? display.value.text
+                : is_gone ? "optimised out"
+                          : "unknown");
     return NULL;
 }
 
-static struct error *trace_fatal_error(struct call *call, const struct fatal_error *fatal,
-                                       struct trace *trace)
+static struct error *describe_culprit(const struct fault *fault, struct culprit *culprit)
 {
+    struct selected_frame frame;
+    TRY(fault_describe_instruction(culprit->program, fault, &culprit->instruction,
+                                   &culprit->registers));
+    TRY(stack_select_frame(culprit->program, fault->thread, fault->position, &frame));
+    return selected_each_local(culprit->program, &frame, append_argument, culprit);
+}
+
+// Where the runtime gave up of its own accord, the program's own innermost method asked it to.
+static size_t find_asker(const struct trace *trace)
+{
+    size_t first_managed = trace->frames.count;
+    for (size_t i = 0; i < trace->frames.count; i++) {
+        const struct frame *frame = &trace->frames.items[i];
+        if (frame->is_managed && !frame->is_library)
+            return i;
+        if (frame->is_managed)
+            first_managed = min_u64(first_managed, i);
+    }
+    return first_managed < trace->frames.count ? first_managed : 0;
+}
+
+// `first` is the frame to show first, and `blamed` the one to name.
+static struct error *read_trace(const struct report *report, const struct fatal_error *fatal,
+                                struct trace *trace, size_t *first, size_t *blamed)
+{
+    struct program *program = report->call->program;
     for (size_t i = 0; i < fatal->frame_count; i++)
-        TRY(address_each_frame(call->program, fatal->return_addresses[i], true, add_frame, trace));
-    const struct thread *thread = target_find_thread(call->program->target, fatal->thread);
-    if (fatal->address || !thread)
+        TRY(address_each_frame(program, fatal->return_addresses[i], true, trace_add_frame, trace));
+    // The runtime throws on behalf of the method that asked for memory.
+    if (fatal->detail)
+        *blamed = find_asker(trace);
+    const struct thread *thread = target_find_thread(program->target, fatal->thread);
+    if (fatal->frame_count > 0 || fatal->depth > 0 || !thread)
         return NULL;
-    return stack_each_frame(call->program, thread, add_frame, trace, &call->partial);
-}
-
-// With SI_KERNEL, as for a pointer outside the address space, the kernel knows no address.
-static bool has_fault_address(const struct signal_record *signal)
-{
-    bool is_fault = signal->number == SIGSEGV || signal->number == SIGBUS ||
-                    signal->number == SIGILL || signal->number == SIGFPE;
-    return is_fault && signal->has_details && signal->code > 0 && signal->code != SI_KERNEL;
-}
-
-static struct signal_record fatal_signal(const struct target *target)
-{
-    return target->threads.count > 0 ? target->threads.items[0].signal : (struct signal_record){0};
+    TRY(stack_each_frame(program, thread, trace_add_frame, trace, &report->call->partial));
+    const struct fault *fault = &report->fault;
+    if (thread == fault->thread && (fault->is_hardware || fatal->is_signal))
+        *first = *blamed = fault->position;
+    else
+        *blamed = find_asker(trace);
+    return NULL;
 }
 
 static struct error *emit_fatal_error(void *context, const struct fatal_error *fatal)
 {
-    struct call *call = context;
+    struct report *report = context;
+    struct call *call = report->call;
+    const struct fault *fault = &report->fault;
     CLEANUP(trace_deinit) struct trace trace = {0};
-    TRY(error_ignore(trace_fatal_error(call, fatal, &trace), ERROR_STOP));
-    TRY(text_check(&trace.lines));
-    struct signal_record signal = fatal_signal(call->program->target);
+    CLEANUP(culprit_deinit) struct culprit culprit = {.program = call->program};
+    AUTO_TEXT struct text lines = {0};
+    size_t first = 0;
+    size_t blamed = 0;
+    TRY(read_trace(report, fatal, &trace, &first, &blamed));
+    TRY(trace_append(&trace, first, &lines));
+    struct frame frame =
+        blamed < trace.frames.count ? trace.frames.items[blamed] : (struct frame){0};
+    bool has_fault = fatal->depth == 0 && fault->thread && (fault->is_hardware || fatal->is_signal);
+    if (has_fault)
+        TRY(error_keep_fatal(describe_culprit(fault, &culprit)));
+    source_append_line(source_find(call->program->modules, frame.file), frame.line,
+                       &culprit.source);
+
     char name[SIGNAL_NAME_SIZE];
-    const char *reason = fatal->depth > 0 ? "inner exception" : fatal->reason;
-    return emit(call, cell_text(reason), cell_text(fatal_signal_name(signal.number, name)),
+    const char *source = culprit.source.data;
+    bool is_overflow = has_fault && fault->is_stack_overflow;
+    return emit(call,
+                cell_text(fatal->depth > 0 ? "inner exception"
+                          : is_overflow    ? "stack overflow"
+                                           : fatal->reason),
+                cell_text(fatal_signal_name(fault->signal.number, name)),
+                cell_text(has_fault ? fault_code_name(fault) : NULL),
                 cell_if(fatal->thread, cell_unsigned(fatal->thread)),
-                cell_if(has_fault_address(&signal), cell_address(signal.fault_address)),
-                cell_text(trace.function), cell_text(fatal->type),
+                cell_if(has_fault && fault->has_address, cell_address(fault->signal.fault_address)),
+                cell_text(has_fault ? fault->lies_in : NULL), cell_text(fatal->type),
                 cell_if(fatal->address, cell_address(fatal->address)), cell_text(fatal->message),
-                cell_unsigned(fatal->depth), cell_lines(text_string(&trace.lines)));
+                cell_text(fatal->detail), cell_if(fatal->requested, cell_size(fatal->requested)),
+                cell_text(frame.function), cell_text(culprit.arguments.data),
+                cell_text(frame.module), cell_text(frame.file),
+                cell_if(frame.file, cell_unsigned(frame.line)),
+                cell_text(source ? source + strspn(source, " ") : NULL),
+                cell_text(culprit.instruction.data), cell_text(culprit.registers.data),
+                cell_unsigned(fatal->depth), cell_lines(text_string(&lines)));
 }
 
 static struct error *run_crash(struct call *call)
 {
     struct program *program = call->program;
+    struct report report = {.call = call};
+    const struct fault *fault = &report.fault;
     if (program->runtime_problem)
         partial_add(&call->partial, 0, 0, "managed exceptions are left out: %s",
                     program->runtime_problem->message);
+    TRY(program_find_fault(program, &report.fault));
     if (program_offers(program, fatal_errors))
-        TRY(program->runtime.fatal_errors(program->instance, true, emit_fatal_error, call));
-
-    char name[SIGNAL_NAME_SIZE];
-    int number = fatal_signal(program->target).number;
-    if (call->has_emitted || !fatal_signal_name(number, name))
+        TRY(program->runtime.fatal_errors(program->instance, true, emit_fatal_error, &report));
+    if (call->has_emitted || !fault->thread)
         return NULL;
-    struct fatal_error native = {.reason = "signal",
-                                 .thread = program->target->threads.items[0].id,
-                                 .message = sigdescr_np(number)};
-    return emit_fatal_error(call, &native);
+
+    AUTO_TEXT struct text message = {0};
+    if (fault->is_abort)
+        TRY(error_keep_fatal(fault_append_abort_message(program, &message)));
+    struct fatal_error native = {
+        .reason = fault->is_abort ? "abort" : "signal",
+        .thread = fault->thread->id,
+        .message = message.length ? message.data : sigdescr_np(fault->signal.number),
+        .is_signal = true,
+    };
+    return emit_fatal_error(&report, &native);
 }
 
 const struct command command_crash = {
     .name = "crash",
-    .summary = "Why the process died: its chain of exceptions, or its signal",
-    .help = "There is a row for each exception, the outermost first, with the stack that it "
-            "recorded; or one row "
-            "for a signal or a FailFast, with its thread's stack.",
+    .summary = "Why the process died: its chain of exceptions, or the fault that began it",
+    .help =
+        "There is a row for each exception, the outermost first, with the stack that it "
+        "recorded; or one row for a fault, an abort or a FailFast, with its thread's stack. "
+        "The signal is the first one, whatever handlers made of it. lies_in says what is at "
+        "the fault's address: null, unmapped, guard page, read-only, protected, not executable, "
+        "or past the end of a file. After running out of memory, detail and requested are the "
+        "collector's record of the request.",
     .example = "crash",
     .table =
         {
             COLUMNS(
                 {"reason", CELL_TEXT, 0}, {"signal", CELL_TEXT, COLUMN_OPTIONAL},
-                {"thread", CELL_UNSIGNED, 0}, {"fault_address", CELL_ADDRESS, COLUMN_OPTIONAL},
-                {"function", CELL_TEXT, COLUMN_HIDDEN}, {"exception", CELL_TEXT, COLUMN_OPTIONAL},
+                {"code", CELL_TEXT, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, 0},
+                {"fault_address", CELL_ADDRESS, COLUMN_OPTIONAL},
+                {"lies_in", CELL_TEXT, COLUMN_OPTIONAL}, {"exception", CELL_TEXT, COLUMN_OPTIONAL},
                 {"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"message", CELL_TEXT, COLUMN_OPTIONAL},
-                {"depth", CELL_UNSIGNED, COLUMN_HIDDEN}, {"stack", CELL_LINES, 0}),
+                {"detail", CELL_TEXT, COLUMN_OPTIONAL}, {"requested", CELL_SIZE, COLUMN_OPTIONAL},
+                {"function", CELL_TEXT, COLUMN_OPTIONAL}, {"arguments", CELL_TEXT, COLUMN_OPTIONAL},
+                {"module", CELL_TEXT, COLUMN_HIDDEN}, {"file", CELL_TEXT, COLUMN_HIDDEN},
+                {"line", CELL_UNSIGNED, COLUMN_HIDDEN}, {"text", CELL_TEXT, COLUMN_OPTIONAL},
+                {"instruction", CELL_TEXT, COLUMN_OPTIONAL},
+                {"registers", CELL_TEXT, COLUMN_OPTIONAL}, {"depth", CELL_UNSIGNED, COLUMN_HIDDEN},
+                {"stack", CELL_LINES, 0}),
             .style = STYLE_RECORD,
             .lists_objects = true,
             .if_empty = "The process had not crashed.",

@@ -5,6 +5,7 @@
 
 #include "core/base/mapped_file.h"
 #include "core/heap/growth.h"
+#include "core/target/file_kind.h"
 #include "repl/commands/commands.h"
 
 #define BASELINE_REMEDY "give a core dump, or a file from `histogram | save FILE.json`"
@@ -12,7 +13,7 @@
 static bool is_by_holder(const struct call *call)
 {
     const char *by = call_option(call, "by");
-    return by && equal(by, "holder");
+    return by && equal_ignoring_case(by, "holder");
 }
 
 static void release_json(json_t **json)
@@ -124,7 +125,8 @@ static struct error *add_earlier(struct call *call, const char *path, struct gro
     AUTO_MAPPED_FILE struct mapped_file file = {0};
     TRY(mapped_file_init(&file, path));
     struct bytes magic = {(const uint8_t *)ELFMAG, SELFMAG};
-    if (!bytes_equal(bytes_slice(file.bytes, 0, SELFMAG), magic))
+    if (!bytes_equal(bytes_slice(file.bytes, 0, SELFMAG), magic) &&
+        !file_kind_is_packed(file.bytes))
         return error_wrap(read_baseline(call, file.bytes, growth, partial), "%s", path);
     struct program *earlier;
     TRY(program_open_core(path, &call->session->options, &earlier));
@@ -136,7 +138,7 @@ static struct error *add_earlier(struct call *call, const char *path, struct gro
 static struct error *run_diff(struct call *call)
 {
     const char *by = call_option(call, "by");
-    if (by && !equal(by, "type") && !equal(by, "holder"))
+    if (by && !equal_ignoring_case(by, "type") && !equal_ignoring_case(by, "holder"))
         return call_misused(call, "--by takes `type` or `holder`");
     const char *path = call_word(call, 0);
     AUTO_GROWTH struct growth growth = {0};

@@ -7,16 +7,17 @@
 #include "repl/commands/commands.h"
 #include "repl/commands/gctrace_summary.h"
 #include "repl/commands/open_ended.h"
+#include "repl/pages/page.h"
 
 struct trace_state {
     struct call *call;
     struct limits limits;
     struct collection_watch *watch;
     struct trace_summary summary;
+    struct page page;
     const char *generations[MOST_GENERATIONS];
     size_t generation_count;
     size_t first_generation_column;
-    struct column columns[MOST_COLUMNS];
 };
 
 static struct error *add_generation_columns(void *context, const struct generation *generation)
@@ -31,16 +32,15 @@ static struct error *add_generation_columns(void *context, const struct generati
     array_each (moment, moments) {
         const char *name =
             ALLOCATED(arena_format(&call->arena, "%s_%s", generation->name, *moment));
-        state->columns[call->table.column_count++] =
-            (struct column){name, CELL_SIZE, COLUMN_HIDDEN};
+        TRY(call_add_column(call, (struct column){name, CELL_SIZE, COLUMN_HIDDEN}));
     }
     return NULL;
 }
 
 struct trigger_description {
     struct text stack;
-    const char
-        *site; // the innermost method that is the program's own, or else the innermost of all
+    // The innermost method that is the program's own, or else the innermost of all.
+    const char *site;
     bool site_is_own;
 };
 
@@ -61,25 +61,33 @@ static struct error *describe_trigger(struct call *call,
     program_describe(call->program, &runtime);
     bool wants_stack = call_option(call, "stacks");
     for (size_t i = 0; i < collection->frame_count && (wants_stack || !trigger->site_is_own); i++) {
-        struct module *module = modules_at(call->program->modules, collection->frames[i]);
-        struct place place = {0};
-        if (!module || module == runtime.module)
-            TRY(program_place(call->program, collection->frames[i] - 1, &place));
-        if (!place.is_managed)
+        const struct trigger_frame *frame = &collection->frames[i];
+        const struct source_position *source = &frame->source;
+        struct module *module = modules_at(call->program->modules, frame->return_address);
+        struct place place = {
+            .name = source->function, .is_managed = true, .is_library = source->is_library};
+        if (!source->function && (!module || module == runtime.module))
+            TRY(program_place(call->program, frame->return_address - 1, &place));
+        if (!place.is_managed || !place.name)
             continue;
         if (!trigger->site || (!trigger->site_is_own && !place.is_library)) {
             trigger->site = place.name;
             trigger->site_is_own = !place.is_library;
         }
+        struct frame named = {
+            .function = source->function, .file = source->file, .line = source->line};
         if (wants_stack)
-            TRY(address_each_frame(call->program, collection->frames[i], true, add_stack_line,
-                                   &trigger->stack));
+            TRY(source->function ? add_stack_line(&trigger->stack, &named)
+                                 : address_each_frame(call->program, frame->return_address, true,
+                                                      add_stack_line, &trigger->stack));
     }
     return text_check(&trigger->stack);
 }
 
-static struct cell total_of(const struct cell *sizes, size_t count)
+static struct cell total_of(struct cell given, const struct cell *sizes, size_t count)
 {
+    if (given.kind != CELL_UNKNOWN)
+        return given;
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += sizes[i].bits;
@@ -106,6 +114,18 @@ static void describe_for_people(const struct trace_state *state,
     }
 }
 
+static const char *kind_of(const struct observed_collection *collection)
+{
+    const struct collection_record *record = &collection->record;
+    if (collection->is_other_pause)
+        return "safepoint";
+    if (record->kind.kind == CELL_TEXT)
+        return record->kind.text;
+    return record->background.bits   ? "background"
+           : record->compacting.bits ? "compacting"
+                                     : "blocking";
+}
+
 static struct error *emit_described(struct trace_state *state,
                                     const struct observed_collection *collection,
                                     const struct trigger_description *trigger)
@@ -115,36 +135,36 @@ static struct error *emit_described(struct trace_state *state,
     AUTO_TEXT struct text why = {0};
     timestamp_from_monotonic(collection->time_ns, &time);
     describe_for_people(state, record, &why);
-    const char *kind = record->background.bits   ? "background"
-                       : record->compacting.bits ? "compacting"
-                                                 : "blocking";
     struct cell cells[MOST_COLUMNS] = {
         cell_text(time.full),
         cell_text(time.clock),
-        cell_unsigned(record->index),
+        cell_if(!collection->is_other_pause, cell_unsigned(record->index)),
         record->generation,
         record->reason,
-        cell_text(kind),
+        cell_text(kind_of(collection)),
         record->background,
         record->compacting,
         record->pause_us,
         collection->suspend_us,
-        total_of(record->before, state->generation_count),
-        total_of(record->after, state->generation_count),
+        total_of(record->total_before, record->before, state->generation_count),
+        total_of(record->total_after, record->after, state->generation_count),
         record->exhausted,
         record->budget,
         record->memory_load,
         cell_if(collection->thread, cell_unsigned(collection->thread)),
         cell_text(trigger->site),
         record->explanation,
-        cell_text(why.data),
+        cell_lines(why.data),
         cell_lines(trigger->stack.data),
     };
     for (size_t i = 0; i < state->generation_count; i++) {
         cells[state->first_generation_column + 2 * i] = record->before[i];
         cells[state->first_generation_column + 2 * i + 1] = record->after[i];
     }
-    return emit_row(state->call, cells);
+    struct error *error = emit_row(state->call, cells);
+    if (call_option(state->call, "output") && (!error || error->code == ERROR_STOP))
+        page_add_row(&state->page, &state->call->table, cells);
+    return error;
 }
 
 static struct error *emit_and_count(struct trace_state *state,
@@ -159,14 +179,15 @@ static struct error *emit_and_count(struct trace_state *state,
     if (error && error->code != ERROR_STOP)
         return error;
     AUTO_ERROR struct error *stop = error;
-    TRY(trace_summary_add(&state->summary, &collection->record, trigger.site));
+    TRY(trace_summary_add(&state->summary, collection, trigger.site));
     return TAKE(stop);
 }
 
 static struct error *emit_collection(void *context, const struct observed_collection *collection)
 {
     struct trace_state *state = context;
-    if (state->limits.rows_left == 0)
+    if (state->limits.rows_left == 0 ||
+        (collection->is_other_pause && !call_option(state->call, "safepoints")))
         return NULL;
     state->limits.rows_left--;
     if (call_output_is_congested(state->call))
@@ -188,12 +209,11 @@ static struct error *ignore_frame(void *context, const struct frame *frame)
     return NULL;
 }
 
-// Names one managed frame, so that what naming needs is loaded before any thread waits for it.
+// Names one frame, so that what naming needs is loaded before any thread waits for it.
 static struct error *load_names(struct call *call)
 {
     struct program *program = call->program;
-    uint64_t code =
-        program->runtime.started_at ? program->runtime.started_at(program->instance) : 0;
+    uint64_t code = target_auxiliary_value(program->target, AT_ENTRY);
     struct place place;
     TRY(program_place(program, code, &place));
     return call_option(call, "stacks")
@@ -214,6 +234,8 @@ static struct error *begin_watch(struct call *call)
     polls |= refusal != NULL;
     if (!polls)
         TRY(load_names(call));
+    else if (call_option(call, "safepoints"))
+        partial_add(&call->partial, 0, 0, "polling sees no pauses but those of collections");
     call->session->holds_process = false;
     TRY(collection_watch_create(call->program, polls ? NULL : &mechanism, emit_collection, state,
                                 &state->watch));
@@ -228,14 +250,16 @@ static struct error *run_gctrace(struct call *call)
     state->call = call;
     TRY(live_require(call->session, call->command->name));
     TRY(limits_read(call, &state->limits));
+    if (call_option(call, "output"))
+        TRY(page_check_path(call_option(call, "output")));
+    page_begin_rows(&state->page, "timeline", "");
     live_end_brief_pause(call->session);
     if (!call->session->holds_process)
         TRY(process_refresh(call->program));
     state->first_generation_column = call->table.column_count;
-    memcpy(state->columns, call->table.columns, call->table.column_count * sizeof(struct column));
-    call->table.columns = state->columns;
     TRY(program_call(call->program, "collections", generations, add_generation_columns, state));
     TRY(begin_watch(call));
+    // The limits were only checked above: the duration counts from here.
     TRY(limits_read(call, &state->limits));
 
     bool ended = false;
@@ -266,6 +290,10 @@ static struct error *finish_gctrace(struct call *call)
     collection_watch_destroy(TAKE(state->watch));
     if (missed > 0)
         partial_add(&call->partial, 0, 0, "%" PRIu64 " collections were missed", missed);
+    page_end_rows(&state->page);
+    page_add_partial(&state->page, &call->partial);
+    if (call_option(call, "output"))
+        TRY(page_write(&state->page, "Collections", call->program, call_option(call, "output")));
     return trace_summary_emit(&state->summary, call, missed);
 }
 
@@ -274,6 +302,7 @@ static void release_gctrace(struct call *call)
     struct trace_state *state = call->state;
     collection_watch_destroy(state->watch);
     trace_summary_deinit(&state->summary);
+    page_deinit(&state->page);
 }
 
 const struct command command_gctrace = {
@@ -282,32 +311,32 @@ const struct command command_gctrace = {
         {
             LIMIT_OPTIONS("collections"),
             {"stacks", NULL, "with the managed stack that triggered each", OPERAND_NONE},
+            {"safepoints", NULL, "also the pauses that are not collections", OPERAND_NONE},
+            {"output", "FILE", "at the end, also draw a timeline as HTML", OPERAND_FILE},
             {"poll", NULL, "never stop the process: read its own records instead", OPERAND_NONE},
         },
     .summary = "A line for each collection, as it ends, and why it ran; Ctrl-C gives a summary",
     .help = "pause_us runs from the request to suspend threads until they resume, and suspend_us "
-            "is the part of that before "
-            "the collector began. before and after are the heap's sizes; each generation's follow "
-            "as further columns, such as "
-            "gen0_before. exhausted is the generation whose budget ran out. The table "
-            "gctrace.start says when tracing has "
+            "is the part of that before the collector began. before and after are the heap's "
+            "sizes; each generation's follow as further columns, such as gen0_before. exhausted is "
+            "the generation whose budget ran out. The table gctrace.start says when tracing has "
             "begun, and gctrace.summary has counts and pause percentiles by reason, generation and "
             "triggering function.",
     .example = "gctrace --duration 0.1 --stacks",
     .table =
         {
-            COLUMNS(TIME_COLUMNS, {"index", CELL_UNSIGNED, 0}, {"generation", CELL_TEXT, 0},
-                    {"reason", CELL_TEXT, COLUMN_WIDTH(18)},
-                    {"kind", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_WIDTH(10)},
+            COLUMNS(TIME_COLUMNS, {"index", CELL_UNSIGNED, COLUMN_OPTIONAL},
+                    {"generation", CELL_TEXT, COLUMN_OPTIONAL},
+                    {"reason", CELL_TEXT, COLUMN_WIDTH(23)}, {"kind", CELL_TEXT, COLUMN_WIDTH(10)},
                     {"background", CELL_BOOL, COLUMN_HIDDEN},
                     {"compacting", CELL_BOOL, COLUMN_HIDDEN}, {"pause_us", CELL_INTEGER, 0},
-                    {"suspend_us", CELL_INTEGER, 0}, {"before", CELL_SIZE, COLUMN_WIDTH(9)},
-                    {"after", CELL_SIZE, COLUMN_WIDTH(9)}, {"exhausted", CELL_TEXT, COLUMN_HIDDEN},
-                    {"budget", CELL_SIZE, COLUMN_HIDDEN}, {"memory_load", CELL_INTEGER, 0},
-                    {"thread", CELL_UNSIGNED, 0},
+                    {"suspend_us", CELL_INTEGER, COLUMN_OPTIONAL},
+                    {"before", CELL_SIZE, COLUMN_WIDTH(9)}, {"after", CELL_SIZE, COLUMN_WIDTH(9)},
+                    {"exhausted", CELL_TEXT, COLUMN_HIDDEN}, {"budget", CELL_SIZE, COLUMN_HIDDEN},
+                    {"memory_load", CELL_INTEGER, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, 0},
                     {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_WIDTH(24)},
                     {"explanation", CELL_TEXT, COLUMN_HIDDEN},
-                    {"why", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL},
+                    {"why", CELL_LINES, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL},
                     {"stack", CELL_LINES, COLUMN_OPTIONAL}),
             .streams = true,
         },

@@ -2,7 +2,15 @@
 
 #include "repl/render/renderer.h"
 
-static const char *const aspects[] = {"all", "reason", "generation", "function"};
+enum {
+    BY_NOTHING,
+    BY_REASON,
+    BY_GENERATION,
+    BY_FUNCTION,
+    BY_SAFEPOINT
+};
+
+static const char *const aspects[] = {"all", "reason", "generation", "function", "safepoint"};
 
 static const struct table start_table = {
     .name = "gctrace.start",
@@ -53,19 +61,31 @@ static struct error *find_bucket(struct trace_summary *summary, size_t aspect, c
     return NULL;
 }
 
-struct error *trace_summary_add(struct trace_summary *summary,
-                                const struct collection_record *record, const char *function)
+static struct error *add_to(struct trace_summary *summary, size_t aspect, const char *key,
+                            const struct collection_record *record)
 {
-    const char *keys[ARRAY_SIZE(aspects)] = {NULL, record->reason.text, record->generation.text,
-                                             function};
-    for (size_t aspect = 0; aspect < ARRAY_SIZE(aspects); aspect++) {
-        struct trace_bucket *bucket;
-        if (aspect > 0 && !keys[aspect])
-            continue;
-        TRY(find_bucket(summary, aspect, keys[aspect], &bucket));
-        bucket->count++;
-        if (record->pause_us.kind != CELL_UNKNOWN)
-            TRY(vector_push(&bucket->pauses, record->pause_us.bits));
+    struct trace_bucket *bucket;
+    TRY(find_bucket(summary, aspect, key, &bucket));
+    bucket->count++;
+    return record->pause_us.kind == CELL_UNKNOWN
+               ? NULL
+               : vector_push(&bucket->pauses, record->pause_us.bits);
+}
+
+struct error *trace_summary_add(struct trace_summary *summary,
+                                const struct observed_collection *collection, const char *function)
+{
+    const struct collection_record *record = &collection->record;
+    if (collection->is_other_pause)
+        return add_to(summary, BY_SAFEPOINT, record->reason.text ? record->reason.text : "unknown",
+                      record);
+    const char *keys[] = {[BY_NOTHING] = NULL,
+                          [BY_REASON] = record->reason.text,
+                          [BY_GENERATION] = record->generation.text,
+                          [BY_FUNCTION] = function};
+    for (size_t aspect = 0; aspect < ARRAY_SIZE(keys); aspect++) {
+        if (aspect == BY_NOTHING || keys[aspect])
+            TRY(add_to(summary, aspect, keys[aspect], record));
     }
     return NULL;
 }
@@ -93,7 +113,7 @@ struct error *trace_summary_emit(struct trace_summary *summary, struct call *cal
     if (!output)
         return NULL;
     struct trace_bucket *all;
-    TRY(find_bucket(summary, 0, NULL, &all));
+    TRY(find_bucket(summary, BY_NOTHING, NULL, &all));
     vector_sort(&summary->buckets, compare_buckets);
     AUTO_RENDERER struct renderer renderer;
     renderer_init(&renderer, output, &summary_table);
@@ -106,7 +126,7 @@ struct error *trace_summary_emit(struct trace_summary *summary, struct call *cal
             cell_text(aspects[bucket->aspect]),
             cell_text(bucket->key),
             cell_count(bucket->count),
-            cell_if(bucket->aspect == 0, cell_count(missed)),
+            cell_if(bucket->aspect == BY_NOTHING, cell_count(missed)),
             cell_if(bucket->pauses.count, cell_unsigned(total)),
             percentile(bucket, 50),
             percentile(bucket, 90),

@@ -1,6 +1,7 @@
 // The secondary tables of gctrace: that it has begun, and what it saw.
 #pragma once
 
+#include "core/trace/collections.h"
 #include "repl/command.h"
 
 // The collections that have one reason, one generation or one triggering function.
@@ -22,7 +23,7 @@ struct error *trace_summary_announce(struct call *call, const char *method) MUST
 
 // The texts must outlive the summary; the function may be NULL.
 struct error *trace_summary_add(struct trace_summary *summary,
-                                const struct collection_record *record, const char *function)
+                                const struct observed_collection *collection, const char *function)
     MUST_CHECK;
 struct error *trace_summary_emit(struct trace_summary *summary, struct call *call, uint64_t missed)
     MUST_CHECK;

@@ -107,10 +107,9 @@ const struct command command_histogram = {
     .options = {FILTER_OPTIONS},
     .summary = "Objects counted by type, the most bytes first",
     .help = "bytes is what the objects occupy, padding included. Free space is not an object. The "
-            "anonymous objects that "
-            "hold static fields count as one type, (statics). live is null unless --live or --dead "
-            "was given. type_count is the number of rows, or null if another option left some "
-            "objects out; by it `diff` knows a whole histogram.",
+            "anonymous objects that hold static fields count as one type, (statics). live is null "
+            "unless --live or --dead was given. type_count is the number of rows, or null if "
+            "another option left some objects out; by it `diff` knows a whole histogram.",
     .example = "histogram --type 'System.*' | head 10",
     .table =
         {
@@ -152,8 +151,7 @@ const struct command command_objects = {
     .options = {FILTER_OPTIONS, {"short", NULL, "addresses only", OPERAND_NONE}},
     .summary = "Objects one by one, in address order",
     .help = "In a pipeline, expressions see each object's fields as well as the columns. A column "
-            "wins over a field of the "
-            "same name; this.size is the field.",
+            "wins over a field of the same name; this.size is the field.",
     .example = "objects --type System.String | where Length > 20 | head 3 | object",
     .table =
         {
@@ -192,8 +190,7 @@ const struct command command_verify = {
     .name = "verify",
     .summary = "Check that every region parses and every reference lands on an object",
     .help = "A sound heap gives no rows. Where an object cannot be parsed, previous is the last "
-            "good one before it, whose "
-            "length may be what is wrong.",
+            "good one before it, whose length may be what is wrong.",
     .example = "set problems = (verify | count); assert $problems == 0",
     .table = {COLUMNS({"address", CELL_ADDRESS, 0}, {"problem", CELL_TEXT, 0},
                       {"previous", CELL_ADDRESS, COLUMN_OPTIONAL},

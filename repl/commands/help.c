@@ -2,6 +2,7 @@
 
 #include "repl/commands/commands.h"
 #include "repl/dialect.h"
+#include "repl/embedded.h"
 #include "repl/manual.h"
 
 static struct error *emit_lines(struct call *call, const struct text *text)
@@ -15,11 +16,33 @@ static struct error *emit_lines(struct call *call, const struct text *text)
     return NULL;
 }
 
+static void append_index(const struct session *session, struct text *text)
+{
+    manual_append_index(text);
+    text_append(
+        text, "\nShipped inspections, for -x and `source`; `help NAME` gives one's text to copy\n");
+    for (const struct embedded_source *source = embedded_sources; source->name; source++) {
+        if (source->summary)
+            text_format(text, "    %-23.*s%s\n", (int)strcspn(source->name, "."), source->name,
+                        source->summary);
+    }
+    text_append(text, session->commands.count ? "\nDefined by scripts\n" : "");
+    vector_each (command, &session->commands) {
+        if (session_find_command(session, (*command)->name) == *command)
+            text_format(text, "  %-12s %s\n", (*command)->name, (*command)->summary);
+    }
+}
+
 static struct error *run_help(struct call *call)
 {
     AUTO_TEXT struct text text = {0};
     const char *name = call_word(call, 0);
-    const struct command *command = name ? command_find(name) : NULL;
+    const struct command *command = name ? session_find_command(call->session, name) : NULL;
+    const struct embedded_source *inspection = name && !command ? embedded_inspection(name) : NULL;
+    if (inspection) {
+        text_append_bytes(&text, inspection->start, embedded_bytes(inspection).size);
+        return emit_lines(call, &text);
+    }
     if (name && !command)
         command = alias_command(name);
     if (name && !command)
@@ -27,7 +50,7 @@ static struct error *run_help(struct call *call)
     if (command)
         manual_append_help(command, &text);
     else
-        manual_append_index(&text);
+        append_index(call->session, &text);
     return emit_lines(call, &text);
 }
 

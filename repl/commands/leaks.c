@@ -4,22 +4,19 @@
 
 #include "core/heap/object.h"
 #include "repl/commands/commands.h"
+#include "repl/percent.h"
 #include "repl/render/renderer.h"
 
 // Less than this is no one's problem, whatever share it is.
 #define LEAST_NOTABLE_IN_HEAP (4 * MIB)
 #define LEAST_NOTABLE_OUTSIDE (64 * MIB)
 
-// In per cent, to one decimal place.
-static double share_of(uint64_t part, uint64_t whole)
-{
-    uint64_t per_mille = (part * 1000 + whole / 2) / max_u64(whole, 1);
-    return (double)per_mille / 10;
-}
-
 static void append_sharers(struct text *text, const struct leak *leak)
 {
-    text_append(text, "It is also held by ");
+    if (leak->pile.is_scattered)
+        text_format(text, "The first is held by %s, and by ", leak->holder->name);
+    else
+        text_append(text, "It is also held by ");
     if (!leak->others[0])
         text_append(text, "other roots");
     for (size_t i = 0; i < MOST_OTHER_HOLDERS && leak->others[i]; i++)
@@ -60,10 +57,13 @@ static struct error *emit_leak(struct call *call, struct heap *heap, const struc
     TRY(heap_type_name(heap, pile->type, &type));
     if (leak->container.type)
         TRY(heap_type_name(heap, leak->container.type, &container));
-    double share = share_of(pile->retained, heap->leaks->footprint.live);
+    double share = percent_of_whole(pile->retained, heap->leaks->footprint.live);
 
     AUTO_TEXT struct text summary = {0};
-    text_format(&summary, "%s %s ", leak->holder->name, pile->is_shared ? "shares" : "holds");
+    if (pile->is_scattered)
+        text_append(&summary, "Objects that each have several holders add up to ");
+    else
+        text_format(&summary, "%s %s ", leak->holder->name, pile->is_shared ? "shares" : "holds");
     text_append_size(&summary, pile->retained);
     text_format(&summary, ", %g%% of the live heap:\n", share);
     TRY(append_what(heap, leak, type, container, &summary));
@@ -148,7 +148,7 @@ static struct error *report_outside(struct call *call, const struct footprint *f
     return report(call, (struct finding){"outside",
                                          "most of the process's memory is outside the managed heap",
                                          footprint->outside, "beside the heap's",
-                                         footprint->committed, "`maps` lists it"});
+                                         footprint->committed, "`rss` says what has it"});
 }
 
 static struct error *run_leaks(struct call *call)
@@ -173,14 +173,14 @@ static struct error *run_leaks(struct call *call)
 const struct command command_leaks = {
     .name = "leaks",
     .summary = "The few places where memory accumulates, and what holds each",
-    .help = "It gives up to ten places that each retain a hundredth of the live heap or more. path "
-            "leads from the holder to the object at address: the collection, or else one of the "
-            "items. type and count say what piles up there, and share is in per cent of the live "
-            "heap. If shared is true, other roots hold the same objects. A warning says when the "
-            "heap is mostly garbage or free space, or most memory is outside it. JSON also has it "
-            "as a leaks.finding row, whose finding is garbage, free, garbage_and_free or outside, "
-            "with its bytes beside heap_bytes. One dump shows "
-            "what is large; `diff` shows what grows.",
+    .help =
+        "It gives up to ten places that each retain a hundredth of the live heap or more. path "
+        "leads from the holder to the object at address: the collection, or else one of the items. "
+        "type and count say what piles up there, and share is in per cent of the live heap. If "
+        "shared is true, other roots hold the same objects. A warning says when the heap is mostly "
+        "garbage or free space, or most memory is outside it. JSON also has it as a leaks.finding "
+        "row, whose finding is garbage, free, garbage_and_free or outside, with its bytes beside "
+        "heap_bytes. One dump shows what is large; `diff` shows what grows.",
     .example = "leaks",
     .table =
         {

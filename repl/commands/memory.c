@@ -7,6 +7,7 @@
 #include "core/heap/index.h"
 #include "core/symbols/debug_info.h"
 #include "repl/commands/commands.h"
+#include "repl/selection.h"
 
 enum {
     BYTES_IN_A_ROW = 16,
@@ -137,19 +138,40 @@ static struct error *emit_instruction(struct call *call, const struct instructio
                 cell_if(position->file, cell_unsigned(position->line)), cell_text(source.data));
 }
 
+// The end stays as it is unless a function starts at the address. Managed code may have no symbol,
+// and then ends where the runtime stops counting it as that method's.
+static struct error *find_function_end(struct program *program, uint64_t start, uint64_t *end)
+{
+    enum {
+        LONGEST_METHOD = 1 << 20
+    };
+    struct module *module = modules_at(program->modules, start);
+    struct symbol function = {0};
+    if (module)
+        TRY(error_ignore(module_symbol_at(module, start, &function), ERROR_NOT_FOUND));
+    if (function.is_function && function.address == start && function.size > 0) {
+        *end = start + function.size;
+        return NULL;
+    }
+    for (uint64_t size = 0; size < LONGEST_METHOD; size++) {
+        struct place place;
+        TRY(program_place(program, start + size, &place));
+        if (!place.is_managed || place.start != start)
+            break;
+        *end = start + size + 1;
+    }
+    return NULL;
+}
+
 static struct error *run_disassemble(struct call *call, uint64_t address)
 {
     struct target *target = call->program->target;
     uint64_t count = DEFAULT_INSTRUCTIONS;
     uint64_t end = UINT64_MAX;
-    struct module *module = modules_at(call->program->modules, address);
-    struct symbol function = {0};
-    if (module && call->words.count < (call->input ? 1U : 2U))
-        TRY(error_ignore(module_symbol_at(module, address, &function), ERROR_NOT_FOUND));
-    if (function.is_function && function.address == address && function.size > 0) {
+    if (call->words.count < (call->input ? 1U : 2U))
+        TRY(find_function_end(call->program, address, &end));
+    if (end != UINT64_MAX)
         count = UINT64_MAX;
-        end = address + function.size;
-    }
     TRY(read_count(call, &count));
 
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
@@ -170,9 +192,9 @@ static struct error *run_disassemble(struct call *call, uint64_t address)
 
 static struct error *run_disassemble_here(struct call *call)
 {
-    const struct thread *thread;
-    TRY(call_thread(call, &thread));
-    return run_disassemble(call, thread->registers.values[call->program->target->arch->pc]);
+    const struct registers *registers;
+    TRY(call_find_registers(call, &registers));
+    return run_disassemble(call, registers->values[call->program->target->arch->pc]);
 }
 
 const struct command command_disassemble = {
@@ -182,8 +204,7 @@ const struct command command_disassemble = {
     .most_words = 2,
     .summary = "Machine code, with symbols and source lines",
     .help = "Without N, the start of a function gives all of it. Without an address, it starts "
-            "where the selected "
-            "thread is.",
+            "where the selected frame is.",
     .example = "disassemble @pc 5",
     .table = {COLUMNS({"address", CELL_ADDRESS, 0},
                       {"offset", CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX},
@@ -244,7 +265,7 @@ static struct error *run_whatis(struct call *call, uint64_t address)
                                         : thread        ? "stack"
                                         : mapping->path ? "mapped file"
                                                         : "anonymous memory"};
-    if (place.module)
+    if (place.module || place.is_function)
         where.kind = place.is_function ? "code" : "module data";
     TRY(error_keep_fatal(look_in_heap(call, address, &where)));
 
@@ -255,8 +276,7 @@ static struct error *run_whatis(struct call *call, uint64_t address)
                 cell_if(is_object, cell_address(is_object ? where.object.type->id : 0)),
                 cell_if(is_object, cell_size(where.object.size)), cell_text(where.generation),
                 cell_if(!is_object, cell_text(place.name)),
-                cell_if(start, cell_unsigned(address - start)),
-                cell_text(place.module ? place.module->name : NULL),
+                cell_if(start, cell_unsigned(address - start)), cell_text(place.module_name),
                 cell_if(thread, cell_unsigned(thread ? thread->id : 0)),
                 cell_text(mapping ? mapping->path : NULL));
 }

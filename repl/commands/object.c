@@ -26,13 +26,6 @@ static struct error *describe_object(struct heap *heap, const struct heap_object
     return text_check(heading);
 }
 
-static void note_row(struct part_rows *rows, struct value value, const struct display *display)
-{
-    (void)value;
-    (void)display;
-    *(bool *)rows->call->state = true;
-}
-
 static struct error *run_object(struct call *call, uint64_t address)
 {
     struct heap *heap;
@@ -47,16 +40,14 @@ static struct error *run_object(struct call *call, uint64_t address)
         .options.raw = call_option(call, "raw"),
         .depth = 1,
         .extra = {cell_address(address), cell_text(heading.data)},
-        .describe = note_row,
     };
     TRY(call_option_number(call, "depth", &rows.depth));
-    bool *has_rows = call->state;
-    *has_rows = false;
+    uint64_t rows_before = call->rows;
     struct value reference = value_of_bits(&type_object, address);
     TRY(emit_parts(&rows, reference));
     // A string, a boxed number and an empty object have no parts, only themselves.
     rows.depth = 0;
-    return *has_rows ? NULL : emit_whole(&rows, reference);
+    return call->rows > rows_before ? NULL : emit_whole(&rows, reference);
 }
 
 const struct command command_object = {
@@ -72,9 +63,8 @@ const struct command command_object = {
         },
     .summary = "An object's fields; strings, arrays and collections by content",
     .help = "For a reference, type is that of the object that it refers to, and address is that "
-            "object's, so `| object` "
-            "follows it. target is the object being shown. One without parts, such as a string, "
-            "gives one row with a null field.",
+            "object's, so `| object` follows it. target is the object being shown. One without "
+            "parts, such as a string, gives one row with a null field.",
     .example = "objects --type 'System.Collections.Generic.Dictionary<*>' | head 1 | object",
     .table =
         {
@@ -82,7 +72,6 @@ const struct command command_object = {
                     {"heading", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_HEADING}),
             .top = 100,
         },
-    .state_size = sizeof(bool),
     .pause = PAUSE_PREFER_REST,
     .run_at = run_object,
 };
@@ -106,7 +95,7 @@ static struct error *emit_static(void *context, const struct static_field *field
 
 static struct error *run_statics(struct call *call)
 {
-    return program_call(call->program, "static fields", statics, emit_static, call);
+    return program_call(call->program, "static fields", statics, emit_static, call, &call->partial);
 }
 
 const struct command command_statics = {

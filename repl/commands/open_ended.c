@@ -5,6 +5,8 @@
 #include "repl/arguments.h"
 #include "repl/live.h"
 
+#define LONGEST_SLEEP_NS (100 * NS_PER_MS)
+
 struct error *call_option_seconds(const struct call *call, const char *name, uint64_t *span_ns)
 {
     enum {
@@ -35,6 +37,18 @@ bool limits_reached(const struct call *call, const struct limits *limits)
 {
     return live_take_interrupt(call->session) || limits->rows_left == 0 ||
            monotonic_ns() >= limits->deadline_ns;
+}
+
+bool limits_wait(const struct call *call, const struct limits *limits, uint64_t until_ns)
+{
+    until_ns = min_u64(until_ns, limits->deadline_ns);
+    while (!limits_reached(call, limits)) {
+        uint64_t now = monotonic_ns();
+        if (now >= until_ns)
+            return now < limits->deadline_ns;
+        usleep((useconds_t)(min_u64(until_ns - now, LONGEST_SLEEP_NS) / NS_PER_US));
+    }
+    return false;
 }
 
 void timestamp_from_monotonic(uint64_t time_ns, struct timestamp *timestamp)

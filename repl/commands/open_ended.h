@@ -31,6 +31,9 @@ struct error *call_option_seconds(const struct call *call, const char *name, uin
 // Whether a limit was reached, or the user pressed Ctrl-C.
 bool limits_reached(const struct call *call, const struct limits *limits);
 
+// Sleeps until then, and gives false as soon as a limit is reached.
+bool limits_wait(const struct call *call, const struct limits *limits, uint64_t until_ns);
+
 struct timestamp {
     char full[64]; // RFC 3339, UTC, to the microsecond
     char clock[32];

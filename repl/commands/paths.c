@@ -19,11 +19,6 @@ struct path_state {
     uint64_t paths; // shown for this target
 };
 
-static bool is_for_people(const struct call *call)
-{
-    return !call->next && call->session->output.format == FORMAT_TEXT;
-}
-
 // Steps that are left out of a long path, and the last of them.
 struct fold {
     struct map repeats; // by type and field: how many steps have been like this one
@@ -71,7 +66,7 @@ static struct error *emit_path(void *context, const struct path *path)
     struct call *call = context;
     struct path_state *state = call->state;
     size_t length = path->nodes.count;
-    bool may_fold = is_for_people(call) && length > LONGEST_UNFOLDED;
+    bool may_fold = call_is_read_by_people(call) && length > LONGEST_UNFOLDED;
     CLEANUP(fold_deinit) struct fold fold = {0};
     AUTO_TEXT struct text via = {0};
     AUTO_TEXT struct text heading = {0};
@@ -138,7 +133,7 @@ static struct error *emit_merged_step(void *context, const struct merged_step *s
     const char *type;
     AUTO_TEXT struct text via = {0};
     TRY(heap_type_name(state->heap, step->example.type, &type));
-    text_repeat(&via, ' ', is_for_people(call) ? 2 * step->depth : 0);
+    text_repeat(&via, ' ', call_is_read_by_people(call) ? 2 * step->depth : 0);
     text_append(&via, step->via);
     return emit(call, cell_integer(step->depth), cell_address(step->example.address),
                 cell_text(type), cell_text(text_string(&via)), cell_count(step->count),

@@ -1,6 +1,5 @@
-// Getting hold of a process, letting it go, and saving it.
+// Getting hold of a process, and letting it go.
 
-#include "core/trace/snapshot.h"
 #include "repl/commands/commands.h"
 #include "repl/overview.h"
 
@@ -22,6 +21,7 @@ const struct command command_attach = {
     .example = "attach App",
     .works_without_target = true,
     .pause = PAUSE_NEVER,
+    .changes_target = true,
     .run = run_attach,
 };
 
@@ -42,11 +42,11 @@ const struct command command_run = {
     .most_words = ANY_NUMBER,
     .summary = "Start a program, paused where its own code begins",
     .help = "It does not get the terminal's input or Ctrl-C, and it runs on when coredig ends. "
-            "With --json or --csv its "
-            "output goes to standard error.",
+            "With --json or --csv its output goes to standard error.",
     .example = "run ./App --urls http://localhost:5000",
     .works_without_target = true,
     .pause = PAUSE_NEVER,
+    .changes_target = true,
     .run = run_run,
 };
 
@@ -63,6 +63,7 @@ const struct command command_detach = {
     .summary = "Let the process run on, and forget it and its breakpoints",
     .example = "detach",
     .pause = PAUSE_NEVER,
+    .changes_target = true,
     .run = run_detach,
 };
 
@@ -94,42 +95,4 @@ const struct command command_resume = {
     .example = "resume",
     .pause = PAUSE_NEVER,
     .run = run_resume,
-};
-
-static struct error *run_snapshot(struct call *call)
-{
-    TRY(live_require(call->session, call->command->name));
-    live_end_brief_pause(call->session);
-    struct snapshot_options options = {call_word(call, 0), call_option(call, "stream"),
-                                       call->session->holds_process};
-    struct snapshot_result result;
-    TRY(snapshot_write(call->program, &options, &result, &call->partial));
-    return emit(call, cell_text(options.path), cell_integer((int64_t)(result.pause_ns / NS_PER_US)),
-                cell_size(result.size), cell_size(result.stored), cell_size(result.buffered),
-                cell_size(result.streamed));
-}
-
-const struct command command_snapshot = {
-    .name = "snapshot",
-    .operands = "FILE",
-    .operand = OPERAND_FILE,
-    .least_words = 1,
-    .most_words = 1,
-    .options = {{"stream", NULL, "write during the pause: slower, but it takes no memory",
-                 OPERAND_NONE}},
-    .summary = "Write the process as a sparse ELF core, between collections",
-    .help = "The core carries the process's binaries and its runtime's debug file, so it opens on "
-            "another machine. Memory is "
-            "buffered, to shorten the pause, only if that takes at most half of what the process's "
-            "cgroup has left.",
-    .example = "snapshot app.core",
-    .table =
-        {
-            COLUMNS({"file", CELL_TEXT, 0}, {"pause_us", CELL_INTEGER, 0}, {"size", CELL_SIZE, 0},
-                    {"on_disk", CELL_SIZE, 0}, {"buffered", CELL_SIZE, 0},
-                    {"streamed", CELL_SIZE, 0}),
-            .style = STYLE_RECORD,
-        },
-    .pause = PAUSE_NEVER,
-    .run = run_snapshot,
 };

@@ -2,7 +2,9 @@
 
 #include "core/heap/retention.h"
 
+#include "core/heap/retained_profile.h"
 #include "repl/commands/commands.h"
+#include "repl/pages/page.h"
 
 #define RETAINER_COLUMNS                                                                           \
     COLUMNS({"address", CELL_ADDRESS, COLUMN_OPTIONAL},                                            \
@@ -75,8 +77,20 @@ static struct error *emit_by_type(struct call *call, uint32_t position)
     return NULL;
 }
 
+static struct error *draw_beneath(struct call *call, uint32_t position, const char *path)
+{
+    AUTO_PROFILE struct profile profile = {0};
+    AUTO_PAGE struct page page = {0};
+    TRY(heap_profile_retained(call->program->heap, position, &profile));
+    page_add_partial(&page, &call->partial);
+    page_add_flames(&page, "", &profile, NULL);
+    return page_write(&page, "Retained memory", call->program, path);
+}
+
 static struct error *emit_beneath(struct call *call, uint32_t position)
 {
+    if (call_option(call, "output"))
+        TRY(draw_beneath(call, position, call_option(call, "output")));
     if (call_option(call, "by"))
         return emit_by_type(call, position);
     struct heap *heap = call->program->heap;
@@ -96,6 +110,8 @@ static struct error *start_dominators(struct call *call)
     const char *by = call_option(call, "by");
     if (by && !equal(by, "type"))
         return call_misused(call, "--by takes only `type`");
+    if (call_option(call, "output"))
+        TRY(page_check_path(call_option(call, "output")));
     call->table.lists_objects = !by;
     return start_retention(call);
 }
@@ -119,7 +135,8 @@ const struct command command_dominators = {
     .operands = "[ADDR]",
     .operand = OPERAND_ADDRESS,
     .most_words = 1,
-    .options = {{"by", "type", "all that is retained, at any depth, summed by type", OPERAND_WORD}},
+    .options = {{"by", "type", "all that is retained, at any depth, summed by type", OPERAND_WORD},
+                {"output", "FILE", "also draw it as an HTML flame graph", OPERAND_FILE}},
     .summary = "The objects that retain the most, or what one object retains",
     .help =
         "Without an address, the objects that no other object retains, with the root that holds "

@@ -3,6 +3,7 @@
 #include "core/expr/display.h"
 #include "core/heap/object.h"
 #include "repl/arguments.h"
+#include "repl/selection.h"
 
 static struct error *find_field(struct row_expression *expression, uint64_t address,
                                 const char *name, struct value *value)
@@ -38,6 +39,12 @@ static struct error *find_variable(void *context, const char *name, struct value
     return outer.find_variable(outer.context, name, value);
 }
 
+static struct error *find_registers(void *context, const struct registers **registers)
+{
+    const struct row_expression *expression = context;
+    return call_find_registers(expression->call, registers);
+}
+
 struct error *row_expression_init(struct row_expression *expression, struct call *call,
                                   const char *source)
 {
@@ -45,6 +52,9 @@ struct error *row_expression_init(struct row_expression *expression, struct call
     expression->scope.arena = &expression->scratch;
     expression->scope.find_name = find_name;
     expression->scope.find_variable = find_variable;
+    expression->scope.find_local = NULL;
+    if (expression->scope.find_registers)
+        expression->scope.find_registers = find_registers;
     expression->scope.context = expression;
     return expr_parse(source, call->program, &call->arena, &expression->expr);
 }

@@ -3,13 +3,14 @@
 #include "core/expr/display.h"
 #include "repl/commands/commands.h"
 #include "repl/pipeline.h"
+#include "repl/row_stream.h"
 #include "repl/script.h"
 
 #define UNSAFE_BREAKPOINTS "unsafe-breakpoints"
 
 static struct error *run_source(struct call *call)
 {
-    return script_run_file(call->session, call_word(call, 0));
+    return script_run_file(call, call_word(call, 0));
 }
 
 const struct command command_source = {
@@ -18,24 +19,50 @@ const struct command command_source = {
     .operand = OPERAND_FILE,
     .least_words = 1,
     .most_words = 1,
-    .summary = "Run the commands in a file, until one fails",
-    .example = "source checks.dig",
+    .summary = "Run a command file, a Lua script or a shipped inspection",
+    .help = "A file whose name ends in .lua is Lua. The name of a shipped inspection, which `help` "
+            "lists, means that one: write ./NAME for a file of your own.",
+    .example = "source crash-signature",
     .works_without_target = true,
     .pause = PAUSE_NEVER,
     .run = run_source,
 };
 
+struct capture {
+    struct arena *arena;
+    struct cell cell;
+    uint64_t rows;
+};
+
+static struct error *capture_row(void *context, const struct table *table, const struct cell *cells)
+{
+    static const char *const telling[] = {"number", "address", "value"};
+    struct capture *capture = context;
+    if (capture->rows++ > 0)
+        return error_create(
+            ERROR_USAGE,
+            "the pipeline gives more than one row; end it with `head 1`, `count` or `sum`");
+    int position = table->column_count == 1 ? 0 : -1;
+    array_each (name, telling) {
+        int found = table_find_column(table, *name);
+        if (found >= 0 && (position < 0 || cells[position].kind == CELL_UNKNOWN))
+            position = found;
+    }
+    if (position < 0)
+        return error_create(ERROR_USAGE,
+                            "the pipeline gives several columns; end it with `select COLUMN`");
+    capture->cell = cells[position];
+    return cell_keep(&capture->cell, capture->arena);
+}
+
 static struct error *capture_pipeline(struct call *call, const char *source, struct cell *cell)
 {
-    struct statement statement = {0};
-    struct error *error = next_statement(&source, &call->arena, &statement);
-    if (!error && *source)
-        error =
-            error_create(ERROR_USAGE, "only one pipeline can be captured, not `%s` too", source);
-    if (!error)
-        error = pipeline_run(call->session, &statement, cell);
-    vector_deinit(&statement.stages);
-    return error;
+    struct capture capture = {.arena = &call->arena};
+    TRY(pipeline_run_text(call->session, source, &(struct row_sink){capture_row, &capture}));
+    *cell = capture.cell;
+    return capture.rows
+               ? NULL
+               : error_create(ERROR_NOT_FOUND, "the pipeline gives no row, so there is no value");
 }
 
 static struct error *compute(struct call *call, const char *source, struct cell *cell)
@@ -43,11 +70,15 @@ static struct error *compute(struct call *call, const char *source, struct cell 
     const char *inside = inside_brackets(source, '(', &call->arena);
     if (inside) {
         inside += strspn(inside, " \t");
-        if (command_find(ALLOCATED(arena_substring(&call->arena, inside, strcspn(inside, " \t|")))))
+        if (session_find_command(
+                call->session,
+                ALLOCATED(arena_substring(&call->arena, inside, strcspn(inside, " \t|")))))
             return capture_pipeline(call, inside, cell);
     }
     struct value value;
-    TRY(live_prepare(call->session, PAUSE_ANYWHERE));
+    TRY(row_streams_make_way(call->session, false));
+    if (!call_outlives_process(call, source))
+        TRY(live_prepare(call->session, PAUSE_ANYWHERE));
     TRY(call_evaluate(call, source, &value));
     return value_to_cell(call->program, value, &call->arena, cell);
 }
@@ -73,6 +104,14 @@ static struct error *list_variables(struct call *call)
     return NULL;
 }
 
+static struct error *set_unsafe_breakpoints(struct call *call, const char *choice)
+{
+    if (!equal_ignoring_case(choice, "on") && !equal_ignoring_case(choice, "off"))
+        return call_misused(call, UNSAFE_BREAKPOINTS " is on or off");
+    call->session->unsafe_breakpoints = equal_ignoring_case(choice, "on");
+    return NULL;
+}
+
 static struct error *run_set(struct call *call)
 {
     if (!call->expression)
@@ -85,12 +124,8 @@ static struct error *run_set(struct call *call)
     source += strspn(source, " \t");
     if (!*source)
         return call_misused(call, "%.*s needs a value", (int)length, name);
-    if (length == strlen(UNSAFE_BREAKPOINTS) && starts_with(name, UNSAFE_BREAKPOINTS)) {
-        call->session->unsafe_breakpoints = equal(source, "on");
-        return equal(source, "on") || equal(source, "off")
-                   ? NULL
-                   : call_misused(call, UNSAFE_BREAKPOINTS " is on or off");
-    }
+    if (length == strlen(UNSAFE_BREAKPOINTS) && strncasecmp(name, UNSAFE_BREAKPOINTS, length) == 0)
+        return set_unsafe_breakpoints(call, source);
     struct cell cell;
     TRY(compute(call, source, &cell));
     return session_set(call->session, ALLOCATED(arena_substring(&call->arena, name, length)), cell);
@@ -103,9 +138,8 @@ const struct command command_set = {
     .most_words = 1,
     .summary = "Set $NAME to an expression or to a pipeline's one value; alone, list the variables",
     .help = "`set unsafe-breakpoints on` allows ptrace's breakpoints where perf's are forbidden; "
-            "they kill the process if coredig is killed with SIGKILL. "
-            "A pipeline must give one row. Its value is its only column, or else its number, "
-            "address or value.",
+            "they kill the process if coredig is killed with SIGKILL. A pipeline must give one "
+            "row. Its value is its only column, or else its number, address or value.",
     .example = "set total = (histogram | sum bytes); print $total / 1KiB",
     .table = {COLUMNS({"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0})},
     .works_without_target = true,

@@ -19,6 +19,7 @@ const struct command command_open = {
     .example = "open core.4711 ./App",
     .works_without_target = true,
     .pause = PAUSE_NEVER,
+    .changes_target = true,
     .run = run_open,
 };
 
@@ -72,9 +73,9 @@ static struct error *run_machine(struct call *call)
 const struct command command_machine = {
     .name = "machine",
     .summary = "Memory, processors and page size, as the target's runtime saw them",
-    .help = "In a container, physical_memory is the container's limit. memory_limit is what the "
-            "runtime lets "
-            "its heap reach: the heap limit if one is in force, and else physical_memory.",
+    .help =
+        "In a container, physical_memory is the container's limit. memory_limit is what the "
+        "runtime lets its heap reach: the heap limit if one is in force, and else physical_memory.",
     .example = "machine",
     .table =
         {
@@ -110,8 +111,7 @@ const struct command command_layout = {
     .name = "layout",
     .summary = "Each address and offset that coredig relies on, with its source",
     .help = "The sources are runtime (what it publishes about itself), symbols, dwarf, "
-            "disassembly, search and "
-            "table (by version).",
+            "disassembly, search and table (by version).",
     .example = "layout | where source == \"table\"",
     .table = {COLUMNS({"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0},
                       {"number", CELL_UNSIGNED, COLUMN_HIDDEN}, {"source", CELL_TEXT, 0})},
@@ -131,18 +131,35 @@ static struct error *emit_module(struct call *call, struct module *module)
     return emit(call, cell_address(module->start), cell_size(module->end - module->start),
                 cell_text(module->name), cell_text(symbols), cell_text(module->path),
                 cell_text(build_id.data), cell_text(binary ? binary->path : NULL),
-                cell_text(debug ? debug->path : NULL),
-                cell_text(problem ? problem->message : NULL));
+                cell_text(debug ? debug->path : NULL), cell_text(problem ? problem->message : NULL),
+                cell_lines(binary ? NULL : module->binary.tried),
+                cell_lines(debug ? NULL : module->debug.tried));
+}
+
+static struct error *emit_managed_module(void *context, const struct managed_module *module)
+{
+    struct call *call = context;
+    const char *pattern = call_word(call, 0);
+    if (pattern && !glob_match(pattern, module->name) && !file_is_called(module->name, pattern))
+        return NULL;
+    return emit(call, cell_if(module->start, cell_address(module->start)),
+                cell_if(module->size, cell_size(module->size)), cell_text(module->name),
+                cell_text(module->problem ? "none" : "metadata"), cell_text(module->path),
+                cell_unknown(), cell_unknown(), cell_unknown(),
+                cell_text(module->problem ? module->problem->message : NULL));
 }
 
 static struct error *run_modules(struct call *call)
 {
     const char *pattern = call_word(call, 0);
     vector_each (module, &call->program->modules->all) {
-        if (!pattern || glob_match(pattern, module->name) || module_is_called(module, pattern))
+        if (!pattern || glob_match(pattern, module->name) || file_is_called(module->name, pattern))
             TRY(emit_module(call, module));
     }
-    return NULL;
+    struct program *program = call->program;
+    return program_offers(program, modules)
+               ? program->runtime.modules(program->instance, emit_managed_module, call)
+               : NULL;
 }
 
 const struct command command_modules = {
@@ -150,13 +167,16 @@ const struct command command_modules = {
     .operands = "[GLOB]",
     .operand = OPERAND_WORD,
     .most_words = 1,
-    .summary = "Loaded programs and libraries, and the files found for them",
+    .summary = "Loaded programs, libraries and assemblies, and the files found for them",
+    .help = "tried lists where a binary that is missing was looked for, and debug_tried the same "
+            "for its debug file.",
     .example = "modules | select module build_id debug_file",
     .table = {COLUMNS(
         {"address", CELL_ADDRESS, 0}, {"size", CELL_SIZE, 0}, {"module", CELL_TEXT, 0},
         {"symbols", CELL_TEXT, 0}, {"path", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
         {"build_id", CELL_TEXT, COLUMN_HIDDEN}, {"binary", CELL_TEXT, COLUMN_HIDDEN},
-        {"debug_file", CELL_TEXT, COLUMN_HIDDEN}, {"problem", CELL_TEXT, COLUMN_OPTIONAL})},
+        {"debug_file", CELL_TEXT, COLUMN_HIDDEN}, {"problem", CELL_TEXT, COLUMN_OPTIONAL},
+        {"tried", CELL_LINES, COLUMN_OPTIONAL}, {"debug_tried", CELL_LINES, COLUMN_HIDDEN})},
     .run = run_modules,
 };
 

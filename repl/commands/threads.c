@@ -3,6 +3,7 @@
 #include "core/heap/walk.h"
 #include "core/stack/frames.h"
 #include "repl/commands/commands.h"
+#include "repl/selection.h"
 #include "repl/signal_names.h"
 
 // The innermost frame, or the innermost managed one if there is any.
@@ -41,7 +42,8 @@ static struct error *emit_thread(struct call *call, const struct thread *thread)
     char signal[SIGNAL_NAME_SIZE];
     return emit(call, cell_text(current ? "*" : NULL),
                 cell_unsigned((uint64_t)(thread - program->target->threads.items)),
-                cell_unsigned(thread->id), cell_bool(current), cell_text(thread->name),
+                cell_unsigned(thread->id), cell_bool(current),
+                cell_text(managed.name ? managed.name : thread->name), cell_text(managed.state),
                 cell_if(described, cell_bool(managed.is_managed)),
                 cell_text(fatal_signal_name(thread->signal.number, signal)), cell_text(exception),
                 cell_text(frame.function));
@@ -57,8 +59,8 @@ static struct error *run_threads(struct call *call)
 #define THREAD_COLUMNS                                                                             \
     COLUMNS({"", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL}, {"position", CELL_UNSIGNED, 0},  \
             {"thread", CELL_UNSIGNED, 0}, {"current", CELL_BOOL, COLUMN_HIDDEN},                   \
-            {"name", CELL_TEXT, COLUMN_OPTIONAL}, {"managed", CELL_BOOL, COLUMN_OPTIONAL},         \
-            {"signal", CELL_TEXT, COLUMN_OPTIONAL},                                                \
+            {"name", CELL_TEXT, COLUMN_OPTIONAL}, {"state", CELL_TEXT, COLUMN_OPTIONAL},           \
+            {"managed", CELL_BOOL, COLUMN_OPTIONAL}, {"signal", CELL_TEXT, COLUMN_OPTIONAL},       \
             {"exception", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},                            \
             {"function", CELL_TEXT, COLUMN_SHRINKS})
 
@@ -77,6 +79,7 @@ static struct error *run_thread(struct call *call)
     const struct thread *thread;
     TRY(call_named_thread(call, call_word(call, 0), &thread));
     call->session->thread = thread->id;
+    call->session->frame = cell_unknown();
     return emit_thread(call, thread);
 }
 
@@ -95,7 +98,14 @@ const struct command command_thread = {
 static struct error *emit_register(struct call *call, const struct thread *thread,
                                    const struct arch_register *known)
 {
-    uint64_t bits = thread->registers.values[known->number];
+    const struct registers *registers;
+    TRY(call_find_registers(call, &registers));
+    if (!registers_have(registers, known->number))
+        return call->words.count == 0
+                   ? NULL
+                   : emit(call, cell_text(known->name), cell_unknown(), cell_unknown(),
+                          cell_unknown(), cell_unsigned(thread->id));
+    uint64_t bits = registers->values[known->number];
     AUTO_TEXT struct text value = {0};
     AUTO_TEXT struct text symbol = {0};
     text_append_hex(&value, bits);
@@ -127,7 +137,8 @@ const struct command command_registers = {
     .operands = "[NAME...]",
     .operand = OPERAND_WORD,
     .most_words = MOST_REGISTERS,
-    .summary = "The selected thread's registers",
+    .summary = "The selected frame's registers",
+    .help = "A frame that has called another has only those that were saved.",
     .example = "registers rip rsp",
     .table = {COLUMNS({"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0},
                       {"number", CELL_UNSIGNED, COLUMN_HIDDEN},

@@ -34,8 +34,10 @@ static struct error *run_print(struct call *call)
         .call = call, .options.raw = call_option(call, "raw"), .describe = describe_in_hex};
     struct value value;
     TRY(call_option_number(call, "depth", &rows.depth));
-    if (rows.depth > 0)
+    if (rows.depth > 0) {
         call->table.columns = tree_table.columns;
+        call->table.top = 100;
+    }
     TRY(call_evaluate(call, call->expression, &value));
     TRY(emit_whole(&rows, value));
     return emit_parts(&rows, value);
@@ -53,12 +55,10 @@ const struct command command_print = {
             {"raw", NULL, "a collection's own fields instead of its contents", OPERAND_NONE},
         },
     .summary = "Evaluate an expression",
-    .help =
-        "Expressions are C's, over the target's globals, types, registers (@rip), static and "
-        "instance fields, "
-        "and $variables. Numbers are decimal unless marked; sizes such as 512MiB are numbers. The "
-        "functions are "
-        "poi(ADDR), sizeof() and matches(TEXT, GLOB). (object)ADDR is the managed object there.",
+    .help = "Expressions are C's, over the target's globals, types, registers (@rip), static and "
+            "instance fields, and $variables. Numbers are decimal unless marked; sizes such as "
+            "512MiB are numbers. The functions are poi(ADDR), sizeof() and matches(TEXT, GLOB). "
+            "(object)ADDR is the managed object there.",
     .example = "print WKS::gc_heap::settings.reason",
     .table = {PRINT_COLUMNS(0), .style = STYLE_BARE},
     .works_without_target = true,
@@ -128,6 +128,7 @@ static struct error *emit_type(struct call *call, struct value value)
         .call = call, .options.statics = true, .depth = 1, .describe = describe_bits};
     TRY(call_option_number(call, "depth", &rows.depth));
     const struct type *type = value.type;
+    uint64_t rows_before = call->rows;
     text_truncate(&call->note, 0);
     text_append(&call->note, type->name);
     if (!type->is_managed)
@@ -150,7 +151,7 @@ static struct error *emit_type(struct call *call, struct value value)
     }
     TRY(emit_parts(&rows, value));
     rows.depth = 0;
-    return call->has_emitted ? NULL : emit_whole(&rows, value);
+    return call->rows > rows_before ? NULL : emit_whole(&rows, value);
 }
 
 struct type_state {
@@ -215,8 +216,7 @@ const struct command command_type = {
     .options = {{"depth", "N", "open members N levels deep (1)", OPERAND_WORD}},
     .summary = "The members of a type or a global, with their values",
     .help = "With an address, shows the type laid over the memory there. For a bit field, bits is "
-            "its first bit and "
-            "its width.",
+            "its first bit and its width.",
     .example = "type WKS::gc_heap::settings",
     .table = {COLUMNS(PART_COLUMNS(0, 0, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_SHRINKS),
                       {"bits", CELL_TEXT, COLUMN_OPTIONAL})},

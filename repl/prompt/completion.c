@@ -62,7 +62,8 @@ static struct error *offer_native_names(struct completion *completion, bool with
     completion->prefix = ALLOCATED(
         arena_substring(completion->arena, completion->word, (size_t)(rest - completion->word)));
     if (strchr(rest, '.') && program_offers(program, statics))
-        return program->runtime.statics(program->instance, offer_static, completion);
+        return program->runtime.statics(program->instance, offer_static, completion,
+                                        &(struct partial){0});
     module = module ? module : program->modules->executable;
     if (!module || !rest[0])
         return NULL;

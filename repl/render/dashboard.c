@@ -29,10 +29,10 @@ static void append_trend(struct text *line, const double *history, size_t count)
         lowest = history[i] < lowest ? history[i] : lowest;
         highest = history[i] > highest ? history[i] : highest;
     }
-    for (size_t i = 0; i < count; i++)
-        text_append(line, marks[highest > lowest ? (size_t)((history[i] - lowest) /
-                                                            (highest - lowest) * (LEVELS - 1))
-                                                 : 0]);
+    for (size_t i = 0; i < count; i++) {
+        double height = highest > lowest ? (history[i] - lowest) / (highest - lowest) : 0;
+        text_append(line, marks[(size_t)(height * (LEVELS - 1))]);
+    }
 }
 
 struct error *dashboard_row(struct renderer *renderer, const struct cell *cells)

@@ -31,6 +31,11 @@ static const char *append_string(struct text *line, const char *string, char end
     return string;
 }
 
+void append_json_string(struct text *line, const char *string)
+{
+    append_string(line, string, '\0');
+}
+
 static void append_lines(struct text *line, const char *lines)
 {
     text_append_char(line, '[');

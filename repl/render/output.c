@@ -47,6 +47,7 @@ static struct error *release_held(struct output *output)
 struct error *output_write(struct output *output, const struct text *text)
 {
     TRY(text_check(text));
+    output->has_written |= text->length > 0;
     if (output->height == 0)
         return write_now(output, text);
     text_append_bytes(&output->held, text->data, text->length);

@@ -24,6 +24,7 @@ struct output {
     enum format format;
     bool colour;
     bool is_terminal;
+    bool has_written;
     bool may_close;  // its reader may stop reading, and that is no failure
     unsigned width;  // 0 unless it is a terminal
     unsigned height; // 0 unless long output goes to the pager

@@ -37,8 +37,10 @@ static struct error *write_row(struct renderer *renderer, const struct cell *cel
     if (format == FORMAT_CSV && renderer->rows == 0)
         TRY(write_csv_header(renderer));
     text_truncate(&renderer->line, 0);
-    (format == FORMAT_JSON ? append_json_row : append_csv_row)(&renderer->line, renderer->table,
-                                                               cells);
+    if (format == FORMAT_JSON)
+        append_json_row(&renderer->line, renderer->table, cells);
+    else
+        append_csv_row(&renderer->line, renderer->table, cells);
     return output_write(renderer->output, &renderer->line);
 }
 

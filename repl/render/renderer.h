@@ -31,7 +31,8 @@ struct error *render_single(struct output *output, const struct table *table,
 struct error *render_partial(struct output *output, const char *command,
                              const struct partial *partial) MUST_CHECK;
 
-// For renderer.c.
+// For renderer.c and pages.
+void append_json_string(struct text *line, const char *string);
 void append_json_row(struct text *line, const struct table *table, const struct cell *cells);
 void append_csv_row(struct text *line, const struct table *table, const struct cell *cells);
 struct error *text_layout_row(struct renderer *renderer, const struct cell *cells) MUST_CHECK;

@@ -115,6 +115,18 @@ static void measure_column(struct renderer *renderer, size_t index, bool complet
     layout->shown[layout->shown_count++] = shown;
 }
 
+// `placing` is COLUMN_LAST for the columns that have it, and 0 for the others.
+static void measure_columns(struct renderer *renderer, unsigned placing, bool complete)
+{
+    for (size_t i = 0; i < renderer->table->column_count; i++) {
+        const struct column *column = &renderer->table->columns[i];
+        bool is_in_line =
+            column->kind != CELL_LINES && !(column->flags & (COLUMN_HIDDEN | COLUMN_HEADING));
+        if (is_in_line && (column->flags & COLUMN_LAST) == placing)
+            measure_column(renderer, i, complete);
+    }
+}
+
 static void fit_to_terminal(struct renderer *renderer)
 {
     struct text_layout *layout = renderer->layout;
@@ -209,17 +221,11 @@ static struct error *write_waiting(struct renderer *renderer, bool complete)
 {
     struct text_layout *layout = renderer->layout;
     bool first = !layout->measured;
-    for (unsigned last = 0; first && last <= 1; last++) {
-        for (size_t i = 0; i < renderer->table->column_count; i++) {
-            unsigned flags = renderer->table->columns[i].flags;
-            bool goes_below = renderer->table->columns[i].kind == CELL_LINES;
-            if (!goes_below && !(flags & (COLUMN_HIDDEN | COLUMN_HEADING)) &&
-                !!(flags & COLUMN_LAST) == last)
-                measure_column(renderer, i, complete);
-        }
-    }
-    if (first)
+    if (first) {
+        measure_columns(renderer, 0, complete);
+        measure_columns(renderer, COLUMN_LAST, complete);
         fit_to_terminal(renderer);
+    }
     layout->measured = true;
     vector_each (row, &layout->waiting)
         TRY(write_row(renderer, *row, first && row == layout->waiting.items));

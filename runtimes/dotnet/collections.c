@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/heap/object.h"
+#include "runtimes/common/follow.h"
 
 #define GENERIC "System.Collections.Generic."
 
@@ -44,9 +45,7 @@ struct contents {
 static struct error *read_contents(struct heap *heap, const struct heap_object *object,
                                    const struct view *view, struct contents *contents)
 {
-    struct heap_object storage;
-    TRY(object_follow(heap, object, view->storage, &storage));
-    TRY(object_array(heap, &storage, &contents->array));
+    TRY(follow_to_array(heap, object, view->storage, &contents->array));
     TRY(object_field_bits(heap, object, view->used, &contents->used));
     if (view->removed)
         TRY(object_field_bits(heap, object, view->removed, &contents->removed));
@@ -88,12 +87,10 @@ static struct error *read_concurrent_array(struct heap *heap, const struct heap_
                                            const char *name, struct array_contents *array)
 {
     struct heap_object tables;
-    struct heap_object storage;
     TRY(object_follow(heap, dictionary, "_tables", &tables));
     if (!tables.type)
         return error_create(ERROR_NOT_FOUND, "the dictionary is still being constructed");
-    TRY(object_follow(heap, &tables, name, &storage));
-    TRY(object_array(heap, &storage, array));
+    TRY(follow_to_array(heap, &tables, name, array));
     return array->element ? NULL : error_create(ERROR_NOT_FOUND, "the elements' type is unknown");
 }
 

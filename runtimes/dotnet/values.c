@@ -16,6 +16,28 @@ enum {
     SECONDS_PER_DAY = 86400,
 };
 
+#define PRIMITIVE(KIND, NAME, SIZE, SIGNED)                                                        \
+    {                                                                                              \
+        .kind = (KIND), .name = (NAME), .size = (SIZE), .is_signed = (SIGNED), .is_managed = true  \
+    }
+
+const struct type dotnet_primitives[DOTNET_PRIMITIVE_COUNT] = {
+    [DOTNET_BOOLEAN] = PRIMITIVE(TYPE_BOOL, "System.Boolean", 1, false),
+    [DOTNET_CHAR] = PRIMITIVE(TYPE_CHARACTER, "System.Char", 2, false),
+    [DOTNET_SBYTE] = PRIMITIVE(TYPE_INTEGER, "System.SByte", 1, true),
+    [DOTNET_BYTE] = PRIMITIVE(TYPE_INTEGER, "System.Byte", 1, false),
+    [DOTNET_INT16] = PRIMITIVE(TYPE_INTEGER, "System.Int16", 2, true),
+    [DOTNET_UINT16] = PRIMITIVE(TYPE_INTEGER, "System.UInt16", 2, false),
+    [DOTNET_INT32] = PRIMITIVE(TYPE_INTEGER, "System.Int32", 4, true),
+    [DOTNET_UINT32] = PRIMITIVE(TYPE_INTEGER, "System.UInt32", 4, false),
+    [DOTNET_INT64] = PRIMITIVE(TYPE_INTEGER, "System.Int64", 8, true),
+    [DOTNET_UINT64] = PRIMITIVE(TYPE_INTEGER, "System.UInt64", 8, false),
+    [DOTNET_INTPTR] = PRIMITIVE(TYPE_INTEGER, "System.IntPtr", 8, true),
+    [DOTNET_UINTPTR] = PRIMITIVE(TYPE_INTEGER, "System.UIntPtr", 8, false),
+    [DOTNET_SINGLE] = PRIMITIVE(TYPE_FLOAT, "System.Single", 4, false),
+    [DOTNET_DOUBLE] = PRIMITIVE(TYPE_FLOAT, "System.Double", 8, false),
+};
+
 // These two layouts are fixed by COM, with which the types are interchangeable.
 struct decimal {
     uint32_t flags;

@@ -9,31 +9,23 @@ enum {
     PARTS = GC_GENERATIONS + 2
 };
 
-static struct error *find_queue(struct dotnet_gc *gc, struct layout *layout,
-                                const struct gc_heap *heap, uint64_t *queue)
+static struct error *find_queue(struct dotnet_gc *gc, const struct gc_heap *heap, uint64_t *queue)
 {
-    uint64_t variable;
-    if (!gc->is_server) {
-        TRY(layout_read_word(layout, GC_VARS_FINALIZE_QUEUE, gc->variables, &variable));
-        return target_read_word(gc->target, variable, queue);
-    }
-    uint64_t index;
-    uint64_t offset;
-    TRY(layout_read_word(&gc->layout, GC_VARS_HEAP_OFFSETS, gc->variables, &variable));
-    TRY(layout_get(layout, GC_HEAP_OFFSETS_FINALIZE_QUEUE, &index));
-    TRY(target_read_unsigned(gc->target, variable + index * sizeof(int32_t), sizeof(int32_t),
-                             &offset));
-    return target_read_word(gc->target, heap->address + offset, queue);
+    uint64_t member;
+    TRY(gc_locate_member(gc, heap, GC_VARS_FINALIZE_QUEUE, GC_HEAP_OFFSETS_FINALIZE_QUEUE,
+                         &member));
+    return target_read_word(gc->target, member, queue);
 }
 
-static struct error *visit_queue(struct dotnet_gc *gc, struct layout *layout, uint64_t queue,
-                                 finalizable_visitor *visit, void *context)
+static struct error *visit_queue(struct dotnet_gc *gc, uint64_t queue, finalizable_visitor *visit,
+                                 void *context)
 {
     uint64_t slot;
-    TRY(layout_read_word(layout, GC_FINALIZE_ARRAY, queue, &slot));
+    TRY(layout_read_word(&gc->layout, GC_FINALIZE_ARRAY, queue, &slot));
     for (unsigned part = 0; part < PARTS; part++) {
         uint64_t end;
-        TRY(layout_read_word(layout, GC_FINALIZE_FILL_POINTERS, queue + part * sizeof(end), &end));
+        TRY(layout_read_word(&gc->layout, GC_FINALIZE_FILL_POINTERS, queue + part * sizeof(end),
+                             &end));
         if (end < slot || (end - slot) / sizeof(slot) > UINT32_MAX)
             return error_create(
                 ERROR_CORRUPT, "the finalizer queue at 0x%" PRIx64 " is damaged; take another dump",
@@ -48,16 +40,33 @@ static struct error *visit_queue(struct dotnet_gc *gc, struct layout *layout, ui
     return NULL;
 }
 
-struct error *gc_each_finalizable(struct dotnet_gc *gc, finalizable_visitor *visit, void *context)
+struct error *gc_each_finalizable(void *instance, finalizable_visitor *visit, void *context)
 {
-    CLEANUP(layout_deinit) struct layout layout = {0};
+    struct dotnet_gc *gc = instance;
     AUTO_VECTOR gc_heaps heaps = {0};
-    TRY(gc_root_layout_init(gc, &layout));
     TRY(gc_list_heaps(gc, &heaps));
     vector_each (heap, &heaps) {
         uint64_t queue;
-        TRY(find_queue(gc, &layout, heap, &queue));
-        TRY(visit_queue(gc, &layout, queue, visit, context));
+        TRY(find_queue(gc, heap, &queue));
+        TRY(visit_queue(gc, queue, visit, context));
     }
     return NULL;
+}
+
+struct root_listing {
+    root_visitor *visit;
+    void *context;
+};
+
+static struct error *visit_if_ready(void *context, const struct finalizable *finalizable)
+{
+    const struct root_listing *listing = context;
+    struct root root = {
+        .kind = ROOT_FINALIZER, .name = "finalizer queue", .object = finalizable->object};
+    return finalizable->is_ready ? listing->visit(listing->context, &root) : NULL;
+}
+
+struct error *gc_each_finalizer_root(struct dotnet_gc *gc, root_visitor *visit, void *context)
+{
+    return gc_each_finalizable(gc, visit_if_ready, &(struct root_listing){visit, context});
 }

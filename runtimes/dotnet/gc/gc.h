@@ -1,5 +1,7 @@
 // The collector that Native AOT and CoreCLR share, workstation and server. A runtime's plugin finds
-// the collector's table of variables (GcDacVars) and its threads; the rest is here.
+// the collector's table of variables (GcDacVars) and its threads; the rest is here. A plugin's
+// instance begins with its dotnet_gc, so that the functions which take an instance can stand in its
+// table as they are.
 #pragma once
 
 #include "core/program.h"
@@ -7,9 +9,20 @@
 enum {
     GC_ALIGNMENT = 8,
     GC_MIN_OBJECT_SIZE = 24,
+    GC_OBJECT_HEADER = 8, // the word before its type pointer, which its size includes
     GC_LENGTH_OFFSET = 8, // of an array or a string
-    GC_OLDEST = 2,        // the generations after it are for large and for pinned objects
+    // The collector marks and pins an object in the low bits of its type pointer.
+    GC_TYPE_POINTER_FLAGS = 7,
+    GC_OLDEST = 2, // the generations after it are for large and for pinned objects
     GC_GENERATIONS = 5,
+};
+
+// What a GcDacVars can be believed to say.
+enum {
+    GC_KNOWN_INTERFACE = 2,
+    GC_SMALLEST_GENERATION = 64, // the size of a generation's record
+    GC_LARGEST_GENERATION = 1024,
+    GC_HEAP_COUNT_LIMIT = 4096,
 };
 
 enum gc_row {
@@ -23,10 +36,14 @@ enum gc_row {
     GC_VARS_HEAP_COUNT,
     GC_VARS_HEAPS,
     GC_VARS_INVALID_COUNT,
+    GC_VARS_REFUSAL,
     GC_VARS_HEAP_OFFSETS,
     GC_VARS_GENERATION_OFFSETS,
+    GC_VARS_BOOKKEEPING,
+    GC_VARS_TABLE_HEADER_SIZE,
     GC_HEAP_OFFSETS_ALLOC_ALLOCATED,
     GC_HEAP_OFFSETS_EPHEMERAL_SEGMENT,
+    GC_HEAP_OFFSETS_REFUSAL,
     GC_HEAP_OFFSETS_GENERATION_TABLE,
     GC_GENERATION_OFFSETS_ALLOCATION_START,
     GC_GENERATION_CONTEXT,
@@ -41,11 +58,14 @@ enum gc_row {
     GC_SEGMENT_MEM,
     GC_SEGMENT_FLAGS,
     GC_SEGMENT_NEXT,
+    GC_INTERFACE,
+    GC_SUSPENDING, // not 0 from the request to suspend threads until they resume
     GC_STARTED,
     GC_BACKGROUND_RUNNING,
     GC_PHYSICAL_MEMORY,
     GC_MEMORY_IS_RESTRICTED,
     GC_HARD_LIMIT,
+    GC_BOOKKEEPING,
     GC_SETTINGS,
     GC_SETTINGS_INDEX,
     GC_SETTINGS_GENERATION,
@@ -99,17 +119,37 @@ enum gc_row {
     GC_RECORDED_GENERATION_SIZE,
     GC_RECORDED_BEFORE,
     GC_RECORDED_AFTER,
+
+    GC_VARS_HANDLE_MAP,
+    GC_MAP_BUCKETS,
+    GC_MAP_NEXT,
+    GC_MAP_BUCKET_COUNT,
+    GC_BUCKET_TABLES,
+    GC_TABLE_SEGMENTS,
+    GC_HANDLES_NEXT,
+    GC_HANDLES_TABLE,
+    GC_HANDLES_BLOCK_TYPES,
+    GC_HANDLES_DATA_BLOCKS,
+    GC_HANDLES_FIRST,
+    GC_HANDLES_BLOCK_COUNT,
+    GC_HANDLES_PER_BLOCK,
+    GC_VARS_FINALIZE_QUEUE,
+    GC_HEAP_OFFSETS_FINALIZE_QUEUE,
+    GC_FINALIZE_ARRAY,
+    GC_FINALIZE_FILL_POINTERS,
     GC_ROW_COUNT,
 };
 
 extern const struct layout_spec gc_layout_specs[GC_ROW_COUNT];
 
 struct dotnet_gc {
+    struct program *program;
     struct target *target;
     struct layout layout;
     uint64_t variables;
     uint64_t generation_size;
     bool is_server;
+    bool has_segments; // the older arrangement, in which the young generations share one
 };
 
 // One of the collector's heaps; the workstation collector has one.
@@ -122,8 +162,9 @@ struct gc_heap {
 
 typedef VECTOR(struct gc_heap) gc_heaps;
 
-// Checks the table's invariants. The sources' scope is set here.
-struct error *dotnet_gc_init(struct dotnet_gc *gc, uint64_t variables,
+// Checks the table's invariants. The sources' scope is set here, and their module if the collector
+// is a library of its own.
+struct error *dotnet_gc_init(struct dotnet_gc *gc, struct program *program, uint64_t variables,
                              const struct layout_sources *sources) MUST_CHECK;
 void dotnet_gc_deinit(struct dotnet_gc *gc);
 
@@ -132,8 +173,16 @@ struct error *gc_list_heaps(struct dotnet_gc *gc, gc_heaps *heaps) MUST_CHECK;
 
 // The first `count` of the server collector's, whether in use or not.
 struct error *gc_list_heaps_up_to(struct dotnet_gc *gc, uint64_t count, gc_heaps *heaps) MUST_CHECK;
+// The address of one of a heap's members. GcDacVars has a `pointer` to the workstation's, and the
+// offset of the server's at an `index` of an array.
+struct error *gc_locate_member(struct dotnet_gc *gc, const struct gc_heap *heap,
+                               enum gc_row pointer, enum gc_row index, uint64_t *address)
+    MUST_CHECK;
 struct error *gc_find_dynamic_data(struct dotnet_gc *gc, const struct gc_heap *heap,
                                    unsigned generation, uint64_t *address) MUST_CHECK;
+
+// All of the map but its regions and its state.
+void gc_describe_heap(struct heap_map *map);
 
 // Everything but the threads' allocation contexts, which the plugin adds.
 struct error *gc_map_heap(struct dotnet_gc *gc, struct heap_map *map) MUST_CHECK;
@@ -144,32 +193,43 @@ struct gc_activity {
     bool moving;   // the heap's structures are invalid
     bool blocking; // a collection that stops the program has begun
     bool background;
+
+    // The server collector also does this, outside any collection, to change its heaps.
+    bool suspending;
 };
 
-// Without symbols only `moving` can be seen.
+// Without the collector's code only `moving` can be seen.
 struct error *gc_read_activity(struct dotnet_gc *gc, struct gc_activity *activity) MUST_CHECK;
 
 // The index, generation and reason alone.
 struct error *gc_read_summary(struct dotnet_gc *gc, struct collection *collection) MUST_CHECK;
-struct error *gc_read_collection(struct dotnet_gc *gc, struct collection *collection) MUST_CHECK;
-struct error *gc_each_generation(struct dotnet_gc *gc, generation_visitor *visit, void *context)
-    MUST_CHECK;
-struct error *gc_each_setting(struct dotnet_gc *gc, setting_visitor *visit, void *context)
-    MUST_CHECK;
 
 // Fills in all but the number of processors.
 struct error *gc_read_machine(struct dotnet_gc *gc, struct machine *machine) MUST_CHECK;
 
-// For a live process. `suspension_flag` is the address of the runtime's 32-bit flag that is not 0
-// from the request to suspend threads until they resume.
-struct error *gc_read_meter(struct dotnet_gc *gc, struct meter *meter) MUST_CHECK;
-struct error *gc_each_finished(struct dotnet_gc *gc, uint64_t suspension_flag,
-                               record_visitor *visit, void *context) MUST_CHECK;
-struct error *gc_choose_probes(struct dotnet_gc *gc, uint64_t suspension_flag,
-                               enum probe_purpose purpose, struct collection_probes *probes)
+// Appends why the collector last refused a request, and gives its bytes; 0 if there was none.
+struct error *gc_describe_refusal(struct dotnet_gc *gc, struct text *detail, uint64_t *requested)
     MUST_CHECK;
-struct error *gc_read_probe(struct dotnet_gc *gc, uint64_t suspension_flag,
-                            const struct probe *probe, struct probe_reading *reading) MUST_CHECK;
+
+// Members of struct runtime.
+struct error *gc_read_collection(void *instance, struct collection *collection) MUST_CHECK;
+struct error *gc_each_generation(void *instance, generation_visitor *visit, void *context)
+    MUST_CHECK;
+struct error *gc_each_setting(void *instance, setting_visitor *visit, void *context) MUST_CHECK;
+struct error *gc_allocation_probes(void *instance, struct allocation_probes *probes) MUST_CHECK;
+struct error *gc_read_allocation(void *instance, const struct thread *thread,
+                                 struct allocation *allocation) MUST_CHECK;
+struct error *gc_claim_memory(void *instance, claim_visitor *visit, void *context) MUST_CHECK;
+struct error *gc_is_collecting(void *instance, bool *collecting) MUST_CHECK;
+struct error *gc_read_meter(void *instance, struct meter *meter) MUST_CHECK;
+struct error *gc_each_finished(void *instance, record_visitor *visit, void *context) MUST_CHECK;
+struct error *gc_choose_probes(void *instance, enum probe_purpose purpose,
+                               struct collection_probes *probes) MUST_CHECK;
+struct error *gc_read_probe(void *instance, const struct probe *probe, const struct thread *thread,
+                            struct probe_reading *reading) MUST_CHECK;
+
+// As `info` shows it; NULL until the collector has been found.
+const char *gc_name(const struct dotnet_gc *gc);
 
 // "gen0", "gen1", "gen2", "loh" or "poh"; NULL for any other number.
 const char *gc_generation_name(uint64_t number);

@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
+#include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
 
 enum {
-    MOST_MAPS = 1024,
     MOST_TABLES = 4096, // in a bucket
     NO_BLOCK = 0xff,
 };
@@ -31,7 +31,6 @@ static const struct {
 
 struct handle_walk {
     struct dotnet_gc *gc;
-    struct layout layout;
     struct map seen; // tables and segments
     root_visitor *visit;
     void *context;
@@ -44,7 +43,7 @@ static struct error *broken(uint64_t address)
 
 static struct error *visit_block(struct handle_walk *walk, uint64_t segment, uint64_t block)
 {
-    struct layout *layout = &walk->layout;
+    struct layout *layout = &walk->gc->layout;
     uint64_t kind;
     uint64_t data_block;
     uint64_t first;
@@ -78,7 +77,7 @@ static struct error *visit_block(struct handle_walk *walk, uint64_t segment, uin
 
 static struct error *visit_table(struct handle_walk *walk, uint64_t table)
 {
-    struct layout *layout = &walk->layout;
+    struct layout *layout = &walk->gc->layout;
     uint64_t segment;
     uint64_t blocks;
     TRY(map_put(&walk->seen, table, walk));
@@ -102,8 +101,8 @@ static bool is_new_table(struct handle_walk *walk, uint64_t table)
     uint64_t segment;
     uint64_t owner;
     return !map_get(&walk->seen, table) &&
-           !failed(layout_read_word(&walk->layout, GC_TABLE_SEGMENTS, table, &segment)) &&
-           !failed(layout_read_word(&walk->layout, GC_HANDLES_TABLE, segment, &owner)) &&
+           !failed(layout_read_word(&walk->gc->layout, GC_TABLE_SEGMENTS, table, &segment)) &&
+           !failed(layout_read_word(&walk->gc->layout, GC_HANDLES_TABLE, segment, &owner)) &&
            owner == table;
 }
 
@@ -115,7 +114,7 @@ static struct error *visit_bucket(struct handle_walk *walk, uint64_t bucket)
     AUTO_VECTOR gc_heaps heaps = {0};
     uint64_t tables;
     TRY(gc_list_heaps(gc, &heaps));
-    TRY(layout_read_word(&walk->layout, GC_BUCKET_TABLES, bucket, &tables));
+    TRY(layout_read_word(&walk->gc->layout, GC_BUCKET_TABLES, bucket, &tables));
     for (uint64_t i = 0; i < (gc->is_server ? MOST_TABLES : 1); i++) {
         uint64_t table;
         if (failed(target_read_word(gc->target, tables + i * sizeof(table), &table)) ||
@@ -128,16 +127,15 @@ static struct error *visit_bucket(struct handle_walk *walk, uint64_t bucket)
 
 static struct error *visit_maps(struct handle_walk *walk)
 {
-    struct layout *layout = &walk->layout;
+    struct layout *layout = &walk->gc->layout;
     uint64_t map;
     uint64_t count;
-    TRY(gc_root_layout_init(walk->gc, layout));
     TRY(layout_get(layout, GC_MAP_BUCKET_COUNT, &count));
     TRY(layout_read_word(layout, GC_VARS_HANDLE_MAP, walk->gc->variables, &map));
-    for (unsigned passed = 0; map; passed++) {
-        if (passed == MOST_MAPS)
-            return broken(map);
+    struct list_guard guard = {.items = "handle maps"};
+    while (map) {
         uint64_t buckets;
+        TRY(list_guard_step(&guard, map));
         TRY(layout_read_word(layout, GC_MAP_BUCKETS, map, &buckets));
         for (uint64_t i = 0; i < count; i++) {
             uint64_t bucket;
@@ -154,7 +152,6 @@ struct error *gc_each_handle(struct dotnet_gc *gc, root_visitor *visit, void *co
 {
     struct handle_walk walk = {.gc = gc, .visit = visit, .context = context};
     struct error *error = visit_maps(&walk);
-    layout_deinit(&walk.layout);
     map_deinit(&walk.seen);
     return error;
 }

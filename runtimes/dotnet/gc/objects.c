@@ -5,14 +5,10 @@
 #include "runtimes/dotnet/gc/gc.h"
 
 enum {
-    // The collector marks and pins an object in the low bits of its type pointer.
-    TYPE_POINTER_FLAGS = 7,
     // An object's size includes the word before its type pointer.
     OBJECT_HEADER = 8,
     SLOT = sizeof(uint64_t),
     MOST_SERIES = 1 << 16,
-    // The processor does not fetch ahead across pages by itself.
-    PREFETCH_DISTANCE = 1024,
 };
 
 // A GCDesc grows down from the MethodTable: a count, then that many of these.
@@ -29,29 +25,15 @@ struct value_series {
 
 static inline bool step(const struct type_cache *types, struct scan_lane *lane)
 {
-    uint64_t address = lane->next;
-    if (UNLIKELY(address >= lane->readable))
+    if (UNLIKELY(lane->next >= lane->readable))
         return false;
-    const uint8_t *bytes = lane->bytes;
-    __builtin_prefetch(bytes + PREFETCH_DISTANCE);
-    uint64_t id = load_u64(bytes) & ~(uint64_t)TYPE_POINTER_FLAGS;
-    const struct type_slot *slot = type_cache_find(types, id);
-    if (UNLIKELY(!slot->type)) {
-        lane->stop = SCAN_UNKNOWN_TYPE;
-        lane->unknown_type = id;
+    uint64_t id = load_u64(lane->bytes) & ~(uint64_t)GC_TYPE_POINTER_FLAGS;
+    const struct type_slot *slot = scan_find_type(types, lane, id);
+    if (UNLIKELY(!slot))
         return false;
-    }
     // Multiplying by an element size of 0 is quicker than a branch that depends on the type.
-    uint64_t elements = (uint64_t)slot->element_size * load_u32(bytes + GC_LENGTH_OFFSET);
-    uint64_t size = align_up(slot->base_size + elements, GC_ALIGNMENT);
-    if (UNLIKELY(size > lane->end - address)) {
-        lane->stop = SCAN_BAD_SIZE;
-        return false;
-    }
-    lane->objects[lane->count++] = (struct heap_object){address, size, slot->type};
-    lane->next = address + size;
-    lane->bytes = bytes + size;
-    return true;
+    uint64_t elements = (uint64_t)slot->element_size * load_u32(lane->bytes + GC_LENGTH_OFFSET);
+    return scan_take_object(lane, slot, align_up(slot->base_size + elements, GC_ALIGNMENT));
 }
 
 void gc_scan(void *instance, const struct type_cache *types, struct scan_lane *lanes,

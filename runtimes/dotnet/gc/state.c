@@ -1,8 +1,6 @@
-// What the collector last did, its budgets, its configuration, and the machine as it saw it.
+// What the collector last did, its budgets, and the machine as it saw it.
 
 #include "runtimes/dotnet/gc/gc.h"
-
-#define SETTING_PREFIX "GCConfig::s_Updated"
 
 struct reason {
     const char *name;
@@ -45,24 +43,25 @@ static const struct {
     const char *name;
     enum gc_row row;
     enum detail_form form;
+    bool is_outcome; // the collector decides it as it goes
 } details[] = {
-    {"background", GC_SETTINGS_CONCURRENT, AS_FLAG},
-    {"compacting", GC_SETTINGS_COMPACTION, AS_FLAG},
-    {"pause_mode", GC_SETTINGS_PAUSE_MODE, AS_PAUSE_MODE},
-    {"memory_load", GC_SETTINGS_MEMORY_LOAD, AS_NUMBER},
-    {"available_memory", GC_SETTINGS_AVAILABLE_MEMORY, AS_BYTES},
-    {"promotion", GC_SETTINGS_PROMOTION, AS_FLAG},
-    {"demotion", GC_SETTINGS_DEMOTION, AS_FLAG},
-    {"loh_compaction", GC_SETTINGS_LOH_COMPACTION, AS_FLAG},
-    {"found_finalizers", GC_SETTINGS_FOUND_FINALIZERS, AS_FLAG},
-    {"during_background", GC_SETTINGS_DURING_BACKGROUND, AS_FLAG},
-    {"heap_expansion", GC_SETTINGS_HEAP_EXPANSION, AS_FLAG},
-    {"card_bundles", GC_SETTINGS_CARD_BUNDLES, AS_FLAG},
-    {"minimal_gc", GC_SETTINGS_MINIMAL, AS_FLAG},
-    {"should_lock_elevation", GC_SETTINGS_LOCK_ELEVATION, AS_FLAG},
-    {"elevation_reduced", GC_SETTINGS_ELEVATION_REDUCED, AS_FLAG},
-    {"elevation_locked_count", GC_SETTINGS_ELEVATION_LOCKED_COUNT, AS_NUMBER},
-    {"gen0_reduction_count", GC_SETTINGS_GEN0_REDUCTION_COUNT, AS_NUMBER},
+    {"background", GC_SETTINGS_CONCURRENT, AS_FLAG, false},
+    {"compacting", GC_SETTINGS_COMPACTION, AS_FLAG, true},
+    {"pause_mode", GC_SETTINGS_PAUSE_MODE, AS_PAUSE_MODE, false},
+    {"memory_load", GC_SETTINGS_MEMORY_LOAD, AS_NUMBER, false},
+    {"available_memory", GC_SETTINGS_AVAILABLE_MEMORY, AS_BYTES, false},
+    {"promotion", GC_SETTINGS_PROMOTION, AS_FLAG, true},
+    {"demotion", GC_SETTINGS_DEMOTION, AS_FLAG, true},
+    {"loh_compaction", GC_SETTINGS_LOH_COMPACTION, AS_FLAG, true},
+    {"found_finalizers", GC_SETTINGS_FOUND_FINALIZERS, AS_FLAG, true},
+    {"during_background", GC_SETTINGS_DURING_BACKGROUND, AS_FLAG, false},
+    {"heap_expansion", GC_SETTINGS_HEAP_EXPANSION, AS_FLAG, true},
+    {"card_bundles", GC_SETTINGS_CARD_BUNDLES, AS_FLAG, false},
+    {"minimal_gc", GC_SETTINGS_MINIMAL, AS_FLAG, false},
+    {"should_lock_elevation", GC_SETTINGS_LOCK_ELEVATION, AS_FLAG, false},
+    {"elevation_reduced", GC_SETTINGS_ELEVATION_REDUCED, AS_FLAG, false},
+    {"elevation_locked_count", GC_SETTINGS_ELEVATION_LOCKED_COUNT, AS_NUMBER, false},
+    {"gen0_reduction_count", GC_SETTINGS_GEN0_REDUCTION_COUNT, AS_NUMBER, false},
 };
 
 static struct cell detail_cell(enum detail_form form, uint64_t bits)
@@ -86,20 +85,23 @@ struct error *gc_read_summary(struct dotnet_gc *gc, struct collection *collectio
     TRY(layout_read(layout, GC_SETTINGS_GENERATION, settings, sizeof(int32_t), &generation));
     TRY(layout_read(layout, GC_SETTINGS_REASON, settings, sizeof(int32_t), &reason));
 
-    bool has_reason = index > 0 && reason < ARRAY_SIZE(reasons);
+    struct reason why = {0};
+    if (index == 0)
+        why.explanation = "nothing has been collected yet";
+    else if (reason < ARRAY_SIZE(reasons))
+        why = reasons[reason];
     *collection = (struct collection){
         .index = cell_unsigned(index),
         .generation = cell_if(index > 0, cell_text(gc_generation_name(generation))),
-        .reason = cell_text(has_reason ? reasons[reason].name : NULL),
-        .explanation = cell_text(has_reason ? reasons[reason].explanation
-                                 : index    ? NULL
-                                            : "nothing has been collected yet"),
+        .reason = cell_text(why.name),
+        .explanation = cell_text(why.explanation),
     };
     return NULL;
 }
 
-struct error *gc_read_collection(struct dotnet_gc *gc, struct collection *collection)
+struct error *gc_read_collection(void *instance, struct collection *collection)
 {
+    struct dotnet_gc *gc = instance;
     struct layout *layout = &gc->layout;
     struct gc_activity activity;
     uint64_t settings;
@@ -113,8 +115,11 @@ struct error *gc_read_collection(struct dotnet_gc *gc, struct collection *collec
         size_t size = detail->form == AS_BYTES ? sizeof(uint64_t) : sizeof(int32_t);
         bool known = !failed(layout_read(layout, detail->row, settings, size, &bits));
         known &= collection->index.bits > 0 || detail->form == AS_PAUSE_MODE;
-        collection->details[collection->detail_count++] =
-            (struct named_cell){detail->name, cell_if(known, detail_cell(detail->form, bits))};
+        known &= !(detail->is_outcome && activity.blocking);
+        // The collector measures the load only before some collections.
+        known &= detail->row != GC_SETTINGS_MEMORY_LOAD || bits > 0;
+        collection->details[collection->detail_count++] = (struct named_cell){
+            .name = detail->name, .cell = cell_if(known, detail_cell(detail->form, bits))};
     }
     return NULL;
 }
@@ -162,8 +167,9 @@ static struct error *add_heap(struct dotnet_gc *gc, const struct gc_heap *heap, 
     return add_bytes(gc, GC_STATIC_MAX_SIZE, fixed, &sum->max_budget);
 }
 
-struct error *gc_each_generation(struct dotnet_gc *gc, generation_visitor *visit, void *context)
+struct error *gc_each_generation(void *instance, generation_visitor *visit, void *context)
 {
+    struct dotnet_gc *gc = instance;
     AUTO_VECTOR gc_heaps heaps = {0};
     TRY(gc_list_heaps(gc, &heaps));
     for (unsigned number = 0; number < GC_GENERATIONS; number++) {
@@ -176,40 +182,6 @@ struct error *gc_each_generation(struct dotnet_gc *gc, generation_visitor *visit
     return visit(context, &(struct generation){.name = "frozen"});
 }
 
-struct setting_listing {
-    struct target *target;
-    setting_visitor *visit;
-    void *context;
-    size_t count;
-};
-
-// Each setting is a bool or an int64_t, which the symbol's size tells apart.
-static struct error *list_setting(void *context, const struct symbol *symbol)
-{
-    struct setting_listing *listing = context;
-    if (!starts_with(symbol->name, SETTING_PREFIX) ||
-        (symbol->size != sizeof(bool) && symbol->size != sizeof(int64_t)))
-        return NULL;
-    uint64_t bits;
-    TRY(target_read_unsigned(listing->target, symbol->address, symbol->size, &bits));
-    struct named_cell setting = {
-        .name = symbol->name + strlen(SETTING_PREFIX),
-        .cell = symbol->size == sizeof(bool) ? cell_bool(bits) : cell_integer((int64_t)bits),
-    };
-    listing->count++;
-    return listing->visit(listing->context, &setting);
-}
-
-struct error *gc_each_setting(struct dotnet_gc *gc, setting_visitor *visit, void *context)
-{
-    struct module *module = gc->layout.sources.module;
-    struct setting_listing listing = {.target = gc->target, .visit = visit, .context = context};
-    TRY(module_match_symbols(module, SETTING_PREFIX "*", list_setting, &listing));
-    return listing.count
-               ? NULL
-               : module_lacks_debug_file(module, "cannot locate the collector's settings");
-}
-
 struct error *gc_read_machine(struct dotnet_gc *gc, struct machine *machine)
 {
     uint64_t physical;
@@ -217,11 +189,12 @@ struct error *gc_read_machine(struct dotnet_gc *gc, struct machine *machine)
     uint64_t restricted;
     TRY(layout_read_word(&gc->layout, GC_PHYSICAL_MEMORY, 0, &physical));
     TRY(layout_read_word(&gc->layout, GC_HARD_LIMIT, 0, &hard_limit));
-    TRY(layout_read(&gc->layout, GC_MEMORY_IS_RESTRICTED, 0, sizeof(bool), &restricted));
+
     machine->physical_memory = cell_size(physical);
     machine->memory_limit = cell_size(hard_limit ? hard_limit : physical);
-    machine->limited_by = cell_text(restricted   ? "container"
-                                    : hard_limit ? "heap limit"
-                                                 : "physical memory");
+    if (!failed(layout_read(&gc->layout, GC_MEMORY_IS_RESTRICTED, 0, sizeof(bool), &restricted)))
+        machine->limited_by = cell_text(restricted   ? "container"
+                                        : hard_limit ? "heap limit"
+                                                     : "physical memory");
     return NULL;
 }

@@ -15,6 +15,11 @@
         .name = (NAME), .kind = (KIND), .defaults = { __VA_ARGS__ }                                \
     }
 
+#define MEMBER(NAME, VALUE)                                                                        \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), .defaults = { {8, (VALUE)} }      \
+    }
+
 // A thread's record was renamed in .NET 9.
 #define THREAD(MEMBER)                                                                             \
     {                                                                                              \
@@ -33,7 +38,7 @@ const struct layout_spec aot_layout_specs[AOT_ROW_COUNT] = {
     [AOT_MODULE_HEADER] = {.name = "ReadyToRunHeader", .kind = LAYOUT_ADDRESS},
     [AOT_VERSION_STRING] = {.name = "runtime version string", .kind = LAYOUT_ADDRESS},
     [AOT_PROCESSOR_COUNT] = SYMBOL("g_RhNumberOfProcessors"),
-    [AOT_TRAP_THREADS] = SYMBOL("RhpTrapThreads"),
+
     [AOT_INSTANCE_THREAD_STORE] = PUBLISHED("RuntimeInstance.m_pThreadStore", LAYOUT_OFFSET),
     [AOT_STORE_THREADS] = PUBLISHED("ThreadStore.m_ThreadList", LAYOUT_OFFSET),
     [AOT_THREAD_NEXT] = THREAD("m_pNext"),
@@ -47,14 +52,12 @@ const struct layout_spec aot_layout_specs[AOT_ROW_COUNT] = {
                             .published = {"ee_alloc_context.m_rgbAllocContextBuffer"},
                             .defaults = {{8, 0}}},
     [AOT_THREAD_EXCEPTIONS] = THREAD("m_pExInfoStackHead"),
-    [AOT_THREAD_HIJACKED_SLOT] = {.name = "Thread.m_ppvHijackedReturnAddressLocation",
-                                  .kind = LAYOUT_OFFSET,
-                                  .native = "Thread.m_ppvHijackedReturnAddressLocation",
-                                  .defaults = {{8, 104}}},
-    [AOT_THREAD_HIJACKED_RETURN] = {.name = "Thread.m_pvHijackedReturnAddress",
-                                    .kind = LAYOUT_OFFSET,
-                                    .native = "Thread.m_pvHijackedReturnAddress",
-                                    .defaults = {{8, 112}}},
+    [AOT_THREAD_HIJACKED_SLOT] = MEMBER("Thread.m_ppvHijackedReturnAddressLocation", 104),
+    [AOT_THREAD_HIJACKED_RETURN] = MEMBER("Thread.m_pvHijackedReturnAddress", 112),
+    [AOT_THREAD_STATICS] = MEMBER("Thread.m_pThreadLocalStatics", 144),
+    [AOT_THREAD_INLINED_STATICS] = MEMBER("Thread.m_pInlinedThreadLocalStatics", 152),
+    [AOT_INLINED_STORE] = MEMBER("InlinedThreadStaticRoot.m_threadStaticsBase", 0),
+    [AOT_INLINED_NEXT] = MEMBER("InlinedThreadStaticRoot.m_next", 8),
     [AOT_EXCEPTION_INFO_OBJECT] = PUBLISHED("ExInfo.m_exception", LAYOUT_OFFSET),
     [AOT_EXCEPTION_INFO_PREVIOUS] = BY_VERSION("ExInfo.m_pPrevExInfo", LAYOUT_OFFSET, {8, 0}),
     [AOT_EXCEPTION_INFO_CONTEXT] = BY_VERSION("ExInfo.m_pExContext", LAYOUT_OFFSET, {8, 8}),
@@ -71,6 +74,8 @@ const struct layout_spec aot_layout_specs[AOT_ROW_COUNT] = {
                                             {8, 0x01000000}, {9, 0x00200000}, {10, 0}),
     [AOT_DEFINITION_ARITY] =
         BY_VERSION("MethodTable.GenericParameterCount", LAYOUT_OFFSET, {8, 0}, {9, 4}),
+    [AOT_FLAG_HAS_ENTRY_POINT] =
+        BY_VERSION("InvokeTableFlags.HasEntrypoint", LAYOUT_NUMBER, {8, 0x20}),
     [AOT_HANDLE_KIND_BITS] =
         BY_VERSION("bits for the kind of a metadata handle", LAYOUT_NUMBER, {8, 8}, {10, 7}),
 };

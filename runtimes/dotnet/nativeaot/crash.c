@@ -5,40 +5,18 @@
 
 #include <jansson.h>
 
-#include "core/heap/object.h"
+#include "runtimes/dotnet/exceptions.h"
 #include "runtimes/dotnet/nativeaot/threads.h"
 
 enum {
-    RECORD_SIZE = 8192,
-    MOST_EXCEPTIONS = 256,
-    MOST_RECORDED_FRAMES = 1 << 16,
-    LONGEST_MESSAGE = 1 << 20
+    RECORD_SIZE = 8192
 };
-
-typedef VECTOR(uint64_t) addresses;
 
 struct chain {
     struct nativeaot *aot;
-    struct fatal_error common;
-    fatal_error_visitor *visit;
-    void *context;
+    struct exception_chain links;
     bool thorough;
-    size_t visited;
 };
-
-struct exception {
-    const char *type;
-    struct text message;
-    addresses frames;
-    addresses inner;
-};
-
-static void exception_deinit(struct exception *exception)
-{
-    text_deinit(&exception->message);
-    vector_deinit(&exception->frames);
-    vector_deinit(&exception->inner);
-}
 
 static const char *record_text(const json_t *record, const char *key)
 {
@@ -52,51 +30,20 @@ static uint64_t record_number(const json_t *record, const char *key)
     return text ? strtoull(text, NULL, 0) : 0;
 }
 
-static struct error *read_words(struct heap *heap, const struct heap_object *owner,
-                                const char *field, uint64_t most, addresses *words)
-{
-    struct heap_object object;
-    struct array_contents array;
-    TRY(object_follow(heap, owner, field, &object));
-    TRY(object_array(heap, &object, &array));
-    for (uint64_t i = 0; array.element && i < min_u64(array.length, most); i++) {
-        uint64_t word;
-        TRY(value_bits(heap->program->target, array_element(&array, i), &word));
-        TRY(vector_push(words, word));
-    }
-    return NULL;
-}
-
 static struct error *read_from_heap(struct nativeaot *aot, uint64_t address,
-                                    struct exception *exception)
+                                    struct dotnet_exception *exception)
 {
     struct heap *heap;
-    struct heap_object object;
-    TRY(program_heap(aot->program, &heap));
-    TRY(heap_read_object(heap, address, &object));
-    TRY(heap_type_name(heap, object.type, &exception->type));
-
-    struct heap_object message;
-    struct string_contents string;
-    TRY(object_follow(heap, &object, "_message", &message));
-    TRY(object_string(heap, &message, &string));
-    if (string.address)
-        TRY(string_append(heap, &string, LONGEST_MESSAGE, 0, &exception->message));
-
     uint64_t frame_count;
-    TRY(object_field_bits(heap, &object, "_idxFirstFreeStackTraceEntry", &frame_count));
-    TRY(read_words(heap, &object, "_corDbgStackTrace", min_u64(frame_count, MOST_RECORDED_FRAMES),
-                   &exception->frames));
-
-    TRY(error_ignore(
-        read_words(heap, &object, "_innerExceptions", MOST_EXCEPTIONS, &exception->inner),
-        ERROR_NOT_FOUND));
-    uint64_t inner;
-    TRY(object_field_bits(heap, &object, "_innerException", &inner));
-    return inner && exception->inner.count == 0 ? vector_push(&exception->inner, inner) : NULL;
+    TRY(program_heap(aot->program, &heap));
+    TRY(dotnet_exception_read(heap, address, exception));
+    TRY(object_field_bits(heap, &exception->object, "_idxFirstFreeStackTraceEntry", &frame_count));
+    return dotnet_read_words(heap, &exception->object, "_corDbgStackTrace",
+                             min_u64(frame_count, MOST_RECORDED_FRAMES), &exception->frames);
 }
 
-static struct error *complete_from_record(const json_t *recorded, struct exception *exception)
+static struct error *complete_from_record(const json_t *recorded,
+                                          struct dotnet_exception *exception)
 {
     if (!exception->type)
         exception->type = record_text(recorded, "type");
@@ -133,24 +80,17 @@ static void drop_markers(addresses *frames)
 static struct error *visit_exception(struct chain *chain, uint64_t address, const json_t *recorded,
                                      unsigned depth)
 {
-    if (chain->visited++ >= MOST_EXCEPTIONS)
+    if (chain->links.visited >= MOST_EXCEPTIONS)
         return NULL;
     if (record_number(recorded, "address") != address)
         recorded = NULL;
-    CLEANUP(exception_deinit) struct exception exception = {0};
+    CLEANUP(dotnet_exception_deinit) struct dotnet_exception exception = {0};
     if (chain->thorough || !recorded)
         TRY(error_keep_fatal(read_from_heap(chain->aot, address, &exception)));
     TRY(complete_from_record(recorded, &exception));
     drop_markers(&exception.frames);
 
-    struct fatal_error fatal = chain->common;
-    fatal.address = address;
-    fatal.type = exception.type;
-    fatal.message = exception.message.data;
-    fatal.depth = depth;
-    fatal.return_addresses = exception.frames.items;
-    fatal.frame_count = exception.frames.count;
-    TRY(chain->visit(chain->context, &fatal));
+    TRY(exception_chain_visit(&chain->links, &exception, address, depth));
 
     const json_t *inner = json_object_get(recorded, "inner");
     for (size_t i = 0; i < exception.inner.count; i++)
@@ -182,23 +122,26 @@ struct error *crash_each_error(void *instance, bool thorough, fatal_error_visito
     json_t *record = json_loads(text_string(&raw), JSON_DISABLE_EOF_CHECK, NULL);
 
     uint64_t reason = record_number(record, "reason");
-    struct chain chain = {.aot = aot, .visit = visit, .context = context, .thorough = thorough};
-    chain.common.reason = reasons[reason < ARRAY_SIZE(reasons) ? reason : 0];
-    chain.common.thread = record_number(record, "thread");
+    uint64_t own_id = record_number(record, "thread");
+    struct chain chain = {.aot = aot,
+                          .links = {.gc = &aot->gc, .visit = visit, .context = context},
+                          .thorough = thorough};
+    chain.links.common.reason = reasons[reason < ARRAY_SIZE(reasons) ? reason : 0];
     const json_t *recorded = json_object_get(record, "exception");
     uint64_t address = record_number(recorded, "address");
     if (!address && reason <= UNHANDLED) {
         // A record that is not valid JSON still leaves the exception on the thread that failed.
         struct managed_thread thread = {0};
-        if (!chain.common.thread && aot->target->threads.count > 0)
-            chain.common.thread = aot->target->threads.items[0].id;
-        TRY(error_keep_fatal(thread_describe(aot, chain.common.thread, &thread)));
+        if (!own_id && aot->target->threads.count > 0)
+            own_id = aot->target->threads.items[0].own_id;
+        TRY(error_keep_fatal(thread_describe(aot, own_id, &thread)));
         address = thread.exception;
     }
+    chain.links.common.thread = target_shown_thread_id(aot->target, own_id);
 
     bool has_own_message = !address || reason > UNHANDLED;
     if (has_own_message) {
-        struct fatal_error fatal = chain.common;
+        struct fatal_error fatal = chain.links.common;
         fatal.message = record_text(record, "message");
         TRY(visit(context, &fatal));
     }

@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/nativeaot/debug_header.h"
 
+#include "core/symbols/stripped.h"
+
 #define COOKIE "DNDH"
 
 enum {
@@ -46,24 +48,29 @@ static bool is_header(const struct module *module, const uint8_t *bytes)
                       modules_at(module->owner, header.globals) == module));
 }
 
-static struct error *search_module(struct module *module, uint64_t *address)
+struct header_search {
+    struct module *module;
+    uint64_t address;
+};
+
+static struct error *search_window(void *context, const struct window *window)
 {
-    struct target *target = module->owner->target;
-    const struct mapping *end = target->mappings.items + target->mappings.count;
-    AUTO_WINDOW struct window window = {0};
-    for (const struct mapping *mapping = target_find_mapping(target, module->start);
-         mapping && mapping < end && mapping->start < module->end; mapping++) {
-        if (!mapping->path || !(mapping->permissions & MAY_WRITE) || mapping->held == 0)
-            continue;
-        TRY(error_keep_fatal(target_span(target, mapping->start, mapping->held, &window)));
-        for (size_t at = 0; at + sizeof(struct debug_header) <= window.bytes.size;
-             at += sizeof(uint64_t)) {
-            if (is_header(module, window.bytes.data + at)) {
-                *address = mapping->start + at;
-                return NULL;
-            }
+    struct header_search *search = context;
+    for (size_t at = 0; at + sizeof(struct debug_header) <= window->bytes.size;
+         at += sizeof(uint64_t)) {
+        if (is_header(search->module, window->bytes.data + at)) {
+            search->address = window->address + at;
+            return error_stop();
         }
     }
+    return NULL;
+}
+
+static struct error *search_module(struct module *module, uint64_t *address)
+{
+    struct header_search search = {.module = module};
+    TRY(error_ignore(module_each_data_window(module, search_window, &search), ERROR_STOP));
+    *address = search.address;
     return NULL;
 }
 
@@ -85,12 +92,6 @@ struct error *debug_header_find(struct program *program, struct module **module,
     return NULL;
 }
 
-static struct error *publish(struct nativeaot *aot, const struct text *key, uint64_t value)
-{
-    uint64_t *kept = ALLOCATED(arena_copy(&aot->arena, &value, 1, sizeof(value)));
-    return map_put_name(&aot->published, ALLOCATED(text_keep(key, &aot->arena)), kept);
-}
-
 static struct error *read_types(struct nativeaot *aot, uint64_t address)
 {
     AUTO_TEXT struct text key = {0};
@@ -103,7 +104,7 @@ static struct error *read_types(struct nativeaot *aot, uint64_t address)
         TRY(target_read_string(aot->target, entry.type_name, LONGEST_NAME, &key));
         text_append_char(&key, '.');
         TRY(target_read_string(aot->target, entry.field_name, LONGEST_NAME, &key));
-        TRY(publish(aot, &key, entry.offset));
+        TRY(published_put(&aot->published, &key, entry.offset));
     }
     return NULL;
 }
@@ -118,7 +119,7 @@ static struct error *read_globals(struct nativeaot *aot, uint64_t address)
             break;
         text_truncate(&key, 0);
         TRY(target_read_string(aot->target, entry.name, LONGEST_NAME, &key));
-        TRY(publish(aot, &key, entry.address));
+        TRY(published_put(&aot->published, &key, entry.address));
     }
     return NULL;
 }
@@ -133,17 +134,19 @@ struct error *debug_header_read(struct nativeaot *aot)
             "without DebuggerSupport=false");
     struct debug_header header;
     TRY(target_read(aot->target, aot->debug_header, sizeof(header), &header));
+    aot->is_unknown_version = true;
+    aot->version = versions[0].dotnet;
     array_each (known, versions) {
-        if (known->header == header.major)
+        if (known->header <= header.major)
             aot->version = known->dotnet;
+        if (known->header == header.major)
+            aot->is_unknown_version = false;
     }
-    if (!aot->version)
-        return error_create(
-            ERROR_UNSUPPORTED,
-            "this Native AOT runtime has debug header version %u, and coredig "
-            "reads 3 to 5 (.NET 8 to 10); use a newer coredig, or the native commands",
-            header.major);
-    if (!header.types)
+    if (aot->is_unknown_version)
+        aot->full_version =
+            ALLOCATED(arena_format(&aot->arena, "with debug header version %u", header.major));
+    aot->has_started = header.types != 0;
+    if (!aot->has_started)
         return error_create(
             ERROR_UNSUPPORTED,
             "the Native AOT runtime had not started yet; only the native commands work");
@@ -161,13 +164,4 @@ struct error *debug_header_read(struct nativeaot *aot)
         }
     }
     return error_wrap(error, "cannot read the runtime's debug header");
-}
-
-bool debug_header_value(void *context, const char *key, uint64_t *value)
-{
-    const struct nativeaot *aot = context;
-    const uint64_t *found = map_get_name(&aot->published, key);
-    if (found)
-        *value = *found;
-    return found != NULL;
 }

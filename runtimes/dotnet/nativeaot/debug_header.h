@@ -10,6 +10,3 @@ struct error *debug_header_find(struct program *program, struct module **module,
 
 // Sets the instance's version and its published values.
 struct error *debug_header_read(struct nativeaot *aot) MUST_CHECK;
-
-// The find_published of a layout; the context is the instance.
-bool debug_header_value(void *context, const char *key, uint64_t *value);

@@ -1,6 +1,8 @@
 // The state of the Native AOT plugin for one target, and the rows of its layout.
 #pragma once
 
+#include "runtimes/common/published.h"
+#include "runtimes/common/thread_table.h"
 #include "runtimes/dotnet/gc/gc.h"
 
 enum aot_row {
@@ -12,7 +14,7 @@ enum aot_row {
     AOT_MODULE_HEADER,
     AOT_VERSION_STRING,
     AOT_PROCESSOR_COUNT,
-    AOT_TRAP_THREADS,
+
     AOT_INSTANCE_THREAD_STORE,
     AOT_STORE_THREADS,
     AOT_THREAD_NEXT,
@@ -22,6 +24,10 @@ enum aot_row {
     AOT_THREAD_EXCEPTIONS,
     AOT_THREAD_HIJACKED_SLOT,
     AOT_THREAD_HIJACKED_RETURN,
+    AOT_THREAD_STATICS,
+    AOT_THREAD_INLINED_STATICS,
+    AOT_INLINED_STORE,
+    AOT_INLINED_NEXT,
     AOT_EXCEPTION_INFO_OBJECT,
     AOT_EXCEPTION_INFO_PREVIOUS,
     AOT_EXCEPTION_INFO_CONTEXT,
@@ -36,6 +42,7 @@ enum aot_row {
     AOT_FLAG_OPTIONAL_FIELDS,
     AOT_DEFINITION_ARITY,
     AOT_HANDLE_KIND_BITS,
+    AOT_FLAG_HAS_ENTRY_POINT,
     AOT_ROW_COUNT,
 };
 
@@ -55,17 +62,20 @@ struct method_table_format {
 };
 
 struct nativeaot {
+    struct dotnet_gc gc; // first; see gc.h
     struct program *program;
     struct target *target;
     struct module *module;
     struct arena arena;
 
     uint64_t debug_header;
-    unsigned version; // 8, 9 or 10; 0 until it is known
+    bool has_started;
+    unsigned version;        // 8, 9 or 10; 0 until it is known
+    bool is_unknown_version; // then `version` is the nearest known one
     const char *full_version;
-    struct map published; // "Type.field" or a global's name, to a uint64_t
+    struct published published; // by "Type.field" or a global's name
     struct layout layout;
-    struct dotnet_gc gc;
+
     struct method_table_format format;
     uint64_t free_type;
     uint64_t type_manager_cell; // what every type of the module points to
@@ -76,6 +86,6 @@ struct nativeaot {
     struct method_names *method_names;
     struct unmangler *unmangler;
     struct statics *statics;
-    struct threads *threads;
+    struct thread_table threads;
     struct map shapes;
 };

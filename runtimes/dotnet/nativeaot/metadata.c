@@ -1,7 +1,5 @@
 #include "runtimes/dotnet/nativeaot/metadata.h"
 
-#include <ctype.h>
-
 #include "runtimes/dotnet/nativeaot/native_format.h"
 #include "runtimes/dotnet/nativeaot/sections.h"
 
@@ -138,9 +136,13 @@ bool metadata_type_path(const struct metadata *metadata, struct handle type, str
     while (handle.kind != HANDLE_NULL) {
         if (count == MOST_NAME_PARTS || !read_part(metadata, &handle, &inner_first[count]))
             return false;
-        // The root namespace has no name.
-        count += inner_first[count].name.size > 0 || inner_first[count].kind != PART_NAMESPACE ||
-                 (handle.kind != HANDLE_SCOPE_DEFINITION && handle.kind != HANDLE_SCOPE_REFERENCE);
+        const struct name_part *part = &inner_first[count];
+        bool is_in_scope =
+            handle.kind == HANDLE_SCOPE_DEFINITION || handle.kind == HANDLE_SCOPE_REFERENCE;
+        bool is_root_namespace =
+            part->kind == PART_NAMESPACE && part->name.size == 0 && is_in_scope;
+        if (!is_root_namespace)
+            count++;
     }
     path->count = count;
     for (size_t i = 0; i < count; i++)
@@ -171,23 +173,29 @@ static void append_parameter(const struct metadata *metadata, uint32_t offset, s
     append_string(names, metadata_string(metadata, native_unsigned(&record)));
 }
 
-static size_t list_parameters(const struct metadata *metadata, uint32_t definition,
-                              struct text *names)
+size_t metadata_parameter_list(const struct metadata *metadata, uint32_t offset, struct text *names)
 {
-    enum {
-        SINGLE_MEMBERS = 7,
-        LISTS_BEFORE = 5
-    }; // nested types, methods, fields, properties, events
-    struct cursor record = record_at(metadata, definition);
-    skip_numbers(&record, SINGLE_MEMBERS);
-    for (unsigned list = 0; list < LISTS_BEFORE; list++)
-        skip_numbers(&record, native_unsigned(&record));
-    size_t count = min_u64(native_unsigned(&record), MOST_LIST_ITEMS);
+    struct cursor record = record_at(metadata, offset);
+    size_t count = offset ? min_u64(native_unsigned(&record), MOST_LIST_ITEMS) : 0;
     for (size_t i = 0; i < count; i++) {
         append_parameter(metadata, native_unsigned(&record), names);
         text_append_char(names, '\0');
     }
     return count;
+}
+
+static size_t list_parameters(const struct metadata *metadata, uint32_t definition,
+                              struct text *names)
+{
+    enum {
+        SINGLE_MEMBERS = 7,
+        LISTS_BEFORE = 5, // nested types, methods, fields, properties, events
+    };
+    struct cursor record = record_at(metadata, definition);
+    skip_numbers(&record, SINGLE_MEMBERS);
+    for (unsigned list = 0; list < LISTS_BEFORE; list++)
+        skip_numbers(&record, native_unsigned(&record));
+    return record.overrun ? 0 : metadata_parameter_list(metadata, (uint32_t)record.offset, names);
 }
 
 static size_t list_arguments(const struct metadata *metadata, struct handle type, unsigned depth,
@@ -237,48 +245,13 @@ size_t metadata_type_arguments(const struct metadata *metadata, struct handle ty
     return list_arguments(metadata, type, 0, names);
 }
 
-// Cuts "`2" off a name and returns the 2.
-static size_t take_arity(struct bytes *name)
+struct method_record metadata_method(const struct metadata *metadata, uint32_t offset)
 {
-    const uint8_t *mark = name->size ? memrchr(name->data, '`', name->size) : NULL;
-    size_t arity = 0;
-    for (const uint8_t *digit = mark ? mark + 1 : NULL; digit && digit < name->data + name->size;
-         digit++) {
-        if (!isdigit(*digit) || arity > MOST_LIST_ITEMS)
-            return 0;
-        arity = arity * 10 + (size_t)(*digit - '0');
-    }
-    if (arity > 0)
-        name->size = (size_t)(mark - name->data);
-    return arity;
-}
-
-void name_path_append(const struct name_path *path, const char *arguments, size_t count,
-                      struct text *text)
-{
-    const char *separator = "";
-    for (const struct name_part *part = path->parts; part < path->parts + path->count; part++) {
-        if (part->kind == PART_ASSEMBLY)
-            continue;
-        struct bytes name = part->name;
-        size_t arity = part->kind == PART_TYPE ? take_arity(&name) : 0;
-        // A compiler's own types, such as state machines, do not count their arguments in their
-        // names.
-        if (part + 1 == path->parts + path->count)
-            arity = max_u64(arity, count);
-        text_append(text, separator);
-        append_string(text, name);
-        for (size_t i = 0; i < arity; i++) {
-            text_append(text, i == 0 ? "<" : ", ");
-            if (count > 0) {
-                text_append(text, arguments);
-                arguments += strlen(arguments) + 1;
-                count--;
-            } else {
-                text_format(text, arity == 1 ? "T" : "T%zu", i + 1);
-            }
-        }
-        text_append(text, arity > 0 ? ">" : "");
-        separator = part->kind == PART_TYPE ? "+" : ".";
-    }
+    struct cursor record = record_at(metadata, offset);
+    skip_numbers(&record, 2); // two kinds of flags
+    struct method_record method = {.name = native_unsigned(&record)};
+    skip_numbers(&record, 1);                        // signature
+    skip_numbers(&record, native_unsigned(&record)); // parameters
+    method.parameters = (uint32_t)record.offset;
+    return record.overrun ? (struct method_record){0} : method;
 }

@@ -1,11 +1,11 @@
 // The reflection metadata that the compiler keeps, read for the names of types and methods.
 #pragma once
 
+#include "runtimes/dotnet/name_path.h"
 #include "runtimes/dotnet/nativeaot/instance.h"
 
 enum handle_kind {
     HANDLE_NULL = 0x00,
-    HANDLE_STRING = 0x1a,
     HANDLE_GENERIC_PARAMETER = 0x26,
     HANDLE_NAMESPACE_DEFINITION = 0x2f,
     HANDLE_NAMESPACE_REFERENCE = 0x30,
@@ -23,26 +23,6 @@ struct handle {
     uint32_t offset;
 };
 
-// One level of a type's full name: an assembly, a namespace or a type.
-struct name_part {
-    struct bytes name; // a generic type's ends in "`" and its own number of arguments
-    enum {
-        PART_ASSEMBLY,
-        PART_NAMESPACE,
-        PART_TYPE
-    } kind;
-};
-
-enum {
-    MOST_NAME_PARTS = 48
-};
-
-// Outermost first.
-struct name_path {
-    struct name_part parts[MOST_NAME_PARTS];
-    size_t count;
-};
-
 struct error *metadata_open(struct nativeaot *aot, struct metadata **result) MUST_CHECK;
 void metadata_destroy(struct metadata *metadata);
 
@@ -52,6 +32,17 @@ struct handle metadata_token(const struct metadata *metadata, uint32_t token);
 // Empty if the record is damaged.
 struct bytes metadata_string(const struct metadata *metadata, uint32_t offset);
 
+struct method_record {
+    uint32_t name;
+    uint32_t parameters; // where its list of generic parameters is
+};
+
+struct method_record metadata_method(const struct metadata *metadata, uint32_t offset);
+
+// Appends the names of a method record's generic parameters, each ending in NUL.
+size_t metadata_parameter_list(const struct metadata *metadata, uint32_t offset,
+                               struct text *names);
+
 // An instantiation gives the path of its definition. False if the handle names no type.
 bool metadata_type_path(const struct metadata *metadata, struct handle type,
                         struct name_path *path);
@@ -60,8 +51,3 @@ bool metadata_type_path(const struct metadata *metadata, struct handle type,
 size_t metadata_string_list(const struct metadata *metadata, uint32_t offset, struct text *names);
 size_t metadata_type_arguments(const struct metadata *metadata, struct handle type,
                                struct text *names);
-
-// As ClrMD spells it: "Outer<A>+Inner<B, C>". `arguments` holds `count` names, each ending in NUL;
-// where they run out, a generic type shows "<T>" or "<T1, T2>".
-void name_path_append(const struct name_path *path, const char *arguments, size_t count,
-                      struct text *text);

@@ -13,3 +13,6 @@ struct error *method_name_at(void *instance, uint64_t address, const struct symb
 // The types that own the methods in that table, many of which have no MethodTable.
 struct error *method_owners_each(struct nativeaot *aot, handle_visitor *visit, void *context)
     MUST_CHECK;
+
+// The `find_function` of struct runtime.
+struct error *method_find(void *instance, const char *name, uint64_t *start) MUST_CHECK;

@@ -16,8 +16,6 @@ enum {
     ELEMENT_TYPE_MASK = 0x7c000000,
     ELEMENT_TYPE_SHIFT = 26,
 
-    // An empty string's is the smallest: it rounds up to the minimum.
-    SMALLEST_BASE_SIZE = 22,
     // The type manager and the writable data, which every type has after its interfaces.
     FIXED_TRAILING_SLOTS = 2,
 };
@@ -152,7 +150,7 @@ struct error *method_table_describe(void *instance, struct arena *arena, struct 
     const struct nativeaot *aot = instance;
     struct method_table table;
     TRY(method_table_read(aot, type->id, &table));
-    if (table.base_size < SMALLEST_BASE_SIZE ||
+    if (table.base_size < DOTNET_SMALLEST_BASE_SIZE ||
         (table.flags & KIND_MASK) == KIND_GENERIC_DEFINITION)
         return not_a_type(type->id);
     type->is_free = type->id == aot->free_type;

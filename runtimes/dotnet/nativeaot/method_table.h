@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtimes/dotnet/nativeaot/instance.h"
+#include "runtimes/dotnet/object_layout.h"
 
 enum element_type {
     ELEMENT_BOOLEAN = 0x02, // the first primitive
@@ -78,10 +79,8 @@ static inline bool method_table_is_string(const struct method_table *table)
     return table->component_size == sizeof(uint16_t) && table->element_type == ELEMENT_CLASS;
 }
 
-// Each dimension of a multidimensional array adds a length and a lower bound to its header.
 static inline unsigned method_table_rank(const struct method_table *table)
 {
-    bool has_bounds = table->element_type == ELEMENT_ARRAY && table->base_size > GC_MIN_OBJECT_SIZE;
-    return has_bounds ? (unsigned)((table->base_size - GC_MIN_OBJECT_SIZE) / (2 * sizeof(int32_t)))
-                      : 1;
+    unsigned rank = table->element_type == ELEMENT_ARRAY ? dotnet_array_rank(table->base_size) : 0;
+    return rank ? rank : 1;
 }

@@ -4,7 +4,8 @@
 
 enum {
     LONGEST_PACKED = 4,
-    MOST_BUCKET_BITS = 28
+    MOST_BUCKET_BITS = 28,
+    WIDTH_BITS = 2, // in the first byte of a hash table
 };
 
 // The first byte's trailing ones count the bytes that follow. Four of them announce a plain uint32.
@@ -43,8 +44,8 @@ struct error *native_hashtable_each(struct bytes table, native_entry_visitor *vi
     struct cursor buckets = cursor_at(table, 0);
     uint64_t header = cursor_unsigned(&buckets, 1);
     size_t base = buckets.offset;
-    size_t offset_size = (size_t)1 << (header & 3);
-    uint64_t bucket_bits = header >> 2;
+    size_t offset_size = (size_t)1 << zero_extend(header, WIDTH_BITS);
+    uint64_t bucket_bits = header >> WIDTH_BITS;
     size_t first = base + cursor_unsigned(&buckets, offset_size);
     buckets = cursor_at(table, base + (offset_size << min_u64(bucket_bits, MOST_BUCKET_BITS)));
     size_t end = base + cursor_unsigned(&buckets, offset_size);

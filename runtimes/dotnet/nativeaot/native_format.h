@@ -1,4 +1,5 @@
-// The encodings of the compiler's tables: variable-length integers and hash tables.
+// The encodings of the compiler's tables: variable-length integers and hash tables. Damage shows as
+// a cursor's overrun, and nothing is read outside its bytes.
 #pragma once
 
 #include "core/base/bytes.h"

@@ -8,39 +8,18 @@
 
 #include "core/heap/object.h"
 #include "core/heap/references.h"
+#include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
 #include "runtimes/dotnet/nativeaot/slot_names.h"
 #include "runtimes/dotnet/nativeaot/threads.h"
 
 enum {
     ARRAYS_ABOVE_STORES = 2, // one of modules, and for each, one of classes
-    LONGEST_LIST = 1 << 16,
-};
-
-enum row {
-    THREAD_STATICS,
-    THREAD_INLINED_STATICS,
-    INLINED_STORE,
-    INLINED_NEXT,
-    ROW_COUNT,
-};
-
-#define MEMBER(NAME, VALUE)                                                                        \
-    {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), .defaults = { {8, (VALUE)} }      \
-    }
-
-static const struct layout_spec specs[ROW_COUNT] = {
-    [THREAD_STATICS] = MEMBER("Thread.m_pThreadLocalStatics", 144),
-    [THREAD_INLINED_STATICS] = MEMBER("Thread.m_pInlinedThreadLocalStatics", 152),
-    [INLINED_STORE] = MEMBER("InlinedThreadStaticRoot.m_threadStaticsBase", 0),
-    [INLINED_NEXT] = MEMBER("InlinedThreadStaticRoot.m_next", 8),
 };
 
 struct root_walk {
     struct nativeaot *aot;
     struct heap *heap;
-    struct layout layout;
     struct slot_names names;
     struct map seen; // stores and their arrays
     root_visitor *visit;
@@ -131,67 +110,43 @@ static bool leads_to_store(struct root_walk *walk, uint64_t address)
     return false;
 }
 
-// Consumes an error that is the target's, so that the other roots are still found.
-static struct error *go_on_without(struct root_walk *walk, const char *what, struct error *error)
-{
-    if (!error || error_is_fatal(error) || error->code == ERROR_STOP)
-        return error;
-    partial_add(walk->partial, error->address, 0, "some %s cannot be read: %s", what,
-                error->message);
-    error_destroy(error);
-    return NULL;
-}
-
 static struct error *visit_handle(void *context, const struct root *root)
 {
     struct root_walk *walk = context;
     if (root->strength == EDGE_STRONG && leads_to_store(walk, root->object))
-        return go_on_without(walk, "statics", visit_stores(walk, root->slot, 0));
+        return partial_go_on_without(walk->partial, "statics", visit_stores(walk, root->slot, 0));
     return walk->visit(walk->context, root);
-}
-
-static struct error *visit_finalizable(void *context, const struct finalizable *finalizable)
-{
-    struct root_walk *walk = context;
-    struct root root = {
-        .kind = ROOT_FINALIZER, .name = "finalizer queue", .object = finalizable->object};
-    return finalizable->is_ready ? walk->visit(walk->context, &root) : NULL;
-}
-
-static struct error *endless(const struct thread_record *thread)
-{
-    return error_create(ERROR_CORRUPT, "a list of thread %" PRIu64 " has no end", thread->id);
 }
 
 static struct error *visit_thread_statics(struct root_walk *walk,
                                           const struct thread_record *thread)
 {
-    struct layout *layout = &walk->layout;
+    struct layout *layout = &walk->aot->layout;
     uint64_t offset;
     uint64_t entry;
-    TRY(layout_get(layout, THREAD_STATICS, &offset));
+    TRY(layout_get(layout, AOT_THREAD_STATICS, &offset));
     TRY(visit_stores(walk, thread->address + offset, thread->id));
-    TRY(layout_get(layout, INLINED_STORE, &offset));
-    TRY(layout_read_word(layout, THREAD_INLINED_STATICS, thread->address, &entry));
-    for (unsigned passed = 0; entry; passed++) {
-        if (passed == LONGEST_LIST)
-            return endless(thread);
+    TRY(layout_get(layout, AOT_INLINED_STORE, &offset));
+    TRY(layout_read_word(layout, AOT_THREAD_INLINED_STATICS, thread->address, &entry));
+    struct list_guard guard = {.items = "thread statics"};
+    while (entry) {
+        TRY(list_guard_step(&guard, entry));
         TRY(visit_stores(walk, entry + offset, thread->id));
-        TRY(layout_read_word(layout, INLINED_NEXT, entry, &entry));
+        TRY(layout_read_word(layout, AOT_INLINED_NEXT, entry, &entry));
     }
     return NULL;
 }
 
 static struct error *visit_exceptions(struct root_walk *walk, const struct thread_record *thread)
 {
-    struct layout *aot_layout = &walk->aot->layout;
+    struct layout *layout = &walk->aot->layout;
     uint64_t offset;
     uint64_t dispatch;
-    TRY(layout_get(aot_layout, AOT_EXCEPTION_INFO_OBJECT, &offset));
-    TRY(layout_read_word(aot_layout, AOT_THREAD_EXCEPTIONS, thread->address, &dispatch));
-    for (unsigned passed = 0; dispatch; passed++) {
-        if (passed == LONGEST_LIST)
-            return endless(thread);
+    TRY(layout_get(layout, AOT_EXCEPTION_INFO_OBJECT, &offset));
+    TRY(layout_read_word(layout, AOT_THREAD_EXCEPTIONS, thread->address, &dispatch));
+    struct list_guard guard = {.items = "exceptions"};
+    while (dispatch) {
+        TRY(list_guard_step(&guard, dispatch));
         struct root root = {.kind = ROOT_EXCEPTION,
                             .name = "exception in flight",
                             .slot = dispatch + offset,
@@ -199,7 +154,7 @@ static struct error *visit_exceptions(struct root_walk *walk, const struct threa
         TRY(target_read_word(walk->aot->target, root.slot, &root.object));
         if (root.object)
             TRY(walk->visit(walk->context, &root));
-        TRY(layout_read_word(aot_layout, AOT_EXCEPTION_INFO_PREVIOUS, dispatch, &dispatch));
+        TRY(layout_read_word(layout, AOT_EXCEPTION_INFO_PREVIOUS, dispatch, &dispatch));
     }
     return NULL;
 }
@@ -207,16 +162,16 @@ static struct error *visit_exceptions(struct root_walk *walk, const struct threa
 static struct error *visit_all(struct root_walk *walk)
 {
     struct nativeaot *aot = walk->aot;
-    const struct threads *threads;
-    TRY(layout_init(&walk->layout, specs, ROW_COUNT, &aot->layout.sources));
     TRY(slot_names_load(aot, &walk->names));
-    TRY(threads_load(aot, &threads));
-    TRY(go_on_without(walk, "handles and statics", gc_each_handle(&aot->gc, visit_handle, walk)));
-    TRY(go_on_without(walk, "objects that await finalizers",
-                      gc_each_finalizable(&aot->gc, visit_finalizable, walk)));
-    vector_each (thread, &threads->records) {
-        TRY(go_on_without(walk, "thread statics", visit_thread_statics(walk, thread)));
-        TRY(go_on_without(walk, "exceptions", visit_exceptions(walk, thread)));
+    TRY(threads_load(aot));
+    TRY(partial_go_on_without(walk->partial, "handles and statics",
+                              gc_each_handle(&aot->gc, visit_handle, walk)));
+    TRY(partial_go_on_without(walk->partial, "objects that await finalizers",
+                              gc_each_finalizer_root(&aot->gc, walk->visit, walk->context)));
+    vector_each (thread, &aot->threads.records) {
+        TRY(partial_go_on_without(walk->partial, "thread statics",
+                                  visit_thread_statics(walk, thread)));
+        TRY(partial_go_on_without(walk->partial, "exceptions", visit_exceptions(walk, thread)));
     }
     return NULL;
 }
@@ -227,22 +182,7 @@ struct error *roots_each(void *instance, struct heap *heap, root_visitor *visit,
     struct root_walk walk = {
         .aot = instance, .heap = heap, .visit = visit, .context = context, .partial = partial};
     struct error *error = visit_all(&walk);
-    layout_deinit(&walk.layout);
     slot_names_deinit(&walk.names);
     map_deinit(&walk.seen);
     return error;
-}
-
-struct error *roots_each_finalizable(void *instance, finalizable_visitor *visit, void *context)
-{
-    struct nativeaot *aot = instance;
-    return gc_each_finalizable(&aot->gc, visit, context);
-}
-
-struct error *roots_each_layout_row(struct nativeaot *aot, layout_visitor *visit, void *context)
-{
-    CLEANUP(layout_deinit) struct layout layout = {0};
-    TRY(layout_init(&layout, specs, ROW_COUNT, &aot->layout.sources));
-    TRY(layout_each(&layout, visit, context));
-    return gc_root_layout_each(&aot->gc, visit, context);
 }

@@ -4,9 +4,9 @@
 #include "runtimes/dotnet/nativeaot/instance.h"
 
 enum section_id {
-    SECTION_GC_STATICS = 201,
     SECTION_TYPE_MANAGER_CELL = 204,
     SECTION_TYPE_MAP = 301,
+    SECTION_INVOKE_MAP = 306,
     SECTION_COMMON_FIXUPS = 308,
     SECTION_METADATA = 313,
     SECTION_STACK_TRACES = 327,

@@ -1,49 +1,22 @@
 #include "runtimes/dotnet/nativeaot/shapes.h"
 
 #include "core/symbols/debug_info.h"
+#include "runtimes/dotnet/name_path.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/type_names.h"
 #include "runtimes/dotnet/nativeaot/unmangle.h"
 #include "runtimes/dotnet/values.h"
 
-#define BACKING_SUFFIX ">k__BackingField"
 #define TYPE_POINTER_FIELD "m_pEEType"
 
 enum {
-    FIRST_FIELD = 8,
-    STRING_CHARACTERS = 12,
-    ARRAY_BOUNDS = 16,
-    OBJECT_HEADER = 8,
+    DEEPEST_CANONICAL_NAME = 4 // each level multiplies the length of a name
 };
 
-#define PRIMITIVE(DWARF, KIND, NAME, SIZE, SIGNED)                                                 \
-    {                                                                                              \
-        (DWARF),                                                                                   \
-        {                                                                                          \
-            .kind = (KIND), .name = (NAME), .size = (SIZE), .is_signed = (SIGNED),                 \
-            .is_managed = true                                                                     \
-        }                                                                                          \
-    }
-
-// In the order of enum element_type, from ELEMENT_BOOLEAN.
-static const struct {
-    const char *dwarf_name;
-    struct type type;
-} primitives[] = {
-    PRIMITIVE("bool", TYPE_BOOL, "System.Boolean", 1, false),
-    PRIMITIVE("char16_t", TYPE_CHARACTER, "System.Char", 2, false),
-    PRIMITIVE("sbyte", TYPE_INTEGER, "System.SByte", 1, true),
-    PRIMITIVE("byte", TYPE_INTEGER, "System.Byte", 1, false),
-    PRIMITIVE("short", TYPE_INTEGER, "System.Int16", 2, true),
-    PRIMITIVE("ushort", TYPE_INTEGER, "System.UInt16", 2, false),
-    PRIMITIVE("int", TYPE_INTEGER, "System.Int32", 4, true),
-    PRIMITIVE("uint", TYPE_INTEGER, "System.UInt32", 4, false),
-    PRIMITIVE("long", TYPE_INTEGER, "System.Int64", 8, true),
-    PRIMITIVE("ulong", TYPE_INTEGER, "System.UInt64", 8, false),
-    PRIMITIVE("nint", TYPE_INTEGER, "System.IntPtr", 8, true),
-    PRIMITIVE("nuint", TYPE_INTEGER, "System.UIntPtr", 8, false),
-    PRIMITIVE("float", TYPE_FLOAT, "System.Single", 4, false),
-    PRIMITIVE("double", TYPE_FLOAT, "System.Double", 8, false),
+// In the order of dotnet_primitives.
+static const char *const dwarf_names[DOTNET_PRIMITIVE_COUNT] = {
+    "bool", "char16_t", "sbyte", "byte", "short", "ushort", "int",
+    "uint", "long",     "ulong", "nint", "nuint", "float",  "double",
 };
 
 struct managed_record {
@@ -51,13 +24,6 @@ struct managed_record {
     struct nativeaot *aot;
     const struct type *native;
 };
-
-const char *managed_field_name(struct nativeaot *aot, const char *name)
-{
-    if (name[0] != '<' || !ends_with(name, BACKING_SUFFIX))
-        return name;
-    return arena_substring(&aot->arena, name + 1, strlen(name) - strlen("<" BACKING_SUFFIX));
-}
 
 static struct error *load_fields(struct record *record)
 {
@@ -73,7 +39,7 @@ static struct error *load_fields(struct record *record)
         struct member *field = &fields[count++];
         *field = *member;
         if (member->name)
-            field->name = ALLOCATED(managed_field_name(aot, member->name));
+            field->name = ALLOCATED(managed_field_name(&aot->arena, member->name));
         TRY(managed_type(aot, member->type, &field->type));
     }
     record->members = (struct member_list){fields, count};
@@ -83,12 +49,11 @@ static struct error *load_fields(struct record *record)
 // .NET 8 spells a primitive as C would, so one whose name is unknown is told by its form.
 static const struct type *find_primitive(const struct type *native)
 {
-    array_each (known, primitives) {
-        if (equal(known->dwarf_name, native->name) && known->type.size == native->size)
-            return &known->type;
+    for (size_t i = 0; i < DOTNET_PRIMITIVE_COUNT; i++) {
+        if (equal(dwarf_names[i], native->name) && dotnet_primitives[i].size == native->size)
+            return &dotnet_primitives[i];
     }
-    array_each (known, primitives) {
-        const struct type *type = &known->type;
+    array_each (type, dotnet_primitives) {
         if (type->kind == native->kind && type->size == native->size &&
             type->is_signed == native->is_signed)
             return type;
@@ -143,7 +108,7 @@ static struct error *append_canonical_name(struct nativeaot *aot, const struct m
 {
     const char *name = NULL;
     struct instantiation instantiation = {.definition = table->address};
-    if (table->is_generic && depth < DEEPEST_TYPE / 16)
+    if (table->is_generic && depth < DEEPEST_CANONICAL_NAME)
         TRY(method_table_instantiation(aot, table, &instantiation));
     TRY(mangled_name_of(aot, instantiation.definition, &name));
     text_append(text, name ? name : "?");
@@ -190,7 +155,7 @@ static struct error *stored_type(struct nativeaot *aot, uint64_t address,
     if (table.element_type >= ELEMENT_BYREF) {
         model = ALLOCATED(type_pointer_to(&aot->arena, &type_void, "*"));
     } else if (table.element_type >= ELEMENT_BOOLEAN && table.element_type <= ELEMENT_DOUBLE) {
-        model = &primitives[table.element_type - ELEMENT_BOOLEAN].type;
+        model = &dotnet_primitives[table.element_type - ELEMENT_BOOLEAN];
         const struct type *enumeration = NULL;
         if (!equal(model->name, name))
             TRY(described_type(aot, &table, &enumeration));
@@ -212,18 +177,12 @@ struct error *shape_of_type(void *instance, const struct heap_type *type,
     if (type->is_free || table.holds_statics)
         return NULL;
     if (method_table_is_array(&table)) {
-        shape->contents_offset = table.base_size - OBJECT_HEADER;
-        shape->rank = method_table_rank(&table);
-        shape->bounds_offset = ARRAY_BOUNDS;
-        TRY(error_keep_fatal(stored_type(aot, table.related, &shape->element)));
-        // An element that has neither fields nor references is at least its bytes.
-        if (!shape->element && type->elements.count == 0)
-            shape->element = ALLOCATED(
-                type_array_of(&aot->arena, type_builtin("uint8_t"), table.component_size));
-        return NULL;
+        const struct type *element = NULL;
+        TRY(error_keep_fatal(stored_type(aot, table.related, &element)));
+        return dotnet_shape_array(&aot->arena, type, method_table_rank(&table), element, shape);
     }
     if (table.element_type < ELEMENT_CLASS) {
-        shape->contents_offset = FIRST_FIELD;
+        shape->contents_offset = DOTNET_FIRST_FIELD;
         return error_keep_fatal(stored_type(aot, type->id, &shape->boxed));
     }
     return error_keep_fatal(described_type(aot, &table, &shape->fields));
@@ -238,10 +197,6 @@ struct error *string_of_object(void *instance, struct heap *heap, const struct h
     if (object->type->element_size != sizeof(uint16_t))
         return NULL;
     TRY(method_table_read(aot, object->type->id, &table));
-    if (!method_table_is_string(&table))
-        return NULL;
-    contents->address = object->address + STRING_CHARACTERS;
-    contents->unit_size = sizeof(uint16_t);
-    return target_read_unsigned(aot->target, object->address + GC_LENGTH_OFFSET, sizeof(uint32_t),
-                                &contents->length);
+    return method_table_is_string(&table) ? dotnet_read_string(aot->target, object, contents)
+                                          : NULL;
 }

@@ -13,6 +13,3 @@ struct error *string_of_object(void *instance, struct heap *heap, const struct h
 // The managed type that a type from DWARF stands for.
 struct error *managed_type(struct nativeaot *aot, const struct type *native,
                            const struct type **result) MUST_CHECK;
-
-// "<Total>k__BackingField" is "Total"; any other name is itself. NULL if memory ran out.
-const char *managed_field_name(struct nativeaot *aot, const char *name);

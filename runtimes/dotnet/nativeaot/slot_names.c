@@ -9,6 +9,7 @@
 
 #include "core/heap/links.h"
 #include "core/symbols/debug_info.h"
+#include "runtimes/dotnet/name_path.h"
 #include "runtimes/dotnet/nativeaot/shapes.h"
 #include "runtimes/dotnet/nativeaot/statics.h"
 #include "runtimes/dotnet/nativeaot/unmangle.h"
@@ -85,7 +86,7 @@ static struct error *add_class(void *context, const struct symbol *symbol)
         TRY(statics_list_per_thread(aot, class, &members));
     vector_each (member, &members) {
         uint64_t alignment = 1;
-        slot.name = ALLOCATED(managed_field_name(aot, (*member)->name));
+        slot.name = ALLOCATED(managed_field_name(&aot->arena, (*member)->name));
         TRY(managed_type(aot, (*member)->type, &slot.type));
         TRY(find_alignment(slot.type, 0, &alignment));
         slot.start = align_up(slot.end, alignment);
@@ -98,7 +99,7 @@ static struct error *add_class(void *context, const struct symbol *symbol)
 struct error *slot_names_load(struct nativeaot *aot, struct slot_names *names)
 {
     struct naming naming = {aot, names};
-    TRY(error_keep_fatal(statics_each(aot, add_static, names)));
+    TRY(error_keep_fatal(statics_each(aot, add_static, names, &(struct partial){0})));
     TRY(error_keep_fatal(module_match_symbols(aot->module, INDEX_PREFIX "*", add_class, &naming)));
     vector_sort_by_key(&names->statics);
     vector_sort_by_key(&names->per_thread);

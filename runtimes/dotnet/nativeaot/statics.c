@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 #include "core/symbols/debug_info.h"
+#include "runtimes/dotnet/name_path.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/shapes.h"
 #include "runtimes/dotnet/nativeaot/unmangle.h"
@@ -101,7 +102,7 @@ static struct error *add_class(struct collector *collector, const struct type *c
         size_t position = collector->statics->all.count - first;
         if (!member->is_static || !member->name || position >= grouped.count)
             continue;
-        field.name = ALLOCATED(managed_field_name(aot, member->name));
+        field.name = ALLOCATED(managed_field_name(&aot->arena, member->name));
         field.slot = grouped.items[position];
         TRY(managed_type(aot, member->type, &field.type));
         // The grouping did not work out, so no name in this class can be trusted.
@@ -212,8 +213,10 @@ static struct error *load(struct nativeaot *aot)
     return NULL;
 }
 
-struct error *statics_each(void *instance, static_visitor *visit, void *context)
+struct error *statics_each(void *instance, static_visitor *visit, void *context,
+                           struct partial *partial)
 {
+    (void)partial;
     struct nativeaot *aot = instance;
     TRY(load(aot));
     vector_each (known, &aot->statics->all) {

@@ -7,7 +7,8 @@
 void statics_destroy(struct statics *statics);
 
 // The `statics` of struct runtime.
-struct error *statics_each(void *instance, static_visitor *visit, void *context) MUST_CHECK;
+struct error *statics_each(void *instance, static_visitor *visit, void *context,
+                           struct partial *partial) MUST_CHECK;
 
 typedef VECTOR(const struct member *) thread_static_members;
 

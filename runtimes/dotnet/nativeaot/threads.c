@@ -1,60 +1,40 @@
 #include "runtimes/dotnet/nativeaot/threads.h"
 
-enum {
-    MOST_THREADS = 1 << 20
-};
+#include "runtimes/common/list_guard.h"
 
-void threads_destroy(struct threads *threads)
+static struct error *read_list(void *context, thread_records *records)
 {
-    if (threads)
-        vector_deinit(&threads->records);
-    free(threads);
-}
-
-static struct error *read_list(struct layout *layout, struct threads *threads)
-{
+    struct nativeaot *aot = context;
+    struct layout *layout = &aot->layout;
     uint64_t instance;
     uint64_t store;
     struct thread_record record;
     TRY(layout_get(layout, AOT_RUNTIME_INSTANCE, &instance));
     TRY(layout_read_word(layout, AOT_INSTANCE_THREAD_STORE, instance, &store));
     TRY(layout_read_word(layout, AOT_STORE_THREADS, store, &record.address));
+    struct list_guard guard = {.items = "threads"};
     while (record.address) {
-        if (threads->records.count == MOST_THREADS)
-            return error_create(ERROR_CORRUPT,
-                                "the runtime's list of threads has no end; take another dump");
+        TRY(list_guard_step(&guard, record.address));
         TRY(layout_read_word(layout, AOT_THREAD_ID, record.address, &record.id));
-        TRY(vector_push(&threads->records, record));
+        TRY(vector_push(records, record));
         TRY(layout_read_word(layout, AOT_THREAD_NEXT, record.address, &record.address));
     }
-    vector_sort_by_key(&threads->records);
     return NULL;
 }
 
-struct error *threads_load(struct nativeaot *aot, const struct threads **result)
+struct error *threads_load(struct nativeaot *aot)
 {
-    if (!aot->threads) {
-        struct threads *threads = ALLOCATED(calloc(1, sizeof(*threads)));
-        struct error *error = read_list(&aot->layout, threads);
-        if (error) {
-            threads_destroy(threads);
-            return error;
-        }
-        aot->threads = threads;
-    }
-    *result = aot->threads;
-    return NULL;
+    return thread_table_load(&aot->threads, read_list, aot);
 }
 
 struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap_map *map)
 {
-    const struct threads *threads;
     uint64_t outer;
     uint64_t inner;
-    TRY(threads_load(aot, &threads));
+    TRY(threads_load(aot));
     TRY(layout_get(&aot->layout, AOT_THREAD_CONTEXT, &outer));
     TRY(layout_get(&aot->layout, AOT_CONTEXT_BUFFER, &inner));
-    vector_each (record, &threads->records)
+    vector_each (record, &aot->threads.records)
         TRY(gc_add_allocation_context(&aot->gc, record->address + outer + inner, map));
     return NULL;
 }
@@ -62,10 +42,8 @@ struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap
 // 0 for a thread that the runtime does not know.
 static struct error *find_record(struct nativeaot *aot, uint64_t id, uint64_t *address)
 {
-    const struct threads *threads;
-    TRY(threads_load(aot, &threads));
-    const struct thread_record *record = vector_floor(&threads->records, id);
-    *address = record && record->id == id ? record->address : 0;
+    TRY(threads_load(aot));
+    *address = thread_table_find(&aot->threads, id);
     return NULL;
 }
 

@@ -3,17 +3,8 @@
 
 #include "runtimes/dotnet/nativeaot/instance.h"
 
-struct thread_record {
-    uint64_t id;
-    uint64_t address;
-};
-
-struct threads {
-    VECTOR(struct thread_record) records; // by id
-};
-
-struct error *threads_load(struct nativeaot *aot, const struct threads **result) MUST_CHECK;
-void threads_destroy(struct threads *threads);
+// Fills in the instance's table, unless that has been done since the process last ran.
+struct error *threads_load(struct nativeaot *aot) MUST_CHECK;
 
 struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap_map *map)
     MUST_CHECK;

@@ -78,7 +78,24 @@ struct error *type_map_each(struct nativeaot *aot, handle_visitor *visit, void *
     return NULL;
 }
 
-const char *mangled_name_in_symbol(const char *raw_name)
+struct error *type_definition_handle(struct nativeaot *aot, uint64_t method_table,
+                                     struct handle *handle)
+{
+    struct method_table table;
+    struct instantiation instantiation = {.definition = method_table};
+    TRY(load(aot));
+    TRY(method_table_read(aot, method_table, &table));
+    if (table.is_generic)
+        TRY(method_table_instantiation(aot, &table, &instantiation));
+    const struct mapped_type *mapped =
+        vector_floor(&aot->type_names->mapped, instantiation.definition);
+    bool has_metadata = mapped && mapped->method_table == instantiation.definition;
+    *handle = has_metadata ? mapped->handle : (struct handle){HANDLE_NULL, 0};
+    return NULL;
+}
+
+// The name in a MethodTable's symbol, "_ZTV<length><name>"; NULL for any other symbol.
+static const char *mangled_name_in_symbol(const char *raw_name)
 {
     if (!starts_with(raw_name, TYPE_SYMBOL_PREFIX))
         return NULL;
@@ -145,7 +162,7 @@ static struct error *append_parameterised(struct nativeaot *aot, const struct me
         return NULL;
     }
     text_append_char(text, '[');
-    text_repeat(text, ',', min_u64(max_u64(method_table_rank(table), 1) - 1, MOST_TYPE_ARGUMENTS));
+    text_repeat(text, ',', min_u64(method_table_rank(table) - 1, MOST_TYPE_ARGUMENTS));
     text_append_char(text, ']');
     return NULL;
 }

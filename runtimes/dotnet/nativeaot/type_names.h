@@ -14,10 +14,11 @@ struct error *type_name_of(struct nativeaot *aot, uint64_t method_table, const c
 struct error *mangled_name_of(struct nativeaot *aot, uint64_t method_table, const char **name)
     MUST_CHECK;
 
-// The name in a MethodTable's symbol, "_ZTV<length><name>"; NULL for any other symbol.
-const char *mangled_name_in_symbol(const char *raw_name);
-
 typedef struct error *handle_visitor(void *context, struct handle type);
 
 // Every type that has both a MethodTable and metadata.
 struct error *type_map_each(struct nativeaot *aot, handle_visitor *visit, void *context) MUST_CHECK;
+
+// The metadata of a type, or of a generic one's definition; its kind is HANDLE_NULL if it has none.
+struct error *type_definition_handle(struct nativeaot *aot, uint64_t method_table,
+                                     struct handle *handle) MUST_CHECK;

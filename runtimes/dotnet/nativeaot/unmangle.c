@@ -27,6 +27,17 @@ struct slice {
     size_t length;
 };
 
+// The compiler's own names for types of the namespace System.
+static const struct {
+    const char *mangled;
+    const char *name;
+} renamed_types[] = {
+    {"UInt8", "Byte"},
+    {"Int8", "SByte"},
+    {"Bool", "Boolean"},
+    {"System___Canon", "__Canon"},
+};
+
 static const char *const unqualified_types[] = {
     "Boolean", "Char",   "SByte",   "Int16",  "UInt16", "Int32",  "UInt32", "Int64",
     "UInt64",  "IntPtr", "UIntPtr", "Single", "Double", "Object", "String", "Void",
@@ -117,19 +128,18 @@ static bool find_path(const struct unmangler *unmangler, struct slice name, stru
     return length == name.length;
 }
 
-static bool append_special(struct slice name, struct text *text)
+// NULL unless it is a type of the namespace System that the compiler writes without its assembly.
+static const char *built_in_name(struct slice mangled)
 {
-    const char *system = slice_is(name, "UInt8") ? "Byte" : slice_is(name, "Int8") ? "SByte" : NULL;
-    system = slice_is(name, "Bool")             ? "Boolean"
-             : slice_is(name, "System___Canon") ? "__Canon"
-                                                : system;
-    array_each (known, unqualified_types) {
-        if (slice_is(name, *known))
-            system = *known;
+    array_each (known, renamed_types) {
+        if (slice_is(mangled, known->mangled))
+            return known->name;
     }
-    if (system)
-        text_format(text, "System.%s", system);
-    return system != NULL;
+    array_each (known, unqualified_types) {
+        if (slice_is(mangled, *known))
+            return *known;
+    }
+    return NULL;
 }
 
 // A separator is ambiguous with the underscores that stand for "+<>" in a compiler's own types, so
@@ -142,10 +152,8 @@ static bool begins_type(const struct unmangler *unmangler, struct slice rest)
     for (size_t length = 1; length <= rest.length; length++) {
         if (length < rest.length && rest.start[length] != '_')
             continue;
-        struct text ignored = {0};
-        bool special = append_special((struct slice){rest.start, length}, &ignored);
-        text_deinit(&ignored);
-        if (special || map_get_prefix(&unmangler->known, rest.start, length))
+        if (built_in_name((struct slice){rest.start, length}) ||
+            map_get_prefix(&unmangler->known, rest.start, length))
             return true;
     }
     return false;
@@ -198,8 +206,11 @@ static void append_type(const struct unmangler *unmangler, struct slice mangled,
         text_append_char(text, ']');
         return;
     }
-    if (!open && append_special(name, text))
+    const char *built_in = open ? NULL : built_in_name(name);
+    if (built_in) {
+        text_format(text, "System.%s", built_in);
         return;
+    }
 
     AUTO_TEXT struct text arguments = {0};
     size_t count = 0;

@@ -1,0 +1,3 @@
+std = "lua54"
+globals = { "dig", "package" }
+max_line_length = 120

@@ -1,0 +1,18 @@
+// The bounds on input, each well above real use. docs/limits.md lists them.
+#pragma once
+
+#include <inttypes.h>
+
+#include "core/base/error.h"
+
+#define LIMIT_SEGMENTS (UINT64_C(1) << 22)
+#define LIMIT_THREADS (UINT64_C(1) << 18)
+#define LIMIT_UNPACKED_SIZE (UINT64_C(1) << 44)
+
+static inline struct error *limit_passed(const char *what, uint64_t limit)
+{
+    return error_create(ERROR_REFUSED,
+                        "it has more than %" PRIu64 " %s, which is coredig's limit; it is most "
+                        "likely damaged, so take another dump",
+                        limit, what);
+}

@@ -1,0 +1,191 @@
+// The claims come in the order of their precision: a direct buffer lies in malloc's memory, and
+// anything may lie in a mapped file.
+
+#include "core/memory/owners.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/heap/walk.h"
+#include "core/memory/glibc_malloc.h"
+#include "core/target/page_table.h"
+#include "core/target/used_pages.h"
+
+enum {
+    LARGEST_THREAD_RECORD = 2304, // glibc's, which is at the top of a thread's stack
+};
+
+static struct error *find_resident(struct program *program, address_ranges *resident)
+{
+    const struct target *target = program->target;
+    if (target->is_live)
+        return page_table_find_resident(target->pid, resident);
+    vector_each (range, &target->resident)
+        TRY(ranges_append(resident, *range));
+    if (residency_is_known(target))
+        return NULL;
+    AUTO_PROGRESS struct progress *progress = progress_begin(
+        program->options.progress, "finding the pages in use", target_held(target, 0, UINT64_MAX));
+    vector_each (mapping, &target->mappings)
+        TRY(target_find_used_pages(program->target, mapping, progress, resident));
+    return NULL;
+}
+
+static struct error *open_ledger(struct program *program, struct ledger *ledger)
+{
+    vector_each (mapping, &program->target->mappings) {
+        if (mapping->permissions || !mapping->permissions_known)
+            TRY(ranges_append(&ledger->unclaimed[COMMITTED],
+                              (struct address_range){mapping->start, mapping->end}));
+    }
+    return find_resident(program, &ledger->unclaimed[RESIDENT]);
+}
+
+struct object_tally {
+    const struct ledger *ledger;
+    struct memory_amount *amounts; // one for each worker
+};
+
+static struct error *tally_objects(void *context, const struct object_batch *batch)
+{
+    const struct object_tally *tally = context;
+    struct memory_amount *amount = &tally->amounts[batch->worker];
+    struct address_range adjacent = {0};
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct heap_object *object = &batch->objects[i];
+        if (object->type->is_free)
+            continue;
+        if (object->address != adjacent.end) {
+            ledger_measure(tally->ledger, adjacent, amount);
+            adjacent.start = object->address;
+        }
+        adjacent.end = object->address + object->size;
+    }
+    ledger_measure(tally->ledger, adjacent, amount);
+    return NULL;
+}
+
+// Claims the heap's regions too, which need not lie in what the collector has reserved.
+static struct error *measure_objects(struct program *program, struct ledger *ledger,
+                                     struct memory_amount *objects, struct partial *partial)
+{
+    struct heap *heap;
+    TRY(program_heap(program, &heap));
+    vector_each (region, &heap->map.regions) {
+        uint64_t end = align_down(region->start + region->committed, SMALLEST_PAGE);
+        struct memory_claim claim = {{region->start, max_u64(end, region->end)}, OWNER_HEAP, NULL};
+        TRY(ledger_claim(ledger, &claim));
+    }
+    TRY(heap_require_walkable(heap, partial));
+    AUTO_FREE struct memory_amount *amounts =
+        ALLOCATED(calloc(heap_workers(heap), sizeof(*amounts)));
+    struct object_tally tally = {ledger, amounts};
+    struct heap_walk walk = {
+        .label = "measuring objects", .visit = tally_objects, .context = &tally};
+    TRY(heap_walk(heap, &walk, partial));
+    for (unsigned worker = 0; worker < heap_workers(heap); worker++) {
+        for (size_t i = 0; i < MEASURES; i++)
+            objects->bytes[i] += amounts[worker].bytes[i];
+    }
+    return NULL;
+}
+
+static struct error *claim_for_runtime(struct program *program, struct ledger *ledger,
+                                       struct partial *partial)
+{
+    if (program->runtime_problem)
+        partial_add(partial, 0, 0, "the runtime's memory is unexplained: %s",
+                    program->runtime_problem->message);
+    if (program_offers(program, memory))
+        TRY(partial_go_on_without(
+            partial, "of the runtime's memory",
+            program->runtime.memory(program->instance, ledger_claim, ledger)));
+    struct memory_amount in_objects = {0};
+    struct error *error = measure_objects(program, ledger, &in_objects, partial);
+    bool is_divided = !error;
+    TRY(error_keep_fatal(error));
+    TRY(ledger_settle(ledger));
+    if (!is_divided)
+        return NULL;
+    struct account *whole;
+    struct account *objects;
+    struct account *free_space;
+    TRY(ledger_account(ledger, OWNER_HEAP, NULL, &whole));
+    TRY(ledger_account(ledger, OWNER_OBJECTS, NULL, &objects));
+    TRY(ledger_account(ledger, OWNER_HEAP_FREE, NULL, &free_space));
+    account_transfer(whole, objects, in_objects);
+    account_transfer(whole, free_space, whole->amount);
+    return NULL;
+}
+
+// The kernel may have joined a stack's mapping to the one above it.
+static struct error *claim_stack(const struct target *target, const struct thread *thread,
+                                 struct ledger *ledger)
+{
+    const struct arch *arch = target->arch;
+    uint64_t record = thread->registers.values[arch->thread_pointer];
+    uint64_t pointer = thread->registers.values[arch->sp];
+    // Only the first thread has its record elsewhere. Another may be on a stack for signals.
+    bool has_record = record && thread->id != target->pid;
+    const struct mapping *mapping = target_find_mapping(target, has_record ? record : pointer);
+    if (!mapping)
+        return NULL;
+    char name[32];
+    snprintf(name, sizeof(name), "thread %" PRIu64, thread->id);
+    uint64_t end =
+        has_record ? align_up(record + LARGEST_THREAD_RECORD, SMALLEST_PAGE) : UINT64_MAX;
+    return ledger_claim(
+        ledger,
+        &(struct memory_claim){{mapping->start, min_u64(end, mapping->end)}, OWNER_STACKS, name});
+}
+
+static bool is_file(const struct mapping *mapping)
+{
+    return mapping->path && !starts_with(mapping->path, "/memfd:") &&
+           !starts_with(mapping->path, "/dev/zero");
+}
+
+// A module's variables that start as zeros are in no file, but are the module's.
+static struct error *claim_modules(const struct modules *modules, struct ledger *ledger)
+{
+    vector_each (module, &modules->all)
+        TRY(ledger_claim(
+            ledger, &(struct memory_claim){{module->start, align_up(module->end, SMALLEST_PAGE)},
+                                           OWNER_FILES,
+                                           module->path ? module->path : module->name}));
+    return ledger_settle(ledger);
+}
+
+static struct error *claim_mappings(const struct target *target, struct ledger *ledger)
+{
+    vector_each (mapping, &target->mappings) {
+        char name[32];
+        struct memory_claim claim = {{mapping->start, mapping->end}, OWNER_FILES, mapping->path};
+        snprintf(name, sizeof(name), "0x%" PRIx64, mapping->start);
+        if (!is_file(mapping) && (mapping->permissions & MAY_EXECUTE))
+            claim = (struct memory_claim){claim.range, OWNER_CODE, NULL};
+        else if (!is_file(mapping))
+            claim = (struct memory_claim){claim.range, OWNER_UNEXPLAINED,
+                                          mapping->path ? mapping->path : name};
+        TRY(ledger_claim(ledger, &claim));
+    }
+    TRY(ledger_settle(ledger));
+    TRY(ledger_claim(ledger, &(struct memory_claim){{0, UINT64_MAX}, OWNER_UNEXPLAINED, NULL}));
+    return ledger_settle(ledger);
+}
+
+struct error *memory_find_owners(struct program *program, struct ledger *ledger,
+                                 struct partial *partial)
+{
+    const struct target *target = program->target;
+
+    TRY(open_ledger(program, ledger));
+    TRY(claim_for_runtime(program, ledger, partial));
+    TRY(malloc_claim_arenas(program, ledger, partial));
+    TRY(claim_modules(program->modules, ledger));
+    vector_each (thread, &target->threads)
+        TRY(claim_stack(target, thread, ledger));
+    TRY(ledger_settle(ledger));
+    TRY(malloc_claim_large_blocks(program, ledger));
+    return claim_mappings(target, ledger);
+}

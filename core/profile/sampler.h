@@ -1,0 +1,42 @@
+// Samples a running process's stacks, by CPU time or by allocation. It works on a thread of its
+// own, with its own view of the process, so other commands may be used meanwhile.
+#pragma once
+
+#include "core/profile/profile.h"
+#include "core/program.h"
+
+struct sampler;
+
+// How often an instruction was the one running.
+struct hot_spot {
+    uint64_t address;
+    uint64_t samples;
+};
+
+struct sampling {
+    struct profile profile;
+    VECTOR(struct hot_spot) hot_spots; // in address order
+    const char *event;                 // a static string
+    uint64_t elapsed_ns;
+    uint64_t samples;
+    uint64_t lost;
+    uint64_t broken;  // stacks that could not be followed to their ends
+    bool has_ended;   // the process has
+    bool is_doubtful; // the samples of allocation disagree with the runtime's own total
+};
+
+void sampling_deinit(struct sampling *sampling);
+
+#define AUTO_SAMPLING CLEANUP(sampling_deinit)
+
+// The process must be paused, and may be let go at once. A frequency of 0 samples allocation.
+struct error *sampler_create(struct program *program, uint64_t frequency, struct sampler **result)
+    MUST_CHECK;
+void sampler_destroy(struct sampler *sampler);
+
+// Loads what naming needs, and begins.
+struct error *sampler_start(struct sampler *sampler) MUST_CHECK;
+
+// Copies all that it has so far into a zeroed record.
+struct error *sampler_read(struct sampler *sampler, struct sampling *sampling) MUST_CHECK;
+bool sampler_has_ended(struct sampler *sampler);

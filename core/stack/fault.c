@@ -1,0 +1,215 @@
+#include "core/stack/fault.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <signal.h>
+
+#include "core/arch/disassembler.h"
+#include "core/stack/signal_frame.h"
+
+// The kernel maps nothing below this by default, so a field of a null object lies there.
+#define NULL_LIMIT (64 * KIB)
+
+// Frames are probed this far ahead at most before they are used.
+#define STACK_REACH (256 * KIB)
+#define HANDLER_FRAME (4 * KIB)
+
+enum {
+    DEEPEST_HANDLER = 256,
+    LONGEST_MESSAGE = 4096,
+};
+
+static bool is_hardware(const struct signal_record *signal)
+{
+    bool may_be = signal->number == SIGSEGV || signal->number == SIGBUS ||
+                  signal->number == SIGILL || signal->number == SIGFPE;
+    return may_be && (!signal->has_details || signal->code > 0);
+}
+
+struct search {
+    struct target *target;
+    struct fault *fault;
+    uint64_t position;
+    bool awaits_culprit; // the next frame is the one to blame, unless it is part of an abort
+    bool saw_abort;
+};
+
+static void begin_at_signal(struct search *search, struct signal_record signal)
+{
+    search->fault->signal = signal;
+    search->fault->is_hardware = is_hardware(&signal);
+    search->awaits_culprit = true;
+}
+
+// A signal that a managed frame lies above was dealt with, and is not what ended the process.
+static struct error *consider(void *context, const struct frame *frame)
+{
+    struct search *search = context;
+    struct fault *fault = search->fault;
+    uint64_t position = search->position++;
+    struct signal_frame saved;
+    if (frame->is_signal_trampoline && frame->physical->signal_context &&
+        !failed(signal_frame_read(search->target, frame->physical->signal_context, &saved)) &&
+        (is_hardware(&saved.signal) || saved.signal.number == SIGABRT)) {
+        begin_at_signal(search, saved.signal);
+        return NULL;
+    }
+    bool may_be_abort = fault->signal.number == SIGABRT && frame_is_in_c_library(frame);
+    search->saw_abort |= may_be_abort && frame->function && equal(frame->function, "abort");
+    if (search->awaits_culprit && !may_be_abort) {
+        search->awaits_culprit = false;
+        fault->is_abort = fault->signal.number == SIGABRT && search->saw_abort;
+        fault->position = fault->is_abort || fault->is_hardware ? position : 0;
+        fault->registers = frame->physical->registers;
+    }
+    return frame->is_managed || position == DEEPEST_HANDLER ? error_stop() : NULL;
+}
+
+static bool is_beside_stack(const struct target *target, const struct fault *fault)
+{
+    uint64_t address = fault->signal.fault_address;
+    uint64_t top = fault->registers.values[target->arch->sp];
+    const struct mapping *mapping = target_find_mapping(target, address);
+    bool is_closed = !mapping || (mapping->permissions_known && !(mapping->permissions & MAY_READ));
+    const struct mapping *above = target_find_mapping(target, top);
+    // Above the stack pointer, it is the stack's only if that has left the stack too.
+    bool has_left = !above || (above->permissions_known && !(above->permissions & MAY_WRITE));
+    return is_closed && address + STACK_REACH >= top &&
+           address <= top + (has_left ? STACK_REACH : 0);
+}
+
+// When a handler's frame does not fit on the stack, the kernel sends a signal without an address.
+static bool has_no_room(const struct target *target, const struct fault *fault)
+{
+    uint64_t top = fault->registers.values[target->arch->sp];
+    const struct mapping *stack = target_find_mapping(target, top);
+    return !stack || top - stack->start < HANDLER_FRAME ||
+           (stack->permissions_known && !(stack->permissions & MAY_WRITE));
+}
+
+// Some dumpers leave out what cannot be read, so the signal's code counts before the mappings.
+static const char *describe_address(const struct target *target, const struct fault *fault)
+{
+    uint64_t address = fault->signal.fault_address;
+    const struct mapping *mapping = target_find_mapping(target, address);
+    if (fault->signal.number == SIGBUS)
+        return mapping && mapping->path ? "past the end of a file" : NULL;
+    if (address < NULL_LIMIT)
+        return "null";
+    if (fault->is_stack_overflow)
+        return "guard page";
+    if (fault->signal.code == SEGV_MAPERR || (!mapping && fault->signal.code != SEGV_ACCERR))
+        return "unmapped";
+    if (address == fault->registers.values[target->arch->pc])
+        return "not executable";
+    if (mapping && !mapping->permissions_known)
+        return mapping->path ? "read-only" : "protected";
+    return mapping && (mapping->permissions & MAY_READ) ? "read-only" : "protected";
+}
+
+struct error *program_find_fault(struct program *program, struct fault *fault)
+{
+    struct target *target = program->target;
+    const struct thread *first = target->threads.items;
+    *fault = (struct fault){0};
+    if (target->threads.count == 0 || first->signal.number == 0 || first->signal.number == SIGSTOP)
+        return NULL;
+    struct search search = {.target = target, .fault = fault};
+    struct partial ending = {0};
+    fault->thread = first;
+    begin_at_signal(&search, first->signal);
+    TRY(error_ignore(stack_each_frame(program, first, consider, &search, &ending), ERROR_STOP));
+
+    // With SI_KERNEL, as for a pointer outside the address space, the kernel knows no address.
+    const struct signal_record *signal = &fault->signal;
+    bool is_access = signal->number == SIGSEGV || signal->number == SIGBUS;
+    fault->has_address = fault->is_hardware && signal->has_details && signal->code != SI_KERNEL;
+    fault->is_stack_overflow =
+        fault->is_hardware && is_access &&
+        (fault->has_address ? is_beside_stack(target, fault) : has_no_room(target, fault));
+    if (fault->has_address && is_access)
+        fault->lies_in = describe_address(target, fault);
+    return NULL;
+}
+
+const char *fault_code_name(const struct fault *fault)
+{
+#define CODE(SIGNAL, NAME)                                                                         \
+    {                                                                                              \
+        SIGNAL, NAME, #NAME                                                                        \
+    }
+    static const struct {
+        int number; // 0 for any
+        int code;
+        const char *name;
+    } codes[] = {
+        CODE(0, SI_USER),         CODE(0, SI_KERNEL),         CODE(0, SI_QUEUE),
+        CODE(0, SI_TKILL),        CODE(SIGSEGV, SEGV_MAPERR), CODE(SIGSEGV, SEGV_ACCERR),
+        CODE(SIGBUS, BUS_ADRALN), CODE(SIGBUS, BUS_ADRERR),   CODE(SIGBUS, BUS_OBJERR),
+        CODE(SIGILL, ILL_ILLOPC), CODE(SIGILL, ILL_ILLOPN),   CODE(SIGILL, ILL_PRVOPC),
+        CODE(SIGFPE, FPE_INTDIV), CODE(SIGFPE, FPE_INTOVF),   CODE(SIGFPE, FPE_FLTDIV),
+        CODE(SIGFPE, FPE_FLTOVF), CODE(SIGFPE, FPE_FLTINV),
+    };
+#undef CODE
+    const struct signal_record *signal = &fault->signal;
+    array_each (known, codes) {
+        if (signal->has_details && known->code == signal->code &&
+            (!known->number || known->number == signal->number))
+            return known->name;
+    }
+    return NULL;
+}
+
+static void append_registers(const struct arch *arch, const struct registers *registers,
+                             const char *operands, struct text *text)
+{
+    uint64_t seen = 0;
+    for (const char *at = operands; *at; at++) {
+        char name[8] = {0};
+        size_t length = 0;
+        while (isalnum((unsigned char)at[length]))
+            length++;
+        memcpy(name, at, min_u64(length, sizeof(name) - 1));
+        at += length - (length > 0);
+        const struct arch_register *known = arch_containing_register(arch, name);
+        if (!known || !registers_have(registers, known->number) || (seen >> known->number & 1))
+            continue;
+        seen |= UINT64_C(1) << known->number;
+        text_format(text, "%s%s = 0x%" PRIx64, text->length ? ", " : "", known->name,
+                    registers->values[known->number]);
+    }
+}
+
+struct error *fault_describe_instruction(struct program *program, const struct fault *fault,
+                                         struct text *instruction, struct text *registers)
+{
+    const struct arch *arch = program->target->arch;
+    uint64_t address = fault->registers.values[arch->pc];
+    uint8_t code[UINT8_MAX];
+    size_t size = target_read_some(program->target, address, arch->longest_instruction, code);
+    AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
+    struct instruction decoded;
+    TRY(disassembler_create(arch, &disassembler));
+    if (!fault->is_hardware ||
+        !disassembler_decode(disassembler, (struct bytes){code, size}, address, &decoded))
+        return NULL;
+    text_append(instruction, decoded.text);
+    append_registers(arch, &fault->registers, decoded.text, registers);
+    return text_check(registers);
+}
+
+struct error *fault_append_abort_message(struct program *program, struct text *text)
+{
+    struct module *library;
+    struct symbol symbol;
+    uint64_t record;
+    TRY(modules_find(program->modules, "libc", &library));
+    TRY(module_find_symbol(library, "__abort_msg", &symbol));
+    TRY(target_read_word(program->target, symbol.address, &record));
+    // The text follows the size of its mapping.
+    if (record)
+        TRY(target_read_string(program->target, record + sizeof(uint32_t), LONGEST_MESSAGE, text));
+    if (ends_with(text_string(text), "\n"))
+        text_truncate(text, text->length - 1);
+    return NULL;
+}

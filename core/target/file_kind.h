@@ -1,0 +1,16 @@
+// Tells from its first bytes what a file is that was given as a dump.
+#pragma once
+
+#include "core/base/bytes.h"
+#include "core/base/error.h"
+
+// Whether it is compressed, or is a crash report of apport's.
+bool file_kind_is_packed(struct bytes start);
+bool file_kind_is_apport(struct bytes start);
+
+// Unless it is a core of a processor that coredig reads, says what it is and what to do instead.
+struct error *file_kind_require_core(const char *path, struct bytes start) MUST_CHECK;
+
+#define CUT_OFF_REMEDY                                                                             \
+    "check `ulimit -c`, systemd-coredump's ProcessSizeMax and ExternalSizeMax, and the free disk " \
+    "space"

@@ -1,0 +1,20 @@
+// What the kernel's page tables say of a live process. Asking touches none of its pages.
+#pragma once
+
+#include "core/target/target.h"
+
+// Bits of an entry in /proc/PID/pagemap.
+#define PAGE_PRESENT (UINT64_C(1) << 63)
+#define PAGE_SWAPPED (UINT64_C(1) << 62)
+#define PAGE_FROM_FILE (UINT64_C(1) << 61)
+#define PAGE_EXCLUSIVE (UINT64_C(1) << 56)
+
+struct error *page_table_open(uint64_t pid, int *table) MUST_CHECK;
+
+// Appends the pages of the mapping that the test takes, which sees them in order.
+typedef bool page_test(void *context, const struct mapping *mapping, uint64_t entry);
+struct error *page_table_select(int table, const struct mapping *mapping, page_test *takes,
+                                void *context, address_ranges *pages) MUST_CHECK;
+
+// The pages that count toward a paused process's resident size, as smaps has it.
+struct error *page_table_find_resident(uint64_t pid, address_ranges *resident) MUST_CHECK;

@@ -1,0 +1,16 @@
+// Reads a thread that the tracer holds stopped, and changes nothing of it.
+#pragma once
+
+#include "core/target/target.h"
+
+// Its ids and its general registers, which is all that a probe's hit has time for. False if it has
+// gone, or is of another architecture.
+bool stopped_thread_read(const struct target *target, uint64_t id, struct thread *thread);
+
+// Adds its name, which is kept in the arena, its id in its own namespace, the signals that it
+// blocks and its vector registers.
+struct error *stopped_thread_add_details(const struct target *target, struct arena *names,
+                                         struct thread *thread) MUST_CHECK;
+
+// Adds the signal that is being delivered to it.
+void stopped_thread_add_signal(struct thread *thread);

@@ -1,0 +1,169 @@
+#include "repl/pages/page.h"
+
+#include <inttypes.h>
+
+#include "repl/embedded.h"
+#include "repl/render/renderer.h"
+#include "repl/result_file.h"
+
+void page_deinit(struct page *page)
+{
+    text_deinit(&page->sections);
+}
+
+static void begin_section(struct page *page, const char *kind, const char *title)
+{
+    text_format(&page->sections, "%s{\"kind\":\"%s\",\"title\":", page->sections.length ? "," : "",
+                kind);
+    append_json_string(&page->sections, title);
+}
+
+void page_begin_rows(struct page *page, const char *kind, const char *title)
+{
+    begin_section(page, kind, title);
+    page->rows = 0;
+}
+
+static void append_columns(struct text *text, const struct table *table)
+{
+    const char *separator = "";
+    text_append(text, ",\"columns\":[");
+    for (const struct column *column = table->columns;
+         column < table->columns + table->column_count; column++) {
+        if (column->flags & (COLUMN_HIDDEN | COLUMN_FOR_PEOPLE))
+            continue;
+        text_format(text, "%s{\"size\":%s,\"count\":%s,\"name\":", separator,
+                    column->kind == CELL_SIZE ? "true" : "false",
+                    column->kind == CELL_COUNT ? "true" : "false");
+        append_json_string(text, column->name);
+        text_append_char(text, '}');
+        separator = ",";
+    }
+    text_append(text, "],\"rows\":[");
+}
+
+void page_add_row(struct page *page, const struct table *table, const struct cell *cells)
+{
+    if (page->rows++ == 0)
+        append_columns(&page->sections, table);
+    else
+        text_append_char(&page->sections, ',');
+    append_json_row(&page->sections, table, cells);
+}
+
+void page_end_rows(struct page *page)
+{
+    text_append(&page->sections, page->rows ? "]}" : ",\"rows\":[]}");
+}
+
+static void add_text(struct page *page, const char *kind, const char *title, const char *text)
+{
+    begin_section(page, kind, title);
+    text_append(&page->sections, ",\"text\":");
+    append_json_string(&page->sections, text);
+    text_append_char(&page->sections, '}');
+}
+
+void page_add_note(struct page *page, const char *title, const char *text)
+{
+    add_text(page, "note", title, text);
+}
+
+void page_add_partial(struct page *page, const struct partial *partial)
+{
+    if (is_partial(partial))
+        add_text(page, "partial", "", partial->cause);
+}
+
+void page_add_flames(struct page *page, const char *title, const struct profile *profile,
+                     const uint64_t *before)
+{
+    struct text *text = &page->sections;
+    begin_section(page, "flames", title);
+    text_format(text, ",\"bytes\":%s,\"differs\":%s,\"frames\":[",
+                profile->counts_bytes ? "true" : "false", before ? "true" : "false");
+    vector_each (frame, &profile->frames) {
+        text_format(text, "%s[%d,", (*frame)->index ? "," : "", (int)(*frame)->kind);
+        append_json_string(text, (*frame)->name);
+        text_append_char(text, ']');
+    }
+    // Four numbers for each node: its parent or -1, its frame, its own weight, and that before.
+    text_append(text, "],\"nodes\":[");
+    for (size_t i = 0; i < profile->nodes.count; i++) {
+        const struct profile_node *node = &profile->nodes.items[i];
+        text_format(text, "%s%" PRId32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64, i ? "," : "",
+                    (int32_t)node->parent, node->frame, node->self, before ? before[i] : 0);
+    }
+    text_append(text, "]}");
+}
+
+static void append_embedded(struct text *text, const char *name)
+{
+    struct bytes source = embedded_find(name);
+    text_append_bytes(text, source.data, source.size);
+}
+
+// Whoever is sent the page has nothing else to say what it is of.
+static void append_origin(struct text *data, const struct program *program)
+{
+    AUTO_TEXT struct text origin = {0};
+    char date[64];
+    struct tm parts;
+    strftime(date, sizeof(date), "%F %R UTC", gmtime_r(&(time_t){time(NULL)}, &parts));
+    text_format(&origin, "Drawn on %s", date);
+    if (program) {
+        const struct module *executable = program->modules->executable;
+        text_format(&origin, " from %sprocess %" PRIu64,
+                    program->target->is_live ? "" : "a dump of ", program->target->pid);
+        if (executable)
+            text_format(&origin, " (%s)", executable->name);
+    }
+    append_json_string(data, text_string(&origin));
+}
+
+// No "<" is left, so nothing in the data can end its element.
+static void append_data(struct text *html, const struct page *page, const char *title,
+                        const struct program *program)
+{
+    AUTO_TEXT struct text data = {0};
+    text_append(&data, "{\"title\":");
+    append_json_string(&data, title);
+    text_append(&data, ",\"origin\":");
+    append_origin(&data, program);
+    text_format(&data, ",\"sections\":[%s]}", text_string(&page->sections));
+    html->exhausted |= data.exhausted || page->sections.exhausted;
+    for (const char *at = text_string(&data); *at;) {
+        size_t length = strcspn(at, "<");
+        text_append_bytes(html, at, length);
+        text_append(html, at[length] ? "\\u003c" : "");
+        at += length + (at[length] != '\0');
+    }
+}
+
+struct error *page_check_path(const char *path)
+{
+    const char *extension = strrchr(path_basename(path), '.');
+    if (extension && !equal_ignoring_case(extension, ".html") &&
+        !equal_ignoring_case(extension, ".htm"))
+        return error_create(ERROR_USAGE,
+                            "%s would be a web page; give it a name that ends in .html", path);
+    return result_file_check(path);
+}
+
+struct error *page_write(const struct page *page, const char *title, const struct program *program,
+                         const char *path)
+{
+    static const char *const scripts[] = {"parts.js", "flames.js", "tables.js", "charts.js",
+                                          "page.js"};
+    AUTO_TEXT struct text html = {0};
+    append_embedded(&html, "head.html");
+    text_append(&html, "<style>\n");
+    append_embedded(&html, "page.css");
+    text_append(&html, "</style>\n<body>\n<script id=\"data\" type=\"application/json\">");
+    append_data(&html, page, title, program);
+    text_append(&html, "</script>\n<script>\n");
+    array_each (script, scripts)
+        append_embedded(&html, *script);
+    text_append(&html, "</script>\n");
+    return result_file_write(path, &html);
+}

@@ -1,0 +1,11 @@
+// Shares, rounded alike in every command.
+#pragma once
+
+#include <math.h>
+#include <stdint.h>
+
+// To one decimal place.
+static inline double percent_of_whole(uint64_t part, uint64_t whole)
+{
+    return round(1000.0 * (double)part / (double)(whole ? whole : 1)) / 10;
+}

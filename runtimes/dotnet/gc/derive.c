@@ -1,0 +1,271 @@
+#include "runtimes/dotnet/gc/derive.h"
+
+enum {
+    ADDRESS_ONLY = 0, // as an access's size
+    ANY_ACCESS = UINT8_MAX,
+    MOST_VARIABLES = 16,
+    LARGEST_PADDING = 64,
+    // A heap's members lie far beyond what a loop's unrolling or a stack frame would reach.
+    SMALLEST_HEAP_MEMBER = 1024,
+};
+
+// The distinct variables that a method uses, in the order of its code.
+struct variables {
+    uint64_t addresses[MOST_VARIABLES];
+    size_t count;
+};
+
+static bool includes(const struct variables *variables, uint64_t address)
+{
+    for (size_t i = 0; i < variables->count; i++) {
+        if (variables->addresses[i] == address)
+            return true;
+    }
+    return false;
+}
+
+// Constants, such as those of floating point, are in read-only memory.
+static struct variables list_variables(const struct dotnet_gc *gc, const instructions *code,
+                                       unsigned access_size)
+{
+    const struct module *module = gc->layout.sources.module;
+    struct variables found = {0};
+    vector_each (instruction, code) {
+        uint64_t address = instruction->target;
+        if (address && !instruction->is_branch && found.count < MOST_VARIABLES &&
+            (access_size == ANY_ACCESS || access_size == instruction->access_size) &&
+            !starts_with(instruction->destination, "xmm") && !includes(&found, address) &&
+            elf_file_read_only_bytes(module->binary.file, address - module->bias).size == 0)
+            found.addresses[found.count++] = address;
+    }
+    return found;
+}
+
+static struct error *disassemble_slot(struct dotnet_gc *gc, uint64_t vtable, enum gc_method method,
+                                      instructions *code)
+{
+    struct module *module = gc->layout.sources.module;
+    uint64_t start;
+    TRY(module_read_pointer(module, vtable + method * sizeof(start), &start));
+    return module_disassemble_body(module, start, code);
+}
+
+struct error *gc_disassemble_method(struct dotnet_gc *gc, enum gc_method method, instructions *code)
+{
+    uint64_t vtable;
+    TRY(layout_get(&gc->layout, GC_INTERFACE, &vtable));
+    return disassemble_slot(gc, vtable, method, code);
+}
+
+// 0 unless the method uses exactly one variable.
+static uint64_t only_variable(struct dotnet_gc *gc, uint64_t vtable, enum gc_method method)
+{
+    AUTO_VECTOR instructions code = {0};
+    if (failed(disassemble_slot(gc, vtable, method, &code)))
+        return 0;
+    struct variables variables = list_variables(gc, &code, ANY_ACCESS);
+    return variables.count == 1 ? variables.addresses[0] : 0;
+}
+
+// Three getters must agree on where the settings are, and on how they are laid out.
+static bool is_interface(struct dotnet_gc *gc, uint64_t vtable)
+{
+    uint64_t generation;
+    uint64_t pause_mode;
+    uint64_t settings = only_variable(gc, vtable, GC_GET_COUNT);
+    return settings && !failed(layout_get(&gc->layout, GC_SETTINGS_GENERATION, &generation)) &&
+           !failed(layout_get(&gc->layout, GC_SETTINGS_PAUSE_MODE, &pause_mode)) &&
+           only_variable(gc, vtable, GC_GET_CONDEMNED_GENERATION) == settings + generation &&
+           only_variable(gc, vtable, GC_GET_LATENCY_MODE) == settings + pause_mode;
+}
+
+// Both collectors have a vtable, so the search is for a variable that points to an instance.
+static struct error *search_for_interface(void *context, const struct window *window)
+{
+    struct dotnet_gc *gc = context;
+    const struct module *module = gc->layout.sources.module;
+    for (size_t at = 0; at + sizeof(uint64_t) <= window->bytes.size; at += sizeof(uint64_t)) {
+        uint64_t object = load_u64(window->bytes.data + at);
+        uint64_t vtable;
+        if (!object || object % sizeof(uint64_t) ||
+            (object >= module->start && object < module->end) ||
+            !target_find_mapping(gc->target, object) ||
+            failed(target_read_word(gc->target, object, &vtable)) ||
+            modules_at(module->owner, vtable) != module)
+            continue;
+        const struct mapping *mapping = target_find_mapping(gc->target, vtable);
+        if (mapping && !(mapping->permissions & MAY_WRITE) && is_interface(gc, vtable)) {
+            layout_set(&gc->layout, GC_INTERFACE, vtable, SOURCE_SEARCH);
+            return error_stop();
+        }
+    }
+    return NULL;
+}
+
+// A row is the variable at `place`, of the `count` that a method accesses with this size.
+static const struct rule {
+    enum gc_row row;
+    enum gc_method method;
+    unsigned access_size;
+    unsigned place;
+    unsigned count;
+} rules[] = {
+    {GC_SETTINGS, GC_GET_COUNT, ANY_ACCESS, 0, 1},
+    {GC_SUSPENDING, GC_SET_IN_PROGRESS, ANY_ACCESS, 0, 1},
+    {GC_STARTED, GC_IS_IN_PROGRESS, ANY_ACCESS, 1, 2},
+    {GC_TOTAL_PAUSE, GC_GET_TOTAL_PAUSE, ANY_ACCESS, 0, 1},
+    {GC_ALLOCATED_LARGE, GC_GET_TOTAL_ALLOCATED_BYTES, sizeof(uint64_t), 0, 2},
+    {GC_ALLOCATED_SMALL, GC_GET_TOTAL_ALLOCATED_BYTES, sizeof(uint64_t), 1, 2},
+    {GC_BACKGROUND_RUNNING, GC_GET_MEMORY_INFO, sizeof(uint32_t), 0, 3},
+    {GC_BACKGROUND_RECORD_INDEX, GC_GET_MEMORY_INFO, sizeof(uint32_t), 1, 3},
+};
+
+static struct error *apply_rule(struct dotnet_gc *gc, const struct rule *rule)
+{
+    AUTO_VECTOR instructions code = {0};
+    TRY(gc_disassemble_method(gc, rule->method, &code));
+    struct variables variables = list_variables(gc, &code, rule->access_size);
+    if (variables.count == rule->count)
+        layout_set(&gc->layout, rule->row, variables.addresses[rule->place], SOURCE_DISASSEMBLY);
+    return NULL;
+}
+
+// GetMemoryInfo chooses among the three records, which are neighbours. It then reports the heap's
+// limit, or else the physical memory.
+static struct error *derive_from_memory_info(struct dotnet_gc *gc, enum gc_row row)
+{
+    static const enum gc_row rows[] = {GC_LAST_EPHEMERAL, GC_LAST_FULL_BLOCKING, GC_LAST_BACKGROUND,
+                                       GC_HARD_LIMIT, GC_PHYSICAL_MEMORY};
+    enum {
+        RECORDS = 3
+    };
+    AUTO_VECTOR instructions code = {0};
+    uint64_t size;
+    TRY(gc_disassemble_method(gc, GC_GET_MEMORY_INFO, &code));
+    TRY(layout_get(&gc->layout, GC_RECORD_SIZE, &size));
+    struct variables found = list_variables(gc, &code, ADDRESS_ONLY);
+    if (found.count != RECORDS)
+        return NULL;
+    qsort(found.addresses, RECORDS, sizeof(*found.addresses), compare_leading_keys);
+    for (size_t i = 1; i < RECORDS; i++) {
+        if (found.addresses[i] - found.addresses[i - 1] - size > LARGEST_PADDING)
+            return NULL;
+    }
+    struct variables words = list_variables(gc, &code, sizeof(uint64_t));
+    for (size_t i = 0; i < words.count && found.count < MOST_VARIABLES; i++) {
+        if (!includes(&found, words.addresses[i]))
+            found.addresses[found.count++] = words.addresses[i];
+    }
+    for (size_t i = 0; found.count == ARRAY_SIZE(rows) && i < found.count; i++) {
+        if (rows[i] == row)
+            layout_set(&gc->layout, row, found.addresses[i], SOURCE_DISASSEMBLY);
+    }
+    return NULL;
+}
+
+// The flag is the argument of the call whose result is stored as the physical memory.
+static struct error *derive_restriction(struct dotnet_gc *gc)
+{
+    AUTO_VECTOR instructions code = {0};
+    uint64_t physical;
+    uint64_t argument = 0;
+    TRY(gc_disassemble_method(gc, GC_REFRESH_MEMORY_LIMIT, &code));
+    TRY(layout_get(&gc->layout, GC_PHYSICAL_MEMORY, &physical));
+    vector_each (instruction, &code) {
+        if (equal(instruction->destination, "rdi"))
+            argument = instruction->access_size == ADDRESS_ONLY ? instruction->target : 0;
+        if (instruction->stores && instruction->target == physical) {
+            if (argument)
+                layout_set(&gc->layout, GC_MEMORY_IS_RESTRICTED, argument, SOURCE_DISASSEMBLY);
+            break;
+        }
+    }
+    return NULL;
+}
+
+// The server's method adds up two neighbouring members of each heap.
+static struct error *derive_heap_total(struct dotnet_gc *gc, enum gc_row row)
+{
+    AUTO_VECTOR instructions code = {0};
+    TRY(gc_disassemble_method(gc, GC_GET_TOTAL_ALLOCATED_BYTES, &code));
+    uint64_t first = UINT64_MAX;
+    uint64_t end = 0;
+    vector_each (instruction, &code) {
+        if (instruction->displacement < SMALLEST_HEAP_MEMBER || instruction->access_size == 0)
+            continue;
+        first = min_u64(first, (uint64_t)instruction->displacement);
+        end = max_u64(end, (uint64_t)instruction->displacement + instruction->access_size);
+    }
+    if (end - first == 2 * sizeof(uint64_t))
+        layout_set(&gc->layout, row,
+                   row == GC_HEAP_ALLOCATED_SMALL ? first : end - sizeof(uint64_t),
+                   SOURCE_DISASSEMBLY);
+    return NULL;
+}
+
+// No method names it, but it fills the space between the number in use and the array of heaps.
+static struct error *derive_most_heaps(struct dotnet_gc *gc)
+{
+    uint64_t in_use;
+    uint64_t array;
+    uint32_t counts[2];
+    TRY(layout_read_word(&gc->layout, GC_VARS_HEAP_COUNT, gc->variables, &in_use));
+    TRY(layout_read_word(&gc->layout, GC_VARS_HEAPS, gc->variables, &array));
+    TRY(target_read(gc->target, in_use, sizeof(counts), counts));
+    if (array == in_use + sizeof(counts) && counts[1] >= counts[0] &&
+        counts[1] <= GC_HEAP_COUNT_LIMIT)
+        layout_set(&gc->layout, GC_MOST_HEAPS, in_use + sizeof(*counts), SOURCE_SEARCH);
+    return NULL;
+}
+
+// A generation's layout goes with its published size. Its two counts of free space are neighbours.
+static void derive_free_space(struct dotnet_gc *gc, enum gc_row row)
+{
+    static const struct {
+        bool has_segments;
+        uint64_t size;
+        uint64_t free_list_space;
+    } shapes[] = {{false, 264, 208}, {false, 256, 200}, {true, 264, 192}};
+    uint64_t beyond = row == GC_GENERATION_FREE_OBJECT_SPACE ? sizeof(uint64_t) : 0;
+    array_each (shape, shapes) {
+        if (shape->has_segments == gc->has_segments && shape->size == gc->generation_size)
+            layout_set(&gc->layout, row, shape->free_list_space + beyond, SOURCE_TABLE);
+    }
+}
+
+struct error *gc_derive_row(void *context, size_t row)
+{
+    struct dotnet_gc *gc = context;
+    array_each (rule, rules) {
+        if (rule->row == row)
+            return apply_rule(gc, rule);
+    }
+    struct elf_file *binary;
+    switch (row) {
+    case GC_INTERFACE:
+        TRY(module_binary(gc->layout.sources.module, &binary));
+        return module_each_data_window(gc->layout.sources.module, search_for_interface, gc);
+    case GC_LAST_EPHEMERAL:
+    case GC_LAST_FULL_BLOCKING:
+    case GC_LAST_BACKGROUND:
+    case GC_HARD_LIMIT:
+    case GC_PHYSICAL_MEMORY:
+        return derive_from_memory_info(gc, (enum gc_row)row);
+    case GC_MEMORY_IS_RESTRICTED:
+        return derive_restriction(gc);
+    case GC_HEAP_ALLOCATED_SMALL:
+    case GC_HEAP_ALLOCATED_LARGE:
+        return derive_heap_total(gc, (enum gc_row)row);
+    case GC_MOST_HEAPS:
+        return gc->is_server ? derive_most_heaps(gc) : NULL;
+    case GC_DYNAMIC_TABLE:
+    case GC_HEAP_DYNAMIC_TABLE:
+        return gc->is_server == (row == GC_HEAP_DYNAMIC_TABLE) ? gc_search_budgets(gc) : NULL;
+    case GC_GENERATION_FREE_LIST_SPACE:
+    case GC_GENERATION_FREE_OBJECT_SPACE:
+        derive_free_space(gc, (enum gc_row)row);
+        return NULL;
+    default:
+        return NULL;
+    }
+}

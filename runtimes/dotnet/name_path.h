@@ -1,0 +1,36 @@
+// The spelling of .NET's types and members, whichever metadata their parts come from.
+#pragma once
+
+#include "core/base/bytes.h"
+#include "core/base/text.h"
+
+// One level of a type's full name: an assembly, a namespace or a type.
+struct name_part {
+    struct bytes name; // a generic type's ends in "`" and its own number of arguments
+    enum {
+        PART_ASSEMBLY,
+        PART_NAMESPACE,
+        PART_TYPE
+    } kind;
+};
+
+enum {
+    MOST_NAME_PARTS = 48
+};
+
+// Outermost first.
+struct name_path {
+    struct name_part parts[MOST_NAME_PARTS];
+    size_t count;
+};
+
+// As ClrMD spells it: "Outer<A>+Inner<B, C>". `arguments` holds `count` names, each ending in NUL;
+// where they run out, a generic type shows "<T>" or "<T1, T2>".
+void name_path_append(const struct name_path *path, const char *arguments, size_t count,
+                      struct text *text);
+
+// A property's backing field goes by the property's name. NULL if memory ran out.
+const char *managed_field_name(struct arena *arena, const char *name);
+
+// Whether a method of this name comes with the runtime, and is not the program's own.
+bool is_library_method(const char *name);

@@ -1,0 +1,22 @@
+// Where the parts of an object lie, which is the same in every .NET runtime. Offsets count from the
+// pointer to its type.
+#pragma once
+
+#include "core/runtime.h"
+
+enum {
+    DOTNET_FIRST_FIELD = 8,
+    DOTNET_ARRAY_CONTENTS = 16,     // a vector's elements, or the bounds of any other array
+    DOTNET_SMALLEST_BASE_SIZE = 22, // a string's, which rounds up to the smallest object
+};
+
+// Of an array that is not a vector; 0 if the size leaves no room for bounds.
+unsigned dotnet_array_rank(uint32_t base_size);
+
+// The element is NULL if its type is unknown; one without references is then shown as its bytes.
+struct error *dotnet_shape_array(struct arena *arena, const struct heap_type *type, unsigned rank,
+                                 const struct type *element, struct object_shape *shape) MUST_CHECK;
+
+// The object must be a string.
+struct error *dotnet_read_string(struct target *target, const struct heap_object *object,
+                                 struct string_contents *contents) MUST_CHECK;
