@@ -1,5 +1,6 @@
 #include "runtimes/registry.h"
 
+#include "runtimes/dotnet/coreclr/plugin.h"
 #include "runtimes/dotnet/nativeaot/plugin.h"
 
-const struct runtime *const builtin_runtimes[] = {&nativeaot_runtime, NULL};
+const struct runtime *const builtin_runtimes[] = {&coreclr_runtime, &nativeaot_runtime, NULL};

@@ -1,0 +1,26 @@
+// The loaded assemblies, each of which is one of the runtime's Modules, and their metadata.
+#pragma once
+
+#include "runtimes/dotnet/coreclr/ecma.h"
+#include "runtimes/dotnet/coreclr/loaded.h"
+
+struct assembly {
+    uint64_t address; // of its Module
+    const char *name;
+    const char *path; // NULL if it has no file
+    uint64_t base;    // 0 if it was made at run time
+    uint64_t size;
+    uint64_t allocator_handle; // holds what keeps it loaded; 0 unless it is collectible
+    struct ecma metadata;      // empty if there is a problem
+    struct error *problem;
+    struct window bytes;
+};
+
+// It lives as long as the instance. Metadata that cannot be read is no failure, but its problem.
+struct error *assembly_open(struct coreclr *clr, uint64_t module, struct assembly **result)
+    MUST_CHECK;
+void assemblies_close(struct coreclr *clr);
+
+// The `modules` of struct runtime.
+struct error *assemblies_list(void *instance, managed_module_visitor *visit, void *context)
+    MUST_CHECK;

@@ -1,0 +1,28 @@
+// From an address to the managed method that has it, whether compiled at run time or ahead of it.
+// Nothing here is cached, since code comes and goes while a process runs.
+#pragma once
+
+#include "runtimes/dotnet/coreclr/instance.h"
+
+// A method's body, or one of its handlers. The members count from the code's base.
+struct runtime_function {
+    uint32_t start;
+    uint32_t end;
+    uint32_t unwind_data;
+};
+
+struct managed_code {
+    bool is_runtime_code; // else it is in none of the runtime's ranges, and the rest is 0
+    uint64_t method;      // its MethodDesc; 0 for a stub, or if the runtime has not noted it yet
+    uint64_t start;       // of the method
+    uint64_t base;
+    struct runtime_function function; // its end is 0 for a stub
+};
+
+struct error *clr_code_at(struct coreclr *clr, uint64_t address, struct managed_code *code)
+    MUST_CHECK;
+
+// The start of each body that a method has: first all that were compiled ahead of time, and then
+// those of each range in the order in which they were made.
+typedef struct error *body_visitor(void *context, uint64_t method, uint64_t start);
+struct error *clr_each_body(struct coreclr *clr, body_visitor *visit, void *context) MUST_CHECK;

@@ -1,0 +1,19 @@
+// An assembly's PE image in the target. Most dumps leave out the parts that never change, and then
+// they come from the assembly's file.
+#pragma once
+
+#include "runtimes/dotnet/coreclr/instance.h"
+
+struct image {
+    uint64_t size;
+    struct address_range metadata;
+};
+
+struct error *image_read_headers(struct coreclr *clr, uint64_t base, struct image *image)
+    MUST_CHECK;
+
+// Only for parts that the loader does not change. The file is not checked.
+struct error *image_span(struct coreclr *clr, uint64_t address, uint64_t size,
+                         struct window *window) MUST_CHECK;
+struct error *image_read(struct coreclr *clr, uint64_t address, size_t size, void *buffer)
+    MUST_CHECK;

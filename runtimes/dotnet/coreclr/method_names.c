@@ -1,0 +1,131 @@
+#include "runtimes/dotnet/coreclr/method_names.h"
+
+#include "runtimes/dotnet/coreclr/code.h"
+#include "runtimes/dotnet/coreclr/types.h"
+
+// A MethodDesc has the low bits of its row, and the chunk that it is in has the rest.
+enum {
+    ROW_BITS = 12,
+    CHUNK_UNIT = 8,
+    KIND_MASK = 7,
+    KIND_DYNAMIC = 7,
+    LONGEST_NAME = 1024,
+};
+
+struct method {
+    struct clr_type *owner;
+    uint32_t row;
+    bool is_dynamic; // a stub or a DynamicMethod, which has a name but no metadata
+};
+
+static struct error *read_method(struct coreclr *clr, uint64_t address, struct method *method)
+{
+    struct layout *layout = &clr->layout;
+    uint64_t index;
+    uint64_t header_size;
+    uint64_t low;
+    uint64_t high;
+    uint64_t word;
+    TRY(layout_read(layout, CLR_METHOD_CHUNK_INDEX, address, sizeof(uint8_t), &index));
+    TRY(layout_get(layout, CLR_CHUNK_SIZE, &header_size));
+    uint64_t chunk = address - index * CHUNK_UNIT - header_size;
+    TRY(layout_read(layout, CLR_METHOD_ROW, address, sizeof(uint16_t), &low));
+    TRY(layout_read(layout, CLR_CHUNK_ROWS, chunk, sizeof(uint16_t), &high));
+    method->row = (uint32_t)(zero_extend(high, ROW_BITS) << ROW_BITS | zero_extend(low, ROW_BITS));
+    TRY(layout_read(layout, CLR_METHOD_FLAGS, address, sizeof(uint16_t), &word));
+    method->is_dynamic = (word & KIND_MASK) == KIND_DYNAMIC;
+    if (method->is_dynamic)
+        return NULL;
+    TRY(layout_read_word(layout, CLR_CHUNK_TYPE, chunk, &word));
+    return clr_type_of_handle(clr, word, &method->owner);
+}
+
+static struct error *append_name(struct coreclr *clr, uint64_t address, const struct method *method,
+                                 struct text *text)
+{
+    if (method->is_dynamic) {
+        uint64_t name;
+        TRY(layout_read_word(&clr->layout, CLR_METHOD_DYNAMIC_NAME, address, &name));
+        text_append(text, "DynamicClass.");
+        return target_read_string(clr->target, name, LONGEST_NAME, text);
+    }
+    const struct clr_type *owner = method->owner;
+    const char *name =
+        owner->assembly ? ecma_method_name(&owner->assembly->metadata, method->row) : "";
+    if (owner->name && *name) {
+        text_format(text, "%s.%s", owner->name, name);
+        ecma_append_method_parameters(&owner->assembly->metadata, method->row, text);
+    }
+    return text_check(text);
+}
+
+static struct error *name_method(struct coreclr *clr, uint64_t address,
+                                 const struct function_name **result)
+{
+    *result = clr_cache_get(&clr->method_names, address);
+    if (*result)
+        return NULL;
+    struct method method = {0};
+    AUTO_TEXT struct text text = {0};
+    TRY(read_method(clr, address, &method));
+    TRY(append_name(clr, address, &method, &text));
+    struct function_name *named = ALLOCATED(arena_new(&clr->arena, struct function_name, 1));
+    if (text.length > 0)
+        named->name = ALLOCATED(text_keep(&text, &clr->arena));
+    named->module = method.owner && method.owner->assembly ? method.owner->assembly->name : NULL;
+    named->is_library = named->name && (is_library_method(named->name) ||
+                                        starts_with(named->name, "DynamicClass.IL_STUB_"));
+    *result = named;
+    // The runtime uses a dynamic method's record again, once the method has been collected.
+    bool is_passing = !named->name || !method.owner || method.owner->is_passing;
+    return clr_cache_put(&clr->method_names, address, named, is_passing);
+}
+
+struct error *clr_name_function(void *instance, uint64_t address, const struct symbol *symbol,
+                                struct function_name *function)
+{
+    (void)symbol;
+    struct coreclr *clr = instance;
+    struct managed_code code;
+    const struct function_name *named = NULL;
+    if (modules_at(clr->module->owner, address))
+        return NULL;
+    TRY(clr_code_at(clr, address, &code));
+    if (!code.method)
+        return NULL;
+    TRY(error_keep_fatal(name_method(clr, code.method, &named)));
+    if (named)
+        *function = *named;
+    function->is_managed = true;
+    function->start = code.start;
+    return NULL;
+}
+
+struct method_search {
+    struct coreclr *clr;
+    const char *name;
+    uint64_t method;
+    uint64_t start;
+};
+
+// A method's later bodies take the place of its earlier ones.
+static struct error *match_body(void *context, uint64_t method, uint64_t start)
+{
+    struct method_search *search = context;
+    const struct function_name *named = NULL;
+    if (!search->method)
+        TRY(error_keep_fatal(name_method(search->clr, method, &named)));
+    if (named && named->name && equal(named->name, search->name))
+        search->method = method;
+    if (search->method == method)
+        search->start = start;
+    return NULL;
+}
+
+struct error *clr_find_function(void *instance, const char *name, uint64_t *start)
+{
+    struct method_search search = {.clr = instance, .name = name};
+    TRY(clr_each_body(instance, match_body, &search));
+    *start = search.start;
+    return NULL;
+}

@@ -1,0 +1,191 @@
+#include "runtimes/dotnet/coreclr/plugin.h"
+
+#include "runtimes/dotnet/collections.h"
+#include "runtimes/dotnet/coreclr/crash.h"
+#include "runtimes/dotnet/coreclr/discovery.h"
+#include "runtimes/dotnet/coreclr/method_names.h"
+#include "runtimes/dotnet/coreclr/monitors.h"
+#include "runtimes/dotnet/coreclr/roots.h"
+#include "runtimes/dotnet/coreclr/shapes.h"
+#include "runtimes/dotnet/coreclr/statics.h"
+#include "runtimes/dotnet/coreclr/threads.h"
+#include "runtimes/dotnet/coreclr/unwind.h"
+#include "runtimes/dotnet/gc/gc_roots.h"
+#include "runtimes/dotnet/tasks.h"
+
+static void invalidate(void *instance)
+{
+    struct coreclr *clr = instance;
+    thread_table_clear(&clr->threads);
+    clr_statics_destroy(TAKE(clr->statics));
+    map_deinit(&clr->value_types);
+    map_deinit(&clr->assemblies.passing);
+    map_deinit(&clr->types.passing);
+    map_deinit(&clr->method_names.passing);
+}
+
+static void close_instance(void *instance)
+{
+    struct coreclr *clr = instance;
+    invalidate(clr);
+    assemblies_close(clr);
+    map_deinit(&clr->assemblies.lasting);
+    map_deinit(&clr->types.lasting);
+    map_deinit(&clr->method_names.lasting);
+    dotnet_gc_deinit(&clr->gc);
+    layout_deinit(&clr->layout);
+    published_deinit(&clr->published);
+    arena_deinit(&clr->arena);
+    free(clr);
+}
+
+static struct error *detect(struct program *program, void **instance)
+{
+    struct coreclr *clr = ALLOCATED(calloc(1, sizeof(*clr)));
+    *clr = (struct coreclr){.program = program, .target = program->target};
+    bool is_dotnet = false;
+    struct error *error = discover_runtime(clr, &is_dotnet);
+    if (error || !is_dotnet)
+        close_instance(clr);
+    else
+        *instance = clr;
+    return error;
+}
+
+static struct error *resolve(void *instance)
+{
+    return discover_layout(instance);
+}
+
+static void describe(void *instance, struct runtime_description *description)
+{
+    const struct coreclr *clr = instance;
+    *description = (struct runtime_description){
+        .title = ".NET",
+        .version = clr->full_version,
+        .collector = gc_name(&clr->gc),
+        .module = clr->module,
+        .is_unknown_version = clr_is_unknown_version(clr),
+    };
+}
+
+static struct error *list_layout(void *instance, layout_visitor *visit, void *context)
+{
+    struct coreclr *clr = instance;
+    TRY(layout_each(&clr->layout, visit, context));
+    return layout_each(&clr->gc.layout, visit, context);
+}
+
+static struct error *read_machine(void *instance, struct machine *machine)
+{
+    struct coreclr *clr = instance;
+    uint64_t processors;
+    TRY(gc_read_machine(&clr->gc, machine));
+    TRY(layout_read(&clr->layout, CLR_PROCESSOR_COUNT, 0, sizeof(uint32_t), &processors));
+    machine->cpu_count = cell_if(processors, cell_count(processors));
+    return NULL;
+}
+
+static struct error *map_heap(void *instance, struct heap_map *map)
+{
+    struct coreclr *clr = instance;
+    TRY(gc_map_heap(&clr->gc, map));
+    return clr_threads_add_contexts(clr, map);
+}
+
+// The loader's heaps and the code share one file of shared memory, of which only code is
+// executable.
+static struct error *claim_memory(void *instance, claim_visitor *visit, void *context)
+{
+    const struct coreclr *clr = instance;
+    vector_each (mapping, &clr->target->mappings) {
+        if (mapping->path && starts_with(mapping->path, "/memfd:doublemapper") &&
+            !(mapping->permissions & MAY_EXECUTE))
+            TRY(visit(context, &(struct memory_claim){
+                                   {mapping->start, mapping->end}, OWNER_TYPES, "loader heaps"}));
+    }
+    return gc_claim_memory(instance, visit, context);
+}
+
+// Types are in the loader's heaps, which come before the runtime's library in a dump.
+static struct error *salvage(void *instance, struct heap_map *map)
+{
+    const struct coreclr *clr = instance;
+    gc_describe_heap(map);
+    return clr->layout.rows && !clr_is_unknown_version(clr)
+               ? NULL
+               : error_create(ERROR_NOT_FOUND, "the layout of types is unknown");
+}
+
+static struct error *count_assembly(struct coreclr *clr, uint64_t module, void *context)
+{
+    (void)clr;
+    (void)module;
+    ++*(unsigned *)context;
+    return NULL;
+}
+
+// A host loads the runtime, which loads the core library and then the program's assembly. To
+// compile Main it opens one more file, so each `open` is a stop until then.
+static uint64_t next_start_up_stop(void *instance)
+{
+    struct coreclr *clr = instance;
+    unsigned assemblies = 0;
+    if (clr->string_type && !failed(assemblies_each(clr, count_assembly, &assemblies)) &&
+        assemblies > 1)
+        return 0;
+    struct module *library;
+    struct symbol open;
+    if (clr_is_unknown_version(clr) ||
+        failed(modules_find(clr->program->modules, "libc", &library)) ||
+        failed(module_find_symbol(library, "open64", &open)))
+        return 0;
+    return open.address;
+}
+
+const struct runtime coreclr_runtime = {
+    .size = sizeof(struct runtime),
+    .interface_version = RUNTIME_INTERFACE_VERSION,
+    .name = "coreclr",
+    .detect = detect,
+    .close = close_instance,
+    .resolve = resolve,
+    .invalidate = invalidate,
+    .describe = describe,
+    .layout = list_layout,
+    .machine = read_machine,
+    .settings = gc_each_setting,
+    .collection = gc_read_collection,
+    .generations = gc_each_generation,
+    .map_heap = map_heap,
+    .describe_type = clr_table_describe,
+    .scan = gc_scan,
+    .name_type = clr_name_type,
+    .shape_type = clr_shape_type,
+    .string = clr_string,
+    .entries = dotnet_entries,
+    .statics = clr_statics_each,
+    .roots = clr_roots_each,
+    .finalizable = gc_each_finalizable,
+    .is_plumbing = dotnet_is_plumbing,
+    .describe_thread = clr_thread_describe,
+    .name_function = clr_name_function,
+    .unwind = clr_unwind,
+    .restore_return = clr_thread_restore_return,
+    .fatal_errors = clr_crash_each_error,
+    .next_start_up_stop = next_start_up_stop,
+    .is_collecting = gc_is_collecting,
+    .meter = gc_read_meter,
+    .finished_collections = gc_each_finished,
+    .collection_probes = gc_choose_probes,
+    .read_probe = gc_read_probe,
+    .modules = assemblies_list,
+    .find_function = clr_find_function,
+    .locks = clr_locks,
+    .tasks = dotnet_tasks,
+    .thread_pool = dotnet_thread_pool,
+    .memory = claim_memory,
+    .salvage = salvage,
+    .allocation_probes = gc_allocation_probes,
+    .read_allocation = gc_read_allocation,
+};
