@@ -2,5 +2,7 @@
 
 #include "runtimes/dotnet/coreclr/plugin.h"
 #include "runtimes/dotnet/nativeaot/plugin.h"
+#include "runtimes/hotspot/plugin.h"
 
-const struct runtime *const builtin_runtimes[] = {&coreclr_runtime, &nativeaot_runtime, NULL};
+const struct runtime *const builtin_runtimes[] = {&coreclr_runtime, &nativeaot_runtime,
+                                                  &hotspot_runtime, NULL};

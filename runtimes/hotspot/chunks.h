@@ -1,0 +1,8 @@
+// The frames of virtual threads that are not running, which the heap holds in StackChunk objects.
+#pragma once
+
+#include "runtimes/hotspot/instance.h"
+
+// Whatever a chunk's frames may refer to, as roots that depend on the chunk.
+struct error *chunks_each_root(struct hotspot *jvm, struct heap *heap, root_visitor *visit,
+                               void *context) MUST_CHECK;

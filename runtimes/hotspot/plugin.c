@@ -1,0 +1,171 @@
+#include "runtimes/hotspot/plugin.h"
+
+#include "runtimes/hotspot/allocations.h"
+#include "runtimes/hotspot/classes.h"
+#include "runtimes/hotspot/collections.h"
+#include "runtimes/hotspot/configuration.h"
+#include "runtimes/hotspot/crash.h"
+#include "runtimes/hotspot/finalizers.h"
+#include "runtimes/hotspot/flags.h"
+#include "runtimes/hotspot/frames.h"
+#include "runtimes/hotspot/hprof.h"
+#include "runtimes/hotspot/locks.h"
+#include "runtimes/hotspot/memory.h"
+#include "runtimes/hotspot/objects.h"
+#include "runtimes/hotspot/roots.h"
+#include "runtimes/hotspot/shapes.h"
+#include "runtimes/hotspot/spaces.h"
+#include "runtimes/hotspot/state.h"
+#include "runtimes/hotspot/statics.h"
+#include "runtimes/hotspot/threads.h"
+#include "runtimes/hotspot/vm_structs.h"
+#include "runtimes/hotspot/watching.h"
+
+static struct error *detect(struct program *program, void **instance)
+{
+    // The launcher has only its own library until it has chosen a JVM.
+    struct module *module;
+    if (failed(modules_find(program->modules, "libjvm", &module)) &&
+        (!program->was_launched || failed(modules_find(program->modules, "libjli", &module))))
+        return NULL;
+    struct hotspot *jvm = ALLOCATED(calloc(1, sizeof(*jvm)));
+    *jvm = (struct hotspot){.program = program, .target = program->target, .module = module};
+    *instance = jvm;
+    return NULL;
+}
+
+static void invalidate(void *instance)
+{
+    struct hotspot *jvm = instance;
+    classes_forget(jvm);
+    thread_table_clear(&jvm->threads);
+}
+
+static void close_instance(void *instance)
+{
+    struct hotspot *jvm = instance;
+    invalidate(jvm);
+    free(jvm->watching);
+    published_deinit(&jvm->counters);
+    map_deinit(&jvm->causes);
+    layout_deinit(&jvm->layout);
+    published_deinit(&jvm->published);
+    arena_deinit(&jvm->arena);
+    free(jvm);
+}
+
+static struct error *read_version(struct hotspot *jvm)
+{
+    static const enum jvm_row rows[] = {JVM_VERSION_MAJOR, JVM_VERSION_MINOR, JVM_VERSION_SECURITY};
+    uint64_t numbers[ARRAY_SIZE(rows)];
+    for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+        TRY(layout_read(&jvm->layout, rows[i], 0, sizeof(int32_t), &numbers[i]));
+    jvm->version = jvm->layout.sources.version = (unsigned)numbers[0];
+    jvm->full_version = ALLOCATED(arena_format(&jvm->arena, "%u.%u.%u", jvm->version,
+                                               (unsigned)numbers[1], (unsigned)numbers[2]));
+    return NULL;
+}
+
+static bool has_jvm(const struct hotspot *jvm)
+{
+    return file_is_called(jvm->module->name, "libjvm");
+}
+
+static struct error *not_started(void)
+{
+    return error_create(ERROR_UNSUPPORTED,
+                        "the JVM had not started yet; only the native commands work");
+}
+
+static struct error *resolve(void *instance)
+{
+    struct hotspot *jvm = instance;
+    if (!has_jvm(jvm))
+        return not_started();
+    TRY(vm_structs_read(jvm));
+    TRY(read_version(jvm));
+    TRY(layout_read_word(&jvm->layout, JVM_KNOWN_OBJECT, 0, &jvm->object_class));
+    TRY(layout_read_word(&jvm->layout, JVM_KNOWN_STRING, 0, &jvm->string_class));
+    TRY(layout_read_word(&jvm->layout, JVM_KNOWN_CLASS, 0, &jvm->mirror_class));
+    if (!jvm->mirror_class)
+        return not_started();
+    return configuration_read(jvm);
+}
+
+static void describe(void *instance, struct runtime_description *description)
+{
+    static const unsigned known_versions[] = {17, 21, 25};
+    const struct hotspot *jvm = instance;
+    *description = (struct runtime_description){
+        .title = "HotSpot",
+        .version = jvm->full_version,
+        .collector = collector_name(jvm->collector),
+        .module = jvm->module,
+        .is_unknown_version = jvm->version != 0,
+    };
+    array_each (known, known_versions)
+        description->is_unknown_version &= *known != jvm->version;
+}
+
+static struct error *list_layout(void *instance, layout_visitor *visit, void *context)
+{
+    struct hotspot *jvm = instance;
+    return layout_each(&jvm->layout, visit, context);
+}
+
+// The launcher looks up the entry points of the JVM that it has loaded, starts it, and has it load
+// the main class. Its first call of a method that returns nothing is that of `main`.
+static uint64_t next_start_up_stop(void *instance)
+{
+    struct hotspot *jvm = instance;
+    struct module *module = jvm->module;
+    struct symbol stop;
+    if (jvm->mirror_class ||
+        (!has_jvm(jvm) && failed(modules_find(module->owner, "libc", &module))))
+        return 0;
+    const char *name = has_jvm(jvm) ? "jni_CallStaticVoidMethod" : "dlsym";
+    return failed(module_find_symbol(module, name, &stop)) ? 0 : stop.address;
+}
+
+const struct runtime hotspot_runtime = {
+    .size = sizeof(struct runtime),
+    .interface_version = RUNTIME_INTERFACE_VERSION,
+    .name = "hotspot",
+    .detect = detect,
+    .close = close_instance,
+    .resolve = resolve,
+    .invalidate = invalidate,
+    .describe = describe,
+    .layout = list_layout,
+    .machine = flags_read_machine,
+    .settings = flags_each,
+    .collection = state_read_collection,
+    .generations = state_each_generation,
+    .map_heap = spaces_map_heap,
+    .describe_type = objects_describe_type,
+    .scan = objects_scan,
+    .name_type = java_name_type,
+    .shape_type = java_shape_type,
+    .string = java_string,
+    .statics = java_statics_each,
+    .entries = java_entries,
+    .roots = java_roots_each,
+    .finalizable = java_finalizable_each,
+    .is_plumbing = java_is_plumbing,
+    .describe_thread = java_thread_describe,
+    .name_function = java_name_function,
+    .unwind = java_unwind,
+    .fatal_errors = java_fatal_errors,
+    .next_start_up_stop = next_start_up_stop,
+    .is_collecting = spaces_is_collecting,
+    .meter = state_read_meter,
+    .finished_collections = state_each_finished,
+    .collection_probes = watching_choose_probes,
+    .read_probe = watching_read_probe,
+    .frame_sources = java_frame_sources,
+    .export_heap = hprof_export,
+    .locks = java_locks,
+    .memory = java_claim_memory,
+    .allocation_probes = java_allocation_probes,
+    .read_allocation = java_read_allocation,
+};

@@ -1,0 +1,19 @@
+// The JVM's list of the threads that can run Java.
+#pragma once
+
+#include "runtimes/hotspot/instance.h"
+
+// Read afresh on each call, so it serves while the process runs.
+struct error *java_threads_list(void *instance, thread_records *threads) MUST_CHECK;
+
+// The id that the operating system has for any of the JVM's threads; 0 before it has started.
+struct error *jvm_thread_read_id(struct hotspot *jvm, uint64_t address, uint64_t *id) MUST_CHECK;
+
+// The registers with which a thread that is in the JVM or in native code left Java. None is known
+// if it has no Java frame.
+struct error *java_thread_last_frame(struct hotspot *jvm, uint64_t address,
+                                     struct registers *registers) MUST_CHECK;
+
+// The `describe_thread` of struct runtime.
+struct error *java_thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
+    MUST_CHECK;
