@@ -3,56 +3,141 @@
 import itertools
 import os
 import shutil
+import signal
 
 import pytest
 
-from .harness.programs import Process, Unavailable, publish
+from .harness.java import JavaProcess, Jvm
+from .harness.programs import Process, Unavailable, Variant, publish
 
 VERSIONS = (8, 9, 10)
 COLLECTORS = ("workstation", "server")
 DUMPERS = ("kernel", "gcore", "createdump")
 
-EVERY_BUILD = list(itertools.product(VERSIONS, COLLECTORS))
+# An early patch release of each, and the latest that the SDK knows.
+CORECLR_VERSIONS = ("8.0.0", 8, "9.0.4", 9, "10.0.0", 10)
+CORECLR_COLLECTORS = (*COLLECTORS, "segments", "server_segments")
+CORECLR_DUMPERS = (*DUMPERS, "withheap", "snapshot")
+
+
+def variants(form, versions=VERSIONS, collectors=COLLECTORS):
+    return [Variant(*each, form) for each in itertools.product(versions, collectors)]
+
+
+def in_turn(builds, dumpers):
+    return list(zip(builds, itertools.cycle(dumpers)))
+
 
 # For each size of matrix: the builds, and the builds with their dumpers.
-BUILDS = {
-    "quick": [(10, "workstation")],
-    "pairwise": [(8, "server"), (9, "workstation"), (10, "workstation"), (10, "server")],
-    "full": EVERY_BUILD,
-}
-DUMPS = {
-    "quick": [(10, "workstation", "createdump")],
-    "pairwise": [
-        (version, COLLECTORS[(row + place) % 2], dumper)
+BUILDS = {"quick": [Variant(10, "workstation")]}
+BUILDS["pairwise"] = [
+    Variant(8, "server"),
+    Variant(10, "workstation"),
+    Variant(9, "workstation", "stripped"),
+    Variant(10, "server", "stripped"),
+    Variant(8, "workstation", "coreclr"),
+    Variant(9, "server_segments", "coreclr"),
+    Variant(10, "server", "coreclr"),
+]
+BUILDS["full"] = [
+    *variants("aot"),
+    *variants("stripped"),
+    *variants("coreclr", VERSIONS),
+    Variant("8.0.0", "server", "coreclr"),
+    Variant("9.0.4", "workstation", "coreclr"),
+    Variant("10.0.0", "server", "coreclr"),
+    Variant(8, "segments", "coreclr"),
+    Variant(9, "server_segments", "coreclr"),
+    Variant(10, "workstation", "single"),
+    Variant(10, "workstation", "shared"),
+]
+
+DUMPS = {"quick": [(Variant(10, "workstation", form), "createdump") for form in ("aot", "coreclr")]}
+DUMPS["pairwise"] = [
+    *(
+        (Variant(version, COLLECTORS[(row + place) % 2]), dumper)
         for row, version in enumerate(VERSIONS)
         for place, dumper in enumerate(DUMPERS)
-    ],
-    "full": list(itertools.product(VERSIONS, COLLECTORS, DUMPERS)),
-}
+    ),
+    *in_turn(variants("stripped")[::2] + [Variant(9, "server", "stripped")], DUMPERS),
+    *in_turn(
+        [
+            Variant(version, collector, "coreclr")
+            for version, collector in zip(CORECLR_VERSIONS, itertools.cycle(CORECLR_COLLECTORS))
+        ],
+        CORECLR_DUMPERS,
+    ),
+    (Variant(10, "workstation", "single"), "kernel"),
+    (Variant(10, "server", "shared"), "collect"),
+]
+DUMPS["full"] = [
+    *itertools.product(variants("aot"), DUMPERS),
+    *in_turn(variants("stripped"), (*DUMPERS, "snapshot")),
+    *in_turn(variants("coreclr", CORECLR_VERSIONS, CORECLR_COLLECTORS), CORECLR_DUMPERS),
+    *in_turn(variants("single", collectors=["workstation"]), ("gcore", "kernel", "createdump")),
+    (Variant(10, "server", "single"), "snapshot"),
+    *in_turn(variants("shared", [10]), ("kernel", "collect")),
+]
+
+
+# Tests that hold on any runtime also take these as `planted`.
+JAVA_DUMPS = {"quick": []}
+JAVA_DUMPS["pairwise"] = [
+    (Jvm(17, "Parallel"), "snapshot"),
+    (Jvm(21, "Serial"), "kernel"),
+    (Jvm(25, "G1"), "snapshot"),
+]
+JAVA_DUMPS["full"] = in_turn(
+    [Jvm(*each) for each in itertools.product((17, 21, 25), ("G1", "Parallel", "Serial"))],
+    ("kernel", "snapshot"),
+)
 
 
 def pytest_addoption(parser):
     parser.addoption("--matrix", choices=list(DUMPS), default="pairwise")
 
 
+def keep_ignored_signals_from_children():
+    """A background job or nohup ignores these. A child inherits that, but not a handler."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+
+
 def pytest_configure(config):
+    keep_ignored_signals_from_children()
     config.addinivalue_line("markers", "slow: left out of the quick matrix")
+    config.addinivalue_line("markers", "any_runtime: `planted` may be a JVM's dump too")
+    config.addinivalue_line("markers", "needs(feature): only for variants that have the feature")
 
 
 def pytest_generate_tests(metafunc):
     matrix = metafunc.config.getoption("matrix")
     for name, table in (("planted", DUMPS), ("build", BUILDS), ("workload", BUILDS)):
-        if name in metafunc.fixturenames:
-            metafunc.parametrize(
-                name,
-                table[matrix],
-                indirect=True,
-                scope="session",
-                ids=["-".join(map(str, each)) for each in table[matrix]],
-            )
+        if name not in metafunc.fixturenames:
+            continue
+        takes_java = name == "planted" and metafunc.definition.get_closest_marker("any_runtime")
+        values = table[matrix] + (JAVA_DUMPS[matrix] if takes_java else [])
+        ids = ["-".join(str(part) for part in flattened(each) if part) for each in values]
+        metafunc.parametrize(name, values, indirect=True, scope="session", ids=ids)
+
+
+def flattened(parameter):
+    return parameter if isinstance(parameter, Variant) else (*parameter[0], parameter[1])
+
+
+def applies(item):
+    needed = {feature for mark in item.iter_markers("needs") for feature in mark.args}
+    parameters = item.callspec.params if needed else {}
+    return all(
+        needed <= Variant(*flattened(value)[:3]).features
+        for name, value in parameters.items()
+        if name in ("planted", "build", "workload", "program")
+    )
 
 
 def pytest_collection_modifyitems(config, items):
+    items[:] = filter(applies, items)
     if config.getoption("matrix") == "quick":
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
@@ -88,24 +173,27 @@ def shared_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def build(request):
-    """The test program, for one version and collector."""
+    """The test program, in one variant."""
     return publish("App", *request.param)
 
 
 @pytest.fixture(scope="session")
 def workload(request):
-    """The live target, for one version and collector."""
+    """The live target, in one variant."""
     return publish("Workload", *request.param)
 
 
 @pytest.fixture(scope="session")
 def planted(request, tmp_path_factory):
-    """A dump of the test program at rest, for one version, collector and dumper."""
-    version, collector, dumper = request.param
+    """A dump of the test program at rest, in one variant and from one dumper."""
+    variant, dumper = request.param
     folder = tmp_path_factory.mktemp("planted")
-    with Process(publish("App", version, collector), folder) as process:
-        assert process.report["version"].startswith(f"{version}.")
-        assert process.report["server"] == (collector == "server")
+    is_java = variant.runtime == "hotspot"
+    with JavaProcess(variant, folder) if is_java else Process(
+        publish("App", *variant), folder
+    ) as process:
+        assert f"{process.report['version']}.".startswith(f"{variant.version}.")
+        assert is_java or process.report["server"] == variant.collector.startswith("server")
         dump = process.dump(dumper)
     yield dump
     shutil.rmtree(folder)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ..harness.programs import Process, publish
+from ..harness.programs import Process, Variant, publish
 from ..harness.tools import by, column, coredig, gdb_numbers, row, rows
 
 
@@ -40,14 +40,20 @@ def test_agrees_with_the_program(planted):
     check_against_report(planted)
     assert row(planted, "gc")["reason"] == "induced"
     info = row(planted, "info")
-    assert (info["runtime"], info["version"], info["pid"], info["executable"], info["lacks"]) == (
-        "nativeaot",
+    assert (info["runtime"], info["version"], info["pid"], info["executable"]) == (
+        planted.variant.runtime,
         planted.report["version"],
         planted.report["pid"],
         str(planted.executable),
-        None,
     )
-    assert info["collector"] == ("server" if planted.report["server"] else "workstation")
+    collector = "server" if planted.report["server"] else "workstation"
+    segments = " with segments" if "segments" in planted.variant.collector else ""
+    assert info["collector"] == collector + segments
+    if planted.variant.form == "stripped":
+        (lack,) = info["lacks"]
+        assert lack.startswith("names of fields") and "debug file" in lack
+    else:
+        assert info["lacks"] is None
 
 
 def test_settings_agree_with_the_program(planted):
@@ -58,7 +64,11 @@ def test_settings_agree_with_the_program(planted):
         if name in settings
     }
     assert {"ServerGC", "ConcurrentGC", "HeapCount", "GCHeapHardLimit"} <= set(reported)
-    assert {name: settings[name]["value"] for name in reported} == reported
+    shown = {name: settings[name]["value"] for name in reported}
+    if "segments" in planted.variant.collector:
+        # createdump --withheap leaves out the initialised data of a collector that is a library.
+        shown = {name: value for name, value in shown.items() if value is not None}
+    assert shown.items() <= reported.items() and "ServerGC" in shown
 
 
 def heaps_for_gdb(dump):
@@ -69,6 +79,7 @@ def heaps_for_gdb(dump):
     return [f"{heaps}[{heap}]->dynamic_data_table" for heap in range(count)]
 
 
+@pytest.mark.needs("nativeaot")
 def test_budgets_agree_with_gdb(planted):
     members = {
         "budget": "desired_allocation",
@@ -88,6 +99,7 @@ def test_budgets_agree_with_gdb(planted):
     assert shown == gdb_numbers(planted, *sums)
 
 
+@pytest.mark.any_runtime
 def test_regions_add_up_to_generations(planted):
     regions = by("key", rows(planted, "regions | group generation"))
     for generation in rows(planted, "generations"):
@@ -98,6 +110,7 @@ def test_regions_add_up_to_generations(planted):
         )
 
 
+@pytest.mark.needs("dwarf")
 def test_layout_gives_a_source_for_what_it_uses(planted):
     layout = by("name", rows(planted, "layout"))
     assert {each["source"] for each in layout.values()} >= {
@@ -125,7 +138,7 @@ def test_processor_count_and_heap_limit(build, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("adapts", ["0", "1"])
 def test_server_with_fixed_and_changing_heap_counts(build, adapts, tmp_path):
-    server = publish("App", int(build.parts[-3].split("-")[1]), "server")
+    server = publish("App", *Variant.of(build)._replace(collector="server"))
     with Process(
         server, tmp_path, environment={"DOTNET_GCDynamicAdaptationMode": adapts}
     ) as process:
@@ -134,7 +147,9 @@ def test_server_with_fixed_and_changing_heap_counts(build, adapts, tmp_path):
         dumps.append(process.dump("createdump", "after"))
     for dump in dumps:
         check_against_report(dump)
-        assert set(column("heap", rows(dump, "regions"))) == set(range(len(heaps_for_gdb(dump))))
+        if dump.variant.runtime == "nativeaot":
+            heaps = set(column("heap", rows(dump, "regions")))
+            assert heaps == set(range(len(heaps_for_gdb(dump))))
 
 
 @pytest.mark.slow
@@ -158,6 +173,7 @@ def dump_during(build, folder, phase, command):
     "phase, command", [("mark_phase", "collect"), ("background_sweep", "background")]
 )
 @pytest.mark.slow
+@pytest.mark.needs("nativeaot")
 def test_a_dump_taken_while_marking_or_sweeping_is_partial(build, phase, command, tmp_path):
     dump = dump_during(build, tmp_path, phase, command)
     collection = row(dump, "gc")
@@ -172,6 +188,7 @@ def test_a_dump_taken_while_marking_or_sweeping_is_partial(build, phase, command
 
 
 @pytest.mark.slow
+@pytest.mark.needs("nativeaot")
 def test_a_dump_taken_while_objects_move_is_refused(build, tmp_path):
     dump = dump_during(build, tmp_path, "compact_phase", "collect")
     collection = row(dump, "gc")
@@ -181,9 +198,23 @@ def test_a_dump_taken_while_objects_move_is_refused(build, tmp_path):
         collection["reason"],
         collection["index"],
     ) == (True, "gen2", "induced_compacting", dump.report["index"] + 1)
-    assert "middle of a collection" in row(dump, "info")["lacks"][0]
+    assert "middle of a collection" in row(dump, "info")["lacks"][-1]
     for command in ("histogram", "objects", "verify"):
         (error,) = coredig(dump, "--json", "-e", command, status=1).rows()
         assert (error["table"], error["command"], error["code"]) == ("error", command, "refused")
     functions = column("function", rows(dump, "stack --all"))
-    assert any(name and name.endswith("gc_heap::compact_phase") for name in functions)
+    wanted = "gc_heap::compact_phase" if "dwarf" in dump.variant.features else "Program.Main"
+    assert any(name and name.endswith(wanted) for name in functions)
+
+
+@pytest.mark.slow
+def test_dumps_of_a_busy_collector_are_right_or_say_so(workload, tmp_path):
+    with Process(workload, tmp_path, "keep 300") as process:
+        process.send("spin")
+        dumps = [process.dump("createdump", f"dump{number}") for number in range(3)]
+    for dump in dumps:
+        result = coredig(dump, "--json", "-e", "histogram --type Link", status=(0, 1, 3))
+        if result.status == 0:
+            assert result.rows()[0]["count"] == dump.report["links"]
+        else:
+            assert "the process was caught" in result.err

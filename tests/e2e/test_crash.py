@@ -17,6 +17,10 @@ def crash(build, folder, command):
         return process.wait_for_core()
 
 
+def place_pattern(variant):
+    return r"Program\.cs:\d+" if "dwarf" in variant.features else r"App(\.dll)?"
+
+
 def check_chain(dump):
     outer, inner = rows(dump, "crash")
     assert (outer["exception"], outer["message"], outer["function"], outer["thread"]) == (
@@ -33,7 +37,9 @@ def check_chain(dump):
         "Program.Charge<T>",
         "Program.Checkout",
     ]
-    assert re.fullmatch(r"Program\.(Main|Obey) \(Program\.cs:\d+\)", outer["stack"][1])
+    assert re.fullmatch(
+        rf"Program\.(Main|Obey) \({place_pattern(dump.variant)}\)", outer["stack"][1]
+    )
     return outer
 
 
@@ -45,7 +51,11 @@ def test_unhandled_exception_chain(build, tmp_path):
         == "Shop.OrderException"
     )
     assert rows(dump, "verify") == []
+    if "dwarf" in dump.variant.features:
+        check_lines(dump)
 
+
+def check_lines(dump):
     # Where gdb gives a managed frame a line, coredig gives the same one.
     expected = re.findall(
         r"(0x[0-9a-f]+) in (?:App|S_P_CoreLib)_.* at \S*/(\w+\.cs):(\d+)", gdb(dump, "bt")
@@ -80,26 +90,35 @@ def test_fail_fast(build, tmp_path):
 
 @pytest.mark.parametrize("command, function", [("null", "Program.Peek"), ("wild", "Program.Poke")])
 def test_a_stack_goes_on_past_a_hardware_fault(build, tmp_path, command, function):
-    functions = column("function", rows(crash(build, tmp_path, command), "stack"))
+    frames = rows(crash(build, tmp_path, command), "stack")
+    functions = column("function", frames)
     faulted, *callers = functions[functions.index("<signal handler called>") + 1 :]
-    assert faulted == function and "Program.Main" in callers and callers[-1] == "_start"
+    assert faulted == function and "Program.Main" in callers and "__libc_start_main" in callers[-2]
+    assert frames[-1]["module"] == "App"
 
 
 def test_a_running_process_has_no_crash(app):
     assert rows(app, "crash") == []
 
 
+@pytest.mark.any_runtime
 def test_equal_stacks_are_merged(planted):
     threads = rows(planted, "threads")
     groups = [frame for frame in rows(planted, "stack --group") if frame["frame"] == 0]
     assert sorted(int(thread) for group in groups for thread in group["threads"].split()) == sorted(
         column("thread", threads)
     )
-    workers = row(planted, 'stack --group | where function == "Planted.Work" | select count')
+    work = 'function == "Planted.Work" || function == "App.work"'
+    workers = row(planted, f"stack --group | where {work} | select count")
     assert workers["count"] == 4
 
 
-def test_methods_are_found_by_name(app):
-    instructions = rows(app, "disassemble Program.Checkout")
-    assert set(column("function", instructions)) == {"Program.Checkout"}
-    assert "Program.Charge<T>" in column("symbol", instructions)
+def test_methods_are_found_by_name(planted):
+    instructions = rows(planted, "disassemble Planted.Work")
+    assert set(column("function", instructions)) == {"Planted.Work"}
+    frames = rows(planted, 'stack --all | where function == "Planted.Work"')
+    assert frames[0]["address"] in column("address", instructions)
+
+
+def test_calls_name_their_methods(app):
+    assert "Program.Charge<T>" in column("symbol", rows(app, "disassemble Program.Checkout"))

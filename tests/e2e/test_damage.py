@@ -1,6 +1,5 @@
 """Damaged heaps, and input that is not what coredig needs."""
 
-import os
 import shutil
 
 import pytest
@@ -80,12 +79,11 @@ def test_an_address_that_is_no_object(app):
 def test_files_that_are_no_core(app, tmp_path):
     (tmp_path / "notes.txt").write_text("not a core\n" * 20)
     (tmp_path / "empty").touch()
-    os.mkfifo(tmp_path / "fifo")
     for path, words in [
         (tmp_path / "notes.txt", "is not a core dump; give an ELF core"),
         (tmp_path / "empty", "ulimit -c"),
         (tmp_path, "is a folder"),
-        (tmp_path / "fifo", "is a pipe"),
+        ("/dev/null", "a device"),
         (tmp_path / "absent", "No such file"),
         (app.executable, "give its core dump"),
     ]:
@@ -95,9 +93,15 @@ def test_files_that_are_no_core(app, tmp_path):
 def test_unknown_runtime_version(app, tmp_path):
     (major,) = gdb_numbers(app, "&DotNetRuntimeDebugHeader.MajorVersion")
     future = corefile.patched(app, tmp_path, major, "<H", 99)
-    line = failure(future, "-e", "histogram")
-    assert "version 99" in line and "newer coredig" in line
-    assert len(rows(future, "stack 3")) == 3
+    result = coredig(future, "--json", "-e", "histogram")
+    assert "warning" in result.err and "version 99" in result.err
+    assert result.rows() == rows(app, "histogram")
+
+    (tmp_path / "again").mkdir()
+    changed = corefile.patched(future, tmp_path / "again", address_of(app, "frozen"), "<Q", 8)
+    line = failure(changed, "-e", "histogram")
+    assert "version 99" in line and "the check that failed" in line
+    assert len(rows(changed, "stack 3")) == 3
 
 
 @pytest.fixture
@@ -139,12 +143,12 @@ def test_missing_debug_file(moved):
     (folder / "App.dbg").unlink()
     assert row(dump, "histogram --type Shop.Order", folder / "App")["count"] == 1000
     assert "debug file" in row(dump, "info", folder / "App")["lacks"][0]
-    assert "--debug-dir" in failure(dump, folder / "App", "-e", "gc")
+    assert "--debug-dir" in failure(dump, folder / "App", "-e", "statics")
 
 
 def test_dump_without_the_runtimes_data(tmp_path):
     with Process(publish("App"), tmp_path) as process:
-        dump = process.dump("createdump with heap")
+        dump = process.dump("withheap")
     assert "take a full dump" in failure(dump, "-e", "histogram")
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ..harness.tools import by, column, coredig, gdb, gdb_numbers, gdb_values, row, rows
+from ..harness.tools import by, column, coredig, failure, gdb, gdb_numbers, gdb_values, row, rows
 
 
 def scope_of(dump):
@@ -16,6 +16,7 @@ def gdb_settings(dump):
     return f"*(class {scope}::gc_mechanisms *)&'{scope}::gc_heap::settings'"
 
 
+@pytest.mark.needs("dwarf")
 def test_physical_memory(planted):
     name = f"{scope_of(planted)}::gc_heap::total_physical_mem"
     found = row(planted, f"x App!{name}")
@@ -30,6 +31,7 @@ def test_arithmetic(app):
     )
 
 
+@pytest.mark.needs("dwarf")
 def test_generation_table(planted):
     scope = scope_of(planted)
     table = "&'WKS::gc_heap::generation_table'"
@@ -47,6 +49,7 @@ def test_generation_table(planted):
     assert [int(deeper[f"[{i}].start_segment"]["address"], 16) for i in range(5)] == segments
 
 
+@pytest.mark.needs("dwarf")
 def test_settings(planted):
     (printed,) = gdb_values(planted, gdb_settings(planted))
     expected = dict(re.findall(r"(\w+) = (\{m_val = \d+\}|[\w:]+)", printed))
@@ -58,6 +61,7 @@ def test_settings(planted):
     assert (shown["reason"], shown["pause_mode"]) == ("reason_induced", "pause_interactive")
 
 
+@pytest.mark.needs("dwarf")
 def test_volatile(planted):
     (address,) = gdb_numbers(planted, "&" + gdb_settings(planted))
     whole, member = rows(planted, f"dx -r1 (*((App!Volatile<unsigned __int64> *){address:#x}))")
@@ -131,3 +135,7 @@ def test_an_address_of_bare_hex_digits_is_hex(app):
     address = app.address("order")
     assert row(app, f"whatis {address[2:]}")["target"] == address
     assert row(app, f"whatis 0000{address[2:6]}`{address[6:]}")["target"] == address
+
+
+def test_a_name_that_looks_like_a_count_is_an_address(app):
+    assert "leaf" in failure(app, "-e", "u leaf")

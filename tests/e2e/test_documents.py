@@ -10,8 +10,8 @@ import pytest
 from ..harness.programs import ROOT, Process, publish
 from ..harness.tools import COREDIG, coredig
 
-# These examples name files or programs of the reader's.
-NOT_RUN = {"open", "source", "attach", "run"}
+# These examples name files or programs of the reader's, or need a JVM or DWARF for the C library.
+NOT_RUN = {"open", "attach", "run", "export", "locals", "annotate"}
 
 
 def commands():

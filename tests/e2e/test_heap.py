@@ -1,5 +1,7 @@
 """The heap of the test program, against what the program says it planted."""
 
+import pytest
+
 from ..harness.tools import by, column, coredig, failure, row, rows
 
 
@@ -13,12 +15,14 @@ def test_counts_and_sizes_are_exact(planted):
 
 def test_every_type_is_named_and_statics_are_one(planted):
     names = column("type", rows(planted, "histogram"))
-    assert [name for name in names if name.startswith("(")] == ["(statics)"]
+    anonymous = ["(statics)"] if planted.variant.runtime == "nativeaot" else []
+    assert [name for name in names if name.startswith("(")] == anonymous
     assert not [name for name in names if "`" in name or "S_P_CoreLib" in name]
     assert "System.Collections.Generic.Dictionary<System.String, Shop.Customer>+Entry[]" in names
     assert "Free" not in names
 
 
+@pytest.mark.any_runtime
 def test_every_region_parses_and_every_reference_lands(planted):
     assert rows(planted, "verify") == []
     summary = coredig(planted, "-e", "verify").out
@@ -26,6 +30,7 @@ def test_every_region_parses_and_every_reference_lands(planted):
     assert f"No problems in {objects:,} objects" in summary
 
 
+@pytest.mark.any_runtime
 def test_listing_agrees_with_histogram_on_any_number_of_threads(planted):
     listed = {
         each["key"]: (each["count"], each["size"]) for each in rows(planted, "objects | group type")
@@ -52,6 +57,7 @@ def test_objects_are_in_their_generations(planted):
     assert addresses == sorted(addresses)
 
 
+@pytest.mark.needs("names")
 def test_fields_by_name(planted):
     shown = rows(planted, f"object {planted.address('order')}")
     assert {each["field"]: (each["type"], each["value"]) for each in shown} == {
@@ -81,6 +87,7 @@ def contents(dump, name, options=""):
     }
 
 
+@pytest.mark.needs("names")
 def test_strings_arrays_and_collections_by_content(planted):
     assert contents(planted, "frozen") == {None: '"frozen: the customer is always right"'}
     assert contents(planted, "awkward") == {None: r'"=naïve \"quote\"\n\u001b[31m😀"'}
@@ -101,6 +108,7 @@ def test_strings_arrays_and_collections_by_content(planted):
     assert row(planted, f"object {planted.address('large')} | count")["count"] == 100_001
 
 
+@pytest.mark.needs("names")
 def test_the_frameworks_values_as_people_write_them(planted):
     shown = rows(planted, "object Shop.Store.Invoices[-1]")
     assert {each["field"]: (each["type"], each["value"]) for each in shown} == {
@@ -128,6 +136,7 @@ def test_the_frameworks_values_as_people_write_them(planted):
         assert found["count"] == count, condition
 
 
+@pytest.mark.needs("names")
 def test_a_concurrent_dictionary_by_content(planted):
     keys = column("field", rows(planted, "object Shop.Store.Invoices"))
     assert sorted(keys) == sorted(f"[{key}]" for key in (-1, *range(0, 3700, 37)))
@@ -136,17 +145,19 @@ def test_a_concurrent_dictionary_by_content(planted):
     assert "no collection" in failure(planted, "-e", "print Shop.Store.Cart[1]")
 
 
+@pytest.mark.needs("names")
 def test_boxes_and_types_built_at_run_time(planted):
     assorted = contents(planted, "assorted", "--depth 2")
     assert assorted["[0].Value"] == "12"
     assert assorted["[1].Value"] == '"boxed"'
     assert assorted["[6]"] == '{Cents = 5, Currency = "GBP"}'
     assert assorted["[7]"] == "Paid"
-    # Only .NET 10 describes the shared instantiation, which has the names.
-    named = planted.report["version"].startswith("10.")
+    # Native AOT describes the shared instantiation, which has the names, only from .NET 10 on.
+    named = planted.variant.major >= 10 or planted.variant.runtime == "coreclr"
     assert assorted["[10].Second" if named else "[10].+0x10"] == "null"
 
 
+@pytest.mark.needs("names")
 def test_statics(planted):
     statics = by("name", rows(planted, "statics Shop.*"))
     assert statics["Shop.Store.Visits"]["number"] == planted.report["visits"]
@@ -158,6 +169,7 @@ def test_statics(planted):
     assert statics["Shop.Box<System.Int32>.Last"]["number"] == planted.report["last_int"]
 
 
+@pytest.mark.needs("names")
 def test_expressions_reach_statics_fields_and_entries(planted):
     assert row(planted, 'print Shop.Store.Customers["Grace"].Id')["number"] == 2
     assert row(planted, "print Shop.Store.Orders[7].Customer.Name.Length")["number"] == len(

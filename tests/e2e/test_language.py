@@ -59,6 +59,13 @@ def test_addresses_flow_through_pipelines(app):
     )
 
 
+def test_each_address_from_a_pipeline_gets_its_rows(app):
+    orders = "objects --type Shop.Order | head 3"
+    types = [int(each, 16) for each in column("type_id", rows(app, orders))]
+    assert column("number", rows(app, f"{orders} | type long")) == types
+    assert column("number", rows(app, f"{orders} | memory $n", "-D", "n=1")) == types
+
+
 def test_head_stops_the_work(app):
     assert len(rows(app, "memory @sp 100000000000 | head 3")) == 3
 

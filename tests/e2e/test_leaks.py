@@ -7,23 +7,51 @@ import shutil
 import pytest
 
 from ..harness import corefile
-from ..harness.programs import Process, publish
+from ..harness.java import JavaDump, JavaProcess, Jvm
+from ..harness.programs import Process, Variant, publish
 from ..harness.tools import by, column, coredig, failure, row, rows
 
-WORKSTATION = (10, "workstation")
+WORKSTATION = Variant(10, "workstation")
 BUILDS = [
-    pytest.param((8, "server"), id="8-server", marks=pytest.mark.slow),
-    pytest.param((9, "workstation"), id="9-workstation", marks=pytest.mark.slow),
-    pytest.param(WORKSTATION, id="10-workstation"),
+    pytest.param(
+        each, id="-".join(map(str, each)), marks=[] if each == WORKSTATION else pytest.mark.slow
+    )
+    for each in (
+        Variant(8, "server"),
+        Variant(9, "workstation"),
+        WORKSTATION,
+        Variant(9, "workstation", "stripped"),
+        Variant(8, "server", "coreclr"),
+        Variant(9, "segments", "coreclr"),
+        Variant(10, "workstation", "coreclr"),
+    )
 ]
 EVERYTHING = "cache weak-table shared oddments thread-static pinned stack finalizer doomed".split()
 COUNT = 20_000
 
 
+JVMS = [
+    pytest.param(each, id=str(each), marks=pytest.mark.slow)
+    for each in (
+        Jvm(17, "G1"),
+        Jvm(21, "Parallel", ("-XX:-UseCompressedOops",)),
+        Jvm(25, "Serial", ("-XX:+UseCompactObjectHeaders",)),
+    )
+]
+
+
+def start(program, folder, *scenarios):
+    """The process, and the dumper for it."""
+    if program.runtime == "hotspot":
+        return JavaProcess(program, folder, "Leaky.Leaks", *scenarios), "snapshot"
+    return Process(publish("Leaks", *program), folder, *scenarios), "createdump"
+
+
 def dump_of(folder, *scenarios, program=WORKSTATION):
-    with Process(publish("Leaks", *program), folder, *scenarios) as process:
+    process, dumper = start(program, folder, *scenarios)
+    with process:
         assert process.report["count"] == COUNT
-        return process.dump("createdump")
+        return process.dump(dumper)
 
 
 @pytest.fixture(scope="module", params=BUILDS)
@@ -37,14 +65,32 @@ def mixed(program, shared_folder):
     return dump_of(shared_folder(), *EVERYTHING, program=program)
 
 
-@pytest.fixture(scope="module")
-def grown(shared_folder):
+@pytest.fixture(scope="module", params=[pytest.param(WORKSTATION, id="aot"), *JVMS])
+def grown(request, shared_folder):
     """One process, before and after its cache doubles and garbage appears."""
-    with Process(publish("Leaks"), shared_folder(), "cache", "shared", "oddments") as process:
-        earlier = process.dump("createdump", "earlier")
+    process, dumper = start(request.param, shared_folder(), "cache", "shared", "oddments")
+    with process:
+        facts = DOTNET_FACTS if dumper == "createdump" else java_facts(request.param, process)
+        earlier = process.dump(dumper, "earlier")
+        earlier.report.update(facts)
         process.ask("cache")
         process.ask("garbage")
-        return earlier, process.dump("createdump", "later")
+        return earlier, process.dump(dumper, "later")
+
+
+DOTNET_FACTS = {"session": 24, "bytes": 224, "word": 224, "to_session": ["_entries", "[*]"]}
+
+
+def java_facts(jvm, process):
+    """The sizes of a Session, of its 200 bytes, and of a string of 100 letters."""
+    each = {name: size // count for name, (count, size) in process.histogram().items()}
+    header = 12 if "-XX:+UseCompactObjectHeaders" in jvm.flags else 16
+    return {
+        "session": each["Leaky.Session"],
+        "bytes": -(-(header + 200) // 8) * 8,
+        "word": each["java.lang.String"] + -(-(header + 100) // 8) * 8,
+        "to_session": ["table", "[*]", "value"],
+    }
 
 
 def path_to(dump, name, *options):
@@ -52,8 +98,10 @@ def path_to(dump, name, *options):
 
 
 def thread_static(program, name, offset):
-    """From .NET 9 on, no file names the thread statics of a class without other statics."""
-    return name if program[0] == 8 else f"{name.rpartition('.')[0]}.(thread static +{offset:#x})"
+    """From Native AOT 9 on, no file names the thread statics of a class without other statics."""
+    if program.major == 8 or program.runtime == "coreclr":
+        return name
+    return f"{name.rpartition('.')[0]}.(thread static +{offset:#x})"
 
 
 @pytest.mark.parametrize(
@@ -76,12 +124,44 @@ def thread_static(program, name, offset):
 )
 def test_the_true_holder_is_first(program, tmp_path, scenario, holder, piled, container):
     first = rows(dump_of(tmp_path, scenario, program=program), "leaks")[0]
+    if "names" not in program.features and holder.startswith(("Leaky.", "System.")):
+        holder = "(thread static" if scenario == "thread-static" else "(static at"
     assert first["holder"].startswith(holder) and first["path"].startswith(holder)
     assert (first["type"], first["count"]) == (piled, COUNT)
     assert first["container"].endswith(container) if container else first["container"] is None
     assert first["share"] > 90 and piled in first["summary"][1]
-    if scenario == "nested":
+    if scenario == "nested" and "names" in program.features:
         assert first["path"] == "Leaky.Cache.Service.Jobs"
+
+
+@pytest.mark.parametrize("jvm", JVMS)
+@pytest.mark.parametrize(
+    "scenario, holder, piled, container",
+    [
+        ("cache", "Leaky.Cache.Entries", "Leaky.Session", "HashMap"),
+        ("nested", "Leaky.Cache.Service", "Leaky.Job", "ConcurrentHashMap"),
+        ("thread-static", "threadLocals", "Leaky.Scratch", "ArrayList"),
+        ("loader", "Leaky.Cache.Listener", "Leaky.Leaks$Page", "ArrayList"),
+        ("stack", "possible root", "Leaky.Local", "ArrayList"),
+    ],
+)
+def test_the_true_holder_is_first_in_java(jvm, tmp_path, scenario, holder, piled, container):
+    first = rows(dump_of(tmp_path, scenario, program=jvm), "leaks")[0]
+    assert holder in first["path"]
+    # A word on the stack may point past the list, at its array, and a stale word on another
+    # thread's may happen to point at an item, which the two then share.
+    containers, shared = ((container, "Object[]"), 20) if scenario == "stack" else (container, 0)
+    assert first["type"] == piled and COUNT - shared <= first["count"] <= COUNT
+    assert first["container"].endswith(containers) and first["share"] > 60
+
+
+@pytest.mark.parametrize("jvm", JVMS)
+def test_a_blocked_finalizer_in_java(jvm, tmp_path):
+    dump = dump_of(tmp_path, "finalizer", program=jvm)
+    # The one whose finalizer runs has left the queue.
+    assert row(dump, "finalizers --ready | count")["count"] == COUNT - 1
+    leak = by("holder", rows(dump, "leaks"))["finalizer queue"]
+    assert (leak["type"], leak["count"]) == ("Leaky.Connection", COUNT - 1)
 
 
 @pytest.mark.slow
@@ -102,7 +182,9 @@ def test_a_list_of_five_million(tmp_path):
     [("cache", "entries", "drop-cache"), ("nested", "service", "drop-nested")]
     + [("weak-table", "key", "drop-key")],
 )
+@pytest.mark.needs("regions")
 def test_retained_is_what_the_collector_frees(program, tmp_path, scenario, held, drop):
+    """With segments, GC.GetTotalMemory counts some objects twice."""
     with Process(publish("Leaks", *program), tmp_path, scenario) as process:
         dump = process.dump("createdump")
         freed = process.ask(drop)["freed"]
@@ -110,6 +192,7 @@ def test_retained_is_what_the_collector_frees(program, tmp_path, scenario, held,
     assert row(dump, f"retained {dump.address(held)}")["retained"] == pytest.approx(freed, rel=0.01)
 
 
+@pytest.mark.needs("names")
 def test_a_path_names_each_step(mixed):
     steps = path_to(mixed, "session")
     assert column("via", steps) == ["Leaky.Cache.Entries", "_entries", "[7].value"]
@@ -121,6 +204,7 @@ def test_a_path_names_each_step(mixed):
     assert column("via", path_to(mixed, "notes")) == ["Leaky.Cache.Key", "(dependent handle)"]
 
 
+@pytest.mark.needs("names")
 def test_thread_statics_are_named(mixed, program):
     (label,) = path_to(mixed, "label")
     (current,) = path_to(mixed, "current")
@@ -131,6 +215,7 @@ def test_thread_statics_are_named(mixed, program):
     assert "System.Threading.Thread.t_currentThread" in column("name", roots.values())
 
 
+@pytest.mark.needs("names")
 def test_a_stack_takes_no_blame_from_a_static(mixed):
     starts = [step for step in path_to(mixed, "session", "--all") if step["step"] == 0]
     assert starts[0]["via"] == "Leaky.Cache.Entries"
@@ -192,6 +277,7 @@ def test_handles_and_finalizers(mixed):
     assert {False, True} == set(column("ready", rows(mixed, "finalizers")))
 
 
+@pytest.mark.needs("names")
 def test_what_stores_statics_is_no_holder(mixed):
     # A stale word may point at the statics of a thread that has ended.
     top = [each for each in rows(mixed, "dominators") if "possible root" not in each["holder"]]
@@ -201,6 +287,7 @@ def test_what_stores_statics_is_no_holder(mixed):
     assert entries["holder"] == "Leaky.Cache.Entries"
 
 
+@pytest.mark.needs("names")
 def test_shared_objects_are_reported_as_such(mixed):
     leak = by("type", rows(mixed, "leaks"))["Leaky.Document"]
     assert leak["shared"] and leak["count"] == COUNT
@@ -218,24 +305,24 @@ def test_dominators_add_up(grown):
     children = rows(dump, "dominators | head 1 | dominators")
     assert top["retained"] == top["size"] + sum(column("retained", children))
     sessions = by("type", rows(dump, f"dominators {top['address']} --by type"))["Leaky.Session"]
-    each = 24 + (24 + 200)
+    each = dump.report["session"] + dump.report["bytes"]
     assert (sessions["count"], sessions["retained"]) == (COUNT, COUNT * each)
     assert by("type", rows(dump, "dominators --by type"))["Leaky.Session"] == sessions
 
 
 def test_paths_merge_by_type(grown):
-    _, dump = grown
+    earlier, dump = grown
     tree = rows(dump, "path --type Leaky.Session")
-    assert [(each["step"], each["via"], each["count"]) for each in tree[:3]] == [
-        (0, "Leaky.Cache.Entries", 2 * COUNT),
-        (1, "_entries", 2 * COUNT),
-        (2, "[*]", 2 * COUNT),
+    vias = ["Leaky.Cache.Entries", *earlier.report["to_session"]]
+    assert [(each["step"], each["via"], each["count"]) for each in tree[: len(vias)]] == [
+        (step, via, 2 * COUNT) for step, via in enumerate(vias)
     ]
 
 
 def test_duplicate_strings(grown):
     first, second = rows(grown[0], "strings --live | head 2")
-    assert (first["value"], first["count"], first["wasted"]) == (f'"{"a" * 100}"', 1000, 999 * 224)
+    wasted = 999 * grown[0].report["word"]
+    assert (first["value"], first["count"], first["wasted"]) == (f'"{"a" * 100}"', 1000, wasted)
     assert (second["value"], second["count"]) == (f'"{"b" * 100}"', 500)
 
 
@@ -248,11 +335,16 @@ def test_diff_against_a_core_or_a_baseline(grown, tmp_path):
         assert changes == rows(later, f"diff {baseline} {option}")
         assert column("bytes_delta", changes) == sorted(column("bytes_delta", changes))[::-1]
         sessions = by("type", changes)["Leaky.Session"]
-        assert (sessions["count_delta"], sessions["bytes_delta"]) == (expected, expected * 24)
+        # A stale word on a Java stack may keep a few that were dropped.
+        stale = 8 if option and isinstance(later, JavaDump) else 0
+        assert expected <= sessions["count_delta"] <= expected + stale
+        assert sessions["bytes_delta"] == sessions["count_delta"] * earlier.report["session"]
         assert "Leaky.Document" not in column("type", changes)
     assert rows(later, f"diff {later.core}") == []
     first = rows(later, f"diff {earlier.core} --by holder")[0]
-    assert (first["holder"], first["count_delta"]) == ("Leaky.Cache.Entries", 2 * COUNT)
+    assert first["holder"] == "Leaky.Cache.Entries"
+    # Java also has a node and a boxed key for each entry.
+    assert first["count_delta"] == (4 if isinstance(later, JavaDump) else 2) * COUNT
 
 
 def test_a_baseline_that_would_mislead(grown, tmp_path):
@@ -265,7 +357,7 @@ def test_a_baseline_that_would_mislead(grown, tmp_path):
         print(json.dumps({"table": "partial", "cause": "cut off", "bytes_skipped": 8}), file=file)
     (partial,) = coredig(later, "--json", "-e", f"diff {baseline}", status=3).rows("partial")
     assert "cut off" in partial["cause"] and partial["bytes_skipped"] == 8
-    for part in ("--type Leaky.*", "--generation gen2", "| head 3", "| where count > 1"):
+    for part in ("--type Leaky.*", "--min-size 100", "| head 3", "| where count > 1"):
         coredig(earlier, "-e", f"histogram {part} | save {baseline}")
         assert "not one whole histogram" in failure(later, "-e", f"diff {baseline}")
     for text in ("", "type,count,bytes\n"):
@@ -306,13 +398,16 @@ def test_short_of_memory_it_uses_files(grown, tmp_path):
 def test_damage_makes_results_partial(grown, tmp_path):
     dump, _ = grown
     session = int(dump.address("session"), 16)
-    for address in (session, session + 8):
-        damaged = corefile.patched(dump, tmp_path, address, "<Q", 0x4141414141414141)
+    # Its header, and then its only field.
+    field = session + row(dump, f"object {session:#x}")["offset"]
+    for address, size in ((session, field - session), (field, 4)):
+        damaged = corefile.patched(dump, tmp_path, address, f"{size}s", b"A" * size)
         result = coredig(damaged, "--json", "-e", "leaks", status=3)
         assert result.rows("leaks")[0]["holder"] == "Leaky.Cache.Entries"
         assert int(result.rows("partial")[0]["address"], 16) == session
 
 
+@pytest.mark.needs("dwarf")
 def test_without_a_debug_file_only_names_are_lost(mixed, tmp_path):
     bare = shutil.copy(mixed.executable, tmp_path)
     # An empty sysroot hides the debug file that lies beside the original.

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from ..harness.live import Beside, is_free, status, wait_until
-from ..harness.programs import Process, Unavailable, compile_native, publish
+from ..harness.programs import Process, Unavailable, Variant, compile_native, publish
 from ..harness.terminal import Terminal
 from ..harness.tools import COREDIG, by, column, coredig, failure
 
@@ -34,11 +34,14 @@ def live_rows(process, command):
 
 
 def test_inspection_is_as_on_a_core(build, tmp_path):
-    commands = (
-        "histogram; gc; generations; machine; verify; statics Shop.*; object Shop.Store.Customers;"
-        "roots --kind static; retained Shop.Store.Customers; path Shop.Store.Customers"
-    )
     with Process(build, tmp_path) as process:
+        customers = process.report["addresses"]["customers"]
+        commands = (
+            f"histogram; gc; generations; machine; verify; object {customers};"
+            f"roots --kind static; retained {customers}; path {customers}"
+        )
+        if "names" in Variant.of(build).features:
+            commands += "; statics Shop.*; object Shop.Store.Customers"
         live = live_rows(process, commands)
         frames = live_rows(process, "stack --all --managed")
         assert is_free(process.pid)
@@ -61,6 +64,23 @@ def test_collections_with_no_gap_between_them(workload, tmp_path):
         for _ in range(3):
             (links,) = live_rows(process, "verify; histogram --type Link")
             assert links["count"] == process.report["links"] and is_free(process.pid)
+
+
+def test_a_breakpoint_on_a_managed_method(workload, tmp_path):
+    with Process(workload, tmp_path, "tick 1") as process, Beside(
+        process.pid, "break Program.Tick if @rdi == 3", "continue", "stack --managed"
+    ) as tool:
+        tool.wait_until_continued()
+        process.send("tick 5")
+        functions = column("function", tool.finish().rows("stack"))
+    assert (functions[0], "Program.Main" in functions) == ("Program.Tick", True)
+
+
+def test_busy_threads_unwind_wherever_they_are_paused(workload, tmp_path):
+    with Process(workload, tmp_path, "bustle", "beat") as process:
+        process.send("small\n" * 1000)
+        frames = live_rows(process, "stack --all --managed;" * 40)
+    assert column("function", frames).count("Program.Main") == 40
 
 
 def test_by_name(built, ticker, tmp_path):
@@ -192,15 +212,18 @@ def test_a_missing_capability_is_named(ticker):
     )
 
 
-def test_a_process_in_a_container(tmp_path):
+@pytest.mark.parametrize("form", ["aot", "coreclr"])
+def test_a_process_in_a_container(form, tmp_path):
     """Its program exists only in its own mounts, and it knows its threads by other ids."""
     unshare = ["unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork", "--kill-child"]
     if subprocess.run([*unshare, "true"], capture_output=True).returncode != 0:
         raise Unavailable("namespaces cannot be made here")
     private = tmp_path / "private"
     private.mkdir()
-    script = f'mount -t tmpfs none {private} && cp "$0" "$0.dbg" {private} && exec {private}/App'
-    with Process(publish("App"), tmp_path, prefix=[*unshare, "sh", "-c", script]) as outer:
+    script = f'mount -t tmpfs none {private} && cp "${{0%/*}}"/* {private} && exec {private}/App'
+    with Process(
+        publish("App", form=form), tmp_path, prefix=[*unshare, "sh", "-c", script]
+    ) as outer:
         pid = Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text().strip()
         result = coredig(
             "-p",
@@ -232,6 +255,15 @@ def test_launch(built):
     assert "is not in PATH" in failure("-e", "info", "--run", "no-such-program", status=2)
 
 
+def test_variables_outlive_the_process(built):
+    count = "break tick --log @rdi; set n = (continue | count); set n = $n - 1"
+    words = ["-e", f"{count}; assert $n == 3; print total", "--run", built]
+    result = coredig(*words, stdin="tick 3\nexit 0\n", status=1)
+    assert "exited with status 0" in result.err
+    words[1] = f"{count}; assert $n == 4"
+    assert "the left is 3" in coredig(*words, stdin="tick 3\nexit 0\n", status=4).err
+
+
 def test_without_perf_breakpoints_need_consent(built, ticker):
     without_perf = [built.with_name("without_perf")]
     with Beside(ticker.pid, "break tick", prefix=without_perf) as tool:
@@ -259,6 +291,12 @@ def test_without_perf_breakpoints_need_consent(built, ticker):
         check=True,
     )
     assert "@rdi = 2" in launched.stdout
+
+    gate = ["-e", "set unsafe-breakpoints on", "--at-exit", "echo inspected", "--run", built]
+    gated = subprocess.run(
+        [*without_perf, COREDIG, *gate], input="", capture_output=True, text=True, check=True
+    )
+    assert "inspected" in gated.stdout and "using unsafe breakpoints" in gated.stderr
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])

@@ -72,7 +72,7 @@ def test_ctrl_c_cancels_the_command_and_the_line(terminal):
 
 @pytest.mark.slow
 def test_long_work_shows_progress(terminal):
-    terminal.child.sendline("objects | memory 1 | memory 60 | memory 10 | count")
+    terminal.child.sendline("objects | memory 1 | memory 60 | memory 60 | memory 60 | count")
     terminal.child.expect(r"listing objects \[#* *\] +\d+%")
     terminal.child.sendintr()
     terminal.expect_prompt()

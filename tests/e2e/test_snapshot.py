@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from ..harness.live import Beside, is_free, status, wait_until
-from ..harness.programs import Process, compile_native, publish
+from ..harness.programs import Process, Variant, compile_native, publish
 from ..harness.tools import by, column, coredig, failure, gdb, row, rows
 
 COUNTED_SIGNAL = 40
@@ -41,9 +41,12 @@ def test_it_opens_without_the_binaries(build, options, tmp_path):
     ]
     assert rows(dump, "verify", *elsewhere) == rows(dump, "crash") == []
     assert row(dump, "gc", *elsewhere)["index"] == dump.report["index"]
-    assert row(dump, 'print Shop.Store.Customers["Ada"].Id', *elsewhere)["number"] == 1
+    if "names" in Variant.of(build).features:
+        assert row(dump, 'print Shop.Store.Customers["Ada"].Id', *elsewhere)["number"] == 1
     assert column("function", rows(dump, "stack --all", *elsewhere)).count("Planted.Work") == 4
-    assert set(column("binary", rows(dump, "modules | where path != null"))) == {str(dump.core)}
+    modules = rows(dump, "modules | where path != null", *elsewhere)
+    assert set(column("binary", modules)) - {None} == {str(dump.core)}
+    assert set(column("problem", modules)) == {None}
 
 
 def test_other_tools_open_it_and_untouched_pages_stay_so(tmp_path):

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 
 
 class Web(Process):
-    def __init__(self, folder, **variables):
+    def __init__(self, folder, form="aot", **variables):
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.url = f"http://127.0.0.1:{probe.getsockname()[1]}"
@@ -24,7 +24,7 @@ class Web(Process):
             **variables,
         }
         super().__init__(
-            publish("Web", 10, "server"), folder, environment=environment, reports=False
+            publish("Web", 10, "server", form), folder, environment=environment, reports=False
         )
 
     def get(self, path):
@@ -38,9 +38,14 @@ class Web(Process):
         raise TimeoutError(self.url)
 
 
+@pytest.fixture(scope="module", params=["aot", "shared"])
+def form(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def served(shared_folder):
-    with Web(shared_folder()) as web:
+def served(shared_folder, form):
+    with Web(shared_folder(), form) as web:
         for _ in range(100):
             todos = web.get("/todos")
         time.sleep(0.5)
@@ -52,7 +57,7 @@ def test_verifies_clean_with_every_type_named(served):
     assert rows(dump, "verify") == []
     names = column("type", rows(dump, "histogram"))
     assert len(names) > 1000
-    assert [name for name in names if name.startswith("(")] == ["(statics)"]
+    assert {name for name in names if name.startswith("(")} <= {"(statics)"}
     assert not [
         name for name in names if "`" in name or name.startswith(("S_P_", "System_", "Microsoft_"))
     ]
@@ -74,9 +79,9 @@ def test_every_object_and_static_can_be_shown(served):
     assert any(name.startswith("Microsoft.AspNetCore.Server.Kestrel.") for name in functions)
 
 
-def test_a_small_leak_among_large_caches_is_first_by_holder(tmp_path):
+def test_a_small_leak_among_large_caches_is_first_by_holder(tmp_path, form):
     dumps = []
-    with Web(tmp_path, PLANT_LEAK="1") as web:
+    with Web(tmp_path, form, PLANT_LEAK="1") as web:
         for name in ("earlier", "later"):
             for _ in range(400):
                 web.get("/todos")

@@ -1,15 +1,19 @@
 """Builds the test programs, runs them and dumps them."""
 
+import ctypes
 import functools
 import json
 import os
 import resource
 import signal
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
+COREDIG = os.environ.get("COREDIG", str(ROOT / "build/coredig"))
 TIMEOUT = 60
 
 
@@ -18,16 +22,76 @@ class Unavailable(Exception):
 
 
 @functools.cache
-def publish(name, version=10, collector="workstation"):
+def ask_script(name, *arguments):
     done = subprocess.run(
-        [ROOT / "scripts/dev/publish", name, str(version), collector],
-        capture_output=True,
-        text=True,
+        [ROOT / "scripts/dev" / name, *map(str, arguments)], capture_output=True, text=True
     )
-    if "SDK was found" in done.stderr:
+    if "DK was found" in done.stderr:
         raise Unavailable(done.stderr)
     assert done.returncode == 0, done.stderr
     return Path(done.stdout.strip())
+
+
+def publish(name, version=10, collector="workstation", form="aot"):
+    if form == "shared":
+        use_the_sdks_runtime()
+    return ask_script("publish", name, version, collector, form)
+
+
+def use_the_sdks_runtime():
+    """Lets programs that bring no runtime find one. Returns the path of dotnet."""
+    dotnet = ask_script("dotnet-tool", "dotnet")
+    os.environ.update(
+        DOTNET_ROOT=str(dotnet.parent),
+        DOTNET_NOLOGO="1",
+        DOTNET_CLI_TELEMETRY_OPTOUT="1",
+        DOTNET_SYSTEM_GLOBALIZATION_INVARIANT="1",
+    )
+    return dotnet
+
+
+def jdk(version):
+    """The folder of its programs."""
+    return ask_script("jdk", version) / "bin"
+
+
+def dotnet_dump():
+    use_the_sdks_runtime()
+    return ask_script("dotnet-tool", "dotnet-dump")
+
+
+class Variant(NamedTuple):
+    """One way to publish a program; scripts/dev/publish explains the members."""
+
+    version: object
+    collector: str
+    form: str = "aot"
+
+    @classmethod
+    def of(cls, executable):
+        return cls(*executable.parts[-3].split("-")[1:4])
+
+    @property
+    def major(self):
+        return int(str(self.version).split(".")[0])
+
+    @property
+    def runtime(self):
+        return "nativeaot" if self.form in ("aot", "stripped") else "coreclr"
+
+    @property
+    def features(self):
+        """What a test may say that it needs."""
+        by_form = {"aot": {"names", "dwarf"}, "stripped": set(), "single": {"names"}}
+        arrangement = "segments" if "segments" in self.collector else "regions"
+        return {self.runtime, arrangement, *by_form.get(self.form, {"names", "dac"})}
+
+
+def with_debug_file(executable):
+    """For gdb: the same Native AOT executable, beside its .dbg."""
+    if "-stripped-" not in str(executable):
+        return executable
+    return publish(executable.name, *Variant.of(executable)[:2])
 
 
 def compile_native(source, output, compiler, *flags):
@@ -58,6 +122,10 @@ class Dump:
     core: Path
     executable: Path
     report: dict
+
+    @property
+    def variant(self):
+        return Variant.of(self.executable)
 
     def address(self, name):
         return self.report["addresses"][name]
@@ -110,11 +178,15 @@ class Process:
         assert len(cores) == 1, f"expected one core, found {cores}"
         return self.as_dump(cores[0])
 
-    def dump(self, dumper, name="dump"):
+    def dump(self, dumper, name="dump", timeout=TIMEOUT):
         core = self.folder.parent / name
         if dumper == "kernel":
             require_kernel_dumps()
-            self.child.send_signal(signal.SIGABRT)
+            # CoreCLR's handler takes the first signal, and only removes itself.
+            while self.child.poll() is None:
+                # To the main thread, or one that has just begun might take it.
+                ctypes.CDLL(None).tgkill(self.pid, self.pid, signal.SIGABRT)
+                time.sleep(0.05)
             return self.wait_for_core()
         if dumper == "gcore":
             command = [
@@ -127,10 +199,14 @@ class Process:
                 "-ex",
                 f"gcore {core}",
             ]
+        elif dumper == "snapshot":
+            command = [COREDIG, "-p", self.pid, "-e", f"snapshot {core}"]
+        elif dumper == "collect":
+            command = [dotnet_dump(), "collect", "--type", "Heap", "-p", self.pid, "-o", core]
         else:
-            kind = "--full" if dumper == "createdump" else "--withheap"
+            kind = {"createdump": "--full", "withheap": "--withheap", "mini": "--normal"}[dumper]
             command = [self.executable.parent / "createdump", kind, "--name", core, self.pid]
-        subprocess.run(list(map(str, command)), check=True, capture_output=True, timeout=TIMEOUT)
+        subprocess.run(list(map(str, command)), check=True, capture_output=True, timeout=timeout)
         return self.as_dump(core)
 
     def dump_at(self, function, command):
@@ -149,6 +225,7 @@ class Process:
                 "gdb",
                 "-batch",
                 "-nx",
+                with_debug_file(self.executable),
                 "-p",
                 str(self.pid),
                 *(word for step in steps for word in ("-ex", step)),

@@ -6,9 +6,7 @@ import re
 import subprocess
 from dataclasses import dataclass
 
-from .programs import ROOT, TIMEOUT, Dump
-
-COREDIG = os.environ.get("COREDIG", str(ROOT / "build/coredig"))
+from .programs import COREDIG, TIMEOUT, Dump, with_debug_file
 
 # A sanitizer's report must not pass for one of coredig's own exit statuses.
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
@@ -53,9 +51,9 @@ def column(name, table):
     return [item[name] for item in table]
 
 
-def failure(*arguments, status=1):
+def failure(*arguments, status=1, **options):
     """The one line that a failure must print."""
-    (line,) = coredig(*arguments, status=status).err.splitlines()
+    (line,) = coredig(*arguments, status=status, **options).err.splitlines()
     assert line.startswith("error: ")
     return line
 
@@ -68,7 +66,7 @@ def gdb(dump, *commands):
         for word in ("-ex", command)
     ]
     done = subprocess.run(
-        ["gdb", "-batch", "-nx", dump.executable, dump.core, *steps],
+        ["gdb", "-batch", "-nx", with_debug_file(dump.executable), dump.core, *steps],
         capture_output=True,
         text=True,
         timeout=TIMEOUT,

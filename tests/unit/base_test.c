@@ -2,6 +2,8 @@
 
 #include "core/base/cell.h"
 #include "core/base/map.h"
+#include "core/base/new_file.h"
+#include "core/base/temporary.h"
 #include "core/base/unicode.h"
 #include "runtimes/dotnet/nativeaot/native_format.h"
 #include "tests/unit/unit.h"
@@ -44,6 +46,10 @@ TEST(maps_agree_with_an_array)
     }
     for (uint64_t key = 0; key < KEYS; key++)
         assert_ptr_equal(map_get(&map, key << 12), expected[key]);
+    size_t visited = 0;
+    for (size_t place = 0; map_next(&map, &place);)
+        visited++;
+    assert_int_equal(visited, map.count);
 }
 
 TEST(malformed_text_is_escaped)
@@ -84,6 +90,19 @@ TEST(native_numbers_of_every_length)
     assert_true(cursor.overrun);
 }
 
+TEST(a_file_whose_stream_has_failed_does_not_appear)
+{
+    AUTO_TEXT struct text path = {0};
+    AUTO_NEW_FILE struct new_file file = {0};
+    text_format(&path, "%s/coredig-unit-%d", temporary_folder(), getpid());
+    assert_succeeds(new_file_init(&file, text_string(&path)));
+    // Reading sets the indicator that a failed write would, and leaves nothing to flush.
+    assert_int_equal(fgetc(file.stream), EOF);
+    bool is_refused = failed(new_file_commit(&file));
+    assert_int_not_equal(unlink(text_string(&path)), 0);
+    assert_true(is_refused);
+}
+
 int run_base_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -91,6 +110,7 @@ int run_base_tests(void)
         cmocka_unit_test(maps_agree_with_an_array),
         cmocka_unit_test(malformed_text_is_escaped),
         cmocka_unit_test(cells_compare_exactly),
+        cmocka_unit_test(a_file_whose_stream_has_failed_does_not_appear),
         cmocka_unit_test(native_numbers_of_every_length),
     };
     return cmocka_run_group_tests_name("base", tests, NULL, NULL);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "core/symbols/stripped.h"
 #include "core/target/core_file.h"
 #include "tests/unit/unit.h"
 
@@ -58,7 +59,7 @@ static int open_small_core(void **state)
     char path[64];
     snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
     return write(file, &core, size) != (ssize_t)size ||
-           failed(core_file_open(path, (struct target **)state));
+           failed(core_file_open(path, &(struct progress){0}, (struct target **)state));
 }
 
 static int close_small_core(void **state)
@@ -91,11 +92,36 @@ TEST(missing_memory_is_never_zeros)
     assert_int_equal(((struct target *)*state)->bytes_cut_off, 60);
 }
 
+static struct error *count_bytes(void *context, const struct window *window)
+{
+    *(size_t *)context += window->bytes.size;
+    return NULL;
+}
+
+// Such a segment costs a file nothing, so it may be of any size.
+TEST(a_segment_of_zeros_is_not_searched)
+{
+    struct target *target = *state;
+    struct modules modules = {.target = target};
+    struct module module = {.start = FIRST, .end = SECOND, .owner = &modules};
+    struct mapping *data = &target->mappings.items[0];
+    struct mapping before = *data;
+    size_t searched = 0;
+    data->permissions = MAY_READ | MAY_WRITE;
+    assert_succeeds(module_each_data_window(&module, count_bytes, &searched));
+    assert_int_equal(searched, SECOND - FIRST);
+    data->is_zeros = true;
+    assert_succeeds(module_each_data_window(&module, count_bytes, &searched));
+    assert_int_equal(searched, SECOND - FIRST);
+    *data = before;
+}
+
 int run_core_file_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_span_crosses_segments_that_are_out_of_order),
         cmocka_unit_test(missing_memory_is_never_zeros),
+        cmocka_unit_test(a_segment_of_zeros_is_not_searched),
     };
     return cmocka_run_group_tests_name("core files", tests, open_small_core, close_small_core);
 }

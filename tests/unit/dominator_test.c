@@ -107,6 +107,7 @@ TEST(dominators_match_their_definition)
     for (unsigned i = 0; i < GRAPHS; i++) {
         make_sample(&seed, i % SHAPE_COUNT, &sample);
         struct dominator_tree tree;
+        storage.is_short = !storage.is_short;
         assert_succeeds(dominator_tree_build(&sample.graph, &storage, &progress, &tree));
         check_against_definition(&sample.graph, &tree);
         dominator_tree_deinit(&tree);

@@ -45,6 +45,10 @@ TEST(the_tightest_limit_counts)
     put(root, "sys/fs/cgroup/outer/memory.current", "3000\n");
     put(root, "sys/fs/cgroup/outer/memory.stat", "anon 2300\ninactive_file 500\nactive_file 200\n");
     assert_int_equal(memory_headroom(root, 7), 2700);
+    struct cgroup_memory memory;
+    cgroup_read_memory(root, 7, &memory);
+    assert_int_equal(memory.limit - memory.used_of_limit, 2700);
+    assert_true(memory.is_found);
     put(root, "sys/fs/cgroup/outer/inner/memory.high", "1100\n");
     assert_int_equal(memory_headroom(root, 7), 1000);
 

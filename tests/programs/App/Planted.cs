@@ -33,6 +33,11 @@ static class Planted
         Store.Frozen = Store.Motto;
         Store.Awkward = string.Concat("=naïve \"quote\"\n\u001b[31m", "\U0001F600".AsSpan());
         Store.Float = new Money { Cents = 995, Currency = "CHF" };
+        if (RuntimeFeature.IsDynamicCodeCompiled)
+        {
+            // CoreCLR keeps a static structure in a box.
+            Counts["Shop.Money"]++;
+        }
         Store.Open();
         Store.Latest = Status.Shipped;
         Store.Parcels = new Parcel[Workers][];

@@ -45,8 +45,9 @@ static class Program
                 ballast = Enumerable.Range(0, 200_000).Select(_ => new byte[100]).ToArray();
                 GC.Collect();
                 GC.Collect();
-                // Nor before it has made the threads for that, which asking makes it do.
-                while (GC.GetGCMemoryInfo(GCKind.Background).Index == 0)
+                // Nor before it has made the threads for that, which asking makes it do. A collection
+                // that finds them late blocks, though it has left its index in the background record.
+                while (!GC.GetGCMemoryInfo(GCKind.Background).Concurrent)
                 {
                     GC.Collect(2, GCCollectionMode.Forced, blocking: false);
                     Thread.Sleep(100);

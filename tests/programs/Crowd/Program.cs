@@ -1,6 +1,10 @@
-// The benchmarks' heap: a binary tree of N nodes, whose 1,000 types are mixed at random.
-// Usage: Crowd N [scattered], where "scattered" gives each node one more, random, reference.
+// The benchmarks' heaps, of N objects. Usage: Crowd N [SHAPE]
+//   tree       a binary tree, whose 1,000 types are mixed at random
+//   scattered  the same, with one more reference from each node to a random one
+//   service    a cache of sessions, each with a string, a buffer and a list of records; those are of
+//              3,000 types, and each refers to a random one
 using System.Runtime;
+using System.Runtime.CompilerServices;
 
 class Node
 {
@@ -14,10 +18,34 @@ sealed class Node<A, B, C> : Node
     public C Third;
 }
 
+sealed class Order<A, B, C> : Node
+{
+    public long Number;
+    public A First;
+}
+
+sealed class Event<A, B, C> : Node
+{
+    public DateTime When;
+    public Guid Id;
+    public C Third;
+}
+
+sealed class Session
+{
+    public const int Records = 3;
+    public const int Objects = 5 + Records;
+
+    public string Name;
+    public byte[] Buffer;
+    public List<Node> Items = new(Records);
+}
+
 static class Program
 {
     static readonly List<Func<Node>> Makers = [];
-    static Node root;
+    static readonly List<Func<Node>> RecordMakers = [];
+    static object root;
 
     // Ten marker types of several sizes, in three positions.
     static void AddFirst()
@@ -39,10 +67,39 @@ static class Program
         Add<A, B, ushort>(); Add<A, B, int>(); Add<A, B, uint>(); Add<A, B, float>(); Add<A, B, long>();
     }
 
-    static void Add<A, B, C>() =>
+    static void Add<A, B, C>()
+    {
         Makers.Add(() => new Node<A, B, C> { First = default, Second = default, Third = default });
+        RecordMakers.Add(Makers[^1]);
+        RecordMakers.Add(() => new Order<A, B, C> { Number = 1, First = default });
+        RecordMakers.Add(() => new Event<A, B, C> { When = default, Id = default, Third = default });
+    }
 
-    [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void BuildService(int count)
+    {
+        var random = new Random(1);
+        var cache = new Dictionary<int, Session>(count);
+        var records = new List<Node>(count * Session.Records);
+        for (int i = 0; i < count; i++)
+        {
+            var session = new Session { Name = $"user-{i}", Buffer = new byte[random.Next(8, 96)] };
+            while (session.Items.Count < Session.Records)
+            {
+                session.Items.Add(RecordMakers[random.Next(RecordMakers.Count)]());
+            }
+            records.AddRange(session.Items);
+            cache[i] = session;
+        }
+        foreach (Node record in records)
+        {
+            record.Other = records[random.Next(records.Count)];
+        }
+        root = cache;
+        records.Clear();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
     static void Build(int count, bool scattered)
     {
         var random = new Random(1);
@@ -66,9 +123,16 @@ static class Program
         GCSettings.LatencyMode = GCLatencyMode.Batch;
         AddFirst();
         int count = int.Parse(arguments[0]);
-        Build(count, arguments.Contains("scattered"));
+        if (arguments.Contains("service"))
+        {
+            BuildService(count / Session.Objects);
+        }
+        else
+        {
+            Build(count, arguments.Contains("scattered"));
+        }
         GC.Collect();
-        Console.WriteLine($"{{\"pid\": {Environment.ProcessId}, \"nodes\": {count}}}");
+        Console.WriteLine($"{{\"sessions\": {count / Session.Objects}}}");
         Console.ReadLine();
         GC.KeepAlive(root);
     }

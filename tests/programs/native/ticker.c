@@ -28,6 +28,12 @@ static void *tick_once(void *number)
     return NULL;
 }
 
+static void *idle(void *nothing)
+{
+    pause();
+    return nothing;
+}
+
 static void *serve(void *program);
 
 static void obey(const char *line, char *program)
@@ -40,6 +46,10 @@ static void obey(const char *line, char *program)
         pthread_create(&thread, NULL, tick_once, &i);
         pthread_join(thread, NULL);
     }
+    for (long i = 1; i <= count && strncmp(line, "idlers", 6) == 0; i++)
+        pthread_create(&thread, NULL, idle, NULL);
+    if (strncmp(line, "fill", 4) == 0)
+        memset(sparse, 1, UNTOUCHED);
     if (strncmp(line, "exec", 4) == 0)
         execl(program, program, "again", NULL);
     if (strncmp(line, "exit", 4) == 0)

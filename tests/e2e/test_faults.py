@@ -1,0 +1,127 @@
+"""Native faults and fatal errors beneath each runtime, dumped and live."""
+
+import re
+
+import pytest
+
+from ..harness.live import Beside
+from ..harness.programs import ROOT, TIMEOUT, require_kernel_dumps
+from ..harness.tools import by, column, coredig, row, rows
+from ..harness.trouble import DOTNET, JAVA, QUICK, over, start
+from .test_crash import CREATEDUMP_ON_CRASH
+
+SOURCE = (ROOT / "tests/programs/native/codec.c").read_text().splitlines()
+FAULT_LINE = next(number for number, line in enumerate(SOURCE, 1) if "// the fault" in line)
+
+
+def crash(program, folder, command, dumper="kernel", **environment):
+    require_kernel_dumps()
+    core = folder / "own.core"
+    if dumper == "own":
+        environment.update(CREATEDUMP_ON_CRASH, DOTNET_DbgMiniDumpName=str(core))
+    with start(program, folder, **environment) as process:
+        process.send(command)
+        process.child.wait(TIMEOUT)
+        return process.as_dump(core) if dumper == "own" else process.wait_for_core()
+
+
+def check_fault(found, program, how):
+    assert (found["signal"], found["function"], found["line"], found["module"]) == (
+        "SIGSEGV",
+        "put_sample",
+        FAULT_LINE,
+        "libcodec.so",
+    )
+    assert found["arguments"].startswith(f"output = {found['fault_address']}")
+    assert found["arguments"].endswith(", sample = 7")
+    address, lies_in = {
+        "null": ("0x18", "null"),
+        "wild": ("0x12345678000", "unmapped"),
+        "constant": (found["fault_address"], "read-only"),
+    }[how]
+    assert (found["fault_address"], found["lies_in"]) == (address, lies_in)
+    functions = [frame.split()[0] for frame in found["stack"]]
+    caller = "Trouble.obey" if program.runtime == "hotspot" else "Program.Encode"
+    assert functions[:2] == ["put_sample", f"codec_{how}"] and caller in functions[2:6]
+
+
+@over(*DOTNET, *JAVA)
+@pytest.mark.parametrize("how, dumper", [("null", "kernel"), ("constant", "own")])
+def test_a_fault_in_a_library(program, tmp_path, how, dumper):
+    # The JVM's own way is the kernel's.
+    dumper = "kernel" if program.runtime == "hotspot" else dumper
+    dump = crash(program, tmp_path, f"native {how}", dumper)
+    check_fault(row(dump, "crash"), program, how)
+    assert row(dump, "frame")["function"] == "put_sample"
+    assert by("name", rows(dump, "locals"))["sample"]["number"] == 7
+    assert {"Order", "Trouble$Order"} & set(column("type", rows(dump, "stackobjects")))
+
+
+@over(DOTNET[1], QUICK, JAVA[0])
+@pytest.mark.parametrize("how, message", [("assert", "sample < 0"), ("free", "double free")])
+def test_an_abort_has_glibcs_message(program, tmp_path, how, message):
+    found = row(crash(program, tmp_path, f"native {how}"), "crash")
+    assert (found["reason"], found["signal"], found["function"], found["arguments"]) == (
+        "abort",
+        "SIGABRT",
+        f"codec_{how}",
+        "sample = 7",
+    )
+    assert message in found["message"]
+
+
+@over(*DOTNET)
+def test_a_stack_overflow_is_folded(program, tmp_path):
+    found = row(crash(program, tmp_path, "recurse"), "crash")
+    assert found["reason"] == "stack overflow" and len(found["stack"]) < 20
+    assert {frame.split()[0] for frame in found["stack"][:2]} == {"Program.Ping", "Program.Pong"}
+    assert re.search(r"those 2 frames \d,\d{3} times", "".join(found["stack"]))
+
+
+@over(*DOTNET)
+def test_out_of_memory_has_the_collectors_record(program, tmp_path):
+    # The limit is in hexadecimal, which Native AOT takes only without a prefix.
+    found = row(crash(program, tmp_path, "hoard", DOTNET_GCHeapHardLimit="4000000"), "crash")
+    assert (found["reason"], found["exception"]) == ("out of memory", "System.OutOfMemoryException")
+    assert 3_000_000 < found["requested"] < 3_000_100 and "limit" in found["detail"]
+    assert found["function"] == "Program.Obey"
+
+
+@over(*DOTNET[1:3], QUICK)
+def test_fail_fast_names_who_asked(program, tmp_path):
+    found = row(crash(program, tmp_path, "failfast"), "crash")
+    assert (found["reason"], found["function"]) == ("FailFast", "Program.Obey")
+
+
+def stop_at(program, folder, command):
+    """The rows of `continue`, and of `crash` once that has stopped."""
+    with start(program, folder) as process:
+        with Beside(process.pid, "continue", "crash", "histogram | count") as tool:
+            tool.wait_until_continued()
+            process.ask("stumble")
+            process.send(command)
+            result = tool.finish()
+        assert process.child.wait(TIMEOUT) < 0
+    assert column("event", result.rows("continue")) == ["crash"]
+    assert result.rows("count")[0]["count"] > 10
+    return result.rows("crash")[0]
+
+
+@over(*DOTNET, *JAVA)
+def test_continue_passes_routine_signals_and_stops_at_a_fault(program, tmp_path):
+    check_fault(stop_at(program, tmp_path, "native wild"), program, "wild")
+
+
+@over(*DOTNET)
+def test_continue_stops_at_an_unhandled_exception(program, tmp_path):
+    found = stop_at(program, tmp_path, "throw")
+    assert (found["reason"], found["message"]) == ("unhandled exception", "no stock")
+
+
+@over(DOTNET[1], QUICK)
+def test_managed_frames_have_locals_or_say_why_not(program, tmp_path):
+    dump = crash(program, tmp_path, "native null")
+    (frame,) = rows(dump, 'stack | where function == "Program.Encode"')
+    has_dwarf = "dwarf" in program.features
+    result = coredig(dump, "-e", f"frame {frame['frame']}; locals", status=0 if has_dwarf else 1)
+    assert "order" in result.out if has_dwarf else "stackobjects" in result.err

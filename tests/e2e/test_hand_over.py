@@ -1,0 +1,107 @@
+"""An installed copy: its plugin interface, the Debian package, the archive and a clone."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from ..harness.programs import COREDIG, ROOT, Process, compile_native
+from ..harness.samples import sample_dump
+from ..harness.tools import by, column, failure, rows
+
+PAGE = (ROOT / "docs/plugins.md").read_text()
+SOURCE = "\n".join(re.findall(r"^```c\n(.*?)^```", PAGE, re.M | re.S))
+PLAIN = {"PATH": os.environ["PATH"], "HOME": str(Path.home())}
+
+
+def make(folder, *words):
+    subprocess.run(
+        ["make", "-s", f"-j{os.cpu_count()}", "-C", folder, *words], check=True, env=PLAIN
+    )
+
+
+@pytest.fixture(scope="module")
+def prefix(shared_folder):
+    folder = shared_folder() / "prefix"
+    make(
+        ROOT,
+        "install",
+        f"BUILD={Path(COREDIG).parent}",
+        f"PREFIX={folder}",
+        f"--assume-old={COREDIG}",
+    )
+    return folder
+
+
+def build_plugin(prefix, folder, source):
+    (folder / "pool.c").write_text(source)
+    environment = {**PLAIN, "PKG_CONFIG_PATH": str(prefix / "share/pkgconfig")}
+    command = re.search(r"^cc .*$", PAGE, re.M)[0]
+    subprocess.run(f"{command} -Wall -Werror", shell=True, cwd=folder, env=environment, check=True)
+    return folder / "pool.so"
+
+
+def test_the_documented_plugin(prefix, tmp_path):
+    plugin = ("--plugin", build_plugin(prefix, tmp_path, SOURCE))
+    with Process(compile_native("pool.c", tmp_path / "program", "gcc"), tmp_path) as process:
+        dump = process.dump("snapshot")
+    items, dropped = dump.report["items"], dump.report["dropped"]
+    counts = {each["type"]: each["count"] for each in rows(dump, "histogram", *plugin)}
+    assert counts == {"blob": items + dropped, "link": items, "list": 1}
+    assert by("type", rows(dump, "histogram --dead", *plugin))["blob"]["count"] == dropped
+    path = rows(dump, f"path {dump.report['newest']}", *plugin)
+    assert column("type", path) == ["list", "link", "blob"] and path[0]["via"] == "tiny_pool.root"
+    leak = rows(dump, "leaks", *plugin)[0]
+    assert leak["holder"] == "tiny_pool.root" and leak["retained"] >= items * 224
+    assert rows(dump, "info", *plugin)[0]["runtime"] == "pool"
+    assert "pool plugin does not offer" in failure(dump, *plugin, "-e", "gc")
+
+
+@pytest.mark.parametrize(
+    "old, new, words",
+    [
+        ("= RUNTIME_INTERFACE_VERSION", "= 99", "built for version 99"),
+        ("runtime coredig_plugin", "runtime other", "is no plugin"),
+        ("= sizeof(struct runtime)", "= 0", "must give its size"),
+    ],
+)
+def test_a_plugin_that_does_not_fit_is_refused(prefix, tmp_path, old, new, words):
+    plugin = build_plugin(prefix, tmp_path, SOURCE.replace(old, new))
+    assert words in failure("--plugin", plugin, "-e", "echo", status=2)
+
+
+def install_from(source, folder):
+    build = folder / "build"
+    if source == "deb":
+        make(ROOT, "deb", f"OUTPUT={folder}")
+        subprocess.run(["dpkg-deb", "--extract", *folder.glob("*.deb"), folder], check=True)
+        return
+    if source == "dist":
+        make(ROOT, "dist", f"OUTPUT={folder}")
+        shutil.unpack_archive(*folder.glob("*.tar.gz"), build)
+        (build,) = build.iterdir()
+    else:
+        subprocess.run(["git", "clone", "--quiet", ROOT.as_uri(), build], check=True)
+    make(build, "install", "CFLAGS=-O0", f"PREFIX={folder}/usr")
+    shutil.rmtree(folder / "build")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["deb", "dist", "clone"])
+def test_an_installed_copy_triages_for_any_user(source, tmp_path, request):
+    if source != "deb" and request.config.getoption("matrix") != "full":
+        pytest.skip("it compiles everything again, so only the full matrix has it")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        install_from(source, folder)
+        core = Path(shutil.move(sample_dump("coreclr", tmp_path).core, folder))
+        core.chmod(0o644)
+        nobody = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+        command = [folder / "usr/bin/coredig", "-x", "triage", core]
+        assert "Shop.Order" in subprocess.check_output(command, cwd="/", text=True, **nobody)
+        assert (folder / "usr/share/coredig/triage.lua").exists()

@@ -1,0 +1,222 @@
+"""A live JVM, against -Xlog:gc and jstat."""
+
+import re
+import signal
+import time
+
+import pytest
+
+from ..harness.java import JavaProcess, Jvm, classes, read_log
+from ..harness.live import Beside, is_free
+from ..harness.programs import jdk
+from ..harness.tools import by, column, coredig, failure, row, rows
+from .test_collections import pauses_agree
+
+pytestmark = pytest.mark.slow
+
+MEBIBYTE = 1 << 20
+GENERATIONAL = ("-XX:ShenandoahGCMode=generational",)
+
+JVMS = [
+    Jvm(17, "G1"),
+    Jvm(17, "Parallel"),
+    Jvm(17, "Z"),
+    Jvm(17, "Shenandoah"),
+    Jvm(21, "G1"),
+    Jvm(21, "Serial"),
+    Jvm(21, "Z", ("-XX:+ZGenerational",)),
+    Jvm(25, "G1"),
+    Jvm(25, "Serial"),
+    Jvm(25, "Parallel"),
+    Jvm(25, "Z"),
+    Jvm(25, "Shenandoah"),
+    Jvm(25, "Shenandoah", GENERATIONAL),
+]
+STOP_THE_WORLD = ("G1", "Parallel", "Serial")
+LOGGED_KINDS = {
+    "young": r"Pause Young (?!\(Mixed)",
+    "mixed": r"Pause Young \(Mixed\)",
+    "full": "Pause Full",
+    "degenerated": "Pause Degenerated",
+    "concurrent": "Concurrent|Collection|Coalescing",
+}
+
+
+def settle(process):
+    """Concurrent work goes on after the program has answered."""
+    size = None
+    while size != (size := process.log.stat().st_size):
+        time.sleep(0.4)
+
+
+def check_line(line, logged, jvm):
+    assert re.search(LOGGED_KINDS[line["kind"]], logged.text)
+    assert line["pause_us"] >= logged.pause_us * 0.9
+    if jvm.collector == "Z" or not line["background"] and jvm.collector in STOP_THE_WORLD:
+        assert f"({line['reason']})" in logged.text
+    # Serial gives up a young collection at once if the old generation has no room.
+    if jvm.collector == "Serial" and line["after"] is None:
+        assert line["before"] // MEBIBYTE == logged.mebibytes[0] == logged.mebibytes[1]
+    elif jvm.collector in STOP_THE_WORLD and not line["background"]:
+        # G1 leaves out the two regions that it may still be filling.
+        slack = 2 if jvm.collector == "G1" else 0
+        assert 0 <= logged.mebibytes[0] - line["before"] // MEBIBYTE <= slack
+        assert line["after"] // MEBIBYTE == logged.mebibytes[1]
+        assert line["young_after"] + line["old_after"] == line["after"]
+
+
+def check_against(lines, logged, jvm):
+    for line in lines:
+        check_line(line, logged[line["index"]], jvm)
+    # The log leaves out the time that threads take to stop, which a busy machine may draw out.
+    pauses = [(each["pause_us"], logged[each["index"]].pause_us) for each in lines]
+    assert sum(pauses_agree(*pair) for pair in pauses) >= len(pauses) * 0.6
+
+
+@pytest.mark.parametrize("jvm", JVMS, ids=str)
+def test_a_line_for_each_collection(jvm, tmp_path):
+    steps = ["keep 1400", "churn 100", "induce", "thin", "large 30", "churn 300", "traces"]
+    deaf = ["-XX:+DisableAttachMechanism"]
+    with JavaProcess(jvm, tmp_path, "Workload", options=deaf) as process:
+        with Beside(process.pid, "gctrace --safepoints --stacks") as tool:
+            tool.next_row("gctrace.start")
+            earlier = read_log(process.log)
+            for step in steps:
+                process.ask(step)
+            settle(process)
+            result = tool.finish(interrupt=True)
+        assert is_free(process.pid)
+        last = row(None, "gc", "-p", process.pid)
+    logged = {key: each for key, each in read_log(process.log).items() if key not in earlier}
+    lines = [each for each in result.rows("gctrace") if each["kind"] != "safepoint"]
+    assert sorted(column("index", lines)) == sorted(logged) and len(lines) > 3
+    assert last["index"] == max(logged)
+    check_against(lines, logged, jvm)
+    induced = [each for each in lines if each["reason"] == "System.gc()"]
+    assert induced[-1]["generation"] == (None if jvm.flags == GENERATIONAL else "old")
+
+    others = [each for each in result.rows("gctrace") if each["kind"] == "safepoint"]
+    assert column("reason", others).count("ThreadDump") == 1
+    assert set(column("reason", others)) <= set(
+        re.findall(r'Safepoint "(\w+)"', process.log.read_text())
+    )
+    assert result.rows("gctrace.summary")[0]["count"] == len(lines)
+    if jvm.collector in STOP_THE_WORLD:
+        assert induced[-1]["function"] == "Workload.obey"
+        assert "Workload.churn" in column("function", lines)
+        assert any(frame.startswith("Workload.main (Workload.java:") for frame in lines[0]["stack"])
+
+
+def test_mixed_collections_are_told_apart(tmp_path):
+    jvm = Jvm(21, "G1", ("-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxTenuringThreshold=0"))
+    java = [jdk(21) / "java", *jvm.options, f"-Xlog:gc:{tmp_path}/log", "-cp", classes()]
+    steps = ["keep 1500", "churn 50", "thin", "induce", "churn 400"]
+    lines = coredig("--json", "-e", "gctrace", "--run", *java, "Workload", *steps).rows("gctrace")
+    logged = read_log(tmp_path / "log")
+    mixed = [index for index, each in logged.items() if "(Mixed)" in each.text]
+    assert mixed and [each["index"] for each in lines if each["kind"] == "mixed"] == mixed
+    assert sorted(column("index", lines)) == sorted(logged)
+
+
+@pytest.mark.parametrize("jvm", [Jvm(17, "G1"), Jvm(21, "Serial"), Jvm(25, "Z")], ids=str)
+def test_stepping(jvm, tmp_path):
+    with JavaProcess(jvm, tmp_path, "Workload", "keep 10", "induce") as process:
+        settle(process)
+        index = max(read_log(process.log)) + 1
+        with Beside(process.pid, "pause", "gc next", "gc finish") as tool:
+            tool.wait_until_continued()
+            process.ask("induce")
+            steps = tool.finish().rows("gc")
+    assert [
+        (each["index"], each["generation"], each["reason"], each["in_progress"]) for each in steps
+    ] == [(index, "old", "System.gc()", True), (index, "old", "System.gc()", False)]
+
+
+@pytest.mark.parametrize("jvm", [Jvm(17, "Parallel"), Jvm(25, "G1")], ids=str)
+def test_polling(jvm, tmp_path):
+    with JavaProcess(jvm, tmp_path, "Workload", "induce") as process:
+        with Beside(process.pid, "gctrace --poll") as tool:
+            tool.next_row("gctrace.start")
+            process.ask("induce")
+            process.ask("churn 150")
+            settle(process)
+            lines = tool.finish(interrupt=True, statuses=(0, 3)).rows("gctrace")
+    logged = read_log(process.log)
+    assert lines[-1]["index"] == max(logged)
+    for line in lines:
+        assert re.search(LOGGED_KINDS[line["kind"]], logged[line["index"]].text)
+        assert f"({line['reason']})" in logged[line["index"]].text
+
+
+def test_what_cannot_be_polled_says_so(tmp_path):
+    with JavaProcess(Jvm(21, "Shenandoah"), tmp_path, "Workload") as process:
+        assert "unsafe-breakpoints" in failure("-p", process.pid, "-e", "gctrace --poll")
+
+
+@pytest.mark.parametrize("jvm", [Jvm(17, "G1"), Jvm(21, "Z"), Jvm(25, "Parallel")], ids=str)
+def test_counters_agree_with_jstat(jvm, tmp_path):
+    with JavaProcess(jvm, tmp_path, "Workload", "keep 500", "churn 100", "induce") as process:
+        theirs, again = None, process.jstat()
+        while theirs != again:
+            theirs = again
+            ours = row(None, "counters --count 1 --interval 0.05", "-p", process.pid)
+            generations = by("generation", rows(None, "generations", "-p", process.pid))
+            again = process.jstat()
+        with Beside(process.pid, "counters --interval 0.2") as tool:
+            tool.next_row("counters")
+            process.ask("churn 200")
+            time.sleep(0.5)
+            rates = column("allocation_rate", tool.finish(interrupt=True).rows("counters"))
+    assert 100 * MEBIBYTE < sum(rate or 0 for rate in rates) * 0.2 < 220 * MEBIBYTE
+    assert generations["old"]["size"] == ours["old_size"]
+    for name, (key, unit) in {
+        "OU": ("old_size", 1024),
+        "EU": ("eden_size", 1024),
+        "MU": ("metaspace_size", 1024),
+        "CCSU": ("class_space_size", 1024),
+        "YGC": ("young_collections", 1),
+        "FGC": ("old_collections", 1),
+        "CGC": ("concurrent_pauses", 1),
+        "YGCT": ("young_time_us", 1e6),
+        "FGCT": ("full_time_us", 1e6),
+    }.items():
+        rounding = {1024: 0.06, 1e6: 0.001, 1: 0}[unit]
+        if name in theirs:
+            assert ours[key] / unit == pytest.approx(theirs[name], abs=rounding), name
+
+
+def test_a_stopped_jvm_is_still_read(tmp_path):
+    with JavaProcess(Jvm(17, "G1"), tmp_path, "Workload", "keep 7") as process:
+        process.child.send_signal(signal.SIGSTOP)
+        assert row(None, "counters --count 1 --interval 0.05", "-p", process.pid)["heap_size"] > 0
+        dump = process.dump("snapshot")
+    assert row(dump, "histogram --type Workload$Link")["count"] == 7000
+
+
+@pytest.mark.parametrize("version", [17, 25])
+def test_busy_threads_unwind_wherever_they_are_paused(version, tmp_path):
+    with JavaProcess(Jvm(version, "G1"), tmp_path, "Workload", "spin") as process:
+        command = "stack --all --managed; resume; continue --duration 0.005;" * 100
+        frames = coredig("-p", process.pid, "--json", "-e", command, status=(0, 3)).rows("stack")
+    # The interpreter and its adapters are now and then between two frames.
+    assert column("function", frames).count("java.lang.Thread.run") >= 95
+
+
+def test_a_process_is_suggested_by_its_main_class(tmp_path):
+    with JavaProcess(Jvm(21, "G1"), tmp_path, "Workload") as process:
+        assert f"{process.pid} (java)" in failure("-p", "Workload", "-e", "info", status=2)
+
+
+@pytest.mark.parametrize("jvm", [Jvm(17, "G1"), Jvm(25, "Serial")], ids=str)
+def test_a_buffer_that_is_taken_but_not_yet_recorded(jvm, tmp_path):
+    """After a collection, eden is full of dead objects that would pass for new ones."""
+    with JavaProcess(jvm, tmp_path, "Workload", "churn 150") as process:
+        dump = process.dump_at("ThreadLocalAllocBuffer::fill", "churn 1")
+        process.read_report()
+        result = coredig(dump, "--json", "-e", "histogram", status=3)
+        assert "while it allocated" in result.rows("partial")[0]["cause"]
+        with Beside(process.pid, "break ThreadLocalAllocBuffer::fill; continue; verify") as tool:
+            tool.wait_until_continued()
+            process.ask("churn 5")
+            result = tool.finish()
+    assert result.rows("verify") == [] and "ran on a little" in result.err

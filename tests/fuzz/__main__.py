@@ -1,0 +1,75 @@
+"""Makes real inputs for the fuzz targets, and runs each. Usage: BUILD SECONDS [TARGET...]"""
+
+import gzip
+import os
+import re
+import struct
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from ..harness import corefile, packing
+from ..harness.programs import ROOT, compile_native, crash_native, publish
+from ..harness.samples import SAMPLES, sample_dump
+
+EXPRESSIONS = [
+    'Shop.Store.Orders[7].Customer.Name == "Ada" && Shop.Store.Customers["Ada"].Id > 1.5e3',
+    "*(WKS::generation (*)[5])&App!WKS::gc_heap::generation_table",
+    "poi(&g_gc_lowest_address) % 512MiB ? sizeof(unsigned __int64) : -0n16 << (2 | ~'a')",
+    'matches(Shop.Store.Awkward, "=*") || (object)00007ff7`e2c46fb0',
+]
+
+
+def small_cores(folder):
+    """A real core with one page of each segment, as it is and packed."""
+    core = crash_native(compile_native("fault.c", folder / "fault", "gcc"), folder).core
+    small = corefile.shortened(core.read_bytes(), 4096)
+    unnamed = small.replace(struct.pack("<I", corefile.NT_FILE) + b"CORE", b"????CORE")
+    return [small, unnamed, gzip.compress(small), packing.apport(small)]
+
+
+def metadata():
+    assembly = publish("App", form="coreclr").with_suffix(".dll").read_bytes()
+    return [assembly[assembly.index(b"BSJB") :]]
+
+
+def command_lines():
+    examples = re.findall(r"`([^`\n]+)`", (ROOT / "docs/commands.md").read_text())
+    return [each.encode() for each in {*examples, "~*k; dt a 1 | !b", "x/4gx $a # c", "rss > 5%"}]
+
+
+def fuzz(name, build, seconds):
+    with tempfile.TemporaryDirectory(prefix="coredig-fuzz-") as temporary:
+        folder = Path(temporary)
+        program = "runtime" if name in SAMPLES else name
+        environment = dict(os.environ)
+        if program in ("runtime", "expression"):
+            sample = name if name in SAMPLES else "nativeaot"
+            environment["COREDIG_FUZZ_DUMP"] = str(sample_dump(sample, folder).core)
+        seeds = {
+            "core": lambda: small_cores(folder),
+            "expression": lambda: [each.encode() for each in EXPRESSIONS],
+            "commands": command_lines,
+            "metadata": metadata,
+            "runtime": lambda: [os.urandom(256) for _ in range(4)],
+        }[program]()
+        corpus = build / "corpus" / name
+        corpus.mkdir(parents=True, exist_ok=True)
+        for number, seed in enumerate(seeds):
+            (corpus / f"seed-{number}").write_bytes(seed)
+        options = [f"-max_total_time={seconds}", "-timeout=30", f"-artifact_prefix={build}/{name}-"]
+        done = subprocess.run(
+            [build / f"fuzz-{program}", *options, corpus], env=environment, stderr=subprocess.PIPE
+        )
+    lines = done.stderr.decode(errors="replace").splitlines()
+    print(f"{name}:", *lines[-80 if done.returncode else -1 :], sep="\n  ", flush=True)
+    return done.returncode == 0
+
+
+build, seconds, *names = sys.argv[1:]
+names = names or ["core", "expression", "commands", "metadata", *SAMPLES]
+with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    results = list(pool.map(lambda name: fuzz(name, Path(build).resolve(), seconds), names))
+sys.exit(not all(results))

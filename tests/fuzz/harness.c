@@ -1,0 +1,62 @@
+#include "tests/fuzz/harness.h"
+
+#include "repl/script.h"
+#include "runtimes/registry.h"
+
+void quiet_session_init(struct session *session)
+{
+    FILE *nowhere = fopen("/dev/null", "we");
+    *session = (struct session){
+        .options = {.runtimes = builtin_runtimes, .progress = &session->progress, .workers = 1},
+        .output = {.file = nowhere, .name = "nowhere", .format = FORMAT_JSON},
+        .messages = nowhere,
+    };
+}
+
+void quiet_session_deinit(struct session *session)
+{
+    session_deinit(session);
+    fclose(session->output.file);
+}
+
+unsigned run_main_commands(struct session *session)
+{
+    static const char *const commands[] = {
+        "info",
+        "modules",
+        "machine",
+        "settings",
+        "gc",
+        "generations",
+        "threads",
+        "stack --all",
+        "crash",
+        "locals",
+        "stackobjects",
+        "histogram",
+        "verify",
+        "objects --type *Order | head 20 | object",
+        "objects --type *Dictionary<*> | head 5 | object",
+        "objects --type *HashMap | head 5 | object",
+        "statics",
+        "roots",
+        "finalizers",
+        "strings",
+        "leaks",
+        "dominators",
+        "objects --type *Order | head 1 | path",
+        "locks",
+        "tasks",
+        "rss",
+        "export /dev/null",
+    };
+    unsigned troubled = 0;
+    array_each (command, commands) {
+        session->any_partial = false;
+        struct error *error = script_run_text(session, *command);
+        troubled += error || session->any_partial;
+        if (error)
+            session_report_error(session, error);
+    }
+    return troubled;
+}

@@ -1,0 +1,142 @@
+"""Runs the Java test program, and the JDK's own tools as the reference."""
+
+import functools
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from .programs import TIMEOUT, Dump, Process, Unavailable, ask_script, jdk
+from .tools import row
+
+PRIMITIVES = dict(zip("ZBCSIJFD", "boolean byte char short int long float double".split()))
+
+
+class Jvm(NamedTuple):
+    version: int
+    collector: str
+    flags: tuple = ()
+
+    runtime = "hotspot"
+    features = frozenset({"hotspot", "names"})
+
+    @property
+    def options(self):
+        return ["-Xms96m", "-Xmx96m", f"-XX:+Use{self.collector}GC", *self.flags]
+
+    def __str__(self):
+        return "-".join(
+            [str(self.version), self.collector, *(each.strip("-X:") for each in self.flags)]
+        )
+
+
+def visualvm():
+    """The class path of its heap reader."""
+    reader = Path("/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar")
+    if not reader.exists():
+        raise Unavailable("VisualVM is not installed")
+    return reader
+
+
+@functools.cache
+def classes():
+    """The folder of the compiled test programs."""
+    return ask_script("compile-java", visualvm())
+
+
+class JavaDump(Dump):
+    """Java cannot tell an object's address, so the program has a weak reference by each name."""
+
+    def address(self, name):
+        return row(self, f"print Leaky.Leaks.{name}.referent")["value"].split()[0]
+
+
+class JavaProcess(Process):
+    def __init__(self, jvm, folder, *program, options=(), class_path=None, prefix=()):
+        self.tools = jdk(jvm.version)
+        self.log = Path(folder) / "gc.log"
+        super().__init__(
+            self.tools / "java",
+            folder,
+            *jvm.options,
+            *options,
+            f"-Xlog:gc,gc+phases,safepoint:{self.log}",
+            f"-XX:ErrorFile={folder}/error.log",
+            "-cp",
+            class_path or classes(),
+            *(program or ["App"]),
+            reports=not class_path,
+            prefix=prefix,
+        )
+
+    def as_dump(self, core):
+        return JavaDump(core, self.executable, self.report)
+
+    def jcmd(self, *words):
+        command = [self.tools / "jcmd", str(self.pid), *words]
+        return subprocess.check_output(command, text=True, timeout=TIMEOUT)
+
+    def counters(self):
+        return self.jcmd("PerfCounter.print")
+
+    def jstat(self):
+        """The columns of jstat -gc that apply."""
+        command = [self.tools / "jstat", "-gc", str(self.pid)]
+        names, values = subprocess.check_output(command, text=True, timeout=TIMEOUT).splitlines()
+        return {
+            name: float(each) for name, each in zip(names.split(), values.split()) if each != "-"
+        }
+
+    def histogram(self):
+        """Of all objects, without a collection: the count and the bytes of each name."""
+        totals = {}
+        found = re.findall(
+            r"^ *\d+: +(\d+) +(\d+) +(\S+)", self.jcmd("GC.class_histogram", "-all"), re.M
+        )
+        for count, size, name in found:
+            earlier = totals.get(type_name(name), (0, 0))
+            totals[type_name(name)] = (earlier[0] + int(count), earlier[1] + int(size))
+        return totals
+
+    def threads(self):
+        """By id: its name, its state, and each frame's method, with its line if it has one."""
+        threads = {}
+        for block in self.jcmd("Thread.print").split("\n\n"):
+            frames = re.findall(r"^\tat (\S+?)\(.*?(?::(\d+))?\)$", block, re.M)
+            if frames:
+                thread = int(re.search(r" nid=(\w+)", block)[1], 0)
+                threads[thread] = (
+                    re.search(r'^"(.*)" ', block, re.M)[1],
+                    re.search(r"Thread.State: (\w+)", block)[1],
+                    [(name, int(line) if line else None) for name, line in frames],
+                )
+        return threads
+
+
+@dataclass
+class Logged:
+    """One GC(n) of -Xlog:gc."""
+
+    text: str = ""
+    pause_us: float = 0
+    mebibytes: tuple = ()  # before and after
+
+
+def read_log(path):
+    logged = {}
+    for index, text in re.findall(r"GC\((\d+)\) (.*)", path.read_text()):
+        each = logged.setdefault(int(index), Logged())
+        each.text += text + "\n"
+        if pause := re.fullmatch(r"(?:\w: )?Pause .* ([\d.]+)ms", text):
+            each.pause_us += float(pause[1]) * 1000
+        if sizes := re.search(r"(?:Pause (?:Young|Full)|Collection) .* (\d+)M\S*->(\d+)M", text):
+            each.mebibytes = (int(sizes[1]), int(sizes[2]))
+    return logged
+
+
+def type_name(name):
+    element = name.lstrip("[")
+    if element == name:
+        return name
+    return PRIMITIVES.get(element, element[1:-1]) + "[]" * (len(name) - len(element))

@@ -1,0 +1,15 @@
+"""Packs a core as apport does."""
+
+import base64
+import gzip
+
+
+def apport(core):
+    """Each line is encoded by itself: gzip's header, and then blocks of any length."""
+    packed = gzip.compress(core, compresslevel=1)
+    blocks = [packed[:10], *(packed[at : at + 100_003] for at in range(10, len(packed), 100_003))]
+    lines = b"".join(b" " + base64.b64encode(block) + b"\n" for block in blocks)
+    before = (
+        b"ProblemType: Crash\nProcMaps:\n 00400000-00452000 r-xp\n CoreDump: base64\nSignal: 11\n"
+    )
+    return before + b"CoreDump: base64\n" + lines + b"Title: App crashed\n"

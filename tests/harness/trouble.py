@@ -1,0 +1,41 @@
+"""Starts the program that crashes and hangs, on any runtime."""
+
+import pytest
+
+from .java import JavaProcess, Jvm
+from .programs import Process, Variant, compile_native, publish
+
+QUICK = Variant(10, "workstation", "coreclr")
+DOTNET = [
+    Variant(8, "server"),
+    Variant(10, "workstation"),
+    Variant(10, "workstation", "stripped"),
+    Variant(8, "workstation", "coreclr"),
+    Variant(9, "server", "coreclr"),
+    QUICK,
+]
+JAVA = [Jvm(17, "G1"), Jvm(21, "Parallel"), Jvm(25, "Serial")]
+
+
+def over(*programs):
+    """Runs a test for each, as its `program`."""
+    return pytest.mark.parametrize(
+        "program",
+        [
+            pytest.param(
+                each,
+                id="-".join(str(part) for part in each if part),
+                marks=[] if each == QUICK else pytest.mark.slow,
+            )
+            for each in programs
+        ],
+    )
+
+
+def start(program, folder, prefix=(), **environment):
+    codec = compile_native("codec.c", folder / "libcodec.so", "gcc", "-shared", "-fPIC")
+    if program.runtime == "hotspot":
+        return JavaProcess(program, folder, "Trouble", codec, prefix=prefix)
+    return Process(
+        publish("Trouble", *program), folder, codec, environment=environment, prefix=prefix
+    )
