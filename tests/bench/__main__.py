@@ -1,15 +1,29 @@
+import os
 import sys
 import tempfile
 from pathlib import Path
 
-from . import cores, leaks, live
+from . import coreclr, cores, histogram, hotspot, leaks, live, profiles, scaling, scripts
 from .measure import Table
 
-PARTS = {"cores": cores, "live": live, "leaks": leaks}
+PARTS = {
+    "cores": cores,
+    "histogram": histogram,
+    "live": live,
+    "leaks": leaks,
+    "coreclr": coreclr,
+    "hotspot": hotspot,
+    "profiles": profiles,
+    "scripts": scripts,
+    "scaling": scaling,
+}
+
+# /tmp is often memory, where no dump can be cold.
+DISK = os.environ.get("TMPDIR", "/var/tmp")
 
 table = Table()
 for name in sys.argv[1:] or PARTS:
     print(f"Measuring {name}", file=sys.stderr)
-    with tempfile.TemporaryDirectory(prefix="coredig-bench-") as folder:
+    with tempfile.TemporaryDirectory(prefix="coredig-bench-", dir=DISK) as folder:
         PARTS[name].measure(Path(folder), table)
 table.show()

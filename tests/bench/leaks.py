@@ -1,57 +1,75 @@
 """`leaks` on large heaps: its time, its memory, later queries, and how it scales."""
 
-import os
-import shutil
+import math
 import subprocess
 import time
+from pathlib import Path
+from typing import NamedTuple
 
-from ..harness.programs import Process, publish
+from ..harness.cgroup import limited_to
+from ..harness.programs import Unavailable
 from ..harness.terminal import Terminal
-from ..harness.tools import COREDIG, row, rows
-from .measure import medians, seconds, status_bytes
+from ..harness.tools import COREDIG, row
+from .heaps import large_dump
+from .measure import add_scaling, median_run, medians, observe, seconds
 
-LARGE = 20_000_000
-SMALL = 2_000_000
+LARGE = 100_000_000
+SMALL = LARGE // 10
+CONFINED = 20_000_000
+MEMORY_LIMIT = 256_000_000
+CONFINED_PATIENCE = 180
 ROUNDS = 3
 
-# The words that make each heap, its references for each object, and the goal in microseconds.
-SHAPES = {"tree": ([], 1, 0.3), "scattered": (["scattered"], 2, 1)}
+
+class Shape(NamedTuple):
+    references: float  # for each object
+    goal: float  # microseconds for each object
 
 
-def crowd(folder, objects, words):
-    folder.mkdir()
-    with Process(publish("Crowd"), folder, str(objects), *words) as process:
-        dump = process.dump("createdump")
-    leak, root = rows(dump, "leaks | head 1; leaks | head 1 | retained")
-    assert (leak["holder"], root["count"]) == ("Program.root", objects)
-    return dump
+SHAPES = {"tree": Shape(1, 0.2), "scattered": Shape(2, 0.7), "service": Shape(11 / 8, 0.7)}
 
 
-def temporary_file_bytes(pid):
-    with open(f"/proc/{pid}/maps") as maps:
-        ranges = [line.split()[0].split("-") for line in maps if line.endswith("(deleted)\n")]
-    return sum(int(end, 16) - int(start, 16) for start, end in ranges)
+def run_leaks(dump, shape, objects, prefix=(), timeout=math.inf):
+    command = [*prefix, COREDIG, dump.core, "--json", "-e", "leaks | head 1"]
+    run = observe(command, interval=objects / LARGE / 50, timeout=timeout)
+    (leak,) = run.rows()
+    assert leak["holder"] == "Program.root"
+    if shape == "service":
+        assert (leak["type"], leak["count"]) == ("Session", dump.report["sessions"])
+    else:
+        assert f"among {objects:,} objects" in leak["summary"][-1]
+    return run
 
 
-def peak_memory(command, **variables):
-    """Anonymous memory and temporary files together, sampled as fast as /proc allows."""
-    peak = 0
-    with subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, env={**os.environ, **variables}
-    ) as process:
-        while process.poll() is None:
-            peak = max(
-                peak, status_bytes(process.pid, "RssAnon") + temporary_file_bytes(process.pid)
-            )
-    assert process.returncode == 0
-    return peak
+def measure_threads(dump, shape, table):
+    driver = Path(COREDIG).with_name("build-graph")
+    one, two = medians(
+        lambda: seconds([driver, 1, dump.core]),
+        lambda: seconds([driver, 2, dump.core]),
+        rounds=ROUNDS,
+    )
+    detail = f"{two:.2f} s; {one:.2f} s"
+    table.at_least(f"the graph, {shape}: two threads beside one", one / two, 1.7, "x", detail)
 
 
-def later_queries(dump, folder):
-    """The seconds that each takes at the prompt, the first time that it is asked after `leaks`."""
-    node = row(dump, f"objects --type 'Node<*>' | head {LARGE // 100} | sort -address | head 1")[
-        "address"
-    ]
+def measure_large(folder, shape, table):
+    references, goal = SHAPES[shape]
+    with large_dump(folder, "nativeaot", shape, SMALL) as dump:
+        small = median_run(lambda: run_leaks(dump, shape, SMALL), ROUNDS)
+    with large_dump(folder, "nativeaot", shape, LARGE) as dump:
+        large = median_run(lambda: run_leaks(dump, shape, LARGE), ROUNDS)
+        measure_threads(dump, shape, table)
+    what = f"leaks, {shape}"
+    detail = f"{large.seconds:.1f} s for {LARGE:,} objects"
+    table.at_most(f"{what}: time an object", large.seconds / LARGE * 1e6, goal, " us", detail)
+    table.at_most(f"{what}: memory an object", large.memory / LARGE, 28 + 8 * references, " B")
+    add_scaling(table, f"{what}, ten times the objects", small, large)
+
+
+def measure_later_queries(dump, folder, table):
+    """Each at the prompt, the first time that it is asked after `leaks`."""
+    search = f"objects --type 'Node<*>' | head {CONFINED // 100} | sort -address | head 1"
+    node = row(dump, search)["address"]
     queries = ["leaks", "dominators", "dominators --by type"]
     queries += [f"{name} {node}" for name in ("path", "retained", "referrers")]
     taken = {}
@@ -60,40 +78,27 @@ def later_queries(dump, folder):
         for query in queries:
             start = time.perf_counter()
             assert "error" not in terminal.run(query)
-            taken[query.removesuffix(f" {node}")] = time.perf_counter() - start
-    return taken
+            taken[query.removesuffix(f" {node}")] = (time.perf_counter() - start) * 1000
+    detail = ", ".join(f"{query} {each:.0f}" for query, each in taken.items())
+    table.at_most("the slowest query after leaks", max(taken.values()), 50, " ms", detail)
 
 
-def measure_shape(folder, table, name):
-    words, references, goal = SHAPES[name]
-    large = crowd(folder / "large", LARGE, words)
-    small = crowd(folder / "small", SMALL, words)
-    command = [COREDIG, large.core, "-e", "leaks"]
-    long, short = medians(
-        lambda: seconds(command),
-        lambda: seconds([COREDIG, small.core, "-e", "leaks"]),
-        rounds=ROUNDS,
-    )
-    detail = f"{long:.2f} s for {LARGE:,} objects, {len(os.sched_getaffinity(0))} threads"
-    table.at_most(f"leaks, {name}: time an object", long / LARGE * 1e6, goal, " us", detail)
-    growth = (long / LARGE) / (short / SMALL)
-    table.at_most(f"leaks, {name}: that, over a tenth the heap's", growth, 2, "x", f"{short:.2f} s")
-    table.at_most(
-        f"leaks, {name}: memory an object",
-        peak_memory(command) / LARGE,
-        32 + 8 * references,
-        " B",
-        f"{peak_memory(command, COREDIG_MEMORY='0') / LARGE:.1f} B when all is in files",
-    )
-    taken = later_queries(large, folder)
-    detail = ", ".join(f"{query} {each * 1000:.0f}" for query, each in taken.items())
-    table.at_most(
-        f"leaks, {name}: slowest later query", max(taken.values()) * 1000, 50, " ms", detail
-    )
+def measure_confined(dump, shape, table):
+    what = f"leaks, {shape}: {CONFINED:,} objects in 256 MB"
+    try:
+        with limited_to(MEMORY_LIMIT) as cgroup:
+            taken = run_leaks(dump, shape, CONFINED, cgroup.prefix, CONFINED_PATIENCE).seconds
+        table.add(what, taken, "completes", True, " s", "")
+    except subprocess.TimeoutExpired:
+        table.add(what, CONFINED_PATIENCE, "completes", False, " s", "ended unfinished")
+    except Unavailable as why:
+        table.add_unmeasured(what, str(why))
 
 
 def measure(folder, table):
-    for name in SHAPES:
-        (folder / name).mkdir()
-        measure_shape(folder / name, table, name)
-        shutil.rmtree(folder / name)
+    for shape in SHAPES:
+        measure_large(folder, shape, table)
+        with large_dump(folder, "nativeaot", shape, CONFINED) as dump:
+            if shape == "scattered":
+                measure_later_queries(dump, folder, table)
+            measure_confined(dump, shape, table)

@@ -1,12 +1,18 @@
 """Times whole processes, and collects the table of results."""
 
+import json
+import math
+import os
 import statistics
 import subprocess
+import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 ROUNDS = 7
 MIB = 1 << 20
+PROCESSORS = len(os.sched_getaffinity(0))
 
 
 def seconds(command, stdin=""):
@@ -46,14 +52,50 @@ def status_bytes(pid, name):
     return 0
 
 
-def peak_anonymous_memory(command):
-    """Sampled as fast as /proc allows: the kernel's own peak counts mapped files too."""
+def temporary_file_bytes(pid):
+    with open(f"/proc/{pid}/maps") as maps:
+        ranges = [line.split()[0].split("-") for line in maps if line.endswith("(deleted)\n")]
+    return sum(int(end, 16) - int(start, 16) for start, end in ranges)
+
+
+class Run(NamedTuple):
+    seconds: float
+    memory: int  # the peak of anonymous memory and temporary files together
+    out: bytes = b""
+
+    def rows(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+def observe(command, interval=0, timeout=math.inf):
+    """Samples the memory, since the kernel's own peak counts mapped files too."""
     peak = 0
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, status_bytes(process.pid, "RssAnon"))
-    assert process.returncode == 0
-    return peak
+    with tempfile.TemporaryFile() as out:
+        start = time.perf_counter()
+        with subprocess.Popen(list(map(str, command)), stdout=out) as process:
+            while process.poll() is None:
+                pid = process.pid
+                peak = max(peak, status_bytes(pid, "RssAnon") + temporary_file_bytes(pid))
+                time.sleep(interval)
+                if time.perf_counter() - start > timeout:
+                    process.kill()
+                    raise subprocess.TimeoutExpired(command, timeout)
+        taken = time.perf_counter() - start
+        assert process.returncode == 0
+        out.seek(0)
+        return Run(taken, peak, out.read())
+
+
+def median_run(run, rounds=ROUNDS):
+    runs = [run() for _ in range(rounds)]
+    return Run(statistics.median(each.seconds for each in runs), max(each.memory for each in runs))
+
+
+def add_scaling(table, what, small, large):
+    detail = f"{large.seconds:.3f} s; {small.seconds:.3f} s"
+    table.at_most(f"{what}: time", large.seconds / small.seconds, 15, "x", detail)
+    detail = f"{large.memory / MIB:.1f} MiB; {small.memory / MIB:.1f} MiB"
+    table.at_most(f"{what}: memory", large.memory / small.memory, 12, "x", detail)
 
 
 class Table:
@@ -68,6 +110,9 @@ class Table:
 
     def add(self, what, value, goal, met, unit, detail):
         self.rows.append((what, f"{value:.3g}{unit}", goal, "met" if met else "MISSED", detail))
+
+    def add_unmeasured(self, what, why):
+        self.rows.append((what, "", "", "NOT MEASURED", why))
 
     def show(self):
         widths = [max(map(len, column)) for column in zip(*self.rows)]

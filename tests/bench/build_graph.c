@@ -1,0 +1,35 @@
+// Builds a dump's graph of references and nothing more, which no command does.
+// Usage: build-graph THREADS CORE
+
+#include <stdio.h>
+
+#include "core/heap/graph.h"
+#include "runtimes/registry.h"
+
+static struct error *build(const char *path, unsigned workers)
+{
+    struct progress progress = {0};
+    struct program_options options = {
+        .runtimes = builtin_runtimes, .progress = &progress, .workers = workers};
+    struct program *program;
+    TRY(program_open_core(path, &options, &program));
+    struct heap *heap;
+    struct partial partial = {0};
+    struct error *error = program_heap(program, &heap);
+    if (!error)
+        error = heap_build_graph(heap, &partial);
+    program_destroy(program);
+    return !error && is_partial(&partial) ? error_create(ERROR_CORRUPT, "%s", partial.cause)
+                                          : error;
+}
+
+int main(int count, char **arguments)
+{
+    unsigned workers = count == 3 ? (unsigned)strtoul(arguments[1], NULL, 10) : 0;
+    if (workers == 0)
+        return 2;
+    AUTO_ERROR struct error *error = build(arguments[2], workers);
+    if (error)
+        fprintf(stderr, "%s\n", error->message);
+    return error != NULL;
+}
