@@ -7,19 +7,22 @@ import time
 import pytest
 
 from ..harness.java import JavaProcess, Jvm, classes, read_log
-from ..harness.live import Beside, is_free
-from ..harness.programs import TIMEOUT, jdk
+from ..harness.live import Beside, is_free, wait_until
+from ..harness.programs import jdk
 from ..harness.tools import by, column, coredig, failure, row, rows
 from .test_collections import pauses_agree
 
 pytestmark = pytest.mark.slow
 
 MEBIBYTE = 1 << 20
-GENERATIONAL = ("-XX:ShenandoahGCMode=generational",)
 
-# Generational Shenandoah starts cycle after cycle while old regions await evacuation. In a small
+# Past the threshold, it starts cycle after cycle while old regions await evacuation. In a small
 # heap it may never get to them, and then it never comes to rest, traced or not.
-UNHURRIED = ["-XX:+UnlockExperimentalVMOptions", "-XX:ShenandoahExpediteMixedThreshold=1000000"]
+GENERATIONAL = (
+    "-XX:ShenandoahGCMode=generational",
+    "-XX:+UnlockExperimentalVMOptions",
+    "-XX:ShenandoahExpediteMixedThreshold=1000000",
+)
 
 JVMS = [
     Jvm(17, "G1"),
@@ -48,11 +51,13 @@ LOGGED_KINDS = {
 
 def settle(process):
     """Concurrent work goes on after the program has answered."""
-    size = None
-    deadline = time.monotonic() + TIMEOUT
-    while size != (size := process.log.stat().st_size):
-        assert time.monotonic() < deadline, f"the collector does not come to rest: {process.log}"
+
+    def is_quiet():
+        size = process.log.stat().st_size
         time.sleep(0.4)
+        return size == process.log.stat().st_size
+
+    wait_until(is_quiet, f"the collector to come to rest in {process.log}")
 
 
 def check_line(line, logged, jvm):
@@ -82,8 +87,8 @@ def check_against(lines, logged, jvm):
 @pytest.mark.parametrize("jvm", JVMS, ids=str)
 def test_a_line_for_each_collection(jvm, tmp_path):
     steps = ["keep 1400", "churn 100", "induce", "thin", "large 30", "churn 300", "traces"]
-    options = ["-XX:+DisableAttachMechanism", *(UNHURRIED if jvm.flags == GENERATIONAL else [])]
-    with JavaProcess(jvm, tmp_path, "Workload", options=options) as process:
+    deaf = ["-XX:+DisableAttachMechanism"]
+    with JavaProcess(jvm, tmp_path, "Workload", options=deaf) as process:
         with Beside(process.pid, "gctrace --safepoints --stacks") as tool:
             tool.next_row("gctrace.start")
             earlier = read_log(process.log)
