@@ -117,6 +117,15 @@ def allow_cores():
     resource.setrlimit(resource.RLIMIT_CORE, (hard, hard))
 
 
+def run_dumper(command, timeout):
+    """.NET 8's createdump gives up if a thread ends just before it is attached to."""
+    for _ in range(3):
+        result = subprocess.run(list(map(str, command)), capture_output=True, timeout=timeout)
+        if result.returncode == 0 or b"Problem suspending thread" not in result.stderr:
+            break
+    assert result.returncode == 0, (result.stdout + result.stderr).decode(errors="replace")
+
+
 @dataclass
 class Dump:
     core: Path
@@ -206,7 +215,7 @@ class Process:
         else:
             kind = {"createdump": "--full", "withheap": "--withheap", "mini": "--normal"}[dumper]
             command = [self.executable.parent / "createdump", kind, "--name", core, self.pid]
-        subprocess.run(list(map(str, command)), check=True, capture_output=True, timeout=timeout)
+        run_dumper(command, timeout)
         return self.as_dump(core)
 
     def dump_at(self, function, command):
