@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "core/expr/expr.h"
-#include "core/target/headroom.h"
+#include "core/target/cgroup.h"
 #include "core/trace/counters.h"
 #include "core/trace/process.h"
 
@@ -48,20 +48,29 @@ struct error *threshold_parse(const char *text, struct threshold *threshold)
                         text);
 }
 
+// Without the group, its limit is unknown, and a share of the machine's memory might never be met.
+static struct error *find_cgroup(uint64_t pid, struct cgroup_memory *group)
+{
+    struct error *error = cgroup_read_memory("", pid, group);
+    if (!error || error_is_fatal(error))
+        return error;
+    AUTO_ERROR struct error *cause = error;
+    return error_create(cause->code, "%s; give a size, such as 'rss > 2GiB'", cause->message);
+}
+
 static struct error *read_cgroup(uint64_t pid, const struct threshold *threshold,
                                  const struct cgroup_memory *group, struct cell *reading)
 {
-    if (!group->is_found)
-        return error_create(ERROR_NOT_FOUND,
-                            "the cgroup of process %" PRIu64 " is not under /sys/fs/cgroup, or has "
-                            "no memory controller; use 'rss > SIZE'",
-                            pid);
-    if (threshold->percent > 0 && group->limit == UINT64_MAX)
+    if (!group->is_accounted)
+        return error_create(
+            ERROR_NOT_FOUND,
+            "process %" PRIu64 " is in no cgroup with a memory controller; use 'rss > SIZE'", pid);
+    if (threshold->percent > 0 && group->tightest.limit == UINT64_MAX)
         return error_create(ERROR_USAGE,
-                            "the cgroup of process %" PRIu64 " has no memory limit; give a size, "
-                            "such as 'cgroup > 2GiB'",
+                            "the cgroup of process %" PRIu64 " has no memory limit in view; give a "
+                            "size, such as 'cgroup > 2GiB'",
                             pid);
-    *reading = cell_size(threshold->percent > 0 ? group->used_of_limit : group->used);
+    *reading = cell_size(threshold->percent > 0 ? group->tightest.used : group->used);
     return NULL;
 }
 
@@ -89,9 +98,9 @@ struct error *threshold_check(struct program *program, const struct threshold *t
     struct cgroup_memory group = {0};
     TRY(procfs_read_usage(pid, &usage));
     if (threshold->gauge == GAUGE_CGROUP || threshold->percent > 0)
-        cgroup_read_memory("", pid, &group);
-    uint64_t limit =
-        min_u64(group.limit, (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE));
+        TRY(find_cgroup(pid, &group));
+    uint64_t limit = min_u64(group.tightest.limit,
+                             (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE));
     *reading = cell_size(usage.resident);
     if (threshold->gauge == GAUGE_CGROUP)
         TRY(read_cgroup(pid, threshold, &group, reading));

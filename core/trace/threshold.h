@@ -5,7 +5,7 @@
 #include "core/program.h"
 
 enum gauge {
-    GAUGE_CGROUP, // all that its cgroup uses, but for page cache
+    GAUGE_CGROUP, // all that its cgroup uses, but for what the kernel can take back
     GAUGE_RESIDENT,
     GAUGE_HEAP,
 };

@@ -21,6 +21,13 @@ class Cgroup:
         return ["sh", "-c", 'echo $$ > "$0/cgroup.procs" && exec "$@"', str(self.folder)]
 
     @property
+    def container(self):
+        """Words that run a command inside it, with only this group mounted, as in a container."""
+        mount = "/sys/fs/cgroup/memory" if self.is_first_version else "/sys/fs/cgroup"
+        script = f'mount --bind "$0" {mount} && exec "$@"'
+        return [*self.prefix, "unshare", "--mount", "sh", "-c", script, str(self.folder)]
+
+    @property
     def kills(self):
         name = "memory.oom_control" if self.is_first_version else "memory.events"
         fields = dict(line.split() for line in (self.folder / name).read_text().splitlines())
@@ -36,8 +43,13 @@ def own_group():
 
 
 @contextlib.contextmanager
-def limited_to(size):
+def limited_to(size, within=None):
+    """A size of None is no limit."""
     parent, is_first_version = own_group()
+    if within:
+        parent = within.folder
+        if not is_first_version:
+            (parent / "cgroup.subtree_control").write_text("+memory")
     if not os.access(parent, os.W_OK):
         raise Unavailable(f"no cgroup can be made in {parent}")
     folder = Path(tempfile.mkdtemp(prefix="coredig-test-", dir=parent))
@@ -45,7 +57,8 @@ def limited_to(size):
         limit = folder / ("memory.limit_in_bytes" if is_first_version else "memory.max")
         if not limit.exists():
             raise Unavailable(f"{parent} does not pass the memory controller on")
-        limit.write_text(str(size))
+        if size:
+            limit.write_text(str(size))
         yield Cgroup(folder, is_first_version)
     finally:
         for _ in range(100):
