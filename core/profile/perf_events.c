@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 
-#include "core/target/procfs.h"
+#include "core/trace/perf_probes.h"
 
 #define LARGEST_RING (4 * MIB)
 #define SMALLEST_RING (128 * KIB)
@@ -16,12 +16,18 @@ static size_t page_size(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-void perf_events_deinit(struct perf_events *events)
+static void unmap_rings(struct perf_events *events)
 {
     vector_each (ring, &events->rings) {
         if (ring->control)
             munmap(ring->control, page_size() + ring->size);
+        ring->control = NULL;
     }
+}
+
+void perf_events_deinit(struct perf_events *events)
+{
+    unmap_rings(events);
     vector_each (descriptor, &events->descriptors)
         close(*descriptor);
     vector_deinit(&events->descriptors);
@@ -33,14 +39,9 @@ static struct error *explain_failure(int failure)
 {
     if (failure == ENOENT || failure == EOPNOTSUPP)
         return error_create(ERROR_UNSUPPORTED, "this machine has no such perf event");
-    if (failure == EACCES && procfs_forbids_perf_events())
-        return error_create(
-            ERROR_REFUSED,
-            "kernel.perf_event_paranoid forbids perf events; 2 allows them, as does CAP_PERFMON");
-    if (failure == EPERM || failure == EACCES || failure == ENOSYS)
-        return error_create(ERROR_REFUSED,
-                            "a seccomp filter or a security module forbids perf_event_open; in a "
-                            "container, add --cap-add PERFMON");
+    const char *forbidder = perf_explain_refusal(failure);
+    if (forbidder)
+        return error_create(ERROR_REFUSED, "perf_event_open is forbidden by %s", forbidder);
     if (failure == EMFILE)
         return error_os(failure,
                         "this takes a descriptor for each thread and processor; raise `ulimit -n`");
@@ -65,26 +66,41 @@ static struct error *open_event(struct perf_events *events, struct perf_event_at
     return errno == ESRCH || errno == ENODEV ? NULL : explain_failure(errno);
 }
 
-// Without privilege, little memory may be locked for rings.
-static struct error *attach_ring(struct perf_ring *ring, int descriptor)
+// Gives the errno of the ring that could not be mapped, or 0.
+static int map_rings_of_size(struct perf_events *events, size_t size)
 {
-    if (ring->control)
-        return ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) == 0
-                   ? NULL
-                   : explain_failure(errno);
-    size_t largest = geteuid() == 0 ? LARGEST_RING : 4 * SMALLEST_RING;
-    for (size_t size = largest; size >= SMALLEST_RING; size /= 2) {
+    vector_each (ring, &events->rings) {
+        if (ring->descriptor < 0)
+            continue;
         void *mapped =
-            mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-        if (mapped != MAP_FAILED) {
-            *ring = (struct perf_ring){mapped, size, descriptor};
-            return NULL;
-        }
+            mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->descriptor, 0);
+        if (mapped == MAP_FAILED)
+            return errno;
+        ring->control = mapped;
+        ring->size = size;
     }
-    return error_os(
-        errno,
-        "kernel.perf_event_mlock_kb leaves no room for samples; end other profilers, or raise it");
+    return 0;
 }
+
+// Without CAP_IPC_LOCK, all rings share one allowance of locked memory. They shrink together, or
+// the first processors would leave none of it for the last.
+static struct error *map_rings(struct perf_events *events)
+{
+    int failure = 0;
+    for (size_t size = LARGEST_RING; size >= SMALLEST_RING; size /= 2) {
+        unmap_rings(events);
+        failure = map_rings_of_size(events, size);
+        if (!failure)
+            return NULL;
+    }
+    return error_os(failure, "no locked memory is left for samples; end other profilers, raise "
+                             "`ulimit -l` or kernel.perf_event_mlock_kb, or add CAP_IPC_LOCK");
+}
+
+struct sampled_event {
+    int descriptor;
+    size_t processor;
+};
 
 // An event that threads inherit can have a ring only if it is for one processor.
 struct error *perf_events_add_sampled(struct perf_events *events, const struct target *target,
@@ -93,15 +109,28 @@ struct error *perf_events_add_sampled(struct perf_events *events, const struct t
     attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes.sample_stack_user = SAMPLED_STACK;
     attributes.sample_regs_user = target->arch->perf_register_mask;
-    for (int processor = 0; processor < get_nprocs_conf(); processor++) {
-        if (events->rings.count <= (size_t)processor)
-            TRY(vector_push(&events->rings, (struct perf_ring){0}));
+    bool needs_mapping = events->rings.count == 0;
+    for (int left = needs_mapping ? get_nprocs_conf() : 0; left > 0; left--)
+        TRY(vector_push(&events->rings, (struct perf_ring){.descriptor = -1}));
+
+    AUTO_VECTOR VECTOR(struct sampled_event) guests = {0}; // which write to another event's ring
+    for (size_t processor = 0; processor < events->rings.count; processor++) {
+        struct perf_ring *ring = &events->rings.items[processor];
         vector_each (thread, &target->threads) {
             int descriptor;
-            TRY(open_event(events, &attributes, thread->id, processor, &descriptor));
-            if (descriptor >= 0)
-                TRY(attach_ring(&events->rings.items[processor], descriptor));
+            TRY(open_event(events, &attributes, thread->id, (int)processor, &descriptor));
+            if (needs_mapping && ring->descriptor < 0)
+                ring->descriptor = descriptor;
+            else if (descriptor >= 0 && ring->descriptor >= 0)
+                TRY(vector_push(&guests, (struct sampled_event){descriptor, processor}));
         }
+    }
+    if (needs_mapping)
+        TRY(map_rings(events));
+    vector_each (guest, &guests) {
+        if (ioctl(guest->descriptor, PERF_EVENT_IOC_SET_OUTPUT,
+                  events->rings.items[guest->processor].descriptor) != 0)
+            return explain_failure(errno);
     }
     return NULL;
 }

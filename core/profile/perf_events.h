@@ -9,7 +9,7 @@
 struct perf_ring {
     struct perf_event_mmap_page *control; // NULL for a processor that is offline
     size_t size;                          // of the records, which follow the page of control
-    int descriptor;
+    int descriptor;                       // of the event that it is mapped from, or -1
 };
 
 struct perf_events {

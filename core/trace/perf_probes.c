@@ -74,6 +74,17 @@ int perf_probes_match(const struct perf_probes *set, const siginfo_t *signal)
     return -1;
 }
 
+// The levels above 2 come from Debian's and Ubuntu's patch, which asks for CAP_SYS_ADMIN.
+const char *perf_explain_refusal(int failure)
+{
+    if (failure == EACCES && procfs_forbids_perf_events())
+        return "kernel.perf_event_paranoid (set it to 2, or add CAP_SYS_ADMIN)";
+    if (failure == EPERM || failure == EACCES || failure == ENOSYS)
+        return "a seccomp filter or a security module (in a container, add --cap-add PERFMON, or "
+               "SYS_ADMIN before Linux 5.8 or Docker 23)";
+    return NULL;
+}
+
 struct error *perf_probes_check_allowed(void)
 {
     uint64_t never_written = 0;
@@ -82,16 +93,13 @@ struct error *perf_probes_check_allowed(void)
     if (descriptor >= 0)
         return NULL;
     int failure = errno;
-    if (failure == EACCES && procfs_forbids_perf_events())
+    const char *forbidder = perf_explain_refusal(failure);
+    if (forbidder)
         return error_create(ERROR_REFUSED,
-                            "safe breakpoints are forbidden by kernel.perf_event_paranoid (2 "
-                            "allows them, as does CAP_PERFMON)");
-    if (failure == EPERM || failure == EACCES || failure == ENOSYS)
-        return error_create(ERROR_REFUSED, "safe breakpoints need perf_event_open, which a seccomp "
-                                           "filter or a security module forbids "
-                                           "(in a container, add --cap-add PERFMON)");
+                            "safe breakpoints need perf_event_open, which is forbidden by %s",
+                            forbidder);
     return error_create(
         ERROR_REFUSED,
         "safe breakpoints need perf's hardware breakpoints, which this machine lacks (%s)",
-        strerrorname_np(failure));
+        strerror(failure));
 }

@@ -23,3 +23,6 @@ int perf_probes_match(const struct perf_probes *set, const siginfo_t *signal);
 
 // Fails with ERROR_REFUSED, naming the cause, where perf_event_open is forbidden.
 struct error *perf_probes_check_allowed(void) MUST_CHECK;
+
+// What forbade perf_event_open, with the remedy in parentheses; NULL if the errno is no refusal.
+const char *perf_explain_refusal(int failure);
