@@ -156,7 +156,7 @@ static struct error *run_crash(struct call *call)
     struct fatal_error native = {
         .reason = fault->is_abort ? "abort" : "signal",
         .thread = fault->thread->id,
-        .message = message.length ? message.data : sigdescr_np(fault->signal.number),
+        .message = message.length ? message.data : strsignal(fault->signal.number),
         .is_signal = true,
     };
     return emit_fatal_error(&report, &native);
