@@ -9,18 +9,16 @@ local groups, by_key = {}, {}
 for gc in dig.rows(command) do
     local key = tostring(gc.reason) .. " " .. tostring(gc.generation)
     if not by_key[key] then
-        by_key[key] = { reason = gc.reason, generation = gc.generation, count = 0 }
+        by_key[key] = { reason = gc.reason, generation = gc.generation }
+        by_key[key].count, by_key[key].pause_us, by_key[key].longest_us, by_key[key].freed = 0, 0, 0, 0
         groups[#groups + 1] = by_key[key]
     end
     local group = by_key[key]
     group.count = group.count + 1
-    if gc.pause_us then
-        group.pause_us = (group.pause_us or 0) + gc.pause_us
-        group.longest_us = math.max(group.longest_us or 0, gc.pause_us)
-    end
-    if gc.before and gc.after then
-        group.freed = (group.freed or 0) + gc.before - gc.after
-    end
+    -- A sum is unknown once any of its terms is.
+    group.pause_us = group.pause_us and gc.pause_us and group.pause_us + gc.pause_us
+    group.longest_us = group.longest_us and gc.pause_us and math.max(group.longest_us, gc.pause_us)
+    group.freed = group.freed and gc.before and gc.after and group.freed + gc.before - gc.after
 end
 
 table.sort(groups, function(a, b)

@@ -1,5 +1,7 @@
 // Stages that turn many rows into few.
 
+#include <inttypes.h>
+
 #include "repl/commands/commands.h"
 #include "repl/commands/row_expression.h"
 
@@ -25,9 +27,23 @@ const struct command command_count = {
     .finish = finish_count,
 };
 
-// Unknown cells add nothing. A sum stays a size or a count while all that is added is one.
-static struct error *add_cell(struct cell *sum, struct cell cell)
+// A zeroed total has no terms.
+struct total {
+    struct cell known; // The sum of the terms that are known.
+    uint64_t unknown_terms;
+};
+
+static struct cell total_value(const struct total *total)
 {
+    return cell_if(total->unknown_terms == 0,
+                   total->known.kind == CELL_UNKNOWN ? cell_integer(0) : total->known);
+}
+
+// A sum stays a size or a count while all that is added is one.
+static struct error *total_add(struct total *total, struct cell cell)
+{
+    struct cell *sum = &total->known;
+    total->unknown_terms += cell.kind == CELL_UNKNOWN;
     if (cell.kind == CELL_UNKNOWN)
         return NULL;
     if (cell_has_text(cell))
@@ -49,7 +65,7 @@ static struct error *add_cell(struct cell *sum, struct cell cell)
 
 struct sum_state {
     struct row_expression term;
-    struct cell sum;
+    struct total sum;
 };
 
 static struct error *start_sum(struct call *call)
@@ -63,14 +79,20 @@ static struct error *take_sum(struct call *call, const struct cell *row)
     struct sum_state *state = call->state;
     struct cell cell;
     TRY(row_expression_cell(&state->term, row, &cell));
-    return add_cell(&state->sum, cell);
+    return state->term.was_missing ? NULL : total_add(&state->sum, cell);
 }
 
 static struct error *finish_sum(struct call *call)
 {
     struct sum_state *state = call->state;
     TRY(row_expression_finish(&state->term));
-    return emit(call, state->sum.kind == CELL_UNKNOWN ? cell_integer(0) : state->sum);
+    if (state->sum.unknown_terms > 0)
+        session_warn(call->session,
+                     "the sum is unknown, since %" PRIu64 " of its terms %s; to add up the others, "
+                     "put `where (%s) != null` before it",
+                     state->sum.unknown_terms, state->sum.unknown_terms == 1 ? "is" : "are",
+                     call->expression);
+    return emit(call, total_value(&state->sum));
 }
 
 static void release_sum(struct call *call)
@@ -86,6 +108,8 @@ const struct command command_sum = {
     .least_words = 1,
     .most_words = 1,
     .summary = "Add an expression up over the rows",
+    .help =
+        "The sum is unknown (null) if any term is. A row whose object lacks the field is left out.",
     .example = "histogram --type 'System.*' | sum bytes",
     .table = {COLUMNS({"sum", CELL_INTEGER, 0}), .style = STYLE_BARE},
     .state_size = sizeof(struct sum_state),
@@ -105,7 +129,7 @@ struct group_state {
     struct row_expression key;
     size_t sources[MOST_COLUMNS]; // the input's column for each sum
     struct map by_key;
-    VECTOR(struct cell *) groups;
+    VECTOR(struct total *) groups; // Each has a total for each column, and its key in the first.
     struct text spelled;
 };
 
@@ -123,7 +147,7 @@ static struct error *start_group(struct call *call)
     return row_expression_init(&state->key, call, call->expression);
 }
 
-static struct error *find_group(struct call *call, struct cell key, struct cell **result)
+static struct error *find_group(struct call *call, struct cell key, struct total **result)
 {
     struct group_state *state = call->state;
     text_truncate(&state->spelled, 0);
@@ -133,11 +157,11 @@ static struct error *find_group(struct call *call, struct cell key, struct cell 
     *result = map_get_name(&state->by_key, text_string(&state->spelled));
     if (*result)
         return NULL;
-    struct cell *group = *result =
-        ALLOCATED(arena_new(&call->arena, struct cell, call->table.column_count));
+    struct total *group = *result =
+        ALLOCATED(arena_new(&call->arena, struct total, call->table.column_count));
     TRY(cell_keep(&key, &call->arena));
-    group[GROUP_KEY] = key;
-    group[GROUP_COUNT] = cell_count(0);
+    group[GROUP_KEY].known = key;
+    group[GROUP_COUNT].known = cell_count(0);
     TRY(vector_push(&state->groups, group));
     return map_put_name(&state->by_key, ALLOCATED(text_keep(&state->spelled, &call->arena)), group);
 }
@@ -146,21 +170,21 @@ static struct error *take_group(struct call *call, const struct cell *row)
 {
     struct group_state *state = call->state;
     struct cell key;
-    struct cell *group;
+    struct total *group;
     TRY(row_expression_cell(&state->key, row, &key));
     TRY(find_group(call, key, &group));
-    group[GROUP_COUNT].integer++;
+    group[GROUP_COUNT].known.integer++;
     for (size_t i = GROUP_SUMS; i < call->table.column_count; i++)
-        TRY(add_cell(&group[i], row[state->sources[i]]));
+        TRY(total_add(&group[i], row[state->sources[i]]));
     return NULL;
 }
 
 static int compare_groups(const void *left, const void *right)
 {
-    const struct cell *a = *(struct cell *const *)left;
-    const struct cell *b = *(struct cell *const *)right;
-    int by_count = cell_compare(b[GROUP_COUNT], a[GROUP_COUNT]);
-    return by_count ? by_count : cell_compare(a[GROUP_KEY], b[GROUP_KEY]);
+    const struct total *a = *(struct total *const *)left;
+    const struct total *b = *(struct total *const *)right;
+    int by_count = cell_compare(b[GROUP_COUNT].known, a[GROUP_COUNT].known);
+    return by_count ? by_count : cell_compare(a[GROUP_KEY].known, b[GROUP_KEY].known);
 }
 
 static struct error *finish_group(struct call *call)
@@ -168,8 +192,12 @@ static struct error *finish_group(struct call *call)
     struct group_state *state = call->state;
     TRY(row_expression_finish(&state->key));
     vector_sort(&state->groups, compare_groups);
-    vector_each (group, &state->groups)
-        TRY(emit_row(call, *group));
+    vector_each (group, &state->groups) {
+        struct cell cells[MOST_COLUMNS] = {[GROUP_KEY] = (*group)[GROUP_KEY].known};
+        for (size_t i = GROUP_COUNT; i < call->table.column_count; i++)
+            cells[i] = total_value(&(*group)[i]);
+        TRY(emit_row(call, cells));
+    }
     return NULL;
 }
 
@@ -189,7 +217,8 @@ const struct command command_group = {
     .least_words = 1,
     .most_words = 1,
     .summary = "Count the rows for each value of an expression, the commonest first",
-    .help = "Each column of sizes is added up, under its own name.",
+    .help = "Each column of sizes is added up, under its own name. A sum is unknown (null) if any "
+            "term is.",
     .example = "objects | group generation",
     .table = {COLUMNS({"key", CELL_TEXT, COLUMN_SHRINKS}, {"count", CELL_COUNT, 0}),
               .if_empty = "No rows."},

@@ -99,10 +99,15 @@ static int compare_buckets(const void *left, const void *right)
     return a->count != b->count ? compare_u64(b->count, a->count) : strcmp(a->key, b->key);
 }
 
+static bool has_every_pause(const struct trace_bucket *bucket)
+{
+    return bucket->count > 0 && bucket->pauses.count == bucket->count;
+}
+
 // By nearest rank, so that each is a pause that happened.
 static struct cell percentile(const struct trace_bucket *bucket, uint64_t percent)
 {
-    if (bucket->pauses.count == 0)
+    if (!has_every_pause(bucket))
         return cell_unknown();
     return cell_unsigned(bucket->pauses.items[(bucket->pauses.count * percent + 99) / 100 - 1]);
 }
@@ -127,7 +132,7 @@ struct error *trace_summary_emit(struct trace_summary *summary, struct call *cal
             cell_text(bucket->key),
             cell_count(bucket->count),
             cell_if(bucket->aspect == BY_NOTHING, cell_count(missed)),
-            cell_if(bucket->pauses.count, cell_unsigned(total)),
+            cell_if(has_every_pause(bucket), cell_unsigned(total)),
             percentile(bucket, 50),
             percentile(bucket, 90),
             percentile(bucket, 99),

@@ -72,7 +72,8 @@ static struct error *evaluate(struct row_expression *expression, const struct ce
     expression->row = row;
     struct error *error = expr_evaluate(expression->expr, &expression->scope, value);
     expression->any_found |= !error;
-    if (!error || error->code != ERROR_NOT_FOUND)
+    expression->was_missing = error && error->code == ERROR_NOT_FOUND;
+    if (!expression->was_missing)
         return error;
     *value = value_unknown(&type_long);
     if (expression->first_miss)

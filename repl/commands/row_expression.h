@@ -12,6 +12,7 @@ struct row_expression {
     struct expr_scope scope;
     struct arena scratch;
     struct error *first_miss;
+    bool was_missing; // The latest row lacked a name that the expression uses.
     bool any_found;
 };
 
