@@ -3,6 +3,7 @@
 #include "core/heap/heap.h"
 #include "core/heap/sample.h"
 #include "core/target/core_file.h"
+#include "core/target/file_kind.h"
 #include "core/trace/tracer.h"
 
 static struct error *resolve_runtime(struct program *program)
@@ -155,6 +156,11 @@ struct error *program_require(const struct program *program, bool offered, const
     if (program->instance)
         return error_create(ERROR_UNSUPPORTED, "cannot show %s: the %s plugin does not offer that",
                             what, program->runtime.name);
+    if (program->target->bytes_cut_off)
+        return error_create(ERROR_CORRUPT,
+                            "cannot show %s: the dump was cut off, and what is left does not show "
+                            "which runtime the process had; " CUT_OFF_REMEDY,
+                            what);
     return error_create(ERROR_UNSUPPORTED,
                         "cannot show %s: this process has no runtime that coredig "
                         "knows; `stack`, `print` and the other native commands work",

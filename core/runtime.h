@@ -165,6 +165,7 @@ struct finalizable {
     bool is_ready; // it has died, and its finalizer has yet to run
 };
 
+typedef struct error *name_visitor(void *context, const char *name);
 typedef struct error *root_visitor(void *context, const struct root *root);
 typedef struct error *finalizable_visitor(void *context, const struct finalizable *finalizable);
 typedef struct error *setting_visitor(void *context, const struct named_cell *setting);
@@ -302,4 +303,9 @@ struct runtime {
     struct error *(*allocation_probes)(void *instance, struct allocation_probes *probes);
     struct error *(*read_allocation)(void *instance, const struct thread *thread,
                                      struct allocation *allocation);
+
+    // Visits the name of each type that the program has, whether or not it has objects. A name may
+    // come more than once.
+    struct error *(*type_names)(void *instance, name_visitor *visit, void *context,
+                                struct partial *partial);
 };

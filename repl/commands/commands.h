@@ -48,7 +48,7 @@ extern const struct command command_memory, command_disassemble, command_whatis;
 // collector.c
 extern const struct command command_gc, command_generations, command_regions, command_settings;
 // heap.c
-extern const struct command command_histogram, command_objects, command_verify;
+extern const struct command command_histogram, command_types, command_objects, command_verify;
 // export.c
 extern const struct command command_export;
 // object.c

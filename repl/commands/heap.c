@@ -5,6 +5,7 @@
 #include "core/heap/histogram.h"
 #include "core/heap/verify.h"
 #include "repl/commands/commands.h"
+#include "repl/commands/type_names.h"
 
 #define FILTER_OPTIONS                                                                             \
     {"type", "GLOB", "only types whose whole name matches", OPERAND_HEAP_TYPE},                    \
@@ -73,6 +74,17 @@ static struct error *read_filter(struct call *call, struct object_filter *filter
     return call_option_number(call, "max-size", &filter->max_size);
 }
 
+// Without this, a mistyped name would count as 0 in a gate. A script's own guesses are its affair.
+static struct error *warn_of_unknown_type(struct call *call, const struct object_filter *filter)
+{
+    if (call->rows > 0 || !filter->type_glob || call->session->streams)
+        return NULL;
+    struct error *error = require_known_type(call->program, filter->type_glob);
+    if (error && error->code == ERROR_NOT_FOUND)
+        session_warn(call->session, "%s", error->message);
+    return error_keep_fatal(error);
+}
+
 static struct error *run_histogram(struct call *call)
 {
     struct heap *heap;
@@ -99,7 +111,7 @@ static struct error *run_histogram(struct call *call)
         text_append_size(&call->note, bytes);
         text_append(&call->note, " in all.");
     }
-    return NULL;
+    return warn_of_unknown_type(call, &filter);
 }
 
 const struct command command_histogram = {
@@ -143,7 +155,8 @@ static struct error *run_objects(struct call *call)
         call->table.column_count = 1;
         call->table.style = STYLE_BARE;
     }
-    return heap_each_object(heap, &filter, emit_object, call, &call->partial);
+    TRY(heap_each_object(heap, &filter, emit_object, call, &call->partial));
+    return warn_of_unknown_type(call, &filter);
 }
 
 const struct command command_objects = {

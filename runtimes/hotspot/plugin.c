@@ -18,6 +18,7 @@
 #include "runtimes/hotspot/state.h"
 #include "runtimes/hotspot/statics.h"
 #include "runtimes/hotspot/threads.h"
+#include "runtimes/hotspot/type_list.h"
 #include "runtimes/hotspot/vm_structs.h"
 #include "runtimes/hotspot/watching.h"
 
@@ -148,6 +149,7 @@ const struct runtime hotspot_runtime = {
     .shape_type = java_shape_type,
     .string = java_string,
     .statics = java_statics_each,
+    .type_names = java_list_types,
     .entries = java_entries,
     .roots = java_roots_each,
     .finalizable = java_finalizable_each,

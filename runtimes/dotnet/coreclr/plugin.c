@@ -9,6 +9,7 @@
 #include "runtimes/dotnet/coreclr/shapes.h"
 #include "runtimes/dotnet/coreclr/statics.h"
 #include "runtimes/dotnet/coreclr/threads.h"
+#include "runtimes/dotnet/coreclr/type_list.h"
 #include "runtimes/dotnet/coreclr/unwind.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
 #include "runtimes/dotnet/tasks.h"
@@ -165,6 +166,7 @@ const struct runtime coreclr_runtime = {
     .string = clr_string,
     .entries = dotnet_entries,
     .statics = clr_statics_each,
+    .type_names = clr_list_types,
     .roots = clr_roots_each,
     .finalizable = gc_each_finalizable,
     .is_plumbing = dotnet_is_plumbing,

@@ -15,6 +15,7 @@
 #include "runtimes/dotnet/nativeaot/start_up.h"
 #include "runtimes/dotnet/nativeaot/statics.h"
 #include "runtimes/dotnet/nativeaot/threads.h"
+#include "runtimes/dotnet/nativeaot/type_list.h"
 #include "runtimes/dotnet/nativeaot/unmangle.h"
 #include "runtimes/dotnet/tasks.h"
 
@@ -170,6 +171,7 @@ const struct runtime nativeaot_runtime = {
     .string = string_of_object,
     .entries = dotnet_entries,
     .statics = statics_each,
+    .type_names = aot_list_types,
     .roots = roots_each,
     .finalizable = gc_each_finalizable,
     .is_plumbing = dotnet_is_plumbing,
