@@ -9,7 +9,7 @@ OUTPUT ?= $(BUILD)
 VERSION := $(shell sed -n 's/.*COREDIG_VERSION "\(.*\)"/\1/p' repl/options.h)
 JOBS := $(shell nproc)
 
-PACKAGES := libdw libelf capstone jansson readline zlib libarchive lua5.4
+PACKAGES := libdw libelf capstone jansson readline zlib libzstd libarchive lua5.4
 WARNINGS := -Wall -Wextra -Wconversion
 # Expanded on use, so that the targets which install the libraries work without them.
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))

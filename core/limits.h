@@ -8,6 +8,8 @@
 #define LIMIT_SEGMENTS (UINT64_C(1) << 22)
 #define LIMIT_THREADS (UINT64_C(1) << 18)
 #define LIMIT_UNPACKED_SIZE (UINT64_C(1) << 44)
+#define LIMIT_UNPACKED_SURPLUS (UINT64_C(1) << 28)
+#define LIMIT_SAVED_RESULT (UINT64_C(1) << 30) // A saved histogram, or folded stacks.
 
 static inline struct error *limit_passed(const char *what, uint64_t limit)
 {

@@ -52,17 +52,54 @@ static struct error *run_to_event(struct session *session, bool is_starting,
     return NULL;
 }
 
+static struct error *hold_at_exit(struct session *session, const struct trace_event *event)
+{
+    tracer_note_exiting(session->program->tracer, event->thread.id);
+    return live_hold(session, event->thread.id);
+}
+
+static struct error *await_exiting(struct session *session, struct trace_event *event)
+{
+    struct program *program = session->program;
+    session->holds_process = session->is_starting = false;
+    do {
+        live_obey_suspend(session);
+        TRY(progress_check(&session->progress));
+        if (!live_is_traced(session))
+            TRY(tracer_pause(program->tracer));
+        tracer_resume(program->tracer);
+        TRY(tracer_wait(program->tracer, UINT64_MAX, event));
+    } while (event->kind != TRACE_EXITING && event->kind != TRACE_EXIT);
+    return NULL;
+}
+
+// Without breakpoints, the last moment at which the program can be caught is its last system call.
+static struct error *run_to_last_system_call(struct session *session, bool *is_there)
+{
+    struct trace_event event = {.kind = TRACE_NOTHING};
+    tracer_follow_system_calls(session->program->tracer, true);
+    struct error *error = await_exiting(session, &event);
+    tracer_follow_system_calls(session->program->tracer, false);
+    TRY(error);
+    *is_there = event.kind == TRACE_EXITING;
+    return *is_there ? hold_at_exit(session, &event) : NULL;
+}
+
 static struct error *run_to_exit(struct session *session, bool *is_there)
 {
+    enum probe_mechanism mechanism;
     *is_there = false;
+    if (equal(live_state(session), "ended"))
+        return NULL;
+    if (failed(process_choose_mechanism(session->unsafe_breakpoints, &mechanism)))
+        return run_to_last_system_call(session, is_there);
+    TRY(live_finish_start(session));
     for (bool is_starting = false; !equal(live_state(session), "ended");) {
         struct trace_event event = {.kind = TRACE_NOTHING};
         TRY(run_to_event(session, is_starting, &event));
         *is_there = event.kind == TRACE_HIT && !is_starting;
-        if (*is_there) {
-            tracer_note_exiting(session->program->tracer, event.thread.id);
-            return live_hold(session, event.thread.id);
-        }
+        if (*is_there)
+            return hold_at_exit(session, &event);
         is_starting = event.kind == TRACE_EXEC;
     }
     return NULL;
@@ -96,7 +133,7 @@ struct error *at_exit_run(struct session *session, const strings *commands)
     session->target_users++;
     vector_each (command, commands) {
         if (is_there && !error && !session->quitting)
-            error = script_run_text(session, *command);
+            error = script_run_argument(session, *command);
     }
     session->target_users--;
     AUTO_ERROR struct error *ending = await_end(session, is_there);

@@ -107,7 +107,7 @@ struct output *call_secondary_output(const struct call *call);
 // Whether its rows go straight to text output, and to no stage, script or variable.
 bool call_is_read_by_people(const struct call *call);
 
-// Whether emitting might wait for a reader, which a traced process must not be left to do.
+// Whether the reader has fallen so far behind that a process should no longer be traced for it.
 bool call_output_is_congested(const struct call *call);
 
 // Where a group of commands is described.

@@ -4,11 +4,23 @@
 #include <sys/wait.h>
 
 #include "core/trace/rest.h"
+#include "core/trace/start_up.h"
 #include "repl/signal_names.h"
 
 static bool is_live(const struct session *session)
 {
     return session->program && session->program->tracer;
+}
+
+bool live_is_traced(const struct session *session)
+{
+    return is_live(session) && tracer_is_tracing(session->program->tracer);
+}
+
+bool live_is_between_uses(const struct session *session)
+{
+    return session->nesting <= 1 && !session->streams && !session->target_users &&
+           !session->target_readers;
 }
 
 struct error *live_attach(struct session *session, const char *pid_or_name)
@@ -28,13 +40,37 @@ struct error *live_launch(struct session *session, char *const *arguments)
         .arguments = arguments,
         .without_input = session->reads_input || isatty(STDIN_FILENO),
         .output_to_errors = session->output.format != FORMAT_TEXT,
+        .descriptor_limit = session->descriptor_limit,
     };
     struct program *program;
     live_let_go(session);
-    TRY(output_flush(&session->output));
+    TRY(readers_settle(session));
     TRY(process_launch(&launch, &session->options, &program));
     session_replace_program(session, program);
-    return live_hold(session, 0);
+    session->holds_process = session->is_starting = true;
+    // The next command of a batch may be the one that allows unsafe breakpoints.
+    enum probe_mechanism mechanism;
+    bool is_settled = session->at_prompt ||
+                      !failed(process_choose_mechanism(session->unsafe_breakpoints, &mechanism));
+    return is_settled ? error_wrap(live_finish_start(session), "%s", arguments[0]) : NULL;
+}
+
+struct error *live_finish_start(struct session *session)
+{
+    if (!session->is_starting)
+        return NULL;
+    session->is_starting = false;
+    enum probe_mechanism mechanism;
+    AUTO_ERROR struct error *refusal = live_choose_mechanism(session, &mechanism);
+    if (refusal)
+        session_warn(session, "the program is paused a little after its start, since %s",
+                     refusal->message);
+    struct error *error = refusal ? start_up_run_by_system_calls(session->program)
+                                  : start_up_run_with_probes(session->program, mechanism);
+    if (error)
+        live_let_go(session);
+    session_warn_of_version(session);
+    return error;
 }
 
 void live_append_ending(struct session *session, struct text *text)
@@ -70,6 +106,7 @@ struct error *live_prepare(struct session *session, enum pause_need need)
     if (!is_live(session) || need == PAUSE_NEVER)
         return NULL;
     struct program *program = session->program;
+    TRY(live_finish_start(session));
     TRY(live_require(session, "this"));
     if (need == PAUSE_ANYWHERE || (need == PAUSE_PREFER_REST && session->holds_process))
         return process_pause(program);
@@ -101,8 +138,8 @@ struct error *live_hold(struct session *session, uint64_t thread)
 
 void live_let_go(struct session *session)
 {
-    session->holds_process = false;
-    if (is_live(session) && tracer_is_tracing(session->program->tracer)) {
+    session->holds_process = session->is_starting = false;
+    if (live_is_traced(session)) {
         process_release(session->program);
         session->frame = cell_unknown();
     }
@@ -110,7 +147,7 @@ void live_let_go(struct session *session)
 
 struct error *live_choose_mechanism(struct session *session, enum probe_mechanism *mechanism)
 {
-    TRY(process_choose_mechanism(session->program, session->unsafe_breakpoints, mechanism));
+    TRY(process_choose_mechanism(session->unsafe_breakpoints, mechanism));
     if (*mechanism == PROBES_UNSAFE)
         session_warn(session, "using unsafe breakpoints: if coredig is killed with SIGKILL now, "
                               "the process dies at the next one");

@@ -14,9 +14,19 @@ enum pause_need {
     PAUSE_NEVER,
 };
 
+// Whether any thread of a process is stopped, or could come to wait for coredig.
+bool live_is_traced(const struct session *session);
+
+// Whether the command that is ending was the only user of the process, and is no part of a script.
+bool live_is_between_uses(const struct session *session);
+
 // These replace the session's target.
 struct error *live_attach(struct session *session, const char *pid_or_name) MUST_CHECK;
 struct error *live_launch(struct session *session, char *const *arguments) MUST_CHECK;
+
+// Where safe breakpoints are forbidden, a launched program waits at its exec until it is first
+// needed. This takes it on to its own code, and does nothing for any other target.
+struct error *live_finish_start(struct session *session) MUST_CHECK;
 
 // Fails unless the target is a process that has not ended.
 struct error *live_require(struct session *session, const char *command) MUST_CHECK;

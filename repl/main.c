@@ -17,13 +17,14 @@ static void show_progress(void *context, const char *label, double fraction)
     };
     static const char bar[BAR_WIDTH + 1] = "##############################";
     const struct session *session = context;
-    if (session->output.pager)
+    FILE *messages = session->readers.standard_error.file;
+    if (session->output.pager.pid)
         return;
     if (label)
-        fprintf(stderr, "%s [%-*.*s] %3.0f%%\033[K\r", label, BAR_WIDTH,
+        fprintf(messages, "%s [%-*.*s] %3.0f%%\033[K\r", label, BAR_WIDTH,
                 (int)(fraction * BAR_WIDTH), bar, fraction * 100);
     else
-        fputs("\033[K", stderr);
+        fputs("\033[K", messages);
 }
 
 static bool is_capable_terminal(int descriptor)
@@ -95,7 +96,7 @@ static struct error *run_batch(struct session *session, const struct options *op
     vector_each (item, &options->batch) {
         if (!session->quitting)
             TRY(item->is_file ? script_source(session, item->text)
-                              : script_run_text(session, item->text));
+                              : script_run_argument(session, item->text));
     }
     return options->at_exit.count > 0 && !session->quitting
                ? at_exit_run(session, &options->at_exit)
@@ -131,41 +132,37 @@ static enum exit_status run(struct session *session, const struct options *optio
 }
 
 // A breakpoint takes a descriptor for each thread.
-static void raise_descriptor_limit(void)
+static void raise_descriptor_limit(struct session *session)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    getrlimit(RLIMIT_NOFILE, &session->descriptor_limit);
+    rlim_t most = session->descriptor_limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
 }
 
-static enum exit_status run_session(int count, char **arguments)
+static enum exit_status run_session(struct session *session, struct options *options, int count,
+                                    char **arguments)
 {
-    CLEANUP(options_deinit) struct options options = {0};
-    CLEANUP(session_deinit)
-    struct session session = {
-        .options = {.progress = &session.progress},
-        .progress.context = &session,
-        .messages = stderr,
-        .output = {.file = stdout, .name = "standard output", .is_terminal = isatty(STDOUT_FILENO)},
-    };
-    signals_install(&session);
-    struct error *error = options_init(&options, &session, count, arguments);
+    struct error *error = readers_init(session, stdout, stderr);
     if (!error)
-        error = options.document ? show_document(&session, options.document)
-                                 : start(&session, &options);
+        error = options_init(options, session, count, arguments);
+    if (!error)
+        error =
+            options->document ? show_document(session, options->document) : start(session, options);
     if (error)
-        return session_report_error(&session, error) == EXIT_INTERRUPTED ? EXIT_INTERRUPTED
-                                                                         : EXIT_CANNOT_START;
-    return options.document ? EXIT_WELL : run(&session, &options);
+        return session_report_error(session, error) == EXIT_INTERRUPTED ? EXIT_INTERRUPTED
+                                                                        : EXIT_CANNOT_START;
+    return options->document ? EXIT_WELL : run(session, options);
 }
 
 int main(int count, char **arguments)
 {
+    CLEANUP(options_deinit) struct options options = {0};
+    struct session session = {.options.progress = &session.progress, .progress.context = &session};
     setlocale(LC_CTYPE, "");
-    raise_descriptor_limit();
-    enum exit_status status = run_session(count, arguments);
+    raise_descriptor_limit(&session);
+    signals_install(&session);
+    enum exit_status status =
+        session_end(&session, run_session(&session, &options, count, arguments));
     signals_finish();
     return (int)status;
 }

@@ -1,6 +1,6 @@
 #include "repl/pipeline.h"
 
-#include "core/target/file_kind.h"
+#include "core/target/damage.h"
 #include "repl/arguments.h"
 #include "repl/dialect.h"
 #include "repl/render/renderer.h"
@@ -154,6 +154,8 @@ static struct error *make_way(const struct pipeline *pipeline, const struct stat
                        first->changes_target || first->runs_process || statement->shell;
     if (!uses_target)
         return NULL;
+    if (!first->changes_target)
+        TRY(live_finish_start(session));
     const struct program *program = session->program;
     bool process_may_run =
         program && program->tracer &&
@@ -178,24 +180,6 @@ static enum pause_need strictest_pause(const struct pipeline *pipeline)
     return need;
 }
 
-// Whatever is read from such a dump may lack something.
-static void note_cut_off(struct call *call)
-{
-    const struct program *program = call->session->program;
-    if (!program || !program->target->bytes_cut_off || call->command->works_without_target)
-        return;
-    AUTO_TEXT struct text missing = {0};
-    text_append_size(&missing, program->target->bytes_cut_off);
-    struct partial *partial = &call->partial;
-    char own[sizeof(partial->cause)];
-    memcpy(own, partial->cause, sizeof(own));
-    bool says_more = own[0] && !strstr(own, CUT_OFF_REMEDY);
-    partial->places = max_u64(partial->places, 1);
-    snprintf(partial->cause, sizeof(partial->cause),
-             "the dump was cut off, and lacks at least its last %s (" CUT_OFF_REMEDY ")%s%.200s",
-             text_string(&missing), says_more ? "; " : "", says_more ? own : "");
-}
-
 static struct error *run_calls(struct pipeline *pipeline)
 {
     struct call *first = pipeline->calls;
@@ -205,7 +189,8 @@ static struct error *run_calls(struct pipeline *pipeline)
         TRY(blame(first, live_prepare(pipeline->session, strictest_pause(pipeline))));
     TRY(error_ignore(blame(first, run_first(first)), ERROR_STOP));
     // Before the later stages finish, so that `save` writes it too.
-    note_cut_off(first);
+    if (pipeline->session->program && !first->command->works_without_target)
+        target_note_damage(pipeline->session->program->target, &first->partial);
     for (struct call *call = pipeline->calls; call; call = call->next) {
         if (call->command->finish)
             TRY(error_ignore(blame(call, call->command->finish(call)), ERROR_STOP));
@@ -244,29 +229,46 @@ static struct error *first_of(struct error *first, struct error *second)
     return first;
 }
 
+static void note_cut_output(struct pipeline *pipeline, const struct output *output)
+{
+    if (output->was_cut && !pipeline->sink)
+        partial_add(&pipeline->calls[pipeline->count - 1].partial, 0, 0,
+                    "the output was cut short: " SPOOL_FULL_ADVICE);
+}
+
 static struct error *run_into(struct pipeline *pipeline, struct output *output)
 {
+    struct session *session = pipeline->session;
     pipeline->output = output;
-    if (!pipeline->sink)
-        output_begin(output, pipeline->session->at_prompt);
+    if (!pipeline->sink) {
+        output_begin(output, session->at_prompt);
+        output->was_cut = false;
+    }
     struct error *error = run_calls(pipeline);
     error = first_of(error, error_ignore(end_output(pipeline, !error), ERROR_STOP));
-    return first_of(error, output_flush(output));
+    error = first_of(error, output_flush(output));
+    note_cut_output(pipeline, output);
+    if (pipeline->sink)
+        return error;
+    if (session->readers.is_diverted)
+        session->output.channel = session->readers.standard_output;
+    session->readers.is_diverted = false;
+    bool may_wait = !live_is_traced(session) || live_is_between_uses(session);
+    return may_wait ? first_of(error, readers_await_pager(session)) : error;
 }
 
 static struct error *run_into_shell(struct pipeline *pipeline, const char *command)
 {
     struct session *session = pipeline->session;
     struct shell shell;
-    TRY(output_flush(&session->output));
-    TRY(shell_start(&shell, command, &session->variables));
-    struct output output = {.file = shell.input,
+    TRY(readers_settle(session));
+    TRY(shell_start(&shell, command, &session->variables, &session->readers.owner));
+    struct output output = {.channel = shell.input,
                             .name = "the shell",
                             .format = session->output.format,
                             .may_close = true};
     struct error *error = run_into(pipeline, &output);
-    live_end_brief_pause(session);
-    return first_of(error, shell_finish(&shell));
+    return first_of(error, readers_await_shell(session, &shell));
 }
 
 static struct error *prepare_and_run(struct pipeline *pipeline, const struct statement *statement)

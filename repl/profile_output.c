@@ -18,18 +18,18 @@ void text_append_sampling(struct text *text, const struct sampling *sampling)
         text_append(text, " The bytes are estimates.");
 }
 
-struct error *profile_check_path(const char *path)
+struct error *profile_check_path(struct session *session, const char *path)
 {
     if (path && !ends_with(path, ".html") && !ends_with(path, ".folded") &&
-        !ends_with(path, ".pb.gz"))
+        !ends_with(path, ".pb.gz") && !path_is_stream(path))
         return error_create(
             ERROR_USAGE,
             "the name of %s must end in .html, .folded or .pb.gz, to choose its format", path);
-    return path ? result_file_check(path) : NULL;
+    return path ? result_file_check(session, path) : NULL;
 }
 
-struct error *profile_write(const struct sampling *sampling, const char *title,
-                            const struct program *program, const char *path)
+struct error *profile_write(const struct sampling *sampling, struct session *session,
+                            const char *title, const char *path)
 {
     AUTO_TEXT struct text text = {0};
     if (ends_with(path, ".html")) {
@@ -37,13 +37,13 @@ struct error *profile_write(const struct sampling *sampling, const char *title,
         text_append_sampling(&text, sampling);
         page_add_note(&page, "", text_string(&text));
         page_add_flames(&page, "", &sampling->profile, NULL);
-        return page_write(&page, title, program, path);
+        return page_write(&page, session, title, session->program, path);
     }
-    if (ends_with(path, ".folded"))
-        profile_append_folded(&sampling->profile, &text);
-    else
+    if (ends_with(path, ".pb.gz"))
         TRY(profile_append_pprof(&sampling->profile, &text));
-    return result_file_write(path, &text);
+    else
+        profile_append_folded(&sampling->profile, &text);
+    return result_file_write(session, path, &text);
 }
 
 struct line {

@@ -10,10 +10,11 @@
             {"total_percent", CELL_REAL, 0}, {"self_change", CELL_REAL, COLUMN_OPTIONAL},          \
             {"kind", CELL_TEXT, COLUMN_OPTIONAL}, {"estimated", CELL_BOOL, COLUMN_HIDDEN})
 
-// Fails unless the path's extension names a format and the file can be made. NULL passes.
-struct error *profile_check_path(const char *path) MUST_CHECK;
-struct error *profile_write(const struct sampling *sampling, const char *title,
-                            const struct program *program, const char *path) MUST_CHECK;
+// Fails unless the path's extension names a format and the file can be made. NULL passes, and so
+// does a pipe, which gets folded stacks unless its name says otherwise.
+struct error *profile_check_path(struct session *session, const char *path) MUST_CHECK;
+struct error *profile_write(const struct sampling *sampling, struct session *session,
+                            const char *title, const char *path) MUST_CHECK;
 
 // The functions, those with the most of their own first. `before` may be NULL.
 typedef struct error *cells_visitor(void *context, const struct cell *cells);

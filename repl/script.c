@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 
-#include "core/base/unicode.h"
+#include "core/base/text_file.h"
 #include "repl/embedded.h"
 #include "repl/live.h"
 #include "repl/lua/interpreter.h"
@@ -12,7 +12,6 @@
 
 #define LARGEST_SCRIPT (16 * MIB)
 #define LONGEST_LINE MIB
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static struct error *run_statement(struct session *session, const char **source)
 {
@@ -76,59 +75,38 @@ static struct error *read_until(struct session *session, FILE *stream, int end, 
 {
     struct pollfd input = {.fd = fileno(stream), .events = POLLIN};
     bool waits = poll(&input, 1, 0) == 0 && input.fd >= 0;
-    uint64_t limit = end == EOF ? LARGEST_SCRIPT : LONGEST_LINE;
+    size_t line_start = 0;
+    bool is_too_long = false;
     if (waits && !session->streams && !session->target_readers)
         live_end_brief_pause(session);
     if (waits)
         signals_break_reads(true);
-    while (text->length <= limit) {
+    while (!is_too_long && text->length <= LARGEST_SCRIPT) {
         int next = read_byte(session, stream);
         if (next != EOF)
             text_append_char(text, (char)next);
-        if (next == EOF || next == end)
+        if (next == EOF || next == end || text->exhausted)
             break;
+        // A file whose lines end in CR alone is read in one piece.
+        line_start = next == '\r' ? text->length : line_start;
+        is_too_long = end != EOF && text->length - line_start > LONGEST_LINE;
     }
     if (waits)
         signals_break_reads(false);
     if (ferror(stream))
         return session->progress.cancelled ? error_interrupted()
                                            : error_os(errno, "cannot read it");
-    if (text->length > limit)
+    if (is_too_long || text->length > LARGEST_SCRIPT)
         return error_create(ERROR_USAGE,
                             "a %s may have at most %u MiB; is this a file of commands?",
-                            end == EOF ? "script" : "line", (unsigned)(limit / MIB));
+                            is_too_long ? "line" : "script",
+                            (unsigned)((is_too_long ? LONGEST_LINE : LARGEST_SCRIPT) / MIB));
     return text_check(text);
 }
 
-// Without a byte-order mark, UTF-16 is told by the zero in its first character.
-static bool is_utf16(const struct text *start)
+static struct bytes bytes_of(const struct text *text)
 {
-    const char *bytes = start->data;
-    return start->length >= 2 && (starts_with(bytes, "\xff\xfe") ||
-                                  starts_with(bytes, "\xfe\xff") || !bytes[0] != !bytes[1]);
-}
-
-static struct error *convert_utf16(struct text *text)
-{
-    AUTO_TEXT struct text original = *text;
-    *text = (struct text){0};
-    size_t count = original.length / sizeof(uint16_t);
-    AUTO_FREE uint16_t *units = ALLOCATED(calloc(count + 1, sizeof(*units)));
-    if (!original.data[0] || starts_with(original.data, "\xfe\xff"))
-        swab(original.data, units, (ssize_t)(count * sizeof(*units)));
-    else
-        memcpy(units, original.data, count * sizeof(*units));
-    for (size_t i = 0; i < count;) {
-        uint32_t character;
-        i += utf16_next(units + i, count - i, &character);
-        text_append_utf8(text, character);
-    }
-    return text_check(text);
-}
-
-static size_t mark_length(const struct text *text)
-{
-    return starts_with(text_string(text), BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    return (struct bytes){(const uint8_t *)text->data, text->length};
 }
 
 struct reader {
@@ -160,16 +138,22 @@ static struct error *run_pending(struct reader *reader)
     return NULL;
 }
 
-static struct error *take_lines(struct reader *reader, const struct text *lines)
+static struct error *not_text(const char *name, size_t line)
 {
-    size_t at = reader->number == 0 ? mark_length(lines) : 0;
-    for (size_t length; at < lines->length && !reader->session->quitting; at += length + 1) {
-        const char *line = lines->data + at;
+    return error_create(ERROR_USAGE, "%s:%zu: this is not text; give a file of commands", name,
+                        line);
+}
+
+static struct error *take_lines(struct reader *reader, struct bytes bytes)
+{
+    AUTO_TEXT struct text lines = {0};
+    TRY(text_file_decode(bytes, &lines));
+    for (size_t at = 0, length; at < lines.length && !reader->session->quitting; at += length + 1) {
+        const char *line = lines.data + at;
         length = strcspn(line, "\n");
         reader->number++;
-        if (!line[length] && at + length < lines->length)
-            return error_create(ERROR_USAGE, "%s:%zu: this is not text; give a file of commands",
-                                reader->name, reader->number);
+        if (!line[length] && at + length < lines.length)
+            return not_text(reader->name, reader->number);
         if (!append_line(&reader->pending, line, length) && !is_inside_block(reader))
             TRY(run_pending(reader));
         if (reader->pending.length > LONGEST_LINE)
@@ -187,11 +171,11 @@ static struct error *read_commands(struct reader *reader, FILE *stream)
         text_truncate(&lines, 0);
         TRY(error_wrap(read_until(session, stream, '\n', &lines), "%s:%zu", reader->name,
                        reader->number + 1));
-        if (reader->number == 0 && is_utf16(&lines)) {
+        if (reader->number == 0 && text_file_is_utf16(bytes_of(&lines)))
             TRY(error_wrap(read_until(session, stream, EOF, &lines), "%s", reader->name));
-            TRY(convert_utf16(&lines));
-        }
-        TRY(take_lines(reader, &lines));
+        else if (memchr(text_string(&lines), '\0', lines.length))
+            return not_text(reader->name, reader->number + 1);
+        TRY(take_lines(reader, bytes_of(&lines)));
     }
     return run_pending(reader);
 }
@@ -204,14 +188,20 @@ struct error *script_run_stream(struct session *session, FILE *stream, const cha
     return error;
 }
 
-static struct error *run_lua_stream(struct call *call, FILE *stream, const char *name)
+struct error *script_run_argument(struct session *session, const char *argument)
 {
     AUTO_TEXT struct text source = {0};
-    TRY(error_wrap(read_until(call->session, stream, EOF, &source), "%s", name));
-    if (is_utf16(&source))
-        TRY(convert_utf16(&source));
-    struct bytes whole = {(const uint8_t *)source.data, source.length};
-    return interpreter_run(call, name, bytes_slice(whole, mark_length(&source), SIZE_MAX));
+    TRY(text_file_decode((struct bytes){(const uint8_t *)argument, strlen(argument)}, &source));
+    return script_run_text(session, text_string(&source));
+}
+
+static struct error *run_lua_stream(struct call *call, FILE *stream, const char *name)
+{
+    AUTO_TEXT struct text contents = {0};
+    AUTO_TEXT struct text source = {0};
+    TRY(error_wrap(read_until(call->session, stream, EOF, &contents), "%s", name));
+    TRY(text_file_decode(bytes_of(&contents), &source));
+    return interpreter_run(call, name, bytes_of(&source));
 }
 
 struct error *script_run_file(struct call *call, const char *path)

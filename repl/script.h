@@ -13,3 +13,6 @@ struct error *script_source(struct session *session, const char *path) MUST_CHEC
 
 // Errors begin with the name and the line, as do those of a command file.
 struct error *script_run_stream(struct session *session, FILE *stream, const char *name) MUST_CHECK;
+
+// As script_run_text(), for an argument that may have come from a file: `-e "$(cat FILE)"`.
+struct error *script_run_argument(struct session *session, const char *argument) MUST_CHECK;

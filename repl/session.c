@@ -17,14 +17,22 @@ static const struct table error_table = {
             {"address", CELL_ADDRESS, 0}, {"traceback", CELL_LINES, 0}),
 };
 
-void session_deinit(struct session *session)
+enum exit_status session_end(struct session *session, enum exit_status status)
 {
     interpreter_destroy(TAKE(session->interpreter));
     session_replace_program(session, NULL);
+    struct error *error = readers_await(session, true);
+    if (error && (status == EXIT_WELL || status == EXIT_PARTIAL)) {
+        status = session_report_error(session, TAKE(error));
+        error = readers_await(session, true);
+    }
+    error_destroy(error);
+    readers_deinit(&session->readers);
     vector_deinit(&session->commands);
     text_deinit(&session->traceback);
     map_deinit(&session->variables);
     arena_deinit(&session->arena);
+    return status;
 }
 
 void session_replace_program(struct session *session, struct program *program)
@@ -40,7 +48,7 @@ void session_replace_program(struct session *session, struct program *program)
     session->thread = 0;
     session->frame = cell_unknown();
     session->process_name = NULL;
-    session->holds_process = false;
+    session->holds_process = session->is_starting = false;
     session->breakpoints.count = 0;
     session->has_warned_of_version = false;
     session_warn_of_version(session);
@@ -124,11 +132,11 @@ static void write_message(struct session *session, const char *style, const char
                           const char *message)
 {
     AUTO_TEXT struct text line = {0};
-    text_append_inert(&line, message);
-    error_destroy(output_flush(&session->output));
     bool colour = session->colour_messages;
-    fprintf(session->messages, "%s%s:%s %s\n", colour ? style : "", label,
-            colour ? STYLE_PLAIN : "", line.exhausted ? "out of memory" : text_string(&line));
+    text_format(&line, "%s%s:%s ", colour ? style : "", label, colour ? STYLE_PLAIN : "");
+    text_append_inert(&line, message);
+    text_append_char(&line, '\n');
+    readers_write_message(session, &line);
 }
 
 void session_warn(struct session *session, const char *format, ...)
@@ -167,8 +175,10 @@ static void write_traceback(struct session *session)
     char *rest = traceback->length ? traceback->data : NULL;
     for (const char *line; (line = strsep(&rest, "\n"));) {
         AUTO_TEXT struct text inert = {0};
+        text_append(&inert, *line == '\t' ? "    " : "");
         text_append_inert(&inert, line + (*line == '\t'));
-        fprintf(session->messages, "%s%s\n", *line == '\t' ? "    " : "", text_string(&inert));
+        text_append_char(&inert, '\n');
+        readers_write_message(session, &inert);
     }
     text_truncate(traceback, 0);
 }

@@ -1,10 +1,12 @@
 // What lasts from one command to the next: the open target, variables, and how things have gone.
 #pragma once
 
+#include <sys/resource.h>
+
 #include "core/base/partial.h"
 #include "core/profile/sampler.h"
 #include "repl/breakpoints.h"
-#include "repl/render/output.h"
+#include "repl/readers.h"
 
 enum exit_status {
     EXIT_WELL = 0,
@@ -31,14 +33,16 @@ struct session {
     // Of a live process; see live.h.
     const char *process_name; // by which it was attached to; NULL if by its id
     bool holds_process;
+    bool is_starting;
     bool unsafe_breakpoints;
+    struct rlimit descriptor_limit; // coredig raises its own, and gives a new program this one.
     atomic_bool suspend_requested;
     struct breakpoints breakpoints;
     struct sampler *sampler;  // NULL unless one works in the background
     struct sampling sampling; // the latest that was shown
 
     struct output output;
-    FILE *messages;
+    struct readers readers;
     struct partial latest_partial;
     bool any_partial;
     bool colour_messages;
@@ -64,8 +68,9 @@ struct session {
     struct arena arena;
 };
 
-// Lets go of any process.
-void session_deinit(struct session *session);
+// Lets go of any process, and then waits until the output has been read. It gives the exit status,
+// which is the one so far unless that was well and the output could not be delivered.
+enum exit_status session_end(struct session *session, enum exit_status status);
 
 // The two paths may come in either order; the second may be NULL.
 struct error *session_open_core(struct session *session, const char *first, const char *second)

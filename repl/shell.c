@@ -4,14 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/wait.h>
 
 #include "repl/session.h"
 #include "repl/words.h"
 
 enum {
-    NOT_EXECUTABLE = 126,
-    NOT_FOUND = 127,
     ARGUMENTS_BEFORE_VALUES = 4
 };
 
@@ -42,7 +39,8 @@ static struct error *bind_variables(const char *command, const struct map *varia
     return text_check(script);
 }
 
-struct error *shell_start(struct shell *shell, const char *command, const struct map *variables)
+struct error *shell_start(struct shell *shell, const char *command, const struct map *variables,
+                          const struct spool_owner *owner)
 {
     static const char *const fixed[ARGUMENTS_BEFORE_VALUES] = {"sh", "-c", NULL, "coredig"};
     enum {
@@ -60,11 +58,9 @@ struct error *shell_start(struct shell *shell, const char *command, const struct
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_os(errno, "cannot make a pipe");
     AUTO_CLOSE int reading = ends[0];
-    shell->input = fdopen(ends[1], "w");
-    if (!shell->input) {
-        close(ends[1]);
-        return error_no_memory();
-    }
+    struct spool *spool;
+    TRY(spool_create(ends[1], owner, &spool));
+    TRY(channel_init(&shell->input, spool));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, reading, STDIN_FILENO);
@@ -73,20 +69,7 @@ struct error *shell_start(struct shell *shell, const char *command, const struct
     posix_spawn_file_actions_destroy(&actions);
     if (!failure)
         return NULL;
-    fclose(shell->input);
+    channel_deinit(&shell->input);
+    shell->pid = 0;
     return error_os(failure, "cannot start /bin/sh");
-}
-
-struct error *shell_finish(struct shell *shell)
-{
-    fclose(shell->input);
-    int status;
-    while (waitpid(shell->pid, &status, 0) < 0) {
-        if (errno != EINTR)
-            return error_os(errno, "cannot wait for the shell");
-    }
-    if (WIFEXITED(status) &&
-        (WEXITSTATUS(status) == NOT_EXECUTABLE || WEXITSTATUS(status) == NOT_FOUND))
-        return error_create(ERROR_NOT_FOUND, "the shell could not run the command after `!`");
-    return NULL;
 }

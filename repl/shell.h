@@ -1,20 +1,17 @@
 // A shell command that reads coredig's output. A word that begins with one of the session's $NAMEs
-// reaches it as an argument, so the shell never parses the value.
+// reaches it as an argument, so the shell never parses the value. A zeroed shell is not running.
 #pragma once
 
-#include <stdio.h>
 #include <sys/types.h>
 
 #include "core/base/map.h"
+#include "repl/render/channel.h"
 
 struct shell {
-    FILE *input;
+    struct channel input;
     pid_t pid;
 };
 
-struct error *shell_start(struct shell *shell, const char *command, const struct map *variables)
-    MUST_CHECK;
-
-// Closes its input and waits. Only a command that could not be run is a failure: grep finding
-// nothing is not.
-struct error *shell_finish(struct shell *shell) MUST_CHECK;
+// readers_await_shell() ends it.
+struct error *shell_start(struct shell *shell, const char *command, const struct map *variables,
+                          const struct spool_owner *owner) MUST_CHECK;

@@ -3,16 +3,15 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "core/trace/tracer.h"
+#include "repl/live.h"
 
 // A handler takes no context.
 static struct session *the_session;
-static volatile sig_atomic_t ending_signal;
+static atomic_int ending_signal;
 
 static bool holds_threads(void)
 {
-    return the_session && the_session->program && the_session->program->tracer &&
-           tracer_is_tracing(the_session->program->tracer);
+    return the_session && live_is_traced(the_session);
 }
 
 static void die_by(int number)
@@ -90,6 +89,11 @@ void signals_install(struct session *session)
         if (sigaction(*number, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
             sigaction(*number, &action, NULL);
     }
+}
+
+bool signals_ask_to_end(void)
+{
+    return ending_signal != 0;
 }
 
 void signals_finish(void)

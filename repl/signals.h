@@ -10,5 +10,7 @@ void signals_install(struct session *session);
 // break a write in the middle of a row.
 void signals_break_reads(bool breaking);
 
+bool signals_ask_to_end(void);
+
 // If a signal asked coredig to end, ends it by that signal.
 void signals_finish(void);

@@ -1,5 +1,5 @@
-// A file that appears whole or not at all, readable by its owner alone: what coredig writes comes
-// from a process's memory. A zeroed new_file is closed.
+// A file that appears whole or not at all, even after a power cut, and is readable by its owner
+// alone: what coredig writes comes from a process's memory. A zeroed new_file is closed.
 #pragma once
 
 #include <stdio.h>
@@ -8,16 +8,23 @@
 
 struct new_file {
     FILE *stream;
-    const char *path;
-    char *temporary; // its name until then; NULL if it has none, or is written in place
+    const char *path; // The caller's name for it, which messages use.
+    char *place;      // The path, with the symbolic links at its end followed.
+    char *temporary;  // Its name until it is committed, or NULL if it has none.
     bool unnamed;
 };
 
-// An existing device or pipe, such as /dev/stdout, is written in place. The path must outlive the
-// file.
+// Whether the path names something that is written to and never replaced: a pipe, a device, or an
+// open descriptor such as /dev/stdout. A new_file is for any other path.
+bool path_is_stream(const char *path);
+
+// The path must outlive the file. A symbolic link stays, and what it points to is replaced.
 struct error *new_file_init(struct new_file *file, const char *path) MUST_CHECK;
 
-// Fails if any write to the stream has.
+// Puts all that was written on the disk. It fails if any write to the stream has.
+struct error *new_file_sync(struct new_file *file) MUST_CHECK;
+
+// Syncs the file, and gives it its name.
 struct error *new_file_commit(struct new_file *file) MUST_CHECK;
 
 // Removes a file that was not committed.

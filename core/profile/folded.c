@@ -1,5 +1,6 @@
 // Writes and reads folded stacks, the text that flame graphs are made from.
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "core/base/unicode.h"
@@ -29,16 +30,29 @@ void profile_append_folded(const struct profile *profile, struct text *text)
     }
 }
 
-static struct error *read_line(struct profile *profile, char *line)
+#define BLANKS " \t"
+
+static void trim_end(char *string)
 {
-    char *digits = strrchr(line, ' ');
-    char *end = NULL;
-    uint64_t weight = digits && digits[1] != '-' ? strtoull(digits + 1, &end, 10) : 0;
-    if (!end || end == digits + 1 || end[strspn(end, "\r")])
+    for (size_t length = strlen(string); length > 0 && strchr(BLANKS, string[length - 1]);)
+        string[--length] = '\0';
+}
+
+static struct error *read_line(struct profile *profile, char *line, uint64_t *total)
+{
+    char *digits = line + strlen(line);
+    while (digits > line && isdigit((unsigned char)digits[-1]))
+        digits--;
+    if (!*digits || digits == line || !strchr(BLANKS, digits[-1]))
         return error_create(
             ERROR_USAGE,
             "it is no stack with a weight; give a file that `profile --output FILE.folded` wrote");
+    uint64_t weight = strtoull(digits, NULL, 10);
+    if (weight > INT64_MAX - *total)
+        return error_create(ERROR_USAGE, "the weights add up to more than 63 bits can hold");
+    *total += weight;
     *digits = '\0';
+    trim_end(line);
     uint32_t node = PROFILE_TOP;
     for (const char *name; (name = strsep(&line, ";"));)
         TRY(profile_descend(profile, name, FRAME_NATIVE, &node));
@@ -46,16 +60,15 @@ static struct error *read_line(struct profile *profile, char *line)
     return NULL;
 }
 
-struct error *profile_read_folded(struct profile *profile, struct bytes contents)
+struct error *profile_read_folded(struct profile *profile, char *text)
 {
-    AUTO_TEXT struct text copy = {0};
-    text_append_bytes(&copy, contents.data, contents.size);
-    TRY(text_check(&copy));
-    char *rest = copy.data;
+    uint64_t total = 0;
     size_t number = 1;
-    for (char *line; (line = strsep(&rest, "\n")); number++) {
-        if (line[strspn(line, "\r")])
-            TRY(error_wrap(read_line(profile, line), "line %zu", number));
+    for (char *line; (line = strsep(&text, "\n")); number++) {
+        line += strspn(line, BLANKS);
+        trim_end(line);
+        if (*line)
+            TRY(error_wrap(read_line(profile, line, &total), "line %zu", number));
     }
     return NULL;
 }

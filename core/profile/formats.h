@@ -6,7 +6,8 @@
 
 // A line for each stack: its frames from the outermost, joined by ";", and then its weight.
 void profile_append_folded(const struct profile *profile, struct text *text);
-struct error *profile_read_folded(struct profile *profile, struct bytes contents) MUST_CHECK;
+// The text, which may be NULL, is cut up as it is read.
+struct error *profile_read_folded(struct profile *profile, char *text) MUST_CHECK;
 
 // pprof's profile.proto, compressed with gzip.
 struct error *profile_append_pprof(const struct profile *profile, struct text *packed) MUST_CHECK;

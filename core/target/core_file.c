@@ -106,23 +106,12 @@ static bool read_elf_header(struct bytes file, Elf64_Ehdr *header)
     return true;
 }
 
-static unsigned elf_type_of(const char *path)
+bool file_is_executable(const char *path)
 {
     AUTO_MAPPED_FILE struct mapped_file file;
     Elf64_Ehdr header;
-    bool is_elf = !failed(mapped_file_init(&file, path)) && read_elf_header(file.bytes, &header);
-    return is_elf ? header.e_type : ET_NONE;
-}
-
-bool file_is_executable(const char *path)
-{
-    unsigned type = elf_type_of(path);
-    return type == ET_EXEC || type == ET_DYN;
-}
-
-bool file_is_core(const char *path)
-{
-    return elf_type_of(path) == ET_CORE;
+    return !failed(mapped_file_init(&file, path)) && read_elf_header(file.bytes, &header) &&
+           (header.e_type == ET_EXEC || header.e_type == ET_DYN);
 }
 
 // With PN_XNUM, the true number of segments is in the first section header. The kernel puts that
@@ -266,7 +255,7 @@ static struct error *find_unlisted_files(struct core_file *core)
 static struct error *load(struct core_file *core, const char *path, struct progress *progress)
 {
     core->target.path = ALLOCATED(arena_string(&core->target.arena, path));
-    TRY(unpack_dump(path, progress, &core->descriptor));
+    TRY(unpack_dump(path, progress, &core->descriptor, &core->target.is_unverified));
     TRY(mapped_file_init_from(&core->file, core->descriptor, path));
     core->target.dump = core->file.bytes;
     Elf64_Ehdr header = {0};

@@ -10,4 +10,3 @@ struct error *core_file_open(const char *path, struct progress *progress, struct
 
 // Whether the file is an ELF program or library rather than a dump.
 bool file_is_executable(const char *path);
-bool file_is_core(const char *path);

@@ -26,8 +26,12 @@ static const struct kind kinds[] = {
     {MAGIC("\x14\0\0\0!FastSerialization"), "a gcdump", "open it with dotnet-gcdump or PerfView"},
     {MAGIC("Nettrace"), "a .NET trace", "open it with dotnet-trace or PerfView"},
     {MAGIC("FLR\0"), "a JFR recording", "open it with jfr or JDK Mission Control"},
+    {MAGIC("BSJB"), "a portable PDB", HOW_TO_DUMP},
+    {MAGIC("Microsoft C/C++ MSF"), "a PDB", HOW_TO_DUMP},
     {MAGIC("MZ"), "a Windows program or a .NET assembly", HOW_TO_DUMP},
     {MAGIC("#!"), "a script", HOW_TO_DUMP},
+    {MAGIC("\xca\xfe\xba\xbe"), "a Java class", HOW_TO_DUMP},
+    {MAGIC("\xda\xda\xfe\xca"), "a JDK's image of its modules", HOW_TO_DUMP},
     {MAGIC("PK\3\4"), "a zip archive", "unpack the core from it"},
     {MAGIC("BZh"), "compressed with bzip2", "pipe it in: bzcat FILE | coredig -"},
 };
@@ -42,18 +46,23 @@ bool file_kind_is_apport(struct bytes start)
     return begins(start, (struct bytes)MAGIC("ProblemType: "));
 }
 
+bool file_kind_is_gzip(struct bytes start)
+{
+    return begins(start, (struct bytes)MAGIC("\x1f\x8b"));
+}
+
 bool file_kind_is_packed(struct bytes start)
 {
-    // zstd, with the skippable frame that pzstd puts first; lz4, new and old; xz; gzip.
+    // These are zstd, with the skippable frame that pzstd puts first; lz4, new and old; and xz.
     static const struct bytes compressed[] = {
         MAGIC("\x28\xb5\x2f\xfd"), MAGIC("\x50\x2a\x4d\x18"), MAGIC("\x04\x22\x4d\x18"),
-        MAGIC("\x02\x21\x4c\x18"), MAGIC("\3757zXZ\0"),       MAGIC("\x1f\x8b"),
+        MAGIC("\x02\x21\x4c\x18"), MAGIC("\3757zXZ\0"),
     };
     array_each (magic, compressed) {
         if (begins(start, *magic))
             return true;
     }
-    return file_kind_is_apport(start);
+    return file_kind_is_gzip(start) || file_kind_is_apport(start);
 }
 
 static const char *machine_name(unsigned machine)
@@ -93,21 +102,38 @@ static struct error *check_elf(const char *path, struct bytes start)
                         path, is_wide ? "64" : "32", machine_name(machine));
 }
 
-struct error *file_kind_require_core(const char *path, struct bytes start)
+static const struct kind *find_kind(struct bytes start)
 {
     enum {
         TAR_MAGIC_OFFSET = 257
     };
+    static const struct kind tar = {MAGIC("ustar"), "a tar archive", "unpack the core from it"};
+    array_each (kind, kinds) {
+        if (begins(start, kind->magic))
+            return kind;
+    }
+    return begins(bytes_slice(start, TAR_MAGIC_OFFSET, SIZE_MAX), tar.magic) ? &tar : NULL;
+}
+
+const char *file_kind_name_precious(struct bytes start)
+{
+    const struct kind *kind = find_kind(start);
+    if (!begins(start, (struct bytes)MAGIC(ELFMAG)))
+        return kind ? kind->name : NULL;
+    struct cursor header = cursor_at(start, offsetof(Elf64_Ehdr, e_type));
+    return cursor_unsigned(&header, sizeof(Elf64_Half)) == ET_CORE ? "a dump"
+                                                                   : "a program or its debug file";
+}
+
+struct error *file_kind_require_core(const char *path, struct bytes start)
+{
     if (start.size == 0)
         return error_create(ERROR_USAGE, "%s is empty; " CUT_OFF_REMEDY, path);
     if (begins(start, (struct bytes)MAGIC(ELFMAG)))
         return check_elf(path, start);
-    array_each (kind, kinds) {
-        if (begins(start, kind->magic))
-            return error_create(ERROR_USAGE, "%s is %s, not a core dump of Linux; %s", path,
-                                kind->name, kind->remedy);
-    }
-    if (begins(bytes_slice(start, TAR_MAGIC_OFFSET, SIZE_MAX), (struct bytes)MAGIC("ustar")))
-        return error_create(ERROR_USAGE, "%s is a tar archive; unpack the core from it", path);
+    const struct kind *kind = find_kind(start);
+    if (kind)
+        return error_create(ERROR_USAGE, "%s is %s, not a core dump of Linux; %s", path, kind->name,
+                            kind->remedy);
     return error_create(ERROR_USAGE, "%s is not a core dump; " HOW_TO_DUMP, path);
 }

@@ -7,6 +7,11 @@
 // Whether it is compressed, or is a crash report of apport's.
 bool file_kind_is_packed(struct bytes start);
 bool file_kind_is_apport(struct bytes start);
+bool file_kind_is_gzip(struct bytes start);
+
+// Names a dump, a recording, a program's file or an archive, as in "a Windows minidump". It gives
+// NULL for anything else.
+const char *file_kind_name_precious(struct bytes start);
 
 // Unless it is a core of a processor that coredig reads, says what it is and what to do instead.
 struct error *file_kind_require_core(const char *path, struct bytes start) MUST_CHECK;

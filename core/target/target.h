@@ -120,6 +120,8 @@ struct target {
 
     page_supplier *supply_pages;
     void *supplier_context;
+
+    bool is_unverified; // The dump's compressed stream ended before its checksum.
 };
 
 void target_destroy(struct target *target);

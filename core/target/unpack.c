@@ -1,6 +1,5 @@
 #include "core/target/unpack.h"
 
-#include <archive.h>
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -8,25 +7,19 @@
 
 #include "core/base/mapped_file.h"
 #include "core/base/temporary.h"
+#include "core/base/text.h"
 #include "core/limits.h"
-#include "core/target/apport.h"
 #include "core/target/file_kind.h"
+#include "core/target/packed_stream.h"
 
 enum {
-    BLOCK = 1 << 17,
-    LONGEST_MAGIC = 13,
+    BLOCK = 1 << 17
 };
 
 struct unpacker {
     const char *path;
     struct progress *progress;
-    FILE *source;
-    bool is_apport;
-    bool is_drained;
-    struct text input; // the first bytes wait here, which were read to tell what it is
-    bool has_input;
-
-    struct archive *archive;
+    struct packed_stream *stream;
 
     int output;
     uint64_t written;
@@ -35,71 +28,8 @@ struct unpacker {
 
 static void unpacker_deinit(struct unpacker *unpacker)
 {
-    if (unpacker->archive)
-        archive_read_free(unpacker->archive);
-    if (unpacker->source)
-        fclose(unpacker->source);
-    text_deinit(&unpacker->input);
+    packed_stream_destroy(unpacker->stream);
     close_indirect(&unpacker->output);
-}
-
-static void read_plain(struct unpacker *unpacker, size_t size)
-{
-    struct text *input = &unpacker->input;
-    text_truncate(input, 0);
-    text_repeat(input, '\0', size);
-    if (!input->exhausted)
-        text_truncate(input, fread(input->data, 1, size, unpacker->source));
-}
-
-static la_ssize_t supply(struct archive *archive, void *context, const void **bytes)
-{
-    (void)archive;
-    struct unpacker *unpacker = context;
-    if (unpacker->is_apport)
-        apport_read_core(unpacker->source, &unpacker->input);
-    else if (!unpacker->has_input)
-        read_plain(unpacker, BLOCK);
-    unpacker->has_input = false;
-    unpacker->is_drained = unpacker->input.length == 0;
-    *bytes = unpacker->input.data;
-    return unpacker->input.exhausted || ferror(unpacker->source)
-               ? -1
-               : (la_ssize_t)unpacker->input.length;
-}
-
-static struct error *damaged(const struct unpacker *unpacker)
-{
-    const char *reason = archive_error_string(unpacker->archive);
-    TRY(text_check(&unpacker->input));
-    return error_create(ERROR_CORRUPT, "%s is damaged, and cannot be unpacked (%s); copy it again",
-                        unpacker->path, reason ? reason : "it could not be read");
-}
-
-static struct error *open_archive(struct unpacker *unpacker)
-{
-    read_plain(unpacker, LONGEST_MAGIC);
-    TRY(text_check(&unpacker->input));
-    struct bytes start = {(const uint8_t *)unpacker->input.data, unpacker->input.length};
-    if (start.size == 0)
-        return file_kind_require_core(unpacker->path, start);
-    unpacker->has_input = true;
-    unpacker->is_apport = file_kind_is_apport(start);
-    if (unpacker->is_apport && !apport_find_core(unpacker->source))
-        return error_create(ERROR_USAGE,
-                            "%s is a crash report without a core; apport keeps none "
-                            "that is too large, nor any of a Python exception",
-                            unpacker->path);
-    struct archive *archive = unpacker->archive = ALLOCATED(archive_read_new());
-    struct archive_entry *entry;
-    archive_read_support_filter_zstd(archive);
-    archive_read_support_filter_lz4(archive);
-    archive_read_support_filter_xz(archive);
-    archive_read_support_filter_gzip(archive);
-    archive_read_support_format_raw(archive);
-    bool is_open = archive_read_open(archive, unpacker, NULL, supply, NULL) == ARCHIVE_OK &&
-                   archive_read_next_header(archive, &entry) == ARCHIVE_OK;
-    return is_open ? NULL : damaged(unpacker);
 }
 
 static bool read_back(const struct unpacker *unpacker, uint64_t offset, size_t size, void *into)
@@ -169,48 +99,65 @@ static struct error *report_progress(struct unpacker *unpacker, uint64_t unpacke
     return progress_advance(unpacker->progress, unpacked);
 }
 
+// The checksum comes last, so what follows the core in a compressed stream is read too.
+static struct error *skip_surplus(struct unpacker *unpacker, uint8_t *buffer)
+{
+    size_t size = packed_stream_is_compressed(unpacker->stream) ? BLOCK : 0;
+    for (uint64_t skipped = 0; size > 0; skipped += size) {
+        if (skipped > LIMIT_UNPACKED_SURPLUS)
+            return error_wrap(limit_passed("bytes after the core", LIMIT_UNPACKED_SURPLUS), "%s",
+                              unpacker->path);
+        TRY(packed_stream_read(unpacker->stream, buffer, BLOCK, &size));
+    }
+    return NULL;
+}
+
 static struct error *unpack_blocks(struct unpacker *unpacker)
 {
     AUTO_FREE uint8_t *buffer = ALLOCATED(malloc(BLOCK));
-    la_ssize_t size;
-    // A read that fails gives nothing, so small ones lose little of a stream that was cut off.
-    while ((size = archive_read_data(unpacker->archive, buffer, BLOCK)) > 0) {
-        struct bytes block = {buffer, (size_t)size};
+    while (!unpacker->expected || unpacker->written < unpacker->expected) {
+        struct bytes block = {buffer, 0};
+        TRY(packed_stream_read(unpacker->stream, buffer, BLOCK, &block.size));
+        if (block.size == 0)
+            return progress_check(unpacker->progress);
         if (unpacker->written == 0)
             TRY(file_kind_require_core(unpacker->path, block));
-        if (unpacker->expected && unpacker->written >= unpacker->expected)
-            return NULL;
         TRY(write_sparsely(unpacker, block));
         if (!unpacker->expected)
             TRY(error_wrap(read_extent(unpacker), "%s", unpacker->path));
         TRY(report_progress(unpacker, block.size));
     }
-    TRY(progress_check(unpacker->progress));
-    // A stream whose sum is wrong may have wrong bytes anywhere.
-    return size < 0 && !unpacker->is_drained ? damaged(unpacker) : NULL;
+    return skip_surplus(unpacker, buffer);
 }
 
-static struct error *unpack(struct unpacker *unpacker, int *descriptor)
+static struct error *unpack(const char *path, struct progress *progress, int *descriptor,
+                            bool *is_unverified)
 {
-    unpacker->output = temporary_file_open();
-    if (unpacker->output < 0)
-        return no_room(unpacker);
-    AUTO_PROGRESS struct progress *progress = progress_begin(unpacker->progress, "unpacking", 0);
-    TRY(open_archive(unpacker));
-    TRY(unpack_blocks(unpacker));
-    *descriptor = unpacker->output;
-    unpacker->output = -1;
+    CLEANUP(unpacker_deinit)
+    struct unpacker unpacker = {
+        .path = path, .progress = progress, .output = temporary_file_open()};
+    if (unpacker.output < 0)
+        return no_room(&unpacker);
+    FILE *source = equal(path, "-") ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
+    if (!source)
+        return error_os(errno, "cannot open %s", path);
+    AUTO_PROGRESS struct progress *shown = progress_begin(progress, "unpacking", 0);
+    TRY(packed_stream_create(source, path, &unpacker.stream));
+    TRY(unpack_blocks(&unpacker));
+    *is_unverified = packed_stream_ended_early(unpacker.stream);
+    *descriptor = unpacker.output;
+    unpacker.output = -1;
     return NULL;
 }
 
-struct error *unpack_dump(const char *path, struct progress *progress, int *descriptor)
+struct error *unpack_dump(const char *path, struct progress *progress, int *descriptor,
+                          bool *is_unverified)
 {
-    CLEANUP(unpacker_deinit)
-    struct unpacker unpacker = {.path = path, .progress = progress, .output = -1};
     const char *name = equal(path, "-") ? "/dev/stdin" : path;
     struct stat status;
     bool is_stream = equal(path, "-") ? fstat(STDIN_FILENO, &status) == 0 && !isatty(STDIN_FILENO)
                                       : stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+    *is_unverified = false;
     if (!is_stream) {
         AUTO_CLOSE int plain = -1;
         AUTO_MAPPED_FILE struct mapped_file file = {0};
@@ -222,8 +169,5 @@ struct error *unpack_dump(const char *path, struct progress *progress, int *desc
             return NULL;
         }
     }
-    unpacker.source = equal(path, "-") ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
-    if (!unpacker.source)
-        return error_os(errno, "cannot open %s", path);
-    return unpack(&unpacker, descriptor);
+    return unpack(path, progress, descriptor, is_unverified);
 }

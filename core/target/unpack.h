@@ -5,5 +5,7 @@
 
 #include "core/base/progress.h"
 
-// The path is the user's, never a dump's; "-" is standard input. The caller closes the file.
-struct error *unpack_dump(const char *path, struct progress *progress, int *descriptor) MUST_CHECK;
+// The path is the user's, never a dump's; "-" is standard input. The caller closes the file. A dump
+// is unverified if its compressed stream ended before the checksum.
+struct error *unpack_dump(const char *path, struct progress *progress, int *descriptor,
+                          bool *is_unverified) MUST_CHECK;

@@ -49,6 +49,7 @@ become_program(const char *path, const struct launch_options *options, const int
     char nothing;
     while (read(gate[0], &nothing, sizeof(nothing)) < 0 && errno == EINTR)
         continue;
+    setrlimit(RLIMIT_NOFILE, &options->descriptor_limit);
     execv(path, options->arguments);
     _exit(CANNOT_EXEC);
 }

@@ -1,12 +1,15 @@
 // Starts a program that waits, before its exec, until it is told to go on.
 #pragma once
 
+#include <sys/resource.h>
+
 #include "core/base/error.h"
 
 struct launch_options {
     char *const *arguments; // ends with NULL; the first is looked up in PATH
     bool without_input;     // coredig reads its own standard input
     bool output_to_errors;  // coredig's standard output is for programs to read
+    struct rlimit descriptor_limit;
 };
 
 struct launch {

@@ -3,6 +3,7 @@
 #include "core/target/live.h"
 #include "core/target/procfs.h"
 #include "core/trace/perf_probes.h"
+#include "core/trace/start_up.h"
 
 static struct error *open_process(uint64_t pid, const struct program_options *options,
                                   struct program **result)
@@ -51,12 +52,11 @@ void process_release(struct program *program)
     program_invalidate(program);
 }
 
-struct error *process_choose_mechanism(const struct program *program, bool unsafe_allowed,
-                                       enum probe_mechanism *mechanism)
+struct error *process_choose_mechanism(bool unsafe_allowed, enum probe_mechanism *mechanism)
 {
     AUTO_ERROR struct error *refusal = perf_probes_check_allowed();
     *mechanism = refusal ? PROBES_UNSAFE : PROBES_SAFE;
-    if (!refusal || unsafe_allowed || program->was_launched)
+    if (!refusal || unsafe_allowed)
         return NULL;
     return error_create(
         ERROR_REFUSED,
@@ -78,42 +78,12 @@ struct error *process_run_with_probes(struct program *program, const struct prob
     return error;
 }
 
-// Runs until the exec, or with an address until that is reached.
-static struct error *run_to(struct program *program, uint64_t address, const char *name)
-{
-    enum probe_mechanism mechanism;
-    TRY(process_choose_mechanism(program, true, &mechanism));
-    TRY(process_run_with_probes(program, &(struct probe){address, PROBE_EXECUTE, 0},
-                                address ? 1 : 0, mechanism));
-    struct trace_event event = {.kind = TRACE_NOTHING};
-    while (event.kind == TRACE_NOTHING) {
-        TRY(progress_check(program->options.progress));
-        TRY(tracer_wait(program->tracer, UINT64_MAX, &event));
-    }
-    if (event.kind == TRACE_EXIT)
-        return error_create(ERROR_NOT_FOUND,
-                            "%s ended before its own code began; run it alone to see why", name);
-    TRY(tracer_pause(program->tracer));
-    TRY(tracer_arm(program->tracer, NULL, 0, mechanism));
-    return process_refresh(program);
-}
-
-static struct error *run_to_start(struct program *program, struct launch *launch, const char *name)
+static struct error *run_to_exec(struct program *program, struct launch *launch)
 {
     program->was_launched = true;
     TRY(tracer_pause(program->tracer));
     launch_open_gate(launch);
-    TRY(run_to(program, 0, name));
-    uint64_t entry = target_auxiliary_value(program->target, AT_ENTRY);
-    if (program->target->threads.items[0].registers.values[program->target->arch->pc] != entry)
-        TRY(run_to(program, entry, name));
-    while (program->runtime.next_start_up_stop) {
-        uint64_t stop = program->runtime.next_start_up_stop(program->instance);
-        if (!stop)
-            break;
-        TRY(run_to(program, stop, name));
-    }
-    return NULL;
+    return start_up_run_to_exec(program);
 }
 
 struct error *process_launch(const struct launch_options *launch_options,
@@ -124,7 +94,7 @@ struct error *process_launch(const struct launch_options *launch_options,
     *result = NULL;
     struct error *error = open_process(launch.pid, options, result);
     if (!error)
-        error = run_to_start(*result, &launch, launch_options->arguments[0]);
+        error = run_to_exec(*result, &launch);
     if (error && launch.gate >= 0)
         kill((pid_t)launch.pid, SIGKILL);
     if (error)

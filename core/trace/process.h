@@ -10,8 +10,7 @@
 struct error *process_attach(const char *pid_or_name, const struct program_options *options,
                              struct program **result) MUST_CHECK;
 
-// The process is paused where its own code begins, with its libraries loaded and its runtime
-// started.
+// The process is paused just after its exec; start_up.h takes it further.
 struct error *process_launch(const struct launch_options *launch,
                              const struct program_options *options, struct program **result)
     MUST_CHECK;
@@ -23,10 +22,10 @@ struct error *process_pause(struct program *program) MUST_CHECK;
 
 void process_release(struct program *program);
 
-// Safe probes where they are allowed. Unsafe ones only in a process that coredig launched, or with
-// the user's consent; else the error explains both.
-struct error *process_choose_mechanism(const struct program *program, bool unsafe_allowed,
-                                       enum probe_mechanism *mechanism) MUST_CHECK;
+// Safe probes where they are allowed. Unsafe ones only with the user's consent; else the error
+// explains both.
+struct error *process_choose_mechanism(bool unsafe_allowed, enum probe_mechanism *mechanism)
+    MUST_CHECK;
 
 // Pauses the process if need be, replaces its probes, and lets it run traced.
 struct error *process_run_with_probes(struct program *program, const struct probe *probes,

@@ -89,8 +89,7 @@ static bool find_safe_end_probes(struct program *program, struct collection_prob
 {
     enum probe_mechanism mechanism;
     return program_offers(program, collection_probes) &&
-           !failed(process_choose_mechanism(program, false, &mechanism)) &&
-           mechanism == PROBES_SAFE &&
+           !failed(process_choose_mechanism(false, &mechanism)) && mechanism == PROBES_SAFE &&
            !failed(program->runtime.collection_probes(program->instance, PROBES_TO_END, probes));
 }
 

@@ -178,7 +178,7 @@ static struct error *writer_init(struct writer *writer, struct program *program,
 {
     writer->program = program;
     TRY(snapshot_file_init(&writer->file, &options->destination,
-                           memory_allowed(program->target->pid), program->options.progress));
+                           memory_allowed(program->target->pid), program));
     if (!tracer_is_paused(program->tracer))
         TRY(process_refresh(program));
     return snapshot_plan_init(&writer->plan, program);

@@ -1,7 +1,5 @@
 #include "core/trace/snapshot_file.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -10,14 +8,17 @@
 #include <poll.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <zstd.h>
 
 #include "core/base/text.h"
-#include "core/target/core_file.h"
+#include "core/target/replacing.h"
 
 enum {
     POLL_MS = 100,
     STALL_SECONDS = 30,
+    PAUSED_STALL_SECONDS = 1,
     ZEROS_AT_ONCE = 1 << 16,
+    COMPRESSION_LEVEL = 1,
 };
 
 static const char *name_of(const struct snapshot_file *file)
@@ -25,18 +26,19 @@ static const char *name_of(const struct snapshot_file *file)
     return file->destination.path ? file->destination.path : "the snapshot";
 }
 
-// The process may be paused meanwhile, so a reader that stalls is not waited for.
+// A reader that stalls is not waited for, least of all while the process is paused.
 static struct error *await_reader(const struct snapshot_file *file)
 {
-    uint64_t deadline_ns = monotonic_ns() + STALL_SECONDS * NS_PER_SECOND;
+    unsigned seconds = tracer_is_paused(file->tracer) ? PAUSED_STALL_SECONDS : STALL_SECONDS;
+    uint64_t deadline_ns = monotonic_ns() + seconds * NS_PER_SECOND;
     struct pollfd pipe = {.fd = file->descriptor, .events = POLLOUT};
     while (poll(&pipe, 1, POLL_MS) <= 0) {
         TRY(progress_check(file->progress));
         if (monotonic_ns() > deadline_ns)
             return error_create(ERROR_REFUSED,
-                                "nothing has read the snapshot for %d s, so it was "
-                                "given up and the process runs on",
-                                STALL_SECONDS);
+                                "nothing has read the snapshot for %u s, so it was given up; "
+                                "write it to a file, or give it a reader that keeps reading",
+                                seconds);
     }
     return NULL;
 }
@@ -78,64 +80,72 @@ static struct error *store(struct snapshot_file *file, uint64_t offset, struct b
     return NULL;
 }
 
-static la_ssize_t store_compressed(struct archive *compressor, void *context, const void *bytes,
-                                   size_t size)
+static struct error *check_zstd(const struct snapshot_file *file, size_t result)
 {
-    (void)compressor;
-    struct snapshot_file *file = context;
-    if (!file->failure)
-        file->failure = store(file, 0, (struct bytes){bytes, size});
-    return file->failure ? -1 : (la_ssize_t)size;
+    return ZSTD_isError(result) ? error_create(ERROR_OS, "cannot compress %s: %s", name_of(file),
+                                               ZSTD_getErrorName(result))
+                                : NULL;
 }
 
-static struct error *check_compressor(struct snapshot_file *file, bool is_well)
-{
-    if (file->failure)
-        return TAKE(file->failure);
-    const char *reason = archive_error_string(file->compressor);
-    return is_well ? NULL
-                   : error_create(ERROR_OS, "cannot compress %s: %s", name_of(file),
-                                  reason ? reason : "libarchive gave no reason");
-}
-
+// libarchive could compress too, but it writes no checksum.
 static struct error *start_compressor(struct snapshot_file *file)
 {
-    struct archive *compressor = file->compressor = ALLOCATED(archive_write_new());
-    struct archive_entry *entry = ALLOCATED(archive_entry_new());
-    archive_entry_set_filetype(entry, AE_IFREG);
-    bool is_well =
-        archive_write_add_filter_zstd(compressor) == ARCHIVE_OK &&
-        archive_write_set_filter_option(compressor, NULL, "compression-level", "1") == ARCHIVE_OK &&
-        archive_write_set_format_raw(compressor) == ARCHIVE_OK &&
-        archive_write_set_bytes_per_block(compressor, 0) == ARCHIVE_OK &&
-        archive_write_open(compressor, file, NULL, store_compressed, NULL) == ARCHIVE_OK &&
-        archive_write_header(compressor, entry) == ARCHIVE_OK;
-    archive_entry_free(entry);
-    return check_compressor(file, is_well);
+    file->compressor = ALLOCATED(ZSTD_createCCtx());
+    file->compressed = ALLOCATED(malloc(ZSTD_CStreamOutSize()));
+    TRY(check_zstd(file, ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_compressionLevel,
+                                                COMPRESSION_LEVEL)));
+    return check_zstd(file, ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_checksumFlag, true));
+}
+
+static struct error *compress(struct snapshot_file *file, struct bytes bytes,
+                              ZSTD_EndDirective directive)
+{
+    ZSTD_inBuffer input = {bytes.data, bytes.size, 0};
+    size_t unwritten;
+    do {
+        ZSTD_outBuffer output = {file->compressed, ZSTD_CStreamOutSize(), 0};
+        unwritten = ZSTD_compressStream2(file->compressor, &output, &input, directive);
+        TRY(check_zstd(file, unwritten));
+        TRY(store(file, 0, (struct bytes){file->compressed, output.pos}));
+    } while (directive == ZSTD_e_end ? unwritten > 0 : input.pos < input.size);
+    return NULL;
+}
+
+// "app.core.zst" becomes "app.2.core.zst".
+static struct error *append_numbered(struct text *name, const char *path, uint64_t age)
+{
+    const char *extension = strchrnul(path_basename(path) + 1, '.');
+    text_append_bytes(name, path, (size_t)(extension - path));
+    if (age > 0)
+        text_format(name, ".%" PRIu64, age);
+    text_append(name, extension);
+    return text_check(name);
 }
 
 static struct error *create(struct snapshot_file *file, const char *path)
 {
-    struct stat existing;
-    if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
+    if (path_is_stream(path))
         return error_create(ERROR_USAGE,
                             "%s is not a regular file; name the file to write, or - for standard "
                             "output",
                             path);
-    if (file_is_executable(path))
-        return error_create(ERROR_REFUSED, "%s is a program, and would be lost; name another file",
-                            path);
     TRY(new_file_init(&file->file, path));
     file->descriptor = fileno(file->file.stream);
+    for (uint64_t age = 0; age < file->destination.keep; age++) {
+        AUTO_TEXT struct text name = {0};
+        TRY(append_numbered(&name, file->file.place, age));
+        TRY(check_replaceable(name.data, OUTPUT_SNAPSHOT));
+    }
     return NULL;
 }
 
 struct error *snapshot_file_init(struct snapshot_file *file,
                                  const struct snapshot_destination *destination,
-                                 uint64_t memory_allowed, struct progress *progress)
+                                 uint64_t memory_allowed, const struct program *program)
 {
     *file = (struct snapshot_file){.destination = *destination,
-                                   .progress = progress,
+                                   .progress = program->options.progress,
+                                   .tracer = program->tracer,
                                    .descriptor = destination->stream,
                                    .memory_allowed = memory_allowed};
     if (destination->path)
@@ -152,22 +162,15 @@ struct error *snapshot_file_init(struct snapshot_file *file,
 
 void snapshot_file_deinit(struct snapshot_file *file)
 {
-    // The compressor would end a stream that was given up as if it were whole.
-    if (!file->failure)
-        file->failure = error_stop();
-    if (file->compressor)
-        archive_write_free(file->compressor);
-    error_destroy(file->failure);
+    ZSTD_freeCCtx(file->compressor);
+    free(file->compressed);
     new_file_deinit(&file->file);
 }
 
 static struct error *append(struct snapshot_file *file, struct bytes bytes)
 {
     file->position += bytes.size;
-    if (!file->compressor || bytes.size == 0)
-        return store(file, 0, bytes);
-    return check_compressor(file,
-                            archive_write_data(file->compressor, bytes.data, bytes.size) >= 0);
+    return file->compressor ? compress(file, bytes, ZSTD_e_continue) : store(file, 0, bytes);
 }
 
 struct error *snapshot_file_write(struct snapshot_file *file, uint64_t offset, struct bytes bytes)
@@ -180,25 +183,13 @@ struct error *snapshot_file_write(struct snapshot_file *file, uint64_t offset, s
     return append(file, bytes);
 }
 
-// "app.core.zst" becomes "app.2.core.zst".
-static void append_numbered(struct text *name, const char *path, uint64_t age)
-{
-    const char *extension = strchrnul(path_basename(path) + 1, '.');
-    text_append_bytes(name, path, (size_t)(extension - path));
-    if (age > 0)
-        text_format(name, ".%" PRIu64, age);
-    text_append(name, extension);
-}
-
 static struct error *rotate(const char *path, uint64_t keep)
 {
     for (uint64_t age = keep - 1; age > 0; age--) {
         AUTO_TEXT struct text newer = {0};
         AUTO_TEXT struct text older = {0};
-        append_numbered(&newer, path, age - 1);
-        append_numbered(&older, path, age);
-        TRY(text_check(&newer));
-        TRY(text_check(&older));
+        TRY(append_numbered(&newer, path, age - 1));
+        TRY(append_numbered(&older, path, age));
         if (rename(newer.data, older.data) != 0 && errno != ENOENT)
             return error_os(errno, "cannot rename %s", newer.data);
     }
@@ -212,10 +203,11 @@ struct error *snapshot_file_finish(struct snapshot_file *file, uint64_t size)
     else if (ftruncate(file->descriptor, (off_t)size) != 0)
         return error_os(errno, "cannot write %s", name_of(file));
     if (file->compressor)
-        TRY(check_compressor(file, archive_write_close(file->compressor) == ARCHIVE_OK));
+        TRY(compress(file, (struct bytes){0}, ZSTD_e_end));
     if (!file->destination.path)
         return NULL;
-    if (file->destination.keep > 1)
-        TRY(rotate(file->destination.path, file->destination.keep));
+    // The oldest snapshot goes only once the newest is safe.
+    TRY(new_file_sync(&file->file));
+    TRY(rotate(file->file.place, file->destination.keep));
     return new_file_commit(&file->file);
 }

@@ -4,24 +4,26 @@
 
 #include "core/base/bytes.h"
 #include "core/base/new_file.h"
-#include "core/base/progress.h"
+#include "core/program.h"
+#include "core/trace/tracer.h"
 
 struct snapshot_destination {
     const char *path; // NULL for the stream
     int stream;
     bool compresses; // with zstd
-    uint64_t keep;   // if above 1, that many files remain, the older ones under numbered names
+    uint64_t keep;   // This many files remain, at least one; the older ones get numbered names.
 };
 
 struct snapshot_file {
     struct snapshot_destination destination;
     struct progress *progress;
+    const struct tracer *tracer;
     struct new_file file;
     int descriptor;
     bool is_pipe;
     bool is_in_memory;
-    struct archive *compressor;
-    struct error *failure; // of a write for the compressor
+    struct ZSTD_CCtx_s *compressor;
+    uint8_t *compressed; // The compressor's buffer for output.
 
     uint64_t memory_allowed;
     uint64_t position; // of what is written in order
@@ -31,7 +33,7 @@ struct snapshot_file {
 
 struct error *snapshot_file_init(struct snapshot_file *file,
                                  const struct snapshot_destination *destination,
-                                 uint64_t memory_allowed, struct progress *progress) MUST_CHECK;
+                                 uint64_t memory_allowed, const struct program *program) MUST_CHECK;
 void snapshot_file_deinit(struct snapshot_file *file);
 
 // If so, one thread must write it from start to end, and its holes are written as zeros.

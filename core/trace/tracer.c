@@ -5,18 +5,22 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "core/arch/system_call.h"
 #include "core/base/workers.h"
 #include "core/target/live.h"
 #include "core/target/procfs.h"
 #include "core/trace/perf_probes.h"
 #include "core/trace/stopped_thread.h"
 
-#define SEIZE_OPTIONS (PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC)
+// If coredig dies while a thread is stopped at a system call, the kernel sends the thread the
+// signal of that stop. TRACESYSGOOD makes that a number which is no signal, in place of a fatal
+// SIGTRAP.
+#define SEIZE_OPTIONS (PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD)
 
 // __WCLONE leaves out coredig's own children, such as a pager; tracees always count.
 #define ANY_CHANGE ((int)(WSTOPPED | WEXITED | WNOHANG | __WCLONE))
 
-// A signal that comes just before a wait is noticed this much later.
+// A signal that does not happen to break a sleep is noticed this much later.
 #define LONGEST_WAIT_NS (100 * NS_PER_MS)
 // A wait polls for this long before it sleeps: the next stop often follows at once, and waking an
 // idle processor can cost more than the stop. Yielding instead loses whole time slices under load.
@@ -25,6 +29,8 @@
 
 enum {
     NO_HIT = -1,
+    SYSTEM_CALL_HIT = BREAKPOINT_SLOTS,
+    SYSTEM_CALL_STOP = SIGTRAP | 0x80,
     EVENT_SHIFT = 8,
     SIGNAL_MASK = 0xff
 };
@@ -48,6 +54,7 @@ struct tracer {
     bool paused;
     bool saw_exec;
     bool catches;
+    bool follows_system_calls;
     bool ended;
     int exit_status;
     uint64_t wakeful_ns; // none on a single processor, which the tracee needs
@@ -127,12 +134,13 @@ static void disarm_tracee(const struct tracer *tracer, struct tracee *tracee)
     tracee->hit = NO_HIT;
 }
 
-static void resume_tracee(struct tracee *tracee)
+static void resume_tracee(const struct tracer *tracer, struct tracee *tracee)
 {
     if (tracee->job_stopped)
         ptrace(PTRACE_LISTEN, (pid_t)tracee->id, NULL, NULL);
     else
-        ptrace(PTRACE_CONT, (pid_t)tracee->id, NULL, (long)tracee->signal);
+        ptrace(tracer->follows_system_calls ? PTRACE_SYSCALL : PTRACE_CONT, (pid_t)tracee->id, NULL,
+               (long)tracee->signal);
     tracee->stopped = tracee->is_dying = tracee->is_exiting = false;
     tracee->signal = 0;
 }
@@ -177,7 +185,9 @@ static struct error *note_stop(struct tracer *tracer, uint64_t id, int status)
     struct tracee *tracee = find_tracee(tracer, id);
     tracee->stopped = true;
     tracee->job_stopped = event == PTRACE_EVENT_STOP && (status & SIGNAL_MASK) != SIGTRAP;
-    if (event == 0)
+    if (status == SYSTEM_CALL_STOP)
+        tracee->hit = SYSTEM_CALL_HIT;
+    else if (event == 0)
         note_signal(tracer, tracee, status);
     return arm_tracee(tracer, tracee);
 }
@@ -394,13 +404,18 @@ struct error *tracer_arm(struct tracer *tracer, const struct probe *probes, size
     return NULL;
 }
 
+void tracer_follow_system_calls(struct tracer *tracer, bool follows)
+{
+    tracer->follows_system_calls = follows;
+}
+
 void tracer_resume(struct tracer *tracer)
 {
     tracer->paused = false;
     live_target_set_steady(tracer->target, false);
     vector_each (tracee, &tracer->tracees) {
         if (tracee->stopped && tracee->hit == NO_HIT)
-            resume_tracee(tracee);
+            resume_tracee(tracer, tracee);
     }
 }
 
@@ -421,6 +436,17 @@ static bool report_hit(struct tracer *tracer, struct tracee *tracee, struct trac
     return true;
 }
 
+static bool report_system_call(struct tracer *tracer, struct tracee *tracee,
+                               struct trace_event *event)
+{
+    if (tracee->hit != SYSTEM_CALL_HIT || !tracer->follows_system_calls)
+        return false;
+    tracee->hit = NO_HIT;
+    event->thread.id = tracee->id;
+    event->kind = system_call_ends_process((pid_t)tracee->id) ? TRACE_EXITING : TRACE_SYSTEM_CALL;
+    return true;
+}
+
 static bool report_fatal(struct tracer *tracer, struct tracee *tracee, struct trace_event *event)
 {
     if (!tracer->catches ||
@@ -437,10 +463,11 @@ static bool dispatch(struct tracer *tracer, struct tracee *tracee, struct trace_
 {
     if (!tracee || !tracee->stopped)
         return false;
-    if (report_hit(tracer, tracee, event) || report_fatal(tracer, tracee, event))
+    if (report_hit(tracer, tracee, event) || report_system_call(tracer, tracee, event) ||
+        report_fatal(tracer, tracee, event))
         return true;
     tracee->hit = NO_HIT;
-    resume_tracee(tracee);
+    resume_tracee(tracer, tracee);
     return false;
 }
 
@@ -454,6 +481,8 @@ struct error *tracer_wait(struct tracer *tracer, uint64_t deadline_ns, struct tr
     }
     CLEANUP(restore_signals) sigset_t before = block_child_signal();
     uint64_t awake_until_ns = event->time_ns + tracer->wakeful_ns;
+    // Threads that come and go, or a stream of signals, could keep the loop from ever sleeping.
+    deadline_ns = min_u64(deadline_ns, event->time_ns + LONGEST_WAIT_NS);
     for (;;) {
         uint64_t id = 0;
         TRY(poll_change(tracer, &id));
@@ -506,7 +535,7 @@ static void remove_probes(struct tracer *tracer, uint64_t deadline_ns)
             disarm_tracee(tracer, tracee);
             if (tracer->mechanism == PROBES_UNSAFE && tracee->stopped && has_queued_trap(tracee)) {
                 tracee->job_stopped = false;
-                resume_tracee(tracee);
+                resume_tracee(tracer, tracee);
                 draining = true;
             }
         }

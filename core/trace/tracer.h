@@ -16,11 +16,15 @@ enum probe_mechanism {
 };
 
 enum trace_event_kind {
-    TRACE_NOTHING, // the deadline passed, or a signal woke coredig
+    TRACE_NOTHING, // The deadline has passed, or it is time to look for signals to coredig.
     TRACE_HIT,     // the thread stays stopped, and the others run on
     TRACE_FATAL,   // the same, with a signal that will end the process when it is let go
     TRACE_EXEC,    // the process is paused, and has no probes
     TRACE_EXIT,
+
+    // In these the thread stays stopped, and only its id is known.
+    TRACE_SYSTEM_CALL, // It is entering or leaving one.
+    TRACE_EXITING,     // It is entering the one that ends the process.
 };
 
 struct trace_event {
@@ -43,6 +47,10 @@ struct error *tracer_pause(struct tracer *tracer) MUST_CHECK;
 // Replaces the probes of a paused process, in its threads and in those that it makes later.
 struct error *tracer_arm(struct tracer *tracer, const struct probe *probes, size_t count,
                          enum probe_mechanism mechanism) MUST_CHECK;
+
+// Has threads stop at each system call once they are resumed. That slows them, but it needs no perf
+// descriptors, and it ends with coredig.
+void tracer_follow_system_calls(struct tracer *tracer, bool follows);
 
 // Lets the stopped threads run, traced. One that hit a probe during the pause stays for
 // tracer_wait().

@@ -108,7 +108,7 @@ static struct error *add_breakpoint(struct call *call, struct breakpoint *breakp
     struct breakpoints *all = &call->session->breakpoints;
     enum probe_mechanism mechanism;
     TRY(check_syntax(call, breakpoint));
-    TRY(process_choose_mechanism(call->program, call->session->unsafe_breakpoints, &mechanism));
+    TRY(process_choose_mechanism(call->session->unsafe_breakpoints, &mechanism));
     breakpoints_drop_stale(call->session);
     vector_each (other, all) {
         if (other->probe.address == breakpoint->probe.address)

@@ -1,10 +1,12 @@
 // What has grown since an earlier dump, or since a saved histogram.
 
-#include <elf.h>
 #include <jansson.h>
 
 #include "core/base/mapped_file.h"
+#include "core/base/text_file.h"
 #include "core/heap/growth.h"
+#include "core/limits.h"
+#include "core/target/damage.h"
 #include "core/target/file_kind.h"
 #include "repl/commands/commands.h"
 
@@ -81,23 +83,42 @@ static struct error *read_baseline_row(struct call *call, const json_t *row,
     return growth_add_type(baseline->growth, EARLIER, type, amount);
 }
 
-static struct error *read_baseline(struct call *call, struct bytes bytes, struct growth *growth,
-                                   struct partial *partial)
+static size_t count_lines(const struct text *text, size_t end)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < end; i++)
+        line += text->data[i] == '\n';
+    return line;
+}
+
+// jq may have spread a row over several lines, or gathered the rows in an array.
+static struct error *read_baseline_rows(struct call *call, const struct text *text,
+                                        struct baseline *baseline)
+{
+    for (size_t at = 0; (at += strspn(text_string(text) + at, " \t\n")) < text->length;) {
+        json_error_t place;
+        CLEANUP(release_json)
+        json_t *value =
+            json_loadb(text->data + at, text->length - at, JSON_DISABLE_EOF_CHECK, &place);
+        struct error *error =
+            json_is_array(value) ? NULL : read_baseline_row(call, value, baseline);
+        for (size_t i = 0; !error && i < json_array_size(value); i++)
+            error = read_baseline_row(call, json_array_get(value, i), baseline);
+        if (error)
+            return error_wrap(error, "line %zu", count_lines(text, at));
+        at += (size_t)place.position;
+    }
+    return NULL;
+}
+
+static struct error *read_baseline(struct call *call, const struct text *text,
+                                   struct growth *growth, struct partial *partial)
 {
     if (is_by_holder(call))
         return error_create(ERROR_USAGE,
                             "only a core dump records holders; give one, or drop --by");
     struct baseline baseline = {.growth = growth, .partial = partial};
-    for (size_t line = 1; bytes.size > 0; line++) {
-        const uint8_t *end = memchr(bytes.data, '\n', bytes.size);
-        size_t length = end ? (size_t)(end - bytes.data) : bytes.size;
-        if (length > 0) {
-            CLEANUP(release_json)
-            json_t *row = json_loadb((const char *)bytes.data, length, 0, NULL);
-            TRY(error_wrap(read_baseline_row(call, row, &baseline), "line %zu", line));
-        }
-        bytes = bytes_slice(bytes, length + 1, bytes.size);
-    }
+    TRY(read_baseline_rows(call, text, &baseline));
     if (baseline.rows == 0)
         return error_create(ERROR_USAGE, "it has no row of a histogram; " BASELINE_REMEDY);
     if (baseline.is_filtered || (baseline.rows_expected && baseline.rows != baseline.rows_expected))
@@ -124,13 +145,15 @@ static struct error *add_earlier(struct call *call, const char *path, struct gro
 {
     AUTO_MAPPED_FILE struct mapped_file file = {0};
     TRY(mapped_file_init(&file, path));
-    struct bytes magic = {(const uint8_t *)ELFMAG, SELFMAG};
-    if (!bytes_equal(bytes_slice(file.bytes, 0, SELFMAG), magic) &&
-        !file_kind_is_packed(file.bytes))
-        return error_wrap(read_baseline(call, file.bytes, growth, partial), "%s", path);
+    if (!file_kind_is_packed(file.bytes) && !file_kind_name_precious(file.bytes)) {
+        AUTO_TEXT struct text text = {0};
+        TRY(text_file_read(path, LIMIT_SAVED_RESULT, &text));
+        return error_wrap(read_baseline(call, &text, growth, partial), "%s", path);
+    }
     struct program *earlier;
     TRY(program_open_core(path, &call->session->options, &earlier));
     struct error *error = add_program(call, earlier, EARLIER, growth, partial);
+    target_note_damage(earlier->target, partial);
     program_destroy(earlier);
     return error_wrap(error, "%s", path);
 }

@@ -251,7 +251,7 @@ static struct error *run_gctrace(struct call *call)
     TRY(live_require(call->session, call->command->name));
     TRY(limits_read(call, &state->limits));
     if (call_option(call, "output"))
-        TRY(page_check_path(call_option(call, "output")));
+        TRY(page_check_path(call->session, call_option(call, "output")));
     page_begin_rows(&state->page, "timeline", "");
     live_end_brief_pause(call->session);
     if (!call->session->holds_process)
@@ -293,7 +293,8 @@ static struct error *finish_gctrace(struct call *call)
     page_end_rows(&state->page);
     page_add_partial(&state->page, &call->partial);
     if (call_option(call, "output"))
-        TRY(page_write(&state->page, "Collections", call->program, call_option(call, "output")));
+        TRY(page_write(&state->page, call->session, "Collections", call->program,
+                       call_option(call, "output")));
     return trace_summary_emit(&state->summary, call, missed);
 }
 

@@ -42,7 +42,8 @@ const struct command command_run = {
     .most_words = ANY_NUMBER,
     .summary = "Start a program, paused where its own code begins",
     .help = "It does not get the terminal's input or Ctrl-C, and it runs on when coredig ends. "
-            "With --json or --csv its output goes to standard error.",
+            "With --json or --csv its output goes to standard error. Where perf's breakpoints are "
+            "forbidden, it is paused a little later, unless unsafe ones are allowed first.",
     .example = "run ./App --urls http://localhost:5000",
     .works_without_target = true,
     .pause = PAUSE_NEVER,

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
-#include "core/base/mapped_file.h"
+#include "core/base/new_file.h"
+#include "core/base/text_file.h"
+#include "core/limits.h"
 #include "core/profile/formats.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/open_ended.h"
@@ -100,7 +102,7 @@ static struct error *show_result(struct call *call, struct sampler *sampler)
     text_format(&title, "%s of %s", profile->counts_bytes ? "Allocation" : "CPU",
                 executable ? executable->name : "a process");
     if (path)
-        TRY(profile_write(&session->sampling, text_string(&title), call->program, path));
+        TRY(profile_write(&session->sampling, session, text_string(&title), path));
     TRY(summarise(call, &session->sampling));
     TRY(use_unit(call, profile));
     return profile_each_row(profile, NULL, emit_cells, call);
@@ -162,15 +164,18 @@ static struct error *sample_for_a_while(struct call *call, const char *what, boo
     return error;
 }
 
-static struct error *read_file(const char *path, struct profile *profile)
+static struct error *read_file(struct call *call, const char *path, struct profile *profile)
 {
-    AUTO_MAPPED_FILE struct mapped_file file = {0};
-    TRY(mapped_file_init(&file, path));
-    return error_wrap(profile_read_folded(profile, file.bytes), "%s", path);
+    AUTO_TEXT struct text text = {0};
+    TRY(text_file_read(path, LIMIT_SAVED_RESULT, &text));
+    TRY(error_wrap(profile_read_folded(profile, text.data), "%s", path));
+    if (profile_total(profile) == 0)
+        partial_add(&call->partial, 0, 0, "%s has no samples, so the changes mean nothing", path);
+    return NULL;
 }
 
-static struct error *write_difference(const struct profile *before, const struct profile *after,
-                                      const char *path)
+static struct error *write_difference(struct session *session, const struct profile *before,
+                                      const struct profile *after, const char *path)
 {
     // The later one has all the stacks of both, so merging keeps its nodes in their places.
     AUTO_PROFILE struct profile aligned = {0};
@@ -183,7 +188,7 @@ static struct error *write_difference(const struct profile *before, const struct
     page_add_note(&page, "",
                   "Widths are the later profile's, and colours the change in each frame's share.");
     page_add_flames(&page, "", after, weights);
-    return page_write(&page, "The change between two profiles", NULL, path);
+    return page_write(&page, session, "The change between two profiles", NULL, path);
 }
 
 static struct error *compare_files(struct call *call)
@@ -191,13 +196,13 @@ static struct error *compare_files(struct call *call)
     AUTO_PROFILE struct profile before = {0};
     AUTO_PROFILE struct profile after = {0};
     const char *path = call_option(call, "output");
-    if (call->words.count != 3 || (path && !ends_with(path, ".html")))
+    if (call->words.count != 3 || (path && !ends_with(path, ".html") && !path_is_stream(path)))
         return call_misused(call, "diff takes two files of folded stacks, and writes only .html");
-    TRY(read_file(call_word(call, 1), &before));
-    TRY(read_file(call_word(call, 2), &after));
+    TRY(read_file(call, call_word(call, 1), &before));
+    TRY(read_file(call, call_word(call, 2), &after));
     TRY(profile_merge(&after, &before, 0));
     if (path)
-        TRY(write_difference(&before, &after, path));
+        TRY(write_difference(call->session, &before, &after, path));
     return profile_each_row(&after, &before, emit_cells, call);
 }
 
@@ -222,7 +227,7 @@ static struct error *use_background(struct call *call, const char *action)
 static struct error *run_profile(struct call *call)
 {
     const char *action = call_word(call, 0);
-    TRY(profile_check_path(call_option(call, "output")));
+    TRY(profile_check_path(call->session, call_option(call, "output")));
     if (equal_ignoring_case(action, "diff"))
         return compare_files(call);
     if (equal_ignoring_case(action, "status") || equal_ignoring_case(action, "dump") ||

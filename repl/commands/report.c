@@ -93,14 +93,14 @@ static struct error *write_report(struct reporter *reporter, const char *path)
 {
     struct call *call = reporter->call;
     const struct module *executable = call->program->modules->executable;
-    TRY(page_check_path(path));
+    TRY(page_check_path(call->session, path));
     array_each (section, sections) {
         if (call->program->instance || !section->needs_runtime)
             TRY(add_section(reporter, section));
     }
     const char *title = ALLOCATED(
         arena_format(&call->arena, "Report on %s", executable ? executable->name : "a process"));
-    TRY(page_write(&reporter->page, title, call->program, path));
+    TRY(page_write(&reporter->page, call->session, title, call->program, path));
     return emit(call, cell_text(path));
 }
 

@@ -84,7 +84,7 @@ static struct error *draw_beneath(struct call *call, uint32_t position, const ch
     TRY(heap_profile_retained(call->program->heap, position, &profile));
     page_add_partial(&page, &call->partial);
     page_add_flames(&page, "", &profile, NULL);
-    return page_write(&page, "Retained memory", call->program, path);
+    return page_write(&page, call->session, "Retained memory", call->program, path);
 }
 
 static struct error *emit_beneath(struct call *call, uint32_t position)
@@ -111,7 +111,7 @@ static struct error *start_dominators(struct call *call)
     if (by && !equal(by, "type"))
         return call_misused(call, "--by takes only `type`");
     if (call_option(call, "output"))
-        TRY(page_check_path(call_option(call, "output")));
+        TRY(page_check_path(call->session, call_option(call, "output")));
     call->table.lists_objects = !by;
     return start_retention(call);
 }

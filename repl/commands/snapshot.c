@@ -39,11 +39,12 @@ static struct error *read_options(struct call *call, struct snapshot_options *op
         return error_create(ERROR_USAGE, "standard output is a terminal; redirect it, and with ssh "
                                          "or `kubectl exec` leave out -t");
     struct output *output = &call->session->output;
-    if (output->file != stdout || output->has_written)
+    const struct readers *readers = &call->session->readers;
+    if (output->channel.file != readers->standard_output.file || output->has_written)
         return error_create(ERROR_USAGE, "standard output has other text on it; make `snapshot -` "
                                          "the first command that prints");
     // From here on standard output is the snapshot's alone.
-    output->file = stderr;
+    output->channel = readers->standard_error;
     return NULL;
 }
 
@@ -189,7 +190,8 @@ const struct command command_snapshot = {
             "another machine. FILE may be - for standard output, and results then go to standard "
             "error. A condition is like 'cgroup > 85%' or 'heap > 1GiB', and reading is the figure "
             "that passed it. A process that was given by name is followed when it restarts. With "
-            "--keep, the older files of app.core are app.1.core, app.2.core and so on.",
+            "--keep, the older files of app.core are app.1.core, app.2.core and so on. It replaces "
+            "an earlier snapshot, but no other dump.",
     .example = "snapshot app.core --when 'rss > 1MiB'",
     .table =
         {

@@ -72,11 +72,23 @@ static int fail_assertion(lua_State *lua)
     return 0;
 }
 
+// Lua's own writes take their turn with rows, and wait for no reader either.
+static void share_stream(lua_State *lua, const char *name, const struct channel *channel)
+{
+    lua_getglobal(lua, "io");
+    lua_getfield(lua, -1, name);
+    ((luaL_Stream *)luaL_checkudata(lua, -1, LUA_FILEHANDLE))->f = channel->file;
+    lua_pop(lua, 2);
+}
+
 static int open_libraries(lua_State *lua)
 {
     lua_pushboolean(lua, true);
     lua_setfield(lua, LUA_REGISTRYINDEX, "LUA_NOENV");
     luaL_openlibs(lua);
+    const struct readers *readers = &interpreter_of(lua)->session->readers;
+    share_stream(lua, "stdout", &readers->standard_output);
+    share_stream(lua, "stderr", &readers->standard_error);
     luaL_newmetatable(lua, ERROR_TYPE);
     lua_pushcfunction(lua, show_error);
     lua_setfield(lua, -2, "__tostring");

@@ -140,18 +140,18 @@ static void append_data(struct text *html, const struct page *page, const char *
     }
 }
 
-struct error *page_check_path(const char *path)
+struct error *page_check_path(struct session *session, const char *path)
 {
     const char *extension = strrchr(path_basename(path), '.');
     if (extension && !equal_ignoring_case(extension, ".html") &&
-        !equal_ignoring_case(extension, ".htm"))
+        !equal_ignoring_case(extension, ".htm") && !path_is_stream(path))
         return error_create(ERROR_USAGE,
                             "%s would be a web page; give it a name that ends in .html", path);
-    return result_file_check(path);
+    return result_file_check(session, path);
 }
 
-struct error *page_write(const struct page *page, const char *title, const struct program *program,
-                         const char *path)
+struct error *page_write(const struct page *page, struct session *session, const char *title,
+                         const struct program *program, const char *path)
 {
     static const char *const scripts[] = {"parts.js", "flames.js", "tables.js", "charts.js",
                                           "page.js"};
@@ -165,5 +165,5 @@ struct error *page_write(const struct page *page, const char *title, const struc
     array_each (script, scripts)
         append_embedded(&html, *script);
     text_append(&html, "</script>\n");
-    return result_file_write(path, &html);
+    return result_file_write(session, path, &html);
 }

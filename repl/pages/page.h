@@ -29,8 +29,8 @@ void page_add_flames(struct page *page, const char *title, const struct profile 
                      const uint64_t *before);
 
 // Fails unless a page could be written there. Call it before any long work.
-struct error *page_check_path(const char *path) MUST_CHECK;
+struct error *page_check_path(struct session *session, const char *path) MUST_CHECK;
 
 // As a result file. The program is what the page is of, and may be NULL.
-struct error *page_write(const struct page *page, const char *title, const struct program *program,
-                         const char *path) MUST_CHECK;
+struct error *page_write(const struct page *page, struct session *session, const char *title,
+                         const struct program *program, const char *path) MUST_CHECK;

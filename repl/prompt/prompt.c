@@ -118,7 +118,10 @@ static bool await_input(const struct session *session)
 static char *read_line(struct session *session)
 {
     editor.line_ready = false;
+    if (failed(readers_await(session, false)) && !session->quitting)
+        session_warn(session, "the rest of the output was dropped");
     session->progress.cancelled = false;
+    error_destroy(readers_await(session, false));
     session->is_editing = true;
     show_prompt(session);
     while (!editor.line_ready && !session->quitting) {

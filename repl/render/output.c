@@ -1,7 +1,6 @@
 #include "repl/render/output.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 
 #include "core/base/unicode.h"
@@ -13,25 +12,37 @@ void output_begin(struct output *output, bool paged)
 {
     struct winsize size = {0};
     if (output->is_terminal)
-        ioctl(fileno(output->file), TIOCGWINSZ, &size);
+        ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
     const char *pager = getenv("PAGER");
     output->width = size.ws_col;
-    output->height =
-        paged && output->format == FORMAT_TEXT && (!pager || pager[0]) ? size.ws_row : 0;
+    paged &= output->format == FORMAT_TEXT && (!pager || pager[0]) && !output->pager.pid;
+    output->height = paged ? size.ws_row : 0;
 }
 
-static struct error *write_failure(const struct output *output)
+static const struct channel *channel_in_use(const struct output *output)
 {
-    if (errno == EPIPE && (output->may_close || output->pager))
-        return error_stop();
-    return error_os(errno, "cannot write to %s", output->name);
+    return output->pager.pid ? &output->pager.input : &output->channel;
 }
 
+static struct error *write_failure(struct output *output, int failure)
+{
+    output->was_cut |= failure == ENOBUFS;
+    if (failure == ENOBUFS || (failure == EPIPE && (output->may_close || output->pager.pid)))
+        return error_stop();
+    return error_os(failure, "cannot write to %s", output->name);
+}
+
+// What follows a cut is the end of the table, and the row that marks it as partial.
 static struct error *write_now(struct output *output, const struct text *text)
 {
-    FILE *file = output->pager ? output->pager : output->file;
-    return fwrite(text_string(text), 1, text->length, file) == text->length ? NULL
-                                                                            : write_failure(output);
+    const struct channel *channel = channel_in_use(output);
+    if (text->length == 0)
+        return NULL;
+    if (channel->spool && !output->was_cut && !spool_await_room(channel->spool))
+        return write_failure(output, ENOBUFS);
+    return fwrite(text->data, 1, text->length, channel->file) == text->length
+               ? NULL
+               : write_failure(output, errno);
 }
 
 static struct error *release_held(struct output *output)
@@ -58,26 +69,25 @@ struct error *output_write(struct output *output, const struct text *text)
 
     const char *pager = getenv("PAGER");
     setenv("LESS", "FRX", false);
-    fflush(output->file);
-    output->pager =
-        popen(pager ? pager : DEFAULT_PAGER, "we"); // NOLINT(cert-env33-c): the user's own
+    TRY(shell_start(&output->pager, pager ? pager : DEFAULT_PAGER, &(struct map){0},
+                    output->pager_owner));
     return release_held(output);
 }
 
 bool output_is_congested(const struct output *output)
 {
-    struct pollfd writable = {.fd = fileno(output->file), .events = POLLOUT};
-    return poll(&writable, 1, 0) == 0;
+    struct spool *spool = channel_in_use(output)->spool;
+    return spool && spool_is_congested(spool);
 }
 
 struct error *output_flush(struct output *output)
 {
     struct error *error = release_held(output);
-    if (output->pager)
-        pclose(TAKE(output->pager));
-    if (fflush(output->file) != 0 && !error)
-        error = write_failure(output);
-    clearerr(output->file);
+    const struct channel *channel = channel_in_use(output);
+    int failure = channel_flush(channel);
+    if (failure && !error)
+        error = write_failure(output, failure);
+    clearerr(channel->file);
     return error_ignore(error, ERROR_STOP);
 }
 

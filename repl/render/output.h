@@ -1,9 +1,8 @@
 // Where results go: standard output, a file, a shell command or a pager.
 #pragma once
 
-#include <stdio.h>
-
 #include "core/base/text.h"
+#include "repl/shell.h"
 
 enum format {
     FORMAT_TEXT,
@@ -19,31 +18,34 @@ enum format {
 #define STYLE_PLAIN "\033[0m"
 
 struct output {
-    FILE *file;
+    struct channel channel;
     const char *name; // for messages
     enum format format;
     bool colour;
     bool is_terminal;
     bool has_written;
     bool may_close;  // its reader may stop reading, and that is no failure
+    bool was_cut;    // Rows were left out, because their reader fell too far behind.
     unsigned width;  // 0 unless it is a terminal
     unsigned height; // 0 unless long output goes to the pager
 
     struct text held; // until it is known whether it fits the screen
     size_t held_lines;
-    FILE *pager;
+    const struct spool_owner *pager_owner;
+    struct shell pager; // readers.h waits for it to end.
 };
 
 // Measures the terminal for one command, whose output is paged if asked for and long.
 void output_begin(struct output *output, bool paged);
 
-// Fails with ERROR_STOP when a reader that may leave has left.
+// Fails with ERROR_STOP when a reader that may leave has left, or when the output is cut.
 struct error *output_write(struct output *output, const struct text *text) MUST_CHECK;
 
-// Whether a write might wait for the reader.
+// Whether the reader has fallen well behind.
 bool output_is_congested(const struct output *output);
 
-// Shows what is held and waits for the pager; what follows is not paged.
+// Shows what is held; unless the pager has begun, what follows is not paged. It waits for the
+// reader only if no process is held.
 struct error *output_flush(struct output *output) MUST_CHECK;
 
 // Appends text from anywhere so that a terminal shows it and obeys none of it.

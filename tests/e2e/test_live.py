@@ -283,15 +283,6 @@ def test_without_perf_breakpoints_need_consent(built, ticker):
     assert column("number", result.rows("continue")) == [1, 1, 2, 3, 3, 6]
     assert "using unsafe breakpoints" in result.err
 
-    launched = subprocess.run(
-        [*without_perf, COREDIG, "-e", "break tick --log @rdi; continue", "--run", built],
-        input="tick 2\n",
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    assert "@rdi = 2" in launched.stdout
-
     gate = ["-e", "set unsafe-breakpoints on", "--at-exit", "echo inspected", "--run", built]
     gated = subprocess.run(
         [*without_perf, COREDIG, *gate], input="", capture_output=True, text=True, check=True

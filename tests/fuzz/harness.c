@@ -8,15 +8,16 @@ void quiet_session_init(struct session *session)
     FILE *nowhere = fopen("/dev/null", "we");
     *session = (struct session){
         .options = {.runtimes = builtin_runtimes, .progress = &session->progress, .workers = 1},
-        .output = {.file = nowhere, .name = "nowhere", .format = FORMAT_JSON},
-        .messages = nowhere,
     };
+    error_destroy(readers_init(session, nowhere, nowhere));
+    session->output.format = FORMAT_JSON;
 }
 
 void quiet_session_deinit(struct session *session)
 {
-    session_deinit(session);
-    fclose(session->output.file);
+    FILE *nowhere = session->output.channel.file;
+    session_end(session, EXIT_WELL);
+    fclose(nowhere);
 }
 
 unsigned run_main_commands(struct session *session)

@@ -1,6 +1,7 @@
 """Runs coredig beside a live process that a test is driving."""
 
 import json
+import select
 import signal
 import subprocess
 import time
@@ -51,6 +52,10 @@ class Beside:
         if self.child.returncode is None:
             self.child.kill()
             self.child.communicate()
+
+    @property
+    def has_output(self):
+        return bool(select.select([self.child.stdout], [], [], 0)[0])
 
     def next_row(self, table):
         while line := self.child.stdout.readline().decode():

@@ -5,8 +5,11 @@ import gzip
 
 
 def apport(core):
+    return report(gzip.compress(core, compresslevel=1))
+
+
+def report(packed):
     """Each line is encoded by itself: gzip's header, and then blocks of any length."""
-    packed = gzip.compress(core, compresslevel=1)
     blocks = [packed[:10], *(packed[at : at + 100_003] for at in range(10, len(packed), 100_003))]
     lines = b"".join(b" " + base64.b64encode(block) + b"\n" for block in blocks)
     before = (

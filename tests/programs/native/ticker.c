@@ -34,6 +34,11 @@ static void *idle(void *nothing)
     return nothing;
 }
 
+static void say_farewell(void)
+{
+    puts("farewell");
+}
+
 static void *serve(void *program);
 
 static void obey(const char *line, char *program)
@@ -54,6 +59,8 @@ static void obey(const char *line, char *program)
         execl(program, program, "again", NULL);
     if (strncmp(line, "exit", 4) == 0)
         exit((int)count);
+    if (strncmp(line, "farewell", 8) == 0)
+        atexit(say_farewell);
     if (strncmp(line, "orphan", 6) == 0) {
         pthread_create(&thread, NULL, serve, program);
         pthread_exit(NULL);

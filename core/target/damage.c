@@ -1,0 +1,27 @@
+#include "core/target/damage.h"
+
+#include <stdio.h>
+
+#include "core/target/file_kind.h"
+
+void target_note_damage(const struct target *target, struct partial *partial)
+{
+    if (!target->bytes_cut_off && !target->is_unverified)
+        return;
+    AUTO_TEXT struct text cause = {0};
+    if (target->is_unverified)
+        text_append(&cause, "the compressed dump was cut off or is damaged: it ends before its "
+                            "checksum, so any of its bytes may be wrong");
+    else
+        text_append(&cause, "the dump was cut off");
+    if (target->bytes_cut_off) {
+        text_append(&cause, target->is_unverified ? ", and it lacks" : ", and lacks");
+        text_append(&cause, " at least its last ");
+        text_append_size(&cause, target->bytes_cut_off);
+    }
+    text_format(&cause, " (%s)", target->is_unverified ? "copy it again" : CUT_OFF_REMEDY);
+    if (partial->cause[0] && !strstr(partial->cause, CUT_OFF_REMEDY))
+        text_format(&cause, "; %.200s", partial->cause);
+    partial->places = max_u64(partial->places, 1);
+    snprintf(partial->cause, sizeof(partial->cause), "%s", text_string(&cause));
+}
