@@ -14,7 +14,7 @@ WARNINGS := -Wall -Wextra -Wconversion
 # Expanded on use, so that the targets which install the libraries work without them.
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -I. $(LIBRARY_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm -pthread
+LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm -ldl -pthread
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 SOURCES := $(sort $(shell find core runtimes repl -name '*.c'))
@@ -56,7 +56,7 @@ $(BUILD)/coredig: $(OBJECTS) core/plugin.list
 
 # libarchive's own list names the libraries of every format, of which these are used.
 STATIC_LIBRARIES = $(shell $(PKG_CONFIG) --static --libs $(filter-out libarchive,$(PACKAGES))) \
-	-larchive -lzstd -llz4 -llzma -lbz2 -lz -liberty -lm -pthread
+	-larchive -lzstd -llz4 -llzma -lbz2 -lz -liberty -lm -ldl -pthread
 
 static: $(BUILD)/coredig-static
 

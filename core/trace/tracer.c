@@ -32,6 +32,7 @@ enum {
     SYSTEM_CALL_HIT = BREAKPOINT_SLOTS,
     SYSTEM_CALL_STOP = SIGTRAP | 0x80,
     EVENT_SHIFT = 8,
+    HARDWARE_TRAP = 4, // the kernel's TRAP_HWBKPT, which glibc 2.28 does not define
     SIGNAL_MASK = 0xff
 };
 
@@ -153,7 +154,7 @@ static void note_signal(const struct tracer *tracer, struct tracee *tracee, int 
         ptrace(PTRACE_GETSIGINFO, (pid_t)tracee->id, NULL, &details) != 0)
         return;
     bool is_our_trap =
-        number == SIGTRAP && details.si_code == TRAP_HWBKPT && tracer->mechanism == PROBES_UNSAFE;
+        number == SIGTRAP && details.si_code == HARDWARE_TRAP && tracer->mechanism == PROBES_UNSAFE;
     tracee->hit = is_our_trap ? debug_registers_take_hit((pid_t)tracee->id)
                               : perf_probes_match(&tracee->perf, &details);
     if (is_our_trap || tracee->hit != NO_HIT)
@@ -519,7 +520,7 @@ static bool has_queued_trap(const struct tracee *tracee)
     struct __ptrace_peeksiginfo_args range = {.nr = ARRAY_SIZE(queued)};
     long count = ptrace(PTRACE_PEEKSIGINFO, (pid_t)tracee->id, &range, queued);
     for (long i = 0; i < count; i++) {
-        if (queued[i].si_signo == SIGTRAP && queued[i].si_code == TRAP_HWBKPT)
+        if (queued[i].si_signo == SIGTRAP && queued[i].si_code == HARDWARE_TRAP)
             return true;
     }
     return false;
