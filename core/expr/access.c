@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "core/expr/operators.h"
-#include "core/heap/object.h"
+#include "core/heap/array_bounds.h"
 
 struct error *apply_dereference(const struct expr_scope *scope, struct value value,
                                 struct value *result)
@@ -103,8 +103,40 @@ static struct error *match_entry(void *context, const struct entry *entry)
     return error_stop();
 }
 
+static struct error *check_index_count(size_t count, unsigned wanted)
+{
+    if (count == wanted)
+        return NULL;
+    return wanted == 1
+               ? error_create(ERROR_USAGE,
+                              "only an array of several dimensions takes several indices")
+               : error_create(
+                     ERROR_USAGE,
+                     "an array of %u dimensions takes as many indices, with commas between them",
+                     wanted);
+}
+
+static struct error *array_index(struct heap *heap, const struct heap_object *object,
+                                 const struct array_contents *array, const struct indices *indices,
+                                 struct value *result)
+{
+    struct array_bounds bounds;
+    int64_t numbers[MOST_ARRAY_DIMENSIONS];
+    uint64_t position;
+    TRY(object_array_bounds(heap, object, array, &bounds));
+    TRY(check_index_count(indices->count, bounds.rank));
+    for (unsigned dimension = 0; dimension < bounds.rank; dimension++) {
+        uint64_t bits;
+        TRY(value_bits(heap->program->target, indices->items[dimension], &bits));
+        numbers[dimension] = (int64_t)bits;
+    }
+    TRY(bounds_find_position(&bounds, numbers, &position));
+    *result = array_element(array, position);
+    return NULL;
+}
+
 static struct error *object_index(const struct expr_scope *scope, struct value value,
-                                  struct value index, struct value *result)
+                                  const struct indices *indices, struct value *result)
 {
     struct heap *heap;
     struct heap_object object;
@@ -114,18 +146,11 @@ static struct error *object_index(const struct expr_scope *scope, struct value v
         return NULL;
     struct array_contents array;
     TRY(object_array(heap, &object, &array));
-    if (array.element) {
-        uint64_t position;
-        TRY(value_bits(scope_target(scope), index, &position));
-        if (position >= array.length)
-            return error_create(ERROR_NOT_FOUND,
-                                "index %" PRId64 " is outside an array of %" PRIu64,
-                                (int64_t)position, array.length);
-        *result = array_element(&array, position);
-        return NULL;
-    }
+    if (array.element)
+        return array_index(heap, &object, &array, indices, result);
 
-    struct entry_search search = {.scope = scope, .wanted = index};
+    TRY(check_index_count(indices->count, 1));
+    struct entry_search search = {.scope = scope, .wanted = indices->items[0]};
     struct cell count = cell_unknown();
     TRY(error_ignore(object_entries(heap, &object, match_entry, &search, &count), ERROR_STOP));
     if (count.kind == CELL_UNKNOWN)
@@ -142,13 +167,16 @@ static struct error *object_index(const struct expr_scope *scope, struct value v
     return NULL;
 }
 
-struct error *apply_index(const struct expr_scope *scope, struct value value, struct value index,
-                          struct value *result)
+struct error *apply_index(const struct expr_scope *scope, struct value value,
+                          const struct indices *indices, struct value *result)
 {
     if (value.type->kind == TYPE_REFERENCE)
-        return object_index(scope, value, index, result);
+        return object_index(scope, value, indices, result);
     if (!value.type->element)
         return error_create(ERROR_USAGE, "a %s cannot be indexed", value.type->name);
-    TRY(apply_binary(scope, EXPR_ADD, value, index, &value));
+    if (indices->count > 1)
+        return error_create(ERROR_USAGE, "a %s takes one index in each pair of brackets",
+                            value.type->name);
+    TRY(apply_binary(scope, EXPR_ADD, value, indices->items[0], &value));
     return apply_dereference(scope, value, result);
 }

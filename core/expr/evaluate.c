@@ -205,6 +205,15 @@ static struct error *apply_address_of(const struct expr_scope *scope, struct val
     return NULL;
 }
 
+static struct error *evaluate_index(struct expr *expr, const struct expr_scope *scope,
+                                    struct value indexed, struct value *value)
+{
+    struct indices indices;
+    for (indices.count = 0; expr; expr = expr->operands[2])
+        TRY(expr_evaluate(expr->operands[1], scope, &indices.items[indices.count++]));
+    return apply_index(scope, indexed, &indices, value);
+}
+
 static struct error *evaluate_operator(struct expr *expr, const struct expr_scope *scope,
                                        struct value *value)
 {
@@ -227,6 +236,8 @@ static struct error *evaluate_operator(struct expr *expr, const struct expr_scop
         return apply_dereference(scope, first, value);
     case EXPR_ADDRESS_OF:
         return apply_address_of(scope, first, value);
+    case EXPR_INDEX:
+        return evaluate_index(expr, scope, first, value);
     case EXPR_NOT:
     case EXPR_AND:
     case EXPR_OR:
@@ -238,8 +249,6 @@ static struct error *evaluate_operator(struct expr *expr, const struct expr_scop
 
     struct value second;
     TRY(evaluate_beside(expr->operands[1], scope, first.type, &second));
-    if (expr->kind == EXPR_INDEX)
-        return apply_index(scope, first, second, value);
     if (expr->kind == EXPR_MATCHES)
         return apply_matches(scope, first, second, value);
     return apply_binary(scope, expr->kind, first, second, value);

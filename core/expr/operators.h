@@ -23,5 +23,12 @@ struct error *apply_cast(const struct expr_scope *scope, const struct type *type
                          struct value value, struct value *result) MUST_CHECK;
 struct error *apply_dereference(const struct expr_scope *scope, struct value value,
                                 struct value *result) MUST_CHECK;
-struct error *apply_index(const struct expr_scope *scope, struct value value, struct value index,
-                          struct value *result) MUST_CHECK;
+
+// What stands between one pair of brackets; there is at least one.
+struct indices {
+    struct value items[MOST_INDICES];
+    size_t count;
+};
+
+struct error *apply_index(const struct expr_scope *scope, struct value value,
+                          const struct indices *indices, struct value *result) MUST_CHECK;

@@ -139,6 +139,23 @@ static struct error *parse_member(struct scanner *scanner, bool by_dot, struct e
     return make(scanner, member, result);
 }
 
+static struct error *parse_indices(struct scanner *scanner, struct expr **result)
+{
+    struct expr *indices[MOST_INDICES];
+    size_t count = 0;
+    do
+        TRY(parse_conditional(scanner, &indices[count++]));
+    while (count < MOST_INDICES && scan_token(scanner, ","));
+    TRY(scan_expect(scanner, "]"));
+    struct expr *rest = NULL;
+    while (--count > 0)
+        TRY(make(scanner,
+                 (struct expr){.kind = EXPR_INDEX, .operands = {NULL, indices[count], rest}},
+                 &rest));
+    return make(scanner, (struct expr){.kind = EXPR_INDEX, .operands = {*result, indices[0], rest}},
+                result);
+}
+
 static struct error *parse_postfix(struct scanner *scanner, struct expr **result)
 {
     TRY(parse_primary(scanner, result));
@@ -148,10 +165,7 @@ static struct error *parse_postfix(struct scanner *scanner, struct expr **result
         } else if (scan_token(scanner, "->")) {
             TRY(parse_member(scanner, false, result));
         } else if (scan_token(scanner, "[")) {
-            struct expr index = {.kind = EXPR_INDEX, .operands = {*result}};
-            TRY(parse_conditional(scanner, &index.operands[1]));
-            TRY(scan_expect(scanner, "]"));
-            TRY(make(scanner, index, result));
+            TRY(parse_indices(scanner, result));
         } else {
             return NULL;
         }

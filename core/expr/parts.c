@@ -1,7 +1,7 @@
 #include "core/expr/parts.h"
 
 #include "core/expr/display.h"
-#include "core/heap/object.h"
+#include "core/heap/array_bounds.h"
 
 struct opening {
     struct program *program;
@@ -87,10 +87,14 @@ static struct error *open_elements(struct opening *opening, struct heap *heap,
                                    const struct heap_object *object,
                                    const struct array_contents *array)
 {
+    struct array_bounds bounds;
+    TRY(object_array_bounds(heap, object, array, &bounds));
     for (uint64_t i = 0; i < array->length; i++) {
         struct value element = array_element(array, i);
         text_truncate(&opening->name, 0);
-        TRY(object_append_index(heap, object, i, &opening->name));
+        text_append_char(&opening->name, '[');
+        bounds_append_indices(&bounds, i, &opening->name);
+        text_append_char(&opening->name, ']');
         TRY(visit_part(opening,
                        (struct part){.offset = cell_unsigned(element.address - object->address),
                                      .value = element}));

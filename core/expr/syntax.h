@@ -8,13 +8,18 @@ enum {
     DEEPEST_EXPRESSION = 200
 };
 
+enum {
+    MOST_INDICES = 32
+};
+
 enum expr_kind {
     EXPR_LITERAL,
     EXPR_NAME,
     EXPR_VARIABLE,
     EXPR_REGISTER,
     EXPR_MEMBER,
-    EXPR_INDEX,
+    EXPR_INDEX, // the array, an index, and for each further index another such node, without an
+                // array
     EXPR_CAST,
     EXPR_SIZEOF,
     EXPR_POI,

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/heap/object.h"
+#include "core/heap/array_bounds.h"
 #include "core/heap/references.h"
 
 struct link_search {

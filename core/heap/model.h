@@ -104,6 +104,7 @@ struct object_shape {
     uint32_t contents_offset;   // of the elements or the boxed value
     unsigned rank;              // above 1, that many 32-bit lengths are at bounds_offset
     uint32_t bounds_offset;
+    uint32_t lower_bounds_offset; // of a 32-bit first index for each dimension; 0 if all are 0
 };
 
 // What the scan needs of a type.

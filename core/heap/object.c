@@ -4,10 +4,6 @@
 
 #include "core/base/unicode.h"
 
-enum {
-    MOST_DIMENSIONS = 32
-};
-
 // A record of the slots in `runs`, for types whose fields have no names.
 static struct error *record_of_references(struct heap *heap, const char *name,
                                           const struct reference_runs *runs,
@@ -109,32 +105,6 @@ struct error *object_array(struct heap *heap, const struct heap_object *object,
     uint64_t length_address = object->address + object->type->length_offset;
     return target_read_unsigned(heap->program->target, length_address, sizeof(uint32_t),
                                 &array->length);
-}
-
-struct error *object_append_index(struct heap *heap, const struct heap_object *object,
-                                  uint64_t index, struct text *text)
-{
-    const struct object_shape *shape;
-    TRY(object_shape(heap, object, &shape));
-    unsigned rank = (unsigned)min_u64(max_u64(shape->rank, 1), MOST_DIMENSIONS);
-    uint32_t lengths[MOST_DIMENSIONS] = {0};
-    if (rank > 1)
-        TRY(target_read(heap->program->target, object->address + shape->bounds_offset,
-                        rank * sizeof(*lengths), lengths));
-
-    uint64_t indices[MOST_DIMENSIONS];
-    for (unsigned dimension = rank - 1; dimension > 0; dimension--) {
-        uint64_t length = max_u64(lengths[dimension], 1);
-        indices[dimension] = index % length;
-        index /= length;
-    }
-    indices[0] = index;
-    for (unsigned dimension = 0; dimension < rank; dimension++) {
-        text_append_char(text, dimension == 0 ? '[' : ',');
-        text_append_decimal(text, indices[dimension]);
-    }
-    text_append_char(text, ']');
-    return NULL;
 }
 
 struct error *object_string(struct heap *heap, const struct heap_object *object,

@@ -36,10 +36,6 @@ static inline struct value array_element(const struct array_contents *array, uin
     return value_at(array->element, array->address + index * array->stride);
 }
 
-// As "[7]", or "[1,2]" in an array of several dimensions.
-struct error *object_append_index(struct heap *heap, const struct heap_object *object,
-                                  uint64_t index, struct text *text) MUST_CHECK;
-
 // contents->address is 0 if the object is not a string.
 struct error *object_string(struct heap *heap, const struct heap_object *object,
                             struct string_contents *contents) MUST_CHECK;

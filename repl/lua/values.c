@@ -1,6 +1,7 @@
 // The target's objects, records, arrays and pointers, as Lua indexes them.
 
 #include "core/expr/display.h"
+#include "core/heap/array_bounds.h"
 #include "repl/arguments.h"
 #include "repl/lua/internal.h"
 #include "repl/row_stream.h"
@@ -162,7 +163,7 @@ static lua_Integer find_key(lua_State *lua, const entry_list *entries)
 static lua_Integer check_position(lua_State *lua)
 {
     if (!lua_isinteger(lua, 2))
-        luaL_error(lua, "an array or a list takes a whole number from 0; # gives its length, and "
+        luaL_error(lua, "an array or a list takes a whole number; # gives its length, and "
                         "dig.fields its fields");
     return lua_tointeger(lua, 2);
 }
@@ -180,6 +181,56 @@ static int index_entries(lua_State *lua, const struct contents *contents)
     return 1;
 }
 
+// Only an array of the runtime's can have several dimensions, or start elsewhere than at 0.
+static void read_bounds(lua_State *lua, const struct contents *contents,
+                        struct array_bounds *bounds)
+{
+    const struct loaded_value *loaded = &check_proxy(lua, 1)->loaded;
+    bounds->rank = 1;
+    bounds->lengths[0] = contents->count;
+    bounds->firsts[0] = 0;
+    if (loaded->value.type->kind == TYPE_REFERENCE)
+        dig_check(lua, object_array_bounds(require_target(lua)->heap, &loaded->object,
+                                           &contents->array, bounds));
+}
+
+// Several dimensions take a string of indices, as "1,2", or else a position among all elements.
+static uint64_t find_element(lua_State *lua, const struct contents *contents)
+{
+    struct array_bounds bounds;
+    read_bounds(lua, contents, &bounds);
+    if (bounds.rank == 1)
+        return (uint64_t)check_position(lua) - (uint64_t)bounds.firsts[0];
+    if (lua_isinteger(lua, 2))
+        return (uint64_t)lua_tointeger(lua, 2);
+    int64_t indices[MOST_ARRAY_DIMENSIONS];
+    const char *at = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : "";
+    for (unsigned dimension = 0; dimension < bounds.rank; dimension++) {
+        char *end;
+        indices[dimension] = strtoll(at, &end, 10);
+        if (end == at || *end != (dimension + 1 < bounds.rank ? ',' : '\0'))
+            luaL_error(lua,
+                       "an array of %d dimensions takes as many indices in a string, as \"1,2\"",
+                       (int)bounds.rank);
+        at = end + 1;
+    }
+    uint64_t position;
+    return failed(bounds_find_position(&bounds, indices, &position)) ? UINT64_MAX : position;
+}
+
+static void push_element_key(lua_State *lua, const struct contents *contents, uint64_t position)
+{
+    struct array_bounds bounds;
+    read_bounds(lua, contents, &bounds);
+    if (bounds.rank == 1) {
+        lua_pushinteger(lua, bounds.firsts[0] + (lua_Integer)position);
+        return;
+    }
+    AUTO_TEXT struct text indices = {0};
+    bounds_append_indices(&bounds, position, &indices);
+    lua_pushstring(lua, text_string(&indices));
+}
+
 static int index_value(lua_State *lua)
 {
     struct contents contents = check_contents(lua, 1);
@@ -187,7 +238,7 @@ static int index_value(lua_State *lua)
     if (contents.kind == CONTENTS_ENTRIES)
         return index_entries(lua, &contents);
     if (contents.kind == CONTENTS_ELEMENTS) {
-        uint64_t position = (uint64_t)check_position(lua);
+        uint64_t position = find_element(lua, &contents);
         if (position >= contents.count)
             return 0;
         value = array_element(&contents.array, position);
@@ -226,7 +277,10 @@ static int next_part(lua_State *lua)
                 : (struct entry){.value = array_element(&contents.array, (uint64_t)position)};
     lua_pushinteger(lua, position + 1);
     lua_replace(lua, lua_upvalueindex(1));
-    push_value(lua, entry.key.type ? entry.key : value_of_bits(&type_long, (uint64_t)position));
+    if (entries)
+        push_value(lua, entry.key.type ? entry.key : value_of_bits(&type_long, (uint64_t)position));
+    else
+        push_element_key(lua, &contents, (uint64_t)position);
     if (lua_isnil(lua, -1))
         lua_pushboolean(lua, false);
     push_value(lua, entry.value);

@@ -19,6 +19,8 @@ struct error *dotnet_shape_array(struct arena *arena, const struct heap_type *ty
     shape->contents_offset = type->base_size - GC_OBJECT_HEADER;
     shape->rank = rank;
     shape->bounds_offset = DOTNET_ARRAY_CONTENTS;
+    if (dotnet_array_rank(type->base_size) == rank)
+        shape->lower_bounds_offset = shape->bounds_offset + rank * (uint32_t)sizeof(int32_t);
     shape->element = element;
     if (!element && type->elements.count == 0)
         shape->element =
