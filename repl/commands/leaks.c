@@ -3,6 +3,7 @@
 #include "core/heap/leaks.h"
 
 #include "core/heap/object.h"
+#include "core/heap/stack_share.h"
 #include "repl/commands/commands.h"
 #include "repl/percent.h"
 #include "repl/render/renderer.h"
@@ -49,7 +50,21 @@ static struct error *append_what(struct heap *heap, const struct leak *leak, con
     return NULL;
 }
 
-static struct error *emit_leak(struct call *call, struct heap *heap, const struct leak *leak)
+// A stale word often points at one item or another, which changes nothing that matters.
+static void append_stack_share(struct text *text, struct cell on_stacks, uint64_t retained)
+{
+    enum {
+        LEAST_NOTABLE_SHARE = 100 // one part in this many
+    };
+    if (on_stacks.kind == CELL_UNKNOWN || on_stacks.bits < retained / LEAST_NOTABLE_SHARE + 1)
+        return;
+    text_append(text, "Running methods may be using ");
+    text_append_size(text, on_stacks.bits);
+    text_append(text, " of it, which would stay until they return.\n");
+}
+
+static struct error *emit_leak(struct call *call, struct heap *heap, struct stack_search *search,
+                               const struct leak *leak)
 {
     const struct pile *pile = &leak->pile;
     const char *type;
@@ -58,6 +73,9 @@ static struct error *emit_leak(struct call *call, struct heap *heap, const struc
     if (leak->container.type)
         TRY(heap_type_name(heap, leak->container.type, &container));
     double share = percent_of_whole(pile->retained, heap->leaks->footprint.live);
+    struct cell on_stacks = cell_unknown();
+    if (!pile->is_scattered)
+        TRY(stack_search_measure(search, heap, pile->position, &on_stacks));
 
     AUTO_TEXT struct text summary = {0};
     if (pile->is_scattered)
@@ -69,6 +87,7 @@ static struct error *emit_leak(struct call *call, struct heap *heap, const struc
     TRY(append_what(heap, leak, type, container, &summary));
     if (pile->is_shared)
         append_sharers(&summary, leak);
+    append_stack_share(&summary, on_stacks, pile->retained);
     if (leak->holder->kind == ROOT_FINALIZER)
         text_append(&summary, "A finalizer may be blocked; `stack --all` shows where.\n");
     TRY(text_check(&summary));
@@ -77,13 +96,14 @@ static struct error *emit_leak(struct call *call, struct heap *heap, const struc
                 cell_address(container ? leak->container.address : leak->item),
                 cell_lines(summary.data), cell_real(share), cell_bool(pile->is_shared),
                 cell_text(root_kind_name(leak->holder->kind)), cell_text(container),
-                cell_address(pile->type->id));
+                cell_address(pile->type->id), on_stacks);
 }
 
 static struct error *emit_leaks(struct call *call, struct heap *heap)
 {
+    CLEANUP(stack_search_deinit) struct stack_search search = {0};
     vector_each (leak, &heap->leaks->all)
-        TRY(emit_leak(call, heap, leak));
+        TRY(emit_leak(call, heap, &search, leak));
     return NULL;
 }
 
@@ -177,7 +197,8 @@ const struct command command_leaks = {
         "It gives up to ten places that each retain a hundredth of the live heap or more. path "
         "leads from the holder to the object at address: the collection, or else one of the items. "
         "type and count say what piles up there, and share is in per cent of the live heap. If "
-        "shared is true, other roots hold the same objects. A warning says when the heap is mostly "
+        "shared is true, other roots hold the same objects. on_stacks is as for `retained`. A "
+        "warning says when the heap is mostly "
         "garbage or free space, or most memory is outside it. JSON also has it as a leaks.finding "
         "row, whose finding is garbage, free, garbage_and_free or outside, with its bytes beside "
         "heap_bytes. One dump shows what is large; `diff` shows what grows.",
@@ -190,7 +211,8 @@ const struct command command_leaks = {
                     {"summary", CELL_LINES, 0}, {"share", CELL_REAL, COLUMN_HIDDEN},
                     {"shared", CELL_BOOL, COLUMN_HIDDEN}, {"kind", CELL_TEXT, COLUMN_HIDDEN},
                     {"container", CELL_TEXT, COLUMN_HIDDEN},
-                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
+                    {"on_stacks", CELL_SIZE, COLUMN_HIDDEN}),
             .style = STYLE_RECORD,
             .if_empty = "No one place holds a hundredth of the live heap.",
         },

@@ -3,6 +3,7 @@
 #include "core/heap/retention.h"
 
 #include "core/heap/retained_profile.h"
+#include "core/heap/stack_share.h"
 #include "repl/commands/commands.h"
 #include "repl/pages/page.h"
 
@@ -11,13 +12,18 @@
             {"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS}, {"size", CELL_SIZE, 0},             \
             {"retained", CELL_SIZE, 0}, {"count", CELL_COUNT, 0},                                  \
             {"holder", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},                               \
-            {"type_id", CELL_ADDRESS, COLUMN_HIDDEN})
+            {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"on_stacks", CELL_SIZE, COLUMN_OPTIONAL})
 
 static struct error *start_retention(struct call *call)
 {
     struct heap *heap;
     TRY(program_heap(call->program, &heap));
     return heap_find_retention(heap, &call->partial);
+}
+
+static void release_search(struct call *call)
+{
+    stack_search_deinit(call->state);
 }
 
 static struct error *emit_retainer(struct call *call, uint32_t node, const char *holder)
@@ -30,10 +36,13 @@ static struct error *emit_retainer(struct call *call, uint32_t node, const char 
     const char *type;
     TRY(node_object(heap, node, &object));
     TRY(heap_type_name(heap, object.type, &type));
+    struct cell on_stacks = cell_size(0);
+    if (is_live)
+        TRY(stack_search_measure(call->state, heap, position, &on_stacks));
     return emit(call, cell_address(object.address), cell_text(type), cell_size(object.size),
                 cell_size(is_live ? retained_at(retention, position) : 0),
                 cell_count(is_live ? retention->tree.extent[position] : 0), cell_text(holder),
-                cell_address(object.type->id));
+                cell_address(object.type->id), on_stacks);
 }
 
 static struct error *run_retained(struct call *call, uint64_t address)
@@ -52,10 +61,13 @@ const struct command command_retained = {
     .summary = "The bytes that would be freed if nothing referred to an object",
     .help = "retained and count cover the object and all that is reached only through it. Garbage "
             "retains nothing. A possible root on a stack is ignored where any other root reaches "
-            "the object.",
+            "the object. on_stacks is the part of retained that stacks also reach without passing "
+            "the object, and that stays alive while running methods use it.",
     .example = "roots --kind static | retained | sort -retained | head 5",
     .table = {RETAINER_COLUMNS, .lists_objects = true},
+    .state_size = sizeof(struct stack_search),
     .start = start_retention,
+    .release = release_search,
     .pause = PAUSE_AT_REST,
     .run_at = run_retained,
 };
@@ -142,10 +154,13 @@ const struct command command_dominators = {
         "Without an address, the objects that no other object retains, with the root that holds "
         "each. With one, those that it retains directly, so `| dominators` goes a level down. "
         "With --by type, count and size are those of the instances, and an instance that "
-        "another retains adds to retained only once.",
+        "another retains adds to retained only once. on_stacks is as for `retained`, and unknown "
+        "with --by type.",
     .example = "dominators | head 1 | dominators",
     .table = {RETAINER_COLUMNS, .top = 25, .if_empty = "The object retains no other."},
+    .state_size = sizeof(struct stack_search),
     .start = start_dominators,
+    .release = release_search,
     .pause = PAUSE_AT_REST,
     .run = run_top_dominators,
     .run_at = run_dominators,
