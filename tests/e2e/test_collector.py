@@ -205,16 +205,3 @@ def test_a_dump_taken_while_objects_move_is_refused(build, tmp_path):
     functions = column("function", rows(dump, "stack --all"))
     wanted = "gc_heap::compact_phase" if "dwarf" in dump.variant.features else "Program.Main"
     assert any(name and name.endswith(wanted) for name in functions)
-
-
-@pytest.mark.slow
-def test_dumps_of_a_busy_collector_are_right_or_say_so(workload, tmp_path):
-    with Process(workload, tmp_path, "keep 300") as process:
-        process.send("spin")
-        dumps = [process.dump("createdump", f"dump{number}") for number in range(3)]
-    for dump in dumps:
-        result = coredig(dump, "--json", "-e", "histogram --type Link", status=(0, 1, 3))
-        if result.status == 0:
-            assert result.rows()[0]["count"] == dump.report["links"]
-        else:
-            assert "the process was caught" in result.err

@@ -87,11 +87,14 @@ static struct error *read_machine(void *instance, struct machine *machine)
     return NULL;
 }
 
+static struct error *add_contexts(void *instance, struct heap_map *map)
+{
+    return clr_threads_add_contexts(instance, map);
+}
+
 static struct error *map_heap(void *instance, struct heap_map *map)
 {
-    struct coreclr *clr = instance;
-    TRY(gc_map_heap(&clr->gc, map));
-    return clr_threads_add_contexts(clr, map);
+    return gc_map_heap(instance, add_contexts, map);
 }
 
 // The loader's heaps and the code share one file of shared memory, of which only code is

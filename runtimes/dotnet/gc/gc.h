@@ -36,6 +36,8 @@ enum gc_row {
     GC_VARS_HEAP_COUNT,
     GC_VARS_HEAPS,
     GC_VARS_INVALID_COUNT,
+    GC_VARS_BACKGROUND_STATE,
+    GC_BACKGROUND_IDLE,
     GC_VARS_REFUSAL,
     GC_VARS_HEAP_OFFSETS,
     GC_VARS_GENERATION_OFFSETS,
@@ -184,8 +186,10 @@ struct error *gc_find_dynamic_data(struct dotnet_gc *gc, const struct gc_heap *h
 // All of the map but its regions and its state.
 void gc_describe_heap(struct heap_map *map);
 
-// Everything but the threads' allocation contexts, which the plugin adds.
-struct error *gc_map_heap(struct dotnet_gc *gc, struct heap_map *map) MUST_CHECK;
+// The threads' allocation contexts are the plugin's to add.
+typedef struct error *context_adder(void *instance, struct heap_map *map);
+struct error *gc_map_heap(struct dotnet_gc *gc, context_adder *add_contexts, struct heap_map *map)
+    MUST_CHECK;
 struct error *gc_add_allocation_context(struct dotnet_gc *gc, uint64_t context,
                                         struct heap_map *map) MUST_CHECK;
 
@@ -196,6 +200,9 @@ struct gc_activity {
 
     // The server collector also does this, outside any collection, to change its heaps.
     bool suspending;
+
+    // The flags for `blocking` and `suspending` were not found, as without the runtime's binary.
+    bool is_uncertain;
 };
 
 // Without the collector's code only `moving` can be seen.

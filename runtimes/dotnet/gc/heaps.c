@@ -151,22 +151,36 @@ const char *gc_generation_name(uint64_t number)
     return number < GC_GENERATIONS ? names[number] : NULL;
 }
 
-static struct error *read_flag(struct dotnet_gc *gc, enum gc_row row, bool *flag)
+static struct error *read_flag(struct dotnet_gc *gc, enum gc_row row, bool *flag, bool *is_unknown)
 {
     uint64_t bits = 0;
-    TRY(error_keep_fatal(layout_read(&gc->layout, row, 0, sizeof(int32_t), &bits)));
+    struct error *error = layout_read(&gc->layout, row, 0, sizeof(int32_t), &bits);
     *flag = bits != 0;
+    *is_unknown |= error != NULL;
+    return error_keep_fatal(error);
+}
+
+// This state is published, but it spans a background collection less exactly than the flag does.
+static struct error *read_background_state(struct dotnet_gc *gc, struct gc_activity *activity)
+{
+    uint64_t state;
+    uint64_t idle;
+    TRY(layout_get(&gc->layout, GC_BACKGROUND_IDLE, &idle));
+    TRY(read_variable(gc, GC_VARS_BACKGROUND_STATE, sizeof(int32_t), &state));
+    activity->background = state != idle;
     return NULL;
 }
 
 struct error *gc_read_activity(struct dotnet_gc *gc, struct gc_activity *activity)
 {
     uint64_t invalid;
+    bool lacks_background = false;
     TRY(read_variable(gc, GC_VARS_INVALID_COUNT, sizeof(int32_t), &invalid));
-    activity->moving = invalid != 0;
-    TRY(read_flag(gc, GC_STARTED, &activity->blocking));
-    TRY(read_flag(gc, GC_SUSPENDING, &activity->suspending));
-    return read_flag(gc, GC_BACKGROUND_RUNNING, &activity->background);
+    *activity = (struct gc_activity){.moving = invalid != 0};
+    TRY(read_flag(gc, GC_STARTED, &activity->blocking, &activity->is_uncertain));
+    TRY(read_flag(gc, GC_SUSPENDING, &activity->suspending, &activity->is_uncertain));
+    TRY(read_flag(gc, GC_BACKGROUND_RUNNING, &activity->background, &lacks_background));
+    return lacks_background ? read_background_state(gc, activity) : NULL;
 }
 
 struct error *gc_is_collecting(void *instance, bool *collecting)

@@ -110,7 +110,7 @@ void gc_describe_heap(struct heap_map *map)
     map->dependent_link = "(dependent handle)";
 }
 
-struct error *gc_map_heap(struct dotnet_gc *gc, struct heap_map *map)
+struct error *gc_map_heap(struct dotnet_gc *gc, context_adder *add_contexts, struct heap_map *map)
 {
     gc_describe_heap(map);
 
@@ -131,7 +131,17 @@ struct error *gc_map_heap(struct dotnet_gc *gc, struct heap_map *map)
     }
     // While objects move, regions are passed from list to list; what could be read is still shown.
     struct error *error = map_regions(gc, map);
-    return activity.moving ? error_keep_fatal(error) : error;
+    TRY(activity.moving ? error_keep_fatal(error) : error);
+
+    // A collection takes every thread's allocation context away before it marks.
+    size_t own_gaps = map->gaps.count;
+    TRY(add_contexts(gc, map));
+    if (activity.is_uncertain && map->state == HEAP_AT_REST && map->gaps.count == own_gaps) {
+        map->state = HEAP_UNSETTLED;
+        map->why = "the process was caught in a collection or just after one, which only the "
+                   "runtime's binary can tell apart; give its folder with --debug-dir";
+    }
+    return NULL;
 }
 
 struct error *gc_add_allocation_context(struct dotnet_gc *gc, uint64_t context,

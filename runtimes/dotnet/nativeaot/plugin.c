@@ -121,11 +121,14 @@ static struct error *read_machine(void *instance, struct machine *machine)
     return NULL;
 }
 
+static struct error *add_contexts(void *instance, struct heap_map *map)
+{
+    return threads_add_allocation_contexts(instance, map);
+}
+
 static struct error *map_heap(void *instance, struct heap_map *map)
 {
-    struct nativeaot *aot = instance;
-    TRY(gc_map_heap(&aot->gc, map));
-    return threads_add_allocation_contexts(aot, map);
+    return gc_map_heap(instance, add_contexts, map);
 }
 
 // Types are among the module's variables, so they are there if its header was.
