@@ -38,6 +38,8 @@ struct runtime_description {
     // The plugin has no layout for this version, and tries its nearest. Core then checks a sample
     // of the heap before it reads any, and warns.
     bool is_unknown_version;
+
+    bool has_unproven_module; // among the managed modules that have been read so far
 };
 
 // A file of managed code, or code that was made at run time.
@@ -47,6 +49,7 @@ struct managed_module {
     uint64_t start;
     uint64_t size;               // 0 if unknown
     const struct error *problem; // why its names cannot be read; NULL if they can
+    bool is_unproven; // its names are from a file that the dump cannot tell from a rebuild
 };
 
 // As the target's runtime saw it.

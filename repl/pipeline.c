@@ -315,6 +315,8 @@ struct error *pipeline_run(struct session *session, const struct statement *stat
         text_deinit(&call->note);
         arena_deinit(&call->arena);
     }
+    if (!error)
+        session_warn_of_unproven_modules(session);
     return error;
 }
 

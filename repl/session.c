@@ -50,7 +50,7 @@ void session_replace_program(struct session *session, struct program *program)
     session->process_name = NULL;
     session->holds_process = session->is_starting = false;
     session->breakpoints.count = 0;
-    session->has_warned_of_version = false;
+    session->has_warned_of_version = session->has_warned_of_modules = false;
     session_warn_of_version(session);
 }
 
@@ -65,6 +65,19 @@ void session_warn_of_version(struct session *session)
                      "coredig does not know %s %s, but a sample of its heap passed every check; "
                      "`verify` checks all of it",
                      runtime.title, runtime.version);
+}
+
+void session_warn_of_unproven_modules(struct session *session)
+{
+    struct runtime_description runtime = {0};
+    if (session->program && !session->program->runtime_problem && !session->has_warned_of_modules)
+        program_describe(session->program, &runtime);
+    session->has_warned_of_modules |= runtime.has_unproven_module;
+    if (runtime.has_unproven_module)
+        session_warn(
+            session,
+            "this dump cannot prove that the assemblies are the build that ran, and "
+            "a rebuild could give wrong names; `modules | where proven == false` lists them");
 }
 
 struct error *session_open_core(struct session *session, const char *first, const char *second)

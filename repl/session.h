@@ -29,6 +29,7 @@ struct session {
     uint64_t thread;         // the selected one's id
     struct cell frame;       // the selected one's position; see selection.h
     bool has_warned_of_version;
+    bool has_warned_of_modules;
 
     // Of a live process; see live.h.
     const char *process_name; // by which it was attached to; NULL if by its id
@@ -102,3 +103,6 @@ enum exit_status session_report_error(struct session *session, struct error *err
 // Warns once if the runtime is read although its version is unknown. A process may pass the checks
 // for that only when it has been paused.
 void session_warn_of_version(struct session *session);
+
+// It warns once for each target, after names have been read from such a module.
+void session_warn_of_unproven_modules(struct session *session);

@@ -146,7 +146,8 @@ static struct error *emit_managed_module(void *context, const struct managed_mod
                 cell_if(module->size, cell_size(module->size)), cell_text(module->name),
                 cell_text(module->problem ? "none" : "metadata"), cell_text(module->path),
                 cell_unknown(), cell_unknown(), cell_unknown(),
-                cell_text(module->problem ? module->problem->message : NULL));
+                cell_text(module->problem ? module->problem->message : NULL), cell_unknown(),
+                cell_unknown(), cell_if(!module->problem, cell_bool(!module->is_unproven)));
 }
 
 static struct error *run_modules(struct call *call)
@@ -169,14 +170,16 @@ const struct command command_modules = {
     .most_words = 1,
     .summary = "Loaded programs, libraries and assemblies, and the files found for them",
     .help = "tried lists where a binary that is missing was looked for, and debug_tried the same "
-            "for its debug file.",
+            "for its debug file. proven is false for an assembly whose names come from a file that "
+            "the dump cannot tell from a rebuild.",
     .example = "modules | select module build_id debug_file",
     .table = {COLUMNS(
         {"address", CELL_ADDRESS, 0}, {"size", CELL_SIZE, 0}, {"module", CELL_TEXT, 0},
         {"symbols", CELL_TEXT, 0}, {"path", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
         {"build_id", CELL_TEXT, COLUMN_HIDDEN}, {"binary", CELL_TEXT, COLUMN_HIDDEN},
         {"debug_file", CELL_TEXT, COLUMN_HIDDEN}, {"problem", CELL_TEXT, COLUMN_OPTIONAL},
-        {"tried", CELL_LINES, COLUMN_OPTIONAL}, {"debug_tried", CELL_LINES, COLUMN_HIDDEN})},
+        {"tried", CELL_LINES, COLUMN_OPTIONAL}, {"debug_tried", CELL_LINES, COLUMN_HIDDEN},
+        {"proven", CELL_BOOL, COLUMN_OPTIONAL})},
     .run = run_modules,
 };
 

@@ -45,9 +45,9 @@ static uint64_t place_in_file(const struct target *target, uint64_t address)
     return mapping ? mapping->file_offset + (address - mapping->start) : address;
 }
 
-// The process keeps no checksum of an assembly. It does keep the sizes of four of its tables, and
-// the place of its name.
-static struct error *check_file(struct coreclr *clr, const struct assembly *assembly)
+// Only an assembly's header proves its build. Where a dump lacks that, it still has the sizes of
+// four of its tables, and the place of its name.
+static struct error *check_file(struct coreclr *clr, struct assembly *assembly)
 {
     static const struct {
         enum clr_row map;
@@ -68,6 +68,11 @@ static struct error *check_file(struct coreclr *clr, const struct assembly *asse
         TRY(assembly_count_rows(clr, assembly->address, size->map, &rows));
         matches &= rows == assembly->metadata.tables[size->table].count;
     }
+    enum image_match stamp;
+    TRY(image_compare_stamp(clr, assembly->base, &stamp));
+    matches &= stamp != IMAGE_DIFFERENT;
+    assembly->is_unproven = matches && stamp == IMAGE_UNPROVEN;
+    clr->has_unproven_assembly |= assembly->is_unproven;
     return matches ? NULL
                    : error_create(ERROR_REFUSED, "the file that was found is from another build; "
                                                  "give the right one's folder with --debug-dir");
@@ -152,8 +157,8 @@ static struct error *list_module(struct coreclr *clr, uint64_t module, void *con
     const struct module_listing *listing = context;
     struct assembly *assembly;
     TRY(assembly_open(clr, module, &assembly));
-    struct managed_module described = {assembly->name, assembly->path, assembly->base,
-                                       assembly->size, assembly->problem};
+    struct managed_module described = {assembly->name, assembly->path,    assembly->base,
+                                       assembly->size, assembly->problem, assembly->is_unproven};
     return listing->visit(listing->context, &described);
 }
 

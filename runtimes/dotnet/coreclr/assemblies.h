@@ -13,6 +13,7 @@ struct assembly {
     uint64_t allocator_handle; // holds what keeps it loaded; 0 unless it is collectible
     struct ecma metadata;      // empty if there is a problem
     struct error *problem;
+    bool is_unproven; // the metadata is from a file that may be of another build
     struct window bytes;
 };
 

@@ -17,7 +17,8 @@ struct file_header {
     char signature[4];
     uint16_t machine;
     uint16_t section_count;
-    uint32_t unused[3];
+    uint32_t stamp; // a hash of the build, or else its time
+    uint32_t unused[2];
     uint16_t optional_size;
     uint16_t characteristics;
 };
@@ -70,6 +71,28 @@ struct error *image_read(struct coreclr *clr, uint64_t address, size_t size, voi
     AUTO_WINDOW struct window window = {0};
     TRY(image_span(clr, address, size, &window));
     memcpy(buffer, window.bytes.data, size);
+    return NULL;
+}
+
+struct error *image_compare_stamp(struct coreclr *clr, uint64_t base, enum image_match *match)
+{
+    uint32_t offset;
+    struct file_header dumped;
+    struct bytes file;
+    *match = IMAGE_UNPROVEN;
+    const struct mapping *mapping = target_find_mapping(clr->target, base);
+    TRY(image_read(clr, base + HEADER_POINTER, sizeof(offset), &offset));
+    if (!mapping || !mapping->path ||
+        target_held(clr->target, base + offset, sizeof(dumped)) < sizeof(dumped))
+        return NULL;
+    TRY(target_read(clr->target, base + offset, sizeof(dumped), &dumped));
+    TRY(modules_find_data_file(clr->program->modules, mapping, &file));
+    file =
+        bytes_slice(file, mapping->file_offset + (base + offset - mapping->start), sizeof(dumped));
+    if (file.size != sizeof(dumped) || memcmp(file.data, &dumped, sizeof(dumped)) != 0)
+        *match = IMAGE_DIFFERENT;
+    else if (dumped.stamp)
+        *match = IMAGE_SAME;
     return NULL;
 }
 

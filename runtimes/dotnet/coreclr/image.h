@@ -17,3 +17,13 @@ struct error *image_span(struct coreclr *clr, uint64_t address, uint64_t size,
                          struct window *window) MUST_CHECK;
 struct error *image_read(struct coreclr *clr, uint64_t address, size_t size, void *buffer)
     MUST_CHECK;
+
+enum image_match {
+    IMAGE_UNPROVEN, // the dump lacks the image's header
+    IMAGE_SAME,
+    IMAGE_DIFFERENT,
+};
+
+// Compares the compiler's stamp in the dump with the one in the file.
+struct error *image_compare_stamp(struct coreclr *clr, uint64_t base, enum image_match *match)
+    MUST_CHECK;

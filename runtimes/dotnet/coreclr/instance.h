@@ -145,6 +145,7 @@ struct coreclr {
     struct clr_cache types;
     struct clr_cache method_names;
     VECTOR(struct assembly *) opened_assemblies;
+    bool has_unproven_assembly;
     struct map value_types;
     struct clr_statics *statics;
     struct thread_table threads;

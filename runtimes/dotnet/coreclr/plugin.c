@@ -67,6 +67,7 @@ static void describe(void *instance, struct runtime_description *description)
         .collector = gc_name(&clr->gc),
         .module = clr->module,
         .is_unknown_version = clr_is_unknown_version(clr),
+        .has_unproven_module = clr->has_unproven_assembly,
     };
 }
 
