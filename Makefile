@@ -32,9 +32,10 @@ SHELL_SCRIPTS := .ci/run scripts/coredig.bash $(wildcard scripts/dev/*)
 
 SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
 BLACK = $(PYTHON) -m black --quiet --line-length 100
-PYTEST = COREDIG=$(abspath $(1))/coredig $(PYTHON) -m pytest tests/e2e
+TESTS ?= tests/e2e
+PYTEST = COREDIG=$(abspath $(1))/coredig $(PYTHON) -m pytest $(TESTS)
 
-.PHONY: all static libraries install uninstall deb dist demo test test-quick test-all test-sanitized fuzz bench \
+.PHONY: all static libraries install uninstall deb dist demo test test-quick test-all test-sanitized test-threads fuzz bench \
 	lint tidy format docs clean
 .DELETE_ON_ERROR:
 
@@ -140,6 +141,13 @@ test-sanitized:
 test-all:
 	$(call run_tests,$(BUILD),full)
 	$(call run_tests,$(BUILD)/sanitized,pairwise,CFLAGS='$(SANITIZERS)')
+	@$(MAKE) --no-print-directory test-threads
+
+# These files reach the threaded code: the walk, the graph, snapshots, the sampler and the spool.
+THREADED_TESTS = heap leaks snapshot profile stalled_readers
+test-threads: TESTS = $(THREADED_TESTS:%=tests/e2e/test_%.py)
+test-threads:
+	$(call run_tests,$(BUILD)/sanitized-threads,quick,CFLAGS='-O1 -g -fsanitize=thread')
 
 SECONDS ?= 600
 fuzz:

@@ -18,6 +18,7 @@ struct open_collection {
     uint64_t paused_ns;
     bool saw_whole_pause;
     bool has_record;
+    struct cell host; // The index of the background collection in whose first pause it ran.
 };
 
 struct collection_watch {
@@ -239,11 +240,30 @@ static struct cell microseconds(uint64_t nanoseconds)
     return cell_integer((int64_t)(nanoseconds / NS_PER_US));
 }
 
+// coredig stamps a request when it gets to see it, which a busy machine delays, and the runtime
+// stops its clock before threads resume. So each figure can only fall short, and the larger holds.
 static const struct observed_collection *with_own_timing(struct open_collection *open)
 {
-    if (open->saw_whole_pause)
-        open->observed.record.pause_us = microseconds(open->paused_ns);
-    return &open->observed;
+    struct observed_collection *observed = &open->observed;
+    struct cell *recorded = &observed->record.pause_us;
+    struct cell own = microseconds(open->paused_ns);
+    if (open->saw_whole_pause &&
+        (recorded->kind == CELL_UNKNOWN || own.integer > recorded->integer))
+        *recorded = own;
+    return observed;
+}
+
+// After the young collection that it begins with, a background collection needs the rest of that
+// pause for itself. No probe marks the change, but the young one's record does.
+static void return_time_to_host(struct collection_watch *watch, struct open_collection *guest)
+{
+    struct open_collection *host = find_open(watch, guest->host);
+    struct cell recorded = guest->observed.record.pause_us;
+    if (!host || !guest->has_record || recorded.kind == CELL_UNKNOWN)
+        return;
+    uint64_t own_ns = min_u64(guest->paused_ns, recorded.bits * NS_PER_US);
+    host->paused_ns += guest->paused_ns - own_ns;
+    guest->paused_ns = own_ns;
 }
 
 struct error *collection_watch_finish(struct collection_watch *watch)
@@ -261,6 +281,8 @@ struct error *collection_watch_finish(struct collection_watch *watch)
 static struct error *report_finished(struct collection_watch *watch, bool all_are_over)
 {
     TRY(complete_open(watch));
+    for (size_t i = 0; i < watch->open_count; i++)
+        return_time_to_host(watch, &watch->open[i]);
     for (size_t i = 0; i < watch->open_count;) {
         struct open_collection open = watch->open[i];
         if (!open.has_record && is_background(&open) && !all_are_over) {
@@ -341,6 +363,8 @@ static void begin_in_pause(struct collection_watch *watch, struct open_collectio
     if (watch->pause_has_collection) {
         charge_pause(watch, time_ns);
         open->observed.suspend_us = cell_integer(0);
+        const struct open_collection *earlier = find_open(watch, watch->payer);
+        open->host = cell_if(earlier && is_background(earlier), watch->payer);
     } else if (watch->pause_began_ns) {
         open->observed.time_ns = watch->pause_began_ns;
         open->observed.suspend_us = microseconds(time_ns - watch->pause_began_ns);

@@ -5,6 +5,7 @@ import os
 import re
 import select
 import signal
+import time
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -18,11 +19,6 @@ from ..harness.tools import by, column, coredig
 GENERATIONS = ("gen0", "gen1", "gen2", "loh", "poh")
 
 
-def pauses_agree(ours, theirs):
-    """The tolerance that docs/live.md states."""
-    return abs(ours - theirs) <= max(20_000, theirs / 4)
-
-
 def check_against(line, reported):
     assert line["generation"] == f"gen{reported['generation']}"
     assert (line["background"], line["compacting"]) == (
@@ -32,9 +28,8 @@ def check_against(line, reported):
     for moment in ("before", "after"):
         assert [line[f"{name}_{moment}"] for name in GENERATIONS] == reported[moment]
         assert line[moment] == sum(reported[moment])
-    assert line["pause_us"] > reported["pause_us"] or pauses_agree(
-        line["pause_us"], reported["pause_us"]
-    )
+    # The runtime times only a part of the pause.
+    assert line["pause_us"] >= reported["pause_us"]
 
 
 def await_lines(tool, awaited):
@@ -124,10 +119,14 @@ def test_a_line_for_each_collection(workload, tmp_path):
         before = process.report["collections"]
         assert tool.next_row("gctrace.start")["method"] == "breakpoints"
         reports = {}
+        spans = []
 
         def collect(command):
             first = process.report["collections"][0] + 1
-            await_lines(tool, range(first, process.ask(command)["collections"][0] + 1))
+            began = time.monotonic()
+            indices = range(first, process.ask(command)["collections"][0] + 1)
+            await_lines(tool, indices)
+            spans.append((indices, time.monotonic() - began))
             reports[command] = (first, process.ask("report"))
             return reports[command]
 
@@ -149,10 +148,9 @@ def test_a_line_for_each_collection(workload, tmp_path):
     for command, (index, report) in reports.items():
         assert lines[index]["reason"] == expected.get(command, "induced_noforce")
         check_against(lines[report["last"]["index"]], report["last"])
-    # A busy machine may draw out the time that threads take to stop or resume.
-    lasts = [report["last"] for _, report in reports.values()]
-    agreed = [pauses_agree(lines[each["index"]]["pause_us"], each["pause_us"]) for each in lasts]
-    assert sum(agreed) >= len(agreed) * 0.6
+    # However busy the machine, a command's pauses lie between asking and reading their lines.
+    for indices, seconds in spans:
+        assert sum(lines[index]["pause_us"] for index in indices) <= seconds * 1e6
     assert all(
         each["thread"] == process.pid and 0 <= each["suspend_us"] <= each["pause_us"]
         for each in lines.values()
@@ -182,6 +180,22 @@ def test_a_line_for_each_collection(workload, tmp_path):
     assert whole["p50_us"] == pauses[(len(pauses) - 1) // 2]
     assert summary["reason", "induced_compacting"]["count"] == 1
     assert summary["function", "Program.AllocateUntilCollection"]["count"] >= 2
+
+
+@pytest.mark.parametrize("form", ["aot", "coreclr"])
+def test_a_pause_includes_the_time_until_coredig_saw_it(form, tmp_path):
+    workload = publish("Workload", form=form)
+    with Process(workload, tmp_path, "compact") as process, Beside(process.pid, "gctrace") as tool:
+        tool.next_row("gctrace.start")
+        tool.child.send_signal(signal.SIGSTOP)
+        wait_until(lambda: status(tool.child.pid, "State") == "T", "coredig to be stopped")
+        process.send("induce 0")
+        wait_until(lambda: status(process.pid, "State") == "t", "the first probe")
+        time.sleep(0.2)
+        tool.child.send_signal(signal.SIGCONT)
+        reported = process.read_report()["last"]
+        lines = by("index", tool.finish(interrupt=True).rows("gctrace"))
+    assert lines[reported["index"]]["pause_us"] >= reported["pause_us"] >= 200_000
 
 
 def test_a_starved_trace_still_names_the_trigger(workload, tmp_path):

@@ -18,14 +18,28 @@ def commands():
     return re.findall(r"^  ([a-z]+) ", coredig("-e", "help").out, re.M)
 
 
+# These examples have nothing to show of an idle program that is well.
+SILENT = {
+    *"detach resume delete breakpoints continue quit crash threads locks tasks".split(),
+    *"verify assert diff save".split(),
+}
+
+
 @pytest.mark.slow
-def test_every_example_in_help_runs(tmp_path):
+def test_every_example_in_help_gives_rows(tmp_path):
     assert len(commands()) > 45
     with Process(publish("App"), tmp_path) as process:
+        silent = set()
         for name in set(commands()) - NOT_RUN:
             (example,) = re.findall(r"^Example: (.*)$", coredig("-e", f"help {name}").out, re.M)
             assert name in example
-            coredig("-p", process.pid, "-e", example, cwd=tmp_path)
+            result = coredig("-p", process.pid, "--json", "-e", example, cwd=tmp_path)
+            assert result.err == "", example
+            if not result.rows():
+                silent.add(name)
+    assert silent == SILENT
+    written = {path.name for path in tmp_path.iterdir() if path.is_file() and path.stat().st_size}
+    assert written == {"app.core", "cpu.html", "app.html", "before.json", "types.csv"}
 
 
 def test_the_command_reference_is_current():

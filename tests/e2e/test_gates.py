@@ -22,8 +22,8 @@ def test_a_sum_is_unknown_if_any_term_is(app):
 
 
 def test_objects_that_lack_the_field_are_left_out_of_a_sum(app):
-    alone = row(app, "objects --type Shop.Product | sum Cents")["sum"]
-    assert row(app, "objects --type Shop.* | sum Cents")["sum"] == alone > 0
+    """Of the shop's objects, only one boxed Money has that field."""
+    assert row(app, "objects --type Shop.* | sum Cents")["sum"] == 5
 
 
 @pytest.mark.any_runtime

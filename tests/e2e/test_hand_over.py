@@ -61,6 +61,16 @@ def test_the_documented_plugin(prefix, tmp_path):
     assert "pool plugin does not offer" in failure(dump, *plugin, "-e", "gc")
 
 
+def test_members_beyond_a_plugins_table_are_not_read(prefix, tmp_path):
+    """A table that ends before `roots` stands for a plugin that was built before that was added."""
+    shorter = SOURCE.replace("= sizeof(struct runtime)", "= offsetof(struct runtime, roots)")
+    plugin = ("--plugin", build_plugin(prefix, tmp_path, shorter))
+    with Process(compile_native("pool.c", tmp_path / "program", "gcc"), tmp_path) as process:
+        dump = process.dump("snapshot")
+    assert by("type", rows(dump, "histogram", *plugin))["link"]["count"] == dump.report["items"]
+    assert "pool plugin does not offer" in failure(dump, *plugin, "-e", "roots")
+
+
 @pytest.mark.parametrize(
     "old, new, words",
     [

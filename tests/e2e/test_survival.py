@@ -220,6 +220,7 @@ def test_hostile_names_of_types_and_lone_surrogates(tmp_path):
     check_inert(dump, f"object {dump.address('awkward')}")
 
 
+@pytest.mark.timeout(3600)
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_seeded_damage(sample, tmp_path, request):
     """The full run is 2,000 in all, under the sanitizers: `make test-all`."""

@@ -10,6 +10,7 @@ from .programs import COREDIG, TIMEOUT, Dump, with_debug_file
 
 # A sanitizer's report must not pass for one of coredig's own exit statuses.
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
+os.environ["TSAN_OPTIONS"] = "exitcode=99:halt_on_error=1"
 
 
 @dataclass
