@@ -42,7 +42,7 @@ const struct command command_where = {
     .summary = "Keep the rows for which an expression is true",
     .help = "A row whose object lacks a field that the expression needs is left out. Unknown "
             "values equal null and nothing else.",
-    .example = "histogram | where count > 100 && matches(type, \"*[]\")",
+    .example = "histogram | where count > 10 && matches(type, \"*[]\")",
     .state_size = sizeof(struct row_expression),
     .start = start_where,
     .take = take_where,

@@ -156,7 +156,7 @@ const struct command command_dominators = {
         "With --by type, count and size are those of the instances, and an instance that "
         "another retains adds to retained only once. on_stacks is as for `retained`, and unknown "
         "with --by type.",
-    .example = "dominators | head 1 | dominators",
+    .example = "dominators | head 3 | dominators",
     .table = {RETAINER_COLUMNS, .top = 25, .if_empty = "The object retains no other."},
     .state_size = sizeof(struct stack_search),
     .start = start_dominators,
