@@ -176,6 +176,7 @@ typedef struct error *generation_visitor(void *context, const struct generation 
 typedef struct error *entry_visitor(void *context, const struct entry *entry);
 typedef struct error *static_visitor(void *context, const struct static_field *field);
 typedef struct error *fatal_error_visitor(void *context, const struct fatal_error *fatal);
+typedef struct error *thread_id_visitor(void *context, uint64_t id);
 typedef struct error *managed_module_visitor(void *context, const struct managed_module *module);
 
 struct runtime {
@@ -311,4 +312,7 @@ struct runtime {
     // come more than once.
     struct error *(*type_names)(void *instance, name_visitor *visit, void *context,
                                 struct partial *partial);
+
+    // The living threads that may run managed code, by the ids that the process has for them.
+    struct error *(*thread_ids)(void *instance, thread_id_visitor *visit, void *context);
 };
