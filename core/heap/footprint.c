@@ -32,20 +32,20 @@ struct error *heap_measure_footprint(struct heap *heap, struct footprint *footpr
         footprint->committed += region->committed;
 
     struct address_range span = collected_span(heap);
+    AUTO_VECTOR address_ranges outside = {0};
     uint64_t at_most = 0;
-    vector_each (mapping, &program->target->mappings)
-        at_most += is_outside(mapping, span) ? mapping->held : 0;
+    vector_each (mapping, &program->target->mappings) {
+        if (!is_outside(mapping, span))
+            continue;
+        at_most += mapping->held;
+        TRY(ranges_append(&outside, (struct address_range){mapping->start, mapping->end}));
+    }
     if (at_most <= footprint->committed)
         return NULL;
-    AUTO_PROGRESS struct progress *progress =
-        progress_begin(program->options.progress, "measuring other memory", at_most);
-    AUTO_VECTOR address_ranges used = {0};
-    vector_each (mapping, &program->target->mappings) {
-        if (is_outside(mapping, span))
-            TRY(error_keep_fatal(
-                target_find_used_pages(program->target, mapping, progress, &used)));
-    }
-    vector_each (range, &used)
-        footprint->outside += range->end - range->start;
+    AUTO_VECTOR address_ranges resident = {0};
+    TRY(error_keep_fatal(
+        target_find_resident(program->target, &outside, program->options.progress, &resident)));
+    vector_each (range, &outside)
+        footprint->outside += ranges_overlap(&resident, *range);
     return NULL;
 }

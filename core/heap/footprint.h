@@ -9,8 +9,7 @@ struct footprint {
     uint64_t free;      // between objects
     uint64_t committed; // by the heap's regions
 
-    // Anonymous pages elsewhere that are not all zeros: a dump does not say which were resident.
-    // It is left 0 when it cannot be more than `committed`.
+    // Resident anonymous pages elsewhere. It is left 0 when it cannot be more than `committed`.
     uint64_t outside;
 };
 

@@ -3,11 +3,14 @@
 #include <inttypes.h>
 
 #include "core/heap/index.h"
+#include "core/stack/runtime_threads.h"
 #include "core/stack/unwind.h"
+#include "core/target/thread_block.h"
 
 enum {
     RED_ZONE = 128, // below the stack pointer, where a function that calls none may keep its locals
     LARGEST_FRAME = 1 << 30,
+    LARGEST_SIGNAL_FRAME = 16 << 10, // with all of the processor's registers
 };
 
 struct stack_scan {
@@ -18,6 +21,7 @@ struct stack_scan {
     // The last frame that the unwinder gave, whose words end where the next one's begin.
     uint64_t code;
     uint64_t stack_pointer;
+    bool is_signal_trampoline;
 };
 
 static struct error *consider_address(struct stack_scan *scan, uint64_t word, bool may_be_inside,
@@ -58,18 +62,18 @@ static struct error *scan_words(struct stack_scan *scan, uint64_t start, uint64_
     return NULL;
 }
 
-// A frame that lies on another stack than its caller is a signal's: it holds only registers.
+// A handler may run on another stack than the code that it interrupted. The frame between them then
+// holds only that code's registers, which the next frame has too.
 static struct error *finish_frame(struct stack_scan *scan, uint64_t end)
 {
     uint64_t start = scan->stack_pointer;
-    const struct mapping *stack = target_find_mapping(scan->heap->program->target, start);
-    if (stack && (end > stack->end || end < start))
+    if (end < start || (scan->is_signal_trampoline && end - start > LARGEST_SIGNAL_FRAME))
         return NULL;
     end = min_u64(end, start + LARGEST_FRAME);
     AUTO_ERROR struct error *error = scan_words(scan, start, end);
     if (error_is_fatal(error))
         return TAKE(error);
-    if (error)
+    if (error && !scan->is_signal_trampoline)
         partial_add(scan->partial, start, end - start, "a stack cannot be searched for roots: %s",
                     error->message);
     return NULL;
@@ -86,6 +90,7 @@ static struct error *scan_frame(void *context, const struct physical_frame *fram
     if (scan->stack_pointer)
         TRY(finish_frame(scan, stack_pointer));
     scan->stack_pointer = stack_pointer;
+    scan->is_signal_trampoline = frame->is_signal_trampoline;
     scan->code = frame->address - frame->is_return_address;
     // Dumpers may leave the red zone out.
     if (!frame->is_return_address)
@@ -105,12 +110,12 @@ static struct error *scan_thread(struct stack_scan *scan, const struct thread *t
     if (!is_partial(&unwinding))
         return NULL;
     // Where the frames cannot be followed, the rest of the stack is still searched.
-    const struct mapping *stack = target_find_mapping(program->target, scan->stack_pointer);
+    struct address_range stack = thread_find_stack(program->target, thread);
     scan->code = 0;
-    if (stack)
-        return finish_frame(scan, stack->end);
-    partial_add(scan->partial, scan->stack_pointer, 0,
-                "the stack of thread %" PRIu64 " is missing, and with it any roots", thread->id);
+    if (scan->stack_pointer >= stack.start && scan->stack_pointer < stack.end)
+        return finish_frame(scan, stack.end);
+    partial_add(scan->partial, scan->stack_pointer, 0, "some roots are unknown, since %s",
+                unwinding.cause);
     return NULL;
 }
 
@@ -154,9 +159,12 @@ struct error *stack_each_root(struct heap *heap, root_visitor *visit, void *cont
                               struct partial *partial)
 {
     struct program *program = heap->program;
+    bool are_matched;
+    TRY(runtime_threads_check(program, partial, &are_matched));
     vector_each (thread, &program->target->threads) {
+        // Unless all of the runtime's threads are accounted for, any thread may be one of them.
         struct managed_thread managed = {.is_managed = true};
-        if (program_offers(program, describe_thread))
+        if (program_offers(program, describe_thread) && are_matched)
             TRY(error_keep_fatal(
                 program->runtime.describe_thread(program->instance, thread->own_id, &managed)));
         if (!managed.is_managed)

@@ -4,7 +4,9 @@
 
 #include "core/symbols/stripped.h"
 
-#define HEAP_ALIGNMENT (64 * MIB)
+// A heap is aligned to its greatest size. That is 64 MiB, or under glibc.malloc.hugetlb four huge
+// pages, which have 2 MiB or 1 GiB.
+static const uint64_t heap_alignments[] = {64 * MIB, 8 * MIB, 4096 * MIB};
 
 enum {
     BINS = 127,
@@ -14,6 +16,7 @@ enum {
     SMALLEST_CHUNK = 32,
     CHUNK_FLAGS = 7,
     CHUNK_IS_MAPPED = 2,
+    MAPPING_HAS_HUGE_PAGES = 1, // in a mapped chunk's previous_size, since glibc 2.43
     ARENA_IS_SCATTERED = 2,
     LINK_MASK_SHIFT = 12,
 };
@@ -194,21 +197,42 @@ static struct error *claim_main_arena(const struct survey *survey, const struct 
     TRY(target_read(target, arena->top, sizeof(top), &top));
     claim->range.end = arena->top + size_of(&top);
     claim->range.start = claim->range.end - arena->size;
-    const struct mapping *mapping = target_find_mapping(target, arena->top);
-    if (mapping && (start.flags & ARENA_IS_SCATTERED))
-        claim->range.start = max_u64(claim->range.start, mapping->start);
+    if (start.flags & ARENA_IS_SCATTERED)
+        claim->range.start =
+            max_u64(claim->range.start, target_joined_mappings(target, arena->top).start);
     return ledger_claim(survey->ledger, claim);
+}
+
+// The arena's top chunk lies in its newest heap. 0 if no heap's header is where it could be.
+static uint64_t find_heap_alignment(const struct survey *survey, uint64_t address, uint64_t top)
+{
+    array_each (alignment, heap_alignments) {
+        struct heap_header header;
+        uint64_t heap = align_down(top, *alignment);
+        if (!failed(target_read(survey->program->target, heap, sizeof(header), &header)) &&
+            header.arena == address && top - heap < header.size)
+            return *alignment;
+    }
+    return 0;
+}
+
+static struct error *damaged_heaps(void)
+{
+    return error_create(ERROR_CORRUPT, "an arena's list of heaps is damaged");
 }
 
 static struct error *claim_heaps(const struct survey *survey, uint64_t address,
                                  const struct arena_end *arena, struct memory_claim *claim)
 {
-    uint64_t heap = align_down(arena->top, HEAP_ALIGNMENT);
+    uint64_t alignment = find_heap_alignment(survey, address, arena->top);
+    if (!alignment)
+        return damaged_heaps();
+    uint64_t heap = align_down(arena->top, alignment);
     for (unsigned count = 0; heap; count++) {
         struct heap_header header;
         TRY(target_read(survey->program->target, heap, sizeof(header), &header));
-        if (header.arena != address || header.size > HEAP_ALIGNMENT || count == MOST_HEAPS)
-            return error_create(ERROR_CORRUPT, "an arena's list of heaps is damaged");
+        if (header.arena != address || header.size > alignment || count == MOST_HEAPS)
+            return damaged_heaps();
         claim->range = (struct address_range){heap, heap + header.size};
         TRY(ledger_claim(survey->ledger, claim));
         heap = header.previous;
@@ -270,10 +294,14 @@ static uint64_t large_block_at(struct target *target, const struct mapping *mapp
                                uint64_t address)
 {
     struct chunk chunk;
-    if (failed(target_read(target, address, sizeof(chunk), &chunk)) || chunk.previous_size != 0 ||
-        chunk.size % SMALLEST_PAGE != CHUNK_IS_MAPPED)
+    if (failed(target_read(target, address, sizeof(chunk), &chunk)) ||
+        chunk.previous_size > MAPPING_HAS_HUGE_PAGES ||
+        (chunk.size & CHUNK_FLAGS) != CHUNK_IS_MAPPED)
         return 0;
-    uint64_t size = size_of(&chunk);
+    // Since glibc 2.43 the size leaves out the chunk's header.
+    uint64_t size = align_up(size_of(&chunk), SMALLEST_PAGE);
+    if (size != size_of(&chunk) && size != size_of(&chunk) + offsetof(struct chunk, links))
+        return 0;
     // A dumper may have cut the mapping in pieces.
     while (mapping && !mapping->path && mapping->end - address < size)
         mapping = target_find_mapping(target, mapping->end);

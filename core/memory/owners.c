@@ -8,28 +8,7 @@
 
 #include "core/heap/walk.h"
 #include "core/memory/glibc_malloc.h"
-#include "core/target/page_table.h"
-#include "core/target/used_pages.h"
-
-enum {
-    LARGEST_THREAD_RECORD = 2304, // glibc's, which is at the top of a thread's stack
-};
-
-static struct error *find_resident(struct program *program, address_ranges *resident)
-{
-    const struct target *target = program->target;
-    if (target->is_live)
-        return page_table_find_resident(target->pid, resident);
-    vector_each (range, &target->resident)
-        TRY(ranges_append(resident, *range));
-    if (residency_is_known(target))
-        return NULL;
-    AUTO_PROGRESS struct progress *progress = progress_begin(
-        program->options.progress, "finding the pages in use", target_held(target, 0, UINT64_MAX));
-    vector_each (mapping, &target->mappings)
-        TRY(target_find_used_pages(program->target, mapping, progress, resident));
-    return NULL;
-}
+#include "core/target/thread_block.h"
 
 static struct error *open_ledger(struct program *program, struct ledger *ledger)
 {
@@ -38,7 +17,8 @@ static struct error *open_ledger(struct program *program, struct ledger *ledger)
             TRY(ranges_append(&ledger->unclaimed[COMMITTED],
                               (struct address_range){mapping->start, mapping->end}));
     }
-    return find_resident(program, &ledger->unclaimed[RESIDENT]);
+    return target_find_resident(program->target, NULL, program->options.progress,
+                                &ledger->unclaimed[RESIDENT]);
 }
 
 struct object_tally {
@@ -118,25 +98,14 @@ static struct error *claim_for_runtime(struct program *program, struct ledger *l
     return NULL;
 }
 
-// The kernel may have joined a stack's mapping to the one above it.
-static struct error *claim_stack(const struct target *target, const struct thread *thread,
+static struct error *claim_stack(struct target *target, const struct thread *thread,
                                  struct ledger *ledger)
 {
-    const struct arch *arch = target->arch;
-    uint64_t record = thread->registers.values[arch->thread_pointer];
-    uint64_t pointer = thread->registers.values[arch->sp];
-    // Only the first thread has its record elsewhere. Another may be on a stack for signals.
-    bool has_record = record && thread->id != target->pid;
-    const struct mapping *mapping = target_find_mapping(target, has_record ? record : pointer);
-    if (!mapping)
-        return NULL;
     char name[32];
+    struct address_range stack = thread_find_stack(target, thread);
+    stack.end = align_up(stack.end, SMALLEST_PAGE);
     snprintf(name, sizeof(name), "thread %" PRIu64, thread->id);
-    uint64_t end =
-        has_record ? align_up(record + LARGEST_THREAD_RECORD, SMALLEST_PAGE) : UINT64_MAX;
-    return ledger_claim(
-        ledger,
-        &(struct memory_claim){{mapping->start, min_u64(end, mapping->end)}, OWNER_STACKS, name});
+    return ledger_claim(ledger, &(struct memory_claim){stack, OWNER_STACKS, name});
 }
 
 static bool is_file(const struct mapping *mapping)
@@ -177,8 +146,11 @@ static struct error *claim_mappings(const struct target *target, struct ledger *
 struct error *memory_find_owners(struct program *program, struct ledger *ledger,
                                  struct partial *partial)
 {
-    const struct target *target = program->target;
-
+    struct target *target = program->target;
+    if (target->zeroed.count > 0)
+        partial_add(partial, 0, 0,
+                    "some memory is not counted: 0x%" PRIx64 " " ZEROED_STACK_EXPLANATION,
+                    target->zeroed.items[0].start);
     TRY(open_ledger(program, ledger));
     TRY(claim_for_runtime(program, ledger, partial));
     TRY(malloc_claim_arenas(program, ledger, partial));

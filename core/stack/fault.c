@@ -6,6 +6,7 @@
 
 #include "core/arch/disassembler.h"
 #include "core/stack/signal_frame.h"
+#include "core/target/thread_block.h"
 
 // The kernel maps nothing below this by default, so a field of a null object lies there.
 #define NULL_LIMIT (64 * KIB)
@@ -65,10 +66,21 @@ static struct error *consider(void *context, const struct frame *frame)
     return frame->is_managed || position == DEEPEST_HANDLER ? error_stop() : NULL;
 }
 
+// A guard page from MADV_GUARD_INSTALL lies inside a writable mapping, yet faults as unmapped.
+static bool is_in_installed_guard(const struct target *target, const struct fault *fault)
+{
+    const struct mapping *mapping = target_find_mapping(target, fault->signal.fault_address);
+    return fault->signal.number == SIGSEGV && fault->signal.code != SEGV_ACCERR && mapping &&
+           !mapping->path && (mapping->permissions & MAY_WRITE) &&
+           fault->signal.fault_address != fault->registers.values[target->arch->pc];
+}
+
 static bool is_beside_stack(const struct target *target, const struct fault *fault)
 {
     uint64_t address = fault->signal.fault_address;
     uint64_t top = fault->registers.values[target->arch->sp];
+    if (is_in_installed_guard(target, fault))
+        return address + STACK_REACH >= top && address <= top + STACK_REACH;
     const struct mapping *mapping = target_find_mapping(target, address);
     bool is_closed = !mapping || (mapping->permissions_known && !(mapping->permissions & MAY_READ));
     const struct mapping *above = target_find_mapping(target, top);
@@ -79,11 +91,14 @@ static bool is_beside_stack(const struct target *target, const struct fault *fau
 }
 
 // When a handler's frame does not fit on the stack, the kernel sends a signal without an address.
-static bool has_no_room(const struct target *target, const struct fault *fault)
+static bool has_no_room(struct target *target, const struct fault *fault)
 {
     uint64_t top = fault->registers.values[target->arch->sp];
     const struct mapping *stack = target_find_mapping(target, top);
-    return !stack || top - stack->start < HANDLER_FRAME ||
+    // The thread's own stack may begin with a guard page.
+    uint64_t own_start = thread_find_stack(target, fault->thread).start;
+    return !stack || top - target_joined_mappings(target, top).start < HANDLER_FRAME ||
+           top - own_start < SMALLEST_PAGE + HANDLER_FRAME ||
            (stack->permissions_known && !(stack->permissions & MAY_WRITE));
 }
 
@@ -96,7 +111,7 @@ static const char *describe_address(const struct target *target, const struct fa
         return mapping && mapping->path ? "past the end of a file" : NULL;
     if (address < NULL_LIMIT)
         return "null";
-    if (fault->is_stack_overflow)
+    if (fault->is_stack_overflow || is_in_installed_guard(target, fault))
         return "guard page";
     if (fault->signal.code == SEGV_MAPERR || (!mapping && fault->signal.code != SEGV_ACCERR))
         return "unmapped";

@@ -46,6 +46,8 @@ static struct error *read_process(struct target *target, struct bytes note)
     memcpy(&process, note.data, sizeof(process));
     target->pid = process.pid;
     size_t length = strnlen(process.arguments, sizeof(process.arguments));
+    if (length >= sizeof(process.arguments) - 1)
+        target->command_line_extent = COMMAND_LINE_CUT;
     while (length > 0 && process.arguments[length - 1] == ' ')
         length--;
     if (length > 0)
@@ -137,6 +139,16 @@ static struct error *read_resident(struct target *target, struct bytes note)
     return NULL;
 }
 
+static void read_command_line(struct target *target, struct bytes note)
+{
+    struct cursor cursor = cursor_at(note, 0);
+    const char *line = cursor_string(&cursor);
+    if (line && *line) {
+        target->command_line = line;
+        target->command_line_extent = COMMAND_LINE_WHOLE;
+    }
+}
+
 struct error *core_notes_read(struct target *target, struct bytes notes)
 {
     struct cursor cursor = cursor_at(notes, 0);
@@ -152,6 +164,8 @@ struct error *core_notes_read(struct target *target, struct bytes notes)
             read_thread_names(target, note.contents);
         else if (note.type == NOTE_RESIDENT)
             TRY(read_resident(target, note.contents));
+        else if (note.type == NOTE_COMMAND_LINE)
+            read_command_line(target, note.contents);
     }
     return NULL;
 }

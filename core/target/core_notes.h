@@ -49,6 +49,7 @@ enum {
     NOTE_EMBEDDED_FILE = 0x44494701,
     NOTE_THREAD_NAMES = 0x44494702, // each with a NUL, in the order of the threads' own notes
     NOTE_RESIDENT = 0x44494703, // the start and the end of each range of resident pages, in order
+    NOTE_COMMAND_LINE = 0x44494704, // whole, with spaces between the arguments, and a NUL
 };
 
 // In a segment's flags: it stores nothing, since it is all zeros. Only a stream has such segments,

@@ -120,19 +120,26 @@ static struct error *read_file(const struct target *target, const char *name, st
                : NULL;
 }
 
-static struct error *read_identity(struct target *target)
+static struct error *read_auxiliary_vector(struct target *target)
 {
     AUTO_TEXT struct text vector = {0};
-    AUTO_TEXT struct text arguments = {0};
     TRY(read_file(target, "auxv", &vector));
     target->auxiliary_vector = (struct bytes){
         (const uint8_t *)ALLOCATED(text_keep(&vector, &target->arena)), vector.length};
+    return NULL;
+}
+
+// A program may rewrite its arguments at any time, as to hide a password.
+static struct error *read_command_line(struct target *target)
+{
+    AUTO_TEXT struct text arguments = {0};
     TRY(error_keep_fatal(read_file(target, "cmdline", &arguments)));
     for (size_t i = 0; i + 1 < arguments.length; i++) {
         if (arguments.data[i] == '\0')
             arguments.data[i] = ' ';
     }
-    target->command_line = ALLOCATED(text_keep(&arguments, &target->arena));
+    if (!target->command_line || !equal(target->command_line, text_string(&arguments)))
+        target->command_line = ALLOCATED(text_keep(&arguments, &target->arena));
     return NULL;
 }
 
@@ -160,7 +167,9 @@ struct error *live_target_refresh(struct target *target, bool *code_changed)
     }
     *code_changed = fingerprint != live->code_fingerprint;
     live->code_fingerprint = fingerprint;
-    return *code_changed ? read_identity(target) : NULL;
+    if (*code_changed)
+        TRY(read_auxiliary_vector(target));
+    return read_command_line(target);
 }
 
 static bool is_same_file(const char *left, const char *right)

@@ -79,24 +79,29 @@ static struct error *add_resident(int table, const struct mapping *mapping, uint
     return page_table_select(table, mapping, is_resident, &census, resident);
 }
 
-struct resident_search {
+struct survey {
     int table;
     address_ranges *resident;
+    address_ranges *withheld;
 };
 
-static struct error *note_resident(void *context, const struct mapping *mapping, const char *line)
+static struct error *note_detail(void *context, const struct mapping *mapping, const char *line)
 {
-    const struct resident_search *search = context;
+    const struct survey *survey = context;
+    if (survey->withheld && starts_with(line, "VmFlags:") &&
+        (strstr(line, " dd") || strstr(line, " io")))
+        return ranges_append(survey->withheld,
+                             (struct address_range){mapping->start, mapping->end});
     if (!starts_with(line, "Rss:"))
         return NULL;
     uint64_t bytes = strtoull(line + strlen("Rss:"), NULL, 10) * KIB;
-    return add_resident(search->table, mapping, bytes, search->resident);
+    return add_resident(survey->table, mapping, bytes, survey->resident);
 }
 
-struct error *page_table_find_resident(uint64_t pid, address_ranges *resident)
+struct error *page_table_survey(uint64_t pid, address_ranges *resident, address_ranges *withheld)
 {
     AUTO_CLOSE int table = -1;
     TRY(page_table_open(pid, &table));
-    return procfs_each_mapping_detail(pid, note_resident,
-                                      &(struct resident_search){table, resident});
+    return procfs_each_mapping_detail(pid, note_detail,
+                                      &(struct survey){table, resident, withheld});
 }

@@ -16,5 +16,8 @@ typedef bool page_test(void *context, const struct mapping *mapping, uint64_t en
 struct error *page_table_select(int table, const struct mapping *mapping, page_test *takes,
                                 void *context, address_ranges *pages) MUST_CHECK;
 
-// The pages that count toward a paused process's resident size, as smaps has it.
-struct error *page_table_find_resident(uint64_t pid, address_ranges *resident) MUST_CHECK;
+// Finds, in one reading of a paused process's smaps, the pages that count toward its resident size,
+// and the mappings that no dump may have: devices, and those marked MADV_DONTDUMP. `withheld` may
+// be NULL.
+struct error *page_table_survey(uint64_t pid, address_ranges *resident, address_ranges *withheld)
+    MUST_CHECK;

@@ -10,6 +10,7 @@ void target_destroy(struct target *target)
     vector_deinit(&target->threads);
     vector_deinit(&target->embedded_files);
     vector_deinit(&target->resident);
+    vector_deinit(&target->zeroed);
     vector_deinit(&target->assembled);
     arena_deinit(&target->arena);
     target->source->destroy(target);
@@ -49,11 +50,25 @@ static struct error *assembled_window(const struct assembled_value *value, uint6
     return window->bytes.size ? NULL : error_fault(window->address, "was optimised out");
 }
 
+static struct error *stop_before_zeroed(const struct target *target, uint64_t address,
+                                        uint64_t *size)
+{
+    size_t next = ranges_first_after(&target->zeroed, address);
+    if (next == target->zeroed.count)
+        return NULL;
+    if (target->zeroed.items[next].start <= address)
+        return error_fault(address, ZEROED_STACK_EXPLANATION);
+    *size = min_u64(*size, target->zeroed.items[next].start - address);
+    return NULL;
+}
+
 struct error *target_window(struct target *target, uint64_t address, uint64_t size,
                             struct window *window)
 {
     window->address = address;
     window->bytes = (struct bytes){0};
+    if (UNLIKELY(target->zeroed.count > 0))
+        TRY(stop_before_zeroed(target, address, &size));
     const struct assembled_value *assembled = UNLIKELY(address >= FIRST_ASSEMBLED)
                                                   ? vector_find_range(&target->assembled, address)
                                                   : NULL;
@@ -170,6 +185,32 @@ uint64_t target_held(const struct target *target, uint64_t address, uint64_t siz
 const struct mapping *target_find_mapping(const struct target *target, uint64_t address)
 {
     return vector_find_range(&target->mappings, address);
+}
+
+static bool continues(const struct mapping *lower, const struct mapping *upper)
+{
+    return lower->end == upper->start && !lower->path && !upper->path &&
+           lower->permissions == upper->permissions;
+}
+
+struct address_range target_joined_mappings(const struct target *target, uint64_t address)
+{
+    const struct mapping *first = target_find_mapping(target, address);
+    const struct mapping *last = first;
+    if (!first)
+        return (struct address_range){0};
+    while (first > target->mappings.items && continues(first - 1, first))
+        first--;
+    while (last < vector_last(&target->mappings) && continues(last, last + 1))
+        last++;
+    return (struct address_range){first->start, last->end};
+}
+
+bool target_page_is_zeros(struct target *target, uint64_t address)
+{
+    AUTO_WINDOW struct window page = {0};
+    return !failed(target_span(target, align_down(address, SMALLEST_PAGE), SMALLEST_PAGE, &page)) &&
+           bytes_are_zeros(page.bytes);
 }
 
 struct error *target_add_thread(struct target *target, const struct thread *thread)

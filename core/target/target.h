@@ -7,6 +7,11 @@
 #include "core/base/text.h"
 #include "core/base/vector.h"
 
+// Follows an address.
+#define ZEROED_STACK_EXPLANATION                                                                   \
+    "is in a stack that the dumper filled with zeros, as gcore does at the guard pages of glibc "  \
+    "2.42 and later; use `snapshot`, or the kernel's core"
+
 enum permission {
     MAY_READ = 1,
     MAY_WRITE = 2,
@@ -37,6 +42,9 @@ struct signal_record {
     int code;
     uint64_t fault_address;
 };
+
+// The own id of a thread that a dump from outside its pid namespace does not reveal.
+#define OWN_ID_UNKNOWN UINT64_MAX
 
 struct thread {
     uint64_t id;
@@ -83,6 +91,12 @@ struct stack_copy {
     struct bytes bytes;
 };
 
+enum command_line_extent {
+    COMMAND_LINE_UNCHECKED, // a dumper may have recorded the program alone
+    COMMAND_LINE_CUT,
+    COMMAND_LINE_WHOLE,
+};
+
 struct target;
 
 struct target_source {
@@ -101,15 +115,17 @@ struct target {
     const struct target_source *source;
     const struct arch *arch;
     const char *path;         // of the dump
-    const char *command_line; // as far as it was recorded; NULL if unknown
-    uint64_t pid;             // 0 if unknown
-    uint64_t bytes_cut_off;   // how much of the dump is missing from its end
+    const char *command_line; // ends in "…" if it is known to be cut; NULL if unknown
+    enum command_line_extent command_line_extent;
+    uint64_t pid;           // 0 if unknown
+    uint64_t bytes_cut_off; // how much of the dump is missing from its end
     struct bytes auxiliary_vector;
     VECTOR(struct mapping) mappings; // in address order
     VECTOR(struct thread) threads;   // the one that took the fatal signal is first
     struct bytes dump;               // the whole file
     VECTOR(struct embedded_file) embedded_files;
     address_ranges resident; // as a snapshot recorded it; empty for any other target
+    address_ranges zeroed;   // where the dumper wrote zeros for memory that it could not read
     VECTOR(struct assembled_value) assembled;
     struct arena arena;
 
@@ -164,6 +180,9 @@ struct error *target_read_word(struct target *target, uint64_t address, uint64_t
 struct error *target_read_string(struct target *target, uint64_t address, size_t limit,
                                  struct text *text) MUST_CHECK;
 
+// False also if the page that has the address is missing.
+bool target_page_is_zeros(struct target *target, uint64_t address);
+
 // How many of these bytes the target has itself, without the files behind it.
 uint64_t target_held(const struct target *target, uint64_t address, uint64_t size);
 
@@ -181,6 +200,10 @@ struct error *target_add_thread(struct target *target, const struct thread *thre
 const struct mapping *target_find_mapping(const struct target *target, uint64_t address);
 const struct thread *target_find_thread(const struct target *target, uint64_t id);
 uint64_t target_auxiliary_value(const struct target *target, uint64_t type);
+
+// The anonymous mappings around the address that adjoin and have the same permissions, since a
+// dumper may cut one mapping in pieces. Empty if the address is not mapped.
+struct address_range target_joined_mappings(const struct target *target, uint64_t address);
 
 // A runtime in a container knows its threads by other ids than coredig shows. 0 for a thread of
 // such a runtime that began after the threads were listed.

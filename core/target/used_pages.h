@@ -1,10 +1,17 @@
-// The pages of a mapping that are not all zeros, which stand in for the resident ones where the
-// kernel cannot be asked.
+// Which of a target's pages are resident. Where the kernel cannot be asked, those that the dump
+// holds and that are not all zeros stand in for them.
 #pragma once
 
 #include "core/base/progress.h"
 #include "core/target/target.h"
 
-// Appends them, and advances the progress by the bytes that it reads.
-struct error *target_find_used_pages(struct target *target, const struct mapping *mapping,
-                                     struct progress *progress, address_ranges *used) MUST_CHECK;
+// Whether the kernel says, or said, which pages are resident.
+static inline bool residency_is_known(const struct target *target)
+{
+    return target->is_live || target->resident.count > 0;
+}
+
+// Appends them. If they have to be looked for, it is only in the mappings that start in `wanted`,
+// unless that is NULL. A process must be paused.
+struct error *target_find_resident(struct target *target, const address_ranges *wanted,
+                                   struct progress *progress, address_ranges *resident) MUST_CHECK;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "core/target/live.h"
 #include "core/target/page_table.h"
 #include "core/target/procfs.h"
 
@@ -15,7 +16,16 @@ struct planner {
     int shared_file; // of the latest mapping of shared memory; -1 if there is none
     uint64_t shared_inode;
     struct map embedded_binaries; // by the start of their modules
+    address_ranges withheld;
 };
+
+static void planner_deinit(struct planner *planner)
+{
+    close_indirect(&planner->pagemap);
+    close_indirect(&planner->shared_file);
+    map_deinit(&planner->embedded_binaries);
+    vector_deinit(&planner->withheld);
+}
 
 void snapshot_plan_deinit(struct snapshot_plan *plan)
 {
@@ -24,18 +34,7 @@ void snapshot_plan_deinit(struct snapshot_plan *plan)
     vector_deinit(&plan->core.resident);
     vector_deinit(&plan->from_process);
     vector_deinit(&plan->from_files);
-    vector_deinit(&plan->withheld);
-    vector_deinit(&plan->managed_modules);
-}
-
-// Only readable memory counts: a collector marks its reservation so, and unmarks what it commits.
-static struct error *note_withheld(void *context, const struct mapping *mapping, const char *line)
-{
-    address_ranges *withheld = context;
-    if (mapping->held && starts_with(line, "VmFlags:") &&
-        (strstr(line, " dd") || strstr(line, " io")))
-        TRY(vector_push(withheld, (struct address_range){mapping->start, mapping->end}));
-    return NULL;
+    snapshot_images_deinit(&plan->images);
 }
 
 // The runtime's own, which has the names; those of system libraries would only add bulk.
@@ -47,15 +46,6 @@ static struct elf_file *debug_file_to_embed(struct program *program, struct modu
     return debug == module->binary.file ? NULL : debug;
 }
 
-static struct error *note_managed_module(void *context, const struct managed_module *module)
-{
-    struct snapshot_plan *plan = context;
-    if (!module->path)
-        return NULL;
-    return vector_push(&plan->managed_modules,
-                       (struct address_range){module->start, module->start + module->size});
-}
-
 struct error *snapshot_plan_init(struct snapshot_plan *plan, struct program *program)
 {
     *plan = (struct snapshot_plan){.page_size = (uint64_t)sysconf(_SC_PAGESIZE)};
@@ -64,11 +54,7 @@ struct error *snapshot_plan_init(struct snapshot_plan *plan, struct program *pro
         TRY(error_keep_fatal(module_binary(module, &binary)));
         debug_file_to_embed(program, module);
     }
-    if (program_offers(program, modules))
-        TRY(error_keep_fatal(
-            program->runtime.modules(program->instance, note_managed_module, plan)));
-    vector_sort_by_key(&plan->managed_modules);
-    return procfs_each_mapping_detail(program->target->pid, note_withheld, &plan->withheld);
+    return snapshot_images_find(&plan->images, program);
 }
 
 static uint64_t allot(struct snapshot_plan *plan, uint64_t size)
@@ -106,10 +92,29 @@ static struct error *embed_files(struct planner *planner)
     return NULL;
 }
 
+struct page_search {
+    const struct target *target;
+    uint64_t next_page;
+    uint64_t page_size;
+    address_ranges *guards;
+    struct error *error;
+};
+
 // The pages whose contents only the process has: those that it touched, or of a file's, changed.
+// A guard page from MADV_GUARD_INSTALL looks swapped out. Not every kernel that has such pages
+// marks them, so they are told by being unreadable.
 static bool is_own_page(void *context, const struct mapping *mapping, uint64_t entry)
 {
-    (void)context;
+    struct page_search *search = context;
+    struct address_range page = {search->next_page, search->next_page + search->page_size};
+    uint8_t byte;
+    search->next_page = page.end;
+    if ((entry & PAGE_SWAPPED) &&
+        live_target_copy(search->target, page.start, sizeof(byte), &byte) == 0 && errno == EFAULT) {
+        if (!search->error)
+            search->error = ranges_append(search->guards, page);
+        return false;
+    }
     return (entry & (PAGE_PRESENT | PAGE_SWAPPED)) &&
            (mapping->is_shared || !(entry & PAGE_FROM_FILE));
 }
@@ -233,8 +238,8 @@ static bool open_shared_file(struct planner *planner, const struct mapping *mapp
     return planner->shared_file >= 0;
 }
 
-static struct error *plan_private_file(struct planner *planner, const struct mapping *mapping,
-                                       const address_ranges *own)
+static struct error *plan_file(struct planner *planner, const struct mapping *mapping,
+                               const address_ranges *own)
 {
     struct snapshot_plan *plan = planner->plan;
     struct address_range whole = {mapping->start, mapping->end};
@@ -242,9 +247,9 @@ static struct error *plan_private_file(struct planner *planner, const struct map
     const struct embedded_file *embedded =
         module ? map_get(&planner->embedded_binaries, module->start) : NULL;
     bool unchanged = own->count == 0 && !(mapping->permissions & MAY_WRITE);
-    const struct address_range *managed = vector_floor(&plan->managed_modules, mapping->end - 1);
-    bool is_managed = !module && managed && managed->end > mapping->start;
-    if (unchanged && !module && !is_managed)
+    struct bytes file;
+    bool is_image = snapshot_images_have(&plan->images, mapping, &file);
+    if (unchanged && !module && !is_image)
         return add_segment(plan, mapping, whole, false);
     // The segment points into the copy of the file that the snapshot carries anyway.
     if (unchanged && embedded && mapping->file_offset < embedded->size) {
@@ -259,9 +264,8 @@ static struct error *plan_private_file(struct planner *planner, const struct map
         return vector_push(&plan->core.segments, segment);
     }
 
-    struct bytes file = embedded ? module->binary.file->bytes : (struct bytes){0};
-    if (is_managed)
-        TRY(error_keep_fatal(modules_find_data_file(planner->program->modules, mapping, &file)));
+    if (embedded)
+        file = module->binary.file->bytes;
     TRY(add_segment(plan, mapping, whole, true));
     uint64_t next = mapping->start;
     vector_each (range, own) {
@@ -272,41 +276,65 @@ static struct error *plan_private_file(struct planner *planner, const struct map
     return copy_unchanged(plan, mapping, file, (struct address_range){next, mapping->end});
 }
 
+// Plans what lies between two guards. `own` is of the whole mapping.
+static struct error *plan_part(struct planner *planner, const struct mapping *whole,
+                               struct address_range range, const address_ranges *own)
+{
+    struct mapping part = *whole;
+    part.start = range.start;
+    part.end = range.end;
+    part.file_offset += range.start - whole->start;
+    AUTO_VECTOR address_ranges inside = {0};
+    for (size_t i = ranges_first_after(own, range.start);
+         i < own->count && own->items[i].start < range.end; i++)
+        TRY(vector_push(&inside, own->items[i]));
+
+    struct bytes file;
+    if (range.start == range.end)
+        return NULL;
+    if (part.is_shared && !snapshot_images_have(&planner->plan->images, &part, &file))
+        return plan_shared(planner->plan, &part, &inside);
+    return part.path ? plan_file(planner, &part, &inside)
+                     : plan_sparse(planner->plan, &part, &inside);
+}
+
 static struct error *plan_mapping(struct planner *planner, const struct mapping *mapping)
 {
     struct snapshot_plan *plan = planner->plan;
     struct address_range whole = {mapping->start, mapping->end};
-    if (!mapping->held || vector_find_range(&plan->withheld, mapping->start))
+    if (!mapping->held || vector_find_range(&planner->withheld, mapping->start))
         return add_segment(plan, mapping, whole, false);
     if (mapping->is_shared && mapping->path && starts_with(mapping->path, "/memfd:") &&
         open_shared_file(planner, mapping))
         return plan_shared_file(planner, mapping);
     AUTO_VECTOR address_ranges own = {0};
+    AUTO_VECTOR address_ranges guards = {0};
+    struct page_search search = {planner->program->target, mapping->start, plan->page_size, &guards,
+                                 NULL};
     if (mapping->start == target_auxiliary_value(planner->program->target, AT_SYSINFO_EHDR))
         TRY(vector_push(&own, whole));
     else
-        TRY(page_table_select(planner->pagemap, mapping, is_own_page, NULL, &own));
+        TRY(page_table_select(planner->pagemap, mapping, is_own_page, &search, &own));
+    TRY(search.error);
 
-    if (mapping->is_shared)
-        return plan_shared(plan, mapping, &own);
-    if (mapping->path)
-        return plan_private_file(planner, mapping, &own);
-    return plan_sparse(plan, mapping, &own);
+    uint64_t next = mapping->start;
+    vector_each (guard, &guards) {
+        TRY(plan_part(planner, mapping, (struct address_range){next, guard->start}, &own));
+        TRY(add_segment(plan, mapping, *guard, false));
+        next = guard->end;
+    }
+    return plan_part(planner, mapping, (struct address_range){next, mapping->end}, &own);
 }
 
 struct error *snapshot_plan_fill(struct snapshot_plan *plan, struct program *program)
 {
-    AUTO_CLOSE int pagemap = -1;
-    TRY(page_table_open(program->target->pid, &pagemap));
-    TRY(page_table_find_resident(program->target->pid, &plan->core.resident));
-    struct planner planner = {
-        .plan = plan, .program = program, .pagemap = pagemap, .shared_file = -1};
-    struct error *error = embed_files(&planner);
-    vector_each (mapping, &program->target->mappings) {
-        if (!error)
-            error = plan_mapping(&planner, mapping);
-    }
-    map_deinit(&planner.embedded_binaries);
-    close_indirect(&planner.shared_file);
-    return error;
+    CLEANUP(planner_deinit)
+    struct planner planner = {.plan = plan, .program = program, .pagemap = -1, .shared_file = -1};
+    TRY(page_table_open(program->target->pid, &planner.pagemap));
+    TRY(page_table_survey(program->target->pid, &plan->core.resident, &planner.withheld));
+    TRY(snapshot_images_find(&plan->images, program));
+    TRY(embed_files(&planner));
+    vector_each (mapping, &program->target->mappings)
+        TRY(plan_mapping(&planner, mapping));
+    return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "core/program.h"
 #include "core/target/core_writer.h"
+#include "core/trace/snapshot_images.h"
 
 // No piece of the process is larger, so that pieces share out evenly among workers.
 #define LARGEST_PIECE MIB
@@ -20,14 +21,14 @@ struct snapshot_plan {
     struct core_plan core;
     VECTOR(struct piece) from_process;
     VECTOR(struct piece) from_files;
-    address_ranges managed_modules; // their files are carried too
-    address_ranges withheld;
+    struct snapshot_images images;
     bool has_holes; // the file can leave zeros out by itself
     uint64_t page_size;
     uint64_t size; // of all that follows the headers
 };
 
-// Does what can be done before the pause: finds the files, and the memory marked MADV_DONTDUMP.
+// Loads the files and the names that planning needs, so that the pause is short. It decides
+// nothing, since the process may change until it is paused.
 struct error *snapshot_plan_init(struct snapshot_plan *plan, struct program *program) MUST_CHECK;
 void snapshot_plan_deinit(struct snapshot_plan *plan);
 

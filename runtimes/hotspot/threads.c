@@ -118,8 +118,17 @@ struct error *java_thread_describe(void *instance, uint64_t id, struct managed_t
     struct hotspot *jvm = instance;
     TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
     uint64_t address = thread_table_find(&jvm->threads, id);
-    if (!address)
-        return NULL;
-    thread->is_managed = true;
-    return error_keep_fatal(read_thread_object(jvm, address, thread));
+    thread->is_managed = address != 0;
+    return address ? error_keep_fatal(read_thread_object(jvm, address, thread)) : NULL;
+}
+
+struct error *java_threads_each_id(void *instance, thread_id_visitor *visit, void *context)
+{
+    struct hotspot *jvm = instance;
+    TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
+    vector_each (thread, &jvm->threads.records) {
+        if (thread->id)
+            TRY(visit(context, thread->id));
+    }
+    return NULL;
 }

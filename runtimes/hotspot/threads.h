@@ -17,3 +17,7 @@ struct error *java_thread_last_frame(struct hotspot *jvm, uint64_t address,
 // The `describe_thread` of struct runtime.
 struct error *java_thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
     MUST_CHECK;
+
+// The `thread_ids` of struct runtime.
+struct error *java_threads_each_id(void *instance, thread_id_visitor *visit, void *context)
+    MUST_CHECK;

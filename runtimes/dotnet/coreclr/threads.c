@@ -1,11 +1,13 @@
 #include "runtimes/dotnet/coreclr/threads.h"
 
 #include "runtimes/common/list_guard.h"
+#include "runtimes/common/thread_buffers.h"
 
 enum {
     STATE_HIJACKED = 0x80,
     STATE_UNSTARTED = 0x400,
     STATE_DEAD = 0x800,
+    STATE_REPORTED_DEAD = 0x10000, // it has ended, and the finalizer has yet to tidy up after it
 };
 
 static struct error *read_state(struct coreclr *clr, uint64_t thread, uint64_t *state)
@@ -64,7 +66,7 @@ struct error *clr_threads_add_contexts(struct coreclr *clr, struct heap_map *map
 {
     TRY(clr_threads_load(clr));
     vector_each (thread, &clr->threads.records)
-        TRY(add_context(clr, thread->address, map));
+        TRY(thread_buffers_go_on_without(clr->target, map, add_context(clr, thread->address, map)));
     return NULL;
 }
 
@@ -137,4 +139,17 @@ struct error *clr_thread_restore_return(void *instance, const struct thread *thr
     return hijacked == slot
                ? layout_read_word(&clr->layout, CLR_THREAD_HIJACKED_RETURN, address, return_address)
                : NULL;
+}
+
+struct error *clr_threads_each_id(void *instance, thread_id_visitor *visit, void *context)
+{
+    struct coreclr *clr = instance;
+    TRY(clr_threads_load(clr));
+    vector_each (thread, &clr->threads.records) {
+        uint64_t state;
+        TRY(read_state(clr, thread->address, &state));
+        if (!(state & STATE_REPORTED_DEAD))
+            TRY(visit(context, thread->id));
+    }
+    return NULL;
 }

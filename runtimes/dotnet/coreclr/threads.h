@@ -28,3 +28,7 @@ struct error *clr_thread_describe(void *instance, uint64_t id, struct managed_th
     MUST_CHECK;
 struct error *clr_thread_restore_return(void *instance, const struct thread *thread, uint64_t slot,
                                         uint64_t *return_address) MUST_CHECK;
+
+// The `thread_ids` of struct runtime.
+struct error *clr_threads_each_id(void *instance, thread_id_visitor *visit, void *context)
+    MUST_CHECK;

@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/nativeaot/threads.h"
 
 #include "runtimes/common/list_guard.h"
+#include "runtimes/common/thread_buffers.h"
 
 static struct error *read_list(void *context, thread_records *records)
 {
@@ -31,7 +32,7 @@ struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap
 {
     uint64_t outer;
     uint64_t inner;
-    TRY(threads_load(aot));
+    TRY(thread_buffers_go_on_without(aot->target, map, threads_load(aot)));
     TRY(layout_get(&aot->layout, AOT_THREAD_CONTEXT, &outer));
     TRY(layout_get(&aot->layout, AOT_CONTEXT_BUFFER, &inner));
     vector_each (record, &aot->threads.records)
@@ -86,4 +87,13 @@ struct error *thread_restore_return(void *instance, const struct thread *thread,
     return hijacked == slot
                ? layout_read_word(&aot->layout, AOT_THREAD_HIJACKED_RETURN, record, return_address)
                : NULL;
+}
+
+struct error *threads_each_id(void *instance, thread_id_visitor *visit, void *context)
+{
+    struct nativeaot *aot = instance;
+    TRY(threads_load(aot));
+    vector_each (thread, &aot->threads.records)
+        TRY(visit(context, thread->id));
+    return NULL;
 }

@@ -18,3 +18,6 @@ struct error *thread_describe(void *instance, uint64_t id, struct managed_thread
     MUST_CHECK;
 struct error *thread_restore_return(void *instance, const struct thread *thread, uint64_t slot,
                                     uint64_t *return_address) MUST_CHECK;
+
+// The `thread_ids` of struct runtime.
+struct error *threads_each_id(void *instance, thread_id_visitor *visit, void *context) MUST_CHECK;

@@ -1,0 +1,157 @@
+#include "core/target/thread_block.h"
+
+#include "core/base/map.h"
+
+enum {
+    LARGEST_BLOCK = 2304, // glibc's
+    LARGEST_ID = 1 << 22,
+    RED_ZONE = 128,
+};
+
+// Both begin with a pointer to themselves, as the processor's ABI demands.
+struct glibc_block {
+    uint64_t self;
+    uint64_t thread_locals;
+    uint64_t self_again;
+    uint64_t rest_of_header[85];
+    uint64_t links[2];
+    uint32_t id;
+};
+
+struct musl_block {
+    uint64_t self;
+    uint64_t thread_locals;
+    uint64_t previous;
+    uint64_t next;
+    uint64_t system_call;
+    uint64_t canary;
+    uint32_t id;
+};
+
+static uint64_t block_of(const struct target *target, const struct thread *thread)
+{
+    return thread->registers.values[target->arch->thread_pointer];
+}
+
+// 0 if the block is missing, or is another C library's.
+static uint64_t read_own_id(struct target *target, uint64_t block)
+{
+    struct musl_block musl;
+    struct musl_block next;
+    struct glibc_block glibc;
+    uint64_t id = 0;
+    if (failed(target_read(target, block, sizeof(musl), &musl)) || musl.self != block)
+        return 0;
+    if (!failed(target_read(target, musl.next, sizeof(next), &next)) && next.previous == block)
+        id = musl.id;
+    else if (!failed(target_read(target, block, sizeof(glibc), &glibc)) &&
+             glibc.self_again == block)
+        id = glibc.id;
+    return id <= LARGEST_ID ? id : 0;
+}
+
+// A thread from a raw clone, or one of the kernel's workers, shares the block of its maker. So one
+// thread that agrees with its block shows that the dumper was inside the namespace.
+static struct error *find_own_ids(struct target *target)
+{
+    bool differs = false;
+    vector_each (thread, &target->threads) {
+        uint64_t id = read_own_id(target, block_of(target, thread));
+        if (id == thread->id)
+            return NULL;
+        differs |= id != 0;
+    }
+    if (!differs)
+        return NULL;
+    AUTO_MAP struct map taken = {0};
+    vector_each (thread, &target->threads) {
+        uint64_t id = read_own_id(target, block_of(target, thread));
+        thread->own_id = id && !map_get(&taken, id) ? id : OWN_ID_UNKNOWN;
+        if (id)
+            TRY(map_put(&taken, id, thread));
+    }
+    return NULL;
+}
+
+// gcore gives a mapping up at the first megabyte that has an unreadable page, and leaves zeros from
+// there to its end. The unused part of the stack is not looked through.
+static struct error *note_zeroed(struct target *target, uint64_t block, uint64_t stack_pointer)
+{
+    struct mapping *mapping = vector_find_range(&target->mappings, block);
+    if (!mapping || mapping->is_zeros || !target_page_is_zeros(target, block))
+        return NULL;
+    uint64_t lowest = mapping->start;
+    if (stack_pointer < block)
+        lowest = max_u64(lowest, stack_pointer - RED_ZONE);
+    uint64_t start = align_down(block, SMALLEST_PAGE);
+    uint64_t end = start + SMALLEST_PAGE;
+    while (start > lowest && target_page_is_zeros(target, start - 1))
+        start -= SMALLEST_PAGE;
+    start = max_u64(start, mapping->start);
+    if (target_page_is_zeros(target, mapping->end - 1)) {
+        end = mapping->end;
+        mapping->held = min_u64(mapping->held, start - mapping->start);
+    }
+    return ranges_append(&target->zeroed, (struct address_range){start, end});
+}
+
+static struct error *find_zeroed(struct target *target)
+{
+    struct pointers {
+        uint64_t block;
+        uint64_t stack;
+    };
+    AUTO_VECTOR VECTOR(struct pointers) all = {0};
+    vector_each (thread, &target->threads)
+        TRY(vector_push(&all, (struct pointers){block_of(target, thread),
+                                                thread->registers.values[target->arch->sp]}));
+    vector_sort_by_key(&all);
+    vector_each (each, &all)
+        TRY(note_zeroed(target, each->block, each->stack));
+    return NULL;
+}
+
+struct error *thread_blocks_examine(struct target *target)
+{
+    TRY(find_zeroed(target));
+    return find_own_ids(target);
+}
+
+// A block has the start and the size of its stack's memory side by side, at a place that changes
+// with the release. That memory ends just after the block. Empty if there is no such pair.
+static struct address_range read_stack(struct target *target, uint64_t block)
+{
+    uint64_t words[LARGEST_BLOCK / sizeof(uint64_t)];
+    size_t count = target_read_some(target, block, sizeof(words), words) / sizeof(*words);
+    for (size_t i = 0; i + 1 < count; i++) {
+        struct address_range stack = {words[i], words[i] + words[i + 1]};
+        if (stack.start < block && words[i + 1] < stack.start && stack.end > block &&
+            stack.end - block <= LARGEST_BLOCK + SMALLEST_PAGE)
+            return stack;
+    }
+    return (struct address_range){0};
+}
+
+struct address_range thread_find_stack(struct target *target, const struct thread *thread)
+{
+    uint64_t block = block_of(target, thread);
+    uint64_t pointer = thread->registers.values[target->arch->sp];
+    // Any thread may be on a stack for signals, but the first has no better sign of its own.
+    if (!block || thread->id == target->pid)
+        return target_joined_mappings(target, pointer);
+    struct address_range stack = read_stack(target, block);
+    if (stack.end)
+        return stack;
+    stack = target_joined_mappings(target, block);
+    stack.end = min_u64(stack.end, align_up(block + LARGEST_BLOCK, SMALLEST_PAGE));
+    return stack;
+}
+
+bool thread_lacks_stack(struct target *target, const struct thread *thread)
+{
+    uint64_t pointer = thread->registers.values[target->arch->sp];
+    uint64_t word;
+    return vector_find_range(&target->zeroed, block_of(target, thread)) ||
+           failed(target_read_word(target, pointer, &word)) ||
+           target_page_is_zeros(target, pointer);
+}
