@@ -5,9 +5,11 @@
 
 #include "core/base/mapped_file.h"
 #include "core/limits.h"
+#include "core/target/command_line.h"
 #include "core/target/core_notes.h"
 #include "core/target/file_kind.h"
 #include "core/target/link_map.h"
+#include "core/target/thread_block.h"
 #include "core/target/unpack.h"
 
 #define CACHE_LINE 64
@@ -265,7 +267,9 @@ static struct error *load(struct core_file *core, const char *path, struct progr
     TRY(error_wrap(read_segments(core, &header), "%s", path));
     if (core->target.mappings.count == 0)
         TRY(find_unlisted_files(core));
-    return merge_mappings(core);
+    TRY(merge_mappings(core));
+    TRY(thread_blocks_examine(&core->target));
+    return command_line_complete(&core->target);
 }
 
 struct error *core_file_open(const char *path, struct progress *progress, struct target **result)

@@ -145,7 +145,7 @@ def test_a_name_without_an_end(host, tmp_path):
     with open(dump.core, "r+b") as file:
         file.seek(start)
         file.write(b"m" * 96)
-    assert row(dump, "info")["command_line"] == "m" * 80
+    assert row(dump, "info")["command_line"] == "m" * 80 + "…"
     check_host(dump)
 
 
