@@ -57,6 +57,9 @@ struct error *overview_list_lacks(struct program *program, struct text *lines)
         text_append_size(lines, program->target->bytes_cut_off);
         text_append(lines, " of the dump; " CUT_OFF_REMEDY "\n");
     }
+    if (program->target->zeroed.count > 0)
+        text_format(lines, "some threads' stacks: 0x%" PRIx64 " " ZEROED_STACK_EXPLANATION "\n",
+                    program->target->zeroed.items[0].start);
     struct runtime_description runtime;
     program_describe(program, &runtime);
     struct elf_file *binary = NULL;

@@ -1,5 +1,7 @@
 #include "core/hangs/locks.h"
 
+#include "core/stack/runtime_threads.h"
+
 typedef VECTOR(struct lock_use) lock_uses;
 
 void locks_deinit(struct locks *locks)
@@ -82,6 +84,8 @@ struct error *heap_find_locks(struct heap *heap, struct locks *locks, struct par
     AUTO_VECTOR lock_uses uses = {0};
     AUTO_MAP struct map awaited = {0};
     TRY(heap_require_walkable(heap, partial));
+    bool are_matched;
+    TRY(runtime_threads_check(heap->program, partial, &are_matched));
     TRY(program_call(heap->program, "locks", locks, heap, keep_use, &uses, partial));
     vector_sort(&uses, compare_uses);
     TRY(gather(heap->program->target, &uses, locks, &awaited));

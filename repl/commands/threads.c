@@ -2,6 +2,8 @@
 
 #include "core/heap/walk.h"
 #include "core/stack/frames.h"
+#include "core/stack/runtime_threads.h"
+#include "core/target/thread_block.h"
 #include "repl/commands/commands.h"
 #include "repl/selection.h"
 #include "repl/signal_names.h"
@@ -24,12 +26,14 @@ static struct error *name_exception(struct program *program, uint64_t address, c
     return heap_type_name(heap, object.type, name);
 }
 
-static struct error *emit_thread(struct call *call, const struct thread *thread)
+// Unless all of the runtime's threads are matched, one that it does not know may still be its own.
+static struct error *emit_thread(struct call *call, const struct thread *thread, bool are_matched)
 {
     struct program *program = call->program;
     struct managed_thread managed = {0};
     bool described =
-        !failed(program_call(program, "threads", describe_thread, thread->own_id, &managed));
+        !failed(program_call(program, "threads", describe_thread, thread->own_id, &managed)) &&
+        (managed.is_managed || are_matched);
     const char *exception = NULL;
     if (managed.exception)
         TRY(error_keep_fatal(name_exception(program, managed.exception, &exception)));
@@ -38,6 +42,8 @@ static struct error *emit_thread(struct call *call, const struct thread *thread)
     struct partial deeper = {0};
     TRY(error_ignore(stack_each_frame(program, thread, keep_telling_frame, &frame, &deeper),
                      ERROR_STOP));
+    if (thread_lacks_stack(program->target, thread))
+        partial_merge(&call->partial, &deeper);
     bool current = thread == session_thread(call->session);
     char signal[SIGNAL_NAME_SIZE];
     return emit(call, cell_text(current ? "*" : NULL),
@@ -51,8 +57,10 @@ static struct error *emit_thread(struct call *call, const struct thread *thread)
 
 static struct error *run_threads(struct call *call)
 {
+    bool are_matched;
+    TRY(runtime_threads_check(call->program, &call->partial, &are_matched));
     vector_each (thread, &call->program->target->threads)
-        TRY(emit_thread(call, thread));
+        TRY(emit_thread(call, thread, are_matched));
     return NULL;
 }
 
@@ -80,7 +88,10 @@ static struct error *run_thread(struct call *call)
     TRY(call_named_thread(call, call_word(call, 0), &thread));
     call->session->thread = thread->id;
     call->session->frame = cell_unknown();
-    return emit_thread(call, thread);
+    struct partial of_others = {0};
+    bool are_matched;
+    TRY(runtime_threads_check(call->program, &of_others, &are_matched));
+    return emit_thread(call, thread, are_matched);
 }
 
 const struct command command_thread = {

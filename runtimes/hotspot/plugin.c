@@ -155,6 +155,7 @@ const struct runtime hotspot_runtime = {
     .finalizable = java_finalizable_each,
     .is_plumbing = java_is_plumbing,
     .describe_thread = java_thread_describe,
+    .thread_ids = java_threads_each_id,
     .name_function = java_name_function,
     .unwind = java_unwind,
     .fatal_errors = java_fatal_errors,

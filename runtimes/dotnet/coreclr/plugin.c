@@ -175,6 +175,7 @@ const struct runtime coreclr_runtime = {
     .finalizable = gc_each_finalizable,
     .is_plumbing = dotnet_is_plumbing,
     .describe_thread = clr_thread_describe,
+    .thread_ids = clr_threads_each_id,
     .name_function = clr_name_function,
     .unwind = clr_unwind,
     .restore_return = clr_thread_restore_return,

@@ -179,6 +179,7 @@ const struct runtime nativeaot_runtime = {
     .finalizable = gc_each_finalizable,
     .is_plumbing = dotnet_is_plumbing,
     .describe_thread = thread_describe,
+    .thread_ids = threads_each_id,
     .name_function = method_name_at,
     .unwind = unwind_frame,
     .restore_return = thread_restore_return,

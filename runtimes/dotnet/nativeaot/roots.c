@@ -163,7 +163,7 @@ static struct error *visit_all(struct root_walk *walk)
 {
     struct nativeaot *aot = walk->aot;
     TRY(slot_names_load(aot, &walk->names));
-    TRY(threads_load(aot));
+    TRY(partial_go_on_without(walk->partial, "threads", threads_load(aot)));
     TRY(partial_go_on_without(walk->partial, "handles and statics",
                               gc_each_handle(&aot->gc, visit_handle, walk)));
     TRY(partial_go_on_without(walk->partial, "objects that await finalizers",
