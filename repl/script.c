@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include "core/base/text_file.h"
 #include "repl/embedded.h"
@@ -209,6 +210,11 @@ struct error *script_run_file(struct call *call, const char *path)
     const struct embedded_source *inspection = embedded_inspection(path);
     if (inspection)
         return interpreter_run(call, path, embedded_bytes(inspection));
+    // A gate that a failed copy has left empty must not pass.
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0)
+        return error_create(ERROR_USAGE,
+                            "%s is empty; if it is meant to do nothing, put a comment in it", path);
     FILE *stream = fopen(path, "re");
     if (!stream && errno == ENOENT && !strpbrk(path, "./"))
         return error_create(ERROR_NOT_FOUND,

@@ -1,6 +1,7 @@
 // What has grown since an earlier dump, or since a saved histogram.
 
 #include <jansson.h>
+#include <math.h>
 
 #include "core/base/mapped_file.h"
 #include "core/base/text_file.h"
@@ -26,8 +27,11 @@ static void release_json(json_t **json)
 static bool read_amount(const json_t *row, const char *key, uint64_t *amount)
 {
     const json_t *number = json_object_get(row, key);
-    *amount = (uint64_t)json_integer_value(number);
-    return json_is_integer(number) && json_integer_value(number) >= 0;
+    // Tools that know only doubles write 5 as 5.0.
+    double real = json_real_value(number);
+    bool is_whole = json_is_real(number) && real >= 0 && real < 0x1p53 && real == floor(real);
+    *amount = is_whole ? (uint64_t)real : (uint64_t)json_integer_value(number);
+    return is_whole || (json_is_integer(number) && json_integer_value(number) >= 0);
 }
 
 static const char *read_text(const json_t *row, const char *key)
@@ -75,7 +79,8 @@ static struct error *read_baseline_row(struct call *call, const json_t *row,
         return NULL;
     if (!table || !type || !read_amount(row, "count", &amount.count) ||
         !read_amount(row, "bytes", &amount.bytes))
-        return error_create(ERROR_USAGE, "it is no row of a histogram; " BASELINE_REMEDY);
+        return error_create(ERROR_USAGE, "it is no row of a histogram, which has a table, a type, "
+                                         "and whole numbers for count and bytes; " BASELINE_REMEDY);
     TRY(check_liveness(call, json_object_get(row, "live")));
     baseline->rows++;
     baseline->is_filtered |= json_is_null(json_object_get(row, "type_count"));
@@ -86,7 +91,7 @@ static struct error *read_baseline_row(struct call *call, const json_t *row,
 static size_t count_lines(const struct text *text, size_t end)
 {
     size_t line = 1;
-    for (size_t i = 0; i < end; i++)
+    for (size_t i = 0; i < min_u64(end, text->length); i++)
         line += text->data[i] == '\n';
     return line;
 }
@@ -100,6 +105,9 @@ static struct error *read_baseline_rows(struct call *call, const struct text *te
         CLEANUP(release_json)
         json_t *value =
             json_loadb(text->data + at, text->length - at, JSON_DISABLE_EOF_CHECK, &place);
+        if (!value)
+            return error_create(ERROR_USAGE, "line %zu: it is not JSON (%s); " BASELINE_REMEDY,
+                                count_lines(text, at + (size_t)place.position), place.text);
         struct error *error =
             json_is_array(value) ? NULL : read_baseline_row(call, value, baseline);
         for (size_t i = 0; !error && i < json_array_size(value); i++)

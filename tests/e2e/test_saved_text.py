@@ -1,6 +1,7 @@
 """Scripts, profiles and baselines as other systems and tools save them."""
 
 import json
+import re
 
 import pytest
 
@@ -24,6 +25,12 @@ def test_a_gate_still_fails(tmp_path, form):
     (tmp_path / "gate.lua").write_bytes(form("#!coredig -x\nprint('ran')\ndig.assert(false)\n"))
     for name in ("gate.dig", "gate.lua"):
         assert coredig("-x", tmp_path / name, status=4).out == "ran\n"
+
+
+def test_an_empty_gate_does_not_pass(tmp_path):
+    for name in ("gate.dig", "gate.lua"):
+        (tmp_path / name).touch()
+        assert "is empty" in failure("-x", tmp_path / name)
 
 
 def test_lines_that_end_in_cr_are_counted(tmp_path):
@@ -57,6 +64,7 @@ def test_folded_stacks_that_say_nothing(tmp_path):
 JSON_FORMS = {
     **FORMS,
     "indented": lambda text: "".join(json.dumps(each, indent=2) for each in parse(text)).encode(),
+    "doubles": lambda text: re.sub(r'("count": \d+)', r"\1.0", text).encode(),
     "array": lambda text: json.dumps(parse(text), indent=2).encode(),
 }
 
