@@ -148,7 +148,7 @@ def test_folded_stacks_and_their_difference(busy, tmp_path):
         "b": (0, -25),
         "m": (100, 0),
     }
-    assert "line 1" in failure("-e", f"profile diff {folded} {COREDIG}")
+    assert "is not text" in failure("-e", f"profile diff {folded} {COREDIG}")
 
 
 def test_annotate(busy):
