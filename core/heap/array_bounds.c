@@ -36,7 +36,7 @@ void bounds_append_indices(const struct array_bounds *bounds, uint64_t position,
 {
     int64_t indices[MOST_ARRAY_DIMENSIONS];
     for (unsigned dimension = bounds->rank; dimension-- > 0;) {
-        uint64_t length = max_u64(bounds->lengths[dimension], 1);
+        uint64_t length = dimension > 0 ? max_u64(bounds->lengths[dimension], 1) : UINT64_MAX;
         indices[dimension] = bounds->firsts[dimension] + (int64_t)(position % length);
         position /= length;
     }
