@@ -26,6 +26,7 @@ enum {
 struct program;
 struct heap;
 struct physical_frame;
+struct mapped_frame;
 struct source_chain;
 
 struct runtime_description {
@@ -150,7 +151,7 @@ enum root_kind {
     ROOT_FINALIZER, // waiting for its finalizer to run
     ROOT_EXCEPTION, // being thrown
     ROOT_RUNTIME,   // the runtime's own bookkeeping, such as the objects that hold statics
-    ROOT_STACK,     // a word of a stack or a register, which core finds and which may be stale
+    ROOT_STACK,     // a local of a running method
 };
 
 struct root {
@@ -161,6 +162,36 @@ struct root {
     uint64_t object;
     uint64_t key;    // of a dependent root, which is an edge from the key to the object
     uint64_t thread; // 0 unless it belongs to one
+
+    // Only core sets it, for a word of a stack or a register that no map covers. It may be stale.
+    bool is_possible;
+};
+
+// A reference that the runtime's own maps list for a thread.
+struct frame_root {
+    uint64_t address;   // It is decoded, and may point into an object, or outside the heap.
+    uint64_t slot;      // Where it is stored, or 0 in a register.
+    size_t frame;       // The index of the frame whose local it is.
+    const char *method; // It may name an interpreted or inlined method; else NULL will do.
+};
+
+// Where the code of a type comes from. Arrays and instantiations go by their element or definition.
+struct type_origin {
+    const char *package; // Its namespace or package, which may be empty.
+    const char *module;  // Its assembly, or its Java module or archive; NULL if unknown.
+    const char *loader_name;
+    uint64_t loader; // The `address` of its struct loader.
+    bool is_library; // It belongs to the runtime or to a library, and not to the program itself.
+};
+
+// A class loader or a load context.
+struct loader {
+    const char *name;
+    uint64_t address; // Its managed object, or 0 if it has none.
+    uint64_t types;
+    struct cell bytes;     // Its type data, outside the managed heap.
+    struct cell unloading; // Whether it was asked to unload, if the runtime can tell.
+    uint64_t keeper; // It stays loaded while this object lives. That is 0 if it can never unload.
 };
 
 struct finalizable {
@@ -170,6 +201,8 @@ struct finalizable {
 
 typedef struct error *name_visitor(void *context, const char *name);
 typedef struct error *root_visitor(void *context, const struct root *root);
+typedef struct error *frame_root_visitor(void *context, const struct frame_root *root);
+typedef struct error *loader_visitor(void *context, const struct loader *loader);
 typedef struct error *finalizable_visitor(void *context, const struct finalizable *finalizable);
 typedef struct error *setting_visitor(void *context, const struct named_cell *setting);
 typedef struct error *generation_visitor(void *context, const struct generation *generation);
@@ -315,4 +348,19 @@ struct runtime {
 
     // The living threads that may run managed code, by the ids that the process has for them.
     struct error *(*thread_ids)(void *instance, thread_id_visitor *visit, void *context);
+
+    // Visits what the runtime's maps list for a thread's frames, which come innermost first. It
+    // marks each frame that has no other references; core searches the words of the rest.
+    struct error *(*stack_roots)(void *instance, const struct thread *thread,
+                                 struct mapped_frame *frames, size_t count,
+                                 frame_root_visitor *visit, void *context);
+
+    struct error *(*type_origin)(void *instance, const struct heap_type *type,
+                                 struct type_origin *origin);
+    struct error *(*loaders)(void *instance, struct heap *heap, loader_visitor *visit,
+                             void *context, struct partial *partial);
+
+    // Appends the method that a delegate or a lambda calls, and nothing for any other object.
+    struct error *(*callback_method)(void *instance, struct heap *heap,
+                                     const struct heap_object *object, struct text *method);
 };

@@ -24,7 +24,7 @@ void graph_destroy(struct graph *graph)
 
 static bool belong_together(const struct root *a, const struct root *b)
 {
-    if (a->kind != b->kind)
+    if (a->kind != b->kind || a->is_possible != b->is_possible)
         return false;
     return a->kind == ROOT_STACK ? a->thread == b->thread : a->name == b->name;
 }
@@ -39,8 +39,9 @@ static struct error *add_holders(struct heap *heap, bool on_stacks)
         if (!previous || !belong_together(previous, root)) {
             struct holder holder = {root->kind, root->name, root, 0};
             if (on_stacks)
-                holder.name = ALLOCATED(arena_format(
-                    &graph->arena, "possible root: stack of thread %" PRIu64, root->thread));
+                holder.name = ALLOCATED(arena_format(&graph->arena, "%sstack of thread %" PRIu64,
+                                                     root->is_possible ? "possible root: " : "",
+                                                     root->thread));
             TRY(vector_push(&graph->holders, holder));
         }
         vector_last(&graph->holders)->root_count++;

@@ -44,6 +44,8 @@ static int compare_roots(const void *left, const void *right)
     const struct root *b = right;
     if (a->kind != b->kind)
         return compare_u64(a->kind, b->kind);
+    if (a->is_possible != b->is_possible)
+        return compare_u64(a->is_possible, b->is_possible);
     if (a->kind == ROOT_STACK && a->thread != b->thread)
         return compare_u64(a->thread, b->thread);
     if (a->kind != ROOT_STACK && a->name != b->name)

@@ -16,13 +16,21 @@ enum {
 struct stack_scan {
     struct heap *heap;
     struct partial *partial;
+    VECTOR(struct mapped_frame) frames;
     VECTOR(struct stack_reference) sightings;
+    struct arena names;
 
-    // The last frame that the unwinder gave, whose words end where the next one's begin.
+    // These describe the frame in hand.
+    size_t frame;
     uint64_t code;
-    uint64_t stack_pointer;
-    bool is_signal_trampoline;
 };
+
+static void stack_scan_deinit(struct stack_scan *scan)
+{
+    vector_deinit(&scan->frames);
+    vector_deinit(&scan->sightings);
+    arena_deinit(&scan->names);
+}
 
 static struct error *consider_address(struct stack_scan *scan, uint64_t word, bool may_be_inside,
                                       uint64_t slot)
@@ -34,9 +42,12 @@ static struct error *consider_address(struct stack_scan *scan, uint64_t word, bo
     TRY(heap_locate(scan->heap, word, &object, &reported));
     if (!object.type || (!may_be_inside && object.address != word))
         return NULL;
-    return vector_push(
-        &scan->sightings,
-        (struct stack_reference){object.address, scan->sightings.count, slot, scan->code});
+    return vector_push(&scan->sightings, (struct stack_reference){.object = object.address,
+                                                                  .frame = scan->frame,
+                                                                  .order = scan->sightings.count,
+                                                                  .slot = slot,
+                                                                  .code = scan->code,
+                                                                  .is_possible = true});
 }
 
 // Where references are compressed, a word may also hold two of those.
@@ -62,69 +73,140 @@ static struct error *scan_words(struct stack_scan *scan, uint64_t start, uint64_
     return NULL;
 }
 
+static uint64_t stack_pointer_of(const struct stack_scan *scan, size_t index)
+{
+    return scan->frames.items[index].frame.registers.values[scan->heap->program->target->arch->sp];
+}
+
+static void enter_frame(struct stack_scan *scan, size_t index)
+{
+    const struct physical_frame *frame = &scan->frames.items[index].frame;
+    scan->frame = index;
+    scan->code = frame->address - frame->is_return_address;
+}
+
 // A handler may run on another stack than the code that it interrupted. The frame between them then
 // holds only that code's registers, which the next frame has too.
-static struct error *finish_frame(struct stack_scan *scan, uint64_t end)
+static struct error *scan_frame_words(struct stack_scan *scan, size_t index, uint64_t end)
 {
-    uint64_t start = scan->stack_pointer;
-    if (end < start || (scan->is_signal_trampoline && end - start > LARGEST_SIGNAL_FRAME))
+    uint64_t start = stack_pointer_of(scan, index);
+    bool is_trampoline = scan->frames.items[index].frame.is_signal_trampoline;
+    if (end < start || (is_trampoline && end - start > LARGEST_SIGNAL_FRAME))
         return NULL;
     end = min_u64(end, start + LARGEST_FRAME);
     AUTO_ERROR struct error *error = scan_words(scan, start, end);
     if (error_is_fatal(error))
         return TAKE(error);
-    if (error && !scan->is_signal_trampoline)
+    if (error && !is_trampoline)
         partial_add(scan->partial, start, end - start, "a stack cannot be searched for roots: %s",
                     error->message);
     return NULL;
 }
 
-static struct error *scan_frame(void *context, const struct physical_frame *frame)
+static struct error *scan_frame(struct stack_scan *scan, size_t index)
 {
-    struct stack_scan *scan = context;
-    const struct arch *arch = scan->heap->program->target->arch;
-    const struct registers *registers = &frame->registers;
-    if (!registers_have(registers, arch->sp))
-        return NULL;
-    uint64_t stack_pointer = registers->values[arch->sp];
-    if (scan->stack_pointer)
-        TRY(finish_frame(scan, stack_pointer));
-    scan->stack_pointer = stack_pointer;
-    scan->is_signal_trampoline = frame->is_signal_trampoline;
-    scan->code = frame->address - frame->is_return_address;
+    const struct physical_frame *frame = &scan->frames.items[index].frame;
+    uint64_t stack_pointer = stack_pointer_of(scan, index);
+    enter_frame(scan, index);
     // Dumpers may leave the red zone out.
     if (!frame->is_return_address)
         TRY(error_keep_fatal(scan_words(scan, stack_pointer - RED_ZONE, stack_pointer)));
     for (unsigned number = 0; number < MOST_REGISTERS; number++) {
-        if (registers_have(registers, number))
-            TRY(consider_word(scan, registers->values[number], 0));
+        if (registers_have(&frame->registers, number))
+            TRY(consider_word(scan, frame->registers.values[number], 0));
     }
+    return index + 1 < scan->frames.count
+               ? scan_frame_words(scan, index, stack_pointer_of(scan, index + 1))
+               : NULL;
+}
+
+// Where the frames cannot be followed, the rest of the stack is still searched.
+static struct error *scan_beyond_frames(struct stack_scan *scan, const struct thread *thread,
+                                        const struct partial *unwinding)
+{
+    struct address_range stack = thread_find_stack(scan->heap->program->target, thread);
+    uint64_t start = scan->frames.count ? stack_pointer_of(scan, scan->frames.count - 1) : 0;
+    scan->frame = scan->frames.count;
+    scan->code = 0;
+    if (start && start >= stack.start && start < stack.end)
+        return scan_frame_words(scan, scan->frames.count - 1, stack.end);
+    partial_add(scan->partial, start, 0, "some roots are unknown, since %s", unwinding->cause);
     return NULL;
+}
+
+static struct error *keep_frame(void *context, const struct physical_frame *frame)
+{
+    struct stack_scan *scan = context;
+    return registers_have(&frame->registers, scan->heap->program->target->arch->sp)
+               ? vector_push(&scan->frames, (struct mapped_frame){*frame, false})
+               : NULL;
+}
+
+static struct error *keep_mapped_root(void *context, const struct frame_root *root)
+{
+    struct stack_scan *scan = context;
+    size_t before = scan->sightings.count;
+    if (root->frame >= scan->frames.count)
+        return error_create(ERROR_CORRUPT, "a root belongs to no frame");
+    enter_frame(scan, root->frame);
+    TRY(consider_address(scan, root->address, true, root->slot));
+    if (scan->sightings.count == before)
+        return NULL;
+    vector_last(&scan->sightings)->is_possible = false;
+    if (root->method)
+        vector_last(&scan->sightings)->method = ALLOCATED(arena_string(&scan->names, root->method));
+    return NULL;
+}
+
+// If the maps fail, nothing that they said is kept, and every word is searched.
+static struct error *read_maps(struct stack_scan *scan, const struct thread *thread)
+{
+    struct program *program = scan->heap->program;
+    if (!program_offers(program, stack_roots))
+        return NULL;
+    struct error *error = program->runtime.stack_roots(
+        program->instance, thread, scan->frames.items, scan->frames.count, keep_mapped_root, scan);
+    if (!error)
+        return NULL;
+    scan->sightings.count = 0;
+    vector_each (frame, &scan->frames)
+        frame->is_covered = false;
+    return error_keep_fatal(error);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct stack_reference *a = left;
+    const struct stack_reference *b = right;
+    return a->frame != b->frame ? compare_u64(a->frame, b->frame) : compare_u64(a->order, b->order);
 }
 
 static struct error *scan_thread(struct stack_scan *scan, const struct thread *thread)
 {
-    struct program *program = scan->heap->program;
     struct partial unwinding = {0};
-    TRY(unwind(program, thread, scan_frame, scan, &unwinding));
-    if (!is_partial(&unwinding))
-        return NULL;
-    // Where the frames cannot be followed, the rest of the stack is still searched.
-    struct address_range stack = thread_find_stack(program->target, thread);
-    scan->code = 0;
-    if (scan->stack_pointer >= stack.start && scan->stack_pointer < stack.end)
-        return finish_frame(scan, stack.end);
-    partial_add(scan->partial, scan->stack_pointer, 0, "some roots are unknown, since %s",
-                unwinding.cause);
+    TRY(unwind(scan->heap->program, thread, keep_frame, scan, &unwinding));
+    TRY(read_maps(scan, thread));
+    for (size_t i = 0; i < scan->frames.count; i++) {
+        if (!scan->frames.items[i].is_covered)
+            TRY(scan_frame(scan, i));
+    }
+    if (is_partial(&unwinding))
+        TRY(scan_beyond_frames(scan, thread, &unwinding));
+    vector_sort(&scan->sightings, compare_places);
+    for (size_t i = 0; i < scan->sightings.count; i++)
+        scan->sightings.items[i].order = i;
     return NULL;
 }
 
+// Of an object's sightings, a certain one comes first, and among equals the outermost.
 static int compare_sightings(const void *left, const void *right)
 {
     const struct stack_reference *a = left;
     const struct stack_reference *b = right;
-    return a->object != b->object ? compare_u64(a->object, b->object)
-                                  : compare_u64(b->order, a->order);
+    if (a->object != b->object)
+        return compare_u64(a->object, b->object);
+    return a->is_possible != b->is_possible ? compare_u64(a->is_possible, b->is_possible)
+                                            : compare_u64(b->order, a->order);
 }
 
 static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, root_visitor *visit,
@@ -136,12 +218,15 @@ static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, r
         if (sighting->object == previous)
             continue;
         previous = sighting->object;
-        struct place place = {0};
-        if (sighting->code)
+        struct place place = {.name = sighting->method};
+        if (!place.name && sighting->code)
             TRY(error_keep_fatal(program_place(scan->heap->program, sighting->code, &place)));
         AUTO_TEXT struct text name = {0};
-        text_format(&name, "possible root: %s of thread %" PRIu64,
-                    sighting->slot ? "stack" : "register", thread);
+        if (sighting->is_possible)
+            text_format(&name, "possible root: %s", sighting->slot ? "stack" : "register");
+        else
+            text_append(&name, "local");
+        text_format(&name, " of thread %" PRIu64, thread);
         if (place.name)
             text_format(&name, " in %s", place.name);
         TRY(text_check(&name));
@@ -149,7 +234,8 @@ static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, r
                             .name = name.data,
                             .slot = sighting->slot,
                             .object = sighting->object,
-                            .thread = thread};
+                            .thread = thread,
+                            .is_possible = sighting->is_possible};
         TRY(visit(context, &root));
     }
     return NULL;
@@ -169,12 +255,9 @@ struct error *stack_each_root(struct heap *heap, root_visitor *visit, void *cont
                 program->runtime.describe_thread(program->instance, thread->own_id, &managed)));
         if (!managed.is_managed)
             continue;
-        struct stack_scan scan = {.heap = heap, .partial = partial};
-        struct error *error = scan_thread(&scan, thread);
-        if (!error)
-            error = visit_sightings(&scan, thread->id, visit, context);
-        vector_deinit(&scan.sightings);
-        TRY(error);
+        CLEANUP(stack_scan_deinit) struct stack_scan scan = {.heap = heap, .partial = partial};
+        TRY(scan_thread(&scan, thread));
+        TRY(visit_sightings(&scan, thread->id, visit, context));
     }
     return NULL;
 }
@@ -196,10 +279,7 @@ struct error *thread_each_reference(struct heap *heap, const struct thread *thre
                                     stack_reference_visitor *visit, void *context,
                                     struct partial *partial)
 {
-    struct stack_scan scan = {.heap = heap, .partial = partial};
-    struct error *error = scan_thread(&scan, thread);
-    if (!error)
-        error = visit_first_sightings(&scan, visit, context);
-    vector_deinit(&scan.sightings);
-    return error;
+    CLEANUP(stack_scan_deinit) struct stack_scan scan = {.heap = heap, .partial = partial};
+    TRY(scan_thread(&scan, thread));
+    return visit_first_sightings(&scan, visit, context);
 }

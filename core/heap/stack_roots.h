@@ -1,5 +1,6 @@
-// The objects that managed threads' stacks and registers point at or into. The scan is
-// conservative: it misses none, but a word may be stale, or only look like an address.
+// The objects that managed threads' stacks and registers point at or into. The runtime's own maps
+// give them exactly where they can. Other frames are searched word by word, which misses none, but
+// such a word may be stale, or only look like an address: it is a possible root.
 #pragma once
 
 #include "core/heap/heap.h"
@@ -10,9 +11,12 @@ struct error *stack_each_root(struct heap *heap, root_visitor *visit, void *cont
 
 struct stack_reference {
     uint64_t object;
+    size_t frame;   // Its index, from the innermost on.
     uint64_t order; // among the thread's, from its innermost frame on
     uint64_t slot;  // 0 in a register
     uint64_t code;  // an address in the frame's function; 0 beyond the frames that can be followed
+    const char *method; // It is NULL unless the address does not say which method the frame runs.
+    bool is_possible;
 };
 
 typedef struct error *stack_reference_visitor(void *context,

@@ -19,6 +19,12 @@ struct physical_frame {
     uint64_t frame_address;  // as call-frame rules have it; 0 if its caller is unknown
 };
 
+// A frame as the `stack_roots` of struct runtime gets it.
+struct mapped_frame {
+    struct physical_frame frame;
+    bool is_covered; // The plugin has listed all of its references.
+};
+
 typedef struct error *physical_frame_visitor(void *context, const struct physical_frame *frame);
 
 // Innermost first.
