@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "core/heap/references.h"
+#include "core/heap/unfinished.h"
 
 enum {
     MOST_WAITING = 32
@@ -55,7 +56,8 @@ static void store_waiting(struct linker *linker)
         uint32_t target = edge->run ? node_in_run(heap, edge->run, edge->target) : NO_NODE;
         heap->graph->edges.targets[edge->edge] = target == NO_NODE ? edge->from : target;
         // Bytes that the index skipped are the likelier cause, and are reported already.
-        if (UNLIKELY(target == NO_NODE) && !is_partial(&heap->index_omissions))
+        if (UNLIKELY(target == NO_NODE) && !is_partial(&heap->index_omissions) &&
+            !heap_is_unfinished(heap, node_address(heap, edge->from)))
             partial_add(&linker->omissions, node_address(heap, edge->from), 0,
                         "a reference leads to no object (`verify` lists them)");
     }

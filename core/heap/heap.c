@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 
+#include "core/heap/description.h"
 #include "core/heap/leaks.h"
 #include "core/heap/paths.h"
 #include "core/heap/retention.h"
 #include "core/heap/salvage.h"
+#include "core/heap/unfinished.h"
 
 void heap_destroy(struct heap *heap)
 {
@@ -20,6 +22,8 @@ void heap_destroy(struct heap *heap)
     vector_deinit(&heap->runs);
     vector_deinit(&heap->map.regions);
     vector_deinit(&heap->map.gaps);
+    vector_deinit(&heap->map.allocating);
+    vector_deinit(&heap->unfinished);
     vector_deinit(&heap->types);
     map_deinit(&heap->types_by_id);
     type_cache_deinit(&heap->cache);
@@ -44,11 +48,10 @@ static struct error *cut_into_runs(struct heap *heap)
     size_t next_gap = 0;
     uint64_t previous_end = 0;
     vector_each (region, &map->regions) {
-        bool aligned = ((region->start | region->end) & (map->alignment - 1)) == 0;
-        if (region->start < previous_end || region->end < region->start || !aligned)
+        if (region->start < previous_end)
             return error_create(ERROR_CORRUPT,
-                                "the collector's region at 0x%" PRIx64 " is malformed or "
-                                "overlaps another; take another dump",
+                                "the collector's region at 0x%" PRIx64
+                                " overlaps another; take another dump",
                                 region->start);
         previous_end = region->end;
 
@@ -76,12 +79,16 @@ static struct error *load(struct heap *heap)
         heap->map.regions.count > 0)
         error_destroy(TAKE(error));
     TRY(error);
+    TRY(check_heap_map(&heap->map));
     if (program->loss)
         TRY(heap_salvage_regions(heap));
     heap->alignment_shift = (unsigned)__builtin_ctz(heap->map.alignment);
     vector_sort_by_key(&heap->map.regions);
+    if (heap->map.state == HEAP_UNWALKABLE)
+        return NULL;
+    TRY(heap_find_unfinished(heap));
     vector_sort_by_key(&heap->map.gaps);
-    return heap->map.state == HEAP_UNWALKABLE ? NULL : cut_into_runs(heap);
+    return cut_into_runs(heap);
 }
 
 struct error *program_heap(struct program *program, struct heap **result)

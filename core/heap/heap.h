@@ -19,6 +19,7 @@ struct heap {
     VECTOR(struct heap_run) runs; // in address order
     uint64_t size;                // of all runs
     unsigned alignment_shift;
+    VECTOR(struct address_range) unfinished; // see unfinished.h
 
     pthread_mutex_t type_lock;
     VECTOR(struct heap_type *) types; // by index

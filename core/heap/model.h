@@ -36,6 +36,16 @@ struct plain_header {
     unsigned length_offset;
 };
 
+// A thread that may have taken space for an object, and not yet filled it in.
+struct allocating_thread {
+    const struct thread *thread;
+    struct address_range buffer; // the part of its buffer that it has used
+
+    // Empty unless it is in the runtime's allocator, which takes space outside that buffer. These
+    // are then the allocator's frames on its stack, and the heap is unsettled.
+    struct address_range frames;
+};
+
 struct heap_map {
     enum heap_state state;
     const char *why; // a static string, unless the heap is at rest
@@ -46,6 +56,12 @@ struct heap_map {
     const char *dependent_link; // what a path calls an edge of a dependent root
     VECTOR(struct heap_region) regions;
     VECTOR(struct address_range) gaps; // inside regions, but not yet objects: allocation buffers
+    VECTOR(struct allocating_thread) allocating;
+    uint64_t allocator; // the entry of that allocator, where a thread has taken nothing; may be 0
+
+    // A static sentence that names the types as which the runtime disguises free space; may be
+    // NULL.
+    const char *filler_note;
 };
 
 enum edge_kind {
@@ -68,7 +84,8 @@ struct reference_runs {
     size_t count;
 };
 
-// An object takes base_size + length * element_size bytes, aligned. Every run must lie inside it.
+// An object takes base_size + length * element_size bytes, aligned. Core refuses a type whose
+// runs, length or first element do not lie inside that.
 struct heap_type {
     size_t index; // dense, and set by core
     uint64_t id;  // what an object's header holds, set by core

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/base/unicode.h"
+#include "core/heap/description.h"
 
 // A record of the slots in `runs`, for types whose fields have no names.
 static struct error *record_of_references(struct heap *heap, const char *name,
@@ -40,6 +41,7 @@ struct error *object_shape(struct heap *heap, const struct heap_object *object,
         struct object_shape made = {0};
         if (program->runtime.shape_type)
             TRY(program->runtime.shape_type(program->instance, type, &made));
+        TRY(check_object_shape(type, &made));
         const char *name;
         TRY(heap_type_name(heap, type, &name));
         if (!made.fields)
@@ -114,7 +116,8 @@ struct error *object_string(struct heap *heap, const struct heap_object *object,
     *contents = (struct string_contents){0};
     if (!object->type || !program->runtime.string)
         return NULL;
-    return program->runtime.string(program->instance, heap, object, contents);
+    TRY(program->runtime.string(program->instance, heap, object, contents));
+    return check_string_contents(contents);
 }
 
 struct error *string_append(struct heap *heap, const struct string_contents *contents,

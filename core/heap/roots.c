@@ -1,5 +1,6 @@
 #include "core/heap/roots.h"
 
+#include "core/heap/description.h"
 #include "core/heap/stack_roots.h"
 
 void roots_destroy(struct roots *roots)
@@ -28,6 +29,7 @@ static struct error *keep_root(void *context, const struct root *root)
     struct roots *roots = context;
     if (!root->object)
         return NULL;
+    TRY(check_root(root));
     char *name = map_get_name(&roots->names, root->name);
     if (!name) {
         name = ALLOCATED(arena_string(&roots->arena, root->name));

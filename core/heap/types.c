@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/heap/description.h"
 #include "core/heap/heap.h"
 
 enum {
@@ -67,7 +68,13 @@ static struct error *find_or_describe(struct heap *heap, uint64_t id, struct hea
         return NULL;
     struct program *program = heap->program;
     struct heap_type described = {.id = id, .index = heap->types.count};
-    TRY(program->runtime.describe_type(program->instance, &heap->arena, &described));
+    AUTO_ERROR struct error *refusal =
+        program->runtime.describe_type(program->instance, &heap->arena, &described);
+    if (error_is_fatal(refusal))
+        return TAKE(refusal);
+    if (refusal)
+        return error_create(ERROR_CORRUPT, "bad type pointer 0x%" PRIx64, id);
+    TRY(check_heap_type(&heap->map, &described));
     *result = ALLOCATED(arena_copy(&heap->arena, &described, 1, sizeof(described)));
     TRY(vector_push(&heap->types, *result));
     return map_put(&heap->types_by_id, id, *result);

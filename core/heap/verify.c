@@ -4,6 +4,7 @@
 
 #include "core/heap/index.h"
 #include "core/heap/references.h"
+#include "core/heap/unfinished.h"
 
 // A heap with more is past reading one by one.
 enum {
@@ -103,8 +104,17 @@ static int compare_findings(const void *left, const void *right)
     return by_address ? by_address : strcmp(a->problem.problem, b->problem.problem);
 }
 
+// The heap is unsettled, and the result partial, unless only an object's fields are unfinished. A
+// walk that such an object has misled may also have passed over the targets of sound references.
+static bool is_unfinished(const struct heap *heap, const struct finding *finding)
+{
+    return heap_is_unfinished(heap, finding->problem.address) ||
+           (heap->map.state == HEAP_UNSETTLED && heap_is_unfinished(heap, finding->bad_target));
+}
+
 // A reference into skipped or missing bytes is not known to be wrong, and would bury the cause.
-static struct error *report(struct heap *heap, findings *all, problem_visitor *visit, void *context)
+static struct error *report(struct heap *heap, findings *all, problem_visitor *visit, void *context,
+                            struct partial *partial)
 {
     vector_sort(all, compare_findings);
     AUTO_VECTOR VECTOR(struct address_range) skipped = {0};
@@ -120,8 +130,13 @@ static struct error *report(struct heap *heap, findings *all, problem_visitor *v
         uint8_t byte;
         bool missing = heap_region_at(heap, target) &&
                        !target_read_some(heap->program->target, target, 1, &byte);
-        if (!target || (!missing && !vector_find_range(&skipped, target)))
+        if (target && (missing || vector_find_range(&skipped, target)))
+            continue;
+        if (!is_unfinished(heap, finding))
             TRY(visit(context, &finding->problem));
+        else if (!target)
+            partial_add(partial, finding->problem.address, finding->problem.bytes_skipped,
+                        "an object was being made there");
     }
     return NULL;
 }
@@ -161,7 +176,7 @@ struct error *heap_verify(struct heap *heap, problem_visitor *visit, void *conte
     AUTO_VECTOR findings all = {0};
     struct error *error = check(heap, checkers, &all, totals, partial);
     if (!error)
-        error = report(heap, &all, visit, context);
+        error = report(heap, &all, visit, context, partial);
     for (unsigned i = 0; i < workers; i++) {
         window_deinit(&checkers[i].spare);
         vector_deinit(&checkers[i].found);

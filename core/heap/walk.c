@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/base/workers.h"
+#include "core/heap/unfinished.h"
 
 enum {
     BATCH = 32,
@@ -62,13 +63,7 @@ static struct error *explain_stop(struct heap *heap, struct type_cache *types,
     lane->stop = SCAN_GOING;
     if (stop == SCAN_BAD_SIZE)
         return error_create(ERROR_CORRUPT, "the object's length runs past the end of its region");
-    if (stop != SCAN_UNKNOWN_TYPE)
-        return NULL;
-    struct error *error = heap_learn_type(heap, lane->unknown_type, types);
-    if (!error || error_is_fatal(error))
-        return error;
-    error_destroy(error);
-    return error_create(ERROR_CORRUPT, "bad type pointer 0x%" PRIx64, lane->unknown_type);
+    return stop == SCAN_UNKNOWN_TYPE ? heap_learn_type(heap, lane->unknown_type, types) : NULL;
 }
 
 // Scans a lane alone until it has `wanted` objects or ends.
@@ -82,6 +77,12 @@ static struct error *scan_alone(struct heap *heap, struct type_cache *types, str
         TRY(explain_stop(heap, types, lane));
     }
     return NULL;
+}
+
+struct error *heap_scan_alone(struct heap *heap, struct window *window, struct scan_lane *lane,
+                              size_t wanted)
+{
+    return scan_alone(heap, &heap->cache, window, lane, wanted);
 }
 
 struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_object *object)
@@ -110,6 +111,7 @@ static struct error *find_sound_object(struct walker *walker, struct track *trac
 {
     struct heap *heap = walker->state->heap;
     uint64_t end = track->run->end;
+    size_t first_word = min_u64(heap->map.header_size, sizeof(uint64_t));
     while (*address < end) {
         TRY(progress_check(walker->state->progress));
         struct heap_object objects[OBJECTS_TO_RESUME];
@@ -123,7 +125,7 @@ static struct error *find_sound_object(struct walker *walker, struct track *trac
                 rest_is_missing ? mapping->end : align_down(*address, MISSING_STEP) + MISSING_STEP;
             continue;
         }
-        if (!error && load_u64(trial.bytes) != 0) {
+        if (!error && !bytes_are_zeros((struct bytes){trial.bytes, first_word})) {
             error = scan_alone(heap, &walker->types, &track->window, &trial, OBJECTS_TO_RESUME);
             if (!error)
                 return NULL;
@@ -151,6 +153,8 @@ static struct error *skip_damage(struct walker *walker, size_t index, struct err
     TRY(find_sound_object(walker, track, &lane->next));
     lane->readable = 0;
     damage.bytes_skipped = lane->next - damage.address;
+    if (heap_awaits_header(state->heap, (struct address_range){damage.address, lane->next}))
+        return NULL;
 
     if (state->walk->visit_damage && owned->code != ERROR_FAULT)
         return state->walk->visit_damage(state->walk->context, walker->worker, &damage);

@@ -65,3 +65,8 @@ struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_
 // The same for one that need not be in a known region.
 struct error *heap_read_object_before(struct heap *heap, uint64_t address, uint64_t end,
                                       struct heap_object *object) MUST_CHECK;
+
+// Scans a lane on the command's thread until it has `wanted` objects or ends. After a failure the
+// lane has the objects before the place that it could not read, and is at that place.
+struct error *heap_scan_alone(struct heap *heap, struct window *window, struct scan_lane *lane,
+                              size_t wanted) MUST_CHECK;

@@ -10,7 +10,9 @@
 
 enum {
     POLL_MICROSECONDS = 200,
-    MOST_ALLOCATION_RETRIES = 20
+    MOST_ALLOCATION_RETRIES = 50,
+    RETRIES_WITHOUT_PROBES = 2,
+    MOST_DOUBLINGS = 6, // of the time that threads get to finish their allocations
 };
 
 static struct error *ignore_batch(void *context, const struct object_batch *batch)
@@ -85,11 +87,44 @@ static struct error *probe_for_rest(struct program *program, const struct collec
     return tracer_arm(program->tracer, NULL, 0, PROBES_SAFE);
 }
 
-static bool find_safe_end_probes(struct program *program, struct collection_probes *probes)
+static bool has_safe_probes(void)
 {
     enum probe_mechanism mechanism;
-    return program_offers(program, collection_probes) &&
-           !failed(process_choose_mechanism(false, &mechanism)) && mechanism == PROBES_SAFE &&
+    return !failed(process_choose_mechanism(false, &mechanism)) && mechanism == PROBES_SAFE;
+}
+
+// Among many busy threads, one is nearly always in the allocator. A thread that hits a probe waits
+// for the tracer, so a probe at the allocator's entry lets threads leave it, and lets none in.
+static struct error *drain_allocator(struct program *program, uint64_t entry, useconds_t duration)
+{
+    TRY(process_run_with_probes(program, &(struct probe){entry, PROBE_EXECUTE, 0}, 1, PROBES_SAFE));
+    usleep(duration);
+    TRY(process_pause(program));
+    return tracer_arm(program->tracer, NULL, 0, PROBES_SAFE);
+}
+
+// Every other try lets all threads run, since one in the allocator may be waiting for a collection,
+// and that for the threads at the probe. Tries grow longer, as a thread may wait for a processor.
+static struct error *let_allocations_finish(struct program *program, unsigned retries)
+{
+    useconds_t duration = (useconds_t)POLL_MICROSECONDS << min_u64(retries / 2, MOST_DOUBLINGS);
+    uint64_t entry = program->heap ? program->heap->map.allocator : 0;
+    TRY(progress_check(program->options.progress));
+    if (entry && retries > RETRIES_WITHOUT_PROBES && retries % 2 && has_safe_probes()) {
+        struct error *error = drain_allocator(program, entry, duration);
+        if (!error)
+            return NULL;
+        process_release(program);
+        TRY(error_keep_fatal(error));
+    }
+    process_release(program);
+    usleep(duration);
+    return NULL;
+}
+
+static bool find_safe_end_probes(struct program *program, struct collection_probes *probes)
+{
+    return program_offers(program, collection_probes) && has_safe_probes() &&
            !failed(program->runtime.collection_probes(program->instance, PROBES_TO_END, probes));
 }
 
@@ -99,7 +134,7 @@ static struct error *run_toward_rest(struct program *program, uint64_t began_ns,
     // overshoots.
     uint64_t polling_ends_ns = began_ns + (was_paused ? 0 : POLLING_PATIENCE_NS);
     struct collection_probes probes;
-    if (monotonic_ns() < polling_ends_ns || !is_collecting(program))
+    if (monotonic_ns() < polling_ends_ns)
         return poll_for_rest(program, polling_ends_ns);
     if (find_safe_end_probes(program, &probes)) {
         struct error *error = probe_for_rest(program, &probes);
@@ -132,14 +167,16 @@ struct error *process_pause_at_rest(struct program *program, bool *had_to_run)
             program->is_at_rest = !is_collecting(program);
             break;
         }
-        if (!is_collecting(program)) {
+        bool collecting = is_collecting(program);
+        if (!collecting) {
             TRY(check_allocations_whole(program, &program->is_at_rest));
             program->is_at_rest |= ++retries > MOST_ALLOCATION_RETRIES;
             if (program->is_at_rest)
                 break;
         }
         *had_to_run = was_paused;
-        TRY(run_toward_rest(program, began_ns, was_paused));
+        TRY(collecting ? run_toward_rest(program, began_ns, was_paused)
+                       : let_allocations_finish(program, retries));
     }
     return NULL;
 }

@@ -9,7 +9,7 @@
 struct stack_search {
     struct hotspot *jvm;
     uint64_t allocator;
-    bool found;
+    struct address_range frames; // empty unless the allocator has been found
 };
 
 static struct error *check_frame(void *context, const struct physical_frame *frame)
@@ -18,49 +18,86 @@ static struct error *check_frame(void *context, const struct physical_frame *fra
     uint64_t inside = frame->address - frame->is_return_address;
     struct module *module = modules_at(search->jvm->program->modules, inside);
     struct symbol symbol;
-    if (!module)
+    if (!module || inside == search->allocator)
         return error_stop();
     if (module != search->jvm->module || failed(module_symbol_at(module, inside, &symbol)))
         return NULL;
-    search->found = symbol.address == search->allocator;
+    bool found = symbol.address == search->allocator;
+    if (found)
+        search->frames.end = max_u64(frame->frame_address, search->frames.start + 1);
     bool was_refused = equal(symbol.name, "report_java_out_of_memory");
-    return search->found || was_refused ? error_stop() : NULL;
+    return found || was_refused ? error_stop() : NULL;
 }
 
-static struct error *search_stack(struct stack_search *search, const struct thread *thread)
+static struct error *find_allocator_frames(struct hotspot *jvm, uint64_t allocator,
+                                           struct allocating_thread *allocating)
 {
     struct partial unread = {0};
-    return error_keep_fatal(error_ignore(
-        unwind(search->jvm->program, thread, check_frame, search, &unread), ERROR_STOP));
-}
-
-static struct error *is_called_from_java(struct hotspot *jvm, uint64_t thread, bool *called)
-{
-    uint64_t state;
-    uint64_t in_vm;
-    struct registers java;
-    TRY(layout_read(&jvm->layout, JVM_THREAD_STATE, thread, sizeof(uint32_t), &state));
-    TRY(layout_get(&jvm->layout, JVM_STATE_IN_VM, &in_vm));
-    TRY(java_thread_last_frame(jvm, thread, &java));
-    *called = state == in_vm && registers_have(&java, X86_64_RIP);
+    uint64_t stack = allocating->thread->registers.values[X86_64_RSP];
+    struct stack_search search = {jvm, allocator, {stack, stack}};
+    TRY(error_keep_fatal(error_ignore(
+        unwind(jvm->program, allocating->thread, check_frame, &search, &unread), ERROR_STOP)));
+    allocating->frames = search.frames;
     return NULL;
 }
 
-struct error *java_is_allocating(struct hotspot *jvm, bool *allocating)
+static struct error *is_in_state(struct hotspot *jvm, uint64_t record, enum jvm_row row, bool *is)
 {
-    struct stack_search search = {.jvm = jvm};
-    bool has_symbols = !failed(layout_get(&jvm->layout, JVM_ALLOCATE, &search.allocator));
+    uint64_t state;
+    uint64_t wanted;
+    TRY(layout_read(&jvm->layout, JVM_THREAD_STATE, record, sizeof(uint32_t), &state));
+    TRY(layout_get(&jvm->layout, row, &wanted));
+    *is = state == wanted;
+    return NULL;
+}
+
+// Without symbols, any of the JVM's code that a Java method has called may be the allocator.
+static struct error *find_jvm_frames(struct hotspot *jvm, uint64_t record,
+                                     struct allocating_thread *allocating)
+{
+    bool is_in_vm;
+    struct registers java;
+    const struct thread *thread = allocating->thread;
+    TRY(is_in_state(jvm, record, JVM_STATE_IN_VM, &is_in_vm));
+    TRY(java_thread_last_frame(jvm, record, &java));
+    if (is_in_vm && !thread->signal.number && registers_have(&java, X86_64_RSP))
+        allocating->frames =
+            (struct address_range){thread->registers.values[X86_64_RSP], java.values[X86_64_RSP]};
+    return NULL;
+}
+
+static struct error *add_thread(struct hotspot *jvm, const struct thread *thread, uint64_t record,
+                                struct heap_map *map)
+{
+    struct allocating_thread allocating = {.thread = thread};
+    struct address_range *used = &allocating.buffer;
+    uint64_t buffer;
+    bool runs_java;
+    TRY(layout_get(&jvm->layout, JVM_THREAD_BUFFER, &buffer));
+    TRY(layout_read_word(&jvm->layout, JVM_BUFFER_START, record + buffer, &used->start));
+    TRY(layout_read_word(&jvm->layout, JVM_BUFFER_TOP, record + buffer, &used->end));
+    TRY(is_in_state(jvm, record, JVM_STATE_IN_JAVA, &runs_java));
+    if (runs_java)
+        return vector_push(&map->allocating, allocating);
+    TRY(map->allocator ? find_allocator_frames(jvm, map->allocator, &allocating)
+                       : find_jvm_frames(jvm, record, &allocating));
+    if (allocating.frames.start >= allocating.frames.end)
+        return NULL;
+    map->state = HEAP_UNSETTLED;
+    map->why = "a thread was caught while it allocated, so a few objects may be long dead";
+    return vector_push(&map->allocating, allocating);
+}
+
+struct error *java_add_allocating_threads(struct hotspot *jvm, struct heap_map *map)
+{
+    if (failed(layout_get(&jvm->layout, JVM_ALLOCATE, &map->allocator)))
+        map->allocator = 0;
     TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
     vector_each (thread, &jvm->target->threads) {
         uint64_t record = thread_table_find(&jvm->threads, thread->own_id);
-        if (!record || search.found)
-            continue;
-        if (has_symbols)
-            TRY(search_stack(&search, thread));
-        else if (!thread->signal.number)
-            TRY(is_called_from_java(jvm, record, &search.found));
+        if (record)
+            TRY(add_thread(jvm, thread, record, map));
     }
-    *allocating = search.found;
     return NULL;
 }
 

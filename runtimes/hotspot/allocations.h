@@ -4,10 +4,10 @@
 
 #include "runtimes/hotspot/instance.h"
 
-// Whether a thread is on that path. It may then have taken space that the JVM has no record of yet,
-// where objects from before the last collection still lie. Without symbols, any thread that runs
-// the JVM's code for a Java method counts.
-struct error *java_is_allocating(struct hotspot *jvm, bool *allocating) MUST_CHECK;
+// Lists the threads that may be making an object. One that runs Java makes it in its buffer. One on
+// the slow path may have taken space that the JVM has no record of yet, where objects from before
+// the last collection still lie, and so it unsettles the heap.
+struct error *java_add_allocating_threads(struct hotspot *jvm, struct heap_map *map) MUST_CHECK;
 
 // Members of struct runtime.
 struct error *java_allocation_probes(void *instance, struct allocation_probes *probes) MUST_CHECK;

@@ -180,7 +180,7 @@ static struct error *put_instance(struct exporter *exporter, const struct export
              field < class->fields + class->field_count; field++) {
             if (field->is_static)
                 continue;
-            if (field->offset + field->type->size > object->size)
+            if ((uint64_t)field->offset + field->type->size > object->size)
                 return error_create(ERROR_CORRUPT, "a field of %s lies outside its object",
                                     class->name);
             put_value(exporter, field->type, bytes + field->offset);

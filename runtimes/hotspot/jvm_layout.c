@@ -195,6 +195,7 @@ const struct layout_spec jvm_layout_specs[JVM_ROW_COUNT] = {
 
     [JVM_THREAD_STATE] = ROW(LAYOUT_OFFSET, "JavaThread::_thread_state"),
     [JVM_STATE_IN_VM] = ROW(LAYOUT_NUMBER, "_thread_in_vm"),
+    [JVM_STATE_IN_JAVA] = ROW(LAYOUT_NUMBER, "_thread_in_Java"),
     [JVM_ALLOCATE] = SYMBOL("MemAllocator::allocate"),
     [JVM_NEW_BUFFER] = SYMBOL("AllocTracer::send_allocation_in_new_tlab"),
     [JVM_OUTSIDE_BUFFER] = SYMBOL("AllocTracer::send_allocation_outside_tlab"),

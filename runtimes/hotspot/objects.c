@@ -69,13 +69,11 @@ static struct error *describe_instance(struct hotspot *jvm, struct arena *arena,
     for (uint64_t i = 0; i < count; i++) {
         struct reference_map map;
         TRY(target_read(jvm->target, maps + i * sizeof(map), sizeof(map), &map));
-        if (map.offset + (uint64_t)map.count * jvm->format.references.size > type->base_size)
-            return malformed(type);
         runs[i] = (struct reference_run){map.offset, map.count, EDGE_STRONG};
     }
     uint32_t referent = 0;
     TRY(find_soft_referent(jvm, type->id, &referent));
-    if (referent && referent + jvm->format.references.size <= type->base_size)
+    if (referent)
         runs[count++] = (struct reference_run){referent, 1, EDGE_SOFT};
     type->fields = (struct reference_runs){runs, count};
     return NULL;

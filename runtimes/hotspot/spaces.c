@@ -156,7 +156,9 @@ static struct error *add_allocation_buffers(struct hotspot *jvm, struct heap_map
     vector_each (thread, &threads) {
         struct address_range gap;
         TRY(layout_read_word(&jvm->layout, JVM_BUFFER_TOP, thread->address + offset, &gap.start));
-        TRY(layout_read_word(&jvm->layout, JVM_BUFFER_END, thread->address + offset, &gap.end));
+        // An agent that samples allocations moves the published end down. The true one follows it.
+        TRY(layout_read_word(&jvm->layout, JVM_BUFFER_END,
+                             thread->address + offset + sizeof(gap.end), &gap.end));
         gap.end += reserve;
         if (gap.start)
             TRY(vector_push(&map->gaps, gap));
@@ -214,13 +216,7 @@ struct error *spaces_map_heap(void *instance, struct heap_map *map)
     }
     TRY(map_spaces(jvm, map));
     TRY(add_allocation_buffers(jvm, map));
-    bool allocating;
-    TRY(java_is_allocating(jvm, &allocating));
-    if (allocating) {
-        map->state = HEAP_UNSETTLED;
-        map->why = "a thread was caught while it allocated, so a few objects may be long dead";
-    }
-    return NULL;
+    return java_add_allocating_threads(jvm, map);
 }
 
 struct error *spaces_measure(struct hotspot *jvm, struct cell *young, struct cell *old)
