@@ -2,6 +2,7 @@
 
 #include "core/heap/histogram.h"
 #include "core/heap/paths.h"
+#include "core/symbols/lasting_name.h"
 
 void growth_deinit(struct growth *growth)
 {
@@ -14,15 +15,18 @@ static struct error *find_change(struct growth *growth, const char *holder, cons
                                  struct change **result)
 {
     AUTO_TEXT struct text key = {0};
-    text_format(&key, "%s\n%s", holder ? holder : "", type);
+    append_lasting_name(&key, holder ? holder : "");
+    size_t holder_length = key.length;
+    text_append_char(&key, '\n');
+    append_lasting_name(&key, type);
     TRY(text_check(&key));
     *result = map_get_name(&growth->by_name, key.data);
     if (*result)
         return NULL;
     struct change *change = *result = ALLOCATED(arena_new(&growth->arena, struct change, 1));
-    change->type = ALLOCATED(arena_string(&growth->arena, type));
+    change->type = ALLOCATED(arena_string(&growth->arena, key.data + holder_length + 1));
     if (holder)
-        change->holder = ALLOCATED(arena_string(&growth->arena, holder));
+        change->holder = ALLOCATED(arena_substring(&growth->arena, key.data, holder_length));
     TRY(vector_push(&growth->changes, change));
     return map_put_name(&growth->by_name, ALLOCATED(text_keep(&key, &growth->arena)), change);
 }

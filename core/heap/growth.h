@@ -1,5 +1,5 @@
-// How one heap differs from an earlier one, by type or by holder. They are matched by name, since
-// nothing else lasts from one run of a program to the next.
+// How one heap differs from an earlier one, by type or by holder. They are matched by their
+// lasting names, since nothing else lasts from one run of a program to the next.
 #pragma once
 
 #include "core/heap/filter.h"
