@@ -8,12 +8,63 @@
 
 #include "core/target/procfs.h"
 
+// A thread has an id in each nested namespace, the innermost last.
+static uint64_t innermost_id(const struct text *status, uint64_t id)
+{
+    for (const char *ids = procfs_field(status, "NSpid"); ids && *ids && *ids != '\n';) {
+        char *rest;
+        id = strtoull(ids, &rest, 10);
+        ids = rest > ids ? rest : NULL;
+    }
+    return id;
+}
+
+static struct error *read_status(const struct target *target, uint64_t id, struct text *status)
+{
+    return error_keep_fatal(
+        procfs_read(status, "/proc/%" PRIu64 "/task/%" PRIu64 "/status", target->pid, id));
+}
+
+static bool is_in_other_namespace(const struct target *target)
+{
+    vector_each (thread, &target->threads) {
+        if (thread->own_id != thread->id)
+            return true;
+    }
+    return false;
+}
+
+// The target lists only the threads that there were at the last pause.
+static uint64_t find_own_id(const struct target *target, uint64_t id)
+{
+    const struct thread *listed = target_find_thread(target, id);
+    AUTO_TEXT struct text status = {0};
+    if (listed)
+        return listed->own_id;
+    if (!is_in_other_namespace(target) || failed(read_status(target, id, &status)))
+        return id;
+    return innermost_id(&status, id);
+}
+
+uint64_t running_thread_shown_id(const struct target *target, uint64_t own_id)
+{
+    uint64_t shown = target_shown_thread_id(target, own_id);
+    AUTO_VECTOR thread_ids ids = {0};
+    if (shown || failed(procfs_list_threads(target->pid, &ids)))
+        return shown;
+    // The newest thread most likely has the highest id.
+    for (size_t i = ids.count; i-- > 0;) {
+        if (find_own_id(target, ids.items[i]) == own_id)
+            return ids.items[i];
+    }
+    return 0;
+}
+
 bool stopped_thread_read(const struct target *target, uint64_t id, struct thread *thread)
 {
     uint64_t slots[MOST_KERNEL_SLOTS];
     struct iovec vector = {slots, sizeof(slots)};
-    const struct thread *listed = target_find_thread(target, id);
-    *thread = (struct thread){.id = id, .own_id = listed ? listed->own_id : id};
+    *thread = (struct thread){.id = id, .own_id = find_own_id(target, id)};
     if (ptrace(PTRACE_GETREGSET, (pid_t)id, (long)NT_PRSTATUS, &vector) != 0 ||
         vector.iov_len != target->arch->kernel_slots * sizeof(*slots))
         return false;
@@ -33,17 +84,11 @@ struct error *stopped_thread_add_details(const struct target *target, struct are
                                          struct thread *thread)
 {
     AUTO_TEXT struct text status = {0};
-    TRY(error_keep_fatal(procfs_read(&status, "/proc/%" PRIu64 "/task/%" PRIu64 "/status",
-                                     target->pid, thread->id)));
+    TRY(read_status(target, thread->id, &status));
     const char *name = procfs_field(&status, "Name");
     if (name)
         thread->name = ALLOCATED(arena_substring(names, name, strcspn(name, "\n")));
-    // Its id in each nested namespace, the innermost last.
-    for (const char *ids = procfs_field(&status, "NSpid"); ids && *ids && *ids != '\n';) {
-        char *rest;
-        thread->own_id = strtoull(ids, &rest, 10);
-        ids = rest > ids ? rest : NULL;
-    }
+    thread->own_id = innermost_id(&status, thread->own_id);
     const char *blocked = procfs_field(&status, "SigBlk");
     thread->blocked_signals = blocked ? strtoull(blocked, NULL, 16) : 0;
     add_vectors(target->arch, thread);

@@ -14,3 +14,6 @@ struct error *stopped_thread_add_details(const struct target *target, struct are
 
 // Adds the signal that is being delivered to it.
 void stopped_thread_add_signal(struct thread *thread);
+
+// As target_shown_thread_id(), but it also finds a thread that began after the last pause.
+uint64_t running_thread_shown_id(const struct target *target, uint64_t own_id);

@@ -93,6 +93,9 @@ struct error *class_find(struct hotspot *jvm, uint64_t address, struct java_clas
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_NAME, address, &symbol));
     TRY(symbol_append(jvm, symbol, &text));
     class.descriptor = ALLOCATED(text_keep(&text, &jvm->arena));
+    // Until JDK 21.0.3 this array's name was not that of an array.
+    if (equal(class.descriptor, "Ljdk/internal/vm/FillerArray;"))
+        class.descriptor = "[Ljdk/internal/vm/FillerElement;";
     text_truncate(&text, 0);
     if (class.descriptor[0] == '[')
         descriptor_append_name(class.descriptor, &text);
@@ -101,6 +104,23 @@ struct error *class_find(struct hotspot *jvm, uint64_t address, struct java_clas
     class.name = ALLOCATED(text_keep(&text, &jvm->arena));
     *result = ALLOCATED(arena_copy(&jvm->arena, &class, 1, sizeof(class)));
     return map_put(&jvm->classes, address, *result);
+}
+
+// A loader also lists what never became a class of the program's: a class's previous version, after
+// an agent has replaced it, and one whose definition failed.
+static struct error *is_loaded(struct hotspot *jvm, uint64_t address, bool *loaded)
+{
+    uint64_t shape;
+    uint64_t state;
+    uint64_t first_loaded;
+    TRY(layout_read(&jvm->layout, JVM_CLASS_LAYOUT, address, sizeof(int32_t), &shape));
+    *loaded = (int32_t)shape < 0;
+    if (*loaded)
+        return NULL;
+    TRY(layout_read(&jvm->layout, JVM_CLASS_STATE, address, sizeof(uint8_t), &state));
+    TRY(layout_get(&jvm->layout, JVM_STATE_LOADED, &first_loaded));
+    *loaded = state >= first_loaded;
+    return NULL;
 }
 
 struct error *classes_each(struct hotspot *jvm, class_visitor *visit, void *context)
@@ -114,8 +134,11 @@ struct error *classes_each(struct hotspot *jvm, class_visitor *visit, void *cont
         TRY(progress_check(jvm->program->options.progress));
         TRY(layout_read_word(&jvm->layout, JVM_LOADER_CLASSES, loader, &class));
         while (class) {
+            bool loaded;
             TRY(list_guard_step(&guard, class));
-            TRY(visit(context, class));
+            TRY(is_loaded(jvm, class, &loaded));
+            if (loaded)
+                TRY(visit(context, class));
             TRY(layout_read_word(&jvm->layout, JVM_CLASS_NEXT, class, &class));
         }
         TRY(layout_read_word(&jvm->layout, JVM_LOADER_NEXT, loader, &loader));

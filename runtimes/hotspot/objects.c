@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "runtimes/hotspot/fields.h"
+#include "runtimes/hotspot/fillers.h"
 
 enum {
     NEEDS_SLOW_ALLOCATION = 1, // a flag in an instance's size
@@ -96,6 +97,22 @@ static struct error *describe_array(const struct hotspot *jvm, int32_t bits, str
     return type->element_size == jvm->format.references.size ? NULL : malformed(type);
 }
 
+struct error *array_size(struct hotspot *jvm, uint64_t address, uint64_t *size)
+{
+    const struct object_format *format = &jvm->format;
+    uint64_t word;
+    struct java_class *class;
+    TRY(target_read_word(jvm->target, address + format->class_offset, &word));
+    struct heap_type type = {.id = decode_class(format, word)};
+    TRY(class_find(jvm, type.id, &class));
+    if (class->layout >= 0)
+        return error_create(ERROR_NOT_FOUND, "%s is no array", class->name);
+    TRY(describe_array(jvm, class->layout, &type));
+    TRY(target_read_unsigned(jvm->target, address + type.length_offset, sizeof(uint32_t), &word));
+    *size = align_up(type.base_size + word * type.element_size, format->alignment);
+    return NULL;
+}
+
 // An object keeps its class loaded, which matters only if that can be unloaded.
 static struct error *find_owner(struct hotspot *jvm, struct heap_type *type)
 {
@@ -126,9 +143,7 @@ struct error *objects_describe_type(void *instance, struct arena *arena, struct 
     struct java_class *class;
     TRY(class_find(jvm, type->id, &class));
     TRY(find_owner(jvm, type));
-    // Later JVMs have classes of their own for what fills unused space. JDK 17 uses int[] and
-    // Object.
-    type->is_free = starts_with(class->name, "jdk.internal.vm.Filler");
+    type->is_free = is_filler_class(class);
     int32_t layout = class->layout;
     if (layout < 0)
         return describe_array(jvm, layout, type);

@@ -8,3 +8,6 @@ struct error *objects_describe_type(void *instance, struct arena *arena, struct 
     MUST_CHECK;
 void objects_scan(void *instance, const struct type_cache *types, struct scan_lane *lanes,
                   size_t lane_count, size_t limit);
+
+// The bytes that the array at this address occupies. Fails for any other object.
+struct error *array_size(struct hotspot *jvm, uint64_t address, uint64_t *size) MUST_CHECK;

@@ -2,12 +2,15 @@
 
 #include "runtimes/hotspot/allocations.h"
 #include "runtimes/hotspot/configuration.h"
+#include "runtimes/hotspot/fillers.h"
 #include "runtimes/hotspot/marking.h"
 #include "runtimes/hotspot/threads.h"
 
 enum {
     MOST_REGIONS = 1 << 24,
 };
+
+typedef VECTOR(size_t) region_indexes;
 
 // The rows for a space's bounds. Its objects end at its top.
 struct bounds {
@@ -40,21 +43,26 @@ static struct error *read_space(struct hotspot *jvm, const struct bounds *rows, 
 
 // An object that is larger than a region goes on in the next ones, which count as one with its
 // first.
-static struct error *add_g1_region(struct hotspot *jvm, uint64_t address, struct heap_map *map)
+static struct error *add_g1_region(struct hotspot *jvm, uint64_t address, struct heap_map *map,
+                                   region_indexes *large)
 {
     static const struct bounds rows = {JVM_G1_BOTTOM, JVM_G1_TOP, JVM_G1_END};
     uint64_t tag;
     uint64_t free_tag;
     uint64_t young;
+    uint64_t starts;
     uint64_t continues;
     struct heap_region region;
     TRY(layout_read(&jvm->layout, JVM_G1_TYPE, address, sizeof(uint32_t), &tag));
     TRY(layout_get(&jvm->layout, JVM_G1_FREE, &free_tag));
     TRY(layout_get(&jvm->layout, JVM_G1_YOUNG, &young));
+    TRY(layout_get(&jvm->layout, JVM_G1_STARTS, &starts));
     TRY(layout_get(&jvm->layout, JVM_G1_CONTINUES, &continues));
     if (tag == free_tag)
         return NULL;
     TRY(read_space(jvm, &rows, address, tag & young ? YOUNG : OLD, &region));
+    if (tag == starts)
+        TRY(vector_push(large, map->regions.count));
     if (tag != continues) {
         TRY(marking_describe_region(jvm, address, tag, &region));
         return vector_push(&map->regions, region);
@@ -79,12 +87,15 @@ static struct error *map_g1(struct hotspot *jvm, uint64_t heap, struct heap_map 
     TRY(layout_read_word(&jvm->layout, JVM_G1_TABLE_LENGTH, heap + manager + table, &count));
     if (count > MOST_REGIONS)
         return broken("number of regions is absurd");
+    AUTO_VECTOR region_indexes large = {0};
     for (uint64_t i = 0; i < count; i++) {
         uint64_t region;
         TRY(target_read_word(jvm->target, regions + i * sizeof(region), &region));
         if (region)
-            TRY(add_g1_region(jvm, region, map));
+            TRY(add_g1_region(jvm, region, map, &large));
     }
+    vector_each (index, &large)
+        TRY(fillers_add_after_large_object(jvm, &map->regions.items[*index], map));
     return NULL;
 }
 
@@ -206,6 +217,7 @@ struct error *spaces_map_heap(void *instance, struct heap_map *map)
     };
     map->references = jvm->format.references;
     map->dependent_link = "(held by its class or loader)";
+    map->filler_note = fillers_note(jvm);
     bool collecting;
     TRY(spaces_is_collecting(jvm, &collecting));
     if (collecting) {
@@ -227,5 +239,6 @@ struct error *spaces_measure(struct hotspot *jvm, struct cell *young, struct cel
     vector_each (region, &map.regions)
         (equal(region->generation, YOUNG) ? young : old)->bits += region->end - region->start;
     vector_deinit(&map.regions);
+    vector_deinit(&map.gaps);
     return error;
 }

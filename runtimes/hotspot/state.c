@@ -50,6 +50,42 @@ static struct error *read_cause(struct hotspot *jvm, struct collection_record *r
     return NULL;
 }
 
+// G1 begins with a young pause for each of these causes, and names its own if that is not enough.
+static bool is_cause_of_g1_young_pause(const char *cause)
+{
+    static const char *const causes[] = {"G1 Evacuation Pause",      "G1 Humongous Allocation",
+                                         "G1 Preventive Collection", "GCLocker Initiated GC",
+                                         "CodeCache GC Threshold",   "CodeCache GC Aggressive"};
+    array_each (known, causes) {
+        if (equal(*known, cause))
+            return true;
+    }
+    return false;
+}
+
+// The counters have the cause of the JVM's operation, within which a collection may have another.
+// Parallel's tracers keep that; the tracer of G1's full collection ends with it.
+static struct error *read_pause_cause(struct hotspot *jvm, struct latest_pause pause,
+                                      struct collection_record *record)
+{
+    bool is_full = pause.began && pause.kind == FULL_PAUSES;
+    if (jvm->collector == COLLECTOR_PARALLEL && pause.began) {
+        struct tracer_state state;
+        uint64_t tracer;
+        if (failed(layout_get(&jvm->layout,
+                              is_full ? JVM_PARALLEL_FULL_TRACER : JVM_PARALLEL_YOUNG_TRACER,
+                              &tracer)))
+            return is_full ? NULL : read_cause(jvm, record);
+        TRY(target_read(jvm->target, tracer, sizeof(state), &state));
+        return cause_set_by_number(jvm, state.cause, record);
+    }
+    TRY(read_cause(jvm, record));
+    if (jvm->collector == COLLECTOR_G1 && is_full && record->reason.kind == CELL_TEXT &&
+        is_cause_of_g1_young_pause(record->reason.text))
+        return cause_set_by_name(jvm, "G1 Compaction Pause", record);
+    return NULL;
+}
+
 static void describe_pause(struct hotspot *jvm, struct latest_pause pause,
                            struct collection_record *record)
 {
@@ -77,13 +113,13 @@ static struct error *cycle_began_after(struct hotspot *jvm, struct latest_pause 
 
 static struct error *describe_latest(struct hotspot *jvm, struct collection_record *record)
 {
-    TRY(read_cause(jvm, record));
     if (!spaces_are_known(jvm)) {
         record->generation = cycle_generation(jvm);
-        return NULL;
+        return read_cause(jvm, record);
     }
     bool is_cycle = false;
     struct latest_pause pause = read_latest_pause(jvm, CONCURRENT_PAUSES);
+    TRY(read_pause_cause(jvm, pause, record));
     struct error *error = cycle_began_after(jvm, pause, &is_cycle);
     if (is_cycle) {
         record->generation = cell_text(OLD);
@@ -151,7 +187,7 @@ struct error *state_each_finished(void *instance, record_visitor *visit, void *c
     struct latest_pause pause = read_latest_pause(jvm, CONCURRENT_PAUSES);
     TRY(cycle_began_after(jvm, pause, &has_cycle));
     describe_pause(jvm, pause, &record);
-    TRY(read_cause(jvm, &record));
+    TRY(read_pause_cause(jvm, pause, &record));
     TRY(collections_begun(jvm, &begun_since));
     if (record.pause_us.kind == CELL_UNKNOWN || (under_way && !has_cycle) || begun_since != begun)
         return NULL;

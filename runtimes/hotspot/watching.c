@@ -1,9 +1,11 @@
 #include "runtimes/hotspot/watching.h"
 
 #include "core/arch/x86_64.h"
+#include "core/trace/stopped_thread.h"
 #include "runtimes/hotspot/causes.h"
 #include "runtimes/hotspot/classes.h"
 #include "runtimes/hotspot/counters.h"
+#include "runtimes/hotspot/g1_allocator.h"
 #include "runtimes/hotspot/spaces.h"
 #include "runtimes/hotspot/state.h"
 #include "runtimes/hotspot/threads.h"
@@ -99,6 +101,8 @@ struct error *watching_choose_probes(void *instance, enum probe_purpose purpose,
     TRY(module_symbol_at(jvm->module, probes->probes[0].address, &symbol));
     TRY(cause_set_by_number(jvm, 0, &(struct collection_record){0}));
     TRY(state_read_collection(jvm, &current));
+    if (jvm->collector == COLLECTOR_G1)
+        TRY(error_keep_fatal(g1_allocator_measure(jvm, &address)));
     if (!jvm->watching)
         jvm->watching = ALLOCATED(calloc(1, sizeof(*jvm->watching)));
     jvm->watching->purpose = purpose;
@@ -137,20 +141,28 @@ static struct error *find_index(struct hotspot *jvm, uint64_t address, uint64_t 
     return NULL;
 }
 
+// The summary leaves out the regions that are being filled, which -Xlog:gc counts.
+static struct error *read_g1_sizes(struct hotspot *jvm, const struct heap_summary *summary,
+                                   struct cell *total, struct cell *generations)
+{
+    uint64_t filling;
+    TRY(g1_allocator_measure(jvm, &filling));
+    uint64_t young = min_u64(summary->eden_used + summary->survivors_used, summary->used);
+    *total = cell_size(summary->used + filling);
+    generations[0] = cell_size(young + filling);
+    generations[1] = cell_size(summary->used - young);
+    return NULL;
+}
+
 static struct error *read_sizes(struct hotspot *jvm, uint64_t address, struct cell *total,
                                 struct cell *generations)
 {
     struct heap_summary summary;
     TRY(target_read(jvm->target, address, sizeof(summary), &summary));
+    if (jvm->collector == COLLECTOR_G1)
+        return error_keep_fatal(read_g1_sizes(jvm, &summary, total, generations));
     *total = cell_size(summary.used);
-    if (jvm->collector == COLLECTOR_G1) {
-        generations[0] =
-            cell_size(min_u64(summary.eden_used + summary.survivors_used, summary.used));
-        generations[1] = cell_size(summary.used - generations[0].bits);
-    } else if (spaces_are_known(jvm)) {
-        TRY(spaces_measure(jvm, &generations[0], &generations[1]));
-    }
-    return NULL;
+    return spaces_are_known(jvm) ? spaces_measure(jvm, &generations[0], &generations[1]) : NULL;
 }
 
 static struct error *note_stop(struct hotspot *jvm, const struct collection_record *record,
@@ -263,7 +275,7 @@ static struct error *read_requester(struct hotspot *jvm, uint64_t address, struc
     if (!equal(class, "JavaThread") && !equal(class, "AttachListenerThread"))
         return NULL;
     TRY(jvm_thread_read_id(jvm, address, &requester->own_id));
-    requester->id = target_shown_thread_id(jvm->target, requester->own_id);
+    requester->id = running_thread_shown_id(jvm->target, requester->own_id);
     return java_thread_last_frame(jvm, address, &requester->registers);
 }
 

@@ -6,11 +6,10 @@ import time
 
 import pytest
 
-from ..harness.java import JavaProcess, Jvm, classes, read_log
+from ..harness.java import JavaProcess, Jvm, classes, read_log, read_safepoints
 from ..harness.live import Beside, is_free, wait_until
 from ..harness.programs import jdk
 from ..harness.tools import by, column, coredig, failure, row, rows
-from .test_collections import pauses_agree
 
 pytestmark = pytest.mark.slow
 
@@ -53,35 +52,39 @@ def settle(process):
     """Concurrent work goes on after the program has answered."""
 
     def is_quiet():
-        size = process.log.stat().st_size
+        logged = read_log(process.log)
         time.sleep(0.4)
-        return size == process.log.stat().st_size
+        return logged == read_log(process.log)
 
     wait_until(is_quiet, f"the collector to come to rest in {process.log}")
 
 
 def check_line(line, logged, jvm):
     assert re.search(LOGGED_KINDS[line["kind"]], logged.text)
-    assert line["pause_us"] >= logged.pause_us * 0.9
     if jvm.collector == "Z" or not line["background"] and jvm.collector in STOP_THE_WORLD:
         assert f"({line['reason']})" in logged.text
     # Serial gives up a young collection at once if the old generation has no room.
     if jvm.collector == "Serial" and line["after"] is None:
         assert line["before"] // MEBIBYTE == logged.mebibytes[0] == logged.mebibytes[1]
     elif jvm.collector in STOP_THE_WORLD and not line["background"]:
-        # G1 leaves out the two regions that it may still be filling.
-        slack = 2 if jvm.collector == "G1" else 0
-        assert 0 <= logged.mebibytes[0] - line["before"] // MEBIBYTE <= slack
-        assert line["after"] // MEBIBYTE == logged.mebibytes[1]
+        assert (line["before"] // MEBIBYTE, line["after"] // MEBIBYTE) == logged.mebibytes
+        assert line["young_before"] + line["old_before"] == line["before"]
         assert line["young_after"] + line["old_after"] == line["after"]
 
 
-def check_against(lines, logged, jvm):
-    for line in lines:
-        check_line(line, logged[line["index"]], jvm)
-    # The log leaves out the time that threads take to stop, which a busy machine may draw out.
-    pauses = [(each["pause_us"], logged[each["index"]].pause_us) for each in lines]
-    assert sum(pauses_agree(*pair) for pair in pauses) >= len(pauses) * 0.6
+def check_pauses(lines, logged, safepoints):
+    """A pause contains what the log times, and lies between the log's lines around its safepoint.
+    Both hold however busy the machine is. Collections that share a safepoint count together."""
+    ours = {each["index"]: each["pause_us"] for each in lines}
+    for index in ours:
+        sharers = {index}.union(
+            *(each.collections for each in safepoints if index in each.collections)
+        )
+        own = [each for each in safepoints if each.collections & sharers]
+        rounding = len(own) + 2 * len(sharers)
+        total = sum(ours[each] for each in sharers)
+        assert total >= sum(logged[each].pause_us for each in sharers) - rounding
+        assert total <= sum(each.span_us for each in own)
 
 
 @pytest.mark.parametrize("jvm", JVMS, ids=str)
@@ -102,7 +105,9 @@ def test_a_line_for_each_collection(jvm, tmp_path):
     lines = [each for each in result.rows("gctrace") if each["kind"] != "safepoint"]
     assert sorted(column("index", lines)) == sorted(logged) and len(lines) > 3
     assert last["index"] == max(logged)
-    check_against(lines, logged, jvm)
+    for line in lines:
+        check_line(line, logged[line["index"]], jvm)
+    check_pauses(lines, logged, read_safepoints(process.log))
     induced = [each for each in lines if each["reason"] == "System.gc()"]
     assert induced[-1]["generation"] == (None if jvm.flags == GENERATIONAL else "old")
 

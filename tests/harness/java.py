@@ -61,7 +61,7 @@ class JavaProcess(Process):
             folder,
             *jvm.options,
             *options,
-            f"-Xlog:gc,gc+phases,safepoint:{self.log}",
+            f"-Xlog:gc,gc+phases,safepoint,vmthread=debug:{self.log}:uptimenanos",
             f"-XX:ErrorFile={folder}/error.log",
             "-cp",
             class_path or classes(),
@@ -133,6 +133,28 @@ def read_log(path):
         if sizes := re.search(r"(?:Pause (?:Young|Full)|Collection) .* (\d+)M\S*->(\d+)M", text):
             each.mebibytes = (int(sizes[1]), int(sizes[2]))
     return logged
+
+
+@dataclass
+class Safepoint:
+    """From the log's line before the JVM asks its threads to stop, to that after they resume."""
+
+    began_ns: int
+    span_us: float
+    collections: set  # those that logged a pause in it
+
+
+def read_safepoints(path):
+    safepoints = []
+    for time, text in re.findall(r"^\[(\d+)ns\] (.*)", path.read_text(), re.M):
+        if re.match(r"(Evaluating|Executing) +safepoint", text):
+            current = Safepoint(int(time), 0, set())
+        elif pause := re.match(r"GC\((\d+)\) (?:\w: )?Pause ", text):
+            current.collections.add(int(pause[1]))
+        elif text.startswith('Safepoint "'):
+            current.span_us = (int(time) - current.began_ns) / 1000
+            safepoints.append(current)
+    return safepoints
 
 
 def type_name(name):
