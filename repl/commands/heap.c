@@ -110,6 +110,8 @@ static struct error *run_histogram(struct call *call)
         text_format(&call->note, " objects of %zu types, ", totals.count);
         text_append_size(&call->note, bytes);
         text_append(&call->note, " in all.");
+        if (heap->map.filler_note && filter.liveness != ONLY_LIVE)
+            text_format(&call->note, " %s", heap->map.filler_note);
     }
     return warn_of_unknown_type(call, &filter);
 }

@@ -6,6 +6,7 @@
 #include "core/base/text_file.h"
 #include "core/limits.h"
 #include "core/profile/formats.h"
+#include "core/profile/lasting_names.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/open_ended.h"
 #include "repl/pages/page.h"
@@ -200,6 +201,8 @@ static struct error *compare_files(struct call *call)
         return call_misused(call, "diff takes two files of folded stacks, and writes only .html");
     TRY(read_file(call, call_word(call, 1), &before));
     TRY(read_file(call, call_word(call, 2), &after));
+    TRY(profile_use_lasting_names(&before));
+    TRY(profile_use_lasting_names(&after));
     TRY(profile_merge(&after, &before, 0));
     if (path)
         TRY(write_difference(call->session, &before, &after, path));
