@@ -42,7 +42,7 @@ struct allocating_thread {
     struct address_range buffer; // the part of its buffer that it has used
 
     // Empty unless it is in the runtime's allocator, which takes space outside that buffer. These
-    // are then the allocator's frames on its stack, and the heap is unsettled.
+    // are then the allocator's frames on its stack.
     struct address_range frames;
 };
 

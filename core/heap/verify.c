@@ -104,8 +104,7 @@ static int compare_findings(const void *left, const void *right)
     return by_address ? by_address : strcmp(a->problem.problem, b->problem.problem);
 }
 
-// The heap is unsettled, and the result partial, unless only an object's fields are unfinished. A
-// walk that such an object has misled may also have passed over the targets of sound references.
+// A walk that an unfinished object has misled may also pass over the targets of sound references.
 static bool is_unfinished(const struct heap *heap, const struct finding *finding)
 {
     return heap_is_unfinished(heap, finding->problem.address) ||

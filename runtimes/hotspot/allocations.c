@@ -77,6 +77,10 @@ static struct error *add_thread(struct hotspot *jvm, const struct thread *thread
     TRY(layout_read_word(&jvm->layout, JVM_BUFFER_START, record + buffer, &used->start));
     TRY(layout_read_word(&jvm->layout, JVM_BUFFER_TOP, record + buffer, &used->end));
     TRY(is_in_state(jvm, record, JVM_STATE_IN_JAVA, &runs_java));
+    // Its own frame is then the allocator's.
+    uint64_t stack = thread->registers.values[X86_64_RSP];
+    if (runs_java && jvm->shares_eden)
+        allocating.frames = (struct address_range){stack, stack + sizeof(stack)};
     if (runs_java)
         return vector_push(&map->allocating, allocating);
     TRY(map->allocator ? find_allocator_frames(jvm, map->allocator, &allocating)

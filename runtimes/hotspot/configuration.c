@@ -5,6 +5,7 @@
 enum {
     LARGEST_ALIGNMENT = 256,
     LARGEST_SHIFT = 32,
+    FIRST_WITHOUT_SHARED_EDEN = 20,
     FIRST_ALWAYS_GENERATIONAL_Z = 24,
 };
 
@@ -47,6 +48,9 @@ static struct error *note_choice(void *context, const struct named_cell *flag)
         choices->compact_headers = flag->cell.bits;
     else if (equal(flag->name, "ObjectAlignmentInBytes"))
         choices->alignment = flag->cell.bits;
+    else if (equal(flag->name, "UseTLAB"))
+        choices->jvm->shares_eden =
+            !flag->cell.bits && choices->jvm->version < FIRST_WITHOUT_SHARED_EDEN;
     else if (equal(flag->name, "ZGenerational"))
         choices->z_has_generations = flag->cell.bits;
     else if (equal(flag->name, "ShenandoahGCMode") && flag->cell.kind == CELL_TEXT)

@@ -276,6 +276,7 @@ struct hotspot {
     const char *full_version;
     enum jvm_collector collector;
     bool has_young_cycles; // ZGC or Shenandoah is in its generational mode
+    bool shares_eden;      // Java code allocates straight from eden, without buffers
     struct object_format format;
     uint64_t object_class;
     uint64_t string_class;

@@ -30,13 +30,18 @@ def test_snapshots_are_whole_and_clean(jvm, snapshots, tmp_path):
     with JavaProcess(jvm, tmp_path, "Busy", "8") as process:
         for _ in range(snapshots):
             dump = process.dump("snapshot")
+            # The check need not compete with it for the processors.
+            process.child.send_signal(signal.SIGSTOP)
             result = coredig(dump, *CHECKS)
+            process.child.send_signal(signal.SIGCONT)
             assert result.rows("verify") == []
             assert result.rows("histogram")[0]["count"] == dump.report["planted"]
             dump.core.unlink()
 
 
-@pytest.mark.parametrize("jvm", [Jvm(17, "Serial"), Jvm(25, "G1")], ids=str)
+@pytest.mark.parametrize(
+    "jvm", [Jvm(17, "Serial"), Jvm(17, "Parallel", ("-XX:-UseTLAB",)), Jvm(25, "G1")], ids=str
+)
 def test_no_moment_looks_like_corruption(jvm, tmp_path):
     """A stopped process cannot run on, so it is read as an outside dumper would have caught it."""
     walked = 0
