@@ -39,6 +39,7 @@ enum jvm_row {
     JVM_G1_TYPE,
     JVM_G1_FREE,
     JVM_G1_YOUNG,
+    JVM_G1_STARTS,
     JVM_G1_CONTINUES,
     JVM_PARALLEL_YOUNG,
     JVM_PARALLEL_OLD,
@@ -81,6 +82,8 @@ enum jvm_row {
     JVM_CLASS_SIZE,
     JVM_CLASS_ITABLE_LENGTH,
     JVM_CLASS_MAP_COUNT,
+    JVM_CLASS_STATE,
+    JVM_STATE_LOADED,
     JVM_CLASS_CONSTANTS,
     JVM_CLASS_FIELDS,
     JVM_CLASS_FIELD_COUNT,
@@ -147,6 +150,15 @@ enum jvm_row {
     JVM_G1_MARKER_PREVIOUS,
     JVM_G1_MARKER_TRACER,
     JVM_G1_PAUSE_TYPE,
+    JVM_G1_ALLOCATOR,
+    JVM_G1_NODE_COUNT,
+    JVM_G1_NODES,
+    JVM_G1_NODE_SIZE,
+    JVM_G1_NODE_REGION,
+    JVM_G1_NODE_RETAINED,
+    JVM_G1_DUMMY_REGION,
+    JVM_PARALLEL_YOUNG_TRACER,
+    JVM_PARALLEL_FULL_TRACER,
 
     JVM_NEXT_COLLECTION,
     JVM_PAUSE_BEGIN,
@@ -168,6 +180,7 @@ enum jvm_row {
     JVM_EXITED_ALLOCATED,
     JVM_THREAD_STATE,
     JVM_STATE_IN_VM,
+    JVM_STATE_IN_JAVA,
     JVM_ALLOCATE,
     JVM_NEW_BUFFER,
     JVM_OUTSIDE_BUFFER,
@@ -263,6 +276,7 @@ struct hotspot {
     const char *full_version;
     enum jvm_collector collector;
     bool has_young_cycles; // ZGC or Shenandoah is in its generational mode
+    bool shares_eden;      // Java code allocates straight from eden, without buffers
     struct object_format format;
     uint64_t object_class;
     uint64_t string_class;
