@@ -11,6 +11,7 @@
 enum {
     POLL_MICROSECONDS = 200,
     MOST_ALLOCATION_RETRIES = 50,
+    MOST_WALKS = 20,
     RETRIES_WITHOUT_PROBES = 2,
     MOST_DOUBLINGS = 6, // of the time that threads get to finish their allocations
 };
@@ -29,7 +30,7 @@ static bool is_being_filled(void *context, const struct heap_run *run)
 }
 
 // A thread that is paused while it allocates has made room for an object that has no type yet.
-static struct error *check_allocations_whole(struct program *program, bool *whole)
+static struct error *check_allocations_whole(struct program *program, unsigned *walks, bool *whole)
 {
     struct heap *heap;
     struct partial damage = {0};
@@ -39,7 +40,9 @@ static struct error *check_allocations_whole(struct program *program, bool *whol
     bool is_settled = !error && heap->map.state == HEAP_AT_REST;
     if (is_settled)
         error = heap_walk(heap, &walk, &damage);
-    *whole = is_settled && !error && damage.bytes_skipped == 0;
+    // Waiting does nothing for a heap that cannot be read at all, or that is really damaged.
+    *whole = error ? error->code == ERROR_UNSUPPORTED
+                   : is_settled && (damage.bytes_skipped == 0 || ++*walks > MOST_WALKS);
     return error_keep_fatal(error);
 }
 
@@ -158,7 +161,7 @@ struct error *process_pause_at_rest(struct program *program, bool *had_to_run)
     // Asking once while it runs also loads what the question needs, which would lengthen the pause.
     if (!was_paused)
         is_collecting(program);
-    for (unsigned retries = 0; !program->is_at_rest;) {
+    for (unsigned retries = 0, walks = 0; !program->is_at_rest;) {
         TRY(process_pause(program));
         if (!program_offers(program, is_collecting) || monotonic_ns() > began_ns + REST_PATIENCE_NS)
             break;
@@ -169,7 +172,7 @@ struct error *process_pause_at_rest(struct program *program, bool *had_to_run)
         }
         bool collecting = is_collecting(program);
         if (!collecting) {
-            TRY(check_allocations_whole(program, &program->is_at_rest));
+            TRY(check_allocations_whole(program, &walks, &program->is_at_rest));
             program->is_at_rest |= ++retries > MOST_ALLOCATION_RETRIES;
             if (program->is_at_rest)
                 break;

@@ -45,15 +45,26 @@ def pool(shared_folder):
         return process.dump("snapshot")
 
 
+def plugin_with(line, statement, folder):
+    assert line in SOURCE
+    plugin = folder / "pool.so"
+    command = ["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{ROOT}", "-xc", "-", "-o", plugin]
+    subprocess.run(command, input=SOURCE.replace(line, line + statement), text=True, check=True)
+    return "--plugin", plugin
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_faulty_description_is_named(pool, fault, tmp_path):
     line, statement, words = FAULTS[fault]
-    assert line in SOURCE
-    plugin = tmp_path / "pool.so"
-    command = ["cc", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{ROOT}", "-xc", "-", "-o", plugin]
-    subprocess.run(command, input=SOURCE.replace(line, line + statement), text=True, check=True)
-    result = coredig(pool, "--plugin", plugin, "-e", "leaks", status=(1, 3))
+    result = coredig(pool, *plugin_with(line, statement, tmp_path), "-e", "leaks", status=(1, 3))
     assert words in result.out + result.err
+
+
+def test_zeros_are_a_new_object_only_before_the_rest_of_a_buffer(pool, tmp_path):
+    longer = "region.end += 128;"
+    gap = "TRY(vector_push(&map->gaps, (struct address_range){region.end - 64, region.end}));"
+    assert rows(pool, "verify", *plugin_with(MAP, longer + gap, tmp_path)) == []
+    assert row(pool, "verify", *plugin_with(MAP, longer, tmp_path))["bytes_skipped"] == 128
 
 
 @pytest.mark.slow
