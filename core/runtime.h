@@ -20,7 +20,7 @@
 // Raised when a member changes meaning. Members are only ever added at the end of `struct runtime`,
 // whose `size` says how many a plugin knows of.
 enum {
-    RUNTIME_INTERFACE_VERSION = 1
+    RUNTIME_INTERFACE_VERSION = 2
 };
 
 struct program;

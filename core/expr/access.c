@@ -124,6 +124,9 @@ static struct error *array_index(struct heap *heap, const struct heap_object *ob
     int64_t numbers[MOST_ARRAY_DIMENSIONS];
     uint64_t position;
     TRY(object_array_bounds(heap, object, array, &bounds));
+    // One index alone counts through all the elements, as it does in Lua.
+    if (indices->count == 1 && bounds.rank > 1)
+        bounds = (struct array_bounds){.rank = 1, .lengths = {array->length}};
     TRY(check_index_count(indices->count, bounds.rank));
     for (unsigned dimension = 0; dimension < bounds.rank; dimension++) {
         uint64_t bits;

@@ -51,11 +51,12 @@ def test_indices_that_the_program_could_not_use_are_refused(dumps, tmp_path):
         "Corners.Years[0]": "starts at 2001",
         "Corners.Years[2004]": "outside an array of 3",
         "Corners.Years[2001, 0]": "several dimensions",
-        "Corners.Board[0]": "3 dimensions",
+        "Corners.Board[0, 10]": "3 dimensions",
         "Corners.Board[0, 13, 0]": "starts at 10",
         "Corners.Plain[0, 3]": "outside a dimension of 3",
     }.items():
         assert cause in failure(dump, "-e", f"print {expression}")
     assert row(dump, "print Corners.Board[ 1 - 2, 12 , 1 ].Place")["value"] == '"-1,12,1"'
+    assert row(dump, "print Corners.Plain[4].Place")["value"] == '"1,1"'
     script = 'print(dig.eval("Corners.Years")[0], dig.eval("Corners.Board")["1,10,0"])'
     assert lua(dump, tmp_path, script) == ["nil nil"]
