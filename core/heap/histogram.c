@@ -47,8 +47,10 @@ static bool wants_run(void *context, const struct heap_run *run)
 static struct error *add_total(struct heap *heap, struct heap_type *type, struct tally tally,
                                type_totals *totals, struct map *anonymous)
 {
-    struct type_total total = {
-        .id = type->is_anonymous ? 0 : type->id, .count = tally.count, .bytes = tally.bytes};
+    struct type_total total = {.id = type->is_anonymous ? 0 : type->id,
+                               .count = tally.count,
+                               .bytes = tally.bytes,
+                               .type = type};
     TRY(heap_type_name(heap, type, &total.name));
     struct type_total *namesake = type->is_anonymous ? map_get_name(anonymous, total.name) : NULL;
     if (namesake) {

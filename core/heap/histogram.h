@@ -8,6 +8,7 @@ struct type_total {
     uint64_t id; // 0 for anonymous types that count as one
     uint64_t count;
     uint64_t bytes;
+    const struct heap_type *type; // Of anonymous ones, it is the first.
 };
 
 typedef VECTOR(struct type_total) type_totals;

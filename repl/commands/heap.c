@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "core/heap/histogram.h"
+#include "core/heap/type_groups.h"
 #include "core/heap/verify.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/type_names.h"
@@ -85,23 +85,83 @@ static struct error *warn_of_unknown_type(struct call *call, const struct object
     return error_keep_fatal(error);
 }
 
+#define GROUP_COLUMNS(NAME)                                                                        \
+    {NAME, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS}, {"count", CELL_COUNT, 0},                     \
+        {"bytes", CELL_SIZE, 0}, {"types", CELL_COUNT, 0},                                         \
+    {                                                                                              \
+        "library", CELL_BOOL, COLUMN_OPTIONAL                                                      \
+    }
+
+// None of these has the column `type`, without which `diff` takes no baseline.
+static const struct grouping {
+    enum type_grouping by;
+    struct table table; // Its first column's name is the option's value.
+} groupings[] = {
+    {BY_PACKAGE, {COLUMNS(GROUP_COLUMNS("namespace"))}},
+    {BY_PACKAGE, {COLUMNS(GROUP_COLUMNS("package"))}},
+    {BY_MODULE, {COLUMNS(GROUP_COLUMNS("module"))}},
+    {BY_LOADER, {COLUMNS(GROUP_COLUMNS("loader"), {"address", CELL_ADDRESS, COLUMN_OPTIONAL})}},
+};
+
+// The result is NULL for a histogram by type.
+static struct error *read_grouping(struct call *call, const struct grouping **result)
+{
+    const char *by = call_option(call, "by");
+    *result = NULL;
+    array_each (grouping, groupings) {
+        if (by && equal_ignoring_case(by, grouping->table.columns[0].name))
+            *result = grouping;
+    }
+    if (by && !*result && !equal_ignoring_case(by, "type"))
+        return call_misused(call, "--by takes type, namespace, package, module or loader");
+    return NULL;
+}
+
+static struct error *emit_groups(struct call *call, const struct grouping *grouping,
+                                 const type_totals *totals)
+{
+    AUTO_VECTOR type_groups groups = {0};
+    call->table.columns = grouping->table.columns;
+    call->table.column_count = grouping->table.column_count;
+    TRY(heap_group_types(call->program->heap, totals, grouping->by, &groups, &call->partial));
+    vector_each (group, &groups) {
+        bool is_mixed = group->library_types > 0 && group->library_types < group->types;
+        TRY(emit(call, cell_text(group->name && !*group->name ? "(none)" : group->name),
+                 cell_count(group->count), cell_size(group->bytes), cell_count(group->types),
+                 cell_if(!is_mixed, cell_bool(group->library_types > 0)),
+                 cell_if(group->loader, cell_address(group->loader))));
+    }
+    return NULL;
+}
+
+static struct error *emit_types(struct call *call, const struct object_filter *filter,
+                                const type_totals *totals)
+{
+    bool selects = filter->type_glob || filter->type_id || filter->generation || filter->min_size ||
+                   filter->max_size;
+    vector_each (total, totals)
+        TRY(emit(
+            call, cell_text(total->name), cell_count(total->count), cell_size(total->bytes),
+            cell_if(total->id, cell_address(total->id)),
+            cell_if(filter->liveness != LIVE_OR_DEAD, cell_bool(filter->liveness == ONLY_LIVE)),
+            cell_if(!selects, cell_count(totals->count))));
+    return NULL;
+}
+
 static struct error *run_histogram(struct call *call)
 {
     struct heap *heap;
     struct object_filter filter;
+    const struct grouping *grouping;
     AUTO_VECTOR type_totals totals = {0};
     TRY(program_heap(call->program, &heap));
     TRY(read_filter(call, &filter));
+    TRY(read_grouping(call, &grouping));
     TRY(heap_histogram(heap, &filter, &totals, &call->partial));
-    bool selects = filter.type_glob || filter.type_id || filter.generation || filter.min_size ||
-                   filter.max_size;
+    TRY(grouping ? emit_groups(call, grouping, &totals) : emit_types(call, &filter, &totals));
     uint64_t count = 0;
     uint64_t bytes = 0;
     vector_each (total, &totals) {
-        TRY(emit(call, cell_text(total->name), cell_count(total->count), cell_size(total->bytes),
-                 cell_if(total->id, cell_address(total->id)),
-                 cell_if(filter.liveness != LIVE_OR_DEAD, cell_bool(filter.liveness == ONLY_LIVE)),
-                 cell_if(!selects, cell_count(totals.count))));
         count += total->count;
         bytes += total->bytes;
     }
@@ -118,12 +178,18 @@ static struct error *run_histogram(struct call *call)
 
 const struct command command_histogram = {
     .name = "histogram",
-    .options = {FILTER_OPTIONS},
+    .options = {FILTER_OPTIONS,
+                {"by", "KIND", "sum by namespace or package, module, or loader", OPERAND_WORD}},
     .summary = "Objects counted by type, the most bytes first",
-    .help = "bytes is what the objects occupy, padding included. Free space is not an object. The "
-            "anonymous objects that hold static fields count as one type, (statics). live is null "
-            "unless --live or --dead was given. type_count is the number of rows, or null if "
-            "another option left some objects out; by it `diff` knows a whole histogram.",
+    .help =
+        "bytes is what the objects occupy, padding included. Free space is not an object. The "
+        "anonymous objects that hold static fields count as one type, (statics). live is null "
+        "unless --live or --dead was given. type_count is the number of rows, or null if "
+        "another option left some objects out; by it `diff` knows a whole histogram. With --by, "
+        "the first column has that name, types counts those that have objects, and library says "
+        "whether they are a library's or the program's own, or is null if they are mixed. An array "
+        "goes by its element and an instantiation by its definition. A module is an assembly, a "
+        "Java module, or a jar or folder of classes. Loaders also have their address.",
     .example = "histogram --type 'System.*' | head 10",
     .table =
         {

@@ -214,4 +214,5 @@ void classes_forget(struct hotspot *jvm)
 {
     map_deinit(&jvm->classes);
     map_deinit(&jvm->methods);
+    map_deinit(&jvm->origin_texts);
 }

@@ -25,6 +25,8 @@ enum jvm_row {
     JVM_CLASS_SHIFT,
     JVM_MARK_CLASS_SHIFT,
     JVM_MIRROR_SIZE_OFFSET,
+    JVM_MIRROR_OWNER_OFFSET,
+    JVM_MIRROR_DOMAIN_OFFSET,
     JVM_KNOWN_OBJECT,
     JVM_KNOWN_STRING,
     JVM_KNOWN_CLASS,
@@ -77,6 +79,7 @@ enum jvm_row {
     JVM_CLASS_LAYOUT,
     JVM_CLASS_SUPER,
     JVM_CLASS_ROOT,
+    JVM_CLASS_INNERMOST,
     JVM_CLASS_MIRROR,
     JVM_CLASS_VTABLE_LENGTH,
     JVM_CLASS_SIZE,
@@ -289,6 +292,9 @@ struct hotspot {
     // By address; forgotten when the process runs, since classes may be unloaded.
     struct map classes;
     struct map methods;
+    struct map origin_texts;
+
+    const struct class_source *main_source; // NULL until origins.c has looked for it.
 
     struct thread_table threads;
 

@@ -41,6 +41,8 @@ const struct layout_spec jvm_layout_specs[JVM_ROW_COUNT] = {
                             "CompressedKlassPointers::_narrow_klass._shift"),
     [JVM_MARK_CLASS_SHIFT] = ROW(LAYOUT_NUMBER, "markWord::klass_shift"),
     [JVM_MIRROR_SIZE_OFFSET] = ROW(LAYOUT_ADDRESS, "java_lang_Class::_oop_size_offset"),
+    [JVM_MIRROR_OWNER_OFFSET] = ROW(LAYOUT_ADDRESS, "java_lang_Class::_klass_offset"),
+    [JVM_MIRROR_DOMAIN_OFFSET] = SYMBOL("java_lang_Class::_protection_domain_offset"),
     [JVM_KNOWN_OBJECT] =
         ROW(LAYOUT_ADDRESS, "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]"),
     [JVM_KNOWN_STRING] =
@@ -101,6 +103,7 @@ const struct layout_spec jvm_layout_specs[JVM_ROW_COUNT] = {
     [JVM_CLASS_LAYOUT] = ROW(LAYOUT_OFFSET, "Klass::_layout_helper"),
     [JVM_CLASS_SUPER] = ROW(LAYOUT_OFFSET, "Klass::_super"),
     [JVM_CLASS_ROOT] = ROW(LAYOUT_OFFSET, "Klass::_primary_supers[0]"),
+    [JVM_CLASS_INNERMOST] = ROW(LAYOUT_OFFSET, "ObjArrayKlass::_bottom_klass"),
     [JVM_CLASS_MIRROR] = ROW(LAYOUT_OFFSET, "Klass::_java_mirror"),
     [JVM_CLASS_VTABLE_LENGTH] = ROW(LAYOUT_OFFSET, "Klass::_vtable_len"),
     [JVM_CLASS_SIZE] = ROW(LAYOUT_SIZE, "sizeof InstanceKlass"),

@@ -12,6 +12,7 @@
 #include "runtimes/hotspot/locks.h"
 #include "runtimes/hotspot/memory.h"
 #include "runtimes/hotspot/objects.h"
+#include "runtimes/hotspot/origins.h"
 #include "runtimes/hotspot/roots.h"
 #include "runtimes/hotspot/shapes.h"
 #include "runtimes/hotspot/spaces.h"
@@ -151,6 +152,7 @@ const struct runtime hotspot_runtime = {
     .statics = java_statics_each,
     .type_names = java_list_types,
     .entries = java_entries,
+    .type_origin = java_type_origin,
     .roots = java_roots_each,
     .finalizable = java_finalizable_each,
     .is_plumbing = java_is_plumbing,

@@ -17,6 +17,7 @@ enum {
     METHOD_NAME = 3,
     CONSTANT_PARENT = 1,
     CONSTANT_VALUE = 2,
+    ASSEMBLY_KEY = 6,
     ASSEMBLY_NAME = 7,
     NESTED_TYPE = 0,
     ENCLOSING_TYPE = 1,
@@ -144,6 +145,11 @@ const char *ecma_module_name(const struct ecma *ecma)
 const char *ecma_assembly_name(const struct ecma *ecma)
 {
     return string_cell(ecma, ECMA_ASSEMBLY, 1, ASSEMBLY_NAME);
+}
+
+struct bytes ecma_assembly_key(const struct ecma *ecma)
+{
+    return blob_cell(ecma, ECMA_ASSEMBLY, 1, ASSEMBLY_KEY);
 }
 
 const char *ecma_field_name(const struct ecma *ecma, uint32_t row)

@@ -110,6 +110,9 @@ const char *ecma_assembly_name(const struct ecma *ecma);
 const char *ecma_field_name(const struct ecma *ecma, uint32_t row);
 const char *ecma_method_name(const struct ecma *ecma, uint32_t row);
 
+// The public key is empty unless the assembly has a strong name.
+struct bytes ecma_assembly_key(const struct ecma *ecma);
+
 // Of a definition or a reference. False if the token names no type.
 bool ecma_type_path(const struct ecma *ecma, struct ecma_token type, struct name_path *path);
 

@@ -5,6 +5,7 @@
 #include "runtimes/dotnet/coreclr/discovery.h"
 #include "runtimes/dotnet/coreclr/method_names.h"
 #include "runtimes/dotnet/coreclr/monitors.h"
+#include "runtimes/dotnet/coreclr/origins.h"
 #include "runtimes/dotnet/coreclr/roots.h"
 #include "runtimes/dotnet/coreclr/shapes.h"
 #include "runtimes/dotnet/coreclr/statics.h"
@@ -171,6 +172,7 @@ const struct runtime coreclr_runtime = {
     .entries = dotnet_entries,
     .statics = clr_statics_each,
     .type_names = clr_list_types,
+    .type_origin = clr_type_origin,
     .roots = clr_roots_each,
     .finalizable = gc_each_finalizable,
     .is_plumbing = dotnet_is_plumbing,

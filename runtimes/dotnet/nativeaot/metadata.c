@@ -84,6 +84,25 @@ struct bytes metadata_string(const struct metadata *metadata, uint32_t offset)
     return start ? (struct bytes){start, strnlen((const char *)start, length)} : (struct bytes){0};
 }
 
+// The list of assemblies follows the signature.
+struct bytes metadata_assembly_key(const struct metadata *metadata, struct bytes name)
+{
+    enum {
+        NUMBERS_BEFORE_KEY = 5 // They are a hash algorithm and the four parts of a version.
+    };
+    struct cursor list = record_at(metadata, sizeof(uint32_t));
+    for (uint32_t left = native_unsigned(&list); left > 0 && !list.overrun; left--) {
+        struct cursor record = record_at(metadata, native_unsigned(&list));
+        skip_numbers(&record, 1); // flags
+        if (!bytes_equal(metadata_string(metadata, native_unsigned(&record)), name))
+            continue;
+        skip_numbers(&record, NUMBERS_BEFORE_KEY);
+        uint32_t size = native_unsigned(&record);
+        return bytes_slice(metadata->window.bytes, record.offset, size);
+    }
+    return (struct bytes){0};
+}
+
 // Reads one level of a name, and moves the handle to the level that encloses it.
 static bool read_part(const struct metadata *metadata, struct handle *handle,
                       struct name_part *part)

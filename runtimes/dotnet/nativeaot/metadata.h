@@ -32,6 +32,9 @@ struct handle metadata_token(const struct metadata *metadata, uint32_t token);
 // Empty if the record is damaged.
 struct bytes metadata_string(const struct metadata *metadata, uint32_t offset);
 
+// The public key of the assembly with this name is empty unless that has a strong name.
+struct bytes metadata_assembly_key(const struct metadata *metadata, struct bytes name);
+
 struct method_record {
     uint32_t name;
     uint32_t parameters; // where its list of generic parameters is

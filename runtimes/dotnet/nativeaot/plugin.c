@@ -9,6 +9,7 @@
 #include "runtimes/dotnet/nativeaot/method_names.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/monitors.h"
+#include "runtimes/dotnet/nativeaot/origins.h"
 #include "runtimes/dotnet/nativeaot/roots.h"
 #include "runtimes/dotnet/nativeaot/sections.h"
 #include "runtimes/dotnet/nativeaot/shapes.h"
@@ -175,6 +176,7 @@ const struct runtime nativeaot_runtime = {
     .entries = dotnet_entries,
     .statics = statics_each,
     .type_names = aot_list_types,
+    .type_origin = aot_type_origin,
     .roots = roots_each,
     .finalizable = gc_each_finalizable,
     .is_plumbing = dotnet_is_plumbing,

@@ -1,0 +1,8 @@
+// Where the code of a type comes from, and whether it is the program's own.
+#pragma once
+
+#include "runtimes/dotnet/coreclr/instance.h"
+
+// The `type_origin` of struct runtime.
+struct error *clr_type_origin(void *instance, const struct heap_type *type,
+                              struct type_origin *origin) MUST_CHECK;
