@@ -250,7 +250,7 @@ static struct error *match_static(void *context, const struct static_field *fiel
 struct error *program_find_static(struct program *program, const char *owner, const char *name,
                                   struct value *value)
 {
-    struct static_field wanted = {owner, name, value_unknown(&type_void), false};
+    struct static_field wanted = {.owner = owner, .name = name, .value = value_unknown(&type_void)};
     struct partial omissions = {0};
     struct error *error =
         program_call(program, "statics", statics, match_static, &wanted, &omissions);

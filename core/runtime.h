@@ -28,6 +28,7 @@ struct heap;
 struct physical_frame;
 struct mapped_frame;
 struct source_chain;
+struct object_summary;
 
 struct runtime_description {
     const char *title; // as people call it: ".NET Native AOT"
@@ -124,8 +125,9 @@ struct entry {
 struct static_field {
     const char *owner;
     const char *name;
-    struct value value; // unknown for a thread's own static
+    struct value value; // For a thread's own static, only `thread_statics` knows it.
     bool per_thread;
+    uint64_t thread; // Only `thread_statics` sets it.
 };
 
 // One exception of a fatal chain, or the runtime's own reason for giving up.
@@ -363,4 +365,12 @@ struct runtime {
     // Appends the method that a delegate or a lambda calls, and nothing for any other object.
     struct error *(*callback_method)(void *instance, struct heap *heap,
                                      const struct heap_object *object, struct text *method);
+
+    // Leaves the summary as it is for an object whose fields say all that there is to say.
+    struct error *(*summarise)(void *instance, struct heap *heap, const struct heap_object *object,
+                               struct object_summary *summary);
+
+    // Visits each thread static once for every thread that has made room for it.
+    struct error *(*thread_statics)(void *instance, static_visitor *visit, void *context,
+                                    struct partial *partial);
 };

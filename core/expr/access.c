@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 
+#include "core/expr/display.h"
 #include "core/expr/operators.h"
 #include "core/heap/array_bounds.h"
+#include "core/heap/summary.h"
 
 struct error *apply_dereference(const struct expr_scope *scope, struct value value,
                                 struct value *result)
@@ -48,6 +50,38 @@ static struct error *find_length(struct heap *heap, const struct heap_object *ob
     return NULL;
 }
 
+// F# keeps a property in a field that has its name and an @.
+static struct error *find_field(const struct expr_scope *scope, struct value record,
+                                const char *name, struct value *result)
+{
+    AUTO_ERROR struct error *error = value_find_member(scope_target(scope), record, name, result);
+    if (!error || error->code != ERROR_NOT_FOUND || !record.type->is_managed)
+        return TAKE(error);
+    AUTO_TEXT struct text backing = {0};
+    text_format(&backing, "%s@", name);
+    return failed(value_find_member(scope_target(scope), record, text_string(&backing), result))
+               ? TAKE(error)
+               : NULL;
+}
+
+// The result's type is NULL if the object's summary has another name.
+static struct error *find_summary(const struct expr_scope *scope, struct heap *heap,
+                                  const struct heap_object *object, const char *name,
+                                  struct value *result)
+{
+    AUTO_SUMMARY struct object_summary summary = {0};
+    *result = (struct value){0};
+    TRY(object_summarise(heap, object, &summary));
+    if (summary.kind == SUMMARY_TEXT && equal(name, "Length"))
+        *result = value_of_bits(&type_long, summary_length(&summary));
+    if (summary.kind == SUMMARY_NONE || !equal(name, summary_name(&summary)))
+        return NULL;
+    TRY(summary_value(heap, &summary, heap->size, result));
+    if (result->type->kind == TYPE_TEXT)
+        *result = value_of_text(ALLOCATED(text_keep(&summary.text, scope->arena)));
+    return NULL;
+}
+
 static struct error *object_member(const struct expr_scope *scope, struct value value,
                                    const char *name, struct value *result)
 {
@@ -60,10 +94,29 @@ static struct error *object_member(const struct expr_scope *scope, struct value 
     struct cell length = cell_unknown();
     if (equal(name, "Length") || equal(name, "Count"))
         TRY(find_length(heap, &object, &length));
-    if (length.kind == CELL_UNKNOWN)
-        return object_field(heap, &object, name, result);
-    *result = value_of_bits(&type_long, length.bits);
-    return NULL;
+    if (length.kind != CELL_UNKNOWN) {
+        *result = value_of_bits(&type_long, length.bits);
+        return NULL;
+    }
+    struct value record;
+    TRY(object_fields(heap, &object, &record));
+    AUTO_ERROR struct error *error = find_field(scope, record, name, result);
+    if (!error || error->code != ERROR_NOT_FOUND)
+        return TAKE(error);
+    TRY(find_summary(scope, heap, &object, name, result));
+    return result->type ? NULL : TAKE(error);
+}
+
+// A structure that only wraps an array has that array's members too.
+static struct error *record_member(const struct expr_scope *scope, struct value value,
+                                   const char *name, struct value *result)
+{
+    AUTO_ERROR struct error *error = find_field(scope, value, name, result);
+    if (!error || !value_presentation(value))
+        return TAKE(error);
+    TRY(value_unwrap(scope_target(scope), value, &value));
+    return value.type->kind == TYPE_REFERENCE ? object_member(scope, value, name, result)
+                                              : TAKE(error);
 }
 
 struct error *expr_member(const struct expr_scope *scope, struct value value, const char *name,
@@ -71,7 +124,7 @@ struct error *expr_member(const struct expr_scope *scope, struct value value, co
 {
     const struct type *type = value.type;
     if (type->kind == TYPE_RECORD)
-        return value_find_member(scope_target(scope), value, name, result);
+        return record_member(scope, value, name, result);
     if (type->element && type->element->kind == TYPE_RECORD) {
         TRY(apply_dereference(scope, value, &value));
         return value_find_member(scope_target(scope), value, name, result);
@@ -173,6 +226,8 @@ static struct error *object_index(const struct expr_scope *scope, struct value v
 struct error *apply_index(const struct expr_scope *scope, struct value value,
                           const struct indices *indices, struct value *result)
 {
+    if (value_presentation(value))
+        TRY(value_unwrap(scope_target(scope), value, &value));
     if (value.type->kind == TYPE_REFERENCE)
         return object_index(scope, value, indices, result);
     if (!value.type->element)

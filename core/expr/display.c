@@ -4,7 +4,7 @@
 
 #include "core/base/unicode.h"
 #include "core/expr/parts.h"
-#include "core/heap/object.h"
+#include "core/heap/summary.h"
 
 enum {
     BRIEF_LENGTH = 160,
@@ -96,23 +96,54 @@ static struct error *print_pointer(struct printer *printer, struct value value)
     return NULL;
 }
 
+static struct error *print_quoted(struct printer *printer, struct heap *heap,
+                                  const struct string_contents *pieces, size_t count,
+                                  uint64_t length)
+{
+    text_append_char(printer->text, '"');
+    TRY(string_append_pieces(heap, pieces, count, printer->string_limit, '"', printer->text));
+    text_append(printer->text, length > printer->string_limit ? "\"..." : "\"");
+    return NULL;
+}
+
+static struct error *print_summary(struct printer *printer, struct heap *heap,
+                                   const struct object_summary *summary)
+{
+    if (summary->kind == SUMMARY_TEXT)
+        return print_quoted(printer, heap, summary->pieces.items, summary->pieces.count,
+                            summary_length(summary));
+    if (summary->kind != SUMMARY_TARGET) {
+        text_append(printer->text, text_string(&summary->text));
+        return NULL;
+    }
+    if (printer->depth >= DEEPEST_DISPLAY) {
+        text_append(printer->text, "...");
+        return NULL;
+    }
+    struct printer inner = *printer;
+    inner.string_limit = BRIEF_LENGTH;
+    inner.depth++;
+    return print_value(&inner, summary->value);
+}
+
 static struct error *print_object(struct printer *printer, struct heap *heap,
                                   const struct heap_object *object)
 {
     struct text *text = printer->text;
     struct string_contents string;
     TRY(object_string(heap, object, &string));
-    if (string.address) {
-        text_append_char(text, '"');
-        TRY(string_append(heap, &string, printer->string_limit, '"', text));
-        text_append(text, string.length > printer->string_limit ? "\"..." : "\"");
-        return NULL;
-    }
+    if (string.address)
+        return print_quoted(printer, heap, &string, 1, string.length);
     const struct object_shape *shape;
     TRY(object_shape(heap, object, &shape));
     if (shape->boxed)
         return print_value(printer,
                            value_at(shape->boxed, object->address + shape->contents_offset));
+
+    AUTO_SUMMARY struct object_summary summary = {0};
+    TRY(object_summarise(heap, object, &summary));
+    if (summary.kind == SUMMARY_TEXT || summary.kind == SUMMARY_VALUE)
+        return print_summary(printer, heap, &summary);
 
     struct array_contents array;
     struct cell count;
@@ -123,6 +154,11 @@ static struct error *print_object(struct printer *printer, struct heap *heap,
         text_format(text, " (Length = %" PRIu64 ")", array.length);
     else if (count.kind != CELL_UNKNOWN)
         text_format(text, " (Count = %" PRId64 ")", count.integer);
+    if (summary.kind != SUMMARY_NONE) {
+        text_format(text, " (%s = ", summary_name(&summary));
+        TRY(print_summary(printer, heap, &summary));
+        text_append_char(text, ')');
+    }
     return NULL;
 }
 
@@ -330,6 +366,29 @@ struct error *display_value(struct program *program, struct value value, enum di
     return heap_type_name(heap, object.type, &display->type);
 }
 
+static struct error *append_object_text(struct program *program, uint64_t address,
+                                        struct text *text, bool *has_text)
+{
+    struct heap *heap;
+    struct heap_object object;
+    struct string_contents string;
+    AUTO_SUMMARY struct object_summary summary = {0};
+    TRY(follow(program, address, &heap, &object));
+    *has_text = object.type != NULL;
+    if (!object.type)
+        return NULL;
+    TRY(object_string(heap, &object, &string));
+    if (string.address)
+        return string_append(heap, &string, FULL_STRING_LENGTH, 0, text);
+    TRY(object_summarise(heap, &object, &summary));
+    if (summary.kind == SUMMARY_TEXT)
+        return string_append_pieces(heap, summary.pieces.items, summary.pieces.count,
+                                    FULL_STRING_LENGTH, 0, text);
+    *has_text = summary.kind == SUMMARY_VALUE;
+    text_append(text, *has_text ? text_string(&summary.text) : "");
+    return NULL;
+}
+
 struct error *value_append_text(struct program *program, struct value value, struct text *text,
                                 bool *has_text)
 {
@@ -353,17 +412,10 @@ struct error *value_append_text(struct program *program, struct value value, str
     } else if (type->kind == TYPE_ENUM) {
         if (!type_append_enum_name(type, value.bits, text))
             print_integer(text, value);
+    } else if (type->kind == TYPE_REFERENCE) {
+        TRY(append_object_text(program, value.bits, text, has_text));
     } else {
-        struct heap *heap;
-        struct heap_object object = {0};
-        struct string_contents string = {0};
-        if (type->kind == TYPE_REFERENCE)
-            TRY(follow(program, value.bits, &heap, &object));
-        if (object.type)
-            TRY(object_string(heap, &object, &string));
-        *has_text = string.address != 0;
-        if (*has_text)
-            TRY(string_append(heap, &string, FULL_STRING_LENGTH, 0, text));
+        *has_text = false;
     }
     return text_check(text);
 }

@@ -2,6 +2,11 @@
 
 #include "core/expr/display.h"
 #include "core/heap/array_bounds.h"
+#include "core/heap/summary.h"
+
+enum {
+    LONGEST_TEXT_PART = 160
+};
 
 struct opening {
     struct program *program;
@@ -102,6 +107,23 @@ static struct error *open_elements(struct opening *opening, struct heap *heap,
     return NULL;
 }
 
+// It comes after the fields, so that those keep their places.
+static struct error *open_summary(struct opening *opening, struct heap *heap,
+                                  const struct heap_object *object)
+{
+    AUTO_SUMMARY struct object_summary summary = {0};
+    TRY(object_summarise(heap, object, &summary));
+    if (summary.kind == SUMMARY_NONE)
+        return NULL;
+    struct part part = {.name = summary_name(&summary)};
+    TRY(summary_value(heap, &summary, LONGEST_TEXT_PART, &part.value));
+    if (summary_length(&summary) > LONGEST_TEXT_PART) {
+        text_append(&summary.text, "...");
+        part.value = value_of_text(text_string(&summary.text));
+    }
+    return visit_part(opening, part);
+}
+
 static struct error *open_object(struct opening *opening, uint64_t address)
 {
     struct heap *heap;
@@ -125,11 +147,19 @@ static struct error *open_object(struct opening *opening, uint64_t address)
 
     struct value fields;
     TRY(object_fields(heap, &object, &fields));
-    return open_record(opening, fields, fields.address - address, 0);
+    TRY(open_record(opening, fields, fields.address - address, 0));
+    return opening->options.raw ? NULL : open_summary(opening, heap, &object);
 }
 
 static struct error *open_value(struct opening *opening, struct value value)
 {
+    // A structure that only wraps an array opens as that array does.
+    struct value wrapped = value;
+    if (value_presentation(value) && opening->program && !opening->options.raw)
+        TRY(value_unwrap(opening->program->target, value, &wrapped));
+    if (wrapped.type->kind == TYPE_REFERENCE)
+        value = wrapped;
+
     const struct type *type = value.type;
     if (type->kind == TYPE_RECORD)
         return open_record(opening, value, 0, 0);

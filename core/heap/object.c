@@ -68,6 +68,21 @@ struct error *object_fields(struct heap *heap, const struct heap_object *object,
     return NULL;
 }
 
+bool object_is_a(struct heap *heap, const struct heap_object *object, const char *class)
+{
+    const struct object_shape *shape;
+    if (!object->type || failed(object_shape(heap, object, &shape)))
+        return false;
+    const struct type *type = shape->fields;
+    for (unsigned depth = 0; depth < DEEPEST_TYPE && !equal(type->name, class); depth++) {
+        struct member_list members;
+        if (failed(type_members(type, &members)) || members.count == 0 || !members.items->is_base)
+            break;
+        type = members.items->type;
+    }
+    return equal(type->name, class);
+}
+
 struct error *object_field(struct heap *heap, const struct heap_object *object, const char *name,
                            struct value *value)
 {
@@ -123,12 +138,26 @@ struct error *object_string(struct heap *heap, const struct heap_object *object,
 struct error *string_append(struct heap *heap, const struct string_contents *contents,
                             uint64_t limit, char quote, struct text *text)
 {
-    size_t length = min_u64(contents->length, limit);
+    return string_append_pieces(heap, contents, 1, limit, quote, text);
+}
+
+// The pieces are joined first, since a character may begin in one and end in the next.
+struct error *string_append_pieces(struct heap *heap, const struct string_contents *pieces,
+                                   size_t count, uint64_t limit, char quote, struct text *text)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++)
+        length += min_u64(pieces[i].length, limit - length);
     AUTO_FREE uint16_t *units = ALLOCATED(calloc(length + 1, sizeof(*units)));
-    TRY(target_read(heap->program->target, contents->address, length * contents->unit_size, units));
+    for (size_t i = 0, done = 0; done < length; i++) {
+        size_t taken = min_u64(pieces[i].length, length - done);
+        TRY(target_read(heap->program->target, pieces[i].address, taken * pieces->unit_size,
+                        (uint8_t *)units + done * pieces->unit_size));
+        done += taken;
+    }
     for (size_t i = 0; i < length;) {
         uint32_t character;
-        if (contents->unit_size == sizeof(*units))
+        if (pieces->unit_size == sizeof(*units))
             i += utf16_next(units + i, length - i, &character);
         else
             character = ((const uint8_t *)units)[i++];

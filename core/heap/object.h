@@ -11,6 +11,10 @@ struct error *object_shape(struct heap *heap, const struct heap_object *object,
 struct error *object_fields(struct heap *heap, const struct heap_object *object,
                             struct value *record) MUST_CHECK;
 
+// Whether the object's class has this name, or inherits from one that has. That is unknown, and so
+// false, where fields have no names. The object's type may be NULL.
+bool object_is_a(struct heap *heap, const struct heap_object *object, const char *class);
+
 // These fail with ERROR_NOT_FOUND if there is no such field. A property finds its backing field.
 struct error *object_field(struct heap *heap, const struct heap_object *object, const char *name,
                            struct value *value) MUST_CHECK;
@@ -43,6 +47,11 @@ struct error *object_string(struct heap *heap, const struct heap_object *object,
 // Appends up to `limit` units as UTF-8: escaped for `quote`, or as they are if that is 0.
 struct error *string_append(struct heap *heap, const struct string_contents *contents,
                             uint64_t limit, char quote, struct text *text) MUST_CHECK;
+
+// This does the same for a text in several pieces, which have one size of unit.
+struct error *string_append_pieces(struct heap *heap, const struct string_contents *pieces,
+                                   size_t count, uint64_t limit, char quote, struct text *text)
+    MUST_CHECK;
 
 // The count is unknown if the object is not a collection that the runtime can show by content.
 struct error *object_entries(struct heap *heap, const struct heap_object *object,

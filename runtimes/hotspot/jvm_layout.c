@@ -116,6 +116,9 @@ const struct layout_spec jvm_layout_specs[JVM_ROW_COUNT] = {
     [JVM_CLASS_FIELD_COUNT] = ROW(LAYOUT_OFFSET, "InstanceKlass::_java_fields_count"),
     [JVM_CLASS_FIELD_STREAM] = ROW(LAYOUT_OFFSET, "InstanceKlass::_fieldinfo_stream"),
     [JVM_POOL_SIZE] = ROW(LAYOUT_SIZE, "sizeof ConstantPool"),
+    [JVM_POOL_TAGS] = ROW(LAYOUT_OFFSET, "ConstantPool::_tags"),
+    [JVM_MIRROR_CLASS_OFFSET] = ROW(LAYOUT_ADDRESS, "java_lang_Class::_klass_offset"),
+    [JVM_MIRROR_ARRAY_OFFSET] = ROW(LAYOUT_ADDRESS, "java_lang_Class::_array_klass_offset"),
     [JVM_SYMBOL_LENGTH] = ROW(LAYOUT_OFFSET, "Symbol::_length"),
     [JVM_SYMBOL_BODY] = ROW(LAYOUT_OFFSET, "Symbol::_body"),
 

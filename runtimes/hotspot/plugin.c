@@ -9,6 +9,7 @@
 #include "runtimes/hotspot/flags.h"
 #include "runtimes/hotspot/frames.h"
 #include "runtimes/hotspot/hprof.h"
+#include "runtimes/hotspot/lambdas.h"
 #include "runtimes/hotspot/locks.h"
 #include "runtimes/hotspot/memory.h"
 #include "runtimes/hotspot/objects.h"
@@ -149,6 +150,7 @@ const struct runtime hotspot_runtime = {
     .name_type = java_name_type,
     .shape_type = java_shape_type,
     .string = java_string,
+    .callback_method = java_callback_method,
     .statics = java_statics_each,
     .type_names = java_list_types,
     .entries = java_entries,

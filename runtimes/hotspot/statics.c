@@ -22,8 +22,9 @@ static struct error *list_statics(void *context, uint64_t address)
     }
     for (size_t i = 0; mirror && i < class->field_count; i++) {
         const struct java_field *field = &class->fields[i];
-        struct static_field shown = {class->name, field->name,
-                                     value_at(field->type, mirror + field->offset), false};
+        struct static_field shown = {.owner = class->name,
+                                     .name = field->name,
+                                     .value = value_at(field->type, mirror + field->offset)};
         if (field->is_static)
             TRY(listing->visit(listing->context, &shown));
     }

@@ -59,8 +59,8 @@ static struct error *append_name(struct coreclr *clr, uint64_t address, const st
     return text_check(text);
 }
 
-static struct error *name_method(struct coreclr *clr, uint64_t address,
-                                 const struct function_name **result)
+struct error *clr_name_method(struct coreclr *clr, uint64_t address,
+                              const struct function_name **result)
 {
     *result = clr_cache_get(&clr->method_names, address);
     if (*result)
@@ -93,7 +93,7 @@ struct error *clr_name_function(void *instance, uint64_t address, const struct s
     TRY(clr_code_at(clr, address, &code));
     if (!code.method)
         return NULL;
-    TRY(error_keep_fatal(name_method(clr, code.method, &named)));
+    TRY(error_keep_fatal(clr_name_method(clr, code.method, &named)));
     if (named)
         *function = *named;
     function->is_managed = true;
@@ -114,7 +114,7 @@ static struct error *match_body(void *context, uint64_t method, uint64_t start)
     struct method_search *search = context;
     const struct function_name *named = NULL;
     if (!search->method)
-        TRY(error_keep_fatal(name_method(search->clr, method, &named)));
+        TRY(error_keep_fatal(clr_name_method(search->clr, method, &named)));
     if (named && named->name && equal(named->name, search->name))
         search->method = method;
     if (search->method == method)

@@ -7,3 +7,7 @@
 struct error *clr_name_function(void *instance, uint64_t address, const struct symbol *symbol,
                                 struct function_name *function) MUST_CHECK;
 struct error *clr_find_function(void *instance, const char *name, uint64_t *start) MUST_CHECK;
+
+// The address is a MethodDesc's. The result lasts as long as the instance.
+struct error *clr_name_method(struct coreclr *clr, uint64_t address,
+                              const struct function_name **result) MUST_CHECK;

@@ -2,6 +2,7 @@
 
 #include "runtimes/dotnet/collections.h"
 #include "runtimes/dotnet/coreclr/crash.h"
+#include "runtimes/dotnet/coreclr/delegates.h"
 #include "runtimes/dotnet/coreclr/discovery.h"
 #include "runtimes/dotnet/coreclr/method_names.h"
 #include "runtimes/dotnet/coreclr/monitors.h"
@@ -170,6 +171,7 @@ const struct runtime coreclr_runtime = {
     .shape_type = clr_shape_type,
     .string = clr_string,
     .entries = dotnet_entries,
+    .callback_method = clr_callback_method,
     .statics = clr_statics_each,
     .type_names = clr_list_types,
     .type_origin = clr_type_origin,

@@ -4,6 +4,7 @@
 #include "runtimes/dotnet/gc/gc_roots.h"
 #include "runtimes/dotnet/nativeaot/crash.h"
 #include "runtimes/dotnet/nativeaot/debug_header.h"
+#include "runtimes/dotnet/nativeaot/delegates.h"
 #include "runtimes/dotnet/nativeaot/faults.h"
 #include "runtimes/dotnet/nativeaot/frame_pointers.h"
 #include "runtimes/dotnet/nativeaot/method_names.h"
@@ -174,6 +175,7 @@ const struct runtime nativeaot_runtime = {
     .shape_type = shape_of_type,
     .string = string_of_object,
     .entries = dotnet_entries,
+    .callback_method = aot_callback_method,
     .statics = statics_each,
     .type_names = aot_list_types,
     .type_origin = aot_type_origin,

@@ -1,0 +1,8 @@
+// The methods that delegates call.
+#pragma once
+
+#include "runtimes/dotnet/coreclr/instance.h"
+
+// This is the `callback_method` of struct runtime.
+struct error *clr_callback_method(void *instance, struct heap *heap,
+                                  const struct heap_object *object, struct text *method) MUST_CHECK;
