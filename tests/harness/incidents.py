@@ -24,8 +24,8 @@ VARIANTS = {
     "coreclr": Variant(10, "workstation", "coreclr"),
     "aot": Variant(10, "workstation"),
     "stripped": Variant(10, "workstation", "stripped"),
-    "java17": Jvm(17, "Parallel"),
-    "java21": Jvm(21, "Serial", ("-XX:-UseCompressedOops",)),
+    "java17": Jvm(17, "Parallel", ("-XX:TieredStopAtLevel=1",)),
+    "java21": Jvm(21, "Serial", ("-XX:-UseCompressedOops", "-XX:TieredStopAtLevel=1")),
     "java25": Jvm(25, "G1", ("-XX:+UseCompactObjectHeaders",)),
 }
 JARS = [
@@ -52,9 +52,9 @@ class Leak(NamedTuple):
     holder: str
     type: str
     count: int
-    callback: str = None
-    instances: int = None
-    loaders: int = None
+    callback: str | None = None
+    instances: int | None = None
+    loaders: int | None = None
     batch: int = 50
 
 
@@ -122,13 +122,14 @@ DOTNET_LEAKS = [
 ]
 CORECLR_LEAKS = [
     Leak("db-context", "field", "Incidents.Reports.database", "Incidents.Order", 1500),
+    # Unloading also empties the runtime's caches of casts, about 130 KB, so this leak is large.
     Leak(
         "load-contexts",
         "field",
         "Incidents.PluginHost.Loaded",
         "Incidents.Rule",
-        12 * ITEMS_PER_LOADER,
-        loaders=12,
+        30 * ITEMS_PER_LOADER,
+        loaders=30,
         batch=1,
     ),
 ]
