@@ -143,13 +143,13 @@ static struct error *emit_stack_object(void *context, const struct stack_referen
 {
     const struct object_listing *listing = context;
     struct heap_object object;
-    struct place place = {0};
+    struct place place = {.name = reference->method};
     struct display display;
     const char *type;
     AUTO_TEXT struct text buffer = {0};
     TRY(heap_read_object(listing->heap, reference->object, &object));
     TRY(heap_type_name(listing->heap, object.type, &type));
-    if (reference->code)
+    if (!place.name && reference->code)
         TRY(error_keep_fatal(program_place(listing->call->program, reference->code, &place)));
     TRY(display_or_skip(listing->call, value_of_bits(&type_object, object.address), &buffer,
                         &display));
@@ -157,7 +157,8 @@ static struct error *emit_stack_object(void *context, const struct stack_referen
     return emit(listing->call, cell_unsigned(listing->thread->id),
                 cell_if(reference->slot, cell_address(reference->slot)),
                 cell_address(object.address), cell_text(type), cell_address(object.type->id),
-                cell_size(object.size), cell_text(place.name), cell_if(says_more, display.value));
+                cell_size(object.size), cell_text(place.name), cell_if(says_more, display.value),
+                cell_bool(!reference->is_possible));
 }
 
 static struct error *run_stackobjects(struct call *call)
@@ -174,16 +175,16 @@ const struct command command_stackobjects = {
     .name = "stackobjects",
     .summary = "The objects that the selected thread's stack and registers refer to",
     .help = "Each is listed once, at the innermost place that has it; slot is null for a register. "
-            "A word may be stale.",
+            "It is exact if the runtime's own maps list it; any other word may be stale.",
     .example = "stackobjects | head 3",
     .table =
         {
-            COLUMNS({"thread", CELL_UNSIGNED, COLUMN_HIDDEN},
-                    {"slot", CELL_ADDRESS, COLUMN_OPTIONAL}, {"address", CELL_ADDRESS, 0},
-                    {"type", CELL_TEXT, COLUMN_SHRINKS}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
-                    {"size", CELL_SIZE, COLUMN_HIDDEN},
-                    {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                    {"value", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS}),
+            COLUMNS(
+                {"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"slot", CELL_ADDRESS, COLUMN_OPTIONAL},
+                {"address", CELL_ADDRESS, 0}, {"type", CELL_TEXT, COLUMN_SHRINKS},
+                {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"size", CELL_SIZE, COLUMN_HIDDEN},
+                {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
+                {"value", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS}, {"exact", CELL_BOOL, 0}),
             .lists_objects = true,
         },
     .pause = PAUSE_PREFER_REST,

@@ -62,7 +62,8 @@ static struct error *run_roots(struct call *call)
                  cell_address(root->object), object.type,
                  cell_if(root->thread, cell_unsigned(root->thread)),
                  cell_if(root->key, cell_address(root->key)), cell_text(strengths[root->strength]),
-                 cell_if(root->slot, cell_address(root->slot)), object.type_id));
+                 cell_if(root->slot, cell_address(root->slot)), object.type_id,
+                 cell_bool(!root->is_possible)));
     }
     return NULL;
 }
@@ -76,10 +77,11 @@ const struct command command_roots = {
                  "only static, thread-static, handle, finalizer, exception, runtime or stack",
                  OPERAND_WORD}},
     .summary = "The references that keep objects alive, by name",
-    .help = "address is the object, and slot is where the reference is stored. A weak root keeps "
-            "nothing alive, and a dependent one keeps its object only as long as its key lives. A "
-            "word on a stack or in a register that points at or into an object is a possible root: "
-            "it may be stale.",
+    .help =
+        "address is the object, and slot is where the reference is stored. A weak root keeps "
+        "nothing alive, and a dependent one keeps its object only as long as its key lives. A "
+        "local is exact: the runtime's own maps list it. In a frame that they do not cover, any "
+        "word that points at or into an object is a possible root, which may be stale.",
     .example = "roots --kind handle | group name",
     .table =
         {
@@ -87,8 +89,8 @@ const struct command command_roots = {
                     {"address", CELL_ADDRESS, 0}, {"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
                     {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
                     {"key", CELL_ADDRESS, COLUMN_OPTIONAL}, {"strength", CELL_TEXT, COLUMN_HIDDEN},
-                    {"slot", CELL_ADDRESS, COLUMN_HIDDEN},
-                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+                    {"slot", CELL_ADDRESS, COLUMN_HIDDEN}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
+                    {"exact", CELL_BOOL, COLUMN_HIDDEN}),
             .lists_objects = true,
             .if_empty = "No root matches.",
         },

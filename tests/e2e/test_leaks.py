@@ -227,7 +227,7 @@ def test_a_stack_takes_no_blame_from_a_static(mixed):
 def test_stacks_and_exceptions_hold_objects(mixed):
     for name in ("locals", "interior"):
         (step,) = path_to(mixed, name)
-        assert step["kind"] == "stack" and step["via"].startswith("possible root: ")
+        assert step["kind"] == "stack" and step["via"].startswith("local of thread ")
         assert step["via"].endswith(" in Leaky.Scenarios.HoldOnStack")
     assert column("via", path_to(mixed, "exception")) == ["exception in flight"]
 

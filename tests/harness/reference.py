@@ -1,5 +1,6 @@
 """ClrMD and dotnet-dump, the references on CoreCLR. Both read a dump through its runtime's DAC."""
 
+import bisect
 import json
 import re
 import subprocess
@@ -103,8 +104,38 @@ def check_stacks(dump, reference):
             assert re.fullmatch(pattern, frame["function"]), (owner, method, frame)
 
 
+def compare_stack_roots(dump, reference):
+    """As sets of (thread, object): ClrMD's roots, and coredig's exact and possible ones."""
+    objects = sorted((int(address, 16), size) for address, _, size in reference["objects"])
+    theirs = set()
+    for thread, roots in reference["roots"].items():
+        # A reference may point into an object, or outside the heap.
+        for address in (int(root[0], 16) for root in roots):
+            start, size = objects[bisect.bisect_left(objects, (address + 1,)) - 1]
+            if start <= address < start + size:
+                theirs.add((int(thread), hex(start)))
+    methods = set(column("function", rows(dump, "stack --all --managed")))
+    ours = {True: set(), False: set()}
+    for root in rows(dump, "roots --kind stack"):
+        found = (root["thread"], root["address"])
+        # The DAC leaves out what the runtime's native frames protect with GCFrames.
+        is_protected = root["exact"] and root["name"].partition(" in ")[2] not in methods
+        if str(root["thread"]) in reference["roots"] and (found in theirs or not is_protected):
+            ours[root["exact"]].add(found)
+    return theirs, ours[True], ours[False]
+
+
+def check_stack_roots(dump, reference):
+    theirs, exact, possible = compare_stack_roots(dump, reference)
+    assert exact and exact <= theirs, exact - theirs
+    assert theirs <= exact | possible, theirs - exact - possible
+    return possible
+
+
 def check_against_clrmd(dump):
+    """Returns the possible roots, without which the stack roots equal ClrMD's."""
     reference = clrmd(dump)
     check_objects(dump, reference)
     check_handles(dump, reference)
     check_stacks(dump, reference)
+    return check_stack_roots(dump, reference)

@@ -11,12 +11,25 @@ struct runtime_function {
     uint32_t unwind_data;
 };
 
+// The steps of a prologue, the last first, each of one to three units.
+struct unwind_data {
+    uint8_t version_and_flags;
+    uint8_t prologue_size;
+    uint8_t unit_count;
+    uint8_t frame_register : 4;
+    uint8_t frame_offset : 4;
+};
+
 struct managed_code {
     bool is_runtime_code; // else it is in none of the runtime's ranges, and the rest is 0
     uint64_t method;      // its MethodDesc; 0 for a stub, or if the runtime has not noted it yet
     uint64_t start;       // of the method
     uint64_t base;
     struct runtime_function function; // its end is 0 for a stub
+
+    uint64_t header;           // It is 0 unless the method was compiled at run time.
+    uint64_t module;           // It is 0 unless the code is ReadyToRun.
+    uint32_t body_unwind_data; // ReadyToRun code has it, for the method's first function.
 };
 
 struct error *clr_code_at(struct coreclr *clr, uint64_t address, struct managed_code *code)

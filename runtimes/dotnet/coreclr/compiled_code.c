@@ -80,6 +80,7 @@ struct error *compiled_code_at(struct coreclr *clr, uint64_t heap, uint64_t addr
         TRY(read_header(clr, code->start, &header));
     if (!header)
         return NULL;
+    code->header = header;
     TRY(layout_get(&clr->layout, CLR_HEADER_FUNCTIONS, &functions));
     TRY(layout_read(&clr->layout, CLR_HEADER_FUNCTION_COUNT, header, sizeof(uint32_t), &count));
     TRY(code_find_function(clr, header + functions, count, address, code, &index));

@@ -9,6 +9,7 @@
 #include "runtimes/dotnet/coreclr/origins.h"
 #include "runtimes/dotnet/coreclr/roots.h"
 #include "runtimes/dotnet/coreclr/shapes.h"
+#include "runtimes/dotnet/coreclr/stack_roots.h"
 #include "runtimes/dotnet/coreclr/statics.h"
 #include "runtimes/dotnet/coreclr/threads.h"
 #include "runtimes/dotnet/coreclr/type_list.h"
@@ -182,6 +183,7 @@ const struct runtime coreclr_runtime = {
     .thread_ids = clr_threads_each_id,
     .name_function = clr_name_function,
     .unwind = clr_unwind,
+    .stack_roots = clr_stack_roots,
     .restore_return = clr_thread_restore_return,
     .fatal_errors = clr_crash_each_error,
     .next_start_up_stop = next_start_up_stop,

@@ -83,6 +83,8 @@ struct error *precompiled_code_at(struct coreclr *clr, uint64_t module, uint64_t
         TRY(image_read(clr, image.functions + (index - back) * sizeof(function), sizeof(function),
                        &function));
         code->start = code->base + function.start;
+        code->module = module;
+        code->body_unwind_data = function.unwind_data;
         TRY(look_up_entry(clr, &image, code->start, &code->method));
     }
     return NULL;

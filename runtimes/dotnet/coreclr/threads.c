@@ -99,7 +99,7 @@ struct error *clr_thread_exceptions(struct coreclr *clr, uint64_t thread,
     struct list_guard guard = {.items = "exceptions"};
     while (dispatch) {
         TRY(list_guard_step(&guard, dispatch));
-        struct clr_dispatch found = {0};
+        struct clr_dispatch found = {.record = dispatch};
         TRY(layout_read_word(&clr->layout, CLR_EXCEPTION_HANDLE, dispatch, &found.handle));
         TRY(error_keep_fatal(find_fault(clr, dispatch, &found.faulted_at)));
         TRY(vector_push(dispatches, found));

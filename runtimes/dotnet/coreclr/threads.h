@@ -13,6 +13,7 @@ struct error *clr_threads_add_contexts(struct coreclr *clr, struct heap_map *map
 
 // An exception that a thread is throwing.
 struct clr_dispatch {
+    uint64_t record;     // From .NET 9 on, it is on the stack.
     uint64_t handle;     // 0 until the object has been made
     uint64_t faulted_at; // the instruction, if the processor raised it; else 0
 };

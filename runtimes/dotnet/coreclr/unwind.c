@@ -6,6 +6,7 @@
 #include "runtimes/dotnet/coreclr/code.h"
 #include "runtimes/dotnet/coreclr/faults.h"
 #include "runtimes/dotnet/coreclr/image.h"
+#include "runtimes/dotnet/stack/registers.h"
 
 enum operation {
     PUSH = 0,
@@ -26,26 +27,11 @@ enum {
     LONGEST_EPILOGUE = 32,
 };
 
-// The steps of a prologue, the last first, each of one to three units.
-struct unwind_data {
-    uint8_t version_and_flags;
-    uint8_t prologue_size;
-    uint8_t unit_count;
-    uint8_t frame_register : 4;
-    uint8_t frame_offset : 4;
-};
-
 struct step {
     uint8_t end; // of its instruction, in the prologue
     enum operation operation;
     unsigned argument;
     uint64_t bytes; // a size or an offset
-};
-
-// From the processor's own numbering.
-static const unsigned register_numbers[] = {
-    X86_64_RAX, X86_64_RCX, X86_64_RDX, X86_64_RBX, X86_64_RSP, X86_64_RBP, X86_64_RSI, X86_64_RDI,
-    X86_64_R8,  X86_64_R9,  X86_64_R10, X86_64_R11, X86_64_R12, X86_64_R13, X86_64_R14, X86_64_R15,
 };
 
 static struct error *restore(struct target *target, uint64_t slot, unsigned number,

@@ -14,6 +14,7 @@
 #include "runtimes/dotnet/nativeaot/roots.h"
 #include "runtimes/dotnet/nativeaot/sections.h"
 #include "runtimes/dotnet/nativeaot/shapes.h"
+#include "runtimes/dotnet/nativeaot/stack_roots.h"
 #include "runtimes/dotnet/nativeaot/start_up.h"
 #include "runtimes/dotnet/nativeaot/statics.h"
 #include "runtimes/dotnet/nativeaot/threads.h"
@@ -186,6 +187,7 @@ const struct runtime nativeaot_runtime = {
     .thread_ids = threads_each_id,
     .name_function = method_name_at,
     .unwind = unwind_frame,
+    .stack_roots = aot_stack_roots,
     .restore_return = thread_restore_return,
     .fatal_errors = crash_each_error,
     .next_start_up_stop = start_up_next_stop,

@@ -3,6 +3,8 @@ using System.Text.Json;
 using Microsoft.Diagnostics.Runtime;
 
 static string Hex(ulong address) => $"0x{address:x}";
+static bool IsThrowing(ClrThread thread) =>
+    thread.Runtime.ClrInfo.Version.Major >= 10 && thread.CurrentException != null;
 
 // The DAC is named, so that no symbol server is asked for it.
 using DataTarget target = DataTarget.LoadDump(args[0], new DataTargetOptions { SymbolPaths = [] });
@@ -38,4 +40,9 @@ JsonSerializer.Serialize(output, new
         thread => thread.EnumerateStackTrace()
             .Where(frame => frame.Kind == ClrStackFrameKind.ManagedMethod)
             .Select(frame => new[] { Hex(frame.InstructionPointer), frame.Method?.Type?.Name, frame.Method?.Name })),
+    // .NET 10's DAC crashes when it lists the roots of a thread that is throwing.
+    roots = runtime.Threads.Where(each => each.IsAlive && !IsThrowing(each)).ToDictionary(
+        thread => thread.OSThreadId,
+        thread => thread.EnumerateStackRoots()
+            .Select(root => new[] { Hex(root.Object), Hex(root.Address), root.StackFrame?.ToString() })),
 });

@@ -1,0 +1,49 @@
+// GC info: the compiler's record of where a method keeps references at each point of its code. The
+// just-in-time compiler, ReadyToRun and Native AOT all write the same format. This reads x86-64's.
+#pragma once
+
+#include "core/base/vector.h"
+#include "runtimes/dotnet/stack/bit_stream.h"
+
+struct gc_info_format {
+    unsigned dotnet_version;
+    unsigned slim_return_bits; // These say what the method returns, in each kind of header.
+    unsigned fat_return_bits;
+    bool has_parent_slot; // Funclets find their parent's frame through a slot, the PSPSym.
+    unsigned call_bias;   // A call is listed this many bytes before its return address.
+};
+
+// It is NULL for a version of .NET whose format is unknown.
+const struct gc_info_format *gc_info_format_of(unsigned dotnet_version);
+
+// The first three have the format's own numbers.
+enum slot_base {
+    SLOT_FROM_CALLER,
+    SLOT_FROM_STACK_POINTER,
+    SLOT_FROM_FRAME_POINTER,
+    SLOT_IS_REGISTER,
+};
+
+// Pinned and interior references keep their objects alive like any other, so they are not marked.
+struct gc_slot {
+    enum slot_base base;
+    int64_t place; // It is an offset in bytes, or the processor's own number for a register.
+};
+
+enum point_kind {
+    POINT_UNSAFE,   // No collection can happen here, so nothing is recorded.
+    POINT_UNLISTED, // If a collection can happen in this call, only the untracked slots are live.
+    POINT_SAFE,
+};
+
+struct live_slots {
+    enum point_kind point;
+    bool is_called_by_native_code;
+    unsigned frame_register; // It is the processor's own number.
+    VECTOR(struct gc_slot) slots;
+};
+
+// The offset counts from the method's start, for its funclets too.
+struct error *gc_info_find_live(const struct gc_info_format *format, struct bit_stream *stream,
+                                uint64_t offset, bool is_return_address, struct live_slots *live)
+    MUST_CHECK;
