@@ -304,6 +304,8 @@ const struct alias aliases[] = {
     {"ln", "whatis", translate_range},
     {"gcwhere", "whatis", NULL},
     {"eeheap", "generations", drop_switches},
+    {"dumpdomain", "loaders", NULL},
+    {"dumpalc", "loaders", NULL},
     {"dumpheap", "objects", translate_dumpheap},
     {"dumpobj", "object", drop_switches},
     {"do", "object", drop_switches},

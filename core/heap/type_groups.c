@@ -23,7 +23,7 @@ static struct error *add_type(struct heap *heap, const struct type_total *total,
     struct error *error = program->runtime.type_origin(program->instance, total->type, &origin);
     if (error)
         origin = (struct type_origin){0};
-    TRY(partial_go_on_without(partial, "the origins of some types", error));
+    TRY(partial_go_on_without(partial, "origins of types", error));
     const char *names[] = {[BY_PACKAGE] = origin.package,
                            [BY_MODULE] = origin.module,
                            [BY_LOADER] = origin.loader_name};

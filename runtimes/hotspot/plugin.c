@@ -10,6 +10,7 @@
 #include "runtimes/hotspot/frames.h"
 #include "runtimes/hotspot/hprof.h"
 #include "runtimes/hotspot/lambdas.h"
+#include "runtimes/hotspot/loaders.h"
 #include "runtimes/hotspot/locks.h"
 #include "runtimes/hotspot/memory.h"
 #include "runtimes/hotspot/objects.h"
@@ -155,6 +156,7 @@ const struct runtime hotspot_runtime = {
     .type_names = java_list_types,
     .entries = java_entries,
     .type_origin = java_type_origin,
+    .loaders = java_loaders_each,
     .roots = java_roots_each,
     .finalizable = java_finalizable_each,
     .is_plumbing = java_is_plumbing,

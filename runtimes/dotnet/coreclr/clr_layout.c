@@ -63,7 +63,7 @@ const struct layout_spec clr_layout_specs[CLR_ROW_COUNT] = {
         PUBLISHED("AppDomain.DomainAssemblyList", {8, 2544}, {9, 1824}, {10, 576}),
     [CLR_ASSEMBLY_MODULE] = PUBLISHED("Assembly.Module", {8, 24}, {9, 16}),
     [CLR_MODULE_BASE] = PUBLISHED("Module.Base", {9, 288}, {10, 224}),
-    [CLR_MODULE_FILE] = PUBLISHED("Module.PEAssembly", {8, 272}, {10, 216}),
+    [CLR_MODULE_FILE] = PUBLISHED("Module.PEAssembly", {8, 272}, {9, 280}, {10, 216}),
     [CLR_FILE_IMAGE] = PUBLISHED("PEAssembly.PEImage", {8, 8}),
     [CLR_IMAGE_LAYOUT] = PUBLISHED("PEImage.LoadedImageLayout", {8, 120}, {10, 128}),
     [CLR_LAYOUT_BASE] = PUBLISHED("PEImageLayout.Base", {8, 8}),
@@ -83,11 +83,31 @@ const struct layout_spec clr_layout_specs[CLR_ROW_COUNT] = {
     [CLR_HASH_BUCKETS] = PUBLISHED("EETypeHashTable.Buckets", {8, 16}),
     [CLR_ALLOCATOR_HANDLE] =
         OFFSET("LoaderAllocator.m_hLoaderAllocatorObjectHandle", {8, 976}, {9, 1128}, {10, 752}),
+    [CLR_ALLOCATOR_COLD_HEAP] =
+        PUBLISHED("LoaderAllocator.LowFrequencyHeap", {8, 912}, {9, 1056}, {10, 688}),
+    [CLR_ALLOCATOR_HOT_HEAP] =
+        PUBLISHED("LoaderAllocator.HighFrequencyHeap", {8, 920}, {9, 1064}, {10, 696}),
+    // On .NET 8, statics are in the heap of high frequency.
+    [CLR_ALLOCATOR_STATICS_HEAP] =
+        OFFSET("LoaderAllocator.m_pStaticsHeap", {8, 920}, {9, 1072}, {10, 704}),
+    [CLR_ALLOCATOR_STUB_HEAP] =
+        PUBLISHED("LoaderAllocator.StubHeap", {8, 928}, {9, 1080}, {10, 712}),
+    [CLR_ALLOCATOR_FIXUP_HEAP] =
+        OFFSET("LoaderAllocator.m_pFixupPrecodeHeap", {8, 960}, {9, 1112}, {10, 736}),
+    [CLR_ALLOCATOR_PRECODE_HEAP] =
+        OFFSET("LoaderAllocator.m_pNewStubPrecodeHeap", {8, 968}, {9, 1120}, {10, 744}),
+    [CLR_HEAP_FIRST_BLOCK] = OFFSET("LoaderHeap.m_pFirstBlock", {8, 8}),
+    [CLR_FILE_BINDER] = PUBLISHED("PEAssembly.AssemblyBinder", {8, 64}),
+    [CLR_FILE_BOUND] = OFFSET("PEAssembly.m_pHostAssembly", {8, 56}),
+    [CLR_BOUND_BINDER] = OFFSET("BINDER_SPACE::Assembly.m_pBinder", {8, 32}),
+    [CLR_BINDER_CONTEXT] = PUBLISHED("AssemblyBinder.AssemblyLoadContext", {8, 224}),
 
     [CLR_TYPE_FLAGS] = PUBLISHED("MethodTable.MTFlags", {8, 0}),
     [CLR_TYPE_BASE_SIZE] = PUBLISHED("MethodTable.BaseSize", {8, 4}),
     [CLR_TYPE_MORE_FLAGS] = PUBLISHED("MethodTable.MTFlags2", {8, 8}),
     [CLR_TYPE_VIRTUALS] = PUBLISHED("MethodTable.NumVirtuals", {8, 12}),
+    [CLR_TYPE_INTERFACE_COUNT] = PUBLISHED("MethodTable.NumInterfaces", {8, 14}),
+    [CLR_TYPE_INTERFACES] = OFFSET("MethodTable.m_pInterfaceMap", {8, 56}),
     [CLR_TYPE_PARENT] = PUBLISHED("MethodTable.ParentMethodTable", {8, 16}),
     [CLR_TYPE_MODULE] = PUBLISHED("MethodTable.Module", {8, 24}),
     [CLR_TYPE_AUXILIARY] = PUBLISHED("MethodTable.AuxiliaryData", {8, 32}),

@@ -71,11 +71,24 @@ enum clr_row {
     CLR_MODULE_INDEX,
     CLR_HASH_BUCKETS,
     CLR_ALLOCATOR_HANDLE,
+    CLR_ALLOCATOR_COLD_HEAP,
+    CLR_ALLOCATOR_HOT_HEAP,
+    CLR_ALLOCATOR_STATICS_HEAP,
+    CLR_ALLOCATOR_STUB_HEAP,
+    CLR_ALLOCATOR_FIXUP_HEAP,
+    CLR_ALLOCATOR_PRECODE_HEAP,
+    CLR_HEAP_FIRST_BLOCK,
+    CLR_FILE_BINDER,
+    CLR_FILE_BOUND,
+    CLR_BOUND_BINDER,
+    CLR_BINDER_CONTEXT,
 
     CLR_TYPE_FLAGS,
     CLR_TYPE_BASE_SIZE,
     CLR_TYPE_MORE_FLAGS,
     CLR_TYPE_VIRTUALS,
+    CLR_TYPE_INTERFACE_COUNT,
+    CLR_TYPE_INTERFACES,
     CLR_TYPE_PARENT,
     CLR_TYPE_MODULE,
     CLR_TYPE_AUXILIARY,
@@ -170,6 +183,7 @@ struct coreclr {
     bool has_unproven_assembly;
     struct map value_types;
     struct clr_statics *statics;
+    struct clr_contexts *contexts;
     struct thread_table threads;
 };
 

@@ -172,3 +172,9 @@ struct error *assemblies_each_type(struct coreclr *clr, table_visitor *visit, vo
 {
     return assemblies_each(clr, visit_types_of_module, &(struct type_listing){visit, context, 0});
 }
+
+struct error *assembly_each_type(struct coreclr *clr, uint64_t module, table_visitor *visit,
+                                 void *context)
+{
+    return visit_types_of_module(clr, module, &(struct type_listing){visit, context, 0});
+}

@@ -16,6 +16,10 @@ typedef struct error *table_visitor(void *context, uint64_t table);
 struct error *assemblies_each_type(struct coreclr *clr, table_visitor *visit, void *context)
     MUST_CHECK;
 
+// The same for those that were loaded into one Module.
+struct error *assembly_each_type(struct coreclr *clr, uint64_t module, table_visitor *visit,
+                                 void *context) MUST_CHECK;
+
 // How many rows the map's table of metadata had when the Module was loaded.
 struct error *assembly_count_rows(struct coreclr *clr, uint64_t module, enum clr_row map,
                                   uint32_t *rows) MUST_CHECK;

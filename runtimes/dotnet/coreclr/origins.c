@@ -1,5 +1,6 @@
 #include "runtimes/dotnet/coreclr/origins.h"
 
+#include "runtimes/dotnet/coreclr/contexts.h"
 #include "runtimes/dotnet/coreclr/method_table.h"
 #include "runtimes/dotnet/coreclr/types.h"
 #include "runtimes/dotnet/libraries.h"
@@ -41,15 +42,16 @@ static struct error *identify_entry(struct coreclr *clr, struct assembly_identit
     return NULL;
 }
 
-// The elements of an array of pointers are described by no table, so it gives the array's.
+// The elements of an array of pointers are described by no table, so that goes by System.Array.
 static struct error *find_innermost(struct coreclr *clr, uint64_t address, struct clr_table *table)
 {
     for (unsigned depth = 0; depth < DEEPEST_TYPE; depth++) {
         TRY(clr_table_read(clr, address, table));
-        if (table->is_array)
-            TRY(layout_read_word(&clr->layout, CLR_TYPE_ARGUMENTS, address, &address));
-        if (!table->is_array || address % sizeof(address))
+        if (!table->is_array)
             return NULL;
+        TRY(layout_read_word(&clr->layout, CLR_TYPE_ARGUMENTS, address, &address));
+        if (address % sizeof(address))
+            address = table->parent;
     }
     return clr_type_malformed();
 }
@@ -67,10 +69,9 @@ struct error *clr_type_origin(void *instance, const struct heap_type *type,
     struct assembly_identity entry;
     struct name_path path;
     TRY(find_innermost(clr, type->id, &table));
-    if (table.is_array)
-        return NULL;
     TRY(clr_table_module(clr, &table, &module));
     TRY(assembly_open(clr, module, &assembly));
+    TRY(clr_context_of_module(clr, module, origin));
     TRY(identify_entry(clr, &entry));
     struct assembly_identity identity = identify(assembly);
     origin->module = identity.name;

@@ -1,9 +1,11 @@
 #include "runtimes/dotnet/coreclr/plugin.h"
 
 #include "runtimes/dotnet/collections.h"
+#include "runtimes/dotnet/coreclr/contexts.h"
 #include "runtimes/dotnet/coreclr/crash.h"
 #include "runtimes/dotnet/coreclr/delegates.h"
 #include "runtimes/dotnet/coreclr/discovery.h"
+#include "runtimes/dotnet/coreclr/loader_heaps.h"
 #include "runtimes/dotnet/coreclr/method_names.h"
 #include "runtimes/dotnet/coreclr/monitors.h"
 #include "runtimes/dotnet/coreclr/origins.h"
@@ -22,6 +24,7 @@ static void invalidate(void *instance)
     struct coreclr *clr = instance;
     thread_table_clear(&clr->threads);
     clr_statics_destroy(TAKE(clr->statics));
+    clr_contexts_destroy(TAKE(clr->contexts));
     map_deinit(&clr->value_types);
     map_deinit(&clr->assemblies.passing);
     map_deinit(&clr->types.passing);
@@ -101,18 +104,11 @@ static struct error *map_heap(void *instance, struct heap_map *map)
     return gc_map_heap(instance, add_contexts, map);
 }
 
-// The loader's heaps and the code share one file of shared memory, of which only code is
-// executable.
 static struct error *claim_memory(void *instance, claim_visitor *visit, void *context)
 {
-    const struct coreclr *clr = instance;
-    vector_each (mapping, &clr->target->mappings) {
-        if (mapping->path && starts_with(mapping->path, "/memfd:doublemapper") &&
-            !(mapping->permissions & MAY_EXECUTE))
-            TRY(visit(context, &(struct memory_claim){
-                                   {mapping->start, mapping->end}, OWNER_TYPES, "loader heaps"}));
-    }
-    return gc_claim_memory(instance, visit, context);
+    AUTO_ERROR struct error *error = loader_heaps_claim(instance, visit, context);
+    TRY(gc_claim_memory(instance, visit, context));
+    return TAKE(error);
 }
 
 // Types are in the loader's heaps, which come before the runtime's library in a dump.
@@ -176,6 +172,7 @@ const struct runtime coreclr_runtime = {
     .statics = clr_statics_each,
     .type_names = clr_list_types,
     .type_origin = clr_type_origin,
+    .loaders = clr_contexts_each,
     .roots = clr_roots_each,
     .finalizable = gc_each_finalizable,
     .is_plumbing = dotnet_is_plumbing,

@@ -4,6 +4,8 @@
 #include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/type_names.h"
 
+#define ONLY_CONTEXT "Default"
+
 static struct error *identify(struct nativeaot *aot, struct bytes name,
                               struct assembly_identity *identity)
 {
@@ -42,7 +44,7 @@ struct error *aot_type_origin(void *instance, const struct heap_type *type,
     uint64_t address = type->id;
     struct handle handle;
     struct name_path path;
-    *origin = (struct type_origin){.package = "", .is_library = true};
+    *origin = (struct type_origin){.package = "", .loader_name = ONLY_CONTEXT, .is_library = true};
     if (type->is_free || type->is_anonymous)
         return NULL;
     TRY(find_innermost(aot, &address));
@@ -58,4 +60,21 @@ struct error *aot_type_origin(void *instance, const struct heap_type *type,
     origin->module = assembly.name;
     origin->is_library = assembly_is_library(&assembly, &entry);
     return NULL;
+}
+
+static struct error *count_type(void *context, struct handle type)
+{
+    (void)type;
+    ++*(uint64_t *)context;
+    return NULL;
+}
+
+struct error *aot_loaders_each(void *instance, struct heap *heap, loader_visitor *visit,
+                               void *context, struct partial *partial)
+{
+    struct loader loader = {.name = ONLY_CONTEXT, .unloading = cell_bool(false)};
+    (void)heap;
+    (void)partial;
+    TRY(type_map_each(instance, count_type, &loader.types));
+    return visit(context, &loader);
 }

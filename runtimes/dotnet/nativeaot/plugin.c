@@ -180,6 +180,7 @@ const struct runtime nativeaot_runtime = {
     .statics = statics_each,
     .type_names = aot_list_types,
     .type_origin = aot_type_origin,
+    .loaders = aot_loaders_each,
     .roots = roots_each,
     .finalizable = gc_each_finalizable,
     .is_plumbing = dotnet_is_plumbing,

@@ -1,0 +1,15 @@
+// A runtime's class loaders or load contexts, gathered in one list.
+#pragma once
+
+#include "core/heap/heap.h"
+
+// A zeroed list is empty.
+struct loader_list {
+    VECTOR(struct loader) all; // The most type data comes first.
+    struct arena arena;
+};
+
+void loader_list_deinit(struct loader_list *list);
+
+struct error *heap_list_loaders(struct heap *heap, struct loader_list *list,
+                                struct partial *partial) MUST_CHECK;
