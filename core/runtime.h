@@ -167,6 +167,8 @@ struct root {
 
     // Only core sets it, for a word of a stack or a register that no map covers. It may be stale.
     bool is_possible;
+
+    bool is_pinning; // The collector may not move its object.
 };
 
 // A reference that the runtime's own maps list for a thread.
@@ -175,6 +177,7 @@ struct frame_root {
     uint64_t slot;      // Where it is stored, or 0 in a register.
     size_t frame;       // The index of the frame whose local it is.
     const char *method; // It may name an interpreted or inlined method; else NULL will do.
+    bool is_pinning;
 };
 
 // Where the code of a type comes from. Arrays and instantiations go by their element or definition.
@@ -373,4 +376,8 @@ struct runtime {
     // Visits each thread static once for every thread that has made room for it.
     struct error *(*thread_statics)(void *instance, static_visitor *visit, void *context,
                                     struct partial *partial);
+
+    // Visits the names of a type's base classes and interfaces, at any distance and in any order.
+    struct error *(*supertypes)(void *instance, const struct heap_type *type, name_visitor *visit,
+                                void *context);
 };

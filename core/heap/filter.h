@@ -12,6 +12,7 @@ enum liveness {
 // A zeroed filter takes every object.
 struct object_filter {
     const char *type_glob;
+    bool with_subtypes; // A type also matches by a base class or an interface.
     uint64_t type_id;
     const char *generation;
     uint64_t min_size;

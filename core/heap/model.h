@@ -20,6 +20,9 @@ struct heap_region {
     // The bitmap at `marks` has a bit for each aligned address from `start`.
     uint64_t marked_until;
     uint64_t marks;
+
+    const char *kind; // A static string tells it apart within its generation; it may be NULL.
+    bool is_pinned;   // Each of its objects is pinned, as it is made.
 };
 
 enum heap_state {
@@ -62,6 +65,7 @@ struct heap_map {
     // A static sentence that names the types as which the runtime disguises free space; may be
     // NULL.
     const char *filler_note;
+    bool tells_pins; // Roots and regions say which objects are pinned.
 };
 
 enum edge_kind {
