@@ -3,6 +3,9 @@
 
 #include "runtimes/hotspot/instance.h"
 
+// Without the maps, every word of a chunk's frames is searched.
+bool chunks_have_maps(struct hotspot *jvm);
+
 // Whatever a chunk's frames may refer to, as roots that depend on the chunk.
 struct error *chunks_each_root(struct hotspot *jvm, struct heap *heap, root_visitor *visit,
                                void *context) MUST_CHECK;

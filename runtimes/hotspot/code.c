@@ -7,9 +7,8 @@ enum {
     MOST_HEAPS = 16,
     LARGEST_SEGMENT_SHIFT = 16,
     FREE_SEGMENT = 0xff,
-    LONGEST_NAME = 64,
     MOST_PLACES = 1 << 20,
-    LONGEST_SCOPE = 15, // its first three numbers
+    LONGEST_SCOPE = 25, // its first five numbers
 };
 
 // A heap's map has a byte for each segment: how far to go back toward its block's first.
@@ -59,7 +58,8 @@ static struct error *describe_blob(struct hotspot *jvm, struct code_blob *blob)
     uint64_t word;
     AUTO_TEXT struct text name = {0};
     TRY(layout_read_word(layout, JVM_BLOB_NAME, blob->address, &word));
-    TRY(target_read_string(jvm->target, word, LONGEST_NAME, &name));
+    TRY(target_read_string(jvm->target, word, LONGEST_BLOB_NAME, &name));
+    snprintf(blob->name, sizeof(blob->name), "%s", text_string(&name));
     TRY(read_place(jvm, blob->address, JVM_BLOB_CODE, JVM_BLOB_CODE_OFFSET, &blob->start));
     TRY(layout_read(layout, JVM_BLOB_FRAME_SIZE, blob->address, sizeof(int32_t), &word));
     blob->frame_size = (int32_t)word > 0 ? word * sizeof(uint64_t) : 0;
@@ -146,39 +146,63 @@ static struct error *find_scope(struct hotspot *jvm, struct address_range places
     return NULL;
 }
 
-// A frame whose code has been given up returns to a handler, and keeps its own address.
-static struct error *undo_deoptimisation(struct hotspot *jvm, uint64_t blob, uint64_t stack_pointer,
-                                         uint64_t *address)
+struct error *code_is_deoptimised(struct hotspot *jvm, const struct code_blob *blob,
+                                  uint64_t address, bool *is_deoptimised)
 {
     uint64_t handler;
+    TRY(read_place(jvm, blob->address, JVM_COMPILED_HANDLER, JVM_COMPILED_HANDLER_OFFSET,
+                   &handler));
+    *is_deoptimised = address == handler;
+    return NULL;
+}
+
+struct error *code_original_address(struct hotspot *jvm, const struct code_blob *blob,
+                                    uint64_t stack_pointer, uint64_t *address)
+{
     uint64_t offset;
-    TRY(read_place(jvm, blob, JVM_COMPILED_HANDLER, JVM_COMPILED_HANDLER_OFFSET, &handler));
-    if (*address != handler)
-        return NULL;
-    TRY(layout_read(&jvm->layout, JVM_COMPILED_ORIGINAL, blob, sizeof(int32_t), &offset));
+    TRY(layout_read(&jvm->layout, JVM_COMPILED_ORIGINAL, blob->address, sizeof(int32_t), &offset));
     return target_read_word(jvm->target, stack_pointer + offset, address);
+}
+
+struct error *code_scopes_at(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
+                             struct code_scopes *scopes)
+{
+    struct debug_data data;
+    uint64_t next = 0;
+    TRY(find_debug_data(jvm, blob->address, &data));
+    TRY(find_scope(jvm, data.places, address - blob->start, &next));
+    for (scopes->count = 0; next && scopes->count < MOST_INLINED; scopes->count++) {
+        uint8_t bytes[LONGEST_SCOPE];
+        size_t size = target_read_some(jvm->target, data.scopes + next, sizeof(bytes), bytes);
+        struct cursor stream = cursor_at((struct bytes){bytes, size}, 0);
+        next = take_unsigned5(jvm, &stream);
+        uint64_t index = take_unsigned5(jvm, &stream);
+        // Both count from 1. A position of 0 is the method's entry.
+        uint32_t position = take_unsigned5(jvm, &stream);
+        uint32_t locals = take_unsigned5(jvm, &stream);
+        uint32_t operands = take_unsigned5(jvm, &stream);
+        struct code_scope *scope = &scopes->items[scopes->count];
+        *scope = (struct code_scope){.position = position ? position - 1 : 0,
+                                     .locals = locals ? data.scopes + locals : 0,
+                                     .operands = operands ? data.scopes + operands : 0};
+        TRY(target_read_word(jvm->target, data.metadata + (index - 1) * sizeof(scope->method),
+                             &scope->method));
+    }
+    return NULL;
 }
 
 struct error *code_sources(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
                            uint64_t stack_pointer, struct source_chain *chain)
 {
-    struct debug_data data;
-    uint64_t scope = 0;
-    TRY(undo_deoptimisation(jvm, blob->address, stack_pointer, &address));
-    TRY(find_debug_data(jvm, blob->address, &data));
-    TRY(find_scope(jvm, data.places, address - blob->start, &scope));
-    for (; scope && chain->count < MOST_INLINED; chain->count++) {
-        uint8_t bytes[LONGEST_SCOPE];
-        size_t size = target_read_some(jvm->target, data.scopes + scope, sizeof(bytes), bytes);
-        struct cursor stream = cursor_at((struct bytes){bytes, size}, 0);
-        scope = take_unsigned5(jvm, &stream);
-        uint64_t index = take_unsigned5(jvm, &stream);
-        // Both count from 1. A position of 0 is the method's entry.
-        uint32_t position = take_unsigned5(jvm, &stream);
-        uint64_t method;
-        TRY(target_read_word(jvm->target, data.metadata + (index - 1) * sizeof(method), &method));
-        TRY(method_source(jvm, method, position ? position - 1 : 0,
-                          &chain->positions[chain->count]));
+    struct code_scopes scopes;
+    bool is_deoptimised;
+    TRY(code_is_deoptimised(jvm, blob, address, &is_deoptimised));
+    if (is_deoptimised)
+        TRY(code_original_address(jvm, blob, stack_pointer, &address));
+    TRY(code_scopes_at(jvm, blob, address, &scopes));
+    for (; chain->count < scopes.count; chain->count++) {
+        const struct code_scope *scope = &scopes.items[chain->count];
+        TRY(method_source(jvm, scope->method, scope->position, &chain->positions[chain->count]));
     }
     return NULL;
 }

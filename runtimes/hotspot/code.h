@@ -13,8 +13,13 @@ enum code_kind {
     CODE_JUMP, // a stub that only picks a method, and has no frame
 };
 
+enum {
+    LONGEST_BLOB_NAME = 64
+};
+
 struct code_blob {
     enum code_kind kind;
+    char name[LONGEST_BLOB_NAME + 1];
     uint64_t address;
     uint64_t start;          // of its instructions
     uint64_t frame_size;     // with the return address; 0 if it keeps a frame pointer instead
@@ -24,6 +29,30 @@ struct code_blob {
 
 struct error *code_blob_at(struct hotspot *jvm, uint64_t address, struct code_blob *blob)
     MUST_CHECK;
+
+// A frame whose code has been given up returns to a handler, and keeps its own address.
+struct error *code_is_deoptimised(struct hotspot *jvm, const struct code_blob *blob,
+                                  uint64_t address, bool *is_deoptimised) MUST_CHECK;
+struct error *code_original_address(struct hotspot *jvm, const struct code_blob *blob,
+                                    uint64_t stack_pointer, uint64_t *address) MUST_CHECK;
+
+// What the compiler recorded of one of the methods that it merged.
+struct code_scope {
+    uint64_t method;
+    uint32_t position; // It counts from the start of the bytecode.
+
+    // These are the addresses of lists that say where the values are, or 0 if there are none.
+    uint64_t locals;
+    uint64_t operands;
+};
+
+struct code_scopes {
+    struct code_scope items[MOST_INLINED]; // The innermost is first.
+    size_t count;
+};
+
+struct error *code_scopes_at(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
+                             struct code_scopes *scopes) MUST_CHECK;
 
 // The methods that compiled code is in at a return address, the innermost first. The count stays 0
 // if the compiler recorded nothing there.

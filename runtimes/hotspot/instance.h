@@ -149,6 +149,67 @@ enum jvm_row {
     JVM_POOL_HOLDER,
     JVM_POOL_SOURCE_FILE,
 
+    JVM_BLOB_SIZE,
+    JVM_BLOB_DATA,
+    JVM_BLOB_MAPS,
+    JVM_COMPILED_OBJECTS,
+    JVM_MAPS_COUNT,
+    JVM_MAPS_SIZE,
+    JVM_MAP_COUNT,
+    JVM_MAP_SIZE,
+    JVM_REGISTER_COUNT,
+    JVM_MIRROR_OWN_CLASS_OFFSET,
+
+    JVM_METHOD_ACCESS,
+    JVM_CONSTANT_WORDS,
+    JVM_CONSTANT_DESCRIPTOR,
+    JVM_CONSTANT_LOCALS,
+    JVM_CONSTANT_OPERANDS,
+    JVM_POOL_TAGS,
+    JVM_BYTE_ARRAY_DATA,
+    JVM_POOL_CACHE,
+    JVM_CACHE_SIZE,
+    JVM_CACHE_ENTRY_SIZE,
+    JVM_CACHE_ENTRY_INDEX,
+    JVM_CACHE_FIELDS,
+    JVM_FIELD_ENTRIES,
+    JVM_FIELD_ENTRY_SIZE,
+    JVM_FIELD_ENTRY_INDEX,
+    JVM_CACHE_METHODS,
+    JVM_METHOD_ENTRIES,
+    JVM_METHOD_ENTRY_SIZE,
+    JVM_METHOD_ENTRY_INDEX,
+    JVM_CACHE_CALL_SITES,
+    JVM_CALL_SITE_ENTRIES,
+    JVM_CALL_SITE_ENTRY_SIZE,
+    JVM_CALL_SITE_ENTRY_INDEX,
+
+    JVM_STATE_BLOCKED,
+    JVM_STATE_IN_NATIVE,
+    JVM_ENTRY_RETURN,
+    JVM_ENTRY_CALL,
+    JVM_CALL_THREAD,
+    JVM_CALL_HANDLES,
+    JVM_CALL_RECEIVER,
+    JVM_CALL_ANCHOR,
+    JVM_HANDLES_SET_ASIDE,
+    JVM_THREAD_PENDING_EXCEPTION,
+    JVM_THREAD_EXCEPTION,
+    JVM_THREAD_LAST_UNPACKED,
+    JVM_THREAD_RESULT,
+    JVM_THREAD_AREA,
+    JVM_AREA_FIRST,
+    JVM_AREA_CURRENT,
+    JVM_AREA_TOP,
+    JVM_AREA_CHUNK_NEXT,
+    JVM_AREA_CHUNK_LENGTH,
+    JVM_AREA_CHUNK_SIZE,
+    JVM_THREAD_MOUNTED,
+    JVM_THREAD_JVMTI_MOUNTED,
+    JVM_THREAD_SCOPED_VALUES,
+    JVM_THAW_RETURN,
+    JVM_CHUNK_FLAGS_OFFSET,
+
     JVM_HEAP_RESERVED,
     JVM_G1_ARCHIVE,
     JVM_G1_MARKED_UNTIL,
@@ -278,6 +339,11 @@ static inline uint64_t decode_class(const struct object_format *format, uint64_t
            ((word >> format->class_drop & format->class_mask) << format->class_shift);
 }
 
+static inline bool jvm_is_known_version(unsigned version)
+{
+    return version == 17 || version == 21 || version == 25;
+}
+
 struct hotspot {
     struct program *program;
     struct target *target;
@@ -303,6 +369,7 @@ struct hotspot {
     // By address; forgotten when the process runs, since classes may be unloaded.
     struct map classes;
     struct map methods;
+    struct stack_maps *stack_maps; // It is NULL until a frame has been read.
     struct map origin_texts;
 
     const struct class_source *main_source; // NULL until origins.c has looked for it.

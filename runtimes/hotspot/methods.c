@@ -20,8 +20,8 @@ static struct error *read_names(struct hotspot *jvm, uint64_t constant, struct j
     struct java_class *class;
     AUTO_TEXT struct text text = {0};
     TRY(layout_read_word(layout, JVM_CONSTANT_POOL, constant, &pool));
-    TRY(layout_read_word(layout, JVM_POOL_HOLDER, pool, &word));
-    TRY(class_find(jvm, word, &class));
+    TRY(layout_read_word(layout, JVM_POOL_HOLDER, pool, &method->holder));
+    TRY(class_find(jvm, method->holder, &class));
     text_format(&text, "%s.", class->name);
     TRY(layout_read(layout, JVM_CONSTANT_NAME, constant, sizeof(uint16_t), &word));
     TRY(pool_append_symbol(jvm, pool, (uint32_t)word, &text));

@@ -6,6 +6,7 @@
 
 struct java_method {
     const char *name;
+    uint64_t holder;  // It is the Klass that declares the method.
     const char *file; // NULL if its class does not say
     struct address_range bytecode;
     bool has_lines;

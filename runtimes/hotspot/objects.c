@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "runtimes/hotspot/chunks.h"
 #include "runtimes/hotspot/fields.h"
 #include "runtimes/hotspot/fillers.h"
 
@@ -149,7 +150,8 @@ struct error *objects_describe_type(void *instance, struct arena *arena, struct 
         return describe_array(jvm, layout, type);
     type->base_size = (uint32_t)layout & ~(uint32_t)NEEDS_SLOW_ALLOCATION;
     if (equal(class->name, "jdk.internal.vm.StackChunk")) {
-        type->dependent_link = "(possibly a local variable)";
+        type->dependent_link =
+            chunks_have_maps(jvm) ? "(local variable)" : "(possibly a local variable)";
         TRY(note_chunk_class(jvm, class));
     }
     type->is_irregular = type->id == jvm->mirror_class || type->id == jvm->chunk_class;

@@ -18,6 +18,8 @@
 #include "runtimes/hotspot/roots.h"
 #include "runtimes/hotspot/shapes.h"
 #include "runtimes/hotspot/spaces.h"
+#include "runtimes/hotspot/stack_maps/frame_roots.h"
+#include "runtimes/hotspot/stack_maps/thread_roots.h"
 #include "runtimes/hotspot/state.h"
 #include "runtimes/hotspot/statics.h"
 #include "runtimes/hotspot/threads.h"
@@ -42,6 +44,7 @@ static void invalidate(void *instance)
 {
     struct hotspot *jvm = instance;
     classes_forget(jvm);
+    stack_maps_forget(jvm);
     thread_table_clear(&jvm->threads);
 }
 
@@ -98,17 +101,14 @@ static struct error *resolve(void *instance)
 
 static void describe(void *instance, struct runtime_description *description)
 {
-    static const unsigned known_versions[] = {17, 21, 25};
     const struct hotspot *jvm = instance;
     *description = (struct runtime_description){
         .title = "HotSpot",
         .version = jvm->full_version,
         .collector = collector_name(jvm->collector),
         .module = jvm->module,
-        .is_unknown_version = jvm->version != 0,
+        .is_unknown_version = jvm->version != 0 && !jvm_is_known_version(jvm->version),
     };
-    array_each (known, known_versions)
-        description->is_unknown_version &= *known != jvm->version;
 }
 
 static struct error *list_layout(void *instance, layout_visitor *visit, void *context)
@@ -158,6 +158,7 @@ const struct runtime hotspot_runtime = {
     .type_origin = java_type_origin,
     .loaders = java_loaders_each,
     .roots = java_roots_each,
+    .stack_roots = java_stack_roots,
     .finalizable = java_finalizable_each,
     .is_plumbing = java_is_plumbing,
     .describe_thread = java_thread_describe,

@@ -9,6 +9,7 @@
 #include "runtimes/hotspot/chunks.h"
 #include "runtimes/hotspot/fields.h"
 #include "runtimes/hotspot/finalizers.h"
+#include "runtimes/hotspot/stack_maps/handles.h"
 #include "runtimes/hotspot/threads.h"
 
 enum {
@@ -47,6 +48,8 @@ struct root_walk {
     struct hotspot *jvm;
     root_visitor *visit;
     void *context;
+    struct map thread_slots; // These slots of the storages have been visited as their threads'.
+    struct root local_root;  // It describes the handles in hand.
 };
 
 static struct error *damaged(uint64_t address)
@@ -86,8 +89,9 @@ static struct error *visit_storage(struct root_walk *walk, uint64_t address)
                              &address));
         TRY(target_read(target, address, sizeof(block), &block));
         for (unsigned slot = 0; slot < SLOTS_PER_BLOCK; slot++) {
-            if (block.in_use >> slot & 1)
-                TRY(visit_slot(walk, root, address + slot * sizeof(address), block.slots[slot]));
+            uint64_t place = address + slot * sizeof(address);
+            if ((block.in_use >> slot & 1) && !map_get(&walk->thread_slots, place))
+                TRY(visit_slot(walk, root, place, block.slots[slot]));
         }
     }
     return NULL;
@@ -106,32 +110,40 @@ static struct error *visit_storages(struct root_walk *walk)
     return NULL;
 }
 
-// A slot that has been freed has its low bit set.
-static struct error *visit_local_handles(struct root_walk *walk, const struct thread_record *thread)
+static struct error *visit_local_handle(void *context, uint64_t object, uint64_t slot,
+                                        const char *method)
 {
-    struct layout *layout = &walk->jvm->layout;
-    struct root root = {.kind = ROOT_HANDLE, .name = "JNI Local", .thread = thread->id};
-    uint64_t block;
-    uint64_t first;
-    TRY(layout_get(layout, JVM_HANDLES_FIRST, &first));
-    TRY(layout_read_word(layout, JVM_THREAD_HANDLES, thread->address, &block));
-    struct list_guard guard = {.items = "local handles"};
-    while (block) {
-        uint64_t count;
-        TRY(list_guard_step(&guard, block));
-        TRY(layout_read(layout, JVM_HANDLES_TOP, block, sizeof(int32_t), &count));
-        if (count > SLOTS_PER_CHUNK)
-            return damaged(block);
-        for (uint64_t slot = block + first; slot < block + first + count * sizeof(slot);
-             slot += sizeof(slot)) {
-            uint64_t object;
-            TRY(target_read_word(walk->jvm->target, slot, &object));
-            TRY(visit_slot(walk, root, slot, object % 2 ? 0 : object));
-        }
-        // The blocks after one that is not full are stale.
-        if (count < SLOTS_PER_CHUNK)
-            break;
-        TRY(layout_read_word(layout, JVM_HANDLES_NEXT, block, &block));
+    (void)method;
+    struct root_walk *walk = context;
+    return visit_slot(walk, walk->local_root, slot, object);
+}
+
+// Through its java.lang.Thread a thread holds its ThreadLocal values. The JVM's handles to that, to
+// the virtual thread that it runs and to its scoped values are no holders of their own.
+static struct error *visit_thread_objects(struct root_walk *walk,
+                                          const struct thread_record *thread)
+{
+    static const enum jvm_row rows[] = {JVM_THREAD_OBJECT, JVM_THREAD_MOUNTED,
+                                        JVM_THREAD_JVMTI_MOUNTED, JVM_THREAD_SCOPED_VALUES};
+    struct hotspot *jvm = walk->jvm;
+    AUTO_TEXT struct text name = {0};
+    text_format(&name, "thread %" PRIu64, target_shown_thread_id(jvm->target, thread->id));
+    struct root root = {
+        .kind = ROOT_THREAD_STATIC, .name = text_string(&name), .thread = thread->id};
+    uint64_t previous = 0;
+    array_each (row, rows) {
+        uint64_t slot;
+        uint64_t object;
+        if (*row != JVM_THREAD_OBJECT && failed(layout_get(&jvm->layout, *row, &slot)))
+            continue;
+        TRY(layout_read_word(&jvm->layout, *row, thread->address, &slot));
+        if (!slot)
+            continue;
+        TRY(target_read_word(jvm->target, slot, &object));
+        if (object != previous)
+            TRY(visit_slot(walk, root, 0, object));
+        TRY(map_put(&walk->thread_slots, slot, walk));
+        previous = object;
     }
     return NULL;
 }
@@ -141,16 +153,12 @@ static struct error *visit_threads(struct root_walk *walk)
     AUTO_VECTOR thread_records threads = {0};
     TRY(java_threads_list(walk->jvm, &threads));
     vector_each (thread, &threads) {
-        // Through its java.lang.Thread it holds its ThreadLocal values.
-        uint64_t object;
-        AUTO_TEXT struct text name = {0};
-        text_format(&name, "thread %" PRIu64,
-                    target_shown_thread_id(walk->jvm->target, thread->id));
-        struct root root = {
-            .kind = ROOT_THREAD_STATIC, .name = text_string(&name), .thread = thread->id};
-        TRY(read_handle(walk->jvm, JVM_THREAD_OBJECT, thread->address, &object));
-        TRY(visit_slot(walk, root, 0, object));
-        TRY(visit_local_handles(walk, thread));
+        uint64_t block;
+        TRY(visit_thread_objects(walk, thread));
+        walk->local_root =
+            (struct root){.kind = ROOT_HANDLE, .name = "JNI Local", .thread = thread->id};
+        TRY(layout_read_word(&walk->jvm->layout, JVM_THREAD_HANDLES, thread->address, &block));
+        TRY(jni_handles_each(walk->jvm, block, visit_local_handle, walk));
     }
     return NULL;
 }
@@ -256,14 +264,20 @@ static struct error *visit_finalizable(void *context, const struct finalizable *
     return finalizable->is_ready ? visit_slot(context, root, 0, finalizable->object) : NULL;
 }
 
+static void root_walk_deinit(struct root_walk *walk)
+{
+    map_deinit(&walk->thread_slots);
+}
+
 struct error *java_roots_each(void *instance, struct heap *heap, root_visitor *visit, void *context,
                               struct partial *partial)
 {
-    struct root_walk walk = {instance, visit, context};
+    CLEANUP(root_walk_deinit)
+    struct root_walk walk = {.jvm = instance, .visit = visit, .context = context};
     TRY(partial_go_on_without(partial, "of the virtual threads' frames",
                               chunks_each_root(instance, heap, visit, context)));
-    TRY(partial_go_on_without(partial, "of the JVM's handles", visit_storages(&walk)));
     TRY(partial_go_on_without(partial, "of the threads' handles", visit_threads(&walk)));
+    TRY(partial_go_on_without(partial, "of the JVM's handles", visit_storages(&walk)));
     TRY(partial_go_on_without(partial, "of the loaders' handles", visit_loaders(&walk)));
     TRY(partial_go_on_without(partial, "of the objects that await their finalizers",
                               java_finalizable_each(instance, visit_finalizable, &walk)));

@@ -30,18 +30,15 @@ struct error *jvm_thread_read_id(struct hotspot *jvm, uint64_t address, uint64_t
                   : NULL;
 }
 
-struct error *java_thread_last_frame(struct hotspot *jvm, uint64_t address,
-                                     struct registers *registers)
+struct error *java_anchor_read(struct hotspot *jvm, uint64_t anchor, struct registers *registers)
 {
-    uint64_t anchor;
     uint64_t stack;
     uint64_t code;
     uint64_t frame;
     *registers = (struct registers){0};
-    TRY(layout_get(&jvm->layout, JVM_THREAD_ANCHOR, &anchor));
-    TRY(layout_read_word(&jvm->layout, JVM_ANCHOR_STACK, address + anchor, &stack));
-    TRY(layout_read_word(&jvm->layout, JVM_ANCHOR_CODE, address + anchor, &code));
-    TRY(layout_read_word(&jvm->layout, JVM_ANCHOR_FRAME, address + anchor, &frame));
+    TRY(layout_read_word(&jvm->layout, JVM_ANCHOR_STACK, anchor, &stack));
+    TRY(layout_read_word(&jvm->layout, JVM_ANCHOR_CODE, anchor, &code));
+    TRY(layout_read_word(&jvm->layout, JVM_ANCHOR_FRAME, anchor, &frame));
     if (!stack)
         return NULL;
     // Unless it was noted, the place is where the frame's call will return.
@@ -51,6 +48,14 @@ struct error *java_thread_last_frame(struct hotspot *jvm, uint64_t address,
     registers_set(registers, X86_64_RIP, code);
     registers_set(registers, X86_64_RBP, frame);
     return NULL;
+}
+
+struct error *java_thread_last_frame(struct hotspot *jvm, uint64_t address,
+                                     struct registers *registers)
+{
+    uint64_t anchor;
+    TRY(layout_get(&jvm->layout, JVM_THREAD_ANCHOR, &anchor));
+    return java_anchor_read(jvm, address + anchor, registers);
 }
 
 struct error *java_threads_list(void *instance, thread_records *threads)

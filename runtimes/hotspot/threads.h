@@ -14,6 +14,10 @@ struct error *jvm_thread_read_id(struct hotspot *jvm, uint64_t address, uint64_t
 struct error *java_thread_last_frame(struct hotspot *jvm, uint64_t address,
                                      struct registers *registers) MUST_CHECK;
 
+// Reads the same from any JavaFrameAnchor.
+struct error *java_anchor_read(struct hotspot *jvm, uint64_t anchor, struct registers *registers)
+    MUST_CHECK;
+
 // The `describe_thread` of struct runtime.
 struct error *java_thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
     MUST_CHECK;

@@ -1,0 +1,209 @@
+#include "runtimes/hotspot/stack_maps/oop_maps.h"
+
+#include <inttypes.h>
+
+#include "runtimes/hotspot/classes.h"
+#include "runtimes/hotspot/methods.h"
+
+enum {
+    MOST_MAPS = 1 << 20,
+    MOST_ENTRIES = 1 << 14,
+    MOST_CONSTANTS = 1 << 16,
+    LONGEST_ENTRY = 10,
+    KIND_BITS = 2,
+    REGISTER_ALIGNMENT = 8,
+
+    // A scope lists its values, each as a code and up to two numbers.
+    LONGEST_VALUES = 1 << 12,
+    VALUE_LOCATION = 0,
+    VALUE_IN_REGISTER = 0x10,
+    VALUE_NUMBER_SHIFT = 5,
+};
+
+struct map_pair {
+    uint32_t code_offset;
+    uint32_t map_offset;
+};
+
+static struct error *has_no_map(uint64_t address)
+{
+    return error_create(ERROR_NOT_FOUND, "the code at 0x%" PRIx64 " has no map", address);
+}
+
+static struct error *find_map(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
+                              uint64_t *map)
+{
+    struct layout *layout = &jvm->layout;
+    uint64_t set;
+    uint64_t count;
+    uint64_t header;
+    TRY(layout_read_word(layout, JVM_BLOB_MAPS, blob->address, &set));
+    if (!set)
+        return has_no_map(address);
+    TRY(layout_read(layout, JVM_MAPS_COUNT, set, sizeof(int32_t), &count));
+    TRY(layout_get(layout, JVM_MAPS_SIZE, &header));
+    if (count == 0 || count > MOST_MAPS)
+        return has_no_map(address);
+    AUTO_WINDOW struct window window = {0};
+    uint64_t size = count * sizeof(struct map_pair);
+    TRY(target_span(jvm->target, set + header, size, &window));
+    for (uint64_t i = 0; i < count; i++) {
+        struct map_pair pair;
+        memcpy(&pair, window.bytes.data + i * sizeof(pair), sizeof(pair));
+        *map = set + header + size + pair.map_offset;
+        if (pair.code_offset == address - blob->start)
+            return NULL;
+    }
+    return has_no_map(address);
+}
+
+static struct error *read_entries(struct hotspot *jvm, struct arena *arena, uint64_t address,
+                                  struct oop_map *map)
+{
+    uint64_t count;
+    uint64_t header;
+    uint64_t registers;
+    TRY(layout_read(&jvm->layout, JVM_MAP_COUNT, address, sizeof(int32_t), &count));
+    TRY(layout_get(&jvm->layout, JVM_MAP_SIZE, &header));
+    TRY(layout_get(&jvm->layout, JVM_REGISTER_COUNT, &registers));
+    if (count > MOST_ENTRIES)
+        return has_no_map(address);
+    uint32_t first_slot = (uint32_t)align_up(registers, REGISTER_ALIGNMENT);
+    AUTO_WINDOW struct window window = {0};
+    TRY(window_reserve(&window, (count + 1) * LONGEST_ENTRY));
+    size_t size =
+        target_read_some(jvm->target, address + header, count * LONGEST_ENTRY, window.buffer);
+    struct cursor stream = cursor_at((struct bytes){window.buffer, size}, 0);
+    map->entries = ALLOCATED(arena_new(arena, struct oop_entry, count + 1));
+    for (; map->count < count; map->count++) {
+        struct oop_entry *entry = &map->entries[map->count];
+        // The JVM writes a short, so the farthest slots come with their sign extended.
+        uint16_t bits = (uint16_t)take_unsigned5(jvm, &stream);
+        uint32_t number = bits >> KIND_BITS;
+        entry->kind = (enum oop_kind)zero_extend(bits, KIND_BITS);
+        entry->location = number < first_slot ? (struct oop_location){number, true}
+                                              : (struct oop_location){number - first_slot, false};
+        if (entry->kind == OOP_SAVED_REGISTER || entry->kind == OOP_DERIVED)
+            entry->saved_register = take_unsigned5(jvm, &stream);
+    }
+    return stream.overrun ? has_no_map(address) : NULL;
+}
+
+// Names the entries that are in one of a scope's lists of values. An unknown code ends the list.
+static void name_entries(struct hotspot *jvm, uint64_t values, const char *method,
+                         struct oop_map *map)
+{
+    // The codes are for a location, an int, an object, a long, a double, and in sixth place the id
+    // of an object that was never allocated.
+    static const uint8_t numbers_by_code[] = {1, 1, 1, 2, 2, 0, 1};
+    uint8_t bytes[LONGEST_VALUES];
+    size_t size = values ? target_read_some(jvm->target, values, sizeof(bytes), bytes) : 0;
+    struct cursor stream = cursor_at((struct bytes){bytes, size}, 0);
+    for (uint32_t left = take_unsigned5(jvm, &stream); left > 0; left--) {
+        uint32_t code = take_unsigned5(jvm, &stream);
+        if (stream.overrun || code >= ARRAY_SIZE(numbers_by_code) || !numbers_by_code[code])
+            return;
+        uint32_t bits = 0;
+        for (unsigned i = 0; i < numbers_by_code[code]; i++)
+            bits = take_unsigned5(jvm, &stream);
+        for (size_t i = 0; code == VALUE_LOCATION && bits && i < map->count; i++) {
+            struct oop_location location = map->entries[i].location;
+            if (location.number == bits >> VALUE_NUMBER_SHIFT &&
+                location.is_register == ((bits & VALUE_IN_REGISTER) != 0))
+                map->entries[i].method = method;
+        }
+    }
+}
+
+// A value that several of the inlined methods have goes by the outermost.
+static struct error *name_methods(struct hotspot *jvm, const struct code_blob *blob,
+                                  uint64_t address, struct oop_map *map)
+{
+    struct code_scopes scopes;
+    const struct java_method *method;
+    TRY(method_find_record(jvm, blob->method, &method));
+    for (size_t i = 0; i < map->count; i++)
+        map->entries[i].method = method->name;
+    TRY(code_scopes_at(jvm, blob, address, &scopes));
+    for (size_t i = 0; i < scopes.count; i++) {
+        TRY(method_find_record(jvm, scopes.items[i].method, &method));
+        name_entries(jvm, scopes.items[i].operands, method->name, map);
+        name_entries(jvm, scopes.items[i].locals, method->name, map);
+    }
+    return NULL;
+}
+
+struct error *class_can_unload(struct hotspot *jvm, uint64_t class, bool *can_unload)
+{
+    uint64_t loader;
+    uint64_t keeper;
+    TRY(layout_read_word(&jvm->layout, JVM_CLASS_LOADER, class, &loader));
+    TRY(loader_keeper(jvm, loader, &keeper));
+    *can_unload = keeper != 0;
+    return NULL;
+}
+
+static struct error *is_keeper(struct hotspot *jvm, uint64_t object, bool *is)
+{
+    uint64_t class;
+    uint64_t offset;
+    *is = false;
+    TRY(target_read_word(jvm->target, object + jvm->format.class_offset, &class));
+    class = decode_class(&jvm->format, class);
+    if (class == jvm->mirror_class) {
+        TRY(layout_read(&jvm->layout, JVM_MIRROR_OWN_CLASS_OFFSET, 0, sizeof(int32_t), &offset));
+        TRY(target_read_word(jvm->target, object + offset, &class));
+        return class ? class_can_unload(jvm, class, is) : NULL;
+    }
+    for (unsigned depth = 0; class && !*is && depth < DEEPEST_TYPE; depth++) {
+        struct java_class *record;
+        TRY(class_find(jvm, class, &record));
+        if (starts_with(record->name, "jdk.internal.loader.ClassLoaders$"))
+            break;
+        *is = equal(record->name, "java.lang.ClassLoader");
+        TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, class, &class));
+    }
+    return NULL;
+}
+
+// The code's other constants come from static fields and constant pools, which hold them anyway,
+// and are no method's locals.
+static struct error *read_keepers(struct hotspot *jvm, struct arena *arena,
+                                  const struct code_blob *blob, struct oop_map *map)
+{
+    struct layout *layout = &jvm->layout;
+    uint64_t start;
+    uint64_t end;
+    bool is_last = failed(layout_get(layout, JVM_COMPILED_OBJECTS, &start));
+    TRY(layout_read(layout, is_last ? JVM_BLOB_DATA : JVM_COMPILED_OBJECTS, blob->address,
+                    sizeof(int32_t), &start));
+    TRY(layout_read(layout, is_last ? JVM_BLOB_SIZE : JVM_COMPILED_METADATA, blob->address,
+                    sizeof(int32_t), &end));
+    uint64_t count = (end - start) / sizeof(uint64_t);
+    if (count > MOST_CONSTANTS)
+        return has_no_map(blob->start);
+    uint64_t *objects = ALLOCATED(arena_new(arena, uint64_t, count + 1));
+    TRY(target_read(jvm->target, blob->address + start, count * sizeof(*objects), objects));
+    map->keepers = objects;
+    for (uint64_t i = 0; i < count; i++) {
+        bool is = false;
+        if (objects[i] && objects[i] != UINT64_MAX)
+            TRY(is_keeper(jvm, objects[i], &is));
+        if (is)
+            objects[map->keeper_count++] = objects[i];
+    }
+    return NULL;
+}
+
+struct error *oop_map_read(struct hotspot *jvm, struct arena *arena, const struct code_blob *blob,
+                           uint64_t address, struct oop_map *map)
+{
+    uint64_t found = 0;
+    *map = (struct oop_map){0};
+    TRY(find_map(jvm, blob, address, &found));
+    TRY(read_entries(jvm, arena, found, map));
+    if (blob->kind != CODE_COMPILED)
+        return NULL;
+    TRY(error_keep_fatal(name_methods(jvm, blob, address, map)));
+    return read_keepers(jvm, arena, blob, map);
+}
