@@ -6,6 +6,11 @@
 #include "core/arch/x86_64.h"
 #include "runtimes/hotspot/code.h"
 #include "runtimes/hotspot/methods.h"
+#include "runtimes/hotspot/threads.h"
+
+enum {
+    LARGEST_ARGUMENTS = 4096
+};
 
 // What lies below the interpreter's frame pointer.
 struct interpreted_frame {
@@ -130,10 +135,32 @@ static struct error *read_link(struct hotspot *jvm, const struct code_blob *blob
     return NULL;
 }
 
+// A virtual thread whose callers are still in their chunk returns to a stub, which stands for the
+// frame that entered the continuation. Only the thread's record says where that frame is. Any other
+// frame is left as it is.
+static struct error *restore_continuation_entry(struct hotspot *jvm, const struct thread *thread,
+                                                struct physical_frame *frame,
+                                                struct code_blob *blob)
+{
+    uint64_t word;
+    uint64_t entry;
+    TRY(layout_read_word(&jvm->layout, JVM_THAW_RETURN, 0, &word));
+    if (frame->address != word || !frame->is_return_address)
+        return NULL;
+    TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
+    TRY(jvm_find_member(jvm, thread_table_find(&jvm->threads, thread->own_id), JVM_THREAD_EXCEPTION,
+                        JVM_THREAD_CONTINUATION, &word));
+    TRY(target_read_word(jvm->target, word, &entry));
+    if (entry - frame->registers.values[X86_64_RSP] > LARGEST_ARGUMENTS)
+        return NULL;
+    TRY(layout_read_word(&jvm->layout, JVM_CONTINUATION_RETURN, 0, &word));
+    registers_set(&frame->registers, X86_64_RSP, entry);
+    return code_blob_at(jvm, word, blob);
+}
+
 struct error *java_unwind(void *instance, const struct thread *thread,
                           const struct physical_frame *frame, struct caller *caller, bool *stepped)
 {
-    (void)thread;
     struct hotspot *jvm = instance;
     struct code_blob blob;
     if (modules_at(jvm->module->owner, frame->address))
@@ -143,7 +170,10 @@ struct error *java_unwind(void *instance, const struct thread *thread,
         return NULL;
     uint64_t top = 0;
     struct frame_link link = {0};
-    TRY(read_link(jvm, &blob, frame, &link, &top));
+    struct physical_frame restored = *frame;
+    if (thread && strstr(blob.name, "continuation"))
+        TRY(error_keep_fatal(restore_continuation_entry(jvm, thread, &restored, &blob)));
+    TRY(read_link(jvm, &blob, &restored, &link, &top));
     struct interpreted_frame interpreted = {.caller_stack_pointer = top};
     if (blob.kind == CODE_INTERPRETER)
         TRY(read_interpreted(jvm, frame, &interpreted));

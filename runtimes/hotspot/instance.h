@@ -207,6 +207,8 @@ enum jvm_row {
     JVM_THREAD_MOUNTED,
     JVM_THREAD_JVMTI_MOUNTED,
     JVM_THREAD_SCOPED_VALUES,
+    JVM_THREAD_CONTINUATION,
+    JVM_CONTINUATION_RETURN,
     JVM_THAW_RETURN,
     JVM_CHUNK_FLAGS_OFFSET,
 
@@ -380,3 +382,7 @@ struct hotspot {
     struct watching *watching; // NULL until a probe has been asked for
     struct map causes;         // number to name
 };
+
+// Finds a member that the JVM does not publish, by its distance from one that it does.
+struct error *jvm_find_member(struct hotspot *jvm, uint64_t base, enum jvm_row published,
+                              enum jvm_row distance, uint64_t *address) MUST_CHECK;

@@ -16,6 +16,16 @@
         .name = (NAME), .kind = LAYOUT_OFFSET, .defaults = { __VA_ARGS__ }                         \
     }
 
+struct error *jvm_find_member(struct hotspot *jvm, uint64_t base, enum jvm_row published,
+                              enum jvm_row distance, uint64_t *address)
+{
+    uint64_t offset;
+    TRY(layout_get(&jvm->layout, published, address));
+    TRY(layout_get(&jvm->layout, distance, &offset));
+    *address += base + offset;
+    return NULL;
+}
+
 const struct layout_spec jvm_layout_specs[JVM_ROW_COUNT] = {
     [JVM_VERSION_MAJOR] = ROW(LAYOUT_ADDRESS, "Abstract_VM_Version::_vm_major_version"),
     [JVM_VERSION_MINOR] = ROW(LAYOUT_ADDRESS, "Abstract_VM_Version::_vm_minor_version"),
@@ -233,6 +243,8 @@ const struct layout_spec jvm_layout_specs[JVM_ROW_COUNT] = {
     [JVM_THREAD_MOUNTED] = ROW(LAYOUT_OFFSET, "JavaThread::_vthread"),
     [JVM_THREAD_JVMTI_MOUNTED] = ROW(LAYOUT_OFFSET, "JavaThread::_jvmti_vthread"),
     [JVM_THREAD_SCOPED_VALUES] = ROW(LAYOUT_OFFSET, "JavaThread::_scopedValueCache"),
+    [JVM_THREAD_CONTINUATION] = TABLE("JavaThread::_cont_entry - _exception_oop", {21, 0x38}),
+    [JVM_CONTINUATION_RETURN] = SYMBOL("ContinuationEntry::_return_pc"),
     [JVM_THAW_RETURN] = SYMBOL("StubRoutines::_cont_returnBarrier"),
     [JVM_CHUNK_FLAGS_OFFSET] = SYMBOL("jdk_internal_vm_StackChunk::_flags_offset"),
 

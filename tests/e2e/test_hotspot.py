@@ -271,7 +271,7 @@ def test_virtual_threads_hold_their_locals(jvm, tmp_path):
     for dump in (fresh, collected):
         assert rows(dump, "verify") == []
         assert row(dump, "histogram --live --type Workload$Local")["count"] == 50
-    assert vias(collected, "--type Workload$Local")[-1] == "(possibly a local variable)"
+    assert vias(collected, "--type Workload$Local")[-1] == "(local variable)"
 
 
 def test_an_abort_for_lack_of_memory(tmp_path):

@@ -35,17 +35,6 @@ static struct error *visit_slots(const struct handle_walk *walk, uint64_t start,
     return NULL;
 }
 
-// Finds a member that the JVM does not publish, by its distance from one that it does.
-static struct error *find_member(struct hotspot *jvm, uint64_t base, enum jvm_row published,
-                                 enum jvm_row distance, uint64_t *address)
-{
-    uint64_t offset;
-    TRY(layout_get(&jvm->layout, published, address));
-    TRY(layout_get(&jvm->layout, distance, &offset));
-    *address += base + offset;
-    return NULL;
-}
-
 static struct error *visit_blocks(struct handle_walk *walk, uint64_t block)
 {
     struct layout *layout = &walk->jvm->layout;
@@ -73,7 +62,7 @@ struct error *jni_handles_each(struct hotspot *jvm, uint64_t block, reference_vi
     while (block) {
         uint64_t link;
         TRY(visit_blocks(&walk, block));
-        TRY(find_member(jvm, block, JVM_HANDLES_NEXT, JVM_HANDLES_SET_ASIDE, &link));
+        TRY(jvm_find_member(jvm, block, JVM_HANDLES_NEXT, JVM_HANDLES_SET_ASIDE, &link));
         TRY(target_read_word(jvm->target, link, &block));
     }
     return NULL;
@@ -116,9 +105,9 @@ struct error *vm_handles_each(struct hotspot *jvm, uint64_t thread, reference_vi
         TRY(layout_get(&jvm->layout, *row, &place));
         TRY(visit_slots(&walk, thread + place, sizeof(uint64_t)));
     }
-    TRY(find_member(jvm, thread, JVM_THREAD_LAST_UNPACKED, JVM_THREAD_RESULT, &place));
+    TRY(jvm_find_member(jvm, thread, JVM_THREAD_LAST_UNPACKED, JVM_THREAD_RESULT, &place));
     TRY(visit_slots(&walk, place, sizeof(uint64_t)));
-    TRY(find_member(jvm, thread, JVM_THREAD_SYSTEM, JVM_THREAD_AREA, &place));
+    TRY(jvm_find_member(jvm, thread, JVM_THREAD_SYSTEM, JVM_THREAD_AREA, &place));
     uint64_t area;
     TRY(target_read_word(jvm->target, place, &area));
     return visit_area(&walk, area);
