@@ -142,17 +142,14 @@ def test_the_true_holder_is_first(program, tmp_path, scenario, holder, piled, co
         ("nested", "Leaky.Cache.Service", "Leaky.Job", "ConcurrentHashMap"),
         ("thread-static", "threadLocals", "Leaky.Scratch", "ArrayList"),
         ("loader", "Leaky.Cache.Listener", "Leaky.Leaks$Page", "ArrayList"),
-        ("stack", "possible root", "Leaky.Local", "ArrayList"),
+        ("stack", "local of thread", "Leaky.Local", "ArrayList"),
     ],
 )
 def test_the_true_holder_is_first_in_java(jvm, tmp_path, scenario, holder, piled, container):
     first = rows(dump_of(tmp_path, scenario, program=jvm), "leaks")[0]
     assert holder in first["path"]
-    # A word on the stack may point past the list, at its array, and a stale word on another
-    # thread's may happen to point at an item, which the two then share.
-    containers, shared = ((container, "Object[]"), 20) if scenario == "stack" else (container, 0)
-    assert first["type"] == piled and COUNT - shared <= first["count"] <= COUNT
-    assert first["container"].endswith(containers) and first["share"] > 60
+    assert first["type"] == piled and first["count"] == COUNT
+    assert first["container"].endswith(container) and first["share"] > 60
 
 
 @pytest.mark.parametrize("jvm", JVMS)
@@ -335,9 +332,7 @@ def test_diff_against_a_core_or_a_baseline(grown, tmp_path):
         assert changes == rows(later, f"diff {baseline} {option}")
         assert column("bytes_delta", changes) == sorted(column("bytes_delta", changes))[::-1]
         sessions = by("type", changes)["Leaky.Session"]
-        # A stale word on a Java stack may keep a few that were dropped.
-        stale = 8 if option and isinstance(later, JavaDump) else 0
-        assert expected <= sessions["count_delta"] <= expected + stale
+        assert sessions["count_delta"] == expected
         assert sessions["bytes_delta"] == sessions["count_delta"] * earlier.report["session"]
         assert "Leaky.Document" not in column("type", changes)
     assert rows(later, f"diff {later.core}") == []

@@ -11,8 +11,8 @@
 
 // These stubs take nothing from their caller that its map does not list. Others may be on their way
 // to a method, whose arguments are then in no map.
-static const char *const plain_stubs[] = {"monitor", "Safepoint", "new_", "multianewarray",
-                                          "nep_invoker"};
+static const char *const plain_stubs[] = {"monitor",        "Safepoint", "new_",
+                                          "multianewarray", "patching",  "nep_invoker"};
 
 struct stack_walk {
     struct frame_reader reader;
@@ -40,6 +40,12 @@ static struct error *visit_reference(void *context, uint64_t object, uint64_t sl
     return object && object != walk->thread_object ? walk->visit(walk->context, &root) : NULL;
 }
 
+static struct error *visit_handle(void *context, uint64_t object, uint64_t slot, const char *method)
+{
+    (void)method;
+    return visit_reference(context, object, slot, "the JVM's own code");
+}
+
 static struct error *holds_address(struct hotspot *jvm, enum jvm_row variable, uint64_t address,
                                    bool *holds)
 {
@@ -62,9 +68,9 @@ static struct error *visit_entry_frame(struct stack_walk *walk, const struct jav
     if (word != walk->thread)
         return error_create(ERROR_CORRUPT, "an entry frame belongs to another thread");
     TRY(layout_read_word(layout, JVM_CALL_RECEIVER, call, &word));
-    TRY(visit_reference(walk, word, 0, NULL));
+    TRY(visit_handle(walk, word, 0, NULL));
     TRY(layout_read_word(layout, JVM_CALL_HANDLES, call, &word));
-    TRY(jni_handles_each(jvm, word, visit_reference, walk));
+    TRY(jni_handles_each(jvm, word, visit_handle, walk));
     TRY(layout_get(layout, JVM_CALL_ANCHOR, &word));
     TRY(java_anchor_read(jvm, call + word, &walk->anchor));
     walk->is_native_clean = true;
@@ -212,5 +218,5 @@ struct error *java_stack_roots(void *instance, const struct thread *thread,
         TRY(visit_frame(&walk, &frames[walk.index]));
     // The handles go with the innermost frame, so that a method that has the object names it.
     walk.index = 0;
-    return vm_handles_each(jvm, walk.thread, visit_reference, &walk);
+    return vm_handles_each(jvm, walk.thread, visit_handle, &walk);
 }
