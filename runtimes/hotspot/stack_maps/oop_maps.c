@@ -151,7 +151,7 @@ static struct error *is_keeper(struct hotspot *jvm, uint64_t object, bool *is)
     TRY(target_read_word(jvm->target, object + jvm->format.class_offset, &class));
     class = decode_class(&jvm->format, class);
     if (class == jvm->mirror_class) {
-        TRY(layout_read(&jvm->layout, JVM_MIRROR_OWN_CLASS_OFFSET, 0, sizeof(int32_t), &offset));
+        TRY(layout_read(&jvm->layout, JVM_MIRROR_CLASS_OFFSET, 0, sizeof(int32_t), &offset));
         TRY(target_read_word(jvm->target, object + offset, &class));
         return class ? class_can_unload(jvm, class, is) : NULL;
     }

@@ -36,7 +36,8 @@ static struct error *visit_reference(void *context, uint64_t object, uint64_t sl
                                      const char *method)
 {
     const struct stack_walk *walk = context;
-    struct frame_root root = {object, slot, walk->index, method};
+    struct frame_root root = {
+        .address = object, .slot = slot, .frame = walk->index, .method = method};
     return object && object != walk->thread_object ? walk->visit(walk->context, &root) : NULL;
 }
 
