@@ -160,6 +160,28 @@ static struct error *translate_p(struct translation *translation)
     return NULL;
 }
 
+// To SOS, free space is objects of the type Free.
+static bool is_free_type(const words *all, size_t at)
+{
+    return at + 1 < all->count && is(&all->items[at], "-type") &&
+           equal(all->items[at + 1].raw, "Free");
+}
+
+static void choose_heap_command(struct translation *translation)
+{
+    const words *all = &translation->words;
+    bool is_summary = false;
+    bool is_free = false;
+    for (size_t i = 0; i < all->count; i++) {
+        is_summary |= is(&all->items[i], "-stat");
+        is_free |= is_free_type(all, i);
+    }
+    if (is_free)
+        replace_meaning(translation, is_summary ? "holes --totals" : "holes");
+    else if (is_summary)
+        replace_meaning(translation, "histogram");
+}
+
 static struct error *translate_dumpheap(struct translation *translation)
 {
     static const struct {
@@ -170,10 +192,9 @@ static struct error *translate_dumpheap(struct translation *translation)
                   {"-max", " --max-size "},
                   {"-gen", " --generation "}};
     const words *all = &translation->words;
-    vector_each (word, all) {
-        if (is(word, "-stat"))
-            replace_meaning(translation, "histogram");
-    }
+    choose_heap_command(translation);
+    bool lists_each = !starts_with(text_string(&translation->result), "histogram") &&
+                      !ends_with(text_string(&translation->result), "--totals");
     bool is_short = false;
     for (size_t i = 0; i < all->count; i++) {
         const struct word *word = &all->items[i];
@@ -182,6 +203,8 @@ static struct error *translate_dumpheap(struct translation *translation)
             option = is(word, known->theirs) ? known->ours : option;
         if (option && i + 1 < all->count)
             text_format(&translation->result, "%s%s", option, all->items[++i].raw);
+        else if (is_free_type(all, i))
+            i++;
         else if (is(word, "-type") && i + 1 < all->count)
             text_format(&translation->result, " --type-contains %s", all->items[++i].raw);
         else if (is(word, "-live") || is(word, "-dead"))
@@ -191,9 +214,18 @@ static struct error *translate_dumpheap(struct translation *translation)
         else if (!is(word, "-stat"))
             return not_translated(translation, word->raw);
     }
-    if (is_short && starts_with(text_string(&translation->result), "objects"))
+    if (is_short && lists_each)
         text_append(&translation->result, " --short");
     return NULL;
+}
+
+static struct error *translate_eeheap(struct translation *translation)
+{
+    vector_each (word, &translation->words) {
+        if (is(word, "-loader"))
+            replace_meaning(translation, "loaders");
+    }
+    return drop_switches(translation);
 }
 
 // "~", "~*k", "~2k" and "~2s", where the number is a thread's place in `threads`.
@@ -303,7 +335,7 @@ const struct alias aliases[] = {
     {"u", "disassemble", translate_range},
     {"ln", "whatis", translate_range},
     {"gcwhere", "whatis", NULL},
-    {"eeheap", "generations", drop_switches},
+    {"eeheap", "generations", translate_eeheap},
     {"dumpdomain", "loaders", NULL},
     {"dumpalc", "loaders", NULL},
     {"dumpheap", "objects", translate_dumpheap},

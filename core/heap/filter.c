@@ -28,7 +28,7 @@ struct error *filter_walk(const struct object_filter *filter, struct heap *heap,
 bool filter_takes_object(const struct object_filter *filter, const struct heap *heap,
                          const struct heap_run *run, const struct heap_object *object)
 {
-    if (object->size < filter->min_size || (filter->max_size && object->size > filter->max_size))
+    if (!filter_takes_size(filter, object->size))
         return false;
     if (filter->liveness == LIVE_OR_DEAD)
         return true;
@@ -36,16 +36,32 @@ bool filter_takes_object(const struct object_filter *filter, const struct heap *
     return node != NO_NODE && node_is_live(heap, node) == (filter->liveness == ONLY_LIVE);
 }
 
+struct name_search {
+    const char *glob;
+    bool *found;
+};
+
+static struct error *match_name(void *context, const char *name)
+{
+    const struct name_search *search = context;
+    *search->found = glob_match(search->glob, name);
+    return *search->found ? error_stop() : NULL;
+}
+
 struct error *filter_takes_type(const struct object_filter *filter, struct heap *heap,
                                 struct heap_type *type, bool *takes)
 {
     *takes = !type->is_free && (!filter->type_id || filter->type_id == type->id);
-    if (*takes && filter->type_glob) {
-        const char *name;
-        TRY(heap_type_name(heap, type, &name));
-        *takes = glob_match(filter->type_glob, name);
-    }
-    return NULL;
+    if (!*takes || !filter->type_glob)
+        return NULL;
+    const char *name;
+    TRY(heap_type_name(heap, type, &name));
+    *takes = glob_match(filter->type_glob, name);
+    if (*takes || !filter->with_subtypes)
+        return NULL;
+    struct name_search search = {filter->type_glob, takes};
+    return error_ignore(
+        program_call(heap->program, "subtypes", supertypes, type, match_name, &search), ERROR_STOP);
 }
 
 static struct error *judge_type(struct listing *listing, struct heap_type *type, bool *takes)

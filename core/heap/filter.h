@@ -40,6 +40,11 @@ static inline bool filter_takes_run(const struct object_filter *filter, const st
     return !filter->generation || equal(filter->generation, run->region->generation);
 }
 
+static inline bool filter_takes_size(const struct object_filter *filter, uint64_t size)
+{
+    return size >= filter->min_size && (!filter->max_size || size <= filter->max_size);
+}
+
 // Whether filter_takes_object() can refuse anything.
 static inline bool filter_looks_at_objects(const struct object_filter *filter)
 {

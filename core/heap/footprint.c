@@ -1,6 +1,7 @@
 #include "core/heap/footprint.h"
 
 #include "core/heap/retention.h"
+#include "core/target/thread_block.h"
 #include "core/target/used_pages.h"
 
 // Regions that the collector has emptied but kept lie among those in use, and are the heap's too.
@@ -21,6 +22,33 @@ static bool is_outside(const struct mapping *mapping, struct address_range span)
            (mapping->end <= span.start || mapping->start > span.end);
 }
 
+// Below its pointer a stack is mostly a reservation, which some dumpers write out as zeros.
+static struct error *find_idle_stacks(struct target *target, address_ranges *idle)
+{
+    AUTO_VECTOR VECTOR(struct address_range) unordered = {0};
+    vector_each (thread, &target->threads) {
+        struct address_range stack = thread_find_stack(target, thread);
+        uint64_t pointer = align_down(thread->registers.values[target->arch->sp], SMALLEST_PAGE);
+        if (stack.start < pointer && pointer < stack.end)
+            TRY(vector_push(&unordered, (struct address_range){stack.start, pointer}));
+    }
+    vector_sort_by_key(&unordered);
+    vector_each (range, &unordered)
+        TRY(ranges_append(idle, *range));
+    return NULL;
+}
+
+static struct error *append_without(address_ranges *ranges, struct address_range range,
+                                    const address_ranges *left_out)
+{
+    for (size_t i = ranges_first_after(left_out, range.start);
+         i < left_out->count && left_out->items[i].start < range.end; i++) {
+        TRY(ranges_append(ranges, (struct address_range){range.start, left_out->items[i].start}));
+        range.start = left_out->items[i].end;
+    }
+    return ranges_append(ranges, range);
+}
+
 struct error *heap_measure_footprint(struct heap *heap, struct footprint *footprint)
 {
     struct program *program = heap->program;
@@ -33,12 +61,15 @@ struct error *heap_measure_footprint(struct heap *heap, struct footprint *footpr
 
     struct address_range span = collected_span(heap);
     AUTO_VECTOR address_ranges outside = {0};
+    AUTO_VECTOR address_ranges idle = {0};
+    if (!residency_is_known(program->target))
+        TRY(find_idle_stacks(program->target, &idle));
     uint64_t at_most = 0;
     vector_each (mapping, &program->target->mappings) {
         if (!is_outside(mapping, span))
             continue;
         at_most += mapping->held;
-        TRY(ranges_append(&outside, (struct address_range){mapping->start, mapping->end}));
+        TRY(append_without(&outside, (struct address_range){mapping->start, mapping->end}, &idle));
     }
     if (at_most <= footprint->committed)
         return NULL;

@@ -3,6 +3,7 @@
 void loader_list_deinit(struct loader_list *list)
 {
     vector_deinit(&list->all);
+    map_deinit(&list->by_address);
     arena_deinit(&list->arena);
 }
 
@@ -28,5 +29,7 @@ struct error *heap_list_loaders(struct heap *heap, struct loader_list *list,
 {
     TRY(program_call(heap->program, "loaders", loaders, heap, keep_loader, list, partial));
     vector_sort(&list->all, compare_loaders);
+    vector_each (loader, &list->all)
+        TRY(map_put(&list->by_address, loader->address, loader));
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "core/target/core_file.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <sys/mman.h>
 
 #include "core/base/mapped_file.h"
@@ -99,6 +100,26 @@ static const struct target_source core_source = {
     .window = core_window,
     .destroy = core_destroy,
 };
+
+// Where the file system cannot say, every byte counts as stored.
+struct address_range core_file_find_stored(struct target *target, struct address_range range)
+{
+    const struct core_file *core = (struct core_file *)target;
+    const struct segment *segment =
+        target->source == &core_source ? vector_find_range(&core->segments, range.start) : NULL;
+    if (!segment || segment->is_zeros || range.end - segment->start > segment->bytes.size)
+        return range;
+    off_t offset = (off_t)(segment->bytes.data - core->file.bytes.data) +
+                   (off_t)(range.start - segment->start);
+    off_t data = lseek(core->descriptor, offset, SEEK_DATA);
+    if (data < 0)
+        return errno == ENXIO ? (struct address_range){range.end, range.end} : range;
+    off_t hole = lseek(core->descriptor, data, SEEK_HOLE);
+    uint64_t size = range.end - range.start;
+    return (struct address_range){
+        range.start + min_u64((uint64_t)(data - offset), size),
+        hole > data ? range.start + min_u64((uint64_t)(hole - offset), size) : range.end};
+}
 
 static bool read_elf_header(struct bytes file, Elf64_Ehdr *header)
 {

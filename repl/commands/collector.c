@@ -1,6 +1,6 @@
 // The collector's state: its last collection, its generations, its regions and its settings.
 
-#include "core/heap/heap.h"
+#include "core/heap/free_space.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/stepping.h"
 
@@ -101,26 +101,57 @@ const struct command command_generations = {
     .run = run_generations,
 };
 
+// The bounds of regions are worth showing even where their contents cannot be read.
+static struct error *survey_regions(struct heap *heap, struct free_space *space, bool *has_free,
+                                    bool *has_pins)
+{
+    struct partial omissions = {0};
+    if (heap->map.state != HEAP_AT_REST || heap->map.filler_note)
+        return NULL;
+    TRY(heap_find_holes(heap, &(struct object_filter){0}, space, &omissions));
+    if (is_partial(&omissions))
+        return NULL;
+    *has_free = true;
+    TRY(heap_find_pins(heap, space, &omissions));
+    *has_pins = heap->map.tells_pins && !is_partial(&omissions);
+    return NULL;
+}
+
 static struct error *run_regions(struct call *call)
 {
     struct heap *heap;
+    CLEANUP(free_space_deinit) struct free_space space = {0};
+    bool has_free = false;
+    bool has_pins = false;
     TRY(heap_for_bounds(call, &heap));
+    if (!call_option(call, "bounds"))
+        TRY(error_keep_fatal(survey_regions(heap, &space, &has_free, &has_pins)));
     vector_each (region, &heap->map.regions)
         TRY(emit(call, cell_address(region->start), cell_address(region->end),
                  cell_text(region->generation), cell_size(region->end - region->start),
                  cell_size(region->committed), cell_size(region->reserved),
-                 cell_unsigned(region->heap)));
+                 cell_unsigned(region->heap),
+                 cell_if(has_free, cell_size(region_free_bytes(&space, region))),
+                 cell_if(has_pins, cell_count(region_count_pins(&space, region))),
+                 cell_text(region->kind)));
     return NULL;
 }
 
 const struct command command_regions = {
     .name = "regions",
+    .options = {{"bounds", NULL, "leave free and pins null, and so walk no objects", OPERAND_NONE}},
     .summary = "The heap's regions, in address order",
+    .help =
+        "free is the part of size that `holes` lists, and pins counts the objects that handles and "
+        "locals pin. They take a walk of the heap, and are null where that cannot tell them. "
+        "kind is humongous where G1 has given one or more regions of the old generation to a "
+        "single object.",
     .example = "regions | group heap",
     .table = {COLUMNS({"address", CELL_ADDRESS, 0}, {"end", CELL_ADDRESS, 0},
                       {"generation", CELL_TEXT, 0}, {"size", CELL_SIZE, 0},
                       {"committed", CELL_SIZE, 0}, {"reserved", CELL_SIZE, 0},
-                      {"heap", CELL_UNSIGNED, 0})},
+                      {"heap", CELL_UNSIGNED, 0}, {"free", CELL_SIZE, COLUMN_OPTIONAL},
+                      {"pins", CELL_COUNT, COLUMN_OPTIONAL}, {"kind", CELL_TEXT, COLUMN_OPTIONAL})},
     .pause = PAUSE_PREFER_REST,
     .run = run_regions,
 };

@@ -49,6 +49,8 @@ extern const struct command command_memory, command_disassemble, command_whatis;
 extern const struct command command_gc, command_generations, command_regions, command_settings;
 // heap.c
 extern const struct command command_histogram, command_types, command_objects, command_verify;
+// holes.c
+extern const struct command command_holes;
 // loaders.c
 extern const struct command command_loaders;
 // export.c

@@ -1,5 +1,7 @@
 // The whole heap: counted, listed and checked.
 
+#include "repl/commands/heap.h"
+
 #include <strings.h>
 
 #include "core/heap/type_groups.h"
@@ -10,7 +12,7 @@
 #define FILTER_OPTIONS                                                                             \
     {"type", "GLOB", "only types whose whole name matches", OPERAND_HEAP_TYPE},                    \
         {"type-contains", "TEXT", "only types whose name has this in it", OPERAND_HEAP_TYPE},      \
-        {"type-id", "ADDR", "only the type with this type_id", OPERAND_WORD},                      \
+        SUBTYPES_OPTION, {"type-id", "ADDR", "only the type with this type_id", OPERAND_WORD},     \
         {"generation", "NAME", "only this generation", OPERAND_WORD},                              \
         {"min-size", "BYTES", "only objects at least this large", OPERAND_WORD},                   \
         {"max-size", "BYTES", "only objects at most this large", OPERAND_WORD},                    \
@@ -49,7 +51,7 @@ static struct error *read_generation(struct call *call, const char *typed, const
     return error;
 }
 
-static struct error *read_filter(struct call *call, struct object_filter *filter)
+struct error *call_read_filter(struct call *call, struct object_filter *filter)
 {
     *filter = (struct object_filter){.type_glob = call_option(call, "type")};
     if (call_option(call, "type-contains") && filter->type_glob)
@@ -57,6 +59,9 @@ static struct error *read_filter(struct call *call, struct object_filter *filter
     if (call_option(call, "type-contains"))
         filter->type_glob =
             ALLOCATED(arena_format(&call->arena, "*%s*", call_option(call, "type-contains")));
+    filter->with_subtypes = call_option(call, "subtypes");
+    if (filter->with_subtypes && !filter->type_glob)
+        return call_misused(call, "--subtypes goes with --type");
     if (call_option(call, "type-id"))
         TRY(call_address(call, call_option(call, "type-id"), &filter->type_id));
     if (call_option(call, "generation"))
@@ -155,7 +160,7 @@ static struct error *run_histogram(struct call *call)
     const struct grouping *grouping;
     AUTO_VECTOR type_totals totals = {0};
     TRY(program_heap(call->program, &heap));
-    TRY(read_filter(call, &filter));
+    TRY(call_read_filter(call, &filter));
     TRY(read_grouping(call, &grouping));
     TRY(heap_histogram(heap, &filter, &totals, &call->partial));
     TRY(grouping ? emit_groups(call, grouping, &totals) : emit_types(call, &filter, &totals));
@@ -218,7 +223,7 @@ static struct error *run_objects(struct call *call)
     struct heap *heap;
     struct object_filter filter;
     TRY(program_heap(call->program, &heap));
-    TRY(read_filter(call, &filter));
+    TRY(call_read_filter(call, &filter));
     if (call_option(call, "short")) {
         call->table.column_count = 1;
         call->table.style = STYLE_BARE;

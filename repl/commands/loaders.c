@@ -1,7 +1,7 @@
 // Class loaders and load contexts.
 
+#include "core/heap/index.h"
 #include "core/heap/loader_list.h"
-#include "core/heap/walk.h"
 #include "repl/commands/commands.h"
 
 static struct error *emit_loader(struct call *call, struct heap *heap, const struct loader *loader)
@@ -18,20 +18,43 @@ static struct error *emit_loader(struct call *call, struct heap *heap, const str
                 cell_if(loader->keeper, cell_address(loader->keeper)), cell_text(type));
 }
 
-static struct error *run_loaders(struct call *call)
+static struct error *start_loaders(struct call *call)
 {
     struct heap *heap;
-    CLEANUP(loader_list_deinit) struct loader_list list = {0};
     TRY(program_heap(call->program, &heap));
     TRY(heap_require_walkable(heap, &call->partial));
-    TRY(heap_list_loaders(heap, &list, &call->partial));
-    vector_each (loader, &list.all)
-        TRY(emit_loader(call, heap, loader));
+    return heap_list_loaders(heap, call->state, &call->partial);
+}
+
+static struct error *run_loaders(struct call *call)
+{
+    const struct loader_list *list = call->state;
+    vector_each (loader, &list->all)
+        TRY(emit_loader(call, call->program->heap, loader));
     return NULL;
+}
+
+static struct error *run_loader_of(struct call *call, uint64_t address)
+{
+    struct heap *heap = call->program->heap;
+    struct heap_object object;
+    struct type_origin origin = {0};
+    TRY(heap_object_at(heap, address, &object));
+    TRY(program_call(call->program, "where types come from", type_origin, object.type, &origin));
+    const struct loader *loader = loader_list_find(call->state, origin.loader);
+    return loader && origin.loader_name ? emit_loader(call, heap, loader) : NULL;
+}
+
+static void release_loaders(struct call *call)
+{
+    loader_list_deinit(call->state);
 }
 
 const struct command command_loaders = {
     .name = "loaders",
+    .operands = "[ADDR]",
+    .operand = OPERAND_ADDRESS,
+    .most_words = 1,
     .summary = "Class loaders and load contexts, the most type data first",
     .help =
         "types counts what each has loaded, with arrays, instantiations and hidden classes. bytes "
@@ -39,7 +62,8 @@ const struct command command_loaders = {
         "committed. On .NET, contexts that cannot unload share the default one's heaps, so "
         "their bytes is null. unloading says whether a context was told to unload; a JVM has no "
         "such state. A loader stays while its keeper lives, so `path` on that shows what pins "
-        "it; keeper is null if it can never unload. One that has loaded nothing is left out.",
+        "it; keeper is null if it can never unload. One that has loaded nothing is left out. Given "
+        "an object, it shows only the loader of that one's type.",
     .example = "loaders | group name",
     .table =
         {
@@ -51,5 +75,9 @@ const struct command command_loaders = {
             .top = 25,
         },
     .pause = PAUSE_AT_REST,
+    .state_size = sizeof(struct loader_list),
+    .start = start_loaders,
     .run = run_loaders,
+    .run_at = run_loader_of,
+    .release = release_loaders,
 };

@@ -154,6 +154,7 @@ const struct runtime hotspot_runtime = {
     .callback_method = java_callback_method,
     .statics = java_statics_each,
     .type_names = java_list_types,
+    .supertypes = java_list_supertypes,
     .entries = java_entries,
     .type_origin = java_type_origin,
     .loaders = java_loaders_each,

@@ -61,8 +61,10 @@ static struct error *add_g1_region(struct hotspot *jvm, uint64_t address, struct
     if (tag == free_tag)
         return NULL;
     TRY(read_space(jvm, &rows, address, tag & young ? YOUNG : OLD, &region));
-    if (tag == starts)
+    if (tag == starts) {
+        region.kind = "humongous";
         TRY(vector_push(large, map->regions.count));
+    }
     if (tag != continues) {
         TRY(marking_describe_region(jvm, address, tag, &region));
         return vector_push(&map->regions, region);

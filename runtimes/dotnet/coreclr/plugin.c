@@ -171,6 +171,7 @@ const struct runtime coreclr_runtime = {
     .callback_method = clr_callback_method,
     .statics = clr_statics_each,
     .type_names = clr_list_types,
+    .supertypes = clr_list_supertypes,
     .type_origin = clr_type_origin,
     .loaders = clr_contexts_each,
     .roots = clr_roots_each,

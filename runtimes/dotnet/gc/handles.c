@@ -15,18 +15,19 @@ enum {
 static const struct {
     const char *name;
     enum edge_kind strength;
+    bool is_pinning;
 } kinds[] = {
-    {"weak handle", EDGE_WEAK},
-    {"long weak handle", EDGE_WEAK},
-    {"strong handle", EDGE_STRONG},
-    {"pinned handle", EDGE_STRONG},
-    {"variable handle", EDGE_STRONG},
-    {"reference-counted handle", EDGE_STRONG},
-    {"dependent handle", EDGE_DEPENDENT},
-    {"async pinned handle", EDGE_STRONG},
-    {"sized reference handle", EDGE_STRONG},
-    {"weak COM handle", EDGE_WEAK},
-    {"weak interior handle", EDGE_WEAK},
+    {"weak handle", EDGE_WEAK, false},
+    {"long weak handle", EDGE_WEAK, false},
+    {"strong handle", EDGE_STRONG, false},
+    {"pinned handle", EDGE_STRONG, true},
+    {"variable handle", EDGE_STRONG, false},
+    {"reference-counted handle", EDGE_STRONG, false},
+    {"dependent handle", EDGE_DEPENDENT, false},
+    {"async pinned handle", EDGE_STRONG, true},
+    {"sized reference handle", EDGE_STRONG, false},
+    {"weak COM handle", EDGE_WEAK, false},
+    {"weak interior handle", EDGE_WEAK, false},
 };
 
 struct handle_walk {
@@ -59,6 +60,7 @@ static struct error *visit_block(struct handle_walk *walk, uint64_t segment, uin
             .kind = ROOT_HANDLE,
             .strength = kinds[kind].strength,
             .name = kinds[kind].name,
+            .is_pinning = kinds[kind].is_pinning,
             .slot = segment + first + (block * per_block + i) * sizeof(uint64_t),
         };
         TRY(target_read_word(walk->gc->target, root.slot, &root.object));

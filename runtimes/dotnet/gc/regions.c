@@ -74,6 +74,7 @@ static struct error *map_generation(struct dotnet_gc *gc, const struct gc_heap *
             return gc_broken("number of regions is absurd");
         struct heap_region region = {.generation = gc_generation_name(number), .heap = heap_number};
         region.takes_allocations = number == 0 || number > GC_OLDEST;
+        region.is_pinned = number == GC_GENERATIONS - 1;
         TRY(read_region(gc, heap, segment, &region));
         TRY(vector_push(&map->regions, region));
         if (gc->has_segments && segment == heap->ephemeral_segment) {
@@ -108,6 +109,7 @@ void gc_describe_heap(struct heap_map *map)
                                               .length_offset = GC_LENGTH_OFFSET};
     map->references = type_object.encoding;
     map->dependent_link = "(dependent handle)";
+    map->tells_pins = true;
 }
 
 struct error *gc_map_heap(struct dotnet_gc *gc, context_adder *add_contexts, struct heap_map *map)

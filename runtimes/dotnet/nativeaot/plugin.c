@@ -179,6 +179,7 @@ const struct runtime nativeaot_runtime = {
     .callback_method = aot_callback_method,
     .statics = statics_each,
     .type_names = aot_list_types,
+    .supertypes = aot_list_supertypes,
     .type_origin = aot_type_origin,
     .loaders = aot_loaders_each,
     .roots = roots_each,

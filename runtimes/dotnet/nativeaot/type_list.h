@@ -5,3 +5,7 @@
 
 struct error *aot_list_types(void *instance, name_visitor *visit, void *context,
                              struct partial *partial) MUST_CHECK;
+
+// The `supertypes` of struct runtime.
+struct error *aot_list_supertypes(void *instance, const struct heap_type *type, name_visitor *visit,
+                                  void *context) MUST_CHECK;
