@@ -1,8 +1,26 @@
 // Class loaders and load contexts.
 
+#include "repl/commands/loaders.h"
 #include "core/heap/index.h"
-#include "core/heap/loader_list.h"
+#include "core/heap/walk.h"
 #include "repl/commands/commands.h"
+
+struct error *call_follow_to_keeper(struct call *call, struct loader_list *list, uint64_t *address)
+{
+    struct partial omissions = {0};
+    if (list->all.count == 0)
+        TRY(error_keep_fatal(heap_list_loaders(call->program->heap, list, &omissions)));
+    const struct loader *loader = loader_list_find(list, *address);
+    if (!loader || !loader->keeper || loader->unloading.kind != CELL_BOOL ||
+        !loader->unloading.bits)
+        return NULL;
+    *address = loader->keeper;
+    if (call->note.length == 0)
+        text_append(&call->note,
+                    "A context that is unloading stays as long as its keeper lives, so "
+                    "the path leads to that.");
+    return NULL;
+}
 
 static struct error *emit_loader(struct call *call, struct heap *heap, const struct loader *loader)
 {
@@ -39,7 +57,7 @@ static struct error *run_loader_of(struct call *call, uint64_t address)
     struct heap *heap = call->program->heap;
     struct heap_object object;
     struct type_origin origin = {0};
-    TRY(heap_object_at(heap, address, &object));
+    TRY(heap_object_at(heap, address, &object, &call->partial));
     TRY(program_call(call->program, "where types come from", type_origin, object.type, &origin));
     const struct loader *loader = loader_list_find(call->state, origin.loader);
     return loader && origin.loader_name ? emit_loader(call, heap, loader) : NULL;

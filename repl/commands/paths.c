@@ -7,6 +7,8 @@
 #include "core/heap/links.h"
 #include "core/heap/path_tree.h"
 #include "repl/commands/commands.h"
+#include "repl/commands/heap.h"
+#include "repl/commands/loaders.h"
 
 enum {
     LONGEST_UNFOLDED = 20, // steps in a path
@@ -17,6 +19,7 @@ struct path_state {
     struct heap *heap;
     uint64_t target;
     uint64_t paths; // shown for this target
+    struct loader_list loaders;
 };
 
 // Steps that are left out of a long path, and the last of them.
@@ -104,6 +107,8 @@ static struct error *start_path(struct call *call)
 {
     struct path_state *state = call->state;
     bool has_address = call->input || call->words.count > 0;
+    if (call_option(call, "subtypes") && !call_option(call, "type"))
+        return call_misused(call, "--subtypes goes with --type");
     if (!has_address && !call_option(call, "type"))
         return call_misused(call, "path needs an address, or --type");
     if (call_option(call, "type") && (has_address || call_option(call, "all")))
@@ -116,6 +121,7 @@ static struct error *run_path(struct call *call, uint64_t address)
 {
     struct path_state *state = call->state;
     uint32_t node;
+    TRY(call_follow_to_keeper(call, &state->loaders, &address));
     TRY(node_of_object(state->heap, address, &node));
     state->target = address;
     state->paths = 0;
@@ -144,10 +150,18 @@ static struct error *emit_merged_step(void *context, const struct merged_step *s
 static struct error *run_merged_paths(struct call *call)
 {
     const struct path_state *state = call->state;
-    struct object_filter filter = {.type_glob = call_option(call, "type"), .liveness = ONLY_LIVE};
+    struct object_filter filter = {.type_glob = call_option(call, "type"),
+                                   .with_subtypes = call_option(call, "subtypes"),
+                                   .liveness = ONLY_LIVE};
     call->table.if_empty =
         "No live object matches; --type must match the whole name, as in --type '*Order*'.";
     return heap_merge_paths(state->heap, &filter, emit_merged_step, call, &call->partial);
+}
+
+static void release_path(struct call *call)
+{
+    struct path_state *state = call->state;
+    loader_list_deinit(&state->loaders);
 }
 
 const struct command command_path = {
@@ -160,6 +174,7 @@ const struct command command_path = {
             {"all", NULL, "a path from each root that reaches the object", OPERAND_NONE},
             {"type", "GLOB", "the paths of all live objects of these types, as one tree",
              OPERAND_HEAP_TYPE},
+            SUBTYPES_OPTION,
         },
     .summary = "The shortest chain of references from a root to an object",
     .help =
@@ -184,6 +199,7 @@ const struct command command_path = {
         },
     .state_size = sizeof(struct path_state),
     .start = start_path,
+    .release = release_path,
     .pause = PAUSE_AT_REST,
     .run = run_merged_paths,
     .run_at = run_path,

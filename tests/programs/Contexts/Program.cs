@@ -64,17 +64,19 @@ public static class Program
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    static void DriveWedges()
+    static short[] DriveWedges()
     {
-        var garbage = new byte[Wedges][];
+        var garbage = new byte[Wedges + 1][];
         for (int i = 0; i < Wedges; i++)
         {
             garbage[i] = new byte[HoleSize];
             GCHandle.Alloc(new Wedge(), GCHandleType.Pinned);
         }
+        garbage[Wedges] = new byte[HoleSize];
+        return new short[4];
     }
 
-    static void Main()
+    static unsafe void Main()
     {
         LoadAll();
         for (int i = 0; i < 10; i++)
@@ -82,9 +84,11 @@ public static class Program
             GC.Collect();
             GC.WaitForPendingFinalizers();
         }
-        DriveWedges();
-        GC.Collect();
-        Console.WriteLine($"{{\"leaked\": {Leaked}, \"wedges\": {Wedges}, \"hole_size\": {HoleSize}}}");
-        Console.ReadLine();
+        fixed (short* pinnedByLocal = DriveWedges())
+        {
+            GC.Collect();
+            Console.WriteLine($"{{\"leaked\": {Leaked}, \"wedges\": {Wedges}, \"hole_size\": {HoleSize}}}");
+            *pinnedByLocal = (short)Console.Read();
+        }
     }
 }
