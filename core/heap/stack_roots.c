@@ -265,12 +265,15 @@ struct error *stack_each_root(struct heap *heap, root_visitor *visit, void *cont
 static struct error *visit_first_sightings(struct stack_scan *scan, stack_reference_visitor *visit,
                                            void *context)
 {
-    AUTO_MAP struct map seen = {0};
+    AUTO_MAP struct map chosen = {0};
     vector_each (sighting, &scan->sightings) {
-        if (map_get(&seen, sighting->object))
-            continue;
-        TRY(map_put(&seen, sighting->object, sighting));
-        TRY(visit(context, sighting));
+        const struct stack_reference *earlier = map_get(&chosen, sighting->object);
+        if (!earlier || (earlier->is_possible && !sighting->is_possible))
+            TRY(map_put(&chosen, sighting->object, sighting));
+    }
+    vector_each (sighting, &scan->sightings) {
+        if (map_get(&chosen, sighting->object) == sighting)
+            TRY(visit(context, sighting));
     }
     return NULL;
 }

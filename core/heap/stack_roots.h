@@ -22,7 +22,7 @@ struct stack_reference {
 typedef struct error *stack_reference_visitor(void *context,
                                               const struct stack_reference *reference);
 
-// Visits each object once, at its innermost place, in that order.
+// Visits each object once, at its innermost exact place or else its innermost one, in that order.
 struct error *thread_each_reference(struct heap *heap, const struct thread *thread,
                                     stack_reference_visitor *visit, void *context,
                                     struct partial *partial) MUST_CHECK;

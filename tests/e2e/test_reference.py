@@ -27,7 +27,7 @@ def check_against_both(dump):
 def test_the_test_program(build, tmp_path):
     with Process(build, tmp_path, environment=EVERY_HEAP_IN_USE) as process:
         dump = process.dump("withheap")
-    check_against_clrmd(dump)
+    assert check_against_clrmd(dump) == set()
 
 
 def test_an_aspnet_core_app_after_requests(tmp_path):

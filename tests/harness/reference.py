@@ -20,6 +20,8 @@ HANDLE_NAMES = {
     "10": "weak interior handle",
 }
 
+KEEPERS = {"System.Reflection.LoaderAllocator", "System.Reflection.Emit.DynamicResolver"}
+
 # The DAC reads one handle table for each heap in use, and the runtime has one for each processor.
 EVERY_HEAP_IN_USE = {"DOTNET_GCDynamicAdaptationMode": "0"}
 
@@ -118,14 +120,18 @@ def compare_stack_roots(dump, reference):
     ours = {True: set(), False: set()}
     for root in rows(dump, "roots --kind stack"):
         found = (root["thread"], root["address"])
-        # The DAC leaves out what the runtime's native frames protect with GCFrames.
-        is_protected = root["exact"] and root["name"].partition(" in ")[2] not in methods
+        # The DAC leaves out what the runtime's native frames protect with GCFrames, and what
+        # keeps a running method's code loaded.
+        is_protected = root["exact"] and (
+            root["name"].partition(" in ")[2] not in methods or root["type"] in KEEPERS
+        )
         if str(root["thread"]) in reference["roots"] and (found in theirs or not is_protected):
             ours[root["exact"]].add(found)
     return theirs, ours[True], ours[False]
 
 
 def check_stack_roots(dump, reference):
+    """Only a frame that is not covered may have a root that is merely possible."""
     theirs, exact, possible = compare_stack_roots(dump, reference)
     assert exact and exact <= theirs, exact - theirs
     assert theirs <= exact | possible, theirs - exact - possible

@@ -149,7 +149,6 @@ const struct layout_spec clr_layout_specs[CLR_ROW_COUNT] = {
         PUBLISHED("ReadyToRunInfo.EntryPointToMethodDescMap", {8, 432}, {10, 360}),
     [CLR_ENTRIES_BUCKETS] = PUBLISHED("HashMap.Buckets", {8, 16}),
 
-    // Before .NET 10, a kind is the index of a vtable in g_dacTable. A version lacks a kind of 0.
     [CLR_HEADER_GC_INFO] = PUBLISHED("RealCodeHeader.GCInfo", {8, 16}),
     [CLR_HEADER_CLAUSES] = OFFSET("RealCodeHeader.phdrJitEHInfo", {8, 8}),
     [CLR_CLAUSE_SIZE] = NUMBER("sizeof(EE_ILEXCEPTION_CLAUSE)", {8, 32}),
@@ -157,12 +156,18 @@ const struct layout_spec clr_layout_specs[CLR_ROW_COUNT] = {
     [CLR_THREAD_IS_COOPERATIVE] = PUBLISHED("Thread.PreemptiveGCDisabled", {8, 12}, {9, 4}),
     [CLR_THREAD_FRAMES] = PUBLISHED("Thread.Frame", {8, 16}, {9, 8}),
     [CLR_FRAME_NEXT] = PUBLISHED("Frame.Next", {8, 8}),
+    // Before .NET 10, a kind is the index of a vtable in g_dacTable. It is 0 where there is none.
     [CLR_KIND_CLASS_INIT_MARK] =
         NUMBER("kind of DebuggerClassInitMarkFrame", {8, 123}, {9, 125}, {10, 15}),
     [CLR_KIND_CATCH_MARK] =
         NUMBER("kind of DebuggerU2MCatchHandlerFrame", {8, 126}, {9, 128}, {10, 17}),
     [CLR_KIND_HELPER] = NUMBER("kind of HelperMethodFrame", {8, 129}, {9, 131}, {10, 0}),
     [CLR_KIND_SOFTWARE_EXCEPTION] = NUMBER("kind of SoftwareExceptionFrame", {8, 0}, {10, 5}),
+    [CLR_KIND_FAULT] = NUMBER("kind of FaultingExceptionFrame", {8, 127}, {9, 129}, {10, 4}),
+    [CLR_KIND_REDIRECTED] = NUMBER("kind of RedirectedThreadFrame", {8, 142}, {9, 143}, {10, 3}),
+    [CLR_FAULT_CONTEXT] = PUBLISHED("FaultingExceptionFrame.TargetContext", {8, 32}),
+    [CLR_REDIRECTED_CONTEXT] = PUBLISHED("ResumableFrame.TargetContextPtr", {8, 16}),
+    [CLR_CONTEXT_REGISTERS] = OFFSET("CONTEXT.Rax", {8, 120}),
     [CLR_HELPER_THREAD] = OFFSET("HelperMethodFrame.m_pThread", {8, 32}),
     [CLR_HELPER_RETURN] = OFFSET("HelperMethodFrame.m_MachState.m_Rip", {8, 48}),
     [CLR_HELPER_REGISTERS] = OFFSET("HelperMethodFrame.m_MachState.m_Ptrs", {8, 112}),
@@ -174,4 +179,9 @@ const struct layout_spec clr_layout_specs[CLR_ROW_COUNT] = {
     [CLR_GC_FRAME_THREAD] = OFFSET("GCFrame.m_pCurThread", {8, 8}),
     [CLR_GC_FRAME_SLOTS] = OFFSET("GCFrame.m_pObjRefs", {8, 16}),
     [CLR_GC_FRAME_COUNT] = OFFSET("GCFrame.m_numObjRefs", {8, 24}),
+    [CLR_METHOD_RESOLVER] = OFFSET("DynamicMethodDesc.m_pResolver", {8, 32}, {9, 40}),
+    [CLR_RESOLVER_METHOD] = OFFSET("LCGMethodResolver.m_pDynamicMethod", {8, 8}),
+    [CLR_RESOLVER_HANDLE] = OFFSET("LCGMethodResolver.m_managedResolver", {8, 16}),
+    [CLR_SYNC_BLOCK_INTEROP] = OFFSET("SyncBlock.m_pInteropInfo", {8, 56}),
+    [CLR_INTEROP_WRAPPERS] = OFFSET("InteropSyncBlockInfo.m_managedObjectComWrapperMap", {8, 160}),
 };

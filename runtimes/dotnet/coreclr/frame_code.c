@@ -2,6 +2,7 @@
 
 #include "runtimes/dotnet/coreclr/code.h"
 #include "runtimes/dotnet/coreclr/image.h"
+#include "runtimes/dotnet/coreclr/method_names.h"
 
 enum {
     SECTION_EXCEPTIONS = 104,
@@ -138,6 +139,7 @@ struct error *clr_find_frame_code(void *instance, uint64_t address, struct frame
     found->method_start = code.start;
     if (!code.method)
         return NULL;
+    TRY(error_keep_fatal(clr_method_keeper(clr, code.method, &found->keeper)));
     if (code.base + code.function.start != code.start)
         TRY(classify_funclet(clr, &code, &found->kind));
     return code.header

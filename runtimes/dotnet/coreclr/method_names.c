@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/coreclr/method_names.h"
 
 #include "runtimes/dotnet/coreclr/code.h"
+#include "runtimes/dotnet/coreclr/method_table.h"
 #include "runtimes/dotnet/coreclr/types.h"
 
 // A MethodDesc has the low bits of its row, and the chunk that it is in has the rest.
@@ -18,17 +19,24 @@ struct method {
     bool is_dynamic; // a stub or a DynamicMethod, which has a name but no metadata
 };
 
+static struct error *find_chunk(struct coreclr *clr, uint64_t address, uint64_t *chunk)
+{
+    uint64_t index;
+    uint64_t header_size;
+    TRY(layout_read(&clr->layout, CLR_METHOD_CHUNK_INDEX, address, sizeof(uint8_t), &index));
+    TRY(layout_get(&clr->layout, CLR_CHUNK_SIZE, &header_size));
+    *chunk = address - index * CHUNK_UNIT - header_size;
+    return NULL;
+}
+
 static struct error *read_method(struct coreclr *clr, uint64_t address, struct method *method)
 {
     struct layout *layout = &clr->layout;
-    uint64_t index;
-    uint64_t header_size;
+    uint64_t chunk;
     uint64_t low;
     uint64_t high;
     uint64_t word;
-    TRY(layout_read(layout, CLR_METHOD_CHUNK_INDEX, address, sizeof(uint8_t), &index));
-    TRY(layout_get(layout, CLR_CHUNK_SIZE, &header_size));
-    uint64_t chunk = address - index * CHUNK_UNIT - header_size;
+    TRY(find_chunk(clr, address, &chunk));
     TRY(layout_read(layout, CLR_METHOD_ROW, address, sizeof(uint16_t), &low));
     TRY(layout_read(layout, CLR_CHUNK_ROWS, chunk, sizeof(uint16_t), &high));
     method->row = (uint32_t)(zero_extend(high, ROW_BITS) << ROW_BITS | zero_extend(low, ROW_BITS));
@@ -38,6 +46,33 @@ static struct error *read_method(struct coreclr *clr, uint64_t address, struct m
         return NULL;
     TRY(layout_read_word(layout, CLR_CHUNK_TYPE, chunk, &word));
     return clr_type_of_handle(clr, word, &method->owner);
+}
+
+// A stub has another kind of resolver, which does not point back from the same place.
+static struct error *read_resolver(struct coreclr *clr, uint64_t method, uint64_t *object)
+{
+    uint64_t resolver;
+    uint64_t word;
+    TRY(layout_read_word(&clr->layout, CLR_METHOD_RESOLVER, method, &resolver));
+    TRY(layout_read_word(&clr->layout, CLR_RESOLVER_METHOD, resolver, &word));
+    if (word != method)
+        return NULL;
+    TRY(layout_read_word(&clr->layout, CLR_RESOLVER_HANDLE, resolver, &word));
+    return target_read_word(clr->target, word, object);
+}
+
+struct error *clr_method_keeper(struct coreclr *clr, uint64_t address, uint64_t *object)
+{
+    uint64_t word;
+    struct clr_table table;
+    *object = 0;
+    TRY(layout_read(&clr->layout, CLR_METHOD_FLAGS, address, sizeof(uint16_t), &word));
+    if ((word & KIND_MASK) == KIND_DYNAMIC)
+        return read_resolver(clr, address, object);
+    TRY(find_chunk(clr, address, &word));
+    TRY(layout_read_word(&clr->layout, CLR_CHUNK_TYPE, word, &word));
+    TRY(clr_table_read(clr, word, &table));
+    return table.is_collectible ? clr_table_loader(clr, &table, object) : NULL;
 }
 
 static struct error *append_name(struct coreclr *clr, uint64_t address, const struct method *method,

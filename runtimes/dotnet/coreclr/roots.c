@@ -6,6 +6,7 @@
 
 #include "core/heap/links.h"
 #include "core/heap/references.h"
+#include "runtimes/dotnet/coreclr/com_wrappers.h"
 #include "runtimes/dotnet/coreclr/statics.h"
 #include "runtimes/dotnet/coreclr/threads.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
@@ -136,7 +137,11 @@ static struct error *visit_thread(struct root_walk *walk, const struct thread_re
 static struct error *visit_handle(void *context, const struct root *root)
 {
     struct root_walk *walk = context;
-    return map_get(&walk->exception_handles, root->slot) ? NULL : walk->visit(walk->context, root);
+    struct root handle = *root;
+    if (clr_wrapper_is_released(walk->clr, root))
+        handle.strength = EDGE_WEAK;
+    return map_get(&walk->exception_handles, root->slot) ? NULL
+                                                         : walk->visit(walk->context, &handle);
 }
 
 static struct error *visit_all(struct root_walk *walk, struct partial *partial)

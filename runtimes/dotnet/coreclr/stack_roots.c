@@ -5,11 +5,11 @@
 
 #include "runtimes/dotnet/coreclr/stack_roots.h"
 
-#include "core/arch/x86_64.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/coreclr/frame_code.h"
 #include "runtimes/dotnet/coreclr/image.h"
 #include "runtimes/dotnet/coreclr/threads.h"
+#include "runtimes/dotnet/stack/registers.h"
 
 enum {
     LARGEST_THREAD = 2048,
@@ -26,7 +26,7 @@ static const struct {
     uint64_t in_exception;
 } saved_registers[] = {
     {X86_64_R12, 0, 12}, {X86_64_R13, 1, 13}, {X86_64_R14, 2, 14},
-    {X86_64_R15, 3, 15}, {X86_64_RBX, 4, 3},
+    {X86_64_R15, 3, 15}, {X86_64_RBX, 4, 3},  {X86_64_RBP, 5, 5},
 };
 
 struct thread_walk {
@@ -74,6 +74,24 @@ static struct error *correct_registers(struct thread_walk *state, const struct n
     return NULL;
 }
 
+// A fault or a suspension has interrupted the run's caller, whose registers are in a CONTEXT.
+static struct error *correct_interrupted(struct thread_walk *state, const struct native_run *run,
+                                         uint64_t context)
+{
+    uint64_t offset;
+    uint64_t values[ARRAY_SIZE(register_numbers)];
+    struct registers saved = {0};
+    TRY(layout_get(&state->clr->layout, CLR_CONTEXT_REGISTERS, &offset));
+    TRY(target_read(state->clr->target, context + offset, sizeof(values), values));
+    for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+        registers_set(&saved, register_numbers[i], values[i]);
+    if (saved.values[X86_64_RSP] != frame_walk_extent(&state->walk, run->end).start)
+        return NULL;
+    array_each (number, register_numbers)
+        frame_walk_correct(&state->walk, run->end, *number, saved.values[*number]);
+    return NULL;
+}
+
 // Its pointers to registers are filled in when a collection first walks the stack.
 static struct error *read_helper(struct thread_walk *state, const struct native_run *run,
                                  uint64_t record, uint64_t variant)
@@ -113,7 +131,15 @@ static struct error *read_record(struct thread_walk *state, const struct native_
         return correct_registers(state, run, record, CLR_SOFTWARE_EXCEPTION_REGISTERS);
     *is_explained &= has_kind(clr, kind, CLR_KIND_CATCH_MARK, 0) ||
                      has_kind(clr, kind, CLR_KIND_CLASS_INIT_MARK, 0);
-    return NULL;
+    uint64_t context;
+    if (has_kind(clr, kind, CLR_KIND_FAULT, 0)) {
+        TRY(layout_get(&clr->layout, CLR_FAULT_CONTEXT, &context));
+        return correct_interrupted(state, run, record + context);
+    }
+    if (!has_kind(clr, kind, CLR_KIND_REDIRECTED, 0))
+        return NULL;
+    TRY(layout_read_word(&clr->layout, CLR_REDIRECTED_CONTEXT, record, &context));
+    return correct_interrupted(state, run, context);
 }
 
 // The Frames that lie between runs are those of P/Invoke, which hold no references.
@@ -196,7 +222,7 @@ struct error *clr_stack_roots(void *instance, const struct thread *thread,
                               void *context)
 {
     static const struct frame_source source = {read_gc_info, clr_find_frame_code, explain_run,
-                                               .handlers_take_registers = false};
+                                               NULL};
     struct coreclr *clr = instance;
     CLEANUP(thread_walk_deinit)
     struct thread_walk state = {

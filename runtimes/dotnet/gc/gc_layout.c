@@ -161,6 +161,9 @@ const struct layout_spec gc_layout_specs[GC_ROW_COUNT] = {
     [GC_HANDLES_FIRST] = SHARED_MEMBER("TableSegment.rgValue", {8, 4096}),
     [GC_HANDLES_BLOCK_COUNT] = FIXED("HANDLE_BLOCKS_PER_SEGMENT", LAYOUT_NUMBER, 120),
     [GC_HANDLES_PER_BLOCK] = FIXED("HANDLE_HANDLES_PER_BLOCK", LAYOUT_NUMBER, 64),
+    [GC_HOLDER_WRAPPER] = FIXED("ManagedObjectWrapperHolder._wrapper", LAYOUT_OFFSET, 24),
+    [GC_WRAPPER_HANDLE] = FIXED("ManagedObjectWrapper.HolderHandle", LAYOUT_OFFSET, 0),
+    [GC_WRAPPER_COUNTS] = FIXED("ManagedObjectWrapper.RefCount", LAYOUT_OFFSET, 8),
     [GC_VARS_FINALIZE_QUEUE] = SHARED_MEMBER("GcDacVars.finalize_queue", {8, 144}),
     [GC_HEAP_OFFSETS_FINALIZE_QUEUE] =
         FIXED("gc_heap_field_offsets[finalize_queue]", LAYOUT_NUMBER, 2),

@@ -6,6 +6,13 @@
 // Every handle that has an object, named by its kind: "pinned handle".
 struct error *gc_each_handle(struct dotnet_gc *gc, root_visitor *visit, void *context) MUST_CHECK;
 
+// Whether it is a reference-counted handle, as ComWrappers makes.
+bool gc_handle_is_counted(const struct root *handle);
+
+// Whether this is the COM wrapper that owns the handle, and native code has no reference to it. The
+// handle is weak then.
+bool gc_wrapper_is_released(struct dotnet_gc *gc, uint64_t wrapper, uint64_t handle);
+
 // The objects that wait for their finalizers to run.
 struct error *gc_each_finalizer_root(struct dotnet_gc *gc, root_visitor *visit, void *context)
     MUST_CHECK;

@@ -9,6 +9,7 @@
 enum {
     MOST_TABLES = 4096, // in a bucket
     NO_BLOCK = 0xff,
+    KIND_COUNTED = 5,
 };
 
 // By the collector's HandleType. Higher numbers mark blocks of its own data.
@@ -42,6 +43,31 @@ static struct error *broken(uint64_t address)
     return error_create(ERROR_CORRUPT, "the handle table at 0x%" PRIx64 " is damaged", address);
 }
 
+bool gc_handle_is_counted(const struct root *handle)
+{
+    return equal(handle->name, kinds[KIND_COUNTED].name);
+}
+
+// One word has COM's count, the reference tracker's, and between them a mark of destruction.
+bool gc_wrapper_is_released(struct dotnet_gc *gc, uint64_t wrapper, uint64_t handle)
+{
+    const uint64_t destroyed = UINT64_C(1) << 31;
+    uint64_t owned;
+    uint64_t counts;
+    return !failed(layout_read_word(&gc->layout, GC_WRAPPER_HANDLE, wrapper, &owned)) &&
+           owned == handle &&
+           !failed(layout_read_word(&gc->layout, GC_WRAPPER_COUNTS, wrapper, &counts)) &&
+           (counts & ~destroyed) == 0;
+}
+
+// Where ComWrappers is managed code, its handle has an object that points to the wrapper.
+static bool holds_released_wrapper(struct dotnet_gc *gc, const struct root *handle)
+{
+    uint64_t wrapper;
+    return !failed(layout_read_word(&gc->layout, GC_HOLDER_WRAPPER, handle->object, &wrapper)) &&
+           gc_wrapper_is_released(gc, wrapper, handle->slot);
+}
+
 static struct error *visit_block(struct handle_walk *walk, uint64_t segment, uint64_t block)
 {
     struct layout *layout = &walk->gc->layout;
@@ -71,6 +97,8 @@ static struct error *visit_block(struct handle_walk *walk, uint64_t segment, uin
             uint64_t value = segment + first + (data_block * per_block + i) * sizeof(uint64_t);
             TRY(target_read_word(walk->gc->target, value, &root.object));
         }
+        if (root.object && kind == KIND_COUNTED && holds_released_wrapper(walk->gc, &root))
+            root.strength = EDGE_WEAK;
         if (root.object)
             TRY(walk->visit(walk->context, &root));
     }

@@ -3,6 +3,8 @@
 
 #include "runtimes/dotnet/nativeaot/stack_roots.h"
 
+#include "core/arch/x86_64.h"
+#include "core/symbols/call_frames.h"
 #include "core/symbols/stripped.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/nativeaot/threads.h"
@@ -96,6 +98,37 @@ static struct error *explain_run(struct frame_walk *walk, const struct native_ru
     return NULL;
 }
 
+// Returns whether that changed any.
+static bool copy_registers(const struct registers *from, uint64_t mask, struct registers *to)
+{
+    bool has_changed = false;
+    for (unsigned number = 0; number < X86_64_RIP; number++) {
+        if (mask >> number & 1 && registers_have(from, number)) {
+            has_changed |= to->values[number] != from->values[number];
+            registers_set(to, number, from->values[number]);
+        }
+    }
+    return has_changed;
+}
+
+// A handler may overwrite any register that its parent has saved, so the frames from the parent on
+// are unwound again.
+static void inherit_registers(struct frame_walk *walk, size_t caller, size_t parent)
+{
+    uint64_t mask = walk->program->target->arch->callee_saved &
+                    ~(UINT64_C(1) << X86_64_RSP | UINT64_C(1) << X86_64_RBP);
+    struct caller next = {.registers = walk->frames[caller].frame.registers};
+    for (size_t i = parent; i < walk->count; i++) {
+        struct physical_frame *frame = &walk->frames[i].frame;
+        uint64_t inside = frame->address - frame->is_return_address;
+        struct module *module = modules_at(walk->program->modules, inside);
+        if (!copy_registers(&next.registers, mask, &frame->registers) || !module ||
+            frame->is_signal_trampoline ||
+            failed(module_find_caller(module, inside, &frame->registers, &next)))
+            return;
+    }
+}
+
 // Managed code registers memory on its stack that no map describes, as for reflection's arguments.
 static struct error *visit_registered(struct frame_walk *walk, uint64_t thread)
 {
@@ -141,7 +174,7 @@ struct error *aot_stack_roots(void *instance, const struct thread *thread,
                               void *context)
 {
     static const struct frame_source source = {read_gc_info, find_code, explain_run,
-                                               .handlers_take_registers = true};
+                                               inherit_registers};
     struct nativeaot *aot = instance;
     CLEANUP(thread_walk_deinit)
     struct thread_walk state = {.walk = {&source, gc_info_format_of(aot->version), aot->program,

@@ -198,13 +198,8 @@ static void supersede_unwound(struct analysis *analysis, size_t handler, size_t 
         if (thrown == UINT64_MAX || register_of(walk, i, X86_64_RSP) > thrown)
             analysis->states[i].is_superseded = true;
     }
-    const struct registers *given = &walk->frames[handler + 1].frame.registers;
-    for (unsigned number = 0; walk->source->handlers_take_registers && number < X86_64_RIP;
-         number++) {
-        if (number != X86_64_RSP && number != X86_64_RBP && registers_have(given, number) &&
-            walk->program->target->arch->callee_saved >> number & 1)
-            frame_walk_correct(walk, parent, number, given->values[number]);
-    }
+    if (walk->source->inherit_registers)
+        walk->source->inherit_registers(walk, handler + 1, parent);
 }
 
 // A funclet's locals lie in its parent's frame, and its map has all of those that are still live.
@@ -228,6 +223,9 @@ static struct error *follow_managed(struct analysis *analysis, size_t index, boo
     struct frame_state *state = &analysis->states[index];
     enum point_kind point = state->point->live.point;
     bool is_mapped = point == POINT_SAFE || (point == POINT_UNLISTED && *is_understood);
+    struct frame_root keeper = {.address = state->point->code.keeper, .frame = index};
+    if (keeper.address)
+        TRY(analysis->walk->visit(analysis->walk->context, &keeper));
     if (is_mapped && !state->is_superseded) {
         struct error *error = visit_live_slots(analysis, index);
         is_mapped = !error;

@@ -18,6 +18,7 @@ struct frame_code {
     enum code_kind kind;
     uint64_t method_start;
     uint64_t gc_info;
+    uint64_t keeper; // If the code can be unloaded, this object prevents that while it runs.
 };
 
 // Native frames that follow one another, up to a managed frame or the end of the stack.
@@ -39,8 +40,9 @@ struct frame_source {
     struct error *(*explain_run)(struct frame_walk *walk, const struct native_run *run,
                                  bool *is_explained);
 
-    // A handler is called with its parent's registers, and the collector updates those copies.
-    bool handlers_take_registers;
+    // It is NULL unless a handler is called with its parent's registers, of which the collector
+    // then updates only those copies. It passes them from the handler's caller on to the parent.
+    void (*inherit_registers)(struct frame_walk *walk, size_t caller, size_t parent);
 };
 
 struct frame_walk {

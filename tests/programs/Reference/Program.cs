@@ -4,7 +4,7 @@ using Microsoft.Diagnostics.Runtime;
 
 static string Hex(ulong address) => $"0x{address:x}";
 static bool IsThrowing(ClrThread thread) =>
-    thread.Runtime.ClrInfo.Version.Major >= 10 && thread.CurrentException != null;
+    thread.EnumerateStackTrace().Any(frame => frame.FrameName == "SoftwareExceptionFrame");
 
 // The DAC is named, so that no symbol server is asked for it.
 using DataTarget target = DataTarget.LoadDump(args[0], new DataTargetOptions { SymbolPaths = [] });
@@ -40,7 +40,7 @@ JsonSerializer.Serialize(output, new
         thread => thread.EnumerateStackTrace()
             .Where(frame => frame.Kind == ClrStackFrameKind.ManagedMethod)
             .Select(frame => new[] { Hex(frame.InstructionPointer), frame.Method?.Type?.Name, frame.Method?.Name })),
-    // .NET 10's DAC crashes when it lists the roots of a thread that is throwing.
+    // .NET 10's DAC may crash when it lists the roots of a thread that is throwing.
     roots = runtime.Threads.Where(each => each.IsAlive && !IsThrowing(each)).ToDictionary(
         thread => thread.OSThreadId,
         thread => thread.EnumerateStackRoots()

@@ -1,0 +1,97 @@
+"""Exact stack roots on .NET, against the program's own weak references and ClrMD."""
+
+import pytest
+
+from ..harness.programs import Process, Variant, publish
+from ..harness.reference import check_stack_roots, clrmd
+from ..harness.tools import by, column, coredig, rows
+
+BUILDS = [
+    pytest.param(
+        Variant(version, "workstation", form),
+        id=f"{version}-{form}",
+        marks=() if version == 10 else pytest.mark.slow,
+    )
+    for version, form in (
+        (8, "aot"),
+        (9, "stripped"),
+        (10, "aot"),
+        (8, "coreclr"),
+        (9, "coreclr"),
+        (10, "coreclr"),
+    )
+]
+
+
+@pytest.fixture(scope="module", params=BUILDS)
+def program(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def dumps(program, shared_folder):
+    """Before and after a collection. Each reports the addresses of the objects that are left."""
+    dumper = "withheap" if program.runtime == "coreclr" else "createdump"
+    with Process(publish("Locals", *program), shared_folder()) as process:
+        before = process.dump(dumper, "before")
+        process.ask("collect")
+        return before, process.dump(dumper, "after")
+
+
+def survivors(dumps):
+    return {name for name, address in dumps[1].report.items() if address}
+
+
+def names_at(dump, addresses):
+    return {name for name, address in dump.report.items() if address in addresses}
+
+
+def exact_roots(dump):
+    return by("address", [each for each in rows(dump, "roots --kind stack") if each["exact"]])
+
+
+def test_what_survives_a_collection_is_live_and_nothing_else(dumps):
+    before = dumps[0]
+    dead = before.report.keys() - survivors(dumps)
+    assert {"dead0", "dead7", "unwound_for_catch", "unwound_for_finally", "released"} <= dead
+    assert {"live0", "interior", "pinned", "below_filter", "wrapped"} <= survivors(dumps)
+    assert names_at(before, set(column("address", rows(before, "objects --dead")))) == dead
+
+
+def test_each_local_is_exact_also_after_it_has_moved(dumps):
+    before, after = dumps
+    assert any(before.report[name] != after.report[name] for name in survivors(dumps))
+    for dump in dumps:
+        assert names_at(dump, exact_roots(dump)) == survivors(dumps) - {"wrapped"}
+
+
+@pytest.mark.needs("names")
+def test_a_local_is_named_after_its_method(dumps):
+    dump = dumps[0]
+    roots = exact_roots(dump)
+    for name, method in (("live3", "Live"), ("spinning", "Spinning"), ("in_catch", "Catching")):
+        root = roots[dump.report[name]]
+        assert root["name"] == f"local of thread {root['thread']} in Program.{method}"
+        listed = by(
+            "address",
+            coredig(dump, "--json", "-e", f"thread {root['thread']}; stackobjects").rows(
+                "stackobjects"
+            ),
+        )
+        assert listed[root["address"]]["exact"]
+
+
+@pytest.mark.slow
+@pytest.mark.needs("dac")
+def test_they_are_clrmds(dumps):
+    for dump in dumps:
+        check_stack_roots(dump, clrmd(dump))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", [8, 10])
+def test_a_running_method_keeps_its_code_loaded(version, tmp_path):
+    with Process(publish("Running", version, form="coreclr"), tmp_path) as process:
+        dump = process.dump("withheap")
+    assert all(dump.report.values())
+    assert not names_at(dump, set(column("address", rows(dump, "objects --dead"))))
