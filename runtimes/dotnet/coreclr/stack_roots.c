@@ -92,7 +92,8 @@ static struct error *correct_interrupted(struct thread_walk *state, const struct
     return NULL;
 }
 
-// Its pointers to registers are filled in when a collection first walks the stack.
+// Its pointers are filled in when the runtime first walks the stack. Until then, the one to the
+// return address is null, and the others are whatever was there.
 static struct error *read_helper(struct thread_walk *state, const struct native_run *run,
                                  uint64_t record, uint64_t variant)
 {
