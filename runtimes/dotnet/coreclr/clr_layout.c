@@ -181,7 +181,7 @@ const struct layout_spec clr_layout_specs[CLR_ROW_COUNT] = {
     [CLR_GC_FRAME_COUNT] = OFFSET("GCFrame.m_numObjRefs", {8, 24}),
     [CLR_METHOD_RESOLVER] = OFFSET("DynamicMethodDesc.m_pResolver", {8, 32}, {9, 40}),
     [CLR_RESOLVER_METHOD] = OFFSET("LCGMethodResolver.m_pDynamicMethod", {8, 8}),
-    [CLR_RESOLVER_HANDLE] = OFFSET("LCGMethodResolver.m_managedResolver", {8, 16}),
+    [CLR_RESOLVER_HANDLE] = OFFSET("LCGMethodResolver.m_managedResolver", {8, 16}, {10, 24}),
     [CLR_SYNC_BLOCK_INTEROP] = OFFSET("SyncBlock.m_pInteropInfo", {8, 56}),
     [CLR_INTEROP_WRAPPERS] = OFFSET("InteropSyncBlockInfo.m_managedObjectComWrapperMap", {8, 160}),
 };
