@@ -10,6 +10,7 @@
 #include "core/base/cell.h"
 #include "core/base/partial.h"
 #include "core/hangs/model.h"
+#include "core/heap/library_rules.h"
 #include "core/heap/model.h"
 #include "core/layout.h"
 #include "core/memory/model.h"
@@ -270,9 +271,7 @@ struct runtime {
                            struct partial *partial);
     struct error *(*finalizable)(void *instance, finalizable_visitor *visit, void *context);
 
-    // Whether a type is plumbing, such as a collection's array of entries or a delegate, that
-    // `leaks` should look through to name the program's own types.
-    bool (*is_plumbing)(void *instance, const char *type_name);
+    const struct library_rule *library_rules;
 
     struct error *(*describe_thread)(void *instance, uint64_t id, struct managed_thread *thread);
 

@@ -45,6 +45,19 @@ static struct error *drop_switches(struct translation *translation)
     return NULL;
 }
 
+static struct error *translate_gcroot(struct translation *translation)
+{
+    vector_each (word, &translation->words) {
+        if (is(word, "-nostacks") || is(word, "--nostacks"))
+            text_append(&translation->result, " --no-stacks");
+        else if (word->raw[0] != '-' || word->raw[1] == '-')
+            text_format(&translation->result, " %s", word->raw);
+        else if (!is(word, "-all"))
+            return not_translated(translation, word->raw);
+    }
+    return NULL;
+}
+
 static struct error *translate_lm(struct translation *translation)
 {
     for (size_t i = 0; i + 1 < translation->words.count; i++) {
@@ -344,7 +357,7 @@ const struct alias aliases[] = {
     {"dumparray", "object", drop_switches},
     {"gchandles", "roots --kind handle", drop_switches},
     {"finalizequeue", "finalizers", drop_switches},
-    {"gcroot", "path --all", drop_switches},
+    {"gcroot", "path --all --merge", translate_gcroot},
     {"objsize", "retained", drop_switches},
     {"verifyheap", "verify", NULL},
     {NULL, NULL, NULL},

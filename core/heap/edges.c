@@ -108,6 +108,7 @@ static struct error *link_batch(void *context, const struct object_batch *batch)
 {
     struct linker *linker = (struct linker *)context + batch->worker;
     struct digraph *edges = &linker->heap->graph->edges;
+    uint16_t *node_types = linker->heap->graph->node_types;
     linker->last_run = batch->run;
     uint32_t node = NO_NODE;
     for (size_t i = 0; i < batch->count; i++) {
@@ -119,6 +120,8 @@ static struct error *link_batch(void *context, const struct object_batch *batch)
         if (linker->storing) {
             linker->next_edge = edges->first_edge[node];
             linker->edges_end = edges->first_edge[node + 1];
+        } else {
+            node_types[node] = (uint16_t)min_u64(object->type_index, OTHER_NODE_TYPE);
         }
         if (type_has_references(object->type))
             TRY(link_object(linker, object, batch->window));
@@ -250,6 +253,9 @@ struct error *graph_add_edges(struct heap *heap)
     TRY(list_extra_edges(heap, &extras));
     size_t entries = (size_t)edges->node_count + 1;
     TRY(storage_new(&heap->storage, entries, &edges->first_edge));
+    TRY(storage_new(&heap->storage, entries, &heap->graph->node_types));
+    for (uint32_t holder = edges->first_root; holder < edges->node_count; holder++)
+        heap->graph->node_types[holder] = OTHER_NODE_TYPE;
     TRY(link_objects(heap, false));
     vector_each (extra, &extras)
         edges->first_edge[extra->from]++;

@@ -18,6 +18,8 @@ void graph_destroy(struct graph *graph)
     digraph_deinit(&graph->edges);
     vector_deinit(&graph->holders);
     storage_free(graph->ranks);
+    storage_free(graph->node_types);
+    map_deinit(&graph->dependent_statics);
     arena_deinit(&graph->arena);
     free(graph);
 }
@@ -37,7 +39,7 @@ static struct error *add_holders(struct heap *heap, bool on_stacks)
         if ((root->kind == ROOT_STACK) != on_stacks)
             continue;
         if (!previous || !belong_together(previous, root)) {
-            struct holder holder = {root->kind, root->name, root, 0};
+            struct holder holder = {root->kind, root->name, root, 0, root->is_possible};
             if (on_stacks)
                 holder.name = ALLOCATED(arena_format(&graph->arena, "%sstack of thread %" PRIu64,
                                                      root->is_possible ? "possible root: " : "",
@@ -45,6 +47,8 @@ static struct error *add_holders(struct heap *heap, bool on_stacks)
             TRY(vector_push(&graph->holders, holder));
         }
         vector_last(&graph->holders)->root_count++;
+        if (root->kind == ROOT_STATIC && root->strength == EDGE_DEPENDENT)
+            TRY(map_put(&graph->dependent_statics, root->object, root));
         previous = root;
     }
     return NULL;
@@ -76,12 +80,33 @@ static struct error *number_nodes(struct heap *heap)
     return NULL;
 }
 
+static struct error *find_rules(struct heap *heap)
+{
+    static const struct library_rule none = {0};
+    struct graph *graph = heap->graph;
+    const struct library_rule *table = heap->program->runtime.library_rules;
+    graph->type_count = heap->types.count;
+    graph->rules =
+        ALLOCATED(arena_new(&graph->arena, const struct library_rule *, graph->type_count));
+    for (size_t index = 0; index < graph->type_count; index++) {
+        struct heap_type *type = heap->types.items[index];
+        const struct library_rule *rule = table && type->element_size == 0 ? table : &none;
+        const char *name;
+        TRY(heap_type_name(heap, type, &name));
+        while (rule->pattern && !glob_match(rule->pattern, name))
+            rule++;
+        graph->rules[index] = rule;
+    }
+    return NULL;
+}
+
 static struct error *build(struct heap *heap)
 {
     struct partial *omissions = &heap->graph->omissions;
     TRY(heap_index(heap, omissions));
     TRY(heap_find_roots(heap, omissions));
     TRY(number_nodes(heap));
+    TRY(find_rules(heap));
     TRY(storage_expect(&heap->storage, (uint64_t)heap->graph->edges.node_count * BYTES_PER_NODE));
     return graph_add_edges(heap);
 }
@@ -153,4 +178,10 @@ const char *holder_root_name(const struct holder *holder, uint64_t object)
     const struct root *root =
         bsearch(&object, holder->roots, holder->root_count, sizeof(*root), compare_with_root);
     return root ? root->name : holder->name;
+}
+
+const struct root *graph_dependent_static(const struct heap *heap, uint64_t from, uint64_t to)
+{
+    const struct root *root = map_get(&heap->graph->dependent_statics, to);
+    return root && root->key == from ? root : NULL;
 }

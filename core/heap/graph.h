@@ -16,12 +16,20 @@ struct holder {
     const char *name;
     const struct root *roots; // in the order of their objects; none for the frozen objects
     size_t root_count;
+    bool is_possible;
 };
 
+// The type of a holder, and of an object whose type has a higher index.
+#define OTHER_NODE_TYPE UINT16_MAX
+
 struct graph {
-    struct digraph edges;          // its roots are the holders; those on stacks are doubtful
-    VECTOR(struct holder) holders; // in the order of blame
-    uint32_t *ranks;               // of all runs, one after another
+    struct digraph edges;              // its roots are the holders; those on stacks are doubtful
+    VECTOR(struct holder) holders;     // in the order of blame
+    uint32_t *ranks;                   // of all runs, one after another
+    const struct library_rule **rules; // By type; one that no rule matches has no roles.
+    size_t type_count;
+    uint16_t *node_types;         // The index of each node's type, until the search for paths.
+    struct map dependent_statics; // The statics of classes that can be unloaded, by their objects.
     struct partial omissions;
     struct arena arena;
 };
@@ -68,6 +76,16 @@ static inline const struct holder *node_holder(const struct heap *heap, uint32_t
 
 // The name of the holder's root that refers to this object.
 const char *holder_root_name(const struct holder *holder, uint64_t object);
+
+// The type must have been named, and the rule must be a member's.
+static inline bool is_part_of_members_owner(const struct heap_type *type,
+                                            const struct library_rule *rule)
+{
+    return type->element_size == 0 && starts_with(type->name, rule->owner);
+}
+
+// The static by which one object, such as a class that can be unloaded, holds another; or NULL.
+const struct root *graph_dependent_static(const struct heap *heap, uint64_t from, uint64_t to);
 
 // Frozen objects are part of the program's image, and are never collected.
 static inline bool region_is_frozen(const struct heap_region *region)

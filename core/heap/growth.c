@@ -1,7 +1,6 @@
 #include "core/heap/growth.h"
 
 #include "core/heap/histogram.h"
-#include "core/heap/paths.h"
 #include "core/symbols/lasting_name.h"
 
 void growth_deinit(struct growth *growth)
@@ -66,45 +65,67 @@ struct error *growth_add_types(struct growth *growth, enum moment moment, struct
 struct blaming {
     struct growth *growth;
     enum moment moment;
-    struct heap *heap;
-    const uint32_t *holders; // by node
-    struct map *changes;     // by a holder's node and a type's index
+    struct suspects suspects;
+    struct map changes; // They go by a holder's number and a type's index.
 };
 
-static struct error *blame_batch(void *context, const struct object_batch *batch)
+static void blaming_deinit(struct blaming *blaming)
 {
-    const struct blaming *blaming = context;
-    struct heap *heap = blaming->heap;
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct heap_object *object = &batch->objects[i];
-        uint32_t node = node_in_run(heap, batch->run, object->address);
-        if (node == NO_NODE || blaming->holders[node] == NO_NODE)
+    suspects_deinit(&blaming->suspects);
+    map_deinit(&blaming->changes);
+}
+
+static struct error *blame(struct blaming *blaming, uint32_t position, uint64_t number,
+                           const char *holder)
+{
+    struct heap *heap = blaming->suspects.heap;
+    struct heap_type *type = heap->types.items[type_at(heap->retention, position)];
+    uint64_t key = number << 32 | type->index;
+    struct change *change = map_get(&blaming->changes, key);
+    if (!change) {
+        const char *name;
+        TRY(heap_type_name(heap, type, &name));
+        TRY(find_change(blaming->growth, holder, name, &change));
+        TRY(map_put(&blaming->changes, key, change));
+    }
+    add_amount(change, blaming->moment, type->id,
+               (struct amount){1, size_at(heap->retention, position)});
+    return progress_step(heap->program->options.progress, position);
+}
+
+static struct error *blame_roots(struct blaming *blaming)
+{
+    struct heap *heap = blaming->suspects.heap;
+    AUTO_STORED uint32_t *holders = NULL;
+    TRY(heap_blame_all(heap, &holders));
+    each_unclaimed (at, &blaming->suspects, TREE_TOP) {
+        if (type_at(heap->retention, at) == NO_TYPE)
             continue;
-        uint32_t holder = blaming->holders[node];
-        uint64_t key = (uint64_t)holder << 32 | object->type->index;
-        struct change *change = map_get(blaming->changes, key);
-        if (!change) {
-            const char *type;
-            TRY(heap_type_name(heap, object->type, &type));
-            TRY(find_change(blaming->growth, node_holder(heap, holder)->name, type, &change));
-            TRY(map_put(blaming->changes, key, change));
-        }
-        add_amount(change, blaming->moment, object->type->id, (struct amount){1, object->size});
+        uint32_t holder = holders[heap->retention->tree.node_at[at]];
+        TRY(blame(blaming, at, holder, node_holder(heap, holder)->name));
     }
     return NULL;
 }
 
 struct error *growth_add_holders(struct growth *growth, enum moment moment, struct heap *heap,
-                                 struct partial *partial)
+                                 const struct code_choice *choice, struct partial *partial)
 {
-    AUTO_STORED uint32_t *holders = NULL;
-    AUTO_MAP struct map changes = {0};
-    TRY(heap_find_paths(heap, partial));
-    TRY(heap_blame_all(heap, &holders));
-    struct blaming blaming = {growth, moment, heap, holders, &changes};
-    struct heap_walk walk = {
-        .label = "adding up holders", .visit = blame_batch, .context = &blaming, .in_order = true};
-    return heap_walk_again(heap, &walk);
+    enum {
+        LEAST_SHARE = 10000 // A small leak may hide behind large caches.
+    };
+    CLEANUP(blaming_deinit) struct blaming blaming = {.growth = growth, .moment = moment};
+    TRY(heap_find_retention(heap, partial));
+    TRY(suspects_init(&blaming.suspects, heap, choice, LEAST_SHARE, partial));
+    // No holder's node is as low as a suspect's number, since each suspect has an object.
+    uint64_t number = 0;
+    vector_each (suspect, &blaming.suspects.all) {
+        vector_each (claim, &(*suspect)->claims) {
+            each_unclaimed (at, &blaming.suspects, *claim)
+                TRY(blame(&blaming, at, number, (*suspect)->holder.text));
+        }
+        number += (*suspect)->claims.count > 0;
+    }
+    return blame_roots(&blaming);
 }
 
 static uint64_t magnitude(int64_t delta)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/heap/filter.h"
+#include "core/heap/suspects/suspects.h"
 
 enum moment {
     EARLIER,
@@ -37,9 +38,10 @@ struct error *growth_add_type(struct growth *growth, enum moment moment, const c
 struct error *growth_add_types(struct growth *growth, enum moment moment, struct heap *heap,
                                enum liveness liveness, struct partial *partial) MUST_CHECK;
 
-// Each live object counts for the holder at the start of its path.
+// Each live object counts for its suspect, or else for the root at the start of its path.
 struct error *growth_add_holders(struct growth *growth, enum moment moment, struct heap *heap,
-                                 struct partial *partial) MUST_CHECK;
+                                 const struct code_choice *choice, struct partial *partial)
+    MUST_CHECK;
 
 // Leaves in `changes` one for each type or holder that changed, the greatest growth first.
 void growth_finish(struct growth *growth);

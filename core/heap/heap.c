@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "core/heap/description.h"
-#include "core/heap/leaks.h"
 #include "core/heap/paths.h"
 #include "core/heap/retention.h"
 #include "core/heap/salvage.h"
+#include "core/heap/suspects/leaks.h"
 #include "core/heap/unfinished.h"
 
 void heap_destroy(struct heap *heap)

@@ -42,9 +42,8 @@ struct error *object_find_link(struct heap *heap, const struct heap_object *obje
     return error_ignore(object_each_link(heap, object, target, keep_first, offset), ERROR_STOP);
 }
 
-// A base class's size may cover its heirs' fields, so a named member is preferred. NULL if none.
-static struct error *find_member_at(const struct type *type, uint64_t offset,
-                                    const struct member **result)
+// A base class's size may cover its heirs' fields, so a named member is preferred.
+struct error *type_member_at(const struct type *type, uint64_t offset, const struct member **result)
 {
     struct member_list members;
     TRY(type_members(type, &members));
@@ -63,7 +62,7 @@ struct error *type_append_reference_path(const struct type *type, uint64_t offse
     size_t length = text->length;
     for (unsigned depth = 0; depth < DEEPEST_TYPE && type->kind == TYPE_RECORD; depth++) {
         const struct member *member;
-        TRY(find_member_at(type, offset, &member));
+        TRY(type_member_at(type, offset, &member));
         if (!member)
             break;
         if (member->name && !member->is_base) {

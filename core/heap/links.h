@@ -23,3 +23,7 @@ struct error *object_append_link(struct heap *heap, const struct heap_object *ob
 // nothing is appended, if the type has no reference there.
 struct error *type_append_reference_path(const struct type *type, uint64_t offset,
                                          struct text *text, bool *found) MUST_CHECK;
+
+// The record's own member, or its base, that covers the offset; NULL if none does.
+struct error *type_member_at(const struct type *type, uint64_t offset, const struct member **result)
+    MUST_CHECK;

@@ -1,10 +1,12 @@
 #include "core/heap/paths.h"
 
 #include "core/heap/links.h"
+#include "core/heap/path_search.h"
 
 enum {
     STEPS_AT_EACH_END = 6, // of a path that is written on one line
-    PREFETCH_DISTANCE = 16,
+    LINES_AT_START = 1,    // of one that has a line for each step
+    LINES_AT_END = 4,
 };
 
 void paths_destroy(struct paths *paths)
@@ -12,164 +14,9 @@ void paths_destroy(struct paths *paths)
     if (!paths)
         return;
     storage_free(paths->previous);
+    vector_deinit(&paths->redundant_edges);
     digraph_deinit(&paths->reversed);
     free(paths);
-}
-
-// A breadth-first search that can be given more starting points when it has run out.
-struct search {
-    const struct digraph *graph;
-    struct progress *progress;
-    uint32_t *previous;
-    uint32_t *queue;
-    uint32_t head;
-    uint32_t tail;
-};
-
-#define AUTO_SEARCH CLEANUP(search_deinit)
-
-static void search_deinit(struct search *search)
-{
-    storage_free(search->previous);
-    storage_free(search->queue);
-}
-
-static struct error *search_init(struct search *search, struct storage *storage,
-                                 struct progress *progress, const struct digraph *graph)
-{
-    *search = (struct search){.graph = graph, .progress = progress};
-    TRY(storage_new(storage, graph->node_count, &search->previous));
-    memset(search->previous, UINT8_MAX, graph->node_count * sizeof(uint32_t)); // NO_NODE
-    return storage_new(storage, graph->node_count, &search->queue);
-}
-
-static void search_reach(struct search *search, uint32_t node, uint32_t from)
-{
-    search->previous[node] = from;
-    search->queue[search->tail++] = node;
-}
-
-static struct error *search_run(struct search *search)
-{
-    const struct digraph *graph = search->graph;
-    for (; search->head < search->tail; search->head++) {
-        TRY(progress_step(search->progress, search->head));
-        const uint32_t *next = &search->queue[search->head];
-        if (search->tail - search->head > 3 * PREFETCH_DISTANCE) {
-            __builtin_prefetch(&graph->first_edge[next[3 * PREFETCH_DISTANCE]]);
-            __builtin_prefetch(&graph->targets[graph->first_edge[next[2 * PREFETCH_DISTANCE]]]);
-            each_edge (edge, graph, next[PREFETCH_DISTANCE])
-                __builtin_prefetch(&search->previous[graph->targets[edge]]);
-        }
-        uint32_t node = *next;
-        each_edge (edge, graph, node) {
-            if (search->previous[graph->targets[edge]] == NO_NODE)
-                search_reach(search, graph->targets[edge], node);
-        }
-    }
-    return NULL;
-}
-
-static int compare_nodes(const void *left, const void *right)
-{
-    return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
-enum word_role {
-    WORD_OUTER,
-    WORD_INNER,     // another word of its stack leads to its object
-    WORD_ELSEWHERE, // an earlier holder has its object
-};
-
-// What one stack's words point to, in order.
-struct stack_words {
-    uint32_t *targets;
-    enum word_role *roles;
-    size_t count;
-};
-
-static void mark_inner(struct stack_words *words, uint32_t node)
-{
-    const uint32_t *word =
-        bsearch(&node, words->targets, words->count, sizeof(node), compare_nodes);
-    if (word && words->roles[word - words->targets] == WORD_OUTER)
-        words->roles[word - words->targets] = WORD_INNER;
-}
-
-static struct error *search_from_word(struct search *search, struct stack_words *words,
-                                      uint32_t start)
-{
-    const struct digraph *graph = search->graph;
-    uint32_t first = search->tail;
-    search_reach(search, start, start);
-    TRY(search_run(search));
-    for (uint32_t at = first; at < search->tail; at++) {
-        each_edge (edge, graph, search->queue[at]) {
-            if (graph->targets[edge] != start)
-                mark_inner(words, graph->targets[edge]);
-        }
-    }
-    return NULL;
-}
-
-// A thread that has filled a list leaves words that point at its array and its last item, which
-// would take the list apart. So the edges of inner words become copies of an outer one's.
-static struct error *drop_inner_words(struct search *search, struct digraph *graph, uint32_t stack)
-{
-    size_t count = graph->first_edge[stack + 1] - graph->first_edge[stack];
-    AUTO_FREE enum word_role *roles = ALLOCATED(calloc(count + 1, sizeof(*roles)));
-    struct stack_words words = {&graph->targets[graph->first_edge[stack]], roles, count};
-    for (size_t i = 0; i < count; i++)
-        roles[i] = search->previous[words.targets[i]] == NO_NODE ? WORD_OUTER : WORD_ELSEWHERE;
-
-    // No search follows the last, so nothing can make its word an inner one.
-    uint32_t outer = NO_NODE;
-    for (size_t i = 0; i < count; i++) {
-        if (search->previous[words.targets[i]] != NO_NODE)
-            continue;
-        outer = words.targets[i];
-        TRY(search_from_word(search, &words, outer));
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (roles[i] == WORD_INNER)
-            words.targets[i] = outer;
-    }
-    qsort(words.targets, count, sizeof(*words.targets), compare_nodes);
-    return NULL;
-}
-
-// The search that tells inner words from outer ones is undone, since its paths are not the
-// shortest.
-static struct error *search_from_stacks(struct search *search, struct digraph *graph)
-{
-    uint32_t certain = search->tail;
-    for (uint32_t stack = graph->first_doubtful_root; stack < graph->node_count; stack++)
-        TRY(drop_inner_words(search, graph, stack));
-    while (search->tail > certain)
-        search->previous[search->queue[--search->tail]] = NO_NODE;
-    search->head = certain;
-
-    for (uint32_t stack = graph->first_doubtful_root; stack < graph->node_count; stack++)
-        search_reach(search, stack, stack);
-    return search_run(search);
-}
-
-static struct error *search_from_holders(struct heap *heap, struct search *search)
-{
-    struct digraph *graph = &heap->graph->edges;
-    AUTO_PROGRESS struct progress *progress =
-        progress_begin(heap->program->options.progress, "finding paths", graph->node_count);
-    TRY(search_init(search, &heap->storage, progress, graph));
-    enum root_kind kind = ROOT_STATIC;
-    for (uint32_t node = graph->first_root; node < graph->first_doubtful_root; node++) {
-        enum root_kind next_kind = node_holder(heap, node)->kind;
-        if (next_kind != kind && next_kind >= ROOT_RUNTIME)
-            TRY(search_run(search));
-        kind = next_kind;
-        search_reach(search, node, node);
-    }
-    TRY(search_run(search));
-    return search_from_stacks(search, graph);
 }
 
 struct error *heap_find_paths(struct heap *heap, struct partial *partial)
@@ -177,11 +24,24 @@ struct error *heap_find_paths(struct heap *heap, struct partial *partial)
     TRY(heap_build_graph(heap, partial));
     if (heap->paths)
         return NULL;
-    AUTO_SEARCH struct search search = {0};
-    TRY(search_from_holders(heap, &search));
     heap->paths = ALLOCATED(calloc(1, sizeof(struct paths)));
-    heap->paths->previous = TAKE(search.previous);
-    return NULL;
+    struct error *error = search_paths(heap, heap->paths);
+    if (error) {
+        // The search has used up a part of the graph.
+        paths_destroy(TAKE(heap->paths));
+        graph_destroy(TAKE(heap->graph));
+    }
+    return error;
+}
+
+void paths_swap_redundant_edges(struct heap *heap)
+{
+    uint32_t *targets = heap->graph->edges.targets;
+    vector_each (redundant, &heap->paths->redundant_edges) {
+        uint32_t present = targets[redundant->edge];
+        targets[redundant->edge] = redundant->other_target;
+        redundant->other_target = present;
+    }
 }
 
 const struct holder *node_blame(const struct heap *heap, uint32_t node)
@@ -229,25 +89,58 @@ struct error *node_path(const struct heap *heap, uint32_t node, struct path *pat
     return NULL;
 }
 
-struct error *heap_each_path(struct heap *heap, uint32_t node, path_visitor *visit, void *context)
+// For each node that leads to the target, the next on its way there. A node of the best path goes
+// along that, and any other takes the shortest way to that path, so paths share their tails.
+static struct error *find_ways_to(struct heap *heap, const struct path *best, uint32_t **onward)
+{
+    struct progress *progress = heap->program->options.progress;
+    struct digraph *reversed = &heap->paths->reversed;
+    AUTO_STORED uint32_t *queue = NULL;
+    if (!reversed->first_edge)
+        TRY(digraph_reverse(&heap->graph->edges, &heap->storage, progress, reversed));
+    TRY(storage_new(&heap->storage, reversed->node_count, &queue));
+    TRY(storage_new(&heap->storage, reversed->node_count, onward));
+    memset(*onward, UINT8_MAX, reversed->node_count * sizeof(uint32_t)); // NO_NODE
+    uint32_t tail = 0;
+    for (size_t step = best->nodes.count; step-- > 0;) {
+        queue[tail++] = best->nodes.items[step];
+        (*onward)[best->nodes.items[step]] =
+            best->nodes.items[min_u64(step + 1, best->nodes.count - 1)];
+    }
+    for (uint32_t head = 0; head < tail; head++) {
+        TRY(progress_step(progress, head));
+        each_edge (edge, reversed, queue[head]) {
+            uint32_t source = reversed->targets[edge];
+            if ((*onward)[source] == NO_NODE) {
+                (*onward)[source] = queue[head];
+                queue[tail++] = source;
+            }
+        }
+    }
+    return NULL;
+}
+
+struct error *heap_each_path(struct heap *heap, uint32_t node, const struct path_choice *choice,
+                             path_visitor *visit, void *context)
 {
     const struct digraph *graph = &heap->graph->edges;
-    struct digraph *reversed = &heap->paths->reversed;
     AUTO_PATH struct path best = {0};
+    AUTO_STORED uint32_t *onward = NULL;
+    AUTO_STORED bool *was_visited = NULL;
+    uint32_t end = choice->leaves_out_stacks ? graph->first_doubtful_root : graph->node_count;
     TRY(node_path(heap, node, &best));
     if (!best.holder)
         return NULL;
-    TRY(visit(context, &best));
-    if (!reversed->first_edge)
-        TRY(digraph_reverse(graph, &heap->storage, heap->program->options.progress, reversed));
-    AUTO_SEARCH struct search search = {0};
-    TRY(search_init(&search, &heap->storage, heap->program->options.progress, reversed));
-    search_reach(&search, node, node);
-    TRY(search_run(&search));
+    TRY(storage_new(&heap->storage, graph->node_count, &was_visited));
+    if (best.holder->kind != ROOT_STACK || !choice->leaves_out_stacks) {
+        TRY(visit(context, &best));
+        vector_each (step, &best.nodes)
+            was_visited[*step] = choice->merges_tails;
+    }
+    TRY(find_ways_to(heap, &best, &onward));
 
-    const uint32_t *onward = search.previous;
     AUTO_PATH struct path path = {0};
-    for (uint32_t holder = graph->first_root; holder < graph->node_count; holder++) {
+    for (uint32_t holder = graph->first_root; holder < end; holder++) {
         path.holder = node_holder(heap, holder);
         uint32_t last_start = NO_NODE;
         each_edge (edge, graph, holder) {
@@ -257,9 +150,12 @@ struct error *heap_each_path(struct heap *heap, uint32_t node, path_visitor *vis
                 continue;
             last_start = start;
             path.nodes.count = 0;
-            for (uint32_t step = start; step != node; step = onward[step])
+            uint32_t step = start;
+            for (; step != node && !was_visited[step]; step = onward[step]) {
                 TRY(vector_push(&path.nodes, step));
-            TRY(vector_push(&path.nodes, node));
+                was_visited[step] = choice->merges_tails;
+            }
+            TRY(vector_push(&path.nodes, step));
             TRY(visit(context, &path));
         }
     }
@@ -277,6 +173,11 @@ struct error *path_append_via(struct heap *heap, const struct path *path, size_t
     struct heap_object from;
     uint64_t offset;
     TRY(node_object(heap, path->nodes.items[step - 1], &from));
+    const struct root *field = graph_dependent_static(heap, from.address, address);
+    if (field) {
+        text_format(text, "(static %s)", field->name);
+        return text_check(text);
+    }
     TRY(object_find_link(heap, &from, address, &offset));
     return object_append_link(heap, &from, offset, text);
 }
@@ -296,6 +197,24 @@ struct error *path_append(struct heap *heap, const struct path *path, struct tex
         else if (step > 0 && text_string(&via)[0] != '[')
             text_append_char(text, '.');
         text_append(text, text_string(&via));
+    }
+    return text_check(text);
+}
+
+struct error *path_append_steps(struct heap *heap, const struct path *path, struct text *text)
+{
+    size_t count = path->nodes.count;
+    for (size_t step = 0; step < count; step++) {
+        if (step == LINES_AT_START && count > LINES_AT_START + LINES_AT_END + 1) {
+            step = count - LINES_AT_END;
+            text_format(text, "(%zu steps)\n", step - LINES_AT_START);
+        }
+        struct heap_object object;
+        const char *type;
+        TRY(node_object(heap, path->nodes.items[step], &object));
+        TRY(heap_type_name(heap, object.type, &type));
+        TRY(path_append_via(heap, path, step, text));
+        text_format(text, ": %s\n", type);
     }
     return text_check(text);
 }

@@ -53,7 +53,11 @@ static struct error *build(struct heap *heap, struct retention *retention)
 {
     const struct digraph *graph = &heap->graph->edges;
     struct dominator_tree *tree = &retention->tree;
-    TRY(dominator_tree_build(graph, &heap->storage, heap->program->options.progress, tree));
+    paths_swap_redundant_edges(heap);
+    struct error *error =
+        dominator_tree_build(graph, &heap->storage, heap->program->options.progress, tree);
+    paths_swap_redundant_edges(heap);
+    TRY(error);
     TRY(storage_new(&heap->storage, (uint64_t)tree->size + 1, &retention->weights));
     struct weighing weighing = {.heap = heap, .retention = retention};
     struct heap_walk walk = {

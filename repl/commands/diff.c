@@ -9,6 +9,7 @@
 #include "core/limits.h"
 #include "core/target/damage.h"
 #include "core/target/file_kind.h"
+#include "repl/commands/code_choice.h"
 #include "repl/commands/commands.h"
 
 #define BASELINE_REMEDY "give a core dump, or a file from `histogram | save FILE.json`"
@@ -141,8 +142,9 @@ static struct error *add_program(const struct call *call, struct program *progra
 {
     struct heap *heap;
     TRY(program_heap(program, &heap));
+    struct code_choice choice = call_code_choice(call);
     if (is_by_holder(call))
-        return growth_add_holders(growth, moment, heap, partial);
+        return growth_add_holders(growth, moment, heap, &choice, partial);
     return growth_add_types(growth, moment, heap,
                             call_option(call, "live") ? ONLY_LIVE : LIVE_OR_DEAD, partial);
 }
@@ -171,6 +173,8 @@ static struct error *run_diff(struct call *call)
     const char *by = call_option(call, "by");
     if (by && !equal_ignoring_case(by, "type") && !equal_ignoring_case(by, "holder"))
         return call_misused(call, "--by takes `type` or `holder`");
+    if (!is_by_holder(call) && (call_option(call, "own") || call_option(call, "library")))
+        return call_misused(call, "--own and --library go with --by holder");
     const char *path = call_word(call, 0);
     AUTO_GROWTH struct growth growth = {0};
     struct partial earlier = {0};
@@ -206,13 +210,14 @@ const struct command command_diff = {
     .options =
         {
             {"live", NULL, "only objects that a root keeps alive", OPERAND_NONE},
-            {"by", "holder", "live objects by the root that holds them, between two dumps",
-             OPERAND_WORD},
+            {"by", "holder", "live objects by what holds them, between two dumps", OPERAND_WORD},
+            CODE_CHOICE_OPTIONS,
         },
     .summary = "What has grown since an earlier dump or a saved histogram, the most bytes first",
     .help = "Types and holders are matched by name. count and bytes are the present figures. For "
             "--live, a histogram must have been saved with --live too. With --by holder, an object "
-            "counts for the root of its `path`, and type is the one that changed most under it.",
+            "counts for its holder as in `leaks`, down to a ten-thousandth of the heap, or else "
+            "for the root of its `path`; type is the one that changed most under it.",
     .example = "histogram | save before.json; diff before.json",
     .table =
         {

@@ -1,9 +1,10 @@
 // Where memory accumulates, in figures and in words.
 
-#include "core/heap/leaks.h"
+#include "core/heap/suspects/leaks.h"
 
 #include "core/heap/object.h"
 #include "core/heap/stack_share.h"
+#include "repl/commands/code_choice.h"
 #include "repl/commands/commands.h"
 #include "repl/percent.h"
 #include "repl/render/renderer.h"
@@ -12,38 +13,67 @@
 #define LEAST_NOTABLE_IN_HEAP (4 * MIB)
 #define LEAST_NOTABLE_OUTSIDE (64 * MIB)
 
-static void append_sharers(struct text *text, const struct leak *leak)
+static void append_roots(struct text *text, const struct leak *leak)
 {
-    if (leak->pile.is_scattered)
-        text_format(text, "The first is held by %s, and by ", leak->holder->name);
-    else
-        text_append(text, "It is also held by ");
-    if (!leak->others[0])
-        text_append(text, "other roots");
-    for (size_t i = 0; i < MOST_OTHER_HOLDERS && leak->others[i]; i++)
-        text_format(text, "%s%s", i > 0 ? ", " : "", leak->others[i]->name);
-    text_append(text, "; all must let go of it.\n");
+    const struct root_count *roots = &leak->roots;
+    bool is_shared = leak->suspect->holder.is_shared;
+    if (!is_shared && roots->count.bits == 1 && equal(leak->root_name, leak->suspect->holder.text))
+        return;
+    text_format(text, "It is kept alive by %s", leak->root_name);
+    uint64_t named = 1;
+    for (size_t i = 0; is_shared && i < MOST_NAMED_ROOTS && roots->first[i]; i++) {
+        if (roots->first[i] != leak->root && named++)
+            text_format(text, ", %s", roots->first[i]->name);
+    }
+    if (roots->count.kind == CELL_UNKNOWN) {
+        text_append(text, " and perhaps other roots, which `path --all` lists");
+    } else if (roots->count.bits > named) {
+        text_append(text, " and ");
+        text_append_grouped(text, roots->count.bits - named);
+        text_format(text, " more root%s", roots->count.bits - named > 1 ? "s" : "");
+    }
+    text_append(text, ".\n");
+    if (is_shared)
+        text_append(text, "Something else refers to the same objects, and must let go of them too; "
+                          "`referrers` shows what.\n");
+}
+
+static void append_loaders(struct text *text, const struct suspect *suspect)
+{
+    if (suspect->loaders == 0)
+        return;
+    text_append(text, "It keeps ");
+    text_append_grouped(text, suspect->loaders);
+    text_format(text, " loader%s from being unloaded, with ", suspect->loaders > 1 ? "s" : "");
+    text_append_size(text, suspect->type_data);
+    text_append(text, " of type data outside the heap.\n");
 }
 
 static struct error *append_what(struct heap *heap, const struct leak *leak, const char *type,
                                  const char *container, struct text *text)
 {
-    text_append_grouped(text, leak->pile.count);
-    text_format(text, " %s", type);
-    if (container)
+    text_append_grouped(text, leak->items.count);
+    text_append_char(text, ' ');
+    text_append_inert(text, type);
+    if (container && leak->suspect->claims.count > 1) {
+        text_append(text, " in ");
+        text_append_grouped(text, leak->suspect->claims.count);
+        text_format(text, " %s", container);
+    } else if (container) {
         text_format(text, " in one %s", container);
+    }
     struct heap_object item;
     struct cell entries = cell_unknown();
     TRY(heap_read_object(heap, leak->item, &item));
-    if (leak->pile.count == 1)
+    if (leak->items.count == 1)
         TRY(error_keep_fatal(object_entries(heap, &item, NULL, NULL, &entries)));
     if (entries.kind != CELL_UNKNOWN) {
         text_append(text, " of ");
         text_append_grouped(text, entries.bits);
         text_append(text, " entries");
-    } else if (leak->pile.objects > leak->pile.count) {
+    } else if (leak->suspect->objects > leak->items.count) {
         text_append(text, ", among ");
-        text_append_grouped(text, leak->pile.objects);
+        text_append_grouped(text, leak->suspect->objects);
         text_append(text, " objects");
     }
     text_append(text, ".\n");
@@ -63,40 +93,58 @@ static void append_stack_share(struct text *text, struct cell on_stacks, uint64_
     text_append(text, " of it, which would stay until they return.\n");
 }
 
+// The sum is unknown if any part is.
+static struct error *measure_on_stacks(struct stack_search *search, struct heap *heap,
+                                       const struct suspect *suspect, struct cell *total)
+{
+    *total = cell_size(0);
+    vector_each (claim, &suspect->claims) {
+        struct cell part;
+        TRY(stack_search_measure(search, heap, *claim, &part));
+        *total = cell_if(part.kind != CELL_UNKNOWN,
+                         cell_size(min_u64(total->bits + part.bits, suspect->retained)));
+        if (part.kind == CELL_UNKNOWN)
+            break;
+    }
+    return NULL;
+}
+
 static struct error *emit_leak(struct call *call, struct heap *heap, struct stack_search *search,
                                const struct leak *leak)
 {
-    const struct pile *pile = &leak->pile;
+    const struct suspect *suspect = leak->suspect;
     const char *type;
     const char *container = NULL;
-    TRY(heap_type_name(heap, pile->type, &type));
+    TRY(heap_type_name(heap, leak->items.type, &type));
     if (leak->container.type)
         TRY(heap_type_name(heap, leak->container.type, &container));
-    double share = percent_of_whole(pile->retained, heap->leaks->footprint.live);
-    struct cell on_stacks = cell_unknown();
-    if (!pile->is_scattered)
-        TRY(stack_search_measure(search, heap, pile->position, &on_stacks));
+    double share = percent_of_whole(suspect->retained, heap->leaks->footprint.live);
+    struct cell on_stacks;
+    TRY(measure_on_stacks(search, heap, suspect, &on_stacks));
 
     AUTO_TEXT struct text summary = {0};
-    if (pile->is_scattered)
-        text_append(&summary, "Objects that each have several holders add up to ");
-    else
-        text_format(&summary, "%s %s ", leak->holder->name, pile->is_shared ? "shares" : "holds");
-    text_append_size(&summary, pile->retained);
+    text_append_inert(&summary, suspect->holder.text);
+    text_append(&summary, suspect->holder.is_shared ? " shares " : " holds ");
+    text_append_size(&summary, suspect->retained);
     text_format(&summary, ", %g%% of the live heap:\n", share);
     TRY(append_what(heap, leak, type, container, &summary));
-    if (pile->is_shared)
-        append_sharers(&summary, leak);
-    append_stack_share(&summary, on_stacks, pile->retained);
-    if (leak->holder->kind == ROOT_FINALIZER)
+    append_loaders(&summary, suspect);
+    append_roots(&summary, leak);
+    append_stack_share(&summary, on_stacks, suspect->retained);
+    if (leak->root->kind == ROOT_FINALIZER)
         text_append(&summary, "A finalizer may be blocked; `stack --all` shows where.\n");
     TRY(text_check(&summary));
-    return emit(call, cell_text(leak->holder->name), cell_text(leak->path), cell_text(type),
-                cell_count(pile->count), cell_size(pile->retained),
+    return emit(call, cell_text(suspect->holder.text), cell_text(leak->path), cell_text(type),
+                cell_count(leak->items.count), cell_size(suspect->retained),
                 cell_address(container ? leak->container.address : leak->item),
-                cell_lines(summary.data), cell_real(share), cell_bool(pile->is_shared),
-                cell_text(root_kind_name(leak->holder->kind)), cell_text(container),
-                cell_address(pile->type->id), on_stacks);
+                cell_text(leak->items.callback), cell_lines(leak->steps), cell_lines(summary.data),
+                cell_real(share), cell_bool(suspect->holder.is_shared),
+                cell_text(root_kind_name(leak->root->kind)), cell_text(container),
+                cell_address(leak->items.type->id), on_stacks, cell_text(leak->root_name),
+                leak->roots.count,
+                cell_count(suspect->loaders ? suspect->loaders : suspect->claims.count),
+                cell_if(suspect->loaders, cell_count(suspect->loaders)),
+                cell_if(suspect->loaders, cell_size(suspect->type_data)));
 }
 
 static struct error *emit_leaks(struct call *call, struct heap *heap)
@@ -175,11 +223,15 @@ static struct error *run_leaks(struct call *call)
 {
     struct heap *heap;
     TRY(program_heap(call->program, &heap));
-    TRY(heap_find_leaks(heap, &call->partial));
+    struct code_choice choice = call_code_choice(call);
+    TRY(heap_find_leaks(heap, &choice, &call->partial));
     const struct footprint *footprint = &heap->leaks->footprint;
     TRY(error_ignore(emit_leaks(call, heap), ERROR_STOP));
     TRY(report_waste(call, footprint));
     TRY(report_outside(call, footprint));
+    if (heap->leaks->count > MOST_LEAKS)
+        session_warn(call->session, "these are the largest %d of %zu suspects", MOST_LEAKS,
+                     heap->leaks->count);
     text_append(&call->note, "The heap has ");
     text_append_size(&call->note, footprint->live);
     text_append(&call->note, " of live objects, ");
@@ -192,12 +244,23 @@ static struct error *run_leaks(struct call *call)
 
 const struct command command_leaks = {
     .name = "leaks",
-    .summary = "The few places where memory accumulates, and what holds each",
+    .options = {CODE_CHOICE_OPTIONS},
+    .summary = "The few places where memory accumulates, and the field that holds each",
     .help =
-        "It gives up to ten places that each retain a hundredth of the live heap or more. path "
-        "leads from the holder to the object at address: the collection, or else one of the items. "
-        "type and count say what piles up there, and share is in per cent of the live heap. If "
-        "shared is true, other roots hold the same objects. on_stacks is as for `retained`. A "
+        "It gives up to twenty places that each retain a hundredth of the live heap or more. "
+        "holder "
+        "is the nearest field of the program's own code that dominates the place, or else the "
+        "static, "
+        "the local or the library's object. type and count say what piles up there, callback is "
+        "the "
+        "method of the delegates that do, and instances counts the owners that were merged. path "
+        "leads "
+        "from root to the object at address: the collection, or else one of the items. steps is "
+        "the "
+        "same with types. root_count is how many roots lead there. If shared is true, something "
+        "else "
+        "holds the same objects. loaders counts those that cannot unload for it, and type_data is "
+        "theirs. share is in per cent of the live heap, and on_stacks is as for `retained`. A "
         "warning says when the heap is mostly "
         "garbage or free space, or most memory is outside it. JSON also has it as a leaks.finding "
         "row, whose finding is garbage, free, garbage_and_free or outside, with its bytes beside "
@@ -205,14 +268,17 @@ const struct command command_leaks = {
     .example = "leaks",
     .table =
         {
-            COLUMNS({"holder", CELL_TEXT, COLUMN_SHRINKS}, {"path", CELL_TEXT, COLUMN_SHRINKS},
-                    {"type", CELL_TEXT, COLUMN_SHRINKS}, {"count", CELL_COUNT, 0},
-                    {"retained", CELL_SIZE, 0}, {"address", CELL_ADDRESS, 0},
-                    {"summary", CELL_LINES, 0}, {"share", CELL_REAL, COLUMN_HIDDEN},
-                    {"shared", CELL_BOOL, COLUMN_HIDDEN}, {"kind", CELL_TEXT, COLUMN_HIDDEN},
-                    {"container", CELL_TEXT, COLUMN_HIDDEN},
-                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
-                    {"on_stacks", CELL_SIZE, COLUMN_HIDDEN}),
+            COLUMNS(
+                {"holder", CELL_TEXT, COLUMN_SHRINKS}, {"path", CELL_TEXT, COLUMN_HIDDEN},
+                {"type", CELL_TEXT, COLUMN_SHRINKS}, {"count", CELL_COUNT, 0},
+                {"retained", CELL_SIZE, 0}, {"address", CELL_ADDRESS, 0},
+                {"callback", CELL_TEXT, COLUMN_OPTIONAL}, {"steps", CELL_LINES, 0},
+                {"summary", CELL_LINES, 0}, {"share", CELL_REAL, COLUMN_HIDDEN},
+                {"shared", CELL_BOOL, COLUMN_HIDDEN}, {"kind", CELL_TEXT, COLUMN_HIDDEN},
+                {"container", CELL_TEXT, COLUMN_HIDDEN}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
+                {"on_stacks", CELL_SIZE, COLUMN_HIDDEN}, {"root", CELL_TEXT, COLUMN_HIDDEN},
+                {"root_count", CELL_COUNT, COLUMN_HIDDEN}, {"instances", CELL_COUNT, COLUMN_HIDDEN},
+                {"loaders", CELL_COUNT, COLUMN_HIDDEN}, {"type_data", CELL_SIZE, COLUMN_HIDDEN}),
             .style = STYLE_RECORD,
             .if_empty = "No one place holds a hundredth of the live heap.",
         },

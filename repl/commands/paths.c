@@ -75,6 +75,8 @@ static struct error *emit_path(void *context, const struct path *path)
     AUTO_TEXT struct text heading = {0};
     if (call->input || call_option(call, "all"))
         text_format(&heading, "Path %" PRIu64 " to 0x%" PRIx64, state->paths + 1, state->target);
+    if (node_address(state->heap, *vector_last(&path->nodes)) != state->target)
+        text_append(&heading, ", as far as an object of an earlier one");
     for (size_t step = 0; step < length; step++) {
         struct heap_object object;
         const char *type;
@@ -113,6 +115,10 @@ static struct error *start_path(struct call *call)
         return call_misused(call, "path needs an address, or --type");
     if (call_option(call, "type") && (has_address || call_option(call, "all")))
         return call_misused(call, "--type goes with neither an address nor --all");
+    if ((call_option(call, "merge") || call_option(call, "no-stacks")) && !call_option(call, "all"))
+        return call_misused(call, "--merge and --no-stacks go with --all");
+    if (call_option(call, "no-stacks"))
+        call->table.if_empty = "No root but a stack reaches the object.";
     TRY(program_heap(call->program, &state->heap));
     return has_address ? heap_find_paths(state->heap, &call->partial) : NULL;
 }
@@ -126,7 +132,10 @@ static struct error *run_path(struct call *call, uint64_t address)
     state->target = address;
     state->paths = 0;
     if (call_option(call, "all"))
-        return heap_each_path(state->heap, node, emit_path, call);
+        return heap_each_path(
+            state->heap, node,
+            &(struct path_choice){call_option(call, "no-stacks"), call_option(call, "merge")},
+            emit_path, call);
     AUTO_PATH struct path path = {0};
     TRY(node_path(state->heap, node, &path));
     return path.holder ? emit_path(call, &path) : NULL;
@@ -172,14 +181,18 @@ const struct command command_path = {
     .options =
         {
             {"all", NULL, "a path from each root that reaches the object", OPERAND_NONE},
+            {"merge", NULL, "with --all, end each path where it joins an earlier one",
+             OPERAND_NONE},
+            {"no-stacks", NULL, "with --all, leave out the roots on stacks", OPERAND_NONE},
             {"type", "GLOB", "the paths of all live objects of these types, as one tree",
              OPERAND_HEAP_TYPE},
             SUBTYPES_OPTION,
         },
-    .summary = "The shortest chain of references from a root to an object",
+    .summary = "The chain of references that best explains why an object is alive",
     .help =
         "At step 0, via names the root; after that, the field or index that leads to the row's "
-        "object. A possible root on a stack is used only if no other root reaches the object. "
+        "object. The path avoids lists of peers, requests in flight, stacks, soft references and "
+        "possible roots, each more than the one before, and is otherwise the shortest. "
         "Garbage gives no rows. Text folds the repeats of a long list. With --type, step is the "
         "depth in the tree, address is an example, and count is how many of the objects are "
         "reached that way.",

@@ -79,13 +79,13 @@ function factSection({ columns, rows }) {
 }
 
 function leakSection({ rows }) {
-  const cards = rows.map(({ summary, holder, path }) =>
+  const cards = rows.map(({ summary, steps }) =>
     element(
       "div",
       { className: "card" },
       element("h3", {}, summary[0].replace(/:$/, "")),
       element("pre", {}, summary.slice(1).join("\n")),
-      path === holder ? null : element("pre", { className: "faint" }, path)
+      element("pre", { className: "faint" }, steps.join("\n"))
     )
   );
   return element("div", {}, ...cards);

@@ -175,28 +175,3 @@ struct error *dotnet_entries(void *instance, struct heap *heap, const struct hea
     }
     return NULL;
 }
-
-bool dotnet_is_plumbing(void *instance, const char *type_name)
-{
-    (void)instance;
-    static const char *const patterns[] = {
-        "System.Collections.*",
-        "System.Runtime.CompilerServices.ConditionalWeakTable<*",
-        "System.Threading.Channels.*",
-        "System.Threading.ThreadLocal<*",
-        "System.Threading.Timer*",
-        "System.Threading.CancellationTokenSource+*",
-        "Microsoft.Extensions.Caching.Memory.*",
-        "System.Action",
-        "System.Action<*",
-        "System.Func<*",
-        "System.EventHandler<*",
-        "*EventHandler",        // as delegates for events are called by convention
-        "*+<>c__DisplayClass*", // a closure
-    };
-    array_each (pattern, patterns) {
-        if (glob_match(*pattern, type_name))
-            return true;
-    }
-    return false;
-}

@@ -6,6 +6,3 @@
 // The `entries` of struct runtime; it needs no instance.
 struct error *dotnet_entries(void *instance, struct heap *heap, const struct heap_object *object,
                              entry_visitor *visit, void *context, struct cell *count) MUST_CHECK;
-
-// The `is_plumbing` of struct runtime; it needs no instance.
-bool dotnet_is_plumbing(void *instance, const char *type_name);

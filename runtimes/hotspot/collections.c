@@ -97,11 +97,3 @@ struct error *java_entries(void *instance, struct heap *heap, const struct heap_
     *count = cell_count(listing.count);
     return NULL;
 }
-
-bool java_is_plumbing(void *instance, const char *type_name)
-{
-    (void)instance;
-    return glob_match("java.util.*List*", type_name) || glob_match("java.util.*Map*", type_name) ||
-           glob_match("java.util.*Set*", type_name) || glob_match("java.util.*Queue*", type_name) ||
-           starts_with(type_name, "java.lang.ThreadLocal") || strstr(type_name, "$$Lambda");
-}

@@ -7,4 +7,3 @@
 // Members of struct runtime; they need no instance.
 struct error *java_entries(void *instance, struct heap *heap, const struct heap_object *object,
                            entry_visitor *visit, void *context, struct cell *count) MUST_CHECK;
-bool java_is_plumbing(void *instance, const char *type_name);

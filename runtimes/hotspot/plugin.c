@@ -10,6 +10,7 @@
 #include "runtimes/hotspot/frames.h"
 #include "runtimes/hotspot/hprof.h"
 #include "runtimes/hotspot/lambdas.h"
+#include "runtimes/hotspot/library_rules.h"
 #include "runtimes/hotspot/loaders.h"
 #include "runtimes/hotspot/locks.h"
 #include "runtimes/hotspot/memory.h"
@@ -161,7 +162,7 @@ const struct runtime hotspot_runtime = {
     .roots = java_roots_each,
     .stack_roots = java_stack_roots,
     .finalizable = java_finalizable_each,
-    .is_plumbing = java_is_plumbing,
+    .library_rules = java_library_rules,
     .describe_thread = java_thread_describe,
     .thread_ids = java_threads_each_id,
     .name_function = java_name_function,

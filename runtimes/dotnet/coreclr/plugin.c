@@ -17,6 +17,7 @@
 #include "runtimes/dotnet/coreclr/type_list.h"
 #include "runtimes/dotnet/coreclr/unwind.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
+#include "runtimes/dotnet/library_rules.h"
 #include "runtimes/dotnet/tasks.h"
 
 static void invalidate(void *instance)
@@ -176,7 +177,7 @@ const struct runtime coreclr_runtime = {
     .loaders = clr_contexts_each,
     .roots = clr_roots_each,
     .finalizable = gc_each_finalizable,
-    .is_plumbing = dotnet_is_plumbing,
+    .library_rules = dotnet_library_rules,
     .describe_thread = clr_thread_describe,
     .thread_ids = clr_threads_each_id,
     .name_function = clr_name_function,

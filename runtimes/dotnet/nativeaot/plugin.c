@@ -2,6 +2,7 @@
 
 #include "runtimes/dotnet/collections.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
+#include "runtimes/dotnet/library_rules.h"
 #include "runtimes/dotnet/nativeaot/crash.h"
 #include "runtimes/dotnet/nativeaot/debug_header.h"
 #include "runtimes/dotnet/nativeaot/delegates.h"
@@ -184,7 +185,7 @@ const struct runtime nativeaot_runtime = {
     .loaders = aot_loaders_each,
     .roots = roots_each,
     .finalizable = gc_each_finalizable,
-    .is_plumbing = dotnet_is_plumbing,
+    .library_rules = dotnet_library_rules,
     .describe_thread = thread_describe,
     .thread_ids = threads_each_id,
     .name_function = method_name_at,

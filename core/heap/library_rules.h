@@ -1,0 +1,37 @@
+// What a plugin knows of particular libraries, as data. Paths and leak suspects are chosen with it;
+// no size or count depends on it.
+#pragma once
+
+enum library_role {
+    // It is a collection, a part of one, a wrapper or a delegate, which nobody would blame.
+    LIBRARY_INTERNAL = 1 << 0,
+
+    // It is an object that people know by name, such as a cache or an executor.
+    LIBRARY_OWNER = 1 << 1,
+
+    // It is one of many that an owner keeps, such as a timer. All that have the same owner and
+    // callback are one suspect.
+    LIBRARY_MEMBER = 1 << 2,
+
+    // A member's weak reference leads to its owner. Otherwise the owner is on its path.
+    LIBRARY_WEAK_KEY = 1 << 3,
+
+    // It serves one request or operation, so a path avoids it.
+    LIBRARY_PASSING = 1 << 4,
+
+    // The compiler made it to hold a method's variables, which may be the program's own.
+    LIBRARY_VARIABLES = 1 << 5,
+
+    // A member's owner is told from others only by the field that holds it, even a library's.
+    LIBRARY_ANY_FIELD = 1 << 6,
+};
+
+// In a table the first rule that matches a type's whole name applies, and a NULL pattern ends it.
+struct library_rule {
+    const char *pattern;
+    unsigned roles;
+
+    // For an owner this replaces the type's name, unless it is NULL. For a member it is its owner's
+    // name, with which the names of the owner's own parts, other than arrays, begin too.
+    const char *owner;
+};

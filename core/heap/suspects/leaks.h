@@ -1,0 +1,38 @@
+// The few places where memory accumulates, each with whom to blame and why it is alive.
+#pragma once
+
+#include "core/heap/footprint.h"
+#include "core/heap/suspects/items.h"
+#include "core/heap/suspects/root_count.h"
+
+enum {
+    MOST_LEAKS = 20
+};
+
+struct leak {
+    const struct suspect *suspect;
+    struct items items;
+    struct heap_object container; // Its type is NULL if the items are in no one object.
+    uint64_t item;                // The address of one.
+
+    // The path leads to the container, or else to an item.
+    const struct holder *root;
+    const char *root_name;
+    const char *path;
+    const char *steps; // The same, with a line for each step and its type.
+    struct root_count roots;
+};
+
+struct leaks {
+    struct suspects suspects;
+    struct code_choice choice;
+    VECTOR(struct leak) all; // The largest comes first.
+    size_t count;            // It includes those beyond MOST_LEAKS.
+    struct footprint footprint;
+    struct partial omissions;
+};
+
+// Fills in heap->leaks, and heap->retention before it. The last ones last until another choice.
+struct error *heap_find_leaks(struct heap *heap, const struct code_choice *choice,
+                              struct partial *partial) MUST_CHECK;
+void leaks_destroy(struct leaks *leaks);

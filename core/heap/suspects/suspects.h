@@ -1,0 +1,86 @@
+// Shares the dominator tree out among suspects. A suspect claims subtrees, and has all that is in
+// them but what lies under a further claim, so no two have a byte in common. Which subtrees go
+// together, and under which name, is judgement; the sizes and counts are exact.
+#pragma once
+
+#include "core/heap/suspects/own_code.h"
+
+typedef VECTOR(uint32_t) positions;
+
+enum holder_kind {
+    HOLDER_FIELD,   // A field of the program's own, a static or a local.
+    HOLDER_ROOT,    // Any other root, such as the finalizer queue.
+    HOLDER_LIBRARY, // An object that goes by the name of its type.
+};
+
+struct holder_name {
+    const char *text;
+    enum holder_kind kind;
+    const char *callback; // The method of the members that it keeps; NULL if they have none.
+    bool is_shared;       // Something else holds the same objects.
+};
+
+struct suspect {
+    struct holder_name holder;
+    positions claims;
+    uint64_t retained;
+    uint64_t objects;
+    uint64_t loaders;   // Those that it keeps from being unloaded.
+    uint64_t type_data; // Of those, outside the heap.
+};
+
+// A zeroed one is empty.
+struct suspects {
+    struct heap *heap;
+    struct own_code code;
+    uint64_t least; // The bytes that make a suspect.
+    VECTOR(struct suspect *) all;
+    struct map by_name;
+    uint64_t *is_claimed; // A bit for each position.
+    struct arena arena;
+};
+
+// Finds those that have at least one part in `parts` of the live heap, the largest first. Smaller
+// ones may follow them. The heap must have its retention.
+struct error *suspects_init(struct suspects *suspects, struct heap *heap,
+                            const struct code_choice *choice, unsigned parts,
+                            struct partial *partial) MUST_CHECK;
+void suspects_deinit(struct suspects *suspects);
+
+// Gives the suspect of that name, or makes it. Those with different keys stay apart.
+struct error *suspects_find(struct suspects *suspects, const struct holder_name *name, uint32_t key,
+                            struct suspect **result) MUST_CHECK;
+
+// The first claim of a position stands.
+struct error *suspect_claim(struct suspects *suspects, struct suspect *suspect, uint32_t position)
+    MUST_CHECK;
+
+static inline bool is_claimed(const struct suspects *suspects, uint32_t position)
+{
+    return suspects->is_claimed[position / 64] >> (position % 64) & 1;
+}
+
+// The first position from `at` on that is under no claim which begins there or later.
+static inline uint32_t skip_claimed(const struct suspects *suspects, uint32_t at, uint32_t end)
+{
+    while (at < end && UNLIKELY(is_claimed(suspects, at)))
+        at = subtree_end(&suspects->heap->retention->tree, at);
+    return at;
+}
+
+// Takes `at` over the subtree at `top`, without what lies under further claims.
+#define each_unclaimed(at, suspects, top)                                                          \
+    for (uint32_t at = (top), end_ = subtree_end(&(suspects)->heap->retention->tree, at);          \
+         at < end_; at = skip_claimed(suspects, at + 1, end_))
+
+struct subtree_size {
+    uint64_t bytes;
+    uint64_t objects;
+};
+
+struct subtree_size measure_unclaimed(const struct suspects *suspects, uint32_t top);
+
+static inline uint64_t suspect_weight(const struct suspect *suspect)
+{
+    return suspect->retained + suspect->type_data;
+}
