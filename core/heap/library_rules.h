@@ -13,17 +13,14 @@ enum library_role {
     // callback are one suspect.
     LIBRARY_MEMBER = 1 << 2,
 
-    // A member's weak reference leads to its owner. Otherwise the owner is on its path.
-    LIBRARY_WEAK_KEY = 1 << 3,
+    // A member's owner is told from others only by the field that holds it, even a library's.
+    LIBRARY_ANY_FIELD = 1 << 3,
 
     // It serves one request or operation, so a path avoids it.
     LIBRARY_PASSING = 1 << 4,
 
     // The compiler made it to hold a method's variables, which may be the program's own.
     LIBRARY_VARIABLES = 1 << 5,
-
-    // A member's owner is told from others only by the field that holds it, even a library's.
-    LIBRARY_ANY_FIELD = 1 << 6,
 };
 
 // In a table the first rule that matches a type's whole name applies, and a NULL pattern ends it.
@@ -34,4 +31,7 @@ struct library_rule {
     // For an owner this replaces the type's name, unless it is NULL. For a member it is its owner's
     // name, with which the names of the owner's own parts, other than arrays, begin too.
     const char *owner;
+
+    // This field of a member refers to its owner. If it is NULL, the owner is on the member's path.
+    const char *owner_field;
 };

@@ -1,6 +1,6 @@
 #include "core/heap/suspects/members.h"
 
-#include "core/heap/references.h"
+#include "core/heap/object.h"
 #include "core/heap/suspects/callbacks.h"
 #include "core/heap/suspects/holder_names.h"
 #include "core/heap/suspects/ownership.h"
@@ -20,7 +20,6 @@ struct grouping {
     struct map by_key;
     struct map callbacks; // Each method's name is kept once.
     struct map climbers;  // By rule.
-    struct window window;
     struct arena arena;
 };
 
@@ -35,7 +34,6 @@ static void grouping_deinit(struct grouping *grouping)
     map_deinit(&grouping->by_key);
     map_deinit(&grouping->callbacks);
     map_deinit(&grouping->climbers);
-    window_deinit(&grouping->window);
     arena_deinit(&grouping->arena);
 }
 
@@ -45,24 +43,15 @@ static bool is_part_of_owner(const struct suspects *suspects, uint32_t position,
     return is_part_of_members_owner(heap->types.items[type_at(heap->retention, position)], rule);
 }
 
-static struct error *keep_weak_target(void *target, struct reference reference)
-{
-    if (reference.kind == EDGE_WEAK && !*(uint64_t *)target)
-        *(uint64_t *)target = reference.target;
-    return NULL;
-}
-
 static struct error *find_owner(struct grouping *grouping, const struct library_rule *rule,
                                 uint32_t node, uint32_t *owner)
 {
     struct heap *heap = grouping->suspects->heap;
-    if (rule->roles & LIBRARY_WEAK_KEY) {
+    if (rule->owner_field) {
         struct heap_object object;
-        uint64_t key = 0;
+        uint64_t key;
         TRY(node_object(heap, node, &object));
-        TRY(target_span(heap->program->target, object.address, object.size, &grouping->window));
-        TRY(object_each_reference(heap, &object, grouping->window.bytes.data, keep_weak_target,
-                                  &key));
+        TRY(object_field_bits(heap, &object, rule->owner_field, &key));
         *owner = node_at(heap, key);
         *owner = *owner != NO_NODE && node_is_live(heap, *owner) ? *owner : NO_NODE;
         return NULL;
@@ -120,13 +109,18 @@ static struct error *add_member(struct grouping *grouping, const struct library_
     const struct dominator_tree *tree = &grouping->suspects->heap->retention->tree;
     struct member_group wanted = {.rule = rule};
     struct member_group *group;
+    uint64_t retained = retained_by_member(grouping->suspects, position);
+    // A thread that has no value of its own is no instance.
+    if (rule->roles & LIBRARY_ANY_FIELD &&
+        retained == size_at(grouping->suspects->heap->retention, position))
+        return NULL;
     TRY(find_owner(grouping, rule, tree->node_at[position], &wanted.owner));
     if (!(rule->roles & LIBRARY_ANY_FIELD))
         TRY(find_callback(grouping, tree->node_at[position], &wanted.callback));
     uint32_t owner = wanted.owner == NO_NODE ? position : tree->position[wanted.owner];
     wanted.is_under_owner = owner < position && position < subtree_end(tree, owner);
     TRY(find_group(grouping, wanted, &group));
-    group->retained += retained_by_member(grouping->suspects, position);
+    group->retained += retained;
     return vector_push(&group->members, position);
 }
 
