@@ -174,8 +174,9 @@ void session_report_partial(struct session *session, const char *command,
     AUTO_TEXT struct text message = {0};
     text_append(&message, partial->cause);
     if (partial->bytes_skipped)
-        text_format(&message, "; skipped %" PRIu64 " bytes, the first at 0x%" PRIx64,
-                    partial->bytes_skipped, partial->address);
+        text_format(&message, "; skipped %" PRIu64 " bytes", partial->bytes_skipped);
+    if (partial->bytes_skipped && partial->address)
+        text_format(&message, ", the first at 0x%" PRIx64, partial->address);
     if (partial->places > 1)
         text_format(&message, " (%" PRIu64 " places in all)", partial->places);
     write_message(session, STYLE_YELLOW, "partial result", text_string(&message));

@@ -1,5 +1,7 @@
 #include "core/heap/retained_profile.h"
 
+#include "core/stack/thread_label.h"
+
 // What lies deeper, or beyond that many frames, counts for the frame above it.
 enum {
     DEEPEST = 40,
@@ -16,10 +18,12 @@ static struct error *frame_at(struct heap *heap, uint32_t position, struct profi
 {
     uint32_t type = type_at(heap->retention, position);
     const char *name;
-    if (type == NO_TYPE)
-        return profile_frame(profile,
-                             node_holder(heap, heap->retention->tree.node_at[position])->name,
-                             FRAME_OTHER, frame);
+    if (type == NO_TYPE) {
+        AUTO_TEXT struct text holder = {0};
+        append_without_thread_names(
+            &holder, node_holder(heap, heap->retention->tree.node_at[position])->name);
+        return profile_frame(profile, text_string(&holder), FRAME_OTHER, frame);
+    }
     if (!frames_by_type[type]) {
         TRY(heap_type_name(heap, heap->types.items[type], &name));
         TRY(profile_frame(profile, name, FRAME_TYPE, frame));

@@ -4,6 +4,7 @@
 
 #include "core/heap/index.h"
 #include "core/stack/runtime_threads.h"
+#include "core/stack/thread_label.h"
 #include "core/stack/unwind.h"
 #include "core/target/thread_block.h"
 
@@ -214,6 +215,8 @@ static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, r
 {
     vector_sort(&scan->sightings, compare_sightings);
     uint64_t previous = 0;
+    AUTO_TEXT struct text label = {0};
+    TRY(append_thread_label(scan->heap->program, thread, &label));
     vector_each (sighting, &scan->sightings) {
         if (sighting->object == previous)
             continue;
@@ -226,7 +229,7 @@ static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, r
             text_format(&name, "possible root: %s", sighting->slot ? "stack" : "register");
         else
             text_append(&name, "local");
-        text_format(&name, " of thread %" PRIu64, thread);
+        text_format(&name, " of %s", text_string(&label));
         if (place.name)
             text_format(&name, " in %s", place.name);
         TRY(text_check(&name));

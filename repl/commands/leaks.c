@@ -248,23 +248,17 @@ const struct command command_leaks = {
     .summary = "The few places where memory accumulates, and the field that holds each",
     .help =
         "It gives up to twenty places that each retain a hundredth of the live heap or more. "
-        "holder "
-        "is the nearest field of the program's own code that dominates the place, or else the "
-        "static, "
-        "the local or the library's object. type and count say what piles up there, callback is "
-        "the "
-        "method of the delegates that do, and instances counts the owners that were merged. path "
-        "leads "
-        "from root to the object at address: the collection, or else one of the items. steps is "
-        "the "
-        "same with types. root_count is how many roots lead there. If shared is true, something "
-        "else "
-        "holds the same objects. loaders counts those that cannot unload for it, and type_data is "
-        "theirs. share is in per cent of the live heap, and on_stacks is as for `retained`. A "
-        "warning says when the heap is mostly "
-        "garbage or free space, or most memory is outside it. JSON also has it as a leaks.finding "
-        "row, whose finding is garbage, free, garbage_and_free or outside, with its bytes beside "
-        "heap_bytes. One dump shows what is large; `diff` shows what grows.",
+        "holder is the nearest field of the program's own code that dominates the place, or else "
+        "the static, the local or the library's object. type and count say what piles up there, "
+        "callback is the method of the delegates that do, and instances counts the owners that "
+        "were merged. path leads from root to the object at address: the collection, or else one "
+        "of the items. steps is the same with types. root_count is how many roots lead there. If "
+        "shared is true, something else holds the same objects. loaders counts those that cannot "
+        "unload because of it, and type_data is theirs. share is in per cent of the live heap, "
+        "and on_stacks is as for `retained`. A warning says when the heap is mostly garbage or "
+        "free space, or most memory is outside it. JSON also has it as a leaks.finding row, whose "
+        "finding is garbage, free, garbage_and_free or outside, with its bytes beside heap_bytes. "
+        "One dump shows what is large; `diff` shows what grows.",
     .example = "leaks",
     .table =
         {

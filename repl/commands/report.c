@@ -1,6 +1,7 @@
 // One page with all that a ticket needs.
 
 #include "core/heap/retained_profile.h"
+#include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
 #include "repl/pages/page.h"
 #include "repl/pipeline.h"
@@ -43,6 +44,14 @@ static struct error *take_row(void *context, const struct table *table, const st
         if (column >= 0 && shown[column].kind != CELL_UNKNOWN &&
             !call_option(reporter->call, "strings"))
             shown[column] = cell_text("(left out; --strings includes it)");
+    }
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    for (size_t i = 0; i < table->column_count && !call_option(reporter->call, "strings"); i++) {
+        if (shown[i].kind != CELL_TEXT && shown[i].kind != CELL_LINES)
+            continue;
+        AUTO_TEXT struct text text = {0};
+        append_without_thread_names(&text, shown[i].text);
+        shown[i].text = ALLOCATED(text_keep(&text, &arena));
     }
     page_add_row(&reporter->page, table, shown);
     return NULL;
@@ -118,8 +127,8 @@ const struct command command_report = {
     .operand = OPERAND_FILE,
     .least_words = 1,
     .most_words = 1,
-    .options = {{"strings", NULL, "include messages, arguments and the command line",
-                 OPERAND_NONE}},
+    .options = {{"strings", NULL,
+                 "include messages, arguments, threads' names and the command line", OPERAND_NONE}},
     .summary =
         "Write one HTML page to attach to a ticket: the crash, the heap, leak suspects and stacks",
     .help = "Dumps hold secrets, so it has the names of types, functions and files, but no "

@@ -4,6 +4,8 @@
 
 #include "core/heap/retained_profile.h"
 #include "core/heap/stack_share.h"
+#include "core/heap/suspects/leaks.h"
+#include "repl/commands/code_choice.h"
 #include "repl/commands/commands.h"
 #include "repl/pages/page.h"
 
@@ -107,11 +109,16 @@ static struct error *emit_beneath(struct call *call, uint32_t position)
         return emit_by_type(call, position);
     struct heap *heap = call->program->heap;
     AUTO_VECTOR retainers list = {0};
+    struct code_choice choice = call_code_choice(call);
+    TRY(heap_find_leaks(heap, &choice, &call->partial));
     TRY(heap_list_retainers(heap, position, &list));
     vector_each (retainer, &list) {
         const char *holder = position == TREE_TOP ? "(shared)" : NULL;
         if (retainer->holder != NO_NODE)
             holder = node_holder(heap, retainer->holder)->name;
+        const struct suspect *suspect = leaks_find_claimant(heap->leaks, retainer->position);
+        if (suspect && !suspect->holder.is_shared)
+            holder = suspect->holder.text;
         TRY(emit_retainer(call, heap->retention->tree.node_at[retainer->position], holder));
     }
     return NULL;
@@ -148,11 +155,13 @@ const struct command command_dominators = {
     .operand = OPERAND_ADDRESS,
     .most_words = 1,
     .options = {{"by", "type", "all that is retained, at any depth, summed by type", OPERAND_WORD},
-                {"output", "FILE", "also draw it as an HTML flame graph", OPERAND_FILE}},
+                {"output", "FILE", "also draw it as an HTML flame graph", OPERAND_FILE},
+                CODE_CHOICE_OPTIONS},
     .summary = "The objects that retain the most, or what one object retains",
     .help =
-        "Without an address, the objects that no other object retains, with the root that holds "
-        "each. With one, those that it retains directly, so `| dominators` goes a level down. "
+        "Without an address, the objects that no other object retains, and with one, those "
+        "that it retains directly, so `| dominators` goes a level down. holder is as in `leaks` "
+        "for what that lists, and otherwise the root that holds the object. "
         "With --by type, count and size are those of the instances, and an instance that "
         "another retains adds to retained only once. on_stacks is as for `retained`, and unknown "
         "with --by type.",

@@ -3,6 +3,7 @@
 #include "core/heap/roots.h"
 
 #include "core/heap/walk.h"
+#include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
 
 // A root that leads to no object is still shown, with its type unknown.
@@ -52,18 +53,23 @@ static struct error *run_roots(struct call *call)
         TRY(check_kind(kind));
     TRY(program_heap(call->program, &heap));
     TRY(heap_find_roots(heap, &call->partial));
+    uint64_t thread = 0;
+    const char *thread_name = NULL;
     vector_each (root, &heap->roots->all) {
         if ((kind && !equal(kind, root_kind_name(root->kind))) ||
             (pattern && !glob_match(pattern, root->name)))
             continue;
         struct described object;
         TRY(describe(heap, root->object, &object));
+        if (root->thread != thread)
+            TRY(program_thread_name(call->program, root->thread, &thread_name));
+        thread = root->thread;
         TRY(emit(call, cell_text(root_kind_name(root->kind)), cell_text(root->name),
                  cell_address(root->object), object.type,
                  cell_if(root->thread, cell_unsigned(root->thread)),
                  cell_if(root->key, cell_address(root->key)), cell_text(strengths[root->strength]),
                  cell_if(root->slot, cell_address(root->slot)), object.type_id,
-                 cell_bool(!root->is_possible)));
+                 cell_bool(!root->is_possible), cell_text(thread_name)));
     }
     return NULL;
 }
@@ -90,7 +96,8 @@ const struct command command_roots = {
                     {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
                     {"key", CELL_ADDRESS, COLUMN_OPTIONAL}, {"strength", CELL_TEXT, COLUMN_HIDDEN},
                     {"slot", CELL_ADDRESS, COLUMN_HIDDEN}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
-                    {"exact", CELL_BOOL, COLUMN_HIDDEN}),
+                    {"exact", CELL_BOOL, COLUMN_HIDDEN},
+                    {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
             .lists_objects = true,
             .if_empty = "No root matches.",
         },

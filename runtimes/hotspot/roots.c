@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+#include "core/heap/heap.h"
+#include "core/stack/thread_label.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/chunks.h"
 #include "runtimes/hotspot/fields.h"
@@ -46,6 +48,7 @@ struct handle_chunk {
 
 struct root_walk {
     struct hotspot *jvm;
+    struct program *program;
     root_visitor *visit;
     void *context;
     struct map thread_slots; // These slots of the storages have been visited as their threads'.
@@ -127,7 +130,7 @@ static struct error *visit_thread_objects(struct root_walk *walk,
                                         JVM_THREAD_JVMTI_MOUNTED, JVM_THREAD_SCOPED_VALUES};
     struct hotspot *jvm = walk->jvm;
     AUTO_TEXT struct text name = {0};
-    text_format(&name, "thread %" PRIu64, target_shown_thread_id(jvm->target, thread->id));
+    TRY(append_thread_label(walk->program, target_shown_thread_id(jvm->target, thread->id), &name));
     struct root root = {
         .kind = ROOT_THREAD_STATIC, .name = text_string(&name), .thread = thread->id};
     uint64_t previous = 0;
@@ -273,7 +276,8 @@ struct error *java_roots_each(void *instance, struct heap *heap, root_visitor *v
                               struct partial *partial)
 {
     CLEANUP(root_walk_deinit)
-    struct root_walk walk = {.jvm = instance, .visit = visit, .context = context};
+    struct root_walk walk = {
+        .jvm = instance, .program = heap->program, .visit = visit, .context = context};
     TRY(partial_go_on_without(partial, "of the virtual threads' frames",
                               chunks_each_root(instance, heap, visit, context)));
     TRY(partial_go_on_without(partial, "of the threads' handles", visit_threads(&walk)));

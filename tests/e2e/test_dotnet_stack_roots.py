@@ -71,7 +71,8 @@ def test_a_local_is_named_after_its_method(dumps):
     roots = exact_roots(dump)
     for name, method in (("live3", "Live"), ("spinning", "Spinning"), ("in_catch", "Catching")):
         root = roots[dump.report[name]]
-        assert root["name"] == f"local of thread {root['thread']} in Program.{method}"
+        label = f' "{root["thread_name"]}"' if root["thread_name"] else ""
+        assert root["name"] == f"local of thread {root['thread']}{label} in Program.{method}"
         listed = by(
             "address",
             coredig(dump, "--json", "-e", f"thread {root['thread']}; stackobjects").rows(

@@ -113,9 +113,9 @@ def thread_static(program, name, offset):
             "Leaky.Session",
             "Dictionary<System.Int32, Leaky.Session>",
         ),
-        ("nested", "Leaky.Cache.Service", "Leaky.Job", "Dictionary<System.String, Leaky.Job>"),
+        ("nested", "Leaky.Service.Jobs", "Leaky.Job", "Dictionary<System.String, Leaky.Job>"),
         ("event", "Leaky.Cache.Changed", "Leaky.View", "System.Action"),
-        ("timer", "System.Threading.TimerQueue.", "Leaky.Sample", "List<Leaky.Sample>"),
+        ("timer", "Leaky.Scenarios+<>c__DisplayClass", "Leaky.Sample", "List<Leaky.Sample>"),
         ("thread-static", "Leaky.PerThread.", "Leaky.Scratch", "List<Leaky.Scratch>"),
         ("finalizer", "finalizer queue", "Leaky.Connection", None),
         ("pinned", "pinned handle", "System.Int64[]", None),
@@ -124,9 +124,12 @@ def thread_static(program, name, offset):
 )
 def test_the_true_holder_is_first(program, tmp_path, scenario, holder, piled, container):
     first = rows(dump_of(tmp_path, scenario, program=program), "leaks")[0]
-    if "names" not in program.features and holder.startswith(("Leaky.", "System.")):
-        holder = "(thread static" if scenario == "thread-static" else "(static at"
-    assert first["holder"].startswith(holder) and first["path"].startswith(holder)
+    root = {"nested": "Leaky.Cache.Service", "timer": "System.Threading.TimerQueue."}.get(scenario)
+    if "names" not in program.features and holder.startswith("Leaky."):
+        unnamed = "(thread static" if scenario == "thread-static" else "(static at"
+        holder, root = (holder.removesuffix("Jobs") if root else unnamed), unnamed
+    assert first["holder"].startswith(holder)
+    assert first["root"].startswith(root or holder) and first["path"].startswith(first["root"])
     assert (first["type"], first["count"]) == (piled, COUNT)
     assert first["container"].endswith(container) if container else first["container"] is None
     assert first["share"] > 90 and piled in first["summary"][1]

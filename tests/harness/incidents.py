@@ -41,7 +41,6 @@ JARS = [
 THREADS = 32
 IN_FLIGHT = 9
 # Each plugin and each web application has so many items in a static of its own.
-ITEMS_PER_LOADER = 250
 
 
 class Leak(NamedTuple):
@@ -127,8 +126,8 @@ CORECLR_LEAKS = [
         "load-contexts",
         "field",
         "Incidents.PluginHost.Loaded",
-        "Incidents.Rule",
-        30 * ITEMS_PER_LOADER,
+        "Incidents.Plugin",
+        30,
         loaders=30,
         batch=1,
     ),
@@ -179,8 +178,8 @@ JAVA_LEAKS = [
         "redeploys",
         "static",
         "Incidents.Hooks.onShutdown",
-        "Shop.Template",
-        12 * ITEMS_PER_LOADER,
+        "Shop.Cleanup",
+        12,
         loaders=12,
         batch=1,
     ),

@@ -100,3 +100,13 @@ struct error *heap_find_leaks(struct heap *heap, const struct code_choice *choic
     partial_merge(partial, &heap->leaks->omissions);
     return NULL;
 }
+
+const struct suspect *leaks_find_claimant(const struct leaks *leaks, uint32_t position)
+{
+    vector_each (leak, &leaks->all) {
+        const positions *claims = &leak->suspect->claims;
+        if (bsearch(&position, claims->items, claims->count, sizeof(position), compare_positions))
+            return leak->suspect;
+    }
+    return NULL;
+}

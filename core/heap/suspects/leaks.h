@@ -36,3 +36,6 @@ struct leaks {
 struct error *heap_find_leaks(struct heap *heap, const struct code_choice *choice,
                               struct partial *partial) MUST_CHECK;
 void leaks_destroy(struct leaks *leaks);
+
+// Gives the listed suspect that claims the subtree at this position, or NULL.
+const struct suspect *leaks_find_claimant(const struct leaks *leaks, uint32_t position);

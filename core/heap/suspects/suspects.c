@@ -105,6 +105,7 @@ struct error *suspects_init(struct suspects *suspects, struct heap *heap,
     TRY(claim_members(suspects));
     TRY(claim_top_level(suspects));
     vector_each (suspect, &suspects->all) {
+        vector_sort(&(*suspect)->claims, compare_positions);
         vector_each (claim, &(*suspect)->claims) {
             struct subtree_size size = measure_unclaimed(suspects, *claim);
             (*suspect)->retained += size.bytes;

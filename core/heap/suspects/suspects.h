@@ -7,6 +7,11 @@
 
 typedef VECTOR(uint32_t) positions;
 
+static inline int compare_positions(const void *left, const void *right)
+{
+    return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
 enum holder_kind {
     HOLDER_FIELD,   // A field of the program's own, a static or a local.
     HOLDER_ROOT,    // Any other root, such as the finalizer queue.
@@ -22,7 +27,7 @@ struct holder_name {
 
 struct suspect {
     struct holder_name holder;
-    positions claims;
+    positions claims; // They end up sorted.
     uint64_t retained;
     uint64_t objects;
     uint64_t loaders;   // Those that it keeps from being unloaded.

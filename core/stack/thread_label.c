@@ -1,0 +1,42 @@
+#include "core/stack/thread_label.h"
+
+#include <inttypes.h>
+
+struct error *program_thread_name(struct program *program, uint64_t id, const char **name)
+{
+    const struct thread *thread = target_find_thread(program->target, id);
+    struct managed_thread managed = {0};
+    if (thread && program_offers(program, describe_thread))
+        TRY(error_keep_fatal(
+            program->runtime.describe_thread(program->instance, thread->own_id, &managed)));
+    *name = managed.name || !thread ? managed.name : thread->name;
+    return NULL;
+}
+
+struct error *append_thread_label(struct program *program, uint64_t id, struct text *text)
+{
+    const char *name;
+    TRY(program_thread_name(program, id, &name));
+    text_format(text, "thread %" PRIu64, id);
+    if (!name || !*name)
+        return text_check(text);
+    text_append(text, " \"");
+    // A name must not be able to end its own quotes, or its line.
+    for (; *name; name++)
+        text_append_char(text, (char)(*name == '"' ? '\'' : *name == '\n' ? ' ' : *name));
+    text_append_char(text, '"');
+    return text_check(text);
+}
+
+void append_without_thread_names(struct text *text, const char *labelled)
+{
+    static const char word[] = "thread ";
+    for (const char *label; (label = strstr(labelled, word));) {
+        const char *id = label + strlen(word);
+        const char *rest = id + strspn(id, "0123456789");
+        text_format(text, "%.*s", (int)(rest - labelled), labelled);
+        const char *quote = rest > id && starts_with(rest, " \"") ? strchr(rest + 2, '"') : NULL;
+        labelled = quote ? quote + 1 : rest;
+    }
+    text_append(text, labelled);
+}

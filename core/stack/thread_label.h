@@ -1,0 +1,15 @@
+// How a thread is called in the names of roots: `thread 4711 "importer"`.
+#pragma once
+
+#include "core/program.h"
+
+// Gives the runtime's name for the thread, or else the kernel's, or NULL if it has neither.
+struct error *program_thread_name(struct program *program, uint64_t id, const char **name)
+    MUST_CHECK;
+
+struct error *append_thread_label(struct program *program, uint64_t id, struct text *text)
+    MUST_CHECK;
+
+// A program may name its threads after its users or requests, so what is meant to be passed on
+// has only their ids.
+void append_without_thread_names(struct text *text, const char *labelled);
