@@ -154,6 +154,7 @@ static struct error *keep_mapped_root(void *context, const struct frame_root *ro
     if (scan->sightings.count == before)
         return NULL;
     vector_last(&scan->sightings)->is_possible = false;
+    vector_last(&scan->sightings)->is_pinning = root->is_pinning;
     if (root->method)
         vector_last(&scan->sightings)->method = ALLOCATED(arena_string(&scan->names, root->method));
     return NULL;
@@ -210,6 +211,17 @@ static int compare_sightings(const void *left, const void *right)
                                             : compare_u64(b->order, a->order);
 }
 
+// The sightings of one object are adjacent, and this is the first.
+static bool is_pinned(const struct stack_scan *scan, const struct stack_reference *first)
+{
+    for (const struct stack_reference *each = first;
+         each <= vector_last(&scan->sightings) && each->object == first->object; each++) {
+        if (each->is_pinning)
+            return true;
+    }
+    return false;
+}
+
 static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, root_visitor *visit,
                                      void *context)
 {
@@ -238,7 +250,8 @@ static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, r
                             .slot = sighting->slot,
                             .object = sighting->object,
                             .thread = thread,
-                            .is_possible = sighting->is_possible};
+                            .is_possible = sighting->is_possible,
+                            .is_pinning = is_pinned(scan, sighting)};
         TRY(visit(context, &root));
     }
     return NULL;

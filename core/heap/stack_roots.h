@@ -17,6 +17,7 @@ struct stack_reference {
     uint64_t code;  // an address in the frame's function; 0 beyond the frames that can be followed
     const char *method; // It is NULL unless the address does not say which method the frame runs.
     bool is_possible;
+    bool is_pinning;
 };
 
 typedef struct error *stack_reference_visitor(void *context,

@@ -200,7 +200,7 @@ static struct error *report_waste(struct call *call, const struct footprint *foo
     if (footprint->free > size / 2 && footprint->free >= LEAST_NOTABLE_IN_HEAP)
         return report(call,
                       (struct finding){"free", "the heap is mostly free space", footprint->free,
-                                       "of", size, "`generations` shows where it is fragmented"});
+                                       "of", size, "`holes` shows where it is fragmented"});
     if (waste > size / 2 && waste >= 2 * LEAST_NOTABLE_IN_HEAP)
         return report(call,
                       (struct finding){"garbage_and_free",

@@ -85,3 +85,5 @@ def test_tomcat(jvm, tmp_path):
     idle = {key: each for key, each in threads.items() if "DelayedWorkQueue" not in str(each)}
     check_stacks(dump, {key: each for key, each in idle.items() if each[1] == "WAITING"})
     assert "org.apache" in " ".join(map(str, rows(dump, "leaks")))
+    own_packages = rows(dump, "histogram --by package | where library == false")
+    assert column("package", own_packages) == ["org.apache.jsp"]

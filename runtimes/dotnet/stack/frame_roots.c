@@ -52,9 +52,10 @@ struct address_range frame_walk_extent(const struct frame_walk *walk, size_t ind
                                       : walk->frames[index].frame.frame_address};
 }
 
-static struct error *visit_slot(struct frame_walk *walk, size_t index, uint64_t slot)
+static struct error *visit_slot(struct frame_walk *walk, size_t index, uint64_t slot,
+                                bool is_pinning)
 {
-    struct frame_root root = {.slot = slot, .frame = index};
+    struct frame_root root = {.slot = slot, .frame = index, .is_pinning = is_pinning};
     TRY(target_read_word(walk->program->target, slot, &root.address));
     return root.address ? walk->visit(walk->context, &root) : NULL;
 }
@@ -68,7 +69,7 @@ struct error *frame_walk_visit_slots(struct frame_walk *walk, uint64_t first, ui
         return error_create(ERROR_CORRUPT, "a frame protects too many references");
     TRY(progress_check(walk->program->options.progress));
     for (uint64_t i = 0; i < count; i++)
-        TRY(visit_slot(walk, index, first + i * sizeof(uint64_t)));
+        TRY(visit_slot(walk, index, first + i * sizeof(uint64_t), false));
     return NULL;
 }
 
@@ -140,7 +141,7 @@ static struct error *visit_live_slot(struct analysis *analysis, size_t index,
 {
     struct frame_walk *walk = analysis->walk;
     if (slot->base == SLOT_IS_REGISTER) {
-        struct frame_root root = {.frame = index};
+        struct frame_root root = {.frame = index, .is_pinning = slot->is_pinning};
         uint64_t number = (uint64_t)slot->place;
         // What a call does not preserve belongs to the callee.
         if (walk->frames[index].frame.is_return_address && number < ARRAY_SIZE(register_numbers) &&
@@ -154,7 +155,7 @@ static struct error *visit_live_slot(struct analysis *analysis, size_t index,
     if (slot->base == SLOT_FROM_FRAME_POINTER)
         TRY(read_register(analysis, index, analysis->states[index].point->live.frame_register,
                           &base));
-    return visit_slot(walk, index, base + (uint64_t)slot->place);
+    return visit_slot(walk, index, base + (uint64_t)slot->place, slot->is_pinning);
 }
 
 static struct error *visit_live_slots(struct analysis *analysis, size_t index)

@@ -49,6 +49,7 @@ enum {
 enum {
     HEADER_FLAG_BITS = 10,
     SLOT_FLAG_BITS = 2,
+    SLOT_IS_PINNING = 0x2,
     SLOT_BASE_BITS = 2,
     CHUNK_BITS = 6,
     CHUNK_SIZE = 1 << CHUNK_BITS,
@@ -196,7 +197,9 @@ static struct error *read_slots(struct decoder *decoder, uint64_t count, bool ar
         }
         if (stream->has_failed || are_registers != (slot.base == SLOT_IS_REGISTER))
             return malformed(decoder);
-        is_step = is_step || bits_take(stream, SLOT_FLAG_BITS) == 0;
+        uint64_t flags = is_step ? 0 : bits_take(stream, SLOT_FLAG_BITS);
+        is_step = flags == 0;
+        slot.is_pinning = flags & SLOT_IS_PINNING;
         TRY(vector_push(&decoder->table, slot));
     }
     return NULL;

@@ -24,10 +24,11 @@ enum slot_base {
     SLOT_IS_REGISTER,
 };
 
-// Pinned and interior references keep their objects alive like any other, so they are not marked.
+// Interior references keep their objects alive like any other, so they are not marked.
 struct gc_slot {
     enum slot_base base;
     int64_t place; // It is an offset in bytes, or the processor's own number for a register.
+    bool is_pinning;
 };
 
 enum point_kind {
