@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#define SERVICES "/var/lib"
+
 // In these lists each package also stands for those inside it.
 static const char *const libraries[] = {
     "java", "javax", "jakarta", "jdk", "sun", "com.sun",
@@ -102,17 +104,28 @@ static bool is_dependency(const char *path)
         if (strstr(path, *repository))
             return true;
     }
+    // Services are installed in /var/lib, whoever wrote them.
+    if (starts_with(path, SERVICES))
+        path += strlen(SERVICES);
     const char *folder = strstr(path, "/lib/") ? strstr(path, "/lib/") : strstr(path, "/libs/");
     return folder && strstr(folder, ".jar") && has_release_number(folder);
+}
+
+// Tomcat compiles an application's pages into a package of its own.
+static bool is_deployed(const struct class_source *class)
+{
+    return starts_with(class->package, "org.apache.jsp") ||
+           (class->path && strstr(class->path, "-INF/classes"));
 }
 
 bool class_is_library(const struct class_source *class, const struct class_source *main)
 {
     bool is_contained = is_among(main->package, containers, ARRAY_SIZE(containers));
-    if (!is_contained && has_stem(class->package, main->package, stem_length(main->package)))
+    if (is_deployed(class) ||
+        (!is_contained && has_stem(class->package, main->package, stem_length(main->package))))
         return false;
     if (is_among(class->package, libraries, ARRAY_SIZE(libraries)))
         return true;
     bool is_beside_main = class->path && main->path && equal(class->path, main->path);
-    return is_beside_main ? is_contained : class->path && is_dependency(class->path);
+    return class->path && !is_beside_main && is_dependency(class->path);
 }
