@@ -79,6 +79,7 @@ public class Frames {
     static final List<Thread> threads = new ArrayList<>();
     static volatile boolean isResting;
     static volatile boolean isDone;
+    static volatile boolean allocates;
     static volatile Object sink;
     static volatile int spinners;
     static Shape shape = new Shape();
@@ -305,7 +306,7 @@ public class Frames {
 
     static int descend(int depth, Item a, Item b, Item c, Item d, Item e, Item f, Item g) {
         if (depth == 0) {
-            return new int[a.value * 50].clone().length + g.value;
+            return (allocates ? new int[a.value * 50].clone().length : 1) + g.value;
         }
         return descend(depth - 1, b, c, d, e, f, g, a) + a.value;
     }
@@ -322,7 +323,7 @@ public class Frames {
         spinners++;
         while (!isDone) {
             sum += descend(sum & 7, a, b, c, d, e, f, g);
-            if ((sum & 0x3f) == 0) {
+            if (allocates && (sum & 0x3f) == 0) {
                 Thread.yield();
             }
         }
@@ -355,6 +356,7 @@ public class Frames {
             case "platform" -> startScenes(Thread::new);
             case "virtual" -> startScenes(virtualThreads());
             case "sleepers" -> startSleepers(number);
+            case "allocate" -> allocates = true;
             case "spin" -> startSpinner(Thread::new);
             case "spin-virtually" -> startSpinner(virtualThreads());
             case "deoptimise" -> shape = (Shape) create("Frames$Square");
