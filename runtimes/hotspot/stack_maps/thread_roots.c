@@ -184,6 +184,21 @@ static struct error *visit_frame(struct stack_walk *walk, struct mapped_frame *m
     return NULL;
 }
 
+// This report may dump the heap, so its callers are ready for the collector.
+static bool is_reporting_exhaustion(struct hotspot *jvm, const struct mapped_frame *frames,
+                                    size_t count)
+{
+    struct symbol report;
+    if (failed(module_find_symbol(jvm->module, "report_java_out_of_memory", &report)))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const struct physical_frame *frame = &frames[i].frame;
+        if (frame->address - frame->is_return_address - report.address < report.size)
+            return true;
+    }
+    return false;
+}
+
 // The collector runs beside a thread that is blocked or in native code. One that is in the JVM may
 // have references outside handles, and one that is in Java has no anchor to rely on.
 static struct error *read_state(struct stack_walk *walk)
@@ -215,6 +230,8 @@ struct error *java_stack_roots(void *instance, const struct thread *thread,
         return NULL;
     TRY(read_handle(jvm, JVM_THREAD_OBJECT, walk.thread, &walk.thread_object));
     TRY(read_state(&walk));
+    if (!walk.is_native_clean && registers_have(&walk.anchor, X86_64_RSP))
+        walk.is_native_clean = is_reporting_exhaustion(jvm, frames, count);
     for (; walk.index < count; walk.index++)
         TRY(visit_frame(&walk, &frames[walk.index]));
     // The handles go with the innermost frame, so that a method that has the object names it.
