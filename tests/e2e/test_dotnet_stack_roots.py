@@ -90,6 +90,13 @@ def test_they_are_clrmds(dumps):
 
 
 @pytest.mark.slow
+def test_an_early_patch_release_has_its_kinds_of_frame_elsewhere(tmp_path):
+    with Process(publish("App", "8.0.0", form="coreclr"), tmp_path) as process:
+        dump = process.dump("withheap")
+    assert check_stack_roots(dump, clrmd(dump)) == set()
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("version", [8, 10])
 def test_a_running_method_keeps_its_code_loaded(version, tmp_path):
     with Process(publish("Running", version, form="coreclr"), tmp_path) as process:

@@ -13,6 +13,8 @@
 
 enum {
     LARGEST_THREAD = 2048,
+    FINALIZER_ID = 2,
+    LARGEST_SHIFT = 16,
     MOST_HELPER_OBJECTS = 3,
     // The kinds of HelperMethodFrame are in a row: by their count of objects, and then this one.
     HELPER_WITH_ARRAY = MOST_HELPER_OBJECTS + 1,
@@ -35,6 +37,8 @@ struct thread_walk {
     uint64_t thread;
     bool
         is_cooperative; // Its innermost native code may be using references that it has not listed.
+    bool knows_kinds;
+    int kind_shift;
     uint64_t next_record;
     struct list_guard guard;
 };
@@ -45,16 +49,59 @@ static void thread_walk_deinit(struct thread_walk *state)
 }
 
 // A Frame begins with its kind, or before .NET 10 with its vtable, which g_dacTable lists.
-static bool has_kind(struct coreclr *clr, uint64_t first_word, enum clr_row row, uint64_t later)
+static bool has_kind(const struct thread_walk *state, uint64_t first_word, enum clr_row row,
+                     uint64_t later)
 {
+    struct layout *layout = &state->clr->layout;
     uint64_t kind;
-    if (failed(layout_get(&clr->layout, row, &kind)) || kind == 0)
+    if (!state->knows_kinds || failed(layout_get(layout, row, &kind)) || kind == 0)
         return false;
-    if (clr->version >= 10)
-        return first_word == kind + later;
-    return !failed(layout_read_word(&clr->layout, CLR_DAC_TABLE, (kind + later) * sizeof(kind),
-                                    &kind)) &&
+    kind += later + (uint64_t)state->kind_shift;
+    if (state->clr->version >= 10)
+        return first_word == kind;
+    return !failed(layout_read_word(layout, CLR_DAC_TABLE, kind * sizeof(kind), &kind)) &&
            first_word == kind;
+}
+
+static struct error *read_outermost_record(struct coreclr *clr, uint64_t thread,
+                                           uint64_t *first_word)
+{
+    struct list_guard guard = {.items = "frames"};
+    uint64_t record;
+    TRY(layout_read_word(&clr->layout, CLR_THREAD_FRAMES, thread, &record));
+    while (record != UINT64_MAX) {
+        TRY(target_read_word(clr->target, record, first_word));
+        TRY(list_guard_step(&guard, record));
+        TRY(layout_read_word(&clr->layout, CLR_FRAME_NEXT, record, &record));
+    }
+    return NULL;
+}
+
+// Patch releases have moved the vtables within g_dacTable. The finalizer's outermost Frame is
+// always of one kind, which shows how far. Without it, no Frame is understood.
+static struct error *find_kinds(struct thread_walk *state)
+{
+    struct coreclr *clr = state->clr;
+    uint64_t first_word = 0;
+    state->knows_kinds = true;
+    if (clr->version >= 10)
+        return NULL;
+    vector_each (thread, &clr->threads.records) {
+        uint64_t id;
+        TRY(layout_read(&clr->layout, CLR_THREAD_MANAGED_ID, thread->address, sizeof(uint32_t),
+                        &id));
+        if (id == FINALIZER_ID) {
+            TRY(read_outermost_record(clr, thread->address, &first_word));
+            break;
+        }
+    }
+    for (state->kind_shift = -LARGEST_SHIFT; first_word && state->kind_shift <= LARGEST_SHIFT;
+         state->kind_shift++) {
+        if (has_kind(state, first_word, CLR_KIND_CATCH_MARK, 0))
+            return NULL;
+    }
+    state->knows_kinds = false;
+    return NULL;
 }
 
 static struct error *correct_registers(struct thread_walk *state, const struct native_run *run,
@@ -125,19 +172,19 @@ static struct error *read_record(struct thread_walk *state, const struct native_
     uint64_t kind;
     TRY(target_read_word(clr->target, record, &kind));
     for (uint64_t variant = 0; variant <= HELPER_WITH_ARRAY; variant++) {
-        if (has_kind(clr, kind, CLR_KIND_HELPER, variant))
+        if (has_kind(state, kind, CLR_KIND_HELPER, variant))
             return read_helper(state, run, record, variant);
     }
-    if (has_kind(clr, kind, CLR_KIND_SOFTWARE_EXCEPTION, 0))
+    if (has_kind(state, kind, CLR_KIND_SOFTWARE_EXCEPTION, 0))
         return correct_registers(state, run, record, CLR_SOFTWARE_EXCEPTION_REGISTERS);
-    *is_explained &= has_kind(clr, kind, CLR_KIND_CATCH_MARK, 0) ||
-                     has_kind(clr, kind, CLR_KIND_CLASS_INIT_MARK, 0);
+    *is_explained &= has_kind(state, kind, CLR_KIND_CATCH_MARK, 0) ||
+                     has_kind(state, kind, CLR_KIND_CLASS_INIT_MARK, 0);
     uint64_t context;
-    if (has_kind(clr, kind, CLR_KIND_FAULT, 0)) {
+    if (has_kind(state, kind, CLR_KIND_FAULT, 0)) {
         TRY(layout_get(&clr->layout, CLR_FAULT_CONTEXT, &context));
         return correct_interrupted(state, run, record + context);
     }
-    if (!has_kind(clr, kind, CLR_KIND_REDIRECTED, 0))
+    if (!has_kind(state, kind, CLR_KIND_REDIRECTED, 0))
         return NULL;
     TRY(layout_read_word(&clr->layout, CLR_REDIRECTED_CONTEXT, record, &context));
     return correct_interrupted(state, run, context);
@@ -236,6 +283,7 @@ struct error *clr_stack_roots(void *instance, const struct thread *thread,
     if (!state.thread || !state.walk.format || count == 0)
         return NULL;
     TRY(read_thread(&state));
+    TRY(find_kinds(&state));
     TRY(frame_walk_run(&state.walk));
     return visit_protected(&state);
 }
