@@ -191,6 +191,7 @@ struct expr_scope call_scope(struct call *call)
         .find_local = thread ? call_find_local : NULL,
         .find_registers = thread ? call_find_registers : NULL,
         .context = call,
+        .thread = thread,
     };
 }
 

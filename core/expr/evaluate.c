@@ -5,7 +5,9 @@
 
 struct static_search {
     const char *name;
+    uint64_t thread;
     struct value found;
+    bool is_per_thread;
 };
 
 // An expression has no "+" in its names, so a dot stands for that of a nested type too.
@@ -18,12 +20,23 @@ static const char *skip_owner(const char *name, const char *owner)
     return *name == '.' ? name + 1 : NULL;
 }
 
+// F# keeps a value in a field that has its name, an @, and at times the number of its line.
+static bool names_field(const char *name, const char *field)
+{
+    if (!starts_with(field, name))
+        return false;
+    const char *rest = field + strlen(name);
+    return !*rest || (*rest == '@' && !rest[1 + strspn(rest + 1, "0123456789")]);
+}
+
 static struct error *match_static(void *context, const struct static_field *field)
 {
     struct static_search *search = context;
     const char *rest = skip_owner(search->name, field->owner);
-    if (!rest || !equal(rest, field->name))
+    if (!rest || !names_field(rest, field->name) ||
+        (field->thread && field->thread != search->thread))
         return NULL;
+    search->is_per_thread = field->per_thread;
     if (search->found.type && search->found.storage != VALUE_UNKNOWN) {
         return field->value.storage == VALUE_UNKNOWN
                    ? NULL
@@ -36,14 +49,28 @@ static struct error *match_static(void *context, const struct static_field *fiel
     return NULL;
 }
 
-static struct error *look_up(struct program *program, const struct expr *expr, struct value *value)
+// Where the runtime names its fields without a debug file, the lack of the host's explains nothing.
+static struct error *look_up_name(struct program *program, const char *name, struct value *value)
+{
+    struct runtime_description runtime;
+    AUTO_ERROR struct error *error = lookup_value(program->modules, name, value);
+    program_describe(program, &runtime);
+    if (!error || error->code != ERROR_NOT_FOUND || runtime.debug_file_adds || strpbrk(name, ":!"))
+        return TAKE(error);
+    return error_create(
+        ERROR_NOT_FOUND,
+        "nothing is called %s; `statics '*%s*'` and `symbols '*%s*'` search for names", name, name,
+        name);
+}
+
+static struct error *look_up(struct program *program, struct expr *expr, struct value *value)
 {
     if (!program)
         return error_create(ERROR_NOT_FOUND, "nothing is called %s; no core dump is open",
                             expr->dotted);
     if (expr->kind == EXPR_NAME)
-        return lookup_value(program->modules, expr->name, value);
-    struct static_search search = {.name = expr->dotted};
+        return look_up_name(program, expr->name, value);
+    struct static_search search = {.name = expr->dotted, .thread = expr->thread};
     struct partial omissions = {0};
     // Statics may need a file that methods do not.
     AUTO_ERROR struct error *unnamed =
@@ -52,6 +79,9 @@ static struct error *look_up(struct program *program, const struct expr *expr, s
             : NULL;
     if (unnamed && unnamed->code != ERROR_NOT_FOUND)
         return TAKE(unnamed);
+    expr->is_per_thread = search.is_per_thread;
+    if (search.is_per_thread && program_offers(program, thread_statics))
+        TRY(program->runtime.thread_statics(program->instance, match_static, &search, &omissions));
     uint64_t method = 0;
     if (!search.found.type)
         TRY(program_find_method(program, expr->dotted, &method));
@@ -72,7 +102,12 @@ static struct error *look_up(struct program *program, const struct expr *expr, s
 static struct error *find_global(struct expr *expr, const struct expr_scope *scope,
                                  struct value *value)
 {
-    if (!expr->looked_up) {
+    uint64_t thread = scope->thread ? scope->thread->own_id : 0;
+    uint64_t moment = scope->program ? scope->program->moment : 0;
+    if (!expr->looked_up ||
+        (expr->is_per_thread && (expr->thread != thread || expr->moment != moment))) {
+        expr->thread = thread;
+        expr->moment = moment;
         AUTO_ERROR struct error *error = look_up(scope->program, expr, &expr->value);
         if (error && error->code != ERROR_NOT_FOUND)
             return TAKE(error);

@@ -18,6 +18,8 @@ struct expr_scope {
     struct error *(*find_local)(void *context, const char *name, struct value *value);
     struct error *(*find_registers)(void *context, const struct registers **registers);
     void *context;
+
+    const struct thread *thread; // Thread statics are this thread's. It may be NULL.
 };
 
 struct expr;

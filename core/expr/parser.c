@@ -125,6 +125,12 @@ static struct error *parse_primary(struct scanner *scanner, struct expr **result
         TRY(take_name(scanner, identifier_length(scanner->at), &named.name));
         return make(scanner, named, result);
     }
+    if (generated_name_length(scanner->at)) {
+        struct expr named = {.kind = EXPR_NAME};
+        TRY(take_name(scanner, generated_name_length(scanner->at), &named.name));
+        named.dotted = named.name;
+        return make(scanner, named, result);
+    }
     return is_name_start(first) ? parse_name(scanner, result) : scan_error(scanner, "a value");
 }
 
@@ -132,7 +138,12 @@ static struct error *parse_member(struct scanner *scanner, bool by_dot, struct e
 {
     struct expr member = {.kind = EXPR_MEMBER, .operands = {*result}};
     scan_spaces(scanner);
-    TRY(take_name(scanner, name_length(scanner, scanner->at, false), &member.name));
+    size_t generated = generated_name_length(scanner->at);
+    if (*scanner->at == '"' || *scanner->at == '\'')
+        TRY(scan_string(scanner, &member.name));
+    else
+        TRY(take_name(scanner, generated ? generated : name_length(scanner, scanner->at, false),
+                      &member.name));
     if (by_dot && (*result)->dotted)
         member.dotted =
             ALLOCATED(arena_format(scanner->arena, "%s.%s", (*result)->dotted, member.name));

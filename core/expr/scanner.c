@@ -40,13 +40,19 @@ bool is_name_start(char character)
     return isalpha((unsigned char)character) || character == '_' || (character & 0x80);
 }
 
-size_t identifier_length(const char *start)
+// Compilers put $ and @ into the names that they make up.
+static size_t name_rest_length(const char *start)
 {
     size_t length = 0;
-    while (is_name_start(start[length]) ||
-           (length > 0 && (isdigit((unsigned char)start[length]) || start[length] == '$')))
+    while (is_name_start(start[length]) || isdigit((unsigned char)start[length]) ||
+           start[length] == '$' || start[length] == '@')
         length++;
     return length;
+}
+
+size_t identifier_length(const char *start)
+{
+    return is_name_start(*start) ? name_rest_length(start) : 0;
 }
 
 static size_t template_length(const char *start)
@@ -62,6 +68,12 @@ static size_t template_length(const char *start)
             return (size_t)(at + 1 - start);
     }
     return 0;
+}
+
+size_t generated_name_length(const char *start)
+{
+    size_t length = template_length(start);
+    return length || *start == '$' ? length + name_rest_length(start + length) : 0;
 }
 
 // A file's name may hold signs that are operators elsewhere; it must then be a real module's.
@@ -83,6 +95,11 @@ static size_t module_prefix_length(const struct scanner *scanner, const char *st
                : 0;
 }
 
+static bool is_member_start(char character)
+{
+    return is_name_start(character) || character == '<' || character == '"';
+}
+
 size_t name_length(const struct scanner *scanner, const char *start, bool in_type)
 {
     if (!is_name_start(*start))
@@ -91,7 +108,7 @@ size_t name_length(const struct scanner *scanner, const char *start, bool in_typ
     for (;;) {
         at += identifier_length(at);
         const char *after = at + template_length(at);
-        if (in_type || starts_with(after, "::") || (after[0] == '.' && is_name_start(after[1])))
+        if (in_type || starts_with(after, "::") || (after[0] == '.' && is_member_start(after[1])))
             at = after;
         if (!starts_with(at, "::") || !is_name_start(at[strlen("::")]))
             return (size_t)(at - start);

@@ -68,6 +68,9 @@ struct expr {
     // The look-up of a global or a static, which is too slow to repeat for every row.
     bool looked_up;
     const char *not_found;
+    bool is_per_thread; // Then the look-up holds only for this thread, and at this moment.
+    uint64_t thread;
+    uint64_t moment;
     struct arena *arena;
 };
 
@@ -88,6 +91,9 @@ struct error *scan_error(struct scanner *scanner, const char *expected) MUST_CHE
 
 bool is_name_start(char character);
 size_t identifier_length(const char *start);
+
+// This is the length of a name such as "<x>5__1" or "$VALUES"; 0 if none is there.
+size_t generated_name_length(const char *start);
 
 // The length of "module!A<T>::b"; 0 if no name is there. Template arguments at its end belong to it
 // only in a type, since elsewhere they may be comparisons.

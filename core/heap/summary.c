@@ -6,6 +6,12 @@ void summary_deinit(struct object_summary *summary)
     vector_deinit(&summary->pieces);
 }
 
+void summary_set_name(struct object_summary *summary, const char *name)
+{
+    summary->kind = name ? SUMMARY_NAME : SUMMARY_NONE;
+    text_append(&summary->text, name ? name : "");
+}
+
 static struct error *ask_plugin(struct heap *heap, const struct heap_object *object,
                                 struct object_summary *summary)
 {

@@ -24,6 +24,9 @@ struct object_summary {
 
 void summary_deinit(struct object_summary *summary);
 
+// This makes it the summary of a class, unless the name is NULL.
+void summary_set_name(struct object_summary *summary, const char *name);
+
 // The summary must be zeroed. An object that is damaged, or lacks names for its fields, has none.
 struct error *object_summarise(struct heap *heap, const struct heap_object *object,
                                struct object_summary *summary) MUST_CHECK;

@@ -187,6 +187,7 @@ static struct error *handle_hit(struct running *running, const struct trace_even
     if (breakpoint->probe.kind != PROBE_EXECUTE)
         scope.find_local = NULL;
     scope.find_registers = call_find_registers;
+    scope.thread = &event->thread;
     call_use_thread(call, &event->thread);
     scope.arena = &scratch;
     program_invalidate(call->program);

@@ -64,7 +64,9 @@ const struct command command_object = {
     .summary = "An object's fields; strings, arrays and collections by content",
     .help = "For a reference, type is that of the object that it refers to, and address is that "
             "object's, so `| object` follows it. target is the object being shown. One without "
-            "parts, such as a string, gives one row with a null field.",
+            "parts, such as a string, gives one row with a null field. A last row without an "
+            "offset, Method, Name, Target, Text or Value, says what a delegate, a type, a weak "
+            "reference, a builder or a date stands for.",
     .example = "objects --type 'System.Collections.Generic.Dictionary<*>' | head 1 | object",
     .table =
         {
@@ -76,9 +78,25 @@ const struct command command_object = {
     .run_at = run_object,
 };
 
+struct static_rows {
+    struct call *call;
+    bool has_thread_statics;
+};
+
+// A runtime knows a thread by its id in the process's own namespace.
+static uint64_t outer_thread_id(const struct target *target, uint64_t own_id)
+{
+    vector_each (thread, &target->threads) {
+        if (thread->own_id == own_id)
+            return thread->id;
+    }
+    return own_id;
+}
+
 static struct error *emit_static(void *context, const struct static_field *field)
 {
-    struct call *call = context;
+    struct static_rows *rows = context;
+    struct call *call = rows->call;
     AUTO_TEXT struct text name = {0};
     text_format(&name, "%s.%s", field->owner, field->name);
     const char *pattern = call_word(call, 0);
@@ -87,15 +105,24 @@ static struct error *emit_static(void *context, const struct static_field *field
     AUTO_TEXT struct text buffer = {0};
     struct display display;
     TRY(display_or_skip(call, field->value, &buffer, &display));
-    return emit(call, cell_text(name.data), cell_text(display.type),
-                field->per_thread ? cell_text("(one for each thread)") : display.value,
-                display.number, display.points_to, display.type_id, cell_text(field->owner),
-                cell_text(field->name));
+    rows->has_thread_statics |= field->per_thread;
+    if (field->per_thread && !field->thread)
+        display.value = cell_text("(one for each thread)");
+    uint64_t thread = field->thread ? outer_thread_id(call->program->target, field->thread) : 0;
+    return emit(call, cell_text(name.data), cell_text(display.type), display.value, display.number,
+                display.points_to, display.type_id, cell_text(field->owner), cell_text(field->name),
+                cell_if(thread, cell_integer((int64_t)thread)));
 }
 
 static struct error *run_statics(struct call *call)
 {
-    return program_call(call->program, "static fields", statics, emit_static, call, &call->partial);
+    struct program *program = call->program;
+    struct static_rows rows = {.call = call};
+    TRY(program_call(program, "static fields", statics, emit_static, &rows, &call->partial));
+    return rows.has_thread_statics && program_offers(program, thread_statics)
+               ? program->runtime.thread_statics(program->instance, emit_static, &rows,
+                                                 &call->partial)
+               : NULL;
 }
 
 const struct command command_statics = {
@@ -105,7 +132,9 @@ const struct command command_statics = {
     .most_words = 1,
     .summary = "Static fields and their values, by class or by Class.Field",
     .help = "Expressions take the same names. Where the debug file does not name a class's fields, "
-            "its references go by their offsets.",
+            "its references go by their offsets. A thread static has a row without a thread, and "
+            "after all others one for each thread that has made room for it; an expression gives "
+            "the selected thread's.",
     .example = "statics 'System.Console.*'",
     .table =
         {
@@ -113,7 +142,7 @@ const struct command command_statics = {
                     {"value", CELL_TEXT, COLUMN_SHRINKS}, {"number", CELL_INTEGER, COLUMN_HIDDEN},
                     {"address", CELL_ADDRESS, COLUMN_HIDDEN},
                     {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"class", CELL_TEXT, COLUMN_HIDDEN},
-                    {"field", CELL_TEXT, COLUMN_HIDDEN}),
+                    {"field", CELL_TEXT, COLUMN_HIDDEN}, {"thread", CELL_INTEGER, 0}),
             .if_empty =
                 "No static field matches; the pattern must match a whole name, as in '*Cache*'.",
         },

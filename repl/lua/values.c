@@ -1,6 +1,7 @@
 // The target's objects, records, arrays and pointers, as Lua indexes them.
 
 #include "core/expr/display.h"
+#include "core/expr/expr.h"
 #include "core/heap/array_bounds.h"
 #include "repl/arguments.h"
 #include "repl/lua/internal.h"
@@ -231,6 +232,29 @@ static void push_element_key(lua_State *lua, const struct contents *contents, ui
     lua_pushstring(lua, text_string(&indices));
 }
 
+// What is no field may still be a member in expressions, as a delegate's Method is. Lua's errors do
+// not unwind, so no text of coredig's is left to free when a value is pushed.
+static int index_field(lua_State *lua, struct value record)
+{
+    struct program *program = require_target(lua);
+    const char *name = luaL_checkstring(lua, 2);
+    struct value field;
+    struct error *error =
+        contents_find_field(program, known_types(interpreter_of(lua)), record, name, &field);
+    if (error && error->code == ERROR_NOT_FOUND && record.type->is_managed) {
+        struct arena arena = {0};
+        struct expr_scope scope = {.program = program, .arena = &arena};
+        error_destroy(error);
+        error = expr_member(&scope, check_proxy(lua, 1)->loaded.value, name, &field);
+        if (!error && field.type->kind == TYPE_TEXT)
+            field.text = lua_pushstring(lua, field.text);
+        arena_deinit(&arena);
+    }
+    dig_check(lua, error);
+    push_value(lua, field);
+    return 1;
+}
+
 static int index_value(lua_State *lua)
 {
     struct contents contents = check_contents(lua, 1);
@@ -246,8 +270,7 @@ static int index_value(lua_State *lua)
                check_proxy(lua, 1)->loaded.value.type->kind == TYPE_POINTER) {
         value.address += (uint64_t)lua_tointeger(lua, 2) * value.type->size;
     } else {
-        dig_check(lua, contents_find_field(require_target(lua), known_types(interpreter_of(lua)),
-                                           value, luaL_checkstring(lua, 2), &value));
+        return index_field(lua, value);
     }
     push_value(lua, value);
     return 1;

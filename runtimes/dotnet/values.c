@@ -12,6 +12,7 @@ enum {
     DATE_TICK_BITS = 62,
     DATE_KIND_UTC = 1,
     SECONDS_PER_MINUTE = 60,
+    MINUTES_PER_HOUR = 60,
     SECONDS_PER_HOUR = 3600,
     SECONDS_PER_DAY = 86400,
 };
@@ -90,19 +91,65 @@ static void append_time_of_day(struct text *text, uint64_t ticks, bool with_frac
         text_format(text, ".%07" PRIu64, ticks % TICKS_PER_SECOND);
 }
 
-// Dates compare as text, so every one has its fraction. A local time has no suffix, since a dump
-// does not say what its zone was.
+static void append_day(struct text *text, uint64_t days)
+{
+    time_t seconds = (int64_t)(days * SECONDS_PER_DAY) - SECONDS_FROM_YEAR_1_TO_1970;
+    struct tm date = {0};
+    gmtime_r(&seconds, &date);
+    text_format(text, "%04d-%02d-%02d", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
+}
+
+// Dates compare as text, so every one has its fraction.
+static void append_moment(struct text *text, uint64_t ticks)
+{
+    append_day(text, ticks / TICKS_PER_SECOND / SECONDS_PER_DAY);
+    text_append_char(text, 'T');
+    append_time_of_day(text, ticks, true);
+}
+
+// A local time has no suffix, since a dump does not say what its zone was.
 static struct error *format_date(struct target *target, struct value value, struct text *text)
 {
     uint64_t data;
     TRY(target_read_word(target, value.address, &data));
-    uint64_t ticks = zero_extend(data, DATE_TICK_BITS);
-    time_t seconds = (int64_t)(ticks / TICKS_PER_SECOND) - SECONDS_FROM_YEAR_1_TO_1970;
-    struct tm date = {0};
-    gmtime_r(&seconds, &date);
-    text_format(text, "%04d-%02d-%02dT", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
-    append_time_of_day(text, ticks, true);
+    append_moment(text, zero_extend(data, DATE_TICK_BITS));
     text_append(text, data >> DATE_TICK_BITS == DATE_KIND_UTC ? "Z" : "");
+    return NULL;
+}
+
+// It keeps the time in UTC, and shows it in its own zone.
+static struct error *format_offset_date(struct target *target, struct value value,
+                                        struct text *text)
+{
+    struct value field;
+    uint64_t data;
+    uint64_t offset;
+    TRY(value_find_member(target, value, "_dateTime", &field));
+    TRY(target_read_word(target, field.address, &data));
+    TRY(value_find_member(target, value, "_offsetMinutes", &field));
+    TRY(value_bits(target, field, &offset));
+    append_moment(
+        text, zero_extend(data + offset * SECONDS_PER_MINUTE * TICKS_PER_SECOND, DATE_TICK_BITS));
+    bool is_west = (int64_t)offset < 0;
+    uint64_t minutes = is_west ? -offset : offset;
+    text_format(text, "%c%02" PRIu64 ":%02" PRIu64, is_west ? '-' : '+', minutes / MINUTES_PER_HOUR,
+                minutes % MINUTES_PER_HOUR);
+    return NULL;
+}
+
+static struct error *format_day(struct target *target, struct value value, struct text *text)
+{
+    uint32_t days;
+    TRY(target_read(target, value.address, sizeof(days), &days));
+    append_day(text, days);
+    return NULL;
+}
+
+static struct error *format_time(struct target *target, struct value value, struct text *text)
+{
+    uint64_t ticks;
+    TRY(target_read_word(target, value.address, &ticks));
+    append_time_of_day(text, ticks, true);
     return NULL;
 }
 
@@ -152,6 +199,14 @@ static struct error *unwrap_nullable(struct target *target, struct value value,
     return NULL;
 }
 
+static struct error *unwrap_immutable_array(struct target *target, struct value value,
+                                            struct value *array)
+{
+    (void)target;
+    *array = value_at(&type_object, value.address);
+    return NULL;
+}
+
 static const struct {
     const char *pattern;
     uint64_t size; // 0 if it varies
@@ -159,6 +214,12 @@ static const struct {
 } known_types[] = {
     {"System.Decimal", sizeof(struct decimal), {format_decimal, unwrap_decimal}},
     {"System.DateTime", sizeof(uint64_t), {format_date, NULL}},
+    {"System.DateTimeOffset", 2 * sizeof(uint64_t), {format_offset_date, NULL}},
+    {"System.DateOnly", sizeof(uint32_t), {format_day, NULL}},
+    {"System.TimeOnly", sizeof(uint64_t), {format_time, NULL}},
+    {"System.Collections.Immutable.ImmutableArray<*>",
+     sizeof(uint64_t),
+     {NULL, unwrap_immutable_array}},
     {"System.TimeSpan", sizeof(int64_t), {format_span, unwrap_span}},
     {"System.Guid", sizeof(struct guid), {format_guid, NULL}},
     {"System.Nullable<*>", 0, {NULL, unwrap_nullable}},

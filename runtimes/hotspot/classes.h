@@ -14,6 +14,8 @@ struct java_class {
     size_t field_count;
     bool has_fields;
     const struct type *record;
+
+    uint64_t marker; // collections.c keeps here the object that stands for null in this class.
 };
 
 // It lives as long as the instance. Fails if the address is no class's.

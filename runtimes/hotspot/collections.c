@@ -1,99 +1,152 @@
 #include "runtimes/hotspot/collections.h"
 
-#include <inttypes.h>
+#include "runtimes/common/views.h"
+#include "runtimes/hotspot/classes.h"
 
-#include "core/heap/object.h"
-#include "runtimes/common/follow.h"
-#include "runtimes/common/list_guard.h"
+#define UTIL "java.util."
+#define CONCURRENT "java.util.concurrent."
+#define FIXED "java.util.ImmutableCollections$"
+#define WRAPPED "java.util.Collections$"
 
-struct listing {
-    struct heap *heap;
-    entry_visitor *visit; // may be NULL
-    void *context;
-    const char *value_field;
-    uint64_t count;
-};
+#define CHAINED_PAIRS .key = "key", .value = "value", .next = "next"
+#define CHAINED_ITEMS .value = "item", .next = "next"
 
-static struct error *inconsistent(const struct heap_object *object, const char *how)
+// Some collections have a plain Object, which a static holds, in the place of null or of nothing.
+static struct error *is_marker(struct listing *listing, struct value value, const char *owner,
+                               const char *name, bool *is)
 {
-    return error_create(ERROR_CORRUPT,
-                        "the collection at 0x%" PRIx64 " %s; `object --raw` shows its fields",
-                        object->address, how);
+    const struct hotspot *jvm = listing->instance;
+    struct heap *heap = listing->heap;
+    struct heap_object object;
+    struct java_class *class;
+    uint64_t address;
+    *is = false;
+    TRY(path_bits(heap, value, NULL, &address));
+    if (!address || failed(heap_read_object(heap, address, &object)) ||
+        object.type->id != jvm->object_class)
+        return NULL;
+    TRY(heap_read_object(heap, listing->collection.bits, &object));
+    TRY(class_find(listing->instance, object.type->id, &class));
+    if (!class->marker) {
+        TRY(program_find_static(heap->program, owner, name, &value));
+        TRY(path_bits(heap, value, NULL, &class->marker));
+    }
+    *is = address == class->marker;
+    return NULL;
 }
 
-static struct error *list_items(struct listing *listing, const struct heap_object *list)
+static struct error *unmask_null_key(struct listing *listing, struct entry *entry)
 {
-    struct array_contents array;
-    TRY(follow_to_array(listing->heap, list, "elementData", &array));
-    TRY(object_field_bits(listing->heap, list, "size", &listing->count));
-    if (listing->count > (array.element ? array.length : 0))
-        return inconsistent(list, "counts more items than its array holds");
-    for (uint64_t i = 0; listing->visit && i < listing->count; i++)
-        TRY(listing->visit(listing->context, &(struct entry){.value = array_element(&array, i)}));
+    bool is_null;
+    TRY(is_marker(listing, entry->key, listing->view->type, "NULL_KEY", &is_null));
+    if (is_null)
+        entry->key = reference_to(0);
     return NULL;
+}
+
+static struct error *walk_one_or_two(struct listing *listing)
+{
+    struct entry second = {0};
+    bool is_absent;
+    TRY(path_value(listing->heap, listing->collection, "e1", &second.value));
+    TRY(is_marker(listing, second.value, UTIL "ImmutableCollections", "EMPTY", &is_absent));
+    TRY(view_single(listing));
+    return is_absent ? NULL : listing_add(listing, second);
 }
 
 // The nodes of a bin that has become a tree are still chained.
-static struct error *list_bin(struct listing *listing, const struct heap_object *map,
-                              uint64_t address)
+static struct error *take_concurrent_node(struct listing *listing, struct value node)
 {
-    struct heap *heap = listing->heap;
-    struct list_guard guard = {.items = "entries"};
-    while (address) {
-        struct heap_object node;
-        struct entry entry;
-        const char *type;
-        TRY(heap_read_object(heap, address, &node));
-        TRY(heap_type_name(heap, node.type, &type));
-        if (ends_with(type, "$ForwardingNode"))
-            return inconsistent(map, "was caught while it grew");
-        if (failed(list_guard_step(&guard, address)))
-            return inconsistent(map, "has a chain without an end");
-        bool is_tree = ends_with(type, "$TreeBin");
-        TRY(object_field_bits(heap, &node, is_tree ? "first" : "next", &address));
-        if (is_tree || ends_with(type, "$ReservationNode"))
-            continue;
-        listing->count++;
-        TRY(object_field(heap, &node, "key", &entry.key));
-        TRY(object_field(heap, &node, listing->value_field, &entry.value));
-        if (listing->visit)
-            TRY(listing->visit(listing->context, &entry));
-    }
-    return NULL;
+    struct heap_object object;
+    const char *type;
+    uint64_t first;
+    TRY(heap_read_object(listing->heap, node.bits, &object));
+    TRY(heap_type_name(listing->heap, object.type, &type));
+    if (ends_with(type, "$ForwardingNode"))
+        return listing_inconsistent(listing, "was caught while it grew");
+    if (ends_with(type, "$ReservationNode"))
+        return NULL;
+    if (!ends_with(type, "$TreeBin"))
+        return listing_take(listing, node);
+    TRY(object_field_bits(listing->heap, &object, "first", &first));
+    return listing_follow_chain(listing, first, listing_take);
 }
 
-static struct error *list_bins(struct listing *listing, const struct heap_object *map)
+// Consumers wait in the same chain as the items, and a node that is done with may hold itself.
+static struct error *take_transfer_node(struct listing *listing, struct value node)
 {
-    struct array_contents table;
-    TRY(follow_to_array(listing->heap, map, "table", &table));
-    for (uint64_t i = 0; table.element && i < table.length; i++) {
-        uint64_t first;
-        TRY(value_bits(listing->heap->program->target, array_element(&table, i), &first));
-        TRY(list_bin(listing, map, first));
-    }
-    return NULL;
+    uint64_t item;
+    TRY(path_bits(listing->heap, node, listing->view->value, &item));
+    return item && item != node.bits ? listing_take(listing, node) : NULL;
 }
+
+// clang-format off
+static const struct view views[] = {
+    {UTIL "ArrayList", view_array, "elementData", .count = "size"},
+    {UTIL "Vector", view_array, "elementData", .count = "elementCount"},
+    {UTIL "Stack", view_array, "elementData", .count = "elementCount"},
+    {UTIL "Arrays$ArrayList", view_array, .from = "a"},
+    {UTIL "ArrayDeque", view_array, "elements", .head = "head", .tail = "tail"},
+    {UTIL "PriorityQueue", view_array, "queue", .count = "size"},
+    {UTIL "LinkedList", view_chain, "first", "size", CHAINED_ITEMS},
+    {UTIL "HashMap", view_buckets, "table", "size", CHAINED_PAIRS},
+    {UTIL "LinkedHashMap", view_chain, "head", "size", .key = "key", .value = "value",
+     .next = "after"},
+    {UTIL "Hashtable", view_buckets, "table", "count", CHAINED_PAIRS},
+    {UTIL "WeakHashMap", view_buckets, "table", .key = "referent", .value = "value", .next = "next",
+     .needed = "referent", .mend = unmask_null_key},
+    {UTIL "IdentityHashMap", view_pairs, "table", "size", .mend = unmask_null_key},
+    {UTIL "TreeMap", view_tree, "root", "size", .key = "key", .value = "value", .left = "left",
+     .right = "right"},
+    {UTIL "Properties", view_wrapper, .from = "map"},
+    {UTIL "HashSet", view_wrapper, "map", .keys_only = true},
+    {UTIL "LinkedHashSet", view_wrapper, "map", .keys_only = true},
+    {UTIL "TreeSet", view_wrapper, "m", .keys_only = true},
+
+    {CONCURRENT "ConcurrentHashMap", view_buckets, "table", .key = "key", .value = "val",
+     .next = "next", .take = take_concurrent_node},
+    {CONCURRENT "ConcurrentHashMap$KeySetView", view_wrapper, "map", .keys_only = true},
+    {CONCURRENT "ConcurrentSkipListMap", view_chain, "head.node", .key = "key", .value = "val",
+     .next = "next", .needed = "val"},
+    {CONCURRENT "ConcurrentSkipListSet", view_wrapper, "m", .keys_only = true},
+    {CONCURRENT "CopyOnWriteArrayList", view_array, .from = "array"},
+    {CONCURRENT "CopyOnWriteArraySet", view_wrapper, .from = "al"},
+    {CONCURRENT "ArrayBlockingQueue", view_array, "items", "count", .head = "takeIndex"},
+    {CONCURRENT "PriorityBlockingQueue", view_array, "queue", .count = "size"},
+    {CONCURRENT "ScheduledThreadPoolExecutor$DelayedWorkQueue", view_array, "queue",
+     .count = "size"},
+    {CONCURRENT "DelayQueue", view_wrapper, .from = "q"},
+    {CONCURRENT "LinkedBlockingQueue", view_chain, "head.next", "count.value", CHAINED_ITEMS},
+    {CONCURRENT "LinkedBlockingDeque", view_chain, "first", "count", CHAINED_ITEMS},
+    {CONCURRENT "ConcurrentLinkedQueue", view_chain, "head", CHAINED_ITEMS, .needed = "item"},
+    {CONCURRENT "ConcurrentLinkedDeque", view_chain, "head", CHAINED_ITEMS, .needed = "item",
+     .previous = "prev"},
+    {CONCURRENT "LinkedTransferQueue", view_chain, "head", CHAINED_ITEMS, .needed = "isData",
+     .take = take_transfer_node},
+
+    {FIXED "ListN", view_array, .from = "elements"},
+    {FIXED "SetN", view_slots, "elements", "size", .has_gaps = true},
+    {FIXED "MapN", view_pairs, "table", .count = "size"},
+    {FIXED "List12", walk_one_or_two, .value = "e0"},
+    {FIXED "Set12", walk_one_or_two, .value = "e0"},
+    {FIXED "Map1", view_single, .key = "k0", .value = "v0"},
+
+    {WRAPPED "EmptyList", .walk = view_empty},
+    {WRAPPED "EmptySet", .walk = view_empty},
+    {WRAPPED "EmptyMap", .walk = view_empty},
+    {WRAPPED "SingletonMap", view_single, .key = "k", .value = "v"},
+    {WRAPPED "Singleton*", view_single, .value = "element"},
+    {WRAPPED "SetFromMap", view_wrapper, "m", .keys_only = true},
+    {WRAPPED "Unmodifiable*", view_wrapper, .from = "c|m"},
+    {WRAPPED "Synchronized*", view_wrapper, .from = "c|m"},
+    {WRAPPED "Checked*", view_wrapper, .from = "c|m"},
+};
+// clang-format on
 
 struct error *java_entries(void *instance, struct heap *heap, const struct heap_object *object,
                            entry_visitor *visit, void *context, struct cell *count)
 {
-    (void)instance;
-    const char *name;
-    TRY(heap_type_name(heap, object->type, &name));
-    bool is_concurrent = equal(name, "java.util.concurrent.ConcurrentHashMap");
-    bool is_map = equal(name, "java.util.HashMap") || equal(name, "java.util.LinkedHashMap");
-    struct listing listing = {heap, visit, context, is_concurrent ? "val" : "value", 0};
-    bool is_list = equal(name, "java.util.ArrayList");
-    if (!is_list && !is_map && !is_concurrent)
-        return NULL;
-    // It is known to be a collection even if the visitor stops early.
-    *count = cell_count(0);
-    if (is_list)
-        TRY(list_items(&listing, object));
-    else if (is_map && !visit)
-        TRY(object_field_bits(heap, object, "size", &listing.count));
-    else
-        TRY(list_bins(&listing, object));
-    *count = cell_count(listing.count);
-    return NULL;
+    struct listing listing = {
+        .instance = instance, .heap = heap, .visit = visit, .context = context};
+    return views_list(views, ARRAY_SIZE(views), listing, object, count);
 }

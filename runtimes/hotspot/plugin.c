@@ -23,6 +23,7 @@
 #include "runtimes/hotspot/stack_maps/thread_roots.h"
 #include "runtimes/hotspot/state.h"
 #include "runtimes/hotspot/statics.h"
+#include "runtimes/hotspot/summaries.h"
 #include "runtimes/hotspot/threads.h"
 #include "runtimes/hotspot/type_list.h"
 #include "runtimes/hotspot/vm_structs.h"
@@ -152,6 +153,7 @@ const struct runtime hotspot_runtime = {
     .name_type = java_name_type,
     .shape_type = java_shape_type,
     .string = java_string,
+    .summarise = java_summarise,
     .callback_method = java_callback_method,
     .statics = java_statics_each,
     .type_names = java_list_types,

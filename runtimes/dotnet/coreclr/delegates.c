@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/coreclr/delegates.h"
 
-#include "core/heap/object.h"
+#include "runtimes/common/field_path.h"
+#include "runtimes/dotnet/collections.h"
 #include "runtimes/dotnet/coreclr/code.h"
 #include "runtimes/dotnet/coreclr/method_names.h"
 
@@ -10,7 +11,7 @@
 #define JUMP "\xff\x25"
 
 // Before .NET 10, the precode that swaps `this` and the return buffer has its MethodDesc within it.
-#define SWAP_ARGUMENTS "\x48\x89\xf8\x48\x89\xf7\x48\x89\xc6"
+#define SWAP_ARGUMENTS "\x90\x48\x8b\xc7\x48\x8b\xfe\x48\x8b\xf0"
 
 enum {
     JUMP_SIZE = 6,
@@ -116,4 +117,16 @@ struct error *clr_callback_method(void *instance, struct heap *heap,
     if (named && named->name)
         text_append(method, named->name);
     return text_check(method);
+}
+
+struct error *clr_entries(void *instance, struct heap *heap, const struct heap_object *object,
+                          entry_visitor *visit, void *context, struct cell *count)
+{
+    if (!object_is_a(heap, object, "System.MulticastDelegate"))
+        return dotnet_entries(instance, heap, object, visit, context, count);
+    struct array_contents list;
+    uint64_t used;
+    TRY(path_array(heap, reference_to(object->address), "_invocationList", &list));
+    TRY(object_field_bits(heap, object, "_invocationCount", &used));
+    return list.element ? dotnet_list_delegates(&list, used, visit, context, count) : NULL;
 }

@@ -66,16 +66,16 @@ static struct error *visit_static(struct root_walk *walk, const struct static_cl
 static struct error *visit_class(struct root_walk *walk, const struct static_class *class,
                                  const struct thread_record *thread)
 {
-    uint64_t base = thread ? 0 : class->bases.references;
+    struct static_bases bases = thread ? (struct static_bases){0} : class->bases;
     for (size_t i = 0; i < class->type->field_count; i++) {
         const struct clr_field *field = &class->type->fields[i];
         if (!field->is_static || !is_held_by_reference(field) || field->per_thread != !!thread)
             continue;
-        if (thread && !base)
-            TRY(clr_thread_static_base(walk->clr, &class->table, thread->address, &base));
-        if (!base)
+        if (thread && !bases.references)
+            TRY(clr_thread_static_bases(walk->clr, &class->table, thread->address, &bases));
+        if (!bases.references)
             break;
-        TRY(visit_static(walk, class, field, base, thread ? thread->id : 0));
+        TRY(visit_static(walk, class, field, bases.references, thread ? thread->id : 0));
     }
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/coreclr/shapes.h"
 
 #include "runtimes/dotnet/coreclr/method_table.h"
+#include "runtimes/dotnet/summaries.h"
 #include "runtimes/dotnet/values.h"
 
 #define UNKNOWN_NAME "(unknown type)"
@@ -245,4 +246,19 @@ struct error *clr_string(void *instance, struct heap *heap, const struct heap_ob
     struct coreclr *clr = instance;
     bool is_string = object->type->id == clr->string_type;
     return is_string ? dotnet_read_string(clr->target, object, contents) : NULL;
+}
+
+struct error *clr_summarise(void *instance, struct heap *heap, const struct heap_object *object,
+                            struct object_summary *summary)
+{
+    const char *name;
+    uint64_t handle;
+    struct clr_type *type;
+    TRY(heap_type_name(heap, object->type, &name));
+    if (!equal(name, "System.RuntimeType"))
+        return dotnet_summarise(heap, object, name, summary);
+    TRY(object_field_bits(heap, object, "m_handle", &handle));
+    TRY(clr_type_of_handle(instance, handle, &type));
+    summary_set_name(summary, type->name);
+    return NULL;
 }

@@ -14,3 +14,7 @@ struct error *clr_shape_type(void *instance, const struct heap_type *type,
                              struct object_shape *shape) MUST_CHECK;
 struct error *clr_string(void *instance, struct heap *heap, const struct heap_object *object,
                          struct string_contents *contents) MUST_CHECK;
+
+// This is the `summarise` of struct runtime.
+struct error *clr_summarise(void *instance, struct heap *heap, const struct heap_object *object,
+                            struct object_summary *summary) MUST_CHECK;

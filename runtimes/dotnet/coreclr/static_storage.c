@@ -14,6 +14,7 @@ enum {
     NOT_INITIALISED = 1, // a tag in the two bases
     // An index's high byte says where it counts, and is 0 for the thread's array.
     INDEX_BITS = 24,
+    INDEX_IN_THREAD = 2, // The rest is an offset in the thread's own variables.
     INDICES_BEFORE_ARRAY = 2,
 };
 
@@ -163,8 +164,8 @@ struct error *clr_static_bases(struct coreclr *clr, const struct clr_table *tabl
     return NULL;
 }
 
-static struct error *thread_base_in_module(struct coreclr *clr, const struct clr_table *table,
-                                           uint64_t thread, uint64_t *base)
+static struct error *thread_bases_in_module(struct coreclr *clr, const struct clr_table *table,
+                                            uint64_t thread, struct static_bases *bases)
 {
     struct entry_list modules;
     struct thread_module_statics statics;
@@ -182,13 +183,15 @@ static struct error *thread_base_in_module(struct coreclr *clr, const struct clr
     TRY(target_read(clr->target, address, sizeof(statics), &statics));
     uint64_t handle = statics.references_handle;
     if (table->flags & (HAS_OWN_ENTRY | HAS_GENERIC_ENTRY)) {
-        TRY(find_entry(clr, table, statics.dynamic, &handle));
-        if (handle)
-            TRY(target_read_word(clr->target, handle, &handle));
+        handle = 0;
+        TRY(find_entry(clr, table, statics.dynamic, &address));
+        if (address)
+            TRY(target_read_word(clr->target, address, &handle));
     }
+    bases->primitives = address;
     if (handle)
-        TRY(target_read_word(clr->target, handle, base));
-    *base = contents_of(*base);
+        TRY(target_read_word(clr->target, handle, &bases->references));
+    bases->references = contents_of(bases->references);
     return NULL;
 }
 
@@ -204,20 +207,31 @@ struct error *clr_thread_static_root(struct coreclr *clr, uint64_t thread, uint6
     return NULL;
 }
 
-struct error *clr_thread_static_base(struct coreclr *clr, const struct clr_table *table,
-                                     uint64_t thread, uint64_t *base)
+// Here the fields' offsets count from the start of their array.
+static struct error *thread_base_at(struct coreclr *clr, uint64_t thread, uint32_t index,
+                                    uint64_t *base)
 {
-    *base = 0;
-    if (clr_is_before_9(clr))
-        return thread_base_in_module(clr, table, thread, base);
-    struct statics_info info;
-    uint64_t array;
-    TRY(read_info(clr, table, &info));
-    TRY(clr_thread_static_root(clr, thread, &array));
-    if (!array || info.thread_references_index >> INDEX_BITS)
+    uint64_t place = 0;
+    if (index >> INDEX_BITS == INDEX_IN_THREAD) {
+        TRY(layout_read_word(&clr->layout, CLR_THREAD_STATICS, thread, &place));
+        *base = place ? place + zero_extend(index, INDEX_BITS) : 0;
         return NULL;
-    TRY(target_read_word(clr->target, array, &array));
-    // Here the fields' offsets count from the start of their array.
-    return read_element(clr, array, (uint64_t)info.thread_references_index - INDICES_BEFORE_ARRAY,
-                        base);
+    }
+    TRY(clr_thread_static_root(clr, thread, &place));
+    if (!place || index >> INDEX_BITS)
+        return NULL;
+    TRY(target_read_word(clr->target, place, &place));
+    return read_element(clr, place, (uint64_t)index - INDICES_BEFORE_ARRAY, base);
+}
+
+struct error *clr_thread_static_bases(struct coreclr *clr, const struct clr_table *table,
+                                      uint64_t thread, struct static_bases *bases)
+{
+    *bases = (struct static_bases){0};
+    if (clr_is_before_9(clr))
+        return thread_bases_in_module(clr, table, thread, bases);
+    struct statics_info info;
+    TRY(read_info(clr, table, &info));
+    TRY(thread_base_at(clr, thread, info.thread_references_index, &bases->references));
+    return thread_base_at(clr, thread, info.thread_primitives_index, &bases->primitives);
 }

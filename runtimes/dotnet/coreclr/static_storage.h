@@ -14,9 +14,9 @@ struct static_bases {
 struct error *clr_static_bases(struct coreclr *clr, const struct clr_table *table,
                                struct static_bases *bases) MUST_CHECK;
 
-// For the references of one of the runtime's Threads, and a class that is not collectible.
-struct error *clr_thread_static_base(struct coreclr *clr, const struct clr_table *table,
-                                     uint64_t thread, uint64_t *base) MUST_CHECK;
+// These are the bases for one of the runtime's Threads, and a class that is not collectible.
+struct error *clr_thread_static_bases(struct coreclr *clr, const struct clr_table *table,
+                                      uint64_t thread, struct static_bases *bases) MUST_CHECK;
 
 // The slot that holds the array above all of a thread's statics; 0 if only handles hold them.
 struct error *clr_thread_static_root(struct coreclr *clr, uint64_t thread, uint64_t *slot)

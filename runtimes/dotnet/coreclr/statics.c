@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/coreclr/statics.h"
 
 #include "runtimes/dotnet/coreclr/shapes.h"
+#include "runtimes/dotnet/coreclr/threads.h"
 
 struct collector {
     struct coreclr *clr;
@@ -70,14 +71,14 @@ struct error *clr_statics_load(struct coreclr *clr, const struct clr_statics **r
     return NULL;
 }
 
-static struct error *locate(struct coreclr *clr, const struct static_class *class,
+static struct error *locate(struct coreclr *clr, struct static_bases bases,
                             const struct clr_field *field, struct value *value)
 {
     const struct type *type;
     TRY(clr_stored_field(clr, field, &type));
     *value = value_unknown(type);
-    uint64_t base = is_held_by_reference(field) ? class->bases.references : class->bases.primitives;
-    if (field->per_thread || !base)
+    uint64_t base = is_held_by_reference(field) ? bases.references : bases.primitives;
+    if (!base)
         return NULL;
     uint64_t box;
     if (field->storage != ECMA_VALUE_TYPE)
@@ -101,8 +102,44 @@ struct error *clr_statics_each(void *instance, static_visitor *visit, void *cont
                 .owner = class->type->name, .name = field->name, .per_thread = field->per_thread};
             if (!field->is_static)
                 continue;
-            TRY(locate(clr, class, field, &shown.value));
+            TRY(locate(clr, field->per_thread ? (struct static_bases){0} : class->bases, field,
+                       &shown.value));
             TRY(visit(context, &shown));
+        }
+    }
+    return NULL;
+}
+
+static struct error *visit_by_thread(struct coreclr *clr, const struct static_class *class,
+                                     const struct clr_field *field, static_visitor *visit,
+                                     void *context, struct partial *partial)
+{
+    struct static_field shown = {
+        .owner = class->type->name, .name = field->name, .per_thread = true};
+    vector_each (thread, &clr->threads.records) {
+        struct static_bases bases;
+        shown.thread = thread->id;
+        TRY(partial_go_on_without(
+            partial, "thread statics",
+            clr_thread_static_bases(clr, &class->table, thread->address, &bases)));
+        TRY(locate(clr, bases, field, &shown.value));
+        if (shown.value.storage != VALUE_UNKNOWN)
+            TRY(visit(context, &shown));
+    }
+    return NULL;
+}
+
+struct error *clr_thread_statics_each(void *instance, static_visitor *visit, void *context,
+                                      struct partial *partial)
+{
+    struct coreclr *clr = instance;
+    const struct clr_statics *statics;
+    TRY(clr_statics_load(clr, &statics));
+    TRY(clr_threads_load(clr));
+    vector_each (class, &statics->classes) {
+        for (size_t i = 0; !class->table.is_collectible && i < class->type->field_count; i++) {
+            if (class->type->fields[i].per_thread)
+                TRY(visit_by_thread(clr, class, &class->type->fields[i], visit, context, partial));
         }
     }
     return NULL;

@@ -27,3 +27,7 @@ static inline bool is_held_by_reference(const struct clr_field *field)
 // The `statics` of struct runtime.
 struct error *clr_statics_each(void *instance, static_visitor *visit, void *context,
                                struct partial *partial) MUST_CHECK;
+
+// This is its `thread_statics`.
+struct error *clr_thread_statics_each(void *instance, static_visitor *visit, void *context,
+                                      struct partial *partial) MUST_CHECK;

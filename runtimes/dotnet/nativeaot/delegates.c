@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/nativeaot/delegates.h"
 
-#include "core/heap/object.h"
+#include "runtimes/dotnet/collections.h"
 #include "runtimes/dotnet/nativeaot/method_names.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"
 
@@ -79,22 +79,34 @@ static struct error *append_resolved(struct nativeaot *aot, uint64_t address, st
     return NULL;
 }
 
+// The delegate stays zeroed if the object is none. A multicast one has its list as its helper, and
+// a count in the place of its method; for any other the list stays empty.
+static struct error *read_delegate(struct nativeaot *aot, struct heap *heap,
+                                   const struct heap_object *object, struct delegate *delegate,
+                                   struct array_contents *list)
+{
+    bool is = false;
+    struct heap_object helper;
+    TRY(is_delegate(aot, object->type->id, &is));
+    if (is)
+        TRY(target_read(aot->target, object->address, sizeof(*delegate), delegate));
+    if (!delegate->helper || delegate->first_parameter != object->address)
+        return NULL;
+    TRY(heap_read_object(heap, delegate->helper, &helper));
+    return delegate->extra <= helper.size ? object_array(heap, &helper, list) : NULL;
+}
+
 static struct error *append_method(struct nativeaot *aot, struct heap *heap,
                                    const struct heap_object *object, struct text *method)
 {
-    bool is = false;
-    struct delegate delegate;
-    struct heap_object helper = {0};
-    TRY(is_delegate(aot, object->type->id, &is));
-    if (!is)
+    struct delegate delegate = {0};
+    struct array_contents list = {0};
+    TRY(read_delegate(aot, heap, object, &delegate, &list));
+    if (!delegate.type)
         return NULL;
-    TRY(target_read(aot->target, object->address, sizeof(delegate), &delegate));
-    if (delegate.helper && delegate.first_parameter == object->address)
-        TRY(heap_read_object(heap, delegate.helper, &helper));
-    // A multicast delegate has its list as its helper, and a count in the place of code.
-    if (helper.type && helper.type->element_size && delegate.extra <= helper.size) {
+    if (list.length > 0) {
         uint64_t first;
-        TRY(target_read_word(aot->target, helper.address + DOTNET_ARRAY_CONTENTS, &first));
+        TRY(target_read_word(aot->target, list.address, &first));
         TRY(target_read(aot->target, first, sizeof(delegate), &delegate));
     }
     // One that runs a thunk has its method apart.
@@ -110,4 +122,14 @@ struct error *aot_callback_method(void *instance, struct heap *heap,
 {
     TRY(error_keep_fatal(append_method(instance, heap, object, method)));
     return text_check(method);
+}
+
+struct error *aot_entries(void *instance, struct heap *heap, const struct heap_object *object,
+                          entry_visitor *visit, void *context, struct cell *count)
+{
+    struct delegate delegate = {0};
+    struct array_contents list = {0};
+    TRY(error_keep_fatal(read_delegate(instance, heap, object, &delegate, &list)));
+    return list.length > 0 ? dotnet_list_delegates(&list, delegate.extra, visit, context, count)
+                           : dotnet_entries(instance, heap, object, visit, context, count);
 }

@@ -15,6 +15,7 @@
 #include "runtimes/dotnet/nativeaot/roots.h"
 #include "runtimes/dotnet/nativeaot/sections.h"
 #include "runtimes/dotnet/nativeaot/shapes.h"
+#include "runtimes/dotnet/nativeaot/slot_names.h"
 #include "runtimes/dotnet/nativeaot/stack_roots.h"
 #include "runtimes/dotnet/nativeaot/start_up.h"
 #include "runtimes/dotnet/nativeaot/statics.h"
@@ -176,7 +177,9 @@ const struct runtime nativeaot_runtime = {
     .name_type = name_type,
     .shape_type = shape_of_type,
     .string = string_of_object,
-    .entries = dotnet_entries,
+    .entries = aot_entries,
+    .summarise = aot_summarise,
+    .thread_statics = thread_statics_each,
     .callback_method = aot_callback_method,
     .statics = statics_each,
     .type_names = aot_list_types,

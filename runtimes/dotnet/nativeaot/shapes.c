@@ -1,10 +1,12 @@
 #include "runtimes/dotnet/nativeaot/shapes.h"
 
 #include "core/symbols/debug_info.h"
+#include "runtimes/common/field_path.h"
 #include "runtimes/dotnet/name_path.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/type_names.h"
 #include "runtimes/dotnet/nativeaot/unmangle.h"
+#include "runtimes/dotnet/summaries.h"
 #include "runtimes/dotnet/values.h"
 
 #define TYPE_POINTER_FIELD "m_pEEType"
@@ -199,4 +201,23 @@ struct error *string_of_object(void *instance, struct heap *heap, const struct h
     TRY(method_table_read(aot, object->type->id, &table));
     return method_table_is_string(&table) ? dotnet_read_string(aot->target, object, contents)
                                           : NULL;
+}
+
+// From .NET 9 on a Type begins with its MethodTable. Before that each kind has a class of its own.
+struct error *aot_summarise(void *instance, struct heap *heap, const struct heap_object *object,
+                            struct object_summary *summary)
+{
+    const char *name;
+    uint64_t table;
+    TRY(heap_type_name(heap, object->type, &name));
+    if (equal(name, "System.RuntimeType"))
+        TRY(target_read_word(heap->program->target, object->address + DOTNET_FIRST_FIELD, &table));
+    else if (glob_match("System.Reflection.Runtime.TypeInfos.*TypeInfo", name))
+        TRY(path_bits(heap, reference_to(object->address),
+                      "_typeHandle._value|_key.TypeHandle._value", &table));
+    else
+        return dotnet_summarise(heap, object, name, summary);
+    TRY(type_name_of(instance, table, &name));
+    summary_set_name(summary, name);
+    return NULL;
 }

@@ -13,3 +13,7 @@ struct error *string_of_object(void *instance, struct heap *heap, const struct h
 // The managed type that a type from DWARF stands for.
 struct error *managed_type(struct nativeaot *aot, const struct type *native,
                            const struct type **result) MUST_CHECK;
+
+// This is the `summarise` of struct runtime.
+struct error *aot_summarise(void *instance, struct heap *heap, const struct heap_object *object,
+                            struct object_summary *summary) MUST_CHECK;

@@ -12,7 +12,9 @@
 #include "runtimes/dotnet/name_path.h"
 #include "runtimes/dotnet/nativeaot/shapes.h"
 #include "runtimes/dotnet/nativeaot/statics.h"
+#include "runtimes/dotnet/nativeaot/threads.h"
 #include "runtimes/dotnet/nativeaot/unmangle.h"
+#include "runtimes/dotnet/object_layout.h"
 
 #define INDEX_PREFIX "__TypeThreadStaticIndex"
 
@@ -20,6 +22,7 @@
 enum {
     INDEX_IN_RECORD = sizeof(uint64_t),
     FIRST_IN_STORE = sizeof(uint64_t),
+    OFFSET_BITS = 32,
 };
 
 struct naming {
@@ -36,7 +39,7 @@ void slot_names_deinit(struct slot_names *names)
 
 static uint64_t thread_slot_key(int64_t index, uint64_t offset)
 {
-    return ((uint64_t)(index - INLINED_INDEX) << 32) + offset;
+    return ((uint64_t)(index - INLINED_INDEX) << OFFSET_BITS) + offset;
 }
 
 static struct error *add_static(void *context, const struct static_field *field)
@@ -147,4 +150,55 @@ struct error *append_thread_static_name(const struct slot_names *names, int64_t 
     else
         text_format(text, "(thread static +0x%" PRIx64 " of class %" PRId64 ")", offset, index);
     return text_check(text);
+}
+
+// The element is 0 for a null array, or an index beyond it.
+static struct error *read_element(struct target *target, uint64_t array, uint64_t index,
+                                  uint64_t *element)
+{
+    uint32_t length = 0;
+    *element = 0;
+    if (array)
+        TRY(target_read(target, array + GC_LENGTH_OFFSET, sizeof(length), &length));
+    return index < length
+               ? target_read_word(target, array + DOTNET_ARRAY_CONTENTS + index * sizeof(array),
+                                  element)
+               : NULL;
+}
+
+// A thread has a store only once it has used it. The program is the first of the modules.
+static struct error *find_store(struct nativeaot *aot, uint64_t thread, int64_t index,
+                                uint64_t *store)
+{
+    uint64_t place;
+    if (index == INLINED_INDEX) {
+        TRY(layout_read_word(&aot->layout, AOT_THREAD_INLINED_STATICS, thread, &place));
+        return place ? layout_read_word(&aot->layout, AOT_INLINED_STORE, place, store) : NULL;
+    }
+    TRY(layout_read_word(&aot->layout, AOT_THREAD_STATICS, thread, &place));
+    TRY(read_element(aot->target, place, 0, &place));
+    return read_element(aot->target, place, (uint64_t)index, store);
+}
+
+struct error *thread_statics_each(void *instance, static_visitor *visit, void *context,
+                                  struct partial *partial)
+{
+    struct nativeaot *aot = instance;
+    CLEANUP(slot_names_deinit) struct slot_names names = {0};
+    TRY(slot_names_load(aot, &names));
+    TRY(threads_load(aot));
+    vector_each (slot, &names.per_thread) {
+        int64_t index = (int64_t)(slot->start >> OFFSET_BITS) + INLINED_INDEX;
+        vector_each (thread, &aot->threads.records) {
+            uint64_t store = 0;
+            TRY(partial_go_on_without(partial, "thread statics",
+                                      find_store(aot, thread->address, index, &store)));
+            struct value value =
+                value_at(slot->type, store + zero_extend(slot->start, OFFSET_BITS));
+            if (store)
+                TRY(visit(context, &(struct static_field){slot->owner, slot->name, value, true,
+                                                          thread->id}));
+        }
+    }
+    return NULL;
 }

@@ -33,3 +33,7 @@ struct error *append_static_name(const struct slot_names *names, uint64_t slot, 
     MUST_CHECK;
 struct error *append_thread_static_name(const struct slot_names *names, int64_t index,
                                         uint64_t offset, struct text *text) MUST_CHECK;
+
+// This is the `thread_statics` of struct runtime.
+struct error *thread_statics_each(void *instance, static_visitor *visit, void *context,
+                                  struct partial *partial) MUST_CHECK;
