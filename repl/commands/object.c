@@ -111,7 +111,7 @@ static struct error *emit_static(void *context, const struct static_field *field
     uint64_t thread = field->thread ? outer_thread_id(call->program->target, field->thread) : 0;
     return emit(call, cell_text(name.data), cell_text(display.type), display.value, display.number,
                 display.points_to, display.type_id, cell_text(field->owner), cell_text(field->name),
-                cell_if(thread, cell_integer((int64_t)thread)));
+                cell_if(thread, cell_unsigned(thread)));
 }
 
 static struct error *run_statics(struct call *call)
@@ -142,7 +142,8 @@ const struct command command_statics = {
                     {"value", CELL_TEXT, COLUMN_SHRINKS}, {"number", CELL_INTEGER, COLUMN_HIDDEN},
                     {"address", CELL_ADDRESS, COLUMN_HIDDEN},
                     {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"class", CELL_TEXT, COLUMN_HIDDEN},
-                    {"field", CELL_TEXT, COLUMN_HIDDEN}, {"thread", CELL_INTEGER, 0}),
+                    {"field", CELL_TEXT, COLUMN_HIDDEN},
+                    {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL}),
             .if_empty =
                 "No static field matches; the pattern must match a whole name, as in '*Cache*'.",
         },

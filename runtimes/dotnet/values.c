@@ -209,13 +209,13 @@ static struct error *unwrap_immutable_array(struct target *target, struct value 
 
 static const struct {
     const char *pattern;
-    uint64_t size; // 0 if it varies
+    uint64_t size; // It is in whole words, as Native AOT's DWARF has it, or 0 if it varies.
     struct presentation presentation;
 } known_types[] = {
     {"System.Decimal", sizeof(struct decimal), {format_decimal, unwrap_decimal}},
     {"System.DateTime", sizeof(uint64_t), {format_date, NULL}},
     {"System.DateTimeOffset", 2 * sizeof(uint64_t), {format_offset_date, NULL}},
-    {"System.DateOnly", sizeof(uint32_t), {format_day, NULL}},
+    {"System.DateOnly", sizeof(uint64_t), {format_day, NULL}},
     {"System.TimeOnly", sizeof(uint64_t), {format_time, NULL}},
     {"System.Collections.Immutable.ImmutableArray<*>",
      sizeof(uint64_t),
@@ -228,7 +228,8 @@ static const struct {
 const struct presentation *dotnet_presentation(const char *type_name, uint64_t size)
 {
     array_each (known, known_types) {
-        if (glob_match(known->pattern, type_name) && (!known->size || known->size == size))
+        if (glob_match(known->pattern, type_name) &&
+            (!known->size || known->size == align_up(size, sizeof(uint64_t))))
             return &known->presentation;
     }
     return NULL;

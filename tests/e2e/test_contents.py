@@ -231,6 +231,7 @@ def test_thread_statics_have_a_value_for_each_thread(dotnet):
     for thread, number in dotnet.report["threads"].items():
         expected = {
             "Name": f'"worker {number}"',
+            "Day": f"2024-01-0{number}",
             "Number": str(number),
             "Wide": str(number * 10**10),
             "Place": f"{{X = {number}, Y = {number + 1}, Z = {number + 2}}}",

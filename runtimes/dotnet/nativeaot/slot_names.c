@@ -53,18 +53,34 @@ static struct error *add_static(void *context, const struct static_field *field)
                                            field->owner, field->name, value.type});
 }
 
-static struct error *find_alignment(const struct type *type, unsigned depth, uint64_t *alignment)
+struct extent {
+    uint64_t size;
+    uint64_t alignment;
+};
+
+// DWARF rounds a structure's size up to a word, but the next field may start within that word.
+static struct error *measure(const struct type *type, unsigned depth, struct extent *extent)
 {
-    if (type->kind != TYPE_RECORD) {
-        *alignment = max_u64(*alignment, min_u64(type->size, sizeof(uint64_t)));
+    *extent = (struct extent){type->size, min_u64(max_u64(type->size, 1), sizeof(uint64_t))};
+    if (type->kind != TYPE_RECORD || depth >= DEEPEST_TYPE)
         return NULL;
-    }
     struct member_list members;
+    struct extent whole = {1, 1};
     TRY(type_members(type, &members));
     vector_each (member, &members) {
-        if (depth < DEEPEST_TYPE && !member->is_base && *alignment < sizeof(uint64_t))
-            TRY(find_alignment(member->type, depth + 1, alignment));
+        struct extent part;
+        if (member->is_base)
+            continue;
+        TRY(measure(member->type, depth + 1, &part));
+        whole.size = max_u64(whole.size, member->offset + part.size);
+        whole.alignment = max_u64(whole.alignment, part.alignment);
+        if (whole.alignment == sizeof(uint64_t))
+            return NULL;
     }
+    // A structure may also declare a size that its fields do not fill.
+    bool is_padded = align_up(whole.size, sizeof(uint64_t)) == type->size;
+    *extent = (struct extent){is_padded ? align_up(whole.size, whole.alignment) : type->size,
+                              whole.alignment};
     return NULL;
 }
 
@@ -88,12 +104,12 @@ static struct error *add_class(void *context, const struct symbol *symbol)
     if (class)
         TRY(statics_list_per_thread(aot, class, &members));
     vector_each (member, &members) {
-        uint64_t alignment = 1;
+        struct extent extent;
         slot.name = ALLOCATED(managed_field_name(&aot->arena, (*member)->name));
         TRY(managed_type(aot, (*member)->type, &slot.type));
-        TRY(find_alignment(slot.type, 0, &alignment));
-        slot.start = align_up(slot.end, alignment);
-        slot.end = slot.start + slot.type->size;
+        TRY(measure(slot.type, 0, &extent));
+        slot.start = align_up(slot.end, extent.alignment);
+        slot.end = slot.start + extent.size;
         TRY(vector_push(&naming->names->per_thread, slot));
     }
     return NULL;

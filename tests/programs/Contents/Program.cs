@@ -114,18 +114,20 @@ static class Values
 static class PerThread
 {
     [ThreadStatic] public static string Name;
+    [ThreadStatic] public static DateOnly Day;
     [ThreadStatic] public static int Number;
     [ThreadStatic] public static long Wide;
     [ThreadStatic] public static Point Place;
-    public static int Threads;
+    public static List<int> Threads;
 
     public static string Fill(int number)
     {
         (Name, Number, Wide) = ($"worker {number}", number, number * 10_000_000_000);
+        Day = new(2024, 1, number);
         Place = new(number, number + 1, number + 2);
         OnlyNumbers.Number = number * 2;
         OnlyNumbers.Uses++;
-        Threads++;
+        (Threads ??= new()).Add(number);
         return $"\"{Path.GetFileName(new FileInfo("/proc/thread-self").LinkTarget)}\": {number}";
     }
 }
@@ -281,6 +283,7 @@ static class Program
             Calls.Library, Calls.Large, Calls.Open, Calls.OpenVirtual, Values.Class, Values.Generic,
             Values.Array, Values.Kept, Values.Weak, Values.Cleared, Values.Resurrecting,
             Values.TypedWeak, Values.Builder, Values.EmptyBuilder, Values.Fixed, Values.Machine,
-            PerThread.Name, PerThread.Number, PerThread.Wide, PerThread.Place, OnlyNumbers.Number));
+            PerThread.Name, PerThread.Day,
+            PerThread.Number, PerThread.Wide, PerThread.Place, OnlyNumbers.Number));
     }
 }
