@@ -43,7 +43,9 @@ JVMS = [
 def start(program, folder, *scenarios):
     """The process, and the dumper for it."""
     if program.runtime == "hotspot":
-        return JavaProcess(program, folder, "Leaky.Leaks", *scenarios), "snapshot"
+        # The young generation must have room for the garbage that a dump is to show.
+        options = ["-Xms192m", "-Xmx192m", "-Xmn128m"]
+        return JavaProcess(program, folder, "Leaky.Leaks", *scenarios, options=options), "snapshot"
     return Process(publish("Leaks", *program), folder, *scenarios), "createdump"
 
 
