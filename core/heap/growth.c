@@ -1,6 +1,7 @@
 #include "core/heap/growth.h"
 
 #include "core/heap/histogram.h"
+#include "core/heap/suspects/items.h"
 #include "core/symbols/lasting_name.h"
 
 void growth_deinit(struct growth *growth)
@@ -93,6 +94,18 @@ static struct error *blame(struct blaming *blaming, uint32_t position, uint64_t 
     return progress_step(heap->program->options.progress, position);
 }
 
+static struct error *mark_items(struct blaming *blaming, const struct suspect *suspect)
+{
+    struct items items;
+    struct change *change;
+    const char *type;
+    TRY(suspect_find_items(&blaming->suspects, suspect, &items));
+    TRY(heap_type_name(blaming->suspects.heap, items.type, &type));
+    TRY(find_change(blaming->growth, suspect->holder.text, type, &change));
+    change->piles_up = true;
+    return NULL;
+}
+
 static struct error *blame_roots(struct blaming *blaming)
 {
     struct heap *heap = blaming->suspects.heap;
@@ -111,7 +124,8 @@ struct error *growth_add_holders(struct growth *growth, enum moment moment, stru
                                  const struct code_choice *choice, struct partial *partial)
 {
     enum {
-        LEAST_SHARE = 10000 // A small leak may hide behind large caches.
+        LEAST_SHARE = 10000, // A small leak may hide behind large caches.
+        MOST_EXPLAINED = 1000,
     };
     CLEANUP(blaming_deinit) struct blaming blaming = {.growth = growth, .moment = moment};
     TRY(heap_find_retention(heap, partial));
@@ -123,7 +137,8 @@ struct error *growth_add_holders(struct growth *growth, enum moment moment, stru
             each_unclaimed (at, &blaming.suspects, *claim)
                 TRY(blame(&blaming, at, number, (*suspect)->holder.text));
         }
-        number += (*suspect)->claims.count > 0;
+        if ((*suspect)->claims.count > 0 && number++ < MOST_EXPLAINED && moment == LATER)
+            TRY(mark_items(&blaming, *suspect));
     }
     return blame_roots(&blaming);
 }
@@ -139,6 +154,8 @@ static int compare_within_holders(const void *left, const void *right)
     const struct change *b = *(struct change *const *)right;
     int order = a->holder ? strcmp(a->holder, b->holder) : 0;
     if (!order)
+        order = compare_u64(b->piles_up && count_delta(b), a->piles_up && count_delta(a));
+    if (!order)
         order = compare_u64(magnitude(bytes_delta(b)), magnitude(bytes_delta(a)));
     return order ? order : strcmp(a->type, b->type);
 }
@@ -152,7 +169,7 @@ static int compare_growth(const void *left, const void *right)
     return compare_within_holders(left, right);
 }
 
-// Adds each holder's other types to the one that changed most, and leaves them empty.
+// Adds each holder's other types to the one that leads, and leaves them empty.
 static void merge_by_holder(struct growth *growth)
 {
     vector_sort(&growth->changes, compare_within_holders);

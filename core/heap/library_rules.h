@@ -34,4 +34,8 @@ struct library_rule {
 
     // This field of a member refers to its owner. If it is NULL, the owner is on the member's path.
     const char *owner_field;
+
+    // The object is a global variable, whose name has the strings that these fields lead to, as in
+    // "module.name/name". It is NULL for any other.
+    const char *name_fields;
 };

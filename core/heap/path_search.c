@@ -161,6 +161,14 @@ static struct error *run_from(struct search *search, uint32_t first, uint32_t en
     return NULL;
 }
 
+// A static explains more than a thread or a handle that happens to be nearer.
+static struct error *run_from_statics(struct search *search, uint32_t end)
+{
+    for (uint32_t holder = search->graph->first_root; holder < end; holder++)
+        reach(search, holder, holder);
+    return run(search);
+}
+
 static int compare_nodes(const void *left, const void *right)
 {
     return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
@@ -312,10 +320,12 @@ struct error *search_paths(struct heap *heap, struct paths *paths)
         progress_begin(heap->program->options.progress, "finding paths", graph->node_count);
     CLEANUP(search_deinit)
     struct search search = {.heap = heap, .graph = graph, .progress = progress, .paths = paths};
+    uint32_t first_after_statics = first_holder_where(heap, ROOT_THREAD_STATIC, false);
     uint32_t first_of_runtime = first_holder_where(heap, ROOT_RUNTIME, false);
     uint32_t first_possible = first_holder_where(heap, ROOT_STACK, true);
     TRY(search_init(&search));
-    TRY(run_from(&search, graph->first_root, first_of_runtime));
+    TRY(run_from_statics(&search, first_after_statics));
+    TRY(run_from(&search, first_after_statics, first_of_runtime));
     TRY(run_from(&search, first_of_runtime, graph->first_doubtful_root));
     TRY(run_from_stacks(&search, graph->first_doubtful_root, first_possible));
     TRY(note_redundant_soft_edges(&search));

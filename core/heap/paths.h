@@ -1,7 +1,7 @@
 // Which objects are alive, and by what way. An object's path starts from one of the program's own
 // roots; failing that, from the runtime's; and then from a local. Only after those does it pass a
 // soft reference, and last of all it starts from a possible root. Among equals it avoids lists of
-// peers and what serves a request, and then it is the shortest.
+// peers and what serves a request, then it prefers a static, and then it is the shortest.
 #pragma once
 
 #include "core/heap/graph.h"

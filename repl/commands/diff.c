@@ -214,10 +214,11 @@ const struct command command_diff = {
             CODE_CHOICE_OPTIONS,
         },
     .summary = "What has grown since an earlier dump or a saved histogram, the most bytes first",
-    .help = "Types and holders are matched by name. count and bytes are the present figures. For "
-            "--live, a histogram must have been saved with --live too. With --by holder, an object "
-            "counts for its holder as in `leaks`, down to a ten-thousandth of the heap, or else "
-            "for the root of its `path`; type is the one that changed most under it.",
+    .help =
+        "Types and holders are matched by name. count and bytes are the present figures. For "
+        "--live, a histogram must have been saved with --live too. With --by holder, an object "
+        "counts for its holder as in `leaks`, down to a ten-thousandth of the heap, or else "
+        "for the root of its `path`; type is the one that piles up there, or else changed most.",
     .example = "histogram | save before.json; diff before.json",
     .table =
         {

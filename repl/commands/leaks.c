@@ -33,9 +33,12 @@ static void append_roots(struct text *text, const struct leak *leak)
         text_format(text, " more root%s", roots->count.bits - named > 1 ? "s" : "");
     }
     text_append(text, ".\n");
-    if (is_shared)
-        text_append(text, "Something else refers to the same objects, and must let go of them too; "
-                          "`referrers` shows what.\n");
+    if (leak->suspect->holder.shares_items)
+        text_append(text, "Something else holds the same objects, and must let go of them too; "
+                          "`referrers` on one of them shows what.\n");
+    else if (is_shared)
+        text_append(text, "Something else refers to it too, so empty it: a new value in the field "
+                          "would free nothing.\n");
 }
 
 static void append_loaders(struct text *text, const struct suspect *suspect)
@@ -124,7 +127,7 @@ static struct error *emit_leak(struct call *call, struct heap *heap, struct stac
 
     AUTO_TEXT struct text summary = {0};
     text_append_inert(&summary, suspect->holder.text);
-    text_append(&summary, suspect->holder.is_shared ? " shares " : " holds ");
+    text_append(&summary, suspect->holder.shares_items ? " shares " : " holds ");
     text_append_size(&summary, suspect->retained);
     text_format(&summary, ", %g%% of the live heap:\n", share);
     TRY(append_what(heap, leak, type, container, &summary));

@@ -117,7 +117,7 @@ static struct error *emit_beneath(struct call *call, uint32_t position)
         if (retainer->holder != NO_NODE)
             holder = node_holder(heap, retainer->holder)->name;
         const struct suspect *suspect = leaks_find_claimant(heap->leaks, retainer->position);
-        if (suspect && !suspect->holder.is_shared)
+        if (suspect && !suspect->holder.shares_items)
             holder = suspect->holder.text;
         TRY(emit_retainer(call, heap->retention->tree.node_at[retainer->position], holder));
     }

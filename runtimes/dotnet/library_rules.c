@@ -55,9 +55,11 @@ const struct library_rule dotnet_library_rules[] = {
     {"Microsoft.AspNetCore.Server.Kestrel.Core.Internal.*Connection", .roles = LIBRARY_PASSING},
     {"Microsoft.AspNetCore.Server.Kestrel.Core.Internal.*Connection<*", .roles = LIBRARY_PASSING},
     {"Microsoft.FSharp.Collections.*", .roles = LIBRARY_INTERNAL},
+    {"Microsoft.FSharp.Control.*", .roles = LIBRARY_INTERNAL},
     {"Microsoft.FSharp.Core.FSharp*", .roles = LIBRARY_INTERNAL},
 
     {"*+<>c__DisplayClass*", .roles = VARIABLES},
     {"*+<*>d__*", .roles = VARIABLES},
+    {"*+*@*", .roles = VARIABLES}, // F# names a closure after its line, as in Attach@51.
     {0},
 };

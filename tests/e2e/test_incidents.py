@@ -94,6 +94,7 @@ class Checks:
     def test_diff_names_the_same_holder(self, incident, leak):
         change = by("holder", incident.changes)[incident.suspect(leak)["holder"]]
         assert change["bytes_delta"] > incident.falls[leak.name] / 2
+        assert change["type"] == leak.type
 
     def test_each_leak_has_one_holder_of_its_own(self, incident):
         leaks = leaks_of(incident.variant)

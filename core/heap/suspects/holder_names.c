@@ -3,6 +3,7 @@
 #include "core/heap/links.h"
 #include "core/heap/object.h"
 #include "core/heap/references.h"
+#include "core/heap/suspects/named_variables.h"
 
 // Where the reference lies: in which record, and at which of its members.
 struct field_place {
@@ -111,6 +112,11 @@ struct error *name_by_path(struct suspects *suspects, uint32_t node, bool takes_
         }
         uint32_t position = heap->retention->tree.position[above];
         const struct type_facts *facts = facts_at(&suspects->code, heap, position);
+        if (facts->rule->name_fields) {
+            TRY(name_variable(suspects, position, name));
+            if (name->text)
+                return NULL;
+        }
         bool is_array = heap->types.items[type_at(heap->retention, position)]->element_size > 0;
         bool may_have_field = !facts->is_internal || has_role(facts, LIBRARY_VARIABLES);
         if (may_have_field || (is_array && graph_dependent_static(heap, node_address(heap, above),

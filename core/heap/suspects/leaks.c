@@ -1,5 +1,6 @@
 #include "core/heap/suspects/leaks.h"
 
+#include "core/heap/object.h"
 #include "core/heap/suspects/ownership.h"
 
 enum {
@@ -26,13 +27,52 @@ static uint32_t find_largest_claim(const struct suspects *suspects, const struct
     return largest;
 }
 
+// Gives the child that has nearly all of the object's bytes, or else TREE_TOP.
+static uint32_t find_main_child(const struct suspects *suspects, uint32_t position)
+{
+    const struct retention *retention = suspects->heap->retention;
+    each_child (child, &retention->tree, position) {
+        if (!is_claimed(suspects, child) &&
+            is_nearly_all(retained_at(retention, child), retained_at(retention, position)))
+            return child;
+    }
+    return TREE_TOP;
+}
+
+// Looks through wrappers for a collection whose entries the plugin can list. Failing that, it gives
+// the outermost part of any collection, or else the claim itself.
+static struct error *find_container(struct suspects *suspects, uint32_t claim, uint32_t *container)
+{
+    struct heap *heap = suspects->heap;
+    bool is_found = false;
+    *container = claim;
+    for (uint32_t at = claim, depth = 0; at != TREE_TOP && depth < DEEPEST_SITE;
+         at = find_main_child(suspects, at), depth++) {
+        struct heap_object object;
+        struct cell entries = cell_unknown();
+        if (!facts_at(&suspects->code, heap, at)->is_internal)
+            continue;
+        TRY(node_object(heap, heap->retention->tree.node_at[at], &object));
+        if (object.type->element_size == 0)
+            TRY(error_keep_fatal(object_entries(heap, &object, NULL, NULL, &entries)));
+        bool is_collection = entries.kind != CELL_UNKNOWN && entries.bits > 1;
+        if (is_collection || !is_found)
+            *container = at;
+        if (is_collection)
+            break;
+        is_found = true;
+    }
+    return NULL;
+}
+
 static struct error *explain(struct suspects *suspects, struct leak *leak)
 {
     struct heap *heap = suspects->heap;
     const struct dominator_tree *tree = &heap->retention->tree;
     TRY(suspect_find_items(suspects, leak->suspect, &leak->items));
     uint32_t node = tree->node_at[leak->items.example];
-    uint32_t container = find_container(suspects, find_largest_claim(suspects, leak->suspect));
+    uint32_t container;
+    TRY(find_container(suspects, find_largest_claim(suspects, leak->suspect), &container));
     const struct type_facts *facts = facts_at(&suspects->code, heap, container);
     leak->item = node_address(heap, node);
     if (facts->group != facts_at(&suspects->code, heap, leak->items.example)->group &&

@@ -9,8 +9,6 @@
 #include "core/heap/suspects/holder_names.h"
 
 enum {
-    DEEPEST_SITE = 32,
-    NEARLY_ALL = 80,  // In per cent.
     JOINT_SHARE = 30, // In per cent: so much of an object must lie under several of its fields.
     MOST_JOINT_FIELDS = 4,
     LEAST_NESTED = 8, // So many more of its type beneath an object make it a list or a tree.
@@ -49,11 +47,6 @@ static void frontier_deinit(struct frontier *frontier)
 static const struct type_facts *facts_of(const struct suspects *suspects, uint32_t position)
 {
     return facts_at(&suspects->code, suspects->heap, position);
-}
-
-static bool is_nearly_all(uint64_t part, uint64_t whole)
-{
-    return part * 100 >= whole * NEARLY_ALL;
 }
 
 static struct error *find_candidate(struct frontier *frontier, uint32_t group,
@@ -320,7 +313,8 @@ static struct error *name_joint_fields(struct owner_fields *fields, struct holde
     if (count > 0)
         *name = (struct holder_name){.text = ALLOCATED(text_keep(&names, &fields->suspects->arena)),
                                      .kind = HOLDER_FIELD,
-                                     .is_shared = count == 1};
+                                     .is_shared = count == 1,
+                                     .shares_items = count == 1};
     return NULL;
 }
 
@@ -335,7 +329,7 @@ static struct error *claim_own_fields(struct owner_fields *fields, const struct 
         if (origin != FIELD_OWN)
             continue;
         struct site site = {
-            .holder = {ALLOCATED(text_keep(&name, &suspects->arena)), HOLDER_FIELD, NULL, false},
+            .holder = {.text = ALLOCATED(text_keep(&name, &suspects->arena)), .kind = HOLDER_FIELD},
             .entries = &field->children,
             .depth = outer->depth + 1};
         TRY(claim_site(suspects, &site));
@@ -478,22 +472,4 @@ struct error *claim_site(struct suspects *suspects, const struct site *site)
     if (site->holder.kind == HOLDER_LIBRARY && site->entries->count == 1)
         return claim_parts(suspects, &site->holder, site->entries->items[0], 0);
     return claim_all(suspects, &site->holder, site->entries);
-}
-
-uint32_t find_container(const struct suspects *suspects, uint32_t position)
-{
-    const struct retention *retention = suspects->heap->retention;
-    uint32_t container = position;
-    for (unsigned depth = 0; depth < DEEPEST_SITE && !facts_of(suspects, container)->is_internal;
-         depth++) {
-        uint32_t outer = container;
-        each_child (child, &retention->tree, outer) {
-            if (!is_claimed(suspects, child) &&
-                is_nearly_all(retained_at(retention, child), retained_at(retention, outer)))
-                container = child;
-        }
-        if (container == outer)
-            return position;
-    }
-    return facts_of(suspects, container)->is_internal ? container : position;
 }

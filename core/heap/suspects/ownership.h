@@ -4,6 +4,11 @@
 
 #include "core/heap/suspects/suspects.h"
 
+enum {
+    DEEPEST_SITE = 32,
+    NEARLY_ALL = 80, // In per cent.
+};
+
 // Subtrees that have one holder.
 struct site {
     struct holder_name holder;
@@ -15,5 +20,7 @@ struct site {
 // Claims for nearer holders what those have, and for the site's own holder what is left.
 struct error *claim_site(struct suspects *suspects, const struct site *site) MUST_CHECK;
 
-// The collection that has nearly all of a subtree, or else the top of that subtree.
-uint32_t find_container(const struct suspects *suspects, uint32_t position);
+static inline bool is_nearly_all(uint64_t part, uint64_t whole)
+{
+    return part * 100 >= whole * NEARLY_ALL;
+}

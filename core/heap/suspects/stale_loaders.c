@@ -146,7 +146,7 @@ struct error *claim_stale_loaders(struct suspects *suspects, struct partial *par
         loader->suspect->type_data += loader->type_data;
         TRY(suspect_claim(suspects, loader->suspect, tree->position[loader->pin]));
         if (!dominates(tree, loader->pin, loader->keeper)) {
-            loader->suspect->holder.is_shared = true;
+            loader->suspect->holder.is_shared = loader->suspect->holder.shares_items = true;
             TRY(suspect_claim(suspects, loader->suspect, tree->position[loader->keeper]));
         }
     }

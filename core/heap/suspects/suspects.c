@@ -4,6 +4,7 @@
 
 #include "core/heap/suspects/items.h"
 #include "core/heap/suspects/members.h"
+#include "core/heap/suspects/named_variables.h"
 #include "core/heap/suspects/stale_loaders.h"
 #include "core/heap/suspects/top_level.h"
 
@@ -27,6 +28,7 @@ struct error *suspects_find(struct suspects *suspects, const struct holder_name 
     *result = map_get_name(&suspects->by_name, text_string(&whole));
     if (*result) {
         (*result)->holder.is_shared |= name->is_shared;
+        (*result)->holder.shares_items |= name->shares_items;
         return NULL;
     }
     struct suspect *suspect = *result = ALLOCATED(arena_new(&suspects->arena, struct suspect, 1));
@@ -103,6 +105,7 @@ struct error *suspects_init(struct suspects *suspects, struct heap *heap,
     TRY(storage_new(&heap->storage, heap->retention->tree.size / 64 + 1, &suspects->is_claimed));
     TRY(claim_stale_loaders(suspects, partial));
     TRY(claim_members(suspects));
+    TRY(claim_named_variables(suspects));
     TRY(claim_top_level(suspects));
     vector_each (suspect, &suspects->all) {
         vector_sort(&(*suspect)->claims, compare_positions);

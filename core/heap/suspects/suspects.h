@@ -22,7 +22,8 @@ struct holder_name {
     const char *text;
     enum holder_kind kind;
     const char *callback; // The method of the members that it keeps; NULL if they have none.
-    bool is_shared;       // Something else holds the same objects.
+    bool is_shared;       // Something else refers to the collection, or to its items.
+    bool shares_items;    // It is the items, so emptying the collection is not enough.
 };
 
 struct suspect {

@@ -163,7 +163,7 @@ static struct error *claim_items(struct suspects *suspects, struct site_group *g
     uint32_t middle = group->entries.items[group->entries.count / 2];
     TRY(name_by_path(suspects, suspects->heap->retention->tree.node_at[middle], false,
                      &group->holder));
-    group->holder.is_shared = true;
+    group->holder.is_shared = group->holder.shares_items = true;
     return claim_group(suspects, group);
 }
 
