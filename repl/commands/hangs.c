@@ -5,6 +5,7 @@
 #include "core/hangs/locks.h"
 #include "core/hangs/tasks.h"
 #include "core/heap/walk.h"
+#include "core/stack/runtime_threads.h"
 #include "repl/commands/commands.h"
 #include "repl/render/renderer.h"
 
@@ -117,6 +118,10 @@ static struct error *emit_pool(struct call *call, struct heap *heap)
     if (!output || !program_offers(call->program, thread_pool))
         return NULL;
     TRY(call->program->runtime.thread_pool(call->program->instance, heap, &pool));
+    // Blocked workers are told by their stacks.
+    bool are_matched;
+    if (pool.exists)
+        TRY(runtime_threads_check(call->program, &call->partial, &are_matched));
     AUTO_TEXT struct text summary = {0};
     text_format(&summary,
                 "The thread pool has %" PRIu64 " workers: %" PRIu64 " busy, %" PRIu64
