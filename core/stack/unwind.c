@@ -104,11 +104,11 @@ static struct error *step(struct program *program, const struct thread *thread,
         TRY(error_keep_fatal(program->runtime.restore_return(program->instance, thread, slot,
                                                              &registers->values[arch->pc])));
     }
-    // A return address of 0 ends a stack, but no stack that is in use has a whole page of zeros
-    // there.
-    uint64_t return_slot = registers->values[arch->sp] - sizeof(uint64_t);
-    if (registers->values[arch->pc] == 0 && target_page_is_zeros(program->target, return_slot))
-        return error_fault(return_slot, ZEROED_STACK_EXPLANATION);
+    // A return address of 0 ends a stack, but code that was running has no page of zeros there.
+    uint64_t top = frame->registers.values[arch->sp];
+    if (registers->values[arch->pc] == 0 && !frame->is_return_address &&
+        target_page_is_zeros(program->target, top))
+        return error_fault(top, ZEROED_STACK_EXPLANATION);
     // The innermost frame alone may have pushed nothing.
     uint64_t lowest = frame->registers.values[arch->sp] + frame->is_return_address;
     if (registers->values[arch->pc] != 0 && registers->values[arch->sp] < lowest)

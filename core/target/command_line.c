@@ -13,6 +13,7 @@ enum {
     WORD = sizeof(uint64_t),
     LARGEST_VECTOR = 1024,
     COMPARED_ENTRIES = 4,
+    LONGEST_NOTED = 79, // of which the last may be a space, which is dropped
 };
 
 struct arguments {
@@ -80,9 +81,16 @@ static bool agrees_with_note(const char *line, const char *noted)
     return !noted || strncmp(line, noted, strcspn(noted, " ")) == 0;
 }
 
+// A snapshot without a note for the whole line still has all of a short one.
+static bool is_short_in_snapshot(const struct target *target)
+{
+    return target->resident.count > 0 && target->command_line &&
+           strlen(target->command_line) < LONGEST_NOTED - 1;
+}
+
 struct error *command_line_complete(struct target *target)
 {
-    if (target->command_line_extent == COMMAND_LINE_WHOLE)
+    if (target->command_line_is_whole || is_short_in_snapshot(target))
         return NULL;
     AUTO_TEXT struct text line = {0};
     struct error *error = read_arguments(target, &line);
@@ -90,8 +98,8 @@ struct error *command_line_complete(struct target *target)
     TRY(error_keep_fatal(error));
     if (is_proven) {
         target->command_line = ALLOCATED(text_keep(&line, &target->arena));
-        target->command_line_extent = COMMAND_LINE_WHOLE;
-    } else if (target->command_line && target->command_line_extent == COMMAND_LINE_CUT) {
+        target->command_line_is_whole = true;
+    } else if (target->command_line) {
         target->command_line = ALLOCATED(arena_format(&target->arena, "%s…", target->command_line));
     }
     return NULL;

@@ -5,5 +5,5 @@
 #include "core/target/target.h"
 
 // Takes the arguments from that stack, if they are intact and agree with the notes. Otherwise a
-// command line that the notes cut gets an ellipsis.
+// command line that the notes may have cut gets an ellipsis.
 struct error *command_line_complete(struct target *target) MUST_CHECK;

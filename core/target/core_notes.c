@@ -46,8 +46,9 @@ static struct error *read_process(struct target *target, struct bytes note)
     memcpy(&process, note.data, sizeof(process));
     target->pid = process.pid;
     size_t length = strnlen(process.arguments, sizeof(process.arguments));
-    if (length >= sizeof(process.arguments) - 1)
-        target->command_line_extent = COMMAND_LINE_CUT;
+    // The kernel turns the last argument's NUL into a space. gcore may give the program alone.
+    target->command_line_is_whole = length > 0 && length < sizeof(process.arguments) - 1 &&
+                                    process.arguments[length - 1] == ' ';
     while (length > 0 && process.arguments[length - 1] == ' ')
         length--;
     if (length > 0)
@@ -145,7 +146,7 @@ static void read_command_line(struct target *target, struct bytes note)
     const char *line = cursor_string(&cursor);
     if (line && *line) {
         target->command_line = line;
-        target->command_line_extent = COMMAND_LINE_WHOLE;
+        target->command_line_is_whole = true;
     }
 }
 

@@ -91,12 +91,6 @@ struct stack_copy {
     struct bytes bytes;
 };
 
-enum command_line_extent {
-    COMMAND_LINE_UNCHECKED, // a dumper may have recorded the program alone
-    COMMAND_LINE_CUT,
-    COMMAND_LINE_WHOLE,
-};
-
 struct target;
 
 struct target_source {
@@ -114,11 +108,11 @@ typedef struct error *page_supplier(void *context, const struct mapping *mapping
 struct target {
     const struct target_source *source;
     const struct arch *arch;
-    const char *path;         // of the dump
-    const char *command_line; // ends in "…" if it is known to be cut; NULL if unknown
-    enum command_line_extent command_line_extent;
-    uint64_t pid;           // 0 if unknown
-    uint64_t bytes_cut_off; // how much of the dump is missing from its end
+    const char *path;           // of the dump
+    const char *command_line;   // ends in "…" if there may be more; NULL if unknown
+    bool command_line_is_whole; // of a dump
+    uint64_t pid;               // 0 if unknown
+    uint64_t bytes_cut_off;     // how much of the dump is missing from its end
     struct bytes auxiliary_vector;
     VECTOR(struct mapping) mappings; // in address order
     VECTOR(struct thread) threads;   // the one that took the fatal signal is first

@@ -74,8 +74,10 @@ static struct error *find_own_ids(struct target *target)
 }
 
 // gcore gives a mapping up at the first megabyte that has an unreadable page, and leaves zeros from
-// there to its end. The unused part of the stack is not looked through.
-static struct error *note_zeroed(struct target *target, uint64_t block, uint64_t stack_pointer)
+// there to its end. The unused part of the stack is not looked through. `bytes_left` bounds the
+// search in a damaged dump, whose segments may all share the same bytes.
+static struct error *note_zeroed(struct target *target, uint64_t block, uint64_t stack_pointer,
+                                 uint64_t *bytes_left)
 {
     struct mapping *mapping = vector_find_range(&target->mappings, block);
     if (!mapping || mapping->is_zeros || !target_page_is_zeros(target, block))
@@ -85,8 +87,11 @@ static struct error *note_zeroed(struct target *target, uint64_t block, uint64_t
         lowest = max_u64(lowest, stack_pointer - RED_ZONE);
     uint64_t start = align_down(block, SMALLEST_PAGE);
     uint64_t end = start + SMALLEST_PAGE;
-    while (start > lowest && target_page_is_zeros(target, start - 1))
+    while (start > lowest && *bytes_left >= SMALLEST_PAGE &&
+           target_page_is_zeros(target, start - 1)) {
         start -= SMALLEST_PAGE;
+        *bytes_left -= SMALLEST_PAGE;
+    }
     start = max_u64(start, mapping->start);
     if (target_page_is_zeros(target, mapping->end - 1)) {
         end = mapping->end;
@@ -106,8 +111,9 @@ static struct error *find_zeroed(struct target *target)
         TRY(vector_push(&all, (struct pointers){block_of(target, thread),
                                                 thread->registers.values[target->arch->sp]}));
     vector_sort_by_key(&all);
+    uint64_t bytes_left = target->dump.size;
     vector_each (each, &all)
-        TRY(note_zeroed(target, each->block, each->stack));
+        TRY(note_zeroed(target, each->block, each->stack, &bytes_left));
     return NULL;
 }
 

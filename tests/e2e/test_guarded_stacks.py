@@ -125,6 +125,8 @@ def deadlocks(*target, statuses=0):
 def test_a_runtime(program, library, tmp_path):
     with start_trouble(program, library, tmp_path) as process:
         process.ask("deadlock")
+        if program.runtime != "hotspot":
+            process.ask("await")
         assert has_guards_inside(process)
         live = deadlocks("-p", process.pid)
         coredig("-p", process.pid, "-e", "rss; leaks; verify; stack --all")
@@ -141,5 +143,5 @@ def test_a_runtime(program, library, tmp_path):
     if program.runtime == "hotspot":
         assert deadlocks(lossy, statuses=(0, 3)) == live
         return
-    for command in ("leaks", "histogram --live", "locks", "roots"):
+    for command in ("leaks", "histogram --live", "locks", "roots", "tasks"):
         check_lost(lossy, command)

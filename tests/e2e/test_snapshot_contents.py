@@ -55,6 +55,13 @@ def test_a_command_line_that_the_stack_does_not_prove_is_shown_as_cut(tmp_path):
     assert row(split, "info")["command_line"] == whole[:79].decode(errors="replace").strip() + "…"
 
 
+def test_a_program_that_gcore_names_alone_is_shown_as_cut_without_proof(tmp_path):
+    with start_with_arguments(tmp_path) as process:
+        dump = process.dump("gcore")
+    split = replaced(dump, tmp_path, b"\0--first\0a b\0", b"\0--first\0a\0b\0")
+    assert row(split, "info")["command_line"].endswith("…")
+
+
 @pytest.mark.slow
 def test_it_carries_a_composite_image(tmp_path):
     deployed = shutil.copytree(publish("Composite", form="coreclr").parent, tmp_path / "deployed")
@@ -68,8 +75,9 @@ def test_it_carries_a_composite_image(tmp_path):
 
 @pytest.mark.slow
 def test_it_carries_a_jvms_archive_of_classes(tmp_path):
-    """JDK 17 leaves the archive where it was made to lie, and so never writes to half of it."""
-    with JavaProcess(Jvm(17, "G1"), tmp_path) as process:
+    """A JVM that need not move the archive never writes to half of it."""
+    unmoved = ("-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0")
+    with JavaProcess(Jvm(25, "G1", unmoved), tmp_path) as process:
         assert "classes.jsa" in Path(f"/proc/{process.pid}/maps").read_text()
         dump = process.dump("snapshot")
     (tmp_path / "empty").mkdir()
