@@ -87,6 +87,13 @@ def check_pauses(lines, logged, safepoints):
         assert total <= sum(each.span_us for each in own)
 
 
+def check_against(lines, log, jvm):
+    logged = read_log(log)
+    for line in lines:
+        check_line(line, logged[line["index"]], jvm)
+    check_pauses(lines, logged, read_safepoints(log))
+
+
 @pytest.mark.parametrize("jvm", JVMS, ids=str)
 def test_a_line_for_each_collection(jvm, tmp_path):
     steps = ["keep 1400", "churn 100", "induce", "thin", "large 30", "churn 300", "traces"]
@@ -105,9 +112,7 @@ def test_a_line_for_each_collection(jvm, tmp_path):
     lines = [each for each in result.rows("gctrace") if each["kind"] != "safepoint"]
     assert sorted(column("index", lines)) == sorted(logged) and len(lines) > 3
     assert last["index"] == max(logged)
-    for line in lines:
-        check_line(line, logged[line["index"]], jvm)
-    check_pauses(lines, logged, read_safepoints(process.log))
+    check_against(lines, process.log, jvm)
     induced = [each for each in lines if each["reason"] == "System.gc()"]
     assert induced[-1]["generation"] == (None if jvm.flags == GENERATIONAL else "old")
 

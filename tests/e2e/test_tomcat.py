@@ -76,7 +76,7 @@ def test_tomcat(jvm, tmp_path):
     logged = read_log(process.log)
     indexes = sorted(column("index", lines))
     assert indexes == list(range(indexes[0], max(logged) + 1))
-    check_against(lines, logged, jvm)
+    check_against(lines, process.log, jvm)
     assert rows(dump, "verify") == []
     # Its timers go on allocating a little of the JDK's own classes.
     own = {name: total for name, total in histogram.items() if re.match(r"org\.|jakarta\.", name)}
