@@ -51,7 +51,6 @@ const struct layout_spec jvm_layout_specs[JVM_ROW_COUNT] = {
                             "CompressedKlassPointers::_narrow_klass._shift"),
     [JVM_MARK_CLASS_SHIFT] = ROW(LAYOUT_NUMBER, "markWord::klass_shift"),
     [JVM_MIRROR_SIZE_OFFSET] = ROW(LAYOUT_ADDRESS, "java_lang_Class::_oop_size_offset"),
-    [JVM_MIRROR_OWNER_OFFSET] = ROW(LAYOUT_ADDRESS, "java_lang_Class::_klass_offset"),
     [JVM_MIRROR_DOMAIN_OFFSET] = SYMBOL("java_lang_Class::_protection_domain_offset"),
     [JVM_KNOWN_OBJECT] =
         ROW(LAYOUT_ADDRESS, "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]"),

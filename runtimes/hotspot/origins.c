@@ -109,7 +109,7 @@ static struct error *read_main(struct hotspot *jvm, struct heap *heap, struct cl
     TRY(error_ignore(classes_each(jvm, look_in_launcher, &search), ERROR_STOP));
     if (!search.mirror)
         return NULL;
-    TRY(layout_read(&jvm->layout, JVM_MIRROR_OWNER_OFFSET, 0, sizeof(int32_t), &offset));
+    TRY(layout_read(&jvm->layout, JVM_MIRROR_CLASS_OFFSET, 0, sizeof(int32_t), &offset));
     TRY(target_read_word(jvm->target, search.mirror + offset, &class));
     return read_source(jvm, heap, class, search.mirror, main);
 }

@@ -201,7 +201,7 @@ def test_what_keeps_objects_alive(java):
 
 def test_an_instance_keeps_its_class_loaded(java):
     steps = vias(java.at_rest, "--type long[] --min-size 98000")
-    assert steps == ["App.plugin", "(loader of its type)", "(held by its class or loader)"]
+    assert steps == ["App.plugin", "(loader of its type)", "(static App$Plugin.table)"]
 
 
 def test_all_that_survived_a_collection_is_live(tmp_path):
