@@ -1,8 +1,11 @@
 """Holders and paths that the shortest path would get wrong."""
 
+from pathlib import Path
+
 import pytest
 
 from ..harness.java import JavaProcess, Jvm
+from ..harness.programs import ROOT, Unavailable
 from ..harness.tools import by, column, coredig, row, rows
 
 THREAD_NAME = 'import for "ada@example.com"'
@@ -99,3 +102,18 @@ def test_gcroot_prints_a_shared_tail_once(dump):
     assert "stack" in column("kind", merged)
     without = steps(f"gcroot -nostacks {note}")
     assert "static" in column("kind", without) and "stack" not in column("kind", without)
+
+
+@pytest.mark.slow
+def test_clojures_vars_go_by_their_names(tmp_path):
+    jar = Path("/usr/share/java/clojure.jar")
+    if not jar.exists():
+        raise Unavailable("Clojure is not installed")
+    script = ROOT / "tests/programs/clojure/shop.clj"
+    with JavaProcess(Jvm(21, "G1"), tmp_path, "clojure.main", script, class_path=jar) as process:
+        count = process.read_report()["count"]
+        found = by("type", rows(process.dump("snapshot"), "leaks"))
+    for record, var in (("Session", "sessions"), ("Quote", "quote-for"), ("Mail", "mailer")):
+        leak = found[f"shop.core.{record}"]
+        assert (leak["holder"], leak["count"]) == (f"shop.core/{var}", count)
+        assert leak["kind"] == "static"

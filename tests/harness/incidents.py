@@ -40,7 +40,6 @@ JARS = [
 # Both services have so many threads in their pool, and so many long requests under load.
 THREADS = 32
 IN_FLIGHT = 9
-# Each plugin and each web application has so many items in a static of its own.
 
 
 class Leak(NamedTuple):
