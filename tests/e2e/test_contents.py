@@ -4,8 +4,8 @@ import pytest
 
 from ..harness import corefile
 from ..harness.java import JavaProcess, Jvm
-from ..harness.programs import Process, Variant, publish
-from ..harness.tools import by, column, coredig, failure, row, rows
+from ..harness.programs import Process, Variant, publish, use_the_sdks_runtime
+from ..harness.tools import column, coredig, failure, row, rows
 
 DOTNET = [
     (Variant(10, "workstation", "coreclr"), "withheap"),
@@ -218,13 +218,6 @@ def test_java_classes_references_builders_and_dates(java):
 
 
 def test_thread_statics_have_a_value_for_each_thread(dotnet):
-    # The DWARF of Native AOT 9 and later leaves out this class's thread statics.
-    if dotnet.variant.runtime == "nativeaot" and dotnet.variant.major > 8:
-        name = "Internal.Runtime.TypeLoader.TypeLoaderEnvironment.t_moduleNativeReaders"
-        held = row(dotnet, f"roots --kind thread-static | where name == '{name}'")
-        shown = by("thread", rows(dotnet, f"statics {name}"))
-        assert shown[held["thread"]]["address"] == held["address"]
-        return
     listed = {
         (each["thread"], each["field"]): each["value"] for each in rows(dotnet, "statics PerThread")
     }
@@ -258,6 +251,24 @@ def test_generated_fields_can_be_named(dotnet):
     assert not rows(dotnet, f"{machines} | where <step>5__2 > 41")
     message = failure(dotnet, "-e", f"{machines} | where Age > 5")
     assert "Age" in message and "debug" not in message
+
+
+@pytest.mark.slow
+def test_fsharp_fields_go_by_their_properties_names(tmp_path):
+    script = tmp_path / "people.fsx"
+    script.write_text(
+        "type Person = { Age: int }\n"
+        "let people = [ for age in 1..9 -> { Age = age } ]\n"
+        'printfn "{}"\n'
+        "System.Console.ReadLine()\n"
+    )
+    dotnet = use_the_sdks_runtime()
+    interactive = max(dotnet.parent.glob("sdk/*/FSharp/fsi.dll"))
+    with Process(dotnet, tmp_path, interactive, script) as process:
+        dump = process.dump("snapshot")
+    found = rows(dump, "objects --type '*+Person' | where Age > 5 && Age@ < 8 | select Age")
+    assert sorted(column("Age", found)) == [6, 7]
+    check_values(dump, {"FSI_0001.people@.head.Age@": "1", "FSI_0001.people.tail.head.Age": "2"})
 
 
 @pytest.mark.parametrize(
