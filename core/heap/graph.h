@@ -19,6 +19,12 @@ struct holder {
     bool is_possible;
 };
 
+// A JVM's thread is a root of the kind of thread statics, which holds its Thread object.
+static inline bool holder_is_thread(const struct holder *holder)
+{
+    return holder->kind == ROOT_THREAD_STATIC && starts_with(holder->name, "thread ");
+}
+
 // The type of a holder, and of an object whose type has a higher index.
 #define OTHER_NODE_TYPE UINT16_MAX
 

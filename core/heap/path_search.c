@@ -161,11 +161,24 @@ static struct error *run_from(struct search *search, uint32_t first, uint32_t en
     return NULL;
 }
 
-// A static explains more than a thread or a handle that happens to be nearer.
+// A static explains more than a thread or a handle that happens to be nearer. But a thread's own
+// object is kept for its thread, since a static leads there only while it waits for a lock.
 static struct error *run_from_statics(struct search *search, uint32_t end)
 {
-    for (uint32_t holder = search->graph->first_root; holder < end; holder++)
-        reach(search, holder, holder);
+    const struct digraph *graph = search->graph;
+    for (uint32_t holder = graph->first_root; holder < graph->node_count; holder++) {
+        if (holder < end)
+            reach(search, holder, holder);
+        if (!holder_is_thread(node_holder(search->heap, holder)))
+            continue;
+        each_edge (edge, graph, holder) {
+            uint32_t thread = graph->targets[edge];
+            if (search->previous[thread] == NO_NODE) {
+                search->previous[thread] = holder;
+                search->deferred[search->deferred_count++] = thread;
+            }
+        }
+    }
     return run(search);
 }
 

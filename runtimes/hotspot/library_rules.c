@@ -52,7 +52,7 @@ const struct library_rule java_library_rules[] = {
     {"org.apache.coyote.Request*", .roles = LIBRARY_PASSING},
     {"org.apache.coyote.*Processor", .roles = LIBRARY_PASSING},
 
-    {"clojure.lang.Var", .name_fields = "ns.name.name/sym.name"},
+    {"clojure.lang.Var", .roles = LIBRARY_INTERNAL, .name_fields = "ns.name.name/sym.name"},
     {"clojure.lang.*", .roles = LIBRARY_INTERNAL},
     {"clojure.core$*", .roles = LIBRARY_INTERNAL},
     {"kotlinx.coroutines.channels.*", .roles = LIBRARY_INTERNAL},

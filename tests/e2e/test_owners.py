@@ -116,4 +116,4 @@ def test_clojures_vars_go_by_their_names(tmp_path):
     for record, var in (("Session", "sessions"), ("Quote", "quote-for"), ("Mail", "mailer")):
         leak = found[f"shop.core.{record}"]
         assert (leak["holder"], leak["count"]) == (f"shop.core/{var}", count)
-        assert leak["kind"] == "static"
+        assert (leak["kind"], leak["instances"], leak["loaders"]) == ("static", 1, None)

@@ -60,9 +60,8 @@ struct error *append_field_name(const struct suspects *suspects, const struct he
 
 struct holder_name name_root(const struct holder *holder, uint64_t object)
 {
-    // A JVM's thread is a root of the kind of thread statics, but its name is no field's.
     bool is_field = holder->kind == ROOT_STATIC || holder->kind == ROOT_STACK ||
-                    (holder->kind == ROOT_THREAD_STATIC && !starts_with(holder->name, "thread "));
+                    (holder->kind == ROOT_THREAD_STATIC && !holder_is_thread(holder));
     return (struct holder_name){.text = holder_root_name(holder, object),
                                 .kind = is_field ? HOLDER_FIELD : HOLDER_ROOT};
 }

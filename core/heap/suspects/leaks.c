@@ -50,7 +50,8 @@ static struct error *find_container(struct suspects *suspects, uint32_t claim, u
          at = find_main_child(suspects, at), depth++) {
         struct heap_object object;
         struct cell entries = cell_unknown();
-        if (!facts_at(&suspects->code, heap, at)->is_internal)
+        const struct type_facts *facts = facts_at(&suspects->code, heap, at);
+        if (!facts->is_internal || facts->rule->name_fields)
             continue;
         TRY(node_object(heap, heap->retention->tree.node_at[at], &object));
         if (object.type->element_size == 0)

@@ -124,26 +124,6 @@ static struct error *add_member(struct grouping *grouping, const struct library_
     return vector_push(&group->members, position);
 }
 
-// Owners that are each small, as when every object has a ThreadLocal of its own, add up. Members
-// that their owner dominates count for whatever holds that.
-static struct error *pool_small_groups(struct grouping *grouping)
-{
-    for (size_t i = 0, count = grouping->groups.count; i < count; i++) {
-        struct member_group *small = grouping->groups.items[i];
-        struct member_group *pool;
-        if (small->retained >= grouping->suspects->least || small->is_under_owner ||
-            small->owner == NO_NODE)
-            continue;
-        TRY(find_group(grouping,
-                       (struct member_group){small->rule, NO_NODE, small->callback, {0}, 0, false},
-                       &pool));
-        pool->retained += small->retained;
-        vector_each (member, &small->members)
-            TRY(vector_push(&pool->members, *member));
-    }
-    return NULL;
-}
-
 // An owner goes by the field that holds it, unless that is a library's. A ThreadLocal has no other
 // name that would tell it from the rest.
 static struct error *name_group(struct suspects *suspects, const struct member_group *group,
@@ -161,6 +141,36 @@ static struct error *name_group(struct suspects *suspects, const struct member_g
                                      : group->rule->owner;
     }
     name->callback = group->callback;
+    return NULL;
+}
+
+// Owners that go by their library's name add up, as do the timer queues of all processors. So do
+// those that are each small, as when every object has a ThreadLocal of its own. A few members that
+// their owner dominates count for whatever holds that.
+static struct error *pool_groups(struct grouping *grouping)
+{
+    enum {
+        LEAST_NAMED_MEMBERS = 8
+    };
+    for (size_t i = 0, count = grouping->groups.count; i < count; i++) {
+        struct member_group *group = grouping->groups.items[i];
+        struct member_group *pool;
+        struct holder_name name = {.kind = HOLDER_FIELD};
+        bool is_small = group->retained < grouping->suspects->least;
+        if (group->owner == NO_NODE)
+            continue;
+        if (!is_small || (group->callback && group->members.count >= LEAST_NAMED_MEMBERS))
+            TRY(name_group(grouping->suspects, group, &name));
+        if (name.kind != HOLDER_LIBRARY && (!is_small || group->is_under_owner))
+            continue;
+        TRY(find_group(grouping,
+                       (struct member_group){group->rule, NO_NODE, group->callback, {0}, 0, false},
+                       &pool));
+        pool->retained += group->retained;
+        group->retained = 0;
+        vector_each (member, &group->members)
+            TRY(vector_push(&pool->members, *member));
+    }
     return NULL;
 }
 
@@ -209,6 +219,6 @@ struct error *claim_members(struct suspects *suspects)
         TRY(progress_check(suspects->heap->program->options.progress));
         TRY(error_keep_fatal(add_member(&grouping, facts->rule, at)));
     }
-    TRY(pool_small_groups(&grouping));
+    TRY(pool_groups(&grouping));
     return claim_groups(&grouping);
 }

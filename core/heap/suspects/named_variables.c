@@ -59,10 +59,7 @@ struct error *claim_named_variables(struct suspects *suspects)
         if (!facts_at(&suspects->code, suspects->heap, at)->rule->name_fields ||
             retained_at(retention, at) < suspects->least || is_claimed(suspects, at))
             continue;
-        AUTO_VECTOR positions values = {0};
-        struct site site = {.entries = &values};
-        each_child (child, &retention->tree, at)
-            TRY(vector_push(&values, child));
+        struct site site = {.entries = &(positions){.items = &at, .count = 1}};
         TRY(name_variable(suspects, at, &site.holder));
         if (site.holder.text)
             TRY(claim_site(suspects, &site));

@@ -18,6 +18,7 @@ struct live_loader {
     uint32_t keeper; // Its node.
     bool is_unloading;
     bool is_copy;
+    bool has_objects;
     uint32_t pin; // The first node on the keeper's path that belongs to the loader.
     struct holder_name holder;
     struct suspect *suspect; // It is NULL unless the loader is stale.
@@ -65,10 +66,14 @@ static struct error *mark_copies(struct loader_list *list)
     for (size_t type = 0; type < code->type_count; type++) {
         struct live_loader *loader = find_loader(list, code->types[type].loader);
         struct live_loader *first = find_loader(list, code->types[code->types[type].group].loader);
+        if (loader)
+            loader->has_objects = true;
         if (loader && first && loader != first)
             loader->is_copy = first->is_copy = true;
     }
     vector_each (loader, &list->all) {
+        if (loader->has_objects)
+            continue;
         uint64_t key = hash_bytes(loader->name, strlen(loader->name)) + loader->types;
         struct live_loader *twin = map_get(&alike, key);
         if (twin && loader->types > 0)
