@@ -3,7 +3,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import coreclr, cores, histogram, hotspot, leaks, live, profiles, scaling, scripts
+from . import coreclr, cores, histogram, hotspot, leaks, live, profiles, release, scaling, scripts
 from .measure import Table
 
 PARTS = {
@@ -11,6 +11,7 @@ PARTS = {
     "histogram": histogram,
     "live": live,
     "leaks": leaks,
+    "release": release,
     "coreclr": coreclr,
     "hotspot": hotspot,
     "profiles": profiles,

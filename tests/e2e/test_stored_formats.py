@@ -5,11 +5,9 @@ import subprocess
 import pytest
 
 from ..harness.java import JavaProcess
-from ..harness.programs import ROOT, TIMEOUT, Process, Unavailable, ask_script, publish
+from ..harness.programs import RELEASE, ROOT, TIMEOUT, Process, build_release, publish
 from ..harness.samples import SAMPLES
 from ..harness.tools import by, column, coredig, row, rows
-
-RELEASE = "df161e1"
 
 pytestmark = pytest.mark.slow
 
@@ -19,11 +17,7 @@ def released():
     """Runs commands with the released coredig on a process."""
     if not (ROOT / ".git").exists():
         pytest.skip(f"a source archive has no history to build {RELEASE} from")
-    if subprocess.run(["git", "-C", ROOT, "cat-file", "-e", RELEASE]).returncode != 0:
-        raise Unavailable(
-            f"this clone's history does not reach {RELEASE}; run git fetch --unshallow"
-        )
-    program = ask_script("release", RELEASE)
+    program = build_release()
 
     def run(process, commands):
         words = [program, "-p", str(process.pid), "-e", commands]

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
+RELEASE = "df161e1"
 COREDIG = os.environ.get("COREDIG", str(ROOT / "build/coredig"))
 TIMEOUT = 60
 
@@ -138,6 +139,15 @@ class Dump:
 
     def address(self, name):
         return self.report["addresses"][name]
+
+
+def build_release():
+    """The path of the released coredig, built from this clone's history."""
+    if subprocess.run(["git", "-C", ROOT, "cat-file", "-e", RELEASE]).returncode != 0:
+        raise Unavailable(
+            f"this clone's history does not reach {RELEASE}; run git fetch --unshallow"
+        )
+    return ask_script("release", RELEASE)
 
 
 class Process:
