@@ -12,6 +12,13 @@
 #define END_SWITCH(stack, size)
 #endif
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define FOR_THREAD_SANITIZER(statement) statement
+#else
+#define FOR_THREAD_SANITIZER(statement)
+#endif
+
 #define STACK_SIZE (8 * MIB)
 #define GUARD_SIZE (256 * KIB)
 
@@ -25,6 +32,10 @@ struct fiber {
     // For the address sanitizer.
     const void *caller_stack;
     size_t caller_stack_size;
+
+    // The thread sanitizer keeps a record of calls for each stack.
+    void *own_record;
+    void *caller_record;
 };
 
 // As swapcontext, of which the address sanitizer would warn on each run.
@@ -58,6 +69,7 @@ struct error *fiber_create(void (*function)(void *context), void *context, struc
     getcontext(&fiber->own);
     fiber->own.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_SIZE};
     makecontext(&fiber->own, (void (*)(void))enter, 1, fiber);
+    FOR_THREAD_SANITIZER(fiber->own_record = __tsan_create_fiber(0));
     *result = TAKE(fiber);
     return NULL;
 }
@@ -69,12 +81,15 @@ void fiber_destroy(struct fiber *fiber)
 #ifdef __SANITIZE_ADDRESS__
     ASAN_UNPOISON_MEMORY_REGION(fiber->stack, STACK_SIZE);
 #endif
+    FOR_THREAD_SANITIZER(__tsan_destroy_fiber(fiber->own_record));
     munmap(fiber->stack, STACK_SIZE);
     free(fiber);
 }
 
 void fiber_resume(struct fiber *fiber)
 {
+    FOR_THREAD_SANITIZER(fiber->caller_record = __tsan_get_current_fiber());
+    FOR_THREAD_SANITIZER(__tsan_switch_to_fiber(fiber->own_record, 0));
     BEGIN_SWITCH(fiber->stack, STACK_SIZE);
     switch_context(&fiber->caller, &fiber->own);
     END_SWITCH(NULL, NULL);
@@ -82,6 +97,7 @@ void fiber_resume(struct fiber *fiber)
 
 void fiber_yield(struct fiber *fiber)
 {
+    FOR_THREAD_SANITIZER(__tsan_switch_to_fiber(fiber->caller_record, 0));
     BEGIN_SWITCH(fiber->caller_stack, fiber->caller_stack_size);
     switch_context(&fiber->own, &fiber->caller);
     END_SWITCH(&fiber->caller_stack, &fiber->caller_stack_size);
