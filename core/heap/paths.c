@@ -201,13 +201,27 @@ struct error *path_append(struct heap *heap, const struct path *path, struct tex
     return text_check(text);
 }
 
+// Gives the last step that is a static of a class that can be unloaded, or else 0.
+static size_t find_last_static(const struct heap *heap, const struct path *path)
+{
+    size_t step = path->nodes.count - 1;
+    while (step > 0 &&
+           !graph_dependent_static(heap, node_address(heap, path->nodes.items[step - 1]),
+                                   node_address(heap, path->nodes.items[step])))
+        step--;
+    return step;
+}
+
 struct error *path_append_steps(struct heap *heap, const struct path *path, struct text *text)
 {
     size_t count = path->nodes.count;
+    size_t last_static = find_last_static(heap, path);
+    size_t tail = count > LINES_AT_END ? count - LINES_AT_END : 0;
     for (size_t step = 0; step < count; step++) {
-        if (step == LINES_AT_START && count > LINES_AT_START + LINES_AT_END + 1) {
-            step = count - LINES_AT_END;
-            text_format(text, "(%zu steps)\n", step - LINES_AT_START);
+        size_t next = step <= last_static ? min_u64(last_static, tail) : tail;
+        if (step >= LINES_AT_START && next > step + 1) {
+            text_format(text, "(%zu steps)\n", next - step);
+            step = next;
         }
         struct heap_object object;
         const char *type;

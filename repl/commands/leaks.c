@@ -21,7 +21,9 @@ static void append_roots(struct text *text, const struct leak *leak)
         return;
     text_format(text, "It is kept alive by %s", leak->root_name);
     uint64_t named = 1;
-    for (size_t i = 0; is_shared && i < MOST_NAMED_ROOTS && roots->first[i]; i++) {
+    // Among many roots, the first few say nothing.
+    bool names_others = is_shared && roots->count.bits <= UINT64_C(2) * MOST_NAMED_ROOTS;
+    for (size_t i = 0; names_others && i < MOST_NAMED_ROOTS && roots->first[i]; i++) {
         if (roots->first[i] != leak->root && named++)
             text_format(text, ", %s", roots->first[i]->name);
     }

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ..harness.java import JavaProcess, Jvm
-from ..harness.programs import ROOT, Unavailable
+from ..harness.programs import ROOT, Process, Unavailable, use_the_sdks_runtime
 from ..harness.tools import by, column, coredig, row, rows
 
 THREAD_NAME = 'import for "ada@example.com"'
@@ -117,3 +117,16 @@ def test_clojures_vars_go_by_their_names(tmp_path):
         leak = found[f"shop.core.{record}"]
         assert (leak["holder"], leak["count"]) == (f"shop.core/{var}", count)
         assert (leak["kind"], leak["instances"], leak["loaders"]) == ("static", 1, None)
+    # The two maps have their boxed keys in common, but no session.
+    assert not found["shop.core.Session"]["shared"]
+
+
+@pytest.mark.slow
+def test_fsharps_closures_are_looked_through(tmp_path):
+    dotnet = use_the_sdks_runtime()
+    interactive = max(dotnet.parent.glob("sdk/*/FSharp/fsi.dll"))
+    with Process(dotnet, tmp_path, interactive, ROOT / "tests/programs/fsharp/shop.fsx") as process:
+        found = rows(process.dump("snapshot"), "leaks")
+    for name, holder in (("Widget", ".changed@"), ("Quote", ">.cache")):
+        (leak,) = [each for each in found if each["type"].endswith(f"+{name}")]
+        assert holder in leak["holder"] and leak["count"] == process.report["count"]

@@ -349,7 +349,8 @@ static struct error *claim_all(struct suspects *suspects, const struct holder_na
         left += is_claimed(suspects, *entry) ? 0 : measure_unclaimed(suspects, *entry).bytes;
     if (left < suspects->least)
         return NULL;
-    TRY(suspects_find(suspects, name, 0, &suspect));
+    // What a holder shares stays apart from what it has alone, which emptying it would free.
+    TRY(suspects_find(suspects, name, name->shares_items, &suspect));
     vector_each (entry, entries)
         TRY(suspect_claim(suspects, suspect, *entry));
     return NULL;

@@ -28,7 +28,6 @@ struct error *suspects_find(struct suspects *suspects, const struct holder_name 
     *result = map_get_name(&suspects->by_name, text_string(&whole));
     if (*result) {
         (*result)->holder.is_shared |= name->is_shared;
-        (*result)->holder.shares_items |= name->shares_items;
         return NULL;
     }
     struct suspect *suspect = *result = ALLOCATED(arena_new(&suspects->arena, struct suspect, 1));

@@ -49,6 +49,7 @@ public class Owners {
     static final Library LIBRARY = new Library();
     static final SoftReference<List<Book>> RECENT = new SoftReference<>(LIBRARY.shelf.books);
     static final Index INDEX = new Index();
+    static final List<Object> SERVICES = List.of(INDEX);
     static final ThreadLocal<List<Buffer>> BUFFERS = ThreadLocal.withInitial(ArrayList::new);
     static final Object[] FIRST = {many(Note::new)};
     static final Object[] SECOND = {FIRST};
