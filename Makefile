@@ -164,7 +164,7 @@ bench:
 
 lint:
 	@scripts/dev/setup build test lint
-	clang-format --dry-run -Werror $(FORMATTED)
+	@clang-format --dry-run -Werror $(FORMATTED)
 	$(BLACK) --check tests
 	$(PYTHON) -m flake8 tests
 	shellcheck $(SHELL_SCRIPTS)
@@ -183,7 +183,7 @@ $(BUILD)/tidy/%.ok: $(BUILD)/%.o .clang-tidy
 
 format:
 	@scripts/dev/setup lint
-	clang-format -i $(FORMATTED)
+	@clang-format -i $(FORMATTED)
 	$(BLACK) tests
 
 docs: $(BUILD)/coredig

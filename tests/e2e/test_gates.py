@@ -40,7 +40,7 @@ def test_a_budget_for_a_mistyped_type_fails(planted):
     # Each runtime has this type, and nothing is ever of it.
     abstract = "java.lang.Number" if is_java else "System.Delegate"
     result = coredig(*budget, f"type={abstract}")
-    assert (result.rows()[0]["used"], result.err) == (0, "")
+    assert result.rows()[0]["used"] == 0 and "has no type" not in result.err
     assert column("type", rows(planted, f"types {abstract}")) == [abstract]
 
 

@@ -131,10 +131,11 @@ def test_live_counts_are_the_collectors(jvm, tmp_path):
         assert not [each for each in roots if "possible" in each["name"]]
         for name, (count, method) in HELD.items():
             assert ours[f"Frames${name}"] == count * len(kinds), name
-            pattern = rf"local of (thread \d+|a virtual thread) in Frames\.{method}"
+            pattern = rf'local of (thread \d+ "[^"]+"|a virtual thread) in Frames\.{method}'
             holders = [each["name"] for each in roots if each["type"] == f"Frames${name}"]
             assert not method or any(re.fullmatch(pattern, each) for each in holders), holders
-        threads = {each["address"] for each in roots if re.fullmatch(r"thread \d+", each["name"])}
+        threads = {each["address"] for each in roots if re.match(r"thread \d+", each["name"])}
+        assert threads
         handles = {each["address"] for each in roots if each["name"] == "Thread OopStorage"}
         assert threads and not threads & handles
 

@@ -1,6 +1,8 @@
 """What a released coredig stored opens in today's: snapshots, histograms and folded profiles."""
 
+import json
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -48,7 +50,16 @@ def test_snapshots_and_baselines(released, sample, tmp_path):
         assert rows(dump, "stack --all --managed")
     assert rows(tmp_path / "plain", f"diff {tmp_path}/packed.zst") == []
     assert rows(tmp_path / "plain", f"diff {tmp_path}/all.json") == []
-    assert rows(tmp_path / "plain", f"diff {tmp_path}/live.json --live") == []
+    # The release took any word on a stack for a root, so its live objects are not quite today's.
+    expected = Counter()
+    for each in rows(tmp_path / "plain", "histogram --live"):
+        expected[each["type"]] += each["bytes"]
+    for each in map(json.loads, (tmp_path / "live.json").read_text().splitlines()):
+        if each["table"] == "histogram":
+            expected[each["type"]] -= each["bytes"]
+    changes = rows(tmp_path / "plain", f"diff {tmp_path}/live.json --live")
+    assert sorted(column("bytes_delta", changes)) == sorted(filter(None, expected.values()))
+    assert order not in column("type", changes)
 
 
 def test_folded_profiles(released, tmp_path):

@@ -238,8 +238,7 @@ struct error *clr_contexts_each(void *instance, struct heap *heap, loader_visito
     partial_merge(partial, &clr->contexts->omissions);
     vector_each (each, &clr->contexts->all) {
         struct loader loader = (*each)->loader;
-        TRY(partial_go_on_without(partial, "loader heaps",
-                                  measure(clr, *each, &loader)));
+        TRY(partial_go_on_without(partial, "loader heaps", measure(clr, *each, &loader)));
         TRY(visit(context, &loader));
     }
     return NULL;
