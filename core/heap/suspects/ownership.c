@@ -33,7 +33,7 @@ struct candidate {
 
 struct frontier {
     VECTOR(struct candidate) candidates;
-    struct map by_group; // It holds one more than the index.
+    uint32_t *by_group; // It holds one more than the index.
 };
 
 static void frontier_deinit(struct frontier *frontier)
@@ -41,7 +41,7 @@ static void frontier_deinit(struct frontier *frontier)
     vector_each (candidate, &frontier->candidates)
         vector_deinit(&candidate->instances);
     vector_deinit(&frontier->candidates);
-    map_deinit(&frontier->by_group);
+    free(frontier->by_group);
 }
 
 static const struct type_facts *facts_of(const struct suspects *suspects, uint32_t position)
@@ -52,13 +52,12 @@ static const struct type_facts *facts_of(const struct suspects *suspects, uint32
 static struct error *find_candidate(struct frontier *frontier, uint32_t group,
                                     struct candidate **result)
 {
-    size_t number = (uintptr_t)map_get(&frontier->by_group, group);
-    if (!number) {
+    uint32_t *number = &frontier->by_group[group];
+    if (!*number) {
         TRY(vector_push(&frontier->candidates, (struct candidate){.group = group}));
-        number = frontier->candidates.count;
-        TRY(map_put(&frontier->by_group, group, (char *)NULL + number));
+        *number = (uint32_t)frontier->candidates.count;
     }
-    *result = &frontier->candidates.items[number - 1];
+    *result = &frontier->candidates.items[*number - 1];
     return NULL;
 }
 
@@ -397,6 +396,7 @@ static struct error *claim_frontier(struct suspects *suspects, const struct site
 {
     CLEANUP(frontier_deinit) struct frontier frontier = {0};
     struct frontier_scan scan = {.suspects = suspects, .site = site, .frontier = &frontier};
+    frontier.by_group = ALLOCATED(calloc(suspects->code.type_count + 1, sizeof(uint32_t)));
     TRY(scan_frontier(&scan));
     vector_each (candidate, &frontier.candidates) {
         const struct type_facts *facts = facts_of(suspects, candidate->largest);

@@ -21,6 +21,8 @@ struct live_loader {
     bool has_objects;
     uint32_t pin; // The first node on the keeper's path that belongs to the loader.
     struct holder_name holder;
+    struct live_loader *first_of_holder;
+    uint64_t in_one_place;   // The first of a holder's loaders counts them all.
     struct suspect *suspect; // It is NULL unless the loader is stale.
 };
 
@@ -107,22 +109,24 @@ static struct error *find_stale(struct loader_list *list)
 {
     struct suspects *suspects = list->suspects;
     const struct dominator_tree *tree = &suspects->heap->retention->tree;
-    AUTO_MAP struct map copies = {0}; // It counts them by holder.
+    AUTO_MAP struct map first_by_holder = {0};
     vector_each (loader, &list->all) {
         if (!loader->is_unloading && !loader->is_copy)
             continue;
         TRY(progress_check(suspects->heap->program->options.progress));
         TRY(find_pin(suspects, loader));
-        TRY(map_put_name(&copies, loader->holder.text,
-                         (char *)map_get_name(&copies, loader->holder.text) + 1));
+        struct live_loader *first = map_get_name(&first_by_holder, loader->holder.text);
+        loader->first_of_holder = first ? first : loader;
+        loader->first_of_holder->in_one_place++;
+        TRY(map_put_name(&first_by_holder, loader->holder.text, loader->first_of_holder));
     }
     vector_each (loader, &list->all) {
-        if (!loader->holder.text)
+        if (!loader->first_of_holder)
             continue;
         bool is_leftover =
             loader->pin != loader->keeper && dominates(tree, loader->pin, loader->keeper);
         if (loader->is_unloading || is_leftover ||
-            (uintptr_t)map_get_name(&copies, loader->holder.text) >= LEAST_COPIES_IN_ONE_PLACE)
+            loader->first_of_holder->in_one_place >= LEAST_COPIES_IN_ONE_PLACE)
             TRY(suspects_find(suspects, &loader->holder, 0, &loader->suspect));
     }
     return NULL;
