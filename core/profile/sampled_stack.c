@@ -72,7 +72,11 @@ static struct error *collect(struct program *program, const struct perf_sample *
     } else if (sample->is_in_kernel) {
         TRY(add_name(collector, "[kernel]", FRAME_KERNEL));
     }
-    struct error *error = stack_each_frame(program, &sample->thread, add_frame, collector, &ending);
+    // The kernel reports the id that the thread has here, and its runtime may know it by another.
+    struct thread thread = sample->thread;
+    const struct thread *listed = target_find_thread(program->target, thread.id);
+    thread.own_id = listed ? listed->own_id : thread.own_id;
+    struct error *error = stack_each_frame(program, &thread, add_frame, collector, &ending);
     stack->is_broken = error || is_partial(&ending);
     TRY(error_keep_fatal(error));
     if (stack->is_broken || collector->frames.count == 0)
