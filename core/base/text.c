@@ -121,7 +121,7 @@ void text_append_size(struct text *text, uint64_t bytes)
 
 void text_append_real(struct text *text, double number, bool is_float)
 {
-    char digits[32];
+    char digits[40];
     for (int precision = is_float ? FLT_DIG : DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
         snprintf(digits, sizeof(digits), "%.*g", precision, number);
         if (is_float ? strtof(digits, NULL) == (float)number : strtod(digits, NULL) == number)
