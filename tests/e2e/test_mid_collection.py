@@ -45,11 +45,12 @@ def test_a_dump_is_whole_at_rest_partial_while_marking_and_refused_after(workloa
     deployed = tmp_path / "deployed"
     shutil.copytree(workload.parent, deployed)
     libraries = [deployed / name for name in ("libcoreclr.so", "libclrgc.so")]
-    is_coreclr = Variant.of(workload).runtime == "coreclr"
+    # Only a self-contained build on CoreCLR has its runtime in files of its own.
+    has_libraries = Variant.of(workload).form == "coreclr"
     with Process(deployed / workload.name, tmp_path, "keep 30", "compact") as process:
         dumps = process.dump("gcore"), dump_at_mark(process, True), dump_at_mark(process, False)
     check_moments(*dumps)
-    if is_coreclr:
+    if has_libraries:
         for library in libraries:
             library.unlink()
         assert "was not found" in coredig(dumps[0], "-e", "gc", status=1).err
