@@ -11,19 +11,23 @@ enum {
 
 struct tally {
     uint64_t count;
-    uint64_t retained;       // Here one that is beneath another of its group counts once.
+    uint64_t retained;       // Here one that is beneath another of its type counts once.
     uint64_t outer_retained; // Of those that only collections lie above.
     uint32_t counted_until;
     uint32_t example;
 };
 
-static void count_claim(const struct suspects *suspects, uint32_t claim, struct tally *tallies)
+// The tallies go by type, since looking up each object's group would take as long as all the rest.
+static void count_claim(const struct suspects *suspects, uint32_t claim,
+                        struct tally *restrict tallies)
 {
     const struct retention *retention = suspects->heap->retention;
+    const struct own_code *code = &suspects->code;
     uint32_t inner_until = 0;
     each_unclaimed (at, suspects, claim) {
-        const struct type_facts *facts = facts_at(&suspects->code, suspects->heap, at);
-        struct tally *tally = &tallies[facts->group];
+        size_t type = min_u64(type_at(retention, at), code->type_count);
+        const struct type_facts *facts = &code->types[type];
+        struct tally *tally = &tallies[type];
         if (tally->count++ == 0)
             tally->example = at;
         if (facts->is_internal || (at > claim && at < tally->counted_until))
@@ -34,13 +38,28 @@ static void count_claim(const struct suspects *suspects, uint32_t claim, struct 
         tally->retained += retained;
         tally->counted_until = subtree_end(&retention->tree, at);
         // One object that has much of the suspect is a container too, though no rule says so.
-        bool is_container = retention->tree.extent[at] > LEAST_OWN_COUNT &&
-                            retained > suspects->least && !facts->is_own &&
+        bool is_container = retained > suspects->least && !facts->is_own &&
+                            retention->tree.extent[at] > LEAST_OWN_COUNT &&
                             size_at(retention, at) < retained / 2;
         if (at >= inner_until && !is_container) {
             tally->outer_retained += retained;
             inner_until = tally->counted_until;
         }
+    }
+}
+
+static void gather_groups(const struct own_code *code, struct tally *tallies)
+{
+    for (size_t type = 0; type < code->type_count; type++) {
+        struct tally tally = tallies[type];
+        struct tally *group = &tallies[code->types[type].group];
+        if (group == &tallies[type] || tally.count == 0)
+            continue;
+        group->example = group->count ? group->example : tally.example;
+        group->count += tally.count;
+        group->retained += tally.retained;
+        group->outer_retained += tally.outer_retained;
+        tallies[type] = (struct tally){0};
     }
 }
 
@@ -79,6 +98,7 @@ struct error *suspect_find_items(struct suspects *suspects, const struct suspect
         TRY(progress_check(suspects->heap->program->options.progress));
         count_claim(suspects, *claim, tallies);
     }
+    gather_groups(code, tallies);
     const struct tally *own = NULL;
     const struct tally *other = NULL;
     for (size_t group = 0; group < code->type_count; group++) {
