@@ -15,6 +15,7 @@
 #include "core/layout.h"
 #include "core/memory/model.h"
 #include "core/symbols/call_frames.h"
+#include "core/symbols/locals.h"
 #include "core/symbols/symbol_table.h"
 #include "core/trace/observation.h"
 
@@ -144,6 +145,9 @@ struct fatal_error {
     const char *detail; // the collector's record of a request that it refused; may be NULL
     uint64_t requested; // that request's bytes; 0 if unknown
     bool is_signal;     // only core sets it, for an end of which the runtime knows nothing
+
+    // A runtime that records methods, and not addresses, gives these in place of the addresses.
+    const struct source_position *positions;
 };
 
 // In the order of blame: where several roots hold an object, the earliest kind names it.
@@ -215,6 +219,7 @@ typedef struct error *generation_visitor(void *context, const struct generation 
 typedef struct error *entry_visitor(void *context, const struct entry *entry);
 typedef struct error *static_visitor(void *context, const struct static_field *field);
 typedef struct error *fatal_error_visitor(void *context, const struct fatal_error *fatal);
+typedef struct error *address_visitor(void *context, uint64_t address);
 typedef struct error *thread_id_visitor(void *context, uint64_t id);
 typedef struct error *managed_module_visitor(void *context, const struct managed_module *module);
 
@@ -379,4 +384,20 @@ struct runtime {
     // Visits the names of a type's base classes and interfaces, at any distance and in any order.
     struct error *(*supertypes)(void *instance, const struct heap_type *type, name_visitor *visit,
                                 void *context);
+
+    struct error *(*is_exception)(void *instance, const struct heap_type *type, bool *is_exception);
+
+    // Visits an exception and then its inner ones, as `fatal_errors` does.
+    struct error *(*exception_chain)(void *instance, struct heap *heap, uint64_t address,
+                                     fatal_error_visitor *visit, void *context);
+
+    // Visits the arguments and then the variables of the method at this place in a managed frame's
+    // source chain. It fails with ERROR_NOT_FOUND, and says why, if the runtime recorded none.
+    struct error *(*frame_locals)(void *instance, const struct physical_frame *frame,
+                                  size_t inlined, local_visitor *visit, void *context);
+
+    // Visits the start of each body of code that may run for the methods of this name, overloads
+    // included. It appends to `missed` a sentence about the calls that will pass none of them.
+    struct error *(*function_bodies)(void *instance, const char *name, address_visitor *visit,
+                                     void *context, struct text *missed);
 };

@@ -46,6 +46,8 @@ static struct error *name_frame(void *context, const struct physical_frame *phys
             .module = place.module_name,
             .file = position->file,
             .line = position->line,
+            .parameters = position->parameters,
+            .method = position->method,
             .is_inlined = i + 1 < chain.count,
             .is_managed = place.is_managed,
             .is_library = place.is_library || position->is_library,

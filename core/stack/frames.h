@@ -11,6 +11,8 @@ struct frame {
     const char *module;     // NULL if none
     const char *file;       // NULL if unknown
     unsigned line;
+    const char *parameters; // These two are as in struct source_position.
+    uint64_t method;
     bool is_inlined;
     bool is_managed;
     bool is_library; // managed code that comes with the runtime

@@ -40,7 +40,9 @@ struct source_position {
     const char *function; // NULL if DWARF does not name it
     const char *file;     // NULL if unknown
     unsigned line;
-    bool is_library; // managed code that comes with the runtime
+    bool is_library;        // managed code that comes with the runtime
+    const char *parameters; // It reads "(System.Int32, System.String)", or is NULL if unknown.
+    uint64_t method;        // It is the runtime's record of a managed method, or 0.
 };
 
 enum {
