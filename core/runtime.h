@@ -27,6 +27,7 @@ enum {
 
 struct program;
 struct heap;
+struct frame;
 struct physical_frame;
 struct mapped_frame;
 struct source_chain;
@@ -94,13 +95,6 @@ struct generation {
     // Only from a collector whose regions cannot be listed.
     struct cell size;
     struct cell committed;
-};
-
-struct managed_thread {
-    bool is_managed;
-    uint64_t exception; // the object being thrown; 0 if none
-    const char *name;   // NULL unless the runtime has its own for it
-    const char *state;  // in the language's words; NULL if unknown
 };
 
 struct function_name {
@@ -220,6 +214,7 @@ typedef struct error *entry_visitor(void *context, const struct entry *entry);
 typedef struct error *static_visitor(void *context, const struct static_field *field);
 typedef struct error *fatal_error_visitor(void *context, const struct fatal_error *fatal);
 typedef struct error *address_visitor(void *context, uint64_t address);
+typedef struct error *physical_frame_visitor(void *context, const struct physical_frame *frame);
 typedef struct error *thread_id_visitor(void *context, uint64_t id);
 typedef struct error *managed_module_visitor(void *context, const struct managed_module *module);
 
@@ -330,11 +325,32 @@ struct runtime {
     struct error *(*export_heap)(void *instance, struct heap *heap, FILE *file, uint64_t *objects,
                                  struct partial *partial);
 
-    struct error *(*locks)(void *instance, struct heap *heap, lock_visitor *visit, void *context,
-                           struct partial *partial);
+    // Visits each thread that waits, of the platform's and of those given, and the holders of what
+    // it waits for. It should not walk the heap.
+    struct error *(*waits)(void *instance, struct heap *heap, const virtual_threads *parked,
+                           lock_visitor *visit, void *context, struct partial *partial);
+
+    // Visits the holders of all locks, and the counts that locks keep of their waiters.
+    struct error *(*locks)(void *instance, struct heap *heap, const virtual_threads *parked,
+                           lock_visitor *visit, void *context, struct partial *partial);
     struct error *(*tasks)(void *instance, struct heap *heap, task_visitor *visit, void *context,
                            struct partial *partial);
-    struct error *(*thread_pool)(void *instance, struct heap *heap, struct thread_pool *pool);
+    struct error *(*thread_pools)(void *instance, struct heap *heap, pool_visitor *visit,
+                                  void *context, struct partial *partial);
+
+    // Appends every virtual thread that has started and not ended, whether or not it is mounted.
+    struct error *(*virtual_threads)(void *instance, virtual_threads *threads,
+                                     struct partial *partial);
+
+    // Visits the frames that a virtual thread has left in the heap, the innermost first.
+    struct error *(*parked_frames)(void *instance, uint64_t object, physical_frame_visitor *visit,
+                                   void *context);
+
+    // Says whether a managed frame runs the program's own code, and not a library's. The frame may
+    // have nothing but the name of a method or a field.
+    struct error *(*is_own_code)(void *instance, const struct frame *frame, bool *is_own);
+    const struct role_rule *role_rules;
+    const struct wait_rule *wait_rules;
 
     // What only the runtime knows the use of. Core finds the heap's regions, stacks, malloc's
     // memory, files and executable memory by itself.

@@ -219,23 +219,11 @@ bool call_outlives_process(const struct call *call, const char *source)
 struct error *call_thread(const struct call *call, const struct thread **thread)
 {
     *thread = session_thread(call->session);
+    if (call->session->parked_thread)
+        return error_create(ERROR_UNSUPPORTED,
+                            "the selected thread is a virtual one that is not mounted, so it has "
+                            "no registers; `stack` shows it, and `thread N` selects another");
     return *thread ? NULL
                    : error_create(ERROR_NOT_FOUND,
                                   "the dump records no threads; its notes are missing or damaged");
-}
-
-struct error *call_named_thread(const struct call *call, const char *text,
-                                const struct thread **thread)
-{
-    if (!text)
-        return call_thread(call, thread);
-    const struct target *target = call->program->target;
-    uint64_t number = 0;
-    TRY(parse_whole_number(call, text, &number));
-    *thread = target_find_thread(target, number);
-    if (!*thread && number < target->threads.count)
-        *thread = &target->threads.items[number];
-    return *thread
-               ? NULL
-               : error_create(ERROR_NOT_FOUND, "there is no thread %s; `threads` lists them", text);
 }

@@ -40,7 +40,3 @@ struct error *call_evaluate(struct call *call, const char *source, struct value 
 bool call_outlives_process(const struct call *call, const char *source);
 
 struct error *call_thread(const struct call *call, const struct thread **thread) MUST_CHECK;
-
-// By id, or else by position in `threads`; the selected thread if the text is NULL.
-struct error *call_named_thread(const struct call *call, const char *text,
-                                const struct thread **thread) MUST_CHECK;

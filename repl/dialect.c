@@ -79,6 +79,31 @@ static struct error *translate_stack(struct translation *translation)
     return NULL;
 }
 
+static struct error *translate_clrstack(struct translation *translation)
+{
+    static const struct {
+        const char *theirs;
+        const char *ours;
+    } switches[] = {{"-all", "--all"},      {"-a", "--arguments --locals"},
+                    {"-p", "--arguments"}, {"-l", "--locals"},
+                    {"-f", ""}};
+    vector_each (word, &translation->words) {
+        const char *ours = word->raw[0] != '-' || word->raw[1] == '-' ? word->raw : NULL;
+        array_each (known, switches)
+            ours = is(word, known->theirs) ? known->ours : ours;
+        if (!ours)
+            return not_translated(translation, word->raw);
+        text_format(&translation->result, " %s", ours);
+    }
+    // With -f, SOS shows the native frames too.
+    vector_each (word, &translation->words) {
+        if (is(word, "-f"))
+            return NULL;
+    }
+    text_append(&translation->result, " --managed");
+    return NULL;
+}
+
 // dx and dt take "-rN" for how deep to go.
 static struct error *translate_depth(struct translation *translation)
 {
@@ -317,7 +342,9 @@ const struct alias aliases[] = {
     {"bt", "stack", translate_stack},
     {"~*k", "stack --all", translate_stack},
     {"thread apply all bt", "stack --all", translate_stack},
-    {"clrstack", "stack --managed", translate_stack},
+    {"clrstack", "stack --parameters", translate_clrstack},
+    {"pstacks", "stack --group --managed", NULL},
+    {"setthread", "thread", NULL},
     {".frame", "frame", NULL},
     {"f", "frame", NULL},
     {"up", "frame up", NULL},

@@ -131,6 +131,7 @@ struct error *live_hold(struct session *session, uint64_t thread)
     session->holds_process = true;
     if (thread) {
         session->thread = thread;
+        session->parked_thread = 0;
         session->frame = cell_unknown();
     }
     return NULL;

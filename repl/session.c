@@ -45,7 +45,7 @@ void session_replace_program(struct session *session, struct program *program)
     session->moments_passed = session_moment(session) + 1;
     program_destroy(TAKE(session->program));
     session->program = program;
-    session->thread = 0;
+    session->thread = session->parked_thread = 0;
     session->frame = cell_unknown();
     session->process_name = NULL;
     session->holds_process = session->is_starting = false;

@@ -27,6 +27,7 @@ struct session {
     struct progress progress;
     struct program *program; // NULL until a target is open
     uint64_t thread;         // the selected one's id
+    uint64_t parked_thread;  // Unless it is 0, a virtual thread of this id is selected instead.
     struct cell frame;       // the selected one's position; see selection.h
     bool has_warned_of_version;
     bool has_warned_of_modules;

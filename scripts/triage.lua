@@ -9,7 +9,7 @@ local sections = {
     { "The generations", "generations" },
     { "The largest types", "histogram | head 15" },
     { "Leak suspects", "leaks | head 3" },
-    { "The threads, with equal stacks merged", "stack --group" },
+    { "The threads, with equal stacks merged", "stack --group --virtual --fold" },
 }
 
 -- A C program has no heap, and a damaged dump may have lost it, but the rest still tells something.

@@ -22,6 +22,16 @@ struct arch_register {
     const char *parts[4]; // the names of its narrower forms
 };
 
+// What a thread that is in a system call may be waiting for.
+enum system_wait {
+    SYSTEM_WAIT_NONE,
+    SYSTEM_WAIT_FUTEX, // It waits for another thread, at the address in its first argument.
+    SYSTEM_WAIT_TIME,
+    SYSTEM_WAIT_IO,
+    SYSTEM_WAIT_CHILD,
+    SYSTEM_WAIT_SIGNAL,
+};
+
 struct arch {
     const char *name;
     uint16_t machine;
@@ -56,6 +66,9 @@ struct arch {
 
     // Whether the code includes the system call that makes a thread.
     bool (*has_clone_call)(struct bytes code);
+
+    // Tells a stopped thread's system call from its registers, and gives the first argument.
+    enum system_wait (*find_system_wait)(const struct registers *registers, uint64_t *argument);
 };
 
 // NULL for a processor that is not supported.

@@ -45,6 +45,79 @@ static bool has_clone_call(struct bytes code)
            memmem(code.data, code.size, clone3, sizeof(clone3));
 }
 
+// These are Linux's numbers on this processor, whichever one coredig itself runs on.
+static const struct {
+    uint16_t number;
+    enum system_wait wait;
+} waiting_calls[] = {
+    {0, SYSTEM_WAIT_IO},       // read
+    {1, SYSTEM_WAIT_IO},       // write
+    {7, SYSTEM_WAIT_IO},       // poll
+    {17, SYSTEM_WAIT_IO},      // pread64
+    {18, SYSTEM_WAIT_IO},      // pwrite64
+    {19, SYSTEM_WAIT_IO},      // readv
+    {20, SYSTEM_WAIT_IO},      // writev
+    {23, SYSTEM_WAIT_IO},      // select
+    {34, SYSTEM_WAIT_SIGNAL},  // pause
+    {35, SYSTEM_WAIT_TIME},    // nanosleep
+    {42, SYSTEM_WAIT_IO},      // connect
+    {43, SYSTEM_WAIT_IO},      // accept
+    {44, SYSTEM_WAIT_IO},      // sendto
+    {45, SYSTEM_WAIT_IO},      // recvfrom
+    {46, SYSTEM_WAIT_IO},      // sendmsg
+    {47, SYSTEM_WAIT_IO},      // recvmsg
+    {61, SYSTEM_WAIT_CHILD},   // wait4
+    {72, SYSTEM_WAIT_IO},      // fcntl
+    {73, SYSTEM_WAIT_IO},      // flock
+    {74, SYSTEM_WAIT_IO},      // fsync
+    {75, SYSTEM_WAIT_IO},      // fdatasync
+    {128, SYSTEM_WAIT_SIGNAL}, // rt_sigtimedwait
+    {130, SYSTEM_WAIT_SIGNAL}, // rt_sigsuspend
+    {202, SYSTEM_WAIT_FUTEX},  // futex
+    {230, SYSTEM_WAIT_TIME},   // clock_nanosleep
+    {232, SYSTEM_WAIT_IO},     // epoll_wait
+    {247, SYSTEM_WAIT_CHILD},  // waitid
+    {257, SYSTEM_WAIT_IO},     // openat
+    {270, SYSTEM_WAIT_IO},     // pselect6
+    {271, SYSTEM_WAIT_IO},     // ppoll
+    {281, SYSTEM_WAIT_IO},     // epoll_pwait
+    {288, SYSTEM_WAIT_IO},     // accept4
+    {426, SYSTEM_WAIT_IO},     // io_uring_enter
+    {441, SYSTEM_WAIT_IO},     // epoll_pwait2
+};
+
+static enum system_wait find_system_wait(const struct registers *registers, uint64_t *argument)
+{
+    enum {
+        RESTART_CALL = 219,
+        FUTEX_COMMAND_MASK = 0x7f,
+        WAKE = 1,
+        WAIT_FOR_BITS = 9,
+        LARGEST_CLOCK = 16,
+    };
+    if (!registers_have(registers, X86_64_ORIG_RAX))
+        return SYSTEM_WAIT_NONE;
+    uint64_t number = registers->values[X86_64_ORIG_RAX];
+    uint64_t second = registers->values[X86_64_RSI];
+    *argument = registers->values[X86_64_RDI];
+    // A wait with a timeout that was interrupted once goes on under another number, with the same
+    // arguments. It is a futex's, a sleep, or a poll.
+    if (number == RESTART_CALL) {
+        bool is_futex = second <= UINT16_MAX && second > FUTEX_COMMAND_MASK &&
+                        (second & FUTEX_COMMAND_MASK) % WAIT_FOR_BITS == 0;
+        return *argument < LARGEST_CLOCK ? SYSTEM_WAIT_TIME
+               : is_futex                ? SYSTEM_WAIT_FUTEX
+                                         : SYSTEM_WAIT_IO;
+    }
+    array_each (call, waiting_calls) {
+        if (call->number != number)
+            continue;
+        bool wakes = call->wait == SYSTEM_WAIT_FUTEX && (second & FUTEX_COMMAND_MASK) == WAKE;
+        return wakes ? SYSTEM_WAIT_NONE : call->wait;
+    }
+    return SYSTEM_WAIT_NONE;
+}
+
 const struct arch arch_x86_64 = {
     .name = "x86-64",
     .machine = EM_X86_64,
@@ -71,4 +144,5 @@ const struct arch arch_x86_64 = {
     .capstone_mode = CS_MODE_64,
     .longest_instruction = 15,
     .has_clone_call = has_clone_call,
+    .find_system_wait = find_system_wait,
 };

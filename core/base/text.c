@@ -130,6 +130,15 @@ void text_append_real(struct text *text, double number, bool is_float)
     text_append(text, digits);
 }
 
+void text_end_line(struct text *text, size_t start)
+{
+    for (size_t i = start; i < text->length; i++) {
+        if (text->data[i] == '\n')
+            text->data[i] = '?';
+    }
+    text_append_char(text, '\n');
+}
+
 void text_truncate(struct text *text, size_t length)
 {
     if (length >= text->length)

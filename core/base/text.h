@@ -35,6 +35,10 @@ void text_append_size(struct text *text, uint64_t bytes);
 // The shortest decimal that reads back as the same float or double.
 void text_append_real(struct text *text, double number, bool is_float);
 
+// Ends the line that began at `start`. A newline within it becomes '?', so that text from a dump
+// cannot pass for a line of its own.
+void text_end_line(struct text *text, size_t start);
+
 void text_truncate(struct text *text, size_t length);
 
 // Valid until the text changes; never NULL.

@@ -1,71 +1,22 @@
 #include "core/hangs/locks.h"
 
-#include "core/stack/runtime_threads.h"
+#include <inttypes.h>
 
-typedef VECTOR(struct lock_use) lock_uses;
+#include "core/hangs/object_names.h"
 
 void locks_deinit(struct locks *locks)
 {
-    vector_deinit(&locks->all);
-    arena_deinit(&locks->arena);
+    vector_deinit(&locks->deadlocks);
+    waits_deinit(&locks->waits);
 }
 
-static struct error *keep_use(void *context, const struct lock_use *use)
+bool lock_is_idle(const struct waits *waits, const struct lock *lock)
 {
-    return vector_push((lock_uses *)context, *use);
-}
-
-static int compare_uses(const void *left, const void *right)
-{
-    const struct lock_use *a = left;
-    const struct lock_use *b = right;
-    if (a->object != b->object)
-        return compare_u64(a->object, b->object);
-    return equal(a->kind, b->kind) ? compare_u64(a->thread, b->thread) : strcmp(a->kind, b->kind);
-}
-
-// The uses of one lock follow each other. `awaited` is by thread.
-static struct error *gather(const struct target *target, const lock_uses *uses, struct locks *locks,
-                            struct map *awaited)
-{
-    uint64_t *waiters = ALLOCATED(arena_new(&locks->arena, uint64_t, uses->count + 1));
-    struct lock *lock = NULL;
-    vector_each (use, uses) {
-        if (!lock || lock->object != use->object || !equal(lock->kind, use->kind)) {
-            lock = ALLOCATED(arena_new(&locks->arena, struct lock, 1));
-            *lock = (struct lock){.object = use->object, .kind = use->kind, .waiters = waiters};
-            TRY(vector_push(&locks->all, lock));
-        }
-        uint64_t thread = target_shown_thread_id(target, use->thread);
-        if (use->is_waiter) {
-            *waiters++ = thread;
-            lock->waiter_count++;
-            TRY(map_put(awaited, thread, lock));
-        } else if (thread || !lock->owner) {
-            lock->owner = thread;
-            lock->entries = use->entries;
-        }
+    vector_each (waiter, &lock->waiters) {
+        if (thread_activity(waits, *waiter) == ACTIVITY_LOCK)
+            return false;
     }
-    return NULL;
-}
-
-// Each lock leads to at most one other, so a walk from it that comes back has found its cycle.
-static struct error *number_cycles(struct locks *locks)
-{
-    AUTO_MAP struct map walk_of = {0};
-    unsigned count = 0;
-    vector_each (start, &locks->all) {
-        struct lock *lock = *start;
-        while (lock && !map_get(&walk_of, (uintptr_t)lock)) {
-            TRY(map_put(&walk_of, (uintptr_t)lock, *start));
-            lock = lock->owner_awaits;
-        }
-        if (!lock || lock->deadlock || map_get(&walk_of, (uintptr_t)lock) != *start)
-            continue;
-        for (count++; !lock->deadlock; lock = lock->owner_awaits)
-            lock->deadlock = count;
-    }
-    return NULL;
+    return !lock_is_held(lock) && lock->async_waiters == 0;
 }
 
 static int compare_locks(const void *left, const void *right)
@@ -75,25 +26,78 @@ static int compare_locks(const void *left, const void *right)
     // 0, for none, wraps around to come last.
     if (a->deadlock != b->deadlock)
         return compare_u64(a->deadlock - 1U, b->deadlock - 1U);
-    return a->waiter_count != b->waiter_count ? compare_u64(b->waiter_count, a->waiter_count)
-                                              : compare_u64(a->object, b->object);
+    if (a->is_abandoned != b->is_abandoned)
+        return b->is_abandoned - a->is_abandoned;
+    uint64_t a_waiting = a->waiters.count + a->async_waiters;
+    uint64_t b_waiting = b->waiters.count + b->async_waiters;
+    if (a_waiting != b_waiting)
+        return compare_u64(b_waiting, a_waiting);
+    return a->object != b->object ? compare_u64(a->object, b->object)
+                                  : compare_u64(a->kind, b->kind);
 }
 
-struct error *heap_find_locks(struct heap *heap, struct locks *locks, struct partial *partial)
+static void check_count(const struct lock *lock, struct partial *partial)
 {
-    AUTO_VECTOR lock_uses uses = {0};
-    AUTO_MAP struct map awaited = {0};
-    TRY(heap_require_walkable(heap, partial));
-    bool are_matched;
-    TRY(runtime_threads_check(heap->program, partial, &are_matched));
-    TRY(program_call(heap->program, "locks", locks, heap, keep_use, &uses, partial));
-    vector_sort(&uses, compare_uses);
-    TRY(gather(heap->program->target, &uses, locks, &awaited));
-    vector_each (lock, &locks->all) {
-        if ((*lock)->owner)
-            (*lock)->owner_awaits = map_get(&awaited, (*lock)->owner);
+    if (lock->counted_waiters.bits > lock->waiters.count)
+        partial_add(partial, lock->object, 0,
+                    "the lock at 0x%" PRIx64 " counts %" PRIu64
+                    " waiters, but %zu threads were found to wait for it",
+                    lock->object, lock->counted_waiters.bits, lock->waiters.count);
+}
+
+static void limit_denial(const struct waits *waits, struct partial *partial)
+{
+    vector_each (each, &waits->census.all) {
+        const struct any_thread *thread = *each;
+        enum activity activity = thread_activity(waits, thread);
+        const struct lock *lock = activity == ACTIVITY_LOCK ? thread->awaited : NULL;
+        bool lacks_holder = lock && lock->has_unknown_holder && !lock->holder;
+        bool lacks_lock = lock && !lock->object && !lock->title;
+        if (activity != ACTIVITY_UNEXPLAINED && !lacks_holder && !lacks_lock)
+            continue;
+        partial_add(partial, 0, 0, "%sthread %" PRIu64 " %s, so there may be a deadlock",
+                    thread->is_virtual ? "virtual " : "", thread->id,
+                    lacks_holder ? "waits for a lock whose holder is unknown"
+                    : lacks_lock ? "waits for a lock that cannot be found"
+                                 : "waits in a way that coredig cannot explain");
     }
-    TRY(number_cycles(locks));
-    vector_sort(&locks->all, compare_locks);
+}
+
+static struct error *add_held_locks(struct waits *waits, struct heap *heap, struct partial *partial)
+{
+    TRY(program_call(heap->program, "locks", locks, heap, &waits->census.parked, waits_add_use,
+                     waits, partial));
+    AUTO_VECTOR wanted_names wanted = {0};
+    vector_each (each, &waits->locks) {
+        struct lock *lock = *each;
+        if (lock->object && !lock->title && lock->kind != LOCK_THREAD && !lock_is_idle(waits, lock))
+            TRY(vector_push(&wanted, (struct wanted_name){lock->object, &lock->name}));
+    }
+    return partial_go_on_without(partial, "names of locks",
+                                 heap_name_objects(heap, &waits->census, &wanted));
+}
+
+struct error *program_find_locks(struct program *program, struct locks *locks,
+                                 struct partial *partial)
+{
+    struct waits *waits = &locks->waits;
+    struct wait_omissions omissions = {0};
+    struct heap *heap = NULL;
+    if (program->instance) {
+        TRY(program_require(program, program_offers(program, locks), "locks"));
+        TRY(program_heap(program, &heap));
+        TRY(heap_require_walkable(heap, partial));
+    }
+    TRY(waits_init(waits, program, true, &omissions));
+    partial_merge(partial, &omissions.threads);
+    partial_merge(partial, &omissions.waits);
+    if (heap)
+        TRY(add_held_locks(waits, heap, partial));
+    TRY(waits_find_deadlocks(waits, &locks->deadlocks));
+    vector_each (lock, &waits->locks)
+        check_count(*lock, partial);
+    if (locks->deadlocks.count == 0)
+        limit_denial(waits, partial);
+    vector_sort(&waits->locks, compare_locks);
     return NULL;
 }

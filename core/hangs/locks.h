@@ -1,26 +1,20 @@
-// The locks that are held or waited for, and the deadlocks among them.
+// All locks that are held or waited for, and the deadlocks among them.
 #pragma once
 
-#include "core/heap/heap.h"
+#include "core/hangs/deadlocks.h"
 
-struct lock {
-    uint64_t object;
-    const char *kind;
-    uint64_t owner; // 0 if none, or if unknown
-    struct cell entries;
-    const uint64_t *waiters;
-    size_t waiter_count;
-
-    struct lock *owner_awaits; // NULL if none
-    unsigned deadlock;         // the number of the cycle that it is in, from 1; else 0
-};
-
-// Those of deadlocks come first, in the order of their cycles, and then the most waited for.
+// A zeroed one is empty.
 struct locks {
-    VECTOR(struct lock *) all;
-    struct arena arena;
+    // Its locks are in order: those of deadlocks, the abandoned ones, and then the most waited for.
+    struct waits waits;
+    deadlocks deadlocks;
 };
 
-struct error *heap_find_locks(struct heap *heap, struct locks *locks, struct partial *partial)
-    MUST_CHECK;
+// Unless it finds a deadlock, a wait that it cannot follow makes the result partial, since that
+// wait might be part of one.
+struct error *program_find_locks(struct program *program, struct locks *locks,
+                                 struct partial *partial) MUST_CHECK;
 void locks_deinit(struct locks *locks);
+
+// Says whether the lock matters to nobody but threads that are idle, or is no lock at all.
+bool lock_is_idle(const struct waits *waits, const struct lock *lock);

@@ -34,6 +34,8 @@ static void chaining_deinit(struct chaining *chaining)
 
 void task_chains_deinit(struct task_chains *chains)
 {
+    vector_each (chain, &chains->all)
+        vector_deinit(&(*chain)->members);
     vector_deinit(&chains->all);
     arena_deinit(&chains->arena);
 }
@@ -66,9 +68,11 @@ static struct error *count_path(struct chaining *chaining)
     struct arena *arena = &chaining->chains->arena;
     AUTO_TEXT struct text text = {0};
     bool has_method = false;
+    bool is_idle = true;
     vector_each (link, &chaining->path) {
         text_format(&text, "%p %" PRIu64 " ", (*link)->task.name, (*link)->task.state.bits);
         has_method |= (*link)->task.is_method;
+        is_idle &= !(*link)->task.is_own;
     }
     chaining->steps += chaining->path.count;
     struct task_chain *chain = map_get_name(&chaining->by_text, text_string(&text));
@@ -78,12 +82,15 @@ static struct error *count_path(struct chaining *chaining)
         for (size_t i = 0; i < chaining->path.count; i++)
             tasks[i] = chaining->path.items[i]->task;
         chain = ALLOCATED(arena_new(arena, struct task_chain, 1));
-        *chain = (struct task_chain){.tasks = tasks, .length = chaining->path.count};
+        *chain = (struct task_chain){.tasks = tasks, .length = chaining->path.count, .is_idle = is_idle};
         TRY(map_put_name(&chaining->by_text, ALLOCATED(text_keep(&text, arena)), chain));
         TRY(vector_push(&chaining->chains->all, chain));
     }
-    if (chain)
-        chain->count++;
+    if (!chain)
+        return NULL;
+    chain->count++;
+    for (size_t i = 0; chaining->chains->keeps_members && i < chain->length; i++)
+        TRY(vector_push(&chain->members, chaining->path.items[i]->task.object));
     return NULL;
 }
 
@@ -124,6 +131,8 @@ static int compare_chains(const void *left, const void *right)
 {
     const struct task_chain *a = *(struct task_chain *const *)left;
     const struct task_chain *b = *(struct task_chain *const *)right;
+    if (a->is_idle != b->is_idle)
+        return a->is_idle - b->is_idle;
     return a->count != b->count ? compare_u64(b->count, a->count)
                                 : compare_u64(a->tasks->object, b->tasks->object);
 }
@@ -154,10 +163,4 @@ struct error *heap_find_task_chains(struct heap *heap, struct task_chains *chain
         partial_add(partial, 0, 0, "there are too many chains to count");
     vector_sort(&chains->all, compare_chains);
     return NULL;
-}
-
-bool thread_pool_is_starved(const struct thread_pool *pool)
-{
-    return pool->queued.bits > 0 && pool->busy.bits >= pool->goal.bits &&
-           pool->blocked.bits >= pool->busy.bits;
 }

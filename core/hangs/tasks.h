@@ -7,10 +7,15 @@ struct task_chain {
     uint64_t count;
     const struct pending_task *tasks; // of the first such chain: what is awaited, then its awaiter
     size_t length;
+    bool is_idle; // It has none of the program's own methods.
+
+    // If they were asked for, these are the tasks' addresses in each such chain, one after another.
+    VECTOR(uint64_t) members;
 };
 
-// The commonest first.
+// The commonest come first, but the idle ones last.
 struct task_chains {
+    bool keeps_members;
     VECTOR(struct task_chain *) all;
     uint64_t methods; // pending ones
     struct arena arena;
@@ -19,6 +24,3 @@ struct task_chains {
 struct error *heap_find_task_chains(struct heap *heap, struct task_chains *chains,
                                     struct partial *partial) MUST_CHECK;
 void task_chains_deinit(struct task_chains *chains);
-
-// Whether work is queued while every worker that may run is blocked.
-bool thread_pool_is_starved(const struct thread_pool *pool);

@@ -6,6 +6,7 @@ struct naming {
     struct program *program;
     frame_visitor *visit;
     void *context;
+    struct partial *partial; // It is NULL where parked frames are not to be read.
 };
 
 static struct error *ask_runtime(struct program *program, const struct physical_frame *physical,
@@ -44,6 +45,7 @@ static struct error *name_frame(void *context, const struct physical_frame *phys
             .function = position->function,
             .offset = place.name ? physical->address - place.start : 0,
             .module = place.module_name,
+            .module_start = place.module ? place.module->start : 0,
             .file = position->file,
             .line = position->line,
             .parameters = position->parameters,
@@ -67,30 +69,67 @@ static struct error *name_frame(void *context, const struct physical_frame *phys
     return NULL;
 }
 
+static struct error *name_parked_frames(struct naming *naming, uint64_t object)
+{
+    struct program *program = naming->program;
+    struct error *error =
+        program_call(program, "virtual threads", parked_frames, object, name_frame, naming);
+    return error && error->code == ERROR_STOP
+               ? error
+               : partial_go_on_without(naming->partial, "frames of virtual threads", error);
+}
+
+static struct error *name_with_callees(void *context, const struct physical_frame *physical)
+{
+    struct naming *naming = context;
+    if (physical->parked_callees && naming->partial)
+        TRY(name_parked_frames(naming, physical->parked_callees));
+    return name_frame(naming, physical);
+}
+
 struct error *stack_each_frame(struct program *program, const struct thread *thread,
                                frame_visitor *visit, void *context, struct partial *partial)
 {
-    struct naming naming = {program, visit, context};
-    return unwind(program, thread, name_frame, &naming, partial);
+    // A thread that is not in the target's list was sampled, and the heap has changed since.
+    const struct target *target = program->target;
+    bool is_listed = target->threads.count > 0 && thread >= target->threads.items &&
+                     thread <= vector_last(&target->threads);
+    struct naming naming = {program, visit, context, is_listed ? partial : NULL};
+    return unwind(program, thread, name_with_callees, &naming, partial);
+}
+
+struct error *parked_each_frame(struct program *program, uint64_t object, frame_visitor *visit,
+                                void *context, struct partial *partial)
+{
+    return name_parked_frames(&(struct naming){program, visit, context, partial}, object);
 }
 
 struct error *address_each_frame(struct program *program, uint64_t address, bool is_return_address,
                                  frame_visitor *visit, void *context)
 {
-    struct naming naming = {program, visit, context};
+    struct naming naming = {program, visit, context, NULL};
     struct physical_frame physical = {.address = address, .is_return_address = is_return_address};
     return name_frame(&naming, &physical);
 }
 
+void text_append_function(struct text *text, const struct frame *frame)
+{
+    if (frame->function) {
+        text_append(text, frame->function);
+        return;
+    }
+    if (frame->module_start)
+        text_format(text, "%s+", frame->module);
+    text_append_hex(text, frame->address - frame->module_start);
+}
+
 void text_append_frame(struct text *text, const struct frame *frame)
 {
-    if (frame->function)
-        text_append(text, frame->function);
-    else
-        text_append_hex(text, frame->address);
+    text_append_function(text, frame);
     if (frame->file)
         text_format(text, " (%s:%u)", path_basename(frame->file), frame->line);
-    else if (frame->module && !frame->is_signal_trampoline)
+    else if (frame->module && !frame->is_signal_trampoline &&
+             (frame->function || !frame->module_start))
         text_format(text, " (%s)", frame->module);
 }
 
@@ -98,4 +137,16 @@ bool frame_is_in_c_library(const struct frame *frame)
 {
     return frame->module &&
            (file_is_called(frame->module, "libc") || starts_with(frame->module, "ld-musl"));
+}
+
+struct error *frame_is_own(struct program *program, const struct frame *frame, bool *is_own)
+{
+    const struct module *executable = program->modules->executable;
+    if (program->instance)
+        *is_own = frame->is_managed && frame->function && !frame->is_library;
+    else
+        *is_own = executable && frame->module_start == executable->start;
+    return *is_own && program_offers(program, is_own_code)
+               ? error_keep_fatal(program->runtime.is_own_code(program->instance, frame, is_own))
+               : NULL;
 }

@@ -9,6 +9,7 @@ struct frame {
     const char *function;   // NULL if unknown
     uint64_t offset;        // from the start of the function that has the frame
     const char *module;     // NULL if none
+    uint64_t module_start;  // It is 0 unless the module is an ELF file.
     const char *file;       // NULL if unknown
     unsigned line;
     const char *parameters; // These two are as in struct source_position.
@@ -28,11 +29,23 @@ struct error *stack_each_frame(struct program *program, const struct thread *thr
                                frame_visitor *visit, void *context, struct partial *partial)
     MUST_CHECK;
 
+// The same for a virtual thread that is not mounted.
+struct error *parked_each_frame(struct program *program, uint64_t object, frame_visitor *visit,
+                                void *context, struct partial *partial) MUST_CHECK;
+
 // The same for one address, such as those that an exception records.
 struct error *address_each_frame(struct program *program, uint64_t address, bool is_return_address,
                                  frame_visitor *visit, void *context) MUST_CHECK;
+
+// Appends the function's name, or else "module+offset", or else the address.
+void text_append_function(struct text *text, const struct frame *frame);
 
 // As "function (file:line)", with whatever is known.
 void text_append_frame(struct text *text, const struct frame *frame);
 
 bool frame_is_in_c_library(const struct frame *frame);
+
+// Says whether the frame runs the program's own code. Where there is a runtime, only managed code
+// can be that.
+struct error *frame_is_own(struct program *program, const struct frame *frame, bool *is_own)
+    MUST_CHECK;

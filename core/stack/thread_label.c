@@ -1,7 +1,5 @@
 #include "core/stack/thread_label.h"
 
-#include <inttypes.h>
-
 struct error *program_thread_name(struct program *program, uint64_t id, const char **name)
 {
     const struct thread *thread = target_find_thread(program->target, id);
@@ -13,18 +11,29 @@ struct error *program_thread_name(struct program *program, uint64_t id, const ch
     return NULL;
 }
 
-struct error *append_thread_label(struct program *program, uint64_t id, struct text *text)
+void text_append_thread_name(struct text *text, const char *name)
 {
-    const char *name;
-    TRY(program_thread_name(program, id, &name));
-    text_format(text, "thread %" PRIu64, id);
     if (!name || !*name)
-        return text_check(text);
+        return;
     text_append(text, " \"");
     // A name must not be able to end its own quotes, or its line.
     for (; *name; name++)
         text_append_char(text, (char)(*name == '"' ? '\'' : *name == '\n' ? ' ' : *name));
     text_append_char(text, '"');
+}
+
+void text_append_thread(struct text *text, uint64_t id, const char *name)
+{
+    text_append_decimal(text, id);
+    text_append_thread_name(text, name);
+}
+
+struct error *append_thread_label(struct program *program, uint64_t id, struct text *text)
+{
+    const char *name;
+    TRY(program_thread_name(program, id, &name));
+    text_append(text, "thread ");
+    text_append_thread(text, id, name);
     return text_check(text);
 }
 

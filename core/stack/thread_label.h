@@ -1,4 +1,4 @@
-// How a thread is called in the names of roots: `thread 4711 "importer"`.
+// How a thread is called in a sentence or a heading: `thread 4711 "importer"`.
 #pragma once
 
 #include "core/program.h"
@@ -9,6 +9,10 @@ struct error *program_thread_name(struct program *program, uint64_t id, const ch
 
 struct error *append_thread_label(struct program *program, uint64_t id, struct text *text)
     MUST_CHECK;
+
+// These append `4711 "importer"`, and the same without the id. The name may be NULL.
+void text_append_thread_name(struct text *text, const char *name);
+void text_append_thread(struct text *text, uint64_t id, const char *name);
 
 // A program may name its threads after its users or requests, so what is meant to be passed on
 // has only their ids.

@@ -4,6 +4,7 @@ enum {
     MOST_LINES = 200,
     LONGEST_CYCLE = 64,
     FEWEST_ROUNDS = 4,
+    FEWEST_UNNAMED = 3,
 };
 
 void trace_deinit(struct trace *trace)
@@ -26,13 +27,8 @@ static bool are_alike(const struct frame *left, const struct frame *right)
     return left->line == right->line && equal(left->function, right->function);
 }
 
-struct cycle {
-    size_t length;
-    size_t rounds;
-};
-
-// The shortest that begins at the frame; without one, a frame that comes once.
-static struct cycle find_cycle(const struct trace *trace, size_t first)
+// The shortest cycle counts.
+struct fold trace_find_fold(const struct trace *trace, size_t first)
 {
     const struct frame *frames = trace->frames.items + first;
     size_t count = trace->frames.count - first;
@@ -41,19 +37,29 @@ static struct cycle find_cycle(const struct trace *trace, size_t first)
         while (end < count && are_alike(&frames[end], &frames[end - length]))
             end++;
         if (end / length >= FEWEST_ROUNDS)
-            return (struct cycle){length, end / length};
+            return (struct fold){length, end - end % length, true};
     }
-    return (struct cycle){1, 1};
+    size_t end = 0;
+    while (end < count && !frames[end].function && frames[end].module_start &&
+           frames[end].module_start == frames->module_start)
+        end++;
+    return (struct fold){1, end >= FEWEST_UNNAMED ? end : 1, false};
 }
 
-static void append_line(const struct frame *frame, struct text *lines)
+void trace_append_fold(const struct trace *trace, size_t first, struct fold fold, struct text *text)
 {
-    size_t start = lines->length;
-    text_append_frame(lines, frame);
-    // A name from the dump must not pass for a frame of its own.
-    for (char *at = lines->data + start; lines->data && (at = strchr(at, '\n'));)
-        *at = '?';
-    text_append_char(lines, '\n');
+    if (!fold.is_recursion) {
+        text_append(text, "... (");
+        text_append_grouped(text, fold.length - fold.shown);
+        text_format(text, " more frames in %s)", trace->frames.items[first].module);
+        return;
+    }
+    if (fold.shown == 1)
+        text_append(text, "... (that frame ");
+    else
+        text_format(text, "... (those %zu frames ", fold.shown);
+    text_append_grouped(text, fold.length / fold.shown);
+    text_append(text, " times in all)");
 }
 
 struct error *trace_append(const struct trace *trace, size_t first, struct text *lines)
@@ -63,19 +69,17 @@ struct error *trace_append(const struct trace *trace, size_t first, struct text 
             text_append(lines, "... (`stack` shows the rest)\n");
             break;
         }
-        struct cycle cycle = find_cycle(trace, first);
-        for (size_t i = 0; i < cycle.length; i++)
-            append_line(&trace->frames.items[first + i], lines);
-        if (cycle.rounds > 1) {
-            if (cycle.length == 1)
-                text_append(lines, "... (that frame ");
+        struct fold fold = trace_find_fold(trace, first);
+        for (size_t i = 0; i < fold.shown + (fold.length > fold.shown); i++) {
+            size_t start = lines->length;
+            if (i < fold.shown)
+                text_append_frame(lines, &trace->frames.items[first + i]);
             else
-                text_format(lines, "... (those %zu frames ", cycle.length);
-            text_append_grouped(lines, cycle.rounds);
-            text_append(lines, " times in all)\n");
+                trace_append_fold(trace, first, fold, lines);
+            text_end_line(lines, start);
         }
-        shown += cycle.length;
-        first += cycle.length * cycle.rounds;
+        shown += fold.shown;
+        first += fold.length;
     }
     return text_check(lines);
 }

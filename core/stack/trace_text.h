@@ -1,4 +1,4 @@
-// A stack as lines of text, with recursion folded.
+// A stack as lines of text. Recursion is folded, and so is a run of frames that have no symbols.
 #pragma once
 
 #include "core/stack/frames.h"
@@ -12,6 +12,19 @@ void trace_deinit(struct trace *trace);
 
 // A frame_visitor, whose context is the trace.
 struct error *trace_add_frame(void *context, const struct frame *frame) MUST_CHECK;
+
+// From some frame on, `shown` frames stand for `length`.
+struct fold {
+    size_t shown;
+    size_t length;
+    bool is_recursion;
+};
+
+// Both counts are 1 if nothing folds there.
+struct fold trace_find_fold(const struct trace *trace, size_t first);
+
+// Appends what is said in place of the frames that are left out.
+void trace_append_fold(const struct trace *trace, size_t first, struct fold fold, struct text *text);
 
 // A line for each frame from `first` on, up to a limit.
 struct error *trace_append(const struct trace *trace, size_t first, struct text *lines) MUST_CHECK;

@@ -131,6 +131,8 @@ struct error *unwind(struct program *program, const struct thread *thread,
         frame.is_signal_trampoline = !error && caller.was_interrupted;
         frame.signal_context = error ? 0 : caller.signal_context;
         frame.frame_address = error ? 0 : caller.frame_address;
+        frame.has_mounted = !error && caller.has_mounted;
+        frame.parked_callees = error ? 0 : caller.parked_callees;
         TRY(visit(context, &frame));
         if (error) {
             partial_add(partial, frame.address, 0, "the stack of thread %" PRIu64 " ends early: %s",

@@ -17,6 +17,14 @@ struct physical_frame {
     bool is_signal_trampoline;
     uint64_t signal_context; // of a trampoline: where the kernel saved it; 0 if unknown
     uint64_t frame_address;  // as call-frame rules have it; 0 if its caller is unknown
+
+    // These two are as in struct caller.
+    bool has_mounted;
+    uint64_t parked_callees;
+
+    // A parked frame lies in the heap. Those that have the same address and place read alike.
+    bool is_parked;
+    uint64_t place;
 };
 
 // A frame as the `stack_roots` of struct runtime gets it.
@@ -24,8 +32,6 @@ struct mapped_frame {
     struct physical_frame frame;
     bool is_covered; // The plugin has listed all of its references.
 };
-
-typedef struct error *physical_frame_visitor(void *context, const struct physical_frame *frame);
 
 // Innermost first.
 struct error *unwind(struct program *program, const struct thread *thread,

@@ -102,3 +102,21 @@ void stopped_thread_add_signal(struct thread *thread)
         thread->signal = (struct signal_record){details.si_signo, true, details.si_code,
                                                 (uintptr_t)details.si_addr};
 }
+
+const char *running_thread_name(struct running_names *names, const struct target *target,
+                                uint64_t id)
+{
+    char *name = map_get(&names->by_id, id);
+    AUTO_TEXT struct text status = {0};
+    if (name || !id || failed(read_status(target, id, &status)))
+        return name;
+    const char *field = procfs_field(&status, "Name");
+    name = field ? arena_substring(&names->arena, field, strcspn(field, "\n")) : NULL;
+    return name && !failed(map_put(&names->by_id, id, name)) ? name : NULL;
+}
+
+void running_names_deinit(struct running_names *names)
+{
+    map_deinit(&names->by_id);
+    arena_deinit(&names->arena);
+}

@@ -1,6 +1,7 @@
 // Reads a thread that the tracer holds stopped, and changes nothing of it.
 #pragma once
 
+#include "core/base/map.h"
 #include "core/target/target.h"
 
 // Its ids and its general registers, which is all that a probe's hit has time for. False if it has
@@ -14,6 +15,18 @@ struct error *stopped_thread_add_details(const struct target *target, struct are
 
 // Adds the signal that is being delivered to it.
 void stopped_thread_add_signal(struct thread *thread);
+
+// The kernel's names for the threads of a running process, which have 15 bytes at most. Each is
+// read once. A zeroed record is empty.
+struct running_names {
+    struct map by_id;
+    struct arena arena;
+};
+
+// The result is NULL if the thread has ended.
+const char *running_thread_name(struct running_names *names, const struct target *target,
+                                uint64_t id);
+void running_names_deinit(struct running_names *names);
 
 // As target_shown_thread_id(), but it also finds a thread that began after the last pause.
 uint64_t running_thread_shown_id(const struct target *target, uint64_t own_id);

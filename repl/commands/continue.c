@@ -4,6 +4,8 @@
 
 #include "core/expr/display.h"
 #include "core/stack/fault.h"
+#include "core/stack/thread_label.h"
+#include "core/trace/stopped_thread.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/open_ended.h"
 #include "repl/script.h"
@@ -24,6 +26,7 @@ struct running {
     bool has_mechanism;
     struct compiled compiled[BREAKPOINT_SLOTS];
     bool stopped;
+    struct running_names names;
 };
 
 static struct error *compile(struct call *call, const struct breakpoint *breakpoint,
@@ -96,12 +99,14 @@ static struct error *report_crash(struct call *call, const struct trace_event *e
     if (!fault.thread)
         return report_exit(call);
     TRY(stack_select_frame(call->program, fault.thread, fault.position, &blamed));
+    const char *thread_name;
+    TRY(program_thread_name(call->program, fault.thread->id, &thread_name));
     timestamp_from_monotonic(event->time_ns, &time);
     text_format(&text, "%s; `crash` says more, and the process dies when it is let go",
                 fatal_signal_name(fault.signal.number, name));
     return emit(call, cell_text(time.full), cell_text(time.clock), cell_text("crash"),
                 cell_unknown(), cell_unsigned(fault.thread->id), cell_address(blamed.frame.address),
-                cell_text(blamed.frame.function), cell_text(text.data));
+                cell_text(blamed.frame.function), cell_text(text.data), cell_unknown(), cell_text(thread_name));
 }
 
 // A value that cannot be read is shown as such: one bad pointer should not end a log.
@@ -159,7 +164,8 @@ static struct error *emit_hit(struct running *running, const struct trace_event 
                                                                  : "watch";
     return emit(call, cell_text(time.full), cell_text(time.clock), cell_text(name),
                 cell_unsigned(breakpoint->id), cell_unsigned(event->thread.id), cell_address(pc),
-                cell_text(place.data ? place.data : known), cell_text(values->data), number);
+                cell_text(place.data ? place.data : known), cell_text(values->data), number,
+ cell_text(running_thread_name(&running->names, call->program->target, event->thread.id)));
 }
 
 static struct error *run_commands(struct running *running, const char *commands)
@@ -288,6 +294,7 @@ static struct error *run_continue(struct call *call)
     struct running running = {.call = call};
     TRY(limits_read(call, &running.limits));
     struct error *error = follow(&running);
+    running_names_deinit(&running.names);
     live_end_brief_pause(session);
     return error;
 }
@@ -306,7 +313,7 @@ const struct command command_continue = {
                 TIME_COLUMNS, {"event", CELL_TEXT, COLUMN_WIDTH(5)},
                 {"id", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
                 {"address", CELL_ADDRESS, COLUMN_HIDDEN}, {"function", CELL_TEXT, COLUMN_OPTIONAL},
-                {"value", CELL_TEXT, COLUMN_OPTIONAL}, {"number", CELL_INTEGER, COLUMN_HIDDEN}),
+                {"value", CELL_TEXT, COLUMN_OPTIONAL}, {"number", CELL_INTEGER, COLUMN_HIDDEN}, {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
             .streams = true,
         },
     .pause = PAUSE_NEVER,

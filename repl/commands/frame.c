@@ -4,6 +4,7 @@
 
 #include "core/heap/stack_roots.h"
 #include "core/heap/walk.h"
+#include "core/stack/thread_label.h"
 #include "core/symbols/source_text.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/part_rows.h"
@@ -56,6 +57,8 @@ static struct error *run_frame(struct call *call)
         TRY(choose_frame(call, call_word(call, 0)));
     TRY(call_thread(call, &thread));
     TRY(call_frame(call, &selected));
+    const char *thread_name;
+    TRY(program_thread_name(call->program, thread->id, &thread_name));
     const struct frame *frame = &selected->frame;
     struct bytes source = source_find(call->program->modules, frame->file);
     AUTO_TEXT struct text text = {0};
@@ -66,7 +69,7 @@ static struct error *run_frame(struct call *call)
     return emit(call, cell_unsigned(thread->id), cell_unsigned(selected->position),
                 cell_address(frame->address), cell_text(frame->function), cell_text(frame->module),
                 cell_text(frame->file), cell_if(frame->file, cell_unsigned(frame->line)),
-                cell_if(has_text, cell_text(text_string(&text))), cell_lines(listing.data));
+                cell_if(has_text, cell_text(text_string(&text))), cell_lines(listing.data), cell_text(thread_name));
 }
 
 const struct command command_frame = {
@@ -85,7 +88,7 @@ const struct command command_frame = {
                     {"address", CELL_ADDRESS, 0}, {"function", CELL_TEXT, 0},
                     {"module", CELL_TEXT, COLUMN_OPTIONAL}, {"file", CELL_TEXT, COLUMN_OPTIONAL},
                     {"line", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"text", CELL_TEXT, COLUMN_HIDDEN},
-                    {"source", CELL_LINES, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL}),
+                    {"source", CELL_LINES, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL}, {"thread_name", CELL_TEXT, COLUMN_HIDDEN}),
             .style = STYLE_RECORD,
         },
     .run = run_frame,
@@ -137,6 +140,7 @@ struct object_listing {
     struct call *call;
     struct heap *heap;
     const struct thread *thread;
+    const char *thread_name;
 };
 
 static struct error *emit_stack_object(void *context, const struct stack_reference *reference)
@@ -158,13 +162,14 @@ static struct error *emit_stack_object(void *context, const struct stack_referen
                 cell_if(reference->slot, cell_address(reference->slot)),
                 cell_address(object.address), cell_text(type), cell_address(object.type->id),
                 cell_size(object.size), cell_text(place.name), cell_if(says_more, display.value),
-                cell_bool(!reference->is_possible));
+                cell_bool(!reference->is_possible), cell_text(listing->thread_name));
 }
 
 static struct error *run_stackobjects(struct call *call)
 {
     struct object_listing listing = {.call = call};
     TRY(call_thread(call, &listing.thread));
+    TRY(program_thread_name(call->program, listing.thread->id, &listing.thread_name));
     TRY(program_heap(call->program, &listing.heap));
     TRY(heap_require_walkable(listing.heap, &call->partial));
     return thread_each_reference(listing.heap, listing.thread, emit_stack_object, &listing,
@@ -184,7 +189,7 @@ const struct command command_stackobjects = {
                 {"address", CELL_ADDRESS, 0}, {"type", CELL_TEXT, COLUMN_SHRINKS},
                 {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"size", CELL_SIZE, COLUMN_HIDDEN},
                 {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                {"value", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS}, {"exact", CELL_BOOL, 0}),
+                {"value", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS}, {"exact", CELL_BOOL, 0}, {"thread_name", CELL_TEXT, COLUMN_HIDDEN}),
             .lists_objects = true,
         },
     .pause = PAUSE_PREFER_REST,

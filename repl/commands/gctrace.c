@@ -4,6 +4,7 @@
 
 #include "core/stack/frames.h"
 #include "core/trace/collections.h"
+#include "core/trace/stopped_thread.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/gctrace_summary.h"
 #include "repl/commands/open_ended.h"
@@ -15,6 +16,7 @@ struct trace_state {
     struct collection_watch *watch;
     struct trace_summary summary;
     struct page page;
+    struct running_names names;
     const char *generations[MOST_GENERATIONS];
     size_t generation_count;
     size_t first_generation_column;
@@ -156,12 +158,16 @@ static struct error *emit_described(struct trace_state *state,
         record->explanation,
         cell_lines(why.data),
         cell_lines(trigger->stack.data),
+        cell_text(
+            running_thread_name(&state->names, state->call->program->target, collection->thread)),
     };
     for (size_t i = 0; i < state->generation_count; i++) {
         cells[state->first_generation_column + 2 * i] = record->before[i];
         cells[state->first_generation_column + 2 * i + 1] = record->after[i];
     }
     struct error *error = emit_row(state->call, cells);
+    // A page is passed on, and a program may name its threads after its users.
+    cells[table_find_column(&state->call->table, "thread_name")] = cell_unknown();
     if (call_option(state->call, "output") && (!error || error->code == ERROR_STOP))
         page_add_row(&state->page, &state->call->table, cells);
     return error;
@@ -304,6 +310,7 @@ static void release_gctrace(struct call *call)
     collection_watch_destroy(state->watch);
     trace_summary_deinit(&state->summary);
     page_deinit(&state->page);
+    running_names_deinit(&state->names);
 }
 
 const struct command command_gctrace = {
@@ -338,7 +345,8 @@ const struct command command_gctrace = {
                     {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_WIDTH(24)},
                     {"explanation", CELL_TEXT, COLUMN_HIDDEN},
                     {"why", CELL_LINES, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL},
-                    {"stack", CELL_LINES, COLUMN_OPTIONAL}),
+                    {"stack", CELL_LINES, COLUMN_OPTIONAL},
+ {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
             .streams = true,
         },
     .pause = PAUSE_NEVER,

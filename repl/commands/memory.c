@@ -6,6 +6,7 @@
 #include "core/base/unicode.h"
 #include "core/heap/index.h"
 #include "core/symbols/debug_info.h"
+#include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
 #include "repl/selection.h"
 
@@ -269,6 +270,8 @@ static struct error *run_whatis(struct call *call, uint64_t address)
         where.kind = place.is_function ? "code" : "module data";
     TRY(error_keep_fatal(look_in_heap(call, address, &where)));
 
+    const char *thread_name;
+    TRY(program_thread_name(program, thread ? thread->id : 0, &thread_name));
     bool is_object = where.object.type != NULL;
     uint64_t start = is_object ? where.object.address : place.name ? place.start : 0;
     return emit(call, cell_address(address), cell_text(where.kind),
@@ -278,7 +281,7 @@ static struct error *run_whatis(struct call *call, uint64_t address)
                 cell_if(!is_object, cell_text(place.name)),
                 cell_if(start, cell_unsigned(address - start)), cell_text(place.module_name),
                 cell_if(thread, cell_unsigned(thread ? thread->id : 0)),
-                cell_text(mapping ? mapping->path : NULL));
+                cell_text(mapping ? mapping->path : NULL), cell_text(thread_name));
 }
 
 const struct command command_whatis = {
@@ -297,7 +300,7 @@ const struct command command_whatis = {
                 {"generation", CELL_TEXT, COLUMN_OPTIONAL}, {"symbol", CELL_TEXT, COLUMN_OPTIONAL},
                 {"offset", CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX},
                 {"module", CELL_TEXT, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
-                {"path", CELL_TEXT, COLUMN_OPTIONAL}),
+                {"path", CELL_TEXT, COLUMN_OPTIONAL}, {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
             .style = STYLE_RECORD,
         },
     .pause = PAUSE_PREFER_REST,

@@ -4,6 +4,7 @@
 
 #include "core/heap/index.h"
 #include "core/heap/object.h"
+#include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/part_rows.h"
 
@@ -81,6 +82,8 @@ const struct command command_object = {
 struct static_rows {
     struct call *call;
     bool has_thread_statics;
+    uint64_t thread; // It is the latest row's.
+    const char *thread_name;
 };
 
 // A runtime knows a thread by its id in the process's own namespace.
@@ -109,9 +112,12 @@ static struct error *emit_static(void *context, const struct static_field *field
     if (field->per_thread && !field->thread)
         display.value = cell_text("(one for each thread)");
     uint64_t thread = field->thread ? outer_thread_id(call->program->target, field->thread) : 0;
+    if (thread != rows->thread)
+        TRY(program_thread_name(call->program, thread, &rows->thread_name));
+    rows->thread = thread;
     return emit(call, cell_text(name.data), cell_text(display.type), display.value, display.number,
                 display.points_to, display.type_id, cell_text(field->owner), cell_text(field->name),
-                cell_if(thread, cell_unsigned(thread)));
+                cell_if(thread, cell_unsigned(thread)), cell_text(rows->thread_name));
 }
 
 static struct error *run_statics(struct call *call)
@@ -143,7 +149,7 @@ const struct command command_statics = {
                     {"address", CELL_ADDRESS, COLUMN_HIDDEN},
                     {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"class", CELL_TEXT, COLUMN_HIDDEN},
                     {"field", CELL_TEXT, COLUMN_HIDDEN},
-                    {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL}),
+                    {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
             .if_empty =
                 "No static field matches; the pattern must match a whole name, as in '*Cache*'.",
         },

@@ -24,7 +24,7 @@ static const struct section sections[] = {
     {"leaks", "Leak suspects", "leaks", true},
     {"flames", "Retained memory", NULL, true},
     {"table", "Types", "histogram", true},
-    {"stacks", "Stacks", "stack --group", false},
+    {"stacks", "Stacks", "stack --group --virtual --fold", false},
 };
 
 struct reporter {
@@ -44,6 +44,12 @@ static struct error *take_row(void *context, const struct table *table, const st
         if (column >= 0 && shown[column].kind != CELL_UNKNOWN &&
             !call_option(reporter->call, "strings"))
             shown[column] = cell_text("(left out; --strings includes it)");
+    }
+    static const char *const names[] = {"thread_name", "thread_names"};
+    array_each (name, names) {
+        int column = table_find_column(table, *name);
+        if (column >= 0 && !call_option(reporter->call, "strings"))
+            shown[column] = cell_unknown();
     }
     CLEANUP(arena_deinit) struct arena arena = {0};
     for (size_t i = 0; i < table->column_count && !call_option(reporter->call, "strings"); i++) {

@@ -91,15 +91,20 @@ function leakSection({ rows }) {
   return element("div", {}, ...cards);
 }
 
+function functionOf({ function: name, module, module_offset: offset, address }) {
+  return name || (offset === null ? address : `${module}+0x${offset.toString(16)}`);
+}
+
 function stackCard(frames, open) {
   const lines = frames.map((frame) => {
     const place = frame.file ? `${frame.file.split("/").pop()}:${frame.line}` : frame.module || "";
-    const name = element("span", { className: frame.managed ? "" : "faint" }, frame.function || frame.address);
+    const name = element("span", { className: frame.managed ? "" : "faint" }, functionOf(frame));
     return element("span", {}, name, element("span", { className: "faint" }, `  ${place}\n`));
   });
-  const { count, threads } = frames[0];
-  const named = threads.split(" ", NAMED_THREADS).join(", ") + (count > NAMED_THREADS ? ", …" : "");
-  const title = element("summary", {}, `${counted(count, "thread")}: ${named}`);
+  const { count, threads, virtual, thread_names: names } = frames[0];
+  const label = (id, i) => (names && names[i] ? `${id} "${names[i]}"` : id);
+  const named = threads.split(" ", NAMED_THREADS).map(label).join(", ") + (count > NAMED_THREADS ? ", …" : "");
+  const title = element("summary", {}, `${counted(count, virtual ? "virtual thread" : "thread")}: ${named}`);
   return element("details", { className: "card", open }, title, element("pre", {}, ...lines));
 }
 
@@ -107,10 +112,11 @@ function stackCard(frames, open) {
 function stackSection({ rows }) {
   const groups = new Map();
   for (const row of rows) {
-    if (!groups.has(row.threads)) {
-      groups.set(row.threads, []);
+    const key = `${row.virtual} ${row.thread}`;
+    if (!groups.has(key)) {
+      groups.set(key, []);
     }
-    groups.get(row.threads).push(row);
+    groups.get(key).push(row);
   }
   const isManaged = (frames) => frames.some((frame) => frame.managed);
   const managed = [...groups.values()].filter(isManaged);

@@ -209,7 +209,8 @@ static struct error *write_row(struct renderer *renderer, const char *const *row
     append_columns(renderer, row, false);
     TRY(write_line(renderer));
     for (size_t i = 0; i < renderer->table->column_count; i++) {
-        if (renderer->table->columns[i].kind != CELL_LINES || !row[i][0])
+        const struct column *column = &renderer->table->columns[i];
+        if (column->kind != CELL_LINES || (column->flags & COLUMN_HIDDEN) || !row[i][0])
             continue;
         text_repeat(&renderer->line, ' ', LINES_INDENT);
         TRY(write_record_lines(renderer, row[i], LINES_INDENT));

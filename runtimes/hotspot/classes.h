@@ -15,6 +15,7 @@ struct java_class {
     bool has_fields;
     const struct type *record;
 
+    struct cell is_own; // origins.c keeps here whether the class is the program's own.
     uint64_t marker; // collections.c keeps here the object that stands for null in this class.
 };
 

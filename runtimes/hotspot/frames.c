@@ -148,14 +148,23 @@ static struct error *restore_continuation_entry(struct hotspot *jvm, const struc
     if (frame->address != word || !frame->is_return_address)
         return NULL;
     TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
-    TRY(jvm_find_member(jvm, thread_table_find(&jvm->threads, thread->own_id), JVM_THREAD_EXCEPTION,
-                        JVM_THREAD_CONTINUATION, &word));
+    uint64_t record = thread_table_find(&jvm->threads, thread->own_id);
+    TRY(jvm_find_member(jvm, record, JVM_THREAD_EXCEPTION, JVM_THREAD_CONTINUATION, &word));
     TRY(target_read_word(jvm->target, word, &entry));
     if (entry - frame->registers.values[X86_64_RSP] > LARGEST_ARGUMENTS)
         return NULL;
     TRY(layout_read_word(&jvm->layout, JVM_CONTINUATION_RETURN, 0, &word));
     registers_set(&frame->registers, X86_64_RSP, entry);
-    return code_blob_at(jvm, word, blob);
+    TRY(code_blob_at(jvm, word, blob));
+    return java_thread_mounted(jvm, record, &frame->parked_callees);
+}
+
+static bool enters_continuation(struct hotspot *jvm, const struct code_blob *blob)
+{
+    const struct java_method *method;
+    return starts_with(blob->name, "native") &&
+           !failed(method_find_record(jvm, blob->method, &method)) &&
+           equal(method->name, "jdk.internal.vm.Continuation.enterSpecial");
 }
 
 struct error *java_unwind(void *instance, const struct thread *thread,
@@ -174,6 +183,7 @@ struct error *java_unwind(void *instance, const struct thread *thread,
     if (thread && strstr(blob.name, "continuation"))
         TRY(error_keep_fatal(restore_continuation_entry(jvm, thread, &restored, &blob)));
     TRY(read_link(jvm, &blob, &restored, &link, &top));
+    bool has_mounted = enters_continuation(jvm, &blob);
     struct interpreted_frame interpreted = {.caller_stack_pointer = top};
     if (blob.kind == CODE_INTERPRETER)
         TRY(read_interpreted(jvm, frame, &interpreted));
@@ -181,7 +191,9 @@ struct error *java_unwind(void *instance, const struct thread *thread,
     TRY(code_blob_at(jvm, link.return_address, &blob));
     if (blob.kind == CODE_NONE && !modules_at(jvm->module->owner, link.return_address))
         return cannot_leave(frame);
-    *caller = (struct caller){.frame_address = top};
+    *caller = (struct caller){.frame_address = top,
+                              .has_mounted = has_mounted,
+                              .parked_callees = restored.parked_callees};
     registers_set(&caller->registers, X86_64_RIP, link.return_address);
     registers_set(&caller->registers, X86_64_RBP, link.frame_pointer);
     registers_set(&caller->registers, X86_64_RSP, interpreted.caller_stack_pointer);
@@ -215,6 +227,14 @@ struct error *java_frame_sources(void *instance, const struct physical_frame *fr
     struct hotspot *jvm = instance;
     struct code_blob blob;
     TRY(code_blob_at(jvm, frame->address, &blob));
+    // The stub to which a resumed virtual thread returns stands for the method that entered it.
+    if (frame->has_mounted && blob.kind == CODE_STUB) {
+        uint64_t entry;
+        TRY(layout_read_word(&jvm->layout, JVM_CONTINUATION_RETURN, 0, &entry));
+        TRY(code_blob_at(jvm, entry, &blob));
+        chain->count = 1;
+        return method_source(jvm, blob.method, 0, chain->positions);
+    }
     if (blob.kind == CODE_COMPILED && frame->is_return_address)
         return code_sources(jvm, &blob, frame->address, frame->registers.values[X86_64_RSP], chain);
     if (blob.kind != CODE_INTERPRETER)

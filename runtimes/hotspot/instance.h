@@ -271,6 +271,15 @@ enum jvm_row {
     JVM_THREAD_LOCK_STACK,
     JVM_LOCK_STACK_TOP,
     JVM_LOCK_STACK_FIRST,
+    JVM_THREAD_WAITING_MONITOR,
+    JVM_JAVA_THREAD_SIZE,
+    JVM_CHUNK_LOCKS_OFFSET,
+    JVM_VIRTUAL_WAITER_OFFSET,
+    JVM_WAITER_MONITOR,
+    JVM_CLASS_INITIALISER,
+    JVM_STATE_INITIALISING,
+    JVM_SAFEPOINT_STATE,
+    JVM_VM_THREAD,
 
     JVM_BARRIERS,
     JVM_BARRIERS_CARD_TABLE,
@@ -364,6 +373,8 @@ struct hotspot {
     // What holds the frames of a virtual thread that is not running; 0 until one has been met.
     uint64_t chunk_class;
     unsigned chunk_size_offset; // where it has the size of its stack, in words
+    const struct chunk_fields *chunk_fields;     // It is NULL until a chunk has been read.
+    const struct virtual_states *virtual_states; // So is this, until a virtual thread has.
 
     // By address; forgotten when the process runs, since classes may be unloaded.
     struct map classes;

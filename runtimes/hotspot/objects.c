@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "runtimes/hotspot/chunks.h"
+#include "runtimes/hotspot/virtual/chunk_roots.h"
 #include "runtimes/hotspot/fields.h"
 #include "runtimes/hotspot/fillers.h"
 

@@ -1,8 +1,10 @@
 #include "runtimes/hotspot/origins.h"
 
 #include "core/heap/object.h"
+#include "core/stack/frames.h"
 #include "runtimes/hotspot/fields.h"
 #include "runtimes/hotspot/libraries.h"
+#include "runtimes/hotspot/methods.h"
 #include "runtimes/hotspot/shapes.h"
 
 #define LAUNCHER "sun/launcher/LauncherHelper"
@@ -208,4 +210,45 @@ struct error *java_type_origin(void *instance, const struct heap_type *type,
     if (class->layout < 0)
         TRY(layout_read_word(&jvm->layout, JVM_CLASS_INNERMOST, type->id, &element));
     return describe_class(jvm, heap, element, origin);
+}
+
+// Without its class, a member goes by its package alone.
+static struct error *judge_by_name(struct hotspot *jvm, const char *member, bool *is_own)
+{
+    static const struct class_source no_main = {.package = ""};
+    struct heap *heap;
+    AUTO_FREE char *package = ALLOCATED(strdup(member));
+    for (int parts = 0; parts < 2; parts++) {
+        char *dot = strrchr(package, '.');
+        *(dot ? dot : package) = '\0';
+    }
+    if (!failed(program_heap(jvm->program, &heap)))
+        TRY(find_main(jvm, heap));
+    *is_own = !class_is_library(&(struct class_source){.package = package},
+                                jvm->main_source ? jvm->main_source : &no_main);
+    return NULL;
+}
+
+struct error *java_is_own_code(void *instance, const struct frame *frame, bool *is_own)
+{
+    struct hotspot *jvm = instance;
+    const struct java_method *method;
+    struct java_class *class;
+    if (!frame->method)
+        return judge_by_name(jvm, frame->function, is_own);
+    TRY(method_find_record(jvm, frame->method, &method));
+    TRY(class_find(jvm, method->holder, &class));
+    if (class->is_own.kind == CELL_UNKNOWN) {
+        struct type_origin origin;
+        struct error *error =
+            java_type_origin(jvm, &(struct heap_type){.id = method->holder}, &origin);
+        *is_own = !origin.is_library;
+        if (error) {
+            TRY(error_keep_fatal(error));
+            TRY(judge_by_name(jvm, frame->function, is_own));
+        }
+        class->is_own = cell_bool(*is_own);
+    }
+    *is_own = class->is_own.bits;
+    return NULL;
 }

@@ -8,11 +8,14 @@
 #include "runtimes/hotspot/finalizers.h"
 #include "runtimes/hotspot/flags.h"
 #include "runtimes/hotspot/frames.h"
+#include "runtimes/hotspot/hangs/executors.h"
+#include "runtimes/hotspot/hangs/futures.h"
+#include "runtimes/hotspot/hangs/locks.h"
+#include "runtimes/hotspot/hangs/rules.h"
 #include "runtimes/hotspot/hprof.h"
 #include "runtimes/hotspot/lambdas.h"
 #include "runtimes/hotspot/library_rules.h"
 #include "runtimes/hotspot/loaders.h"
-#include "runtimes/hotspot/locks.h"
 #include "runtimes/hotspot/memory.h"
 #include "runtimes/hotspot/objects.h"
 #include "runtimes/hotspot/origins.h"
@@ -26,6 +29,7 @@
 #include "runtimes/hotspot/summaries.h"
 #include "runtimes/hotspot/threads.h"
 #include "runtimes/hotspot/type_list.h"
+#include "runtimes/hotspot/virtual/threads.h"
 #include "runtimes/hotspot/vm_structs.h"
 #include "runtimes/hotspot/watching.h"
 
@@ -178,7 +182,15 @@ const struct runtime hotspot_runtime = {
     .read_probe = watching_read_probe,
     .frame_sources = java_frame_sources,
     .export_heap = hprof_export,
+    .waits = java_waits,
     .locks = java_locks,
+    .tasks = java_tasks,
+    .thread_pools = java_thread_pools,
+    .virtual_threads = java_virtual_threads,
+    .parked_frames = java_parked_frames,
+    .is_own_code = java_is_own_code,
+    .role_rules = java_role_rules,
+    .wait_rules = java_wait_rules,
     .memory = java_claim_memory,
     .allocation_probes = java_allocation_probes,
     .read_allocation = java_read_allocation,

@@ -4,6 +4,7 @@
 #include "core/heap/object.h"
 #include "runtimes/hotspot/classes.h"
 #include "runtimes/hotspot/shapes.h"
+#include "runtimes/hotspot/virtual/pinning.h"
 
 enum {
     MOST_THREADS = 1 << 20,
@@ -79,10 +80,40 @@ struct error *java_threads_list(void *instance, thread_records *threads)
     return NULL;
 }
 
-static struct error *java_thread_field(struct heap *heap, const struct heap_object *object,
-                                       const char *name, uint64_t *bits)
+struct error *java_thread_mounted(struct hotspot *jvm, uint64_t record, uint64_t *object)
+{
+    uint64_t own;
+    *object = 0;
+    if (failed(layout_get(&jvm->layout, JVM_THREAD_MOUNTED, &own)))
+        return NULL;
+    TRY(read_handle(jvm, JVM_THREAD_OBJECT, record, &own));
+    TRY(read_handle(jvm, JVM_THREAD_MOUNTED, record, object));
+    *object = *object == own ? 0 : *object;
+    return NULL;
+}
+
+struct error *java_thread_field(struct heap *heap, const struct heap_object *object,
+                                const char *name, uint64_t *bits)
 {
     return java_inherited_field(heap, object, "java.lang.Thread", name, bits);
+}
+
+struct error *java_thread_name(struct hotspot *jvm, struct heap *heap,
+                               const struct heap_object *object, const char **name)
+{
+    uint64_t address;
+    struct heap_object string;
+    struct string_contents contents;
+    AUTO_TEXT struct text text = {0};
+    *name = NULL;
+    TRY(java_thread_field(heap, object, "name", &address));
+    TRY(heap_read_object(heap, address, &string));
+    TRY(object_string(heap, &string, &contents));
+    if (!contents.address || contents.length == 0)
+        return NULL;
+    TRY(string_append(heap, &contents, LONGEST_NAME, 0, &text));
+    *name = ALLOCATED(text_keep(&text, &jvm->arena));
+    return NULL;
 }
 
 static struct error *read_thread_object(struct hotspot *jvm, uint64_t address,
@@ -90,19 +121,16 @@ static struct error *read_thread_object(struct hotspot *jvm, uint64_t address,
 {
     struct heap *heap;
     struct heap_object object;
-    struct heap_object name;
-    struct string_contents contents;
-    AUTO_TEXT struct text text = {0};
+    uint64_t id;
     TRY(program_heap(jvm->program, &heap));
     TRY(read_handle(jvm, JVM_THREAD_OBJECT, address, &address));
     TRY(heap_read_object(heap, address, &object));
-    TRY(java_thread_field(heap, &object, "name", &address));
-    TRY(heap_read_object(heap, address, &name));
-    TRY(object_string(heap, &name, &contents));
-    if (contents.address) {
-        TRY(string_append(heap, &contents, LONGEST_NAME, 0, &text));
-        thread->name = ALLOCATED(text_keep(&text, &jvm->arena));
-    }
+    TRY(java_thread_name(jvm, heap, &object, &thread->name));
+    TRY(java_thread_field(heap, &object, "tid", &id));
+    thread->managed_id = cell_unsigned(id);
+    thread->object = object.address;
+    if (object_is_a(heap, &object, "jdk.internal.misc.CarrierThread"))
+        thread->role = "carrier";
 
     // From JDK 19 on, a platform thread's status is in an object of its own.
     uint64_t status;
@@ -124,7 +152,10 @@ struct error *java_thread_describe(void *instance, uint64_t id, struct managed_t
     TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
     uint64_t address = thread_table_find(&jvm->threads, id);
     thread->is_managed = address != 0;
-    return address ? error_keep_fatal(read_thread_object(jvm, address, thread)) : NULL;
+    if (!address)
+        return NULL;
+    TRY(error_keep_fatal(read_thread_object(jvm, address, thread)));
+    return error_keep_fatal(carrier_describe(jvm, id, address, thread));
 }
 
 struct error *java_threads_each_id(void *instance, thread_id_visitor *visit, void *context)

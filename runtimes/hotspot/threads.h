@@ -18,6 +18,16 @@ struct error *java_thread_last_frame(struct hotspot *jvm, uint64_t address,
 struct error *java_anchor_read(struct hotspot *jvm, uint64_t anchor, struct registers *registers)
     MUST_CHECK;
 
+// Gives the object of the virtual thread that a JavaThread carries, or 0.
+struct error *java_thread_mounted(struct hotspot *jvm, uint64_t record, uint64_t *object) MUST_CHECK;
+
+// These read a java.lang.Thread, and fail with ERROR_NOT_FOUND for any other object. A name lasts
+// as long as the instance, and is NULL if it is empty.
+struct error *java_thread_field(struct heap *heap, const struct heap_object *object,
+                                const char *name, uint64_t *bits) MUST_CHECK;
+struct error *java_thread_name(struct hotspot *jvm, struct heap *heap,
+                               const struct heap_object *object, const char **name) MUST_CHECK;
+
 // The `describe_thread` of struct runtime.
 struct error *java_thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
     MUST_CHECK;

@@ -1,4 +1,4 @@
-// The frames of virtual threads that are not running, which the heap holds in StackChunk objects.
+// What the frames of virtual threads that are not running refer to.
 #pragma once
 
 #include "runtimes/hotspot/instance.h"

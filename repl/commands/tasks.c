@@ -1,0 +1,188 @@
+// Pending async methods and futures, and the pools that run them.
+
+#include "core/hangs/tasks.h"
+
+#include <inttypes.h>
+
+#include "core/hangs/pools.h"
+#include "core/heap/walk.h"
+#include "repl/commands/commands.h"
+#include "repl/render/renderer.h"
+
+static const struct table pool_table = {
+    .name = "tasks.pool",
+    COLUMNS({"workers", CELL_COUNT, COLUMN_HIDDEN}, {"busy", CELL_COUNT, COLUMN_HIDDEN},
+            {"blocked", CELL_COUNT, COLUMN_HIDDEN}, {"goal", CELL_COUNT, COLUMN_HIDDEN},
+            {"min_workers", CELL_COUNT, COLUMN_HIDDEN}, {"max_workers", CELL_COUNT, COLUMN_HIDDEN},
+            {"queued", CELL_COUNT, COLUMN_HIDDEN}, {"starved", CELL_BOOL, COLUMN_HIDDEN},
+            {"summary", CELL_LINES, 0}, {"name", CELL_TEXT, COLUMN_HIDDEN},
+            {"type", CELL_TEXT, COLUMN_HIDDEN}, {"address", CELL_ADDRESS, COLUMN_HIDDEN},
+            {"function", CELL_TEXT, COLUMN_HIDDEN}, {"call", CELL_TEXT, COLUMN_HIDDEN}),
+    .style = STYLE_BARE,
+};
+
+static void append_blocker(const struct pool *pool, struct text *summary)
+{
+    text_format(summary, "%" PRIu64 " of its workers %s", pool->blocked_alike,
+                pool->blocked_alike == 1 ? "waits" : "wait");
+    if (pool->blocked_by) {
+        text_append(summary, " in ");
+        text_append_function(summary, pool->blocked_by);
+    }
+    if (pool->blocked_in) {
+        text_append(summary, pool->blocked_by ? ", called by " : " in ");
+        text_append_frame(summary, pool->blocked_in);
+    }
+    text_append(summary, ".\n");
+}
+
+static void append_pool(const struct pool *pool, struct text *summary)
+{
+    const struct thread_pool *counts = &pool->counts;
+    if (!counts->object)
+        text_append(summary, counts->name);
+    else if (pool->field)
+        text_append(summary, pool->field);
+    else
+        text_format(summary, "The %s at 0x%" PRIx64, counts->name, counts->object);
+    text_format(summary, " has %" PRIu64 " %s: %" PRIu64 " busy, %" PRIu64 " of them blocked.",
+                counts->workers.bits, counts->workers.bits == 1 ? "worker" : "workers",
+                counts->busy.bits, pool->blocked);
+    if (counts->queued.kind != CELL_UNKNOWN)
+        text_format(summary, " %s items: %" PRIu64 ".", counts->is_scheduled ? "Scheduled" : "Queued",
+                    counts->queued.bits);
+    text_append_char(summary, '\n');
+    if (pool->is_starved.kind != CELL_UNKNOWN && !pool->is_starved.bits)
+        return;
+    text_append(summary, pool->is_starved.bits ? "It is starved: " : "It may be starved: ");
+    append_blocker(pool, summary);
+}
+
+static struct error *emit_pool(struct output *output, const struct pool *pool)
+{
+    const struct thread_pool *counts = &pool->counts;
+    AUTO_TEXT struct text summary = {0};
+    append_pool(pool, &summary);
+    struct cell cells[] = {counts->workers,
+                           counts->busy,
+                           cell_count(pool->blocked),
+                           counts->goal,
+                           counts->least,
+                           counts->most,
+                           counts->queued,
+                           pool->is_starved,
+                           cell_lines(summary.data),
+                           cell_text(pool->field),
+                           cell_if(counts->object, cell_text(counts->name)),
+                           cell_if(counts->object, cell_address(counts->object)),
+                           cell_text(pool->blocked_in ? pool->blocked_in->function : NULL),
+                           cell_text(pool->blocked_by ? pool->blocked_by->function : NULL)};
+    return render_single(output, &pool_table, cells);
+}
+
+static struct error *emit_pools(struct call *call, struct heap *heap)
+{
+    struct output *output = call_secondary_output(call);
+    CLEANUP(pools_deinit) struct pools pools = {0};
+    if (!output)
+        return NULL;
+    TRY(heap_find_pools(heap, &pools, &call->partial));
+    vector_each (pool, &pools.all)
+        TRY(emit_pool(output, pool));
+    return NULL;
+}
+
+// One chain of tasks is shown for many.
+struct shown_chain {
+    size_t number;
+    const struct task_chain *chain;
+    const uint64_t *members; // It is NULL for the first chain, which stands for all.
+    uint64_t member;
+};
+
+static struct error *emit_chain(struct call *call, struct heap *heap, struct shown_chain shown)
+{
+    const struct task_chain *chain = shown.chain;
+    uint64_t count = shown.members ? 1 : chain->count;
+    AUTO_TEXT struct text heading = {0};
+    if (shown.members) {
+        text_format(&heading, "member %" PRIu64 " of chain %zu", shown.member, shown.number);
+    } else {
+        text_append_grouped(&heading, count);
+        text_format(&heading, " %s like chain %zu%s", count == 1 ? "chain" : "chains", shown.number,
+                    chain->is_idle ? ", in libraries only" : "");
+    }
+    for (size_t i = 0; i < chain->length; i++) {
+        const struct pending_task *task = &chain->tasks[i];
+        struct heap_object object;
+        const char *type;
+        TRY(heap_read_object(heap, shown.members ? shown.members[i] : task->object, &object));
+        TRY(heap_type_name(heap, object.type, &type));
+        TRY(emit(call, cell_unsigned(shown.number), cell_count(count), cell_unsigned(i),
+                 cell_address(object.address), task->state, cell_text(task->name),
+                 cell_bool(task->is_method), cell_text(type), cell_address(object.type->id),
+                 cell_text(heading.data), cell_bool(chain->is_idle),
+                 cell_if(shown.members, cell_unsigned(shown.member))));
+    }
+    return NULL;
+}
+
+static struct error *emit_members(struct call *call, struct heap *heap,
+                                  const struct task_chains *chains)
+{
+    uint64_t number = 0;
+    TRY(parse_whole_number(call, call_option(call, "chain"), &number));
+    if (number == 0 || number > chains->all.count)
+        return error_create(ERROR_NOT_FOUND, "there is no chain %" PRIu64 "; `tasks` lists them",
+                            number);
+    const struct task_chain *chain = chains->all.items[number - 1];
+    for (uint64_t i = 0; i < chain->count; i++)
+        TRY(emit_chain(call, heap,
+                       (struct shown_chain){number, chain, chain->members.items + i * chain->length,
+                                            i + 1}));
+    return NULL;
+}
+
+static struct error *run_tasks(struct call *call)
+{
+    struct heap *heap;
+    CLEANUP(task_chains_deinit)
+    struct task_chains chains = {.keeps_members = call_option(call, "chain")};
+    TRY(program_require(call->program, program_offers(call->program, tasks), "tasks"));
+    TRY(program_heap(call->program, &heap));
+    TRY(heap_find_task_chains(heap, &chains, &call->partial));
+    if (chains.keeps_members)
+        return emit_members(call, heap, &chains);
+    TRY(partial_go_on_without(&call->partial, "figures of thread pools", emit_pools(call, heap)));
+    for (size_t i = 0; i < chains.all.count; i++)
+        TRY(emit_chain(call, heap, (struct shown_chain){i + 1, chains.all.items[i], NULL, 0}));
+    if (chains.methods > 0)
+        text_format(&call->note, "Pending async methods: %" PRIu64 ".", chains.methods);
+    return NULL;
+}
+
+const struct command command_tasks = {
+    .name = "tasks",
+    .options = {{"chain", "N", "every member of this chain, with its own addresses", OPERAND_WORD}},
+    .summary = "Pending async methods and futures, chained by who awaits whom, and thread pools",
+    .help = "A chain reads like a stack: what is awaited comes first. Equal chains are merged, and "
+            "the addresses are those of the first. Those without any of the program's own code are "
+            "idle, and come last. await counts a method's awaits from 0, and is -1 while it runs. "
+            "The table tasks.pool has each pool's workers and queue, says whether it is starved, "
+            "and names the call that blocks most of its workers.",
+    .example = "tasks | where async",
+    .table =
+        {
+            COLUMNS({"chain", CELL_UNSIGNED, COLUMN_HIDDEN}, {"count", CELL_COUNT, COLUMN_HIDDEN},
+                    {"frame", CELL_UNSIGNED, 0}, {"address", CELL_ADDRESS, 0},
+                    {"await", CELL_INTEGER, COLUMN_OPTIONAL},
+                    {"function", CELL_TEXT, COLUMN_SHRINKS}, {"async", CELL_BOOL, COLUMN_HIDDEN},
+                    {"type", CELL_TEXT, COLUMN_HIDDEN}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
+                    {"heading", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_HEADING},
+                    {"idle", CELL_BOOL, COLUMN_HIDDEN}, {"member", CELL_UNSIGNED, COLUMN_HIDDEN}),
+            .lists_objects = true,
+            .if_empty = "No async method or future is pending.",
+        },
+    .pause = PAUSE_AT_REST,
+    .run = run_tasks,
+};

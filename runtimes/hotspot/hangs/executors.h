@@ -1,0 +1,8 @@
+// The JDK's executors, and those of Tomcat and Jetty.
+#pragma once
+
+#include "runtimes/hotspot/instance.h"
+
+// This is the `thread_pools` of struct runtime. It leaves out those that have no worker.
+struct error *java_thread_pools(void *instance, struct heap *heap, pool_visitor *visit,
+                                void *context, struct partial *partial) MUST_CHECK;

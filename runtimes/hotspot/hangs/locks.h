@@ -1,0 +1,10 @@
+// What Java's threads hold and wait for.
+#pragma once
+
+#include "runtimes/hotspot/instance.h"
+
+// These are members of struct runtime.
+struct error *java_waits(void *instance, struct heap *heap, const virtual_threads *parked,
+                         lock_visitor *visit, void *context, struct partial *partial) MUST_CHECK;
+struct error *java_locks(void *instance, struct heap *heap, const virtual_threads *parked,
+                         lock_visitor *visit, void *context, struct partial *partial) MUST_CHECK;

@@ -1,0 +1,179 @@
+#include "runtimes/hotspot/hangs/monitors.h"
+
+#include "core/heap/object.h"
+#include "runtimes/common/list_guard.h"
+#include "runtimes/hotspot/classes.h"
+#include "runtimes/hotspot/threads.h"
+#include "runtimes/hotspot/virtual/threads.h"
+
+enum {
+    LOCK_STACK_SIZE = 8,
+    LAST_NON_OWNER = 2, // lower owners say that there is none, or that it is on a lock stack
+    FIRST_WITH_OWNER_IDS = 24,
+};
+
+static struct error *visit_holder(struct lock_search *search, uint64_t object, uint64_t thread)
+{
+    struct lock_use use = {.object = object, .kind = LOCK_MONITOR, .thread = thread};
+    return object ? search->visit(search->context, &use) : NULL;
+}
+
+// An id that no platform thread has at present is that of a virtual thread that is not mounted.
+static uint64_t find_owner(const struct lock_search *search, uint64_t owner)
+{
+    vector_each (locker, &search->lockers) {
+        if (owner == locker->owner_id || (owner >= locker->stack.start && owner < locker->stack.end))
+            return locker->id;
+    }
+    return search->jvm->version >= FIRST_WITH_OWNER_IDS ? owner | VIRTUAL_THREAD : 0;
+}
+
+struct error *monitors_visit_mark(struct lock_search *search, uint64_t object, uint64_t mark)
+{
+    vector_each (locker, &search->lockers) {
+        if (mark >= locker->stack.start && mark < locker->stack.end)
+            return visit_holder(search, object, locker->id);
+    }
+    return NULL;
+}
+
+static struct error *visit_owner(struct lock_search *search, uint64_t monitor)
+{
+    uint64_t owner;
+    uint64_t object;
+    TRY(layout_read_word(&search->jvm->layout, JVM_MONITOR_OWNER, monitor, &owner));
+    TRY(read_handle(search->jvm, JVM_MONITOR_OBJECT, monitor, &object));
+    return owner > LAST_NON_OWNER && owner != UINT64_MAX
+               ? visit_holder(search, object, find_owner(search, owner))
+               : NULL;
+}
+
+struct error *monitors_visit_owners(struct lock_search *search)
+{
+    struct hotspot *jvm = search->jvm;
+    uint64_t monitor;
+    TRY(layout_get(&jvm->layout, JVM_MONITORS, &monitor));
+    TRY(layout_read_word(&jvm->layout, JVM_MONITORS_FIRST, monitor, &monitor));
+    struct list_guard guard = {.items = "monitors"};
+    while (monitor) {
+        TRY(list_guard_step(&guard, monitor));
+        TRY(progress_check(jvm->program->options.progress));
+        TRY(visit_owner(search, monitor));
+        TRY(layout_read_word(&jvm->layout, JVM_MONITOR_NEXT, monitor, &monitor));
+    }
+    return NULL;
+}
+
+// Thread.join waits at the monitor of the thread that is to end.
+static struct error *visit_waiter(struct lock_search *search, uint64_t thread, uint64_t monitor,
+                                  bool is_entering)
+{
+    struct lock_use use = {.kind = LOCK_MONITOR, .part = PART_WAITS, .thread = thread};
+    struct heap_object object;
+    uint64_t joined = 0;
+    TRY(read_handle(search->jvm, JVM_MONITOR_OBJECT, monitor, &use.object));
+    if (!use.object)
+        return NULL;
+    if (is_entering) {
+        TRY(search->visit(search->context, &use));
+        return visit_owner(search, monitor);
+    }
+    TRY(heap_read_object(search->heap, use.object, &object));
+    if (object_is_a(search->heap, &object, "java.lang.Thread"))
+        TRY(java_thread_lock_id(search->jvm, search->heap, &object, &joined));
+    // A subclass of Thread may wait at its own monitor, for reasons of its own.
+    use.kind = joined && joined != thread ? LOCK_THREAD : LOCK_CONDITION;
+    TRY(search->visit(search->context, &use));
+    use.part = PART_HOLDS;
+    use.thread = joined;
+    return use.kind == LOCK_THREAD ? search->visit(search->context, &use) : NULL;
+}
+
+// A thread that has been notified is still in `wait` until it has the monitor again, but its state
+// says that it is blocked.
+struct error *monitors_visit_wait(struct lock_search *search, const struct locker *locker)
+{
+    struct layout *layout = &search->jvm->layout;
+    struct managed_thread described = {0};
+    uint64_t monitor;
+    TRY(layout_read_word(layout, JVM_THREAD_PENDING_MONITOR, locker->record.address, &monitor));
+    if (monitor)
+        return visit_waiter(search, locker->id, monitor, true);
+    TRY(layout_read_word(layout, JVM_THREAD_WAITING_MONITOR, locker->record.address, &monitor));
+    if (!monitor)
+        return NULL;
+    TRY(java_thread_describe(search->jvm, locker->record.id, &described));
+    return visit_waiter(search, locker->id, monitor,
+                        described.state && equal(described.state, "BLOCKED"));
+}
+
+struct error *monitors_visit_parked(struct lock_search *search, const struct virtual_thread *thread)
+{
+    struct hotspot *jvm = search->jvm;
+    uint64_t offset;
+    uint64_t word;
+    if (jvm->version < FIRST_WITH_OWNER_IDS || equal(thread->state, "RUNNABLE"))
+        return NULL;
+    TRY(layout_read(&jvm->layout, JVM_VIRTUAL_WAITER_OFFSET, 0, sizeof(int32_t), &offset));
+    TRY(target_read_word(jvm->target, thread->object + offset, &word));
+    if (!word)
+        return NULL;
+    TRY(layout_read_word(&jvm->layout, JVM_WAITER_MONITOR, word, &word));
+    return visit_waiter(search, thread->id | VIRTUAL_THREAD, word, equal(thread->state, "BLOCKED"));
+}
+
+// Its top is an offset from the start of its thread.
+static struct error *visit_lock_stack(struct lock_search *search, const struct locker *locker)
+{
+    struct layout *layout = &search->jvm->layout;
+    uint64_t thread = locker->record.address;
+    uint64_t stack;
+    uint64_t first;
+    uint64_t top;
+    if (failed(layout_get(layout, JVM_THREAD_LOCK_STACK, &stack)))
+        return NULL;
+    TRY(layout_get(layout, JVM_LOCK_STACK_FIRST, &first));
+    TRY(layout_read(layout, JVM_LOCK_STACK_TOP, thread + stack, sizeof(uint32_t), &top));
+    top = min_u64(top, stack + first + LOCK_STACK_SIZE * sizeof(first));
+    for (uint64_t offset = stack + first; offset < top; offset += sizeof(first)) {
+        uint64_t object;
+        TRY(target_read_word(search->jvm->target, thread + offset, &object));
+        TRY(visit_holder(search, object, locker->id));
+    }
+    return NULL;
+}
+
+// A virtual thread that leaves its carrier puts its lock stack at the start of its top chunk.
+static struct error *visit_parked_stack(struct lock_search *search,
+                                        const struct virtual_thread *thread)
+{
+    struct hotspot *jvm = search->jvm;
+    AUTO_WINDOW struct window window = {0};
+    struct chunk chunk;
+    uint64_t count;
+    bool is_compressed;
+    TRY(virtual_thread_top_chunk(jvm, search->heap, thread->object, &window, &chunk));
+    if (!chunk.address)
+        return NULL;
+    TRY(layout_read(&jvm->layout, JVM_CHUNK_LOCKS_OFFSET, 0, sizeof(int32_t), &count));
+    TRY(target_read_unsigned(jvm->target, chunk.address + count, 1, &count));
+    for (uint64_t i = 0; i < min_u64(count, LOCK_STACK_SIZE); i++) {
+        uint64_t object;
+        TRY(chunk_is_compressed(jvm, &chunk, &is_compressed));
+        TRY(target_read_word(jvm->target, chunk.start + i * sizeof(object), &object));
+        if (is_compressed)
+            object = reference_decode(jvm->format.references, (uint32_t)object);
+        TRY(visit_holder(search, object, thread->id | VIRTUAL_THREAD));
+    }
+    return NULL;
+}
+
+struct error *monitors_visit_lock_stacks(struct lock_search *search)
+{
+    vector_each (locker, &search->lockers)
+        TRY(partial_go_on_without(search->partial, "monitors", visit_lock_stack(search, locker)));
+    for (size_t i = 0; search->jvm->version >= FIRST_WITH_OWNER_IDS && i < search->parked->count; i++)
+        TRY(partial_go_on_without(search->partial, "monitors of virtual threads",
+                                  visit_parked_stack(search, &search->parked->items[i])));
+    return NULL;
+}

@@ -1,0 +1,29 @@
+#include "runtimes/hotspot/hangs/rules.h"
+
+const struct role_rule java_role_rules[] = {
+    {"pool worker", "*.ThreadPoolExecutor.runWorker", NULL},
+    {"pool worker", "java.util.concurrent.ForkJoinPool.runWorker", NULL},
+    {"pool worker", "org.eclipse.jetty.util.thread.QueuedThreadPool$*.run", NULL},
+    {"event loop", "io.netty.util.concurrent.SingleThreadEventExecutor$*.run", NULL},
+    {"timer", "java.util.TimerThread.run", NULL},
+    {"finalizer", "java.lang.ref.Finalizer$FinalizerThread.run", NULL},
+    {"finalizer", "jdk.internal.ref.CleanerImpl.run", NULL},
+    {"runtime", "java.lang.ref.Reference$ReferenceHandler.run", NULL},
+    {"main", "JavaMain", NULL},
+    {"compiler", "CompileBroker::compiler_thread_loop", NULL},
+    {"collector", "ConcurrentGCThread::run", NULL},
+    {"collector", "WorkerThread::run", NULL},
+    {"collector", "GangWorker::*", NULL},
+    {"runtime", "JavaThread::thread_main_inner", "S* Dispatcher"},
+    {"runtime", "*Thread::*_thread_entry", NULL},
+    {0},
+};
+
+const struct wait_rule java_wait_rules[] = {
+    {"java.lang.Thread.sleep*", LOCK_SLEEP},
+    {"sun.nio.ch.*.park", LOCK_IO},
+    {"sun.nio.ch.Poller.poll*", LOCK_IO},
+    {"java.util.concurrent.locks.LockSupport.parkNanos", LOCK_SLEEP},
+    {"java.util.concurrent.locks.LockSupport.parkUntil", LOCK_SLEEP},
+    {0},
+};

@@ -1,0 +1,207 @@
+#include "runtimes/hotspot/virtual/threads.h"
+
+#include "core/arch/x86_64.h"
+#include "core/heap/filter.h"
+#include "core/heap/object.h"
+#include "core/stack/unwind.h"
+#include "runtimes/common/list_guard.h"
+#include "runtimes/hotspot/fields.h"
+#include "runtimes/hotspot/shapes.h"
+#include "runtimes/hotspot/threads.h"
+
+enum {
+    STATE_COUNT = 128,
+    // These count words from an interpreted frame's frame pointer.
+    FRAME_METHOD = 3,
+    FRAME_INSTRUCTION = 8,
+};
+
+// The numbers differ between updates of one JDK, so they are read from the class's constants.
+static const struct known_state {
+    const char *constant;
+    const char *state;
+    bool is_pinned;
+} known_states[] = {
+    {"NEW", NULL, false},
+    {"TERMINATED", NULL, false},
+    {"PARKED", "WAITING", false},
+    {"PINNED", "WAITING", true},
+    {"WAIT", "WAITING", false},
+    {"TIMED_PARKED", "TIMED_WAITING", false},
+    {"TIMED_PINNED", "TIMED_WAITING", true},
+    {"TIMED_WAIT", "TIMED_WAITING", false},
+    {"BLOCKING", "BLOCKED", false},
+    {"BLOCKED", "BLOCKED", false},
+};
+
+struct virtual_states {
+    const struct known_state *by_number[STATE_COUNT]; // Any other state can run.
+};
+
+static struct error *read_states(struct hotspot *jvm, uint64_t address)
+{
+    struct java_class *class;
+    uint64_t mirror;
+    TRY(class_find_statics(jvm, address, &class, &mirror));
+    struct virtual_states *states = ALLOCATED(arena_new(&jvm->arena, struct virtual_states, 1));
+    for (size_t i = 0; mirror && i < class->field_count; i++) {
+        const struct java_field *field = &class->fields[i];
+        array_each (known, known_states) {
+            uint64_t number;
+            if (!field->is_static || !equal(field->name, known->constant))
+                continue;
+            TRY(value_bits(jvm->target, value_at(field->type, mirror + field->offset), &number));
+            states->by_number[number % STATE_COUNT] = known;
+        }
+    }
+    jvm->virtual_states = states;
+    return NULL;
+}
+
+struct error *virtual_thread_read(struct hotspot *jvm, struct heap *heap,
+                                  const struct heap_object *object, struct virtual_thread *thread,
+                                  bool *is_pinned)
+{
+    uint64_t number;
+    *thread = (struct virtual_thread){.object = object->address};
+    TRY(java_inherited_field(heap, object, VIRTUAL_THREAD_CLASS, "state", &number));
+    if (!jvm->virtual_states)
+        TRY(read_states(jvm, object->type->id));
+    // A higher bit says that a debugger has suspended the thread.
+    const struct known_state *known = jvm->virtual_states->by_number[number % STATE_COUNT];
+    thread->state = known ? known->state : "RUNNABLE";
+    *is_pinned = known && known->is_pinned;
+    TRY(java_thread_field(heap, object, "tid", &thread->id));
+    return thread->state ? java_thread_name(jvm, heap, object, &thread->name) : NULL;
+}
+
+struct thread_search {
+    struct hotspot *jvm;
+    struct heap *heap;
+    uint64_t class;
+    virtual_threads *threads;
+    struct partial *partial;
+};
+
+// The class makes its scheduler before it makes any thread.
+static struct error *match_class(void *context, uint64_t address)
+{
+    struct thread_search *search = context;
+    struct java_class *class;
+    uint64_t state;
+    uint64_t initialising;
+    TRY(class_find(search->jvm, address, &class));
+    if (!equal(class->name, VIRTUAL_THREAD_CLASS))
+        return NULL;
+    TRY(layout_read(&search->jvm->layout, JVM_CLASS_STATE, address, 1, &state));
+    TRY(layout_get(&search->jvm->layout, JVM_STATE_INITIALISING, &initialising));
+    search->class = state > initialising ? address : 0;
+    return error_stop();
+}
+
+static struct error *keep_thread(void *context, const struct heap_object *object,
+                                 const struct heap_region *region)
+{
+    (void)region;
+    struct thread_search *search = context;
+    struct virtual_thread thread;
+    bool is_pinned;
+    struct error *error = virtual_thread_read(search->jvm, search->heap, object, &thread, &is_pinned);
+    if (error)
+        return partial_go_on_without(search->partial, "virtual threads", error);
+    return thread.state && thread.id ? vector_push(search->threads, thread) : NULL;
+}
+
+struct error *java_virtual_threads(void *instance, virtual_threads *threads, struct partial *partial)
+{
+    struct thread_search search = {.jvm = instance, .threads = threads, .partial = partial};
+    if (search.jvm->version < FIRST_WITH_VIRTUAL_THREADS)
+        return NULL;
+    TRY(error_ignore(classes_each(search.jvm, match_class, &search), ERROR_STOP));
+    if (!search.class)
+        return NULL;
+    TRY(program_heap(search.jvm->program, &search.heap));
+    TRY(heap_require_walkable(search.heap, partial));
+    return heap_each_object(search.heap, &(struct object_filter){.type_id = search.class},
+                            keep_thread, &search, partial);
+}
+
+static struct error *read_chunk_at(struct hotspot *jvm, struct heap *heap, uint64_t address,
+                                   struct window *window, struct chunk *chunk)
+{
+    struct heap_object object;
+    *chunk = (struct chunk){0};
+    if (!address)
+        return NULL;
+    TRY(heap_read_object(heap, address, &object));
+    if (object.type->id != jvm->chunk_class)
+        return error_create(ERROR_CORRUPT, "a virtual thread's stack is no StackChunk");
+    return chunk_read(jvm, heap, &object, window, chunk);
+}
+
+struct error *virtual_thread_top_chunk(struct hotspot *jvm, struct heap *heap, uint64_t object,
+                                       struct window *window, struct chunk *chunk)
+{
+    struct heap_object read;
+    TRY(heap_read_object(heap, object, &read));
+    TRY(java_inherited_field(heap, &read, VIRTUAL_THREAD_CLASS, "cont", &object));
+    TRY(heap_read_object(heap, object, &read));
+    TRY(java_inherited_field(heap, &read, "jdk.internal.vm.Continuation", "tail", &object));
+    return read_chunk_at(jvm, heap, object, window, chunk);
+}
+
+struct frame_listing {
+    physical_frame_visitor *visit;
+    void *context;
+};
+
+// A native method has no instruction, so there the method is the place.
+static struct error *read_place(const struct frame_reader *reader, const struct code_site *site,
+                                const struct java_frame *frame, uint64_t *place)
+{
+    uint64_t base = frame->frame_pointer;
+    if (site->is_deoptimised)
+        return code_original_address(reader->jvm, &site->blob, frame->stack_pointer, place);
+    if (site->blob.kind != CODE_INTERPRETER)
+        return NULL;
+    TRY(frame_read_word(reader, base - FRAME_INSTRUCTION * sizeof(base), place));
+    return *place ? NULL : frame_read_word(reader, base - FRAME_METHOD * sizeof(base), place);
+}
+
+// A thread that was made to leave while it entered a monitor has one of the JVM's stubs on top.
+static struct error *visit_frame(const struct frame_reader *reader, const struct code_site *site,
+                                 const struct java_frame *frame)
+{
+    const struct frame_listing *listing = reader->context;
+    struct physical_frame parked = {
+        .address = frame->address, .is_return_address = true, .is_parked = true};
+    if (site->blob.kind == CODE_STUB)
+        return NULL;
+    registers_set(&parked.registers, X86_64_RIP, frame->address);
+    registers_set(&parked.registers, X86_64_RSP, frame->stack_pointer);
+    registers_set(&parked.registers, X86_64_RBP, frame->frame_pointer);
+    TRY(read_place(reader, site, frame, &parked.place));
+    return listing->visit(listing->context, &parked);
+}
+
+struct error *java_parked_frames(void *instance, uint64_t object, physical_frame_visitor *visit,
+                                 void *context)
+{
+    struct hotspot *jvm = instance;
+    struct heap *heap;
+    struct chunk chunk;
+    AUTO_WINDOW struct window window = {0};
+    struct frame_listing listing = {visit, context};
+    struct frame_reader reader = {.jvm = jvm, .context = &listing, .window = &window};
+    struct list_guard guard = {.items = "a virtual thread's chunks"};
+    TRY(program_heap(jvm->program, &heap));
+    if (heap->map.state == HEAP_UNWALKABLE)
+        return error_create(ERROR_REFUSED, "%s", heap->map.why);
+    TRY(virtual_thread_top_chunk(jvm, heap, object, &window, &chunk));
+    while (chunk.address) {
+        TRY(list_guard_step(&guard, chunk.address));
+        TRY(chunk_each_frame(&reader, &chunk, visit_frame));
+        TRY(read_chunk_at(jvm, heap, chunk.parent, &window, &chunk));
+    }
+    return NULL;
+}
