@@ -79,6 +79,7 @@ void program_invalidate(struct program *program)
 
 static void close_runtime(struct program *program)
 {
+    heap_destroy(TAKE(program->heap_without_regions));
     heap_destroy(TAKE(program->heap));
     if (program->instance)
         program->runtime.close(TAKE(program->instance));
@@ -203,6 +204,7 @@ struct error *program_place(struct program *program, uint64_t address, struct pl
             place->module_name = function.module;
         place->is_function = place->is_managed = true;
         place->is_library = function.is_library;
+        place->is_dispatcher = function.is_dispatcher;
     }
     return NULL;
 }

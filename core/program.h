@@ -26,6 +26,7 @@ struct program {
     struct error *loss;
 
     struct heap *heap;
+    struct heap *heap_without_regions;
 
     // Of a live process; see trace/process.h.
     struct tracer *tracer; // NULL for a dump
@@ -82,6 +83,7 @@ struct place {
     bool is_function;
     bool is_managed;
     bool is_library; // managed code that comes with the runtime
+    bool is_dispatcher; // It is as in struct function_name.
 };
 
 struct error *program_place(struct program *program, uint64_t address, struct place *place)

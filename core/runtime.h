@@ -44,6 +44,12 @@ struct runtime_description {
     bool is_unknown_version;
 
     bool has_unproven_module; // among the managed modules that have been read so far
+
+    // It says why the first debug file that was found for a managed module cannot be used.
+    const struct error *refused_debug_file;
+
+    // What `frame_sources` gives follows from the address alone, so it can be asked for later.
+    bool addresses_tell_sources;
 };
 
 // A file of managed code, or code that was made at run time.
@@ -54,6 +60,13 @@ struct managed_module {
     uint64_t size;               // 0 if unknown
     const struct error *problem; // why its names cannot be read; NULL if they can
     bool is_unproven; // its names are from a file that the dump cannot tell from a rebuild
+    uint64_t id;      // It is the plugin's own.
+};
+
+// The file that has a managed module's source lines.
+struct managed_debug_file {
+    const char *path;            // It is NULL if there is none to use.
+    const struct error *problem; // It says why one that was found is not used, or is NULL.
 };
 
 // As the target's runtime saw it.
@@ -109,6 +122,7 @@ struct function_name {
     const char *module; // NULL unless it is of a managed_module
     uint64_t start;
     bool is_library; // it comes with the runtime, and is not the program's own
+    bool is_dispatcher; // It is the runtime's own code that looks for an exception's handler.
 };
 
 struct string_contents {
@@ -148,6 +162,10 @@ struct fatal_error {
 
     // A runtime that records methods, and not addresses, gives these in place of the addresses.
     const struct source_position *positions;
+
+    bool is_suppressed;   // It was set aside while the one before it was thrown, and is no cause.
+    bool is_preallocated; // The runtime made it in advance, and it has recorded no stack.
+    const char *problem;  // It says why a part of the exception is missing, or is NULL.
 };
 
 // In the order of blame: where several roots hold an object, the earliest kind names it.
@@ -400,4 +418,7 @@ struct runtime {
     // included. It appends to `missed` a sentence about the calls that will pass none of them.
     struct error *(*function_bodies)(void *instance, const char *name, address_visitor *visit,
                                      void *context, struct text *missed);
+
+    struct error *(*module_debug_file)(void *instance, const struct managed_module *module,
+                                       struct managed_debug_file *file);
 };

@@ -31,7 +31,7 @@ const struct command_group command_groups[] = {
     GROUP("The collector", &command_gc, &command_generations, &command_regions, &command_holes,
           &command_settings),
     GROUP("The heap", &command_histogram, &command_types, &command_loaders, &command_objects,
-          &command_object, &command_statics, &command_verify, &command_export),
+          &command_object, &command_statics, &command_exceptions, &command_exception, &command_verify, &command_export),
     GROUP("Leaks", &command_leaks, &command_path, &command_referrers, &command_retained,
           &command_dominators, &command_roots, &command_finalizers, &command_strings, &command_diff,
           &command_rss),

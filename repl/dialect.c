@@ -232,6 +232,33 @@ static struct error *translate_dumpheap(struct translation *translation)
     return NULL;
 }
 
+// The inner exceptions and the lines that SOS has switches for are always shown.
+static struct error *translate_pe(struct translation *translation)
+{
+    vector_each (word, &translation->words) {
+        if (word->raw[0] != '-')
+            replace_meaning(translation, "exception");
+    }
+    return drop_switches(translation);
+}
+
+static struct error *translate_dumpexceptions(struct translation *translation)
+{
+    const words *all = &translation->words;
+    for (size_t i = 0; i < all->count; i++) {
+        const struct word *word = &all->items[i];
+        if (is(word, "-type") && i + 1 < all->count)
+            text_format(&translation->result, " --type '*%s*'", all->items[++i].text);
+        else if (is(word, "-live"))
+            text_append(&translation->result, " --live");
+        else if (word->raw[0] != '-' || word->raw[1] == '-')
+            text_format(&translation->result, " %s", word->raw);
+        else
+            return not_translated(translation, word->raw);
+    }
+    return NULL;
+}
+
 static struct error *translate_eeheap(struct translation *translation)
 {
     vector_each (word, &translation->words) {
@@ -332,7 +359,9 @@ const struct alias aliases[] = {
     {"dumpasync", "tasks", drop_switches},
     {"threadpool", "tasks", drop_switches},
     {"analyze", "crash", drop_switches},
-    {"pe", "crash", drop_switches},
+    {"pe", "crash", translate_pe},
+    {"printexception", "crash", translate_pe},
+    {"dumpexceptions", "exceptions", translate_dumpexceptions},
     {"x", "symbols", translate_examine},
     {"dt", "type", translate_dt},
     {"ptype", "type", NULL},

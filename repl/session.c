@@ -51,6 +51,7 @@ void session_replace_program(struct session *session, struct program *program)
     session->holds_process = session->is_starting = false;
     session->breakpoints.count = 0;
     session->has_warned_of_version = session->has_warned_of_modules = false;
+    session->has_warned_of_debug_file = false;
     session_warn_of_version(session);
 }
 
@@ -70,14 +71,17 @@ void session_warn_of_version(struct session *session)
 void session_warn_of_unproven_modules(struct session *session)
 {
     struct runtime_description runtime = {0};
-    if (session->program && !session->program->runtime_problem && !session->has_warned_of_modules)
+    if (session->program && !session->program->runtime_problem)
         program_describe(session->program, &runtime);
+    if (runtime.has_unproven_module && !session->has_warned_of_modules)
+        session_warn(session,
+            "this dump cannot prove that the assemblies are the build that ran, and a rebuild "
+            "could give wrong names and lines; `modules | where proven == false` lists them");
+    if (runtime.refused_debug_file && !session->has_warned_of_debug_file)
+        session_warn(session, "some frames have no source lines: %s",
+                     runtime.refused_debug_file->message);
     session->has_warned_of_modules |= runtime.has_unproven_module;
-    if (runtime.has_unproven_module)
-        session_warn(
-            session,
-            "this dump cannot prove that the assemblies are the build that ran, and "
-            "a rebuild could give wrong names; `modules | where proven == false` lists them");
+    session->has_warned_of_debug_file |= runtime.refused_debug_file != NULL;
 }
 
 struct error *session_open_core(struct session *session, const char *first, const char *second)

@@ -30,6 +30,7 @@ struct session {
     struct cell frame;       // the selected one's position; see selection.h
     bool has_warned_of_version;
     bool has_warned_of_modules;
+    bool has_warned_of_debug_file;
 
     // Of a live process; see live.h.
     const char *process_name; // by which it was attached to; NULL if by its id

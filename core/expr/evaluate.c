@@ -171,9 +171,15 @@ static struct error *evaluate_member(struct expr *expr, const struct expr_scope 
     struct value owner;
     struct expr *operand = expr->operands[0];
     AUTO_ERROR struct error *error = expr_evaluate(operand, scope, &owner);
+    bool has_statics = scope->program && scope->program->instance;
+    // A class may have the name of one of the runtime's own symbols, which has no such member.
+    bool is_symbol = !error && has_statics && expr->dotted && operand->kind == EXPR_NAME &&
+                     operand->looked_up && owner.type->kind != TYPE_RECORD &&
+                     !type_is_address(owner.type) && owner.type->kind != TYPE_ARRAY;
+    if (is_symbol)
+        return find_global(expr, scope, value);
     if (!error)
         return expr_member(scope, owner, expr->name, value);
-    bool has_statics = scope->program && scope->program->instance;
     if (error->code != ERROR_NOT_FOUND || !expr->dotted || !operand->not_found || !has_statics)
         return TAKE(error);
     return find_global(expr, scope, value);

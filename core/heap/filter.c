@@ -52,6 +52,8 @@ struct error *filter_takes_type(const struct object_filter *filter, struct heap 
                                 struct heap_type *type, bool *takes)
 {
     *takes = !type->is_free && (!filter->type_id || filter->type_id == type->id);
+    if (*takes && filter->only_exceptions)
+        TRY(program_call(heap->program, "exceptions", is_exception, type, takes));
     if (!*takes || !filter->type_glob)
         return NULL;
     const char *name;

@@ -13,6 +13,7 @@ enum liveness {
 struct object_filter {
     const char *type_glob;
     bool with_subtypes; // A type also matches by a base class or an interface.
+    bool only_exceptions;
     uint64_t type_id;
     const char *generation;
     uint64_t min_size;

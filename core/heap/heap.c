@@ -73,6 +73,10 @@ static struct error *load(struct heap *heap)
 {
     struct program *program = heap->program;
     TRY(type_cache_init(&heap->cache));
+    if (heap->lacks_regions) {
+        TRY(program->runtime.salvage(program->instance, &heap->map));
+        return check_heap_map(&heap->map);
+    }
     struct error *error = program->runtime.map_heap(program->instance, &heap->map);
     // A walk gets past the allocation buffers that are then unknown.
     if (error && error->code == ERROR_FAULT && program->target->bytes_cut_off &&
@@ -91,23 +95,41 @@ static struct error *load(struct heap *heap)
     return cut_into_runs(heap);
 }
 
+static struct error *create(struct program *program, bool lacks_regions, struct heap **result)
+{
+    struct heap *heap = ALLOCATED(calloc(1, sizeof(*heap)));
+    heap->program = program;
+    heap->lacks_regions = lacks_regions;
+    pthread_mutex_init(&heap->type_lock, NULL);
+    struct error *error = load(heap);
+    if (error)
+        heap_destroy(heap);
+    else
+        *result = heap;
+    return error;
+}
+
 struct error *program_heap(struct program *program, struct heap **result)
 {
     const struct runtime *runtime = &program->runtime;
     TRY(program_require(program, runtime->map_heap && runtime->describe_type && runtime->scan,
                         "a heap"));
-    if (!program->heap) {
-        struct heap *heap = ALLOCATED(calloc(1, sizeof(*heap)));
-        heap->program = program;
-        pthread_mutex_init(&heap->type_lock, NULL);
-        struct error *error = load(heap);
-        if (error) {
-            heap_destroy(heap);
-            return error;
-        }
-        program->heap = heap;
-    }
+    if (!program->heap)
+        TRY(create(program, false, &program->heap));
     *result = program->heap;
+    return NULL;
+}
+
+struct error *program_objects(struct program *program, struct heap **result)
+{
+    if (!program->heap_without_regions) {
+        AUTO_ERROR struct error *error = program_heap(program, result);
+        if (!error || error->code != ERROR_FAULT || program->target->is_live ||
+            !program_offers(program, salvage))
+            return TAKE(error);
+        TRY(create(program, true, &program->heap_without_regions));
+    }
+    *result = program->heap_without_regions;
     return NULL;
 }
 

@@ -19,6 +19,7 @@ struct heap {
     VECTOR(struct heap_run) runs; // in address order
     uint64_t size;                // of all runs
     unsigned alignment_shift;
+    bool lacks_regions; // See program_objects().
     VECTOR(struct address_range) unfinished; // see unfinished.h
 
     pthread_mutex_t type_lock;
@@ -41,6 +42,10 @@ struct heap {
 };
 
 struct error *program_heap(struct program *program, struct heap **result) MUST_CHECK;
+
+// Gives that heap, or for a dump that lacks the collector's records, one that has no regions. It
+// serves only to read objects at known addresses.
+struct error *program_objects(struct program *program, struct heap **result) MUST_CHECK;
 void heap_destroy(struct heap *heap);
 
 // Fails for a dump that was taken without its heap, as opposed to one that was cut off.

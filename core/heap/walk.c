@@ -88,12 +88,12 @@ struct error *heap_scan_alone(struct heap *heap, struct window *window, struct s
 struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_object *object)
 {
     const struct heap_region *region = heap_region_at(heap, address);
-    if (!region || address % heap->map.alignment)
+    if ((!region && !heap->lacks_regions) || address % heap->map.alignment)
         return error_create(ERROR_NOT_FOUND,
                             "0x%" PRIx64 " is not an object on the managed heap; "
                             "`whatis` says what is there",
                             address);
-    return heap_read_object_before(heap, address, region->end, object);
+    return heap_read_object_before(heap, address, region ? region->end : UINT64_MAX, object);
 }
 
 struct error *heap_read_object_before(struct heap *heap, uint64_t address, uint64_t end,

@@ -28,7 +28,7 @@ static bool is_hardware(const struct signal_record *signal)
 }
 
 struct search {
-    struct target *target;
+    struct program *program;
     struct fault *fault;
     uint64_t position;
     bool awaits_culprit; // the next frame is the one to blame, unless it is part of an abort
@@ -42,7 +42,8 @@ static void begin_at_signal(struct search *search, struct signal_record signal)
     search->awaits_culprit = true;
 }
 
-// A signal that a managed frame lies above was dealt with, and is not what ended the process.
+// A signal that a managed frame lies above was dealt with, and is not what ended the process,
+// unless that frame was still looking for a handler.
 static struct error *consider(void *context, const struct frame *frame)
 {
     struct search *search = context;
@@ -50,7 +51,7 @@ static struct error *consider(void *context, const struct frame *frame)
     uint64_t position = search->position++;
     struct signal_frame saved;
     if (frame->is_signal_trampoline && frame->physical->signal_context &&
-        !failed(signal_frame_read(search->target, frame->physical->signal_context, &saved)) &&
+        !failed(signal_frame_read(search->program->target, frame->physical->signal_context, &saved)) &&
         (is_hardware(&saved.signal) || saved.signal.number == SIGABRT)) {
         begin_at_signal(search, saved.signal);
         return NULL;
@@ -63,7 +64,12 @@ static struct error *consider(void *context, const struct frame *frame)
         fault->position = fault->is_abort || fault->is_hardware ? position : 0;
         fault->registers = frame->physical->registers;
     }
-    return frame->is_managed || position == DEEPEST_HANDLER ? error_stop() : NULL;
+    struct place place = {0};
+    if (frame->is_managed)
+        TRY(program_place(search->program, frame->address - frame->physical->is_return_address,
+                          &place));
+    bool was_dealt_with = frame->is_managed && !place.is_dispatcher;
+    return was_dealt_with || position == DEEPEST_HANDLER ? error_stop() : NULL;
 }
 
 // A guard page from MADV_GUARD_INSTALL lies inside a writable mapping, yet faults as unmapped.
@@ -129,7 +135,7 @@ struct error *program_find_fault(struct program *program, struct fault *fault)
     *fault = (struct fault){0};
     if (target->threads.count == 0 || first->signal.number == 0 || first->signal.number == SIGSTOP)
         return NULL;
-    struct search search = {.target = target, .fault = fault};
+    struct search search = {.program = program, .fault = fault};
     struct partial ending = {0};
     fault->thread = first;
     begin_at_signal(&search, first->signal);

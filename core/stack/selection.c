@@ -46,6 +46,11 @@ struct error *stack_select_frame(struct program *program, const struct thread *t
 struct error *selected_each_local(struct program *program, const struct selected_frame *selected,
                                   local_visitor *visit, void *context)
 {
+    const struct physical_frame *own = selected->physical;
+    if (selected->frame.is_managed && program_offers(program, frame_locals) &&
+        !modules_at(program->modules, own->address - own->is_return_address))
+        return program->runtime.frame_locals(program->instance, own, selected->frame.inlined, visit,
+                                             context);
     struct code_frame frames[SELECTED_AND_CALLERS] = {0};
     for (size_t i = 0; i < selected->count; i++) {
         const struct physical_frame *physical = &selected->physical[i];

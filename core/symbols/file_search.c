@@ -320,3 +320,19 @@ struct error *search_for_data_file(const struct modules *modules, const char *pa
     }
     return open_data_file(&modules->paths, path, file);
 }
+
+struct error *modules_each_data_file(const struct modules *modules, const char *path,
+                                     data_file_visitor *visit, void *context)
+{
+    CLEANUP(candidates_deinit) struct candidates candidates = {0};
+    TRY(add_moved(&candidates, modules, path_basename(path)));
+    vector_each (candidate, &candidates.paths) {
+        AUTO_MAPPED_FILE struct mapped_file file = {0};
+        if (!failed(mapped_file_init(&file, *candidate)))
+            TRY(visit(context, *candidate, &file));
+    }
+    AUTO_MAPPED_FILE struct mapped_file file = {0};
+    return path[0] != '/' || failed(open_data_file(&modules->paths, path, &file))
+               ? NULL
+               : visit(context, path, &file);
+}

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "core/base/map.h"
+#include "core/base/mapped_file.h"
 #include "core/base/progress.h"
 #include "core/symbols/elf_file.h"
 #include "core/target/target.h"
@@ -91,3 +92,9 @@ struct error *modules_find_data_file(struct modules *modules, const struct mappi
                                      struct bytes *bytes) MUST_CHECK;
 
 void text_append_build_id(struct text *text, struct bytes build_id);
+
+// Visits each regular file that may be the one at this path of the target's: those of its name that
+// came along with a dump, and then the path itself. The visitor keeps a file by zeroing it.
+typedef struct error *data_file_visitor(void *context, const char *path, struct mapped_file *file);
+struct error *modules_each_data_file(const struct modules *modules, const char *path,
+                                     data_file_visitor *visit, void *context) MUST_CHECK;

@@ -25,6 +25,7 @@ struct collection_watch {
     struct program *program;
     collection_visitor *visit;
     void *context;
+    size_t deaf_threads;
     bool polls;
     enum probe_mechanism mechanism;
     struct collection_probes probes;
@@ -84,6 +85,8 @@ static struct error *prepare(struct collection_watch *watch)
     TRY(program_call(program, "collections", collection_probes, PROBES_TO_TRACE, &watch->probes));
     TRY(tracer_pause(program->tracer));
     TRY(read_next_index(program, &watch->first_index));
+    if (watch->mechanism == PROBES_SAFE)
+        watch->deaf_threads = tracer_count_deaf_threads(program->tracer);
     return process_run_with_probes(program, watch->probes.probes, watch->probes.count,
                                    watch->mechanism);
 }
@@ -138,6 +141,11 @@ void collection_watch_suspend(struct collection_watch *watch)
     watch->trigger = (struct observed_collection){0};
     for (size_t i = 0; i < watch->open_count; i++)
         watch->open[i].saw_whole_pause &= watch->open[i].has_record;
+}
+
+size_t collection_watch_deaf_threads(const struct collection_watch *watch)
+{
+    return watch->deaf_threads;
 }
 
 uint64_t collection_watch_missed(const struct collection_watch *watch)
@@ -268,6 +276,11 @@ static void return_time_to_host(struct collection_watch *watch, struct open_coll
 
 struct error *collection_watch_finish(struct collection_watch *watch)
 {
+    // No hit tells of a collection that a deaf thread ran after the last one that was seen.
+    uint64_t next_index = 0;
+    if (watch->deaf_threads > 0)
+        TRY(error_keep_fatal(read_next_index(watch->program, &next_index)));
+    watch->next_index = max_u64(watch->next_index, next_index);
     collection_watch_suspend(watch);
     TRY(complete_open(watch));
     for (size_t i = 0; i < watch->open_count; i++) {
@@ -301,7 +314,11 @@ static struct error *keep_frame(void *context, const struct physical_frame *fram
     struct program *program = watch->program;
     struct observed_collection *trigger = &watch->trigger;
     struct source_chain chain = {0};
-    if (program_offers(program, frame_sources) && !modules_at(program->modules, frame->address))
+    struct runtime_description runtime;
+    program_describe(program, &runtime);
+    // The thread is waiting, so whatever can be looked up later is left until then.
+    if (program_offers(program, frame_sources) && !runtime.addresses_tell_sources &&
+        !modules_at(program->modules, frame->address))
         TRY(error_keep_fatal(program->runtime.frame_sources(program->instance, frame, &chain)));
     for (size_t i = 0; i < max_u64(chain.count, 1); i++) {
         trigger->frames[trigger->frame_count++] =

@@ -125,11 +125,48 @@ static struct error *add_breakpoint(struct call *call, struct breakpoint *breakp
     return emit_breakpoint(call, breakpoint);
 }
 
+typedef VECTOR(uint64_t) body_vector;
+
+static struct error *add_body(void *context, uint64_t start)
+{
+    return vector_push((body_vector *)context, start);
+}
+
+// Each body takes a slot of its own, and is listed and deleted like any other breakpoint.
+static struct error *break_on_bodies(struct call *call, struct breakpoint *breakpoint,
+                                     const body_vector *bodies)
+{
+    for (size_t i = 0; i < bodies->count; i++) {
+        if (i > 0 && call->session->breakpoints.count == BREAKPOINT_SLOTS) {
+            partial_add(&call->partial, 0, 0,
+                        "%s has %zu bodies of code, but the processor had breakpoint slots for "
+                        "only %zu; calls to the others, the first at 0x%" PRIx64 ", will be missed",
+                        breakpoint->location, bodies->count, i, bodies->items[i]);
+            break;
+        }
+        breakpoint->probe.address = bodies->items[i];
+        TRY(add_breakpoint(call, breakpoint));
+    }
+    return NULL;
+}
+
 static struct error *run_break(struct call *call)
 {
     struct breakpoint breakpoint = {.probe.kind = PROBE_EXECUTE};
     TRY(live_require(call->session, call->command->name));
     TRY(parse_clauses(call, &breakpoint));
+    struct program *program = call->program;
+    AUTO_VECTOR body_vector bodies = {0};
+    AUTO_TEXT struct text missed = {0};
+    if (program_offers(program, function_bodies) && strchr(breakpoint.location, '.'))
+        TRY(error_keep_fatal(program->runtime.function_bodies(
+            program->instance, breakpoint.location, add_body, &bodies, &missed)));
+    if (bodies.count > 0) {
+        TRY(break_on_bodies(call, &breakpoint, &bodies));
+        if (missed.length > 0)
+            session_warn(call->session, "break %s: %s", breakpoint.location, missed.data);
+        return NULL;
+    }
     TRY(call_address(call, breakpoint.location, &breakpoint.probe.address));
     const struct mapping *mapping =
         target_find_mapping(call->program->target, breakpoint.probe.address);
@@ -155,7 +192,7 @@ const struct command command_break = {
                  OPERAND_NONE}},
     .summary = "Stop when any thread reaches a function or an address",
     .help = "It is a hardware breakpoint, armed while `continue` runs. Put several commands in { "
-            "}; a `continue` among them lets the process go on.",
+            "}; a `continue` among them lets the process go on. A managed method takes one of the processor's four slots for each overload, at the code that runs now, and a warning says which calls will be missed.",
     .example = "break WKS::gc_heap::gc1 --log WKS::gc_heap::settings.reason",
     .table = {BREAKPOINT_COLUMNS},
     .run = run_break,

@@ -15,7 +15,7 @@ extern const struct command command_frame, command_locals, command_stackobjects;
 // hangs.c
 extern const struct command command_locks, command_tasks;
 // crash.c
-extern const struct command command_crash;
+extern const struct command command_crash, command_exception;
 // process.c
 extern const struct command command_attach, command_run, command_detach, command_pause,
     command_resume;
@@ -55,6 +55,8 @@ extern const struct command command_holes;
 extern const struct command command_loaders;
 // export.c
 extern const struct command command_export;
+// exceptions.c
+extern const struct command command_exceptions;
 // object.c
 extern const struct command command_object, command_statics;
 // roots.c

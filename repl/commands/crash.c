@@ -1,7 +1,11 @@
-// Why the process died.
+// Why the process died, and any one exception in the same form.
+
+#include <inttypes.h>
 
 #include "core/expr/display.h"
+#include "core/heap/walk.h"
 #include "core/stack/fault.h"
+#include "core/stack/recorded.h"
 #include "core/stack/selection.h"
 #include "core/stack/trace_text.h"
 #include "core/symbols/source_text.h"
@@ -77,8 +81,11 @@ static struct error *read_trace(const struct report *report, const struct fatal_
                                 struct trace *trace, size_t *first, size_t *blamed)
 {
     struct program *program = report->call->program;
-    for (size_t i = 0; i < fatal->frame_count; i++)
-        TRY(address_each_frame(program, fatal->return_addresses[i], true, trace_add_frame, trace));
+    TRY(exception_each_frame(program, fatal, trace_add_frame, trace));
+    if (fatal->problem)
+        partial_add(&report->call->partial, fatal->address, 0,
+                    "the exception at 0x%" PRIx64 " cannot be read in full: %s", fatal->address,
+                    fatal->problem);
     // The runtime throws on behalf of the method that asked for memory.
     if (fatal->detail)
         *blamed = find_asker(trace);
@@ -118,7 +125,7 @@ static struct error *emit_fatal_error(void *context, const struct fatal_error *f
     const char *source = culprit.source.data;
     bool is_overflow = has_fault && fault->is_stack_overflow;
     return emit(call,
-                cell_text(fatal->depth > 0 ? "inner exception"
+                cell_text(fatal->is_suppressed ? "suppressed exception" : fatal->depth > 0 ? "inner exception"
                           : is_overflow    ? "stack overflow"
                                            : fatal->reason),
                 cell_text(fatal_signal_name(fault->signal.number, name)),
@@ -162,6 +169,21 @@ static struct error *run_crash(struct call *call)
     return emit_fatal_error(&report, &native);
 }
 
+#define CRASH_COLUMNS \
+            COLUMNS( \
+                {"reason", CELL_TEXT, 0}, {"signal", CELL_TEXT, COLUMN_OPTIONAL}, \
+                {"code", CELL_TEXT, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, 0}, \
+                {"fault_address", CELL_ADDRESS, COLUMN_OPTIONAL}, \
+                {"lies_in", CELL_TEXT, COLUMN_OPTIONAL}, {"exception", CELL_TEXT, COLUMN_OPTIONAL}, \
+                {"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"message", CELL_TEXT, COLUMN_OPTIONAL}, \
+                {"detail", CELL_TEXT, COLUMN_OPTIONAL}, {"requested", CELL_SIZE, COLUMN_OPTIONAL}, \
+                {"function", CELL_TEXT, COLUMN_OPTIONAL}, {"arguments", CELL_TEXT, COLUMN_OPTIONAL}, \
+                {"module", CELL_TEXT, COLUMN_HIDDEN}, {"file", CELL_TEXT, COLUMN_HIDDEN}, \
+                {"line", CELL_UNSIGNED, COLUMN_HIDDEN}, {"text", CELL_TEXT, COLUMN_OPTIONAL}, \
+                {"instruction", CELL_TEXT, COLUMN_OPTIONAL}, \
+                {"registers", CELL_TEXT, COLUMN_OPTIONAL}, {"depth", CELL_UNSIGNED, COLUMN_HIDDEN}, \
+                {"stack", CELL_LINES, 0})
+
 const struct command command_crash = {
     .name = "crash",
     .summary = "Why the process died: its chain of exceptions, or the fault that began it",
@@ -175,22 +197,50 @@ const struct command command_crash = {
     .example = "crash",
     .table =
         {
-            COLUMNS(
-                {"reason", CELL_TEXT, 0}, {"signal", CELL_TEXT, COLUMN_OPTIONAL},
-                {"code", CELL_TEXT, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, 0},
-                {"fault_address", CELL_ADDRESS, COLUMN_OPTIONAL},
-                {"lies_in", CELL_TEXT, COLUMN_OPTIONAL}, {"exception", CELL_TEXT, COLUMN_OPTIONAL},
-                {"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"message", CELL_TEXT, COLUMN_OPTIONAL},
-                {"detail", CELL_TEXT, COLUMN_OPTIONAL}, {"requested", CELL_SIZE, COLUMN_OPTIONAL},
-                {"function", CELL_TEXT, COLUMN_OPTIONAL}, {"arguments", CELL_TEXT, COLUMN_OPTIONAL},
-                {"module", CELL_TEXT, COLUMN_HIDDEN}, {"file", CELL_TEXT, COLUMN_HIDDEN},
-                {"line", CELL_UNSIGNED, COLUMN_HIDDEN}, {"text", CELL_TEXT, COLUMN_OPTIONAL},
-                {"instruction", CELL_TEXT, COLUMN_OPTIONAL},
-                {"registers", CELL_TEXT, COLUMN_OPTIONAL}, {"depth", CELL_UNSIGNED, COLUMN_HIDDEN},
-                {"stack", CELL_LINES, 0}),
+            CRASH_COLUMNS,
             .style = STYLE_RECORD,
             .lists_objects = true,
             .if_empty = "The process had not crashed.",
         },
     .run = run_crash,
+};
+
+static struct error *emit_exception(void *context, const struct fatal_error *exception)
+{
+    struct fatal_error shown = *exception;
+    shown.reason = exception->is_preallocated ? "made in advance by the runtime" : "exception";
+    return emit_fatal_error(context, &shown);
+}
+
+static struct error *run_exception(struct call *call, uint64_t address)
+{
+    struct program *program = call->program;
+    struct heap *heap;
+    struct heap_object object;
+    const char *type;
+    bool is_exception = false;
+    TRY(program_objects(program, &heap));
+    TRY(heap_read_object(heap, address, &object));
+    TRY(heap_type_name(heap, object.type, &type));
+    TRY(program_call(program, "exceptions", is_exception, object.type, &is_exception));
+    if (!is_exception)
+        return error_create(ERROR_USAGE,
+                            "the %s at 0x%" PRIx64 " is not an exception; `exceptions` lists them",
+                            type, address);
+    return program_call(program, "exceptions", exception_chain, heap, address, emit_exception,
+                        &(struct report){.call = call});
+}
+
+const struct command command_exception = {
+    .name = "exception",
+    .operands = "ADDR",
+    .operand = OPERAND_ADDRESS,
+    .most_words = 1,
+    .summary = "One exception and its inner ones, each with the stack that it recorded",
+    .help = "The columns are those of `crash`. In Java the inner ones are its suppressed "
+            "exceptions and its cause.",
+    .example = "exceptions --all | head 1 | exception",
+    .table = {CRASH_COLUMNS, .style = STYLE_RECORD, .lists_objects = true},
+    .pause = PAUSE_PREFER_REST,
+    .run_at = run_exception,
 };

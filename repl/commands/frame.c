@@ -118,8 +118,8 @@ static struct error *run_locals(struct call *call)
 const struct command command_locals = {
     .name = "locals",
     .options = {{"arguments", NULL, "the arguments only", OPERAND_NONE}},
-    .summary = "The selected frame's arguments and local variables, from DWARF",
-    .help = "Those of inner blocks come first. `print` takes them by name.",
+    .summary = "The selected frame's arguments and local variables",
+    .help = "Those of inner blocks come first. `print` takes them by name. They come from DWARF, from what CoreCLR's compiler recorded, or from an interpreted Java frame. Without a PDB or a LocalVariableTable, locals are named by their slots.",
     .example = "locals",
     .table =
         {

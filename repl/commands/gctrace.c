@@ -234,11 +234,24 @@ static struct error *begin_watch(struct call *call)
     polls |= refusal != NULL;
     if (!polls)
         TRY(load_names(call));
-    else if (call_option(call, "safepoints"))
-        partial_add(&call->partial, 0, 0, "polling sees no pauses but those of collections");
     call->session->holds_process = false;
     TRY(collection_watch_create(call->program, polls ? NULL : &mechanism, emit_collection, state,
                                 &state->watch));
+    size_t deaf = collection_watch_deaf_threads(state->watch);
+    if (deaf > 0 && deaf == call->program->target->threads.count) {
+        session_warn(call->session, "polling, which may miss collections and sees no threads: "
+                                    "every thread blocks SIGURG, and so passes breakpoints unseen");
+        polls = true;
+        collection_watch_destroy(TAKE(state->watch));
+        TRY(collection_watch_create(call->program, NULL, emit_collection, state, &state->watch));
+    } else if (deaf > 0) {
+        session_warn(call->session,
+                     "%zu of the threads block SIGURG, and collections that they run are missed "
+                     "while they do; --poll sees those",
+                     deaf);
+    }
+    if (polls && call_option(call, "safepoints"))
+        partial_add(&call->partial, 0, 0, "polling sees no pauses but those of collections");
     return trace_summary_announce(call, polls                      ? "polling"
                                         : mechanism == PROBES_SAFE ? "breakpoints"
                                                                    : "unsafe breakpoints");

@@ -142,11 +142,15 @@ static struct error *emit_managed_module(void *context, const struct managed_mod
     const char *pattern = call_word(call, 0);
     if (pattern && !glob_match(pattern, module->name) && !file_is_called(module->name, pattern))
         return NULL;
+    struct managed_debug_file debug = {0};
+    if (program_offers(call->program, module_debug_file))
+        TRY(call->program->runtime.module_debug_file(call->program->instance, module, &debug));
+    const struct error *problem = module->problem ? module->problem : debug.problem;
     return emit(call, cell_if(module->start, cell_address(module->start)),
                 cell_if(module->size, cell_size(module->size)), cell_text(module->name),
                 cell_text(module->problem ? "none" : "metadata"), cell_text(module->path),
-                cell_unknown(), cell_unknown(), cell_unknown(),
-                cell_text(module->problem ? module->problem->message : NULL), cell_unknown(),
+                cell_unknown(), cell_unknown(), cell_text(debug.path),
+                cell_text(problem ? problem->message : NULL), cell_unknown(),
                 cell_unknown(), cell_if(!module->problem, cell_bool(!module->is_unproven)));
 }
 

@@ -1,4 +1,4 @@
-// What an exception object holds, for any runtime that can name its fields.
+// What an exception object holds, in any .NET runtime.
 #pragma once
 
 #include "core/heap/object.h"
@@ -17,30 +17,41 @@ struct dotnet_exception {
     struct text message;
     addresses inner;
     addresses frames; // return addresses, which each runtime stores in its own way
+    struct error *problem; // It says why the rest is missing.
 };
 
-// After a failure it has what was read until then.
-struct error *dotnet_exception_read(struct heap *heap, uint64_t address,
+// These are rows of the runtime's layout, since some dumps have no names of fields.
+struct exception_fields {
+    struct layout *layout;
+    size_t message;
+    size_t inner;
+};
+
+// This is the `is_exception` of struct runtime.
+struct error *dotnet_is_exception(void *instance, const struct heap_type *type, bool *is_exception)
+    MUST_CHECK;
+
+// Reads all but the frames. After a failure it has what could be read.
+struct error *dotnet_exception_read(struct heap *heap, struct exception_fields fields, uint64_t address,
                                     struct dotnet_exception *exception) MUST_CHECK;
 void dotnet_exception_deinit(struct dotnet_exception *exception);
 
-// The exceptions that ended a process, on their way to a visitor.
+// An exception and its inner ones, on their way to a visitor.
 struct exception_chain {
-    struct dotnet_gc *gc;
+    struct dotnet_gc *gc; // It is NULL unless they ended the process.
     struct fatal_error common; // the reason and the thread
     fatal_error_visitor *visit;
     void *context;
     size_t visited; // the caller stops at MOST_EXCEPTIONS
 };
 
-// Visits this one alone. For an OutOfMemoryException it adds what the collector refused.
+// Visits this one alone. For a fatal OutOfMemoryException it adds what the collector refused.
 struct error *exception_chain_visit(struct exception_chain *chain,
                                     const struct dotnet_exception *exception, uint64_t address,
                                     unsigned depth) MUST_CHECK;
 
-// Appends the elements of the array that a field refers to.
-struct error *dotnet_read_words(struct heap *heap, const struct heap_object *owner,
-                                const char *field, uint64_t most, addresses *words) MUST_CHECK;
+// Appends the elements of an array of references or native integers, unless its address is 0.
+struct error *dotnet_read_words(struct heap *heap, uint64_t array, uint64_t most, addresses *words) MUST_CHECK;
 
 // Appends the text of a string object, unless its type is NULL.
 struct error *dotnet_append_message(struct heap *heap, const struct heap_object *string,

@@ -67,3 +67,20 @@ bool is_library_method(const char *name)
     return starts_with(name, "System.") || starts_with(name, "Internal.") ||
            starts_with(name, "Interop+");
 }
+
+// A bracket that follows a dot or a plus begins a name that the compiler made, and no arguments.
+bool method_is_called(const char *name, const char *wanted)
+{
+    if (equal(name, wanted))
+        return true;
+    unsigned depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (*at == '<' && (depth > 0 || (at > name && !strchr(".+<", at[-1]))))
+            depth++;
+        else if (depth > 0)
+            depth -= *at == '>';
+        else if (*at != *wanted++)
+            return false;
+    }
+    return !*wanted;
+}

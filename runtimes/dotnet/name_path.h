@@ -34,3 +34,6 @@ const char *managed_field_name(struct arena *arena, const char *name);
 
 // Whether a method of this name comes with the runtime, and is not the program's own.
 bool is_library_method(const char *name);
+
+// Whether a method's full name is the wanted one, which may leave out all type arguments.
+bool method_is_called(const char *name, const char *wanted);

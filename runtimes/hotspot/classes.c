@@ -58,8 +58,7 @@ void descriptor_append_name(const char *descriptor, struct text *text)
         text_append(text, "[]");
 }
 
-// Appends the text of one of the JVM's Symbols.
-static struct error *symbol_append(struct hotspot *jvm, uint64_t address, struct text *text)
+struct error *symbol_append(struct hotspot *jvm, uint64_t address, struct text *text)
 {
     uint64_t length;
     uint64_t body;
@@ -146,6 +145,22 @@ struct error *classes_each(struct hotspot *jvm, class_visitor *visit, void *cont
     return NULL;
 }
 
+struct error *class_each_method(struct hotspot *jvm, uint64_t class, address_visitor *visit,
+                                void *context)
+{
+    uint64_t array;
+    uint64_t count;
+    TRY(layout_read_word(&jvm->layout, JVM_CLASS_METHODS, class, &array));
+    TRY(target_read_unsigned(jvm->target, array, sizeof(int32_t), &count));
+    for (uint64_t i = 0; i < min_u64(count, UINT16_MAX); i++) {
+        uint64_t method;
+        TRY(layout_read_word(&jvm->layout, JVM_METHOD_ARRAY_DATA, array + i * sizeof(method),
+                             &method));
+        TRY(visit(context, method));
+    }
+    return NULL;
+}
+
 struct error *pool_append_symbol(struct hotspot *jvm, uint64_t pool, uint32_t index,
                                  struct text *text)
 {
@@ -215,4 +230,7 @@ void classes_forget(struct hotspot *jvm)
     map_deinit(&jvm->classes);
     map_deinit(&jvm->methods);
     map_deinit(&jvm->origin_texts);
+    map_deinit(&jvm->recorded_frames);
+    map_deinit(&jvm->frame_names);
+    map_deinit(&jvm->slot_types);
 }

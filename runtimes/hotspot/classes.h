@@ -28,6 +28,13 @@ void classes_forget(struct hotspot *jvm);
 typedef struct error *class_visitor(void *context, uint64_t address);
 struct error *classes_each(struct hotspot *jvm, class_visitor *visit, void *context) MUST_CHECK;
 
+// Visits the Method of each method that a class declares. The class must not be an array's.
+struct error *class_each_method(struct hotspot *jvm, uint64_t class, address_visitor *visit,
+                                void *context) MUST_CHECK;
+
+// Appends the text of one of the JVM's Symbols.
+struct error *symbol_append(struct hotspot *jvm, uint64_t address, struct text *text) MUST_CHECK;
+
 // Appends the text of the Symbol at an index of a pool of constants.
 struct error *pool_append_symbol(struct hotspot *jvm, uint64_t pool, uint32_t index,
                                  struct text *text) MUST_CHECK;

@@ -139,6 +139,19 @@ enum jvm_row {
     JVM_PLACE_OFFSET,
     JVM_PLACE_SCOPE,
 
+    JVM_CLASS_METHODS,
+    JVM_METHOD_ARRAY_DATA,
+    JVM_METHOD_CODE,
+    JVM_COMPILED_ENTRY,
+    JVM_COMPILED_ENTRY_OFFSET,
+    JVM_CONSTANT_NUMBER,
+    JVM_POOL_LENGTH,
+    JVM_POOL_VERSION,
+    JVM_BACKTRACE_NEXT,
+    JVM_ALLOCATOR_THREAD,
+    JVM_ALLOCATOR_CLASS,
+    JVM_ALLOCATOR_WORDS,
+
     JVM_METHOD_CONSTANT,
     JVM_CONSTANT_SIZE,
     JVM_CONSTANT_POOL,
@@ -370,6 +383,9 @@ struct hotspot {
     struct map methods;
     struct stack_maps *stack_maps; // It is NULL until a frame has been read.
     struct map origin_texts;
+    struct map recorded_frames; // See exceptions/backtrace.c.
+    struct map frame_names;
+    struct map slot_types;
 
     const struct class_source *main_source; // NULL until origins.c has looked for it.
 

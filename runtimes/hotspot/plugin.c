@@ -4,7 +4,10 @@
 #include "runtimes/hotspot/classes.h"
 #include "runtimes/hotspot/collections.h"
 #include "runtimes/hotspot/configuration.h"
+#include "runtimes/hotspot/bodies.h"
 #include "runtimes/hotspot/crash.h"
+#include "runtimes/hotspot/exceptions/throwables.h"
+#include "runtimes/hotspot/stack_maps/locals.h"
 #include "runtimes/hotspot/finalizers.h"
 #include "runtimes/hotspot/flags.h"
 #include "runtimes/hotspot/frames.h"
@@ -170,6 +173,11 @@ const struct runtime hotspot_runtime = {
     .name_function = java_name_function,
     .unwind = java_unwind,
     .fatal_errors = java_fatal_errors,
+    .is_exception = java_is_exception,
+    .exception_chain = java_exception_chain,
+    .frame_locals = java_frame_locals,
+    .find_function = java_find_function,
+    .function_bodies = java_function_bodies,
     .next_start_up_stop = next_start_up_stop,
     .is_collecting = spaces_is_collecting,
     .meter = state_read_meter,

@@ -5,7 +5,7 @@
 #include "core/base/new_file.h"
 #include "core/base/temporary.h"
 #include "core/base/unicode.h"
-#include "runtimes/dotnet/nativeaot/native_format.h"
+#include "runtimes/dotnet/native_format.h"
 #include "tests/unit/unit.h"
 
 static void random_string(uint64_t *seed, const char *alphabet, char *string, size_t size)

@@ -1,7 +1,5 @@
 #include "runtimes/dotnet/coreclr/assemblies.h"
 
-#include "runtimes/dotnet/coreclr/image.h"
-
 enum {
     LARGEST_METADATA = 1 << 30,
 };
@@ -45,8 +43,30 @@ static uint64_t place_in_file(const struct target *target, uint64_t address)
     return mapping ? mapping->file_offset + (address - mapping->start) : address;
 }
 
-// Only an assembly's header proves its build. Where a dump lacks that, it still has the sizes of
-// four of its tables, and the place of its name.
+static struct error *another_build(void)
+{
+    return error_create(ERROR_REFUSED, "the file that was found is from another build; "
+                                       "give the right one's folder with --debug-dir");
+}
+
+static struct error *compare_module_id(struct coreclr *clr, const struct assembly *assembly,
+                                       enum image_match *match)
+{
+    struct bytes id = ecma_module_id(&assembly->metadata);
+    uint64_t offset = (uintptr_t)id.data - (uintptr_t)assembly->bytes.bytes.data;
+    return image_compare(clr, assembly->bytes.address + offset, id.size, match);
+}
+
+struct error *assembly_check_file(struct coreclr *clr, const struct assembly *assembly)
+{
+    enum image_match match = IMAGE_UNPROVEN;
+    if (!clr->target->is_live)
+        TRY(error_ignore(compare_module_id(clr, assembly, &match), ERROR_NOT_FOUND));
+    return match == IMAGE_DIFFERENT ? another_build() : NULL;
+}
+
+// Only an assembly's MVID or its header proves its build. Where a dump lacks both, it still has the
+// sizes of four of its tables, and the place of its name.
 static struct error *check_file(struct coreclr *clr, struct assembly *assembly)
 {
     static const struct {
@@ -69,13 +89,13 @@ static struct error *check_file(struct coreclr *clr, struct assembly *assembly)
         matches &= rows == assembly->metadata.tables[size->table].count;
     }
     enum image_match stamp;
+    enum image_match id;
     TRY(image_compare_stamp(clr, assembly->base, &stamp));
-    matches &= stamp != IMAGE_DIFFERENT;
-    assembly->is_unproven = matches && stamp == IMAGE_UNPROVEN;
+    TRY(compare_module_id(clr, assembly, &id));
+    matches &= stamp != IMAGE_DIFFERENT && id != IMAGE_DIFFERENT;
+    assembly->is_unproven = matches && stamp == IMAGE_UNPROVEN && id == IMAGE_UNPROVEN;
     clr->has_unproven_assembly |= assembly->is_unproven;
-    return matches ? NULL
-                   : error_create(ERROR_REFUSED, "the file that was found is from another build; "
-                                                 "give the right one's folder with --debug-dir");
+    return matches ? NULL : another_build();
 }
 
 static struct error *read_metadata(struct coreclr *clr, struct assembly *assembly)
@@ -85,7 +105,7 @@ static struct error *read_metadata(struct coreclr *clr, struct assembly *assembl
         TRY(image_read_headers(clr, assembly->base, &image));
     else
         TRY(find_dynamic_metadata(clr, assembly->address, &image.metadata));
-    assembly->size = image.size;
+    assembly->image = image;
     uint64_t size = image.metadata.end - image.metadata.start;
     if (size == 0)
         return NULL;
@@ -157,8 +177,8 @@ static struct error *list_module(struct coreclr *clr, uint64_t module, void *con
     const struct module_listing *listing = context;
     struct assembly *assembly;
     TRY(assembly_open(clr, module, &assembly));
-    struct managed_module described = {assembly->name, assembly->path,    assembly->base,
-                                       assembly->size, assembly->problem, assembly->is_unproven};
+    struct managed_module described = {assembly->name, assembly->path, assembly->base,
+ assembly->image.size, assembly->problem, assembly->is_unproven, module};
     return listing->visit(listing->context, &described);
 }
 

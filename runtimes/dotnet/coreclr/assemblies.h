@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtimes/dotnet/coreclr/ecma.h"
+#include "runtimes/dotnet/coreclr/image.h"
 #include "runtimes/dotnet/coreclr/loaded.h"
 
 struct assembly {
@@ -9,18 +10,22 @@ struct assembly {
     const char *name;
     const char *path; // NULL if it has no file
     uint64_t base;    // 0 if it was made at run time
-    uint64_t size;
+    struct image image;
     uint64_t allocator_handle; // holds what keeps it loaded; 0 unless it is collectible
     struct ecma metadata;      // empty if there is a problem
     struct error *problem;
     bool is_unproven; // the metadata is from a file that may be of another build
     struct window bytes;
+    struct found_pdb *pdb; // It is NULL until source/pdb_search.c has looked for it.
 };
 
 // It lives as long as the instance. Metadata that cannot be read is no failure, but its problem.
 struct error *assembly_open(struct coreclr *clr, uint64_t module, struct assembly **result)
     MUST_CHECK;
 void assemblies_close(struct coreclr *clr);
+
+// Fails if the dump has the assembly's MVID, and the file that stands in for the rest has another.
+struct error *assembly_check_file(struct coreclr *clr, const struct assembly *assembly) MUST_CHECK;
 
 // The `modules` of struct runtime.
 struct error *assemblies_list(void *instance, managed_module_visitor *visit, void *context)

@@ -126,6 +126,18 @@ const struct layout_spec clr_layout_specs[CLR_ROW_COUNT] = {
     [CLR_CLASS_STATIC_COUNT] = PUBLISHED("EEClass.NumStaticFields", {9, 54}),
     [CLR_CLASS_COUNTS_PLACE] = OFFSET("EEClass.m_cbFixedEEClassFields", {8, 50}),
 
+    [CLR_EXCEPTION_MESSAGE] = PUBLISHED("Exception._message", {8, 16}),
+    [CLR_EXCEPTION_INNER] = PUBLISHED("Exception._innerException", {8, 32}),
+    [CLR_EXCEPTION_TRACE] = PUBLISHED("Exception._stackTrace", {8, 48}),
+    [CLR_HEADER_DEBUG_INFO] = PUBLISHED("RealCodeHeader.DebugInfo", {8, 0}),
+    [CLR_PATCHPOINT_SIZE] = PUBLISHED("PatchpointInfo.!", {8, 32}, {10, 40}),
+    [CLR_PATCHPOINT_LOCALS] = PUBLISHED("PatchpointInfo.LocalCount", {8, 8}, {10, 16}),
+    [CLR_BOUNDS_ARE_PACKED] = NUMBER("debug info packs its bounds in bits", {8, 0}, {10, 1}),
+    [CLR_FIRST_VECTOR_REGISTER] = NUMBER("debug info's number for xmm0", {8, 16}, {10, 32}),
+    [CLR_METHOD_ARGUMENTS] = PUBLISHED("InstantiatedMethodDesc.PerInstInfo", {8, 16}, {9, 24}),
+    [CLR_METHOD_ARGUMENT_COUNT] =
+        PUBLISHED("InstantiatedMethodDesc.NumGenericArgs", {8, 26}, {9, 34}),
+
     [CLR_METHOD_ROW] = PUBLISHED("MethodDesc.Flags3AndTokenRemainder", {8, 0}),
     [CLR_METHOD_CHUNK_INDEX] = PUBLISHED("MethodDesc.ChunkIndex", {8, 2}),
     [CLR_METHOD_FLAGS] = PUBLISHED("MethodDesc.Flags", {8, 6}),

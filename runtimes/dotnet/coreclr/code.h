@@ -30,7 +30,24 @@ struct managed_code {
     uint64_t header;           // It is 0 unless the method was compiled at run time.
     uint64_t module;           // It is 0 unless the code is ReadyToRun.
     uint32_t body_unwind_data; // ReadyToRun code has it, for the method's first function.
+    uint32_t body_index;       // It is that function's place among those of its image.
 };
+
+enum section_type {
+    SECTION_EXCEPTIONS = 104,
+    SECTION_DEBUG_INFO = 105,
+};
+
+// A part of a ReadyToRun image. Its address counts from the code's base.
+struct image_section {
+    uint32_t type;
+    uint32_t address;
+    uint32_t size;
+};
+
+// Fails with ERROR_NOT_FOUND if the module's image has no such section.
+struct error *precompiled_find_section(struct coreclr *clr, uint64_t module, enum section_type type,
+                                       struct image_section *section) MUST_CHECK;
 
 struct error *clr_code_at(struct coreclr *clr, uint64_t address, struct managed_code *code)
     MUST_CHECK;

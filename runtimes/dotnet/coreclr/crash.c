@@ -32,16 +32,16 @@ struct chain {
     struct exception_chain links;
 };
 
-static struct error *read_trace(struct heap *heap, struct dotnet_exception *exception)
+static struct error *read_trace(const struct chain *chain, uint64_t address, addresses *frames)
 {
-    struct target *target = heap->program->target;
+    struct target *target = chain->clr->target;
     uint64_t bytes;
     struct heap_object array;
-    TRY(object_follow(heap, &exception->object, "_stackTrace", &array));
-    if (!array.type)
+    TRY(layout_read_word(&chain->clr->layout, CLR_EXCEPTION_TRACE, address, &bytes));
+    if (!bytes)
         return NULL;
+    TRY(heap_read_object(chain->heap, bytes, &array));
     // With collectible methods in it, the bytes are the first of an array of what they need.
-    bytes = array.address;
     if (array.type->elements.count > 0)
         TRY(target_read_word(target, array.address + DOTNET_ARRAY_CONTENTS, &bytes));
 
@@ -52,7 +52,7 @@ static struct error *read_trace(struct heap *heap, struct dotnet_exception *exce
         struct trace_entry entry;
         TRY(target_read(target, entries + i * sizeof(entry), sizeof(entry), &entry));
         if (entry.address)
-            TRY(vector_push(&exception->frames, entry.address + 1));
+            TRY(vector_push(frames, entry.address + 1));
     }
     return NULL;
 }
@@ -62,13 +62,28 @@ static struct error *visit_exception(struct chain *chain, uint64_t address, unsi
     if (chain->links.visited >= MOST_EXCEPTIONS)
         return NULL;
     CLEANUP(dotnet_exception_deinit) struct dotnet_exception exception = {0};
-    struct error *error = dotnet_exception_read(chain->heap, address, &exception);
-    TRY(error_keep_fatal(error ? error : read_trace(chain->heap, &exception)));
+    struct exception_fields fields = {&chain->clr->layout, CLR_EXCEPTION_MESSAGE,
+                                      CLR_EXCEPTION_INNER};
+    exception.problem = read_trace(chain, address, &exception.frames);
+    AUTO_ERROR struct error *error = dotnet_exception_read(chain->heap, fields, address, &exception);
+    if (!exception.problem || error_is_fatal(error)) {
+        error_destroy(exception.problem);
+        exception.problem = TAKE(error);
+    }
+    if (error_is_fatal(exception.problem))
+        return TAKE(exception.problem);
 
     TRY(exception_chain_visit(&chain->links, &exception, address, depth));
     vector_each (inner, &exception.inner)
         TRY(visit_exception(chain, *inner, depth + 1));
     return NULL;
+}
+
+struct error *clr_exception_chain(void *instance, struct heap *heap, uint64_t address,
+                                  fatal_error_visitor *visit, void *context)
+{
+    struct chain chain = {instance, heap, {.visit = visit, .context = context}};
+    return visit_exception(&chain, address, 0);
 }
 
 // The frames above the thread's managed code.
@@ -168,7 +183,7 @@ static struct error *visit_cause(struct chain *chain, const struct ending *endin
     if (!gave_up &&
         (dispatches.count == 0 || (ending->has_signal_frame && !dispatches.items[0].faulted_at)))
         return NULL;
-    TRY(program_heap(clr->program, &chain->heap));
+    TRY(program_objects(clr->program, &chain->heap));
     chain->links.common.reason = gave_up ? "fatal error" : "unhandled exception";
     if (dispatches.count > 0 && !ending->calls_fail_fast &&
         (!gave_up || dispatches.items[0].faulted_at)) {

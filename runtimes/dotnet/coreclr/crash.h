@@ -7,3 +7,7 @@
 // The `fatal_errors` of struct runtime.
 struct error *clr_crash_each_error(void *instance, bool thorough, fatal_error_visitor *visit,
                                    void *context) MUST_CHECK;
+
+// This is the `exception_chain` of struct runtime.
+struct error *clr_exception_chain(void *instance, struct heap *heap, uint64_t address,
+                                  fatal_error_visitor *visit, void *context) MUST_CHECK;

@@ -7,10 +7,12 @@
 // The columns that are read.
 enum {
     MODULE_NAME = 1,
+    MODULE_ID = 2,
     REFERENCE_SCOPE = 0,
     TYPE_NAME = 1, // of a reference too
     TYPE_NAMESPACE = 2,
     TYPE_FIELDS = 4,
+    TYPE_METHODS = 5,
     POINTER_TARGET = 0,
     FIELD_NAME = 1,
     FIELD_SIGNATURE = 2,
@@ -65,6 +67,10 @@ bool ecma_init(struct ecma *ecma, struct bytes bytes)
             ecma->strings = stream;
         else if (equal(name, "#Blob"))
             ecma->blobs = stream;
+        else if (equal(name, "#GUID"))
+            ecma->guids = stream;
+        else if (equal(name, "#Pdb"))
+            ecma->pdb = stream;
     }
     if (ecma_lay_out_tables(ecma, tables))
         return true;
@@ -72,7 +78,7 @@ bool ecma_init(struct ecma *ecma, struct bytes bytes)
     return false;
 }
 
-static uint32_t cell(const struct ecma *ecma, enum ecma_table table, uint32_t row, unsigned column)
+uint32_t ecma_cell(const struct ecma *ecma, enum ecma_table table, uint32_t row, unsigned column)
 {
     const struct ecma_rows *rows = &ecma->tables[table];
     if (row == 0 || row > rows->count)
@@ -82,10 +88,10 @@ static uint32_t cell(const struct ecma *ecma, enum ecma_table table, uint32_t ro
     return is_wide ? load_u32(place) : load_u16(place);
 }
 
-static const char *string_cell(const struct ecma *ecma, enum ecma_table table, uint32_t row,
+const char *ecma_string_cell(const struct ecma *ecma, enum ecma_table table, uint32_t row,
                                unsigned column)
 {
-    struct cursor cursor = cursor_at(ecma->strings, cell(ecma, table, row, column));
+    struct cursor cursor = cursor_at(ecma->strings, ecma_cell(ecma, table, row, column));
     const char *string = cursor_string(&cursor);
     return string ? string : "";
 }
@@ -107,29 +113,33 @@ uint32_t ecma_take_number(struct cursor *signature)
     return number;
 }
 
-static struct bytes blob_cell(const struct ecma *ecma, enum ecma_table table, uint32_t row,
-                              unsigned column)
+struct bytes ecma_blob(const struct ecma *ecma, uint32_t index)
 {
-    struct cursor cursor = cursor_at(ecma->blobs, cell(ecma, table, row, column));
+    struct cursor cursor = cursor_at(ecma->blobs, index);
     uint32_t size = ecma_take_number(&cursor);
     return bytes_slice(ecma->blobs, cursor.offset, size);
 }
 
-// The first row from `row` on that has the key; 0 if none.
-static uint32_t find_row(const struct ecma *ecma, enum ecma_table table, unsigned column,
+struct bytes ecma_blob_cell(const struct ecma *ecma, enum ecma_table table, uint32_t row,
+                              unsigned column)
+{
+    return ecma_blob(ecma, ecma_cell(ecma, table, row, column));
+}
+
+uint32_t ecma_find_row(const struct ecma *ecma, enum ecma_table table, unsigned column,
                          uint32_t key, uint32_t row)
 {
     bool is_sorted = ecma->sorted >> table & 1;
     uint32_t end = ecma->tables[table].count + 1;
     for (uint32_t high = end; is_sorted && row < high;) {
         uint32_t middle = row + (high - row) / 2;
-        if (cell(ecma, table, middle, column) < key)
+        if (ecma_cell(ecma, table, middle, column) < key)
             row = middle + 1;
         else
             high = middle;
     }
     for (; row < end; row++) {
-        if (cell(ecma, table, row, column) == key)
+        if (ecma_cell(ecma, table, row, column) == key)
             return row;
         if (is_sorted)
             break;
@@ -137,38 +147,44 @@ static uint32_t find_row(const struct ecma *ecma, enum ecma_table table, unsigne
     return 0;
 }
 
+struct bytes ecma_module_id(const struct ecma *ecma)
+{
+    uint64_t index = ecma_cell(ecma, ECMA_MODULE, 1, MODULE_ID);
+    return bytes_slice(ecma->guids, (index - 1) * ECMA_GUID_SIZE, ECMA_GUID_SIZE);
+}
+
 const char *ecma_module_name(const struct ecma *ecma)
 {
-    return string_cell(ecma, ECMA_MODULE, 1, MODULE_NAME);
+    return ecma_string_cell(ecma, ECMA_MODULE, 1, MODULE_NAME);
 }
 
 const char *ecma_assembly_name(const struct ecma *ecma)
 {
-    return string_cell(ecma, ECMA_ASSEMBLY, 1, ASSEMBLY_NAME);
+    return ecma_string_cell(ecma, ECMA_ASSEMBLY, 1, ASSEMBLY_NAME);
 }
 
 struct bytes ecma_assembly_key(const struct ecma *ecma)
 {
-    return blob_cell(ecma, ECMA_ASSEMBLY, 1, ASSEMBLY_KEY);
+    return ecma_blob_cell(ecma, ECMA_ASSEMBLY, 1, ASSEMBLY_KEY);
 }
 
 const char *ecma_field_name(const struct ecma *ecma, uint32_t row)
 {
-    return string_cell(ecma, ECMA_FIELD, row, FIELD_NAME);
+    return ecma_string_cell(ecma, ECMA_FIELD, row, FIELD_NAME);
 }
 
 const char *ecma_method_name(const struct ecma *ecma, uint32_t row)
 {
-    return string_cell(ecma, ECMA_METHOD, row, METHOD_NAME);
+    return ecma_string_cell(ecma, ECMA_METHOD, row, METHOD_NAME);
 }
 
 // 0 for a type that is not nested.
 static uint32_t enclosing_row(const struct ecma *ecma, struct ecma_token type)
 {
     if (type.table == ECMA_TYPE)
-        return cell(ecma, ECMA_NESTING, find_row(ecma, ECMA_NESTING, NESTED_TYPE, type.row, 1),
+        return ecma_cell(ecma, ECMA_NESTING, ecma_find_row(ecma, ECMA_NESTING, NESTED_TYPE, type.row, 1),
                     ENCLOSING_TYPE);
-    uint32_t scope = cell(ecma, ECMA_TYPE_REFERENCE, type.row, REFERENCE_SCOPE);
+    uint32_t scope = ecma_cell(ecma, ECMA_TYPE_REFERENCE, type.row, REFERENCE_SCOPE);
     return (scope & TAG_MASK) == SCOPE_IS_TYPE_REFERENCE ? scope >> TAG_BITS : 0;
 }
 
@@ -185,8 +201,8 @@ bool ecma_type_path(const struct ecma *ecma, struct ecma_token type, struct name
     if (type.table != ECMA_TYPE && type.table != ECMA_TYPE_REFERENCE)
         return false;
     for (; type.row; type.row = enclosing_row(ecma, type)) {
-        const char *name = string_cell(ecma, type.table, type.row, TYPE_NAME);
-        const char *space = string_cell(ecma, type.table, type.row, TYPE_NAMESPACE);
+        const char *name = ecma_string_cell(ecma, type.table, type.row, TYPE_NAME);
+        const char *space = ecma_string_cell(ecma, type.table, type.row, TYPE_NAMESPACE);
         if (!*name || path->count + 2 > MOST_NAME_PARTS)
             return false;
         prepend_part(path, name, false);
@@ -196,15 +212,26 @@ bool ecma_type_path(const struct ecma *ecma, struct ecma_token type, struct name
     return path->count > 0;
 }
 
+unsigned ecma_count_overloads(const struct ecma *ecma, uint32_t type_row, const char *name)
+{
+    uint32_t end = ecma->tables[ECMA_METHOD].count + 1;
+    unsigned count = 0;
+    if (type_row < ecma->tables[ECMA_TYPE].count)
+        end = (uint32_t)min_u64(end, ecma_cell(ecma, ECMA_TYPE, type_row + 1, TYPE_METHODS));
+    for (uint32_t row = ecma_cell(ecma, ECMA_TYPE, type_row, TYPE_METHODS); row && row < end; row++)
+        count += equal(ecma_method_name(ecma, row), name);
+    return count;
+}
+
 void ecma_append_method_parameters(const struct ecma *ecma, uint32_t row, struct text *text)
 {
     uint32_t owner = row << 1 | OWNER_IS_METHOD;
     uint32_t parameter = 0;
     size_t count = 0;
     while ((parameter =
-                find_row(ecma, ECMA_GENERIC_PARAMETER, PARAMETER_OWNER, owner, parameter + 1))) {
+                ecma_find_row(ecma, ECMA_GENERIC_PARAMETER, PARAMETER_OWNER, owner, parameter + 1))) {
         text_append(text, count++ ? ", " : "<");
-        text_append(text, string_cell(ecma, ECMA_GENERIC_PARAMETER, parameter, PARAMETER_NAME));
+        text_append(text, ecma_string_cell(ecma, ECMA_GENERIC_PARAMETER, parameter, PARAMETER_NAME));
     }
     text_append(text, count ? ">" : "");
 }
@@ -212,7 +239,7 @@ void ecma_append_method_parameters(const struct ecma *ecma, uint32_t row, struct
 struct cursor ecma_field_signature(const struct ecma *ecma, uint32_t row)
 {
     // The first byte only says that it is a field's.
-    return cursor_at(blob_cell(ecma, ECMA_FIELD, row, FIELD_SIGNATURE), 1);
+    return cursor_at(ecma_blob_cell(ecma, ECMA_FIELD, row, FIELD_SIGNATURE), 1);
 }
 
 struct ecma_token ecma_take_type_token(struct cursor *signature)
@@ -231,13 +258,13 @@ struct error *ecma_each_constant(const struct ecma *ecma, uint32_t type_row,
     bool is_indirect = ecma->tables[ECMA_FIELD_POINTER].count > 0;
     uint32_t end = ecma->tables[is_indirect ? ECMA_FIELD_POINTER : ECMA_FIELD].count + 1;
     if (type_row < ecma->tables[ECMA_TYPE].count)
-        end = (uint32_t)min_u64(end, cell(ecma, ECMA_TYPE, type_row + 1, TYPE_FIELDS));
-    for (uint32_t at = cell(ecma, ECMA_TYPE, type_row, TYPE_FIELDS); at && at < end; at++) {
-        uint32_t field = is_indirect ? cell(ecma, ECMA_FIELD_POINTER, at, POINTER_TARGET) : at;
-        uint32_t constant = find_row(ecma, ECMA_CONSTANT, CONSTANT_PARENT, field << TAG_BITS, 1);
+        end = (uint32_t)min_u64(end, ecma_cell(ecma, ECMA_TYPE, type_row + 1, TYPE_FIELDS));
+    for (uint32_t at = ecma_cell(ecma, ECMA_TYPE, type_row, TYPE_FIELDS); at && at < end; at++) {
+        uint32_t field = is_indirect ? ecma_cell(ecma, ECMA_FIELD_POINTER, at, POINTER_TARGET) : at;
+        uint32_t constant = ecma_find_row(ecma, ECMA_CONSTANT, CONSTANT_PARENT, field << TAG_BITS, 1);
         if (constant)
             TRY(visit(context, ecma_field_name(ecma, field),
-                      blob_cell(ecma, ECMA_CONSTANT, constant, CONSTANT_VALUE)));
+                      ecma_blob_cell(ecma, ECMA_CONSTANT, constant, CONSTANT_VALUE)));
     }
     return NULL;
 }

@@ -51,6 +51,15 @@ enum ecma_table {
     ECMA_GENERIC_PARAMETER = 0x2a,
     ECMA_METHOD_SPECIFICATION = 0x2b,
     ECMA_CONSTRAINT = 0x2c,
+    // Only a portable PDB has these.
+    ECMA_DOCUMENT = 0x30,
+    ECMA_METHOD_LINES = 0x31,
+    ECMA_SCOPE = 0x32,
+    ECMA_VARIABLE = 0x33,
+    ECMA_LOCAL_CONSTANT = 0x34,
+    ECMA_IMPORT_SCOPE = 0x35,
+    ECMA_STATE_MACHINE = 0x36,
+    ECMA_CUSTOM_DEBUG = 0x37,
     ECMA_TABLE_COUNT,
 };
 
@@ -69,17 +78,22 @@ enum ecma_element {
     ECMA_TYPE_VARIABLE = 0x13,
     ECMA_ARRAY = 0x14,
     ECMA_INSTANTIATION = 0x15,
+    ECMA_TYPED_REFERENCE = 0x16,
     ECMA_INTPTR = 0x18,
     ECMA_UINTPTR = 0x19,
     ECMA_FUNCTION_POINTER = 0x1b,
     ECMA_OBJECT = 0x1c,
     ECMA_VECTOR = 0x1d,
+    ECMA_METHOD_VARIABLE = 0x1e,
     ECMA_REQUIRED_MODIFIER = 0x1f,
     ECMA_OPTIONAL_MODIFIER = 0x20,
+    ECMA_PINNED = 0x45,
 };
 
 enum {
-    ECMA_MOST_COLUMNS = 9
+    ECMA_MOST_COLUMNS = 9,
+    ECMA_GUID_SIZE = 16,
+    ECMA_PDB_ID_SIZE = 20,
 };
 
 struct ecma_rows {
@@ -92,6 +106,8 @@ struct ecma_rows {
 struct ecma {
     struct bytes strings;
     struct bytes blobs;
+    struct bytes guids;
+    struct bytes pdb; // This stream begins with a PDB's id, and is empty in an assembly.
     struct ecma_rows tables[ECMA_TABLE_COUNT];
     uint64_t sorted; // a bit for each table
 };
@@ -104,6 +120,21 @@ struct ecma_token {
 // False if the bytes are not metadata. They must outlive it.
 bool ecma_init(struct ecma *ecma, struct bytes bytes);
 
+// Columns count from 0.
+uint32_t ecma_cell(const struct ecma *ecma, enum ecma_table table, uint32_t row, unsigned column);
+const char *ecma_string_cell(const struct ecma *ecma, enum ecma_table table, uint32_t row,
+                             unsigned column);
+struct bytes ecma_blob_cell(const struct ecma *ecma, enum ecma_table table, uint32_t row,
+                            unsigned column);
+struct bytes ecma_blob(const struct ecma *ecma, uint32_t index);
+
+// Returns the first row from `row` on that has the key, or 0 if there is none.
+uint32_t ecma_find_row(const struct ecma *ecma, enum ecma_table table, unsigned column,
+                       uint32_t key, uint32_t row);
+
+// The compiler gives each build of a module another id, its MVID.
+struct bytes ecma_module_id(const struct ecma *ecma);
+
 // These are "" if there is none.
 const char *ecma_module_name(const struct ecma *ecma);
 const char *ecma_assembly_name(const struct ecma *ecma);
@@ -115,6 +146,9 @@ struct bytes ecma_assembly_key(const struct ecma *ecma);
 
 // Of a definition or a reference. False if the token names no type.
 bool ecma_type_path(const struct ecma *ecma, struct ecma_token type, struct name_path *path);
+
+// Counts the methods of a type that have the name.
+unsigned ecma_count_overloads(const struct ecma *ecma, uint32_t type_row, const char *name);
 
 // Appends "<T, U>" for a generic method.
 void ecma_append_method_parameters(const struct ecma *ecma, uint32_t row, struct text *text);

@@ -71,6 +71,11 @@ static const uint8_t schemas[ECMA_TABLE_COUNT][ECMA_MOST_COLUMNS] = {
     [ECMA_GENERIC_PARAMETER] = {U16, U16, TYPE_OR_METHOD, STRING},
     [ECMA_METHOD_SPECIFICATION] = {METHOD_OR_REFERENCE, BLOB},
     [ECMA_CONSTRAINT] = {ECMA_GENERIC_PARAMETER, TYPE_OR_REFERENCE},
+    // The tables of a PDB that follow these are never read.
+    [ECMA_DOCUMENT] = {BLOB, GUID, BLOB, GUID},
+    [ECMA_METHOD_LINES] = {ECMA_DOCUMENT, BLOB},
+    [ECMA_SCOPE] = {ECMA_METHOD, ECMA_IMPORT_SCOPE, ECMA_VARIABLE, ECMA_LOCAL_CONSTANT, U32, U32},
+    [ECMA_VARIABLE] = {U16, U16, STRING},
 };
 
 #define T(TABLE) (UINT64_C(1) << ECMA_##TABLE)
@@ -131,6 +136,17 @@ static bool is_wide(const struct ecma *ecma, uint8_t flags, unsigned column)
     return column == U32;
 }
 
+// A PDB has the sizes of its assembly's tables, which decide the widths of indices into them.
+static void take_assembly_counts(struct ecma *ecma)
+{
+    struct cursor cursor = cursor_at(ecma->pdb, ECMA_PDB_ID_SIZE + sizeof(uint32_t));
+    uint64_t listed = cursor_unsigned(&cursor, sizeof(listed));
+    for (unsigned table = 0; table <= ECMA_CONSTRAINT; table++) {
+        if (listed >> table & 1)
+            ecma->tables[table].count = (uint32_t)cursor_unsigned(&cursor, sizeof(uint32_t));
+    }
+}
+
 bool ecma_lay_out_tables(struct ecma *ecma, struct bytes stream)
 {
     struct stream_header header;
@@ -140,6 +156,7 @@ bool ecma_lay_out_tables(struct ecma *ecma, struct bytes stream)
         return false;
     memcpy(&header, start, sizeof(header));
     ecma->sorted = header.sorted;
+    take_assembly_counts(ecma);
     for (unsigned table = 0; table < ECMA_TABLE_COUNT; table++) {
         if (header.present >> table & 1)
             ecma->tables[table].count = (uint32_t)cursor_unsigned(&cursor, sizeof(uint32_t));
@@ -154,8 +171,15 @@ bool ecma_lay_out_tables(struct ecma *ecma, struct bytes stream)
             rows->size = (uint8_t)(rows->size + (wide ? sizeof(uint32_t) : sizeof(uint16_t)));
             rows->starts[i + 1] = rows->size;
         }
+    }
+    for (unsigned table = 0; table < ECMA_TABLE_COUNT; table++) {
+        struct ecma_rows *rows = &ecma->tables[table];
+        if (!(header.present >> table & 1))
+            rows->count = 0;
         rows->bytes.size = (size_t)rows->count * rows->size;
         rows->bytes.data = cursor_take(&cursor, rows->bytes.size);
     }
-    return !cursor.overrun && header.present >> ECMA_TABLE_COUNT == 0;
+    uint64_t of_assembly = (T(CONSTRAINT) << 1) - 1;
+    uint64_t of_pdb = (T(CUSTOM_DEBUG) << 1) - T(DOCUMENT);
+    return !cursor.overrun && !(header.present & ~(ecma->pdb.size ? of_pdb : of_assembly));
 }

@@ -47,7 +47,8 @@ static struct error *describe_field(struct coreclr *clr, const struct clr_type *
         .per_thread = record->per_thread,
     };
     struct cursor signature = ecma_field_signature(&assembly->metadata, record->row);
-    return clr_type_of_signature(clr, owner, assembly, &signature, &field->type);
+    struct signature_scope scope = {.owner = owner, .assembly = assembly};
+    return clr_type_of_signature(clr, &scope, &signature, &field->type);
 }
 
 struct error *clr_type_load_fields(struct coreclr *clr, struct clr_type *type)

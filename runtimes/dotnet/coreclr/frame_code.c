@@ -5,8 +5,6 @@
 #include "runtimes/dotnet/coreclr/method_names.h"
 
 enum {
-    SECTION_EXCEPTIONS = 104,
-    MOST_SECTIONS = 256,
     MOST_CLAUSES = 1 << 16,
 };
 
@@ -26,20 +24,6 @@ struct clause_list {
     uint64_t stride;
 };
 
-// These are ReadyToRun's. Their addresses count from the image's base.
-struct image_header {
-    uint32_t signature;
-    uint32_t version;
-    uint32_t flags;
-    uint32_t section_count;
-};
-
-struct image_section {
-    uint32_t type;
-    uint32_t address;
-    uint32_t size;
-};
-
 // A method's clauses end where those of the next entry begin.
 struct clause_entry {
     uint32_t method;
@@ -57,30 +41,12 @@ static struct error *find_compiled_clauses(struct coreclr *clr, const struct man
     return target_read_word(clr->target, record - sizeof(uint64_t), &list->count);
 }
 
-static struct error *find_exception_section(struct coreclr *clr, uint64_t module,
-                                            struct image_section *section)
-{
-    uint64_t address;
-    struct image_header header;
-    TRY(layout_read_word(&clr->layout, CLR_MODULE_PRECOMPILED, module, &address));
-    TRY(layout_read_word(&clr->layout, CLR_PRECOMPILED_COMPOSITE, address, &address));
-    TRY(layout_read_word(&clr->layout, CLR_PRECOMPILED_HEADER, address, &address));
-    TRY(image_read(clr, address, sizeof(header), &header));
-    for (size_t i = 0; i < min_u64(header.section_count, MOST_SECTIONS); i++) {
-        TRY(image_read(clr, address + sizeof(header) + i * sizeof(*section), sizeof(*section),
-                       section));
-        if (section->type == SECTION_EXCEPTIONS && section->size > 0)
-            return NULL;
-    }
-    return error_create(ERROR_NOT_FOUND, "an image with funclets has no table of handlers");
-}
-
 static struct error *find_precompiled_clauses(struct coreclr *clr, const struct managed_code *code,
                                               struct clause_list *list)
 {
     struct image_section section = {0};
     struct clause_entry pair[2];
-    TRY(find_exception_section(clr, code->module, &section));
+    TRY(precompiled_find_section(clr, code->module, SECTION_EXCEPTIONS, &section));
     for (uint64_t low = 0, high = section.size / sizeof(*pair); low + 1 < high;) {
         uint64_t middle = low + (high - 1 - low) / 2;
         TRY(image_read(clr, code->base + section.address + middle * sizeof(*pair), sizeof(pair),

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "runtimes/dotnet/native_format.h"
+
 enum {
     HEADER_POINTER = 0x3c,
     WIDE_MAGIC = 0x20b,
@@ -9,6 +11,7 @@ enum {
     IMAGE_SIZE = 56,
     NARROW_DIRECTORIES = 96,
     WIDE_DIRECTORIES = 112,
+    DEBUG_DIRECTORY = 6,
     RUNTIME_DIRECTORY = 14,
     MOST_SECTIONS = 96,
 };
@@ -46,6 +49,7 @@ struct runtime_header {
 struct headers {
     uint64_t base;
     uint32_t image_size;
+    struct directory debug;
     struct directory runtime;
     struct section sections[MOST_SECTIONS];
     size_t section_count;
@@ -74,25 +78,41 @@ struct error *image_read(struct coreclr *clr, uint64_t address, size_t size, voi
     return NULL;
 }
 
+struct error *image_take_number(struct coreclr *clr, uint64_t *address, uint32_t *number)
+{
+    uint8_t bytes[1 + sizeof(*number)];
+    TRY(image_read(clr, *address, sizeof(bytes), bytes));
+    struct cursor cursor = cursor_at((struct bytes){bytes, sizeof(bytes)}, 0);
+    *number = native_unsigned(&cursor);
+    *address += cursor.offset;
+    return NULL;
+}
+
+struct error *image_compare(struct coreclr *clr, uint64_t address, uint64_t size,
+                            enum image_match *match)
+{
+    AUTO_WINDOW struct window dumped = {0};
+    struct bytes file;
+    *match = IMAGE_UNPROVEN;
+    const struct mapping *mapping = target_find_mapping(clr->target, address);
+    if (!mapping || !mapping->path || size == 0 || target_held(clr->target, address, size) < size)
+        return NULL;
+    TRY(target_span(clr->target, address, size, &dumped));
+    TRY(modules_find_data_file(clr->program->modules, mapping, &file));
+    file = bytes_slice(file, mapping->file_offset + (address - mapping->start), size);
+    *match = bytes_equal(file, bytes_slice(dumped.bytes, 0, size)) ? IMAGE_SAME : IMAGE_DIFFERENT;
+    return NULL;
+}
+
 struct error *image_compare_stamp(struct coreclr *clr, uint64_t base, enum image_match *match)
 {
     uint32_t offset;
-    struct file_header dumped;
-    struct bytes file;
-    *match = IMAGE_UNPROVEN;
-    const struct mapping *mapping = target_find_mapping(clr->target, base);
+    struct file_header header;
     TRY(image_read(clr, base + HEADER_POINTER, sizeof(offset), &offset));
-    if (!mapping || !mapping->path ||
-        target_held(clr->target, base + offset, sizeof(dumped)) < sizeof(dumped))
-        return NULL;
-    TRY(target_read(clr->target, base + offset, sizeof(dumped), &dumped));
-    TRY(modules_find_data_file(clr->program->modules, mapping, &file));
-    file =
-        bytes_slice(file, mapping->file_offset + (base + offset - mapping->start), sizeof(dumped));
-    if (file.size != sizeof(dumped) || memcmp(file.data, &dumped, sizeof(dumped)) != 0)
-        *match = IMAGE_DIFFERENT;
-    else if (dumped.stamp)
-        *match = IMAGE_SAME;
+    TRY(image_read(clr, base + offset, sizeof(header), &header));
+    TRY(image_compare(clr, base + offset, sizeof(header), match));
+    if (*match == IMAGE_SAME && !header.stamp)
+        *match = IMAGE_UNPROVEN;
     return NULL;
 }
 
@@ -117,6 +137,8 @@ static struct error *read_headers(struct coreclr *clr, struct headers *headers)
     uint64_t directories = optional + (magic == WIDE_MAGIC ? WIDE_DIRECTORIES : NARROW_DIRECTORIES);
     TRY(image_read(clr, directories + RUNTIME_DIRECTORY * sizeof(struct directory),
                    sizeof(headers->runtime), &headers->runtime));
+    TRY(image_read(clr, directories + DEBUG_DIRECTORY * sizeof(struct directory),
+                   sizeof(headers->debug), &headers->debug));
     headers->section_count = file.section_count;
     return image_read(clr, optional + file.optional_size,
                       file.section_count * sizeof(struct section), headers->sections);
@@ -143,6 +165,9 @@ static bool find_metadata(struct coreclr *clr, const struct headers *headers, bo
         return false;
     const struct section *last = &headers->sections[headers->section_count - 1];
     image->size = is_flat ? (uint64_t)last->file_offset + last->file_size : headers->image_size;
+    image->is_flat = is_flat;
+    image->debug_directory.start = locate(headers, is_flat, headers->debug.address);
+    image->debug_directory.end = image->debug_directory.start + headers->debug.size;
     image->metadata.start = locate(headers, is_flat, runtime.metadata.address);
     image->metadata.end = image->metadata.start + runtime.metadata.size;
     return !failed(image_read(clr, image->metadata.start, sizeof(signature), signature)) &&
@@ -163,4 +188,13 @@ struct error *image_read_headers(struct coreclr *clr, uint64_t base, struct imag
     if (mapping && mapping->path && !clr->target->is_live)
         TRY(modules_find_data_file(clr->program->modules, mapping, &file));
     return no_assembly(base);
+}
+
+struct error *image_locate(struct coreclr *clr, uint64_t base, const struct image *image,
+                           uint32_t relative, uint64_t *address)
+{
+    struct headers headers = {.base = base};
+    TRY(read_headers(clr, &headers));
+    *address = locate(&headers, image->is_flat, relative);
+    return NULL;
 }

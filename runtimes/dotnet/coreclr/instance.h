@@ -106,6 +106,17 @@ enum clr_row {
     CLR_CLASS_STATIC_COUNT,
     CLR_CLASS_COUNTS_PLACE,
 
+    CLR_EXCEPTION_MESSAGE,
+    CLR_EXCEPTION_INNER,
+    CLR_EXCEPTION_TRACE,
+    CLR_HEADER_DEBUG_INFO,
+    CLR_PATCHPOINT_SIZE,
+    CLR_PATCHPOINT_LOCALS,
+    CLR_BOUNDS_ARE_PACKED,
+    CLR_FIRST_VECTOR_REGISTER,
+    CLR_METHOD_ARGUMENTS,
+    CLR_METHOD_ARGUMENT_COUNT,
+
     CLR_METHOD_ROW,
     CLR_METHOD_CHUNK_INDEX,
     CLR_METHOD_FLAGS,
@@ -189,6 +200,9 @@ struct coreclr {
     struct clr_cache assemblies;
     struct clr_cache types;
     struct clr_cache method_names;
+    struct clr_cache signatures;
+    struct clr_cache frame_sources;
+    const struct error *refused_pdb; // It is the first PDB's problem, and belongs to that PDB.
     VECTOR(struct assembly *) opened_assemblies;
     bool has_unproven_assembly;
     struct map value_types;

@@ -9,14 +9,9 @@ enum {
     ROW_BITS = 12,
     CHUNK_UNIT = 8,
     KIND_MASK = 7,
+    KIND_INSTANTIATED = 5,
     KIND_DYNAMIC = 7,
     LONGEST_NAME = 1024,
-};
-
-struct method {
-    struct clr_type *owner;
-    uint32_t row;
-    bool is_dynamic; // a stub or a DynamicMethod, which has a name but no metadata
 };
 
 static struct error *find_chunk(struct coreclr *clr, uint64_t address, uint64_t *chunk)
@@ -29,7 +24,7 @@ static struct error *find_chunk(struct coreclr *clr, uint64_t address, uint64_t 
     return NULL;
 }
 
-static struct error *read_method(struct coreclr *clr, uint64_t address, struct method *method)
+struct error *clr_method_read(struct coreclr *clr, uint64_t address, struct clr_method *method)
 {
     struct layout *layout = &clr->layout;
     uint64_t chunk;
@@ -42,6 +37,7 @@ static struct error *read_method(struct coreclr *clr, uint64_t address, struct m
     method->row = (uint32_t)(zero_extend(high, ROW_BITS) << ROW_BITS | zero_extend(low, ROW_BITS));
     TRY(layout_read(layout, CLR_METHOD_FLAGS, address, sizeof(uint16_t), &word));
     method->is_dynamic = (word & KIND_MASK) == KIND_DYNAMIC;
+    method->is_instantiated = (word & KIND_MASK) == KIND_INSTANTIATED;
     if (method->is_dynamic)
         return NULL;
     TRY(layout_read_word(layout, CLR_CHUNK_TYPE, chunk, &word));
@@ -75,7 +71,7 @@ struct error *clr_method_keeper(struct coreclr *clr, uint64_t address, uint64_t 
     return table.is_collectible ? clr_table_loader(clr, &table, object) : NULL;
 }
 
-static struct error *append_name(struct coreclr *clr, uint64_t address, const struct method *method,
+static struct error *append_name(struct coreclr *clr, uint64_t address, const struct clr_method *method,
                                  struct text *text)
 {
     if (method->is_dynamic) {
@@ -100,9 +96,9 @@ struct error *clr_name_method(struct coreclr *clr, uint64_t address,
     *result = clr_cache_get(&clr->method_names, address);
     if (*result)
         return NULL;
-    struct method method = {0};
+    struct clr_method method = {0};
     AUTO_TEXT struct text text = {0};
-    TRY(read_method(clr, address, &method));
+    TRY(clr_method_read(clr, address, &method));
     TRY(append_name(clr, address, &method, &text));
     struct function_name *named = ALLOCATED(arena_new(&clr->arena, struct function_name, 1));
     if (text.length > 0)
@@ -110,6 +106,7 @@ struct error *clr_name_method(struct coreclr *clr, uint64_t address,
     named->module = method.owner && method.owner->assembly ? method.owner->assembly->name : NULL;
     named->is_library = named->name && (is_library_method(named->name) ||
                                         starts_with(named->name, "DynamicClass.IL_STUB_"));
+    named->is_dispatcher = named->name && starts_with(named->name, "System.Runtime.EH.");
     *result = named;
     // The runtime uses a dynamic method's record again, once the method has been collected.
     bool is_passing = !named->name || !method.owner || method.owner->is_passing;
@@ -133,34 +130,5 @@ struct error *clr_name_function(void *instance, uint64_t address, const struct s
         *function = *named;
     function->is_managed = true;
     function->start = code.start;
-    return NULL;
-}
-
-struct method_search {
-    struct coreclr *clr;
-    const char *name;
-    uint64_t method;
-    uint64_t start;
-};
-
-// A method's later bodies take the place of its earlier ones.
-static struct error *match_body(void *context, uint64_t method, uint64_t start)
-{
-    struct method_search *search = context;
-    const struct function_name *named = NULL;
-    if (!search->method)
-        TRY(error_keep_fatal(clr_name_method(search->clr, method, &named)));
-    if (named && named->name && equal(named->name, search->name))
-        search->method = method;
-    if (search->method == method)
-        search->start = start;
-    return NULL;
-}
-
-struct error *clr_find_function(void *instance, const char *name, uint64_t *start)
-{
-    struct method_search search = {.clr = instance, .name = name};
-    TRY(clr_each_body(instance, match_body, &search));
-    *start = search.start;
     return NULL;
 }

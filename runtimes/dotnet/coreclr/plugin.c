@@ -11,6 +11,11 @@
 #include "runtimes/dotnet/coreclr/origins.h"
 #include "runtimes/dotnet/coreclr/roots.h"
 #include "runtimes/dotnet/coreclr/shapes.h"
+#include "runtimes/dotnet/coreclr/bodies.h"
+#include "runtimes/dotnet/exceptions.h"
+#include "runtimes/dotnet/coreclr/source/frame_sources.h"
+#include "runtimes/dotnet/coreclr/source/locals.h"
+#include "runtimes/dotnet/coreclr/source/pdb_search.h"
 #include "runtimes/dotnet/coreclr/stack_roots.h"
 #include "runtimes/dotnet/coreclr/statics.h"
 #include "runtimes/dotnet/coreclr/threads.h"
@@ -28,6 +33,8 @@ static void invalidate(void *instance)
     clr_contexts_destroy(TAKE(clr->contexts));
     map_deinit(&clr->value_types);
     map_deinit(&clr->assemblies.passing);
+    map_deinit(&clr->signatures.passing);
+    map_deinit(&clr->frame_sources.passing);
     map_deinit(&clr->types.passing);
     map_deinit(&clr->method_names.passing);
 }
@@ -36,7 +43,10 @@ static void close_instance(void *instance)
 {
     struct coreclr *clr = instance;
     invalidate(clr);
+    pdbs_close(clr);
     assemblies_close(clr);
+    map_deinit(&clr->signatures.lasting);
+    map_deinit(&clr->frame_sources.lasting);
     map_deinit(&clr->assemblies.lasting);
     map_deinit(&clr->types.lasting);
     map_deinit(&clr->method_names.lasting);
@@ -75,6 +85,8 @@ static void describe(void *instance, struct runtime_description *description)
         .module = clr->module,
         .is_unknown_version = clr_is_unknown_version(clr),
         .has_unproven_module = clr->has_unproven_assembly,
+        .refused_debug_file = clr->refused_pdb,
+        .addresses_tell_sources = true,
     };
 }
 
@@ -187,6 +199,12 @@ const struct runtime coreclr_runtime = {
     .stack_roots = clr_stack_roots,
     .restore_return = clr_thread_restore_return,
     .fatal_errors = clr_crash_each_error,
+    .is_exception = dotnet_is_exception,
+    .exception_chain = clr_exception_chain,
+    .frame_sources = clr_frame_sources,
+    .frame_locals = clr_frame_locals,
+    .function_bodies = clr_function_bodies,
+    .module_debug_file = clr_module_debug_file,
     .next_start_up_stop = next_start_up_stop,
     .is_collecting = gc_is_collecting,
     .meter = gc_read_meter,

@@ -8,6 +8,14 @@ enum {
     KEYS_PER_BUCKET = 4,
     MOST_HANDLERS = 1 << 12,
     MOST_BUCKETS = 1 << 22,
+    MOST_SECTIONS = 256,
+};
+
+struct image_header {
+    uint32_t signature;
+    uint32_t version;
+    uint32_t flags;
+    uint32_t section_count;
 };
 
 struct bucket {
@@ -85,6 +93,7 @@ struct error *precompiled_code_at(struct coreclr *clr, uint64_t module, uint64_t
         code->start = code->base + function.start;
         code->module = module;
         code->body_unwind_data = function.unwind_data;
+        code->body_index = (uint32_t)(index - back);
         TRY(look_up_entry(clr, &image, code->start, &code->method));
     }
     return NULL;
@@ -105,4 +114,22 @@ struct error *precompiled_code_each(struct coreclr *clr, uint64_t module, body_v
         }
     }
     return NULL;
+}
+
+struct error *precompiled_find_section(struct coreclr *clr, uint64_t module, enum section_type type,
+                                            struct image_section *section)
+{
+    uint64_t address;
+    struct image_header header;
+    TRY(layout_read_word(&clr->layout, CLR_MODULE_PRECOMPILED, module, &address));
+    TRY(layout_read_word(&clr->layout, CLR_PRECOMPILED_COMPOSITE, address, &address));
+    TRY(layout_read_word(&clr->layout, CLR_PRECOMPILED_HEADER, address, &address));
+    TRY(image_read(clr, address, sizeof(header), &header));
+    for (size_t i = 0; i < min_u64(header.section_count, MOST_SECTIONS); i++) {
+        TRY(image_read(clr, address + sizeof(header) + i * sizeof(*section), sizeof(*section),
+                       section));
+        if (section->type == type && section->size > 0)
+            return NULL;
+    }
+    return error_create(ERROR_NOT_FOUND, "a ReadyToRun image lacks its section %u", type);
 }

@@ -12,9 +12,6 @@ struct managed_record {
     struct clr_type *type;
 };
 
-static struct error *record_of(struct coreclr *clr, struct clr_type *type,
-                               const struct type **result);
-
 typedef VECTOR(struct member) member_vector;
 
 static struct error *add_base(struct coreclr *clr, const struct clr_type *type,
@@ -32,7 +29,7 @@ static struct error *add_base(struct coreclr *clr, const struct clr_type *type,
     struct clr_type *parent;
     struct member base = {.is_base = true};
     TRY(clr_type_of_handle(clr, table.address, &parent));
-    TRY(record_of(clr, parent, &base.type));
+    TRY(clr_record_of(clr, parent, &base.type));
     return vector_push(members, base);
 }
 
@@ -82,7 +79,7 @@ static struct error *read_size(struct coreclr *clr, const struct clr_type *loade
     return NULL;
 }
 
-static struct error *record_of(struct coreclr *clr, struct clr_type *type,
+struct error *clr_record_of(struct coreclr *clr, struct clr_type *type,
                                const struct type **result)
 {
     *result = type->record;
@@ -162,7 +159,7 @@ static struct error *convert(struct coreclr *clr, struct clr_type *type, const s
     TRY(clr_type_find_loaded(clr, type, &loaded));
     if (loaded && type->name && clr_primitive(loaded->kind))
         return enumeration_of(clr, loaded, type->name, result);
-    return record_of(clr, type, result);
+    return clr_record_of(clr, type, result);
 }
 
 static struct error *stored_type(struct coreclr *clr, struct clr_type *type,
@@ -227,7 +224,7 @@ static struct error *find_shape(struct coreclr *clr, const struct heap_type *typ
     }
     const struct type *record;
     struct member_list members;
-    TRY(record_of(clr, found, &record));
+    TRY(clr_record_of(clr, found, &record));
     TRY(type_members(record, &members));
     shape->fields = record;
     return NULL;

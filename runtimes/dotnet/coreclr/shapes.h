@@ -7,6 +7,10 @@
 struct error *clr_stored_field(struct coreclr *clr, const struct clr_field *field,
                                const struct type **result) MUST_CHECK;
 
+// Describes the fields of a structure, or those of a class's instance from its header on.
+struct error *clr_record_of(struct coreclr *clr, struct clr_type *type, const struct type **result)
+    MUST_CHECK;
+
 // The `name_type`, `shape_type` and `string` of struct runtime.
 struct error *clr_name_type(void *instance, const struct heap_type *type, const char **name)
     MUST_CHECK;

@@ -2,8 +2,7 @@
 
 struct signature_reader {
     struct coreclr *clr;
-    const struct clr_type *owner;
-    struct assembly *assembly;
+    const struct signature_scope *scope;
     struct cursor *cursor;
 };
 
@@ -15,13 +14,13 @@ static struct error *find_definition(const struct signature_reader *reader, stru
                                      struct clr_type *type)
 {
     if (token.table == ECMA_TYPE) {
-        type->assembly = reader->assembly;
+        type->assembly = reader->scope->assembly;
         type->row = token.row;
         return NULL;
     }
     uint64_t handle;
     struct clr_type *referred;
-    TRY(assembly_look_up(reader->clr, reader->assembly->address, CLR_MODULE_TYPE_REFERENCES,
+    TRY(assembly_look_up(reader->clr, reader->scope->assembly->address, CLR_MODULE_TYPE_REFERENCES,
                          token.row, &handle));
     if (!handle)
         return NULL;
@@ -46,7 +45,7 @@ static struct error *take_named(const struct signature_reader *reader, bool is_i
         TRY(take_type(reader, depth + 1, &type->arguments[i]));
     if (type->kind == ECMA_VALUE_TYPE)
         TRY(error_keep_fatal(find_definition(reader, token, type)));
-    return clr_type_name_by_token(reader->clr, &reader->assembly->metadata, token, type);
+    return clr_type_name_by_token(reader->clr, &reader->scope->assembly->metadata, token, type);
 }
 
 static struct error *take_derived(const struct signature_reader *reader, unsigned depth,
@@ -77,6 +76,17 @@ static struct error *take_function_pointer(const struct signature_reader *reader
     return NULL;
 }
 
+static struct error *take_variable(const struct signature_reader *reader, bool is_of_method,
+                                   struct clr_type **result)
+{
+    const struct signature_scope *scope = reader->scope;
+    uint32_t index = ecma_take_number(reader->cursor);
+    if (index >= (is_of_method ? scope->method_argument_count : scope->owner->argument_count))
+        return clr_type_malformed();
+    *result = is_of_method ? scope->method_arguments[index] : scope->owner->arguments[index];
+    return NULL;
+}
+
 static void name_built_in(struct clr_type *type)
 {
     const struct type *primitive = clr_primitive(type->kind);
@@ -86,6 +96,9 @@ static void name_built_in(struct clr_type *type)
         type->name = type->kind == ECMA_STRING ? "System.String" : "System.Object";
         type->layout_name = CANONICAL_CLASS;
         type->kind = ECMA_CLASS;
+    } else if (type->kind == ECMA_TYPED_REFERENCE) {
+        type->name = type->layout_name = "System.TypedReference";
+        type->kind = ECMA_VALUE_TYPE;
     }
 }
 
@@ -99,13 +112,8 @@ static struct error *take_type(const struct signature_reader *reader, unsigned d
         ecma_take_type_token(reader->cursor);
         return take_type(reader, depth + 1, result);
     }
-    if (kind == ECMA_TYPE_VARIABLE) {
-        uint32_t index = ecma_take_number(reader->cursor);
-        if (index >= reader->owner->argument_count)
-            return clr_type_malformed();
-        *result = reader->owner->arguments[index];
-        return NULL;
-    }
+    if (kind == ECMA_TYPE_VARIABLE || kind == ECMA_METHOD_VARIABLE)
+        return take_variable(reader, kind == ECMA_METHOD_VARIABLE, result);
     struct clr_type *type = *result = ALLOCATED(arena_new(&reader->clr->arena, struct clr_type, 1));
     type->kind = kind;
     if (kind == ECMA_CLASS || kind == ECMA_VALUE_TYPE || kind == ECMA_INSTANTIATION)
@@ -119,9 +127,8 @@ static struct error *take_type(const struct signature_reader *reader, unsigned d
     return NULL;
 }
 
-struct error *clr_type_of_signature(struct coreclr *clr, const struct clr_type *owner,
-                                    struct assembly *definition, struct cursor *signature,
+struct error *clr_type_of_signature(struct coreclr *clr, const struct signature_scope *scope, struct cursor *signature,
                                     struct clr_type **result)
 {
-    return take_type(&(struct signature_reader){clr, owner, definition, signature}, 0, result);
+    return take_type(&(struct signature_reader){clr, scope, signature}, 0, result);
 }

@@ -3,8 +3,13 @@
 
 #include "runtimes/dotnet/coreclr/types.h"
 
-// Reads a type from a signature of one of the owner's members. `definition` is the assembly that
-// the signature is in.
-struct error *clr_type_of_signature(struct coreclr *clr, const struct clr_type *owner,
-                                    struct assembly *definition, struct cursor *signature,
-                                    struct clr_type **result) MUST_CHECK;
+// What the variables in a signature of one of the owner's members stand for.
+struct signature_scope {
+    const struct clr_type *owner;
+    struct assembly *assembly; // The signature is in this one.
+    struct clr_type **method_arguments;
+    size_t method_argument_count;
+};
+
+struct error *clr_type_of_signature(struct coreclr *clr, const struct signature_scope *scope,
+                                    struct cursor *signature, struct clr_type **result) MUST_CHECK;

@@ -1,5 +1,5 @@
 // The record is JSON in a small buffer, so the runtime cuts its messages, stacks and chains to fit.
-// The exception objects are whole, but need DWARF. Each is used where the other falls short.
+// The exception objects are whole, but some dumps lack them. Each is used where the other falls short.
 
 #include "runtimes/dotnet/nativeaot/crash.h"
 
@@ -34,12 +34,16 @@ static struct error *read_from_heap(struct nativeaot *aot, uint64_t address,
                                     struct dotnet_exception *exception)
 {
     struct heap *heap;
+    uint64_t frames;
     uint64_t frame_count;
-    TRY(program_heap(aot->program, &heap));
-    TRY(dotnet_exception_read(heap, address, exception));
-    TRY(object_field_bits(heap, &exception->object, "_idxFirstFreeStackTraceEntry", &frame_count));
-    return dotnet_read_words(heap, &exception->object, "_corDbgStackTrace",
-                             min_u64(frame_count, MOST_RECORDED_FRAMES), &exception->frames);
+    struct exception_fields fields = {&aot->layout, AOT_EXCEPTION_MESSAGE, AOT_EXCEPTION_INNER};
+    TRY(program_objects(aot->program, &heap));
+    TRY(dotnet_exception_read(heap, fields, address, exception));
+    TRY(layout_read_word(&aot->layout, AOT_EXCEPTION_FRAMES, address, &frames));
+    TRY(layout_read(&aot->layout, AOT_EXCEPTION_FRAME_COUNT, address, sizeof(uint32_t),
+                    &frame_count));
+    return dotnet_read_words(heap, frames, min_u64(frame_count, MOST_RECORDED_FRAMES),
+                             &exception->frames);
 }
 
 static struct error *complete_from_record(const json_t *recorded,
@@ -86,7 +90,9 @@ static struct error *visit_exception(struct chain *chain, uint64_t address, cons
         recorded = NULL;
     CLEANUP(dotnet_exception_deinit) struct dotnet_exception exception = {0};
     if (chain->thorough || !recorded)
-        TRY(error_keep_fatal(read_from_heap(chain->aot, address, &exception)));
+        exception.problem = read_from_heap(chain->aot, address, &exception);
+    if (recorded || error_is_fatal(exception.problem))
+        TRY(error_keep_fatal(TAKE(exception.problem)));
     TRY(complete_from_record(recorded, &exception));
     drop_markers(&exception.frames);
 
@@ -96,6 +102,14 @@ static struct error *visit_exception(struct chain *chain, uint64_t address, cons
     for (size_t i = 0; i < exception.inner.count; i++)
         TRY(visit_exception(chain, exception.inner.items[i], json_array_get(inner, i), depth + 1));
     return NULL;
+}
+
+struct error *aot_exception_chain(void *instance, struct heap *heap, uint64_t address,
+                                  fatal_error_visitor *visit, void *context)
+{
+    (void)heap;
+    struct chain chain = {instance, {.visit = visit, .context = context}, .thorough = true};
+    return visit_exception(&chain, address, NULL, 0);
 }
 
 static void release_json(json_t **json)

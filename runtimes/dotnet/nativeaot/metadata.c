@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/nativeaot/metadata.h"
 
-#include "runtimes/dotnet/nativeaot/native_format.h"
+#include "runtimes/dotnet/native_format.h"
 #include "runtimes/dotnet/nativeaot/sections.h"
 
 #define METADATA_MAGIC 0xdeaddffdU

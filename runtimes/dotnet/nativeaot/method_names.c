@@ -2,7 +2,7 @@
 
 #include "core/symbols/stripped.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"
-#include "runtimes/dotnet/nativeaot/native_format.h"
+#include "runtimes/dotnet/native_format.h"
 #include "runtimes/dotnet/nativeaot/sections.h"
 #include "runtimes/dotnet/nativeaot/type_names.h"
 #include "runtimes/dotnet/nativeaot/unmangle.h"
@@ -241,7 +241,9 @@ struct error *method_name_at(void *instance, uint64_t address, const struct symb
 struct method_search {
     struct nativeaot *aot;
     const char *name;
-    uint64_t start;
+    address_visitor *visit;
+    void *context;
+    struct map visited;
 };
 
 static struct error *match_method(struct method_search *search, uint64_t address,
@@ -249,10 +251,11 @@ static struct error *match_method(struct method_search *search, uint64_t address
 {
     struct function_name function = {0};
     TRY(error_keep_fatal(method_name_at(search->aot, address, symbol, &function)));
-    if (!function.name || !equal(function.name, search->name))
+    if (!function.name || !method_is_called(function.name, search->name) ||
+        map_get(&search->visited, function.start))
         return NULL;
-    search->start = function.start;
-    return error_stop();
+    TRY(map_put(&search->visited, function.start, search));
+    return search->visit(search->context, function.start);
 }
 
 static struct error *match_symbol(void *context, const struct symbol *symbol)
@@ -276,12 +279,31 @@ static struct error *search_methods(struct method_search *search, const char *ow
     return module_match_symbols(aot->module, text_string(&pattern), match_symbol, search);
 }
 
+static struct error *each_body(struct nativeaot *aot, const char *name, address_visitor *visit,
+                               void *context)
+{
+    struct method_search search = {.aot = aot, .name = name, .visit = visit, .context = context};
+    const char *dot = strrchr(name, '.');
+    struct error *error = dot ? search_methods(&search, dot + 1) : NULL;
+    map_deinit(&search.visited);
+    return error;
+}
+
+static struct error *take_first(void *context, uint64_t start)
+{
+    *(uint64_t *)context = start;
+    return error_stop();
+}
+
 struct error *method_find(void *instance, const char *name, uint64_t *start)
 {
-    struct method_search search = {.aot = instance, .name = name};
-    const char *dot = strrchr(name, '.');
-    if (dot)
-        TRY(error_ignore(search_methods(&search, dot + 1), ERROR_STOP));
-    *start = search.start;
-    return NULL;
+    *start = 0;
+    return error_ignore(each_body(instance, name, take_first, start), ERROR_STOP);
+}
+
+struct error *method_bodies(void *instance, const char *name, address_visitor *visit, void *context,
+                            struct text *missed)
+{
+    text_append(missed, "it will miss any calls that the compiler inlined");
+    return each_body(instance, name, visit, context);
 }

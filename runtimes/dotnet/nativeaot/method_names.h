@@ -14,5 +14,7 @@ struct error *method_name_at(void *instance, uint64_t address, const struct symb
 struct error *method_owners_each(struct nativeaot *aot, handle_visitor *visit, void *context)
     MUST_CHECK;
 
-// The `find_function` of struct runtime.
+// The `find_function` and `function_bodies` of struct runtime.
 struct error *method_find(void *instance, const char *name, uint64_t *start) MUST_CHECK;
+struct error *method_bodies(void *instance, const char *name, address_visitor *visit, void *context,
+                            struct text *missed) MUST_CHECK;

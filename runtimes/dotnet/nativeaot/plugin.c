@@ -3,6 +3,7 @@
 #include "runtimes/dotnet/collections.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
 #include "runtimes/dotnet/library_rules.h"
+#include "runtimes/dotnet/exceptions.h"
 #include "runtimes/dotnet/nativeaot/crash.h"
 #include "runtimes/dotnet/nativeaot/debug_header.h"
 #include "runtimes/dotnet/nativeaot/delegates.h"
@@ -196,6 +197,9 @@ const struct runtime nativeaot_runtime = {
     .stack_roots = aot_stack_roots,
     .restore_return = thread_restore_return,
     .fatal_errors = crash_each_error,
+    .is_exception = dotnet_is_exception,
+    .exception_chain = aot_exception_chain,
+    .function_bodies = method_bodies,
     .next_start_up_stop = start_up_next_stop,
     .is_collecting = gc_is_collecting,
     .meter = gc_read_meter,

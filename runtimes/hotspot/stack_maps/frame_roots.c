@@ -7,14 +7,6 @@
 #include "runtimes/hotspot/stack_maps/instructions.h"
 #include "runtimes/hotspot/stack_maps/interpreter_maps.h"
 
-// These count words from an interpreted frame's frame pointer.
-enum {
-    FRAME_NATIVE_RESULT = 2,
-    FRAME_METHOD = -3,
-    FRAME_MIRROR = -4,
-    FRAME_INSTRUCTION = -8,
-};
-
 enum {
     MOST_FRAME_WORDS = 1 << 18,
     MONITOR_SIZE = 16,

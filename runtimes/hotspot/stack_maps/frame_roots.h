@@ -46,6 +46,14 @@ struct error *code_site_find(struct hotspot *jvm, uint64_t address, const struct
 struct error *frame_read_word(const struct frame_reader *reader, uint64_t address, uint64_t *word)
     MUST_CHECK;
 
+// These count words from an interpreted frame's frame pointer.
+enum {
+    FRAME_NATIVE_RESULT = 2,
+    FRAME_METHOD = -3,
+    FRAME_MIRROR = -4,
+    FRAME_INSTRUCTION = -8,
+};
+
 // An interpreted frame has these addresses at so many words from its frame pointer.
 enum frame_address {
     FRAME_CALLER_STACK = -1,

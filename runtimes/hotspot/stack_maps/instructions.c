@@ -304,6 +304,19 @@ static bool goes_on(enum form form)
            form != THROW;
 }
 
+// The stores that take an operand come first, and then four of each type that name their local.
+static char stored_primitive(uint8_t code)
+{
+    enum {
+        ISTORE = 54,
+        ISTORE_0 = 59,
+        TYPES = 4,
+        SHORT_FORMS = 4
+    };
+    unsigned type = code < ISTORE_0 ? code - (unsigned)ISTORE : (code - (unsigned)ISTORE_0) / SHORT_FORMS;
+    return "IJFD"[min_u64(type, TYPES)];
+}
+
 struct error *java_instruction_decode(const struct bytecode *bytecode, uint32_t position,
                                       struct java_instruction *instruction)
 {
@@ -320,6 +333,7 @@ struct error *java_instruction_decode(const struct bytecode *bytecode, uint32_t 
         .pops = opcode->pops,
         .pushes = opcode->pushes,
         .is_store = opcode->form == STORE,
+        .stored = stored_primitive(code),
         .may_throw = may_throw(opcode->form),
         .targets = instruction->targets,
     };

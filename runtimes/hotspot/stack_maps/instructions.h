@@ -22,6 +22,7 @@ struct java_instruction {
     const char *pushes; // A digit stands for a copy of a popped slot, the deepest being 0.
     bool is_store;      // Its `pushes` go to the locals from `local` on, and not to the stack.
     uint32_t local;
+    char stored; // It is the descriptor of the primitive that it stores, or 0.
     bool is_call;
     bool may_throw; // The JVM's own analysis lets it reach a handler.
     VECTOR(uint32_t) targets;

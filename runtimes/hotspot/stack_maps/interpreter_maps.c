@@ -3,31 +3,13 @@
 #include "runtimes/hotspot/classes.h"
 #include "runtimes/hotspot/methods.h"
 #include "runtimes/hotspot/stack_maps/instructions.h"
+#include "runtimes/hotspot/stack_maps/method_tables.h"
 
 enum {
-    ACCESS_STATIC = 0x8,
-    ACCESS_NATIVE = 0x100,
-
-    // These flags say which tables a ConstMethod ends with.
-    HAS_CHECKED_EXCEPTIONS = 0x2,
-    HAS_HANDLERS = 0x8,
-    HAS_GENERIC_SIGNATURE = 0x10,
-    HAS_PARAMETERS = 0x20,
-    HAS_ANNOTATIONS = 0x780, // Each of these four bits adds a pointer.
-    PARAMETER_SIZE = 4,
-    CHECKED_EXCEPTION_SIZE = 2,
-
     MOST_POPS_COPIED = 4,
     MOST_STATE_BYTES = 1 << 26,
     MOST_WORK = 1 << 28,
     WORK_PER_INSTRUCTION = 64,
-};
-
-struct handler {
-    uint16_t start;
-    uint16_t end;
-    uint16_t target;
-    uint16_t type; // It is 0 if the handler catches everything.
 };
 
 struct position {
@@ -67,38 +49,16 @@ static struct error *cannot_follow(void)
     return error_create(ERROR_CORRUPT, "a method's bytecode is too large or inconsistent");
 }
 
-// A table is followed by its length. This moves `end` back to the table's start.
-static struct error *step_before_table(struct hotspot *jvm, uint64_t item_size, uint64_t *end,
-                                       uint64_t *count)
-{
-    *end -= sizeof(uint16_t);
-    TRY(target_read_unsigned(jvm->target, *end, sizeof(uint16_t), count));
-    *end -= *count * item_size;
-    return NULL;
-}
-
 static struct error *read_handlers(struct flow *flow, uint64_t constant)
 {
     struct hotspot *jvm = flow->bytecode.jvm;
-    uint64_t flags;
-    uint64_t words;
-    uint64_t count;
-    TRY(layout_read(&jvm->layout, JVM_CONSTANT_FLAGS, constant, sizeof(uint16_t), &flags));
-    if (!(flags & HAS_HANDLERS))
+    uint64_t start = 0;
+    TRY(method_find_table(jvm, constant, TABLE_HANDLERS, &start, &flow->handler_count));
+    if (flow->handler_count == 0)
         return NULL;
-    TRY(layout_read(&jvm->layout, JVM_CONSTANT_WORDS, constant, sizeof(int32_t), &words));
-    words -= (uint64_t)__builtin_popcountll(flags & HAS_ANNOTATIONS);
-    uint64_t end = constant + words * sizeof(uint64_t);
-    if (flags & HAS_GENERIC_SIGNATURE)
-        end -= sizeof(uint16_t);
-    if (flags & HAS_PARAMETERS)
-        TRY(step_before_table(jvm, PARAMETER_SIZE, &end, &count));
-    if (flags & HAS_CHECKED_EXCEPTIONS)
-        TRY(step_before_table(jvm, CHECKED_EXCEPTION_SIZE, &end, &count));
-    TRY(step_before_table(jvm, sizeof(struct handler), &end, &count));
-    flow->handlers = ALLOCATED(arena_new(&flow->arena, struct handler, count));
-    flow->handler_count = count;
-    return target_read(jvm->target, end, count * sizeof(struct handler), flow->handlers);
+    flow->handlers = ALLOCATED(arena_new(&flow->arena, struct handler, flow->handler_count));
+    return target_read(jvm->target, start, flow->handler_count * sizeof(struct handler),
+                       flow->handlers);
 }
 
 // Merges the slots in hand into those of a position, which is looked at again if they change.
@@ -117,7 +77,7 @@ static struct error *reach(struct flow *flow, uint32_t target)
     if (position->operands != flow->operands)
         return cannot_follow();
     for (uint32_t i = 0; i < flow->locals + flow->operands; i++) {
-        if (state[i] == SLOT_REFERENCE && flow->slots[i] != SLOT_REFERENCE) {
+        if (state[i] != SLOT_VALUE && flow->slots[i] != state[i]) {
             state[i] = SLOT_VALUE;
             has_changed = true;
         }
@@ -170,6 +130,8 @@ static struct error *apply(struct flow *flow)
             slot = popped[slot - '0'];
         flow->slots[first + i] = slot;
     }
+    if (instruction->stored && count > 0)
+        flow->slots[first] = instruction->stored;
     flow->operands += instruction->is_store ? 0 : count;
     return NULL;
 }

@@ -6,7 +6,9 @@
 #include "runtimes/hotspot/instance.h"
 
 struct interpreter_map {
-    const char *slots; // It has a SLOT_ letter for each local, and then for each stacked operand.
+    // It has a SLOT_ letter for each local, and then for each stacked operand. A local to which
+    // every path stores one kind of primitive has that kind's descriptor instead.
+    const char *slots;
     uint32_t locals;
     uint32_t operands;  // These are on the stack before the instruction.
     uint32_t arguments; // These are the last of the operands, if the instruction is a call.

@@ -1,4 +1,4 @@
-#include "runtimes/dotnet/nativeaot/native_format.h"
+#include "runtimes/dotnet/native_format.h"
 
 #include <limits.h>
 

@@ -1,0 +1,71 @@
+// The exceptions that are on the heap, whether or not they were caught.
+
+#include <inttypes.h>
+
+#include "core/heap/exceptions.h"
+#include "repl/commands/commands.h"
+
+static struct error *emit_group(struct call *call, const struct exception_group *group)
+{
+    const struct frame *thrower = &group->site->thrower;
+    const struct frame *own = &group->site->own;
+    AUTO_TEXT struct text place = {0};
+    if (own->function)
+        text_append_frame(&place, own);
+    return emit(call, cell_count(group->count), cell_text(group->type), cell_text(group->message),
+                cell_text(thrower->function), cell_text(thrower->file),
+                cell_if(thrower->file, cell_unsigned(thrower->line)), cell_text(place.data),
+                cell_address(group->address));
+}
+
+static struct error *run_exceptions(struct call *call)
+{
+    struct heap *heap;
+    CLEANUP(exception_census_deinit) struct exception_census census = {0};
+    struct object_filter filter = {
+        .type_glob = call_option(call, "type"),
+        .liveness = call_option(call, "live") ? ONLY_LIVE : LIVE_OR_DEAD,
+    };
+    TRY(program_require(call->program, program_offers(call->program, exception_chain),
+                        "exceptions"));
+    TRY(program_heap(call->program, &heap));
+    TRY(heap_require_walkable(heap, &call->partial));
+    TRY(exception_census_take(heap, filter, call_option(call, "all"), &census, &call->partial));
+    if (census.left_out > 0)
+        text_format(&call->note,
+                    "The runtime made %" PRIu64 " more in advance, without a stack; --all lists "
+                    "those too.",
+                    census.left_out);
+    vector_each (group, &census.groups)
+        TRY(emit_group(call, *group));
+    return NULL;
+}
+
+const struct command command_exceptions = {
+    .name = "exceptions",
+    .options =
+        {
+            {"type", "GLOB", "only those of these types", OPERAND_HEAP_TYPE},
+            {"live", NULL, "only those that a root still reaches", OPERAND_NONE},
+            {"all", NULL, "also those that the runtime made in advance", OPERAND_NONE},
+        },
+    .summary = "The exceptions on the heap, caught ones included, with equal ones merged",
+    .help = "function threw it, and own_frame is the innermost frame of the program's own code. "
+            "Both are null if it recorded no stack, as when it was never thrown. Exceptions are "
+            "merged if those, their type and their message are equal. address is one of them, for "
+            "`exception`. One that was caught and dropped lasts only until a collection.",
+    .example = "exceptions | head 5",
+    .table =
+        {
+            COLUMNS({"count", CELL_COUNT, 0}, {"type", CELL_TEXT, COLUMN_SHRINKS},
+                    {"message", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
+                    {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
+                    {"file", CELL_TEXT, COLUMN_HIDDEN}, {"line", CELL_UNSIGNED, COLUMN_HIDDEN},
+                    {"own_frame", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
+                    {"address", CELL_ADDRESS, 0}),
+            .lists_objects = true,
+            .if_empty = "No such exception is on the heap.",
+        },
+    .pause = PAUSE_AT_REST,
+    .run = run_exceptions,
+};
