@@ -33,6 +33,7 @@ struct search {
     uint64_t position;
     bool awaits_culprit; // the next frame is the one to blame, unless it is part of an abort
     bool saw_abort;
+    bool saw_dispatcher;
 };
 
 static void begin_at_signal(struct search *search, struct signal_record signal)
@@ -56,6 +57,13 @@ static struct error *consider(void *context, const struct frame *frame)
         begin_at_signal(search, saved.signal);
         return NULL;
     }
+    // The runtime took a fault for an exception, and kept only some of the registers.
+    if (frame->is_signal_trampoline && search->saw_dispatcher && !fault->is_hardware) {
+        begin_at_signal(search, (struct signal_record){.number = fault->signal.number});
+        fault->is_hardware = true;
+        search->saw_abort = false;
+        return NULL;
+    }
     bool may_be_abort = fault->signal.number == SIGABRT && frame_is_in_c_library(frame);
     search->saw_abort |= may_be_abort && frame->function && equal(frame->function, "abort");
     if (search->awaits_culprit && !may_be_abort) {
@@ -68,6 +76,7 @@ static struct error *consider(void *context, const struct frame *frame)
     if (frame->is_managed)
         TRY(program_place(search->program, frame->address - frame->physical->is_return_address,
                           &place));
+    search->saw_dispatcher |= place.is_dispatcher;
     bool was_dealt_with = frame->is_managed && !place.is_dispatcher;
     return was_dealt_with || position == DEEPEST_HANDLER ? error_stop() : NULL;
 }

@@ -172,7 +172,7 @@ static struct error *run_crash(struct call *call)
 #define CRASH_COLUMNS \
             COLUMNS( \
                 {"reason", CELL_TEXT, 0}, {"signal", CELL_TEXT, COLUMN_OPTIONAL}, \
-                {"code", CELL_TEXT, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, 0}, \
+                {"code", CELL_TEXT, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL}, \
                 {"fault_address", CELL_ADDRESS, COLUMN_OPTIONAL}, \
                 {"lies_in", CELL_TEXT, COLUMN_OPTIONAL}, {"exception", CELL_TEXT, COLUMN_OPTIONAL}, \
                 {"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"message", CELL_TEXT, COLUMN_OPTIONAL}, \

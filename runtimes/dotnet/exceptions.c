@@ -44,11 +44,10 @@ struct error *dotnet_is_exception(void *instance, const struct heap_type *type, 
     return inherits(gc->program, type, "System.Exception", is_exception);
 }
 
-// The runtime makes these three at its start, with no message, for when it cannot allocate.
+// The runtime makes these three at its start, for when it cannot allocate.
 static bool is_preallocated(const struct dotnet_exception *exception)
 {
     return exception->type && !exception->problem && exception->frames.count == 0 &&
-           !exception->message.data &&
            (equal(exception->type, "System.OutOfMemoryException") ||
             equal(exception->type, "System.StackOverflowException") ||
             equal(exception->type, "System.ExecutionEngineException"));
@@ -105,6 +104,16 @@ struct error *dotnet_append_message(struct heap *heap, const struct heap_object 
     return contents.address ? string_append(heap, &contents, LONGEST_MESSAGE, 0, text) : NULL;
 }
 
+// A Triage dump is meant to have no strings, and lacks even their type. It has those that share a
+// page with something else.
+static struct error *append_bare_string(struct heap *heap, uint64_t address, struct text *text)
+{
+    struct string_contents contents;
+    TRY(dotnet_read_string(heap->program->target, &(struct heap_object){.address = address},
+                           &contents));
+    return string_append(heap, &contents, LONGEST_MESSAGE, 0, text);
+}
+
 // Of an AggregateException's fields, the first that refers to an array of exceptions has them all.
 static struct error *read_aggregated(struct heap *heap, struct dotnet_exception *exception)
 {
@@ -144,6 +153,8 @@ struct error *dotnet_exception_read(struct heap *heap, struct exception_fields f
     TRY(layout_read_word(fields.layout, fields.message, address, &word));
     if (!word)
         return NULL;
+    if (heap->lacks_regions)
+        return error_ignore(append_bare_string(heap, word, &exception->message), ERROR_FAULT);
     TRY(heap_read_object(heap, word, &message));
     return dotnet_append_message(heap, &message, &exception->message);
 }

@@ -84,3 +84,9 @@ bool method_is_called(const char *name, const char *wanted)
     }
     return !*wanted;
 }
+
+bool is_dispatcher_method(const char *name)
+{
+    return starts_with(name, "System.Runtime.EH.") ||
+           starts_with(name, "System.RuntimeExceptionHelpers.");
+}

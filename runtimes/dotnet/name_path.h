@@ -37,3 +37,6 @@ bool is_library_method(const char *name);
 
 // Whether a method's full name is the wanted one, which may leave out all type arguments.
 bool method_is_called(const char *name, const char *wanted);
+
+// Whether it is the runtime's own code that looks for an exception's handler, or that gives up.
+bool is_dispatcher_method(const char *name);

@@ -122,6 +122,6 @@ def test_continue_stops_at_an_unhandled_exception(program, tmp_path):
 def test_managed_frames_have_locals_or_say_why_not(program, tmp_path):
     dump = crash(program, tmp_path, "native null")
     (frame,) = rows(dump, 'stack | where function == "Program.Encode"')
-    has_dwarf = "dwarf" in program.features
-    result = coredig(dump, "-e", f"frame {frame['frame']}; locals", status=0 if has_dwarf else 1)
-    assert "order" in result.out if has_dwarf else "stackobjects" in result.err
+    has_names = "names" in program.features
+    result = coredig(dump, "-e", f"frame {frame['frame']}; locals", status=0 if has_names else 1)
+    assert "order" in result.out if has_names else "stackobjects" in result.err

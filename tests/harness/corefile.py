@@ -45,6 +45,20 @@ def patched(dump, folder, address, layout, *values):
     return changed
 
 
+def with_segment_cut(dump, folder, address):
+    """Returns a copy that lacks the memory from the address to the end of its segment."""
+    changed = copy(dump, folder)
+    with open(changed.core, "r+b") as file:
+        table, count = struct.unpack("<32xQ16xH", file.read(58))
+        for header in range(table, table + 56 * count, 56):
+            file.seek(header)
+            kind, start, size = struct.unpack("<I12xQ8xQ", file.read(40))
+            if kind == PT_LOAD and start <= address < start + size:
+                file.seek(header + 32)
+                file.write(struct.pack("<Q", address - start))
+    return changed
+
+
 def cut(dump, folder, size):
     changed = copy(dump, folder)
     os.truncate(changed.core, size)

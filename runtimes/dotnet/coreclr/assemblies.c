@@ -57,12 +57,12 @@ static struct error *compare_module_id(struct coreclr *clr, const struct assembl
     return image_compare(clr, assembly->bytes.address + offset, id.size, match);
 }
 
-struct error *assembly_check_file(struct coreclr *clr, const struct assembly *assembly)
+struct error *assembly_check_file(struct coreclr *clr, const struct assembly *assembly, uint64_t address)
 {
     enum image_match match = IMAGE_UNPROVEN;
-    if (!clr->target->is_live)
+    if (!clr->target->is_live && target_held(clr->target, address, 1) == 0)
         TRY(error_ignore(compare_module_id(clr, assembly, &match), ERROR_NOT_FOUND));
-    return match == IMAGE_DIFFERENT ? another_build() : NULL;
+    return match == IMAGE_DIFFERENT ? error_wrap(another_build(), "%s", assembly->name) : NULL;
 }
 
 // Only an assembly's MVID or its header proves its build. Where a dump lacks both, it still has the

@@ -24,8 +24,9 @@ struct error *assembly_open(struct coreclr *clr, uint64_t module, struct assembl
     MUST_CHECK;
 void assemblies_close(struct coreclr *clr);
 
-// Fails if the dump has the assembly's MVID, and the file that stands in for the rest has another.
-struct error *assembly_check_file(struct coreclr *clr, const struct assembly *assembly) MUST_CHECK;
+// Fails if this address of the image must be read from a file whose MVID is not the dump's.
+struct error *assembly_check_file(struct coreclr *clr, const struct assembly *assembly,
+                                  uint64_t address) MUST_CHECK;
 
 // The `modules` of struct runtime.
 struct error *assemblies_list(void *instance, managed_module_visitor *visit, void *context)

@@ -235,6 +235,7 @@ struct error *method_name_at(void *instance, uint64_t address, const struct symb
     TRY(name_method(aot, names, function->start, symbol, &function->name));
     function->is_managed = true;
     function->is_library = function->name && is_library_method(function->name);
+    function->is_dispatcher = function->name && is_dispatcher_method(function->name);
     return NULL;
 }
 

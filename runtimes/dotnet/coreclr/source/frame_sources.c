@@ -18,6 +18,7 @@ static struct error *find_line(struct coreclr *clr, const struct managed_code *c
     if (!pdb)
         return NULL;
     TRY(code_map_init(&map, clr, code));
+    TRY(assembly_check_file(clr, method->owner->assembly, map.window.address));
     struct il_place place = code_map_find_il(&map, (uint32_t)(address - code->start));
     if (!place.is_known)
         return NULL;

@@ -190,11 +190,11 @@ static struct error *prepare(struct frame_variables *frame, uint64_t address)
     if (!code.method)
         return error_create(ERROR_NOT_FOUND, "it is in no method");
     TRY(method_signature_find(clr, code.method, &frame->signature));
-    TRY(assembly_check_file(clr, frame->signature->scope.assembly));
     TRY(code_map_init(&frame->map, clr, &code));
+    TRY(assembly_check_file(clr, frame->signature->scope.assembly, frame->map.window.address));
     frame->offset = (uint32_t)(address - code.start);
     frame->place = code_map_find_il(&frame->map, frame->offset);
-    return method_signature_load_locals(clr, frame->signature);
+    return NULL;
 }
 
 struct error *clr_frame_locals(void *instance, const struct physical_frame *physical,
@@ -219,6 +219,12 @@ struct error *clr_frame_locals(void *instance, const struct physical_frame *phys
                            &signature->arguments.items[i]));
     TRY(visit_hoisted(&frame, true));
 
+    error = method_signature_load_locals(frame.clr, frame.signature);
+    if (error_is_fatal(error))
+        return TAKE(error);
+    if (error)
+        TRY(visit(context,
+                  &(struct local){"(locals)", false, value_unknown(&type_void), error->message}));
     const struct ecma *pdb;
     TRY(assembly_find_pdb(frame.clr, signature->scope.assembly, &pdb));
     // Code that comes from no statement still has the variables of the method's outermost block.

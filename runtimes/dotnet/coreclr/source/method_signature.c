@@ -173,6 +173,7 @@ struct error *method_signature_load_locals(struct coreclr *clr, struct method_si
     uint64_t address;
     struct fat_header header = {0};
     TRY(image_locate(clr, assembly->base, &assembly->image, body, &address));
+    TRY(assembly_check_file(clr, assembly, address));
     TRY(image_read(clr, address, sizeof(header.flags), &header));
     if ((header.flags & HEADER_KIND_MASK) == HEADER_IS_FAT)
         TRY(image_read(clr, address, sizeof(header), &header));

@@ -155,11 +155,8 @@ static struct error *search_for_pdb(struct search *search)
 {
     struct coreclr *clr = search->clr;
     const struct assembly *assembly = search->assembly;
-    struct address_range directory = assembly->image.debug_directory;
-    uint64_t size = directory.end - directory.start;
-    if (!clr->target->is_live && target_held(clr->target, directory.start, size) < size)
-        TRY(note_problem(search->found,
-                         error_wrap(assembly_check_file(clr, assembly), "%s", assembly->name)));
+    TRY(note_problem(search->found,
+                     assembly_check_file(clr, assembly, assembly->image.debug_directory.start)));
     if (search->found->problem)
         return NULL;
     TRY(read_directory(search));
