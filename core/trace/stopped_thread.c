@@ -72,7 +72,7 @@ bool stopped_thread_read(const struct target *target, uint64_t id, struct thread
     return true;
 }
 
-static void add_vectors(const struct arch *arch, struct thread *thread)
+void stopped_thread_add_vectors(const struct arch *arch, struct thread *thread)
 {
     uint8_t saved[MOST_VECTOR_BYTES];
     struct iovec vector = {saved, sizeof(saved)};
@@ -91,7 +91,7 @@ struct error *stopped_thread_add_details(const struct target *target, struct are
     thread->own_id = innermost_id(&status, thread->own_id);
     const char *blocked = procfs_field(&status, "SigBlk");
     thread->blocked_signals = blocked ? strtoull(blocked, NULL, 16) : 0;
-    add_vectors(target->arch, thread);
+    stopped_thread_add_vectors(target->arch, thread);
     return NULL;
 }
 

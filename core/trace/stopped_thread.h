@@ -17,3 +17,6 @@ void stopped_thread_add_signal(struct thread *thread);
 
 // As target_shown_thread_id(), but it also finds a thread that began after the last pause.
 uint64_t running_thread_shown_id(const struct target *target, uint64_t own_id);
+
+// Adds the registers that hold floating-point arguments.
+void stopped_thread_add_vectors(const struct arch *arch, struct thread *thread);

@@ -432,6 +432,8 @@ static bool report_hit(struct tracer *tracer, struct tracee *tracee, struct trac
         (probe->kind == PROBE_EXECUTE &&
          event->thread.registers.values[tracer->target->arch->pc] != probe->address))
         return false;
+    if (probe->kind == PROBE_EXECUTE)
+        stopped_thread_add_vectors(tracer->target->arch, &event->thread);
     event->kind = TRACE_HIT;
     live_target_set_steady(tracer->target, true);
     return true;

@@ -64,7 +64,7 @@ static struct error *run_frame(struct call *call)
     if (has_text)
         append_listing(source, frame->line, &listing);
     return emit(call, cell_unsigned(thread->id), cell_unsigned(selected->position),
-                cell_address(frame->address), cell_text(frame->function), cell_text(frame->module),
+                cell_address(frame->address), cell_text(frame->function), cell_text(frame->parameters), cell_text(frame->module),
                 cell_text(frame->file), cell_if(frame->file, cell_unsigned(frame->line)),
                 cell_if(has_text, cell_text(text_string(&text))), cell_lines(listing.data));
 }
@@ -82,7 +82,7 @@ const struct command command_frame = {
     .table =
         {
             COLUMNS({"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"frame", CELL_UNSIGNED, 0},
-                    {"address", CELL_ADDRESS, 0}, {"function", CELL_TEXT, 0},
+                    {"address", CELL_ADDRESS, 0}, {"function", CELL_TEXT, 0}, {"parameters", CELL_TEXT, COLUMN_OPTIONAL},
                     {"module", CELL_TEXT, COLUMN_OPTIONAL}, {"file", CELL_TEXT, COLUMN_OPTIONAL},
                     {"line", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"text", CELL_TEXT, COLUMN_HIDDEN},
                     {"source", CELL_LINES, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL}),

@@ -68,13 +68,14 @@ struct error *java_find_function(void *instance, const char *name, uint64_t *sta
     CLEANUP(body_search_deinit) struct body_search search = {.jvm = instance, .name = name};
     TRY(error_keep_fatal(classes_each(instance, match_class, &search)));
     *start = search.bodies.count > 0 ? search.bodies.items[0].start : 0;
-    if (*start || search.interpreted == 0)
+    const char *dot = strrchr(name, '.');
+    if (*start || search.interpreted == 0 || !dot)
         return NULL;
     return error_create(ERROR_NOT_FOUND,
                         "%s has no machine code of its own: it is interpreted, or compiled only "
-                        "into its callers or for a running loop; -Xcomp with "
-                        "-XX:CompileCommand=compileonly,%s gives it some",
-                        name, name);
+                        "into its callers or for a running loop; with "
+                        "-XX:CompileCommand=dontinline,%.*s::%s it gets some once it is hot",
+                        name, (int)(dot - name), name, dot + 1);
 }
 
 struct error *java_function_bodies(void *instance, const char *name, address_visitor *visit,

@@ -81,14 +81,20 @@ def test_what_does_not_fit_or_has_not_run_is_said(tmp_path):
         assert "overloads that have not run yet" in result.err
 
 
-def test_arguments_are_known_at_a_breakpoint(tmp_path):
-    with Process(publish("Sources", form="coreclr"), tmp_path, environment=CODE["first"]) as process:
-        with Beside(process.pid, 'break Program.Refuse if card == "inner"', "continue", "locals") as tool:
+@pytest.mark.parametrize("version", [8, 9, 10])
+def test_a_method_whose_loop_was_replaced_is_hit_once_with_its_arguments(version, tmp_path):
+    executable = publish("Sources", version, form="coreclr")
+    commands = ("break Program.Spin --log rounds step", "continue --count 2")
+    with Process(executable, tmp_path, environment=CODE["first"]) as process:
+        process.ask("spin")
+        with Beside(process.pid, *commands) as tool:
             tool.next_row("break")
             tool.wait_until_continued()
-            process.send("pay")
-            (card,) = tool.finish().rows("locals")
-    assert (card["name"], card["value"]) == ("card", '"inner"')
+            process.ask("spin")
+            process.ask("spin")
+            result = tool.finish()
+    assert len(result.rows("break")) == 1
+    assert column("value", result.rows("continue")) == ["rounds = 1000000, step = 0.5"] * 2
 
 
 def test_gctrace_polls_a_process_whose_threads_block_its_signal(tmp_path):

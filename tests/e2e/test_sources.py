@@ -90,6 +90,27 @@ def test_lines_are_those_of_the_runtimes_own_stack_trace(parked):
     assert shown["text"].strip() == "Program.Wrap(receipt, new List<int> { inner }, 9L);"
 
 
+def test_parameter_lists_are_those_of_the_source(parked):
+    frames = by("function", parked_stack(parked))
+    expected = {
+        "Program.Serve": "()",
+        "Till.Charge": "(System.String, System.Int32, Tier, System.Double, System.Int32&, Pair, Box)",
+        "Program.Wrap<TItem, TCount>": (
+            "(System.__Canon, System.Collections.Generic.List<System.Int32>, System.Int64)"
+        ),
+    }
+    for name, parameters in expected.items():
+        (shown,) = coredig(parked, "--json", "-e", select(frames[name])).rows("frame")
+        assert shown["parameters"] == parameters
+
+
+def test_an_async_method_has_the_variables_of_its_state_machine(parked):
+    (frame,) = rows(parked, 'stack --all | where function != null && matches(function, "*<Hold>*MoveNext") && file != null')
+    found = locals_of(parked, frame)
+    assert (found["owner"]["kind"], found["before"]["kind"]) == ("argument", "local")
+    assert (found["owner"]["value"], found["before"]["number"]) == ('"Grace"', 5)
+
+
 def test_variables_have_the_values_of_the_source(parked):
     charge = by("function", parked_stack(parked))["Till.Charge"]
     found = locals_of(parked, charge)
@@ -204,9 +225,11 @@ def test_a_rebuild_with_the_same_header_is_told_by_its_mvid(deployed, tmp_path):
     (code,) = (
         each
         for each in rows(deployed, "maps")
-        if str(each["path"]).endswith("Sources.dll") and each["permissions"] == "r-x"
+        if str(each["path"]).endswith("Sources.dll")
+        and each["permissions"] == "r-x"
+        and 0 <= mvid - each["offset"] < each["size"]
     )
-    dump = with_segment_cut(deployed, tmp_path, int(code["address"], 16) + mvid + 16)
+    dump = with_segment_cut(deployed, tmp_path, int(code["address"], 16) + mvid - code["offset"] + 16)
     assert row(dump, "modules Sources.dll")["proven"] is True
 
     contents[mvid] ^= 1

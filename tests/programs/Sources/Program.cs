@@ -93,6 +93,25 @@ static class Program
         Refuse("later");
     }
 
+    static async Task<int> Hold(string owner, CountdownEvent held)
+    {
+        int before = owner.Length;
+        await Task.Yield();
+        held.Signal();
+        Thread.Sleep(Timeout.Infinite);
+        return before + owner.Length;
+    }
+
+    // The loop is long enough for the runtime to replace its code while it runs.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static double Spin(int rounds, double step)
+    {
+        double sum = 0;
+        for (int i = 0; i < rounds; i++)
+            sum += step;
+        return sum;
+    }
+
     [MethodImpl(MethodImplOptions.NoInlining)]
     static Exception Catch(Action action)
     {
@@ -132,6 +151,9 @@ static class Program
     {
         new Thread(Serve) { IsBackground = true }.Start();
         Parked.Wait();
+        var held = new CountdownEvent(1);
+        _ = Hold("Grace", held);
+        held.Wait();
         for (int i = 0; i < 5; i++)
             Catch(() => Refuse("again"));
         Kept.Add(new TimeoutException("never thrown"));
@@ -152,6 +174,8 @@ static class Program
         {
             if (line == "add")
                 Kept.Capacity = 64 + Add(1) + Add("two");
+            else if (line == "spin")
+                Spin(1_000_000, 0.5);
             else if (line == "poke")
                 Poke(unchecked((nint)0x12345678000));
             else if (line == "pay")
