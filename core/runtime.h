@@ -344,7 +344,7 @@ struct runtime {
                                  struct partial *partial);
 
     // Visits each thread that waits, of the platform's and of those given, and the holders of what
-    // it waits for. It should not walk the heap.
+    // it waits for. It should walk the heap only where nothing else serves.
     struct error *(*waits)(void *instance, struct heap *heap, const virtual_threads *parked,
                            lock_visitor *visit, void *context, struct partial *partial);
 

@@ -26,8 +26,8 @@ enum lock_kind {
 };
 
 enum lock_part {
-    PART_HOLDS,
-    PART_READS, // It holds the lock together with others.
+    PART_HOLDS, // A second holder, as of a task that awaits several, counts as a reader.
+ PART_READS, // It holds the lock together with others.
     PART_WAITS,
     PART_WAITS_TO_READ,
     PART_WAITS_TO_UPGRADE, // It reads, and waits only for the other readers.

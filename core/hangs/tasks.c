@@ -71,8 +71,8 @@ static struct error *count_path(struct chaining *chaining)
     bool is_idle = true;
     vector_each (link, &chaining->path) {
         text_format(&text, "%p %" PRIu64 " ", (*link)->task.name, (*link)->task.state.bits);
-        has_method |= (*link)->task.is_method;
-        is_idle &= !(*link)->task.is_own;
+        has_method |= (*link)->task.is_method || (*link)->task.is_waiter;
+ is_idle &= !(*link)->task.is_own;
     }
     chaining->steps += chaining->path.count;
     struct task_chain *chain = map_get_name(&chaining->by_text, text_string(&text));

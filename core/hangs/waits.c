@@ -68,7 +68,7 @@ static struct error *add_holder(struct waits *waits, struct lock *lock, const st
             lock->ended_name = ALLOCATED(arena_string(&waits->census.arena, use->ended_name));
     } else if (!thread) {
         lock->has_unknown_holder = true;
-    } else if (use->part == PART_HOLDS) {
+    } else if (use->part == PART_HOLDS && (!lock->holder || lock->holder == thread)) {
         lock->holder = thread;
     } else {
         uint64_t reading = hash_number((uintptr_t)lock) ^ (uintptr_t)thread;

@@ -131,7 +131,7 @@ static struct error *emit_members(struct call *call, struct heap *heap,
                                   const struct task_chains *chains)
 {
     uint64_t number = 0;
-    TRY(parse_whole_number(call, call_option(call, "chain"), &number));
+    TRY(call_option_number(call, "chain", &number));
     if (number == 0 || number > chains->all.count)
         return error_create(ERROR_NOT_FOUND, "there is no chain %" PRIu64 "; `tasks` lists them",
                             number);

@@ -1,6 +1,6 @@
 #include "repl/commands/thread_lists.h"
 
-#include <ctype.h>
+
 
 #include "repl/arguments.h"
 
@@ -79,11 +79,9 @@ static struct error *choose_selected(struct call *call, struct census *census,
 static struct error *choose_by_word(struct call *call, struct census *census, const char *word,
                                     bool is_virtual, chosen_threads *chosen)
 {
-    uint64_t number = 0;
-    bool looks_numeric = isdigit((unsigned char)word[0]) || word[0] == '$' || word[0] == '(';
-    if (looks_numeric && !failed(parse_whole_number(call, word, &number)))
-        return is_virtual ? choose_virtual(call, census, number, chosen)
-                          : choose_platform(census, number, chosen);
+    struct value number;
+    if (!failed(expr_parse_number(word, &number)) && type_is_integral(number.type))
+        return is_virtual ? choose_virtual(call, census, number.bits, chosen) : choose_platform(census, number.bits, chosen);
     bool is_glob = strpbrk(word, "*?");
     if (!is_glob)
         TRY(choose_by_name(census, word, chosen));

@@ -85,3 +85,8 @@ const char *name_path_namespace(const struct name_path *path, struct arena *aren
     }
     return text_keep(&space, arena);
 }
+
+bool member_is_library(const char *name)
+{
+    return is_library_method(name) || is_well_known(name) || starts_with(name, "<StartupCode$FSharp-Core>");
+}

@@ -14,3 +14,6 @@ bool assembly_is_library(const struct assembly_identity *assembly,
 
 // The namespace of a type, which is that of the outermost one around it. NULL if memory ran out.
 const char *name_path_namespace(const struct name_path *path, struct arena *arena);
+
+// Without its assembly, a method or a field goes by its namespace alone.
+bool member_is_library(const char *name);

@@ -1,11 +1,20 @@
 #include "runtimes/dotnet/coreclr/monitors.h"
 
 #include "runtimes/dotnet/coreclr/threads.h"
-#include "runtimes/dotnet/locks.h"
+#include "runtimes/dotnet/coreclr/types.h"
+#include "runtimes/dotnet/hangs/locks.h"
+#include "runtimes/dotnet/hangs/waits.h"
 
 enum {
     IS_LOCKED = 1,
     WAITERS_SHIFT = 6,
+
+    // So much is searched of each record whose layout the runtime does not publish.
+    THREAD_WORDS = 256,
+    FRAME_WORDS = 1024,
+    HANDLE_WORDS = 40,
+    RECORD_NUMBERS = 20,
+    MOST_WAITERS = 1 << 14,
 };
 
 struct table_entry {
@@ -13,37 +22,20 @@ struct table_entry {
     uint64_t object;
 };
 
-// The AwareLock with which a SyncBlock begins.
+// A SyncBlock begins with this.
 struct aware_lock {
     uint32_t state;
     uint32_t entries;
-    uint64_t holder;
+    uint64_t holder; // It is a Thread, or from .NET 10 on a managed id.
     uint64_t holder_id;
     uint32_t users;
     uint32_t index;
-    uint64_t event[2];
 };
 
-static uint64_t thread_of(void *context, uint64_t managed_id)
+static struct error *read_entry(struct lock_search *search, uint64_t object, uint64_t index,
+                                struct exclusive_lock *lock)
 {
-    struct coreclr *clr = context;
-    if (failed(clr_threads_load(clr)))
-        return 0;
-    vector_each (thread, &clr->threads.records) {
-        uint64_t id;
-        if (!failed(layout_read(&clr->layout, CLR_THREAD_MANAGED_ID, thread->address,
-                                sizeof(uint32_t), &id)) &&
-            id == managed_id)
-            return thread->id;
-    }
-    return 0;
-}
-
-static struct error *read_entry(const struct lock_reader *reader, struct heap *heap,
-                                uint64_t object, uint64_t index, struct fat_lock *lock)
-{
-    (void)heap;
-    struct coreclr *clr = reader->context;
+    struct coreclr *clr = search->instance;
     uint64_t table;
     struct table_entry entry;
     struct aware_lock aware;
@@ -54,18 +46,126 @@ static struct error *read_entry(const struct lock_reader *reader, struct heap *h
     TRY(target_read(clr->target, entry.block, sizeof(aware), &aware));
     if (entry.object != object || (aware.index & INT32_MAX) != index)
         return error_create(ERROR_CORRUPT, "the runtime's table of monitors is not as expected");
-    lock->is_held = aware.state & IS_LOCKED;
-    lock->owner = aware.holder_id;
-    lock->entries = aware.entries;
-    lock->waiters = aware.state >> WAITERS_SHIFT;
-    lock->signs[0] = (struct address_range){entry.block, entry.block + sizeof(aware)};
-    lock->is_native = true;
+    *lock = (struct exclusive_lock){.is_held = aware.state & IS_LOCKED,
+                                    .thread = aware.holder_id,
+                                    .managed_id = (uint32_t)aware.holder,
+                                    .entries = aware.entries,
+                                    .waiters = aware.state >> WAITERS_SHIFT,
+                                    .inner = entry.block};
+    // The runtime sets the id to -1 if the holder had ended before the monitor left the header.
+    if (lock->thread > INT32_MAX)
+        lock->thread = 0;
+    if (clr->version < 10 && failed(layout_read(&clr->layout, CLR_THREAD_MANAGED_ID, aware.holder,
+                                                sizeof(uint32_t), &lock->managed_id)))
+        lock->managed_id = 0;
     return NULL;
 }
 
-struct error *clr_locks(void *instance, struct heap *heap, lock_visitor *visit, void *context,
-                        struct partial *partial)
+// Gives the place of two adjacent numbers in a record, or 0. A wanted 0 matches any but 0.
+static size_t find_pair(const uint32_t *numbers, uint32_t first, uint32_t second)
 {
-    struct lock_reader reader = {instance, thread_of, read_entry, .locks_have_managed_ids = false};
-    return dotnet_each_lock(&reader, heap, visit, context, partial);
+    for (size_t i = 1; i + 1 < RECORD_NUMBERS; i++) {
+        if (numbers[i] == first && (second ? numbers[i + 1] == second : numbers[i + 1] != 0))
+            return i;
+    }
+    return 0;
+}
+
+// A mutex's record begins with its list of waiters. Each of those has its thread's id and then the
+// process's, and the record has the process's and then its holder's. The result is 0 for any other
+// record.
+static uint32_t read_mutex_holder(struct target *target, uint64_t address, uint32_t waiter)
+{
+    uint32_t record[RECORD_NUMBERS];
+    uint32_t node[RECORD_NUMBERS];
+    if (failed(target_read(target, address, sizeof(record), record)))
+        return 0;
+    memcpy(node, record, sizeof(node));
+    for (unsigned count = 0; count < MOST_WAITERS && load_u64(node) != address; count++) {
+        if (failed(target_read(target, load_u64(node), sizeof(node), node)))
+            break;
+        size_t ids = find_pair(node, waiter, 0);
+        size_t holder = ids ? find_pair(record, node[ids + 1], 0) : 0;
+        if (ids)
+            return holder ? record[holder + 1] : 0;
+    }
+    return 0;
+}
+
+// The native frames of the wait point to the handle's object, and that to the mutex's record.
+static struct error *find_mutex_holder(struct lock_search *search, const struct thread *waiter,
+                                       struct address_range frames, uint64_t safe_handle,
+                                       struct exclusive_lock *lock)
+{
+    (void)safe_handle;
+    struct coreclr *clr = search->instance;
+    uint64_t words[FRAME_WORDS];
+    size_t size = target_read_some(clr->target, frames.start,
+                                   min_u64(frames.end - frames.start, sizeof(words)), words);
+    for (size_t i = 0; i < size / sizeof(*words) && !lock->thread; i++) {
+        uint64_t handle[HANDLE_WORDS] = {0};
+        target_read_some(clr->target, words[i], sizeof(handle), handle);
+        TRY(progress_check(clr->program->options.progress));
+        // An object begins with its vtable.
+        for (size_t j = 1; j < HANDLE_WORDS && !lock->thread &&
+                           modules_at(clr->module->owner, handle[0]) == clr->module;
+             j++)
+            lock->thread = read_mutex_holder(clr->target, handle[j], (uint32_t)waiter->own_id);
+    }
+    return NULL;
+}
+
+// This is the start of the entry that stands for a static constructor while it runs.
+struct list_lock_entry {
+    uint64_t holder;
+    uint64_t list;
+    uint64_t type;
+};
+
+// A Thread points to the entry that blocks it, so that the runtime can find cycles among those.
+static struct error *find_class_wait(struct lock_search *search, const struct thread *waiter,
+                                     struct lock_use *holding)
+{
+    struct coreclr *clr = search->instance;
+    uint64_t words[THREAD_WORDS];
+    uint64_t own;
+    TRY(clr_thread_find(clr, waiter->own_id, &own));
+    size_t size = target_read_some(clr->target, own, sizeof(words), words);
+    for (size_t i = 0; i < size / sizeof(*words); i++) {
+        struct list_lock_entry entry;
+        struct clr_type *type;
+        if (failed(target_read(clr->target, words[i], sizeof(entry), &entry)))
+            continue;
+        vector_each (thread, &clr->threads.records) {
+            if (thread->address != entry.holder || thread->address == own ||
+                failed(clr_type_of_handle(clr, entry.type, &type)) || !type->name)
+                continue;
+            *holding = (struct lock_use){
+                .object = entry.type, .kind = LOCK_CLASS, .thread = thread->id, .title = type->name};
+            return NULL;
+        }
+    }
+    return NULL;
+}
+
+static const struct lock_reader reader = {
+    .read_entry = read_entry,
+    .find_mutex_holder = find_mutex_holder,
+    .find_class_wait = find_class_wait,
+};
+
+struct error *clr_waits(void *instance, struct heap *heap, const virtual_threads *parked,
+                        lock_visitor *visit, void *context, struct partial *partial)
+{
+    (void)parked;
+    return dotnet_each_wait(
+        (struct lock_search){&reader, instance, heap, visit, context, partial, .lockers = {0}});
+}
+
+struct error *clr_locks(void *instance, struct heap *heap, const virtual_threads *parked,
+                        lock_visitor *visit, void *context, struct partial *partial)
+{
+    (void)parked;
+    return dotnet_each_lock(
+        (struct lock_search){&reader, instance, heap, visit, context, partial, .lockers = {0}});
 }

@@ -1,9 +1,11 @@
-// CoreCLR's part of finding locks. A monitor that has outgrown its object's header is in a
-// SyncBlock, which is checked against its object.
+// CoreCLR's part of finding locks, which are in its native code: monitors that have outgrown their
+// objects' headers, mutexes, and the locks of static constructors.
 #pragma once
 
 #include "runtimes/dotnet/coreclr/instance.h"
 
-// The `locks` of struct runtime.
-struct error *clr_locks(void *instance, struct heap *heap, lock_visitor *visit, void *context,
-                        struct partial *partial) MUST_CHECK;
+// These are members of struct runtime.
+struct error *clr_waits(void *instance, struct heap *heap, const virtual_threads *parked,
+                        lock_visitor *visit, void *context, struct partial *partial) MUST_CHECK;
+struct error *clr_locks(void *instance, struct heap *heap, const virtual_threads *parked,
+                        lock_visitor *visit, void *context, struct partial *partial) MUST_CHECK;

@@ -4,6 +4,8 @@
 #include "runtimes/dotnet/coreclr/method_table.h"
 #include "runtimes/dotnet/coreclr/types.h"
 #include "runtimes/dotnet/libraries.h"
+#include "core/stack/frames.h"
+#include "runtimes/dotnet/coreclr/method_names.h"
 
 // Without its metadata, an assembly goes by its file's name.
 static struct assembly_identity identify(const struct assembly *assembly)
@@ -78,5 +80,20 @@ struct error *clr_type_origin(void *instance, const struct heap_type *type,
     origin->is_library = assembly_is_library(&identity, &entry);
     if (ecma_type_path(&assembly->metadata, (struct ecma_token){ECMA_TYPE, table.row}, &path))
         origin->package = ALLOCATED(name_path_namespace(&path, &clr->arena));
+    return NULL;
+}
+
+struct error *clr_is_own_code(void *instance, const struct frame *frame, bool *is_own)
+{
+    struct clr_method method = {0};
+    struct assembly_identity entry;
+    *is_own = !member_is_library(frame->function);
+    if (frame->method)
+        TRY(clr_method_read(instance, frame->method, &method));
+    if (!method.owner || !method.owner->assembly)
+        return NULL;
+    struct assembly_identity identity = identify(method.owner->assembly);
+    TRY(identify_entry(instance, &entry));
+    *is_own = !assembly_is_library(&identity, &entry);
     return NULL;
 }

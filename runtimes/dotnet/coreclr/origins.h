@@ -6,3 +6,6 @@
 // The `type_origin` of struct runtime.
 struct error *clr_type_origin(void *instance, const struct heap_type *type,
                               struct type_origin *origin) MUST_CHECK;
+
+// The `is_own_code` of struct runtime.
+struct error *clr_is_own_code(void *instance, const struct frame *frame, bool *is_own) MUST_CHECK;

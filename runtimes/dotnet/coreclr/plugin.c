@@ -23,7 +23,8 @@
 #include "runtimes/dotnet/coreclr/unwind.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
 #include "runtimes/dotnet/library_rules.h"
-#include "runtimes/dotnet/tasks.h"
+#include "runtimes/dotnet/hangs/rules.h"
+#include "runtimes/dotnet/hangs/tasks.h"
 
 static void invalidate(void *instance)
 {
@@ -215,7 +216,11 @@ const struct runtime coreclr_runtime = {
     .find_function = clr_find_function,
     .locks = clr_locks,
     .tasks = dotnet_tasks,
-    .thread_pool = dotnet_thread_pool,
+    .thread_pools = dotnet_thread_pools,
+.waits = clr_waits,
+.is_own_code = clr_is_own_code,
+.role_rules = dotnet_role_rules,
+.wait_rules = dotnet_wait_rules,
     .memory = claim_memory,
     .salvage = salvage,
     .allocation_probes = gc_allocation_probes,

@@ -13,7 +13,6 @@
 
 enum {
     LARGEST_THREAD = 2048,
-    FINALIZER_ID = 2,
     LARGEST_SHIFT = 16,
     MOST_HELPER_OBJECTS = 3,
     // The kinds of HelperMethodFrame are in a row: by their count of objects, and then this one.

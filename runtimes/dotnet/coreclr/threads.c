@@ -2,6 +2,7 @@
 
 #include "runtimes/common/list_guard.h"
 #include "runtimes/common/thread_buffers.h"
+#include "runtimes/dotnet/hangs/search.h"
 
 enum {
     STATE_HIJACKED = 0x80,
@@ -108,6 +109,22 @@ struct error *clr_thread_exceptions(struct coreclr *clr, uint64_t thread,
     return NULL;
 }
 
+// A thread has an object only once managed code has asked for it.
+static struct error *read_object(struct coreclr *clr, uint64_t address, struct managed_thread *thread)
+{
+    struct heap *heap;
+    uint64_t word;
+    TRY(layout_read(&clr->layout, CLR_THREAD_MANAGED_ID, address, sizeof(uint32_t), &word));
+    thread->managed_id = cell_unsigned(word);
+    thread->role = word == FINALIZER_ID ? "finalizer" : NULL;
+    TRY(layout_read_word(&clr->layout, CLR_THREAD_OBJECT, address, &word));
+    TRY(target_read_word(clr->target, word, &thread->object));
+    if (!thread->object)
+        return NULL;
+    TRY(program_heap(clr->program, &heap));
+    return thread_object_read_name(heap, thread->object, &heap->arena, &thread->name);
+}
+
 struct error *clr_thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
 {
     struct coreclr *clr = instance;
@@ -115,8 +132,10 @@ struct error *clr_thread_describe(void *instance, uint64_t id, struct managed_th
     AUTO_VECTOR clr_dispatches dispatches = {0};
     TRY(clr_thread_find(clr, id, &address));
     thread->is_managed = address != 0;
-    if (address)
-        TRY(clr_thread_exceptions(clr, address, &dispatches));
+    if (!address)
+        return NULL;
+    TRY(error_keep_fatal(read_object(clr, address, thread)));
+    TRY(clr_thread_exceptions(clr, address, &dispatches));
     uint64_t handle = dispatches.count ? dispatches.items[0].handle : 0;
     return handle ? target_read_word(clr->target, handle, &thread->exception) : NULL;
 }

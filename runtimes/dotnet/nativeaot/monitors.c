@@ -1,82 +1,95 @@
 #include "runtimes/dotnet/nativeaot/monitors.h"
 
-#include "core/heap/object.h"
-#include "runtimes/common/follow.h"
-#include "runtimes/dotnet/locks.h"
+#include "runtimes/dotnet/hangs/holders.h"
+#include "runtimes/dotnet/hangs/locks.h"
+#include "runtimes/dotnet/hangs/waits.h"
 
-struct thread_id {
-    uint64_t managed;
-    uint64_t system;
+// These are the offsets in a SyncTable.Entry. The owner is a handle.
+enum {
+    ENTRY_LOCK = 0,
+    ENTRY_OWNER = 0x18,
 };
 
-struct monitors {
-    struct heap *heap;
+static struct error *read_table(struct lock_search *search, struct array_contents *entries)
+{
+    if (!search->monitor_table.type)
+        TRY(library_find_static(search->heap, THREADING "SyncTable", "s_entries",
+                                THREADING "SyncTable+Entry[]", &search->monitor_table));
+    return object_array(search->heap, &search->monitor_table, entries);
+}
+
+static struct error *read_owner(struct target *target, uint64_t entry, uint64_t *object)
+{
+    TRY(target_read_word(target, entry + ENTRY_OWNER, object));
+    return *object ? target_read_word(target, align_down(*object, sizeof(*object)), object) : NULL;
+}
+
+static struct error *read_entry(struct lock_search *search, uint64_t object, uint64_t index,
+                                struct exclusive_lock *lock)
+{
+    struct target *target = search->heap->program->target;
     struct array_contents entries;
-    VECTOR(struct thread_id) threads;
+    uint64_t word = 0;
+    TRY(read_table(search, &entries));
+    uint64_t entry = entries.address + index * entries.stride;
+    if (index < entries.length)
+        TRY(read_owner(target, entry, &word));
+    // The handle of a dead object has been cleared.
+    if (index >= entries.length || (word && word != object))
+        return error_create(ERROR_CORRUPT, "the runtime's table of monitors is not as expected");
+    TRY(target_read_word(target, entry + ENTRY_LOCK, &word));
+    return lock_object_read(search, word, lock);
+}
+
+static struct error *find_monitor(struct lock_search *search, uint64_t lock, uint64_t *object)
+{
+    struct target *target = search->heap->program->target;
+    struct array_contents entries;
+    TRY(read_table(search, &entries));
+    for (uint64_t i = 0; i < entries.length; i++) {
+        uint64_t entry = entries.address + i * entries.stride;
+        uint64_t word;
+        TRY(target_read_word(target, entry + ENTRY_LOCK, &word));
+        if (word == lock)
+            return read_owner(target, entry, object);
+    }
+    return NULL;
+}
+
+static struct error *find_mutex_holder(struct lock_search *search, const struct thread *waiter,
+                                       struct address_range frames, uint64_t safe_handle,
+                                       struct exclusive_lock *lock)
+{
+    (void)waiter;
+    (void)frames;
+    struct heap *heap = search->heap;
+    uint64_t word;
+    TRY(library_read(heap, safe_handle, SAFE_HANDLE_VALUE, &word));
+    TRY(target_read_word(heap->program->target, word, &word));
+    TRY(library_read(heap, word, WAITABLE_OWNERSHIP, &word));
+    TRY(library_read(heap, word, OWNERSHIP_THREAD, &word));
+    return thread_object_read_id(heap, word, &lock->managed_id);
+}
+
+static const struct lock_reader reader = {
+    .locks_have_managed_ids = true,
+    .read_entry = read_entry,
+    .find_monitor = find_monitor,
+    .find_mutex_holder = find_mutex_holder,
 };
 
-// Each thread that has taken a lock keeps its managed id in an object of its own.
-static struct error *note_thread(void *context, const struct root *root)
+struct error *aot_waits(void *instance, struct heap *heap, const virtual_threads *parked,
+                        lock_visitor *visit, void *context, struct partial *partial)
 {
-    struct monitors *monitors = context;
-    struct heap_object object;
-    struct thread_id id = {.system = root->thread};
-    const char *type;
-    if (root->kind != ROOT_THREAD_STATIC ||
-        failed(heap_read_object(monitors->heap, root->object, &object)))
-        return NULL;
-    TRY(heap_type_name(monitors->heap, object.type, &type));
-    if (!equal(type, "System.Threading.ManagedThreadId"))
-        return NULL;
-    TRY(object_field_bits(monitors->heap, &object, "_managedThreadId", &id.managed));
-    return vector_push(&monitors->threads, id);
+    (void)parked;
+    return dotnet_each_wait(
+        (struct lock_search){&reader, instance, heap, visit, context, partial, .lockers = {0}});
 }
 
-static uint64_t thread_of(void *context, uint64_t managed_id)
+struct error *aot_locks(void *instance, struct heap *heap, const virtual_threads *parked,
+                        lock_visitor *visit, void *context, struct partial *partial)
 {
-    const struct monitors *monitors = context;
-    const struct thread_id *id = vector_floor(&monitors->threads, managed_id);
-    return id && id->managed == managed_id ? id->system : 0;
-}
-
-static struct error *read_entry(const struct lock_reader *reader, struct heap *heap,
-                                uint64_t object, uint64_t index, struct fat_lock *lock)
-{
-    (void)object;
-    const struct monitors *monitors = reader->context;
-    struct target *target = heap->program->target;
-    struct value field;
-    struct heap_object inner;
-    uint64_t address;
-    if (!monitors->entries.element || index >= monitors->entries.length)
-        return error_create(ERROR_CORRUPT, "the runtime's table of monitors is not as expected");
-    TRY(value_find_member(target, array_element(&monitors->entries, index), "Lock", &field));
-    TRY(value_bits(target, field, &address));
-    TRY(heap_read_object(heap, address, &inner));
-    return dotnet_read_lock(reader, heap, &inner, lock);
-}
-
-static struct error *prepare(struct monitors *monitors, struct partial *partial)
-{
-    struct heap *heap = monitors->heap;
-    struct program *program = heap->program;
-    struct heap_object array;
-    TRY(program_require_field_names(program, "locks"));
-    TRY(program->runtime.roots(program->instance, heap, note_thread, monitors, partial));
-    vector_sort_by_key(&monitors->threads);
-    TRY(follow_static(heap, "System.Threading.SyncTable", "s_entries", &array));
-    return object_array(heap, &array, &monitors->entries);
-}
-
-struct error *aot_locks(void *instance, struct heap *heap, lock_visitor *visit, void *context,
-                        struct partial *partial)
-{
-    (void)instance;
-    struct monitors monitors = {.heap = heap};
-    struct lock_reader reader = {&monitors, thread_of, read_entry, .locks_have_managed_ids = true};
-    struct error *error = prepare(&monitors, partial);
-    if (!error)
-        error = dotnet_each_lock(&reader, heap, visit, context, partial);
-    vector_deinit(&monitors.threads);
-    return error;
+    (void)parked;
+    return dotnet_each_lock(
+        (struct lock_search){&reader, instance, heap, visit, context, partial, .lockers = {0}});
 }

@@ -3,6 +3,7 @@
 #include "runtimes/dotnet/libraries.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/type_names.h"
+#include "core/stack/frames.h"
 
 #define ONLY_CONTEXT "Default"
 
@@ -77,4 +78,11 @@ struct error *aot_loaders_each(void *instance, struct heap *heap, loader_visitor
     (void)partial;
     TRY(type_map_each(instance, count_type, &loader.types));
     return visit(context, &loader);
+}
+
+struct error *aot_is_own_code(void *instance, const struct frame *frame, bool *is_own)
+{
+    (void)instance;
+    *is_own = !member_is_library(frame->function);
+    return NULL;
 }

@@ -11,3 +11,6 @@ struct error *aot_type_origin(void *instance, const struct heap_type *type,
 // outside the program's file.
 struct error *aot_loaders_each(void *instance, struct heap *heap, loader_visitor *visit,
                                void *context, struct partial *partial) MUST_CHECK;
+
+// The `is_own_code` of struct runtime.
+struct error *aot_is_own_code(void *instance, const struct frame *frame, bool *is_own) MUST_CHECK;

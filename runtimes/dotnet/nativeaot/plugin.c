@@ -23,7 +23,8 @@
 #include "runtimes/dotnet/nativeaot/threads.h"
 #include "runtimes/dotnet/nativeaot/type_list.h"
 #include "runtimes/dotnet/nativeaot/unmangle.h"
-#include "runtimes/dotnet/tasks.h"
+#include "runtimes/dotnet/hangs/rules.h"
+#include "runtimes/dotnet/hangs/tasks.h"
 
 // The compilation unit that holds all managed code; statics.c says what is wrong with it.
 #define MANAGED_UNIT "il.cpp"
@@ -209,7 +210,11 @@ const struct runtime nativeaot_runtime = {
     .find_function = method_find,
     .locks = aot_locks,
     .tasks = dotnet_tasks,
-    .thread_pool = dotnet_thread_pool,
+    .thread_pools = dotnet_thread_pools,
+.waits = aot_waits,
+.is_own_code = aot_is_own_code,
+.role_rules = dotnet_role_rules,
+.wait_rules = dotnet_wait_rules,
     .memory = gc_claim_memory,
     .salvage = salvage,
     .allocation_probes = gc_allocation_probes,

@@ -186,3 +186,13 @@ struct error *roots_each(void *instance, struct heap *heap, root_visitor *visit,
     map_deinit(&walk.seen);
     return error;
 }
+
+struct error *roots_each_of_thread(struct nativeaot *aot, struct heap *heap,
+                                   const struct thread_record *thread, root_visitor *visit,
+                                   void *context)
+{
+    struct root_walk walk = {.aot = aot, .heap = heap, .visit = visit, .context = context};
+    struct error *error = visit_thread_statics(&walk, thread);
+    map_deinit(&walk.seen);
+    return error;
+}

@@ -7,3 +7,8 @@
 // The `roots` of struct runtime.
 struct error *roots_each(void *instance, struct heap *heap, root_visitor *visit, void *context,
                          struct partial *partial) MUST_CHECK;
+
+// Visits one thread's statics, without the cost of finding their names.
+struct error *roots_each_of_thread(struct nativeaot *aot, struct heap *heap,
+                                   const struct thread_record *thread, root_visitor *visit,
+                                   void *context) MUST_CHECK;

@@ -1,0 +1,138 @@
+#include "runtimes/dotnet/hangs/locks.h"
+
+#include "core/heap/walk.h"
+#include "runtimes/dotnet/hangs/continuations.h"
+#include "runtimes/dotnet/hangs/holders.h"
+
+typedef struct error *lock_finder(struct lock_search *search, uint64_t object);
+
+// The walk only gathers, since a holder that has ended takes another walk to name.
+struct candidate {
+    uint64_t object;
+    lock_finder *find;
+};
+
+struct lock_walk {
+    struct lock_search *search;
+    VECTOR(struct candidate) candidates;
+    struct map kinds; // By type, it has a row of lock_kinds, or else the walk itself.
+};
+
+static void lock_walk_deinit(struct lock_walk *walk)
+{
+    vector_deinit(&walk->candidates);
+    map_deinit(&walk->kinds);
+}
+
+static struct error *visit_monitor(struct lock_search *search, uint64_t object)
+{
+    struct exclusive_lock lock;
+    TRY(monitor_read(search, object, &lock));
+    return exclusive_lock_visit(search, (struct lock_use){.object = object, .kind = LOCK_MONITOR},
+                                &lock);
+}
+
+// A Lock that is a monitor's or a class's innards is no lock of its own.
+static struct error *visit_lock(struct lock_search *search, uint64_t object)
+{
+    struct exclusive_lock lock;
+    uint64_t monitor = 0;
+    TRY(lock_object_read(search, object, &lock));
+    if (!lock.is_held && lock.waiters == 0)
+        return NULL;
+    if (search->reader->find_monitor)
+        TRY(search->reader->find_monitor(search, object, &monitor));
+    struct lock_use use = {.object = object, .kind = LOCK_EXCLUSIVE};
+    return monitor ? NULL : exclusive_lock_visit(search, use, &lock);
+}
+
+struct queue_count {
+    struct heap *heap;
+    uint64_t count;
+};
+
+// A thread that comes after an async waiter takes a place in the same queue.
+static struct error *count_async_waiter(void *context, uint64_t task)
+{
+    struct queue_count *queue = context;
+    struct heap_object continuation = {0};
+    uint64_t address;
+    TRY(library_read(queue->heap, task, TASK_CONTINUATION, &address));
+    if (address)
+        TRY(heap_read_object(queue->heap, address, &continuation));
+    queue->count += !object_type_matches(queue->heap, &continuation, BLOCKED_THREAD);
+    return NULL;
+}
+
+static struct error *visit_semaphore(struct lock_search *search, uint64_t object)
+{
+    struct queue_count queue = {.heap = search->heap};
+    TRY(semaphore_each_task(search->heap, object, count_async_waiter, &queue));
+    struct lock_use use = {
+        .object = object, .kind = LOCK_SEMAPHORE, .part = PART_COUNTS, .async_waiters = queue.count};
+    return queue.count > 0 ? search->visit(search->context, &use) : NULL;
+}
+
+static const struct lock_type {
+    const char *name;
+    lock_finder *find;
+} lock_types[] = {
+    {THREADING "Lock", visit_lock},
+    {THREADING "ReaderWriterLockSlim", read_write_lock_visit},
+    {THREADING "SemaphoreSlim", visit_semaphore},
+};
+
+static struct error *consider_type(struct lock_walk *walk, const struct heap_object *object)
+{
+    const void *kind = map_get(&walk->kinds, object->type->id);
+    if (!kind) {
+        kind = walk;
+        array_each (type, lock_types) {
+            if (object_inherits(walk->search->heap, object, type->name))
+                kind = type;
+        }
+        TRY(map_put(&walk->kinds, object->type->id, (void *)kind));
+    }
+    const struct lock_type *type = kind;
+    return kind == walk
+               ? NULL
+               : vector_push(&walk->candidates, (struct candidate){object->address, type->find});
+}
+
+static struct error *search_batch(void *context, const struct object_batch *batch)
+{
+    struct lock_walk *walk = context;
+    struct target *target = walk->search->heap->program->target;
+    for (const struct heap_object *object = batch->objects; object < batch->objects + batch->count;
+         object++) {
+        uint32_t header = 0;
+        uint64_t address = object->address - sizeof(header);
+        const uint8_t *bytes = window_at(batch->window, address, sizeof(header));
+        if (object->type->is_free)
+            continue;
+        if (bytes)
+            header = load_u32(bytes);
+        else
+            TRY(error_keep_fatal(target_read(target, address, sizeof(header), &header)));
+        if (header_has_monitor(header))
+            TRY(vector_push(&walk->candidates, (struct candidate){object->address, visit_monitor}));
+        TRY(consider_type(walk, object));
+    }
+    return NULL;
+}
+
+struct error *dotnet_each_lock(struct lock_search given)
+{
+    CLEANUP(lock_search_deinit) struct lock_search search = given;
+    CLEANUP(lock_walk_deinit) struct lock_walk state = {.search = &search};
+    struct heap_walk walk = {
+        .label = "finding locks", .visit = search_batch, .context = &state, .in_order = true};
+    TRY(lock_search_init(&search));
+    TRY(heap_walk(search.heap, &walk, search.partial));
+    vector_each (candidate, &state.candidates) {
+        TRY(progress_check(search.heap->program->options.progress));
+        TRY(partial_go_on_without(search.partial, "locks",
+                                  candidate->find(&search, candidate->object)));
+    }
+    return NULL;
+}

@@ -1,0 +1,20 @@
+#include "runtimes/dotnet/hangs/rules.h"
+
+const struct role_rule dotnet_role_rules[] = {
+    {"pool worker", "System.Threading.PortableThreadPool+WorkerThread.WorkerThreadStart", NULL},
+    {"pool gate", "System.Threading.PortableThreadPool+GateThread.GateThreadStart", NULL},
+    {"pool waiter", "System.Threading.PortableThreadPool+WaitThread.WaitThreadStart", NULL},
+    {"timer", "System.Threading.TimerQueue.TimerThread", NULL},
+    {"event loop", "System.Net.Sockets.SocketAsyncEngine.EventLoop", NULL},
+    {"finalizer", "System.Runtime.__Finalizer.*", NULL},
+    {"finalizer", NULL, ".NET Finalizer"},
+    {"compiler", NULL, ".NET Tiered*"},
+    {"collector", NULL, ".NET *GC"},
+    {0},
+};
+
+const struct wait_rule dotnet_wait_rules[] = {
+    {"System.Threading.Thread.*Sleep*", LOCK_SLEEP},
+    {"System.Net.Sockets.*", LOCK_IO},
+    {0},
+};

@@ -1,0 +1,10 @@
+// Async methods that have not completed, and the thread pool.
+#pragma once
+
+#include "core/program.h"
+
+// These are members of struct runtime.
+struct error *dotnet_tasks(void *instance, struct heap *heap, task_visitor *visit, void *context,
+                           struct partial *partial) MUST_CHECK;
+struct error *dotnet_thread_pools(void *instance, struct heap *heap, pool_visitor *visit,
+                                  void *context, struct partial *partial) MUST_CHECK;
