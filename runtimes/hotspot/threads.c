@@ -3,7 +3,6 @@
 #include "core/arch/x86_64.h"
 #include "core/heap/object.h"
 #include "runtimes/hotspot/classes.h"
-#include "runtimes/hotspot/shapes.h"
 #include "runtimes/hotspot/virtual/pinning.h"
 
 enum {
@@ -95,7 +94,7 @@ struct error *java_thread_mounted(struct hotspot *jvm, uint64_t record, uint64_t
 struct error *java_thread_field(struct heap *heap, const struct heap_object *object,
                                 const char *name, uint64_t *bits)
 {
-    return java_inherited_field(heap, object, "java.lang.Thread", name, bits);
+    return object_inherited_field(heap, object, "java.lang.Thread", name, bits);
 }
 
 struct error *java_thread_name(struct hotspot *jvm, struct heap *heap,

@@ -2,7 +2,7 @@
 
 #include "runtimes/hotspot/exceptions/backtrace.h"
 #include "runtimes/hotspot/fields.h"
-#include "runtimes/hotspot/shapes.h"
+#include "core/heap/object.h"
 
 #define THROWABLE "java.lang.Throwable"
 
@@ -76,8 +76,8 @@ static struct error *read_frames(const struct chain *chain, struct throwable *th
     uint64_t elements;
     uint64_t backtrace;
     uint64_t unassigned = 0;
-    TRY(java_inherited_field(chain->heap, object, THROWABLE, "stackTrace", &elements));
-    TRY(java_inherited_field(chain->heap, object, THROWABLE, "backtrace", &backtrace));
+    TRY(object_inherited_field(chain->heap, object, THROWABLE, "stackTrace", &elements));
+    TRY(object_inherited_field(chain->heap, object, THROWABLE, "backtrace", &backtrace));
     TRY(find_unassigned_stack(chain->jvm, object->type->id, &unassigned));
     return elements && elements != unassigned
                ? stack_trace_read(chain->jvm, chain->heap, elements, &throwable->frames)
@@ -92,10 +92,10 @@ static struct error *read_throwable(const struct chain *chain, uint64_t address,
     uint64_t message;
     TRY(heap_read_object(heap, address, object));
     TRY(heap_type_name(heap, object->type, &throwable->type));
-    TRY(java_inherited_field(heap, object, THROWABLE, "cause", &throwable->cause));
-    TRY(java_inherited_field(heap, object, THROWABLE, "suppressedExceptions",
+    TRY(object_inherited_field(heap, object, THROWABLE, "cause", &throwable->cause));
+    TRY(object_inherited_field(heap, object, THROWABLE, "suppressedExceptions",
                              &throwable->suppressed));
-    TRY(java_inherited_field(heap, object, THROWABLE, "detailMessage", &message));
+    TRY(object_inherited_field(heap, object, THROWABLE, "detailMessage", &message));
     // The JVM words this message only when the program asks for it.
     if (!message && equal(throwable->type, "java.lang.NullPointerException"))
         TRY(error_ignore(object_field_bits(heap, object, "extendedMessage", &message),

@@ -2,7 +2,7 @@
 
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/list_guard.h"
-#include "runtimes/hotspot/shapes.h"
+#include "core/heap/object.h"
 #include "runtimes/hotspot/threads.h"
 #include "runtimes/hotspot/virtual/threads.h"
 
@@ -110,7 +110,7 @@ struct error *synchronizer_visit_holders(struct lock_search *search,
 {
     uint64_t owner;
     uint64_t state = 0;
-    TRY(java_inherited_field(search->heap, synchronizer, OWNABLE, "exclusiveOwnerThread", &owner));
+    TRY(object_inherited_field(search->heap, synchronizer, OWNABLE, "exclusiveOwnerThread", &owner));
     bool is_shared = object_is_a(search->heap, synchronizer, READ_WRITE);
     if (is_shared)
         TRY(object_field_bits(search->heap, synchronizer, "state", &state));
@@ -200,7 +200,7 @@ static struct error *visit_task_wait(struct lock_search *search, struct lock_use
     uint64_t runner = 0;
     TRY(search->visit(search->context, &use));
     if (object_is_a(search->heap, task, CONCURRENT "FutureTask"))
-        TRY(java_inherited_field(search->heap, task, CONCURRENT "FutureTask", "runner", &runner));
+        TRY(object_inherited_field(search->heap, task, CONCURRENT "FutureTask", "runner", &runner));
     use.part = PART_HOLDS;
     return runner ? lock_search_visit_thread(search, use, runner) : NULL;
 }

@@ -6,7 +6,7 @@
 #include "core/stack/unwind.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/fields.h"
-#include "runtimes/hotspot/shapes.h"
+#include "core/heap/object.h"
 #include "runtimes/hotspot/threads.h"
 
 enum {
@@ -64,7 +64,7 @@ struct error *virtual_thread_read(struct hotspot *jvm, struct heap *heap,
 {
     uint64_t number;
     *thread = (struct virtual_thread){.object = object->address};
-    TRY(java_inherited_field(heap, object, VIRTUAL_THREAD_CLASS, "state", &number));
+    TRY(object_inherited_field(heap, object, VIRTUAL_THREAD_CLASS, "state", &number));
     if (!jvm->virtual_states)
         TRY(read_states(jvm, object->type->id));
     // A higher bit says that a debugger has suspended the thread.
@@ -144,9 +144,9 @@ struct error *virtual_thread_top_chunk(struct hotspot *jvm, struct heap *heap, u
 {
     struct heap_object read;
     TRY(heap_read_object(heap, object, &read));
-    TRY(java_inherited_field(heap, &read, VIRTUAL_THREAD_CLASS, "cont", &object));
+    TRY(object_inherited_field(heap, &read, VIRTUAL_THREAD_CLASS, "cont", &object));
     TRY(heap_read_object(heap, object, &read));
-    TRY(java_inherited_field(heap, &read, "jdk.internal.vm.Continuation", "tail", &object));
+    TRY(object_inherited_field(heap, &read, "jdk.internal.vm.Continuation", "tail", &object));
     return read_chunk_at(jvm, heap, object, window, chunk);
 }
 
