@@ -191,13 +191,27 @@ def leaks_of(variant):
     return DOTNET_LEAKS + (CORECLR_LEAKS if variant.runtime == "coreclr" else [])
 
 
-def start_service(variant, folder):
-    if variant.runtime != "hotspot":
-        return Process(publish("Incidents", *variant), folder)
+def start_tomcat(jvm, folder, main, options=()):
+    """The main class is given the folder of the web application."""
     if not all(jar.exists() for jar in JARS):
         raise Unavailable("Tomcat or Guava is not installed")
     libraries = ":".join(map(str, JARS))
     compiled = ask_script("compile-tomcat", libraries)
+    process = JavaProcess(
+        jvm,
+        folder,
+        main,
+        compiled / "webapp",
+        options=options,
+        class_path=f"{compiled}/service:{libraries}",
+    )
+    process.read_report()
+    return process
+
+
+def start_service(variant, folder):
+    if variant.runtime != "hotspot":
+        return Process(publish("Incidents", *variant), folder)
     options = [
         "-Xms256m",
         "-Xmx256m",
@@ -209,16 +223,7 @@ def start_service(variant, folder):
         "--add-opens=java.base/java.util.concurrent=ALL-UNNAMED",
         "--add-opens=java.rmi/sun.rmi.transport=ALL-UNNAMED",
     ]
-    process = JavaProcess(
-        variant,
-        folder,
-        "Incidents.Main",
-        compiled / "webapp",
-        options=options,
-        class_path=f"{compiled}/service:{libraries}",
-    )
-    process.read_report()
-    return process
+    return start_tomcat(variant, folder, "Incidents.Main", options)
 
 
 def snapshot_under_load(service, name):

@@ -59,7 +59,7 @@ static struct error *read_by_offset(struct program *program, uint64_t object,
     program_describe(program, &runtime);
     if (runtime.is_unknown_version)
         return module_lacks_debug_file(runtime.module, "locks and tasks of this version");
-    bool is_early = gc->layout.version == 8 && fields[field].offset_on_8;
+    bool is_early = gc->layout.sources.version == 8 && fields[field].offset_on_8;
     return target_read_unsigned(
         program->target, object + (is_early ? fields[field].offset_on_8 : fields[field].offset),
         fields[field].size, bits);

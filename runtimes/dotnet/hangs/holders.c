@@ -56,7 +56,7 @@ struct error *lock_object_read(struct lock_search *search, uint64_t object,
     *(search->reader->locks_have_managed_ids ? &lock->managed_id : &lock->thread) = owner;
     lock->is_held = owner != 0;
     lock->entries++;
-    lock->waiters = state >> (gc->layout.version == 8 ? EARLY_WAITERS_SHIFT : WAITERS_SHIFT);
+    lock->waiters = state >> (gc->layout.sources.version == 8 ? EARLY_WAITERS_SHIFT : WAITERS_SHIFT);
     return NULL;
 }
 

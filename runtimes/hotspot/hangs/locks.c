@@ -44,13 +44,13 @@ static struct error *visit_use(void *context, const struct lock_use *use)
     return joins->visit(joins->context, held);
 }
 
-static struct error *visit_platform_wait(struct lock_search *search, const struct locker *locker)
+static struct error *visit_platform_wait(struct java_search *search, const struct locker *locker)
 {
     TRY(monitors_visit_wait(search, locker));
     return locker->object ? synchronizers_visit_wait(search, locker->id, locker->object) : NULL;
 }
 
-static struct error *visit_parked_wait(struct lock_search *search,
+static struct error *visit_parked_wait(struct java_search *search,
                                        const struct virtual_thread *thread)
 {
     TRY(progress_check(search->jvm->program->options.progress));
@@ -65,9 +65,9 @@ struct error *java_waits(void *instance, struct heap *heap, const virtual_thread
                          lock_visitor *visit, void *context, struct partial *partial)
 {
     CLEANUP(joins_deinit) struct joins joins = {.visit = visit, .context = context};
-    CLEANUP(lock_search_deinit)
-    struct lock_search search = {instance, heap, parked, visit_use, &joins, partial, .seen = {0}};
-    TRY(lock_search_init(&search));
+    CLEANUP(java_search_deinit)
+    struct java_search search = {instance, heap, parked, visit_use, &joins, partial, .seen = {0}};
+    TRY(java_search_init(&search));
     vector_each (locker, &search.lockers) {
         if (locker->id & VIRTUAL_THREAD)
             TRY(error_keep_fatal(note_latch(&joins, heap, locker->id, locker->object)));
@@ -86,20 +86,20 @@ struct error *java_waits(void *instance, struct heap *heap, const virtual_thread
 }
 
 struct heap_search {
-    struct lock_search search;
+    struct java_search search;
     struct map verdicts; // By type, it has the search itself if that can be owned, or else the heap.
 };
 
 static void heap_search_deinit(struct heap_search *held)
 {
-    lock_search_deinit(&held->search);
+    java_search_deinit(&held->search);
     map_deinit(&held->verdicts);
 }
 
 static struct error *search_batch(void *context, const struct object_batch *batch)
 {
     struct heap_search *held = context;
-    struct lock_search *search = &held->search;
+    struct java_search *search = &held->search;
     for (const struct heap_object *object = batch->objects; object < batch->objects + batch->count;
          object++) {
         const uint8_t *header = window_at(batch->window, object->address, sizeof(uint64_t));
@@ -123,7 +123,7 @@ struct error *java_locks(void *instance, struct heap *heap, const virtual_thread
 {
     CLEANUP(heap_search_deinit)
     struct heap_search held = {.search = {instance, heap, parked, visit, context, partial, .seen = {0}}};
-    TRY(lock_search_init(&held.search));
+    TRY(java_search_init(&held.search));
     TRY(partial_go_on_without(partial, "monitors", monitors_visit_owners(&held.search)));
     struct heap_walk walk = {
         .label = "finding locks", .visit = search_batch, .context = &held, .in_order = true};

@@ -12,14 +12,14 @@ enum {
     FIRST_WITH_OWNER_IDS = 24,
 };
 
-static struct error *visit_holder(struct lock_search *search, uint64_t object, uint64_t thread)
+static struct error *visit_holder(struct java_search *search, uint64_t object, uint64_t thread)
 {
     struct lock_use use = {.object = object, .kind = LOCK_MONITOR, .thread = thread};
     return object ? search->visit(search->context, &use) : NULL;
 }
 
 // An id that no platform thread has at present is that of a virtual thread that is not mounted.
-static uint64_t find_owner(const struct lock_search *search, uint64_t owner)
+static uint64_t find_owner(const struct java_search *search, uint64_t owner)
 {
     vector_each (locker, &search->lockers) {
         if (owner == locker->owner_id || (owner >= locker->stack.start && owner < locker->stack.end))
@@ -28,7 +28,7 @@ static uint64_t find_owner(const struct lock_search *search, uint64_t owner)
     return search->jvm->version >= FIRST_WITH_OWNER_IDS ? owner | VIRTUAL_THREAD : 0;
 }
 
-struct error *monitors_visit_mark(struct lock_search *search, uint64_t object, uint64_t mark)
+struct error *monitors_visit_mark(struct java_search *search, uint64_t object, uint64_t mark)
 {
     vector_each (locker, &search->lockers) {
         if (mark >= locker->stack.start && mark < locker->stack.end)
@@ -37,7 +37,7 @@ struct error *monitors_visit_mark(struct lock_search *search, uint64_t object, u
     return NULL;
 }
 
-static struct error *visit_owner(struct lock_search *search, uint64_t monitor)
+static struct error *visit_owner(struct java_search *search, uint64_t monitor)
 {
     uint64_t owner;
     uint64_t object;
@@ -48,7 +48,7 @@ static struct error *visit_owner(struct lock_search *search, uint64_t monitor)
                : NULL;
 }
 
-struct error *monitors_visit_owners(struct lock_search *search)
+struct error *monitors_visit_owners(struct java_search *search)
 {
     struct hotspot *jvm = search->jvm;
     uint64_t monitor;
@@ -65,7 +65,7 @@ struct error *monitors_visit_owners(struct lock_search *search)
 }
 
 // Thread.join waits at the monitor of the thread that is to end.
-static struct error *visit_waiter(struct lock_search *search, uint64_t thread, uint64_t monitor,
+static struct error *visit_waiter(struct java_search *search, uint64_t thread, uint64_t monitor,
                                   bool is_entering)
 {
     struct lock_use use = {.kind = LOCK_MONITOR, .part = PART_WAITS, .thread = thread};
@@ -91,7 +91,7 @@ static struct error *visit_waiter(struct lock_search *search, uint64_t thread, u
 
 // A thread that has been notified is still in `wait` until it has the monitor again, but its state
 // says that it is blocked.
-struct error *monitors_visit_wait(struct lock_search *search, const struct locker *locker)
+struct error *monitors_visit_wait(struct java_search *search, const struct locker *locker)
 {
     struct layout *layout = &search->jvm->layout;
     struct managed_thread described = {0};
@@ -107,7 +107,7 @@ struct error *monitors_visit_wait(struct lock_search *search, const struct locke
                         described.state && equal(described.state, "BLOCKED"));
 }
 
-struct error *monitors_visit_parked(struct lock_search *search, const struct virtual_thread *thread)
+struct error *monitors_visit_parked(struct java_search *search, const struct virtual_thread *thread)
 {
     struct hotspot *jvm = search->jvm;
     uint64_t offset;
@@ -123,7 +123,7 @@ struct error *monitors_visit_parked(struct lock_search *search, const struct vir
 }
 
 // Its top is an offset from the start of its thread.
-static struct error *visit_lock_stack(struct lock_search *search, const struct locker *locker)
+static struct error *visit_lock_stack(struct java_search *search, const struct locker *locker)
 {
     struct layout *layout = &search->jvm->layout;
     uint64_t thread = locker->record.address;
@@ -144,7 +144,7 @@ static struct error *visit_lock_stack(struct lock_search *search, const struct l
 }
 
 // A virtual thread that leaves its carrier puts its lock stack at the start of its top chunk.
-static struct error *visit_parked_stack(struct lock_search *search,
+static struct error *visit_parked_stack(struct java_search *search,
                                         const struct virtual_thread *thread)
 {
     struct hotspot *jvm = search->jvm;
@@ -168,7 +168,7 @@ static struct error *visit_parked_stack(struct lock_search *search,
     return NULL;
 }
 
-struct error *monitors_visit_lock_stacks(struct lock_search *search)
+struct error *monitors_visit_lock_stacks(struct java_search *search)
 {
     vector_each (locker, &search->lockers)
         TRY(partial_go_on_without(search->partial, "monitors", visit_lock_stack(search, locker)));

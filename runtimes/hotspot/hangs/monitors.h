@@ -5,19 +5,19 @@
 
 // These visit a thread's wait, if it is at a monitor, and that monitor's owner if it has one on
 // record.
-struct error *monitors_visit_wait(struct lock_search *search, const struct locker *locker)
+struct error *monitors_visit_wait(struct java_search *search, const struct locker *locker)
     MUST_CHECK;
-struct error *monitors_visit_parked(struct lock_search *search, const struct virtual_thread *thread)
+struct error *monitors_visit_parked(struct java_search *search, const struct virtual_thread *thread)
     MUST_CHECK;
 
 // Visits what threads hold by way of their lock stacks, which their monitors do not record.
-struct error *monitors_visit_lock_stacks(struct lock_search *search) MUST_CHECK;
+struct error *monitors_visit_lock_stacks(struct java_search *search) MUST_CHECK;
 
 // Visits the owners that monitors record.
-struct error *monitors_visit_owners(struct lock_search *search) MUST_CHECK;
+struct error *monitors_visit_owners(struct java_search *search) MUST_CHECK;
 
 // Before lock stacks, a locked object's mark word pointed into its holder's stack.
-struct error *monitors_visit_mark(struct lock_search *search, uint64_t object, uint64_t mark)
+struct error *monitors_visit_mark(struct java_search *search, uint64_t object, uint64_t mark)
     MUST_CHECK;
 
 enum {

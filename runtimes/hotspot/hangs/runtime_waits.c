@@ -42,7 +42,7 @@ static struct error *awaits_class(struct hotspot *jvm, const struct locker *lock
 
 static struct error *visit_class(void *context, uint64_t address)
 {
-    struct lock_search *search = context;
+    struct java_search *search = context;
     struct hotspot *jvm = search->jvm;
     struct java_class *class;
     uint64_t state;
@@ -72,7 +72,7 @@ static struct error *visit_class(void *context, uint64_t address)
     return NULL;
 }
 
-struct error *runtime_waits_visit_classes(struct lock_search *search)
+struct error *runtime_waits_visit_classes(struct java_search *search)
 {
     return classes_each(search->jvm, visit_class, search);
 }
@@ -87,7 +87,7 @@ static struct error *consider_frame(void *context, const struct frame *frame)
 }
 
 // A thread that is blocked for any other reason, or is in native code, is of no concern.
-static struct error *visit_safepoint_part(struct lock_search *search, const struct locker *locker,
+static struct error *visit_safepoint_part(struct java_search *search, const struct locker *locker,
                                           struct lock_use use)
 {
     struct hotspot *jvm = search->jvm;
@@ -108,7 +108,7 @@ static struct error *visit_safepoint_part(struct lock_search *search, const stru
     return has_stopped || (!is_blocked && !is_native) ? search->visit(search->context, &use) : NULL;
 }
 
-struct error *runtime_waits_visit_safepoint(struct lock_search *search)
+struct error *runtime_waits_visit_safepoint(struct java_search *search)
 {
     struct hotspot *jvm = search->jvm;
     struct lock_use use = {.kind = LOCK_SAFEPOINT, .part = PART_WAITS, .title = "safepoint"};

@@ -3,5 +3,5 @@
 
 #include "runtimes/hotspot/hangs/search.h"
 
-struct error *runtime_waits_visit_classes(struct lock_search *search) MUST_CHECK;
-struct error *runtime_waits_visit_safepoint(struct lock_search *search) MUST_CHECK;
+struct error *runtime_waits_visit_classes(struct java_search *search) MUST_CHECK;
+struct error *runtime_waits_visit_safepoint(struct java_search *search) MUST_CHECK;

@@ -5,7 +5,7 @@
 #include "runtimes/hotspot/threads.h"
 #include "runtimes/hotspot/virtual/threads.h"
 
-void lock_search_deinit(struct lock_search *search)
+void java_search_deinit(struct java_search *search)
 {
     vector_deinit(&search->lockers);
     map_deinit(&search->seen);
@@ -28,7 +28,7 @@ struct error *java_thread_lock_id(struct hotspot *jvm, struct heap *heap,
     return record ? jvm_thread_read_id(jvm, record, id) : NULL;
 }
 
-struct error *lock_search_visit_thread(struct lock_search *search, struct lock_use use,
+struct error *java_search_visit_thread(struct java_search *search, struct lock_use use,
                                        uint64_t thread)
 {
     struct heap_object object;
@@ -40,7 +40,7 @@ struct error *lock_search_visit_thread(struct lock_search *search, struct lock_u
     return search->visit(search->context, &use);
 }
 
-static struct error *act_for_mounted(struct lock_search *search, struct locker *locker)
+static struct error *act_for_mounted(struct java_search *search, struct locker *locker)
 {
     struct heap_object object;
     uint64_t mounted;
@@ -57,7 +57,7 @@ static struct error *act_for_mounted(struct lock_search *search, struct locker *
     return NULL;
 }
 
-struct error *lock_search_init(struct lock_search *search)
+struct error *java_search_init(struct java_search *search)
 {
     struct layout *layout = &search->jvm->layout;
     AUTO_VECTOR thread_records threads = {0};

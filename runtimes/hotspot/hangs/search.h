@@ -14,7 +14,7 @@ struct locker {
     struct address_range stack;
 };
 
-struct lock_search {
+struct java_search {
     struct hotspot *jvm;
     struct heap *heap;
     const virtual_threads *parked;
@@ -27,11 +27,11 @@ struct lock_search {
 };
 
 // Lists the lockers. The first six members must have been set.
-struct error *lock_search_init(struct lock_search *search) MUST_CHECK;
-void lock_search_deinit(struct lock_search *search);
+struct error *java_search_init(struct java_search *search) MUST_CHECK;
+void java_search_deinit(struct java_search *search);
 
 // Visits the use, having filled in the thread that a java.lang.Thread object stands for.
-struct error *lock_search_visit_thread(struct lock_search *search, struct lock_use use,
+struct error *java_search_visit_thread(struct java_search *search, struct lock_use use,
                                        uint64_t thread) MUST_CHECK;
 
 // Gives the id of a java.lang.Thread as in struct lock_use, or 0 if it is not alive.

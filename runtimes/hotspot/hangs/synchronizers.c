@@ -38,7 +38,7 @@ bool synchronizer_is_ownable(struct heap *heap, const struct heap_object *object
 }
 
 // Each reader but the first counts its holds in a ThreadLocal of the lock's.
-static struct error *visit_if_reader(struct lock_search *search, const struct lock_use *use,
+static struct error *visit_if_reader(struct java_search *search, const struct lock_use *use,
                                      uint64_t local, uint64_t thread)
 {
     struct heap *heap = search->heap;
@@ -50,12 +50,12 @@ static struct error *visit_if_reader(struct lock_search *search, const struct lo
         if (word != local)
             continue;
         TRY(path_bits(heap, array_element(&table, i), "value.count", &word));
-        return word ? lock_search_visit_thread(search, *use, thread) : NULL;
+        return word ? java_search_visit_thread(search, *use, thread) : NULL;
     }
     return NULL;
 }
 
-static struct error *visit_readers(struct lock_search *search, const struct heap_object *lock)
+static struct error *visit_readers(struct java_search *search, const struct heap_object *lock)
 {
     struct lock_use use = {.object = lock->address, .kind = LOCK_READ_WRITE, .part = PART_READS};
     uint64_t state;
@@ -67,7 +67,7 @@ static struct error *visit_readers(struct lock_search *search, const struct heap
     TRY(object_field_bits(search->heap, lock, "firstReader", &first));
     TRY(object_field_bits(search->heap, lock, "readHolds", &local));
     if (first)
-        TRY(lock_search_visit_thread(search, use, first));
+        TRY(java_search_visit_thread(search, use, first));
     vector_each (locker, &search->lockers) {
         if (locker->object)
             TRY(visit_if_reader(search, &use, local, locker->object));
@@ -91,11 +91,11 @@ static struct error *count_holder(void *context, const struct lock_use *use)
     return holders->visit(holders->context, use);
 }
 
-static struct error *visit_shared_holders(struct lock_search *search, const struct heap_object *lock,
+static struct error *visit_shared_holders(struct java_search *search, const struct heap_object *lock,
                                           bool has_writer)
 {
     struct holder_count holders = {search->visit, search->context, has_writer};
-    struct lock_search counting = *search;
+    struct java_search counting = *search;
     uint64_t state;
     counting.visit = count_holder;
     counting.context = &holders;
@@ -105,7 +105,7 @@ static struct error *visit_shared_holders(struct lock_search *search, const stru
     return state && holders.count == 0 ? search->visit(search->context, &unknown) : NULL;
 }
 
-struct error *synchronizer_visit_holders(struct lock_search *search,
+struct error *synchronizer_visit_holders(struct java_search *search,
                                          const struct heap_object *synchronizer)
 {
     uint64_t owner;
@@ -124,12 +124,12 @@ struct error *synchronizer_visit_holders(struct lock_search *search,
         TRY(object_field_bits(search->heap, synchronizer, "state", &use.entries.bits));
     }
     if (owner)
-        TRY(lock_search_visit_thread(search, use, owner));
+        TRY(java_search_visit_thread(search, use, owner));
     return is_shared ? visit_shared_holders(search, synchronizer, owner != 0) : NULL;
 }
 
 // A queue is whole from its tail. The lock itself is noted too, to say that it has been read.
-static struct error *read_queue(struct lock_search *search, const struct heap_object *lock)
+static struct error *read_queue(struct java_search *search, const struct heap_object *lock)
 {
     struct list_guard guard = {.items = "a lock's waiters"};
     struct heap_object node;
@@ -158,7 +158,7 @@ static enum lock_kind kind_of(struct heap *heap, const struct heap_object *block
     return LOCK_KIND_COUNT;
 }
 
-static struct error *visit_lock_wait(struct lock_search *search, struct lock_use use,
+static struct error *visit_lock_wait(struct java_search *search, struct lock_use use,
                                      const struct heap_object *lock, uint64_t thread)
 {
     const char *node = "";
@@ -182,7 +182,7 @@ static struct error *visit_lock_wait(struct lock_search *search, struct lock_use
 }
 
 // A signal moves a thread to the queue of the condition's lock, and does not wake it.
-static struct error *visit_condition_wait(struct lock_search *search, struct lock_use use,
+static struct error *visit_condition_wait(struct java_search *search, struct lock_use use,
                                           const struct heap_object *condition, uint64_t thread)
 {
     struct heap_object lock = {0};
@@ -194,7 +194,7 @@ static struct error *visit_condition_wait(struct lock_search *search, struct loc
                : search->visit(search->context, &use);
 }
 
-static struct error *visit_task_wait(struct lock_search *search, struct lock_use use,
+static struct error *visit_task_wait(struct java_search *search, struct lock_use use,
                                      const struct heap_object *task)
 {
     uint64_t runner = 0;
@@ -202,10 +202,10 @@ static struct error *visit_task_wait(struct lock_search *search, struct lock_use
     if (object_is_a(search->heap, task, CONCURRENT "FutureTask"))
         TRY(object_inherited_field(search->heap, task, CONCURRENT "FutureTask", "runner", &runner));
     use.part = PART_HOLDS;
-    return runner ? lock_search_visit_thread(search, use, runner) : NULL;
+    return runner ? java_search_visit_thread(search, use, runner) : NULL;
 }
 
-struct error *synchronizers_visit_wait(struct lock_search *search, uint64_t id, uint64_t thread)
+struct error *synchronizers_visit_wait(struct java_search *search, uint64_t id, uint64_t thread)
 {
     struct heap_object object;
     struct lock_use use = {.part = PART_WAITS, .thread = id};

@@ -10,10 +10,7 @@
 #include "runtimes/hotspot/threads.h"
 
 enum {
-    STATE_COUNT = 128,
-    // These count words from an interpreted frame's frame pointer.
-    FRAME_METHOD = 3,
-    FRAME_INSTRUCTION = 8,
+    STATE_COUNT = 128
 };
 
 // The numbers differ between updates of one JDK, so they are read from the class's constants.
@@ -164,8 +161,8 @@ static struct error *read_place(const struct frame_reader *reader, const struct 
         return code_original_address(reader->jvm, &site->blob, frame->stack_pointer, place);
     if (site->blob.kind != CODE_INTERPRETER)
         return NULL;
-    TRY(frame_read_word(reader, base - FRAME_INSTRUCTION * sizeof(base), place));
-    return *place ? NULL : frame_read_word(reader, base - FRAME_METHOD * sizeof(base), place);
+    TRY(frame_read_word(reader, base + (uint64_t)FRAME_INSTRUCTION * sizeof(base), place));
+    return *place ? NULL : frame_read_word(reader, base + (uint64_t)FRAME_METHOD * sizeof(base), place);
 }
 
 // A thread that was made to leave while it entered a monitor has one of the JVM's stubs on top.
