@@ -59,14 +59,15 @@ struct wait_rule {
     enum lock_kind kind; // It is LOCK_SLEEP or LOCK_IO.
 };
 
+// The last link of a chain may be no task, but stand for a thread that waits for it.
+#define BLOCKED_THREAD_NAME "(a thread, which is blocked)"
+
 // A task that has not completed. It is given once for each that awaits it, or once if none does.
 struct pending_task {
     uint64_t object;
     const char *name; // of its async method, or else of what it stands for
     bool is_method;
     bool is_own;       // Its method is the program's own code.
-    bool is_waiter;    // It is no task, but stands for a thread that is blocked.
-    uint64_t thread;   // That one's id is as in struct lock_use, or 0 if it is unknown.
     struct cell state; // the await at which its method stopped, counted from 0
     uint64_t awaiter;  // 0 if none
 };

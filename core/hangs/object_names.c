@@ -8,7 +8,8 @@
 enum {
     COST_OF_LINK = 2,
     COST_OF_GENERATED = 5, // A compiler has made the field, as it does for a closure's variables.
-    COST_OF_LIBRARY = 20,
+    COST_OF_LIBRARY_STATIC = 5,
+COST_OF_LIBRARY = 20,
     MOST_ROUNDS = 3,
     MOST_WAYS = 16, // So many go on from each wanted object.
     FILTER_BITS = 14,
@@ -104,9 +105,9 @@ static struct error *add_way(struct name_search *search, const struct way *way)
     bool is_own = false;
     if (field) {
         TRY(member_is_own(search->heap->program, field, &is_own));
-        TRY(offer(search, kept, field, is_own ? 0 : COST_OF_LIBRARY));
-    }
-    return vector_push(&search->fresh, kept);
+        TRY(offer(search, kept, field, is_own ? 0 : COST_OF_LIBRARY_STATIC));
+}
+return vector_push(&search->fresh, kept);
 }
 
 // Gives the class that declares the referrer's field, and says whether it is the program's own.
@@ -157,7 +158,10 @@ static struct error *follow_back(struct name_search *search, struct way *way, ui
     TRY(object_append_link(search->heap, search->referrer, offset, &link));
     bool is_element = text_string(&link)[0] == '[';
     unsigned cost = COST_OF_LINK + cost_of_member(class, text_string(&link));
-    if (!is_element)
+    // The innards of a collection or a lock, and the offset of a static, say less than a type does.
+    unsigned roles = library_rule_find(search->heap->program->runtime.library_rules, class)->roles;
+    bool is_innards = (roles & LIBRARY_INTERNAL) && !(roles & LIBRARY_VARIABLES);
+    if (!is_element && !is_innards && !search->referrer->type->is_anonymous)
         TRY(offer(search, way,
                   ALLOCATED(arena_format(&search->arena, "%s.%s", class, text_string(&link))),
                   cost + (is_own ? 0 : COST_OF_LIBRARY)));

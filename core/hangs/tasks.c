@@ -71,7 +71,7 @@ static struct error *count_path(struct chaining *chaining)
     bool is_idle = true;
     vector_each (link, &chaining->path) {
         text_format(&text, "%p %" PRIu64 " ", (*link)->task.name, (*link)->task.state.bits);
-        has_method |= (*link)->task.is_method || (*link)->task.is_waiter;
+        has_method |= (*link)->task.is_method ;
  is_idle &= !(*link)->task.is_own;
     }
     chaining->steps += chaining->path.count;

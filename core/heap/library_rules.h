@@ -2,6 +2,8 @@
 // no size or count depends on it.
 #pragma once
 
+#include "core/base/text.h"
+
 enum library_role {
     // It is a collection, a part of one, a wrapper or a delegate, which nobody would blame.
     LIBRARY_INTERNAL = 1 << 0,
@@ -39,3 +41,12 @@ struct library_rule {
     // "module.name/name". It is NULL for any other.
     const char *name_fields;
 };
+
+// For a type that no rule matches, it gives one without roles. The table may be NULL.
+static inline const struct library_rule *library_rule_find(const struct library_rule *table, const char *type)
+{
+    static const struct library_rule none = {0};
+    while (table && table->pattern && !glob_match(table->pattern, type))
+        table++;
+    return table ? table : &none;
+}

@@ -227,6 +227,10 @@ struct error *java_is_own_code(void *instance, const struct frame *frame, bool *
     struct hotspot *jvm = instance;
     const struct java_method *method;
     struct java_class *class;
+    // The class of a lambda only passes the call on.
+    *is_own = false;
+    if (strstr(frame->function, "$$Lambda"))
+        return NULL;
     if (!frame->method)
         return judge_by_name(jvm, frame->function, is_own);
     TRY(method_find_record(jvm, frame->method, &method));

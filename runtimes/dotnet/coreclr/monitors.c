@@ -12,7 +12,8 @@ enum {
     // So much is searched of each record whose layout the runtime does not publish.
     THREAD_WORDS = 256,
     FRAME_WORDS = 1024,
-    HANDLE_WORDS = 40,
+    HANDLE_WORDS = 128,
+LINK_NUMBERS = 4,
     RECORD_NUMBERS = 20,
     MOST_WAITERS = 1 << 14,
 };
@@ -61,33 +62,32 @@ static struct error *read_entry(struct lock_search *search, uint64_t object, uin
     return NULL;
 }
 
-// Gives the place of two adjacent numbers in a record, or 0. A wanted 0 matches any but 0.
-static size_t find_pair(const uint32_t *numbers, uint32_t first, uint32_t second)
+// Gives the place of a number that follows a record's two links, or 0.
+static size_t find_number(const uint32_t *record, uint64_t number)
 {
-    for (size_t i = 1; i + 1 < RECORD_NUMBERS; i++) {
-        if (numbers[i] == first && (second ? numbers[i + 1] == second : numbers[i + 1] != 0))
+    for (size_t i = LINK_NUMBERS; i + 1 < RECORD_NUMBERS; i++) {
+        if (record[i] == number)
             return i;
     }
     return 0;
 }
 
-// A mutex's record begins with its list of waiters. Each of those has its thread's id and then the
-// process's, and the record has the process's and then its holder's. The result is 0 for any other
-// record.
-static uint32_t read_mutex_holder(struct target *target, uint64_t address, uint32_t waiter)
+// A mutex's record begins with its list of waiters, each of which has its thread's id. Further on it
+// has the process's id and then its holder's. The result is 0 for any other record.
+static uint32_t read_mutex_holder(struct target *target, uint64_t address, uint64_t waiter)
 {
+    const struct thread *first = target_find_thread(target, target->pid);
     uint32_t record[RECORD_NUMBERS];
     uint32_t node[RECORD_NUMBERS];
-    if (failed(target_read(target, address, sizeof(record), record)))
+    if (!first || failed(target_read(target, address, sizeof(record), record)))
         return 0;
+    size_t process = find_number(record, first->own_id);
     memcpy(node, record, sizeof(node));
-    for (unsigned count = 0; count < MOST_WAITERS && load_u64(node) != address; count++) {
+    for (unsigned count = 0; process && count < MOST_WAITERS; count++) {
         if (failed(target_read(target, load_u64(node), sizeof(node), node)))
             break;
-        size_t ids = find_pair(node, waiter, 0);
-        size_t holder = ids ? find_pair(record, node[ids + 1], 0) : 0;
-        if (ids)
-            return holder ? record[holder + 1] : 0;
+        if (find_number(node, waiter))
+            return record[process + 1];
     }
     return 0;
 }
@@ -110,7 +110,7 @@ static struct error *find_mutex_holder(struct lock_search *search, const struct 
         for (size_t j = 1; j < HANDLE_WORDS && !lock->thread &&
                            modules_at(clr->module->owner, handle[0]) == clr->module;
              j++)
-            lock->thread = read_mutex_holder(clr->target, handle[j], (uint32_t)waiter->own_id);
+            lock->thread = read_mutex_holder(clr->target, handle[j], waiter->own_id);
     }
     return NULL;
 }

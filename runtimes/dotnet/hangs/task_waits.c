@@ -99,7 +99,8 @@ static struct error *is_running_task(struct task_waits *waits, const struct held
         TRY(error_keep_fatal(program_place(waits->search->heap->program, held->place.code, &place)));
     *is_running = place.name && (glob_match(THREADING "Tasks.Task.Execute*", place.name) ||
                                  glob_match(THREADING "Tasks.Task*.InnerInvoke", place.name) ||
-                                 glob_match("*StateMachineBox<*.MoveNext", place.name));
+                                 glob_match(THREADING "ExecutionContext.Run*", place.name) ||
+glob_match("*StateMachineBox<*.MoveNext", place.name));
     return NULL;
 }
 

@@ -130,12 +130,14 @@ struct error *wait_site_init(struct wait_site *site, struct heap *heap, const st
     uint64_t argument;
     *site = (struct wait_site){.thread = thread,
                                .native_frames.start = thread->registers.values[arch->sp]};
-    if (arch->find_system_wait(&thread->registers, &argument) != SYSTEM_WAIT_FUTEX)
-        return NULL;
+    
     program_describe(program, &runtime);
     struct site_search search = {.site = site, .runtime = runtime.module->name, .is_in_runtime = true};
     TRY(error_ignore(stack_each_frame(program, thread, consider_frame, &search, &ending),
                      ERROR_STOP));
+    // A thread that waits for a class wakes again and again, to look for a cycle among classes.
+    if (site->call != CALL_CLASS && arch->find_system_wait(&thread->registers, &argument) != SYSTEM_WAIT_FUTEX)
+        site->call = CALL_NONE;
     return site->call == CALL_NONE ? NULL : wait_site_read_objects(site, heap);
 }
 

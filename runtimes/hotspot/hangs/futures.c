@@ -100,12 +100,8 @@ static struct error *visit_waiter(struct future_search *search, const struct hea
     struct heap_object thread;
     TRY(object_follow(search->heap, signaller, "thread", &thread));
     *awaiter = thread.address;
-    struct pending_task waiter = {
-        .object = thread.address, .name = "(a thread, which is blocked)", .is_waiter = true};
-    if (!thread.type)
-        return NULL;
-    TRY(java_thread_lock_id(search->jvm, search->heap, &thread, &waiter.thread));
-    return search->visit(search->context, &waiter);
+    struct pending_task waiter = {.object = thread.address, .name = BLOCKED_THREAD_NAME};
+return thread.type ? search->visit(search->context, &waiter) : NULL;
 }
 
 static struct error *visit_future(struct future_search *search, uint64_t address)

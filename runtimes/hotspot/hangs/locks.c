@@ -4,6 +4,7 @@
 #include "runtimes/hotspot/hangs/monitors.h"
 #include "runtimes/hotspot/hangs/runtime_waits.h"
 #include "runtimes/hotspot/hangs/synchronizers.h"
+#include "runtimes/hotspot/hangs/future_waits.h"
 
 // To join a virtual thread is to wait for a latch of that thread's. This stands between the search
 // and its visitor, and tells such waits.
@@ -82,7 +83,8 @@ struct error *java_waits(void *instance, struct heap *heap, const virtual_thread
         TRY(partial_go_on_without(partial, "waits", visit_platform_wait(&search, locker)));
     vector_each (thread, parked)
         TRY(partial_go_on_without(partial, "waits", visit_parked_wait(&search, thread)));
-    return monitors_visit_lock_stacks(&search);
+    TRY(partial_go_on_without(partial, "running futures", future_waits_visit_runners(&search)));
+return monitors_visit_lock_stacks(&search);
 }
 
 struct heap_search {

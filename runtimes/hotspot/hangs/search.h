@@ -24,6 +24,11 @@ struct java_search {
     VECTOR(struct locker) lockers;
     struct map seen;   // It has the locks whose holders have been visited.
     struct map queued; // It has the threads that are in the queues of those locks.
+
+    // future_waits.c keeps here the future of each action that wakes a thread.
+    bool has_futures;
+    struct map futures;
+    struct arena arena;
 };
 
 // Lists the lockers. The first six members must have been set.

@@ -5,6 +5,7 @@
 #include "core/heap/object.h"
 #include "runtimes/hotspot/threads.h"
 #include "runtimes/hotspot/virtual/threads.h"
+#include "runtimes/hotspot/hangs/future_waits.h"
 
 #define CONCURRENT "java.util.concurrent."
 #define OWNABLE CONCURRENT "locks.AbstractOwnableSynchronizer"
@@ -198,6 +199,8 @@ static struct error *visit_task_wait(struct java_search *search, struct lock_use
                                      const struct heap_object *task)
 {
     uint64_t runner = 0;
+    if (object_is_a(search->heap, task, CONCURRENT "CompletableFuture$Signaller"))
+        TRY(future_waits_find(search, task->address, &use.object));
     TRY(search->visit(search->context, &use));
     if (object_is_a(search->heap, task, CONCURRENT "FutureTask"))
         TRY(object_inherited_field(search->heap, task, CONCURRENT "FutureTask", "runner", &runner));

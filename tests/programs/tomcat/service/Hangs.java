@@ -58,6 +58,7 @@ final class Hangs {
     static final Object INBOX = new Object();
     static final Object SHELF = new Object();
     static final Object TALLY = new Object();
+    static final Object BASKET = new Object();
     static final CountDownLatch LOADING = new CountDownLatch(1);
     static final CountDownLatch PARTS = new CountDownLatch(1);
     static final BlockingQueue<String> ORDERS = new LinkedBlockingQueue<>();
@@ -142,6 +143,21 @@ final class Hangs {
         wait.run();
     }
 
+    static void joinInside() throws Exception {
+        CompletableFuture<Integer> total;
+        synchronized (BASKET) {
+            Work note = () -> noteThread("adder");
+            total = CompletableFuture.supplyAsync(() -> {
+                note.runOrFail();
+                return read(BASKET);
+            }, task -> startThread(task::run)).thenApply(sum -> sum + 1);
+            if (faulty) {
+                total.join();
+            }
+        }
+        total.join();
+    }
+
     static int readPort() {
         return Settings.port;
     }
@@ -219,6 +235,7 @@ final class Hangs {
             Map.entry("upgrade", Hangs::upgrade),
             Map.entry("task", () -> act("reporter", () -> waitInside(REPORT, true, "renderer"))),
             Map.entry("join", () -> act("stopper", () -> waitInside(SHUTDOWN, false, "flusher"))),
+            Map.entry("future", () -> act("cashier", Hangs::joinInside)),
             Map.entry("class", Hangs::initialiseClass),
             Map.entry("reentry", Hangs::reenter),
             Map.entry("semaphore", Hangs::leakSemaphore),
