@@ -4,8 +4,10 @@
 #include "core/heap/walk.h"
 #include "runtimes/dotnet/object_layout.h"
 
+#define ANY_SOURCE "System.Threading.Tasks.Sources.IValueTaskSource*"
+
 enum {
-    COMPLETED = 0x1600000, // The task ran to its end, failed or was cancelled.
+COMPLETED = 0x1600000, // The task ran to its end, failed or was cancelled.
     DEEPEST_CONTINUATION = 8,
 
     // An iterator's promise has this flag so far after its continuation.
@@ -32,7 +34,7 @@ static const struct type_shape {
     {ANY_TASK, SHAPE_TASK},
     {BLOCKED_THREAD, SHAPE_THREAD},
     {"*+<*>d__*", SHAPE_ITERATOR},
-    {"System.Threading.Tasks.Sources.IValueTaskSource*", SHAPE_SOURCE},
+    {ANY_SOURCE, SHAPE_SOURCE},
     {"System.Object[]", SHAPE_ARRAY},
     {"System.Action<System.Object>", SHAPE_CALLBACK},
     {"System.Delegate", SHAPE_LEADS_BY_FIRST},
@@ -49,14 +51,14 @@ void continuations_deinit(struct continuations *continuations)
     map_deinit(&continuations->lists);
 }
 
-// A pooled box has a state machine among its type arguments, but is none.
+// A pooled box has a state machine among its type arguments, but is no iterator.
 static bool has_shape(struct heap *heap, const struct heap_object *object,
                       const struct type_shape *row)
 {
     if (row->shape != SHAPE_ITERATOR)
         return object_inherits(heap, object, row->glob);
-    return object_inherits(heap, object, "System.Collections.Generic.IAsyncEnumerator<*") &&
-           object_type_matches(heap, object, row->glob);
+    return object_inherits(heap, object, ANY_SOURCE) &&
+           object_type_matches(heap, object, row->glob) && !object_type_matches(heap, object, "*StateMachineBox<*");
 }
 
 static struct error *find_shape(struct continuations *continuations,

@@ -118,6 +118,43 @@ final class Backlog {
         await(() -> Stalls.notes.containsKey("runner"));
     }
 
+    // Each digit of the path chooses a method, and one of two lines in it.
+    static void left(String path) throws Exception {
+        if (path.startsWith("0")) {
+            step(path.substring(1));
+        } else {
+            step(path.substring(1));
+        }
+    }
+
+    static void right(String path) throws Exception {
+        if (path.startsWith("2")) {
+            step(path.substring(1));
+        } else {
+            step(path.substring(1));
+        }
+    }
+
+    static void step(String path) throws Exception {
+        if (path.isEmpty()) {
+            queue();
+        } else if (path.charAt(0) < '2') {
+            left(path);
+        } else {
+            right(path);
+        }
+    }
+
+    // A thread goes by its path. A path that begins with v is a virtual thread's.
+    static void wander(List<String> paths) throws Exception {
+        for (String path : paths) {
+            Stalls.Work work = () -> step(path.substring(1));
+            Thread thread = path.startsWith("v") ? startVirtual(work) : startThread(work);
+            thread.setName("wanderer " + path);
+            await(() -> thread.getState() == Thread.State.WAITING);
+        }
+    }
+
     // Compiled loops over an int have no safepoint, under the Serial and Parallel collectors.
     static int churn(int rounds) {
         int hash = 1;

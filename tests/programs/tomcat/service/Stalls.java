@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
@@ -117,6 +118,7 @@ public class Stalls extends HttpServlet {
             case "await" -> Backlog.chain();
             case "starve" -> Backlog.starve();
             case "park" -> Backlog.park(Integer.parseInt(words[1]));
+            case "wander" -> Backlog.wander(List.of(words).subList(1, words.length));
             case "pin" -> Backlog.pin();
             case "resume" -> Backlog.resume();
             case "safepoint" -> Backlog.holdUpSafepoint();
