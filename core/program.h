@@ -82,7 +82,7 @@ struct place {
     const char *module_name; // of that, or of a managed module; NULL if it is in neither
     bool is_function;
     bool is_managed;
-    bool is_library; // managed code that comes with the runtime
+    bool is_library;    // managed code that comes with the runtime
     bool is_dispatcher; // It is as in struct function_name.
 };
 

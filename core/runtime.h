@@ -115,7 +115,7 @@ struct function_name {
     const char *name;   // NULL if the runtime has none for it
     const char *module; // NULL unless it is of a managed_module
     uint64_t start;
-    bool is_library; // it comes with the runtime, and is not the program's own
+    bool is_library;    // it comes with the runtime, and is not the program's own
     bool is_dispatcher; // It is the runtime's own code that looks for an exception's handler.
 };
 

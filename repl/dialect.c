@@ -84,8 +84,10 @@ static struct error *translate_clrstack(struct translation *translation)
     static const struct {
         const char *theirs;
         const char *ours;
-    } switches[] = {{"-all", "--all"},      {"-a", "--arguments --locals"},
-                    {"-p", "--arguments"}, {"-l", "--locals"},
+    } switches[] = {{"-all", "--all"},
+                    {"-a", "--arguments --locals"},
+                    {"-p", "--arguments"},
+                    {"-l", "--locals"},
                     {"-f", ""}};
     vector_each (word, &translation->words) {
         const char *ours = word->raw[0] != '-' || word->raw[1] == '-' ? word->raw : NULL;

@@ -74,7 +74,8 @@ void session_warn_of_unproven_modules(struct session *session)
     if (session->program && !session->program->runtime_problem)
         program_describe(session->program, &runtime);
     if (runtime.has_unproven_module && !session->has_warned_of_modules)
-        session_warn(session,
+        session_warn(
+            session,
             "this dump cannot prove that the assemblies are the build that ran, and a rebuild "
             "could give wrong names and lines; `modules | where proven == false` lists them");
     if (runtime.refused_debug_file && !session->has_warned_of_debug_file)

@@ -92,10 +92,11 @@ static struct error *look_up(struct program *program, struct expr *expr, struct 
     if (!value->type && unnamed)
         return TAKE(unnamed);
     if (!value->type)
-        return error_create(ERROR_NOT_FOUND,
-                            "no global, static field or compiled method is called %s; `symbols` "
-                            "and `statics` list the first two, and a method may not have run yet, or only inlined",
-                            expr->dotted);
+        return error_create(
+            ERROR_NOT_FOUND,
+            "no global, static field or compiled method is called %s; `symbols` "
+            "and `statics` list the first two, and a method may not have run yet, or only inlined",
+            expr->dotted);
     return NULL;
 }
 

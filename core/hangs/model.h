@@ -27,7 +27,7 @@ enum lock_kind {
 
 enum lock_part {
     PART_HOLDS, // A second holder, as of a task that awaits several, counts as a reader.
- PART_READS, // It holds the lock together with others.
+    PART_READS, // It holds the lock together with others.
     PART_WAITS,
     PART_WAITS_TO_READ,
     PART_WAITS_TO_UPGRADE, // It reads, and waits only for the other readers.
@@ -52,8 +52,8 @@ struct lock_use {
     uint64_t async_waiters;
 };
 
-// A thread that `waits` says nothing of waits in this way if its own code has led to a function that
-// matches the glob. A NULL function ends a table.
+// A thread that `waits` says nothing of waits in this way if its own code has led to a function
+// that matches the glob. A NULL function ends a table.
 struct wait_rule {
     const char *function;
     enum lock_kind kind; // It is LOCK_SLEEP or LOCK_IO.

@@ -9,7 +9,7 @@ enum {
     COST_OF_LINK = 2,
     COST_OF_GENERATED = 5, // A compiler has made the field, as it does for a closure's variables.
     COST_OF_LIBRARY_STATIC = 5,
-COST_OF_LIBRARY = 20,
+    COST_OF_LIBRARY = 20,
     MOST_ROUNDS = 3,
     MOST_WAYS = 16, // So many go on from each wanted object.
     FILTER_BITS = 14,
@@ -106,8 +106,8 @@ static struct error *add_way(struct name_search *search, const struct way *way)
     if (field) {
         TRY(member_is_own(search->heap->program, field, &is_own));
         TRY(offer(search, kept, field, is_own ? 0 : COST_OF_LIBRARY_STATIC));
-}
-return vector_push(&search->fresh, kept);
+    }
+    return vector_push(&search->fresh, kept);
 }
 
 // Gives the class that declares the referrer's field, and says whether it is the program's own.

@@ -71,8 +71,8 @@ static struct error *count_path(struct chaining *chaining)
     bool is_idle = true;
     vector_each (link, &chaining->path) {
         text_format(&text, "%p %" PRIu64 " ", (*link)->task.name, (*link)->task.state.bits);
-        has_method |= (*link)->task.is_method ;
- is_idle &= !(*link)->task.is_own;
+        has_method |= (*link)->task.is_method;
+        is_idle &= !(*link)->task.is_own;
     }
     chaining->steps += chaining->path.count;
     struct task_chain *chain = map_get_name(&chaining->by_text, text_string(&text));
@@ -82,7 +82,8 @@ static struct error *count_path(struct chaining *chaining)
         for (size_t i = 0; i < chaining->path.count; i++)
             tasks[i] = chaining->path.items[i]->task;
         chain = ALLOCATED(arena_new(arena, struct task_chain, 1));
-        *chain = (struct task_chain){.tasks = tasks, .length = chaining->path.count, .is_idle = is_idle};
+        *chain =
+            (struct task_chain){.tasks = tasks, .length = chaining->path.count, .is_idle = is_idle};
         TRY(map_put_name(&chaining->by_text, ALLOCATED(text_keep(&text, arena)), chain));
         TRY(vector_push(&chaining->chains->all, chain));
     }

@@ -45,7 +45,9 @@ static struct error *find_lock(struct waits *waits, const struct lock_use *use,
     if (use->kind >= LOCK_KIND_COUNT)
         return error_create(ERROR_CORRUPT, "the plugin gave a lock of no known kind");
     // An ordinary lock may be what guards the initialisation of a class.
-    struct lock *lock = use->kind == LOCK_EXCLUSIVE && use->object ? map_get(&waits->by_object[LOCK_CLASS], use->object) : NULL;
+    struct lock *lock = use->kind == LOCK_EXCLUSIVE && use->object
+                            ? map_get(&waits->by_object[LOCK_CLASS], use->object)
+                            : NULL;
     lock = lock ? lock : map_get(&waits->by_object[use->kind], use->object);
     if (!lock) {
         lock = ALLOCATED(arena_new(arena, struct lock, 1));

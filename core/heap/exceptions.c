@@ -30,14 +30,22 @@ void exception_census_deinit(struct exception_census *census)
     arena_deinit(&census->arena);
 }
 
+struct site_search {
+    struct program *program;
+    struct throw_site site;
+};
+
 static struct error *note_frame(void *context, const struct frame *frame)
 {
-    struct throw_site *site = context;
+    struct site_search *search = context;
+    struct throw_site *site = &search->site;
     struct frame kept = *frame;
+    bool is_own;
     kept.physical = NULL;
     if (!site->thrower.address && !site->thrower.function)
         site->thrower = kept;
-    if (!frame->is_managed || frame->is_library || !frame->function)
+    TRY(frame_is_own(search->program, frame, &is_own));
+    if (!is_own)
         return NULL;
     site->own = kept;
     return error_stop();
@@ -48,18 +56,18 @@ static struct error *name_site(struct counting *counting, const struct fatal_err
                                struct throw_site **result)
 {
     struct arena *arena = &counting->census->arena;
-    struct throw_site site = {0};
+    struct site_search search = {.program = counting->heap->program};
     AUTO_TEXT struct text names = {0};
-    TRY(error_ignore(exception_each_frame(counting->heap->program, exception, note_frame, &site),
+    TRY(error_ignore(exception_each_frame(search.program, exception, note_frame, &search),
                      ERROR_STOP));
-    text_append_frame(&names, &site.thrower);
+    text_append_frame(&names, &search.site.thrower);
     text_append_char(&names, '\n');
-    text_append_frame(&names, &site.own);
+    text_append_frame(&names, &search.site.own);
     TRY(text_check(&names));
     *result = map_get_name(&counting->sites_by_names, names.data);
     if (*result)
         return NULL;
-    *result = ALLOCATED(arena_copy(arena, &site, 1, sizeof(site)));
+    *result = ALLOCATED(arena_copy(arena, &search.site, 1, sizeof(search.site)));
     return map_put_name(&counting->sites_by_names, ALLOCATED(text_keep(&names, arena)), *result);
 }
 

@@ -82,7 +82,7 @@ static struct error *number_nodes(struct heap *heap)
 
 static struct error *find_rules(struct heap *heap)
 {
-    
+
     struct graph *graph = heap->graph;
     const struct library_rule *table = heap->program->runtime.library_rules;
     graph->type_count = heap->types.count;
@@ -90,7 +90,7 @@ static struct error *find_rules(struct heap *heap)
         ALLOCATED(arena_new(&graph->arena, const struct library_rule *, graph->type_count));
     for (size_t index = 0; index < graph->type_count; index++) {
         struct heap_type *type = heap->types.items[index];
-        
+
         const char *name;
         TRY(heap_type_name(heap, type, &name));
         graph->rules[index] = library_rule_find(type->element_size == 0 ? table : NULL, name);

@@ -19,7 +19,7 @@ struct heap {
     VECTOR(struct heap_run) runs; // in address order
     uint64_t size;                // of all runs
     unsigned alignment_shift;
-    bool lacks_regions; // See program_objects().
+    bool lacks_regions;                      // See program_objects().
     VECTOR(struct address_range) unfinished; // see unfinished.h
 
     pthread_mutex_t type_lock;

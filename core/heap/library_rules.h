@@ -43,7 +43,8 @@ struct library_rule {
 };
 
 // For a type that no rule matches, it gives one without roles. The table may be NULL.
-static inline const struct library_rule *library_rule_find(const struct library_rule *table, const char *type)
+static inline const struct library_rule *library_rule_find(const struct library_rule *table,
+                                                           const char *type)
 {
     static const struct library_rule none = {0};
     while (table && table->pattern && !glob_match(table->pattern, type))

@@ -52,7 +52,8 @@ static struct error *consider(void *context, const struct frame *frame)
     uint64_t position = search->position++;
     struct signal_frame saved;
     if (frame->is_signal_trampoline && frame->physical->signal_context &&
-        !failed(signal_frame_read(search->program->target, frame->physical->signal_context, &saved)) &&
+        !failed(
+            signal_frame_read(search->program->target, frame->physical->signal_context, &saved)) &&
         (is_hardware(&saved.signal) || saved.signal.number == SIGABRT)) {
         begin_at_signal(search, saved.signal);
         return NULL;

@@ -24,7 +24,8 @@ struct fold {
 struct fold trace_find_fold(const struct trace *trace, size_t first);
 
 // Appends what is said in place of the frames that are left out.
-void trace_append_fold(const struct trace *trace, size_t first, struct fold fold, struct text *text);
+void trace_append_fold(const struct trace *trace, size_t first, struct fold fold,
+                       struct text *text);
 
 // A line for each frame from `first` on, up to a limit.
 struct error *trace_append(const struct trace *trace, size_t first, struct text *lines) MUST_CHECK;

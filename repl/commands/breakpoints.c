@@ -192,7 +192,9 @@ const struct command command_break = {
                  OPERAND_NONE}},
     .summary = "Stop when any thread reaches a function or an address",
     .help = "It is a hardware breakpoint, armed while `continue` runs. Put several commands in { "
-            "}; a `continue` among them lets the process go on. A managed method takes one of the processor's four slots for each overload, at the code that runs now, and a warning says which calls will be missed.",
+            "}; a `continue` among them lets the process go on. A managed method takes one of the "
+            "processor's four slots for each overload, at the code that runs now, and a warning "
+            "says which calls will be missed.",
     .example = "break WKS::gc_heap::gc1 --log WKS::gc_heap::settings.reason",
     .table = {BREAKPOINT_COLUMNS},
     .run = run_break,

@@ -106,7 +106,8 @@ static struct error *report_crash(struct call *call, const struct trace_event *e
                 fatal_signal_name(fault.signal.number, name));
     return emit(call, cell_text(time.full), cell_text(time.clock), cell_text("crash"),
                 cell_unknown(), cell_unsigned(fault.thread->id), cell_address(blamed.frame.address),
-                cell_text(blamed.frame.function), cell_text(text.data), cell_unknown(), cell_text(thread_name));
+                cell_text(blamed.frame.function), cell_text(text.data), cell_unknown(),
+                cell_text(thread_name));
 }
 
 // A value that cannot be read is shown as such: one bad pointer should not end a log.
@@ -162,10 +163,11 @@ static struct error *emit_hit(struct running *running, const struct trace_event 
     const char *name = breakpoint->logs                          ? "log"
                        : breakpoint->probe.kind == PROBE_EXECUTE ? "break"
                                                                  : "watch";
-    return emit(call, cell_text(time.full), cell_text(time.clock), cell_text(name),
-                cell_unsigned(breakpoint->id), cell_unsigned(event->thread.id), cell_address(pc),
-                cell_text(place.data ? place.data : known), cell_text(values->data), number,
- cell_text(running_thread_name(&running->names, call->program->target, event->thread.id)));
+    return emit(
+        call, cell_text(time.full), cell_text(time.clock), cell_text(name),
+        cell_unsigned(breakpoint->id), cell_unsigned(event->thread.id), cell_address(pc),
+        cell_text(place.data ? place.data : known), cell_text(values->data), number,
+        cell_text(running_thread_name(&running->names, call->program->target, event->thread.id)));
 }
 
 static struct error *run_commands(struct running *running, const char *commands)
@@ -313,7 +315,8 @@ const struct command command_continue = {
                 TIME_COLUMNS, {"event", CELL_TEXT, COLUMN_WIDTH(5)},
                 {"id", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
                 {"address", CELL_ADDRESS, COLUMN_HIDDEN}, {"function", CELL_TEXT, COLUMN_OPTIONAL},
-                {"value", CELL_TEXT, COLUMN_OPTIONAL}, {"number", CELL_INTEGER, COLUMN_HIDDEN}, {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
+                {"value", CELL_TEXT, COLUMN_OPTIONAL}, {"number", CELL_INTEGER, COLUMN_HIDDEN},
+                {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
             .streams = true,
         },
     .pause = PAUSE_NEVER,

@@ -7,6 +7,7 @@
 #include "core/stack/fault.h"
 #include "core/stack/recorded.h"
 #include "core/stack/selection.h"
+#include "core/stack/thread_label.h"
 #include "core/stack/trace_text.h"
 #include "core/symbols/source_text.h"
 #include "repl/commands/commands.h"
@@ -124,13 +125,17 @@ static struct error *emit_fatal_error(void *context, const struct fatal_error *f
     char name[SIGNAL_NAME_SIZE];
     const char *source = culprit.source.data;
     bool is_overflow = has_fault && fault->is_stack_overflow;
+    const char *thread_name = NULL;
+    if (fatal->thread)
+        TRY(program_thread_name(call->program, fatal->thread, &thread_name));
     return emit(call,
-                cell_text(fatal->is_suppressed ? "suppressed exception" : fatal->depth > 0 ? "inner exception"
-                          : is_overflow    ? "stack overflow"
-                                           : fatal->reason),
+                cell_text(fatal->is_suppressed ? "suppressed exception"
+                          : fatal->depth > 0   ? "inner exception"
+                          : is_overflow        ? "stack overflow"
+                                               : fatal->reason),
                 cell_text(fatal_signal_name(fault->signal.number, name)),
                 cell_text(has_fault ? fault_code_name(fault) : NULL),
-                cell_if(fatal->thread, cell_unsigned(fatal->thread)),
+                cell_if(fatal->thread, cell_unsigned(fatal->thread)), cell_text(thread_name),
                 cell_if(has_fault && fault->has_address, cell_address(fault->signal.fault_address)),
                 cell_text(has_fault ? fault->lies_in : NULL), cell_text(fatal->type),
                 cell_if(fatal->address, cell_address(fatal->address)), cell_text(fatal->message),
@@ -169,20 +174,20 @@ static struct error *run_crash(struct call *call)
     return emit_fatal_error(&report, &native);
 }
 
-#define CRASH_COLUMNS \
-            COLUMNS( \
-                {"reason", CELL_TEXT, 0}, {"signal", CELL_TEXT, COLUMN_OPTIONAL}, \
-                {"code", CELL_TEXT, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL}, \
-                {"fault_address", CELL_ADDRESS, COLUMN_OPTIONAL}, \
-                {"lies_in", CELL_TEXT, COLUMN_OPTIONAL}, {"exception", CELL_TEXT, COLUMN_OPTIONAL}, \
-                {"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"message", CELL_TEXT, COLUMN_OPTIONAL}, \
-                {"detail", CELL_TEXT, COLUMN_OPTIONAL}, {"requested", CELL_SIZE, COLUMN_OPTIONAL}, \
-                {"function", CELL_TEXT, COLUMN_OPTIONAL}, {"arguments", CELL_TEXT, COLUMN_OPTIONAL}, \
-                {"module", CELL_TEXT, COLUMN_HIDDEN}, {"file", CELL_TEXT, COLUMN_HIDDEN}, \
-                {"line", CELL_UNSIGNED, COLUMN_HIDDEN}, {"text", CELL_TEXT, COLUMN_OPTIONAL}, \
-                {"instruction", CELL_TEXT, COLUMN_OPTIONAL}, \
-                {"registers", CELL_TEXT, COLUMN_OPTIONAL}, {"depth", CELL_UNSIGNED, COLUMN_HIDDEN}, \
-                {"stack", CELL_LINES, 0})
+#define CRASH_COLUMNS                                                                              \
+    COLUMNS({"reason", CELL_TEXT, 0}, {"signal", CELL_TEXT, COLUMN_OPTIONAL},                      \
+            {"code", CELL_TEXT, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},      \
+            {"thread_name", CELL_TEXT, COLUMN_OPTIONAL},                                           \
+            {"fault_address", CELL_ADDRESS, COLUMN_OPTIONAL},                                      \
+            {"lies_in", CELL_TEXT, COLUMN_OPTIONAL}, {"exception", CELL_TEXT, COLUMN_OPTIONAL},    \
+            {"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"message", CELL_TEXT, COLUMN_OPTIONAL},   \
+            {"detail", CELL_TEXT, COLUMN_OPTIONAL}, {"requested", CELL_SIZE, COLUMN_OPTIONAL},     \
+            {"function", CELL_TEXT, COLUMN_OPTIONAL}, {"arguments", CELL_TEXT, COLUMN_OPTIONAL},   \
+            {"module", CELL_TEXT, COLUMN_HIDDEN}, {"file", CELL_TEXT, COLUMN_HIDDEN},              \
+            {"line", CELL_UNSIGNED, COLUMN_HIDDEN}, {"text", CELL_TEXT, COLUMN_OPTIONAL},          \
+            {"instruction", CELL_TEXT, COLUMN_OPTIONAL},                                           \
+            {"registers", CELL_TEXT, COLUMN_OPTIONAL}, {"depth", CELL_UNSIGNED, COLUMN_HIDDEN},    \
+            {"stack", CELL_LINES, 0})
 
 const struct command command_crash = {
     .name = "crash",

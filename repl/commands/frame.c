@@ -67,9 +67,11 @@ static struct error *run_frame(struct call *call)
     if (has_text)
         append_listing(source, frame->line, &listing);
     return emit(call, cell_unsigned(thread->id), cell_unsigned(selected->position),
-                cell_address(frame->address), cell_text(frame->function), cell_text(frame->parameters), cell_text(frame->module),
-                cell_text(frame->file), cell_if(frame->file, cell_unsigned(frame->line)),
-                cell_if(has_text, cell_text(text_string(&text))), cell_lines(listing.data), cell_text(thread_name));
+                cell_address(frame->address), cell_text(frame->function),
+                cell_text(frame->parameters), cell_text(frame->module), cell_text(frame->file),
+                cell_if(frame->file, cell_unsigned(frame->line)),
+                cell_if(has_text, cell_text(text_string(&text))), cell_lines(listing.data),
+                cell_text(thread_name));
 }
 
 const struct command command_frame = {
@@ -85,10 +87,12 @@ const struct command command_frame = {
     .table =
         {
             COLUMNS({"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"frame", CELL_UNSIGNED, 0},
-                    {"address", CELL_ADDRESS, 0}, {"function", CELL_TEXT, 0}, {"parameters", CELL_TEXT, COLUMN_OPTIONAL},
+                    {"address", CELL_ADDRESS, 0}, {"function", CELL_TEXT, 0},
+                    {"parameters", CELL_TEXT, COLUMN_OPTIONAL},
                     {"module", CELL_TEXT, COLUMN_OPTIONAL}, {"file", CELL_TEXT, COLUMN_OPTIONAL},
                     {"line", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"text", CELL_TEXT, COLUMN_HIDDEN},
-                    {"source", CELL_LINES, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL}, {"thread_name", CELL_TEXT, COLUMN_HIDDEN}),
+                    {"source", CELL_LINES, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL},
+                    {"thread_name", CELL_TEXT, COLUMN_HIDDEN}),
             .style = STYLE_RECORD,
         },
     .run = run_frame,
@@ -122,7 +126,9 @@ const struct command command_locals = {
     .name = "locals",
     .options = {{"arguments", NULL, "the arguments only", OPERAND_NONE}},
     .summary = "The selected frame's arguments and local variables",
-    .help = "Those of inner blocks come first. `print` takes them by name. They come from DWARF, from what CoreCLR's compiler recorded, or from an interpreted Java frame. Without a PDB or a LocalVariableTable, locals are named by their slots.",
+    .help = "Those of inner blocks come first. `print` takes them by name. They come from DWARF, "
+            "from what CoreCLR's compiler recorded, or from an interpreted Java frame. Without a "
+            "PDB or a LocalVariableTable, locals are named by their slots.",
     .example = "locals",
     .table =
         {
@@ -184,12 +190,13 @@ const struct command command_stackobjects = {
     .example = "stackobjects | head 3",
     .table =
         {
-            COLUMNS(
-                {"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"slot", CELL_ADDRESS, COLUMN_OPTIONAL},
-                {"address", CELL_ADDRESS, 0}, {"type", CELL_TEXT, COLUMN_SHRINKS},
-                {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"size", CELL_SIZE, COLUMN_HIDDEN},
-                {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                {"value", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS}, {"exact", CELL_BOOL, 0}, {"thread_name", CELL_TEXT, COLUMN_HIDDEN}),
+            COLUMNS({"thread", CELL_UNSIGNED, COLUMN_HIDDEN},
+                    {"slot", CELL_ADDRESS, COLUMN_OPTIONAL}, {"address", CELL_ADDRESS, 0},
+                    {"type", CELL_TEXT, COLUMN_SHRINKS}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
+                    {"size", CELL_SIZE, COLUMN_HIDDEN},
+                    {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
+                    {"value", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS}, {"exact", CELL_BOOL, 0},
+                    {"thread_name", CELL_TEXT, COLUMN_HIDDEN}),
             .lists_objects = true,
         },
     .pause = PAUSE_PREFER_REST,

@@ -21,7 +21,8 @@ static struct error *append_variable(void *context, const struct local *local)
                                           &buffer, &display)) &&
                     display.value.kind == CELL_TEXT;
     size_t start = listing->lines->length;
-    text_format(listing->lines, "%s %s = %s", local->is_argument ? "argument" : "local", local->name,
+    text_format(listing->lines, "%s %s = %s", local->is_argument ? "argument" : "local",
+                local->name,
                 is_shown  ? display.value.text
                 : is_gone ? "optimised out"
                           : "unknown");
@@ -34,7 +35,8 @@ struct error *call_append_variables(struct call *call, const struct any_thread *
 {
     if (!call_option(call, "arguments") && !call_option(call, "locals"))
         return NULL;
-    if (!thread->platform || (thread->partner && !thread->is_virtual && call_option(call, "virtual"))) {
+    if (!thread->platform ||
+        (thread->partner && !thread->is_virtual && call_option(call, "virtual"))) {
         text_append(lines, "(no variables are read here)\n");
         return NULL;
     }

@@ -359,7 +359,7 @@ const struct command command_gctrace = {
                     {"explanation", CELL_TEXT, COLUMN_HIDDEN},
                     {"why", CELL_LINES, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL},
                     {"stack", CELL_LINES, COLUMN_OPTIONAL},
- {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
+                    {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
             .streams = true,
         },
     .pause = PAUSE_NEVER,

@@ -147,9 +147,9 @@ static struct error *emit_threads(struct call *call, const struct table *table, 
         text_append_function(&summary, first->stack->call);
     }
     text_append(&summary, ".\n");
-    struct cell cells[] = {cell_unsigned(first->id),  cell_text(first->name),
+    struct cell cells[] = {cell_unsigned(first->id),     cell_text(first->name),
                            cell_bool(first->is_virtual), cell_count(count),
-                           cell_text(texts.ids.data), cell_text(own ? own->function : NULL),
+                           cell_text(texts.ids.data),    cell_text(own ? own->function : NULL),
                            cell_lines(summary.data)};
     return render_single(call_secondary_output(call), table, cells);
 }
@@ -210,7 +210,8 @@ static void append_holders(const struct lock *lock, const struct thread_texts *r
     }
     if (lock->readers.count > 0)
         text_format(text, "%s%s%s", text->length ? "; " : "",
-                    lock->kind == LOCK_SAFEPOINT ? "" : "read by ", text_string(&readers->for_people));
+                    lock->kind == LOCK_SAFEPOINT ? "" : "read by ",
+                    text_string(&readers->for_people));
 }
 
 static struct error *emit_lock(struct call *call, const struct lock *lock)
@@ -244,11 +245,13 @@ static struct error *emit_lock(struct call *call, const struct lock *lock)
 static void add_note(struct call *call, const struct locks *locks, uint64_t left_out)
 {
     if (locks->deadlocks.count == 0 && !is_partial(&call->partial))
-        text_append(&call->note, "There is no deadlock among locks that have a holder; a semaphore, "
-                                 "an event, a latch or a condition has none.");
+        text_append(&call->note,
+                    "There is no deadlock among locks that have a holder; a semaphore, "
+                    "an event, a latch or a condition has none.");
     if (left_out > 0)
-        text_format(&call->note, "%sIdle threads of libraries wait for %" PRIu64
-                    " more, which --idle lists.", call->note.length ? " " : "", left_out);
+        text_format(&call->note,
+                    "%sIdle threads of libraries wait for %" PRIu64 " more, which --idle lists.",
+                    call->note.length ? " " : "", left_out);
 }
 
 static struct error *run_locks(struct call *call)
@@ -301,7 +304,7 @@ const struct command command_locks = {
                     {"waiter_names", CELL_LINES, COLUMN_HIDDEN},
                     {"function", CELL_TEXT, COLUMN_HIDDEN}),
             .top = 40,
-.lists_objects = true,
+            .lists_objects = true,
         },
     .pause = PAUSE_AT_REST,
     .run = run_locks,

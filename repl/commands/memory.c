@@ -5,8 +5,8 @@
 #include "core/arch/disassembler.h"
 #include "core/base/unicode.h"
 #include "core/heap/index.h"
-#include "core/symbols/debug_info.h"
 #include "core/stack/thread_label.h"
+#include "core/symbols/debug_info.h"
 #include "repl/commands/commands.h"
 #include "repl/selection.h"
 

@@ -145,8 +145,8 @@ const struct command command_statics = {
                     {"value", CELL_TEXT, COLUMN_SHRINKS}, {"number", CELL_INTEGER, COLUMN_HIDDEN},
                     {"address", CELL_ADDRESS, COLUMN_HIDDEN},
                     {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"class", CELL_TEXT, COLUMN_HIDDEN},
-                    {"field", CELL_TEXT, COLUMN_HIDDEN},
-                    {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
+                    {"field", CELL_TEXT, COLUMN_HIDDEN}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
+                    {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
             .if_empty =
                 "No static field matches; the pattern must match a whole name, as in '*Cache*'.",
         },

@@ -56,22 +56,23 @@ static struct error *emit_frame(const struct listing *listing, size_t index, con
         text_append(&function, frame->parameters);
     if (!fold)
         TRY(call_append_variables(call, first, position, &variables));
-    return emit(
-        call, cell_unsigned(first->id), cell_unsigned(position),
-        cell_if(frame->address, cell_address(frame->address)),
-        cell_text(fold ? fold : frame->function), cell_text(function.data), cell_text(frame->module),
-        cell_text(frame->file), cell_if(frame->file, cell_unsigned(frame->line)),
-        cell_if(frame->function && !frame->is_inlined && frame->address, cell_unsigned(frame->offset)),
-        cell_if(!fold, cell_address(frame->stack_pointer)), cell_bool(frame->is_inlined),
-        cell_bool(frame->is_managed), cell_count(group->threads.count),
-        cell_if(listing->is_merged, cell_text(listing->threads.ids.data)),
-        cell_text(text_string(&source)), cell_text(listing->heading.data), cell_text(first->name),
-        cell_bool(first->is_virtual), cell_text(frame->parameters),
-        cell_if(frame->module_start && frame->address,
-                cell_unsigned(frame->address - frame->module_start)),
-        cell_if(fold, cell_count(folded)),
-        cell_if(listing->is_merged && index == 0, cell_lines(listing->threads.names.data)),
-        cell_lines(variables.data));
+    return emit(call, cell_unsigned(first->id), cell_unsigned(position),
+                cell_if(frame->address, cell_address(frame->address)),
+                cell_text(fold ? fold : frame->function), cell_text(function.data),
+                cell_text(frame->module), cell_text(frame->file),
+                cell_if(frame->file, cell_unsigned(frame->line)),
+                cell_if(frame->function && !frame->is_inlined && frame->address,
+                        cell_unsigned(frame->offset)),
+                cell_if(!fold, cell_address(frame->stack_pointer)), cell_bool(frame->is_inlined),
+                cell_bool(frame->is_managed), cell_count(group->threads.count),
+                cell_if(listing->is_merged, cell_text(listing->threads.ids.data)),
+                cell_text(text_string(&source)), cell_text(listing->heading.data),
+                cell_text(first->name), cell_bool(first->is_virtual), cell_text(frame->parameters),
+                cell_if(frame->module_start && frame->address,
+                        cell_unsigned(frame->address - frame->module_start)),
+                cell_if(fold, cell_count(folded)),
+                cell_if(listing->is_merged && index == 0, cell_lines(listing->threads.names.data)),
+                cell_lines(variables.data));
 }
 
 static void append_heading(struct listing *listing)
@@ -100,8 +101,8 @@ static struct error *emit_stack(struct call *call, const struct stack_group *gro
     thread_texts_fill(&listing.threads, group->threads.items, group->threads.count,
                       THREADS_IN_HEADING);
     append_heading(&listing);
-    bool folds = call_option(call, "fold") ||
-                 (call_is_read_by_people(call) && !call_option(call, "unfold"));
+    bool folds =
+        call_option(call, "fold") || (call_is_read_by_people(call) && !call_option(call, "unfold"));
     for (size_t first = 0; first < group->trace.frames.count;) {
         struct fold fold =
             folds ? trace_find_fold(&group->trace, first) : (struct fold){1, 1, false};
@@ -216,7 +217,8 @@ const struct command command_stack = {
             {"managed", NULL, "managed frames only", OPERAND_NONE},
             {"thread", "N|NAME", "this thread, or those that match, instead of the selected one",
              OPERAND_WORD},
-            {"virtual", NULL, "also the virtual threads, each apart from its carrier", OPERAND_NONE},
+            {"virtual", NULL, "also the virtual threads, each apart from its carrier",
+             OPERAND_NONE},
             {"parameters", NULL, "with the methods' parameter lists", OPERAND_NONE},
             {"arguments", NULL, "with each frame's arguments", OPERAND_NONE},
             {"locals", NULL, "with each frame's local variables", OPERAND_NONE},
@@ -230,24 +232,22 @@ const struct command command_stack = {
             "number in folded. The table stack.omitted counts the virtual threads that are left "
             "out.",
     .example = "stack --group",
-    .table = {COLUMNS({"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"frame", CELL_UNSIGNED, 0},
-                      {"address", CELL_ADDRESS, COLUMN_OPTIONAL},
-                      {"function", CELL_TEXT, COLUMN_HIDDEN},
-                      {"function", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_SHRINKS},
-                      {"module", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                      {"file", CELL_TEXT, COLUMN_HIDDEN}, {"line", CELL_UNSIGNED, COLUMN_HIDDEN},
-                      {"offset", CELL_UNSIGNED, COLUMN_HIDDEN | COLUMN_HEX},
-                      {"stack_pointer", CELL_ADDRESS, COLUMN_HIDDEN},
-                      {"inlined", CELL_BOOL, COLUMN_HIDDEN}, {"managed", CELL_BOOL, COLUMN_HIDDEN},
-                      {"count", CELL_COUNT, COLUMN_HIDDEN}, {"threads", CELL_TEXT, COLUMN_HIDDEN},
-                      {"source", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                      {"heading", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_HEADING},
-                      {"thread_name", CELL_TEXT, COLUMN_HIDDEN},
-                      {"virtual", CELL_BOOL, COLUMN_HIDDEN},
-                      {"parameters", CELL_TEXT, COLUMN_HIDDEN},
-                      {"module_offset", CELL_UNSIGNED, COLUMN_HIDDEN | COLUMN_HEX},
-                      {"folded", CELL_COUNT, COLUMN_HIDDEN},
-                      {"thread_names", CELL_LINES, COLUMN_HIDDEN},
-                      {"variables", CELL_LINES, COLUMN_OPTIONAL})},
+    .table = {COLUMNS(
+        {"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"frame", CELL_UNSIGNED, 0},
+        {"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"function", CELL_TEXT, COLUMN_HIDDEN},
+        {"function", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_SHRINKS},
+        {"module", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS}, {"file", CELL_TEXT, COLUMN_HIDDEN},
+        {"line", CELL_UNSIGNED, COLUMN_HIDDEN},
+        {"offset", CELL_UNSIGNED, COLUMN_HIDDEN | COLUMN_HEX},
+        {"stack_pointer", CELL_ADDRESS, COLUMN_HIDDEN}, {"inlined", CELL_BOOL, COLUMN_HIDDEN},
+        {"managed", CELL_BOOL, COLUMN_HIDDEN}, {"count", CELL_COUNT, COLUMN_HIDDEN},
+        {"threads", CELL_TEXT, COLUMN_HIDDEN},
+        {"source", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL | COLUMN_SHRINKS},
+        {"heading", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_HEADING},
+        {"thread_name", CELL_TEXT, COLUMN_HIDDEN}, {"virtual", CELL_BOOL, COLUMN_HIDDEN},
+        {"parameters", CELL_TEXT, COLUMN_HIDDEN},
+        {"module_offset", CELL_UNSIGNED, COLUMN_HIDDEN | COLUMN_HEX},
+        {"folded", CELL_COUNT, COLUMN_HIDDEN}, {"thread_names", CELL_LINES, COLUMN_HIDDEN},
+        {"variables", CELL_LINES, COLUMN_OPTIONAL})},
     .run = run_stack,
 };

@@ -150,8 +150,8 @@ static struct error *emit_managed_module(void *context, const struct managed_mod
                 cell_if(module->size, cell_size(module->size)), cell_text(module->name),
                 cell_text(module->problem ? "none" : "metadata"), cell_text(module->path),
                 cell_unknown(), cell_unknown(), cell_text(debug.path),
-                cell_text(problem ? problem->message : NULL), cell_unknown(),
-                cell_unknown(), cell_if(!module->problem, cell_bool(!module->is_unproven)));
+                cell_text(problem ? problem->message : NULL), cell_unknown(), cell_unknown(),
+                cell_if(!module->problem, cell_bool(!module->is_unproven)));
 }
 
 static struct error *run_modules(struct call *call)

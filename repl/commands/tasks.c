@@ -49,8 +49,8 @@ static void append_pool(const struct pool *pool, struct text *summary)
                 counts->workers.bits, counts->workers.bits == 1 ? "worker" : "workers",
                 counts->busy.bits, pool->blocked);
     if (counts->queued.kind != CELL_UNKNOWN)
-        text_format(summary, " %s items: %" PRIu64 ".", counts->is_scheduled ? "Scheduled" : "Queued",
-                    counts->queued.bits);
+        text_format(summary, " %s items: %" PRIu64 ".",
+                    counts->is_scheduled ? "Scheduled" : "Queued", counts->queued.bits);
     text_append_char(summary, '\n');
     if (pool->is_starved.kind != CELL_UNKNOWN && !pool->is_starved.bits)
         return;
@@ -137,9 +137,9 @@ static struct error *emit_members(struct call *call, struct heap *heap,
                             number);
     const struct task_chain *chain = chains->all.items[number - 1];
     for (uint64_t i = 0; i < chain->count; i++)
-        TRY(emit_chain(call, heap,
-                       (struct shown_chain){number, chain, chain->members.items + i * chain->length,
-                                            i + 1}));
+        TRY(emit_chain(
+            call, heap,
+            (struct shown_chain){number, chain, chain->members.items + i * chain->length, i + 1}));
     return NULL;
 }
 

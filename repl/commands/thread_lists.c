@@ -1,7 +1,5 @@
 #include "repl/commands/thread_lists.h"
 
-
-
 #include "repl/arguments.h"
 
 void thread_texts_deinit(struct thread_texts *texts)
@@ -81,7 +79,8 @@ static struct error *choose_by_word(struct call *call, struct census *census, co
 {
     struct value number;
     if (!failed(expr_parse_number(word, &number)) && type_is_integral(number.type))
-        return is_virtual ? choose_virtual(call, census, number.bits, chosen) : choose_platform(census, number.bits, chosen);
+        return is_virtual ? choose_virtual(call, census, number.bits, chosen)
+                          : choose_platform(census, number.bits, chosen);
     bool is_glob = strpbrk(word, "*?");
     if (!is_glob)
         TRY(choose_by_name(census, word, chosen));

@@ -81,7 +81,8 @@ static struct error *emit_thread(struct call *call, const struct waits *waits,
 
     const struct frame *frame = telling_frame(actor->stack);
     const struct frame *own = actor->stack->own;
-    const struct lock *lock = thread_activity(waits, actor) == ACTIVITY_LOCK ? actor->awaited : NULL;
+    const struct lock *lock =
+        thread_activity(waits, actor) == ACTIVITY_LOCK ? actor->awaited : NULL;
     const struct any_thread *holder = lock ? lock->holder : NULL;
     AUTO_TEXT struct text place = {0};
     AUTO_TEXT struct text doing = {0};
@@ -95,8 +96,9 @@ static struct error *emit_thread(struct call *call, const struct waits *waits,
     char signal[SIGNAL_NAME_SIZE];
     return emit(
         call, cell_text(current ? "*" : NULL),
-        cell_if(platform,
-                cell_unsigned(platform ? (uint64_t)(platform - program->target->threads.items) : 0)),
+        cell_if(
+            platform,
+            cell_unsigned(platform ? (uint64_t)(platform - program->target->threads.items) : 0)),
         cell_unsigned(thread->id), cell_bool(current), cell_text(thread->name),
         cell_text(managed->state), cell_if(thread->is_described, cell_bool(managed->is_managed)),
         cell_text(platform ? fatal_signal_name(platform->signal.number, signal) : NULL),
@@ -273,9 +275,9 @@ const struct command command_registers = {
     .summary = "The selected frame's registers",
     .help = "A frame that has called another has only those that were saved.",
     .example = "registers rip rsp",
-    .table = {COLUMNS({"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0},
-                      {"number", CELL_UNSIGNED, COLUMN_HIDDEN},
-                      {"symbol", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                      {"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"thread_name", CELL_TEXT, COLUMN_HIDDEN})},
+    .table = {COLUMNS(
+        {"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0}, {"number", CELL_UNSIGNED, COLUMN_HIDDEN},
+        {"symbol", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
+        {"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"thread_name", CELL_TEXT, COLUMN_HIDDEN})},
     .run = run_registers,
 };

@@ -87,7 +87,8 @@ struct error *dotnet_read_words(struct heap *heap, uint64_t array, uint64_t most
     TRY(heap_read_object(heap, array, &object));
     if (object.type->element_size != sizeof(uint64_t))
         return error_create(ERROR_CORRUPT, "0x%" PRIx64 " is not an array of addresses", array);
-    TRY(target_read_unsigned(target, array + object.type->length_offset, sizeof(uint32_t), &length));
+    TRY(target_read_unsigned(target, array + object.type->length_offset, sizeof(uint32_t),
+                             &length));
     for (uint64_t i = 0; i < min_u64(length, most); i++) {
         uint64_t word;
         TRY(target_read_word(target, array + DOTNET_ARRAY_CONTENTS + i * sizeof(word), &word));

@@ -16,7 +16,7 @@ struct dotnet_exception {
     const char *type;
     struct text message;
     addresses inner;
-    addresses frames; // return addresses, which each runtime stores in its own way
+    addresses frames;      // return addresses, which each runtime stores in its own way
     struct error *problem; // It says why the rest is missing.
 };
 
@@ -32,13 +32,14 @@ struct error *dotnet_is_exception(void *instance, const struct heap_type *type, 
     MUST_CHECK;
 
 // Reads all but the frames. After a failure it has what could be read.
-struct error *dotnet_exception_read(struct heap *heap, struct exception_fields fields, uint64_t address,
-                                    struct dotnet_exception *exception) MUST_CHECK;
+struct error *dotnet_exception_read(struct heap *heap, struct exception_fields fields,
+                                    uint64_t address, struct dotnet_exception *exception)
+    MUST_CHECK;
 void dotnet_exception_deinit(struct dotnet_exception *exception);
 
 // An exception and its inner ones, on their way to a visitor.
 struct exception_chain {
-    struct dotnet_gc *gc; // It is NULL unless they ended the process.
+    struct dotnet_gc *gc;      // It is NULL unless they ended the process.
     struct fatal_error common; // the reason and the thread
     fatal_error_visitor *visit;
     void *context;
@@ -51,7 +52,8 @@ struct error *exception_chain_visit(struct exception_chain *chain,
                                     unsigned depth) MUST_CHECK;
 
 // Appends the elements of an array of references or native integers, unless its address is 0.
-struct error *dotnet_read_words(struct heap *heap, uint64_t array, uint64_t most, addresses *words) MUST_CHECK;
+struct error *dotnet_read_words(struct heap *heap, uint64_t array, uint64_t most, addresses *words)
+    MUST_CHECK;
 
 // Appends the text of a string object, unless its type is NULL.
 struct error *dotnet_append_message(struct heap *heap, const struct heap_object *string,

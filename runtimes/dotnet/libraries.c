@@ -80,5 +80,6 @@ const char *name_path_namespace(const struct name_path *path, struct arena *aren
 
 bool member_is_library(const char *name)
 {
-    return is_library_method(name) || is_well_known(name) || starts_with(name, "<StartupCode$FSharp-Core>");
+    return is_library_method(name) || is_well_known(name) ||
+           starts_with(name, "<StartupCode$FSharp-Core>");
 }

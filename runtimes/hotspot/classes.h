@@ -16,7 +16,7 @@ struct java_class {
     const struct type *record;
 
     struct cell is_own; // origins.c keeps here whether the class is the program's own.
-    uint64_t marker; // collections.c keeps here the object that stands for null in this class.
+    uint64_t marker;    // collections.c keeps here the object that stands for null in this class.
 };
 
 // It lives as long as the instance. Fails if the address is no class's.

@@ -17,7 +17,8 @@ enum {
     LARGEST_FRAME = 4096,
 };
 
-static struct error *read_message(struct hotspot *jvm, uint64_t id, struct text *message, uint64_t *size)
+static struct error *read_message(struct hotspot *jvm, uint64_t id, struct text *message,
+                                  uint64_t *size)
 {
     uint64_t address;
     if (id > INTERNAL_ERROR && id < OUT_OF_JAVA_MEMORY) {
@@ -46,7 +47,8 @@ static bool read_request(struct request_search *search, uint64_t allocator)
     uint64_t word;
     return !failed(layout_read_word(&jvm->layout, JVM_ALLOCATOR_THREAD, allocator, &word)) &&
            word == search->thread &&
-           !failed(layout_read_word(&jvm->layout, JVM_ALLOCATOR_WORDS, allocator, &search->words)) &&
+           !failed(
+               layout_read_word(&jvm->layout, JVM_ALLOCATOR_WORDS, allocator, &search->words)) &&
            !failed(layout_read_word(&jvm->layout, JVM_ALLOCATOR_CLASS, allocator, &word)) &&
            !failed(class_find(jvm, word, &search->class));
 }
@@ -109,7 +111,8 @@ struct error *java_fatal_errors(void *instance, bool thorough, fatal_error_visit
     TRY(read_message(jvm, id, &message, &refused));
     struct fatal_error fatal = {.reason = id == INTERNAL_ERROR ? "internal error" : "out of memory",
                                 .thread = target_shown_thread_id(jvm->target, thread),
-                                .message = text_string(&message), .requested = refused};
+                                .message = text_string(&message),
+                                .requested = refused};
     const char *cause = strstr(fatal.message, OUT_OF_MEMORY_PREFIX);
     if (cause) {
         fatal.reason = "out of memory";

@@ -385,7 +385,7 @@ struct hotspot {
 
     // What holds the frames of a virtual thread that is not running; 0 until one has been met.
     uint64_t chunk_class;
-    unsigned chunk_size_offset; // where it has the size of its stack, in words
+    unsigned chunk_size_offset;                  // where it has the size of its stack, in words
     const struct chunk_fields *chunk_fields;     // It is NULL until a chunk has been read.
     const struct virtual_states *virtual_states; // So is this, until a virtual thread has.
 

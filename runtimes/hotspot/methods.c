@@ -103,7 +103,8 @@ struct error *method_source(struct hotspot *jvm, uint64_t address, uint64_t posi
 {
     const struct java_method *method;
     TRY(method_find_record(jvm, address, &method));
-    *source = (struct source_position){.function = method->name, .is_library = method->is_library, .method = address};
+    *source = (struct source_position){
+        .function = method->name, .is_library = method->is_library, .method = address};
     if (method->has_lines && position < method->bytecode.end - method->bytecode.start)
         TRY(find_line(jvm, method, (int64_t)position, &source->line));
     source->file = source->line ? method->file : NULL;

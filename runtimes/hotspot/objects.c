@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "runtimes/hotspot/virtual/chunk_roots.h"
 #include "runtimes/hotspot/fields.h"
 #include "runtimes/hotspot/fillers.h"
+#include "runtimes/hotspot/virtual/chunk_roots.h"
 
 enum {
     NEEDS_SLOW_ALLOCATION = 1, // a flag in an instance's size

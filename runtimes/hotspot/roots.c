@@ -8,11 +8,11 @@
 #include "core/heap/heap.h"
 #include "core/stack/thread_label.h"
 #include "runtimes/common/list_guard.h"
-#include "runtimes/hotspot/virtual/chunk_roots.h"
 #include "runtimes/hotspot/fields.h"
 #include "runtimes/hotspot/finalizers.h"
 #include "runtimes/hotspot/stack_maps/handles.h"
 #include "runtimes/hotspot/threads.h"
+#include "runtimes/hotspot/virtual/chunk_roots.h"
 
 enum {
     MOST_BLOCKS = 1 << 24,

@@ -101,17 +101,12 @@ struct error *java_thread_name(struct hotspot *jvm, struct heap *heap,
                                const struct heap_object *object, const char **name)
 {
     uint64_t address;
-    struct heap_object string;
-    struct string_contents contents;
     AUTO_TEXT struct text text = {0};
     *name = NULL;
     TRY(java_thread_field(heap, object, "name", &address));
-    TRY(heap_read_object(heap, address, &string));
-    TRY(object_string(heap, &string, &contents));
-    if (!contents.address || contents.length == 0)
-        return NULL;
-    TRY(string_append(heap, &contents, LONGEST_NAME, 0, &text));
-    *name = ALLOCATED(text_keep(&text, &jvm->arena));
+    TRY(string_append_at(heap, address, LONGEST_NAME, &text));
+    if (text.length > 0)
+        *name = ALLOCATED(text_keep(&text, &jvm->arena));
     return NULL;
 }
 

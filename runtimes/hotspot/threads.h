@@ -19,7 +19,8 @@ struct error *java_anchor_read(struct hotspot *jvm, uint64_t anchor, struct regi
     MUST_CHECK;
 
 // Gives the object of the virtual thread that a JavaThread carries, or 0.
-struct error *java_thread_mounted(struct hotspot *jvm, uint64_t record, uint64_t *object) MUST_CHECK;
+struct error *java_thread_mounted(struct hotspot *jvm, uint64_t record, uint64_t *object)
+    MUST_CHECK;
 
 // These read a java.lang.Thread, and fail with ERROR_NOT_FOUND for any other object. A name lasts
 // as long as the instance, and is NULL if it is empty.

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 from . import coreclr, cores, histogram, hotspot, leaks, live, profiles, release, scaling, scripts
+from . import threads
 from .measure import Table
 
 PARTS = {
@@ -17,6 +18,7 @@ PARTS = {
     "profiles": profiles,
     "scripts": scripts,
     "scaling": scaling,
+    "threads": threads,
 }
 
 # /tmp is often memory, where no dump can be cold.

@@ -18,7 +18,10 @@ def measure(folder, table):
             listing = [service.tools / "jcmd", str(service.pid), "Thread.dump_to_file"]
             theirs = seconds([*listing, place / "threads.txt"])
         groups = json_tables(dump, "stack --group --virtual")["stack"]
-        assert sum(each["count"] for each in groups if each["frame"] == 0 and each["virtual"]) == THREADS
+        assert (
+            sum(each["count"] for each in groups if each["frame"] == 0 and each["virtual"])
+            == THREADS
+        )
         ours = min(seconds([COREDIG, dump.core, "-e", "stack --group --virtual"]) for _ in range(3))
         detail = f"jcmd Thread.dump_to_file takes {theirs / ours:.1f}x as long"
         table.at_most(f"grouping {THREADS:,} virtual threads, JDK {version}", ours, 2, " s", detail)

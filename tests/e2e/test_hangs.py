@@ -8,10 +8,8 @@ import pytest
 
 from ..harness.programs import TIMEOUT
 from ..harness.reference import sos_command
-from ..harness.tools import by, column, coredig, failure, rows
+from ..harness.tools import by, column, coredig, rows
 from ..harness.trouble import DOTNET, JAVA, over, start
-
-NAMED = [each for each in DOTNET if "names" in each.features]
 
 
 def hang(program, folder, *commands, dumper="snapshot"):
@@ -29,7 +27,7 @@ def sos(dump, command):
     return subprocess.check_output(sos_command(dump, command), text=True, timeout=TIMEOUT)
 
 
-@over(*NAMED)
+@over(*DOTNET)
 def test_a_deadlock(program, tmp_path):
     dump = hang(program, tmp_path, "deadlock")
     result = coredig(dump, "--json", "-e", "locks")
@@ -56,7 +54,7 @@ def test_a_deadlock(program, tmp_path):
     assert {names[thread] for thread in ids(cycle["threads"])} == {"payer", "auditor"}
 
 
-@over(*NAMED)
+@over(*DOTNET)
 def test_a_task_that_never_completes_and_a_starved_pool(program, tmp_path):
     with start(program, tmp_path) as process:
         process.ask("await")
@@ -119,12 +117,6 @@ def test_dotnet_dump_agrees(program, tmp_path):
     assert {methods: count for (_, count), methods in chains.items()} == theirs
 
 
-@over(DOTNET[2])
-def test_a_stripped_binary_says_what_it_hides(program, tmp_path):
-    dump = hang(program, tmp_path, "deadlock")
-    assert all("debug file" in failure(dump, "-e", command) for command in ("locks", "tasks"))
-
-
 @over(*JAVA)
 def test_jstack_agrees(program, tmp_path):
     with start(program, tmp_path) as process:
@@ -153,4 +145,3 @@ def test_jstack_agrees(program, tmp_path):
     theirs = [{names[name] for name in re.findall(r'held by "(\w+)"', each)} for each in cycles]
     ours = [set(ids(each)) for each in column("threads", result.rows("locks.deadlock"))]
     assert len(ours) == 2 and sorted(map(sorted, ours)) == sorted(map(sorted, theirs))
-    assert "does not offer" in failure(dump, "-e", "tasks")

@@ -38,7 +38,9 @@ def read_charge(process, expression):
     frame = by("function", rows(None, "stack --all --managed", *target))["Faults.charge"]
     script = f"thread {frame['thread']}; frame {frame['frame']}; locals; print {expression}"
     result = coredig(*target, "--json", "-e", script)
-    found = [(each["name"], each["kind"], each["type"], each["value"]) for each in result.rows("locals")]
+    found = [
+        (each["name"], each["kind"], each["type"], each["value"]) for each in result.rows("locals")
+    ]
     assert found[0][:3] == ("this", "argument", "Faults")
     return found[1:], result.rows("print")[0]["number"]
 

@@ -13,7 +13,7 @@ from ..harness.java import Jvm
 from ..harness.programs import TIMEOUT
 from ..harness.sources import variants
 from ..harness.stalls import VIRTUAL_HANGS, await_rest, hangs_of, json_tables, start_stalls
-from ..harness.tools import by, coredig, rows
+from ..harness.tools import by, rows
 
 PARKED = 400
 # jcmd leaves out the frames of the JVM's own plumbing.
@@ -42,7 +42,13 @@ def parked(jvm, tmp_path_factory):
         for command in (f"park {PARKED}", "pin", "resume"):
             service.ask(command)
         listing = folder / "threads.json"
-        command = [service.tools / "jcmd", service.pid, "Thread.dump_to_file", "-format=json", listing]
+        command = [
+            service.tools / "jcmd",
+            service.pid,
+            "Thread.dump_to_file",
+            "-format=json",
+            listing,
+        ]
         subprocess.run(list(map(str, command)), check=True, capture_output=True, timeout=TIMEOUT)
         dump = service.dump("snapshot")
     containers = json.loads(listing.read_text())["threadDump"]["threadContainers"]
@@ -52,7 +58,8 @@ def parked(jvm, tmp_path_factory):
 def java_stacks(dump):
     """Gives each thread's frames as jcmd spells them, by the ids that Java has."""
     java_ids = {
-        (each["thread"], each["virtual"]): each["managed_id"] for each in rows(dump, "threads --virtual")
+        (each["thread"], each["virtual"]): each["managed_id"]
+        for each in rows(dump, "threads --virtual")
     }
     stacks = defaultdict(list)
     for each in json_tables(dump, "stack --all --virtual --managed")["stack"]:
@@ -64,7 +71,9 @@ def java_stacks(dump):
 
 def jcmd_stack(thread):
     frames = [re.fullmatch(r"(?:.*/)?(.*)\((.*)\)", each).groups() for each in thread["stack"]]
-    return [(name, place if ":" in place else None) for name, place in frames if not HIDDEN.search(name)]
+    return [
+        (name, place if ":" in place else None) for name, place in frames if not HIDDEN.search(name)
+    ]
 
 
 def is_at_rest(thread):
@@ -118,14 +127,17 @@ def test_parked_threads_are_grouped_or_counted(parked):
     assert len(virtual) == PARKED + len(named | {"cook", "writer", "runner"})
     assert {each["thread"] for each in virtual} <= set(theirs)
     (omitted,) = json_tables(dump, "stack --all")["stack.omitted"]
-    assert omitted["count"] == sum(each["carrier"] is None for each in virtual)
-    assert f"{omitted['count']} " in "".join(coredig(dump, "-e", "stack --all").out.splitlines()[-3:])
+    unmounted = sum(each["carrier"] is None for each in virtual)
+    assert omitted["virtual_threads"] == unmounted
+    assert f"{unmounted} " in omitted["summary"][0]
 
 
 def test_who_is_pinned_and_why(jvm, parked):
     threads = by("name", rows(parked[0], "threads --virtual"))
     by_monitor = "a monitor" if jvm.version < 24 else None
-    assert [threads[name]["pinned"] for name in ("writer", "cook", "planner", "runner", "shopper")] == [
+    assert [
+        threads[name]["pinned"] for name in ("writer", "cook", "planner", "runner", "shopper")
+    ] == [
         "a class initialiser",
         by_monitor,
         by_monitor,

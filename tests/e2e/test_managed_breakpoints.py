@@ -71,7 +71,9 @@ def test_every_overload_is_hit_on_the_jvm(jvm, tmp_path):
 
 
 def test_what_does_not_fit_or_has_not_run_is_said(tmp_path):
-    with Process(publish("Sources", form="coreclr"), tmp_path, environment=CODE["first"]) as process:
+    with Process(
+        publish("Sources", form="coreclr"), tmp_path, environment=CODE["first"]
+    ) as process:
         process.ask("add")
         script = "break Program.Pay; break Program.Refuse; break Program.Wrap; break Program.Add"
         result = coredig("-p", process.pid, "--json", "-e", script, status=3)

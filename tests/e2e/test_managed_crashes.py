@@ -13,7 +13,9 @@ TRIAGE = "3"
 
 def pytest_generate_tests(metafunc):
     variants(metafunc, "version", quick=[(10,)], pairwise=[(8,)], full=[(9,)])
-    variants(metafunc, "jvm", quick=[], pairwise=[(17, "G1"), (25, "Serial")], full=[(21, "Parallel")])
+    variants(
+        metafunc, "jvm", quick=[], pairwise=[(17, "G1"), (25, "Serial")], full=[(21, "Parallel")]
+    )
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +102,9 @@ def test_the_jvms_exhaustion_is_told_by_kind_and_site(jvm, tmp_path_factory):
         signatures[command] = row(dump, "source crash-signature")["signature"]
         dump.core.unlink()
     start = "out of memory java.lang.OutOfMemoryError"
-    assert signatures["upload"].startswith(f"{start} (Java heap space): Faults.upload < Faults.main")
+    assert signatures["upload"].startswith(
+        f"{start} (Java heap space): Faults.upload < Faults.main"
+    )
     assert signatures["cache"].startswith(f"{start} (Java heap space): Faults.cache < Faults.main")
     assert signatures["overflow"].startswith(
         f"{start} (Requested array size exceeds VM limit): Faults.overflow < "

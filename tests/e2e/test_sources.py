@@ -105,7 +105,10 @@ def test_parameter_lists_are_those_of_the_source(parked):
 
 
 def test_an_async_method_has_the_variables_of_its_state_machine(parked):
-    (frame,) = rows(parked, 'stack --all | where function != null && matches(function, "*<Hold>*MoveNext") && file != null')
+    (frame,) = rows(
+        parked,
+        'stack --all | where function != null && matches(function, "*<Hold>*MoveNext") && file != null',
+    )
     found = locals_of(parked, frame)
     assert (found["owner"]["kind"], found["before"]["kind"]) == ("argument", "local")
     assert (found["owner"]["value"], found["before"]["number"]) == ('"Grace"', 5)
@@ -229,7 +232,9 @@ def test_a_rebuild_with_the_same_header_is_told_by_its_mvid(deployed, tmp_path):
         and each["permissions"] == "r-x"
         and 0 <= mvid - each["offset"] < each["size"]
     )
-    dump = with_segment_cut(deployed, tmp_path, int(code["address"], 16) + mvid - code["offset"] + 16)
+    dump = with_segment_cut(
+        deployed, tmp_path, int(code["address"], 16) + mvid - code["offset"] + 16
+    )
     assert row(dump, "modules Sources.dll")["proven"] is True
 
     contents[mvid] ^= 1

@@ -108,7 +108,12 @@ def test_chains_go_through_every_kind_of_awaitable(variant, hung):
         expected = {longest: 4, ("lambda$joinInside$",): 1}
     else:
         longest = ("Pages", "Items", "Export")
-        expected = {longest: 4, ("ReadRow", "Parse", "Load"): 3, ("Consume",): 2, ("QueryLater",): 5}
+        expected = {
+            longest: 4,
+            ("ReadRow", "Parse", "Load"): 3,
+            ("Consume",): 2,
+            ("QueryLater",): 5,
+        }
     assert {
         tuple(name.rstrip("0123456789") for name in names): count
         for names, (_, count) in chains.items()
@@ -144,4 +149,6 @@ def test_one_busy_worker_does_not_hide_starvation(variant, tmp_path):
     # The timers of the load may each have queued an item since.
     assert 990 <= queued <= pool["queued"] <= queued + 4
     assert pool["function"] in ("Incidents.Backlog.price", "Stalls.Starvation.Price")
-    assert re.search(r"CompletableFuture\.join|\.Task.*\.(get_Result|\w*Wait\w*|GetResultCore)", pool["call"])
+    assert re.search(
+        r"CompletableFuture\.join|\.Task.*\.(get_Result|\w*Wait\w*|GetResultCore)", pool["call"]
+    )

@@ -57,7 +57,8 @@ static struct error *compare_module_id(struct coreclr *clr, const struct assembl
     return image_compare(clr, assembly->bytes.address + offset, id.size, match);
 }
 
-struct error *assembly_check_file(struct coreclr *clr, const struct assembly *assembly, uint64_t address)
+struct error *assembly_check_file(struct coreclr *clr, const struct assembly *assembly,
+                                  uint64_t address)
 {
     enum image_match match = IMAGE_UNPROVEN;
     if (!clr->target->is_live && target_held(clr->target, address, 1) == 0)
@@ -177,8 +178,9 @@ static struct error *list_module(struct coreclr *clr, uint64_t module, void *con
     const struct module_listing *listing = context;
     struct assembly *assembly;
     TRY(assembly_open(clr, module, &assembly));
-    struct managed_module described = {assembly->name, assembly->path, assembly->base,
- assembly->image.size, assembly->problem, assembly->is_unproven, module};
+    struct managed_module described = {
+        assembly->name,    assembly->path,        assembly->base, assembly->image.size,
+        assembly->problem, assembly->is_unproven, module};
     return listing->visit(listing->context, &described);
 }
 

@@ -65,7 +65,8 @@ static struct error *visit_exception(struct chain *chain, uint64_t address, unsi
     struct exception_fields fields = {&chain->clr->layout, CLR_EXCEPTION_MESSAGE,
                                       CLR_EXCEPTION_INNER};
     exception.problem = read_trace(chain, address, &exception.frames);
-    AUTO_ERROR struct error *error = dotnet_exception_read(chain->heap, fields, address, &exception);
+    AUTO_ERROR struct error *error =
+        dotnet_exception_read(chain->heap, fields, address, &exception);
     if (!exception.problem || error_is_fatal(error)) {
         error_destroy(exception.problem);
         exception.problem = TAKE(error);

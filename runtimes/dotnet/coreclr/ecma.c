@@ -89,7 +89,7 @@ uint32_t ecma_cell(const struct ecma *ecma, enum ecma_table table, uint32_t row,
 }
 
 const char *ecma_string_cell(const struct ecma *ecma, enum ecma_table table, uint32_t row,
-                               unsigned column)
+                             unsigned column)
 {
     struct cursor cursor = cursor_at(ecma->strings, ecma_cell(ecma, table, row, column));
     const char *string = cursor_string(&cursor);
@@ -121,13 +121,13 @@ struct bytes ecma_blob(const struct ecma *ecma, uint32_t index)
 }
 
 struct bytes ecma_blob_cell(const struct ecma *ecma, enum ecma_table table, uint32_t row,
-                              unsigned column)
+                            unsigned column)
 {
     return ecma_blob(ecma, ecma_cell(ecma, table, row, column));
 }
 
 uint32_t ecma_find_row(const struct ecma *ecma, enum ecma_table table, unsigned column,
-                         uint32_t key, uint32_t row)
+                       uint32_t key, uint32_t row)
 {
     bool is_sorted = ecma->sorted >> table & 1;
     uint32_t end = ecma->tables[table].count + 1;
@@ -182,8 +182,9 @@ const char *ecma_method_name(const struct ecma *ecma, uint32_t row)
 static uint32_t enclosing_row(const struct ecma *ecma, struct ecma_token type)
 {
     if (type.table == ECMA_TYPE)
-        return ecma_cell(ecma, ECMA_NESTING, ecma_find_row(ecma, ECMA_NESTING, NESTED_TYPE, type.row, 1),
-                    ENCLOSING_TYPE);
+        return ecma_cell(ecma, ECMA_NESTING,
+                         ecma_find_row(ecma, ECMA_NESTING, NESTED_TYPE, type.row, 1),
+                         ENCLOSING_TYPE);
     uint32_t scope = ecma_cell(ecma, ECMA_TYPE_REFERENCE, type.row, REFERENCE_SCOPE);
     return (scope & TAG_MASK) == SCOPE_IS_TYPE_REFERENCE ? scope >> TAG_BITS : 0;
 }
@@ -228,10 +229,11 @@ void ecma_append_method_parameters(const struct ecma *ecma, uint32_t row, struct
     uint32_t owner = row << 1 | OWNER_IS_METHOD;
     uint32_t parameter = 0;
     size_t count = 0;
-    while ((parameter =
-                ecma_find_row(ecma, ECMA_GENERIC_PARAMETER, PARAMETER_OWNER, owner, parameter + 1))) {
+    while ((parameter = ecma_find_row(ecma, ECMA_GENERIC_PARAMETER, PARAMETER_OWNER, owner,
+                                      parameter + 1))) {
         text_append(text, count++ ? ", " : "<");
-        text_append(text, ecma_string_cell(ecma, ECMA_GENERIC_PARAMETER, parameter, PARAMETER_NAME));
+        text_append(text,
+                    ecma_string_cell(ecma, ECMA_GENERIC_PARAMETER, parameter, PARAMETER_NAME));
     }
     text_append(text, count ? ">" : "");
 }
@@ -261,7 +263,8 @@ struct error *ecma_each_constant(const struct ecma *ecma, uint32_t type_row,
         end = (uint32_t)min_u64(end, ecma_cell(ecma, ECMA_TYPE, type_row + 1, TYPE_FIELDS));
     for (uint32_t at = ecma_cell(ecma, ECMA_TYPE, type_row, TYPE_FIELDS); at && at < end; at++) {
         uint32_t field = is_indirect ? ecma_cell(ecma, ECMA_FIELD_POINTER, at, POINTER_TARGET) : at;
-        uint32_t constant = ecma_find_row(ecma, ECMA_CONSTANT, CONSTANT_PARENT, field << TAG_BITS, 1);
+        uint32_t constant =
+            ecma_find_row(ecma, ECMA_CONSTANT, CONSTANT_PARENT, field << TAG_BITS, 1);
         if (constant)
             TRY(visit(context, ecma_field_name(ecma, field),
                       ecma_blob_cell(ecma, ECMA_CONSTANT, constant, CONSTANT_VALUE)));

@@ -41,7 +41,8 @@ static struct error *leave_moved_handler(struct coreclr *clr, const struct threa
         TRY(target_read_word(clr->target, slot, &context));
         *stepped = is_signal_context(clr, context, instruction, &saved);
         if (*stepped)
-            *caller = (struct caller){saved.registers, found.frame_address, true, context, .has_mounted = false};
+            *caller = (struct caller){saved.registers, found.frame_address, true, context,
+                                      .has_mounted = false};
     }
     return NULL;
 }

@@ -71,8 +71,8 @@ struct error *clr_method_keeper(struct coreclr *clr, uint64_t address, uint64_t 
     return table.is_collectible ? clr_table_loader(clr, &table, object) : NULL;
 }
 
-static struct error *append_name(struct coreclr *clr, uint64_t address, const struct clr_method *method,
-                                 struct text *text)
+static struct error *append_name(struct coreclr *clr, uint64_t address,
+                                 const struct clr_method *method, struct text *text)
 {
     if (method->is_dynamic) {
         uint64_t name;

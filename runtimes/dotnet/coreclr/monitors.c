@@ -13,7 +13,7 @@ enum {
     THREAD_WORDS = 256,
     FRAME_WORDS = 1024,
     HANDLE_WORDS = 128,
-LINK_NUMBERS = 4,
+    LINK_NUMBERS = 4,
     RECORD_NUMBERS = 20,
     MOST_WAITERS = 1 << 14,
 };
@@ -72,8 +72,8 @@ static size_t find_number(const uint32_t *record, uint64_t number)
     return 0;
 }
 
-// A mutex's record begins with its list of waiters, each of which has its thread's id. Further on it
-// has the process's id and then its holder's. The result is 0 for any other record.
+// A mutex's record begins with its list of waiters, each of which has its thread's id. Further on
+// it has the process's id and then its holder's. The result is 0 for any other record.
 static uint32_t read_mutex_holder(struct target *target, uint64_t address, uint64_t waiter)
 {
     const struct thread *first = target_find_thread(target, target->pid);
@@ -140,8 +140,10 @@ static struct error *find_class_wait(struct lock_search *search, const struct th
             if (thread->address != entry.holder || thread->address == own ||
                 failed(clr_type_of_handle(clr, entry.type, &type)) || !type->name)
                 continue;
-            *holding = (struct lock_use){
-                .object = entry.type, .kind = LOCK_CLASS, .thread = thread->id, .title = type->name};
+            *holding = (struct lock_use){.object = entry.type,
+                                         .kind = LOCK_CLASS,
+                                         .thread = thread->id,
+                                         .title = type->name};
             return NULL;
         }
     }

@@ -1,11 +1,11 @@
 #include "runtimes/dotnet/coreclr/origins.h"
 
+#include "core/stack/frames.h"
 #include "runtimes/dotnet/coreclr/contexts.h"
+#include "runtimes/dotnet/coreclr/method_names.h"
 #include "runtimes/dotnet/coreclr/method_table.h"
 #include "runtimes/dotnet/coreclr/types.h"
 #include "runtimes/dotnet/libraries.h"
-#include "core/stack/frames.h"
-#include "runtimes/dotnet/coreclr/method_names.h"
 
 // Without its metadata, an assembly goes by its file's name.
 static struct assembly_identity identify(const struct assembly *assembly)

@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/coreclr/plugin.h"
 
 #include "runtimes/dotnet/collections.h"
+#include "runtimes/dotnet/coreclr/bodies.h"
 #include "runtimes/dotnet/coreclr/contexts.h"
 #include "runtimes/dotnet/coreclr/crash.h"
 #include "runtimes/dotnet/coreclr/delegates.h"
@@ -11,8 +12,6 @@
 #include "runtimes/dotnet/coreclr/origins.h"
 #include "runtimes/dotnet/coreclr/roots.h"
 #include "runtimes/dotnet/coreclr/shapes.h"
-#include "runtimes/dotnet/coreclr/bodies.h"
-#include "runtimes/dotnet/exceptions.h"
 #include "runtimes/dotnet/coreclr/source/frame_sources.h"
 #include "runtimes/dotnet/coreclr/source/locals.h"
 #include "runtimes/dotnet/coreclr/source/pdb_search.h"
@@ -21,10 +20,11 @@
 #include "runtimes/dotnet/coreclr/threads.h"
 #include "runtimes/dotnet/coreclr/type_list.h"
 #include "runtimes/dotnet/coreclr/unwind.h"
+#include "runtimes/dotnet/exceptions.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
-#include "runtimes/dotnet/library_rules.h"
 #include "runtimes/dotnet/hangs/rules.h"
 #include "runtimes/dotnet/hangs/tasks.h"
+#include "runtimes/dotnet/library_rules.h"
 
 static void invalidate(void *instance)
 {
@@ -217,10 +217,10 @@ const struct runtime coreclr_runtime = {
     .locks = clr_locks,
     .tasks = dotnet_tasks,
     .thread_pools = dotnet_thread_pools,
-.waits = clr_waits,
-.is_own_code = clr_is_own_code,
-.role_rules = dotnet_role_rules,
-.wait_rules = dotnet_wait_rules,
+    .waits = clr_waits,
+    .is_own_code = clr_is_own_code,
+    .role_rules = dotnet_role_rules,
+    .wait_rules = dotnet_wait_rules,
     .memory = claim_memory,
     .salvage = salvage,
     .allocation_probes = gc_allocation_probes,

@@ -117,7 +117,7 @@ struct error *precompiled_code_each(struct coreclr *clr, uint64_t module, body_v
 }
 
 struct error *precompiled_find_section(struct coreclr *clr, uint64_t module, enum section_type type,
-                                            struct image_section *section)
+                                       struct image_section *section)
 {
     uint64_t address;
     struct image_header header;

@@ -79,8 +79,7 @@ static struct error *read_size(struct coreclr *clr, const struct clr_type *loade
     return NULL;
 }
 
-struct error *clr_record_of(struct coreclr *clr, struct clr_type *type,
-                               const struct type **result)
+struct error *clr_record_of(struct coreclr *clr, struct clr_type *type, const struct type **result)
 {
     *result = type->record;
     if (*result)

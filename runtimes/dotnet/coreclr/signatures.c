@@ -127,8 +127,8 @@ static struct error *take_type(const struct signature_reader *reader, unsigned d
     return NULL;
 }
 
-struct error *clr_type_of_signature(struct coreclr *clr, const struct signature_scope *scope, struct cursor *signature,
-                                    struct clr_type **result)
+struct error *clr_type_of_signature(struct coreclr *clr, const struct signature_scope *scope,
+                                    struct cursor *signature, struct clr_type **result)
 {
     return take_type(&(struct signature_reader){clr, scope, signature}, 0, result);
 }

@@ -110,7 +110,8 @@ struct error *clr_thread_exceptions(struct coreclr *clr, uint64_t thread,
 }
 
 // A thread has an object only once managed code has asked for it.
-static struct error *read_object(struct coreclr *clr, uint64_t address, struct managed_thread *thread)
+static struct error *read_object(struct coreclr *clr, uint64_t address,
+                                 struct managed_thread *thread)
 {
     struct heap *heap;
     uint64_t word;

@@ -12,7 +12,7 @@ struct error *clr_thread_find(struct coreclr *clr, uint64_t id, uint64_t *addres
 struct error *clr_threads_add_contexts(struct coreclr *clr, struct heap_map *map) MUST_CHECK;
 
 enum {
-FINALIZER_ID = 2 // The finalizer's thread has this managed id.
+    FINALIZER_ID = 2 // The finalizer's thread has this managed id.
 };
 
 // An exception that a thread is throwing.

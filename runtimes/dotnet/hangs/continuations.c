@@ -7,7 +7,7 @@
 #define ANY_SOURCE "System.Threading.Tasks.Sources.IValueTaskSource*"
 
 enum {
-COMPLETED = 0x1600000, // The task ran to its end, failed or was cancelled.
+    COMPLETED = 0x1600000, // The task ran to its end, failed or was cancelled.
     DEEPEST_CONTINUATION = 8,
 
     // An iterator's promise has this flag so far after its continuation.
@@ -58,7 +58,8 @@ static bool has_shape(struct heap *heap, const struct heap_object *object,
     if (row->shape != SHAPE_ITERATOR)
         return object_inherits(heap, object, row->glob);
     return object_inherits(heap, object, ANY_SOURCE) &&
-           object_type_matches(heap, object, row->glob) && !object_type_matches(heap, object, "*StateMachineBox<*");
+           object_type_matches(heap, object, row->glob) &&
+           !object_type_matches(heap, object, "*StateMachineBox<*");
 }
 
 static struct error *find_shape(struct continuations *continuations,
@@ -66,7 +67,8 @@ static struct error *find_shape(struct continuations *continuations,
 {
     const struct type_shape *row = map_get(&continuations->kinds, object->type->id);
     if (!row) {
-        for (row = shapes; row->shape != SHAPE_OTHER && !has_shape(continuations->heap, object, row);)
+        for (row = shapes;
+             row->shape != SHAPE_OTHER && !has_shape(continuations->heap, object, row);)
             row++;
         TRY(map_put(&continuations->kinds, object->type->id, (void *)row));
     }
@@ -204,7 +206,8 @@ struct error *awaitable_each_awaiter(struct continuations *continuations,
                                      const struct heap_object *object, address_visitor *visit,
                                      void *context)
 {
-    struct following following = {.continuations = continuations, .visit = visit, .context = context};
+    struct following following = {
+        .continuations = continuations, .visit = visit, .context = context};
     enum shape shape;
     uint64_t continuation;
     map_deinit(&continuations->lists);

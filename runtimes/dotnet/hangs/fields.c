@@ -88,7 +88,8 @@ static struct error *consider_root(void *context, const struct root *root)
 {
     const struct static_search *search = context;
     struct heap_object object;
-    if (root->kind != ROOT_STATIC || failed(heap_read_object(search->heap, root->object, &object)) ||
+    if (root->kind != ROOT_STATIC ||
+        failed(heap_read_object(search->heap, root->object, &object)) ||
         !object_type_matches(search->heap, &object, search->type))
         return NULL;
     *search->found = object;
@@ -123,5 +124,6 @@ bool object_type_matches(struct heap *heap, const struct heap_object *object, co
 
 bool object_inherits(struct heap *heap, const struct heap_object *object, const char *glob)
 {
-    return is_taken(heap, object, &(struct object_filter){.type_glob = glob, .with_subtypes = true});
+    return is_taken(heap, object,
+                    &(struct object_filter){.type_glob = glob, .with_subtypes = true});
 }

@@ -56,7 +56,8 @@ struct error *lock_object_read(struct lock_search *search, uint64_t object,
     *(search->reader->locks_have_managed_ids ? &lock->managed_id : &lock->thread) = owner;
     lock->is_held = owner != 0;
     lock->entries++;
-    lock->waiters = state >> (gc->layout.sources.version == 8 ? EARLY_WAITERS_SHIFT : WAITERS_SHIFT);
+    lock->waiters =
+        state >> (gc->layout.sources.version == 8 ? EARLY_WAITERS_SHIFT : WAITERS_SHIFT);
     return NULL;
 }
 
@@ -114,7 +115,8 @@ static struct error *visit_readers(struct lock_search *search, struct lock_use u
         if (reading->lock_id == id)
             TRY(search->visit(search->context, &use));
     }
-    // The list of a thread that has ended is gone. A running one may just not have filled in its own.
+    // The list of a thread that has ended is gone. A running one may just not have filled in its
+    // own.
     use.thread = 0;
     return found < expected ? search->visit(search->context, &use) : NULL;
 }

@@ -68,8 +68,10 @@ static struct error *visit_semaphore(struct lock_search *search, uint64_t object
 {
     struct queue_count queue = {.heap = search->heap};
     TRY(semaphore_each_task(search->heap, object, count_async_waiter, &queue));
-    struct lock_use use = {
-        .object = object, .kind = LOCK_SEMAPHORE, .part = PART_COUNTS, .async_waiters = queue.count};
+    struct lock_use use = {.object = object,
+                           .kind = LOCK_SEMAPHORE,
+                           .part = PART_COUNTS,
+                           .async_waiters = queue.count};
     return queue.count > 0 ? search->visit(search->context, &use) : NULL;
 }
 

@@ -54,9 +54,9 @@ static struct error *visit_waiter(struct task_waits *waits, const struct wait_si
 {
     struct lock_search *search = waits->search;
     uint64_t event = wait_site_find(site, is_blocked_thread, search->heap);
-    uint64_t task =
-        event ? wait_site_find(site, sets_event, &(struct event_search){&waits->continuations, event})
-              : 0;
+    uint64_t task = event ? wait_site_find(site, sets_event,
+                                           &(struct event_search){&waits->continuations, event})
+                          : 0;
     struct lock_use use = {.object = task ? task : event,
                            .kind = LOCK_TASK,
                            .part = PART_WAITS,
@@ -67,7 +67,8 @@ static struct error *visit_waiter(struct task_waits *waits, const struct wait_si
     return search->visit(search->context, &use);
 }
 
-// What any other task waits for, such as the first of several or a time limit, may come another way.
+// What any other task waits for, such as the first of several or a time limit, may come another
+// way.
 static bool needs_all_it_awaits(struct heap *heap, const struct heap_object *awaiter)
 {
     return object_type_matches(heap, awaiter, "*StateMachineBox<*") ||
@@ -85,8 +86,9 @@ static struct error *add_awaiter(void *context, uint64_t address)
         return NULL;
     TRY(map_put(&waits->seen, address, waits));
     TRY(heap_read_object(waits->search->heap, address, &awaiter));
-    return needs_all_it_awaits(waits->search->heap, &awaiter) ? vector_push(&waits->pending, address)
-                                                              : NULL;
+    return needs_all_it_awaits(waits->search->heap, &awaiter)
+               ? vector_push(&waits->pending, address)
+               : NULL;
 }
 
 static struct error *is_running_task(struct task_waits *waits, const struct held_object *held,
@@ -96,11 +98,12 @@ static struct error *is_running_task(struct task_waits *waits, const struct held
     enum awaitable_kind kind;
     TRY(awaitable_classify(&waits->continuations, &held->object, &kind));
     if (kind != AWAITABLE_NONE && held->place.code && !held->place.is_possible)
-        TRY(error_keep_fatal(program_place(waits->search->heap->program, held->place.code, &place)));
+        TRY(error_keep_fatal(
+            program_place(waits->search->heap->program, held->place.code, &place)));
     *is_running = place.name && (glob_match(THREADING "Tasks.Task.Execute*", place.name) ||
                                  glob_match(THREADING "Tasks.Task*.InnerInvoke", place.name) ||
                                  glob_match(THREADING "ExecutionContext.Run*", place.name) ||
-glob_match("*StateMachineBox<*.MoveNext", place.name));
+                                 glob_match("*StateMachineBox<*.MoveNext", place.name));
     return NULL;
 }
 
@@ -139,6 +142,7 @@ struct error *task_waits_visit(struct lock_search *search, struct wait_site *sit
             TRY(visit_waiter(&waits, &sites[i]));
     }
     for (size_t i = 0; waits.locks.count > 0 && i < count; i++)
-        TRY(partial_go_on_without(search->partial, "running tasks", visit_runner(&waits, &sites[i])));
+        TRY(partial_go_on_without(search->partial, "running tasks",
+                                  visit_runner(&waits, &sites[i])));
     return NULL;
 }

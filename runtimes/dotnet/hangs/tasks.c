@@ -71,8 +71,7 @@ static struct error *visit_awaiter(void *context, uint64_t address)
     enum awaitable_kind kind;
     TRY(heap_read_object(search->continuations.heap, address, &awaiter));
     TRY(awaitable_classify(&search->continuations, &awaiter, &kind));
-    struct pending_task waiter = {
-        .object = address, .name = BLOCKED_THREAD_NAME};
+    struct pending_task waiter = {.object = address, .name = BLOCKED_THREAD_NAME};
     if (kind == AWAITABLE_THREAD)
         TRY(search->visit(search->context, &waiter));
     search->task.awaiter = address;

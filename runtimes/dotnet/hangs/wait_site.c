@@ -31,9 +31,12 @@ static const struct {
 
 // Beyond these frames lies whatever the library was running for someone else.
 static const char *const dispatchers[] = {
-    THREADING "ExecutionContext.Run*", THREADING "Tasks.Task*.*Execute*",
-    THREADING "Tasks.Task*.InnerInvoke", THREADING "Tasks.Task.RunContinuations",
-    "*StateMachineBox<*", THREADING "Thread+StartHelper.*",
+    THREADING "ExecutionContext.Run*",
+    THREADING "Tasks.Task*.*Execute*",
+    THREADING "Tasks.Task*.InnerInvoke",
+    THREADING "Tasks.Task.RunContinuations",
+    "*StateMachineBox<*",
+    THREADING "Thread+StartHelper.*",
 };
 
 static bool is_part_of_wait(const struct frame *frame)
@@ -80,8 +83,8 @@ static struct error *consider_frame(void *context, const struct frame *frame)
     struct site_search *search = context;
     struct wait_site *site = search->site;
     if (!frame->is_managed && !search->has_met_managed)
-        search->is_in_runtime &= frame_is_in_c_library(frame) || !frame->module ||
-                                 equal(frame->module, search->runtime);
+        search->is_in_runtime &=
+            frame_is_in_c_library(frame) || !frame->module || equal(frame->module, search->runtime);
     if (frame->is_managed && !search->has_met_managed)
         site->native_frames.end = frame->stack_pointer;
     search->has_met_managed |= frame->is_managed;
@@ -130,13 +133,15 @@ struct error *wait_site_init(struct wait_site *site, struct heap *heap, const st
     uint64_t argument;
     *site = (struct wait_site){.thread = thread,
                                .native_frames.start = thread->registers.values[arch->sp]};
-    
+
     program_describe(program, &runtime);
-    struct site_search search = {.site = site, .runtime = runtime.module->name, .is_in_runtime = true};
+    struct site_search search = {
+        .site = site, .runtime = runtime.module->name, .is_in_runtime = true};
     TRY(error_ignore(stack_each_frame(program, thread, consider_frame, &search, &ending),
                      ERROR_STOP));
     // A thread that waits for a class wakes again and again, to look for a cycle among classes.
-    if (site->call != CALL_CLASS && arch->find_system_wait(&thread->registers, &argument) != SYSTEM_WAIT_FUTEX)
+    if (site->call != CALL_CLASS &&
+        arch->find_system_wait(&thread->registers, &argument) != SYSTEM_WAIT_FUTEX)
         site->call = CALL_NONE;
     return site->call == CALL_NONE ? NULL : wait_site_read_objects(site, heap);
 }

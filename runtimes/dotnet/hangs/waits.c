@@ -69,7 +69,8 @@ static struct error *find_monitor(struct lock_search *search, uint64_t lock, uin
 
 static struct error *visit_lock(struct waiter *waiter)
 {
-    struct lock_use use = {.object = find_by_class(waiter, THREADING "Lock"), .kind = LOCK_EXCLUSIVE};
+    struct lock_use use = {.object = find_by_class(waiter, THREADING "Lock"),
+                           .kind = LOCK_EXCLUSIVE};
     struct exclusive_lock lock;
     uint64_t monitor;
     TRY(find_monitor(waiter->search, use.object, &monitor));
@@ -166,7 +167,8 @@ static bool wraps_safe_handle(void *context, const struct heap_object *object)
     struct waiter *waiter = context;
     uint64_t handle;
     return object_inherits(waiter->search->heap, object, THREADING "WaitHandle") &&
-           !failed(library_read(waiter->search->heap, object->address, WAIT_HANDLE_SAFE, &handle)) &&
+           !failed(
+               library_read(waiter->search->heap, object->address, WAIT_HANDLE_SAFE, &handle)) &&
            handle == waiter->safe_handle;
 }
 
@@ -177,7 +179,8 @@ static struct error *stop_at_own_code(void *program, const struct frame *frame)
     return is_own ? error_stop() : NULL;
 }
 
-// The runtime's own threads always wait for some handle, and those are not worth a walk of the heap.
+// The runtime's own threads always wait for some handle, and those are not worth a walk of the
+// heap.
 static struct error *find_wait_handle(struct waiter *waiter, uint64_t *handle)
 {
     struct program *program = waiter->search->heap->program;
@@ -204,8 +207,9 @@ static struct error *visit_mutex(struct waiter *waiter, struct lock_use use)
     if (thread_find_mutex(search->heap->program->target, waiter->site->thread, &named))
         lock.thread = named.owner;
     else
-        TRY(error_keep_fatal(search->reader->find_mutex_holder(
-            search, waiter->site->thread, waiter->site->native_frames, waiter->safe_handle, &lock)));
+        TRY(error_keep_fatal(search->reader->find_mutex_holder(search, waiter->site->thread,
+                                                               waiter->site->native_frames,
+                                                               waiter->safe_handle, &lock)));
     return exclusive_lock_visit(search, use, &lock);
 }
 
@@ -267,7 +271,8 @@ static struct error *visit_runtime_call(struct waiter *waiter)
     struct lock_search *search = waiter->search;
     struct lock_use class = {.kind = LOCK_CLASS};
     if (search->reader->find_class_wait)
-        TRY(error_keep_fatal(search->reader->find_class_wait(search, waiter->site->thread, &class)));
+        TRY(error_keep_fatal(
+            search->reader->find_class_wait(search, waiter->site->thread, &class)));
     if (class.title) {
         TRY(visit_wait(waiter, class));
         return search->visit(search->context, &class);
@@ -299,9 +304,9 @@ static struct error *visit_waiter(struct waiter *waiter)
     case CALL_LATCH:
         return visit_latch(waiter);
     case CALL_EVENT:
-        return visit_wait(waiter, (struct lock_use){
-                                      .object = find_by_class(waiter, THREADING "ManualResetEventSlim"),
-                                      .kind = LOCK_EVENT});
+        return visit_wait(waiter, (struct lock_use){.object = find_by_class(waiter, THREADING
+                                                                            "ManualResetEventSlim"),
+                                                    .kind = LOCK_EVENT});
     case CALL_HANDLE:
         return visit_handle(waiter);
     case CALL_JOIN:
@@ -331,7 +336,8 @@ struct error *dotnet_each_wait(struct lock_search given)
         struct wait_site *site = vector_last(&sites);
         struct error *error = wait_site_init(site, search.heap, locker->thread);
         if (!error)
-            error = visit_waiter(&(struct waiter){.search = &search, .site = site, .locker = locker});
+            error =
+                visit_waiter(&(struct waiter){.search = &search, .site = site, .locker = locker});
         TRY(partial_go_on_without(search.partial, "waits", error));
     }
     return task_waits_visit(&search, sites.items, sites.count);

@@ -73,7 +73,8 @@ const struct layout_spec aot_layout_specs[AOT_ROW_COUNT] = {
     [AOT_EXCEPTION_MESSAGE] = MEMBER("S_P_CoreLib_System_Exception._message", 8),
     [AOT_EXCEPTION_INNER] = MEMBER("S_P_CoreLib_System_Exception._innerException", 24),
     [AOT_EXCEPTION_FRAMES] = MEMBER("S_P_CoreLib_System_Exception._corDbgStackTrace", 64),
-    [AOT_EXCEPTION_FRAME_COUNT] = MEMBER("S_P_CoreLib_System_Exception._idxFirstFreeStackTraceEntry", 76),
+    [AOT_EXCEPTION_FRAME_COUNT] =
+        MEMBER("S_P_CoreLib_System_Exception._idxFirstFreeStackTraceEntry", 76),
     [AOT_TYPE_FLAGS] = PUBLISHED("MethodTable.m_uFlags", LAYOUT_OFFSET),
     [AOT_TYPE_BASE_SIZE] = PUBLISHED("MethodTable.m_uBaseSize", LAYOUT_OFFSET),
     [AOT_TYPE_RELATED] = PUBLISHED("MethodTable.m_pBaseType", LAYOUT_OFFSET),

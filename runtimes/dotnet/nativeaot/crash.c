@@ -1,5 +1,6 @@
 // The record is JSON in a small buffer, so the runtime cuts its messages, stacks and chains to fit.
-// The exception objects are whole, but some dumps lack them. Each is used where the other falls short.
+// The exception objects are whole, but some dumps lack them. Each is used where the other falls
+// short.
 
 #include "runtimes/dotnet/nativeaot/crash.h"
 

@@ -1,8 +1,8 @@
 #include "runtimes/dotnet/nativeaot/method_names.h"
 
 #include "core/symbols/stripped.h"
-#include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/native_format.h"
+#include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/sections.h"
 #include "runtimes/dotnet/nativeaot/type_names.h"
 #include "runtimes/dotnet/nativeaot/unmangle.h"

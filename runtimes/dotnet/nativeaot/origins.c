@@ -1,9 +1,9 @@
 #include "runtimes/dotnet/nativeaot/origins.h"
 
+#include "core/stack/frames.h"
 #include "runtimes/dotnet/libraries.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/type_names.h"
-#include "core/stack/frames.h"
 
 #define ONLY_CONTEXT "Default"
 

@@ -1,9 +1,11 @@
 #include "runtimes/dotnet/nativeaot/plugin.h"
 
 #include "runtimes/dotnet/collections.h"
-#include "runtimes/dotnet/gc/gc_roots.h"
-#include "runtimes/dotnet/library_rules.h"
 #include "runtimes/dotnet/exceptions.h"
+#include "runtimes/dotnet/gc/gc_roots.h"
+#include "runtimes/dotnet/hangs/rules.h"
+#include "runtimes/dotnet/hangs/tasks.h"
+#include "runtimes/dotnet/library_rules.h"
 #include "runtimes/dotnet/nativeaot/crash.h"
 #include "runtimes/dotnet/nativeaot/debug_header.h"
 #include "runtimes/dotnet/nativeaot/delegates.h"
@@ -23,8 +25,6 @@
 #include "runtimes/dotnet/nativeaot/threads.h"
 #include "runtimes/dotnet/nativeaot/type_list.h"
 #include "runtimes/dotnet/nativeaot/unmangle.h"
-#include "runtimes/dotnet/hangs/rules.h"
-#include "runtimes/dotnet/hangs/tasks.h"
 
 // The compilation unit that holds all managed code; statics.c says what is wrong with it.
 #define MANAGED_UNIT "il.cpp"
@@ -211,10 +211,10 @@ const struct runtime nativeaot_runtime = {
     .locks = aot_locks,
     .tasks = dotnet_tasks,
     .thread_pools = dotnet_thread_pools,
-.waits = aot_waits,
-.is_own_code = aot_is_own_code,
-.role_rules = dotnet_role_rules,
-.wait_rules = dotnet_wait_rules,
+    .waits = aot_waits,
+    .is_own_code = aot_is_own_code,
+    .role_rules = dotnet_role_rules,
+    .wait_rules = dotnet_wait_rules,
     .memory = gc_claim_memory,
     .salvage = salvage,
     .allocation_probes = gc_allocation_probes,

@@ -1,10 +1,10 @@
 #include "runtimes/dotnet/nativeaot/threads.h"
 
+#include "core/heap/walk.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/common/thread_buffers.h"
 #include "runtimes/dotnet/hangs/search.h"
 #include "runtimes/dotnet/nativeaot/roots.h"
-#include "core/heap/walk.h"
 
 static struct error *read_list(void *context, thread_records *records)
 {
@@ -106,7 +106,9 @@ struct error *thread_describe(void *instance, uint64_t id, struct managed_thread
     TRY(find_record(aot, id, &record));
     thread->is_managed = record != 0;
     struct own_objects own = {.thread = thread};
-    struct error *error = record ? find_own_objects(aot, &(struct thread_record){.id = id, .address = record}, &own) : NULL;
+    struct error *error =
+        record ? find_own_objects(aot, &(struct thread_record){.id = id, .address = record}, &own)
+               : NULL;
     vector_deinit(&own.candidates);
     TRY(error_keep_fatal(error));
     TRY(read_dispatch(aot, record, &dispatch));

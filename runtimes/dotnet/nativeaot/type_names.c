@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/native_format.h"
+#include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/sections.h"
 
 #define TYPE_SYMBOL_PREFIX "_ZTV"

@@ -28,13 +28,7 @@ struct recorded_frame {
 
 struct error *java_append_string(struct heap *heap, uint64_t address, struct text *text)
 {
-    struct heap_object string;
-    struct string_contents contents;
-    if (!address)
-        return NULL;
-    TRY(heap_read_object(heap, address, &string));
-    TRY(object_string(heap, &string, &contents));
-    return contents.address ? string_append(heap, &contents, LONGEST_STRING, 0, text) : NULL;
+    return address ? string_append_at(heap, address, LONGEST_STRING, text) : NULL;
 }
 
 struct error *java_read_array(struct heap *heap, uint64_t address, struct array_contents *array)
@@ -105,9 +99,9 @@ static struct error *name_frame(struct hotspot *jvm, struct recorded_frame *fram
     struct java_class *class;
     AUTO_TEXT struct text name = {0};
     TRY(class_find(jvm, frame->class, &class));
-    TRY(error_ignore(class_each_method(jvm, frame->class, match_number,
-                                       &(struct method_search){jvm, frame}),
-                     ERROR_STOP));
+    TRY(error_ignore(
+        class_each_method(jvm, frame->class, match_number, &(struct method_search){jvm, frame}),
+        ERROR_STOP));
     if (frame->position.function)
         return NULL;
     text_format(&name, "%s.", class->name);
@@ -119,9 +113,7 @@ static struct error *name_frame(struct hotspot *jvm, struct recorded_frame *fram
 static struct error *add_frame(struct hotspot *jvm, struct recorded_frame *frame,
                                position_vector *frames)
 {
-    uint64_t offset;
-    TRY(layout_read(&jvm->layout, JVM_MIRROR_CLASS_OFFSET, 0, sizeof(int32_t), &offset));
-    TRY(target_read_word(jvm->target, frame->parts[PART_MIRRORS] + offset, &frame->class));
+    TRY(mirror_read_class(jvm, frame->parts[PART_MIRRORS], JVM_MIRROR_CLASS_OFFSET, &frame->class));
     uint64_t key = hash_bytes(frame->parts, sizeof(frame->parts));
     const struct recorded_frame *known = map_get(&jvm->recorded_frames, key);
     if (known && memcmp(known->parts, frame->parts, sizeof(frame->parts)) == 0)

@@ -1,8 +1,8 @@
 #include "runtimes/hotspot/exceptions/throwables.h"
 
+#include "core/heap/object.h"
 #include "runtimes/hotspot/exceptions/backtrace.h"
 #include "runtimes/hotspot/fields.h"
-#include "core/heap/object.h"
 
 #define THROWABLE "java.lang.Throwable"
 
@@ -94,7 +94,7 @@ static struct error *read_throwable(const struct chain *chain, uint64_t address,
     TRY(heap_type_name(heap, object->type, &throwable->type));
     TRY(object_inherited_field(heap, object, THROWABLE, "cause", &throwable->cause));
     TRY(object_inherited_field(heap, object, THROWABLE, "suppressedExceptions",
-                             &throwable->suppressed));
+                               &throwable->suppressed));
     TRY(object_inherited_field(heap, object, THROWABLE, "detailMessage", &message));
     // The JVM words this message only when the program asks for it.
     if (!message && equal(throwable->type, "java.lang.NullPointerException"))
@@ -153,8 +153,8 @@ static struct error *visit_throwable(struct chain *chain, struct fatal_error pla
         TRY(object_entries(chain->heap, &list, visit_suppressed,
                            &(struct suppression){chain, place.depth + 1}, &count));
     }
-    return visit_throwable(chain,
-                           (struct fatal_error){.address = throwable.cause, .depth = place.depth + 1});
+    return visit_throwable(
+        chain, (struct fatal_error){.address = throwable.cause, .depth = place.depth + 1});
 }
 
 struct error *java_exception_chain(void *instance, struct heap *heap, uint64_t address,

@@ -74,7 +74,8 @@ static struct error *read_executor(struct pool_search *search, const struct heap
     else if (queue.type)
         TRY(object_entries(search->heap, &queue, NULL, NULL, &counts->queued));
     counts->goal = cell_count(max_u64(counts->least.bits, search->workers.count));
-    counts->is_scheduled = object_is_a(search->heap, pool, CONCURRENT "ScheduledThreadPoolExecutor");
+    counts->is_scheduled =
+        object_is_a(search->heap, pool, CONCURRENT "ScheduledThreadPoolExecutor");
     counts->busy_in = "*ThreadPoolExecutor.runWorker";
     counts->idle_in = "*ThreadPoolExecutor.getTask";
     return NULL;
@@ -157,7 +158,8 @@ static struct error *search_batch(void *context, const struct object_batch *batc
             TRY(map_put(&search->kinds, object->type->id, (void *)kind));
         }
         if (kind != search)
-            TRY(partial_go_on_without(search->partial, "executors", visit_pool(search, kind, object)));
+            TRY(partial_go_on_without(search->partial, "executors",
+                                      visit_pool(search, kind, object)));
     }
     return NULL;
 }

@@ -101,7 +101,7 @@ static struct error *visit_waiter(struct future_search *search, const struct hea
     TRY(object_follow(search->heap, signaller, "thread", &thread));
     *awaiter = thread.address;
     struct pending_task waiter = {.object = thread.address, .name = BLOCKED_THREAD_NAME};
-return thread.type ? search->visit(search->context, &waiter) : NULL;
+    return thread.type ? search->visit(search->context, &waiter) : NULL;
 }
 
 static struct error *visit_future(struct future_search *search, uint64_t address)

@@ -1,10 +1,10 @@
 #include "runtimes/hotspot/hangs/locks.h"
 
 #include "runtimes/common/field_path.h"
+#include "runtimes/hotspot/hangs/future_waits.h"
 #include "runtimes/hotspot/hangs/monitors.h"
 #include "runtimes/hotspot/hangs/runtime_waits.h"
 #include "runtimes/hotspot/hangs/synchronizers.h"
-#include "runtimes/hotspot/hangs/future_waits.h"
 
 // To join a virtual thread is to wait for a latch of that thread's. This stands between the search
 // and its visitor, and tells such waits.
@@ -21,7 +21,8 @@ static void joins_deinit(struct joins *joins)
     arena_deinit(&joins->arena);
 }
 
-static struct error *note_latch(struct joins *joins, struct heap *heap, uint64_t id, uint64_t object)
+static struct error *note_latch(struct joins *joins, struct heap *heap, uint64_t id,
+                                uint64_t object)
 {
     uint64_t latch;
     TRY(path_bits(heap, reference_to(object), "termination.sync", &latch));
@@ -74,7 +75,8 @@ struct error *java_waits(void *instance, struct heap *heap, const virtual_thread
             TRY(error_keep_fatal(note_latch(&joins, heap, locker->id, locker->object)));
     }
     vector_each (thread, parked)
-        TRY(error_keep_fatal(note_latch(&joins, heap, thread->id | VIRTUAL_THREAD, thread->object)));
+        TRY(error_keep_fatal(
+            note_latch(&joins, heap, thread->id | VIRTUAL_THREAD, thread->object)));
 
     TRY(partial_go_on_without(partial, "waits for a safepoint",
                               runtime_waits_visit_safepoint(&search)));
@@ -84,12 +86,13 @@ struct error *java_waits(void *instance, struct heap *heap, const virtual_thread
     vector_each (thread, parked)
         TRY(partial_go_on_without(partial, "waits", visit_parked_wait(&search, thread)));
     TRY(partial_go_on_without(partial, "running futures", future_waits_visit_runners(&search)));
-return monitors_visit_lock_stacks(&search);
+    return monitors_visit_lock_stacks(&search);
 }
 
 struct heap_search {
     struct java_search search;
-    struct map verdicts; // By type, it has the search itself if that can be owned, or else the heap.
+    struct map
+        verdicts; // By type, it has the search itself if that can be owned, or else the heap.
 };
 
 static void heap_search_deinit(struct heap_search *held)
@@ -124,7 +127,8 @@ struct error *java_locks(void *instance, struct heap *heap, const virtual_thread
                          lock_visitor *visit, void *context, struct partial *partial)
 {
     CLEANUP(heap_search_deinit)
-    struct heap_search held = {.search = {instance, heap, parked, visit, context, partial, .seen = {0}}};
+    struct heap_search held = {
+        .search = {instance, heap, parked, visit, context, partial, .seen = {0}}};
     TRY(java_search_init(&held.search));
     TRY(partial_go_on_without(partial, "monitors", monitors_visit_owners(&held.search)));
     struct heap_walk walk = {

@@ -22,7 +22,8 @@ static struct error *visit_holder(struct java_search *search, uint64_t object, u
 static uint64_t find_owner(const struct java_search *search, uint64_t owner)
 {
     vector_each (locker, &search->lockers) {
-        if (owner == locker->owner_id || (owner >= locker->stack.start && owner < locker->stack.end))
+        if (owner == locker->owner_id ||
+            (owner >= locker->stack.start && owner < locker->stack.end))
             return locker->id;
     }
     return search->jvm->version >= FIRST_WITH_OWNER_IDS ? owner | VIRTUAL_THREAD : 0;
@@ -172,7 +173,8 @@ struct error *monitors_visit_lock_stacks(struct java_search *search)
 {
     vector_each (locker, &search->lockers)
         TRY(partial_go_on_without(search->partial, "monitors", visit_lock_stack(search, locker)));
-    for (size_t i = 0; search->jvm->version >= FIRST_WITH_OWNER_IDS && i < search->parked->count; i++)
+    for (size_t i = 0; search->jvm->version >= FIRST_WITH_OWNER_IDS && i < search->parked->count;
+         i++)
         TRY(partial_go_on_without(search->partial, "monitors of virtual threads",
                                   visit_parked_stack(search, &search->parked->items[i])));
     return NULL;

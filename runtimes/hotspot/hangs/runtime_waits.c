@@ -80,9 +80,10 @@ struct error *runtime_waits_visit_classes(struct java_search *search)
 static struct error *consider_frame(void *context, const struct frame *frame)
 {
     bool *has_stopped = context;
-    *has_stopped = frame->function && (starts_with(frame->function, "SafepointSynchronize::block") ||
-                                       starts_with(frame->function, "SafepointMechanism::process") ||
-                                       starts_with(frame->function, "VMThread::execute"));
+    *has_stopped =
+        frame->function && (starts_with(frame->function, "SafepointSynchronize::block") ||
+                            starts_with(frame->function, "SafepointMechanism::process") ||
+                            starts_with(frame->function, "VMThread::execute"));
     return *has_stopped || frame->is_managed ? error_stop() : NULL;
 }
 

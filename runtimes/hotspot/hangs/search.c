@@ -10,8 +10,8 @@ void java_search_deinit(struct java_search *search)
     vector_deinit(&search->lockers);
     map_deinit(&search->seen);
     map_deinit(&search->queued);
-map_deinit(&search->futures);
-arena_deinit(&search->arena);
+    map_deinit(&search->futures);
+    arena_deinit(&search->arena);
 }
 
 struct error *java_thread_lock_id(struct hotspot *jvm, struct heap *heap,

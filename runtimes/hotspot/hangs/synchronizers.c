@@ -1,11 +1,11 @@
 #include "runtimes/hotspot/hangs/synchronizers.h"
 
+#include "core/heap/object.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/list_guard.h"
-#include "core/heap/object.h"
+#include "runtimes/hotspot/hangs/future_waits.h"
 #include "runtimes/hotspot/threads.h"
 #include "runtimes/hotspot/virtual/threads.h"
-#include "runtimes/hotspot/hangs/future_waits.h"
 
 #define CONCURRENT "java.util.concurrent."
 #define OWNABLE CONCURRENT "locks.AbstractOwnableSynchronizer"
@@ -92,8 +92,8 @@ static struct error *count_holder(void *context, const struct lock_use *use)
     return holders->visit(holders->context, use);
 }
 
-static struct error *visit_shared_holders(struct java_search *search, const struct heap_object *lock,
-                                          bool has_writer)
+static struct error *visit_shared_holders(struct java_search *search,
+                                          const struct heap_object *lock, bool has_writer)
 {
     struct holder_count holders = {search->visit, search->context, has_writer};
     struct java_search counting = *search;
@@ -102,7 +102,8 @@ static struct error *visit_shared_holders(struct java_search *search, const stru
     counting.context = &holders;
     TRY(visit_readers(&counting, lock));
     TRY(object_field_bits(search->heap, lock, "state", &state));
-    struct lock_use unknown = {.object = lock->address, .kind = LOCK_READ_WRITE, .part = PART_READS};
+    struct lock_use unknown = {
+        .object = lock->address, .kind = LOCK_READ_WRITE, .part = PART_READS};
     return state && holders.count == 0 ? search->visit(search->context, &unknown) : NULL;
 }
 
@@ -111,7 +112,8 @@ struct error *synchronizer_visit_holders(struct java_search *search,
 {
     uint64_t owner;
     uint64_t state = 0;
-    TRY(object_inherited_field(search->heap, synchronizer, OWNABLE, "exclusiveOwnerThread", &owner));
+    TRY(object_inherited_field(search->heap, synchronizer, OWNABLE, "exclusiveOwnerThread",
+                               &owner));
     bool is_shared = object_is_a(search->heap, synchronizer, READ_WRITE);
     if (is_shared)
         TRY(object_field_bits(search->heap, synchronizer, "state", &state));

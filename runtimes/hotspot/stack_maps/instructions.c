@@ -313,7 +313,8 @@ static char stored_primitive(uint8_t code)
         TYPES = 4,
         SHORT_FORMS = 4
     };
-    unsigned type = code < ISTORE_0 ? code - (unsigned)ISTORE : (code - (unsigned)ISTORE_0) / SHORT_FORMS;
+    unsigned type =
+        code < ISTORE_0 ? code - (unsigned)ISTORE : (code - (unsigned)ISTORE_0) / SHORT_FORMS;
     return "IJFD"[min_u64(type, TYPES)];
 }
 

@@ -42,7 +42,8 @@ static struct error *read_frame(const struct physical_frame *physical, struct in
     const struct java_method *method;
     uint64_t base = registers->values[X86_64_RBP];
     uint64_t instruction = registers->values[X86_64_R13];
-    TRY(target_read_word(jvm->target, base + (uint64_t)FRAME_METHOD * sizeof(base), &frame->method));
+    TRY(target_read_word(jvm->target, base + (uint64_t)FRAME_METHOD * sizeof(base),
+                         &frame->method));
     // A running frame has its place in a register.
     if (physical->is_return_address || !registers_have(registers, X86_64_R13))
         TRY(target_read_word(jvm->target, base + (uint64_t)FRAME_INSTRUCTION * sizeof(base),
@@ -80,7 +81,8 @@ static struct error *describe_arguments(struct interpreted *frame)
         frame->slots[frame->argument_slots++] = (struct slot){
             "this", ALLOCATED(arena_format(&frame->arena, "L%s;", holder->descriptor))};
     }
-    TRY(layout_read(&jvm->layout, JVM_CONSTANT_DESCRIPTOR, frame->constant, sizeof(uint16_t), &word));
+    TRY(layout_read(&jvm->layout, JVM_CONSTANT_DESCRIPTOR, frame->constant, sizeof(uint16_t),
+                    &word));
     TRY(read_symbol(frame, (uint32_t)word, &descriptor));
     descriptor += *descriptor == '(';
     while (*descriptor && *descriptor != ')' && frame->argument_slots < frame->map.locals) {
@@ -160,6 +162,10 @@ struct error *java_frame_locals(void *instance, const struct physical_frame *phy
     (void)inlined;
     CLEANUP(interpreted_deinit) struct interpreted frame = {.jvm = instance};
     struct code_blob blob;
+    if (physical->is_parked)
+        return error_create(
+            ERROR_NOT_FOUND,
+            "the variables of a frame that a virtual thread has left in the heap cannot be read");
     TRY(code_blob_at(frame.jvm, physical->address, &blob));
     if (blob.kind != CODE_INTERPRETER)
         return error_create(ERROR_NOT_FOUND, "this frame's code is compiled, and only an "
@@ -168,7 +174,8 @@ struct error *java_frame_locals(void *instance, const struct physical_frame *phy
     if (error)
         return error_is_fatal(error)
                    ? TAKE(error)
-                   : error_create(ERROR_NOT_FOUND, "this frame's variables are unknown: %s; " REMEDY,
+                   : error_create(ERROR_NOT_FOUND,
+                                  "this frame's variables are unknown: %s; " REMEDY,
                                   error->message);
     TRY(describe_arguments(&frame));
     TRY(describe_locals(&frame));

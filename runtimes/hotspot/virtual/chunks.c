@@ -32,7 +32,8 @@ struct chunk_cursor {
 };
 
 static struct error *step_interpreted(const struct frame_reader *reader, const struct chunk *chunk,
-                                      const struct code_site *site, chunk_frame_visitor *visit, struct chunk_cursor *cursor)
+                                      const struct code_site *site, chunk_frame_visitor *visit,
+                                      struct chunk_cursor *cursor)
 {
     struct java_frame *frame = &cursor->frame;
     uint64_t first_local;

@@ -6,7 +6,6 @@
 #include "core/stack/unwind.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/fields.h"
-#include "core/heap/object.h"
 #include "runtimes/hotspot/threads.h"
 
 enum {
@@ -103,13 +102,15 @@ static struct error *keep_thread(void *context, const struct heap_object *object
     struct thread_search *search = context;
     struct virtual_thread thread;
     bool is_pinned;
-    struct error *error = virtual_thread_read(search->jvm, search->heap, object, &thread, &is_pinned);
+    struct error *error =
+        virtual_thread_read(search->jvm, search->heap, object, &thread, &is_pinned);
     if (error)
         return partial_go_on_without(search->partial, "virtual threads", error);
     return thread.state && thread.id ? vector_push(search->threads, thread) : NULL;
 }
 
-struct error *java_virtual_threads(void *instance, virtual_threads *threads, struct partial *partial)
+struct error *java_virtual_threads(void *instance, virtual_threads *threads,
+                                   struct partial *partial)
 {
     struct thread_search search = {.jvm = instance, .threads = threads, .partial = partial};
     if (search.jvm->version < FIRST_WITH_VIRTUAL_THREADS)
@@ -162,7 +163,8 @@ static struct error *read_place(const struct frame_reader *reader, const struct 
     if (site->blob.kind != CODE_INTERPRETER)
         return NULL;
     TRY(frame_read_word(reader, base + (uint64_t)FRAME_INSTRUCTION * sizeof(base), place));
-    return *place ? NULL : frame_read_word(reader, base + (uint64_t)FRAME_METHOD * sizeof(base), place);
+    return *place ? NULL
+                  : frame_read_word(reader, base + (uint64_t)FRAME_METHOD * sizeof(base), place);
 }
 
 // A thread that was made to leave while it entered a monitor has one of the JVM's stubs on top.

@@ -6,8 +6,8 @@
 #define VIRTUAL_THREAD_CLASS "java.lang.VirtualThread"
 
 // These are members of struct runtime.
-struct error *java_virtual_threads(void *instance, virtual_threads *threads, struct partial *partial)
-    MUST_CHECK;
+struct error *java_virtual_threads(void *instance, virtual_threads *threads,
+                                   struct partial *partial) MUST_CHECK;
 struct error *java_parked_frames(void *instance, uint64_t object, physical_frame_visitor *visit,
                                  void *context) MUST_CHECK;
 

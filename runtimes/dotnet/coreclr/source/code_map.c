@@ -34,8 +34,8 @@ struct bit_reader {
 static uint32_t take_bits(struct bit_reader *reader, uint32_t count)
 {
     uint32_t bits = 0;
-    reader->overrun |= count > sizeof(bits) * CHAR_BIT ||
-                       reader->position + count > reader->bytes.size * CHAR_BIT;
+    reader->overrun |=
+        count > sizeof(bits) * CHAR_BIT || reader->position + count > reader->bytes.size * CHAR_BIT;
     for (uint32_t i = 0; i < count && !reader->overrun; i++, reader->position++) {
         uint32_t byte = reader->bytes.data[reader->position / CHAR_BIT];
         bits |= (byte >> reader->position % CHAR_BIT & 1) << i;

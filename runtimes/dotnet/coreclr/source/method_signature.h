@@ -29,4 +29,5 @@ struct error *method_signature_find(struct coreclr *clr, uint64_t address,
                                     struct method_signature **result) MUST_CHECK;
 
 // Fills in the locals, in the order of their slots, unless that has been done.
-struct error *method_signature_load_locals(struct coreclr *clr, struct method_signature *signature) MUST_CHECK;
+struct error *method_signature_load_locals(struct coreclr *clr, struct method_signature *signature)
+    MUST_CHECK;
