@@ -156,7 +156,7 @@ def test_a_line_for_each_collection(workload, tmp_path):
         for each in lines.values()
     )
 
-    place = "Program.cs:" if "dwarf" in Variant.of(workload).features else "Workload"
+    place = "Program.cs:" if "lines" in Variant.of(workload).features else "Workload"
     index, report = reports["background 1"]
     check_against(lines[index], report["last_background"])
     assert lines[index]["background"] and not lines[index + 1]["background"]

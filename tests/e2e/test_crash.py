@@ -18,7 +18,7 @@ def crash(build, folder, command):
 
 
 def place_pattern(variant):
-    return r"Program\.cs:\d+" if "dwarf" in variant.features else r"App(\.dll)?"
+    return r"Program\.cs:\d+" if "lines" in variant.features else "App"
 
 
 def check_chain(dump):

@@ -40,7 +40,7 @@ def test_a_deadlock(program, tmp_path):
             each["deadlock"],
         )
         for each in result.rows("locks")
-        if each["thread"] != dump.report["pid"]
+        if each["thread"] not in (None, dump.report["pid"])
     }
     expected = {
         "Account": ("payer", 1, {"auditor", "bystander"}, 1),
@@ -50,6 +50,8 @@ def test_a_deadlock(program, tmp_path):
     if program.major > 8:
         expected["System.Threading.Lock"] = ("keeper", 1, {"visitor"}, None)
     assert found == expected
+    (inbox,) = [each for each in result.rows("locks") if each["thread"] is None]
+    assert (inbox["kind"], ids(inbox["waiters"])) == ("condition", [dump.report["listener"]])
     (cycle,) = result.rows("locks.deadlock")
     assert {names[thread] for thread in ids(cycle["threads"])} == {"payer", "auditor"}
 
@@ -66,7 +68,7 @@ def test_a_task_that_never_completes_and_a_starved_pool(program, tmp_path):
     for each in result.rows("tasks"):
         name = each["function"].removeprefix("System.Threading.Tasks.")
         chains.setdefault((each["chain"], each["count"]), []).append((name, each["await"]))
-    assert chains == {
+    expected = {
         (1, 5): [
             ("Task<System.Int32>", None),
             ("Hangs.Fetch", 1),
@@ -76,6 +78,9 @@ def test_a_task_that_never_completes_and_a_starved_pool(program, tmp_path):
         ],
         (2, 1): [("Task+DelayPromise", None), ("Hangs.Pause", 0), ("Hangs.Poll", 0)],
     }
+    if "names" not in program.features:
+        expected = {key: [(name, None) for name, _ in chain] for key, chain in expected.items()}
+    assert chains == expected
     (pool,) = result.rows("tasks.pool")
     assert (idle["starved"], idle["queued"], pool["starved"]) == (False, 0, True)
     assert (pool["workers"], pool["blocked"], pool["queued"], pool["max_workers"]) == (
@@ -138,6 +143,7 @@ def test_jstack_agrees(program, tmp_path):
     assert {
         int(each["address"], 16): (each["thread"], ids(each["waiters"]))
         for each in result.rows("locks")
+        if each["thread"]
     } == {
         address: (thread, sorted(waiters.get(address, []))) for address, thread in holders.items()
     }

@@ -129,7 +129,7 @@ def test_parked_threads_are_grouped_or_counted(parked):
     (omitted,) = json_tables(dump, "stack --all")["stack.omitted"]
     unmounted = sum(each["carrier"] is None for each in virtual)
     assert omitted["virtual_threads"] == unmounted
-    assert f"{unmounted} " in omitted["summary"][0]
+    assert f": {unmounted}." in omitted["summary"][0]
 
 
 def test_who_is_pinned_and_why(jvm, parked):

@@ -85,7 +85,8 @@ class Variant(NamedTuple):
         """What a test may say that it needs."""
         by_form = {"aot": {"names", "dwarf"}, "stripped": set(), "single": {"names"}}
         arrangement = "segments" if "segments" in self.collector else "regions"
-        return {self.runtime, arrangement, *by_form.get(self.form, {"names", "dac"})}
+        lines = [] if self.form == "stripped" else ["lines"]
+        return {self.runtime, arrangement, *lines, *by_form.get(self.form, {"names", "dac"})}
 
 
 def with_debug_file(executable):
