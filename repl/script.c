@@ -105,11 +105,6 @@ static struct error *read_until(struct session *session, FILE *stream, int end, 
     return text_check(text);
 }
 
-static struct bytes bytes_of(const struct text *text)
-{
-    return (struct bytes){(const uint8_t *)text->data, text->length};
-}
-
 struct reader {
     struct session *session;
     const char *name;
@@ -172,11 +167,11 @@ static struct error *read_commands(struct reader *reader, FILE *stream)
         text_truncate(&lines, 0);
         TRY(error_wrap(read_until(session, stream, '\n', &lines), "%s:%zu", reader->name,
                        reader->number + 1));
-        if (reader->number == 0 && text_file_is_utf16(bytes_of(&lines)))
+        if (reader->number == 0 && text_file_is_utf16(text_bytes(&lines)))
             TRY(error_wrap(read_until(session, stream, EOF, &lines), "%s", reader->name));
         else if (memchr(text_string(&lines), '\0', lines.length))
             return not_text(reader->name, reader->number + 1);
-        TRY(take_lines(reader, bytes_of(&lines)));
+        TRY(take_lines(reader, text_bytes(&lines)));
     }
     return run_pending(reader);
 }
@@ -201,8 +196,8 @@ static struct error *run_lua_stream(struct call *call, FILE *stream, const char 
     AUTO_TEXT struct text contents = {0};
     AUTO_TEXT struct text source = {0};
     TRY(error_wrap(read_until(call->session, stream, EOF, &contents), "%s", name));
-    TRY(text_file_decode(bytes_of(&contents), &source));
-    return interpreter_run(call, name, bytes_of(&source));
+    TRY(text_file_decode(text_bytes(&contents), &source));
+    return interpreter_run(call, name, text_bytes(&source));
 }
 
 struct error *script_run_file(struct call *call, const char *path)

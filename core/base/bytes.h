@@ -25,6 +25,11 @@ static inline bool bytes_equal(struct bytes left, struct bytes right)
     return left.size == right.size && (!left.size || memcmp(left.data, right.data, left.size) == 0);
 }
 
+static inline bool bytes_start_with(struct bytes bytes, struct bytes prefix)
+{
+    return bytes_equal(bytes_slice(bytes, 0, prefix.size), prefix);
+}
+
 static inline bool bytes_are_zeros(struct bytes bytes)
 {
     return !bytes.size ||

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/arena.h"
+#include "core/base/bytes.h"
 #include "core/base/error.h"
 
 struct text {
@@ -40,6 +41,12 @@ void text_truncate(struct text *text, size_t length);
 // Valid until the text changes; never NULL.
 const char *text_string(const struct text *text);
 struct error *text_check(const struct text *text) MUST_CHECK;
+
+// The bytes are valid until the text changes.
+static inline struct bytes text_bytes(const struct text *text)
+{
+    return (struct bytes){(const uint8_t *)text->data, text->length};
+}
 
 // A copy in the arena; NULL if memory ran out, now or while appending.
 char *text_keep(const struct text *text, struct arena *arena);

@@ -8,8 +8,7 @@
 
 static bool begins(struct bytes bytes, const char *mark)
 {
-    return bytes_equal(bytes_slice(bytes, 0, strlen(mark)),
-                       (struct bytes){(const uint8_t *)mark, strlen(mark)});
+    return bytes_start_with(bytes, (struct bytes){(const uint8_t *)mark, strlen(mark)});
 }
 
 bool text_file_is_utf16(struct bytes start)
@@ -44,7 +43,7 @@ struct error *text_file_decode(struct bytes contents, struct text *text)
     AUTO_TEXT struct text converted = {0};
     if (text_file_is_utf16(contents)) {
         TRY(convert_utf16(contents, &converted));
-        contents = (struct bytes){(const uint8_t *)converted.data, converted.length};
+        contents = text_bytes(&converted);
     }
     if (begins(contents, mark))
         contents = bytes_slice(contents, strlen(mark), SIZE_MAX);
@@ -81,7 +80,7 @@ struct error *text_file_read(const char *path, uint64_t limit, struct text *text
 {
     AUTO_TEXT struct text contents = {0};
     TRY(read_all(path, limit, &contents));
-    TRY(text_file_decode((struct bytes){(const uint8_t *)contents.data, contents.length}, text));
+    TRY(text_file_decode(text_bytes(&contents), text));
     return strlen(text_string(text)) == text->length
                ? NULL
                : error_create(ERROR_USAGE, "%s is not text; if it is compressed, unpack it", path);

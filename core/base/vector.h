@@ -46,6 +46,11 @@ void vector_deinit(void *vector);
 
 // For vectors of structures whose first member is a uint64_t key, such as a start address.
 int compare_leading_keys(const void *left, const void *right);
+
+static inline int compare_u32_items(const void *left, const void *right)
+{
+    return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
+}
 size_t count_keys_up_to(const void *items, size_t count, size_t item_size, uint64_t key);
 
 #define vector_sort_by_key(vector) vector_sort(vector, compare_leading_keys)

@@ -22,6 +22,17 @@ static inline uint32_t subtree_end(const struct dominator_tree *tree, uint32_t p
     return position + tree->extent[position];
 }
 
+// A position is in its own subtree.
+static inline bool subtree_has(const struct dominator_tree *tree, uint32_t top, uint32_t position)
+{
+    return top <= position && position < subtree_end(tree, top);
+}
+
+static inline bool is_beneath(const struct dominator_tree *tree, uint32_t top, uint32_t position)
+{
+    return position != top && subtree_has(tree, top, position);
+}
+
 #define each_child(child, tree, parent)                                                            \
     for (uint32_t child = (parent) + 1; child < subtree_end(tree, parent);                         \
          child = subtree_end(tree, child))

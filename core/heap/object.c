@@ -83,6 +83,28 @@ bool object_is_a(struct heap *heap, const struct heap_object *object, const char
     return equal(type->name, class);
 }
 
+struct error *object_inherited_field(struct heap *heap, const struct heap_object *object,
+                                     const char *class, const char *name, uint64_t *bits)
+{
+    struct value record;
+    struct member_list members;
+    TRY(object_fields(heap, object, &record));
+    TRY(type_members(record.type, &members));
+    while (!equal(record.type->name, class)) {
+        if (members.count == 0 || !members.items[0].is_base)
+            return error_create(ERROR_NOT_FOUND, "the object is no %s", class);
+        record.type = members.items[0].type;
+        TRY(type_members(record.type, &members));
+    }
+    struct value field;
+    for (size_t i = 0; i < members.count; i++) {
+        if (!members.items[i].name || !equal(members.items[i].name, name))
+            continue;
+        TRY(value_of_member(heap->program->target, record, &members.items[i], &field));
+        return value_bits(heap->program->target, field, bits);
+    }
+    return error_create(ERROR_NOT_FOUND, "%s has no field %s", class, name);
+}
 struct error *object_field(struct heap *heap, const struct heap_object *object, const char *name,
                            struct value *value)
 {
@@ -139,6 +161,16 @@ struct error *string_append(struct heap *heap, const struct string_contents *con
                             uint64_t limit, char quote, struct text *text)
 {
     return string_append_pieces(heap, contents, 1, limit, quote, text);
+}
+
+struct error *string_append_at(struct heap *heap, uint64_t address, uint64_t limit,
+                               struct text *text)
+{
+    struct heap_object object;
+    struct string_contents contents;
+    TRY(heap_read_object(heap, address, &object));
+    TRY(object_string(heap, &object, &contents));
+    return string_append(heap, &contents, limit, 0, text);
 }
 
 // The pieces are joined first, since a character may begin in one and end in the next.

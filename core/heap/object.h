@@ -15,6 +15,12 @@ struct error *object_fields(struct heap *heap, const struct heap_object *object,
 // false, where fields have no names. The object's type may be NULL.
 bool object_is_a(struct heap *heap, const struct heap_object *object, const char *class);
 
+// Reads a field that this class declares, though a subclass may hide it. It fails with
+// ERROR_NOT_FOUND if the object has no such class, or the class no such field.
+struct error *object_inherited_field(struct heap *heap, const struct heap_object *object,
+                                     const char *class, const char *name, uint64_t *bits)
+    MUST_CHECK;
+
 // These fail with ERROR_NOT_FOUND if there is no such field. A property finds its backing field.
 struct error *object_field(struct heap *heap, const struct heap_object *object, const char *name,
                            struct value *value) MUST_CHECK;
@@ -47,6 +53,10 @@ struct error *object_string(struct heap *heap, const struct heap_object *object,
 // Appends up to `limit` units as UTF-8: escaped for `quote`, or as they are if that is 0.
 struct error *string_append(struct heap *heap, const struct string_contents *contents,
                             uint64_t limit, char quote, struct text *text) MUST_CHECK;
+
+// This does the same, without quotes, for the string at an address.
+struct error *string_append_at(struct heap *heap, uint64_t address, uint64_t limit,
+                               struct text *text) MUST_CHECK;
 
 // This does the same for a text in several pieces, which have one size of unit.
 struct error *string_append_pieces(struct heap *heap, const struct string_contents *pieces,

@@ -182,11 +182,6 @@ static struct error *run_from_statics(struct search *search, uint32_t end)
     return run(search);
 }
 
-static int compare_nodes(const void *left, const void *right)
-{
-    return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 enum word_role {
     WORD_OUTER,
     WORD_INNER,     // another word of its stack leads to its object
@@ -203,7 +198,7 @@ struct stack_words {
 static void mark_inner(struct stack_words *words, uint32_t node)
 {
     const uint32_t *word =
-        bsearch(&node, words->targets, words->count, sizeof(node), compare_nodes);
+        bsearch(&node, words->targets, words->count, sizeof(node), compare_u32_items);
     if (word && words->roles[word - words->targets] == WORD_OUTER)
         words->roles[word - words->targets] = WORD_INNER;
 }
@@ -247,7 +242,7 @@ static struct error *drop_inner_words(struct search *search, uint32_t stack)
         if (roles[i] == WORD_INNER)
             words.targets[i] = outer;
     }
-    qsort(words.targets, count, sizeof(*words.targets), compare_nodes);
+    qsort(words.targets, count, sizeof(*words.targets), compare_u32_items);
     return NULL;
 }
 

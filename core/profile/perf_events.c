@@ -196,7 +196,7 @@ static struct bytes read_ring(struct perf_events *events, const struct perf_ring
     text_truncate(&events->record, 0);
     text_append_bytes(&events->record, data + start, ring->size - start);
     text_append_bytes(&events->record, data, size - (ring->size - start));
-    return (struct bytes){(const uint8_t *)events->record.data, events->record.length};
+    return text_bytes(&events->record);
 }
 
 static uint64_t head_of(const struct perf_ring *ring)

@@ -36,19 +36,14 @@ static const struct kind kinds[] = {
     {MAGIC("BZh"), "compressed with bzip2", "pipe it in: bzcat FILE | coredig -"},
 };
 
-static bool begins(struct bytes start, struct bytes magic)
-{
-    return bytes_equal(bytes_slice(start, 0, magic.size), magic);
-}
-
 bool file_kind_is_apport(struct bytes start)
 {
-    return begins(start, (struct bytes)MAGIC("ProblemType: "));
+    return bytes_start_with(start, (struct bytes)MAGIC("ProblemType: "));
 }
 
 bool file_kind_is_gzip(struct bytes start)
 {
-    return begins(start, (struct bytes)MAGIC("\x1f\x8b"));
+    return bytes_start_with(start, (struct bytes)MAGIC("\x1f\x8b"));
 }
 
 bool file_kind_is_packed(struct bytes start)
@@ -59,7 +54,7 @@ bool file_kind_is_packed(struct bytes start)
         MAGIC("\x02\x21\x4c\x18"), MAGIC("\3757zXZ\0"),
     };
     array_each (magic, compressed) {
-        if (begins(start, *magic))
+        if (bytes_start_with(start, *magic))
             return true;
     }
     return file_kind_is_gzip(start) || file_kind_is_apport(start);
@@ -109,16 +104,17 @@ static const struct kind *find_kind(struct bytes start)
     };
     static const struct kind tar = {MAGIC("ustar"), "a tar archive", "unpack the core from it"};
     array_each (kind, kinds) {
-        if (begins(start, kind->magic))
+        if (bytes_start_with(start, kind->magic))
             return kind;
     }
-    return begins(bytes_slice(start, TAR_MAGIC_OFFSET, SIZE_MAX), tar.magic) ? &tar : NULL;
+    return bytes_start_with(bytes_slice(start, TAR_MAGIC_OFFSET, SIZE_MAX), tar.magic) ? &tar
+                                                                                       : NULL;
 }
 
 const char *file_kind_name_precious(struct bytes start)
 {
     const struct kind *kind = find_kind(start);
-    if (!begins(start, (struct bytes)MAGIC(ELFMAG)))
+    if (!bytes_start_with(start, (struct bytes)MAGIC(ELFMAG)))
         return kind ? kind->name : NULL;
     struct cursor header = cursor_at(start, offsetof(Elf64_Ehdr, e_type));
     return cursor_unsigned(&header, sizeof(Elf64_Half)) == ET_CORE ? "a dump"
@@ -129,7 +125,7 @@ struct error *file_kind_require_core(const char *path, struct bytes start)
 {
     if (start.size == 0)
         return error_create(ERROR_USAGE, "%s is empty; " CUT_OFF_REMEDY, path);
-    if (begins(start, (struct bytes)MAGIC(ELFMAG)))
+    if (bytes_start_with(start, (struct bytes)MAGIC(ELFMAG)))
         return check_elf(path, start);
     const struct kind *kind = find_kind(start);
     if (kind)

@@ -44,11 +44,6 @@ void packed_stream_destroy(struct packed_stream *stream)
     free(stream);
 }
 
-static struct bytes input_of(const struct packed_stream *stream)
-{
-    return (struct bytes){(const uint8_t *)stream->input.data, stream->input.length};
-}
-
 static struct error *check_source(const struct packed_stream *stream)
 {
     TRY(text_check(&stream->input));
@@ -74,7 +69,7 @@ static struct bytes next_input(struct packed_stream *stream)
         read_source(stream, BLOCK);
     stream->is_input_unused = false;
     stream->is_drained = stream->input.length == 0;
-    return input_of(stream);
+    return text_bytes(&stream->input);
 }
 
 static struct error *damaged(const struct packed_stream *stream, const char *reason)
@@ -166,8 +161,8 @@ static struct error *choose_format(struct packed_stream *stream)
     read_source(stream, LONGEST_MAGIC);
     TRY(check_source(stream));
     if (stream->input.length == 0)
-        return file_kind_require_core(stream->path, input_of(stream));
-    stream->is_apport = file_kind_is_apport(input_of(stream));
+        return file_kind_require_core(stream->path, text_bytes(&stream->input));
+    stream->is_apport = file_kind_is_apport(text_bytes(&stream->input));
     if (stream->is_apport && !apport_find_core(stream->source))
         return error_create(ERROR_USAGE,
                             "%s is a crash report without a core; apport keeps none "
@@ -176,7 +171,7 @@ static struct error *choose_format(struct packed_stream *stream)
     if (stream->is_apport)
         read_source(stream, BLOCK);
     stream->is_input_unused = true;
-    if (!file_kind_is_gzip(input_of(stream)))
+    if (!file_kind_is_gzip(text_bytes(&stream->input)))
         return open_archive(stream);
     return inflateInit2(&stream->gzip, GZIP_WINDOW) == Z_OK ? NULL : error_no_memory();
 }

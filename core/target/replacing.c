@@ -32,8 +32,7 @@ static struct bytes read_start(struct existing_file *file, uint64_t size)
     while (file->start.length < min_u64(size, LARGEST_HEADERS) && !file->start.exhausted &&
            count > 0 && !failed(packed_stream_read(file->stream, block, sizeof(block), &count)))
         text_append_bytes(&file->start, block, count);
-    return bytes_slice((struct bytes){(const uint8_t *)file->start.data, file->start.length}, 0,
-                       size);
+    return bytes_slice(text_bytes(&file->start), 0, size);
 }
 
 static bool read_at(struct existing_file *file, uint64_t offset, size_t size, void *into)

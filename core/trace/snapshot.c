@@ -112,9 +112,7 @@ static struct error *write_in_order(struct writer *writer, bool captures)
     const struct snapshot_plan *plan = &writer->plan;
     AUTO_WINDOW struct window spare = {0};
     size_t next_file = 0;
-    TRY(snapshot_file_write(
-        &writer->file, 0,
-        (struct bytes){(const uint8_t *)writer->headers.data, writer->headers.length}));
+    TRY(snapshot_file_write(&writer->file, 0, text_bytes(&writer->headers)));
     for (size_t i = 0; i <= plan->from_process.count; i++) {
         const struct piece *piece =
             i < plan->from_process.count ? &plan->from_process.items[i] : NULL;

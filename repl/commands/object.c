@@ -83,14 +83,11 @@ struct static_rows {
     bool has_thread_statics;
 };
 
-// A runtime knows a thread by its id in the process's own namespace.
+// A thread that the dump lacks keeps the id that its runtime has for it.
 static uint64_t outer_thread_id(const struct target *target, uint64_t own_id)
 {
-    vector_each (thread, &target->threads) {
-        if (thread->own_id == own_id)
-            return thread->id;
-    }
-    return own_id;
+    uint64_t shown = target_shown_thread_id(target, own_id);
+    return shown ? shown : own_id;
 }
 
 static struct error *emit_static(void *context, const struct static_field *field)

@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/libraries.h"
 
+#include "runtimes/common/stems.h"
+
 enum {
     MODULUS_OFFSET = 32,
     KEY_SAMPLE_SIZE = 8,
@@ -29,19 +31,9 @@ static const char *const framework_keys[] = {
     "\xf3\x3a\x29\x04\x4f\xa9\xd7\x40",
 };
 
-static bool has_stem(const char *name, const char *stem, size_t length)
-{
-    return length > 0 && strncmp(name, stem, length) == 0 &&
-           (name[length] == '\0' || name[length] == '.');
-}
-
 static bool is_well_known(const char *name)
 {
-    array_each (library, libraries) {
-        if (has_stem(name, *library, strlen(*library)))
-            return true;
-    }
-    return false;
+    return has_any_stem(name, libraries, ARRAY_SIZE(libraries));
 }
 
 static bool is_own_key(struct bytes key)

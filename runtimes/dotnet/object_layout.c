@@ -36,3 +36,15 @@ struct error *dotnet_read_string(struct target *target, const struct heap_object
     return target_read_unsigned(target, object->address + GC_LENGTH_OFFSET, sizeof(uint32_t),
                                 &contents->length);
 }
+
+struct error *dotnet_read_element(struct target *target, uint64_t array, uint64_t index,
+                                  uint64_t *element)
+{
+    uint32_t length = 0;
+    *element = 0;
+    if (array)
+        TRY(target_read(target, array + GC_LENGTH_OFFSET, sizeof(length), &length));
+    if (index >= length)
+        return NULL;
+    return target_read_word(target, array + DOTNET_ARRAY_CONTENTS + index * sizeof(array), element);
+}

@@ -20,3 +20,7 @@ struct error *dotnet_shape_array(struct arena *arena, const struct heap_type *ty
 // The object must be a string.
 struct error *dotnet_read_string(struct target *target, const struct heap_object *object,
                                  struct string_contents *contents) MUST_CHECK;
+
+// Reads an array of references. The element is 0 for a null array, or an index beyond it.
+struct error *dotnet_read_element(struct target *target, uint64_t array, uint64_t index,
+                                  uint64_t *element) MUST_CHECK;

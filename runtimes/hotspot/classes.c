@@ -216,3 +216,11 @@ void classes_forget(struct hotspot *jvm)
     map_deinit(&jvm->methods);
     map_deinit(&jvm->origin_texts);
 }
+
+struct error *mirror_read_class(struct hotspot *jvm, uint64_t mirror, enum jvm_row field,
+                                uint64_t *class)
+{
+    uint64_t offset;
+    TRY(layout_read(&jvm->layout, field, 0, sizeof(int32_t), &offset));
+    return target_read_word(jvm->target, mirror + offset, class);
+}

@@ -48,3 +48,7 @@ void descriptor_append_name(const char *descriptor, struct text *text);
 
 // NULL unless the descriptor is a primitive's.
 const struct type *descriptor_primitive(const char *descriptor);
+
+// Follows a java.lang.Class to its Klass, or with JVM_MIRROR_ARRAY_OFFSET to that of its array.
+struct error *mirror_read_class(struct hotspot *jvm, uint64_t mirror, enum jvm_row field,
+                                uint64_t *class) MUST_CHECK;

@@ -3,7 +3,6 @@
 #include "core/heap/object.h"
 #include "runtimes/common/follow.h"
 #include "runtimes/common/list_guard.h"
-#include "runtimes/hotspot/shapes.h"
 
 // A Finalizer has a `next` of its own, for the list of all; its Reference's is set once it has
 // died.
@@ -14,9 +13,9 @@ static struct error *read_finalizer(struct heap *heap, uint64_t address,
     uint64_t queued;
     TRY(heap_read_object(heap, address, &finalizer));
     TRY(object_field_bits(heap, &finalizer, "referent", &finalizable->object));
-    TRY(java_inherited_field(heap, &finalizer, "java.lang.ref.Reference", "next", &queued));
+    TRY(object_inherited_field(heap, &finalizer, "java.lang.ref.Reference", "next", &queued));
     finalizable->is_ready = queued != 0;
-    return java_inherited_field(heap, &finalizer, "java.lang.ref.Finalizer", "next", next);
+    return object_inherited_field(heap, &finalizer, "java.lang.ref.Finalizer", "next", next);
 }
 
 struct error *java_finalizable_each(void *instance, finalizable_visitor *visit, void *context)

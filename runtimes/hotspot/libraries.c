@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "runtimes/common/stems.h"
+
 #define SERVICES "/var/lib"
 
 // In these lists each package also stands for those inside it.
@@ -65,25 +67,10 @@ enum {
     LONGEST_DOMAIN = 3 // A first part as short as "com" is a domain's.
 };
 
-static bool has_stem(const char *package, const char *stem, size_t length)
-{
-    return length > 0 && strncmp(package, stem, length) == 0 &&
-           (package[length] == '\0' || package[length] == '.');
-}
-
-static bool is_among(const char *package, const char *const *stems, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (has_stem(package, stems[i], strlen(stems[i])))
-            return true;
-    }
-    return false;
-}
-
 static size_t stem_length(const char *package)
 {
     size_t length = strcspn(package, ".");
-    int more = (length <= LONGEST_DOMAIN) + is_among(package, umbrellas, ARRAY_SIZE(umbrellas));
+    int more = (length <= LONGEST_DOMAIN) + has_any_stem(package, umbrellas, ARRAY_SIZE(umbrellas));
     for (; more > 0 && package[length]; more--)
         length += 1 + strcspn(package + length + 1, ".");
     return length;
@@ -120,11 +107,11 @@ static bool is_deployed(const struct class_source *class)
 
 bool class_is_library(const struct class_source *class, const struct class_source *main)
 {
-    bool is_contained = is_among(main->package, containers, ARRAY_SIZE(containers));
+    bool is_contained = has_any_stem(main->package, containers, ARRAY_SIZE(containers));
     if (is_deployed(class) ||
         (!is_contained && has_stem(class->package, main->package, stem_length(main->package))))
         return false;
-    if (is_among(class->package, libraries, ARRAY_SIZE(libraries)))
+    if (has_any_stem(class->package, libraries, ARRAY_SIZE(libraries)))
         return true;
     bool is_beside_main = class->path && main->path && equal(class->path, main->path);
     return class->path && !is_beside_main && is_dependency(class->path);

@@ -3,7 +3,6 @@
 #include "core/heap/object.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/classes.h"
-#include "runtimes/hotspot/shapes.h"
 #include "runtimes/hotspot/threads.h"
 
 #define OWNABLE "java.util.concurrent.locks.AbstractOwnableSynchronizer"
@@ -119,9 +118,9 @@ static struct error *read_owner(struct lock_search *search, const struct heap_ob
     *owner = 0;
     if (verdict == search->heap)
         return NULL;
-    bool is_ownable =
-        !object->type->element_size &&
-        !failed(java_inherited_field(search->heap, object, OWNABLE, "exclusiveOwnerThread", owner));
+    bool is_ownable = !object->type->element_size &&
+                      !failed(object_inherited_field(search->heap, object, OWNABLE,
+                                                     "exclusiveOwnerThread", owner));
     return verdict ? NULL
                    : map_put(&search->verdicts, object->type->id,
                              is_ownable ? (void *)search : search->heap);
@@ -142,7 +141,7 @@ static struct error *visit_waits(struct lock_search *search, const struct locker
     if (!locker->object)
         return NULL;
     TRY(heap_read_object(search->heap, locker->object, &object));
-    TRY(java_inherited_field(search->heap, &object, "java.lang.Thread", "parkBlocker", &address));
+    TRY(object_inherited_field(search->heap, &object, "java.lang.Thread", "parkBlocker", &address));
     if (!address)
         return NULL;
     TRY(heap_read_object(search->heap, address, &object));

@@ -4,7 +4,6 @@
 #include "runtimes/common/follow.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/marking.h"
-#include "runtimes/hotspot/shapes.h"
 #include "runtimes/hotspot/spaces.h"
 
 enum {
@@ -172,7 +171,7 @@ static struct error *claim_direct_buffers(const struct claimant *claimant)
         TRY(progress_check(jvm->program->options.progress));
         TRY(heap_read_object(heap, address, &cleaner));
         TRY(claim_cleaned(claimant, heap, &cleaner));
-        TRY(java_inherited_field(heap, &cleaner, class, "next", &address));
+        TRY(object_inherited_field(heap, &cleaner, class, "next", &address));
     }
     return NULL;
 }

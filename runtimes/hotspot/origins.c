@@ -3,7 +3,6 @@
 #include "core/heap/object.h"
 #include "runtimes/hotspot/fields.h"
 #include "runtimes/hotspot/libraries.h"
-#include "runtimes/hotspot/shapes.h"
 
 #define LAUNCHER "sun/launcher/LauncherHelper"
 #define PLATFORM_LOADER "jdk.internal.loader.ClassLoaders$PlatformClassLoader"
@@ -19,12 +18,8 @@ static struct error *read_text(struct hotspot *jvm, struct heap *heap, uint64_t 
     *result = map_get(&jvm->origin_texts, address);
     if (*result || !address)
         return NULL;
-    struct heap_object string;
-    struct string_contents contents;
     AUTO_TEXT struct text text = {0};
-    TRY(heap_read_object(heap, address, &string));
-    TRY(object_string(heap, &string, &contents));
-    TRY(string_append(heap, &contents, LONGEST_TEXT, 0, &text));
+    TRY(string_append_at(heap, address, LONGEST_TEXT, &text));
     char *kept = ALLOCATED(text_keep(&text, &jvm->arena));
     *result = kept;
     return map_put(&jvm->origin_texts, address, kept);
@@ -38,7 +33,7 @@ static struct error *step(struct heap *heap, const char *class, const char *fiel
     if (!*address)
         return NULL;
     TRY(heap_read_object(heap, *address, &object));
-    return java_inherited_field(heap, &object, class, field, address);
+    return object_inherited_field(heap, &object, class, field, address);
 }
 
 // Until JDK 25 the field is one that the JVM adds for itself.
@@ -104,13 +99,11 @@ static struct error *look_in_launcher(void *context, uint64_t address)
 static struct error *read_main(struct hotspot *jvm, struct heap *heap, struct class_source *main)
 {
     struct main_search search = {.jvm = jvm};
-    uint64_t offset;
     uint64_t class;
     TRY(error_ignore(classes_each(jvm, look_in_launcher, &search), ERROR_STOP));
     if (!search.mirror)
         return NULL;
-    TRY(layout_read(&jvm->layout, JVM_MIRROR_CLASS_OFFSET, 0, sizeof(int32_t), &offset));
-    TRY(target_read_word(jvm->target, search.mirror + offset, &class));
+    TRY(mirror_read_class(jvm, search.mirror, JVM_MIRROR_CLASS_OFFSET, &class));
     return read_source(jvm, heap, class, search.mirror, main);
 }
 
@@ -145,7 +138,7 @@ struct error *java_loader_name(struct hotspot *jvm, struct heap *heap, uint64_t 
     if (!loader)
         return NULL;
     TRY(heap_read_object(heap, loader, &object));
-    TRY(java_inherited_field(heap, &object, "java.lang.ClassLoader", "name", &string));
+    TRY(object_inherited_field(heap, &object, "java.lang.ClassLoader", "name", &string));
     return string ? read_text(jvm, heap, string, name) : heap_type_name(heap, object.type, name);
 }
 

@@ -101,26 +101,3 @@ struct error *java_string(void *instance, struct heap *heap, const struct heap_o
     contents->length = bytes.length / contents->unit_size;
     return NULL;
 }
-
-struct error *java_inherited_field(struct heap *heap, const struct heap_object *object,
-                                   const char *class, const char *name, uint64_t *bits)
-{
-    struct value record;
-    struct member_list members;
-    TRY(object_fields(heap, object, &record));
-    TRY(type_members(record.type, &members));
-    while (!equal(record.type->name, class)) {
-        if (members.count == 0 || !members.items[0].is_base)
-            return error_create(ERROR_NOT_FOUND, "the object is no %s", class);
-        record.type = members.items[0].type;
-        TRY(type_members(record.type, &members));
-    }
-    struct value field;
-    for (size_t i = 0; i < members.count; i++) {
-        if (!members.items[i].name || !equal(members.items[i].name, name))
-            continue;
-        TRY(value_of_member(heap->program->target, record, &members.items[i], &field));
-        return value_bits(heap->program->target, field, bits);
-    }
-    return error_create(ERROR_NOT_FOUND, "%s has no field %s", class, name);
-}

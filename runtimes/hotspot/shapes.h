@@ -10,7 +10,3 @@ struct error *java_shape_type(void *instance, const struct heap_type *type,
                               struct object_shape *shape) MUST_CHECK;
 struct error *java_string(void *instance, struct heap *heap, const struct heap_object *object,
                           struct string_contents *contents) MUST_CHECK;
-
-// A field that this class declares, though a subclass may hide it. Fails with ERROR_NOT_FOUND.
-struct error *java_inherited_field(struct heap *heap, const struct heap_object *object,
-                                   const char *class, const char *name, uint64_t *bits) MUST_CHECK;

@@ -3,13 +3,14 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "core/heap/object.h"
 #include "core/heap/summary.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/hotspot/classes.h"
-#include "runtimes/hotspot/shapes.h"
 
 enum {
     MOST_NUMBERS = 8,
+    LONGEST_ZONE = 100,
     NANOSECONDS_PER_SECOND = 1000000000,
     SECONDS_PER_MINUTE = 60,
     SECONDS_PER_HOUR = 3600,
@@ -114,18 +115,6 @@ static const struct value_type {
     {"java.util.UUID", format_uuid, .numbers = {"mostSigBits", "leastSigBits"}},
 };
 
-static struct error *append_string(struct heap *heap, uint64_t address, struct text *text)
-{
-    enum {
-        LONGEST_ZONE = 100
-    };
-    struct heap_object object;
-    struct string_contents string;
-    TRY(heap_read_object(heap, address, &object));
-    TRY(object_string(heap, &object, &string));
-    return string_append(heap, &string, LONGEST_ZONE, 0, text);
-}
-
 static struct error *read_value(struct heap *heap, struct value object,
                                 const struct value_type *type, struct object_summary *summary)
 {
@@ -143,21 +132,13 @@ static struct error *read_value(struct heap *heap, struct value object,
     uint64_t zone;
     TRY(path_bits(heap, object, type->offset, &offset));
     TRY(path_bits(heap, object, type->zone ? type->zone : type->offset, &zone));
-    TRY(append_string(heap, offset, &summary->text));
+    TRY(string_append_at(heap, offset, LONGEST_ZONE, &summary->text));
     if (zone == offset)
         return NULL;
     text_append_char(&summary->text, '[');
-    TRY(append_string(heap, zone, &summary->text));
+    TRY(string_append_at(heap, zone, LONGEST_ZONE, &summary->text));
     text_append_char(&summary->text, ']');
     return NULL;
-}
-
-static struct error *read_mirror_field(struct hotspot *jvm, uint64_t mirror, enum jvm_row row,
-                                       uint64_t *class)
-{
-    uint64_t offset;
-    TRY(layout_read(&jvm->layout, row, 0, sizeof(uint32_t), &offset));
-    return target_read_word(jvm->target, mirror + offset, class);
 }
 
 // A primitive has no class of its own, but its array has one. void has neither.
@@ -166,10 +147,10 @@ static struct error *read_mirror(struct hotspot *jvm, uint64_t mirror,
 {
     uint64_t address;
     struct java_class *class;
-    TRY(read_mirror_field(jvm, mirror, JVM_MIRROR_CLASS_OFFSET, &address));
+    TRY(mirror_read_class(jvm, mirror, JVM_MIRROR_CLASS_OFFSET, &address));
     bool is_primitive = address == 0;
     if (is_primitive)
-        TRY(read_mirror_field(jvm, mirror, JVM_MIRROR_ARRAY_OFFSET, &address));
+        TRY(mirror_read_class(jvm, mirror, JVM_MIRROR_ARRAY_OFFSET, &address));
     TRY(class_find(jvm, address, &class));
     summary_set_name(summary, class->name);
     if (is_primitive)
@@ -212,7 +193,7 @@ struct error *java_summarise(void *instance, struct heap *heap, const struct hea
     if (!object_is_a(heap, object, "java.lang.ref.Reference"))
         return NULL;
     uint64_t target;
-    TRY(java_inherited_field(heap, object, "java.lang.ref.Reference", "referent", &target));
+    TRY(object_inherited_field(heap, object, "java.lang.ref.Reference", "referent", &target));
     summary->kind = SUMMARY_TARGET;
     summary->value = reference_to(target);
     return NULL;

@@ -3,7 +3,6 @@
 #include "core/arch/x86_64.h"
 #include "core/heap/object.h"
 #include "runtimes/hotspot/classes.h"
-#include "runtimes/hotspot/shapes.h"
 
 enum {
     MOST_THREADS = 1 << 20,
@@ -82,7 +81,7 @@ struct error *java_threads_list(void *instance, thread_records *threads)
 static struct error *java_thread_field(struct heap *heap, const struct heap_object *object,
                                        const char *name, uint64_t *bits)
 {
-    return java_inherited_field(heap, object, "java.lang.Thread", name, bits);
+    return object_inherited_field(heap, object, "java.lang.Thread", name, bits);
 }
 
 static struct error *read_thread_object(struct hotspot *jvm, uint64_t address,

@@ -146,7 +146,7 @@ const struct suspect *leaks_find_claimant(const struct leaks *leaks, uint32_t po
 {
     vector_each (leak, &leaks->all) {
         const positions *claims = &leak->suspect->claims;
-        if (bsearch(&position, claims->items, claims->count, sizeof(position), compare_positions))
+        if (bsearch(&position, claims->items, claims->count, sizeof(position), compare_u32_items))
             return leak->suspect;
     }
     return NULL;

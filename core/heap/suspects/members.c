@@ -118,7 +118,7 @@ static struct error *add_member(struct grouping *grouping, const struct library_
     if (!(rule->roles & LIBRARY_ANY_FIELD))
         TRY(find_callback(grouping, tree->node_at[position], &wanted.callback));
     uint32_t owner = wanted.owner == NO_NODE ? position : tree->position[wanted.owner];
-    wanted.is_under_owner = owner < position && position < subtree_end(tree, owner);
+    wanted.is_under_owner = is_beneath(tree, owner, position);
     TRY(find_group(grouping, wanted, &group));
     group->retained += retained;
     return vector_push(&group->members, position);

@@ -218,8 +218,7 @@ static struct error *add_reference(void *context, struct reference reference)
     const struct dominator_tree *tree = &heap->retention->tree;
     uint32_t node = reference.kind == EDGE_WEAK ? NO_NODE : node_at(heap, reference.target);
     uint32_t child = node == NO_NODE ? TREE_TOP : tree->position[node];
-    if (child <= fields->position || child >= subtree_end(tree, fields->position) ||
-        map_get(&fields->taken, child))
+    if (!is_beneath(tree, fields->position, child) || map_get(&fields->taken, child))
         return NULL;
     TRY(map_put(&fields->taken, child, fields));
     if (!find_field_at(fields, reference.offset))

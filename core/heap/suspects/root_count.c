@@ -138,7 +138,7 @@ static void count_sole_root(const struct suspects *suspects, const struct suspec
     uint32_t top = tree->position[heap->graph->edges.first_root +
                                   (uint32_t)(holder - heap->graph->holders.items)];
     vector_each (claim, &suspect->claims) {
-        if (*claim < top || *claim >= subtree_end(tree, top))
+        if (!subtree_has(tree, top, *claim))
             return;
     }
     *result = (struct root_count){cell_count(1), {holder}};

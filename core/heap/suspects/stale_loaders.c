@@ -26,19 +26,19 @@ struct live_loader {
     struct suspect *suspect; // It is NULL unless the loader is stale.
 };
 
-struct loader_list {
+struct live_loaders {
     struct suspects *suspects;
     VECTOR(struct live_loader) all;
 };
 
-static void loader_list_deinit(struct loader_list *list)
+static void live_loaders_deinit(struct live_loaders *list)
 {
     vector_deinit(&list->all);
 }
 
 static struct error *keep_loader(void *context, const struct loader *loader)
 {
-    struct loader_list *list = context;
+    struct live_loaders *list = context;
     struct suspects *suspects = list->suspects;
     uint32_t keeper = loader->keeper ? node_at(suspects->heap, loader->keeper) : NO_NODE;
     if (keeper == NO_NODE || !node_is_live(suspects->heap, keeper))
@@ -54,14 +54,14 @@ static struct error *keep_loader(void *context, const struct loader *loader)
                        });
 }
 
-static struct live_loader *find_loader(const struct loader_list *list, uint64_t address)
+static struct live_loader *find_loader(const struct live_loaders *list, uint64_t address)
 {
     struct live_loader *loader = address ? vector_floor(&list->all, address) : NULL;
     return loader && loader->address == address ? loader : NULL;
 }
 
 // Copies have a type's name in common. Those without any object are told by their name and size.
-static struct error *mark_copies(struct loader_list *list)
+static struct error *mark_copies(struct live_loaders *list)
 {
     const struct own_code *code = &list->suspects->code;
     AUTO_MAP struct map alike = {0};
@@ -101,11 +101,10 @@ static struct error *find_pin(struct suspects *suspects, struct live_loader *loa
 
 static bool dominates(const struct dominator_tree *tree, uint32_t node, uint32_t other)
 {
-    uint32_t position = tree->position[node];
-    return position <= tree->position[other] && tree->position[other] < subtree_end(tree, position);
+    return subtree_has(tree, tree->position[node], tree->position[other]);
 }
 
-static struct error *find_stale(struct loader_list *list)
+static struct error *find_stale(struct live_loaders *list)
 {
     struct suspects *suspects = list->suspects;
     const struct dominator_tree *tree = &suspects->heap->retention->tree;
@@ -137,7 +136,7 @@ struct error *claim_stale_loaders(struct suspects *suspects, struct partial *par
     struct heap *heap = suspects->heap;
     struct program *program = heap->program;
     const struct dominator_tree *tree = &heap->retention->tree;
-    CLEANUP(loader_list_deinit) struct loader_list list = {.suspects = suspects};
+    CLEANUP(live_loaders_deinit) struct live_loaders list = {.suspects = suspects};
     if (!program_offers(program, loaders))
         return NULL;
     TRY(partial_go_on_without(

@@ -107,7 +107,7 @@ struct error *suspects_init(struct suspects *suspects, struct heap *heap,
     TRY(claim_named_variables(suspects));
     TRY(claim_top_level(suspects));
     vector_each (suspect, &suspects->all) {
-        vector_sort(&(*suspect)->claims, compare_positions);
+        vector_sort(&(*suspect)->claims, compare_u32_items);
         vector_each (claim, &(*suspect)->claims) {
             struct subtree_size size = measure_unclaimed(suspects, *claim);
             (*suspect)->retained += size.bytes;

@@ -7,11 +7,6 @@
 
 typedef VECTOR(uint32_t) positions;
 
-static inline int compare_positions(const void *left, const void *right)
-{
-    return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 enum holder_kind {
     HOLDER_FIELD,   // A field of the program's own, a static or a local.
     HOLDER_ROOT,    // Any other root, such as the finalizer queue.

@@ -114,8 +114,7 @@ static struct error *claim_dependent_statics(struct suspects *suspects)
         uint32_t position = key == NO_NODE || node == NO_NODE ? TREE_TOP : tree->position[node];
         struct site_group *group;
         if (position == TREE_TOP || tree->position[key] == TREE_TOP ||
-            position <= tree->position[key] || position >= subtree_end(tree, tree->position[key]) ||
-            vector_find_range(&stale, position))
+            !is_beneath(tree, tree->position[key], position) || vector_find_range(&stale, position))
             continue;
         TRY(find_group(&groups, root->name, 0, &group));
         group->holder = (struct holder_name){.text = root->name, .kind = HOLDER_FIELD};

@@ -65,41 +65,19 @@ static struct error *find_object(struct coreclr *clr, uint64_t module, uint64_t 
     return *object ? target_read_word(clr->target, *object, object) : NULL;
 }
 
-// A subclass may have fields of the same names.
-static struct error *read_field(struct heap *heap, const struct heap_object *object,
-                                const char *name, uint64_t *bits)
-{
-    struct value record;
-    struct member_list members;
-    struct member member;
-    struct value field;
-    TRY(object_fields(heap, object, &record));
-    while (!record.type->name || !equal(record.type->name, CONTEXT_TYPE)) {
-        TRY(type_members(record.type, &members));
-        if (members.count == 0 || !members.items[0].is_base)
-            return error_create(ERROR_NOT_FOUND, "the fields of a load context have no names");
-        record.type = members.items[0].type;
-    }
-    TRY(type_find_member(record.type, name, &member));
-    TRY(value_of_member(heap->program->target, record, &member, &field));
-    return value_bits(heap->program->target, field, bits);
-}
-
 static struct error *read_fields(struct coreclr *clr, struct heap *heap,
                                  const struct heap_object *object, struct loader *loader)
 {
     uint64_t bits;
-    struct heap_object string;
-    struct string_contents contents;
     AUTO_TEXT struct text name = {0};
-    TRY(read_field(heap, object, "_state", &bits));
+    if (!object_is_a(heap, object, CONTEXT_TYPE))
+        return error_create(ERROR_NOT_FOUND, "the fields of a load context have no names");
+    TRY(object_inherited_field(heap, object, CONTEXT_TYPE, "_state", &bits));
     loader->unloading = cell_bool(bits != 0);
-    TRY(read_field(heap, object, "_name", &bits));
+    TRY(object_inherited_field(heap, object, CONTEXT_TYPE, "_name", &bits));
     if (!bits)
         return NULL;
-    TRY(heap_read_object(heap, bits, &string));
-    TRY(object_string(heap, &string, &contents));
-    TRY(string_append(heap, &contents, LONGEST_NAME, 0, &name));
+    TRY(string_append_at(heap, bits, LONGEST_NAME, &name));
     loader->name = ALLOCATED(text_keep(&name, &clr->arena));
     return NULL;
 }

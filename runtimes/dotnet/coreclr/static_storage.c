@@ -56,20 +56,6 @@ enum {
     PRIMITIVES_IN_ENTRY = 8,
 };
 
-// 0 for a null array, or an index beyond it.
-static struct error *read_element(struct coreclr *clr, uint64_t array, uint64_t index,
-                                  uint64_t *element)
-{
-    uint64_t length = 0;
-    *element = 0;
-    if (array)
-        TRY(target_read_unsigned(clr->target, array + GC_LENGTH_OFFSET, sizeof(uint32_t), &length));
-    if (index >= length)
-        return NULL;
-    return target_read_word(clr->target, array + DOTNET_ARRAY_CONTENTS + index * sizeof(array),
-                            element);
-}
-
 static uint64_t contents_of(uint64_t array)
 {
     return array ? array + DOTNET_ARRAY_CONTENTS : 0;
@@ -107,7 +93,7 @@ static struct error *follow_loader_handle(struct coreclr *clr, const struct clr_
         TRY(clr_table_loader(clr, table, &slots));
     if (slots)
         TRY(target_read_word(clr->target, slots + SLOTS_IN_LOADER, &slots));
-    return read_element(clr, slots, handle / 2 - 1, object);
+    return dotnet_read_element(clr->target, slots, handle / 2 - 1, object);
 }
 
 static struct error *bases_in_module(struct coreclr *clr, const struct clr_table *table,
@@ -221,7 +207,7 @@ static struct error *thread_base_at(struct coreclr *clr, uint64_t thread, uint32
     if (!place || index >> INDEX_BITS)
         return NULL;
     TRY(target_read_word(clr->target, place, &place));
-    return read_element(clr, place, (uint64_t)index - INDICES_BEFORE_ARRAY, base);
+    return dotnet_read_element(clr->target, place, (uint64_t)index - INDICES_BEFORE_ARRAY, base);
 }
 
 struct error *clr_thread_static_bases(struct coreclr *clr, const struct clr_table *table,

@@ -168,20 +168,6 @@ struct error *append_thread_static_name(const struct slot_names *names, int64_t 
     return text_check(text);
 }
 
-// The element is 0 for a null array, or an index beyond it.
-static struct error *read_element(struct target *target, uint64_t array, uint64_t index,
-                                  uint64_t *element)
-{
-    uint32_t length = 0;
-    *element = 0;
-    if (array)
-        TRY(target_read(target, array + GC_LENGTH_OFFSET, sizeof(length), &length));
-    return index < length
-               ? target_read_word(target, array + DOTNET_ARRAY_CONTENTS + index * sizeof(array),
-                                  element)
-               : NULL;
-}
-
 // A thread has a store only once it has used it. The program is the first of the modules.
 static struct error *find_store(struct nativeaot *aot, uint64_t thread, int64_t index,
                                 uint64_t *store)
@@ -192,8 +178,8 @@ static struct error *find_store(struct nativeaot *aot, uint64_t thread, int64_t 
         return place ? layout_read_word(&aot->layout, AOT_INLINED_STORE, place, store) : NULL;
     }
     TRY(layout_read_word(&aot->layout, AOT_THREAD_STATICS, thread, &place));
-    TRY(read_element(aot->target, place, 0, &place));
-    return read_element(aot->target, place, (uint64_t)index, store);
+    TRY(dotnet_read_element(aot->target, place, 0, &place));
+    return dotnet_read_element(aot->target, place, (uint64_t)index, store);
 }
 
 struct error *thread_statics_each(void *instance, static_visitor *visit, void *context,

@@ -146,13 +146,11 @@ struct error *class_can_unload(struct hotspot *jvm, uint64_t class, bool *can_un
 static struct error *is_keeper(struct hotspot *jvm, uint64_t object, bool *is)
 {
     uint64_t class;
-    uint64_t offset;
     *is = false;
     TRY(target_read_word(jvm->target, object + jvm->format.class_offset, &class));
     class = decode_class(&jvm->format, class);
     if (class == jvm->mirror_class) {
-        TRY(layout_read(&jvm->layout, JVM_MIRROR_CLASS_OFFSET, 0, sizeof(int32_t), &offset));
-        TRY(target_read_word(jvm->target, object + offset, &class));
+        TRY(mirror_read_class(jvm, object, JVM_MIRROR_CLASS_OFFSET, &class));
         return class ? class_can_unload(jvm, class, is) : NULL;
     }
     for (unsigned depth = 0; class && !*is && depth < DEEPEST_TYPE; depth++) {
