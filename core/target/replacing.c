@@ -72,10 +72,11 @@ static bool is_heap_export(struct existing_file *file)
 static const char *name_precious_contents(struct existing_file *file, enum output_kind kind)
 {
     struct bytes start = read_start(file, SMALLEST_PAGE);
-    // What cannot be unpacked, or is packed twice, may be a dump.
-    if (start.size == 0 || file_kind_is_packed(start))
-        return "a packed file";
     const char *name = file_kind_name_precious(start);
+    // What cannot be unpacked, ends too soon to be told, or is packed twice, may be a dump.
+    if (start.size == 0 || (!name && packed_stream_ended_early(file->stream)) ||
+        file_kind_is_packed(start))
+        return "a packed file";
     bool is_own = (kind == OUTPUT_SNAPSHOT && is_snapshot(file)) ||
                   (kind == OUTPUT_HEAP_EXPORT && is_heap_export(file));
     return is_own ? NULL : name;

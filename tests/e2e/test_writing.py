@@ -57,6 +57,13 @@ def test_a_dump_is_never_replaced(app, ticker, small_core, tmp_path, packer):
     check_spared(app, ticker, path)
 
 
+def test_nor_is_one_that_is_cut_off_inside_its_magic_number(app, ticker, small_core, tmp_path):
+    stored = gzip.compress(small_core[:8192], compresslevel=0)
+    path = tmp_path / "dump.html"
+    path.write_bytes(stored[: stored.index(b"\x7fELF") + 2])
+    check_spared(app, ticker, path)
+
+
 @pytest.mark.parametrize("name", ["App.dll", "App.pdb", "libcoreclr.so"])
 def test_a_programs_file_is_never_replaced(app, ticker, tmp_path, name):
     shutil.copy(publish("App", form="coreclr").with_name(name), tmp_path / "file.html")
