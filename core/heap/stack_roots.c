@@ -86,6 +86,14 @@ static void enter_frame(struct stack_scan *scan, size_t index)
     scan->code = frame->address - frame->is_return_address;
 }
 
+// A frame that overflowed its stack begins in the guard page, where nothing was ever stored.
+static uint64_t skip_guard(const struct target *target, uint64_t start, uint64_t end)
+{
+    const struct mapping *guard = target_find_mapping(target, start);
+    bool is_closed = guard && guard->permissions_known && !(guard->permissions & MAY_READ);
+    return is_closed ? min_u64(guard->end, end) : start;
+}
+
 // A handler may run on another stack than the code that it interrupted. The frame between them then
 // holds only that code's registers, which the next frame has too.
 static struct error *scan_frame_words(struct stack_scan *scan, size_t index, uint64_t end)
@@ -95,6 +103,8 @@ static struct error *scan_frame_words(struct stack_scan *scan, size_t index, uin
     if (end < start || (is_trampoline && end - start > LARGEST_SIGNAL_FRAME))
         return NULL;
     end = min_u64(end, start + LARGEST_FRAME);
+    if (!scan->frames.items[index].frame.is_return_address)
+        start = skip_guard(scan->heap->program->target, start, end);
     AUTO_ERROR struct error *error = scan_words(scan, start, end);
     if (error_is_fatal(error))
         return TAKE(error);

@@ -72,10 +72,17 @@ def test_an_abort_has_glibcs_message(program, tmp_path, how, message):
 
 @over(*DOTNET)
 def test_a_stack_overflow_is_folded(program, tmp_path):
-    found = row(crash(program, tmp_path, "recurse"), "crash")
+    dump = crash(program, tmp_path, "recurse")
+    found = row(dump, "crash")
     assert found["reason"] == "stack overflow" and len(found["stack"]) < 20
     assert {frame.split()[0] for frame in found["stack"][:2]} == {"Program.Ping", "Program.Pong"}
     assert re.search(r"those 2 frames \d,\d{3} times", "".join(found["stack"]))
+    for command in ("stack", "stack --all", "stack --group"):
+        text = coredig(dump, "-e", command).out
+        assert text.count("Program.Ping") < 5 and "times in all" in text
+    page = tmp_path / "report.html"
+    coredig(dump, "-e", f"report {page}")
+    assert 0 < page.read_text().count("Program.Ping") < 20
 
 
 @over(*DOTNET)

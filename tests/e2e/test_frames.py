@@ -112,6 +112,18 @@ def test_faults_are_told_apart(plain, tmp_path, how, reason, name, code, lies_in
         assert re.search(r"that frame [\d,]{6,} times", "".join(crash["stack"]))
 
 
+def test_frames_without_symbols_have_offsets_and_fold(plain, tmp_path):
+    stripped = tmp_path / "stripped"
+    subprocess.run(["strip", "-o", stripped, plain], check=True)
+    dump = crash_native(stripped, tmp_path)
+    lines = row(dump, "crash")["stack"]
+    offset = re.fullmatch(r"stripped\+(0x[0-9a-f]+)", lines[0])[1]
+    named = subprocess.check_output(["addr2line", "-f", "-e", plain, offset], text=True)
+    assert named.split()[0] == FUNCTIONS[0]
+    # The first function is inlined in the second.
+    assert lines[1] == f"... ({len(FUNCTIONS[2:])} more frames in stripped)"
+
+
 def test_continue_stops_before_the_process_dies(plain, tmp_path):
     commands = f"continue; crash; print doubled; snapshot {tmp_path}/core; continue"
     result = coredig("--json", "-e", commands, "--run", plain, cwd=tmp_path)

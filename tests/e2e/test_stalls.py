@@ -80,10 +80,7 @@ def test_threads_have_names_ids_roles_and_places(variant, hung):
     threads = by("name", rows(hung, "threads"))
     for name in ("payer", "flusher", "query", "sleeper"):
         assert [threads[name]["thread"], threads[name]["managed_id"]] == hung.report[name]
-        # The sleeper's own method may have ended in a tail call.
-        assert threads[name]["own_function"].startswith(
-            own(variant, "" if name == "sleeper" else "Hangs")
-        )
+        assert threads[name]["own_function"].startswith(own(variant, "Hangs"))
     assert [threads[name]["role"] for name in ("payer", "flusher")] == ["pool worker", None]
     assert [threads[name]["waits_for"].split()[0] for name in ("payer", "query", "sleeper")] == [
         "monitor",

@@ -230,7 +230,8 @@ static class Hangs
         Act("assembler", () => Parts.Wait(patience));
         Act("listener", () => Hold(Inbox, () => Monitor.Wait(Inbox, patience)));
         Act("caller", () => Reply.Task.Wait(patience));
-        Act("sleeper", () => Thread.Sleep(patience));
+        // Without the second statement, a tail call would leave no frame of the program's own.
+        Act("sleeper", () => { Thread.Sleep(patience); GC.KeepAlive(Inbox); });
     }
 
     static unsafe void WaitNatively() =>
