@@ -94,7 +94,9 @@ def test_parameter_lists_are_those_of_the_source(parked):
     frames = by("function", parked_stack(parked))
     expected = {
         "Program.Serve": "()",
-        "Till.Charge": "(System.String, System.Int32, Tier, System.Double, System.Int32&, Pair, Box)",
+        "Till.Charge": (
+            "(System.String, System.Int32, Tier, System.Double, System.Int32&, Pair, Box)"
+        ),
         "Program.Wrap<TItem, TCount>": (
             "(System.__Canon, System.Collections.Generic.List<System.Int32>, System.Int64)"
         ),
@@ -107,7 +109,8 @@ def test_parameter_lists_are_those_of_the_source(parked):
 def test_an_async_method_has_the_variables_of_its_state_machine(parked):
     (frame,) = rows(
         parked,
-        'stack --all | where function != null && matches(function, "*<Hold>*MoveNext") && file != null',
+        'stack --all | where function != null && matches(function, "*<Hold>*MoveNext")'
+        " && file != null",
     )
     found = locals_of(parked, frame)
     assert (found["owner"]["kind"], found["before"]["kind"]) == ("argument", "local")

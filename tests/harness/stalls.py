@@ -8,7 +8,7 @@ Both obey these commands, and answer with each named thread's id and its managed
     count        tells how many requests have been served, and the pool's own figures
 The JVM's also obeys these:
     park COUNT   parks virtual threads, a quarter of them in another place
-    wander PATHS parks a thread at the end of each path of calls, such as p0312 or, if virtual, v0312
+    wander PATHS parks a thread after each path of calls, such as p0312, or v0312 if virtual
     pin          has two virtual threads wait where they may be pinned
     resume       has a virtual thread with a deep stack run again after a sleep
     safepoint    has one thread hold up a collection, after which it answers no more

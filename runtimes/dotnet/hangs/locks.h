@@ -4,4 +4,4 @@
 #include "runtimes/dotnet/hangs/search.h"
 
 // This does what the `locks` of struct runtime does. The search's first six members must be set.
-struct error *dotnet_each_lock(struct lock_search search) MUST_CHECK;
+struct error *dotnet_each_lock(struct lock_search given) MUST_CHECK;

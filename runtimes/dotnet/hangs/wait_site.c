@@ -41,8 +41,9 @@ static const char *const dispatchers[] = {
 
 static bool is_part_of_wait(const struct frame *frame)
 {
-    static const char *const libraries[] = {THREADING "*", "System.Runtime.CompilerServices.*",
-                                            "Interop+*", "Internal.*", "DynamicClass.IL_STUB_*"};
+    static const char *const libraries[] = {"System.Threading.*",
+                                            "System.Runtime.CompilerServices.*", "Interop+*",
+                                            "Internal.*", "DynamicClass.IL_STUB_*"};
     if (!frame->function)
         return true;
     array_each (dispatcher, dispatchers) {

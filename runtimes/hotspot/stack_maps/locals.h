@@ -5,5 +5,5 @@
 
 // This is the `frame_locals` of struct runtime. A class that has no LocalVariableTable has its
 // variables named by their slots.
-struct error *java_frame_locals(void *instance, const struct physical_frame *frame, size_t inlined,
-                                local_visitor *visit, void *context) MUST_CHECK;
+struct error *java_frame_locals(void *instance, const struct physical_frame *physical,
+                                size_t inlined, local_visitor *visit, void *context) MUST_CHECK;

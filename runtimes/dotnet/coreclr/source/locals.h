@@ -4,5 +4,5 @@
 #include "runtimes/dotnet/coreclr/instance.h"
 
 // This is the `frame_locals` of struct runtime. Without a PDB, a local is named by its slot.
-struct error *clr_frame_locals(void *instance, const struct physical_frame *frame, size_t inlined,
-                               local_visitor *visit, void *context) MUST_CHECK;
+struct error *clr_frame_locals(void *instance, const struct physical_frame *physical,
+                               size_t inlined, local_visitor *visit, void *context) MUST_CHECK;

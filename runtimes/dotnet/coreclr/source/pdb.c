@@ -78,7 +78,7 @@ void pdb_append_document(const struct ecma *pdb, uint32_t document, struct text 
         struct bytes part = ecma_blob(pdb, ecma_take_number(&parts));
         // A program that was built on Windows must still have a file's name after its last slash.
         if (separator && !is_first)
-            text_append_char(path, separator == '\\' ? '/' : separator);
+            text_append_char(path, (char)(separator == '\\' ? '/' : separator));
         if (part.size > 0)
             text_append_bytes(path, part.data, min_u64(part.size, PATH_MAX));
     }
