@@ -3,7 +3,7 @@
 // the members of `struct runtime` fill in or visit; a program and a target are opaque to it.
 #pragma once
 
-#include "core/runtime.h"
+#include "core/api/runtime.h"
 
 extern const struct runtime coredig_plugin;
 

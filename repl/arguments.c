@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "core/expr/display.h"
-#include "core/symbols/lookup.h"
+#include "core/modules/lookup.h"
 #include "repl/selection.h"
 
 struct error *call_misused(const struct call *call, const char *format, ...)

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "core/heap/heap.h"
+#include "core/formats/packed/file_kind.h"
+#include "core/heap/walk/heap.h"
 #include "core/stack/fault.h"
-#include "core/target/file_kind.h"
 #include "repl/render/renderer.h"
 #include "repl/signal_names.h"
 

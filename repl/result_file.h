@@ -3,8 +3,8 @@
 // is written to as it is. If that is standard output, the command's own rows go to standard error.
 #pragma once
 
-#include "core/base/new_file.h"
-#include "core/target/replacing.h"
+#include "core/files/new_file.h"
+#include "core/formats/packed/replacing.h"
 #include "repl/session.h"
 
 // A zeroed result_file is closed.

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 
-#include "core/base/text_file.h"
+#include "core/files/text_file.h"
 #include "repl/embedded.h"
 #include "repl/live.h"
 #include "repl/lua/interpreter.h"

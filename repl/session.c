@@ -6,8 +6,8 @@
 
 #include "core/expr/display.h"
 #include "core/expr/expr.h"
-#include "core/target/core_file.h"
-#include "core/trace/tracer.h"
+#include "core/target/elf_core/core_file.h"
+#include "core/trace/ptrace/tracer.h"
 #include "repl/lua/interpreter.h"
 #include "repl/render/renderer.h"
 

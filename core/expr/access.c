@@ -4,8 +4,8 @@
 
 #include "core/expr/display.h"
 #include "core/expr/operators.h"
-#include "core/heap/array_bounds.h"
-#include "core/heap/summary.h"
+#include "core/heap/objects/array_bounds.h"
+#include "core/heap/objects/summary.h"
 
 struct error *apply_dereference(const struct expr_scope *scope, struct value value,
                                 struct value *result)

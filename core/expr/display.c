@@ -4,7 +4,7 @@
 
 #include "core/base/unicode.h"
 #include "core/expr/parts.h"
-#include "core/heap/summary.h"
+#include "core/heap/objects/summary.h"
 
 enum {
     BRIEF_LENGTH = 160,

@@ -2,7 +2,7 @@
 // NULL for values that are held.
 #pragma once
 
-#include "core/program.h"
+#include "core/program/program.h"
 
 struct display {
     const char *type; // of the object itself, if the value refers to one

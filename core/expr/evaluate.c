@@ -1,7 +1,7 @@
 // Walks the tree of an expression, and resolves its names.
 
 #include "core/expr/operators.h"
-#include "core/symbols/lookup.h"
+#include "core/modules/lookup.h"
 
 struct static_search {
     const char *name;

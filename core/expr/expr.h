@@ -2,7 +2,7 @@
 // parsed once and may be evaluated many times. Integer arithmetic is 64 bits wide.
 #pragma once
 
-#include "core/program.h"
+#include "core/program/program.h"
 
 struct expr_scope {
     struct program *program; // may be NULL

@@ -1,8 +1,8 @@
 #include "core/expr/parts.h"
 
 #include "core/expr/display.h"
-#include "core/heap/array_bounds.h"
-#include "core/heap/summary.h"
+#include "core/heap/objects/array_bounds.h"
+#include "core/heap/objects/summary.h"
 
 enum {
     LONGEST_TEXT_PART = 160

@@ -1,7 +1,7 @@
 // The parts of a value: members, elements, entries, or what a pointer points to.
 #pragma once
 
-#include "core/program.h"
+#include "core/program/program.h"
 
 struct part {
     const char *name;   // "field", "[3]" or "[\"key\"]"

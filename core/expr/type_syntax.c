@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "core/expr/syntax.h"
-#include "core/symbols/lookup.h"
+#include "core/modules/lookup.h"
 
 enum {
     MOST_DECLARATORS = 8

@@ -1,8 +1,8 @@
 #include "core/hangs/object_names.h"
 
-#include "core/heap/links.h"
-#include "core/heap/object.h"
-#include "core/heap/references.h"
+#include "core/heap/objects/links.h"
+#include "core/heap/objects/object.h"
+#include "core/heap/walk/references.h"
 
 // Of an object's names, the one that costs least is taken.
 enum {

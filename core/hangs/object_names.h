@@ -2,7 +2,7 @@
 // objects lie between the two, the name goes on through them: "Shop.Outbox.queue.notEmpty".
 #pragma once
 
-#include "core/heap/heap.h"
+#include "core/heap/walk/heap.h"
 #include "core/threads/census.h"
 
 struct wanted_name {

@@ -1,7 +1,7 @@
 // Pending async methods, chained by who awaits whom, with equal chains merged.
 #pragma once
 
-#include "core/heap/heap.h"
+#include "core/heap/walk/heap.h"
 
 struct task_chain {
     uint64_t count;

@@ -2,7 +2,7 @@
 // here walks the heap, unless the parked virtual threads are asked for.
 #pragma once
 
-#include "core/heap/heap.h"
+#include "core/heap/walk/heap.h"
 #include "core/threads/groups.h"
 
 typedef VECTOR(struct any_thread *) thread_list;

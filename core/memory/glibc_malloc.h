@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/memory/ledger.h"
-#include "core/program.h"
+#include "core/program/program.h"
 
 // A list of free chunks that cannot be followed makes the result partial.
 struct error *malloc_claim_arenas(struct program *program, struct ledger *ledger,

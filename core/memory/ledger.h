@@ -2,9 +2,9 @@
 // first has it. A zeroed ledger is empty.
 #pragma once
 
+#include "core/api/collector.h"
 #include "core/base/map.h"
 #include "core/base/text.h"
-#include "core/memory/model.h"
 
 enum measure {
     RESIDENT,

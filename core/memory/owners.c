@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "core/heap/walk.h"
+#include "core/heap/walk/walk.h"
 #include "core/memory/glibc_malloc.h"
 #include "core/target/thread_block.h"
 

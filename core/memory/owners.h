@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/memory/ledger.h"
-#include "core/program.h"
-#include "core/target/used_pages.h"
+#include "core/memory/resident.h"
+#include "core/program/program.h"
 
 // Fills an empty ledger. What cannot be read of an owner counts as unexplained, and makes the
 // result partial. A process must be paused.

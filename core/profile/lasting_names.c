@@ -1,6 +1,6 @@
 #include "core/profile/lasting_names.h"
 
-#include "core/symbols/lasting_name.h"
+#include "core/types/lasting_name.h"
 
 struct error *profile_use_lasting_names(struct profile *profile)
 {

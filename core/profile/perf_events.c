@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 
-#include "core/trace/perf_probes.h"
+#include "core/trace/ptrace/perf_probes.h"
 
 #define LARGEST_RING (4 * MIB)
 #define SMALLEST_RING (128 * KIB)

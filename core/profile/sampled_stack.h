@@ -4,7 +4,7 @@
 
 #include "core/profile/perf_events.h"
 #include "core/profile/profile.h"
-#include "core/program.h"
+#include "core/program/program.h"
 
 struct sampled_stack {
     uint32_t leaf;

@@ -7,7 +7,7 @@
 
 #include "core/profile/perf_events.h"
 #include "core/profile/sampled_stack.h"
-#include "core/target/procfs.h"
+#include "core/target/linux/procfs.h"
 #include "core/trace/process.h"
 
 #define MEAN_ROUND_NS (10 * NS_PER_MS)

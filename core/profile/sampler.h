@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/profile/profile.h"
-#include "core/program.h"
+#include "core/program/program.h"
 
 struct sampler;
 

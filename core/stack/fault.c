@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #include "core/arch/disassembler.h"
-#include "core/stack/signal_frame.h"
+#include "core/arch/signal_frame.h"
 #include "core/target/thread_block.h"
 
 // The kernel maps nothing below this by default, so a field of a null object lies there.

@@ -1,6 +1,6 @@
 #include "core/stack/frames.h"
 
-#include "core/symbols/debug_info.h"
+#include "core/formats/dwarf/debug_info.h"
 
 struct naming {
     struct program *program;

@@ -1,6 +1,6 @@
 #include "core/stack/recorded.h"
 
-#include "core/symbols/debug_info.h"
+#include "core/formats/dwarf/debug_info.h"
 
 static struct frame frame_at(const struct source_position *position)
 {

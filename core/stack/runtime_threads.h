@@ -2,7 +2,7 @@
 // roots and the waiters of locks, is whole only if it does.
 #pragma once
 
-#include "core/program.h"
+#include "core/program/program.h"
 
 // Adds to `partial` each of the runtime's threads that is none of the target's, or whose stack the
 // dumper filled with zeros. `are_matched` says that each was found, whatever became of its stack.

@@ -1,8 +1,8 @@
 // One frame of a thread, chosen by its place among the named frames, with its variables.
 #pragma once
 
+#include "core/formats/dwarf/locals.h"
 #include "core/stack/frames.h"
-#include "core/symbols/locals.h"
 
 enum {
     SELECTED_AND_CALLERS = 4

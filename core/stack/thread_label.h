@@ -1,7 +1,7 @@
 // How a thread is called in a sentence or a heading: `thread 4711 "importer"`.
 #pragma once
 
-#include "core/program.h"
+#include "core/program/program.h"
 
 // Gives the runtime's name for the thread, or else the kernel's, or NULL if it has neither.
 struct error *program_thread_name(struct program *program, uint64_t id, const char **name)

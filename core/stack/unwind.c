@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "core/stack/epilogue.h"
-#include "core/stack/signal_frame.h"
-#include "core/symbols/call_frames.h"
+#include "core/arch/epilogue.h"
+#include "core/arch/signal_frame.h"
+#include "core/formats/dwarf/call_frames.h"
 
 // The code around an address that has all of clone's system call, from that call until the return.
 enum {

@@ -2,7 +2,7 @@
 // a stack that cannot be followed to its end is partial.
 #pragma once
 
-#include "core/program.h"
+#include "core/program/program.h"
 
 enum {
     MOST_FRAMES = 1 << 20

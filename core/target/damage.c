@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/target/file_kind.h"
+#include "core/formats/packed/file_kind.h"
 
 void target_note_damage(const struct target *target, struct partial *partial)
 {

@@ -1,7 +1,7 @@
 #include "core/trace/collections.h"
 
 #include "core/stack/unwind.h"
-#include "core/target/live.h"
+#include "core/target/linux/live.h"
 
 #define POLL_INTERVAL_NS NS_PER_MS
 // No probe marks the end of a background collection.

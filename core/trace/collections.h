@@ -2,7 +2,7 @@
 // plugin's probes, or by polling the runtime's own records without ever stopping it.
 #pragma once
 
-#include "core/symbols/debug_info.h"
+#include "core/formats/dwarf/debug_info.h"
 #include "core/trace/process.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "core/trace/counters.h"
 
-#include "core/heap/heap.h"
+#include "core/heap/walk/heap.h"
 
 enum {
     MOST_ATTEMPTS = 50,

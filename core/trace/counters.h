@@ -1,8 +1,8 @@
 // A live process's figures at one moment, read without pausing it.
 #pragma once
 
-#include "core/program.h"
-#include "core/target/procfs.h"
+#include "core/program/program.h"
+#include "core/target/linux/procfs.h"
 
 struct generation_sample {
     const char *name;

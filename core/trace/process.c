@@ -1,8 +1,8 @@
 #include "core/trace/process.h"
 
-#include "core/target/live.h"
-#include "core/target/procfs.h"
-#include "core/trace/perf_probes.h"
+#include "core/target/linux/live.h"
+#include "core/target/linux/procfs.h"
+#include "core/trace/ptrace/perf_probes.h"
 #include "core/trace/start_up.h"
 
 static struct error *open_process(uint64_t pid, const struct program_options *options,

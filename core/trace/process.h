@@ -2,9 +2,9 @@
 // kept true to the process.
 #pragma once
 
-#include "core/program.h"
-#include "core/trace/launch.h"
-#include "core/trace/tracer.h"
+#include "core/program/program.h"
+#include "core/trace/ptrace/launch.h"
+#include "core/trace/ptrace/tracer.h"
 
 // The process runs on, untraced.
 struct error *process_attach(const char *pid_or_name, const struct program_options *options,

@@ -1,6 +1,6 @@
 #include "core/trace/rest.h"
 
-#include "core/heap/walk.h"
+#include "core/heap/walk/walk.h"
 
 #define REST_PATIENCE_NS (60 * NS_PER_SECOND)
 

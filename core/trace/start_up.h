@@ -2,8 +2,8 @@
 // libraries loaded and its runtime started. Both ways leave it paused and without probes.
 #pragma once
 
-#include "core/program.h"
-#include "core/trace/tracer.h"
+#include "core/program/program.h"
+#include "core/trace/ptrace/tracer.h"
 
 // Runs a process that has yet to exec until it has.
 struct error *start_up_run_to_exec(struct program *program) MUST_CHECK;

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "core/expr/expr.h"
-#include "core/target/cgroup.h"
+#include "core/target/linux/cgroup.h"
 #include "core/trace/counters.h"
 #include "core/trace/process.h"
 

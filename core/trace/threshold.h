@@ -2,7 +2,7 @@
 // trace the process.
 #pragma once
 
-#include "core/program.h"
+#include "core/program/program.h"
 
 enum gauge {
     GAUGE_CGROUP, // all that its cgroup uses, but for what the kernel can take back

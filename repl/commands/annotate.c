@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/symbols/source_text.h"
+#include "core/modules/source_text.h"
 #include "repl/commands/commands.h"
 #include "repl/percent.h"
 #include "repl/pipeline.h"

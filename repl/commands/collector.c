@@ -1,6 +1,6 @@
 // The collector's state: its last collection, its generations, its regions and its settings.
 
-#include "core/heap/free_space.h"
+#include "core/heap/analysis/free_space.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/stepping.h"
 

@@ -5,7 +5,7 @@
 #include "core/expr/display.h"
 #include "core/stack/fault.h"
 #include "core/stack/thread_label.h"
-#include "core/trace/stopped_thread.h"
+#include "core/trace/ptrace/stopped_thread.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/open_ended.h"
 #include "repl/script.h"

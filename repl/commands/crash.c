@@ -3,13 +3,13 @@
 #include <inttypes.h>
 
 #include "core/expr/display.h"
-#include "core/heap/walk.h"
+#include "core/heap/walk/walk.h"
+#include "core/modules/source_text.h"
 #include "core/stack/fault.h"
 #include "core/stack/recorded.h"
 #include "core/stack/selection.h"
 #include "core/stack/thread_label.h"
 #include "core/stack/trace_text.h"
-#include "core/symbols/source_text.h"
 #include "repl/commands/commands.h"
 #include "repl/signal_names.h"
 

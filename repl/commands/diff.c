@@ -3,12 +3,12 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "core/base/mapped_file.h"
-#include "core/base/text_file.h"
-#include "core/heap/growth.h"
-#include "core/limits.h"
+#include "core/base/limits.h"
+#include "core/files/mapped_file.h"
+#include "core/files/text_file.h"
+#include "core/formats/packed/file_kind.h"
+#include "core/heap/analysis/growth.h"
 #include "core/target/damage.h"
-#include "core/target/file_kind.h"
 #include "repl/commands/code_choice.h"
 #include "repl/commands/commands.h"
 

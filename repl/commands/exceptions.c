@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/heap/exceptions.h"
+#include "core/heap/analysis/exceptions.h"
 #include "repl/commands/commands.h"
 
 static struct error *emit_group(struct call *call, const struct exception_group *group)

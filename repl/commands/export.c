@@ -1,6 +1,6 @@
 // The heap, for other tools.
 
-#include "core/heap/heap.h"
+#include "core/heap/walk/heap.h"
 #include "repl/commands/commands.h"
 #include "repl/result_file.h"
 

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "core/heap/stack_roots.h"
-#include "core/heap/walk.h"
+#include "core/heap/graph/stack_roots.h"
+#include "core/heap/walk/walk.h"
+#include "core/modules/source_text.h"
 #include "core/stack/thread_label.h"
-#include "core/symbols/source_text.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/part_rows.h"
 #include "repl/selection.h"

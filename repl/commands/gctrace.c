@@ -4,7 +4,7 @@
 
 #include "core/stack/frames.h"
 #include "core/trace/collections.h"
-#include "core/trace/stopped_thread.h"
+#include "core/trace/ptrace/stopped_thread.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/gctrace_summary.h"
 #include "repl/commands/open_ended.h"

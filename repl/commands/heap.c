@@ -4,8 +4,8 @@
 
 #include <strings.h>
 
-#include "core/heap/type_groups.h"
-#include "core/heap/verify.h"
+#include "core/heap/analysis/type_groups.h"
+#include "core/heap/walk/verify.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/type_names.h"
 

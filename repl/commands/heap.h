@@ -1,7 +1,7 @@
 // The options with which several commands choose objects.
 #pragma once
 
-#include "core/heap/filter.h"
+#include "core/heap/analysis/filter.h"
 #include "repl/command.h"
 
 #define SUBTYPES_OPTION                                                                            \

@@ -1,6 +1,6 @@
 // The free blocks between objects.
 
-#include "core/heap/free_space.h"
+#include "core/heap/analysis/free_space.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/heap.h"
 

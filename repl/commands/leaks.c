@@ -2,8 +2,8 @@
 
 #include "core/heap/suspects/leaks.h"
 
-#include "core/heap/object.h"
-#include "core/heap/stack_share.h"
+#include "core/heap/graph/stack_share.h"
+#include "core/heap/objects/object.h"
 #include "repl/commands/code_choice.h"
 #include "repl/commands/commands.h"
 #include "repl/percent.h"

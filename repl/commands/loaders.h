@@ -1,7 +1,7 @@
 // What `path` needs to know of loaders.
 #pragma once
 
-#include "core/heap/loader_list.h"
+#include "core/heap/objects/loader_list.h"
 #include "repl/command.h"
 
 // The runtime itself holds a context that is unloading, for as long as its keeper lives. This

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "core/heap/walk.h"
+#include "core/heap/walk/walk.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/thread_lists.h"
 #include "repl/render/renderer.h"

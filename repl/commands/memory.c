@@ -4,9 +4,9 @@
 
 #include "core/arch/disassembler.h"
 #include "core/base/unicode.h"
-#include "core/heap/index.h"
+#include "core/formats/dwarf/debug_info.h"
+#include "core/heap/walk/index.h"
 #include "core/stack/thread_label.h"
-#include "core/symbols/debug_info.h"
 #include "repl/commands/commands.h"
 #include "repl/selection.h"
 

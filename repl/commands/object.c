@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "core/heap/index.h"
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
+#include "core/heap/walk/index.h"
 #include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/part_rows.h"

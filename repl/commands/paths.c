@@ -1,11 +1,11 @@
 // Why an object is alive: its paths from roots, and what refers to it.
 
-#include "core/heap/paths.h"
+#include "core/heap/graph/paths.h"
 
 #include <inttypes.h>
 
-#include "core/heap/links.h"
-#include "core/heap/path_tree.h"
+#include "core/heap/analysis/path_tree.h"
+#include "core/heap/objects/links.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/heap.h"
 #include "repl/commands/loaders.h"

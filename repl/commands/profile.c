@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "core/base/new_file.h"
-#include "core/base/text_file.h"
-#include "core/limits.h"
+#include "core/base/limits.h"
+#include "core/files/new_file.h"
+#include "core/files/text_file.h"
 #include "core/profile/formats.h"
 #include "core/profile/lasting_names.h"
 #include "repl/commands/commands.h"

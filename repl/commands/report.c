@@ -1,6 +1,6 @@
 // One page with all that a ticket needs.
 
-#include "core/heap/retained_profile.h"
+#include "core/profile/retained.h"
 #include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
 #include "repl/pages/page.h"

@@ -1,10 +1,10 @@
 // How much objects retain: one by one, as a tree, and by type.
 
-#include "core/heap/retention.h"
+#include "core/heap/graph/retention.h"
 
-#include "core/heap/retained_profile.h"
-#include "core/heap/stack_share.h"
+#include "core/heap/graph/stack_share.h"
 #include "core/heap/suspects/leaks.h"
+#include "core/profile/retained.h"
 #include "repl/commands/code_choice.h"
 #include "repl/commands/commands.h"
 #include "repl/pages/page.h"

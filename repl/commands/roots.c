@@ -1,8 +1,8 @@
 // What the collector starts from: roots, and the objects that have finalizers.
 
-#include "core/heap/roots.h"
+#include "core/heap/graph/roots.h"
 
-#include "core/heap/walk.h"
+#include "core/heap/walk/walk.h"
 #include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
 

@@ -1,7 +1,7 @@
 #include "repl/commands/row_expression.h"
 
 #include "core/expr/display.h"
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 #include "repl/arguments.h"
 #include "repl/selection.h"
 

@@ -1,10 +1,10 @@
 // Saving a process: at once, or when its memory passes a bound.
 
-#include "core/trace/snapshot.h"
+#include "core/snapshot/snapshot.h"
 
 #include <inttypes.h>
 
-#include "core/target/procfs.h"
+#include "core/target/linux/procfs.h"
 #include "core/trace/threshold.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/open_ended.h"

@@ -1,7 +1,7 @@
 // Strings that the heap has more than once.
 
-#include "core/heap/duplicates.h"
-#include "core/heap/object.h"
+#include "core/heap/analysis/duplicates.h"
+#include "core/heap/objects/object.h"
 #include "repl/commands/commands.h"
 
 enum {

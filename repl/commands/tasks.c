@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "core/hangs/pools.h"
-#include "core/heap/walk.h"
+#include "core/heap/walk/walk.h"
 #include "repl/commands/commands.h"
 #include "repl/render/renderer.h"
 

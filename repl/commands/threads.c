@@ -1,7 +1,7 @@
 // Listing and selecting threads, and their registers.
 
 #include "core/hangs/waits.h"
-#include "core/heap/walk.h"
+#include "core/heap/walk/walk.h"
 #include "core/target/thread_block.h"
 #include "core/threads/roles.h"
 #include "repl/commands/commands.h"

@@ -2,7 +2,7 @@
 
 #include "repl/commands/type_names.h"
 
-#include "core/heap/histogram.h"
+#include "core/heap/analysis/histogram.h"
 #include "repl/commands/commands.h"
 #include "repl/suggestion.h"
 

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "core/heap/filter.h"
-#include "core/heap/object.h"
-#include "core/symbols/lookup.h"
+#include "core/heap/analysis/filter.h"
+#include "core/heap/objects/object.h"
+#include "core/modules/lookup.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/part_rows.h"
 

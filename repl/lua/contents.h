@@ -1,7 +1,7 @@
 // What a value of the target's holds, in the form in which Lua indexes it.
 #pragma once
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 
 enum contents_kind {
     CONTENTS_FIELDS,

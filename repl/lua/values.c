@@ -2,7 +2,7 @@
 
 #include "core/expr/display.h"
 #include "core/expr/expr.h"
-#include "core/heap/array_bounds.h"
+#include "core/heap/objects/array_bounds.h"
 #include "repl/arguments.h"
 #include "repl/lua/internal.h"
 #include "repl/row_stream.h"

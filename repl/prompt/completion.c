@@ -1,8 +1,8 @@
 #include "repl/prompt/completion.h"
 
-#include "core/heap/histogram.h"
-#include "core/symbols/debug_info.h"
-#include "core/symbols/lookup.h"
+#include "core/formats/dwarf/debug_info.h"
+#include "core/heap/analysis/histogram.h"
+#include "core/modules/lookup.h"
 #include "repl/command.h"
 #include "repl/dialect.h"
 

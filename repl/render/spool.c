@@ -12,8 +12,8 @@
 #include <sys/vfs.h>
 
 #include "core/base/clock.h"
-#include "core/base/temporary.h"
-#include "core/target/headroom.h"
+#include "core/files/temporary.h"
+#include "core/target/linux/headroom.h"
 
 #define CHUNK_SIZE (64 * KIB)
 #define CONGESTED_BACKLOG (2 * CHUNK_SIZE)

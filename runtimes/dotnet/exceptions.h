@@ -1,7 +1,7 @@
 // What an exception object holds, in any .NET runtime.
 #pragma once
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 #include "runtimes/dotnet/gc/gc.h"
 
 enum {

@@ -2,7 +2,7 @@
 // pointer to its type.
 #pragma once
 
-#include "core/runtime.h"
+#include "core/api/runtime.h"
 
 enum {
     DOTNET_FIRST_FIELD = 8,

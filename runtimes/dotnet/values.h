@@ -2,7 +2,7 @@
 // their value.
 #pragma once
 
-#include "core/symbols/value.h"
+#include "core/types/value.h"
 
 enum dotnet_primitive {
     DOTNET_BOOLEAN,

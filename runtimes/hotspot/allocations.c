@@ -1,8 +1,8 @@
 #include "runtimes/hotspot/allocations.h"
 
-#include "core/arch/x86_64.h"
+#include "core/api/x86_64.h"
+#include "core/modules/symbol_table.h"
 #include "core/stack/unwind.h"
-#include "core/symbols/symbol_table.h"
 #include "runtimes/hotspot/classes.h"
 #include "runtimes/hotspot/threads.h"
 

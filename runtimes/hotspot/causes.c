@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/causes.h"
 
-#include "core/symbols/stripped.h"
+#include "core/modules/stripped.h"
 
 enum {
     MOST_CAUSES = 64,

@@ -2,7 +2,7 @@
 // comes and goes while a process runs.
 #pragma once
 
-#include "core/symbols/debug_info.h"
+#include "core/formats/dwarf/debug_info.h"
 #include "runtimes/hotspot/instance.h"
 
 enum code_kind {

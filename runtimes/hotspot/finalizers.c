@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/finalizers.h"
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 #include "runtimes/common/follow.h"
 #include "runtimes/common/list_guard.h"
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "core/api/x86_64.h"
 #include "core/arch/disassembler.h"
-#include "core/arch/x86_64.h"
 #include "runtimes/hotspot/code.h"
 #include "runtimes/hotspot/methods.h"
 #include "runtimes/hotspot/threads.h"

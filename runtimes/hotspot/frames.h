@@ -2,8 +2,8 @@
 // entered or left, and cannot be measured, ends its stack with an error.
 #pragma once
 
+#include "core/formats/dwarf/debug_info.h"
 #include "core/stack/unwind.h"
-#include "core/symbols/debug_info.h"
 #include "runtimes/hotspot/instance.h"
 
 // Members of struct runtime.

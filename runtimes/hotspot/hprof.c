@@ -1,8 +1,8 @@
 #include "runtimes/hotspot/hprof.h"
 
-#include "core/heap/index.h"
-#include "core/heap/references.h"
-#include "core/heap/roots.h"
+#include "core/heap/graph/roots.h"
+#include "core/heap/walk/index.h"
+#include "core/heap/walk/references.h"
 #include "runtimes/hotspot/fields.h"
 #include "runtimes/hotspot/hprof_stream.h"
 

@@ -1,7 +1,7 @@
 // The state of the HotSpot plugin for one target, and the rows of its layout.
 #pragma once
 
-#include "core/program.h"
+#include "core/program/program.h"
 #include "runtimes/common/published.h"
 #include "runtimes/common/thread_table.h"
 

@@ -1,7 +1,7 @@
 // Java methods by name and line: "java.lang.Thread.run".
 #pragma once
 
-#include "core/symbols/debug_info.h"
+#include "core/formats/dwarf/debug_info.h"
 #include "runtimes/hotspot/instance.h"
 
 struct java_method {

@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/origins.h"
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 #include "core/stack/frames.h"
 #include "runtimes/hotspot/fields.h"
 #include "runtimes/hotspot/libraries.h"

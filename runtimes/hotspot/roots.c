@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-#include "core/heap/heap.h"
+#include "core/heap/walk/heap.h"
 #include "core/stack/thread_label.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/fields.h"

@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/shapes.h"
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 #include "runtimes/hotspot/fields.h"
 
 struct error *java_name_type(void *instance, const struct heap_type *type, const char **name)

@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/statics.h"
 
-#include "core/heap/heap.h"
+#include "core/heap/walk/heap.h"
 #include "runtimes/hotspot/fields.h"
 
 struct static_listing {

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "core/heap/object.h"
-#include "core/heap/summary.h"
+#include "core/heap/objects/object.h"
+#include "core/heap/objects/summary.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/hotspot/classes.h"
 

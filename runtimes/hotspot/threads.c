@@ -1,7 +1,7 @@
 #include "runtimes/hotspot/threads.h"
 
-#include "core/arch/x86_64.h"
-#include "core/heap/object.h"
+#include "core/api/x86_64.h"
+#include "core/heap/objects/object.h"
 #include "runtimes/hotspot/classes.h"
 #include "runtimes/hotspot/virtual/pinning.h"
 

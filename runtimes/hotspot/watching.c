@@ -1,7 +1,7 @@
 #include "runtimes/hotspot/watching.h"
 
-#include "core/arch/x86_64.h"
-#include "core/trace/stopped_thread.h"
+#include "core/api/x86_64.h"
+#include "core/trace/ptrace/stopped_thread.h"
 #include "runtimes/hotspot/causes.h"
 #include "runtimes/hotspot/classes.h"
 #include "runtimes/hotspot/counters.h"

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "core/heap/graph.h"
+#include "core/heap/graph/graph.h"
 #include "runtimes/registry.h"
 
 static struct error *build(const char *path, unsigned workers)

@@ -2,7 +2,7 @@
 // what those commands read of the sound dump: the runtime's descriptors and structures, type data,
 // metadata, stacks and objects. The input says where, and how.
 
-#include "core/target/core_file.h"
+#include "core/target/elf_core/core_file.h"
 #include "tests/fuzz/harness.h"
 
 enum {

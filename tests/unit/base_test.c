@@ -2,9 +2,9 @@
 
 #include "core/base/cell.h"
 #include "core/base/map.h"
-#include "core/base/new_file.h"
-#include "core/base/temporary.h"
 #include "core/base/unicode.h"
+#include "core/files/new_file.h"
+#include "core/files/temporary.h"
 #include "runtimes/dotnet/native_format.h"
 #include "tests/unit/unit.h"
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "core/symbols/stripped.h"
-#include "core/target/core_file.h"
+#include "core/modules/stripped.h"
+#include "core/target/elf_core/core_file.h"
 #include "tests/unit/unit.h"
 
 enum {

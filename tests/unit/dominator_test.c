@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "core/heap/dominators.h"
+#include "core/heap/graph/dominators.h"
 #include "tests/unit/unit.h"
 
 enum {

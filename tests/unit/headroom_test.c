@@ -1,11 +1,11 @@
-#include "core/target/headroom.h"
+#include "core/target/linux/headroom.h"
 
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "core/base/text.h"
-#include "core/target/cgroup.h"
+#include "core/target/linux/cgroup.h"
 #include "tests/unit/unit.h"
 
 static void put(const char *root, const char *name, const char *contents)

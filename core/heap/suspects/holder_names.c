@@ -1,9 +1,9 @@
 #include "core/heap/suspects/holder_names.h"
 
-#include "core/heap/links.h"
-#include "core/heap/object.h"
-#include "core/heap/references.h"
+#include "core/heap/objects/links.h"
+#include "core/heap/objects/object.h"
 #include "core/heap/suspects/named_variables.h"
+#include "core/heap/walk/references.h"
 
 // Where the reference lies: in which record, and at which of its members.
 struct field_place {

@@ -1,6 +1,6 @@
 #include "core/heap/suspects/leaks.h"
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 #include "core/heap/suspects/ownership.h"
 
 enum {

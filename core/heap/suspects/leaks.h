@@ -1,7 +1,7 @@
 // The few places where memory accumulates, each with whom to blame and why it is alive.
 #pragma once
 
-#include "core/heap/footprint.h"
+#include "core/heap/suspects/footprint.h"
 #include "core/heap/suspects/items.h"
 #include "core/heap/suspects/root_count.h"
 

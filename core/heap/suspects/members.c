@@ -1,6 +1,6 @@
 #include "core/heap/suspects/members.h"
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 #include "core/heap/suspects/callbacks.h"
 #include "core/heap/suspects/holder_names.h"
 #include "core/heap/suspects/ownership.h"

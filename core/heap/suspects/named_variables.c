@@ -1,6 +1,6 @@
 #include "core/heap/suspects/named_variables.h"
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 #include "core/heap/suspects/ownership.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "core/heap/suspects/own_code.h"
 
-#include "core/symbols/lasting_name.h"
+#include "core/types/lasting_name.h"
 
 static struct error *matches_any(const char *globs, const char *name, const char *module,
                                  bool *matches)

@@ -1,7 +1,7 @@
 // Which of a heap's types are the program's own, and what part the libraries' types play.
 #pragma once
 
-#include "core/heap/retention.h"
+#include "core/heap/graph/retention.h"
 
 // The user's corrections. Each is NULL, or globs with commas between them, which match a type's
 // name or its module's.

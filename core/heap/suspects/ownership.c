@@ -4,9 +4,9 @@
 
 #include "core/heap/suspects/ownership.h"
 
-#include "core/heap/links.h"
-#include "core/heap/references.h"
+#include "core/heap/objects/links.h"
 #include "core/heap/suspects/holder_names.h"
+#include "core/heap/walk/references.h"
 
 enum {
     JOINT_SHARE = 30, // In per cent: so much of an object must lie under several of its fields.

@@ -3,7 +3,7 @@
 
 #include "runtimes/dotnet/coreclr/contexts.h"
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 #include "runtimes/dotnet/coreclr/assemblies.h"
 #include "runtimes/dotnet/coreclr/loader_heaps.h"
 

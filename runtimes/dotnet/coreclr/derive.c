@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/coreclr/derive.h"
 
-#include "core/symbols/stripped.h"
+#include "core/modules/stripped.h"
 
 struct data_search {
     struct coreclr *clr;

@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 
-#include "core/symbols/stripped.h"
+#include "core/modules/stripped.h"
 
 #define MAGIC "DNCCDAC"
 

@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/coreclr/discovery.h"
 
-#include "core/symbols/stripped.h"
+#include "core/modules/stripped.h"
 #include "runtimes/dotnet/coreclr/derive.h"
 #include "runtimes/dotnet/coreclr/descriptor.h"
 #include "runtimes/dotnet/coreclr/method_table.h"

@@ -2,8 +2,8 @@
 
 #include <signal.h>
 
-#include "core/arch/x86_64.h"
-#include "core/stack/signal_frame.h"
+#include "core/api/x86_64.h"
+#include "core/arch/signal_frame.h"
 #include "runtimes/dotnet/coreclr/threads.h"
 
 enum {

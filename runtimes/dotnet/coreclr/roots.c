@@ -4,8 +4,8 @@
 
 #include "runtimes/dotnet/coreclr/roots.h"
 
-#include "core/heap/links.h"
-#include "core/heap/references.h"
+#include "core/heap/objects/links.h"
+#include "core/heap/walk/references.h"
 #include "runtimes/dotnet/coreclr/com_wrappers.h"
 #include "runtimes/dotnet/coreclr/statics.h"
 #include "runtimes/dotnet/coreclr/threads.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/arch/x86_64.h"
+#include "core/api/x86_64.h"
 #include "runtimes/dotnet/coreclr/code.h"
 #include "runtimes/dotnet/coreclr/faults.h"
 #include "runtimes/dotnet/coreclr/image.h"

@@ -3,7 +3,7 @@
 // by their shape.
 #pragma once
 
-#include "core/symbols/stripped.h"
+#include "core/modules/stripped.h"
 #include "runtimes/dotnet/gc/gc.h"
 
 // Slots of IGCHeap's vtable. Releases only add to its end.

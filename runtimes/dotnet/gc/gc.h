@@ -4,7 +4,7 @@
 // table as they are.
 #pragma once
 
-#include "core/program.h"
+#include "core/program/program.h"
 
 enum {
     GC_ALIGNMENT = 8,

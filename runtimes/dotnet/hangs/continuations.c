@@ -1,7 +1,7 @@
 #include "runtimes/dotnet/hangs/continuations.h"
 
-#include "core/heap/references.h"
-#include "core/heap/walk.h"
+#include "core/heap/walk/references.h"
+#include "core/heap/walk/walk.h"
 #include "runtimes/dotnet/object_layout.h"
 
 #define ANY_SOURCE "System.Threading.Tasks.Sources.IValueTaskSource*"

@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/hangs/fields.h"
 
-#include "core/heap/filter.h"
+#include "core/heap/analysis/filter.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/follow.h"
 #include "runtimes/dotnet/gc/gc.h"

@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/hangs/task_waits.h"
 
-#include "core/heap/walk.h"
+#include "core/heap/walk/walk.h"
 #include "runtimes/dotnet/hangs/continuations.h"
 
 enum {

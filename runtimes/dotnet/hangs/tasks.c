@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/hangs/tasks.h"
 
-#include "core/heap/walk.h"
+#include "core/heap/walk/walk.h"
 #include "core/stack/frames.h"
 #include "runtimes/dotnet/hangs/continuations.h"
 

@@ -1,7 +1,7 @@
 // The thread pool's own counts, and the lengths of its queues.
 
-#include "core/heap/references.h"
-#include "core/heap/walk.h"
+#include "core/heap/walk/references.h"
+#include "core/heap/walk/walk.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/hangs/search.h"
 #include "runtimes/dotnet/hangs/tasks.h"

@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/hangs/wait_site.h"
 
-#include "core/heap/walk.h"
+#include "core/heap/walk/walk.h"
 #include "core/stack/frames.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "runtimes/dotnet/hangs/waits.h"
 
 #include "core/hangs/native_mutex.h"
-#include "core/heap/walk.h"
+#include "core/heap/walk/walk.h"
 #include "core/stack/frames.h"
 #include "runtimes/dotnet/hangs/holders.h"
 #include "runtimes/dotnet/hangs/task_waits.h"

@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/nativeaot/debug_header.h"
 
-#include "core/symbols/stripped.h"
+#include "core/modules/stripped.h"
 
 #define COOKIE "DNDH"
 

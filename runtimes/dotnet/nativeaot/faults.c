@@ -4,7 +4,7 @@
 
 #include "runtimes/dotnet/nativeaot/faults.h"
 
-#include "core/arch/x86_64.h"
+#include "core/api/x86_64.h"
 #include "runtimes/dotnet/nativeaot/threads.h"
 
 enum {

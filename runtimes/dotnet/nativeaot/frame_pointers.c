@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "core/arch/x86_64.h"
-#include "core/symbols/stripped.h"
+#include "core/api/x86_64.h"
+#include "core/modules/stripped.h"
 
 enum {
     MOST_INSTRUCTIONS = 1024

@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/nativeaot/method_names.h"
 
-#include "core/symbols/stripped.h"
+#include "core/modules/stripped.h"
 #include "runtimes/dotnet/native_format.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/sections.h"

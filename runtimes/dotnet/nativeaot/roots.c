@@ -6,8 +6,8 @@
 
 #include <inttypes.h>
 
-#include "core/heap/object.h"
-#include "core/heap/references.h"
+#include "core/heap/objects/object.h"
+#include "core/heap/walk/references.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
 #include "runtimes/dotnet/nativeaot/slot_names.h"

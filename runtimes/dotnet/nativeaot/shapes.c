@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/nativeaot/shapes.h"
 
-#include "core/symbols/debug_info.h"
+#include "core/formats/dwarf/debug_info.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/dotnet/name_path.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"

@@ -7,8 +7,8 @@
 
 #include <inttypes.h>
 
-#include "core/heap/links.h"
-#include "core/symbols/debug_info.h"
+#include "core/formats/dwarf/debug_info.h"
+#include "core/heap/objects/links.h"
 #include "runtimes/dotnet/name_path.h"
 #include "runtimes/dotnet/nativeaot/shapes.h"
 #include "runtimes/dotnet/nativeaot/statics.h"

@@ -3,9 +3,9 @@
 
 #include "runtimes/dotnet/nativeaot/stack_roots.h"
 
-#include "core/arch/x86_64.h"
-#include "core/symbols/call_frames.h"
-#include "core/symbols/stripped.h"
+#include "core/api/x86_64.h"
+#include "core/formats/dwarf/call_frames.h"
+#include "core/modules/stripped.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/nativeaot/threads.h"
 #include "runtimes/dotnet/stack/frame_roots.h"

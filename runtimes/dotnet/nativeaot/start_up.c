@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/symbols/stripped.h"
+#include "core/modules/stripped.h"
 
 // RhGetRuntimeVersion does nothing but return the address of a string.
 static struct error *find_version_by_symbol(struct nativeaot *aot, uint64_t *address)

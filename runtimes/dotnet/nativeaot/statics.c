@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-#include "core/symbols/debug_info.h"
+#include "core/formats/dwarf/debug_info.h"
 #include "runtimes/dotnet/name_path.h"
 #include "runtimes/dotnet/nativeaot/method_table.h"
 #include "runtimes/dotnet/nativeaot/shapes.h"

@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/nativeaot/threads.h"
 
-#include "core/heap/walk.h"
+#include "core/heap/walk/walk.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/common/thread_buffers.h"
 #include "runtimes/dotnet/hangs/search.h"

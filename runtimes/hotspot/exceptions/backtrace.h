@@ -1,8 +1,8 @@
 // The two forms of a Throwable's stack. The frames' names live as long as the instance.
 #pragma once
 
-#include "core/heap/object.h"
-#include "core/symbols/debug_info.h"
+#include "core/formats/dwarf/debug_info.h"
+#include "core/heap/objects/object.h"
 #include "runtimes/hotspot/instance.h"
 
 typedef VECTOR(struct source_position) position_vector;

@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/exceptions/throwables.h"
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 #include "runtimes/hotspot/exceptions/backtrace.h"
 #include "runtimes/hotspot/fields.h"
 

@@ -1,7 +1,7 @@
 #include "runtimes/hotspot/hangs/future_waits.h"
 
-#include "core/heap/filter.h"
-#include "core/heap/stack_roots.h"
+#include "core/heap/analysis/filter.h"
+#include "core/heap/graph/stack_roots.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/list_guard.h"
 

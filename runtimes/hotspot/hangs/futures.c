@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/hangs/futures.h"
 
-#include "core/heap/filter.h"
+#include "core/heap/analysis/filter.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/hangs/search.h"

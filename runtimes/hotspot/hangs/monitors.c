@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/hangs/monitors.h"
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/classes.h"
 #include "runtimes/hotspot/threads.h"

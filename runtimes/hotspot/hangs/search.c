@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/hangs/search.h"
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 #include "runtimes/hotspot/classes.h"
 #include "runtimes/hotspot/threads.h"
 #include "runtimes/hotspot/virtual/threads.h"

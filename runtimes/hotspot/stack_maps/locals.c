@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/stack_maps/locals.h"
 
-#include "core/arch/x86_64.h"
+#include "core/api/x86_64.h"
 #include "core/stack/unwind.h"
 #include "runtimes/hotspot/classes.h"
 #include "runtimes/hotspot/methods.h"

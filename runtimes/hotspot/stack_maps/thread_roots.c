@@ -4,7 +4,7 @@
 
 #include "runtimes/hotspot/stack_maps/thread_roots.h"
 
-#include "core/arch/x86_64.h"
+#include "core/api/x86_64.h"
 #include "runtimes/hotspot/classes.h"
 #include "runtimes/hotspot/stack_maps/handles.h"
 #include "runtimes/hotspot/threads.h"

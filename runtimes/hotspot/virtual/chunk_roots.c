@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/virtual/chunk_roots.h"
 
-#include "core/heap/index.h"
+#include "core/heap/walk/index.h"
 #include "runtimes/hotspot/virtual/chunks.h"
 
 struct chunk_search {

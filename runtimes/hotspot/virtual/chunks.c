@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/heap/object.h"
+#include "core/heap/objects/object.h"
 
 enum {
     HAS_BITMAP = 0x10 // A collection sets this flag when it compresses the references in place.

@@ -1,8 +1,8 @@
 #include "runtimes/hotspot/virtual/threads.h"
 
-#include "core/arch/x86_64.h"
-#include "core/heap/filter.h"
-#include "core/heap/object.h"
+#include "core/api/x86_64.h"
+#include "core/heap/analysis/filter.h"
+#include "core/heap/objects/object.h"
 #include "core/stack/unwind.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/fields.h"

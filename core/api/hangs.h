@@ -1,0 +1,96 @@
+// How a plugin describes what waits for what: locks, tasks and thread pools.
+#pragma once
+
+#include "core/api/threads.h"
+
+// Anything that a thread can wait for counts as a lock here, whether or not it can have a holder.
+enum lock_kind {
+    LOCK_MONITOR,
+    LOCK_EXCLUSIVE,
+    LOCK_READ_WRITE,
+    LOCK_MUTEX,
+    LOCK_NATIVE_MUTEX,
+    LOCK_CLASS,     // Its holder is initialising the class.
+    LOCK_THREAD,    // Its waiters have joined the thread, which counts as its holder.
+    LOCK_TASK,      // Its holder is running the task.
+    LOCK_SAFEPOINT, // Its holders have yet to stop.
+    LOCK_SEMAPHORE,
+    LOCK_EVENT,
+    LOCK_LATCH,
+    LOCK_CONDITION,
+
+    // These two have no lock. The runtime makes the thread wait for a time, or for a socket.
+    LOCK_SLEEP,
+    LOCK_IO,
+    LOCK_KIND_COUNT,
+};
+
+enum lock_part {
+    PART_HOLDS, // A second holder, as of a task that awaits several, counts as a reader.
+    PART_READS, // It holds the lock together with others.
+    PART_WAITS,
+    PART_WAITS_TO_READ,
+    PART_WAITS_TO_UPGRADE, // It reads, and waits only for the other readers.
+    PART_COUNTS,           // This is no thread's part, but the lock's own counts.
+};
+
+// One thread's part in one lock. A plugin may give the same one twice.
+struct lock_use {
+    uint64_t object; // Without a title, it is on the managed heap. It may be 0 if it is unknown.
+    enum lock_kind kind;
+    enum lock_part part;
+
+    // The id is the one that the runtime knows, or has VIRTUAL_THREAD added. It is 0 for a holder
+    // that is unknown or has ended.
+    uint64_t thread;
+    struct cell entries; // how many times its holder has entered it
+    bool has_ended;
+    const char *ended_name;
+
+    const char *title;           // It names a lock that is no managed object.
+    struct cell counted_waiters; // The lock knows of so many threads that wait.
+    uint64_t async_waiters;
+};
+
+// A thread that `waits` says nothing of waits in this way if its own code has led to a function
+// that matches the glob. A NULL function ends a table.
+struct wait_rule {
+    const char *function;
+    enum lock_kind kind; // It is LOCK_SLEEP or LOCK_IO.
+};
+
+// The last link of a chain may be no task, but stand for a thread that waits for it.
+#define BLOCKED_THREAD_NAME "(a thread, which is blocked)"
+
+// A task that has not completed. It is given once for each that awaits it, or once if none does.
+struct pending_task {
+    uint64_t object;
+    const char *name; // of its async method, or else of what it stands for
+    bool is_method;
+    bool is_own;       // Its method is the program's own code.
+    struct cell state; // the await at which its method stopped, counted from 0
+    uint64_t awaiter;  // 0 if none
+};
+
+struct thread_pool {
+    const char *name;
+    uint64_t object; // It is 0 for the one pool of a runtime that has only one.
+    struct cell workers;
+    struct cell busy; // If it is unknown, core counts the busy workers by their stacks.
+    struct cell goal; // how many it lets be busy for now
+    struct cell least;
+    struct cell most;
+    struct cell queued;
+    bool is_scheduled; // What it has queued may not be due yet.
+
+    // A worker is busy if it has a frame that matches `busy_in`, and none that matches `idle_in`.
+    // Either may be NULL. Without a list of threads, any thread may be a worker.
+    const char *busy_in;
+    const char *idle_in;
+    const uint64_t *threads;
+    size_t thread_count;
+};
+
+typedef struct error *lock_visitor(void *context, const struct lock_use *use);
+typedef struct error *task_visitor(void *context, const struct pending_task *task);
+typedef struct error *pool_visitor(void *context, const struct thread_pool *pool);

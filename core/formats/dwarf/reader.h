@@ -1,0 +1,87 @@
+// What the files behind debug_info.h share.
+#pragma once
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "core/formats/dwarf/debug_info.h"
+
+// A DIE that has a qualified name.
+struct named_die {
+    struct variable names; // first, so that a variable is its named_die
+    Dwarf_Die die;
+    struct debug_info *info;
+    struct named_die *parent;
+};
+
+struct code_range {
+    uint64_t start;
+    uint64_t end;
+    Dwarf_Die die;
+};
+
+typedef VECTOR(struct code_range) code_ranges;
+
+struct debug_info {
+    struct module *module;
+    Dwarf *dwarf;      // NULL if the module has none
+    Dwarf *supplement; // NULL unless dwz has moved part of it to another file
+    struct arena arena;
+
+    bool indexed;
+    struct map named_by_die;
+    struct map types_by_name;
+    struct map variables_by_name;
+    VECTOR(struct named_die *) located_variables;
+    struct map converted_types;
+
+    bool units_listed;
+    code_ranges units;
+    struct map functions_by_unit; // to code_ranges
+};
+
+struct error *debug_info_open(struct module *module, struct debug_info **result) MUST_CHECK;
+struct error *debug_info_index(struct module *module, struct debug_info **result) MUST_CHECK;
+
+// The function that has an address, and then those that are inlined there, each in the one before.
+struct code_scopes {
+    Dwarf_Die *unit; // NULL unless its lines cover the address
+    Dwarf_Die dies[MOST_INLINED];
+    size_t count;
+};
+
+struct error *module_find_scopes(struct module *module, uint64_t address,
+                                 struct code_scopes *scopes) MUST_CHECK;
+
+// Looks a name up in one of the index's maps, however it is spelled.
+struct error *debug_info_look_up(const struct map *map, const char *name, struct named_die **result)
+    MUST_CHECK;
+
+struct error *convert_type(struct debug_info *info, Dwarf_Die *die, const struct type **result)
+    MUST_CHECK;
+
+// The type that the DIE's DW_AT_type names; void if it has none.
+struct error *convert_type_of(struct debug_info *info, Dwarf_Die *die, const struct type **result)
+    MUST_CHECK;
+
+// A DIE's place in its section tells it from every other, in every file.
+static inline uint64_t die_key(const Dwarf_Die *die)
+{
+    return (uint64_t)(uintptr_t)die->addr;
+}
+
+static inline bool die_number(Dwarf_Die *die, unsigned name, uint64_t *number)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), number) == 0;
+}
+
+static inline bool die_reference(Dwarf_Die *die, unsigned name, Dwarf_Die *referenced)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), referenced) != NULL;
+}
+
+#define die_each_child(child, parent)                                                              \
+    for (int more_ = dwarf_child(parent, &(child)); more_ == 0;                                    \
+         more_ = dwarf_siblingof(&(child), &(child)))

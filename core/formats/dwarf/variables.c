@@ -1,0 +1,114 @@
+// The types, places and values of the globals in the index.
+
+#include "core/formats/dwarf/location.h"
+#include "core/formats/dwarf/reader.h"
+
+static struct named_die *entry_of(const struct variable *variable)
+{
+    return (struct named_die *)variable;
+}
+
+struct error *module_find_variable(struct module *module, const char *name,
+                                   const struct variable **result)
+{
+    struct debug_info *info;
+    struct named_die *named;
+    TRY(debug_info_index(module, &info));
+    TRY(debug_info_look_up(&info->variables_by_name, name, &named));
+    *result = named ? &named->names : NULL;
+    return NULL;
+}
+
+struct error *module_each_variable(struct module *module, variable_visitor *visit, void *context)
+{
+    struct debug_info *info;
+    TRY(debug_info_index(module, &info));
+    vector_each (named, &info->located_variables)
+        TRY(visit(context, &(*named)->names));
+    return NULL;
+}
+
+static struct error *variable_type(const struct variable *variable, const struct type **type)
+{
+    struct named_die *named = entry_of(variable);
+    if (dwarf_tag(&named->die) == DW_TAG_enumerator)
+        return convert_type(named->info, &named->parent->die, type);
+    return convert_type_of(named->info, &named->die, type);
+}
+
+static bool read_program(struct named_die *named, Dwarf_Attribute *attribute,
+                         struct location_program *program)
+{
+    *program = (struct location_program){.attribute = attribute};
+    return dwarf_attr(&named->die, DW_AT_location, attribute) &&
+           dwarf_getlocation(attribute, &program->operations, &program->count) == 0 &&
+           program->count > 0;
+}
+
+uint64_t variable_anchor(const struct variable *variable)
+{
+    struct named_die *named = entry_of(variable);
+    Dwarf_Attribute attribute;
+    struct location_program program;
+    if (!read_program(named, &attribute, &program))
+        return 0;
+    program.count = 1;
+    struct location_context context = {.bias = named->info->module->bias};
+    struct location location;
+    return failed(location_evaluate(&context, &program, &location)) ? 0 : location.number;
+}
+
+uint64_t variable_displacement(const struct variable *variable)
+{
+    Dwarf_Attribute attribute;
+    struct location_program program;
+    if (!read_program(entry_of(variable), &attribute, &program))
+        return 0;
+    const Dwarf_Op *last = &program.operations[program.count - 1];
+    return last->atom == DW_OP_plus_uconst ? last->number : 0;
+}
+
+static bool is_misplaced(struct named_die *named)
+{
+    const char *distrusted = named->info->module->misplacing_unit;
+    Dwarf_Die unit;
+    if (!distrusted || !dwarf_diecu(&named->die, &unit, NULL, NULL) || !dwarf_diename(&unit))
+        return false;
+    return equal(path_basename(dwarf_diename(&unit)), distrusted);
+}
+
+struct error *variable_value(const struct variable *variable, struct value *value)
+{
+    struct named_die *named = entry_of(variable);
+    struct module *module = named->info->module;
+    const struct type *type;
+    TRY(variable_type(variable, &type));
+    *value = value_unknown(type);
+    bool can_hold = type_is_integral(type) || type_is_address(type);
+
+    Dwarf_Attribute attribute;
+    struct location_program program;
+    if (!read_program(named, &attribute, &program)) {
+        uint64_t constant;
+        if (can_hold && die_number(&named->die, DW_AT_const_value, &constant))
+            *value = value_of_bits(type, constant);
+        return NULL;
+    }
+
+    if (is_misplaced(named))
+        return error_create(ERROR_REFUSED,
+                            "the compiler's DWARF misplaces %s; use the name that "
+                            "`statics` shows",
+                            variable->name);
+    // The linker leaves the link-time address 0 in the entry of a variable that it dropped.
+    if (variable_anchor(variable) == module->bias && module->bias != 0)
+        return NULL;
+    struct location_context context = {.target = module->owner->target, .bias = module->bias};
+    struct location location;
+    TRY(error_wrap(location_evaluate(&context, &program, &location), "%s", variable->name));
+    if (!location.is_value)
+        *value = value_at(type, location.number);
+    else if (can_hold)
+        *value = value_of_bits(type, location.number);
+    return NULL;
+}

@@ -1,0 +1,173 @@
+#include "core/formats/packed/unpack.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/files/mapped_file.h"
+#include "core/files/temporary.h"
+#include "core/formats/packed/file_kind.h"
+#include "core/formats/packed/packed_stream.h"
+
+enum {
+    BLOCK = 1 << 17
+};
+
+struct unpacker {
+    const char *path;
+    struct progress *progress;
+    struct packed_stream *stream;
+
+    int output;
+    uint64_t written;
+    uint64_t expected; // by the core's headers; 0 until they have been unpacked
+};
+
+static void unpacker_deinit(struct unpacker *unpacker)
+{
+    packed_stream_destroy(unpacker->stream);
+    close_indirect(&unpacker->output);
+}
+
+static bool read_back(const struct unpacker *unpacker, uint64_t offset, size_t size, void *into)
+{
+    return offset <= unpacker->written && size <= unpacker->written - offset &&
+           pread(unpacker->output, into, size, (off_t)offset) == (ssize_t)size;
+}
+
+// Nothing beyond what the headers describe is unpacked, so a small file cannot fill the disk with
+// more than it says.
+static struct error *read_extent(struct unpacker *unpacker)
+{
+    Elf64_Ehdr header;
+    Elf64_Shdr first = {0};
+    Elf64_Phdr segment;
+    if (!read_back(unpacker, 0, sizeof(header), &header))
+        return NULL;
+    uint64_t end = max_u64(header.e_shoff, header.e_phoff);
+    if (end > LIMIT_UNPACKED_SIZE)
+        return limit_passed("bytes to unpack", LIMIT_UNPACKED_SIZE);
+    if (header.e_phnum == PN_XNUM && !read_back(unpacker, header.e_shoff, sizeof(first), &first))
+        return NULL;
+    uint64_t count = header.e_phnum == PN_XNUM ? first.sh_info : header.e_phnum;
+    if (count > LIMIT_SEGMENTS)
+        return limit_passed("segments", LIMIT_SEGMENTS);
+    end = max_u64(header.e_shoff + header.e_shnum * sizeof(first),
+                  header.e_phoff + count * sizeof(segment));
+    // From the last, so that it stops at once if the table is not all there yet.
+    for (uint64_t i = count; i-- > 0;) {
+        if (!read_back(unpacker, header.e_phoff + i * sizeof(segment), sizeof(segment), &segment))
+            return NULL;
+        if (segment.p_offset > LIMIT_UNPACKED_SIZE ||
+            segment.p_filesz > LIMIT_UNPACKED_SIZE - segment.p_offset)
+            return limit_passed("bytes to unpack", LIMIT_UNPACKED_SIZE);
+        end = max_u64(end, segment.p_offset + segment.p_filesz);
+    }
+    unpacker->expected = max_u64(end, sizeof(header));
+    return NULL;
+}
+
+static struct error *no_room(const struct unpacker *unpacker)
+{
+    return error_os(errno, "cannot unpack %s; set TMPDIR to a folder on a disk with room: %s",
+                    unpacker->path, temporary_folder());
+}
+
+static struct error *write_sparsely(struct unpacker *unpacker, struct bytes block)
+{
+    struct bytes run;
+    for (size_t at = 0; (run = bytes_next_used(block, at, SMALLEST_PAGE)).size > 0;) {
+        at = (size_t)(run.data - block.data);
+        ssize_t written =
+            pwrite(unpacker->output, run.data, run.size, (off_t)(unpacker->written + at));
+        if (written < 0)
+            return no_room(unpacker);
+        at += (size_t)written;
+    }
+    unpacker->written += block.size;
+    return ftruncate(unpacker->output, (off_t)unpacker->written) == 0 ? NULL : no_room(unpacker);
+}
+
+// A pipe has no size, but the core's headers give one.
+static struct error *report_progress(struct unpacker *unpacker, uint64_t unpacked)
+{
+    if (unpacker->progress->depth == 1)
+        unpacker->progress->total = unpacker->expected;
+    return progress_advance(unpacker->progress, unpacked);
+}
+
+// The checksum comes last, so what follows the core in a compressed stream is read too.
+static struct error *skip_surplus(struct unpacker *unpacker, uint8_t *buffer)
+{
+    size_t size = packed_stream_is_compressed(unpacker->stream) ? BLOCK : 0;
+    for (uint64_t skipped = 0; size > 0; skipped += size) {
+        if (skipped > LIMIT_UNPACKED_SURPLUS)
+            return error_wrap(limit_passed("bytes after the core", LIMIT_UNPACKED_SURPLUS), "%s",
+                              unpacker->path);
+        TRY(packed_stream_read(unpacker->stream, buffer, BLOCK, &size));
+    }
+    return NULL;
+}
+
+static struct error *unpack_blocks(struct unpacker *unpacker)
+{
+    AUTO_FREE uint8_t *buffer = ALLOCATED(malloc(BLOCK));
+    while (!unpacker->expected || unpacker->written < unpacker->expected) {
+        struct bytes block = {buffer, 0};
+        TRY(packed_stream_read(unpacker->stream, buffer, BLOCK, &block.size));
+        if (block.size == 0)
+            return progress_check(unpacker->progress);
+        if (unpacker->written == 0)
+            TRY(file_kind_require_core(unpacker->path, block));
+        TRY(write_sparsely(unpacker, block));
+        if (!unpacker->expected)
+            TRY(error_wrap(read_extent(unpacker), "%s", unpacker->path));
+        TRY(report_progress(unpacker, block.size));
+    }
+    return skip_surplus(unpacker, buffer);
+}
+
+static struct error *unpack(const char *path, struct progress *progress, int *descriptor,
+                            bool *is_unverified)
+{
+    CLEANUP(unpacker_deinit)
+    struct unpacker unpacker = {
+        .path = path, .progress = progress, .output = temporary_file_open()};
+    if (unpacker.output < 0)
+        return no_room(&unpacker);
+    FILE *source = equal(path, "-") ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
+    if (!source)
+        return error_os(errno, "cannot open %s", path);
+    AUTO_PROGRESS struct progress *shown = progress_begin(progress, "unpacking", 0);
+    TRY(packed_stream_create(source, path, &unpacker.stream));
+    TRY(unpack_blocks(&unpacker));
+    *is_unverified = packed_stream_ended_early(unpacker.stream);
+    *descriptor = unpacker.output;
+    unpacker.output = -1;
+    return NULL;
+}
+
+struct error *unpack_dump(const char *path, struct progress *progress, int *descriptor,
+                          bool *is_unverified)
+{
+    const char *name = equal(path, "-") ? "/dev/stdin" : path;
+    struct stat status;
+    bool is_stream = equal(path, "-") ? fstat(STDIN_FILENO, &status) == 0 && !isatty(STDIN_FILENO)
+                                      : stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+    *is_unverified = false;
+    if (!is_stream) {
+        AUTO_CLOSE int plain = -1;
+        AUTO_MAPPED_FILE struct mapped_file file = {0};
+        TRY(open_regular_file(name, &plain));
+        TRY(mapped_file_init_from(&file, plain, name));
+        if (!file_kind_is_packed(file.bytes)) {
+            *descriptor = plain;
+            plain = -1;
+            return NULL;
+        }
+    }
+    return unpack(path, progress, descriptor, is_unverified);
+}

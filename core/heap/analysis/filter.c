@@ -1,0 +1,115 @@
+#include "core/heap/analysis/filter.h"
+
+#include "core/heap/graph/paths.h"
+
+enum verdict {
+    NOT_JUDGED,
+    TAKEN,
+    REFUSED
+};
+
+struct listing {
+    struct heap *heap;
+    const struct object_filter *filter;
+    object_visitor *visit;
+    void *context;
+    VECTOR(uint8_t) verdicts; // by type index
+};
+
+struct error *filter_walk(const struct object_filter *filter, struct heap *heap,
+                          const struct heap_walk *walk, struct partial *partial)
+{
+    if (filter->liveness == LIVE_OR_DEAD)
+        return heap_walk(heap, walk, partial);
+    TRY(heap_find_paths(heap, partial));
+    return heap_walk_again(heap, walk);
+}
+
+bool filter_takes_object(const struct object_filter *filter, const struct heap *heap,
+                         const struct heap_run *run, const struct heap_object *object)
+{
+    if (!filter_takes_size(filter, object->size))
+        return false;
+    if (filter->liveness == LIVE_OR_DEAD)
+        return true;
+    uint32_t node = node_in_run(heap, run, object->address);
+    return node != NO_NODE && node_is_live(heap, node) == (filter->liveness == ONLY_LIVE);
+}
+
+struct name_search {
+    const char *glob;
+    bool *found;
+};
+
+static struct error *match_name(void *context, const char *name)
+{
+    const struct name_search *search = context;
+    *search->found = glob_match(search->glob, name);
+    return *search->found ? error_stop() : NULL;
+}
+
+struct error *filter_takes_type(const struct object_filter *filter, struct heap *heap,
+                                struct heap_type *type, bool *takes)
+{
+    *takes = !type->is_free && (!filter->type_id || filter->type_id == type->id);
+    if (*takes && filter->only_exceptions)
+        TRY(program_call(heap->program, "exceptions", is_exception, type, takes));
+    if (!*takes || !filter->type_glob)
+        return NULL;
+    const char *name;
+    TRY(heap_type_name(heap, type, &name));
+    *takes = glob_match(filter->type_glob, name);
+    if (*takes || !filter->with_subtypes)
+        return NULL;
+    struct name_search search = {filter->type_glob, takes};
+    return error_ignore(
+        program_call(heap->program, "subtypes", supertypes, type, match_name, &search), ERROR_STOP);
+}
+
+static struct error *judge_type(struct listing *listing, struct heap_type *type, bool *takes)
+{
+    while (listing->verdicts.count <= type->index)
+        TRY(vector_push(&listing->verdicts, NOT_JUDGED));
+    uint8_t *verdict = &listing->verdicts.items[type->index];
+    if (*verdict == NOT_JUDGED) {
+        TRY(filter_takes_type(listing->filter, listing->heap, type, takes));
+        *verdict = *takes ? TAKEN : REFUSED;
+    }
+    *takes = *verdict == TAKEN;
+    return NULL;
+}
+
+static struct error *list_batch(void *context, const struct object_batch *batch)
+{
+    struct listing *listing = context;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct heap_object *object = &batch->objects[i];
+        bool takes;
+        TRY(judge_type(listing, object->type, &takes));
+        if (takes && filter_takes_object(listing->filter, listing->heap, batch->run, object))
+            TRY(listing->visit(listing->context, object, batch->run->region));
+    }
+    return NULL;
+}
+
+static bool wants_run(void *context, const struct heap_run *run)
+{
+    const struct listing *listing = context;
+    return filter_takes_run(listing->filter, run);
+}
+
+struct error *heap_each_object(struct heap *heap, const struct object_filter *filter,
+                               object_visitor *visit, void *context, struct partial *partial)
+{
+    struct listing listing = {.heap = heap, .filter = filter, .visit = visit, .context = context};
+    struct heap_walk walk = {
+        .label = "listing objects",
+        .visit = list_batch,
+        .wants = wants_run,
+        .context = &listing,
+        .in_order = true,
+    };
+    struct error *error = filter_walk(filter, heap, &walk, partial);
+    vector_deinit(&listing.verdicts);
+    return error;
+}

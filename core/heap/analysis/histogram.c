@@ -1,0 +1,121 @@
+#include "core/heap/analysis/histogram.h"
+
+#include "core/heap/walk/counter.h"
+
+// One worker's.
+struct counter {
+    VECTOR(struct tally) by_type;
+    struct skimmer skimmer;
+};
+
+struct counting {
+    const struct heap *heap;
+    const struct object_filter *filter;
+    struct counter *by_worker;
+};
+
+static struct error *count_batch(void *context, const struct object_batch *batch)
+{
+    const struct counting *counting = context;
+    const struct object_filter *filter = counting->filter;
+    bool selective = filter_looks_at_objects(filter);
+    struct counter *mine = &counting->by_worker[batch->worker];
+    const struct heap_object *end = batch->objects + batch->count;
+    for (const struct heap_object *object = batch->objects; object < end; object++) {
+        if (selective && !filter_takes_object(filter, counting->heap, batch->run, object))
+            continue;
+        while (UNLIKELY(object->type_index >= mine->by_type.count))
+            TRY(vector_push(&mine->by_type, (struct tally){0}));
+        mine->by_type.items[object->type_index].count++;
+        mine->by_type.items[object->type_index].bytes += object->size;
+    }
+    return selective ? NULL : skimmer_learn(&mine->skimmer, &counting->heap->map, batch);
+}
+
+static void skim_lanes(void *context, unsigned worker, struct scan_lane *lanes, size_t lane_count)
+{
+    const struct counting *counting = context;
+    skimmer_advance(&counting->by_worker[worker].skimmer, &counting->heap->map, lanes, lane_count);
+}
+
+static bool wants_run(void *context, const struct heap_run *run)
+{
+    const struct counting *counting = context;
+    return filter_takes_run(counting->filter, run);
+}
+
+static struct error *add_total(struct heap *heap, struct heap_type *type, struct tally tally,
+                               type_totals *totals, struct map *anonymous)
+{
+    struct type_total total = {.id = type->is_anonymous ? 0 : type->id,
+                               .count = tally.count,
+                               .bytes = tally.bytes,
+                               .type = type};
+    TRY(heap_type_name(heap, type, &total.name));
+    struct type_total *namesake = type->is_anonymous ? map_get_name(anonymous, total.name) : NULL;
+    if (namesake) {
+        namesake->count += total.count;
+        namesake->bytes += total.bytes;
+        return NULL;
+    }
+    TRY(vector_push(totals, total));
+    return type->is_anonymous ? map_put_name(anonymous, total.name, vector_last(totals)) : NULL;
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+    const struct type_total *a = left;
+    const struct type_total *b = right;
+    if (a->bytes != b->bytes)
+        return compare_u64(b->bytes, a->bytes);
+    int by_name = strcmp(a->name, b->name);
+    return by_name ? by_name : compare_u64(a->id, b->id);
+}
+
+static struct error *gather(struct heap *heap, const struct counting *counting, type_totals *totals)
+{
+    AUTO_MAP struct map anonymous = {0};
+    TRY(vector_reserve(totals, heap->types.count)); // so that the map's pointers stay good
+    for (size_t index = 0; index < heap->types.count; index++) {
+        struct tally sum = {0};
+        for (unsigned worker = 0; worker < heap_workers(heap); worker++) {
+            const struct counter *theirs = &counting->by_worker[worker];
+            if (index < theirs->by_type.count) {
+                sum.count += theirs->by_type.items[index].count;
+                sum.bytes += theirs->by_type.items[index].bytes;
+            }
+        }
+        bool takes = false;
+        if (sum.count > 0)
+            TRY(filter_takes_type(counting->filter, heap, heap->types.items[index], &takes));
+        if (takes)
+            TRY(add_total(heap, heap->types.items[index], sum, totals, &anonymous));
+    }
+    vector_sort(totals, compare_totals);
+    return NULL;
+}
+
+struct error *heap_histogram(struct heap *heap, const struct object_filter *filter,
+                             type_totals *totals, struct partial *partial)
+{
+    AUTO_FREE struct counter *by_worker = ALLOCATED(calloc(heap_workers(heap), sizeof(*by_worker)));
+    struct counting counting = {heap, filter, by_worker};
+    struct heap_walk walk = {
+        .label = "counting objects",
+        .visit = count_batch,
+        .skim = filter_looks_at_objects(filter) ? NULL : skim_lanes,
+        .wants = wants_run,
+        .context = &counting,
+    };
+    struct error *error = filter_walk(filter, heap, &walk, partial);
+    struct counter *end = by_worker + heap_workers(heap);
+    for (struct counter *counter = by_worker; counter < end; counter++)
+        skimmer_add_to(&counter->skimmer, counter->by_type.items);
+    if (!error)
+        error = gather(heap, &counting, totals);
+    for (struct counter *counter = by_worker; counter < end; counter++) {
+        vector_deinit(&counter->by_type);
+        skimmer_deinit(&counter->skimmer);
+    }
+    return error;
+}

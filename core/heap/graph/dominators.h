@@ -1,0 +1,44 @@
+// The dominator tree of a graph: a node's ancestors are those that every path from a root to it
+// passes. It takes O(edges * log nodes) time on any graph, and nothing recurses.
+#pragma once
+
+#include "core/heap/graph/digraph.h"
+
+// The position of the imaginary node above all roots, and of every node that no root reaches.
+enum {
+    TREE_TOP = 0
+};
+
+// Laid out in preorder, so that what a node dominates is the range of positions that follows it.
+struct dominator_tree {
+    uint32_t size;
+    uint32_t *position; // by node
+    uint32_t *node_at;  // by position
+    uint32_t *extent;   // by position: how many nodes it dominates, itself included
+};
+
+static inline uint32_t subtree_end(const struct dominator_tree *tree, uint32_t position)
+{
+    return position + tree->extent[position];
+}
+
+// A position is in its own subtree.
+static inline bool subtree_has(const struct dominator_tree *tree, uint32_t top, uint32_t position)
+{
+    return top <= position && position < subtree_end(tree, top);
+}
+
+static inline bool is_beneath(const struct dominator_tree *tree, uint32_t top, uint32_t position)
+{
+    return position != top && subtree_has(tree, top, position);
+}
+
+#define each_child(child, tree, parent)                                                            \
+    for (uint32_t child = (parent) + 1; child < subtree_end(tree, parent);                         \
+         child = subtree_end(tree, child))
+
+// The caller deinitialises the tree, even after a failure.
+struct error *dominator_tree_build(const struct digraph *graph, struct storage *storage,
+                                   struct progress *progress, struct dominator_tree *tree)
+    MUST_CHECK;
+void dominator_tree_deinit(struct dominator_tree *tree);

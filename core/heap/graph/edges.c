@@ -1,0 +1,269 @@
+// Edges are found twice: first to count each node's, then to store them. An edge that turns out to
+// lead nowhere keeps its place and leads back to its own node, where it changes nothing.
+
+#include "core/heap/graph/edges.h"
+
+#include <inttypes.h>
+
+#include "core/heap/walk/references.h"
+#include "core/heap/walk/unfinished.h"
+
+enum {
+    MOST_WAITING = 32
+};
+
+// A reference whose target's part of the index is on its way from memory.
+struct waiting_edge {
+    uint32_t edge;
+    uint32_t from;
+    uint64_t target;
+    const struct heap_run *run; // the target's; NULL if it is in none
+};
+
+// One worker's part.
+struct linker {
+    struct heap *heap;
+    bool storing;
+    uint32_t node;
+    uint32_t next_edge;
+    uint32_t edges_end;
+    const struct heap_run *last_run; // references tend to point near the one before
+    struct waiting_edge waiting[MOST_WAITING];
+    size_t waiting_count;
+    struct window spare;
+    struct partial omissions;
+} __attribute__((aligned(128)));
+
+struct error *graph_too_large(const char *what)
+{
+    return error_create(ERROR_UNSUPPORTED,
+                        "the heap has more %s than the graph's limit of 4 billion; `histogram` "
+                        "and `objects` still work",
+                        what);
+}
+
+static inline struct error *count_reference(void *context, struct reference reference)
+{
+    *(uint64_t *)context += reference.kind != EDGE_WEAK;
+    return NULL;
+}
+
+static void store_waiting(struct linker *linker)
+{
+    const struct heap *heap = linker->heap;
+    for (size_t i = 0; i < linker->waiting_count; i++) {
+        const struct waiting_edge *edge = &linker->waiting[i];
+        uint32_t target = edge->run ? node_in_run(heap, edge->run, edge->target) : NO_NODE;
+        heap->graph->edges.targets[edge->edge] = target == NO_NODE ? edge->from : target;
+        // Bytes that the index skipped are the likelier cause, and are reported already.
+        if (UNLIKELY(target == NO_NODE) && !is_partial(&heap->index_omissions) &&
+            !heap_is_unfinished(heap, node_address(heap, edge->from)))
+            partial_add(&linker->omissions, node_address(heap, edge->from), 0,
+                        "a reference leads to no object (`verify` lists them)");
+    }
+    linker->waiting_count = 0;
+}
+
+static inline struct error *store_reference(void *context, struct reference reference)
+{
+    struct linker *linker = context;
+    if (reference.kind == EDGE_WEAK || linker->next_edge == linker->edges_end)
+        return NULL;
+    const struct heap_run *run = linker->last_run;
+    if (reference.target < run->start || reference.target >= run->end)
+        run = vector_find_range(&linker->heap->runs, reference.target);
+    if (run) {
+        size_t word = ((reference.target - run->start) >> linker->heap->alignment_shift) / 64;
+        __builtin_prefetch(&run->starts[word]);
+        __builtin_prefetch(&run->ranks[word]);
+        linker->last_run = run;
+    }
+    linker->waiting[linker->waiting_count++] =
+        (struct waiting_edge){linker->next_edge++, linker->node, reference.target, run};
+    if (linker->waiting_count == MOST_WAITING)
+        store_waiting(linker);
+    return NULL;
+}
+
+static struct error *link_object(struct linker *linker, const struct heap_object *object,
+                                 const struct window *window)
+{
+    struct heap *heap = linker->heap;
+    const uint8_t *bytes;
+    struct error *error = object_bytes(heap, object, window, &linker->spare, &bytes);
+    if (UNLIKELY(error)) {
+        if (!linker->storing && !is_partial(&heap->index_omissions))
+            partial_add(&linker->omissions, object->address, object->size, "%s", error->message);
+        return error_keep_fatal(error);
+    }
+    if (linker->storing)
+        return object_each_reference(heap, object, bytes, store_reference, linker);
+    uint64_t count = 0;
+    TRY(object_each_reference(heap, object, bytes, count_reference, &count));
+    heap->graph->edges.first_edge[linker->node] = (uint32_t)count;
+    return count > UINT32_MAX / 2 ? graph_too_large("references") : NULL;
+}
+
+static struct error *link_batch(void *context, const struct object_batch *batch)
+{
+    struct linker *linker = (struct linker *)context + batch->worker;
+    struct digraph *edges = &linker->heap->graph->edges;
+    uint16_t *node_types = linker->heap->graph->node_types;
+    linker->last_run = batch->run;
+    uint32_t node = NO_NODE;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct heap_object *object = &batch->objects[i];
+        node = node_after(linker->heap, batch->run, object->address, node);
+        if (node == NO_NODE)
+            continue;
+        linker->node = node;
+        if (linker->storing) {
+            linker->next_edge = edges->first_edge[node];
+            linker->edges_end = edges->first_edge[node + 1];
+        } else {
+            node_types[node] = (uint16_t)min_u64(object->type_index, OTHER_NODE_TYPE);
+        }
+        if (type_has_references(object->type))
+            TRY(link_object(linker, object, batch->window));
+        while (linker->next_edge < linker->edges_end)
+            edges->targets[linker->next_edge++] = node;
+    }
+    store_waiting(linker);
+    return NULL;
+}
+
+static struct error *link_objects(struct heap *heap, bool storing)
+{
+    unsigned workers = heap_workers(heap);
+    AUTO_FREE struct linker *linkers =
+        ALLOCATED(aligned_alloc(_Alignof(struct linker), workers * sizeof(*linkers)));
+    for (unsigned i = 0; i < workers; i++)
+        linkers[i] = (struct linker){.heap = heap, .storing = storing};
+    struct heap_walk walk = {
+        .label = storing ? "following references" : "counting references",
+        .visit = link_batch,
+        .context = linkers,
+    };
+    struct error *error = heap_walk_again(heap, &walk);
+    for (unsigned i = 0; i < workers; i++) {
+        partial_merge(&heap->graph->omissions, &linkers[i].omissions);
+        window_deinit(&linkers[i].spare);
+    }
+    return error;
+}
+
+// An edge that is in no object's memory.
+struct extra_edge {
+    uint32_t from;
+    uint32_t to;
+};
+
+typedef VECTOR(struct extra_edge) extra_edges;
+
+static struct error *list_root_edge(struct heap *heap, const struct root *root, uint32_t holder,
+                                    extra_edges *extras)
+{
+    if (root->strength == EDGE_WEAK)
+        return NULL;
+    struct extra_edge edge = {root_holds(root) ? holder : node_at(heap, root->key),
+                              node_at(heap, root->object)};
+    if (edge.from != NO_NODE && edge.to != NO_NODE)
+        return vector_push(extras, edge);
+    if (!is_partial(&heap->index_omissions))
+        partial_add(&heap->graph->omissions, root->slot, 0, "%s leads to no object", root->name);
+    return NULL;
+}
+
+static struct error *list_frozen_edges(struct heap *heap, uint32_t holder, extra_edges *extras)
+{
+    vector_each (run, &heap->runs) {
+        if (!region_is_frozen(run->region))
+            continue;
+        bool is_last = run == vector_last(&heap->runs);
+        uint32_t end = is_last ? heap->graph->edges.first_root : run[1].ranks[0];
+        for (uint32_t node = run->ranks[0]; node < end; node++)
+            TRY(vector_push(extras, (struct extra_edge){holder, node}));
+    }
+    return NULL;
+}
+
+static int compare_extra_edges(const void *left, const void *right)
+{
+    const struct extra_edge *a = left;
+    const struct extra_edge *b = right;
+    return a->from != b->from ? compare_u64(a->from, b->from) : compare_u64(a->to, b->to);
+}
+
+static struct error *list_extra_edges(struct heap *heap, extra_edges *extras)
+{
+    const struct digraph *edges = &heap->graph->edges;
+    for (uint32_t node = edges->first_root; node < edges->node_count; node++) {
+        const struct holder *holder = node_holder(heap, node);
+        if (!holder->roots)
+            TRY(list_frozen_edges(heap, node, extras));
+        for (size_t i = 0; holder->roots && i < holder->root_count; i++)
+            TRY(list_root_edge(heap, &holder->roots[i], node, extras));
+    }
+    vector_sort(extras, compare_extra_edges);
+    return NULL;
+}
+
+// They take the last of their node's places.
+static void store_extra_edges(struct digraph *edges, const extra_edges *extras)
+{
+    uint32_t from = NO_NODE;
+    uint32_t place = 0;
+    for (size_t i = extras->count; i-- > 0;) {
+        if (extras->items[i].from != from) {
+            from = extras->items[i].from;
+            place = edges->first_edge[from + 1];
+        }
+        edges->targets[--place] = extras->items[i].to;
+    }
+}
+
+// Without this, the object that stores a static field would share all that the field holds.
+static struct error *unlink_root_slots(struct heap *heap)
+{
+    struct digraph *edges = &heap->graph->edges;
+    vector_each (root, &heap->roots->all) {
+        if (!root_holds(root) || !heap_region_at(heap, root->slot))
+            continue;
+        struct heap_object store;
+        struct partial reported = {0};
+        TRY(heap_locate(heap, root->slot, &store, &reported));
+        if (!store.type)
+            continue;
+        uint32_t node = node_at(heap, store.address);
+        uint32_t target = node_at(heap, root->object);
+        each_edge (edge, edges, node) {
+            if (edges->targets[edge] == target) {
+                edges->targets[edge] = node;
+                break;
+            }
+        }
+    }
+    return NULL;
+}
+
+struct error *graph_add_edges(struct heap *heap)
+{
+    struct digraph *edges = &heap->graph->edges;
+    AUTO_VECTOR extra_edges extras = {0};
+    TRY(list_extra_edges(heap, &extras));
+    size_t entries = (size_t)edges->node_count + 1;
+    TRY(storage_new(&heap->storage, entries, &edges->first_edge));
+    TRY(storage_new(&heap->storage, entries, &heap->graph->node_types));
+    for (uint32_t holder = edges->first_root; holder < edges->node_count; holder++)
+        heap->graph->node_types[holder] = OTHER_NODE_TYPE;
+    TRY(link_objects(heap, false));
+    vector_each (extra, &extras)
+        edges->first_edge[extra->from]++;
+    uint64_t count = counts_to_offsets(edges->first_edge, entries);
+    if (count > UINT32_MAX)
+        return graph_too_large("references");
+    TRY(storage_new(&heap->storage, count, &edges->targets));
+    TRY(link_objects(heap, true));
+    store_extra_edges(edges, &extras);
+    return unlink_root_slots(heap);
+}

@@ -1,0 +1,100 @@
+// What keeps what alive. An object's node is its rank in address order, and after the objects come
+// the holders. Nodes and edges are counted in 32 bits.
+//
+// Weak references are no edges. A dependent root is an edge from its key. A slot that is a root, as
+// a static field is, gives no edge to the object that it happens to lie in. Finding paths drops the
+// edge of a stack's word to an object that only other words of that stack lead to.
+#pragma once
+
+#include "core/heap/graph/digraph.h"
+#include "core/heap/graph/roots.h"
+#include "core/heap/walk/index.h"
+
+// The roots that people think of as one: a static field, all pinned handles, one thread's stack.
+struct holder {
+    enum root_kind kind;
+    const char *name;
+    const struct root *roots; // in the order of their objects; none for the frozen objects
+    size_t root_count;
+    bool is_possible;
+};
+
+// A JVM's thread is a root of the kind of thread statics, which holds its Thread object.
+static inline bool holder_is_thread(const struct holder *holder)
+{
+    return holder->kind == ROOT_THREAD_STATIC && starts_with(holder->name, "thread ");
+}
+
+// The type of a holder, and of an object whose type has a higher index.
+#define OTHER_NODE_TYPE UINT16_MAX
+
+struct graph {
+    struct digraph edges;              // its roots are the holders; those on stacks are doubtful
+    VECTOR(struct holder) holders;     // in the order of blame
+    uint32_t *ranks;                   // of all runs, one after another
+    const struct library_rule **rules; // By type; one that no rule matches has no roles.
+    size_t type_count;
+    uint16_t *node_types;         // The index of each node's type, until the search for paths.
+    struct map dependent_statics; // The statics of classes that can be unloaded, by their objects.
+    struct partial omissions;
+    struct arena arena;
+};
+
+// Fills in heap->graph, which all else here needs.
+struct error *heap_build_graph(struct heap *heap, struct partial *partial) MUST_CHECK;
+void graph_destroy(struct graph *graph);
+
+// These three give NO_NODE unless an object starts at the address, which the run must hold.
+static inline uint32_t node_in_run(const struct heap *heap, const struct heap_run *run,
+                                   uint64_t address)
+{
+    if (!run_starts_object(heap, run, address))
+        return NO_NODE;
+    uint64_t bit = (address - run->start) >> heap->alignment_shift;
+    uint64_t earlier = run->starts[bit / 64] & ((UINT64_C(1) << (bit % 64)) - 1);
+    return run->ranks[bit / 64] + (uint32_t)__builtin_popcountll(earlier);
+}
+
+// Quicker, given the node of the object just before it, or NO_NODE.
+static inline uint32_t node_after(const struct heap *heap, const struct heap_run *run,
+                                  uint64_t address, uint32_t previous)
+{
+    bool follows = previous != NO_NODE && run_starts_object(heap, run, address);
+    return LIKELY(follows) ? previous + 1 : node_in_run(heap, run, address);
+}
+
+uint32_t node_at(const struct heap *heap, uint64_t address);
+
+// The same for an address that a user gave, or why it has none.
+struct error *node_of_object(struct heap *heap, uint64_t address, uint32_t *node) MUST_CHECK;
+
+// The node must be an object's.
+uint64_t node_address(const struct heap *heap, uint32_t node);
+struct error *node_object(struct heap *heap, uint32_t node, struct heap_object *object) MUST_CHECK;
+
+// NULL if the node is an object's.
+static inline const struct holder *node_holder(const struct heap *heap, uint32_t node)
+{
+    const struct graph *graph = heap->graph;
+    uint32_t first = graph->edges.first_root;
+    return node >= first ? &graph->holders.items[node - first] : NULL;
+}
+
+// The name of the holder's root that refers to this object.
+const char *holder_root_name(const struct holder *holder, uint64_t object);
+
+// The type must have been named, and the rule must be a member's.
+static inline bool is_part_of_members_owner(const struct heap_type *type,
+                                            const struct library_rule *rule)
+{
+    return type->element_size == 0 && starts_with(type->name, rule->owner);
+}
+
+// The static by which one object, such as a class that can be unloaded, holds another; or NULL.
+const struct root *graph_dependent_static(const struct heap *heap, uint64_t from, uint64_t to);
+
+// Frozen objects are part of the program's image, and are never collected.
+static inline bool region_is_frozen(const struct heap_region *region)
+{
+    return equal(region->generation, "frozen");
+}

@@ -1,0 +1,346 @@
+// A breadth-first search in rounds. Each round allows worse edges than the one before, and goes on
+// from the nodes at which those were passed over.
+
+#include "core/heap/graph/path_search.h"
+
+#include "core/heap/walk/references.h"
+
+enum {
+    PREFETCH_DISTANCE = 16
+};
+
+// The kinds of edge, from the one that explains best.
+enum edge_rank {
+    RANK_PLAIN,
+    RANK_PEER,    // It joins two objects of one type, as along a linked list.
+    RANK_PASSING, // It leads to what serves one request.
+    RANK_FOREIGN, // It leads to a member, such as a timer, from something other than its owner.
+    RANK_SOFT,    // It leaves a soft reference.
+};
+
+struct search {
+    struct heap *heap;
+    struct digraph *graph;
+    struct progress *progress;
+    struct paths *paths;
+    uint32_t *previous;
+    uint32_t *queue;
+    uint32_t head;
+    uint32_t tail;
+
+    enum edge_rank allowed;
+    uint16_t *types;    // By node.
+    uint8_t *ranks_to;  // By type: the rank of an edge to it, unless that comes from a peer.
+    bool *is_soft;      // By type.
+    uint32_t *deferred; // The nodes that have an edge which is not allowed yet.
+    uint32_t deferred_count;
+};
+
+static void search_deinit(struct search *search)
+{
+    storage_free(search->queue);
+    storage_free(search->deferred);
+    storage_free(search->types);
+    free(search->ranks_to);
+    free(search->is_soft);
+}
+
+static bool has_soft_field(const struct heap_type *type)
+{
+    for (size_t i = 0; i < type->fields.count; i++) {
+        if (type->fields.items[i].kind == EDGE_SOFT)
+            return true;
+    }
+    return false;
+}
+
+static struct error *search_init(struct search *search)
+{
+    struct heap *heap = search->heap;
+    uint32_t count = search->graph->node_count;
+    search->types = TAKE(heap->graph->node_types);
+    TRY(storage_new(&heap->storage, count, &search->paths->previous));
+    search->previous = search->paths->previous;
+    memset(search->previous, UINT8_MAX, count * sizeof(uint32_t)); // NO_NODE
+    TRY(storage_new(&heap->storage, count, &search->queue));
+    TRY(storage_new(&heap->storage, count, &search->deferred));
+    search->ranks_to = ALLOCATED(calloc(OTHER_NODE_TYPE + 1, sizeof(*search->ranks_to)));
+    search->is_soft = ALLOCATED(calloc(OTHER_NODE_TYPE + 1, sizeof(*search->is_soft)));
+    for (size_t type = 0; type < min_u64(heap->graph->type_count, OTHER_NODE_TYPE); type++) {
+        unsigned roles = heap->graph->rules[type]->roles;
+        search->is_soft[type] = has_soft_field(heap->types.items[type]);
+        if (roles & (LIBRARY_MEMBER | LIBRARY_PASSING))
+            search->ranks_to[type] = roles & LIBRARY_MEMBER ? RANK_FOREIGN : RANK_PASSING;
+    }
+    return NULL;
+}
+
+static void reach(struct search *search, uint32_t node, uint32_t from)
+{
+    search->previous[node] = from;
+    search->queue[search->tail++] = node;
+}
+
+static enum edge_rank rank_edge(const struct search *search, uint16_t from, uint16_t to)
+{
+    enum edge_rank rank = search->ranks_to[to];
+    if (UNLIKELY(from == OTHER_NODE_TYPE))
+        return rank;
+    if (from == to)
+        return rank == RANK_PASSING ? rank : RANK_PEER;
+    if (LIKELY(rank != RANK_FOREIGN))
+        return rank;
+    const struct heap *heap = search->heap;
+    return is_part_of_members_owner(heap->types.items[from], heap->graph->rules[to]) ? RANK_PLAIN
+                                                                                     : rank;
+}
+
+static inline void expand(struct search *search, uint32_t node)
+{
+    const struct digraph *graph = search->graph;
+    bool is_deferred = false;
+    each_edge (edge, graph, node) {
+        uint32_t target = graph->targets[edge];
+        if (search->previous[target] != NO_NODE)
+            continue;
+        uint16_t from = search->types[node];
+        enum edge_rank rank = UNLIKELY(search->is_soft[from])
+                                  ? RANK_SOFT
+                                  : rank_edge(search, from, search->types[target]);
+        if (rank <= search->allowed)
+            reach(search, target, node);
+        else
+            is_deferred = true;
+    }
+    if (is_deferred)
+        search->deferred[search->deferred_count++] = node;
+}
+
+static struct error *run(struct search *search)
+{
+    const struct digraph *graph = search->graph;
+    for (; search->head < search->tail; search->head++) {
+        TRY(progress_step(search->progress, search->head));
+        const uint32_t *next = &search->queue[search->head];
+        if (search->tail - search->head > 3 * PREFETCH_DISTANCE) {
+            __builtin_prefetch(&graph->first_edge[next[3 * PREFETCH_DISTANCE]]);
+            __builtin_prefetch(&graph->targets[graph->first_edge[next[2 * PREFETCH_DISTANCE]]]);
+            __builtin_prefetch(&search->types[next[PREFETCH_DISTANCE]]);
+            each_edge (edge, graph, next[PREFETCH_DISTANCE]) {
+                __builtin_prefetch(&search->previous[graph->targets[edge]]);
+                __builtin_prefetch(&search->types[graph->targets[edge]]);
+            }
+        }
+        expand(search, *next);
+    }
+    return NULL;
+}
+
+// A node that is deferred again takes a place that has already been read.
+static struct error *allow(struct search *search, enum edge_rank rank)
+{
+    uint32_t count = search->deferred_count;
+    search->allowed = rank;
+    search->deferred_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        TRY(progress_check(search->progress));
+        expand(search, search->deferred[i]);
+    }
+    return run(search);
+}
+
+// Starts from the holders from `first` up to `end`. Once soft edges are allowed, all are.
+static struct error *run_from(struct search *search, uint32_t first, uint32_t end)
+{
+    for (uint32_t holder = first; holder < end; holder++)
+        reach(search, holder, holder);
+    if (search->allowed == RANK_SOFT)
+        return run(search);
+    for (enum edge_rank rank = RANK_PLAIN; rank < RANK_SOFT; rank++)
+        TRY(allow(search, rank));
+    return NULL;
+}
+
+// A static explains more than a thread or a handle that happens to be nearer. But a thread's own
+// object is kept for its thread, since a static leads there only while it waits for a lock.
+static struct error *run_from_statics(struct search *search, uint32_t end)
+{
+    const struct digraph *graph = search->graph;
+    for (uint32_t holder = graph->first_root; holder < graph->node_count; holder++) {
+        if (holder < end)
+            reach(search, holder, holder);
+        if (!holder_is_thread(node_holder(search->heap, holder)))
+            continue;
+        each_edge (edge, graph, holder) {
+            uint32_t thread = graph->targets[edge];
+            if (search->previous[thread] == NO_NODE) {
+                search->previous[thread] = holder;
+                search->deferred[search->deferred_count++] = thread;
+            }
+        }
+    }
+    return run(search);
+}
+
+enum word_role {
+    WORD_OUTER,
+    WORD_INNER,     // another word of its stack leads to its object
+    WORD_ELSEWHERE, // an earlier holder has its object
+};
+
+// What one stack's words point to, in order.
+struct stack_words {
+    uint32_t *targets;
+    enum word_role *roles;
+    size_t count;
+};
+
+static void mark_inner(struct stack_words *words, uint32_t node)
+{
+    const uint32_t *word =
+        bsearch(&node, words->targets, words->count, sizeof(node), compare_u32_items);
+    if (word && words->roles[word - words->targets] == WORD_OUTER)
+        words->roles[word - words->targets] = WORD_INNER;
+}
+
+static struct error *search_from_word(struct search *search, struct stack_words *words,
+                                      uint32_t start)
+{
+    const struct digraph *graph = search->graph;
+    uint32_t first = search->tail;
+    reach(search, start, start);
+    TRY(run(search));
+    for (uint32_t at = first; at < search->tail; at++) {
+        each_edge (edge, graph, search->queue[at]) {
+            if (graph->targets[edge] != start)
+                mark_inner(words, graph->targets[edge]);
+        }
+    }
+    return NULL;
+}
+
+// A thread that has filled a list has words that point at its array and its last item, which would
+// take the list apart. So the edges of inner words become copies of an outer one's.
+static struct error *drop_inner_words(struct search *search, uint32_t stack)
+{
+    struct digraph *graph = search->graph;
+    size_t count = graph->first_edge[stack + 1] - graph->first_edge[stack];
+    AUTO_FREE enum word_role *roles = ALLOCATED(calloc(count + 1, sizeof(*roles)));
+    struct stack_words words = {&graph->targets[graph->first_edge[stack]], roles, count};
+    for (size_t i = 0; i < count; i++)
+        roles[i] = search->previous[words.targets[i]] == NO_NODE ? WORD_OUTER : WORD_ELSEWHERE;
+
+    // No search follows the last, so nothing can make its word an inner one.
+    uint32_t outer = NO_NODE;
+    for (size_t i = 0; i < count; i++) {
+        if (search->previous[words.targets[i]] != NO_NODE)
+            continue;
+        outer = words.targets[i];
+        TRY(search_from_word(search, &words, outer));
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (roles[i] == WORD_INNER)
+            words.targets[i] = outer;
+    }
+    qsort(words.targets, count, sizeof(*words.targets), compare_u32_items);
+    return NULL;
+}
+
+// The search that tells inner words from outer ones is undone, since its paths are not the best.
+static struct error *run_from_stacks(struct search *search, uint32_t first, uint32_t end)
+{
+    uint32_t settled = search->tail;
+    uint32_t deferred_count = search->deferred_count;
+    for (uint32_t stack = first; stack < end; stack++)
+        TRY(drop_inner_words(search, stack));
+    while (search->tail > settled)
+        search->previous[search->queue[--search->tail]] = NO_NODE;
+    search->head = settled;
+    search->deferred_count = deferred_count;
+    return run_from(search, first, end);
+}
+
+// A word that may be stale takes no share of what has a certain path. Its own object's path is a
+// single step, unless that has one.
+static struct error *note_redundant_words(struct search *search, uint32_t stack,
+                                          uint32_t first_possible)
+{
+    each_edge (edge, search->graph, stack) {
+        if (search->previous[search->graph->targets[edge]] < first_possible)
+            TRY(vector_push(&search->paths->redundant_edges, (struct set_aside_edge){edge, stack}));
+    }
+    return NULL;
+}
+
+struct soft_reference {
+    struct search *search;
+    uint32_t node;
+};
+
+static struct error *note_soft_edge(void *context, struct reference reference)
+{
+    const struct soft_reference *soft = context;
+    struct search *search = soft->search;
+    uint32_t target =
+        reference.kind == EDGE_SOFT ? node_at(search->heap, reference.target) : NO_NODE;
+    if (target == NO_NODE || search->previous[target] == NO_NODE)
+        return NULL;
+    each_edge (edge, search->graph, soft->node) {
+        if (search->graph->targets[edge] == target)
+            return vector_push(&search->paths->redundant_edges,
+                               (struct set_aside_edge){edge, soft->node});
+    }
+    return NULL;
+}
+
+static struct error *note_redundant_soft_edges(struct search *search)
+{
+    struct heap *heap = search->heap;
+    AUTO_WINDOW struct window window = {0};
+    if (!memchr(search->is_soft, true, OTHER_NODE_TYPE))
+        return NULL;
+    for (uint32_t node = 0; node < search->graph->first_root; node++) {
+        struct heap_object object;
+        if (!search->is_soft[search->types[node]] || failed(node_object(heap, node, &object)) ||
+            failed(target_span(heap->program->target, object.address, object.size, &window)))
+            continue;
+        TRY(object_each_reference(heap, &object, window.bytes.data, note_soft_edge,
+                                  &(struct soft_reference){search, node}));
+    }
+    return NULL;
+}
+
+static uint32_t first_holder_where(const struct heap *heap, enum root_kind kind, bool is_possible)
+{
+    uint32_t node = heap->graph->edges.first_root;
+    vector_each (holder, &heap->graph->holders) {
+        if (holder->kind >= kind && holder->is_possible >= is_possible)
+            break;
+        node++;
+    }
+    return node;
+}
+
+struct error *search_paths(struct heap *heap, struct paths *paths)
+{
+    struct digraph *graph = &heap->graph->edges;
+    AUTO_PROGRESS struct progress *progress =
+        progress_begin(heap->program->options.progress, "finding paths", graph->node_count);
+    CLEANUP(search_deinit)
+    struct search search = {.heap = heap, .graph = graph, .progress = progress, .paths = paths};
+    uint32_t first_after_statics = first_holder_where(heap, ROOT_THREAD_STATIC, false);
+    uint32_t first_of_runtime = first_holder_where(heap, ROOT_RUNTIME, false);
+    uint32_t first_possible = first_holder_where(heap, ROOT_STACK, true);
+    TRY(search_init(&search));
+    TRY(run_from_statics(&search, first_after_statics));
+    TRY(run_from(&search, first_after_statics, first_of_runtime));
+    TRY(run_from(&search, first_of_runtime, graph->first_doubtful_root));
+    TRY(run_from_stacks(&search, graph->first_doubtful_root, first_possible));
+    TRY(note_redundant_soft_edges(&search));
+    TRY(allow(&search, RANK_SOFT));
+
+    TRY(run_from_stacks(&search, first_possible, graph->node_count));
+    for (uint32_t stack = first_possible; stack < graph->node_count; stack++)
+        TRY(note_redundant_words(&search, stack, first_possible));
+    return NULL;
+}

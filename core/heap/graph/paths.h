@@ -1,0 +1,77 @@
+// Which objects are alive, and by what way. An object's path starts from one of the program's own
+// roots; failing that, from the runtime's; and then from a local. Only after those does it pass a
+// soft reference, and last of all it starts from a possible root. Among equals it avoids lists of
+// peers and what serves a request, then it prefers a static, and then it is the shortest.
+#pragma once
+
+#include "core/heap/graph/graph.h"
+
+// An edge of the graph, and the target that it does not have at the moment.
+struct set_aside_edge {
+    uint32_t edge;
+    uint32_t other_target;
+};
+
+struct paths {
+    uint32_t *previous;      // by node, on its path; a holder's is itself, a dead object's NO_NODE
+    struct digraph reversed; // built by heap_each_path()
+
+    // These are the soft references to what is also held strongly, and the possible roots of what
+    // is held for certain. They share nothing.
+    VECTOR(struct set_aside_edge) redundant_edges;
+};
+
+// Fills in heap->paths, and heap->graph before it. All else here needs them.
+struct error *heap_find_paths(struct heap *heap, struct partial *partial) MUST_CHECK;
+void paths_destroy(struct paths *paths);
+
+// Makes each redundant edge lead back to its own node, or on the second call restores it.
+void paths_swap_redundant_edges(struct heap *heap);
+
+static inline bool node_is_live(const struct heap *heap, uint32_t node)
+{
+    return heap->paths->previous[node] != NO_NODE;
+}
+
+// Where a live node's path begins.
+const struct holder *node_blame(const struct heap *heap, uint32_t node);
+
+// The same for all nodes at once, as the holders' nodes; NO_NODE for the dead. The caller frees the
+// array with storage_free().
+struct error *heap_blame_all(struct heap *heap, uint32_t **holders) MUST_CHECK;
+
+struct path {
+    const struct holder *holder;
+    VECTOR(uint32_t) nodes; // from the object that the holder refers to; none for a dead object
+};
+
+static inline void path_deinit(struct path *path)
+{
+    vector_deinit(&path->nodes);
+}
+
+#define AUTO_PATH CLEANUP(path_deinit)
+
+struct error *node_path(const struct heap *heap, uint32_t node, struct path *path) MUST_CHECK;
+
+typedef struct error *path_visitor(void *context, const struct path *path);
+
+struct path_choice {
+    bool leaves_out_stacks;
+    bool merges_tails; // A path ends at the first object that an earlier one has passed.
+};
+
+// Visits the node's own path, and then one from each other root, in the order of blame.
+struct error *heap_each_path(struct heap *heap, uint32_t node, const struct path_choice *choice,
+                             path_visitor *visit, void *context) MUST_CHECK;
+
+// What leads to the object at this step: at 0 a root's name, and after that a field or an index.
+struct error *path_append_via(struct heap *heap, const struct path *path, size_t step,
+                              struct text *text) MUST_CHECK;
+
+// As "Shop.Cache.Entries._entries[7].value", without the middle of a long one.
+struct error *path_append(struct heap *heap, const struct path *path, struct text *text) MUST_CHECK;
+
+// The same with a line for each step, which ends with the type that it leads to.
+struct error *path_append_steps(struct heap *heap, const struct path *path, struct text *text)
+    MUST_CHECK;

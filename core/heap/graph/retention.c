@@ -1,0 +1,171 @@
+#include "core/heap/graph/retention.h"
+
+#include "core/heap/walk/walk.h"
+
+#define MOST_BYTES (UINT64_C(1) << WEIGHT_BITS)
+
+void retention_destroy(struct retention *retention)
+{
+    if (!retention)
+        return;
+    dominator_tree_deinit(&retention->tree);
+    storage_free(retention->weights);
+    vector_deinit(&retention->by_type);
+    free(retention);
+}
+
+struct weighing {
+    const struct heap *heap;
+    struct retention *retention;
+    atomic_uint_fast64_t dead_bytes;
+};
+
+static struct weight weight_of(uint64_t bytes, size_t type)
+{
+    return (struct weight){bytes & (MOST_BYTES - 1), type & NO_TYPE};
+}
+
+// Leaves each object's own size where the bytes before it will be.
+static struct error *weigh_batch(void *context, const struct object_batch *batch)
+{
+    struct weighing *weighing = context;
+    struct retention *retention = weighing->retention;
+    uint64_t dead_bytes = 0;
+    uint32_t node = NO_NODE;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct heap_object *object = &batch->objects[i];
+        node = node_after(weighing->heap, batch->run, object->address, node);
+        if (node == NO_NODE)
+            continue;
+        uint32_t position = retention->tree.position[node];
+        if (position == TREE_TOP) {
+            dead_bytes += object->size;
+            continue;
+        }
+        retention->weights[position] = weight_of(object->size, object->type_index);
+    }
+    weighing->dead_bytes += dead_bytes;
+    return NULL;
+}
+
+// Sizes and types are read again now, since keeping them through the search would raise its peak.
+static struct error *build(struct heap *heap, struct retention *retention)
+{
+    const struct digraph *graph = &heap->graph->edges;
+    struct dominator_tree *tree = &retention->tree;
+    paths_swap_redundant_edges(heap);
+    struct error *error =
+        dominator_tree_build(graph, &heap->storage, heap->program->options.progress, tree);
+    paths_swap_redundant_edges(heap);
+    TRY(error);
+    TRY(storage_new(&heap->storage, (uint64_t)tree->size + 1, &retention->weights));
+    struct weighing weighing = {.heap = heap, .retention = retention};
+    struct heap_walk walk = {
+        .label = "adding up sizes", .visit = weigh_batch, .context = &weighing};
+    TRY(heap_walk_again(heap, &walk));
+    retention->dead_bytes = weighing.dead_bytes;
+    retention->weights[TREE_TOP].type = NO_TYPE;
+    for (uint32_t holder = graph->first_root; holder < graph->node_count; holder++)
+        retention->weights[tree->position[holder]].type = NO_TYPE;
+    uint64_t bytes = 0;
+    for (uint32_t position = 0; position <= tree->size; position++) {
+        struct weight own = retention->weights[position];
+        retention->weights[position] = weight_of(bytes, own.type);
+        bytes += own.bytes_before;
+    }
+    if (bytes >= MOST_BYTES || heap->types.count >= NO_TYPE)
+        return error_create(ERROR_UNSUPPORTED,
+                            "retained sizes are limited to 4 TiB of live objects and 4 million "
+                            "types; `histogram` and `path` still work");
+    return heap_retention_by_type(heap, TREE_TOP, &retention->by_type);
+}
+
+struct error *heap_find_retention(struct heap *heap, struct partial *partial)
+{
+    TRY(heap_find_paths(heap, partial));
+    if (heap->retention)
+        return NULL;
+    heap->retention = ALLOCATED(calloc(1, sizeof(struct retention)));
+    struct error *error = build(heap, heap->retention);
+    if (error)
+        retention_destroy(TAKE(heap->retention));
+    return error;
+}
+
+bool is_permanent_at(const struct heap *heap, uint32_t position)
+{
+    uint32_t node = heap->retention->tree.node_at[position];
+    const struct holder *holder = node_holder(heap, node);
+    if (holder)
+        return holder->kind == ROOT_RUNTIME;
+    return region_is_frozen(heap_region_at(heap, node_address(heap, node)));
+}
+
+static struct error *add_retainer(const struct retention *retention, uint32_t position,
+                                  uint32_t holder, retainers *list)
+{
+    return vector_push(list, (struct retainer){retained_at(retention, position), position, holder});
+}
+
+static int compare_retainers(const void *left, const void *right)
+{
+    const struct retainer *a = left;
+    const struct retainer *b = right;
+    return a->retained != b->retained ? compare_u64(b->retained, a->retained)
+                                      : compare_u64(a->position, b->position);
+}
+
+struct error *heap_list_retainers(struct heap *heap, uint32_t position, retainers *list)
+{
+    const struct retention *retention = heap->retention;
+    const struct dominator_tree *tree = &retention->tree;
+    each_child (child, tree, position) {
+        if (position == TREE_TOP && is_permanent_at(heap, child))
+            continue;
+        if (type_at(retention, child) != NO_TYPE) {
+            TRY(add_retainer(retention, child, NO_NODE, list));
+            continue;
+        }
+        each_child (held, tree, child)
+            TRY(add_retainer(retention, held, tree->node_at[child], list));
+    }
+    vector_sort(list, compare_retainers);
+    return NULL;
+}
+
+static int compare_type_retentions(const void *left, const void *right)
+{
+    const struct type_retention *a = left;
+    const struct type_retention *b = right;
+    return a->retained != b->retained ? compare_u64(b->retained, a->retained)
+                                      : compare_u64(a->type->id, b->type->id);
+}
+
+struct error *heap_retention_by_type(struct heap *heap, uint32_t position, type_retentions *list)
+{
+    const struct retention *retention = heap->retention;
+    AUTO_FREE struct {
+        struct type_retention total;
+        uint32_t counted_until; // the end of the last instance's subtree
+    } *tallies = ALLOCATED(calloc(heap->types.count + 1, sizeof(*tallies)));
+    uint32_t end = subtree_end(&retention->tree, position);
+    for (uint32_t at = position + 1; at < end; at++) {
+        uint32_t type = type_at(retention, at);
+        if (type == NO_TYPE)
+            continue;
+        tallies[type].total.count++;
+        tallies[type].total.size += size_at(retention, at);
+        if (at >= tallies[type].counted_until) {
+            tallies[type].total.retained += retained_at(retention, at);
+            tallies[type].counted_until = subtree_end(&retention->tree, at);
+        }
+    }
+    for (size_t type = 0; type < heap->types.count; type++) {
+        tallies[type].total.type = heap->types.items[type];
+        // What stores the statics retains none of them, and would only mislead.
+        if (tallies[type].total.count > 0 && !heap->types.items[type]->is_anonymous)
+            TRY(vector_push(list, tallies[type].total));
+    }
+    vector_sort(list, compare_type_retentions);
+    return NULL;
+}

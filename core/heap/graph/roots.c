@@ -1,0 +1,85 @@
+#include "core/heap/graph/roots.h"
+
+#include "core/heap/graph/stack_roots.h"
+#include "core/heap/walk/description.h"
+
+void roots_destroy(struct roots *roots)
+{
+    if (!roots)
+        return;
+    vector_deinit(&roots->all);
+    map_deinit(&roots->names);
+    arena_deinit(&roots->arena);
+    free(roots);
+}
+
+const char *root_kind_name(enum root_kind kind)
+{
+    static const char *const names[] = {
+        [ROOT_STATIC] = "static",       [ROOT_THREAD_STATIC] = "thread-static",
+        [ROOT_HANDLE] = "handle",       [ROOT_FINALIZER] = "finalizer",
+        [ROOT_EXCEPTION] = "exception", [ROOT_RUNTIME] = "runtime",
+        [ROOT_STACK] = "stack",
+    };
+    return (size_t)kind < ARRAY_SIZE(names) ? names[kind] : NULL;
+}
+
+static struct error *keep_root(void *context, const struct root *root)
+{
+    struct roots *roots = context;
+    if (!root->object)
+        return NULL;
+    TRY(check_root(root));
+    char *name = map_get_name(&roots->names, root->name);
+    if (!name) {
+        name = ALLOCATED(arena_string(&roots->arena, root->name));
+        TRY(map_put_name(&roots->names, name, name));
+    }
+    TRY(vector_push(&roots->all, *root));
+    vector_last(&roots->all)->name = name;
+    return NULL;
+}
+
+static int compare_roots(const void *left, const void *right)
+{
+    const struct root *a = left;
+    const struct root *b = right;
+    if (a->kind != b->kind)
+        return compare_u64(a->kind, b->kind);
+    if (a->is_possible != b->is_possible)
+        return compare_u64(a->is_possible, b->is_possible);
+    if (a->kind == ROOT_STACK && a->thread != b->thread)
+        return compare_u64(a->thread, b->thread);
+    if (a->kind != ROOT_STACK && a->name != b->name)
+        return strcmp(a->name, b->name);
+    return a->object != b->object ? compare_u64(a->object, b->object)
+                                  : compare_u64(a->slot, b->slot);
+}
+
+static struct error *collect(struct heap *heap, struct roots *roots)
+{
+    TRY(program_call(heap->program, "roots", roots, heap, keep_root, roots, &roots->omissions));
+    vector_each (root, &roots->all) {
+        if (root->thread)
+            root->thread = target_shown_thread_id(heap->program->target, root->thread);
+    }
+    TRY(stack_each_root(heap, keep_root, roots, &roots->omissions));
+    vector_sort(&roots->all, compare_roots);
+    return NULL;
+}
+
+struct error *heap_find_roots(struct heap *heap, struct partial *partial)
+{
+    TRY(heap_require_walkable(heap, partial));
+    if (!heap->roots) {
+        struct roots *roots = ALLOCATED(calloc(1, sizeof(*roots)));
+        struct error *error = collect(heap, roots);
+        if (error) {
+            roots_destroy(roots);
+            return error;
+        }
+        heap->roots = roots;
+    }
+    partial_merge(partial, &heap->roots->omissions);
+    return NULL;
+}

@@ -1,0 +1,314 @@
+#include "core/heap/graph/stack_roots.h"
+
+#include <inttypes.h>
+
+#include "core/heap/walk/index.h"
+#include "core/stack/runtime_threads.h"
+#include "core/stack/thread_label.h"
+#include "core/stack/unwind.h"
+#include "core/target/thread_block.h"
+
+enum {
+    RED_ZONE = 128, // below the stack pointer, where a function that calls none may keep its locals
+    LARGEST_FRAME = 1 << 30,
+    LARGEST_SIGNAL_FRAME = 16 << 10, // with all of the processor's registers
+};
+
+struct stack_scan {
+    struct heap *heap;
+    struct partial *partial;
+    VECTOR(struct mapped_frame) frames;
+    VECTOR(struct stack_reference) sightings;
+    struct arena names;
+
+    // These describe the frame in hand.
+    size_t frame;
+    uint64_t code;
+};
+
+static void stack_scan_deinit(struct stack_scan *scan)
+{
+    vector_deinit(&scan->frames);
+    vector_deinit(&scan->sightings);
+    arena_deinit(&scan->names);
+}
+
+static struct error *consider_address(struct stack_scan *scan, uint64_t word, bool may_be_inside,
+                                      uint64_t slot)
+{
+    if (!heap_region_at(scan->heap, word))
+        return NULL;
+    struct heap_object object;
+    struct partial reported = {0};
+    TRY(heap_locate(scan->heap, word, &object, &reported));
+    if (!object.type || (!may_be_inside && object.address != word))
+        return NULL;
+    return vector_push(&scan->sightings, (struct stack_reference){.object = object.address,
+                                                                  .frame = scan->frame,
+                                                                  .order = scan->sightings.count,
+                                                                  .slot = slot,
+                                                                  .code = scan->code,
+                                                                  .is_possible = true});
+}
+
+// Where references are compressed, a word may also hold two of those.
+static struct error *consider_word(struct stack_scan *scan, uint64_t word, uint64_t slot)
+{
+    struct reference_encoding encoding = scan->heap->map.references;
+    TRY(consider_address(scan, word, true, slot));
+    if (encoding.size == sizeof(word))
+        return NULL;
+    TRY(consider_address(scan, reference_decode(encoding, (uint32_t)word), false, slot));
+    return consider_address(scan, reference_decode(encoding, word >> 32), false, slot);
+}
+
+static struct error *scan_words(struct stack_scan *scan, uint64_t start, uint64_t end)
+{
+    struct program *program = scan->heap->program;
+    for (uint64_t slot = align_up(start, sizeof(slot)); slot < end; slot += sizeof(slot)) {
+        uint64_t word;
+        TRY(progress_check(program->options.progress));
+        TRY(target_read_word(program->target, slot, &word));
+        TRY(consider_word(scan, word, slot));
+    }
+    return NULL;
+}
+
+static uint64_t stack_pointer_of(const struct stack_scan *scan, size_t index)
+{
+    return scan->frames.items[index].frame.registers.values[scan->heap->program->target->arch->sp];
+}
+
+static void enter_frame(struct stack_scan *scan, size_t index)
+{
+    const struct physical_frame *frame = &scan->frames.items[index].frame;
+    scan->frame = index;
+    scan->code = frame->address - frame->is_return_address;
+}
+
+// A frame that overflowed its stack begins in the guard page, where nothing was ever stored.
+static uint64_t skip_guard(const struct target *target, uint64_t start, uint64_t end)
+{
+    const struct mapping *guard = target_find_mapping(target, start);
+    bool is_closed = guard && guard->permissions_known && !(guard->permissions & MAY_READ);
+    return is_closed ? min_u64(guard->end, end) : start;
+}
+
+// A handler may run on another stack than the code that it interrupted. The frame between them then
+// holds only that code's registers, which the next frame has too.
+static struct error *scan_frame_words(struct stack_scan *scan, size_t index, uint64_t end)
+{
+    uint64_t start = stack_pointer_of(scan, index);
+    bool is_trampoline = scan->frames.items[index].frame.is_signal_trampoline;
+    if (end < start || (is_trampoline && end - start > LARGEST_SIGNAL_FRAME))
+        return NULL;
+    end = min_u64(end, start + LARGEST_FRAME);
+    if (!scan->frames.items[index].frame.is_return_address)
+        start = skip_guard(scan->heap->program->target, start, end);
+    AUTO_ERROR struct error *error = scan_words(scan, start, end);
+    if (error_is_fatal(error))
+        return TAKE(error);
+    if (error && !is_trampoline)
+        partial_add(scan->partial, start, end - start, "a stack cannot be searched for roots: %s",
+                    error->message);
+    return NULL;
+}
+
+static struct error *scan_frame(struct stack_scan *scan, size_t index)
+{
+    const struct physical_frame *frame = &scan->frames.items[index].frame;
+    uint64_t stack_pointer = stack_pointer_of(scan, index);
+    enter_frame(scan, index);
+    // Dumpers may leave the red zone out.
+    if (!frame->is_return_address)
+        TRY(error_keep_fatal(scan_words(scan, stack_pointer - RED_ZONE, stack_pointer)));
+    for (unsigned number = 0; number < MOST_REGISTERS; number++) {
+        if (registers_have(&frame->registers, number))
+            TRY(consider_word(scan, frame->registers.values[number], 0));
+    }
+    return index + 1 < scan->frames.count
+               ? scan_frame_words(scan, index, stack_pointer_of(scan, index + 1))
+               : NULL;
+}
+
+// Where the frames cannot be followed, the rest of the stack is still searched.
+static struct error *scan_beyond_frames(struct stack_scan *scan, const struct thread *thread,
+                                        const struct partial *unwinding)
+{
+    struct address_range stack = thread_find_stack(scan->heap->program->target, thread);
+    uint64_t start = scan->frames.count ? stack_pointer_of(scan, scan->frames.count - 1) : 0;
+    scan->frame = scan->frames.count;
+    scan->code = 0;
+    if (start && start >= stack.start && start < stack.end)
+        return scan_frame_words(scan, scan->frames.count - 1, stack.end);
+    partial_add(scan->partial, start, 0, "some roots are unknown, since %s", unwinding->cause);
+    return NULL;
+}
+
+static struct error *keep_frame(void *context, const struct physical_frame *frame)
+{
+    struct stack_scan *scan = context;
+    return registers_have(&frame->registers, scan->heap->program->target->arch->sp)
+               ? vector_push(&scan->frames, (struct mapped_frame){*frame, false})
+               : NULL;
+}
+
+static struct error *keep_mapped_root(void *context, const struct frame_root *root)
+{
+    struct stack_scan *scan = context;
+    size_t before = scan->sightings.count;
+    if (root->frame >= scan->frames.count)
+        return error_create(ERROR_CORRUPT, "a root belongs to no frame");
+    enter_frame(scan, root->frame);
+    TRY(consider_address(scan, root->address, true, root->slot));
+    if (scan->sightings.count == before)
+        return NULL;
+    vector_last(&scan->sightings)->is_possible = false;
+    vector_last(&scan->sightings)->is_pinning = root->is_pinning;
+    if (root->method)
+        vector_last(&scan->sightings)->method = ALLOCATED(arena_string(&scan->names, root->method));
+    return NULL;
+}
+
+// If the maps fail, nothing that they said is kept, and every word is searched.
+static struct error *read_maps(struct stack_scan *scan, const struct thread *thread)
+{
+    struct program *program = scan->heap->program;
+    if (!program_offers(program, stack_roots))
+        return NULL;
+    struct error *error = program->runtime.stack_roots(
+        program->instance, thread, scan->frames.items, scan->frames.count, keep_mapped_root, scan);
+    if (!error)
+        return NULL;
+    scan->sightings.count = 0;
+    vector_each (frame, &scan->frames)
+        frame->is_covered = false;
+    return error_keep_fatal(error);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct stack_reference *a = left;
+    const struct stack_reference *b = right;
+    return a->frame != b->frame ? compare_u64(a->frame, b->frame) : compare_u64(a->order, b->order);
+}
+
+static struct error *scan_thread(struct stack_scan *scan, const struct thread *thread)
+{
+    struct partial unwinding = {0};
+    TRY(unwind(scan->heap->program, thread, keep_frame, scan, &unwinding));
+    TRY(read_maps(scan, thread));
+    for (size_t i = 0; i < scan->frames.count; i++) {
+        if (!scan->frames.items[i].is_covered)
+            TRY(scan_frame(scan, i));
+    }
+    if (is_partial(&unwinding))
+        TRY(scan_beyond_frames(scan, thread, &unwinding));
+    vector_sort(&scan->sightings, compare_places);
+    for (size_t i = 0; i < scan->sightings.count; i++)
+        scan->sightings.items[i].order = i;
+    return NULL;
+}
+
+// Of an object's sightings, a certain one comes first, and among equals the outermost.
+static int compare_sightings(const void *left, const void *right)
+{
+    const struct stack_reference *a = left;
+    const struct stack_reference *b = right;
+    if (a->object != b->object)
+        return compare_u64(a->object, b->object);
+    return a->is_possible != b->is_possible ? compare_u64(a->is_possible, b->is_possible)
+                                            : compare_u64(b->order, a->order);
+}
+
+// The sightings of one object are adjacent, and this is the first.
+static bool is_pinned(const struct stack_scan *scan, const struct stack_reference *first)
+{
+    for (const struct stack_reference *each = first;
+         each <= vector_last(&scan->sightings) && each->object == first->object; each++) {
+        if (each->is_pinning)
+            return true;
+    }
+    return false;
+}
+
+static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, root_visitor *visit,
+                                     void *context)
+{
+    vector_sort(&scan->sightings, compare_sightings);
+    uint64_t previous = 0;
+    AUTO_TEXT struct text label = {0};
+    TRY(append_thread_label(scan->heap->program, thread, &label));
+    vector_each (sighting, &scan->sightings) {
+        if (sighting->object == previous)
+            continue;
+        previous = sighting->object;
+        struct place place = {.name = sighting->method};
+        if (!place.name && sighting->code)
+            TRY(error_keep_fatal(program_place(scan->heap->program, sighting->code, &place)));
+        AUTO_TEXT struct text name = {0};
+        if (sighting->is_possible)
+            text_format(&name, "possible root: %s", sighting->slot ? "stack" : "register");
+        else
+            text_append(&name, "local");
+        text_format(&name, " of %s", text_string(&label));
+        if (place.name)
+            text_format(&name, " in %s", place.name);
+        TRY(text_check(&name));
+        struct root root = {.kind = ROOT_STACK,
+                            .name = name.data,
+                            .slot = sighting->slot,
+                            .object = sighting->object,
+                            .thread = thread,
+                            .is_possible = sighting->is_possible,
+                            .is_pinning = is_pinned(scan, sighting)};
+        TRY(visit(context, &root));
+    }
+    return NULL;
+}
+
+struct error *stack_each_root(struct heap *heap, root_visitor *visit, void *context,
+                              struct partial *partial)
+{
+    struct program *program = heap->program;
+    bool are_matched;
+    TRY(runtime_threads_check(program, partial, &are_matched));
+    vector_each (thread, &program->target->threads) {
+        // Unless all of the runtime's threads are accounted for, any thread may be one of them.
+        struct managed_thread managed = {.is_managed = true};
+        if (program_offers(program, describe_thread) && are_matched)
+            TRY(error_keep_fatal(
+                program->runtime.describe_thread(program->instance, thread->own_id, &managed)));
+        if (!managed.is_managed)
+            continue;
+        CLEANUP(stack_scan_deinit) struct stack_scan scan = {.heap = heap, .partial = partial};
+        TRY(scan_thread(&scan, thread));
+        TRY(visit_sightings(&scan, thread->id, visit, context));
+    }
+    return NULL;
+}
+
+static struct error *visit_first_sightings(struct stack_scan *scan, stack_reference_visitor *visit,
+                                           void *context)
+{
+    AUTO_MAP struct map chosen = {0};
+    vector_each (sighting, &scan->sightings) {
+        const struct stack_reference *earlier = map_get(&chosen, sighting->object);
+        if (!earlier || (earlier->is_possible && !sighting->is_possible))
+            TRY(map_put(&chosen, sighting->object, sighting));
+    }
+    vector_each (sighting, &scan->sightings) {
+        if (map_get(&chosen, sighting->object) == sighting)
+            TRY(visit(context, sighting));
+    }
+    return NULL;
+}
+
+struct error *thread_each_reference(struct heap *heap, const struct thread *thread,
+                                    stack_reference_visitor *visit, void *context,
+                                    struct partial *partial)
+{
+    CLEANUP(stack_scan_deinit) struct stack_scan scan = {.heap = heap, .partial = partial};
+    TRY(scan_thread(&scan, thread));
+    return visit_first_sightings(&scan, visit, context);
+}

@@ -1,7 +1,0 @@
-// Chooses each live object's path, as paths.h describes.
-#pragma once
-
-#include "core/heap/paths.h"
-
-// Fills in `previous` and `redundant_edges`. It takes the graph's `node_types`.
-struct error *search_paths(struct heap *heap, struct paths *paths) MUST_CHECK;

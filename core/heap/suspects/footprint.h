@@ -1,0 +1,17 @@
+// How a process's memory divides, to tell a leak of objects from the other ways of being large.
+#pragma once
+
+#include "core/heap/walk/heap.h"
+
+struct footprint {
+    uint64_t live;
+    uint64_t dead;
+    uint64_t free;      // between objects
+    uint64_t committed; // by the heap's regions
+
+    // Resident anonymous pages elsewhere. It is left 0 when it cannot be more than `committed`.
+    uint64_t outside;
+};
+
+// It needs heap->retention.
+struct error *heap_measure_footprint(struct heap *heap, struct footprint *footprint) MUST_CHECK;

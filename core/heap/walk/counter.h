@@ -1,0 +1,38 @@
+// Counts objects by type without listing them, in a fraction of the time that a scan takes. It
+// passes only what it has been taught: objects with a plain header, of a type that a scan has met.
+// Anything else, damage included, stops it and is left to the scan.
+#pragma once
+
+#include "core/heap/walk/walk.h"
+
+struct tally {
+    uint64_t count;
+    uint64_t bytes;
+};
+
+struct skim_slot {
+    uint64_t key;
+    uint32_t base_size; // with what rounds a size up to the alignment
+    uint32_t element_size;
+    struct tally tally;
+};
+
+// One thread's. A zeroed skimmer knows no type.
+struct skimmer {
+    struct skim_slot *slots; // a hash table
+    uint32_t *type_indexes;  // of each slot
+    size_t places;
+    size_t used;
+};
+
+void skimmer_deinit(struct skimmer *skimmer);
+
+struct error *skimmer_learn(struct skimmer *skimmer, const struct heap_map *map,
+                            const struct object_batch *batch) MUST_CHECK;
+
+// Moves the lanes on, in step, until one of them needs the scan.
+void skimmer_advance(struct skimmer *skimmer, const struct heap_map *map, struct scan_lane *lanes,
+                     size_t lane_count);
+
+// Adds what it has counted to tallies that are by type index.
+void skimmer_add_to(const struct skimmer *skimmer, struct tally *by_type);

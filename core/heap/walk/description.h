@@ -1,0 +1,12 @@
+// Checks what a plugin describes. It derives that from an untrusted dump, and the rest of core
+// indexes memory by it without looking again.
+#pragma once
+
+#include "core/api/runtime.h"
+
+struct error *check_heap_map(const struct heap_map *map) MUST_CHECK;
+struct error *check_heap_type(const struct heap_map *map, const struct heap_type *type) MUST_CHECK;
+struct error *check_object_shape(const struct heap_type *type, const struct object_shape *shape)
+    MUST_CHECK;
+struct error *check_string_contents(const struct string_contents *contents) MUST_CHECK;
+struct error *check_root(const struct root *root) MUST_CHECK;

@@ -1,0 +1,186 @@
+#include "core/heap/walk/heap.h"
+
+#include <inttypes.h>
+
+#include "core/heap/graph/paths.h"
+#include "core/heap/graph/retention.h"
+#include "core/heap/suspects/leaks.h"
+#include "core/heap/walk/description.h"
+#include "core/heap/walk/salvage.h"
+#include "core/heap/walk/unfinished.h"
+
+void heap_destroy(struct heap *heap)
+{
+    if (!heap)
+        return;
+    leaks_destroy(heap->leaks);
+    retention_destroy(heap->retention);
+    paths_destroy(heap->paths);
+    graph_destroy(heap->graph);
+    roots_destroy(heap->roots);
+    storage_free(heap->starts);
+    vector_deinit(&heap->runs);
+    vector_deinit(&heap->map.regions);
+    vector_deinit(&heap->map.gaps);
+    vector_deinit(&heap->map.allocating);
+    vector_deinit(&heap->unfinished);
+    vector_deinit(&heap->types);
+    map_deinit(&heap->types_by_id);
+    type_cache_deinit(&heap->cache);
+    arena_deinit(&heap->arena);
+    pthread_mutex_destroy(&heap->type_lock);
+    free(heap);
+}
+
+static struct error *add_run(struct heap *heap, const struct heap_region *region, uint64_t start,
+                             uint64_t end)
+{
+    if (start >= end)
+        return NULL;
+    heap->size += end - start;
+    return vector_push(&heap->runs,
+                       (struct heap_run){.start = start, .end = end, .region = region});
+}
+
+static struct error *cut_into_runs(struct heap *heap)
+{
+    const struct heap_map *map = &heap->map;
+    size_t next_gap = 0;
+    uint64_t previous_end = 0;
+    vector_each (region, &map->regions) {
+        if (region->start < previous_end)
+            return error_create(ERROR_CORRUPT,
+                                "the collector's region at 0x%" PRIx64
+                                " overlaps another; take another dump",
+                                region->start);
+        previous_end = region->end;
+
+        uint64_t start = region->start;
+        for (; next_gap < map->gaps.count && map->gaps.items[next_gap].start < region->end;
+             next_gap++) {
+            const struct address_range *gap = &map->gaps.items[next_gap];
+            if (gap->start < start || gap->end < gap->start)
+                continue;
+            TRY(add_run(heap, region, start, align_down(gap->start, map->alignment)));
+            start = align_down(gap->end, map->alignment);
+        }
+        TRY(add_run(heap, region, start, region->end));
+    }
+    return NULL;
+}
+
+static struct error *load(struct heap *heap)
+{
+    struct program *program = heap->program;
+    TRY(type_cache_init(&heap->cache));
+    if (heap->lacks_regions) {
+        TRY(program->runtime.salvage(program->instance, &heap->map));
+        return check_heap_map(&heap->map);
+    }
+    struct error *error = program->runtime.map_heap(program->instance, &heap->map);
+    // A walk gets past the allocation buffers that are then unknown.
+    if (error && error->code == ERROR_FAULT && program->target->bytes_cut_off &&
+        heap->map.regions.count > 0)
+        error_destroy(TAKE(error));
+    TRY(error);
+    TRY(check_heap_map(&heap->map));
+    if (program->loss)
+        TRY(heap_salvage_regions(heap));
+    heap->alignment_shift = (unsigned)__builtin_ctz(heap->map.alignment);
+    vector_sort_by_key(&heap->map.regions);
+    if (heap->map.state == HEAP_UNWALKABLE)
+        return NULL;
+    TRY(heap_find_unfinished(heap));
+    vector_sort_by_key(&heap->map.gaps);
+    return cut_into_runs(heap);
+}
+
+static struct error *create(struct program *program, bool lacks_regions, struct heap **result)
+{
+    struct heap *heap = ALLOCATED(calloc(1, sizeof(*heap)));
+    heap->program = program;
+    heap->lacks_regions = lacks_regions;
+    pthread_mutex_init(&heap->type_lock, NULL);
+    struct error *error = load(heap);
+    if (error)
+        heap_destroy(heap);
+    else
+        *result = heap;
+    return error;
+}
+
+struct error *program_heap(struct program *program, struct heap **result)
+{
+    const struct runtime *runtime = &program->runtime;
+    TRY(program_require(program, runtime->map_heap && runtime->describe_type && runtime->scan,
+                        "a heap"));
+    if (!program->heap)
+        TRY(create(program, false, &program->heap));
+    *result = program->heap;
+    return NULL;
+}
+
+struct error *program_objects(struct program *program, struct heap **result)
+{
+    if (!program->heap_without_regions) {
+        AUTO_ERROR struct error *error = program_heap(program, result);
+        if (!error || error->code != ERROR_FAULT || program->target->is_live ||
+            !program_offers(program, salvage))
+            return TAKE(error);
+        TRY(create(program, true, &program->heap_without_regions));
+    }
+    *result = program->heap_without_regions;
+    return NULL;
+}
+
+// Such a dump still has the few pages that its threads pointed to.
+struct error *heap_require_present(const struct heap *heap)
+{
+    const struct target *target = heap->program->target;
+    if (target->is_live || target->bytes_cut_off)
+        return NULL;
+    uint64_t held = 0;
+    vector_each (run, &heap->runs)
+        held += target_held(target, run->start, run->end - run->start);
+    if (held >= heap->size / 2)
+        return NULL;
+    return error_create(ERROR_REFUSED,
+                        "the dump was taken without its heap: it has %" PRIu64 " of %" PRIu64
+                        " bytes; take a full one, or one with the heap (`stack` and `crash` "
+                        "still work on this one)",
+                        held, heap->size);
+}
+
+static struct error *note_unreadable_module(void *context, const struct managed_module *module)
+{
+    if (module->problem)
+        partial_add(context, 0, 0, "some types and statics are unnamed, for lack of %s",
+                    module->problem->message);
+    return module->problem ? error_stop() : NULL;
+}
+
+struct error *heap_require_walkable(const struct heap *heap, struct partial *partial)
+{
+    TRY(heap_require_present(heap));
+    if (heap->map.state == HEAP_UNWALKABLE)
+        return error_create(ERROR_REFUSED,
+                            "%s, so any count could be wrong; take another dump "
+                            "(`gc` and `stack` still work on this one)",
+                            heap->map.why);
+    if (heap->map.state == HEAP_UNSETTLED && !is_partial(partial))
+        partial_add(partial, 0, 0, "%s", heap->map.why);
+    struct program *program = heap->program;
+    if (program->loss && !is_partial(partial))
+        partial_add(partial, 0, 0,
+                    "the collector's variables are lost, so its regions were "
+                    "salvaged by their objects: some may be missing, and some objects long dead");
+    if (is_partial(partial) || !program_offers(program, modules))
+        return NULL;
+    return error_keep_fatal(
+        program->runtime.modules(program->instance, note_unreadable_module, partial));
+}
+
+const struct heap_region *heap_region_at(const struct heap *heap, uint64_t address)
+{
+    return vector_find_range(&heap->map.regions, address);
+}

@@ -1,0 +1,129 @@
+#include "core/heap/walk/unfinished.h"
+
+#include "core/heap/walk/walk.h"
+
+enum {
+    BATCH = 256,
+    MOST_FRAME_BYTES = 1 << 16,
+    LARGEST_IN_BUFFER = 1 << 20,
+};
+
+static bool has_in_register(const struct thread *thread, uint64_t address)
+{
+    for (uint64_t left = thread->registers.known; left; left &= left - 1) {
+        if (thread->registers.values[__builtin_ctzll(left)] == address)
+            return true;
+    }
+    return false;
+}
+
+// Where the objects of a buffer lead, from its start.
+struct buffer_walk {
+    uint64_t stop; // the buffer's end, or else the first place that does not parse
+    uint64_t last; // the last object before that; 0 if none
+    uint64_t held; // the last of all these places that is in one of the thread's registers, or 0
+};
+
+static struct error *walk_buffer(struct heap *heap, const struct allocating_thread *allocating,
+                                 struct buffer_walk *walk)
+{
+    AUTO_WINDOW struct window window = {0};
+    struct heap_object objects[BATCH];
+    struct scan_lane lane = {
+        .next = allocating->buffer.start, .end = allocating->buffer.end, .objects = objects};
+    struct error *error = NULL;
+    *walk = (struct buffer_walk){0};
+    while (!error && lane.next < lane.end) {
+        lane.count = 0;
+        error = heap_scan_alone(heap, &window, &lane, BATCH);
+        for (size_t i = 0; i < lane.count; i++) {
+            walk->last = objects[i].address;
+            if (has_in_register(allocating->thread, walk->last))
+                walk->held = walk->last;
+        }
+    }
+    walk->stop = lane.next;
+    if (error && has_in_register(allocating->thread, walk->stop))
+        walk->held = walk->stop;
+    // Missing memory is not the thread's doing, and the walk reports it.
+    if (error && error->code == ERROR_FAULT)
+        *walk = (struct buffer_walk){.stop = lane.end};
+    return error_keep_fatal(error);
+}
+
+// Only a buffer's newest object can be unfinished, and the thread needs its address to write its
+// header. Until then, dead objects that lay there may parse in its place, for any distance.
+static struct error *examine_buffer(struct heap *heap, const struct allocating_thread *allocating)
+{
+    struct buffer_walk walk;
+    uint64_t end = allocating->buffer.end;
+    TRY(walk_buffer(heap, allocating, &walk));
+    if (walk.stop == end) {
+        uint64_t newest = walk.held ? walk.held : walk.last;
+        return newest ? vector_push(&heap->unfinished, (struct address_range){newest, end}) : NULL;
+    }
+    if (walk.held)
+        return vector_push(&heap->map.gaps, (struct address_range){walk.held, end});
+    // Damage may be why the thread crashed. Any other may have left its registers to a handler.
+    if (allocating->thread->signal.number)
+        return NULL;
+    heap->map.state = HEAP_UNSETTLED;
+    heap->map.why = "a thread's newest objects do not parse, and it may have been making one";
+    return vector_push(&heap->unfinished, allocating->buffer);
+}
+
+static struct error *doubt_from(struct heap *heap, uint64_t address)
+{
+    const struct heap_region *region = heap_region_at(heap, address);
+    if (!region || heap_is_unfinished(heap, address))
+        return NULL;
+    return vector_push(&heap->unfinished, (struct address_range){address, region->end});
+}
+
+// The allocator may have taken any amount, and only its registers and its frames say where.
+static struct error *examine_allocator(struct heap *heap,
+                                       const struct allocating_thread *allocating)
+{
+    const struct registers *registers = &allocating->thread->registers;
+    for (uint64_t left = registers->known; left; left &= left - 1)
+        TRY(doubt_from(heap, registers->values[__builtin_ctzll(left)]));
+    uint64_t size = min_u64(allocating->frames.end - allocating->frames.start, MOST_FRAME_BYTES);
+    for (uint64_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
+        uint64_t word;
+        if (!failed(
+                target_read_word(heap->program->target, allocating->frames.start + offset, &word)))
+            TRY(doubt_from(heap, word));
+    }
+    return NULL;
+}
+
+struct error *heap_find_unfinished(struct heap *heap)
+{
+    vector_each (allocating, &heap->map.allocating) {
+        const struct heap_region *region = heap_region_at(heap, allocating->buffer.start);
+        if (allocating->frames.start < allocating->frames.end)
+            TRY(examine_allocator(heap, allocating));
+        else if (region && allocating->buffer.end <= region->end)
+            TRY(examine_buffer(heap, allocating));
+    }
+    return NULL;
+}
+
+bool heap_is_unfinished(const struct heap *heap, uint64_t address)
+{
+    vector_each (range, &heap->unfinished) {
+        if (address >= range->start && address < range->end)
+            return true;
+    }
+    return false;
+}
+
+bool heap_awaits_header(const struct heap *heap, struct address_range bytes)
+{
+    const struct address_range *gap = vector_floor(&heap->map.gaps, bytes.end);
+    AUTO_WINDOW struct window window = {0};
+    uint64_t size = bytes.end - bytes.start;
+    return gap && gap->start == bytes.end && size <= LARGEST_IN_BUFFER &&
+           !failed(target_span(heap->program->target, bytes.start, size, &window)) &&
+           bytes_are_zeros((struct bytes){window_at(&window, bytes.start, size), size});
+}

@@ -1,0 +1,72 @@
+// Walks a heap's runs and hands their objects over in batches. After a bad object or missing memory
+// it resumes at the next sound object, and records the bytes skipped.
+#pragma once
+
+#include "core/heap/walk/heap.h"
+
+enum {
+    MOST_LANES = 8 // of one worker
+};
+
+// Adjacent objects of one run, free space included.
+struct object_batch {
+    struct heap_run *run;
+    const struct heap_object *objects;
+    size_t count;
+    const struct window *window; // the memory that they were read from; the last may overhang it
+    unsigned worker;
+};
+
+struct heap_damage {
+    uint64_t address;
+    uint64_t previous; // the last good object before it in its run; 0 if none
+    uint64_t bytes_skipped;
+    const char *problem;
+};
+
+struct heap_walk {
+    const char *label;
+    struct error *(*visit)(void *context, const struct object_batch *batch);
+
+    // If NULL, damage makes the result partial.
+    struct error *(*visit_damage)(void *context, unsigned worker, const struct heap_damage *damage);
+
+    // May move the lanes past sound objects that it deals with itself, which are then not visited.
+    // May be NULL.
+    void (*skim)(void *context, unsigned worker, struct scan_lane *lanes, size_t lane_count);
+
+    // Whether to walk a run. May be NULL.
+    bool (*wants)(void *context, const struct heap_run *run);
+    void *context;
+
+    // In address order on the calling thread, instead of in any order on heap_workers() threads.
+    bool in_order;
+};
+
+static inline unsigned heap_workers(const struct heap *heap)
+{
+    return heap->program->options.workers;
+}
+
+struct error *heap_walk(struct heap *heap, const struct heap_walk *walk, struct partial *partial)
+    MUST_CHECK;
+
+// For a caller that has reported the index's omissions, which would otherwise count twice.
+static inline struct error *heap_walk_again(struct heap *heap, const struct heap_walk *walk)
+{
+    struct partial reported = {0};
+    return heap_walk(heap, walk, &reported);
+}
+
+// Reads the header at an address that is trusted to start an object, such as a reference's.
+struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_object *object)
+    MUST_CHECK;
+
+// The same for one that need not be in a known region.
+struct error *heap_read_object_before(struct heap *heap, uint64_t address, uint64_t end,
+                                      struct heap_object *object) MUST_CHECK;
+
+// Scans a lane on the command's thread until it has `wanted` objects or ends. After a failure the
+// lane has the objects before the place that it could not read, and is at that place.
+struct error *heap_scan_alone(struct heap *heap, struct window *window, struct scan_lane *lane,
+                              size_t wanted) MUST_CHECK;

@@ -1,0 +1,22 @@
+// Look-ups by name across all modules, the executable first. A name may begin with "module!".
+#pragma once
+
+#include "core/modules/symbol_table.h"
+#include "core/types/value.h"
+
+// Splits "module!rest". The module is NULL if the name has none.
+struct error *split_module_prefix(const struct modules *modules, const char *name,
+                                  struct module **module, const char **rest) MUST_CHECK;
+
+// These fail with ERROR_NOT_FOUND.
+struct error *lookup_symbol(const struct modules *modules, const char *name, struct symbol *symbol)
+    MUST_CHECK;
+struct error *lookup_type(const struct modules *modules, const char *name, const struct type **type)
+    MUST_CHECK;
+
+// A global, an enumerator or a function.
+struct error *lookup_value(const struct modules *modules, const char *name, struct value *value)
+    MUST_CHECK;
+
+// Typed by DWARF if it can be, and otherwise as unsigned bytes of the symbol's size.
+struct error *symbol_value(const struct symbol *symbol, struct value *value) MUST_CHECK;

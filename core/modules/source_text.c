@@ -1,0 +1,32 @@
+#include "core/modules/source_text.h"
+
+enum {
+    LONGEST_LINE = 400,
+    TAB_WIDTH = 4,
+};
+
+struct bytes source_find(struct modules *modules, const char *path)
+{
+    struct bytes source;
+    if (!path || failed(modules_find_data_file(modules, &(struct mapping){.path = path}, &source)))
+        return (struct bytes){0};
+    return source;
+}
+
+bool source_append_line(struct bytes source, unsigned line, struct text *text)
+{
+    for (; line > 1 && source.size > 0; line--) {
+        const uint8_t *end = memchr(source.data, '\n', source.size);
+        source = bytes_slice(source, end ? (size_t)(end - source.data) + 1 : source.size, SIZE_MAX);
+    }
+    for (size_t i = 0; i < min_u64(source.size, LONGEST_LINE); i++) {
+        char next = (char)source.data[i];
+        if (next == '\n' || next == '\r' || next == '\0')
+            break;
+        if (next == '\t')
+            text_repeat(text, ' ', TAB_WIDTH);
+        else
+            text_append_char(text, next);
+    }
+    return line == 1 && source.size > 0;
+}

@@ -1,0 +1,67 @@
+#include "core/profile/retained.h"
+
+#include "core/stack/thread_label.h"
+
+// What lies deeper, or beyond that many frames, counts for the frame above it.
+enum {
+    DEEPEST = 40,
+    MOST_NODES = 100000,
+};
+
+struct level {
+    uint32_t end; // of the positions that it dominates
+    uint32_t node;
+};
+
+static struct error *frame_at(struct heap *heap, uint32_t position, struct profile *profile,
+                              uint32_t *frames_by_type, uint32_t *frame)
+{
+    uint32_t type = type_at(heap->retention, position);
+    const char *name;
+    if (type == NO_TYPE) {
+        AUTO_TEXT struct text holder = {0};
+        append_without_thread_names(
+            &holder, node_holder(heap, heap->retention->tree.node_at[position])->name);
+        return profile_frame(profile, text_string(&holder), FRAME_OTHER, frame);
+    }
+    if (!frames_by_type[type]) {
+        TRY(heap_type_name(heap, heap->types.items[type], &name));
+        TRY(profile_frame(profile, name, FRAME_TYPE, frame));
+        frames_by_type[type] = *frame + 1;
+    }
+    *frame = frames_by_type[type] - 1;
+    return NULL;
+}
+
+struct error *heap_profile_retained(struct heap *heap, uint32_t position, struct profile *profile)
+{
+    const struct retention *retention = heap->retention;
+    AUTO_FREE uint32_t *frames_by_type =
+        ALLOCATED(calloc(heap->types.count + 1, sizeof(*frames_by_type)));
+    struct level levels[DEEPEST + 1] = {{subtree_end(&retention->tree, position), PROFILE_TOP}};
+    size_t depth = 0;
+    profile->counts_bytes = true;
+    for (uint32_t at = position + (position == TREE_TOP); at < levels[0].end;) {
+        TRY(progress_check(heap->program->options.progress));
+        while (at >= levels[depth].end)
+            depth--;
+        uint32_t frame;
+        uint32_t node = levels[depth].node;
+        uint32_t end = subtree_end(&retention->tree, at);
+        if (depth > 0 && (depth == DEEPEST || profile->nodes.count >= MOST_NODES)) {
+            profile->nodes.items[node].self += retained_at(retention, at);
+            at = end;
+            continue;
+        }
+        TRY(frame_at(heap, at, profile, frames_by_type, &frame));
+        if (position == TREE_TOP && depth == 0 && type_at(retention, at) != NO_TYPE)
+            TRY(profile_descend(profile, "(shared)", FRAME_OTHER, &node));
+        // The links of a list or a tree are one frame.
+        if (depth == 0 || profile->nodes.items[node].frame != frame) {
+            TRY(profile_child(profile, node, frame, &node));
+            levels[++depth] = (struct level){end, node};
+        }
+        profile->nodes.items[node].self += size_at(retention, at++);
+    }
+    return NULL;
+}

@@ -1,0 +1,143 @@
+#include "core/program/layout.h"
+
+#include "core/formats/dwarf/debug_info.h"
+#include "core/modules/symbol_table.h"
+
+struct error *layout_init(struct layout *layout, const struct layout_spec *specs, size_t count,
+                          const struct layout_sources *sources)
+{
+    struct layout_row *rows = ALLOCATED(calloc(count, sizeof(*rows)));
+    *layout = (struct layout){.specs = specs, .count = count, .sources = *sources, .rows = rows};
+    return NULL;
+}
+
+void layout_deinit(struct layout *layout)
+{
+    free(layout->rows);
+    *layout = (struct layout){0};
+}
+
+void layout_set(struct layout *layout, size_t row, uint64_t value, enum layout_source source)
+{
+    layout->rows[row] = (struct layout_row){value, source};
+}
+
+static struct error *from_symbols(struct module *module, const char *name, struct layout_row *row)
+{
+    struct symbol symbol = {0};
+    TRY(error_ignore(module_find_symbol(module, name, &symbol), ERROR_NOT_FOUND));
+    if (symbol.module)
+        *row = (struct layout_row){symbol.address, SOURCE_SYMBOLS};
+    return NULL;
+}
+
+static struct error *from_dwarf(struct module *module, char *name, struct layout_row *row)
+{
+    char *dot = strchr(name, '.');
+    if (dot)
+        *dot = '\0';
+    const struct type *type;
+    TRY(module_find_type(module, name, &type));
+    if (!type)
+        return NULL;
+    struct member member = {0};
+    if (dot)
+        TRY(error_ignore(type_find_member(type, dot + 1, &member), ERROR_NOT_FOUND));
+    if (!dot || (member.type && !member.is_static))
+        *row = (struct layout_row){dot ? member.offset : type->size, SOURCE_DWARF};
+    return NULL;
+}
+
+static struct error *from_binary(const struct layout *layout, const struct layout_spec *spec,
+                                 struct layout_row *row)
+{
+    AUTO_TEXT struct text name = {0};
+    text_format(&name, "%s%s", starts_with(spec->native, "::") ? layout->sources.scope : "",
+                spec->native);
+    TRY(text_check(&name));
+    if (spec->kind == LAYOUT_ADDRESS)
+        return from_symbols(layout->sources.module, name.data, row);
+    return from_dwarf(layout->sources.module, name.data, row);
+}
+
+static struct error *resolve(struct layout *layout, size_t index)
+{
+    const struct layout_spec *spec = &layout->specs[index];
+    const struct layout_sources *sources = &layout->sources;
+    struct layout_row *row = &layout->rows[index];
+    array_each (key, spec->published) {
+        if (row->source == SOURCE_NOT_TRIED && *key && sources->find_published &&
+            sources->find_published(sources->context, *key, &row->value))
+            row->source = SOURCE_RUNTIME;
+    }
+    if (row->source == SOURCE_NOT_TRIED && spec->native)
+        TRY(from_binary(layout, spec, row));
+    if (row->source != SOURCE_NOT_TRIED)
+        return NULL;
+
+    // Set first, so that rows which are derived from each other cannot go round in circles.
+    row->source = SOURCE_NONE;
+    struct error *error =
+        layout->derive ? error_keep_fatal(layout->derive(layout->derive_context, index)) : NULL;
+    if (error)
+        row->source = SOURCE_NOT_TRIED;
+    if (row->source != SOURCE_NONE)
+        return error;
+    array_each (known, spec->defaults) {
+        if (known->since && known->since <= sources->version)
+            *row = (struct layout_row){known->value, SOURCE_TABLE};
+    }
+    return NULL;
+}
+
+struct error *layout_get(struct layout *layout, size_t row, uint64_t *value)
+{
+    TRY(resolve(layout, row));
+    *value = layout->rows[row].value;
+    if (layout->rows[row].source != SOURCE_NONE)
+        return NULL;
+    const struct layout_spec *spec = &layout->specs[row];
+    struct module *module = layout->sources.module;
+    struct elf_file *binary;
+    TRY(error_wrap(module_binary(module, &binary), "cannot locate %s", spec->name));
+    if (spec->native && !module_debug_file(module))
+        return error_wrap(module_lacks_debug_file(module, spec->name), "cannot locate");
+    return error_create(ERROR_NOT_FOUND,
+                        "this build of the runtime has no %s; `layout` shows what "
+                        "was found",
+                        spec->name);
+}
+
+struct error *layout_read(struct layout *layout, size_t row, uint64_t base, size_t size,
+                          uint64_t *value)
+{
+    uint64_t place;
+    TRY(layout_get(layout, row, &place));
+    struct target *target = layout->sources.module->owner->target;
+    struct error *error = target_read_unsigned(target, base + place, size, value);
+    return error_wrap(error, "cannot read %s", layout->specs[row].name);
+}
+
+struct error *layout_read_word(struct layout *layout, size_t row, uint64_t base, uint64_t *value)
+{
+    return layout_read(layout, row, base, sizeof(*value), value);
+}
+
+struct error *layout_each(struct layout *layout, layout_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < layout->count; i++) {
+        TRY(resolve(layout, i));
+        TRY(visit(context, &layout->specs[i], &layout->rows[i]));
+    }
+    return NULL;
+}
+
+const char *layout_source_name(enum layout_source source)
+{
+    static const char *const names[] = {
+        [SOURCE_RUNTIME] = "runtime", [SOURCE_SYMBOLS] = "symbols",
+        [SOURCE_DWARF] = "dwarf",     [SOURCE_DISASSEMBLY] = "disassembly",
+        [SOURCE_SEARCH] = "search",   [SOURCE_TABLE] = "table",
+    };
+    return names[source];
+}

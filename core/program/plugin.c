@@ -1,0 +1,23 @@
+#include "core/plugin.h"
+
+#include "core/program/program.h"
+
+struct target *program_target(const struct program *program)
+{
+    return program->target;
+}
+
+struct error *program_find_symbol(struct program *program, const char *name, uint64_t *address)
+{
+    struct module *module;
+    for (size_t i = 0; (module = modules_in_search_order(program->modules, i)); i++) {
+        struct symbol symbol;
+        struct error *error = module_find_symbol(module, name, &symbol);
+        if (!error) {
+            *address = symbol.address;
+            return NULL;
+        }
+        TRY(error_ignore(error, ERROR_NOT_FOUND));
+    }
+    return error_create(ERROR_NOT_FOUND, "no module has a symbol %s", name);
+}

@@ -1,0 +1,49 @@
+// Where a snapshot's bytes go: a sparse file, a compressed one, or a stream. Writing takes a
+// bounded amount of memory, the kernel's cache of the file included. A zeroed one is closed.
+#pragma once
+
+#include "core/base/bytes.h"
+#include "core/files/new_file.h"
+#include "core/program/program.h"
+#include "core/trace/ptrace/tracer.h"
+
+struct snapshot_destination {
+    const char *path; // NULL for the stream
+    int stream;
+    bool compresses; // with zstd
+    uint64_t keep;   // This many files remain, at least one; the older ones get numbered names.
+};
+
+struct snapshot_file {
+    struct snapshot_destination destination;
+    struct progress *progress;
+    const struct tracer *tracer;
+    struct new_file file;
+    int descriptor;
+    bool is_pipe;
+    bool is_in_memory;
+    struct ZSTD_CCtx_s *compressor;
+    uint8_t *compressed; // The compressor's buffer for output.
+
+    uint64_t memory_allowed;
+    uint64_t position; // of what is written in order
+    atomic_uint_fast64_t stored;
+    atomic_uint_fast64_t cached;
+};
+
+struct error *snapshot_file_init(struct snapshot_file *file,
+                                 const struct snapshot_destination *destination,
+                                 uint64_t memory_allowed, const struct program *program) MUST_CHECK;
+void snapshot_file_deinit(struct snapshot_file *file);
+
+// If so, one thread must write it from start to end, and its holes are written as zeros.
+static inline bool snapshot_file_is_sequential(const struct snapshot_file *file)
+{
+    return !file->destination.path || file->destination.compresses;
+}
+
+struct error *snapshot_file_write(struct snapshot_file *file, uint64_t offset, struct bytes bytes)
+    MUST_CHECK;
+
+// Only now does a file appear.
+struct error *snapshot_file_finish(struct snapshot_file *file, uint64_t size) MUST_CHECK;

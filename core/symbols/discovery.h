@@ -1,6 +1,0 @@
-// Finds which of a target's mappings are loaded ELF images. For module.c only.
-#pragma once
-
-#include "core/symbols/module.h"
-
-struct error *discover_modules(struct modules *modules) MUST_CHECK;

@@ -1,9 +1,0 @@
-// The value that a variable has in one frame, for locals.c.
-#pragma once
-
-#include "core/symbols/dwarf_internal.h"
-#include "core/symbols/locals.h"
-
-// Unknown if it was optimised out.
-struct error *frame_read_variable(const struct code_frame *frame, Dwarf_Die *variable,
-                                  const struct type *type, struct value *value) MUST_CHECK;

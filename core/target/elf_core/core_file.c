@@ -1,0 +1,308 @@
+#include "core/target/elf_core/core_file.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "core/base/limits.h"
+#include "core/files/mapped_file.h"
+#include "core/formats/packed/file_kind.h"
+#include "core/formats/packed/unpack.h"
+#include "core/target/elf_core/command_line.h"
+#include "core/target/elf_core/core_notes.h"
+#include "core/target/elf_core/link_map.h"
+#include "core/target/thread_block.h"
+
+#define CACHE_LINE 64
+#define STREAMED_PIECE (128 * KIB)
+
+struct segment {
+    uint64_t start;
+    uint64_t end;
+    uint64_t dumped;    // the bytes that the dumper meant to write
+    struct bytes bytes; // those of them that the file has
+    unsigned permissions;
+    bool is_zeros;
+};
+
+struct core_file {
+    struct target target;
+    int descriptor;
+    struct mapped_file file;
+    uint64_t notes_read;
+    VECTOR(struct segment) segments;
+    struct mapped_file zeros; // as many as the largest segment of them needs
+};
+
+static struct error *missing(const struct segment *segment, const struct mapping *mapping,
+                             uint64_t address)
+{
+    if (segment && address - segment->start < segment->dumped)
+        return error_fault(address, "is in the part of the dump that was cut off; " CUT_OFF_REMEDY);
+    if (mapping)
+        return error_fault(address, "was mapped, but the dump leaves it out");
+    return error_fault(address, "is not in the dump");
+}
+
+// From the start of a line of the cache, which is quicker. If the read fails, the window stays in
+// the mapping, where the cause will show.
+static struct error *copy_piece(const struct core_file *core, struct window *window)
+{
+    uint64_t start = (uint64_t)(window->bytes.data - core->file.bytes.data);
+    size_t lead = start % CACHE_LINE;
+    size_t size = min_u64(window->bytes.size, STREAMED_PIECE - lead);
+    struct bytes mapped = window->bytes;
+    TRY(window_reserve(window, STREAMED_PIECE));
+    bool is_copied = pread(core->descriptor, window->buffer, lead + size, (off_t)(start - lead)) ==
+                     (ssize_t)(lead + size);
+    window->bytes = is_copied ? (struct bytes){window->buffer + lead, size} : mapped;
+    return NULL;
+}
+
+static struct error *core_window(struct target *target, uint64_t address, uint64_t size,
+                                 struct window *window)
+{
+    struct core_file *core = (struct core_file *)target;
+    const struct segment *segment = vector_find_range(&core->segments, address);
+    if (segment && address - segment->start < segment->bytes.size) {
+        uint64_t offset = address - segment->start;
+        window->bytes.data = segment->bytes.data + offset;
+        window->bytes.size = min_u64(size, segment->bytes.size - offset);
+        bool is_long = window->bytes.size > SMALLEST_PAGE;
+        return window->is_streamed && is_long && !segment->is_zeros ? copy_piece(core, window)
+                                                                    : NULL;
+    }
+
+    const struct mapping *mapping = target_find_mapping(target, address);
+    if (!mapping || !mapping->path || !target->supply_pages || (mapping->permissions & MAY_WRITE))
+        return missing(segment, mapping, address);
+    struct bytes supplied = {0};
+    TRY(target->supply_pages(target->supplier_context, mapping, address, &supplied));
+    if (supplied.size == 0)
+        return missing(segment, mapping, address);
+    window->bytes.data = supplied.data;
+    window->bytes.size = min_u64(min_u64(size, supplied.size), mapping->end - address);
+    return NULL;
+}
+
+static void core_destroy(struct target *target)
+{
+    struct core_file *core = (struct core_file *)target;
+    vector_deinit(&core->segments);
+    mapped_file_deinit(&core->file);
+    mapped_file_deinit(&core->zeros);
+    if (core->descriptor >= 0)
+        close(core->descriptor);
+    free(core);
+}
+
+static const struct target_source core_source = {
+    .window = core_window,
+    .destroy = core_destroy,
+};
+
+// Where the file system cannot say, every byte counts as stored.
+struct address_range core_file_find_stored(struct target *target, struct address_range range)
+{
+    const struct core_file *core = (struct core_file *)target;
+    const struct segment *segment =
+        target->source == &core_source ? vector_find_range(&core->segments, range.start) : NULL;
+    if (!segment || segment->is_zeros || range.end - segment->start > segment->bytes.size)
+        return range;
+    off_t offset = (off_t)(segment->bytes.data - core->file.bytes.data) +
+                   (off_t)(range.start - segment->start);
+    off_t data = lseek(core->descriptor, offset, SEEK_DATA);
+    if (data < 0)
+        return errno == ENXIO ? (struct address_range){range.end, range.end} : range;
+    off_t hole = lseek(core->descriptor, data, SEEK_HOLE);
+    uint64_t size = range.end - range.start;
+    return (struct address_range){
+        range.start + min_u64((uint64_t)(data - offset), size),
+        hole > data ? range.start + min_u64((uint64_t)(hole - offset), size) : range.end};
+}
+
+static bool read_elf_header(struct bytes file, Elf64_Ehdr *header)
+{
+    if (file.size < sizeof(*header) || memcmp(file.data, ELFMAG, SELFMAG) != 0)
+        return false;
+    memcpy(header, file.data, sizeof(*header));
+    return true;
+}
+
+bool file_is_executable(const char *path)
+{
+    AUTO_MAPPED_FILE struct mapped_file file;
+    Elf64_Ehdr header;
+    return !failed(mapped_file_init(&file, path)) && read_elf_header(file.bytes, &header) &&
+           (header.e_type == ET_EXEC || header.e_type == ET_DYN);
+}
+
+// With PN_XNUM, the true number of segments is in the first section header. The kernel puts that
+// last, but its notes follow the list of segments at once, and so give its length too.
+static uint64_t count_segments(const struct core_file *core, const Elf64_Ehdr *header)
+{
+    Elf64_Shdr first;
+    struct bytes section = bytes_slice(core->file.bytes, header->e_shoff, sizeof(first));
+    Elf64_Phdr notes;
+    struct bytes table = bytes_slice(core->file.bytes, header->e_phoff, sizeof(notes));
+    if (header->e_phnum != PN_XNUM || header->e_shoff == 0 || table.size < sizeof(notes))
+        return header->e_phnum;
+    memcpy(&notes, table.data, sizeof(notes));
+    if (section.size < sizeof(first))
+        return (notes.p_offset - header->e_phoff) / sizeof(notes);
+    memcpy(&first, section.data, sizeof(first));
+    return first.sh_info;
+}
+
+static void note_extent(struct core_file *core, uint64_t offset, uint64_t size)
+{
+    uint64_t end = min_u64(offset, INT64_MAX / 2) + min_u64(size, INT64_MAX / 2);
+    if (size > 0 && end > core->file.bytes.size)
+        core->target.bytes_cut_off =
+            max_u64(core->target.bytes_cut_off, end - core->file.bytes.size);
+}
+
+static struct error *add_segment(struct core_file *core, const Elf64_Phdr *header)
+{
+    struct bytes contents = bytes_slice(core->file.bytes, header->p_offset, header->p_filesz);
+    note_extent(core, header->p_offset, header->p_filesz);
+    if (header->p_type == PT_NOTE) {
+        // Segments that overlap would have the same notes read again and again.
+        contents.size = min_u64(contents.size, core->file.bytes.size - core->notes_read);
+        core->notes_read += contents.size;
+        return core_notes_read(&core->target, contents);
+    }
+
+    struct segment segment = {
+        .start = header->p_vaddr,
+        .end = header->p_vaddr + header->p_memsz,
+        .dumped = min_u64(header->p_filesz, header->p_memsz),
+        .bytes = {contents.data, min_u64(contents.size, header->p_memsz)},
+        .permissions = (header->p_flags & PF_R ? MAY_READ : 0U) |
+                       (header->p_flags & PF_W ? MAY_WRITE : 0U) |
+                       (header->p_flags & PF_X ? MAY_EXECUTE : 0U),
+        .is_zeros = header->p_flags & SEGMENT_IS_ZEROS,
+    };
+    return segment.start < segment.end ? vector_push(&core->segments, segment) : NULL;
+}
+
+static void supply_zeros(struct core_file *core)
+{
+    uint64_t size = 0;
+    vector_each (segment, &core->segments)
+        size = max_u64(size, segment->is_zeros ? segment->end - segment->start : 0);
+    void *zeros = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (zeros == MAP_FAILED)
+        return;
+    core->zeros.bytes = (struct bytes){zeros, size};
+    vector_each (segment, &core->segments) {
+        if (segment->is_zeros)
+            segment->bytes = bytes_slice(core->zeros.bytes, 0, segment->end - segment->start);
+    }
+}
+
+static struct error *read_segments(struct core_file *core, const Elf64_Ehdr *header)
+{
+    uint64_t count = count_segments(core, header);
+    if (count > LIMIT_SEGMENTS)
+        return limit_passed("segments", LIMIT_SEGMENTS);
+    if (header->e_phentsize != sizeof(Elf64_Phdr))
+        return error_create(ERROR_CORRUPT, "its list of segments is damaged; take another dump");
+    struct bytes table = bytes_slice(core->file.bytes, header->e_phoff, count * sizeof(Elf64_Phdr));
+    note_extent(core, header->e_phoff, count * sizeof(Elf64_Phdr));
+    for (size_t offset = 0; offset + sizeof(Elf64_Phdr) <= table.size;
+         offset += sizeof(Elf64_Phdr)) {
+        Elf64_Phdr segment;
+        memcpy(&segment, table.data + offset, sizeof(segment));
+        if (segment.p_type == PT_LOAD || segment.p_type == PT_NOTE)
+            TRY(add_segment(core, &segment));
+    }
+    vector_sort_by_key(&core->segments);
+    supply_zeros(core);
+    return NULL;
+}
+
+// Dumpers split and drop segments as they please, so a mapping is cut wherever a segment or a
+// mapped file begins or ends.
+static struct error *merge_mappings(struct core_file *core)
+{
+    struct target *target = &core->target;
+    AUTO_VECTOR __auto_type files = target->mappings;
+    memset(&target->mappings, 0, sizeof(target->mappings));
+    vector_sort_by_key(&files);
+
+    AUTO_VECTOR VECTOR(uint64_t) edges = {0};
+    vector_each (file, &files) {
+        TRY(vector_push(&edges, file->start));
+        TRY(vector_push(&edges, file->end));
+    }
+    vector_each (segment, &core->segments) {
+        TRY(vector_push(&edges, segment->start));
+        TRY(vector_push(&edges, segment->end));
+    }
+    vector_sort_by_key(&edges);
+
+    for (size_t i = 1; i < edges.count; i++) {
+        struct mapping mapping = {.start = edges.items[i - 1], .end = edges.items[i]};
+        const struct mapping *file = vector_find_range(&files, mapping.start);
+        const struct segment *segment = vector_find_range(&core->segments, mapping.start);
+        if (mapping.start == mapping.end || (!file && !segment))
+            continue;
+        if (file) {
+            mapping.path = file->path;
+            mapping.file_offset = file->file_offset + (mapping.start - file->start);
+        }
+        if (segment) {
+            uint64_t held_end = min_u64(segment->start + segment->bytes.size, mapping.end);
+            mapping.held = held_end > mapping.start ? held_end - mapping.start : 0;
+            mapping.permissions = segment->permissions;
+            mapping.permissions_known = true;
+            mapping.is_zeros = segment->is_zeros;
+        }
+        TRY(vector_push(&target->mappings, mapping));
+    }
+    return NULL;
+}
+
+static struct error *find_unlisted_files(struct core_file *core)
+{
+    AUTO_VECTOR address_ranges starts = {0};
+    vector_each (segment, &core->segments) {
+        if (bytes_equal(bytes_slice(segment->bytes, 0, SELFMAG),
+                        (struct bytes){(const uint8_t *)ELFMAG, SELFMAG}))
+            TRY(vector_push(&starts, (struct address_range){segment->start, segment->end}));
+    }
+    return link_map_find_files(&core->target, &starts);
+}
+
+static struct error *load(struct core_file *core, const char *path, struct progress *progress)
+{
+    core->target.path = ALLOCATED(arena_string(&core->target.arena, path));
+    TRY(unpack_dump(path, progress, &core->descriptor, &core->target.is_unverified));
+    TRY(mapped_file_init_from(&core->file, core->descriptor, path));
+    core->target.dump = core->file.bytes;
+    Elf64_Ehdr header = {0};
+    TRY(file_kind_require_core(path, core->file.bytes));
+    read_elf_header(core->file.bytes, &header);
+    core->target.arch = arch_find(header.e_machine);
+    TRY(error_wrap(read_segments(core, &header), "%s", path));
+    if (core->target.mappings.count == 0)
+        TRY(find_unlisted_files(core));
+    TRY(merge_mappings(core));
+    TRY(thread_blocks_examine(&core->target));
+    return command_line_complete(&core->target);
+}
+
+struct error *core_file_open(const char *path, struct progress *progress, struct target **result)
+{
+    struct core_file *core = ALLOCATED(calloc(1, sizeof(*core)));
+    core->target.source = &core_source;
+    core->descriptor = -1;
+    struct error *error = load(core, path, progress);
+    if (error) {
+        target_destroy(&core->target);
+        return error;
+    }
+    *result = &core->target;
+    return NULL;
+}
