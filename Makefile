@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 PKG_CONFIG ?= pkg-config
 OUTPUT ?= $(BUILD)
-VERSION := $(shell sed -n 's/.*COREDIG_VERSION "\(.*\)"/\1/p' repl/options.h)
+VERSION := $(shell sed -n 's/.*COREDIG_VERSION "\(.*\)"/\1/p' repl/cli/options.h)
 JOBS := $(shell nproc)
 
 PACKAGES := libdw libelf capstone jansson readline zlib libzstd libarchive lua5.4
@@ -50,7 +50,7 @@ $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/repl/embedded.o: $(LUA_SOURCES) $(wildcard $(addprefix repl/pages/*.,html css js))
+$(BUILD)/repl/session/embedded.o: $(LUA_SOURCES) $(wildcard $(addprefix repl/pages/*.,html css js))
 
 $(BUILD)/coredig: $(OBJECTS) core/plugin.list
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--dynamic-list=core/plugin.list $(OBJECTS) $(LIBRARIES) -o $@

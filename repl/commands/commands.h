@@ -1,7 +1,7 @@
 // Every command, by the file that defines it. command.c arranges them for help.
 #pragma once
 
-#include "repl/arguments.h"
+#include "repl/language/arguments.h"
 
 // target.c
 extern const struct command command_open, command_info, command_machine, command_layout,

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "repl/arguments.h"
+#include "repl/language/arguments.h"
 #include "repl/lua/internal.h"
 
 struct lua_command {

@@ -5,7 +5,7 @@
 #include <lauxlib.h>
 #include <lua.h>
 
-#include "repl/command.h"
+#include "repl/language/command.h"
 #include "repl/lua/contents.h"
 #include "repl/lua/pool.h"
 

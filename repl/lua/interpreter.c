@@ -2,9 +2,9 @@
 
 #include <lualib.h>
 
-#include "repl/embedded.h"
+#include "repl/language/row_stream.h"
 #include "repl/lua/internal.h"
-#include "repl/row_stream.h"
+#include "repl/session/embedded.h"
 
 #define ERROR_TYPE "dig.error"
 

@@ -2,7 +2,7 @@
 // the commands that they define last.
 #pragma once
 
-#include "repl/command.h"
+#include "repl/language/command.h"
 
 // The rows that the script emits are the call's. `name` is for messages; if it is a file's, modules
 // are also looked for in that folder.

@@ -1,9 +1,9 @@
 // Running commands from Lua, reading their rows, and the session's variables.
 
+#include "repl/language/row_stream.h"
+#include "repl/language/script.h"
 #include "repl/lua/internal.h"
 #include "repl/render/renderer.h"
-#include "repl/row_stream.h"
-#include "repl/script.h"
 
 #define STREAM_TYPE "dig.rows"
 

@@ -3,9 +3,9 @@
 #include "core/expr/display.h"
 #include "core/expr/expr.h"
 #include "core/heap/objects/array_bounds.h"
-#include "repl/arguments.h"
+#include "repl/language/arguments.h"
+#include "repl/language/row_stream.h"
 #include "repl/lua/internal.h"
-#include "repl/row_stream.h"
 
 #define VALUE_TYPE "dig.value"
 #define LIST_TYPE "dig.entries"

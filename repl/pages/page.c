@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "repl/embedded.h"
 #include "repl/render/renderer.h"
-#include "repl/result_file.h"
+#include "repl/session/embedded.h"
+#include "repl/session/result_file.h"
 
 void page_deinit(struct page *page)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/profile/profile.h"
-#include "repl/command.h"
+#include "repl/language/command.h"
 
 struct page {
     struct text sections;

@@ -3,8 +3,8 @@
 #include "core/formats/dwarf/debug_info.h"
 #include "core/heap/analysis/histogram.h"
 #include "core/modules/lookup.h"
-#include "repl/command.h"
-#include "repl/dialect.h"
+#include "repl/language/command.h"
+#include "repl/language/dialect.h"
 
 static struct error *offer(void *context, const char *name)
 {

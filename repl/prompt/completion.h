@@ -1,8 +1,8 @@
 // What may follow in a line: commands, options, columns, symbols and the names of types.
 #pragma once
 
-#include "repl/session.h"
-#include "repl/words.h"
+#include "repl/session/session.h"
+#include "repl/syntax/words.h"
 
 // Not ":", "!", "." or "<", which are inside names.
 #define COMPLETION_BREAKS " \t\n|;(){}*&=\"'"

@@ -7,9 +7,9 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "repl/live.h"
+#include "repl/language/script.h"
 #include "repl/prompt/completion.h"
-#include "repl/script.h"
+#include "repl/session/live.h"
 
 enum {
     HISTORY_LINES = 5000

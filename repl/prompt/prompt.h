@@ -1,6 +1,6 @@
 // The interactive prompt: line editing, history and completion. A failure does not end it.
 #pragma once
 
-#include "repl/session.h"
+#include "repl/session/session.h"
 
 void prompt_run(struct session *session);

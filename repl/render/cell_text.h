@@ -1,7 +1,7 @@
 // One cell as people read it, and how wide that is on a terminal.
 #pragma once
 
-#include "repl/table.h"
+#include "repl/render/table.h"
 
 // With units and digit groups; inert.
 void text_append_for_people(struct text *text, const struct column *column, struct cell cell);

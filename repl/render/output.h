@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/text.h"
-#include "repl/shell.h"
+#include "repl/render/shell.h"
 
 enum format {
     FORMAT_TEXT,

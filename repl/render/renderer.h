@@ -4,7 +4,7 @@
 #include "core/base/partial.h"
 #include "core/base/vector.h"
 #include "repl/render/output.h"
-#include "repl/table.h"
+#include "repl/render/table.h"
 
 struct renderer {
     struct output *output;

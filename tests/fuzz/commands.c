@@ -2,8 +2,8 @@
 // programs.
 
 #include "core/trace/threshold.h"
-#include "repl/arguments.h"
-#include "repl/dialect.h"
+#include "repl/language/arguments.h"
+#include "repl/language/dialect.h"
 #include "tests/fuzz/harness.h"
 
 static void parse_stage(struct session *session, const char *stage)

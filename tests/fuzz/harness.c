@@ -1,6 +1,6 @@
 #include "tests/fuzz/harness.h"
 
-#include "repl/script.h"
+#include "repl/language/script.h"
 #include "runtimes/registry.h"
 
 void quiet_session_init(struct session *session)

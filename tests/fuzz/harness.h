@@ -2,7 +2,7 @@
 // it.
 #pragma once
 
-#include "repl/session.h"
+#include "repl/session/session.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 // An assembly's metadata, which comes from its file and so is beyond the reach of runtime.c.
 
-#include "runtimes/dotnet/coreclr/ecma.h"
+#include "runtimes/dotnet/metadata/ecma.h"
 #include "tests/fuzz/harness.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include "core/base/unicode.h"
 #include "core/files/new_file.h"
 #include "core/files/temporary.h"
-#include "runtimes/dotnet/native_format.h"
+#include "runtimes/dotnet/metadata/native_format.h"
 #include "tests/unit/unit.h"
 
 static void random_string(uint64_t *seed, const char *alphabet, char *string, size_t size)

@@ -2,7 +2,7 @@
 
 #include "core/heap/walk/references.h"
 #include "core/heap/walk/walk.h"
-#include "runtimes/dotnet/object_layout.h"
+#include "runtimes/dotnet/library/object_layout.h"
 
 #define ANY_SOURCE "System.Threading.Tasks.Sources.IValueTaskSource*"
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "runtimes/hotspot/classes.h"
-#include "runtimes/hotspot/methods.h"
+#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/methods.h"
 
 // A backtrace is a list of chunks. Each is an array that begins with these parallel arrays.
 enum chunk_part {

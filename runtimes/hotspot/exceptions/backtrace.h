@@ -3,7 +3,7 @@
 
 #include "core/formats/dwarf/debug_info.h"
 #include "core/heap/objects/object.h"
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 typedef VECTOR(struct source_position) position_vector;
 

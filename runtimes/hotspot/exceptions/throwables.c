@@ -2,7 +2,7 @@
 
 #include "core/heap/objects/object.h"
 #include "runtimes/hotspot/exceptions/backtrace.h"
-#include "runtimes/hotspot/fields.h"
+#include "runtimes/hotspot/vm/fields.h"
 
 #define THROWABLE "java.lang.Throwable"
 

@@ -1,7 +1,7 @@
 // A Throwable with its message, its stack, its suppressed exceptions and its causes.
 #pragma once
 
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 // These are the `is_exception` and `exception_chain` of struct runtime.
 struct error *java_is_exception(void *instance, const struct heap_type *type, bool *is_exception)

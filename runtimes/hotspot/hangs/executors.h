@@ -1,7 +1,7 @@
 // The JDK's executors, and those of Tomcat and Jetty.
 #pragma once
 
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 // This is the `thread_pools` of struct runtime. It leaves out those that have no worker.
 struct error *java_thread_pools(void *instance, struct heap *heap, pool_visitor *visit,

@@ -3,8 +3,8 @@
 #include "core/heap/analysis/filter.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/list_guard.h"
+#include "runtimes/hotspot/code/lambdas.h"
 #include "runtimes/hotspot/hangs/search.h"
-#include "runtimes/hotspot/lambdas.h"
 
 #define FUTURE "java.util.concurrent.CompletableFuture"
 

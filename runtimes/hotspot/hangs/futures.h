@@ -1,7 +1,7 @@
 // The CompletableFutures that have not completed, each with those that depend on it.
 #pragma once
 
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 // This is the `tasks` of struct runtime.
 struct error *java_tasks(void *instance, struct heap *heap, task_visitor *visit, void *context,

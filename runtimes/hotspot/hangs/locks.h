@@ -1,7 +1,7 @@
 // What Java's threads hold and wait for.
 #pragma once
 
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 // These are members of struct runtime.
 struct error *java_waits(void *instance, struct heap *heap, const virtual_threads *parked,

@@ -2,9 +2,9 @@
 
 #include "core/heap/objects/object.h"
 #include "runtimes/common/list_guard.h"
-#include "runtimes/hotspot/classes.h"
-#include "runtimes/hotspot/threads.h"
 #include "runtimes/hotspot/virtual/threads.h"
+#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/threads.h"
 
 enum {
     LOCK_STACK_SIZE = 8,

@@ -1,8 +1,8 @@
 #include "runtimes/hotspot/hangs/runtime_waits.h"
 
 #include "core/stack/frames.h"
-#include "runtimes/hotspot/classes.h"
-#include "runtimes/hotspot/threads.h"
+#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/threads.h"
 
 enum {
     SYNCHRONIZING = 1, // This state of a safepoint says that threads have yet to stop.

@@ -1,9 +1,9 @@
 #include "runtimes/hotspot/hangs/search.h"
 
 #include "core/heap/objects/object.h"
-#include "runtimes/hotspot/classes.h"
-#include "runtimes/hotspot/threads.h"
 #include "runtimes/hotspot/virtual/threads.h"
+#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/threads.h"
 
 void java_search_deinit(struct java_search *search)
 {

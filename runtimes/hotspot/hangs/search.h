@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/heap/walk/walk.h"
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 // A platform thread holds and waits on behalf of the virtual thread that it carries.
 struct locker {

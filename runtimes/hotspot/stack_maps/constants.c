@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/stack_maps/constants.h"
 
-#include "runtimes/hotspot/classes.h"
+#include "runtimes/hotspot/vm/classes.h"
 
 enum {
     TAG_INTEGER = 3,

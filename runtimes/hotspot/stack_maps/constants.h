@@ -2,7 +2,7 @@
 // class, it rewrites those operands to index tables of its own, which lead back to the pool.
 #pragma once
 
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 enum member_table {
     MEMBER_FIELD,

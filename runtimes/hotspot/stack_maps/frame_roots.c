@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "runtimes/hotspot/classes.h"
-#include "runtimes/hotspot/methods.h"
 #include "runtimes/hotspot/stack_maps/instructions.h"
 #include "runtimes/hotspot/stack_maps/interpreter_maps.h"
+#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/methods.h"
 
 enum {
     MOST_FRAME_WORDS = 1 << 18,

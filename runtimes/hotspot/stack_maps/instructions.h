@@ -2,7 +2,7 @@
 // slots.
 #pragma once
 
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 // What a slot holds. A long and a double take two slots.
 enum {

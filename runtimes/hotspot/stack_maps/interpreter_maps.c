@@ -1,9 +1,9 @@
 #include "runtimes/hotspot/stack_maps/interpreter_maps.h"
 
-#include "runtimes/hotspot/classes.h"
-#include "runtimes/hotspot/methods.h"
 #include "runtimes/hotspot/stack_maps/instructions.h"
 #include "runtimes/hotspot/stack_maps/method_tables.h"
+#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/methods.h"
 
 enum {
     MOST_POPS_COPIED = 4,

@@ -3,7 +3,7 @@
 // compiled code, the interpreter thus keeps a local that will never be read again.
 #pragma once
 
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 struct interpreter_map {
     // It has a SLOT_ letter for each local, and then for each stacked operand. A local to which

@@ -2,12 +2,12 @@
 
 #include "core/api/x86_64.h"
 #include "core/stack/unwind.h"
-#include "runtimes/hotspot/classes.h"
-#include "runtimes/hotspot/methods.h"
 #include "runtimes/hotspot/stack_maps/frame_roots.h"
 #include "runtimes/hotspot/stack_maps/instructions.h"
 #include "runtimes/hotspot/stack_maps/interpreter_maps.h"
 #include "runtimes/hotspot/stack_maps/method_tables.h"
+#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/methods.h"
 
 #define REMEDY "`stackobjects` lists what it refers to"
 

@@ -1,7 +1,7 @@
 // The arguments and locals of an interpreted frame.
 #pragma once
 
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 // This is the `frame_locals` of struct runtime. A class that has no LocalVariableTable has its
 // variables named by their slots.

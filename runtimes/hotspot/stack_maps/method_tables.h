@@ -1,7 +1,7 @@
 // The tables that a method's ConstMethod ends with.
 #pragma once
 
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 enum {
     ACCESS_STATIC = 0x8,

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "runtimes/hotspot/classes.h"
-#include "runtimes/hotspot/methods.h"
+#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/methods.h"
 
 enum {
     MOST_MAPS = 1 << 20,

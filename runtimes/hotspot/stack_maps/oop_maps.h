@@ -1,7 +1,7 @@
 // Reads the maps that the JVM's compilers record wherever their code can be stopped.
 #pragma once
 
-#include "runtimes/hotspot/code.h"
+#include "runtimes/hotspot/code/code.h"
 
 // The JVM numbers the halves of registers, and then the four-byte slots from the stack pointer up.
 enum {

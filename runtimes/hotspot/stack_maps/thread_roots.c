@@ -5,9 +5,9 @@
 #include "runtimes/hotspot/stack_maps/thread_roots.h"
 
 #include "core/api/x86_64.h"
-#include "runtimes/hotspot/classes.h"
 #include "runtimes/hotspot/stack_maps/handles.h"
-#include "runtimes/hotspot/threads.h"
+#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/threads.h"
 
 // These stubs take nothing from their caller that its map does not list. Others may be on their way
 // to a method, whose arguments are then in no map.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/stack/unwind.h"
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 // This is the `stack_roots` of struct runtime.
 struct error *java_stack_roots(void *instance, const struct thread *thread,

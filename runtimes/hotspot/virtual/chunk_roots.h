@@ -1,7 +1,7 @@
 // What the frames of virtual threads that are not running refer to.
 #pragma once
 
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 // Without the maps, every word of a chunk's frames is searched.
 bool chunks_have_maps(struct hotspot *jvm);

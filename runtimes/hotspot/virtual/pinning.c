@@ -1,8 +1,8 @@
 #include "runtimes/hotspot/virtual/pinning.h"
 
 #include "core/stack/frames.h"
-#include "runtimes/hotspot/threads.h"
 #include "runtimes/hotspot/virtual/threads.h"
+#include "runtimes/hotspot/vm/threads.h"
 
 enum {
     FIRST_TO_LEAVE_MONITORS = 24

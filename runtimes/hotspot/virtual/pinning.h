@@ -1,7 +1,7 @@
 // Why a virtual thread that waits cannot leave its carrier.
 #pragma once
 
-#include "runtimes/hotspot/instance.h"
+#include "runtimes/hotspot/vm/instance.h"
 
 // Fills in `mounted` and `pinned_by` for a carrier, whose own state has been read. `record` is its
 // JavaThread.

@@ -5,8 +5,8 @@
 #include "core/heap/objects/object.h"
 #include "core/stack/unwind.h"
 #include "runtimes/common/list_guard.h"
-#include "runtimes/hotspot/fields.h"
-#include "runtimes/hotspot/threads.h"
+#include "runtimes/hotspot/vm/fields.h"
+#include "runtimes/hotspot/vm/threads.h"
 
 enum {
     STATE_COUNT = 128

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "runtimes/dotnet/coreclr/image.h"
+#include "runtimes/dotnet/coreclr/vm/image.h"
 
 enum {
     // Compiled code has a byte of these flags first, for the parts that precede the map.

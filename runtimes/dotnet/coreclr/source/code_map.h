@@ -2,7 +2,7 @@
 // where the variables are. Offsets in machine code count from the method's start.
 #pragma once
 
-#include "runtimes/dotnet/coreclr/code.h"
+#include "runtimes/dotnet/coreclr/code/code.h"
 
 struct code_map {
     struct window window;

@@ -1,11 +1,11 @@
 #include "runtimes/dotnet/coreclr/source/frame_sources.h"
 
 #include "core/stack/unwind.h"
-#include "runtimes/dotnet/coreclr/method_names.h"
+#include "runtimes/dotnet/coreclr/code/method_names.h"
 #include "runtimes/dotnet/coreclr/source/code_map.h"
 #include "runtimes/dotnet/coreclr/source/method_signature.h"
-#include "runtimes/dotnet/coreclr/source/pdb.h"
 #include "runtimes/dotnet/coreclr/source/pdb_search.h"
+#include "runtimes/dotnet/metadata/pdb.h"
 
 static struct error *find_line(struct coreclr *clr, const struct managed_code *code,
                                const struct clr_method *method, uint64_t address,

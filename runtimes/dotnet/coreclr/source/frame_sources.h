@@ -1,7 +1,7 @@
 // A managed frame's parameter list, and its file and line where the assembly has a PDB.
 #pragma once
 
-#include "runtimes/dotnet/coreclr/instance.h"
+#include "runtimes/dotnet/coreclr/vm/instance.h"
 
 // This is the `frame_sources` of struct runtime.
 struct error *clr_frame_sources(void *instance, const struct physical_frame *frame,

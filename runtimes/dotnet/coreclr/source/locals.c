@@ -1,11 +1,11 @@
 #include "runtimes/dotnet/coreclr/source/locals.h"
 
 #include "core/stack/unwind.h"
-#include "runtimes/dotnet/coreclr/shapes.h"
 #include "runtimes/dotnet/coreclr/source/code_map.h"
 #include "runtimes/dotnet/coreclr/source/method_signature.h"
-#include "runtimes/dotnet/coreclr/source/pdb.h"
 #include "runtimes/dotnet/coreclr/source/pdb_search.h"
+#include "runtimes/dotnet/coreclr/types/shapes.h"
+#include "runtimes/dotnet/metadata/pdb.h"
 #include "runtimes/dotnet/stack/registers.h"
 
 enum {

@@ -1,7 +1,7 @@
 // A managed frame's arguments and locals, from the places that the compiler recorded for them.
 #pragma once
 
-#include "runtimes/dotnet/coreclr/instance.h"
+#include "runtimes/dotnet/coreclr/vm/instance.h"
 
 // This is the `frame_locals` of struct runtime. Without a PDB, a local is named by its slot.
 struct error *clr_frame_locals(void *instance, const struct physical_frame *physical,

@@ -1,6 +1,6 @@
 #include "runtimes/dotnet/coreclr/source/method_signature.h"
 
-#include "runtimes/dotnet/coreclr/method_names.h"
+#include "runtimes/dotnet/coreclr/code/method_names.h"
 
 // These are the columns that are read.
 enum {

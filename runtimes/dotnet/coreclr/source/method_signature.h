@@ -1,7 +1,7 @@
 // The types of a method's parameters and locals, and the parameters' names, from its metadata.
 #pragma once
 
-#include "runtimes/dotnet/coreclr/signatures.h"
+#include "runtimes/dotnet/coreclr/types/signatures.h"
 
 struct method_variable {
     const char *name; // It is "" unless the metadata has one.

@@ -2,7 +2,7 @@
 // id that the assembly names is used.
 #pragma once
 
-#include "runtimes/dotnet/coreclr/assemblies.h"
+#include "runtimes/dotnet/coreclr/vm/assemblies.h"
 
 // The result is NULL if there is none to use, and else lives as long as the instance.
 struct error *assembly_find_pdb(struct coreclr *clr, struct assembly *assembly,

@@ -1,9 +1,0 @@
-// Commands for the last moment of a program that coredig started.
-#pragma once
-
-#include "repl/session.h"
-#include "repl/words.h"
-
-// Lets the program run until it calls exit, runs the commands, and lets it end. Fails if a command
-// does, or if the program fails or ends in another way.
-struct error *at_exit_run(struct session *session, const strings *commands) MUST_CHECK;

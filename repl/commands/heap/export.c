@@ -1,0 +1,40 @@
+// The heap, for other tools.
+
+#include "core/heap/walk/heap.h"
+#include "repl/commands/commands.h"
+#include "repl/session/result_file.h"
+
+static struct error *run_export(struct call *call)
+{
+    struct program *program = call->program;
+    const char *path = call_word(call, 0);
+    if (!program_offers(program, export_heap))
+        return program_require(program, false, "the heap in another tool's format");
+    struct heap *heap;
+    uint64_t objects = 0;
+    AUTO_RESULT_FILE struct result_file file = {0};
+    TRY(result_file_init(&file, call->session, path, OUTPUT_HEAP_EXPORT));
+    TRY(program_heap(program, &heap));
+    TRY(program->runtime.export_heap(program->instance, heap, file.channel.file, &objects,
+                                     &call->partial));
+    long size = file.file.stream ? ftell(file.file.stream) : -1;
+    TRY(result_file_commit(&file));
+    return emit(call, cell_text(path), cell_count(objects),
+                cell_if(size >= 0, cell_size((uint64_t)size)));
+}
+
+const struct command command_export = {
+    .name = "export",
+    .operands = "FILE",
+    .operand = OPERAND_FILE,
+    .least_words = 1,
+    .most_words = 1,
+    .summary = "Write a JVM's heap as an HPROF file",
+    .help = "The file has every object, live or dead, and the roots, but no threads or stack "
+            "traces. It replaces an earlier export, but no dump.",
+    .example = "export heap.hprof",
+    .table = {COLUMNS({"file", CELL_TEXT, 0}, {"count", CELL_COUNT, 0}, {"size", CELL_SIZE, 0}),
+              .style = STYLE_RECORD},
+    .pause = PAUSE_AT_REST,
+    .run = run_export,
+};

@@ -1,0 +1,286 @@
+// The whole heap: counted, listed and checked.
+
+#include "repl/commands/heap/heap.h"
+
+#include <strings.h>
+
+#include "core/heap/analysis/type_groups.h"
+#include "core/heap/walk/verify.h"
+#include "repl/commands/commands.h"
+#include "repl/commands/heap/type_names.h"
+
+#define FILTER_OPTIONS                                                                             \
+    {"type", "GLOB", "only types whose whole name matches", OPERAND_HEAP_TYPE},                    \
+        {"type-contains", "TEXT", "only types whose name has this in it", OPERAND_HEAP_TYPE},      \
+        SUBTYPES_OPTION, {"type-id", "ADDR", "only the type with this type_id", OPERAND_WORD},     \
+        {"generation", "NAME", "only this generation", OPERAND_WORD},                              \
+        {"min-size", "BYTES", "only objects at least this large", OPERAND_WORD},                   \
+        {"max-size", "BYTES", "only objects at most this large", OPERAND_WORD},                    \
+        {"live", NULL, "only objects that a root keeps alive", OPERAND_NONE},                      \
+    {                                                                                              \
+        "dead", NULL, "only garbage that has yet to be collected", OPERAND_NONE                    \
+    }
+
+struct generation_search {
+    const char *typed;
+    const char *found;
+    struct text names;
+};
+
+static struct error *match_generation(void *context, const struct generation *generation)
+{
+    struct generation_search *search = context;
+    const char *name = generation->name;
+    bool is_its_number = starts_with(name, "gen") && equal(name + strlen("gen"), search->typed);
+    if (is_its_number || strcasecmp(name, search->typed) == 0)
+        search->found = name;
+    text_format(&search->names, "%s%s", search->names.length ? ", " : "", name);
+    return NULL;
+}
+
+static struct error *read_generation(struct call *call, const char *typed, const char **name)
+{
+    struct generation_search search = {.typed = typed};
+    struct error *error =
+        program_call(call->program, "generations", generations, match_generation, &search);
+    if (!error && !search.found)
+        error = error_create(ERROR_USAGE, "no generation is called %s; this heap has %s", typed,
+                             text_string(&search.names));
+    text_deinit(&search.names);
+    *name = search.found;
+    return error;
+}
+
+struct error *call_read_filter(struct call *call, struct object_filter *filter)
+{
+    *filter = (struct object_filter){.type_glob = call_option(call, "type")};
+    if (call_option(call, "type-contains") && filter->type_glob)
+        return call_misused(call, "give --type or --type-contains, not both");
+    if (call_option(call, "type-contains"))
+        filter->type_glob =
+            ALLOCATED(arena_format(&call->arena, "*%s*", call_option(call, "type-contains")));
+    filter->with_subtypes = call_option(call, "subtypes");
+    if (filter->with_subtypes && !filter->type_glob)
+        return call_misused(call, "--subtypes goes with --type");
+    if (call_option(call, "type-id"))
+        TRY(call_address(call, call_option(call, "type-id"), &filter->type_id));
+    if (call_option(call, "generation"))
+        TRY(read_generation(call, call_option(call, "generation"), &filter->generation));
+    if (filter->type_glob)
+        call->table.if_empty =
+            "No object matches; --type must match the whole name, as in --type '*Order*'.";
+    if (call_option(call, "live") && call_option(call, "dead"))
+        return call_misused(call, "give --live or --dead, not both");
+    if (call_option(call, "live"))
+        filter->liveness = ONLY_LIVE;
+    if (call_option(call, "dead"))
+        filter->liveness = ONLY_DEAD;
+    TRY(call_option_number(call, "min-size", &filter->min_size));
+    return call_option_number(call, "max-size", &filter->max_size);
+}
+
+// Without this, a mistyped name would count as 0 in a gate. A script's own guesses are its affair.
+static struct error *warn_of_unknown_type(struct call *call, const struct object_filter *filter)
+{
+    if (call->rows > 0 || !filter->type_glob || call->session->streams)
+        return NULL;
+    struct error *error = require_known_type(call->program, filter->type_glob);
+    if (error && error->code == ERROR_NOT_FOUND)
+        session_warn(call->session, "%s", error->message);
+    return error_keep_fatal(error);
+}
+
+#define GROUP_COLUMNS(NAME)                                                                        \
+    {NAME, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS}, {"count", CELL_COUNT, 0},                     \
+        {"bytes", CELL_SIZE, 0}, {"types", CELL_COUNT, 0},                                         \
+    {                                                                                              \
+        "library", CELL_BOOL, COLUMN_OPTIONAL                                                      \
+    }
+
+// None of these has the column `type`, without which `diff` takes no baseline.
+static const struct grouping {
+    enum type_grouping by;
+    struct table table; // Its first column's name is the option's value.
+} groupings[] = {
+    {BY_PACKAGE, {COLUMNS(GROUP_COLUMNS("namespace"))}},
+    {BY_PACKAGE, {COLUMNS(GROUP_COLUMNS("package"))}},
+    {BY_MODULE, {COLUMNS(GROUP_COLUMNS("module"))}},
+    {BY_LOADER, {COLUMNS(GROUP_COLUMNS("loader"), {"address", CELL_ADDRESS, COLUMN_OPTIONAL})}},
+};
+
+// The result is NULL for a histogram by type.
+static struct error *read_grouping(struct call *call, const struct grouping **result)
+{
+    const char *by = call_option(call, "by");
+    *result = NULL;
+    array_each (grouping, groupings) {
+        if (by && equal_ignoring_case(by, grouping->table.columns[0].name))
+            *result = grouping;
+    }
+    if (by && !*result && !equal_ignoring_case(by, "type"))
+        return call_misused(call, "--by takes type, namespace, package, module or loader");
+    return NULL;
+}
+
+static struct error *emit_groups(struct call *call, const struct grouping *grouping,
+                                 const type_totals *totals)
+{
+    AUTO_VECTOR type_groups groups = {0};
+    call->table.columns = grouping->table.columns;
+    call->table.column_count = grouping->table.column_count;
+    TRY(heap_group_types(call->program->heap, totals, grouping->by, &groups, &call->partial));
+    vector_each (group, &groups) {
+        bool is_mixed = group->library_types > 0 && group->library_types < group->types;
+        TRY(emit(call, cell_text(group->name && !*group->name ? "(none)" : group->name),
+                 cell_count(group->count), cell_size(group->bytes), cell_count(group->types),
+                 cell_if(!is_mixed, cell_bool(group->library_types > 0)),
+                 cell_if(group->loader, cell_address(group->loader))));
+    }
+    return NULL;
+}
+
+static struct error *emit_types(struct call *call, const struct object_filter *filter,
+                                const type_totals *totals)
+{
+    bool selects = filter->type_glob || filter->type_id || filter->generation || filter->min_size ||
+                   filter->max_size;
+    vector_each (total, totals)
+        TRY(emit(
+            call, cell_text(total->name), cell_count(total->count), cell_size(total->bytes),
+            cell_if(total->id, cell_address(total->id)),
+            cell_if(filter->liveness != LIVE_OR_DEAD, cell_bool(filter->liveness == ONLY_LIVE)),
+            cell_if(!selects, cell_count(totals->count))));
+    return NULL;
+}
+
+static struct error *run_histogram(struct call *call)
+{
+    struct heap *heap;
+    struct object_filter filter;
+    const struct grouping *grouping;
+    AUTO_VECTOR type_totals totals = {0};
+    TRY(program_heap(call->program, &heap));
+    TRY(call_read_filter(call, &filter));
+    TRY(read_grouping(call, &grouping));
+    TRY(heap_histogram(heap, &filter, &totals, &call->partial));
+    TRY(grouping ? emit_groups(call, grouping, &totals) : emit_types(call, &filter, &totals));
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+    vector_each (total, &totals) {
+        count += total->count;
+        bytes += total->bytes;
+    }
+    if (totals.count > 1) {
+        text_append_grouped(&call->note, count);
+        text_format(&call->note, " objects of %zu types, ", totals.count);
+        text_append_size(&call->note, bytes);
+        text_append(&call->note, " in all.");
+        if (heap->map.filler_note && filter.liveness != ONLY_LIVE)
+            text_format(&call->note, " %s", heap->map.filler_note);
+    }
+    return warn_of_unknown_type(call, &filter);
+}
+
+const struct command command_histogram = {
+    .name = "histogram",
+    .options = {FILTER_OPTIONS,
+                {"by", "KIND", "sum by namespace or package, module, or loader", OPERAND_WORD}},
+    .summary = "Objects counted by type, the most bytes first",
+    .help =
+        "bytes is what the objects occupy, padding included. Free space is not an object. The "
+        "anonymous objects that hold static fields count as one type, (statics). live is null "
+        "unless --live or --dead was given. type_count is the number of rows, or null if "
+        "another option left some objects out; by it `diff` knows a whole histogram. With --by, "
+        "the first column has that name, types counts those that have objects, and library says "
+        "whether they are a library's or the program's own, or is null if they are mixed. An array "
+        "goes by its element and an instantiation by its definition. A module is an assembly, a "
+        "Java module, or a jar or folder of classes. Loaders also have their address.",
+    .example = "histogram --type 'System.*' | head 10",
+    .table =
+        {
+            COLUMNS({"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS}, {"count", CELL_COUNT, 0},
+                    {"bytes", CELL_SIZE, 0}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
+                    {"live", CELL_BOOL, COLUMN_HIDDEN}, {"type_count", CELL_COUNT, COLUMN_HIDDEN}),
+            .top = 25,
+            .if_empty = "No object matches.",
+        },
+    .pause = PAUSE_AT_REST,
+    .run = run_histogram,
+};
+
+static struct error *emit_object(void *context, const struct heap_object *object,
+                                 const struct heap_region *region)
+{
+    struct call *call = context;
+    const char *name;
+    TRY(heap_type_name(call->program->heap, object->type, &name));
+    return emit(call, cell_address(object->address), cell_text(name), cell_size(object->size),
+                cell_text(region->generation), cell_address(object->type->id));
+}
+
+static struct error *run_objects(struct call *call)
+{
+    struct heap *heap;
+    struct object_filter filter;
+    TRY(program_heap(call->program, &heap));
+    TRY(call_read_filter(call, &filter));
+    if (call_option(call, "short")) {
+        call->table.column_count = 1;
+        call->table.style = STYLE_BARE;
+    }
+    TRY(heap_each_object(heap, &filter, emit_object, call, &call->partial));
+    return warn_of_unknown_type(call, &filter);
+}
+
+const struct command command_objects = {
+    .name = "objects",
+    .options = {FILTER_OPTIONS, {"short", NULL, "addresses only", OPERAND_NONE}},
+    .summary = "Objects one by one, in address order",
+    .help = "In a pipeline, expressions see each object's fields as well as the columns. A column "
+            "wins over a field of the same name; this.size is the field.",
+    .example = "objects --type System.String | where Length > 20 | head 3 | object",
+    .table =
+        {
+            COLUMNS({"address", CELL_ADDRESS, 0}, {"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
+                    {"size", CELL_SIZE, 0}, {"generation", CELL_TEXT, 0},
+                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+            .lists_objects = true,
+            .if_empty = "No object matches.",
+        },
+    .pause = PAUSE_AT_REST,
+    .run = run_objects,
+};
+
+static struct error *emit_problem(void *context, const struct heap_problem *problem)
+{
+    return emit(context, cell_address(problem->address), cell_text(problem->problem),
+                cell_if(problem->previous, cell_address(problem->previous)),
+                cell_if(problem->bytes_skipped, cell_size(problem->bytes_skipped)));
+}
+
+static struct error *run_verify(struct call *call)
+{
+    struct heap *heap;
+    struct verify_totals totals;
+    TRY(program_heap(call->program, &heap));
+    TRY(heap_verify(heap, emit_problem, call, &totals, &call->partial));
+    text_append(&call->note, call->has_emitted ? "Checked " : "No problems in ");
+    text_append_grouped(&call->note, totals.objects);
+    text_append(&call->note, " objects and ");
+    text_append_grouped(&call->note, totals.references);
+    text_append(&call->note, " references.");
+    return NULL;
+}
+
+const struct command command_verify = {
+    .name = "verify",
+    .summary = "Check that every region parses and every reference lands on an object",
+    .help = "A sound heap gives no rows. Where an object cannot be parsed, previous is the last "
+            "good one before it, whose length may be what is wrong.",
+    .example = "set problems = (verify | count); assert $problems == 0",
+    .table = {COLUMNS({"address", CELL_ADDRESS, 0}, {"problem", CELL_TEXT, 0},
+                      {"previous", CELL_ADDRESS, COLUMN_OPTIONAL},
+                      {"bytes_skipped", CELL_SIZE, COLUMN_OPTIONAL})},
+    .pause = PAUSE_AT_REST,
+    .run = run_verify,
+};

@@ -1,0 +1,101 @@
+// Class loaders and load contexts.
+
+#include "repl/commands/heap/loaders.h"
+#include "core/heap/walk/index.h"
+#include "core/heap/walk/walk.h"
+#include "repl/commands/commands.h"
+
+struct error *call_follow_to_keeper(struct call *call, struct loader_list *list, uint64_t *address)
+{
+    struct partial omissions = {0};
+    if (list->all.count == 0)
+        TRY(error_keep_fatal(heap_list_loaders(call->program->heap, list, &omissions)));
+    const struct loader *loader = loader_list_find(list, *address);
+    if (!loader || !loader->keeper || loader->unloading.kind != CELL_BOOL ||
+        !loader->unloading.bits)
+        return NULL;
+    *address = loader->keeper;
+    if (call->note.length == 0)
+        text_append(&call->note,
+                    "A context that is unloading stays as long as its keeper lives, so "
+                    "the path leads to that.");
+    return NULL;
+}
+
+static struct error *emit_loader(struct call *call, struct heap *heap, const struct loader *loader)
+{
+    struct heap_object object;
+    const char *type = NULL;
+    if (loader->address) {
+        TRY(heap_read_object(heap, loader->address, &object));
+        TRY(heap_type_name(heap, object.type, &type));
+    }
+    return emit(call, cell_text(loader->name),
+                cell_if(loader->address, cell_address(loader->address)), cell_count(loader->types),
+                loader->bytes, loader->unloading,
+                cell_if(loader->keeper, cell_address(loader->keeper)), cell_text(type));
+}
+
+static struct error *start_loaders(struct call *call)
+{
+    struct heap *heap;
+    TRY(program_heap(call->program, &heap));
+    TRY(heap_require_walkable(heap, &call->partial));
+    return heap_list_loaders(heap, call->state, &call->partial);
+}
+
+static struct error *run_loaders(struct call *call)
+{
+    const struct loader_list *list = call->state;
+    vector_each (loader, &list->all)
+        TRY(emit_loader(call, call->program->heap, loader));
+    return NULL;
+}
+
+static struct error *run_loader_of(struct call *call, uint64_t address)
+{
+    struct heap *heap = call->program->heap;
+    struct heap_object object;
+    struct type_origin origin = {0};
+    TRY(heap_object_at(heap, address, &object, &call->partial));
+    TRY(program_call(call->program, "where types come from", type_origin, object.type, &origin));
+    const struct loader *loader = loader_list_find(call->state, origin.loader);
+    return loader && origin.loader_name ? emit_loader(call, heap, loader) : NULL;
+}
+
+static void release_loaders(struct call *call)
+{
+    loader_list_deinit(call->state);
+}
+
+const struct command command_loaders = {
+    .name = "loaders",
+    .operands = "[ADDR]",
+    .operand = OPERAND_ADDRESS,
+    .most_words = 1,
+    .summary = "Class loaders and load contexts, the most type data first",
+    .help =
+        "types counts what each has loaded, with arrays, instantiations and hidden classes. bytes "
+        "is their data outside the heap: the metaspace in use, or what the loader heaps have "
+        "committed. On .NET, contexts that cannot unload share the default one's heaps, so "
+        "their bytes is null. unloading says whether a context was told to unload; a JVM has no "
+        "such state. A loader stays while its keeper lives, so `path` on that shows what pins "
+        "it; keeper is null if it can never unload. One that has loaded nothing is left out. Given "
+        "an object, it shows only the loader of that one's type.",
+    .example = "loaders | group name",
+    .table =
+        {
+            COLUMNS({"name", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
+                    {"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"types", CELL_COUNT, 0},
+                    {"bytes", CELL_SIZE, COLUMN_OPTIONAL},
+                    {"unloading", CELL_BOOL, COLUMN_OPTIONAL},
+                    {"keeper", CELL_ADDRESS, COLUMN_OPTIONAL}, {"type", CELL_TEXT, COLUMN_HIDDEN}),
+            .top = 25,
+        },
+    .pause = PAUSE_AT_REST,
+    .state_size = sizeof(struct loader_list),
+    .start = start_loaders,
+    .run = run_loaders,
+    .run_at = run_loader_of,
+    .release = release_loaders,
+};

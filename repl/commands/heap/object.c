@@ -1,0 +1,155 @@
+// One object's contents, and static fields.
+
+#include <inttypes.h>
+
+#include "core/heap/objects/object.h"
+#include "core/heap/walk/index.h"
+#include "core/stack/thread_label.h"
+#include "repl/commands/commands.h"
+#include "repl/commands/target/part_rows.h"
+
+static struct error *describe_object(struct heap *heap, const struct heap_object *object,
+                                     struct text *heading)
+{
+    const char *name;
+    struct array_contents array;
+    struct cell count;
+    TRY(heap_type_name(heap, object->type, &name));
+    TRY(object_array(heap, object, &array));
+    TRY(error_keep_fatal(object_entries(heap, object, NULL, NULL, &count)));
+    text_format(heading, "0x%" PRIx64 "  %s, ", object->address, name);
+    text_append_size(heading, object->size);
+    text_format(heading, " in %s", heap_region_at(heap, object->address)->generation);
+    if (array.element)
+        text_format(heading, ", Length = %" PRIu64, array.length);
+    if (count.kind != CELL_UNKNOWN)
+        text_format(heading, ", Count = %" PRId64, count.integer);
+    return text_check(heading);
+}
+
+static struct error *run_object(struct call *call, uint64_t address)
+{
+    struct heap *heap;
+    struct heap_object object;
+    AUTO_TEXT struct text heading = {0};
+    TRY(program_heap(call->program, &heap));
+    TRY(heap_object_at(heap, address, &object, &call->partial));
+    TRY(describe_object(heap, &object, &heading));
+
+    struct part_rows rows = {
+        .call = call,
+        .options.raw = call_option(call, "raw"),
+        .depth = 1,
+        .extra = {cell_address(address), cell_text(heading.data)},
+    };
+    TRY(call_option_number(call, "depth", &rows.depth));
+    uint64_t rows_before = call->rows;
+    struct value reference = value_of_bits(&type_object, address);
+    TRY(emit_parts(&rows, reference));
+    // A string, a boxed number and an empty object have no parts, only themselves.
+    rows.depth = 0;
+    return call->rows > rows_before ? NULL : emit_whole(&rows, reference);
+}
+
+const struct command command_object = {
+    .name = "object",
+    .operands = "ADDR",
+    .operand = OPERAND_ADDRESS,
+    .most_words = 1,
+    .options =
+        {
+            {"depth", "N", "open structures and follow references N levels deep (1)", OPERAND_WORD},
+            {"raw", NULL, "a collection's or a string's own fields instead of its contents",
+             OPERAND_NONE},
+        },
+    .summary = "An object's fields; strings, arrays and collections by content",
+    .help = "For a reference, type is that of the object that it refers to, and address is that "
+            "object's, so `| object` follows it. target is the object being shown. One without "
+            "parts, such as a string, gives one row with a null field. A last row without an "
+            "offset, Method, Name, Target, Text or Value, says what a delegate, a type, a weak "
+            "reference, a builder or a date stands for.",
+    .example = "objects --type 'System.Collections.Generic.Dictionary<*>' | head 1 | object",
+    .table =
+        {
+            COLUMNS(PART_COLUMNS(0, 0, 0), {"target", CELL_ADDRESS, COLUMN_HIDDEN},
+                    {"heading", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_HEADING}),
+            .top = 100,
+        },
+    .pause = PAUSE_PREFER_REST,
+    .run_at = run_object,
+};
+
+struct static_rows {
+    struct call *call;
+    bool has_thread_statics;
+    uint64_t thread; // It is the latest row's.
+    const char *thread_name;
+};
+
+// A thread that the dump lacks keeps the id that its runtime has for it.
+static uint64_t outer_thread_id(const struct target *target, uint64_t own_id)
+{
+    uint64_t shown = target_shown_thread_id(target, own_id);
+    return shown ? shown : own_id;
+}
+
+static struct error *emit_static(void *context, const struct static_field *field)
+{
+    struct static_rows *rows = context;
+    struct call *call = rows->call;
+    AUTO_TEXT struct text name = {0};
+    text_format(&name, "%s.%s", field->owner, field->name);
+    const char *pattern = call_word(call, 0);
+    if (pattern && !glob_match(pattern, text_string(&name)) && !glob_match(pattern, field->owner))
+        return NULL;
+    AUTO_TEXT struct text buffer = {0};
+    struct display display;
+    TRY(display_or_skip(call, field->value, &buffer, &display));
+    rows->has_thread_statics |= field->per_thread;
+    if (field->per_thread && !field->thread)
+        display.value = cell_text("(one for each thread)");
+    uint64_t thread = field->thread ? outer_thread_id(call->program->target, field->thread) : 0;
+    if (thread != rows->thread)
+        TRY(program_thread_name(call->program, thread, &rows->thread_name));
+    rows->thread = thread;
+    return emit(call, cell_text(name.data), cell_text(display.type), display.value, display.number,
+                display.points_to, display.type_id, cell_text(field->owner), cell_text(field->name),
+                cell_if(thread, cell_unsigned(thread)), cell_text(rows->thread_name));
+}
+
+static struct error *run_statics(struct call *call)
+{
+    struct program *program = call->program;
+    struct static_rows rows = {.call = call};
+    TRY(program_call(program, "static fields", statics, emit_static, &rows, &call->partial));
+    return rows.has_thread_statics && program_offers(program, thread_statics)
+               ? program->runtime.thread_statics(program->instance, emit_static, &rows,
+                                                 &call->partial)
+               : NULL;
+}
+
+const struct command command_statics = {
+    .name = "statics",
+    .operands = "[GLOB]",
+    .operand = OPERAND_HEAP_TYPE,
+    .most_words = 1,
+    .summary = "Static fields and their values, by class or by Class.Field",
+    .help = "Expressions take the same names. Where the debug file does not name a class's fields, "
+            "its references go by their offsets. A thread static has a row without a thread, and "
+            "after all others one for each thread that has made room for it; an expression gives "
+            "the selected thread's.",
+    .example = "statics 'System.Console.*'",
+    .table =
+        {
+            COLUMNS({"name", CELL_TEXT, COLUMN_SHRINKS}, {"type", CELL_TEXT, COLUMN_SHRINKS},
+                    {"value", CELL_TEXT, COLUMN_SHRINKS}, {"number", CELL_INTEGER, COLUMN_HIDDEN},
+                    {"address", CELL_ADDRESS, COLUMN_HIDDEN},
+                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"class", CELL_TEXT, COLUMN_HIDDEN},
+                    {"field", CELL_TEXT, COLUMN_HIDDEN}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
+                    {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
+            .if_empty =
+                "No static field matches; the pattern must match a whole name, as in '*Cache*'.",
+        },
+    .pause = PAUSE_PREFER_REST,
+    .run = run_statics,
+};

@@ -1,0 +1,97 @@
+// The managed types that a program has, whether or not any object is of them.
+
+#include "repl/commands/heap/type_names.h"
+
+#include "core/heap/analysis/histogram.h"
+#include "repl/commands/commands.h"
+#include "repl/syntax/suggestion.h"
+
+struct type_names {
+    strings names;
+    struct arena arena;
+};
+
+static void type_names_deinit(struct type_names *known)
+{
+    vector_deinit(&known->names);
+    arena_deinit(&known->arena);
+}
+
+static struct error *keep_name(void *context, const char *name)
+{
+    struct type_names *known = context;
+    return vector_push(&known->names, ALLOCATED(arena_string(&known->arena, name)));
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+// The heap adds the arrays and instantiations that a runtime keeps no list of.
+static struct error *find_names(struct program *program, struct type_names *known,
+                                struct partial *partial)
+{
+    struct heap *heap;
+    AUTO_VECTOR type_totals totals = {0};
+    TRY(program_heap(program, &heap));
+    if (program_offers(program, type_names))
+        TRY(program->runtime.type_names(program->instance, keep_name, known, partial));
+    TRY(heap_histogram(heap, &(struct object_filter){0}, &totals, partial));
+    vector_each (total, &totals)
+        TRY(keep_name(known, total->name));
+    vector_sort(&known->names, compare_names);
+    return NULL;
+}
+
+static struct error *require_match(const struct type_names *known, const char *glob)
+{
+    struct suggestion nearest = {.typed = glob};
+    vector_each (name, &known->names) {
+        if (glob_match(glob, *name))
+            return NULL;
+        suggestion_consider(&nearest, *name);
+    }
+    if (nearest.best)
+        return error_create(ERROR_NOT_FOUND, "the program has no type %s; did you mean %s?", glob,
+                            nearest.best);
+    return error_create(ERROR_NOT_FOUND,
+                        "the program has no type %s; the whole name must match, as in '*Order*'",
+                        glob);
+}
+
+struct error *require_known_type(struct program *program, const char *glob)
+{
+    CLEANUP(type_names_deinit) struct type_names known = {0};
+    struct partial omissions = {0};
+    TRY(find_names(program, &known, &omissions));
+    return require_match(&known, glob);
+}
+
+static struct error *run_types(struct call *call)
+{
+    CLEANUP(type_names_deinit) struct type_names known = {0};
+    const char *glob = call->words.count ? call_word(call, 0) : "*";
+    TRY(find_names(call->program, &known, &call->partial));
+    TRY(require_match(&known, glob));
+    vector_each (name, &known.names) {
+        bool is_repeat = name > known.names.items && equal(name[-1], *name);
+        if (!is_repeat && glob_match(glob, *name))
+            TRY(emit(call, cell_text(*name)));
+    }
+    return NULL;
+}
+
+const struct command command_types = {
+    .name = "types",
+    .operands = "[GLOB]",
+    .operand = OPERAND_HEAP_TYPE,
+    .most_words = 1,
+    .summary = "The names of the program's managed types, with or without objects",
+    .help = "It fails if none matches. A JVM knows only the classes that it has loaded, and Native "
+            "AOT only the arrays and instantiations that have objects.",
+    .example = "types 'System.*Exception'",
+    .table = {COLUMNS({"type", CELL_TEXT, 0}), .style = STYLE_BARE},
+    .pause = PAUSE_AT_REST,
+    .run = run_types,
+};

@@ -1,0 +1,300 @@
+// Why an object is alive: its paths from roots, and what refers to it.
+
+#include "core/heap/graph/paths.h"
+
+#include <inttypes.h>
+
+#include "core/heap/analysis/path_tree.h"
+#include "core/heap/objects/links.h"
+#include "repl/commands/commands.h"
+#include "repl/commands/heap/heap.h"
+#include "repl/commands/heap/loaders.h"
+
+enum {
+    LONGEST_UNFOLDED = 20, // steps in a path
+    REPEATS_SHOWN = 2,     // of one step in a longer one
+};
+
+struct path_state {
+    struct heap *heap;
+    uint64_t target;
+    uint64_t paths; // shown for this target
+    struct loader_list loaders;
+};
+
+// Steps that are left out of a long path, and the last of them.
+struct fold {
+    struct map repeats; // by type and field: how many steps have been like this one
+    struct arena arena;
+    uint64_t steps;
+    struct text via;
+    const char *type;
+};
+
+static void fold_deinit(struct fold *fold)
+{
+    map_deinit(&fold->repeats);
+    arena_deinit(&fold->arena);
+    text_deinit(&fold->via);
+}
+
+static struct error *is_repeat(struct fold *fold, const struct heap_type *type, const char *via,
+                               bool *repeats)
+{
+    uint64_t key = hash_bytes(via, strcspn(via, "[")) ^ type->id;
+    uint64_t *count = map_get(&fold->repeats, key);
+    if (!count) {
+        count = ALLOCATED(arena_new(&fold->arena, uint64_t, 1));
+        TRY(map_put(&fold->repeats, key, count));
+    }
+    *repeats = ++*count > REPEATS_SHOWN;
+    return NULL;
+}
+
+static struct error *emit_fold(struct call *call, struct fold *fold, const char *heading)
+{
+    if (fold->steps == 0)
+        return NULL;
+    AUTO_TEXT struct text via = {0};
+    text_append(&via, "... ");
+    text_append_grouped(&via, fold->steps);
+    text_format(&via, " more like %s", text_string(&fold->via));
+    fold->steps = 0;
+    return emit(call, cell_unknown(), cell_unknown(), cell_text(fold->type),
+                cell_text(text_string(&via)), cell_unknown(), cell_text(heading));
+}
+
+static struct error *emit_path(void *context, const struct path *path)
+{
+    struct call *call = context;
+    struct path_state *state = call->state;
+    size_t length = path->nodes.count;
+    bool may_fold = call_is_read_by_people(call) && length > LONGEST_UNFOLDED;
+    CLEANUP(fold_deinit) struct fold fold = {0};
+    AUTO_TEXT struct text via = {0};
+    AUTO_TEXT struct text heading = {0};
+    if (call->input || call_option(call, "all"))
+        text_format(&heading, "Path %" PRIu64 " to 0x%" PRIx64, state->paths + 1, state->target);
+    if (node_address(state->heap, *vector_last(&path->nodes)) != state->target)
+        text_append(&heading, ", as far as an object of an earlier one");
+    for (size_t step = 0; step < length; step++) {
+        struct heap_object object;
+        const char *type;
+        bool repeats = false;
+        text_truncate(&via, 0);
+        TRY(progress_check(&call->session->progress));
+        TRY(path_append_via(state->heap, path, step, &via));
+        TRY(node_object(state->heap, path->nodes.items[step], &object));
+        TRY(heap_type_name(state->heap, object.type, &type));
+        if (may_fold && step + 1 < length)
+            TRY(is_repeat(&fold, object.type, text_string(&via), &repeats));
+        if (repeats) {
+            fold.steps++;
+            fold.type = type;
+            text_truncate(&fold.via, 0);
+            text_append(&fold.via, text_string(&via));
+            continue;
+        }
+        TRY(emit_fold(call, &fold, text_string(&heading)));
+        TRY(emit(call, cell_integer((int64_t)step), cell_address(object.address), cell_text(type),
+                 cell_text(text_string(&via)), cell_unknown(), cell_text(text_string(&heading)),
+                 cell_text(root_kind_name(path->holder->kind)), cell_integer((int64_t)state->paths),
+                 cell_address(state->target), cell_address(object.type->id)));
+    }
+    state->paths++;
+    return NULL;
+}
+
+static struct error *start_path(struct call *call)
+{
+    struct path_state *state = call->state;
+    bool has_address = call->input || call->words.count > 0;
+    if (call_option(call, "subtypes") && !call_option(call, "type"))
+        return call_misused(call, "--subtypes goes with --type");
+    if (!has_address && !call_option(call, "type"))
+        return call_misused(call, "path needs an address, or --type");
+    if (call_option(call, "type") && (has_address || call_option(call, "all")))
+        return call_misused(call, "--type goes with neither an address nor --all");
+    if ((call_option(call, "merge") || call_option(call, "no-stacks")) && !call_option(call, "all"))
+        return call_misused(call, "--merge and --no-stacks go with --all");
+    if (call_option(call, "no-stacks"))
+        call->table.if_empty = "No root but a stack reaches the object.";
+    TRY(program_heap(call->program, &state->heap));
+    return has_address ? heap_find_paths(state->heap, &call->partial) : NULL;
+}
+
+static struct error *run_path(struct call *call, uint64_t address)
+{
+    struct path_state *state = call->state;
+    uint32_t node;
+    TRY(call_follow_to_keeper(call, &state->loaders, &address));
+    TRY(node_of_object(state->heap, address, &node));
+    state->target = address;
+    state->paths = 0;
+    if (call_option(call, "all"))
+        return heap_each_path(
+            state->heap, node,
+            &(struct path_choice){call_option(call, "no-stacks"), call_option(call, "merge")},
+            emit_path, call);
+    AUTO_PATH struct path path = {0};
+    TRY(node_path(state->heap, node, &path));
+    return path.holder ? emit_path(call, &path) : NULL;
+}
+
+static struct error *emit_merged_step(void *context, const struct merged_step *step)
+{
+    struct call *call = context;
+    const struct path_state *state = call->state;
+    const char *type;
+    AUTO_TEXT struct text via = {0};
+    TRY(heap_type_name(state->heap, step->example.type, &type));
+    text_repeat(&via, ' ', call_is_read_by_people(call) ? 2 * step->depth : 0);
+    text_append(&via, step->via);
+    return emit(call, cell_integer(step->depth), cell_address(step->example.address),
+                cell_text(type), cell_text(text_string(&via)), cell_count(step->count),
+                cell_text(""), cell_text(root_kind_name(step->holder->kind)), cell_unknown(),
+                cell_unknown(), cell_address(step->example.type->id));
+}
+
+static struct error *run_merged_paths(struct call *call)
+{
+    const struct path_state *state = call->state;
+    struct object_filter filter = {.type_glob = call_option(call, "type"),
+                                   .with_subtypes = call_option(call, "subtypes"),
+                                   .liveness = ONLY_LIVE};
+    call->table.if_empty =
+        "No live object matches; --type must match the whole name, as in --type '*Order*'.";
+    return heap_merge_paths(state->heap, &filter, emit_merged_step, call, &call->partial);
+}
+
+static void release_path(struct call *call)
+{
+    struct path_state *state = call->state;
+    loader_list_deinit(&state->loaders);
+}
+
+const struct command command_path = {
+    .name = "path",
+    .operands = "[ADDR]",
+    .operand = OPERAND_ADDRESS,
+    .most_words = 1,
+    .options =
+        {
+            {"all", NULL, "a path from each root that reaches the object", OPERAND_NONE},
+            {"merge", NULL, "with --all, end each path where it joins an earlier one",
+             OPERAND_NONE},
+            {"no-stacks", NULL, "with --all, leave out the roots on stacks", OPERAND_NONE},
+            {"type", "GLOB", "the paths of all live objects of these types, as one tree",
+             OPERAND_HEAP_TYPE},
+            SUBTYPES_OPTION,
+        },
+    .summary = "The chain of references that best explains why an object is alive",
+    .help =
+        "At step 0, via names the root; after that, the field or index that leads to the row's "
+        "object. The path avoids lists of peers, requests in flight, stacks, soft references and "
+        "possible roots, each more than the one before, and is otherwise the shortest. "
+        "Garbage gives no rows. Text folds the repeats of a long list. With --type, step is the "
+        "depth in the tree, address is an example, and count is how many of the objects are "
+        "reached that way.",
+    .example = "objects --type System.String --live | head 1 | path",
+    .table =
+        {
+            COLUMNS(
+                {"step", CELL_INTEGER, COLUMN_OPTIONAL}, {"address", CELL_ADDRESS, COLUMN_OPTIONAL},
+                {"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
+                {"via", CELL_TEXT, COLUMN_SHRINKS}, {"count", CELL_COUNT, COLUMN_OPTIONAL},
+                {"heading", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_HEADING},
+                {"kind", CELL_TEXT, COLUMN_HIDDEN}, {"path", CELL_INTEGER, COLUMN_HIDDEN},
+                {"target", CELL_ADDRESS, COLUMN_HIDDEN}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+            .lists_objects = true,
+            .top = 100,
+            .if_empty = "No root reaches the object: it is garbage that has yet to be collected.",
+        },
+    .state_size = sizeof(struct path_state),
+    .start = start_path,
+    .release = release_path,
+    .pause = PAUSE_AT_REST,
+    .run = run_merged_paths,
+    .run_at = run_path,
+};
+
+struct referrer {
+    struct call *call;
+    struct heap_object object;
+    uint64_t links;
+};
+
+static struct error *emit_link(void *context, uint64_t offset)
+{
+    struct referrer *referrer = context;
+    const struct path_state *state = referrer->call->state;
+    struct heap *heap = state->heap;
+    const struct heap_object *object = &referrer->object;
+    const char *type;
+    AUTO_TEXT struct text via = {0};
+    TRY(heap_type_name(heap, object->type, &type));
+    TRY(object_append_link(heap, object, offset, &via));
+    referrer->links++;
+    return emit(referrer->call, cell_integer(1), cell_address(object->address), cell_text(type),
+                cell_text(text_string(&via)),
+                cell_bool(node_is_live(heap, node_at(heap, object->address))),
+                cell_address(state->target), cell_address(object->type->id));
+}
+
+static struct error *start_referrers(struct call *call)
+{
+    struct path_state *state = call->state;
+    TRY(program_heap(call->program, &state->heap));
+    return heap_find_paths(state->heap, &call->partial);
+}
+
+static struct error *run_referrers(struct call *call, uint64_t address)
+{
+    struct path_state *state = call->state;
+    struct heap *heap = state->heap;
+    const struct digraph *graph = &heap->graph->edges;
+    uint32_t node;
+    TRY(node_of_object(heap, address, &node));
+    state->target = address;
+    vector_each (root, &heap->roots->all) {
+        if (root->object == address && root->strength != EDGE_DEPENDENT)
+            TRY(emit(call, cell_integer(0), cell_unknown(), cell_unknown(), cell_text(root->name),
+                     cell_unknown(), cell_address(address)));
+    }
+    for (uint32_t source = digraph_next_source(graph, node, 0); source < graph->first_root;
+         source = digraph_next_source(graph, node, source + 1)) {
+        struct referrer referrer = {.call = call};
+        TRY(node_object(heap, source, &referrer.object));
+        TRY(object_each_link(heap, &referrer.object, address, emit_link, &referrer));
+        // An edge to itself that is in no slot only fills a place in the graph.
+        if (referrer.links == 0 && source != node)
+            TRY(emit_link(&referrer, DEPENDENT_LINK));
+    }
+    return NULL;
+}
+
+const struct command command_referrers = {
+    .name = "referrers",
+    .operands = "ADDR",
+    .operand = OPERAND_ADDRESS,
+    .most_words = 1,
+    .summary = "The roots and objects that refer to an object",
+    .help = "A root, weak or not, has step 0 and its name in via. An object has step 1 and the "
+            "field or index in via; live is false if it is garbage itself.",
+    .example = "objects --type System.String --live | head 1 | referrers",
+    .table =
+        {
+            COLUMNS(
+                {"step", CELL_INTEGER, COLUMN_HIDDEN}, {"address", CELL_ADDRESS, COLUMN_OPTIONAL},
+                {"type", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_SHRINKS},
+                {"via", CELL_TEXT, COLUMN_SHRINKS}, {"live", CELL_BOOL, COLUMN_OPTIONAL},
+                {"target", CELL_ADDRESS, COLUMN_HIDDEN}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+            .lists_objects = true,
+            .top = 100,
+            .if_empty = "Nothing refers to the object.",
+        },
+    .state_size = sizeof(struct path_state),
+    .start = start_referrers,
+    .pause = PAUSE_AT_REST,
+    .run_at = run_referrers,
+};

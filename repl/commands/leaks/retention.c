@@ -1,0 +1,176 @@
+// How much objects retain: one by one, as a tree, and by type.
+
+#include "core/heap/graph/retention.h"
+
+#include "core/heap/graph/stack_share.h"
+#include "core/heap/suspects/leaks.h"
+#include "core/profile/retained.h"
+#include "repl/commands/commands.h"
+#include "repl/commands/leaks/code_choice.h"
+#include "repl/pages/page.h"
+
+#define RETAINER_COLUMNS                                                                           \
+    COLUMNS({"address", CELL_ADDRESS, COLUMN_OPTIONAL},                                            \
+            {"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS}, {"size", CELL_SIZE, 0},             \
+            {"retained", CELL_SIZE, 0}, {"count", CELL_COUNT, 0},                                  \
+            {"holder", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},                               \
+            {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"on_stacks", CELL_SIZE, COLUMN_OPTIONAL})
+
+static struct error *start_retention(struct call *call)
+{
+    struct heap *heap;
+    TRY(program_heap(call->program, &heap));
+    return heap_find_retention(heap, &call->partial);
+}
+
+static void release_search(struct call *call)
+{
+    stack_search_deinit(call->state);
+}
+
+static struct error *emit_retainer(struct call *call, uint32_t node, const char *holder)
+{
+    struct heap *heap = call->program->heap;
+    const struct retention *retention = heap->retention;
+    uint32_t position = retention->tree.position[node];
+    bool is_live = position != TREE_TOP;
+    struct heap_object object;
+    const char *type;
+    TRY(node_object(heap, node, &object));
+    TRY(heap_type_name(heap, object.type, &type));
+    struct cell on_stacks = cell_size(0);
+    if (is_live)
+        TRY(stack_search_measure(call->state, heap, position, &on_stacks));
+    return emit(call, cell_address(object.address), cell_text(type), cell_size(object.size),
+                cell_size(is_live ? retained_at(retention, position) : 0),
+                cell_count(is_live ? retention->tree.extent[position] : 0), cell_text(holder),
+                cell_address(object.type->id), on_stacks);
+}
+
+static struct error *run_retained(struct call *call, uint64_t address)
+{
+    struct heap *heap = call->program->heap;
+    uint32_t node;
+    TRY(node_of_object(heap, address, &node));
+    return emit_retainer(call, node, node_is_live(heap, node) ? NULL : "(none: it is garbage)");
+}
+
+const struct command command_retained = {
+    .name = "retained",
+    .operands = "ADDR",
+    .operand = OPERAND_ADDRESS,
+    .most_words = 1,
+    .summary = "The bytes that would be freed if nothing referred to an object",
+    .help = "retained and count cover the object and all that is reached only through it. Garbage "
+            "retains nothing. A possible root on a stack is ignored where any other root reaches "
+            "the object. on_stacks is the part of retained that stacks also reach without passing "
+            "the object, and that stays alive while running methods use it.",
+    .example = "roots --kind static | retained | sort -retained | head 5",
+    .table = {RETAINER_COLUMNS, .lists_objects = true},
+    .state_size = sizeof(struct stack_search),
+    .start = start_retention,
+    .release = release_search,
+    .pause = PAUSE_AT_REST,
+    .run_at = run_retained,
+};
+
+static struct error *emit_by_type(struct call *call, uint32_t position)
+{
+    struct heap *heap = call->program->heap;
+    AUTO_VECTOR type_retentions beneath = {0};
+    if (position != TREE_TOP)
+        TRY(heap_retention_by_type(heap, position, &beneath));
+    const type_retentions *list = position == TREE_TOP ? &heap->retention->by_type : &beneath;
+    vector_each (total, list) {
+        const char *type;
+        TRY(heap_type_name(heap, total->type, &type));
+        TRY(emit(call, cell_unknown(), cell_text(type), cell_size(total->size),
+                 cell_size(total->retained), cell_count(total->count), cell_unknown(),
+                 cell_address(total->type->id)));
+    }
+    return NULL;
+}
+
+static struct error *draw_beneath(struct call *call, uint32_t position, const char *path)
+{
+    AUTO_PROFILE struct profile profile = {0};
+    AUTO_PAGE struct page page = {0};
+    TRY(heap_profile_retained(call->program->heap, position, &profile));
+    page_add_partial(&page, &call->partial);
+    page_add_flames(&page, "", &profile, NULL);
+    return page_write(&page, call->session, "Retained memory", call->program, path);
+}
+
+static struct error *emit_beneath(struct call *call, uint32_t position)
+{
+    if (call_option(call, "output"))
+        TRY(draw_beneath(call, position, call_option(call, "output")));
+    if (call_option(call, "by"))
+        return emit_by_type(call, position);
+    struct heap *heap = call->program->heap;
+    AUTO_VECTOR retainers list = {0};
+    struct code_choice choice = call_code_choice(call);
+    TRY(heap_find_leaks(heap, &choice, &call->partial));
+    TRY(heap_list_retainers(heap, position, &list));
+    vector_each (retainer, &list) {
+        const char *holder = position == TREE_TOP ? "(shared)" : NULL;
+        if (retainer->holder != NO_NODE)
+            holder = node_holder(heap, retainer->holder)->name;
+        const struct suspect *suspect = leaks_find_claimant(heap->leaks, retainer->position);
+        if (suspect && !suspect->holder.shares_items)
+            holder = suspect->holder.text;
+        TRY(emit_retainer(call, heap->retention->tree.node_at[retainer->position], holder));
+    }
+    return NULL;
+}
+
+static struct error *start_dominators(struct call *call)
+{
+    const char *by = call_option(call, "by");
+    if (by && !equal(by, "type"))
+        return call_misused(call, "--by takes only `type`");
+    if (call_option(call, "output"))
+        TRY(page_check_path(call->session, call_option(call, "output")));
+    call->table.lists_objects = !by;
+    return start_retention(call);
+}
+
+static struct error *run_top_dominators(struct call *call)
+{
+    return emit_beneath(call, TREE_TOP);
+}
+
+static struct error *run_dominators(struct call *call, uint64_t address)
+{
+    struct heap *heap = call->program->heap;
+    uint32_t node;
+    TRY(node_of_object(heap, address, &node));
+    return node_is_live(heap, node) ? emit_beneath(call, heap->retention->tree.position[node])
+                                    : NULL;
+}
+
+const struct command command_dominators = {
+    .name = "dominators",
+    .operands = "[ADDR]",
+    .operand = OPERAND_ADDRESS,
+    .most_words = 1,
+    .options = {{"by", "type", "all that is retained, at any depth, summed by type", OPERAND_WORD},
+                {"output", "FILE", "also draw it as an HTML flame graph", OPERAND_FILE},
+                CODE_CHOICE_OPTIONS},
+    .summary = "The objects that retain the most, or what one object retains",
+    .help =
+        "Without an address, the objects that no other object retains, and with one, those "
+        "that it retains directly, so `| dominators` goes a level down. holder is as in `leaks` "
+        "for what that lists, and otherwise the root that holds the object. "
+        "With --by type, count and size are those of the instances, and an instance that "
+        "another retains adds to retained only once. on_stacks is as for `retained`, and unknown "
+        "with --by type.",
+    .example = "dominators | head 3 | dominators",
+    .table = {RETAINER_COLUMNS, .top = 25, .if_empty = "The object retains no other."},
+    .state_size = sizeof(struct stack_search),
+    .start = start_dominators,
+    .release = release_search,
+    .pause = PAUSE_AT_REST,
+    .run = run_top_dominators,
+    .run_at = run_dominators,
+};

@@ -1,0 +1,324 @@
+// Running a process until it reaches a breakpoint, crashes or ends.
+
+#include <inttypes.h>
+
+#include "core/base/signal_names.h"
+#include "core/expr/display.h"
+#include "core/stack/fault.h"
+#include "core/stack/thread_label.h"
+#include "core/trace/ptrace/stopped_thread.h"
+#include "repl/commands/commands.h"
+#include "repl/commands/live/open_ended.h"
+#include "repl/language/script.h"
+#include "repl/language/selection.h"
+
+// A breakpoint's expressions, parsed once for all its hits.
+struct compiled {
+    struct expr *condition;
+    struct expr *logged[MOST_LOGGED];
+    const char *place;
+};
+
+struct running {
+    struct call *call;
+    struct limits limits;
+    enum probe_mechanism mechanism;
+    bool has_mechanism;
+    struct compiled compiled[BREAKPOINT_SLOTS];
+    bool stopped;
+    struct running_names names;
+};
+
+static struct error *compile(struct call *call, const struct breakpoint *breakpoint,
+                             struct compiled *compiled)
+{
+    AUTO_TEXT struct text place = {0};
+    *compiled = (struct compiled){0};
+    if (breakpoint->probe.kind == PROBE_EXECUTE)
+        TRY(program_append_place(call->program, breakpoint->probe.address, &place));
+    compiled->place = place.length ? ALLOCATED(text_keep(&place, &call->arena)) : NULL;
+    for (size_t i = 0; i < breakpoint->logged_count; i++)
+        TRY(expr_parse(breakpoint->logged[i], call->program, &call->arena, &compiled->logged[i]));
+    return breakpoint->condition ? expr_parse(breakpoint->condition, call->program, &call->arena,
+                                              &compiled->condition)
+                                 : NULL;
+}
+
+static struct error *set_running(struct running *running)
+{
+    struct call *call = running->call;
+    const struct breakpoints *all = &call->session->breakpoints;
+    if (all->count > 0 && !running->has_mechanism)
+        TRY(live_choose_mechanism(call->session, &running->mechanism));
+    TRY(process_pause(call->program));
+    breakpoints_drop_stale(call->session);
+    size_t deaf = tracer_count_deaf_threads(call->program->tracer);
+    if (all->count > 0 && !running->has_mechanism && running->mechanism == PROBES_SAFE && deaf > 0)
+        session_warn(
+            call->session,
+            "%zu of the threads block SIGURG, and do not stop at breakpoints while they do", deaf);
+    running->has_mechanism |= all->count > 0;
+
+    struct probe probes[BREAKPOINT_SLOTS];
+    for (size_t i = 0; i < all->count; i++) {
+        probes[i] = all->items[i].probe;
+        TRY(compile(call, &all->items[i], &running->compiled[i]));
+    }
+    call->session->holds_process = false;
+    call->session->frame = cell_unknown();
+    return process_run_with_probes(call->program, probes, all->count, running->mechanism);
+}
+
+static struct error *emit_event(struct call *call, const char *name, const char *detail)
+{
+    struct timestamp time;
+    timestamp_from_monotonic(monotonic_ns(), &time);
+    struct cell cells[MOST_COLUMNS] = {cell_text(time.full), cell_text(time.clock),
+                                       cell_text(name)};
+    cells[table_find_column(&call->table, "value")] = cell_text(detail);
+    return emit_row(call, cells);
+}
+
+static struct error *report_exit(struct call *call)
+{
+    AUTO_TEXT struct text ending = {0};
+    text_format(&ending, "process %" PRIu64 " ", call->program->target->pid);
+    live_append_ending(call->session, &ending);
+    return emit_event(call, "exit", ending.data);
+}
+
+static struct error *report_crash(struct call *call, const struct trace_event *event)
+{
+    struct fault fault;
+    struct selected_frame blamed;
+    struct timestamp time;
+    char name[SIGNAL_NAME_SIZE];
+    AUTO_TEXT struct text text = {0};
+    TRY(live_hold(call->session, event->thread.id));
+    TRY(program_find_fault(call->program, &fault));
+    if (!fault.thread)
+        return report_exit(call);
+    TRY(stack_select_frame(call->program, fault.thread, fault.position, &blamed));
+    const char *thread_name;
+    TRY(program_thread_name(call->program, fault.thread->id, &thread_name));
+    timestamp_from_monotonic(event->time_ns, &time);
+    text_format(&text, "%s; `crash` says more, and the process dies when it is let go",
+                fatal_signal_name(fault.signal.number, name));
+    return emit(call, cell_text(time.full), cell_text(time.clock), cell_text("crash"),
+                cell_unknown(), cell_unsigned(fault.thread->id), cell_address(blamed.frame.address),
+                cell_text(blamed.frame.function), cell_text(text.data), cell_unknown(),
+                cell_text(thread_name));
+}
+
+// A value that cannot be read is shown as such: one bad pointer should not end a log.
+static struct error *append_logged(const struct expr_scope *scope, struct expr *expr,
+                                   struct text *text, struct cell *number)
+{
+    AUTO_TEXT struct text buffer = {0};
+    struct value value;
+    struct display display = {0};
+    AUTO_ERROR struct error *error = expr_evaluate(expr, scope, &value);
+    if (!error)
+        error = display_value(scope->program, value, DISPLAY_BRIEF, &buffer, &display);
+    if (error && error->code != ERROR_FAULT)
+        return TAKE(error);
+    text_append(text, display.value.kind == CELL_TEXT ? display.value.text : "unknown");
+    *number = display.number;
+    return NULL;
+}
+
+static struct error *describe_values(const struct expr_scope *scope,
+                                     const struct breakpoint *breakpoint,
+                                     const struct compiled *compiled, struct text *values,
+                                     struct cell *number)
+{
+    const struct probe *probe = &breakpoint->probe;
+    if (probe->kind != PROBE_EXECUTE && breakpoint->logged_count == 0) {
+        *number = cell_unsigned(0);
+        TRY(target_read_unsigned(scope->program->target, probe->address, probe->size,
+                                 &number->bits));
+        text_format(values, "%s = %" PRIu64, breakpoint->location, number->bits);
+    }
+    for (size_t i = 0; i < breakpoint->logged_count; i++) {
+        text_format(values, "%s%s = ", i > 0 ? ", " : "", breakpoint->logged[i]);
+        TRY(append_logged(scope, compiled->logged[i], values, number));
+    }
+    *number = cell_if(breakpoint->logged_count <= 1, *number);
+    return text_check(values);
+}
+
+static struct error *emit_hit(struct running *running, const struct trace_event *event,
+                              const struct text *values, struct cell number)
+{
+    struct call *call = running->call;
+    const struct breakpoint *breakpoint = &call->session->breakpoints.items[event->slot];
+    uint64_t pc = event->thread.registers.values[call->program->target->arch->pc];
+    AUTO_TEXT struct text place = {0};
+    const char *known = running->compiled[event->slot].place;
+    if (!known || !breakpoint->logs)
+        TRY(program_append_place(call->program, pc, &place));
+    struct timestamp time;
+    timestamp_from_monotonic(event->time_ns, &time);
+    running->limits.rows_left--;
+    const char *name = breakpoint->logs                          ? "log"
+                       : breakpoint->probe.kind == PROBE_EXECUTE ? "break"
+                                                                 : "watch";
+    return emit(
+        call, cell_text(time.full), cell_text(time.clock), cell_text(name),
+        cell_unsigned(breakpoint->id), cell_unsigned(event->thread.id), cell_address(pc),
+        cell_text(place.data ? place.data : known), cell_text(values->data), number,
+        cell_text(running_thread_name(&running->names, call->program->target, event->thread.id)));
+}
+
+static struct error *run_commands(struct running *running, const char *commands)
+{
+    struct session *session = running->call->session;
+    session->breakpoints.in_commands = true;
+    session->breakpoints.go_on = false;
+    struct error *error = script_run_text(session, commands);
+    session->breakpoints.in_commands = false;
+    // The commands may have closed the target.
+    running->stopped =
+        error || !session->breakpoints.go_on || session->program != running->call->program;
+    return running->stopped || running->limits.rows_left == 0 ? error : set_running(running);
+}
+
+// Only the thread that hit is stopped while its condition and its log are worked out.
+static struct error *handle_hit(struct running *running, const struct trace_event *event)
+{
+    struct call *call = running->call;
+    struct breakpoint *breakpoint = &call->session->breakpoints.items[event->slot];
+    const struct compiled *compiled = &running->compiled[event->slot];
+    AUTO_ARENA struct arena scratch = {0};
+    struct expr_scope scope = call_scope(call);
+    // The code that hits a watchpoint differs from hit to hit, and so would its variables.
+    if (breakpoint->probe.kind != PROBE_EXECUTE)
+        scope.find_local = NULL;
+    scope.find_registers = call_find_registers;
+    scope.thread = &event->thread;
+    call_use_thread(call, &event->thread);
+    scope.arena = &scratch;
+    program_invalidate(call->program);
+
+    bool holds = true;
+    struct value verdict;
+    if (compiled->condition) {
+        TRY(expr_evaluate(compiled->condition, &scope, &verdict));
+        TRY(expr_is_true(&scope, verdict, &holds));
+    }
+    AUTO_TEXT struct text values = {0};
+    struct cell number = {0};
+    if (holds)
+        TRY(describe_values(&scope, breakpoint, compiled, &values, &number));
+    breakpoint->hits += holds;
+    if (!holds || breakpoint->logs) {
+        tracer_resume(call->program->tracer);
+        if (holds && call_output_is_congested(call)) {
+            live_let_go(call->session);
+            partial_add(&call->partial, 0, 0,
+                        "hits may have been missed while nothing read the output");
+        }
+        return holds ? emit_hit(running, event, &values, number) : NULL;
+    }
+
+    running->stopped = true;
+    TRY(live_hold(call->session, event->thread.id));
+    TRY(emit_hit(running, event, &values, number));
+    return breakpoint->commands ? run_commands(running, breakpoint->commands) : NULL;
+}
+
+static struct error *await_event(struct running *running, struct trace_event *event)
+{
+    struct call *call = running->call;
+    struct tracer *tracer = call->program->tracer;
+    live_obey_suspend(call->session);
+    int status;
+    if (!tracer_is_tracing(tracer) && !tracer_has_ended(tracer, &status))
+        TRY(set_running(running));
+    *event = (struct trace_event){.kind = TRACE_EXIT};
+    return tracer_is_tracing(tracer)
+               ? tracer_wait_or_catch(tracer, running->limits.deadline_ns, event)
+               : NULL;
+}
+
+static struct error *follow_events(struct running *running)
+{
+    struct call *call = running->call;
+    while (!running->stopped && !limits_reached(call, &running->limits)) {
+        struct trace_event event;
+        TRY(await_event(running, &event));
+        if (event.kind == TRACE_EXIT) {
+            running->stopped = true;
+            return report_exit(call);
+        }
+        if (event.kind == TRACE_FATAL) {
+            running->stopped = true;
+            return report_crash(call, &event);
+        }
+        if (event.kind == TRACE_HIT)
+            TRY(handle_hit(running, &event));
+        if (event.kind != TRACE_EXEC)
+            continue;
+        TRY(process_refresh(call->program));
+        TRY(emit_event(call, "exec", call->program->target->command_line));
+        call->session->breakpoints.image = 0;
+        running->stopped = call->session->breakpoints.count > 0;
+        breakpoints_drop_stale(call->session);
+        TRY(running->stopped ? live_hold(call->session, 0) : set_running(running));
+    }
+    return NULL;
+}
+
+static struct error *follow(struct running *running)
+{
+    struct call *call = running->call;
+    TRY(set_running(running));
+    TRY(limits_read(call, &running->limits));
+    // Ctrl-C is how this command is meant to end, wherever it lands.
+    TRY(error_ignore(follow_events(running), ERROR_INTERRUPTED));
+    if (!running->stopped)
+        live_take_interrupt(call->session);
+    return running->stopped || !call->session->at_prompt || call->session->quitting
+               ? NULL
+               : live_hold(call->session, 0);
+}
+
+// A process that is left traced but running would wait for coredig at its next signal.
+static struct error *run_continue(struct call *call)
+{
+    struct session *session = call->session;
+    TRY(live_require(session, call->command->name));
+    if (session->breakpoints.in_commands) {
+        session->breakpoints.go_on = true;
+        call->table.column_count = 0;
+        return NULL;
+    }
+    struct running running = {.call = call};
+    TRY(limits_read(call, &running.limits));
+    struct error *error = follow(&running);
+    running_names_deinit(&running.names);
+    live_end_brief_pause(session);
+    return error;
+}
+
+const struct command command_continue = {
+    .name = "continue",
+    .options = {LIMIT_OPTIONS("hits")},
+    .summary = "Run until a breakpoint or a crash stops the process, it ends, or Ctrl-C",
+    .help = "event is break, watch, log, crash, exec or exit. A crash is a signal that is about to "
+            "end the process with a core dump; those that it handles pass. At the prompt the "
+            "process is paused afterwards.",
+    .example = "continue --duration 0.1",
+    .table =
+        {
+            COLUMNS(
+                TIME_COLUMNS, {"event", CELL_TEXT, COLUMN_WIDTH(5)},
+                {"id", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
+                {"address", CELL_ADDRESS, COLUMN_HIDDEN}, {"function", CELL_TEXT, COLUMN_OPTIONAL},
+                {"value", CELL_TEXT, COLUMN_OPTIONAL}, {"number", CELL_INTEGER, COLUMN_HIDDEN},
+                {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
+            .streams = true,
+        },
+    .pause = PAUSE_NEVER,
+    .run = run_continue,
+};

@@ -1,0 +1,70 @@
+#include "repl/commands/live/open_ended.h"
+
+#include <time.h>
+
+#include "repl/language/arguments.h"
+#include "repl/session/live.h"
+
+#define LONGEST_SLEEP_NS (100 * NS_PER_MS)
+
+struct error *call_option_seconds(const struct call *call, const char *name, uint64_t *span_ns)
+{
+    enum {
+        LONGEST_SECONDS = 1000000000
+    };
+    const char *text = call_option(call, name);
+    if (!text)
+        return NULL;
+    char *end;
+    double seconds = strtod(text, &end);
+    if ((*end && !equal(end, "s")) || !(seconds > 0 && seconds < LONGEST_SECONDS))
+        return call_misused(call, "--%s takes seconds, such as 30 or 0.5, not `%s`", name, text);
+    *span_ns = (uint64_t)(seconds * NS_PER_SECOND);
+    return NULL;
+}
+
+struct error *limits_read(const struct call *call, struct limits *limits)
+{
+    uint64_t span = 0;
+    *limits = (struct limits){UINT64_MAX, UINT64_MAX};
+    TRY(call_option_seconds(call, "duration", &span));
+    if (span)
+        limits->deadline_ns = monotonic_ns() + span;
+    return call_option_number(call, "count", &limits->rows_left);
+}
+
+bool limits_reached(const struct call *call, const struct limits *limits)
+{
+    return live_take_interrupt(call->session) || limits->rows_left == 0 ||
+           monotonic_ns() >= limits->deadline_ns;
+}
+
+bool limits_wait(const struct call *call, const struct limits *limits, uint64_t until_ns)
+{
+    until_ns = min_u64(until_ns, limits->deadline_ns);
+    while (!limits_reached(call, limits)) {
+        uint64_t now = monotonic_ns();
+        if (now >= until_ns)
+            return now < limits->deadline_ns;
+        usleep((useconds_t)(min_u64(until_ns - now, LONGEST_SLEEP_NS) / NS_PER_US));
+    }
+    return false;
+}
+
+void timestamp_from_monotonic(uint64_t time_ns, struct timestamp *timestamp)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    uint64_t then =
+        (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec - (monotonic_ns() - time_ns);
+    time_t seconds = (time_t)(then / NS_PER_SECOND);
+    unsigned microseconds = (unsigned)(then % NS_PER_SECOND / NS_PER_US);
+    struct tm parts;
+    char date[16];
+    char clock[16];
+    gmtime_r(&seconds, &parts);
+    strftime(date, sizeof(date), "%F", &parts);
+    strftime(clock, sizeof(clock), "%T", &parts);
+    snprintf(timestamp->full, sizeof(timestamp->full), "%sT%s.%06uZ", date, clock, microseconds);
+    snprintf(timestamp->clock, sizeof(timestamp->clock), "%s.%03u", clock, microseconds / 1000);
+}

@@ -1,0 +1,308 @@
+// Raw memory, machine code, and what an address is.
+
+#include <inttypes.h>
+
+#include "core/arch/disassembler.h"
+#include "core/base/unicode.h"
+#include "core/formats/dwarf/debug_info.h"
+#include "core/heap/walk/index.h"
+#include "core/stack/thread_label.h"
+#include "repl/commands/commands.h"
+#include "repl/language/selection.h"
+
+enum {
+    BYTES_IN_A_ROW = 16,
+    DEFAULT_BYTES = 128,
+    LONGEST_STRING = 4096,
+    DEFAULT_INSTRUCTIONS = 16
+};
+
+// The count follows the address, unless the address comes from rows.
+static struct error *read_count(const struct call *call, uint64_t *count)
+{
+    return call_word_number(call, call->input ? 0 : 1, count);
+}
+
+static struct error *emit_strings(struct call *call, uint64_t address)
+{
+    uint64_t count = 1;
+    TRY(read_count(call, &count));
+    for (uint64_t i = 0; i < count; i++) {
+        AUTO_TEXT struct text raw = {0};
+        AUTO_TEXT struct text quoted = {0};
+        TRY(target_read_string(call->program->target, address, LONGEST_STRING, &raw));
+        text_append_char(&quoted, '"');
+        text_append_escaped_string(&quoted, text_string(&raw), '"');
+        text_append(&quoted, raw.length == LONGEST_STRING ? "\"..." : "\"");
+        TRY(emit(call, cell_address(address), cell_text(quoted.data)));
+        address += raw.length + (raw.length < LONGEST_STRING);
+    }
+    return NULL;
+}
+
+static struct error *emit_units(struct call *call, uint64_t address, struct bytes row, size_t size)
+{
+    AUTO_TEXT struct text value = {0};
+    AUTO_TEXT struct text beside = {0};
+    struct cursor cursor = cursor_at(row, 0);
+    struct cell number = {0};
+    while (cursor_has_more(&cursor)) {
+        text_append(&value, cursor.offset > 0 ? " " : "");
+        number = cell_unsigned(cursor_unsigned(&cursor, size));
+        if (call_option(call, "signed"))
+            number = cell_integer(sign_extend(number.bits, (unsigned)size * 8));
+        if (call_option(call, "signed") || call_option(call, "unsigned"))
+            text_append_cell(&value, number);
+        else
+            text_format(&value, "%s%0*" PRIx64, size == sizeof(uint64_t) ? "0x" : "", (int)size * 2,
+                        number.bits);
+    }
+    if (size == sizeof(uint64_t))
+        TRY(program_append_place(call->program, number.bits, &beside));
+    for (size_t i = 0; size == 1 && i < row.size; i++)
+        text_append_char(&beside,
+                         (char)(row.data[i] >= ' ' && row.data[i] <= '~' ? row.data[i] : '.'));
+    return emit(call, cell_address(address), cell_text(value.data),
+                cell_if(row.size == size, number), cell_if(size > 1, cell_text(beside.data)),
+                cell_if(size == 1, cell_text(beside.data)));
+}
+
+static struct error *run_memory(struct call *call, uint64_t address)
+{
+    if (call_option(call, "string"))
+        return emit_strings(call, address);
+    uint64_t size = sizeof(uint64_t);
+    TRY(call_option_number(call, "size", &size));
+    if (size > sizeof(uint64_t) || __builtin_popcountll(size) != 1)
+        return call_misused(call, "--size must be 1, 2, 4 or 8");
+    uint64_t count = DEFAULT_BYTES / size;
+    TRY(read_count(call, &count));
+
+    struct target *target = call->program->target;
+    while (count > 0) {
+        uint8_t row[BYTES_IN_A_ROW];
+        size_t wanted = size * (size == sizeof(uint64_t) ? 1 : min_u64(count, sizeof(row) / size));
+        size_t length = align_down(target_read_some(target, address, wanted, row), size);
+        if (length == 0)
+            return target_read(target, address, size, row);
+        TRY(emit_units(call, address, (struct bytes){row, length}, size));
+        address += length;
+        count -= length / size;
+    }
+    return NULL;
+}
+
+const struct command command_memory = {
+    .name = "memory",
+    .operands = "ADDR [N]",
+    .operand = OPERAND_ADDRESS,
+    .most_words = 2,
+    .options =
+        {
+            {"size", "BYTES", "the size of a unit: 1, 2, 4 or 8 (8)", OPERAND_WORD},
+            {"signed", NULL, "signed decimal instead of hex", OPERAND_NONE},
+            {"unsigned", NULL, "unsigned decimal instead of hex", OPERAND_NONE},
+            {"string", NULL, "NUL-terminated strings", OPERAND_NONE},
+        },
+    .summary = "N units of raw memory, with the symbols that words point to",
+    .example = "memory @sp 8",
+    .table = {COLUMNS({"address", CELL_ADDRESS, 0}, {"value", CELL_TEXT, 0},
+                      {"number", CELL_UNSIGNED, COLUMN_HIDDEN},
+                      {"symbol", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
+                      {"text", CELL_TEXT, COLUMN_OPTIONAL}),
+              .style = STYLE_BARE},
+    .run_at = run_memory,
+};
+
+static struct error *emit_instruction(struct call *call, const struct instruction *instruction,
+                                      const uint8_t *code)
+{
+    AUTO_TEXT struct text bytes = {0};
+    AUTO_TEXT struct text symbol = {0};
+    AUTO_TEXT struct text source = {0};
+    for (unsigned i = 0; i < instruction->size; i++)
+        text_format(&bytes, "%02x", code[i]);
+    TRY(program_append_place(call->program, instruction->target, &symbol));
+
+    struct place place;
+    struct source_chain chain = {0};
+    TRY(program_place(call->program, instruction->address, &place));
+    if (place.module)
+        TRY(module_source_chain(place.module, instruction->address, &chain));
+    const struct source_position *position = &chain.positions[0];
+    if (position->file)
+        text_format(&source, "%s:%u", path_basename(position->file), position->line);
+    return emit(call, cell_address(instruction->address),
+                cell_if(place.name, cell_unsigned(instruction->address - place.start)),
+                cell_text(bytes.data), cell_text(instruction->text), cell_text(symbol.data),
+                cell_text(place.name), cell_text(position->file),
+                cell_if(position->file, cell_unsigned(position->line)), cell_text(source.data));
+}
+
+// The end stays as it is unless a function starts at the address. Managed code may have no symbol,
+// and then ends where the runtime stops counting it as that method's.
+static struct error *find_function_end(struct program *program, uint64_t start, uint64_t *end)
+{
+    enum {
+        LONGEST_METHOD = 1 << 20
+    };
+    struct module *module = modules_at(program->modules, start);
+    struct symbol function = {0};
+    if (module)
+        TRY(error_ignore(module_symbol_at(module, start, &function), ERROR_NOT_FOUND));
+    if (function.is_function && function.address == start && function.size > 0) {
+        *end = start + function.size;
+        return NULL;
+    }
+    for (uint64_t size = 0; size < LONGEST_METHOD; size++) {
+        struct place place;
+        TRY(program_place(program, start + size, &place));
+        if (!place.is_managed || place.start != start)
+            break;
+        *end = start + size + 1;
+    }
+    return NULL;
+}
+
+static struct error *run_disassemble(struct call *call, uint64_t address)
+{
+    struct target *target = call->program->target;
+    uint64_t count = DEFAULT_INSTRUCTIONS;
+    uint64_t end = UINT64_MAX;
+    if (call->words.count < (call->input ? 1U : 2U))
+        TRY(find_function_end(call->program, address, &end));
+    if (end != UINT64_MAX)
+        count = UINT64_MAX;
+    TRY(read_count(call, &count));
+
+    AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
+    TRY(disassembler_create(target->arch, &disassembler));
+    for (; count > 0 && address < end; count--) {
+        uint8_t code[BYTES_IN_A_ROW];
+        size_t size = target_read_some(target, address, target->arch->longest_instruction, code);
+        if (size == 0)
+            return target_read(target, address, 1, code);
+        struct instruction instruction;
+        if (!disassembler_decode(disassembler, (struct bytes){code, size}, address, &instruction))
+            instruction = (struct instruction){.address = address, .size = 1, .text = "(bad)"};
+        TRY(emit_instruction(call, &instruction, code));
+        address += instruction.size;
+    }
+    return NULL;
+}
+
+static struct error *run_disassemble_here(struct call *call)
+{
+    const struct registers *registers;
+    TRY(call_find_registers(call, &registers));
+    return run_disassemble(call, registers->values[call->program->target->arch->pc]);
+}
+
+const struct command command_disassemble = {
+    .name = "disassemble",
+    .operands = "[ADDR [N]]",
+    .operand = OPERAND_ADDRESS,
+    .most_words = 2,
+    .summary = "Machine code, with symbols and source lines",
+    .help = "Without N, the start of a function gives all of it. Without an address, it starts "
+            "where the selected frame is.",
+    .example = "disassemble @pc 5",
+    .table = {COLUMNS({"address", CELL_ADDRESS, 0},
+                      {"offset", CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX},
+                      {"code", CELL_TEXT, COLUMN_HIDDEN}, {"instruction", CELL_TEXT, 0},
+                      {"symbol", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
+                      {"function", CELL_TEXT, COLUMN_HEADING | COLUMN_OPTIONAL},
+                      {"file", CELL_TEXT, COLUMN_HIDDEN}, {"line", CELL_UNSIGNED, COLUMN_HIDDEN},
+                      {"source", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL}),
+              .style = STYLE_BARE},
+    .run = run_disassemble_here,
+    .run_at = run_disassemble,
+};
+
+struct whereabouts {
+    const char *kind;
+    struct heap_object object;
+    const char *type;
+    const char *generation;
+};
+
+static struct error *look_in_heap(struct call *call, uint64_t address, struct whereabouts *where)
+{
+    struct heap *heap;
+    TRY(program_heap(call->program, &heap));
+    const struct heap_region *region = heap_region_at(heap, address);
+    if (!region)
+        return NULL;
+    where->kind = "heap";
+    where->generation = region->generation;
+    AUTO_ERROR struct error *error = heap_locate(heap, address, &where->object, &call->partial);
+    if (error) {
+        partial_add(&call->partial, 0, 0, "%s", error->message);
+        return error_keep_fatal(TAKE(error));
+    }
+    where->kind = where->object.type ? "object" : "free space";
+    return where->object.type ? heap_type_name(heap, where->object.type, &where->type) : NULL;
+}
+
+static const struct thread *thread_with_stack(const struct target *target,
+                                              const struct mapping *mapping)
+{
+    vector_each (thread, &target->threads) {
+        if (mapping &&
+            target_find_mapping(target, thread->registers.values[target->arch->sp]) == mapping)
+            return thread;
+    }
+    return NULL;
+}
+
+static struct error *run_whatis(struct call *call, uint64_t address)
+{
+    struct program *program = call->program;
+    const struct mapping *mapping = target_find_mapping(program->target, address);
+    const struct thread *thread = thread_with_stack(program->target, mapping);
+    struct place place;
+    TRY(program_place(program, address, &place));
+    struct whereabouts where = {.kind = !mapping        ? "not in the dump"
+                                        : thread        ? "stack"
+                                        : mapping->path ? "mapped file"
+                                                        : "anonymous memory"};
+    if (place.module || place.is_function)
+        where.kind = place.is_function ? "code" : "module data";
+    TRY(error_keep_fatal(look_in_heap(call, address, &where)));
+
+    const char *thread_name;
+    TRY(program_thread_name(program, thread ? thread->id : 0, &thread_name));
+    bool is_object = where.object.type != NULL;
+    uint64_t start = is_object ? where.object.address : place.name ? place.start : 0;
+    return emit(call, cell_address(address), cell_text(where.kind),
+                cell_if(is_object, cell_address(start)), cell_text(where.type),
+                cell_if(is_object, cell_address(is_object ? where.object.type->id : 0)),
+                cell_if(is_object, cell_size(where.object.size)), cell_text(where.generation),
+                cell_if(!is_object, cell_text(place.name)),
+                cell_if(start, cell_unsigned(address - start)), cell_text(place.module_name),
+                cell_if(thread, cell_unsigned(thread ? thread->id : 0)),
+                cell_text(mapping ? mapping->path : NULL), cell_text(thread_name));
+}
+
+const struct command command_whatis = {
+    .name = "whatis",
+    .operands = "ADDR",
+    .operand = OPERAND_ADDRESS,
+    .most_words = 1,
+    .summary = "What is at an address: an object, a symbol, a stack or a mapping",
+    .example = "whatis @pc",
+    .table =
+        {
+            COLUMNS(
+                {"address", CELL_ADDRESS, 0}, {"kind", CELL_TEXT, 0},
+                {"target", CELL_ADDRESS, COLUMN_OPTIONAL}, {"type", CELL_TEXT, COLUMN_OPTIONAL},
+                {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"size", CELL_SIZE, COLUMN_OPTIONAL},
+                {"generation", CELL_TEXT, COLUMN_OPTIONAL}, {"symbol", CELL_TEXT, COLUMN_OPTIONAL},
+                {"offset", CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX},
+                {"module", CELL_TEXT, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
+                {"path", CELL_TEXT, COLUMN_OPTIONAL}, {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
+            .style = STYLE_RECORD,
+        },
+    .pause = PAUSE_PREFER_REST,
+    .run_at = run_whatis,
+};

@@ -1,0 +1,40 @@
+// The rows of print, type and object: a value and the parts that it opens into.
+#pragma once
+
+#include "core/expr/display.h"
+#include "core/expr/parts.h"
+#include "repl/language/command.h"
+
+#define PART_COLUMNS(OFFSET_FLAGS, TYPE_FLAGS, VALUE_FLAGS)                                        \
+    {"offset", CELL_UNSIGNED, COLUMN_HEX | COLUMN_OPTIONAL | (OFFSET_FLAGS)},                      \
+        {"field", CELL_TEXT, COLUMN_OPTIONAL}, {"type", CELL_TEXT, COLUMN_SHRINKS | (TYPE_FLAGS)}, \
+        {"value", CELL_TEXT, (VALUE_FLAGS)}, {"number", CELL_INTEGER, COLUMN_HIDDEN},              \
+        {"address", CELL_ADDRESS, COLUMN_HIDDEN},                                                  \
+    {                                                                                              \
+        "type_id", CELL_ADDRESS, COLUMN_HIDDEN                                                     \
+    }
+
+enum {
+    PART_EXTRA_CELLS = 2
+};
+
+struct part_rows {
+    struct call *call;
+    struct part_options options;
+    uint64_t depth; // how many levels of parts to show
+
+    // The cells that follow PART_COLUMNS; `describe` may set them for each row, and may be NULL.
+    struct cell extra[PART_EXTRA_CELLS];
+    void (*describe)(struct part_rows *rows, struct value value, const struct display *display);
+    char scratch[32];
+};
+
+// One row for the value itself, shown in full. Missing memory is an error.
+struct error *emit_whole(struct part_rows *rows, struct value value) MUST_CHECK;
+
+// A row for each part. A part that cannot be read is unknown, and makes the result partial.
+struct error *emit_parts(struct part_rows *rows, struct value value) MUST_CHECK;
+
+// Shows the value, or leaves it unknown and makes the call's result partial.
+struct error *display_or_skip(struct call *call, struct value value, struct text *buffer,
+                              struct display *display) MUST_CHECK;

@@ -1,0 +1,218 @@
+// What the target is: its runtime, its machine, its modules and its memory map.
+
+#include "repl/commands/commands.h"
+#include "repl/session/overview.h"
+
+static struct error *run_open(struct call *call)
+{
+    TRY(session_open_core(call->session, call_word(call, 0), call_word(call, 1)));
+    return call->session->at_prompt ? overview_show(call->session) : NULL;
+}
+
+const struct command command_open = {
+    .name = "open",
+    .operands = "CORE [EXECUTABLE]",
+    .operand = OPERAND_FILE,
+    .least_words = 1,
+    .most_words = 2,
+    .summary = "Open a core dump in place of the current target",
+    .example = "open core.4711 ./App",
+    .works_without_target = true,
+    .pause = PAUSE_NEVER,
+    .changes_target = true,
+    .run = run_open,
+};
+
+static struct error *run_info(struct call *call)
+{
+    struct program *program = call->program;
+    const struct target *target = program->target;
+    struct runtime_description runtime;
+    program_describe(program, &runtime);
+    AUTO_TEXT struct text lacks = {0};
+    TRY(overview_list_lacks(program, &lacks));
+    const struct module *executable = program->modules->executable;
+    const struct elf_file *debug = runtime.module ? module_debug_file(runtime.module) : NULL;
+    return emit(call, cell_text(program->runtime.name), cell_text(runtime.version),
+                cell_text(runtime.collector), cell_text(executable ? executable->path : NULL),
+                cell_if(target->pid, cell_unsigned(target->pid)), cell_text(target->command_line),
+                cell_text(target->arch->name), cell_count(target->threads.count),
+                cell_text(target->path), cell_text(debug ? debug->path : NULL),
+                cell_lines(lacks.data));
+}
+
+const struct command command_info = {
+    .name = "info",
+    .summary = "The runtime, its version and collector, and what the dump lacks",
+    .example = "info",
+    .table =
+        {
+            COLUMNS({"runtime", CELL_TEXT, 0}, {"version", CELL_TEXT, COLUMN_OPTIONAL},
+                    {"collector", CELL_TEXT, COLUMN_OPTIONAL}, {"executable", CELL_TEXT, 0},
+                    {"pid", CELL_UNSIGNED, 0}, {"command_line", CELL_TEXT, 0},
+                    {"architecture", CELL_TEXT, 0}, {"thread_count", CELL_COUNT, 0},
+                    {"core", CELL_TEXT, COLUMN_OPTIONAL},
+                    {"debug_file", CELL_TEXT, COLUMN_OPTIONAL},
+                    {"lacks", CELL_LINES, COLUMN_OPTIONAL}),
+            .style = STYLE_RECORD,
+        },
+    .run = run_info,
+};
+
+static struct error *run_machine(struct call *call)
+{
+    struct program *program = call->program;
+    struct machine machine = {0};
+    if (program->instance)
+        TRY(program_call(program, "the machine", machine, &machine));
+    uint64_t page_size = target_auxiliary_value(program->target, AT_PAGESZ);
+    return emit(call, machine.physical_memory, machine.memory_limit, machine.limited_by,
+                machine.cpu_count, cell_if(page_size, cell_size(page_size)));
+}
+
+const struct command command_machine = {
+    .name = "machine",
+    .summary = "Memory, processors and page size, as the target's runtime saw them",
+    .help =
+        "In a container, physical_memory is the container's limit. memory_limit is what the "
+        "runtime lets its heap reach: the heap limit if one is in force, and else physical_memory.",
+    .example = "machine",
+    .table =
+        {
+            COLUMNS({"physical_memory", CELL_SIZE, 0}, {"memory_limit", CELL_SIZE, 0},
+                    {"limited_by", CELL_TEXT, 0}, {"cpu_count", CELL_COUNT, 0},
+                    {"page_size", CELL_SIZE, 0}),
+            .style = STYLE_RECORD,
+        },
+    .run = run_machine,
+};
+
+static struct error *emit_layout_row(void *context, const struct layout_spec *spec,
+                                     const struct layout_row *row)
+{
+    enum {
+        LARGEST_IN_DECIMAL = 0xffff
+    };
+    struct call *call = context;
+    const char *source = layout_source_name(row->source);
+    AUTO_TEXT struct text value = {0};
+    text_append_cell(&value, row->value > LARGEST_IN_DECIMAL ? cell_address(row->value)
+                                                             : cell_unsigned(row->value));
+    return emit(call, cell_text(spec->name), cell_if(source, cell_text(value.data)),
+                cell_if(source, cell_unsigned(row->value)), cell_text(source));
+}
+
+static struct error *run_layout(struct call *call)
+{
+    return program_call(call->program, "a layout", layout, emit_layout_row, call);
+}
+
+const struct command command_layout = {
+    .name = "layout",
+    .summary = "Each address and offset that coredig relies on, with its source",
+    .help = "The sources are runtime (what it publishes about itself), symbols, dwarf, "
+            "disassembly, search and table (by version).",
+    .example = "layout | where source == \"table\"",
+    .table = {COLUMNS({"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0},
+                      {"number", CELL_UNSIGNED, COLUMN_HIDDEN}, {"source", CELL_TEXT, 0})},
+    .run = run_layout,
+};
+
+static struct error *emit_module(struct call *call, struct module *module)
+{
+    struct elf_file *binary = NULL;
+    AUTO_ERROR struct error *problem = module_binary(module, &binary);
+    const struct elf_file *debug = module_debug_file(module);
+    AUTO_TEXT struct text build_id = {0};
+    text_append_build_id(&build_id, module->build_id);
+    const char *symbols = debug && debug->has_dwarf ? "dwarf"
+                          : debug || binary         ? "symbols"
+                                                    : "none";
+    return emit(call, cell_address(module->start), cell_size(module->end - module->start),
+                cell_text(module->name), cell_text(symbols), cell_text(module->path),
+                cell_text(build_id.data), cell_text(binary ? binary->path : NULL),
+                cell_text(debug ? debug->path : NULL), cell_text(problem ? problem->message : NULL),
+                cell_lines(binary ? NULL : module->binary.tried),
+                cell_lines(debug ? NULL : module->debug.tried));
+}
+
+static struct error *emit_managed_module(void *context, const struct managed_module *module)
+{
+    struct call *call = context;
+    const char *pattern = call_word(call, 0);
+    if (pattern && !glob_match(pattern, module->name) && !file_is_called(module->name, pattern))
+        return NULL;
+    struct managed_debug_file debug = {0};
+    if (program_offers(call->program, module_debug_file))
+        TRY(call->program->runtime.module_debug_file(call->program->instance, module, &debug));
+    const struct error *problem = module->problem ? module->problem : debug.problem;
+    return emit(call, cell_if(module->start, cell_address(module->start)),
+                cell_if(module->size, cell_size(module->size)), cell_text(module->name),
+                cell_text(module->problem ? "none" : "metadata"), cell_text(module->path),
+                cell_unknown(), cell_unknown(), cell_text(debug.path),
+                cell_text(problem ? problem->message : NULL), cell_unknown(), cell_unknown(),
+                cell_if(!module->problem, cell_bool(!module->is_unproven)));
+}
+
+static struct error *run_modules(struct call *call)
+{
+    const char *pattern = call_word(call, 0);
+    vector_each (module, &call->program->modules->all) {
+        if (!pattern || glob_match(pattern, module->name) || file_is_called(module->name, pattern))
+            TRY(emit_module(call, module));
+    }
+    struct program *program = call->program;
+    return program_offers(program, modules)
+               ? program->runtime.modules(program->instance, emit_managed_module, call)
+               : NULL;
+}
+
+const struct command command_modules = {
+    .name = "modules",
+    .operands = "[GLOB]",
+    .operand = OPERAND_WORD,
+    .most_words = 1,
+    .summary = "Loaded programs, libraries and assemblies, and the files found for them",
+    .help = "tried lists where a binary that is missing was looked for, and debug_tried the same "
+            "for its debug file. proven is false for an assembly whose names come from a file that "
+            "the dump cannot tell from a rebuild.",
+    .example = "modules | select module build_id debug_file",
+    .table = {COLUMNS(
+        {"address", CELL_ADDRESS, 0}, {"size", CELL_SIZE, 0}, {"module", CELL_TEXT, 0},
+        {"symbols", CELL_TEXT, 0}, {"path", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
+        {"build_id", CELL_TEXT, COLUMN_HIDDEN}, {"binary", CELL_TEXT, COLUMN_HIDDEN},
+        {"debug_file", CELL_TEXT, COLUMN_HIDDEN}, {"problem", CELL_TEXT, COLUMN_OPTIONAL},
+        {"tried", CELL_LINES, COLUMN_OPTIONAL}, {"debug_tried", CELL_LINES, COLUMN_HIDDEN},
+        {"proven", CELL_BOOL, COLUMN_OPTIONAL})},
+    .run = run_modules,
+};
+
+static struct error *run_maps(struct call *call)
+{
+    vector_each (mapping, &call->program->target->mappings) {
+        const char permissions[] = {
+            mapping->permissions & MAY_READ ? 'r' : '-',
+            mapping->permissions & MAY_WRITE ? 'w' : '-',
+            mapping->permissions & MAY_EXECUTE ? 'x' : '-',
+            '\0',
+        };
+        TRY(emit(call, cell_address(mapping->start), cell_address(mapping->end),
+                 cell_size(mapping->end - mapping->start), cell_size(mapping->held),
+                 cell_if(mapping->permissions_known, cell_text(permissions)),
+                 cell_if(mapping->path, cell_unsigned(mapping->file_offset)),
+                 cell_text(mapping->path)));
+    }
+    return NULL;
+}
+
+const struct command command_maps = {
+    .name = "maps",
+    .summary = "The address space, and how much of each part the dump holds",
+    .example = "maps | sort -present | head 5",
+    .table = {COLUMNS({"address", CELL_ADDRESS, 0}, {"end", CELL_ADDRESS, 0},
+                      {"size", CELL_SIZE, 0}, {"present", CELL_SIZE, 0},
+                      {"permissions", CELL_TEXT, 0},
+                      {"offset", CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX},
+                      {"path", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS})},
+    .run = run_maps,
+};

@@ -1,0 +1,204 @@
+// One frame: selecting it, its source, its variables, and the objects that a stack refers to.
+
+#include <inttypes.h>
+
+#include "core/heap/graph/stack_roots.h"
+#include "core/heap/walk/walk.h"
+#include "core/modules/source_text.h"
+#include "core/stack/thread_label.h"
+#include "repl/commands/commands.h"
+#include "repl/commands/target/part_rows.h"
+#include "repl/language/selection.h"
+
+enum {
+    LINES_AROUND = 3
+};
+
+static struct error *choose_frame(struct call *call, const char *word)
+{
+    const struct thread *thread;
+    const struct selected_frame *current;
+    struct selected_frame chosen;
+    uint64_t position = 0;
+    TRY(call_thread(call, &thread));
+    if (equal_ignoring_case(word, "up") || equal_ignoring_case(word, "down")) {
+        uint64_t steps = 1;
+        TRY(call_word_number(call, 1, &steps));
+        TRY(call_frame(call, &current));
+        if (equal_ignoring_case(word, "down") && steps > current->position)
+            return error_create(ERROR_NOT_FOUND, "frame 0 is the innermost");
+        position =
+            equal_ignoring_case(word, "up") ? current->position + steps : current->position - steps;
+    } else {
+        TRY(call_word_number(call, 0, &position));
+    }
+    TRY(stack_select_frame(call->program, thread, position, &chosen));
+    call->session->frame = cell_unsigned(position);
+    call_use_thread(call, NULL);
+    return NULL;
+}
+
+static void append_listing(struct bytes source, unsigned line, struct text *listing)
+{
+    for (unsigned number = line - (unsigned)min_u64(line - 1, LINES_AROUND);
+         number <= line + LINES_AROUND; number++) {
+        AUTO_TEXT struct text text = {0};
+        if (source_append_line(source, number, &text))
+            text_format(listing, "%s %4u  %s\n", number == line ? ">" : " ", number,
+                        text_string(&text));
+    }
+}
+
+static struct error *run_frame(struct call *call)
+{
+    const struct selected_frame *selected;
+    const struct thread *thread;
+    if (call_word(call, 0))
+        TRY(choose_frame(call, call_word(call, 0)));
+    TRY(call_thread(call, &thread));
+    TRY(call_frame(call, &selected));
+    const char *thread_name;
+    TRY(program_thread_name(call->program, thread->id, &thread_name));
+    const struct frame *frame = &selected->frame;
+    struct bytes source = source_find(call->program->modules, frame->file);
+    AUTO_TEXT struct text text = {0};
+    AUTO_TEXT struct text listing = {0};
+    bool has_text = source_append_line(source, frame->line, &text);
+    if (has_text)
+        append_listing(source, frame->line, &listing);
+    return emit(call, cell_unsigned(thread->id), cell_unsigned(selected->position),
+                cell_address(frame->address), cell_text(frame->function),
+                cell_text(frame->parameters), cell_text(frame->module), cell_text(frame->file),
+                cell_if(frame->file, cell_unsigned(frame->line)),
+                cell_if(has_text, cell_text(text_string(&text))), cell_lines(listing.data),
+                cell_text(thread_name));
+}
+
+const struct command command_frame = {
+    .name = "frame",
+    .operands = "[N|up|down]",
+    .operand = OPERAND_WORD,
+    .most_words = 2,
+    .summary = "Select the frame for locals, registers and expressions, and show its source",
+    .help =
+        "N is as in `stack`. After a crash the frame that faulted is selected. A source file is "
+        "looked for as binaries are, and is shown as it is now.",
+    .example = "frame 1",
+    .table =
+        {
+            COLUMNS({"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"frame", CELL_UNSIGNED, 0},
+                    {"address", CELL_ADDRESS, 0}, {"function", CELL_TEXT, 0},
+                    {"parameters", CELL_TEXT, COLUMN_OPTIONAL},
+                    {"module", CELL_TEXT, COLUMN_OPTIONAL}, {"file", CELL_TEXT, COLUMN_OPTIONAL},
+                    {"line", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"text", CELL_TEXT, COLUMN_HIDDEN},
+                    {"source", CELL_LINES, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL},
+                    {"thread_name", CELL_TEXT, COLUMN_HIDDEN}),
+            .style = STYLE_RECORD,
+        },
+    .run = run_frame,
+};
+
+static struct error *emit_local(void *context, const struct local *local)
+{
+    struct call *call = context;
+    AUTO_TEXT struct text buffer = {0};
+    struct display display;
+    if (!local->is_argument && call_option(call, "arguments"))
+        return NULL;
+    if (local->problem)
+        partial_add(&call->partial, 0, 0, "%s: %s", local->name, local->problem);
+    TRY(display_or_skip(call, local->value, &buffer, &display));
+    bool is_gone = local->value.storage == VALUE_UNKNOWN && !local->problem;
+    return emit(call, cell_text(local->name), cell_text(local->is_argument ? "argument" : "local"),
+                cell_text(display.type), display.value,
+                is_gone ? cell_text("optimised out") : display.value, display.number,
+                display.points_to, cell_bool(is_gone));
+}
+
+static struct error *run_locals(struct call *call)
+{
+    const struct selected_frame *selected;
+    TRY(call_frame(call, &selected));
+    return selected_each_local(call->program, selected, emit_local, call);
+}
+
+const struct command command_locals = {
+    .name = "locals",
+    .options = {{"arguments", NULL, "the arguments only", OPERAND_NONE}},
+    .summary = "The selected frame's arguments and local variables",
+    .help = "Those of inner blocks come first. `print` takes them by name. They come from DWARF, "
+            "from what CoreCLR's compiler recorded, or from an interpreted Java frame. Without a "
+            "PDB or a LocalVariableTable, locals are named by their slots.",
+    .example = "locals",
+    .table =
+        {
+            COLUMNS(
+                {"name", CELL_TEXT, 0}, {"kind", CELL_TEXT, 0}, {"type", CELL_TEXT, COLUMN_SHRINKS},
+                {"value", CELL_TEXT, COLUMN_HIDDEN}, {"value", CELL_TEXT, COLUMN_FOR_PEOPLE},
+                {"number", CELL_INTEGER, COLUMN_HIDDEN}, {"address", CELL_ADDRESS, COLUMN_HIDDEN},
+                {"optimised_out", CELL_BOOL, COLUMN_HIDDEN}),
+            .if_empty = "The function has no variables here.",
+        },
+    .run = run_locals,
+};
+
+struct object_listing {
+    struct call *call;
+    struct heap *heap;
+    const struct thread *thread;
+    const char *thread_name;
+};
+
+static struct error *emit_stack_object(void *context, const struct stack_reference *reference)
+{
+    const struct object_listing *listing = context;
+    struct heap_object object;
+    struct place place = {.name = reference->method};
+    struct display display;
+    const char *type;
+    AUTO_TEXT struct text buffer = {0};
+    TRY(heap_read_object(listing->heap, reference->object, &object));
+    TRY(heap_type_name(listing->heap, object.type, &type));
+    if (!place.name && reference->code)
+        TRY(error_keep_fatal(program_place(listing->call->program, reference->code, &place)));
+    TRY(display_or_skip(listing->call, value_of_bits(&type_object, object.address), &buffer,
+                        &display));
+    bool says_more = display.value.kind == CELL_TEXT && !starts_with(display.value.text, "0x");
+    return emit(listing->call, cell_unsigned(listing->thread->id),
+                cell_if(reference->slot, cell_address(reference->slot)),
+                cell_address(object.address), cell_text(type), cell_address(object.type->id),
+                cell_size(object.size), cell_text(place.name), cell_if(says_more, display.value),
+                cell_bool(!reference->is_possible), cell_text(listing->thread_name));
+}
+
+static struct error *run_stackobjects(struct call *call)
+{
+    struct object_listing listing = {.call = call};
+    TRY(call_thread(call, &listing.thread));
+    TRY(program_thread_name(call->program, listing.thread->id, &listing.thread_name));
+    TRY(program_heap(call->program, &listing.heap));
+    TRY(heap_require_walkable(listing.heap, &call->partial));
+    return thread_each_reference(listing.heap, listing.thread, emit_stack_object, &listing,
+                                 &call->partial);
+}
+
+const struct command command_stackobjects = {
+    .name = "stackobjects",
+    .summary = "The objects that the selected thread's stack and registers refer to",
+    .help = "Each is listed once, at the innermost place that has it; slot is null for a register. "
+            "It is exact if the runtime's own maps list it; any other word may be stale.",
+    .example = "stackobjects | head 3",
+    .table =
+        {
+            COLUMNS({"thread", CELL_UNSIGNED, COLUMN_HIDDEN},
+                    {"slot", CELL_ADDRESS, COLUMN_OPTIONAL}, {"address", CELL_ADDRESS, 0},
+                    {"type", CELL_TEXT, COLUMN_SHRINKS}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
+                    {"size", CELL_SIZE, COLUMN_HIDDEN},
+                    {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
+                    {"value", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS}, {"exact", CELL_BOOL, 0},
+                    {"thread_name", CELL_TEXT, COLUMN_HIDDEN}),
+            .lists_objects = true,
+        },
+    .pause = PAUSE_PREFER_REST,
+    .run = run_stackobjects,
+};

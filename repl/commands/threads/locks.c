@@ -1,0 +1,311 @@
+// Who holds what, who waits for it, and what is wrong with that.
+
+#include "core/hangs/locks.h"
+
+#include <inttypes.h>
+
+#include "core/heap/walk/walk.h"
+#include "repl/commands/commands.h"
+#include "repl/commands/threads/thread_lists.h"
+#include "repl/render/renderer.h"
+
+enum {
+    NAMED_IN_A_ROW = 4
+};
+
+struct lock_type {
+    const char *name; // It is NULL if the lock is no managed object.
+    struct cell id;
+};
+
+static struct error *find_type(struct call *call, const struct lock *lock, struct lock_type *type)
+{
+    struct heap_object object;
+    *type = (struct lock_type){0};
+    if (lock->title || !lock->object)
+        return NULL;
+    TRY(heap_read_object(call->program->heap, lock->object, &object));
+    type->id = cell_address(object.type->id);
+    return heap_type_name(call->program->heap, object.type, &type->name);
+}
+
+static struct error *append_lock(struct call *call, const struct lock *lock, struct text *text)
+{
+    struct lock_type type;
+    TRY(find_type(call, lock, &type));
+    if (lock->kind == LOCK_CLASS)
+        text_format(text, "the initialisation of %s", lock->title ? lock->title : "a class");
+    else if (lock->kind == LOCK_SAFEPOINT)
+        text_append(text, "a safepoint");
+    else if (lock->name || lock->title)
+        text_format(text, "the %s %s", lock_kind_name(lock->kind),
+                    lock->name ? lock->name : lock->title);
+    else
+        text_format(text, "the %s", type.name ? type.name : lock_kind_name(lock->kind));
+    if (lock->object && lock->kind != LOCK_CLASS && lock->kind != LOCK_SAFEPOINT)
+        text_format(text, " at 0x%" PRIx64, lock->object);
+    return text_check(text);
+}
+
+static void append_place(const struct any_thread *thread, struct text *text)
+{
+    if (!thread->stack->own)
+        return;
+    text_append(text, " in ");
+    text_append_frame(text, thread->stack->own);
+}
+
+static struct error *append_step(struct call *call, const struct any_thread *thread,
+                                 const struct any_thread *next, struct text *summary)
+{
+    const struct lock *lock = thread->awaited;
+    text_append(summary, "  ");
+    text_append_any_thread(summary, thread);
+    text_append(summary, " waits");
+    append_place(thread, summary);
+    text_append(summary, "\n    for ");
+    if (lock->kind != LOCK_THREAD) {
+        TRY(append_lock(call, lock, summary));
+        text_append(summary, ", which ");
+    }
+    text_append_any_thread(summary, next);
+    bool runs = lock->kind == LOCK_TASK || lock->kind == LOCK_CLASS;
+    text_append(summary, lock->kind == LOCK_THREAD ? " to end\n"
+                         : runs                    ? " is running\n"
+                         : lock->holder == next    ? " holds\n"
+                                                   : " holds for reading\n");
+    return NULL;
+}
+
+static const struct table deadlock_table = {
+    .name = "locks.deadlock",
+    COLUMNS({"deadlock", CELL_UNSIGNED, COLUMN_HIDDEN}, {"threads", CELL_TEXT, COLUMN_HIDDEN},
+            {"summary", CELL_LINES, 0}, {"thread_names", CELL_LINES, COLUMN_HIDDEN}),
+    .style = STYLE_BARE,
+};
+
+static struct error *emit_deadlock(struct call *call, const struct deadlock *cycle, size_t number)
+{
+    AUTO_TEXT struct text summary = {0};
+    AUTO_THREAD_TEXTS struct thread_texts threads = {0};
+    thread_texts_fill(&threads, cycle->threads, cycle->count, 0);
+    text_format(&summary, "Deadlock %zu:\n", number);
+    for (size_t i = 0; i < cycle->count; i++)
+        TRY(append_step(call, cycle->threads[i], cycle->threads[(i + 1) % cycle->count], &summary));
+    struct cell cells[] = {cell_unsigned(number), cell_text(threads.ids.data),
+                           cell_lines(summary.data), cell_lines(threads.names.data)};
+    return render_single(call_secondary_output(call), &deadlock_table, cells);
+}
+
+static const struct table abandoned_table = {
+    .name = "locks.abandoned",
+    COLUMNS({"address", CELL_ADDRESS, COLUMN_HIDDEN}, {"name", CELL_TEXT, COLUMN_HIDDEN},
+            {"thread_name", CELL_TEXT, COLUMN_HIDDEN}, {"waiting", CELL_COUNT, COLUMN_HIDDEN},
+            {"summary", CELL_LINES, 0}),
+    .style = STYLE_BARE,
+};
+
+static struct error *emit_abandoned(struct call *call, const struct lock *lock)
+{
+    AUTO_TEXT struct text summary = {0};
+    text_append(&summary, "Abandoned: ");
+    TRY(append_lock(call, lock, &summary));
+    text_append(&summary, " is held by a thread that has ended");
+    text_append_thread_name(&summary, lock->ended_name);
+    text_format(&summary, ". Threads that wait for it: %zu.\n", lock->waiters.count);
+    struct cell cells[] = {cell_address(lock->object), cell_text(lock->name),
+                           cell_text(lock->ended_name), cell_count(lock->waiters.count),
+                           cell_lines(summary.data)};
+    return render_single(call_secondary_output(call), &abandoned_table, cells);
+}
+
+#define ONE_THREAD_COLUMNS                                                                         \
+    COLUMNS({"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"thread_name", CELL_TEXT, COLUMN_HIDDEN},   \
+            {"virtual", CELL_BOOL, COLUMN_HIDDEN}, {"count", CELL_COUNT, COLUMN_HIDDEN},           \
+            {"threads", CELL_TEXT, COLUMN_HIDDEN}, {"function", CELL_TEXT, COLUMN_HIDDEN},         \
+            {"summary", CELL_LINES, 0})
+
+static const struct table safepoint_table = {
+    .name = "locks.safepoint", ONE_THREAD_COLUMNS, .style = STYLE_BARE};
+static const struct table unexplained_table = {
+    .name = "locks.unexplained", ONE_THREAD_COLUMNS, .style = STYLE_BARE};
+
+// The threads have one stack.
+static struct error *emit_threads(struct call *call, const struct table *table, const char *verdict,
+                                  struct any_thread *const *threads, size_t count)
+{
+    const struct any_thread *first = *threads;
+    const struct frame *own = first->stack->own;
+    AUTO_TEXT struct text summary = {0};
+    AUTO_THREAD_TEXTS struct thread_texts texts = {0};
+    thread_texts_fill(&texts, threads, count, NAMED_IN_A_ROW);
+    text_format(&summary, "%s: %s %s", verdict, count == 1 ? "thread" : "threads",
+                text_string(&texts.for_people));
+    append_place(first, &summary);
+    if (first->stack->call && table == &unexplained_table) {
+        text_append(&summary, ", which calls ");
+        text_append_function(&summary, first->stack->call);
+    }
+    text_append(&summary, ".\n");
+    struct cell cells[] = {cell_unsigned(first->id),     cell_text(first->name),
+                           cell_bool(first->is_virtual), cell_count(count),
+                           cell_text(texts.ids.data),    cell_text(own ? own->function : NULL),
+                           cell_lines(summary.data)};
+    return render_single(call_secondary_output(call), table, cells);
+}
+
+static struct error *emit_unexplained(struct call *call, const struct waits *waits,
+                                      const struct stack_group *group)
+{
+    AUTO_VECTOR thread_list threads = {0};
+    vector_each (thread, &group->threads) {
+        if (thread_activity(waits, *thread) == ACTIVITY_UNEXPLAINED)
+            TRY(vector_push(&threads, *thread));
+    }
+    return threads.count == 0
+               ? NULL
+               : emit_threads(call, &unexplained_table, "Blocked, for a cause that is unknown",
+                              threads.items, threads.count);
+}
+
+static struct error *emit_verdicts(struct call *call, const struct locks *locks)
+{
+    for (size_t i = 0; i < locks->deadlocks.count; i++)
+        TRY(emit_deadlock(call, &locks->deadlocks.items[i], i + 1));
+    vector_each (lock, &locks->waits.locks) {
+        if ((*lock)->is_abandoned)
+            TRY(emit_abandoned(call, *lock));
+        for (size_t i = 0; (*lock)->kind == LOCK_SAFEPOINT && i < (*lock)->readers.count; i++)
+            TRY(emit_threads(call, &safepoint_table, "A safepoint is pending, and waits for",
+                             &(*lock)->readers.items[i], 1));
+    }
+    vector_each (group, &locks->waits.groups.all)
+        TRY(emit_unexplained(call, &locks->waits, *group));
+    return NULL;
+}
+
+// It is the program's own function in which most of the waiters are.
+static const char *waiting_function(const struct lock *lock)
+{
+    const struct stack_group *best = NULL;
+    vector_each (waiter, &lock->waiters) {
+        const struct stack_group *stack = (*waiter)->stack;
+        if (stack->own && (!best || stack->threads.count > best->threads.count))
+            best = stack;
+    }
+    return best ? best->own->function : NULL;
+}
+
+static void append_holders(const struct lock *lock, const struct thread_texts *readers,
+                           struct text *text)
+{
+    if (lock->holder) {
+        text_append(text, lock->holder->is_virtual ? "virtual " : "");
+        text_append_thread(text, lock->holder->id, lock->holder->name);
+    } else if (lock->is_abandoned) {
+        text_append(text, "ended");
+        text_append_thread_name(text, lock->ended_name);
+    } else if (lock->has_unknown_holder) {
+        text_append(text, "unknown");
+    }
+    if (lock->readers.count > 0)
+        text_format(text, "%s%s%s", text->length ? "; " : "",
+                    lock->kind == LOCK_SAFEPOINT ? "" : "read by ",
+                    text_string(&readers->for_people));
+}
+
+static struct error *emit_lock(struct call *call, const struct lock *lock)
+{
+    struct lock_type type;
+    AUTO_THREAD_TEXTS struct thread_texts waiters = {0};
+    AUTO_THREAD_TEXTS struct thread_texts readers = {0};
+    AUTO_TEXT struct text holders = {0};
+    TRY(find_type(call, lock, &type));
+    thread_texts_fill(&waiters, lock->waiters.items, lock->waiters.count, NAMED_IN_A_ROW);
+    thread_texts_fill(&readers, lock->readers.items, lock->readers.count, NAMED_IN_A_ROW);
+    append_holders(lock, &readers, &holders);
+    // A safepoint that one thread holds up has that one for its holder.
+    bool has_one = lock->kind == LOCK_SAFEPOINT && lock->readers.count == 1;
+    const struct any_thread *holder = has_one ? *lock->readers.items : lock->holder;
+    const char *name = lock->name ? lock->name : lock->title;
+    return emit(call, cell_if(lock->object, cell_address(lock->object)), cell_text(type.name),
+                type.id, cell_text(name ? name : type.name), cell_text(lock_kind_name(lock->kind)),
+                cell_if(holder, cell_unsigned(holder ? holder->id : 0)), cell_text(holders.data),
+                lock->entries, cell_if(lock->deadlock, cell_unsigned(lock->deadlock)),
+                cell_count(lock->waiters.count), cell_text(waiters.ids.data),
+                cell_if(lock->async_waiters, cell_count(lock->async_waiters)),
+                cell_text(waiters.for_people.data), cell_text(name),
+                cell_text(holder ? holder->name : lock->ended_name),
+                cell_if(holder, cell_bool(holder && holder->is_virtual)),
+                cell_bool(lock->is_abandoned), cell_text(readers.ids.data),
+                cell_lines(readers.names.data), cell_lines(waiters.names.data),
+                cell_text(waiting_function(lock)));
+}
+
+static void add_note(struct call *call, const struct locks *locks, uint64_t left_out)
+{
+    if (locks->deadlocks.count == 0 && !is_partial(&call->partial))
+        text_append(&call->note,
+                    "There is no deadlock among locks that have a holder; a semaphore, "
+                    "an event, a latch or a condition has none.");
+    if (left_out > 0)
+        text_format(&call->note,
+                    "%sIdle threads of libraries wait for %" PRIu64 " more, which --idle lists.",
+                    call->note.length ? " " : "", left_out);
+}
+
+static struct error *run_locks(struct call *call)
+{
+    CLEANUP(locks_deinit) struct locks locks = {0};
+    uint64_t left_out = 0;
+    TRY(program_find_locks(call->program, &locks, &call->partial));
+    if (call_secondary_output(call))
+        TRY(emit_verdicts(call, &locks));
+    vector_each (lock, &locks.waits.locks) {
+        bool is_idle = lock_is_idle(&locks.waits, *lock);
+        if ((*lock)->kind >= LOCK_SLEEP || (is_idle && (*lock)->waiters.count == 0))
+            continue;
+        if (is_idle && !call_option(call, "idle"))
+            left_out++;
+        else
+            TRY(emit_lock(call, *lock));
+    }
+    add_note(call, &locks, left_out);
+    return NULL;
+}
+
+const struct command command_locks = {
+    .name = "locks",
+    .options = {{"idle", NULL, "also what the idle threads of libraries wait for", OPERAND_NONE}},
+    .summary = "What threads hold and what they wait for, deadlocks first",
+    .help = "kind is monitor, lock, read-write lock, mutex, native mutex, class initialisation, "
+            "join, task, safepoint, semaphore, event, latch or condition. name is the field that "
+            "holds the lock. thread is its holder, and entries how many times that has entered; "
+            "readers share it. waiting counts threads, and async_waiting async methods. Four "
+            "tables give verdicts: locks.deadlock, locks.abandoned, locks.safepoint, and "
+            "locks.unexplained for threads that are blocked in some other way.",
+    .example = "locks | where waiting > 0",
+    .table =
+        {
+            COLUMNS({"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"type", CELL_TEXT, COLUMN_HIDDEN},
+                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
+                    {"lock", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_SHRINKS}, {"kind", CELL_TEXT, 0},
+                    {"thread", CELL_UNSIGNED, COLUMN_HIDDEN},
+                    {"holder", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL | COLUMN_SHRINKS},
+                    {"entries", CELL_COUNT, COLUMN_OPTIONAL},
+                    {"deadlock", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"waiting", CELL_COUNT, 0},
+                    {"waiters", CELL_TEXT, COLUMN_HIDDEN},
+                    {"async_waiting", CELL_COUNT, COLUMN_OPTIONAL},
+                    {"waiters", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL | COLUMN_SHRINKS},
+                    {"name", CELL_TEXT, COLUMN_HIDDEN}, {"thread_name", CELL_TEXT, COLUMN_HIDDEN},
+                    {"virtual", CELL_BOOL, COLUMN_HIDDEN}, {"abandoned", CELL_BOOL, COLUMN_HIDDEN},
+                    {"readers", CELL_TEXT, COLUMN_HIDDEN},
+                    {"reader_names", CELL_LINES, COLUMN_HIDDEN},
+                    {"waiter_names", CELL_LINES, COLUMN_HIDDEN},
+                    {"function", CELL_TEXT, COLUMN_HIDDEN}),
+            .top = 40,
+            .lists_objects = true,
+        },
+    .pause = PAUSE_AT_REST,
+    .run = run_locks,
+};

@@ -1,0 +1,22 @@
+// Runs one statement: its stages, joined by rows, into a renderer, a shell command or a variable.
+#pragma once
+
+#include "repl/language/command.h"
+
+enum {
+    DEEPEST_NESTING = 32 // of scripts and blocks
+};
+
+// Takes the rows that would have been shown.
+struct row_sink {
+    struct error *(*take)(void *context, const struct table *table, const struct cell *cells);
+    void *context;
+};
+
+// The sink may be NULL.
+struct error *pipeline_run(struct session *session, const struct statement *statement,
+                           const struct row_sink *sink) MUST_CHECK;
+
+// The source must be one statement.
+struct error *pipeline_run_text(struct session *session, const char *source,
+                                const struct row_sink *sink) MUST_CHECK;

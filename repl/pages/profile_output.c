@@ -1,0 +1,106 @@
+#include "repl/pages/profile_output.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/profile/formats.h"
+#include "repl/pages/page.h"
+#include "repl/render/percent.h"
+#include "repl/session/result_file.h"
+
+void text_append_sampling(struct text *text, const struct sampling *sampling)
+{
+    text_append_grouped(text, sampling->samples);
+    text_format(text, " samples of %s in %.1f s; %" PRIu64 " lost, %" PRIu64 " with broken stacks.",
+                sampling->event, (double)sampling->elapsed_ns / NS_PER_SECOND, sampling->lost,
+                sampling->broken);
+    if (sampling->profile.counts_bytes)
+        text_append(text, " The bytes are estimates.");
+}
+
+struct error *profile_check_path(struct session *session, const char *path)
+{
+    if (path && !ends_with(path, ".html") && !ends_with(path, ".folded") &&
+        !ends_with(path, ".pb.gz") && !path_is_stream(path))
+        return error_create(
+            ERROR_USAGE,
+            "the name of %s must end in .html, .folded or .pb.gz, to choose its format", path);
+    return path ? result_file_check(session, path) : NULL;
+}
+
+struct error *profile_write(const struct sampling *sampling, struct session *session,
+                            const char *title, const char *path)
+{
+    AUTO_TEXT struct text text = {0};
+    if (ends_with(path, ".html")) {
+        AUTO_PAGE struct page page = {0};
+        text_append_sampling(&text, sampling);
+        page_add_note(&page, "", text_string(&text));
+        page_add_flames(&page, "", &sampling->profile, NULL);
+        return page_write(&page, session, title, session->program, path);
+    }
+    if (ends_with(path, ".pb.gz"))
+        TRY(profile_append_pprof(&sampling->profile, &text));
+    else
+        profile_append_folded(&sampling->profile, &text);
+    return result_file_write(session, path, &text);
+}
+
+struct line {
+    struct function_total total;
+    double change; // of its own share, in points
+};
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct line *a = left;
+    const struct line *b = right;
+    if (fabs(a->change) != fabs(b->change))
+        return fabs(a->change) < fabs(b->change) ? 1 : -1;
+    if (a->total.self != b->total.self)
+        return compare_u64(b->total.self, a->total.self);
+    int order = compare_u64(b->total.total, a->total.total);
+    return order ? order : strcmp(a->total.frame->name, b->total.frame->name);
+}
+
+struct error *profile_each_row(const struct profile *profile, const struct profile *before,
+                               cells_visitor *visit, void *context)
+{
+    static const char *const kinds[] = {
+        [FRAME_NATIVE] = "native", [FRAME_MANAGED] = "managed", [FRAME_LIBRARY] = "library",
+        [FRAME_KERNEL] = "kernel", [FRAME_TYPE] = "type",       [FRAME_OTHER] = "other"};
+    AUTO_VECTOR function_totals totals = {0};
+    AUTO_VECTOR function_totals earlier = {0};
+    AUTO_VECTOR VECTOR(struct line) lines = {0};
+    uint64_t whole = profile_total(profile);
+    uint64_t whole_before = before ? profile_total(before) : 0;
+    TRY(profile_sum_functions(profile, &totals));
+    if (before)
+        TRY(profile_sum_functions(before, &earlier));
+    vector_each (total, &totals) {
+        const struct profile_frame *same =
+            before ? map_get_name(&before->frames_by_name, total->frame->name) : NULL;
+        double then = same && same->index < earlier.count
+                          ? percent_of_whole(earlier.items[same->index].self, whole_before)
+                          : 0;
+        double change = round(10 * (percent_of_whole(total->self, whole) - then)) / 10;
+        TRY(vector_push(&lines, (struct line){*total, before ? change : 0}));
+    }
+    vector_sort(&lines, compare_lines);
+    struct cell (*amount)(uint64_t) = profile->counts_bytes ? cell_size : cell_count;
+    vector_each (line, &lines) {
+        const struct function_total *total = &line->total;
+        struct cell cells[MOST_COLUMNS] = {
+            cell_text(total->frame->name),
+            amount(total->self),
+            cell_real(percent_of_whole(total->self, whole)),
+            amount(total->total),
+            cell_real(percent_of_whole(total->total, whole)),
+            cell_if(before, cell_real(line->change)),
+            cell_if(!before, cell_text(kinds[total->frame->kind])),
+            cell_bool(profile->counts_bytes),
+        };
+        TRY(visit(context, cells));
+    }
+    return NULL;
+}

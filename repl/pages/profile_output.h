@@ -1,0 +1,25 @@
+// A profile as the rows of `profile`, or as a file.
+#pragma once
+
+#include "core/profile/sampler.h"
+#include "repl/language/command.h"
+
+#define PROFILE_COLUMNS                                                                            \
+    COLUMNS({"function", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS}, {"self", CELL_COUNT, 0},        \
+            {"self_percent", CELL_REAL, 0}, {"total", CELL_COUNT, 0},                              \
+            {"total_percent", CELL_REAL, 0}, {"self_change", CELL_REAL, COLUMN_OPTIONAL},          \
+            {"kind", CELL_TEXT, COLUMN_OPTIONAL}, {"estimated", CELL_BOOL, COLUMN_HIDDEN})
+
+// Fails unless the path's extension names a format and the file can be made. NULL passes, and so
+// does a pipe, which gets folded stacks unless its name says otherwise.
+struct error *profile_check_path(struct session *session, const char *path) MUST_CHECK;
+struct error *profile_write(const struct sampling *sampling, struct session *session,
+                            const char *title, const char *path) MUST_CHECK;
+
+// The functions, those with the most of their own first. `before` may be NULL.
+typedef struct error *cells_visitor(void *context, const struct cell *cells);
+struct error *profile_each_row(const struct profile *profile, const struct profile *before,
+                               cells_visitor *visit, void *context) MUST_CHECK;
+
+// As "1,000 samples of cpu-clock in 10.1 s; 0 lost, 2 broken stacks."
+void text_append_sampling(struct text *text, const struct sampling *sampling);

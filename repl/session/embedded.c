@@ -1,0 +1,51 @@
+#include "repl/session/embedded.h"
+
+#include "core/base/text.h"
+
+// The Makefile lists these files as what this one depends on.
+#define SOURCES(EACH)                                                                              \
+    EACH(prelude, "repl/lua/", "prelude.lua", NULL)                                                \
+    EACH(head_html, "repl/pages/", "head.html", NULL)                                              \
+    EACH(page_css, "repl/pages/", "page.css", NULL)                                                \
+    EACH(parts_js, "repl/pages/", "parts.js", NULL)                                                \
+    EACH(flames_js, "repl/pages/", "flames.js", NULL)                                              \
+    EACH(tables_js, "repl/pages/", "tables.js", NULL)                                              \
+    EACH(charts_js, "repl/pages/", "charts.js", NULL)                                              \
+    EACH(page_js, "repl/pages/", "page.js", NULL)                                                  \
+    EACH(triage, "scripts/", "triage.lua", "What died and why, and what is on the heap")           \
+    EACH(budget, "scripts/", "heap-budget.lua", "Fail when a type or the heap is over a limit")    \
+    EACH(reasons, "scripts/", "gc-reasons.lua", "Why the collector runs, and what that costs")     \
+    EACH(on_gc, "scripts/", "snapshot-on-gc.lua", "Take a snapshot at a chosen collection")        \
+    EACH(oversized, "scripts/", "oversized-collections.lua", "Collections with much unused room")  \
+    EACH(signature, "scripts/", "crash-signature.lua", "One stable line, for grouping crashes")
+
+#define INCLUDE(SYMBOL, FOLDER, NAME, SUMMARY)                                                     \
+    __asm__(".pushsection .rodata\n" #SYMBOL "_start: .incbin \"" FOLDER NAME "\"\n" #SYMBOL       \
+            "_end:\n.popsection");                                                                 \
+    extern const uint8_t SYMBOL##_start[] __attribute__((visibility("hidden")));                   \
+    extern const uint8_t SYMBOL##_end[] __attribute__((visibility("hidden")));
+
+#define LIST(SYMBOL, FOLDER, NAME, SUMMARY) {NAME, SUMMARY, SYMBOL##_start, SYMBOL##_end},
+
+SOURCES(INCLUDE)
+
+const struct embedded_source embedded_sources[] = {SOURCES(LIST){0}};
+
+struct bytes embedded_find(const char *name)
+{
+    for (const struct embedded_source *source = embedded_sources; source->name; source++) {
+        if (equal(source->name, name))
+            return embedded_bytes(source);
+    }
+    return (struct bytes){0};
+}
+
+const struct embedded_source *embedded_inspection(const char *name)
+{
+    for (const struct embedded_source *source = embedded_sources; source->name; source++) {
+        if (source->summary && starts_with(source->name, name) &&
+            equal(source->name + strlen(name), ".lua"))
+            return source;
+    }
+    return NULL;
+}

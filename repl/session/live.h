@@ -1,0 +1,57 @@
+// When a live process is paused. The user pauses it by attaching at the prompt, by `pause`, or at a
+// breakpoint, and it stays so until they let it go. Otherwise a command that needs a pause makes
+// one, which lasts while commands follow at once and ends before coredig waits for anything.
+#pragma once
+
+#include "core/trace/process.h"
+#include "repl/session/session.h"
+
+// But for the last, each asks more than the one before it.
+enum pause_need {
+    PAUSE_ANYWHERE,
+    PAUSE_PREFER_REST, // a running process is paused between collections; a paused one stays put
+    PAUSE_AT_REST,     // even a paused process first finishes its collection
+    PAUSE_NEVER,
+};
+
+// Whether any thread of a process is stopped, or could come to wait for coredig.
+bool live_is_traced(const struct session *session);
+
+// Whether the command that is ending was the only user of the process, and is no part of a script.
+bool live_is_between_uses(const struct session *session);
+
+// These replace the session's target.
+struct error *live_attach(struct session *session, const char *pid_or_name) MUST_CHECK;
+struct error *live_launch(struct session *session, char *const *arguments) MUST_CHECK;
+
+// Where safe breakpoints are forbidden, a launched program waits at its exec until it is first
+// needed. This takes it on to its own code, and does nothing for any other target.
+struct error *live_finish_start(struct session *session) MUST_CHECK;
+
+// Fails unless the target is a process that has not ended.
+struct error *live_require(struct session *session, const char *command) MUST_CHECK;
+
+// These do nothing for a dump.
+struct error *live_prepare(struct session *session, enum pause_need need) MUST_CHECK;
+void live_end_brief_pause(struct session *session);
+
+// Pauses on the user's behalf, and selects the thread unless that is 0.
+struct error *live_hold(struct session *session, uint64_t thread) MUST_CHECK;
+void live_let_go(struct session *session);
+
+// Announces unsafe breakpoints each time.
+struct error *live_choose_mechanism(struct session *session, enum probe_mechanism *mechanism)
+    MUST_CHECK;
+
+// Obeys a Ctrl-Z, letting the process go first: threads would wait for a suspended tracer.
+// Returns whether there was one.
+bool live_obey_suspend(struct session *session);
+
+// Consumes a Ctrl-C, which is the normal end of an open-ended command.
+bool live_take_interrupt(struct session *session);
+
+// "paused", "running" or "ended"; NULL for a dump.
+const char *live_state(struct session *session);
+
+// As "exited with status 3".
+void live_append_ending(struct session *session, struct text *text);

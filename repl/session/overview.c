@@ -1,0 +1,177 @@
+#include "repl/session/overview.h"
+
+#include <inttypes.h>
+
+#include "core/base/signal_names.h"
+#include "core/formats/packed/file_kind.h"
+#include "core/heap/walk/heap.h"
+#include "core/stack/fault.h"
+#include "repl/render/renderer.h"
+
+static const struct table overview_table = {
+    .name = "overview",
+    COLUMNS({"process", CELL_TEXT, 0}, {"runtime", CELL_TEXT, 0},
+            {"heap", CELL_TEXT, COLUMN_OPTIONAL}, {"stopped", CELL_TEXT, 0},
+            {"lacks", CELL_LINES, COLUMN_OPTIONAL}, {"next", CELL_TEXT, 0}),
+    .style = STYLE_RECORD,
+};
+
+static struct error *add_lack(struct text *lines, struct error *lack)
+{
+    if (error_is_fatal(lack) || !lack)
+        return lack;
+    text_format(lines, "%s\n", lack->message);
+    error_destroy(lack);
+    return NULL;
+}
+
+struct unreadable_modules {
+    struct text *lines;
+    size_t count;
+};
+
+static struct error *note_unreadable_module(void *context, const struct managed_module *module)
+{
+    struct unreadable_modules *unreadable = context;
+    if (module->problem && unreadable->count++ == 0)
+        text_format(unreadable->lines, "%s\n", module->problem->message);
+    return NULL;
+}
+
+static struct error *list_unreadable_modules(struct program *program, struct text *lines)
+{
+    struct unreadable_modules unreadable = {.lines = lines};
+    if (program_offers(program, modules))
+        TRY(add_lack(lines, program->runtime.modules(program->instance, note_unreadable_module,
+                                                     &unreadable)));
+    if (unreadable.count > 1)
+        text_format(lines, "the names in %zu more modules; `modules` lists them\n",
+                    unreadable.count - 1);
+    return NULL;
+}
+
+struct error *overview_list_lacks(struct program *program, struct text *lines)
+{
+    if (program->target->bytes_cut_off) {
+        text_append(lines, "the last ");
+        text_append_size(lines, program->target->bytes_cut_off);
+        text_append(lines, " of the dump; " CUT_OFF_REMEDY "\n");
+    }
+    if (program->target->zeroed.count > 0)
+        text_format(lines, "some threads' stacks: 0x%" PRIx64 " " ZEROED_STACK_EXPLANATION "\n",
+                    program->target->zeroed.items[0].start);
+    struct runtime_description runtime;
+    program_describe(program, &runtime);
+    struct elf_file *binary = NULL;
+    if (program->runtime_problem)
+        text_format(lines, "%s\n", program->runtime_problem->message);
+    else if (runtime.module)
+        TRY(add_lack(lines, module_binary(runtime.module, &binary)));
+    if (binary && runtime.debug_file_adds && !module_debug_file(runtime.module))
+        TRY(add_lack(lines, module_lacks_debug_file(runtime.module, runtime.debug_file_adds)));
+    TRY(list_unreadable_modules(program, lines));
+
+    struct heap *heap = NULL;
+    if (program_offers(program, map_heap))
+        TRY(add_lack(lines, program_heap(program, &heap)));
+    if (heap)
+        TRY(add_lack(lines, heap_require_present(heap)));
+    if (heap && heap->map.state != HEAP_AT_REST)
+        text_format(lines, "a heap at rest: %s\n", heap->map.why);
+    return text_check(lines);
+}
+
+static struct error *describe_fatal_error(void *context, const struct fatal_error *fatal)
+{
+    enum {
+        LONGEST_MESSAGE = 200
+    };
+    struct text *text = context;
+    text_append(text, fatal->reason);
+    if (fatal->type)
+        text_format(text, " %s", fatal->type);
+    if (fatal->message)
+        text_format(text, ": %.*s", (int)min_u64(strcspn(fatal->message, "\n"), LONGEST_MESSAGE),
+                    fatal->message);
+    return error_stop();
+}
+
+// Says nothing if the process had not crashed.
+static struct error *describe_crash(struct program *program, struct text *text)
+{
+    if (program_offers(program, fatal_errors))
+        TRY(error_keep_fatal(
+            program->runtime.fatal_errors(program->instance, false, describe_fatal_error, text)));
+    struct fault fault = {0};
+    char name[SIGNAL_NAME_SIZE];
+    if (text->length == 0)
+        TRY(program_find_fault(program, &fault));
+    if (fault.thread)
+        text_format(text, "%s in thread %" PRIu64,
+                    fault.is_stack_overflow ? "stack overflow"
+                                            : fatal_signal_name(fault.signal.number, name),
+                    fault.thread->id);
+    return NULL;
+}
+
+static void describe_heap(const struct heap *heap, struct text *text)
+{
+    uint64_t size = 0;
+    uint64_t committed = 0;
+    vector_each (region, &heap->map.regions) {
+        size += region->end - region->start;
+        committed += region->committed;
+    }
+    text_append_size(text, size);
+    text_format(text, " in %zu regions, ", heap->map.regions.count);
+    text_append_size(text, committed);
+    text_append(text, " committed");
+}
+
+struct error *overview_show(struct session *session)
+{
+    struct program *program = session->program;
+    if (session->output.format != FORMAT_TEXT)
+        return NULL;
+    const struct target *target = program->target;
+    const struct module *executable = program->modules->executable;
+    AUTO_TEXT struct text process = {0};
+    text_format(&process, "%s, pid %" PRIu64 ", %zu thread%s",
+                executable && executable->path ? executable->path : "an unknown program",
+                target->pid, target->threads.count, target->threads.count == 1 ? "" : "s");
+
+    struct runtime_description description;
+    program_describe(program, &description);
+    AUTO_TEXT struct text runtime = {0};
+    text_format(&runtime, "%s%s%s", description.title, description.version ? " " : "",
+                description.version ? description.version : "");
+    if (description.collector)
+        text_format(&runtime, ", %s collector", description.collector);
+
+    AUTO_TEXT struct text lacks = {0};
+    AUTO_TEXT struct text crash = {0};
+    AUTO_TEXT struct text heap = {0};
+    AUTO_TEXT struct text next = {0};
+    TRY(overview_list_lacks(program, &lacks));
+    TRY(describe_crash(program, &crash));
+    if (program->heap)
+        describe_heap(program->heap, &heap);
+    text_format(&next, "%s%sstack --group, help", crash.length ? "crash, " : "",
+                program->heap ? "leaks, histogram, gc, " : "threads, ");
+
+    const char *stopped = "no crash: the dump was taken while it ran";
+    if (program->tracer) {
+        stopped = "paused by coredig, until `resume`, `continue` or `detach`";
+        text_truncate(&next, 0);
+        text_append(&next, program->heap ? "gctrace, counters, leaks, snapshot FILE, help"
+                                         : "stack --group, break SYMBOL, snapshot FILE, help");
+    }
+
+    struct cell cells[] = {
+        cell_text(process.data), cell_text(runtime.data),
+        cell_text(heap.data),    cell_text(crash.length ? crash.data : stopped),
+        cell_lines(lacks.data),  cell_text(next.data),
+    };
+    TRY(render_single(&session->output, &overview_table, cells));
+    return output_flush(&session->output);
+}

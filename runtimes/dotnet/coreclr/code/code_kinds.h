@@ -1,0 +1,20 @@
+// The two kinds of range that hold methods. For code.c, and the files of each kind.
+#pragma once
+
+#include "runtimes/dotnet/coreclr/code/code.h"
+
+// The code's base must be set.
+struct error *compiled_code_at(struct coreclr *clr, uint64_t heap, uint64_t address,
+                               struct managed_code *code) MUST_CHECK;
+struct error *precompiled_code_at(struct coreclr *clr, uint64_t module, uint64_t address,
+                                  struct managed_code *code) MUST_CHECK;
+
+struct error *compiled_code_each(struct coreclr *clr, uint64_t heap, body_visitor *visit,
+                                 void *context) MUST_CHECK;
+struct error *precompiled_code_each(struct coreclr *clr, uint64_t module, body_visitor *visit,
+                                    void *context) MUST_CHECK;
+
+// Sets the code's function, and gives its index; that is `count` if none has the address.
+struct error *code_find_function(struct coreclr *clr, uint64_t functions, uint64_t count,
+                                 uint64_t address, struct managed_code *code, uint64_t *index)
+    MUST_CHECK;

@@ -1,0 +1,132 @@
+#include "runtimes/dotnet/coreclr/code/delegates.h"
+
+#include "runtimes/common/field_path.h"
+#include "runtimes/dotnet/coreclr/code/code.h"
+#include "runtimes/dotnet/coreclr/code/method_names.h"
+#include "runtimes/dotnet/library/collections.h"
+
+// A precode stands for a method whose code may be missing or replaced. It loads its MethodDesc with
+// `mov r10, [rip + offset]`, which in a FixupPrecode comes after `jmp [rip + offset]`.
+#define LOAD_METHOD "\x4c\x8b\x15"
+#define JUMP "\xff\x25"
+
+// Before .NET 10, the precode that swaps `this` and the return buffer has its MethodDesc within it.
+#define SWAP_ARGUMENTS "\x90\x48\x8b\xc7\x48\x8b\xfe\x48\x8b\xf0"
+
+enum {
+    JUMP_SIZE = 6,
+    LOAD_SIZE = 7,
+    METHOD_IN_SWAP = 16,
+    PRECODE_SIZE = 24,
+    KIND_SWAP = 8,
+    MOST_WRAPPERS = 8,
+    CALLS_NATIVE_CODE = -1,
+};
+
+// From .NET 10 on, a StubPrecode that swaps arguments has a record in the place of its MethodDesc.
+struct stub_data {
+    uint64_t method;
+    uint64_t target;
+    uint8_t kind;
+};
+
+struct swap_data {
+    uint64_t target;
+    uint64_t method;
+};
+
+#define BEGINS_WITH(code, pattern) (memcmp((code), (pattern), sizeof(pattern) - 1) == 0)
+
+// The method stays 0 if the code is no precode.
+static struct error *read_precode(struct coreclr *clr, uint64_t address, uint64_t *method)
+{
+    uint8_t code[PRECODE_SIZE];
+    TRY(target_read(clr->target, address, sizeof(code), code));
+    if (BEGINS_WITH(code, SWAP_ARGUMENTS))
+        return target_read_word(clr->target, address + METHOD_IN_SWAP, method);
+    size_t load = BEGINS_WITH(code, JUMP) ? JUMP_SIZE : 0;
+    if (!BEGINS_WITH(code + load, LOAD_METHOD))
+        return NULL;
+    int32_t offset;
+    struct stub_data data;
+    memcpy(&offset, code + load + strlen(LOAD_METHOD), sizeof(offset));
+    address += load + LOAD_SIZE + (uint64_t)offset;
+    if (load)
+        return target_read_word(clr->target, address, method);
+    TRY(target_read(clr->target, address, sizeof(data), &data));
+    *method = data.method;
+    return data.kind == KIND_SWAP
+               ? target_read_word(clr->target, data.method + offsetof(struct swap_data, method),
+                                  method)
+               : NULL;
+}
+
+// A static or open delegate runs a thunk that shuffles the arguments, and has its method apart.
+static struct error *find_by_code(struct coreclr *clr, struct heap *heap,
+                                  const struct heap_object *delegate, uint64_t *method)
+{
+    uint64_t address;
+    struct managed_code code;
+    TRY(object_field_bits(heap, delegate, "_methodPtrAux", &address));
+    if (!address)
+        TRY(object_field_bits(heap, delegate, "_methodPtr", &address));
+    TRY(clr_code_at(clr, address, &code));
+    *method = code.method;
+    return *method || !address ? NULL : read_precode(clr, address, method);
+}
+
+// The method stays 0 if the object is no delegate, or if it calls native code.
+static struct error *find_method(struct coreclr *clr, struct heap *heap, struct heap_object object,
+                                 uint64_t *method)
+{
+    for (unsigned depth = 0; depth < MOST_WRAPPERS && object_is_a(heap, &object, "System.Delegate");
+         depth++) {
+        uint64_t count;
+        struct heap_object list;
+        struct array_contents array;
+        TRY(object_field_bits(heap, &object, "_invocationCount", &count));
+        if (count == 0)
+            return find_by_code(clr, heap, &object, method);
+        if ((int64_t)count == CALLS_NATIVE_CODE)
+            return NULL;
+        TRY(object_follow(heap, &object, "_invocationList", &list));
+        TRY(object_array(heap, &list, &array));
+        if (array.length > 0) {
+            uint64_t first;
+            TRY(target_read_word(clr->target, array.address, &first));
+            TRY(heap_read_object(heap, first, &object));
+        } else if (object_is_a(heap, &list, "System.Delegate")) {
+            object = list;
+        } else {
+            // An open virtual delegate has its MethodDesc in the place of a count.
+            *method = count;
+            break;
+        }
+    }
+    return NULL;
+}
+
+struct error *clr_callback_method(void *instance, struct heap *heap,
+                                  const struct heap_object *object, struct text *method)
+{
+    uint64_t address = 0;
+    const struct function_name *named = NULL;
+    TRY(error_keep_fatal(find_method(instance, heap, *object, &address)));
+    if (address)
+        TRY(error_keep_fatal(clr_name_method(instance, address, &named)));
+    if (named && named->name)
+        text_append(method, named->name);
+    return text_check(method);
+}
+
+struct error *clr_entries(void *instance, struct heap *heap, const struct heap_object *object,
+                          entry_visitor *visit, void *context, struct cell *count)
+{
+    if (!object_is_a(heap, object, "System.MulticastDelegate"))
+        return dotnet_entries(instance, heap, object, visit, context, count);
+    struct array_contents list;
+    uint64_t used;
+    TRY(path_array(heap, reference_to(object->address), "_invocationList", &list));
+    TRY(object_field_bits(heap, object, "_invocationCount", &used));
+    return list.element ? dotnet_list_delegates(&list, used, visit, context, count) : NULL;
+}

@@ -1,0 +1,114 @@
+#include "runtimes/dotnet/coreclr/code/frame_code.h"
+
+#include "runtimes/dotnet/coreclr/code/code.h"
+#include "runtimes/dotnet/coreclr/code/method_names.h"
+#include "runtimes/dotnet/coreclr/vm/image.h"
+
+enum {
+    MOST_CLAUSES = 1 << 16,
+};
+
+// A try block and its handler. The offsets count from the method's start.
+struct clause {
+    uint32_t flags;
+    uint32_t try_start;
+    uint32_t try_end;
+    uint32_t handler_start;
+    uint32_t handler_end;
+    uint32_t filter_or_type;
+};
+
+struct clause_list {
+    uint64_t first;
+    uint64_t count;
+    uint64_t stride;
+};
+
+// A method's clauses end where those of the next entry begin.
+struct clause_entry {
+    uint32_t method;
+    uint32_t clauses;
+};
+
+// The count is in the word before the record.
+static struct error *find_compiled_clauses(struct coreclr *clr, const struct managed_code *code,
+                                           struct clause_list *list)
+{
+    uint64_t record;
+    TRY(layout_read_word(&clr->layout, CLR_HEADER_CLAUSES, code->header, &record));
+    TRY(layout_get(&clr->layout, CLR_CLAUSE_SIZE, &list->stride));
+    list->first = record + sizeof(uint64_t);
+    return target_read_word(clr->target, record - sizeof(uint64_t), &list->count);
+}
+
+static struct error *find_precompiled_clauses(struct coreclr *clr, const struct managed_code *code,
+                                              struct clause_list *list)
+{
+    struct image_section section = {0};
+    struct clause_entry pair[2];
+    TRY(precompiled_find_section(clr, code->module, SECTION_EXCEPTIONS, &section));
+    for (uint64_t low = 0, high = section.size / sizeof(*pair); low + 1 < high;) {
+        uint64_t middle = low + (high - 1 - low) / 2;
+        TRY(image_read(clr, code->base + section.address + middle * sizeof(*pair), sizeof(pair),
+                       pair));
+        if (code->base + pair[0].method == code->start) {
+            *list = (struct clause_list){
+                code->base + pair[0].clauses,
+                (pair[1].clauses - pair[0].clauses) / sizeof(struct clause), sizeof(struct clause)};
+            return NULL;
+        }
+        if (code->base + pair[0].method < code->start)
+            low = middle + 1;
+        else
+            high = middle + 1;
+    }
+    return error_create(ERROR_NOT_FOUND, "a method with funclets has no handlers");
+}
+
+static struct error *classify_funclet(struct coreclr *clr, const struct managed_code *code,
+                                      enum code_kind *kind)
+{
+    struct clause_list list = {0};
+    TRY(code->header ? find_compiled_clauses(clr, code, &list)
+                     : find_precompiled_clauses(clr, code, &list));
+    *kind = CODE_FILTER;
+    for (uint64_t i = 0; i < min_u64(list.count, MOST_CLAUSES) && *kind == CODE_FILTER; i++) {
+        struct clause clause;
+        TRY(image_read(clr, list.first + i * list.stride, sizeof(clause), &clause));
+        if (code->start + clause.handler_start == code->base + code->function.start)
+            *kind = CODE_HANDLER;
+    }
+    return NULL;
+}
+
+// It follows the unwind data of the method's body, which ends with the address of a routine.
+static struct error *find_precompiled_gc_info(struct coreclr *clr, const struct managed_code *code,
+                                              uint64_t *gc_info)
+{
+    struct unwind_data data;
+    uint64_t address = code->base + code->body_unwind_data;
+    TRY(image_read(clr, address, sizeof(data), &data));
+    *gc_info = address + sizeof(data) +
+               align_up(data.unit_count * sizeof(uint16_t), sizeof(uint32_t)) + sizeof(uint32_t);
+    return NULL;
+}
+
+struct error *clr_find_frame_code(void *instance, uint64_t address, struct frame_code *found)
+{
+    struct coreclr *clr = instance;
+    struct managed_code code;
+    *found = (struct frame_code){.kind = CODE_NATIVE};
+    if (modules_at(clr->module->owner, address))
+        return NULL;
+    TRY(clr_code_at(clr, address, &code));
+    found->kind = code.method ? CODE_BODY : CODE_UNKNOWN;
+    found->method_start = code.start;
+    if (!code.method)
+        return NULL;
+    TRY(error_keep_fatal(clr_method_keeper(clr, code.method, &found->keeper)));
+    if (code.base + code.function.start != code.start)
+        TRY(classify_funclet(clr, &code, &found->kind));
+    return code.header
+               ? layout_read_word(&clr->layout, CLR_HEADER_GC_INFO, code.header, &found->gc_info)
+               : find_precompiled_gc_info(clr, &code, &found->gc_info);
+}

@@ -1,0 +1,135 @@
+// ReadyToRun code, in an assembly's image.
+
+#include "runtimes/dotnet/coreclr/code/code_kinds.h"
+#include "runtimes/dotnet/coreclr/vm/image.h"
+
+// Of the hash table from ReadyToRun entry points to methods. The first holds only their number.
+enum {
+    KEYS_PER_BUCKET = 4,
+    MOST_HANDLERS = 1 << 12,
+    MOST_BUCKETS = 1 << 22,
+    MOST_SECTIONS = 256,
+};
+
+struct image_header {
+    uint32_t signature;
+    uint32_t version;
+    uint32_t flags;
+    uint32_t section_count;
+};
+
+struct bucket {
+    uint64_t keys[KEYS_PER_BUCKET];
+    uint64_t values[KEYS_PER_BUCKET]; // halved; the first's top bit says that others overflowed
+};
+
+struct precompiled {
+    uint64_t functions;
+    uint64_t function_count;
+    uint64_t buckets;
+    uint64_t bucket_count;
+};
+
+// Several assemblies may share one image, whose record is then the composite one.
+static struct error *read_precompiled(struct coreclr *clr, uint64_t module,
+                                      struct precompiled *image)
+{
+    struct layout *layout = &clr->layout;
+    uint64_t info;
+    uint64_t entries;
+    TRY(layout_read_word(layout, CLR_MODULE_PRECOMPILED, module, &info));
+    TRY(layout_read_word(layout, CLR_PRECOMPILED_COMPOSITE, info, &info));
+    TRY(layout_read_word(layout, CLR_PRECOMPILED_FUNCTIONS, info, &image->functions));
+    TRY(layout_read(layout, CLR_PRECOMPILED_FUNCTION_COUNT, info, sizeof(uint32_t),
+                    &image->function_count));
+    TRY(layout_get(layout, CLR_PRECOMPILED_ENTRIES, &entries));
+    TRY(layout_read_word(layout, CLR_ENTRIES_BUCKETS, info + entries, &image->buckets));
+    TRY(target_read_word(clr->target, image->buckets, &image->bucket_count));
+    image->buckets += sizeof(struct bucket);
+    if (image->bucket_count < 2 || image->bucket_count > MOST_BUCKETS)
+        return error_create(ERROR_CORRUPT, "a table of ReadyToRun methods is damaged");
+    return NULL;
+}
+
+// The table uses double hashing.
+static struct error *look_up_entry(struct coreclr *clr, const struct precompiled *image,
+                                   uint64_t entry, uint64_t *method)
+{
+    enum {
+        SEED_SHIFT = 2,
+        STEP_SHIFT = 5
+    };
+    uint32_t count = (uint32_t)image->bucket_count;
+    uint32_t seed = (uint32_t)(entry >> SEED_SHIFT);
+    uint32_t step = 1 + ((uint32_t)(entry >> STEP_SHIFT) + 1) % (count - 1);
+    for (uint32_t tried = 0; tried < count; tried++, seed += step) {
+        struct bucket bucket;
+        TRY(target_read(clr->target, image->buckets + seed % count * sizeof(bucket), sizeof(bucket),
+                        &bucket));
+        for (size_t i = 0; i < KEYS_PER_BUCKET; i++) {
+            if (bucket.keys[i] == entry)
+                *method = bucket.values[i] << 1;
+        }
+        if (*method || (int64_t)bucket.values[0] >= 0)
+            break;
+    }
+    return NULL;
+}
+
+// Only a method's first function is in the table, and its handlers follow that.
+struct error *precompiled_code_at(struct coreclr *clr, uint64_t module, uint64_t address,
+                                  struct managed_code *code)
+{
+    struct precompiled image;
+    uint64_t index;
+    TRY(read_precompiled(clr, module, &image));
+    TRY(code_find_function(clr, image.functions, image.function_count, address, code, &index));
+    for (uint64_t back = 0;
+         index < image.function_count && !code->method && back <= min_u64(index, MOST_HANDLERS);
+         back++) {
+        struct runtime_function function;
+        TRY(image_read(clr, image.functions + (index - back) * sizeof(function), sizeof(function),
+                       &function));
+        code->start = code->base + function.start;
+        code->module = module;
+        code->body_unwind_data = function.unwind_data;
+        code->body_index = (uint32_t)(index - back);
+        TRY(look_up_entry(clr, &image, code->start, &code->method));
+    }
+    return NULL;
+}
+
+struct error *precompiled_code_each(struct coreclr *clr, uint64_t module, body_visitor *visit,
+                                    void *context)
+{
+    struct precompiled image;
+    TRY(read_precompiled(clr, module, &image));
+    for (uint64_t i = 0; i < image.bucket_count; i++) {
+        struct bucket bucket;
+        TRY(target_read(clr->target, image.buckets + i * sizeof(bucket), sizeof(bucket), &bucket));
+        for (size_t key = 0; key < KEYS_PER_BUCKET; key++) {
+            // 1 marks an entry that was deleted.
+            if (bucket.keys[key] > 1)
+                TRY(visit(context, bucket.values[key] << 1, bucket.keys[key]));
+        }
+    }
+    return NULL;
+}
+
+struct error *precompiled_find_section(struct coreclr *clr, uint64_t module, enum section_type type,
+                                       struct image_section *section)
+{
+    uint64_t address;
+    struct image_header header;
+    TRY(layout_read_word(&clr->layout, CLR_MODULE_PRECOMPILED, module, &address));
+    TRY(layout_read_word(&clr->layout, CLR_PRECOMPILED_COMPOSITE, address, &address));
+    TRY(layout_read_word(&clr->layout, CLR_PRECOMPILED_HEADER, address, &address));
+    TRY(image_read(clr, address, sizeof(header), &header));
+    for (size_t i = 0; i < min_u64(header.section_count, MOST_SECTIONS); i++) {
+        TRY(image_read(clr, address + sizeof(header) + i * sizeof(*section), sizeof(*section),
+                       section));
+        if (section->type == type && section->size > 0)
+            return NULL;
+    }
+    return error_create(ERROR_NOT_FOUND, "a ReadyToRun image lacks its section %u", type);
+}

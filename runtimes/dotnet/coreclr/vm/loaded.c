@@ -1,0 +1,180 @@
+#include "runtimes/dotnet/coreclr/vm/loaded.h"
+
+enum {
+    MOST_ASSEMBLIES = 1 << 20,
+    MOST_ROWS = 1 << 24,
+    MOST_BLOCKS = 64,
+    LONGEST_CHAIN = 1 << 16, // the runtime keeps two entries a bucket, on average
+};
+
+// One block of a map from rows of metadata to what was loaded for them.
+struct lookup_map {
+    uint64_t next;
+    uint64_t entries;
+    uint32_t count;
+    uint64_t flag_mask; // of the first block's only
+};
+
+static struct error *read_map(struct coreclr *clr, uint64_t module, enum clr_row row,
+                              struct lookup_map *map)
+{
+    uint64_t offset;
+    TRY(layout_get(&clr->layout, row, &offset));
+    return target_read(clr->target, module + offset, sizeof(*map), map);
+}
+
+struct error *assembly_look_up(struct coreclr *clr, uint64_t module, enum clr_row map, uint32_t row,
+                               uint64_t *address)
+{
+    struct lookup_map block;
+    TRY(read_map(clr, module, map, &block));
+    uint64_t flags = block.flag_mask;
+    *address = 0;
+    for (unsigned passed = 0; row >= block.count; passed++) {
+        if (!block.next || passed == MOST_BLOCKS)
+            return NULL;
+        row -= block.count;
+        TRY(target_read(clr->target, block.next, sizeof(block), &block));
+    }
+    TRY(target_read_word(clr->target, block.entries + row * sizeof(*address), address));
+    *address &= ~flags;
+    return NULL;
+}
+
+struct error *assembly_count_rows(struct coreclr *clr, uint64_t module, enum clr_row map,
+                                  uint32_t *rows)
+{
+    struct lookup_map first;
+    TRY(read_map(clr, module, map, &first));
+    *rows = first.count - 1; // there is no row 0
+    return NULL;
+}
+
+static struct error *damaged_list(void)
+{
+    return error_create(ERROR_CORRUPT, "one of the runtime's lists of assemblies or types is "
+                                       "damaged; take another dump");
+}
+
+// An entry leads to an Assembly, and that to its Module. Either may be null while it loads.
+static struct error *visit_entry(struct coreclr *clr, uint64_t entry, module_address_visitor *visit,
+                                 void *context)
+{
+    uint64_t address;
+    TRY(target_read_word(clr->target, entry, &address));
+    if (address)
+        TRY(target_read_word(clr->target, address, &address));
+    if (address)
+        TRY(layout_read_word(&clr->layout, CLR_ASSEMBLY_MODULE, address, &address));
+    return address ? visit(clr, address, context) : NULL;
+}
+
+// The list is a count, and then a chain of blocks.
+struct error *assemblies_each(struct coreclr *clr, module_address_visitor *visit, void *context)
+{
+    struct {
+        uint64_t next;
+        uint32_t capacity;
+    } block;
+    uint64_t domain;
+    uint64_t offset;
+    uint64_t left;
+    TRY(clr_read_global(clr, CLR_DOMAIN, &domain));
+    TRY(layout_get(&clr->layout, CLR_DOMAIN_ASSEMBLIES, &offset));
+    TRY(target_read_unsigned(clr->target, domain + offset, sizeof(uint32_t), &left));
+    for (uint64_t address = domain + offset + sizeof(uint64_t); left > 0; address = block.next) {
+        TRY(target_read(clr->target, address, sizeof(block), &block));
+        if (left > MOST_ASSEMBLIES || block.capacity == 0)
+            return damaged_list();
+        for (uint32_t i = 0; i < block.capacity && left > 0; i++, left--)
+            TRY(visit_entry(clr, address + sizeof(block) + i * sizeof(uint64_t), visit, context));
+    }
+    return NULL;
+}
+
+struct type_listing {
+    table_visitor *visit;
+    void *context;
+    uint64_t entries; // so far, which bounds what damage could make endless
+};
+
+static struct error *visit_handle(struct type_listing *listing, uint64_t handle)
+{
+    // The others are pointers, variables and the like.
+    bool is_table = handle && handle % sizeof(handle) == 0;
+    return is_table ? listing->visit(listing->context, handle) : NULL;
+}
+
+static struct error *visit_definitions(struct coreclr *clr, uint64_t module,
+                                       struct type_listing *listing)
+{
+    struct lookup_map block;
+    AUTO_WINDOW struct window entries = {0};
+    TRY(read_map(clr, module, CLR_MODULE_TYPES, &block));
+    uint64_t flags = block.flag_mask;
+    for (unsigned passed = 0; passed < MOST_BLOCKS && block.count < MOST_ROWS; passed++) {
+        if (block.count > 0)
+            TRY(target_span(clr->target, block.entries, block.count * sizeof(uint64_t), &entries));
+        for (size_t i = 0; i < block.count; i++)
+            TRY(visit_handle(listing,
+                             load_u64(entries.bytes.data + i * sizeof(uint64_t)) & ~flags));
+        if (!block.next)
+            return NULL;
+        TRY(target_read(clr->target, block.next, sizeof(block), &block));
+    }
+    return damaged_list();
+}
+
+// A hash table whose chains end in an odd number.
+static struct error *visit_instantiations(struct coreclr *clr, uint64_t module,
+                                          struct type_listing *listing)
+{
+    struct {
+        uint64_t count;
+        uint64_t successor;
+        uint64_t end_mark;
+    } header;
+    struct {
+        uint64_t handle;
+        uint64_t next;
+    } entry;
+    uint64_t buckets;
+    TRY(layout_read_word(&clr->layout, CLR_MODULE_INSTANTIATIONS, module, &buckets));
+    if (!buckets)
+        return NULL;
+    TRY(layout_read_word(&clr->layout, CLR_HASH_BUCKETS, buckets, &buckets));
+    TRY(target_read(clr->target, buckets, sizeof(header), &header));
+    if (header.count > MOST_ROWS)
+        return damaged_list();
+    for (uint64_t i = 0; i < header.count; i++) {
+        TRY(target_read_word(clr->target, buckets + sizeof(header) + i * sizeof(entry.next),
+                             &entry.next));
+        for (unsigned length = 0; entry.next && entry.next % 2 == 0; length++) {
+            if (length == LONGEST_CHAIN || listing->entries++ >= MOST_ROWS)
+                return damaged_list();
+            TRY(target_read(clr->target, entry.next, sizeof(entry), &entry));
+            TRY(visit_handle(listing, entry.handle));
+        }
+        if (listing->entries++ >= MOST_ROWS)
+            return damaged_list();
+    }
+    return NULL;
+}
+
+static struct error *visit_types_of_module(struct coreclr *clr, uint64_t module, void *context)
+{
+    TRY(progress_check(clr->program->options.progress));
+    TRY(visit_definitions(clr, module, context));
+    return visit_instantiations(clr, module, context);
+}
+
+struct error *assemblies_each_type(struct coreclr *clr, table_visitor *visit, void *context)
+{
+    return assemblies_each(clr, visit_types_of_module, &(struct type_listing){visit, context, 0});
+}
+
+struct error *assembly_each_type(struct coreclr *clr, uint64_t module, table_visitor *visit,
+                                 void *context)
+{
+    return visit_types_of_module(clr, module, &(struct type_listing){visit, context, 0});
+}

@@ -1,0 +1,25 @@
+// The runtime's lists of the Modules and the types that it has loaded.
+#pragma once
+
+#include "runtimes/dotnet/coreclr/vm/instance.h"
+
+typedef struct error *module_address_visitor(struct coreclr *clr, uint64_t module, void *context);
+struct error *assemblies_each(struct coreclr *clr, module_address_visitor *visit, void *context)
+    MUST_CHECK;
+
+// What one of a Module's maps has for a row of metadata; 0 if nothing has been loaded for it.
+struct error *assembly_look_up(struct coreclr *clr, uint64_t module, enum clr_row map, uint32_t row,
+                               uint64_t *address) MUST_CHECK;
+
+// The MethodTable of each loaded class, structure, instantiation and array.
+typedef struct error *table_visitor(void *context, uint64_t table);
+struct error *assemblies_each_type(struct coreclr *clr, table_visitor *visit, void *context)
+    MUST_CHECK;
+
+// The same for those that were loaded into one Module.
+struct error *assembly_each_type(struct coreclr *clr, uint64_t module, table_visitor *visit,
+                                 void *context) MUST_CHECK;
+
+// How many rows the map's table of metadata had when the Module was loaded.
+struct error *assembly_count_rows(struct coreclr *clr, uint64_t module, enum clr_row map,
+                                  uint32_t *rows) MUST_CHECK;

@@ -1,0 +1,10 @@
+// Stepping from the runtime's handling of a signal or a fault back to the code that it interrupted.
+#pragma once
+
+#include "core/stack/unwind.h"
+#include "runtimes/dotnet/coreclr/vm/instance.h"
+
+// As the `unwind` of struct runtime, for a frame of the runtime's own that has made a call.
+struct error *clr_fault_unwind(struct coreclr *clr, const struct thread *thread,
+                               const struct physical_frame *frame, struct caller *caller,
+                               bool *stepped) MUST_CHECK;

@@ -1,0 +1,95 @@
+#include "runtimes/dotnet/nativeaot/hangs/monitors.h"
+
+#include "runtimes/dotnet/hangs/holders.h"
+#include "runtimes/dotnet/hangs/locks.h"
+#include "runtimes/dotnet/hangs/waits.h"
+
+// These are the offsets in a SyncTable.Entry. The owner is a handle.
+enum {
+    ENTRY_LOCK = 0,
+    ENTRY_OWNER = 0x18,
+};
+
+static struct error *read_table(struct lock_search *search, struct array_contents *entries)
+{
+    if (!search->monitor_table.type)
+        TRY(library_find_static(search->heap, THREADING "SyncTable", "s_entries",
+                                THREADING "SyncTable+Entry[]", &search->monitor_table));
+    return object_array(search->heap, &search->monitor_table, entries);
+}
+
+static struct error *read_owner(struct target *target, uint64_t entry, uint64_t *object)
+{
+    TRY(target_read_word(target, entry + ENTRY_OWNER, object));
+    return *object ? target_read_word(target, align_down(*object, sizeof(*object)), object) : NULL;
+}
+
+static struct error *read_entry(struct lock_search *search, uint64_t object, uint64_t index,
+                                struct exclusive_lock *lock)
+{
+    struct target *target = search->heap->program->target;
+    struct array_contents entries;
+    uint64_t word = 0;
+    TRY(read_table(search, &entries));
+    uint64_t entry = entries.address + index * entries.stride;
+    if (index < entries.length)
+        TRY(read_owner(target, entry, &word));
+    // The handle of a dead object has been cleared.
+    if (index >= entries.length || (word && word != object))
+        return error_create(ERROR_CORRUPT, "the runtime's table of monitors is not as expected");
+    TRY(target_read_word(target, entry + ENTRY_LOCK, &word));
+    return lock_object_read(search, word, lock);
+}
+
+static struct error *find_monitor(struct lock_search *search, uint64_t lock, uint64_t *object)
+{
+    struct target *target = search->heap->program->target;
+    struct array_contents entries;
+    TRY(read_table(search, &entries));
+    for (uint64_t i = 0; i < entries.length; i++) {
+        uint64_t entry = entries.address + i * entries.stride;
+        uint64_t word;
+        TRY(target_read_word(target, entry + ENTRY_LOCK, &word));
+        if (word == lock)
+            return read_owner(target, entry, object);
+    }
+    return NULL;
+}
+
+static struct error *find_mutex_holder(struct lock_search *search, const struct thread *waiter,
+                                       struct address_range frames, uint64_t safe_handle,
+                                       struct exclusive_lock *lock)
+{
+    (void)waiter;
+    (void)frames;
+    struct heap *heap = search->heap;
+    uint64_t word;
+    TRY(library_read(heap, safe_handle, SAFE_HANDLE_VALUE, &word));
+    TRY(target_read_word(heap->program->target, word, &word));
+    TRY(library_read(heap, word, WAITABLE_OWNERSHIP, &word));
+    TRY(library_read(heap, word, OWNERSHIP_THREAD, &word));
+    return thread_object_read_id(heap, word, &lock->managed_id);
+}
+
+static const struct lock_reader reader = {
+    .locks_have_managed_ids = true,
+    .read_entry = read_entry,
+    .find_monitor = find_monitor,
+    .find_mutex_holder = find_mutex_holder,
+};
+
+struct error *aot_waits(void *instance, struct heap *heap, const virtual_threads *parked,
+                        lock_visitor *visit, void *context, struct partial *partial)
+{
+    (void)parked;
+    return dotnet_each_wait(
+        (struct lock_search){&reader, instance, heap, visit, context, partial, .lockers = {0}});
+}
+
+struct error *aot_locks(void *instance, struct heap *heap, const virtual_threads *parked,
+                        lock_visitor *visit, void *context, struct partial *partial)
+{
+    (void)parked;
+    return dotnet_each_lock(
+        (struct lock_search){&reader, instance, heap, visit, context, partial, .lockers = {0}});
+}

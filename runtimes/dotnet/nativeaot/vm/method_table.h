@@ -1,0 +1,86 @@
+// MethodTables: the runtime's record of a type, to which every object points. They are expanded at
+// start-up or built later, so they are read from the target and never from the executable.
+#pragma once
+
+#include "runtimes/dotnet/library/object_layout.h"
+#include "runtimes/dotnet/nativeaot/vm/instance.h"
+
+enum element_type {
+    ELEMENT_BOOLEAN = 0x02, // the first primitive
+    ELEMENT_CHAR,
+    ELEMENT_SBYTE,
+    ELEMENT_BYTE,
+    ELEMENT_INT16,
+    ELEMENT_UINT16,
+    ELEMENT_INT32,
+    ELEMENT_UINT32,
+    ELEMENT_INT64,
+    ELEMENT_UINT64,
+    ELEMENT_INTPTR,
+    ELEMENT_UINTPTR,
+    ELEMENT_SINGLE,
+    ELEMENT_DOUBLE,       // the last primitive
+    ELEMENT_CLASS = 0x14, // the first that is not a value type
+    ELEMENT_ARRAY = 0x17,
+    ELEMENT_VECTOR,
+    ELEMENT_BYREF,
+    ELEMENT_POINTER,
+    ELEMENT_FUNCTION_POINTER,
+};
+
+enum {
+    MOST_TYPE_ARGUMENTS = 64
+};
+
+struct method_table {
+    uint64_t address;
+    uint32_t flags;
+    uint32_t base_size;
+    uint32_t component_size;
+    uint64_t related; // its base, or its element's type
+    enum element_type element_type;
+    bool is_dynamic;
+    bool is_generic;
+
+    // The type of an object that holds one class's static fields. It has a size and references
+    // only.
+    bool holds_statics;
+};
+
+struct instantiation {
+    uint64_t definition;
+    uint64_t arguments[MOST_TYPE_ARGUMENTS];
+    size_t count;
+};
+
+struct error *method_table_resolve_format(struct nativeaot *aot) MUST_CHECK;
+struct error *method_table_read(const struct nativeaot *aot, uint64_t address,
+                                struct method_table *table) MUST_CHECK;
+struct error *method_table_instantiation(const struct nativeaot *aot,
+                                         const struct method_table *table,
+                                         struct instantiation *instantiation) MUST_CHECK;
+
+// The `describe_type` of struct runtime.
+struct error *method_table_describe(void *instance, struct arena *arena, struct heap_type *type)
+    MUST_CHECK;
+
+// Follows a 32-bit pointer that is relative to its own address.
+struct error *read_relative_pointer(struct target *target, uint64_t address, uint64_t *result)
+    MUST_CHECK;
+
+static inline bool method_table_is_array(const struct method_table *table)
+{
+    return table->element_type == ELEMENT_ARRAY || table->element_type == ELEMENT_VECTOR;
+}
+
+// A string is the one type with elements that is not an array.
+static inline bool method_table_is_string(const struct method_table *table)
+{
+    return table->component_size == sizeof(uint16_t) && table->element_type == ELEMENT_CLASS;
+}
+
+static inline unsigned method_table_rank(const struct method_table *table)
+{
+    unsigned rank = table->element_type == ELEMENT_ARRAY ? dotnet_array_rank(table->base_size) : 0;
+    return rank ? rank : 1;
+}

@@ -1,0 +1,94 @@
+// Where the Native AOT runtime keeps things. Defaults are by .NET version.
+
+#include "runtimes/dotnet/nativeaot/vm/instance.h"
+
+#define PUBLISHED(NAME, KIND)                                                                      \
+    {                                                                                              \
+        .name = (NAME), .kind = (KIND), .published = { NAME }                                      \
+    }
+#define SYMBOL(NAME)                                                                               \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_ADDRESS, .native = (NAME)                                   \
+    }
+#define BY_VERSION(NAME, KIND, ...)                                                                \
+    {                                                                                              \
+        .name = (NAME), .kind = (KIND), .defaults = { __VA_ARGS__ }                                \
+    }
+
+#define MEMBER(NAME, VALUE)                                                                        \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), .defaults = { {8, (VALUE)} }      \
+    }
+
+// A thread's record was renamed in .NET 9.
+#define THREAD(MEMBER)                                                                             \
+    {                                                                                              \
+        .name = "Thread." MEMBER, .kind = LAYOUT_OFFSET, .published = {                            \
+            "RuntimeThreadLocals." MEMBER,                                                         \
+            "ThreadBuffer." MEMBER                                                                 \
+        }                                                                                          \
+    }
+
+const struct layout_spec aot_layout_specs[AOT_ROW_COUNT] = {
+    [AOT_DEBUG_HEADER] = {.name = "DotNetRuntimeDebugHeader", .kind = LAYOUT_ADDRESS},
+    [AOT_GC_VARIABLES] = PUBLISHED("g_gcDacGlobals", LAYOUT_ADDRESS),
+    [AOT_RUNTIME_INSTANCE] = PUBLISHED("g_pTheRuntimeInstance", LAYOUT_ADDRESS),
+    [AOT_FREE_TYPE] = PUBLISHED("g_pFreeObjectEEType", LAYOUT_ADDRESS),
+    [AOT_CRASH_RECORD] = PUBLISHED("g_CrashInfoBuffer", LAYOUT_ADDRESS),
+    [AOT_MODULE_HEADER] = {.name = "ReadyToRunHeader", .kind = LAYOUT_ADDRESS},
+    [AOT_VERSION_STRING] = {.name = "runtime version string", .kind = LAYOUT_ADDRESS},
+    [AOT_PROCESSOR_COUNT] = SYMBOL("g_RhNumberOfProcessors"),
+
+    [AOT_INSTANCE_THREAD_STORE] = PUBLISHED("RuntimeInstance.m_pThreadStore", LAYOUT_OFFSET),
+    [AOT_STORE_THREADS] = PUBLISHED("ThreadStore.m_ThreadList", LAYOUT_OFFSET),
+    [AOT_THREAD_NEXT] = THREAD("m_pNext"),
+    [AOT_THREAD_ID] = THREAD("m_threadId"),
+    [AOT_THREAD_CONTEXT] = {.name = "Thread.m_eeAllocContext",
+                            .kind = LAYOUT_OFFSET,
+                            .published = {"RuntimeThreadLocals.m_eeAllocContext"},
+                            .defaults = {{8, 0}}},
+    [AOT_CONTEXT_BUFFER] = {.name = "ee_alloc_context.m_rgbAllocContextBuffer",
+                            .kind = LAYOUT_OFFSET,
+                            .published = {"ee_alloc_context.m_rgbAllocContextBuffer"},
+                            .defaults = {{8, 0}}},
+    [AOT_THREAD_EXCEPTIONS] = THREAD("m_pExInfoStackHead"),
+    [AOT_THREAD_HIJACKED_SLOT] = MEMBER("Thread.m_ppvHijackedReturnAddressLocation", 104),
+    [AOT_THREAD_HIJACKED_RETURN] = MEMBER("Thread.m_pvHijackedReturnAddress", 112),
+    [AOT_THREAD_TRANSITION] = {.name = "Thread.m_pTransitionFrame",
+                               .kind = LAYOUT_OFFSET,
+                               .native = "Thread.m_pTransitionFrame",
+                               .defaults = {{8, 64}, {10, 72}}},
+    [AOT_THREAD_REGISTRATIONS] = MEMBER("Thread.m_pGCFrameRegistrations", 160),
+    [AOT_REGISTRATION_NEXT] = MEMBER("GCFrameRegistration.m_pNext", 8),
+    [AOT_REGISTRATION_SLOTS] = MEMBER("GCFrameRegistration.m_pObjRefs", 16),
+    [AOT_REGISTRATION_COUNT] = MEMBER("GCFrameRegistration.m_numObjRefs", 24),
+    [AOT_THREAD_STATICS] = MEMBER("Thread.m_pThreadLocalStatics", 144),
+    [AOT_THREAD_INLINED_STATICS] = MEMBER("Thread.m_pInlinedThreadLocalStatics", 152),
+    [AOT_INLINED_STORE] = MEMBER("InlinedThreadStaticRoot.m_threadStaticsBase", 0),
+    [AOT_INLINED_NEXT] = MEMBER("InlinedThreadStaticRoot.m_next", 8),
+    [AOT_EXCEPTION_INFO_OBJECT] = PUBLISHED("ExInfo.m_exception", LAYOUT_OFFSET),
+    [AOT_EXCEPTION_INFO_PREVIOUS] = BY_VERSION("ExInfo.m_pPrevExInfo", LAYOUT_OFFSET, {8, 0}),
+    [AOT_EXCEPTION_INFO_CONTEXT] = BY_VERSION("ExInfo.m_pExContext", LAYOUT_OFFSET, {8, 8}),
+    [AOT_EXCEPTION_INFO_KIND] = BY_VERSION("ExInfo.m_kind", LAYOUT_OFFSET, {8, 24}),
+    [AOT_EXCEPTION_MESSAGE] = MEMBER("S_P_CoreLib_System_Exception._message", 8),
+    [AOT_EXCEPTION_INNER] = MEMBER("S_P_CoreLib_System_Exception._innerException", 24),
+    [AOT_EXCEPTION_FRAMES] = MEMBER("S_P_CoreLib_System_Exception._corDbgStackTrace", 64),
+    [AOT_EXCEPTION_FRAME_COUNT] =
+        MEMBER("S_P_CoreLib_System_Exception._idxFirstFreeStackTraceEntry", 76),
+    [AOT_TYPE_FLAGS] = PUBLISHED("MethodTable.m_uFlags", LAYOUT_OFFSET),
+    [AOT_TYPE_BASE_SIZE] = PUBLISHED("MethodTable.m_uBaseSize", LAYOUT_OFFSET),
+    [AOT_TYPE_RELATED] = PUBLISHED("MethodTable.m_pBaseType", LAYOUT_OFFSET),
+    [AOT_TYPE_VTABLE_SLOTS] = BY_VERSION("MethodTable.m_usNumVtableSlots", LAYOUT_OFFSET, {8, 16}),
+    [AOT_TYPE_INTERFACES] = BY_VERSION("MethodTable.m_usNumInterfaces", LAYOUT_OFFSET, {8, 18}),
+    [AOT_TYPE_VTABLE] = PUBLISHED("MethodTable.m_VTable", LAYOUT_OFFSET),
+    [AOT_FLAG_HAS_POINTERS] =
+        BY_VERSION("MethodTable flag HasPointers", LAYOUT_NUMBER, {8, 0x00200000}, {9, 0x01000000}),
+    [AOT_FLAG_OPTIONAL_FIELDS] = BY_VERSION("MethodTable flag OptionalFields", LAYOUT_NUMBER,
+                                            {8, 0x01000000}, {9, 0x00200000}, {10, 0}),
+    [AOT_DEFINITION_ARITY] =
+        BY_VERSION("MethodTable.GenericParameterCount", LAYOUT_OFFSET, {8, 0}, {9, 4}),
+    [AOT_FLAG_HAS_ENTRY_POINT] =
+        BY_VERSION("InvokeTableFlags.HasEntrypoint", LAYOUT_NUMBER, {8, 0x20}),
+    [AOT_HANDLE_KIND_BITS] =
+        BY_VERSION("bits for the kind of a metadata handle", LAYOUT_NUMBER, {8, 8}, {10, 7}),
+};

@@ -1,0 +1,82 @@
+#include "runtimes/dotnet/nativeaot/vm/sections.h"
+
+#define SIGNATURE "RTR"
+
+struct module_header {
+    char signature[4];
+    uint16_t major;
+    uint16_t minor;
+    uint32_t flags;
+    uint16_t section_count;
+    uint8_t row_size;
+    uint8_t row_type;
+};
+
+struct section_row {
+    int32_t id;
+    int32_t flags;
+    uint64_t start;
+    uint64_t end;
+};
+
+// The linker gathers a pointer to each header in the section `__modules`.
+static struct error *find_header(struct nativeaot *aot, uint64_t *address)
+{
+    struct elf_file *file;
+    AUTO_ERROR struct error *missing = module_binary(aot->module, &file);
+    if (missing)
+        file = module_debug_file(aot->module);
+    if (!file)
+        return TAKE(missing);
+    GElf_Shdr section;
+    if (!elf_file_section(file, "__modules", &section))
+        return error_create(
+            ERROR_UNSUPPORTED,
+            "%s has lost its section headers; give the executable as it was published", file->path);
+    return target_read_word(aot->target, section.sh_addr + aot->module->bias, address);
+}
+
+struct error *sections_resolve(struct nativeaot *aot)
+{
+    uint64_t address = 0;
+    TRY(find_header(aot, &address));
+    layout_set(&aot->layout, AOT_MODULE_HEADER, address, SOURCE_RUNTIME);
+    struct address_range cell;
+    TRY(section_find(aot, SECTION_TYPE_MANAGER_CELL, &cell));
+    aot->type_manager_cell = cell.start;
+    return NULL;
+}
+
+struct error *section_find(struct nativeaot *aot, enum section_id id, struct address_range *range)
+{
+    uint64_t address;
+    struct module_header header;
+    TRY(layout_get(&aot->layout, AOT_MODULE_HEADER, &address));
+    TRY(target_read(aot->target, address, sizeof(header), &header));
+    if (memcmp(header.signature, SIGNATURE, sizeof(header.signature)) != 0 ||
+        header.row_size != sizeof(struct section_row))
+        return error_create(ERROR_CORRUPT,
+                            "the ReadyToRun header of %s is not one that coredig knows",
+                            aot->module->name);
+    for (unsigned i = 0; i < header.section_count; i++) {
+        struct section_row row;
+        TRY(target_read(aot->target, address + sizeof(header) + i * sizeof(row), sizeof(row),
+                        &row));
+        if (row.id == (int32_t)id) {
+            *range = (struct address_range){row.start,
+                                            max_u64(row.start, min_u64(row.end, aot->module->end))};
+            return NULL;
+        }
+    }
+    return error_create(ERROR_NOT_FOUND, "%s has no ReadyToRun section %d", aot->module->name, id);
+}
+
+struct error *section_read(struct nativeaot *aot, enum section_id id, struct window *window)
+{
+    struct address_range range;
+    TRY(section_find(aot, id, &range));
+    if (range.start == range.end || range.start < aot->module->start)
+        return error_create(ERROR_NOT_FOUND, "ReadyToRun section %d of %s is empty", id,
+                            aot->module->name);
+    return target_span(aot->target, range.start, range.end - range.start, window);
+}

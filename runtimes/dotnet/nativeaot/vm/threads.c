@@ -1,0 +1,142 @@
+#include "runtimes/dotnet/nativeaot/vm/threads.h"
+
+#include "core/heap/walk/walk.h"
+#include "runtimes/common/list_guard.h"
+#include "runtimes/common/thread_buffers.h"
+#include "runtimes/dotnet/hangs/search.h"
+#include "runtimes/dotnet/nativeaot/heap/roots.h"
+
+static struct error *read_list(void *context, thread_records *records)
+{
+    struct nativeaot *aot = context;
+    struct layout *layout = &aot->layout;
+    uint64_t instance;
+    uint64_t store;
+    struct thread_record record;
+    TRY(layout_get(layout, AOT_RUNTIME_INSTANCE, &instance));
+    TRY(layout_read_word(layout, AOT_INSTANCE_THREAD_STORE, instance, &store));
+    TRY(layout_read_word(layout, AOT_STORE_THREADS, store, &record.address));
+    struct list_guard guard = {.items = "threads"};
+    while (record.address) {
+        TRY(list_guard_step(&guard, record.address));
+        TRY(layout_read_word(layout, AOT_THREAD_ID, record.address, &record.id));
+        TRY(vector_push(records, record));
+        TRY(layout_read_word(layout, AOT_THREAD_NEXT, record.address, &record.address));
+    }
+    return NULL;
+}
+
+struct error *threads_load(struct nativeaot *aot)
+{
+    return thread_table_load(&aot->threads, read_list, aot);
+}
+
+struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap_map *map)
+{
+    uint64_t outer;
+    uint64_t inner;
+    TRY(thread_buffers_go_on_without(aot->target, map, threads_load(aot)));
+    TRY(layout_get(&aot->layout, AOT_THREAD_CONTEXT, &outer));
+    TRY(layout_get(&aot->layout, AOT_CONTEXT_BUFFER, &inner));
+    vector_each (record, &aot->threads.records)
+        TRY(gc_add_allocation_context(&aot->gc, record->address + outer + inner, map));
+    return NULL;
+}
+
+// 0 for a thread that the runtime does not know.
+static struct error *find_record(struct nativeaot *aot, uint64_t id, uint64_t *address)
+{
+    TRY(threads_load(aot));
+    *address = thread_table_find(&aot->threads, id);
+    return NULL;
+}
+
+static struct error *read_dispatch(struct nativeaot *aot, uint64_t record, uint64_t *dispatch)
+{
+    *dispatch = 0;
+    return record ? layout_read_word(&aot->layout, AOT_THREAD_EXCEPTIONS, record, dispatch) : NULL;
+}
+
+struct error *thread_latest_dispatch(struct nativeaot *aot, uint64_t id, uint64_t *dispatch)
+{
+    uint64_t record;
+    TRY(find_record(aot, id, &record));
+    return read_dispatch(aot, record, dispatch);
+}
+
+struct own_objects {
+    struct heap *heap;
+    struct managed_thread *thread;
+    VECTOR(uint64_t) candidates;
+};
+
+static struct error *note_own_object(void *context, const struct root *root)
+{
+    struct own_objects *own = context;
+    struct heap_object object;
+    TRY(heap_read_object(own->heap, root->object, &object));
+    if (object_type_matches(own->heap, &object, THREADING "Thread"))
+        return vector_push(&own->candidates, object.address);
+    if (!object_type_matches(own->heap, &object, THREADING "ManagedThreadId"))
+        return NULL;
+    own->thread->managed_id = cell_unsigned(0);
+    return library_read(own->heap, object.address, THREAD_ID_NUMBER, &own->thread->managed_id.bits);
+}
+
+// A thread keeps its id and its object among its statics, where the program may keep others too.
+static struct error *find_own_objects(struct nativeaot *aot, const struct thread_record *record,
+                                      struct own_objects *own)
+{
+    struct managed_thread *thread = own->thread;
+    TRY(program_heap(aot->program, &own->heap));
+    TRY(roots_each_of_thread(aot, own->heap, record, note_own_object, own));
+    vector_each (candidate, &own->candidates) {
+        uint64_t id;
+        TRY(thread_object_read_id(own->heap, *candidate, &id));
+        thread->object = id == thread->managed_id.bits ? *candidate : thread->object;
+    }
+    return thread_object_read_name(own->heap, thread->object, &own->heap->arena, &thread->name);
+}
+
+struct error *thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
+{
+    struct nativeaot *aot = instance;
+    uint64_t record;
+    uint64_t dispatch;
+    TRY(find_record(aot, id, &record));
+    thread->is_managed = record != 0;
+    struct own_objects own = {.thread = thread};
+    struct error *error =
+        record ? find_own_objects(aot, &(struct thread_record){.id = id, .address = record}, &own)
+               : NULL;
+    vector_deinit(&own.candidates);
+    TRY(error_keep_fatal(error));
+    TRY(read_dispatch(aot, record, &dispatch));
+    return dispatch ? layout_read_word(&aot->layout, AOT_EXCEPTION_INFO_OBJECT, dispatch,
+                                       &thread->exception)
+                    : NULL;
+}
+
+// To suspend a thread, the runtime swaps one of its return addresses for that of a stub.
+struct error *thread_restore_return(void *instance, const struct thread *thread, uint64_t slot,
+                                    uint64_t *return_address)
+{
+    struct nativeaot *aot = instance;
+    uint64_t record;
+    uint64_t hijacked = 0;
+    TRY(find_record(aot, thread->own_id, &record));
+    if (record)
+        TRY(layout_read_word(&aot->layout, AOT_THREAD_HIJACKED_SLOT, record, &hijacked));
+    return hijacked == slot
+               ? layout_read_word(&aot->layout, AOT_THREAD_HIJACKED_RETURN, record, return_address)
+               : NULL;
+}
+
+struct error *threads_each_id(void *instance, thread_id_visitor *visit, void *context)
+{
+    struct nativeaot *aot = instance;
+    TRY(threads_load(aot));
+    vector_each (thread, &aot->threads.records)
+        TRY(visit(context, thread->id));
+    return NULL;
+}

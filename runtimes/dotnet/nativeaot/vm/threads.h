@@ -1,0 +1,23 @@
+// The runtime's records of the threads that have run managed code.
+#pragma once
+
+#include "runtimes/dotnet/nativeaot/vm/instance.h"
+
+// Fills in the instance's table, unless that has been done since the process last ran.
+struct error *threads_load(struct nativeaot *aot) MUST_CHECK;
+
+struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap_map *map)
+    MUST_CHECK;
+
+// The ExInfo of the exception that the thread is throwing; 0 if none.
+struct error *thread_latest_dispatch(struct nativeaot *aot, uint64_t id, uint64_t *dispatch)
+    MUST_CHECK;
+
+// The `describe_thread` and `restore_return` of struct runtime.
+struct error *thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
+    MUST_CHECK;
+struct error *thread_restore_return(void *instance, const struct thread *thread, uint64_t slot,
+                                    uint64_t *return_address) MUST_CHECK;
+
+// The `thread_ids` of struct runtime.
+struct error *threads_each_id(void *instance, thread_id_visitor *visit, void *context) MUST_CHECK;

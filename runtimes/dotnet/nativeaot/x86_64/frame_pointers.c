@@ -1,0 +1,85 @@
+#include "runtimes/dotnet/nativeaot/x86_64/frame_pointers.h"
+
+#include <inttypes.h>
+
+#include "core/api/x86_64.h"
+#include "core/modules/stripped.h"
+
+enum {
+    MOST_INSTRUCTIONS = 1024
+};
+
+enum frame_state {
+    FRAME_SET_UP,
+    FRAME_POINTER_PUSHED,
+    NO_FRAME, // before the prologue, or after the epilogue
+};
+
+static bool tells_state(const struct instruction *next, enum frame_state *state)
+{
+    bool is_indirect_jump = next->is_jump && (!next->target || next->access_size);
+    bool has_none = next->is_return || equal(next->text, "push rbp");
+    bool has_pushed = equal(next->text, "mov rbp, rsp");
+    if (has_none)
+        *state = NO_FRAME;
+    else
+        *state = has_pushed ? FRAME_POINTER_PUSHED : FRAME_SET_UP;
+    return has_none || has_pushed || next->is_call || is_indirect_jump ||
+           equal(next->text, "pop rbp");
+}
+
+// What a stopped function will do next says how far it has come. Any way on will do, but a loop is
+// left only by one of its branches.
+static struct error *find_state(struct module *module, uint64_t start, enum frame_state *state)
+{
+    AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
+    AUTO_MAP struct map seen = {0};
+    AUTO_VECTOR VECTOR(uint64_t) ways = {0};
+    TRY(disassembler_create(module->owner->target->arch, &disassembler));
+    TRY(vector_push(&ways, start));
+    while (ways.count > 0 && seen.count < MOST_INSTRUCTIONS) {
+        uint64_t address = ways.items[--ways.count];
+        struct bytes code = elf_file_read_only_bytes(module->binary.file, address - module->bias);
+        struct instruction next;
+        if (map_get(&seen, address) || !disassembler_decode(disassembler, code, address, &next))
+            continue;
+        if (tells_state(&next, state))
+            return NULL;
+        TRY(map_put(&seen, address, module));
+        if (next.is_branch && next.target)
+            TRY(vector_push(&ways, next.target));
+        if (!next.is_jump)
+            TRY(vector_push(&ways, address + next.size));
+    }
+    return error_create(ERROR_NOT_FOUND, "the frame at 0x%" PRIx64 " needs the debug file", start);
+}
+
+struct error *frame_pointer_unwind(struct nativeaot *aot, const struct physical_frame *frame,
+                                   struct caller *caller, bool *stepped)
+{
+    struct module *module = aot->module;
+    struct function_extent extent;
+    uint64_t inside = frame->address - frame->is_return_address;
+    if (modules_at(module->owner, inside) != module || module_debug_file(module) ||
+        !module->binary.file || !registers_have(&frame->registers, X86_64_RBP) ||
+        !failed(module_function_at(module, inside, &extent)))
+        return NULL;
+    enum frame_state state = FRAME_SET_UP;
+    if (!frame->is_return_address)
+        TRY(find_state(module, inside, &state));
+
+    uint64_t frame_pointer = frame->registers.values[X86_64_RBP];
+    uint64_t top = state == FRAME_SET_UP ? frame_pointer : frame->registers.values[X86_64_RSP];
+    uint64_t return_address;
+    if (state != NO_FRAME) {
+        TRY(target_read_word(aot->target, top, &frame_pointer));
+        top += sizeof(top);
+    }
+    TRY(target_read_word(aot->target, top, &return_address));
+    *caller = (struct caller){.frame_address = top + sizeof(top)};
+    registers_set(&caller->registers, X86_64_RIP, return_address);
+    registers_set(&caller->registers, X86_64_RSP, caller->frame_address);
+    registers_set(&caller->registers, X86_64_RBP, frame_pointer);
+    *stepped = true;
+    return NULL;
+}

@@ -1,0 +1,10 @@
+// From .NET 9 on, the call-frame rules of the runtime's own C++ are in the .dbg alone. All of that
+// code keeps a frame pointer, which leads out of it.
+#pragma once
+
+#include "core/stack/unwind.h"
+#include "runtimes/dotnet/nativeaot/vm/instance.h"
+
+// As the `unwind` of struct runtime. It steps only where there are no rules.
+struct error *frame_pointer_unwind(struct nativeaot *aot, const struct physical_frame *frame,
+                                   struct caller *caller, bool *stepped) MUST_CHECK;

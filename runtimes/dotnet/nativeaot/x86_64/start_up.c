@@ -1,0 +1,131 @@
+#include "runtimes/dotnet/nativeaot/x86_64/start_up.h"
+
+#include <stdio.h>
+
+#include "core/modules/stripped.h"
+
+// RhGetRuntimeVersion does nothing but return the address of a string.
+static struct error *find_version_by_symbol(struct nativeaot *aot, uint64_t *address)
+{
+    struct symbol getter;
+    AUTO_VECTOR instructions code = {0};
+    TRY(module_find_symbol(aot->module, "RhGetRuntimeVersion", &getter));
+    TRY(module_disassemble(aot->module, getter.address, &code));
+    vector_each (instruction, &code) {
+        if (!*address)
+            *address = instruction->target;
+    }
+    return NULL;
+}
+
+// Else it is the one constant that is three numbers, and begins as the version must.
+static struct error *find_version_by_shape(struct nativeaot *aot, uint64_t *address)
+{
+    struct elf_file *binary;
+    GElf_Shdr section;
+    char prefix[16];
+    TRY(module_binary(aot->module, &binary));
+    if (!elf_file_section(binary, ".rodata", &section))
+        return NULL;
+    struct bytes constants = bytes_slice(binary->bytes, section.sh_offset, section.sh_size);
+    size_t length = (size_t)snprintf(prefix, sizeof(prefix), "%c%u.0.", '\0', aot->version);
+    size_t matches = 0;
+    struct cursor rest = cursor_at(constants, 0);
+    while (cursor_has_more(&rest)) {
+        const uint8_t *found =
+            memmem(constants.data + rest.offset, constants.size - rest.offset, prefix, length);
+        if (!found)
+            break;
+        size_t start = (size_t)(found - constants.data) + 1; // after the previous string's end
+        rest = cursor_at(constants, start - 1 + length);
+        struct cursor tail = rest;
+        const char *patch = cursor_string(&tail);
+        if (patch && *patch && !patch[strspn(patch, "0123456789")]) {
+            *address = section.sh_addr + aot->module->bias + start;
+            matches++;
+        }
+    }
+    if (matches != 1)
+        *address = 0;
+    return NULL;
+}
+
+struct error *start_up_find_version(struct nativeaot *aot)
+{
+    enum {
+        LONGEST_VERSION = 64
+    };
+    uint64_t address = 0;
+    enum layout_source source = SOURCE_DISASSEMBLY;
+    if (failed(find_version_by_symbol(aot, &address))) {
+        source = SOURCE_SEARCH;
+        TRY(find_version_by_shape(aot, &address));
+    }
+    AUTO_TEXT struct text version = {0};
+    TRY(target_read_string(aot->target, address, LONGEST_VERSION, &version));
+    if (strtoul(text_string(&version), NULL, 10) == aot->version) {
+        layout_set(&aot->layout, AOT_VERSION_STRING, address, source);
+        aot->full_version = ALLOCATED(text_keep(&version, &aot->arena));
+    }
+    return NULL;
+}
+
+// The code that reads this setting goes on to store the count, whichever way it gets one.
+static struct error *derive_processor_count(struct nativeaot *aot)
+{
+    AUTO_VECTOR instructions code = {0};
+    uint64_t reader;
+    TRY(module_find_code_using(aot->module, "PROCESSOR_COUNT", &reader));
+    TRY(module_disassemble(aot->module, reader, &code));
+    vector_each (instruction, &code) {
+        if (instruction->stores && instruction->target) {
+            if (instruction->access_size == sizeof(uint32_t))
+                layout_set(&aot->layout, AOT_PROCESSOR_COUNT, instruction->target,
+                           SOURCE_DISASSEMBLY);
+            break;
+        }
+    }
+    return NULL;
+}
+
+struct error *start_up_derive_row(void *context, size_t row)
+{
+    return row == AOT_PROCESSOR_COUNT ? derive_processor_count(context) : NULL;
+}
+
+// The first address that a function takes as the first argument of a call.
+static struct error *find_first_argument(struct module *module, uint64_t function,
+                                         uint64_t *argument)
+{
+    AUTO_VECTOR instructions code = {0};
+    TRY(module_disassemble(module, function, &code));
+    vector_each (instruction, &code) {
+        *argument = instruction->target;
+        if (*argument && equal(instruction->destination, "rdi") && instruction->access_size == 0)
+            return NULL;
+    }
+    return error_create(ERROR_NOT_FOUND, "%s does not start as expected", module->name);
+}
+
+// The entry point hands `main` to the C library. That finds its own module by the address of the
+// managed Main, and later jumps there.
+static struct error *find_managed_main(struct nativeaot *aot, uint64_t *address)
+{
+    struct symbol symbol;
+    if (!failed(module_find_symbol(aot->module, "__managed__Main", &symbol))) {
+        *address = symbol.address;
+        return NULL;
+    }
+    uint64_t native_main = 0;
+    TRY(find_first_argument(aot->module, target_auxiliary_value(aot->target, AT_ENTRY),
+                            &native_main));
+    return find_first_argument(aot->module, native_main, address);
+}
+
+uint64_t start_up_next_stop(void *instance)
+{
+    struct nativeaot *aot = instance;
+    uint64_t address = 0;
+    bool is_waiting = aot->debug_header && !aot->has_started;
+    return is_waiting && !failed(find_managed_main(aot, &address)) ? address : 0;
+}

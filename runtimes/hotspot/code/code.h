@@ -1,0 +1,60 @@
+// The code cache: the interpreter, compiled methods and stubs. Nothing here is cached, since code
+// comes and goes while a process runs.
+#pragma once
+
+#include "core/formats/dwarf/debug_info.h"
+#include "runtimes/hotspot/vm/instance.h"
+
+enum code_kind {
+    CODE_NONE,
+    CODE_INTERPRETER,
+    CODE_COMPILED, // a method, or the wrapper of a native one
+    CODE_STUB,
+    CODE_JUMP, // a stub that only picks a method, and has no frame
+};
+
+enum {
+    LONGEST_BLOB_NAME = 64
+};
+
+struct code_blob {
+    enum code_kind kind;
+    char name[LONGEST_BLOB_NAME + 1];
+    uint64_t address;
+    uint64_t start;          // of its instructions
+    uint64_t frame_size;     // with the return address; 0 if it keeps a frame pointer instead
+    uint64_t frame_complete; // where it has that much
+    uint64_t method;         // of compiled code
+};
+
+struct error *code_blob_at(struct hotspot *jvm, uint64_t address, struct code_blob *blob)
+    MUST_CHECK;
+
+// A frame whose code has been given up returns to a handler, and keeps its own address.
+struct error *code_is_deoptimised(struct hotspot *jvm, const struct code_blob *blob,
+                                  uint64_t address, bool *is_deoptimised) MUST_CHECK;
+struct error *code_original_address(struct hotspot *jvm, const struct code_blob *blob,
+                                    uint64_t stack_pointer, uint64_t *address) MUST_CHECK;
+
+// What the compiler recorded of one of the methods that it merged.
+struct code_scope {
+    uint64_t method;
+    uint32_t position; // It counts from the start of the bytecode.
+
+    // These are the addresses of lists that say where the values are, or 0 if there are none.
+    uint64_t locals;
+    uint64_t operands;
+};
+
+struct code_scopes {
+    struct code_scope items[MOST_INLINED]; // The innermost is first.
+    size_t count;
+};
+
+struct error *code_scopes_at(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
+                             struct code_scopes *scopes) MUST_CHECK;
+
+// The methods that compiled code is in at a return address, the innermost first. The count stays 0
+// if the compiler recorded nothing there.
+struct error *code_sources(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
+                           uint64_t stack_pointer, struct source_chain *chain) MUST_CHECK;

@@ -1,0 +1,125 @@
+#include "runtimes/hotspot/exceptions/crash.h"
+
+#include <inttypes.h>
+
+#include "core/stack/unwind.h"
+#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/threads.h"
+
+// VMErrorType. Any lower id is a signal's number.
+#define INTERNAL_ERROR 0xe0000000U
+#define OUT_OF_JAVA_MEMORY 0xe0000004U
+
+#define OUT_OF_MEMORY_PREFIX "OutOfMemory encountered: "
+
+enum {
+    LONGEST_MESSAGE = 1024,
+    LARGEST_FRAME = 4096,
+};
+
+static struct error *read_message(struct hotspot *jvm, uint64_t id, struct text *message,
+                                  uint64_t *size)
+{
+    uint64_t address;
+    if (id > INTERNAL_ERROR && id < OUT_OF_JAVA_MEMORY) {
+        TRY(layout_read_word(&jvm->layout, JVM_ERROR_SIZE, 0, size));
+        text_format(message, "the system refused %" PRIu64 " bytes: ", *size);
+    }
+    TRY(layout_read_word(&jvm->layout, JVM_ERROR_MESSAGE, 0, &address));
+    if (address && id == INTERNAL_ERROR) {
+        TRY(target_read_string(jvm->target, address, LONGEST_MESSAGE, message));
+        text_append(message, ": ");
+    }
+    TRY(layout_get(&jvm->layout, JVM_ERROR_DETAIL, &address));
+    return target_read_string(jvm->target, address, LONGEST_MESSAGE, message);
+}
+
+struct request_search {
+    struct hotspot *jvm;
+    uint64_t thread; // It is the JavaThread.
+    struct java_class *class;
+    uint64_t words;
+};
+
+static bool read_request(struct request_search *search, uint64_t allocator)
+{
+    struct hotspot *jvm = search->jvm;
+    uint64_t word;
+    return !failed(layout_read_word(&jvm->layout, JVM_ALLOCATOR_THREAD, allocator, &word)) &&
+           word == search->thread &&
+           !failed(
+               layout_read_word(&jvm->layout, JVM_ALLOCATOR_WORDS, allocator, &search->words)) &&
+           !failed(layout_read_word(&jvm->layout, JVM_ALLOCATOR_CLASS, allocator, &word)) &&
+           !failed(class_find(jvm, word, &search->class));
+}
+
+// The allocator's frame has a record that begins with the address of the request, and the thread.
+static struct error *search_frame(void *context, const struct physical_frame *frame)
+{
+    struct request_search *search = context;
+    struct hotspot *jvm = search->jvm;
+    struct place place;
+    TRY(program_place(jvm->program, frame->address - frame->is_return_address, &place));
+    if (!place.module)
+        return error_stop();
+    if (!place.name || !equal(place.name, "MemAllocator::allocate"))
+        return NULL;
+    uint64_t top = frame->registers.values[jvm->target->arch->sp];
+    for (uint64_t slot = top; slot < min_u64(frame->frame_address, top + LARGEST_FRAME);
+         slot += sizeof(slot)) {
+        uint64_t record[2];
+        TRY(target_read(jvm->target, slot, sizeof(record), record));
+        if (record[1] == search->thread && record[0] - frame->frame_address < LARGEST_FRAME &&
+            read_request(search, record[0]))
+            break;
+    }
+    return error_stop();
+}
+
+// Says nothing unless the heap refused an object.
+static struct error *describe_request(struct hotspot *jvm, struct fatal_error *fatal,
+                                      struct text *detail)
+{
+    const struct thread *thread = target_find_thread(jvm->target, fatal->thread);
+    struct partial ending = {0};
+    if (!thread)
+        return NULL;
+    TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
+    struct request_search search = {jvm, thread_table_find(&jvm->threads, thread->own_id), NULL, 0};
+    TRY(error_ignore(unwind(jvm->program, thread, search_frame, &search, &ending), ERROR_STOP));
+    if (!search.class)
+        return NULL;
+    text_format(detail, "the heap had no room for a new %s", search.class->name);
+    fatal->detail = detail->data;
+    fatal->requested = search.words * sizeof(uint64_t);
+    return NULL;
+}
+
+struct error *java_fatal_errors(void *instance, bool thorough, fatal_error_visitor *visit,
+                                void *context)
+{
+    struct hotspot *jvm = instance;
+    uint64_t id;
+    uint64_t thread;
+    if (failed(layout_read(&jvm->layout, JVM_ERROR_ID, 0, sizeof(uint32_t), &id)) ||
+        id < INTERNAL_ERROR)
+        return NULL;
+    AUTO_TEXT struct text message = {0};
+    AUTO_TEXT struct text detail = {0};
+    uint64_t refused = 0;
+    TRY(layout_read_word(&jvm->layout, JVM_ERROR_THREAD_ID, 0, &thread));
+    TRY(read_message(jvm, id, &message, &refused));
+    struct fatal_error fatal = {.reason = id == INTERNAL_ERROR ? "internal error" : "out of memory",
+                                .thread = target_shown_thread_id(jvm->target, thread),
+                                .message = text_string(&message),
+                                .requested = refused};
+    const char *cause = strstr(fatal.message, OUT_OF_MEMORY_PREFIX);
+    if (cause) {
+        fatal.reason = "out of memory";
+        fatal.type = "java.lang.OutOfMemoryError";
+        fatal.message = cause + strlen(OUT_OF_MEMORY_PREFIX);
+    }
+    if (cause && thorough)
+        TRY(error_keep_fatal(describe_request(jvm, &fatal, &detail)));
+    return visit(context, &fatal);
+}

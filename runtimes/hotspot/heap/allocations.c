@@ -1,0 +1,126 @@
+#include "runtimes/hotspot/heap/allocations.h"
+
+#include "core/api/x86_64.h"
+#include "core/modules/symbol_table.h"
+#include "core/stack/unwind.h"
+#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/threads.h"
+
+struct stack_search {
+    struct hotspot *jvm;
+    uint64_t allocator;
+    struct address_range frames; // empty unless the allocator has been found
+};
+
+static struct error *check_frame(void *context, const struct physical_frame *frame)
+{
+    struct stack_search *search = context;
+    uint64_t inside = frame->address - frame->is_return_address;
+    struct module *module = modules_at(search->jvm->program->modules, inside);
+    struct symbol symbol;
+    if (!module || inside == search->allocator)
+        return error_stop();
+    if (module != search->jvm->module || failed(module_symbol_at(module, inside, &symbol)))
+        return NULL;
+    bool found = symbol.address == search->allocator;
+    if (found)
+        search->frames.end = max_u64(frame->frame_address, search->frames.start + 1);
+    bool was_refused = equal(symbol.name, "report_java_out_of_memory");
+    return found || was_refused ? error_stop() : NULL;
+}
+
+static struct error *find_allocator_frames(struct hotspot *jvm, uint64_t allocator,
+                                           struct allocating_thread *allocating)
+{
+    struct partial unread = {0};
+    uint64_t stack = allocating->thread->registers.values[X86_64_RSP];
+    struct stack_search search = {jvm, allocator, {stack, stack}};
+    TRY(error_keep_fatal(error_ignore(
+        unwind(jvm->program, allocating->thread, check_frame, &search, &unread), ERROR_STOP)));
+    allocating->frames = search.frames;
+    return NULL;
+}
+
+static struct error *is_in_state(struct hotspot *jvm, uint64_t record, enum jvm_row row, bool *is)
+{
+    uint64_t state;
+    uint64_t wanted;
+    TRY(layout_read(&jvm->layout, JVM_THREAD_STATE, record, sizeof(uint32_t), &state));
+    TRY(layout_get(&jvm->layout, row, &wanted));
+    *is = state == wanted;
+    return NULL;
+}
+
+// Without symbols, any of the JVM's code that a Java method has called may be the allocator.
+static struct error *find_jvm_frames(struct hotspot *jvm, uint64_t record,
+                                     struct allocating_thread *allocating)
+{
+    bool is_in_vm;
+    struct registers java;
+    const struct thread *thread = allocating->thread;
+    TRY(is_in_state(jvm, record, JVM_STATE_IN_VM, &is_in_vm));
+    TRY(java_thread_last_frame(jvm, record, &java));
+    if (is_in_vm && !thread->signal.number && registers_have(&java, X86_64_RSP))
+        allocating->frames =
+            (struct address_range){thread->registers.values[X86_64_RSP], java.values[X86_64_RSP]};
+    return NULL;
+}
+
+static struct error *add_thread(struct hotspot *jvm, const struct thread *thread, uint64_t record,
+                                struct heap_map *map)
+{
+    struct allocating_thread allocating = {.thread = thread};
+    struct address_range *used = &allocating.buffer;
+    uint64_t buffer;
+    bool runs_java;
+    TRY(layout_get(&jvm->layout, JVM_THREAD_BUFFER, &buffer));
+    TRY(layout_read_word(&jvm->layout, JVM_BUFFER_START, record + buffer, &used->start));
+    TRY(layout_read_word(&jvm->layout, JVM_BUFFER_TOP, record + buffer, &used->end));
+    TRY(is_in_state(jvm, record, JVM_STATE_IN_JAVA, &runs_java));
+    // Its own frame is then the allocator's.
+    uint64_t stack = thread->registers.values[X86_64_RSP];
+    if (runs_java && jvm->shares_eden)
+        allocating.frames = (struct address_range){stack, stack + sizeof(stack)};
+    if (runs_java)
+        return vector_push(&map->allocating, allocating);
+    TRY(map->allocator ? find_allocator_frames(jvm, map->allocator, &allocating)
+                       : find_jvm_frames(jvm, record, &allocating));
+    if (allocating.frames.start >= allocating.frames.end)
+        return NULL;
+    map->state = HEAP_UNSETTLED;
+    map->why = "a thread was caught while it allocated, so a few objects may be long dead";
+    return vector_push(&map->allocating, allocating);
+}
+
+struct error *java_add_allocating_threads(struct hotspot *jvm, struct heap_map *map)
+{
+    if (failed(layout_get(&jvm->layout, JVM_ALLOCATE, &map->allocator)))
+        map->allocator = 0;
+    TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
+    vector_each (thread, &jvm->target->threads) {
+        uint64_t record = thread_table_find(&jvm->threads, thread->own_id);
+        if (record)
+            TRY(add_thread(jvm, thread, record, map));
+    }
+    return NULL;
+}
+
+struct error *java_allocation_probes(void *instance, struct allocation_probes *probes)
+{
+    struct hotspot *jvm = instance;
+    probes->count = 2;
+    TRY(error_wrap(layout_get(&jvm->layout, JVM_NEW_BUFFER, &probes->addresses[0]),
+                   "a libjvm.so without symbols hides where it allocates"));
+    return layout_get(&jvm->layout, JVM_OUTSIDE_BUFFER, &probes->addresses[1]);
+}
+
+// Both take the class first, and third the bytes of the buffer or the object.
+struct error *java_read_allocation(void *instance, const struct thread *thread,
+                                   struct allocation *allocation)
+{
+    struct java_class *class;
+    allocation->bytes = thread->registers.values[X86_64_RDX];
+    TRY(class_find(instance, thread->registers.values[X86_64_RDI], &class));
+    allocation->type = class->name;
+    return NULL;
+}

@@ -1,0 +1,8 @@
+// Objects that have a finalize method. Those that have died are kept until it has run.
+#pragma once
+
+#include "runtimes/hotspot/vm/instance.h"
+
+// The `finalizable` of struct runtime.
+struct error *java_finalizable_each(void *instance, finalizable_visitor *visit, void *context)
+    MUST_CHECK;

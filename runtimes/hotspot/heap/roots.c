@@ -1,0 +1,289 @@
+// What a class or a loader holds outside the heap is a root if that can never be unloaded, and
+// otherwise depends on the object with which it would be.
+
+#include "runtimes/hotspot/heap/roots.h"
+
+#include <inttypes.h>
+
+#include "core/heap/walk/heap.h"
+#include "core/stack/thread_label.h"
+#include "runtimes/common/list_guard.h"
+#include "runtimes/hotspot/heap/finalizers.h"
+#include "runtimes/hotspot/stack_maps/handles.h"
+#include "runtimes/hotspot/virtual/chunk_roots.h"
+#include "runtimes/hotspot/vm/fields.h"
+#include "runtimes/hotspot/vm/threads.h"
+
+enum {
+    MOST_BLOCKS = 1 << 24,
+    LONGEST_NAME = 64,
+    MOST_STORAGES = 64,
+    SLOTS_PER_BLOCK = 64,
+    SLOTS_PER_CHUNK = 32,
+    LARGEST_LOADER = 256,
+};
+
+// The JVM does not publish these. An OopStorage has an array of blocks.
+struct storage_header {
+    uint64_t name;
+    uint64_t array;
+};
+
+struct storage_array {
+    uint64_t capacity;
+    uint64_t count;
+    uint64_t references;
+};
+
+struct storage_block {
+    uint64_t slots[SLOTS_PER_BLOCK];
+    uint64_t in_use; // a bit for each
+};
+
+struct handle_chunk {
+    uint64_t slots[SLOTS_PER_CHUNK];
+    uint32_t count;
+    uint64_t next;
+};
+
+struct root_walk {
+    struct hotspot *jvm;
+    struct program *program;
+    root_visitor *visit;
+    void *context;
+    struct map thread_slots; // These slots of the storages have been visited as their threads'.
+    struct root local_root;  // It describes the handles in hand.
+};
+
+static struct error *damaged(uint64_t address)
+{
+    return error_create(ERROR_CORRUPT,
+                        "the table of handles at 0x%" PRIx64 " is damaged; take another dump",
+                        address);
+}
+
+static struct error *visit_slot(struct root_walk *walk, struct root root, uint64_t slot,
+                                uint64_t object)
+{
+    root.slot = slot;
+    root.object = object;
+    if (root.key)
+        root.strength = EDGE_DEPENDENT;
+    return object ? walk->visit(walk->context, &root) : NULL;
+}
+
+static struct error *visit_storage(struct root_walk *walk, uint64_t address)
+{
+    struct target *target = walk->jvm->target;
+    struct storage_header storage;
+    struct storage_array array;
+    AUTO_TEXT struct text name = {0};
+    TRY(target_read(target, address, sizeof(storage), &storage));
+    TRY(target_read_string(target, storage.name, LONGEST_NAME, &name));
+    TRY(target_read(target, storage.array, sizeof(array), &array));
+    if (array.count > min_u64(array.capacity, MOST_BLOCKS))
+        return damaged(storage.array);
+    struct root root = {.kind = starts_with(text_string(&name), "JNI") ? ROOT_HANDLE : ROOT_RUNTIME,
+                        .name = text_string(&name)};
+    root.strength = strstr(root.name, "Weak") ? EDGE_WEAK : EDGE_STRONG;
+    for (uint64_t i = 0; i < array.count; i++) {
+        struct storage_block block;
+        TRY(target_read_word(target, storage.array + sizeof(array) + i * sizeof(address),
+                             &address));
+        TRY(target_read(target, address, sizeof(block), &block));
+        for (unsigned slot = 0; slot < SLOTS_PER_BLOCK; slot++) {
+            uint64_t place = address + slot * sizeof(address);
+            if ((block.in_use >> slot & 1) && !map_get(&walk->thread_slots, place))
+                TRY(visit_slot(walk, root, place, block.slots[slot]));
+        }
+    }
+    return NULL;
+}
+
+static struct error *visit_storages(struct root_walk *walk)
+{
+    struct symbol all;
+    TRY(module_find_symbol(walk->jvm->module, "OopStorageSet::_storages", &all));
+    for (uint64_t i = 0; i < min_u64(all.size / sizeof(uint64_t), MOST_STORAGES); i++) {
+        uint64_t storage;
+        TRY(target_read_word(walk->jvm->target, all.address + i * sizeof(storage), &storage));
+        if (storage)
+            TRY(visit_storage(walk, storage));
+    }
+    return NULL;
+}
+
+static struct error *visit_local_handle(void *context, uint64_t object, uint64_t slot,
+                                        const char *method)
+{
+    (void)method;
+    struct root_walk *walk = context;
+    return visit_slot(walk, walk->local_root, slot, object);
+}
+
+// Through its java.lang.Thread a thread holds its ThreadLocal values. The JVM's handles to that, to
+// the virtual thread that it runs and to its scoped values are no holders of their own.
+static struct error *visit_thread_objects(struct root_walk *walk,
+                                          const struct thread_record *thread)
+{
+    static const enum jvm_row rows[] = {JVM_THREAD_OBJECT, JVM_THREAD_MOUNTED,
+                                        JVM_THREAD_JVMTI_MOUNTED, JVM_THREAD_SCOPED_VALUES};
+    struct hotspot *jvm = walk->jvm;
+    AUTO_TEXT struct text name = {0};
+    TRY(append_thread_label(walk->program, target_shown_thread_id(jvm->target, thread->id), &name));
+    struct root root = {
+        .kind = ROOT_THREAD_STATIC, .name = text_string(&name), .thread = thread->id};
+    uint64_t previous = 0;
+    array_each (row, rows) {
+        uint64_t slot;
+        uint64_t object;
+        if (*row != JVM_THREAD_OBJECT && failed(layout_get(&jvm->layout, *row, &slot)))
+            continue;
+        TRY(layout_read_word(&jvm->layout, *row, thread->address, &slot));
+        if (!slot)
+            continue;
+        TRY(target_read_word(jvm->target, slot, &object));
+        if (object != previous)
+            TRY(visit_slot(walk, root, 0, object));
+        TRY(map_put(&walk->thread_slots, slot, walk));
+        previous = object;
+    }
+    return NULL;
+}
+
+static struct error *visit_threads(struct root_walk *walk)
+{
+    AUTO_VECTOR thread_records threads = {0};
+    TRY(java_threads_list(walk->jvm, &threads));
+    vector_each (thread, &threads) {
+        uint64_t block;
+        TRY(visit_thread_objects(walk, thread));
+        walk->local_root =
+            (struct root){.kind = ROOT_HANDLE, .name = "JNI Local", .thread = thread->id};
+        TRY(layout_read_word(&walk->jvm->layout, JVM_THREAD_HANDLES, thread->address, &block));
+        TRY(jni_handles_each(walk->jvm, block, visit_local_handle, walk));
+    }
+    return NULL;
+}
+
+static bool chain_has_slot(struct hotspot *jvm, uint64_t address, uint64_t slot)
+{
+    struct handle_chunk chunk;
+    struct list_guard guard = {.items = "handles"};
+    for (; address; address = chunk.next) {
+        if (failed(list_guard_step(&guard, address)) ||
+            failed(target_read(jvm->target, address, sizeof(chunk), &chunk)) ||
+            chunk.count > SLOTS_PER_CHUNK)
+            return false;
+        if (slot - address < chunk.count * sizeof(slot))
+            return true;
+    }
+    return false;
+}
+
+// A loader's handles are the chain of chunks that has its classes' java.lang.Class.
+static struct error *find_loader_handles(struct hotspot *jvm, uint64_t *offset)
+{
+    uint64_t loader;
+    uint64_t mirror_slot;
+    if (!failed(layout_get(&jvm->layout, JVM_LOADER_HANDLES, offset)))
+        return NULL;
+    TRY(layout_read_word(&jvm->layout, JVM_CLASS_LOADER, jvm->object_class, &loader));
+    TRY(layout_read_word(&jvm->layout, JVM_CLASS_MIRROR, jvm->object_class, &mirror_slot));
+    for (*offset = 0; *offset < LARGEST_LOADER; *offset += sizeof(loader)) {
+        uint64_t chunk;
+        TRY(target_read_word(jvm->target, loader + *offset, &chunk));
+        if (chain_has_slot(jvm, chunk, mirror_slot)) {
+            layout_set(&jvm->layout, JVM_LOADER_HANDLES, *offset, SOURCE_SEARCH);
+            return NULL;
+        }
+    }
+    return error_create(ERROR_NOT_FOUND, "this JVM keeps its loaders' handles in an unknown way");
+}
+
+static struct error *visit_loader(struct root_walk *walk, uint64_t loader, uint64_t offset)
+{
+    struct hotspot *jvm = walk->jvm;
+    struct root root = {.kind = ROOT_RUNTIME, .name = "class loader's data"};
+    struct list_guard guard = {.items = "handles"};
+    uint64_t address;
+    TRY(loader_keeper(jvm, loader, &root.key));
+    TRY(target_read_word(jvm->target, loader + offset, &address));
+    while (address) {
+        struct handle_chunk chunk;
+        TRY(list_guard_step(&guard, address));
+        TRY(target_read(jvm->target, address, sizeof(chunk), &chunk));
+        for (uint64_t i = 0; i < min_u64(chunk.count, SLOTS_PER_CHUNK); i++)
+            TRY(visit_slot(walk, root, address + i * sizeof(address), chunk.slots[i]));
+        address = chunk.next;
+    }
+    return NULL;
+}
+
+static struct error *visit_loaders(struct root_walk *walk)
+{
+    struct hotspot *jvm = walk->jvm;
+    struct list_guard guard = {.items = "class loaders"};
+    uint64_t offset;
+    uint64_t loader;
+    TRY(find_loader_handles(jvm, &offset));
+    TRY(layout_read_word(&jvm->layout, JVM_LOADERS, 0, &loader));
+    while (loader) {
+        TRY(list_guard_step(&guard, loader));
+        TRY(visit_loader(walk, loader, offset));
+        TRY(layout_read_word(&jvm->layout, JVM_LOADER_NEXT, loader, &loader));
+    }
+    return NULL;
+}
+
+static struct error *visit_statics(void *context, uint64_t address)
+{
+    struct root_walk *walk = context;
+    struct hotspot *jvm = walk->jvm;
+    struct java_class *class;
+    uint64_t mirror;
+    uint64_t keeper;
+    TRY(class_find_statics(jvm, address, &class, &mirror));
+    TRY(layout_read_word(&jvm->layout, JVM_CLASS_LOADER, address, &keeper));
+    TRY(loader_keeper(jvm, keeper, &keeper));
+    for (size_t i = 0; mirror && i < class->field_count; i++) {
+        const struct java_field *field = &class->fields[i];
+        if (!field->is_static || field->type->kind != TYPE_REFERENCE)
+            continue;
+        uint64_t object;
+        AUTO_TEXT struct text name = {0};
+        text_format(&name, "%s.%s", class->name, field->name);
+        struct root root = {
+            .kind = ROOT_STATIC, .name = text_string(&name), .key = keeper ? mirror : 0};
+        TRY(value_bits(jvm->target, value_at(field->type, mirror + field->offset), &object));
+        TRY(visit_slot(walk, root, mirror + field->offset, object));
+    }
+    return NULL;
+}
+
+static struct error *visit_finalizable(void *context, const struct finalizable *finalizable)
+{
+    struct root root = {.kind = ROOT_FINALIZER, .name = "finalizer queue"};
+    return finalizable->is_ready ? visit_slot(context, root, 0, finalizable->object) : NULL;
+}
+
+static void root_walk_deinit(struct root_walk *walk)
+{
+    map_deinit(&walk->thread_slots);
+}
+
+struct error *java_roots_each(void *instance, struct heap *heap, root_visitor *visit, void *context,
+                              struct partial *partial)
+{
+    CLEANUP(root_walk_deinit)
+    struct root_walk walk = {
+        .jvm = instance, .program = heap->program, .visit = visit, .context = context};
+    TRY(partial_go_on_without(partial, "of the virtual threads' frames",
+                              chunks_each_root(instance, heap, visit, context)));
+    TRY(partial_go_on_without(partial, "of the threads' handles", visit_threads(&walk)));
+    TRY(partial_go_on_without(partial, "of the JVM's handles", visit_storages(&walk)));
+    TRY(partial_go_on_without(partial, "of the loaders' handles", visit_loaders(&walk)));
+    TRY(partial_go_on_without(partial, "of the objects that await their finalizers",
+                              java_finalizable_each(instance, visit_finalizable, &walk)));
+    return partial_go_on_without(partial, "statics", classes_each(instance, visit_statics, &walk));
+}

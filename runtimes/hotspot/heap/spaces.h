@@ -1,0 +1,20 @@
+// Where the objects are, under G1, Parallel and Serial.
+#pragma once
+
+#include "runtimes/hotspot/vm/instance.h"
+
+#define YOUNG "young"
+#define OLD "old"
+
+static inline bool spaces_are_known(const struct hotspot *jvm)
+{
+    return jvm->collector == COLLECTOR_G1 || jvm->collector == COLLECTOR_PARALLEL ||
+           jvm->collector == COLLECTOR_SERIAL;
+}
+
+// The bytes in use in each generation.
+struct error *spaces_measure(struct hotspot *jvm, struct cell *young, struct cell *old) MUST_CHECK;
+
+// Members of struct runtime.
+struct error *spaces_map_heap(void *instance, struct heap_map *map) MUST_CHECK;
+struct error *spaces_is_collecting(void *instance, bool *collecting) MUST_CHECK;

@@ -1,0 +1,11 @@
+// What the collector has done so far, as far as it can be told without following it.
+#pragma once
+
+#include "runtimes/hotspot/vm/instance.h"
+
+// Members of struct runtime.
+struct error *state_read_collection(void *instance, struct collection *collection) MUST_CHECK;
+struct error *state_each_finished(void *instance, record_visitor *visit, void *context) MUST_CHECK;
+struct error *state_each_generation(void *instance, generation_visitor *visit, void *context)
+    MUST_CHECK;
+struct error *state_read_meter(void *instance, struct meter *meter) MUST_CHECK;

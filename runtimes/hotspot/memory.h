@@ -1,7 +1,0 @@
-// What the JVM's memory is for: the heap, its tables, metaspace and direct buffers.
-#pragma once
-
-#include "runtimes/hotspot/instance.h"
-
-// The `memory` of struct runtime. It claims all that it can, and then gives the first error.
-struct error *java_claim_memory(void *instance, claim_visitor *visit, void *context) MUST_CHECK;

@@ -1,0 +1,251 @@
+#include "runtimes/hotspot/objects/origins.h"
+
+#include "core/heap/objects/object.h"
+#include "core/stack/frames.h"
+#include "runtimes/hotspot/objects/libraries.h"
+#include "runtimes/hotspot/vm/fields.h"
+#include "runtimes/hotspot/vm/methods.h"
+
+#define LAUNCHER "sun/launcher/LauncherHelper"
+#define PLATFORM_LOADER "jdk.internal.loader.ClassLoaders$PlatformClassLoader"
+
+enum {
+    LONGEST_TEXT = 4096
+};
+
+// Many classes share each of their strings, so those are kept by address. Null gives NULL.
+static struct error *read_text(struct hotspot *jvm, struct heap *heap, uint64_t address,
+                               const char **result)
+{
+    *result = map_get(&jvm->origin_texts, address);
+    if (*result || !address)
+        return NULL;
+    AUTO_TEXT struct text text = {0};
+    TRY(string_append_at(heap, address, LONGEST_TEXT, &text));
+    char *kept = ALLOCATED(text_keep(&text, &jvm->arena));
+    *result = kept;
+    return map_put(&jvm->origin_texts, address, kept);
+}
+
+// Replaces an address with that in a field of its object. Null stays null.
+static struct error *step(struct heap *heap, const char *class, const char *field,
+                          uint64_t *address)
+{
+    struct heap_object object;
+    if (!*address)
+        return NULL;
+    TRY(heap_read_object(heap, *address, &object));
+    return object_inherited_field(heap, &object, class, field, address);
+}
+
+// Until JDK 25 the field is one that the JVM adds for itself.
+static struct error *read_domain(struct hotspot *jvm, struct heap *heap, uint64_t mirror,
+                                 uint64_t *domain)
+{
+    uint64_t offset;
+    const struct type *reference;
+    *domain = mirror;
+    if (failed(layout_read(&jvm->layout, JVM_MIRROR_DOMAIN_OFFSET, 0, sizeof(int32_t), &offset)))
+        return step(heap, "java.lang.Class", "protectionDomain", domain);
+    TRY(descriptor_stored_type(jvm, "Ljava/lang/Object;", &reference));
+    return value_bits(jvm->target, value_at(reference, mirror + offset), domain);
+}
+
+static struct error *read_path(struct hotspot *jvm, struct heap *heap, uint64_t mirror,
+                               const char **path)
+{
+    uint64_t address;
+    TRY(read_domain(jvm, heap, mirror, &address));
+    TRY(step(heap, "java.security.ProtectionDomain", "codesource", &address));
+    TRY(step(heap, "java.security.CodeSource", "location", &address));
+    TRY(step(heap, "java.net.URL", "file", &address));
+    return read_text(jvm, heap, address, path);
+}
+
+// The JDK's own classes need no path. One that cannot be read is left out.
+static struct error *read_source(struct hotspot *jvm, struct heap *heap, uint64_t address,
+                                 uint64_t mirror, struct class_source *source)
+{
+    struct java_class *class;
+    TRY(class_find(jvm, address, &class));
+    const char *dot = strrchr(class->name, '.');
+    source->package =
+        ALLOCATED(arena_substring(&jvm->arena, class->name, dot ? (size_t)(dot - class->name) : 0));
+    source->path = NULL;
+    return mirror ? error_keep_fatal(read_path(jvm, heap, mirror, &source->path)) : NULL;
+}
+
+struct main_search {
+    struct hotspot *jvm;
+    uint64_t mirror;
+};
+
+static struct error *look_in_launcher(void *context, uint64_t address)
+{
+    struct main_search *search = context;
+    struct java_class *class;
+    uint64_t statics;
+    TRY(class_find(search->jvm, address, &class));
+    if (!equal(class->descriptor, LAUNCHER))
+        return NULL;
+    TRY(class_find_statics(search->jvm, address, &class, &statics));
+    for (size_t i = 0; statics && i < class->field_count; i++) {
+        const struct java_field *field = &class->fields[i];
+        if (field->is_static && equal(field->name, "appClass"))
+            TRY(value_bits(search->jvm->target, value_at(field->type, statics + field->offset),
+                           &search->mirror));
+    }
+    return error_stop();
+}
+
+static struct error *read_main(struct hotspot *jvm, struct heap *heap, struct class_source *main)
+{
+    struct main_search search = {.jvm = jvm};
+    uint64_t class;
+    TRY(error_ignore(classes_each(jvm, look_in_launcher, &search), ERROR_STOP));
+    if (!search.mirror)
+        return NULL;
+    TRY(mirror_read_class(jvm, search.mirror, JVM_MIRROR_CLASS_OFFSET, &class));
+    return read_source(jvm, heap, class, search.mirror, main);
+}
+
+// A JVM that another program embeds has no main class.
+static struct error *find_main(struct hotspot *jvm, struct heap *heap)
+{
+    if (jvm->main_source)
+        return NULL;
+    struct class_source *main = ALLOCATED(arena_new(&jvm->arena, struct class_source, 1));
+    main->package = "";
+    TRY(error_keep_fatal(read_main(jvm, heap, main)));
+    jvm->main_source = main;
+    return NULL;
+}
+
+// It is the last part of a path such as "/app.jar!/BOOT-INF/lib/h2.jar!/".
+static const char *archive_name(struct arena *arena, const char *path)
+{
+    size_t end = strlen(path);
+    while (end > 1 && strchr("/!", path[end - 1]))
+        end--;
+    const char *trimmed = arena_substring(arena, path, end);
+    return trimmed && end > 1 ? path_basename(trimmed) : trimmed;
+}
+
+struct error *java_loader_name(struct hotspot *jvm, struct heap *heap, uint64_t loader,
+                               const char **name)
+{
+    struct heap_object object;
+    uint64_t string;
+    *name = "bootstrap";
+    if (!loader)
+        return NULL;
+    TRY(heap_read_object(heap, loader, &object));
+    TRY(object_inherited_field(heap, &object, "java.lang.ClassLoader", "name", &string));
+    return string ? read_text(jvm, heap, string, name) : heap_type_name(heap, object.type, name);
+}
+
+static struct error *is_jdk_loader(struct heap *heap, uint64_t loader, bool *is)
+{
+    struct heap_object object;
+    const char *type;
+    *is = !loader;
+    if (!loader)
+        return NULL;
+    TRY(heap_read_object(heap, loader, &object));
+    TRY(heap_type_name(heap, object.type, &type));
+    *is = equal(type, PLATFORM_LOADER);
+    return NULL;
+}
+
+static struct error *describe_class(struct hotspot *jvm, struct heap *heap, uint64_t class,
+                                    struct type_origin *origin)
+{
+    uint64_t mirror;
+    struct class_source source;
+    TRY(read_handle(jvm, JVM_CLASS_MIRROR, class, &mirror));
+    uint64_t module = mirror;
+    TRY(step(heap, "java.lang.Class", "module", &module));
+    TRY(step(heap, "java.lang.Module", "name", &module));
+    TRY(read_text(jvm, heap, module, &origin->module));
+    TRY(is_jdk_loader(heap, origin->loader, &origin->is_library));
+    TRY(read_source(jvm, heap, class, origin->is_library ? 0 : mirror, &source));
+    origin->package = source.package;
+    if (!origin->module && source.path)
+        origin->module = ALLOCATED(archive_name(&jvm->arena, source.path));
+    if (origin->is_library)
+        return NULL;
+    TRY(find_main(jvm, heap));
+    origin->is_library = class_is_library(&source, jvm->main_source);
+    return NULL;
+}
+
+// A lambda's class has the package, the loader and the protection domain of the one around it.
+struct error *java_type_origin(void *instance, const struct heap_type *type,
+                               struct type_origin *origin)
+{
+    struct hotspot *jvm = instance;
+    struct heap *heap;
+    struct java_class *class;
+    uint64_t data;
+    *origin = (struct type_origin){.package = "", .is_library = true};
+    if (type->is_free)
+        return NULL;
+    TRY(program_heap(jvm->program, &heap));
+    TRY(class_find(jvm, type->id, &class));
+    TRY(layout_read_word(&jvm->layout, JVM_CLASS_LOADER, type->id, &data));
+    TRY(read_handle(jvm, JVM_LOADER_OBJECT, data, &origin->loader));
+    TRY(java_loader_name(jvm, heap, origin->loader, &origin->loader_name));
+    uint64_t element = type->id;
+    if (class->layout < 0 && !ends_with(class->descriptor, ";")) {
+        origin->module = "java.base";
+        return NULL;
+    }
+    if (class->layout < 0)
+        TRY(layout_read_word(&jvm->layout, JVM_CLASS_INNERMOST, type->id, &element));
+    return describe_class(jvm, heap, element, origin);
+}
+
+// Without its class, a member goes by its package alone.
+static struct error *judge_by_name(struct hotspot *jvm, const char *member, bool *is_own)
+{
+    static const struct class_source no_main = {.package = ""};
+    struct heap *heap;
+    AUTO_FREE char *package = ALLOCATED(strdup(member));
+    for (int parts = 0; parts < 2; parts++) {
+        char *dot = strrchr(package, '.');
+        *(dot ? dot : package) = '\0';
+    }
+    if (!failed(program_heap(jvm->program, &heap)))
+        TRY(find_main(jvm, heap));
+    *is_own = !class_is_library(&(struct class_source){.package = package},
+                                jvm->main_source ? jvm->main_source : &no_main);
+    return NULL;
+}
+
+struct error *java_is_own_code(void *instance, const struct frame *frame, bool *is_own)
+{
+    struct hotspot *jvm = instance;
+    const struct java_method *method;
+    struct java_class *class;
+    // The class of a lambda only passes the call on.
+    *is_own = false;
+    if (strstr(frame->function, "$$Lambda"))
+        return NULL;
+    if (!frame->method)
+        return judge_by_name(jvm, frame->function, is_own);
+    TRY(method_find_record(jvm, frame->method, &method));
+    TRY(class_find(jvm, method->holder, &class));
+    if (class->is_own.kind == CELL_UNKNOWN) {
+        struct type_origin origin;
+        struct error *error =
+            java_type_origin(jvm, &(struct heap_type){.id = method->holder}, &origin);
+        *is_own = !origin.is_library;
+        if (error) {
+            TRY(error_keep_fatal(error));
+            TRY(judge_by_name(jvm, frame->function, is_own));
+        }
+        class->is_own = cell_bool(*is_own);
+    }
+    *is_own = class->is_own.bits;
+    return NULL;
+}

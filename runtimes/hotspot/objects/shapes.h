@@ -1,0 +1,12 @@
+// Java's classes as core's types: names, fields, elements and strings.
+#pragma once
+
+#include "runtimes/hotspot/vm/instance.h"
+
+// Members of struct runtime.
+struct error *java_name_type(void *instance, const struct heap_type *type, const char **name)
+    MUST_CHECK;
+struct error *java_shape_type(void *instance, const struct heap_type *type,
+                              struct object_shape *shape) MUST_CHECK;
+struct error *java_string(void *instance, struct heap *heap, const struct heap_object *object,
+                          struct string_contents *contents) MUST_CHECK;

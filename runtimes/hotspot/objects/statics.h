@@ -1,0 +1,8 @@
+// The static fields of every loaded class. A class that cannot be read makes the result partial.
+#pragma once
+
+#include "runtimes/hotspot/vm/instance.h"
+
+// The `statics` of struct runtime.
+struct error *java_statics_each(void *instance, static_visitor *visit, void *context,
+                                struct partial *partial) MUST_CHECK;

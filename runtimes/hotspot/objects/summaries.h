@@ -1,0 +1,8 @@
+// Classes, references, builders of strings, and the library's dates and identifiers, as values.
+#pragma once
+
+#include "runtimes/hotspot/vm/instance.h"
+
+// This is the `summarise` of struct runtime.
+struct error *java_summarise(void *instance, struct heap *heap, const struct heap_object *object,
+                             struct object_summary *summary) MUST_CHECK;

@@ -1,8 +1,0 @@
-// The static fields of every loaded class. A class that cannot be read makes the result partial.
-#pragma once
-
-#include "runtimes/hotspot/instance.h"
-
-// The `statics` of struct runtime.
-struct error *java_statics_each(void *instance, static_visitor *visit, void *context,
-                                struct partial *partial) MUST_CHECK;

@@ -1,0 +1,62 @@
+// The JVM's record of a class, its Klass, and the names that Class.getTypeName() gives.
+#pragma once
+
+#include "runtimes/hotspot/vm/instance.h"
+
+struct java_class {
+    uint64_t address;
+    const char *descriptor; // as the JVM spells it: "java/lang/String", "[I"
+    const char *name;
+    int32_t layout; // an instance's size, or if negative, an array's shape
+
+    // Kept by fields.c and shapes.c.
+    struct java_field *fields;
+    size_t field_count;
+    bool has_fields;
+    const struct type *record;
+
+    struct cell is_own; // origins.c keeps here whether the class is the program's own.
+    uint64_t marker;    // collections.c keeps here the object that stands for null in this class.
+};
+
+// It lives as long as the instance. Fails if the address is no class's.
+struct error *class_find(struct hotspot *jvm, uint64_t address, struct java_class **result)
+    MUST_CHECK;
+
+// Forgets all classes and their methods, since any may have been unloaded.
+void classes_forget(struct hotspot *jvm);
+
+typedef struct error *class_visitor(void *context, uint64_t address);
+struct error *classes_each(struct hotspot *jvm, class_visitor *visit, void *context) MUST_CHECK;
+
+// Visits the Method of each method that a class declares. The class must not be an array's.
+struct error *class_each_method(struct hotspot *jvm, uint64_t class, address_visitor *visit,
+                                void *context) MUST_CHECK;
+
+// Appends the text of one of the JVM's Symbols.
+struct error *symbol_append(struct hotspot *jvm, uint64_t address, struct text *text) MUST_CHECK;
+
+// Appends the text of the Symbol at an index of a pool of constants.
+struct error *pool_append_symbol(struct hotspot *jvm, uint64_t pool, uint32_t index,
+                                 struct text *text) MUST_CHECK;
+
+// The JVM's compressed integer.
+uint32_t take_unsigned5(const struct hotspot *jvm, struct cursor *stream);
+
+// The object of the OopHandle at a row; 0 if there is none.
+struct error *read_handle(struct hotspot *jvm, enum jvm_row row, uint64_t base, uint64_t *object)
+    MUST_CHECK;
+
+// The object with which a ClassLoaderData's classes are unloaded: its loader, or the
+// java.lang.Class of a hidden class. 0 for the JDK's own loaders, which last.
+struct error *loader_keeper(struct hotspot *jvm, uint64_t loader, uint64_t *keeper) MUST_CHECK;
+
+// From a field's descriptor, such as "[Ljava/lang/String;".
+void descriptor_append_name(const char *descriptor, struct text *text);
+
+// NULL unless the descriptor is a primitive's.
+const struct type *descriptor_primitive(const char *descriptor);
+
+// Follows a java.lang.Class to its Klass, or with JVM_MIRROR_ARRAY_OFFSET to that of its array.
+struct error *mirror_read_class(struct hotspot *jvm, uint64_t mirror, enum jvm_row field,
+                                uint64_t *class) MUST_CHECK;

@@ -1,0 +1,102 @@
+#include "runtimes/hotspot/vm/flags.h"
+
+enum {
+    MOST_FLAGS = 1 << 14,
+    LONGEST_NAME = 256,
+    LONGEST_VALUE = 1 << 16,
+    ORIGIN_MASK = 0xf,
+};
+
+// In the order of JVMFlagOrigin, and as the JVM prints them.
+static const char *const origins[] = {"default",     "command line", "environment",
+                                      "config file", "management",   "ergonomic",
+                                      "attach",      "internal",     "jimage"};
+
+// In the order of JVMFlag::FlagType.
+static const struct {
+    enum cell_kind kind;
+    size_t size;
+} flag_types[] = {
+    {CELL_BOOL, 1},     {CELL_INTEGER, 4},  {CELL_UNSIGNED, 4}, {CELL_INTEGER, 8},
+    {CELL_UNSIGNED, 8}, {CELL_UNSIGNED, 8}, {CELL_UNSIGNED, 8}, {CELL_REAL, 8},
+    {CELL_TEXT, 8},     {CELL_TEXT, 8},
+};
+
+// A string's characters go in `text`.
+static struct error *read_value(struct hotspot *jvm, uint64_t flag, struct text *text,
+                                struct cell *cell)
+{
+    uint64_t type;
+    uint64_t address;
+    TRY(layout_read(&jvm->layout, JVM_FLAG_TYPE, flag, sizeof(int32_t), &type));
+    TRY(layout_read_word(&jvm->layout, JVM_FLAG_ADDRESS, flag, &address));
+    if (type >= ARRAY_SIZE(flag_types))
+        return NULL;
+    struct cell read = {.kind = flag_types[type].kind};
+    TRY(target_read_unsigned(jvm->target, address, flag_types[type].size, &read.bits));
+    if (read.kind == CELL_INTEGER)
+        read.integer = sign_extend(read.bits, (unsigned)flag_types[type].size * CHAR_BIT);
+    if (read.kind == CELL_TEXT && read.bits)
+        TRY(target_read_string(jvm->target, read.bits, LONGEST_VALUE, text));
+    *cell = read.kind == CELL_TEXT ? cell_text(text_string(text)) : read;
+    return NULL;
+}
+
+struct error *flags_each(void *instance, setting_visitor *visit, void *context)
+{
+    struct hotspot *jvm = instance;
+    uint64_t flags;
+    uint64_t count;
+    uint64_t size;
+    TRY(layout_read_word(&jvm->layout, JVM_FLAGS, 0, &flags));
+    TRY(layout_read_word(&jvm->layout, JVM_FLAG_COUNT, 0, &count));
+    TRY(layout_get(&jvm->layout, JVM_FLAG_SIZE, &size));
+    // The last one only marks the end.
+    for (uint64_t i = 0; i + 1 < min_u64(count, MOST_FLAGS); i++) {
+        AUTO_TEXT struct text name = {0};
+        AUTO_TEXT struct text text = {0};
+        uint64_t address;
+        TRY(layout_read_word(&jvm->layout, JVM_FLAG_NAME, flags + i * size, &address));
+        TRY(target_read_string(jvm->target, address, LONGEST_NAME, &name));
+        uint64_t origin;
+        TRY(layout_read(&jvm->layout, JVM_FLAG_BITS, flags + i * size, sizeof(int32_t), &origin));
+        origin &= ORIGIN_MASK;
+        struct named_cell setting = {.name = text_string(&name),
+                                     .origin =
+                                         origin < ARRAY_SIZE(origins) ? origins[origin] : NULL};
+        TRY(error_keep_fatal(read_value(jvm, flags + i * size, &text, &setting.cell)));
+        TRY(visit(context, &setting));
+    }
+    return NULL;
+}
+
+static struct error *note_heap_limit(void *context, const struct named_cell *flag)
+{
+    struct machine *machine = context;
+    if (equal(flag->name, "MaxHeapSize") && flag->cell.kind != CELL_UNKNOWN) {
+        machine->memory_limit = cell_size(flag->cell.bits);
+        machine->limited_by = cell_text("heap limit");
+    }
+    return NULL;
+}
+
+static bool read_variable(struct hotspot *jvm, const char *name, uint64_t *value)
+{
+    struct symbol symbol;
+    return !failed(module_find_symbol(jvm->module, name, &symbol)) &&
+           symbol.size <= sizeof(*value) &&
+           !failed(target_read_unsigned(jvm->target, symbol.address, symbol.size, value));
+}
+
+// In a container the JVM asks the cgroup for its memory each time, and keeps only the host's.
+struct error *flags_read_machine(void *instance, struct machine *machine)
+{
+    struct hotspot *jvm = instance;
+    uint64_t value;
+    if (read_variable(jvm, "os::_initial_active_processor_count", &value))
+        machine->cpu_count = cell_count(value);
+    if (read_variable(jvm, "OSContainer::_is_containerized", &value) && !value &&
+        read_variable(jvm, "os::Linux::_physical_memory", &value))
+        machine->physical_memory = cell_size(value);
+    return flags_each(jvm, note_heap_limit, machine);
+}

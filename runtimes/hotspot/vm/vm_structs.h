@@ -1,0 +1,7 @@
+// The gHotSpotVM tables: the JVM's own list of its variables, members, sizes and constants.
+#pragma once
+
+#include "runtimes/hotspot/vm/instance.h"
+
+// Reads them, and sets up the layout.
+struct error *vm_structs_read(struct hotspot *jvm) MUST_CHECK;

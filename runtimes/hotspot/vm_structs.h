@@ -1,7 +1,0 @@
-// The gHotSpotVM tables: the JVM's own list of its variables, members, sizes and constants.
-#pragma once
-
-#include "runtimes/hotspot/instance.h"
-
-// Reads them, and sets up the layout.
-struct error *vm_structs_read(struct hotspot *jvm) MUST_CHECK;
