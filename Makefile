@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
 PKG_CONFIG ?= pkg-config
 OUTPUT ?= $(BUILD)
-VERSION := $(shell sed -n 's/.*COREDIG_VERSION "\(.*\)"/\1/p' repl/cli/options.h)
+VERSION := $(shell sed -n 's/.*COREDIG_VERSION "\(.*\)"/\1/p' repl/language/usage.h)
 JOBS := $(shell nproc)
 
 PACKAGES := libdw libelf capstone jansson readline zlib libzstd libarchive lua5.4

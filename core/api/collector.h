@@ -1,7 +1,49 @@
-// How a plugin says what a process's memory is for.
+// The facet that reads the collector's own records, and says what the runtime's memory is for.
 #pragma once
 
-#include "core/base/ranges.h"
+#include "core/api/heap.h"
+#include "core/base/cell.h"
+
+enum {
+    MOST_COLLECTION_DETAILS = 24
+};
+
+// The collection in progress, or else the last one.
+struct collection {
+    struct cell index;
+    struct cell generation;
+    struct cell reason;
+    struct cell explanation;
+    struct cell in_progress;
+
+    // The collector's own settings for it: the same names, which are static, on every call.
+    struct named_cell details[MOST_COLLECTION_DETAILS];
+    size_t detail_count;
+};
+
+// What the collector keeps about a generation, beyond the sizes of its regions.
+struct generation {
+    const char *name;
+    struct cell free;
+    struct cell collections;
+    struct cell budget;
+    struct cell budget_left;
+    struct cell min_budget;
+    struct cell max_budget;
+
+    // Only from a collector whose regions cannot be listed.
+    struct cell size;
+    struct cell committed;
+};
+
+typedef struct error *generation_visitor(void *context, const struct generation *generation);
+
+struct finalizable {
+    uint64_t object;
+    bool is_ready; // it has died, and its finalizer has yet to run
+};
+
+typedef struct error *finalizable_visitor(void *context, const struct finalizable *finalizable);
 
 enum memory_owner {
     OWNER_OBJECTS,
@@ -28,3 +70,26 @@ struct memory_claim {
 };
 
 typedef struct error *claim_visitor(void *context, const struct memory_claim *claim);
+
+struct collector_facet {
+    uint32_t size; // It is sizeof(struct collector_facet), as the plugin was compiled.
+
+    // This describes the collection that is in progress, or else the last one.
+    struct error *(*collection)(void *instance, struct collection *collection);
+
+    // This visits the generations, the youngest first, under the names that regions have. It is
+    // also called while a process runs.
+    struct error *(*generations)(void *instance, generation_visitor *visit, void *context);
+
+    // This visits each object that has a finalizer which has yet to run.
+    struct error *(*finalizable)(void *instance, finalizable_visitor *visit, void *context);
+
+    // This claims the memory that only the runtime knows the use of. Core finds the heap's regions,
+    // stacks, malloc's memory, files and executable memory by itself.
+    struct error *(*memory)(void *instance, claim_visitor *visit, void *context);
+
+    // This serves a dump that lacks the runtime's variables, so `resolve` may have failed. It
+    // prepares what describing, naming and scanning objects needs, and fills in all of the map but
+    // its regions. If the dump was cut off, core then calls only the hooks that read objects.
+    struct error *(*salvage)(void *instance, struct heap_map *map);
+};

@@ -1,4 +1,4 @@
-// How a plugin describes what waits for what: locks, tasks and thread pools.
+// The facet that says what waits for what: locks, tasks and thread pools.
 #pragma once
 
 #include "core/api/threads.h"
@@ -94,3 +94,38 @@ struct thread_pool {
 typedef struct error *lock_visitor(void *context, const struct lock_use *use);
 typedef struct error *task_visitor(void *context, const struct pending_task *task);
 typedef struct error *pool_visitor(void *context, const struct thread_pool *pool);
+
+// The process is paused during these hooks. They need the `describe_thread` of the threads' facet.
+struct hangs_facet {
+    uint32_t size; // It is sizeof(struct hangs_facet), as the plugin was compiled.
+
+    // This visits each thread that waits, of the platform's and of those given, and the holders of
+    // what it waits for. It should walk the heap only where nothing else serves.
+    struct error *(*waits)(void *instance, struct heap *heap, const virtual_threads *parked,
+                           lock_visitor *visit, void *context, struct partial *partial);
+
+    // This visits the holders of all locks, and the counts that locks keep of their waiters. A
+    // plugin that has it must have `waits` too.
+    struct error *(*locks)(void *instance, struct heap *heap, const virtual_threads *parked,
+                           lock_visitor *visit, void *context, struct partial *partial);
+
+    // This visits each task that has not completed. Core makes the chains.
+    struct error *(*tasks)(void *instance, struct heap *heap, task_visitor *visit, void *context,
+                           struct partial *partial);
+
+    // This visits each pool of threads. Core judges whether it is starved.
+    struct error *(*thread_pools)(void *instance, struct heap *heap, pool_visitor *visit,
+                                  void *context, struct partial *partial);
+
+    const struct wait_rule *wait_rules;
+};
+
+// This is a mutex of glibc's, which has its owner's id in it.
+struct native_mutex {
+    uint64_t address;
+    uint64_t owner; // The id is the one in the process's own namespace.
+};
+
+// The result is false if the thread waits for none, or for one that nobody holds any longer.
+bool thread_find_mutex(struct target *target, const struct thread *thread,
+                       struct native_mutex *mutex);

@@ -1,11 +1,12 @@
-// How a plugin describes a heap: its regions, its types, and the scan that splits bytes into
-// objects. Everything that core does with a heap is built from these.
+// How a plugin describes a heap: its regions, its types, the scan that splits bytes into objects,
+// and its roots. After that comes what core offers once it has such a description.
 #pragma once
 
 #include <limits.h>
 
+#include "core/api/types.h"
 #include "core/base/map.h"
-#include "core/types/value.h"
+#include "core/base/partial.h"
 
 struct heap_region {
     uint64_t start; // of its first object
@@ -223,3 +224,149 @@ static inline void scan_skip_unmarked(struct scan_lane *lane, unsigned alignment
     lane->bytes += min_u64(next, max_u64(lane->readable, lane->next)) - lane->next;
     lane->next = next;
 }
+
+// A heap is core's own, and opaque. It is dropped, with its types, when the process runs.
+struct heap;
+struct heap_run;
+
+// This gives the program's heap, which is mapped on first use.
+struct error *program_heap(struct program *program, struct heap **result) MUST_CHECK;
+
+// Gives that heap, or for a dump that lacks the collector's records, one that has no regions. It
+// serves only to read objects at known addresses.
+struct error *program_objects(struct program *program, struct heap **result) MUST_CHECK;
+
+bool heap_lacks_regions(const struct heap *heap);
+struct program *heap_program(const struct heap *heap);
+struct target *heap_target(const struct heap *heap);
+
+// This gives what `map_heap` said, with the regions in address order.
+const struct heap_map *heap_description(const struct heap *heap);
+
+// This gives the bytes in all regions that are objects or free blocks.
+uint64_t heap_size(const struct heap *heap);
+
+// What is allocated here lasts as long as the heap.
+struct arena *heap_arena(struct heap *heap);
+
+// This refuses a heap that the dump lacks, or whose objects were being moved. It marks as partial
+// any other unsettled one, and one that lacks a file of names.
+struct error *heap_require_walkable(const struct heap *heap, struct partial *partial) MUST_CHECK;
+
+// NULL if none.
+const struct heap_region *heap_region_at(const struct heap *heap, uint64_t address);
+
+// A type that the runtime cannot name is called after its id.
+struct error *heap_type_name(struct heap *heap, struct heap_type *type, const char **name)
+    MUST_CHECK;
+
+// Reads the header at an address that is trusted to start an object, such as a reference's.
+struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_object *object)
+    MUST_CHECK;
+
+// The offset of the reference to a type's owner, which an object has by way of its header.
+enum {
+    OWNER_OFFSET = 0
+};
+
+struct reference {
+    uint64_t offset; // of the slot, in its object
+    uint64_t target;
+    enum edge_kind kind;
+};
+
+typedef struct error *reference_visitor(void *context, struct reference reference);
+
+// This reads the object, and visits each of its references that is not null.
+struct error *object_read_references(struct heap *heap, const struct heap_object *object,
+                                     reference_visitor *visit, void *context) MUST_CHECK;
+
+// Adjacent objects of one run, free space included.
+struct object_batch {
+    struct heap_run *run;
+    const struct heap_object *objects;
+    size_t count;
+    const struct window *window; // the memory that they were read from; the last may overhang it
+    unsigned worker;
+};
+
+typedef struct error *batch_visitor(void *context, const struct object_batch *batch);
+
+// This visits all objects in address order, on the calling thread. The label is for the progress
+// bar. `partial` is NULL if damage to the heap has been reported already.
+struct error *heap_each_batch(struct heap *heap, const char *label, batch_visitor *visit,
+                              void *context, struct partial *partial) MUST_CHECK;
+
+enum liveness {
+    LIVE_OR_DEAD,
+    ONLY_LIVE, // a root reaches it, if only a possible one
+    ONLY_DEAD,
+};
+
+// A zeroed filter takes every object.
+struct object_filter {
+    const char *type_glob;
+    bool with_subtypes; // A type also matches by a base class or an interface.
+    bool only_exceptions;
+    uint64_t type_id;
+    const char *generation;
+    uint64_t min_size;
+    uint64_t max_size; // 0 for no limit
+    enum liveness liveness;
+};
+
+typedef struct error *object_visitor(void *context, const struct heap_object *object,
+                                     const struct heap_region *region);
+
+// Visits objects in address order. Free space is no object.
+struct error *heap_each_object(struct heap *heap, const struct object_filter *filter,
+                               object_visitor *visit, void *context, struct partial *partial)
+    MUST_CHECK;
+
+struct error *filter_takes_type(const struct object_filter *filter, struct heap *heap,
+                                struct heap_type *type, bool *takes) MUST_CHECK;
+
+// This walks the heap once, and records where its objects start. The next two need it.
+struct error *heap_index(struct heap *heap, struct partial *partial) MUST_CHECK;
+bool heap_starts_object(const struct heap *heap, uint64_t address);
+
+// The result is NULL after the last type that has been met.
+struct heap_type *heap_type_at(const struct heap *heap, size_t index);
+
+// In the order of blame: where several roots hold an object, the earliest kind names it.
+enum root_kind {
+    ROOT_STATIC,
+    ROOT_THREAD_STATIC,
+    ROOT_HANDLE,
+    ROOT_FINALIZER, // waiting for its finalizer to run
+    ROOT_EXCEPTION, // being thrown
+    ROOT_RUNTIME,   // the runtime's own bookkeeping, such as the objects that hold statics
+    ROOT_STACK,     // a local of a running method
+};
+
+struct root {
+    enum root_kind kind;
+    enum edge_kind strength; // a weak root keeps nothing alive
+    const char *name;        // "Shop.Cache.Entries", "pinned handle"
+    uint64_t slot;           // where the reference is stored; 0 if nowhere in memory
+    uint64_t object;
+    uint64_t key;    // of a dependent root, which is an edge from the key to the object
+    uint64_t thread; // 0 unless it belongs to one
+
+    // Only core sets it, for a word of a stack or a register that no map covers. It may be stale.
+    bool is_possible;
+
+    bool is_pinning; // The collector may not move its object.
+};
+
+typedef struct error *root_visitor(void *context, const struct root *root);
+
+// Whether it keeps its object alive by itself.
+static inline bool root_holds(const struct root *root)
+{
+    return root->strength != EDGE_WEAK && root->strength != EDGE_DEPENDENT;
+}
+
+// This visits what `roots` gave and what is on the stacks, so that hook may not call it.
+struct error *heap_each_root(struct heap *heap, root_visitor *visit, void *context,
+                             struct partial *partial) MUST_CHECK;

@@ -1,10 +1,21 @@
-// What a plugin tells of a live collector: where to stop it, what a stop means, what it records of
-// finished collections, and its running totals. Core's state machine puts these together.
+// The facet that follows a running collector: where to stop it, what a stop means, what it records
+// of finished collections, and its running totals. Core's state machine puts these together.
 #pragma once
 
-#include "core/arch/debug_registers.h"
+#include "core/api/target.h"
 #include "core/base/cell.h"
-#include "core/target/target.h"
+
+enum probe_kind {
+    PROBE_EXECUTE, // stops before the instruction
+    PROBE_WRITE,   // stops after the instruction
+    PROBE_ACCESS,
+};
+
+struct probe {
+    uint64_t address;
+    enum probe_kind kind;
+    unsigned size; // of the data: 1, 2, 4 or 8, and aligned to that
+};
 
 enum {
     MOST_GENERATIONS = 6,
@@ -91,4 +102,43 @@ struct allocation_probes {
 struct allocation {
     uint64_t bytes;   // that one hit stands for
     const char *type; // of the object that led to it; NULL if unknown
+};
+
+// Core calls these hooks while the process runs, or with only one thread stopped, so what they read
+// may change under them. They must be quick, since a stopped thread waits for them.
+struct live_facet {
+    uint32_t size; // It is sizeof(struct live_facet), as the plugin was compiled.
+
+    // The process has run, so whatever the plugin has read from its changing memory is stale.
+    void (*invalidate)(void *instance);
+
+    // This gives the code at which a new process should stop next, on the way to its program's
+    // first line. It gives 0 once the process is there, or if that is unknown.
+    uint64_t (*next_start_up_stop)(void *instance);
+
+    // This says whether a collection is under way. Without it, core pauses a process at any moment.
+    struct error *(*is_collecting)(void *instance, bool *collecting);
+
+    // This gives the runtime's running totals, for `counters` and `gctrace`.
+    struct error *(*meter)(void *instance, struct meter *meter);
+
+    // This visits, in any order, the finished collections that the runtime still has whole records
+    // of. `gctrace` needs it, with `meter` and the collector's `collection` and `generations`.
+    struct error *(*finished_collections)(void *instance, record_visitor *visit, void *context);
+
+    // This says where to stop the collector. A plugin that has it must have `read_probe` too.
+    struct error *(*collection_probes)(void *instance, enum probe_purpose purpose,
+                                       struct collection_probes *probes);
+
+    // This says what it means that the thread has stopped at one of those probes.
+    struct error *(*read_probe)(void *instance, const struct probe *probe,
+                                const struct thread *thread, struct probe_reading *reading);
+
+    // This says where to sample allocation. A plugin that has it must have `read_allocation` too.
+    struct error *(*allocation_probes)(void *instance, struct allocation_probes *probes);
+
+    // This reads one such sample, on the profile's thread. The sampled thread has run on since, so
+    // only its registers and its stack are as they were.
+    struct error *(*read_allocation)(void *instance, const struct thread *thread,
+                                     struct allocation *allocation);
 };

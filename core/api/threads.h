@@ -1,8 +1,8 @@
-// How a plugin describes its threads.
+// The facet that describes the runtime's threads, virtual ones included.
 #pragma once
 
+#include "core/api/code.h"
 #include "core/base/cell.h"
-#include "core/base/vector.h"
 
 // Where either kind of thread may be meant, the id of a virtual one has this bit added.
 #define VIRTUAL_THREAD (UINT64_C(1) << 62)
@@ -36,3 +36,33 @@ struct role_rule {
     const char *function; // This glob matches any of the thread's frames, unless it is NULL.
     const char *name;     // This one matches its name, unless it is NULL.
 };
+
+typedef struct error *thread_id_visitor(void *context, uint64_t id);
+
+// An id in these hooks is the one that the process has for the thread, which is its `own_id`.
+struct threads_facet {
+    uint32_t size; // It is sizeof(struct threads_facet), as the plugin was compiled.
+
+    // This leaves the record zeroed for a thread that the runtime does not know. Core then does not
+    // search that thread's stack for roots.
+    struct error *(*describe_thread)(void *instance, uint64_t id, struct managed_thread *thread);
+
+    // This visits the living threads that may run managed code, so that core can tell whether a
+    // dump has them all.
+    struct error *(*thread_ids)(void *instance, thread_id_visitor *visit, void *context);
+
+    // This appends every virtual thread that has started and not ended, mounted or not. A plugin
+    // that has it must have `parked_frames` too.
+    struct error *(*virtual_threads)(void *instance, virtual_threads *threads,
+                                     struct partial *partial);
+
+    // This visits the frames that a virtual thread has left in the heap, the innermost first.
+    struct error *(*parked_frames)(void *instance, uint64_t object, physical_frame_visitor *visit,
+                                   void *context);
+
+    const struct role_rule *role_rules;
+};
+
+// This appends `thread 4711 "importer"`, for the id that people are shown.
+struct error *thread_append_label(struct program *program, uint64_t id, struct text *text)
+    MUST_CHECK;

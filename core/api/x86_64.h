@@ -1,8 +1,6 @@
 // The x86-64 processor.
 #pragma once
 
-#include "core/arch/arch.h"
-
 // The first seventeen are the System V ABI's DWARF numbers.
 enum x86_64_register {
     X86_64_RAX,
@@ -30,5 +28,3 @@ enum x86_64_register {
     X86_64_ORIG_RAX,
     X86_64_XMM0,
 };
-
-extern const struct arch arch_x86_64;

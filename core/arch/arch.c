@@ -2,7 +2,6 @@
 
 #include <strings.h>
 
-#include "core/api/x86_64.h"
 #include "core/base/cleanup.h"
 
 const struct arch *arch_find(uint16_t machine)

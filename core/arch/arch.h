@@ -1,18 +1,12 @@
 // What differs between processors, chosen by the ELF header's e_machine.
 #pragma once
 
+#include "core/api/target.h"
 #include "core/base/bytes.h"
 
 enum {
-    MOST_REGISTERS = 40,
     MOST_KERNEL_SLOTS = 64,
     MOST_VECTOR_BYTES = 512,
-};
-
-// Indexed by DWARF register number; registers that DWARF does not unwind follow those that it does.
-struct registers {
-    uint64_t values[MOST_REGISTERS];
-    uint64_t known;
 };
 
 struct arch_register {
@@ -20,16 +14,6 @@ struct arch_register {
     unsigned number;
     unsigned kernel_slot; // its index in the kernel's user_regs_struct
     const char *parts[4]; // the names of its narrower forms
-};
-
-// What a thread that is in a system call may be waiting for.
-enum system_wait {
-    SYSTEM_WAIT_NONE,
-    SYSTEM_WAIT_FUTEX, // It waits for another thread, at the address in its first argument.
-    SYSTEM_WAIT_TIME,
-    SYSTEM_WAIT_IO,
-    SYSTEM_WAIT_CHILD,
-    SYSTEM_WAIT_SIGNAL,
 };
 
 struct arch {
@@ -71,6 +55,8 @@ struct arch {
     enum system_wait (*find_system_wait)(const struct registers *registers, uint64_t *argument);
 };
 
+extern const struct arch arch_x86_64;
+
 // NULL for a processor that is not supported.
 const struct arch *arch_find(uint16_t machine);
 
@@ -94,14 +80,3 @@ void registers_from_kernel(const struct arch *arch, const void *slots, struct re
 
 void registers_to_kernel(const struct arch *arch, const struct registers *registers,
                          uint64_t *slots);
-
-static inline bool registers_have(const struct registers *registers, uint64_t number)
-{
-    return number < MOST_REGISTERS && (registers->known >> number & 1);
-}
-
-static inline void registers_set(struct registers *registers, unsigned number, uint64_t value)
-{
-    registers->values[number] = value;
-    registers->known |= UINT64_C(1) << number;
-}

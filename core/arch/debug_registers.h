@@ -4,22 +4,11 @@
 
 #include <sys/types.h>
 
+#include "core/api/live.h"
 #include "core/base/error.h"
 
 enum {
     BREAKPOINT_SLOTS = 4
-};
-
-enum probe_kind {
-    PROBE_EXECUTE, // stops before the instruction
-    PROBE_WRITE,   // stops after the instruction
-    PROBE_ACCESS,
-};
-
-struct probe {
-    uint64_t address;
-    enum probe_kind kind;
-    unsigned size; // of the data: 1, 2, 4 or 8, and aligned to that
 };
 
 // The thread must be stopped. No probes clears them.

@@ -1,7 +1,11 @@
-#include "core/arch/disassembler.h"
+// Decodes machine code with capstone, one instruction at a time.
+
+#include "core/api/machine_code.h"
 
 #include <capstone.h>
 #include <stdio.h>
+
+#include "core/arch/arch.h"
 
 struct disassembler {
     csh handle;

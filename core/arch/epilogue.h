@@ -2,7 +2,7 @@
 // return and doing what that does to the stack.
 #pragma once
 
-#include "core/formats/dwarf/call_frames.h"
+#include "core/api/code.h"
 
 // False if no way to a return is found, as in a function that has none, or if what would be
 // returned to does not follow a call.

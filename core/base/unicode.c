@@ -102,3 +102,12 @@ void text_append_escaped_string(struct text *text, const char *string, char quot
             text_format(text, "\\x%02x", character);
     }
 }
+
+void text_append_inert(struct text *text, const char *string)
+{
+    size_t plain = 0;
+    while (string[plain] >= ' ' && string[plain] <= '~')
+        plain++;
+    text_append_bytes(text, string, plain);
+    text_append_escaped_string(text, string + plain, 0);
+}

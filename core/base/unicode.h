@@ -20,5 +20,8 @@ void text_append_utf8(struct text *text, uint32_t character);
 // stands for itself.
 void text_append_escaped(struct text *text, uint32_t character, char quote);
 
+// Appends text from anywhere so that a terminal shows it and obeys none of it.
+void text_append_inert(struct text *text, const char *string);
+
 // The same for a whole string, without the quotes. Invalid bytes are written as \xNN.
 void text_append_escaped_string(struct text *text, const char *string, char quote);

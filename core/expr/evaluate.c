@@ -74,14 +74,15 @@ static struct error *look_up(struct program *program, struct expr *expr, struct 
     struct partial omissions = {0};
     // Statics may need a file that methods do not.
     AUTO_ERROR struct error *unnamed =
-        program_offers(program, statics)
-            ? program->runtime.statics(program->instance, match_static, &search, &omissions)
+        program_offers(program, objects.statics)
+            ? program->runtime.objects.statics(program->instance, match_static, &search, &omissions)
             : NULL;
     if (unnamed && unnamed->code != ERROR_NOT_FOUND)
         return TAKE(unnamed);
     expr->is_per_thread = search.is_per_thread;
-    if (search.is_per_thread && program_offers(program, thread_statics))
-        TRY(program->runtime.thread_statics(program->instance, match_static, &search, &omissions));
+    if (search.is_per_thread && program_offers(program, objects.thread_statics))
+        TRY(program->runtime.objects.thread_statics(program->instance, match_static, &search,
+                                                    &omissions));
     uint64_t method = 0;
     if (!search.found.type)
         TRY(program_find_method(program, expr->dotted, &method));

@@ -1,12 +1,17 @@
 #include "core/files/rooted_path.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
+
+#include "core/files/mapped_file.h"
 
 enum {
     MOST_LINKS = 40 // as for the kernel
 };
 
-void text_append_rooted(struct text *text, const char *root, const char *path)
+void rooted_path_resolve(struct text *text, const char *root, const char *path)
 {
     size_t start = text->length;
     text_append(text, root);
@@ -40,4 +45,41 @@ void text_append_rooted(struct text *text, const char *root, const char *path)
         at = 0;
     }
     text->exhausted |= left.exhausted;
+}
+
+// Linux has had openat2 since 5.6, but the headers of the oldest systems that can build coredig
+// lack it.
+static int open_in_root(int root, const char *path, int flags)
+{
+    enum {
+        OPENAT2 = 437,
+        IN_ROOT = 0x10,
+    };
+    struct {
+        uint64_t flags;
+        uint64_t mode;
+        uint64_t resolve;
+    } how = {.flags = (unsigned)(flags | O_CLOEXEC), .resolve = IN_ROOT};
+    return (int)syscall(OPENAT2, root, path, &how, sizeof(how));
+}
+
+struct error *rooted_path_open(const char *root, const char *path, int *descriptor)
+{
+    if (!root || !*root)
+        return open_regular_file(path, descriptor);
+    AUTO_CLOSE int folder = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int found = folder < 0 ? -1 : open_in_root(folder, path, O_PATH);
+    // A container's filter may forbid the call, and a rename anywhere may make it give up.
+    if (found < 0 && (errno == ENOSYS || errno == EPERM || errno == EAGAIN)) {
+        AUTO_TEXT struct text resolved = {0};
+        rooted_path_resolve(&resolved, root, path);
+        TRY(text_check(&resolved));
+        return open_regular_file(resolved.data, descriptor);
+    }
+    if (found < 0)
+        return error_os(errno, "cannot open %s%s", root, path);
+    // Opening it again by its descriptor gives the very file that was found.
+    char link[sizeof("/proc/self/fd/2147483647")];
+    snprintf(link, sizeof(link), "/proc/self/fd/%d", found);
+    return error_wrap(open_regular_file(link, descriptor), "%s%s", root, path);
 }

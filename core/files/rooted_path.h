@@ -1,8 +1,13 @@
-// Paths as a process saw them under another root.
+// Opens files as a process saw them under another root: neither an absolute symbolic link nor ".."
+// leads out of that root.
 #pragma once
 
 #include "core/base/text.h"
 
-// Appends the root and the path with its symbolic links followed, so that neither an absolute link
-// nor ".." leads out. A path that leads nowhere is still given, for opening it to fail.
-void text_append_rooted(struct text *text, const char *root, const char *path);
+// This opens a regular file to read it, and refuses anything else before it is opened. Without a
+// root, the path is an ordinary one.
+struct error *rooted_path_open(const char *root, const char *path, int *descriptor) MUST_CHECK;
+
+// This serves where the kernel lacks openat2. It appends the root and the path, with its symbolic
+// links followed. A path that leads nowhere is still given, so that opening it fails.
+void rooted_path_resolve(struct text *text, const char *root, const char *path);

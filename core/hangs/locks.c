@@ -65,8 +65,8 @@ static void limit_denial(const struct waits *waits, struct partial *partial)
 
 static struct error *add_held_locks(struct waits *waits, struct heap *heap, struct partial *partial)
 {
-    TRY(program_call(heap->program, "locks", locks, heap, &waits->census.parked, waits_add_use,
-                     waits, partial));
+    TRY(program_call(heap->program, "locks", hangs.locks, heap, &waits->census.parked,
+                     waits_add_use, waits, partial));
     AUTO_VECTOR wanted_names wanted = {0};
     vector_each (each, &waits->locks) {
         struct lock *lock = *each;
@@ -84,7 +84,7 @@ struct error *program_find_locks(struct program *program, struct locks *locks,
     struct wait_omissions omissions = {0};
     struct heap *heap = NULL;
     if (program->instance) {
-        TRY(program_require(program, program_offers(program, locks), "locks"));
+        TRY(program_require(program, program_offers(program, hangs.locks), "locks"));
         TRY(program_heap(program, &heap));
         TRY(heap_require_walkable(heap, partial));
     }

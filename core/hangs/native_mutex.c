@@ -1,4 +1,8 @@
-#include "core/hangs/native_mutex.h"
+// Finds the mutex of glibc's for which a thread waits.
+
+#include "core/api/hangs.h"
+
+#include "core/target/target.h"
 
 // A pthread_mutex_t begins so on every 64-bit processor.
 struct glibc_mutex {

@@ -119,9 +119,9 @@ static struct error *find_declarer(struct name_search *search, uint64_t offset, 
     struct type_origin origin = {.is_library = true};
     TRY(heap_type_name(search->heap, search->referrer->type, class));
     TRY(object_shape(search->heap, search->referrer, &shape));
-    if (program_offers(program, type_origin) && !shape->element)
-        TRY(error_keep_fatal(
-            program->runtime.type_origin(program->instance, search->referrer->type, &origin)));
+    if (program_offers(program, objects.type_origin) && !shape->element)
+        TRY(error_keep_fatal(program->runtime.objects.type_origin(
+            program->instance, search->referrer->type, &origin)));
     *is_own = !origin.is_library;
     const struct type *type = shape->fields;
     for (unsigned depth = 0; *is_own && type && depth < DEEPEST_TYPE; depth++) {
@@ -159,7 +159,8 @@ static struct error *follow_back(struct name_search *search, struct way *way, ui
     bool is_element = text_string(&link)[0] == '[';
     unsigned cost = COST_OF_LINK + cost_of_member(class, text_string(&link));
     // The innards of a collection or a lock, and the offset of a static, say less than a type does.
-    unsigned roles = library_rule_find(search->heap->program->runtime.library_rules, class)->roles;
+    unsigned roles =
+        library_rule_find(search->heap->program->runtime.objects.library_rules, class)->roles;
     bool is_innards = (roles & LIBRARY_INTERNAL) && !(roles & LIBRARY_VARIABLES);
     if (!is_element && !is_innards && !search->referrer->type->is_anonymous)
         TRY(offer(search, way,
@@ -232,7 +233,7 @@ struct error *heap_name_objects(struct heap *heap, struct census *census,
     CLEANUP(name_search_deinit) struct name_search search = {.heap = heap, .census = census};
     struct partial unnamed = {0};
     TRY(error_keep_fatal(
-        program_call(heap->program, "statics", statics, keep_static, &search, &unnamed)));
+        program_call(heap->program, "statics", objects.statics, keep_static, &search, &unnamed)));
     vector_each (thread, &census->all) {
         if ((*thread)->managed.object)
             TRY(map_put(&search.threads, (*thread)->managed.object, *thread));

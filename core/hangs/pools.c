@@ -115,10 +115,10 @@ struct error *heap_find_pools(struct heap *heap, struct pools *pools, struct par
 {
     struct program *program = heap->program;
     struct wait_omissions omissions = {0};
-    if (!program_offers(program, thread_pools))
+    if (!program_offers(program, hangs.thread_pools))
         return NULL;
     TRY(waits_init(&pools->waits, program, false, &omissions));
-    TRY(program->runtime.thread_pools(program->instance, heap, keep_pool, pools, partial));
+    TRY(program->runtime.hangs.thread_pools(program->instance, heap, keep_pool, pools, partial));
     // Blocked workers are told by their stacks.
     if (pools->all.count > 0)
         partial_merge(partial, &omissions.threads);

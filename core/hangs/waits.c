@@ -1,6 +1,6 @@
 #include "core/hangs/waits.h"
 
-#include "core/hangs/native_mutex.h"
+#include "core/api/hangs.h"
 
 const char *lock_kind_name(enum lock_kind kind)
 {
@@ -111,8 +111,8 @@ static struct error *ask_runtime(struct waits *waits, struct partial *partial)
     TRY(program_heap(program, &heap));
     if (heap->map.state == HEAP_UNWALKABLE)
         return error_create(ERROR_REFUSED, "%s", heap->map.why);
-    return program_call(program, "waits", waits, heap, &waits->census.parked, waits_add_use, waits,
-                        partial);
+    return program_call(program, "waits", hangs.waits, heap, &waits->census.parked, waits_add_use,
+                        waits, partial);
 }
 
 static uint64_t runtime_id(const struct any_thread *thread)
@@ -157,7 +157,7 @@ static const struct wait_rule *find_rule(const struct wait_rule *rules,
 static struct error *apply_rules(struct waits *waits, const struct stack_group *stack)
 {
     const struct wait_rule *rule =
-        stack->own ? find_rule(waits->census.program->runtime.wait_rules, stack) : NULL;
+        stack->own ? find_rule(waits->census.program->runtime.hangs.wait_rules, stack) : NULL;
     vector_each (thread, &stack->threads) {
         if (rule && thread_activity(waits, *thread) == ACTIVITY_UNEXPLAINED)
             TRY(waits_add_use(waits, &(struct lock_use){.kind = rule->kind,

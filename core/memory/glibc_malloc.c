@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/modules/stripped.h"
+#include "core/api/machine_code.h"
 
 // A heap is aligned to its greatest size. That is 64 MiB, or under glibc.malloc.hugetlb four huge
 // pages, which have 2 MiB or 1 GiB.

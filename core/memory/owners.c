@@ -76,10 +76,10 @@ static struct error *claim_for_runtime(struct program *program, struct ledger *l
     if (program->runtime_problem)
         partial_add(partial, 0, 0, "the runtime's memory is unexplained: %s",
                     program->runtime_problem->message);
-    if (program_offers(program, memory))
+    if (program_offers(program, collector.memory))
         TRY(partial_go_on_without(
             partial, "of the runtime's memory",
-            program->runtime.memory(program->instance, ledger_claim, ledger)));
+            program->runtime.collector.memory(program->instance, ledger_claim, ledger)));
     struct memory_amount in_objects = {0};
     struct error *error = measure_objects(program, ledger, &in_objects, partial);
     bool is_divided = !error;

@@ -1,8 +1,5 @@
 #include "core/memory/resident.h"
 
-#include "core/target/elf_core/core_file.h"
-#include "core/target/linux/page_table.h"
-
 enum {
     PIECE = 64 << 10
 };
@@ -31,7 +28,8 @@ static struct error *find_used_pages(struct target *target, struct address_range
                                      struct progress *progress, address_ranges *used)
 {
     while (range.start < range.end) {
-        struct address_range stored = core_file_find_stored(target, range);
+        struct address_range stored =
+            target->source->find_stored ? target->source->find_stored(target, range) : range;
         stored.start = range.start + align_down(stored.start - range.start, SMALLEST_PAGE);
         stored.end = range.start + align_up(stored.end - range.start, SMALLEST_PAGE);
         TRY(progress_advance(progress, stored.start - range.start));
@@ -66,12 +64,8 @@ static struct error *add_pieces(const struct mapping *mapping, const address_ran
 struct error *target_find_resident(struct target *target, const address_ranges *wanted,
                                    struct progress *progress, address_ranges *resident)
 {
-    if (target->is_live)
-        return page_table_survey(target->pid, resident, NULL);
-    vector_each (range, &target->resident)
-        TRY(ranges_append(resident, *range));
-    if (residency_is_known(target))
-        return NULL;
+    if (target->knows_residency)
+        return target->source->find_resident(target, resident);
     AUTO_VECTOR pieces all = {0};
     uint64_t size = 0;
     vector_each (mapping, &target->mappings)

@@ -5,12 +5,6 @@
 #include "core/base/progress.h"
 #include "core/target/target.h"
 
-// Whether the kernel says, or said, which pages are resident.
-static inline bool residency_is_known(const struct target *target)
-{
-    return target->is_live || target->resident.count > 0;
-}
-
 // Appends them. If they have to be looked for, it is only in `wanted`,
 // unless that is NULL, and never in the holes of a sparse file. A process must be paused.
 struct error *target_find_resident(struct target *target, const address_ranges *wanted,

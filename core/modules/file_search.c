@@ -28,15 +28,15 @@ static const char *sysroot_of(const struct search_paths *paths)
     return paths->sysroot ? paths->sysroot : "";
 }
 
-// What lies under the sysroot is opened as the process would have.
-static void append_resolved(struct text *text, const struct search_paths *paths, const char *path)
+// What lies under the sysroot is opened as the process would have opened it.
+static struct error *open_candidate(const struct search_paths *paths, const char *path,
+                                    struct elf_file **file)
 {
     size_t length = strlen(sysroot_of(paths));
-    if (length > 0 && starts_with(path, paths->sysroot) &&
-        (path[length] == '/' || path[length - 1] == '/'))
-        text_append_rooted(text, paths->sysroot, path + length);
-    else
-        text_append(text, path);
+    bool is_rooted = length > 0 && starts_with(path, paths->sysroot) &&
+                     (path[length] == '/' || path[length - 1] == '/');
+    return is_rooted ? elf_file_open(paths->sysroot, path + length, file)
+                     : elf_file_open(NULL, path, file);
 }
 
 static struct error *add_beside(struct candidates *candidates, const char *neighbour,
@@ -128,10 +128,7 @@ static struct error *try_file(struct module *module, const struct wanted_file *w
                               const char *path, struct file_search *search)
 {
     AUTO_ELF_FILE struct elf_file *file = NULL;
-    AUTO_TEXT struct text resolved = {0};
-    append_resolved(&resolved, &module->owner->paths, path);
-    TRY(text_check(&resolved));
-    TRY(error_keep_fatal(elf_file_open(text_string(&resolved), &file)));
+    TRY(error_keep_fatal(open_candidate(&module->owner->paths, path, &file)));
     if (!file || !can_serve_as(file, wanted->role))
         return NULL;
     if (is_wanted_build(module, wanted, file))
@@ -176,16 +173,14 @@ static struct error *try_candidates(struct module *module, struct wanted_file wa
 static struct error *use_embedded(struct module *module, struct file_search *search)
 {
     const struct target *target = module->owner->target;
-    vector_each (file, &target->embedded_files) {
-        struct bytes bytes = bytes_slice(target->dump, file->offset, file->size);
-        if (search->file || file->is_debug_file != (search == &module->debug) ||
-            !equal(file->path, module->path) || bytes.size == 0 || bytes.size != file->size)
-            continue;
-        void *image = ALLOCATED(malloc(bytes.size));
-        memcpy(image, bytes.data, bytes.size);
-        TRY(error_keep_fatal(elf_file_adopt(target->path, image, bytes.size, &search->file)));
-    }
-    return NULL;
+    struct bytes bytes = {0};
+    if (target->source->find_file && !search->file)
+        bytes = target->source->find_file(target, module->path, search == &module->debug);
+    if (bytes.size == 0)
+        return NULL;
+    void *image = ALLOCATED(malloc(bytes.size));
+    memcpy(image, bytes.data, bytes.size);
+    return error_keep_fatal(elf_file_adopt(target->path, image, bytes.size, &search->file));
 }
 
 static struct error *copy_vdso(struct module *module)
@@ -283,7 +278,7 @@ struct error *search_for_supplement(struct module *module, const struct elf_file
 struct error *accept_given_executable(struct module *module, const char *path)
 {
     AUTO_ELF_FILE struct elf_file *file = NULL;
-    TRY(elf_file_open(path, &file));
+    TRY(elf_file_open(NULL, path, &file));
     if (!same_build(module, file)) {
         AUTO_TEXT struct text wanted = {0};
         text_append_build_id(&wanted, module->build_id);
@@ -300,13 +295,9 @@ struct error *accept_given_executable(struct module *module, const char *path)
 struct error *open_data_file(const struct search_paths *paths, const char *path,
                              struct mapped_file *file)
 {
-    AUTO_TEXT struct text rooted = {0};
-    if (paths->sysroot)
-        text_append_rooted(&rooted, paths->sysroot, path);
-    else
-        text_append(&rooted, path);
-    TRY(text_check(&rooted));
-    return mapped_file_init(file, text_string(&rooted));
+    AUTO_CLOSE int descriptor = -1;
+    TRY(rooted_path_open(paths->sysroot, path, &descriptor));
+    return mapped_file_init_from(file, descriptor, path);
 }
 
 struct error *search_for_data_file(const struct modules *modules, const char *path,

@@ -1,6 +1,6 @@
 #include "core/modules/lookup.h"
 
-#include "core/formats/dwarf/debug_info.h"
+#include "core/modules/debug_data.h"
 
 // The modules that a name may be in.
 struct scope {
@@ -91,7 +91,7 @@ struct error *symbol_value(const struct symbol *symbol, struct value *value)
         const struct variable *variable;
         TRY(module_find_variable(symbol->module, symbol->name, &variable));
         if (variable && variable_anchor(variable) == symbol->address)
-            return variable_value(variable, value);
+            return variable->read(variable, value);
         TRY(untyped(symbol, &type));
     }
     *value = value_at(type, symbol->address);
@@ -109,7 +109,7 @@ struct error *lookup_value(const struct modules *modules, const char *name, stru
     if (first)
         TRY(module_find_variable(first, scope.name, &variable));
     if (variable && variable_anchor(variable))
-        return variable_value(variable, value);
+        return variable->read(variable, value);
 
     // A constant or an enumerator yields to a symbol of the same name.
     struct symbol symbol = {0};
@@ -117,5 +117,5 @@ struct error *lookup_value(const struct modules *modules, const char *name, stru
         TRY(error_ignore(module_find_symbol(first, scope.name, &symbol), ERROR_NOT_FOUND));
     else
         TRY(find_symbol(&scope, &symbol));
-    return symbol.module ? symbol_value(&symbol, value) : variable_value(variable, value);
+    return symbol.module ? symbol_value(&symbol, value) : variable->read(variable, value);
 }

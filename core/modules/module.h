@@ -5,9 +5,11 @@
 
 #include <pthread.h>
 
+#include "core/api/modules.h"
 #include "core/base/map.h"
 #include "core/base/progress.h"
 #include "core/files/mapped_file.h"
+#include "core/formats/dwarf/debug_info.h"
 #include "core/formats/elf/elf_file.h"
 #include "core/target/target.h"
 
@@ -38,12 +40,12 @@ struct module {
     bool is_program;  // and no library
     struct modules *owner;
 
-    // A compilation unit whose compiler is known to give globals wrong locations; may be NULL.
-    const char *misplacing_unit;
+    struct dwarf_image image;
 
     struct file_search binary;
     struct file_search debug;
     struct file_search supplement;
+    // Each is built on first use, and module_list.c destroys them.
     struct symbol_table *symbols;
     struct debug_info *debug_info;
     struct call_frames *call_frames;
@@ -61,40 +63,10 @@ struct modules {
     pthread_mutex_t lock;   // heap workers may be the first to need a file
 };
 
-// Also makes the files behind the target's mappings supply the pages that it lacks.
-struct error *modules_create(struct target *target, const struct search_paths *paths,
-                             struct progress *progress, struct modules **result) MUST_CHECK;
-void modules_destroy(struct modules *modules);
-
-// NULL if none.
-struct module *modules_at(const struct modules *modules, uint64_t address);
-
-// Matches a file's name, or that name without its extensions: "libc" finds libc.so.6.
-bool file_is_called(const char *file_name, const char *name);
-struct error *modules_find(const struct modules *modules, const char *name, struct module **result)
-    MUST_CHECK;
-
-// The module at this place in the order of look-ups, where the executable is first.
-struct module *modules_in_search_order(const struct modules *modules, size_t place);
-
 // The module's own file. The error says what was wanted and how to supply it.
 struct error *module_binary(struct module *module, struct elf_file **result) MUST_CHECK;
 
 // The file with its DWARF, which may be the binary; NULL if there is none.
 struct elf_file *module_debug_file(struct module *module);
 
-// The remedy to offer when module_debug_file() is NULL and `need` depends on it.
-struct error *module_lacks_debug_file(struct module *module, const char *need) MUST_CHECK;
-
-// The whole file behind a mapping that is no module, for a caller that can tell whether it is the
-// right one, and knows which parts the process never changes. It lives as long as the modules.
-struct error *modules_find_data_file(struct modules *modules, const struct mapping *mapping,
-                                     struct bytes *bytes) MUST_CHECK;
-
 void text_append_build_id(struct text *text, struct bytes build_id);
-
-// Visits each regular file that may be the one at this path of the target's: those of its name that
-// came along with a dump, and then the path itself. The visitor keeps a file by zeroing it.
-typedef struct error *data_file_visitor(void *context, const char *path, struct mapped_file *file);
-struct error *modules_each_data_file(const struct modules *modules, const char *path,
-                                     data_file_visitor *visit, void *context) MUST_CHECK;

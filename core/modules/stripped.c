@@ -1,7 +1,11 @@
-#include "core/modules/stripped.h"
+// What can be learnt of a module that has no symbols.
+
+#include "core/api/machine_code.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
+
+#include "core/modules/module.h"
 
 enum {
     LONGEST_FUNCTION = 64 * 1024,

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 
+#include "core/formats/elf/demangle.h"
 #include "core/formats/elf/mini_debug_info.h"
 
 // How far back a look-up goes for a function that encloses labels.
@@ -36,17 +36,6 @@ void symbol_table_destroy(struct symbol_table *table)
     arena_deinit(&table->names);
     elf_file_destroy(table->mini_debug_info);
     free(table);
-}
-
-const char *demangle(const char *raw_name, struct arena *arena)
-{
-    if (starts_with(raw_name, "_Z")) {
-        AUTO_FREE char *demangled = cplus_demangle_v3(raw_name, DMGL_ANSI);
-        if (demangled)
-            return arena_string(arena, demangled);
-    }
-    const char *version = strchr(raw_name, '@');
-    return version ? arena_substring(arena, raw_name, (size_t)(version - raw_name)) : raw_name;
 }
 
 static struct error *read_section(struct module *module, Elf *elf, Elf_Scn *section,
@@ -136,7 +125,7 @@ static struct error *load_sorted(struct module *module, struct symbol_table **re
 static struct error *describe(struct module *module, struct entry *entry, struct symbol *symbol)
 {
     if (!entry->name)
-        entry->name = ALLOCATED(demangle(entry->raw_name, &module->symbols->names));
+        entry->name = ALLOCATED(symbol_demangle(entry->raw_name, &module->symbols->names));
     *symbol = (struct symbol){
         .address = entry->address,
         .size = entry->size,

@@ -13,19 +13,19 @@ struct level {
     uint32_t node;
 };
 
-static struct error *frame_at(struct heap *heap, uint32_t position, struct profile *profile,
-                              uint32_t *frames_by_type, uint32_t *frame)
+static struct error *frame_at(const struct retention *retention, uint32_t position,
+                              struct profile *profile, uint32_t *frames_by_type, uint32_t *frame)
 {
-    uint32_t type = type_at(heap->retention, position);
+    uint32_t type = type_at(retention, position);
     const char *name;
     if (type == NO_TYPE) {
         AUTO_TEXT struct text holder = {0};
         append_without_thread_names(
-            &holder, node_holder(heap, heap->retention->tree.node_at[position])->name);
+            &holder, node_holder(retention->graph, retention->tree.node_at[position])->name);
         return profile_frame(profile, text_string(&holder), FRAME_OTHER, frame);
     }
     if (!frames_by_type[type]) {
-        TRY(heap_type_name(heap, heap->types.items[type], &name));
+        TRY(heap_type_name(retention->heap, retention->heap->types.items[type], &name));
         TRY(profile_frame(profile, name, FRAME_TYPE, frame));
         frames_by_type[type] = *frame + 1;
     }
@@ -33,16 +33,16 @@ static struct error *frame_at(struct heap *heap, uint32_t position, struct profi
     return NULL;
 }
 
-struct error *heap_profile_retained(struct heap *heap, uint32_t position, struct profile *profile)
+struct error *profile_add_retained(const struct retention *retention, uint32_t position,
+                                   struct profile *profile)
 {
-    const struct retention *retention = heap->retention;
     AUTO_FREE uint32_t *frames_by_type =
-        ALLOCATED(calloc(heap->types.count + 1, sizeof(*frames_by_type)));
+        ALLOCATED(calloc(retention->heap->types.count + 1, sizeof(*frames_by_type)));
     struct level levels[DEEPEST + 1] = {{subtree_end(&retention->tree, position), PROFILE_TOP}};
     size_t depth = 0;
     profile->counts_bytes = true;
     for (uint32_t at = position + (position == TREE_TOP); at < levels[0].end;) {
-        TRY(progress_check(heap->program->options.progress));
+        TRY(progress_check(retention->heap->program->options.progress));
         while (at >= levels[depth].end)
             depth--;
         uint32_t frame;
@@ -53,7 +53,7 @@ struct error *heap_profile_retained(struct heap *heap, uint32_t position, struct
             at = end;
             continue;
         }
-        TRY(frame_at(heap, at, profile, frames_by_type, &frame));
+        TRY(frame_at(retention, at, profile, frames_by_type, &frame));
         if (position == TREE_TOP && depth == 0 && type_at(retention, at) != NO_TYPE)
             TRY(profile_descend(profile, "(shared)", FRAME_OTHER, &node));
         // The links of a list or a tree are one frame.

@@ -6,5 +6,5 @@
 #include "core/profile/profile.h"
 
 // Of all that is beneath the position. It needs heap->retention.
-struct error *heap_profile_retained(struct heap *heap, uint32_t position, struct profile *profile)
-    MUST_CHECK;
+struct error *profile_add_retained(const struct retention *retention, uint32_t position,
+                                   struct profile *profile) MUST_CHECK;

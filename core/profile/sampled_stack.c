@@ -65,8 +65,8 @@ static struct error *collect(struct program *program, const struct perf_sample *
     struct partial ending = {0};
     if (collector->profile->counts_bytes) {
         struct allocation allocation = {0};
-        TRY(error_keep_fatal(
-            program_call(program, "allocations", read_allocation, &sample->thread, &allocation)));
+        TRY(error_keep_fatal(program_call(program, "allocations", live.read_allocation,
+                                          &sample->thread, &allocation)));
         stack->weight = allocation.bytes;
         TRY(add_name(collector, allocation.type ? allocation.type : "[unknown type]", FRAME_TYPE));
     } else if (sample->is_in_kernel) {
@@ -87,6 +87,23 @@ static struct error *collect(struct program *program, const struct perf_sample *
     return NULL;
 }
 
+// A stack is read as it was when it was sampled. What lies between the copied bytes and the end of
+// the overlay has changed since, and is missing.
+struct stack_copy {
+    struct target_overlay overlay; // It is first, so that the overlay is its copy.
+    struct bytes bytes;
+};
+
+static struct error *read_stack_copy(const struct target_overlay *overlay, uint64_t size,
+                                     struct window *window)
+{
+    const struct stack_copy *copy = (const struct stack_copy *)overlay;
+    window->bytes = bytes_slice(copy->bytes, window->address - overlay->range.start, size);
+    return window->bytes.size
+               ? NULL
+               : error_fault(window->address, "is beyond the sampled part of the stack");
+}
+
 struct error *sampled_stack_add(struct program *program, const struct perf_sample *sample,
                                 struct profile *profile, struct sampled_stack *stack)
 {
@@ -97,11 +114,12 @@ struct error *sampled_stack_add(struct program *program, const struct perf_sampl
     *stack = (struct sampled_stack){.leaf = PROFILE_TOP, .weight = 1};
     // Of a copy that is shorter than it might be, nothing was cut off.
     uint64_t end = pointer + sample->stack.size;
-    target->stack_copy = (struct stack_copy){
-        pointer, mapping && sample->stack.size == SAMPLED_STACK ? max_u64(mapping->end, end) : end,
-        sample->stack};
+    if (mapping && sample->stack.size == SAMPLED_STACK)
+        end = max_u64(mapping->end, end);
+    struct stack_copy copy = {{.range = {pointer, end}, .window = read_stack_copy}, sample->stack};
+    target_push_overlay(target, &copy.overlay);
     struct error *error = collect(program, sample, &collector, stack);
-    target->stack_copy = (struct stack_copy){0};
+    target_pop_overlay(target);
     vector_deinit(&collector.frames);
     return error;
 }

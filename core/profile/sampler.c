@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include "core/lifecycle/lifecycle.h"
 #include "core/profile/perf_events.h"
 #include "core/profile/sampled_stack.h"
 #include "core/target/linux/procfs.h"
@@ -79,7 +80,7 @@ static struct error *open_probes(struct sampler *sampler, struct program *progra
 {
     sampler->sampling.profile.counts_bytes = true;
     sampler->sampling.event = "allocation";
-    TRY(program_call(program, "allocations", allocation_probes, &sampler->probes));
+    TRY(program_call(program, "allocations", live.allocation_probes, &sampler->probes));
     for (size_t i = 0; i < sampler->probes.count; i++) {
         struct perf_event_attr probe = {.type = PERF_TYPE_BREAKPOINT,
                                         .bp_type = HW_BREAKPOINT_X,
@@ -178,8 +179,8 @@ static struct error *drain(struct sampler *sampler)
     if (sampler->sampling.has_ended)
         return NULL;
     sampler->sampling.elapsed_ns = monotonic_ns() - sampler->began_ns;
-    if (sampler->probes.count > 0 && program_offers(program, meter) &&
-        !failed(program->runtime.meter(program->instance, &meter)))
+    if (sampler->probes.count > 0 && program_offers(program, live.meter) &&
+        !failed(program->runtime.live.meter(program->instance, &meter)))
         sampler->allocated = meter.allocated;
     return NULL;
 }

@@ -1,6 +1,6 @@
 #include "core/program/layout.h"
 
-#include "core/formats/dwarf/debug_info.h"
+#include "core/modules/debug_data.h"
 #include "core/modules/symbol_table.h"
 
 struct error *layout_init(struct layout *layout, const struct layout_spec *specs, size_t count,

@@ -3,84 +3,8 @@
 // or a search, then a table by version. A row remembers its source.
 #pragma once
 
+#include "core/api/layout.h"
 #include "core/modules/module.h"
-
-enum layout_kind {
-    LAYOUT_ADDRESS, // of the symbol `native`
-    LAYOUT_OFFSET,  // of the member `native`, written "Type.member"
-    LAYOUT_SIZE,    // of the type `native`
-    LAYOUT_NUMBER,  // a mask, a shift or an index
-};
-
-enum layout_source {
-    SOURCE_NOT_TRIED,
-    SOURCE_NONE,
-    SOURCE_RUNTIME,
-    SOURCE_SYMBOLS,
-    SOURCE_DWARF,
-    SOURCE_DISASSEMBLY,
-    SOURCE_SEARCH,
-    SOURCE_TABLE,
-};
-
-struct layout_default {
-    unsigned since; // the first version that it holds for; 0 ends the list
-    uint64_t value;
-};
-
-struct layout_spec {
-    const char *name;
-    enum layout_kind kind;
-    const char *published[2]; // its keys in the runtime's own description
-    const char *native;       // a leading "::" stands for the layout's scope
-    struct layout_default defaults[3];
-};
-
-struct layout_row {
-    uint64_t value;
-    enum layout_source source;
-};
-
-struct layout_sources {
-    bool (*find_published)(void *context, const char *key, uint64_t *value); // may be NULL
-    void *context;
-    struct module *module;
-    const char *scope; // a C++ namespace
-    unsigned version;
-};
-
-struct layout {
-    const struct layout_spec *specs;
-    size_t count;
-    struct layout_sources sources;
-    struct layout_row *rows;
-
-    // Works a row out and calls layout_set(), if it can. May be NULL.
-    struct error *(*derive)(void *context, size_t row);
-    void *derive_context;
-};
-
-typedef struct error *layout_visitor(void *context, const struct layout_spec *spec,
-                                     const struct layout_row *row);
-
-struct error *layout_init(struct layout *layout, const struct layout_spec *specs, size_t count,
-                          const struct layout_sources *sources) MUST_CHECK;
-void layout_deinit(struct layout *layout);
-
-// For a value that the plugin worked out itself.
-void layout_set(struct layout *layout, size_t row, uint64_t value, enum layout_source source);
-
-// Fails with ERROR_NOT_FOUND, and a remedy, if no source has the row.
-struct error *layout_get(struct layout *layout, size_t row, uint64_t *value) MUST_CHECK;
-
-// Reads `size` bytes at the row's value plus `base`, which is 0 for the address of a global.
-struct error *layout_read(struct layout *layout, size_t row, uint64_t base, size_t size,
-                          uint64_t *value) MUST_CHECK;
-struct error *layout_read_word(struct layout *layout, size_t row, uint64_t base, uint64_t *value)
-    MUST_CHECK;
-
-// Resolves and visits every row.
-struct error *layout_each(struct layout *layout, layout_visitor *visit, void *context) MUST_CHECK;
 
 // NULL for a row without a source.
 const char *layout_source_name(enum layout_source source);

@@ -1,142 +1,6 @@
 #include "core/program/program.h"
 
 #include "core/formats/packed/file_kind.h"
-#include "core/heap/walk/heap.h"
-#include "core/heap/walk/sample.h"
-#include "core/target/elf_core/core_file.h"
-#include "core/trace/ptrace/tracer.h"
-
-static struct error *resolve_runtime(struct program *program)
-{
-    struct error *error =
-        program->runtime.resolve ? program->runtime.resolve(program->instance) : NULL;
-    struct runtime_description runtime;
-    program_describe(program, &runtime);
-    if (!runtime.is_unknown_version)
-        return error;
-    if (!error)
-        error = heap_check_sample(program);
-    heap_destroy(TAKE(program->heap));
-    return error_wrap(error,
-                      "coredig does not know %s %s, so only the native commands work; the "
-                      "check that failed",
-                      runtime.title, runtime.version ? runtime.version : "of this version");
-}
-
-// Leaves the runtime as it is if any of its regions are listed.
-static struct error *salvage_runtime(struct program *program)
-{
-    const struct runtime *whole = &program->runtime;
-    struct heap *heap;
-    struct heap_map format = {0};
-    AUTO_ERROR struct error *loss = program_heap(program, &heap);
-    if (!loss || error_is_fatal(loss))
-        return TAKE(loss);
-    if (failed(whole->salvage(program->instance, &format)))
-        return NULL;
-    program->runtime = (struct runtime){
-        .name = whole->name,
-        .close = whole->close,
-        .describe = whole->describe,
-        .map_heap = whole->salvage,
-        .describe_type = whole->describe_type,
-        .scan = whole->scan,
-        .name_type = whole->name_type,
-        .shape_type = whole->shape_type,
-        .string = whole->string,
-        .entries = whole->entries,
-    };
-    error_destroy(TAKE(program->runtime_problem));
-    program->loss = TAKE(loss);
-    return NULL;
-}
-
-static struct error *detect_runtime(struct program *program)
-{
-    for (const struct runtime *const *plugin = program->options.runtimes; *plugin; plugin++) {
-        TRY((*plugin)->detect(program, &program->instance));
-        if (!program->instance)
-            continue;
-        memcpy(&program->runtime, *plugin, min_u64((*plugin)->size, sizeof(program->runtime)));
-        struct error *problem = resolve_runtime(program);
-        if (error_is_fatal(problem))
-            return problem;
-        program->runtime_problem = problem;
-        return program->target->bytes_cut_off && program->runtime.salvage ? salvage_runtime(program)
-                                                                          : NULL;
-    }
-    return NULL;
-}
-
-void program_invalidate(struct program *program)
-{
-    heap_destroy(TAKE(program->heap));
-    program->moment++;
-    program->is_at_rest = false;
-    if (program_offers(program, invalidate))
-        program->runtime.invalidate(program->instance);
-}
-
-static void close_runtime(struct program *program)
-{
-    heap_destroy(TAKE(program->heap_without_regions));
-    heap_destroy(TAKE(program->heap));
-    if (program->instance)
-        program->runtime.close(TAKE(program->instance));
-    program->runtime = (struct runtime){.name = "native"};
-    error_destroy(TAKE(program->runtime_problem));
-    error_destroy(TAKE(program->loss));
-}
-
-struct error *program_reload(struct program *program)
-{
-    struct modules *modules;
-    TRY(modules_create(program->target, &program->options.paths, program->options.progress,
-                       &modules));
-    close_runtime(program);
-    modules_destroy(program->modules);
-    program->modules = modules;
-    program->loads++;
-    return detect_runtime(program);
-}
-
-struct error *program_create(struct target *target, const struct program_options *options,
-                             struct program **result)
-{
-    struct program *program = calloc(1, sizeof(*program));
-    if (!program) {
-        target_destroy(target);
-        return error_no_memory();
-    }
-    program->options = *options;
-    program->target = target;
-    struct error *error = program_reload(program);
-    if (error) {
-        program_destroy(program);
-        return error;
-    }
-    *result = program;
-    return NULL;
-}
-
-struct error *program_open_core(const char *path, const struct program_options *options,
-                                struct program **result)
-{
-    struct target *target;
-    TRY(core_file_open(path, options->progress, &target));
-    return program_create(target, options, result);
-}
-
-void program_destroy(struct program *program)
-{
-    if (!program)
-        return;
-    tracer_destroy(program->tracer);
-    close_runtime(program);
-    modules_destroy(program->modules);
-    target_destroy(program->target);
-    free(program);
-}
 
 struct error *program_require(const struct program *program, bool offered, const char *what)
 {
@@ -173,8 +37,8 @@ void program_describe(const struct program *program, struct runtime_description 
     *description = (struct runtime_description){.title = "native code",
                                                 .module = program->modules->executable,
                                                 .debug_file_adds = "types and source lines"};
-    if (program->runtime.describe)
-        program->runtime.describe(program->instance, description);
+    if (program->runtime.setup.describe)
+        program->runtime.setup.describe(program->instance, description);
 }
 
 struct error *program_place(struct program *program, uint64_t address, struct place *place)
@@ -190,13 +54,13 @@ struct error *program_place(struct program *program, uint64_t address, struct pl
         .module_name = module ? module->name : NULL,
         .is_function = symbol.is_function,
     };
-    if (!program_offers(program, name_function))
+    if (!program_offers(program, code.name_function))
         return NULL;
 
     struct function_name function = {0};
     const struct symbol *known = symbol.module ? &symbol : NULL;
     TRY(error_keep_fatal(
-        program->runtime.name_function(program->instance, address, known, &function)));
+        program->runtime.code.name_function(program->instance, address, known, &function)));
     if (function.is_managed) {
         place->name = function.name;
         place->start = function.start;
@@ -212,8 +76,8 @@ struct error *program_place(struct program *program, uint64_t address, struct pl
 struct error *program_find_method(struct program *program, const char *name, uint64_t *start)
 {
     *start = 0;
-    return program_offers(program, find_function)
-               ? program->runtime.find_function(program->instance, name, start)
+    return program_offers(program, code.find_function)
+               ? program->runtime.code.find_function(program->instance, name, start)
                : NULL;
 }
 
@@ -255,7 +119,7 @@ struct error *program_find_static(struct program *program, const char *owner, co
     struct static_field wanted = {.owner = owner, .name = name, .value = value_unknown(&type_void)};
     struct partial omissions = {0};
     struct error *error =
-        program_call(program, "statics", statics, match_static, &wanted, &omissions);
+        program_call(program, "statics", objects.statics, match_static, &wanted, &omissions);
     *value = wanted.value;
     return error_ignore(error, ERROR_STOP);
 }

@@ -48,14 +48,11 @@ bool snapshot_images_have(const struct snapshot_images *images, const struct map
 static struct error *open_image(const struct target *target, const struct mapping *mapping,
                                 struct mapped_file *file)
 {
-    AUTO_TEXT struct text path = {0};
     AUTO_CLOSE int descriptor = -1;
     struct stat status;
-    text_append_rooted(&path, target->root ? target->root : "", mapping->path);
-    TRY(text_check(&path));
-    TRY(open_regular_file(path.data, &descriptor));
+    TRY(rooted_path_open(target->root, mapping->path, &descriptor));
     bool is_same = fstat(descriptor, &status) == 0 && status.st_ino == mapping->inode;
-    return is_same ? mapped_file_init_from(file, descriptor, path.data) : NULL;
+    return is_same ? mapped_file_init_from(file, descriptor, mapping->path) : NULL;
 }
 
 static struct error *add_image(const struct search *search, const struct mapping *mapping)
@@ -90,7 +87,8 @@ struct error *snapshot_images_find(struct snapshot_images *images, struct progra
             !modules_at(program->modules, mapping->start))
             TRY(add_image(&search, mapping));
     }
-    return program_offers(program, modules) ? error_keep_fatal(program->runtime.modules(
-                                                  program->instance, add_managed_module, &search))
-                                            : NULL;
+    return program_offers(program, code.modules)
+               ? error_keep_fatal(
+                     program->runtime.code.modules(program->instance, add_managed_module, &search))
+               : NULL;
 }

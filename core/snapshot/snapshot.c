@@ -187,8 +187,9 @@ struct error *snapshot_prepare(struct program *program, const struct snapshot_op
     CLEANUP(writer_deinit) struct writer writer = {0};
     bool collecting;
     TRY(writer_init(&writer, program, options));
-    return program_offers(program, is_collecting)
-               ? error_keep_fatal(program->runtime.is_collecting(program->instance, &collecting))
+    return program_offers(program, live.is_collecting)
+               ? error_keep_fatal(
+                     program->runtime.live.is_collecting(program->instance, &collecting))
                : NULL;
 }
 
@@ -203,7 +204,7 @@ struct error *snapshot_write(struct program *program, const struct snapshot_opti
     bool had_to_run;
     uint64_t asked_ns = monotonic_ns();
     struct error *error = process_pause_at_rest(program, &had_to_run);
-    if (!error && !program->is_at_rest && program_offers(program, is_collecting))
+    if (!error && !program->is_at_rest && program_offers(program, live.is_collecting))
         partial_add(partial, 0, 0,
                     "the snapshot was taken in the middle of a collection, which would not finish");
     if (!error)

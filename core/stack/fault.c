@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "core/arch/disassembler.h"
-#include "core/arch/signal_frame.h"
+#include "core/api/code.h"
+#include "core/api/machine_code.h"
 #include "core/target/thread_block.h"
 
 // The kernel maps nothing below this by default, so a field of a null object lies there.

@@ -1,6 +1,6 @@
 #include "core/stack/frames.h"
 
-#include "core/formats/dwarf/debug_info.h"
+#include "core/modules/debug_data.h"
 
 struct naming {
     struct program *program;
@@ -13,7 +13,7 @@ static struct error *ask_runtime(struct program *program, const struct physical_
                                  struct place *place, struct source_chain *chain)
 {
     struct source_chain found = {0};
-    struct error *error = program->runtime.frame_sources(program->instance, physical, &found);
+    struct error *error = program->runtime.code.frame_sources(program->instance, physical, &found);
     if (!error && found.count > 0) {
         *chain = found;
         place->is_managed = true;
@@ -34,7 +34,7 @@ static struct error *name_frame(void *context, const struct physical_frame *phys
     if (place.module && !physical->is_signal_trampoline)
         TRY(module_source_chain(place.module, inside, &chain));
 
-    if (!place.module && program_offers(program, frame_sources))
+    if (!place.module && program_offers(program, code.frame_sources))
         TRY(ask_runtime(program, physical, &place, &chain));
 
     for (size_t i = 0; i < chain.count; i++) {
@@ -73,7 +73,7 @@ static struct error *name_parked_frames(struct naming *naming, uint64_t object)
 {
     struct program *program = naming->program;
     struct error *error =
-        program_call(program, "virtual threads", parked_frames, object, name_frame, naming);
+        program_call(program, "virtual threads", threads.parked_frames, object, name_frame, naming);
     return error && error->code == ERROR_STOP
                ? error
                : partial_go_on_without(naming->partial, "frames of virtual threads", error);
@@ -95,7 +95,7 @@ struct error *stack_each_frame(struct program *program, const struct thread *thr
     bool is_listed = target->threads.count > 0 && thread >= target->threads.items &&
                      thread <= vector_last(&target->threads);
     struct naming naming = {program, visit, context, is_listed ? partial : NULL};
-    return unwind(program, thread, name_with_callees, &naming, partial);
+    return stack_unwind(program, thread, name_with_callees, &naming, partial);
 }
 
 struct error *parked_each_frame(struct program *program, uint64_t object, frame_visitor *visit,
@@ -136,7 +136,7 @@ void text_append_frame(struct text *text, const struct frame *frame)
 bool frame_is_in_c_library(const struct frame *frame)
 {
     return frame->module &&
-           (file_is_called(frame->module, "libc") || starts_with(frame->module, "ld-musl"));
+           (module_name_matches(frame->module, "libc") || starts_with(frame->module, "ld-musl"));
 }
 
 struct error *frame_is_own(struct program *program, const struct frame *frame, bool *is_own)
@@ -146,7 +146,8 @@ struct error *frame_is_own(struct program *program, const struct frame *frame, b
         *is_own = frame->is_managed && frame->function && !frame->is_library;
     else
         *is_own = executable && frame->module_start == executable->start;
-    return *is_own && program_offers(program, is_own_code)
-               ? error_keep_fatal(program->runtime.is_own_code(program->instance, frame, is_own))
+    return *is_own && program_offers(program, code.is_own_code)
+               ? error_keep_fatal(
+                     program->runtime.code.is_own_code(program->instance, frame, is_own))
                : NULL;
 }

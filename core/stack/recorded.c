@@ -1,6 +1,6 @@
 #include "core/stack/recorded.h"
 
-#include "core/formats/dwarf/debug_info.h"
+#include "core/modules/debug_data.h"
 
 static struct frame frame_at(const struct source_position *position)
 {

@@ -36,14 +36,15 @@ static struct error *check_all(struct program *program, struct check *check)
         if (thread->own_id)
             TRY(map_put(&check->threads, thread->own_id, thread));
     }
-    return program->runtime.thread_ids(program->instance, check_thread, check);
+    return program->runtime.threads.thread_ids(program->instance, check_thread, check);
 }
 
 struct error *runtime_threads_check(struct program *program, struct partial *partial,
                                     bool *are_matched)
 {
     struct check check = {.target = program->target, .partial = partial, .are_matched = true};
-    struct error *error = program_offers(program, thread_ids) ? check_all(program, &check) : NULL;
+    struct error *error =
+        program_offers(program, threads.thread_ids) ? check_all(program, &check) : NULL;
     map_deinit(&check.threads);
     *are_matched = check.are_matched && !error;
     return partial_go_on_without(partial, "of the runtime's threads", error);

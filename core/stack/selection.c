@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "core/modules/debug_data.h"
+
 struct search {
     struct selected_frame *selected;
     uint64_t passed;
@@ -43,19 +45,23 @@ struct error *stack_select_frame(struct program *program, const struct thread *t
                         thread->id, search.passed);
 }
 
+static struct module *module_of(const struct program *program, const struct physical_frame *frame)
+{
+    return modules_at(program->modules, frame->address - frame->is_return_address);
+}
+
 struct error *selected_each_local(struct program *program, const struct selected_frame *selected,
                                   local_visitor *visit, void *context)
 {
     const struct physical_frame *own = selected->physical;
-    if (selected->frame.is_managed && program_offers(program, frame_locals) &&
-        !modules_at(program->modules, own->address - own->is_return_address))
-        return program->runtime.frame_locals(program->instance, own, selected->frame.inlined, visit,
-                                             context);
+    if (selected->frame.is_managed && program_offers(program, code.frame_locals) &&
+        !module_of(program, own))
+        return program->runtime.code.frame_locals(program->instance, own, selected->frame.inlined,
+                                                  visit, context);
     struct code_frame frames[SELECTED_AND_CALLERS] = {0};
     for (size_t i = 0; i < selected->count; i++) {
         const struct physical_frame *physical = &selected->physical[i];
         frames[i] = (struct code_frame){
-            .module = modules_at(program->modules, physical->address - physical->is_return_address),
             .address = physical->address,
             .is_return_address = physical->is_return_address,
             .registers = &physical->registers,
@@ -63,9 +69,14 @@ struct error *selected_each_local(struct program *program, const struct selected
             .frame_address = physical->frame_address,
             .caller = i + 1 < selected->count ? &frames[i + 1] : NULL,
         };
+        struct module *module = module_of(program, physical);
+        if (module)
+            TRY(module_debug_info(module, &frames[i].info));
     }
-    if (!frames[0].module)
+    if (!frames[0].info)
         return error_create(ERROR_NOT_FOUND, "this frame's code has no DWARF to name its "
                                              "variables; `stackobjects` lists what it refers to");
+    if (debug_info_is_empty(frames[0].info))
+        return module_lacks_debug_file(module_of(program, own), "local variables");
     return frame_each_local(frames, selected->frame.inlined, visit, context);
 }

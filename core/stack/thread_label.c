@@ -4,9 +4,9 @@ struct error *program_thread_name(struct program *program, uint64_t id, const ch
 {
     const struct thread *thread = target_find_thread(program->target, id);
     struct managed_thread managed = {0};
-    if (thread && program_offers(program, describe_thread))
+    if (thread && program_offers(program, threads.describe_thread))
         TRY(error_keep_fatal(
-            program->runtime.describe_thread(program->instance, thread->own_id, &managed)));
+            program->runtime.threads.describe_thread(program->instance, thread->own_id, &managed)));
     *name = managed.name || !thread ? managed.name : thread->name;
     return NULL;
 }
@@ -28,7 +28,7 @@ void text_append_thread(struct text *text, uint64_t id, const char *name)
     text_append_thread_name(text, name);
 }
 
-struct error *append_thread_label(struct program *program, uint64_t id, struct text *text)
+struct error *thread_append_label(struct program *program, uint64_t id, struct text *text)
 {
     const char *name;
     TRY(program_thread_name(program, id, &name));

@@ -1,13 +1,11 @@
 // How a thread is called in a sentence or a heading: `thread 4711 "importer"`.
 #pragma once
 
+#include "core/api/threads.h"
 #include "core/program/program.h"
 
 // Gives the runtime's name for the thread, or else the kernel's, or NULL if it has neither.
 struct error *program_thread_name(struct program *program, uint64_t id, const char **name)
-    MUST_CHECK;
-
-struct error *append_thread_label(struct program *program, uint64_t id, struct text *text)
     MUST_CHECK;
 
 // These append `4711 "importer"`, and the same without the id. The name may be NULL.

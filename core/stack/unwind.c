@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "core/api/code.h"
 #include "core/arch/epilogue.h"
-#include "core/arch/signal_frame.h"
 #include "core/formats/dwarf/call_frames.h"
 
 // The code around an address that has all of clone's system call, from that call until the return.
@@ -73,8 +73,8 @@ static struct error *find_caller(struct program *program, const struct thread *t
         return leave_frameless(program->target, caller);
 
     bool stepped = false;
-    if (program_offers(program, unwind))
-        TRY(program->runtime.unwind(program->instance, thread, frame, caller, &stepped));
+    if (program_offers(program, code.unwind))
+        TRY(program->runtime.code.unwind(program->instance, thread, frame, caller, &stepped));
     if (stepped)
         return NULL;
 
@@ -99,10 +99,10 @@ static struct error *step(struct program *program, const struct thread *thread,
         *registers = saved.registers;
     if (!registers_have(registers, arch->pc) || caller->was_interrupted)
         return NULL;
-    if (program_offers(program, restore_return)) {
+    if (program_offers(program, code.restore_return)) {
         uint64_t slot = caller->frame_address - sizeof(uint64_t);
-        TRY(error_keep_fatal(program->runtime.restore_return(program->instance, thread, slot,
-                                                             &registers->values[arch->pc])));
+        TRY(error_keep_fatal(program->runtime.code.restore_return(program->instance, thread, slot,
+                                                                  &registers->values[arch->pc])));
     }
     // A return address of 0 ends a stack, but code that was running has no page of zeros there.
     uint64_t top = frame->registers.values[arch->sp];
@@ -116,8 +116,8 @@ static struct error *step(struct program *program, const struct thread *thread,
     return NULL;
 }
 
-struct error *unwind(struct program *program, const struct thread *thread,
-                     physical_frame_visitor *visit, void *context, struct partial *partial)
+struct error *stack_unwind(struct program *program, const struct thread *thread,
+                           physical_frame_visitor *visit, void *context, struct partial *partial)
 {
     unsigned pc = program->target->arch->pc;
     struct physical_frame frame = {.registers = thread->registers,

@@ -1,53 +1,40 @@
 #include "core/target/target.h"
 
-#define FIRST_ASSEMBLED UINT64_C(0xa55e000000000000)
-
 void target_destroy(struct target *target)
 {
     if (!target)
         return;
     vector_deinit(&target->mappings);
     vector_deinit(&target->threads);
-    vector_deinit(&target->embedded_files);
-    vector_deinit(&target->resident);
+    while (target->overlays) {
+        struct target_overlay *overlay = target->overlays;
+        target_pop_overlay(target);
+        if (overlay->destroy)
+            overlay->destroy(overlay);
+    }
     vector_deinit(&target->zeroed);
-    vector_deinit(&target->assembled);
+
     arena_deinit(&target->arena);
     target->source->destroy(target);
 }
 
-struct error *target_add_assembled(struct target *target, struct bytes bytes, const bool *is_known,
-                                   uint64_t *address)
+void target_push_overlay(struct target *target, struct target_overlay *overlay)
 {
-    *address = target->assembled.count > 0 ? align_up(vector_last(&target->assembled)->end + 1, KIB)
-                                           : FIRST_ASSEMBLED;
-    struct assembled_value value = {
-        *address,
-        *address + bytes.size,
-        ALLOCATED(arena_copy(&target->arena, bytes.data, bytes.size, sizeof(*bytes.data))),
-        ALLOCATED(arena_copy(&target->arena, is_known, bytes.size, sizeof(*is_known))),
-    };
-    return vector_push(&target->assembled, value);
+    overlay->next = target->overlays;
+    target->overlays = overlay;
 }
 
-uint64_t target_count_unassembled(const struct target *target, uint64_t address, uint64_t size)
+void target_pop_overlay(struct target *target)
 {
-    const struct assembled_value *value = vector_find_range(&target->assembled, address);
-    uint64_t count = 0;
-    for (uint64_t at = address; value && at < min_u64(value->end, address + size); at++)
-        count += !value->is_known[at - value->start];
-    return count;
+    target->overlays = target->overlays->next;
 }
 
-static struct error *assembled_window(const struct assembled_value *value, uint64_t size,
-                                      struct window *window)
+struct target_overlay *target_overlay_at(const struct target *target, uint64_t address)
 {
-    uint64_t first = window->address - value->start;
-    size = min_u64(size, value->end - window->address);
-    window->bytes.data = value->bytes + first;
-    while (window->bytes.size < size && value->is_known[first + window->bytes.size])
-        window->bytes.size++;
-    return window->bytes.size ? NULL : error_fault(window->address, "was optimised out");
+    struct target_overlay *overlay = target->overlays;
+    while (overlay && (address < overlay->range.start || address >= overlay->range.end))
+        overlay = overlay->next;
+    return overlay;
 }
 
 static struct error *stop_before_zeroed(const struct target *target, uint64_t address,
@@ -69,11 +56,10 @@ struct error *target_window(struct target *target, uint64_t address, uint64_t si
     window->bytes = (struct bytes){0};
     if (UNLIKELY(target->zeroed.count > 0))
         TRY(stop_before_zeroed(target, address, &size));
-    const struct assembled_value *assembled = UNLIKELY(address >= FIRST_ASSEMBLED)
-                                                  ? vector_find_range(&target->assembled, address)
-                                                  : NULL;
-    return assembled ? assembled_window(assembled, size, window)
-                     : target->source->window(target, address, size, window);
+    const struct target_overlay *overlay =
+        UNLIKELY(target->overlays) ? target_overlay_at(target, address) : NULL;
+    return overlay ? overlay->window(overlay, size, window)
+                   : target->source->window(target, address, size, window);
 }
 
 struct error *target_span(struct target *target, uint64_t address, uint64_t size,

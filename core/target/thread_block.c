@@ -100,7 +100,7 @@ static struct error *note_zeroed(struct target *target, uint64_t block, uint64_t
     return ranges_append(&target->zeroed, (struct address_range){start, end});
 }
 
-static struct error *find_zeroed(struct target *target)
+static struct error *find_zeroed(struct target *target, uint64_t dump_size)
 {
     struct pointers {
         uint64_t block;
@@ -111,15 +111,15 @@ static struct error *find_zeroed(struct target *target)
         TRY(vector_push(&all, (struct pointers){block_of(target, thread),
                                                 thread->registers.values[target->arch->sp]}));
     vector_sort_by_key(&all);
-    uint64_t bytes_left = target->dump.size;
+    uint64_t bytes_left = dump_size;
     vector_each (each, &all)
         TRY(note_zeroed(target, each->block, each->stack, &bytes_left));
     return NULL;
 }
 
-struct error *thread_blocks_examine(struct target *target)
+struct error *thread_blocks_examine(struct target *target, uint64_t dump_size)
 {
-    TRY(find_zeroed(target));
+    TRY(find_zeroed(target, dump_size));
     return find_own_ids(target);
 }
 

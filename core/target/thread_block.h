@@ -7,7 +7,7 @@
 // Corrects a dump by what its threads' blocks show. A dumper outside the process's pid namespace
 // records other ids than the process knows, so each thread gets its own id. A block of zeros shows
 // that the dumper could not read the stack, which then counts as missing.
-struct error *thread_blocks_examine(struct target *target) MUST_CHECK;
+struct error *thread_blocks_examine(struct target *target, uint64_t dump_size) MUST_CHECK;
 
 // The thread's own stack, although the kernel may have joined it to other mappings, or a dumper cut
 // it in pieces. It may begin with a guard. Empty if the stack is not mapped.

@@ -24,7 +24,7 @@ static struct error *add_platform(struct census *census, const struct thread *pl
                                   bool are_matched)
 {
     struct any_thread thread = {.id = platform->id, .platform = platform};
-    struct error *error = program_call(census->program, "threads", describe_thread,
+    struct error *error = program_call(census->program, "threads", threads.describe_thread,
                                        platform->own_id, &thread.managed);
     thread.is_described = !error && (thread.managed.is_managed || are_matched);
     TRY(error_keep_fatal(error));
@@ -73,11 +73,11 @@ struct error *census_add_parked(struct census *census, struct partial *partial)
 {
     struct program *program = census->program;
     AUTO_VECTOR virtual_threads found = {0};
-    if (!program_offers(program, virtual_threads))
+    if (!program_offers(program, threads.virtual_threads))
         return NULL;
     TRY(partial_go_on_without(
         partial, "virtual threads",
-        program->runtime.virtual_threads(program->instance, &found, partial)));
+        program->runtime.threads.virtual_threads(program->instance, &found, partial)));
     vector_sort_by_key(&found);
     vector_each (thread, &found) {
         if (census_find(census, thread->id | VIRTUAL_THREAD))

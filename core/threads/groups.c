@@ -119,7 +119,7 @@ static struct error *find_by_places(struct stack_groups *groups, const struct an
                                     struct partial *partial, struct stack_group **result)
 {
     AUTO_TEXT struct text key = {0};
-    struct error *error = program_call(groups->program, "virtual threads", parked_frames,
+    struct error *error = program_call(groups->program, "virtual threads", threads.parked_frames,
                                        thread->managed.object, append_place, &key);
     bool is_whole = !error && !key.exhausted;
     TRY(error_keep_fatal(error));

@@ -21,7 +21,7 @@ const char *thread_role(const struct program *program, const struct any_thread *
 {
     if (thread->managed.role || thread->is_virtual)
         return thread->managed.role;
-    const struct role_rule *rule = program->runtime.role_rules;
+    const struct role_rule *rule = program->runtime.threads.role_rules;
     // A program may give its own threads any name.
     for (; rule && rule->role; rule++) {
         if ((rule->function || !thread->stack->own) && rule_matches(rule, thread))

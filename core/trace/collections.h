@@ -2,30 +2,8 @@
 // plugin's probes, or by polling the runtime's own records without ever stopping it.
 #pragma once
 
-#include "core/formats/dwarf/debug_info.h"
 #include "core/trace/process.h"
-
-enum {
-    MOST_TRIGGER_FRAMES = 48
-};
-
-struct trigger_frame {
-    uint64_t return_address;
-    struct source_position source; // has a function only if the address does not say which it is
-};
-
-struct observed_collection {
-    struct collection_record record;
-    bool is_other_pause; // it is no collection: it has a pause, and perhaps a reason
-    uint64_t time_ns;    // monotonic: when it began, or in polling when it was noticed
-    struct cell suspend_us;
-    uint64_t thread;                                  // that triggered it; 0 if unknown
-    struct trigger_frame frames[MOST_TRIGGER_FRAMES]; // that thread's, innermost first
-    size_t frame_count;
-};
-
-typedef struct error *collection_visitor(void *context,
-                                         const struct observed_collection *collection);
+#include "core/trace/timeline.h"
 
 struct collection_watch;
 

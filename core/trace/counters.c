@@ -1,6 +1,7 @@
 #include "core/trace/counters.h"
 
 #include "core/heap/walk/heap.h"
+#include "core/lifecycle/lifecycle.h"
 
 enum {
     MOST_ATTEMPTS = 50,
@@ -42,12 +43,12 @@ static struct error *read_sizes(struct program *program, struct sample *sample, 
     struct heap *heap;
     struct meter after;
     program_invalidate(program);
-    TRY(program->runtime.meter(program->instance, &sample->meter));
+    TRY(program->runtime.live.meter(program->instance, &sample->meter));
     *whole = sample->heap.kind != CELL_UNKNOWN;
     if (*whole)
         return NULL;
     TRY(program_heap(program, &heap));
-    TRY(program->runtime.meter(program->instance, &after));
+    TRY(program->runtime.live.meter(program->instance, &after));
     *whole = heap->map.state != HEAP_UNWALKABLE &&
              after.collections.bits == sample->meter.collections.bits;
     if (*whole)
@@ -58,10 +59,11 @@ static struct error *read_sizes(struct program *program, struct sample *sample, 
 struct error *sample_take(struct program *program, struct sample *sample)
 {
     *sample = (struct sample){0};
-    bool whole = !program_offers(program, meter) || !program_offers(program, generations);
+    bool whole =
+        !program_offers(program, live.meter) || !program_offers(program, collector.generations);
     if (!whole)
         TRY(error_keep_fatal(
-            program->runtime.generations(program->instance, add_generation, sample)));
+            program->runtime.collector.generations(program->instance, add_generation, sample)));
     for (unsigned attempt = 0; !whole && attempt < MOST_ATTEMPTS; attempt++) {
         usleep(attempt ? RETRY_MICROSECONDS : 0);
         TRY(error_keep_fatal(read_sizes(program, sample, &whole)));

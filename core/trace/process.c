@@ -1,5 +1,6 @@
 #include "core/trace/process.h"
 
+#include "core/lifecycle/lifecycle.h"
 #include "core/target/linux/live.h"
 #include "core/target/linux/procfs.h"
 #include "core/trace/ptrace/perf_probes.h"

@@ -49,7 +49,8 @@ static struct error *check_allocations_whole(struct program *program, unsigned *
 static bool is_collecting(struct program *program)
 {
     bool collecting = false;
-    return !failed(program->runtime.is_collecting(program->instance, &collecting)) && collecting;
+    return !failed(program->runtime.live.is_collecting(program->instance, &collecting)) &&
+           collecting;
 }
 
 static struct error *poll_for_rest(struct program *program, uint64_t deadline_ns)
@@ -127,8 +128,9 @@ static struct error *let_allocations_finish(struct program *program, unsigned re
 
 static bool find_safe_end_probes(struct program *program, struct collection_probes *probes)
 {
-    return program_offers(program, collection_probes) && has_safe_probes() &&
-           !failed(program->runtime.collection_probes(program->instance, PROBES_TO_END, probes));
+    return program_offers(program, live.collection_probes) && has_safe_probes() &&
+           !failed(
+               program->runtime.live.collection_probes(program->instance, PROBES_TO_END, probes));
 }
 
 static struct error *run_toward_rest(struct program *program, uint64_t began_ns, bool was_paused)
@@ -153,7 +155,7 @@ static struct error *run_toward_rest(struct program *program, uint64_t began_ns,
 struct error *process_pause_at_rest(struct program *program, bool *had_to_run)
 {
     *had_to_run = false;
-    if (!program_offers(program, is_collecting))
+    if (!program_offers(program, live.is_collecting))
         return process_pause(program);
     struct tracer *tracer = program->tracer;
     uint64_t began_ns = monotonic_ns();
@@ -163,7 +165,8 @@ struct error *process_pause_at_rest(struct program *program, bool *had_to_run)
         is_collecting(program);
     for (unsigned retries = 0, walks = 0; !program->is_at_rest;) {
         TRY(process_pause(program));
-        if (!program_offers(program, is_collecting) || monotonic_ns() > began_ns + REST_PATIENCE_NS)
+        if (!program_offers(program, live.is_collecting) ||
+            monotonic_ns() > began_ns + REST_PATIENCE_NS)
             break;
         // It would not run on, so it is as near to rest as it can come.
         if (tracer_is_stuck(tracer)) {

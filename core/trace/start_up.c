@@ -38,8 +38,8 @@ struct error *start_up_run_to_exec(struct program *program)
 
 static uint64_t next_stop(struct program *program)
 {
-    return program->runtime.next_start_up_stop
-               ? program->runtime.next_start_up_stop(program->instance)
+    return program->runtime.live.next_start_up_stop
+               ? program->runtime.live.next_start_up_stop(program->instance)
                : 0;
 }
 
@@ -63,8 +63,8 @@ static struct error *stop_in_executable(void *context, const struct physical_fra
 static struct error *check_loaded(struct program *program, bool *is_loaded)
 {
     struct partial unread = {0};
-    struct error *error = unwind(program, &program->target->threads.items[0], stop_in_executable,
-                                 program->modules, &unread);
+    struct error *error = stack_unwind(program, &program->target->threads.items[0],
+                                       stop_in_executable, program->modules, &unread);
     *is_loaded = error && error->code == ERROR_STOP;
     return error_keep_fatal(error);
 }

@@ -79,12 +79,12 @@ static struct error *read_heap(struct program *program, struct cell *reading, ui
     struct sample sample;
     struct machine machine = {0};
     // A process that has just begun has yet to load its runtime.
-    if (!program_offers(program, meter))
+    if (!program_offers(program, live.meter))
         TRY(process_refresh(program));
     TRY(sample_take(program, &sample));
     *reading = sample.heap;
-    if (program_offers(program, machine))
-        TRY(error_keep_fatal(program->runtime.machine(program->instance, &machine)));
+    if (program_offers(program, setup.machine))
+        TRY(error_keep_fatal(program->runtime.setup.machine(program->instance, &machine)));
     if (machine.memory_limit.kind != CELL_UNKNOWN)
         *limit = min_u64(*limit, machine.memory_limit.bits);
     return NULL;

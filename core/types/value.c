@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "core/formats/dwarf/debug_info.h"
+#include "core/types/assembled.h"
 
 static uint64_t extend(const struct type *type, uint64_t bits, unsigned width)
 {
@@ -43,8 +43,7 @@ struct error *value_assemble(struct target *target, const struct type *type, con
         return NULL;
     }
     *value = value_at(type, 0);
-    return target_add_assembled(target, (struct bytes){bytes, type->size}, is_known,
-                                &value->address);
+    return assembled_add(target, (struct bytes){bytes, type->size}, is_known, &value->address);
 }
 
 static struct error *load_real(struct target *target, struct value value, struct value *loaded)
@@ -114,7 +113,7 @@ struct error *value_of_member(struct target *target, struct value record,
 {
     *result = value_unknown(member->type);
     if (member->is_static)
-        return member->variable ? variable_value(member->variable, result) : NULL;
+        return member->variable ? member->variable->read(member->variable, result) : NULL;
     if (record.storage != VALUE_IN_MEMORY)
         return NULL;
 
@@ -125,7 +124,7 @@ struct error *value_of_member(struct target *target, struct value record,
         TRY(target_read_word(target, vtable - member->virtual_base_slot, &offset));
     }
     uint64_t lacking =
-        target ? target_count_unassembled(target, record.address + offset, member->type->size) : 0;
+        target ? assembled_count_missing(target, record.address + offset, member->type->size) : 0;
     if (lacking > 0 && (type_is_scalar(member->type) || lacking == member->type->size))
         return NULL;
     *result = value_at(member->type, record.address + offset);

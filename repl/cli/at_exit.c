@@ -1,32 +1,12 @@
 #include "repl/cli/at_exit.h"
 
+#include "core/trace/stepping.h"
 #include "repl/language/script.h"
 #include "repl/session/live.h"
 
 enum {
     POLL_MICROSECONDS = 2000
 };
-
-// After an exec there is no C library until the program's own code begins, so that is the stop.
-static size_t choose_probes(struct program *program, bool is_starting, struct probe *probes)
-{
-    static const char *const names[] = {"exit", "_exit"};
-    if (is_starting) {
-        *probes =
-            (struct probe){target_auxiliary_value(program->target, AT_ENTRY), PROBE_EXECUTE, 0};
-        return 1;
-    }
-    struct module *library;
-    size_t count = 0;
-    if (failed(modules_find(program->modules, "libc", &library)))
-        library = program->modules->executable;
-    array_each (name, names) {
-        struct symbol symbol;
-        if (library && !failed(module_find_symbol(library, *name, &symbol)))
-            probes[count++] = (struct probe){symbol.address, PROBE_EXECUTE, 0};
-    }
-    return count;
-}
 
 static struct error *run_to_event(struct session *session, bool is_starting,
                                   struct trace_event *event)
@@ -37,11 +17,11 @@ static struct error *run_to_event(struct session *session, bool is_starting,
     TRY(live_choose_mechanism(session, &mechanism));
     TRY(process_pause(program));
     TRY(process_refresh(program));
-    size_t count = choose_probes(program, is_starting, probes);
+    size_t count = exit_choose_probes(program, is_starting, probes);
     if (count == 0)
         return error_create(ERROR_UNSUPPORTED,
                             "the program has no function called exit to stop at");
-    session->holds_process = false;
+    live_end_user_pause(session);
     for (bool is_armed = false; event->kind == TRACE_NOTHING;
          is_armed = !live_obey_suspend(session)) {
         if (!is_armed)
@@ -61,7 +41,7 @@ static struct error *hold_at_exit(struct session *session, const struct trace_ev
 static struct error *await_exiting(struct session *session, struct trace_event *event)
 {
     struct program *program = session->program;
-    session->holds_process = session->is_starting = false;
+    live_end_user_pause(session);
     do {
         live_obey_suspend(session);
         TRY(progress_check(&session->progress));
@@ -91,7 +71,7 @@ static struct error *run_to_exit(struct session *session, bool *is_there)
     *is_there = false;
     if (equal(live_state(session), "ended"))
         return NULL;
-    if (failed(process_choose_mechanism(session->unsafe_breakpoints, &mechanism)))
+    if (failed(process_choose_mechanism(session->control.unsafe_breakpoints, &mechanism)))
         return run_to_last_system_call(session, is_there);
     TRY(live_finish_start(session));
     for (bool is_starting = false; !equal(live_state(session), "ended");) {

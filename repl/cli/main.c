@@ -2,9 +2,11 @@
 #include <sys/resource.h>
 
 #include "repl/cli/at_exit.h"
-#include "repl/cli/manual.h"
 #include "repl/cli/options.h"
+#include "repl/language/manual.h"
 #include "repl/language/script.h"
+#include "repl/language/usage.h"
+#include "repl/lua/interpreter.h"
 #include "repl/prompt/prompt.h"
 #include "repl/session/live.h"
 #include "repl/session/overview.h"
@@ -126,16 +128,16 @@ static enum exit_status run(struct session *session, const struct options *optio
         error = run_input(session, options);
         status = error ? session_report_error(session, error) : EXIT_WELL;
     }
-    if (status == EXIT_WELL && session->chosen_status)
-        return (enum exit_status)session->chosen_status;
+    if (status == EXIT_WELL && session->scripts.chosen_status)
+        return (enum exit_status)session->scripts.chosen_status;
     return status == EXIT_WELL && session->any_partial ? EXIT_PARTIAL : status;
 }
 
 // A breakpoint takes a descriptor for each thread.
 static void raise_descriptor_limit(struct session *session)
 {
-    getrlimit(RLIMIT_NOFILE, &session->descriptor_limit);
-    rlim_t most = session->descriptor_limit.rlim_max;
+    getrlimit(RLIMIT_NOFILE, &session->control.descriptor_limit);
+    rlim_t most = session->control.descriptor_limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
 }
 
@@ -157,7 +159,9 @@ static enum exit_status run_session(struct session *session, struct options *opt
 int main(int count, char **arguments)
 {
     CLEANUP(options_deinit) struct options options = {0};
-    struct session session = {.options.progress = &session.progress, .progress.context = &session};
+    struct session session = {.options.progress = &session.progress,
+                              .progress.context = &session,
+                              .scripts.engine = &lua_engine};
     setlocale(LC_CTYPE, "");
     raise_descriptor_limit(&session);
     signals_install(&session);

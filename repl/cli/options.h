@@ -5,17 +5,6 @@
 #include "repl/session/session.h"
 #include "repl/syntax/words.h"
 
-#define COREDIG_VERSION "0.1.0"
-
-// As help shows them.
-struct flag {
-    const char *form;
-    const char *help;
-};
-
-extern const struct flag flags[];       // ends with a NULL form
-extern const char *const usage_forms[]; // ends with NULL
-
 struct batch_item {
     const char *text;
     bool is_file;

@@ -14,9 +14,9 @@ static struct error *check(const struct runtime *plugin, const char *path)
         return error_create(
             ERROR_UNSUPPORTED,
             "%s was built for version %u of the plugin interface, and this coredig has "
-            "version %d; rebuild it against this coredig's headers",
+            "version %d; rebuild it against this coredig's header",
             path, plugin->interface_version, RUNTIME_INTERFACE_VERSION);
-    if (plugin->size < offsetof(struct runtime, resolve) || !plugin->name || !plugin->detect ||
+    if (plugin->size < offsetof(struct runtime, map_heap) || !plugin->name || !plugin->detect ||
         !plugin->close)
         return error_create(ERROR_USAGE, "%s must give its size, name, detect and close", path);
     return NULL;
@@ -32,7 +32,11 @@ struct error *plugins_load(runtime_list *runtimes, const char *path)
     text_format(&file, "%s%s", strchr(path, '/') ? "" : "./", path);
     void *library = dlopen(text_string(&file), RTLD_NOW | RTLD_LOCAL);
     if (!library)
-        return error_create(ERROR_USAGE, "cannot load the plugin: %s", dlerror());
+        return error_create(
+            ERROR_USAGE, "cannot load the plugin: %s%s", dlerror(),
+            access(path, R_OK) == 0
+                ? "; if it was built for another coredig, rebuild it against this one's header"
+                : "");
     const struct runtime *plugin = dlsym(library, "coredig_plugin");
     TRY(check(plugin, path));
     return vector_push(runtimes, plugin);

@@ -1,7 +1,7 @@
 // The runtimes of a session: those of --plugin, in their order, and then the built-in ones.
 #pragma once
 
-#include "core/api/runtime.h"
+#include "core/api/plugin.h"
 #include "core/base/vector.h"
 
 typedef VECTOR(const struct runtime *) runtime_list;

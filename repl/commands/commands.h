@@ -1,4 +1,4 @@
-// Every command, by the file that defines it. command.c arranges them for help.
+// Every command, by the file that defines it. groups.c arranges them for help.
 #pragma once
 
 #include "repl/language/arguments.h"
@@ -12,7 +12,7 @@ extern const struct command command_threads, command_thread, command_registers;
 extern const struct command command_stack;
 // frame.c
 extern const struct command command_frame, command_locals, command_stackobjects;
-// hangs.c
+// locks.c and tasks.c
 extern const struct command command_locks, command_tasks;
 // crash.c
 extern const struct command command_crash, command_exception;
@@ -33,8 +33,6 @@ extern const struct command command_report;
 extern const struct command command_rss;
 // breakpoints.c
 extern const struct command command_break, command_watch, command_breakpoints, command_delete;
-// Deletes the breakpoints, and says so, if the process has called exec since they were set.
-void breakpoints_drop_stale(struct session *session);
 // continue.c
 extern const struct command command_continue;
 // gctrace.c

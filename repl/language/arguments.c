@@ -219,7 +219,7 @@ bool call_outlives_process(const struct call *call, const char *source)
 struct error *call_thread(const struct call *call, const struct thread **thread)
 {
     *thread = session_thread(call->session);
-    if (call->session->parked_thread)
+    if (call->session->focus.parked_thread)
         return error_create(ERROR_UNSUPPORTED,
                             "the selected thread is a virtual one that is not mounted, so it has "
                             "no registers; `stack` shows it, and `thread N` selects another");

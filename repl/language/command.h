@@ -116,7 +116,8 @@ struct command_group {
     const struct command *const *commands; // ends with NULL
 };
 
-extern const struct command_group command_groups[]; // ends with a NULL title
+// The list ends with a NULL title. repl/commands/groups.c defines it.
+extern const struct command_group command_groups[];
 
 #define each_command(command)                                                                      \
     for (const struct command_group *group_ = command_groups; group_->title; group_++)             \

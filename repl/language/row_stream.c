@@ -94,7 +94,7 @@ static void advance(struct row_stream *stream)
     if (stream->is_waiting)
         return;
     fiber_destroy(TAKE(stream->fiber));
-    struct row_stream **link = &stream->session->streams;
+    struct row_stream **link = &stream->session->scripts.streams;
     while (*link != stream)
         link = &(*link)->next;
     *link = stream->next;
@@ -104,7 +104,7 @@ static struct error *begin(struct row_stream *stream, const char *source)
 {
     struct session *session = stream->session;
     unsigned open = 0;
-    for (const struct row_stream *other = session->streams; other; other = other->next)
+    for (const struct row_stream *other = session->scripts.streams; other; other = other->next)
         open++;
     if (open >= MOST_WAITING)
         return error_create(ERROR_USAGE,
@@ -112,8 +112,8 @@ static struct error *begin(struct row_stream *stream, const char *source)
                             MOST_WAITING);
     stream->source = ALLOCATED(arena_string(&stream->names, source));
     TRY(fiber_create(produce, stream, &stream->fiber));
-    stream->next = session->streams;
-    session->streams = stream;
+    stream->next = session->scripts.streams;
+    session->scripts.streams = stream;
     advance(stream);
     return stream->rows == 0 ? TAKE(stream->error) : NULL;
 }
@@ -123,7 +123,7 @@ struct error *row_stream_open(struct session *session, const char *source, const
 {
     struct row_stream *stream = ALLOCATED(calloc(1, sizeof(*stream)));
     *stream = (struct row_stream){
-        .session = session, .number = session->streams_opened++, .only = column};
+        .session = session, .number = session->scripts.streams_opened++, .only = column};
     struct error *error = begin(stream, source);
     if (error)
         destroy(stream);
@@ -170,7 +170,7 @@ void row_stream_release(struct row_stream *stream)
 // Running one may end others, so each search begins anew.
 static struct row_stream *find_waiting(const struct session *session, uint64_t since)
 {
-    struct row_stream *stream = session->streams;
+    struct row_stream *stream = session->scripts.streams;
     while (stream && !(stream->is_waiting && stream->number >= since))
         stream = stream->next;
     return stream;
@@ -192,9 +192,10 @@ void row_streams_stop(struct session *session, uint64_t since)
 
 struct error *row_streams_make_way(struct session *session, bool changes_target)
 {
-    for (const struct row_stream *stream = session->streams; stream; stream = stream->next) {
+    for (const struct row_stream *stream = session->scripts.streams; stream;
+         stream = stream->next) {
         if (stream->is_waiting && stream->follows_process && !stream->is_stopped &&
-            !session->holds_process)
+            !session->control.holds_process)
             return error_create(ERROR_REFUSED,
                                 "the process is running under `%s`; look at it after that loop, or "
                                 "from dig.on_collection or dig.on_break",

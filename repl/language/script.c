@@ -6,7 +6,6 @@
 
 #include "core/files/text_file.h"
 #include "repl/language/pipeline.h"
-#include "repl/lua/interpreter.h"
 #include "repl/session/embedded.h"
 #include "repl/session/live.h"
 #include "repl/session/signals.h"
@@ -78,7 +77,7 @@ static struct error *read_until(struct session *session, FILE *stream, int end, 
     bool waits = poll(&input, 1, 0) == 0 && input.fd >= 0;
     size_t line_start = 0;
     bool is_too_long = false;
-    if (waits && !session->streams && !session->target_readers)
+    if (waits && !session->scripts.streams && !session->target_readers)
         live_end_brief_pause(session);
     if (waits)
         signals_break_reads(true);
@@ -197,14 +196,14 @@ static struct error *run_lua_stream(struct call *call, FILE *stream, const char 
     AUTO_TEXT struct text source = {0};
     TRY(error_wrap(read_until(call->session, stream, EOF, &contents), "%s", name));
     TRY(text_file_decode(text_bytes(&contents), &source));
-    return interpreter_run(call, name, text_bytes(&source));
+    return call->session->scripts.engine->run(call, name, text_bytes(&source));
 }
 
 struct error *script_run_file(struct call *call, const char *path)
 {
     const struct embedded_source *inspection = embedded_inspection(path);
     if (inspection)
-        return interpreter_run(call, path, embedded_bytes(inspection));
+        return call->session->scripts.engine->run(call, path, embedded_bytes(inspection));
     // A gate that a failed copy has left empty must not pass.
     struct stat status;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0)

@@ -12,8 +12,8 @@ static struct error *find_position(struct call *call, const struct thread **thre
     if (*thread)
         return NULL;
     TRY(call_thread(call, thread));
-    *position = call->session->frame.bits;
-    if (call->session->frame.kind != CELL_UNKNOWN ||
+    *position = call->session->focus.frame.bits;
+    if (call->session->focus.frame.kind != CELL_UNKNOWN ||
         *thread != call->program->target->threads.items)
         return NULL;
     TRY(program_find_fault(call->program, &fault));

@@ -263,7 +263,7 @@ static int define_command(lua_State *lua)
     lua_settop(lua, 1);
     defined.definition = luaL_ref(lua, LUA_REGISTRYINDEX);
     const struct command *kept = arena_copy(&session->arena, &defined, 1, sizeof(defined));
-    dig_check(lua, kept ? vector_push(&session->commands, kept) : error_no_memory());
+    dig_check(lua, kept ? vector_push(&session->scripts.commands, kept) : error_no_memory());
     return 0;
 }
 

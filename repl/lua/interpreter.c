@@ -48,7 +48,7 @@ static void check_for_interrupt(lua_State *lua, lua_Debug *place)
     lua_sethook(lua, check_for_interrupt, LUA_MASKCOUNT, ends ? 1 : INSTRUCTIONS_BETWEEN_CHECKS);
     if (ends)
         dig_check(lua, session->progress.cancelled ? error_interrupted() : error_stop());
-    if (!session->streams)
+    if (!session->scripts.streams)
         live_obey_suspend(session);
 }
 
@@ -57,7 +57,8 @@ static int leave(lua_State *lua)
 {
     struct session *session = interpreter_of(lua)->session;
     bool is_flag = lua_isboolean(lua, 1);
-    session->chosen_status = is_flag ? !lua_toboolean(lua, 1) : (int)luaL_optinteger(lua, 1, 0);
+    session->scripts.chosen_status =
+        is_flag ? !lua_toboolean(lua, 1) : (int)luaL_optinteger(lua, 1, 0);
     session->quitting = true;
     check_for_interrupt(lua, NULL);
     return 0;
@@ -109,6 +110,20 @@ static int open_libraries(lua_State *lua)
     return 0;
 }
 
+static void interpreter_destroy(struct interpreter *interpreter)
+{
+    if (!interpreter)
+        return;
+    if (interpreter->state)
+        lua_close(interpreter->state);
+    vector_each (arena, &interpreter->kept)
+        arena_deinit(arena);
+    vector_deinit(&interpreter->kept);
+    text_deinit(&interpreter->buffer);
+    arena_deinit(&interpreter->pool.arena);
+    free(interpreter);
+}
+
 static struct error *create(struct session *session)
 {
     struct interpreter *interpreter = ALLOCATED(calloc(1, sizeof(*interpreter)));
@@ -126,22 +141,8 @@ static struct error *create(struct session *session)
         return error_no_memory();
     }
     lua_sethook(lua, check_for_interrupt, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_CHECKS);
-    session->interpreter = interpreter;
+    session->scripts.interpreter = interpreter;
     return NULL;
-}
-
-void interpreter_destroy(struct interpreter *interpreter)
-{
-    if (!interpreter)
-        return;
-    if (interpreter->state)
-        lua_close(interpreter->state);
-    vector_each (arena, &interpreter->kept)
-        arena_deinit(arena);
-    vector_deinit(&interpreter->kept);
-    text_deinit(&interpreter->buffer);
-    arena_deinit(&interpreter->pool.arena);
-    free(interpreter);
 }
 
 static enum error_code code_named(const char *name)
@@ -171,7 +172,7 @@ static void push_place(lua_State *lua)
 static int describe_failure(lua_State *lua)
 {
     struct error **error = lua_touserdata(lua, lua_upvalueindex(1));
-    struct text *traceback = &interpreter_of(lua)->session->traceback;
+    struct text *traceback = &interpreter_of(lua)->session->scripts.traceback;
     bool is_ours = lua_istable(lua, 1) && luaL_getmetafield(lua, 1, "__name") == LUA_TSTRING &&
                    equal(lua_tostring(lua, -1), ERROR_TYPE);
     enum error_code code = ERROR_SCRIPT;
@@ -224,7 +225,7 @@ static int make_thread(lua_State *lua)
 struct error *interpreter_call(struct call *call, argument_pusher *prepare, const void *context)
 {
     struct session *session = call->session;
-    struct interpreter *interpreter = session->interpreter;
+    struct interpreter *interpreter = session->scripts.interpreter;
     lua_State *lua = interpreter->state;
     struct error *error = NULL;
     lua_pushcfunction(lua, make_thread);
@@ -234,10 +235,10 @@ struct error *interpreter_call(struct call *call, argument_pusher *prepare, cons
     if (!thread)
         return error_no_memory();
 
-    uint64_t since = session->streams_opened;
+    uint64_t since = session->scripts.streams_opened;
     struct call *outer = interpreter->call;
     interpreter->call = call;
-    text_truncate(&session->traceback, 0);
+    text_truncate(&session->scripts.traceback, 0);
     session->nesting++;
     session->target_users += call->next != NULL;
     lua_pushcfunction(thread, serve);
@@ -289,11 +290,13 @@ static int push_chunk(lua_State *lua, const void *context)
     return 0;
 }
 
-struct error *interpreter_run(struct call *call, const char *name, struct bytes source)
+static struct error *interpreter_run(struct call *call, const char *name, struct bytes source)
 {
-    if (!call->session->interpreter)
+    if (!call->session->scripts.interpreter)
         TRY(create(call->session));
     const char *file = path_basename(name);
     call->table.name = ALLOCATED(arena_substring(&call->arena, file, strcspn(file, ".")));
     return interpreter_call(call, push_chunk, &(struct chunk){name, source});
 }
+
+const struct script_engine lua_engine = {.run = interpreter_run, .destroy = interpreter_destroy};

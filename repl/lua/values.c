@@ -31,7 +31,7 @@ static struct program *prepare_target(lua_State *lua)
 {
     struct session *session = interpreter_of(lua)->session;
     if (session->program && session->program->tracer) {
-        bool is_steady = session->holds_process || session->program->is_at_rest;
+        bool is_steady = session->control.holds_process || session->program->is_at_rest;
         dig_check(lua, row_streams_make_way(session, !is_steady));
         if (!is_steady)
             dig_check(lua, live_prepare(session, PAUSE_PREFER_REST));

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/base/percent.h"
 #include "core/profile/formats.h"
 #include "repl/pages/page.h"
-#include "repl/render/percent.h"
 #include "repl/session/result_file.h"
 
 void text_append_sampling(struct text *text, const struct sampling *sampling)

@@ -1,7 +1,7 @@
 #include "repl/prompt/completion.h"
 
-#include "core/formats/dwarf/debug_info.h"
 #include "core/heap/analysis/histogram.h"
+#include "core/modules/debug_data.h"
 #include "core/modules/lookup.h"
 #include "repl/language/command.h"
 #include "repl/language/dialect.h"
@@ -61,9 +61,9 @@ static struct error *offer_native_names(struct completion *completion, bool with
     TRY(split_module_prefix(program->modules, completion->word, &module, &rest));
     completion->prefix = ALLOCATED(
         arena_substring(completion->arena, completion->word, (size_t)(rest - completion->word)));
-    if (strchr(rest, '.') && program_offers(program, statics))
-        return program->runtime.statics(program->instance, offer_static, completion,
-                                        &(struct partial){0});
+    if (strchr(rest, '.') && program_offers(program, objects.statics))
+        return program->runtime.objects.statics(program->instance, offer_static, completion,
+                                                &(struct partial){0});
     module = module ? module : program->modules->executable;
     if (!module || !rest[0])
         return NULL;

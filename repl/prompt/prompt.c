@@ -108,7 +108,7 @@ static bool await_input(const struct session *session)
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &usual);
-    bool ready = !session->progress.cancelled && !session->suspend_requested &&
+    bool ready = !session->progress.cancelled && !session->control.suspend_requested &&
                  ppoll(&input, 1, NULL, &usual) > 0;
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
     return ready;
@@ -127,7 +127,7 @@ static char *read_line(struct session *session)
     while (!editor.line_ready && !session->quitting) {
         if (await_input(session)) {
             rl_callback_read_char();
-        } else if (session->suspend_requested) {
+        } else if (session->control.suspend_requested) {
             rl_callback_handler_remove();
             fputc('\n', rl_outstream);
             live_obey_suspend(session);

@@ -2,6 +2,8 @@
 
 #include "repl/render/renderer.h"
 
+#include "core/base/unicode.h"
+
 // A spreadsheet runs a cell that starts like a formula, unless it is just a number.
 static bool looks_like_formula(const char *string)
 {

@@ -90,12 +90,3 @@ struct error *output_flush(struct output *output)
     clearerr(channel->file);
     return error_ignore(error, ERROR_STOP);
 }
-
-void text_append_inert(struct text *text, const char *string)
-{
-    size_t plain = 0;
-    while (string[plain] >= ' ' && string[plain] <= '~')
-        plain++;
-    text_append_bytes(text, string, plain);
-    text_append_escaped_string(text, string + plain, 0);
-}

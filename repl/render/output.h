@@ -47,6 +47,3 @@ bool output_is_congested(const struct output *output);
 // Shows what is held; unless the pager has begun, what follows is not paged. It waits for the
 // reader only if no process is held.
 struct error *output_flush(struct output *output) MUST_CHECK;
-
-// Appends text from anywhere so that a terminal shows it and obeys none of it.
-void text_append_inert(struct text *text, const char *string);

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 
-#include "repl/session/session.h"
+#include "repl/syntax/variables.h"
 #include "repl/syntax/words.h"
 
 enum {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/base/unicode.h"
 #include "repl/render/cell_text.h"
 #include "repl/render/renderer.h"
 

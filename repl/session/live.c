@@ -19,7 +19,7 @@ bool live_is_traced(const struct session *session)
 
 bool live_is_between_uses(const struct session *session)
 {
-    return session->nesting <= 1 && !session->streams && !session->target_users &&
+    return session->nesting <= 1 && !session->scripts.streams && !session->target_users &&
            !session->target_readers;
 }
 
@@ -30,7 +30,7 @@ struct error *live_attach(struct session *session, const char *pid_or_name)
     TRY(process_attach(pid_or_name, &session->options, &program));
     session_replace_program(session, program);
     if (pid_or_name[strspn(pid_or_name, "0123456789")])
-        session->process_name = ALLOCATED(arena_string(&session->arena, pid_or_name));
+        session->control.process_name = ALLOCATED(arena_string(&session->arena, pid_or_name));
     return session->at_prompt ? live_hold(session, 0) : NULL;
 }
 
@@ -40,26 +40,27 @@ struct error *live_launch(struct session *session, char *const *arguments)
         .arguments = arguments,
         .without_input = session->reads_input || isatty(STDIN_FILENO),
         .output_to_errors = session->output.format != FORMAT_TEXT,
-        .descriptor_limit = session->descriptor_limit,
+        .descriptor_limit = session->control.descriptor_limit,
     };
     struct program *program;
     live_let_go(session);
     TRY(readers_settle(session));
     TRY(process_launch(&launch, &session->options, &program));
     session_replace_program(session, program);
-    session->holds_process = session->is_starting = true;
+    session->control.holds_process = session->control.is_starting = true;
     // The next command of a batch may be the one that allows unsafe breakpoints.
     enum probe_mechanism mechanism;
-    bool is_settled = session->at_prompt ||
-                      !failed(process_choose_mechanism(session->unsafe_breakpoints, &mechanism));
+    bool is_settled =
+        session->at_prompt ||
+        !failed(process_choose_mechanism(session->control.unsafe_breakpoints, &mechanism));
     return is_settled ? error_wrap(live_finish_start(session), "%s", arguments[0]) : NULL;
 }
 
 struct error *live_finish_start(struct session *session)
 {
-    if (!session->is_starting)
+    if (!session->control.is_starting)
         return NULL;
-    session->is_starting = false;
+    session->control.is_starting = false;
     enum probe_mechanism mechanism;
     AUTO_ERROR struct error *refusal = live_choose_mechanism(session, &mechanism);
     if (refusal)
@@ -108,12 +109,12 @@ struct error *live_prepare(struct session *session, enum pause_need need)
     struct program *program = session->program;
     TRY(live_finish_start(session));
     TRY(live_require(session, "this"));
-    if (need == PAUSE_ANYWHERE || (need == PAUSE_PREFER_REST && session->holds_process))
+    if (need == PAUSE_ANYWHERE || (need == PAUSE_PREFER_REST && session->control.holds_process))
         return process_pause(program);
     bool had_to_run;
     TRY(process_pause_at_rest(program, &had_to_run));
     session_warn_of_version(session);
-    if (had_to_run && session->holds_process)
+    if (had_to_run && session->control.holds_process)
         session_warn(session,
                      "the process ran on a little, to finish its collection or allocation");
     return NULL;
@@ -121,34 +122,45 @@ struct error *live_prepare(struct session *session, enum pause_need need)
 
 void live_end_brief_pause(struct session *session)
 {
-    if (!session->holds_process)
+    if (!session->control.holds_process)
         live_let_go(session);
 }
 
 struct error *live_hold(struct session *session, uint64_t thread)
 {
     TRY(process_pause(session->program));
-    session->holds_process = true;
+    session->control.holds_process = true;
     if (thread) {
-        session->thread = thread;
-        session->parked_thread = 0;
-        session->frame = cell_unknown();
+        session->focus.thread = thread;
+        session->focus.parked_thread = 0;
+        session->focus.frame = cell_unknown();
     }
     return NULL;
 }
 
 void live_let_go(struct session *session)
 {
-    session->holds_process = session->is_starting = false;
+    live_end_user_pause(session);
     if (live_is_traced(session)) {
         process_release(session->program);
-        session->frame = cell_unknown();
+        session->focus.frame = cell_unknown();
     }
+}
+
+void live_end_user_pause(struct session *session)
+{
+    session->control.holds_process = session->control.is_starting = false;
+}
+
+void live_drop_stale_breakpoints(struct session *session)
+{
+    if (breakpoints_drop_stale(&session->control.breakpoints, session->program->target))
+        session_warn(session, "the process has called exec, so its breakpoints are deleted");
 }
 
 struct error *live_choose_mechanism(struct session *session, enum probe_mechanism *mechanism)
 {
-    TRY(process_choose_mechanism(session->unsafe_breakpoints, mechanism));
+    TRY(process_choose_mechanism(session->control.unsafe_breakpoints, mechanism));
     if (*mechanism == PROBES_UNSAFE)
         session_warn(session, "using unsafe breakpoints: if coredig is killed with SIGKILL now, "
                               "the process dies at the next one");
@@ -157,9 +169,9 @@ struct error *live_choose_mechanism(struct session *session, enum probe_mechanis
 
 bool live_obey_suspend(struct session *session)
 {
-    if (!atomic_exchange(&session->suspend_requested, false))
+    if (!atomic_exchange(&session->control.suspend_requested, false))
         return false;
-    if (session->holds_process)
+    if (session->control.holds_process)
         session_warn(session, "the process runs on while coredig is suspended");
     live_let_go(session);
     raise(SIGSTOP);

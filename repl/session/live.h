@@ -39,6 +39,12 @@ void live_end_brief_pause(struct session *session);
 struct error *live_hold(struct session *session, uint64_t thread) MUST_CHECK;
 void live_let_go(struct session *session);
 
+// The caller is about to let the process run traced, so the next pause is not the user's.
+void live_end_user_pause(struct session *session);
+
+// This deletes the breakpoints, and says so, if the process has called exec since they were set.
+void live_drop_stale_breakpoints(struct session *session);
+
 // Announces unsafe breakpoints each time.
 struct error *live_choose_mechanism(struct session *session, enum probe_mechanism *mechanism)
     MUST_CHECK;

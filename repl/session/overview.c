@@ -41,9 +41,9 @@ static struct error *note_unreadable_module(void *context, const struct managed_
 static struct error *list_unreadable_modules(struct program *program, struct text *lines)
 {
     struct unreadable_modules unreadable = {.lines = lines};
-    if (program_offers(program, modules))
-        TRY(add_lack(lines, program->runtime.modules(program->instance, note_unreadable_module,
-                                                     &unreadable)));
+    if (program_offers(program, code.modules))
+        TRY(add_lack(lines, program->runtime.code.modules(program->instance, note_unreadable_module,
+                                                          &unreadable)));
     if (unreadable.count > 1)
         text_format(lines, "the names in %zu more modules; `modules` lists them\n",
                     unreadable.count - 1);
@@ -99,9 +99,9 @@ static struct error *describe_fatal_error(void *context, const struct fatal_erro
 // Says nothing if the process had not crashed.
 static struct error *describe_crash(struct program *program, struct text *text)
 {
-    if (program_offers(program, fatal_errors))
-        TRY(error_keep_fatal(
-            program->runtime.fatal_errors(program->instance, false, describe_fatal_error, text)));
+    if (program_offers(program, code.fatal_errors))
+        TRY(error_keep_fatal(program->runtime.code.fatal_errors(program->instance, false,
+                                                                describe_fatal_error, text)));
     struct fault fault = {0};
     char name[SIGNAL_NAME_SIZE];
     if (text->length == 0)

@@ -6,9 +6,10 @@
 
 #include "core/expr/display.h"
 #include "core/expr/expr.h"
+#include "core/formats/packed/file_kind.h"
+#include "core/lifecycle/lifecycle.h"
 #include "core/target/elf_core/core_file.h"
 #include "core/trace/ptrace/tracer.h"
-#include "repl/lua/interpreter.h"
 #include "repl/render/renderer.h"
 
 static const struct table error_table = {
@@ -19,7 +20,7 @@ static const struct table error_table = {
 
 enum exit_status session_end(struct session *session, enum exit_status status)
 {
-    interpreter_destroy(TAKE(session->interpreter));
+    session->scripts.engine->destroy(TAKE(session->scripts.interpreter));
     session_replace_program(session, NULL);
     struct error *error = readers_await(session, true);
     if (error && (status == EXIT_WELL || status == EXIT_PARTIAL)) {
@@ -28,8 +29,8 @@ enum exit_status session_end(struct session *session, enum exit_status status)
     }
     error_destroy(error);
     readers_deinit(&session->readers);
-    vector_deinit(&session->commands);
-    text_deinit(&session->traceback);
+    vector_deinit(&session->scripts.commands);
+    text_deinit(&session->scripts.traceback);
     map_deinit(&session->variables);
     arena_deinit(&session->arena);
     return status;
@@ -40,27 +41,21 @@ void session_replace_program(struct session *session, struct program *program)
     // While the session still has it, a signal waits for the process to be let go.
     if (session->program && session->program->tracer)
         tracer_release(session->program->tracer);
-    sampler_destroy(TAKE(session->sampler));
-    sampling_deinit(&session->sampling);
+    process_control_reset(&session->control);
     session->moments_passed = session_moment(session) + 1;
     program_destroy(TAKE(session->program));
     session->program = program;
-    session->thread = session->parked_thread = 0;
-    session->frame = cell_unknown();
-    session->process_name = NULL;
-    session->holds_process = session->is_starting = false;
-    session->breakpoints.count = 0;
-    session->has_warned_of_version = session->has_warned_of_modules = false;
-    session->has_warned_of_debug_file = false;
+    session->focus = (struct focus){0};
+    session->has_warned = (struct warnings_given){0};
     session_warn_of_version(session);
 }
 
 void session_warn_of_version(struct session *session)
 {
     struct runtime_description runtime = {0};
-    if (session->program && !session->program->runtime_problem && !session->has_warned_of_version)
+    if (session->program && !session->program->runtime_problem && !session->has_warned.of_version)
         program_describe(session->program, &runtime);
-    session->has_warned_of_version |= runtime.is_unknown_version;
+    session->has_warned.of_version |= runtime.is_unknown_version;
     if (runtime.is_unknown_version)
         session_warn(session,
                      "coredig does not know %s %s, but a sample of its heap passed every check; "
@@ -73,16 +68,16 @@ void session_warn_of_unproven_modules(struct session *session)
     struct runtime_description runtime = {0};
     if (session->program && !session->program->runtime_problem)
         program_describe(session->program, &runtime);
-    if (runtime.has_unproven_module && !session->has_warned_of_modules)
+    if (runtime.has_unproven_module && !session->has_warned.of_modules)
         session_warn(
             session,
             "this dump cannot prove that the assemblies are the build that ran, and a rebuild "
             "could give wrong names and lines; `modules | where proven == false` lists them");
-    if (runtime.refused_debug_file && !session->has_warned_of_debug_file)
+    if (runtime.refused_debug_file && !session->has_warned.of_debug_file)
         session_warn(session, "some frames have no source lines: %s",
                      runtime.refused_debug_file->message);
-    session->has_warned_of_modules |= runtime.has_unproven_module;
-    session->has_warned_of_debug_file |= runtime.refused_debug_file != NULL;
+    session->has_warned.of_modules |= runtime.has_unproven_module;
+    session->has_warned.of_debug_file |= runtime.refused_debug_file != NULL;
 }
 
 struct error *session_open_core(struct session *session, const char *first, const char *second)
@@ -102,7 +97,8 @@ const struct thread *session_thread(const struct session *session)
 {
     if (!session->program || session->program->target->threads.count == 0)
         return NULL;
-    const struct thread *selected = target_find_thread(session->program->target, session->thread);
+    const struct thread *selected =
+        target_find_thread(session->program->target, session->focus.thread);
     return selected ? selected : &session->program->target->threads.items[0];
 }
 
@@ -190,7 +186,7 @@ void session_report_partial(struct session *session, const char *command,
 // Empties it.
 static void write_traceback(struct session *session)
 {
-    struct text *traceback = &session->traceback;
+    struct text *traceback = &session->scripts.traceback;
     char *rest = traceback->length ? traceback->data : NULL;
     for (const char *line; (line = strsep(&rest, "\n"));) {
         AUTO_TEXT struct text inert = {0};
@@ -210,7 +206,7 @@ enum exit_status session_report_error(struct session *session, struct error *err
         cell_text(error_code_name(owned->code)),
         cell_text(owned->message),
         cell_if(owned->code == ERROR_FAULT, cell_address(owned->address)),
-        cell_if(session->traceback.length, cell_lines(session->traceback.data)),
+        cell_if(session->scripts.traceback.length, cell_lines(session->scripts.traceback.data)),
     };
     if (session->output.format == FORMAT_JSON)
         error_destroy(render_single(&session->output, &error_table, cells));

@@ -1,12 +1,12 @@
 // What lasts from one command to the next: the open target, variables, and how things have gone.
 #pragma once
 
-#include <sys/resource.h>
-
 #include "core/base/partial.h"
-#include "core/profile/sampler.h"
-#include "repl/session/breakpoints.h"
+#include "core/program/program.h"
+#include "repl/session/control.h"
 #include "repl/session/readers.h"
+#include "repl/session/script_host.h"
+#include "repl/syntax/variables.h"
 
 enum exit_status {
     EXIT_WELL = 0,
@@ -17,55 +17,45 @@ enum exit_status {
     EXIT_INTERRUPTED = 130,
 };
 
-struct session_variable {
-    const char *text; // as it was written
-    struct cell cell;
+// Commands about a thread or a frame mean these; see repl/language/selection.h.
+struct focus {
+    uint64_t thread;
+    uint64_t parked_thread; // Unless it is 0, the virtual thread of this id is meant instead.
+    struct cell frame;      // It is a position in the stack, or unknown until one is chosen.
+};
+
+// Each of these warnings is given once for a target.
+struct warnings_given {
+    bool of_version;
+    bool of_modules;
+    bool of_debug_file;
 };
 
 struct session {
     struct program_options options;
     struct progress progress;
-    struct program *program; // NULL until a target is open
-    uint64_t thread;         // the selected one's id
-    uint64_t parked_thread;  // Unless it is 0, a virtual thread of this id is selected instead.
-    struct cell frame;       // the selected one's position; see selection.h
-    bool has_warned_of_version;
-    bool has_warned_of_modules;
-    bool has_warned_of_debug_file;
 
-    // Of a live process; see live.h.
-    const char *process_name; // by which it was attached to; NULL if by its id
-    bool holds_process;
-    bool is_starting;
-    bool unsafe_breakpoints;
-    struct rlimit descriptor_limit; // coredig raises its own, and gives a new program this one.
-    atomic_bool suspend_requested;
-    struct breakpoints breakpoints;
-    struct sampler *sampler;  // NULL unless one works in the background
-    struct sampling sampling; // the latest that was shown
+    struct program *program; // It is NULL until a target is open.
+    uint64_t moments_passed; // It counts those of earlier targets.
+    unsigned target_users;   // So many stages of pipelines need the target to stay open.
+    unsigned target_readers; // So many need it to stay as it is.
+    struct focus focus;
+    struct warnings_given has_warned;
+    struct process_control control;
+    struct script_host scripts;
 
     struct output output;
     struct readers readers;
+    bool colour_messages;
     struct partial latest_partial;
     bool any_partial;
-    bool colour_messages;
+    const char *failed_command; // Its error is on its way to being reported.
+
     bool reads_input;
     bool at_prompt;
-    atomic_bool is_editing; // readline has the terminal
+    atomic_bool is_editing; // Readline has the terminal.
     atomic_bool quitting;
-    unsigned nesting;           // of command files and blocks
-    const char *failed_command; // the one whose error is on its way to being reported
-
-    // Of Lua; see lua/interpreter.h and row_stream.h.
-    struct interpreter *interpreter;
-    VECTOR(const struct command *) commands; // that scripts have defined
-    struct row_stream *streams;
-    uint64_t streams_opened;
-    unsigned target_users;   // stages of pipelines that need the target to stay open
-    unsigned target_readers; // those that need it to stay as it is
-    uint64_t moments_passed; // in earlier targets
-    struct text traceback;   // of the error that is on its way
-    int chosen_status;       // 0 unless a script asked to exit with another
+    unsigned nesting; // It counts command files and blocks.
 
     struct map variables;
     struct arena arena;

@@ -28,7 +28,7 @@ static void on_request(int number)
         return;
     if (number == SIGTSTP) {
         if (holds_threads() || the_session->is_editing)
-            the_session->suspend_requested = true;
+            the_session->control.suspend_requested = true;
         else
             raise(SIGSTOP);
         return;

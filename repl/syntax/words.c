@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "repl/session/session.h"
+#include "repl/syntax/variables.h"
 
 #define SPACES " \t\r"
 

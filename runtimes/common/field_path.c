@@ -6,7 +6,7 @@ enum {
 
 static struct error *take_step(struct heap *heap, const char *name, struct value *value)
 {
-    struct target *target = heap->program->target;
+    struct target *target = heap_target(heap);
     if (value->storage == VALUE_UNKNOWN)
         return NULL;
     if (value->type->kind != TYPE_REFERENCE)
@@ -52,7 +52,7 @@ struct error *path_bits(struct heap *heap, struct value start, const char *path,
     struct value value;
     *bits = 0;
     TRY(path_value(heap, start, path, &value));
-    return value.storage == VALUE_UNKNOWN ? NULL : value_bits(heap->program->target, value, bits);
+    return value.storage == VALUE_UNKNOWN ? NULL : value_bits(heap_target(heap), value, bits);
 }
 
 struct error *path_array(struct heap *heap, struct value start, const char *path,

@@ -6,9 +6,9 @@ struct error *follow_static(struct heap *heap, const char *owner, const char *na
     struct value value;
     uint64_t address = 0;
     *object = (struct heap_object){0};
-    TRY(program_find_static(heap->program, owner, name, &value));
+    TRY(program_find_static(heap_program(heap), owner, name, &value));
     if (value.storage != VALUE_UNKNOWN)
-        TRY(value_bits(heap->program->target, value, &address));
+        TRY(value_bits(heap_target(heap), value, &address));
     return address ? heap_read_object(heap, address, object) : NULL;
 }
 

@@ -22,9 +22,9 @@ struct error *listing_inconsistent(const struct listing *listing, const char *ho
 // Nodes that damage has joined can be reached in more ways than there are bytes in the heap.
 static struct error *take_step(struct listing *listing)
 {
-    if (++listing->steps > listing->heap->size)
+    if (++listing->steps > heap_size(listing->heap))
         return listing_inconsistent(listing, "has more nodes than the heap can hold");
-    return progress_check(listing->heap->program->options.progress);
+    return program_check_interrupt(heap_program(listing->heap));
 }
 
 struct error *listing_add(struct listing *listing, struct entry entry)

@@ -40,11 +40,13 @@ static struct error *detect(struct program *program, void **instance)
 {
     // The launcher has only its own library until it has chosen a JVM.
     struct module *module;
-    if (failed(modules_find(program->modules, "libjvm", &module)) &&
-        (!program->was_launched || failed(modules_find(program->modules, "libjli", &module))))
+    if (failed(modules_find(program_modules(program), "libjvm", &module)) &&
+        (!program_was_launched(program) ||
+         failed(modules_find(program_modules(program), "libjli", &module))))
         return NULL;
     struct hotspot *jvm = ALLOCATED(calloc(1, sizeof(*jvm)));
-    *jvm = (struct hotspot){.program = program, .target = program->target, .module = module};
+    *jvm =
+        (struct hotspot){.program = program, .target = program_target(program), .module = module};
     *instance = jvm;
     return NULL;
 }
@@ -84,7 +86,7 @@ static struct error *read_version(struct hotspot *jvm)
 
 static bool has_jvm(const struct hotspot *jvm)
 {
-    return file_is_called(jvm->module->name, "libjvm");
+    return module_name_matches(module_name(jvm->module), "libjvm");
 }
 
 static struct error *not_started(void)
@@ -134,11 +136,90 @@ static uint64_t next_start_up_stop(void *instance)
     struct module *module = jvm->module;
     struct symbol stop;
     if (jvm->mirror_class ||
-        (!has_jvm(jvm) && failed(modules_find(module->owner, "libc", &module))))
+        (!has_jvm(jvm) && failed(modules_find(program_modules(jvm->program), "libc", &module))))
         return 0;
     const char *name = has_jvm(jvm) ? "jni_CallStaticVoidMethod" : "dlsym";
     return failed(module_find_symbol(module, name, &stop)) ? 0 : stop.address;
 }
+
+static const struct setup_facet setup_facet = {
+    .size = sizeof(struct setup_facet),
+    .resolve = resolve,
+    .describe = describe,
+    .layout = list_layout,
+    .machine = flags_read_machine,
+    .settings = flags_each,
+};
+
+static const struct objects_facet objects_facet = {
+    .size = sizeof(struct objects_facet),
+    .shape_type = java_shape_type,
+    .string = java_string,
+    .entries = java_entries,
+    .summarise = java_summarise,
+    .callback_method = java_callback_method,
+    .statics = java_statics_each,
+    .type_names = java_list_types,
+    .supertypes = java_list_supertypes,
+    .type_origin = java_type_origin,
+    .loaders = java_loaders_each,
+    .export_heap = hprof_export,
+    .library_rules = java_library_rules,
+};
+
+static const struct code_facet code_facet = {
+    .size = sizeof(struct code_facet),
+    .name_function = java_name_function,
+    .find_function = java_find_function,
+    .function_bodies = java_function_bodies,
+    .unwind = java_unwind,
+    .frame_sources = java_frame_sources,
+    .frame_locals = java_frame_locals,
+    .is_own_code = java_is_own_code,
+    .stack_roots = java_stack_roots,
+    .fatal_errors = java_fatal_errors,
+    .is_exception = java_is_exception,
+    .exception_chain = java_exception_chain,
+};
+
+static const struct collector_facet collector_facet = {
+    .size = sizeof(struct collector_facet),
+    .collection = state_read_collection,
+    .generations = state_each_generation,
+    .finalizable = java_finalizable_each,
+    .memory = java_claim_memory,
+};
+
+static const struct threads_facet threads_facet = {
+    .size = sizeof(struct threads_facet),
+    .describe_thread = java_thread_describe,
+    .thread_ids = java_threads_each_id,
+    .virtual_threads = java_virtual_threads,
+    .parked_frames = java_parked_frames,
+    .role_rules = java_role_rules,
+};
+
+static const struct hangs_facet hangs_facet = {
+    .size = sizeof(struct hangs_facet),
+    .waits = java_waits,
+    .locks = java_locks,
+    .tasks = java_tasks,
+    .thread_pools = java_thread_pools,
+    .wait_rules = java_wait_rules,
+};
+
+static const struct live_facet live_facet = {
+    .size = sizeof(struct live_facet),
+    .invalidate = invalidate,
+    .next_start_up_stop = next_start_up_stop,
+    .is_collecting = spaces_is_collecting,
+    .meter = state_read_meter,
+    .finished_collections = state_each_finished,
+    .collection_probes = watching_choose_probes,
+    .read_probe = watching_read_probe,
+    .allocation_probes = java_allocation_probes,
+    .read_allocation = java_read_allocation,
+};
 
 const struct runtime hotspot_runtime = {
     .size = sizeof(struct runtime),
@@ -146,60 +227,16 @@ const struct runtime hotspot_runtime = {
     .name = "hotspot",
     .detect = detect,
     .close = close_instance,
-    .resolve = resolve,
-    .invalidate = invalidate,
-    .describe = describe,
-    .layout = list_layout,
-    .machine = flags_read_machine,
-    .settings = flags_each,
-    .collection = state_read_collection,
-    .generations = state_each_generation,
     .map_heap = spaces_map_heap,
     .describe_type = objects_describe_type,
     .scan = objects_scan,
     .name_type = java_name_type,
-    .shape_type = java_shape_type,
-    .string = java_string,
-    .summarise = java_summarise,
-    .callback_method = java_callback_method,
-    .statics = java_statics_each,
-    .type_names = java_list_types,
-    .supertypes = java_list_supertypes,
-    .entries = java_entries,
-    .type_origin = java_type_origin,
-    .loaders = java_loaders_each,
     .roots = java_roots_each,
-    .stack_roots = java_stack_roots,
-    .finalizable = java_finalizable_each,
-    .library_rules = java_library_rules,
-    .describe_thread = java_thread_describe,
-    .thread_ids = java_threads_each_id,
-    .name_function = java_name_function,
-    .unwind = java_unwind,
-    .fatal_errors = java_fatal_errors,
-    .is_exception = java_is_exception,
-    .exception_chain = java_exception_chain,
-    .frame_locals = java_frame_locals,
-    .find_function = java_find_function,
-    .function_bodies = java_function_bodies,
-    .next_start_up_stop = next_start_up_stop,
-    .is_collecting = spaces_is_collecting,
-    .meter = state_read_meter,
-    .finished_collections = state_each_finished,
-    .collection_probes = watching_choose_probes,
-    .read_probe = watching_read_probe,
-    .frame_sources = java_frame_sources,
-    .export_heap = hprof_export,
-    .waits = java_waits,
-    .locks = java_locks,
-    .tasks = java_tasks,
-    .thread_pools = java_thread_pools,
-    .virtual_threads = java_virtual_threads,
-    .parked_frames = java_parked_frames,
-    .is_own_code = java_is_own_code,
-    .role_rules = java_role_rules,
-    .wait_rules = java_wait_rules,
-    .memory = java_claim_memory,
-    .allocation_probes = java_allocation_probes,
-    .read_allocation = java_read_allocation,
+    .setup = &setup_facet,
+    .objects = &objects_facet,
+    .code = &code_facet,
+    .collector = &collector_facet,
+    .threads = &threads_facet,
+    .hangs = &hangs_facet,
+    .live = &live_facet,
 };

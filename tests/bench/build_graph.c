@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-#include "core/heap/graph/graph.h"
+#include "core/heap/analysis/analyses.h"
+#include "core/lifecycle/lifecycle.h"
 #include "runtimes/registry.h"
 
 static struct error *build(const char *path, unsigned workers)
@@ -14,10 +15,11 @@ static struct error *build(const char *path, unsigned workers)
     struct program *program;
     TRY(program_open_core(path, &options, &program));
     struct heap *heap;
+    struct graph *graph;
     struct partial partial = {0};
     struct error *error = program_heap(program, &heap);
     if (!error)
-        error = heap_build_graph(heap, &partial);
+        error = heap_graph(heap, &graph, &partial);
     program_destroy(program);
     return !error && is_partial(&partial) ? error_create(ERROR_CORRUPT, "%s", partial.cause)
                                           : error;

@@ -2,6 +2,7 @@
 // what those commands read of the sound dump: the runtime's descriptors and structures, type data,
 // metadata, stacks and objects. The input says where, and how.
 
+#include "core/lifecycle/lifecycle.h"
 #include "core/target/elf_core/core_file.h"
 #include "tests/fuzz/harness.h"
 
@@ -144,7 +145,8 @@ static unsigned run(const uint8_t *data, size_t size)
         state.wounds[state.wound_count] = make_wound(target, order);
     }
     state.real = target->source;
-    state.wrapper = (struct target_source){read_window, state.real->destroy};
+    state.wrapper = *state.real;
+    state.wrapper.window = read_window;
     target->source = &state.wrapper;
     unsigned troubled = UINT_MAX;
     if (!failed(program_create(target, &session.options, &program))) {

@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "core/modules/stripped.h"
+#include "core/api/machine_code.h"
+#include "core/modules/module.h"
 #include "core/target/elf_core/core_file.h"
 #include "tests/unit/unit.h"
 

@@ -1,7 +1,8 @@
 #include "core/arch/epilogue.h"
 
+#include "core/api/machine_code.h"
 #include "core/api/x86_64.h"
-#include "core/arch/disassembler.h"
+#include "core/arch/arch.h"
 
 enum {
     MOST_STEPS = 2000,
@@ -66,7 +67,7 @@ static bool apply(const struct search *search, const struct instruction *instruc
         *pointer += strtoull(text + strlen("add rsp, "), &end, 0);
         return !*end;
     }
-    const struct arch *arch = search->target->arch;
+    const struct arch *arch = target_arch(search->target);
     for (size_t i = 0; i < arch->register_count; i++) {
         if (starts_with(text, "pop ") && equal(instruction->destination, arch->registers[i].name))
             return pop(search, arch->registers[i].number, registers);
@@ -106,14 +107,14 @@ bool epilogue_find_caller(struct target *target, const struct registers *registe
                           struct caller *caller)
 {
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
-    if (failed(disassembler_create(target->arch, &disassembler)))
+    if (failed(disassembler_create(target_arch(target), &disassembler)))
         return false;
     struct search search = {
         .target = target, .disassembler = disassembler, .paths = {*registers}, .path_count = 1};
     bool is_found = false;
     while (!is_found && search.path_count > 0) {
         struct registers left = search.paths[--search.path_count];
-        left.known &= target->arch->callee_saved | UINT64_C(1) << X86_64_RSP;
+        left.known &= target_arch(target)->callee_saved | UINT64_C(1) << X86_64_RSP;
         is_found = follow_path(&search, &left);
         *caller = (struct caller){.registers = left, .frame_address = left.values[X86_64_RSP]};
     }

@@ -3,6 +3,7 @@
 #include <capstone.h>
 #include <elf.h>
 
+#include "core/arch/arch.h"
 #include "core/base/cleanup.h"
 
 static const struct arch_register registers[] = {

@@ -1,8 +1,11 @@
-#include "core/arch/signal_frame.h"
+// Reads what the kernel saves on a stack when it calls a signal's handler.
+
+#include "core/api/code.h"
 
 #include <signal.h>
 
 #include "core/api/x86_64.h"
+#include "core/arch/arch.h"
 
 enum {
     PAGE_FAULT = 14,
@@ -81,7 +84,7 @@ struct error *signal_frame_read(struct target *target, uint64_t context, struct 
     for (size_t i = 0; i < ARRAY_SIZE(saved_order); i++)
         registers_set(&frame->registers, saved_order[i], saved.registers[i]);
     size_t size = target_read_some(target, saved.vectors, sizeof(vectors), vectors);
-    registers_add_vectors(target->arch, (struct bytes){vectors, size}, &frame->registers);
+    registers_add_vectors(target_arch(target), (struct bytes){vectors, size}, &frame->registers);
     frame->signal = identify(target, &saved, &frame->registers);
     return NULL;
 }

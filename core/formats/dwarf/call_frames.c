@@ -6,9 +6,19 @@
 #include "core/formats/dwarf/reader.h"
 
 struct call_frames {
+    const struct dwarf_image *image;
     Dwarf_CFI *eh_frame; // NULL if there is none
     struct map rules;    // by address: threads tend to wait in the same few places
 };
+
+struct error *call_frames_create(const struct dwarf_image *image, const struct elf_file *binary,
+                                 struct call_frames **result)
+{
+    *result = ALLOCATED(calloc(1, sizeof(**result)));
+    (*result)->image = image;
+    (*result)->eh_frame = binary ? dwarf_getcfi_elf(binary->elf) : NULL;
+    return NULL;
+}
 
 void call_frames_destroy(struct call_frames *frames)
 {
@@ -22,37 +32,21 @@ void call_frames_destroy(struct call_frames *frames)
     free(frames);
 }
 
-static struct error *read_rules(struct module *module, uint64_t address, Dwarf_Frame **rules)
+// The rules stay NULL if there are none for the address.
+static struct error *find_rules(struct call_frames *frames, struct debug_info *info,
+                                uint64_t address, Dwarf_Frame **rules)
 {
-    Dwarf_CFI *eh_frame = module->call_frames->eh_frame;
-    if (eh_frame && dwarf_cfi_addrframe(eh_frame, address - module->bias, rules) == 0)
-        return NULL;
-    struct debug_info *info;
-    TRY(debug_info_open(module, &info));
-    Dwarf_CFI *debug_frame = info->dwarf ? dwarf_getcfi(info->dwarf) : NULL;
-    if (debug_frame && dwarf_cfi_addrframe(debug_frame, address - module->bias, rules) == 0)
-        return NULL;
-    struct elf_file *binary;
-    TRY(module_binary(module, &binary));
-    return error_create(ERROR_NOT_FOUND, "%s has no unwind rule for 0x%" PRIx64, module->name,
-                        address);
-}
-
-static struct error *find_rules(struct module *module, uint64_t address, Dwarf_Frame **rules)
-{
-    if (!module->call_frames) {
-        module->call_frames = ALLOCATED(calloc(1, sizeof(struct call_frames)));
-        struct elf_file *binary;
-        if (!failed(module_binary(module, &binary)))
-            module->call_frames->eh_frame = dwarf_getcfi_elf(binary->elf);
+    *rules = map_get(&frames->rules, address);
+    Dwarf_CFI *tables[] = {frames->eh_frame,
+                           info && info->dwarf ? dwarf_getcfi(info->dwarf) : NULL};
+    array_each (table, tables) {
+        AUTO_FREE Dwarf_Frame *read = NULL;
+        if (*rules || !*table ||
+            dwarf_cfi_addrframe(*table, address - frames->image->bias, &read) != 0)
+            continue;
+        TRY(map_put(&frames->rules, address, read));
+        *rules = TAKE(read);
     }
-    *rules = map_get(&module->call_frames->rules, address);
-    if (*rules)
-        return NULL;
-    AUTO_FREE Dwarf_Frame *read = NULL;
-    TRY(read_rules(module, address, &read));
-    TRY(map_put(&module->call_frames->rules, address, read));
-    *rules = TAKE(read);
     return NULL;
 }
 
@@ -78,17 +72,21 @@ static struct error *restore(const struct location_context *context, Dwarf_Frame
     return NULL;
 }
 
-struct error *module_find_caller(struct module *module, uint64_t address,
-                                 const struct registers *registers, struct caller *caller)
+struct error *call_frames_find_caller(struct call_frames *frames, struct debug_info *info,
+                                      uint64_t address, const struct registers *registers,
+                                      struct caller *caller, bool *has_rule)
 {
     Dwarf_Frame *rules;
-    TRY(find_rules(module, address, &rules));
+    TRY(find_rules(frames, info, address, &rules));
+    *has_rule = rules != NULL;
+    if (!rules)
+        return NULL;
     *caller = (struct caller){0};
     dwarf_frame_info(rules, NULL, NULL, &caller->was_interrupted);
 
-    struct target *target = module->owner->target;
+    struct target *target = frames->image->target;
     struct location_context context = {
-        .target = target, .bias = module->bias, .registers = registers};
+        .target = target, .bias = frames->image->bias, .registers = registers};
     struct location_program program = {0};
     struct location frame;
     if (dwarf_frame_cfa(rules, &program.operations, &program.count) != 0)

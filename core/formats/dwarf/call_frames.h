@@ -1,24 +1,19 @@
 // A module's call-frame information: from a frame's registers to its caller's.
 #pragma once
 
-#include "core/modules/module.h"
+#include "core/api/code.h"
+#include "core/formats/dwarf/debug_info.h"
 
-struct caller {
-    struct registers registers; // without a program counter if the frame is the outermost
-    uint64_t frame_address;     // of the frame that was left
-    bool was_interrupted;       // the frame that was left is a signal's trampoline
-    uint64_t signal_context;    // where the kernel saved the registers then; 0 if unknown
+struct call_frames;
 
-    // The frame that was left mounted a virtual thread, so it is its carrier's innermost. Unless
-    // `parked_callees` is 0, it is that thread's object, whose outer frames are still in the heap.
-    bool has_mounted;
-    uint64_t parked_callees;
-};
-
+// The rules come from the binary's .eh_frame, if there is a binary. Both arguments must outlive
+// them.
+struct error *call_frames_create(const struct dwarf_image *image, const struct elf_file *binary,
+                                 struct call_frames **result) MUST_CHECK;
 void call_frames_destroy(struct call_frames *frames);
 
-// `address` lies inside the frame's current instruction. Fails with ERROR_NOT_FOUND if the module
-// has no rule for it.
-struct error *module_find_caller(struct module *module, uint64_t address,
-                                 const struct registers *registers, struct caller *caller)
-    MUST_CHECK;
+// The address lies inside the frame's current instruction. If there is no rule for it, here or in
+// the .debug_frame of `info`, `has_rule` is false. `info` may be NULL.
+struct error *call_frames_find_caller(struct call_frames *frames, struct debug_info *info,
+                                      uint64_t address, const struct registers *registers,
+                                      struct caller *caller, bool *has_rule) MUST_CHECK;

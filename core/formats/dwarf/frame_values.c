@@ -17,7 +17,7 @@ static bool select_program(const struct code_frame *frame, Dwarf_Attribute *attr
 {
     *program = (struct location_program){.attribute = attribute};
     return attribute &&
-           dwarf_getlocation_addr(attribute, inside(frame) - frame->module->bias,
+           dwarf_getlocation_addr(attribute, inside(frame) - frame->info->image->bias,
                                   &program->operations, &program->count, 1) == 1 &&
            program->count > 0;
 }
@@ -44,14 +44,14 @@ static struct error *make_context(const struct code_frame *frame, struct locatio
     struct location_program program;
     struct location base = {0};
     *context = (struct location_context){
-        .target = frame->module->owner->target,
-        .bias = frame->module->bias,
+        .target = frame->info->image->target,
+        .bias = frame->info->image->bias,
         .registers = frame->registers,
         .frame_address = frame->frame_address,
         .find_argument = find_argument,
         .context = frame,
     };
-    TRY(module_find_scopes(frame->module, inside(frame), &scopes));
+    TRY(debug_info_find_scopes(frame->info, inside(frame), &scopes));
     if (scopes.count > 0 && knows_what_calls_change(&scopes.dies[0]))
         context->registers = frame->left_by_callees;
     if (scopes.count > 0 &&
@@ -129,11 +129,11 @@ static struct error *find_argument(const void *context, uint64_t number, Dwarf_D
     struct code_scopes scopes = {0};
     Dwarf_Die site;
     Dwarf_Die passed;
-    TRY(module_find_scopes(frame->module, inside(frame), &callee));
-    if (callee.count > 0 && caller && caller->module && caller->is_return_address)
-        TRY(module_find_scopes(caller->module, inside(caller), &scopes));
+    TRY(debug_info_find_scopes(frame->info, inside(frame), &callee));
+    if (callee.count > 0 && caller && caller->info && caller->is_return_address)
+        TRY(debug_info_find_scopes(caller->info, inside(caller), &scopes));
     if (scopes.count == 0 ||
-        !find_call_site(&scopes.dies[0], caller->address - caller->module->bias, 0, &site) ||
+        !find_call_site(&scopes.dies[0], caller->address - caller->info->image->bias, 0, &site) ||
         !calls_function(&site, &callee.dies[0]))
         return error_create(ERROR_NOT_FOUND, "its caller does not describe the call");
     die_each_child (passed, &site) {

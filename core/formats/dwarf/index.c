@@ -3,7 +3,6 @@
 #include <elfutils/libdwelf.h>
 
 #include "core/formats/dwarf/reader.h"
-#include "core/modules/file_search.h"
 
 struct indexer {
     struct debug_info *info;
@@ -19,39 +18,37 @@ static void indexer_deinit(struct indexer *indexer)
     vector_deinit(&indexer->definitions);
 }
 
-// DWARF that lacks its supplement is not used: libdw would open whatever path it names.
-static struct error *open_supplement(struct debug_info *info, const struct elf_file *file)
+struct error *debug_info_create(const struct dwarf_image *image, const struct elf_file *file,
+                                struct debug_info **result)
 {
-    struct file_search *search = &info->module->supplement;
-    const char *name;
-    const void *id;
-    ssize_t size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &name, &id);
-    if (size <= 0)
-        return NULL;
-    struct error *error =
-        search_for_supplement(info->module, file, name, (struct bytes){id, (size_t)size}, search);
-    search->done = true;
-    info->supplement = search->file ? dwarf_begin_elf(search->file->elf, DWARF_C_READ, NULL) : NULL;
+    struct debug_info *info = *result = ALLOCATED(calloc(1, sizeof(*info)));
+    info->image = image;
+    if (file && file->has_dwarf)
+        info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    return NULL;
+}
+
+bool debug_info_is_empty(const struct debug_info *info)
+{
+    return !info->dwarf;
+}
+
+const char *debug_info_supplement_name(const struct debug_info *info, struct bytes *build_id)
+{
+    const char *name = NULL;
+    const void *id = NULL;
+    ssize_t size = info->dwarf ? dwelf_dwarf_gnu_debugaltlink(info->dwarf, &name, &id) : 0;
+    *build_id = (struct bytes){id, size > 0 ? (size_t)size : 0};
+    return size > 0 ? name : NULL;
+}
+
+void debug_info_use_supplement(struct debug_info *info, const struct elf_file *file)
+{
+    info->supplement = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
     if (info->supplement)
         dwarf_setalt(info->dwarf, info->supplement);
     else
         dwarf_end(TAKE(info->dwarf));
-    return error;
-}
-
-struct error *debug_info_open(struct module *module, struct debug_info **result)
-{
-    if (!module->debug_info) {
-        module->debug_info = ALLOCATED(calloc(1, sizeof(struct debug_info)));
-        module->debug_info->module = module;
-        struct elf_file *file = module_debug_file(module);
-        if (file && file->has_dwarf)
-            module->debug_info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-        if (module->debug_info->dwarf)
-            TRY(open_supplement(module->debug_info, file));
-    }
-    *result = module->debug_info;
-    return NULL;
 }
 
 static void forget_index(struct debug_info *info)
@@ -104,8 +101,10 @@ static struct error *name_die(struct indexer *indexer, Dwarf_Die *die, const cha
 {
     struct debug_info *info = indexer->info;
     struct named_die *named = ALLOCATED(arena_new(&info->arena, struct named_die, 1));
-    *named =
-        (struct named_die){.names = {.name = name}, .die = *die, .info = info, .parent = scope};
+    *named = (struct named_die){.names = {.name = name, .read = debug_info_read_variable},
+                                .die = *die,
+                                .info = info,
+                                .parent = scope};
     if (scope) {
         text_truncate(&indexer->scratch, 0);
         text_append(&indexer->scratch, scope->names.name);
@@ -251,7 +250,7 @@ static uint64_t size_of_units(Dwarf *dwarf)
 static struct error *build_index(struct debug_info *info)
 {
     AUTO_PROGRESS struct progress *progress =
-        progress_begin(info->module->owner->progress, "indexing types", size_of_units(info->dwarf));
+        progress_begin(info->image->progress, "indexing types", size_of_units(info->dwarf));
     CLEANUP(indexer_deinit) struct indexer indexer = {.info = info, .progress = progress};
     Dwarf *files[] = {info->dwarf, info->supplement};
     array_each (file, files) {
@@ -266,10 +265,8 @@ static struct error *build_index(struct debug_info *info)
     return index_definitions(&indexer);
 }
 
-struct error *debug_info_index(struct module *module, struct debug_info **result)
+struct error *debug_info_index(struct debug_info *info)
 {
-    TRY(debug_info_open(module, result));
-    struct debug_info *info = *result;
     if (info->indexed || !info->dwarf)
         return NULL;
     struct error *error = build_index(info);
@@ -279,10 +276,9 @@ struct error *debug_info_index(struct module *module, struct debug_info **result
     return error;
 }
 
-struct error *module_each_type_name(struct module *module, name_visitor *visit, void *context)
+struct error *debug_info_each_type_name(struct debug_info *info, name_visitor *visit, void *context)
 {
-    struct debug_info *info;
-    TRY(debug_info_index(module, &info));
+    TRY(debug_info_index(info));
     const struct named_die *named;
     for (size_t place = 0; (named = map_next(&info->types_by_name, &place));)
         TRY(visit(context, named->names.name));

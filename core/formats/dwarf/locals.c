@@ -4,7 +4,6 @@
 
 struct listing {
     const struct code_frame *frame;
-    struct debug_info *info;
     local_visitor *visit;
     void *context;
 };
@@ -18,7 +17,7 @@ static struct error *visit_variable(const struct listing *listing, Dwarf_Die *di
     if (!local.name || dwarf_hasattr(die, DW_AT_declaration) ||
         (!local.is_argument && dwarf_hasattr_integrate(die, DW_AT_artificial)))
         return NULL;
-    TRY(convert_type_of(listing->info, die, &type));
+    TRY(convert_type_of(listing->frame->info, die, &type));
     AUTO_ERROR struct error *error = frame_read_variable(listing->frame, die, type, &local.value);
     if (error_is_fatal(error))
         return TAKE(error);
@@ -73,19 +72,16 @@ struct error *frame_each_local(const struct code_frame *frame, size_t inlined, l
                                void *context)
 {
     struct code_scopes scopes;
-    struct listing listing = {frame, NULL, visit, context};
+    struct listing listing = {frame, visit, context};
     uint64_t address = frame->address - frame->is_return_address;
-    TRY(debug_info_open(frame->module, &listing.info));
-    if (!listing.info->dwarf)
-        return module_lacks_debug_file(frame->module, "local variables");
-    TRY(module_find_scopes(frame->module, address, &scopes));
+    TRY(debug_info_find_scopes(frame->info, address, &scopes));
     if (inlined >= scopes.count)
         return error_create(ERROR_NOT_FOUND, "the DWARF of %s does not describe this function",
-                            frame->module->name);
+                            frame->info->image->name);
     Dwarf_Die blocks[DEEPEST_TYPE] = {scopes.dies[scopes.count - 1 - inlined]};
     size_t depth = 1;
     while (depth < DEEPEST_TYPE &&
-           enter_block(&blocks[depth - 1], address - frame->module->bias, &blocks[depth]))
+           enter_block(&blocks[depth - 1], address - frame->info->image->bias, &blocks[depth]))
         depth++;
     TRY(visit_scope(&listing, &blocks[0], DW_TAG_formal_parameter));
     while (depth-- > 0)

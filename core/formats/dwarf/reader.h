@@ -4,6 +4,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "core/base/map.h"
 #include "core/formats/dwarf/debug_info.h"
 
 // A DIE that has a qualified name.
@@ -23,7 +24,7 @@ struct code_range {
 typedef VECTOR(struct code_range) code_ranges;
 
 struct debug_info {
-    struct module *module;
+    const struct dwarf_image *image;
     Dwarf *dwarf;      // NULL if the module has none
     Dwarf *supplement; // NULL unless dwz has moved part of it to another file
     struct arena arena;
@@ -40,8 +41,11 @@ struct debug_info {
     struct map functions_by_unit; // to code_ranges
 };
 
-struct error *debug_info_open(struct module *module, struct debug_info **result) MUST_CHECK;
-struct error *debug_info_index(struct module *module, struct debug_info **result) MUST_CHECK;
+struct error *debug_info_index(struct debug_info *info) MUST_CHECK;
+
+// This is the `read` of each variable in the index.
+struct error *debug_info_read_variable(const struct variable *variable, struct value *value)
+    MUST_CHECK;
 
 // The function that has an address, and then those that are inlined there, each in the one before.
 struct code_scopes {
@@ -50,8 +54,8 @@ struct code_scopes {
     size_t count;
 };
 
-struct error *module_find_scopes(struct module *module, uint64_t address,
-                                 struct code_scopes *scopes) MUST_CHECK;
+struct error *debug_info_find_scopes(struct debug_info *info, uint64_t address,
+                                     struct code_scopes *scopes) MUST_CHECK;
 
 // Looks a name up in one of the index's maps, however it is spelled.
 struct error *debug_info_look_up(const struct map *map, const char *name, struct named_die **result)

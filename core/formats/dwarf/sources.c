@@ -1,7 +1,7 @@
 // From an address to its source line and the functions inlined there.
 
 #include "core/formats/dwarf/reader.h"
-#include "core/modules/symbol_table.h"
+#include "core/formats/elf/demangle.h"
 
 static struct error *add_ranges(Dwarf_Die *die, code_ranges *ranges)
 {
@@ -67,7 +67,7 @@ static struct error *name_function(struct debug_info *info, Dwarf_Die *die, cons
     if (!linkage)
         linkage = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
     if (linkage && starts_with(linkage, "_Z"))
-        *name = ALLOCATED(demangle(linkage, &info->arena));
+        *name = ALLOCATED(symbol_demangle(linkage, &info->arena));
     else
         *name = dwarf_diename(die);
     return NULL;
@@ -117,16 +117,14 @@ static void place_at_address(Dwarf_Die *unit, uint64_t address, struct source_po
     }
 }
 
-struct error *module_find_scopes(struct module *module, uint64_t address,
-                                 struct code_scopes *scopes)
+struct error *debug_info_find_scopes(struct debug_info *info, uint64_t address,
+                                     struct code_scopes *scopes)
 {
-    struct debug_info *info;
     scopes->unit = NULL;
     scopes->count = 0;
-    TRY(debug_info_open(module, &info));
     if (!info->dwarf)
         return NULL;
-    address -= module->bias;
+    address -= info->image->bias;
     TRY(list_units(info));
     struct code_range *unit = vector_find_range(&info->units, address);
     if (!unit)
@@ -149,17 +147,17 @@ struct error *module_find_scopes(struct module *module, uint64_t address,
     return NULL;
 }
 
-struct error *module_source_chain(struct module *module, uint64_t address,
-                                  struct source_chain *chain)
+struct error *debug_info_source_chain(struct debug_info *info, uint64_t address,
+                                      struct source_chain *chain)
 {
     struct code_scopes scopes;
-    TRY(module_find_scopes(module, address, &scopes));
+    TRY(debug_info_find_scopes(info, address, &scopes));
     *chain = (struct source_chain){.count = max_u64(scopes.count, 1)};
     if (scopes.unit)
-        place_at_address(scopes.unit, address - module->bias, &chain->positions[0]);
+        place_at_address(scopes.unit, address - info->image->bias, &chain->positions[0]);
     for (size_t i = 0; i < scopes.count; i++) {
         Dwarf_Die *scope = &scopes.dies[scopes.count - 1 - i];
-        TRY(name_function(module->debug_info, scope, &chain->positions[i].function));
+        TRY(name_function(info, scope, &chain->positions[i].function));
         if (i > 0)
             place_at_call(scopes.unit, scope + 1, &chain->positions[i]);
     }

@@ -190,7 +190,7 @@ static struct error *read_member(struct debug_info *info, Dwarf_Die *die, struct
         place_member(die, member);
         return NULL;
     }
-    return module_find_variable(info->module, qualified_name(info, die), &member->variable);
+    return debug_info_find_variable(info, qualified_name(info, die), &member->variable);
 }
 
 static struct error *load_members(struct record *record)
@@ -284,9 +284,9 @@ static struct error *convert(struct debug_info *info, Dwarf_Die *die, unsigned d
     if (*result)
         return NULL;
     if (depth > DEEPEST_TYPE)
-        return error_create(ERROR_CORRUPT, "a type in %s is nested too deeply", info->module->name);
+        return error_create(ERROR_CORRUPT, "a type in %s is nested too deeply", info->image->name);
     if (!info->indexed && needs_index(die))
-        TRY(debug_info_index(info->module, &info));
+        TRY(debug_info_index(info));
 
     switch (dwarf_tag(die)) {
     case DW_TAG_base_type:
@@ -322,12 +322,12 @@ struct error *convert_type_of(struct debug_info *info, Dwarf_Die *die, const str
     return convert_referenced(info, die, 0, result);
 }
 
-struct error *module_find_type(struct module *module, const char *name, const struct type **result)
+struct error *debug_info_find_type(struct debug_info *info, const char *name,
+                                   const struct type **result)
 {
-    struct debug_info *info;
     struct named_die *named;
     *result = NULL;
-    TRY(debug_info_index(module, &info));
+    TRY(debug_info_index(info));
     TRY(debug_info_look_up(&info->types_by_name, name, &named));
     return named ? convert_type(info, &named->die, result) : NULL;
 }

@@ -8,21 +8,20 @@ static struct named_die *entry_of(const struct variable *variable)
     return (struct named_die *)variable;
 }
 
-struct error *module_find_variable(struct module *module, const char *name,
-                                   const struct variable **result)
+struct error *debug_info_find_variable(struct debug_info *info, const char *name,
+                                       const struct variable **result)
 {
-    struct debug_info *info;
     struct named_die *named;
-    TRY(debug_info_index(module, &info));
+    TRY(debug_info_index(info));
     TRY(debug_info_look_up(&info->variables_by_name, name, &named));
     *result = named ? &named->names : NULL;
     return NULL;
 }
 
-struct error *module_each_variable(struct module *module, variable_visitor *visit, void *context)
+struct error *debug_info_each_variable(struct debug_info *info, variable_visitor *visit,
+                                       void *context)
 {
-    struct debug_info *info;
-    TRY(debug_info_index(module, &info));
+    TRY(debug_info_index(info));
     vector_each (named, &info->located_variables)
         TRY(visit(context, &(*named)->names));
     return NULL;
@@ -53,7 +52,7 @@ uint64_t variable_anchor(const struct variable *variable)
     if (!read_program(named, &attribute, &program))
         return 0;
     program.count = 1;
-    struct location_context context = {.bias = named->info->module->bias};
+    struct location_context context = {.bias = named->info->image->bias};
     struct location location;
     return failed(location_evaluate(&context, &program, &location)) ? 0 : location.number;
 }
@@ -70,17 +69,17 @@ uint64_t variable_displacement(const struct variable *variable)
 
 static bool is_misplaced(struct named_die *named)
 {
-    const char *distrusted = named->info->module->misplacing_unit;
+    const char *distrusted = named->info->image->misplacing_unit;
     Dwarf_Die unit;
     if (!distrusted || !dwarf_diecu(&named->die, &unit, NULL, NULL) || !dwarf_diename(&unit))
         return false;
     return equal(path_basename(dwarf_diename(&unit)), distrusted);
 }
 
-struct error *variable_value(const struct variable *variable, struct value *value)
+struct error *debug_info_read_variable(const struct variable *variable, struct value *value)
 {
     struct named_die *named = entry_of(variable);
-    struct module *module = named->info->module;
+    const struct dwarf_image *image = named->info->image;
     const struct type *type;
     TRY(variable_type(variable, &type));
     *value = value_unknown(type);
@@ -101,9 +100,9 @@ struct error *variable_value(const struct variable *variable, struct value *valu
                             "`statics` shows",
                             variable->name);
     // The linker leaves the link-time address 0 in the entry of a variable that it dropped.
-    if (variable_anchor(variable) == module->bias && module->bias != 0)
+    if (variable_anchor(variable) == image->bias && image->bias != 0)
         return NULL;
-    struct location_context context = {.target = module->owner->target, .bias = module->bias};
+    struct location_context context = {.target = image->target, .bias = image->bias};
     struct location location;
     TRY(error_wrap(location_evaluate(&context, &program, &location), "%s", variable->name));
     if (!location.is_value)

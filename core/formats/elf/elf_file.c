@@ -3,7 +3,7 @@
 #include <elfutils/libdwelf.h>
 
 #include "core/base/text.h"
-#include "core/files/mapped_file.h"
+#include "core/files/rooted_path.h"
 
 static bool has_contents(const struct elf_file *file, const char *section)
 {
@@ -29,14 +29,16 @@ static struct error *examine(struct elf_file *file, const char *path)
     return NULL;
 }
 
-struct error *elf_file_open(const char *path, struct elf_file **result)
+struct error *elf_file_open(const char *root, const char *path, struct elf_file **result)
 {
     AUTO_ELF_FILE struct elf_file *file = ALLOCATED(calloc(1, sizeof(*file)));
     file->descriptor = -1;
-    TRY(open_regular_file(path, &file->descriptor));
+    TRY(rooted_path_open(root, path, &file->descriptor));
     elf_version(EV_CURRENT);
     file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
-    TRY(examine(file, path));
+    AUTO_TEXT struct text name = {0};
+    text_format(&name, "%s%s", root ? root : "", path);
+    TRY(examine(file, text_string(&name)));
     *result = TAKE(file);
     return NULL;
 }

@@ -17,7 +17,9 @@ struct elf_file {
     void *image;
 };
 
-struct error *elf_file_open(const char *path, struct elf_file **result) MUST_CHECK;
+// The root is as for rooted_path_open().
+struct error *elf_file_open(const char *root, const char *path, struct elf_file **result)
+    MUST_CHECK;
 
 // Takes the image, which must come from malloc, whether or not it succeeds.
 struct error *elf_file_adopt(const char *name, void *image, size_t size, struct elf_file **result)

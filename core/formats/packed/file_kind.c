@@ -4,6 +4,8 @@
 #include <elf.h>
 
 #include "core/arch/arch.h"
+#include "core/files/mapped_file.h"
+#include "core/formats/elf/core_header.h"
 
 #define HOW_TO_DUMP "give an ELF core written by `snapshot`, the kernel, gcore or createdump"
 #define MAGIC(TEXT)                                                                                \
@@ -132,4 +134,12 @@ struct error *file_kind_require_core(const char *path, struct bytes start)
         return error_create(ERROR_USAGE, "%s is %s, not a core dump of Linux; %s", path, kind->name,
                             kind->remedy);
     return error_create(ERROR_USAGE, "%s is not a core dump; " HOW_TO_DUMP, path);
+}
+
+bool file_is_executable(const char *path)
+{
+    AUTO_MAPPED_FILE struct mapped_file file;
+    struct core_header header;
+    return !failed(mapped_file_init(&file, path)) && core_header_read(file.bytes, &header) &&
+           (header.elf.e_type == ET_EXEC || header.elf.e_type == ET_DYN);
 }

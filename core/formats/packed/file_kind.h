@@ -13,6 +13,9 @@ bool file_kind_is_gzip(struct bytes start);
 // NULL for anything else.
 const char *file_kind_name_precious(struct bytes start);
 
+// This says whether the file is an ELF program or library, as opposed to a dump.
+bool file_is_executable(const char *path);
+
 // Unless it is a core of a processor that coredig reads, says what it is and what to do instead.
 struct error *file_kind_require_core(const char *path, struct bytes start) MUST_CHECK;
 

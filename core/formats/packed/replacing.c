@@ -5,10 +5,11 @@
 #include <sys/stat.h>
 
 #include "core/base/text.h"
+#include "core/formats/elf/core_format.h"
+#include "core/formats/elf/core_header.h"
 #include "core/formats/elf/elf_note.h"
 #include "core/formats/packed/file_kind.h"
 #include "core/formats/packed/packed_stream.h"
-#include "core/target/elf_core/core_notes.h"
 
 // A snapshot's headers and notes are far smaller, even with the most threads that are allowed.
 #define LARGEST_HEADERS (512 * MIB)
@@ -46,10 +47,11 @@ static bool read_at(struct existing_file *file, uint64_t offset, size_t size, vo
 // Every snapshot has its notes right after the list of segments, and its own among them.
 static bool is_snapshot(struct existing_file *file)
 {
-    Elf64_Ehdr header;
+    struct core_header header;
     Elf64_Phdr first;
-    if (!read_at(file, 0, sizeof(header), &header) || header.e_type != ET_CORE ||
-        !read_at(file, header.e_phoff, sizeof(first), &first) || first.p_type != PT_NOTE ||
+    struct bytes start = read_start(file, SMALLEST_PAGE);
+    if (!core_header_read(start, &header) || header.elf.e_type != ET_CORE ||
+        !core_header_segment(&header, start, 0, &first) || first.p_type != PT_NOTE ||
         first.p_offset > LARGEST_HEADERS)
         return false;
     struct bytes headers = read_start(file, first.p_offset + first.p_filesz);

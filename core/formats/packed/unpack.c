@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/files/mapped_file.h"
 #include "core/files/temporary.h"
+#include "core/formats/elf/core_header.h"
 #include "core/formats/packed/file_kind.h"
 #include "core/formats/packed/packed_stream.h"
 
@@ -32,41 +33,34 @@ static void unpacker_deinit(struct unpacker *unpacker)
     close_indirect(&unpacker->output);
 }
 
-static bool read_back(const struct unpacker *unpacker, uint64_t offset, size_t size, void *into)
-{
-    return offset <= unpacker->written && size <= unpacker->written - offset &&
-           pread(unpacker->output, into, size, (off_t)offset) == (ssize_t)size;
-}
-
 // Nothing beyond what the headers describe is unpacked, so a small file cannot fill the disk with
 // more than it says.
 static struct error *read_extent(struct unpacker *unpacker)
 {
-    Elf64_Ehdr header;
-    Elf64_Shdr first = {0};
-    Elf64_Phdr segment;
-    if (!read_back(unpacker, 0, sizeof(header), &header))
+    AUTO_MAPPED_FILE struct mapped_file unpacked;
+    struct core_header header;
+    TRY(mapped_file_init_from(&unpacked, unpacker->output, unpacker->path));
+    if (!core_header_read(unpacked.bytes, &header))
         return NULL;
-    uint64_t end = max_u64(header.e_shoff, header.e_phoff);
-    if (end > LIMIT_UNPACKED_SIZE)
+    if (max_u64(header.elf.e_shoff, header.elf.e_phoff) > LIMIT_UNPACKED_SIZE)
         return limit_passed("bytes to unpack", LIMIT_UNPACKED_SIZE);
-    if (header.e_phnum == PN_XNUM && !read_back(unpacker, header.e_shoff, sizeof(first), &first))
+    if (header.is_count_inferred)
         return NULL;
-    uint64_t count = header.e_phnum == PN_XNUM ? first.sh_info : header.e_phnum;
-    if (count > LIMIT_SEGMENTS)
+    if (header.segment_count > LIMIT_SEGMENTS)
         return limit_passed("segments", LIMIT_SEGMENTS);
-    end = max_u64(header.e_shoff + header.e_shnum * sizeof(first),
-                  header.e_phoff + count * sizeof(segment));
+    uint64_t end = max_u64(header.elf.e_shoff + header.elf.e_shnum * sizeof(Elf64_Shdr),
+                           core_header_list_end(&header));
     // From the last, so that it stops at once if the table is not all there yet.
-    for (uint64_t i = count; i-- > 0;) {
-        if (!read_back(unpacker, header.e_phoff + i * sizeof(segment), sizeof(segment), &segment))
+    for (uint64_t i = header.segment_count; i-- > 0;) {
+        Elf64_Phdr segment;
+        if (!core_header_segment(&header, unpacked.bytes, i, &segment))
             return NULL;
         if (segment.p_offset > LIMIT_UNPACKED_SIZE ||
             segment.p_filesz > LIMIT_UNPACKED_SIZE - segment.p_offset)
             return limit_passed("bytes to unpack", LIMIT_UNPACKED_SIZE);
         end = max_u64(end, segment.p_offset + segment.p_filesz);
     }
-    unpacker->expected = max_u64(end, sizeof(header));
+    unpacker->expected = max_u64(end, sizeof(header.elf));
     return NULL;
 }
 

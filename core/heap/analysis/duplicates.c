@@ -150,7 +150,7 @@ static int compare_duplicates(const void *left, const void *right)
 struct error *heap_find_duplicates(struct heap *heap, enum liveness liveness, duplicates *found,
                                    struct partial *partial)
 {
-    TRY(program_require(heap->program, heap->program->runtime.string, "strings"));
+    TRY(program_require(heap->program, heap->program->runtime.objects.string, "strings"));
     CLEANUP(census_deinit) struct census census = {.heap = heap, .partial = partial};
     struct object_filter filter = {.liveness = liveness};
     TRY(heap_each_object(heap, &filter, consider_object, &census, partial));

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/formats/dwarf/debug_info.h"
+#include "core/modules/debug_data.h"
 #include "core/stack/recorded.h"
 
 struct counting {
@@ -141,7 +141,7 @@ static struct error *count_object(void *context, const struct heap_object *objec
     (void)region;
     struct counting *counting = context;
     struct heap *heap = counting->heap;
-    return error_ignore(program_call(heap->program, "exceptions", exception_chain, heap,
+    return error_ignore(program_call(heap->program, "exceptions", code.exception_chain, heap,
                                      object->address, count_outermost, counting),
                         ERROR_STOP);
 }

@@ -1,5 +1,6 @@
 #include "core/heap/analysis/filter.h"
 
+#include "core/heap/analysis/analyses.h"
 #include "core/heap/graph/paths.h"
 
 enum verdict {
@@ -10,30 +11,34 @@ enum verdict {
 
 struct listing {
     struct heap *heap;
-    const struct object_filter *filter;
+    struct selection selection;
     object_visitor *visit;
     void *context;
     VECTOR(uint8_t) verdicts; // by type index
 };
 
-struct error *filter_walk(const struct object_filter *filter, struct heap *heap,
-                          const struct heap_walk *walk, struct partial *partial)
+struct error *selection_walk(struct selection *selection, struct heap *heap,
+                             const struct heap_walk *walk, struct partial *partial)
 {
-    if (filter->liveness == LIVE_OR_DEAD)
+    if (selection->filter->liveness == LIVE_OR_DEAD)
         return heap_walk(heap, walk, partial);
-    TRY(heap_find_paths(heap, partial));
+    struct paths *paths;
+    TRY(heap_paths(heap, &paths, partial));
+    selection->paths = paths;
     return heap_walk_again(heap, walk);
 }
 
-bool filter_takes_object(const struct object_filter *filter, const struct heap *heap,
-                         const struct heap_run *run, const struct heap_object *object)
+bool selection_takes_object(const struct selection *selection, const struct heap_run *run,
+                            const struct heap_object *object)
 {
+    const struct object_filter *filter = selection->filter;
     if (!filter_takes_size(filter, object->size))
         return false;
     if (filter->liveness == LIVE_OR_DEAD)
         return true;
-    uint32_t node = node_in_run(heap, run, object->address);
-    return node != NO_NODE && node_is_live(heap, node) == (filter->liveness == ONLY_LIVE);
+    uint32_t node = node_in_run(selection->paths->graph, run, object->address);
+    return node != NO_NODE &&
+           node_is_live(selection->paths, node) == (filter->liveness == ONLY_LIVE);
 }
 
 struct name_search {
@@ -53,7 +58,7 @@ struct error *filter_takes_type(const struct object_filter *filter, struct heap 
 {
     *takes = !type->is_free && (!filter->type_id || filter->type_id == type->id);
     if (*takes && filter->only_exceptions)
-        TRY(program_call(heap->program, "exceptions", is_exception, type, takes));
+        TRY(program_call(heap->program, "exceptions", code.is_exception, type, takes));
     if (!*takes || !filter->type_glob)
         return NULL;
     const char *name;
@@ -63,7 +68,8 @@ struct error *filter_takes_type(const struct object_filter *filter, struct heap 
         return NULL;
     struct name_search search = {filter->type_glob, takes};
     return error_ignore(
-        program_call(heap->program, "subtypes", supertypes, type, match_name, &search), ERROR_STOP);
+        program_call(heap->program, "subtypes", objects.supertypes, type, match_name, &search),
+        ERROR_STOP);
 }
 
 static struct error *judge_type(struct listing *listing, struct heap_type *type, bool *takes)
@@ -72,7 +78,7 @@ static struct error *judge_type(struct listing *listing, struct heap_type *type,
         TRY(vector_push(&listing->verdicts, NOT_JUDGED));
     uint8_t *verdict = &listing->verdicts.items[type->index];
     if (*verdict == NOT_JUDGED) {
-        TRY(filter_takes_type(listing->filter, listing->heap, type, takes));
+        TRY(filter_takes_type(listing->selection.filter, listing->heap, type, takes));
         *verdict = *takes ? TAKEN : REFUSED;
     }
     *takes = *verdict == TAKEN;
@@ -86,7 +92,7 @@ static struct error *list_batch(void *context, const struct object_batch *batch)
         const struct heap_object *object = &batch->objects[i];
         bool takes;
         TRY(judge_type(listing, object->type, &takes));
-        if (takes && filter_takes_object(listing->filter, listing->heap, batch->run, object))
+        if (takes && selection_takes_object(&listing->selection, batch->run, object))
             TRY(listing->visit(listing->context, object, batch->run->region));
     }
     return NULL;
@@ -95,13 +101,14 @@ static struct error *list_batch(void *context, const struct object_batch *batch)
 static bool wants_run(void *context, const struct heap_run *run)
 {
     const struct listing *listing = context;
-    return filter_takes_run(listing->filter, run);
+    return filter_takes_run(listing->selection.filter, run);
 }
 
 struct error *heap_each_object(struct heap *heap, const struct object_filter *filter,
                                object_visitor *visit, void *context, struct partial *partial)
 {
-    struct listing listing = {.heap = heap, .filter = filter, .visit = visit, .context = context};
+    struct listing listing = {
+        .heap = heap, .selection.filter = filter, .visit = visit, .context = context};
     struct heap_walk walk = {
         .label = "listing objects",
         .visit = list_batch,
@@ -109,7 +116,7 @@ struct error *heap_each_object(struct heap *heap, const struct object_filter *fi
         .context = &listing,
         .in_order = true,
     };
-    struct error *error = filter_walk(filter, heap, &walk, partial);
+    struct error *error = selection_walk(&listing.selection, heap, &walk, partial);
     vector_deinit(&listing.verdicts);
     return error;
 }

@@ -1,5 +1,6 @@
 #include "core/heap/analysis/free_space.h"
 
+#include "core/heap/analysis/analyses.h"
 #include "core/heap/graph/roots.h"
 
 // How many of a sorted vector's keys lie below this one.
@@ -83,8 +84,9 @@ struct error *heap_find_pins(struct heap *heap, struct free_space *space, struct
 {
     if (!heap->map.tells_pins)
         return NULL;
-    TRY(heap_find_roots(heap, partial));
-    vector_each (root, &heap->roots->all) {
+    const struct roots *roots;
+    TRY(heap_roots(heap, &roots, partial));
+    vector_each (root, &roots->all) {
         if (root->is_pinning)
             TRY(vector_push(&space->pins, root->object));
     }

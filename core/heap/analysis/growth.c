@@ -1,5 +1,6 @@
 #include "core/heap/analysis/growth.h"
 
+#include "core/heap/analysis/analyses.h"
 #include "core/heap/analysis/histogram.h"
 #include "core/heap/suspects/items.h"
 #include "core/types/lasting_name.h"
@@ -80,7 +81,7 @@ static struct error *blame(struct blaming *blaming, uint32_t position, uint64_t 
                            const char *holder)
 {
     struct heap *heap = blaming->suspects.heap;
-    struct heap_type *type = heap->types.items[type_at(heap->retention, position)];
+    struct heap_type *type = heap->types.items[type_at(blaming->suspects.retention, position)];
     uint64_t key = number << 32 | type->index;
     struct change *change = map_get(&blaming->changes, key);
     if (!change) {
@@ -90,7 +91,7 @@ static struct error *blame(struct blaming *blaming, uint32_t position, uint64_t 
         TRY(map_put(&blaming->changes, key, change));
     }
     add_amount(change, blaming->moment, type->id,
-               (struct amount){1, size_at(heap->retention, position)});
+               (struct amount){1, size_at(blaming->suspects.retention, position)});
     return progress_step(heap->program->options.progress, position);
 }
 
@@ -108,14 +109,13 @@ static struct error *mark_items(struct blaming *blaming, const struct suspect *s
 
 static struct error *blame_roots(struct blaming *blaming)
 {
-    struct heap *heap = blaming->suspects.heap;
     AUTO_STORED uint32_t *holders = NULL;
-    TRY(heap_blame_all(heap, &holders));
+    TRY(paths_blame_all(blaming->suspects.paths, &holders));
     each_unclaimed (at, &blaming->suspects, TREE_TOP) {
-        if (type_at(heap->retention, at) == NO_TYPE)
+        if (type_at(blaming->suspects.retention, at) == NO_TYPE)
             continue;
-        uint32_t holder = holders[heap->retention->tree.node_at[at]];
-        TRY(blame(blaming, at, holder, node_holder(heap, holder)->name));
+        uint32_t holder = holders[blaming->suspects.retention->tree.node_at[at]];
+        TRY(blame(blaming, at, holder, node_holder(blaming->suspects.graph, holder)->name));
     }
     return NULL;
 }
@@ -128,8 +128,9 @@ struct error *growth_add_holders(struct growth *growth, enum moment moment, stru
         MOST_EXPLAINED = 1000,
     };
     CLEANUP(blaming_deinit) struct blaming blaming = {.growth = growth, .moment = moment};
-    TRY(heap_find_retention(heap, partial));
-    TRY(suspects_init(&blaming.suspects, heap, choice, LEAST_SHARE, partial));
+    const struct retention *retention;
+    TRY(heap_retention(heap, &retention, partial));
+    TRY(suspects_init(&blaming.suspects, retention, choice, LEAST_SHARE, partial));
     // No holder's node is as low as a suspect's number, since each suspect has an object.
     uint64_t number = 0;
     vector_each (suspect, &blaming.suspects.all) {

@@ -10,19 +10,19 @@ struct counter {
 
 struct counting {
     const struct heap *heap;
-    const struct object_filter *filter;
+    struct selection selection;
     struct counter *by_worker;
 };
 
 static struct error *count_batch(void *context, const struct object_batch *batch)
 {
     const struct counting *counting = context;
-    const struct object_filter *filter = counting->filter;
+    const struct object_filter *filter = counting->selection.filter;
     bool selective = filter_looks_at_objects(filter);
     struct counter *mine = &counting->by_worker[batch->worker];
     const struct heap_object *end = batch->objects + batch->count;
     for (const struct heap_object *object = batch->objects; object < end; object++) {
-        if (selective && !filter_takes_object(filter, counting->heap, batch->run, object))
+        if (selective && !selection_takes_object(&counting->selection, batch->run, object))
             continue;
         while (UNLIKELY(object->type_index >= mine->by_type.count))
             TRY(vector_push(&mine->by_type, (struct tally){0}));
@@ -41,7 +41,7 @@ static void skim_lanes(void *context, unsigned worker, struct scan_lane *lanes, 
 static bool wants_run(void *context, const struct heap_run *run)
 {
     const struct counting *counting = context;
-    return filter_takes_run(counting->filter, run);
+    return filter_takes_run(counting->selection.filter, run);
 }
 
 static struct error *add_total(struct heap *heap, struct heap_type *type, struct tally tally,
@@ -87,7 +87,8 @@ static struct error *gather(struct heap *heap, const struct counting *counting, 
         }
         bool takes = false;
         if (sum.count > 0)
-            TRY(filter_takes_type(counting->filter, heap, heap->types.items[index], &takes));
+            TRY(filter_takes_type(counting->selection.filter, heap, heap->types.items[index],
+                                  &takes));
         if (takes)
             TRY(add_total(heap, heap->types.items[index], sum, totals, &anonymous));
     }
@@ -99,7 +100,7 @@ struct error *heap_histogram(struct heap *heap, const struct object_filter *filt
                              type_totals *totals, struct partial *partial)
 {
     AUTO_FREE struct counter *by_worker = ALLOCATED(calloc(heap_workers(heap), sizeof(*by_worker)));
-    struct counting counting = {heap, filter, by_worker};
+    struct counting counting = {.heap = heap, .selection.filter = filter, .by_worker = by_worker};
     struct heap_walk walk = {
         .label = "counting objects",
         .visit = count_batch,
@@ -107,7 +108,7 @@ struct error *heap_histogram(struct heap *heap, const struct object_filter *filt
         .wants = wants_run,
         .context = &counting,
     };
-    struct error *error = filter_walk(filter, heap, &walk, partial);
+    struct error *error = selection_walk(&counting.selection, heap, &walk, partial);
     struct counter *end = by_worker + heap_workers(heap);
     for (struct counter *counter = by_worker; counter < end; counter++)
         skimmer_add_to(&counter->skimmer, counter->by_type.items);

@@ -1,5 +1,6 @@
 #include "core/heap/analysis/path_tree.h"
 
+#include "core/heap/analysis/analyses.h"
 #include "core/heap/graph/paths.h"
 #include "core/heap/objects/links.h"
 
@@ -29,7 +30,7 @@ struct branch {
 };
 
 struct merger {
-    struct heap *heap;
+    const struct paths *paths;
     uint32_t *branch_of; // by node; TRUNK until it is placed
     VECTOR(struct branch *) branches;
     struct map by_key;
@@ -51,19 +52,19 @@ static void merger_deinit(struct merger *merger)
 
 static struct error *read_key(struct merger *merger, uint32_t node, struct branch_key *key)
 {
-    struct heap *heap = merger->heap;
-    uint32_t previous = heap->paths->previous[node];
+    const struct paths *paths = merger->paths;
+    uint32_t previous = paths->previous[node];
     struct heap_object object;
-    TRY(node_object(heap, node, &object));
+    TRY(node_object(paths->graph, node, &object));
     *key = (struct branch_key){merger->branch_of[previous], previous, object.type->id};
-    if (node_holder(heap, previous))
+    if (node_holder(paths->graph, previous))
         return NULL;
     struct heap_object from;
-    TRY(node_object(heap, previous, &from));
+    TRY(node_object(paths->graph, previous, &from));
     key->link = ANY_ELEMENT;
     if (from.type->elements.count > 0)
         return NULL;
-    return object_find_link(heap, &from, object.address, &key->link);
+    return object_find_link(paths->heap, &from, object.address, &key->link);
 }
 
 // The branch above that follows the same link between the same types; TRUNK if none.
@@ -117,13 +118,14 @@ static struct error *add_object(void *context, const struct heap_object *object,
 {
     (void)region;
     struct merger *merger = context;
-    struct heap *heap = merger->heap;
-    uint32_t node = node_at(heap, object->address);
-    for (uint32_t above = node; !node_holder(heap, above) && merger->branch_of[above] == TRUNK;
-         above = heap->paths->previous[above])
+    const struct paths *paths = merger->paths;
+    uint32_t node = node_at(paths->graph, object->address);
+    for (uint32_t above = node;
+         !node_holder(paths->graph, above) && merger->branch_of[above] == TRUNK;
+         above = paths->previous[above])
         TRY(vector_push(&merger->unplaced, above));
     while (merger->unplaced.count > 0) {
-        TRY(progress_check(heap->program->options.progress));
+        TRY(progress_check(paths->heap->program->options.progress));
         TRY(place_node(merger, merger->unplaced.items[--merger->unplaced.count]));
     }
     merger->branches.items[merger->branch_of[node]]->count++;
@@ -137,20 +139,22 @@ static int compare_branches(const void *left, const void *right)
     return a->count != b->count ? compare_u64(b->count, a->count) : compare_u64(a->index, b->index);
 }
 
-static struct error *append_via(struct heap *heap, const struct branch *branch, struct text *via)
+static struct error *append_via(const struct paths *paths, const struct branch *branch,
+                                struct text *via)
 {
-    uint32_t previous = heap->paths->previous[branch->example];
+    uint32_t previous = paths->previous[branch->example];
     if (branch->key.parent == TRUNK || branch->key.link == ANY_ELEMENT) {
-        text_append(via, branch->key.parent == TRUNK ? node_holder(heap, previous)->name : "[*]");
+        text_append(via, branch->key.parent == TRUNK ? node_holder(paths->graph, previous)->name
+                                                     : "[*]");
         return text_check(via);
     }
     struct heap_object from;
-    TRY(node_object(heap, previous, &from));
-    return object_append_link(heap, &from, branch->key.link, via);
+    TRY(node_object(paths->graph, previous, &from));
+    return object_append_link(paths->heap, &from, branch->key.link, via);
 }
 
 // It recurses no deeper than DEEPEST_BRANCH.
-static struct error *visit_children(struct heap *heap, struct branch *parent,
+static struct error *visit_children(const struct paths *paths, struct branch *parent,
                                     const struct holder *holder, merged_step_visitor *visit,
                                     void *context)
 {
@@ -160,13 +164,13 @@ static struct error *visit_children(struct heap *heap, struct branch *parent,
         struct merged_step step = {
             .depth = parent->depth, .holder = holder, .count = branch->count};
         if (!holder)
-            step.holder = node_blame(heap, branch->example);
+            step.holder = node_blame(paths, branch->example);
         AUTO_TEXT struct text via = {0};
-        TRY(append_via(heap, branch, &via));
+        TRY(append_via(paths, branch, &via));
         step.via = text_string(&via);
-        TRY(node_object(heap, branch->example, &step.example));
+        TRY(node_object(paths->graph, branch->example, &step.example));
         TRY(visit(context, &step));
-        TRY(visit_children(heap, branch, step.holder, visit, context));
+        TRY(visit_children(paths, branch, step.holder, visit, context));
     }
     return NULL;
 }
@@ -175,12 +179,13 @@ struct error *heap_merge_paths(struct heap *heap, const struct object_filter *fi
                                merged_step_visitor *visit, void *context, struct partial *partial)
 {
     struct partial reported = {0};
-    TRY(heap_find_paths(heap, &reported));
-    CLEANUP(merger_deinit) struct merger merger = {.heap = heap};
-    TRY(storage_new(&heap->storage, heap->graph->edges.node_count, &merger.branch_of));
+    struct paths *paths;
+    TRY(heap_paths(heap, &paths, &reported));
+    CLEANUP(merger_deinit) struct merger merger = {.paths = paths};
+    TRY(storage_new(&paths->heap->storage, paths->graph->edges.node_count, &merger.branch_of));
     struct branch *trunk = ALLOCATED(arena_new(&merger.arena, struct branch, 1));
     TRY(vector_push(&merger.branches, trunk));
-    TRY(heap_each_object(heap, filter, add_object, &merger, partial));
+    TRY(heap_each_object(paths->heap, filter, add_object, &merger, partial));
     if (merger.cut_short)
         partial_add(partial, 0, 0,
                     "the paths are too varied to merge, so some end early; choose fewer types");
@@ -188,5 +193,5 @@ struct error *heap_merge_paths(struct heap *heap, const struct object_filter *fi
         const struct branch *branch = merger.branches.items[i];
         merger.branches.items[branch->key.parent]->count += branch->count;
     }
-    return visit_children(heap, trunk, NULL, visit, context);
+    return visit_children(paths, trunk, NULL, visit, context);
 }

@@ -20,7 +20,8 @@ static struct error *add_type(struct heap *heap, const struct type_total *total,
 {
     struct program *program = heap->program;
     struct type_origin origin = {0};
-    struct error *error = program->runtime.type_origin(program->instance, total->type, &origin);
+    struct error *error =
+        program->runtime.objects.type_origin(program->instance, total->type, &origin);
     if (error)
         origin = (struct type_origin){0};
     TRY(partial_go_on_without(partial, "origins of types", error));
@@ -55,7 +56,7 @@ static void merge_neighbours(type_groups *groups)
 struct error *heap_group_types(struct heap *heap, const type_totals *totals, enum type_grouping by,
                                type_groups *groups, struct partial *partial)
 {
-    TRY(program_require(heap->program, program_offers(heap->program, type_origin),
+    TRY(program_require(heap->program, program_offers(heap->program, objects.type_origin),
                         "where types come from"));
     vector_each (total, totals)
         TRY(add_type(heap, total, by, groups, partial));

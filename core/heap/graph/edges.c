@@ -23,6 +23,7 @@ struct waiting_edge {
 // One worker's part.
 struct linker {
     struct heap *heap;
+    struct graph *graph;
     bool storing;
     uint32_t node;
     uint32_t next_edge;
@@ -53,12 +54,12 @@ static void store_waiting(struct linker *linker)
     const struct heap *heap = linker->heap;
     for (size_t i = 0; i < linker->waiting_count; i++) {
         const struct waiting_edge *edge = &linker->waiting[i];
-        uint32_t target = edge->run ? node_in_run(heap, edge->run, edge->target) : NO_NODE;
-        heap->graph->edges.targets[edge->edge] = target == NO_NODE ? edge->from : target;
+        uint32_t target = edge->run ? node_in_run(linker->graph, edge->run, edge->target) : NO_NODE;
+        linker->graph->edges.targets[edge->edge] = target == NO_NODE ? edge->from : target;
         // Bytes that the index skipped are the likelier cause, and are reported already.
         if (UNLIKELY(target == NO_NODE) && !is_partial(&heap->index_omissions) &&
-            !heap_is_unfinished(heap, node_address(heap, edge->from)))
-            partial_add(&linker->omissions, node_address(heap, edge->from), 0,
+            !heap_is_unfinished(heap, node_address(linker->graph, edge->from)))
+            partial_add(&linker->omissions, node_address(linker->graph, edge->from), 0,
                         "a reference leads to no object (`verify` lists them)");
     }
     linker->waiting_count = 0;
@@ -100,20 +101,20 @@ static struct error *link_object(struct linker *linker, const struct heap_object
         return object_each_reference(heap, object, bytes, store_reference, linker);
     uint64_t count = 0;
     TRY(object_each_reference(heap, object, bytes, count_reference, &count));
-    heap->graph->edges.first_edge[linker->node] = (uint32_t)count;
+    linker->graph->edges.first_edge[linker->node] = (uint32_t)count;
     return count > UINT32_MAX / 2 ? graph_too_large("references") : NULL;
 }
 
 static struct error *link_batch(void *context, const struct object_batch *batch)
 {
     struct linker *linker = (struct linker *)context + batch->worker;
-    struct digraph *edges = &linker->heap->graph->edges;
-    uint16_t *node_types = linker->heap->graph->node_types;
+    struct digraph *edges = &linker->graph->edges;
+    uint16_t *node_types = linker->graph->node_types;
     linker->last_run = batch->run;
     uint32_t node = NO_NODE;
     for (size_t i = 0; i < batch->count; i++) {
         const struct heap_object *object = &batch->objects[i];
-        node = node_after(linker->heap, batch->run, object->address, node);
+        node = node_after(linker->graph, batch->run, object->address, node);
         if (node == NO_NODE)
             continue;
         linker->node = node;
@@ -132,21 +133,21 @@ static struct error *link_batch(void *context, const struct object_batch *batch)
     return NULL;
 }
 
-static struct error *link_objects(struct heap *heap, bool storing)
+static struct error *link_objects(struct graph *graph, bool storing)
 {
-    unsigned workers = heap_workers(heap);
+    unsigned workers = heap_workers(graph->heap);
     AUTO_FREE struct linker *linkers =
         ALLOCATED(aligned_alloc(_Alignof(struct linker), workers * sizeof(*linkers)));
     for (unsigned i = 0; i < workers; i++)
-        linkers[i] = (struct linker){.heap = heap, .storing = storing};
+        linkers[i] = (struct linker){.heap = graph->heap, .graph = graph, .storing = storing};
     struct heap_walk walk = {
         .label = storing ? "following references" : "counting references",
         .visit = link_batch,
         .context = linkers,
     };
-    struct error *error = heap_walk_again(heap, &walk);
+    struct error *error = heap_walk_again(graph->heap, &walk);
     for (unsigned i = 0; i < workers; i++) {
-        partial_merge(&heap->graph->omissions, &linkers[i].omissions);
+        partial_merge(&graph->omissions, &linkers[i].omissions);
         window_deinit(&linkers[i].spare);
     }
     return error;
@@ -160,27 +161,27 @@ struct extra_edge {
 
 typedef VECTOR(struct extra_edge) extra_edges;
 
-static struct error *list_root_edge(struct heap *heap, const struct root *root, uint32_t holder,
+static struct error *list_root_edge(struct graph *graph, const struct root *root, uint32_t holder,
                                     extra_edges *extras)
 {
     if (root->strength == EDGE_WEAK)
         return NULL;
-    struct extra_edge edge = {root_holds(root) ? holder : node_at(heap, root->key),
-                              node_at(heap, root->object)};
+    struct extra_edge edge = {root_holds(root) ? holder : node_at(graph, root->key),
+                              node_at(graph, root->object)};
     if (edge.from != NO_NODE && edge.to != NO_NODE)
         return vector_push(extras, edge);
-    if (!is_partial(&heap->index_omissions))
-        partial_add(&heap->graph->omissions, root->slot, 0, "%s leads to no object", root->name);
+    if (!is_partial(&graph->heap->index_omissions))
+        partial_add(&graph->omissions, root->slot, 0, "%s leads to no object", root->name);
     return NULL;
 }
 
-static struct error *list_frozen_edges(struct heap *heap, uint32_t holder, extra_edges *extras)
+static struct error *list_frozen_edges(struct graph *graph, uint32_t holder, extra_edges *extras)
 {
-    vector_each (run, &heap->runs) {
+    vector_each (run, &graph->heap->runs) {
         if (!region_is_frozen(run->region))
             continue;
-        bool is_last = run == vector_last(&heap->runs);
-        uint32_t end = is_last ? heap->graph->edges.first_root : run[1].ranks[0];
+        bool is_last = run == vector_last(&graph->heap->runs);
+        uint32_t end = is_last ? graph->edges.first_root : run[1].ranks[0];
         for (uint32_t node = run->ranks[0]; node < end; node++)
             TRY(vector_push(extras, (struct extra_edge){holder, node}));
     }
@@ -194,15 +195,15 @@ static int compare_extra_edges(const void *left, const void *right)
     return a->from != b->from ? compare_u64(a->from, b->from) : compare_u64(a->to, b->to);
 }
 
-static struct error *list_extra_edges(struct heap *heap, extra_edges *extras)
+static struct error *list_extra_edges(struct graph *graph, extra_edges *extras)
 {
-    const struct digraph *edges = &heap->graph->edges;
+    const struct digraph *edges = &graph->edges;
     for (uint32_t node = edges->first_root; node < edges->node_count; node++) {
-        const struct holder *holder = node_holder(heap, node);
+        const struct holder *holder = node_holder(graph, node);
         if (!holder->roots)
-            TRY(list_frozen_edges(heap, node, extras));
+            TRY(list_frozen_edges(graph, node, extras));
         for (size_t i = 0; holder->roots && i < holder->root_count; i++)
-            TRY(list_root_edge(heap, &holder->roots[i], node, extras));
+            TRY(list_root_edge(graph, &holder->roots[i], node, extras));
     }
     vector_sort(extras, compare_extra_edges);
     return NULL;
@@ -223,19 +224,19 @@ static void store_extra_edges(struct digraph *edges, const extra_edges *extras)
 }
 
 // Without this, the object that stores a static field would share all that the field holds.
-static struct error *unlink_root_slots(struct heap *heap)
+static struct error *unlink_root_slots(struct graph *graph)
 {
-    struct digraph *edges = &heap->graph->edges;
-    vector_each (root, &heap->roots->all) {
-        if (!root_holds(root) || !heap_region_at(heap, root->slot))
+    struct digraph *edges = &graph->edges;
+    vector_each (root, &graph->roots->all) {
+        if (!root_holds(root) || !heap_region_at(graph->heap, root->slot))
             continue;
         struct heap_object store;
         struct partial reported = {0};
-        TRY(heap_locate(heap, root->slot, &store, &reported));
+        TRY(heap_locate(graph->heap, root->slot, &store, &reported));
         if (!store.type)
             continue;
-        uint32_t node = node_at(heap, store.address);
-        uint32_t target = node_at(heap, root->object);
+        uint32_t node = node_at(graph, store.address);
+        uint32_t target = node_at(graph, root->object);
         each_edge (edge, edges, node) {
             if (edges->targets[edge] == target) {
                 edges->targets[edge] = node;
@@ -246,24 +247,24 @@ static struct error *unlink_root_slots(struct heap *heap)
     return NULL;
 }
 
-struct error *graph_add_edges(struct heap *heap)
+struct error *graph_add_edges(struct graph *graph)
 {
-    struct digraph *edges = &heap->graph->edges;
+    struct digraph *edges = &graph->edges;
     AUTO_VECTOR extra_edges extras = {0};
-    TRY(list_extra_edges(heap, &extras));
+    TRY(list_extra_edges(graph, &extras));
     size_t entries = (size_t)edges->node_count + 1;
-    TRY(storage_new(&heap->storage, entries, &edges->first_edge));
-    TRY(storage_new(&heap->storage, entries, &heap->graph->node_types));
+    TRY(storage_new(&graph->heap->storage, entries, &edges->first_edge));
+    TRY(storage_new(&graph->heap->storage, entries, &graph->node_types));
     for (uint32_t holder = edges->first_root; holder < edges->node_count; holder++)
-        heap->graph->node_types[holder] = OTHER_NODE_TYPE;
-    TRY(link_objects(heap, false));
+        graph->node_types[holder] = OTHER_NODE_TYPE;
+    TRY(link_objects(graph, false));
     vector_each (extra, &extras)
         edges->first_edge[extra->from]++;
     uint64_t count = counts_to_offsets(edges->first_edge, entries);
     if (count > UINT32_MAX)
         return graph_too_large("references");
-    TRY(storage_new(&heap->storage, count, &edges->targets));
-    TRY(link_objects(heap, true));
+    TRY(storage_new(&graph->heap->storage, count, &edges->targets));
+    TRY(link_objects(graph, true));
     store_extra_edges(edges, &extras);
-    return unlink_root_slots(heap);
+    return unlink_root_slots(graph);
 }

@@ -31,11 +31,10 @@ static bool belong_together(const struct root *a, const struct root *b)
     return a->kind == ROOT_STACK ? a->thread == b->thread : a->name == b->name;
 }
 
-static struct error *add_holders(struct heap *heap, bool on_stacks)
+static struct error *add_holders(struct graph *graph, bool on_stacks)
 {
-    struct graph *graph = heap->graph;
     const struct root *previous = NULL;
-    vector_each (root, &heap->roots->all) {
+    vector_each (root, &graph->roots->all) {
         if ((root->kind == ROOT_STACK) != on_stacks)
             continue;
         if (!previous || !belong_together(previous, root)) {
@@ -54,24 +53,23 @@ static struct error *add_holders(struct heap *heap, bool on_stacks)
     return NULL;
 }
 
-static struct error *number_nodes(struct heap *heap)
+static struct error *number_nodes(struct graph *graph)
 {
-    struct graph *graph = heap->graph;
-    TRY(storage_new(&heap->storage, heap_index_words(heap), &graph->ranks));
+    TRY(storage_new(&graph->heap->storage, heap_index_words(graph->heap), &graph->ranks));
     uint32_t *rank = graph->ranks;
     uint64_t objects = 0;
-    vector_each (run, &heap->runs) {
+    vector_each (run, &graph->heap->runs) {
         run->ranks = rank;
-        for (size_t word = 0, words = run_index_words(heap, run); word < words; word++) {
+        for (size_t word = 0, words = run_index_words(graph->heap, run); word < words; word++) {
             *rank++ = (uint32_t)objects;
             objects += (uint64_t)__builtin_popcountll(run->starts[word]);
         }
     }
-    TRY(add_holders(heap, false));
+    TRY(add_holders(graph, false));
     TRY(vector_push(&graph->holders,
                     (struct holder){.kind = ROOT_RUNTIME, .name = "frozen object"}));
     uint64_t certain = graph->holders.count;
-    TRY(add_holders(heap, true));
+    TRY(add_holders(graph, true));
     if (objects + graph->holders.count >= NO_NODE - 1)
         return graph_too_large("objects");
     graph->edges.first_root = (uint32_t)objects;
@@ -80,88 +78,84 @@ static struct error *number_nodes(struct heap *heap)
     return NULL;
 }
 
-static struct error *find_rules(struct heap *heap)
+static struct error *find_rules(struct graph *graph)
 {
 
-    struct graph *graph = heap->graph;
-    const struct library_rule *table = heap->program->runtime.library_rules;
-    graph->type_count = heap->types.count;
+    const struct library_rule *table = graph->heap->program->runtime.objects.library_rules;
+    graph->type_count = graph->heap->types.count;
     graph->rules =
         ALLOCATED(arena_new(&graph->arena, const struct library_rule *, graph->type_count));
     for (size_t index = 0; index < graph->type_count; index++) {
-        struct heap_type *type = heap->types.items[index];
+        struct heap_type *type = graph->heap->types.items[index];
 
         const char *name;
-        TRY(heap_type_name(heap, type, &name));
+        TRY(heap_type_name(graph->heap, type, &name));
         graph->rules[index] = library_rule_find(type->element_size == 0 ? table : NULL, name);
     }
     return NULL;
 }
 
-static struct error *build(struct heap *heap)
+static struct error *build(struct graph *graph)
 {
-    struct partial *omissions = &heap->graph->omissions;
-    TRY(heap_index(heap, omissions));
-    TRY(heap_find_roots(heap, omissions));
-    TRY(number_nodes(heap));
-    TRY(find_rules(heap));
-    TRY(storage_expect(&heap->storage, (uint64_t)heap->graph->edges.node_count * BYTES_PER_NODE));
-    return graph_add_edges(heap);
+    TRY(number_nodes(graph));
+    TRY(find_rules(graph));
+    TRY(storage_expect(&graph->heap->storage, (uint64_t)graph->edges.node_count * BYTES_PER_NODE));
+    return graph_add_edges(graph);
 }
 
-struct error *heap_build_graph(struct heap *heap, struct partial *partial)
+struct error *graph_create(struct heap *heap, const struct roots *roots,
+                           const struct partial *omissions, struct graph **result)
 {
-    if (!heap->graph) {
-        heap->graph = ALLOCATED(calloc(1, sizeof(struct graph)));
-        struct error *error = build(heap);
-        if (error) {
-            graph_destroy(TAKE(heap->graph));
-            return error;
-        }
-    }
-    partial_merge(partial, &heap->graph->omissions);
-    return NULL;
+    struct graph *graph = ALLOCATED(calloc(1, sizeof(*graph)));
+    *graph = (struct graph){.heap = heap, .roots = roots, .omissions = *omissions};
+    struct error *error = build(graph);
+    if (error)
+        graph_destroy(graph);
+    else
+        *result = graph;
+    return error;
 }
 
-uint32_t node_at(const struct heap *heap, uint64_t address)
+uint32_t node_at(const struct graph *graph, uint64_t address)
 {
-    const struct heap_run *run = vector_find_range(&heap->runs, address);
-    return run ? node_in_run(heap, run, address) : NO_NODE;
+    const struct heap_run *run = vector_find_range(&graph->heap->runs, address);
+    return run ? node_in_run(graph, run, address) : NO_NODE;
 }
 
-struct error *node_of_object(struct heap *heap, uint64_t address, uint32_t *node)
+struct error *node_of_object(const struct graph *graph, uint64_t address, uint32_t *node)
 {
-    *node = node_at(heap, address);
+    *node = node_at(graph, address);
     if (*node != NO_NODE)
         return NULL;
     struct heap_object object;
     struct partial reported = {0};
-    TRY(heap_object_at(heap, address, &object, &reported));
+    TRY(heap_object_at(graph->heap, address, &object, &reported));
     return error_create(ERROR_NOT_FOUND, "no object is at 0x%" PRIx64 "; `objects` lists them",
                         address);
 }
 
-uint64_t node_address(const struct heap *heap, uint32_t node)
+uint64_t node_address(const struct graph *graph, uint32_t node)
 {
-    const struct heap_run *run = heap->runs.items;
-    for (size_t left = heap->runs.count; left > 1; left -= left / 2) {
+    const struct heap_run *run = graph->heap->runs.items;
+    for (size_t left = graph->heap->runs.count; left > 1; left -= left / 2) {
         if (run[left / 2].ranks[0] <= node)
             run += left / 2;
     }
     size_t word = 0;
-    for (size_t left = run_index_words(heap, run); left > 1; left -= left / 2) {
+    for (size_t left = run_index_words(graph->heap, run); left > 1; left -= left / 2) {
         if (run->ranks[word + left / 2] <= node)
             word += left / 2;
     }
     uint64_t bits = run->starts[word];
     for (uint32_t earlier = run->ranks[word]; earlier < node; earlier++)
         bits &= bits - 1;
-    return run->start + ((word * 64 + (uint64_t)__builtin_ctzll(bits)) << heap->alignment_shift);
+    return run->start +
+           ((word * 64 + (uint64_t)__builtin_ctzll(bits)) << graph->heap->alignment_shift);
 }
 
-struct error *node_object(struct heap *heap, uint32_t node, struct heap_object *object)
+struct error *node_object(const struct graph *graph, uint32_t node, struct heap_object *object)
 {
-    return heap_read_object(heap, node_address(heap, node), object);
+    return heap_read_object(graph->heap, node_address(graph, node), object);
 }
 
 static int compare_with_root(const void *object, const void *root)
@@ -178,8 +172,8 @@ const char *holder_root_name(const struct holder *holder, uint64_t object)
     return root ? root->name : holder->name;
 }
 
-const struct root *graph_dependent_static(const struct heap *heap, uint64_t from, uint64_t to)
+const struct root *graph_dependent_static(const struct graph *graph, uint64_t from, uint64_t to)
 {
-    const struct root *root = map_get(&heap->graph->dependent_statics, to);
+    const struct root *root = map_get(&graph->dependent_statics, to);
     return root && root->key == from ? root : NULL;
 }

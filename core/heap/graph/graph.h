@@ -29,6 +29,8 @@ static inline bool holder_is_thread(const struct holder *holder)
 #define OTHER_NODE_TYPE UINT16_MAX
 
 struct graph {
+    struct heap *heap;
+    const struct roots *roots;
     struct digraph edges;              // its roots are the holders; those on stacks are doubtful
     VECTOR(struct holder) holders;     // in the order of blame
     uint32_t *ranks;                   // of all runs, one after another
@@ -40,42 +42,44 @@ struct graph {
     struct arena arena;
 };
 
-// Fills in heap->graph, which all else here needs.
-struct error *heap_build_graph(struct heap *heap, struct partial *partial) MUST_CHECK;
+// The heap must be indexed. The omissions are those of its index and its roots.
+struct error *graph_create(struct heap *heap, const struct roots *roots,
+                           const struct partial *omissions, struct graph **result) MUST_CHECK;
 void graph_destroy(struct graph *graph);
 
 // These three give NO_NODE unless an object starts at the address, which the run must hold.
-static inline uint32_t node_in_run(const struct heap *heap, const struct heap_run *run,
+static inline uint32_t node_in_run(const struct graph *graph, const struct heap_run *run,
                                    uint64_t address)
 {
-    if (!run_starts_object(heap, run, address))
+    if (!run_starts_object(graph->heap, run, address))
         return NO_NODE;
-    uint64_t bit = (address - run->start) >> heap->alignment_shift;
+    uint64_t bit = (address - run->start) >> graph->heap->alignment_shift;
     uint64_t earlier = run->starts[bit / 64] & ((UINT64_C(1) << (bit % 64)) - 1);
     return run->ranks[bit / 64] + (uint32_t)__builtin_popcountll(earlier);
 }
 
 // Quicker, given the node of the object just before it, or NO_NODE.
-static inline uint32_t node_after(const struct heap *heap, const struct heap_run *run,
+static inline uint32_t node_after(const struct graph *graph, const struct heap_run *run,
                                   uint64_t address, uint32_t previous)
 {
-    bool follows = previous != NO_NODE && run_starts_object(heap, run, address);
-    return LIKELY(follows) ? previous + 1 : node_in_run(heap, run, address);
+    bool follows = previous != NO_NODE && run_starts_object(graph->heap, run, address);
+    return LIKELY(follows) ? previous + 1 : node_in_run(graph, run, address);
 }
 
-uint32_t node_at(const struct heap *heap, uint64_t address);
+uint32_t node_at(const struct graph *graph, uint64_t address);
 
 // The same for an address that a user gave, or why it has none.
-struct error *node_of_object(struct heap *heap, uint64_t address, uint32_t *node) MUST_CHECK;
+struct error *node_of_object(const struct graph *graph, uint64_t address, uint32_t *node)
+    MUST_CHECK;
 
 // The node must be an object's.
-uint64_t node_address(const struct heap *heap, uint32_t node);
-struct error *node_object(struct heap *heap, uint32_t node, struct heap_object *object) MUST_CHECK;
+uint64_t node_address(const struct graph *graph, uint32_t node);
+struct error *node_object(const struct graph *graph, uint32_t node, struct heap_object *object)
+    MUST_CHECK;
 
 // NULL if the node is an object's.
-static inline const struct holder *node_holder(const struct heap *heap, uint32_t node)
+static inline const struct holder *node_holder(const struct graph *graph, uint32_t node)
 {
-    const struct graph *graph = heap->graph;
     uint32_t first = graph->edges.first_root;
     return node >= first ? &graph->holders.items[node - first] : NULL;
 }
@@ -91,7 +95,7 @@ static inline bool is_part_of_members_owner(const struct heap_type *type,
 }
 
 // The static by which one object, such as a class that can be unloaded, holds another; or NULL.
-const struct root *graph_dependent_static(const struct heap *heap, uint64_t from, uint64_t to);
+const struct root *graph_dependent_static(const struct graph *graph, uint64_t from, uint64_t to);
 
 // Frozen objects are part of the program's image, and are never collected.
 static inline bool region_is_frozen(const struct heap_region *region)

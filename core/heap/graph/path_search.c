@@ -20,7 +20,7 @@ enum edge_rank {
 
 struct search {
     struct heap *heap;
-    struct digraph *graph;
+    struct digraph *edges;
     struct progress *progress;
     struct paths *paths;
     uint32_t *previous;
@@ -57,8 +57,8 @@ static bool has_soft_field(const struct heap_type *type)
 static struct error *search_init(struct search *search)
 {
     struct heap *heap = search->heap;
-    uint32_t count = search->graph->node_count;
-    search->types = TAKE(heap->graph->node_types);
+    uint32_t count = search->edges->node_count;
+    search->types = TAKE(search->paths->graph->node_types);
     TRY(storage_new(&heap->storage, count, &search->paths->previous));
     search->previous = search->paths->previous;
     memset(search->previous, UINT8_MAX, count * sizeof(uint32_t)); // NO_NODE
@@ -66,8 +66,9 @@ static struct error *search_init(struct search *search)
     TRY(storage_new(&heap->storage, count, &search->deferred));
     search->ranks_to = ALLOCATED(calloc(OTHER_NODE_TYPE + 1, sizeof(*search->ranks_to)));
     search->is_soft = ALLOCATED(calloc(OTHER_NODE_TYPE + 1, sizeof(*search->is_soft)));
-    for (size_t type = 0; type < min_u64(heap->graph->type_count, OTHER_NODE_TYPE); type++) {
-        unsigned roles = heap->graph->rules[type]->roles;
+    for (size_t type = 0; type < min_u64(search->paths->graph->type_count, OTHER_NODE_TYPE);
+         type++) {
+        unsigned roles = search->paths->graph->rules[type]->roles;
         search->is_soft[type] = has_soft_field(heap->types.items[type]);
         if (roles & (LIBRARY_MEMBER | LIBRARY_PASSING))
             search->ranks_to[type] = roles & LIBRARY_MEMBER ? RANK_FOREIGN : RANK_PASSING;
@@ -91,13 +92,14 @@ static enum edge_rank rank_edge(const struct search *search, uint16_t from, uint
     if (LIKELY(rank != RANK_FOREIGN))
         return rank;
     const struct heap *heap = search->heap;
-    return is_part_of_members_owner(heap->types.items[from], heap->graph->rules[to]) ? RANK_PLAIN
-                                                                                     : rank;
+    return is_part_of_members_owner(heap->types.items[from], search->paths->graph->rules[to])
+               ? RANK_PLAIN
+               : rank;
 }
 
 static inline void expand(struct search *search, uint32_t node)
 {
-    const struct digraph *graph = search->graph;
+    const struct digraph *graph = search->edges;
     bool is_deferred = false;
     each_edge (edge, graph, node) {
         uint32_t target = graph->targets[edge];
@@ -118,7 +120,7 @@ static inline void expand(struct search *search, uint32_t node)
 
 static struct error *run(struct search *search)
 {
-    const struct digraph *graph = search->graph;
+    const struct digraph *graph = search->edges;
     for (; search->head < search->tail; search->head++) {
         TRY(progress_step(search->progress, search->head));
         const uint32_t *next = &search->queue[search->head];
@@ -165,11 +167,11 @@ static struct error *run_from(struct search *search, uint32_t first, uint32_t en
 // object is kept for its thread, since a static leads there only while it waits for a lock.
 static struct error *run_from_statics(struct search *search, uint32_t end)
 {
-    const struct digraph *graph = search->graph;
+    const struct digraph *graph = search->edges;
     for (uint32_t holder = graph->first_root; holder < graph->node_count; holder++) {
         if (holder < end)
             reach(search, holder, holder);
-        if (!holder_is_thread(node_holder(search->heap, holder)))
+        if (!holder_is_thread(node_holder(search->paths->graph, holder)))
             continue;
         each_edge (edge, graph, holder) {
             uint32_t thread = graph->targets[edge];
@@ -206,7 +208,7 @@ static void mark_inner(struct stack_words *words, uint32_t node)
 static struct error *search_from_word(struct search *search, struct stack_words *words,
                                       uint32_t start)
 {
-    const struct digraph *graph = search->graph;
+    const struct digraph *graph = search->edges;
     uint32_t first = search->tail;
     reach(search, start, start);
     TRY(run(search));
@@ -223,7 +225,7 @@ static struct error *search_from_word(struct search *search, struct stack_words 
 // take the list apart. So the edges of inner words become copies of an outer one's.
 static struct error *drop_inner_words(struct search *search, uint32_t stack)
 {
-    struct digraph *graph = search->graph;
+    struct digraph *graph = search->edges;
     size_t count = graph->first_edge[stack + 1] - graph->first_edge[stack];
     AUTO_FREE enum word_role *roles = ALLOCATED(calloc(count + 1, sizeof(*roles)));
     struct stack_words words = {&graph->targets[graph->first_edge[stack]], roles, count};
@@ -265,8 +267,8 @@ static struct error *run_from_stacks(struct search *search, uint32_t first, uint
 static struct error *note_redundant_words(struct search *search, uint32_t stack,
                                           uint32_t first_possible)
 {
-    each_edge (edge, search->graph, stack) {
-        if (search->previous[search->graph->targets[edge]] < first_possible)
+    each_edge (edge, search->edges, stack) {
+        if (search->previous[search->edges->targets[edge]] < first_possible)
             TRY(vector_push(&search->paths->redundant_edges, (struct set_aside_edge){edge, stack}));
     }
     return NULL;
@@ -282,11 +284,11 @@ static struct error *note_soft_edge(void *context, struct reference reference)
     const struct soft_reference *soft = context;
     struct search *search = soft->search;
     uint32_t target =
-        reference.kind == EDGE_SOFT ? node_at(search->heap, reference.target) : NO_NODE;
+        reference.kind == EDGE_SOFT ? node_at(search->paths->graph, reference.target) : NO_NODE;
     if (target == NO_NODE || search->previous[target] == NO_NODE)
         return NULL;
-    each_edge (edge, search->graph, soft->node) {
-        if (search->graph->targets[edge] == target)
+    each_edge (edge, search->edges, soft->node) {
+        if (search->edges->targets[edge] == target)
             return vector_push(&search->paths->redundant_edges,
                                (struct set_aside_edge){edge, soft->node});
     }
@@ -299,9 +301,10 @@ static struct error *note_redundant_soft_edges(struct search *search)
     AUTO_WINDOW struct window window = {0};
     if (!memchr(search->is_soft, true, OTHER_NODE_TYPE))
         return NULL;
-    for (uint32_t node = 0; node < search->graph->first_root; node++) {
+    for (uint32_t node = 0; node < search->edges->first_root; node++) {
         struct heap_object object;
-        if (!search->is_soft[search->types[node]] || failed(node_object(heap, node, &object)) ||
+        if (!search->is_soft[search->types[node]] ||
+            failed(node_object(search->paths->graph, node, &object)) ||
             failed(target_span(heap->program->target, object.address, object.size, &window)))
             continue;
         TRY(object_each_reference(heap, &object, window.bytes.data, note_soft_edge,
@@ -310,10 +313,10 @@ static struct error *note_redundant_soft_edges(struct search *search)
     return NULL;
 }
 
-static uint32_t first_holder_where(const struct heap *heap, enum root_kind kind, bool is_possible)
+static uint32_t first_holder_where(const struct graph *graph, enum root_kind kind, bool is_possible)
 {
-    uint32_t node = heap->graph->edges.first_root;
-    vector_each (holder, &heap->graph->holders) {
+    uint32_t node = graph->edges.first_root;
+    vector_each (holder, &graph->holders) {
         if (holder->kind >= kind && holder->is_possible >= is_possible)
             break;
         node++;
@@ -321,16 +324,17 @@ static uint32_t first_holder_where(const struct heap *heap, enum root_kind kind,
     return node;
 }
 
-struct error *search_paths(struct heap *heap, struct paths *paths)
+struct error *paths_search(struct paths *paths)
 {
-    struct digraph *graph = &heap->graph->edges;
+    struct heap *heap = paths->heap;
+    struct digraph *graph = &paths->graph->edges;
     AUTO_PROGRESS struct progress *progress =
         progress_begin(heap->program->options.progress, "finding paths", graph->node_count);
     CLEANUP(search_deinit)
-    struct search search = {.heap = heap, .graph = graph, .progress = progress, .paths = paths};
-    uint32_t first_after_statics = first_holder_where(heap, ROOT_THREAD_STATIC, false);
-    uint32_t first_of_runtime = first_holder_where(heap, ROOT_RUNTIME, false);
-    uint32_t first_possible = first_holder_where(heap, ROOT_STACK, true);
+    struct search search = {.heap = heap, .edges = graph, .progress = progress, .paths = paths};
+    uint32_t first_after_statics = first_holder_where(paths->graph, ROOT_THREAD_STATIC, false);
+    uint32_t first_of_runtime = first_holder_where(paths->graph, ROOT_RUNTIME, false);
+    uint32_t first_possible = first_holder_where(paths->graph, ROOT_STACK, true);
     TRY(search_init(&search));
     TRY(run_from_statics(&search, first_after_statics));
     TRY(run_from(&search, first_after_statics, first_of_runtime));

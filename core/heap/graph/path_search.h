@@ -4,4 +4,4 @@
 #include "core/heap/graph/paths.h"
 
 // Fills in `previous` and `redundant_edges`. It takes the graph's `node_types`.
-struct error *search_paths(struct heap *heap, struct paths *paths) MUST_CHECK;
+struct error *paths_search(struct paths *paths) MUST_CHECK;

@@ -19,51 +19,48 @@ void paths_destroy(struct paths *paths)
     free(paths);
 }
 
-struct error *heap_find_paths(struct heap *heap, struct partial *partial)
+struct error *paths_create(struct graph *graph, struct paths **result)
 {
-    TRY(heap_build_graph(heap, partial));
-    if (heap->paths)
-        return NULL;
-    heap->paths = ALLOCATED(calloc(1, sizeof(struct paths)));
-    struct error *error = search_paths(heap, heap->paths);
-    if (error) {
-        // The search has used up a part of the graph.
-        paths_destroy(TAKE(heap->paths));
-        graph_destroy(TAKE(heap->graph));
-    }
+    struct paths *paths = ALLOCATED(calloc(1, sizeof(*paths)));
+    *paths = (struct paths){.heap = graph->heap, .graph = graph};
+    struct error *error = paths_search(paths);
+    if (error)
+        paths_destroy(paths);
+    else
+        *result = paths;
     return error;
 }
 
-void paths_swap_redundant_edges(struct heap *heap)
+void paths_swap_redundant_edges(struct paths *paths)
 {
-    uint32_t *targets = heap->graph->edges.targets;
-    vector_each (redundant, &heap->paths->redundant_edges) {
+    uint32_t *targets = paths->graph->edges.targets;
+    vector_each (redundant, &paths->redundant_edges) {
         uint32_t present = targets[redundant->edge];
         targets[redundant->edge] = redundant->other_target;
         redundant->other_target = present;
     }
 }
 
-const struct holder *node_blame(const struct heap *heap, uint32_t node)
+const struct holder *node_blame(const struct paths *paths, uint32_t node)
 {
-    while (!node_holder(heap, node))
-        node = heap->paths->previous[node];
-    return node_holder(heap, node);
+    while (!node_holder(paths->graph, node))
+        node = paths->previous[node];
+    return node_holder(paths->graph, node);
 }
 
-struct error *heap_blame_all(struct heap *heap, uint32_t **holders)
+struct error *paths_blame_all(const struct paths *paths, uint32_t **holders)
 {
-    const struct digraph *graph = &heap->graph->edges;
-    TRY(storage_new(&heap->storage, graph->node_count, holders));
+    const struct digraph *edges = &paths->graph->edges;
+    TRY(storage_new(&paths->heap->storage, edges->node_count, holders));
     uint32_t *above = *holders;
-    memcpy(above, heap->paths->previous, graph->node_count * sizeof(*above));
-    for (uint32_t node = 0; node < graph->first_root; node++) {
-        TRY(progress_step(heap->program->options.progress, node));
+    memcpy(above, paths->previous, edges->node_count * sizeof(*above));
+    for (uint32_t node = 0; node < edges->first_root; node++) {
+        TRY(progress_step(paths->heap->program->options.progress, node));
         uint32_t holder = node;
-        while (holder < graph->first_root)
+        while (holder < edges->first_root)
             holder = above[holder];
         // All on the way learn the answer, so that no long chain is climbed twice.
-        for (uint32_t passed = node; passed < graph->first_root;) {
+        for (uint32_t passed = node; passed < edges->first_root;) {
             uint32_t next = above[passed];
             above[passed] = holder;
             passed = next;
@@ -72,34 +69,34 @@ struct error *heap_blame_all(struct heap *heap, uint32_t **holders)
     return NULL;
 }
 
-struct error *node_path(const struct heap *heap, uint32_t node, struct path *path)
+struct error *node_path(const struct paths *paths, uint32_t node, struct path *path)
 {
-    const uint32_t *previous = heap->paths->previous;
+    const uint32_t *previous = paths->previous;
     *path = (struct path){0};
-    if (!node_is_live(heap, node))
+    if (!node_is_live(paths, node))
         return NULL;
     size_t length = 0;
-    for (uint32_t step = node; !node_holder(heap, step); step = previous[step])
+    for (uint32_t step = node; !node_holder(paths->graph, step); step = previous[step])
         length++;
     TRY(vector_reserve(&path->nodes, length));
     path->nodes.count = length;
     for (; length > 0; node = previous[node])
         path->nodes.items[--length] = node;
-    path->holder = node_holder(heap, node);
+    path->holder = node_holder(paths->graph, node);
     return NULL;
 }
 
 // For each node that leads to the target, the next on its way there. A node of the best path goes
 // along that, and any other takes the shortest way to that path, so paths share their tails.
-static struct error *find_ways_to(struct heap *heap, const struct path *best, uint32_t **onward)
+static struct error *find_ways_to(struct paths *paths, const struct path *best, uint32_t **onward)
 {
-    struct progress *progress = heap->program->options.progress;
-    struct digraph *reversed = &heap->paths->reversed;
+    struct progress *progress = paths->heap->program->options.progress;
+    struct digraph *reversed = &paths->reversed;
     AUTO_STORED uint32_t *queue = NULL;
     if (!reversed->first_edge)
-        TRY(digraph_reverse(&heap->graph->edges, &heap->storage, progress, reversed));
-    TRY(storage_new(&heap->storage, reversed->node_count, &queue));
-    TRY(storage_new(&heap->storage, reversed->node_count, onward));
+        TRY(digraph_reverse(&paths->graph->edges, &paths->heap->storage, progress, reversed));
+    TRY(storage_new(&paths->heap->storage, reversed->node_count, &queue));
+    TRY(storage_new(&paths->heap->storage, reversed->node_count, onward));
     memset(*onward, UINT8_MAX, reversed->node_count * sizeof(uint32_t)); // NO_NODE
     uint32_t tail = 0;
     for (size_t step = best->nodes.count; step-- > 0;) {
@@ -120,31 +117,31 @@ static struct error *find_ways_to(struct heap *heap, const struct path *best, ui
     return NULL;
 }
 
-struct error *heap_each_path(struct heap *heap, uint32_t node, const struct path_choice *choice,
-                             path_visitor *visit, void *context)
+struct error *paths_each_to(struct paths *paths, uint32_t node, const struct path_choice *choice,
+                            path_visitor *visit, void *context)
 {
-    const struct digraph *graph = &heap->graph->edges;
+    const struct digraph *edges = &paths->graph->edges;
     AUTO_PATH struct path best = {0};
     AUTO_STORED uint32_t *onward = NULL;
     AUTO_STORED bool *was_visited = NULL;
-    uint32_t end = choice->leaves_out_stacks ? graph->first_doubtful_root : graph->node_count;
-    TRY(node_path(heap, node, &best));
+    uint32_t end = choice->leaves_out_stacks ? edges->first_doubtful_root : edges->node_count;
+    TRY(node_path(paths, node, &best));
     if (!best.holder)
         return NULL;
-    TRY(storage_new(&heap->storage, graph->node_count, &was_visited));
+    TRY(storage_new(&paths->heap->storage, edges->node_count, &was_visited));
     if (best.holder->kind != ROOT_STACK || !choice->leaves_out_stacks) {
         TRY(visit(context, &best));
         vector_each (step, &best.nodes)
             was_visited[*step] = choice->merges_tails;
     }
-    TRY(find_ways_to(heap, &best, &onward));
+    TRY(find_ways_to(paths, &best, &onward));
 
     AUTO_PATH struct path path = {0};
-    for (uint32_t holder = graph->first_root; holder < end; holder++) {
-        path.holder = node_holder(heap, holder);
+    for (uint32_t holder = edges->first_root; holder < end; holder++) {
+        path.holder = node_holder(paths->graph, holder);
         uint32_t last_start = NO_NODE;
-        each_edge (edge, graph, holder) {
-            uint32_t start = graph->targets[edge];
+        each_edge (edge, edges, holder) {
+            uint32_t start = edges->targets[edge];
             bool is_best = path.holder == best.holder && start == best.nodes.items[0];
             if (onward[start] == NO_NODE || start == last_start || is_best)
                 continue;
@@ -162,27 +159,27 @@ struct error *heap_each_path(struct heap *heap, uint32_t node, const struct path
     return NULL;
 }
 
-struct error *path_append_via(struct heap *heap, const struct path *path, size_t step,
+struct error *path_append_via(const struct graph *graph, const struct path *path, size_t step,
                               struct text *text)
 {
-    uint64_t address = node_address(heap, path->nodes.items[step]);
+    uint64_t address = node_address(graph, path->nodes.items[step]);
     if (step == 0) {
         text_append(text, holder_root_name(path->holder, address));
         return text_check(text);
     }
     struct heap_object from;
     uint64_t offset;
-    TRY(node_object(heap, path->nodes.items[step - 1], &from));
-    const struct root *field = graph_dependent_static(heap, from.address, address);
+    TRY(node_object(graph, path->nodes.items[step - 1], &from));
+    const struct root *field = graph_dependent_static(graph, from.address, address);
     if (field) {
         text_format(text, "(static %s)", field->name);
         return text_check(text);
     }
-    TRY(object_find_link(heap, &from, address, &offset));
-    return object_append_link(heap, &from, offset, text);
+    TRY(object_find_link(graph->heap, &from, address, &offset));
+    return object_append_link(graph->heap, &from, offset, text);
 }
 
-struct error *path_append(struct heap *heap, const struct path *path, struct text *text)
+struct error *path_append(const struct graph *graph, const struct path *path, struct text *text)
 {
     size_t count = path->nodes.count;
     for (size_t step = 0; step < count; step++) {
@@ -191,7 +188,7 @@ struct error *path_append(struct heap *heap, const struct path *path, struct tex
             text_format(text, ".(%zu steps)", step - STEPS_AT_EACH_END);
         }
         AUTO_TEXT struct text via = {0};
-        TRY(path_append_via(heap, path, step, &via));
+        TRY(path_append_via(graph, path, step, &via));
         if (step == 1 && path->holder->kind > ROOT_THREAD_STATIC)
             text_append(text, " -> ");
         else if (step > 0 && text_string(&via)[0] != '[')
@@ -202,20 +199,21 @@ struct error *path_append(struct heap *heap, const struct path *path, struct tex
 }
 
 // Gives the last step that is a static of a class that can be unloaded, or else 0.
-static size_t find_last_static(const struct heap *heap, const struct path *path)
+static size_t find_last_static(const struct graph *graph, const struct path *path)
 {
     size_t step = path->nodes.count - 1;
     while (step > 0 &&
-           !graph_dependent_static(heap, node_address(heap, path->nodes.items[step - 1]),
-                                   node_address(heap, path->nodes.items[step])))
+           !graph_dependent_static(graph, node_address(graph, path->nodes.items[step - 1]),
+                                   node_address(graph, path->nodes.items[step])))
         step--;
     return step;
 }
 
-struct error *path_append_steps(struct heap *heap, const struct path *path, struct text *text)
+struct error *path_append_steps(const struct graph *graph, const struct path *path,
+                                struct text *text)
 {
     size_t count = path->nodes.count;
-    size_t last_static = find_last_static(heap, path);
+    size_t last_static = find_last_static(graph, path);
     size_t tail = count > LINES_AT_END ? count - LINES_AT_END : 0;
     for (size_t step = 0; step < count; step++) {
         size_t next = step <= last_static ? min_u64(last_static, tail) : tail;
@@ -225,9 +223,9 @@ struct error *path_append_steps(struct heap *heap, const struct path *path, stru
         }
         struct heap_object object;
         const char *type;
-        TRY(node_object(heap, path->nodes.items[step], &object));
-        TRY(heap_type_name(heap, object.type, &type));
-        TRY(path_append_via(heap, path, step, text));
+        TRY(node_object(graph, path->nodes.items[step], &object));
+        TRY(heap_type_name(graph->heap, object.type, &type));
+        TRY(path_append_via(graph, path, step, text));
         text_format(text, ": %s\n", type);
     }
     return text_check(text);

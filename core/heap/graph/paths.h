@@ -13,32 +13,34 @@ struct set_aside_edge {
 };
 
 struct paths {
+    struct heap *heap;
+    struct graph *graph;
     uint32_t *previous;      // by node, on its path; a holder's is itself, a dead object's NO_NODE
-    struct digraph reversed; // built by heap_each_path()
+    struct digraph reversed; // built by paths_each_to()
 
     // These are the soft references to what is also held strongly, and the possible roots of what
     // is held for certain. They share nothing.
     VECTOR(struct set_aside_edge) redundant_edges;
 };
 
-// Fills in heap->paths, and heap->graph before it. All else here needs them.
-struct error *heap_find_paths(struct heap *heap, struct partial *partial) MUST_CHECK;
+// This uses up the graph's `node_types`, even if it fails, so a graph serves only one search.
+struct error *paths_create(struct graph *graph, struct paths **result) MUST_CHECK;
 void paths_destroy(struct paths *paths);
 
 // Makes each redundant edge lead back to its own node, or on the second call restores it.
-void paths_swap_redundant_edges(struct heap *heap);
+void paths_swap_redundant_edges(struct paths *paths);
 
-static inline bool node_is_live(const struct heap *heap, uint32_t node)
+static inline bool node_is_live(const struct paths *paths, uint32_t node)
 {
-    return heap->paths->previous[node] != NO_NODE;
+    return paths->previous[node] != NO_NODE;
 }
 
 // Where a live node's path begins.
-const struct holder *node_blame(const struct heap *heap, uint32_t node);
+const struct holder *node_blame(const struct paths *paths, uint32_t node);
 
 // The same for all nodes at once, as the holders' nodes; NO_NODE for the dead. The caller frees the
 // array with storage_free().
-struct error *heap_blame_all(struct heap *heap, uint32_t **holders) MUST_CHECK;
+struct error *paths_blame_all(const struct paths *paths, uint32_t **holders) MUST_CHECK;
 
 struct path {
     const struct holder *holder;
@@ -52,7 +54,7 @@ static inline void path_deinit(struct path *path)
 
 #define AUTO_PATH CLEANUP(path_deinit)
 
-struct error *node_path(const struct heap *heap, uint32_t node, struct path *path) MUST_CHECK;
+struct error *node_path(const struct paths *paths, uint32_t node, struct path *path) MUST_CHECK;
 
 typedef struct error *path_visitor(void *context, const struct path *path);
 
@@ -62,16 +64,17 @@ struct path_choice {
 };
 
 // Visits the node's own path, and then one from each other root, in the order of blame.
-struct error *heap_each_path(struct heap *heap, uint32_t node, const struct path_choice *choice,
-                             path_visitor *visit, void *context) MUST_CHECK;
+struct error *paths_each_to(struct paths *paths, uint32_t node, const struct path_choice *choice,
+                            path_visitor *visit, void *context) MUST_CHECK;
 
 // What leads to the object at this step: at 0 a root's name, and after that a field or an index.
-struct error *path_append_via(struct heap *heap, const struct path *path, size_t step,
+struct error *path_append_via(const struct graph *graph, const struct path *path, size_t step,
                               struct text *text) MUST_CHECK;
 
 // As "Shop.Cache.Entries._entries[7].value", without the middle of a long one.
-struct error *path_append(struct heap *heap, const struct path *path, struct text *text) MUST_CHECK;
+struct error *path_append(const struct graph *graph, const struct path *path, struct text *text)
+    MUST_CHECK;
 
 // The same with a line for each step, which ends with the type that it leads to.
-struct error *path_append_steps(struct heap *heap, const struct path *path, struct text *text)
-    MUST_CHECK;
+struct error *path_append_steps(const struct graph *graph, const struct path *path,
+                                struct text *text) MUST_CHECK;

@@ -15,7 +15,6 @@ void retention_destroy(struct retention *retention)
 }
 
 struct weighing {
-    const struct heap *heap;
     struct retention *retention;
     atomic_uint_fast64_t dead_bytes;
 };
@@ -34,7 +33,7 @@ static struct error *weigh_batch(void *context, const struct object_batch *batch
     uint32_t node = NO_NODE;
     for (size_t i = 0; i < batch->count; i++) {
         const struct heap_object *object = &batch->objects[i];
-        node = node_after(weighing->heap, batch->run, object->address, node);
+        node = node_after(retention->graph, batch->run, object->address, node);
         if (node == NO_NODE)
             continue;
         uint32_t position = retention->tree.position[node];
@@ -49,20 +48,20 @@ static struct error *weigh_batch(void *context, const struct object_batch *batch
 }
 
 // Sizes and types are read again now, since keeping them through the search would raise its peak.
-static struct error *build(struct heap *heap, struct retention *retention)
+static struct error *build(struct retention *retention)
 {
-    const struct digraph *graph = &heap->graph->edges;
+    const struct digraph *graph = &retention->graph->edges;
     struct dominator_tree *tree = &retention->tree;
-    paths_swap_redundant_edges(heap);
-    struct error *error =
-        dominator_tree_build(graph, &heap->storage, heap->program->options.progress, tree);
-    paths_swap_redundant_edges(heap);
+    paths_swap_redundant_edges(retention->paths);
+    struct error *error = dominator_tree_build(graph, &retention->heap->storage,
+                                               retention->heap->program->options.progress, tree);
+    paths_swap_redundant_edges(retention->paths);
     TRY(error);
-    TRY(storage_new(&heap->storage, (uint64_t)tree->size + 1, &retention->weights));
-    struct weighing weighing = {.heap = heap, .retention = retention};
+    TRY(storage_new(&retention->heap->storage, (uint64_t)tree->size + 1, &retention->weights));
+    struct weighing weighing = {.retention = retention};
     struct heap_walk walk = {
         .label = "adding up sizes", .visit = weigh_batch, .context = &weighing};
-    TRY(heap_walk_again(heap, &walk));
+    TRY(heap_walk_again(retention->heap, &walk));
     retention->dead_bytes = weighing.dead_bytes;
     retention->weights[TREE_TOP].type = NO_TYPE;
     for (uint32_t holder = graph->first_root; holder < graph->node_count; holder++)
@@ -73,32 +72,32 @@ static struct error *build(struct heap *heap, struct retention *retention)
         retention->weights[position] = weight_of(bytes, own.type);
         bytes += own.bytes_before;
     }
-    if (bytes >= MOST_BYTES || heap->types.count >= NO_TYPE)
+    if (bytes >= MOST_BYTES || retention->heap->types.count >= NO_TYPE)
         return error_create(ERROR_UNSUPPORTED,
                             "retained sizes are limited to 4 TiB of live objects and 4 million "
                             "types; `histogram` and `path` still work");
-    return heap_retention_by_type(heap, TREE_TOP, &retention->by_type);
+    return retention_sum_by_type(retention, TREE_TOP, &retention->by_type);
 }
 
-struct error *heap_find_retention(struct heap *heap, struct partial *partial)
+struct error *retention_create(struct paths *paths, struct retention **result)
 {
-    TRY(heap_find_paths(heap, partial));
-    if (heap->retention)
-        return NULL;
-    heap->retention = ALLOCATED(calloc(1, sizeof(struct retention)));
-    struct error *error = build(heap, heap->retention);
+    struct retention *retention = ALLOCATED(calloc(1, sizeof(*retention)));
+    *retention = (struct retention){.heap = paths->heap, .graph = paths->graph, .paths = paths};
+    struct error *error = build(retention);
     if (error)
-        retention_destroy(TAKE(heap->retention));
+        retention_destroy(retention);
+    else
+        *result = retention;
     return error;
 }
 
-bool is_permanent_at(const struct heap *heap, uint32_t position)
+bool is_permanent_at(const struct retention *retention, uint32_t position)
 {
-    uint32_t node = heap->retention->tree.node_at[position];
-    const struct holder *holder = node_holder(heap, node);
+    uint32_t node = retention->tree.node_at[position];
+    const struct holder *holder = node_holder(retention->graph, node);
     if (holder)
         return holder->kind == ROOT_RUNTIME;
-    return region_is_frozen(heap_region_at(heap, node_address(heap, node)));
+    return region_is_frozen(heap_region_at(retention->heap, node_address(retention->graph, node)));
 }
 
 static struct error *add_retainer(const struct retention *retention, uint32_t position,
@@ -115,12 +114,12 @@ static int compare_retainers(const void *left, const void *right)
                                       : compare_u64(a->position, b->position);
 }
 
-struct error *heap_list_retainers(struct heap *heap, uint32_t position, retainers *list)
+struct error *retention_list_retainers(const struct retention *retention, uint32_t position,
+                                       retainers *list)
 {
-    const struct retention *retention = heap->retention;
     const struct dominator_tree *tree = &retention->tree;
     each_child (child, tree, position) {
-        if (position == TREE_TOP && is_permanent_at(heap, child))
+        if (position == TREE_TOP && is_permanent_at(retention, child))
             continue;
         if (type_at(retention, child) != NO_TYPE) {
             TRY(add_retainer(retention, child, NO_NODE, list));
@@ -141,13 +140,13 @@ static int compare_type_retentions(const void *left, const void *right)
                                       : compare_u64(a->type->id, b->type->id);
 }
 
-struct error *heap_retention_by_type(struct heap *heap, uint32_t position, type_retentions *list)
+struct error *retention_sum_by_type(const struct retention *retention, uint32_t position,
+                                    type_retentions *list)
 {
-    const struct retention *retention = heap->retention;
     AUTO_FREE struct {
         struct type_retention total;
         uint32_t counted_until; // the end of the last instance's subtree
-    } *tallies = ALLOCATED(calloc(heap->types.count + 1, sizeof(*tallies)));
+    } *tallies = ALLOCATED(calloc(retention->heap->types.count + 1, sizeof(*tallies)));
     uint32_t end = subtree_end(&retention->tree, position);
     for (uint32_t at = position + 1; at < end; at++) {
         uint32_t type = type_at(retention, at);
@@ -160,10 +159,10 @@ struct error *heap_retention_by_type(struct heap *heap, uint32_t position, type_
             tallies[type].counted_until = subtree_end(&retention->tree, at);
         }
     }
-    for (size_t type = 0; type < heap->types.count; type++) {
-        tallies[type].total.type = heap->types.items[type];
+    for (size_t type = 0; type < retention->heap->types.count; type++) {
+        tallies[type].total.type = retention->heap->types.items[type];
         // What stores the statics retains none of them, and would only mislead.
-        if (tallies[type].total.count > 0 && !heap->types.items[type]->is_anonymous)
+        if (tallies[type].total.count > 0 && !retention->heap->types.items[type]->is_anonymous)
             TRY(vector_push(list, tallies[type].total));
     }
     vector_sort(list, compare_type_retentions);

@@ -26,14 +26,17 @@ struct weight {
 };
 
 struct retention {
+    struct heap *heap;
+    const struct graph *graph;
+    struct paths *paths;
     struct dominator_tree tree;
     struct weight *weights; // by position, and one more
     uint64_t dead_bytes;
     type_retentions by_type; // of the whole tree
 };
 
-// Fills in heap->retention, and heap->paths before it. All else here needs them.
-struct error *heap_find_retention(struct heap *heap, struct partial *partial) MUST_CHECK;
+// The paths must outlive the result.
+struct error *retention_create(struct paths *paths, struct retention **result) MUST_CHECK;
 void retention_destroy(struct retention *retention);
 
 // An index in heap->types; NO_TYPE for a holder and the top.
@@ -59,7 +62,7 @@ static inline uint64_t size_at(const struct retention *retention, uint32_t posit
 }
 
 // Whether a child of the top is the runtime's bookkeeping or frozen, and so no part of any leak.
-bool is_permanent_at(const struct heap *heap, uint32_t position);
+bool is_permanent_at(const struct retention *retention, uint32_t position);
 
 struct retainer {
     uint64_t retained;
@@ -71,8 +74,9 @@ typedef VECTOR(struct retainer) retainers;
 
 // The objects that this position dominates directly, the largest first. For the top, those that no
 // other object dominates.
-struct error *heap_list_retainers(struct heap *heap, uint32_t position, retainers *list) MUST_CHECK;
+struct error *retention_list_retainers(const struct retention *retention, uint32_t position,
+                                       retainers *list) MUST_CHECK;
 
 // All that is beneath a position, by type, the largest first.
-struct error *heap_retention_by_type(struct heap *heap, uint32_t position, type_retentions *list)
-    MUST_CHECK;
+struct error *retention_sum_by_type(const struct retention *retention, uint32_t position,
+                                    type_retentions *list) MUST_CHECK;

@@ -68,18 +68,13 @@ static struct error *collect(struct heap *heap, struct roots *roots)
     return NULL;
 }
 
-struct error *heap_find_roots(struct heap *heap, struct partial *partial)
+struct error *roots_create(struct heap *heap, struct roots **result)
 {
-    TRY(heap_require_walkable(heap, partial));
-    if (!heap->roots) {
-        struct roots *roots = ALLOCATED(calloc(1, sizeof(*roots)));
-        struct error *error = collect(heap, roots);
-        if (error) {
-            roots_destroy(roots);
-            return error;
-        }
-        heap->roots = roots;
-    }
-    partial_merge(partial, &heap->roots->omissions);
-    return NULL;
+    struct roots *roots = ALLOCATED(calloc(1, sizeof(*roots)));
+    struct error *error = collect(heap, roots);
+    if (error)
+        roots_destroy(roots);
+    else
+        *result = roots;
+    return error;
 }

@@ -1,6 +1,7 @@
 // Every root of a heap: those that the runtime reports, and the possible ones on stacks.
 #pragma once
 
+#include "core/api/heap.h"
 #include "core/heap/walk/heap.h"
 
 struct roots {
@@ -10,15 +11,9 @@ struct roots {
     struct arena arena;
 };
 
-// Fills in heap->roots.
-struct error *heap_find_roots(struct heap *heap, struct partial *partial) MUST_CHECK;
+// The heap must be walkable.
+struct error *roots_create(struct heap *heap, struct roots **result) MUST_CHECK;
 void roots_destroy(struct roots *roots);
 
 // As commands spell it: "static", "thread-static". NULL past the last kind.
 const char *root_kind_name(enum root_kind kind);
-
-// Whether it keeps its object alive by itself.
-static inline bool root_holds(const struct root *root)
-{
-    return root->strength != EDGE_WEAK && root->strength != EDGE_DEPENDENT;
-}

@@ -174,9 +174,9 @@ static struct error *keep_mapped_root(void *context, const struct frame_root *ro
 static struct error *read_maps(struct stack_scan *scan, const struct thread *thread)
 {
     struct program *program = scan->heap->program;
-    if (!program_offers(program, stack_roots))
+    if (!program_offers(program, code.stack_roots))
         return NULL;
-    struct error *error = program->runtime.stack_roots(
+    struct error *error = program->runtime.code.stack_roots(
         program->instance, thread, scan->frames.items, scan->frames.count, keep_mapped_root, scan);
     if (!error)
         return NULL;
@@ -196,7 +196,7 @@ static int compare_places(const void *left, const void *right)
 static struct error *scan_thread(struct stack_scan *scan, const struct thread *thread)
 {
     struct partial unwinding = {0};
-    TRY(unwind(scan->heap->program, thread, keep_frame, scan, &unwinding));
+    TRY(stack_unwind(scan->heap->program, thread, keep_frame, scan, &unwinding));
     TRY(read_maps(scan, thread));
     for (size_t i = 0; i < scan->frames.count; i++) {
         if (!scan->frames.items[i].is_covered)
@@ -238,7 +238,7 @@ static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, r
     vector_sort(&scan->sightings, compare_sightings);
     uint64_t previous = 0;
     AUTO_TEXT struct text label = {0};
-    TRY(append_thread_label(scan->heap->program, thread, &label));
+    TRY(thread_append_label(scan->heap->program, thread, &label));
     vector_each (sighting, &scan->sightings) {
         if (sighting->object == previous)
             continue;
@@ -276,9 +276,9 @@ struct error *stack_each_root(struct heap *heap, root_visitor *visit, void *cont
     vector_each (thread, &program->target->threads) {
         // Unless all of the runtime's threads are accounted for, any thread may be one of them.
         struct managed_thread managed = {.is_managed = true};
-        if (program_offers(program, describe_thread) && are_matched)
-            TRY(error_keep_fatal(
-                program->runtime.describe_thread(program->instance, thread->own_id, &managed)));
+        if (program_offers(program, threads.describe_thread) && are_matched)
+            TRY(error_keep_fatal(program->runtime.threads.describe_thread(
+                program->instance, thread->own_id, &managed)));
         if (!managed.is_managed)
             continue;
         CLEANUP(stack_scan_deinit) struct stack_scan scan = {.heap = heap, .partial = partial};

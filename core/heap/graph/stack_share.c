@@ -1,7 +1,7 @@
 #include "core/heap/graph/stack_share.h"
 
 enum {
-    MOST_PASSES = 8, // over the whole heap
+    MOST_PASSES = 8, // over the whole retention->heap
     LEAST_STEPS = 1 << 24,
 };
 
@@ -19,25 +19,26 @@ void stack_search_deinit(struct stack_search *search)
 }
 
 // The graph has lost the edges of some words, so they come from the roots themselves.
-static struct error *add_words(struct stack_search *search, const struct heap *heap,
+static struct error *add_words(struct stack_search *search, const struct retention *retention,
                                const struct holder *stack)
 {
     for (size_t i = 0; i < stack->root_count; i++) {
-        uint32_t node = node_at(heap, stack->roots[i].object);
+        uint32_t node = node_at(retention->graph, stack->roots[i].object);
         if (node != NO_NODE && root_holds(&stack->roots[i]))
-            TRY(vector_push(&search->entries, heap->retention->tree.position[node]));
+            TRY(vector_push(&search->entries, retention->tree.position[node]));
     }
     return NULL;
 }
 
 // What only stacks reach comes last in the tree, and may refer to what other roots hold.
-static struct error *add_references_from_stacks(struct stack_search *search, struct heap *heap)
+static struct error *add_references_from_stacks(struct stack_search *search,
+                                                const struct retention *retention)
 {
-    const struct digraph *graph = &heap->graph->edges;
-    const struct dominator_tree *tree = &heap->retention->tree;
+    const struct digraph *graph = &retention->graph->edges;
+    const struct dominator_tree *tree = &retention->tree;
     uint32_t first = tree->position[graph->first_doubtful_root];
     for (uint32_t at = first; at < tree->size; at++) {
-        TRY(progress_step(heap->program->options.progress, at));
+        TRY(progress_step(retention->heap->program->options.progress, at));
         each_edge (edge, graph, tree->node_at[at]) {
             uint32_t target = tree->position[graph->targets[edge]];
             if (target < first && search->marks[target] == UNSEEN) {
@@ -51,15 +52,15 @@ static struct error *add_references_from_stacks(struct stack_search *search, str
     return NULL;
 }
 
-static struct error *find_entries(struct stack_search *search, struct heap *heap)
+static struct error *find_entries(struct stack_search *search, const struct retention *retention)
 {
-    const struct digraph *graph = &heap->graph->edges;
-    TRY(storage_new(&heap->storage, heap->retention->tree.size, &search->marks));
-    TRY(storage_new(&heap->storage, heap->retention->tree.size, &search->pending));
+    const struct digraph *graph = &retention->graph->edges;
+    TRY(storage_new(&retention->heap->storage, retention->tree.size, &search->marks));
+    TRY(storage_new(&retention->heap->storage, retention->tree.size, &search->pending));
     for (uint32_t stack = graph->first_doubtful_root; stack < graph->node_count; stack++)
-        TRY(add_words(search, heap, node_holder(heap, stack)));
+        TRY(add_words(search, retention, node_holder(retention->graph, stack)));
     if (graph->first_doubtful_root < graph->node_count)
-        TRY(add_references_from_stacks(search, heap));
+        TRY(add_references_from_stacks(search, retention));
     vector_sort_by_key(&search->entries);
     return NULL;
 }
@@ -81,20 +82,20 @@ static void reach(struct stack_search *search, struct scope *scope, uint32_t pos
 }
 
 // Whatever reaches an object reaches all that it dominates, so those are taken in their order.
-static struct error *count_subtree(struct stack_search *search, struct heap *heap,
+static struct error *count_subtree(struct stack_search *search, const struct retention *retention,
                                    struct scope *scope, uint32_t start)
 {
-    const struct digraph *graph = &heap->graph->edges;
-    const struct dominator_tree *tree = &heap->retention->tree;
+    const struct digraph *graph = &retention->graph->edges;
+    const struct dominator_tree *tree = &retention->tree;
     uint32_t end = subtree_end(tree, start);
     for (uint32_t at = start; at < end;) {
         if (search->marks[at] == COUNTED) {
             at = subtree_end(tree, at);
             continue;
         }
-        TRY(progress_step(heap->program->options.progress, search->steps++));
+        TRY(progress_step(retention->heap->program->options.progress, search->steps++));
         search->marks[at] = COUNTED;
-        scope->bytes += size_at(heap->retention, at);
+        scope->bytes += size_at(retention, at);
         each_edge (edge, graph, tree->node_at[at]) {
             uint32_t target = tree->position[graph->targets[edge]];
             if (target < start || target >= end)
@@ -105,19 +106,19 @@ static struct error *count_subtree(struct stack_search *search, struct heap *hea
     return NULL;
 }
 
-struct error *stack_search_measure(struct stack_search *search, struct heap *heap,
+struct error *stack_search_measure(struct stack_search *search, const struct retention *retention,
                                    uint32_t position, struct cell *size)
 {
     enum {
         MARKS_CLEARED_IN_A_STEP = 256
     };
-    const struct dominator_tree *tree = &heap->retention->tree;
-    const struct holder *holder = node_holder(heap, tree->node_at[position]);
+    const struct dominator_tree *tree = &retention->tree;
+    const struct holder *holder = node_holder(retention->graph, tree->node_at[position]);
     *size = cell_size(0);
     if (holder && holder->kind == ROOT_STACK)
         return NULL;
     if (!search->marks)
-        TRY(find_entries(search, heap));
+        TRY(find_entries(search, retention));
 
     struct scope scope = {.top = position, .end = subtree_end(tree, position)};
     const uint64_t *entries = search->entries.items;
@@ -131,7 +132,7 @@ struct error *stack_search_measure(struct stack_search *search, struct heap *hea
     for (; next < count && entries[next] < scope.end; next++)
         reach(search, &scope, (uint32_t)entries[next]);
     while (scope.pending_count > 0)
-        TRY(count_subtree(search, heap, &scope, search->pending[--scope.pending_count]));
+        TRY(count_subtree(search, retention, &scope, search->pending[--scope.pending_count]));
     memset(search->marks + position, UNSEEN, tree->extent[position]);
     search->steps += tree->extent[position] / MARKS_CLEARED_IN_A_STEP;
     *size = cell_size(scope.bytes);

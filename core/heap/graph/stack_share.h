@@ -18,5 +18,5 @@ void stack_search_deinit(struct stack_search *search);
 
 // The size is unknown once the searches together have taken several times as long as one of the
 // whole heap, as they would for each link of a long list.
-struct error *stack_search_measure(struct stack_search *search, struct heap *heap,
+struct error *stack_search_measure(struct stack_search *search, const struct retention *retention,
                                    uint32_t position, struct cell *size) MUST_CHECK;

@@ -23,10 +23,8 @@ struct error *object_each_link(struct heap *heap, const struct heap_object *obje
 {
     if (!type_has_references(object->type))
         return NULL;
-    AUTO_WINDOW struct window window = {0};
-    TRY(target_span(heap->program->target, object->address, object->size, &window));
     struct link_search search = {target, visit, context};
-    return object_each_reference(heap, object, window.bytes.data, match_reference, &search);
+    return object_read_references(heap, object, match_reference, &search);
 }
 
 static struct error *keep_first(void *context, uint64_t offset)

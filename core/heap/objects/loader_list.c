@@ -27,7 +27,7 @@ static int compare_loaders(const void *left, const void *right)
 struct error *heap_list_loaders(struct heap *heap, struct loader_list *list,
                                 struct partial *partial)
 {
-    TRY(program_call(heap->program, "loaders", loaders, heap, keep_loader, list, partial));
+    TRY(program_call(heap->program, "loaders", objects.loaders, heap, keep_loader, list, partial));
     vector_sort(&list->all, compare_loaders);
     vector_each (loader, &list->all)
         TRY(map_put(&list->by_address, loader->address, loader));

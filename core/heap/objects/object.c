@@ -39,8 +39,8 @@ struct error *object_shape(struct heap *heap, const struct heap_object *object,
     struct program *program = heap->program;
     if (!type->shape) {
         struct object_shape made = {0};
-        if (program->runtime.shape_type)
-            TRY(program->runtime.shape_type(program->instance, type, &made));
+        if (program->runtime.objects.shape_type)
+            TRY(program->runtime.objects.shape_type(program->instance, type, &made));
         TRY(check_object_shape(type, &made));
         const char *name;
         TRY(heap_type_name(heap, type, &name));
@@ -151,9 +151,9 @@ struct error *object_string(struct heap *heap, const struct heap_object *object,
 {
     struct program *program = heap->program;
     *contents = (struct string_contents){0};
-    if (!object->type || !program->runtime.string)
+    if (!object->type || !program->runtime.objects.string)
         return NULL;
-    TRY(program->runtime.string(program->instance, heap, object, contents));
+    TRY(program->runtime.objects.string(program->instance, heap, object, contents));
     return check_string_contents(contents);
 }
 
@@ -206,7 +206,7 @@ struct error *object_entries(struct heap *heap, const struct heap_object *object
 {
     struct program *program = heap->program;
     *count = cell_unknown();
-    if (!program->runtime.entries)
+    if (!program->runtime.objects.entries)
         return NULL;
-    return program->runtime.entries(program->instance, heap, object, visit, context, count);
+    return program->runtime.objects.entries(program->instance, heap, object, visit, context, count);
 }

@@ -16,12 +16,13 @@ static struct error *ask_plugin(struct heap *heap, const struct heap_object *obj
                                 struct object_summary *summary)
 {
     struct program *program = heap->program;
-    if (program->runtime.callback_method)
-        TRY(program->runtime.callback_method(program->instance, heap, object, &summary->text));
+    if (program->runtime.objects.callback_method)
+        TRY(program->runtime.objects.callback_method(program->instance, heap, object,
+                                                     &summary->text));
     if (summary->text.length > 0)
         summary->kind = SUMMARY_METHOD;
-    else if (program->runtime.summarise)
-        TRY(program->runtime.summarise(program->instance, heap, object, summary));
+    else if (program->runtime.objects.summarise)
+        TRY(program->runtime.objects.summarise(program->instance, heap, object, summary));
     return text_check(&summary->text);
 }
 

@@ -2,30 +2,12 @@
 // name, a weak reference's target, a builder's text, or a date.
 #pragma once
 
+#include "core/api/objects.h"
 #include "core/heap/objects/object.h"
-
-enum summary_kind {
-    SUMMARY_NONE,
-    SUMMARY_METHOD, // The method is in `text`.
-    SUMMARY_NAME,   // The type's name is in `text`.
-    SUMMARY_TARGET, // The reference is in `value`.
-    SUMMARY_TEXT,   // The characters are in `pieces`.
-    SUMMARY_VALUE,  // It is in `text`, and if it is a number, in `value` too.
-};
-
-struct object_summary {
-    enum summary_kind kind;
-    struct text text;
-    struct value value;
-    VECTOR(struct string_contents) pieces;
-};
 
 #define AUTO_SUMMARY CLEANUP(summary_deinit)
 
 void summary_deinit(struct object_summary *summary);
-
-// This makes it the summary of a class, unless the name is NULL.
-void summary_set_name(struct object_summary *summary, const char *name);
 
 // The summary must be zeroed. An object that is damaged, or lacks names for its fields, has none.
 struct error *object_summarise(struct heap *heap, const struct heap_object *object,

@@ -5,18 +5,18 @@ struct error *append_callback(const struct suspects *suspects, uint32_t node, st
     struct heap *heap = suspects->heap;
     struct program *program = heap->program;
     struct heap_object object;
-    if (!program_offers(program, callback_method) || node_holder(heap, node))
+    if (!program_offers(program, objects.callback_method) || node_holder(suspects->graph, node))
         return NULL;
-    TRY(node_object(heap, node, &object));
+    TRY(node_object(suspects->graph, node, &object));
     TRY(error_keep_fatal(
-        program->runtime.callback_method(program->instance, heap, &object, method)));
+        program->runtime.objects.callback_method(program->instance, heap, &object, method)));
     return text_check(method);
 }
 
 struct error *append_callback_of(const struct suspects *suspects, uint32_t node,
                                  struct text *method)
 {
-    const struct digraph *graph = &suspects->heap->graph->edges;
+    const struct digraph *graph = &suspects->graph->edges;
     AUTO_TEXT struct text found = {0};
     each_edge (edge, graph, node) {
         text_truncate(&found, 0);

@@ -1,6 +1,5 @@
 #include "core/heap/suspects/footprint.h"
 
-#include "core/heap/graph/retention.h"
 #include "core/memory/resident.h"
 #include "core/target/thread_block.h"
 
@@ -49,20 +48,21 @@ static struct error *append_without(address_ranges *ranges, struct address_range
     return ranges_append(ranges, range);
 }
 
-struct error *heap_measure_footprint(struct heap *heap, struct footprint *footprint)
+struct error *footprint_measure(const struct retention *retention, struct footprint *footprint)
 {
-    struct program *program = heap->program;
-    *footprint = (struct footprint){.live = retained_at(heap->retention, TREE_TOP),
-                                    .dead = heap->retention->dead_bytes};
-    uint64_t known = footprint->live + footprint->dead + heap->index_omissions.bytes_skipped;
-    footprint->free = heap->size - min_u64(known, heap->size);
-    vector_each (region, &heap->map.regions)
+    struct program *program = retention->heap->program;
+    *footprint =
+        (struct footprint){.live = retained_at(retention, TREE_TOP), .dead = retention->dead_bytes};
+    uint64_t known =
+        footprint->live + footprint->dead + retention->heap->index_omissions.bytes_skipped;
+    footprint->free = retention->heap->size - min_u64(known, retention->heap->size);
+    vector_each (region, &retention->heap->map.regions)
         footprint->committed += region->committed;
 
-    struct address_range span = collected_span(heap);
+    struct address_range span = collected_span(retention->heap);
     AUTO_VECTOR address_ranges outside = {0};
     AUTO_VECTOR address_ranges idle = {0};
-    if (!residency_is_known(program->target))
+    if (!program->target->knows_residency)
         TRY(find_idle_stacks(program->target, &idle));
     uint64_t at_most = 0;
     vector_each (mapping, &program->target->mappings) {

@@ -1,7 +1,7 @@
 // How a process's memory divides, to tell a leak of objects from the other ways of being large.
 #pragma once
 
-#include "core/heap/walk/heap.h"
+#include "core/heap/graph/retention.h"
 
 struct footprint {
     uint64_t live;
@@ -13,5 +13,5 @@ struct footprint {
     uint64_t outside;
 };
 
-// It needs heap->retention.
-struct error *heap_measure_footprint(struct heap *heap, struct footprint *footprint) MUST_CHECK;
+struct error *footprint_measure(const struct retention *retention, struct footprint *footprint)
+    MUST_CHECK;

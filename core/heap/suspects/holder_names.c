@@ -69,10 +69,10 @@ struct holder_name name_root(const struct holder *holder, uint64_t object)
 struct holder_name name_library_object(const struct suspects *suspects, uint32_t position)
 {
     const struct heap *heap = suspects->heap;
-    const struct type_facts *facts = facts_at(&suspects->code, heap, position);
+    const struct type_facts *facts = facts_at(&suspects->code, position);
     const char *known = has_role(facts, LIBRARY_OWNER) ? facts->rule->owner : NULL;
     return (struct holder_name){
-        .text = known ? known : heap->types.items[type_at(heap->retention, position)]->name,
+        .text = known ? known : heap->types.items[type_at(suspects->retention, position)]->name,
         .kind = HOLDER_LIBRARY};
 }
 
@@ -82,12 +82,12 @@ static struct error *name_step(struct suspects *suspects, uint32_t from, uint32_
 {
     struct heap *heap = suspects->heap;
     struct heap_object object;
-    uint64_t address = node_address(heap, to);
+    uint64_t address = node_address(suspects->graph, to);
     uint64_t offset;
     enum field_origin origin;
     AUTO_TEXT struct text field = {0};
-    TRY(node_object(heap, from, &object));
-    const struct root *root = graph_dependent_static(heap, object.address, address);
+    TRY(node_object(suspects->graph, from, &object));
+    const struct root *root = graph_dependent_static(suspects->graph, object.address, address);
     *name = (struct holder_name){.text = root ? root->name : NULL, .kind = HOLDER_FIELD};
     if (root)
         return NULL;
@@ -103,23 +103,25 @@ struct error *name_by_path(struct suspects *suspects, uint32_t node, bool takes_
 {
     struct heap *heap = suspects->heap;
     for (uint32_t above;; node = above) {
-        above = heap->paths->previous[node];
-        const struct holder *holder = node_holder(heap, above);
+        above = suspects->paths->previous[node];
+        const struct holder *holder = node_holder(suspects->graph, above);
         if (holder) {
-            *name = name_root(holder, node_address(heap, node));
+            *name = name_root(holder, node_address(suspects->graph, node));
             return NULL;
         }
-        uint32_t position = heap->retention->tree.position[above];
-        const struct type_facts *facts = facts_at(&suspects->code, heap, position);
+        uint32_t position = suspects->retention->tree.position[above];
+        const struct type_facts *facts = facts_at(&suspects->code, position);
         if (facts->rule->name_fields) {
             TRY(name_variable(suspects, position, name));
             if (name->text)
                 return NULL;
         }
-        bool is_array = heap->types.items[type_at(heap->retention, position)]->element_size > 0;
+        bool is_array = heap->types.items[type_at(suspects->retention, position)]->element_size > 0;
         bool may_have_field = !facts->is_internal || has_role(facts, LIBRARY_VARIABLES);
-        if (may_have_field || (is_array && graph_dependent_static(heap, node_address(heap, above),
-                                                                  node_address(heap, node)))) {
+        if (may_have_field ||
+            (is_array &&
+             graph_dependent_static(suspects->graph, node_address(suspects->graph, above),
+                                    node_address(suspects->graph, node)))) {
             TRY(name_step(suspects, above, node, takes_any_field && !facts->is_internal, name));
             if (name->text)
                 return NULL;
@@ -140,12 +142,12 @@ struct error *climb(struct climber *climber, struct suspects *suspects, uint32_t
                     climb_test *passes, const void *context, uint32_t *top)
 {
     struct heap *heap = suspects->heap;
-    const uint32_t *previous = heap->paths->previous;
+    const uint32_t *previous = suspects->paths->previous;
     if (!climber->tops)
-        TRY(storage_new(&heap->storage, heap->graph->edges.node_count, &climber->tops));
+        TRY(storage_new(&heap->storage, suspects->graph->edges.node_count, &climber->tops));
     uint32_t last = node;
-    while (!climber->tops[last] && !node_holder(heap, previous[last]) &&
-           passes(suspects, heap->retention->tree.position[previous[last]], context))
+    while (!climber->tops[last] && !node_holder(suspects->graph, previous[last]) &&
+           passes(suspects, suspects->retention->tree.position[previous[last]], context))
         last = previous[last];
     *top = climber->tops[last] ? climber->tops[last] - 1 : last;
     // All on the way learn the answer, so that no long list is climbed twice.

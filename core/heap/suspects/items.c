@@ -21,7 +21,7 @@ struct tally {
 static void count_claim(const struct suspects *suspects, uint32_t claim,
                         struct tally *restrict tallies)
 {
-    const struct retention *retention = suspects->heap->retention;
+    const struct retention *retention = suspects->retention;
     const struct own_code *code = &suspects->code;
     uint32_t inner_until = 0;
     each_unclaimed (at, suspects, claim) {
@@ -66,7 +66,7 @@ static void gather_groups(const struct own_code *code, struct tally *tallies)
 static struct error *is_callback(const struct suspects *suspects, uint32_t position, bool *result)
 {
     AUTO_TEXT struct text method = {0};
-    TRY(append_callback(suspects, suspects->heap->retention->tree.node_at[position], &method));
+    TRY(append_callback(suspects, suspects->retention->tree.node_at[position], &method));
     *result = method.length > 0;
     return NULL;
 }
@@ -74,17 +74,16 @@ static struct error *is_callback(const struct suspects *suspects, uint32_t posit
 // An event's subscriber, or what a queued task captures, lies just beneath its delegate.
 static struct error *find_callback(struct suspects *suspects, struct items *items)
 {
-    const struct heap *heap = suspects->heap;
-    const struct dominator_tree *tree = &heap->retention->tree;
+    const struct dominator_tree *tree = &suspects->retention->tree;
     AUTO_TEXT struct text method = {0};
     uint32_t node = tree->node_at[items->example];
     for (unsigned step = 0; !items->callback && step < FARTHEST_CALLBACK; step++) {
         TRY(append_callback(suspects, node, &method));
         if (method.length > 0)
             items->callback = ALLOCATED(text_keep(&method, &suspects->arena));
-        if (node_holder(heap, node) || is_claimed(suspects, tree->position[node]))
+        if (node_holder(suspects->graph, node) || is_claimed(suspects, tree->position[node]))
             break;
-        node = heap->paths->previous[node];
+        node = suspects->paths->previous[node];
     }
     return NULL;
 }
@@ -118,9 +117,9 @@ struct error *suspect_find_items(struct suspects *suspects, const struct suspect
         chosen = own;
     // The collection's own bytes may be the weight, as in a dictionary of numbers.
     if (!chosen || (chosen->count == 1 && chosen->retained < suspect->retained / LEAST_ITEM_SHARE))
-        chosen = &tallies[facts_at(code, suspects->heap, suspect->claims.items[0])->group];
+        chosen = &tallies[facts_at(code, suspect->claims.items[0])->group];
     const struct heap *heap = suspects->heap;
-    *items = (struct items){heap->types.items[type_at(heap->retention, chosen->example)],
+    *items = (struct items){heap->types.items[type_at(suspects->retention, chosen->example)],
                             chosen->count, chosen->example, suspect->holder.callback};
     return chosen->count > 1 ? find_callback(suspects, items) : NULL;
 }

@@ -4,7 +4,7 @@
 #include "core/heap/suspects/ownership.h"
 
 enum {
-    LEAST_SHARE = 100, // A leak has one part in this many of the live heap.
+    LEAST_SHARE = 100, // A leak has one part in this many of the live suspects->heap.
 };
 
 void leaks_destroy(struct leaks *leaks)
@@ -18,7 +18,7 @@ void leaks_destroy(struct leaks *leaks)
 
 static uint32_t find_largest_claim(const struct suspects *suspects, const struct suspect *suspect)
 {
-    const struct retention *retention = suspects->heap->retention;
+    const struct retention *retention = suspects->retention;
     uint32_t largest = suspect->claims.items[0];
     vector_each (claim, &suspect->claims) {
         if (retained_at(retention, *claim) > retained_at(retention, largest))
@@ -30,7 +30,7 @@ static uint32_t find_largest_claim(const struct suspects *suspects, const struct
 // Gives the child that has nearly all of the object's bytes, or else TREE_TOP.
 static uint32_t find_main_child(const struct suspects *suspects, uint32_t position)
 {
-    const struct retention *retention = suspects->heap->retention;
+    const struct retention *retention = suspects->retention;
     each_child (child, &retention->tree, position) {
         if (!is_claimed(suspects, child) &&
             is_nearly_all(retained_at(retention, child), retained_at(retention, position)))
@@ -50,10 +50,10 @@ static struct error *find_container(struct suspects *suspects, uint32_t claim, u
          at = find_main_child(suspects, at), depth++) {
         struct heap_object object;
         struct cell entries = cell_unknown();
-        const struct type_facts *facts = facts_at(&suspects->code, heap, at);
+        const struct type_facts *facts = facts_at(&suspects->code, at);
         if (!facts->is_internal || facts->rule->name_fields)
             continue;
-        TRY(node_object(heap, heap->retention->tree.node_at[at], &object));
+        TRY(node_object(suspects->graph, suspects->retention->tree.node_at[at], &object));
         if (object.type->element_size == 0)
             TRY(error_keep_fatal(object_entries(heap, &object, NULL, NULL, &entries)));
         bool is_collection = entries.kind != CELL_UNKNOWN && entries.bits > 1;
@@ -68,39 +68,40 @@ static struct error *find_container(struct suspects *suspects, uint32_t claim, u
 
 static struct error *explain(struct suspects *suspects, struct leak *leak)
 {
-    struct heap *heap = suspects->heap;
-    const struct dominator_tree *tree = &heap->retention->tree;
+    const struct dominator_tree *tree = &suspects->retention->tree;
     TRY(suspect_find_items(suspects, leak->suspect, &leak->items));
     uint32_t node = tree->node_at[leak->items.example];
     uint32_t container;
     TRY(find_container(suspects, find_largest_claim(suspects, leak->suspect), &container));
-    const struct type_facts *facts = facts_at(&suspects->code, heap, container);
-    leak->item = node_address(heap, node);
-    if (facts->group != facts_at(&suspects->code, heap, leak->items.example)->group &&
+    const struct type_facts *facts = facts_at(&suspects->code, container);
+    leak->item = node_address(suspects->graph, node);
+    if (facts->group != facts_at(&suspects->code, leak->items.example)->group &&
         !has_role(facts, LIBRARY_MEMBER)) {
         node = tree->node_at[container];
-        TRY(node_object(heap, node, &leak->container));
+        TRY(node_object(suspects->graph, node, &leak->container));
     }
 
     AUTO_PATH struct path path = {0};
     AUTO_TEXT struct text text = {0};
     AUTO_TEXT struct text steps = {0};
-    TRY(node_path(heap, node, &path));
-    TRY(path_append(heap, &path, &text));
-    TRY(path_append_steps(heap, &path, &steps));
+    TRY(node_path(suspects->paths, node, &path));
+    TRY(path_append(suspects->graph, &path, &text));
+    TRY(path_append_steps(suspects->graph, &path, &steps));
     leak->steps = ALLOCATED(text_keep(&steps, &suspects->arena));
     leak->root = path.holder;
-    leak->root_name = holder_root_name(path.holder, node_address(heap, path.nodes.items[0]));
+    leak->root_name =
+        holder_root_name(path.holder, node_address(suspects->graph, path.nodes.items[0]));
     leak->path = ALLOCATED(text_keep(&text, &suspects->arena));
     return NULL;
 }
 
-static struct error *build(struct heap *heap, const struct code_choice *choice, struct leaks *leaks)
+static struct error *build(const struct retention *retention, const struct code_choice *choice,
+                           struct leaks *leaks)
 {
     struct suspects *suspects = &leaks->suspects;
     struct root_count roots[MOST_LEAKS] = {0};
     _Static_assert((int)MOST_LEAKS <= (int)MOST_COUNTED_SUSPECTS, "each needs a bit");
-    TRY(suspects_init(suspects, heap, choice, LEAST_SHARE, &leaks->omissions));
+    TRY(suspects_init(suspects, retention, choice, LEAST_SHARE, &leaks->omissions));
     leaks->choice.own = ALLOCATED(arena_string(&suspects->arena, choice->own ? choice->own : ""));
     leaks->choice.library =
         ALLOCATED(arena_string(&suspects->arena, choice->library ? choice->library : ""));
@@ -114,32 +115,25 @@ static struct error *build(struct heap *heap, const struct code_choice *choice, 
         TRY(explain(suspects, &leak));
         TRY(vector_push(&leaks->all, leak));
     }
-    return heap_measure_footprint(heap, &leaks->footprint);
+    return footprint_measure(retention, &leaks->footprint);
 }
 
-static bool is_same_choice(const struct code_choice *kept, const struct code_choice *choice)
+bool leaks_have_choice(const struct leaks *leaks, const struct code_choice *choice)
 {
-    return equal(kept->own, choice->own ? choice->own : "") &&
-           equal(kept->library, choice->library ? choice->library : "");
+    return equal(leaks->choice.own, choice->own ? choice->own : "") &&
+           equal(leaks->choice.library, choice->library ? choice->library : "");
 }
 
-struct error *heap_find_leaks(struct heap *heap, const struct code_choice *choice,
-                              struct partial *partial)
+struct error *leaks_create(const struct retention *retention, const struct code_choice *choice,
+                           struct leaks **result)
 {
-    TRY(heap_find_retention(heap, partial));
-    if (heap->leaks && !is_same_choice(&heap->leaks->choice, choice))
-        leaks_destroy(TAKE(heap->leaks));
-    if (!heap->leaks) {
-        struct leaks *leaks = ALLOCATED(calloc(1, sizeof(*leaks)));
-        struct error *error = build(heap, choice, leaks);
-        if (error) {
-            leaks_destroy(leaks);
-            return error;
-        }
-        heap->leaks = leaks;
-    }
-    partial_merge(partial, &heap->leaks->omissions);
-    return NULL;
+    struct leaks *leaks = ALLOCATED(calloc(1, sizeof(*leaks)));
+    struct error *error = build(retention, choice, leaks);
+    if (error)
+        leaks_destroy(leaks);
+    else
+        *result = leaks;
+    return error;
 }
 
 const struct suspect *leaks_find_claimant(const struct leaks *leaks, uint32_t position)

@@ -32,10 +32,12 @@ struct leaks {
     struct partial omissions;
 };
 
-// Fills in heap->leaks, and heap->retention before it. The last ones last until another choice.
-struct error *heap_find_leaks(struct heap *heap, const struct code_choice *choice,
-                              struct partial *partial) MUST_CHECK;
+// The retention must outlive the result.
+struct error *leaks_create(const struct retention *retention, const struct code_choice *choice,
+                           struct leaks **result) MUST_CHECK;
 void leaks_destroy(struct leaks *leaks);
+
+bool leaks_have_choice(const struct leaks *leaks, const struct code_choice *choice);
 
 // Gives the listed suspect that claims the subtree at this position, or NULL.
 const struct suspect *leaks_find_claimant(const struct leaks *leaks, uint32_t position);

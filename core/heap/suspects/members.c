@@ -40,20 +40,22 @@ static void grouping_deinit(struct grouping *grouping)
 static bool is_part_of_owner(const struct suspects *suspects, uint32_t position, const void *rule)
 {
     const struct heap *heap = suspects->heap;
-    return is_part_of_members_owner(heap->types.items[type_at(heap->retention, position)], rule);
+    return is_part_of_members_owner(heap->types.items[type_at(suspects->retention, position)],
+                                    rule);
 }
 
 static struct error *find_owner(struct grouping *grouping, const struct library_rule *rule,
                                 uint32_t node, uint32_t *owner)
 {
-    struct heap *heap = grouping->suspects->heap;
+    const struct suspects *suspects = grouping->suspects;
+    struct heap *heap = suspects->heap;
     if (rule->owner_field) {
         struct heap_object object;
         uint64_t key;
-        TRY(node_object(heap, node, &object));
+        TRY(node_object(suspects->graph, node, &object));
         TRY(object_field_bits(heap, &object, rule->owner_field, &key));
-        *owner = node_at(heap, key);
-        *owner = *owner != NO_NODE && node_is_live(heap, *owner) ? *owner : NO_NODE;
+        *owner = node_at(suspects->graph, key);
+        *owner = *owner != NO_NODE && node_is_live(suspects->paths, *owner) ? *owner : NO_NODE;
         return NULL;
     }
     struct climber *climber = map_get(&grouping->climbers, (uintptr_t)rule);
@@ -94,7 +96,7 @@ static struct error *find_group(struct grouping *grouping, struct member_group w
 // The members of a list dominate each other, so each counts only until the next.
 static uint64_t retained_by_member(const struct suspects *suspects, uint32_t position)
 {
-    const struct retention *retention = suspects->heap->retention;
+    const struct retention *retention = suspects->retention;
     uint64_t retained = retained_at(retention, position);
     each_child (child, &retention->tree, position) {
         if (type_at(retention, child) == type_at(retention, position))
@@ -106,13 +108,13 @@ static uint64_t retained_by_member(const struct suspects *suspects, uint32_t pos
 static struct error *add_member(struct grouping *grouping, const struct library_rule *rule,
                                 uint32_t position)
 {
-    const struct dominator_tree *tree = &grouping->suspects->heap->retention->tree;
+    const struct dominator_tree *tree = &grouping->suspects->retention->tree;
     struct member_group wanted = {.rule = rule};
     struct member_group *group;
     uint64_t retained = retained_by_member(grouping->suspects, position);
     // A thread that has no value of its own is no instance.
     if (rule->roles & LIBRARY_ANY_FIELD &&
-        retained == size_at(grouping->suspects->heap->retention, position))
+        retained == size_at(grouping->suspects->retention, position))
         return NULL;
     TRY(find_owner(grouping, rule, tree->node_at[position], &wanted.owner));
     if (!(rule->roles & LIBRARY_ANY_FIELD))
@@ -210,7 +212,7 @@ struct error *claim_members(struct suspects *suspects)
         expected += has_role(facts, LIBRARY_MEMBER) ? facts->live_count : 0;
     }
     each_unclaimed (at, suspects, TREE_TOP) {
-        const struct type_facts *facts = facts_at(&suspects->code, suspects->heap, at);
+        const struct type_facts *facts = facts_at(&suspects->code, at);
         if (expected == 0)
             break;
         if (LIKELY(!has_role(facts, LIBRARY_MEMBER)))

@@ -27,9 +27,9 @@ struct error *name_variable(struct suspects *suspects, uint32_t position, struct
     struct heap_object object;
     AUTO_TEXT struct text text = {0};
     AUTO_FREE char *parts =
-        ALLOCATED(strdup(facts_at(&suspects->code, heap, position)->rule->name_fields));
+        ALLOCATED(strdup(facts_at(&suspects->code, position)->rule->name_fields));
     *name = (struct holder_name){.kind = HOLDER_FIELD};
-    TRY(node_object(heap, heap->retention->tree.node_at[position], &object));
+    TRY(node_object(suspects->graph, suspects->retention->tree.node_at[position], &object));
     for (char *rest = parts, *fields; (fields = strsep(&rest, "/"));) {
         struct error *error = append_string_at(heap, object, fields, &text);
         if (error)
@@ -52,11 +52,11 @@ static bool has_named_variables(const struct own_code *code)
 // One variable may dominate another, so the inner ones claim first.
 struct error *claim_named_variables(struct suspects *suspects)
 {
-    const struct retention *retention = suspects->heap->retention;
+    const struct retention *retention = suspects->retention;
     if (!has_named_variables(&suspects->code))
         return NULL;
     for (uint32_t at = retention->tree.size - 1; at > TREE_TOP; at--) {
-        if (!facts_at(&suspects->code, suspects->heap, at)->rule->name_fields ||
+        if (!facts_at(&suspects->code, at)->rule->name_fields ||
             retained_at(retention, at) < suspects->least || is_claimed(suspects, at))
             continue;
         struct site site = {.entries = &(positions){.items = &at, .count = 1}};

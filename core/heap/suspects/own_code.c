@@ -41,15 +41,16 @@ bool own_code_has_member(const struct own_code *code, const char *name)
     return type && own_code_has_name(code, type);
 }
 
-static struct error *judge_origin(struct heap *heap, const struct heap_type *type,
+static struct error *judge_origin(const struct retention *retention, const struct heap_type *type,
                                   const struct code_choice *choice, struct type_facts *facts)
 {
-    struct program *program = heap->program;
+    struct program *program = retention->heap->program;
     struct type_origin origin = {.is_library = true};
     bool is_chosen;
     bool is_excluded;
-    if (program_offers(program, type_origin) && !type->is_free && !type->is_anonymous)
-        TRY(error_keep_fatal(program->runtime.type_origin(program->instance, type, &origin)));
+    if (program_offers(program, objects.type_origin) && !type->is_free && !type->is_anonymous)
+        TRY(error_keep_fatal(
+            program->runtime.objects.type_origin(program->instance, type, &origin)));
     TRY(matches_any(choice->own, type->name, origin.module, &is_chosen));
     TRY(matches_any(choice->library, type->name, origin.module, &is_excluded));
     facts->is_own = (is_chosen || (!origin.is_library && !is_excluded)) && type->element_size == 0;
@@ -67,28 +68,29 @@ static struct error *find_group(struct own_code *code, struct map *groups, const
     return first ? NULL : map_put_name(groups, ALLOCATED(text_keep(&lasting, &code->arena)), facts);
 }
 
-struct error *own_code_init(struct own_code *code, struct heap *heap,
+struct error *own_code_init(struct own_code *code, const struct retention *retention,
                             const struct code_choice *choice)
 {
     static const struct library_rule no_rule = {0};
     AUTO_MAP struct map groups = {0};
-    code->type_count = heap->graph->type_count;
+    code->retention = retention;
+    code->type_count = retention->graph->type_count;
     code->types = ALLOCATED(arena_new(&code->arena, struct type_facts, code->type_count + 1));
     code->types[code->type_count] =
         (struct type_facts){.rule = &no_rule, .group = (uint32_t)code->type_count};
     for (size_t index = 0; index < code->type_count; index++) {
-        const struct heap_type *type = heap->types.items[index];
+        const struct heap_type *type = retention->heap->types.items[index];
         struct type_facts *facts = &code->types[index];
-        facts->rule = heap->graph->rules[index];
+        facts->rule = retention->graph->rules[index];
         facts->is_internal = type->elements.count > 0 || has_role(facts, LIBRARY_INTERNAL);
-        TRY(judge_origin(heap, type, choice, facts));
+        TRY(judge_origin(retention, type, choice, facts));
         TRY(find_group(code, &groups, type->name, facts));
         if (!facts->is_own || own_code_has_name(code, type->name))
             continue;
         char *stem = ALLOCATED(arena_substring(&code->arena, type->name, stem_length(type->name)));
         TRY(map_put_name(&code->stems, stem, stem));
     }
-    vector_each (total, &heap->retention->by_type) {
+    vector_each (total, &retention->by_type) {
         if (total->type->index < code->type_count)
             code->types[code->types[total->type->index].group].live_count += total->count;
     }

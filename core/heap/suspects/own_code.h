@@ -21,6 +21,7 @@ struct type_facts {
 
 // A zeroed one is empty.
 struct own_code {
+    const struct retention *retention;
     struct type_facts *types; // By index, and one more for a holder.
     size_t type_count;
     struct map stems; // The outermost namespaces of the program's own types.
@@ -28,7 +29,7 @@ struct own_code {
 };
 
 // The heap must have its retention.
-struct error *own_code_init(struct own_code *code, struct heap *heap,
+struct error *own_code_init(struct own_code *code, const struct retention *retention,
                             const struct code_choice *choice) MUST_CHECK;
 void own_code_deinit(struct own_code *code);
 
@@ -38,10 +39,9 @@ bool own_code_has_name(const struct own_code *code, const char *name);
 bool own_code_has_member(const struct own_code *code, const char *name);
 
 // A holder, and a type that was met after the graph was built, have no part.
-static inline const struct type_facts *facts_at(const struct own_code *code,
-                                                const struct heap *heap, uint32_t position)
+static inline const struct type_facts *facts_at(const struct own_code *code, uint32_t position)
 {
-    return &code->types[min_u64(type_at(heap->retention, position), code->type_count)];
+    return &code->types[min_u64(type_at(code->retention, position), code->type_count)];
 }
 
 static inline bool has_role(const struct type_facts *facts, enum library_role role)

@@ -46,7 +46,7 @@ static void frontier_deinit(struct frontier *frontier)
 
 static const struct type_facts *facts_of(const struct suspects *suspects, uint32_t position)
 {
-    return facts_at(&suspects->code, suspects->heap, position);
+    return facts_at(&suspects->code, position);
 }
 
 static struct error *find_candidate(struct frontier *frontier, uint32_t group,
@@ -72,7 +72,7 @@ struct frontier_scan {
 
 static struct error *meet(struct frontier_scan *scan, uint32_t position, bool is_far)
 {
-    const struct retention *retention = scan->suspects->heap->retention;
+    const struct retention *retention = scan->suspects->retention;
     uint32_t group = facts_of(scan->suspects, position)->group;
     if (!scan->latest || scan->latest->group != group)
         TRY(find_candidate(scan->frontier, group, &scan->latest));
@@ -93,7 +93,7 @@ static struct error *scan_entry(struct frontier_scan *scan, uint32_t entry)
 {
     struct suspects *suspects = scan->suspects;
     const struct site *site = scan->site;
-    const struct dominator_tree *tree = &suspects->heap->retention->tree;
+    const struct dominator_tree *tree = &suspects->retention->tree;
     uint32_t end = subtree_end(tree, entry);
     uint32_t far_until = site->holder.kind == HOLDER_FIELD ? 0 : end;
     const char *passed_owner = site->holder.text;
@@ -154,7 +154,7 @@ static uint64_t items_of_owners(uint64_t count)
 // Leaves only the owners among the candidate's instances.
 static struct error *keep_owners(const struct suspects *suspects, struct candidate *candidate)
 {
-    const struct retention *retention = suspects->heap->retention;
+    const struct retention *retention = suspects->retention;
     positions *instances = &candidate->instances;
     uint64_t nested = 0;
     uint64_t commonest = 0;
@@ -214,9 +214,9 @@ static struct field *find_field_at(const struct owner_fields *fields, uint64_t o
 static struct error *add_reference(void *context, struct reference reference)
 {
     struct owner_fields *fields = context;
-    const struct heap *heap = fields->suspects->heap;
-    const struct dominator_tree *tree = &heap->retention->tree;
-    uint32_t node = reference.kind == EDGE_WEAK ? NO_NODE : node_at(heap, reference.target);
+    const struct dominator_tree *tree = &fields->suspects->retention->tree;
+    uint32_t node =
+        reference.kind == EDGE_WEAK ? NO_NODE : node_at(fields->suspects->graph, reference.target);
     uint32_t child = node == NO_NODE ? TREE_TOP : tree->position[node];
     if (!is_beneath(tree, fields->position, child) || map_get(&fields->taken, child))
         return NULL;
@@ -224,29 +224,26 @@ static struct error *add_reference(void *context, struct reference reference)
     if (!find_field_at(fields, reference.offset))
         TRY(vector_push(&fields->all, (struct field){.offset = reference.offset}));
     struct field *field = find_field_at(fields, reference.offset);
-    field->retained += retained_at(heap->retention, child);
-    fields->indirect -= retained_at(heap->retention, child);
+    field->retained += retained_at(fields->suspects->retention, child);
+    fields->indirect -= retained_at(fields->suspects->retention, child);
     return vector_push(&field->children, child);
 }
 
 static struct error *read_fields(struct owner_fields *fields, uint32_t position)
 {
-    struct heap *heap = fields->suspects->heap;
-    AUTO_WINDOW struct window window = {0};
+    const struct suspects *suspects = fields->suspects;
     fields->position = position;
-    fields->indirect += retained_at(heap->retention, position) - size_at(heap->retention, position);
-    TRY(node_object(heap, heap->retention->tree.node_at[position], &fields->object));
-    struct error *error =
-        target_span(heap->program->target, fields->object.address, fields->object.size, &window);
-    return error ? error_keep_fatal(error)
-                 : object_each_reference(heap, &fields->object, window.bytes.data, add_reference,
-                                         fields);
+    fields->indirect +=
+        retained_at(suspects->retention, position) - size_at(suspects->retention, position);
+    TRY(node_object(suspects->graph, suspects->retention->tree.node_at[position], &fields->object));
+    return error_keep_fatal(
+        object_read_references(suspects->heap, &fields->object, add_reference, fields));
 }
 
 // The child in the middle, by weight, of those that no field of the owner in hand refers to.
 static uint32_t find_indirect_child(const struct owner_fields *fields)
 {
-    const struct retention *retention = fields->suspects->heap->retention;
+    const struct retention *retention = fields->suspects->retention;
     uint64_t total = 0;
     uint64_t passed = 0;
     each_child (child, &retention->tree, fields->position)
@@ -262,12 +259,13 @@ static uint32_t find_indirect_child(const struct owner_fields *fields)
 static struct error *mark_field_on_path(struct owner_fields *fields, uint32_t node)
 {
     struct heap *heap = fields->suspects->heap;
-    uint32_t owner = heap->retention->tree.node_at[fields->position];
-    const uint32_t *previous = heap->paths->previous;
+    uint32_t owner = fields->suspects->retention->tree.node_at[fields->position];
+    const uint32_t *previous = fields->suspects->paths->previous;
     uint64_t offset;
-    while (previous[node] != owner && !node_holder(heap, previous[node]))
+    while (previous[node] != owner && !node_holder(fields->suspects->graph, previous[node]))
         node = previous[node];
-    TRY(object_find_link(heap, &fields->object, node_address(heap, node), &offset));
+    TRY(object_find_link(heap, &fields->object, node_address(fields->suspects->graph, node),
+                         &offset));
     struct field *field = find_field_at(fields, offset);
     if (field)
         field->is_joint = true;
@@ -277,9 +275,8 @@ static struct error *mark_field_on_path(struct owner_fields *fields, uint32_t no
 // An index and a list of the same items dominate none of them. The referrers of one show both.
 static struct error *mark_joint_fields(struct owner_fields *fields)
 {
-    const struct heap *heap = fields->suspects->heap;
-    const struct dominator_tree *tree = &heap->retention->tree;
-    const struct digraph *graph = &heap->graph->edges;
+    const struct dominator_tree *tree = &fields->suspects->retention->tree;
+    const struct digraph *graph = &fields->suspects->graph->edges;
     uint32_t example = find_indirect_child(fields);
     unsigned referrers = 0;
     for (uint32_t at = fields->position + 1;
@@ -359,7 +356,7 @@ static struct error *claim_all(struct suspects *suspects, const struct holder_na
 static struct error *claim_owners(struct suspects *suspects, const struct site *outer,
                                   const struct candidate *candidate)
 {
-    const struct retention *retention = suspects->heap->retention;
+    const struct retention *retention = suspects->retention;
     CLEANUP(owner_fields_deinit) struct owner_fields fields = {.suspects = suspects};
     AUTO_VECTOR positions rest = {0};
     vector_each (instance, &candidate->instances) {
@@ -428,7 +425,7 @@ static struct error *claim_frontier(struct suspects *suspects, const struct site
 // Whether many of its children have one type, so that it holds them itself.
 static struct error *has_items(const struct suspects *suspects, uint32_t position, bool *result)
 {
-    const struct retention *retention = suspects->heap->retention;
+    const struct retention *retention = suspects->retention;
     AUTO_FREE uint64_t *counts = ALLOCATED(calloc(suspects->code.type_count + 1, sizeof(*counts)));
     uint64_t in_items = 0;
     each_child (child, &retention->tree, position) {
@@ -443,7 +440,7 @@ static struct error *has_items(const struct suspects *suspects, uint32_t positio
 static struct error *claim_parts(struct suspects *suspects, const struct holder_name *name,
                                  uint32_t position, unsigned depth)
 {
-    const struct retention *retention = suspects->heap->retention;
+    const struct retention *retention = suspects->retention;
     if (is_claimed(suspects, position) || retained_at(retention, position) < suspects->least ||
         measure_unclaimed(suspects, position).bytes < suspects->least)
         return NULL;

@@ -22,7 +22,7 @@ struct crossing {
 };
 
 struct shrunk_graph {
-    const struct heap *heap;
+    const struct suspects *suspects;
     VECTOR(struct top_child) children;
     VECTOR(struct crossing) crossings;
     positions pending;
@@ -56,8 +56,8 @@ static struct error *add_crossing(struct shrunk_graph *graph, uint32_t from, uin
 
 static struct error *find_crossings(struct shrunk_graph *graph, bool *is_whole)
 {
-    const struct digraph *edges = &graph->heap->graph->edges;
-    const struct dominator_tree *tree = &graph->heap->retention->tree;
+    const struct digraph *edges = &graph->suspects->graph->edges;
+    const struct dominator_tree *tree = &graph->suspects->retention->tree;
     vector_each (child, &graph->children) {
         uint32_t node = tree->node_at[child->position];
         if (child->reaches || edges->first_edge[node] < edges->first_edge[node + 1])
@@ -65,7 +65,7 @@ static struct error *find_crossings(struct shrunk_graph *graph, bool *is_whole)
     }
     uint64_t count = 0;
     for (uint32_t node = 0; node < edges->node_count && count < MOST_CROSSINGS; node++) {
-        TRY(progress_step(graph->heap->program->options.progress, node));
+        TRY(progress_step(graph->suspects->heap->program->options.progress, node));
         each_edge (edge, edges, node) {
             uint32_t target = edges->targets[edge];
             if (LIKELY(!(graph->is_target[target / 64] >> (target % 64) & 1)) ||
@@ -113,12 +113,12 @@ static unsigned rank_of(const struct holder *holder)
 // The holders come in the order of blame, and so of their ranks.
 static void count_holders(const struct shrunk_graph *graph, uint32_t bit, struct root_count *result)
 {
-    const struct heap *heap = graph->heap;
-    const struct digraph *edges = &heap->graph->edges;
+    const struct suspects *suspects = graph->suspects;
+    const struct digraph *edges = &suspects->graph->edges;
     uint64_t count = 0;
     for (uint32_t node = edges->first_root; node < edges->node_count; node++) {
-        const struct holder *holder = node_holder(heap, node);
-        if (!(child_above(graph, heap->retention->tree.position[node])->reaches & bit) ||
+        const struct holder *holder = node_holder(suspects->graph, node);
+        if (!(child_above(graph, suspects->retention->tree.position[node])->reaches & bit) ||
             (count > 0 && rank_of(holder) > rank_of(result->first[0])))
             continue;
         if (count < MOST_NAMED_ROOTS)
@@ -132,11 +132,11 @@ static void count_holders(const struct shrunk_graph *graph, uint32_t bit, struct
 static void count_sole_root(const struct suspects *suspects, const struct suspect *suspect,
                             struct root_count *result)
 {
-    const struct heap *heap = suspects->heap;
-    const struct dominator_tree *tree = &heap->retention->tree;
-    const struct holder *holder = node_blame(heap, tree->node_at[suspect->claims.items[0]]);
-    uint32_t top = tree->position[heap->graph->edges.first_root +
-                                  (uint32_t)(holder - heap->graph->holders.items)];
+    const struct dominator_tree *tree = &suspects->retention->tree;
+    const struct holder *holder =
+        node_blame(suspects->paths, tree->node_at[suspect->claims.items[0]]);
+    uint32_t top = tree->position[suspects->graph->edges.first_root +
+                                  (uint32_t)(holder - suspects->graph->holders.items)];
     vector_each (claim, &suspect->claims) {
         if (!subtree_has(tree, top, *claim))
             return;
@@ -147,8 +147,8 @@ static void count_sole_root(const struct suspects *suspects, const struct suspec
 struct error *count_roots(const struct suspects *suspects, size_t count, struct root_count *results)
 {
     struct heap *heap = suspects->heap;
-    const struct dominator_tree *tree = &heap->retention->tree;
-    CLEANUP(shrunk_graph_deinit) struct shrunk_graph graph = {.heap = heap};
+    const struct dominator_tree *tree = &suspects->retention->tree;
+    CLEANUP(shrunk_graph_deinit) struct shrunk_graph graph = {.suspects = suspects};
     uint32_t wanted = 0;
     for (size_t i = 0; i < count; i++) {
         count_sole_root(suspects, suspects->all.items[i], &results[i]);
@@ -167,10 +167,10 @@ struct error *count_roots(const struct suspects *suspects, size_t count, struct 
             child_above(&graph, *claim)->reaches |= wanted & UINT32_C(1) << i;
     }
     bool is_whole;
-    TRY(storage_new(&heap->storage, heap->graph->edges.node_count / 64 + 1, &graph.is_target));
-    paths_swap_redundant_edges(heap);
+    TRY(storage_new(&heap->storage, suspects->graph->edges.node_count / 64 + 1, &graph.is_target));
+    paths_swap_redundant_edges(suspects->paths);
     struct error *error = find_crossings(&graph, &is_whole);
-    paths_swap_redundant_edges(heap);
+    paths_swap_redundant_edges(suspects->paths);
     if (error || !is_whole)
         return error;
     TRY(spread(&graph));

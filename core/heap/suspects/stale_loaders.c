@@ -40,8 +40,8 @@ static struct error *keep_loader(void *context, const struct loader *loader)
 {
     struct live_loaders *list = context;
     struct suspects *suspects = list->suspects;
-    uint32_t keeper = loader->keeper ? node_at(suspects->heap, loader->keeper) : NO_NODE;
-    if (keeper == NO_NODE || !node_is_live(suspects->heap, keeper))
+    uint32_t keeper = loader->keeper ? node_at(suspects->graph, loader->keeper) : NO_NODE;
+    if (keeper == NO_NODE || !node_is_live(suspects->paths, keeper))
         return NULL;
     return vector_push(&list->all,
                        (struct live_loader){
@@ -87,13 +87,13 @@ static struct error *mark_copies(struct live_loaders *list)
 
 static struct error *find_pin(struct suspects *suspects, struct live_loader *loader)
 {
-    struct heap *heap = suspects->heap;
     loader->pin = loader->keeper;
-    for (uint32_t node = loader->keeper; !node_holder(heap, node);
-         node = heap->paths->previous[node]) {
+    for (uint32_t node = loader->keeper; !node_holder(suspects->graph, node);
+         node = suspects->paths->previous[node]) {
         const struct type_facts *facts =
-            facts_at(&suspects->code, heap, heap->retention->tree.position[node]);
-        if (facts->loader == loader->address || node_address(heap, node) == loader->address)
+            facts_at(&suspects->code, suspects->retention->tree.position[node]);
+        if (facts->loader == loader->address ||
+            node_address(suspects->graph, node) == loader->address)
             loader->pin = node;
     }
     return name_by_path(suspects, loader->pin, true, &loader->holder);
@@ -107,7 +107,7 @@ static bool dominates(const struct dominator_tree *tree, uint32_t node, uint32_t
 static struct error *find_stale(struct live_loaders *list)
 {
     struct suspects *suspects = list->suspects;
-    const struct dominator_tree *tree = &suspects->heap->retention->tree;
+    const struct dominator_tree *tree = &suspects->retention->tree;
     AUTO_MAP struct map first_by_holder = {0};
     vector_each (loader, &list->all) {
         if (!loader->is_unloading && !loader->is_copy)
@@ -135,13 +135,13 @@ struct error *claim_stale_loaders(struct suspects *suspects, struct partial *par
 {
     struct heap *heap = suspects->heap;
     struct program *program = heap->program;
-    const struct dominator_tree *tree = &heap->retention->tree;
+    const struct dominator_tree *tree = &suspects->retention->tree;
     CLEANUP(live_loaders_deinit) struct live_loaders list = {.suspects = suspects};
-    if (!program_offers(program, loaders))
+    if (!program_offers(program, objects.loaders))
         return NULL;
     TRY(partial_go_on_without(
         partial, "loaders",
-        program->runtime.loaders(program->instance, heap, keep_loader, &list, partial)));
+        program->runtime.objects.loaders(program->instance, heap, keep_loader, &list, partial)));
     vector_sort_by_key(&list.all);
     TRY(mark_copies(&list));
     TRY(find_stale(&list));
@@ -161,7 +161,7 @@ struct error *claim_stale_loaders(struct suspects *suspects, struct partial *par
     for (uint32_t child = TREE_TOP + 1; is_any_stale && child < tree->size;
          child = subtree_end(tree, child)) {
         const struct live_loader *loader =
-            find_loader(&list, facts_at(&suspects->code, heap, child)->loader);
+            find_loader(&list, facts_at(&suspects->code, child)->loader);
         if (loader && loader->suspect)
             TRY(suspect_claim(suspects, loader->suspect, child));
     }

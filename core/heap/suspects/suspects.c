@@ -58,7 +58,7 @@ static uint32_t next_claim(const struct suspects *suspects, uint32_t at, uint32_
 
 struct subtree_size measure_unclaimed(const struct suspects *suspects, uint32_t top)
 {
-    const struct retention *retention = suspects->heap->retention;
+    const struct retention *retention = suspects->retention;
     const struct dominator_tree *tree = &retention->tree;
     struct subtree_size size = {retained_at(retention, top), tree->extent[top]};
     uint32_t end = subtree_end(tree, top);
@@ -94,14 +94,18 @@ static struct error *add_callback_to_name(struct suspects *suspects, struct susp
 }
 
 // The more particular rules claim first.
-struct error *suspects_init(struct suspects *suspects, struct heap *heap,
+struct error *suspects_init(struct suspects *suspects, const struct retention *retention,
                             const struct code_choice *choice, unsigned parts,
                             struct partial *partial)
 {
-    suspects->heap = heap;
-    suspects->least = retained_at(heap->retention, TREE_TOP) / parts + 1;
-    TRY(own_code_init(&suspects->code, heap, choice));
-    TRY(storage_new(&heap->storage, heap->retention->tree.size / 64 + 1, &suspects->is_claimed));
+    suspects->heap = retention->heap;
+    suspects->graph = retention->graph;
+    suspects->paths = retention->paths;
+    suspects->retention = retention;
+    suspects->least = retained_at(suspects->retention, TREE_TOP) / parts + 1;
+    TRY(own_code_init(&suspects->code, retention, choice));
+    TRY(storage_new(&suspects->heap->storage, suspects->retention->tree.size / 64 + 1,
+                    &suspects->is_claimed));
     TRY(claim_stale_loaders(suspects, partial));
     TRY(claim_members(suspects));
     TRY(claim_named_variables(suspects));

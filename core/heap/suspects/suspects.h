@@ -33,6 +33,9 @@ struct suspect {
 // A zeroed one is empty.
 struct suspects {
     struct heap *heap;
+    const struct graph *graph;
+    struct paths *paths;
+    const struct retention *retention;
     struct own_code code;
     uint64_t least; // The bytes that make a suspect.
     VECTOR(struct suspect *) all;
@@ -43,7 +46,7 @@ struct suspects {
 
 // Finds those that have at least one part in `parts` of the live heap, the largest first. Smaller
 // ones may follow them. The heap must have its retention.
-struct error *suspects_init(struct suspects *suspects, struct heap *heap,
+struct error *suspects_init(struct suspects *suspects, const struct retention *retention,
                             const struct code_choice *choice, unsigned parts,
                             struct partial *partial) MUST_CHECK;
 void suspects_deinit(struct suspects *suspects);
@@ -65,14 +68,14 @@ static inline bool is_claimed(const struct suspects *suspects, uint32_t position
 static inline uint32_t skip_claimed(const struct suspects *suspects, uint32_t at, uint32_t end)
 {
     while (at < end && UNLIKELY(is_claimed(suspects, at)))
-        at = subtree_end(&suspects->heap->retention->tree, at);
+        at = subtree_end(&suspects->retention->tree, at);
     return at;
 }
 
 // Takes `at` over the subtree at `top`, without what lies under further claims.
 #define each_unclaimed(at, suspects, top)                                                          \
-    for (uint32_t at = (top), end_ = subtree_end(&(suspects)->heap->retention->tree, at);          \
-         at < end_; at = skip_claimed(suspects, at + 1, end_))
+    for (uint32_t at = (top), end_ = subtree_end(&(suspects)->retention->tree, at); at < end_;     \
+         at = skip_claimed(suspects, at + 1, end_))
 
 struct subtree_size {
     uint64_t bytes;

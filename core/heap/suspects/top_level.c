@@ -8,7 +8,7 @@
 
 enum {
     MOST_TOLD_APART = 1 << 20, // More shared objects of one type are not sorted by their paths.
-    LEAST_POOLED_SHARE = 10,   // One part in this many of the live heap.
+    LEAST_POOLED_SHARE = 10,   // One part in this many of the live suspects->heap.
 };
 
 struct site_group {
@@ -51,7 +51,7 @@ static struct error *find_group(struct site_groups *groups, const char *name, ui
 static struct error *add_entry(const struct suspects *suspects, struct site_group *group,
                                uint32_t position)
 {
-    group->retained += retained_at(suspects->heap->retention, position);
+    group->retained += retained_at(suspects->retention, position);
     return vector_push(&group->entries, position);
 }
 
@@ -65,9 +65,8 @@ static struct error *claim_group(struct suspects *suspects, const struct site_gr
 static struct error *add_local(struct suspects *suspects, struct site_groups *groups,
                                const struct holder *stack, uint32_t position)
 {
-    const struct heap *heap = suspects->heap;
-    struct holder_name name =
-        name_root(stack, node_address(heap, heap->retention->tree.node_at[position]));
+    struct holder_name name = name_root(
+        stack, node_address(suspects->graph, suspects->retention->tree.node_at[position]));
     const char *method = stack->is_possible ? NULL : strstr(name.text, " in ");
     struct site_group *group;
     TRY(find_group(groups, method ? method : name.text, 0, &group));
@@ -83,9 +82,8 @@ static struct error *add_local(struct suspects *suspects, struct site_groups *gr
 
 static struct error *claim_root(struct suspects *suspects, uint32_t position)
 {
-    const struct heap *heap = suspects->heap;
-    const struct dominator_tree *tree = &heap->retention->tree;
-    const struct holder *holder = node_holder(heap, tree->node_at[position]);
+    const struct dominator_tree *tree = &suspects->retention->tree;
+    const struct holder *holder = node_holder(suspects->graph, tree->node_at[position]);
     AUTO_VECTOR positions entries = {0};
     each_child (child, tree, position)
         TRY(vector_push(&entries, child));
@@ -96,8 +94,7 @@ static struct error *claim_root(struct suspects *suspects, uint32_t position)
 // A class that can be unloaded is no root, but its statics are holders like any other.
 static struct error *claim_dependent_statics(struct suspects *suspects)
 {
-    const struct heap *heap = suspects->heap;
-    const struct dominator_tree *tree = &heap->retention->tree;
+    const struct dominator_tree *tree = &suspects->retention->tree;
     AUTO_GROUPS struct site_groups groups = {0};
     AUTO_VECTOR address_ranges stale = {0};
     vector_each (suspect, &suspects->all) {
@@ -108,9 +105,9 @@ static struct error *claim_dependent_statics(struct suspects *suspects)
     }
     vector_sort_by_key(&stale);
     size_t place = 0;
-    for (const struct root *root; (root = map_next(&heap->graph->dependent_statics, &place));) {
-        uint32_t key = node_at(heap, root->key);
-        uint32_t node = node_at(heap, root->object);
+    for (const struct root *root; (root = map_next(&suspects->graph->dependent_statics, &place));) {
+        uint32_t key = node_at(suspects->graph, root->key);
+        uint32_t node = node_at(suspects->graph, root->object);
         uint32_t position = key == NO_NODE || node == NO_NODE ? TREE_TOP : tree->position[node];
         struct site_group *group;
         if (position == TREE_TOP || tree->position[key] == TREE_TOP ||
@@ -133,10 +130,9 @@ static struct error *claim_dependent_statics(struct suspects *suspects)
 static struct error *name_shared(struct suspects *suspects, uint32_t position,
                                  struct holder_name *name)
 {
-    const struct heap *heap = suspects->heap;
-    const struct type_facts *facts = facts_at(&suspects->code, heap, position);
+    const struct type_facts *facts = facts_at(&suspects->code, position);
     if (!has_role(facts, LIBRARY_OWNER))
-        TRY(name_by_path(suspects, heap->retention->tree.node_at[position], false, name));
+        TRY(name_by_path(suspects, suspects->retention->tree.node_at[position], false, name));
     if (has_role(facts, LIBRARY_OWNER) || (name->kind != HOLDER_FIELD && !facts->is_internal))
         *name = name_library_object(suspects, position);
     else
@@ -154,14 +150,13 @@ static struct error *claim_shared(struct suspects *suspects, uint32_t position)
 static bool is_internal(const struct suspects *suspects, uint32_t position, const void *context)
 {
     (void)context;
-    return facts_at(&suspects->code, suspects->heap, position)->is_internal;
+    return facts_at(&suspects->code, position)->is_internal;
 }
 
 static struct error *claim_items(struct suspects *suspects, struct site_group *group)
 {
     uint32_t middle = group->entries.items[group->entries.count / 2];
-    TRY(name_by_path(suspects, suspects->heap->retention->tree.node_at[middle], false,
-                     &group->holder));
+    TRY(name_by_path(suspects, suspects->retention->tree.node_at[middle], false, &group->holder));
     group->holder.is_shared = group->holder.shares_items = true;
     return claim_group(suspects, group);
 }
@@ -171,7 +166,7 @@ static struct error *claim_items(struct suspects *suspects, struct site_group *g
 static struct error *claim_scattered(struct suspects *suspects, struct climber *climber,
                                      struct site_group *of_type)
 {
-    const struct retention *retention = suspects->heap->retention;
+    const struct retention *retention = suspects->retention;
     AUTO_GROUPS struct site_groups groups = {0};
     uint64_t left = of_type->retained;
     for (size_t i = 0; of_type->entries.count <= MOST_TOLD_APART && i < of_type->entries.count;
@@ -209,8 +204,7 @@ static struct error *claim_scattered(struct suspects *suspects, struct climber *
 // Only the types that could add up to a suspect are gathered.
 static struct error *claim_all_scattered(struct suspects *suspects)
 {
-    const struct heap *heap = suspects->heap;
-    const struct retention *retention = heap->retention;
+    const struct retention *retention = suspects->retention;
     size_t count = suspects->code.type_count + 1;
     AUTO_FREE uint64_t *retained = ALLOCATED(calloc(count, sizeof(*retained)));
     AUTO_FREE struct site_group **by_type = ALLOCATED(calloc(count, sizeof(*by_type)));
@@ -218,7 +212,7 @@ static struct error *claim_all_scattered(struct suspects *suspects)
     CLEANUP(climber_deinit) struct climber climber = {0};
     for (unsigned pass = 0; pass < 2; pass++) {
         each_child (child, &retention->tree, TREE_TOP) {
-            uint32_t group = facts_at(&suspects->code, heap, child)->group;
+            uint32_t group = facts_at(&suspects->code, child)->group;
             if (group == count - 1 || is_claimed(suspects, child) ||
                 retained_at(retention, child) >= suspects->least)
                 continue;
@@ -226,7 +220,7 @@ static struct error *claim_all_scattered(struct suspects *suspects)
                 retained[group] += retained_at(retention, child);
                 continue;
             }
-            if (retained[group] < suspects->least || is_permanent_at(heap, child))
+            if (retained[group] < suspects->least || is_permanent_at(suspects->retention, child))
                 continue;
             if (!by_type[group])
                 TRY(find_group(&groups, NULL, group, &by_type[group]));
@@ -240,20 +234,19 @@ static struct error *claim_all_scattered(struct suspects *suspects)
 
 struct error *claim_top_level(struct suspects *suspects)
 {
-    const struct heap *heap = suspects->heap;
-    const struct dominator_tree *tree = &heap->retention->tree;
+    const struct dominator_tree *tree = &suspects->retention->tree;
     AUTO_GROUPS struct site_groups locals = {0};
     TRY(claim_dependent_statics(suspects));
     each_child (child, tree, TREE_TOP) {
-        uint64_t retained = retained_at(heap->retention, child);
-        const struct holder *holder = type_at(heap->retention, child) == NO_TYPE
-                                          ? node_holder(heap, tree->node_at[child])
+        uint64_t retained = retained_at(suspects->retention, child);
+        const struct holder *holder = type_at(suspects->retention, child) == NO_TYPE
+                                          ? node_holder(suspects->graph, tree->node_at[child])
                                           : NULL;
         if (holder && holder->kind == ROOT_STACK) {
             each_child (local, tree, child)
                 TRY(add_local(suspects, &locals, holder, local));
         } else if (retained >= suspects->least && !is_claimed(suspects, child) &&
-                   (retained >= LEAST_OF_RUNTIME || !is_permanent_at(heap, child))) {
+                   (retained >= LEAST_OF_RUNTIME || !is_permanent_at(suspects->retention, child))) {
             TRY(holder ? claim_root(suspects, child) : claim_shared(suspects, child));
         }
     }

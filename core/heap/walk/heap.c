@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-#include "core/heap/graph/paths.h"
-#include "core/heap/graph/retention.h"
-#include "core/heap/suspects/leaks.h"
 #include "core/heap/walk/description.h"
 #include "core/heap/walk/salvage.h"
 #include "core/heap/walk/unfinished.h"
@@ -13,11 +10,6 @@ void heap_destroy(struct heap *heap)
 {
     if (!heap)
         return;
-    leaks_destroy(heap->leaks);
-    retention_destroy(heap->retention);
-    paths_destroy(heap->paths);
-    graph_destroy(heap->graph);
-    roots_destroy(heap->roots);
     storage_free(heap->starts);
     vector_deinit(&heap->runs);
     vector_deinit(&heap->map.regions);
@@ -74,7 +66,7 @@ static struct error *load(struct heap *heap)
     struct program *program = heap->program;
     TRY(type_cache_init(&heap->cache));
     if (heap->lacks_regions) {
-        TRY(program->runtime.salvage(program->instance, &heap->map));
+        TRY(program->runtime.collector.salvage(program->instance, &heap->map));
         return check_heap_map(&heap->map);
     }
     struct error *error = program->runtime.map_heap(program->instance, &heap->map);
@@ -111,7 +103,7 @@ static struct error *create(struct program *program, bool lacks_regions, struct 
 
 struct error *program_heap(struct program *program, struct heap **result)
 {
-    const struct runtime *runtime = &program->runtime;
+    const struct hooks *runtime = &program->runtime;
     TRY(program_require(program, runtime->map_heap && runtime->describe_type && runtime->scan,
                         "a heap"));
     if (!program->heap)
@@ -125,7 +117,7 @@ struct error *program_objects(struct program *program, struct heap **result)
     if (!program->heap_without_regions) {
         AUTO_ERROR struct error *error = program_heap(program, result);
         if (!error || error->code != ERROR_FAULT || program->target->is_live ||
-            !program_offers(program, salvage))
+            !program_offers(program, collector.salvage))
             return TAKE(error);
         TRY(create(program, true, &program->heap_without_regions));
     }
@@ -174,10 +166,10 @@ struct error *heap_require_walkable(const struct heap *heap, struct partial *par
         partial_add(partial, 0, 0,
                     "the collector's variables are lost, so its regions were "
                     "salvaged by their objects: some may be missing, and some objects long dead");
-    if (is_partial(partial) || !program_offers(program, modules))
+    if (is_partial(partial) || !program_offers(program, code.modules))
         return NULL;
     return error_keep_fatal(
-        program->runtime.modules(program->instance, note_unreadable_module, partial));
+        program->runtime.code.modules(program->instance, note_unreadable_module, partial));
 }
 
 const struct heap_region *heap_region_at(const struct heap *heap, uint64_t address)

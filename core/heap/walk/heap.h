@@ -2,6 +2,7 @@
 // objects, and the types met so far. It is dropped when the process resumes.
 #pragma once
 
+#include "core/api/heap.h"
 #include "core/heap/walk/storage.h"
 #include "core/program/program.h"
 
@@ -32,31 +33,12 @@ struct heap {
     uint64_t *starts; // of all runs, one after another
     bool indexed;
     struct partial index_omissions;
-
-    // Each is built on first use, by the file of its name.
-    struct roots *roots;
-    struct graph *graph;
-    struct paths *paths;
-    struct retention *retention;
-    struct leaks *leaks;
 };
 
-struct error *program_heap(struct program *program, struct heap **result) MUST_CHECK;
-
-// Gives that heap, or for a dump that lacks the collector's records, one that has no regions. It
-// serves only to read objects at known addresses.
-struct error *program_objects(struct program *program, struct heap **result) MUST_CHECK;
 void heap_destroy(struct heap *heap);
 
 // Fails for a dump that was taken without its heap, as opposed to one that was cut off.
 struct error *heap_require_present(const struct heap *heap) MUST_CHECK;
-
-// Refuses that too, and a heap whose objects were being moved. Marks as partial any other unsettled
-// one, and one that lacks a file of names.
-struct error *heap_require_walkable(const struct heap *heap, struct partial *partial) MUST_CHECK;
-
-// NULL if none.
-const struct heap_region *heap_region_at(const struct heap *heap, uint64_t address);
 
 // Puts the type with this id in the cache; fails if it is no type's. Any thread may call it, with a
 // cache of its own.
@@ -64,7 +46,3 @@ struct error *heap_learn_type(struct heap *heap, uint64_t id, struct type_cache 
 
 struct error *type_cache_init(struct type_cache *cache) MUST_CHECK;
 void type_cache_deinit(struct type_cache *cache);
-
-// A type that the runtime cannot name is called after its id.
-struct error *heap_type_name(struct heap *heap, struct heap_type *type, const char **name)
-    MUST_CHECK;

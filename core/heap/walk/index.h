@@ -2,9 +2,8 @@
 // space is not marked.
 #pragma once
 
+#include "core/api/heap.h"
 #include "core/heap/walk/heap.h"
-
-struct error *heap_index(struct heap *heap, struct partial *partial) MUST_CHECK;
 
 // The object that holds the address, indexing only its run. The object's type is NULL if the
 // address is in none.

@@ -2,20 +2,8 @@
 // a slot costs no call.
 #pragma once
 
+#include "core/api/heap.h"
 #include "core/heap/walk/walk.h"
-
-// The offset of the reference to a type's owner, which an object has by way of its header.
-enum {
-    OWNER_OFFSET = 0
-};
-
-struct reference {
-    uint64_t offset; // of the slot, in its object
-    uint64_t target;
-    enum edge_kind kind;
-};
-
-typedef struct error *reference_visitor(void *context, struct reference reference);
 
 static inline bool type_has_references(const struct heap_type *type)
 {

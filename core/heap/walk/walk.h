@@ -2,19 +2,11 @@
 // it resumes at the next sound object, and records the bytes skipped.
 #pragma once
 
+#include "core/api/heap.h"
 #include "core/heap/walk/heap.h"
 
 enum {
     MOST_LANES = 8 // of one worker
-};
-
-// Adjacent objects of one run, free space included.
-struct object_batch {
-    struct heap_run *run;
-    const struct heap_object *objects;
-    size_t count;
-    const struct window *window; // the memory that they were read from; the last may overhang it
-    unsigned worker;
 };
 
 struct heap_damage {
@@ -57,10 +49,6 @@ static inline struct error *heap_walk_again(struct heap *heap, const struct heap
     struct partial reported = {0};
     return heap_walk(heap, walk, &reported);
 }
-
-// Reads the header at an address that is trusted to start an object, such as a reference's.
-struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_object *object)
-    MUST_CHECK;
 
 // The same for one that need not be in a known region.
 struct error *heap_read_object_before(struct heap *heap, uint64_t address, uint64_t end,

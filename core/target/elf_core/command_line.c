@@ -82,15 +82,15 @@ static bool agrees_with_note(const char *line, const char *noted)
 }
 
 // A snapshot without a note for the whole line still has all of a short one.
-static bool is_short_in_snapshot(const struct target *target)
+static bool is_short_in_snapshot(const struct target *target, const struct core_extras *extras)
 {
-    return target->resident.count > 0 && target->command_line &&
+    return extras->resident.count > 0 && target->command_line &&
            strlen(target->command_line) < LONGEST_NOTED - 1;
 }
 
-struct error *command_line_complete(struct target *target)
+struct error *command_line_complete(struct target *target, const struct core_extras *extras)
 {
-    if (target->command_line_is_whole || is_short_in_snapshot(target))
+    if (extras->is_command_line_whole || is_short_in_snapshot(target, extras))
         return NULL;
     AUTO_TEXT struct text line = {0};
     struct error *error = read_arguments(target, &line);
@@ -98,7 +98,6 @@ struct error *command_line_complete(struct target *target)
     TRY(error_keep_fatal(error));
     if (is_proven) {
         target->command_line = ALLOCATED(text_keep(&line, &target->arena));
-        target->command_line_is_whole = true;
     } else if (target->command_line) {
         target->command_line = ALLOCATED(arena_format(&target->arena, "%s…", target->command_line));
     }

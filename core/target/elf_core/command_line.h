@@ -2,8 +2,9 @@
 // it, at the top of the first thread's stack.
 #pragma once
 
-#include "core/target/target.h"
+#include "core/target/elf_core/core_notes.h"
 
 // Takes the arguments from that stack, if they are intact and agree with the notes. Otherwise a
 // command line that the notes may have cut gets an ellipsis.
-struct error *command_line_complete(struct target *target) MUST_CHECK;
+struct error *command_line_complete(struct target *target, const struct core_extras *extras)
+    MUST_CHECK;

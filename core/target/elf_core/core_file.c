@@ -6,6 +6,7 @@
 
 #include "core/base/limits.h"
 #include "core/files/mapped_file.h"
+#include "core/formats/elf/core_header.h"
 #include "core/formats/packed/file_kind.h"
 #include "core/formats/packed/unpack.h"
 #include "core/target/elf_core/command_line.h"
@@ -30,6 +31,7 @@ struct core_file {
     int descriptor;
     struct mapped_file file;
     uint64_t notes_read;
+    struct core_extras extras;
     VECTOR(struct segment) segments;
     struct mapped_file zeros; // as many as the largest segment of them needs
 };
@@ -89,6 +91,8 @@ static void core_destroy(struct target *target)
 {
     struct core_file *core = (struct core_file *)target;
     vector_deinit(&core->segments);
+    vector_deinit(&core->extras.files);
+    vector_deinit(&core->extras.resident);
     mapped_file_deinit(&core->file);
     mapped_file_deinit(&core->zeros);
     if (core->descriptor >= 0)
@@ -96,17 +100,11 @@ static void core_destroy(struct target *target)
     free(core);
 }
 
-static const struct target_source core_source = {
-    .window = core_window,
-    .destroy = core_destroy,
-};
-
 // Where the file system cannot say, every byte counts as stored.
-struct address_range core_file_find_stored(struct target *target, struct address_range range)
+static struct address_range core_find_stored(struct target *target, struct address_range range)
 {
     const struct core_file *core = (struct core_file *)target;
-    const struct segment *segment =
-        target->source == &core_source ? vector_find_range(&core->segments, range.start) : NULL;
+    const struct segment *segment = vector_find_range(&core->segments, range.start);
     if (!segment || segment->is_zeros || range.end - segment->start > segment->bytes.size)
         return range;
     off_t offset = (off_t)(segment->bytes.data - core->file.bytes.data) +
@@ -121,38 +119,34 @@ struct address_range core_file_find_stored(struct target *target, struct address
         hole > data ? range.start + min_u64((uint64_t)(hole - offset), size) : range.end};
 }
 
-static bool read_elf_header(struct bytes file, Elf64_Ehdr *header)
+static struct error *core_find_resident(struct target *target, address_ranges *resident)
 {
-    if (file.size < sizeof(*header) || memcmp(file.data, ELFMAG, SELFMAG) != 0)
-        return false;
-    memcpy(header, file.data, sizeof(*header));
-    return true;
+    const struct core_file *core = (struct core_file *)target;
+    vector_each (range, &core->extras.resident)
+        TRY(ranges_append(resident, *range));
+    return NULL;
 }
 
-bool file_is_executable(const char *path)
+static struct bytes core_find_file(const struct target *target, const char *path,
+                                   bool is_debug_file)
 {
-    AUTO_MAPPED_FILE struct mapped_file file;
-    Elf64_Ehdr header;
-    return !failed(mapped_file_init(&file, path)) && read_elf_header(file.bytes, &header) &&
-           (header.e_type == ET_EXEC || header.e_type == ET_DYN);
+    const struct core_file *core = (const struct core_file *)target;
+    vector_each (file, &core->extras.files) {
+        struct bytes bytes = bytes_slice(core->file.bytes, file->offset, file->size);
+        if (file->is_debug_file == is_debug_file && equal(file->path, path) &&
+            bytes.size == file->size)
+            return bytes;
+    }
+    return (struct bytes){0};
 }
 
-// With PN_XNUM, the true number of segments is in the first section header. The kernel puts that
-// last, but its notes follow the list of segments at once, and so give its length too.
-static uint64_t count_segments(const struct core_file *core, const Elf64_Ehdr *header)
-{
-    Elf64_Shdr first;
-    struct bytes section = bytes_slice(core->file.bytes, header->e_shoff, sizeof(first));
-    Elf64_Phdr notes;
-    struct bytes table = bytes_slice(core->file.bytes, header->e_phoff, sizeof(notes));
-    if (header->e_phnum != PN_XNUM || header->e_shoff == 0 || table.size < sizeof(notes))
-        return header->e_phnum;
-    memcpy(&notes, table.data, sizeof(notes));
-    if (section.size < sizeof(first))
-        return (notes.p_offset - header->e_phoff) / sizeof(notes);
-    memcpy(&first, section.data, sizeof(first));
-    return first.sh_info;
-}
+static const struct target_source core_source = {
+    .window = core_window,
+    .destroy = core_destroy,
+    .find_resident = core_find_resident,
+    .find_stored = core_find_stored,
+    .find_file = core_find_file,
+};
 
 static void note_extent(struct core_file *core, uint64_t offset, uint64_t size)
 {
@@ -170,7 +164,7 @@ static struct error *add_segment(struct core_file *core, const Elf64_Phdr *heade
         // Segments that overlap would have the same notes read again and again.
         contents.size = min_u64(contents.size, core->file.bytes.size - core->notes_read);
         core->notes_read += contents.size;
-        return core_notes_read(&core->target, contents);
+        return core_notes_read(&core->target, contents, &core->extras);
     }
 
     struct segment segment = {
@@ -201,19 +195,15 @@ static void supply_zeros(struct core_file *core)
     }
 }
 
-static struct error *read_segments(struct core_file *core, const Elf64_Ehdr *header)
+static struct error *read_segments(struct core_file *core, const struct core_header *header)
 {
-    uint64_t count = count_segments(core, header);
-    if (count > LIMIT_SEGMENTS)
+    if (header->segment_count > LIMIT_SEGMENTS)
         return limit_passed("segments", LIMIT_SEGMENTS);
-    if (header->e_phentsize != sizeof(Elf64_Phdr))
+    if (header->elf.e_phentsize != sizeof(Elf64_Phdr))
         return error_create(ERROR_CORRUPT, "its list of segments is damaged; take another dump");
-    struct bytes table = bytes_slice(core->file.bytes, header->e_phoff, count * sizeof(Elf64_Phdr));
-    note_extent(core, header->e_phoff, count * sizeof(Elf64_Phdr));
-    for (size_t offset = 0; offset + sizeof(Elf64_Phdr) <= table.size;
-         offset += sizeof(Elf64_Phdr)) {
-        Elf64_Phdr segment;
-        memcpy(&segment, table.data + offset, sizeof(segment));
+    note_extent(core, header->elf.e_phoff, header->segment_count * sizeof(Elf64_Phdr));
+    Elf64_Phdr segment;
+    for (uint64_t i = 0; core_header_segment(header, core->file.bytes, i, &segment); i++) {
         if (segment.p_type == PT_LOAD || segment.p_type == PT_NOTE)
             TRY(add_segment(core, &segment));
     }
@@ -280,17 +270,18 @@ static struct error *load(struct core_file *core, const char *path, struct progr
     core->target.path = ALLOCATED(arena_string(&core->target.arena, path));
     TRY(unpack_dump(path, progress, &core->descriptor, &core->target.is_unverified));
     TRY(mapped_file_init_from(&core->file, core->descriptor, path));
-    core->target.dump = core->file.bytes;
-    Elf64_Ehdr header = {0};
+
+    struct core_header header;
     TRY(file_kind_require_core(path, core->file.bytes));
-    read_elf_header(core->file.bytes, &header);
-    core->target.arch = arch_find(header.e_machine);
+    core_header_read(core->file.bytes, &header);
+    core->target.arch = arch_find(header.elf.e_machine);
     TRY(error_wrap(read_segments(core, &header), "%s", path));
     if (core->target.mappings.count == 0)
         TRY(find_unlisted_files(core));
     TRY(merge_mappings(core));
-    TRY(thread_blocks_examine(&core->target));
-    return command_line_complete(&core->target);
+    core->target.knows_residency = core->extras.resident.count > 0;
+    TRY(thread_blocks_examine(&core->target, core->file.bytes.size));
+    return command_line_complete(&core->target, &core->extras);
 }
 
 struct error *core_file_open(const char *path, struct progress *progress, struct target **result)

@@ -38,7 +38,8 @@ static void read_signal(struct target *target, struct bytes note)
     signal->fault_address = details.fault_address;
 }
 
-static struct error *read_process(struct target *target, struct bytes note)
+static struct error *read_process(struct target *target, struct core_extras *extras,
+                                  struct bytes note)
 {
     struct process_note process;
     if (note.size < sizeof(process))
@@ -47,7 +48,7 @@ static struct error *read_process(struct target *target, struct bytes note)
     target->pid = process.pid;
     size_t length = strnlen(process.arguments, sizeof(process.arguments));
     // The kernel turns the last argument's NUL into a space. gcore may give the program alone.
-    target->command_line_is_whole = length > 0 && length < sizeof(process.arguments) - 1 &&
+    extras->is_command_line_whole = length > 0 && length < sizeof(process.arguments) - 1 &&
                                     process.arguments[length - 1] == ' ';
     while (length > 0 && process.arguments[length - 1] == ' ')
         length--;
@@ -83,8 +84,8 @@ static struct error *read_files(struct target *target, struct bytes note)
 }
 
 // `latest` is the place of the thread that a note is about.
-static struct error *read_note(struct target *target, uint32_t type, struct bytes note,
-                               size_t *latest)
+static struct error *read_note(struct target *target, struct core_extras *extras, uint32_t type,
+                               struct bytes note, size_t *latest)
 {
     switch (type) {
     case NT_PRSTATUS:
@@ -94,7 +95,7 @@ static struct error *read_note(struct target *target, uint32_t type, struct byte
             registers_add_vectors(target->arch, note, &target->threads.items[*latest].registers);
         return NULL;
     case NT_PRPSINFO:
-        return read_process(target, note);
+        return read_process(target, extras, note);
     case NT_FILE:
         return read_files(target, note);
     case NT_SIGINFO:
@@ -108,7 +109,7 @@ static struct error *read_note(struct target *target, uint32_t type, struct byte
     }
 }
 
-static struct error *read_embedded_file(struct target *target, struct bytes note)
+static struct error *read_embedded_file(struct core_extras *extras, struct bytes note)
 {
     struct embedded_file_note header;
     struct cursor cursor = cursor_at(note, sizeof(header));
@@ -116,9 +117,8 @@ static struct error *read_embedded_file(struct target *target, struct bytes note
     if (!path)
         return NULL;
     memcpy(&header, note.data, sizeof(header));
-    return vector_push(
-        &target->embedded_files,
-        (struct embedded_file){path, header.is_debug_file != 0, header.offset, header.size});
+    return vector_push(&extras->files, (struct embedded_file){path, header.is_debug_file != 0,
+                                                              header.offset, header.size});
 }
 
 static void read_thread_names(struct target *target, struct bytes note)
@@ -130,43 +130,43 @@ static void read_thread_names(struct target *target, struct bytes note)
     }
 }
 
-static struct error *read_resident(struct target *target, struct bytes note)
+static struct error *read_resident(struct core_extras *extras, struct bytes note)
 {
     struct address_range range;
     for (size_t at = 0; at + sizeof(range) <= note.size; at += sizeof(range)) {
         memcpy(&range, note.data + at, sizeof(range));
-        TRY(ranges_append(&target->resident, range));
+        TRY(ranges_append(&extras->resident, range));
     }
     return NULL;
 }
 
-static void read_command_line(struct target *target, struct bytes note)
+static void read_command_line(struct target *target, struct core_extras *extras, struct bytes note)
 {
     struct cursor cursor = cursor_at(note, 0);
     const char *line = cursor_string(&cursor);
     if (line && *line) {
         target->command_line = line;
-        target->command_line_is_whole = true;
+        extras->is_command_line_whole = true;
     }
 }
 
-struct error *core_notes_read(struct target *target, struct bytes notes)
+struct error *core_notes_read(struct target *target, struct bytes notes, struct core_extras *extras)
 {
     struct cursor cursor = cursor_at(notes, 0);
     struct elf_note note;
     size_t latest = 0;
     while (elf_note_next(&cursor, "CORE", &note))
-        TRY(read_note(target, note.type, note.contents, &latest));
+        TRY(read_note(target, extras, note.type, note.contents, &latest));
     cursor = cursor_at(notes, 0);
     while (elf_note_next(&cursor, SNAPSHOT_NOTE_OWNER, &note)) {
         if (note.type == NOTE_EMBEDDED_FILE)
-            TRY(read_embedded_file(target, note.contents));
+            TRY(read_embedded_file(extras, note.contents));
         else if (note.type == NOTE_THREAD_NAMES)
             read_thread_names(target, note.contents);
         else if (note.type == NOTE_RESIDENT)
-            TRY(read_resident(target, note.contents));
+            TRY(read_resident(extras, note.contents));
         else if (note.type == NOTE_COMMAND_LINE)
-            read_command_line(target, note.contents);
+            read_command_line(target, extras, note.contents);
     }
     return NULL;
 }

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "core/formats/elf/elf_note.h"
-#include "core/target/elf_core/core_notes.h"
 
 static void pad_to(struct text *text, uint64_t alignment)
 {

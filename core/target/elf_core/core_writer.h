@@ -1,6 +1,7 @@
 // The headers and notes of an ELF core, as the kernel would write them for a paused process.
 #pragma once
 
+#include "core/target/elf_core/core_notes.h"
 #include "core/target/target.h"
 
 struct planned_segment {

@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 
 #include "core/base/map.h"
+#include "core/target/linux/page_table.h"
 #include "core/target/linux/procfs.h"
 
 // Large enough to hide the system call, and small enough to stay in the processor's cache.
@@ -59,12 +60,6 @@ static struct error *live_window(struct target *target, uint64_t address, uint64
                                  struct window *window)
 {
     struct live_target *live = (struct live_target *)target;
-    const struct stack_copy *copy = &target->stack_copy;
-    if (address >= copy->start && address < copy->end) {
-        window->bytes = bytes_slice(copy->bytes, address - copy->start, size);
-        return window->bytes.size ? NULL
-                                  : error_fault(address, "is beyond the sampled part of the stack");
-    }
     size = min_u64(size, LARGEST_WINDOW);
     TRY(window_reserve(window, size));
     bool cached =
@@ -85,9 +80,15 @@ static void live_destroy(struct target *target)
     free(live);
 }
 
+static struct error *live_find_resident(struct target *target, address_ranges *resident)
+{
+    return page_table_survey(target->pid, resident, NULL);
+}
+
 static const struct target_source live_source = {
     .window = live_window,
     .destroy = live_destroy,
+    .find_resident = live_find_resident,
 };
 
 void live_target_set_steady(struct target *target, bool steady)
@@ -204,8 +205,11 @@ struct error *live_target_open(uint64_t pid, struct target **result)
     if (pid == (uint64_t)getpid())
         return error_create(ERROR_USAGE, "coredig cannot attach to itself");
     struct live_target *live = ALLOCATED(calloc(1, sizeof(*live)));
-    live->target = (struct target){
-        .source = &live_source, .arch = arch_of_host(), .pid = pid, .is_live = true};
+    live->target = (struct target){.source = &live_source,
+                                   .arch = arch_of_host(),
+                                   .pid = pid,
+                                   .is_live = true,
+                                   .knows_residency = true};
     struct error *error =
         live->target.arch
             ? load(&live->target)

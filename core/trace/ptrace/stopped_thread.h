@@ -1,6 +1,7 @@
 // Reads a thread that the tracer holds stopped, and changes nothing of it.
 #pragma once
 
+#include "core/api/target.h"
 #include "core/base/map.h"
 #include "core/target/target.h"
 
@@ -27,9 +28,6 @@ struct running_names {
 const char *running_thread_name(struct running_names *names, const struct target *target,
                                 uint64_t id);
 void running_names_deinit(struct running_names *names);
-
-// As target_shown_thread_id(), but it also finds a thread that began after the last pause.
-uint64_t running_thread_shown_id(const struct target *target, uint64_t own_id);
 
 // Adds the registers that hold floating-point arguments.
 void stopped_thread_add_vectors(const struct arch *arch, struct thread *thread);

@@ -8,15 +8,15 @@ static struct error *run_export(struct call *call)
 {
     struct program *program = call->program;
     const char *path = call_word(call, 0);
-    if (!program_offers(program, export_heap))
+    if (!program_offers(program, objects.export_heap))
         return program_require(program, false, "the heap in another tool's format");
     struct heap *heap;
     uint64_t objects = 0;
     AUTO_RESULT_FILE struct result_file file = {0};
     TRY(result_file_init(&file, call->session, path, OUTPUT_HEAP_EXPORT));
     TRY(program_heap(program, &heap));
-    TRY(program->runtime.export_heap(program->instance, heap, file.channel.file, &objects,
-                                     &call->partial));
+    TRY(program->runtime.objects.export_heap(program->instance, heap, file.channel.file, &objects,
+                                             &call->partial));
     long size = file.file.stream ? ftell(file.file.stream) : -1;
     TRY(result_file_commit(&file));
     return emit(call, cell_text(path), cell_count(objects),

@@ -41,8 +41,8 @@ static struct error *match_generation(void *context, const struct generation *ge
 static struct error *read_generation(struct call *call, const char *typed, const char **name)
 {
     struct generation_search search = {.typed = typed};
-    struct error *error =
-        program_call(call->program, "generations", generations, match_generation, &search);
+    struct error *error = program_call(call->program, "generations", collector.generations,
+                                       match_generation, &search);
     if (!error && !search.found)
         error = error_create(ERROR_USAGE, "no generation is called %s; this heap has %s", typed,
                              text_string(&search.names));
@@ -82,7 +82,7 @@ struct error *call_read_filter(struct call *call, struct object_filter *filter)
 // Without this, a mistyped name would count as 0 in a gate. A script's own guesses are its affair.
 static struct error *warn_of_unknown_type(struct call *call, const struct object_filter *filter)
 {
-    if (call->rows > 0 || !filter->type_glob || call->session->streams)
+    if (call->rows > 0 || !filter->type_glob || call->session->scripts.streams)
         return NULL;
     struct error *error = require_known_type(call->program, filter->type_glob);
     if (error && error->code == ERROR_NOT_FOUND)

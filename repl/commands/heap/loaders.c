@@ -58,7 +58,8 @@ static struct error *run_loader_of(struct call *call, uint64_t address)
     struct heap_object object;
     struct type_origin origin = {0};
     TRY(heap_object_at(heap, address, &object, &call->partial));
-    TRY(program_call(call->program, "where types come from", type_origin, object.type, &origin));
+    TRY(program_call(call->program, "where types come from", objects.type_origin, object.type,
+                     &origin));
     const struct loader *loader = loader_list_find(call->state, origin.loader);
     return loader && origin.loader_name ? emit_loader(call, heap, loader) : NULL;
 }

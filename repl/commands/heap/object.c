@@ -121,10 +121,11 @@ static struct error *run_statics(struct call *call)
 {
     struct program *program = call->program;
     struct static_rows rows = {.call = call};
-    TRY(program_call(program, "static fields", statics, emit_static, &rows, &call->partial));
-    return rows.has_thread_statics && program_offers(program, thread_statics)
-               ? program->runtime.thread_statics(program->instance, emit_static, &rows,
-                                                 &call->partial)
+    TRY(program_call(program, "static fields", objects.statics, emit_static, &rows,
+                     &call->partial));
+    return rows.has_thread_statics && program_offers(program, objects.thread_statics)
+               ? program->runtime.objects.thread_statics(program->instance, emit_static, &rows,
+                                                         &call->partial)
                : NULL;
 }
 

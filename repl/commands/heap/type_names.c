@@ -35,8 +35,8 @@ static struct error *find_names(struct program *program, struct type_names *know
     struct heap *heap;
     AUTO_VECTOR type_totals totals = {0};
     TRY(program_heap(program, &heap));
-    if (program_offers(program, type_names))
-        TRY(program->runtime.type_names(program->instance, keep_name, known, partial));
+    if (program_offers(program, objects.type_names))
+        TRY(program->runtime.objects.type_names(program->instance, keep_name, known, partial));
     TRY(heap_histogram(heap, &(struct object_filter){0}, &totals, partial));
     vector_each (total, &totals)
         TRY(keep_name(known, total->name));

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "core/heap/analysis/analyses.h"
 #include "core/heap/analysis/path_tree.h"
 #include "core/heap/objects/links.h"
 #include "repl/commands/commands.h"
@@ -18,7 +19,8 @@ enum {
 struct path_state {
     struct heap *heap;
     uint64_t target;
-    uint64_t paths; // shown for this target
+    struct paths *paths;
+    uint64_t shown; // So many paths to this target have been shown.
     struct loader_list loaders;
 };
 
@@ -74,8 +76,8 @@ static struct error *emit_path(void *context, const struct path *path)
     AUTO_TEXT struct text via = {0};
     AUTO_TEXT struct text heading = {0};
     if (call->input || call_option(call, "all"))
-        text_format(&heading, "Path %" PRIu64 " to 0x%" PRIx64, state->paths + 1, state->target);
-    if (node_address(state->heap, *vector_last(&path->nodes)) != state->target)
+        text_format(&heading, "Path %" PRIu64 " to 0x%" PRIx64, state->shown + 1, state->target);
+    if (node_address(state->paths->graph, *vector_last(&path->nodes)) != state->target)
         text_append(&heading, ", as far as an object of an earlier one");
     for (size_t step = 0; step < length; step++) {
         struct heap_object object;
@@ -83,8 +85,8 @@ static struct error *emit_path(void *context, const struct path *path)
         bool repeats = false;
         text_truncate(&via, 0);
         TRY(progress_check(&call->session->progress));
-        TRY(path_append_via(state->heap, path, step, &via));
-        TRY(node_object(state->heap, path->nodes.items[step], &object));
+        TRY(path_append_via(state->paths->graph, path, step, &via));
+        TRY(node_object(state->paths->graph, path->nodes.items[step], &object));
         TRY(heap_type_name(state->heap, object.type, &type));
         if (may_fold && step + 1 < length)
             TRY(is_repeat(&fold, object.type, text_string(&via), &repeats));
@@ -98,10 +100,10 @@ static struct error *emit_path(void *context, const struct path *path)
         TRY(emit_fold(call, &fold, text_string(&heading)));
         TRY(emit(call, cell_integer((int64_t)step), cell_address(object.address), cell_text(type),
                  cell_text(text_string(&via)), cell_unknown(), cell_text(text_string(&heading)),
-                 cell_text(root_kind_name(path->holder->kind)), cell_integer((int64_t)state->paths),
+                 cell_text(root_kind_name(path->holder->kind)), cell_integer((int64_t)state->shown),
                  cell_address(state->target), cell_address(object.type->id)));
     }
-    state->paths++;
+    state->shown++;
     return NULL;
 }
 
@@ -120,7 +122,7 @@ static struct error *start_path(struct call *call)
     if (call_option(call, "no-stacks"))
         call->table.if_empty = "No root but a stack reaches the object.";
     TRY(program_heap(call->program, &state->heap));
-    return has_address ? heap_find_paths(state->heap, &call->partial) : NULL;
+    return has_address ? heap_paths(state->heap, &state->paths, &call->partial) : NULL;
 }
 
 static struct error *run_path(struct call *call, uint64_t address)
@@ -128,16 +130,16 @@ static struct error *run_path(struct call *call, uint64_t address)
     struct path_state *state = call->state;
     uint32_t node;
     TRY(call_follow_to_keeper(call, &state->loaders, &address));
-    TRY(node_of_object(state->heap, address, &node));
+    TRY(node_of_object(state->paths->graph, address, &node));
     state->target = address;
-    state->paths = 0;
+    state->shown = 0;
     if (call_option(call, "all"))
-        return heap_each_path(
-            state->heap, node,
+        return paths_each_to(
+            state->paths, node,
             &(struct path_choice){call_option(call, "no-stacks"), call_option(call, "merge")},
             emit_path, call);
     AUTO_PATH struct path path = {0};
-    TRY(node_path(state->heap, node, &path));
+    TRY(node_path(state->paths, node, &path));
     return path.holder ? emit_path(call, &path) : NULL;
 }
 
@@ -235,28 +237,29 @@ static struct error *emit_link(void *context, uint64_t offset)
     TRY(heap_type_name(heap, object->type, &type));
     TRY(object_append_link(heap, object, offset, &via));
     referrer->links++;
-    return emit(referrer->call, cell_integer(1), cell_address(object->address), cell_text(type),
-                cell_text(text_string(&via)),
-                cell_bool(node_is_live(heap, node_at(heap, object->address))),
-                cell_address(state->target), cell_address(object->type->id));
+    return emit(
+        referrer->call, cell_integer(1), cell_address(object->address), cell_text(type),
+        cell_text(text_string(&via)),
+        cell_bool(node_is_live(state->paths, node_at(state->paths->graph, object->address))),
+        cell_address(state->target), cell_address(object->type->id));
 }
 
 static struct error *start_referrers(struct call *call)
 {
     struct path_state *state = call->state;
     TRY(program_heap(call->program, &state->heap));
-    return heap_find_paths(state->heap, &call->partial);
+    return heap_paths(state->heap, &state->paths, &call->partial);
 }
 
 static struct error *run_referrers(struct call *call, uint64_t address)
 {
     struct path_state *state = call->state;
     struct heap *heap = state->heap;
-    const struct digraph *graph = &heap->graph->edges;
+    const struct digraph *graph = &state->paths->graph->edges;
     uint32_t node;
-    TRY(node_of_object(heap, address, &node));
+    TRY(node_of_object(state->paths->graph, address, &node));
     state->target = address;
-    vector_each (root, &heap->roots->all) {
+    vector_each (root, &state->paths->graph->roots->all) {
         if (root->object == address && root->strength != EDGE_DEPENDENT)
             TRY(emit(call, cell_integer(0), cell_unknown(), cell_unknown(), cell_text(root->name),
                      cell_unknown(), cell_address(address)));
@@ -264,7 +267,7 @@ static struct error *run_referrers(struct call *call, uint64_t address)
     for (uint32_t source = digraph_next_source(graph, node, 0); source < graph->first_root;
          source = digraph_next_source(graph, node, source + 1)) {
         struct referrer referrer = {.call = call};
-        TRY(node_object(heap, source, &referrer.object));
+        TRY(node_object(state->paths->graph, source, &referrer.object));
         TRY(object_each_link(heap, &referrer.object, address, emit_link, &referrer));
         // An edge to itself that is in no slot only fills a place in the graph.
         if (referrer.links == 0 && source != node)

@@ -2,6 +2,7 @@
 
 #include "core/heap/graph/retention.h"
 
+#include "core/heap/analysis/analyses.h"
 #include "core/heap/graph/stack_share.h"
 #include "core/heap/suspects/leaks.h"
 #include "core/profile/retained.h"
@@ -16,31 +17,43 @@
             {"holder", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},                               \
             {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"on_stacks", CELL_SIZE, COLUMN_OPTIONAL})
 
+struct retention_state {
+    const struct retention *retention;
+    struct stack_search on_stacks;
+};
+
+static const struct retention *retention_of(const struct call *call)
+{
+    return ((const struct retention_state *)call->state)->retention;
+}
+
 static struct error *start_retention(struct call *call)
 {
+    struct retention_state *state = call->state;
     struct heap *heap;
     TRY(program_heap(call->program, &heap));
-    return heap_find_retention(heap, &call->partial);
+    return heap_retention(heap, &state->retention, &call->partial);
 }
 
 static void release_search(struct call *call)
 {
-    stack_search_deinit(call->state);
+    struct retention_state *state = call->state;
+    stack_search_deinit(&state->on_stacks);
 }
 
 static struct error *emit_retainer(struct call *call, uint32_t node, const char *holder)
 {
-    struct heap *heap = call->program->heap;
-    const struct retention *retention = heap->retention;
+    struct retention_state *state = call->state;
+    const struct retention *retention = state->retention;
     uint32_t position = retention->tree.position[node];
     bool is_live = position != TREE_TOP;
     struct heap_object object;
     const char *type;
-    TRY(node_object(heap, node, &object));
-    TRY(heap_type_name(heap, object.type, &type));
+    TRY(node_object(retention->graph, node, &object));
+    TRY(heap_type_name(retention->heap, object.type, &type));
     struct cell on_stacks = cell_size(0);
     if (is_live)
-        TRY(stack_search_measure(call->state, heap, position, &on_stacks));
+        TRY(stack_search_measure(&state->on_stacks, retention, position, &on_stacks));
     return emit(call, cell_address(object.address), cell_text(type), cell_size(object.size),
                 cell_size(is_live ? retained_at(retention, position) : 0),
                 cell_count(is_live ? retention->tree.extent[position] : 0), cell_text(holder),
@@ -49,10 +62,11 @@ static struct error *emit_retainer(struct call *call, uint32_t node, const char 
 
 static struct error *run_retained(struct call *call, uint64_t address)
 {
-    struct heap *heap = call->program->heap;
+    const struct retention *retention = retention_of(call);
     uint32_t node;
-    TRY(node_of_object(heap, address, &node));
-    return emit_retainer(call, node, node_is_live(heap, node) ? NULL : "(none: it is garbage)");
+    TRY(node_of_object(retention->graph, address, &node));
+    return emit_retainer(call, node,
+                         node_is_live(retention->paths, node) ? NULL : "(none: it is garbage)");
 }
 
 const struct command command_retained = {
@@ -67,7 +81,7 @@ const struct command command_retained = {
             "the object, and that stays alive while running methods use it.",
     .example = "roots --kind static | retained | sort -retained | head 5",
     .table = {RETAINER_COLUMNS, .lists_objects = true},
-    .state_size = sizeof(struct stack_search),
+    .state_size = sizeof(struct retention_state),
     .start = start_retention,
     .release = release_search,
     .pause = PAUSE_AT_REST,
@@ -76,14 +90,14 @@ const struct command command_retained = {
 
 static struct error *emit_by_type(struct call *call, uint32_t position)
 {
-    struct heap *heap = call->program->heap;
+    const struct retention *retention = retention_of(call);
     AUTO_VECTOR type_retentions beneath = {0};
     if (position != TREE_TOP)
-        TRY(heap_retention_by_type(heap, position, &beneath));
-    const type_retentions *list = position == TREE_TOP ? &heap->retention->by_type : &beneath;
+        TRY(retention_sum_by_type(retention, position, &beneath));
+    const type_retentions *list = position == TREE_TOP ? &retention->by_type : &beneath;
     vector_each (total, list) {
         const char *type;
-        TRY(heap_type_name(heap, total->type, &type));
+        TRY(heap_type_name(retention->heap, total->type, &type));
         TRY(emit(call, cell_unknown(), cell_text(type), cell_size(total->size),
                  cell_size(total->retained), cell_count(total->count), cell_unknown(),
                  cell_address(total->type->id)));
@@ -95,7 +109,7 @@ static struct error *draw_beneath(struct call *call, uint32_t position, const ch
 {
     AUTO_PROFILE struct profile profile = {0};
     AUTO_PAGE struct page page = {0};
-    TRY(heap_profile_retained(call->program->heap, position, &profile));
+    TRY(profile_add_retained(retention_of(call), position, &profile));
     page_add_partial(&page, &call->partial);
     page_add_flames(&page, "", &profile, NULL);
     return page_write(&page, call->session, "Retained memory", call->program, path);
@@ -107,19 +121,20 @@ static struct error *emit_beneath(struct call *call, uint32_t position)
         TRY(draw_beneath(call, position, call_option(call, "output")));
     if (call_option(call, "by"))
         return emit_by_type(call, position);
-    struct heap *heap = call->program->heap;
+    const struct retention *retention = retention_of(call);
     AUTO_VECTOR retainers list = {0};
     struct code_choice choice = call_code_choice(call);
-    TRY(heap_find_leaks(heap, &choice, &call->partial));
-    TRY(heap_list_retainers(heap, position, &list));
+    const struct leaks *leaks;
+    TRY(heap_leaks(retention->heap, &choice, &leaks, &call->partial));
+    TRY(retention_list_retainers(retention, position, &list));
     vector_each (retainer, &list) {
         const char *holder = position == TREE_TOP ? "(shared)" : NULL;
         if (retainer->holder != NO_NODE)
-            holder = node_holder(heap, retainer->holder)->name;
-        const struct suspect *suspect = leaks_find_claimant(heap->leaks, retainer->position);
+            holder = node_holder(retention->graph, retainer->holder)->name;
+        const struct suspect *suspect = leaks_find_claimant(leaks, retainer->position);
         if (suspect && !suspect->holder.shares_items)
             holder = suspect->holder.text;
-        TRY(emit_retainer(call, heap->retention->tree.node_at[retainer->position], holder));
+        TRY(emit_retainer(call, retention->tree.node_at[retainer->position], holder));
     }
     return NULL;
 }
@@ -142,11 +157,11 @@ static struct error *run_top_dominators(struct call *call)
 
 static struct error *run_dominators(struct call *call, uint64_t address)
 {
-    struct heap *heap = call->program->heap;
+    const struct retention *retention = retention_of(call);
     uint32_t node;
-    TRY(node_of_object(heap, address, &node));
-    return node_is_live(heap, node) ? emit_beneath(call, heap->retention->tree.position[node])
-                                    : NULL;
+    TRY(node_of_object(retention->graph, address, &node));
+    return node_is_live(retention->paths, node) ? emit_beneath(call, retention->tree.position[node])
+                                                : NULL;
 }
 
 const struct command command_dominators = {
@@ -167,7 +182,7 @@ const struct command command_dominators = {
         "with --by type.",
     .example = "dominators | head 3 | dominators",
     .table = {RETAINER_COLUMNS, .top = 25, .if_empty = "The object retains no other."},
-    .state_size = sizeof(struct stack_search),
+    .state_size = sizeof(struct retention_state),
     .start = start_dominators,
     .release = release_search,
     .pause = PAUSE_AT_REST,

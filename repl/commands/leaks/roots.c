@@ -2,6 +2,7 @@
 
 #include "core/heap/graph/roots.h"
 
+#include "core/heap/analysis/analyses.h"
 #include "core/heap/walk/walk.h"
 #include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
@@ -52,10 +53,11 @@ static struct error *run_roots(struct call *call)
     if (kind)
         TRY(check_kind(kind));
     TRY(program_heap(call->program, &heap));
-    TRY(heap_find_roots(heap, &call->partial));
+    const struct roots *roots;
+    TRY(heap_roots(heap, &roots, &call->partial));
     uint64_t thread = 0;
     const char *thread_name = NULL;
-    vector_each (root, &heap->roots->all) {
+    vector_each (root, &roots->all) {
         if ((kind && !equal(kind, root_kind_name(root->kind))) ||
             (pattern && !glob_match(pattern, root->name)))
             continue;
@@ -121,7 +123,7 @@ static struct error *run_finalizers(struct call *call)
     struct heap *heap;
     TRY(program_heap(call->program, &heap));
     TRY(heap_require_walkable(heap, &call->partial));
-    return program_call(call->program, "finalizers", finalizable, emit_finalizable, call);
+    return program_call(call->program, "finalizers", collector.finalizable, emit_finalizable, call);
 }
 
 const struct command command_finalizers = {

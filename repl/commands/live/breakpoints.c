@@ -4,19 +4,6 @@
 
 #include "repl/commands/commands.h"
 
-void breakpoints_drop_stale(struct session *session)
-{
-    const struct target *target = session->program->target;
-    struct breakpoints *all = &session->breakpoints;
-    uint64_t image =
-        target_auxiliary_value(target, AT_RANDOM) ^ target_auxiliary_value(target, AT_ENTRY);
-    if (all->count > 0 && all->image != image) {
-        session_warn(session, "the process has called exec, so its breakpoints are deleted");
-        all->count = 0;
-    }
-    all->image = image;
-}
-
 static bool is_keyword(const struct word *word)
 {
     return equal(word->raw, "if") || equal(word->raw, "do") || equal(word->raw, "--log");
@@ -74,16 +61,6 @@ static struct error *parse_clauses(struct call *call, struct breakpoint *breakpo
                : NULL;
 }
 
-static struct error *check_syntax(struct call *call, const struct breakpoint *breakpoint)
-{
-    struct expr *expr;
-    for (size_t i = 0; i < breakpoint->logged_count; i++)
-        TRY(expr_parse(breakpoint->logged[i], call->program, &call->arena, &expr));
-    return breakpoint->condition
-               ? expr_parse(breakpoint->condition, call->program, &call->arena, &expr)
-               : NULL;
-}
-
 static struct error *emit_breakpoint(struct call *call, const struct breakpoint *breakpoint)
 {
     static const char *const kinds[] = {
@@ -105,23 +82,13 @@ static struct error *emit_breakpoint(struct call *call, const struct breakpoint 
 
 static struct error *add_breakpoint(struct call *call, struct breakpoint *breakpoint)
 {
-    struct breakpoints *all = &call->session->breakpoints;
+    struct breakpoints *all = &call->session->control.breakpoints;
     enum probe_mechanism mechanism;
-    TRY(check_syntax(call, breakpoint));
-    TRY(process_choose_mechanism(call->session->unsafe_breakpoints, &mechanism));
-    breakpoints_drop_stale(call->session);
-    vector_each (other, all) {
-        if (other->probe.address == breakpoint->probe.address)
-            return error_create(ERROR_USAGE, "breakpoint %u is already there; `delete %u` first",
-                                other->id, other->id);
-    }
-    if (all->count == BREAKPOINT_SLOTS)
-        return error_create(
-            ERROR_REFUSED,
-            "the processor has only %d breakpoint slots, and all are in use; `delete` one",
-            BREAKPOINT_SLOTS);
-    breakpoint->id = ++all->last_id;
-    all->items[all->count++] = *breakpoint;
+    struct compiled_breakpoint trial;
+    TRY(breakpoint_compile(breakpoint, call->program, &call->arena, &trial));
+    TRY(process_choose_mechanism(call->session->control.unsafe_breakpoints, &mechanism));
+    live_drop_stale_breakpoints(call->session);
+    TRY(breakpoints_add(all, breakpoint));
     return emit_breakpoint(call, breakpoint);
 }
 
@@ -137,7 +104,7 @@ static struct error *break_on_bodies(struct call *call, struct breakpoint *break
                                      const body_vector *bodies)
 {
     for (size_t i = 0; i < bodies->count; i++) {
-        if (i > 0 && call->session->breakpoints.count == BREAKPOINT_SLOTS) {
+        if (i > 0 && call->session->control.breakpoints.count == BREAKPOINT_SLOTS) {
             partial_add(&call->partial, 0, 0,
                         "%s has %zu bodies of code, but the processor had breakpoint slots for "
                         "only %zu; calls to the others, the first at 0x%" PRIx64 ", will be missed",
@@ -158,8 +125,8 @@ static struct error *run_break(struct call *call)
     struct program *program = call->program;
     AUTO_VECTOR body_vector bodies = {0};
     AUTO_TEXT struct text missed = {0};
-    if (program_offers(program, function_bodies) && strchr(breakpoint.location, '.'))
-        TRY(error_keep_fatal(program->runtime.function_bodies(
+    if (program_offers(program, code.function_bodies) && strchr(breakpoint.location, '.'))
+        TRY(error_keep_fatal(program->runtime.code.function_bodies(
             program->instance, breakpoint.location, add_body, &bodies, &missed)));
     if (bodies.count > 0) {
         TRY(break_on_bodies(call, &breakpoint, &bodies));
@@ -223,12 +190,7 @@ static struct error *run_watch(struct call *call)
     TRY(locate_watched(call, &breakpoint, &size));
     TRY(call_option_number(call, "size", &size));
     uint64_t address = breakpoint.probe.address;
-    if (size > sizeof(uint64_t) || __builtin_popcountll(size) != 1 || address % size)
-        return error_create(
-            ERROR_USAGE,
-            "the processor watches 1, 2, 4 or 8 bytes at a multiple of that size, not %" PRIu64
-            " at 0x%" PRIx64 "; name a member, or give --size",
-            size, address);
+    TRY(breakpoint_check_watchable(address, size));
     uint64_t now;
     TRY(target_read_unsigned(call->program->target, address, size, &now));
     breakpoint.probe.size = (unsigned)size;
@@ -256,7 +218,7 @@ const struct command command_watch = {
 
 static struct error *run_breakpoints(struct call *call)
 {
-    vector_each (breakpoint, &call->session->breakpoints)
+    vector_each (breakpoint, &call->session->control.breakpoints)
         TRY(emit_breakpoint(call, breakpoint));
     return NULL;
 }
@@ -270,23 +232,9 @@ const struct command command_breakpoints = {
     .run = run_breakpoints,
 };
 
-static struct error *delete_one(struct breakpoints *all, uint64_t id)
-{
-    vector_each (breakpoint, all) {
-        if (breakpoint->id == id) {
-            memmove(breakpoint, breakpoint + 1,
-                    (size_t)(vector_last(all) - breakpoint) * sizeof(*breakpoint));
-            all->count--;
-            return NULL;
-        }
-    }
-    return error_create(ERROR_NOT_FOUND,
-                        "there is no breakpoint %" PRIu64 "; `breakpoints` lists them", id);
-}
-
 static struct error *run_delete(struct call *call)
 {
-    struct breakpoints *all = &call->session->breakpoints;
+    struct breakpoints *all = &call->session->control.breakpoints;
     if (call->words.count == 0 || equal(call_word(call, 0), "*")) {
         all->count = 0;
         return NULL;
@@ -294,7 +242,7 @@ static struct error *run_delete(struct call *call)
     for (size_t i = 0; i < call->words.count; i++) {
         uint64_t id = 0;
         TRY(call_word_number(call, i, &id));
-        TRY(delete_one(all, id));
+        TRY(breakpoints_delete(all, id));
     }
     return NULL;
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "core/base/signal_names.h"
-#include "core/expr/display.h"
+#include "core/lifecycle/lifecycle.h"
 #include "core/stack/fault.h"
 #include "core/stack/thread_label.h"
 #include "core/trace/ptrace/stopped_thread.h"
@@ -12,46 +12,24 @@
 #include "repl/language/script.h"
 #include "repl/language/selection.h"
 
-// A breakpoint's expressions, parsed once for all its hits.
-struct compiled {
-    struct expr *condition;
-    struct expr *logged[MOST_LOGGED];
-    const char *place;
-};
-
 struct running {
     struct call *call;
     struct limits limits;
     enum probe_mechanism mechanism;
     bool has_mechanism;
-    struct compiled compiled[BREAKPOINT_SLOTS];
+    struct compiled_breakpoint compiled[BREAKPOINT_SLOTS];
     bool stopped;
     struct running_names names;
 };
 
-static struct error *compile(struct call *call, const struct breakpoint *breakpoint,
-                             struct compiled *compiled)
-{
-    AUTO_TEXT struct text place = {0};
-    *compiled = (struct compiled){0};
-    if (breakpoint->probe.kind == PROBE_EXECUTE)
-        TRY(program_append_place(call->program, breakpoint->probe.address, &place));
-    compiled->place = place.length ? ALLOCATED(text_keep(&place, &call->arena)) : NULL;
-    for (size_t i = 0; i < breakpoint->logged_count; i++)
-        TRY(expr_parse(breakpoint->logged[i], call->program, &call->arena, &compiled->logged[i]));
-    return breakpoint->condition ? expr_parse(breakpoint->condition, call->program, &call->arena,
-                                              &compiled->condition)
-                                 : NULL;
-}
-
 static struct error *set_running(struct running *running)
 {
     struct call *call = running->call;
-    const struct breakpoints *all = &call->session->breakpoints;
+    const struct breakpoints *all = &call->session->control.breakpoints;
     if (all->count > 0 && !running->has_mechanism)
         TRY(live_choose_mechanism(call->session, &running->mechanism));
     TRY(process_pause(call->program));
-    breakpoints_drop_stale(call->session);
+    live_drop_stale_breakpoints(call->session);
     size_t deaf = tracer_count_deaf_threads(call->program->tracer);
     if (all->count > 0 && !running->has_mechanism && running->mechanism == PROBES_SAFE && deaf > 0)
         session_warn(
@@ -62,10 +40,10 @@ static struct error *set_running(struct running *running)
     struct probe probes[BREAKPOINT_SLOTS];
     for (size_t i = 0; i < all->count; i++) {
         probes[i] = all->items[i].probe;
-        TRY(compile(call, &all->items[i], &running->compiled[i]));
+        TRY(breakpoint_compile(&all->items[i], call->program, &call->arena, &running->compiled[i]));
     }
-    call->session->holds_process = false;
-    call->session->frame = cell_unknown();
+    live_end_user_pause(call->session);
+    call->session->focus.frame = cell_unknown();
     return process_run_with_probes(call->program, probes, all->count, running->mechanism);
 }
 
@@ -110,48 +88,11 @@ static struct error *report_crash(struct call *call, const struct trace_event *e
                 cell_text(thread_name));
 }
 
-// A value that cannot be read is shown as such: one bad pointer should not end a log.
-static struct error *append_logged(const struct expr_scope *scope, struct expr *expr,
-                                   struct text *text, struct cell *number)
-{
-    AUTO_TEXT struct text buffer = {0};
-    struct value value;
-    struct display display = {0};
-    AUTO_ERROR struct error *error = expr_evaluate(expr, scope, &value);
-    if (!error)
-        error = display_value(scope->program, value, DISPLAY_BRIEF, &buffer, &display);
-    if (error && error->code != ERROR_FAULT)
-        return TAKE(error);
-    text_append(text, display.value.kind == CELL_TEXT ? display.value.text : "unknown");
-    *number = display.number;
-    return NULL;
-}
-
-static struct error *describe_values(const struct expr_scope *scope,
-                                     const struct breakpoint *breakpoint,
-                                     const struct compiled *compiled, struct text *values,
-                                     struct cell *number)
-{
-    const struct probe *probe = &breakpoint->probe;
-    if (probe->kind != PROBE_EXECUTE && breakpoint->logged_count == 0) {
-        *number = cell_unsigned(0);
-        TRY(target_read_unsigned(scope->program->target, probe->address, probe->size,
-                                 &number->bits));
-        text_format(values, "%s = %" PRIu64, breakpoint->location, number->bits);
-    }
-    for (size_t i = 0; i < breakpoint->logged_count; i++) {
-        text_format(values, "%s%s = ", i > 0 ? ", " : "", breakpoint->logged[i]);
-        TRY(append_logged(scope, compiled->logged[i], values, number));
-    }
-    *number = cell_if(breakpoint->logged_count <= 1, *number);
-    return text_check(values);
-}
-
 static struct error *emit_hit(struct running *running, const struct trace_event *event,
-                              const struct text *values, struct cell number)
+                              const struct hit *hit)
 {
     struct call *call = running->call;
-    const struct breakpoint *breakpoint = &call->session->breakpoints.items[event->slot];
+    const struct breakpoint *breakpoint = &call->session->control.breakpoints.items[event->slot];
     uint64_t pc = event->thread.registers.values[call->program->target->arch->pc];
     AUTO_TEXT struct text place = {0};
     const char *known = running->compiled[event->slot].place;
@@ -166,20 +107,20 @@ static struct error *emit_hit(struct running *running, const struct trace_event 
     return emit(
         call, cell_text(time.full), cell_text(time.clock), cell_text(name),
         cell_unsigned(breakpoint->id), cell_unsigned(event->thread.id), cell_address(pc),
-        cell_text(place.data ? place.data : known), cell_text(values->data), number,
+        cell_text(place.data ? place.data : known), cell_text(hit->values.data), hit->number,
         cell_text(running_thread_name(&running->names, call->program->target, event->thread.id)));
 }
 
 static struct error *run_commands(struct running *running, const char *commands)
 {
     struct session *session = running->call->session;
-    session->breakpoints.in_commands = true;
-    session->breakpoints.go_on = false;
+    session->control.in_breakpoint_commands = true;
+    session->control.goes_on = false;
     struct error *error = script_run_text(session, commands);
-    session->breakpoints.in_commands = false;
+    session->control.in_breakpoint_commands = false;
     // The commands may have closed the target.
     running->stopped =
-        error || !session->breakpoints.go_on || session->program != running->call->program;
+        error || !session->control.goes_on || session->program != running->call->program;
     return running->stopped || running->limits.rows_left == 0 ? error : set_running(running);
 }
 
@@ -187,8 +128,8 @@ static struct error *run_commands(struct running *running, const char *commands)
 static struct error *handle_hit(struct running *running, const struct trace_event *event)
 {
     struct call *call = running->call;
-    struct breakpoint *breakpoint = &call->session->breakpoints.items[event->slot];
-    const struct compiled *compiled = &running->compiled[event->slot];
+    struct breakpoint *breakpoint = &call->session->control.breakpoints.items[event->slot];
+    const struct compiled_breakpoint *compiled = &running->compiled[event->slot];
     AUTO_ARENA struct arena scratch = {0};
     struct expr_scope scope = call_scope(call);
     // The code that hits a watchpoint differs from hit to hit, and so would its variables.
@@ -200,30 +141,21 @@ static struct error *handle_hit(struct running *running, const struct trace_even
     scope.arena = &scratch;
     program_invalidate(call->program);
 
-    bool holds = true;
-    struct value verdict;
-    if (compiled->condition) {
-        TRY(expr_evaluate(compiled->condition, &scope, &verdict));
-        TRY(expr_is_true(&scope, verdict, &holds));
-    }
-    AUTO_TEXT struct text values = {0};
-    struct cell number = {0};
-    if (holds)
-        TRY(describe_values(&scope, breakpoint, compiled, &values, &number));
-    breakpoint->hits += holds;
-    if (!holds || breakpoint->logs) {
+    CLEANUP(hit_deinit) struct hit hit = {0};
+    TRY(breakpoint_judge_hit(breakpoint, compiled, &scope, &hit));
+    if (hit.action != HIT_STOP) {
         tracer_resume(call->program->tracer);
-        if (holds && call_output_is_congested(call)) {
+        if (hit.action == HIT_LOG && call_output_is_congested(call)) {
             live_let_go(call->session);
             partial_add(&call->partial, 0, 0,
                         "hits may have been missed while nothing read the output");
         }
-        return holds ? emit_hit(running, event, &values, number) : NULL;
+        return hit.action == HIT_LOG ? emit_hit(running, event, &hit) : NULL;
     }
 
     running->stopped = true;
     TRY(live_hold(call->session, event->thread.id));
-    TRY(emit_hit(running, event, &values, number));
+    TRY(emit_hit(running, event, &hit));
     return breakpoint->commands ? run_commands(running, breakpoint->commands) : NULL;
 }
 
@@ -261,9 +193,9 @@ static struct error *follow_events(struct running *running)
             continue;
         TRY(process_refresh(call->program));
         TRY(emit_event(call, "exec", call->program->target->command_line));
-        call->session->breakpoints.image = 0;
-        running->stopped = call->session->breakpoints.count > 0;
-        breakpoints_drop_stale(call->session);
+        call->session->control.breakpoints.image = 0;
+        running->stopped = call->session->control.breakpoints.count > 0;
+        live_drop_stale_breakpoints(call->session);
         TRY(running->stopped ? live_hold(call->session, 0) : set_running(running));
     }
     return NULL;
@@ -288,8 +220,8 @@ static struct error *run_continue(struct call *call)
 {
     struct session *session = call->session;
     TRY(live_require(session, call->command->name));
-    if (session->breakpoints.in_commands) {
-        session->breakpoints.go_on = true;
+    if (session->control.in_breakpoint_commands) {
+        session->control.goes_on = true;
         call->table.column_count = 0;
         return NULL;
     }

@@ -1,9 +1,9 @@
 // A live process's figures, sampled without pausing it.
 
 #include "core/trace/counters.h"
+#include "core/base/percent.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/live/open_ended.h"
-#include "repl/render/percent.h"
 
 static struct error *add_runtime_columns(struct call *call, const struct sample *sample)
 {

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "core/stack/frames.h"
 #include "core/trace/collections.h"
 #include "core/trace/ptrace/stopped_thread.h"
+#include "core/trace/trigger.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/live/gctrace_summary.h"
 #include "repl/commands/live/open_ended.h"
@@ -39,63 +39,6 @@ static struct error *add_generation_columns(void *context, const struct generati
     return NULL;
 }
 
-struct trigger_description {
-    struct text stack;
-    // The innermost method that is the program's own, or else the innermost of all.
-    const char *site;
-    bool site_is_own;
-};
-
-static struct error *add_stack_line(void *context, const struct frame *frame)
-{
-    struct text *stack = context;
-    text_append_frame(stack, frame);
-    text_append_char(stack, '\n');
-    return NULL;
-}
-
-// Only the runtime's module is named: loading a library's symbols would keep threads waiting.
-static struct error *describe_trigger(struct call *call,
-                                      const struct observed_collection *collection,
-                                      struct trigger_description *trigger)
-{
-    struct runtime_description runtime;
-    program_describe(call->program, &runtime);
-    bool wants_stack = call_option(call, "stacks");
-    for (size_t i = 0; i < collection->frame_count && (wants_stack || !trigger->site_is_own); i++) {
-        const struct trigger_frame *frame = &collection->frames[i];
-        const struct source_position *source = &frame->source;
-        struct module *module = modules_at(call->program->modules, frame->return_address);
-        struct place place = {
-            .name = source->function, .is_managed = true, .is_library = source->is_library};
-        if (!source->function && (!module || module == runtime.module))
-            TRY(program_place(call->program, frame->return_address - 1, &place));
-        if (!place.is_managed || !place.name)
-            continue;
-        if (!trigger->site || (!trigger->site_is_own && !place.is_library)) {
-            trigger->site = place.name;
-            trigger->site_is_own = !place.is_library;
-        }
-        struct frame named = {
-            .function = source->function, .file = source->file, .line = source->line};
-        if (wants_stack)
-            TRY(source->function ? add_stack_line(&trigger->stack, &named)
-                                 : address_each_frame(call->program, frame->return_address, true,
-                                                      add_stack_line, &trigger->stack));
-    }
-    return text_check(&trigger->stack);
-}
-
-static struct cell total_of(struct cell given, const struct cell *sizes, size_t count)
-{
-    if (given.kind != CELL_UNKNOWN)
-        return given;
-    uint64_t total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += sizes[i].bits;
-    return cell_if(sizes[0].kind != CELL_UNKNOWN, cell_size(total));
-}
-
 static void describe_for_people(const struct trace_state *state,
                                 const struct collection_record *record, struct text *why)
 {
@@ -116,18 +59,6 @@ static void describe_for_people(const struct trace_state *state,
     }
 }
 
-static const char *kind_of(const struct observed_collection *collection)
-{
-    const struct collection_record *record = &collection->record;
-    if (collection->is_other_pause)
-        return "safepoint";
-    if (record->kind.kind == CELL_TEXT)
-        return record->kind.text;
-    return record->background.bits   ? "background"
-           : record->compacting.bits ? "compacting"
-                                     : "blocking";
-}
-
 static struct error *emit_described(struct trace_state *state,
                                     const struct observed_collection *collection,
                                     const struct trigger_description *trigger)
@@ -143,13 +74,13 @@ static struct error *emit_described(struct trace_state *state,
         cell_if(!collection->is_other_pause, cell_unsigned(record->index)),
         record->generation,
         record->reason,
-        cell_text(kind_of(collection)),
+        cell_text(collection_kind(collection)),
         record->background,
         record->compacting,
         record->pause_us,
         collection->suspend_us,
-        total_of(record->total_before, record->before, state->generation_count),
-        total_of(record->total_after, record->after, state->generation_count),
+        collection_total(record->total_before, record->before, state->generation_count),
+        collection_total(record->total_after, record->after, state->generation_count),
         record->exhausted,
         record->budget,
         record->memory_load,
@@ -177,7 +108,8 @@ static struct error *emit_and_count(struct trace_state *state,
                                     const struct observed_collection *collection)
 {
     struct trigger_description trigger = {0};
-    struct error *error = describe_trigger(state->call, collection, &trigger);
+    struct error *error = collection_find_trigger(
+        state->call->program, call_option(state->call, "stacks"), collection, &trigger);
     if (!error)
         error = emit_described(state, collection, &trigger);
     text_deinit(&trigger.stack);
@@ -208,25 +140,6 @@ static struct error *emit_collection(void *context, const struct observed_collec
     return emit_and_count(state, collection);
 }
 
-static struct error *ignore_frame(void *context, const struct frame *frame)
-{
-    (void)context;
-    (void)frame;
-    return NULL;
-}
-
-// Names one frame, so that what naming needs is loaded before any thread waits for it.
-static struct error *load_names(struct call *call)
-{
-    struct program *program = call->program;
-    uint64_t code = target_auxiliary_value(program->target, AT_ENTRY);
-    struct place place;
-    TRY(program_place(program, code, &place));
-    return call_option(call, "stacks")
-               ? address_each_frame(program, code, false, ignore_frame, NULL)
-               : NULL;
-}
-
 static struct error *begin_watch(struct call *call)
 {
     struct trace_state *state = call->state;
@@ -239,8 +152,8 @@ static struct error *begin_watch(struct call *call)
                      refusal->message);
     polls |= refusal != NULL;
     if (!polls)
-        TRY(load_names(call));
-    call->session->holds_process = false;
+        TRY(collection_prepare_triggers(call->program, call_option(call, "stacks")));
+    live_end_user_pause(call->session);
     TRY(collection_watch_create(call->program, polls ? NULL : &mechanism, emit_collection, state,
                                 &state->watch));
     size_t deaf = collection_watch_deaf_threads(state->watch);
@@ -273,17 +186,18 @@ static struct error *run_gctrace(struct call *call)
         TRY(page_check_path(call->session, call_option(call, "output")));
     page_begin_rows(&state->page, "timeline", "");
     live_end_brief_pause(call->session);
-    if (!call->session->holds_process)
+    if (!call->session->control.holds_process)
         TRY(process_refresh(call->program));
     state->first_generation_column = call->table.column_count;
-    TRY(program_call(call->program, "collections", generations, add_generation_columns, state));
+    TRY(program_call(call->program, "collections", collector.generations, add_generation_columns,
+                     state));
     TRY(begin_watch(call));
     // The limits were only checked above: the duration counts from here.
     TRY(limits_read(call, &state->limits));
 
     bool ended = false;
     while (!ended && !limits_reached(call, &state->limits)) {
-        if (call->session->suspend_requested)
+        if (call->session->control.suspend_requested)
             collection_watch_suspend(state->watch);
         live_obey_suspend(call->session);
         struct error *error =

@@ -53,7 +53,7 @@ static struct error *take(struct call *call, struct snapshot_options *options, s
     struct snapshot_result result;
     struct timestamp time;
     timestamp_from_monotonic(monotonic_ns(), &time);
-    options->stay_paused = call->session->holds_process;
+    options->stay_paused = call->session->control.holds_process;
     TRY(snapshot_write(call->program, options, &result, &call->partial));
     return emit(call, cell_text(call_word(call, 0)),
                 cell_integer((int64_t)(result.pause_ns / NS_PER_US)), cell_size(result.size),
@@ -84,14 +84,14 @@ static struct error *begin_with_process(struct vigil *vigil)
 static struct error *follow_restart(struct vigil *vigil)
 {
     struct session *session = vigil->call->session;
-    struct error *error = live_attach(session, session->process_name);
+    struct error *error = live_attach(session, session->control.process_name);
     if (error)
         return error_keep_fatal(error);
     live_let_go(session);
     for (struct call *stage = vigil->call; stage; stage = stage->next)
         stage->program = session->program;
-    session_warn(session, "%s has started again, as process %" PRIu64, session->process_name,
-                 session->program->target->pid);
+    session_warn(session, "%s has started again, as process %" PRIu64,
+                 session->control.process_name, session->program->target->pid);
     return begin_with_process(vigil);
 }
 
@@ -106,7 +106,7 @@ static struct error *look(struct vigil *vigil, uint64_t *cost_ns)
     if (reading.kind != CELL_UNKNOWN)
         vigil->last_read_ns = now;
     else if (now - vigil->last_read_ns > START_UP_PATIENCE_NS)
-        return program_require(call->program, program_offers(call->program, meter),
+        return program_require(call->program, program_offers(call->program, live.meter),
                                "a heap's size");
     if (!is_passed || now < vigil->rests_until_ns)
         return NULL;
@@ -129,7 +129,7 @@ static struct error *keep_vigil(struct vigil *vigil)
     for (;;) {
         uint64_t cost_ns = 0;
         bool is_gone = has_ended(vigil);
-        if (is_gone && !session->process_name)
+        if (is_gone && !session->control.process_name)
             return vigil->taken
                        ? NULL
                        : error_create(ERROR_NOT_FOUND,

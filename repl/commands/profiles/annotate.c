@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
+#include "core/base/percent.h"
 #include "core/modules/source_text.h"
 #include "repl/commands/commands.h"
 #include "repl/language/pipeline.h"
-#include "repl/render/percent.h"
 
 struct annotation {
     struct call *call;
@@ -25,7 +25,8 @@ static struct error *take_instruction(void *context, const struct table *table,
     struct annotation *annotation = context;
     struct call *call = annotation->call;
     struct cell address = cell_named(table, cells, "address");
-    const struct hot_spot *spot = vector_floor(&call->session->sampling.hot_spots, address.bits);
+    const struct hot_spot *spot =
+        vector_floor(&call->session->control.sampling.hot_spots, address.bits);
     uint64_t samples = spot && spot->address == address.bits ? spot->samples : 0;
     if (annotation->only_counts) {
         annotation->samples += samples;
@@ -51,8 +52,8 @@ static struct error *run_annotate(struct call *call, uint64_t address)
     struct annotation annotation = {.call = call, .only_counts = true};
     struct row_sink sink = {take_instruction, &annotation};
     struct place place;
-    if (call->session->sampling.hot_spots.count == 0 ||
-        call->session->sampling.profile.counts_bytes)
+    if (call->session->control.sampling.hot_spots.count == 0 ||
+        call->session->control.sampling.profile.counts_bytes)
         return error_create(
             ERROR_USAGE,
             "there are no samples of the CPU yet; run `profile cpu --duration 10` first");
@@ -62,7 +63,7 @@ static struct error *run_annotate(struct call *call, uint64_t address)
     TRY(pipeline_run_text(call->session, command, &sink));
     annotation.only_counts = false;
     text_format(&call->note, "%" PRIu64 " of the %" PRIu64 " samples.", annotation.samples,
-                call->session->sampling.samples);
+                call->session->control.sampling.samples);
     return pipeline_run_text(call->session, command, &sink);
 }
 
@@ -72,7 +73,7 @@ static struct error *run_annotate_named(struct call *call)
     const char *name = call_word(call, 0);
     uint64_t address = 0;
     uint64_t most = 0;
-    vector_each (spot, &call->session->sampling.hot_spots) {
+    vector_each (spot, &call->session->control.sampling.hot_spots) {
         struct place place = {0};
         if (spot->samples > most)
             TRY(error_keep_fatal(program_place(call->program, spot->address, &place)));

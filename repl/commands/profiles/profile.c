@@ -39,7 +39,7 @@ static struct error *begin(struct call *call, const char *what, struct sampler *
     if (is_allocation && !tracer_is_paused(call->program->tracer))
         TRY(process_refresh(call->program));
     if (is_allocation)
-        TRY(program_call(call->program, "allocations", allocation_probes,
+        TRY(program_call(call->program, "allocations", live.allocation_probes,
                          &(struct allocation_probes){0}));
     TRY(process_pause(call->program));
     struct error *error = sampler_create(call->program, is_allocation ? 0 : frequency, sampler);
@@ -96,15 +96,15 @@ static struct error *show_result(struct call *call, struct sampler *sampler)
     struct session *session = call->session;
     const char *path = call_option(call, "output");
     AUTO_TEXT struct text title = {0};
-    sampling_deinit(&session->sampling);
-    TRY(sampler_read(sampler, &session->sampling));
-    const struct profile *profile = &session->sampling.profile;
+    sampling_deinit(&session->control.sampling);
+    TRY(sampler_read(sampler, &session->control.sampling));
+    const struct profile *profile = &session->control.sampling.profile;
     const struct module *executable = call->program->modules->executable;
     text_format(&title, "%s of %s", profile->counts_bytes ? "Allocation" : "CPU",
                 executable ? executable->name : "a process");
     if (path)
-        TRY(profile_write(&session->sampling, session, text_string(&title), path));
-    TRY(summarise(call, &session->sampling));
+        TRY(profile_write(&session->control.sampling, session, text_string(&title), path));
+    TRY(summarise(call, &session->control.sampling));
     TRY(use_unit(call, profile));
     return profile_each_row(profile, NULL, emit_cells, call);
 }
@@ -212,18 +212,18 @@ static struct error *compare_files(struct call *call)
 static struct error *use_background(struct call *call, const char *action)
 {
     struct session *session = call->session;
-    if (!session->sampler)
+    if (!session->control.sampler)
         return error_create(ERROR_USAGE, "nothing is being sampled; `profile start` begins");
     if (equal_ignoring_case(action, "status")) {
         AUTO_SAMPLING struct sampling sampling = {0};
         call->table.if_empty = NULL;
-        TRY(sampler_read(session->sampler, &sampling));
+        TRY(sampler_read(session->control.sampler, &sampling));
         return summarise(call, &sampling);
     }
-    struct error *error = show_result(call, session->sampler);
+    struct error *error = show_result(call, session->control.sampler);
     // Samples that could not be written are kept for another try.
     if (equal_ignoring_case(action, "stop") && (!error || error->code != ERROR_OS))
-        sampler_destroy(TAKE(session->sampler));
+        sampler_destroy(TAKE(session->control.sampler));
     return error;
 }
 
@@ -240,13 +240,13 @@ static struct error *run_profile(struct call *call)
         return sample_for_a_while(call, call_word(call, 1), true);
     if (!equal_ignoring_case(action, "start"))
         return sample_for_a_while(call, action, false);
-    if (call->session->sampler)
+    if (call->session->control.sampler)
         return error_create(ERROR_USAGE, "sampling has begun already; `profile stop` ends it");
     if (call_option(call, "output") || call_option(call, "duration"))
         return call_misused(call, "start samples until `profile stop`, which takes the --output");
     call->table.column_count = 0;
     call->table.if_empty = NULL;
-    return begin(call, call_word(call, 1), &call->session->sampler);
+    return begin(call, call_word(call, 1), &call->session->control.sampler);
 }
 
 const struct command command_profile = {

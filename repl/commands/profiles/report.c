@@ -1,5 +1,6 @@
 // One page with all that a ticket needs.
 
+#include "core/heap/analysis/analyses.h"
 #include "core/profile/retained.h"
 #include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
@@ -69,8 +70,9 @@ static struct error *add_retained(struct reporter *reporter, const char *title)
     struct partial reported_by_leaks = {0};
     AUTO_PROFILE struct profile profile = {0};
     TRY(program_heap(reporter->call->program, &heap));
-    TRY(heap_find_retention(heap, &reported_by_leaks));
-    TRY(heap_profile_retained(heap, TREE_TOP, &profile));
+    const struct retention *retention;
+    TRY(heap_retention(heap, &retention, &reported_by_leaks));
+    TRY(profile_add_retained(retention, TREE_TOP, &profile));
     page_add_flames(&reporter->page, title, &profile, NULL);
     return NULL;
 }

@@ -1,8 +1,8 @@
 // Help at the prompt.
 
-#include "repl/cli/manual.h"
 #include "repl/commands/commands.h"
 #include "repl/language/dialect.h"
+#include "repl/language/manual.h"
 #include "repl/session/embedded.h"
 
 static struct error *emit_lines(struct call *call, const struct text *text)
@@ -26,8 +26,8 @@ static void append_index(const struct session *session, struct text *text)
             text_format(text, "    %-23.*s%s\n", (int)strcspn(source->name, "."), source->name,
                         source->summary);
     }
-    text_append(text, session->commands.count ? "\nDefined by scripts\n" : "");
-    vector_each (command, &session->commands) {
+    text_append(text, session->scripts.commands.count ? "\nDefined by scripts\n" : "");
+    vector_each (command, &session->scripts.commands) {
         if (session_find_command(session, (*command)->name) == *command)
             text_format(text, "  %-12s %s\n", (*command)->name, (*command)->summary);
     }

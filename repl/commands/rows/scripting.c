@@ -108,7 +108,7 @@ static struct error *set_unsafe_breakpoints(struct call *call, const char *choic
 {
     if (!equal_ignoring_case(choice, "on") && !equal_ignoring_case(choice, "off"))
         return call_misused(call, UNSAFE_BREAKPOINTS " is on or off");
-    call->session->unsafe_breakpoints = equal_ignoring_case(choice, "on");
+    call->session->control.unsafe_breakpoints = equal_ignoring_case(choice, "on");
     return NULL;
 }
 

@@ -12,7 +12,7 @@ static struct error *run_gc(struct call *call)
     if (step)
         TRY(run_to_collection(call, equal_ignoring_case(step, "finish")));
     struct collection collection = {0};
-    TRY(program_call(call->program, "a collection", collection, &collection));
+    TRY(program_call(call->program, "a collection", collector.collection, &collection));
     struct cell cells[MOST_COLUMNS] = {collection.index, collection.generation, collection.reason,
                                        collection.explanation, collection.in_progress};
     for (size_t i = 0; i < collection.detail_count; i++) {
@@ -79,7 +79,7 @@ static struct error *emit_generation(void *context, const struct generation *gen
 
 static struct error *run_generations(struct call *call)
 {
-    return program_call(call->program, "generations", generations, emit_generation, call);
+    return program_call(call->program, "generations", collector.generations, emit_generation, call);
 }
 
 const struct command command_generations = {
@@ -172,7 +172,7 @@ static struct error *emit_setting(void *context, const struct named_cell *settin
 
 static struct error *run_settings(struct call *call)
 {
-    return program_call(call->program, "settings", settings, emit_setting, call);
+    return program_call(call->program, "settings", setup.settings, emit_setting, call);
 }
 
 const struct command command_settings = {

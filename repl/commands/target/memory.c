@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "core/arch/disassembler.h"
+#include "core/api/machine_code.h"
 #include "core/base/unicode.h"
-#include "core/formats/dwarf/debug_info.h"
 #include "core/heap/walk/index.h"
+#include "core/modules/debug_data.h"
 #include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
 #include "repl/language/selection.h"

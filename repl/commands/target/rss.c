@@ -1,5 +1,6 @@
 // A process's memory by owner, and which owner has grown.
 
+#include "core/lifecycle/lifecycle.h"
 #include "core/memory/owners.h"
 #include "repl/commands/commands.h"
 
@@ -68,7 +69,7 @@ static struct error *add_earlier(struct report *report, const char *path)
     struct program *earlier;
     struct partial partial = {0};
     TRY(program_open_core(path, &call->session->options, &earlier));
-    if (residency_is_known(earlier->target) != residency_is_known(call->program->target))
+    if (earlier->target->knows_residency != call->program->target->knows_residency)
         partial_add(&call->partial, 0, 0,
                     "only one of the two records which pages were resident, so they are not "
                     "measured alike; take both with `snapshot`");
@@ -99,7 +100,7 @@ static struct error *emit_line(struct call *call, const struct line *line, const
                 cell_if(is_diff, cell_size((uint64_t)line->change[RESIDENT])),
                 cell_size((uint64_t)line->now[RESIDENT]), cell_size((uint64_t)line->now[COMMITTED]),
                 cell_if(is_diff, cell_size((uint64_t)line->change[COMMITTED])), cell_text(largest),
-                cell_bool(!residency_is_known(call->program->target)));
+                cell_bool(!call->program->target->knows_residency));
 }
 
 static void append_largest(const struct report *report, enum memory_owner owner, struct text *text)
@@ -158,7 +159,7 @@ static void write_note(const struct report *report)
         text_append(&call->note, change < 0 ? " less" : " more");
     }
     text_append(&call->note, ".");
-    if (!residency_is_known(call->program->target))
+    if (!call->program->target->knows_residency)
         session_warn(call->session,
                      "this dump does not record what was resident, so its pages that are not all "
                      "zeros are counted: swapped ones too, and of mapped files whatever the dumper "

@@ -1,5 +1,6 @@
 // What the target is: its runtime, its machine, its modules and its memory map.
 
+#include "core/program/layout.h"
 #include "repl/commands/commands.h"
 #include "repl/session/overview.h"
 
@@ -64,7 +65,7 @@ static struct error *run_machine(struct call *call)
     struct program *program = call->program;
     struct machine machine = {0};
     if (program->instance)
-        TRY(program_call(program, "the machine", machine, &machine));
+        TRY(program_call(program, "the machine", setup.machine, &machine));
     uint64_t page_size = target_auxiliary_value(program->target, AT_PAGESZ);
     return emit(call, machine.physical_memory, machine.memory_limit, machine.limited_by,
                 machine.cpu_count, cell_if(page_size, cell_size(page_size)));
@@ -104,7 +105,7 @@ static struct error *emit_layout_row(void *context, const struct layout_spec *sp
 
 static struct error *run_layout(struct call *call)
 {
-    return program_call(call->program, "a layout", layout, emit_layout_row, call);
+    return program_call(call->program, "a layout", setup.layout, emit_layout_row, call);
 }
 
 const struct command command_layout = {
@@ -140,11 +141,12 @@ static struct error *emit_managed_module(void *context, const struct managed_mod
 {
     struct call *call = context;
     const char *pattern = call_word(call, 0);
-    if (pattern && !glob_match(pattern, module->name) && !file_is_called(module->name, pattern))
+    if (pattern && !glob_match(pattern, module->name) &&
+        !module_name_matches(module->name, pattern))
         return NULL;
     struct managed_debug_file debug = {0};
-    if (program_offers(call->program, module_debug_file))
-        TRY(call->program->runtime.module_debug_file(call->program->instance, module, &debug));
+    if (program_offers(call->program, code.module_debug_file))
+        TRY(call->program->runtime.code.module_debug_file(call->program->instance, module, &debug));
     const struct error *problem = module->problem ? module->problem : debug.problem;
     return emit(call, cell_if(module->start, cell_address(module->start)),
                 cell_if(module->size, cell_size(module->size)), cell_text(module->name),
@@ -158,12 +160,13 @@ static struct error *run_modules(struct call *call)
 {
     const char *pattern = call_word(call, 0);
     vector_each (module, &call->program->modules->all) {
-        if (!pattern || glob_match(pattern, module->name) || file_is_called(module->name, pattern))
+        if (!pattern || glob_match(pattern, module->name) ||
+            module_name_matches(module->name, pattern))
             TRY(emit_module(call, module));
     }
     struct program *program = call->program;
-    return program_offers(program, modules)
-               ? program->runtime.modules(program->instance, emit_managed_module, call)
+    return program_offers(program, code.modules)
+               ? program->runtime.code.modules(program->instance, emit_managed_module, call)
                : NULL;
 }
 

@@ -26,7 +26,7 @@ static struct error *run_exceptions(struct call *call)
         .type_glob = call_option(call, "type"),
         .liveness = call_option(call, "live") ? ONLY_LIVE : LIVE_OR_DEAD,
     };
-    TRY(program_require(call->program, program_offers(call->program, exception_chain),
+    TRY(program_require(call->program, program_offers(call->program, code.exception_chain),
                         "exceptions"));
     TRY(program_heap(call->program, &heap));
     TRY(heap_require_walkable(heap, &call->partial));

@@ -33,7 +33,7 @@ static struct error *choose_frame(struct call *call, const char *word)
         TRY(call_word_number(call, 0, &position));
     }
     TRY(stack_select_frame(call->program, thread, position, &chosen));
-    call->session->frame = cell_unsigned(position);
+    call->session->focus.frame = cell_unsigned(position);
     call_use_thread(call, NULL);
     return NULL;
 }

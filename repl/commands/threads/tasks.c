@@ -148,7 +148,7 @@ static struct error *run_tasks(struct call *call)
     struct heap *heap;
     CLEANUP(task_chains_deinit)
     struct task_chains chains = {.keeps_members = call_option(call, "chain")};
-    TRY(program_require(call->program, program_offers(call->program, tasks), "tasks"));
+    TRY(program_require(call->program, program_offers(call->program, hangs.tasks), "tasks"));
     TRY(program_heap(call->program, &heap));
     TRY(heap_find_task_chains(heap, &chains, &call->partial));
     if (chains.keeps_members)

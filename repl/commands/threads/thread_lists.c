@@ -68,8 +68,8 @@ static struct error *choose_selected(struct call *call, struct census *census,
                                      chosen_threads *chosen)
 {
     const struct thread *thread;
-    if (call->session->parked_thread)
-        return choose_virtual(call, census, call->session->parked_thread, chosen);
+    if (call->session->focus.parked_thread)
+        return choose_virtual(call, census, call->session->focus.parked_thread, chosen);
     TRY(call_thread(call, &thread));
     return choose_platform(census, thread->id, chosen);
 }

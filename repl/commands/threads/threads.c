@@ -63,8 +63,8 @@ static void append_mounting(const struct any_thread *thread, struct text *text)
 
 static bool is_selected(const struct session *session, const struct any_thread *thread)
 {
-    if (session->parked_thread)
-        return thread->is_virtual && thread->id == session->parked_thread;
+    if (session->focus.parked_thread)
+        return thread->is_virtual && thread->id == session->focus.parked_thread;
     return !thread->is_virtual && thread->platform == session_thread(session);
 }
 
@@ -188,10 +188,10 @@ static struct error *select_thread(struct call *call, const chosen_threads *chos
         return error_create(ERROR_USAGE, "%zu threads have that name, so give an id: %s",
                             chosen->count, text_string(&texts.for_people));
     }
-    call->session->parked_thread = thread->platform ? 0 : thread->id;
+    call->session->focus.parked_thread = thread->platform ? 0 : thread->id;
     if (thread->platform)
-        call->session->thread = thread->platform->id;
-    call->session->frame = cell_unknown();
+        call->session->focus.thread = thread->platform->id;
+    call->session->focus.frame = cell_unknown();
     return NULL;
 }
 

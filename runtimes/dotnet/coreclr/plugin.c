@@ -61,7 +61,7 @@ static void close_instance(void *instance)
 static struct error *detect(struct program *program, void **instance)
 {
     struct coreclr *clr = ALLOCATED(calloc(1, sizeof(*clr)));
-    *clr = (struct coreclr){.program = program, .target = program->target};
+    *clr = (struct coreclr){.program = program, .target = program_target(program)};
     bool is_dotnet = false;
     struct error *error = discover_runtime(clr, &is_dotnet);
     if (error || !is_dotnet)
@@ -155,11 +155,92 @@ static uint64_t next_start_up_stop(void *instance)
     struct module *library;
     struct symbol open;
     if (clr_is_unknown_version(clr) ||
-        failed(modules_find(clr->program->modules, "libc", &library)) ||
+        failed(modules_find(program_modules(clr->program), "libc", &library)) ||
         failed(module_find_symbol(library, "open64", &open)))
         return 0;
     return open.address;
 }
+
+static const struct setup_facet setup_facet = {
+    .size = sizeof(struct setup_facet),
+    .resolve = resolve,
+    .describe = describe,
+    .layout = list_layout,
+    .machine = read_machine,
+    .settings = gc_each_setting,
+};
+
+static const struct objects_facet objects_facet = {
+    .size = sizeof(struct objects_facet),
+    .shape_type = clr_shape_type,
+    .string = clr_string,
+    .entries = clr_entries,
+    .summarise = clr_summarise,
+    .callback_method = clr_callback_method,
+    .statics = clr_statics_each,
+    .thread_statics = clr_thread_statics_each,
+    .type_names = clr_list_types,
+    .supertypes = clr_list_supertypes,
+    .type_origin = clr_type_origin,
+    .loaders = clr_contexts_each,
+    .library_rules = dotnet_library_rules,
+};
+
+static const struct code_facet code_facet = {
+    .size = sizeof(struct code_facet),
+    .name_function = clr_name_function,
+    .find_function = clr_find_function,
+    .function_bodies = clr_function_bodies,
+    .unwind = clr_unwind,
+    .restore_return = clr_thread_restore_return,
+    .frame_sources = clr_frame_sources,
+    .frame_locals = clr_frame_locals,
+    .is_own_code = clr_is_own_code,
+    .stack_roots = clr_stack_roots,
+    .modules = assemblies_list,
+    .module_debug_file = clr_module_debug_file,
+    .fatal_errors = clr_crash_each_error,
+    .is_exception = dotnet_is_exception,
+    .exception_chain = clr_exception_chain,
+};
+
+static const struct collector_facet collector_facet = {
+    .size = sizeof(struct collector_facet),
+    .collection = gc_read_collection,
+    .generations = gc_each_generation,
+    .finalizable = gc_each_finalizable,
+    .memory = claim_memory,
+    .salvage = salvage,
+};
+
+static const struct threads_facet threads_facet = {
+    .size = sizeof(struct threads_facet),
+    .describe_thread = clr_thread_describe,
+    .thread_ids = clr_threads_each_id,
+    .role_rules = dotnet_role_rules,
+};
+
+static const struct hangs_facet hangs_facet = {
+    .size = sizeof(struct hangs_facet),
+    .waits = clr_waits,
+    .locks = clr_locks,
+    .tasks = dotnet_tasks,
+    .thread_pools = dotnet_thread_pools,
+    .wait_rules = dotnet_wait_rules,
+};
+
+static const struct live_facet live_facet = {
+    .size = sizeof(struct live_facet),
+    .invalidate = invalidate,
+    .next_start_up_stop = next_start_up_stop,
+    .is_collecting = gc_is_collecting,
+    .meter = gc_read_meter,
+    .finished_collections = gc_each_finished,
+    .collection_probes = gc_choose_probes,
+    .read_probe = gc_read_probe,
+    .allocation_probes = gc_allocation_probes,
+    .read_allocation = gc_read_allocation,
+};
 
 const struct runtime coreclr_runtime = {
     .size = sizeof(struct runtime),
@@ -167,62 +248,16 @@ const struct runtime coreclr_runtime = {
     .name = "coreclr",
     .detect = detect,
     .close = close_instance,
-    .resolve = resolve,
-    .invalidate = invalidate,
-    .describe = describe,
-    .layout = list_layout,
-    .machine = read_machine,
-    .settings = gc_each_setting,
-    .collection = gc_read_collection,
-    .generations = gc_each_generation,
     .map_heap = map_heap,
     .describe_type = clr_table_describe,
     .scan = gc_scan,
     .name_type = clr_name_type,
-    .shape_type = clr_shape_type,
-    .string = clr_string,
-    .entries = clr_entries,
-    .summarise = clr_summarise,
-    .thread_statics = clr_thread_statics_each,
-    .callback_method = clr_callback_method,
-    .statics = clr_statics_each,
-    .type_names = clr_list_types,
-    .supertypes = clr_list_supertypes,
-    .type_origin = clr_type_origin,
-    .loaders = clr_contexts_each,
     .roots = clr_roots_each,
-    .finalizable = gc_each_finalizable,
-    .library_rules = dotnet_library_rules,
-    .describe_thread = clr_thread_describe,
-    .thread_ids = clr_threads_each_id,
-    .name_function = clr_name_function,
-    .unwind = clr_unwind,
-    .stack_roots = clr_stack_roots,
-    .restore_return = clr_thread_restore_return,
-    .fatal_errors = clr_crash_each_error,
-    .is_exception = dotnet_is_exception,
-    .exception_chain = clr_exception_chain,
-    .frame_sources = clr_frame_sources,
-    .frame_locals = clr_frame_locals,
-    .function_bodies = clr_function_bodies,
-    .module_debug_file = clr_module_debug_file,
-    .next_start_up_stop = next_start_up_stop,
-    .is_collecting = gc_is_collecting,
-    .meter = gc_read_meter,
-    .finished_collections = gc_each_finished,
-    .collection_probes = gc_choose_probes,
-    .read_probe = gc_read_probe,
-    .modules = assemblies_list,
-    .find_function = clr_find_function,
-    .locks = clr_locks,
-    .tasks = dotnet_tasks,
-    .thread_pools = dotnet_thread_pools,
-    .waits = clr_waits,
-    .is_own_code = clr_is_own_code,
-    .role_rules = dotnet_role_rules,
-    .wait_rules = dotnet_wait_rules,
-    .memory = claim_memory,
-    .salvage = salvage,
-    .allocation_probes = gc_allocation_probes,
-    .read_allocation = gc_read_allocation,
+    .setup = &setup_facet,
+    .objects = &objects_facet,
+    .code = &code_facet,
+    .collector = &collector_facet,
+    .threads = &threads_facet,
+    .hangs = &hangs_facet,
+    .live = &live_facet,
 };

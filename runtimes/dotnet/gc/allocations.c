@@ -26,14 +26,17 @@ static bool is_type_of_size(struct program *program, uint64_t word, uint64_t siz
 {
     AUTO_ARENA struct arena arena = {0};
     struct heap_type type = {.id = word};
-    if (word % GC_ALIGNMENT || !target_find_mapping(program->target, word) ||
-        failed(program->runtime.describe_type(program->instance, &arena, &type)) || type.is_free)
+    if (word % GC_ALIGNMENT || !target_find_mapping(program_target(program), word) ||
+        failed(program_runtime(program)->describe_type(program_instance(program), &arena, &type)) ||
+        type.is_free)
         return false;
     bool fits =
         type.element_size
             ? size >= type.base_size && (size - type.base_size) % type.element_size < GC_ALIGNMENT
             : align_up(size, GC_ALIGNMENT) == align_up(type.base_size, GC_ALIGNMENT);
-    return fits && !failed(program->runtime.name_type(program->instance, &type, name)) && *name;
+    return fits &&
+           !failed(program_runtime(program)->name_type(program_instance(program), &type, name)) &&
+           *name;
 }
 
 // The collector is not told the type, but its caller has kept it, to write it into the object.
@@ -51,7 +54,7 @@ struct error *gc_read_allocation(void *instance, const struct thread *thread,
             return NULL;
     }
     uint64_t words[SEARCHED_WORDS] = {0};
-    target_read_some(program->target, registers[X86_64_RSP], sizeof(words), words);
+    target_read_some(program_target(program), registers[X86_64_RSP], sizeof(words), words);
     array_each (word, words) {
         if (is_type_of_size(program, *word, size, &allocation->type))
             break;

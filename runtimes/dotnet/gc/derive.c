@@ -28,14 +28,14 @@ static bool includes(const struct variables *variables, uint64_t address)
 static struct variables list_variables(const struct dotnet_gc *gc, const instructions *code,
                                        unsigned access_size)
 {
-    const struct module *module = gc->layout.sources.module;
+    struct module *module = gc->layout.sources.module;
     struct variables found = {0};
     vector_each (instruction, code) {
         uint64_t address = instruction->target;
         if (address && !instruction->is_branch && found.count < MOST_VARIABLES &&
             (access_size == ANY_ACCESS || access_size == instruction->access_size) &&
             !starts_with(instruction->destination, "xmm") && !includes(&found, address) &&
-            elf_file_read_only_bytes(module->binary.file, address - module->bias).size == 0)
+            module_constant_bytes(module, address).size == 0)
             found.addresses[found.count++] = address;
     }
     return found;
@@ -87,11 +87,10 @@ static struct error *search_for_interface(void *context, const struct window *wi
     for (size_t at = 0; at + sizeof(uint64_t) <= window->bytes.size; at += sizeof(uint64_t)) {
         uint64_t object = load_u64(window->bytes.data + at);
         uint64_t vtable;
-        if (!object || object % sizeof(uint64_t) ||
-            (object >= module->start && object < module->end) ||
+        if (!object || object % sizeof(uint64_t) || module_contains(module, object) ||
             !target_find_mapping(gc->target, object) ||
             failed(target_read_word(gc->target, object, &vtable)) ||
-            modules_at(module->owner, vtable) != module)
+            !module_contains(module, vtable))
             continue;
         const struct mapping *mapping = target_find_mapping(gc->target, vtable);
         if (mapping && !(mapping->permissions & MAY_WRITE) && is_interface(gc, vtable)) {
@@ -240,10 +239,9 @@ struct error *gc_derive_row(void *context, size_t row)
         if (rule->row == row)
             return apply_rule(gc, rule);
     }
-    struct elf_file *binary;
     switch (row) {
     case GC_INTERFACE:
-        TRY(module_binary(gc->layout.sources.module, &binary));
+        TRY(module_require_binary(gc->layout.sources.module));
         return module_each_data_window(gc->layout.sources.module, search_for_interface, gc);
     case GC_LAST_EPHEMERAL:
     case GC_LAST_FULL_BLOCKING:

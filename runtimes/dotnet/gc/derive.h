@@ -3,7 +3,6 @@
 // by their shape.
 #pragma once
 
-#include "core/modules/stripped.h"
 #include "runtimes/dotnet/gc/gc.h"
 
 // Slots of IGCHeap's vtable. Releases only add to its end.

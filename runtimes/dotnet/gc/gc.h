@@ -4,7 +4,7 @@
 // table as they are.
 #pragma once
 
-#include "core/program/program.h"
+#include "core/api/plugin.h"
 
 enum {
     GC_ALIGNMENT = 8,

@@ -36,7 +36,8 @@ struct error *gc_read_offset(struct dotnet_gc *gc, enum gc_row array, enum gc_ro
 struct error *dotnet_gc_init(struct dotnet_gc *gc, struct program *program, uint64_t variables,
                              const struct layout_sources *sources)
 {
-    *gc = (struct dotnet_gc){.program = program, .target = program->target, .variables = variables};
+    *gc = (struct dotnet_gc){
+        .program = program, .target = program_target(program), .variables = variables};
     struct layout *layout = &gc->layout;
     TRY(layout_init(layout, gc_layout_specs, GC_ROW_COUNT, sources));
     layout_set(layout, GC_VARS, variables, SOURCE_RUNTIME);
@@ -65,7 +66,7 @@ struct error *dotnet_gc_init(struct dotnet_gc *gc, struct program *program, uint
 
     uint64_t variable;
     TRY(layout_read_word(layout, GC_VARS_INVALID_COUNT, variables, &variable));
-    struct module *home = modules_at(sources->module->owner, variable);
+    struct module *home = modules_at(program_modules(gc->program), variable);
     if (!home)
         return gc_broken("variables are in no module");
     layout->sources.module = home;

@@ -1,6 +1,5 @@
 // The collector's memory: what it has reserved for objects, and its tables.
 
-#include "core/modules/stripped.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/gc/gc.h"
 

@@ -1,7 +1,5 @@
 #include "runtimes/dotnet/hangs/continuations.h"
 
-#include "core/heap/walk/references.h"
-#include "core/heap/walk/walk.h"
 #include "runtimes/dotnet/library/object_layout.h"
 
 #define ANY_SOURCE "System.Threading.Tasks.Sources.IValueTaskSource*"
@@ -124,11 +122,9 @@ static struct error *each_reference(struct following following, const struct hea
                                     reference_visitor *visit)
 {
     struct heap *heap = following.continuations->heap;
-    AUTO_WINDOW struct window window = {0};
     following.object = object;
     following.callback_end = 0;
-    TRY(target_span(heap->program->target, object->address, object->size, &window));
-    return object_each_reference(heap, object, window.bytes.data, visit, &following);
+    return object_read_references(heap, object, visit, &following);
 }
 
 static struct error *follow(struct following following, uint64_t address);
@@ -157,7 +153,7 @@ static struct error *follow(struct following following, uint64_t address)
     if (shape < SHAPE_CALLBACK)
         return NULL;
     address += DOTNET_FIRST_FIELD + (shape == SHAPE_LEADS_BY_SECOND ? sizeof(address) : 0);
-    TRY(target_read_word(continuations->heap->program->target, address, &address));
+    TRY(target_read_word(heap_target(continuations->heap), address, &address));
     return follow(following, address);
 }
 
@@ -166,7 +162,7 @@ static struct error *follow(struct following following, uint64_t address)
 static struct error *follow_argument(void *context, struct reference reference)
 {
     struct following *following = context;
-    struct target *target = following->continuations->heap->program->target;
+    struct target *target = heap_target(following->continuations->heap);
     struct heap_object object;
     enum shape shape;
     uint8_t is_complete = false;

@@ -1,6 +1,5 @@
 #include "runtimes/dotnet/hangs/fields.h"
 
-#include "core/heap/analysis/filter.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/follow.h"
 #include "runtimes/dotnet/gc/gc.h"
@@ -47,22 +46,23 @@ static bool has_field_names(const struct program *program)
 {
     struct runtime_description runtime;
     program_describe(program, &runtime);
-    return !runtime.debug_file_adds || module_debug_file(runtime.module);
+    return !runtime.debug_file_adds || module_has_debug_file(runtime.module);
 }
 
 // The offsets hold only for the versions at which they were taken.
 static struct error *read_by_offset(struct program *program, uint64_t object,
                                     enum library_field field, uint64_t *bits)
 {
-    const struct dotnet_gc *gc = program->instance;
+    const struct dotnet_gc *gc = program_instance(program);
     struct runtime_description runtime;
     program_describe(program, &runtime);
     if (runtime.is_unknown_version)
         return module_lacks_debug_file(runtime.module, "locks and tasks of this version");
     bool is_early = gc->layout.sources.version == 8 && fields[field].offset_on_8;
-    return target_read_unsigned(
-        program->target, object + (is_early ? fields[field].offset_on_8 : fields[field].offset),
-        fields[field].size, bits);
+    return target_read_unsigned(program_target(program),
+                                object +
+                                    (is_early ? fields[field].offset_on_8 : fields[field].offset),
+                                fields[field].size, bits);
 }
 
 struct error *library_read(struct heap *heap, uint64_t object, enum library_field field,
@@ -71,8 +71,8 @@ struct error *library_read(struct heap *heap, uint64_t object, enum library_fiel
     *bits = 0;
     if (!object)
         return NULL;
-    if (!has_field_names(heap->program))
-        return read_by_offset(heap->program, object, field, bits);
+    if (!has_field_names(heap_program(heap)))
+        return read_by_offset(heap_program(heap), object, field, bits);
     TRY(path_bits(heap, reference_to(object), fields[field].path, bits));
     *bits = zero_extend(*bits, fields[field].size * CHAR_BIT);
     return NULL;
@@ -99,14 +99,14 @@ static struct error *consider_root(void *context, const struct root *root)
 struct error *library_find_static(struct heap *heap, const char *owner, const char *name,
                                   const char *type, struct heap_object *object)
 {
-    struct program *program = heap->program;
+    struct program *program = heap_program(heap);
     struct partial of_other_roots = {0};
     if (has_field_names(program))
         return follow_static(heap, owner, name, object);
     *object = (struct heap_object){0};
-    return error_ignore(program->runtime.roots(program->instance, heap, consider_root,
-                                               &(struct static_search){heap, type, object},
-                                               &of_other_roots),
+    return error_ignore(program_runtime(program)->roots(
+                            program_instance(program), heap, consider_root,
+                            &(struct static_search){heap, type, object}, &of_other_roots),
                         ERROR_STOP);
 }
 

@@ -31,8 +31,7 @@ struct error *monitor_read(struct lock_search *search, uint64_t object, struct e
 {
     uint32_t header;
     *lock = (struct exclusive_lock){0};
-    TRY(target_read(search->heap->program->target, object - sizeof(header), sizeof(header),
-                    &header));
+    TRY(target_read(heap_target(search->heap), object - sizeof(header), sizeof(header), &header));
     if (!header_has_monitor(header))
         return NULL;
     if (header & HAS_INDEX_OR_HASH)
@@ -100,11 +99,11 @@ static struct error *note_readings(void *context, const struct root *root)
 static struct error *visit_readers(struct lock_search *search, struct lock_use use,
                                    uint64_t expected)
 {
-    struct program *program = search->heap->program;
+    struct program *program = heap_program(search->heap);
     uint64_t id;
     if (!search->has_readings)
-        TRY(program->runtime.roots(program->instance, search->heap, note_readings, search,
-                                   search->partial));
+        TRY(program_runtime(program)->roots(program_instance(program), search->heap, note_readings,
+                                            search, search->partial));
     search->has_readings = true;
     TRY(library_read(search->heap, use.object, READ_WRITE_ID, &id));
     use.part = PART_READS;

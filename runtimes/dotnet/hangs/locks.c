@@ -1,6 +1,5 @@
 #include "runtimes/dotnet/hangs/locks.h"
 
-#include "core/heap/walk/walk.h"
 #include "runtimes/dotnet/hangs/continuations.h"
 #include "runtimes/dotnet/hangs/holders.h"
 
@@ -104,7 +103,7 @@ static struct error *consider_type(struct lock_walk *walk, const struct heap_obj
 static struct error *search_batch(void *context, const struct object_batch *batch)
 {
     struct lock_walk *walk = context;
-    struct target *target = walk->search->heap->program->target;
+    struct target *target = heap_target(walk->search->heap);
     for (const struct heap_object *object = batch->objects; object < batch->objects + batch->count;
          object++) {
         uint32_t header = 0;
@@ -127,12 +126,10 @@ struct error *dotnet_each_lock(struct lock_search given)
 {
     CLEANUP(lock_search_deinit) struct lock_search search = given;
     CLEANUP(lock_walk_deinit) struct lock_walk state = {.search = &search};
-    struct heap_walk walk = {
-        .label = "finding locks", .visit = search_batch, .context = &state, .in_order = true};
     TRY(lock_search_init(&search));
-    TRY(heap_walk(search.heap, &walk, search.partial));
+    TRY(heap_each_batch(search.heap, "finding locks", search_batch, &state, search.partial));
     vector_each (candidate, &state.candidates) {
-        TRY(progress_check(search.heap->program->options.progress));
+        TRY(program_check_interrupt(heap_program(search.heap)));
         TRY(partial_go_on_without(search.partial, "locks",
                                   candidate->find(&search, candidate->object)));
     }

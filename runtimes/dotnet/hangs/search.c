@@ -1,6 +1,5 @@
 #include "runtimes/dotnet/hangs/search.h"
 
-#include "core/heap/walk/walk.h"
 #include "runtimes/common/list_guard.h"
 
 enum {
@@ -18,11 +17,11 @@ void lock_search_deinit(struct lock_search *search)
 
 struct error *lock_search_init(struct lock_search *search)
 {
-    struct program *program = search->heap->program;
-    vector_each (thread, &program->target->threads) {
+    struct program *program = heap_program(search->heap);
+    vector_each (thread, target_threads(program_target(program))) {
         struct managed_thread managed = {0};
-        TRY(error_keep_fatal(
-            program->runtime.describe_thread(program->instance, thread->own_id, &managed)));
+        TRY(error_keep_fatal(program_runtime(program)->threads->describe_thread(
+            program_instance(program), thread->own_id, &managed)));
         if (managed.is_managed)
             TRY(vector_push(&search->lockers,
                             (struct locker){managed.managed_id.bits, thread, managed.object}));
@@ -136,10 +135,8 @@ static struct error *find_owners(struct lock_search *search)
     if (search->has_owners)
         return NULL;
     struct owner_walk state = {.search = search};
-    struct heap_walk walk = {
-        .label = "finding locks", .visit = note_batch, .context = &state, .in_order = true};
     search->has_owners = true;
-    struct error *error = heap_walk_again(search->heap, &walk);
+    struct error *error = heap_each_batch(search->heap, "finding locks", note_batch, &state, NULL);
     map_deinit(&state.verdicts);
     return error;
 }
@@ -166,11 +163,11 @@ static const struct locker *find_locker(const struct lock_search *search, uint64
 // A holder may also be a thread that the dump cannot match, and then it has not ended.
 static bool knows_all_threads(const struct lock_search *search)
 {
-    vector_each (thread, &search->heap->program->target->threads) {
+    vector_each (thread, target_threads(heap_target(search->heap))) {
         if (thread->own_id == OWN_ID_UNKNOWN)
             return false;
     }
-    return search->heap->program->target->zeroed.count == 0;
+    return target_zeroed_ranges(heap_target(search->heap))->count == 0;
 }
 
 struct error *lock_search_visit_holder(struct lock_search *search, struct lock_use use,

@@ -1,6 +1,5 @@
 #include "runtimes/dotnet/hangs/task_waits.h"
 
-#include "core/heap/walk/walk.h"
 #include "runtimes/dotnet/hangs/continuations.h"
 
 enum {
@@ -99,7 +98,7 @@ static struct error *is_running_task(struct task_waits *waits, const struct held
     TRY(awaitable_classify(&waits->continuations, &held->object, &kind));
     if (kind != AWAITABLE_NONE && held->place.code && !held->place.is_possible)
         TRY(error_keep_fatal(
-            program_place(waits->search->heap->program, held->place.code, &place)));
+            program_place(heap_program(waits->search->heap), held->place.code, &place)));
     *is_running = place.name && (glob_match(THREADING "Tasks.Task.Execute*", place.name) ||
                                  glob_match(THREADING "Tasks.Task*.InnerInvoke", place.name) ||
                                  glob_match(THREADING "ExecutionContext.Run*", place.name) ||

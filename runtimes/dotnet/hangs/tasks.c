@@ -1,7 +1,5 @@
 #include "runtimes/dotnet/hangs/tasks.h"
 
-#include "core/heap/walk/walk.h"
-#include "core/stack/frames.h"
 #include "runtimes/dotnet/hangs/continuations.h"
 
 // The name of a box's type has this, and then that of its state machine.
@@ -43,7 +41,7 @@ static void append_method(const char *machine, size_t length, struct text *name)
 static struct error *describe_method(struct heap *heap, const struct heap_object *box,
                                      const char *argument, struct text *name, struct cell *state)
 {
-    struct target *target = heap->program->target;
+    struct target *target = heap_target(heap);
     size_t length = strlen(argument) - ends_with(argument, ">");
     struct value machine;
     struct value field;
@@ -97,7 +95,7 @@ static struct error *visit_awaitable(struct task_search *search, const struct he
     if (box) {
         TRY(describe_method(heap, object, box + strlen(BOX), &method, &search->task.state));
         struct frame frame = {.function = text_string(&method), .is_managed = true};
-        TRY(frame_is_own(heap->program, &frame, &search->task.is_own));
+        TRY(frame_is_own(heap_program(heap), &frame, &search->task.is_own));
     }
     search->task.name = box ? text_string(&method) : type;
     search->has_awaiter = false;
@@ -125,9 +123,7 @@ struct error *dotnet_tasks(void *instance, struct heap *heap, task_visitor *visi
 {
     (void)instance;
     struct task_search search = {{.heap = heap}, visit, context, partial, .task = {0}};
-    struct heap_walk walk = {
-        .label = "finding tasks", .visit = search_batch, .context = &search, .in_order = true};
-    struct error *error = heap_walk(heap, &walk, partial);
+    struct error *error = heap_each_batch(heap, "finding tasks", search_batch, &search, partial);
     continuations_deinit(&search.continuations);
     return error;
 }

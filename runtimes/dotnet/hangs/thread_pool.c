@@ -1,7 +1,5 @@
 // The thread pool's own counts, and the lengths of its queues.
 
-#include "core/heap/walk/references.h"
-#include "core/heap/walk/walk.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/hangs/search.h"
 #include "runtimes/dotnet/hangs/tasks.h"
@@ -25,10 +23,8 @@ static struct error *each_reference(struct queue_count *count, uint64_t address,
                                     reference_visitor *visit)
 {
     struct heap_object object;
-    AUTO_WINDOW struct window window = {0};
     TRY(heap_read_object(count->heap, address, &object));
-    TRY(target_span(count->heap->program->target, address, object.size, &window));
-    return object_each_reference(count->heap, &object, window.bytes.data, visit, count);
+    return object_read_references(count->heap, &object, visit, count);
 }
 
 // A slot that has been emptied is null, and so is not visited.

@@ -1,8 +1,5 @@
 #include "runtimes/dotnet/hangs/wait_site.h"
 
-#include "core/heap/walk/walk.h"
-#include "core/stack/frames.h"
-
 enum {
     DEEPEST_WAIT = 48
 };
@@ -127,22 +124,22 @@ struct error *wait_site_read_objects(struct wait_site *site, struct heap *heap)
 
 struct error *wait_site_init(struct wait_site *site, struct heap *heap, const struct thread *thread)
 {
-    struct program *program = heap->program;
-    const struct arch *arch = program->target->arch;
+    struct program *program = heap_program(heap);
+    const struct target *target = heap_target(heap);
     struct runtime_description runtime;
     struct partial ending = {0};
     uint64_t argument;
-    *site = (struct wait_site){.thread = thread,
-                               .native_frames.start = thread->registers.values[arch->sp]};
+    *site = (struct wait_site){
+        .thread = thread, .native_frames.start = target_stack_pointer(target, &thread->registers)};
 
     program_describe(program, &runtime);
     struct site_search search = {
-        .site = site, .runtime = runtime.module->name, .is_in_runtime = true};
+        .site = site, .runtime = module_name(runtime.module), .is_in_runtime = true};
     TRY(error_ignore(stack_each_frame(program, thread, consider_frame, &search, &ending),
                      ERROR_STOP));
     // A thread that waits for a class wakes again and again, to look for a cycle among classes.
     if (site->call != CALL_CLASS &&
-        arch->find_system_wait(&thread->registers, &argument) != SYSTEM_WAIT_FUTEX)
+        thread_system_wait(target, thread, &argument) != SYSTEM_WAIT_FUTEX)
         site->call = CALL_NONE;
     return site->call == CALL_NONE ? NULL : wait_site_read_objects(site, heap);
 }

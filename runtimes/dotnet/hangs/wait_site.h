@@ -2,7 +2,6 @@
 // the frames of that call have in hand. No lock lists its waiters, so this is how they are found.
 #pragma once
 
-#include "core/heap/graph/stack_roots.h"
 #include "runtimes/dotnet/hangs/search.h"
 
 enum wait_call {

@@ -1,8 +1,5 @@
 #include "runtimes/dotnet/hangs/waits.h"
 
-#include "core/hangs/native_mutex.h"
-#include "core/heap/walk/walk.h"
-#include "core/stack/frames.h"
 #include "runtimes/dotnet/hangs/holders.h"
 #include "runtimes/dotnet/hangs/task_waits.h"
 
@@ -119,8 +116,8 @@ static struct error *visit_class_lock(struct waiter *waiter)
     TRY(lock_object_read(search, use.object, &lock));
     const struct locker *holder = vector_floor(&search->lockers, lock.managed_id);
     if (holder && holder->managed_id == lock.managed_id)
-        TRY(stack_each_frame(search->heap->program, holder->thread, note_constructor, &constructors,
-                             &ending));
+        TRY(stack_each_frame(heap_program(search->heap), holder->thread, note_constructor,
+                             &constructors, &ending));
     use.title = constructors.count == 1
                     ? ALLOCATED(arena_substring(&search->arena, constructors.name,
                                                 strlen(constructors.name) - strlen("..cctor")))
@@ -183,7 +180,7 @@ static struct error *stop_at_own_code(void *program, const struct frame *frame)
 // heap.
 static struct error *find_wait_handle(struct waiter *waiter, uint64_t *handle)
 {
-    struct program *program = waiter->search->heap->program;
+    struct program *program = heap_program(waiter->search->heap);
     struct partial ending = {0};
     waiter->safe_handle = find_by_class(waiter, "Microsoft.Win32.SafeHandles.SafeWaitHandle");
     *handle = waiter->safe_handle ? wait_site_find(waiter->site, wraps_safe_handle, waiter) : 0;
@@ -204,7 +201,7 @@ static struct error *visit_mutex(struct waiter *waiter, struct lock_use use)
     struct exclusive_lock lock = {.is_held = true};
     struct native_mutex named;
     TRY(visit_wait(waiter, use));
-    if (thread_find_mutex(search->heap->program->target, waiter->site->thread, &named))
+    if (thread_find_mutex(heap_target(search->heap), waiter->site->thread, &named))
         lock.thread = named.owner;
     else
         TRY(error_keep_fatal(search->reader->find_mutex_holder(search, waiter->site->thread,
@@ -331,7 +328,7 @@ struct error *dotnet_each_wait(struct lock_search given)
     CLEANUP(wait_sites_deinit) wait_sites sites = {0};
     TRY(lock_search_init(&search));
     vector_each (locker, &search.lockers) {
-        TRY(progress_check(search.heap->program->options.progress));
+        TRY(program_check_interrupt(heap_program(search.heap)));
         TRY(vector_push(&sites, (struct wait_site){0}));
         struct wait_site *site = vector_last(&sites);
         struct error *error = wait_site_init(site, search.heap, locker->thread);

@@ -62,7 +62,7 @@ struct error *walk_concurrent_dictionary(struct listing *listing)
     listing->most = count + locks.length;
     for (uint64_t i = 0; listing->visit && i < buckets.length; i++) {
         uint64_t first;
-        TRY(target_read_word(heap->program->target, array_element(&buckets, i).address, &first));
+        TRY(target_read_word(heap_target(heap), array_element(&buckets, i).address, &first));
         TRY(listing_follow_chain(listing, first, listing_take));
     }
     return NULL;

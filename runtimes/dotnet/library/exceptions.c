@@ -29,11 +29,13 @@ static struct error *inherits(struct program *program, const struct heap_type *t
                               const char *class, bool *does)
 {
     const char *name = NULL;
-    struct error *error = program->runtime.name_type(program->instance, type, &name);
+    struct error *error =
+        program_runtime(program)->name_type(program_instance(program), type, &name);
     if (!error)
         error = match_supertype(&class, name);
     if (!error)
-        error = program_call(program, "base classes", supertypes, type, match_supertype, &class);
+        error = program_runtime(program)->objects->supertypes(program_instance(program), type,
+                                                              match_supertype, &class);
     *does = !class;
     return error_keep_fatal(error);
 }
@@ -79,7 +81,7 @@ struct error *exception_chain_visit(struct exception_chain *chain,
 
 struct error *dotnet_read_words(struct heap *heap, uint64_t array, uint64_t most, addresses *words)
 {
-    struct target *target = heap->program->target;
+    struct target *target = heap_target(heap);
     struct heap_object object;
     uint64_t length;
     if (!array)
@@ -110,7 +112,7 @@ struct error *dotnet_append_message(struct heap *heap, const struct heap_object 
 static struct error *append_bare_string(struct heap *heap, uint64_t address, struct text *text)
 {
     struct string_contents contents;
-    TRY(dotnet_read_string(heap->program->target, &(struct heap_object){.address = address},
+    TRY(dotnet_read_string(heap_target(heap), &(struct heap_object){.address = address},
                            &contents));
     return string_append(heap, &contents, LONGEST_MESSAGE, 0, text);
 }
@@ -124,7 +126,7 @@ static struct error *read_aggregated(struct heap *heap, struct dotnet_exception 
             uint64_t address;
             struct heap_object array;
             const char *name;
-            TRY(target_read_word(heap->program->target,
+            TRY(target_read_word(heap_target(heap),
                                  object->address + run->offset + i * sizeof(address), &address));
             if (address && !failed(heap_read_object(heap, address, &array)) &&
                 !failed(heap_type_name(heap, array.type, &name)) && ends_with(name, "Exception[]"))
@@ -145,7 +147,7 @@ struct error *dotnet_exception_read(struct heap *heap, struct exception_fields f
     TRY(heap_type_name(heap, object->type, &exception->type));
     TRY(layout_read_word(fields.layout, fields.inner, address, &word));
     if (word) {
-        TRY(inherits(heap->program, object->type, "System.AggregateException", &is_aggregate));
+        TRY(inherits(heap_program(heap), object->type, "System.AggregateException", &is_aggregate));
         if (is_aggregate)
             TRY(read_aggregated(heap, exception));
         if (exception->inner.count == 0)
@@ -154,7 +156,7 @@ struct error *dotnet_exception_read(struct heap *heap, struct exception_fields f
     TRY(layout_read_word(fields.layout, fields.message, address, &word));
     if (!word)
         return NULL;
-    if (heap->lacks_regions)
+    if (heap_lacks_regions(heap))
         return error_ignore(append_bare_string(heap, word, &exception->message), ERROR_FAULT);
     TRY(heap_read_object(heap, word, &message));
     return dotnet_append_message(heap, &message, &exception->message);

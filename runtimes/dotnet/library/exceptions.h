@@ -1,7 +1,6 @@
 // What an exception object holds, in any .NET runtime.
 #pragma once
 
-#include "core/heap/objects/object.h"
 #include "runtimes/dotnet/gc/gc.h"
 
 enum {

@@ -2,7 +2,7 @@
 // pointer to its type.
 #pragma once
 
-#include "core/api/runtime.h"
+#include "core/api/plugin.h"
 
 enum {
     DOTNET_FIRST_FIELD = 8,

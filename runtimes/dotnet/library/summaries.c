@@ -14,10 +14,10 @@ static struct error *read_weak_reference(struct heap *heap, const struct heap_ob
 {
     uint64_t handle;
     uint64_t target = 0;
-    TRY(target_read_word(heap->program->target, object->address + DOTNET_FIRST_FIELD, &handle));
+    TRY(target_read_word(heap_target(heap), object->address + DOTNET_FIRST_FIELD, &handle));
     handle &= ~(uint64_t)TRACKS_RESURRECTION;
     if (handle)
-        TRY(target_read_word(heap->program->target, handle, &target));
+        TRY(target_read_word(heap_target(heap), handle, &target));
     summary->kind = SUMMARY_TARGET;
     summary->value = reference_to(target);
     return NULL;
@@ -34,7 +34,7 @@ static struct error *read_builder(struct heap *heap, uint64_t chunk, struct obje
         TRY(path_array(heap, reference_to(chunk), "m_ChunkChars", &characters));
         TRY(path_bits(heap, reference_to(chunk), "m_ChunkLength", &piece.length));
         total += piece.length;
-        if (piece.length > characters.length || total > heap->size)
+        if (piece.length > characters.length || total > heap_size(heap))
             return error_create(ERROR_CORRUPT, "a builder counts more characters than it holds");
         piece.address = characters.address;
         TRY(vector_push(&summary->pieces, piece));

@@ -2,7 +2,7 @@
 // their value.
 #pragma once
 
-#include "core/types/value.h"
+#include "core/api/plugin.h"
 
 enum dotnet_primitive {
     DOTNET_BOOLEAN,

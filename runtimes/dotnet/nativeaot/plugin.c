@@ -37,9 +37,11 @@ static struct error *detect(struct program *program, void **instance)
     if (!module)
         return NULL;
     struct nativeaot *aot = ALLOCATED(calloc(1, sizeof(*aot)));
-    *aot = (struct nativeaot){
-        .program = program, .target = program->target, .module = module, .debug_header = header};
-    module->misplacing_unit = MANAGED_UNIT;
+    *aot = (struct nativeaot){.program = program,
+                              .target = program_target(program),
+                              .module = module,
+                              .debug_header = header};
+    module_distrust_unit(module, MANAGED_UNIT);
     *instance = aot;
     return NULL;
 }
@@ -159,64 +161,99 @@ static struct error *unwind_frame(void *instance, const struct thread *thread,
     return *stepped ? NULL : frame_pointer_unwind(instance, frame, caller, stepped);
 }
 
-const struct runtime nativeaot_runtime = {
-    .size = sizeof(struct runtime),
-    .interface_version = RUNTIME_INTERFACE_VERSION,
-    .name = "nativeaot",
-    .detect = detect,
-    .close = close_instance,
+static const struct setup_facet setup_facet = {
+    .size = sizeof(struct setup_facet),
     .resolve = resolve,
-    .invalidate = invalidate,
     .describe = describe,
     .layout = list_layout,
     .machine = read_machine,
     .settings = gc_each_setting,
-    .collection = gc_read_collection,
-    .generations = gc_each_generation,
-    .map_heap = map_heap,
-    .describe_type = method_table_describe,
-    .scan = gc_scan,
-    .name_type = name_type,
+};
+
+static const struct objects_facet objects_facet = {
+    .size = sizeof(struct objects_facet),
     .shape_type = shape_of_type,
     .string = string_of_object,
     .entries = aot_entries,
     .summarise = aot_summarise,
-    .thread_statics = thread_statics_each,
     .callback_method = aot_callback_method,
     .statics = statics_each,
+    .thread_statics = thread_statics_each,
     .type_names = aot_list_types,
     .supertypes = aot_list_supertypes,
     .type_origin = aot_type_origin,
     .loaders = aot_loaders_each,
-    .roots = roots_each,
-    .finalizable = gc_each_finalizable,
     .library_rules = dotnet_library_rules,
-    .describe_thread = thread_describe,
-    .thread_ids = threads_each_id,
+};
+
+static const struct code_facet code_facet = {
+    .size = sizeof(struct code_facet),
     .name_function = method_name_at,
+    .find_function = method_find,
+    .function_bodies = method_bodies,
     .unwind = unwind_frame,
-    .stack_roots = aot_stack_roots,
     .restore_return = thread_restore_return,
+    .is_own_code = aot_is_own_code,
+    .stack_roots = aot_stack_roots,
     .fatal_errors = crash_each_error,
     .is_exception = dotnet_is_exception,
     .exception_chain = aot_exception_chain,
-    .function_bodies = method_bodies,
+};
+
+static const struct collector_facet collector_facet = {
+    .size = sizeof(struct collector_facet),
+    .collection = gc_read_collection,
+    .generations = gc_each_generation,
+    .finalizable = gc_each_finalizable,
+    .memory = gc_claim_memory,
+    .salvage = salvage,
+};
+
+static const struct threads_facet threads_facet = {
+    .size = sizeof(struct threads_facet),
+    .describe_thread = thread_describe,
+    .thread_ids = threads_each_id,
+    .role_rules = dotnet_role_rules,
+};
+
+static const struct hangs_facet hangs_facet = {
+    .size = sizeof(struct hangs_facet),
+    .waits = aot_waits,
+    .locks = aot_locks,
+    .tasks = dotnet_tasks,
+    .thread_pools = dotnet_thread_pools,
+    .wait_rules = dotnet_wait_rules,
+};
+
+static const struct live_facet live_facet = {
+    .size = sizeof(struct live_facet),
+    .invalidate = invalidate,
     .next_start_up_stop = start_up_next_stop,
     .is_collecting = gc_is_collecting,
     .meter = gc_read_meter,
     .finished_collections = gc_each_finished,
     .collection_probes = gc_choose_probes,
     .read_probe = gc_read_probe,
-    .find_function = method_find,
-    .locks = aot_locks,
-    .tasks = dotnet_tasks,
-    .thread_pools = dotnet_thread_pools,
-    .waits = aot_waits,
-    .is_own_code = aot_is_own_code,
-    .role_rules = dotnet_role_rules,
-    .wait_rules = dotnet_wait_rules,
-    .memory = gc_claim_memory,
-    .salvage = salvage,
     .allocation_probes = gc_allocation_probes,
     .read_allocation = gc_read_allocation,
+};
+
+const struct runtime nativeaot_runtime = {
+    .size = sizeof(struct runtime),
+    .interface_version = RUNTIME_INTERFACE_VERSION,
+    .name = "nativeaot",
+    .detect = detect,
+    .close = close_instance,
+    .map_heap = map_heap,
+    .describe_type = method_table_describe,
+    .scan = gc_scan,
+    .name_type = name_type,
+    .roots = roots_each,
+    .setup = &setup_facet,
+    .objects = &objects_facet,
+    .code = &code_facet,
+    .collector = &collector_facet,
+    .threads = &threads_facet,
+    .hangs = &hangs_facet,
+    .live = &live_facet,
 };

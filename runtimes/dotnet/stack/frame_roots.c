@@ -56,7 +56,7 @@ static struct error *visit_slot(struct frame_walk *walk, size_t index, uint64_t 
                                 bool is_pinning)
 {
     struct frame_root root = {.slot = slot, .frame = index, .is_pinning = is_pinning};
-    TRY(target_read_word(walk->program->target, slot, &root.address));
+    TRY(target_read_word(program_target(walk->program), slot, &root.address));
     return root.address ? walk->visit(walk->context, &root) : NULL;
 }
 
@@ -67,7 +67,7 @@ struct error *frame_walk_visit_slots(struct frame_walk *walk, uint64_t first, ui
         index++;
     if (count > MOST_ADJACENT_SLOTS)
         return error_create(ERROR_CORRUPT, "a frame protects too many references");
-    TRY(progress_check(walk->program->options.progress));
+    TRY(program_check_interrupt(walk->program));
     for (uint64_t i = 0; i < count; i++)
         TRY(visit_slot(walk, index, first + i * sizeof(uint64_t), false));
     return NULL;
@@ -145,7 +145,7 @@ static struct error *visit_live_slot(struct analysis *analysis, size_t index,
         uint64_t number = (uint64_t)slot->place;
         // What a call does not preserve belongs to the callee.
         if (walk->frames[index].frame.is_return_address && number < ARRAY_SIZE(register_numbers) &&
-            !(walk->program->target->arch->callee_saved >> register_numbers[number] & 1))
+            !(target_callee_saved(program_target(walk->program)) >> register_numbers[number] & 1))
             return NULL;
         TRY(read_register(analysis, index, number, &root.address));
         return walk->visit(walk->context, &root);
@@ -289,12 +289,12 @@ struct error *frame_walk_run(struct frame_walk *walk)
     CLEANUP(analysis_deinit) struct analysis analysis = {.walk = walk};
     analysis.states = ALLOCATED(calloc(walk->count, sizeof(*analysis.states)));
     for (size_t i = 0; i < walk->count; i++) {
-        TRY(progress_check(walk->program->options.progress));
+        TRY(program_check_interrupt(walk->program));
         TRY(find_point(&analysis, i));
     }
     bool is_understood = true; // It is said of the callee of the frame in hand.
     for (size_t i = 0; i < walk->count; i++) {
-        TRY(progress_check(walk->program->options.progress));
+        TRY(program_check_interrupt(walk->program));
         TRY(is_managed(&analysis.states[i]) ? follow_managed(&analysis, i, &is_understood)
                                             : follow_native(&analysis, &i, &is_understood));
     }

@@ -2,7 +2,6 @@
 // comes and goes while a process runs.
 #pragma once
 
-#include "core/formats/dwarf/debug_info.h"
 #include "runtimes/hotspot/vm/instance.h"
 
 enum code_kind {

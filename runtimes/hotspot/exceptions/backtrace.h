@@ -1,8 +1,6 @@
 // The two forms of a Throwable's stack. The frames' names live as long as the instance.
 #pragma once
 
-#include "core/formats/dwarf/debug_info.h"
-#include "core/heap/objects/object.h"
 #include "runtimes/hotspot/vm/instance.h"
 
 typedef VECTOR(struct source_position) position_vector;

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "core/stack/unwind.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"
 
@@ -64,7 +63,7 @@ static struct error *search_frame(void *context, const struct physical_frame *fr
         return error_stop();
     if (!place.name || !equal(place.name, "MemAllocator::allocate"))
         return NULL;
-    uint64_t top = frame->registers.values[jvm->target->arch->sp];
+    uint64_t top = target_stack_pointer(jvm->target, &frame->registers);
     for (uint64_t slot = top; slot < min_u64(frame->frame_address, top + LARGEST_FRAME);
          slot += sizeof(slot)) {
         uint64_t record[2];
@@ -86,7 +85,8 @@ static struct error *describe_request(struct hotspot *jvm, struct fatal_error *f
         return NULL;
     TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
     struct request_search search = {jvm, thread_table_find(&jvm->threads, thread->own_id), NULL, 0};
-    TRY(error_ignore(unwind(jvm->program, thread, search_frame, &search, &ending), ERROR_STOP));
+    TRY(error_ignore(stack_unwind(jvm->program, thread, search_frame, &search, &ending),
+                     ERROR_STOP));
     if (!search.class)
         return NULL;
     text_format(detail, "the heap had no room for a new %s", search.class->name);

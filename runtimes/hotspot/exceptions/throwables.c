@@ -1,6 +1,5 @@
 #include "runtimes/hotspot/exceptions/throwables.h"
 
-#include "core/heap/objects/object.h"
 #include "runtimes/hotspot/exceptions/backtrace.h"
 #include "runtimes/hotspot/vm/fields.h"
 

@@ -169,7 +169,5 @@ struct error *java_thread_pools(void *instance, struct heap *heap, pool_visitor 
 {
     CLEANUP(pool_search_deinit)
     struct pool_search search = {instance, heap, visit, context, partial, .kinds = {0}};
-    struct heap_walk walk = {
-        .label = "finding executors", .visit = search_batch, .context = &search, .in_order = true};
-    return heap_walk_again(heap, &walk);
+    return heap_each_batch(heap, "finding executors", search_batch, &search, NULL);
 }

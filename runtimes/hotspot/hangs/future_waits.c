@@ -1,7 +1,5 @@
 #include "runtimes/hotspot/hangs/future_waits.h"
 
-#include "core/heap/analysis/filter.h"
-#include "core/heap/graph/stack_roots.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/list_guard.h"
 
@@ -129,7 +127,7 @@ struct error *future_waits_visit_runners(struct java_search *search)
 {
     for (size_t i = 0; search->futures.count > 0 && i < search->lockers.count; i++) {
         const struct locker *locker = &search->lockers.items[i];
-        vector_each (thread, &search->jvm->target->threads) {
+        vector_each (thread, target_threads(search->jvm->target)) {
             if (thread->own_id == locker->record.id)
                 TRY(visit_runner(search, locker, thread));
         }

@@ -1,10 +1,10 @@
 #include "runtimes/hotspot/hangs/futures.h"
 
-#include "core/heap/analysis/filter.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/code/lambdas.h"
 #include "runtimes/hotspot/hangs/search.h"
+#include "runtimes/hotspot/objects/origins.h"
 
 #define FUTURE "java.util.concurrent.CompletableFuture"
 
@@ -46,8 +46,7 @@ static struct error *name_function(struct future_search *search, const struct he
     TRY(heap_type_name(search->heap, function->type, &task->name));
     if (method.length > 0)
         task->name = ALLOCATED(text_keep(&method, &search->arena));
-    TRY(error_keep_fatal(
-        search->heap->program->runtime.type_origin(search->jvm, function->type, &origin)));
+    TRY(error_keep_fatal(java_type_origin(search->jvm, function->type, &origin)));
     task->is_method = true;
     task->is_own = !origin.is_library;
     return NULL;

@@ -55,7 +55,7 @@ static struct error *visit_platform_wait(struct java_search *search, const struc
 static struct error *visit_parked_wait(struct java_search *search,
                                        const struct virtual_thread *thread)
 {
-    TRY(progress_check(search->jvm->program->options.progress));
+    TRY(program_check_interrupt(search->jvm->program));
     TRY(monitors_visit_parked(search, thread));
     return equal(thread->state, "RUNNABLE")
                ? NULL
@@ -131,7 +131,5 @@ struct error *java_locks(void *instance, struct heap *heap, const virtual_thread
         .search = {instance, heap, parked, visit, context, partial, .seen = {0}}};
     TRY(java_search_init(&held.search));
     TRY(partial_go_on_without(partial, "monitors", monitors_visit_owners(&held.search)));
-    struct heap_walk walk = {
-        .label = "finding locks", .visit = search_batch, .context = &held, .in_order = true};
-    return heap_walk(heap, &walk, partial);
+    return heap_each_batch(heap, "finding locks", search_batch, &held, partial);
 }

@@ -1,6 +1,5 @@
 #include "runtimes/hotspot/hangs/monitors.h"
 
-#include "core/heap/objects/object.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/virtual/threads.h"
 #include "runtimes/hotspot/vm/classes.h"
@@ -58,7 +57,7 @@ struct error *monitors_visit_owners(struct java_search *search)
     struct list_guard guard = {.items = "monitors"};
     while (monitor) {
         TRY(list_guard_step(&guard, monitor));
-        TRY(progress_check(jvm->program->options.progress));
+        TRY(program_check_interrupt(jvm->program));
         TRY(visit_owner(search, monitor));
         TRY(layout_read_word(&jvm->layout, JVM_MONITOR_NEXT, monitor, &monitor));
     }

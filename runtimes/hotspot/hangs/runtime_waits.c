@@ -1,6 +1,5 @@
 #include "runtimes/hotspot/hangs/runtime_waits.h"
 
-#include "core/stack/frames.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"
 
@@ -98,7 +97,7 @@ static struct error *visit_safepoint_part(struct java_search *search, const stru
     bool has_stopped = false;
     TRY(has_state(jvm, locker, JVM_STATE_BLOCKED, &is_blocked));
     TRY(has_state(jvm, locker, JVM_STATE_IN_NATIVE, &is_native));
-    vector_each (thread, &jvm->target->threads) {
+    vector_each (thread, target_threads(jvm->target)) {
         if (thread->own_id == locker->record.id && is_blocked)
             TRY(error_ignore(
                 stack_each_frame(jvm->program, thread, consider_frame, &has_stopped, &ending),

@@ -1,6 +1,5 @@
 #include "runtimes/hotspot/hangs/search.h"
 
-#include "core/heap/objects/object.h"
 #include "runtimes/hotspot/virtual/threads.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"

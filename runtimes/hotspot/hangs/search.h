@@ -2,7 +2,6 @@
 // name one.
 #pragma once
 
-#include "core/heap/walk/walk.h"
 #include "runtimes/hotspot/vm/instance.h"
 
 // A platform thread holds and waits on behalf of the virtual thread that it carries.

@@ -1,6 +1,5 @@
 #include "runtimes/hotspot/hangs/synchronizers.h"
 
-#include "core/heap/objects/object.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/hangs/future_waits.h"

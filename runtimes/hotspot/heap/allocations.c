@@ -1,8 +1,6 @@
 #include "runtimes/hotspot/heap/allocations.h"
 
 #include "core/api/x86_64.h"
-#include "core/modules/symbol_table.h"
-#include "core/stack/unwind.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"
 
@@ -16,7 +14,7 @@ static struct error *check_frame(void *context, const struct physical_frame *fra
 {
     struct stack_search *search = context;
     uint64_t inside = frame->address - frame->is_return_address;
-    struct module *module = modules_at(search->jvm->program->modules, inside);
+    struct module *module = modules_at(program_modules(search->jvm->program), inside);
     struct symbol symbol;
     if (!module || inside == search->allocator)
         return error_stop();
@@ -35,8 +33,9 @@ static struct error *find_allocator_frames(struct hotspot *jvm, uint64_t allocat
     struct partial unread = {0};
     uint64_t stack = allocating->thread->registers.values[X86_64_RSP];
     struct stack_search search = {jvm, allocator, {stack, stack}};
-    TRY(error_keep_fatal(error_ignore(
-        unwind(jvm->program, allocating->thread, check_frame, &search, &unread), ERROR_STOP)));
+    TRY(error_keep_fatal(
+        error_ignore(stack_unwind(jvm->program, allocating->thread, check_frame, &search, &unread),
+                     ERROR_STOP)));
     allocating->frames = search.frames;
     return NULL;
 }
@@ -97,7 +96,7 @@ struct error *java_add_allocating_threads(struct hotspot *jvm, struct heap_map *
     if (failed(layout_get(&jvm->layout, JVM_ALLOCATE, &map->allocator)))
         map->allocator = 0;
     TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
-    vector_each (thread, &jvm->target->threads) {
+    vector_each (thread, target_threads(jvm->target)) {
         uint64_t record = thread_table_find(&jvm->threads, thread->own_id);
         if (record)
             TRY(add_thread(jvm, thread, record, map));

@@ -1,7 +1,5 @@
 #include "runtimes/hotspot/heap/causes.h"
 
-#include "core/modules/stripped.h"
-
 enum {
     MOST_CAUSES = 64,
     LONGEST_NAME = 80,

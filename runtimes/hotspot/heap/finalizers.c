@@ -1,6 +1,5 @@
 #include "runtimes/hotspot/heap/finalizers.h"
 
-#include "core/heap/objects/object.h"
 #include "runtimes/common/follow.h"
 #include "runtimes/common/list_guard.h"
 
@@ -30,7 +29,7 @@ struct error *java_finalizable_each(void *instance, finalizable_visitor *visit, 
     while (address) {
         struct finalizable finalizable;
         TRY(list_guard_step(&guard, address));
-        TRY(progress_check(jvm->program->options.progress));
+        TRY(program_check_interrupt(jvm->program));
         TRY(read_finalizer(heap, address, &finalizable, &address));
         if (finalizable.object)
             TRY(visit(context, &finalizable));

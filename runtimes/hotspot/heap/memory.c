@@ -1,6 +1,5 @@
 #include "runtimes/hotspot/heap/memory.h"
 
-#include "core/heap/objects/object.h"
 #include "runtimes/common/follow.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/heap/marking.h"
@@ -43,7 +42,7 @@ static struct error *claim_heap(const struct claimant *claimant)
     TRY(read_reserved(claimant->jvm, &reserved));
     TRY(claim(claimant, OWNER_HEAP, NULL, reserved.start, reserved.words * sizeof(uint64_t)));
     // ZGC maps it from a file of shared memory.
-    vector_each (mapping, &claimant->jvm->target->mappings) {
+    vector_each (mapping, target_mappings(claimant->jvm->target)) {
         if (mapping->path && starts_with(mapping->path, "/memfd:java_heap"))
             TRY(claim(claimant, OWNER_HEAP, NULL, mapping->start, mapping->end - mapping->start));
     }
@@ -116,7 +115,7 @@ static struct error *claim_space(const struct claimant *claimant, enum jvm_row r
         TRY(list_guard_step(&guard, node));
         TRY(layout_read_word(&jvm->layout, JVM_METASPACE_BASE, node, &start));
         TRY(layout_read_word(&jvm->layout, JVM_METASPACE_WORDS, node, &words));
-        if (!target_find_mapping(jvm->target, start) && jvm->target->is_live)
+        if (!target_find_mapping(jvm->target, start) && target_is_live(jvm->target))
             return error_create(ERROR_CORRUPT, "metaspace is not where it should be");
         TRY(claim(claimant, OWNER_TYPES, part, start, words * sizeof(uint64_t)));
         TRY(layout_read_word(&jvm->layout, JVM_METASPACE_NEXT, node, &node));
@@ -168,7 +167,7 @@ static struct error *claim_direct_buffers(const struct claimant *claimant)
     while (address) {
         struct heap_object cleaner;
         TRY(list_guard_step(&guard, address));
-        TRY(progress_check(jvm->program->options.progress));
+        TRY(program_check_interrupt(jvm->program));
         TRY(heap_read_object(heap, address, &cleaner));
         TRY(claim_cleaned(claimant, heap, &cleaner));
         TRY(object_inherited_field(heap, &cleaner, class, "next", &address));

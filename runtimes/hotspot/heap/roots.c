@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-#include "core/heap/walk/heap.h"
-#include "core/stack/thread_label.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/heap/finalizers.h"
 #include "runtimes/hotspot/stack_maps/handles.h"
@@ -130,7 +128,7 @@ static struct error *visit_thread_objects(struct root_walk *walk,
                                         JVM_THREAD_JVMTI_MOUNTED, JVM_THREAD_SCOPED_VALUES};
     struct hotspot *jvm = walk->jvm;
     AUTO_TEXT struct text name = {0};
-    TRY(append_thread_label(walk->program, target_shown_thread_id(jvm->target, thread->id), &name));
+    TRY(thread_append_label(walk->program, target_shown_thread_id(jvm->target, thread->id), &name));
     struct root root = {
         .kind = ROOT_THREAD_STATIC, .name = text_string(&name), .thread = thread->id};
     uint64_t previous = 0;
@@ -277,7 +275,7 @@ struct error *java_roots_each(void *instance, struct heap *heap, root_visitor *v
 {
     CLEANUP(root_walk_deinit)
     struct root_walk walk = {
-        .jvm = instance, .program = heap->program, .visit = visit, .context = context};
+        .jvm = instance, .program = heap_program(heap), .visit = visit, .context = context};
     TRY(partial_go_on_without(partial, "of the virtual threads' frames",
                               chunks_each_root(instance, heap, visit, context)));
     TRY(partial_go_on_without(partial, "of the threads' handles", visit_threads(&walk)));

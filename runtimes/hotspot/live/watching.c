@@ -1,7 +1,6 @@
 #include "runtimes/hotspot/live/watching.h"
 
 #include "core/api/x86_64.h"
-#include "core/trace/ptrace/stopped_thread.h"
 #include "runtimes/hotspot/heap/causes.h"
 #include "runtimes/hotspot/heap/spaces.h"
 #include "runtimes/hotspot/heap/tracers.h"

@@ -28,7 +28,7 @@ static struct error *is_marker(struct listing *listing, struct value value, cons
     TRY(heap_read_object(heap, listing->collection.bits, &object));
     TRY(class_find(listing->instance, object.type->id, &class));
     if (!class->marker) {
-        TRY(program_find_static(heap->program, owner, name, &value));
+        TRY(program_find_static(heap_program(heap), owner, name, &value));
         TRY(path_bits(heap, value, NULL, &class->marker));
     }
     *is = address == class->marker;

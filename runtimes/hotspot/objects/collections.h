@@ -1,7 +1,7 @@
 // Java's collections by content.
 #pragma once
 
-#include "core/api/runtime.h"
+#include "core/api/plugin.h"
 
 // Members of struct runtime.
 struct error *java_entries(void *instance, struct heap *heap, const struct heap_object *object,

@@ -1,8 +1,5 @@
 #include "runtimes/hotspot/objects/hprof.h"
 
-#include "core/heap/graph/roots.h"
-#include "core/heap/walk/index.h"
-#include "core/heap/walk/references.h"
 #include "runtimes/hotspot/objects/hprof_stream.h"
 #include "runtimes/hotspot/vm/fields.h"
 
@@ -43,6 +40,7 @@ struct exporter {
     VECTOR(struct exported_class *) classes;
     struct map by_address;
     struct map by_mirror;
+    VECTOR(uint64_t) roots;
     struct window spare;
     uint64_t objects;
 };
@@ -197,7 +195,7 @@ static struct error *put_array(struct exporter *exporter, const struct exported_
     const struct heap_type *type = object->type;
     struct type reference = {.kind = TYPE_REFERENCE,
                              .size = type->element_size,
-                             .encoding = exporter->heap->map.references};
+                             .encoding = heap_description(exporter->heap)->references};
     const struct type *element =
         type->elements.count ? &reference : descriptor_primitive(exported->class->descriptor + 1);
     if (!element || element->size != type->element_size)
@@ -232,8 +230,12 @@ static struct error *put_batch(void *context, const struct object_batch *batch)
             (type->id == exporter->jvm->mirror_class &&
              map_get(&exporter->by_mirror, object->address)))
             continue;
-        const uint8_t *bytes;
-        TRY(object_bytes(exporter->heap, object, batch->window, &exporter->spare, &bytes));
+        const uint8_t *bytes = window_at(batch->window, object->address, object->size);
+        if (!bytes) {
+            TRY(target_span(heap_target(exporter->heap), object->address, object->size,
+                            &exporter->spare));
+            bytes = exporter->spare.bytes.data;
+        }
         hprof_put(&exporter->stream,
                   !type->element_size    ? INSTANCE
                   : type->elements.count ? OBJECT_ARRAY
@@ -248,14 +250,20 @@ static struct error *put_batch(void *context, const struct object_batch *batch)
 }
 
 // A reader finds static fields in their classes.
+static struct error *keep_root(void *context, const struct root *root)
+{
+    struct exporter *exporter = context;
+    return root_holds(root) && root->kind != ROOT_STATIC
+               ? vector_push(&exporter->roots, root->object)
+               : NULL;
+}
+
 static struct error *put_roots(struct exporter *exporter)
 {
-    vector_each (root, &exporter->heap->roots->all) {
-        if (!root_holds(root) || root->kind == ROOT_STATIC)
-            continue;
+    vector_each (object, &exporter->roots) {
         hprof_put(&exporter->stream,
-                  map_get(&exporter->by_mirror, root->object) ? STICKY_CLASS : UNKNOWN_ROOT, 1);
-        hprof_put(&exporter->stream, root->object, HPROF_ID);
+                  map_get(&exporter->by_mirror, *object) ? STICKY_CLASS : UNKNOWN_ROOT, 1);
+        hprof_put(&exporter->stream, *object, HPROF_ID);
         TRY(end_full_segment(&exporter->stream));
     }
     return NULL;
@@ -270,13 +278,12 @@ static struct error *write_file(struct exporter *exporter)
     hprof_put(stream, 0, 2 * sizeof(uint32_t)); // no thread, and no frames
     TRY(hprof_end_record(stream, HPROF_STACK_TRACE, 0));
     TRY(classes_each(exporter->jvm, declare_loaded_class, exporter));
-    vector_each (type, &exporter->heap->types)
-        TRY(declare_class(exporter, (*type)->id, 0));
+    const struct heap_type *type;
+    for (size_t index = 0; (type = heap_type_at(exporter->heap, index)); index++)
+        TRY(declare_class(exporter, type->id, 0));
     vector_each (exported, &exporter->classes)
         TRY(put_class(exporter, *exported));
-    struct heap_walk walk = {
-        .label = "writing objects", .visit = put_batch, .context = exporter, .in_order = true};
-    TRY(heap_walk_again(exporter->heap, &walk));
+    TRY(heap_each_batch(exporter->heap, "writing objects", put_batch, exporter, NULL));
     TRY(put_roots(exporter));
     TRY(hprof_end_record(stream, HPROF_SEGMENT, 0));
     return hprof_end_record(stream, HPROF_END, 0);
@@ -287,12 +294,15 @@ struct error *hprof_export(void *instance, struct heap *heap, FILE *file, uint64
 {
     // The index's walk meets every type, and the file must declare its classes first.
     TRY(heap_index(heap, partial));
-    TRY(heap_find_roots(heap, partial));
+
     struct exporter exporter = {.jvm = instance, .heap = heap, .stream.file = file};
-    struct error *error = write_file(&exporter);
+    struct error *error = heap_each_root(heap, keep_root, &exporter, partial);
+    if (!error)
+        error = write_file(&exporter);
     *objects = exporter.objects;
     hprof_stream_deinit(&exporter.stream);
     vector_deinit(&exporter.classes);
+    vector_deinit(&exporter.roots);
     map_deinit(&exporter.by_address);
     map_deinit(&exporter.by_mirror);
     window_deinit(&exporter.spare);

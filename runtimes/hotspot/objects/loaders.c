@@ -108,7 +108,7 @@ struct error *java_loaders_each(void *instance, struct heap *heap, loader_visito
     TRY(layout_read_word(&jvm->layout, JVM_LOADERS, 0, &data));
     while (data) {
         TRY(list_guard_step(&guard, data));
-        TRY(progress_check(jvm->program->options.progress));
+        TRY(program_check_interrupt(jvm->program));
         TRY(partial_go_on_without(partial, "class loaders", add_data(&census, data)));
         TRY(layout_read_word(&jvm->layout, JVM_LOADER_NEXT, data, &data));
     }

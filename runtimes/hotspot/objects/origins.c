@@ -1,7 +1,5 @@
 #include "runtimes/hotspot/objects/origins.h"
 
-#include "core/heap/objects/object.h"
-#include "core/stack/frames.h"
 #include "runtimes/hotspot/objects/libraries.h"
 #include "runtimes/hotspot/vm/fields.h"
 #include "runtimes/hotspot/vm/methods.h"

@@ -1,6 +1,5 @@
 #include "runtimes/hotspot/objects/shapes.h"
 
-#include "core/heap/objects/object.h"
 #include "runtimes/hotspot/vm/fields.h"
 
 struct error *java_name_type(void *instance, const struct heap_type *type, const char **name)

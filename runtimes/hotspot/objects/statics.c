@@ -1,6 +1,5 @@
 #include "runtimes/hotspot/objects/statics.h"
 
-#include "core/heap/walk/heap.h"
 #include "runtimes/hotspot/vm/fields.h"
 
 struct static_listing {

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "core/heap/objects/object.h"
-#include "core/heap/objects/summary.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/hotspot/vm/classes.h"
 
@@ -122,7 +120,7 @@ static struct error *read_value(struct heap *heap, struct value object,
     for (size_t i = 0; i < MOST_NUMBERS && type->numbers[i]; i++) {
         struct value field;
         TRY(path_value(heap, object, type->numbers[i], &field));
-        TRY(value_bits(heap->program->target, field, (uint64_t *)&numbers[i]));
+        TRY(value_bits(heap_target(heap), field, (uint64_t *)&numbers[i]));
     }
     summary->kind = SUMMARY_VALUE;
     type->format(numbers, summary);

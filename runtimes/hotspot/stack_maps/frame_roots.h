@@ -27,12 +27,12 @@ struct java_frame {
 };
 
 // An object may be 0, and a slot too. The method lives as long as the instance, and may be NULL.
-typedef struct error *reference_visitor(void *context, uint64_t object, uint64_t slot,
-                                        const char *method);
+typedef struct error *frame_slot_visitor(void *context, uint64_t object, uint64_t slot,
+                                         const char *method);
 
 struct frame_reader {
     struct hotspot *jvm;
-    reference_visitor *visit;
+    frame_slot_visitor *visit;
     void *context;
     bool is_compressed;          // A collection has compressed all references in place.
     const struct window *window; // It has some of the frames, and may be NULL.

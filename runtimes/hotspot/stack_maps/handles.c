@@ -11,7 +11,7 @@ enum {
 
 struct handle_walk {
     struct hotspot *jvm;
-    reference_visitor *visit;
+    frame_slot_visitor *visit;
     void *context;
     struct list_guard guard;
 };
@@ -55,7 +55,7 @@ static struct error *visit_blocks(struct handle_walk *walk, uint64_t block)
     return NULL;
 }
 
-struct error *jni_handles_each(struct hotspot *jvm, uint64_t block, reference_visitor *visit,
+struct error *jni_handles_each(struct hotspot *jvm, uint64_t block, frame_slot_visitor *visit,
                                void *context)
 {
     struct handle_walk walk = {jvm, visit, context, {.items = "local handles"}};
@@ -95,7 +95,7 @@ static struct error *visit_area(struct handle_walk *walk, uint64_t area)
     return damaged(area);
 }
 
-struct error *vm_handles_each(struct hotspot *jvm, uint64_t thread, reference_visitor *visit,
+struct error *vm_handles_each(struct hotspot *jvm, uint64_t thread, frame_slot_visitor *visit,
                               void *context)
 {
     static const enum jvm_row exceptions[] = {JVM_THREAD_PENDING_EXCEPTION, JVM_THREAD_EXCEPTION};

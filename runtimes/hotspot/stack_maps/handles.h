@@ -5,9 +5,9 @@
 #include "runtimes/hotspot/stack_maps/frame_roots.h"
 
 // Visits a chain of blocks of JNI's local handles, and those that PushLocalFrame has set aside.
-struct error *jni_handles_each(struct hotspot *jvm, uint64_t block, reference_visitor *visit,
+struct error *jni_handles_each(struct hotspot *jvm, uint64_t block, frame_slot_visitor *visit,
                                void *context) MUST_CHECK;
 
 // Visits what the JVM's own code holds on a thread: its handles, a result and an exception.
-struct error *vm_handles_each(struct hotspot *jvm, uint64_t thread, reference_visitor *visit,
+struct error *vm_handles_each(struct hotspot *jvm, uint64_t thread, frame_slot_visitor *visit,
                               void *context) MUST_CHECK;

@@ -141,7 +141,7 @@ static struct error *follow(struct flow *flow, uint32_t position)
     struct java_instruction *instruction = &flow->instruction;
     flow->positions[position].is_pending = false;
     flow->work += WORK_PER_INSTRUCTION;
-    TRY(progress_check(flow->bytecode.jvm->program->options.progress));
+    TRY(program_check_interrupt(flow->bytecode.jvm->program));
     TRY(java_instruction_decode(&flow->bytecode, position, instruction));
     if (instruction->may_throw)
         TRY(reach_handlers(flow, position));

@@ -1,7 +1,6 @@
 #include "runtimes/hotspot/stack_maps/locals.h"
 
 #include "core/api/x86_64.h"
-#include "core/stack/unwind.h"
 #include "runtimes/hotspot/stack_maps/frame_roots.h"
 #include "runtimes/hotspot/stack_maps/instructions.h"
 #include "runtimes/hotspot/stack_maps/interpreter_maps.h"

@@ -174,7 +174,7 @@ static struct error *visit_frame(struct stack_walk *walk, struct mapped_frame *m
 {
     struct hotspot *jvm = walk->reader.jvm;
     const struct code_site *site = NULL;
-    if (!modules_at(jvm->module->owner, mapped->frame.address))
+    if (!modules_at(program_modules(jvm->program), mapped->frame.address))
         TRY(code_site_find(jvm, mapped->frame.address, &site));
     if (site && site->blob.kind != CODE_NONE)
         return visit_java_frame(walk, site, mapped);

@@ -2,7 +2,6 @@
 // rely on at this moment is left uncovered, for core to search word by word.
 #pragma once
 
-#include "core/stack/unwind.h"
 #include "runtimes/hotspot/vm/instance.h"
 
 // This is the `stack_roots` of struct runtime.

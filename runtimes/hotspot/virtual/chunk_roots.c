@@ -1,6 +1,5 @@
 #include "runtimes/hotspot/virtual/chunk_roots.h"
 
-#include "core/heap/walk/index.h"
 #include "runtimes/hotspot/virtual/chunks.h"
 
 struct chunk_search {
@@ -26,8 +25,7 @@ static void chunk_search_deinit(struct chunk_search *search)
 static struct error *consider(const struct chunk_search *search, const char *name, uint64_t slot,
                               uint64_t address)
 {
-    const struct heap_run *run = vector_find_range(&search->heap->runs, address);
-    if (!run || !run_starts_object(search->heap, run, address))
+    if (!heap_starts_object(search->heap, address))
         return NULL;
     struct root root = {.kind = ROOT_RUNTIME,
                         .strength = EDGE_DEPENDENT,
@@ -122,9 +120,7 @@ struct error *chunks_each_root(struct hotspot *jvm, struct heap *heap, root_visi
     CLEANUP(chunk_search_deinit)
     struct chunk_search search = {.jvm = jvm, .heap = heap, .visit = visit, .context = context};
     search.has_maps = jvm->chunk_class && chunks_have_maps(jvm);
-    struct heap_walk walk = {.label = "finding virtual threads",
-                             .visit = search_batch,
-                             .context = &search,
-                             .in_order = true};
-    return jvm->chunk_class ? heap_walk_again(heap, &walk) : NULL;
+    return jvm->chunk_class
+               ? heap_each_batch(heap, "finding virtual threads", search_batch, &search, NULL)
+               : NULL;
 }

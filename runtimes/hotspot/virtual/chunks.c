@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "core/heap/objects/object.h"
-
 enum {
     HAS_BITMAP = 0x10 // A collection sets this flag when it compresses the references in place.
 };

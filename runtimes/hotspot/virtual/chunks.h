@@ -1,7 +1,6 @@
 // The frames of a virtual thread that is not running, which the heap holds in StackChunk objects.
 #pragma once
 
-#include "core/heap/walk/walk.h"
 #include "runtimes/hotspot/stack_maps/frame_roots.h"
 
 enum {

@@ -1,6 +1,5 @@
 #include "runtimes/hotspot/virtual/pinning.h"
 
-#include "core/stack/frames.h"
 #include "runtimes/hotspot/virtual/threads.h"
 #include "runtimes/hotspot/vm/threads.h"
 
@@ -33,7 +32,7 @@ static struct error *find_cause(struct hotspot *jvm, const struct thread *thread
     uint64_t argument;
     struct pin_search search = {0};
     struct partial ending = {0};
-    enum system_wait wait = jvm->target->arch->find_system_wait(&thread->registers, &argument);
+    enum system_wait wait = thread_system_wait(jvm->target, thread, &argument);
     bool is_runnable = !carrier->state || equal(carrier->state, "RUNNABLE");
     if (!is_pinned && is_runnable) {
         carrier->pinned_by = wait == SYSTEM_WAIT_IO ? "a native call" : NULL;
@@ -66,7 +65,7 @@ struct error *carrier_describe(struct hotspot *jvm, uint64_t id, uint64_t record
     if (!is_pinned)
         mounted.state = carrier->state;
     carrier->mounted = mounted;
-    vector_each (thread, &jvm->target->threads) {
+    vector_each (thread, target_threads(jvm->target)) {
         if (thread->own_id == id)
             return find_cause(jvm, thread, is_pinned, carrier);
     }

@@ -1,9 +1,6 @@
 #include "runtimes/hotspot/virtual/threads.h"
 
 #include "core/api/x86_64.h"
-#include "core/heap/analysis/filter.h"
-#include "core/heap/objects/object.h"
-#include "core/stack/unwind.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/vm/fields.h"
 #include "runtimes/hotspot/vm/threads.h"
@@ -194,8 +191,8 @@ struct error *java_parked_frames(void *instance, uint64_t object, physical_frame
     struct frame_reader reader = {.jvm = jvm, .context = &listing, .window = &window};
     struct list_guard guard = {.items = "a virtual thread's chunks"};
     TRY(program_heap(jvm->program, &heap));
-    if (heap->map.state == HEAP_UNWALKABLE)
-        return error_create(ERROR_REFUSED, "%s", heap->map.why);
+    if (heap_description(heap)->state == HEAP_UNWALKABLE)
+        return error_create(ERROR_REFUSED, "%s", heap_description(heap)->why);
     TRY(virtual_thread_top_chunk(jvm, heap, object, &window, &chunk));
     while (chunk.address) {
         TRY(list_guard_step(&guard, chunk.address));

@@ -130,7 +130,7 @@ struct error *classes_each(struct hotspot *jvm, class_visitor *visit, void *cont
     while (loader) {
         uint64_t class;
         TRY(list_guard_step(&guard, loader));
-        TRY(progress_check(jvm->program->options.progress));
+        TRY(program_check_interrupt(jvm->program));
         TRY(layout_read_word(&jvm->layout, JVM_LOADER_CLASSES, loader, &class));
         while (class) {
             bool loaded;

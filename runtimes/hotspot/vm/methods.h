@@ -1,7 +1,6 @@
 // Java methods by name and line: "java.lang.Thread.run".
 #pragma once
 
-#include "core/formats/dwarf/debug_info.h"
 #include "runtimes/hotspot/vm/instance.h"
 
 struct java_method {

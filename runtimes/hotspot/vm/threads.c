@@ -1,7 +1,6 @@
 #include "runtimes/hotspot/vm/threads.h"
 
 #include "core/api/x86_64.h"
-#include "core/heap/objects/object.h"
 #include "runtimes/hotspot/virtual/pinning.h"
 #include "runtimes/hotspot/vm/classes.h"
 

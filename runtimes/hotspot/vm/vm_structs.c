@@ -110,8 +110,7 @@ static struct error *read_table(struct hotspot *jvm, const struct table *table)
 
 struct error *vm_structs_read(struct hotspot *jvm)
 {
-    struct elf_file *binary;
-    TRY(module_binary(jvm->module, &binary));
+    TRY(module_require_binary(jvm->module));
     array_each (table, tables)
         TRY(error_wrap(read_table(jvm, table), "cannot read the JVM's description of itself"));
     struct layout_sources sources = {

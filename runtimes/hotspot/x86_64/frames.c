@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "core/api/x86_64.h"
-#include "core/arch/disassembler.h"
 #include "runtimes/hotspot/code/code.h"
 #include "runtimes/hotspot/vm/methods.h"
 #include "runtimes/hotspot/vm/threads.h"
@@ -85,7 +84,7 @@ static struct error *measure_prologue(struct hotspot *jvm, uint64_t start, uint6
     static const char growth[] = "sub rsp, ";
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
     AUTO_WINDOW struct window window = {0};
-    TRY(disassembler_create(jvm->target->arch, &disassembler));
+    TRY(disassembler_create(target_arch(jvm->target), &disassembler));
     *extent = (struct frame_extent){0};
     if (address > start)
         TRY(target_span(jvm->target, start, address - start, &window));
@@ -172,7 +171,7 @@ struct error *java_unwind(void *instance, const struct thread *thread,
 {
     struct hotspot *jvm = instance;
     struct code_blob blob;
-    if (modules_at(jvm->module->owner, frame->address))
+    if (modules_at(program_modules(jvm->program), frame->address))
         return NULL;
     TRY(code_blob_at(jvm, frame->address, &blob));
     if (blob.kind == CODE_NONE)
@@ -189,7 +188,7 @@ struct error *java_unwind(void *instance, const struct thread *thread,
         TRY(read_interpreted(jvm, frame, &interpreted));
 
     TRY(code_blob_at(jvm, link.return_address, &blob));
-    if (blob.kind == CODE_NONE && !modules_at(jvm->module->owner, link.return_address))
+    if (blob.kind == CODE_NONE && !modules_at(program_modules(jvm->program), link.return_address))
         return cannot_leave(frame);
     *caller = (struct caller){.frame_address = top,
                               .has_mounted = has_mounted,
@@ -208,7 +207,7 @@ struct error *java_name_function(void *instance, uint64_t address, const struct 
     struct hotspot *jvm = instance;
     struct code_blob blob;
     const struct java_method *method;
-    if (modules_at(jvm->module->owner, address))
+    if (modules_at(program_modules(jvm->program), address))
         return NULL;
     TRY(code_blob_at(jvm, address, &blob));
     if (blob.kind != CODE_COMPILED)

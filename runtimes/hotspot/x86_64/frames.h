@@ -2,8 +2,6 @@
 // entered or left, and cannot be measured, ends its stack with an error.
 #pragma once
 
-#include "core/formats/dwarf/debug_info.h"
-#include "core/stack/unwind.h"
 #include "runtimes/hotspot/vm/instance.h"
 
 // Members of struct runtime.

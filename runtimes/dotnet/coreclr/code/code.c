@@ -139,7 +139,7 @@ struct error *clr_each_body(struct coreclr *clr, body_visitor *visit, void *cont
             TRY(precompiled_code_each(clr, range->module, visit, context));
     }
     vector_each (range, &list.ranges) {
-        TRY(progress_check(clr->program->options.progress));
+        TRY(program_check_interrupt(clr->program));
         if (range->heap)
             TRY(compiled_code_each(clr, range->heap, visit, context));
     }

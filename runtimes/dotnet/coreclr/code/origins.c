@@ -1,6 +1,5 @@
 #include "runtimes/dotnet/coreclr/code/origins.h"
 
-#include "core/stack/frames.h"
 #include "runtimes/dotnet/coreclr/code/method_names.h"
 #include "runtimes/dotnet/coreclr/types/types.h"
 #include "runtimes/dotnet/coreclr/vm/contexts.h"

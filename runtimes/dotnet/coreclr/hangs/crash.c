@@ -5,7 +5,6 @@
 
 #include <signal.h>
 
-#include "core/stack/unwind.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
 #include "runtimes/dotnet/library/exceptions.h"
 
@@ -102,7 +101,7 @@ static struct error *follow_ending(void *context, const struct physical_frame *f
     struct ending *ending = context;
     struct coreclr *clr = ending->clr;
     struct place place;
-    uint64_t top = frame->registers.values[clr->target->arch->sp];
+    uint64_t top = target_stack_pointer(clr->target, &frame->registers);
     TRY(program_place(clr->program, frame->address - frame->is_return_address, &place));
     bool is_fail_fast = place.name && equal(place.name, "System.Environment.FailFast");
     if (ending->calls_fail_fast || (place.is_managed && !is_fail_fast)) {
@@ -111,8 +110,8 @@ static struct error *follow_ending(void *context, const struct physical_frame *f
     }
     ending->frame.start = top;
     ending->calls_fail_fast = is_fail_fast;
-    bool is_c_library = place.module && (file_is_called(place.module->name, "libc") ||
-                                         starts_with(place.module->name, "ld-musl"));
+    bool is_c_library = place.module && (module_name_matches(module_name(place.module), "libc") ||
+                                         starts_with(module_name(place.module), "ld-musl"));
     ending->has_runtime_frame |= place.module == clr->module;
     ending->has_signal_frame |= frame->is_signal_trampoline;
     ending->has_foreign_frame = !is_fail_fast && !is_c_library && place.module != clr->module;
@@ -201,8 +200,8 @@ struct error *clr_crash_each_error(void *instance, bool thorough, fatal_error_vi
 {
     (void)thorough;
     struct coreclr *clr = instance;
-    const struct thread *first = clr->target->threads.items;
-    if (clr->target->threads.count == 0 || first->signal.number != SIGABRT)
+    const struct thread *first = target_threads(clr->target)->items;
+    if (target_threads(clr->target)->count == 0 || first->signal.number != SIGABRT)
         return NULL;
     // For a signal from `kill`, the sender's id is in the place of an address.
     if (first->signal.has_details && first->signal.code == SI_USER && first->signal.fault_address)
@@ -212,7 +211,8 @@ struct error *clr_crash_each_error(void *instance, bool thorough, fatal_error_vi
     struct ending ending = {.clr = clr};
     struct partial ignored = {0};
     TRY(clr_thread_find(clr, first->own_id, &thread));
-    TRY(error_ignore(unwind(clr->program, first, follow_ending, &ending, &ignored), ERROR_STOP));
+    TRY(error_ignore(stack_unwind(clr->program, first, follow_ending, &ending, &ignored),
+                     ERROR_STOP));
     struct chain chain = {
         .clr = clr,
         .links = {.gc = &clr->gc, .common.thread = first->id, .visit = visit, .context = context}};

@@ -76,7 +76,7 @@ static size_t find_number(const uint32_t *record, uint64_t number)
 // it has the process's id and then its holder's. The result is 0 for any other record.
 static uint32_t read_mutex_holder(struct target *target, uint64_t address, uint64_t waiter)
 {
-    const struct thread *first = target_find_thread(target, target->pid);
+    const struct thread *first = target_find_thread(target, target_pid(target));
     uint32_t record[RECORD_NUMBERS];
     uint32_t node[RECORD_NUMBERS];
     if (!first || failed(target_read(target, address, sizeof(record), record)))
@@ -105,11 +105,10 @@ static struct error *find_mutex_holder(struct lock_search *search, const struct 
     for (size_t i = 0; i < size / sizeof(*words) && !lock->thread; i++) {
         uint64_t handle[HANDLE_WORDS] = {0};
         target_read_some(clr->target, words[i], sizeof(handle), handle);
-        TRY(progress_check(clr->program->options.progress));
+        TRY(program_check_interrupt(clr->program));
         // An object begins with its vtable.
-        for (size_t j = 1; j < HANDLE_WORDS && !lock->thread &&
-                           modules_at(clr->module->owner, handle[0]) == clr->module;
-             j++)
+        for (size_t j = 1;
+             j < HANDLE_WORDS && !lock->thread && module_contains(clr->module, handle[0]); j++)
             lock->thread = read_mutex_holder(clr->target, handle[j], waiter->own_id);
     }
     return NULL;

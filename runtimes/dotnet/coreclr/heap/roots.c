@@ -4,8 +4,6 @@
 
 #include "runtimes/dotnet/coreclr/heap/roots.h"
 
-#include "core/heap/objects/links.h"
-#include "core/heap/walk/references.h"
 #include "runtimes/dotnet/coreclr/heap/com_wrappers.h"
 #include "runtimes/dotnet/coreclr/types/statics.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
@@ -55,11 +53,8 @@ static struct error *visit_static(struct root_walk *walk, const struct static_cl
         return walk->visit(walk->context, &root);
 
     struct boxed_static boxed = {.walk = walk, .root = root};
-    AUTO_WINDOW struct window window = {0};
     TRY(heap_read_object(walk->heap, root.object, &boxed.box));
-    TRY(target_span(walk->clr->target, boxed.box.address, boxed.box.size, &window));
-    return object_each_reference(walk->heap, &boxed.box, window.bytes.data, visit_boxed_reference,
-                                 &boxed);
+    return object_read_references(walk->heap, &boxed.box, visit_boxed_reference, &boxed);
 }
 
 // The thread is NULL for the statics that threads share.

@@ -1,6 +1,5 @@
 #include "runtimes/dotnet/coreclr/source/frame_sources.h"
 
-#include "core/stack/unwind.h"
 #include "runtimes/dotnet/coreclr/code/method_names.h"
 #include "runtimes/dotnet/coreclr/source/code_map.h"
 #include "runtimes/dotnet/coreclr/source/method_signature.h"

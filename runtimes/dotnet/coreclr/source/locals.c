@@ -1,6 +1,5 @@
 #include "runtimes/dotnet/coreclr/source/locals.h"
 
-#include "core/stack/unwind.h"
 #include "runtimes/dotnet/coreclr/source/code_map.h"
 #include "runtimes/dotnet/coreclr/source/method_signature.h"
 #include "runtimes/dotnet/coreclr/source/pdb_search.h"

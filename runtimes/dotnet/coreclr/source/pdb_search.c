@@ -170,7 +170,8 @@ static struct error *search_for_pdb(struct search *search)
                           (size_t)(path_basename(assembly->path) - assembly->path));
     text_append(&path, search->name);
     TRY(text_check(&path));
-    return modules_each_data_file(clr->program->modules, text_string(&path), try_file, search);
+    return modules_each_data_file(program_modules(clr->program), text_string(&path), try_file,
+                                  search);
 }
 
 struct error *assembly_find_pdb(struct coreclr *clr, struct assembly *assembly,

@@ -61,7 +61,7 @@ struct error *assembly_check_file(struct coreclr *clr, const struct assembly *as
                                   uint64_t address)
 {
     enum image_match match = IMAGE_UNPROVEN;
-    if (!clr->target->is_live && target_held(clr->target, address, 1) == 0)
+    if (!target_is_live(clr->target) && target_held(clr->target, address, 1) == 0)
         TRY(error_ignore(compare_module_id(clr, assembly, &match), ERROR_NOT_FOUND));
     return match == IMAGE_DIFFERENT ? error_wrap(another_build(), "%s", assembly->name) : NULL;
 }
@@ -114,7 +114,7 @@ static struct error *read_metadata(struct coreclr *clr, struct assembly *assembl
     if (!ecma_init(&assembly->metadata, assembly->bytes.bytes))
         return error_create(ERROR_CORRUPT, "its metadata is damaged");
     bool is_from_file =
-        !clr->target->is_live && target_held(clr->target, image.metadata.start, size) < size;
+        !target_is_live(clr->target) && target_held(clr->target, image.metadata.start, size) < size;
     return is_from_file ? check_file(clr, assembly) : NULL;
 }
 
@@ -124,7 +124,7 @@ static struct error *load(struct coreclr *clr, struct assembly *assembly)
     TRY(read_base(clr, assembly->address, &assembly->base));
     TRY(layout_read_word(&clr->layout, CLR_MODULE_ALLOCATOR, assembly->address, &allocator));
     // The one allocator that lasts is a variable of the runtime's.
-    if (modules_at(clr->module->owner, allocator) != clr->module)
+    if (!module_contains(clr->module, allocator))
         TRY(layout_read_word(&clr->layout, CLR_ALLOCATOR_HANDLE, allocator,
                              &assembly->allocator_handle));
     const struct mapping *mapping = target_find_mapping(clr->target, assembly->base);

@@ -3,7 +3,6 @@
 
 #include "runtimes/dotnet/coreclr/vm/contexts.h"
 
-#include "core/heap/objects/object.h"
 #include "runtimes/dotnet/coreclr/vm/assemblies.h"
 #include "runtimes/dotnet/coreclr/vm/loader_heaps.h"
 
@@ -154,7 +153,7 @@ static struct error *place_module(struct coreclr *clr, uint64_t module)
 static struct error *place_or_omit(struct coreclr *clr, uint64_t module, void *context)
 {
     (void)context;
-    TRY(progress_check(clr->program->options.progress));
+    TRY(program_check_interrupt(clr->program));
     return partial_go_on_without(&clr->contexts->omissions, "assemblies",
                                  place_module(clr, module));
 }

@@ -1,7 +1,5 @@
 #include "runtimes/dotnet/coreclr/vm/derive.h"
 
-#include "core/modules/stripped.h"
-
 struct data_search {
     struct coreclr *clr;
     uint64_t wanted;
@@ -90,7 +88,7 @@ static struct error *derive_from_dac_table(struct coreclr *clr, size_t row)
     TRY(layout_get(&clr->layout, CLR_DAC_TABLE, &table));
     TRY(layout_get(&clr->layout, index_row, &index));
     TRY(target_read_word(clr->target, table + index * sizeof(variable), &variable));
-    if (modules_at(clr->module->owner, variable) == clr->module)
+    if (module_contains(clr->module, variable))
         layout_set(&clr->layout, row, variable, SOURCE_RUNTIME);
     return NULL;
 }

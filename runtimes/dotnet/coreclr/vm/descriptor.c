@@ -2,8 +2,6 @@
 
 #include <jansson.h>
 
-#include "core/modules/stripped.h"
-
 #define MAGIC "DNCCDAC"
 
 enum {

@@ -1,6 +1,5 @@
 #include "runtimes/dotnet/coreclr/vm/discovery.h"
 
-#include "core/modules/stripped.h"
 #include "runtimes/dotnet/coreclr/vm/derive.h"
 #include "runtimes/dotnet/coreclr/vm/descriptor.h"
 #include "runtimes/dotnet/coreclr/vm/method_table.h"
@@ -43,11 +42,10 @@ static struct error *search_for_version(void *context, const struct window *wind
 
 static struct bytes section_bytes(struct module *module, const char *name)
 {
-    struct elf_file *binary;
-    GElf_Shdr section;
-    if (failed(module_binary(module, &binary)) || !elf_file_section(binary, name, &section))
-        return (struct bytes){0};
-    return bytes_slice(binary->bytes, section.sh_offset, section.sh_size);
+    struct module_section section = {0};
+    if (!failed(module_require_binary(module)))
+        error_destroy(module_find_section(module, name, &section));
+    return section.bytes;
 }
 
 static bool mentions(struct module *module, const char *section, const char *text)
@@ -67,19 +65,19 @@ static struct error *find_version(struct coreclr *clr, struct module *module)
 
 struct error *discover_runtime(struct coreclr *clr, bool *is_dotnet)
 {
-    struct modules *modules = clr->program->modules;
+    struct modules *modules = program_modules(clr->program);
     *is_dotnet = !failed(modules_find(modules, "libcoreclr", &clr->module));
     if (*is_dotnet)
         return find_version(clr, clr->module);
 
     // A single-file program has the runtime in its executable.
-    struct module *executable = modules->executable;
+    struct module *executable = modules_executable(modules);
     if (!executable)
         return NULL;
     TRY(find_version(clr, executable));
     if (!clr->version)
         return NULL;
-    bool lacks_file = !executable->binary.file && section_bytes(executable, ".dynstr").size == 0;
+    bool lacks_file = failed(module_require_binary(executable));
     if (lacks_file || mentions(executable, ".dynstr", "g_dacTable"))
         clr->module = executable;
     *is_dotnet = clr->module || mentions(executable, ".rodata", "hostfxr");
@@ -118,10 +116,10 @@ struct error *discover_layout(struct coreclr *clr)
     if (!clr->module)
         return not_started();
     if (!clr->version) {
-        struct elf_file *binary;
-        TRY(module_binary(clr->module, &binary));
+
+        TRY(module_require_binary(clr->module));
         return error_create(ERROR_UNSUPPORTED, "%s does not say which version it is",
-                            clr->module->name);
+                            module_name(clr->module));
     }
     struct layout_sources sources = {.module = clr->module,
                                      .version = (unsigned)max_u64(clr->version, CLR_OLDEST_KNOWN)};

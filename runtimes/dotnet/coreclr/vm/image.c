@@ -59,11 +59,11 @@ struct error *image_span(struct coreclr *clr, uint64_t address, uint64_t size,
                          struct window *window)
 {
     const struct mapping *mapping = target_find_mapping(clr->target, address);
-    if (clr->target->is_live || !mapping || !mapping->path ||
+    if (target_is_live(clr->target) || !mapping || !mapping->path ||
         target_held(clr->target, address, size) == size)
         return target_span(clr->target, address, size, window);
     struct bytes file;
-    TRY(modules_find_data_file(clr->program->modules, mapping, &file));
+    TRY(modules_find_data_file(program_modules(clr->program), mapping, &file));
     window->address = address;
     window->bytes = bytes_slice(file, mapping->file_offset + (address - mapping->start), size);
     return window->bytes.size == size ? NULL
@@ -98,7 +98,7 @@ struct error *image_compare(struct coreclr *clr, uint64_t address, uint64_t size
     if (!mapping || !mapping->path || size == 0 || target_held(clr->target, address, size) < size)
         return NULL;
     TRY(target_span(clr->target, address, size, &dumped));
-    TRY(modules_find_data_file(clr->program->modules, mapping, &file));
+    TRY(modules_find_data_file(program_modules(clr->program), mapping, &file));
     file = bytes_slice(file, mapping->file_offset + (address - mapping->start), size);
     *match = bytes_equal(file, bytes_slice(dumped.bytes, 0, size)) ? IMAGE_SAME : IMAGE_DIFFERENT;
     return NULL;
@@ -185,8 +185,8 @@ struct error *image_read_headers(struct coreclr *clr, uint64_t base, struct imag
     // A dump may have the headers alone, and then the likelier cause is that the file is missing.
     const struct mapping *mapping = target_find_mapping(clr->target, base);
     struct bytes file;
-    if (mapping && mapping->path && !clr->target->is_live)
-        TRY(modules_find_data_file(clr->program->modules, mapping, &file));
+    if (mapping && mapping->path && !target_is_live(clr->target))
+        TRY(modules_find_data_file(program_modules(clr->program), mapping, &file));
     return no_assembly(base);
 }
 

@@ -163,7 +163,7 @@ static struct error *visit_instantiations(struct coreclr *clr, uint64_t module,
 
 static struct error *visit_types_of_module(struct coreclr *clr, uint64_t module, void *context)
 {
-    TRY(progress_check(clr->program->options.progress));
+    TRY(program_check_interrupt(clr->program));
     TRY(visit_definitions(clr, module, context));
     return visit_instantiations(clr, module, context);
 }

@@ -11,8 +11,8 @@ typedef struct error *pages_visitor(void *context, struct address_range pages, b
 static struct error *visit_committed(const struct target *target, struct address_range block,
                                      pages_visitor *visit, void *context)
 {
-    const struct mapping *all = target->mappings.items;
-    size_t count = target->mappings.count;
+    const struct mapping *all = target_mappings(target)->items;
+    size_t count = target_mappings(target)->count;
     size_t below = count_keys_up_to(all, count, sizeof(*all), block.start);
     for (size_t i = below ? below - 1 : 0; i < count && all[i].start < block.end; i++) {
         struct address_range pages = {max_u64(all[i].start, block.start),
@@ -35,7 +35,7 @@ static struct error *visit_heap(struct coreclr *clr, uint64_t heap, pages_visito
     TRY(layout_read_word(&clr->layout, CLR_HEAP_FIRST_BLOCK, heap, &block.next));
     while (block.next) {
         TRY(list_guard_step(&guard, block.next));
-        TRY(progress_check(clr->program->options.progress));
+        TRY(program_check_interrupt(clr->program));
         TRY(target_read(clr->target, block.next, sizeof(block), &block));
         if ((block.start | block.size) % SMALLEST_PAGE || block.size > UINT32_MAX)
             return error_create(ERROR_CORRUPT, "a loader heap is damaged; take another dump");
@@ -107,7 +107,7 @@ struct error *loader_heaps_claim(struct coreclr *clr, claim_visitor *visit, void
 {
     AUTO_MAP struct map allocators = {0};
     struct claimant claimant = {visit, context, &allocators};
-    vector_each (mapping, &clr->target->mappings) {
+    vector_each (mapping, target_mappings(clr->target)) {
         if (mapping->path && starts_with(mapping->path, "/memfd:doublemapper"))
             TRY(claim_pages(&claimant, (struct address_range){mapping->start, mapping->end},
                             mapping->permissions & MAY_EXECUTE));

@@ -197,7 +197,8 @@ struct error *clr_table_describe(void *instance, struct arena *arena, struct hea
 {
     struct coreclr *clr = instance;
     struct clr_table table;
-    if (clr->program->loss && !clr->free_type && looks_like_free_space(clr, type->id))
+    if (program_is_salvaged(clr->program) && !clr->free_type &&
+        looks_like_free_space(clr, type->id))
         clr->free_type = type->id;
     TRY(clr_table_read(clr, type->id, &table));
     if (!clr->string_type && table.component_size == sizeof(uint16_t) && !table.is_array)

@@ -123,7 +123,7 @@ static struct error *read_object(struct coreclr *clr, uint64_t address,
     if (!thread->object)
         return NULL;
     TRY(program_heap(clr->program, &heap));
-    return thread_object_read_name(heap, thread->object, &heap->arena, &thread->name);
+    return thread_object_read_name(heap, thread->object, heap_arena(heap), &thread->name);
 }
 
 struct error *clr_thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
@@ -149,7 +149,7 @@ struct error *clr_thread_restore_return(void *instance, const struct thread *thr
     uint64_t address;
     uint64_t state = 0;
     uint64_t hijacked = 0;
-    if (modules_at(clr->module->owner, *return_address) != clr->module)
+    if (!module_contains(clr->module, *return_address))
         return NULL;
     TRY(clr_thread_find(clr, thread->own_id, &address));
     if (address)

@@ -3,7 +3,6 @@
 #include <signal.h>
 
 #include "core/api/x86_64.h"
-#include "core/arch/signal_frame.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
 
 enum {
@@ -16,7 +15,7 @@ static bool is_signal_context(struct coreclr *clr, uint64_t context, uint64_t in
 {
     uint64_t trampoline;
     return !failed(target_read_word(clr->target, context - sizeof(trampoline), &trampoline)) &&
-           modules_at(clr->module->owner, trampoline) &&
+           modules_at(program_modules(clr->program), trampoline) &&
            !failed(signal_frame_read(clr->target, context, saved)) &&
            saved->registers.values[X86_64_RIP] == instruction && saved->signal.number != 0;
 }
@@ -32,8 +31,7 @@ static struct error *leave_moved_handler(struct coreclr *clr, const struct threa
     uint64_t instruction = found.registers.values[X86_64_RIP];
     uint64_t top = frame->registers.values[X86_64_RSP];
     uint64_t bottom = max_u64(thread->registers.values[X86_64_RSP], top - LARGEST_HANDLER_FRAMES);
-    if (!registers_have(&found.registers, X86_64_RIP) ||
-        modules_at(clr->module->owner, instruction) == clr->module)
+    if (!registers_have(&found.registers, X86_64_RIP) || module_contains(clr->module, instruction))
         return NULL;
     for (uint64_t slot = top; slot >= bottom && !*stepped; slot -= sizeof(slot)) {
         uint64_t context;

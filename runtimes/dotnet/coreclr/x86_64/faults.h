@@ -1,7 +1,6 @@
 // Stepping from the runtime's handling of a signal or a fault back to the code that it interrupted.
 #pragma once
 
-#include "core/stack/unwind.h"
 #include "runtimes/dotnet/coreclr/vm/instance.h"
 
 // As the `unwind` of struct runtime, for a frame of the runtime's own that has made a call.

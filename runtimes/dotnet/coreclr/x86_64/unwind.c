@@ -181,14 +181,14 @@ struct error *clr_unwind(void *instance, const struct thread *thread,
     struct coreclr *clr = instance;
     struct managed_code code;
     uint64_t inside = frame->address - frame->is_return_address;
-    const struct module *module = modules_at(clr->module->owner, inside);
+    const struct module *module = modules_at(program_modules(clr->program), inside);
     if (module == clr->module && frame->is_return_address)
         return clr_fault_unwind(clr, thread, frame, caller, stepped);
     if (module)
         return NULL;
     TRY(clr_code_at(clr, inside, &code));
     struct registers registers = frame->registers;
-    registers.known &= clr->target->arch->callee_saved | UINT64_C(1) << X86_64_RSP;
+    registers.known &= target_callee_saved(clr->target) | UINT64_C(1) << X86_64_RSP;
     if (code.function.end == 0) {
         if (!frame->is_return_address)
             TRY(is_frameless(clr, frame, stepped));

@@ -1,7 +1,6 @@
 // Steps out of managed frames, which have Windows's kind of unwind data even on Linux.
 #pragma once
 
-#include "core/stack/unwind.h"
 #include "runtimes/dotnet/coreclr/vm/instance.h"
 
 // The `unwind` of struct runtime.

@@ -147,8 +147,8 @@ struct error *crash_each_error(void *instance, bool thorough, fatal_error_visito
     if (!address && reason <= UNHANDLED) {
         // A record that is not valid JSON still leaves the exception on the thread that failed.
         struct managed_thread thread = {0};
-        if (!own_id && aot->target->threads.count > 0)
-            own_id = aot->target->threads.items[0].own_id;
+        if (!own_id && target_threads(aot->target)->count > 0)
+            own_id = target_threads(aot->target)->items[0].own_id;
         TRY(error_keep_fatal(thread_describe(aot, own_id, &thread)));
         address = thread.exception;
     }

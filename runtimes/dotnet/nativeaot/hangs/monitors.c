@@ -27,7 +27,7 @@ static struct error *read_owner(struct target *target, uint64_t entry, uint64_t 
 static struct error *read_entry(struct lock_search *search, uint64_t object, uint64_t index,
                                 struct exclusive_lock *lock)
 {
-    struct target *target = search->heap->program->target;
+    struct target *target = heap_target(search->heap);
     struct array_contents entries;
     uint64_t word = 0;
     TRY(read_table(search, &entries));
@@ -43,7 +43,7 @@ static struct error *read_entry(struct lock_search *search, uint64_t object, uin
 
 static struct error *find_monitor(struct lock_search *search, uint64_t lock, uint64_t *object)
 {
-    struct target *target = search->heap->program->target;
+    struct target *target = heap_target(search->heap);
     struct array_contents entries;
     TRY(read_table(search, &entries));
     for (uint64_t i = 0; i < entries.length; i++) {
@@ -65,7 +65,7 @@ static struct error *find_mutex_holder(struct lock_search *search, const struct 
     struct heap *heap = search->heap;
     uint64_t word;
     TRY(library_read(heap, safe_handle, SAFE_HANDLE_VALUE, &word));
-    TRY(target_read_word(heap->program->target, word, &word));
+    TRY(target_read_word(heap_target(heap), word, &word));
     TRY(library_read(heap, word, WAITABLE_OWNERSHIP, &word));
     TRY(library_read(heap, word, OWNERSHIP_THREAD, &word));
     return thread_object_read_id(heap, word, &lock->managed_id);

@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-#include "core/heap/objects/object.h"
-#include "core/heap/walk/references.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
 #include "runtimes/dotnet/nativeaot/heap/slot_names.h"
@@ -73,11 +71,9 @@ static struct error *visit_store(struct store store)
         return NULL;
     TRY(map_put(&walk->seen, store.address, walk));
     struct heap_object object;
-    AUTO_WINDOW struct window window = {0};
     TRY(heap_read_object(walk->heap, store.address, &object));
-    TRY(target_span(walk->aot->target, object.address, object.size, &window));
     store.type = object.type;
-    return object_each_reference(walk->heap, &object, window.bytes.data, visit_slot, &store);
+    return object_read_references(walk->heap, &object, visit_slot, &store);
 }
 
 static struct error *visit_stores(struct root_walk *walk, uint64_t slot, uint64_t thread)

@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 
-#include "core/formats/dwarf/debug_info.h"
-#include "core/heap/objects/links.h"
 #include "runtimes/dotnet/library/object_layout.h"
 #include "runtimes/dotnet/metadata/name_path.h"
 #include "runtimes/dotnet/nativeaot/types/shapes.h"

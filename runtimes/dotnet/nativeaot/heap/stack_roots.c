@@ -4,8 +4,6 @@
 #include "runtimes/dotnet/nativeaot/heap/stack_roots.h"
 
 #include "core/api/x86_64.h"
-#include "core/formats/dwarf/call_frames.h"
-#include "core/modules/stripped.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/nativeaot/vm/threads.h"
 #include "runtimes/dotnet/stack/frame_roots.h"
@@ -37,12 +35,12 @@ static void thread_walk_deinit(struct thread_walk *state)
 
 static struct error *is_managed_code(struct nativeaot *aot, uint64_t address, bool *is_managed)
 {
-    struct elf_file *file;
-    GElf_Shdr section;
-    TRY(module_binary(aot->module, &file));
-    if (!elf_file_section(file, "__managedcode", &section))
+    struct module_section section;
+    TRY(module_require_binary(aot->module));
+    TRY(module_find_section(aot->module, "__managedcode", &section));
+    if (!section.range.end)
         return error_create(ERROR_NOT_FOUND, "the program has no section of managed code");
-    *is_managed = address - aot->module->bias - section.sh_addr < section.sh_size;
+    *is_managed = address >= section.range.start && address < section.range.end;
     return NULL;
 }
 
@@ -115,13 +113,13 @@ static bool copy_registers(const struct registers *from, uint64_t mask, struct r
 // are unwound again.
 static void inherit_registers(struct frame_walk *walk, size_t caller, size_t parent)
 {
-    uint64_t mask = walk->program->target->arch->callee_saved &
+    uint64_t mask = target_callee_saved(program_target(walk->program)) &
                     ~(UINT64_C(1) << X86_64_RSP | UINT64_C(1) << X86_64_RBP);
     struct caller next = {.registers = walk->frames[caller].frame.registers};
     for (size_t i = parent; i < walk->count; i++) {
         struct physical_frame *frame = &walk->frames[i].frame;
         uint64_t inside = frame->address - frame->is_return_address;
-        struct module *module = modules_at(walk->program->modules, inside);
+        struct module *module = modules_at(program_modules(walk->program), inside);
         if (!copy_registers(&next.registers, mask, &frame->registers) || !module ||
             frame->is_signal_trampoline ||
             failed(module_find_caller(module, inside, &frame->registers, &next)))

@@ -113,8 +113,8 @@ static struct error *append_method(struct nativeaot *aot, struct heap *heap,
     uint64_t code = delegate.extra ? delegate.extra : delegate.code;
     if (code & IS_FAT)
         TRY(target_read_word(aot->target, code - IS_FAT, &code));
-    return modules_at(aot->program->modules, code) ? append_code(aot, code, method)
-                                                   : append_resolved(aot, code, method);
+    return modules_at(program_modules(aot->program), code) ? append_code(aot, code, method)
+                                                           : append_resolved(aot, code, method);
 }
 
 struct error *aot_callback_method(void *instance, struct heap *heap,

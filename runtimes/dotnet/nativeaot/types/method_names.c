@@ -1,6 +1,5 @@
 #include "runtimes/dotnet/nativeaot/types/method_names.h"
 
-#include "core/modules/stripped.h"
 #include "runtimes/dotnet/metadata/native_format.h"
 #include "runtimes/dotnet/nativeaot/types/type_names.h"
 #include "runtimes/dotnet/nativeaot/types/unmangle.h"
@@ -120,13 +119,9 @@ static struct error *load(struct nativeaot *aot, struct method_names **result)
     if (*result)
         return NULL;
     struct method_names *names = *result = aot->method_names = ALLOCATED(calloc(1, sizeof(*names)));
-    struct elf_file *file =
-        aot->module->binary.file ? aot->module->binary.file : module_debug_file(aot->module);
-    GElf_Shdr section;
-    if (file && elf_file_section(file, "__managedcode", &section)) {
-        names->code.start = section.sh_addr + aot->module->bias;
-        names->code.end = names->code.start + section.sh_size;
-    }
+    struct module_section section;
+    error_destroy(module_find_section(aot->module, "__managedcode", &section));
+    names->code = section.range;
     struct error *error = error_keep_fatal(read_table(aot, names));
     if (!error)
         error = read_invoke_map(aot, names);
@@ -220,7 +215,7 @@ struct error *method_name_at(void *instance, uint64_t address, const struct symb
 {
     struct nativeaot *aot = instance;
     struct method_names *names;
-    if (modules_at(aot->module->owner, address) != aot->module)
+    if (!module_contains(aot->module, address))
         return NULL;
     TRY(load(aot, &names));
     if (address < names->code.start || address >= names->code.end)

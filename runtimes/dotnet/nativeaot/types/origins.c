@@ -1,6 +1,5 @@
 #include "runtimes/dotnet/nativeaot/types/origins.h"
 
-#include "core/stack/frames.h"
 #include "runtimes/dotnet/library/libraries.h"
 #include "runtimes/dotnet/nativeaot/types/type_names.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
@@ -20,7 +19,7 @@ static struct error *identify(struct nativeaot *aot, struct bytes name,
 // The compiler names its output after the entry assembly.
 static struct error *identify_entry(struct nativeaot *aot, struct assembly_identity *entry)
 {
-    const char *file = aot->module->name;
+    const char *file = module_name(aot->module);
     size_t length = strlen(file) - (ends_with(file, ".so") ? strlen(".so") : 0);
     return identify(aot, (struct bytes){(const uint8_t *)file, length}, entry);
 }

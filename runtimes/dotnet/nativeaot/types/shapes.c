@@ -1,6 +1,5 @@
 #include "runtimes/dotnet/nativeaot/types/shapes.h"
 
-#include "core/formats/dwarf/debug_info.h"
 #include "runtimes/common/field_path.h"
 #include "runtimes/dotnet/library/summaries.h"
 #include "runtimes/dotnet/library/values.h"
@@ -211,7 +210,7 @@ struct error *aot_summarise(void *instance, struct heap *heap, const struct heap
     uint64_t table;
     TRY(heap_type_name(heap, object->type, &name));
     if (equal(name, "System.RuntimeType"))
-        TRY(target_read_word(heap->program->target, object->address + DOTNET_FIRST_FIELD, &table));
+        TRY(target_read_word(heap_target(heap), object->address + DOTNET_FIRST_FIELD, &table));
     else if (glob_match("System.Reflection.Runtime.TypeInfos.*TypeInfo", name))
         TRY(path_bits(heap, reference_to(object->address),
                       "_typeHandle._value|_key.TypeHandle._value", &table));

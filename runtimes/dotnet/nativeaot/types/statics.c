@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 
-#include "core/formats/dwarf/debug_info.h"
 #include "runtimes/dotnet/metadata/name_path.h"
 #include "runtimes/dotnet/nativeaot/types/shapes.h"
 #include "runtimes/dotnet/nativeaot/types/unmangle.h"
@@ -195,7 +194,7 @@ static struct error *load(struct nativeaot *aot)
 {
     if (aot->statics)
         return NULL;
-    if (!module_debug_file(aot->module))
+    if (!module_has_debug_file(aot->module))
         return module_lacks_debug_file(aot->module, "cannot name static fields");
     struct collector collector = {.aot = aot,
                                   .statics = ALLOCATED(calloc(1, sizeof(struct statics)))};

@@ -1,7 +1,5 @@
 #include "runtimes/dotnet/nativeaot/vm/debug_header.h"
 
-#include "core/modules/stripped.h"
-
 #define COOKIE "DNDH"
 
 enum {
@@ -44,8 +42,8 @@ static bool is_header(const struct module *module, const uint8_t *bytes)
     memcpy(&header, bytes, sizeof(header));
     bool unset = header.types == 0 && header.globals == 0;
     return header.flags == POINTERS_ARE_64_BITS &&
-           (unset || (modules_at(module->owner, header.types) == module &&
-                      modules_at(module->owner, header.globals) == module));
+           (unset ||
+            (module_contains(module, header.types) && module_contains(module, header.globals)));
 }
 
 struct header_search {
@@ -77,17 +75,16 @@ static struct error *search_module(struct module *module, uint64_t *address)
 struct error *debug_header_find(struct program *program, struct module **module, uint64_t *address)
 {
     *address = 0;
-    for (size_t i = 0; (*module = modules_in_search_order(program->modules, i)); i++) {
+    for (size_t i = 0; (*module = modules_in_search_order(program_modules(program), i)); i++) {
         TRY(search_module(*module, address));
         if (*address)
             return NULL;
     }
     // A dump may lack the header's page; its program still tells which runtime it has.
-    struct elf_file *binary;
-    struct module *executable = program->modules->executable;
-    GElf_Shdr section;
-    if (executable && !failed(module_binary(executable, &binary)) &&
-        elf_file_section(binary, "__managedcode", &section))
+    struct module *executable = modules_executable(program_modules(program));
+    struct module_section section;
+    if (executable && !failed(module_require_binary(executable)) &&
+        !failed(module_find_section(executable, "__managedcode", &section)) && section.range.end)
         *module = executable;
     return NULL;
 }
@@ -155,9 +152,8 @@ struct error *debug_header_read(struct nativeaot *aot)
     if (!error)
         error = read_globals(aot, header.globals);
     // The names are in read-only data, which most dumps leave to the executable.
-    struct elf_file *binary;
     if (error && error->code == ERROR_FAULT) {
-        struct error *missing = module_binary(aot->module, &binary);
+        struct error *missing = module_require_binary(aot->module);
         if (missing) {
             error_destroy(error);
             return missing;

@@ -32,7 +32,7 @@ static struct error *load(struct nativeaot *aot, struct metadata *metadata)
     struct cursor cursor = cursor_at(metadata->window.bytes, 0);
     if (cursor_unsigned(&cursor, sizeof(uint32_t)) != METADATA_MAGIC)
         return error_create(ERROR_CORRUPT, "the metadata of %s has the wrong signature",
-                            aot->module->name);
+                            module_name(aot->module));
     return NULL;
 }
 

@@ -138,8 +138,7 @@ static struct error *check_holds_statics(const struct nativeaot *aot,
                                          const struct method_table *table)
 {
     struct method_table base;
-    if (modules_at(aot->module->owner, table->address) != aot->module ||
-        table->base_size % GC_ALIGNMENT)
+    if (!module_contains(aot->module, table->address) || table->base_size % GC_ALIGNMENT)
         return not_a_type(table->address);
     TRY(method_table_read(aot, table->related, &base));
     return base.related == 0 ? check_is_type(aot, &base) : not_a_type(table->address);

@@ -19,21 +19,16 @@ struct section_row {
     uint64_t end;
 };
 
-// The linker gathers a pointer to each header in the section `__modules`.
 static struct error *find_header(struct nativeaot *aot, uint64_t *address)
 {
-    struct elf_file *file;
-    AUTO_ERROR struct error *missing = module_binary(aot->module, &file);
-    if (missing)
-        file = module_debug_file(aot->module);
-    if (!file)
-        return TAKE(missing);
-    GElf_Shdr section;
-    if (!elf_file_section(file, "__modules", &section))
+    struct module_section section;
+    TRY(module_find_section(aot->module, "__modules", &section));
+    if (!section.range.end)
         return error_create(
             ERROR_UNSUPPORTED,
-            "%s has lost its section headers; give the executable as it was published", file->path);
-    return target_read_word(aot->target, section.sh_addr + aot->module->bias, address);
+            "%s has lost its section headers; give the executable as it was published",
+            module_name(aot->module));
+    return target_read_word(aot->target, section.range.start, address);
 }
 
 struct error *sections_resolve(struct nativeaot *aot)
@@ -57,26 +52,27 @@ struct error *section_find(struct nativeaot *aot, enum section_id id, struct add
         header.row_size != sizeof(struct section_row))
         return error_create(ERROR_CORRUPT,
                             "the ReadyToRun header of %s is not one that coredig knows",
-                            aot->module->name);
+                            module_name(aot->module));
     for (unsigned i = 0; i < header.section_count; i++) {
         struct section_row row;
         TRY(target_read(aot->target, address + sizeof(header) + i * sizeof(row), sizeof(row),
                         &row));
         if (row.id == (int32_t)id) {
-            *range = (struct address_range){row.start,
-                                            max_u64(row.start, min_u64(row.end, aot->module->end))};
+            *range = (struct address_range){
+                row.start, max_u64(row.start, min_u64(row.end, module_range(aot->module).end))};
             return NULL;
         }
     }
-    return error_create(ERROR_NOT_FOUND, "%s has no ReadyToRun section %d", aot->module->name, id);
+    return error_create(ERROR_NOT_FOUND, "%s has no ReadyToRun section %d",
+                        module_name(aot->module), id);
 }
 
 struct error *section_read(struct nativeaot *aot, enum section_id id, struct window *window)
 {
     struct address_range range;
     TRY(section_find(aot, id, &range));
-    if (range.start == range.end || range.start < aot->module->start)
+    if (range.start == range.end || range.start < module_range(aot->module).start)
         return error_create(ERROR_NOT_FOUND, "ReadyToRun section %d of %s is empty", id,
-                            aot->module->name);
+                            module_name(aot->module));
     return target_span(aot->target, range.start, range.end - range.start, window);
 }

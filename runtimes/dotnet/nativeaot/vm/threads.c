@@ -1,6 +1,5 @@
 #include "runtimes/dotnet/nativeaot/vm/threads.h"
 
-#include "core/heap/walk/walk.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/common/thread_buffers.h"
 #include "runtimes/dotnet/hangs/search.h"
@@ -95,7 +94,7 @@ static struct error *find_own_objects(struct nativeaot *aot, const struct thread
         TRY(thread_object_read_id(own->heap, *candidate, &id));
         thread->object = id == thread->managed_id.bits ? *candidate : thread->object;
     }
-    return thread_object_read_name(own->heap, thread->object, &own->heap->arena, &thread->name);
+    return thread_object_read_name(own->heap, thread->object, heap_arena(own->heap), &thread->name);
 }
 
 struct error *thread_describe(void *instance, uint64_t id, struct managed_thread *thread)

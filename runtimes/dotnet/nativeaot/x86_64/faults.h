@@ -1,7 +1,6 @@
 // Stepping from the runtime's handling of a hardware fault back to the code that faulted.
 #pragma once
 
-#include "core/stack/unwind.h"
 #include "runtimes/dotnet/nativeaot/vm/instance.h"
 
 // The `unwind` of struct runtime.

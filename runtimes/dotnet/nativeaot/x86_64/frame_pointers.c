@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "core/api/x86_64.h"
-#include "core/modules/stripped.h"
 
 enum {
     MOST_INSTRUCTIONS = 1024
@@ -30,22 +29,23 @@ static bool tells_state(const struct instruction *next, enum frame_state *state)
 
 // What a stopped function will do next says how far it has come. Any way on will do, but a loop is
 // left only by one of its branches.
-static struct error *find_state(struct module *module, uint64_t start, enum frame_state *state)
+static struct error *find_state(const struct nativeaot *aot, uint64_t start,
+                                enum frame_state *state)
 {
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
     AUTO_MAP struct map seen = {0};
     AUTO_VECTOR VECTOR(uint64_t) ways = {0};
-    TRY(disassembler_create(module->owner->target->arch, &disassembler));
+    TRY(disassembler_create(target_arch(aot->target), &disassembler));
     TRY(vector_push(&ways, start));
     while (ways.count > 0 && seen.count < MOST_INSTRUCTIONS) {
         uint64_t address = ways.items[--ways.count];
-        struct bytes code = elf_file_read_only_bytes(module->binary.file, address - module->bias);
+        struct bytes code = module_constant_bytes(aot->module, address);
         struct instruction next;
         if (map_get(&seen, address) || !disassembler_decode(disassembler, code, address, &next))
             continue;
         if (tells_state(&next, state))
             return NULL;
-        TRY(map_put(&seen, address, module));
+        TRY(map_put(&seen, address, aot->module));
         if (next.is_branch && next.target)
             TRY(vector_push(&ways, next.target));
         if (!next.is_jump)
@@ -60,13 +60,13 @@ struct error *frame_pointer_unwind(struct nativeaot *aot, const struct physical_
     struct module *module = aot->module;
     struct function_extent extent;
     uint64_t inside = frame->address - frame->is_return_address;
-    if (modules_at(module->owner, inside) != module || module_debug_file(module) ||
-        !module->binary.file || !registers_have(&frame->registers, X86_64_RBP) ||
+    if (!module_contains(module, inside) || module_has_debug_file(module) ||
+        failed(module_require_binary(module)) || !registers_have(&frame->registers, X86_64_RBP) ||
         !failed(module_function_at(module, inside, &extent)))
         return NULL;
     enum frame_state state = FRAME_SET_UP;
     if (!frame->is_return_address)
-        TRY(find_state(module, inside, &state));
+        TRY(find_state(aot, inside, &state));
 
     uint64_t frame_pointer = frame->registers.values[X86_64_RBP];
     uint64_t top = state == FRAME_SET_UP ? frame_pointer : frame->registers.values[X86_64_RSP];

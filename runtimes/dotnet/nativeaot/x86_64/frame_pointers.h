@@ -2,7 +2,6 @@
 // code keeps a frame pointer, which leads out of it.
 #pragma once
 
-#include "core/stack/unwind.h"
 #include "runtimes/dotnet/nativeaot/vm/instance.h"
 
 // As the `unwind` of struct runtime. It steps only where there are no rules.

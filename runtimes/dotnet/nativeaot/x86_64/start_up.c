@@ -1,8 +1,7 @@
 #include "runtimes/dotnet/nativeaot/x86_64/start_up.h"
 
+#include <elf.h>
 #include <stdio.h>
-
-#include "core/modules/stripped.h"
 
 // RhGetRuntimeVersion does nothing but return the address of a string.
 static struct error *find_version_by_symbol(struct nativeaot *aot, uint64_t *address)
@@ -21,13 +20,11 @@ static struct error *find_version_by_symbol(struct nativeaot *aot, uint64_t *add
 // Else it is the one constant that is three numbers, and begins as the version must.
 static struct error *find_version_by_shape(struct nativeaot *aot, uint64_t *address)
 {
-    struct elf_file *binary;
-    GElf_Shdr section;
+    struct module_section section;
     char prefix[16];
-    TRY(module_binary(aot->module, &binary));
-    if (!elf_file_section(binary, ".rodata", &section))
-        return NULL;
-    struct bytes constants = bytes_slice(binary->bytes, section.sh_offset, section.sh_size);
+    TRY(module_require_binary(aot->module));
+    TRY(module_find_section(aot->module, ".rodata", &section));
+    struct bytes constants = section.bytes;
     size_t length = (size_t)snprintf(prefix, sizeof(prefix), "%c%u.0.", '\0', aot->version);
     size_t matches = 0;
     struct cursor rest = cursor_at(constants, 0);
@@ -41,7 +38,7 @@ static struct error *find_version_by_shape(struct nativeaot *aot, uint64_t *addr
         struct cursor tail = rest;
         const char *patch = cursor_string(&tail);
         if (patch && *patch && !patch[strspn(patch, "0123456789")]) {
-            *address = section.sh_addr + aot->module->bias + start;
+            *address = section.range.start + start;
             matches++;
         }
     }
@@ -104,7 +101,7 @@ static struct error *find_first_argument(struct module *module, uint64_t functio
         if (*argument && equal(instruction->destination, "rdi") && instruction->access_size == 0)
             return NULL;
     }
-    return error_create(ERROR_NOT_FOUND, "%s does not start as expected", module->name);
+    return error_create(ERROR_NOT_FOUND, "%s does not start as expected", module_name(module));
 }
 
 // The entry point hands `main` to the C library. That finds its own module by the address of the

@@ -1,9 +1,46 @@
-// What can be learnt of a module that has no symbols: where its functions begin and end, what they
-// do, and which code and data refer to a text. All of it needs the module's own file.
+// What can be learnt from machine code where there are no symbols: where functions begin and end,
+// what they do, and which code and data refer to a text. That needs the module's own file.
 #pragma once
 
-#include "core/arch/disassembler.h"
-#include "core/modules/module.h"
+#include "core/api/modules.h"
+
+struct instruction {
+    uint64_t address;
+    unsigned size;
+    char text[200];
+
+    // Where it branches to, or the data that it addresses relative to itself; 0 if neither.
+    uint64_t target;
+    bool is_branch;
+    bool is_call;
+    bool is_jump; // one that is always taken
+    bool is_return;
+
+    // Of its operand in memory: the bytes accessed, which are none if only the address is taken,
+    // and the offset from a base register.
+    unsigned access_size;
+    bool stores;
+    int64_t displacement;
+
+    const char *destination; // the name of the register that is its first operand; "" if none
+};
+
+struct disassembler;
+
+struct error *disassembler_create(const struct arch *arch, struct disassembler **result) MUST_CHECK;
+
+void disassembler_destroy(struct disassembler *disassembler);
+
+static inline void disassembler_destroy_indirect(struct disassembler **disassembler)
+{
+    disassembler_destroy(*disassembler);
+}
+
+#define AUTO_DISASSEMBLER CLEANUP(disassembler_destroy_indirect)
+
+// False if the code does not begin with a whole, valid instruction.
+bool disassembler_decode(struct disassembler *disassembler, struct bytes code, uint64_t address,
+                         struct instruction *instruction);
 
 struct function_extent {
     uint64_t start;
@@ -34,11 +71,13 @@ struct error *module_read_pointer(struct module *module, uint64_t address, uint6
 // pointer to one. They fail with ERROR_NOT_FOUND.
 struct error *module_find_code_using(struct module *module, const char *text, uint64_t *address)
     MUST_CHECK;
+
 struct error *module_find_pointer_to(struct module *module, const char *text, uint64_t *address)
     MUST_CHECK;
 
 // Visits the module's variables, as far as the target has them, a window at a time. Runs of
 // zeros may be left out.
 typedef struct error *window_visitor(void *context, const struct window *window);
+
 struct error *module_each_data_window(struct module *module, window_visitor *visit, void *context)
     MUST_CHECK;

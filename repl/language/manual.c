@@ -1,7 +1,7 @@
-#include "repl/cli/manual.h"
+#include "repl/language/manual.h"
 
-#include "repl/cli/options.h"
 #include "repl/language/dialect.h"
+#include "repl/language/usage.h"
 
 #define TAGLINE "inspect core dumps and managed heaps"
 

@@ -1,10 +1,40 @@
-#include "core/plugin.h"
+// What a plugin sees of a program, whose structure is opaque to it.
 
 #include "core/program/program.h"
 
 struct target *program_target(const struct program *program)
 {
     return program->target;
+}
+
+struct modules *program_modules(const struct program *program)
+{
+    return program->modules;
+}
+
+const struct runtime *program_runtime(const struct program *program)
+{
+    return program->plugin;
+}
+
+void *program_instance(const struct program *program)
+{
+    return program->instance;
+}
+
+bool program_was_launched(const struct program *program)
+{
+    return program->was_launched;
+}
+
+bool program_is_salvaged(const struct program *program)
+{
+    return program->loss != NULL;
+}
+
+struct error *program_check_interrupt(const struct program *program)
+{
+    return progress_check(program->options.progress);
 }
 
 struct error *program_find_symbol(struct program *program, const char *name, uint64_t *address)

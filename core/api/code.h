@@ -1,0 +1,298 @@
+// The facet that names managed code, steps through its frames, and reads its exceptions.
+#pragma once
+
+#include "core/api/heap.h"
+#include "core/api/modules.h"
+
+struct source_position {
+    const char *function; // It is NULL if nothing names it.
+    const char *file;     // It is NULL if it is unknown.
+    unsigned line;
+    bool is_library;        // It is managed code that comes with the runtime.
+    const char *parameters; // It reads "(System.Int32, System.String)", or is NULL if unknown.
+    uint64_t method;        // It is the runtime's record of a managed method, or 0.
+};
+
+enum {
+    MOST_INLINED = 32
+};
+
+// These are the functions that the code at an address belongs to. The innermost inlined one is
+// first, and the one that has the frame is last.
+struct source_chain {
+    struct source_position positions[MOST_INLINED];
+    size_t count;
+};
+
+struct function_name {
+    bool is_managed;    // the other members count only if this is set
+    const char *name;   // NULL if the runtime has none for it
+    const char *module; // NULL unless it is of a managed_module
+    uint64_t start;
+    bool is_library;    // it comes with the runtime, and is not the program's own
+    bool is_dispatcher; // It is the runtime's own code that looks for an exception's handler.
+};
+
+typedef struct error *address_visitor(void *context, uint64_t address);
+
+struct physical_frame {
+    struct registers registers;
+    uint64_t address;
+
+    // The address is where a call returns to, so the call itself is the byte before it.
+    bool is_return_address;
+    bool is_signal_trampoline;
+    uint64_t signal_context; // of a trampoline: where the kernel saved it; 0 if unknown
+    uint64_t frame_address;  // as call-frame rules have it; 0 if its caller is unknown
+
+    // These two are as in struct caller.
+    bool has_mounted;
+    uint64_t parked_callees;
+
+    // A parked frame lies in the heap. Those that have the same address and place read alike.
+    bool is_parked;
+    uint64_t place;
+};
+
+typedef struct error *physical_frame_visitor(void *context, const struct physical_frame *frame);
+
+struct caller {
+    struct registers registers; // without a program counter if the frame is the outermost
+    uint64_t frame_address;     // of the frame that was left
+    bool was_interrupted;       // the frame that was left is a signal's trampoline
+    uint64_t signal_context;    // where the kernel saved the registers then; 0 if unknown
+
+    // The frame that was left mounted a virtual thread, so it is its carrier's innermost. Unless
+    // `parked_callees` is 0, it is that thread's object, whose outer frames are still in the heap.
+    bool has_mounted;
+    uint64_t parked_callees;
+};
+
+struct frame {
+    uint64_t address;
+    uint64_t stack_pointer; // 0 if unknown
+    const char *function;   // NULL if unknown
+    uint64_t offset;        // from the start of the function that has the frame
+    const char *module;     // NULL if none
+    uint64_t module_start;  // It is 0 unless the module is an ELF file.
+    const char *file;       // NULL if unknown
+    unsigned line;
+    const char *parameters; // These two are as in struct source_position.
+    uint64_t method;
+    bool is_inlined;
+    bool is_managed;
+    bool is_library; // managed code that comes with the runtime
+    bool is_signal_trampoline;
+    size_t inlined;                        // its place in its physical frame's source chain
+    const struct physical_frame *physical; // lasts as long as the visit
+};
+
+typedef struct error *frame_visitor(void *context, const struct frame *frame);
+
+struct local {
+    const char *name;
+    bool is_argument;
+    struct value value;  // unknown if it was optimised out, or has a problem
+    const char *problem; // NULL unless it exists and cannot be read
+};
+
+typedef struct error *local_visitor(void *context, const struct local *local);
+
+// A frame as the `stack_roots` of struct runtime gets it.
+struct mapped_frame {
+    struct physical_frame frame;
+    bool is_covered; // The plugin has listed all of its references.
+};
+
+// A reference that the runtime's own maps list for a thread.
+struct frame_root {
+    uint64_t address;   // It is decoded, and may point into an object, or outside the heap.
+    uint64_t slot;      // Where it is stored, or 0 in a register.
+    size_t frame;       // The index of the frame whose local it is.
+    const char *method; // It may name an interpreted or inlined method; else NULL will do.
+    bool is_pinning;
+};
+
+typedef struct error *frame_root_visitor(void *context, const struct frame_root *root);
+
+// A file of managed code, or code that was made at run time.
+struct managed_module {
+    const char *name;
+    const char *path; // NULL if it has no file
+    uint64_t start;
+    uint64_t size;               // 0 if unknown
+    const struct error *problem; // why its names cannot be read; NULL if they can
+    bool is_unproven; // its names are from a file that the dump cannot tell from a rebuild
+    uint64_t id;      // It is the plugin's own.
+};
+
+typedef struct error *managed_module_visitor(void *context, const struct managed_module *module);
+
+// The file that has a managed module's source lines.
+struct managed_debug_file {
+    const char *path;            // It is NULL if there is none to use.
+    const struct error *problem; // It says why one that was found is not used, or is NULL.
+};
+
+// One exception of a fatal chain, or the runtime's own reason for giving up.
+struct fatal_error {
+    const char *reason;
+    uint64_t thread;
+    uint64_t address; // 0 unless there is an exception
+    const char *type;
+    const char *message;
+    unsigned depth; // 0 for the outermost
+    const uint64_t *return_addresses;
+    size_t frame_count;
+    const char *detail; // the collector's record of a request that it refused; may be NULL
+    uint64_t requested; // that request's bytes; 0 if unknown
+    bool is_signal;     // only core sets it, for an end of which the runtime knows nothing
+
+    // A runtime that records methods, and not addresses, gives these in place of the addresses.
+    const struct source_position *positions;
+
+    bool is_suppressed;   // It was set aside while the one before it was thrown, and is no cause.
+    bool is_preallocated; // The runtime made it in advance, and it has recorded no stack.
+    const char *problem;  // It says why a part of the exception is missing, or is NULL.
+};
+
+typedef struct error *fatal_error_visitor(void *context, const struct fatal_error *fatal);
+
+// A profile has an instance of its own, whose hooks run on the profile's thread while the process
+// runs. A thread's stack is then a copy, and only its registers are known.
+struct code_facet {
+    uint32_t size; // It is sizeof(struct code_facet), as the plugin was compiled.
+
+    // This names the managed code at an address, and leaves `is_managed` false for any other.
+    // `symbol` is the ELF symbol there, or NULL.
+    struct error *(*name_function)(void *instance, uint64_t address, const struct symbol *symbol,
+                                   struct function_name *function);
+
+    // This gives the start of the code that `name_function` calls by this name, or 0. Of several,
+    // it gives the one that runs now, or else the first.
+    struct error *(*find_function)(void *instance, const char *name, uint64_t *start);
+
+    // This visits the start of each body of code that may run for the methods of this name,
+    // overloads included. It appends to `missed` a sentence about calls that will pass none of
+    // them.
+    struct error *(*function_bodies)(void *instance, const char *name, address_visitor *visit,
+                                     void *context, struct text *missed);
+
+    // Core asks this first for each frame. For one that has no call-frame rules, or wrong ones, it
+    // fills in the caller and sets `stepped`.
+    struct error *(*unwind)(void *instance, const struct thread *thread,
+                            const struct physical_frame *frame, struct caller *caller,
+                            bool *stepped);
+
+    // This undoes the runtime's redirection of the return address that is stored at `slot`.
+    struct error *(*restore_return)(void *instance, const struct thread *thread, uint64_t slot,
+                                    uint64_t *return_address);
+
+    // This gives the methods and lines of a frame whose code is in no ELF module. It leaves the
+    // count 0 for a frame that it does not know.
+    struct error *(*frame_sources)(void *instance, const struct physical_frame *frame,
+                                   struct source_chain *chain);
+
+    // This visits the arguments and then the variables of the method at this place in the chain of
+    // `frame_sources`. It fails with ERROR_NOT_FOUND, and says why, if the runtime recorded none.
+    struct error *(*frame_locals)(void *instance, const struct physical_frame *frame,
+                                  size_t inlined, local_visitor *visit, void *context);
+
+    // This says whether a managed frame runs the program's own code, and not a library's. The frame
+    // may have nothing but the name of a method or a field.
+    struct error *(*is_own_code)(void *instance, const struct frame *frame, bool *is_own);
+
+    // This visits what the runtime's maps list for a thread's frames, which come innermost first.
+    // It marks each frame that has no other references, and core searches the words of the rest.
+    struct error *(*stack_roots)(void *instance, const struct thread *thread,
+                                 struct mapped_frame *frames, size_t count,
+                                 frame_root_visitor *visit, void *context);
+
+    // This visits each file of managed code that is loaded.
+    struct error *(*modules)(void *instance, managed_module_visitor *visit, void *context);
+
+    // This looks for the file that has the source lines of one that `modules` has given.
+    struct error *(*module_debug_file)(void *instance, const struct managed_module *module,
+                                       struct managed_debug_file *file);
+
+    // This visits why the runtime ended the process, and nothing if it did not. Unless `thorough`
+    // is set, it gives only what is quick to find.
+    struct error *(*fatal_errors)(void *instance, bool thorough, fatal_error_visitor *visit,
+                                  void *context);
+
+    // This says whether a type's instances can be thrown.
+    struct error *(*is_exception)(void *instance, const struct heap_type *type, bool *is_exception);
+
+    // This visits an object that `is_exception` has passed, and then its inner exceptions.
+    struct error *(*exception_chain)(void *instance, struct heap *heap, uint64_t address,
+                                     fatal_error_visitor *visit, void *context);
+};
+
+// The rest of this header reads stacks by way of those hooks, so the hooks that unwind and name
+// frames may call only the next two.
+
+// This steps out of a frame by the module's call-frame rules. The address lies inside the frame's
+// current instruction. It fails with ERROR_NOT_FOUND if there is no rule for that.
+struct error *module_find_caller(struct module *module, uint64_t address,
+                                 const struct registers *registers, struct caller *caller)
+    MUST_CHECK;
+
+// This is what the kernel saves on a stack when it calls a signal's handler.
+struct signal_frame {
+    struct signal_record signal; // its number is 0 if the frame does not show which it was
+    struct registers registers;  // of the code that was interrupted
+};
+
+// `context` is the address of its ucontext_t, which is the stack pointer of its trampoline.
+struct error *signal_frame_read(struct target *target, uint64_t context, struct signal_frame *frame)
+    MUST_CHECK;
+
+// The place in the code or data that an address belongs to.
+struct place {
+    const char *name; // NULL if nothing names it
+    uint64_t start;
+    struct module *module;
+    const char *module_name; // of that, or of a managed module; NULL if it is in neither
+    bool is_function;
+    bool is_managed;
+    bool is_library;    // managed code that comes with the runtime
+    bool is_dispatcher; // It is as in struct function_name.
+};
+
+struct error *program_place(struct program *program, uint64_t address, struct place *place)
+    MUST_CHECK;
+
+// These two visit a thread's frames, the innermost first. A stack that cannot be followed to its
+// end is partial.
+struct error *stack_unwind(struct program *program, const struct thread *thread,
+                           physical_frame_visitor *visit, void *context, struct partial *partial)
+    MUST_CHECK;
+struct error *stack_each_frame(struct program *program, const struct thread *thread,
+                               frame_visitor *visit, void *context, struct partial *partial)
+    MUST_CHECK;
+
+bool frame_is_in_c_library(const struct frame *frame);
+
+// Says whether the frame runs the program's own code. Where there is a runtime, only managed code
+// can be that.
+struct error *frame_is_own(struct program *program, const struct frame *frame, bool *is_own)
+    MUST_CHECK;
+
+struct stack_reference {
+    uint64_t object;
+    size_t frame;   // Its index, from the innermost on.
+    uint64_t order; // among the thread's, from its innermost frame on
+    uint64_t slot;  // 0 in a register
+    uint64_t code;  // an address in the frame's function; 0 beyond the frames that can be followed
+    const char *method; // It is NULL unless the address does not say which method the frame runs.
+    bool is_possible;
+    bool is_pinning;
+};
+
+typedef struct error *stack_reference_visitor(void *context,
+                                              const struct stack_reference *reference);
+
+// Visits each object once, at its innermost exact place or else its innermost one, in that order.
+struct error *thread_each_reference(struct heap *heap, const struct thread *thread,
+                                    stack_reference_visitor *visit, void *context,
+                                    struct partial *partial) MUST_CHECK;

@@ -1,0 +1,187 @@
+// One model of types and values for C, C++ and managed code. A typedef is a copy of its type under
+// another name. A record's members load on first use. Types belong to whoever made them.
+#pragma once
+
+#include "core/api/target.h"
+
+enum type_kind {
+    TYPE_VOID,
+    TYPE_BOOL,
+    TYPE_CHARACTER,
+    TYPE_INTEGER,
+    TYPE_ENUM,
+    TYPE_FLOAT,
+    TYPE_POINTER,
+    TYPE_REFERENCE, // to an object on a managed heap
+    TYPE_ARRAY,
+    TYPE_RECORD,
+    TYPE_FUNCTION,
+    TYPE_TEXT, // a string held by coredig itself, such as a literal
+};
+
+struct member {
+    const char *name; // NULL for a base class and for an anonymous union or structure
+    const struct type *type;
+    uint64_t offset;
+    unsigned bit_offset; // from the least significant bit at `offset`
+    unsigned bit_size;   // 0 unless it is a bit field
+    bool is_base;
+    uint64_t virtual_base_slot; // bytes before the vtable where the offset is; 0 if it is fixed
+    bool is_static;
+    const struct variable *variable; // a static member's definition; NULL if it has none
+};
+
+struct member_list {
+    const struct member *items;
+    size_t count;
+};
+
+struct record {
+    struct member_list members;
+    struct error *(*load)(struct record *record); // NULL once loaded
+};
+
+struct enumerator {
+    const char *name;
+    uint64_t value; // extended to 64 bits as the type's sign says
+};
+
+// How a stored reference becomes an address: base + (stored << shift), with 0 for null.
+struct reference_encoding {
+    unsigned size;
+    unsigned shift;
+    uint64_t base;
+};
+
+struct type {
+    const char *name;
+    size_t suffix_length; // how much of the name follows a declarator, as "[5]" does
+    uint64_t size;
+    enum type_kind kind;
+    bool is_signed;
+    bool is_managed; // shown as its language would show it
+
+    const struct type *element; // of a pointer or an array
+    uint64_t length;
+    struct record *record;
+    const struct presentation *presentation; // of a record that stands for one value; else NULL
+    const struct enumerator *enumerators;
+    size_t enumerator_count;
+    struct reference_encoding encoding;
+};
+
+extern const struct type type_void, type_bool, type_char, type_int, type_long, type_unsigned_long,
+    type_double, type_text, type_function, type_object;
+
+// C's own types and <stdint.h>'s, by normalised name; NULL for any other.
+const struct type *type_builtin(const char *name);
+
+// These give NULL if memory ran out. `mark` is "*" or "&".
+const struct type *type_pointer_to(struct arena *arena, const struct type *element,
+                                   const char *mark);
+
+const struct type *type_array_of(struct arena *arena, const struct type *element, uint64_t length);
+
+struct type *type_renamed(struct arena *arena, const struct type *type, const char *name);
+
+struct error *type_members(const struct type *type, struct member_list *members) MUST_CHECK;
+
+// Searches bases and anonymous members too; the result's offset is from the start of `type`.
+// Fails with ERROR_NOT_FOUND. Members of virtual bases are found only through values.
+struct error *type_find_member(const struct type *type, const char *name, struct member *member)
+    MUST_CHECK;
+
+// Bounds every walk over nested types, which damaged debug data can make endless.
+enum {
+    DEEPEST_TYPE = 64
+};
+
+static inline bool type_is_integral(const struct type *type)
+{
+    return type->kind >= TYPE_BOOL && type->kind <= TYPE_ENUM;
+}
+
+static inline bool type_is_address(const struct type *type)
+{
+    return type->kind == TYPE_POINTER || type->kind == TYPE_REFERENCE;
+}
+
+static inline bool type_is_scalar(const struct type *type)
+{
+    return type->kind >= TYPE_BOOL && type->kind <= TYPE_REFERENCE;
+}
+
+static inline uint64_t reference_decode(struct reference_encoding encoding, uint64_t stored)
+{
+    return stored ? encoding.base + (stored << encoding.shift) : 0;
+}
+
+enum value_storage {
+    VALUE_UNKNOWN, // optimised out, or a null cell
+    VALUE_IN_MEMORY,
+    VALUE_HELD,
+};
+
+struct value {
+    const struct type *type;
+    enum value_storage storage;
+    unsigned bit_offset;
+    unsigned bit_size;
+    union {
+        uint64_t address; // in memory
+        uint64_t bits;    // held: extended to 64 bits; a reference is the object's address
+        double real;
+        const char *text;
+    };
+};
+
+// A variable is a global, a static member or an enumerator, whatever described it.
+struct variable {
+    const char *name;  // It is qualified.
+    const char *scope; // It is NULL at the top level.
+
+    // The value is unknown if the variable was optimised out.
+    struct error *(*read)(const struct variable *variable, struct value *value);
+};
+
+// How a record in memory stands for one value, as a date or an optional does. Either function may
+// be NULL. Expressions use the unwrapped value, which is unknown for null, or else the text.
+struct presentation {
+    struct error *(*format)(struct target *target, struct value record, struct text *text);
+    struct error *(*unwrap)(struct target *target, struct value record, struct value *contents);
+};
+
+static inline struct value value_at(const struct type *type, uint64_t address)
+{
+    return (struct value){.type = type, .storage = VALUE_IN_MEMORY, .address = address};
+}
+
+static inline struct value value_unknown(const struct type *type)
+{
+    return (struct value){.type = type, .storage = VALUE_UNKNOWN};
+}
+
+// Cuts or extends the bits to the type, as a C conversion does.
+struct value value_of_bits(const struct type *type, uint64_t bits);
+
+struct value value_of_real(const struct type *type, double real);
+
+struct value value_of_text(const char *text);
+
+// From the bytes of a value that has no place in memory. It is unknown if none of them is known, or
+// if it is a scalar and any is not.
+struct error *value_assemble(struct target *target, const struct type *type, const uint8_t *bytes,
+                             const bool *is_known, struct value *value) MUST_CHECK;
+
+// Makes a scalar held. Any other value comes back as it is.
+struct error *value_load(struct target *target, struct value value, struct value *loaded)
+    MUST_CHECK;
+
+// Loads an integer or an address; an array or a function gives its own address.
+struct error *value_bits(struct target *target, struct value value, uint64_t *bits) MUST_CHECK;
+
+struct error *value_find_member(struct target *target, struct value record, const char *name,
+                                struct value *result) MUST_CHECK;
+
+typedef struct error *variable_visitor(void *context, const struct variable *variable);
+typedef struct error *name_visitor(void *context, const char *name);

@@ -1,0 +1,52 @@
+#include "core/diagnosis/memory_verdicts.h"
+
+// Less than this is no one's problem, whatever share it is.
+#define LEAST_NOTABLE_IN_HEAP (4 * MIB)
+#define LEAST_NOTABLE_OUTSIDE (64 * MIB)
+
+struct memory_verdict footprint_judge_waste(const struct footprint *footprint)
+{
+    uint64_t waste = footprint->dead + footprint->free;
+    uint64_t size = footprint->live + waste;
+    if (footprint->dead > size / 2 && footprint->dead >= LEAST_NOTABLE_IN_HEAP)
+        return (struct memory_verdict){
+            "garbage",
+            "the heap is mostly garbage",
+            footprint->dead,
+            "of",
+            size,
+            "a collection would free it, and `histogram --dead` shows it"};
+    if (footprint->free > size / 2 && footprint->free >= LEAST_NOTABLE_IN_HEAP)
+        return (struct memory_verdict){
+            "free", "the heap is mostly free space",       footprint->free, "of",
+            size,   "`holes` shows where it is fragmented"};
+    if (waste > size / 2 && waste >= 2 * LEAST_NOTABLE_IN_HEAP)
+        return (struct memory_verdict){"garbage_and_free",
+                                       "the heap is mostly garbage and free space",
+                                       waste,
+                                       "of",
+                                       size,
+                                       "`histogram --dead` and `generations` show them"};
+    return (struct memory_verdict){0};
+}
+
+struct memory_verdict footprint_judge_outside(const struct footprint *footprint)
+{
+    if (footprint->outside <= footprint->committed || footprint->outside < LEAST_NOTABLE_OUTSIDE)
+        return (struct memory_verdict){0};
+    return (struct memory_verdict){"outside",
+                                   "most of the process's memory is outside the managed heap",
+                                   footprint->outside,
+                                   "beside the heap's",
+                                   footprint->committed,
+                                   "`rss` says what has it"};
+}
+
+void text_append_verdict(struct text *text, const struct memory_verdict *verdict)
+{
+    text_format(text, "%s: ", verdict->claim);
+    text_append_size(text, verdict->part);
+    text_format(text, " %s ", verdict->beside);
+    text_append_size(text, verdict->whole);
+    text_format(text, "; %s", verdict->advice);
+}

@@ -1,0 +1,110 @@
+#include "core/heap/analysis/analyses.h"
+
+struct analyses {
+    struct roots *roots;
+    struct graph *graph;
+    struct paths *paths;
+    struct retention *retention;
+    struct leaks *leaks;
+};
+
+void program_drop_heap(struct program *program)
+{
+    struct analyses *all = TAKE(program->analyses);
+    if (all) {
+        leaks_destroy(all->leaks);
+        retention_destroy(all->retention);
+        paths_destroy(all->paths);
+        graph_destroy(all->graph);
+        roots_destroy(all->roots);
+        free(all);
+    }
+    heap_destroy(TAKE(program->heap));
+}
+
+static struct error *find_analyses(struct heap *heap, struct analyses **result)
+{
+    struct program *program = heap->program;
+    if (!program->analyses)
+        program->analyses = ALLOCATED(calloc(1, sizeof(*program->analyses)));
+    *result = program->analyses;
+    return NULL;
+}
+
+struct error *heap_roots(struct heap *heap, const struct roots **result, struct partial *partial)
+{
+    struct analyses *all;
+    TRY(heap_require_walkable(heap, partial));
+    TRY(find_analyses(heap, &all));
+    if (!all->roots)
+        TRY(roots_create(heap, &all->roots));
+    partial_merge(partial, &all->roots->omissions);
+    *result = all->roots;
+    return NULL;
+}
+
+struct error *heap_each_root(struct heap *heap, root_visitor *visit, void *context,
+                             struct partial *partial)
+{
+    const struct roots *roots;
+    TRY(heap_roots(heap, &roots, partial));
+    vector_each (root, &roots->all)
+        TRY(visit(context, root));
+    return NULL;
+}
+
+struct error *heap_graph(struct heap *heap, struct graph **result, struct partial *partial)
+{
+    struct analyses *all;
+    TRY(find_analyses(heap, &all));
+    if (!all->graph) {
+        const struct roots *roots;
+        struct partial omissions = {0};
+        TRY(heap_index(heap, &omissions));
+        TRY(heap_roots(heap, &roots, &omissions));
+        TRY(graph_create(heap, roots, &omissions, &all->graph));
+    }
+    partial_merge(partial, &all->graph->omissions);
+    *result = all->graph;
+    return NULL;
+}
+
+struct error *heap_paths(struct heap *heap, struct paths **result, struct partial *partial)
+{
+    struct graph *graph;
+    TRY(heap_graph(heap, &graph, partial));
+    struct analyses *all = heap->program->analyses;
+    struct error *error = all->paths ? NULL : paths_create(graph, &all->paths);
+    // A search that fails has still used up a part of the graph.
+    if (error)
+        graph_destroy(TAKE(all->graph));
+    *result = all->paths;
+    return error;
+}
+
+struct error *heap_retention(struct heap *heap, const struct retention **result,
+                             struct partial *partial)
+{
+    struct paths *paths;
+    TRY(heap_paths(heap, &paths, partial));
+    struct analyses *all = heap->program->analyses;
+    if (!all->retention)
+        TRY(retention_create(paths, &all->retention));
+    *result = all->retention;
+    return NULL;
+}
+
+struct error *heap_leaks(struct heap *heap, const struct code_choice *choice,
+                         const struct leaks **result, struct partial *partial)
+{
+    const struct retention *retention;
+    TRY(heap_retention(heap, &retention, partial));
+    struct analyses *all = heap->program->analyses;
+    if (all->leaks && !leaks_have_choice(all->leaks, choice))
+        leaks_destroy(TAKE(all->leaks));
+    if (!all->leaks)
+        TRY(leaks_create(retention, choice, &all->leaks));
+    partial_merge(partial, &all->leaks->omissions);
+    *result = all->leaks;
+    return NULL;
+}

@@ -1,0 +1,68 @@
+#include "core/lifecycle/detection.h"
+
+#include "core/heap/analysis/analyses.h"
+#include "core/heap/walk/sample.h"
+
+static struct error *resolve_runtime(struct program *program)
+{
+    struct error *error =
+        program->runtime.setup.resolve ? program->runtime.setup.resolve(program->instance) : NULL;
+    struct runtime_description runtime;
+    program_describe(program, &runtime);
+    if (!runtime.is_unknown_version)
+        return error;
+    if (!error)
+        error = heap_check_sample(program);
+    program_drop_heap(program);
+    return error_wrap(error,
+                      "coredig does not know %s %s, so only the native commands work; the "
+                      "check that failed",
+                      runtime.title, runtime.version ? runtime.version : "of this version");
+}
+
+// Leaves the runtime as it is if any of its regions are listed.
+static struct error *salvage_runtime(struct program *program)
+{
+    const struct hooks *whole = &program->runtime;
+    struct heap *heap;
+    struct heap_map format = {0};
+    AUTO_ERROR struct error *loss = program_heap(program, &heap);
+    if (!loss || error_is_fatal(loss))
+        return TAKE(loss);
+    if (failed(whole->collector.salvage(program->instance, &format)))
+        return NULL;
+    program->runtime = (struct hooks){
+        .name = whole->name,
+        .close = whole->close,
+        .setup.describe = whole->setup.describe,
+        .map_heap = whole->collector.salvage,
+        .describe_type = whole->describe_type,
+        .scan = whole->scan,
+        .name_type = whole->name_type,
+        .objects.shape_type = whole->objects.shape_type,
+        .objects.string = whole->objects.string,
+        .objects.entries = whole->objects.entries,
+    };
+    error_destroy(TAKE(program->runtime_problem));
+    program->loss = TAKE(loss);
+    return NULL;
+}
+
+struct error *program_detect_runtime(struct program *program)
+{
+    for (const struct runtime *const *plugin = program->options.runtimes; *plugin; plugin++) {
+        TRY((*plugin)->detect(program, &program->instance));
+        if (!program->instance)
+            continue;
+        program->plugin = *plugin;
+        hooks_copy(&program->runtime, *plugin);
+        struct error *problem = resolve_runtime(program);
+        if (error_is_fatal(problem))
+            return problem;
+        program->runtime_problem = problem;
+        return program->target->bytes_cut_off && program->runtime.collector.salvage
+                   ? salvage_runtime(program)
+                   : NULL;
+    }
+    return NULL;
+}

@@ -1,0 +1,78 @@
+#include "core/lifecycle/lifecycle.h"
+
+#include "core/heap/analysis/analyses.h"
+#include "core/lifecycle/detection.h"
+#include "core/modules/module_list.h"
+#include "core/target/elf_core/core_file.h"
+#include "core/trace/ptrace/tracer.h"
+
+void program_invalidate(struct program *program)
+{
+    program_drop_heap(program);
+    program->moment++;
+    program->is_at_rest = false;
+    if (program_offers(program, live.invalidate))
+        program->runtime.live.invalidate(program->instance);
+}
+
+static void close_runtime(struct program *program)
+{
+    heap_destroy(TAKE(program->heap_without_regions));
+    program_drop_heap(program);
+    if (program->instance)
+        program->runtime.close(TAKE(program->instance));
+    program->runtime = (struct hooks){.name = "native"};
+    program->plugin = NULL;
+    error_destroy(TAKE(program->runtime_problem));
+    error_destroy(TAKE(program->loss));
+}
+
+struct error *program_reload(struct program *program)
+{
+    struct modules *modules;
+    TRY(modules_create(program->target, &program->options.paths, program->options.progress,
+                       &modules));
+    close_runtime(program);
+    modules_destroy(program->modules);
+    program->modules = modules;
+    program->loads++;
+    return program_detect_runtime(program);
+}
+
+struct error *program_create(struct target *target, const struct program_options *options,
+                             struct program **result)
+{
+    struct program *program = calloc(1, sizeof(*program));
+    if (!program) {
+        target_destroy(target);
+        return error_no_memory();
+    }
+    program->options = *options;
+    program->target = target;
+    struct error *error = program_reload(program);
+    if (error) {
+        program_destroy(program);
+        return error;
+    }
+    *result = program;
+    return NULL;
+}
+
+struct error *program_open_core(const char *path, const struct program_options *options,
+                                struct program **result)
+{
+    struct target *target;
+    TRY(core_file_open(path, options->progress, &target));
+    return program_create(target, options, result);
+}
+
+void program_destroy(struct program *program)
+{
+    if (!program)
+        return;
+    tracer_destroy(program->tracer);
+    close_runtime(program);
+    modules_destroy(program->modules);
+    target_destroy(program->target);
+    free(program);
+}

@@ -1,0 +1,25 @@
+// A plugin's table and its facets as core keeps them: whole, with NULL for every hook that the
+// plugin leaves out or was built without.
+#pragma once
+
+#include "core/api/plugin.h"
+
+// Each member is the one of its name in struct runtime.
+struct hooks {
+    const char *name;
+    typeof(((struct runtime *)0)->close) close;
+    typeof(((struct runtime *)0)->map_heap) map_heap;
+    typeof(((struct runtime *)0)->describe_type) describe_type;
+    typeof(((struct runtime *)0)->scan) scan;
+    typeof(((struct runtime *)0)->name_type) name_type;
+    typeof(((struct runtime *)0)->roots) roots;
+    struct setup_facet setup;
+    struct objects_facet objects;
+    struct code_facet code;
+    struct collector_facet collector;
+    struct threads_facet threads;
+    struct hangs_facet hangs;
+    struct live_facet live;
+};
+
+void hooks_copy(struct hooks *hooks, const struct runtime *plugin);

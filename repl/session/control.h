@@ -1,0 +1,28 @@
+// What a session keeps about its live process. live.h has the rules for pausing one.
+#pragma once
+
+#include <sys/resource.h>
+
+#include "core/profile/sampler.h"
+#include "core/trace/breakpoints.h"
+
+struct process_control {
+    // These three hold for every process of the session.
+    bool unsafe_breakpoints;
+    struct rlimit descriptor_limit; // coredig raises its own, and gives a new program this one.
+    atomic_bool suspend_requested;
+
+    const char *process_name; // It was attached to by this name, or by its id if that is NULL.
+    bool holds_process;       // The pause is the user's. Only live.c changes this and the next.
+    bool is_starting;
+
+    struct breakpoints breakpoints;
+    bool in_breakpoint_commands; // There `continue` only sets `goes_on`.
+    bool goes_on;
+
+    struct sampler *sampler;  // It is NULL unless one works in the background.
+    struct sampling sampling; // This is the latest that was shown.
+};
+
+// This forgets all that belongs to the present process.
+void process_control_reset(struct process_control *control);

@@ -1,0 +1,28 @@
+// What a session keeps for its scripts. It knows their language only as an engine.
+#pragma once
+
+#include "core/base/text.h"
+#include "core/base/vector.h"
+
+struct call;
+struct interpreter;
+
+struct script_engine {
+    // The rows that the script emits are the call's. `name` is for messages; if it is a file's,
+    // modules are also looked for in that folder.
+    struct error *(*run)(struct call *call, const char *name, struct bytes source);
+    void (*destroy)(struct interpreter *interpreter);
+};
+
+struct script_host {
+    const struct script_engine *engine;
+    struct interpreter *interpreter;         // The engine makes it on first use.
+    VECTOR(const struct command *) commands; // Scripts have defined these.
+
+    // These are the pipelines whose rows scripts pull; see row_stream.h.
+    struct row_stream *streams;
+    uint64_t streams_opened;
+
+    struct text traceback; // It belongs to the error that is on its way.
+    int chosen_status;     // It is 0 unless a script asked to exit with another.
+};
