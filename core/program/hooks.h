@@ -2,7 +2,7 @@
 // plugin leaves out or was built without.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 // Each member is the one of its name in struct runtime.
 struct hooks {

@@ -4,10 +4,9 @@
 #include "core/target/linux/live.h"
 #include "core/target/linux/procfs.h"
 #include "core/trace/ptrace/perf_probes.h"
-#include "core/trace/start_up.h"
 
-static struct error *open_process(uint64_t pid, const struct program_options *options,
-                                  struct program **result)
+struct error *process_open(uint64_t pid, const struct program_options *options,
+                           struct program **result)
 {
     struct target *target;
     TRY(live_target_open(pid, &target));
@@ -26,7 +25,7 @@ struct error *process_attach(const char *pid_or_name, const struct program_optio
 {
     uint64_t pid = 0;
     TRY(procfs_find_process(pid_or_name, &pid));
-    return open_process(pid, options, result);
+    return process_open(pid, options, result);
 }
 
 struct error *process_refresh(struct program *program)
@@ -76,29 +75,5 @@ struct error *process_run_with_probes(struct program *program, const struct prob
     else
         tracer_resume(program->tracer);
     program_invalidate(program);
-    return error;
-}
-
-static struct error *run_to_exec(struct program *program, struct launch *launch)
-{
-    program->was_launched = true;
-    TRY(tracer_pause(program->tracer));
-    launch_open_gate(launch);
-    return start_up_run_to_exec(program);
-}
-
-struct error *process_launch(const struct launch_options *launch_options,
-                             const struct program_options *options, struct program **result)
-{
-    CLEANUP(launch_open_gate) struct launch launch = {.gate = -1};
-    TRY(launch_start(launch_options, &launch));
-    *result = NULL;
-    struct error *error = open_process(launch.pid, options, result);
-    if (!error)
-        error = run_to_exec(*result, &launch);
-    if (error && launch.gate >= 0)
-        kill((pid_t)launch.pid, SIGKILL);
-    if (error)
-        program_destroy(TAKE(*result));
     return error;
 }

@@ -3,17 +3,13 @@
 #pragma once
 
 #include "core/program/program.h"
-#include "core/trace/ptrace/launch.h"
 #include "core/trace/ptrace/tracer.h"
 
-// The process runs on, untraced.
+// After these two, the process runs on untraced.
+struct error *process_open(uint64_t pid, const struct program_options *options,
+                           struct program **result) MUST_CHECK;
 struct error *process_attach(const char *pid_or_name, const struct program_options *options,
                              struct program **result) MUST_CHECK;
-
-// The process is paused just after its exec; start_up.h takes it further.
-struct error *process_launch(const struct launch_options *launch,
-                             const struct program_options *options, struct program **result)
-    MUST_CHECK;
 
 // Brings what is known of the process up to date, without pausing it.
 struct error *process_refresh(struct program *program) MUST_CHECK;

@@ -1,7 +1,9 @@
 #include "core/trace/start_up.h"
 
+#include "core/lifecycle/lifecycle.h"
 #include "core/stack/unwind.h"
 #include "core/trace/process.h"
+#include <signal.h>
 
 // A runtime that has not started by then is taken for one that never will.
 #define START_UP_PATIENCE_NS (30 * NS_PER_SECOND)
@@ -31,7 +33,7 @@ static struct error *run_to(struct program *program, uint64_t address,
     return process_refresh(program);
 }
 
-struct error *start_up_run_to_exec(struct program *program)
+static struct error *await_exec(struct program *program)
 {
     return run_to(program, 0, PROBES_SAFE);
 }
@@ -111,5 +113,29 @@ struct error *start_up_run_by_system_calls(struct program *program)
     tracer_follow_system_calls(program->tracer, true);
     struct error *error = follow_system_calls(program);
     tracer_follow_system_calls(program->tracer, false);
+    return error;
+}
+
+static struct error *run_to_exec(struct program *program, struct launch *launch)
+{
+    program->was_launched = true;
+    TRY(tracer_pause(program->tracer));
+    launch_open_gate(launch);
+    return await_exec(program);
+}
+
+struct error *process_launch(const struct launch_options *launch_options,
+                             const struct program_options *options, struct program **result)
+{
+    CLEANUP(launch_open_gate) struct launch launch = {.gate = -1};
+    TRY(launch_start(launch_options, &launch));
+    *result = NULL;
+    struct error *error = process_open(launch.pid, options, result);
+    if (!error)
+        error = run_to_exec(*result, &launch);
+    if (error && launch.gate >= 0)
+        kill((pid_t)launch.pid, SIGKILL);
+    if (error)
+        program_destroy(TAKE(*result));
     return error;
 }

@@ -3,10 +3,13 @@
 #pragma once
 
 #include "core/program/program.h"
+#include "core/trace/ptrace/launch.h"
 #include "core/trace/ptrace/tracer.h"
 
-// Runs a process that has yet to exec until it has.
-struct error *start_up_run_to_exec(struct program *program) MUST_CHECK;
+// The process is paused just after its exec; the next two take it further.
+struct error *process_launch(const struct launch_options *launch,
+                             const struct program_options *options, struct program **result)
+    MUST_CHECK;
 
 struct error *start_up_run_with_probes(struct program *program, enum probe_mechanism mechanism)
     MUST_CHECK;

@@ -1,8 +1,8 @@
 // The runtimes of a session: those of --plugin, in their order, and then the built-in ones.
 #pragma once
 
-#include "core/api/plugin.h"
 #include "core/base/vector.h"
+#include "core/plugin.h"
 
 typedef VECTOR(const struct runtime *) runtime_list;
 

@@ -2,7 +2,7 @@
 // differ have a path each, with bars between them, and the first that exists counts.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 // A NULL path gives the start, and one that passes a null reference gives an unknown value. This
 // fails with ERROR_NOT_FOUND if there is no such field.

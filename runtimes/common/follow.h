@@ -1,7 +1,7 @@
 // Steps from a static or a field of the runtime's own library to the object that it refers to.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 // The object is zeroed if there is no such static, or if it is null.
 struct error *follow_static(struct heap *heap, const char *owner, const char *name,

@@ -2,7 +2,7 @@
 // memory, and so be lost with a stack that the dumper filled with zeros.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 // Consumes an error of that cause, and says in the map why a walk will meet gaps.
 struct error *thread_buffers_go_on_without(const struct target *target, struct heap_map *map,

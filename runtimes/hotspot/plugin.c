@@ -28,6 +28,7 @@
 #include "runtimes/hotspot/stack_maps/frame_roots.h"
 #include "runtimes/hotspot/stack_maps/locals.h"
 #include "runtimes/hotspot/stack_maps/thread_roots.h"
+#include "runtimes/hotspot/virtual/description.h"
 #include "runtimes/hotspot/virtual/threads.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/configuration.h"

@@ -1,6 +1,6 @@
 // HotSpot, the Java virtual machine, read through the tables that it publishes about itself.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 extern const struct runtime hotspot_runtime;

@@ -1,7 +1,7 @@
 // The value that a variable has in one frame, for locals.c.
 #pragma once
 
-#include "core/formats/dwarf/locals.h"
+#include "core/formats/dwarf/code_frame.h"
 #include "core/formats/dwarf/reader.h"
 
 // Unknown if it was optimised out.

@@ -1,5 +1,8 @@
 #include "core/heap/analysis/analyses.h"
 
+#include "core/heap/graph/builder.h"
+#include "core/heap/graph/path_search.h"
+
 struct analyses {
     struct roots *roots;
     struct graph *graph;

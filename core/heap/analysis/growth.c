@@ -3,6 +3,7 @@
 #include "core/heap/analysis/analyses.h"
 #include "core/heap/analysis/histogram.h"
 #include "core/heap/suspects/items.h"
+#include "core/heap/suspects/sharing.h"
 #include "core/types/lasting_name.h"
 
 void growth_deinit(struct growth *growth)

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 
 #include "core/heap/walk/references.h"
-#include "core/heap/walk/unfinished.h"
 
 enum {
     MOST_WAITING = 32

@@ -1,15 +1,8 @@
-// The graph's nodes; edges.c joins them.
-
 #include "core/heap/graph/graph.h"
 
 #include <inttypes.h>
 
-#include "core/heap/graph/edges.h"
 #include "core/heap/walk/walk.h"
-
-enum {
-    BYTES_PER_NODE = 32 // about the least that the graph and its analyses take together
-};
 
 void graph_destroy(struct graph *graph)
 {
@@ -22,98 +15,6 @@ void graph_destroy(struct graph *graph)
     map_deinit(&graph->dependent_statics);
     arena_deinit(&graph->arena);
     free(graph);
-}
-
-static bool belong_together(const struct root *a, const struct root *b)
-{
-    if (a->kind != b->kind || a->is_possible != b->is_possible)
-        return false;
-    return a->kind == ROOT_STACK ? a->thread == b->thread : a->name == b->name;
-}
-
-static struct error *add_holders(struct graph *graph, bool on_stacks)
-{
-    const struct root *previous = NULL;
-    vector_each (root, &graph->roots->all) {
-        if ((root->kind == ROOT_STACK) != on_stacks)
-            continue;
-        if (!previous || !belong_together(previous, root)) {
-            struct holder holder = {root->kind, root->name, root, 0, root->is_possible};
-            if (on_stacks)
-                holder.name = ALLOCATED(arena_format(&graph->arena, "%sstack of thread %" PRIu64,
-                                                     root->is_possible ? "possible root: " : "",
-                                                     root->thread));
-            TRY(vector_push(&graph->holders, holder));
-        }
-        vector_last(&graph->holders)->root_count++;
-        if (root->kind == ROOT_STATIC && root->strength == EDGE_DEPENDENT)
-            TRY(map_put(&graph->dependent_statics, root->object, root));
-        previous = root;
-    }
-    return NULL;
-}
-
-static struct error *number_nodes(struct graph *graph)
-{
-    TRY(storage_new(&graph->heap->storage, heap_index_words(graph->heap), &graph->ranks));
-    uint32_t *rank = graph->ranks;
-    uint64_t objects = 0;
-    vector_each (run, &graph->heap->runs) {
-        run->ranks = rank;
-        for (size_t word = 0, words = run_index_words(graph->heap, run); word < words; word++) {
-            *rank++ = (uint32_t)objects;
-            objects += (uint64_t)__builtin_popcountll(run->starts[word]);
-        }
-    }
-    TRY(add_holders(graph, false));
-    TRY(vector_push(&graph->holders,
-                    (struct holder){.kind = ROOT_RUNTIME, .name = "frozen object"}));
-    uint64_t certain = graph->holders.count;
-    TRY(add_holders(graph, true));
-    if (objects + graph->holders.count >= NO_NODE - 1)
-        return graph_too_large("objects");
-    graph->edges.first_root = (uint32_t)objects;
-    graph->edges.first_doubtful_root = (uint32_t)(objects + certain);
-    graph->edges.node_count = (uint32_t)(objects + graph->holders.count);
-    return NULL;
-}
-
-static struct error *find_rules(struct graph *graph)
-{
-
-    const struct library_rule *table = graph->heap->program->runtime.objects.library_rules;
-    graph->type_count = graph->heap->types.count;
-    graph->rules =
-        ALLOCATED(arena_new(&graph->arena, const struct library_rule *, graph->type_count));
-    for (size_t index = 0; index < graph->type_count; index++) {
-        struct heap_type *type = graph->heap->types.items[index];
-
-        const char *name;
-        TRY(heap_type_name(graph->heap, type, &name));
-        graph->rules[index] = library_rule_find(type->element_size == 0 ? table : NULL, name);
-    }
-    return NULL;
-}
-
-static struct error *build(struct graph *graph)
-{
-    TRY(number_nodes(graph));
-    TRY(find_rules(graph));
-    TRY(storage_expect(&graph->heap->storage, (uint64_t)graph->edges.node_count * BYTES_PER_NODE));
-    return graph_add_edges(graph);
-}
-
-struct error *graph_create(struct heap *heap, const struct roots *roots,
-                           const struct partial *omissions, struct graph **result)
-{
-    struct graph *graph = ALLOCATED(calloc(1, sizeof(*graph)));
-    *graph = (struct graph){.heap = heap, .roots = roots, .omissions = *omissions};
-    struct error *error = build(graph);
-    if (error)
-        graph_destroy(graph);
-    else
-        *result = graph;
-    return error;
 }
 
 uint32_t node_at(const struct graph *graph, uint64_t address)

@@ -42,9 +42,6 @@ struct graph {
     struct arena arena;
 };
 
-// The heap must be indexed. The omissions are those of its index and its roots.
-struct error *graph_create(struct heap *heap, const struct roots *roots,
-                           const struct partial *omissions, struct graph **result) MUST_CHECK;
 void graph_destroy(struct graph *graph);
 
 // These three give NO_NODE unless an object starts at the address, which the run must hold.

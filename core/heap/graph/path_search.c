@@ -324,7 +324,7 @@ static uint32_t first_holder_where(const struct graph *graph, enum root_kind kin
     return node;
 }
 
-struct error *paths_search(struct paths *paths)
+static struct error *search_all(struct paths *paths)
 {
     struct heap *heap = paths->heap;
     struct digraph *graph = &paths->graph->edges;
@@ -347,4 +347,16 @@ struct error *paths_search(struct paths *paths)
     for (uint32_t stack = first_possible; stack < graph->node_count; stack++)
         TRY(note_redundant_words(&search, stack, first_possible));
     return NULL;
+}
+
+struct error *paths_create(struct graph *graph, struct paths **result)
+{
+    struct paths *paths = ALLOCATED(calloc(1, sizeof(*paths)));
+    *paths = (struct paths){.heap = graph->heap, .graph = graph};
+    struct error *error = search_all(paths);
+    if (error)
+        paths_destroy(paths);
+    else
+        *result = paths;
+    return error;
 }

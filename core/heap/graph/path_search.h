@@ -3,5 +3,5 @@
 
 #include "core/heap/graph/paths.h"
 
-// Fills in `previous` and `redundant_edges`. It takes the graph's `node_types`.
-struct error *paths_search(struct paths *paths) MUST_CHECK;
+// This uses up the graph's `node_types`, even if it fails, so a graph serves only one search.
+struct error *paths_create(struct graph *graph, struct paths **result) MUST_CHECK;

@@ -1,6 +1,5 @@
 #include "core/heap/graph/paths.h"
 
-#include "core/heap/graph/path_search.h"
 #include "core/heap/objects/links.h"
 
 enum {
@@ -17,18 +16,6 @@ void paths_destroy(struct paths *paths)
     vector_deinit(&paths->redundant_edges);
     digraph_deinit(&paths->reversed);
     free(paths);
-}
-
-struct error *paths_create(struct graph *graph, struct paths **result)
-{
-    struct paths *paths = ALLOCATED(calloc(1, sizeof(*paths)));
-    *paths = (struct paths){.heap = graph->heap, .graph = graph};
-    struct error *error = paths_search(paths);
-    if (error)
-        paths_destroy(paths);
-    else
-        *result = paths;
-    return error;
 }
 
 void paths_swap_redundant_edges(struct paths *paths)

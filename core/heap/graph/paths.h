@@ -23,8 +23,6 @@ struct paths {
     VECTOR(struct set_aside_edge) redundant_edges;
 };
 
-// This uses up the graph's `node_types`, even if it fails, so a graph serves only one search.
-struct error *paths_create(struct graph *graph, struct paths **result) MUST_CHECK;
 void paths_destroy(struct paths *paths);
 
 // Makes each redundant edge lead back to its own node, or on the second call restores it.

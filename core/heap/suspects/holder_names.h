@@ -17,6 +17,10 @@ struct error *append_field_name(const struct suspects *suspects, const struct he
 // The name of a holder's root that refers to this object.
 struct holder_name name_root(const struct holder *holder, uint64_t object);
 
+// The object's rule must have `name_fields`. The name's text stays NULL if they cannot be read.
+struct error *name_variable(struct suspects *suspects, uint32_t position, struct holder_name *name)
+    MUST_CHECK;
+
 struct holder_name name_library_object(const struct suspects *suspects, uint32_t position);
 
 // Follows the node's path up through collections. It gives the static or the field of the program's

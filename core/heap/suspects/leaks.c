@@ -2,6 +2,7 @@
 
 #include "core/heap/objects/object.h"
 #include "core/heap/suspects/ownership.h"
+#include "core/heap/suspects/sharing.h"
 
 enum {
     LEAST_SHARE = 100, // A leak has one part in this many of the live suspects->heap.

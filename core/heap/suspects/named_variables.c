@@ -1,44 +1,7 @@
 #include "core/heap/suspects/named_variables.h"
 
-#include "core/heap/objects/object.h"
+#include "core/heap/suspects/holder_names.h"
 #include "core/heap/suspects/ownership.h"
-
-enum {
-    LONGEST_NAME = 200
-};
-
-static struct error *append_string_at(struct heap *heap, struct heap_object object, char *fields,
-                                      struct text *text)
-{
-    struct string_contents string = {0};
-    for (const char *field; object.type && (field = strsep(&fields, "."));) {
-        struct heap_object outer = object;
-        TRY(object_follow(heap, &outer, field, &object));
-    }
-    if (object.type)
-        TRY(object_string(heap, &object, &string));
-    return string.address ? string_append(heap, &string, LONGEST_NAME, 0, text)
-                          : error_create(ERROR_NOT_FOUND, "the variable has no name");
-}
-
-struct error *name_variable(struct suspects *suspects, uint32_t position, struct holder_name *name)
-{
-    struct heap *heap = suspects->heap;
-    struct heap_object object;
-    AUTO_TEXT struct text text = {0};
-    AUTO_FREE char *parts =
-        ALLOCATED(strdup(facts_at(&suspects->code, position)->rule->name_fields));
-    *name = (struct holder_name){.kind = HOLDER_FIELD};
-    TRY(node_object(suspects->graph, suspects->retention->tree.node_at[position], &object));
-    for (char *rest = parts, *fields; (fields = strsep(&rest, "/"));) {
-        struct error *error = append_string_at(heap, object, fields, &text);
-        if (error)
-            return error_keep_fatal(error);
-        text_append(&text, rest ? "/" : "");
-    }
-    name->text = ALLOCATED(text_keep(&text, &suspects->arena));
-    return NULL;
-}
 
 static bool has_named_variables(const struct own_code *code)
 {

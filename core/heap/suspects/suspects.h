@@ -44,11 +44,6 @@ struct suspects {
     struct arena arena;
 };
 
-// Finds those that have at least one part in `parts` of the live heap, the largest first. Smaller
-// ones may follow them. The heap must have its retention.
-struct error *suspects_init(struct suspects *suspects, const struct retention *retention,
-                            const struct code_choice *choice, unsigned parts,
-                            struct partial *partial) MUST_CHECK;
 void suspects_deinit(struct suspects *suspects);
 
 // Gives the suspect of that name, or makes it. Those with different keys stay apart.

@@ -2,7 +2,7 @@
 // indexes memory by it without looking again.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 struct error *check_heap_map(const struct heap_map *map) MUST_CHECK;
 struct error *check_heap_type(const struct heap_map *map, const struct heap_type *type) MUST_CHECK;

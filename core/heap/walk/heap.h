@@ -46,3 +46,10 @@ struct error *heap_learn_type(struct heap *heap, uint64_t id, struct type_cache 
 
 struct error *type_cache_init(struct type_cache *cache) MUST_CHECK;
 void type_cache_deinit(struct type_cache *cache);
+
+// Whether what looks like damage at this address may only be an object that is being made.
+bool heap_is_unfinished(const struct heap *heap, uint64_t address);
+
+// Whether the bytes are the end of a buffer's used part, and still as clean as its unused part. A
+// runtime that clears its buffers leaves them so until it has written the new object's header.
+bool heap_awaits_header(const struct heap *heap, struct address_range bytes);

@@ -5,7 +5,6 @@
 enum {
     BATCH = 256,
     MOST_FRAME_BYTES = 1 << 16,
-    LARGEST_IN_BUFFER = 1 << 20,
 };
 
 static bool has_in_register(const struct thread *thread, uint64_t address)
@@ -107,23 +106,4 @@ struct error *heap_find_unfinished(struct heap *heap)
             TRY(examine_buffer(heap, allocating));
     }
     return NULL;
-}
-
-bool heap_is_unfinished(const struct heap *heap, uint64_t address)
-{
-    vector_each (range, &heap->unfinished) {
-        if (address >= range->start && address < range->end)
-            return true;
-    }
-    return false;
-}
-
-bool heap_awaits_header(const struct heap *heap, struct address_range bytes)
-{
-    const struct address_range *gap = vector_floor(&heap->map.gaps, bytes.end);
-    AUTO_WINDOW struct window window = {0};
-    uint64_t size = bytes.end - bytes.start;
-    return gap && gap->start == bytes.end && size <= LARGEST_IN_BUFFER &&
-           !failed(target_span(heap->program->target, bytes.start, size, &window)) &&
-           bytes_are_zeros((struct bytes){window_at(&window, bytes.start, size), size});
 }

@@ -4,7 +4,6 @@
 
 #include "core/heap/walk/index.h"
 #include "core/heap/walk/references.h"
-#include "core/heap/walk/unfinished.h"
 
 // A heap with more is past reading one by one.
 enum {

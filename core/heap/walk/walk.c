@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "core/base/workers.h"
-#include "core/heap/walk/unfinished.h"
 
 enum {
     BATCH = 32,

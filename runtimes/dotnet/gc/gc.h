@@ -4,7 +4,7 @@
 // table as they are.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 enum {
     GC_ALIGNMENT = 8,

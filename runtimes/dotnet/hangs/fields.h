@@ -2,7 +2,7 @@
 // names for them, so each is also known by its offset there.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 enum library_field {
     THREAD_NAME,

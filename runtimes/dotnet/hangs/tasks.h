@@ -1,7 +1,7 @@
 // Async methods that have not completed, and the thread pool.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 // These are members of struct runtime.
 struct error *dotnet_tasks(void *instance, struct heap *heap, task_visitor *visit, void *context,

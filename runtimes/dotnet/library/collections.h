@@ -1,7 +1,7 @@
 // .NET's collections by content, for any runtime that can name their fields.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 // The `entries` of struct runtime; it needs no instance.
 struct error *dotnet_entries(void *instance, struct heap *heap, const struct heap_object *object,

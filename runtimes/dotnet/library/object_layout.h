@@ -2,7 +2,7 @@
 // pointer to its type.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 enum {
     DOTNET_FIRST_FIELD = 8,

@@ -1,7 +1,7 @@
 // Weak references and builders of strings, which are the same on every .NET runtime.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 // This does what the `summarise` of struct runtime does, for an object whose type has that name.
 struct error *dotnet_summarise(struct heap *heap, const struct heap_object *object,

@@ -2,7 +2,7 @@
 // their value.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 enum dotnet_primitive {
     DOTNET_BOOLEAN,

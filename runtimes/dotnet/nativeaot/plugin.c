@@ -8,6 +8,7 @@
 #include "runtimes/dotnet/library/library_rules.h"
 #include "runtimes/dotnet/nativeaot/hangs/crash.h"
 #include "runtimes/dotnet/nativeaot/hangs/monitors.h"
+#include "runtimes/dotnet/nativeaot/hangs/thread_objects.h"
 #include "runtimes/dotnet/nativeaot/heap/roots.h"
 #include "runtimes/dotnet/nativeaot/heap/slot_names.h"
 #include "runtimes/dotnet/nativeaot/heap/stack_roots.h"

@@ -1,6 +1,6 @@
 // The plugin for .NET Native AOT 8, 9 and 10.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 extern const struct runtime nativeaot_runtime;

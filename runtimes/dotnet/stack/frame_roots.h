@@ -3,7 +3,7 @@
 // nothing else in it can keep an object alive.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 #include "runtimes/dotnet/stack/gc_info.h"
 
 enum code_kind {

@@ -1,7 +1,7 @@
 // What the frames and the names of Java's threads say of them, as data.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 extern const struct role_rule java_role_rules[];
 extern const struct wait_rule java_wait_rules[];

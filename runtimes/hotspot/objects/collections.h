@@ -1,7 +1,7 @@
 // Java's collections by content.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 // Members of struct runtime.
 struct error *java_entries(void *instance, struct heap *heap, const struct heap_object *object,

@@ -1,6 +1,6 @@
 // The `library_rules` of struct runtime.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 extern const struct library_rule java_library_rules[];

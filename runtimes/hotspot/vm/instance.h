@@ -1,7 +1,7 @@
 // The state of the HotSpot plugin for one target, and the rows of its layout.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 #include "runtimes/common/published.h"
 #include "runtimes/common/thread_table.h"
 

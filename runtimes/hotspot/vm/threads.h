@@ -29,10 +29,6 @@ struct error *java_thread_field(struct heap *heap, const struct heap_object *obj
 struct error *java_thread_name(struct hotspot *jvm, struct heap *heap,
                                const struct heap_object *object, const char **name) MUST_CHECK;
 
-// The `describe_thread` of struct runtime.
-struct error *java_thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
-    MUST_CHECK;
-
 // The `thread_ids` of struct runtime.
 struct error *java_threads_each_id(void *instance, thread_id_visitor *visit, void *context)
     MUST_CHECK;

@@ -2,7 +2,7 @@
 // records that it keeps of them.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 // The `stack_roots` of struct runtime.
 struct error *clr_stack_roots(void *instance, const struct thread *thread,

@@ -1,7 +1,7 @@
 // The `type_names` of struct runtime.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 struct error *clr_list_types(void *instance, name_visitor *visit, void *context,
                              struct partial *partial) MUST_CHECK;

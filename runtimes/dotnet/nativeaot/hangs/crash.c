@@ -7,6 +7,7 @@
 #include <jansson.h>
 
 #include "runtimes/dotnet/library/exceptions.h"
+#include "runtimes/dotnet/nativeaot/hangs/thread_objects.h"
 #include "runtimes/dotnet/nativeaot/vm/threads.h"
 
 enum {

@@ -1,7 +1,7 @@
 // The references in a thread's frames, by their GC info.
 #pragma once
 
-#include "core/api/plugin.h"
+#include "core/plugin.h"
 
 // The `stack_roots` of struct runtime.
 struct error *aot_stack_roots(void *instance, const struct thread *thread,

@@ -2,8 +2,6 @@
 
 #include "runtimes/common/list_guard.h"
 #include "runtimes/common/thread_buffers.h"
-#include "runtimes/dotnet/hangs/search.h"
-#include "runtimes/dotnet/nativeaot/heap/roots.h"
 
 static struct error *read_list(void *context, thread_records *records)
 {
@@ -43,7 +41,7 @@ struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap
 }
 
 // 0 for a thread that the runtime does not know.
-static struct error *find_record(struct nativeaot *aot, uint64_t id, uint64_t *address)
+struct error *thread_find_record(struct nativeaot *aot, uint64_t id, uint64_t *address)
 {
     TRY(threads_load(aot));
     *address = thread_table_find(&aot->threads, id);
@@ -59,61 +57,8 @@ static struct error *read_dispatch(struct nativeaot *aot, uint64_t record, uint6
 struct error *thread_latest_dispatch(struct nativeaot *aot, uint64_t id, uint64_t *dispatch)
 {
     uint64_t record;
-    TRY(find_record(aot, id, &record));
+    TRY(thread_find_record(aot, id, &record));
     return read_dispatch(aot, record, dispatch);
-}
-
-struct own_objects {
-    struct heap *heap;
-    struct managed_thread *thread;
-    VECTOR(uint64_t) candidates;
-};
-
-static struct error *note_own_object(void *context, const struct root *root)
-{
-    struct own_objects *own = context;
-    struct heap_object object;
-    TRY(heap_read_object(own->heap, root->object, &object));
-    if (object_type_matches(own->heap, &object, THREADING "Thread"))
-        return vector_push(&own->candidates, object.address);
-    if (!object_type_matches(own->heap, &object, THREADING "ManagedThreadId"))
-        return NULL;
-    own->thread->managed_id = cell_unsigned(0);
-    return library_read(own->heap, object.address, THREAD_ID_NUMBER, &own->thread->managed_id.bits);
-}
-
-// A thread keeps its id and its object among its statics, where the program may keep others too.
-static struct error *find_own_objects(struct nativeaot *aot, const struct thread_record *record,
-                                      struct own_objects *own)
-{
-    struct managed_thread *thread = own->thread;
-    TRY(program_heap(aot->program, &own->heap));
-    TRY(roots_each_of_thread(aot, own->heap, record, note_own_object, own));
-    vector_each (candidate, &own->candidates) {
-        uint64_t id;
-        TRY(thread_object_read_id(own->heap, *candidate, &id));
-        thread->object = id == thread->managed_id.bits ? *candidate : thread->object;
-    }
-    return thread_object_read_name(own->heap, thread->object, heap_arena(own->heap), &thread->name);
-}
-
-struct error *thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
-{
-    struct nativeaot *aot = instance;
-    uint64_t record;
-    uint64_t dispatch;
-    TRY(find_record(aot, id, &record));
-    thread->is_managed = record != 0;
-    struct own_objects own = {.thread = thread};
-    struct error *error =
-        record ? find_own_objects(aot, &(struct thread_record){.id = id, .address = record}, &own)
-               : NULL;
-    vector_deinit(&own.candidates);
-    TRY(error_keep_fatal(error));
-    TRY(read_dispatch(aot, record, &dispatch));
-    return dispatch ? layout_read_word(&aot->layout, AOT_EXCEPTION_INFO_OBJECT, dispatch,
-                                       &thread->exception)
-                    : NULL;
 }
 
 // To suspend a thread, the runtime swaps one of its return addresses for that of a stub.
@@ -123,7 +68,7 @@ struct error *thread_restore_return(void *instance, const struct thread *thread,
     struct nativeaot *aot = instance;
     uint64_t record;
     uint64_t hijacked = 0;
-    TRY(find_record(aot, thread->own_id, &record));
+    TRY(thread_find_record(aot, thread->own_id, &record));
     if (record)
         TRY(layout_read_word(&aot->layout, AOT_THREAD_HIJACKED_SLOT, record, &hijacked));
     return hijacked == slot

@@ -9,13 +9,13 @@ struct error *threads_load(struct nativeaot *aot) MUST_CHECK;
 struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap_map *map)
     MUST_CHECK;
 
+// The address is 0 if the runtime does not know the thread.
+struct error *thread_find_record(struct nativeaot *aot, uint64_t id, uint64_t *address) MUST_CHECK;
+
 // The ExInfo of the exception that the thread is throwing; 0 if none.
 struct error *thread_latest_dispatch(struct nativeaot *aot, uint64_t id, uint64_t *dispatch)
     MUST_CHECK;
 
-// The `describe_thread` and `restore_return` of struct runtime.
-struct error *thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
-    MUST_CHECK;
 struct error *thread_restore_return(void *instance, const struct thread *thread, uint64_t slot,
                                     uint64_t *return_address) MUST_CHECK;
 

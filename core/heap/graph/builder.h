@@ -1,0 +1,8 @@
+// Builds a graph: this file numbers its nodes, and edges.c joins them.
+#pragma once
+
+#include "core/heap/graph/graph.h"
+
+// The heap must be indexed. The omissions are those of its index and its roots.
+struct error *graph_create(struct heap *heap, const struct roots *roots,
+                           const struct partial *omissions, struct graph **result) MUST_CHECK;

@@ -1,0 +1,58 @@
+#include "runtimes/hotspot/virtual/description.h"
+
+#include "runtimes/hotspot/virtual/pinning.h"
+#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/threads.h"
+
+// The bits of JVMTI's status of a thread that decide its Thread.State. The first that is set
+// counts.
+static const struct {
+    uint64_t bit;
+    const char *name;
+} states[] = {{0x4, "RUNNABLE"},
+              {0x400, "BLOCKED"},
+              {0x10, "WAITING"},
+              {0x20, "TIMED_WAITING"},
+              {0x2, "TERMINATED"}};
+
+static struct error *read_thread_object(struct hotspot *jvm, uint64_t address,
+                                        struct managed_thread *thread)
+{
+    struct heap *heap;
+    struct heap_object object;
+    uint64_t id;
+    TRY(program_heap(jvm->program, &heap));
+    TRY(read_handle(jvm, JVM_THREAD_OBJECT, address, &address));
+    TRY(heap_read_object(heap, address, &object));
+    TRY(java_thread_name(jvm, heap, &object, &thread->name));
+    TRY(java_thread_field(heap, &object, "tid", &id));
+    thread->managed_id = cell_unsigned(id);
+    thread->object = object.address;
+    if (object_is_a(heap, &object, "jdk.internal.misc.CarrierThread"))
+        thread->role = "carrier";
+
+    // From JDK 19 on, a platform thread's status is in an object of its own.
+    uint64_t status;
+    if (failed(java_thread_field(heap, &object, "threadStatus", &status))) {
+        TRY(java_thread_field(heap, &object, "holder", &address));
+        TRY(heap_read_object(heap, address, &object));
+        TRY(object_field_bits(heap, &object, "threadStatus", &status));
+    }
+    array_each (state, states) {
+        if (!thread->state && (status & state->bit))
+            thread->state = state->name;
+    }
+    return NULL;
+}
+
+struct error *java_thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
+{
+    struct hotspot *jvm = instance;
+    TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
+    uint64_t address = thread_table_find(&jvm->threads, id);
+    thread->is_managed = address != 0;
+    if (!address)
+        return NULL;
+    TRY(error_keep_fatal(read_thread_object(jvm, address, thread)));
+    return error_keep_fatal(carrier_describe(jvm, id, address, thread));
+}

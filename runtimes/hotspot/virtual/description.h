@@ -1,0 +1,8 @@
+// What a Java thread is called, what state it is in, and which virtual thread it carries.
+#pragma once
+
+#include "runtimes/hotspot/vm/instance.h"
+
+// The `describe_thread` of struct runtime.
+struct error *java_thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
+    MUST_CHECK;
