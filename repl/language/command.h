@@ -98,8 +98,9 @@ struct error *call_add_column(struct call *call, struct column column) MUST_CHEC
 // Passes a row on. ERROR_STOP means that no more are wanted, and is returned like any error.
 struct error *emit_row(struct call *call, const struct cell *cells) MUST_CHECK;
 
+// As in `emit(call, string_row, .size = cell_size(n))`, where DEFINE_ROW has defined that row.
 // Cells that are left out are unknown.
-#define emit(call, ...) emit_row(call, (const struct cell[MOST_COLUMNS]){__VA_ARGS__})
+#define emit(call, row, ...) emit_row(call, (const struct row){__VA_ARGS__}.cells)
 
 // Where a dotted table goes, past any pipeline; NULL if it is not wanted, as in CSV.
 struct output *call_secondary_output(const struct call *call);

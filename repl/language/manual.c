@@ -61,6 +61,16 @@ static void append_columns(const struct command *command, const char *quote, str
     }
 }
 
+static void append_secret_columns(const struct command *command, const char *quote,
+                                  struct text *text)
+{
+    for (size_t i = 0; i < command->table.column_count; i++) {
+        const struct column *column = &command->table.columns[i];
+        if (!(column->flags & (COLUMN_FOR_PEOPLE | COLUMN_PUBLIC)))
+            text_format(text, "%s%s%s%s", text->length ? ", " : "", quote, column->name, quote);
+    }
+}
+
 static void append_list(struct text *text, const char *label, const struct command *command,
                         const char *quote,
                         void (*append)(const struct command *, const char *, struct text *),
@@ -150,6 +160,7 @@ static void append_markdown_command(const struct command *command, struct text *
         text_format(text, "- `%s`: %s\n", text_string(&part), option->help);
     }
     append_list(text, "\nColumns: ", command, "`", append_columns, DOCUMENT_WIDTH);
+    append_list(text, "\nMay hold secrets: ", command, "`", append_secret_columns, DOCUMENT_WIDTH);
     append_list(text, "\nAlso: ", command, "`", append_aliases, DOCUMENT_WIDTH);
     text_format(text, "\n```\n%s\n```\n", command->example);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/stack/thread_label.h"
 #include "repl/render/renderer.h"
 #include "repl/session/embedded.h"
 #include "repl/session/result_file.h"
@@ -42,13 +43,37 @@ static void append_columns(struct text *text, const struct table *table)
     text_append(text, "],\"rows\":[");
 }
 
+// A record has room to say what it lacks. A public text may still name a thread in passing.
+static struct cell without_secrets(const struct table *table, const struct column *column,
+                                   struct cell cell, struct text *buffer)
+{
+    if (!(column->flags & COLUMN_PUBLIC))
+        return cell_if(cell.kind == CELL_TEXT && table->style == STYLE_RECORD,
+                       cell_text("(left out; --strings includes it)"));
+    if (cell_has_text(cell)) {
+        append_without_thread_names(buffer, cell.text);
+        cell.text = text_string(buffer);
+    }
+    return cell;
+}
+
 void page_add_row(struct page *page, const struct table *table, const struct cell *cells)
 {
     if (page->rows++ == 0)
         append_columns(&page->sections, table);
     else
         text_append_char(&page->sections, ',');
-    append_json_row(&page->sections, table, cells);
+    struct cell shown[MOST_COLUMNS];
+    struct text buffers[MOST_COLUMNS] = {0};
+    for (size_t i = 0; i < table->column_count; i++)
+        shown[i] = page->shows_secrets
+                       ? cells[i]
+                       : without_secrets(table, &table->columns[i], cells[i], &buffers[i]);
+    append_json_row(&page->sections, table, shown);
+    array_each (buffer, buffers) {
+        page->sections.exhausted |= buffer->exhausted;
+        text_deinit(buffer);
+    }
 }
 
 void page_end_rows(struct page *page)

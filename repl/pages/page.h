@@ -6,6 +6,7 @@
 #include "repl/language/command.h"
 
 struct page {
+    bool shows_secrets; // A page is passed on, so otherwise it has only the public columns.
     struct text sections;
     uint64_t rows; // of the open section
 };

@@ -90,17 +90,15 @@ struct error *profile_each_row(const struct profile *profile, const struct profi
     struct cell (*amount)(uint64_t) = profile->counts_bytes ? cell_size : cell_count;
     vector_each (line, &lines) {
         const struct function_total *total = &line->total;
-        struct cell cells[MOST_COLUMNS] = {
-            cell_text(total->frame->name),
-            amount(total->self),
-            cell_real(percent_of_whole(total->self, whole)),
-            amount(total->total),
-            cell_real(percent_of_whole(total->total, whole)),
-            cell_if(before, cell_real(line->change)),
-            cell_if(!before, cell_text(kinds[total->frame->kind])),
-            cell_bool(profile->counts_bytes),
-        };
-        TRY(visit(context, cells));
+        struct profile_row row = {.function = cell_text(total->frame->name),
+                                  .self = amount(total->self),
+                                  .self_percent = cell_real(percent_of_whole(total->self, whole)),
+                                  .total = amount(total->total),
+                                  .total_percent = cell_real(percent_of_whole(total->total, whole)),
+                                  .self_change = cell_if(before, cell_real(line->change)),
+                                  .kind = cell_if(!before, cell_text(kinds[total->frame->kind])),
+                                  .estimated = cell_bool(profile->counts_bytes)};
+        TRY(visit(context, row.cells));
     }
     return NULL;
 }

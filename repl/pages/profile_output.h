@@ -4,11 +4,16 @@
 #include "core/profile/sampler.h"
 #include "repl/language/command.h"
 
-#define PROFILE_COLUMNS                                                                            \
-    COLUMNS({"function", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS}, {"self", CELL_COUNT, 0},        \
-            {"self_percent", CELL_REAL, 0}, {"total", CELL_COUNT, 0},                              \
-            {"total_percent", CELL_REAL, 0}, {"self_change", CELL_REAL, COLUMN_OPTIONAL},          \
-            {"kind", CELL_TEXT, COLUMN_OPTIONAL}, {"estimated", CELL_BOOL, COLUMN_HIDDEN})
+#define PROFILE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(function, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                      \
+    PUBLIC(self, CELL_COUNT, 0)                                                                    \
+    PUBLIC(self_percent, CELL_REAL, 0)                                                             \
+    PUBLIC(total, CELL_COUNT, 0)                                                                   \
+    PUBLIC(total_percent, CELL_REAL, 0)                                                            \
+    PUBLIC(self_change, CELL_REAL, COLUMN_OPTIONAL)                                                \
+    PUBLIC(kind, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(estimated, CELL_BOOL, COLUMN_HIDDEN)
+DEFINE_ROW(profile_row, PROFILE_COLUMNS);
 
 // Fails unless the path's extension names a format and the file can be made. NULL passes, and so
 // does a pipe, which gets folded stacks unless its name says otherwise.

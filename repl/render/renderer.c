@@ -1,9 +1,16 @@
 #include "repl/render/renderer.h"
 
+#define PARTIAL_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(command, CELL_TEXT, 0)                                                                  \
+    SECRET(cause, CELL_TEXT, 0)                                                                    \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(bytes_skipped, CELL_SIZE, 0)                                                            \
+    PUBLIC(places, CELL_COUNT, 0)
+DEFINE_ROW(partial_row, PARTIAL_COLUMNS);
+
 static const struct table partial_table = {
     .name = "partial",
-    COLUMNS({"command", CELL_TEXT, 0}, {"cause", CELL_TEXT, 0}, {"address", CELL_ADDRESS, 0},
-            {"bytes_skipped", CELL_SIZE, 0}, {"places", CELL_COUNT, 0}),
+    COLUMNS(PARTIAL_COLUMNS),
 };
 
 void renderer_init(struct renderer *renderer, struct output *output, const struct table *table)
@@ -73,12 +80,11 @@ struct error *render_partial(struct output *output, const char *command,
 {
     if (output->format != FORMAT_JSON || !is_partial(partial))
         return NULL;
-    struct cell cells[] = {
-        cell_text(command),
-        cell_text(partial->cause),
-        cell_if(partial->address, cell_address(partial->address)),
-        cell_if(partial->bytes_skipped, cell_size(partial->bytes_skipped)),
-        cell_count(partial->places),
-    };
-    return render_single(output, &partial_table, cells);
+    struct partial_row row = {
+        .command = cell_text(command),
+        .cause = cell_text(partial->cause),
+        .address = cell_if(partial->address, cell_address(partial->address)),
+        .bytes_skipped = cell_if(partial->bytes_skipped, cell_size(partial->bytes_skipped)),
+        .places = cell_count(partial->places)};
+    return render_single(output, &partial_table, row.cells);
 }

@@ -3,7 +3,7 @@
 
 #include "core/base/cell.h"
 
-// These affect text output only, except that a column for people is in no other format.
+// But for the last, these affect only text output. A column for people is in no other format.
 enum column_flag {
     COLUMN_HIDDEN = 1 << 0,
     COLUMN_FOR_PEOPLE = 1 << 1,
@@ -12,6 +12,10 @@ enum column_flag {
     COLUMN_SHRINKS = 1 << 4,  // may lose its middle to fit the terminal
     COLUMN_LAST = 1 << 5,
     COLUMN_HEX = 1 << 6,
+
+    // The column cannot hold the data of a process, as opposed to the names in its code and figures
+    // about it. Any other column may hold a secret, and pages leave it out.
+    COLUMN_PUBLIC = 1 << 7,
 };
 
 // The least width, for a table that is shown before its widest cell is known.
@@ -46,9 +50,33 @@ struct table {
     const char *if_empty;
 };
 
-#define COLUMNS(...)                                                                               \
-    .columns = (const struct column[]){__VA_ARGS__},                                               \
-    .column_count = sizeof((const struct column[]){__VA_ARGS__}) / sizeof(struct column)
+// A table's columns are listed once, in a macro that takes three others:
+//
+//   #define LIST(PUBLIC, SECRET, FOR_PEOPLE) PUBLIC(size, CELL_SIZE, 0) SECRET(text, CELL_TEXT, 0)
+//
+// FOR_PEOPLE also takes a title after the member's name, since it may be that of another column.
+#define PUBLIC_COLUMN(name, kind, flags) {#name, kind, (flags) | COLUMN_PUBLIC},
+#define SECRET_COLUMN(name, kind, flags) {#name, kind, flags},
+#define PEOPLES_COLUMN(name, title, kind, flags) {title, kind, (flags) | COLUMN_FOR_PEOPLE},
+#define COLUMN_ARRAY(LIST)                                                                         \
+    ((const struct column[]) { LIST(PUBLIC_COLUMN, SECRET_COLUMN, PEOPLES_COLUMN) })
+
+// This fills in those two members of a table from such a list.
+#define COLUMNS(LIST) .columns = COLUMN_ARRAY(LIST), .column_count = ARRAY_SIZE(COLUMN_ARRAY(LIST))
+
+// This defines a structure with a cell for each column of the list, under the column's name.
+// `added` has those of the columns that are added at run time, and `cells` is the whole row.
+#define ROW_MEMBER(name, ...) struct cell name;
+#define DEFINE_ROW(row, LIST)                                                                      \
+    struct row {                                                                                   \
+        union {                                                                                    \
+            struct {                                                                               \
+                LIST(ROW_MEMBER, ROW_MEMBER, ROW_MEMBER)                                           \
+                struct cell added[MOST_COLUMNS - ARRAY_SIZE(COLUMN_ARRAY(LIST))];                  \
+            };                                                                                     \
+            struct cell cells[MOST_COLUMNS];                                                       \
+        };                                                                                         \
+    }
 
 // The column's position, or -1.
 static inline int table_find_column(const struct table *table, const char *name)

@@ -8,11 +8,18 @@
 #include "core/stack/fault.h"
 #include "repl/render/renderer.h"
 
+#define OVERVIEW_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
+    PUBLIC(process, CELL_TEXT, 0)                                                                  \
+    PUBLIC(runtime, CELL_TEXT, 0)                                                                  \
+    PUBLIC(heap, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
+    SECRET(stopped, CELL_TEXT, 0)                                                                  \
+    PUBLIC(lacks, CELL_LINES, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(next, CELL_TEXT, 0)
+DEFINE_ROW(overview_row, OVERVIEW_COLUMNS);
+
 static const struct table overview_table = {
     .name = "overview",
-    COLUMNS({"process", CELL_TEXT, 0}, {"runtime", CELL_TEXT, 0},
-            {"heap", CELL_TEXT, COLUMN_OPTIONAL}, {"stopped", CELL_TEXT, 0},
-            {"lacks", CELL_LINES, COLUMN_OPTIONAL}, {"next", CELL_TEXT, 0}),
+    COLUMNS(OVERVIEW_COLUMNS),
     .style = STYLE_RECORD,
 };
 
@@ -167,11 +174,12 @@ struct error *overview_show(struct session *session)
                                          : "stack --group, break SYMBOL, snapshot FILE, help");
     }
 
-    struct cell cells[] = {
-        cell_text(process.data), cell_text(runtime.data),
-        cell_text(heap.data),    cell_text(crash.length ? crash.data : stopped),
-        cell_lines(lacks.data),  cell_text(next.data),
-    };
-    TRY(render_single(&session->output, &overview_table, cells));
+    struct overview_row row = {.process = cell_text(process.data),
+                               .runtime = cell_text(runtime.data),
+                               .heap = cell_text(heap.data),
+                               .stopped = cell_text(crash.length ? crash.data : stopped),
+                               .lacks = cell_lines(lacks.data),
+                               .next = cell_text(next.data)};
+    TRY(render_single(&session->output, &overview_table, row.cells));
     return output_flush(&session->output);
 }

@@ -12,10 +12,17 @@
 #include "core/trace/ptrace/tracer.h"
 #include "repl/render/renderer.h"
 
+#define ERROR_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    PUBLIC(command, CELL_TEXT, 0)                                                                  \
+    PUBLIC(code, CELL_TEXT, 0)                                                                     \
+    SECRET(message, CELL_TEXT, 0)                                                                  \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    SECRET(traceback, CELL_LINES, 0)
+DEFINE_ROW(error_row, ERROR_COLUMNS);
+
 static const struct table error_table = {
     .name = "error",
-    COLUMNS({"command", CELL_TEXT, 0}, {"code", CELL_TEXT, 0}, {"message", CELL_TEXT, 0},
-            {"address", CELL_ADDRESS, 0}, {"traceback", CELL_LINES, 0}),
+    COLUMNS(ERROR_COLUMNS),
 };
 
 enum exit_status session_end(struct session *session, enum exit_status status)
@@ -201,15 +208,15 @@ static void write_traceback(struct session *session)
 enum exit_status session_report_error(struct session *session, struct error *error)
 {
     AUTO_ERROR struct error *owned = error;
-    struct cell cells[] = {
-        cell_text(TAKE(session->failed_command)),
-        cell_text(error_code_name(owned->code)),
-        cell_text(owned->message),
-        cell_if(owned->code == ERROR_FAULT, cell_address(owned->address)),
-        cell_if(session->scripts.traceback.length, cell_lines(session->scripts.traceback.data)),
-    };
+    struct error_row row = {.command = cell_text(TAKE(session->failed_command)),
+                            .code = cell_text(error_code_name(owned->code)),
+                            .message = cell_text(owned->message),
+                            .address =
+                                cell_if(owned->code == ERROR_FAULT, cell_address(owned->address)),
+                            .traceback = cell_if(session->scripts.traceback.length,
+                                                 cell_lines(session->scripts.traceback.data))};
     if (session->output.format == FORMAT_JSON)
-        error_destroy(render_single(&session->output, &error_table, cells));
+        error_destroy(render_single(&session->output, &error_table, row.cells));
     write_message(session, STYLE_RED, "error", owned->message);
     write_traceback(session);
     if (owned->code == ERROR_INTERRUPTED)

@@ -4,6 +4,12 @@
 #include "repl/commands/commands.h"
 #include "repl/session/result_file.h"
 
+#define EXPORT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
+    PUBLIC(file, CELL_TEXT, 0)                                                                     \
+    PUBLIC(count, CELL_COUNT, 0)                                                                   \
+    PUBLIC(size, CELL_SIZE, 0)
+DEFINE_ROW(export_row, EXPORT_COLUMNS);
+
 static struct error *run_export(struct call *call)
 {
     struct program *program = call->program;
@@ -19,8 +25,8 @@ static struct error *run_export(struct call *call)
                                              &call->partial));
     long size = file.file.stream ? ftell(file.file.stream) : -1;
     TRY(result_file_commit(&file));
-    return emit(call, cell_text(path), cell_count(objects),
-                cell_if(size >= 0, cell_size((uint64_t)size)));
+    return emit(call, export_row, .file = cell_text(path), .count = cell_count(objects),
+                .size = cell_if(size >= 0, cell_size((uint64_t)size)));
 }
 
 const struct command command_export = {
@@ -33,8 +39,7 @@ const struct command command_export = {
     .help = "The file has every object, live or dead, and the roots, but no threads or stack "
             "traces. It replaces an earlier export, but no dump.",
     .example = "export heap.hprof",
-    .table = {COLUMNS({"file", CELL_TEXT, 0}, {"count", CELL_COUNT, 0}, {"size", CELL_SIZE, 0}),
-              .style = STYLE_RECORD},
+    .table = {COLUMNS(EXPORT_COLUMNS), .style = STYLE_RECORD},
     .pause = PAUSE_AT_REST,
     .run = run_export,
 };

@@ -90,22 +90,24 @@ static struct error *warn_of_unknown_type(struct call *call, const struct object
     return error_keep_fatal(error);
 }
 
-#define GROUP_COLUMNS(NAME)                                                                        \
-    {NAME, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS}, {"count", CELL_COUNT, 0},                     \
-        {"bytes", CELL_SIZE, 0}, {"types", CELL_COUNT, 0},                                         \
-    {                                                                                              \
-        "library", CELL_BOOL, COLUMN_OPTIONAL                                                      \
-    }
+#define GROUP_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    PUBLIC(name, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(count, CELL_COUNT, 0)                                                                   \
+    PUBLIC(bytes, CELL_SIZE, 0)                                                                    \
+    PUBLIC(types, CELL_COUNT, 0)                                                                   \
+    PUBLIC(library, CELL_BOOL, COLUMN_OPTIONAL)                                                    \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)
+DEFINE_ROW(group_row, GROUP_COLUMNS);
 
 // None of these has the column `type`, without which `diff` takes no baseline.
 static const struct grouping {
     enum type_grouping by;
-    struct table table; // Its first column's name is the option's value.
+    const char *name; // It is the option's value, and the first column's name.
 } groupings[] = {
-    {BY_PACKAGE, {COLUMNS(GROUP_COLUMNS("namespace"))}},
-    {BY_PACKAGE, {COLUMNS(GROUP_COLUMNS("package"))}},
-    {BY_MODULE, {COLUMNS(GROUP_COLUMNS("module"))}},
-    {BY_LOADER, {COLUMNS(GROUP_COLUMNS("loader"), {"address", CELL_ADDRESS, COLUMN_OPTIONAL})}},
+    {BY_PACKAGE, "namespace"},
+    {BY_PACKAGE, "package"},
+    {BY_MODULE, "module"},
+    {BY_LOADER, "loader"},
 };
 
 // The result is NULL for a histogram by type.
@@ -114,7 +116,7 @@ static struct error *read_grouping(struct call *call, const struct grouping **re
     const char *by = call_option(call, "by");
     *result = NULL;
     array_each (grouping, groupings) {
-        if (by && equal_ignoring_case(by, grouping->table.columns[0].name))
+        if (by && equal_ignoring_case(by, grouping->name))
             *result = grouping;
     }
     if (by && !*result && !equal_ignoring_case(by, "type"))
@@ -126,18 +128,35 @@ static struct error *emit_groups(struct call *call, const struct grouping *group
                                  const type_totals *totals)
 {
     AUTO_VECTOR type_groups groups = {0};
-    call->table.columns = grouping->table.columns;
-    call->table.column_count = grouping->table.column_count;
+    const struct table whole = {COLUMNS(GROUP_COLUMNS)};
+    call->table.column_count = 0;
+    // Only a loader has an address, which is the last column.
+    for (size_t i = 0; i < whole.column_count - (grouping->by != BY_LOADER); i++) {
+        struct column column = whole.columns[i];
+        column.name = i == 0 ? grouping->name : column.name;
+        TRY(call_add_column(call, column));
+    }
     TRY(heap_group_types(call->program->heap, totals, grouping->by, &groups, &call->partial));
     vector_each (group, &groups) {
         bool is_mixed = group->library_types > 0 && group->library_types < group->types;
-        TRY(emit(call, cell_text(group->name && !*group->name ? "(none)" : group->name),
-                 cell_count(group->count), cell_size(group->bytes), cell_count(group->types),
-                 cell_if(!is_mixed, cell_bool(group->library_types > 0)),
-                 cell_if(group->loader, cell_address(group->loader))));
+        TRY(emit(call, group_row,
+                 .name = cell_text(group->name && !*group->name ? "(none)" : group->name),
+                 .count = cell_count(group->count), .bytes = cell_size(group->bytes),
+                 .types = cell_count(group->types),
+                 .library = cell_if(!is_mixed, cell_bool(group->library_types > 0)),
+                 .address = cell_if(group->loader, cell_address(group->loader))));
     }
     return NULL;
 }
+
+#define HISTOGRAM_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                              \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(count, CELL_COUNT, 0)                                                                   \
+    PUBLIC(bytes, CELL_SIZE, 0)                                                                    \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(live, CELL_BOOL, COLUMN_HIDDEN)                                                         \
+    PUBLIC(type_count, CELL_COUNT, COLUMN_HIDDEN)
+DEFINE_ROW(histogram_row, HISTOGRAM_COLUMNS);
 
 static struct error *emit_types(struct call *call, const struct object_filter *filter,
                                 const type_totals *totals)
@@ -145,11 +164,12 @@ static struct error *emit_types(struct call *call, const struct object_filter *f
     bool selects = filter->type_glob || filter->type_id || filter->generation || filter->min_size ||
                    filter->max_size;
     vector_each (total, totals)
-        TRY(emit(
-            call, cell_text(total->name), cell_count(total->count), cell_size(total->bytes),
-            cell_if(total->id, cell_address(total->id)),
-            cell_if(filter->liveness != LIVE_OR_DEAD, cell_bool(filter->liveness == ONLY_LIVE)),
-            cell_if(!selects, cell_count(totals->count))));
+        TRY(emit(call, histogram_row, .type = cell_text(total->name),
+                 .count = cell_count(total->count), .bytes = cell_size(total->bytes),
+                 .type_id = cell_if(total->id, cell_address(total->id)),
+                 .live = cell_if(filter->liveness != LIVE_OR_DEAD,
+                                 cell_bool(filter->liveness == ONLY_LIVE)),
+                 .type_count = cell_if(!selects, cell_count(totals->count))));
     return NULL;
 }
 
@@ -198,9 +218,7 @@ const struct command command_histogram = {
     .example = "histogram --type 'System.*' | head 10",
     .table =
         {
-            COLUMNS({"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS}, {"count", CELL_COUNT, 0},
-                    {"bytes", CELL_SIZE, 0}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
-                    {"live", CELL_BOOL, COLUMN_HIDDEN}, {"type_count", CELL_COUNT, COLUMN_HIDDEN}),
+            COLUMNS(HISTOGRAM_COLUMNS),
             .top = 25,
             .if_empty = "No object matches.",
         },
@@ -208,14 +226,24 @@ const struct command command_histogram = {
     .run = run_histogram,
 };
 
+#define OBJECTS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(size, CELL_SIZE, 0)                                                                     \
+    PUBLIC(generation, CELL_TEXT, 0)                                                               \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)
+DEFINE_ROW(objects_row, OBJECTS_COLUMNS);
+
 static struct error *emit_object(void *context, const struct heap_object *object,
                                  const struct heap_region *region)
 {
     struct call *call = context;
     const char *name;
     TRY(heap_type_name(call->program->heap, object->type, &name));
-    return emit(call, cell_address(object->address), cell_text(name), cell_size(object->size),
-                cell_text(region->generation), cell_address(object->type->id));
+    return emit(call, objects_row, .address = cell_address(object->address),
+                .type = cell_text(name), .size = cell_size(object->size),
+                .generation = cell_text(region->generation),
+                .type_id = cell_address(object->type->id));
 }
 
 static struct error *run_objects(struct call *call)
@@ -241,9 +269,7 @@ const struct command command_objects = {
     .example = "objects --type System.String | where Length > 20 | head 3 | object",
     .table =
         {
-            COLUMNS({"address", CELL_ADDRESS, 0}, {"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
-                    {"size", CELL_SIZE, 0}, {"generation", CELL_TEXT, 0},
-                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+            COLUMNS(OBJECTS_COLUMNS),
             .lists_objects = true,
             .if_empty = "No object matches.",
         },
@@ -251,11 +277,20 @@ const struct command command_objects = {
     .run = run_objects,
 };
 
+#define VERIFY_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(problem, CELL_TEXT, 0)                                                                  \
+    PUBLIC(previous, CELL_ADDRESS, COLUMN_OPTIONAL)                                                \
+    PUBLIC(bytes_skipped, CELL_SIZE, COLUMN_OPTIONAL)
+DEFINE_ROW(verify_row, VERIFY_COLUMNS);
+
 static struct error *emit_problem(void *context, const struct heap_problem *problem)
 {
-    return emit(context, cell_address(problem->address), cell_text(problem->problem),
-                cell_if(problem->previous, cell_address(problem->previous)),
-                cell_if(problem->bytes_skipped, cell_size(problem->bytes_skipped)));
+    return emit(context, verify_row, .address = cell_address(problem->address),
+                .problem = cell_text(problem->problem),
+                .previous = cell_if(problem->previous, cell_address(problem->previous)),
+                .bytes_skipped =
+                    cell_if(problem->bytes_skipped, cell_size(problem->bytes_skipped)));
 }
 
 static struct error *run_verify(struct call *call)
@@ -278,9 +313,7 @@ const struct command command_verify = {
     .help = "A sound heap gives no rows. Where an object cannot be parsed, previous is the last "
             "good one before it, whose length may be what is wrong.",
     .example = "set problems = (verify | count); assert $problems == 0",
-    .table = {COLUMNS({"address", CELL_ADDRESS, 0}, {"problem", CELL_TEXT, 0},
-                      {"previous", CELL_ADDRESS, COLUMN_OPTIONAL},
-                      {"bytes_skipped", CELL_SIZE, COLUMN_OPTIONAL})},
+    .table = {COLUMNS(VERIFY_COLUMNS)},
     .pause = PAUSE_AT_REST,
     .run = run_verify,
 };

@@ -4,9 +4,15 @@
 #include "repl/commands/commands.h"
 #include "repl/commands/heap/heap.h"
 
-static const struct table totals_table = {
-    COLUMNS({"generation", CELL_TEXT, 0}, {"count", CELL_COUNT, 0}, {"size", CELL_SIZE, 0},
-            {"largest", CELL_SIZE, 0}, {"before_pins", CELL_SIZE, COLUMN_OPTIONAL})};
+#define TOTALS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
+    PUBLIC(generation, CELL_TEXT, 0)                                                               \
+    PUBLIC(count, CELL_COUNT, 0)                                                                   \
+    PUBLIC(size, CELL_SIZE, 0)                                                                     \
+    PUBLIC(largest, CELL_SIZE, 0)                                                                  \
+    PUBLIC(before_pins, CELL_SIZE, COLUMN_OPTIONAL)
+DEFINE_ROW(totals_row, TOTALS_COLUMNS);
+
+static const struct table totals_table = {COLUMNS(TOTALS_COLUMNS)};
 
 struct hole_total {
     const char *generation;
@@ -61,11 +67,21 @@ static struct error *emit_totals(struct call *call, const struct heap *heap,
     call->table.columns = totals_table.columns;
     call->table.column_count = totals_table.column_count;
     vector_each (total, &totals)
-        TRY(emit(call, cell_text(total->generation), cell_count(total->count),
-                 cell_size(total->size), cell_size(total->largest),
-                 cell_if(heap->map.tells_pins, cell_size(total->before_pins))));
+        TRY(emit(call, totals_row, .generation = cell_text(total->generation),
+                 .count = cell_count(total->count), .size = cell_size(total->size),
+                 .largest = cell_size(total->largest),
+                 .before_pins = cell_if(heap->map.tells_pins, cell_size(total->before_pins))));
     return NULL;
 }
+
+#define HOLES_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(size, CELL_SIZE, 0)                                                                     \
+    PUBLIC(generation, CELL_TEXT, 0)                                                               \
+    PUBLIC(next_type, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_SHRINKS)                   \
+    PUBLIC(pinned, CELL_BOOL, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(next, CELL_ADDRESS, COLUMN_OPTIONAL)
+DEFINE_ROW(holes_row, HOLES_COLUMNS);
 
 static struct error *emit_holes(struct call *call, struct heap *heap,
                                 const struct free_space *space)
@@ -81,10 +97,12 @@ static struct error *emit_holes(struct call *call, struct heap *heap,
         TRY(hole_find_next(heap, hole, &next));
         if (next.type)
             TRY(heap_type_name(heap, next.type, &type));
-        TRY(emit(call, cell_address(hole->start), cell_size(hole_size(hole)),
-                 cell_text(hole->region->generation), cell_text(type),
-                 cell_if(heap->map.tells_pins, cell_bool(hole_is_pinned(heap, space, hole))),
-                 cell_if(type, cell_address(hole->end))));
+        TRY(emit(call, holes_row, .address = cell_address(hole->start),
+                 .size = cell_size(hole_size(hole)),
+                 .generation = cell_text(hole->region->generation), .next_type = cell_text(type),
+                 .pinned =
+                     cell_if(heap->map.tells_pins, cell_bool(hole_is_pinned(heap, space, hole))),
+                 .next = cell_if(type, cell_address(hole->end))));
     }
     return NULL;
 }
@@ -148,10 +166,7 @@ const struct command command_holes = {
     .example = "holes | head 10",
     .table =
         {
-            COLUMNS(
-                {"address", CELL_ADDRESS, 0}, {"size", CELL_SIZE, 0}, {"generation", CELL_TEXT, 0},
-                {"next_type", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_SHRINKS},
-                {"pinned", CELL_BOOL, COLUMN_OPTIONAL}, {"next", CELL_ADDRESS, COLUMN_OPTIONAL}),
+            COLUMNS(HOLES_COLUMNS),
             .top = 25,
             .if_empty = "There is no such free block between objects.",
         },

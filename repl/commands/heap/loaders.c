@@ -22,6 +22,16 @@ struct error *call_follow_to_keeper(struct call *call, struct loader_list *list,
     return NULL;
 }
 
+#define LOADERS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    SECRET(name, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(types, CELL_COUNT, 0)                                                                   \
+    PUBLIC(bytes, CELL_SIZE, COLUMN_OPTIONAL)                                                      \
+    PUBLIC(unloading, CELL_BOOL, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(keeper, CELL_ADDRESS, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(type, CELL_TEXT, COLUMN_HIDDEN)
+DEFINE_ROW(loaders_row, LOADERS_COLUMNS);
+
 static struct error *emit_loader(struct call *call, struct heap *heap, const struct loader *loader)
 {
     struct heap_object object;
@@ -30,10 +40,11 @@ static struct error *emit_loader(struct call *call, struct heap *heap, const str
         TRY(heap_read_object(heap, loader->address, &object));
         TRY(heap_type_name(heap, object.type, &type));
     }
-    return emit(call, cell_text(loader->name),
-                cell_if(loader->address, cell_address(loader->address)), cell_count(loader->types),
-                loader->bytes, loader->unloading,
-                cell_if(loader->keeper, cell_address(loader->keeper)), cell_text(type));
+    return emit(
+        call, loaders_row, .name = cell_text(loader->name),
+        .address = cell_if(loader->address, cell_address(loader->address)),
+        .types = cell_count(loader->types), .bytes = loader->bytes, .unloading = loader->unloading,
+        .keeper = cell_if(loader->keeper, cell_address(loader->keeper)), .type = cell_text(type));
 }
 
 static struct error *start_loaders(struct call *call)
@@ -86,11 +97,7 @@ const struct command command_loaders = {
     .example = "loaders | group name",
     .table =
         {
-            COLUMNS({"name", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
-                    {"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"types", CELL_COUNT, 0},
-                    {"bytes", CELL_SIZE, COLUMN_OPTIONAL},
-                    {"unloading", CELL_BOOL, COLUMN_OPTIONAL},
-                    {"keeper", CELL_ADDRESS, COLUMN_OPTIONAL}, {"type", CELL_TEXT, COLUMN_HIDDEN}),
+            COLUMNS(LOADERS_COLUMNS),
             .top = 25,
         },
     .pause = PAUSE_AT_REST,

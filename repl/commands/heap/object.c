@@ -51,6 +51,11 @@ static struct error *run_object(struct call *call, uint64_t address)
     return call->rows > rows_before ? NULL : emit_whole(&rows, reference);
 }
 
+#define OBJECT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
+    PART_COLUMNS(PUBLIC, SECRET, 0, 0, 0)                                                          \
+    PUBLIC(target, CELL_ADDRESS, COLUMN_HIDDEN)                                                    \
+    FOR_PEOPLE(shown_heading, "heading", CELL_TEXT, COLUMN_HEADING)
+
 const struct command command_object = {
     .name = "object",
     .operands = "ADDR",
@@ -71,8 +76,7 @@ const struct command command_object = {
     .example = "objects --type 'System.Collections.Generic.Dictionary<*>' | head 1 | object",
     .table =
         {
-            COLUMNS(PART_COLUMNS(0, 0, 0), {"target", CELL_ADDRESS, COLUMN_HIDDEN},
-                    {"heading", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_HEADING}),
+            COLUMNS(OBJECT_COLUMNS),
             .top = 100,
         },
     .pause = PAUSE_PREFER_REST,
@@ -93,6 +97,19 @@ static uint64_t outer_thread_id(const struct target *target, uint64_t own_id)
     return shown ? shown : own_id;
 }
 
+#define STATICS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(name, CELL_TEXT, COLUMN_SHRINKS)                                                        \
+    PUBLIC(type, CELL_TEXT, COLUMN_SHRINKS)                                                        \
+    SECRET(value, CELL_TEXT, COLUMN_SHRINKS)                                                       \
+    SECRET(number, CELL_INTEGER, COLUMN_HIDDEN)                                                    \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(class, CELL_TEXT, COLUMN_HIDDEN)                                                        \
+    SECRET(field, CELL_TEXT, COLUMN_HIDDEN)                                                        \
+    PUBLIC(thread, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                 \
+    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL)
+DEFINE_ROW(statics_row, STATICS_COLUMNS);
+
 static struct error *emit_static(void *context, const struct static_field *field)
 {
     struct static_rows *rows = context;
@@ -112,9 +129,11 @@ static struct error *emit_static(void *context, const struct static_field *field
     if (thread != rows->thread)
         TRY(program_thread_name(call->program, thread, &rows->thread_name));
     rows->thread = thread;
-    return emit(call, cell_text(name.data), cell_text(display.type), display.value, display.number,
-                display.points_to, display.type_id, cell_text(field->owner), cell_text(field->name),
-                cell_if(thread, cell_unsigned(thread)), cell_text(rows->thread_name));
+    return emit(call, statics_row, .name = cell_text(name.data), .type = cell_text(display.type),
+                .value = display.value, .number = display.number, .address = display.points_to,
+                .type_id = display.type_id, .class = cell_text(field->owner),
+                .field = cell_text(field->name), .thread = cell_if(thread, cell_unsigned(thread)),
+                .thread_name = cell_text(rows->thread_name));
 }
 
 static struct error *run_statics(struct call *call)
@@ -142,12 +161,7 @@ const struct command command_statics = {
     .example = "statics 'System.Console.*'",
     .table =
         {
-            COLUMNS({"name", CELL_TEXT, COLUMN_SHRINKS}, {"type", CELL_TEXT, COLUMN_SHRINKS},
-                    {"value", CELL_TEXT, COLUMN_SHRINKS}, {"number", CELL_INTEGER, COLUMN_HIDDEN},
-                    {"address", CELL_ADDRESS, COLUMN_HIDDEN},
-                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"class", CELL_TEXT, COLUMN_HIDDEN},
-                    {"field", CELL_TEXT, COLUMN_HIDDEN}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
-                    {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
+            COLUMNS(STATICS_COLUMNS),
             .if_empty =
                 "No static field matches; the pattern must match a whole name, as in '*Cache*'.",
         },

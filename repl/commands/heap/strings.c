@@ -8,6 +8,15 @@ enum {
     LONGEST_SHOWN = 200
 };
 
+#define STRINGS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(wasted, CELL_SIZE, 0)                                                                   \
+    PUBLIC(count, CELL_COUNT, 0)                                                                   \
+    PUBLIC(size, CELL_SIZE, 0)                                                                     \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    SECRET(value, CELL_TEXT, COLUMN_SHRINKS)                                                       \
+    PUBLIC(length, CELL_COUNT, COLUMN_HIDDEN)
+DEFINE_ROW(strings_row, STRINGS_COLUMNS);
+
 static struct error *emit_duplicate(struct call *call, struct heap *heap,
                                     const struct duplicate *duplicate)
 {
@@ -20,9 +29,10 @@ static struct error *emit_duplicate(struct call *call, struct heap *heap,
     TRY(string_append(heap, &contents, LONGEST_SHOWN, '"', &value));
     text_append(&value, contents.length > LONGEST_SHOWN ? "\"..." : "\"");
     TRY(text_check(&value));
-    return emit(call, cell_size(duplicate->wasted), cell_count(duplicate->count),
-                cell_size(duplicate->size), cell_address(duplicate->address), cell_text(value.data),
-                cell_count(contents.length));
+    return emit(call, strings_row, .wasted = cell_size(duplicate->wasted),
+                .count = cell_count(duplicate->count), .size = cell_size(duplicate->size),
+                .address = cell_address(duplicate->address), .value = cell_text(value.data),
+                .length = cell_count(contents.length));
 }
 
 static struct error *run_strings(struct call *call)
@@ -54,9 +64,7 @@ const struct command command_strings = {
     .example = "strings --live | head 5",
     .table =
         {
-            COLUMNS({"wasted", CELL_SIZE, 0}, {"count", CELL_COUNT, 0}, {"size", CELL_SIZE, 0},
-                    {"address", CELL_ADDRESS, 0}, {"value", CELL_TEXT, COLUMN_SHRINKS},
-                    {"length", CELL_COUNT, COLUMN_HIDDEN}),
+            COLUMNS(STRINGS_COLUMNS),
             .lists_objects = true,
             .top = 25,
             .if_empty = "No string is there twice.",

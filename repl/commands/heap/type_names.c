@@ -68,6 +68,9 @@ struct error *require_known_type(struct program *program, const char *glob)
     return require_match(&known, glob);
 }
 
+#define TYPES_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE) PUBLIC(type, CELL_TEXT, 0)
+DEFINE_ROW(types_row, TYPES_COLUMNS);
+
 static struct error *run_types(struct call *call)
 {
     CLEANUP(type_names_deinit) struct type_names known = {0};
@@ -77,7 +80,7 @@ static struct error *run_types(struct call *call)
     vector_each (name, &known.names) {
         bool is_repeat = name > known.names.items && equal(name[-1], *name);
         if (!is_repeat && glob_match(glob, *name))
-            TRY(emit(call, cell_text(*name)));
+            TRY(emit(call, types_row, .type = cell_text(*name)));
     }
     return NULL;
 }
@@ -91,7 +94,7 @@ const struct command command_types = {
     .help = "It fails if none matches. A JVM knows only the classes that it has loaded, and Native "
             "AOT only the arrays and instantiations that have objects.",
     .example = "types 'System.*Exception'",
-    .table = {COLUMNS({"type", CELL_TEXT, 0}), .style = STYLE_BARE},
+    .table = {COLUMNS(TYPES_COLUMNS), .style = STYLE_BARE},
     .pause = PAUSE_AT_REST,
     .run = run_types,
 };

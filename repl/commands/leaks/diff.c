@@ -51,6 +51,16 @@ static struct error *add_earlier(struct call *call, const char *path, struct gro
     return error_wrap(error, "%s", path);
 }
 
+#define DIFF_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(count_delta, CELL_COUNT, 0)                                                             \
+    PUBLIC(bytes_delta, CELL_SIZE, 0)                                                              \
+    PUBLIC(count, CELL_COUNT, 0)                                                                   \
+    PUBLIC(bytes, CELL_SIZE, 0)                                                                    \
+    SECRET(holder, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)
+DEFINE_ROW(diff_row, DIFF_COLUMNS);
+
 static struct error *run_diff(struct call *call)
 {
     const char *by = call_option(call, "by");
@@ -71,10 +81,13 @@ static struct error *run_diff(struct call *call)
     int64_t total = 0;
     vector_each (each, &growth.changes) {
         const struct change *change = *each;
-        TRY(emit(call, cell_text(change->type), cell_count((uint64_t)count_delta(change)),
-                 cell_size((uint64_t)bytes_delta(change)), cell_count(change->amounts[LATER].count),
-                 cell_size(change->amounts[LATER].bytes), cell_text(change->holder),
-                 cell_if(change->type_id, cell_address(change->type_id))));
+        TRY(emit(call, diff_row, .type = cell_text(change->type),
+                 .count_delta = cell_count((uint64_t)count_delta(change)),
+                 .bytes_delta = cell_size((uint64_t)bytes_delta(change)),
+                 .count = cell_count(change->amounts[LATER].count),
+                 .bytes = cell_size(change->amounts[LATER].bytes),
+                 .holder = cell_text(change->holder),
+                 .type_id = cell_if(change->type_id, cell_address(change->type_id))));
         total += bytes_delta(change);
     }
     if (growth.changes.count > 1) {
@@ -105,11 +118,7 @@ const struct command command_diff = {
     .example = "histogram | save before.json; diff before.json",
     .table =
         {
-            COLUMNS({"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
-                    {"count_delta", CELL_COUNT, 0}, {"bytes_delta", CELL_SIZE, 0},
-                    {"count", CELL_COUNT, 0}, {"bytes", CELL_SIZE, 0},
-                    {"holder", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+            COLUMNS(DIFF_COLUMNS),
             .top = 25,
             .if_empty = "Nothing has changed.",
         },

@@ -7,24 +7,50 @@
 #include "repl/commands/leaks/code_choice.h"
 #include "repl/render/renderer.h"
 
+#define LEAKS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    PUBLIC(holder, CELL_TEXT, COLUMN_SHRINKS)                                                      \
+    PUBLIC(path, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(type, CELL_TEXT, COLUMN_SHRINKS)                                                        \
+    PUBLIC(count, CELL_COUNT, 0)                                                                   \
+    PUBLIC(retained, CELL_SIZE, 0)                                                                 \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(callback, CELL_TEXT, COLUMN_OPTIONAL)                                                   \
+    PUBLIC(steps, CELL_LINES, 0)                                                                   \
+    PUBLIC(summary, CELL_LINES, 0)                                                                 \
+    PUBLIC(share, CELL_REAL, COLUMN_HIDDEN)                                                        \
+    PUBLIC(shared, CELL_BOOL, COLUMN_HIDDEN)                                                       \
+    PUBLIC(kind, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(container, CELL_TEXT, COLUMN_HIDDEN)                                                    \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(on_stacks, CELL_SIZE, COLUMN_HIDDEN)                                                    \
+    PUBLIC(root, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(root_count, CELL_COUNT, COLUMN_HIDDEN)                                                  \
+    PUBLIC(instances, CELL_COUNT, COLUMN_HIDDEN)                                                   \
+    PUBLIC(loaders, CELL_COUNT, COLUMN_HIDDEN)                                                     \
+    PUBLIC(type_data, CELL_SIZE, COLUMN_HIDDEN)
+DEFINE_ROW(leaks_row, LEAKS_COLUMNS);
+
 static struct error *emit_leak(struct call *call, const struct leaks *leaks,
                                const struct leak *leak, struct stack_search *search)
 {
     const struct suspect *suspect = leak->suspect;
     CLEANUP(leak_summary_deinit) struct leak_summary summary = {0};
     TRY(leak_summary_init(&summary, leaks, leak, search));
-    return emit(call, cell_text(suspect->holder.text), cell_text(leak->path),
-                cell_text(summary.type), cell_count(leak->items.count),
-                cell_size(suspect->retained),
-                cell_address(summary.container ? leak->container.address : leak->item),
-                cell_text(leak->items.callback), cell_lines(leak->steps),
-                cell_lines(summary.sentences.data), cell_real(summary.share),
-                cell_bool(suspect->holder.is_shared), cell_text(root_kind_name(leak->root->kind)),
-                cell_text(summary.container), cell_address(leak->items.type->id), summary.on_stacks,
-                cell_text(leak->root_name), leak->roots.count,
-                cell_count(suspect->loaders ? suspect->loaders : suspect->claims.count),
-                cell_if(suspect->loaders, cell_count(suspect->loaders)),
-                cell_if(suspect->loaders, cell_size(suspect->type_data)));
+    return emit(call, leaks_row, .holder = cell_text(suspect->holder.text),
+                .path = cell_text(leak->path), .type = cell_text(summary.type),
+                .count = cell_count(leak->items.count), .retained = cell_size(suspect->retained),
+                .address = cell_address(summary.container ? leak->container.address : leak->item),
+                .callback = cell_text(leak->items.callback), .steps = cell_lines(leak->steps),
+                .summary = cell_lines(summary.sentences.data), .share = cell_real(summary.share),
+                .shared = cell_bool(suspect->holder.is_shared),
+                .kind = cell_text(root_kind_name(leak->root->kind)),
+                .container = cell_text(summary.container),
+                .type_id = cell_address(leak->items.type->id), .on_stacks = summary.on_stacks,
+                .root = cell_text(leak->root_name), .root_count = leak->roots.count,
+                .instances =
+                    cell_count(suspect->loaders ? suspect->loaders : suspect->claims.count),
+                .loaders = cell_if(suspect->loaders, cell_count(suspect->loaders)),
+                .type_data = cell_if(suspect->loaders, cell_size(suspect->type_data)));
 }
 
 static struct error *emit_leaks(struct call *call, const struct leaks *leaks)
@@ -35,10 +61,16 @@ static struct error *emit_leaks(struct call *call, const struct leaks *leaks)
     return NULL;
 }
 
+#define FINDING_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(finding, CELL_TEXT, 0)                                                                  \
+    PUBLIC(bytes, CELL_SIZE, 0)                                                                    \
+    PUBLIC(heap_bytes, CELL_SIZE, 0)                                                               \
+    PUBLIC(summary, CELL_TEXT, 0)
+DEFINE_ROW(finding_row, FINDING_COLUMNS);
+
 static const struct table finding_table = {
     .name = "leaks.finding",
-    COLUMNS({"finding", CELL_TEXT, 0}, {"bytes", CELL_SIZE, 0}, {"heap_bytes", CELL_SIZE, 0},
-            {"summary", CELL_TEXT, 0}),
+    COLUMNS(FINDING_COLUMNS),
 };
 
 static struct error *report_verdict(struct call *call, struct memory_verdict verdict)
@@ -51,10 +83,13 @@ static struct error *report_verdict(struct call *call, struct memory_verdict ver
     session_warn(call->session, "%s", summary.data);
 
     struct output *output = call_secondary_output(call);
-    struct cell cells[] = {cell_text(verdict.name), cell_size(verdict.part),
-                           cell_size(verdict.whole), cell_text(summary.data)};
-    return output && output->format == FORMAT_JSON ? render_single(output, &finding_table, cells)
-                                                   : NULL;
+    struct finding_row row = {.finding = cell_text(verdict.name),
+                              .bytes = cell_size(verdict.part),
+                              .heap_bytes = cell_size(verdict.whole),
+                              .summary = cell_text(summary.data)};
+    return output && output->format == FORMAT_JSON
+               ? render_single(output, &finding_table, row.cells)
+               : NULL;
 }
 
 static struct error *run_leaks(struct call *call)
@@ -101,17 +136,7 @@ const struct command command_leaks = {
     .example = "leaks",
     .table =
         {
-            COLUMNS(
-                {"holder", CELL_TEXT, COLUMN_SHRINKS}, {"path", CELL_TEXT, COLUMN_HIDDEN},
-                {"type", CELL_TEXT, COLUMN_SHRINKS}, {"count", CELL_COUNT, 0},
-                {"retained", CELL_SIZE, 0}, {"address", CELL_ADDRESS, 0},
-                {"callback", CELL_TEXT, COLUMN_OPTIONAL}, {"steps", CELL_LINES, 0},
-                {"summary", CELL_LINES, 0}, {"share", CELL_REAL, COLUMN_HIDDEN},
-                {"shared", CELL_BOOL, COLUMN_HIDDEN}, {"kind", CELL_TEXT, COLUMN_HIDDEN},
-                {"container", CELL_TEXT, COLUMN_HIDDEN}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
-                {"on_stacks", CELL_SIZE, COLUMN_HIDDEN}, {"root", CELL_TEXT, COLUMN_HIDDEN},
-                {"root_count", CELL_COUNT, COLUMN_HIDDEN}, {"instances", CELL_COUNT, COLUMN_HIDDEN},
-                {"loaders", CELL_COUNT, COLUMN_HIDDEN}, {"type_data", CELL_SIZE, COLUMN_HIDDEN}),
+            COLUMNS(LEAKS_COLUMNS),
             .style = STYLE_RECORD,
             .if_empty = "No one place holds a hundredth of the live heap.",
         },

@@ -53,6 +53,19 @@ static struct error *is_repeat(struct fold *fold, const struct heap_type *type, 
     return NULL;
 }
 
+#define PATH_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
+    PUBLIC(step, CELL_INTEGER, COLUMN_OPTIONAL)                                                    \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    SECRET(via, CELL_TEXT, COLUMN_SHRINKS)                                                         \
+    PUBLIC(count, CELL_COUNT, COLUMN_OPTIONAL)                                                     \
+    FOR_PEOPLE(shown_heading, "heading", CELL_TEXT, COLUMN_HEADING)                                \
+    PUBLIC(kind, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(path, CELL_INTEGER, COLUMN_HIDDEN)                                                      \
+    PUBLIC(target, CELL_ADDRESS, COLUMN_HIDDEN)                                                    \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)
+DEFINE_ROW(path_row, PATH_COLUMNS);
+
 static struct error *emit_fold(struct call *call, struct fold *fold, const char *heading)
 {
     if (fold->steps == 0)
@@ -62,8 +75,8 @@ static struct error *emit_fold(struct call *call, struct fold *fold, const char 
     text_append_grouped(&via, fold->steps);
     text_format(&via, " more like %s", text_string(&fold->via));
     fold->steps = 0;
-    return emit(call, cell_unknown(), cell_unknown(), cell_text(fold->type),
-                cell_text(text_string(&via)), cell_unknown(), cell_text(heading));
+    return emit(call, path_row, .type = cell_text(fold->type), .via = cell_text(text_string(&via)),
+                .shown_heading = cell_text(heading));
 }
 
 static struct error *emit_path(void *context, const struct path *path)
@@ -98,10 +111,13 @@ static struct error *emit_path(void *context, const struct path *path)
             continue;
         }
         TRY(emit_fold(call, &fold, text_string(&heading)));
-        TRY(emit(call, cell_integer((int64_t)step), cell_address(object.address), cell_text(type),
-                 cell_text(text_string(&via)), cell_unknown(), cell_text(text_string(&heading)),
-                 cell_text(root_kind_name(path->holder->kind)), cell_integer((int64_t)state->shown),
-                 cell_address(state->target), cell_address(object.type->id)));
+        TRY(emit(call, path_row, .step = cell_integer((int64_t)step),
+                 .address = cell_address(object.address), .type = cell_text(type),
+                 .via = cell_text(text_string(&via)),
+                 .shown_heading = cell_text(text_string(&heading)),
+                 .kind = cell_text(root_kind_name(path->holder->kind)),
+                 .path = cell_integer((int64_t)state->shown), .target = cell_address(state->target),
+                 .type_id = cell_address(object.type->id)));
     }
     state->shown++;
     return NULL;
@@ -152,10 +168,12 @@ static struct error *emit_merged_step(void *context, const struct merged_step *s
     TRY(heap_type_name(state->heap, step->example.type, &type));
     text_repeat(&via, ' ', call_is_read_by_people(call) ? 2 * step->depth : 0);
     text_append(&via, step->via);
-    return emit(call, cell_integer(step->depth), cell_address(step->example.address),
-                cell_text(type), cell_text(text_string(&via)), cell_count(step->count),
-                cell_text(""), cell_text(root_kind_name(step->holder->kind)), cell_unknown(),
-                cell_unknown(), cell_address(step->example.type->id));
+    return emit(call, path_row, .step = cell_integer(step->depth),
+                .address = cell_address(step->example.address), .type = cell_text(type),
+                .via = cell_text(text_string(&via)), .count = cell_count(step->count),
+                .shown_heading = cell_text(""),
+                .kind = cell_text(root_kind_name(step->holder->kind)),
+                .type_id = cell_address(step->example.type->id));
 }
 
 static struct error *run_merged_paths(struct call *call)
@@ -201,13 +219,7 @@ const struct command command_path = {
     .example = "objects --type System.String --live | head 1 | path",
     .table =
         {
-            COLUMNS(
-                {"step", CELL_INTEGER, COLUMN_OPTIONAL}, {"address", CELL_ADDRESS, COLUMN_OPTIONAL},
-                {"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
-                {"via", CELL_TEXT, COLUMN_SHRINKS}, {"count", CELL_COUNT, COLUMN_OPTIONAL},
-                {"heading", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_HEADING},
-                {"kind", CELL_TEXT, COLUMN_HIDDEN}, {"path", CELL_INTEGER, COLUMN_HIDDEN},
-                {"target", CELL_ADDRESS, COLUMN_HIDDEN}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+            COLUMNS(PATH_COLUMNS),
             .lists_objects = true,
             .top = 100,
             .if_empty = "No root reaches the object: it is garbage that has yet to be collected.",
@@ -226,6 +238,16 @@ struct referrer {
     uint64_t links;
 };
 
+#define REFERRERS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                              \
+    PUBLIC(step, CELL_INTEGER, COLUMN_HIDDEN)                                                      \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(type, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_SHRINKS)                        \
+    SECRET(via, CELL_TEXT, COLUMN_SHRINKS)                                                         \
+    PUBLIC(live, CELL_BOOL, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(target, CELL_ADDRESS, COLUMN_HIDDEN)                                                    \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)
+DEFINE_ROW(referrers_row, REFERRERS_COLUMNS);
+
 static struct error *emit_link(void *context, uint64_t offset)
 {
     struct referrer *referrer = context;
@@ -237,11 +259,12 @@ static struct error *emit_link(void *context, uint64_t offset)
     TRY(heap_type_name(heap, object->type, &type));
     TRY(object_append_link(heap, object, offset, &via));
     referrer->links++;
-    return emit(
-        referrer->call, cell_integer(1), cell_address(object->address), cell_text(type),
-        cell_text(text_string(&via)),
-        cell_bool(node_is_live(state->paths, node_at(state->paths->graph, object->address))),
-        cell_address(state->target), cell_address(object->type->id));
+    return emit(referrer->call, referrers_row, .step = cell_integer(1),
+                .address = cell_address(object->address), .type = cell_text(type),
+                .via = cell_text(text_string(&via)),
+                .live = cell_bool(
+                    node_is_live(state->paths, node_at(state->paths->graph, object->address))),
+                .target = cell_address(state->target), .type_id = cell_address(object->type->id));
 }
 
 static struct error *start_referrers(struct call *call)
@@ -261,8 +284,8 @@ static struct error *run_referrers(struct call *call, uint64_t address)
     state->target = address;
     vector_each (root, &state->paths->graph->roots->all) {
         if (root->object == address && root->strength != EDGE_DEPENDENT)
-            TRY(emit(call, cell_integer(0), cell_unknown(), cell_unknown(), cell_text(root->name),
-                     cell_unknown(), cell_address(address)));
+            TRY(emit(call, referrers_row, .step = cell_integer(0), .via = cell_text(root->name),
+                     .target = cell_address(address)));
     }
     for (uint32_t source = digraph_next_source(graph, node, 0); source < graph->first_root;
          source = digraph_next_source(graph, node, source + 1)) {
@@ -287,11 +310,7 @@ const struct command command_referrers = {
     .example = "objects --type System.String --live | head 1 | referrers",
     .table =
         {
-            COLUMNS(
-                {"step", CELL_INTEGER, COLUMN_HIDDEN}, {"address", CELL_ADDRESS, COLUMN_OPTIONAL},
-                {"type", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_SHRINKS},
-                {"via", CELL_TEXT, COLUMN_SHRINKS}, {"live", CELL_BOOL, COLUMN_OPTIONAL},
-                {"target", CELL_ADDRESS, COLUMN_HIDDEN}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+            COLUMNS(REFERRERS_COLUMNS),
             .lists_objects = true,
             .top = 100,
             .if_empty = "Nothing refers to the object.",

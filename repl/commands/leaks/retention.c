@@ -10,12 +10,16 @@
 #include "repl/commands/leaks/code_choice.h"
 #include "repl/pages/page.h"
 
-#define RETAINER_COLUMNS                                                                           \
-    COLUMNS({"address", CELL_ADDRESS, COLUMN_OPTIONAL},                                            \
-            {"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS}, {"size", CELL_SIZE, 0},             \
-            {"retained", CELL_SIZE, 0}, {"count", CELL_COUNT, 0},                                  \
-            {"holder", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},                               \
-            {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"on_stacks", CELL_SIZE, COLUMN_OPTIONAL})
+#define RETAINER_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(size, CELL_SIZE, 0)                                                                     \
+    PUBLIC(retained, CELL_SIZE, 0)                                                                 \
+    PUBLIC(count, CELL_COUNT, 0)                                                                   \
+    SECRET(holder, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(on_stacks, CELL_SIZE, COLUMN_OPTIONAL)
+DEFINE_ROW(retainer_row, RETAINER_COLUMNS);
 
 struct retention_state {
     const struct retention *retention;
@@ -54,10 +58,12 @@ static struct error *emit_retainer(struct call *call, uint32_t node, const char 
     struct cell on_stacks = cell_size(0);
     if (is_live)
         TRY(stack_search_measure(&state->on_stacks, retention, position, &on_stacks));
-    return emit(call, cell_address(object.address), cell_text(type), cell_size(object.size),
-                cell_size(is_live ? retained_at(retention, position) : 0),
-                cell_count(is_live ? retention->tree.extent[position] : 0), cell_text(holder),
-                cell_address(object.type->id), on_stacks);
+    return emit(call, retainer_row, .address = cell_address(object.address),
+                .type = cell_text(type), .size = cell_size(object.size),
+                .retained = cell_size(is_live ? retained_at(retention, position) : 0),
+                .count = cell_count(is_live ? retention->tree.extent[position] : 0),
+                .holder = cell_text(holder), .type_id = cell_address(object.type->id),
+                .on_stacks = on_stacks);
 }
 
 static struct error *run_retained(struct call *call, uint64_t address)
@@ -80,7 +86,7 @@ const struct command command_retained = {
             "the object. on_stacks is the part of retained that stacks also reach without passing "
             "the object, and that stays alive while running methods use it.",
     .example = "roots --kind static | retained | sort -retained | head 5",
-    .table = {RETAINER_COLUMNS, .lists_objects = true},
+    .table = {COLUMNS(RETAINER_COLUMNS), .lists_objects = true},
     .state_size = sizeof(struct retention_state),
     .start = start_retention,
     .release = release_search,
@@ -98,9 +104,9 @@ static struct error *emit_by_type(struct call *call, uint32_t position)
     vector_each (total, list) {
         const char *type;
         TRY(heap_type_name(retention->heap, total->type, &type));
-        TRY(emit(call, cell_unknown(), cell_text(type), cell_size(total->size),
-                 cell_size(total->retained), cell_count(total->count), cell_unknown(),
-                 cell_address(total->type->id)));
+        TRY(emit(call, retainer_row, .type = cell_text(type), .size = cell_size(total->size),
+                 .retained = cell_size(total->retained), .count = cell_count(total->count),
+                 .type_id = cell_address(total->type->id)));
     }
     return NULL;
 }
@@ -181,7 +187,7 @@ const struct command command_dominators = {
         "another retains adds to retained only once. on_stacks is as for `retained`, and unknown "
         "with --by type.",
     .example = "dominators | head 3 | dominators",
-    .table = {RETAINER_COLUMNS, .top = 25, .if_empty = "The object retains no other."},
+    .table = {COLUMNS(RETAINER_COLUMNS), .top = 25, .if_empty = "The object retains no other."},
     .state_size = sizeof(struct retention_state),
     .start = start_dominators,
     .release = release_search,

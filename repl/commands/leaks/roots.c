@@ -40,6 +40,20 @@ static struct error *check_kind(const char *typed)
                         text_string(&names));
 }
 
+#define ROOTS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    PUBLIC(kind, CELL_TEXT, 0)                                                                     \
+    SECRET(name, CELL_TEXT, COLUMN_SHRINKS)                                                        \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(thread, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(key, CELL_ADDRESS, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(strength, CELL_TEXT, COLUMN_HIDDEN)                                                     \
+    PUBLIC(slot, CELL_ADDRESS, COLUMN_HIDDEN)                                                      \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(exact, CELL_BOOL, COLUMN_HIDDEN)                                                        \
+    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL)
+DEFINE_ROW(roots_row, ROOTS_COLUMNS);
+
 static struct error *run_roots(struct call *call)
 {
     static const char *const strengths[] = {[EDGE_STRONG] = "strong",
@@ -66,12 +80,13 @@ static struct error *run_roots(struct call *call)
         if (root->thread != thread)
             TRY(program_thread_name(call->program, root->thread, &thread_name));
         thread = root->thread;
-        TRY(emit(call, cell_text(root_kind_name(root->kind)), cell_text(root->name),
-                 cell_address(root->object), object.type,
-                 cell_if(root->thread, cell_unsigned(root->thread)),
-                 cell_if(root->key, cell_address(root->key)), cell_text(strengths[root->strength]),
-                 cell_if(root->slot, cell_address(root->slot)), object.type_id,
-                 cell_bool(!root->is_possible), cell_text(thread_name)));
+        TRY(emit(call, roots_row, .kind = cell_text(root_kind_name(root->kind)),
+                 .name = cell_text(root->name), .address = cell_address(root->object),
+                 .type = object.type, .thread = cell_if(root->thread, cell_unsigned(root->thread)),
+                 .key = cell_if(root->key, cell_address(root->key)),
+                 .strength = cell_text(strengths[root->strength]),
+                 .slot = cell_if(root->slot, cell_address(root->slot)), .type_id = object.type_id,
+                 .exact = cell_bool(!root->is_possible), .thread_name = cell_text(thread_name)));
     }
     return NULL;
 }
@@ -93,19 +108,21 @@ const struct command command_roots = {
     .example = "roots --kind handle | group name",
     .table =
         {
-            COLUMNS({"kind", CELL_TEXT, 0}, {"name", CELL_TEXT, COLUMN_SHRINKS},
-                    {"address", CELL_ADDRESS, 0}, {"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
-                    {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
-                    {"key", CELL_ADDRESS, COLUMN_OPTIONAL}, {"strength", CELL_TEXT, COLUMN_HIDDEN},
-                    {"slot", CELL_ADDRESS, COLUMN_HIDDEN}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
-                    {"exact", CELL_BOOL, COLUMN_HIDDEN},
-                    {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
+            COLUMNS(ROOTS_COLUMNS),
             .lists_objects = true,
             .if_empty = "No root matches.",
         },
     .pause = PAUSE_AT_REST,
     .run = run_roots,
 };
+
+#define FINALIZERS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                             \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(size, CELL_SIZE, 0)                                                                     \
+    PUBLIC(ready, CELL_BOOL, 0)                                                                    \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)
+DEFINE_ROW(finalizers_row, FINALIZERS_COLUMNS);
 
 static struct error *emit_finalizable(void *context, const struct finalizable *finalizable)
 {
@@ -114,8 +131,9 @@ static struct error *emit_finalizable(void *context, const struct finalizable *f
         return NULL;
     struct described object;
     TRY(describe(call->program->heap, finalizable->object, &object));
-    return emit(call, cell_address(finalizable->object), object.type, object.size,
-                cell_bool(finalizable->is_ready), object.type_id);
+    return emit(call, finalizers_row, .address = cell_address(finalizable->object),
+                .type = object.type, .size = object.size, .ready = cell_bool(finalizable->is_ready),
+                .type_id = object.type_id);
 }
 
 static struct error *run_finalizers(struct call *call)
@@ -136,9 +154,7 @@ const struct command command_finalizers = {
     .example = "finalizers | group type",
     .table =
         {
-            COLUMNS({"address", CELL_ADDRESS, 0}, {"type", CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS},
-                    {"size", CELL_SIZE, 0}, {"ready", CELL_BOOL, 0},
-                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}),
+            COLUMNS(FINALIZERS_COLUMNS),
             .lists_objects = true,
             .if_empty = "No object is waiting for a finalizer.",
         },

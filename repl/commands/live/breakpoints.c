@@ -61,6 +61,17 @@ static struct error *parse_clauses(struct call *call, struct breakpoint *breakpo
                : NULL;
 }
 
+#define BREAKPOINT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                             \
+    PUBLIC(id, CELL_UNSIGNED, 0)                                                                   \
+    PUBLIC(kind, CELL_TEXT, 0)                                                                     \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(size, CELL_SIZE, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    PUBLIC(hits, CELL_COUNT, 0)                                                                    \
+    SECRET(condition, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
+    SECRET(action, CELL_TEXT, 0)
+DEFINE_ROW(breakpoint_row, BREAKPOINT_COLUMNS);
+
 static struct error *emit_breakpoint(struct call *call, const struct breakpoint *breakpoint)
 {
     static const char *const kinds[] = {
@@ -74,10 +85,11 @@ static struct error *emit_breakpoint(struct call *call, const struct breakpoint 
     for (size_t i = 0; i < breakpoint->logged_count; i++)
         text_format(&action, " %s", breakpoint->logged[i]);
     const struct probe *probe = &breakpoint->probe;
-    return emit(call, cell_unsigned(breakpoint->id), cell_text(kinds[probe->kind]),
-                cell_address(probe->address), cell_if(probe->size, cell_size(probe->size)),
-                cell_text(symbol.data), cell_count(breakpoint->hits),
-                cell_text(breakpoint->condition), cell_text(action.data));
+    return emit(call, breakpoint_row, .id = cell_unsigned(breakpoint->id),
+                .kind = cell_text(kinds[probe->kind]), .address = cell_address(probe->address),
+                .size = cell_if(probe->size, cell_size(probe->size)),
+                .symbol = cell_text(symbol.data), .hits = cell_count(breakpoint->hits),
+                .condition = cell_text(breakpoint->condition), .action = cell_text(action.data));
 }
 
 static struct error *add_breakpoint(struct call *call, struct breakpoint *breakpoint)
@@ -143,12 +155,6 @@ static struct error *run_break(struct call *call)
     return add_breakpoint(call, &breakpoint);
 }
 
-#define BREAKPOINT_COLUMNS                                                                         \
-    COLUMNS({"id", CELL_UNSIGNED, 0}, {"kind", CELL_TEXT, 0}, {"address", CELL_ADDRESS, 0},        \
-            {"size", CELL_SIZE, COLUMN_OPTIONAL},                                                  \
-            {"symbol", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS}, {"hits", CELL_COUNT, 0},      \
-            {"condition", CELL_TEXT, COLUMN_OPTIONAL}, {"action", CELL_TEXT, 0})
-
 const struct command command_break = {
     .name = "break",
     .operands = "SYMBOL|ADDR [if EXPR] [--log EXPR... | do COMMANDS]",
@@ -163,7 +169,7 @@ const struct command command_break = {
             "processor's four slots for each overload, at the code that runs now, and a warning "
             "says which calls will be missed.",
     .example = "break WKS::gc_heap::gc1 --log WKS::gc_heap::settings.reason",
-    .table = {BREAKPOINT_COLUMNS},
+    .table = {COLUMNS(BREAKPOINT_COLUMNS)},
     .run = run_break,
 };
 
@@ -212,7 +218,7 @@ const struct command command_watch = {
     .summary = "Stop after any thread writes to a variable or an address",
     .help = "It watches the address, so it does not follow an object that the collector moves.",
     .example = "watch WKS::gc_heap::settings.gc_index",
-    .table = {BREAKPOINT_COLUMNS},
+    .table = {COLUMNS(BREAKPOINT_COLUMNS)},
     .run = run_watch,
 };
 
@@ -227,7 +233,7 @@ const struct command command_breakpoints = {
     .name = "breakpoints",
     .summary = "List the breakpoints",
     .example = "breakpoints",
-    .table = {BREAKPOINT_COLUMNS, .if_empty = "No breakpoints."},
+    .table = {COLUMNS(BREAKPOINT_COLUMNS), .if_empty = "No breakpoints."},
     .pause = PAUSE_NEVER,
     .run = run_breakpoints,
 };

@@ -47,14 +47,27 @@ static struct error *set_running(struct running *running)
     return process_run_with_probes(call->program, probes, all->count, running->mechanism);
 }
 
+#define CONTINUE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
+    TIME_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                       \
+    PUBLIC(event, CELL_TEXT, COLUMN_WIDTH(5))                                                      \
+    PUBLIC(id, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(thread, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL)                                                   \
+    SECRET(value, CELL_TEXT, COLUMN_OPTIONAL)                                                      \
+    SECRET(number, CELL_INTEGER, COLUMN_HIDDEN)                                                    \
+    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL)
+DEFINE_ROW(continue_row, CONTINUE_COLUMNS);
+
 static struct error *emit_event(struct call *call, const char *name, const char *detail)
 {
     struct timestamp time;
     timestamp_from_monotonic(monotonic_ns(), &time);
-    struct cell cells[MOST_COLUMNS] = {cell_text(time.full), cell_text(time.clock),
-                                       cell_text(name)};
-    cells[table_find_column(&call->table, "value")] = cell_text(detail);
-    return emit_row(call, cells);
+    struct continue_row row = {.time = cell_text(time.full),
+                               .shown_utc = cell_text(time.clock),
+                               .event = cell_text(name),
+                               .value = cell_text(detail)};
+    return emit_row(call, row.cells);
 }
 
 static struct error *report_exit(struct call *call)
@@ -82,10 +95,11 @@ static struct error *report_crash(struct call *call, const struct trace_event *e
     timestamp_from_monotonic(event->time_ns, &time);
     text_format(&text, "%s; `crash` says more, and the process dies when it is let go",
                 fatal_signal_name(fault.signal.number, name));
-    return emit(call, cell_text(time.full), cell_text(time.clock), cell_text("crash"),
-                cell_unknown(), cell_unsigned(fault.thread->id), cell_address(blamed.frame.address),
-                cell_text(blamed.frame.function), cell_text(text.data), cell_unknown(),
-                cell_text(thread_name));
+    return emit(
+        call, continue_row, .time = cell_text(time.full), .shown_utc = cell_text(time.clock),
+        .event = cell_text("crash"), .thread = cell_unsigned(fault.thread->id),
+        .address = cell_address(blamed.frame.address), .function = cell_text(blamed.frame.function),
+        .value = cell_text(text.data), .thread_name = cell_text(thread_name));
 }
 
 static struct error *emit_hit(struct running *running, const struct trace_event *event,
@@ -104,11 +118,13 @@ static struct error *emit_hit(struct running *running, const struct trace_event 
     const char *name = breakpoint->logs                          ? "log"
                        : breakpoint->probe.kind == PROBE_EXECUTE ? "break"
                                                                  : "watch";
-    return emit(
-        call, cell_text(time.full), cell_text(time.clock), cell_text(name),
-        cell_unsigned(breakpoint->id), cell_unsigned(event->thread.id), cell_address(pc),
-        cell_text(place.data ? place.data : known), cell_text(hit->values.data), hit->number,
-        cell_text(running_thread_name(&running->names, call->program->target, event->thread.id)));
+    return emit(call, continue_row, .time = cell_text(time.full),
+                .shown_utc = cell_text(time.clock), .event = cell_text(name),
+                .id = cell_unsigned(breakpoint->id), .thread = cell_unsigned(event->thread.id),
+                .address = cell_address(pc), .function = cell_text(place.data ? place.data : known),
+                .value = cell_text(hit->values.data), .number = hit->number,
+                .thread_name = cell_text(
+                    running_thread_name(&running->names, call->program->target, event->thread.id)));
 }
 
 static struct error *run_commands(struct running *running, const char *commands)
@@ -243,12 +259,7 @@ const struct command command_continue = {
     .example = "continue --duration 0.1",
     .table =
         {
-            COLUMNS(
-                TIME_COLUMNS, {"event", CELL_TEXT, COLUMN_WIDTH(5)},
-                {"id", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
-                {"address", CELL_ADDRESS, COLUMN_HIDDEN}, {"function", CELL_TEXT, COLUMN_OPTIONAL},
-                {"value", CELL_TEXT, COLUMN_OPTIONAL}, {"number", CELL_INTEGER, COLUMN_HIDDEN},
-                {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
+            COLUMNS(CONTINUE_COLUMNS),
             .streams = true,
         },
     .pause = PAUSE_NEVER,

@@ -10,15 +10,16 @@ static struct error *add_runtime_columns(struct call *call, const struct sample 
     for (size_t i = 0; i < sample->generation_count; i++) {
         const struct generation_sample *generation = &sample->generations[i];
         const char *name = ALLOCATED(arena_format(&call->arena, "%s_size", generation->name));
-        TRY(call_add_column(call, (struct column){name, CELL_SIZE, COLUMN_WIDTH(9)}));
+        TRY(call_add_column(call,
+                            (struct column){name, CELL_SIZE, COLUMN_PUBLIC | COLUMN_WIDTH(9)}));
         if (generation->collections.kind == CELL_UNKNOWN)
             continue;
         name = ALLOCATED(arena_format(&call->arena, "%s_collections", generation->name));
-        TRY(call_add_column(call, (struct column){name, CELL_COUNT, 0}));
+        TRY(call_add_column(call, (struct column){name, CELL_COUNT, COLUMN_PUBLIC}));
     }
     for (size_t i = 0; i < sample->meter.detail_count; i++) {
         const struct named_cell *detail = &sample->meter.details[i];
-        TRY(call_add_column(call, (struct column){detail->name, detail->cell.kind, 0}));
+        TRY(call_add_column(call, (struct column){detail->name, detail->cell.kind, COLUMN_PUBLIC}));
     }
     return NULL;
 }
@@ -27,6 +28,17 @@ static bool has_risen(struct cell before, struct cell after)
 {
     return before.kind != CELL_UNKNOWN && after.kind != CELL_UNKNOWN && after.bits >= before.bits;
 }
+
+#define COUNTERS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
+    TIME_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                       \
+    PUBLIC(heap_size, CELL_SIZE, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(committed, CELL_SIZE, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(resident, CELL_SIZE, COLUMN_WIDTH(9))                                                   \
+    PUBLIC(allocation_rate, CELL_SIZE, COLUMN_OPTIONAL)                                            \
+    PUBLIC(gc_percent, CELL_REAL, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(cpu_percent, CELL_REAL, 0)                                                              \
+    PUBLIC(thread_count, CELL_COUNT, 0)
+DEFINE_ROW(counters_row, COUNTERS_COLUMNS);
 
 static struct error *emit_sample(struct call *call, const struct sample *first,
                                  const struct sample *before, const struct sample *after)
@@ -39,29 +51,29 @@ static struct error *emit_sample(struct call *call, const struct sample *first,
     uint64_t paused = min_u64((now->paused_us.bits - then->paused_us.bits) * NS_PER_US, span);
     struct timestamp time;
     timestamp_from_monotonic(after->time_ns, &time);
-    struct cell cells[MOST_COLUMNS] = {
-        cell_text(time.full),
-        cell_text(time.clock),
-        after->heap,
-        after->committed,
-        cell_size(after->usage.resident),
-        has_risen(then->allocated, now->allocated)
-            ? cell_size((uint64_t)(allocated * NS_PER_SECOND / (double)span))
-            : cell_unknown(),
-        cell_if(has_risen(then->paused_us, now->paused_us),
-                cell_real(percent_of_whole(paused, span))),
-        cell_real(percent_of_whole(after->usage.cpu_ns - before->usage.cpu_ns, span)),
-        cell_count(after->usage.threads),
-    };
-    size_t column = call->command->table.column_count;
+    struct counters_row row = {
+        .time = cell_text(time.full),
+        .shown_utc = cell_text(time.clock),
+        .heap_size = after->heap,
+        .committed = after->committed,
+        .resident = cell_size(after->usage.resident),
+        .allocation_rate = has_risen(then->allocated, now->allocated)
+                               ? cell_size((uint64_t)(allocated * NS_PER_SECOND / (double)span))
+                               : cell_unknown(),
+        .gc_percent = cell_if(has_risen(then->paused_us, now->paused_us),
+                              cell_real(percent_of_whole(paused, span))),
+        .cpu_percent =
+            cell_real(percent_of_whole(after->usage.cpu_ns - before->usage.cpu_ns, span)),
+        .thread_count = cell_count(after->usage.threads)};
+    struct cell *added = row.added;
     for (size_t i = 0; i < first->generation_count; i++) {
-        cells[column++] = after->generations[i].size;
+        *added++ = after->generations[i].size;
         if (first->generations[i].collections.kind != CELL_UNKNOWN)
-            cells[column++] = after->generations[i].collections;
+            *added++ = after->generations[i].collections;
     }
     for (size_t i = 0; i < first->meter.detail_count; i++)
-        cells[column++] = now->details[i].cell;
-    return emit_row(call, cells);
+        *added++ = now->details[i].cell;
+    return emit_row(call, row.cells);
 }
 
 static struct error *run_counters(struct call *call)
@@ -105,12 +117,7 @@ const struct command command_counters = {
     .example = "counters --count 2 --interval 0.1",
     .table =
         {
-            COLUMNS(TIME_COLUMNS, {"heap_size", CELL_SIZE, COLUMN_OPTIONAL},
-                    {"committed", CELL_SIZE, COLUMN_OPTIONAL},
-                    {"resident", CELL_SIZE, COLUMN_WIDTH(9)},
-                    {"allocation_rate", CELL_SIZE, COLUMN_OPTIONAL},
-                    {"gc_percent", CELL_REAL, COLUMN_OPTIONAL}, {"cpu_percent", CELL_REAL, 0},
-                    {"thread_count", CELL_COUNT, 0}),
+            COLUMNS(COUNTERS_COLUMNS),
             .style = STYLE_DASHBOARD,
             .streams = true,
         },

@@ -19,7 +19,6 @@ struct trace_state {
     struct running_names names;
     const char *generations[MOST_GENERATIONS];
     size_t generation_count;
-    size_t first_generation_column;
 };
 
 static struct error *add_generation_columns(void *context, const struct generation *generation)
@@ -34,7 +33,7 @@ static struct error *add_generation_columns(void *context, const struct generati
     array_each (moment, moments) {
         const char *name =
             ALLOCATED(arena_format(&call->arena, "%s_%s", generation->name, *moment));
-        TRY(call_add_column(call, (struct column){name, CELL_SIZE, COLUMN_HIDDEN}));
+        TRY(call_add_column(call, (struct column){name, CELL_SIZE, COLUMN_PUBLIC | COLUMN_HIDDEN}));
     }
     return NULL;
 }
@@ -59,6 +58,29 @@ static void describe_for_people(const struct trace_state *state,
     }
 }
 
+#define GCTRACE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    TIME_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                       \
+    PUBLIC(index, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(generation, CELL_TEXT, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(reason, CELL_TEXT, COLUMN_WIDTH(23))                                                    \
+    PUBLIC(kind, CELL_TEXT, COLUMN_WIDTH(10))                                                      \
+    PUBLIC(background, CELL_BOOL, COLUMN_HIDDEN)                                                   \
+    PUBLIC(compacting, CELL_BOOL, COLUMN_HIDDEN)                                                   \
+    PUBLIC(pause_us, CELL_INTEGER, 0)                                                              \
+    PUBLIC(suspend_us, CELL_INTEGER, COLUMN_OPTIONAL)                                              \
+    PUBLIC(before, CELL_SIZE, COLUMN_WIDTH(9))                                                     \
+    PUBLIC(after, CELL_SIZE, COLUMN_WIDTH(9))                                                      \
+    PUBLIC(exhausted, CELL_TEXT, COLUMN_HIDDEN)                                                    \
+    PUBLIC(budget, CELL_SIZE, COLUMN_HIDDEN)                                                       \
+    PUBLIC(memory_load, CELL_INTEGER, COLUMN_OPTIONAL)                                             \
+    PUBLIC(thread, CELL_UNSIGNED, 0)                                                               \
+    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_WIDTH(24))                                \
+    PUBLIC(explanation, CELL_TEXT, COLUMN_HIDDEN)                                                  \
+    FOR_PEOPLE(shown_why, "why", CELL_LINES, COLUMN_OPTIONAL)                                      \
+    PUBLIC(stack, CELL_LINES, COLUMN_OPTIONAL)                                                     \
+    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL)
+DEFINE_ROW(gctrace_row, GCTRACE_COLUMNS);
+
 static struct error *emit_described(struct trace_state *state,
                                     const struct observed_collection *collection,
                                     const struct trigger_description *trigger)
@@ -68,39 +90,36 @@ static struct error *emit_described(struct trace_state *state,
     AUTO_TEXT struct text why = {0};
     timestamp_from_monotonic(collection->time_ns, &time);
     describe_for_people(state, record, &why);
-    struct cell cells[MOST_COLUMNS] = {
-        cell_text(time.full),
-        cell_text(time.clock),
-        cell_if(!collection->is_other_pause, cell_unsigned(record->index)),
-        record->generation,
-        record->reason,
-        cell_text(collection_kind(collection)),
-        record->background,
-        record->compacting,
-        record->pause_us,
-        collection->suspend_us,
-        collection_total(record->total_before, record->before, state->generation_count),
-        collection_total(record->total_after, record->after, state->generation_count),
-        record->exhausted,
-        record->budget,
-        record->memory_load,
-        cell_if(collection->thread, cell_unsigned(collection->thread)),
-        cell_text(trigger->site),
-        record->explanation,
-        cell_lines(why.data),
-        cell_lines(trigger->stack.data),
-        cell_text(
-            running_thread_name(&state->names, state->call->program->target, collection->thread)),
-    };
+    struct gctrace_row row = {
+        .time = cell_text(time.full),
+        .shown_utc = cell_text(time.clock),
+        .index = cell_if(!collection->is_other_pause, cell_unsigned(record->index)),
+        .generation = record->generation,
+        .reason = record->reason,
+        .kind = cell_text(collection_kind(collection)),
+        .background = record->background,
+        .compacting = record->compacting,
+        .pause_us = record->pause_us,
+        .suspend_us = collection->suspend_us,
+        .before = collection_total(record->total_before, record->before, state->generation_count),
+        .after = collection_total(record->total_after, record->after, state->generation_count),
+        .exhausted = record->exhausted,
+        .budget = record->budget,
+        .memory_load = record->memory_load,
+        .thread = cell_if(collection->thread, cell_unsigned(collection->thread)),
+        .function = cell_text(trigger->site),
+        .explanation = record->explanation,
+        .shown_why = cell_lines(why.data),
+        .stack = cell_lines(trigger->stack.data),
+        .thread_name = cell_text(
+            running_thread_name(&state->names, state->call->program->target, collection->thread))};
     for (size_t i = 0; i < state->generation_count; i++) {
-        cells[state->first_generation_column + 2 * i] = record->before[i];
-        cells[state->first_generation_column + 2 * i + 1] = record->after[i];
+        row.added[2 * i] = record->before[i];
+        row.added[2 * i + 1] = record->after[i];
     }
-    struct error *error = emit_row(state->call, cells);
-    // A page is passed on, and a program may name its threads after its users.
-    cells[table_find_column(&state->call->table, "thread_name")] = cell_unknown();
+    struct error *error = emit_row(state->call, row.cells);
     if (call_option(state->call, "output") && (!error || error->code == ERROR_STOP))
-        page_add_row(&state->page, &state->call->table, cells);
+        page_add_row(&state->page, &state->call->table, row.cells);
     return error;
 }
 
@@ -188,7 +207,6 @@ static struct error *run_gctrace(struct call *call)
     live_end_brief_pause(call->session);
     if (!call->session->control.holds_process)
         TRY(process_refresh(call->program));
-    state->first_generation_column = call->table.column_count;
     TRY(program_call(call->program, "collections", collector.generations, add_generation_columns,
                      state));
     TRY(begin_watch(call));
@@ -260,20 +278,7 @@ const struct command command_gctrace = {
     .example = "gctrace --duration 0.1 --stacks",
     .table =
         {
-            COLUMNS(TIME_COLUMNS, {"index", CELL_UNSIGNED, COLUMN_OPTIONAL},
-                    {"generation", CELL_TEXT, COLUMN_OPTIONAL},
-                    {"reason", CELL_TEXT, COLUMN_WIDTH(23)}, {"kind", CELL_TEXT, COLUMN_WIDTH(10)},
-                    {"background", CELL_BOOL, COLUMN_HIDDEN},
-                    {"compacting", CELL_BOOL, COLUMN_HIDDEN}, {"pause_us", CELL_INTEGER, 0},
-                    {"suspend_us", CELL_INTEGER, COLUMN_OPTIONAL},
-                    {"before", CELL_SIZE, COLUMN_WIDTH(9)}, {"after", CELL_SIZE, COLUMN_WIDTH(9)},
-                    {"exhausted", CELL_TEXT, COLUMN_HIDDEN}, {"budget", CELL_SIZE, COLUMN_HIDDEN},
-                    {"memory_load", CELL_INTEGER, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, 0},
-                    {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_WIDTH(24)},
-                    {"explanation", CELL_TEXT, COLUMN_HIDDEN},
-                    {"why", CELL_LINES, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL},
-                    {"stack", CELL_LINES, COLUMN_OPTIONAL},
-                    {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
+            COLUMNS(GCTRACE_COLUMNS),
             .streams = true,
         },
     .pause = PAUSE_NEVER,

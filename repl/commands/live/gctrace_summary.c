@@ -12,22 +12,35 @@ enum {
 
 static const char *const aspects[] = {"all", "reason", "generation", "function", "safepoint"};
 
+#define START_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    PUBLIC(pid, CELL_UNSIGNED, COLUMN_HIDDEN)                                                      \
+    PUBLIC(method, CELL_TEXT, COLUMN_HIDDEN)                                                       \
+    FOR_PEOPLE(shown_note, "note", CELL_TEXT, 0)
+DEFINE_ROW(start_row, START_COLUMNS);
+
 static const struct table start_table = {
     .name = "gctrace.start",
-    COLUMNS({"pid", CELL_UNSIGNED, COLUMN_HIDDEN}, {"method", CELL_TEXT, COLUMN_HIDDEN},
-            {"note", CELL_TEXT, COLUMN_FOR_PEOPLE}),
+    COLUMNS(START_COLUMNS),
     .style = STYLE_BARE,
     .streams = true,
 };
 
+#define SUMMARY_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(by, CELL_TEXT, 0)                                                                       \
+    PUBLIC(key, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                       \
+    PUBLIC(count, CELL_COUNT, 0)                                                                   \
+    PUBLIC(missed, CELL_COUNT, COLUMN_OPTIONAL)                                                    \
+    PUBLIC(total_us, CELL_INTEGER, COLUMN_OPTIONAL)                                                \
+    PUBLIC(p50_us, CELL_INTEGER, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(p90_us, CELL_INTEGER, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(p99_us, CELL_INTEGER, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(max_us, CELL_INTEGER, COLUMN_OPTIONAL)                                                  \
+    FOR_PEOPLE(shown_heading, "heading", CELL_TEXT, COLUMN_HEADING)
+DEFINE_ROW(summary_row, SUMMARY_COLUMNS);
+
 static const struct table summary_table = {
     .name = "gctrace.summary",
-    COLUMNS({"by", CELL_TEXT, 0}, {"key", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-            {"count", CELL_COUNT, 0}, {"missed", CELL_COUNT, COLUMN_OPTIONAL},
-            {"total_us", CELL_INTEGER, COLUMN_OPTIONAL}, {"p50_us", CELL_INTEGER, COLUMN_OPTIONAL},
-            {"p90_us", CELL_INTEGER, COLUMN_OPTIONAL}, {"p99_us", CELL_INTEGER, COLUMN_OPTIONAL},
-            {"max_us", CELL_INTEGER, COLUMN_OPTIONAL},
-            {"heading", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_HEADING}),
+    COLUMNS(SUMMARY_COLUMNS),
 };
 
 void trace_summary_deinit(struct trace_summary *summary)
@@ -42,9 +55,10 @@ struct error *trace_summary_announce(struct call *call, const char *method)
     struct output *output = call_secondary_output(call);
     AUTO_TEXT struct text note = {0};
     text_format(&note, "Following collections by %s; Ctrl-C ends it.", method);
-    struct cell cells[] = {cell_unsigned(call->program->target->pid), cell_text(method),
-                           cell_text(note.data)};
-    return output ? render_single(output, &start_table, cells) : NULL;
+    struct start_row row = {.pid = cell_unsigned(call->program->target->pid),
+                            .method = cell_text(method),
+                            .shown_note = cell_text(note.data)};
+    return output ? render_single(output, &start_table, row.cells) : NULL;
 }
 
 static struct error *find_bucket(struct trace_summary *summary, size_t aspect, const char *key,
@@ -127,19 +141,18 @@ struct error *trace_summary_emit(struct trace_summary *summary, struct call *cal
         vector_sort_by_key(&bucket->pauses);
         vector_each (pause, &bucket->pauses)
             total += *pause;
-        struct cell cells[] = {
-            cell_text(aspects[bucket->aspect]),
-            cell_text(bucket->key),
-            cell_count(bucket->count),
-            cell_if(bucket->aspect == BY_NOTHING, cell_count(missed)),
-            cell_if(has_every_pause(bucket), cell_unsigned(total)),
-            percentile(bucket, 50),
-            percentile(bucket, 90),
-            percentile(bucket, 99),
-            percentile(bucket, 100),
-            cell_text("Summary"),
-        };
-        TRY(renderer_row(&renderer, cells));
+        struct summary_row row = {
+            .by = cell_text(aspects[bucket->aspect]),
+            .key = cell_text(bucket->key),
+            .count = cell_count(bucket->count),
+            .missed = cell_if(bucket->aspect == BY_NOTHING, cell_count(missed)),
+            .total_us = cell_if(has_every_pause(bucket), cell_unsigned(total)),
+            .p50_us = percentile(bucket, 50),
+            .p90_us = percentile(bucket, 90),
+            .p99_us = percentile(bucket, 99),
+            .max_us = percentile(bucket, 100),
+            .shown_heading = cell_text("Summary")};
+        TRY(renderer_row(&renderer, row.cells));
     }
     return renderer_end(&renderer);
 }

@@ -9,12 +9,10 @@
         "duration", "S", "end after this many seconds", OPERAND_WORD                               \
     }
 
-// The time in full, and the time of day for people.
-#define TIME_COLUMNS                                                                               \
-    {"time", CELL_TEXT, COLUMN_HIDDEN},                                                            \
-    {                                                                                              \
-        "utc", CELL_TEXT, COLUMN_FOR_PEOPLE                                                        \
-    }
+// These are the time in full, and the time of day for people.
+#define TIME_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
+    PUBLIC(time, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    FOR_PEOPLE(shown_utc, "utc", CELL_TEXT, 0)
 
 struct limits {
     uint64_t rows_left;

@@ -48,6 +48,18 @@ static struct error *read_options(struct call *call, struct snapshot_options *op
     return NULL;
 }
 
+#define SNAPSHOT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
+    PUBLIC(file, CELL_TEXT, 0)                                                                     \
+    PUBLIC(pause_us, CELL_INTEGER, 0)                                                              \
+    PUBLIC(size, CELL_SIZE, 0)                                                                     \
+    PUBLIC(on_disk, CELL_SIZE, 0)                                                                  \
+    PUBLIC(buffered, CELL_SIZE, 0)                                                                 \
+    PUBLIC(streamed, CELL_SIZE, 0)                                                                 \
+    PUBLIC(reading, CELL_SIZE, COLUMN_OPTIONAL)                                                    \
+    PUBLIC(pid, CELL_INTEGER, 0)                                                                   \
+    PUBLIC(time, CELL_TEXT, 0)
+DEFINE_ROW(snapshot_row, SNAPSHOT_COLUMNS);
+
 static struct error *take(struct call *call, struct snapshot_options *options, struct cell reading)
 {
     struct snapshot_result result;
@@ -55,10 +67,12 @@ static struct error *take(struct call *call, struct snapshot_options *options, s
     timestamp_from_monotonic(monotonic_ns(), &time);
     options->stay_paused = call->session->control.holds_process;
     TRY(snapshot_write(call->program, options, &result, &call->partial));
-    return emit(call, cell_text(call_word(call, 0)),
-                cell_integer((int64_t)(result.pause_ns / NS_PER_US)), cell_size(result.size),
-                cell_size(result.stored), cell_size(result.buffered), cell_size(result.streamed),
-                reading, cell_integer((int64_t)call->program->target->pid), cell_text(time.full));
+    return emit(call, snapshot_row, .file = cell_text(call_word(call, 0)),
+                .pause_us = cell_integer((int64_t)(result.pause_ns / NS_PER_US)),
+                .size = cell_size(result.size), .on_disk = cell_size(result.stored),
+                .buffered = cell_size(result.buffered), .streamed = cell_size(result.streamed),
+                .reading = reading, .pid = cell_integer((int64_t)call->program->target->pid),
+                .time = cell_text(time.full));
 }
 
 struct vigil {
@@ -195,10 +209,7 @@ const struct command command_snapshot = {
     .example = "snapshot app.core --when 'rss > 1MiB'",
     .table =
         {
-            COLUMNS({"file", CELL_TEXT, 0}, {"pause_us", CELL_INTEGER, 0}, {"size", CELL_SIZE, 0},
-                    {"on_disk", CELL_SIZE, 0}, {"buffered", CELL_SIZE, 0},
-                    {"streamed", CELL_SIZE, 0}, {"reading", CELL_SIZE, COLUMN_OPTIONAL},
-                    {"pid", CELL_INTEGER, 0}, {"time", CELL_TEXT, 0}),
+            COLUMNS(SNAPSHOT_COLUMNS),
             .style = STYLE_RECORD,
             .if_empty = "The condition was not met.",
         },

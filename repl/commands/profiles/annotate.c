@@ -19,6 +19,19 @@ static struct cell cell_named(const struct table *table, const struct cell *cell
     return cells[table_find_column(table, name)];
 }
 
+#define ANNOTATE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
+    PUBLIC(samples, CELL_COUNT, COLUMN_HIDDEN)                                                     \
+    PUBLIC(percent, CELL_REAL, COLUMN_HIDDEN)                                                      \
+    FOR_PEOPLE(shown_share, "share", CELL_REAL, COLUMN_OPTIONAL)                                   \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(instruction, CELL_TEXT, 0)                                                              \
+    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    PUBLIC(file, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(line, CELL_UNSIGNED, COLUMN_HIDDEN)                                                     \
+    SECRET(text, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    FOR_PEOPLE(shown_source, "source", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)
+DEFINE_ROW(annotate_row, ANNOTATE_COLUMNS);
+
 static struct error *take_instruction(void *context, const struct table *table,
                                       const struct cell *cells)
 {
@@ -42,9 +55,11 @@ static struct error *take_instruction(void *context, const struct table *table,
                     text_string(&text) + strspn(text_string(&text), " "));
     annotation->line = line.bits;
     struct cell percent = cell_real(percent_of_whole(samples, annotation->samples));
-    return emit(call, cell_count(samples), percent, cell_if(samples, percent), address,
-                cell_named(table, cells, "instruction"), cell_named(table, cells, "symbol"), file,
-                line, cell_text(text.data), cell_text(source.data));
+    return emit(call, annotate_row, .samples = cell_count(samples), .percent = percent,
+                .shown_share = cell_if(samples, percent), .address = address,
+                .instruction = cell_named(table, cells, "instruction"),
+                .symbol = cell_named(table, cells, "symbol"), .file = file, .line = line,
+                .text = cell_text(text.data), .shown_source = cell_text(source.data));
 }
 
 static struct error *run_annotate(struct call *call, uint64_t address)
@@ -99,12 +114,6 @@ const struct command command_annotate = {
         "percent is of the function's own samples. A sample often lands just after the instruction "
         "that took the time. Of a method that was compiled twice, it shows the hotter code.",
     .example = "profile cpu --duration 5; annotate main",
-    .table = {COLUMNS({"samples", CELL_COUNT, COLUMN_HIDDEN}, {"percent", CELL_REAL, COLUMN_HIDDEN},
-                      {"share", CELL_REAL, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL},
-                      {"address", CELL_ADDRESS, 0}, {"instruction", CELL_TEXT, 0},
-                      {"symbol", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                      {"file", CELL_TEXT, COLUMN_HIDDEN}, {"line", CELL_UNSIGNED, COLUMN_HIDDEN},
-                      {"text", CELL_TEXT, COLUMN_HIDDEN},
-                      {"source", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL | COLUMN_SHRINKS})},
+    .table = {COLUMNS(ANNOTATE_COLUMNS)},
     .run = run_annotate_named,
 };

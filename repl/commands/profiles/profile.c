@@ -19,10 +19,17 @@ enum {
     TOP_ROWS = 25,
 };
 
+#define SUMMARY_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(event, CELL_TEXT, 0)                                                                    \
+    PUBLIC(seconds, CELL_REAL, 0)                                                                  \
+    PUBLIC(samples, CELL_COUNT, 0)                                                                 \
+    PUBLIC(lost, CELL_COUNT, 0)                                                                    \
+    PUBLIC(broken, CELL_COUNT, 0)
+DEFINE_ROW(summary_row, SUMMARY_COLUMNS);
+
 static const struct table summary_table = {
     .name = "profile.summary",
-    COLUMNS({"event", CELL_TEXT, 0}, {"seconds", CELL_REAL, 0}, {"samples", CELL_COUNT, 0},
-            {"lost", CELL_COUNT, 0}, {"broken", CELL_COUNT, 0}),
+    COLUMNS(SUMMARY_COLUMNS),
 };
 
 static struct error *begin(struct call *call, const char *what, struct sampler **sampler)
@@ -75,9 +82,11 @@ static struct error *summarise(struct call *call, const struct sampling *samplin
 {
     struct output *output = call_secondary_output(call);
     uint64_t whole_ms = sampling->elapsed_ns / NS_PER_MS;
-    struct cell cells[] = {cell_text(sampling->event), cell_real((double)whole_ms / 1000),
-                           cell_count(sampling->samples), cell_count(sampling->lost),
-                           cell_count(sampling->broken)};
+    struct summary_row row = {.event = cell_text(sampling->event),
+                              .seconds = cell_real((double)whole_ms / 1000),
+                              .samples = cell_count(sampling->samples),
+                              .lost = cell_count(sampling->lost),
+                              .broken = cell_count(sampling->broken)};
     text_append_sampling(&call->note, sampling);
     // Those of allocation are only a few of the hits anyway.
     if (sampling->lost > sampling->samples / 20 && !sampling->profile.counts_bytes)
@@ -86,8 +95,9 @@ static struct error *summarise(struct call *call, const struct sampling *samplin
         partial_add(&call->partial, 0, 0,
                     "the samples stand for far more than the runtime says that it allocated, so "
                     "code that always takes the slow path has too large a share");
-    return output && output->format == FORMAT_JSON ? render_single(output, &summary_table, cells)
-                                                   : NULL;
+    return output && output->format == FORMAT_JSON
+               ? render_single(output, &summary_table, row.cells)
+               : NULL;
 }
 
 // The session keeps it, for `annotate`.
@@ -270,7 +280,7 @@ const struct command command_profile = {
         "diff compares two .folded files; self_change is in points. The table profile.summary "
         "counts the samples, and those that were lost or have broken stacks.",
     .example = "profile cpu --duration 0.2 --output cpu.html",
-    .table = {PROFILE_COLUMNS, .top = TOP_ROWS,
+    .table = {COLUMNS(PROFILE_COLUMNS), .top = TOP_ROWS,
               .if_empty = "There are no samples; was the process idle?"},
     .works_without_target = true,
     .runs_process = true,

@@ -2,7 +2,6 @@
 
 #include "core/heap/analysis/analyses.h"
 #include "core/profile/retained.h"
-#include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
 #include "repl/language/pipeline.h"
 #include "repl/pages/page.h"
@@ -35,32 +34,8 @@ struct reporter {
 
 static struct error *take_row(void *context, const struct table *table, const struct cell *cells)
 {
-    // What the process had as text, as opposed to the names in its code.
-    static const char *const private[] = {"message", "detail", "arguments", "command_line", "text"};
     struct reporter *reporter = context;
-    struct cell shown[MOST_COLUMNS];
-    memcpy(shown, cells, table->column_count * sizeof(*cells));
-    array_each (name, private) {
-        int column = table_find_column(table, *name);
-        if (column >= 0 && shown[column].kind != CELL_UNKNOWN &&
-            !call_option(reporter->call, "strings"))
-            shown[column] = cell_text("(left out; --strings includes it)");
-    }
-    static const char *const names[] = {"thread_name", "thread_names"};
-    array_each (name, names) {
-        int column = table_find_column(table, *name);
-        if (column >= 0 && !call_option(reporter->call, "strings"))
-            shown[column] = cell_unknown();
-    }
-    CLEANUP(arena_deinit) struct arena arena = {0};
-    for (size_t i = 0; i < table->column_count && !call_option(reporter->call, "strings"); i++) {
-        if (shown[i].kind != CELL_TEXT && shown[i].kind != CELL_LINES)
-            continue;
-        AUTO_TEXT struct text text = {0};
-        append_without_thread_names(&text, shown[i].text);
-        shown[i].text = ALLOCATED(text_keep(&text, &arena));
-    }
-    page_add_row(&reporter->page, table, shown);
+    page_add_row(&reporter->page, table, cells);
     return NULL;
 }
 
@@ -106,6 +81,9 @@ static struct error *add_section(struct reporter *reporter, const struct section
     return NULL;
 }
 
+#define REPORT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE) PUBLIC(file, CELL_TEXT, 0)
+DEFINE_ROW(report_row, REPORT_COLUMNS);
+
 static struct error *write_report(struct reporter *reporter, const char *path)
 {
     struct call *call = reporter->call;
@@ -118,12 +96,12 @@ static struct error *write_report(struct reporter *reporter, const char *path)
     const char *title = ALLOCATED(
         arena_format(&call->arena, "Report on %s", executable ? executable->name : "a process"));
     TRY(page_write(&reporter->page, call->session, title, call->program, path));
-    return emit(call, cell_text(path));
+    return emit(call, report_row, .file = cell_text(path));
 }
 
 static struct error *run_report(struct call *call)
 {
-    struct reporter reporter = {.call = call};
+    struct reporter reporter = {.call = call, .page.shows_secrets = call_option(call, "strings")};
     struct error *error = write_report(&reporter, call_word(call, 0));
     page_deinit(&reporter.page);
     return error;
@@ -142,7 +120,7 @@ const struct command command_report = {
     .help = "Dumps hold secrets, so it has the names of types, functions and files, but no "
             "contents of strings unless asked.",
     .example = "report app.html",
-    .table = {COLUMNS({"file", CELL_TEXT, 0}), .style = STYLE_RECORD},
+    .table = {COLUMNS(REPORT_COLUMNS), .style = STYLE_RECORD},
     .pause = PAUSE_AT_REST,
     .run = run_report,
 };

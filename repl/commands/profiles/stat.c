@@ -32,6 +32,19 @@ static struct cell ratio(double part, double whole)
     return cell_real(round(100 * part / fmax(whole, 1)) / 100);
 }
 
+#define STAT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
+    PUBLIC(seconds, CELL_REAL, 0)                                                                  \
+    PUBLIC(cpu_seconds, CELL_REAL, 0)                                                              \
+    PUBLIC(cpu_percent, CELL_REAL, 0)                                                              \
+    PUBLIC(context_switches, CELL_COUNT, 0)                                                        \
+    PUBLIC(page_faults, CELL_COUNT, 0)                                                             \
+    PUBLIC(cycles, CELL_COUNT, 0)                                                                  \
+    PUBLIC(instructions, CELL_COUNT, 0)                                                            \
+    PUBLIC(instructions_per_cycle, CELL_REAL, 0)                                                   \
+    PUBLIC(cache_misses, CELL_COUNT, 0)                                                            \
+    PUBLIC(branch_misses, CELL_COUNT, 0)
+DEFINE_ROW(stat_row, STAT_COLUMNS);
+
 static struct error *emit_counts(struct call *call, const struct perf_events *events,
                                  uint64_t elapsed_ns)
 {
@@ -40,14 +53,17 @@ static struct error *emit_counts(struct call *call, const struct perf_events *ev
         counts[i] = cell_if(events[i].descriptors.count, cell_count(perf_events_count(&events[i])));
     double time = (double)counts[CPU_TIME].bits;
     bool has_cycles = counts[CYCLES].bits && counts[INSTRUCTIONS].bits;
-    return emit(
-        call, ratio((double)elapsed_ns, NS_PER_SECOND), ratio(time, NS_PER_SECOND),
-        ratio(100 * time, (double)elapsed_ns),
-        // A thread is switched only in the kernel.
-        cell_if(events[SWITCHES].sees_kernel, counts[SWITCHES]), counts[FAULTS], counts[CYCLES],
-        counts[INSTRUCTIONS],
-        cell_if(has_cycles, ratio((double)counts[INSTRUCTIONS].bits, (double)counts[CYCLES].bits)),
-        counts[CACHE_MISSES], counts[BRANCH_MISSES]);
+    return emit(call, stat_row, .seconds = ratio((double)elapsed_ns, NS_PER_SECOND),
+                .cpu_seconds = ratio(time, NS_PER_SECOND),
+                .cpu_percent = ratio(100 * time, (double)elapsed_ns),
+                .context_switches = // A thread is switched only in the kernel.
+                cell_if(events[SWITCHES].sees_kernel, counts[SWITCHES]),
+                .page_faults = counts[FAULTS], .cycles = counts[CYCLES],
+                .instructions = counts[INSTRUCTIONS],
+                .instructions_per_cycle =
+                    cell_if(has_cycles,
+                            ratio((double)counts[INSTRUCTIONS].bits, (double)counts[CYCLES].bits)),
+                .cache_misses = counts[CACHE_MISSES], .branch_misses = counts[BRANCH_MISSES]);
 }
 
 static struct error *run_stat(struct call *call)
@@ -86,12 +102,7 @@ const struct command command_stat = {
     .help = "The processes that it starts meanwhile count too. A figure is unknown if the machine "
             "has no such counter, or if kernel.perf_event_paranoid hides it.",
     .example = "stat --duration 0.1",
-    .table = {COLUMNS({"seconds", CELL_REAL, 0}, {"cpu_seconds", CELL_REAL, 0},
-                      {"cpu_percent", CELL_REAL, 0}, {"context_switches", CELL_COUNT, 0},
-                      {"page_faults", CELL_COUNT, 0}, {"cycles", CELL_COUNT, 0},
-                      {"instructions", CELL_COUNT, 0}, {"instructions_per_cycle", CELL_REAL, 0},
-                      {"cache_misses", CELL_COUNT, 0}, {"branch_misses", CELL_COUNT, 0}),
-              .style = STYLE_RECORD},
+    .table = {COLUMNS(STAT_COLUMNS), .style = STYLE_RECORD},
     .pause = PAUSE_NEVER,
     .state_size = COUNTERS * sizeof(struct perf_events),
     .run = run_stat,

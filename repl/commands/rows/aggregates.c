@@ -12,16 +12,19 @@ static struct error *take_count(struct call *call, const struct cell *row)
     return NULL;
 }
 
+#define COUNT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE) PUBLIC(count, CELL_COUNT, 0)
+DEFINE_ROW(count_row, COUNT_COLUMNS);
+
 static struct error *finish_count(struct call *call)
 {
-    return emit(call, cell_count(*(uint64_t *)call->state));
+    return emit(call, count_row, .count = cell_count(*(uint64_t *)call->state));
 }
 
 const struct command command_count = {
     .name = "count",
     .summary = "Count the rows",
     .example = "objects --generation gen0 | count",
-    .table = {COLUMNS({"count", CELL_COUNT, 0}), .style = STYLE_BARE},
+    .table = {COLUMNS(COUNT_COLUMNS), .style = STYLE_BARE},
     .state_size = sizeof(uint64_t),
     .take = take_count,
     .finish = finish_count,
@@ -82,6 +85,9 @@ static struct error *take_sum(struct call *call, const struct cell *row)
     return state->term.was_missing ? NULL : total_add(&state->sum, cell);
 }
 
+#define SUM_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE) SECRET(sum, CELL_INTEGER, 0)
+DEFINE_ROW(sum_row, SUM_COLUMNS);
+
 static struct error *finish_sum(struct call *call)
 {
     struct sum_state *state = call->state;
@@ -92,7 +98,7 @@ static struct error *finish_sum(struct call *call)
                      "put `where (%s) != null` before it",
                      state->sum.unknown_terms, state->sum.unknown_terms == 1 ? "is" : "are",
                      call->expression);
-    return emit(call, total_value(&state->sum));
+    return emit(call, sum_row, .sum = total_value(&state->sum));
 }
 
 static void release_sum(struct call *call)
@@ -111,7 +117,7 @@ const struct command command_sum = {
     .help =
         "The sum is unknown (null) if any term is. A row whose object lacks the field is left out.",
     .example = "histogram --type 'System.*' | sum bytes",
-    .table = {COLUMNS({"sum", CELL_INTEGER, 0}), .style = STYLE_BARE},
+    .table = {COLUMNS(SUM_COLUMNS), .style = STYLE_BARE},
     .state_size = sizeof(struct sum_state),
     .start = start_sum,
     .take = take_sum,
@@ -210,6 +216,11 @@ static void release_group(struct call *call)
     text_deinit(&state->spelled);
 }
 
+#define GROUP_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    SECRET(key, CELL_TEXT, COLUMN_SHRINKS)                                                         \
+    PUBLIC(count, CELL_COUNT, 0)
+DEFINE_ROW(group_row, GROUP_COLUMNS);
+
 const struct command command_group = {
     .name = "group",
     .operands = "EXPR",
@@ -220,8 +231,7 @@ const struct command command_group = {
     .help = "Each column of sizes is added up, under its own name. A sum is unknown (null) if any "
             "term is.",
     .example = "objects | group generation",
-    .table = {COLUMNS({"key", CELL_TEXT, COLUMN_SHRINKS}, {"count", CELL_COUNT, 0}),
-              .if_empty = "No rows."},
+    .table = {COLUMNS(GROUP_COLUMNS), .if_empty = "No rows."},
     .state_size = sizeof(struct group_state),
     .start = start_group,
     .take = take_group,

@@ -5,12 +5,16 @@
 #include "repl/language/manual.h"
 #include "repl/session/embedded.h"
 
+#define HELP_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE) SECRET(text, CELL_TEXT, 0)
+DEFINE_ROW(help_row, HELP_COLUMNS);
+
 static struct error *emit_lines(struct call *call, const struct text *text)
 {
     TRY(text_check(text));
     for (const char *line = text_string(text); *line;) {
         size_t length = strcspn(line, "\n");
-        TRY(emit(call, cell_text(ALLOCATED(arena_substring(&call->arena, line, length)))));
+        TRY(emit(call, help_row,
+                 .text = cell_text(ALLOCATED(arena_substring(&call->arena, line, length)))));
         line += length + (line[length] == '\n');
     }
     return NULL;
@@ -61,7 +65,7 @@ const struct command command_help = {
     .most_words = 1,
     .summary = "List the commands, or explain one with an example",
     .example = "help histogram",
-    .table = {COLUMNS({"text", CELL_TEXT, 0}), .style = STYLE_BARE},
+    .table = {COLUMNS(HELP_COLUMNS), .style = STYLE_BARE},
     .works_without_target = true,
     .pause = PAUSE_NEVER,
     .run = run_help,

@@ -88,6 +88,11 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
+#define SET_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                    \
+    SECRET(name, CELL_TEXT, 0)                                                                     \
+    SECRET(value, CELL_TEXT, 0)
+DEFINE_ROW(set_row, SET_COLUMNS);
+
 static struct error *list_variables(struct call *call)
 {
     const struct map *variables = &call->session->variables;
@@ -99,7 +104,7 @@ static struct error *list_variables(struct call *call)
     vector_sort(&names, compare_names);
     vector_each (name, &names) {
         const struct session_variable *variable = map_get_name(variables, *name);
-        TRY(emit(call, cell_text(*name), cell_text(variable->text)));
+        TRY(emit(call, set_row, .name = cell_text(*name), .value = cell_text(variable->text)));
     }
     return NULL;
 }
@@ -141,7 +146,7 @@ const struct command command_set = {
             "they kill the process if coredig is killed with SIGKILL. A pipeline must give one "
             "row. Its value is its only column, or else its number, address or value.",
     .example = "set total = (histogram | sum bytes); print $total / 1KiB",
-    .table = {COLUMNS({"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0})},
+    .table = {COLUMNS(SET_COLUMNS)},
     .works_without_target = true,
     .pause = PAUSE_NEVER,
     .run = run_set,
@@ -197,13 +202,16 @@ const struct command command_assert = {
     .run = run_assert,
 };
 
+#define ECHO_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE) SECRET(text, CELL_TEXT, 0)
+DEFINE_ROW(echo_row, ECHO_COLUMNS);
+
 static struct error *run_echo(struct call *call)
 {
     AUTO_TEXT struct text line = {0};
     vector_each (word, &call->words)
         text_format(&line, "%s%s", word > call->words.items ? " " : "", word->text);
     TRY(text_check(&line));
-    return emit(call, cell_text(text_string(&line)));
+    return emit(call, echo_row, .text = cell_text(text_string(&line)));
 }
 
 const struct command command_echo = {
@@ -213,7 +221,7 @@ const struct command command_echo = {
     .most_words = ANY_NUMBER,
     .summary = "Show words, with $NAME expanded at the start of each",
     .example = "set n = (threads | count); echo $n threads",
-    .table = {COLUMNS({"text", CELL_TEXT, 0}), .style = STYLE_BARE},
+    .table = {COLUMNS(ECHO_COLUMNS), .style = STYLE_BARE},
     .works_without_target = true,
     .pause = PAUSE_NEVER,
     .run = run_echo,

@@ -4,6 +4,14 @@
 #include "repl/commands/commands.h"
 #include "repl/commands/live/stepping.h"
 
+#define GC_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                     \
+    PUBLIC(index, CELL_UNSIGNED, 0)                                                                \
+    PUBLIC(generation, CELL_TEXT, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(reason, CELL_TEXT, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(explanation, CELL_TEXT, COLUMN_OPTIONAL)                                                \
+    PUBLIC(in_progress, CELL_BOOL, 0)
+DEFINE_ROW(gc_row, GC_COLUMNS);
+
 static struct error *run_gc(struct call *call)
 {
     const char *step = call_word(call, 0);
@@ -13,15 +21,18 @@ static struct error *run_gc(struct call *call)
         TRY(run_to_collection(call, equal_ignoring_case(step, "finish")));
     struct collection collection = {0};
     TRY(program_call(call->program, "a collection", collector.collection, &collection));
-    struct cell cells[MOST_COLUMNS] = {collection.index, collection.generation, collection.reason,
-                                       collection.explanation, collection.in_progress};
+    struct gc_row row = {.index = collection.index,
+                         .generation = collection.generation,
+                         .reason = collection.reason,
+                         .explanation = collection.explanation,
+                         .in_progress = collection.in_progress};
     for (size_t i = 0; i < collection.detail_count; i++) {
         const struct named_cell *detail = &collection.details[i];
-        TRY(call_add_column(call,
-                            (struct column){detail->name, detail->cell.kind, COLUMN_OPTIONAL}));
-        cells[call->table.column_count - 1] = detail->cell;
+        TRY(call_add_column(call, (struct column){detail->name, detail->cell.kind,
+                                                  COLUMN_PUBLIC | COLUMN_OPTIONAL}));
+        row.added[i] = detail->cell;
     }
-    return emit_row(call, cells);
+    return emit_row(call, row.cells);
 }
 
 const struct command command_gc = {
@@ -36,9 +47,7 @@ const struct command command_gc = {
     .example = "gc | select index generation reason",
     .table =
         {
-            COLUMNS({"index", CELL_UNSIGNED, 0}, {"generation", CELL_TEXT, COLUMN_OPTIONAL},
-                    {"reason", CELL_TEXT, COLUMN_OPTIONAL},
-                    {"explanation", CELL_TEXT, COLUMN_OPTIONAL}, {"in_progress", CELL_BOOL, 0}),
+            COLUMNS(GC_COLUMNS),
             .style = STYLE_RECORD,
         },
     .run = run_gc,
@@ -53,12 +62,26 @@ static struct error *heap_for_bounds(struct call *call, struct heap **heap)
     return NULL;
 }
 
+#define GENERATIONS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                            \
+    PUBLIC(generation, CELL_TEXT, 0)                                                               \
+    PUBLIC(size, CELL_SIZE, 0)                                                                     \
+    PUBLIC(free, CELL_SIZE, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(committed, CELL_SIZE, 0)                                                                \
+    PUBLIC(regions, CELL_COUNT, 0)                                                                 \
+    PUBLIC(collections, CELL_COUNT, COLUMN_OPTIONAL)                                               \
+    PUBLIC(budget, CELL_SIZE, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(budget_left, CELL_SIZE, COLUMN_OPTIONAL)                                                \
+    PUBLIC(min_budget, CELL_SIZE, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(max_budget, CELL_SIZE, COLUMN_OPTIONAL)
+DEFINE_ROW(generations_row, GENERATIONS_COLUMNS);
+
 static struct error *emit_generation(void *context, const struct generation *generation)
 {
     struct call *call = context;
     if (generation->size.kind != CELL_UNKNOWN)
-        return emit(call, cell_text(generation->name), generation->size, generation->free,
-                    generation->committed, cell_unknown(), generation->collections);
+        return emit(call, generations_row, .generation = cell_text(generation->name),
+                    .size = generation->size, .free = generation->free,
+                    .committed = generation->committed, .collections = generation->collections);
     struct heap *heap;
     TRY(heap_for_bounds(call, &heap));
     uint64_t size = 0;
@@ -71,10 +94,12 @@ static struct error *emit_generation(void *context, const struct generation *gen
         committed += region->committed;
         regions++;
     }
-    return emit(call, cell_text(generation->name), cell_size(size), generation->free,
-                cell_size(committed), cell_count(regions), generation->collections,
-                generation->budget, generation->budget_left, generation->min_budget,
-                generation->max_budget);
+    return emit(call, generations_row, .generation = cell_text(generation->name),
+                .size = cell_size(size), .free = generation->free,
+                .committed = cell_size(committed), .regions = cell_count(regions),
+                .collections = generation->collections, .budget = generation->budget,
+                .budget_left = generation->budget_left, .min_budget = generation->min_budget,
+                .max_budget = generation->max_budget);
 }
 
 static struct error *run_generations(struct call *call)
@@ -91,12 +116,7 @@ const struct command command_generations = {
         "below zero. min_budget and max_budget are the static limits on budget; max_budget is null "
         "where there is none. Under the server collector, all are sums over its heaps.",
     .example = "generations | sum committed",
-    .table = {COLUMNS(
-        {"generation", CELL_TEXT, 0}, {"size", CELL_SIZE, 0}, {"free", CELL_SIZE, COLUMN_OPTIONAL},
-        {"committed", CELL_SIZE, 0}, {"regions", CELL_COUNT, 0},
-        {"collections", CELL_COUNT, COLUMN_OPTIONAL}, {"budget", CELL_SIZE, COLUMN_OPTIONAL},
-        {"budget_left", CELL_SIZE, COLUMN_OPTIONAL}, {"min_budget", CELL_SIZE, COLUMN_OPTIONAL},
-        {"max_budget", CELL_SIZE, COLUMN_OPTIONAL})},
+    .table = {COLUMNS(GENERATIONS_COLUMNS)},
     .pause = PAUSE_PREFER_REST,
     .run = run_generations,
 };
@@ -117,6 +137,19 @@ static struct error *survey_regions(struct heap *heap, struct free_space *space,
     return NULL;
 }
 
+#define REGIONS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(end, CELL_ADDRESS, 0)                                                                   \
+    PUBLIC(generation, CELL_TEXT, 0)                                                               \
+    PUBLIC(size, CELL_SIZE, 0)                                                                     \
+    PUBLIC(committed, CELL_SIZE, 0)                                                                \
+    PUBLIC(reserved, CELL_SIZE, 0)                                                                 \
+    PUBLIC(heap, CELL_UNSIGNED, 0)                                                                 \
+    PUBLIC(free, CELL_SIZE, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(pins, CELL_COUNT, COLUMN_OPTIONAL)                                                      \
+    PUBLIC(kind, CELL_TEXT, COLUMN_OPTIONAL)
+DEFINE_ROW(regions_row, REGIONS_COLUMNS);
+
 static struct error *run_regions(struct call *call)
 {
     struct heap *heap;
@@ -127,13 +160,14 @@ static struct error *run_regions(struct call *call)
     if (!call_option(call, "bounds"))
         TRY(error_keep_fatal(survey_regions(heap, &space, &has_free, &has_pins)));
     vector_each (region, &heap->map.regions)
-        TRY(emit(call, cell_address(region->start), cell_address(region->end),
-                 cell_text(region->generation), cell_size(region->end - region->start),
-                 cell_size(region->committed), cell_size(region->reserved),
-                 cell_unsigned(region->heap),
-                 cell_if(has_free, cell_size(region_free_bytes(&space, region))),
-                 cell_if(has_pins, cell_count(region_count_pins(&space, region))),
-                 cell_text(region->kind)));
+        TRY(emit(call, regions_row, .address = cell_address(region->start),
+                 .end = cell_address(region->end), .generation = cell_text(region->generation),
+                 .size = cell_size(region->end - region->start),
+                 .committed = cell_size(region->committed), .reserved = cell_size(region->reserved),
+                 .heap = cell_unsigned(region->heap),
+                 .free = cell_if(has_free, cell_size(region_free_bytes(&space, region))),
+                 .pins = cell_if(has_pins, cell_count(region_count_pins(&space, region))),
+                 .kind = cell_text(region->kind)));
     return NULL;
 }
 
@@ -147,14 +181,17 @@ const struct command command_regions = {
         "kind is humongous where G1 has given one or more regions of the old generation to a "
         "single object.",
     .example = "regions | group heap",
-    .table = {COLUMNS({"address", CELL_ADDRESS, 0}, {"end", CELL_ADDRESS, 0},
-                      {"generation", CELL_TEXT, 0}, {"size", CELL_SIZE, 0},
-                      {"committed", CELL_SIZE, 0}, {"reserved", CELL_SIZE, 0},
-                      {"heap", CELL_UNSIGNED, 0}, {"free", CELL_SIZE, COLUMN_OPTIONAL},
-                      {"pins", CELL_COUNT, COLUMN_OPTIONAL}, {"kind", CELL_TEXT, COLUMN_OPTIONAL})},
+    .table = {COLUMNS(REGIONS_COLUMNS)},
     .pause = PAUSE_PREFER_REST,
     .run = run_regions,
 };
+
+#define SETTINGS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
+    PUBLIC(name, CELL_TEXT, 0)                                                                     \
+    SECRET(value, CELL_TEXT, 0)                                                                    \
+    SECRET(number, CELL_INTEGER, COLUMN_HIDDEN)                                                    \
+    PUBLIC(origin, CELL_TEXT, COLUMN_OPTIONAL)
+DEFINE_ROW(settings_row, SETTINGS_COLUMNS);
 
 static struct error *emit_setting(void *context, const struct named_cell *setting)
 {
@@ -166,8 +203,9 @@ static struct error *emit_setting(void *context, const struct named_cell *settin
     text_append_cell(&value, setting->cell);
     struct cell number =
         setting->cell.kind == CELL_BOOL ? cell_unsigned(setting->cell.bits) : setting->cell;
-    return emit(call, cell_text(setting->name), cell_text(value.data),
-                cell_if(!cell_has_text(number), number), cell_text(setting->origin));
+    return emit(call, settings_row, .name = cell_text(setting->name),
+                .value = cell_text(value.data), .number = cell_if(!cell_has_text(number), number),
+                .origin = cell_text(setting->origin));
 }
 
 static struct error *run_settings(struct call *call)
@@ -182,8 +220,6 @@ const struct command command_settings = {
     .most_words = 1,
     .summary = "The collector's configuration, or the JVM's flags, as they are in effect",
     .example = "settings *Limit*",
-    .table = {COLUMNS({"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0},
-                      {"number", CELL_INTEGER, COLUMN_HIDDEN},
-                      {"origin", CELL_TEXT, COLUMN_OPTIONAL})},
+    .table = {COLUMNS(SETTINGS_COLUMNS)},
     .run = run_settings,
 };

@@ -23,6 +23,14 @@ static struct error *read_count(const struct call *call, uint64_t *count)
     return call_word_number(call, call->input ? 0 : 1, count);
 }
 
+#define MEMORY_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    SECRET(value, CELL_TEXT, 0)                                                                    \
+    SECRET(number, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
+    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    SECRET(text, CELL_TEXT, COLUMN_OPTIONAL)
+DEFINE_ROW(memory_row, MEMORY_COLUMNS);
+
 static struct error *emit_strings(struct call *call, uint64_t address)
 {
     uint64_t count = 1;
@@ -34,7 +42,8 @@ static struct error *emit_strings(struct call *call, uint64_t address)
         text_append_char(&quoted, '"');
         text_append_escaped_string(&quoted, text_string(&raw), '"');
         text_append(&quoted, raw.length == LONGEST_STRING ? "\"..." : "\"");
-        TRY(emit(call, cell_address(address), cell_text(quoted.data)));
+        TRY(emit(call, memory_row, .address = cell_address(address),
+                 .value = cell_text(quoted.data)));
         address += raw.length + (raw.length < LONGEST_STRING);
     }
     return NULL;
@@ -62,9 +71,10 @@ static struct error *emit_units(struct call *call, uint64_t address, struct byte
     for (size_t i = 0; size == 1 && i < row.size; i++)
         text_append_char(&beside,
                          (char)(row.data[i] >= ' ' && row.data[i] <= '~' ? row.data[i] : '.'));
-    return emit(call, cell_address(address), cell_text(value.data),
-                cell_if(row.size == size, number), cell_if(size > 1, cell_text(beside.data)),
-                cell_if(size == 1, cell_text(beside.data)));
+    return emit(call, memory_row, .address = cell_address(address), .value = cell_text(value.data),
+                .number = cell_if(row.size == size, number),
+                .symbol = cell_if(size > 1, cell_text(beside.data)),
+                .text = cell_if(size == 1, cell_text(beside.data)));
 }
 
 static struct error *run_memory(struct call *call, uint64_t address)
@@ -106,13 +116,21 @@ const struct command command_memory = {
         },
     .summary = "N units of raw memory, with the symbols that words point to",
     .example = "memory @sp 8",
-    .table = {COLUMNS({"address", CELL_ADDRESS, 0}, {"value", CELL_TEXT, 0},
-                      {"number", CELL_UNSIGNED, COLUMN_HIDDEN},
-                      {"symbol", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                      {"text", CELL_TEXT, COLUMN_OPTIONAL}),
-              .style = STYLE_BARE},
+    .table = {COLUMNS(MEMORY_COLUMNS), .style = STYLE_BARE},
     .run_at = run_memory,
 };
+
+#define DISASSEMBLE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                            \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(offset, CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX)                                    \
+    PUBLIC(code, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(instruction, CELL_TEXT, 0)                                                              \
+    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    PUBLIC(function, CELL_TEXT, COLUMN_HEADING | COLUMN_OPTIONAL)                                  \
+    PUBLIC(file, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(line, CELL_UNSIGNED, COLUMN_HIDDEN)                                                     \
+    FOR_PEOPLE(shown_source, "source", CELL_TEXT, COLUMN_OPTIONAL)
+DEFINE_ROW(disassemble_row, DISASSEMBLE_COLUMNS);
 
 static struct error *emit_instruction(struct call *call, const struct instruction *instruction,
                                       const uint8_t *code)
@@ -132,11 +150,13 @@ static struct error *emit_instruction(struct call *call, const struct instructio
     const struct source_position *position = &chain.positions[0];
     if (position->file)
         text_format(&source, "%s:%u", path_basename(position->file), position->line);
-    return emit(call, cell_address(instruction->address),
-                cell_if(place.name, cell_unsigned(instruction->address - place.start)),
-                cell_text(bytes.data), cell_text(instruction->text), cell_text(symbol.data),
-                cell_text(place.name), cell_text(position->file),
-                cell_if(position->file, cell_unsigned(position->line)), cell_text(source.data));
+    return emit(call, disassemble_row, .address = cell_address(instruction->address),
+                .offset = cell_if(place.name, cell_unsigned(instruction->address - place.start)),
+                .code = cell_text(bytes.data), .instruction = cell_text(instruction->text),
+                .symbol = cell_text(symbol.data), .function = cell_text(place.name),
+                .file = cell_text(position->file),
+                .line = cell_if(position->file, cell_unsigned(position->line)),
+                .shown_source = cell_text(source.data));
 }
 
 // The end stays as it is unless a function starts at the address. Managed code may have no symbol,
@@ -207,14 +227,7 @@ const struct command command_disassemble = {
     .help = "Without N, the start of a function gives all of it. Without an address, it starts "
             "where the selected frame is.",
     .example = "disassemble @pc 5",
-    .table = {COLUMNS({"address", CELL_ADDRESS, 0},
-                      {"offset", CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX},
-                      {"code", CELL_TEXT, COLUMN_HIDDEN}, {"instruction", CELL_TEXT, 0},
-                      {"symbol", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                      {"function", CELL_TEXT, COLUMN_HEADING | COLUMN_OPTIONAL},
-                      {"file", CELL_TEXT, COLUMN_HIDDEN}, {"line", CELL_UNSIGNED, COLUMN_HIDDEN},
-                      {"source", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL}),
-              .style = STYLE_BARE},
+    .table = {COLUMNS(DISASSEMBLE_COLUMNS), .style = STYLE_BARE},
     .run = run_disassemble_here,
     .run_at = run_disassemble,
 };
@@ -255,6 +268,22 @@ static const struct thread *thread_with_stack(const struct target *target,
     return NULL;
 }
 
+#define WHATIS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(kind, CELL_TEXT, 0)                                                                     \
+    PUBLIC(target, CELL_ADDRESS, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(type, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(size, CELL_SIZE, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(generation, CELL_TEXT, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(offset, CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX)                                    \
+    PUBLIC(module, CELL_TEXT, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(thread, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(path, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
+    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL)
+DEFINE_ROW(whatis_row, WHATIS_COLUMNS);
+
 static struct error *run_whatis(struct call *call, uint64_t address)
 {
     struct program *program = call->program;
@@ -274,14 +303,17 @@ static struct error *run_whatis(struct call *call, uint64_t address)
     TRY(program_thread_name(program, thread ? thread->id : 0, &thread_name));
     bool is_object = where.object.type != NULL;
     uint64_t start = is_object ? where.object.address : place.name ? place.start : 0;
-    return emit(call, cell_address(address), cell_text(where.kind),
-                cell_if(is_object, cell_address(start)), cell_text(where.type),
-                cell_if(is_object, cell_address(is_object ? where.object.type->id : 0)),
-                cell_if(is_object, cell_size(where.object.size)), cell_text(where.generation),
-                cell_if(!is_object, cell_text(place.name)),
-                cell_if(start, cell_unsigned(address - start)), cell_text(place.module_name),
-                cell_if(thread, cell_unsigned(thread ? thread->id : 0)),
-                cell_text(mapping ? mapping->path : NULL), cell_text(thread_name));
+    return emit(call, whatis_row, .address = cell_address(address), .kind = cell_text(where.kind),
+                .target = cell_if(is_object, cell_address(start)), .type = cell_text(where.type),
+                .type_id = cell_if(is_object, cell_address(is_object ? where.object.type->id : 0)),
+                .size = cell_if(is_object, cell_size(where.object.size)),
+                .generation = cell_text(where.generation),
+                .symbol = cell_if(!is_object, cell_text(place.name)),
+                .offset = cell_if(start, cell_unsigned(address - start)),
+                .module = cell_text(place.module_name),
+                .thread = cell_if(thread, cell_unsigned(thread ? thread->id : 0)),
+                .path = cell_text(mapping ? mapping->path : NULL),
+                .thread_name = cell_text(thread_name));
 }
 
 const struct command command_whatis = {
@@ -293,14 +325,7 @@ const struct command command_whatis = {
     .example = "whatis @pc",
     .table =
         {
-            COLUMNS(
-                {"address", CELL_ADDRESS, 0}, {"kind", CELL_TEXT, 0},
-                {"target", CELL_ADDRESS, COLUMN_OPTIONAL}, {"type", CELL_TEXT, COLUMN_OPTIONAL},
-                {"type_id", CELL_ADDRESS, COLUMN_HIDDEN}, {"size", CELL_SIZE, COLUMN_OPTIONAL},
-                {"generation", CELL_TEXT, COLUMN_OPTIONAL}, {"symbol", CELL_TEXT, COLUMN_OPTIONAL},
-                {"offset", CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX},
-                {"module", CELL_TEXT, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},
-                {"path", CELL_TEXT, COLUMN_OPTIONAL}, {"thread_name", CELL_TEXT, COLUMN_OPTIONAL}),
+            COLUMNS(WHATIS_COLUMNS),
             .style = STYLE_RECORD,
         },
     .pause = PAUSE_PREFER_REST,

@@ -5,14 +5,17 @@
 #include "core/expr/parts.h"
 #include "repl/language/command.h"
 
-#define PART_COLUMNS(OFFSET_FLAGS, TYPE_FLAGS, VALUE_FLAGS)                                        \
-    {"offset", CELL_UNSIGNED, COLUMN_HEX | COLUMN_OPTIONAL | (OFFSET_FLAGS)},                      \
-        {"field", CELL_TEXT, COLUMN_OPTIONAL}, {"type", CELL_TEXT, COLUMN_SHRINKS | (TYPE_FLAGS)}, \
-        {"value", CELL_TEXT, (VALUE_FLAGS)}, {"number", CELL_INTEGER, COLUMN_HIDDEN},              \
-        {"address", CELL_ADDRESS, COLUMN_HIDDEN},                                                  \
-    {                                                                                              \
-        "type_id", CELL_ADDRESS, COLUMN_HIDDEN                                                     \
-    }
+#define PART_COLUMNS(PUBLIC, SECRET, OFFSET_FLAGS, TYPE_FLAGS, VALUE_FLAGS)                        \
+    PUBLIC(offset, CELL_UNSIGNED, COLUMN_HEX | COLUMN_OPTIONAL | (OFFSET_FLAGS))                   \
+    SECRET(field, CELL_TEXT, COLUMN_OPTIONAL)                                                      \
+    PUBLIC(type, CELL_TEXT, COLUMN_SHRINKS | (TYPE_FLAGS))                                         \
+    SECRET(value, CELL_TEXT, (VALUE_FLAGS))                                                        \
+    SECRET(number, CELL_INTEGER, COLUMN_HIDDEN)                                                    \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)
+
+#define PLAIN_PART_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE) PART_COLUMNS(PUBLIC, SECRET, 0, 0, 0)
+DEFINE_ROW(part_row, PLAIN_PART_COLUMNS);
 
 enum {
     PART_EXTRA_CELLS = 2

@@ -93,14 +93,28 @@ static int compare_lines(const void *left, const void *right)
     return strcmp(a->part ? a->part : "", b->part ? b->part : "");
 }
 
+#define RSS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                    \
+    PUBLIC(owner, CELL_TEXT, 0)                                                                    \
+    PUBLIC(part, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_LAST)                        \
+    PUBLIC(resident_delta, CELL_SIZE, COLUMN_OPTIONAL)                                             \
+    PUBLIC(resident, CELL_SIZE, 0)                                                                 \
+    PUBLIC(committed, CELL_SIZE, 0)                                                                \
+    PUBLIC(committed_delta, CELL_SIZE, COLUMN_HIDDEN)                                              \
+    PUBLIC(largest, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                   \
+    PUBLIC(estimated, CELL_BOOL, COLUMN_HIDDEN)
+DEFINE_ROW(rss_row, RSS_COLUMNS);
+
 static struct error *emit_line(struct call *call, const struct line *line, const char *largest)
 {
     bool is_diff = call_option(call, "diff");
-    return emit(call, cell_text(memory_owner_name(line->owner)), cell_text(line->part),
-                cell_if(is_diff, cell_size((uint64_t)line->change[RESIDENT])),
-                cell_size((uint64_t)line->now[RESIDENT]), cell_size((uint64_t)line->now[COMMITTED]),
-                cell_if(is_diff, cell_size((uint64_t)line->change[COMMITTED])), cell_text(largest),
-                cell_bool(!call->program->target->knows_residency));
+    return emit(call, rss_row, .owner = cell_text(memory_owner_name(line->owner)),
+                .part = cell_text(line->part),
+                .resident_delta = cell_if(is_diff, cell_size((uint64_t)line->change[RESIDENT])),
+                .resident = cell_size((uint64_t)line->now[RESIDENT]),
+                .committed = cell_size((uint64_t)line->now[COMMITTED]),
+                .committed_delta = cell_if(is_diff, cell_size((uint64_t)line->change[COMMITTED])),
+                .largest = cell_text(largest),
+                .estimated = cell_bool(!call->program->target->knows_residency));
 }
 
 static void append_largest(const struct report *report, enum memory_owner owner, struct text *text)
@@ -196,12 +210,7 @@ const struct command command_rss = {
     .example = "rss",
     .table =
         {
-            COLUMNS({"owner", CELL_TEXT, 0},
-                    {"part", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_LAST},
-                    {"resident_delta", CELL_SIZE, COLUMN_OPTIONAL}, {"resident", CELL_SIZE, 0},
-                    {"committed", CELL_SIZE, 0}, {"committed_delta", CELL_SIZE, COLUMN_HIDDEN},
-                    {"largest", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                    {"estimated", CELL_BOOL, COLUMN_HIDDEN}),
+            COLUMNS(RSS_COLUMNS),
             .top = 40,
         },
     .pause = PAUSE_AT_REST,

@@ -24,6 +24,20 @@ const struct command command_open = {
     .run = run_open,
 };
 
+#define INFO_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
+    PUBLIC(runtime, CELL_TEXT, 0)                                                                  \
+    PUBLIC(version, CELL_TEXT, COLUMN_OPTIONAL)                                                    \
+    PUBLIC(collector, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(executable, CELL_TEXT, 0)                                                               \
+    PUBLIC(pid, CELL_UNSIGNED, 0)                                                                  \
+    SECRET(command_line, CELL_TEXT, 0)                                                             \
+    PUBLIC(architecture, CELL_TEXT, 0)                                                             \
+    PUBLIC(thread_count, CELL_COUNT, 0)                                                            \
+    PUBLIC(core, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(debug_file, CELL_TEXT, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(lacks, CELL_LINES, COLUMN_OPTIONAL)
+DEFINE_ROW(info_row, INFO_COLUMNS);
+
 static struct error *run_info(struct call *call)
 {
     struct program *program = call->program;
@@ -34,12 +48,15 @@ static struct error *run_info(struct call *call)
     TRY(overview_list_lacks(program, &lacks));
     const struct module *executable = program->modules->executable;
     const struct elf_file *debug = runtime.module ? module_debug_file(runtime.module) : NULL;
-    return emit(call, cell_text(program->runtime.name), cell_text(runtime.version),
-                cell_text(runtime.collector), cell_text(executable ? executable->path : NULL),
-                cell_if(target->pid, cell_unsigned(target->pid)), cell_text(target->command_line),
-                cell_text(target->arch->name), cell_count(target->threads.count),
-                cell_text(target->path), cell_text(debug ? debug->path : NULL),
-                cell_lines(lacks.data));
+    return emit(call, info_row, .runtime = cell_text(program->runtime.name),
+                .version = cell_text(runtime.version), .collector = cell_text(runtime.collector),
+                .executable = cell_text(executable ? executable->path : NULL),
+                .pid = cell_if(target->pid, cell_unsigned(target->pid)),
+                .command_line = cell_text(target->command_line),
+                .architecture = cell_text(target->arch->name),
+                .thread_count = cell_count(target->threads.count), .core = cell_text(target->path),
+                .debug_file = cell_text(debug ? debug->path : NULL),
+                .lacks = cell_lines(lacks.data));
 }
 
 const struct command command_info = {
@@ -48,17 +65,19 @@ const struct command command_info = {
     .example = "info",
     .table =
         {
-            COLUMNS({"runtime", CELL_TEXT, 0}, {"version", CELL_TEXT, COLUMN_OPTIONAL},
-                    {"collector", CELL_TEXT, COLUMN_OPTIONAL}, {"executable", CELL_TEXT, 0},
-                    {"pid", CELL_UNSIGNED, 0}, {"command_line", CELL_TEXT, 0},
-                    {"architecture", CELL_TEXT, 0}, {"thread_count", CELL_COUNT, 0},
-                    {"core", CELL_TEXT, COLUMN_OPTIONAL},
-                    {"debug_file", CELL_TEXT, COLUMN_OPTIONAL},
-                    {"lacks", CELL_LINES, COLUMN_OPTIONAL}),
+            COLUMNS(INFO_COLUMNS),
             .style = STYLE_RECORD,
         },
     .run = run_info,
 };
+
+#define MACHINE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(physical_memory, CELL_SIZE, 0)                                                          \
+    PUBLIC(memory_limit, CELL_SIZE, 0)                                                             \
+    PUBLIC(limited_by, CELL_TEXT, 0)                                                               \
+    PUBLIC(cpu_count, CELL_COUNT, 0)                                                               \
+    PUBLIC(page_size, CELL_SIZE, 0)
+DEFINE_ROW(machine_row, MACHINE_COLUMNS);
 
 static struct error *run_machine(struct call *call)
 {
@@ -67,8 +86,10 @@ static struct error *run_machine(struct call *call)
     if (program->instance)
         TRY(program_call(program, "the machine", setup.machine, &machine));
     uint64_t page_size = target_auxiliary_value(program->target, AT_PAGESZ);
-    return emit(call, machine.physical_memory, machine.memory_limit, machine.limited_by,
-                machine.cpu_count, cell_if(page_size, cell_size(page_size)));
+    return emit(call, machine_row, .physical_memory = machine.physical_memory,
+                .memory_limit = machine.memory_limit, .limited_by = machine.limited_by,
+                .cpu_count = machine.cpu_count,
+                .page_size = cell_if(page_size, cell_size(page_size)));
 }
 
 const struct command command_machine = {
@@ -80,13 +101,18 @@ const struct command command_machine = {
     .example = "machine",
     .table =
         {
-            COLUMNS({"physical_memory", CELL_SIZE, 0}, {"memory_limit", CELL_SIZE, 0},
-                    {"limited_by", CELL_TEXT, 0}, {"cpu_count", CELL_COUNT, 0},
-                    {"page_size", CELL_SIZE, 0}),
+            COLUMNS(MACHINE_COLUMNS),
             .style = STYLE_RECORD,
         },
     .run = run_machine,
 };
+
+#define LAYOUT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
+    PUBLIC(name, CELL_TEXT, 0)                                                                     \
+    SECRET(value, CELL_TEXT, 0)                                                                    \
+    SECRET(number, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
+    PUBLIC(source, CELL_TEXT, 0)
+DEFINE_ROW(offset_row, LAYOUT_COLUMNS);
 
 static struct error *emit_layout_row(void *context, const struct layout_spec *spec,
                                      const struct layout_row *row)
@@ -99,8 +125,9 @@ static struct error *emit_layout_row(void *context, const struct layout_spec *sp
     AUTO_TEXT struct text value = {0};
     text_append_cell(&value, row->value > LARGEST_IN_DECIMAL ? cell_address(row->value)
                                                              : cell_unsigned(row->value));
-    return emit(call, cell_text(spec->name), cell_if(source, cell_text(value.data)),
-                cell_if(source, cell_unsigned(row->value)), cell_text(source));
+    return emit(call, offset_row, .name = cell_text(spec->name),
+                .value = cell_if(source, cell_text(value.data)),
+                .number = cell_if(source, cell_unsigned(row->value)), .source = cell_text(source));
 }
 
 static struct error *run_layout(struct call *call)
@@ -114,10 +141,24 @@ const struct command command_layout = {
     .help = "The sources are runtime (what it publishes about itself), symbols, dwarf, "
             "disassembly, search and table (by version).",
     .example = "layout | where source == \"table\"",
-    .table = {COLUMNS({"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0},
-                      {"number", CELL_UNSIGNED, COLUMN_HIDDEN}, {"source", CELL_TEXT, 0})},
+    .table = {COLUMNS(LAYOUT_COLUMNS)},
     .run = run_layout,
 };
+
+#define MODULES_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(size, CELL_SIZE, 0)                                                                     \
+    PUBLIC(module, CELL_TEXT, 0)                                                                   \
+    PUBLIC(symbols, CELL_TEXT, 0)                                                                  \
+    PUBLIC(path, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                      \
+    PUBLIC(build_id, CELL_TEXT, COLUMN_HIDDEN)                                                     \
+    PUBLIC(binary, CELL_TEXT, COLUMN_HIDDEN)                                                       \
+    PUBLIC(debug_file, CELL_TEXT, COLUMN_HIDDEN)                                                   \
+    PUBLIC(problem, CELL_TEXT, COLUMN_OPTIONAL)                                                    \
+    PUBLIC(tried, CELL_LINES, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(debug_tried, CELL_LINES, COLUMN_HIDDEN)                                                 \
+    PUBLIC(proven, CELL_BOOL, COLUMN_OPTIONAL)
+DEFINE_ROW(modules_row, MODULES_COLUMNS);
 
 static struct error *emit_module(struct call *call, struct module *module)
 {
@@ -129,12 +170,15 @@ static struct error *emit_module(struct call *call, struct module *module)
     const char *symbols = debug && debug->has_dwarf ? "dwarf"
                           : debug || binary         ? "symbols"
                                                     : "none";
-    return emit(call, cell_address(module->start), cell_size(module->end - module->start),
-                cell_text(module->name), cell_text(symbols), cell_text(module->path),
-                cell_text(build_id.data), cell_text(binary ? binary->path : NULL),
-                cell_text(debug ? debug->path : NULL), cell_text(problem ? problem->message : NULL),
-                cell_lines(binary ? NULL : module->binary.tried),
-                cell_lines(debug ? NULL : module->debug.tried));
+    return emit(call, modules_row, .address = cell_address(module->start),
+                .size = cell_size(module->end - module->start), .module = cell_text(module->name),
+                .symbols = cell_text(symbols), .path = cell_text(module->path),
+                .build_id = cell_text(build_id.data),
+                .binary = cell_text(binary ? binary->path : NULL),
+                .debug_file = cell_text(debug ? debug->path : NULL),
+                .problem = cell_text(problem ? problem->message : NULL),
+                .tried = cell_lines(binary ? NULL : module->binary.tried),
+                .debug_tried = cell_lines(debug ? NULL : module->debug.tried));
 }
 
 static struct error *emit_managed_module(void *context, const struct managed_module *module)
@@ -148,12 +192,13 @@ static struct error *emit_managed_module(void *context, const struct managed_mod
     if (program_offers(call->program, code.module_debug_file))
         TRY(call->program->runtime.code.module_debug_file(call->program->instance, module, &debug));
     const struct error *problem = module->problem ? module->problem : debug.problem;
-    return emit(call, cell_if(module->start, cell_address(module->start)),
-                cell_if(module->size, cell_size(module->size)), cell_text(module->name),
-                cell_text(module->problem ? "none" : "metadata"), cell_text(module->path),
-                cell_unknown(), cell_unknown(), cell_text(debug.path),
-                cell_text(problem ? problem->message : NULL), cell_unknown(), cell_unknown(),
-                cell_if(!module->problem, cell_bool(!module->is_unproven)));
+    return emit(call, modules_row, .address = cell_if(module->start, cell_address(module->start)),
+                .size = cell_if(module->size, cell_size(module->size)),
+                .module = cell_text(module->name),
+                .symbols = cell_text(module->problem ? "none" : "metadata"),
+                .path = cell_text(module->path), .debug_file = cell_text(debug.path),
+                .problem = cell_text(problem ? problem->message : NULL),
+                .proven = cell_if(!module->problem, cell_bool(!module->is_unproven)));
 }
 
 static struct error *run_modules(struct call *call)
@@ -180,15 +225,19 @@ const struct command command_modules = {
             "for its debug file. proven is false for an assembly whose names come from a file that "
             "the dump cannot tell from a rebuild.",
     .example = "modules | select module build_id debug_file",
-    .table = {COLUMNS(
-        {"address", CELL_ADDRESS, 0}, {"size", CELL_SIZE, 0}, {"module", CELL_TEXT, 0},
-        {"symbols", CELL_TEXT, 0}, {"path", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-        {"build_id", CELL_TEXT, COLUMN_HIDDEN}, {"binary", CELL_TEXT, COLUMN_HIDDEN},
-        {"debug_file", CELL_TEXT, COLUMN_HIDDEN}, {"problem", CELL_TEXT, COLUMN_OPTIONAL},
-        {"tried", CELL_LINES, COLUMN_OPTIONAL}, {"debug_tried", CELL_LINES, COLUMN_HIDDEN},
-        {"proven", CELL_BOOL, COLUMN_OPTIONAL})},
+    .table = {COLUMNS(MODULES_COLUMNS)},
     .run = run_modules,
 };
+
+#define MAPS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(end, CELL_ADDRESS, 0)                                                                   \
+    PUBLIC(size, CELL_SIZE, 0)                                                                     \
+    PUBLIC(present, CELL_SIZE, 0)                                                                  \
+    PUBLIC(permissions, CELL_TEXT, 0)                                                              \
+    PUBLIC(offset, CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX)                                    \
+    PUBLIC(path, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)
+DEFINE_ROW(maps_row, MAPS_COLUMNS);
 
 static struct error *run_maps(struct call *call)
 {
@@ -199,11 +248,13 @@ static struct error *run_maps(struct call *call)
             mapping->permissions & MAY_EXECUTE ? 'x' : '-',
             '\0',
         };
-        TRY(emit(call, cell_address(mapping->start), cell_address(mapping->end),
-                 cell_size(mapping->end - mapping->start), cell_size(mapping->held),
-                 cell_if(mapping->permissions_known, cell_text(permissions)),
-                 cell_if(mapping->path, cell_unsigned(mapping->file_offset)),
-                 cell_text(mapping->path)));
+        TRY(emit(call, maps_row, .address = cell_address(mapping->start),
+                 .end = cell_address(mapping->end),
+                 .size = cell_size(mapping->end - mapping->start),
+                 .present = cell_size(mapping->held),
+                 .permissions = cell_if(mapping->permissions_known, cell_text(permissions)),
+                 .offset = cell_if(mapping->path, cell_unsigned(mapping->file_offset)),
+                 .path = cell_text(mapping->path)));
     }
     return NULL;
 }
@@ -212,10 +263,6 @@ const struct command command_maps = {
     .name = "maps",
     .summary = "The address space, and how much of each part the dump holds",
     .example = "maps | sort -present | head 5",
-    .table = {COLUMNS({"address", CELL_ADDRESS, 0}, {"end", CELL_ADDRESS, 0},
-                      {"size", CELL_SIZE, 0}, {"present", CELL_SIZE, 0},
-                      {"permissions", CELL_TEXT, 0},
-                      {"offset", CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX},
-                      {"path", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS})},
+    .table = {COLUMNS(MAPS_COLUMNS)},
     .run = run_maps,
 };

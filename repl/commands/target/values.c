@@ -21,12 +21,16 @@ static void describe_in_hex(struct part_rows *rows, struct value value,
     rows->extra[0] = cell_if(bits > LARGEST_DIGIT, cell_text(rows->scratch));
 }
 
-#define PRINT_COLUMNS(VALUE_FLAGS)                                                                 \
-    COLUMNS(PART_COLUMNS(COLUMN_HIDDEN, COLUMN_LAST, VALUE_FLAGS),                                 \
-            {"hex", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL})
+#define PRINT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    PART_COLUMNS(PUBLIC, SECRET, COLUMN_HIDDEN, COLUMN_LAST, 0)                                    \
+    FOR_PEOPLE(shown_hex, "hex", CELL_TEXT, COLUMN_OPTIONAL)
+
+#define TREE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
+    PART_COLUMNS(PUBLIC, SECRET, COLUMN_HIDDEN, COLUMN_LAST, COLUMN_SHRINKS)                       \
+    FOR_PEOPLE(shown_hex, "hex", CELL_TEXT, COLUMN_OPTIONAL)
 
 // One value is shown whole, but a tree of them is fitted to the terminal.
-static const struct table tree_table = {PRINT_COLUMNS(COLUMN_SHRINKS)};
+static const struct table tree_table = {COLUMNS(TREE_COLUMNS)};
 
 static struct error *run_print(struct call *call)
 {
@@ -60,10 +64,14 @@ const struct command command_print = {
             "512MiB are numbers. The functions are poi(ADDR), sizeof() and matches(TEXT, GLOB). "
             "(object)ADDR is the managed object there.",
     .example = "print WKS::gc_heap::settings.reason",
-    .table = {PRINT_COLUMNS(0), .style = STYLE_BARE},
+    .table = {COLUMNS(PRINT_COLUMNS), .style = STYLE_BARE},
     .works_without_target = true,
     .run = run_print,
 };
+
+#define TYPE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
+    PART_COLUMNS(PUBLIC, SECRET, 0, 0, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_SHRINKS)             \
+    PUBLIC(bits, CELL_TEXT, COLUMN_OPTIONAL)
 
 static void describe_bits(struct part_rows *rows, struct value value, const struct display *display)
 {
@@ -141,8 +149,8 @@ static struct error *emit_type(struct call *call, struct value value)
                                              : cell_unsigned(type->enumerators[i].value);
         AUTO_TEXT struct text text = {0};
         text_append_cell(&text, number);
-        TRY(emit(call, cell_unknown(), cell_text(type->enumerators[i].name), cell_text(type->name),
-                 cell_text(text.data), number));
+        TRY(emit(call, part_row, .field = cell_text(type->enumerators[i].name),
+                 .type = cell_text(type->name), .value = cell_text(text.data), .number = number));
     }
     // Missing memory is a failure here, not a row of unknowns.
     if (value.storage == VALUE_IN_MEMORY) {
@@ -218,13 +226,23 @@ const struct command command_type = {
     .help = "With an address, shows the type laid over the memory there. For a bit field, bits is "
             "its first bit and its width.",
     .example = "type WKS::gc_heap::settings",
-    .table = {COLUMNS(PART_COLUMNS(0, 0, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_SHRINKS),
-                      {"bits", CELL_TEXT, COLUMN_OPTIONAL})},
+    .table = {COLUMNS(TYPE_COLUMNS)},
     .state_size = sizeof(struct type_state),
     .start = start_type,
     .run = run_type,
     .run_at = run_type_at,
 };
+
+#define SYMBOLS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(name, CELL_TEXT, COLUMN_SHRINKS)                                                        \
+    SECRET(value, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                     \
+    SECRET(number, CELL_INTEGER, COLUMN_HIDDEN)                                                    \
+    PUBLIC(type, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(kind, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(size, CELL_SIZE, COLUMN_HIDDEN)                                                         \
+    PUBLIC(module, CELL_TEXT, COLUMN_HIDDEN)
+DEFINE_ROW(symbols_row, SYMBOLS_COLUMNS);
 
 static struct error *emit_symbol(void *context, const struct symbol *symbol)
 {
@@ -236,10 +254,11 @@ static struct error *emit_symbol(void *context, const struct symbol *symbol)
     if (!symbol->is_function && symbol->size > 0 && !failed(symbol_value(symbol, &value)) &&
         failed(display_value(call->program, value, DISPLAY_BRIEF, &buffer, &display)))
         display = (struct display){.type = value.type->name};
-    return emit(call, cell_address(symbol->address), cell_text(symbol->name), display.value,
-                display.number, cell_text(display.type),
-                cell_text(symbol->is_function ? "function" : "data"), cell_size(symbol->size),
-                cell_text(symbol->module->name));
+    return emit(call, symbols_row, .address = cell_address(symbol->address),
+                .name = cell_text(symbol->name), .value = display.value, .number = display.number,
+                .type = cell_text(display.type),
+                .kind = cell_text(symbol->is_function ? "function" : "data"),
+                .size = cell_size(symbol->size), .module = cell_text(symbol->module->name));
 }
 
 static struct error *run_symbols(struct call *call)
@@ -271,11 +290,7 @@ const struct command command_symbols = {
     .example = "symbols WKS::gc_heap::*physical*",
     .table =
         {
-            COLUMNS({"address", CELL_ADDRESS, 0}, {"name", CELL_TEXT, COLUMN_SHRINKS},
-                    {"value", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                    {"number", CELL_INTEGER, COLUMN_HIDDEN}, {"type", CELL_TEXT, COLUMN_HIDDEN},
-                    {"kind", CELL_TEXT, COLUMN_HIDDEN}, {"size", CELL_SIZE, COLUMN_HIDDEN},
-                    {"module", CELL_TEXT, COLUMN_HIDDEN}),
+            COLUMNS(SYMBOLS_COLUMNS),
             .if_empty = "No symbol matches; a pattern must match the whole name, as in *heap*.",
         },
     .run = run_symbols,

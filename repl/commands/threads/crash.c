@@ -4,6 +4,31 @@
 #include "core/base/signal_names.h"
 #include "repl/commands/commands.h"
 
+#define CRASH_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    PUBLIC(reason, CELL_TEXT, 0)                                                                   \
+    PUBLIC(signal, CELL_TEXT, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(code, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(thread, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                 \
+    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL)                                                \
+    PUBLIC(fault_address, CELL_ADDRESS, COLUMN_OPTIONAL)                                           \
+    PUBLIC(lies_in, CELL_TEXT, COLUMN_OPTIONAL)                                                    \
+    PUBLIC(exception, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
+    SECRET(message, CELL_TEXT, COLUMN_OPTIONAL)                                                    \
+    SECRET(detail, CELL_TEXT, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(requested, CELL_SIZE, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL)                                                   \
+    SECRET(arguments, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(module, CELL_TEXT, COLUMN_HIDDEN)                                                       \
+    PUBLIC(file, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(line, CELL_UNSIGNED, COLUMN_HIDDEN)                                                     \
+    SECRET(text, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(instruction, CELL_TEXT, COLUMN_OPTIONAL)                                                \
+    PUBLIC(registers, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
+    PUBLIC(depth, CELL_UNSIGNED, COLUMN_HIDDEN)                                                    \
+    PUBLIC(stack, CELL_LINES, 0)
+DEFINE_ROW(crash_row, CRASH_COLUMNS);
+
 static struct error *emit_crash(void *context, const struct crash *crash)
 {
     struct call *call = context;
@@ -13,39 +38,30 @@ static struct error *emit_crash(void *context, const struct crash *crash)
     const char *source = crash->source.data;
     char name[SIGNAL_NAME_SIZE];
     return emit(
-        call, cell_text(crash->reason), cell_text(fatal_signal_name(crash->signal, name)),
-        cell_text(fault ? fault_code_name(fault) : NULL),
-        cell_if(fatal->thread, cell_unsigned(fatal->thread)), cell_text(crash->thread_name),
-        fault && fault->has_address ? cell_address(fault->signal.fault_address) : cell_unknown(),
-        cell_text(fault ? fault->lies_in : NULL), cell_text(fatal->type),
-        cell_if(fatal->address, cell_address(fatal->address)), cell_text(fatal->message),
-        cell_text(fatal->detail), cell_if(fatal->requested, cell_size(fatal->requested)),
-        cell_text(frame->function), cell_text(crash->arguments.data), cell_text(frame->module),
-        cell_text(frame->file), cell_if(frame->file, cell_unsigned(frame->line)),
-        cell_text(source ? source + strspn(source, " ") : NULL), cell_text(crash->instruction.data),
-        cell_text(crash->registers.data), cell_unsigned(fatal->depth),
-        cell_lines(text_string(&crash->stack)));
+        call, crash_row, .reason = cell_text(crash->reason),
+        .signal = cell_text(fatal_signal_name(crash->signal, name)),
+        .code = cell_text(fault ? fault_code_name(fault) : NULL),
+        .thread = cell_if(fatal->thread, cell_unsigned(fatal->thread)),
+        .thread_name = cell_text(crash->thread_name),
+        .fault_address = fault && fault->has_address ? cell_address(fault->signal.fault_address)
+                                                     : cell_unknown(),
+        .lies_in = cell_text(fault ? fault->lies_in : NULL), .exception = cell_text(fatal->type),
+        .address = cell_if(fatal->address, cell_address(fatal->address)),
+        .message = cell_text(fatal->message), .detail = cell_text(fatal->detail),
+        .requested = cell_if(fatal->requested, cell_size(fatal->requested)),
+        .function = cell_text(frame->function), .arguments = cell_text(crash->arguments.data),
+        .module = cell_text(frame->module), .file = cell_text(frame->file),
+        .line = cell_if(frame->file, cell_unsigned(frame->line)),
+        .text = cell_text(source ? source + strspn(source, " ") : NULL),
+        .instruction = cell_text(crash->instruction.data),
+        .registers = cell_text(crash->registers.data), .depth = cell_unsigned(fatal->depth),
+        .stack = cell_lines(text_string(&crash->stack)));
 }
 
 static struct error *run_crash(struct call *call)
 {
     return program_each_crash(call->program, emit_crash, call, &call->partial);
 }
-
-#define CRASH_COLUMNS                                                                              \
-    COLUMNS({"reason", CELL_TEXT, 0}, {"signal", CELL_TEXT, COLUMN_OPTIONAL},                      \
-            {"code", CELL_TEXT, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, COLUMN_OPTIONAL},      \
-            {"thread_name", CELL_TEXT, COLUMN_OPTIONAL},                                           \
-            {"fault_address", CELL_ADDRESS, COLUMN_OPTIONAL},                                      \
-            {"lies_in", CELL_TEXT, COLUMN_OPTIONAL}, {"exception", CELL_TEXT, COLUMN_OPTIONAL},    \
-            {"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"message", CELL_TEXT, COLUMN_OPTIONAL},   \
-            {"detail", CELL_TEXT, COLUMN_OPTIONAL}, {"requested", CELL_SIZE, COLUMN_OPTIONAL},     \
-            {"function", CELL_TEXT, COLUMN_OPTIONAL}, {"arguments", CELL_TEXT, COLUMN_OPTIONAL},   \
-            {"module", CELL_TEXT, COLUMN_HIDDEN}, {"file", CELL_TEXT, COLUMN_HIDDEN},              \
-            {"line", CELL_UNSIGNED, COLUMN_HIDDEN}, {"text", CELL_TEXT, COLUMN_OPTIONAL},          \
-            {"instruction", CELL_TEXT, COLUMN_OPTIONAL},                                           \
-            {"registers", CELL_TEXT, COLUMN_OPTIONAL}, {"depth", CELL_UNSIGNED, COLUMN_HIDDEN},    \
-            {"stack", CELL_LINES, 0})
 
 const struct command command_crash = {
     .name = "crash",
@@ -60,7 +76,7 @@ const struct command command_crash = {
     .example = "crash",
     .table =
         {
-            CRASH_COLUMNS,
+            COLUMNS(CRASH_COLUMNS),
             .style = STYLE_RECORD,
             .lists_objects = true,
             .if_empty = "The process had not crashed.",
@@ -82,7 +98,7 @@ const struct command command_exception = {
     .help = "The columns are those of `crash`. In Java the inner ones are its suppressed "
             "exceptions and its cause.",
     .example = "exceptions --all | head 1 | exception",
-    .table = {CRASH_COLUMNS, .style = STYLE_RECORD, .lists_objects = true},
+    .table = {COLUMNS(CRASH_COLUMNS), .style = STYLE_RECORD, .lists_objects = true},
     .pause = PAUSE_PREFER_REST,
     .run_at = run_exception,
 };

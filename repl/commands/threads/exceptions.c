@@ -5,6 +5,17 @@
 #include "core/heap/analysis/exceptions.h"
 #include "repl/commands/commands.h"
 
+#define EXCEPTIONS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                             \
+    PUBLIC(count, CELL_COUNT, 0)                                                                   \
+    PUBLIC(type, CELL_TEXT, COLUMN_SHRINKS)                                                        \
+    SECRET(message, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                   \
+    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                  \
+    PUBLIC(file, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(line, CELL_UNSIGNED, COLUMN_HIDDEN)                                                     \
+    PUBLIC(own_frame, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                 \
+    PUBLIC(address, CELL_ADDRESS, 0)
+DEFINE_ROW(exceptions_row, EXCEPTIONS_COLUMNS);
+
 static struct error *emit_group(struct call *call, const struct exception_group *group)
 {
     const struct frame *thrower = &group->site->thrower;
@@ -12,10 +23,11 @@ static struct error *emit_group(struct call *call, const struct exception_group 
     AUTO_TEXT struct text place = {0};
     if (own->function)
         text_append_frame(&place, own);
-    return emit(call, cell_count(group->count), cell_text(group->type), cell_text(group->message),
-                cell_text(thrower->function), cell_text(thrower->file),
-                cell_if(thrower->file, cell_unsigned(thrower->line)), cell_text(place.data),
-                cell_address(group->address));
+    return emit(call, exceptions_row, .count = cell_count(group->count),
+                .type = cell_text(group->type), .message = cell_text(group->message),
+                .function = cell_text(thrower->function), .file = cell_text(thrower->file),
+                .line = cell_if(thrower->file, cell_unsigned(thrower->line)),
+                .own_frame = cell_text(place.data), .address = cell_address(group->address));
 }
 
 static struct error *run_exceptions(struct call *call)
@@ -57,12 +69,7 @@ const struct command command_exceptions = {
     .example = "exceptions | head 5",
     .table =
         {
-            COLUMNS({"count", CELL_COUNT, 0}, {"type", CELL_TEXT, COLUMN_SHRINKS},
-                    {"message", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                    {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                    {"file", CELL_TEXT, COLUMN_HIDDEN}, {"line", CELL_UNSIGNED, COLUMN_HIDDEN},
-                    {"own_frame", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                    {"address", CELL_ADDRESS, 0}),
+            COLUMNS(EXCEPTIONS_COLUMNS),
             .lists_objects = true,
             .if_empty = "No such exception is on the heap.",
         },

@@ -49,6 +49,20 @@ static void append_listing(struct bytes source, unsigned line, struct text *list
     }
 }
 
+#define FRAME_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    PUBLIC(thread, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
+    PUBLIC(frame, CELL_UNSIGNED, 0)                                                                \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(function, CELL_TEXT, 0)                                                                 \
+    PUBLIC(parameters, CELL_TEXT, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(module, CELL_TEXT, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(file, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(line, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                   \
+    SECRET(text, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    FOR_PEOPLE(shown_source, "source", CELL_LINES, COLUMN_OPTIONAL)                                \
+    SECRET(thread_name, CELL_TEXT, COLUMN_HIDDEN)
+DEFINE_ROW(frame_row, FRAME_COLUMNS);
+
 static struct error *run_frame(struct call *call)
 {
     const struct selected_frame *selected;
@@ -66,12 +80,13 @@ static struct error *run_frame(struct call *call)
     bool has_text = source_append_line(source, frame->line, &text);
     if (has_text)
         append_listing(source, frame->line, &listing);
-    return emit(call, cell_unsigned(thread->id), cell_unsigned(selected->position),
-                cell_address(frame->address), cell_text(frame->function),
-                cell_text(frame->parameters), cell_text(frame->module), cell_text(frame->file),
-                cell_if(frame->file, cell_unsigned(frame->line)),
-                cell_if(has_text, cell_text(text_string(&text))), cell_lines(listing.data),
-                cell_text(thread_name));
+    return emit(call, frame_row, .thread = cell_unsigned(thread->id),
+                .frame = cell_unsigned(selected->position), .address = cell_address(frame->address),
+                .function = cell_text(frame->function), .parameters = cell_text(frame->parameters),
+                .module = cell_text(frame->module), .file = cell_text(frame->file),
+                .line = cell_if(frame->file, cell_unsigned(frame->line)),
+                .text = cell_if(has_text, cell_text(text_string(&text))),
+                .shown_source = cell_lines(listing.data), .thread_name = cell_text(thread_name));
 }
 
 const struct command command_frame = {
@@ -86,17 +101,22 @@ const struct command command_frame = {
     .example = "frame 1",
     .table =
         {
-            COLUMNS({"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"frame", CELL_UNSIGNED, 0},
-                    {"address", CELL_ADDRESS, 0}, {"function", CELL_TEXT, 0},
-                    {"parameters", CELL_TEXT, COLUMN_OPTIONAL},
-                    {"module", CELL_TEXT, COLUMN_OPTIONAL}, {"file", CELL_TEXT, COLUMN_OPTIONAL},
-                    {"line", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"text", CELL_TEXT, COLUMN_HIDDEN},
-                    {"source", CELL_LINES, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL},
-                    {"thread_name", CELL_TEXT, COLUMN_HIDDEN}),
+            COLUMNS(FRAME_COLUMNS),
             .style = STYLE_RECORD,
         },
     .run = run_frame,
 };
+
+#define LOCALS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
+    PUBLIC(name, CELL_TEXT, 0)                                                                     \
+    PUBLIC(kind, CELL_TEXT, 0)                                                                     \
+    PUBLIC(type, CELL_TEXT, COLUMN_SHRINKS)                                                        \
+    SECRET(value, CELL_TEXT, COLUMN_HIDDEN)                                                        \
+    FOR_PEOPLE(shown_value, "value", CELL_TEXT, 0)                                                 \
+    SECRET(number, CELL_INTEGER, COLUMN_HIDDEN)                                                    \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(optimised_out, CELL_BOOL, COLUMN_HIDDEN)
+DEFINE_ROW(locals_row, LOCALS_COLUMNS);
 
 static struct error *emit_local(void *context, const struct local *local)
 {
@@ -109,10 +129,12 @@ static struct error *emit_local(void *context, const struct local *local)
         partial_add(&call->partial, 0, 0, "%s: %s", local->name, local->problem);
     TRY(display_or_skip(call, local->value, &buffer, &display));
     bool is_gone = local->value.storage == VALUE_UNKNOWN && !local->problem;
-    return emit(call, cell_text(local->name), cell_text(local->is_argument ? "argument" : "local"),
-                cell_text(display.type), display.value,
-                is_gone ? cell_text("optimised out") : display.value, display.number,
-                display.points_to, cell_bool(is_gone));
+    return emit(call, locals_row, .name = cell_text(local->name),
+                .kind = cell_text(local->is_argument ? "argument" : "local"),
+                .type = cell_text(display.type), .value = display.value,
+                .shown_value = is_gone ? cell_text("optimised out") : display.value,
+                .number = display.number, .address = display.points_to,
+                .optimised_out = cell_bool(is_gone));
 }
 
 static struct error *run_locals(struct call *call)
@@ -132,11 +154,7 @@ const struct command command_locals = {
     .example = "locals",
     .table =
         {
-            COLUMNS(
-                {"name", CELL_TEXT, 0}, {"kind", CELL_TEXT, 0}, {"type", CELL_TEXT, COLUMN_SHRINKS},
-                {"value", CELL_TEXT, COLUMN_HIDDEN}, {"value", CELL_TEXT, COLUMN_FOR_PEOPLE},
-                {"number", CELL_INTEGER, COLUMN_HIDDEN}, {"address", CELL_ADDRESS, COLUMN_HIDDEN},
-                {"optimised_out", CELL_BOOL, COLUMN_HIDDEN}),
+            COLUMNS(LOCALS_COLUMNS),
             .if_empty = "The function has no variables here.",
         },
     .run = run_locals,
@@ -148,6 +166,19 @@ struct object_listing {
     const struct thread *thread;
     const char *thread_name;
 };
+
+#define STACKOBJECTS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                           \
+    PUBLIC(thread, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
+    PUBLIC(slot, CELL_ADDRESS, COLUMN_OPTIONAL)                                                    \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(type, CELL_TEXT, COLUMN_SHRINKS)                                                        \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(size, CELL_SIZE, COLUMN_HIDDEN)                                                         \
+    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                  \
+    SECRET(value, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                     \
+    PUBLIC(exact, CELL_BOOL, 0)                                                                    \
+    SECRET(thread_name, CELL_TEXT, COLUMN_HIDDEN)
+DEFINE_ROW(stackobjects_row, STACKOBJECTS_COLUMNS);
 
 static struct error *emit_stack_object(void *context, const struct stack_reference *reference)
 {
@@ -164,11 +195,13 @@ static struct error *emit_stack_object(void *context, const struct stack_referen
     TRY(display_or_skip(listing->call, value_of_bits(&type_object, object.address), &buffer,
                         &display));
     bool says_more = display.value.kind == CELL_TEXT && !starts_with(display.value.text, "0x");
-    return emit(listing->call, cell_unsigned(listing->thread->id),
-                cell_if(reference->slot, cell_address(reference->slot)),
-                cell_address(object.address), cell_text(type), cell_address(object.type->id),
-                cell_size(object.size), cell_text(place.name), cell_if(says_more, display.value),
-                cell_bool(!reference->is_possible), cell_text(listing->thread_name));
+    return emit(listing->call, stackobjects_row, .thread = cell_unsigned(listing->thread->id),
+                .slot = cell_if(reference->slot, cell_address(reference->slot)),
+                .address = cell_address(object.address), .type = cell_text(type),
+                .type_id = cell_address(object.type->id), .size = cell_size(object.size),
+                .function = cell_text(place.name), .value = cell_if(says_more, display.value),
+                .exact = cell_bool(!reference->is_possible),
+                .thread_name = cell_text(listing->thread_name));
 }
 
 static struct error *run_stackobjects(struct call *call)
@@ -190,13 +223,7 @@ const struct command command_stackobjects = {
     .example = "stackobjects | head 3",
     .table =
         {
-            COLUMNS({"thread", CELL_UNSIGNED, COLUMN_HIDDEN},
-                    {"slot", CELL_ADDRESS, COLUMN_OPTIONAL}, {"address", CELL_ADDRESS, 0},
-                    {"type", CELL_TEXT, COLUMN_SHRINKS}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
-                    {"size", CELL_SIZE, COLUMN_HIDDEN},
-                    {"function", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                    {"value", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS}, {"exact", CELL_BOOL, 0},
-                    {"thread_name", CELL_TEXT, COLUMN_HIDDEN}),
+            COLUMNS(STACKOBJECTS_COLUMNS),
             .lists_objects = true,
         },
     .pause = PAUSE_PREFER_REST,

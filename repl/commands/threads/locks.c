@@ -77,10 +77,16 @@ static struct error *append_step(struct call *call, const struct any_thread *thr
     return NULL;
 }
 
+#define DEADLOCK_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
+    PUBLIC(deadlock, CELL_UNSIGNED, COLUMN_HIDDEN)                                                 \
+    PUBLIC(threads, CELL_TEXT, COLUMN_HIDDEN)                                                      \
+    SECRET(summary, CELL_LINES, 0)                                                                 \
+    SECRET(thread_names, CELL_LINES, COLUMN_HIDDEN)
+DEFINE_ROW(deadlock_row, DEADLOCK_COLUMNS);
+
 static const struct table deadlock_table = {
     .name = "locks.deadlock",
-    COLUMNS({"deadlock", CELL_UNSIGNED, COLUMN_HIDDEN}, {"threads", CELL_TEXT, COLUMN_HIDDEN},
-            {"summary", CELL_LINES, 0}, {"thread_names", CELL_LINES, COLUMN_HIDDEN}),
+    COLUMNS(DEADLOCK_COLUMNS),
     .style = STYLE_BARE,
 };
 
@@ -92,16 +98,24 @@ static struct error *emit_deadlock(struct call *call, const struct deadlock *cyc
     text_format(&summary, "Deadlock %zu:\n", number);
     for (size_t i = 0; i < cycle->count; i++)
         TRY(append_step(call, cycle->threads[i], cycle->threads[(i + 1) % cycle->count], &summary));
-    struct cell cells[] = {cell_unsigned(number), cell_text(threads.ids.data),
-                           cell_lines(summary.data), cell_lines(threads.names.data)};
-    return render_single(call_secondary_output(call), &deadlock_table, cells);
+    struct deadlock_row row = {.deadlock = cell_unsigned(number),
+                               .threads = cell_text(threads.ids.data),
+                               .summary = cell_lines(summary.data),
+                               .thread_names = cell_lines(threads.names.data)};
+    return render_single(call_secondary_output(call), &deadlock_table, row.cells);
 }
+
+#define ABANDONED_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                              \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(name, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    SECRET(thread_name, CELL_TEXT, COLUMN_HIDDEN)                                                  \
+    PUBLIC(waiting, CELL_COUNT, COLUMN_HIDDEN)                                                     \
+    SECRET(summary, CELL_LINES, 0)
+DEFINE_ROW(abandoned_row, ABANDONED_COLUMNS);
 
 static const struct table abandoned_table = {
     .name = "locks.abandoned",
-    COLUMNS({"address", CELL_ADDRESS, COLUMN_HIDDEN}, {"name", CELL_TEXT, COLUMN_HIDDEN},
-            {"thread_name", CELL_TEXT, COLUMN_HIDDEN}, {"waiting", CELL_COUNT, COLUMN_HIDDEN},
-            {"summary", CELL_LINES, 0}),
+    COLUMNS(ABANDONED_COLUMNS),
     .style = STYLE_BARE,
 };
 
@@ -113,22 +127,28 @@ static struct error *emit_abandoned(struct call *call, const struct lock *lock)
     text_append(&summary, " is held by a thread that has ended");
     text_append_thread_name(&summary, lock->ended_name);
     text_format(&summary, ". Threads that wait for it: %zu.\n", lock->waiters.count);
-    struct cell cells[] = {cell_address(lock->object), cell_text(lock->name),
-                           cell_text(lock->ended_name), cell_count(lock->waiters.count),
-                           cell_lines(summary.data)};
-    return render_single(call_secondary_output(call), &abandoned_table, cells);
+    struct abandoned_row row = {.address = cell_address(lock->object),
+                                .name = cell_text(lock->name),
+                                .thread_name = cell_text(lock->ended_name),
+                                .waiting = cell_count(lock->waiters.count),
+                                .summary = cell_lines(summary.data)};
+    return render_single(call_secondary_output(call), &abandoned_table, row.cells);
 }
 
-#define ONE_THREAD_COLUMNS                                                                         \
-    COLUMNS({"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"thread_name", CELL_TEXT, COLUMN_HIDDEN},   \
-            {"virtual", CELL_BOOL, COLUMN_HIDDEN}, {"count", CELL_COUNT, COLUMN_HIDDEN},           \
-            {"threads", CELL_TEXT, COLUMN_HIDDEN}, {"function", CELL_TEXT, COLUMN_HIDDEN},         \
-            {"summary", CELL_LINES, 0})
+#define ONE_THREAD_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                             \
+    PUBLIC(thread, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
+    SECRET(thread_name, CELL_TEXT, COLUMN_HIDDEN)                                                  \
+    PUBLIC(virtual, CELL_BOOL, COLUMN_HIDDEN)                                                      \
+    PUBLIC(count, CELL_COUNT, COLUMN_HIDDEN)                                                       \
+    PUBLIC(threads, CELL_TEXT, COLUMN_HIDDEN)                                                      \
+    PUBLIC(function, CELL_TEXT, COLUMN_HIDDEN)                                                     \
+    SECRET(summary, CELL_LINES, 0)
+DEFINE_ROW(one_thread_row, ONE_THREAD_COLUMNS);
 
 static const struct table safepoint_table = {
-    .name = "locks.safepoint", ONE_THREAD_COLUMNS, .style = STYLE_BARE};
+    .name = "locks.safepoint", COLUMNS(ONE_THREAD_COLUMNS), .style = STYLE_BARE};
 static const struct table unexplained_table = {
-    .name = "locks.unexplained", ONE_THREAD_COLUMNS, .style = STYLE_BARE};
+    .name = "locks.unexplained", COLUMNS(ONE_THREAD_COLUMNS), .style = STYLE_BARE};
 
 // The threads have one stack.
 static struct error *emit_threads(struct call *call, const struct table *table, const char *verdict,
@@ -147,11 +167,14 @@ static struct error *emit_threads(struct call *call, const struct table *table, 
         text_append_function(&summary, first->stack->call);
     }
     text_append(&summary, ".\n");
-    struct cell cells[] = {cell_unsigned(first->id),     cell_text(first->name),
-                           cell_bool(first->is_virtual), cell_count(count),
-                           cell_text(texts.ids.data),    cell_text(own ? own->function : NULL),
-                           cell_lines(summary.data)};
-    return render_single(call_secondary_output(call), table, cells);
+    struct one_thread_row row = {.thread = cell_unsigned(first->id),
+                                 .thread_name = cell_text(first->name),
+                                 .virtual = cell_bool(first->is_virtual),
+                                 .count = cell_count(count),
+                                 .threads = cell_text(texts.ids.data),
+                                 .function = cell_text(own ? own->function : NULL),
+                                 .summary = cell_lines(summary.data)};
+    return render_single(call_secondary_output(call), table, row.cells);
 }
 
 static struct error *emit_unexplained(struct call *call, const struct waits *waits,
@@ -214,6 +237,30 @@ static void append_holders(const struct lock *lock, const struct thread_texts *r
                     text_string(&readers->for_people));
 }
 
+#define LOCKS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(type, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    FOR_PEOPLE(shown_lock, "lock", CELL_TEXT, COLUMN_SHRINKS)                                      \
+    PUBLIC(kind, CELL_TEXT, 0)                                                                     \
+    PUBLIC(thread, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
+    FOR_PEOPLE(shown_holder, "holder", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                \
+    PUBLIC(entries, CELL_COUNT, COLUMN_OPTIONAL)                                                   \
+    PUBLIC(deadlock, CELL_UNSIGNED, COLUMN_OPTIONAL)                                               \
+    PUBLIC(waiting, CELL_COUNT, 0)                                                                 \
+    SECRET(waiters, CELL_TEXT, COLUMN_HIDDEN)                                                      \
+    PUBLIC(async_waiting, CELL_COUNT, COLUMN_OPTIONAL)                                             \
+    FOR_PEOPLE(shown_waiters, "waiters", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)              \
+    PUBLIC(name, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    SECRET(thread_name, CELL_TEXT, COLUMN_HIDDEN)                                                  \
+    PUBLIC(virtual, CELL_BOOL, COLUMN_HIDDEN)                                                      \
+    PUBLIC(abandoned, CELL_BOOL, COLUMN_HIDDEN)                                                    \
+    PUBLIC(readers, CELL_TEXT, COLUMN_HIDDEN)                                                      \
+    SECRET(reader_names, CELL_LINES, COLUMN_HIDDEN)                                                \
+    SECRET(waiter_names, CELL_LINES, COLUMN_HIDDEN)                                                \
+    PUBLIC(function, CELL_TEXT, COLUMN_HIDDEN)
+DEFINE_ROW(locks_row, LOCKS_COLUMNS);
+
 static struct error *emit_lock(struct call *call, const struct lock *lock)
 {
     struct lock_type type;
@@ -228,18 +275,22 @@ static struct error *emit_lock(struct call *call, const struct lock *lock)
     bool has_one = lock->kind == LOCK_SAFEPOINT && lock->readers.count == 1;
     const struct any_thread *holder = has_one ? *lock->readers.items : lock->holder;
     const char *name = lock->name ? lock->name : lock->title;
-    return emit(call, cell_if(lock->object, cell_address(lock->object)), cell_text(type.name),
-                type.id, cell_text(name ? name : type.name), cell_text(lock_kind_name(lock->kind)),
-                cell_if(holder, cell_unsigned(holder ? holder->id : 0)), cell_text(holders.data),
-                lock->entries, cell_if(lock->deadlock, cell_unsigned(lock->deadlock)),
-                cell_count(lock->waiters.count), cell_text(waiters.ids.data),
-                cell_if(lock->async_waiters, cell_count(lock->async_waiters)),
-                cell_text(waiters.for_people.data), cell_text(name),
-                cell_text(holder ? holder->name : lock->ended_name),
-                cell_if(holder, cell_bool(holder && holder->is_virtual)),
-                cell_bool(lock->is_abandoned), cell_text(readers.ids.data),
-                cell_lines(readers.names.data), cell_lines(waiters.names.data),
-                cell_text(waiting_function(lock)));
+    return emit(call, locks_row, .address = cell_if(lock->object, cell_address(lock->object)),
+                .type = cell_text(type.name), .type_id = type.id,
+                .shown_lock = cell_text(name ? name : type.name),
+                .kind = cell_text(lock_kind_name(lock->kind)),
+                .thread = cell_if(holder, cell_unsigned(holder ? holder->id : 0)),
+                .shown_holder = cell_text(holders.data), .entries = lock->entries,
+                .deadlock = cell_if(lock->deadlock, cell_unsigned(lock->deadlock)),
+                .waiting = cell_count(lock->waiters.count), .waiters = cell_text(waiters.ids.data),
+                .async_waiting = cell_if(lock->async_waiters, cell_count(lock->async_waiters)),
+                .shown_waiters = cell_text(waiters.for_people.data), .name = cell_text(name),
+                .thread_name = cell_text(holder ? holder->name : lock->ended_name),
+                .virtual = cell_if(holder, cell_bool(holder && holder->is_virtual)),
+                .abandoned = cell_bool(lock->is_abandoned), .readers = cell_text(readers.ids.data),
+                .reader_names = cell_lines(readers.names.data),
+                .waiter_names = cell_lines(waiters.names.data),
+                .function = cell_text(waiting_function(lock)));
 }
 
 static void add_note(struct call *call, const struct locks *locks, uint64_t left_out)
@@ -287,22 +338,7 @@ const struct command command_locks = {
     .example = "locks | where waiting > 0",
     .table =
         {
-            COLUMNS({"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"type", CELL_TEXT, COLUMN_HIDDEN},
-                    {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
-                    {"lock", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_SHRINKS}, {"kind", CELL_TEXT, 0},
-                    {"thread", CELL_UNSIGNED, COLUMN_HIDDEN},
-                    {"holder", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                    {"entries", CELL_COUNT, COLUMN_OPTIONAL},
-                    {"deadlock", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"waiting", CELL_COUNT, 0},
-                    {"waiters", CELL_TEXT, COLUMN_HIDDEN},
-                    {"async_waiting", CELL_COUNT, COLUMN_OPTIONAL},
-                    {"waiters", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL | COLUMN_SHRINKS},
-                    {"name", CELL_TEXT, COLUMN_HIDDEN}, {"thread_name", CELL_TEXT, COLUMN_HIDDEN},
-                    {"virtual", CELL_BOOL, COLUMN_HIDDEN}, {"abandoned", CELL_BOOL, COLUMN_HIDDEN},
-                    {"readers", CELL_TEXT, COLUMN_HIDDEN},
-                    {"reader_names", CELL_LINES, COLUMN_HIDDEN},
-                    {"waiter_names", CELL_LINES, COLUMN_HIDDEN},
-                    {"function", CELL_TEXT, COLUMN_HIDDEN}),
+            COLUMNS(LOCKS_COLUMNS),
             .top = 40,
             .lists_objects = true,
         },

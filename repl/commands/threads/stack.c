@@ -34,6 +34,32 @@ static void append_source(const struct frame *frame, struct text *source)
     text_append(source, !frame->is_inlined ? "" : frame->file ? " (inlined)" : "(inlined)");
 }
 
+#define STACK_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    PUBLIC(thread, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
+    PUBLIC(frame, CELL_UNSIGNED, 0)                                                                \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(function, CELL_TEXT, COLUMN_HIDDEN)                                                     \
+    FOR_PEOPLE(shown_function, "function", CELL_TEXT, COLUMN_SHRINKS)                              \
+    PUBLIC(module, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    PUBLIC(file, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(line, CELL_UNSIGNED, COLUMN_HIDDEN)                                                     \
+    PUBLIC(offset, CELL_UNSIGNED, COLUMN_HIDDEN | COLUMN_HEX)                                      \
+    PUBLIC(stack_pointer, CELL_ADDRESS, COLUMN_HIDDEN)                                             \
+    PUBLIC(inlined, CELL_BOOL, COLUMN_HIDDEN)                                                      \
+    PUBLIC(managed, CELL_BOOL, COLUMN_HIDDEN)                                                      \
+    PUBLIC(count, CELL_COUNT, COLUMN_HIDDEN)                                                       \
+    PUBLIC(threads, CELL_TEXT, COLUMN_HIDDEN)                                                      \
+    FOR_PEOPLE(shown_source, "source", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                \
+    FOR_PEOPLE(shown_heading, "heading", CELL_TEXT, COLUMN_HEADING)                                \
+    SECRET(thread_name, CELL_TEXT, COLUMN_HIDDEN)                                                  \
+    PUBLIC(virtual, CELL_BOOL, COLUMN_HIDDEN)                                                      \
+    PUBLIC(parameters, CELL_TEXT, COLUMN_HIDDEN)                                                   \
+    PUBLIC(module_offset, CELL_UNSIGNED, COLUMN_HIDDEN | COLUMN_HEX)                               \
+    PUBLIC(folded, CELL_COUNT, COLUMN_HIDDEN)                                                      \
+    SECRET(thread_names, CELL_LINES, COLUMN_HIDDEN)                                                \
+    SECRET(variables, CELL_LINES, COLUMN_OPTIONAL)
+DEFINE_ROW(stack_row, STACK_COLUMNS);
+
 // A fold has a row of its own, which stands for `folded` frames from this one on.
 static struct error *emit_frame(const struct listing *listing, size_t index, const char *fold,
                                 uint64_t folded)
@@ -56,23 +82,27 @@ static struct error *emit_frame(const struct listing *listing, size_t index, con
         text_append(&function, frame->parameters);
     if (!fold)
         TRY(call_append_variables(call, first, position, &variables));
-    return emit(call, cell_unsigned(first->id), cell_unsigned(position),
-                cell_if(frame->address, cell_address(frame->address)),
-                cell_text(fold ? fold : frame->function), cell_text(function.data),
-                cell_text(frame->module), cell_text(frame->file),
-                cell_if(frame->file, cell_unsigned(frame->line)),
-                cell_if(frame->function && !frame->is_inlined && frame->address,
-                        cell_unsigned(frame->offset)),
-                cell_if(!fold, cell_address(frame->stack_pointer)), cell_bool(frame->is_inlined),
-                cell_bool(frame->is_managed), cell_count(group->threads.count),
-                cell_if(listing->is_merged, cell_text(listing->threads.ids.data)),
-                cell_text(text_string(&source)), cell_text(listing->heading.data),
-                cell_text(first->name), cell_bool(first->is_virtual), cell_text(frame->parameters),
-                cell_if(frame->module_start && frame->address,
-                        cell_unsigned(frame->address - frame->module_start)),
-                cell_if(fold, cell_count(folded)),
-                cell_if(listing->is_merged && index == 0, cell_lines(listing->threads.names.data)),
-                cell_lines(variables.data));
+    return emit(
+        call, stack_row, .thread = cell_unsigned(first->id), .frame = cell_unsigned(position),
+        .address = cell_if(frame->address, cell_address(frame->address)),
+        .function = cell_text(fold ? fold : frame->function),
+        .shown_function = cell_text(function.data), .module = cell_text(frame->module),
+        .file = cell_text(frame->file), .line = cell_if(frame->file, cell_unsigned(frame->line)),
+        .offset = cell_if(frame->function && !frame->is_inlined && frame->address,
+                          cell_unsigned(frame->offset)),
+        .stack_pointer = cell_if(!fold, cell_address(frame->stack_pointer)),
+        .inlined = cell_bool(frame->is_inlined), .managed = cell_bool(frame->is_managed),
+        .count = cell_count(group->threads.count),
+        .threads = cell_if(listing->is_merged, cell_text(listing->threads.ids.data)),
+        .shown_source = cell_text(text_string(&source)),
+        .shown_heading = cell_text(listing->heading.data), .thread_name = cell_text(first->name),
+        .virtual = cell_bool(first->is_virtual), .parameters = cell_text(frame->parameters),
+        .module_offset = cell_if(frame->module_start && frame->address,
+                                 cell_unsigned(frame->address - frame->module_start)),
+        .folded = cell_if(fold, cell_count(folded)),
+        .thread_names =
+            cell_if(listing->is_merged && index == 0, cell_lines(listing->threads.names.data)),
+        .variables = cell_lines(variables.data));
 }
 
 static void append_heading(struct listing *listing)
@@ -131,9 +161,14 @@ static struct error *emit_groups(struct call *call, struct stack_view view,
     return NULL;
 }
 
+#define OMITTED_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(virtual_threads, CELL_COUNT, COLUMN_HIDDEN)                                             \
+    PUBLIC(summary, CELL_LINES, 0)
+DEFINE_ROW(omitted_row, OMITTED_COLUMNS);
+
 static const struct table omitted_table = {
     .name = "stack.omitted",
-    COLUMNS({"virtual_threads", CELL_COUNT, COLUMN_HIDDEN}, {"summary", CELL_LINES, 0}),
+    COLUMNS(OMITTED_COLUMNS),
     .style = STYLE_BARE,
 };
 
@@ -149,9 +184,10 @@ static struct error *say_omitted(struct call *call, const struct census *census,
         text_append(&summary, "at least ");
     text_append_grouped(&summary, census->parked.count);
     text_append(&summary, ". Add --virtual for them.\n");
-    struct cell cells[] = {cell_if(!is_partial(unlisted), cell_count(census->parked.count)),
-                           cell_lines(summary.data)};
-    return render_single(output, &omitted_table, cells);
+    struct omitted_row row = {.virtual_threads =
+                                  cell_if(!is_partial(unlisted), cell_count(census->parked.count)),
+                              .summary = cell_lines(summary.data)};
+    return render_single(output, &omitted_table, row.cells);
 }
 
 static struct error *choose_all(struct call *call, struct census *census, chosen_threads *chosen)
@@ -232,22 +268,6 @@ const struct command command_stack = {
             "number in folded. The table stack.omitted counts the virtual threads that are left "
             "out.",
     .example = "stack --group",
-    .table = {COLUMNS(
-        {"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"frame", CELL_UNSIGNED, 0},
-        {"address", CELL_ADDRESS, COLUMN_OPTIONAL}, {"function", CELL_TEXT, COLUMN_HIDDEN},
-        {"function", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_SHRINKS},
-        {"module", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS}, {"file", CELL_TEXT, COLUMN_HIDDEN},
-        {"line", CELL_UNSIGNED, COLUMN_HIDDEN},
-        {"offset", CELL_UNSIGNED, COLUMN_HIDDEN | COLUMN_HEX},
-        {"stack_pointer", CELL_ADDRESS, COLUMN_HIDDEN}, {"inlined", CELL_BOOL, COLUMN_HIDDEN},
-        {"managed", CELL_BOOL, COLUMN_HIDDEN}, {"count", CELL_COUNT, COLUMN_HIDDEN},
-        {"threads", CELL_TEXT, COLUMN_HIDDEN},
-        {"source", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL | COLUMN_SHRINKS},
-        {"heading", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_HEADING},
-        {"thread_name", CELL_TEXT, COLUMN_HIDDEN}, {"virtual", CELL_BOOL, COLUMN_HIDDEN},
-        {"parameters", CELL_TEXT, COLUMN_HIDDEN},
-        {"module_offset", CELL_UNSIGNED, COLUMN_HIDDEN | COLUMN_HEX},
-        {"folded", CELL_COUNT, COLUMN_HIDDEN}, {"thread_names", CELL_LINES, COLUMN_HIDDEN},
-        {"variables", CELL_LINES, COLUMN_OPTIONAL})},
+    .table = {COLUMNS(STACK_COLUMNS)},
     .run = run_stack,
 };

@@ -9,15 +9,26 @@
 #include "repl/commands/commands.h"
 #include "repl/render/renderer.h"
 
+#define POOL_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
+    PUBLIC(workers, CELL_COUNT, COLUMN_HIDDEN)                                                     \
+    PUBLIC(busy, CELL_COUNT, COLUMN_HIDDEN)                                                        \
+    PUBLIC(blocked, CELL_COUNT, COLUMN_HIDDEN)                                                     \
+    PUBLIC(goal, CELL_COUNT, COLUMN_HIDDEN)                                                        \
+    PUBLIC(min_workers, CELL_COUNT, COLUMN_HIDDEN)                                                 \
+    PUBLIC(max_workers, CELL_COUNT, COLUMN_HIDDEN)                                                 \
+    PUBLIC(queued, CELL_COUNT, COLUMN_HIDDEN)                                                      \
+    PUBLIC(starved, CELL_BOOL, COLUMN_HIDDEN)                                                      \
+    PUBLIC(summary, CELL_LINES, 0)                                                                 \
+    PUBLIC(name, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(type, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    PUBLIC(function, CELL_TEXT, COLUMN_HIDDEN)                                                     \
+    PUBLIC(call, CELL_TEXT, COLUMN_HIDDEN)
+DEFINE_ROW(pool_row, POOL_COLUMNS);
+
 static const struct table pool_table = {
     .name = "tasks.pool",
-    COLUMNS({"workers", CELL_COUNT, COLUMN_HIDDEN}, {"busy", CELL_COUNT, COLUMN_HIDDEN},
-            {"blocked", CELL_COUNT, COLUMN_HIDDEN}, {"goal", CELL_COUNT, COLUMN_HIDDEN},
-            {"min_workers", CELL_COUNT, COLUMN_HIDDEN}, {"max_workers", CELL_COUNT, COLUMN_HIDDEN},
-            {"queued", CELL_COUNT, COLUMN_HIDDEN}, {"starved", CELL_BOOL, COLUMN_HIDDEN},
-            {"summary", CELL_LINES, 0}, {"name", CELL_TEXT, COLUMN_HIDDEN},
-            {"type", CELL_TEXT, COLUMN_HIDDEN}, {"address", CELL_ADDRESS, COLUMN_HIDDEN},
-            {"function", CELL_TEXT, COLUMN_HIDDEN}, {"call", CELL_TEXT, COLUMN_HIDDEN}),
+    COLUMNS(POOL_COLUMNS),
     .style = STYLE_BARE,
 };
 
@@ -63,21 +74,22 @@ static struct error *emit_pool(struct output *output, const struct pool *pool)
     const struct thread_pool *counts = &pool->counts;
     AUTO_TEXT struct text summary = {0};
     append_pool(pool, &summary);
-    struct cell cells[] = {counts->workers,
-                           counts->busy,
-                           cell_count(pool->blocked),
-                           counts->goal,
-                           counts->least,
-                           counts->most,
-                           counts->queued,
-                           pool->is_starved,
-                           cell_lines(summary.data),
-                           cell_text(pool->field),
-                           cell_if(counts->object, cell_text(counts->name)),
-                           cell_if(counts->object, cell_address(counts->object)),
-                           cell_text(pool->blocked_in ? pool->blocked_in->function : NULL),
-                           cell_text(pool->blocked_by ? pool->blocked_by->function : NULL)};
-    return render_single(output, &pool_table, cells);
+    struct pool_row row = {.workers = counts->workers,
+                           .busy = counts->busy,
+                           .blocked = cell_count(pool->blocked),
+                           .goal = counts->goal,
+                           .min_workers = counts->least,
+                           .max_workers = counts->most,
+                           .queued = counts->queued,
+                           .starved = pool->is_starved,
+                           .summary = cell_lines(summary.data),
+                           .name = cell_text(pool->field),
+                           .type = cell_if(counts->object, cell_text(counts->name)),
+                           .address = cell_if(counts->object, cell_address(counts->object)),
+                           .function =
+                               cell_text(pool->blocked_in ? pool->blocked_in->function : NULL),
+                           .call = cell_text(pool->blocked_by ? pool->blocked_by->function : NULL)};
+    return render_single(output, &pool_table, row.cells);
 }
 
 static struct error *emit_pools(struct call *call, struct heap *heap)
@@ -100,6 +112,21 @@ struct shown_chain {
     uint64_t member;
 };
 
+#define TASKS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
+    PUBLIC(chain, CELL_UNSIGNED, COLUMN_HIDDEN)                                                    \
+    PUBLIC(count, CELL_COUNT, COLUMN_HIDDEN)                                                       \
+    PUBLIC(frame, CELL_UNSIGNED, 0)                                                                \
+    PUBLIC(address, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(await, CELL_INTEGER, COLUMN_OPTIONAL)                                                   \
+    PUBLIC(function, CELL_TEXT, COLUMN_SHRINKS)                                                    \
+    PUBLIC(async, CELL_BOOL, COLUMN_HIDDEN)                                                        \
+    PUBLIC(type, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    FOR_PEOPLE(shown_heading, "heading", CELL_TEXT, COLUMN_HEADING)                                \
+    PUBLIC(idle, CELL_BOOL, COLUMN_HIDDEN)                                                         \
+    PUBLIC(member, CELL_UNSIGNED, COLUMN_HIDDEN)
+DEFINE_ROW(tasks_row, TASKS_COLUMNS);
+
 static struct error *emit_chain(struct call *call, struct heap *heap, struct shown_chain shown)
 {
     const struct task_chain *chain = shown.chain;
@@ -118,11 +145,13 @@ static struct error *emit_chain(struct call *call, struct heap *heap, struct sho
         const char *type;
         TRY(heap_read_object(heap, shown.members ? shown.members[i] : task->object, &object));
         TRY(heap_type_name(heap, object.type, &type));
-        TRY(emit(call, cell_unsigned(shown.number), cell_count(count), cell_unsigned(i),
-                 cell_address(object.address), task->state, cell_text(task->name),
-                 cell_bool(task->is_method), cell_text(type), cell_address(object.type->id),
-                 cell_text(heading.data), cell_bool(chain->is_idle),
-                 cell_if(shown.members, cell_unsigned(shown.member))));
+        TRY(emit(call, tasks_row, .chain = cell_unsigned(shown.number), .count = cell_count(count),
+                 .frame = cell_unsigned(i), .address = cell_address(object.address),
+                 .await = task->state, .function = cell_text(task->name),
+                 .async = cell_bool(task->is_method), .type = cell_text(type),
+                 .type_id = cell_address(object.type->id), .shown_heading = cell_text(heading.data),
+                 .idle = cell_bool(chain->is_idle),
+                 .member = cell_if(shown.members, cell_unsigned(shown.member))));
     }
     return NULL;
 }
@@ -173,13 +202,7 @@ const struct command command_tasks = {
     .example = "tasks | where async",
     .table =
         {
-            COLUMNS({"chain", CELL_UNSIGNED, COLUMN_HIDDEN}, {"count", CELL_COUNT, COLUMN_HIDDEN},
-                    {"frame", CELL_UNSIGNED, 0}, {"address", CELL_ADDRESS, 0},
-                    {"await", CELL_INTEGER, COLUMN_OPTIONAL},
-                    {"function", CELL_TEXT, COLUMN_SHRINKS}, {"async", CELL_BOOL, COLUMN_HIDDEN},
-                    {"type", CELL_TEXT, COLUMN_HIDDEN}, {"type_id", CELL_ADDRESS, COLUMN_HIDDEN},
-                    {"heading", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_HEADING},
-                    {"idle", CELL_BOOL, COLUMN_HIDDEN}, {"member", CELL_UNSIGNED, COLUMN_HIDDEN}),
+            COLUMNS(TASKS_COLUMNS),
             .lists_objects = true,
             .if_empty = "No async method or future is pending.",
         },

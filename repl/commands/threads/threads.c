@@ -68,6 +68,33 @@ static bool is_selected(const struct session *session, const struct any_thread *
     return !thread->is_virtual && thread->platform == session_thread(session);
 }
 
+#define THREAD_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
+    FOR_PEOPLE(shown_mark, "", CELL_TEXT, COLUMN_OPTIONAL)                                         \
+    PUBLIC(position, CELL_UNSIGNED, COLUMN_OPTIONAL)                                               \
+    PUBLIC(thread, CELL_UNSIGNED, 0)                                                               \
+    PUBLIC(current, CELL_BOOL, COLUMN_HIDDEN)                                                      \
+    SECRET(name, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                      \
+    PUBLIC(state, CELL_TEXT, COLUMN_OPTIONAL)                                                      \
+    PUBLIC(managed, CELL_BOOL, COLUMN_HIDDEN)                                                      \
+    PUBLIC(signal, CELL_TEXT, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(exception, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                 \
+    PUBLIC(function, CELL_TEXT, COLUMN_HIDDEN)                                                     \
+    SECRET(thread_name, CELL_TEXT, COLUMN_HIDDEN)                                                  \
+    PUBLIC(managed_id, CELL_UNSIGNED, COLUMN_OPTIONAL)                                             \
+    PUBLIC(role, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(virtual, CELL_BOOL, COLUMN_HIDDEN)                                                      \
+    PUBLIC(waits_for, CELL_TEXT, COLUMN_HIDDEN)                                                    \
+    PUBLIC(lock, CELL_ADDRESS, COLUMN_HIDDEN)                                                      \
+    PUBLIC(holder, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
+    PUBLIC(own_function, CELL_TEXT, COLUMN_HIDDEN)                                                 \
+    PUBLIC(carrier, CELL_UNSIGNED, COLUMN_HIDDEN)                                                  \
+    PUBLIC(carries, CELL_UNSIGNED, COLUMN_HIDDEN)                                                  \
+    PUBLIC(pinned, CELL_TEXT, COLUMN_HIDDEN)                                                       \
+    FOR_PEOPLE(shown_waits_for, "waits_for", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)          \
+    FOR_PEOPLE(shown_function, "function", CELL_TEXT, COLUMN_SHRINKS)                              \
+    FOR_PEOPLE(shown_mounted, "mounted", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)
+DEFINE_ROW(thread_row, THREAD_COLUMNS);
+
 static struct error *emit_thread(struct call *call, const struct waits *waits,
                                  const struct any_thread *thread)
 {
@@ -95,23 +122,26 @@ static struct error *emit_thread(struct call *call, const struct waits *waits,
     const struct any_thread *partner = thread->partner;
     char signal[SIGNAL_NAME_SIZE];
     return emit(
-        call, cell_text(current ? "*" : NULL),
-        cell_if(
+        call, thread_row, .shown_mark = cell_text(current ? "*" : NULL),
+        .position = cell_if(
             platform,
             cell_unsigned(platform ? (uint64_t)(platform - program->target->threads.items) : 0)),
-        cell_unsigned(thread->id), cell_bool(current), cell_text(thread->name),
-        cell_text(managed->state), cell_if(thread->is_described, cell_bool(managed->is_managed)),
-        cell_text(platform ? fatal_signal_name(platform->signal.number, signal) : NULL),
-        cell_text(exception), cell_text(frame ? frame->function : NULL), cell_text(thread->name),
-        managed->managed_id, cell_text(thread_role(program, thread)), cell_bool(thread->is_virtual),
-        cell_text(thread_wait_name(waits, actor)),
-        cell_if(lock && lock->object, cell_address(lock ? lock->object : 0)),
-        cell_if(holder, cell_unsigned(holder ? holder->id : 0)),
-        cell_text(own ? own->function : NULL),
-        cell_if(partner && thread->is_virtual, cell_unsigned(partner ? partner->id : 0)),
-        cell_if(partner && !thread->is_virtual, cell_unsigned(partner ? partner->id : 0)),
-        cell_text(managed->pinned_by), cell_text(doing.data), cell_text(place.data),
-        cell_text(mounting.data));
+        .thread = cell_unsigned(thread->id), .current = cell_bool(current),
+        .name = cell_text(thread->name), .state = cell_text(managed->state),
+        .managed = cell_if(thread->is_described, cell_bool(managed->is_managed)),
+        .signal = cell_text(platform ? fatal_signal_name(platform->signal.number, signal) : NULL),
+        .exception = cell_text(exception), .function = cell_text(frame ? frame->function : NULL),
+        .thread_name = cell_text(thread->name), .managed_id = managed->managed_id,
+        .role = cell_text(thread_role(program, thread)), .virtual = cell_bool(thread->is_virtual),
+        .waits_for = cell_text(thread_wait_name(waits, actor)),
+        .lock = cell_if(lock && lock->object, cell_address(lock ? lock->object : 0)),
+        .holder = cell_if(holder, cell_unsigned(holder ? holder->id : 0)),
+        .own_function = cell_text(own ? own->function : NULL),
+        .carrier = cell_if(partner && thread->is_virtual, cell_unsigned(partner ? partner->id : 0)),
+        .carries =
+            cell_if(partner && !thread->is_virtual, cell_unsigned(partner ? partner->id : 0)),
+        .pinned = cell_text(managed->pinned_by), .shown_waits_for = cell_text(doing.data),
+        .shown_function = cell_text(place.data), .shown_mounted = cell_text(mounting.data));
 }
 
 // A stack that merely ends early still says where its thread is.
@@ -147,24 +177,6 @@ static struct error *run_threads(struct call *call)
     return NULL;
 }
 
-#define THREAD_COLUMNS                                                                             \
-    COLUMNS({"", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL},                                  \
-            {"position", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"thread", CELL_UNSIGNED, 0},            \
-            {"current", CELL_BOOL, COLUMN_HIDDEN},                                                 \
-            {"name", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},                                 \
-            {"state", CELL_TEXT, COLUMN_OPTIONAL}, {"managed", CELL_BOOL, COLUMN_HIDDEN},          \
-            {"signal", CELL_TEXT, COLUMN_OPTIONAL},                                                \
-            {"exception", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},                            \
-            {"function", CELL_TEXT, COLUMN_HIDDEN}, {"thread_name", CELL_TEXT, COLUMN_HIDDEN},     \
-            {"managed_id", CELL_UNSIGNED, COLUMN_OPTIONAL}, {"role", CELL_TEXT, COLUMN_OPTIONAL},  \
-            {"virtual", CELL_BOOL, COLUMN_HIDDEN}, {"waits_for", CELL_TEXT, COLUMN_HIDDEN},        \
-            {"lock", CELL_ADDRESS, COLUMN_HIDDEN}, {"holder", CELL_UNSIGNED, COLUMN_HIDDEN},       \
-            {"own_function", CELL_TEXT, COLUMN_HIDDEN}, {"carrier", CELL_UNSIGNED, COLUMN_HIDDEN}, \
-            {"carries", CELL_UNSIGNED, COLUMN_HIDDEN}, {"pinned", CELL_TEXT, COLUMN_HIDDEN},       \
-            {"waits_for", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL | COLUMN_SHRINKS},        \
-            {"function", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_SHRINKS},                           \
-            {"mounted", CELL_TEXT, COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL | COLUMN_SHRINKS})
-
 const struct command command_threads = {
     .name = "threads",
     .options = {{"virtual", NULL, "also the virtual threads", OPERAND_NONE}},
@@ -175,7 +187,7 @@ const struct command command_threads = {
             "lock and its holder; or else work, sleep, I/O, child process, signal, carrier or "
             "unexplained. pinned says why a virtual thread that waits keeps its carrier.",
     .example = "threads | where exception != null",
-    .table = {THREAD_COLUMNS},
+    .table = {COLUMNS(THREAD_COLUMNS)},
     .run = run_threads,
 };
 
@@ -224,9 +236,18 @@ const struct command command_thread = {
     .help = "N is the thread's id, or else its position in `threads`. NAME may be a glob that "
             "matches one thread. For a virtual thread that is mounted, its carrier is selected.",
     .example = "thread 1; stack",
-    .table = {THREAD_COLUMNS},
+    .table = {COLUMNS(THREAD_COLUMNS)},
     .run = run_thread,
 };
+
+#define REGISTERS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                              \
+    PUBLIC(name, CELL_TEXT, 0)                                                                     \
+    SECRET(value, CELL_TEXT, 0)                                                                    \
+    SECRET(number, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
+    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    PUBLIC(thread, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
+    SECRET(thread_name, CELL_TEXT, COLUMN_HIDDEN)
+DEFINE_ROW(registers_row, REGISTERS_COLUMNS);
 
 static struct error *emit_register(struct call *call, const struct thread *thread,
                                    const struct arch_register *known)
@@ -238,15 +259,16 @@ static struct error *emit_register(struct call *call, const struct thread *threa
     if (!registers_have(registers, known->number))
         return call->words.count == 0
                    ? NULL
-                   : emit(call, cell_text(known->name), cell_unknown(), cell_unknown(),
-                          cell_unknown(), cell_unsigned(thread->id), cell_text(name));
+                   : emit(call, registers_row, .name = cell_text(known->name),
+                          .thread = cell_unsigned(thread->id), .thread_name = cell_text(name));
     uint64_t bits = registers->values[known->number];
     AUTO_TEXT struct text value = {0};
     AUTO_TEXT struct text symbol = {0};
     text_append_hex(&value, bits);
     TRY(program_append_place(call->program, bits, &symbol));
-    return emit(call, cell_text(known->name), cell_text(value.data), cell_unsigned(bits),
-                cell_text(symbol.data), cell_unsigned(thread->id), cell_text(name));
+    return emit(call, registers_row, .name = cell_text(known->name), .value = cell_text(value.data),
+                .number = cell_unsigned(bits), .symbol = cell_text(symbol.data),
+                .thread = cell_unsigned(thread->id), .thread_name = cell_text(name));
 }
 
 static struct error *run_registers(struct call *call)
@@ -275,9 +297,6 @@ const struct command command_registers = {
     .summary = "The selected frame's registers",
     .help = "A frame that has called another has only those that were saved.",
     .example = "registers rip rsp",
-    .table = {COLUMNS(
-        {"name", CELL_TEXT, 0}, {"value", CELL_TEXT, 0}, {"number", CELL_UNSIGNED, COLUMN_HIDDEN},
-        {"symbol", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS},
-        {"thread", CELL_UNSIGNED, COLUMN_HIDDEN}, {"thread_name", CELL_TEXT, COLUMN_HIDDEN})},
+    .table = {COLUMNS(REGISTERS_COLUMNS)},
     .run = run_registers,
 };
