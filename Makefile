@@ -130,7 +130,7 @@ test:
 	$(call run_tests,$(BUILD),pairwise)
 
 # To stay under a minute.
-LONGER_TESTS = arrivals coreclr dialects frames profile rss survival vigil
+LONGER_TESTS = arrivals coreclr dialects frames profile rss survival thresholds
 test-quick: override PYTEST_FLAGS += $(LONGER_TESTS:%=--ignore=tests/e2e/test_%.py)
 test-quick:
 	$(call run_tests,$(BUILD),quick)

@@ -58,7 +58,7 @@ static inline bool error_is_fatal(const struct error *error)
 }
 
 // Consumes the error and says whether there was one: for probes whose failure is an answer.
-static inline bool failed(struct error *error)
+static inline bool error_consume(struct error *error)
 {
     if (!error)
         return false;

@@ -24,7 +24,8 @@ static inline struct error *ranges_append(address_ranges *ranges, struct address
 // The place of the first range that ends after the address.
 static inline size_t ranges_first_after(const address_ranges *ranges, uint64_t address)
 {
-    size_t place = count_keys_up_to(ranges->items, ranges->count, sizeof(*ranges->items), address);
+    size_t place =
+        vector_count_keys_up_to(ranges->items, ranges->count, sizeof(*ranges->items), address);
     return place > 0 && ranges->items[place - 1].end > address ? place - 1 : place;
 }
 

@@ -20,7 +20,8 @@ void text_deinit(struct text *text)
 static char *extend(struct text *text, size_t length)
 {
     size_t wanted = text->length + length + 1;
-    if (wanted > text->capacity && failed(vector_grow(&text->data, &text->capacity, wanted, 1))) {
+    if (wanted > text->capacity &&
+        error_consume(vector_grow(&text->data, &text->capacity, wanted, 1))) {
         text->exhausted = true;
         return NULL;
     }
@@ -162,11 +163,11 @@ char *text_keep(const struct text *text, struct arena *arena)
     return text->exhausted ? NULL : arena_substring(arena, text_string(text), text->length);
 }
 
-bool ends_with(const char *string, const char *suffix)
+bool string_ends_with(const char *string, const char *suffix)
 {
     size_t length = strlen(string);
     size_t suffix_length = strlen(suffix);
-    return length >= suffix_length && equal(string + length - suffix_length, suffix);
+    return length >= suffix_length && string_equal(string + length - suffix_length, suffix);
 }
 
 const char *path_basename(const char *path)

@@ -55,22 +55,22 @@ static inline struct bytes text_bytes(const struct text *text)
 // A copy in the arena; NULL if memory ran out, now or while appending.
 char *text_keep(const struct text *text, struct arena *arena);
 
-static inline bool equal(const char *left, const char *right)
+static inline bool string_equal(const char *left, const char *right)
 {
     return strcmp(left, right) == 0;
 }
 
-static inline bool equal_ignoring_case(const char *left, const char *right)
+static inline bool string_equal_ignoring_case(const char *left, const char *right)
 {
     return strcasecmp(left, right) == 0;
 }
 
-static inline bool starts_with(const char *string, const char *prefix)
+static inline bool string_starts_with(const char *string, const char *prefix)
 {
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
-bool ends_with(const char *string, const char *suffix);
+bool string_ends_with(const char *string, const char *suffix);
 
 // What follows the last slash.
 const char *path_basename(const char *path);

@@ -27,12 +27,12 @@ void vector_deinit(void *vector)
     memset(vector, 0, sizeof(any));
 }
 
-int compare_leading_keys(const void *left, const void *right)
+int vector_compare_keys(const void *left, const void *right)
 {
     return compare_u64(load_u64(left), load_u64(right));
 }
 
-size_t count_keys_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
+size_t vector_count_keys_up_to(const void *items, size_t count, size_t item_size, uint64_t key)
 {
     if (count == 0)
         return 0;

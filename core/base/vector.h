@@ -45,21 +45,21 @@ void vector_deinit(void *vector);
     } while (0)
 
 // For vectors of structures whose first member is a uint64_t key, such as a start address.
-int compare_leading_keys(const void *left, const void *right);
+int vector_compare_keys(const void *left, const void *right);
 
 static inline int compare_u32_items(const void *left, const void *right)
 {
     return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
 }
-size_t count_keys_up_to(const void *items, size_t count, size_t item_size, uint64_t key);
+size_t vector_count_keys_up_to(const void *items, size_t count, size_t item_size, uint64_t key);
 
-#define vector_sort_by_key(vector) vector_sort(vector, compare_leading_keys)
+#define vector_sort_by_key(vector) vector_sort(vector, vector_compare_keys)
 
 // The last item whose key is at most `key`, or NULL.
 #define vector_floor(vector, key)                                                                  \
     ({                                                                                             \
-        size_t below_ =                                                                            \
-            count_keys_up_to((vector)->items, (vector)->count, sizeof(*(vector)->items), key);     \
+        size_t below_ = vector_count_keys_up_to((vector)->items, (vector)->count,                  \
+                                                sizeof(*(vector)->items), key);                    \
         below_ ? &(vector)->items[below_ - 1] : NULL;                                              \
     })
 

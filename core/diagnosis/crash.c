@@ -34,9 +34,9 @@ static struct error *append_argument(void *context, const struct local *local)
     if (!local->is_argument)
         return error_stop();
     bool is_gone = local->value.storage == VALUE_UNKNOWN && !local->problem;
-    bool is_shown =
-        !failed(display_value(crash->program, local->value, DISPLAY_BRIEF, &buffer, &display)) &&
-        display.value.kind == CELL_TEXT;
+    bool is_shown = !error_consume(display_value(crash->program, local->value, DISPLAY_BRIEF,
+                                                 &buffer, &display)) &&
+                    display.value.kind == CELL_TEXT;
     text_format(&crash->arguments, "%s%s = %s", crash->arguments.length ? ", " : "", local->name,
                 is_shown  ? display.value.text
                 : is_gone ? "optimised out"

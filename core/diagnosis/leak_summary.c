@@ -7,7 +7,8 @@ static void append_roots(struct text *text, const struct leak *leak)
 {
     const struct root_count *roots = &leak->roots;
     bool is_shared = leak->suspect->holder.is_shared;
-    if (!is_shared && roots->count.bits == 1 && equal(leak->root_name, leak->suspect->holder.text))
+    if (!is_shared && roots->count.bits == 1 &&
+        string_equal(leak->root_name, leak->suspect->holder.text))
         return;
     text_format(text, "It is kept alive by %s", leak->root_name);
     uint64_t named = 1;

@@ -10,7 +10,7 @@
 struct error *apply_dereference(const struct expr_scope *scope, struct value value,
                                 struct value *result)
 {
-    TRY(as_operand(scope, value, result));
+    TRY(operand_load(scope, value, result));
     if (result->storage == VALUE_UNKNOWN || result->type->kind == TYPE_REFERENCE)
         return NULL;
     if (result->type->kind != TYPE_POINTER || result->type->element->kind == TYPE_VOID)
@@ -28,7 +28,7 @@ static struct error *as_object(const struct expr_scope *scope, struct value valu
                                struct heap **heap, struct heap_object *object)
 {
     *object = (struct heap_object){0};
-    TRY(as_operand(scope, value, &value));
+    TRY(operand_load(scope, value, &value));
     if (value.storage == VALUE_UNKNOWN || value.bits == 0)
         return NULL;
     if (!scope->program)
@@ -59,7 +59,8 @@ static struct error *find_field(const struct expr_scope *scope, struct value rec
         return TAKE(error);
     AUTO_TEXT struct text backing = {0};
     text_format(&backing, "%s@", name);
-    return failed(value_find_member(scope_target(scope), record, text_string(&backing), result))
+    return error_consume(
+               value_find_member(scope_target(scope), record, text_string(&backing), result))
                ? TAKE(error)
                : NULL;
 }
@@ -72,9 +73,9 @@ static struct error *find_summary(const struct expr_scope *scope, struct heap *h
     AUTO_SUMMARY struct object_summary summary = {0};
     *result = (struct value){0};
     TRY(object_summarise(heap, object, &summary));
-    if (summary.kind == SUMMARY_TEXT && equal(name, "Length"))
+    if (summary.kind == SUMMARY_TEXT && string_equal(name, "Length"))
         *result = value_of_bits(&type_long, summary_length(&summary));
-    if (summary.kind == SUMMARY_NONE || !equal(name, summary_name(&summary)))
+    if (summary.kind == SUMMARY_NONE || !string_equal(name, summary_name(&summary)))
         return NULL;
     TRY(summary_value(heap, &summary, heap->size, result));
     if (result->type->kind == TYPE_TEXT)
@@ -92,7 +93,7 @@ static struct error *object_member(const struct expr_scope *scope, struct value 
     if (!object.type)
         return NULL;
     struct cell length = cell_unknown();
-    if (equal(name, "Length") || equal(name, "Count"))
+    if (string_equal(name, "Length") || string_equal(name, "Count"))
         TRY(find_length(heap, &object, &length));
     if (length.kind != CELL_UNKNOWN) {
         *result = value_of_bits(&type_long, length.bits);

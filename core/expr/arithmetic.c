@@ -5,7 +5,8 @@
 #include "core/expr/display.h"
 #include "core/expr/operators.h"
 
-struct error *as_operand(const struct expr_scope *scope, struct value value, struct value *operand)
+struct error *operand_load(const struct expr_scope *scope, struct value value,
+                           struct value *operand)
 {
     TRY(value_unwrap(scope_target(scope), value, &value));
     const struct type *type = value.type;
@@ -21,7 +22,7 @@ struct error *as_operand(const struct expr_scope *scope, struct value value, str
     return value_load(scope_target(scope), value, operand);
 }
 
-struct error *as_text(const struct expr_scope *scope, struct value value, const char **text)
+struct error *operand_text(const struct expr_scope *scope, struct value value, const char **text)
 {
     AUTO_TEXT struct text contents = {0};
     bool has_text;
@@ -44,7 +45,7 @@ struct error *expr_is_true(const struct expr_scope *scope, struct value value, b
         *truth = value.storage == VALUE_HELD && value.text[0];
         return NULL;
     }
-    TRY(as_operand(scope, value, &value));
+    TRY(operand_load(scope, value, &value));
     *truth = value.storage == VALUE_HELD &&
              (value.type->kind == TYPE_FLOAT ? value.real != 0 : value.bits != 0);
     return NULL;
@@ -77,8 +78,8 @@ static struct error *compare_texts(const struct expr_scope *scope, enum expr_kin
 {
     const char *a;
     const char *b;
-    TRY(as_text(scope, left, &a));
-    TRY(as_text(scope, right, &b));
+    TRY(operand_text(scope, left, &a));
+    TRY(operand_text(scope, right, &b));
     int order = a && b ? strcmp(a, b) : 0;
     *result = verdict(kind, order < 0, a && b ? order == 0 : a == b, order > 0);
     return NULL;
@@ -174,7 +175,8 @@ static bool has_only_text(const struct expr_scope *scope, struct value value)
 {
     if (value.type->kind == TYPE_TEXT)
         return true;
-    return value_presentation(value) && !failed(value_unwrap(scope_target(scope), value, &value)) &&
+    return value_presentation(value) &&
+           !error_consume(value_unwrap(scope_target(scope), value, &value)) &&
            value_presentation(value);
 }
 
@@ -184,8 +186,8 @@ struct error *apply_binary(const struct expr_scope *scope, enum expr_kind kind, 
     bool compares = is_comparison(kind);
     if (compares && (has_only_text(scope, left) || has_only_text(scope, right)))
         return compare_texts(scope, kind, left, right, result);
-    TRY(as_operand(scope, left, &left));
-    TRY(as_operand(scope, right, &right));
+    TRY(operand_load(scope, left, &left));
+    TRY(operand_load(scope, right, &right));
     *result = compares ? compare_numbers(kind, left, right) : value_unknown(&type_long);
     if (compares || left.storage == VALUE_UNKNOWN || right.storage == VALUE_UNKNOWN)
         return NULL;
@@ -218,7 +220,7 @@ struct error *apply_cast(const struct expr_scope *scope, const struct type *type
         *result = value_at(type, value.address);
         return NULL;
     }
-    TRY(as_operand(scope, value, &value));
+    TRY(operand_load(scope, value, &value));
     if (value.storage == VALUE_UNKNOWN) {
         *result = value_unknown(type);
     } else if (type->kind == TYPE_FLOAT) {

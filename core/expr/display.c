@@ -83,7 +83,7 @@ static struct error *print_pointer(struct printer *printer, struct value value)
     size_t bare = text->length;
     if (is_c_string(value.type)) {
         text_append_char(text, ' ');
-        if (failed(print_c_string(printer, value.type, value.bits)))
+        if (error_consume(print_c_string(printer, value.type, value.bits)))
             text_truncate(text, bare);
         return NULL;
     }
@@ -249,7 +249,7 @@ static struct error *print_value(struct printer *printer, struct value value)
     struct error *error = value_load(printer->target, value, &value);
     if (error && (printer->depth == 0 || error->code != ERROR_UNSUPPORTED))
         return error;
-    if (failed(error) || value.storage == VALUE_UNKNOWN || type->kind == TYPE_VOID) {
+    if (error_consume(error) || value.storage == VALUE_UNKNOWN || type->kind == TYPE_VOID) {
         text_append(text, "unknown");
         return NULL;
     }

@@ -23,7 +23,7 @@ static const char *skip_owner(const char *name, const char *owner)
 // F# keeps a value in a field that has its name, an @, and at times the number of its line.
 static bool names_field(const char *name, const char *field)
 {
-    if (!starts_with(field, name))
+    if (!string_starts_with(field, name))
         return false;
     const char *rest = field + strlen(name);
     return !*rest || (*rest == '@' && !rest[1 + strspn(rest + 1, "0123456789")]);
@@ -160,7 +160,7 @@ static struct error *evaluate_variable(const struct expr *expr, const struct exp
     *value = (struct value){0};
     if (scope->find_variable)
         TRY(scope->find_variable(scope->context, expr->name, value));
-    if (value->type || !failed(read_register(scope, expr->name, value)))
+    if (value->type || !error_consume(read_register(scope, expr->name, value)))
         return NULL;
     return error_create(ERROR_USAGE, "$%s is not set; use `set %s = VALUE` or -D %s=VALUE",
                         expr->name, expr->name, expr->name);
@@ -192,7 +192,7 @@ static struct error *evaluate_beside(struct expr *expr, const struct expr_scope 
                                      const struct type *left, struct value *value)
 {
     for (size_t i = 0; expr->kind == EXPR_NAME && i < left->enumerator_count; i++) {
-        if (equal(left->enumerators[i].name, expr->name)) {
+        if (string_equal(left->enumerators[i].name, expr->name)) {
             *value = value_of_bits(left, left->enumerators[i].value);
             return NULL;
         }
@@ -223,8 +223,8 @@ static struct error *apply_matches(const struct expr_scope *scope, struct value 
 {
     const char *text;
     const char *glob;
-    TRY(as_text(scope, subject, &text));
-    TRY(as_text(scope, pattern, &glob));
+    TRY(operand_text(scope, subject, &text));
+    TRY(operand_text(scope, pattern, &glob));
     *value = value_of_bits(&type_bool, text && glob && glob_match(glob, text));
     return NULL;
 }

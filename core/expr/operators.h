@@ -10,11 +10,11 @@ static inline struct target *scope_target(const struct expr_scope *scope)
 }
 
 // Loads a value for arithmetic: an array decays, and a wrapper such as Volatile<T> is its contents.
-struct error *as_operand(const struct expr_scope *scope, struct value value, struct value *operand)
-    MUST_CHECK;
+struct error *operand_load(const struct expr_scope *scope, struct value value,
+                           struct value *operand) MUST_CHECK;
 
 // The text of a string, a character or an enumerator; NULL if the value is null or unknown.
-struct error *as_text(const struct expr_scope *scope, struct value value, const char **text)
+struct error *operand_text(const struct expr_scope *scope, struct value value, const char **text)
     MUST_CHECK;
 
 struct error *apply_binary(const struct expr_scope *scope, enum expr_kind kind, struct value left,

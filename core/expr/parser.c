@@ -70,8 +70,8 @@ static struct error *take_name(struct scanner *scanner, size_t length, const cha
 
 static struct error *parse_call(struct scanner *scanner, const char *name, struct expr **result)
 {
-    struct expr call = {.kind = equal(name, "poi") ? EXPR_POI : EXPR_MATCHES};
-    if (call.kind == EXPR_MATCHES && !equal(name, "matches"))
+    struct expr call = {.kind = string_equal(name, "poi") ? EXPR_POI : EXPR_MATCHES};
+    if (call.kind == EXPR_MATCHES && !string_equal(name, "matches"))
         return error_create(ERROR_USAGE,
                             "%s() is not one of poi(), sizeof() and matches(); coredig never "
                             "calls the target's functions",
@@ -89,12 +89,12 @@ static struct error *parse_name(struct scanner *scanner, struct expr **result)
 {
     const char *name = "";
     TRY(take_name(scanner, name_length(scanner, scanner->at, false), &name));
-    if (equal(name, "true") || equal(name, "false"))
-        return make_literal(scanner, value_of_bits(&type_bool, equal(name, "true")), result);
+    if (string_equal(name, "true") || string_equal(name, "false"))
+        return make_literal(scanner, value_of_bits(&type_bool, string_equal(name, "true")), result);
     // As in JSON, null is no number, and so does not equal 0.
-    if (equal(name, "null"))
+    if (string_equal(name, "null"))
         return make_literal(scanner, value_unknown(&type_object), result);
-    if (equal(name, "NULL") || equal(name, "nullptr"))
+    if (string_equal(name, "NULL") || string_equal(name, "nullptr"))
         return make_literal(scanner, value_of_bits(&type_object, 0), result);
     if (scan_token(scanner, "("))
         return parse_call(scanner, name, result);
@@ -244,7 +244,7 @@ static const struct binary_operator *next_operator(struct scanner *scanner)
 {
     scan_spaces(scanner);
     array_each (known, binary_operators) {
-        if (starts_with(scanner->at, known->token))
+        if (string_starts_with(scanner->at, known->token))
             return known;
     }
     return NULL;

@@ -15,7 +15,7 @@ void scan_spaces(struct scanner *scanner)
 bool scan_token(struct scanner *scanner, const char *token)
 {
     scan_spaces(scanner);
-    if (!starts_with(scanner->at, token))
+    if (!string_starts_with(scanner->at, token))
         return false;
     scanner->at += strlen(token);
     return true;
@@ -90,7 +90,7 @@ static size_t module_prefix_length(const struct scanner *scanner, const char *st
     AUTO_FREE char *name = strndup(start, length);
     struct module *module;
     return name && scanner->program &&
-                   !failed(modules_find(scanner->program->modules, name, &module))
+                   !error_consume(modules_find(scanner->program->modules, name, &module))
                ? length + 1
                : 0;
 }
@@ -108,9 +108,10 @@ size_t name_length(const struct scanner *scanner, const char *start, bool in_typ
     for (;;) {
         at += identifier_length(at);
         const char *after = at + template_length(at);
-        if (in_type || starts_with(after, "::") || (after[0] == '.' && is_member_start(after[1])))
+        if (in_type || string_starts_with(after, "::") ||
+            (after[0] == '.' && is_member_start(after[1])))
             at = after;
-        if (!starts_with(at, "::") || !is_name_start(at[strlen("::")]))
+        if (!string_starts_with(at, "::") || !is_name_start(at[strlen("::")]))
             return (size_t)(at - start);
         at += strlen("::");
     }

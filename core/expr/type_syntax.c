@@ -27,7 +27,7 @@ static bool is_ignored_word(const char *start, size_t length)
 {
     static const char *const words[] = {"const", "volatile", "struct", "class", "union", "enum"};
     array_each (word, words) {
-        if (strlen(*word) == length && starts_with(start, *word))
+        if (strlen(*word) == length && string_starts_with(start, *word))
             return true;
     }
     return false;
@@ -61,7 +61,7 @@ static bool scan_type_syntax(struct scanner *scanner, struct type_syntax *syntax
     while (syntax->rank < MOST_DECLARATORS && scan_token(scanner, "[")) {
         struct value number;
         scan_spaces(scanner);
-        if (!isdigit((unsigned char)*scanner->at) || failed(scan_number(scanner, &number)) ||
+        if (!isdigit((unsigned char)*scanner->at) || error_consume(scan_number(scanner, &number)) ||
             !type_is_integral(number.type) || !scan_token(scanner, "]"))
             return false;
         syntax->lengths[syntax->rank++] = number.bits;
@@ -118,8 +118,9 @@ struct error *scan_parenthesised_type(struct scanner *scanner, bool in_sizeof,
     // "(name) - 1" and "sizeof(name)" are about a type only if one has that name.
     bool certain =
         syntax.pointers || syntax.outer_pointers || (!in_sizeof && starts_operand(ahead.at));
-    bool possible = in_sizeof || (*ahead.at && strchr("-+*&", *ahead.at) &&
-                                  !starts_with(ahead.at, "&&") && !starts_with(ahead.at, "->"));
+    bool possible =
+        in_sizeof || (*ahead.at && strchr("-+*&", *ahead.at) &&
+                      !string_starts_with(ahead.at, "&&") && !string_starts_with(ahead.at, "->"));
     if (certain)
         TRY(resolve(&ahead, &syntax, type));
     else if (possible)

@@ -13,7 +13,7 @@ static struct error *require_regular(const struct stat *status, const char *path
     return error_create(ERROR_USAGE, "%s is %s; give a regular file", path, kind);
 }
 
-struct error *open_regular_file(const char *path, int *result)
+struct error *file_open_regular(const char *path, int *result)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -27,7 +27,7 @@ struct error *mapped_file_init(struct mapped_file *file, const char *path)
 {
     *file = (struct mapped_file){0};
     AUTO_CLOSE int descriptor = -1;
-    TRY(open_regular_file(path, &descriptor));
+    TRY(file_open_regular(path, &descriptor));
     return mapped_file_init_from(file, descriptor, path);
 }
 

@@ -17,4 +17,4 @@ void mapped_file_deinit(struct mapped_file *file);
 
 #define AUTO_MAPPED_FILE CLEANUP(mapped_file_deinit)
 
-struct error *open_regular_file(const char *path, int *result) MUST_CHECK;
+struct error *file_open_regular(const char *path, int *result) MUST_CHECK;

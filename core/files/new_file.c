@@ -64,7 +64,7 @@ bool path_is_stream(const char *path)
     AUTO_FREE char *place = NULL;
     bool is_descriptor = false;
     struct stat status;
-    if (failed(follow_links(path, &place, &is_descriptor)))
+    if (error_consume(follow_links(path, &place, &is_descriptor)))
         return false;
     return is_descriptor ||
            (stat(place, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));

@@ -24,7 +24,7 @@ void rooted_path_resolve(struct text *text, const char *root, const char *path)
         size_t length = strcspn(name, "/");
         size_t folder = text->length;
         at += length + (name[length] == '/');
-        if (length == strlen("..") && starts_with(name, "..")) {
+        if (length == strlen("..") && string_starts_with(name, "..")) {
             const char *slash = memrchr(text_string(text) + top, '/', folder - top);
             text_truncate(text, slash ? (size_t)(slash - text->data) : top);
         }
@@ -66,7 +66,7 @@ static int open_in_root(int root, const char *path, int flags)
 struct error *rooted_path_open(const char *root, const char *path, int *descriptor)
 {
     if (!root || !*root)
-        return open_regular_file(path, descriptor);
+        return file_open_regular(path, descriptor);
     AUTO_CLOSE int folder = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int found = folder < 0 ? -1 : open_in_root(folder, path, O_PATH);
     // A container's filter may forbid the call, and a rename anywhere may make it give up.
@@ -74,12 +74,12 @@ struct error *rooted_path_open(const char *root, const char *path, int *descript
         AUTO_TEXT struct text resolved = {0};
         rooted_path_resolve(&resolved, root, path);
         TRY(text_check(&resolved));
-        return open_regular_file(resolved.data, descriptor);
+        return file_open_regular(resolved.data, descriptor);
     }
     if (found < 0)
         return error_os(errno, "cannot open %s%s", root, path);
     // Opening it again by its descriptor gives the very file that was found.
     char link[sizeof("/proc/self/fd/2147483647")];
     snprintf(link, sizeof(link), "/proc/self/fd/%d", found);
-    return error_wrap(open_regular_file(link, descriptor), "%s%s", root, path);
+    return error_wrap(file_open_regular(link, descriptor), "%s%s", root, path);
 }

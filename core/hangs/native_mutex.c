@@ -25,7 +25,7 @@ bool thread_find_mutex(struct target *target, const struct thread *thread,
     struct glibc_mutex fields;
     if (target->arch->find_system_wait(&thread->registers, &mutex->address) != SYSTEM_WAIT_FUTEX ||
         mutex->address % sizeof(uint64_t) ||
-        failed(target_read(target, mutex->address, sizeof(fields), &fields)))
+        error_consume(target_read(target, mutex->address, sizeof(fields), &fields)))
         return false;
     mutex->owner = fields.owner;
     if (fields.state != CONTENDED || !fields.owner || !fields.users ||

@@ -77,7 +77,7 @@ static struct error *keep_static(void *context, const struct static_field *field
     struct name_search *search = context;
     uint64_t object;
     if (field->per_thread || !field->value.type || field->value.type->kind != TYPE_REFERENCE ||
-        failed(value_bits(search->heap->program->target, field->value, &object)) || !object)
+        error_consume(value_bits(search->heap->program->target, field->value, &object)) || !object)
         return NULL;
     char *name = ALLOCATED(arena_format(&search->arena, "%s.%s", field->owner, field->name));
     bool is_better = true;
@@ -141,9 +141,9 @@ static bool is_inner_part(struct name_search *search, const struct way *way, con
 {
     struct heap_object object;
     const char *type;
-    return !*way->links && !failed(heap_read_object(search->heap, way->object, &object)) &&
-           !failed(heap_type_name(search->heap, object.type, &type)) && starts_with(type, class) &&
-           type[strlen(class)] == '$';
+    return !*way->links && !error_consume(heap_read_object(search->heap, way->object, &object)) &&
+           !error_consume(heap_type_name(search->heap, object.type, &type)) &&
+           string_starts_with(type, class) && type[strlen(class)] == '$';
 }
 
 static struct error *follow_back(struct name_search *search, struct way *way, uint64_t offset)
@@ -199,8 +199,8 @@ static struct error *search_batch(void *context, const struct object_batch *batc
         const uint8_t *bytes;
         search->referrer = &batch->objects[i];
         if (!type_has_references(search->referrer->type) ||
-            failed(object_bytes(search->heap, search->referrer, batch->window, &search->spare,
-                                &bytes)))
+            error_consume(object_bytes(search->heap, search->referrer, batch->window,
+                                       &search->spare, &bytes)))
             continue;
         TRY(object_each_reference(search->heap, search->referrer, bytes, match_reference, search));
     }

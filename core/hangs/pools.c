@@ -28,7 +28,7 @@ static const struct frame *innermost_managed(const struct stack_group *stack)
 static bool wait_alike(const struct stack_group *left, const struct stack_group *right)
 {
     return left == right || (left->own && right->own && left->own->line == right->own->line &&
-                             equal(left->own->function, right->own->function));
+                             string_equal(left->own->function, right->own->function));
 }
 
 static struct error *count_blocker(blockers *all, const struct stack_group *stack)

@@ -56,8 +56,8 @@ static struct error *keep_task(void *context, const struct pending_task *task)
 // NULL if the task is not pending.
 static struct link *first_link(struct chaining *chaining, uint64_t object)
 {
-    size_t below = count_keys_up_to(chaining->links.items, chaining->links.count,
-                                    sizeof(struct link), object - 1);
+    size_t below = vector_count_keys_up_to(chaining->links.items, chaining->links.count,
+                                           sizeof(struct link), object - 1);
     bool is_found = object && below < chaining->links.count &&
                     chaining->links.items[below].task.object == object;
     return is_found ? &chaining->links.items[below] : NULL;

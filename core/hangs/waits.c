@@ -222,7 +222,7 @@ enum activity thread_activity(const struct waits *waits, const struct any_thread
     if (thread->platform)
         return activity_of_call(waits->census.program->target, thread);
     // A virtual thread that could run is waiting for a carrier.
-    if (thread->managed.state && equal(thread->managed.state, "RUNNABLE"))
+    if (thread->managed.state && string_equal(thread->managed.state, "RUNNABLE"))
         return ACTIVITY_RUNNING;
     return thread->stack->own ? ACTIVITY_UNEXPLAINED : ACTIVITY_IDLE;
 }

@@ -29,7 +29,7 @@ static struct error *salvage_runtime(struct program *program)
     AUTO_ERROR struct error *loss = program_heap(program, &heap);
     if (!loss || error_is_fatal(loss))
         return TAKE(loss);
-    if (failed(whole->collector.salvage(program->instance, &format)))
+    if (error_consume(whole->collector.salvage(program->instance, &format)))
         return NULL;
     program->runtime = (struct hooks){
         .name = whole->name,

@@ -87,7 +87,7 @@ static bool is_ring_of_arenas(const struct survey *survey, uint64_t first)
     uint64_t address = first;
     for (unsigned count = 0; count < MOST_ARENAS; count++) {
         struct arena_end arena;
-        if (failed(read_arena(survey, address, &arena)) || arena.size > arena.greatest_size)
+        if (error_consume(read_arena(survey, address, &arena)) || arena.size > arena.greatest_size)
             return false;
         address = arena.next;
         if (address == first)
@@ -121,7 +121,7 @@ static struct error *search_for_arena(void *context, const struct window *window
 static struct error *find_main_arena(struct survey *survey)
 {
     struct module *library;
-    if (failed(modules_find(survey->program->modules, "libc", &library)))
+    if (error_consume(modules_find(survey->program->modules, "libc", &library)))
         library = survey->program->modules->executable;
     return library ? error_keep_fatal(module_each_data_window(library, search_for_arena, survey))
                    : NULL;
@@ -157,10 +157,9 @@ static struct error *take_fast_bin(struct free_search *search, uint64_t address)
         TRY(take_free_chunk(search, address, &chunk));
         uint64_t stored = chunk.links.forward;
         uint64_t unmasked = stored ^ (address + offsetof(struct chunk, links)) >> LINK_MASK_SHIFT;
-        bool is_plain =
-            !stored ||
-            (!failed(target_read(search->survey->program->target, stored, sizeof(next), &next)) &&
-             size_of(&next) == size_of(&chunk));
+        bool is_plain = !stored || (!error_consume(target_read(search->survey->program->target,
+                                                               stored, sizeof(next), &next)) &&
+                                    size_of(&next) == size_of(&chunk));
         address = is_plain ? stored : unmasked;
     }
     return NULL;
@@ -209,7 +208,7 @@ static uint64_t find_heap_alignment(const struct survey *survey, uint64_t addres
     array_each (alignment, heap_alignments) {
         struct heap_header header;
         uint64_t heap = align_down(top, *alignment);
-        if (!failed(target_read(survey->program->target, heap, sizeof(header), &header)) &&
+        if (!error_consume(target_read(survey->program->target, heap, sizeof(header), &header)) &&
             header.arena == address && top - heap < header.size)
             return *alignment;
     }
@@ -294,7 +293,7 @@ static uint64_t large_block_at(struct target *target, const struct mapping *mapp
                                uint64_t address)
 {
     struct chunk chunk;
-    if (failed(target_read(target, address, sizeof(chunk), &chunk)) ||
+    if (error_consume(target_read(target, address, sizeof(chunk), &chunk)) ||
         chunk.previous_size > MAPPING_HAS_HUGE_PAGES ||
         (chunk.size & CHUNK_FLAGS) != CHUNK_IS_MAPPED)
         return 0;

@@ -110,8 +110,8 @@ static struct error *claim_stack(struct target *target, const struct thread *thr
 
 static bool is_file(const struct mapping *mapping)
 {
-    return mapping->path && !starts_with(mapping->path, "/memfd:") &&
-           !starts_with(mapping->path, "/dev/zero");
+    return mapping->path && !string_starts_with(mapping->path, "/memfd:") &&
+           !string_starts_with(mapping->path, "/dev/zero");
 }
 
 // A module's variables that start as zeros are in no file, but are the module's.

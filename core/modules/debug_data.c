@@ -13,7 +13,8 @@ static struct error *open_debug_info(struct module *module)
     const char *name = debug_info_supplement_name(module->debug_info, &build_id);
     if (!name)
         return NULL;
-    struct error *error = search_for_supplement(module, file, name, build_id, &module->supplement);
+    struct error *error =
+        module_search_supplement(module, file, name, build_id, &module->supplement);
     module->supplement.done = true;
     debug_info_use_supplement(module->debug_info, module->supplement.file);
     return error;

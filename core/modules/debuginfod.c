@@ -23,7 +23,7 @@ static int report(debuginfod_client *client, long done, long total)
         progress->total = (uint64_t)total;
         progress->done = (uint64_t)done;
     }
-    return failed(progress_advance(progress, 0));
+    return error_consume(progress_advance(progress, 0));
 }
 
 struct error *debuginfod_fetch(struct bytes build_id, bool is_debug_file, struct progress *progress,

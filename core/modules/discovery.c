@@ -61,7 +61,7 @@ static bool is_loaded(const struct target *target, const struct image *image, ui
 {
     uint64_t address = start - image->lowest + image->last_with_bytes.p_vaddr;
     const struct mapping *mapping = target_find_mapping(target, address);
-    if (!mapping || !mapping->path || !equal(mapping->path, path))
+    if (!mapping || !mapping->path || !string_equal(mapping->path, path))
         return false;
     return mapping->file_offset + (address - mapping->start) == image->last_with_bytes.p_offset;
 }
@@ -70,7 +70,7 @@ static struct error *add_module(struct modules *modules, const struct image *ima
                                 const char *path)
 {
     struct arena *arena = &modules->arena;
-    bool was_deleted = path && ends_with(path, DELETED_SUFFIX);
+    bool was_deleted = path && string_ends_with(path, DELETED_SUFFIX);
     if (was_deleted)
         path = ALLOCATED(arena_substring(arena, path, strlen(path) - strlen(DELETED_SUFFIX)));
     struct bytes id = image->build_id;
@@ -91,7 +91,7 @@ static struct error *add_module(struct modules *modules, const struct image *ima
 static size_t read_first_page_from_file(struct modules *modules, const char *path, uint8_t *page)
 {
     AUTO_MAPPED_FILE struct mapped_file file = {0};
-    if (failed(open_data_file(&modules->paths, path, &file)) || file.bytes.size == 0)
+    if (error_consume(data_file_open(&modules->paths, path, &file)) || file.bytes.size == 0)
         return 0;
     size_t size = min_u64(file.bytes.size, SMALLEST_PAGE);
     memcpy(page, file.bytes.data, size);
@@ -117,7 +117,7 @@ static struct error *consider(struct modules *modules, uint64_t start, const cha
     return add_module(modules, &image, start, path);
 }
 
-struct error *discover_modules(struct modules *modules)
+struct error *modules_discover(struct modules *modules)
 {
     struct target *target = modules->target;
     uint64_t vdso = target_auxiliary_value(target, AT_SYSINFO_EHDR);
@@ -130,7 +130,7 @@ struct error *discover_modules(struct modules *modules)
             TRY(consider(modules, mapping->start, mapping->path));
     }
     modules->executable = modules_at(modules, target_auxiliary_value(target, AT_ENTRY));
-    if (modules->executable && !(starts_with(modules->executable->name, "ld-") &&
+    if (modules->executable && !(string_starts_with(modules->executable->name, "ld-") &&
                                  strstr(modules->executable->name, ".so")))
         return NULL;
     // The kernel started the loader, which was given the program, or the dump does not say.

@@ -3,4 +3,4 @@
 
 #include "core/modules/module.h"
 
-struct error *discover_modules(struct modules *modules) MUST_CHECK;
+struct error *modules_discover(struct modules *modules) MUST_CHECK;

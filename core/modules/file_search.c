@@ -33,7 +33,7 @@ static struct error *open_candidate(const struct search_paths *paths, const char
                                     struct elf_file **file)
 {
     size_t length = strlen(sysroot_of(paths));
-    bool is_rooted = length > 0 && starts_with(path, paths->sysroot) &&
+    bool is_rooted = length > 0 && string_starts_with(path, paths->sysroot) &&
                      (path[length] == '/' || path[length - 1] == '/');
     return is_rooted ? elf_file_open(paths->sysroot, path + length, file)
                      : elf_file_open(NULL, path, file);
@@ -141,7 +141,7 @@ static struct error *try_file(struct module *module, const struct wanted_file *w
 static bool is_repeated(const struct candidates *candidates, size_t place)
 {
     for (size_t i = 0; i < place; i++) {
-        if (equal(candidates->paths.items[i], candidates->paths.items[place]))
+        if (string_equal(candidates->paths.items[i], candidates->paths.items[place]))
             return true;
     }
     return false;
@@ -191,7 +191,7 @@ static struct error *copy_vdso(struct module *module)
     return error_keep_fatal(elf_file_adopt(module->name, image, size, &module->binary.file));
 }
 
-struct error *search_for_binary(struct module *module)
+struct error *module_search_binary(struct module *module)
 {
     if (!module->path)
         return copy_vdso(module);
@@ -234,7 +234,7 @@ static struct error *add_debug_name(struct candidates *candidates, const struct 
     return add_beside(candidates, installed, "", name);
 }
 
-struct error *search_for_debug_file(struct module *module)
+struct error *module_search_debug_file(struct module *module)
 {
     if (!module->path)
         return NULL;
@@ -259,9 +259,9 @@ struct error *search_for_debug_file(struct module *module)
                           &candidates, &module->debug);
 }
 
-struct error *search_for_supplement(struct module *module, const struct elf_file *debug,
-                                    const char *name, struct bytes build_id,
-                                    struct file_search *search)
+struct error *module_search_supplement(struct module *module, const struct elf_file *debug,
+                                       const char *name, struct bytes build_id,
+                                       struct file_search *search)
 {
     CLEANUP(candidates_deinit) struct candidates candidates = {0};
     TRY(add_by_build_id(&candidates, module, build_id, ".debug"));
@@ -275,7 +275,7 @@ struct error *search_for_supplement(struct module *module, const struct elf_file
                           search);
 }
 
-struct error *accept_given_executable(struct module *module, const char *path)
+struct error *module_accept_executable(struct module *module, const char *path)
 {
     AUTO_ELF_FILE struct elf_file *file = NULL;
     TRY(elf_file_open(NULL, path, &file));
@@ -292,7 +292,7 @@ struct error *accept_given_executable(struct module *module, const char *path)
     return NULL;
 }
 
-struct error *open_data_file(const struct search_paths *paths, const char *path,
+struct error *data_file_open(const struct search_paths *paths, const char *path,
                              struct mapped_file *file)
 {
     AUTO_CLOSE int descriptor = -1;
@@ -300,16 +300,16 @@ struct error *open_data_file(const struct search_paths *paths, const char *path,
     return mapped_file_init_from(file, descriptor, path);
 }
 
-struct error *search_for_data_file(const struct modules *modules, const char *path,
-                                   struct mapped_file *file)
+struct error *modules_search_data_file(const struct modules *modules, const char *path,
+                                       struct mapped_file *file)
 {
     CLEANUP(candidates_deinit) struct candidates candidates = {0};
     TRY(add_moved(&candidates, modules, path_basename(path)));
     vector_each (candidate, &candidates.paths) {
-        if (!failed(mapped_file_init(file, *candidate)))
+        if (!error_consume(mapped_file_init(file, *candidate)))
             return NULL;
     }
-    return open_data_file(&modules->paths, path, file);
+    return data_file_open(&modules->paths, path, file);
 }
 
 struct error *modules_each_data_file(const struct modules *modules, const char *path,
@@ -319,11 +319,11 @@ struct error *modules_each_data_file(const struct modules *modules, const char *
     TRY(add_moved(&candidates, modules, path_basename(path)));
     vector_each (candidate, &candidates.paths) {
         AUTO_MAPPED_FILE struct mapped_file file = {0};
-        if (!failed(mapped_file_init(&file, *candidate)))
+        if (!error_consume(mapped_file_init(&file, *candidate)))
             TRY(visit(context, *candidate, &file));
     }
     AUTO_MAPPED_FILE struct mapped_file file = {0};
-    return path[0] != '/' || failed(open_data_file(&modules->paths, path, &file))
+    return path[0] != '/' || error_consume(data_file_open(&modules->paths, path, &file))
                ? NULL
                : visit(context, path, &file);
 }

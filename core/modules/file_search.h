@@ -5,22 +5,22 @@
 #include "core/modules/module.h"
 
 // Each fills in the module's file_search. Finding nothing is not an error.
-struct error *search_for_binary(struct module *module) MUST_CHECK;
-struct error *search_for_debug_file(struct module *module) MUST_CHECK;
+struct error *module_search_binary(struct module *module) MUST_CHECK;
+struct error *module_search_debug_file(struct module *module) MUST_CHECK;
 
 // Uses the file that the user named as the executable, or says why it is the wrong one.
-struct error *accept_given_executable(struct module *module, const char *path) MUST_CHECK;
+struct error *module_accept_executable(struct module *module, const char *path) MUST_CHECK;
 
 // A mapped file that has no build ID to check, at its own path under the sysroot.
-struct error *open_data_file(const struct search_paths *paths, const char *path,
+struct error *data_file_open(const struct search_paths *paths, const char *path,
                              struct mapped_file *file) MUST_CHECK;
 
 // The same, but also where it may have been copied along with a dump. The caller must check that it
 // is the right file.
-struct error *search_for_data_file(const struct modules *modules, const char *path,
-                                   struct mapped_file *file) MUST_CHECK;
+struct error *modules_search_data_file(const struct modules *modules, const char *path,
+                                       struct mapped_file *file) MUST_CHECK;
 
 // The file into which dwz has moved what several debug files shared.
-struct error *search_for_supplement(struct module *module, const struct elf_file *debug,
-                                    const char *name, struct bytes build_id,
-                                    struct file_search *search) MUST_CHECK;
+struct error *module_search_supplement(struct module *module, const struct elf_file *debug,
+                                       const char *name, struct bytes build_id,
+                                       struct file_search *search) MUST_CHECK;

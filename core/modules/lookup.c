@@ -9,7 +9,7 @@ struct scope {
     const char *name;
 };
 
-struct error *split_module_prefix(const struct modules *modules, const char *name,
+struct error *lookup_split_module(const struct modules *modules, const char *name,
                                   struct module **module, const char **rest)
 {
     const char *mark = strchr(name, '!');
@@ -19,14 +19,14 @@ struct error *split_module_prefix(const struct modules *modules, const char *nam
         return NULL;
     *rest = mark + 1;
     AUTO_FREE char *prefix = ALLOCATED(strndup(name, (size_t)(mark - name)));
-    return equal(prefix, "*") ? NULL : modules_find(modules, prefix, module);
+    return string_equal(prefix, "*") ? NULL : modules_find(modules, prefix, module);
 }
 
 static struct error *scope_init(struct scope *scope, const struct modules *modules,
                                 const char *name)
 {
     scope->modules = modules;
-    return split_module_prefix(modules, name, &scope->only, &scope->name);
+    return lookup_split_module(modules, name, &scope->only, &scope->name);
 }
 
 static struct module *scope_module(const struct scope *scope, size_t place)

@@ -5,7 +5,7 @@
 #include "core/types/value.h"
 
 // Splits "module!rest". The module is NULL if the name has none.
-struct error *split_module_prefix(const struct modules *modules, const char *name,
+struct error *lookup_split_module(const struct modules *modules, const char *name,
                                   struct module **module, const char **rest) MUST_CHECK;
 
 // These fail with ERROR_NOT_FOUND.

@@ -22,7 +22,7 @@ struct error *module_binary(struct module *module, struct elf_file **result)
 {
     if (!module->binary.done) {
         module->binary.done = true;
-        struct error *error = search_for_binary(module);
+        struct error *error = module_search_binary(module);
         module->binary.done = !error;
         TRY(error);
     }
@@ -44,7 +44,7 @@ struct elf_file *module_debug_file(struct module *module)
         return binary;
     if (!module->debug.done) {
         module->debug.done = true;
-        error_destroy(search_for_debug_file(module));
+        error_destroy(module_search_debug_file(module));
     }
     return module->debug.file;
 }
@@ -62,7 +62,7 @@ struct error *modules_find_data_file(struct modules *modules, const struct mappi
 {
     // A program may carry other files inside it, and then its build ID vouches for them.
     struct module *executable = modules->executable;
-    if (executable && executable->path && equal(executable->path, mapping->path)) {
+    if (executable && executable->path && string_equal(executable->path, mapping->path)) {
         struct elf_file *binary;
         TRY(module_binary(executable, &binary));
         *bytes = binary->bytes;
@@ -73,7 +73,7 @@ struct error *modules_find_data_file(struct modules *modules, const struct mappi
         const char *path = ALLOCATED(arena_string(&modules->arena, mapping->path));
         file = ALLOCATED(arena_new(&modules->arena, struct mapped_file, 1));
         TRY(map_put_name(&modules->found_files, path, file));
-        TRY(error_keep_fatal(search_for_data_file(modules, path, file)));
+        TRY(error_keep_fatal(modules_search_data_file(modules, path, file)));
     }
     *bytes = file->bytes;
     if (bytes->size > 0)
@@ -115,7 +115,7 @@ struct error *module_find_section(struct module *module, const char *name,
 struct bytes module_constant_bytes(struct module *module, uint64_t address)
 {
     struct elf_file *binary;
-    return failed(module_binary(module, &binary))
+    return error_consume(module_binary(module, &binary))
                ? (struct bytes){0}
                : elf_file_read_only_bytes(binary, address - module->bias);
 }

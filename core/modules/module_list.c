@@ -30,7 +30,7 @@ static struct error *supply_from_data_file(struct modules *modules, const struct
     if (!file) {
         file = ALLOCATED(arena_new(&modules->arena, struct mapped_file, 1));
         TRY(map_put_name(&modules->data_files, mapping->path, file));
-        TRY(error_keep_fatal(open_data_file(&modules->paths, mapping->path, file)));
+        TRY(error_keep_fatal(data_file_open(&modules->paths, mapping->path, file)));
     }
     *bytes =
         bytes_slice(file->bytes, mapping->file_offset + (address - mapping->start), UINT64_MAX);
@@ -54,7 +54,7 @@ static struct error *supply_pages(void *context, const struct mapping *mapping, 
 
 static struct error *list_modules(struct modules *modules)
 {
-    TRY(discover_modules(modules));
+    TRY(modules_discover(modules));
     vector_each (module, &modules->all)
         module->image = (struct dwarf_image){.name = module->name,
                                              .bias = module->bias,
@@ -63,7 +63,7 @@ static struct error *list_modules(struct modules *modules)
     modules->target->supply_pages = supply_pages;
     modules->target->supplier_context = modules;
     const char *given = modules->paths.executable;
-    return given && modules->executable ? accept_given_executable(modules->executable, given)
+    return given && modules->executable ? module_accept_executable(modules->executable, given)
                                         : NULL;
 }
 

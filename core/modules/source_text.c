@@ -8,7 +8,8 @@ enum {
 struct bytes source_find(struct modules *modules, const char *path)
 {
     struct bytes source;
-    if (!path || failed(modules_find_data_file(modules, &(struct mapping){.path = path}, &source)))
+    if (!path ||
+        error_consume(modules_find_data_file(modules, &(struct mapping){.path = path}, &source)))
         return (struct bytes){0};
     return source;
 }

@@ -118,11 +118,12 @@ static bool is_past_function(const instructions *code, const struct instruction 
     if (code->count == 0)
         return false;
     const struct instruction *last = vector_last(code);
-    bool is_tail_call = last->is_jump && code->count > 1 && equal(last[-1].text, "pop rbp");
+    bool is_tail_call = last->is_jump && code->count > 1 && string_equal(last[-1].text, "pop rbp");
     if (last->is_branch && !last->is_call && !is_tail_call && last->access_size == 0)
         *furthest = max_u64(*furthest, last->target);
-    bool is_between_functions = starts_with(next->text, "nop") || equal(next->text, "int3") ||
-                                equal(next->text, "push rbp");
+    bool is_between_functions = string_starts_with(next->text, "nop") ||
+                                string_equal(next->text, "int3") ||
+                                string_equal(next->text, "push rbp");
     return next->address > *furthest &&
            (last->is_return || last->is_jump || (last->is_call && is_between_functions));
 }
@@ -133,7 +134,7 @@ struct error *module_disassemble(struct module *module, uint64_t address, instru
     struct function_extent extent;
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
     TRY(module_binary(module, &binary));
-    bool has_extent = !failed(module_function_at(module, address, &extent));
+    bool has_extent = !error_consume(module_function_at(module, address, &extent));
     TRY(disassembler_create(module->owner->target->arch, &disassembler));
     struct bytes left =
         bytes_slice(elf_file_read_only_bytes(binary, address - module->bias), 0,
@@ -176,7 +177,7 @@ static struct error *find_relocation(struct module *module, uint64_t place, uint
 
 struct error *module_read_pointer(struct module *module, uint64_t address, uint64_t *pointer)
 {
-    if (!failed(target_read_word(module->owner->target, address, pointer)))
+    if (!error_consume(target_read_word(module->owner->target, address, pointer)))
         return NULL;
     Elf64_Rela relocation = {0};
     TRY(find_relocation(module, address - module->bias, 0, &relocation));

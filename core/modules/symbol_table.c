@@ -78,7 +78,7 @@ static struct error *read_table(struct module *module, const struct elf_file *fi
     return *is_found ? read_section(module, file->elf, section, &header) : NULL;
 }
 
-static struct error *load(struct module *module, struct symbol_table **result)
+static struct error *open_symbols(struct module *module, struct symbol_table **result)
 {
     *result = module->symbols;
     if (*result)
@@ -115,7 +115,7 @@ static int compare_entries(const void *left, const void *right)
 
 static struct error *load_sorted(struct module *module, struct symbol_table **result)
 {
-    TRY(load(module, result));
+    TRY(open_symbols(module, result));
     if (!(*result)->sorted)
         vector_sort(&(*result)->entries, compare_entries);
     (*result)->sorted = true;
@@ -163,7 +163,7 @@ static bool is_identifier_character(char character)
 static void find_telling_word(const char *name, struct text *word)
 {
     const char *end = name + strcspn(name, "<( ");
-    if (strstr(name, "operator") || starts_with(name, "std::") || *end == ' ')
+    if (strstr(name, "operator") || string_starts_with(name, "std::") || *end == ' ')
         return;
     for (const char *start = name; start < end;) {
         size_t length = 0;
@@ -186,7 +186,7 @@ static int rank_namesake(const struct entry *entry)
 struct error *module_find_symbol(struct module *module, const char *name, struct symbol *symbol)
 {
     struct symbol_table *table;
-    TRY(load(module, &table));
+    TRY(open_symbols(module, &table));
     AUTO_TEXT struct text word = {0};
     find_telling_word(name, &word);
     int best = 0;
@@ -195,7 +195,7 @@ struct error *module_find_symbol(struct module *module, const char *name, struct
             continue;
         struct symbol candidate;
         TRY(describe(module, entry, &candidate));
-        bool matches = equal(candidate.name, name) || equal(candidate.raw_name, name);
+        bool matches = string_equal(candidate.name, name) || string_equal(candidate.raw_name, name);
         if (matches && rank_namesake(entry) > best) {
             best = rank_namesake(entry);
             *symbol = candidate;

@@ -20,7 +20,7 @@ void profile_append_folded(const struct profile *profile, struct text *text)
     for (uint32_t leaf = 0; leaf < profile->nodes.count; leaf++) {
         uint64_t weight = profile->nodes.items[leaf].self;
         for (uint32_t at = leaf; weight && at != PROFILE_TOP; at = profile->nodes.items[at].parent)
-            text->exhausted |= failed(vector_push(&frames, profile->nodes.items[at].frame));
+            text->exhausted |= error_consume(vector_push(&frames, profile->nodes.items[at].frame));
         while (frames.count > 0) {
             append_name(text, profile->frames.items[frames.items[--frames.count]]->name);
             text_append_char(text, frames.count ? ';' : ' ');

@@ -9,7 +9,7 @@ struct error *profile_use_lasting_names(struct profile *profile)
         (struct profile){.counts_bytes = renamed.counts_bytes, .period_ns = renamed.period_ns};
     vector_each (frame, &renamed.frames) {
         AUTO_TEXT struct text name = {0};
-        append_lasting_name(&name, (*frame)->name);
+        text_append_lasting_name(&name, (*frame)->name);
         (*frame)->name = ALLOCATED(text_keep(&name, &renamed.arena));
     }
     return profile_merge(profile, &renamed, 1);

@@ -20,7 +20,7 @@ static struct error *frame_at(const struct retention *retention, uint32_t positi
     const char *name;
     if (type == NO_TYPE) {
         AUTO_TEXT struct text holder = {0};
-        append_without_thread_names(
+        text_append_without_thread_names(
             &holder, node_holder(retention->graph, retention->tree.node_at[position])->name);
         return profile_frame(profile, text_string(&holder), FRAME_OTHER, frame);
     }

@@ -69,7 +69,7 @@ static struct error *open_clock(struct sampler *sampler, const struct target *ta
                                     .sample_period = NS_PER_SECOND / frequency};
     sampler->sampling.profile.period_ns = clock.sample_period;
     sampler->sampling.event = "cycles";
-    if (!failed(perf_events_add_sampled(&sampler->events, target, cycles)))
+    if (!error_consume(perf_events_add_sampled(&sampler->events, target, cycles)))
         return NULL;
     perf_events_deinit(&sampler->events);
     sampler->sampling.event = "cpu-clock";
@@ -132,7 +132,7 @@ static struct error *refresh(struct sampler *sampler, uint64_t least_age_ns)
     if (monotonic_ns() - sampler->refreshed_ns < least_age_ns)
         return NULL;
     sampler->refreshed_ns = monotonic_ns();
-    sampler->sampling.has_ended |= failed(procfs_read_usage(sampler->pid, &usage));
+    sampler->sampling.has_ended |= error_consume(procfs_read_usage(sampler->pid, &usage));
     return error_keep_fatal(process_refresh(sampler->program));
 }
 
@@ -180,7 +180,7 @@ static struct error *drain(struct sampler *sampler)
         return NULL;
     sampler->sampling.elapsed_ns = monotonic_ns() - sampler->began_ns;
     if (sampler->probes.count > 0 && program_offers(program, live.meter) &&
-        !failed(program->runtime.live.meter(program->instance, &meter)))
+        !error_consume(program->runtime.live.meter(program->instance, &meter)))
         sampler->allocated = meter.allocated;
     return NULL;
 }

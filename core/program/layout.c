@@ -52,7 +52,7 @@ static struct error *from_binary(const struct layout *layout, const struct layou
                                  struct layout_row *row)
 {
     AUTO_TEXT struct text name = {0};
-    text_format(&name, "%s%s", starts_with(spec->native, "::") ? layout->sources.scope : "",
+    text_format(&name, "%s%s", string_starts_with(spec->native, "::") ? layout->sources.scope : "",
                 spec->native);
     TRY(text_check(&name));
     if (spec->kind == LAYOUT_ADDRESS)

@@ -107,7 +107,7 @@ struct error *program_require_field_names(const struct program *program, const c
 static struct error *match_static(void *context, const struct static_field *field)
 {
     struct static_field *wanted = context;
-    if (!equal(field->name, wanted->name) || !equal(field->owner, wanted->owner))
+    if (!string_equal(field->name, wanted->name) || !string_equal(field->owner, wanted->owner))
         return NULL;
     wanted->value = field->value;
     return error_stop();

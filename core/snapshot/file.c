@@ -134,7 +134,7 @@ static struct error *create(struct snapshot_file *file, const char *path)
     for (uint64_t age = 0; age < file->destination.keep; age++) {
         AUTO_TEXT struct text name = {0};
         TRY(append_numbered(&name, file->file.place, age));
-        TRY(check_replaceable(name.data, OUTPUT_SNAPSHOT));
+        TRY(output_check_replaceable(name.data, OUTPUT_SNAPSHOT));
     }
     return NULL;
 }

@@ -81,7 +81,7 @@ static struct error *embed_files(struct planner *planner)
     TRY(vector_reserve(&plan->core.files, planner->program->modules->all.count + 1));
     vector_each (module, &planner->program->modules->all) {
         struct elf_file *binary;
-        if (!module->path || failed(module_binary(module, &binary)))
+        if (!module->path || error_consume(module_binary(module, &binary)))
             continue;
         TRY(embed(plan, module, binary, false));
         TRY(map_put(&planner->embedded_binaries, module->start, vector_last(&plan->core.files)));
@@ -304,7 +304,7 @@ static struct error *plan_mapping(struct planner *planner, const struct mapping 
     struct address_range whole = {mapping->start, mapping->end};
     if (!mapping->held || vector_find_range(&planner->withheld, mapping->start))
         return add_segment(plan, mapping, whole, false);
-    if (mapping->is_shared && mapping->path && starts_with(mapping->path, "/memfd:") &&
+    if (mapping->is_shared && mapping->path && string_starts_with(mapping->path, "/memfd:") &&
         open_shared_file(planner, mapping))
         return plan_shared_file(planner, mapping);
     AUTO_VECTOR address_ranges own = {0};

@@ -52,7 +52,7 @@ static struct error *consider(void *context, const struct frame *frame)
     uint64_t position = search->position++;
     struct signal_frame saved;
     if (frame->is_signal_trampoline && frame->physical->signal_context &&
-        !failed(
+        !error_consume(
             signal_frame_read(search->program->target, frame->physical->signal_context, &saved)) &&
         (is_hardware(&saved.signal) || saved.signal.number == SIGABRT)) {
         begin_at_signal(search, saved.signal);
@@ -66,7 +66,7 @@ static struct error *consider(void *context, const struct frame *frame)
         return NULL;
     }
     bool may_be_abort = fault->signal.number == SIGABRT && frame_is_in_c_library(frame);
-    search->saw_abort |= may_be_abort && frame->function && equal(frame->function, "abort");
+    search->saw_abort |= may_be_abort && frame->function && string_equal(frame->function, "abort");
     if (search->awaits_culprit && !may_be_abort) {
         search->awaits_culprit = false;
         fault->is_abort = fault->signal.number == SIGABRT && search->saw_abort;
@@ -240,7 +240,7 @@ struct error *fault_append_abort_message(struct program *program, struct text *t
     // The text follows the size of its mapping.
     if (record)
         TRY(target_read_string(program->target, record + sizeof(uint32_t), LONGEST_MESSAGE, text));
-    if (ends_with(text_string(text), "\n"))
+    if (string_ends_with(text_string(text), "\n"))
         text_truncate(text, text->length - 1);
     return NULL;
 }

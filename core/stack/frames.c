@@ -135,8 +135,8 @@ void text_append_frame(struct text *text, const struct frame *frame)
 
 bool frame_is_in_c_library(const struct frame *frame)
 {
-    return frame->module &&
-           (module_name_matches(frame->module, "libc") || starts_with(frame->module, "ld-musl"));
+    return frame->module && (module_name_matches(frame->module, "libc") ||
+                             string_starts_with(frame->module, "ld-musl"));
 }
 
 struct error *frame_is_own(struct program *program, const struct frame *frame, bool *is_own)

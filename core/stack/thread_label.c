@@ -37,14 +37,15 @@ struct error *thread_append_label(struct program *program, uint64_t id, struct t
     return text_check(text);
 }
 
-void append_without_thread_names(struct text *text, const char *labelled)
+void text_append_without_thread_names(struct text *text, const char *labelled)
 {
     static const char word[] = "thread ";
     for (const char *label; (label = strstr(labelled, word));) {
         const char *id = label + strlen(word);
         const char *rest = id + strspn(id, "0123456789");
         text_format(text, "%.*s", (int)(rest - labelled), labelled);
-        const char *quote = rest > id && starts_with(rest, " \"") ? strchr(rest + 2, '"') : NULL;
+        const char *quote =
+            rest > id && string_starts_with(rest, " \"") ? strchr(rest + 2, '"') : NULL;
         labelled = quote ? quote + 1 : rest;
     }
     text_append(text, labelled);

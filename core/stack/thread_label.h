@@ -14,4 +14,4 @@ void text_append_thread(struct text *text, uint64_t id, const char *name);
 
 // A program may name its threads after its users or requests, so what is meant to be passed on
 // has only their ids.
-void append_without_thread_names(struct text *text, const char *labelled);
+void text_append_without_thread_names(struct text *text, const char *labelled);

@@ -24,7 +24,7 @@ static bool are_alike(const struct frame *left, const struct frame *right)
 {
     if (!left->function || !right->function)
         return left->address == right->address;
-    return left->line == right->line && equal(left->function, right->function);
+    return left->line == right->line && string_equal(left->function, right->function);
 }
 
 // The shortest cycle counts.

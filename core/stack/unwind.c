@@ -62,7 +62,7 @@ static bool is_wild(const struct program *program, const struct physical_frame *
     struct caller caller;
     struct module *module = modules_at(program->modules, frame->address);
     return !module ||
-           failed(module_find_caller(module, frame->address, &frame->registers, &caller));
+           error_consume(module_find_caller(module, frame->address, &frame->registers, &caller));
 }
 
 static struct error *find_caller(struct program *program, const struct thread *thread,
@@ -94,7 +94,7 @@ static struct error *step(struct program *program, const struct thread *thread,
     // The kernel saved more registers than the rules restore.
     struct signal_frame saved;
     if (caller->signal_context &&
-        !failed(signal_frame_read(program->target, caller->signal_context, &saved)) &&
+        !error_consume(signal_frame_read(program->target, caller->signal_context, &saved)) &&
         saved.registers.values[arch->pc] == registers->values[arch->pc])
         *registers = saved.registers;
     if (!registers_have(registers, arch->pc) || caller->was_interrupted)

@@ -156,8 +156,8 @@ struct error *target_read_string(struct target *target, uint64_t address, size_t
 
 uint64_t target_held(const struct target *target, uint64_t address, uint64_t size)
 {
-    size_t below = count_keys_up_to(target->mappings.items, target->mappings.count,
-                                    sizeof(struct mapping), address);
+    size_t below = vector_count_keys_up_to(target->mappings.items, target->mappings.count,
+                                           sizeof(struct mapping), address);
     uint64_t held = 0;
     for (size_t i = below ? below - 1 : 0;
          i < target->mappings.count && target->mappings.items[i].start < address + size; i++) {
@@ -195,7 +195,8 @@ struct address_range target_joined_mappings(const struct target *target, uint64_
 bool target_page_is_zeros(struct target *target, uint64_t address)
 {
     AUTO_WINDOW struct window page = {0};
-    return !failed(target_span(target, align_down(address, SMALLEST_PAGE), SMALLEST_PAGE, &page)) &&
+    return !error_consume(
+               target_span(target, align_down(address, SMALLEST_PAGE), SMALLEST_PAGE, &page)) &&
            bytes_are_zeros(page.bytes);
 }
 

@@ -40,11 +40,12 @@ static uint64_t read_own_id(struct target *target, uint64_t block)
     struct musl_block next;
     struct glibc_block glibc;
     uint64_t id = 0;
-    if (failed(target_read(target, block, sizeof(musl), &musl)) || musl.self != block)
+    if (error_consume(target_read(target, block, sizeof(musl), &musl)) || musl.self != block)
         return 0;
-    if (!failed(target_read(target, musl.next, sizeof(next), &next)) && next.previous == block)
+    if (!error_consume(target_read(target, musl.next, sizeof(next), &next)) &&
+        next.previous == block)
         id = musl.id;
-    else if (!failed(target_read(target, block, sizeof(glibc), &glibc)) &&
+    else if (!error_consume(target_read(target, block, sizeof(glibc), &glibc)) &&
              glibc.self_again == block)
         id = glibc.id;
     return id <= LARGEST_ID ? id : 0;
@@ -158,6 +159,6 @@ bool thread_lacks_stack(struct target *target, const struct thread *thread)
     uint64_t pointer = thread->registers.values[target->arch->sp];
     uint64_t word;
     return vector_find_range(&target->zeroed, block_of(target, thread)) ||
-           failed(target_read_word(target, pointer, &word)) ||
+           error_consume(target_read_word(target, pointer, &word)) ||
            target_page_is_zeros(target, pointer);
 }

@@ -20,7 +20,7 @@ struct collection_watch {
 
     enum probe_mechanism mechanism;
     struct collection_probes probes;
-    size_t deaf_threads;
+    size_t masked_threads;
     struct thread requester; // Its id is 0 unless its stack has yet to be read.
     struct observed_collection trigger;
 };
@@ -82,7 +82,7 @@ static struct error *prepare(struct collection_watch *watch)
     TRY(tracer_pause(program->tracer));
     TRY(read_next_index(program, &watch->timeline.first_index));
     if (watch->mechanism == PROBES_SAFE)
-        watch->deaf_threads = tracer_count_deaf_threads(program->tracer);
+        watch->masked_threads = tracer_count_masked_threads(program->tracer);
     return process_run_with_probes(program, watch->probes.probes, watch->probes.count,
                                    watch->mechanism);
 }
@@ -125,9 +125,9 @@ void collection_watch_suspend(struct collection_watch *watch)
     watch->trigger = (struct observed_collection){0};
 }
 
-size_t collection_watch_deaf_threads(const struct collection_watch *watch)
+size_t collection_watch_masked_threads(const struct collection_watch *watch)
 {
-    return watch->deaf_threads;
+    return watch->masked_threads;
 }
 
 uint64_t collection_watch_missed(const struct collection_watch *watch)
@@ -169,9 +169,9 @@ static struct error *poll_records(struct collection_watch *watch)
 
 struct error *collection_watch_finish(struct collection_watch *watch)
 {
-    // No hit tells of a collection that a deaf thread ran after the last one that was seen.
+    // No hit tells of a collection that a masked thread ran after the last one that was seen.
     uint64_t next_index = 0;
-    if (watch->deaf_threads > 0)
+    if (watch->masked_threads > 0)
         TRY(error_keep_fatal(read_next_index(watch->program, &next_index)));
     watch->timeline.next_index = max_u64(watch->timeline.next_index, next_index);
     collection_watch_suspend(watch);
@@ -302,7 +302,7 @@ struct error *collection_watch_step(struct collection_watch *watch, uint64_t dea
     if (!watch->polls) {
         struct error *error = step_with_probes(watch, deadline_ns, ended);
         if (error && error->code != ERROR_STOP && tracer_has_ended(watch->program->tracer, &status))
-            *ended = failed(TAKE(error));
+            *ended = error_consume(TAKE(error));
         return error;
     }
     uint64_t now = monotonic_ns();

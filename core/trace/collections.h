@@ -34,4 +34,4 @@ struct error *collection_watch_finish(struct collection_watch *watch) MUST_CHECK
 uint64_t collection_watch_missed(const struct collection_watch *watch);
 
 // Counts the threads that blocked the probes' signal when the watch began, and so report no hits.
-size_t collection_watch_deaf_threads(const struct collection_watch *watch);
+size_t collection_watch_masked_threads(const struct collection_watch *watch);

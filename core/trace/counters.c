@@ -28,7 +28,7 @@ static void add_sizes(const struct heap *heap, struct sample *sample)
         struct generation_sample *generation = &sample->generations[i];
         generation->size = cell_size(0);
         vector_each (region, &heap->map.regions) {
-            if (!equal(region->generation, generation->name))
+            if (!string_equal(region->generation, generation->name))
                 continue;
             generation->size.bits += region->end - region->start;
             sample->committed.bits += region->committed;

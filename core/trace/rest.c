@@ -49,7 +49,7 @@ static struct error *check_allocations_whole(struct program *program, unsigned *
 static bool is_collecting(struct program *program)
 {
     bool collecting = false;
-    return !failed(program->runtime.live.is_collecting(program->instance, &collecting)) &&
+    return !error_consume(program->runtime.live.is_collecting(program->instance, &collecting)) &&
            collecting;
 }
 
@@ -94,7 +94,7 @@ static struct error *probe_for_rest(struct program *program, const struct collec
 static bool has_safe_probes(void)
 {
     enum probe_mechanism mechanism;
-    return !failed(process_choose_mechanism(false, &mechanism)) && mechanism == PROBES_SAFE;
+    return !error_consume(process_choose_mechanism(false, &mechanism)) && mechanism == PROBES_SAFE;
 }
 
 // Among many busy threads, one is nearly always in the allocator. A thread that hits a probe waits
@@ -129,7 +129,7 @@ static struct error *let_allocations_finish(struct program *program, unsigned re
 static bool find_safe_end_probes(struct program *program, struct collection_probes *probes)
 {
     return program_offers(program, live.collection_probes) && has_safe_probes() &&
-           !failed(
+           !error_consume(
                program->runtime.live.collection_probes(program->instance, PROBES_TO_END, probes));
 }
 

@@ -15,7 +15,7 @@ struct error *collection_step_init(struct collection_step *step, struct program 
                             "no collection is in progress; `gc next` runs to the start of one");
     for (size_t i = 0; i < current.detail_count; i++)
         step->in_background |=
-            equal(current.details[i].name, "background") && current.details[i].cell.bits;
+            string_equal(current.details[i].name, "background") && current.details[i].cell.bits;
     return NULL;
 }
 
@@ -39,11 +39,11 @@ size_t exit_choose_probes(struct program *program, bool is_starting, struct prob
     }
     struct module *library;
     size_t count = 0;
-    if (failed(modules_find(program->modules, "libc", &library)))
+    if (error_consume(modules_find(program->modules, "libc", &library)))
         library = program->modules->executable;
     array_each (name, names) {
         struct symbol symbol;
-        if (library && !failed(module_find_symbol(library, *name, &symbol)))
+        if (library && !error_consume(module_find_symbol(library, *name, &symbol)))
             probes[count++] = (struct probe){symbol.address, PROBE_EXECUTE, 0};
     }
     return count;

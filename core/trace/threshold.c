@@ -14,12 +14,12 @@ static bool parse_bound(char *text, struct threshold *threshold)
 {
     char *end;
     double number = strtod(text, &end);
-    if (equal(end, "%")) {
+    if (string_equal(end, "%")) {
         threshold->percent = number;
         return number > 0 && number <= PER_CENT;
     }
     struct value size;
-    if (failed(expr_parse_number(text, &size)) || size.type->kind == TYPE_FLOAT)
+    if (error_consume(expr_parse_number(text, &size)) || size.type->kind == TYPE_FLOAT)
         return false;
     threshold->bytes = size.bits;
     return true;

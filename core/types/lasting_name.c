@@ -10,16 +10,16 @@ enum {
 // 0 unless the text begins with an address.
 static size_t address_length(const char *at)
 {
-    return starts_with(at, ADDRESS) &&
+    return string_starts_with(at, ADDRESS) &&
                    strspn(at + strlen(ADDRESS), "0123456789abcdef") == ADDRESS_DIGITS
                ? strlen(ADDRESS) + ADDRESS_DIGITS
                : 0;
 }
 
-void append_lasting_name(struct text *text, const char *name)
+void text_append_lasting_name(struct text *text, const char *name)
 {
     for (const char *at = name; *at;) {
-        if (starts_with(at, LAMBDA "$")) {
+        if (string_starts_with(at, LAMBDA "$")) {
             const char *number = at + strlen(LAMBDA "$");
             const char *rest = number + strspn(number, "0123456789");
             if (address_length(rest)) {

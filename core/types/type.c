@@ -57,11 +57,11 @@ const struct type *type_builtin(const char *name)
         &type_long, &type_unsigned_long, &type_double, &type_object,
     };
     array_each (type, named) {
-        if (equal((*type)->name, name))
+        if (string_equal((*type)->name, name))
             return *type;
     }
     array_each (type, other_builtins) {
-        if (equal(type->name, name))
+        if (string_equal(type->name, name))
             return type;
     }
     return NULL;
@@ -124,7 +124,7 @@ static struct error *search_members(const struct type *type, const char *name, u
     struct member_list members;
     TRY(type_members(type, &members));
     vector_each (member, &members) {
-        if (member->name && equal(member->name, name)) {
+        if (member->name && string_equal(member->name, name)) {
             *found = *member;
             return NULL;
         }

@@ -24,7 +24,7 @@ static bool add_integer_word(struct integer_words *words, const char *start, siz
     else if (is_word(start, length, "signed"))
         words->is_signed = true;
     else if (is_word(start, length, "long"))
-        words->base = words->base && equal(words->base, "long") ? "long long" : "long";
+        words->base = words->base && string_equal(words->base, "long") ? "long long" : "long";
     else if (is_word(start, length, "__int64"))
         words->base = "long";
     else if (is_word(start, length, "short") || is_word(start, length, "__int16"))
@@ -56,7 +56,7 @@ static void flush_integer(struct text *normal, struct integer_words *words)
     const char *base = words->base ? words->base : "int";
     if (words->is_unsigned)
         append_word(normal, "unsigned", strlen("unsigned"));
-    else if (words->is_signed && equal(base, "char"))
+    else if (words->is_signed && string_equal(base, "char"))
         append_word(normal, "signed", strlen("signed"));
     append_word(normal, base, strlen(base));
     *words = (struct integer_words){0};

@@ -69,12 +69,12 @@ static struct error *run_to_exit(struct session *session, bool *is_there)
 {
     enum probe_mechanism mechanism;
     *is_there = false;
-    if (equal(live_state(session), "ended"))
+    if (string_equal(live_state(session), "ended"))
         return NULL;
-    if (failed(process_choose_mechanism(session->control.unsafe_breakpoints, &mechanism)))
+    if (error_consume(process_choose_mechanism(session->control.unsafe_breakpoints, &mechanism)))
         return run_to_last_system_call(session, is_there);
     TRY(live_finish_start(session));
-    for (bool is_starting = false; !equal(live_state(session), "ended");) {
+    for (bool is_starting = false; !string_equal(live_state(session), "ended");) {
         struct trace_event event = {.kind = TRACE_NOTHING};
         TRY(run_to_event(session, is_starting, &event));
         *is_there = event.kind == TRACE_HIT && !is_starting;

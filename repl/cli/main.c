@@ -32,7 +32,7 @@ static void show_progress(void *context, const char *label, double fraction)
 static bool is_capable_terminal(int descriptor)
 {
     const char *terminal = getenv("TERM");
-    return isatty(descriptor) && !(terminal && equal(terminal, "dumb"));
+    return isatty(descriptor) && !(terminal && string_equal(terminal, "dumb"));
 }
 
 static bool wants_colour(enum colour_choice choice, int descriptor)
@@ -45,11 +45,11 @@ static bool wants_colour(enum colour_choice choice, int descriptor)
 static struct error *show_document(struct session *session, const char *name)
 {
     AUTO_TEXT struct text text = {0};
-    if (equal(name, "version"))
+    if (string_equal(name, "version"))
         text_append(&text, "coredig " COREDIG_VERSION "\n");
-    else if (equal(name, "markdown"))
+    else if (string_equal(name, "markdown"))
         manual_append_markdown(&text);
-    else if (equal(name, "man"))
+    else if (string_equal(name, "man"))
         manual_append_man_page(&text);
     else
         manual_append_usage(&text);
@@ -64,10 +64,10 @@ static struct error *open_core(struct session *session, const strings *files)
     struct error *error =
         session_open_core(session, files->items[0], files->count > 1 ? files->items[1] : NULL);
     signals_break_reads(false);
-    if (session->progress.cancelled && failed(error))
+    if (session->progress.cancelled && error_consume(error))
         return error_interrupted();
     TRY(error);
-    if (!session->reads_input || !equal(session->program->target->path, "-"))
+    if (!session->reads_input || !string_equal(session->program->target->path, "-"))
         return NULL;
     return freopen("/dev/tty", "re", stdin)
                ? NULL

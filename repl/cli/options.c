@@ -62,7 +62,7 @@ static struct error *read_colour(struct options *options, const char *when)
     static const char *const names[] = {
         [COLOUR_AUTO] = "auto", [COLOUR_ALWAYS] = "always", [COLOUR_NEVER] = "never"};
     for (options->colour = 0; options->colour < ARRAY_SIZE(names); options->colour++) {
-        if (equal(when, names[options->colour]))
+        if (string_equal(when, names[options->colour]))
             return NULL;
     }
     return error_create(ERROR_USAGE, "--color takes auto, always or never, not `%s`", when);

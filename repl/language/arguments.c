@@ -72,7 +72,7 @@ struct error *call_parse(struct call *call, const char *arguments)
     for (size_t i = 0; i < all.count && !call->expression; i++) {
         struct word *word = &all.items[i];
         bool takes_any_words = command->most_words == ANY_NUMBER && !command->options[0].name;
-        if (starts_with(word->raw, "--") && isalpha((unsigned char)word->raw[2]) &&
+        if (string_starts_with(word->raw, "--") && isalpha((unsigned char)word->raw[2]) &&
             !takes_any_words) {
             TRY(take_option(call, &all, &i));
             continue;
@@ -110,7 +110,7 @@ static struct error *parse_whole_number(const struct call *call, const char *tex
     struct value value;
     if (!text)
         return NULL;
-    if (failed(expr_parse_number(text, &value)) || !type_is_integral(value.type))
+    if (error_consume(expr_parse_number(text, &value)) || !type_is_integral(value.type))
         return call_misused(call, "`%s` is not a whole number such as 10, 0x10 or 512MiB", text);
     *number = value.bits;
     return NULL;
@@ -137,7 +137,7 @@ static bool is_bare_hex(const struct call *call, const char *source)
     if (!source[0] || source[strspn(source, "0123456789abcdefABCDEF`")])
         return false;
     return isdigit((unsigned char)source[0]) || !call->program ||
-           failed(lookup_symbol(call->program->modules, source, &symbol));
+           error_consume(lookup_symbol(call->program->modules, source, &symbol));
 }
 
 struct error *call_address(struct call *call, const char *source, uint64_t *address)
@@ -206,11 +206,11 @@ struct error *call_evaluate(struct call *call, const char *source, struct value 
 bool call_outlives_process(const struct call *call, const char *source)
 {
     const char *state = live_state(call->session);
-    if (!state || !equal(state, "ended"))
+    if (!state || !string_equal(state, "ended"))
         return false;
     struct call alone = {.session = call->session, .command = call->command};
     struct value value;
-    bool needs_nothing = !failed(call_evaluate(&alone, source, &value)) &&
+    bool needs_nothing = !error_consume(call_evaluate(&alone, source, &value)) &&
                          value.storage != VALUE_IN_MEMORY && !type_is_address(value.type);
     arena_deinit(&alone.arena);
     return needs_nothing;

@@ -17,7 +17,7 @@ const struct command *command_find(const char *name)
 const struct command *session_find_command(const struct session *session, const char *name)
 {
     for (size_t i = session->scripts.commands.count; i-- > 0;) {
-        if (equal_ignoring_case(session->scripts.commands.items[i]->name, name))
+        if (string_equal_ignoring_case(session->scripts.commands.items[i]->name, name))
             return session->scripts.commands.items[i];
     }
     return command_find(name);

@@ -115,7 +115,7 @@ static struct error *translate_depth(struct translation *translation)
             break;
         }
         const char *digits = word->raw + strlen("-r");
-        bool is_type = equal(translation->name, "dt");
+        bool is_type = string_equal(translation->name, "dt");
         if (word->raw[1] == 'r')
             text_format(&translation->result, " --depth %lu",
                         (*digits ? strtoul(digits, NULL, 10) : 1) + is_type);
@@ -126,7 +126,7 @@ static struct error *translate_depth(struct translation *translation)
 static struct error *translate_dt(struct translation *translation)
 {
     const char *mark = strchr(translation->rest, '!');
-    if (!equal(mark ? mark + 1 : translation->rest, "g_SystemInfo"))
+    if (!string_equal(mark ? mark + 1 : translation->rest, "g_SystemInfo"))
         return translate_depth(translation);
     session_warn(translation->session,
                  "g_SystemInfo exists only on Windows; this is what `machine` knows");
@@ -184,7 +184,7 @@ static struct error *translate_examine(struct translation *translation)
             return not_translated(translation, translation->words.items[0].raw);
     }
     replace_meaning(translation, meaning);
-    if (starts_with(meaning, "memory"))
+    if (string_starts_with(meaning, "memory"))
         text_format(&translation->result, " --size %u", size);
     text_format(&translation->result, " (%s) %lu", letters, count ? count : 1);
     return NULL;
@@ -204,7 +204,7 @@ static struct error *translate_p(struct translation *translation)
 static bool is_free_type(const words *all, size_t at)
 {
     return at + 1 < all->count && is(&all->items[at], "-type") &&
-           equal(all->items[at + 1].raw, "Free");
+           string_equal(all->items[at + 1].raw, "Free");
 }
 
 static void choose_heap_command(struct translation *translation)
@@ -233,8 +233,8 @@ static struct error *translate_dumpheap(struct translation *translation)
                   {"-gen", " --generation "}};
     const words *all = &translation->words;
     choose_heap_command(translation);
-    bool lists_each = !starts_with(text_string(&translation->result), "histogram") &&
-                      !ends_with(text_string(&translation->result), "--totals");
+    bool lists_each = !string_starts_with(text_string(&translation->result), "histogram") &&
+                      !string_ends_with(text_string(&translation->result), "--totals");
     bool is_short = false;
     for (size_t i = 0; i < all->count; i++) {
         const struct word *word = &all->items[i];
@@ -301,7 +301,7 @@ static struct error *translate_tilde(struct translation *translation)
     const char *rest = translation->rest;
     size_t length = rest[0] == '*' ? 1 : strspn(rest, "0123456789");
     const char *action = rest + length + strspn(rest + length, " e");
-    bool is_clrstack = starts_with(action, "!clrstack");
+    bool is_clrstack = string_starts_with(action, "!clrstack");
     if (action[0] == 's' && isdigit((unsigned char)rest[0])) {
         replace_meaning(translation, "thread");
         text_format(&translation->result, " %.*s", (int)length, rest);

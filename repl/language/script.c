@@ -218,7 +218,7 @@ struct error *script_run_file(struct call *call, const char *path)
     if (!stream)
         return error_os(errno, "cannot open %s", path);
     const char *extension = strrchr(path, '.');
-    struct error *error = extension && equal_ignoring_case(extension, ".lua")
+    struct error *error = extension && string_equal_ignoring_case(extension, ".lua")
                               ? run_lua_stream(call, stream, path)
                               : script_run_stream(call->session, stream, path);
     fclose(stream);

@@ -50,7 +50,7 @@ struct local_search {
 static struct error *match_local(void *context, const struct local *local)
 {
     const struct local_search *search = context;
-    if (!equal(local->name, search->name))
+    if (!string_equal(local->name, search->name))
         return NULL;
     *search->value = local->value;
     if (local->problem)

@@ -29,11 +29,11 @@ static struct column read_column(lua_State *lua, struct arena *arena, const char
                  {":real", CELL_REAL}};
     size_t length = strcspn(text, ":");
     struct column column = {keep(lua, arena, text, length), CELL_UNKNOWN, 0};
-    if (length == 0 || equal(column.name, "table"))
+    if (length == 0 || string_equal(column.name, "table"))
         luaL_error(lua, "`%s` cannot name a column", text);
     array_each (kind, kinds) {
-        column.kind = equal(text, "address") ? CELL_ADDRESS : kind->kind;
-        if (equal(text + length, kind->name))
+        column.kind = string_equal(text, "address") ? CELL_ADDRESS : kind->kind;
+        if (string_equal(text + length, kind->name))
             return column;
     }
     luaL_error(lua,

@@ -56,10 +56,10 @@ struct error *contents_find_field(struct program *program, struct type_memory *m
 {
     uint64_t hash = hash_number((uintptr_t)record.type ^ hash_bytes(name, strlen(name)));
     struct remembered_field *known = &memory->fields[(hash >> 32) % REMEMBERED];
-    if (known->record != record.type || !equal(known->member.name, name)) {
+    if (known->record != record.type || !string_equal(known->member.name, name)) {
         struct member member;
-        if (!record.type->is_managed || failed(type_find_member(record.type, name, &member)) ||
-            !member.name)
+        if (!record.type->is_managed ||
+            error_consume(type_find_member(record.type, name, &member)) || !member.name)
             return value_find_member(program->target, record, name, field);
         *known = (struct remembered_field){record.type, member};
     }
@@ -116,7 +116,7 @@ static struct error *open_reference(struct program *program, const struct type_m
     return NULL;
 }
 
-static struct error *load(struct program *program, struct value *value)
+static struct error *load_unwrapped(struct program *program, struct value *value)
 {
     struct target *target = program ? program->target : NULL;
     if (value->type->presentation)
@@ -132,7 +132,7 @@ struct error *value_to_plain(struct program *program, const struct type_memory *
     *cell = cell_unknown();
     *is_plain = true;
     text_truncate(buffer, 0);
-    TRY(load(program, value));
+    TRY(load_unwrapped(program, value));
     if (value->storage == VALUE_UNKNOWN || (type_is_address(value->type) && value->bits == 0))
         return NULL;
     if (value->type->kind == TYPE_REFERENCE) {
@@ -140,7 +140,7 @@ struct error *value_to_plain(struct program *program, const struct type_memory *
         *is_plain = cell->kind != CELL_UNKNOWN;
         if (value->type->kind == TYPE_REFERENCE)
             return NULL;
-        TRY(load(program, value));
+        TRY(load_unwrapped(program, value));
     }
     enum type_kind kind = value->type->kind;
     bool has_text = false;

@@ -148,7 +148,7 @@ static struct error *create(struct session *session)
 static enum error_code code_named(const char *name)
 {
     for (enum error_code code = 0; name && code <= ERROR_STOP; code++) {
-        if (equal(name, error_code_name(code)))
+        if (string_equal(name, error_code_name(code)))
             return code;
     }
     return ERROR_SCRIPT;
@@ -174,7 +174,7 @@ static int describe_failure(lua_State *lua)
     struct error **error = lua_touserdata(lua, lua_upvalueindex(1));
     struct text *traceback = &interpreter_of(lua)->session->scripts.traceback;
     bool is_ours = lua_istable(lua, 1) && luaL_getmetafield(lua, 1, "__name") == LUA_TSTRING &&
-                   equal(lua_tostring(lua, -1), ERROR_TYPE);
+                   string_equal(lua_tostring(lua, -1), ERROR_TYPE);
     enum error_code code = ERROR_SCRIPT;
     uint64_t address = 0;
     const char *place = "";
@@ -282,7 +282,7 @@ static int push_chunk(lua_State *lua, const void *context)
         size = end ? size - (size_t)(end - source) : 0;
         source = end;
     }
-    if (ends_with(chunk->name, ".lua"))
+    if (string_ends_with(chunk->name, ".lua"))
         add_module_folder(lua, chunk->name);
     if (luaL_loadbufferx(lua, source, size, lua_pushfstring(lua, "@%s", chunk->name), "t") !=
         LUA_OK)

@@ -216,7 +216,7 @@ static uint64_t find_element(lua_State *lua, const struct contents *contents)
         at = end + 1;
     }
     uint64_t position;
-    return failed(bounds_find_position(&bounds, indices, &position)) ? UINT64_MAX : position;
+    return error_consume(bounds_find_position(&bounds, indices, &position)) ? UINT64_MAX : position;
 }
 
 static void push_element_key(lua_State *lua, const struct contents *contents, uint64_t position)

@@ -51,7 +51,7 @@ static struct cell without_secrets(const struct table *table, const struct colum
         return cell_if(cell.kind == CELL_TEXT && table->style == STYLE_RECORD,
                        cell_text("(left out; --strings includes it)"));
     if (cell_has_text(cell)) {
-        append_without_thread_names(buffer, cell.text);
+        text_append_without_thread_names(buffer, cell.text);
         cell.text = text_string(buffer);
     }
     return cell;
@@ -168,8 +168,8 @@ static void append_data(struct text *html, const struct page *page, const char *
 struct error *page_check_path(struct session *session, const char *path)
 {
     const char *extension = strrchr(path_basename(path), '.');
-    if (extension && !equal_ignoring_case(extension, ".html") &&
-        !equal_ignoring_case(extension, ".htm") && !path_is_stream(path))
+    if (extension && !string_equal_ignoring_case(extension, ".html") &&
+        !string_equal_ignoring_case(extension, ".htm") && !path_is_stream(path))
         return error_create(ERROR_USAGE,
                             "%s would be a web page; give it a name that ends in .html", path);
     return result_file_check(session, path);

@@ -20,8 +20,8 @@ void text_append_sampling(struct text *text, const struct sampling *sampling)
 
 struct error *profile_check_path(struct session *session, const char *path)
 {
-    if (path && !ends_with(path, ".html") && !ends_with(path, ".folded") &&
-        !ends_with(path, ".pb.gz") && !path_is_stream(path))
+    if (path && !string_ends_with(path, ".html") && !string_ends_with(path, ".folded") &&
+        !string_ends_with(path, ".pb.gz") && !path_is_stream(path))
         return error_create(
             ERROR_USAGE,
             "the name of %s must end in .html, .folded or .pb.gz, to choose its format", path);
@@ -32,14 +32,14 @@ struct error *profile_write(const struct sampling *sampling, struct session *ses
                             const char *title, const char *path)
 {
     AUTO_TEXT struct text text = {0};
-    if (ends_with(path, ".html")) {
+    if (string_ends_with(path, ".html")) {
         AUTO_PAGE struct page page = {0};
         text_append_sampling(&text, sampling);
         page_add_note(&page, "", text_string(&text));
         page_add_flames(&page, "", &sampling->profile, NULL);
         return page_write(&page, session, title, session->program, path);
     }
-    if (ends_with(path, ".pb.gz"))
+    if (string_ends_with(path, ".pb.gz"))
         TRY(profile_append_pprof(&sampling->profile, &text));
     else
         profile_append_folded(&sampling->profile, &text);

@@ -10,8 +10,8 @@ static struct error *offer(void *context, const char *name)
 {
     struct completion *completion = context;
     const char *prefix = completion->prefix ? completion->prefix : "";
-    if (!starts_with(completion->word, prefix) ||
-        !starts_with(name, completion->word + strlen(prefix)))
+    if (!string_starts_with(completion->word, prefix) ||
+        !string_starts_with(name, completion->word + strlen(prefix)))
         return NULL;
     return vector_push(&completion->matches,
                        ALLOCATED(arena_format(completion->arena, "%s%s", prefix, name)));
@@ -58,7 +58,7 @@ static struct error *offer_native_names(struct completion *completion, bool with
     struct program *program = completion->session->program;
     struct module *module;
     const char *rest;
-    TRY(split_module_prefix(program->modules, completion->word, &module, &rest));
+    TRY(lookup_split_module(program->modules, completion->word, &module, &rest));
     completion->prefix = ALLOCATED(
         arena_substring(completion->arena, completion->word, (size_t)(rest - completion->word)));
     if (strchr(rest, '.') && program_offers(program, objects.statics))
@@ -121,7 +121,7 @@ static enum operand operand_after(const struct command *command, const char *sta
     array_each (option, command->options) {
         size_t length = option->argument ? strlen(option->name) : 0;
         if (length > 0 && end > length && stage[end - length - 1] == '-' &&
-            starts_with(stage + end - length, option->name))
+            string_starts_with(stage + end - length, option->name))
             return option->operand;
     }
     return command->operand;
@@ -144,7 +144,7 @@ struct error *completion_find(struct completion *completion, const char *before)
     const struct command *command = command_of(stage, completion->arena);
     if (!command)
         return NULL;
-    if (starts_with(completion->word, "--"))
+    if (string_starts_with(completion->word, "--"))
         return offer_options(completion, command);
 
     enum operand operand = operand_after(command, stage);

@@ -67,7 +67,7 @@ static void find_history(struct text *path)
 static void remember(const char *line, const struct text *history)
 {
     const HIST_ENTRY *last = history_get(history_base + history_length - 1);
-    if (line[strspn(line, " \t")] == '\0' || (last && equal(last->line, line)))
+    if (line[strspn(line, " \t")] == '\0' || (last && string_equal(last->line, line)))
         return;
     add_history(line);
     if (history->length)
@@ -118,7 +118,7 @@ static bool await_input(const struct session *session)
 static char *read_line(struct session *session)
 {
     editor.line_ready = false;
-    if (failed(readers_await(session, false)) && !session->quitting)
+    if (error_consume(readers_await(session, false)) && !session->quitting)
         session_warn(session, "the rest of the output was dropped");
     session->progress.cancelled = false;
     error_destroy(readers_await(session, false));

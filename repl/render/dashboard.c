@@ -22,7 +22,7 @@ static void append_trend(struct text *line, const double *history, size_t count)
 {
     static const char *const blocks[LEVELS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     static const char *const plain[LEVELS] = {"_", ".", ",", "-", "~", "=", "*", "#"};
-    const char *const *marks = equal(nl_langinfo(CODESET), "UTF-8") ? blocks : plain;
+    const char *const *marks = string_equal(nl_langinfo(CODESET), "UTF-8") ? blocks : plain;
     double lowest = history[0];
     double highest = history[0];
     for (size_t i = 1; i < count; i++) {

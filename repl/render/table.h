@@ -82,7 +82,7 @@ struct table {
 static inline int table_find_column(const struct table *table, const char *name)
 {
     for (size_t i = 0; i < table->column_count; i++) {
-        if (equal(table->columns[i].name, name))
+        if (string_equal(table->columns[i].name, name))
             return (int)i;
     }
     return -1;

@@ -195,7 +195,7 @@ static struct error *write_row(struct renderer *renderer, const char *const *row
         if (renderer->table->columns[i].flags & COLUMN_HEADING)
             heading = row[i];
     }
-    bool changed = !equal(heading, text_string(&layout->heading));
+    bool changed = !string_equal(heading, text_string(&layout->heading));
     if (changed) {
         text_truncate(&layout->heading, 0);
         text_append(&layout->heading, heading);

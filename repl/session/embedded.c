@@ -34,7 +34,7 @@ const struct embedded_source embedded_sources[] = {SOURCES(LIST){0}};
 struct bytes embedded_find(const char *name)
 {
     for (const struct embedded_source *source = embedded_sources; source->name; source++) {
-        if (equal(source->name, name))
+        if (string_equal(source->name, name))
             return embedded_bytes(source);
     }
     return (struct bytes){0};
@@ -43,8 +43,8 @@ struct bytes embedded_find(const char *name)
 const struct embedded_source *embedded_inspection(const char *name)
 {
     for (const struct embedded_source *source = embedded_sources; source->name; source++) {
-        if (source->summary && starts_with(source->name, name) &&
-            equal(source->name + strlen(name), ".lua"))
+        if (source->summary && string_starts_with(source->name, name) &&
+            string_equal(source->name + strlen(name), ".lua"))
             return source;
     }
     return NULL;

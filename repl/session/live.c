@@ -52,7 +52,7 @@ struct error *live_launch(struct session *session, char *const *arguments)
     enum probe_mechanism mechanism;
     bool is_settled =
         session->at_prompt ||
-        !failed(process_choose_mechanism(session->control.unsafe_breakpoints, &mechanism));
+        !error_consume(process_choose_mechanism(session->control.unsafe_breakpoints, &mechanism));
     return is_settled ? error_wrap(live_finish_start(session), "%s", arguments[0]) : NULL;
 }
 

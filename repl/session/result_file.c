@@ -41,7 +41,7 @@ static struct error *prepare(struct result_file *file, struct session *session, 
                              enum output_kind kind)
 {
     *file = (struct result_file){.session = session, .path = path};
-    TRY(check_replaceable(path, kind));
+    TRY(output_check_replaceable(path, kind));
     if (path_is_stream(path))
         return choose_standard_stream(file);
     TRY(new_file_init(&file->file, path));

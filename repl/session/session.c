@@ -140,7 +140,7 @@ struct error *session_define(struct session *session, const char *definition)
     struct session_variable variable = {sign + 1, cell_text(sign + 1)};
     bool negative = variable.text[0] == '-';
     struct value number;
-    if (!failed(expr_parse_number(variable.text + negative, &number))) {
+    if (!error_consume(expr_parse_number(variable.text + negative, &number))) {
         if (negative)
             number = number.type->kind == TYPE_FLOAT ? value_of_real(number.type, -number.real)
                                                      : value_of_bits(&type_long, -number.bits);

@@ -72,7 +72,7 @@ struct error *next_statement(const char **source, struct arena *arena, struct st
     const char *stage = *source + strspn(*source, SPACES);
     const char *at = stage;
     while (*at && *at != ';' && *at != '\n' && !starts_comment(stage, at)) {
-        if (starts_with(at, "||")) {
+        if (string_starts_with(at, "||")) {
             at += strlen("||");
         } else if (*at == '|') {
             TRY(add_stage(statement, stage, at, arena));

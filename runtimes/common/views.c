@@ -157,7 +157,7 @@ struct error *listing_follow_chain(struct listing *listing, uint64_t first, node
     const struct view *view = listing->view;
     struct list_guard guard = {.items = "entries"};
     for (uint64_t node = first, next; node; node = next) {
-        if (failed(list_guard_step(&guard, node)))
+        if (error_consume(list_guard_step(&guard, node)))
             return listing_inconsistent(listing, "has a chain without an end");
         TRY(take_step(listing));
         TRY(path_bits(listing->heap, reference_to(node), view->next, &next));
@@ -177,7 +177,7 @@ struct error *view_chain(struct listing *listing)
     TRY(path_bits(listing->heap, listing->collection, view->from, &first));
     for (uint64_t earlier = first; earlier && view->previous;) {
         first = earlier;
-        if (failed(list_guard_step(&guard, first)))
+        if (error_consume(list_guard_step(&guard, first)))
             return listing_inconsistent(listing, "has a chain without an end");
         TRY(path_bits(listing->heap, reference_to(first), view->previous, &earlier));
     }

@@ -41,9 +41,9 @@ static struct error *detect(struct program *program, void **instance)
 {
     // The launcher has only its own library until it has chosen a JVM.
     struct module *module;
-    if (failed(modules_find(program_modules(program), "libjvm", &module)) &&
+    if (error_consume(modules_find(program_modules(program), "libjvm", &module)) &&
         (!program_was_launched(program) ||
-         failed(modules_find(program_modules(program), "libjli", &module))))
+         error_consume(modules_find(program_modules(program), "libjli", &module))))
         return NULL;
     struct hotspot *jvm = ALLOCATED(calloc(1, sizeof(*jvm)));
     *jvm =
@@ -137,10 +137,11 @@ static uint64_t next_start_up_stop(void *instance)
     struct module *module = jvm->module;
     struct symbol stop;
     if (jvm->mirror_class ||
-        (!has_jvm(jvm) && failed(modules_find(program_modules(jvm->program), "libc", &module))))
+        (!has_jvm(jvm) &&
+         error_consume(modules_find(program_modules(jvm->program), "libc", &module))))
         return 0;
     const char *name = has_jvm(jvm) ? "jni_CallStaticVoidMethod" : "dlsym";
-    return failed(module_find_symbol(module, name, &stop)) ? 0 : stop.address;
+    return error_consume(module_find_symbol(module, name, &stop)) ? 0 : stop.address;
 }
 
 static const struct setup_facet setup_facet = {

@@ -97,8 +97,8 @@ def check_against(lines, log, jvm):
 @pytest.mark.parametrize("jvm", JVMS, ids=str)
 def test_a_line_for_each_collection(jvm, tmp_path):
     steps = ["keep 1400", "churn 100", "induce", "thin", "large 30", "churn 300", "traces"]
-    deaf = ["-XX:+DisableAttachMechanism"]
-    with JavaProcess(jvm, tmp_path, "Workload", options=deaf) as process:
+    unattachable = ["-XX:+DisableAttachMechanism"]
+    with JavaProcess(jvm, tmp_path, "Workload", options=unattachable) as process:
         with Beside(process.pid, "gctrace --safepoints --stacks") as tool:
             tool.next_row("gctrace.start")
             earlier = read_log(process.log)

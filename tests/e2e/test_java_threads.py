@@ -16,7 +16,7 @@ from ..harness.stalls import VIRTUAL_HANGS, await_rest, hangs_of, json_tables, s
 from ..harness.tools import by, rows
 
 PARKED = 400
-# jcmd leaves out the frames of the JVM's own plumbing.
+# jcmd leaves out the frames of the JVM's own hidden methods.
 HIDDEN = re.compile(
     r"\$\$Lambda|LambdaForm|\$Holder\.|jdk\.internal\.vm\.Continuation\.|Thread\.runWith"
     r"|VirtualThread\.yieldContinuation|VThreadContinuation|DirectMethodHandleAccessor\.invokeImpl"

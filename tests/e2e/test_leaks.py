@@ -107,7 +107,7 @@ def thread_static(program, name, offset):
 
 
 @pytest.mark.parametrize(
-    "scenario, holder, piled, container",
+    "scenario, holder, items, container",
     [
         (
             "cache",
@@ -124,7 +124,7 @@ def thread_static(program, name, offset):
         ("weak-table", "Leaky.Cache.Key", "Leaky.Note", "List<Leaky.Note>"),
     ],
 )
-def test_the_true_holder_is_first(program, tmp_path, scenario, holder, piled, container):
+def test_the_true_holder_is_first(program, tmp_path, scenario, holder, items, container):
     first = rows(dump_of(tmp_path, scenario, program=program), "leaks")[0]
     root = {"nested": "Leaky.Cache.Service", "timer": "System.Threading.TimerQueue."}.get(scenario)
     if "names" not in program.features and holder.startswith("Leaky."):
@@ -132,16 +132,16 @@ def test_the_true_holder_is_first(program, tmp_path, scenario, holder, piled, co
         holder, root = (holder.removesuffix("Jobs") if root else unnamed), unnamed
     assert first["holder"].startswith(holder)
     assert first["root"].startswith(root or holder) and first["path"].startswith(first["root"])
-    assert (first["type"], first["count"]) == (piled, COUNT)
+    assert (first["type"], first["count"]) == (items, COUNT)
     assert first["container"].endswith(container) if container else first["container"] is None
-    assert first["share"] > 90 and piled in first["summary"][1]
+    assert first["share"] > 90 and items in first["summary"][1]
     if scenario == "nested" and "names" in program.features:
         assert first["path"] == "Leaky.Cache.Service.Jobs"
 
 
 @pytest.mark.parametrize("jvm", JVMS)
 @pytest.mark.parametrize(
-    "scenario, holder, piled, container",
+    "scenario, holder, items, container",
     [
         ("cache", "Leaky.Cache.Entries", "Leaky.Session", "HashMap"),
         ("nested", "Leaky.Cache.Service", "Leaky.Job", "ConcurrentHashMap"),
@@ -150,10 +150,10 @@ def test_the_true_holder_is_first(program, tmp_path, scenario, holder, piled, co
         ("stack", "local of thread", "Leaky.Local", "ArrayList"),
     ],
 )
-def test_the_true_holder_is_first_in_java(jvm, tmp_path, scenario, holder, piled, container):
+def test_the_true_holder_is_first_in_java(jvm, tmp_path, scenario, holder, items, container):
     first = rows(dump_of(tmp_path, scenario, program=jvm), "leaks")[0]
     assert holder in first["path"]
-    assert first["type"] == piled and first["count"] == COUNT
+    assert first["type"] == items and first["count"] == COUNT
     assert first["container"].endswith(container) and first["share"] > 60
 
 

@@ -100,8 +100,8 @@ def test_a_method_whose_loop_was_replaced_is_hit_once_with_its_arguments(version
 
 
 def test_gctrace_polls_a_process_whose_threads_block_its_signal(tmp_path):
-    deaf = ["env", "--block-signal=URG"]
-    with Process(publish("Workload", 8, form="coreclr"), tmp_path, prefix=deaf) as process:
+    masking = ["env", "--block-signal=URG"]
+    with Process(publish("Workload", 8, form="coreclr"), tmp_path, prefix=masking) as process:
         with Beside(process.pid, "gctrace --count 1") as tool:
             tool.next_row("gctrace.start")
             process.ask("induce 2")

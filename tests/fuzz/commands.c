@@ -13,7 +13,7 @@ static void parse_stage(struct session *session, const char *stage)
     struct threshold threshold;
     inside_brackets(stage, '{', &call.arena);
     error_destroy(threshold_parse(stage, &threshold));
-    if (!failed(dialect_translate(session, stage, &call.arena, &call.command, &arguments)))
+    if (!error_consume(dialect_translate(session, stage, &call.arena, &call.command, &arguments)))
         error_destroy(call_parse(&call, arguments));
     vector_deinit(&call.words);
     arena_deinit(&call.arena);
@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     has_open_block(source);
     for (bool is_sound = true; is_sound && *source;) {
         struct statement statement = {0};
-        is_sound = !failed(next_statement(&source, &arena, &statement));
+        is_sound = !error_consume(next_statement(&source, &arena, &statement));
         vector_each (stage, &statement.stages)
             parse_stage(&session, *stage);
         vector_deinit(&statement.stages);

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
     quiet_session_init(&session);
-    if (!failed(session_open_core(&session, path, NULL)))
+    if (!error_consume(session_open_core(&session, path, NULL)))
         run_main_commands(&session);
     quiet_session_deinit(&session);
     return 0;

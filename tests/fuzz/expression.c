@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static struct session session;
     if (!session.program) {
         quiet_session_init(&session);
-        if (failed(session_open_core(&session, getenv("COREDIG_FUZZ_DUMP"), NULL)))
+        if (error_consume(session_open_core(&session, getenv("COREDIG_FUZZ_DUMP"), NULL)))
             abort();
     }
     AUTO_ARENA struct arena arena = {0};
@@ -22,8 +22,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct type *type;
     error_destroy(expr_parse_number(source, &value));
     error_destroy(expr_parse_type(source, session.program, &arena, &type));
-    if (!failed(expr_parse(source, session.program, &arena, &expr)) &&
-        !failed(expr_evaluate(expr, &scope, &value)))
+    if (!error_consume(expr_parse(source, session.program, &arena, &expr)) &&
+        !error_consume(expr_evaluate(expr, &scope, &value)))
         error_destroy(display_value(session.program, value, DISPLAY_BRIEF, &shown, &display));
     return 0;
 }

@@ -135,7 +135,7 @@ static unsigned run(const uint8_t *data, size_t size)
     struct target *target;
     struct program *program;
     quiet_session_init(&session);
-    if (failed(core_file_open(getenv("COREDIG_FUZZ_DUMP"), &session.progress, &target)))
+    if (error_consume(core_file_open(getenv("COREDIG_FUZZ_DUMP"), &session.progress, &target)))
         abort();
     for (state.wound_count = 0;
          state.wound_count < min_u64(size / sizeof(struct order), MOST_WOUNDS);
@@ -149,7 +149,7 @@ static unsigned run(const uint8_t *data, size_t size)
     state.wrapper.window = read_window;
     target->source = &state.wrapper;
     unsigned troubled = UINT_MAX;
-    if (!failed(program_create(target, &session.options, &program))) {
+    if (!error_consume(program_create(target, &session.options, &program))) {
         session_replace_program(&session, program);
         troubled = run_main_commands(&session);
     }

@@ -98,7 +98,7 @@ TEST(a_file_whose_stream_has_failed_does_not_appear)
     assert_succeeds(new_file_init(&file, text_string(&path)));
     // Reading sets the indicator that a failed write would, and leaves nothing to flush.
     assert_int_equal(fgetc(file.stream), EOF);
-    bool is_refused = failed(new_file_commit(&file));
+    bool is_refused = error_consume(new_file_commit(&file));
     assert_int_not_equal(unlink(text_string(&path)), 0);
     assert_true(is_refused);
 }

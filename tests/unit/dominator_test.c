@@ -115,7 +115,7 @@ TEST(dominators_match_their_definition)
 }
 
 // Each link of a list has an item that the root holds too. A recursive search would overflow its
-// stack here, and a plain climb to each item's dominator would take hours.
+// stack here, and a plain climber_climb to each item's dominator would take hours.
 TEST(a_long_list_of_shared_items)
 {
     enum {

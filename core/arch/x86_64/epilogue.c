@@ -42,7 +42,7 @@ static bool follows_call(const struct search *search, uint64_t address)
 static bool pop(const struct search *search, unsigned number, struct registers *registers)
 {
     uint64_t word;
-    if (failed(target_read_word(search->target, registers->values[X86_64_RSP], &word)))
+    if (error_consume(target_read_word(search->target, registers->values[X86_64_RSP], &word)))
         return false;
     registers->values[X86_64_RSP] += SLOT;
     registers_set(registers, number, word);
@@ -55,26 +55,27 @@ static bool apply(const struct search *search, const struct instruction *instruc
 {
     const char *text = instruction->text;
     uint64_t *pointer = &registers->values[X86_64_RSP];
-    bool is_from_frame =
-        equal(text, "leave") || starts_with(text, "lea rsp, [rbp") || equal(text, "mov rsp, rbp");
+    bool is_from_frame = string_equal(text, "leave") || string_starts_with(text, "lea rsp, [rbp") ||
+                         string_equal(text, "mov rsp, rbp");
     if (is_from_frame) {
         *pointer = registers->values[X86_64_RBP] + (uint64_t)instruction->displacement;
         return registers_have(registers, X86_64_RBP) &&
-               (!equal(text, "leave") || pop(search, X86_64_RBP, registers));
+               (!string_equal(text, "leave") || pop(search, X86_64_RBP, registers));
     }
-    if (starts_with(text, "add rsp, ")) {
+    if (string_starts_with(text, "add rsp, ")) {
         char *end;
         *pointer += strtoull(text + strlen("add rsp, "), &end, 0);
         return !*end;
     }
     const struct arch *arch = target_arch(search->target);
     for (size_t i = 0; i < arch->register_count; i++) {
-        if (starts_with(text, "pop ") && equal(instruction->destination, arch->registers[i].name))
+        if (string_starts_with(text, "pop ") &&
+            string_equal(instruction->destination, arch->registers[i].name))
             return pop(search, arch->registers[i].number, registers);
     }
-    return !starts_with(text, "push") && !starts_with(text, "pop") &&
-           !equal(instruction->destination, "rsp") && !equal(text, "hlt") && !equal(text, "ud2") &&
-           !equal(text, "int3");
+    return !string_starts_with(text, "push") && !string_starts_with(text, "pop") &&
+           !string_equal(instruction->destination, "rsp") && !string_equal(text, "hlt") &&
+           !string_equal(text, "ud2") && !string_equal(text, "int3");
 }
 
 // What follows a call that never returns is another function, whose return the alignment gives
@@ -84,7 +85,7 @@ static bool follow_path(struct search *search, struct registers *registers)
     uint64_t *address = &registers->values[X86_64_RIP];
     struct instruction instruction;
     while (search->seen.count < MOST_STEPS && !map_get(&search->seen, *address) &&
-           !failed(map_put(&search->seen, *address, search)) &&
+           !error_consume(map_put(&search->seen, *address, search)) &&
            decode(search, *address, &instruction)) {
         if (instruction.is_return)
             return pop(search, X86_64_RIP, registers) &&
@@ -107,7 +108,7 @@ bool epilogue_find_caller(struct target *target, const struct registers *registe
                           struct caller *caller)
 {
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
-    if (failed(disassembler_create(target_arch(target), &disassembler)))
+    if (error_consume(disassembler_create(target_arch(target), &disassembler)))
         return false;
     struct search search = {
         .target = target, .disassembler = disassembler, .paths = {*registers}, .path_count = 1};

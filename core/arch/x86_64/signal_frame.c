@@ -43,8 +43,9 @@ struct saved_context {
 static bool follows_system_call(struct target *target, const struct registers *registers)
 {
     uint64_t before;
-    return !failed(target_read_unsigned(target, registers->values[X86_64_RIP] - sizeof(uint16_t),
-                                        sizeof(uint16_t), &before)) &&
+    return !error_consume(target_read_unsigned(target,
+                                               registers->values[X86_64_RIP] - sizeof(uint16_t),
+                                               sizeof(uint16_t), &before)) &&
            before == SYSCALL_INSTRUCTION;
 }
 

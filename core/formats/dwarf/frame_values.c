@@ -34,7 +34,7 @@ static bool knows_what_calls_change(Dwarf_Die *function)
     const char *producer = dwarf_diecu(function, &unit, NULL, NULL)
                                ? dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute))
                                : NULL;
-    return producer && starts_with(producer, "GNU C");
+    return producer && string_starts_with(producer, "GNU C");
 }
 
 static struct error *make_context(const struct code_frame *frame, struct location_context *context)
@@ -57,7 +57,7 @@ static struct error *make_context(const struct code_frame *frame, struct locatio
     if (scopes.count > 0 &&
         select_program(frame, dwarf_attr(&scopes.dies[0], DW_AT_frame_base, &attribute),
                        &program) &&
-        !failed(location_evaluate(context, &program, &base)))
+        !error_consume(location_evaluate(context, &program, &base)))
         context->frame_base = base.number;
     return NULL;
 }
@@ -100,7 +100,7 @@ static bool calls_function(Dwarf_Die *site, Dwarf_Die *function)
     return dwarf_formref_die(
                either_attribute(site, DW_AT_call_origin, DW_AT_abstract_origin, &attribute),
                &called) &&
-           name && dwarf_diename(&called) && equal(name, dwarf_diename(&called));
+           name && dwarf_diename(&called) && string_equal(name, dwarf_diename(&called));
 }
 
 static bool is_wanted_argument(Dwarf_Die *passed, uint64_t number, Dwarf_Die *parameter)

@@ -17,7 +17,7 @@ static struct error *visit_variable(const struct listing *listing, Dwarf_Die *di
     if (!local.name || dwarf_hasattr(die, DW_AT_declaration) ||
         (!local.is_argument && dwarf_hasattr_integrate(die, DW_AT_artificial)))
         return NULL;
-    TRY(convert_type_of(listing->frame->info, die, &type));
+    TRY(debug_info_convert_type_of(listing->frame->info, die, &type));
     AUTO_ERROR struct error *error = frame_read_variable(listing->frame, die, type, &local.value);
     if (error_is_fatal(error))
         return TAKE(error);

@@ -61,12 +61,12 @@ struct error *debug_info_find_scopes(struct debug_info *info, uint64_t address,
 struct error *debug_info_look_up(const struct map *map, const char *name, struct named_die **result)
     MUST_CHECK;
 
-struct error *convert_type(struct debug_info *info, Dwarf_Die *die, const struct type **result)
-    MUST_CHECK;
+struct error *debug_info_convert_type(struct debug_info *info, Dwarf_Die *die,
+                                      const struct type **result) MUST_CHECK;
 
 // The type that the DIE's DW_AT_type names; void if it has none.
-struct error *convert_type_of(struct debug_info *info, Dwarf_Die *die, const struct type **result)
-    MUST_CHECK;
+struct error *debug_info_convert_type_of(struct debug_info *info, Dwarf_Die *die,
+                                         const struct type **result) MUST_CHECK;
 
 // A DIE's place in its section tells it from every other, in every file.
 static inline uint64_t die_key(const Dwarf_Die *die)

@@ -66,7 +66,7 @@ static struct error *name_function(struct debug_info *info, Dwarf_Die *die, cons
         dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
     if (!linkage)
         linkage = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
-    if (linkage && starts_with(linkage, "_Z"))
+    if (linkage && string_starts_with(linkage, "_Z"))
         *name = ALLOCATED(symbol_demangle(linkage, &info->arena));
     else
         *name = dwarf_diename(die);

@@ -59,7 +59,7 @@ static struct error *convert_base(struct debug_info *info, Dwarf_Die *die,
         type->kind = TYPE_FLOAT;
     else if (encoding == DW_ATE_complex_float)
         type->kind = TYPE_RECORD;
-    else if (encoding == DW_ATE_UTF || equal(type->name, "char"))
+    else if (encoding == DW_ATE_UTF || string_equal(type->name, "char"))
         type->kind = TYPE_CHARACTER;
     *result = type;
     return NULL;
@@ -312,12 +312,14 @@ static struct error *convert(struct debug_info *info, Dwarf_Die *die, unsigned d
     return map_put(&info->converted_types, die_key(die), (void *)*result);
 }
 
-struct error *convert_type(struct debug_info *info, Dwarf_Die *die, const struct type **result)
+struct error *debug_info_convert_type(struct debug_info *info, Dwarf_Die *die,
+                                      const struct type **result)
 {
     return convert(info, die, 0, result);
 }
 
-struct error *convert_type_of(struct debug_info *info, Dwarf_Die *die, const struct type **result)
+struct error *debug_info_convert_type_of(struct debug_info *info, Dwarf_Die *die,
+                                         const struct type **result)
 {
     return convert_referenced(info, die, 0, result);
 }
@@ -329,5 +331,5 @@ struct error *debug_info_find_type(struct debug_info *info, const char *name,
     *result = NULL;
     TRY(debug_info_index(info));
     TRY(debug_info_look_up(&info->types_by_name, name, &named));
-    return named ? convert_type(info, &named->die, result) : NULL;
+    return named ? debug_info_convert_type(info, &named->die, result) : NULL;
 }

@@ -31,8 +31,8 @@ static struct error *variable_type(const struct variable *variable, const struct
 {
     struct named_die *named = entry_of(variable);
     if (dwarf_tag(&named->die) == DW_TAG_enumerator)
-        return convert_type(named->info, &named->parent->die, type);
-    return convert_type_of(named->info, &named->die, type);
+        return debug_info_convert_type(named->info, &named->parent->die, type);
+    return debug_info_convert_type_of(named->info, &named->die, type);
 }
 
 static bool read_program(struct named_die *named, Dwarf_Attribute *attribute,
@@ -54,7 +54,7 @@ uint64_t variable_anchor(const struct variable *variable)
     program.count = 1;
     struct location_context context = {.bias = named->info->image->bias};
     struct location location;
-    return failed(location_evaluate(&context, &program, &location)) ? 0 : location.number;
+    return error_consume(location_evaluate(&context, &program, &location)) ? 0 : location.number;
 }
 
 uint64_t variable_displacement(const struct variable *variable)
@@ -73,7 +73,7 @@ static bool is_misplaced(struct named_die *named)
     Dwarf_Die unit;
     if (!distrusted || !dwarf_diecu(&named->die, &unit, NULL, NULL) || !dwarf_diename(&unit))
         return false;
-    return equal(path_basename(dwarf_diename(&unit)), distrusted);
+    return string_equal(path_basename(dwarf_diename(&unit)), distrusted);
 }
 
 struct error *debug_info_read_variable(const struct variable *variable, struct value *value)

@@ -4,7 +4,7 @@
 
 const char *symbol_demangle(const char *raw_name, struct arena *arena)
 {
-    if (starts_with(raw_name, "_Z")) {
+    if (string_starts_with(raw_name, "_Z")) {
         AUTO_FREE char *demangled = cplus_demangle_v3(raw_name, DMGL_ANSI);
         if (demangled)
             return arena_string(arena, demangled);

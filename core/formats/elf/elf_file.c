@@ -75,7 +75,7 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
     Elf_Scn *section = NULL;
     while ((section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, header)) {
         const char *section_name = elf_strptr(file->elf, names, header->sh_name);
-        if (section_name && equal(section_name, name))
+        if (section_name && string_equal(section_name, name))
             return section;
     }
     return NULL;

@@ -140,6 +140,6 @@ bool file_is_executable(const char *path)
 {
     AUTO_MAPPED_FILE struct mapped_file file;
     struct core_header header;
-    return !failed(mapped_file_init(&file, path)) && core_header_read(file.bytes, &header) &&
+    return !error_consume(mapped_file_init(&file, path)) && core_header_read(file.bytes, &header) &&
            (header.elf.e_type == ET_EXEC || header.elf.e_type == ET_DYN);
 }

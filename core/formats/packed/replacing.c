@@ -31,7 +31,8 @@ static struct bytes read_start(struct existing_file *file, uint64_t size)
     char block[SMALLEST_PAGE];
     size_t count = 1;
     while (file->start.length < min_u64(size, LARGEST_HEADERS) && !file->start.exhausted &&
-           count > 0 && !failed(packed_stream_read(file->stream, block, sizeof(block), &count)))
+           count > 0 &&
+           !error_consume(packed_stream_read(file->stream, block, sizeof(block), &count)))
         text_append_bytes(&file->start, block, count);
     return bytes_slice(text_bytes(&file->start), 0, size);
 }
@@ -68,7 +69,7 @@ static bool is_heap_export(struct existing_file *file)
     char found[sizeof(empty_trace) - 1];
     return read_at(file, sizeof(format) + sizeof(uint32_t) + sizeof(uint64_t), sizeof(found),
                    found) &&
-           memcmp(found, empty_trace, sizeof(found)) == 0 && equal(file->start.data, format);
+           memcmp(found, empty_trace, sizeof(found)) == 0 && string_equal(file->start.data, format);
 }
 
 static const char *name_precious_contents(struct existing_file *file, enum output_kind kind)
@@ -91,7 +92,7 @@ static struct error *would_be_lost(const char *path, const char *what)
                         what);
 }
 
-struct error *check_replaceable(const char *path, enum output_kind kind)
+struct error *output_check_replaceable(const char *path, enum output_kind kind)
 {
     struct stat status;
     if (stat(path, &status) != 0)

@@ -11,4 +11,4 @@ enum output_kind {
 };
 
 // Passes if nothing is there, or something other than a file or a disk, such as a pipe.
-struct error *check_replaceable(const char *path, enum output_kind kind) MUST_CHECK;
+struct error *output_check_replaceable(const char *path, enum output_kind kind) MUST_CHECK;

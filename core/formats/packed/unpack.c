@@ -132,7 +132,7 @@ static struct error *unpack(const char *path, struct progress *progress, int *de
         .path = path, .progress = progress, .output = temporary_file_open()};
     if (unpacker.output < 0)
         return no_room(&unpacker);
-    FILE *source = equal(path, "-") ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
+    FILE *source = string_equal(path, "-") ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
     if (!source)
         return error_os(errno, "cannot open %s", path);
     AUTO_PROGRESS struct progress *shown = progress_begin(progress, "unpacking", 0);
@@ -147,15 +147,16 @@ static struct error *unpack(const char *path, struct progress *progress, int *de
 struct error *unpack_dump(const char *path, struct progress *progress, int *descriptor,
                           bool *is_unverified)
 {
-    const char *name = equal(path, "-") ? "/dev/stdin" : path;
+    const char *name = string_equal(path, "-") ? "/dev/stdin" : path;
     struct stat status;
-    bool is_stream = equal(path, "-") ? fstat(STDIN_FILENO, &status) == 0 && !isatty(STDIN_FILENO)
-                                      : stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+    bool is_stream = string_equal(path, "-")
+                         ? fstat(STDIN_FILENO, &status) == 0 && !isatty(STDIN_FILENO)
+                         : stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
     *is_unverified = false;
     if (!is_stream) {
         AUTO_CLOSE int plain = -1;
         AUTO_MAPPED_FILE struct mapped_file file = {0};
-        TRY(open_regular_file(name, &plain));
+        TRY(file_open_regular(name, &plain));
         TRY(mapped_file_init_from(&file, plain, name));
         if (!file_kind_is_packed(file.bytes)) {
             *descriptor = plain;

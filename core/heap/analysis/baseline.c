@@ -52,16 +52,16 @@ static struct error *read_baseline_row(const json_t *row, struct baseline *basel
     const char *table = read_text(row, "table");
     const char *type = read_text(row, "type");
     struct amount amount;
-    if (table && equal(table, "partial")) {
+    if (table && string_equal(table, "partial")) {
         const char *cause = read_text(row, "cause");
         bool has_extent = read_amount(row, "bytes_skipped", &amount.bytes);
         partial_add(baseline->partial, 0, has_extent ? amount.bytes : 0, "%s",
                     cause ? cause : "it is partial");
         return NULL;
     }
-    if (table && equal(table, "error"))
+    if (table && string_equal(table, "error"))
         return error_create(ERROR_USAGE, "it is the output of a command that failed; save another");
-    if (table && !equal(table, "histogram"))
+    if (table && !string_equal(table, "histogram"))
         return NULL;
     if (!table || !type || !read_amount(row, "count", &amount.count) ||
         !read_amount(row, "bytes", &amount.bytes))

@@ -15,7 +15,7 @@ struct error *selection_walk(struct selection *selection, struct heap *heap,
 
 static inline bool filter_takes_run(const struct object_filter *filter, const struct heap_run *run)
 {
-    return !filter->generation || equal(filter->generation, run->region->generation);
+    return !filter->generation || string_equal(filter->generation, run->region->generation);
 }
 
 static inline bool filter_takes_size(const struct object_filter *filter, uint64_t size)

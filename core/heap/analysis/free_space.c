@@ -5,7 +5,8 @@
 
 // How many of a sorted vector's keys lie below this one.
 #define count_below(vector, key)                                                                   \
-    ((key) ? count_keys_up_to((vector)->items, (vector)->count, sizeof(*(vector)->items), (key)-1) \
+    ((key) ? vector_count_keys_up_to((vector)->items, (vector)->count, sizeof(*(vector)->items),   \
+                                     (key)-1)                                                      \
            : 0)
 
 struct survey {

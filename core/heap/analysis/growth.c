@@ -17,10 +17,10 @@ static struct error *find_change(struct growth *growth, const char *holder, cons
                                  struct change **result)
 {
     AUTO_TEXT struct text key = {0};
-    append_lasting_name(&key, holder ? holder : "");
+    text_append_lasting_name(&key, holder ? holder : "");
     size_t holder_length = key.length;
     text_append_char(&key, '\n');
-    append_lasting_name(&key, type);
+    text_append_lasting_name(&key, type);
     TRY(text_check(&key));
     *result = map_get_name(&growth->by_name, key.data);
     if (*result)
@@ -104,7 +104,7 @@ static struct error *mark_items(struct blaming *blaming, const struct suspect *s
     TRY(suspect_find_items(&blaming->suspects, suspect, &items));
     TRY(heap_type_name(blaming->suspects.heap, items.type, &type));
     TRY(find_change(blaming->growth, suspect->holder.text, type, &change));
-    change->piles_up = true;
+    change->accumulates = true;
     return NULL;
 }
 
@@ -156,7 +156,7 @@ static int compare_within_holders(const void *left, const void *right)
     const struct change *b = *(struct change *const *)right;
     int order = a->holder ? strcmp(a->holder, b->holder) : 0;
     if (!order)
-        order = compare_u64(b->piles_up && count_delta(b), a->piles_up && count_delta(a));
+        order = compare_u64(b->accumulates && count_delta(b), a->accumulates && count_delta(a));
     if (!order)
         order = compare_u64(magnitude(bytes_delta(b)), magnitude(bytes_delta(a)));
     return order ? order : strcmp(a->type, b->type);
@@ -178,7 +178,7 @@ static void merge_by_holder(struct growth *growth)
     for (size_t i = 1, leader = 0; i < growth->changes.count; i++) {
         struct change *first = growth->changes.items[leader];
         struct change *change = growth->changes.items[i];
-        if (!first->holder || !change->holder || !equal(first->holder, change->holder)) {
+        if (!first->holder || !change->holder || !string_equal(first->holder, change->holder)) {
             leader = i;
             continue;
         }

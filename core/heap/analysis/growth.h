@@ -17,10 +17,10 @@ struct amount {
 
 struct change {
     const char *holder;       // NULL when the comparison is by type
-    const char *type;         // under a holder, the one that piles up or else changed most
+    const char *type;         // under a holder, the one that accumulates or else changed most
     uint64_t type_id;         // in the later heap; 0 unless exactly one type there has the name
     struct amount amounts[2]; // by moment
-    bool piles_up;            // `leaks` would give it as its holder's type.
+    bool accumulates;         // `leaks` would give it as its holder's type.
 };
 
 // A zeroed growth is empty. It has its own copies of all names.

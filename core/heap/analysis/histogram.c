@@ -5,7 +5,7 @@
 // One worker's.
 struct counter {
     VECTOR(struct tally) by_type;
-    struct skimmer skimmer;
+    struct header_counter by_header;
 };
 
 struct counting {
@@ -29,13 +29,14 @@ static struct error *count_batch(void *context, const struct object_batch *batch
         mine->by_type.items[object->type_index].count++;
         mine->by_type.items[object->type_index].bytes += object->size;
     }
-    return selective ? NULL : skimmer_learn(&mine->skimmer, &counting->heap->map, batch);
+    return selective ? NULL : header_counter_learn(&mine->by_header, &counting->heap->map, batch);
 }
 
-static void skim_lanes(void *context, unsigned worker, struct scan_lane *lanes, size_t lane_count)
+static void count_lanes(void *context, unsigned worker, struct scan_lane *lanes, size_t lane_count)
 {
     const struct counting *counting = context;
-    skimmer_advance(&counting->by_worker[worker].skimmer, &counting->heap->map, lanes, lane_count);
+    header_counter_advance(&counting->by_worker[worker].by_header, &counting->heap->map, lanes,
+                           lane_count);
 }
 
 static bool wants_run(void *context, const struct heap_run *run)
@@ -104,19 +105,19 @@ struct error *heap_histogram(struct heap *heap, const struct object_filter *filt
     struct heap_walk walk = {
         .label = "counting objects",
         .visit = count_batch,
-        .skim = filter_looks_at_objects(filter) ? NULL : skim_lanes,
+        .pass_over = filter_looks_at_objects(filter) ? NULL : count_lanes,
         .wants = wants_run,
         .context = &counting,
     };
     struct error *error = selection_walk(&counting.selection, heap, &walk, partial);
     struct counter *end = by_worker + heap_workers(heap);
     for (struct counter *counter = by_worker; counter < end; counter++)
-        skimmer_add_to(&counter->skimmer, counter->by_type.items);
+        header_counter_add_to(&counter->by_header, counter->by_type.items);
     if (!error)
         error = gather(heap, &counting, totals);
     for (struct counter *counter = by_worker; counter < end; counter++) {
         vector_deinit(&counter->by_type);
-        skimmer_deinit(&counter->skimmer);
+        header_counter_deinit(&counter->by_header);
     }
     return error;
 }

@@ -9,7 +9,7 @@ void digraph_deinit(struct digraph *graph)
     *graph = (struct digraph){0};
 }
 
-uint64_t counts_to_offsets(uint32_t *counts, size_t length)
+uint64_t digraph_sum_counts(uint32_t *counts, size_t length)
 {
     uint64_t sum = 0;
     for (size_t i = 0; i < length; i++) {
@@ -37,7 +37,7 @@ struct error *digraph_reverse(const struct digraph *graph, struct storage *stora
         TRY(progress_step(work, edge));
         cursors[graph->targets[edge]]++;
     }
-    counts_to_offsets(cursors, graph->node_count);
+    digraph_sum_counts(cursors, graph->node_count);
     for (uint32_t node = 0; node < graph->node_count; node++) {
         TRY(progress_step(work, node));
         each_edge (edge, graph, node)

@@ -35,7 +35,7 @@ struct error *digraph_reverse(const struct digraph *graph, struct storage *stora
 uint32_t digraph_next_source(const struct digraph *graph, uint32_t target, uint32_t from);
 
 // Replaces each count with the sum of those before it, and returns the sum of all.
-uint64_t counts_to_offsets(uint32_t *counts, size_t length);
+uint64_t digraph_sum_counts(uint32_t *counts, size_t length);
 
 // For loops over nodes: reports progress, and notices cancellation, once in many steps.
 static inline struct error *progress_step(struct progress *progress, uint64_t step)

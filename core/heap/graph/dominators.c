@@ -21,8 +21,8 @@ union scratch {
     // When memory is short the search has no hints, and lists the nodes in place of numbering them.
     uint32_t node;
 
-    // Until the vertex is finished. `semi` must share its place with `ancestor`: a climb that is
-    // only being prefetched follows either.
+    // Until the vertex is finished. `semi` must share its place with `ancestor`: a climber_climb
+    // that is only being prefetched follows either.
     struct {
         uint32_t semi;        // as far as earlier vertices bound it
         uint32_t sources_end; // of the later vertices that have an edge to it
@@ -217,7 +217,7 @@ static struct error *sort_edges(struct solver *solver)
     return NULL;
 }
 
-// Climbs through the vertices after `limit`, and halves the way for the next climb.
+// Climbs through the vertices after `limit`, and halves the way for the next climber_climb.
 static uint32_t least_semi_above(union scratch *shortcuts, uint32_t vertex, uint32_t limit)
 {
     uint32_t found = NO_NODE;
@@ -234,7 +234,8 @@ static uint32_t least_semi_above(union scratch *shortcuts, uint32_t vertex, uint
     return found;
 }
 
-// The sources are taken last first. The nearer a climb is, the more of its steps are asked for.
+// The sources are taken last first. The nearer a climber_climb is, the more of its steps are asked
+// for.
 PREFETCHER prefetch_climbs(const union scratch *shortcuts, const uint32_t *sources, uint32_t next)
 {
     if (next < CLIMB_AHEAD * LOOKAHEAD)

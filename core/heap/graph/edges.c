@@ -259,7 +259,7 @@ struct error *graph_add_edges(struct graph *graph)
     TRY(link_objects(graph, false));
     vector_each (extra, &extras)
         edges->first_edge[extra->from]++;
-    uint64_t count = counts_to_offsets(edges->first_edge, entries);
+    uint64_t count = digraph_sum_counts(edges->first_edge, entries);
     if (count > UINT32_MAX)
         return graph_too_large("references");
     TRY(storage_new(&graph->heap->storage, count, &edges->targets));

@@ -22,7 +22,7 @@ struct holder {
 // A JVM's thread is a root of the kind of thread statics, which holds its Thread object.
 static inline bool holder_is_thread(const struct holder *holder)
 {
-    return holder->kind == ROOT_THREAD_STATIC && starts_with(holder->name, "thread ");
+    return holder->kind == ROOT_THREAD_STATIC && string_starts_with(holder->name, "thread ");
 }
 
 // The type of a holder, and of an object whose type has a higher index.
@@ -88,7 +88,7 @@ const char *holder_root_name(const struct holder *holder, uint64_t object);
 static inline bool is_part_of_members_owner(const struct heap_type *type,
                                             const struct library_rule *rule)
 {
-    return type->element_size == 0 && starts_with(type->name, rule->owner);
+    return type->element_size == 0 && string_starts_with(type->name, rule->owner);
 }
 
 // The static by which one object, such as a class that can be unloaded, holds another; or NULL.
@@ -97,5 +97,5 @@ const struct root *graph_dependent_static(const struct graph *graph, uint64_t fr
 // Frozen objects are part of the program's image, and are never collected.
 static inline bool region_is_frozen(const struct heap_region *region)
 {
-    return equal(region->generation, "frozen");
+    return string_equal(region->generation, "frozen");
 }

@@ -304,8 +304,8 @@ static struct error *note_redundant_soft_edges(struct search *search)
     for (uint32_t node = 0; node < search->edges->first_root; node++) {
         struct heap_object object;
         if (!search->is_soft[search->types[node]] ||
-            failed(node_object(search->paths->graph, node, &object)) ||
-            failed(target_span(heap->program->target, object.address, object.size, &window)))
+            error_consume(node_object(search->paths->graph, node, &object)) ||
+            error_consume(target_span(heap->program->target, object.address, object.size, &window)))
             continue;
         TRY(object_each_reference(heap, &object, window.bytes.data, note_soft_edge,
                                   &(struct soft_reference){search, node}));

@@ -91,7 +91,7 @@ struct error *retention_create(struct paths *paths, struct retention **result)
     return error;
 }
 
-bool is_permanent_at(const struct retention *retention, uint32_t position)
+bool retention_is_permanent_at(const struct retention *retention, uint32_t position)
 {
     uint32_t node = retention->tree.node_at[position];
     const struct holder *holder = node_holder(retention->graph, node);
@@ -119,7 +119,7 @@ struct error *retention_list_retainers(const struct retention *retention, uint32
 {
     const struct dominator_tree *tree = &retention->tree;
     each_child (child, tree, position) {
-        if (position == TREE_TOP && is_permanent_at(retention, child))
+        if (position == TREE_TOP && retention_is_permanent_at(retention, child))
             continue;
         if (type_at(retention, child) != NO_TYPE) {
             TRY(add_retainer(retention, child, NO_NODE, list));

@@ -62,7 +62,7 @@ static inline uint64_t size_at(const struct retention *retention, uint32_t posit
 }
 
 // Whether a child of the top is the runtime's bookkeeping or frozen, and so no part of any leak.
-bool is_permanent_at(const struct retention *retention, uint32_t position);
+bool retention_is_permanent_at(const struct retention *retention, uint32_t position);
 
 struct retainer {
     uint64_t retained;

@@ -29,7 +29,7 @@ static struct error *keep_root(void *context, const struct root *root)
     struct roots *roots = context;
     if (!root->object)
         return NULL;
-    TRY(check_root(root));
+    TRY(description_check_root(root));
     char *name = map_get_name(&roots->names, root->name);
     if (!name) {
         name = ALLOCATED(arena_string(&roots->arena, root->name));

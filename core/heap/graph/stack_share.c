@@ -123,7 +123,7 @@ struct error *stack_search_measure(struct stack_search *search, const struct ret
     struct scope scope = {.top = position, .end = subtree_end(tree, position)};
     const uint64_t *entries = search->entries.items;
     size_t count = search->entries.count;
-    size_t next = count_keys_up_to(entries, count, sizeof(*entries), position);
+    size_t next = vector_count_keys_up_to(entries, count, sizeof(*entries), position);
     if (next == count || entries[next] >= scope.end)
         return NULL;
     *size = cell_unknown();

@@ -41,7 +41,7 @@ struct error *object_shape(struct heap *heap, const struct heap_object *object,
         struct object_shape made = {0};
         if (program->runtime.objects.shape_type)
             TRY(program->runtime.objects.shape_type(program->instance, type, &made));
-        TRY(check_object_shape(type, &made));
+        TRY(description_check_shape(type, &made));
         const char *name;
         TRY(heap_type_name(heap, type, &name));
         if (!made.fields)
@@ -71,16 +71,17 @@ struct error *object_fields(struct heap *heap, const struct heap_object *object,
 bool object_is_a(struct heap *heap, const struct heap_object *object, const char *class)
 {
     const struct object_shape *shape;
-    if (!object->type || failed(object_shape(heap, object, &shape)))
+    if (!object->type || error_consume(object_shape(heap, object, &shape)))
         return false;
     const struct type *type = shape->fields;
-    for (unsigned depth = 0; depth < DEEPEST_TYPE && !equal(type->name, class); depth++) {
+    for (unsigned depth = 0; depth < DEEPEST_TYPE && !string_equal(type->name, class); depth++) {
         struct member_list members;
-        if (failed(type_members(type, &members)) || members.count == 0 || !members.items->is_base)
+        if (error_consume(type_members(type, &members)) || members.count == 0 ||
+            !members.items->is_base)
             break;
         type = members.items->type;
     }
-    return equal(type->name, class);
+    return string_equal(type->name, class);
 }
 
 struct error *object_inherited_field(struct heap *heap, const struct heap_object *object,
@@ -90,7 +91,7 @@ struct error *object_inherited_field(struct heap *heap, const struct heap_object
     struct member_list members;
     TRY(object_fields(heap, object, &record));
     TRY(type_members(record.type, &members));
-    while (!equal(record.type->name, class)) {
+    while (!string_equal(record.type->name, class)) {
         if (members.count == 0 || !members.items[0].is_base)
             return error_create(ERROR_NOT_FOUND, "the object is no %s", class);
         record.type = members.items[0].type;
@@ -98,7 +99,7 @@ struct error *object_inherited_field(struct heap *heap, const struct heap_object
     }
     struct value field;
     for (size_t i = 0; i < members.count; i++) {
-        if (!members.items[i].name || !equal(members.items[i].name, name))
+        if (!members.items[i].name || !string_equal(members.items[i].name, name))
             continue;
         TRY(value_of_member(heap->program->target, record, &members.items[i], &field));
         return value_bits(heap->program->target, field, bits);
@@ -154,7 +155,7 @@ struct error *object_string(struct heap *heap, const struct heap_object *object,
     if (!object->type || !program->runtime.objects.string)
         return NULL;
     TRY(program->runtime.objects.string(program->instance, heap, object, contents));
-    return check_string_contents(contents);
+    return description_check_string(contents);
 }
 
 struct error *string_append(struct heap *heap, const struct string_contents *contents,

@@ -1,6 +1,7 @@
 #include "core/heap/suspects/callbacks.h"
 
-struct error *append_callback(const struct suspects *suspects, uint32_t node, struct text *method)
+struct error *suspects_append_callback(const struct suspects *suspects, uint32_t node,
+                                       struct text *method)
 {
     struct heap *heap = suspects->heap;
     struct program *program = heap->program;
@@ -13,14 +14,14 @@ struct error *append_callback(const struct suspects *suspects, uint32_t node, st
     return text_check(method);
 }
 
-struct error *append_callback_of(const struct suspects *suspects, uint32_t node,
-                                 struct text *method)
+struct error *suspects_append_callback_of(const struct suspects *suspects, uint32_t node,
+                                          struct text *method)
 {
     const struct digraph *graph = &suspects->graph->edges;
     AUTO_TEXT struct text found = {0};
     each_edge (edge, graph, node) {
         text_truncate(&found, 0);
-        TRY(append_callback(suspects, graph->targets[edge], &found));
+        TRY(suspects_append_callback(suspects, graph->targets[edge], &found));
         bool is_own = found.length > 0 && own_code_has_member(&suspects->code, found.data);
         if (method->length > 0 && !is_own)
             continue;

@@ -4,10 +4,10 @@
 #include "core/heap/suspects/suspects.h"
 
 // Appends nothing unless the node is a delegate or a lambda.
-struct error *append_callback(const struct suspects *suspects, uint32_t node, struct text *method)
-    MUST_CHECK;
+struct error *suspects_append_callback(const struct suspects *suspects, uint32_t node,
+                                       struct text *method) MUST_CHECK;
 
 // The same for those that the node refers to. A library may call the program's method through one
 // of its own, so the program's comes first.
-struct error *append_callback_of(const struct suspects *suspects, uint32_t node,
-                                 struct text *method) MUST_CHECK;
+struct error *suspects_append_callback_of(const struct suspects *suspects, uint32_t node,
+                                          struct text *method) MUST_CHECK;

@@ -41,8 +41,9 @@ static struct error *find_field(const struct own_code *code, const struct heap_o
     return NULL;
 }
 
-struct error *append_field_name(const struct suspects *suspects, const struct heap_object *object,
-                                uint64_t offset, struct text *name, enum field_origin *origin)
+struct error *suspects_append_field_name(const struct suspects *suspects,
+                                         const struct heap_object *object, uint64_t offset,
+                                         struct text *name, enum field_origin *origin)
 {
     const struct object_shape *shape;
     struct field_place place = {0};
@@ -57,7 +58,7 @@ struct error *append_field_name(const struct suspects *suspects, const struct he
     return text_check(name);
 }
 
-struct holder_name name_root(const struct holder *holder, uint64_t object)
+struct holder_name holder_name_of_root(const struct holder *holder, uint64_t object)
 {
     bool is_field = holder->kind == ROOT_STATIC || holder->kind == ROOT_STACK ||
                     (holder->kind == ROOT_THREAD_STATIC && !holder_is_thread(holder));
@@ -83,7 +84,8 @@ static struct error *append_string_at(struct heap *heap, struct heap_object obje
                           : error_create(ERROR_NOT_FOUND, "the variable has no name");
 }
 
-struct error *name_variable(struct suspects *suspects, uint32_t position, struct holder_name *name)
+struct error *holder_name_of_variable(struct suspects *suspects, uint32_t position,
+                                      struct holder_name *name)
 {
     struct heap *heap = suspects->heap;
     struct heap_object object;
@@ -102,7 +104,7 @@ struct error *name_variable(struct suspects *suspects, uint32_t position, struct
     return NULL;
 }
 
-struct holder_name name_library_object(const struct suspects *suspects, uint32_t position)
+struct holder_name holder_name_of_library(const struct suspects *suspects, uint32_t position)
 {
     const struct heap *heap = suspects->heap;
     const struct type_facts *facts = facts_at(&suspects->code, position);
@@ -128,27 +130,27 @@ static struct error *name_step(struct suspects *suspects, uint32_t from, uint32_
     if (root)
         return NULL;
     TRY(object_find_link(heap, &object, address, &offset));
-    TRY(append_field_name(suspects, &object, offset, &field, &origin));
+    TRY(suspects_append_field_name(suspects, &object, offset, &field, &origin));
     if (origin == FIELD_OWN || (origin == FIELD_LIBRARY && takes_any_field))
         name->text = ALLOCATED(text_keep(&field, &suspects->arena));
     return NULL;
 }
 
-struct error *name_by_path(struct suspects *suspects, uint32_t node, bool takes_any_field,
-                           struct holder_name *name)
+struct error *holder_name_by_path(struct suspects *suspects, uint32_t node, bool takes_any_field,
+                                  struct holder_name *name)
 {
     struct heap *heap = suspects->heap;
     for (uint32_t above;; node = above) {
         above = suspects->paths->previous[node];
         const struct holder *holder = node_holder(suspects->graph, above);
         if (holder) {
-            *name = name_root(holder, node_address(suspects->graph, node));
+            *name = holder_name_of_root(holder, node_address(suspects->graph, node));
             return NULL;
         }
         uint32_t position = suspects->retention->tree.position[above];
         const struct type_facts *facts = facts_at(&suspects->code, position);
         if (facts->rule->name_fields) {
-            TRY(name_variable(suspects, position, name));
+            TRY(holder_name_of_variable(suspects, position, name));
             if (name->text)
                 return NULL;
         }
@@ -163,7 +165,7 @@ struct error *name_by_path(struct suspects *suspects, uint32_t node, bool takes_
                 return NULL;
         }
         if (!facts->is_internal) {
-            *name = name_library_object(suspects, position);
+            *name = holder_name_of_library(suspects, position);
             return NULL;
         }
     }
@@ -174,8 +176,8 @@ void climber_deinit(struct climber *climber)
     storage_free(climber->tops);
 }
 
-struct error *climb(struct climber *climber, struct suspects *suspects, uint32_t node,
-                    climb_test *passes, const void *context, uint32_t *top)
+struct error *climber_climb(struct climber *climber, struct suspects *suspects, uint32_t node,
+                            climb_test *passes, const void *context, uint32_t *top)
 {
     struct heap *heap = suspects->heap;
     const uint32_t *previous = suspects->paths->previous;

@@ -10,24 +10,24 @@ enum field_origin {
 };
 
 // Appends "Type.Field" for the reference at the offset, unless it is in no field.
-struct error *append_field_name(const struct suspects *suspects, const struct heap_object *object,
-                                uint64_t offset, struct text *name, enum field_origin *origin)
-    MUST_CHECK;
+struct error *suspects_append_field_name(const struct suspects *suspects,
+                                         const struct heap_object *object, uint64_t offset,
+                                         struct text *name, enum field_origin *origin) MUST_CHECK;
 
 // The name of a holder's root that refers to this object.
-struct holder_name name_root(const struct holder *holder, uint64_t object);
+struct holder_name holder_name_of_root(const struct holder *holder, uint64_t object);
 
 // The object's rule must have `name_fields`. The name's text stays NULL if they cannot be read.
-struct error *name_variable(struct suspects *suspects, uint32_t position, struct holder_name *name)
-    MUST_CHECK;
+struct error *holder_name_of_variable(struct suspects *suspects, uint32_t position,
+                                      struct holder_name *name) MUST_CHECK;
 
-struct holder_name name_library_object(const struct suspects *suspects, uint32_t position);
+struct holder_name holder_name_of_library(const struct suspects *suspects, uint32_t position);
 
 // Follows the node's path up through collections. It gives the static or the field of the program's
 // own that it then comes to, or else the library's object. With `takes_any_field` it gives that
 // object's field instead.
-struct error *name_by_path(struct suspects *suspects, uint32_t node, bool takes_any_field,
-                           struct holder_name *name) MUST_CHECK;
+struct error *holder_name_by_path(struct suspects *suspects, uint32_t node, bool takes_any_field,
+                                  struct holder_name *name) MUST_CHECK;
 
 // Finds where runs of nodes begin on paths, and remembers it. A zeroed one is ready.
 struct climber {
@@ -40,5 +40,5 @@ typedef bool climb_test(const struct suspects *suspects, uint32_t position, cons
 
 // Gives the highest node on the node's path that it reaches through objects which pass the test.
 // That is the node itself if the one above fails. One climber serves one test.
-struct error *climb(struct climber *climber, struct suspects *suspects, uint32_t node,
-                    climb_test *passes, const void *context, uint32_t *top) MUST_CHECK;
+struct error *climber_climb(struct climber *climber, struct suspects *suspects, uint32_t node,
+                            climb_test *passes, const void *context, uint32_t *top) MUST_CHECK;

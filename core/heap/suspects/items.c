@@ -34,7 +34,7 @@ static void count_claim(const struct suspects *suspects, uint32_t claim,
             continue;
         uint64_t retained = retained_at(retention, at);
         if (UNLIKELY(retained >= suspects->least))
-            retained = measure_unclaimed(suspects, at).bytes;
+            retained = suspects_measure_unclaimed(suspects, at).bytes;
         tally->retained += retained;
         tally->counted_until = subtree_end(&retention->tree, at);
         // One object that has much of the suspect is a container too, though no rule says so.
@@ -66,7 +66,7 @@ static void gather_groups(const struct own_code *code, struct tally *tallies)
 static struct error *is_callback(const struct suspects *suspects, uint32_t position, bool *result)
 {
     AUTO_TEXT struct text method = {0};
-    TRY(append_callback(suspects, suspects->retention->tree.node_at[position], &method));
+    TRY(suspects_append_callback(suspects, suspects->retention->tree.node_at[position], &method));
     *result = method.length > 0;
     return NULL;
 }
@@ -78,7 +78,7 @@ static struct error *find_callback(struct suspects *suspects, struct items *item
     AUTO_TEXT struct text method = {0};
     uint32_t node = tree->node_at[items->example];
     for (unsigned step = 0; !items->callback && step < FARTHEST_CALLBACK; step++) {
-        TRY(append_callback(suspects, node, &method));
+        TRY(suspects_append_callback(suspects, node, &method));
         if (method.length > 0)
             items->callback = ALLOCATED(text_keep(&method, &suspects->arena));
         if (node_holder(suspects->graph, node) || is_claimed(suspects, tree->position[node]))

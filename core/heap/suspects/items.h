@@ -1,4 +1,4 @@
-// What piles up in a suspect.
+// What accumulates in a suspect.
 #pragma once
 
 #include "core/heap/suspects/suspects.h"

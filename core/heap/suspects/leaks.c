@@ -110,7 +110,7 @@ static struct error *build(const struct retention *retention, const struct code_
         if (suspect_weight(*suspect) >= suspects->least && (*suspect)->claims.count > 0)
             leaks->count = (size_t)(suspect - suspects->all.items) + 1;
     }
-    TRY(count_roots(suspects, min_u64(leaks->count, MOST_LEAKS), roots));
+    TRY(suspects_count_roots(suspects, min_u64(leaks->count, MOST_LEAKS), roots));
     for (size_t i = 0; i < min_u64(leaks->count, MOST_LEAKS); i++) {
         struct leak leak = {.suspect = suspects->all.items[i], .roots = roots[i]};
         TRY(explain(suspects, &leak));
@@ -121,8 +121,8 @@ static struct error *build(const struct retention *retention, const struct code_
 
 bool leaks_have_choice(const struct leaks *leaks, const struct code_choice *choice)
 {
-    return equal(leaks->choice.own, choice->own ? choice->own : "") &&
-           equal(leaks->choice.library, choice->library ? choice->library : "");
+    return string_equal(leaks->choice.own, choice->own ? choice->own : "") &&
+           string_equal(leaks->choice.library, choice->library ? choice->library : "");
 }
 
 struct error *leaks_create(const struct retention *retention, const struct code_choice *choice,

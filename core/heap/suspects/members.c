@@ -63,13 +63,13 @@ static struct error *find_owner(struct grouping *grouping, const struct library_
         climber = ALLOCATED(arena_new(&grouping->arena, struct climber, 1));
         TRY(map_put(&grouping->climbers, (uintptr_t)rule, climber));
     }
-    return climb(climber, grouping->suspects, node, is_part_of_owner, rule, owner);
+    return climber_climb(climber, grouping->suspects, node, is_part_of_owner, rule, owner);
 }
 
 static struct error *find_callback(struct grouping *grouping, uint32_t node, const char **callback)
 {
     AUTO_TEXT struct text method = {0};
-    TRY(append_callback_of(grouping->suspects, node, &method));
+    TRY(suspects_append_callback_of(grouping->suspects, node, &method));
     *callback = method.length ? map_get_name(&grouping->callbacks, method.data) : NULL;
     if (*callback || method.length == 0)
         return NULL;
@@ -134,7 +134,7 @@ static struct error *name_group(struct suspects *suspects, const struct member_g
     bool takes_any_field = group->rule->roles & LIBRARY_ANY_FIELD;
     *name = (struct holder_name){.kind = HOLDER_LIBRARY};
     if (group->owner != NO_NODE)
-        TRY(name_by_path(suspects, group->owner, takes_any_field, name));
+        TRY(holder_name_by_path(suspects, group->owner, takes_any_field, name));
     if (name->kind != HOLDER_FIELD ||
         !(takes_any_field || own_code_has_member(&suspects->code, name->text))) {
         name->kind = HOLDER_LIBRARY;

@@ -23,7 +23,7 @@ struct error *claim_named_variables(struct suspects *suspects)
             retained_at(retention, at) < suspects->least || is_claimed(suspects, at))
             continue;
         struct site site = {.entries = &(positions){.items = &at, .count = 1}};
-        TRY(name_variable(suspects, at, &site.holder));
+        TRY(holder_name_of_variable(suspects, at, &site.holder));
         if (site.holder.text)
             TRY(claim_site(suspects, &site));
     }

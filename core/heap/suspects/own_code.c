@@ -62,7 +62,7 @@ static struct error *find_group(struct own_code *code, struct map *groups, const
                                 struct type_facts *facts)
 {
     AUTO_TEXT struct text lasting = {0};
-    append_lasting_name(&lasting, name);
+    text_append_lasting_name(&lasting, name);
     const struct type_facts *first = map_get_name(groups, text_string(&lasting));
     facts->group = (uint32_t)((first ? first : facts) - code->types);
     return first ? NULL : map_put_name(groups, ALLOCATED(text_keep(&lasting, &code->arena)), facts);

@@ -1,6 +1,6 @@
 // The frontier of a site is the first of the program's own objects, and of the libraries'
-// well-known ones, on each way down. Each type there is either an item, which piles up in the site,
-// or an owner, whose fields are sites in their turn.
+// well-known ones, on each way down. Each type there is either an item, which accumulates in the
+// site, or an owner, whose fields are sites in their turn.
 
 #include "core/heap/suspects/ownership.h"
 
@@ -102,8 +102,8 @@ static struct error *scan_entry(struct frontier_scan *scan, uint32_t entry)
         const struct type_facts *facts = facts_of(suspects, at);
         bool is_met = facts->is_own || has_role(facts, LIBRARY_VARIABLES);
         if (UNLIKELY(has_role(facts, LIBRARY_OWNER)) && !is_met) {
-            const char *name = name_library_object(suspects, at).text;
-            is_met = at < far_until && !starts_with(passed_owner, name);
+            const char *name = holder_name_of_library(suspects, at).text;
+            is_met = at < far_until && !string_starts_with(passed_owner, name);
             passed_owner = is_met ? passed_owner : name;
         }
         if (is_met)
@@ -301,7 +301,8 @@ static struct error *name_joint_fields(struct owner_fields *fields, struct holde
         AUTO_TEXT struct text one = {0};
         enum field_origin origin = FIELD_NONE;
         if (field->is_joint)
-            TRY(append_field_name(fields->suspects, &fields->object, field->offset, &one, &origin));
+            TRY(suspects_append_field_name(fields->suspects, &fields->object, field->offset, &one,
+                                           &origin));
         if (origin == FIELD_OWN)
             text_format(&names, "%s%s", count++ ? " and " : "", text_string(&one));
     }
@@ -320,7 +321,8 @@ static struct error *claim_own_fields(struct owner_fields *fields, const struct 
         AUTO_TEXT struct text name = {0};
         enum field_origin origin = FIELD_NONE;
         if (field->retained >= suspects->least && !field->is_joint)
-            TRY(append_field_name(suspects, &fields->object, field->offset, &name, &origin));
+            TRY(suspects_append_field_name(suspects, &fields->object, field->offset, &name,
+                                           &origin));
         if (origin != FIELD_OWN)
             continue;
         struct site site = {
@@ -341,7 +343,8 @@ static struct error *claim_all(struct suspects *suspects, const struct holder_na
     uint64_t left = 0;
     struct suspect *suspect;
     vector_each (entry, entries)
-        left += is_claimed(suspects, *entry) ? 0 : measure_unclaimed(suspects, *entry).bytes;
+        left +=
+            is_claimed(suspects, *entry) ? 0 : suspects_measure_unclaimed(suspects, *entry).bytes;
     if (left < suspects->least)
         return NULL;
     // What a holder shares stays apart from what it has alone, which emptying it would free.
@@ -372,7 +375,7 @@ static struct error *claim_owners(struct suspects *suspects, const struct site *
     bool is_direct = !candidate->is_far && !outer->holder.is_shared;
     struct site site = {outer->holder, &rest, .is_covered = true, .depth = outer->depth + 1};
     if (candidate->is_far && !facts_of(suspects, candidate->largest)->is_internal)
-        site.holder = name_library_object(suspects, candidate->largest);
+        site.holder = holder_name_of_library(suspects, candidate->largest);
     if (!is_direct)
         TRY(name_joint_fields(&fields, &site.holder));
     vector_each (instance, &candidate->instances) {
@@ -411,7 +414,7 @@ static struct error *claim_frontier(struct suspects *suspects, const struct site
             continue;
         if (has_role(facts, LIBRARY_OWNER) && !facts->is_own) {
             TRY(claim_site(suspects,
-                           &(struct site){name_library_object(suspects, candidate->largest),
+                           &(struct site){holder_name_of_library(suspects, candidate->largest),
                                           &candidate->instances, false, site->depth + 1}));
             continue;
         }
@@ -442,7 +445,7 @@ static struct error *claim_parts(struct suspects *suspects, const struct holder_
 {
     const struct retention *retention = suspects->retention;
     if (is_claimed(suspects, position) || retained_at(retention, position) < suspects->least ||
-        measure_unclaimed(suspects, position).bytes < suspects->least)
+        suspects_measure_unclaimed(suspects, position).bytes < suspects->least)
         return NULL;
     const struct type_facts *facts = facts_of(suspects, position);
     bool is_whole = facts->is_internal || facts->is_own || depth == DEEPEST_SITE;
@@ -453,7 +456,7 @@ static struct error *claim_parts(struct suspects *suspects, const struct holder_
             TRY(claim_parts(suspects, name, child, depth + 1));
     }
     struct suspect *suspect;
-    if (measure_unclaimed(suspects, position).bytes < suspects->least)
+    if (suspects_measure_unclaimed(suspects, position).bytes < suspects->least)
         return NULL;
     TRY(suspects_find(suspects, name, position, &suspect));
     return suspect_claim(suspects, suspect, position);

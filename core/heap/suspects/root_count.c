@@ -144,7 +144,8 @@ static void count_sole_root(const struct suspects *suspects, const struct suspec
     *result = (struct root_count){cell_count(1), {holder}};
 }
 
-struct error *count_roots(const struct suspects *suspects, size_t count, struct root_count *results)
+struct error *suspects_count_roots(const struct suspects *suspects, size_t count,
+                                   struct root_count *results)
 {
     struct heap *heap = suspects->heap;
     const struct dominator_tree *tree = &suspects->retention->tree;

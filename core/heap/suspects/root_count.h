@@ -16,5 +16,5 @@ struct root_count {
 };
 
 // Fills in one for each of the first `count` suspects.
-struct error *count_roots(const struct suspects *suspects, size_t count, struct root_count *results)
-    MUST_CHECK;
+struct error *suspects_count_roots(const struct suspects *suspects, size_t count,
+                                   struct root_count *results) MUST_CHECK;

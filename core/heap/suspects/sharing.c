@@ -49,7 +49,7 @@ struct error *suspects_init(struct suspects *suspects, const struct retention *r
     vector_each (suspect, &suspects->all) {
         vector_sort(&(*suspect)->claims, compare_u32_items);
         vector_each (claim, &(*suspect)->claims) {
-            struct subtree_size size = measure_unclaimed(suspects, *claim);
+            struct subtree_size size = suspects_measure_unclaimed(suspects, *claim);
             (*suspect)->retained += size.bytes;
             (*suspect)->objects += size.objects;
         }

@@ -96,7 +96,7 @@ static struct error *find_pin(struct suspects *suspects, struct live_loader *loa
             node_address(suspects->graph, node) == loader->address)
             loader->pin = node;
     }
-    return name_by_path(suspects, loader->pin, true, &loader->holder);
+    return holder_name_by_path(suspects, loader->pin, true, &loader->holder);
 }
 
 static bool dominates(const struct dominator_tree *tree, uint32_t node, uint32_t other)

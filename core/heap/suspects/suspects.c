@@ -50,7 +50,7 @@ static uint32_t next_claim(const struct suspects *suspects, uint32_t at, uint32_
     return end;
 }
 
-struct subtree_size measure_unclaimed(const struct suspects *suspects, uint32_t top)
+struct subtree_size suspects_measure_unclaimed(const struct suspects *suspects, uint32_t top)
 {
     const struct retention *retention = suspects->retention;
     const struct dominator_tree *tree = &retention->tree;

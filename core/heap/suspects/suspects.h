@@ -77,7 +77,7 @@ struct subtree_size {
     uint64_t objects;
 };
 
-struct subtree_size measure_unclaimed(const struct suspects *suspects, uint32_t top);
+struct subtree_size suspects_measure_unclaimed(const struct suspects *suspects, uint32_t top);
 
 static inline uint64_t suspect_weight(const struct suspect *suspect)
 {

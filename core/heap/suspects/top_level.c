@@ -65,14 +65,14 @@ static struct error *claim_group(struct suspects *suspects, const struct site_gr
 static struct error *add_local(struct suspects *suspects, struct site_groups *groups,
                                const struct holder *stack, uint32_t position)
 {
-    struct holder_name name = name_root(
+    struct holder_name name = holder_name_of_root(
         stack, node_address(suspects->graph, suspects->retention->tree.node_at[position]));
     const char *method = stack->is_possible ? NULL : strstr(name.text, " in ");
     struct site_group *group;
     TRY(find_group(groups, method ? method : name.text, 0, &group));
     if (!group->holder.text) {
         group->holder = name;
-    } else if (!group->has_several_names && !equal(group->holder.text, name.text)) {
+    } else if (!group->has_several_names && !string_equal(group->holder.text, name.text)) {
         group->has_several_names = true;
         group->holder.text =
             ALLOCATED(arena_format(&suspects->arena, "locals of several threads%s", method));
@@ -87,7 +87,7 @@ static struct error *claim_root(struct suspects *suspects, uint32_t position)
     AUTO_VECTOR positions entries = {0};
     each_child (child, tree, position)
         TRY(vector_push(&entries, child));
-    struct holder_name name = name_root(holder, 0);
+    struct holder_name name = holder_name_of_root(holder, 0);
     return claim_site(suspects, &(struct site){.holder = name, .entries = &entries});
 }
 
@@ -132,9 +132,10 @@ static struct error *name_shared(struct suspects *suspects, uint32_t position,
 {
     const struct type_facts *facts = facts_at(&suspects->code, position);
     if (!has_role(facts, LIBRARY_OWNER))
-        TRY(name_by_path(suspects, suspects->retention->tree.node_at[position], false, name));
+        TRY(holder_name_by_path(suspects, suspects->retention->tree.node_at[position], false,
+                                name));
     if (has_role(facts, LIBRARY_OWNER) || (name->kind != HOLDER_FIELD && !facts->is_internal))
-        *name = name_library_object(suspects, position);
+        *name = holder_name_of_library(suspects, position);
     else
         name->is_shared = true;
     return NULL;
@@ -156,7 +157,8 @@ static bool is_internal(const struct suspects *suspects, uint32_t position, cons
 static struct error *claim_items(struct suspects *suspects, struct site_group *group)
 {
     uint32_t middle = group->entries.items[group->entries.count / 2];
-    TRY(name_by_path(suspects, suspects->retention->tree.node_at[middle], false, &group->holder));
+    TRY(holder_name_by_path(suspects, suspects->retention->tree.node_at[middle], false,
+                            &group->holder));
     group->holder.is_shared = group->holder.shares_items = true;
     return claim_group(suspects, group);
 }
@@ -174,8 +176,8 @@ static struct error *claim_scattered(struct suspects *suspects, struct climber *
         uint32_t position = of_type->entries.items[i];
         uint32_t collection;
         struct site_group *group;
-        TRY(climb(climber, suspects, retention->tree.node_at[position], is_internal, NULL,
-                  &collection));
+        TRY(climber_climb(climber, suspects, retention->tree.node_at[position], is_internal, NULL,
+                          &collection));
         if (collection == retention->tree.node_at[position])
             continue;
         TRY(find_group(&groups, NULL, collection, &group));
@@ -190,8 +192,8 @@ static struct error *claim_scattered(struct suspects *suspects, struct climber *
     if (left >= retained_at(retention, TREE_TOP) / LEAST_POOLED_SHARE && left >= suspects->least)
         return claim_items(suspects, of_type);
     // Even so, they may be owners with much in one field.
-    struct site site = {name_library_object(suspects, of_type->entries.items[0]), &of_type->entries,
-                        .is_covered = true};
+    struct site site = {holder_name_of_library(suspects, of_type->entries.items[0]),
+                        &of_type->entries, .is_covered = true};
     size_t kept = 0;
     vector_each (entry, &of_type->entries) {
         if (!is_claimed(suspects, *entry))
@@ -220,7 +222,8 @@ static struct error *claim_all_scattered(struct suspects *suspects)
                 retained[group] += retained_at(retention, child);
                 continue;
             }
-            if (retained[group] < suspects->least || is_permanent_at(suspects->retention, child))
+            if (retained[group] < suspects->least ||
+                retention_is_permanent_at(suspects->retention, child))
                 continue;
             if (!by_type[group])
                 TRY(find_group(&groups, NULL, group, &by_type[group]));
@@ -246,7 +249,8 @@ struct error *claim_top_level(struct suspects *suspects)
             each_child (local, tree, child)
                 TRY(add_local(suspects, &locals, holder, local));
         } else if (retained >= suspects->least && !is_claimed(suspects, child) &&
-                   (retained >= LEAST_OF_RUNTIME || !is_permanent_at(suspects->retention, child))) {
+                   (retained >= LEAST_OF_RUNTIME ||
+                    !retention_is_permanent_at(suspects->retention, child))) {
             TRY(holder ? claim_root(suspects, child) : claim_shared(suspects, child));
         }
     }

@@ -9,64 +9,64 @@ enum {
 // It fits in no stretch, so a word that happens to match an empty slot's key stops the lane.
 #define EMPTY_SIZE UINT32_MAX
 
-void skimmer_deinit(struct skimmer *skimmer)
+void header_counter_deinit(struct header_counter *counter)
 {
-    free(skimmer->slots);
-    free(skimmer->type_indexes);
-    *skimmer = (struct skimmer){0};
+    free(counter->slots);
+    free(counter->type_indexes);
+    *counter = (struct header_counter){0};
 }
 
 // The key's slot, or the empty one where it would go.
-static inline struct skim_slot *find_slot(const struct skimmer *skimmer, uint64_t key)
+static inline struct counter_slot *find_slot(const struct header_counter *counter, uint64_t key)
 {
-    size_t place = hash_number(key) >> (64 - __builtin_ctzll(skimmer->places));
-    while (UNLIKELY(skimmer->slots[place].key != key) &&
-           skimmer->slots[place].base_size != EMPTY_SIZE)
-        place = (place + 1) & (skimmer->places - 1);
-    return &skimmer->slots[place];
+    size_t place = hash_number(key) >> (64 - __builtin_ctzll(counter->places));
+    while (UNLIKELY(counter->slots[place].key != key) &&
+           counter->slots[place].base_size != EMPTY_SIZE)
+        place = (place + 1) & (counter->places - 1);
+    return &counter->slots[place];
 }
 
-static void add_slot(struct skimmer *skimmer, struct skim_slot slot, uint32_t type_index)
+static void add_slot(struct header_counter *counter, struct counter_slot slot, uint32_t type_index)
 {
-    struct skim_slot *place = find_slot(skimmer, slot.key);
+    struct counter_slot *place = find_slot(counter, slot.key);
     *place = slot;
-    skimmer->type_indexes[place - skimmer->slots] = type_index;
-    skimmer->used++;
+    counter->type_indexes[place - counter->slots] = type_index;
+    counter->used++;
 }
 
 static int compare_counts(const void *left, const void *right)
 {
-    const struct skim_slot *a = *(struct skim_slot *const *)left;
-    const struct skim_slot *b = *(struct skim_slot *const *)right;
+    const struct counter_slot *a = *(struct counter_slot *const *)left;
+    const struct counter_slot *b = *(struct counter_slot *const *)right;
     return compare_u64(b->tally.count, a->tally.count);
 }
 
 // The commonest types get the places of first choice.
-static struct error *grow(struct skimmer *skimmer)
+static struct error *grow(struct header_counter *counter)
 {
-    CLEANUP(skimmer_deinit)
-    struct skimmer grown = {.places = max_u64(2 * skimmer->places, FIRST_PLACES)};
+    CLEANUP(header_counter_deinit)
+    struct header_counter grown = {.places = max_u64(2 * counter->places, FIRST_PLACES)};
     grown.slots =
         ALLOCATED(aligned_alloc(sizeof(*grown.slots), grown.places * sizeof(*grown.slots)));
     grown.type_indexes = ALLOCATED(calloc(grown.places, sizeof(*grown.type_indexes)));
     for (size_t i = 0; i < grown.places; i++)
-        grown.slots[i] = (struct skim_slot){.base_size = EMPTY_SIZE};
-    AUTO_VECTOR VECTOR(struct skim_slot *) used = {0};
-    for (size_t i = 0; i < skimmer->places; i++) {
-        if (skimmer->slots[i].base_size != EMPTY_SIZE)
-            TRY(vector_push(&used, &skimmer->slots[i]));
+        grown.slots[i] = (struct counter_slot){.base_size = EMPTY_SIZE};
+    AUTO_VECTOR VECTOR(struct counter_slot *) used = {0};
+    for (size_t i = 0; i < counter->places; i++) {
+        if (counter->slots[i].base_size != EMPTY_SIZE)
+            TRY(vector_push(&used, &counter->slots[i]));
     }
     vector_sort(&used, compare_counts);
     vector_each (slot, &used)
-        add_slot(&grown, **slot, skimmer->type_indexes[*slot - skimmer->slots]);
-    struct skimmer old = *skimmer;
-    *skimmer = grown;
+        add_slot(&grown, **slot, counter->type_indexes[*slot - counter->slots]);
+    struct header_counter old = *counter;
+    *counter = grown;
     grown = old;
     return NULL;
 }
 
-struct error *skimmer_learn(struct skimmer *skimmer, const struct heap_map *map,
-                            const struct object_batch *batch)
+struct error *header_counter_learn(struct header_counter *counter, const struct heap_map *map,
+                                   const struct object_batch *batch)
 {
     const struct plain_header *header = &map->plain_header;
     for (size_t i = 0; header->type_mask && i < batch->count; i++) {
@@ -75,13 +75,13 @@ struct error *skimmer_learn(struct skimmer *skimmer, const struct heap_map *map,
             batch->window, batch->objects[i].address + header->type_offset, sizeof(uint64_t));
         if (!word || type->is_irregular || type->base_size >= LONGEST_STRETCH)
             continue;
-        if (skimmer->used >= skimmer->places / PLACES_PER_TYPE)
-            TRY(grow(skimmer));
-        struct skim_slot slot = {.key = load_u64(word) & header->type_mask,
-                                 .base_size = type->base_size + map->alignment - 1,
-                                 .element_size = type->element_size};
-        if (find_slot(skimmer, slot.key)->base_size == EMPTY_SIZE)
-            add_slot(skimmer, slot, (uint32_t)type->index);
+        if (counter->used >= counter->places / PLACES_PER_TYPE)
+            TRY(grow(counter));
+        struct counter_slot slot = {.key = load_u64(word) & header->type_mask,
+                                    .base_size = type->base_size + map->alignment - 1,
+                                    .element_size = type->element_size};
+        if (find_slot(counter, slot.key)->base_size == EMPTY_SIZE)
+            add_slot(counter, slot, (uint32_t)type->index);
     }
     return NULL;
 }
@@ -92,18 +92,18 @@ struct stretches {
     const uint8_t *end[MOST_LANES];
 };
 
-static void pass_objects(const struct skimmer *skimmer, const struct heap_map *map,
+static void pass_objects(const struct header_counter *counter, const struct heap_map *map,
                          struct stretches *stretches, size_t count)
 {
     // Copies, which no store to a tally can change.
-    const struct skimmer table = *skimmer;
+    const struct header_counter table = *counter;
     const struct plain_header header = map->plain_header;
     const uint64_t aligned = ~(uint64_t)(map->alignment - 1);
     for (;;) {
         for (size_t lane = 0; lane < count; lane++) {
             const uint8_t *at = stretches->at[lane];
             uint64_t key = load_u64(at + header.type_offset) & header.type_mask;
-            struct skim_slot *slot = find_slot(&table, key);
+            struct counter_slot *slot = find_slot(&table, key);
             uint64_t elements = (uint64_t)slot->element_size * load_u32(at + header.length_offset);
             uint64_t size = (slot->base_size + elements) & aligned;
             if (UNLIKELY(size >= (uint64_t)(stretches->end[lane] - at)))
@@ -115,10 +115,10 @@ static void pass_objects(const struct skimmer *skimmer, const struct heap_map *m
     }
 }
 
-void skimmer_advance(struct skimmer *skimmer, const struct heap_map *map, struct scan_lane *lanes,
-                     size_t lane_count)
+void header_counter_advance(struct header_counter *counter, const struct heap_map *map,
+                            struct scan_lane *lanes, size_t lane_count)
 {
-    if (skimmer->used == 0)
+    if (counter->used == 0)
         return;
     struct stretches stretches = {0};
     for (size_t i = 0; i < lane_count; i++) {
@@ -129,20 +129,20 @@ void skimmer_advance(struct skimmer *skimmer, const struct heap_map *map, struct
         stretches.at[i] = lanes[i].bytes;
         stretches.end[i] = lanes[i].bytes + min_u64(end - lanes[i].next, LONGEST_STRETCH);
     }
-    pass_objects(skimmer, map, &stretches, lane_count);
+    pass_objects(counter, map, &stretches, lane_count);
     for (size_t i = 0; i < lane_count; i++) {
         lanes[i].next += (uint64_t)(stretches.at[i] - lanes[i].bytes);
         lanes[i].bytes = stretches.at[i];
     }
 }
 
-void skimmer_add_to(const struct skimmer *skimmer, struct tally *by_type)
+void header_counter_add_to(const struct header_counter *counter, struct tally *by_type)
 {
-    for (size_t i = 0; i < skimmer->places; i++) {
-        const struct tally *counted = &skimmer->slots[i].tally;
+    for (size_t i = 0; i < counter->places; i++) {
+        const struct tally *counted = &counter->slots[i].tally;
         if (counted->count == 0)
             continue;
-        by_type[skimmer->type_indexes[i]].count += counted->count;
-        by_type[skimmer->type_indexes[i]].bytes += counted->bytes;
+        by_type[counter->type_indexes[i]].count += counted->count;
+        by_type[counter->type_indexes[i]].bytes += counted->bytes;
     }
 }

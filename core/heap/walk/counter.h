@@ -10,29 +10,29 @@ struct tally {
     uint64_t bytes;
 };
 
-struct skim_slot {
+struct counter_slot {
     uint64_t key;
     uint32_t base_size; // with what rounds a size up to the alignment
     uint32_t element_size;
     struct tally tally;
 };
 
-// One thread's. A zeroed skimmer knows no type.
-struct skimmer {
-    struct skim_slot *slots; // a hash table
-    uint32_t *type_indexes;  // of each slot
+// One thread's. A zeroed counter knows no type.
+struct header_counter {
+    struct counter_slot *slots; // a hash table
+    uint32_t *type_indexes;     // of each slot
     size_t places;
     size_t used;
 };
 
-void skimmer_deinit(struct skimmer *skimmer);
+void header_counter_deinit(struct header_counter *counter);
 
-struct error *skimmer_learn(struct skimmer *skimmer, const struct heap_map *map,
-                            const struct object_batch *batch) MUST_CHECK;
+struct error *header_counter_learn(struct header_counter *counter, const struct heap_map *map,
+                                   const struct object_batch *batch) MUST_CHECK;
 
 // Moves the lanes on, in step, until one of them needs the scan.
-void skimmer_advance(struct skimmer *skimmer, const struct heap_map *map, struct scan_lane *lanes,
-                     size_t lane_count);
+void header_counter_advance(struct header_counter *counter, const struct heap_map *map,
+                            struct scan_lane *lanes, size_t lane_count);
 
 // Adds what it has counted to tallies that are by type index.
-void skimmer_add_to(const struct skimmer *skimmer, struct tally *by_type);
+void header_counter_add_to(const struct header_counter *counter, struct tally *by_type);

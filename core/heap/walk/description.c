@@ -82,7 +82,7 @@ static const char *type_problem(const struct heap_map *map, const struct heap_ty
                : "its references do not fit in an element";
 }
 
-struct error *check_heap_map(const struct heap_map *map)
+struct error *description_check_map(const struct heap_map *map)
 {
     const char *problem = format_problem(map);
     if (problem)
@@ -97,7 +97,7 @@ struct error *check_heap_map(const struct heap_map *map)
     return NULL;
 }
 
-struct error *check_heap_type(const struct heap_map *map, const struct heap_type *type)
+struct error *description_check_type(const struct heap_map *map, const struct heap_type *type)
 {
     const char *problem = type_problem(map, type);
     return problem ? error_create(ERROR_CORRUPT, "the type at 0x%" PRIx64 " is malformed: %s",
@@ -105,7 +105,8 @@ struct error *check_heap_type(const struct heap_map *map, const struct heap_type
                    : NULL;
 }
 
-struct error *check_object_shape(const struct heap_type *type, const struct object_shape *shape)
+struct error *description_check_shape(const struct heap_type *type,
+                                      const struct object_shape *shape)
 {
     if (shape->contents_offset <= type->base_size &&
         (shape->rank <= 1 ||
@@ -117,7 +118,7 @@ struct error *check_object_shape(const struct heap_type *type, const struct obje
                         type->id);
 }
 
-struct error *check_string_contents(const struct string_contents *contents)
+struct error *description_check_string(const struct string_contents *contents)
 {
     if (!contents->address || contents->unit_size == 1 || contents->unit_size == sizeof(uint16_t))
         return NULL;
@@ -126,7 +127,7 @@ struct error *check_string_contents(const struct string_contents *contents)
                         contents->address);
 }
 
-struct error *check_root(const struct root *root)
+struct error *description_check_root(const struct root *root)
 {
     if (root->name && (unsigned)root->kind <= ROOT_STACK && (unsigned)root->strength <= EDGE_OWNER)
         return NULL;

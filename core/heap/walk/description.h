@@ -4,9 +4,10 @@
 
 #include "core/plugin.h"
 
-struct error *check_heap_map(const struct heap_map *map) MUST_CHECK;
-struct error *check_heap_type(const struct heap_map *map, const struct heap_type *type) MUST_CHECK;
-struct error *check_object_shape(const struct heap_type *type, const struct object_shape *shape)
+struct error *description_check_map(const struct heap_map *map) MUST_CHECK;
+struct error *description_check_type(const struct heap_map *map, const struct heap_type *type)
     MUST_CHECK;
-struct error *check_string_contents(const struct string_contents *contents) MUST_CHECK;
-struct error *check_root(const struct root *root) MUST_CHECK;
+struct error *description_check_shape(const struct heap_type *type,
+                                      const struct object_shape *shape) MUST_CHECK;
+struct error *description_check_string(const struct string_contents *contents) MUST_CHECK;
+struct error *description_check_root(const struct root *root) MUST_CHECK;

@@ -91,6 +91,6 @@ bool heap_awaits_header(const struct heap *heap, struct address_range bytes)
     AUTO_WINDOW struct window window = {0};
     uint64_t size = bytes.end - bytes.start;
     return gap && gap->start == bytes.end && size <= LARGEST_IN_BUFFER &&
-           !failed(target_span(heap->program->target, bytes.start, size, &window)) &&
+           !error_consume(target_span(heap->program->target, bytes.start, size, &window)) &&
            bytes_are_zeros((struct bytes){window_at(&window, bytes.start, size), size});
 }

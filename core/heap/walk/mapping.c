@@ -49,7 +49,7 @@ static struct error *map_regions(struct heap *heap)
     TRY(type_cache_init(&heap->cache));
     if (heap->lacks_regions) {
         TRY(program->runtime.collector.salvage(program->instance, &heap->map));
-        return check_heap_map(&heap->map);
+        return description_check_map(&heap->map);
     }
     struct error *error = program->runtime.map_heap(program->instance, &heap->map);
     // A walk gets past the allocation buffers that are then unknown.
@@ -57,7 +57,7 @@ static struct error *map_regions(struct heap *heap)
         heap->map.regions.count > 0)
         error_destroy(TAKE(error));
     TRY(error);
-    TRY(check_heap_map(&heap->map));
+    TRY(description_check_map(&heap->map));
     if (program->loss)
         TRY(heap_salvage_regions(heap));
     heap->alignment_shift = (unsigned)__builtin_ctz(heap->map.alignment);

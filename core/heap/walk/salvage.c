@@ -16,9 +16,9 @@ static bool starts_objects(struct heap *heap, uint64_t address, uint64_t end)
         struct heap_object object;
         uint64_t word = 0;
         if (address == end ||
-            (!failed(target_read_word(heap->program->target, address, &word)) && !word))
+            (!error_consume(target_read_word(heap->program->target, address, &word)) && !word))
             return count > 0;
-        if (failed(heap_read_object_before(heap, address, end, &object)))
+        if (error_consume(heap_read_object_before(heap, address, end, &object)))
             return false;
         address += object.size;
     }
@@ -42,7 +42,7 @@ static uint64_t find_start(struct heap *heap, uint64_t boundary, uint64_t end)
 static uint64_t follow_objects(struct heap *heap, uint64_t address, uint64_t end)
 {
     struct heap_object object;
-    while (address < end && !failed(heap_read_object_before(heap, address, end, &object)))
+    while (address < end && !error_consume(heap_read_object_before(heap, address, end, &object)))
         address += object.size;
     return address;
 }

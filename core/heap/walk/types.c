@@ -74,7 +74,7 @@ static struct error *find_or_describe(struct heap *heap, uint64_t id, struct hea
         return TAKE(refusal);
     if (refusal)
         return error_create(ERROR_CORRUPT, "bad type pointer 0x%" PRIx64, id);
-    TRY(check_heap_type(&heap->map, &described));
+    TRY(description_check_type(&heap->map, &described));
     *result = ALLOCATED(arena_copy(&heap->arena, &described, 1, sizeof(described)));
     TRY(vector_push(&heap->types, *result));
     return map_put(&heap->types_by_id, id, *result);

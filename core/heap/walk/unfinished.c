@@ -89,7 +89,7 @@ static struct error *examine_allocator(struct heap *heap,
     uint64_t size = min_u64(allocating->frames.end - allocating->frames.start, MOST_FRAME_BYTES);
     for (uint64_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
         uint64_t word;
-        if (!failed(
+        if (!error_consume(
                 target_read_word(heap->program->target, allocating->frames.start + offset, &word)))
             TRY(doubt_from(heap, word));
     }

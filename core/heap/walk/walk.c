@@ -41,7 +41,7 @@ struct walker {
 };
 
 // Makes the header at lane->next readable.
-static struct error *aim(struct heap *heap, struct window *window, struct scan_lane *lane)
+static struct error *load_window(struct heap *heap, struct window *window, struct scan_lane *lane)
 {
     struct target *target = heap->program->target;
     unsigned header = heap->map.header_size;
@@ -71,7 +71,7 @@ static struct error *scan_alone(struct heap *heap, struct type_cache *types, str
 {
     struct program *program = heap->program;
     while (lane->count < wanted && lane->next < lane->end) {
-        TRY(aim(heap, window, lane));
+        TRY(load_window(heap, window, lane));
         program->runtime.scan(program->instance, types, lane, 1, wanted - lane->count);
         TRY(explain_stop(heap, types, lane));
     }
@@ -115,7 +115,7 @@ static struct error *find_sound_object(struct walker *walker, struct track *trac
         TRY(progress_check(walker->state->progress));
         struct heap_object objects[OBJECTS_TO_RESUME];
         struct scan_lane trial = {.next = *address, .end = end, .objects = objects};
-        AUTO_ERROR struct error *error = aim(heap, &track->window, &trial);
+        AUTO_ERROR struct error *error = load_window(heap, &track->window, &trial);
         if (error && !error_is_fatal(error)) {
             const struct target *target = heap->program->target;
             const struct mapping *mapping = target_find_mapping(target, *address);
@@ -205,7 +205,7 @@ static struct error *prepare_lane(struct walker *walker, size_t index)
     struct track *track = &walker->tracks[index];
     while (lane->next >= lane->readable) {
         if (lane->next < lane->end) {
-            struct error *error = aim(walker->state->heap, &track->window, lane);
+            struct error *error = load_window(walker->state->heap, &track->window, lane);
             if (error)
                 TRY(skip_damage(walker, index, error));
             continue;
@@ -268,8 +268,9 @@ static struct error *walk_lanes(struct walker *walker)
         TRY(prepare_lanes(walker));
         if (walker->active == 0)
             break;
-        if (state->walk->skim)
-            state->walk->skim(state->walk->context, walker->worker, walker->lanes, walker->active);
+        if (state->walk->pass_over)
+            state->walk->pass_over(state->walk->context, walker->worker, walker->lanes,
+                                   walker->active);
         program->runtime.scan(program->instance, &walker->types, walker->lanes, walker->active,
                               BATCH);
         for (size_t i = 0; i < walker->active; i++)
@@ -289,7 +290,7 @@ static struct error *run_walker(void *context, unsigned worker)
     walker->active = state->walk->in_order ? 1 : min_u64(MOST_LANES, fair_share);
     for (size_t i = 0; i < MOST_LANES; i++) {
         walker->tracks[i].objects = walker->objects[i];
-        walker->tracks[i].window.is_streamed = state->walk->skim != NULL;
+        walker->tracks[i].window.is_streamed = state->walk->pass_over != NULL;
     }
 
     struct error *error = walk_lanes(walker);

@@ -25,7 +25,7 @@ struct heap_walk {
 
     // May move the lanes past sound objects that it deals with itself, which are then not visited.
     // May be NULL.
-    void (*skim)(void *context, unsigned worker, struct scan_lane *lanes, size_t lane_count);
+    void (*pass_over)(void *context, unsigned worker, struct scan_lane *lanes, size_t lane_count);
 
     // Whether to walk a run. May be NULL.
     bool (*wants)(void *context, const struct heap_run *run);

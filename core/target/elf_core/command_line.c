@@ -29,7 +29,7 @@ static uint64_t find_auxiliary_vector(struct target *target, uint64_t random)
     struct bytes start = bytes_slice(target->auxiliary_vector, 0, sizeof(copy));
     for (uint64_t below = sizeof(copy); below <= LARGEST_VECTOR; below += WORD) {
         uint64_t address = align_down(random, WORD) - below;
-        if (!failed(target_read(target, address, sizeof(copy), copy)) &&
+        if (!error_consume(target_read(target, address, sizeof(copy), copy)) &&
             bytes_equal(start, (struct bytes){copy, sizeof(copy)}))
             return address;
     }
@@ -45,7 +45,7 @@ static bool find_arguments(struct target *target, struct arguments *found)
     *found = (struct arguments){.first = UINT64_MAX};
     for (uint64_t below = WORD; vector && below <= LARGEST_ARGUMENTS; below += WORD) {
         uint64_t word;
-        if (failed(target_read_word(target, vector - below, &word)))
+        if (error_consume(target_read_word(target, vector - below, &word)))
             return false;
         if (word && word == found->count)
             return found->first > random && found->last < end &&

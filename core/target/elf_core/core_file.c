@@ -133,7 +133,7 @@ static struct bytes core_find_file(const struct target *target, const char *path
     const struct core_file *core = (const struct core_file *)target;
     vector_each (file, &core->extras.files) {
         struct bytes bytes = bytes_slice(core->file.bytes, file->offset, file->size);
-        if (file->is_debug_file == is_debug_file && equal(file->path, path) &&
+        if (file->is_debug_file == is_debug_file && string_equal(file->path, path) &&
             bytes.size == file->size)
             return bytes;
     }
@@ -265,7 +265,7 @@ static struct error *find_unlisted_files(struct core_file *core)
     return link_map_find_files(&core->target, &starts);
 }
 
-static struct error *load(struct core_file *core, const char *path, struct progress *progress)
+static struct error *read_core(struct core_file *core, const char *path, struct progress *progress)
 {
     core->target.path = ALLOCATED(arena_string(&core->target.arena, path));
     TRY(unpack_dump(path, progress, &core->descriptor, &core->target.is_unverified));
@@ -289,7 +289,7 @@ struct error *core_file_open(const char *path, struct progress *progress, struct
     struct core_file *core = ALLOCATED(calloc(1, sizeof(*core)));
     core->target.source = &core_source;
     core->descriptor = -1;
-    struct error *error = load(core, path, progress);
+    struct error *error = read_core(core, path, progress);
     if (error) {
         target_destroy(&core->target);
         return error;

@@ -38,8 +38,8 @@ static bool read_image(struct target *target, uint64_t start, struct image *imag
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phnum > MOST_SEGMENTS)
         return false;
     *image = (struct image){.count = header.e_phnum};
-    if (failed(target_read(target, start + header.e_phoff, image->count * sizeof(Elf64_Phdr),
-                           image->segments)))
+    if (error_consume(target_read(target, start + header.e_phoff, image->count * sizeof(Elf64_Phdr),
+                                  image->segments)))
         return false;
     for (size_t i = 0; i < image->count; i++) {
         if (image->segments[i].p_type == PT_LOAD && image->segments[i].p_offset == 0)
@@ -58,7 +58,8 @@ static uint64_t find_loader_state(struct target *target, const struct image *ima
     Elf64_Dyn entry = {.d_tag = DT_NEEDED};
     for (uint64_t i = 0; image->dynamic && entry.d_tag != DT_NULL && i < MOST_DYNAMIC_ENTRIES;
          i++) {
-        if (failed(target_read(target, image->dynamic + i * sizeof(entry), sizeof(entry), &entry)))
+        if (error_consume(
+                target_read(target, image->dynamic + i * sizeof(entry), sizeof(entry), &entry)))
             break;
         if (entry.d_tag == DT_DEBUG)
             return entry.d_un.d_ptr;

@@ -74,7 +74,7 @@ static uint64_t read_number(const char *folder, const char *name, const char *ke
 {
     AUTO_FILE FILE *file = open_in(folder, name);
     for (char line[LONGEST_LINE]; file && fgets(line, sizeof(line), file);) {
-        if (!starts_with(line, key))
+        if (!string_starts_with(line, key))
             continue;
         char *end;
         uint64_t number = strtoull(line + strlen(key), &end, 10);
@@ -92,7 +92,7 @@ uint64_t machine_available_memory(const char *root)
 static bool has_memory_controller(char *controllers)
 {
     for (const char *name; (name = strsep(&controllers, ","));) {
-        if (equal(name, "memory"))
+        if (string_equal(name, "memory"))
             return true;
     }
     return false;
@@ -140,7 +140,7 @@ static bool try_folder(struct group *group, bool is_its_view, const char *tail)
     text_format(&group->folder, "%s%s%s", is_its_view ? text_string(&group->process) : group->root,
                 is_its_view ? "/root" : "", group->hierarchy->mount);
     group->mount_length = group->folder.length;
-    text_append(&group->folder, equal(tail, "/") ? "" : tail);
+    text_append(&group->folder, string_equal(tail, "/") ? "" : tail);
     return is_group_of_process(group, is_its_view);
 }
 
@@ -152,7 +152,7 @@ static bool find_folder(struct group *group)
     if (!group->hierarchy)
         return false;
     for (const char *tail = text_string(&group->path);; tail = strchrnul(tail + 1, '/')) {
-        bool leads_out = starts_with(tail, "/../") || equal(tail, "/..");
+        bool leads_out = string_starts_with(tail, "/../") || string_equal(tail, "/..");
         if (!leads_out && (try_folder(group, false, tail) || try_folder(group, true, tail)))
             return true;
         if (!*tail)

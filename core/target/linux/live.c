@@ -139,7 +139,7 @@ static struct error *read_command_line(struct target *target)
         if (arguments.data[i] == '\0')
             arguments.data[i] = ' ';
     }
-    if (!target->command_line || !equal(target->command_line, text_string(&arguments)))
+    if (!target->command_line || !string_equal(target->command_line, text_string(&arguments)))
         target->command_line = ALLOCATED(text_keep(&arguments, &target->arena));
     return NULL;
 }
@@ -181,7 +181,7 @@ static bool is_same_file(const char *left, const char *right)
            a.st_ino == b.st_ino;
 }
 
-static struct error *load(struct target *target)
+static struct error *read_process(struct target *target)
 {
     bool changed;
     TRY(live_target_refresh(target, &changed));
@@ -212,7 +212,7 @@ struct error *live_target_open(uint64_t pid, struct target **result)
                                    .knows_residency = true};
     struct error *error =
         live->target.arch
-            ? load(&live->target)
+            ? read_process(&live->target)
             : error_create(ERROR_UNSUPPORTED, "only x86-64 processes can be attached to");
     if (error) {
         target_destroy(&live->target);

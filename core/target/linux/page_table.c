@@ -88,11 +88,11 @@ struct survey {
 static struct error *note_detail(void *context, const struct mapping *mapping, const char *line)
 {
     const struct survey *survey = context;
-    if (survey->withheld && starts_with(line, "VmFlags:") &&
+    if (survey->withheld && string_starts_with(line, "VmFlags:") &&
         (strstr(line, " dd") || strstr(line, " io")))
         return ranges_append(survey->withheld,
                              (struct address_range){mapping->start, mapping->end});
-    if (!starts_with(line, "Rss:"))
+    if (!string_starts_with(line, "Rss:"))
         return NULL;
     uint64_t bytes = strtoull(line + strlen("Rss:"), NULL, 10) * KIB;
     return add_resident(survey->table, mapping, bytes, survey->resident);

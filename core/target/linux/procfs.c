@@ -41,7 +41,7 @@ const char *procfs_field(const struct text *contents, const char *key)
 {
     size_t length = strlen(key);
     for (const char *line = text_string(contents); *line; line = next_line(line)) {
-        if (starts_with(line, key) && (line[length] == ':' || line[length] == ' '))
+        if (string_starts_with(line, key) && (line[length] == ':' || line[length] == ' '))
             return line + length + strspn(line + length, ": \t");
     }
     return NULL;
@@ -88,7 +88,7 @@ bool procfs_thread_is_dead(uint64_t pid, uint64_t id)
 uint64_t procfs_living_id(uint64_t pid)
 {
     AUTO_VECTOR thread_ids ids = {0};
-    if (!procfs_thread_is_dead(pid, pid) || failed(procfs_list_threads(pid, &ids)))
+    if (!procfs_thread_is_dead(pid, pid) || error_consume(procfs_list_threads(pid, &ids)))
         return pid;
     vector_each (id, &ids) {
         if (!procfs_thread_is_dead(pid, *id))
@@ -123,8 +123,8 @@ bool procfs_parse_mapping(char *line, struct mapping *mapping)
     const char *name = skip_word(skip_word(at + 1));
     mapping->path = name[0] == '/' ? name : NULL;
     // The kernel's own pages cannot be read from outside.
-    bool readable = (mapping->permissions & MAY_READ) && !starts_with(name, "[vvar") &&
-                    !starts_with(name, "[vsyscall");
+    bool readable = (mapping->permissions & MAY_READ) && !string_starts_with(name, "[vvar") &&
+                    !string_starts_with(name, "[vsyscall");
     mapping->held = readable ? mapping->end - mapping->start : 0;
     return true;
 }
@@ -140,7 +140,8 @@ int procfs_open_shared_memory(uint64_t pid, const struct mapping *mapping)
         char name[PATH_MAX] = {0};
         struct stat status;
         if (readlinkat(dirfd(folder), entry->d_name, name, sizeof(name) - 1) > 0 &&
-            equal(name, mapping->path) && fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
+            string_equal(name, mapping->path) &&
+            fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
             status.st_ino == mapping->inode)
             opened = openat(dirfd(folder), entry->d_name, O_RDONLY | O_CLOEXEC);
     }
@@ -154,12 +155,14 @@ static bool is_called(uint64_t pid, const char *name)
 {
     AUTO_TEXT struct text status = {0};
     AUTO_TEXT struct text arguments = {0};
-    if (failed(procfs_read(&status, "/proc/%" PRIu64 "/status", pid)) ||
-        failed(procfs_read(&arguments, "/proc/%" PRIu64 "/cmdline", pid)) || arguments.length == 0)
+    if (error_consume(procfs_read(&status, "/proc/%" PRIu64 "/status", pid)) ||
+        error_consume(procfs_read(&arguments, "/proc/%" PRIu64 "/cmdline", pid)) ||
+        arguments.length == 0)
         return false;
     const char *own = procfs_field(&status, "Name");
-    bool own_matches = own && starts_with(own, name) && own[strlen(name)] == '\n';
-    return own_matches || equal(arguments.data, name) || equal(path_basename(arguments.data), name);
+    bool own_matches = own && string_starts_with(own, name) && own[strlen(name)] == '\n';
+    return own_matches || string_equal(arguments.data, name) ||
+           string_equal(path_basename(arguments.data), name);
 }
 
 // As in `launcher App.dll`. An editor or a shell may have such an argument too, so it is only a
@@ -170,7 +173,8 @@ static bool is_given(const struct text *arguments, const char *name)
     const char *previous = arguments->data;
     for (const char *at = previous + strlen(previous) + 1; at < end; at += strlen(at) + 1) {
         const char *file = path_basename(at);
-        if (starts_with(file, name) && strchr(".", file[strlen(name)]) && !equal(previous, "-p"))
+        if (string_starts_with(file, name) && strchr(".", file[strlen(name)]) &&
+            !string_equal(previous, "-p"))
             return true;
         previous = at;
     }
@@ -183,7 +187,7 @@ static struct error *explain_absence(const thread_ids *all, const char *name)
     vector_each (pid, all) {
         AUTO_TEXT struct text arguments = {0};
         if (*pid != (uint64_t)getpid() &&
-            !failed(procfs_read(&arguments, "/proc/%" PRIu64 "/cmdline", *pid)) &&
+            !error_consume(procfs_read(&arguments, "/proc/%" PRIu64 "/cmdline", *pid)) &&
             arguments.length > 0 && is_given(&arguments, name))
             text_format(&hints, "%s%" PRIu64 " (%s)", hints.length ? ", " : "", *pid,
                         path_basename(arguments.data));
@@ -199,7 +203,7 @@ struct error *procfs_find_process(const char *name, uint64_t *pid)
 {
     if (name[0] && !name[strspn(name, DIGITS)]) {
         AUTO_TEXT struct text status = {0};
-        if (failed(procfs_read(&status, "/proc/%s/status", name)))
+        if (error_consume(procfs_read(&status, "/proc/%s/status", name)))
             return error_create(ERROR_NOT_FOUND, "there is no process %s; `ps -e` lists them",
                                 name);
         *pid = decimal_field(&status, "Tgid");
@@ -245,7 +249,7 @@ struct error *procfs_explain_refusal(uint64_t pid, int os_error)
 {
     AUTO_TEXT struct text theirs = {0};
     AUTO_TEXT struct text ours = {0};
-    if (failed(procfs_read(&theirs, "/proc/%" PRIu64 "/status", pid)) ||
+    if (error_consume(procfs_read(&theirs, "/proc/%" PRIu64 "/status", pid)) ||
         !procfs_field(&theirs, "VmSize"))
         return error_create(ERROR_NOT_FOUND, "process %" PRIu64 " has ended, or is a kernel thread",
                             pid);
@@ -318,8 +322,8 @@ bool procfs_signal_dumps_core(uint64_t pid, uint64_t thread, int signal)
     array_each (each, dumping)
         may_dump |= *each == signal;
     AUTO_TEXT struct text status = {0};
-    if (!may_dump ||
-        failed(procfs_read(&status, "/proc/%" PRIu64 "/task/%" PRIu64 "/status", pid, thread)))
+    if (!may_dump || error_consume(procfs_read(&status, "/proc/%" PRIu64 "/task/%" PRIu64 "/status",
+                                               pid, thread)))
         return false;
     const char *caught = procfs_field(&status, "SigCgt");
     const char *ignored = procfs_field(&status, "SigIgn");

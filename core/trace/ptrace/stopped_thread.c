@@ -41,7 +41,7 @@ static uint64_t find_own_id(const struct target *target, uint64_t id)
     AUTO_TEXT struct text status = {0};
     if (listed)
         return listed->own_id;
-    if (!is_in_other_namespace(target) || failed(read_status(target, id, &status)))
+    if (!is_in_other_namespace(target) || error_consume(read_status(target, id, &status)))
         return id;
     return innermost_id(&status, id);
 }
@@ -50,7 +50,7 @@ uint64_t running_thread_shown_id(const struct target *target, uint64_t own_id)
 {
     uint64_t shown = target_shown_thread_id(target, own_id);
     AUTO_VECTOR thread_ids ids = {0};
-    if (shown || failed(procfs_list_threads(target->pid, &ids)))
+    if (shown || error_consume(procfs_list_threads(target->pid, &ids)))
         return shown;
     // The newest thread most likely has the highest id.
     for (size_t i = ids.count; i-- > 0;) {
@@ -108,11 +108,11 @@ const char *running_thread_name(struct running_names *names, const struct target
 {
     char *name = map_get(&names->by_id, id);
     AUTO_TEXT struct text status = {0};
-    if (name || !id || failed(read_status(target, id, &status)))
+    if (name || !id || error_consume(read_status(target, id, &status)))
         return name;
     const char *field = procfs_field(&status, "Name");
     name = field ? arena_substring(&names->arena, field, strcspn(field, "\n")) : NULL;
-    return name && !failed(map_put(&names->by_id, id, name)) ? name : NULL;
+    return name && !error_consume(map_put(&names->by_id, id, name)) ? name : NULL;
 }
 
 void running_names_deinit(struct running_names *names)

@@ -329,7 +329,7 @@ static struct error *stop_all(struct tracer *tracer)
     interrupt_running(tracer);
     for (bool found_new = !was_tracing; found_new;) {
         found_new = false;
-        if (failed(procfs_list_threads(tracer->target->pid, &ids)))
+        if (error_consume(procfs_list_threads(tracer->target->pid, &ids)))
             break;
         vector_each (id, &ids) {
             if (!find_tracee(tracer, *id))
@@ -595,7 +595,7 @@ bool tracer_is_stuck(const struct tracer *tracer)
     return false;
 }
 
-size_t tracer_count_deaf_threads(const struct tracer *tracer)
+size_t tracer_count_masked_threads(const struct tracer *tracer)
 {
     size_t count = 0;
     vector_each (thread, &tracer->target->threads)
@@ -617,7 +617,7 @@ bool tracer_has_ended(struct tracer *tracer, int *status)
         note_exit(tracer, &change);
     if (!will_report && !tracer->ended && procfs_thread_is_dead(pid, pid)) {
         AUTO_VECTOR thread_ids ids = {0};
-        tracer->ended = failed(procfs_list_threads(pid, &ids)) || ids.count <= 1;
+        tracer->ended = error_consume(procfs_list_threads(pid, &ids)) || ids.count <= 1;
     }
     *status = tracer->exit_status;
     return tracer->ended;

@@ -79,7 +79,7 @@ void tracer_note_exiting(struct tracer *tracer, uint64_t thread);
 bool tracer_is_stuck(const struct tracer *tracer);
 
 // How many threads block the signal on which safe probes depend, and so would not stop.
-size_t tracer_count_deaf_threads(const struct tracer *tracer);
+size_t tracer_count_masked_threads(const struct tracer *tracer);
 
 // Whether the process is known to have ended. The status is as from wait(), or -1 if unknown.
 bool tracer_has_ended(struct tracer *tracer, int *status);

@@ -31,7 +31,8 @@ static struct error *match_generation(void *context, const struct generation *ge
 {
     struct generation_search *search = context;
     const char *name = generation->name;
-    bool is_its_number = starts_with(name, "gen") && equal(name + strlen("gen"), search->typed);
+    bool is_its_number =
+        string_starts_with(name, "gen") && string_equal(name + strlen("gen"), search->typed);
     if (is_its_number || strcasecmp(name, search->typed) == 0)
         search->found = name;
     text_format(&search->names, "%s%s", search->names.length ? ", " : "", name);
@@ -116,10 +117,10 @@ static struct error *read_grouping(struct call *call, const struct grouping **re
     const char *by = call_option(call, "by");
     *result = NULL;
     array_each (grouping, groupings) {
-        if (by && equal_ignoring_case(by, grouping->name))
+        if (by && string_equal_ignoring_case(by, grouping->name))
             *result = grouping;
     }
-    if (by && !*result && !equal_ignoring_case(by, "type"))
+    if (by && !*result && !string_equal_ignoring_case(by, "type"))
         return call_misused(call, "--by takes type, namespace, package, module or loader");
     return NULL;
 }

@@ -30,7 +30,7 @@ static uint64_t hole_size(const struct hole *hole)
 static int compare_sizes(const void *left, const void *right)
 {
     int by_size = compare_u64(hole_size(right), hole_size(left));
-    return by_size ? by_size : compare_leading_keys(left, right);
+    return by_size ? by_size : vector_compare_keys(left, right);
 }
 
 static void keep_wanted(struct free_space *space, const struct object_filter *filter)
@@ -58,7 +58,8 @@ static struct error *emit_totals(struct call *call, const struct heap *heap,
     AUTO_VECTOR VECTOR(struct hole_total) totals = {0};
     vector_each (hole, &space->holes) {
         size_t at = 0;
-        while (at < totals.count && !equal(totals.items[at].generation, hole->region->generation))
+        while (at < totals.count &&
+               !string_equal(totals.items[at].generation, hole->region->generation))
             at++;
         if (at == totals.count)
             TRY(vector_push(&totals, (struct hole_total){.generation = hole->region->generation}));

@@ -78,7 +78,7 @@ static struct error *run_types(struct call *call)
     TRY(find_names(call->program, &known, &call->partial));
     TRY(require_match(&known, glob));
     vector_each (name, &known.names) {
-        bool is_repeat = name > known.names.items && equal(name[-1], *name);
+        bool is_repeat = name > known.names.items && string_equal(name[-1], *name);
         if (!is_repeat && glob_match(glob, *name))
             TRY(emit(call, types_row, .type = cell_text(*name)));
     }

@@ -13,7 +13,7 @@
 static bool is_by_holder(const struct call *call)
 {
     const char *by = call_option(call, "by");
-    return by && equal_ignoring_case(by, "holder");
+    return by && string_equal_ignoring_case(by, "holder");
 }
 
 static struct error *add_program(const struct call *call, struct program *program,
@@ -64,7 +64,7 @@ DEFINE_ROW(diff_row, DIFF_COLUMNS);
 static struct error *run_diff(struct call *call)
 {
     const char *by = call_option(call, "by");
-    if (by && !equal_ignoring_case(by, "type") && !equal_ignoring_case(by, "holder"))
+    if (by && !string_equal_ignoring_case(by, "type") && !string_equal_ignoring_case(by, "holder"))
         return call_misused(call, "--by takes `type` or `holder`");
     if (!is_by_holder(call) && (call_option(call, "own") || call_option(call, "library")))
         return call_misused(call, "--own and --library go with --by holder");
@@ -114,7 +114,7 @@ const struct command command_diff = {
         "Types and holders are matched by name. count and bytes are the present figures. For "
         "--live, a histogram must have been saved with --live too. With --by holder, an object "
         "counts for its holder as in `leaks`, down to a ten-thousandth of the heap, or else "
-        "for the root of its `path`; type is the one that piles up there, or else changed most.",
+        "for the root of its `path`; type is the one that accumulates there, or else changed most.",
     .example = "histogram | save before.json; diff before.json",
     .table =
         {

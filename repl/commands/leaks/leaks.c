@@ -123,7 +123,7 @@ const struct command command_leaks = {
     .help =
         "It gives up to twenty places that each retain a hundredth of the live heap or more. "
         "holder is the nearest field of the program's own code that dominates the place, or else "
-        "the static, the local or the library's object. type and count say what piles up there, "
+        "the static, the local or the library's object. type and count say what accumulates there, "
         "callback is the method of the delegates that do, and instances counts the owners that "
         "were merged. path leads from root to the object at address: the collection, or else one "
         "of the items. steps is the same with types. root_count is how many roots lead there. If "

@@ -32,7 +32,7 @@ static struct error *check_kind(const char *typed)
 {
     AUTO_TEXT struct text names = {0};
     for (enum root_kind kind = 0; root_kind_name(kind); kind++) {
-        if (equal(root_kind_name(kind), typed))
+        if (string_equal(root_kind_name(kind), typed))
             return NULL;
         text_format(&names, "%s%s", names.length ? ", " : "", root_kind_name(kind));
     }
@@ -72,7 +72,7 @@ static struct error *run_roots(struct call *call)
     uint64_t thread = 0;
     const char *thread_name = NULL;
     vector_each (root, &roots->all) {
-        if ((kind && !equal(kind, root_kind_name(root->kind))) ||
+        if ((kind && !string_equal(kind, root_kind_name(root->kind))) ||
             (pattern && !glob_match(pattern, root->name)))
             continue;
         struct described object;

@@ -6,7 +6,8 @@
 
 static bool is_keyword(const struct word *word)
 {
-    return equal(word->raw, "if") || equal(word->raw, "do") || equal(word->raw, "--log");
+    return string_equal(word->raw, "if") || string_equal(word->raw, "do") ||
+           string_equal(word->raw, "--log");
 }
 
 // The words from *position up to the next keyword, as one text.
@@ -37,9 +38,9 @@ static struct error *parse_clauses(struct call *call, struct breakpoint *breakpo
     TRY(take_phrase(call, &all, &position, breakpoint->logs ? 1 : SIZE_MAX, &breakpoint->location));
     while (position < all.count) {
         const char *keyword = is_keyword(&all.items[position]) ? all.items[position++].raw : "";
-        if (equal(keyword, "if")) {
+        if (string_equal(keyword, "if")) {
             TRY(take_phrase(call, &all, &position, SIZE_MAX, &breakpoint->condition));
-        } else if (equal(keyword, "do")) {
+        } else if (string_equal(keyword, "do")) {
             if (position == all.count)
                 return call_misused(call, "`do` needs a command, or several in { }");
             const struct word *first = &all.items[position];
@@ -47,7 +48,7 @@ static struct error *parse_clauses(struct call *call, struct breakpoint *breakpo
             breakpoint->commands =
                 ALLOCATED(arena_string(&call->session->arena, quoted ? first->text : first->rest));
             break;
-        } else if (equal(keyword, "--log")) {
+        } else if (string_equal(keyword, "--log")) {
             breakpoint->logs = true;
         } else if (breakpoint->logged_count < MOST_LOGGED) {
             TRY(take_phrase(call, &all, &position, 1,
@@ -241,7 +242,7 @@ const struct command command_breakpoints = {
 static struct error *run_delete(struct call *call)
 {
     struct breakpoints *all = &call->session->control.breakpoints;
-    if (call->words.count == 0 || equal(call_word(call, 0), "*")) {
+    if (call->words.count == 0 || string_equal(call_word(call, 0), "*")) {
         all->count = 0;
         return NULL;
     }

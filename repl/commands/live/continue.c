@@ -30,11 +30,13 @@ static struct error *set_running(struct running *running)
         TRY(live_choose_mechanism(call->session, &running->mechanism));
     TRY(process_pause(call->program));
     live_drop_stale_breakpoints(call->session);
-    size_t deaf = tracer_count_deaf_threads(call->program->tracer);
-    if (all->count > 0 && !running->has_mechanism && running->mechanism == PROBES_SAFE && deaf > 0)
+    size_t masked = tracer_count_masked_threads(call->program->tracer);
+    if (all->count > 0 && !running->has_mechanism && running->mechanism == PROBES_SAFE &&
+        masked > 0)
         session_warn(
             call->session,
-            "%zu of the threads block SIGURG, and do not stop at breakpoints while they do", deaf);
+            "%zu of the threads block SIGURG, and do not stop at breakpoints while they do",
+            masked);
     running->has_mechanism |= all->count > 0;
 
     struct probe probes[BREAKPOINT_SLOTS];

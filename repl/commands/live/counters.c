@@ -93,7 +93,7 @@ static struct error *run_counters(struct call *call)
     for (struct sample before = first; limits_wait(call, &limits, before.time_ns + interval);) {
         struct sample after;
         struct error *error = sample_take(call->program, &after);
-        if (error && equal(live_state(session), "ended")) {
+        if (error && string_equal(live_state(session), "ended")) {
             session_warn(session, "the process has ended");
             return error_keep_fatal(error);
         }

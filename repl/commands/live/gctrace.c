@@ -175,18 +175,18 @@ static struct error *begin_watch(struct call *call)
     live_end_user_pause(call->session);
     TRY(collection_watch_create(call->program, polls ? NULL : &mechanism, emit_collection, state,
                                 &state->watch));
-    size_t deaf = collection_watch_deaf_threads(state->watch);
-    if (deaf > 0 && deaf == call->program->target->threads.count) {
+    size_t masked = collection_watch_masked_threads(state->watch);
+    if (masked > 0 && masked == call->program->target->threads.count) {
         session_warn(call->session, "polling, which may miss collections and sees no threads: "
                                     "every thread blocks SIGURG, and so passes breakpoints unseen");
         polls = true;
         collection_watch_destroy(TAKE(state->watch));
         TRY(collection_watch_create(call->program, NULL, emit_collection, state, &state->watch));
-    } else if (deaf > 0) {
+    } else if (masked > 0) {
         session_warn(call->session,
                      "%zu of the threads block SIGURG, and collections that they run are missed "
                      "while they do; --poll sees those",
-                     deaf);
+                     masked);
     }
     if (polls && call_option(call, "safepoints"))
         partial_add(&call->partial, 0, 0, "polling sees no pauses but those of collections");
@@ -226,7 +226,7 @@ static struct error *run_gctrace(struct call *call)
         TRY(collection_watch_finish(state->watch));
     } else {
         AUTO_TEXT struct text ending = {0};
-        if (equal(live_state(call->session), "ended"))
+        if (string_equal(live_state(call->session), "ended"))
             live_append_ending(call->session, &ending);
         session_warn(call->session, "process %" PRIu64 " %s", call->program->target->pid,
                      ending.length ? ending.data : "called exec");

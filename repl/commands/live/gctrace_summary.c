@@ -67,7 +67,7 @@ static struct error *find_bucket(struct trace_summary *summary, size_t aspect, c
     vector_each (bucket, &summary->buckets) {
         *result = bucket;
         if (bucket->aspect == aspect &&
-            (bucket->key == key || (key && bucket->key && equal(bucket->key, key))))
+            (bucket->key == key || (key && bucket->key && string_equal(bucket->key, key))))
             return NULL;
     }
     TRY(vector_push(&summary->buckets, (struct trace_bucket){.aspect = aspect, .key = key}));

@@ -17,7 +17,7 @@ struct error *call_option_seconds(const struct call *call, const char *name, uin
         return NULL;
     char *end;
     double seconds = strtod(text, &end);
-    if ((*end && !equal(end, "s")) || !(seconds > 0 && seconds < LONGEST_SECONDS))
+    if ((*end && !string_equal(end, "s")) || !(seconds > 0 && seconds < LONGEST_SECONDS))
         return call_misused(call, "--%s takes seconds, such as 30 or 0.5, not `%s`", name, text);
     *span_ns = (uint64_t)(seconds * NS_PER_SECOND);
     return NULL;

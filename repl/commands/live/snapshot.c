@@ -23,9 +23,9 @@ static struct error *read_options(struct call *call, struct snapshot_options *op
     struct snapshot_destination *destination = &options->destination;
     *options = (struct snapshot_options){.stream = call_option(call, "stream")};
     *destination = (struct snapshot_destination){
-        .path = equal(path, "-") ? NULL : path,
+        .path = string_equal(path, "-") ? NULL : path,
         .stream = STDOUT_FILENO,
-        .compresses = call_option(call, "compress") || ends_with(path, ".zst"),
+        .compresses = call_option(call, "compress") || string_ends_with(path, ".zst"),
         .keep = 1,
     };
     TRY(call_option_number(call, "keep", &destination->keep));
@@ -75,7 +75,7 @@ static struct error *take(struct call *call, struct snapshot_options *options, s
                 .time = cell_text(time.full));
 }
 
-struct vigil {
+struct monitoring {
     struct call *call;
     struct snapshot_options options;
     struct threshold threshold;
@@ -87,75 +87,75 @@ struct vigil {
     uint64_t taken;
 };
 
-static struct error *begin_with_process(struct vigil *vigil)
+static struct error *begin_with_process(struct monitoring *monitoring)
 {
-    vigil->rests_until_ns = 0;
-    vigil->last_read_ns = monotonic_ns();
-    return snapshot_prepare(vigil->call->program, &vigil->options);
+    monitoring->rests_until_ns = 0;
+    monitoring->last_read_ns = monotonic_ns();
+    return snapshot_prepare(monitoring->call->program, &monitoring->options);
 }
 
 // Does nothing until one process has the name again.
-static struct error *follow_restart(struct vigil *vigil)
+static struct error *follow_restart(struct monitoring *monitoring)
 {
-    struct session *session = vigil->call->session;
+    struct session *session = monitoring->call->session;
     struct error *error = live_attach(session, session->control.process_name);
     if (error)
         return error_keep_fatal(error);
     live_let_go(session);
-    for (struct call *stage = vigil->call; stage; stage = stage->next)
+    for (struct call *stage = monitoring->call; stage; stage = stage->next)
         stage->program = session->program;
     session_warn(session, "%s has started again, as process %" PRIu64,
                  session->control.process_name, session->program->target->pid);
-    return begin_with_process(vigil);
+    return begin_with_process(monitoring);
 }
 
-static struct error *look(struct vigil *vigil, uint64_t *cost_ns)
+static struct error *look(struct monitoring *monitoring, uint64_t *cost_ns)
 {
-    struct call *call = vigil->call;
+    struct call *call = monitoring->call;
     struct cell reading;
     bool is_passed;
     uint64_t now = monotonic_ns();
-    TRY(threshold_check(call->program, &vigil->threshold, &reading, &is_passed));
+    TRY(threshold_check(call->program, &monitoring->threshold, &reading, &is_passed));
     *cost_ns = monotonic_ns() - now;
     if (reading.kind != CELL_UNKNOWN)
-        vigil->last_read_ns = now;
-    else if (now - vigil->last_read_ns > START_UP_PATIENCE_NS)
+        monitoring->last_read_ns = now;
+    else if (now - monitoring->last_read_ns > START_UP_PATIENCE_NS)
         return program_require(call->program, program_offers(call->program, live.meter),
                                "a heap's size");
-    if (!is_passed || now < vigil->rests_until_ns)
+    if (!is_passed || now < monitoring->rests_until_ns)
         return NULL;
-    TRY(take(call, &vigil->options, reading));
-    vigil->taken++;
-    vigil->rests_until_ns = monotonic_ns() + vigil->gap_ns;
+    TRY(take(call, &monitoring->options, reading));
+    monitoring->taken++;
+    monitoring->rests_until_ns = monotonic_ns() + monitoring->gap_ns;
     return call_option(call, "keep") ? NULL : error_stop();
 }
 
-static bool has_ended(const struct vigil *vigil)
+static bool has_ended(const struct monitoring *monitoring)
 {
     struct process_usage usage;
-    return equal(live_state(vigil->call->session), "ended") ||
-           failed(procfs_read_usage(vigil->call->program->target->pid, &usage));
+    return string_equal(live_state(monitoring->call->session), "ended") ||
+           error_consume(procfs_read_usage(monitoring->call->program->target->pid, &usage));
 }
 
-static struct error *keep_vigil(struct vigil *vigil)
+static struct error *keep_vigil(struct monitoring *monitoring)
 {
-    struct session *session = vigil->call->session;
+    struct session *session = monitoring->call->session;
     for (;;) {
         uint64_t cost_ns = 0;
-        bool is_gone = has_ended(vigil);
+        bool is_gone = has_ended(monitoring);
         if (is_gone && !session->control.process_name)
-            return vigil->taken
+            return monitoring->taken
                        ? NULL
                        : error_create(ERROR_NOT_FOUND,
                                       "the process ended before a snapshot was taken; lower "
                                       "the bound, or give its name to follow restarts");
-        struct error *error = is_gone ? follow_restart(vigil) : look(vigil, &cost_ns);
-        if (error && (error->code == ERROR_STOP || !has_ended(vigil)))
+        struct error *error = is_gone ? follow_restart(monitoring) : look(monitoring, &cost_ns);
+        if (error && (error->code == ERROR_STOP || !has_ended(monitoring)))
             return error_ignore(error, ERROR_STOP);
         TRY(error_keep_fatal(error));
         uint64_t idle_ns =
-            max_u64(vigil->interval_ns, min_u64(cost_ns * LEAST_IDLE_RATIO, NS_PER_SECOND));
-        if (!limits_wait(vigil->call, &vigil->limits, monotonic_ns() + idle_ns))
+            max_u64(monitoring->interval_ns, min_u64(cost_ns * LEAST_IDLE_RATIO, NS_PER_SECOND));
+        if (!limits_wait(monitoring->call, &monitoring->limits, monotonic_ns() + idle_ns))
             return NULL;
     }
 }
@@ -163,22 +163,22 @@ static struct error *keep_vigil(struct vigil *vigil)
 static struct error *run_snapshot(struct call *call)
 {
     const char *condition = call_option(call, "when");
-    struct vigil vigil = {
+    struct monitoring monitoring = {
         .call = call, .interval_ns = 100 * NS_PER_MS, .gap_ns = 60 * NS_PER_SECOND};
     TRY(live_require(call->session, call->command->name));
-    TRY(read_options(call, &vigil.options));
+    TRY(read_options(call, &monitoring.options));
     live_end_brief_pause(call->session);
     if (!condition)
-        return take(call, &vigil.options, cell_unknown());
-    TRY(threshold_parse(condition, &vigil.threshold));
-    TRY(call_option_seconds(call, "interval", &vigil.interval_ns));
-    TRY(call_option_seconds(call, "gap", &vigil.gap_ns));
-    TRY(limits_read(call, &vigil.limits));
+        return take(call, &monitoring.options, cell_unknown());
+    TRY(threshold_parse(condition, &monitoring.threshold));
+    TRY(call_option_seconds(call, "interval", &monitoring.interval_ns));
+    TRY(call_option_seconds(call, "gap", &monitoring.gap_ns));
+    TRY(limits_read(call, &monitoring.limits));
     live_let_go(call->session);
 
-    TRY(begin_with_process(&vigil));
+    TRY(begin_with_process(&monitoring));
     call->table.streams = true;
-    return keep_vigil(&vigil);
+    return keep_vigil(&monitoring);
 }
 
 const struct command command_snapshot = {

@@ -92,7 +92,7 @@ static struct error *run_annotate_named(struct call *call)
         struct place place = {0};
         if (spot->samples > most)
             TRY(error_keep_fatal(program_place(call->program, spot->address, &place)));
-        if (place.name && equal(place.name, name)) {
+        if (place.name && string_equal(place.name, name)) {
             address = spot->address;
             most = spot->samples;
         }

@@ -35,8 +35,8 @@ static const struct table summary_table = {
 static struct error *begin(struct call *call, const char *what, struct sampler **sampler)
 {
     uint64_t frequency = DEFAULT_FREQUENCY;
-    bool is_allocation = what && equal_ignoring_case(what, "alloc");
-    if (what && !is_allocation && !equal_ignoring_case(what, "cpu"))
+    bool is_allocation = what && string_equal_ignoring_case(what, "alloc");
+    if (what && !is_allocation && !string_equal_ignoring_case(what, "cpu"))
         return call_misused(call, "what to sample is cpu or alloc, not `%s`", what);
     TRY(live_require(call->session, call->command->name));
     TRY(call_option_number(call, "frequency", &frequency));
@@ -207,7 +207,8 @@ static struct error *compare_files(struct call *call)
     AUTO_PROFILE struct profile before = {0};
     AUTO_PROFILE struct profile after = {0};
     const char *path = call_option(call, "output");
-    if (call->words.count != 3 || (path && !ends_with(path, ".html") && !path_is_stream(path)))
+    if (call->words.count != 3 ||
+        (path && !string_ends_with(path, ".html") && !path_is_stream(path)))
         return call_misused(call, "diff takes two files of folded stacks, and writes only .html");
     TRY(read_file(call, call_word(call, 1), &before));
     TRY(read_file(call, call_word(call, 2), &after));
@@ -224,7 +225,7 @@ static struct error *use_background(struct call *call, const char *action)
     struct session *session = call->session;
     if (!session->control.sampler)
         return error_create(ERROR_USAGE, "nothing is being sampled; `profile start` begins");
-    if (equal_ignoring_case(action, "status")) {
+    if (string_equal_ignoring_case(action, "status")) {
         AUTO_SAMPLING struct sampling sampling = {0};
         call->table.if_empty = NULL;
         TRY(sampler_read(session->control.sampler, &sampling));
@@ -232,7 +233,7 @@ static struct error *use_background(struct call *call, const char *action)
     }
     struct error *error = show_result(call, session->control.sampler);
     // Samples that could not be written are kept for another try.
-    if (equal_ignoring_case(action, "stop") && (!error || error->code != ERROR_OS))
+    if (string_equal_ignoring_case(action, "stop") && (!error || error->code != ERROR_OS))
         sampler_destroy(TAKE(session->control.sampler));
     return error;
 }
@@ -241,14 +242,14 @@ static struct error *run_profile(struct call *call)
 {
     const char *action = call_word(call, 0);
     TRY(profile_check_path(call->session, call_option(call, "output")));
-    if (equal_ignoring_case(action, "diff"))
+    if (string_equal_ignoring_case(action, "diff"))
         return compare_files(call);
-    if (equal_ignoring_case(action, "status") || equal_ignoring_case(action, "dump") ||
-        equal_ignoring_case(action, "stop"))
+    if (string_equal_ignoring_case(action, "status") ||
+        string_equal_ignoring_case(action, "dump") || string_equal_ignoring_case(action, "stop"))
         return use_background(call, action);
-    if (equal_ignoring_case(action, "top"))
+    if (string_equal_ignoring_case(action, "top"))
         return sample_for_a_while(call, call_word(call, 1), true);
-    if (!equal_ignoring_case(action, "start"))
+    if (!string_equal_ignoring_case(action, "start"))
         return sample_for_a_while(call, action, false);
     if (call->session->control.sampler)
         return error_create(ERROR_USAGE, "sampling has begun already; `profile stop` ends it");

@@ -81,7 +81,7 @@ static struct error *run_stat(struct call *call)
     for (size_t i = 0; i < COUNTERS; i++)
         perf_events_enable(&events[i], true);
     TRY(limits_read(call, &limits));
-    while (!equal(live_state(call->session), "ended")) {
+    while (!string_equal(live_state(call->session), "ended")) {
         if (!limits_wait(call, &limits, monotonic_ns() + 100 * NS_PER_MS))
             break;
     }

@@ -9,7 +9,7 @@ static struct error *find_field(struct row_expression *expression, uint64_t addr
                                 const char *name, struct value *value)
 {
     *value = value_of_bits(&type_object, address);
-    if (equal(name, "this"))
+    if (string_equal(name, "this"))
         return NULL;
     struct error *error = expr_member(&expression->scope, *value, name, value);
     if (error)

@@ -16,9 +16,9 @@ static struct error *start_save(struct call *call)
     const char *path = call_word(call, 0);
     TRY(result_file_init(&state->file, call->session, path, OUTPUT_RESULT));
     state->output = (struct output){.channel = state->file.channel, .name = path};
-    state->output.format = ends_with(path, ".csv")   ? FORMAT_CSV
-                           : ends_with(path, ".txt") ? FORMAT_TEXT
-                                                     : FORMAT_JSON;
+    state->output.format = string_ends_with(path, ".csv")   ? FORMAT_CSV
+                           : string_ends_with(path, ".txt") ? FORMAT_TEXT
+                                                            : FORMAT_JSON;
     renderer_init(&state->renderer, &state->output, call->input);
     return NULL;
 }

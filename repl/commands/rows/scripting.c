@@ -111,9 +111,9 @@ static struct error *list_variables(struct call *call)
 
 static struct error *set_unsafe_breakpoints(struct call *call, const char *choice)
 {
-    if (!equal_ignoring_case(choice, "on") && !equal_ignoring_case(choice, "off"))
+    if (!string_equal_ignoring_case(choice, "on") && !string_equal_ignoring_case(choice, "off"))
         return call_misused(call, UNSAFE_BREAKPOINTS " is on or off");
-    call->session->control.unsafe_breakpoints = equal_ignoring_case(choice, "on");
+    call->session->control.unsafe_breakpoints = string_equal_ignoring_case(choice, "on");
     return NULL;
 }
 

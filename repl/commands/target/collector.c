@@ -15,10 +15,11 @@ DEFINE_ROW(gc_row, GC_COLUMNS);
 static struct error *run_gc(struct call *call)
 {
     const char *step = call_word(call, 0);
-    if (step && !equal_ignoring_case(step, "next") && !equal_ignoring_case(step, "finish"))
+    if (step && !string_equal_ignoring_case(step, "next") &&
+        !string_equal_ignoring_case(step, "finish"))
         return call_misused(call, "`%s` is neither next nor finish", step);
     if (step)
-        TRY(run_to_collection(call, equal_ignoring_case(step, "finish")));
+        TRY(run_to_collection(call, string_equal_ignoring_case(step, "finish")));
     struct collection collection = {0};
     TRY(program_call(call->program, "a collection", collector.collection, &collection));
     struct gc_row row = {.index = collection.index,
@@ -88,7 +89,7 @@ static struct error *emit_generation(void *context, const struct generation *gen
     uint64_t committed = 0;
     uint64_t regions = 0;
     vector_each (region, &heap->map.regions) {
-        if (!equal(region->generation, generation->name))
+        if (!string_equal(region->generation, generation->name))
             continue;
         size += region->end - region->start;
         committed += region->committed;

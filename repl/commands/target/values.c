@@ -175,7 +175,7 @@ static bool ends_inside_name(const char *name)
     for (const char *at = name; *at; at++)
         angles += (*at == '<') - (*at == '>' && (at == name || at[-1] != '-'));
     array_each (opener, openers) {
-        if (equal(name, *opener))
+        if (string_equal(name, *opener))
             return true;
     }
     return angles > 0;
@@ -251,8 +251,8 @@ static struct error *emit_symbol(void *context, const struct symbol *symbol)
     struct display display = {0};
     struct value value;
     // A listing of names is whole even where a value cannot be had.
-    if (!symbol->is_function && symbol->size > 0 && !failed(symbol_value(symbol, &value)) &&
-        failed(display_value(call->program, value, DISPLAY_BRIEF, &buffer, &display)))
+    if (!symbol->is_function && symbol->size > 0 && !error_consume(symbol_value(symbol, &value)) &&
+        error_consume(display_value(call->program, value, DISPLAY_BRIEF, &buffer, &display)))
         display = (struct display){.type = value.type->name};
     return emit(call, symbols_row, .address = cell_address(symbol->address),
                 .name = cell_text(symbol->name), .value = display.value, .number = display.number,
@@ -266,7 +266,7 @@ static struct error *run_symbols(struct call *call)
     const struct modules *modules = call->program->modules;
     struct module *only;
     const char *pattern;
-    TRY(split_module_prefix(modules, call_word(call, 0), &only, &pattern));
+    TRY(lookup_split_module(modules, call_word(call, 0), &only, &pattern));
     struct module *module;
     for (size_t i = 0; (module = modules_in_search_order(modules, i)); i++) {
         if (!only || module == only)

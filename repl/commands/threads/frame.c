@@ -21,14 +21,14 @@ static struct error *choose_frame(struct call *call, const char *word)
     struct selected_frame chosen;
     uint64_t position = 0;
     TRY(call_thread(call, &thread));
-    if (equal_ignoring_case(word, "up") || equal_ignoring_case(word, "down")) {
+    if (string_equal_ignoring_case(word, "up") || string_equal_ignoring_case(word, "down")) {
         uint64_t steps = 1;
         TRY(call_word_number(call, 1, &steps));
         TRY(call_frame(call, &current));
-        if (equal_ignoring_case(word, "down") && steps > current->position)
+        if (string_equal_ignoring_case(word, "down") && steps > current->position)
             return error_create(ERROR_NOT_FOUND, "frame 0 is the innermost");
-        position =
-            equal_ignoring_case(word, "up") ? current->position + steps : current->position - steps;
+        position = string_equal_ignoring_case(word, "up") ? current->position + steps
+                                                          : current->position - steps;
     } else {
         TRY(call_word_number(call, 0, &position));
     }
@@ -194,7 +194,8 @@ static struct error *emit_stack_object(void *context, const struct stack_referen
         TRY(error_keep_fatal(program_place(listing->call->program, reference->code, &place)));
     TRY(display_or_skip(listing->call, value_of_bits(&type_object, object.address), &buffer,
                         &display));
-    bool says_more = display.value.kind == CELL_TEXT && !starts_with(display.value.text, "0x");
+    bool says_more =
+        display.value.kind == CELL_TEXT && !string_starts_with(display.value.text, "0x");
     return emit(listing->call, stackobjects_row, .thread = cell_unsigned(listing->thread->id),
                 .slot = cell_if(reference->slot, cell_address(reference->slot)),
                 .address = cell_address(object.address), .type = cell_text(type),

@@ -17,8 +17,8 @@ static struct error *append_variable(void *context, const struct local *local)
     if (!call_option(listing->call, local->is_argument ? "arguments" : "locals"))
         return NULL;
     bool is_gone = local->value.storage == VALUE_UNKNOWN && !local->problem;
-    bool is_shown = !failed(display_value(listing->call->program, local->value, DISPLAY_BRIEF,
-                                          &buffer, &display)) &&
+    bool is_shown = !error_consume(display_value(listing->call->program, local->value,
+                                                 DISPLAY_BRIEF, &buffer, &display)) &&
                     display.value.kind == CELL_TEXT;
     size_t start = listing->lines->length;
     text_format(listing->lines, "%s %s = %s", local->is_argument ? "argument" : "local",

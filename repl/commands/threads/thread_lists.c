@@ -38,7 +38,7 @@ static struct error *choose_by_name(const struct census *census, const char *wor
     for (int is_glob = 0; is_glob < 2 && chosen->count == 0; is_glob++) {
         vector_each (thread, &census->all) {
             const char *name = (*thread)->name;
-            if (name && (is_glob ? glob_match(word, name) : equal(word, name)))
+            if (name && (is_glob ? glob_match(word, name) : string_equal(word, name)))
                 TRY(vector_push(chosen, *thread));
         }
     }
@@ -78,7 +78,7 @@ static struct error *choose_by_word(struct call *call, struct census *census, co
                                     bool is_virtual, chosen_threads *chosen)
 {
     struct value number;
-    if (!failed(expr_parse_number(word, &number)) && type_is_integral(number.type))
+    if (!error_consume(expr_parse_number(word, &number)) && type_is_integral(number.type))
         return is_virtual ? choose_virtual(call, census, number.bits, chosen)
                           : choose_platform(census, number.bits, chosen);
     bool is_glob = strpbrk(word, "*?");

@@ -149,14 +149,14 @@ static uint64_t next_start_up_stop(void *instance)
 {
     struct coreclr *clr = instance;
     unsigned assemblies = 0;
-    if (clr->string_type && !failed(assemblies_each(clr, count_assembly, &assemblies)) &&
+    if (clr->string_type && !error_consume(assemblies_each(clr, count_assembly, &assemblies)) &&
         assemblies > 1)
         return 0;
     struct module *library;
     struct symbol open;
     if (clr_is_unknown_version(clr) ||
-        failed(modules_find(program_modules(clr->program), "libc", &library)) ||
-        failed(module_find_symbol(library, "open64", &open)))
+        error_consume(modules_find(program_modules(clr->program), "libc", &library)) ||
+        error_consume(module_find_symbol(library, "open64", &open)))
         return 0;
     return open.address;
 }

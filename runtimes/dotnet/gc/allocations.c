@@ -27,7 +27,8 @@ static bool is_type_of_size(struct program *program, uint64_t word, uint64_t siz
     AUTO_ARENA struct arena arena = {0};
     struct heap_type type = {.id = word};
     if (word % GC_ALIGNMENT || !target_find_mapping(program_target(program), word) ||
-        failed(program_runtime(program)->describe_type(program_instance(program), &arena, &type)) ||
+        error_consume(
+            program_runtime(program)->describe_type(program_instance(program), &arena, &type)) ||
         type.is_free)
         return false;
     bool fits =
@@ -35,7 +36,8 @@ static bool is_type_of_size(struct program *program, uint64_t word, uint64_t siz
             ? size >= type.base_size && (size - type.base_size) % type.element_size < GC_ALIGNMENT
             : align_up(size, GC_ALIGNMENT) == align_up(type.base_size, GC_ALIGNMENT);
     return fits &&
-           !failed(program_runtime(program)->name_type(program_instance(program), &type, name)) &&
+           !error_consume(
+               program_runtime(program)->name_type(program_instance(program), &type, name)) &&
            *name;
 }
 

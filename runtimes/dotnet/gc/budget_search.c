@@ -35,7 +35,7 @@ static bool is_table(const struct budget_search *search, const uint8_t *records)
         if (load_u64(pointers + i * search->record_size) != first + i * sizeof(constants))
             return false;
     }
-    return !failed(target_read(search->gc->target, first, sizeof(constants), &constants)) &&
+    return !error_consume(target_read(search->gc->target, first, sizeof(constants), &constants)) &&
            constants.fragmentation_limit == GEN0_FRAGMENTATION_LIMIT;
 }
 

@@ -34,7 +34,7 @@ static struct variables list_variables(const struct dotnet_gc *gc, const instruc
         uint64_t address = instruction->target;
         if (address && !instruction->is_branch && found.count < MOST_VARIABLES &&
             (access_size == ANY_ACCESS || access_size == instruction->access_size) &&
-            !starts_with(instruction->destination, "xmm") && !includes(&found, address) &&
+            !string_starts_with(instruction->destination, "xmm") && !includes(&found, address) &&
             module_constant_bytes(module, address).size == 0)
             found.addresses[found.count++] = address;
     }
@@ -61,7 +61,7 @@ struct error *gc_disassemble_method(struct dotnet_gc *gc, enum gc_method method,
 static uint64_t only_variable(struct dotnet_gc *gc, uint64_t vtable, enum gc_method method)
 {
     AUTO_VECTOR instructions code = {0};
-    if (failed(disassemble_slot(gc, vtable, method, &code)))
+    if (error_consume(disassemble_slot(gc, vtable, method, &code)))
         return 0;
     struct variables variables = list_variables(gc, &code, ANY_ACCESS);
     return variables.count == 1 ? variables.addresses[0] : 0;
@@ -73,8 +73,9 @@ static bool is_interface(struct dotnet_gc *gc, uint64_t vtable)
     uint64_t generation;
     uint64_t pause_mode;
     uint64_t settings = only_variable(gc, vtable, GC_GET_COUNT);
-    return settings && !failed(layout_get(&gc->layout, GC_SETTINGS_GENERATION, &generation)) &&
-           !failed(layout_get(&gc->layout, GC_SETTINGS_PAUSE_MODE, &pause_mode)) &&
+    return settings &&
+           !error_consume(layout_get(&gc->layout, GC_SETTINGS_GENERATION, &generation)) &&
+           !error_consume(layout_get(&gc->layout, GC_SETTINGS_PAUSE_MODE, &pause_mode)) &&
            only_variable(gc, vtable, GC_GET_CONDEMNED_GENERATION) == settings + generation &&
            only_variable(gc, vtable, GC_GET_LATENCY_MODE) == settings + pause_mode;
 }
@@ -89,7 +90,7 @@ static struct error *search_for_interface(void *context, const struct window *wi
         uint64_t vtable;
         if (!object || object % sizeof(uint64_t) || module_contains(module, object) ||
             !target_find_mapping(gc->target, object) ||
-            failed(target_read_word(gc->target, object, &vtable)) ||
+            error_consume(target_read_word(gc->target, object, &vtable)) ||
             !module_contains(module, vtable))
             continue;
         const struct mapping *mapping = target_find_mapping(gc->target, vtable);
@@ -145,7 +146,7 @@ static struct error *derive_from_memory_info(struct dotnet_gc *gc, enum gc_row r
     struct variables found = list_variables(gc, &code, ADDRESS_ONLY);
     if (found.count != RECORDS)
         return NULL;
-    qsort(found.addresses, RECORDS, sizeof(*found.addresses), compare_leading_keys);
+    qsort(found.addresses, RECORDS, sizeof(*found.addresses), vector_compare_keys);
     for (size_t i = 1; i < RECORDS; i++) {
         if (found.addresses[i] - found.addresses[i - 1] - size > LARGEST_PADDING)
             return NULL;
@@ -171,7 +172,7 @@ static struct error *derive_restriction(struct dotnet_gc *gc)
     TRY(gc_disassemble_method(gc, GC_REFRESH_MEMORY_LIMIT, &code));
     TRY(layout_get(&gc->layout, GC_PHYSICAL_MEMORY, &physical));
     vector_each (instruction, &code) {
-        if (equal(instruction->destination, "rdi"))
+        if (string_equal(instruction->destination, "rdi"))
             argument = instruction->access_size == ADDRESS_ONLY ? instruction->target : 0;
         if (instruction->stores && instruction->target == physical) {
             if (argument)

@@ -45,7 +45,7 @@ static struct error *broken(uint64_t address)
 
 bool gc_handle_is_counted(const struct root *handle)
 {
-    return equal(handle->name, kinds[KIND_COUNTED].name);
+    return string_equal(handle->name, kinds[KIND_COUNTED].name);
 }
 
 // One word has COM's count, the reference tracker's, and between them a mark of destruction.
@@ -54,9 +54,9 @@ bool gc_wrapper_is_released(struct dotnet_gc *gc, uint64_t wrapper, uint64_t han
     const uint64_t destroyed = UINT64_C(1) << 31;
     uint64_t owned;
     uint64_t counts;
-    return !failed(layout_read_word(&gc->layout, GC_WRAPPER_HANDLE, wrapper, &owned)) &&
+    return !error_consume(layout_read_word(&gc->layout, GC_WRAPPER_HANDLE, wrapper, &owned)) &&
            owned == handle &&
-           !failed(layout_read_word(&gc->layout, GC_WRAPPER_COUNTS, wrapper, &counts)) &&
+           !error_consume(layout_read_word(&gc->layout, GC_WRAPPER_COUNTS, wrapper, &counts)) &&
            (counts & ~destroyed) == 0;
 }
 
@@ -64,7 +64,8 @@ bool gc_wrapper_is_released(struct dotnet_gc *gc, uint64_t wrapper, uint64_t han
 static bool holds_released_wrapper(struct dotnet_gc *gc, const struct root *handle)
 {
     uint64_t wrapper;
-    return !failed(layout_read_word(&gc->layout, GC_HOLDER_WRAPPER, handle->object, &wrapper)) &&
+    return !error_consume(
+               layout_read_word(&gc->layout, GC_HOLDER_WRAPPER, handle->object, &wrapper)) &&
            gc_wrapper_is_released(gc, wrapper, handle->slot);
 }
 
@@ -131,8 +132,9 @@ static bool is_new_table(struct handle_walk *walk, uint64_t table)
     uint64_t segment;
     uint64_t owner;
     return !map_get(&walk->seen, table) &&
-           !failed(layout_read_word(&walk->gc->layout, GC_TABLE_SEGMENTS, table, &segment)) &&
-           !failed(layout_read_word(&walk->gc->layout, GC_HANDLES_TABLE, segment, &owner)) &&
+           !error_consume(
+               layout_read_word(&walk->gc->layout, GC_TABLE_SEGMENTS, table, &segment)) &&
+           !error_consume(layout_read_word(&walk->gc->layout, GC_HANDLES_TABLE, segment, &owner)) &&
            owner == table;
 }
 
@@ -147,7 +149,7 @@ static struct error *visit_bucket(struct handle_walk *walk, uint64_t bucket)
     TRY(layout_read_word(&walk->gc->layout, GC_BUCKET_TABLES, bucket, &tables));
     for (uint64_t i = 0; i < (gc->is_server ? MOST_TABLES : 1); i++) {
         uint64_t table;
-        if (failed(target_read_word(gc->target, tables + i * sizeof(table), &table)) ||
+        if (error_consume(target_read_word(gc->target, tables + i * sizeof(table), &table)) ||
             !is_new_table(walk, table))
             return i < heaps.count ? broken(tables) : NULL;
         TRY(visit_table(walk, table));

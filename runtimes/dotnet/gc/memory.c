@@ -27,7 +27,7 @@ static struct error *search_for_tables(void *context, const struct window *windo
         uint64_t block = load_u64(window->bytes.data + at);
         struct table_header header;
         if (!block || block % PAGE ||
-            failed(target_read(search->gc->target, block, sizeof(header), &header)))
+            error_consume(target_read(search->gc->target, block, sizeof(header), &header)))
             continue;
         if (header.references <= 1 && header.next_card_table == 0 && header.size > 0 &&
             header.covered.start <= search->in_heap && search->in_heap < header.covered.end &&
@@ -45,7 +45,7 @@ static struct error *find_tables(struct dotnet_gc *gc, uint64_t *block)
 {
     uint64_t variable;
     TRY(layout_read_word(&gc->layout, GC_VARS_BOOKKEEPING, gc->variables, &variable));
-    if (!variable && failed(layout_get(&gc->layout, GC_BOOKKEEPING, &variable))) {
+    if (!variable && error_consume(layout_get(&gc->layout, GC_BOOKKEEPING, &variable))) {
         AUTO_VECTOR gc_heaps heaps = {0};
         TRY(gc_list_heaps(gc, &heaps));
         struct table_search search = {gc, heaps.items[0].alloc_allocated};

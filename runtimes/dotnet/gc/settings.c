@@ -19,13 +19,13 @@ struct setting_listing {
 static struct error *list_setting(void *context, const struct symbol *symbol)
 {
     struct setting_listing *listing = context;
-    if (!starts_with(symbol->name, SETTING_PREFIX) ||
+    if (!string_starts_with(symbol->name, SETTING_PREFIX) ||
         (symbol->size != sizeof(bool) && symbol->size != sizeof(int64_t)))
         return NULL;
     uint64_t bits;
     // A dump with only the heap may lack the page.
     bool known =
-        !failed(target_read_unsigned(listing->target, symbol->address, symbol->size, &bits));
+        !error_consume(target_read_unsigned(listing->target, symbol->address, symbol->size, &bits));
     struct named_cell setting = {
         .name = symbol->name + strlen(SETTING_PREFIX),
         .cell = cell_if(known, symbol->size == sizeof(bool) ? cell_bool(bits)
@@ -44,9 +44,9 @@ static struct error *list_from_code(struct dotnet_gc *gc, struct setting_listing
     struct symbol variable = {0};
     uint64_t name = 0;
     vector_each (instruction, &code) {
-        if (equal(instruction->destination, "rsi"))
+        if (string_equal(instruction->destination, "rsi"))
             name = instruction->target;
-        if (starts_with(instruction->destination, "r8"))
+        if (string_starts_with(instruction->destination, "r8"))
             variable = (struct symbol){instruction->target, instruction->access_size, .name = NULL};
         if (!instruction->is_branch)
             continue;

@@ -113,7 +113,7 @@ struct error *gc_read_collection(void *instance, struct collection *collection)
     array_each (detail, details) {
         uint64_t bits = 0;
         size_t size = detail->form == AS_BYTES ? sizeof(uint64_t) : sizeof(int32_t);
-        bool known = !failed(layout_read(layout, detail->row, settings, size, &bits));
+        bool known = !error_consume(layout_read(layout, detail->row, settings, size, &bits));
         known &= collection->index.bits > 0 || detail->form == AS_PAUSE_MODE;
         known &= !(detail->is_outcome && activity.blocking);
         // The collector measures the load only before some collections.
@@ -192,7 +192,8 @@ struct error *gc_read_machine(struct dotnet_gc *gc, struct machine *machine)
 
     machine->physical_memory = cell_size(physical);
     machine->memory_limit = cell_size(hard_limit ? hard_limit : physical);
-    if (!failed(layout_read(&gc->layout, GC_MEMORY_IS_RESTRICTED, 0, sizeof(bool), &restricted)))
+    if (!error_consume(
+            layout_read(&gc->layout, GC_MEMORY_IS_RESTRICTED, 0, sizeof(bool), &restricted)))
         machine->limited_by = cell_text(restricted   ? "container"
                                         : hard_limit ? "heap limit"
                                                      : "physical memory");

@@ -53,7 +53,7 @@ struct error *gc_read_meter(void *instance, struct meter *meter)
 static bool is_known(struct dotnet_gc *gc, enum gc_row row)
 {
     uint64_t address;
-    return !failed(layout_get(&gc->layout, row, &address));
+    return !error_consume(layout_get(&gc->layout, row, &address));
 }
 
 static struct error *add_probe(struct dotnet_gc *gc, enum gc_row row,
@@ -110,7 +110,7 @@ static struct error *find_exhausted(struct dotnet_gc *gc, struct collection_reco
             record->budget = cell_size(budget);
         }
         if (generation < GC_OLDEST &&
-            equal(gc_generation_name(generation), record->generation.text))
+            string_equal(gc_generation_name(generation), record->generation.text))
             break;
     }
     return NULL;

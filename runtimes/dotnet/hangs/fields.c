@@ -89,7 +89,7 @@ static struct error *consider_root(void *context, const struct root *root)
     const struct static_search *search = context;
     struct heap_object object;
     if (root->kind != ROOT_STATIC ||
-        failed(heap_read_object(search->heap, root->object, &object)) ||
+        error_consume(heap_read_object(search->heap, root->object, &object)) ||
         !object_type_matches(search->heap, &object, search->type))
         return NULL;
     *search->found = object;
@@ -114,7 +114,8 @@ static bool is_taken(struct heap *heap, const struct heap_object *object,
                      const struct object_filter *filter)
 {
     bool takes = false;
-    return object->type && !failed(filter_takes_type(filter, heap, object->type, &takes)) && takes;
+    return object->type && !error_consume(filter_takes_type(filter, heap, object->type, &takes)) &&
+           takes;
 }
 
 bool object_type_matches(struct heap *heap, const struct heap_object *object, const char *glob)

@@ -80,7 +80,8 @@ static struct error *note_readings(void *context, const struct root *root)
     struct heap *heap = search->heap;
     struct heap_object object;
     struct list_guard guard = {.items = "a thread's read locks"};
-    if (root->kind != ROOT_THREAD_STATIC || failed(heap_read_object(heap, root->object, &object)) ||
+    if (root->kind != ROOT_THREAD_STATIC ||
+        error_consume(heap_read_object(heap, root->object, &object)) ||
         !object_type_matches(heap, &object, THREADING "ReaderWriterCount"))
         return NULL;
     for (uint64_t share = object.address; share;) {

@@ -87,7 +87,7 @@ static struct error *note_thread(struct lock_search *search, uint64_t thread)
     TRY(thread_object_read_name(search->heap, thread, &search->arena, &name));
     // A dead object may still have an id that has since been given out again.
     const char *other = map_get(&search->ended_threads, id);
-    if (!name || (other && !equal(other, name)))
+    if (!name || (other && !string_equal(other, name)))
         name = "";
     return map_put(&search->ended_threads, id, (void *)name);
 }

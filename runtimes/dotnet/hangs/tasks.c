@@ -42,7 +42,7 @@ static struct error *describe_method(struct heap *heap, const struct heap_object
                                      const char *argument, struct text *name, struct cell *state)
 {
     struct target *target = heap_target(heap);
-    size_t length = strlen(argument) - ends_with(argument, ">");
+    size_t length = strlen(argument) - string_ends_with(argument, ">");
     struct value machine;
     struct value field;
     uint64_t bits;
@@ -56,8 +56,8 @@ static struct error *describe_method(struct heap *heap, const struct heap_object
         length = strlen(argument);
     }
     append_method(argument, length, name);
-    if (!error && !failed(value_find_member(target, machine, "<>1__state", &field)) &&
-        !failed(value_bits(target, field, &bits)))
+    if (!error && !error_consume(value_find_member(target, machine, "<>1__state", &field)) &&
+        !error_consume(value_bits(target, field, &bits)))
         *state = cell_integer((int64_t)bits);
     return text_check(name);
 }

@@ -65,7 +65,7 @@ struct site_search {
 
 static void match_call(struct site_search *search, const struct frame *frame)
 {
-    search->has_library_frame |= frame->function && starts_with(frame->function, THREADING);
+    search->has_library_frame |= frame->function && string_starts_with(frame->function, THREADING);
     array_each (known, calls) {
         if (!frame->function || !glob_match(known->function, frame->function))
             continue;
@@ -81,8 +81,8 @@ static struct error *consider_frame(void *context, const struct frame *frame)
     struct site_search *search = context;
     struct wait_site *site = search->site;
     if (!frame->is_managed && !search->has_met_managed)
-        search->is_in_runtime &=
-            frame_is_in_c_library(frame) || !frame->module || equal(frame->module, search->runtime);
+        search->is_in_runtime &= frame_is_in_c_library(frame) || !frame->module ||
+                                 string_equal(frame->module, search->runtime);
     if (frame->is_managed && !search->has_met_managed)
         site->native_frames.end = frame->stack_pointer;
     search->has_met_managed |= frame->is_managed;

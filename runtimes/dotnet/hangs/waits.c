@@ -36,15 +36,15 @@ static bool is_contended_monitor(void *context, const struct heap_object *object
 {
     const struct waiter *waiter = context;
     struct exclusive_lock lock;
-    return !failed(monitor_read(waiter->search, object->address, &lock)) && lock.waiters > 0 &&
-           lock.thread != waiter->site->thread->own_id;
+    return !error_consume(monitor_read(waiter->search, object->address, &lock)) &&
+           lock.waiters > 0 && lock.thread != waiter->site->thread->own_id;
 }
 
 static bool has_monitor(void *context, const struct heap_object *object)
 {
     const struct waiter *waiter = context;
     struct exclusive_lock lock;
-    return !failed(monitor_read(waiter->search, object->address, &lock)) && lock.inner;
+    return !error_consume(monitor_read(waiter->search, object->address, &lock)) && lock.inner;
 }
 
 static struct error *visit_monitor(struct waiter *waiter, uint64_t object)
@@ -98,7 +98,7 @@ struct constructor_search {
 static struct error *note_constructor(void *context, const struct frame *frame)
 {
     struct constructor_search *search = context;
-    if (frame->function && ends_with(frame->function, "..cctor")) {
+    if (frame->function && string_ends_with(frame->function, "..cctor")) {
         search->name = frame->function;
         search->count++;
     }
@@ -164,7 +164,7 @@ static bool wraps_safe_handle(void *context, const struct heap_object *object)
     struct waiter *waiter = context;
     uint64_t handle;
     return object_inherits(waiter->search->heap, object, THREADING "WaitHandle") &&
-           !failed(
+           !error_consume(
                library_read(waiter->search->heap, object->address, WAIT_HANDLE_SAFE, &handle)) &&
            handle == waiter->safe_handle;
 }
@@ -234,8 +234,8 @@ static const struct locker *find_joined(const struct waiter *waiter,
     bool is_handle = object_type_matches(heap, object, "*.SafeWaitHandle");
     vector_each (other, &waiter->search->lockers) {
         uint64_t part = other->object;
-        if (is_handle && (failed(library_read(heap, part, THREAD_STOPPED, &part)) ||
-                          failed(library_read(heap, part, WAIT_HANDLE_SAFE, &part))))
+        if (is_handle && (error_consume(library_read(heap, part, THREAD_STOPPED, &part)) ||
+                          error_consume(library_read(heap, part, WAIT_HANDLE_SAFE, &part))))
             continue;
         if (part == object->address && other != waiter->locker)
             return other;

@@ -19,7 +19,7 @@ void dotnet_exception_deinit(struct dotnet_exception *exception)
 static struct error *match_supertype(void *context, const char *name)
 {
     const char **wanted = context;
-    if (!name || !equal(name, *wanted))
+    if (!name || !string_equal(name, *wanted))
         return NULL;
     *wanted = NULL;
     return error_stop();
@@ -50,9 +50,9 @@ struct error *dotnet_is_exception(void *instance, const struct heap_type *type, 
 static bool is_preallocated(const struct dotnet_exception *exception)
 {
     return exception->type && !exception->problem && exception->frames.count == 0 &&
-           (equal(exception->type, "System.OutOfMemoryException") ||
-            equal(exception->type, "System.StackOverflowException") ||
-            equal(exception->type, "System.ExecutionEngineException"));
+           (string_equal(exception->type, "System.OutOfMemoryException") ||
+            string_equal(exception->type, "System.StackOverflowException") ||
+            string_equal(exception->type, "System.ExecutionEngineException"));
 }
 
 struct error *exception_chain_visit(struct exception_chain *chain,
@@ -69,7 +69,7 @@ struct error *exception_chain_visit(struct exception_chain *chain,
     fatal.frame_count = exception->frames.count;
     fatal.is_preallocated = is_preallocated(exception);
     fatal.problem = exception->problem ? exception->problem->message : NULL;
-    if (chain->gc && fatal.type && equal(fatal.type, "System.OutOfMemoryException")) {
+    if (chain->gc && fatal.type && string_equal(fatal.type, "System.OutOfMemoryException")) {
         if (depth == 0)
             fatal.reason = "out of memory";
         TRY(error_keep_fatal(gc_describe_refusal(chain->gc, &detail, &fatal.requested)));
@@ -128,8 +128,9 @@ static struct error *read_aggregated(struct heap *heap, struct dotnet_exception 
             const char *name;
             TRY(target_read_word(heap_target(heap),
                                  object->address + run->offset + i * sizeof(address), &address));
-            if (address && !failed(heap_read_object(heap, address, &array)) &&
-                !failed(heap_type_name(heap, array.type, &name)) && ends_with(name, "Exception[]"))
+            if (address && !error_consume(heap_read_object(heap, address, &array)) &&
+                !error_consume(heap_type_name(heap, array.type, &name)) &&
+                string_ends_with(name, "Exception[]"))
                 return dotnet_read_words(heap, address, MOST_EXCEPTIONS, &exception->inner);
         }
     }

@@ -81,5 +81,5 @@ const char *name_path_namespace(const struct name_path *path, struct arena *aren
 bool member_is_library(const char *name)
 {
     return is_library_method(name) || is_well_known(name) ||
-           starts_with(name, "<StartupCode$FSharp-Core>");
+           string_starts_with(name, "<StartupCode$FSharp-Core>");
 }

@@ -54,10 +54,10 @@ struct error *dotnet_summarise(struct heap *heap, const struct heap_object *obje
                                const char *type_name, struct object_summary *summary)
 {
     if (glob_match("System.WeakReference<*>", type_name) ||
-        equal(type_name, "System.WeakReference") ||
+        string_equal(type_name, "System.WeakReference") ||
         object_is_a(heap, object, "System.WeakReference"))
         return read_weak_reference(heap, object, summary);
-    return equal(type_name, "System.Text.StringBuilder")
+    return string_equal(type_name, "System.Text.StringBuilder")
                ? read_builder(heap, object->address, summary)
                : NULL;
 }

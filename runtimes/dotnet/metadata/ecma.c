@@ -61,15 +61,15 @@ bool ecma_init(struct ecma *ecma, struct bytes bytes)
         if (!name)
             return false;
         cursor = cursor_at(bytes, align_up(cursor.offset, sizeof(uint32_t)));
-        if (equal(name, "#~") || equal(name, "#-"))
+        if (string_equal(name, "#~") || string_equal(name, "#-"))
             tables = stream;
-        else if (equal(name, "#Strings"))
+        else if (string_equal(name, "#Strings"))
             ecma->strings = stream;
-        else if (equal(name, "#Blob"))
+        else if (string_equal(name, "#Blob"))
             ecma->blobs = stream;
-        else if (equal(name, "#GUID"))
+        else if (string_equal(name, "#GUID"))
             ecma->guids = stream;
-        else if (equal(name, "#Pdb"))
+        else if (string_equal(name, "#Pdb"))
             ecma->pdb = stream;
     }
     if (ecma_lay_out_tables(ecma, tables))
@@ -220,7 +220,7 @@ unsigned ecma_count_overloads(const struct ecma *ecma, uint32_t type_row, const 
     if (type_row < ecma->tables[ECMA_TYPE].count)
         end = (uint32_t)min_u64(end, ecma_cell(ecma, ECMA_TYPE, type_row + 1, TYPE_METHODS));
     for (uint32_t row = ecma_cell(ecma, ECMA_TYPE, type_row, TYPE_METHODS); row && row < end; row++)
-        count += equal(ecma_method_name(ecma, row), name);
+        count += string_equal(ecma_method_name(ecma, row), name);
     return count;
 }
 

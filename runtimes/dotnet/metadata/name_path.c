@@ -57,21 +57,21 @@ void name_path_append(const struct name_path *path, const char *arguments, size_
 
 const char *managed_field_name(struct arena *arena, const char *name)
 {
-    if (name[0] != '<' || !ends_with(name, BACKING_SUFFIX))
+    if (name[0] != '<' || !string_ends_with(name, BACKING_SUFFIX))
         return name;
     return arena_substring(arena, name + 1, strlen(name) - strlen("<" BACKING_SUFFIX));
 }
 
 bool is_library_method(const char *name)
 {
-    return starts_with(name, "System.") || starts_with(name, "Internal.") ||
-           starts_with(name, "Interop+");
+    return string_starts_with(name, "System.") || string_starts_with(name, "Internal.") ||
+           string_starts_with(name, "Interop+");
 }
 
 // A bracket that follows a dot or a plus begins a name that the compiler made, and no arguments.
 bool method_is_called(const char *name, const char *wanted)
 {
-    if (equal(name, wanted))
+    if (string_equal(name, wanted))
         return true;
     unsigned depth = 0;
     for (const char *at = name; *at; at++) {
@@ -87,6 +87,6 @@ bool method_is_called(const char *name, const char *wanted)
 
 bool is_dispatcher_method(const char *name)
 {
-    return starts_with(name, "System.Runtime.EH.") ||
-           starts_with(name, "System.RuntimeExceptionHelpers.");
+    return string_starts_with(name, "System.Runtime.EH.") ||
+           string_starts_with(name, "System.RuntimeExceptionHelpers.");
 }

@@ -90,7 +90,7 @@ static struct error *resolve(void *instance)
 
     // The runtime's own flag spans a pause a little more exactly than the collector's.
     struct symbol trap;
-    if (!failed(module_find_symbol(aot->module, "RhpTrapThreads", &trap)))
+    if (!error_consume(module_find_symbol(aot->module, "RhpTrapThreads", &trap)))
         layout_set(&aot->gc.layout, GC_SUSPENDING, trap.address, SOURCE_SYMBOLS);
     return NULL;
 }

@@ -14,7 +14,7 @@ static uint64_t take_bit(struct bit_stream *stream)
     uint64_t block = address - address % BIT_STREAM_BLOCK;
     if (!stream->has_failed && block != stream->block_address) {
         stream->has_failed =
-            failed(stream->read(stream->context, block, BIT_STREAM_BLOCK, stream->block));
+            error_consume(stream->read(stream->context, block, BIT_STREAM_BLOCK, stream->block));
         stream->block_address = block;
     }
     stream->has_failed |= block == 0;

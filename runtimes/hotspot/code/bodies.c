@@ -27,7 +27,7 @@ static struct error *read_body(struct hotspot *jvm, uint64_t code, struct body *
     struct code_blob blob;
     TRY(code_blob_at(jvm, code, &blob));
     body->start = blob.start;
-    if (!failed(layout_get(&jvm->layout, JVM_COMPILED_ENTRY, &body->entry)))
+    if (!error_consume(layout_get(&jvm->layout, JVM_COMPILED_ENTRY, &body->entry)))
         return layout_read_word(&jvm->layout, JVM_COMPILED_ENTRY, code, &body->entry);
     TRY(layout_read(&jvm->layout, JVM_COMPILED_ENTRY_OFFSET, code, sizeof(uint16_t), &body->entry));
     body->entry += blob.start;
@@ -41,7 +41,7 @@ static struct error *match_method(void *context, uint64_t address)
     struct body body;
     uint64_t code;
     TRY(method_find_record(search->jvm, address, &method));
-    if (!equal(method->name, search->name))
+    if (!string_equal(method->name, search->name))
         return NULL;
     TRY(layout_read_word(&search->jvm->layout, JVM_METHOD_CODE, address, &code));
     search->interpreted += code == 0;
@@ -57,7 +57,7 @@ static struct error *match_class(void *context, uint64_t address)
     struct body_search *search = context;
     struct java_class *class = NULL;
     TRY(error_keep_fatal(class_find(search->jvm, address, &class)));
-    if (!class || class->layout < 0 || !starts_with(search->name, class->name) ||
+    if (!class || class->layout < 0 || !string_starts_with(search->name, class->name) ||
         search->name[strlen(class->name)] != '.')
         return NULL;
     return class_each_method(search->jvm, address, match_method, search);

@@ -45,7 +45,7 @@ static struct error *find_in_heap(struct hotspot *jvm, uint64_t heap, uint64_t a
 static struct error *read_place(struct hotspot *jvm, uint64_t blob, enum jvm_row pointer,
                                 enum jvm_row offset, uint64_t *address)
 {
-    if (!failed(layout_get(&jvm->layout, pointer, address)))
+    if (!error_consume(layout_get(&jvm->layout, pointer, address)))
         return layout_read_word(&jvm->layout, pointer, blob, address);
     TRY(layout_read(&jvm->layout, offset, blob, sizeof(int32_t), address));
     *address += blob;
@@ -65,11 +65,11 @@ static struct error *describe_blob(struct hotspot *jvm, struct code_blob *blob)
     blob->frame_size = (int32_t)word > 0 ? word * sizeof(uint64_t) : 0;
     TRY(layout_read(layout, JVM_BLOB_FRAME_COMPLETE, blob->address, sizeof(int16_t), &word));
     blob->frame_complete = (int16_t)word > 0 ? blob->start + word : blob->start;
-    blob->kind = equal(text_string(&name), "Interpreter") ? CODE_INTERPRETER : CODE_STUB;
-    if (equal(text_string(&name), "vtable chunks") ||
-        equal(text_string(&name), "InlineCacheBuffer"))
+    blob->kind = string_equal(text_string(&name), "Interpreter") ? CODE_INTERPRETER : CODE_STUB;
+    if (string_equal(text_string(&name), "vtable chunks") ||
+        string_equal(text_string(&name), "InlineCacheBuffer"))
         blob->kind = CODE_JUMP;
-    if (!ends_with(text_string(&name), "nmethod"))
+    if (!string_ends_with(text_string(&name), "nmethod"))
         return NULL;
     blob->kind = CODE_COMPILED;
     return layout_read_word(layout, JVM_COMPILED_METHOD, blob->address, &blob->method);
@@ -104,7 +104,7 @@ static struct error *find_debug_data(struct hotspot *jvm, uint64_t blob, struct 
     struct layout *layout = &jvm->layout;
     uint64_t base = blob;
     uint64_t offset;
-    bool is_separate = !failed(layout_get(layout, JVM_COMPILED_IMMUTABLE_DATA, &offset));
+    bool is_separate = !error_consume(layout_get(layout, JVM_COMPILED_IMMUTABLE_DATA, &offset));
     if (is_separate)
         TRY(layout_read_word(layout, JVM_COMPILED_IMMUTABLE_DATA, blob, &base));
     TRY(layout_read(layout, JVM_COMPILED_PLACES, blob, sizeof(int32_t), &data->places.start));
@@ -175,12 +175,12 @@ struct error *code_scopes_at(struct hotspot *jvm, const struct code_blob *blob, 
         uint8_t bytes[LONGEST_SCOPE];
         size_t size = target_read_some(jvm->target, data.scopes + next, sizeof(bytes), bytes);
         struct cursor stream = cursor_at((struct bytes){bytes, size}, 0);
-        next = take_unsigned5(jvm, &stream);
-        uint64_t index = take_unsigned5(jvm, &stream);
+        next = unsigned5_take(jvm, &stream);
+        uint64_t index = unsigned5_take(jvm, &stream);
         // Both count from 1. A position of 0 is the method's entry.
-        uint32_t position = take_unsigned5(jvm, &stream);
-        uint32_t locals = take_unsigned5(jvm, &stream);
-        uint32_t operands = take_unsigned5(jvm, &stream);
+        uint32_t position = unsigned5_take(jvm, &stream);
+        uint32_t locals = unsigned5_take(jvm, &stream);
+        uint32_t operands = unsigned5_take(jvm, &stream);
         struct code_scope *scope = &scopes->items[scopes->count];
         *scope = (struct code_scope){.position = position ? position - 1 : 0,
                                      .locals = locals ? data.scopes + locals : 0,

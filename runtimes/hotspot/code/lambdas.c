@@ -110,7 +110,8 @@ struct error *java_callback_method(void *instance, struct heap *heap,
     (void)heap;
     struct java_class *class;
     AUTO_TEXT struct text target = {0};
-    if (object->type->element_size || failed(class_find(instance, object->type->id, &class)) ||
+    if (object->type->element_size ||
+        error_consume(class_find(instance, object->type->id, &class)) ||
         !strstr(class->name, "$$Lambda"))
         return NULL;
     struct error *error = find_target(instance, class->address, &target);

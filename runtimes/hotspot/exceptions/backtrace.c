@@ -64,8 +64,8 @@ static struct error *keep_name(struct hotspot *jvm, const struct text *text, con
 
 static bool is_of_jdk(const char *method)
 {
-    return starts_with(method, "java.") || starts_with(method, "jdk.") ||
-           starts_with(method, "sun.");
+    return string_starts_with(method, "java.") || string_starts_with(method, "jdk.") ||
+           string_starts_with(method, "sun.");
 }
 
 struct method_search {

@@ -44,12 +44,12 @@ static bool read_request(struct request_search *search, uint64_t allocator)
 {
     struct hotspot *jvm = search->jvm;
     uint64_t word;
-    return !failed(layout_read_word(&jvm->layout, JVM_ALLOCATOR_THREAD, allocator, &word)) &&
+    return !error_consume(layout_read_word(&jvm->layout, JVM_ALLOCATOR_THREAD, allocator, &word)) &&
            word == search->thread &&
-           !failed(
+           !error_consume(
                layout_read_word(&jvm->layout, JVM_ALLOCATOR_WORDS, allocator, &search->words)) &&
-           !failed(layout_read_word(&jvm->layout, JVM_ALLOCATOR_CLASS, allocator, &word)) &&
-           !failed(class_find(jvm, word, &search->class));
+           !error_consume(layout_read_word(&jvm->layout, JVM_ALLOCATOR_CLASS, allocator, &word)) &&
+           !error_consume(class_find(jvm, word, &search->class));
 }
 
 // The allocator's frame has a record that begins with the address of the request, and the thread.
@@ -61,7 +61,7 @@ static struct error *search_frame(void *context, const struct physical_frame *fr
     TRY(program_place(jvm->program, frame->address - frame->is_return_address, &place));
     if (!place.module)
         return error_stop();
-    if (!place.name || !equal(place.name, "MemAllocator::allocate"))
+    if (!place.name || !string_equal(place.name, "MemAllocator::allocate"))
         return NULL;
     uint64_t top = target_stack_pointer(jvm->target, &frame->registers);
     for (uint64_t slot = top; slot < min_u64(frame->frame_address, top + LARGEST_FRAME);
@@ -101,7 +101,7 @@ struct error *java_fatal_errors(void *instance, bool thorough, fatal_error_visit
     struct hotspot *jvm = instance;
     uint64_t id;
     uint64_t thread;
-    if (failed(layout_read(&jvm->layout, JVM_ERROR_ID, 0, sizeof(uint32_t), &id)) ||
+    if (error_consume(layout_read(&jvm->layout, JVM_ERROR_ID, 0, sizeof(uint32_t), &id)) ||
         id < INTERNAL_ERROR)
         return NULL;
     AUTO_TEXT struct text message = {0};

@@ -39,7 +39,7 @@ static struct error *find_throwable_class(struct hotspot *jvm, uint64_t address,
     for (unsigned depth = 0; address && !*result && depth < DEEPEST_TYPE; depth++) {
         struct java_class *class;
         TRY(class_find(jvm, address, &class));
-        *result = equal(class->name, THROWABLE) ? address : 0;
+        *result = string_equal(class->name, THROWABLE) ? address : 0;
         TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, address, &address));
     }
     return NULL;
@@ -63,7 +63,7 @@ static struct error *find_unassigned_stack(struct hotspot *jvm, uint64_t subclas
     TRY(class_find_statics(jvm, address, &class, &mirror));
     for (size_t i = 0; mirror && i < class->field_count; i++) {
         const struct java_field *field = &class->fields[i];
-        if (field->is_static && equal(field->name, "UNASSIGNED_STACK"))
+        if (field->is_static && string_equal(field->name, "UNASSIGNED_STACK"))
             return value_bits(jvm->target, value_at(field->type, mirror + field->offset), array);
     }
     return NULL;
@@ -96,7 +96,7 @@ static struct error *read_throwable(const struct chain *chain, uint64_t address,
                                &throwable->suppressed));
     TRY(object_inherited_field(heap, object, THROWABLE, "detailMessage", &message));
     // The JVM words this message only when the program asks for it.
-    if (!message && equal(throwable->type, "java.lang.NullPointerException"))
+    if (!message && string_equal(throwable->type, "java.lang.NullPointerException"))
         TRY(error_ignore(object_field_bits(heap, object, "extendedMessage", &message),
                          ERROR_NOT_FOUND));
     TRY(java_append_string(heap, message, &throwable->message));
@@ -108,7 +108,7 @@ static struct error *read_throwable(const struct chain *chain, uint64_t address,
 static bool is_preallocated(const struct throwable *throwable)
 {
     return throwable->frames.count == 0 && !throwable->suppressed && !throwable->cause &&
-           starts_with(throwable->type, "java.lang.");
+           string_starts_with(throwable->type, "java.lang.");
 }
 
 static struct error *visit_throwable(struct chain *chain, struct fatal_error place);

@@ -110,7 +110,8 @@ static struct error *read_jetty(struct pool_search *search, const struct heap_ob
     TRY(read_workers(search, pool, "_threads", NULL));
     TRY(read_count(search, pool, "_minThreads", &counts->least));
     TRY(read_count(search, pool, "_maxThreads", &counts->most));
-    if (failed(read_count(search, pool, "_jobs._size.value|_jobs.count.value", &counts->queued)))
+    if (error_consume(
+            read_count(search, pool, "_jobs._size.value|_jobs.count.value", &counts->queued)))
         counts->queued = cell_unknown();
     counts->goal = counts->most;
     counts->busy_in = "*QueuedThreadPool.runJob";

@@ -105,7 +105,7 @@ static struct error *follow_action(void *context, uint64_t future, const struct 
     if (!whole.type)
         return NULL;
     TRY(heap_type_name(search->heap, whole.type, &type));
-    if (starts_with(type, FUTURE "$Or") || equal(type, FUTURE "$AnyOf"))
+    if (string_starts_with(type, FUTURE "$Or") || string_equal(type, FUTURE "$AnyOf"))
         return NULL;
     TRY(object_field_bits(search->heap, &whole, "dep", &dependent));
     return add_future(runner, dependent);

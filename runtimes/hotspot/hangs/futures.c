@@ -68,7 +68,7 @@ static struct error *note_action(struct future_search *search, const struct heap
         task = ALLOCATED(arena_new(&search->arena, struct pending_task, 1));
         task->name = FUTURE;
         array_each (relay, relays)
-            task->name = equal(type, relay->class) ? relay->name : task->name;
+            task->name = string_equal(type, relay->class) ? relay->name : task->name;
         if (function.type)
             TRY(name_function(search, &function, task));
         TRY(map_put(&search->actions, class, task));

@@ -57,7 +57,7 @@ static struct error *visit_parked_wait(struct java_search *search,
 {
     TRY(program_check_interrupt(search->jvm->program));
     TRY(monitors_visit_parked(search, thread));
-    return equal(thread->state, "RUNNABLE")
+    return string_equal(thread->state, "RUNNABLE")
                ? NULL
                : synchronizers_visit_wait(search, thread->id | VIRTUAL_THREAD, thread->object);
 }

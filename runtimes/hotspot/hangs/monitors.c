@@ -43,7 +43,7 @@ static struct error *visit_owner(struct java_search *search, uint64_t monitor)
     uint64_t owner;
     uint64_t object;
     TRY(layout_read_word(&search->jvm->layout, JVM_MONITOR_OWNER, monitor, &owner));
-    TRY(read_handle(search->jvm, JVM_MONITOR_OBJECT, monitor, &object));
+    TRY(jvm_read_handle(search->jvm, JVM_MONITOR_OBJECT, monitor, &object));
     return owner > LAST_NON_OWNER && owner != UINT64_MAX
                ? visit_holder(search, object, find_owner(search, owner))
                : NULL;
@@ -72,7 +72,7 @@ static struct error *visit_waiter(struct java_search *search, uint64_t thread, u
     struct lock_use use = {.kind = LOCK_MONITOR, .part = PART_WAITS, .thread = thread};
     struct heap_object object;
     uint64_t joined = 0;
-    TRY(read_handle(search->jvm, JVM_MONITOR_OBJECT, monitor, &use.object));
+    TRY(jvm_read_handle(search->jvm, JVM_MONITOR_OBJECT, monitor, &use.object));
     if (!use.object)
         return NULL;
     if (is_entering) {
@@ -105,7 +105,7 @@ struct error *monitors_visit_wait(struct java_search *search, const struct locke
         return NULL;
     TRY(java_thread_describe(search->jvm, locker->record.id, &described));
     return visit_waiter(search, locker->id, monitor,
-                        described.state && equal(described.state, "BLOCKED"));
+                        described.state && string_equal(described.state, "BLOCKED"));
 }
 
 struct error *monitors_visit_parked(struct java_search *search, const struct virtual_thread *thread)
@@ -113,14 +113,15 @@ struct error *monitors_visit_parked(struct java_search *search, const struct vir
     struct hotspot *jvm = search->jvm;
     uint64_t offset;
     uint64_t word;
-    if (jvm->version < FIRST_WITH_OWNER_IDS || equal(thread->state, "RUNNABLE"))
+    if (jvm->version < FIRST_WITH_OWNER_IDS || string_equal(thread->state, "RUNNABLE"))
         return NULL;
     TRY(layout_read(&jvm->layout, JVM_VIRTUAL_WAITER_OFFSET, 0, sizeof(int32_t), &offset));
     TRY(target_read_word(jvm->target, thread->object + offset, &word));
     if (!word)
         return NULL;
     TRY(layout_read_word(&jvm->layout, JVM_WAITER_MONITOR, word, &word));
-    return visit_waiter(search, thread->id | VIRTUAL_THREAD, word, equal(thread->state, "BLOCKED"));
+    return visit_waiter(search, thread->id | VIRTUAL_THREAD, word,
+                        string_equal(thread->state, "BLOCKED"));
 }
 
 // Its top is an offset from the start of its thread.
@@ -131,7 +132,7 @@ static struct error *visit_lock_stack(struct java_search *search, const struct l
     uint64_t stack;
     uint64_t first;
     uint64_t top;
-    if (failed(layout_get(layout, JVM_THREAD_LOCK_STACK, &stack)))
+    if (error_consume(layout_get(layout, JVM_THREAD_LOCK_STACK, &stack)))
         return NULL;
     TRY(layout_get(layout, JVM_LOCK_STACK_FIRST, &first));
     TRY(layout_read(layout, JVM_LOCK_STACK_TOP, thread + stack, sizeof(uint32_t), &top));

@@ -80,9 +80,9 @@ static struct error *consider_frame(void *context, const struct frame *frame)
 {
     bool *has_stopped = context;
     *has_stopped =
-        frame->function && (starts_with(frame->function, "SafepointSynchronize::block") ||
-                            starts_with(frame->function, "SafepointMechanism::process") ||
-                            starts_with(frame->function, "VMThread::execute"));
+        frame->function && (string_starts_with(frame->function, "SafepointSynchronize::block") ||
+                            string_starts_with(frame->function, "SafepointMechanism::process") ||
+                            string_starts_with(frame->function, "VMThread::execute"));
     return *has_stopped || frame->is_managed ? error_stop() : NULL;
 }
 

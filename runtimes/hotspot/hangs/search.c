@@ -66,11 +66,11 @@ struct error *java_search_init(struct java_search *search)
     vector_each (thread, &threads) {
         struct locker locker = {.id = thread->id, .record = *thread};
         uint64_t size;
-        TRY(read_handle(search->jvm, JVM_THREAD_OBJECT, thread->address, &locker.object));
+        TRY(jvm_read_handle(search->jvm, JVM_THREAD_OBJECT, thread->address, &locker.object));
         TRY(layout_read_word(layout, JVM_THREAD_STACK_BASE, thread->address, &locker.stack.end));
         TRY(layout_read_word(layout, JVM_THREAD_STACK_SIZE, thread->address, &size));
         locker.stack.start = locker.stack.end - size;
-        if (failed(
+        if (error_consume(
                 layout_read_word(layout, JVM_THREAD_OWNER_ID, thread->address, &locker.owner_id)))
             locker.owner_id = thread->address;
         TRY(partial_go_on_without(search->partial, "virtual threads",

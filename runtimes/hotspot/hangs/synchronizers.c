@@ -175,9 +175,9 @@ static struct error *visit_lock_wait(struct java_search *search, struct lock_use
     if (map_get(&search->queued, thread))
         TRY(heap_type_name(search->heap, map_get(&search->queued, thread), &node));
     // Other classes build gates and latches of their own on the synchronizer of locks.
-    if (ends_with(node, "$SharedNode") && use.kind == LOCK_EXCLUSIVE)
+    if (string_ends_with(node, "$SharedNode") && use.kind == LOCK_EXCLUSIVE)
         use.kind = LOCK_LATCH;
-    else if (ends_with(node, "$SharedNode"))
+    else if (string_ends_with(node, "$SharedNode"))
         use.part = PART_WAITS_TO_READ;
     TRY(search->visit(search->context, &use));
     return synchronizer_visit_holders(search, lock);

@@ -18,12 +18,12 @@ static struct error *check_frame(void *context, const struct physical_frame *fra
     struct symbol symbol;
     if (!module || inside == search->allocator)
         return error_stop();
-    if (module != search->jvm->module || failed(module_symbol_at(module, inside, &symbol)))
+    if (module != search->jvm->module || error_consume(module_symbol_at(module, inside, &symbol)))
         return NULL;
     bool found = symbol.address == search->allocator;
     if (found)
         search->frames.end = max_u64(frame->frame_address, search->frames.start + 1);
-    bool was_refused = equal(symbol.name, "report_java_out_of_memory");
+    bool was_refused = string_equal(symbol.name, "report_java_out_of_memory");
     return found || was_refused ? error_stop() : NULL;
 }
 
@@ -93,7 +93,7 @@ static struct error *add_thread(struct hotspot *jvm, const struct thread *thread
 
 struct error *java_add_allocating_threads(struct hotspot *jvm, struct heap_map *map)
 {
-    if (failed(layout_get(&jvm->layout, JVM_ALLOCATE, &map->allocator)))
+    if (error_consume(layout_get(&jvm->layout, JVM_ALLOCATE, &map->allocator)))
         map->allocator = 0;
     TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
     vector_each (thread, target_threads(jvm->target)) {

@@ -39,10 +39,10 @@ static const struct {
 struct error *cause_set_by_name(struct hotspot *jvm, const char *name,
                                 struct collection_record *record)
 {
-    if (!*name || equal(name, "No GC"))
+    if (!*name || string_equal(name, "No GC"))
         return NULL;
     array_each (known, explanations) {
-        if (equal(known->name, name)) {
+        if (string_equal(known->name, name)) {
             record->reason = cell_text(known->name);
             record->explanation = cell_text(known->explanation);
             return NULL;
@@ -83,7 +83,7 @@ static struct error *read_names(struct hotspot *jvm)
         if (branch < function || branch > vector_last(&code)->address)
             break;
         uint64_t string = first_address_taken(&code, branch);
-        if (!failed(target_read_string(jvm->target, string, LONGEST_NAME, &name)))
+        if (!error_consume(target_read_string(jvm->target, string, LONGEST_NAME, &name)))
             TRY(map_put(&jvm->causes, number, ALLOCATED(text_keep(&name, &jvm->arena))));
     }
     return NULL;

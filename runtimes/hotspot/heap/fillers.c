@@ -8,7 +8,7 @@ enum {
 
 bool is_filler_class(const struct java_class *class)
 {
-    return starts_with(class->name, "jdk.internal.vm.Filler");
+    return string_starts_with(class->name, "jdk.internal.vm.Filler");
 }
 
 // A large object has its regions to itself.
@@ -17,7 +17,7 @@ struct error *fillers_add_after_large_object(struct hotspot *jvm, const struct h
 {
     uint64_t size;
     if (jvm->version >= FIRST_WITH_FILLER_CLASSES ||
-        failed(array_size(jvm, region->start, &size)) || size >= region->end - region->start)
+        error_consume(array_size(jvm, region->start, &size)) || size >= region->end - region->start)
         return NULL;
     return vector_push(&map->gaps, (struct address_range){region->start + size, region->end});
 }

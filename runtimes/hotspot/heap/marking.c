@@ -27,8 +27,8 @@ static bool is_bitmap_of_heap(struct hotspot *jvm, uint64_t heap, uint64_t addre
                               struct bitmap *bitmap)
 {
     uint64_t start;
-    return !failed(layout_read_word(&jvm->layout, JVM_HEAP_RESERVED, heap, &start)) &&
-           !failed(target_read(jvm->target, address, sizeof(*bitmap), bitmap)) &&
+    return !error_consume(layout_read_word(&jvm->layout, JVM_HEAP_RESERVED, heap, &start)) &&
+           !error_consume(target_read(jvm->target, address, sizeof(*bitmap), bitmap)) &&
            bitmap->start == start && bitmap->words > 0 &&
            (uint32_t)bitmap->shift ==
                (unsigned)__builtin_ctz(jvm->format.alignment / (unsigned)sizeof(uint64_t));
@@ -39,14 +39,14 @@ static struct error *find_marker(struct hotspot *jvm, uint64_t heap, uint64_t *m
 {
     uint64_t offset;
     uint64_t bitmap_offset;
-    if (!failed(layout_get(&jvm->layout, JVM_G1_MARKER, &offset)))
+    if (!error_consume(layout_get(&jvm->layout, JVM_G1_MARKER, &offset)))
         return target_read_word(jvm->target, heap + offset, marker);
     TRY(layout_get(&jvm->layout, JVM_G1_MARKER_BITMAP, &bitmap_offset));
     for (offset = 0; offset < LARGEST_OBJECT; offset += sizeof(*marker)) {
         uint64_t owner;
         struct bitmap bitmap;
         TRY(target_read_word(jvm->target, heap + offset, marker));
-        if (!failed(target_read_word(jvm->target, *marker + sizeof(owner), &owner)) &&
+        if (!error_consume(target_read_word(jvm->target, *marker + sizeof(owner), &owner)) &&
             owner == heap && is_bitmap_of_heap(jvm, heap, *marker + bitmap_offset, &bitmap)) {
             layout_set(&jvm->layout, JVM_G1_MARKER, offset, SOURCE_SEARCH);
             return NULL;
@@ -74,7 +74,7 @@ struct error *marking_describe_region(struct hotspot *jvm, uint64_t address, uin
 {
     uint64_t archive;
     // Nothing in a closed archive dies, or is marked.
-    if (!failed(layout_get(&jvm->layout, JVM_G1_ARCHIVE, &archive)) && (tag & archive) &&
+    if (!error_consume(layout_get(&jvm->layout, JVM_G1_ARCHIVE, &archive)) && (tag & archive) &&
         (tag & CLOSED_ARCHIVE))
         return NULL;
     uint64_t until;
@@ -97,12 +97,13 @@ struct error *marking_find_tracer(struct hotspot *jvm, uint64_t *tracer)
     uint64_t offset;
     TRY(layout_read_word(&jvm->layout, JVM_HEAP, 0, &heap));
     TRY(find_marker(jvm, heap, &marker));
-    if (!failed(layout_get(&jvm->layout, JVM_G1_MARKER_TRACER, &offset)))
+    if (!error_consume(layout_get(&jvm->layout, JVM_G1_MARKER_TRACER, &offset)))
         return target_read_word(jvm->target, marker + offset, tracer);
     for (offset = 0; offset < LARGEST_OBJECT; offset += sizeof(*tracer)) {
         const char *class;
         TRY(target_read_word(jvm->target, marker + offset, tracer));
-        if (!failed(native_class_of(jvm, *tracer, &class)) && equal(class, "G1OldTracer")) {
+        if (!error_consume(native_class_of(jvm, *tracer, &class)) &&
+            string_equal(class, "G1OldTracer")) {
             layout_set(&jvm->layout, JVM_G1_MARKER_TRACER, offset, SOURCE_SEARCH);
             return NULL;
         }

@@ -43,7 +43,7 @@ static struct error *claim_heap(const struct claimant *claimant)
     TRY(claim(claimant, OWNER_HEAP, NULL, reserved.start, reserved.words * sizeof(uint64_t)));
     // ZGC maps it from a file of shared memory.
     vector_each (mapping, target_mappings(claimant->jvm->target)) {
-        if (mapping->path && starts_with(mapping->path, "/memfd:java_heap"))
+        if (mapping->path && string_starts_with(mapping->path, "/memfd:java_heap"))
             TRY(claim(claimant, OWNER_HEAP, NULL, mapping->start, mapping->end - mapping->start));
     }
     return NULL;
@@ -144,7 +144,7 @@ static struct error *claim_cleaned(const struct claimant *claimant, struct heap 
     TRY(object_follow(heap, cleaner, "thunk", &action));
     if (action.type)
         TRY(heap_type_name(heap, action.type, &name));
-    if (!equal(name, "java.nio.DirectByteBuffer$Deallocator"))
+    if (!string_equal(name, "java.nio.DirectByteBuffer$Deallocator"))
         return NULL;
     TRY(object_field_bits(heap, &action, "address", &address));
     TRY(object_field_bits(heap, &action, "size", &size));

@@ -43,10 +43,10 @@ static struct error *find_soft_referent(struct hotspot *jvm, uint64_t address, u
         if (is_soft)
             TRY(class_load_fields(jvm, class));
         for (size_t i = 0; is_soft && i < class->field_count; i++) {
-            if (equal(class->fields[i].name, "referent"))
+            if (string_equal(class->fields[i].name, "referent"))
                 *offset = class->fields[i].offset;
         }
-        is_soft = equal(class->name, "java.lang.ref.SoftReference");
+        is_soft = string_equal(class->name, "java.lang.ref.SoftReference");
         TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, address, &address));
     }
     return NULL;
@@ -122,7 +122,7 @@ static struct error *find_owner(struct hotspot *jvm, struct heap_type *type)
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_LOADER, type->id, &loader));
     if (loader)
         TRY(loader_keeper(jvm, loader, &keeper));
-    return keeper ? read_handle(jvm, JVM_CLASS_MIRROR, type->id, &type->owner) : NULL;
+    return keeper ? jvm_read_handle(jvm, JVM_CLASS_MIRROR, type->id, &type->owner) : NULL;
 }
 
 // No scan meets a chunk before its class has been described.
@@ -130,7 +130,7 @@ static struct error *note_chunk_class(struct hotspot *jvm, struct java_class *cl
 {
     TRY(class_load_fields(jvm, class));
     for (size_t i = 0; !jvm->chunk_class && i < class->field_count; i++) {
-        if (equal(class->fields[i].name, "size")) {
+        if (string_equal(class->fields[i].name, "size")) {
             jvm->chunk_size_offset = class->fields[i].offset;
             __atomic_store_n(&jvm->chunk_class, class->address, __ATOMIC_RELAXED);
         }
@@ -149,7 +149,7 @@ struct error *objects_describe_type(void *instance, struct arena *arena, struct 
     if (layout < 0)
         return describe_array(jvm, layout, type);
     type->base_size = (uint32_t)layout & ~(uint32_t)NEEDS_SLOW_ALLOCATION;
-    if (equal(class->name, "jdk.internal.vm.StackChunk")) {
+    if (string_equal(class->name, "jdk.internal.vm.StackChunk")) {
         type->dependent_link =
             chunks_have_maps(jvm) ? "(local variable)" : "(possibly a local variable)";
         TRY(note_chunk_class(jvm, class));
@@ -167,7 +167,8 @@ static inline uint64_t read_count(const struct hotspot *jvm, const struct scan_l
     if (LIKELY(end < lane->readable + jvm->format.header_size))
         return load_u32(lane->bytes + offset);
     uint64_t count;
-    return failed(target_read_unsigned(jvm->target, lane->next + offset, sizeof(uint32_t), &count))
+    return error_consume(
+               target_read_unsigned(jvm->target, lane->next + offset, sizeof(uint32_t), &count))
                ? UINT64_MAX >> 8
                : count;
 }

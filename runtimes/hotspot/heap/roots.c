@@ -81,7 +81,8 @@ static struct error *visit_storage(struct root_walk *walk, uint64_t address)
     TRY(target_read(target, storage.array, sizeof(array), &array));
     if (array.count > min_u64(array.capacity, MOST_BLOCKS))
         return damaged(storage.array);
-    struct root root = {.kind = starts_with(text_string(&name), "JNI") ? ROOT_HANDLE : ROOT_RUNTIME,
+    struct root root = {.kind = string_starts_with(text_string(&name), "JNI") ? ROOT_HANDLE
+                                                                              : ROOT_RUNTIME,
                         .name = text_string(&name)};
     root.strength = strstr(root.name, "Weak") ? EDGE_WEAK : EDGE_STRONG;
     for (uint64_t i = 0; i < array.count; i++) {
@@ -135,7 +136,7 @@ static struct error *visit_thread_objects(struct root_walk *walk,
     array_each (row, rows) {
         uint64_t slot;
         uint64_t object;
-        if (*row != JVM_THREAD_OBJECT && failed(layout_get(&jvm->layout, *row, &slot)))
+        if (*row != JVM_THREAD_OBJECT && error_consume(layout_get(&jvm->layout, *row, &slot)))
             continue;
         TRY(layout_read_word(&jvm->layout, *row, thread->address, &slot));
         if (!slot)
@@ -169,8 +170,8 @@ static bool chain_has_slot(struct hotspot *jvm, uint64_t address, uint64_t slot)
     struct handle_chunk chunk;
     struct list_guard guard = {.items = "handles"};
     for (; address; address = chunk.next) {
-        if (failed(list_guard_step(&guard, address)) ||
-            failed(target_read(jvm->target, address, sizeof(chunk), &chunk)) ||
+        if (error_consume(list_guard_step(&guard, address)) ||
+            error_consume(target_read(jvm->target, address, sizeof(chunk), &chunk)) ||
             chunk.count > SLOTS_PER_CHUNK)
             return false;
         if (slot - address < chunk.count * sizeof(slot))
@@ -184,7 +185,7 @@ static struct error *find_loader_handles(struct hotspot *jvm, uint64_t *offset)
 {
     uint64_t loader;
     uint64_t mirror_slot;
-    if (!failed(layout_get(&jvm->layout, JVM_LOADER_HANDLES, offset)))
+    if (!error_consume(layout_get(&jvm->layout, JVM_LOADER_HANDLES, offset)))
         return NULL;
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_LOADER, jvm->object_class, &loader));
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_MIRROR, jvm->object_class, &mirror_slot));

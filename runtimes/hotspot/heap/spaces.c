@@ -31,7 +31,7 @@ static struct error *read_space(struct hotspot *jvm, const struct bounds *rows, 
 {
     uint64_t limit;
     *region = (struct heap_region){.generation = generation,
-                                   .takes_allocations = equal(generation, YOUNG)};
+                                   .takes_allocations = string_equal(generation, YOUNG)};
     TRY(layout_read_word(&jvm->layout, rows->bottom, space, &region->start));
     TRY(layout_read_word(&jvm->layout, rows->top, space, &region->end));
     TRY(layout_read_word(&jvm->layout, rows->end, space, &limit));
@@ -151,7 +151,7 @@ static struct error *read_reserve(struct hotspot *jvm, uint64_t *bytes)
     uint64_t for_prefetch;
     uint64_t for_filler;
     TRY(layout_read(&jvm->layout, JVM_BUFFER_PREFETCH_RESERVE, 0, sizeof(int32_t), &for_prefetch));
-    if (failed(layout_read_word(&jvm->layout, JVM_BUFFER_ALIGNMENT_RESERVE, 0, &for_filler)))
+    if (error_consume(layout_read_word(&jvm->layout, JVM_BUFFER_ALIGNMENT_RESERVE, 0, &for_filler)))
         for_filler = align_up(jvm->format.length_offset + sizeof(uint32_t), jvm->format.alignment) /
                      sizeof(uint64_t);
     *bytes = max_u64(for_prefetch, for_filler) * sizeof(uint64_t);
@@ -239,7 +239,8 @@ struct error *spaces_measure(struct hotspot *jvm, struct cell *young, struct cel
     struct error *error = map_spaces(jvm, &map);
     *young = *old = cell_size(0);
     vector_each (region, &map.regions)
-        (equal(region->generation, YOUNG) ? young : old)->bits += region->end - region->start;
+        (string_equal(region->generation, YOUNG) ? young : old)->bits +=
+            region->end - region->start;
     vector_deinit(&map.regions);
     vector_deinit(&map.gaps);
     return error;

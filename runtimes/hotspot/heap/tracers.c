@@ -26,7 +26,7 @@ struct error *native_class_of(struct hotspot *jvm, uint64_t object, const char *
     struct symbol symbol;
     TRY(target_read_word(jvm->target, object, &methods));
     TRY(module_symbol_at(jvm->module, methods, &symbol));
-    if (!starts_with(symbol.name, METHODS_PREFIX))
+    if (!string_starts_with(symbol.name, METHODS_PREFIX))
         return error_create(ERROR_NOT_FOUND, "one of the JVM's objects has no class");
     *name = symbol.name + strlen(METHODS_PREFIX);
     return NULL;
@@ -45,10 +45,10 @@ struct error *tracer_describe(struct hotspot *jvm, uint64_t tracer,
     TRY(native_class_of(jvm, tracer, &class));
     TRY(target_read(jvm->target, tracer, sizeof(state), &state));
     array_each (known, kinds) {
-        if (!equal(known->tracer, class))
+        if (!string_equal(known->tracer, class))
             continue;
         record->kind = cell_text(known->kind);
-        record->background = cell_bool(equal(known->kind, "concurrent"));
+        record->background = cell_bool(string_equal(known->kind, "concurrent"));
         record->generation =
             known->generation ? cell_text(known->generation) : cycle_generation(jvm);
     }
@@ -64,8 +64,9 @@ struct error *collections_begun(struct hotspot *jvm, uint64_t *count)
 static bool is_unnamed_thread(struct hotspot *jvm, uint64_t address)
 {
     const char *class;
-    return failed(native_class_of(jvm, address, &class)) || equal(class, "WatcherThread") ||
-           starts_with(class, "Jfr") || equal(class, "AsyncLogWriter");
+    return error_consume(native_class_of(jvm, address, &class)) ||
+           string_equal(class, "WatcherThread") || string_starts_with(class, "Jfr") ||
+           string_equal(class, "AsyncLogWriter");
 }
 
 // The link to the next comes right after a Thread's members, and the number after the last member

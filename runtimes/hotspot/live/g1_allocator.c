@@ -13,9 +13,10 @@ static bool is_allocator(struct hotspot *jvm, uint64_t heap, uint64_t address)
     uint64_t owner;
     uint64_t nodes;
     const char *class;
-    return !failed(target_read_word(jvm->target, address, &owner)) && owner == heap &&
-           !failed(layout_read_word(&jvm->layout, JVM_G1_NODES, address, &nodes)) &&
-           !failed(native_class_of(jvm, nodes, &class)) && equal(class, "MutatorAllocRegion");
+    return !error_consume(target_read_word(jvm->target, address, &owner)) && owner == heap &&
+           !error_consume(layout_read_word(&jvm->layout, JVM_G1_NODES, address, &nodes)) &&
+           !error_consume(native_class_of(jvm, nodes, &class)) &&
+           string_equal(class, "MutatorAllocRegion");
 }
 
 static struct error *unknown_way(void)
@@ -28,7 +29,7 @@ static struct error *find_allocator(struct hotspot *jvm, uint64_t *allocator)
     uint64_t heap;
     uint64_t offset;
     TRY(layout_read_word(&jvm->layout, JVM_HEAP, 0, &heap));
-    if (!failed(layout_get(&jvm->layout, JVM_G1_ALLOCATOR, &offset)))
+    if (!error_consume(layout_get(&jvm->layout, JVM_G1_ALLOCATOR, &offset)))
         return target_read_word(jvm->target, heap + offset, allocator);
     for (offset = 0; offset < LARGEST_HEAP_OBJECT; offset += sizeof(*allocator)) {
         TRY(target_read_word(jvm->target, heap + offset, allocator));

@@ -57,7 +57,7 @@ static bool is_cause_of_g1_young_pause(const char *cause)
                                          "G1 Preventive Collection", "GCLocker Initiated GC",
                                          "CodeCache GC Threshold",   "CodeCache GC Aggressive"};
     array_each (known, causes) {
-        if (equal(*known, cause))
+        if (string_equal(*known, cause))
             return true;
     }
     return false;
@@ -72,9 +72,9 @@ static struct error *read_pause_cause(struct hotspot *jvm, struct latest_pause p
     if (jvm->collector == COLLECTOR_PARALLEL && pause.began) {
         struct tracer_state state;
         uint64_t tracer;
-        if (failed(layout_get(&jvm->layout,
-                              is_full ? JVM_PARALLEL_FULL_TRACER : JVM_PARALLEL_YOUNG_TRACER,
-                              &tracer)))
+        if (error_consume(layout_get(&jvm->layout,
+                                     is_full ? JVM_PARALLEL_FULL_TRACER : JVM_PARALLEL_YOUNG_TRACER,
+                                     &tracer)))
             return is_full ? NULL : read_cause(jvm, record);
         TRY(target_read(jvm->target, tracer, sizeof(state), &state));
         return cause_set_by_number(jvm, state.cause, record);
@@ -148,7 +148,7 @@ struct error *state_read_collection(void *instance, struct collection *collectio
     uint64_t begun = 0;
     bool has_ended = false;
     bool under_way;
-    bool has_numbers = !failed(collections_begun(jvm, &begun));
+    bool has_numbers = !error_consume(collections_begun(jvm, &begun));
     if (!watching_recall_stop(jvm, &record, &has_ended) && (begun > 0 || !has_numbers)) {
         record.index = begun - 1;
         TRY(describe_latest(jvm, &record));
@@ -290,7 +290,7 @@ struct error *state_read_meter(void *instance, struct meter *meter)
     struct hotspot *jvm = instance;
     uint64_t begun;
     *meter = (struct meter){.counts_from_zero = true};
-    if (!failed(collections_begun(jvm, &begun)))
+    if (!error_consume(collections_begun(jvm, &begun)))
         meter->collections = cell_count(begun);
     add_details(jvm, meter);
     return error_keep_fatal(read_allocated(jvm, &meter->allocated));

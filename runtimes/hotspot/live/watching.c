@@ -48,14 +48,15 @@ struct watching {
 static bool is_in_pause(struct hotspot *jvm)
 {
     uint64_t operation;
-    return !failed(layout_read_word(&jvm->layout, JVM_OPERATION, 0, &operation)) && operation;
+    return !error_consume(layout_read_word(&jvm->layout, JVM_OPERATION, 0, &operation)) &&
+           operation;
 }
 
 bool watching_recall_stop(struct hotspot *jvm, struct collection_record *record, bool *has_ended)
 {
     const struct watching *watching = jvm->watching;
     uint64_t begun;
-    if (!watching || !watching->begun_at_stop || failed(collections_begun(jvm, &begun)))
+    if (!watching || !watching->begun_at_stop || error_consume(collections_begun(jvm, &begun)))
         return false;
     // Before G1's pause ends, it may have started a cycle.
     bool may_have_cycle =
@@ -123,7 +124,8 @@ static struct collection_record *find_begun(struct watching *watching, uint64_t 
 // A background collection outlasts any number of others, so only one of its like displaces it.
 static void keep_begun(struct watching *watching, const struct collection_record *record)
 {
-    bool is_young = record->generation.kind == CELL_TEXT && equal(record->generation.text, YOUNG);
+    bool is_young =
+        record->generation.kind == CELL_TEXT && string_equal(record->generation.text, YOUNG);
     size_t sort = (record->background.bits ? SORT_BACKGROUND : 0) | (is_young ? SORT_YOUNG : 0);
     watching->begun[sort] = *record;
 }
@@ -208,7 +210,7 @@ static struct error *read_ending(struct hotspot *jvm, uint64_t tracer, uint64_t 
     TRY(read_sizes(jvm, summary, &record->total_after, record->after));
     uint64_t pause = 0;
     if (jvm->collector == COLLECTOR_G1 && !record->background.bits &&
-        equal(record->generation.text, YOUNG))
+        string_equal(record->generation.text, YOUNG))
         TRY(layout_read(&jvm->layout, JVM_G1_PAUSE_TYPE, tracer, sizeof(uint32_t), &pause));
     if (pause == G1_MIXED_PAUSE)
         record->kind = cell_text("mixed");
@@ -259,8 +261,8 @@ static struct error *read_attempt(struct hotspot *jvm, struct probe_reading *rea
 static void note_operation(struct watching *watching, const struct probe_reading *reading)
 {
     struct collection_record *record = find_begun(watching, reading->owner.bits);
-    bool is_full = equal(reading->operation, "ShenandoahFullGC");
-    if (record && (is_full || equal(reading->operation, "ShenandoahDegeneratedGC"))) {
+    bool is_full = string_equal(reading->operation, "ShenandoahFullGC");
+    if (record && (is_full || string_equal(reading->operation, "ShenandoahDegeneratedGC"))) {
         record->kind = cell_text(is_full ? "full" : "degenerated");
         record->background = cell_bool(false);
     }
@@ -271,7 +273,7 @@ static struct error *read_requester(struct hotspot *jvm, uint64_t address, struc
     const char *class;
     TRY(native_class_of(jvm, address, &class));
     // The threads of the JVM's services are Java threads too, but none has a frame to show.
-    if (!equal(class, "JavaThread") && !equal(class, "AttachListenerThread"))
+    if (!string_equal(class, "JavaThread") && !string_equal(class, "AttachListenerThread"))
         return NULL;
     TRY(jvm_thread_read_id(jvm, address, &requester->own_id));
     requester->id = running_thread_shown_id(jvm->target, requester->own_id);
@@ -285,7 +287,7 @@ static struct error *read_operation(struct hotspot *jvm, struct probe_reading *r
     const char *class;
     TRY(layout_read_word(&jvm->layout, JVM_OPERATION, 0, &operation));
     TRY(native_class_of(jvm, operation, &class));
-    reading->operation = starts_with(class, "VM_") ? class + strlen("VM_") : class;
+    reading->operation = string_starts_with(class, "VM_") ? class + strlen("VM_") : class;
     TRY(layout_read_word(&jvm->layout, JVM_OPERATION_CALLER, operation, &caller));
     TRY(read_requester(jvm, caller, &reading->requester));
     if (!reading->requester.id)
@@ -298,7 +300,7 @@ static struct error *read_operation(struct hotspot *jvm, struct probe_reading *r
 static bool is_at(struct hotspot *jvm, const struct probe *probe, enum jvm_row row)
 {
     uint64_t address;
-    return !failed(layout_get(&jvm->layout, row, &address)) && address == probe->address;
+    return !error_consume(layout_get(&jvm->layout, row, &address)) && address == probe->address;
 }
 
 struct error *watching_read_probe(void *instance, const struct probe *probe,

@@ -22,7 +22,7 @@ static struct error *is_marker(struct listing *listing, struct value value, cons
     uint64_t address;
     *is = false;
     TRY(path_bits(heap, value, NULL, &address));
-    if (!address || failed(heap_read_object(heap, address, &object)) ||
+    if (!address || error_consume(heap_read_object(heap, address, &object)) ||
         object.type->id != jvm->object_class)
         return NULL;
     TRY(heap_read_object(heap, listing->collection.bits, &object));
@@ -62,11 +62,11 @@ static struct error *take_concurrent_node(struct listing *listing, struct value 
     uint64_t first;
     TRY(heap_read_object(listing->heap, node.bits, &object));
     TRY(heap_type_name(listing->heap, object.type, &type));
-    if (ends_with(type, "$ForwardingNode"))
+    if (string_ends_with(type, "$ForwardingNode"))
         return listing_inconsistent(listing, "was caught while it grew");
-    if (ends_with(type, "$ReservationNode"))
+    if (string_ends_with(type, "$ReservationNode"))
         return NULL;
-    if (!ends_with(type, "$TreeBin"))
+    if (!string_ends_with(type, "$TreeBin"))
         return listing_take(listing, node);
     TRY(object_field_bits(listing->heap, &object, "first", &first));
     return listing_follow_chain(listing, first, listing_take);

@@ -94,7 +94,7 @@ static struct error *declare_class(struct exporter *exporter, uint64_t address, 
         ALLOCATED(arena_new(&exporter->arena, struct exported_class, 1));
     uint64_t parent = jvm->object_class;
     TRY(class_find_statics(jvm, address, &exported->class, &exported->mirror));
-    TRY(read_handle(jvm, JVM_CLASS_MIRROR, address, &exported->mirror));
+    TRY(jvm_read_handle(jvm, JVM_CLASS_MIRROR, address, &exported->mirror));
     const struct java_class *class = exported->class;
     if (class->layout >= 0)
         TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, address, &parent));
@@ -153,7 +153,7 @@ static struct error *put_class(struct exporter *exporter, const struct exported_
     TRY(layout_read_word(&exporter->jvm->layout, JVM_CLASS_LOADER, exported->class->address,
                          &loader));
     if (loader)
-        TRY(read_handle(exporter->jvm, JVM_LOADER_OBJECT, loader, &loader));
+        TRY(jvm_read_handle(exporter->jvm, JVM_LOADER_OBJECT, loader, &loader));
     hprof_put(stream, CLASS, 1);
     hprof_put(stream, exported->id, HPROF_ID);
     hprof_put(stream, HPROF_TRACE, sizeof(uint32_t));

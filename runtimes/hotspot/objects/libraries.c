@@ -92,7 +92,7 @@ static bool is_dependency(const char *path)
             return true;
     }
     // Services are installed in /var/lib, whoever wrote them.
-    if (starts_with(path, SERVICES))
+    if (string_starts_with(path, SERVICES))
         path += strlen(SERVICES);
     const char *folder = strstr(path, "/lib/") ? strstr(path, "/lib/") : strstr(path, "/libs/");
     return folder && strstr(folder, ".jar") && has_release_number(folder);
@@ -101,7 +101,7 @@ static bool is_dependency(const char *path)
 // Tomcat compiles an application's pages into a package of its own.
 static bool is_deployed(const struct class_source *class)
 {
-    return starts_with(class->package, "org.apache.jsp") ||
+    return string_starts_with(class->package, "org.apache.jsp") ||
            (class->path && strstr(class->path, "-INF/classes"));
 }
 
@@ -113,6 +113,6 @@ bool class_is_library(const struct class_source *class, const struct class_sourc
         return false;
     if (has_any_stem(class->package, libraries, ARRAY_SIZE(libraries)))
         return true;
-    bool is_beside_main = class->path && main->path && equal(class->path, main->path);
+    bool is_beside_main = class->path && main->path && string_equal(class->path, main->path);
     return class->path && !is_beside_main && is_dependency(class->path);
 }

@@ -71,7 +71,7 @@ static struct error *add_classes(struct hotspot *jvm, uint64_t data, uint64_t *c
 static struct error *find_loader(struct census *census, uint64_t data, struct loader **result)
 {
     struct loader loader = {.bytes = cell_size(0)};
-    TRY(read_handle(census->jvm, JVM_LOADER_OBJECT, data, &loader.address));
+    TRY(jvm_read_handle(census->jvm, JVM_LOADER_OBJECT, data, &loader.address));
     *result = map_get(&census->by_object, loader.address);
     if (*result)
         return NULL;

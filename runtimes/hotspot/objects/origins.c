@@ -43,7 +43,8 @@ static struct error *read_domain(struct hotspot *jvm, struct heap *heap, uint64_
     uint64_t offset;
     const struct type *reference;
     *domain = mirror;
-    if (failed(layout_read(&jvm->layout, JVM_MIRROR_DOMAIN_OFFSET, 0, sizeof(int32_t), &offset)))
+    if (error_consume(
+            layout_read(&jvm->layout, JVM_MIRROR_DOMAIN_OFFSET, 0, sizeof(int32_t), &offset)))
         return step(heap, "java.lang.Class", "protectionDomain", domain);
     TRY(descriptor_stored_type(jvm, "Ljava/lang/Object;", &reference));
     return value_bits(jvm->target, value_at(reference, mirror + offset), domain);
@@ -84,12 +85,12 @@ static struct error *look_in_launcher(void *context, uint64_t address)
     struct java_class *class;
     uint64_t statics;
     TRY(class_find(search->jvm, address, &class));
-    if (!equal(class->descriptor, LAUNCHER))
+    if (!string_equal(class->descriptor, LAUNCHER))
         return NULL;
     TRY(class_find_statics(search->jvm, address, &class, &statics));
     for (size_t i = 0; statics && i < class->field_count; i++) {
         const struct java_field *field = &class->fields[i];
-        if (field->is_static && equal(field->name, "appClass"))
+        if (field->is_static && string_equal(field->name, "appClass"))
             TRY(value_bits(search->jvm->target, value_at(field->type, statics + field->offset),
                            &search->mirror));
     }
@@ -151,7 +152,7 @@ static struct error *is_jdk_loader(struct heap *heap, uint64_t loader, bool *is)
         return NULL;
     TRY(heap_read_object(heap, loader, &object));
     TRY(heap_type_name(heap, object.type, &type));
-    *is = equal(type, PLATFORM_LOADER);
+    *is = string_equal(type, PLATFORM_LOADER);
     return NULL;
 }
 
@@ -160,7 +161,7 @@ static struct error *describe_class(struct hotspot *jvm, struct heap *heap, uint
 {
     uint64_t mirror;
     struct class_source source;
-    TRY(read_handle(jvm, JVM_CLASS_MIRROR, class, &mirror));
+    TRY(jvm_read_handle(jvm, JVM_CLASS_MIRROR, class, &mirror));
     uint64_t module = mirror;
     TRY(step(heap, "java.lang.Class", "module", &module));
     TRY(step(heap, "java.lang.Module", "name", &module));
@@ -191,10 +192,10 @@ struct error *java_type_origin(void *instance, const struct heap_type *type,
     TRY(program_heap(jvm->program, &heap));
     TRY(class_find(jvm, type->id, &class));
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_LOADER, type->id, &data));
-    TRY(read_handle(jvm, JVM_LOADER_OBJECT, data, &origin->loader));
+    TRY(jvm_read_handle(jvm, JVM_LOADER_OBJECT, data, &origin->loader));
     TRY(java_loader_name(jvm, heap, origin->loader, &origin->loader_name));
     uint64_t element = type->id;
-    if (class->layout < 0 && !ends_with(class->descriptor, ";")) {
+    if (class->layout < 0 && !string_ends_with(class->descriptor, ";")) {
         origin->module = "java.base";
         return NULL;
     }
@@ -213,7 +214,7 @@ static struct error *judge_by_name(struct hotspot *jvm, const char *member, bool
         char *dot = strrchr(package, '.');
         *(dot ? dot : package) = '\0';
     }
-    if (!failed(program_heap(jvm->program, &heap)))
+    if (!error_consume(program_heap(jvm->program, &heap)))
         TRY(find_main(jvm, heap));
     *is_own = !class_is_library(&(struct class_source){.package = package},
                                 jvm->main_source ? jvm->main_source : &no_main);

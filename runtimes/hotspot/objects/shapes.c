@@ -53,7 +53,7 @@ static struct error *note_box(struct object_shape *shape)
         "java.lang.Float",   "java.lang.Integer", "java.lang.Long",      "java.lang.Short"};
     array_each (box, boxes) {
         struct member contents;
-        if (!shape->fields || !equal(shape->fields->name, *box))
+        if (!shape->fields || !string_equal(shape->fields->name, *box))
             continue;
         TRY(type_find_member(shape->fields, "value", &contents));
         shape->boxed = contents.type;

@@ -183,7 +183,7 @@ struct error *java_summarise(void *instance, struct heap *heap, const struct hea
     const char *name;
     TRY(heap_type_name(heap, object->type, &name));
     array_each (type, value_types) {
-        if (equal(type->name, name))
+        if (string_equal(type->name, name))
             return read_value(heap, reference_to(object->address), type, summary);
     }
     if (object_is_a(heap, object, "java.lang.AbstractStringBuilder"))

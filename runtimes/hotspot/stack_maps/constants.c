@@ -32,7 +32,7 @@ static struct error *find_pool_index(struct hotspot *jvm, uint64_t pool, enum me
     uint64_t first;
     uint64_t stride;
     TRY(layout_read_word(layout, JVM_POOL_CACHE, pool, &base));
-    bool is_separate = !failed(layout_get(layout, tables[table].array, &first));
+    bool is_separate = !error_consume(layout_get(layout, tables[table].array, &first));
     if (is_separate)
         TRY(layout_read_word(layout, tables[table].array, base, &base));
     TRY(layout_get(layout, is_separate ? tables[table].first : JVM_CACHE_SIZE, &first));

@@ -78,13 +78,13 @@ static struct error *read_entries(struct hotspot *jvm, struct arena *arena, uint
     for (; map->count < count; map->count++) {
         struct oop_entry *entry = &map->entries[map->count];
         // The JVM writes a short, so the farthest slots come with their sign extended.
-        uint16_t bits = (uint16_t)take_unsigned5(jvm, &stream);
+        uint16_t bits = (uint16_t)unsigned5_take(jvm, &stream);
         uint32_t number = bits >> KIND_BITS;
         entry->kind = (enum oop_kind)zero_extend(bits, KIND_BITS);
         entry->location = number < first_slot ? (struct oop_location){number, true}
                                               : (struct oop_location){number - first_slot, false};
         if (entry->kind == OOP_SAVED_REGISTER || entry->kind == OOP_DERIVED)
-            entry->saved_register = take_unsigned5(jvm, &stream);
+            entry->saved_register = unsigned5_take(jvm, &stream);
     }
     return stream.overrun ? has_no_map(address) : NULL;
 }
@@ -99,13 +99,13 @@ static void name_entries(struct hotspot *jvm, uint64_t values, const char *metho
     uint8_t bytes[LONGEST_VALUES];
     size_t size = values ? target_read_some(jvm->target, values, sizeof(bytes), bytes) : 0;
     struct cursor stream = cursor_at((struct bytes){bytes, size}, 0);
-    for (uint32_t left = take_unsigned5(jvm, &stream); left > 0; left--) {
-        uint32_t code = take_unsigned5(jvm, &stream);
+    for (uint32_t left = unsigned5_take(jvm, &stream); left > 0; left--) {
+        uint32_t code = unsigned5_take(jvm, &stream);
         if (stream.overrun || code >= ARRAY_SIZE(numbers_by_code) || !numbers_by_code[code])
             return;
         uint32_t bits = 0;
         for (unsigned i = 0; i < numbers_by_code[code]; i++)
-            bits = take_unsigned5(jvm, &stream);
+            bits = unsigned5_take(jvm, &stream);
         for (size_t i = 0; code == VALUE_LOCATION && bits && i < map->count; i++) {
             struct oop_location location = map->entries[i].location;
             if (location.number == bits >> VALUE_NUMBER_SHIFT &&
@@ -156,9 +156,9 @@ static struct error *is_keeper(struct hotspot *jvm, uint64_t object, bool *is)
     for (unsigned depth = 0; class && !*is && depth < DEEPEST_TYPE; depth++) {
         struct java_class *record;
         TRY(class_find(jvm, class, &record));
-        if (starts_with(record->name, "jdk.internal.loader.ClassLoaders$"))
+        if (string_starts_with(record->name, "jdk.internal.loader.ClassLoaders$"))
             break;
-        *is = equal(record->name, "java.lang.ClassLoader");
+        *is = string_equal(record->name, "java.lang.ClassLoader");
         TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, class, &class));
     }
     return NULL;
@@ -172,7 +172,7 @@ static struct error *read_keepers(struct hotspot *jvm, struct arena *arena,
     struct layout *layout = &jvm->layout;
     uint64_t start;
     uint64_t end;
-    bool is_last = failed(layout_get(layout, JVM_COMPILED_OBJECTS, &start));
+    bool is_last = error_consume(layout_get(layout, JVM_COMPILED_OBJECTS, &start));
     TRY(layout_read(layout, is_last ? JVM_BLOB_DATA : JVM_COMPILED_OBJECTS, blob->address,
                     sizeof(int32_t), &start));
     TRY(layout_read(layout, is_last ? JVM_BLOB_SIZE : JVM_COMPILED_METADATA, blob->address,

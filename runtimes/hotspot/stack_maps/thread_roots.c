@@ -189,7 +189,7 @@ static bool is_reporting_exhaustion(struct hotspot *jvm, const struct mapped_fra
                                     size_t count)
 {
     struct symbol report;
-    if (failed(module_find_symbol(jvm->module, "report_java_out_of_memory", &report)))
+    if (error_consume(module_find_symbol(jvm->module, "report_java_out_of_memory", &report)))
         return false;
     for (size_t i = 0; i < count; i++) {
         const struct physical_frame *frame = &frames[i].frame;
@@ -228,7 +228,7 @@ struct error *java_stack_roots(void *instance, const struct thread *thread,
     walk.thread = thread_table_find(&jvm->threads, thread->own_id);
     if (!walk.thread || count == 0 || !jvm_is_known_version(jvm->version))
         return NULL;
-    TRY(read_handle(jvm, JVM_THREAD_OBJECT, walk.thread, &walk.thread_object));
+    TRY(jvm_read_handle(jvm, JVM_THREAD_OBJECT, walk.thread, &walk.thread_object));
     TRY(read_state(&walk));
     if (!walk.is_native_clean && registers_have(&walk.anchor, X86_64_RSP))
         walk.is_native_clean = is_reporting_exhaustion(jvm, frames, count);

@@ -107,7 +107,7 @@ bool chunks_have_maps(struct hotspot *jvm)
 {
     uint64_t address;
     return jvm_is_known_version(jvm->version) &&
-           !failed(layout_get(&jvm->layout, JVM_CHUNK_FLAGS_OFFSET, &address));
+           !error_consume(layout_get(&jvm->layout, JVM_CHUNK_FLAGS_OFFSET, &address));
 }
 
 struct error *chunks_each_root(struct hotspot *jvm, struct heap *heap, root_visitor *visit,

@@ -96,7 +96,7 @@ static struct error *find_field(struct heap *heap, const struct heap_object *chu
 static struct error *find_fields(struct heap *heap, const struct heap_object *chunk,
                                  struct chunk_fields *fields)
 {
-    fields->has_bottom = !failed(find_field(heap, chunk, "bottom", &fields->bottom));
+    fields->has_bottom = !error_consume(find_field(heap, chunk, "bottom", &fields->bottom));
     if (!fields->has_bottom)
         TRY(find_field(heap, chunk, "argsize", &fields->bottom));
     TRY(find_field(heap, chunk, "sp", &fields->top));

@@ -22,7 +22,7 @@ static struct error *read_thread_object(struct hotspot *jvm, uint64_t address,
     struct heap_object object;
     uint64_t id;
     TRY(program_heap(jvm->program, &heap));
-    TRY(read_handle(jvm, JVM_THREAD_OBJECT, address, &address));
+    TRY(jvm_read_handle(jvm, JVM_THREAD_OBJECT, address, &address));
     TRY(heap_read_object(heap, address, &object));
     TRY(java_thread_name(jvm, heap, &object, &thread->name));
     TRY(java_thread_field(heap, &object, "tid", &id));
@@ -33,7 +33,7 @@ static struct error *read_thread_object(struct hotspot *jvm, uint64_t address,
 
     // From JDK 19 on, a platform thread's status is in an object of its own.
     uint64_t status;
-    if (failed(java_thread_field(heap, &object, "threadStatus", &status))) {
+    if (error_consume(java_thread_field(heap, &object, "threadStatus", &status))) {
         TRY(java_thread_field(heap, &object, "holder", &address));
         TRY(heap_read_object(heap, address, &object));
         TRY(object_field_bits(heap, &object, "threadStatus", &status));

@@ -18,7 +18,7 @@ static struct error *consider_frame(void *context, const struct frame *frame)
     struct pin_search *search = context;
     if (frame->physical->has_mounted)
         return error_stop();
-    if (frame->function && frame->is_managed && ends_with(frame->function, ".<clinit>"))
+    if (frame->function && frame->is_managed && string_ends_with(frame->function, ".<clinit>"))
         search->cause = "a class initialiser";
     else if (search->is_in_java && frame->module)
         search->cause = "a native frame";
@@ -33,7 +33,7 @@ static struct error *find_cause(struct hotspot *jvm, const struct thread *thread
     struct pin_search search = {0};
     struct partial ending = {0};
     enum system_wait wait = thread_system_wait(jvm->target, thread, &argument);
-    bool is_runnable = !carrier->state || equal(carrier->state, "RUNNABLE");
+    bool is_runnable = !carrier->state || string_equal(carrier->state, "RUNNABLE");
     if (!is_pinned && is_runnable) {
         carrier->pinned_by = wait == SYSTEM_WAIT_IO ? "a native call" : NULL;
         return NULL;

@@ -41,7 +41,7 @@ static struct error *read_states(struct hotspot *jvm, uint64_t address)
         const struct java_field *field = &class->fields[i];
         array_each (known, known_states) {
             uint64_t number;
-            if (!field->is_static || !equal(field->name, known->constant))
+            if (!field->is_static || !string_equal(field->name, known->constant))
                 continue;
             TRY(value_bits(jvm->target, value_at(field->type, mirror + field->offset), &number));
             states->by_number[number % STATE_COUNT] = known;
@@ -84,7 +84,7 @@ static struct error *match_class(void *context, uint64_t address)
     uint64_t state;
     uint64_t initialising;
     TRY(class_find(search->jvm, address, &class));
-    if (!equal(class->name, VIRTUAL_THREAD_CLASS))
+    if (!string_equal(class->name, VIRTUAL_THREAD_CLASS))
         return NULL;
     TRY(layout_read(&search->jvm->layout, JVM_CLASS_STATE, address, 1, &state));
     TRY(layout_get(&search->jvm->layout, JVM_STATE_INITIALISING, &initialising));

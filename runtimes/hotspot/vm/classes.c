@@ -38,7 +38,7 @@ static void append_class_name(const char *name, size_t length, struct text *text
     for (size_t i = 0; i < length; i++) {
         if (name[i] == '/')
             text_append_char(text, '.');
-        else if (starts_with(name + i, "+0x"))
+        else if (string_starts_with(name + i, "+0x"))
             text_append_char(text, '/');
         else
             text_append_char(text, name[i]);
@@ -93,7 +93,7 @@ struct error *class_find(struct hotspot *jvm, uint64_t address, struct java_clas
     TRY(symbol_append(jvm, symbol, &text));
     class.descriptor = ALLOCATED(text_keep(&text, &jvm->arena));
     // Until JDK 21.0.3 this array's name was not that of an array.
-    if (equal(class.descriptor, "Ljdk/internal/vm/FillerArray;"))
+    if (string_equal(class.descriptor, "Ljdk/internal/vm/FillerArray;"))
         class.descriptor = "[Ljdk/internal/vm/FillerElement;";
     text_truncate(&text, 0);
     if (class.descriptor[0] == '[')
@@ -170,7 +170,7 @@ struct error *pool_append_symbol(struct hotspot *jvm, uint64_t pool, uint32_t in
 }
 
 // Up to five bytes, of which all but the last are high ones. From JDK 20 on, each is stored plus 1.
-uint32_t take_unsigned5(const struct hotspot *jvm, struct cursor *stream)
+uint32_t unsigned5_take(const struct hotspot *jvm, struct cursor *stream)
 {
     enum {
         MOST_BYTES = 5,
@@ -189,7 +189,8 @@ uint32_t take_unsigned5(const struct hotspot *jvm, struct cursor *stream)
     return sum;
 }
 
-struct error *read_handle(struct hotspot *jvm, enum jvm_row row, uint64_t base, uint64_t *object)
+struct error *jvm_read_handle(struct hotspot *jvm, enum jvm_row row, uint64_t base,
+                              uint64_t *object)
 {
     TRY(layout_read_word(&jvm->layout, row, base, object));
     return *object ? target_read_word(jvm->target, *object, object) : NULL;
@@ -202,7 +203,7 @@ static struct error *is_built_in(struct hotspot *jvm, uint64_t object, bool *is)
     TRY(target_read_word(jvm->target, object + jvm->format.class_offset, &word));
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_NAME, decode_class(&jvm->format, word), &word));
     TRY(symbol_append(jvm, word, &name));
-    *is = starts_with(text_string(&name), "jdk/internal/loader/ClassLoaders$");
+    *is = string_starts_with(text_string(&name), "jdk/internal/loader/ClassLoaders$");
     return NULL;
 }
 
@@ -215,9 +216,9 @@ struct error *loader_keeper(struct hotspot *jvm, uint64_t loader, uint64_t *keep
     TRY(layout_read(&jvm->layout, JVM_LOADER_IS_HIDDEN, loader, sizeof(bool), &is_hidden));
     if (is_hidden) {
         TRY(layout_read_word(&jvm->layout, JVM_LOADER_CLASSES, loader, &class));
-        return class ? read_handle(jvm, JVM_CLASS_MIRROR, class, keeper) : NULL;
+        return class ? jvm_read_handle(jvm, JVM_CLASS_MIRROR, class, keeper) : NULL;
     }
-    TRY(read_handle(jvm, JVM_LOADER_OBJECT, loader, keeper));
+    TRY(jvm_read_handle(jvm, JVM_LOADER_OBJECT, loader, keeper));
     if (*keeper)
         TRY(is_built_in(jvm, *keeper, &lasts));
     if (lasts)

@@ -41,11 +41,11 @@ struct error *pool_append_symbol(struct hotspot *jvm, uint64_t pool, uint32_t in
                                  struct text *text) MUST_CHECK;
 
 // The JVM's compressed integer.
-uint32_t take_unsigned5(const struct hotspot *jvm, struct cursor *stream);
+uint32_t unsigned5_take(const struct hotspot *jvm, struct cursor *stream);
 
 // The object of the OopHandle at a row; 0 if there is none.
-struct error *read_handle(struct hotspot *jvm, enum jvm_row row, uint64_t base, uint64_t *object)
-    MUST_CHECK;
+struct error *jvm_read_handle(struct hotspot *jvm, enum jvm_row row, uint64_t base,
+                              uint64_t *object) MUST_CHECK;
 
 // The object with which a ClassLoaderData's classes are unloaded: its loader, or the
 // java.lang.Class of a hidden class. 0 for the JDK's own loaders, which last.

@@ -40,23 +40,23 @@ struct choices {
 static struct error *note_choice(void *context, const struct named_cell *flag)
 {
     struct choices *choices = context;
-    if (equal(flag->name, "UseCompressedOops"))
+    if (string_equal(flag->name, "UseCompressedOops"))
         choices->narrow_references = flag->cell.bits;
-    else if (equal(flag->name, "UseCompressedClassPointers"))
+    else if (string_equal(flag->name, "UseCompressedClassPointers"))
         choices->narrow_classes = flag->cell.bits;
-    else if (equal(flag->name, "UseCompactObjectHeaders"))
+    else if (string_equal(flag->name, "UseCompactObjectHeaders"))
         choices->compact_headers = flag->cell.bits;
-    else if (equal(flag->name, "ObjectAlignmentInBytes"))
+    else if (string_equal(flag->name, "ObjectAlignmentInBytes"))
         choices->alignment = flag->cell.bits;
-    else if (equal(flag->name, "UseTLAB"))
+    else if (string_equal(flag->name, "UseTLAB"))
         choices->jvm->shares_eden =
             !flag->cell.bits && choices->jvm->version < FIRST_WITHOUT_SHARED_EDEN;
-    else if (equal(flag->name, "ZGenerational"))
+    else if (string_equal(flag->name, "ZGenerational"))
         choices->z_has_generations = flag->cell.bits;
-    else if (equal(flag->name, "ShenandoahGCMode") && flag->cell.kind == CELL_TEXT)
-        choices->shenandoah_has_generations = equal(flag->cell.text, "generational");
+    else if (string_equal(flag->name, "ShenandoahGCMode") && flag->cell.kind == CELL_TEXT)
+        choices->shenandoah_has_generations = string_equal(flag->cell.text, "generational");
     for (enum jvm_collector each = COLLECTOR_G1; each < COLLECTOR_COUNT; each++) {
-        if (flag->cell.bits && equal(flag->name, collectors[each].flag))
+        if (flag->cell.bits && string_equal(flag->name, collectors[each].flag))
             choices->jvm->collector = each;
     }
     return NULL;

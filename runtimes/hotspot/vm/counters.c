@@ -56,7 +56,7 @@ struct cell counter_read(struct hotspot *jvm, enum cell_kind kind, const char *f
     uint64_t address;
     struct cell cell = {.kind = kind};
     bool is_known = find_counter(jvm, name, &address) &&
-                    !failed(target_read_word(jvm->target, address, &cell.bits));
+                    !error_consume(target_read_word(jvm->target, address, &cell.bits));
     return cell_if(is_known, cell);
 }
 

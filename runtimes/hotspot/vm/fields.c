@@ -61,17 +61,17 @@ static struct error *read_stream(struct hotspot *jvm, uint64_t array, declaratio
     AUTO_WINDOW struct window bytes = {0};
     TRY(read_array(jvm, array, 1, &bytes));
     struct cursor stream = cursor_at(bytes.bytes, 0);
-    uint32_t count = take_unsigned5(jvm, &stream);
-    take_unsigned5(jvm, &stream); // how many the JVM added, which come last
+    uint32_t count = unsigned5_take(jvm, &stream);
+    unsigned5_take(jvm, &stream); // how many the JVM added, which come last
     for (uint32_t i = 0; i < count && !stream.overrun; i++) {
         struct declaration field;
-        field.name = take_unsigned5(jvm, &stream);
-        field.descriptor = take_unsigned5(jvm, &stream);
-        field.offset = take_unsigned5(jvm, &stream);
-        field.access = take_unsigned5(jvm, &stream);
-        for (int left = __builtin_popcount(take_unsigned5(jvm, &stream) & FLAGS_WITH_NUMBERS);
+        field.name = unsigned5_take(jvm, &stream);
+        field.descriptor = unsigned5_take(jvm, &stream);
+        field.offset = unsigned5_take(jvm, &stream);
+        field.access = unsigned5_take(jvm, &stream);
+        for (int left = __builtin_popcount(unsigned5_take(jvm, &stream) & FLAGS_WITH_NUMBERS);
              left > 0; left--)
-            take_unsigned5(jvm, &stream);
+            unsigned5_take(jvm, &stream);
         TRY(vector_push(all, field));
     }
     return stream.overrun ? error_create(ERROR_CORRUPT, "a class's list of fields is cut short")
@@ -115,7 +115,7 @@ struct error *class_load_fields(struct hotspot *jvm, struct java_class *class)
     AUTO_VECTOR declarations all = {0};
     uint64_t array;
     uint64_t pool;
-    bool has_stream = !failed(layout_get(&jvm->layout, JVM_CLASS_FIELD_STREAM, &array));
+    bool has_stream = !error_consume(layout_get(&jvm->layout, JVM_CLASS_FIELD_STREAM, &array));
     TRY(layout_read_word(&jvm->layout, has_stream ? JVM_CLASS_FIELD_STREAM : JVM_CLASS_FIELDS,
                          class->address, &array));
     TRY(has_stream ? read_stream(jvm, array, &all)
@@ -137,5 +137,5 @@ struct error *class_find_statics(struct hotspot *jvm, uint64_t address, struct j
     if ((*class)->layout < 0)
         return NULL;
     TRY(class_load_fields(jvm, *class));
-    return read_handle(jvm, JVM_CLASS_MIRROR, address, mirror);
+    return jvm_read_handle(jvm, JVM_CLASS_MIRROR, address, mirror);
 }

@@ -73,7 +73,7 @@ struct error *flags_each(void *instance, setting_visitor *visit, void *context)
 static struct error *note_heap_limit(void *context, const struct named_cell *flag)
 {
     struct machine *machine = context;
-    if (equal(flag->name, "MaxHeapSize") && flag->cell.kind != CELL_UNKNOWN) {
+    if (string_equal(flag->name, "MaxHeapSize") && flag->cell.kind != CELL_UNKNOWN) {
         machine->memory_limit = cell_size(flag->cell.bits);
         machine->limited_by = cell_text("heap limit");
     }
@@ -83,9 +83,9 @@ static struct error *note_heap_limit(void *context, const struct named_cell *fla
 static bool read_variable(struct hotspot *jvm, const char *name, uint64_t *value)
 {
     struct symbol symbol;
-    return !failed(module_find_symbol(jvm->module, name, &symbol)) &&
+    return !error_consume(module_find_symbol(jvm->module, name, &symbol)) &&
            symbol.size <= sizeof(*value) &&
-           !failed(target_read_unsigned(jvm->target, symbol.address, symbol.size, value));
+           !error_consume(target_read_unsigned(jvm->target, symbol.address, symbol.size, value));
 }
 
 // In a container the JVM asks the cgroup for its memory each time, and keeps only the host's.

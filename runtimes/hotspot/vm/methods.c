@@ -27,8 +27,9 @@ static struct error *read_names(struct hotspot *jvm, uint64_t constant, struct j
     TRY(pool_append_symbol(jvm, pool, (uint32_t)word, &text));
     method->name = ALLOCATED(text_keep(&text, &jvm->arena));
 
-    method->is_library = starts_with(method->name, "java.") || starts_with(method->name, "jdk.") ||
-                         starts_with(method->name, "sun.");
+    method->is_library = string_starts_with(method->name, "java.") ||
+                         string_starts_with(method->name, "jdk.") ||
+                         string_starts_with(method->name, "sun.");
 
     TRY(layout_read(layout, JVM_POOL_SOURCE_FILE, pool, sizeof(uint16_t), &word));
     if (!word)
@@ -63,7 +64,7 @@ struct error *method_find_record(struct hotspot *jvm, uint64_t address,
 
 static int64_t take_signed(const struct hotspot *jvm, struct cursor *stream)
 {
-    uint32_t folded = take_unsigned5(jvm, stream);
+    uint32_t folded = unsigned5_take(jvm, stream);
     return folded % 2 ? -(int64_t)(folded / 2) - 1 : folded / 2;
 }
 

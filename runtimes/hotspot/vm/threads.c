@@ -70,10 +70,10 @@ struct error *java_thread_mounted(struct hotspot *jvm, uint64_t record, uint64_t
 {
     uint64_t own;
     *object = 0;
-    if (failed(layout_get(&jvm->layout, JVM_THREAD_MOUNTED, &own)))
+    if (error_consume(layout_get(&jvm->layout, JVM_THREAD_MOUNTED, &own)))
         return NULL;
-    TRY(read_handle(jvm, JVM_THREAD_OBJECT, record, &own));
-    TRY(read_handle(jvm, JVM_THREAD_MOUNTED, record, object));
+    TRY(jvm_read_handle(jvm, JVM_THREAD_OBJECT, record, &own));
+    TRY(jvm_read_handle(jvm, JVM_THREAD_MOUNTED, record, object));
     *object = *object == own ? 0 : *object;
     return NULL;
 }

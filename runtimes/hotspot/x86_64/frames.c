@@ -44,8 +44,9 @@ static struct error *read_interpreted(struct hotspot *jvm, const struct physical
         return cannot_leave(frame);
     TRY(target_read(jvm->target, frame->registers.values[X86_64_RBP] - sizeof(*interpreted),
                     sizeof(*interpreted), interpreted));
-    return failed(method_find_record(jvm, interpreted->method, &method)) ? cannot_leave(frame)
-                                                                         : NULL;
+    return error_consume(method_find_record(jvm, interpreted->method, &method))
+               ? cannot_leave(frame)
+               : NULL;
 }
 
 // How much a frame has on the stack below its return address.
@@ -69,12 +70,12 @@ static bool measure_epilogue(struct hotspot *jvm, uint64_t address, struct frame
     };
     char code[BRANCH_SIZE + 2] = {0};
     target_read_some(jvm->target, address, sizeof(code) - 1, code);
-    bool has_pointer = starts_with(code, pop);
+    bool has_pointer = string_starts_with(code, pop);
     *extent = (struct frame_extent){has_pointer * sizeof(uint64_t), has_pointer};
     bool is_check =
-        starts_with(code, check) && (code[strlen(check)] & OPERANDS_MASK) == RSP_AND_THREAD;
-    return has_pointer || is_check || starts_with(code, leave) ||
-           (starts_with(code, branch) && code[BRANCH_SIZE] == *leave);
+        string_starts_with(code, check) && (code[strlen(check)] & OPERANDS_MASK) == RSP_AND_THREAD;
+    return has_pointer || is_check || string_starts_with(code, leave) ||
+           (string_starts_with(code, branch) && code[BRANCH_SIZE] == *leave);
 }
 
 // A prologue has no branch that leads back into it, so it is read from the start.
@@ -93,9 +94,9 @@ static struct error *measure_prologue(struct hotspot *jvm, uint64_t start, uint6
         struct bytes code = {window_at(&window, at, address - at), address - at};
         if (!disassembler_decode(disassembler, code, at, &next))
             return error_create(ERROR_NOT_FOUND, "a prologue cannot be decoded");
-        extent->has_frame_pointer |= equal(next.text, "push rbp");
-        extent->size += equal(next.text, "push rbp") * sizeof(uint64_t);
-        if (starts_with(next.text, growth))
+        extent->has_frame_pointer |= string_equal(next.text, "push rbp");
+        extent->size += string_equal(next.text, "push rbp") * sizeof(uint64_t);
+        if (string_starts_with(next.text, growth))
             extent->size += strtoull(next.text + strlen(growth), NULL, 0);
     }
     return NULL;
@@ -161,9 +162,9 @@ static struct error *restore_continuation_entry(struct hotspot *jvm, const struc
 static bool enters_continuation(struct hotspot *jvm, const struct code_blob *blob)
 {
     const struct java_method *method;
-    return starts_with(blob->name, "native") &&
-           !failed(method_find_record(jvm, blob->method, &method)) &&
-           equal(method->name, "jdk.internal.vm.Continuation.enterSpecial");
+    return string_starts_with(blob->name, "native") &&
+           !error_consume(method_find_record(jvm, blob->method, &method)) &&
+           string_equal(method->name, "jdk.internal.vm.Continuation.enterSpecial");
 }
 
 struct error *java_unwind(void *instance, const struct thread *thread,

@@ -108,7 +108,7 @@ struct error *compiled_code_each(struct coreclr *clr, uint64_t heap, body_visito
             if (start_in_word(word, place) != UINT64_MAX)
                 TRY(read_header(clr, start, &header));
             if (header &&
-                !failed(layout_read_word(&clr->layout, CLR_HEADER_METHOD, header, &method)))
+                !error_consume(layout_read_word(&clr->layout, CLR_HEADER_METHOD, header, &method)))
                 TRY(visit(context, method, start));
         }
     }

@@ -105,7 +105,7 @@ struct error *clr_name_method(struct coreclr *clr, uint64_t address,
         named->name = ALLOCATED(text_keep(&text, &clr->arena));
     named->module = method.owner && method.owner->assembly ? method.owner->assembly->name : NULL;
     named->is_library = named->name && (is_library_method(named->name) ||
-                                        starts_with(named->name, "DynamicClass.IL_STUB_"));
+                                        string_starts_with(named->name, "DynamicClass.IL_STUB_"));
     named->is_dispatcher = named->name && is_dispatcher_method(named->name);
     *result = named;
     // The runtime uses a dynamic method's record again, once the method has been collected.

@@ -38,7 +38,7 @@ static struct error *identify_entry(struct coreclr *clr, struct assembly_identit
     if (!first.addresses[1])
         return NULL;
     TRY(assembly_open(clr, first.addresses[1], &assembly));
-    if (!starts_with(assembly->name, "System."))
+    if (!string_starts_with(assembly->name, "System."))
         *entry = identify(assembly);
     return NULL;
 }

@@ -103,7 +103,7 @@ static struct error *follow_ending(void *context, const struct physical_frame *f
     struct place place;
     uint64_t top = target_stack_pointer(clr->target, &frame->registers);
     TRY(program_place(clr->program, frame->address - frame->is_return_address, &place));
-    bool is_fail_fast = place.name && equal(place.name, "System.Environment.FailFast");
+    bool is_fail_fast = place.name && string_equal(place.name, "System.Environment.FailFast");
     if (ending->calls_fail_fast || (place.is_managed && !is_fail_fast)) {
         ending->frame.end = top;
         return error_stop();
@@ -111,7 +111,7 @@ static struct error *follow_ending(void *context, const struct physical_frame *f
     ending->frame.start = top;
     ending->calls_fail_fast = is_fail_fast;
     bool is_c_library = place.module && (module_name_matches(module_name(place.module), "libc") ||
-                                         starts_with(module_name(place.module), "ld-musl"));
+                                         string_starts_with(module_name(place.module), "ld-musl"));
     ending->has_runtime_frame |= place.module == clr->module;
     ending->has_signal_frame |= frame->is_signal_trampoline;
     ending->has_foreign_frame = !is_fail_fast && !is_c_library && place.module != clr->module;
@@ -130,7 +130,7 @@ static struct error *find_message(struct chain *chain, struct address_range fram
         uint64_t type;
         TRY(target_read_word(clr->target, slot, &word));
         if (!heap_region_at(chain->heap, word) ||
-            failed(target_read_word(clr->target, word, &type)) || type != clr->string_type)
+            error_consume(target_read_word(clr->target, word, &type)) || type != clr->string_type)
             continue;
         if (found && found != word)
             return NULL;
@@ -146,11 +146,11 @@ static struct error *visit_fatal_error(struct chain *chain, const struct ending 
     struct heap_object object;
     struct heap_object string = {0};
     const char *type = "";
-    if (!failed(heap_read_object(chain->heap, noted, &object)))
+    if (!error_consume(heap_read_object(chain->heap, noted, &object)))
         TRY(heap_type_name(chain->heap, object.type, &type));
     bool may_be_fail_fast =
         ending->calls_fail_fast ||
-        (clr_is_before_9(chain->clr) && equal(type, "System.ExecutionEngineException"));
+        (clr_is_before_9(chain->clr) && string_equal(type, "System.ExecutionEngineException"));
     if (may_be_fail_fast)
         TRY(error_keep_fatal(find_message(chain, ending->frame, &string)));
 
@@ -160,12 +160,12 @@ static struct error *visit_fatal_error(struct chain *chain, const struct ending 
     fatal.message = message.data;
     if (ending->calls_fail_fast || string.type)
         fatal.reason = "FailFast";
-    else if (equal(type, "System.StackOverflowException"))
+    else if (string_equal(type, "System.StackOverflowException"))
         fatal.reason = "stack overflow";
     return chain->links.visit(chain->links.context, &fatal);
 }
 
-static struct error *read_handle(struct coreclr *clr, uint64_t handle, uint64_t *object)
+static struct error *jvm_read_handle(struct coreclr *clr, uint64_t handle, uint64_t *object)
 {
     *object = 0;
     return handle ? target_read_word(clr->target, handle, object) : NULL;
@@ -187,11 +187,11 @@ static struct error *visit_cause(struct chain *chain, const struct ending *endin
     chain->links.common.reason = gave_up ? "fatal error" : "unhandled exception";
     if (dispatches.count > 0 && !ending->calls_fail_fast &&
         (!gave_up || dispatches.items[0].faulted_at)) {
-        TRY(read_handle(clr, dispatches.items[0].handle, &exception));
+        TRY(jvm_read_handle(clr, dispatches.items[0].handle, &exception));
         return visit_exception(chain, exception, 0);
     }
     TRY(layout_read_word(&clr->layout, CLR_THREAD_LAST_THROWN, thread, &exception));
-    TRY(read_handle(clr, exception, &exception));
+    TRY(jvm_read_handle(clr, exception, &exception));
     return visit_fatal_error(chain, ending, exception);
 }
 

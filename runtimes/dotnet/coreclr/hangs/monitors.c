@@ -56,8 +56,9 @@ static struct error *read_entry(struct lock_search *search, uint64_t object, uin
     // The runtime sets the id to -1 if the holder had ended before the monitor left the header.
     if (lock->thread > INT32_MAX)
         lock->thread = 0;
-    if (clr->version < 10 && failed(layout_read(&clr->layout, CLR_THREAD_MANAGED_ID, aware.holder,
-                                                sizeof(uint32_t), &lock->managed_id)))
+    if (clr->version < 10 &&
+        error_consume(layout_read(&clr->layout, CLR_THREAD_MANAGED_ID, aware.holder,
+                                  sizeof(uint32_t), &lock->managed_id)))
         lock->managed_id = 0;
     return NULL;
 }
@@ -79,12 +80,12 @@ static uint32_t read_mutex_holder(struct target *target, uint64_t address, uint6
     const struct thread *first = target_find_thread(target, target_pid(target));
     uint32_t record[RECORD_NUMBERS];
     uint32_t node[RECORD_NUMBERS];
-    if (!first || failed(target_read(target, address, sizeof(record), record)))
+    if (!first || error_consume(target_read(target, address, sizeof(record), record)))
         return 0;
     size_t process = find_number(record, first->own_id);
     memcpy(node, record, sizeof(node));
     for (unsigned count = 0; process && count < MOST_WAITERS; count++) {
-        if (failed(target_read(target, load_u64(node), sizeof(node), node)))
+        if (error_consume(target_read(target, load_u64(node), sizeof(node), node)))
             break;
         if (find_number(node, waiter))
             return record[process + 1];
@@ -133,11 +134,11 @@ static struct error *find_class_wait(struct lock_search *search, const struct th
     for (size_t i = 0; i < size / sizeof(*words); i++) {
         struct list_lock_entry entry;
         struct clr_type *type;
-        if (failed(target_read(clr->target, words[i], sizeof(entry), &entry)))
+        if (error_consume(target_read(clr->target, words[i], sizeof(entry), &entry)))
             continue;
         vector_each (thread, &clr->threads.records) {
             if (thread->address != entry.holder || thread->address == own ||
-                failed(clr_type_of_handle(clr, entry.type, &type)) || !type->name)
+                error_consume(clr_type_of_handle(clr, entry.type, &type)) || !type->name)
                 continue;
             *holding = (struct lock_use){.object = entry.type,
                                          .kind = LOCK_CLASS,

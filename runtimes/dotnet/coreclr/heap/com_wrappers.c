@@ -37,17 +37,17 @@ bool clr_wrapper_is_released(struct coreclr *clr, const struct root *handle)
 {
     struct wrapper_table table = {0};
     if (clr->version >= 10 || !gc_handle_is_counted(handle) ||
-        failed(read_table(clr, handle->object, &table)))
+        error_consume(read_table(clr, handle->object, &table)))
         return false;
     for (uint64_t i = 0; i < min_u64(table.size, MOST_WRAPPERS); i++) {
         struct wrapper_entry entry;
         uint64_t wrapper;
-        if (failed(
+        if (error_consume(
                 target_read(clr->target, table.entries + i * sizeof(entry), sizeof(entry), &entry)))
             return false;
         if (entry.interface &&
-            !failed(target_read_word(clr->target, align_down(entry.interface, DISPATCH_ALIGNMENT),
-                                     &wrapper)) &&
+            !error_consume(target_read_word(
+                clr->target, align_down(entry.interface, DISPATCH_ALIGNMENT), &wrapper)) &&
             gc_wrapper_is_released(&clr->gc, wrapper, handle->slot))
             return true;
     }

@@ -53,12 +53,12 @@ static bool has_kind(const struct thread_walk *state, uint64_t first_word, enum 
 {
     struct layout *layout = &state->clr->layout;
     uint64_t kind;
-    if (!state->knows_kinds || failed(layout_get(layout, row, &kind)) || kind == 0)
+    if (!state->knows_kinds || error_consume(layout_get(layout, row, &kind)) || kind == 0)
         return false;
     kind += later + (uint64_t)state->kind_shift;
     if (state->clr->version >= 10)
         return first_word == kind;
-    return !failed(layout_read_word(layout, CLR_DAC_TABLE, kind * sizeof(kind), &kind)) &&
+    return !error_consume(layout_read_word(layout, CLR_DAC_TABLE, kind * sizeof(kind), &kind)) &&
            first_word == kind;
 }
 
@@ -211,7 +211,8 @@ static bool is_protecting_record(struct thread_walk *state, uint64_t address)
     uint64_t owner;
     return address >= frame_walk_extent(walk, 0).start &&
            address < frame_walk_extent(walk, walk->count - 1).end &&
-           !failed(layout_read_word(&state->clr->layout, CLR_GC_FRAME_THREAD, address, &owner)) &&
+           !error_consume(
+               layout_read_word(&state->clr->layout, CLR_GC_FRAME_THREAD, address, &owner)) &&
            owner == state->thread;
 }
 

@@ -37,7 +37,8 @@ static bool read_register(const struct frame_variables *frame, uint32_t number, 
     unsigned ours;
     if (number < ARRAY_SIZE(register_numbers))
         ours = register_numbers[number];
-    else if (!failed(layout_get(&frame->clr->layout, CLR_FIRST_VECTOR_REGISTER, &first_vector)) &&
+    else if (!error_consume(
+                 layout_get(&frame->clr->layout, CLR_FIRST_VECTOR_REGISTER, &first_vector)) &&
              number - first_vector < VECTOR_REGISTERS)
         ours = X86_64_XMM0 + (unsigned)(number - first_vector);
     else
@@ -149,7 +150,8 @@ static struct error *visit_hoisted(const struct frame_variables *frame, bool wan
     const struct method_signature *signature = frame->signature;
     const char *owner = signature->scope.owner->name;
     if (!owner || !strstr(owner, ">d__") || signature->arguments.count != 1 ||
-        !equal(ecma_method_name(&signature->scope.assembly->metadata, signature->row), "MoveNext"))
+        !string_equal(ecma_method_name(&signature->scope.assembly->metadata, signature->row),
+                      "MoveNext"))
         return NULL;
     struct value machine = value_unknown(&type_void);
     struct member_list members = {0};

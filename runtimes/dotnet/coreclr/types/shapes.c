@@ -152,7 +152,7 @@ static struct error *convert(struct coreclr *clr, struct clr_type *type, const s
         return managed_copy(clr, ALLOCATED(type_pointer_to(&clr->arena, &type_void, "*")),
                             type->name, result);
     *result = clr_primitive(type->kind);
-    if (*result && (!type->name || equal((*result)->name, type->name)))
+    if (*result && (!type->name || string_equal((*result)->name, type->name)))
         return NULL;
     struct clr_type *loaded;
     TRY(clr_type_find_loaded(clr, type, &loaded));
@@ -251,7 +251,7 @@ struct error *clr_summarise(void *instance, struct heap *heap, const struct heap
     uint64_t handle;
     struct clr_type *type;
     TRY(heap_type_name(heap, object->type, &name));
-    if (!equal(name, "System.RuntimeType"))
+    if (!string_equal(name, "System.RuntimeType"))
         return dotnet_summarise(heap, object, name, summary);
     TRY(object_field_bits(heap, object, "m_handle", &handle));
     TRY(clr_type_of_handle(instance, handle, &type));

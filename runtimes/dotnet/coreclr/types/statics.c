@@ -83,7 +83,7 @@ static struct error *locate(struct coreclr *clr, struct static_bases bases,
     uint64_t box;
     if (field->storage != ECMA_VALUE_TYPE)
         *value = value_at(type, base + field->offset);
-    else if (!failed(target_read_word(clr->target, base + field->offset, &box)) && box)
+    else if (!error_consume(target_read_word(clr->target, base + field->offset, &box)) && box)
         *value = value_at(type, box + DOTNET_FIRST_FIELD);
     return NULL;
 }

@@ -52,7 +52,7 @@ struct error *clr_type_name_by_token(struct coreclr *clr, const struct ecma *met
     if (!ecma_type_path(metadata, token, &path))
         return NULL;
     TRY(spell(clr, type, &path, false, &type->name));
-    type->is_open |= type->name && equal(type->name, CANONICAL_CLASS);
+    type->is_open |= type->name && string_equal(type->name, CANONICAL_CLASS);
     type->layout_name = type->kind == ECMA_CLASS ? CANONICAL_CLASS : type->name;
     if (type->kind == ECMA_CLASS || type->argument_count == 0)
         return NULL;
@@ -83,8 +83,8 @@ struct error *clr_type_derive(struct coreclr *clr, const struct clr_type *elemen
     return NULL;
 }
 
-static struct error *read_handle(struct coreclr *clr, uint64_t handle, unsigned depth,
-                                 struct clr_type **result);
+static struct error *jvm_read_handle(struct coreclr *clr, uint64_t handle, unsigned depth,
+                                     struct clr_type **result);
 
 static struct error *read_description(struct coreclr *clr, uint64_t address, unsigned depth,
                                       struct clr_type *type)
@@ -106,7 +106,7 @@ static struct error *read_description(struct coreclr *clr, uint64_t address, uns
     uint64_t handle;
     struct clr_type *element;
     TRY(layout_read_word(&clr->layout, CLR_DESCRIPTION_ARGUMENT, address, &handle));
-    TRY(read_handle(clr, handle, depth + 1, &element));
+    TRY(jvm_read_handle(clr, handle, depth + 1, &element));
     return clr_type_derive(clr, element, (enum ecma_element)kind, 0, type);
 }
 
@@ -123,7 +123,7 @@ static struct error *read_arguments(struct coreclr *clr, const struct clr_table 
     for (size_t i = 0; i < count; i++) {
         uint64_t handle;
         TRY(target_read_word(clr->target, handles + i * sizeof(handle), &handle));
-        TRY(read_handle(clr, handle, depth + 1, &type->arguments[i]));
+        TRY(jvm_read_handle(clr, handle, depth + 1, &type->arguments[i]));
     }
     return NULL;
 }
@@ -143,7 +143,7 @@ static struct error *read_table(struct coreclr *clr, uint64_t address, unsigned 
     if (table.is_array) {
         struct clr_type *element;
         TRY(layout_read_word(&clr->layout, CLR_TYPE_ARGUMENTS, address, &word));
-        TRY(read_handle(clr, word, depth + 1, &element));
+        TRY(jvm_read_handle(clr, word, depth + 1, &element));
         return clr_type_derive(clr, element, ECMA_ARRAY,
                                table.is_vector ? 0 : clr_table_rank(&table), type);
     }
@@ -160,8 +160,8 @@ static struct error *read_table(struct coreclr *clr, uint64_t address, unsigned 
                                   (struct ecma_token){ECMA_TYPE, table.row}, type);
 }
 
-static struct error *read_handle(struct coreclr *clr, uint64_t handle, unsigned depth,
-                                 struct clr_type **result)
+static struct error *jvm_read_handle(struct coreclr *clr, uint64_t handle, unsigned depth,
+                                     struct clr_type **result)
 {
     *result = clr_cache_get(&clr->types, handle);
     if (*result)
@@ -179,7 +179,7 @@ static struct error *read_handle(struct coreclr *clr, uint64_t handle, unsigned 
 
 struct error *clr_type_of_handle(struct coreclr *clr, uint64_t handle, struct clr_type **result)
 {
-    return read_handle(clr, handle, 0, result);
+    return jvm_read_handle(clr, handle, 0, result);
 }
 
 // Several assemblies may define a name.
@@ -193,7 +193,7 @@ static struct error *index_value_type(void *context, uint64_t address)
     struct coreclr *clr = context;
     struct clr_table table;
     struct clr_type *type = NULL;
-    if (!failed(clr_table_read(clr, address, &table)) && table.is_value_type)
+    if (!error_consume(clr_table_read(clr, address, &table)) && table.is_value_type)
         TRY(error_keep_fatal(clr_type_of_handle(clr, address, &type)));
     if (!type || !type->layout_name)
         return NULL;

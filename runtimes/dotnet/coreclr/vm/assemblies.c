@@ -118,7 +118,7 @@ static struct error *read_metadata(struct coreclr *clr, struct assembly *assembl
     return is_from_file ? check_file(clr, assembly) : NULL;
 }
 
-static struct error *load(struct coreclr *clr, struct assembly *assembly)
+static struct error *read_assembly(struct coreclr *clr, struct assembly *assembly)
 {
     uint64_t allocator;
     TRY(read_base(clr, assembly->address, &assembly->base));
@@ -153,7 +153,7 @@ struct error *assembly_open(struct coreclr *clr, uint64_t module, struct assembl
     struct assembly *assembly = ALLOCATED(arena_new(&clr->arena, struct assembly, 1));
     assembly->address = module;
     TRY(vector_push(&clr->opened_assemblies, assembly));
-    TRY(load(clr, assembly));
+    TRY(read_assembly(clr, assembly));
     *result = assembly;
     return clr_cache_put(&clr->assemblies, module, assembly,
                          !assembly->base || assembly->allocator_handle);

@@ -91,7 +91,7 @@ static struct error *describe(struct coreclr *clr, uint64_t address, struct load
     TRY(heap_read_object(heap, address, &object));
     TRY(heap_type_name(heap, object.type, &loader->name));
     loader->address = address;
-    *is_default = equal(loader->name, DEFAULT_TYPE);
+    *is_default = string_equal(loader->name, DEFAULT_TYPE);
     return partial_go_on_without(&clr->contexts->omissions, "names of load contexts",
                                  read_fields(clr, heap, &object, loader));
 }
@@ -158,7 +158,7 @@ static struct error *place_or_omit(struct coreclr *clr, uint64_t module, void *c
                                  place_module(clr, module));
 }
 
-static struct error *load(struct coreclr *clr)
+static struct error *list_contexts(struct coreclr *clr)
 {
     if (clr->contexts)
         return NULL;
@@ -177,7 +177,7 @@ static struct error *load(struct coreclr *clr)
 struct error *clr_context_of_module(struct coreclr *clr, uint64_t module,
                                     struct type_origin *origin)
 {
-    TRY(load(clr));
+    TRY(list_contexts(clr));
     const struct load_context *context = map_get(&clr->contexts->by_module, module);
     if (context) {
         origin->loader = context->loader.address;
@@ -211,7 +211,7 @@ struct error *clr_contexts_each(void *instance, struct heap *heap, loader_visito
 {
     struct coreclr *clr = instance;
     (void)heap;
-    TRY(load(clr));
+    TRY(list_contexts(clr));
     partial_merge(partial, &clr->contexts->omissions);
     vector_each (each, &clr->contexts->all) {
         struct loader loader = (*each)->loader;

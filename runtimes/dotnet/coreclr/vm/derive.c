@@ -65,7 +65,7 @@ static struct error *derive_gc_variables(struct coreclr *clr)
 static struct error *derive_dac_table(struct coreclr *clr)
 {
     struct symbol symbol;
-    if (!failed(module_find_symbol(clr->module, "g_dacTable", &symbol))) {
+    if (!error_consume(module_find_symbol(clr->module, "g_dacTable", &symbol))) {
         layout_set(&clr->layout, CLR_DAC_TABLE, symbol.address, SOURCE_SYMBOLS);
         return NULL;
     }

@@ -57,8 +57,8 @@ static struct error *publish_variables(struct coreclr *clr, const struct descrip
         AUTO_TEXT struct text key = {0};
         text_append(&key, name);
         if (json_is_integer(index) && place < descriptor->pointer_count &&
-            !failed(module_read_pointer(clr->module, descriptor->pointers + place * sizeof(address),
-                                        &address)))
+            !error_consume(module_read_pointer(
+                clr->module, descriptor->pointers + place * sizeof(address), &address)))
             TRY(published_put(&clr->published, &key, address));
     }
     return NULL;

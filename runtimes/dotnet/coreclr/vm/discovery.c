@@ -43,7 +43,7 @@ static struct error *search_for_version(void *context, const struct window *wind
 static struct bytes section_bytes(struct module *module, const char *name)
 {
     struct module_section section = {0};
-    if (!failed(module_require_binary(module)))
+    if (!error_consume(module_require_binary(module)))
         error_destroy(module_find_section(module, name, &section));
     return section.bytes;
 }
@@ -66,7 +66,7 @@ static struct error *find_version(struct coreclr *clr, struct module *module)
 struct error *discover_runtime(struct coreclr *clr, bool *is_dotnet)
 {
     struct modules *modules = program_modules(clr->program);
-    *is_dotnet = !failed(modules_find(modules, "libcoreclr", &clr->module));
+    *is_dotnet = !error_consume(modules_find(modules, "libcoreclr", &clr->module));
     if (*is_dotnet)
         return find_version(clr, clr->module);
 
@@ -77,7 +77,7 @@ struct error *discover_runtime(struct coreclr *clr, bool *is_dotnet)
     TRY(find_version(clr, executable));
     if (!clr->version)
         return NULL;
-    bool lacks_file = failed(module_require_binary(executable));
+    bool lacks_file = error_consume(module_require_binary(executable));
     if (lacks_file || mentions(executable, ".dynstr", "g_dacTable"))
         clr->module = executable;
     *is_dotnet = clr->module || mentions(executable, ".rodata", "hostfxr");

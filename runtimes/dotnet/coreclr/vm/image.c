@@ -159,8 +159,8 @@ static bool find_metadata(struct coreclr *clr, const struct headers *headers, bo
 {
     struct runtime_header runtime;
     char signature[4];
-    if (failed(image_read(clr, locate(headers, is_flat, headers->runtime.address), sizeof(runtime),
-                          &runtime)) ||
+    if (error_consume(image_read(clr, locate(headers, is_flat, headers->runtime.address),
+                                 sizeof(runtime), &runtime)) ||
         runtime.size != headers->runtime.size)
         return false;
     const struct section *last = &headers->sections[headers->section_count - 1];
@@ -170,7 +170,7 @@ static bool find_metadata(struct coreclr *clr, const struct headers *headers, bo
     image->debug_directory.end = image->debug_directory.start + headers->debug.size;
     image->metadata.start = locate(headers, is_flat, runtime.metadata.address);
     image->metadata.end = image->metadata.start + runtime.metadata.size;
-    return !failed(image_read(clr, image->metadata.start, sizeof(signature), signature)) &&
+    return !error_consume(image_read(clr, image->metadata.start, sizeof(signature), signature)) &&
            memcmp(signature, "BSJB", sizeof(signature)) == 0;
 }
 

@@ -13,7 +13,7 @@ static struct error *visit_committed(const struct target *target, struct address
 {
     const struct mapping *all = target_mappings(target)->items;
     size_t count = target_mappings(target)->count;
-    size_t below = count_keys_up_to(all, count, sizeof(*all), block.start);
+    size_t below = vector_count_keys_up_to(all, count, sizeof(*all), block.start);
     for (size_t i = below ? below - 1 : 0; i < count && all[i].start < block.end; i++) {
         struct address_range pages = {max_u64(all[i].start, block.start),
                                       min_u64(all[i].end, block.end)};
@@ -108,7 +108,7 @@ struct error *loader_heaps_claim(struct coreclr *clr, claim_visitor *visit, void
     AUTO_MAP struct map allocators = {0};
     struct claimant claimant = {visit, context, &allocators};
     vector_each (mapping, target_mappings(clr->target)) {
-        if (mapping->path && starts_with(mapping->path, "/memfd:doublemapper"))
+        if (mapping->path && string_starts_with(mapping->path, "/memfd:doublemapper"))
             TRY(claim_pages(&claimant, (struct address_range){mapping->start, mapping->end},
                             mapping->permissions & MAY_EXECUTE));
     }

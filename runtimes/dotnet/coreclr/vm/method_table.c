@@ -185,11 +185,11 @@ static bool looks_like_free_space(struct coreclr *clr, uint64_t address)
     uint64_t component;
     uint64_t size;
     uint64_t parent;
-    return !failed(
+    return !error_consume(
                layout_read(&clr->layout, CLR_TYPE_FLAGS, address, sizeof(uint16_t), &component)) &&
-           !failed(
+           !error_consume(
                layout_read(&clr->layout, CLR_TYPE_BASE_SIZE, address, sizeof(uint32_t), &size)) &&
-           !failed(layout_read_word(&clr->layout, CLR_TYPE_PARENT, address, &parent)) &&
+           !error_consume(layout_read_word(&clr->layout, CLR_TYPE_PARENT, address, &parent)) &&
            component == 1 && size == GC_MIN_OBJECT_SIZE && !parent;
 }
 

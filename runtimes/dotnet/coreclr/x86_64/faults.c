@@ -14,9 +14,10 @@ static bool is_signal_context(struct coreclr *clr, uint64_t context, uint64_t in
                               struct signal_frame *saved)
 {
     uint64_t trampoline;
-    return !failed(target_read_word(clr->target, context - sizeof(trampoline), &trampoline)) &&
+    return !error_consume(
+               target_read_word(clr->target, context - sizeof(trampoline), &trampoline)) &&
            modules_at(program_modules(clr->program), trampoline) &&
-           !failed(signal_frame_read(clr->target, context, saved)) &&
+           !error_consume(signal_frame_read(clr->target, context, saved)) &&
            saved->registers.values[X86_64_RIP] == instruction && saved->signal.number != 0;
 }
 

@@ -94,13 +94,13 @@ static bool leads_to_store(struct root_walk *walk, uint64_t address)
 {
     for (unsigned depth = 0; depth <= ARRAYS_ABOVE_STORES; depth++) {
         struct heap_object object;
-        if (!address || failed(heap_read_object(walk->heap, address, &object)))
+        if (!address || error_consume(heap_read_object(walk->heap, address, &object)))
             return false;
         if (object.type->is_anonymous)
             return true;
         if (object.type->elements.count == 0 || object.size == object.type->base_size ||
-            failed(target_read_word(walk->aot->target, address + object.type->first_element,
-                                    &address)))
+            error_consume(target_read_word(walk->aot->target, address + object.type->first_element,
+                                           &address)))
             return false;
     }
     return false;

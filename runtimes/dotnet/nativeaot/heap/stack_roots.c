@@ -122,7 +122,7 @@ static void inherit_registers(struct frame_walk *walk, size_t caller, size_t par
         struct module *module = modules_at(program_modules(walk->program), inside);
         if (!copy_registers(&next.registers, mask, &frame->registers) || !module ||
             frame->is_signal_trampoline ||
-            failed(module_find_caller(module, inside, &frame->registers, &next)))
+            error_consume(module_find_caller(module, inside, &frame->registers, &next)))
             return;
     }
 }

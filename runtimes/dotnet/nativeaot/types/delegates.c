@@ -40,7 +40,7 @@ static struct error *is_delegate(struct nativeaot *aot, uint64_t type, bool *is)
         if (table.element_type != ELEMENT_CLASS || table.holds_statics)
             break;
         TRY(type_name_of(aot, type, &name));
-        *is = name && equal(name, "System.MulticastDelegate");
+        *is = name && string_equal(name, "System.MulticastDelegate");
         type = table.related;
     }
     return NULL;

@@ -113,7 +113,7 @@ static struct error *read_invoke_map(struct nativeaot *aot, struct method_names 
     return native_hashtable_each(table.bytes, read_invoke_entry, &reading);
 }
 
-static struct error *load(struct nativeaot *aot, struct method_names **result)
+static struct error *open_method_names(struct nativeaot *aot, struct method_names **result)
 {
     *result = aot->method_names;
     if (*result)
@@ -132,7 +132,7 @@ static struct error *load(struct nativeaot *aot, struct method_names **result)
 struct error *method_owners_each(struct nativeaot *aot, handle_visitor *visit, void *context)
 {
     struct method_names *names;
-    TRY(load(aot, &names));
+    TRY(open_method_names(aot, &names));
     uint32_t previous = 0;
     vector_each (method, &names->methods) {
         if (!method->owner_table && method->owner.offset != previous)
@@ -146,7 +146,8 @@ static bool append_from_table(struct nativeaot *aot, const struct method *method
 {
     const struct metadata *metadata = aot->metadata;
     struct handle owner = method->owner;
-    if (method->owner_table && failed(type_definition_handle(aot, method->owner_table, &owner)))
+    if (method->owner_table &&
+        error_consume(type_definition_handle(aot, method->owner_table, &owner)))
         return false;
     struct name_path path;
     struct bytes name = metadata_string(metadata, method->name);
@@ -217,7 +218,7 @@ struct error *method_name_at(void *instance, uint64_t address, const struct symb
     struct method_names *names;
     if (!module_contains(aot->module, address))
         return NULL;
-    TRY(load(aot, &names));
+    TRY(open_method_names(aot, &names));
     if (address < names->code.start || address >= names->code.end)
         return NULL;
     // A stripped program's few symbols only mark the bounds of sections.
@@ -264,7 +265,7 @@ static struct error *search_methods(struct method_search *search, const char *ow
     struct nativeaot *aot = search->aot;
     struct method_names *names;
     struct bytes wanted = {(const uint8_t *)own_name, strcspn(own_name, "<")};
-    TRY(load(aot, &names));
+    TRY(open_method_names(aot, &names));
     vector_each (method, &names->methods) {
         if (bytes_equal(metadata_string(aot->metadata, method->name), wanted))
             TRY(match_method(search, method->start, NULL));

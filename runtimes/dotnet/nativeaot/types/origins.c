@@ -20,7 +20,7 @@ static struct error *identify(struct nativeaot *aot, struct bytes name,
 static struct error *identify_entry(struct nativeaot *aot, struct assembly_identity *entry)
 {
     const char *file = module_name(aot->module);
-    size_t length = strlen(file) - (ends_with(file, ".so") ? strlen(".so") : 0);
+    size_t length = strlen(file) - (string_ends_with(file, ".so") ? strlen(".so") : 0);
     return identify(aot, (struct bytes){(const uint8_t *)file, length}, entry);
 }
 

@@ -35,7 +35,7 @@ static struct error *load_fields(struct record *record)
     struct member *fields = ALLOCATED(arena_new(&aot->arena, struct member, native.count));
     size_t count = 0;
     vector_each (member, &native) {
-        if (member->is_static || (member->name && equal(member->name, TYPE_POINTER_FIELD)))
+        if (member->is_static || (member->name && string_equal(member->name, TYPE_POINTER_FIELD)))
             continue;
         struct member *field = &fields[count++];
         *field = *member;
@@ -51,7 +51,7 @@ static struct error *load_fields(struct record *record)
 static const struct type *find_primitive(const struct type *native)
 {
     for (size_t i = 0; i < DOTNET_PRIMITIVE_COUNT; i++) {
-        if (equal(dwarf_names[i], native->name) && dotnet_primitives[i].size == native->size)
+        if (string_equal(dwarf_names[i], native->name) && dotnet_primitives[i].size == native->size)
             return &dotnet_primitives[i];
     }
     array_each (type, dotnet_primitives) {
@@ -65,7 +65,7 @@ static const struct type *find_primitive(const struct type *native)
 static struct error *convert(struct nativeaot *aot, const struct type *native,
                              const struct type **result)
 {
-    bool is_reference = native->kind == TYPE_POINTER && ends_with(native->name, "&") &&
+    bool is_reference = native->kind == TYPE_POINTER && string_ends_with(native->name, "&") &&
                         native->element->kind == TYPE_RECORD;
     if (native->kind == TYPE_POINTER && !is_reference) {
         *result = ALLOCATED(type_pointer_to(&aot->arena, &type_void, "*"));
@@ -158,7 +158,7 @@ static struct error *stored_type(struct nativeaot *aot, uint64_t address,
     } else if (table.element_type >= ELEMENT_BOOLEAN && table.element_type <= ELEMENT_DOUBLE) {
         model = &dotnet_primitives[table.element_type - ELEMENT_BOOLEAN];
         const struct type *enumeration = NULL;
-        if (!equal(model->name, name))
+        if (!string_equal(model->name, name))
             TRY(described_type(aot, &table, &enumeration));
         if (enumeration && enumeration->kind == TYPE_ENUM)
             model = enumeration;
@@ -209,7 +209,7 @@ struct error *aot_summarise(void *instance, struct heap *heap, const struct heap
     const char *name;
     uint64_t table;
     TRY(heap_type_name(heap, object->type, &name));
-    if (equal(name, "System.RuntimeType"))
+    if (string_equal(name, "System.RuntimeType"))
         TRY(target_read_word(heap_target(heap), object->address + DOTNET_FIRST_FIELD, &table));
     else if (glob_match("System.Reflection.Runtime.TypeInfos.*TypeInfo", name))
         TRY(path_bits(heap, reference_to(object->address),

@@ -65,9 +65,9 @@ static struct error *read_slot(struct nativeaot *aot, const struct variable *var
             (struct slot){PER_THREAD, variable_anchor(variable), variable_displacement(variable)};
         TRY(error_ignore(module_symbol_at(aot->module, slot->base, &symbol), ERROR_NOT_FOUND));
     }
-    if (starts_with(symbol.raw_name, PLAIN_PREFIX))
+    if (string_starts_with(symbol.raw_name, PLAIN_PREFIX))
         slot->storage = IN_DATA;
-    else if (starts_with(symbol.raw_name, HOLDER_PREFIX))
+    else if (string_starts_with(symbol.raw_name, HOLDER_PREFIX))
         slot->storage = IN_HOLDER;
     return NULL;
 }
@@ -157,12 +157,12 @@ static struct error *consider_holder(void *context, const struct symbol *symbol)
     struct collector *collector = context;
     struct nativeaot *aot = collector->aot;
     if (map_get(&collector->named_holders, symbol->address) ||
-        ends_with(symbol->raw_name, "__PreInitData"))
+        string_ends_with(symbol->raw_name, "__PreInitData"))
         return NULL;
     uint64_t holder;
     struct heap_type type = {0};
-    if (failed(target_read_word(aot->target, symbol->address, &holder)) ||
-        failed(target_read_word(aot->target, holder, &type.id)))
+    if (error_consume(target_read_word(aot->target, symbol->address, &holder)) ||
+        error_consume(target_read_word(aot->target, holder, &type.id)))
         return NULL;
     type.id = align_down(type.id, GC_ALIGNMENT);
     TRY(error_keep_fatal(method_table_describe(aot, &aot->arena, &type)));
@@ -190,7 +190,7 @@ static int compare_statics(const void *left, const void *right)
                                             : strcmp(a->name, b->name);
 }
 
-static struct error *load(struct nativeaot *aot)
+static struct error *index_statics(struct nativeaot *aot)
 {
     if (aot->statics)
         return NULL;
@@ -217,7 +217,7 @@ struct error *statics_each(void *instance, static_visitor *visit, void *context,
 {
     (void)partial;
     struct nativeaot *aot = instance;
-    TRY(load(aot));
+    TRY(index_statics(aot));
     vector_each (known, &aot->statics->all) {
         struct static_field field = {
             .owner = known->owner,

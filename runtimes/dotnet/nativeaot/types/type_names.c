@@ -60,7 +60,7 @@ static struct error *read_type_map(struct nativeaot *aot)
 }
 
 // Without the type map, symbols still give names.
-static struct error *load(struct nativeaot *aot)
+static struct error *open_type_names(struct nativeaot *aot)
 {
     if (aot->type_names)
         return NULL;
@@ -72,7 +72,7 @@ static struct error *load(struct nativeaot *aot)
 
 struct error *type_map_each(struct nativeaot *aot, handle_visitor *visit, void *context)
 {
-    TRY(load(aot));
+    TRY(open_type_names(aot));
     vector_each (type, &aot->type_names->mapped)
         TRY(visit(context, type->handle));
     return NULL;
@@ -83,7 +83,7 @@ struct error *type_definition_handle(struct nativeaot *aot, uint64_t method_tabl
 {
     struct method_table table;
     struct instantiation instantiation = {.definition = method_table};
-    TRY(load(aot));
+    TRY(open_type_names(aot));
     TRY(method_table_read(aot, method_table, &table));
     if (table.is_generic)
         TRY(method_table_instantiation(aot, &table, &instantiation));
@@ -97,11 +97,11 @@ struct error *type_definition_handle(struct nativeaot *aot, uint64_t method_tabl
 // The name in a MethodTable's symbol, "_ZTV<length><name>"; NULL for any other symbol.
 static const char *mangled_name_in_symbol(const char *raw_name)
 {
-    if (!starts_with(raw_name, TYPE_SYMBOL_PREFIX))
+    if (!string_starts_with(raw_name, TYPE_SYMBOL_PREFIX))
         return NULL;
     const char *name = raw_name + strlen(TYPE_SYMBOL_PREFIX);
     name += strspn(name, "0123456789");
-    return starts_with(name, BOXED_PREFIX) ? name + strlen(BOXED_PREFIX) : name;
+    return string_starts_with(name, BOXED_PREFIX) ? name + strlen(BOXED_PREFIX) : name;
 }
 
 struct error *mangled_name_of(struct nativeaot *aot, uint64_t method_table, const char **name)
@@ -206,6 +206,6 @@ static struct error *name_type(struct nativeaot *aot, uint64_t address, unsigned
 
 struct error *type_name_of(struct nativeaot *aot, uint64_t method_table, const char **name)
 {
-    TRY(load(aot));
+    TRY(open_type_names(aot));
     return name_type(aot, method_table, 0, name);
 }

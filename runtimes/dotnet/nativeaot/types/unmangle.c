@@ -57,7 +57,7 @@ static void append_mangled(struct text *text, const struct name_part *part)
     AUTO_FREE char *copy =
         strndup(part->name.size ? (const char *)part->name.data : "", part->name.size);
     const char *name = copy ? copy : "";
-    if (part->kind == PART_ASSEMBLY && starts_with(name, PRIVATE_ASSEMBLY)) {
+    if (part->kind == PART_ASSEMBLY && string_starts_with(name, PRIVATE_ASSEMBLY)) {
         text_append(text, "S_P_");
         name += strlen(PRIVATE_ASSEMBLY);
     }
@@ -89,7 +89,7 @@ static struct error *learn_type(void *context, struct handle type)
     return NULL;
 }
 
-static struct error *load(struct nativeaot *aot, struct unmangler **result)
+static struct error *open_unmangler(struct nativeaot *aot, struct unmangler **result)
 {
     *result = aot->unmangler;
     if (*result)
@@ -146,8 +146,9 @@ static const char *built_in_name(struct slice mangled)
 // it counts only if an assembly or a built-in type follows.
 static bool begins_type(const struct unmangler *unmangler, struct slice rest)
 {
-    if (starts_with(rest.start, "__Array<") || starts_with(rest.start, "__MDArray<") ||
-        starts_with(rest.start, "System___Canon"))
+    if (string_starts_with(rest.start, "__Array<") ||
+        string_starts_with(rest.start, "__MDArray<") ||
+        string_starts_with(rest.start, "System___Canon"))
         return true;
     for (size_t length = 1; length <= rest.length; length++) {
         if (length < rest.length && rest.start[length] != '_')
@@ -167,7 +168,7 @@ static size_t first_argument_length(const struct unmangler *unmangler, struct sl
         depth -= list.start[i] == '>';
         struct slice rest = {list.start + i + strlen(SEPARATOR),
                              list.length - i - strlen(SEPARATOR)};
-        if (i > 0 && depth == 0 && starts_with(list.start + i, SEPARATOR) &&
+        if (i > 0 && depth == 0 && string_starts_with(list.start + i, SEPARATOR) &&
             begins_type(unmangler, rest))
             return i;
     }
@@ -230,7 +231,7 @@ static void append_type(const struct unmangler *unmangler, struct slice mangled,
 struct error *unmangle_type(struct nativeaot *aot, const char *mangled, const char **name)
 {
     struct unmangler *unmangler;
-    TRY(load(aot, &unmangler));
+    TRY(open_unmangler(aot, &unmangler));
     AUTO_TEXT struct text text = {0};
     append_type(unmangler, (struct slice){mangled, strlen(mangled)}, 0, &text);
     *name = ALLOCATED(text_keep(&text, &aot->arena));
@@ -246,7 +247,7 @@ static size_t owner_length(const struct unmangler *unmangler, const char *mangle
     for (size_t i = 1; mangled[i - 1] && mangled[i]; i++) {
         depth += mangled[i] == '<';
         depth -= mangled[i] == '>';
-        if (depth > 0 || !starts_with(mangled + i, SEPARATOR) ||
+        if (depth > 0 || !string_starts_with(mangled + i, SEPARATOR) ||
             (i > stem && mangled[i - 1] != '>'))
             continue;
         struct name_path path;
@@ -259,8 +260,8 @@ static size_t owner_length(const struct unmangler *unmangler, const char *mangle
 struct error *unmangle_method(struct nativeaot *aot, const char *mangled, struct text *text)
 {
     struct unmangler *unmangler;
-    TRY(load(aot, &unmangler));
-    size_t length = starts_with(mangled, SEPARATOR) ? 0 : owner_length(unmangler, mangled);
+    TRY(open_unmangler(aot, &unmangler));
+    size_t length = string_starts_with(mangled, SEPARATOR) ? 0 : owner_length(unmangler, mangled);
     if (length > 0) {
         append_type(unmangler, (struct slice){mangled, length}, 0, text);
         text_append_char(text, '.');

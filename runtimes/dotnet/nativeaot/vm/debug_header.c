@@ -83,8 +83,9 @@ struct error *debug_header_find(struct program *program, struct module **module,
     // A dump may lack the header's page; its program still tells which runtime it has.
     struct module *executable = modules_executable(program_modules(program));
     struct module_section section;
-    if (executable && !failed(module_require_binary(executable)) &&
-        !failed(module_find_section(executable, "__managedcode", &section)) && section.range.end)
+    if (executable && !error_consume(module_require_binary(executable)) &&
+        !error_consume(module_find_section(executable, "__managedcode", &section)) &&
+        section.range.end)
         *module = executable;
     return NULL;
 }

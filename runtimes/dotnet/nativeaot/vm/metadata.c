@@ -23,7 +23,7 @@ void metadata_destroy(struct metadata *metadata)
     free(metadata);
 }
 
-static struct error *load(struct nativeaot *aot, struct metadata *metadata)
+static struct error *read_metadata(struct nativeaot *aot, struct metadata *metadata)
 {
     uint64_t kind_bits;
     TRY(layout_get(&aot->layout, AOT_HANDLE_KIND_BITS, &kind_bits));
@@ -40,7 +40,7 @@ struct error *metadata_open(struct nativeaot *aot, struct metadata **result)
 {
     if (!aot->metadata) {
         struct metadata *metadata = ALLOCATED(calloc(1, sizeof(*metadata)));
-        struct error *error = load(aot, metadata);
+        struct error *error = read_metadata(aot, metadata);
         if (error) {
             metadata_destroy(metadata);
             return error;

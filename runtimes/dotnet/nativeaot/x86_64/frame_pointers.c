@@ -17,14 +17,14 @@ enum frame_state {
 static bool tells_state(const struct instruction *next, enum frame_state *state)
 {
     bool is_indirect_jump = next->is_jump && (!next->target || next->access_size);
-    bool has_none = next->is_return || equal(next->text, "push rbp");
-    bool has_pushed = equal(next->text, "mov rbp, rsp");
+    bool has_none = next->is_return || string_equal(next->text, "push rbp");
+    bool has_pushed = string_equal(next->text, "mov rbp, rsp");
     if (has_none)
         *state = NO_FRAME;
     else
         *state = has_pushed ? FRAME_POINTER_PUSHED : FRAME_SET_UP;
     return has_none || has_pushed || next->is_call || is_indirect_jump ||
-           equal(next->text, "pop rbp");
+           string_equal(next->text, "pop rbp");
 }
 
 // What a stopped function will do next says how far it has come. Any way on will do, but a loop is
@@ -61,8 +61,9 @@ struct error *frame_pointer_unwind(struct nativeaot *aot, const struct physical_
     struct function_extent extent;
     uint64_t inside = frame->address - frame->is_return_address;
     if (!module_contains(module, inside) || module_has_debug_file(module) ||
-        failed(module_require_binary(module)) || !registers_have(&frame->registers, X86_64_RBP) ||
-        !failed(module_function_at(module, inside, &extent)))
+        error_consume(module_require_binary(module)) ||
+        !registers_have(&frame->registers, X86_64_RBP) ||
+        !error_consume(module_function_at(module, inside, &extent)))
         return NULL;
     enum frame_state state = FRAME_SET_UP;
     if (!frame->is_return_address)

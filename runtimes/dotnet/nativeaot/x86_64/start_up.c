@@ -54,7 +54,7 @@ struct error *start_up_find_version(struct nativeaot *aot)
     };
     uint64_t address = 0;
     enum layout_source source = SOURCE_DISASSEMBLY;
-    if (failed(find_version_by_symbol(aot, &address))) {
+    if (error_consume(find_version_by_symbol(aot, &address))) {
         source = SOURCE_SEARCH;
         TRY(find_version_by_shape(aot, &address));
     }
@@ -98,7 +98,8 @@ static struct error *find_first_argument(struct module *module, uint64_t functio
     TRY(module_disassemble(module, function, &code));
     vector_each (instruction, &code) {
         *argument = instruction->target;
-        if (*argument && equal(instruction->destination, "rdi") && instruction->access_size == 0)
+        if (*argument && string_equal(instruction->destination, "rdi") &&
+            instruction->access_size == 0)
             return NULL;
     }
     return error_create(ERROR_NOT_FOUND, "%s does not start as expected", module_name(module));
@@ -109,7 +110,7 @@ static struct error *find_first_argument(struct module *module, uint64_t functio
 static struct error *find_managed_main(struct nativeaot *aot, uint64_t *address)
 {
     struct symbol symbol;
-    if (!failed(module_find_symbol(aot->module, "__managed__Main", &symbol))) {
+    if (!error_consume(module_find_symbol(aot->module, "__managed__Main", &symbol))) {
         *address = symbol.address;
         return NULL;
     }
@@ -124,5 +125,5 @@ uint64_t start_up_next_stop(void *instance)
     struct nativeaot *aot = instance;
     uint64_t address = 0;
     bool is_waiting = aot->debug_header && !aot->has_started;
-    return is_waiting && !failed(find_managed_main(aot, &address)) ? address : 0;
+    return is_waiting && !error_consume(find_managed_main(aot, &address)) ? address : 0;
 }
