@@ -36,6 +36,20 @@ struct layout_spec {
     struct layout_default defaults[3];
 };
 
+// A large layout has sections, so that each part of a plugin can keep its own rows. The rows of
+// section N are numbered from N * LAYOUT_SECTION_ROWS.
+enum {
+    LAYOUT_SECTION_ROWS = 256
+};
+
+struct layout_section {
+    const struct layout_spec *specs;
+    size_t count;
+};
+
+// This is a row's index among the specs of its section.
+#define LAYOUT_PLACE(row) ((row) % LAYOUT_SECTION_ROWS)
+
 struct layout_row {
     uint64_t value;
     enum layout_source source;
@@ -50,8 +64,8 @@ struct layout_sources {
 };
 
 struct layout {
-    const struct layout_spec *specs;
-    size_t count;
+    const struct layout_section *const *sections;
+    size_t count; // It is above the number of every row.
     struct layout_sources sources;
     struct layout_row *rows;
 
@@ -63,7 +77,8 @@ struct layout {
 typedef struct error *layout_visitor(void *context, const struct layout_spec *spec,
                                      const struct layout_row *row);
 
-struct error *layout_init(struct layout *layout, const struct layout_spec *specs, size_t count,
+// The list of sections ends with NULL, and must outlive the layout.
+struct error *layout_init(struct layout *layout, const struct layout_section *const *sections,
                           const struct layout_sources *sources) MUST_CHECK;
 
 void layout_deinit(struct layout *layout);

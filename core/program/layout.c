@@ -3,12 +3,25 @@
 #include "core/modules/debug_data.h"
 #include "core/modules/symbol_table.h"
 
-struct error *layout_init(struct layout *layout, const struct layout_spec *specs, size_t count,
+struct error *layout_init(struct layout *layout, const struct layout_section *const *sections,
                           const struct layout_sources *sources)
 {
-    struct layout_row *rows = ALLOCATED(calloc(count, sizeof(*rows)));
-    *layout = (struct layout){.specs = specs, .count = count, .sources = *sources, .rows = rows};
+    size_t count = 0;
+    for (const struct layout_section *const *section = sections; *section; section++) {
+        if ((*section)->count > LAYOUT_SECTION_ROWS)
+            return error_create(ERROR_UNSUPPORTED, "a section of a layout may have %d rows",
+                                LAYOUT_SECTION_ROWS);
+        count += LAYOUT_SECTION_ROWS;
+    }
+    struct layout_row *rows = ALLOCATED(calloc(count + 1, sizeof(*rows)));
+    *layout =
+        (struct layout){.sections = sections, .count = count, .sources = *sources, .rows = rows};
     return NULL;
+}
+
+static const struct layout_spec *spec_of(const struct layout *layout, size_t row)
+{
+    return &layout->sections[row / LAYOUT_SECTION_ROWS]->specs[LAYOUT_PLACE(row)];
 }
 
 void layout_deinit(struct layout *layout)
@@ -62,7 +75,7 @@ static struct error *from_binary(const struct layout *layout, const struct layou
 
 static struct error *resolve(struct layout *layout, size_t index)
 {
-    const struct layout_spec *spec = &layout->specs[index];
+    const struct layout_spec *spec = spec_of(layout, index);
     const struct layout_sources *sources = &layout->sources;
     struct layout_row *row = &layout->rows[index];
     array_each (key, spec->published) {
@@ -96,7 +109,7 @@ struct error *layout_get(struct layout *layout, size_t row, uint64_t *value)
     *value = layout->rows[row].value;
     if (layout->rows[row].source != SOURCE_NONE)
         return NULL;
-    const struct layout_spec *spec = &layout->specs[row];
+    const struct layout_spec *spec = spec_of(layout, row);
     struct module *module = layout->sources.module;
     struct elf_file *binary;
     TRY(error_wrap(module_binary(module, &binary), "cannot locate %s", spec->name));
@@ -115,7 +128,7 @@ struct error *layout_read(struct layout *layout, size_t row, uint64_t base, size
     TRY(layout_get(layout, row, &place));
     struct target *target = layout->sources.module->owner->target;
     struct error *error = target_read_unsigned(target, base + place, size, value);
-    return error_wrap(error, "cannot read %s", layout->specs[row].name);
+    return error_wrap(error, "cannot read %s", spec_of(layout, row)->name);
 }
 
 struct error *layout_read_word(struct layout *layout, size_t row, uint64_t base, uint64_t *value)
@@ -126,8 +139,10 @@ struct error *layout_read_word(struct layout *layout, size_t row, uint64_t base,
 struct error *layout_each(struct layout *layout, layout_visitor *visit, void *context)
 {
     for (size_t i = 0; i < layout->count; i++) {
+        if (LAYOUT_PLACE(i) >= layout->sections[i / LAYOUT_SECTION_ROWS]->count)
+            continue;
         TRY(resolve(layout, i));
-        TRY(visit(context, &layout->specs[i], &layout->rows[i]));
+        TRY(visit(context, spec_of(layout, i), &layout->rows[i]));
     }
     return NULL;
 }

@@ -2,7 +2,7 @@
 // of it, so a node may have been visited more than once by then. It allocates nothing.
 #pragma once
 
-#include "core/base/error.h"
+#include "core/plugin.h"
 
 struct list_guard {
     const char *items; // for the error: "threads". The other members start as 0.

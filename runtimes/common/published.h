@@ -1,8 +1,7 @@
 // The numbers that a runtime publishes about itself, by name. A zeroed table is empty.
 #pragma once
 
-#include "core/base/map.h"
-#include "core/base/text.h"
+#include "core/plugin.h"
 
 struct published {
     struct map values; // each a uint64_t

@@ -2,7 +2,7 @@
 // plugin clears it whenever the process has run.
 #pragma once
 
-#include "core/base/vector.h"
+#include "core/plugin.h"
 
 struct thread_record {
     uint64_t id; // the operating system's, in the process's own pid namespace

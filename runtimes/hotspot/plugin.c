@@ -2,18 +2,23 @@
 
 #include "runtimes/hotspot/code/bodies.h"
 #include "runtimes/hotspot/code/lambdas.h"
+#include "runtimes/hotspot/code/rows.h"
 #include "runtimes/hotspot/exceptions/crash.h"
+#include "runtimes/hotspot/exceptions/rows.h"
 #include "runtimes/hotspot/exceptions/throwables.h"
 #include "runtimes/hotspot/hangs/executors.h"
 #include "runtimes/hotspot/hangs/futures.h"
 #include "runtimes/hotspot/hangs/locks.h"
+#include "runtimes/hotspot/hangs/rows.h"
 #include "runtimes/hotspot/hangs/rules.h"
 #include "runtimes/hotspot/heap/allocations.h"
 #include "runtimes/hotspot/heap/finalizers.h"
 #include "runtimes/hotspot/heap/memory.h"
 #include "runtimes/hotspot/heap/objects.h"
 #include "runtimes/hotspot/heap/roots.h"
+#include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/spaces.h"
+#include "runtimes/hotspot/live/rows.h"
 #include "runtimes/hotspot/live/state.h"
 #include "runtimes/hotspot/live/watching.h"
 #include "runtimes/hotspot/objects/collections.h"
@@ -21,14 +26,17 @@
 #include "runtimes/hotspot/objects/library_rules.h"
 #include "runtimes/hotspot/objects/loaders.h"
 #include "runtimes/hotspot/objects/origins.h"
+#include "runtimes/hotspot/objects/rows.h"
 #include "runtimes/hotspot/objects/shapes.h"
 #include "runtimes/hotspot/objects/statics.h"
 #include "runtimes/hotspot/objects/summaries.h"
 #include "runtimes/hotspot/objects/type_list.h"
 #include "runtimes/hotspot/stack_maps/frame_roots.h"
 #include "runtimes/hotspot/stack_maps/locals.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/stack_maps/thread_roots.h"
 #include "runtimes/hotspot/virtual/description.h"
+#include "runtimes/hotspot/virtual/rows.h"
 #include "runtimes/hotspot/virtual/threads.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/configuration.h"
@@ -36,6 +44,7 @@
 #include "runtimes/hotspot/vm/threads.h"
 #include "runtimes/hotspot/vm/vm_structs.h"
 #include "runtimes/hotspot/x86_64/frames.h"
+#include "runtimes/hotspot/x86_64/rows.h"
 
 static struct error *detect(struct program *program, void **instance)
 {
@@ -75,7 +84,7 @@ static void close_instance(void *instance)
 
 static struct error *read_version(struct hotspot *jvm)
 {
-    static const enum jvm_row rows[] = {JVM_VERSION_MAJOR, JVM_VERSION_MINOR, JVM_VERSION_SECURITY};
+    static const size_t rows[] = {JVM_VERSION_MAJOR, JVM_VERSION_MINOR, JVM_VERSION_SECURITY};
     uint64_t numbers[ARRAY_SIZE(rows)];
     for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
         TRY(layout_read(&jvm->layout, rows[i], 0, sizeof(int32_t), &numbers[i]));
@@ -96,12 +105,20 @@ static struct error *not_started(void)
                         "the JVM had not started yet; only the native commands work");
 }
 
+static const struct layout_section *const layout_sections[JVM_SECTION_COUNT + 1] = {
+    [JVM_VM_SECTION] = &jvm_vm_rows,           [JVM_CODE_SECTION] = &jvm_code_rows,
+    [JVM_X86_64_SECTION] = &jvm_x86_64_rows,   [JVM_STACK_MAPS_SECTION] = &jvm_stack_maps_rows,
+    [JVM_VIRTUAL_SECTION] = &jvm_virtual_rows, [JVM_HEAP_SECTION] = &jvm_heap_rows,
+    [JVM_OBJECTS_SECTION] = &jvm_objects_rows, [JVM_EXCEPTIONS_SECTION] = &jvm_exceptions_rows,
+    [JVM_HANGS_SECTION] = &jvm_hangs_rows,     [JVM_LIVE_SECTION] = &jvm_live_rows,
+};
+
 static struct error *resolve(void *instance)
 {
     struct hotspot *jvm = instance;
     if (!has_jvm(jvm))
         return not_started();
-    TRY(vm_structs_read(jvm));
+    TRY(vm_structs_read(jvm, layout_sections));
     TRY(read_version(jvm));
     TRY(layout_read_word(&jvm->layout, JVM_KNOWN_OBJECT, 0, &jvm->object_class));
     TRY(layout_read_word(&jvm->layout, JVM_KNOWN_STRING, 0, &jvm->string_class));

@@ -21,8 +21,8 @@ struct walk_state {
     struct partial *omissions; // one for each worker
 };
 
-// What a scan_lane is working on.
-struct track {
+// This is where a lane gets its bytes from, and where it puts its objects.
+struct lane_source {
     struct heap_run *run;
     struct window window;
     struct window marks;
@@ -35,7 +35,7 @@ struct walker {
     unsigned worker;
     struct type_cache types;
     struct scan_lane lanes[MOST_LANES];
-    struct track tracks[MOST_LANES];
+    struct lane_source sources[MOST_LANES];
     size_t active;
     struct heap_object objects[MOST_LANES][BATCH];
 };
@@ -105,17 +105,17 @@ struct error *heap_read_object_before(struct heap *heap, uint64_t address, uint6
     return error_wrap(error, "no object is at 0x%" PRIx64, address);
 }
 
-static struct error *find_sound_object(struct walker *walker, struct track *track,
+static struct error *find_sound_object(struct walker *walker, struct lane_source *source,
                                        uint64_t *address)
 {
     struct heap *heap = walker->state->heap;
-    uint64_t end = track->run->end;
+    uint64_t end = source->run->end;
     size_t first_word = min_u64(heap->map.header_size, sizeof(uint64_t));
     while (*address < end) {
         TRY(progress_check(walker->state->progress));
         struct heap_object objects[OBJECTS_TO_RESUME];
         struct scan_lane trial = {.next = *address, .end = end, .objects = objects};
-        AUTO_ERROR struct error *error = load_window(heap, &track->window, &trial);
+        AUTO_ERROR struct error *error = load_window(heap, &source->window, &trial);
         if (error && !error_is_fatal(error)) {
             const struct target *target = heap->program->target;
             const struct mapping *mapping = target_find_mapping(target, *address);
@@ -125,7 +125,7 @@ static struct error *find_sound_object(struct walker *walker, struct track *trac
             continue;
         }
         if (!error && !bytes_are_zeros((struct bytes){trial.bytes, first_word})) {
-            error = scan_alone(heap, &walker->types, &track->window, &trial, OBJECTS_TO_RESUME);
+            error = scan_alone(heap, &walker->types, &source->window, &trial, OBJECTS_TO_RESUME);
             if (!error)
                 return NULL;
         }
@@ -145,11 +145,11 @@ static struct error *skip_damage(struct walker *walker, size_t index, struct err
     AUTO_ERROR struct error *owned = cause;
     struct walk_state *state = walker->state;
     struct scan_lane *lane = &walker->lanes[index];
-    struct track *track = &walker->tracks[index];
+    struct lane_source *source = &walker->sources[index];
     struct heap_damage damage = {
-        .address = lane->next, .previous = track->previous, .problem = owned->message};
+        .address = lane->next, .previous = source->previous, .problem = owned->message};
     lane->next += state->heap->map.alignment;
-    TRY(find_sound_object(walker, track, &lane->next));
+    TRY(find_sound_object(walker, source, &lane->next));
     lane->readable = 0;
     damage.bytes_skipped = lane->next - damage.address;
     if (heap_awaits_header(state->heap, (struct address_range){damage.address, lane->next}))
@@ -174,16 +174,17 @@ static struct heap_run *claim_run(struct walk_state *state)
 }
 
 // Without its marks a run is still tried, since most dead objects keep their types.
-static struct error *load_marks(struct walker *walker, struct track *track, struct scan_lane *lane)
+static struct error *load_marks(struct walker *walker, struct lane_source *source,
+                                struct scan_lane *lane)
 {
     const struct heap *heap = walker->state->heap;
-    const struct heap_region *region = track->run->region;
+    const struct heap_region *region = source->run->region;
     uint64_t until = min_u64(region->marked_until, lane->end);
     if (until <= lane->next)
         return NULL;
     uint64_t size = align_up((until - region->start) >> heap->alignment_shift, CHAR_BIT) / CHAR_BIT;
     AUTO_ERROR struct error *error =
-        target_span(heap->program->target, region->marks, size, &track->marks);
+        target_span(heap->program->target, region->marks, size, &source->marks);
     if (error_is_fatal(error))
         return TAKE(error);
     if (error) {
@@ -194,7 +195,7 @@ static struct error *load_marks(struct walker *walker, struct track *track, stru
     }
     lane->marked_until = until;
     lane->marked_from = region->start;
-    lane->marks = window_at(&track->marks, region->marks, size);
+    lane->marks = window_at(&source->marks, region->marks, size);
     return NULL;
 }
 
@@ -202,23 +203,23 @@ static struct error *load_marks(struct walker *walker, struct track *track, stru
 static struct error *prepare_lane(struct walker *walker, size_t index)
 {
     struct scan_lane *lane = &walker->lanes[index];
-    struct track *track = &walker->tracks[index];
+    struct lane_source *source = &walker->sources[index];
     while (lane->next >= lane->readable) {
         if (lane->next < lane->end) {
-            struct error *error = load_window(walker->state->heap, &track->window, lane);
+            struct error *error = load_window(walker->state->heap, &source->window, lane);
             if (error)
                 TRY(skip_damage(walker, index, error));
             continue;
         }
-        if (track->run)
-            TRY(progress_advance(walker->state->progress, track->run->end - track->run->start));
-        track->run = claim_run(walker->state);
-        track->previous = 0;
-        if (!track->run)
+        if (source->run)
+            TRY(progress_advance(walker->state->progress, source->run->end - source->run->start));
+        source->run = claim_run(walker->state);
+        source->previous = 0;
+        if (!source->run)
             break;
         *lane = (struct scan_lane){
-            .next = track->run->start, .end = track->run->end, .objects = track->objects};
-        TRY(load_marks(walker, track, lane));
+            .next = source->run->start, .end = source->run->end, .objects = source->objects};
+        TRY(load_marks(walker, source, lane));
     }
     return NULL;
 }
@@ -227,14 +228,14 @@ static struct error *prepare_lanes(struct walker *walker)
 {
     for (size_t i = 0; i < walker->active;) {
         TRY(prepare_lane(walker, i));
-        if (walker->tracks[i].run) {
+        if (walker->sources[i].run) {
             i++;
             continue;
         }
         size_t last = --walker->active;
-        struct track idle = walker->tracks[i];
-        walker->tracks[i] = walker->tracks[last];
-        walker->tracks[last] = idle;
+        struct lane_source idle = walker->sources[i];
+        walker->sources[i] = walker->sources[last];
+        walker->sources[last] = idle;
         walker->lanes[i] = walker->lanes[last];
     }
     return NULL;
@@ -244,12 +245,12 @@ static struct error *drain_lane(struct walker *walker, size_t index)
 {
     const struct heap_walk *walk = walker->state->walk;
     struct scan_lane *lane = &walker->lanes[index];
-    struct track *track = &walker->tracks[index];
+    struct lane_source *source = &walker->sources[index];
     if (lane->count > 0) {
-        struct object_batch batch = {track->run, lane->objects, lane->count, &track->window,
+        struct object_batch batch = {source->run, lane->objects, lane->count, &source->window,
                                      walker->worker};
         TRY(walk->visit(walk->context, &batch));
-        track->previous = lane->objects[lane->count - 1].address;
+        source->previous = lane->objects[lane->count - 1].address;
         lane->count = 0;
     }
     struct error *error = explain_stop(walker->state->heap, &walker->types, lane);
@@ -289,16 +290,16 @@ static struct error *run_walker(void *context, unsigned worker)
     size_t fair_share = max_u64(state->heap->runs.count / heap_workers(state->heap), 1);
     walker->active = state->walk->in_order ? 1 : min_u64(MOST_LANES, fair_share);
     for (size_t i = 0; i < MOST_LANES; i++) {
-        walker->tracks[i].objects = walker->objects[i];
-        walker->tracks[i].window.is_streamed = state->walk->pass_over != NULL;
+        walker->sources[i].objects = walker->objects[i];
+        walker->sources[i].window.is_streamed = state->walk->pass_over != NULL;
     }
 
     struct error *error = walk_lanes(walker);
     if (error)
         state->abandoned = true;
-    array_each (track, walker->tracks) {
-        window_deinit(&track->window);
-        window_deinit(&track->marks);
+    array_each (source, walker->sources) {
+        window_deinit(&source->window);
+        window_deinit(&source->marks);
     }
     type_cache_deinit(&walker->types);
     return error;

@@ -137,7 +137,7 @@ static bool has_ended(const struct monitoring *monitoring)
            error_consume(procfs_read_usage(monitoring->call->program->target->pid, &usage));
 }
 
-static struct error *keep_vigil(struct monitoring *monitoring)
+static struct error *monitor_threshold(struct monitoring *monitoring)
 {
     struct session *session = monitoring->call->session;
     for (;;) {
@@ -178,7 +178,7 @@ static struct error *run_snapshot(struct call *call)
 
     TRY(begin_with_process(&monitoring));
     call->table.streams = true;
-    return keep_vigil(&monitoring);
+    return monitor_threshold(&monitoring);
 }
 
 const struct command command_snapshot = {

@@ -4,13 +4,18 @@
 #include "runtimes/dotnet/coreclr/code/delegates.h"
 #include "runtimes/dotnet/coreclr/code/method_names.h"
 #include "runtimes/dotnet/coreclr/code/origins.h"
+#include "runtimes/dotnet/coreclr/code/rows.h"
 #include "runtimes/dotnet/coreclr/hangs/crash.h"
 #include "runtimes/dotnet/coreclr/hangs/monitors.h"
+#include "runtimes/dotnet/coreclr/hangs/rows.h"
 #include "runtimes/dotnet/coreclr/heap/roots.h"
+#include "runtimes/dotnet/coreclr/heap/rows.h"
 #include "runtimes/dotnet/coreclr/heap/stack_roots.h"
 #include "runtimes/dotnet/coreclr/source/frame_sources.h"
 #include "runtimes/dotnet/coreclr/source/locals.h"
 #include "runtimes/dotnet/coreclr/source/pdb_search.h"
+#include "runtimes/dotnet/coreclr/source/rows.h"
+#include "runtimes/dotnet/coreclr/types/rows.h"
 #include "runtimes/dotnet/coreclr/types/shapes.h"
 #include "runtimes/dotnet/coreclr/types/statics.h"
 #include "runtimes/dotnet/coreclr/types/type_list.h"
@@ -71,9 +76,15 @@ static struct error *detect(struct program *program, void **instance)
     return error;
 }
 
+static const struct layout_section *const layout_sections[CLR_SECTION_COUNT + 1] = {
+    [CLR_VM_SECTION] = &clr_vm_rows,     [CLR_TYPES_SECTION] = &clr_types_rows,
+    [CLR_CODE_SECTION] = &clr_code_rows, [CLR_SOURCE_SECTION] = &clr_source_rows,
+    [CLR_HEAP_SECTION] = &clr_heap_rows, [CLR_HANGS_SECTION] = &clr_hangs_rows,
+};
+
 static struct error *resolve(void *instance)
 {
-    return discover_layout(instance);
+    return discover_layout(instance, layout_sections);
 }
 
 static void describe(void *instance, struct runtime_description *description)

@@ -1,7 +1,6 @@
 // Allocation's slow path: the call for a new allocation context, or for an object that needs one of
 // its own.
 
-#include "core/api/x86_64.h"
 #include "runtimes/dotnet/gc/derive.h"
 
 enum {

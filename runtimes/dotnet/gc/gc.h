@@ -145,7 +145,7 @@ enum gc_row {
     GC_ROW_COUNT,
 };
 
-extern const struct layout_spec gc_layout_specs[GC_ROW_COUNT];
+extern const struct layout_section *const gc_layout_sections[];
 
 struct dotnet_gc {
     struct program *program;

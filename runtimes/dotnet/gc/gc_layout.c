@@ -43,7 +43,7 @@
         .name = (NAME), .kind = (KIND), .defaults = { {8, (VALUE)} }                               \
     }
 
-const struct layout_spec gc_layout_specs[GC_ROW_COUNT] = {
+static const struct layout_spec specs[GC_ROW_COUNT] = {
     [GC_VARS] = {.name = "GcDacVars", .kind = LAYOUT_ADDRESS},
     [GC_VARS_MAJOR_VERSION] = PUBLISHED("GcDacVars.major_version_number", 0),
     [GC_VARS_GENERATION_SIZE] = PUBLISHED("GcDacVars.generation_size", 8),
@@ -170,3 +170,6 @@ const struct layout_spec gc_layout_specs[GC_ROW_COUNT] = {
     [GC_FINALIZE_ARRAY] = MEMBER("CFinalize.m_Array", 56),
     [GC_FINALIZE_FILL_POINTERS] = MEMBER("CFinalize.m_FillPointers", 0),
 };
+
+static const struct layout_section section = {specs, ARRAY_SIZE(specs)};
+const struct layout_section *const gc_layout_sections[] = {&section, NULL};

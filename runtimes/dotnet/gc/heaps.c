@@ -39,7 +39,7 @@ struct error *dotnet_gc_init(struct dotnet_gc *gc, struct program *program, uint
     *gc = (struct dotnet_gc){
         .program = program, .target = program_target(program), .variables = variables};
     struct layout *layout = &gc->layout;
-    TRY(layout_init(layout, gc_layout_specs, GC_ROW_COUNT, sources));
+    TRY(layout_init(layout, gc_layout_sections, sources));
     layout_set(layout, GC_VARS, variables, SOURCE_RUNTIME);
 
     uint64_t interface;

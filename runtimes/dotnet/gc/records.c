@@ -22,7 +22,7 @@ static struct error *take_cell(struct dotnet_gc *gc, enum gc_row row, struct byt
     struct cursor cursor = cursor_at(record, offset);
     *cell = (struct cell){.kind = kind, .bits = cursor_unsigned(&cursor, size)};
     return cursor.overrun ? error_create(ERROR_CORRUPT, "%s lies outside its record",
-                                         gc_layout_specs[row].name)
+                                         gc_layout_sections[0]->specs[row].name)
                           : NULL;
 }
 

@@ -2,7 +2,6 @@
 // outside the metadata reads as 0, or as empty.
 #pragma once
 
-#include "core/base/bytes.h"
 #include "runtimes/dotnet/metadata/name_path.h"
 
 enum ecma_table {

@@ -1,8 +1,7 @@
 // The spelling of .NET's types and members, whichever metadata their parts come from.
 #pragma once
 
-#include "core/base/bytes.h"
-#include "core/base/text.h"
+#include "core/plugin.h"
 
 // One level of a type's full name: an assembly, a namespace or a type.
 struct name_part {

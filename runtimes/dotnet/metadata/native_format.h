@@ -2,8 +2,7 @@
 // a cursor's overrun, and nothing is read outside its bytes.
 #pragma once
 
-#include "core/base/bytes.h"
-#include "core/base/error.h"
+#include "core/plugin.h"
 
 uint32_t native_unsigned(struct cursor *cursor);
 int32_t native_signed(struct cursor *cursor);

@@ -76,7 +76,7 @@ static struct error *resolve(void *instance)
         .module = aot->module,
         .version = aot->version,
     };
-    TRY(layout_init(&aot->layout, aot_layout_specs, AOT_ROW_COUNT, &sources));
+    TRY(layout_init(&aot->layout, aot_layout_sections, &sources));
     aot->layout.derive = start_up_derive_row;
     aot->layout.derive_context = aot;
     layout_set(&aot->layout, AOT_DEBUG_HEADER, aot->debug_header, SOURCE_SEARCH);

@@ -2,8 +2,6 @@
 
 #include <limits.h>
 
-#include "core/base/bytes.h"
-
 enum {
     WIDEST_NUMBER = 32
 };

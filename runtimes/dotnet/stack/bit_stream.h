@@ -2,7 +2,7 @@
 // such a stream ends, so it is read a block at a time.
 #pragma once
 
-#include "core/base/error.h"
+#include "core/plugin.h"
 
 enum {
     BIT_STREAM_BLOCK = 256 // Blocks are aligned, so none crosses a page.

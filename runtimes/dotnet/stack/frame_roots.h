@@ -3,7 +3,6 @@
 // nothing else in it can keep an object alive.
 #pragma once
 
-#include "core/plugin.h"
 #include "runtimes/dotnet/stack/gc_info.h"
 
 enum code_kind {

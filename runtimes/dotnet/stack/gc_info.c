@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <limits.h>
 
-#include "core/base/bytes.h"
-
 // These are versions 2, 3 and 4 of the format.
 static const struct gc_info_format formats[] = {
     {8, .slim_return_bits = 2, .fat_return_bits = 4, .has_parent_slot = true, .call_bias = 1},

@@ -2,7 +2,6 @@
 // just-in-time compiler, ReadyToRun and Native AOT all write the same format. This reads x86-64's.
 #pragma once
 
-#include "core/base/vector.h"
 #include "runtimes/dotnet/stack/bit_stream.h"
 
 struct gc_info_format {

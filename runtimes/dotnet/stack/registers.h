@@ -1,7 +1,7 @@
 // Unwind data and GC info number registers as the processor does.
 #pragma once
 
-#include "core/api/x86_64.h"
+#include "core/plugin.h"
 
 // These are coredig's numbers, by the processor's own.
 static const unsigned register_numbers[] = {

@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/code/bodies.h"
 
 #include "runtimes/hotspot/code/code.h"
+#include "runtimes/hotspot/code/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/methods.h"
 

@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/code/code.h"
 
+#include "runtimes/hotspot/code/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/methods.h"
 
@@ -42,8 +43,8 @@ static struct error *find_in_heap(struct hotspot *jvm, uint64_t heap, uint64_t a
 }
 
 // JDK 17 and 21 keep pointers into a blob where later ones keep offsets.
-static struct error *read_place(struct hotspot *jvm, uint64_t blob, enum jvm_row pointer,
-                                enum jvm_row offset, uint64_t *address)
+static struct error *read_place(struct hotspot *jvm, uint64_t blob, size_t pointer, size_t offset,
+                                uint64_t *address)
 {
     if (!error_consume(layout_get(&jvm->layout, pointer, address)))
         return layout_read_word(&jvm->layout, pointer, blob, address);

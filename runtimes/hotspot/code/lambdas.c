@@ -3,6 +3,7 @@
 
 #include "runtimes/hotspot/code/lambdas.h"
 
+#include "runtimes/hotspot/code/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 
 enum {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "runtimes/hotspot/exceptions/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"
 

@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/exceptions/throwables.h"
 
 #include "runtimes/hotspot/exceptions/backtrace.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/fields.h"
 
 #define THROWABLE "java.lang.Throwable"

@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/hangs/monitors.h"
 
 #include "runtimes/common/list_guard.h"
+#include "runtimes/hotspot/hangs/rows.h"
 #include "runtimes/hotspot/virtual/description.h"
 #include "runtimes/hotspot/virtual/threads.h"
 #include "runtimes/hotspot/vm/classes.h"

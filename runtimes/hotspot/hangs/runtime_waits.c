@@ -1,5 +1,8 @@
 #include "runtimes/hotspot/hangs/runtime_waits.h"
 
+#include "runtimes/hotspot/hangs/rows.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
+#include "runtimes/hotspot/virtual/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"
 
@@ -8,7 +11,7 @@ enum {
     LARGEST_THREAD = 1 << 14,
 };
 
-static struct error *has_state(struct hotspot *jvm, const struct locker *locker, enum jvm_row row,
+static struct error *has_state(struct hotspot *jvm, const struct locker *locker, size_t row,
                                bool *has)
 {
     uint64_t state;

@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/hangs/search.h"
 
+#include "runtimes/hotspot/hangs/rows.h"
 #include "runtimes/hotspot/virtual/threads.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"

@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/heap/allocations.h"
 
-#include "core/api/x86_64.h"
+#include "runtimes/hotspot/heap/rows.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"
 
@@ -40,7 +41,7 @@ static struct error *find_allocator_frames(struct hotspot *jvm, uint64_t allocat
     return NULL;
 }
 
-static struct error *is_in_state(struct hotspot *jvm, uint64_t record, enum jvm_row row, bool *is)
+static struct error *is_in_state(struct hotspot *jvm, uint64_t record, size_t row, bool *is)
 {
     uint64_t state;
     uint64_t wanted;

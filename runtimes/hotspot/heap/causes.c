@@ -1,5 +1,7 @@
 #include "runtimes/hotspot/heap/causes.h"
 
+#include "runtimes/hotspot/heap/rows.h"
+
 enum {
     MOST_CAUSES = 64,
     LONGEST_NAME = 80,

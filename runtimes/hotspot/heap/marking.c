@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/heap/marking.h"
 
+#include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/tracers.h"
 
 enum {

@@ -3,6 +3,7 @@
 #include "runtimes/common/follow.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/heap/marking.h"
+#include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/spaces.h"
 
 enum {
@@ -98,8 +99,7 @@ static struct error *claim_marks(const struct claimant *claimant)
     return NULL;
 }
 
-static struct error *claim_space(const struct claimant *claimant, enum jvm_row row,
-                                 const char *part)
+static struct error *claim_space(const struct claimant *claimant, size_t row, const char *part)
 {
     struct hotspot *jvm = claimant->jvm;
     uint64_t node;

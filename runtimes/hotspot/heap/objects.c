@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "runtimes/hotspot/heap/fillers.h"
+#include "runtimes/hotspot/heap/rows.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/virtual/chunk_roots.h"
 #include "runtimes/hotspot/vm/fields.h"
 

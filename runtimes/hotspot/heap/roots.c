@@ -7,7 +7,9 @@
 
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/heap/finalizers.h"
+#include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/stack_maps/handles.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/virtual/chunk_roots.h"
 #include "runtimes/hotspot/vm/fields.h"
 #include "runtimes/hotspot/vm/threads.h"
@@ -125,8 +127,8 @@ static struct error *visit_local_handle(void *context, uint64_t object, uint64_t
 static struct error *visit_thread_objects(struct root_walk *walk,
                                           const struct thread_record *thread)
 {
-    static const enum jvm_row rows[] = {JVM_THREAD_OBJECT, JVM_THREAD_MOUNTED,
-                                        JVM_THREAD_JVMTI_MOUNTED, JVM_THREAD_SCOPED_VALUES};
+    static const size_t rows[] = {JVM_THREAD_OBJECT, JVM_THREAD_MOUNTED, JVM_THREAD_JVMTI_MOUNTED,
+                                  JVM_THREAD_SCOPED_VALUES};
     struct hotspot *jvm = walk->jvm;
     AUTO_TEXT struct text name = {0};
     TRY(thread_append_label(walk->program, target_shown_thread_id(jvm->target, thread->id), &name));

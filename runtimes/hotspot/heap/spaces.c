@@ -3,6 +3,7 @@
 #include "runtimes/hotspot/heap/allocations.h"
 #include "runtimes/hotspot/heap/fillers.h"
 #include "runtimes/hotspot/heap/marking.h"
+#include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/vm/configuration.h"
 #include "runtimes/hotspot/vm/threads.h"
 
@@ -14,9 +15,9 @@ typedef VECTOR(size_t) region_indexes;
 
 // The rows for a space's bounds. Its objects end at its top.
 struct bounds {
-    enum jvm_row bottom;
-    enum jvm_row top;
-    enum jvm_row end;
+    size_t bottom;
+    size_t top;
+    size_t end;
 };
 
 static struct error *broken(const char *what)
@@ -107,9 +108,9 @@ enum {
 
 // The two collectors that have eden, two spaces for survivors, and an old space.
 struct generational_rows {
-    enum jvm_row young;
-    enum jvm_row old;
-    enum jvm_row spaces[SPACES]; // the old one last
+    size_t young;
+    size_t old;
+    size_t spaces[SPACES]; // the old one last
     struct bounds bounds;
 };
 

@@ -2,6 +2,7 @@
 
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/heap/causes.h"
+#include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/spaces.h"
 #include "runtimes/hotspot/vm/threads.h"
 

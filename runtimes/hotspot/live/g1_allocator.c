@@ -1,6 +1,8 @@
 #include "runtimes/hotspot/live/g1_allocator.h"
 
+#include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/tracers.h"
+#include "runtimes/hotspot/live/rows.h"
 
 enum {
     LARGEST_HEAP_OBJECT = 4096,
@@ -42,8 +44,7 @@ static struct error *find_allocator(struct hotspot *jvm, uint64_t *allocator)
 }
 
 // Where there is none, the row has 0, or a dummy that looks full.
-static struct error *add_region(struct hotspot *jvm, enum jvm_row row, uint64_t node,
-                                uint64_t *used)
+static struct error *add_region(struct hotspot *jvm, size_t row, uint64_t node, uint64_t *used)
 {
     uint64_t region;
     uint64_t dummy;

@@ -2,8 +2,10 @@
 
 #include "runtimes/hotspot/heap/causes.h"
 #include "runtimes/hotspot/heap/marking.h"
+#include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/spaces.h"
 #include "runtimes/hotspot/heap/tracers.h"
+#include "runtimes/hotspot/live/rows.h"
 #include "runtimes/hotspot/live/watching.h"
 #include "runtimes/hotspot/vm/counters.h"
 #include "runtimes/hotspot/vm/threads.h"

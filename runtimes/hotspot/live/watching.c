@@ -1,10 +1,10 @@
 #include "runtimes/hotspot/live/watching.h"
 
-#include "core/api/x86_64.h"
 #include "runtimes/hotspot/heap/causes.h"
 #include "runtimes/hotspot/heap/spaces.h"
 #include "runtimes/hotspot/heap/tracers.h"
 #include "runtimes/hotspot/live/g1_allocator.h"
+#include "runtimes/hotspot/live/rows.h"
 #include "runtimes/hotspot/live/state.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/counters.h"
@@ -68,8 +68,7 @@ bool watching_recall_stop(struct hotspot *jvm, struct collection_record *record,
     return true;
 }
 
-static struct error *add_probe(struct hotspot *jvm, enum jvm_row row,
-                               struct collection_probes *probes)
+static struct error *add_probe(struct hotspot *jvm, size_t row, struct collection_probes *probes)
 {
     struct probe *probe = &probes->probes[probes->count++];
     *probe = (struct probe){.kind = PROBE_EXECUTE};
@@ -297,7 +296,7 @@ static struct error *read_operation(struct hotspot *jvm, struct probe_reading *r
     return NULL;
 }
 
-static bool is_at(struct hotspot *jvm, const struct probe *probe, enum jvm_row row)
+static bool is_at(struct hotspot *jvm, const struct probe *probe, size_t row)
 {
     uint64_t address;
     return !error_consume(layout_get(&jvm->layout, row, &address)) && address == probe->address;

@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/objects/hprof.h"
 
 #include "runtimes/hotspot/objects/hprof_stream.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/fields.h"
 
 // The records in a segment.

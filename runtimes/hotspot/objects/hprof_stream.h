@@ -4,8 +4,7 @@
 
 #include <stdio.h>
 
-#include "core/base/map.h"
-#include "core/base/text.h"
+#include "core/plugin.h"
 
 enum hprof_tag {
     HPROF_STRING = 0x01,

@@ -1,7 +1,7 @@
 // What is known of Java's libraries, for telling their classes from a program's own.
 #pragma once
 
-#include "core/base/text.h"
+#include "core/plugin.h"
 
 // The paths are those of jars or folders, and NULL if unknown.
 struct class_source {

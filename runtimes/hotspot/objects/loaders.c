@@ -4,6 +4,7 @@
 
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/objects/origins.h"
+#include "runtimes/hotspot/objects/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 
 struct census {
@@ -43,7 +44,7 @@ static struct error *add_arena(struct hotspot *jvm, uint64_t arena, uint64_t *by
 
 static struct error *add_metaspace(struct hotspot *jvm, uint64_t data, uint64_t *bytes)
 {
-    static const enum jvm_row rows[] = {JVM_LOADER_MAIN_ARENA, JVM_LOADER_CLASS_ARENA};
+    static const size_t rows[] = {JVM_LOADER_MAIN_ARENA, JVM_LOADER_CLASS_ARENA};
     uint64_t metaspace;
     TRY(layout_read_word(&jvm->layout, JVM_LOADER_METASPACE, data, &metaspace));
     array_each (row, rows) {

@@ -1,6 +1,8 @@
 #include "runtimes/hotspot/objects/origins.h"
 
 #include "runtimes/hotspot/objects/libraries.h"
+#include "runtimes/hotspot/objects/rows.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/fields.h"
 #include "runtimes/hotspot/vm/methods.h"
 

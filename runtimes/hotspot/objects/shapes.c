@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/objects/shapes.h"
 
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/fields.h"
 
 struct error *java_name_type(void *instance, const struct heap_type *type, const char **name)

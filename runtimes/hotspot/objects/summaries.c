@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "runtimes/common/field_path.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 
 enum {

@@ -1,6 +1,8 @@
 #include "runtimes/hotspot/objects/type_list.h"
 
 #include "runtimes/common/list_guard.h"
+#include "runtimes/hotspot/objects/rows.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 
 struct type_listing {

@@ -1,5 +1,7 @@
 #include "runtimes/hotspot/stack_maps/constants.h"
 
+#include "runtimes/hotspot/code/rows.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 
 enum {
@@ -10,10 +12,10 @@ enum {
 };
 
 static const struct {
-    enum jvm_row array;
-    enum jvm_row first;
-    enum jvm_row stride;
-    enum jvm_row pool_index;
+    size_t array;
+    size_t first;
+    size_t stride;
+    size_t pool_index;
 } tables[] = {
     [MEMBER_FIELD] = {JVM_CACHE_FIELDS, JVM_FIELD_ENTRIES, JVM_FIELD_ENTRY_SIZE,
                       JVM_FIELD_ENTRY_INDEX},

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "runtimes/common/list_guard.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
+#include "runtimes/hotspot/x86_64/rows.h"
 
 enum {
     SLOTS_PER_BLOCK = 32,
@@ -98,7 +100,7 @@ static struct error *visit_area(struct handle_walk *walk, uint64_t area)
 struct error *vm_handles_each(struct hotspot *jvm, uint64_t thread, frame_slot_visitor *visit,
                               void *context)
 {
-    static const enum jvm_row exceptions[] = {JVM_THREAD_PENDING_EXCEPTION, JVM_THREAD_EXCEPTION};
+    static const size_t exceptions[] = {JVM_THREAD_PENDING_EXCEPTION, JVM_THREAD_EXCEPTION};
     struct handle_walk walk = {jvm, visit, context, {.items = "handles"}};
     uint64_t place;
     array_each (row, exceptions) {

@@ -2,6 +2,7 @@
 
 #include "runtimes/hotspot/stack_maps/instructions.h"
 #include "runtimes/hotspot/stack_maps/method_tables.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/methods.h"
 

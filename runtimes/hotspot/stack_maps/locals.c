@@ -1,10 +1,10 @@
 #include "runtimes/hotspot/stack_maps/locals.h"
 
-#include "core/api/x86_64.h"
 #include "runtimes/hotspot/stack_maps/frame_roots.h"
 #include "runtimes/hotspot/stack_maps/instructions.h"
 #include "runtimes/hotspot/stack_maps/interpreter_maps.h"
 #include "runtimes/hotspot/stack_maps/method_tables.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/methods.h"
 

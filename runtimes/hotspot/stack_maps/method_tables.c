@@ -1,5 +1,7 @@
 #include "runtimes/hotspot/stack_maps/method_tables.h"
 
+#include "runtimes/hotspot/stack_maps/rows.h"
+
 enum {
     HAS_GENERIC_SIGNATURE = 0x10,
     HAS_ANNOTATIONS = 0x780, // Each of these four bits adds a pointer.

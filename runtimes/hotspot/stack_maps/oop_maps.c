@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "runtimes/hotspot/code/rows.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/methods.h"
 

@@ -4,10 +4,11 @@
 
 #include "runtimes/hotspot/stack_maps/thread_roots.h"
 
-#include "core/api/x86_64.h"
 #include "runtimes/hotspot/stack_maps/handles.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"
+#include "runtimes/hotspot/x86_64/rows.h"
 
 // These stubs take nothing from their caller that its map does not list. Others may be on their way
 // to a method, whose arguments are then in no map.
@@ -47,7 +48,7 @@ static struct error *visit_handle(void *context, uint64_t object, uint64_t slot,
     return visit_reference(context, object, slot, "the JVM's own code");
 }
 
-static struct error *holds_address(struct hotspot *jvm, enum jvm_row variable, uint64_t address,
+static struct error *holds_address(struct hotspot *jvm, size_t variable, uint64_t address,
                                    bool *holds)
 {
     uint64_t value = 0;

@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/virtual/chunk_roots.h"
 
 #include "runtimes/hotspot/virtual/chunks.h"
+#include "runtimes/hotspot/virtual/rows.h"
 
 struct chunk_search {
     struct hotspot *jvm;

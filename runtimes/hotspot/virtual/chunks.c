@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "runtimes/hotspot/virtual/rows.h"
+
 enum {
     HAS_BITMAP = 0x10 // A collection sets this flag when it compresses the references in place.
 };

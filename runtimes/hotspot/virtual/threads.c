@@ -1,7 +1,7 @@
 #include "runtimes/hotspot/virtual/threads.h"
 
-#include "core/api/x86_64.h"
 #include "runtimes/common/list_guard.h"
+#include "runtimes/hotspot/virtual/rows.h"
 #include "runtimes/hotspot/vm/fields.h"
 #include "runtimes/hotspot/vm/threads.h"
 

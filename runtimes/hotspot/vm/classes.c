@@ -189,8 +189,7 @@ uint32_t unsigned5_take(const struct hotspot *jvm, struct cursor *stream)
     return sum;
 }
 
-struct error *jvm_read_handle(struct hotspot *jvm, enum jvm_row row, uint64_t base,
-                              uint64_t *object)
+struct error *jvm_read_handle(struct hotspot *jvm, size_t row, uint64_t base, uint64_t *object)
 {
     TRY(layout_read_word(&jvm->layout, row, base, object));
     return *object ? target_read_word(jvm->target, *object, object) : NULL;
@@ -236,8 +235,7 @@ void classes_forget(struct hotspot *jvm)
     map_deinit(&jvm->slot_types);
 }
 
-struct error *mirror_read_class(struct hotspot *jvm, uint64_t mirror, enum jvm_row field,
-                                uint64_t *class)
+struct error *mirror_read_class(struct hotspot *jvm, uint64_t mirror, size_t field, uint64_t *class)
 {
     uint64_t offset;
     TRY(layout_read(&jvm->layout, field, 0, sizeof(int32_t), &offset));

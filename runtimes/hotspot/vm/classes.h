@@ -44,8 +44,8 @@ struct error *pool_append_symbol(struct hotspot *jvm, uint64_t pool, uint32_t in
 uint32_t unsigned5_take(const struct hotspot *jvm, struct cursor *stream);
 
 // The object of the OopHandle at a row; 0 if there is none.
-struct error *jvm_read_handle(struct hotspot *jvm, enum jvm_row row, uint64_t base,
-                              uint64_t *object) MUST_CHECK;
+struct error *jvm_read_handle(struct hotspot *jvm, size_t row, uint64_t base, uint64_t *object)
+    MUST_CHECK;
 
 // The object with which a ClassLoaderData's classes are unloaded: its loader, or the
 // java.lang.Class of a hidden class. 0 for the JDK's own loaders, which last.
@@ -58,5 +58,5 @@ void descriptor_append_name(const char *descriptor, struct text *text);
 const struct type *descriptor_primitive(const char *descriptor);
 
 // Follows a java.lang.Class to its Klass, or with JVM_MIRROR_ARRAY_OFFSET to that of its array.
-struct error *mirror_read_class(struct hotspot *jvm, uint64_t mirror, enum jvm_row field,
-                                uint64_t *class) MUST_CHECK;
+struct error *mirror_read_class(struct hotspot *jvm, uint64_t mirror, size_t field, uint64_t *class)
+    MUST_CHECK;

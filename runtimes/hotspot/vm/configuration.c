@@ -70,7 +70,7 @@ static struct error *unexpected(const char *what)
         what);
 }
 
-static struct error *read_shift(struct hotspot *jvm, enum jvm_row row, unsigned *shift)
+static struct error *read_shift(struct hotspot *jvm, size_t row, unsigned *shift)
 {
     uint64_t bits;
     TRY(layout_read(&jvm->layout, row, 0, sizeof(int32_t), &bits));

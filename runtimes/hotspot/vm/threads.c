@@ -1,6 +1,5 @@
 #include "runtimes/hotspot/vm/threads.h"
 
-#include "core/api/x86_64.h"
 #include "runtimes/hotspot/vm/classes.h"
 
 enum {

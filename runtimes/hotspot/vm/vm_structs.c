@@ -108,12 +108,22 @@ static struct error *read_table(struct hotspot *jvm, const struct table *table)
     return NULL;
 }
 
-struct error *vm_structs_read(struct hotspot *jvm)
+struct error *vm_structs_read(struct hotspot *jvm, const struct layout_section *const *sections)
 {
     TRY(module_require_binary(jvm->module));
     array_each (table, tables)
         TRY(error_wrap(read_table(jvm, table), "cannot read the JVM's description of itself"));
     struct layout_sources sources = {
         .find_published = published_find, .context = &jvm->published, .module = jvm->module};
-    return layout_init(&jvm->layout, jvm_layout_specs, JVM_ROW_COUNT, &sources);
+    return layout_init(&jvm->layout, sections, &sources);
+}
+
+struct error *jvm_find_member(struct hotspot *jvm, uint64_t base, size_t published, size_t distance,
+                              uint64_t *address)
+{
+    uint64_t offset;
+    TRY(layout_get(&jvm->layout, published, address));
+    TRY(layout_get(&jvm->layout, distance, &offset));
+    *address += base + offset;
+    return NULL;
 }

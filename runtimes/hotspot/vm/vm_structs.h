@@ -4,4 +4,5 @@
 #include "runtimes/hotspot/vm/instance.h"
 
 // Reads them, and sets up the layout.
-struct error *vm_structs_read(struct hotspot *jvm) MUST_CHECK;
+struct error *vm_structs_read(struct hotspot *jvm, const struct layout_section *const *sections)
+    MUST_CHECK;

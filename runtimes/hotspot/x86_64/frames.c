@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "core/api/x86_64.h"
 #include "runtimes/hotspot/code/code.h"
 #include "runtimes/hotspot/vm/methods.h"
 #include "runtimes/hotspot/vm/threads.h"
+#include "runtimes/hotspot/x86_64/rows.h"
 
 enum {
     LARGEST_ARGUMENTS = 4096

@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/coreclr/code/code.h"
 
 #include "runtimes/dotnet/coreclr/code/code_kinds.h"
+#include "runtimes/dotnet/coreclr/code/rows.h"
 #include "runtimes/dotnet/coreclr/vm/image.h"
 
 // A tree over the address space leads to lists of fragments of ranges.

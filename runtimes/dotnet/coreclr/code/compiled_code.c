@@ -2,6 +2,8 @@
 
 #include "runtimes/dotnet/coreclr/code/code_kinds.h"
 
+#include "runtimes/dotnet/coreclr/code/rows.h"
+
 // The map of a heap has four bits for each 32 bytes, the first in a word's highest: 0, or 1 plus
 // the offset of a method's start in units of 4. From .NET 10 on, a word that a method covers holds
 // that method's offset instead, with 9 to 12 in its low bits.

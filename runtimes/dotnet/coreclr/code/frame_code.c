@@ -2,6 +2,7 @@
 
 #include "runtimes/dotnet/coreclr/code/code.h"
 #include "runtimes/dotnet/coreclr/code/method_names.h"
+#include "runtimes/dotnet/coreclr/code/rows.h"
 #include "runtimes/dotnet/coreclr/vm/image.h"
 
 enum {

@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/coreclr/code/method_names.h"
 
 #include "runtimes/dotnet/coreclr/code/code.h"
+#include "runtimes/dotnet/coreclr/code/rows.h"
 #include "runtimes/dotnet/coreclr/types/types.h"
 #include "runtimes/dotnet/coreclr/vm/method_table.h"
 

@@ -1,6 +1,7 @@
 // ReadyToRun code, in an assembly's image.
 
 #include "runtimes/dotnet/coreclr/code/code_kinds.h"
+#include "runtimes/dotnet/coreclr/code/rows.h"
 #include "runtimes/dotnet/coreclr/vm/image.h"
 
 // Of the hash table from ReadyToRun entry points to methods. The first holds only their number.

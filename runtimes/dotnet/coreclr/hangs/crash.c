@@ -5,6 +5,8 @@
 
 #include <signal.h>
 
+#include "runtimes/dotnet/coreclr/hangs/rows.h"
+#include "runtimes/dotnet/coreclr/heap/rows.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
 #include "runtimes/dotnet/library/exceptions.h"
 

@@ -1,5 +1,6 @@
 #include "runtimes/dotnet/coreclr/heap/com_wrappers.h"
 
+#include "runtimes/dotnet/coreclr/heap/rows.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
 
 enum {

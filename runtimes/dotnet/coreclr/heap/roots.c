@@ -5,6 +5,7 @@
 #include "runtimes/dotnet/coreclr/heap/roots.h"
 
 #include "runtimes/dotnet/coreclr/heap/com_wrappers.h"
+#include "runtimes/dotnet/coreclr/heap/rows.h"
 #include "runtimes/dotnet/coreclr/types/statics.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
 #include "runtimes/dotnet/gc/gc_roots.h"

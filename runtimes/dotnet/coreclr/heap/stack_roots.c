@@ -7,6 +7,7 @@
 
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/coreclr/code/frame_code.h"
+#include "runtimes/dotnet/coreclr/heap/rows.h"
 #include "runtimes/dotnet/coreclr/vm/image.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
 #include "runtimes/dotnet/stack/registers.h"
@@ -48,7 +49,7 @@ static void thread_walk_deinit(struct thread_walk *state)
 }
 
 // A Frame begins with its kind, or before .NET 10 with its vtable, which g_dacTable lists.
-static bool has_kind(const struct thread_walk *state, uint64_t first_word, enum clr_row row,
+static bool has_kind(const struct thread_walk *state, uint64_t first_word, size_t row,
                      uint64_t later)
 {
     struct layout *layout = &state->clr->layout;
@@ -104,7 +105,7 @@ static struct error *find_kinds(struct thread_walk *state)
 }
 
 static struct error *correct_registers(struct thread_walk *state, const struct native_run *run,
-                                       uint64_t record, enum clr_row row)
+                                       uint64_t record, size_t row)
 {
     for (size_t i = 0; i < ARRAY_SIZE(saved_registers); i++) {
         uint64_t place = row == CLR_HELPER_REGISTERS ? saved_registers[i].in_helper

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "runtimes/dotnet/coreclr/source/rows.h"
 #include "runtimes/dotnet/coreclr/vm/image.h"
 
 enum {

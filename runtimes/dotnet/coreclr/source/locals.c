@@ -3,6 +3,7 @@
 #include "runtimes/dotnet/coreclr/source/code_map.h"
 #include "runtimes/dotnet/coreclr/source/method_signature.h"
 #include "runtimes/dotnet/coreclr/source/pdb_search.h"
+#include "runtimes/dotnet/coreclr/source/rows.h"
 #include "runtimes/dotnet/coreclr/types/shapes.h"
 #include "runtimes/dotnet/metadata/pdb.h"
 #include "runtimes/dotnet/stack/registers.h"

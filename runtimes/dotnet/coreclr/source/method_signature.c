@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/coreclr/source/method_signature.h"
 
 #include "runtimes/dotnet/coreclr/code/method_names.h"
+#include "runtimes/dotnet/coreclr/source/rows.h"
 
 // These are the columns that are read.
 enum {

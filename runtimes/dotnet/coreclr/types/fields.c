@@ -1,5 +1,6 @@
 #include "runtimes/dotnet/coreclr/types/fields.h"
 
+#include "runtimes/dotnet/coreclr/types/rows.h"
 #include "runtimes/dotnet/coreclr/types/signatures.h"
 #include "runtimes/dotnet/coreclr/vm/method_table.h"
 

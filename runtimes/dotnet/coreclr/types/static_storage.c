@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/coreclr/types/static_storage.h"
 
+#include "runtimes/dotnet/coreclr/types/rows.h"
+
 // From .NET 9 on, this ends where a type's auxiliary data begins, as far as the type needs it.
 struct statics_info {
     uint32_t thread_primitives_index;

@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/coreclr/types/type_list.h"
 
 #include "runtimes/common/list_guard.h"
+#include "runtimes/dotnet/coreclr/types/rows.h"
 #include "runtimes/dotnet/coreclr/types/types.h"
 
 struct type_listing {

@@ -1,5 +1,6 @@
 #include "runtimes/dotnet/coreclr/types/types.h"
 
+#include "runtimes/dotnet/coreclr/types/rows.h"
 #include "runtimes/dotnet/coreclr/vm/method_table.h"
 #include "runtimes/dotnet/library/values.h"
 

@@ -6,8 +6,8 @@ enum {
 
 static struct error *read_base(struct coreclr *clr, uint64_t module, uint64_t *base)
 {
-    static const enum clr_row steps[] = {CLR_MODULE_FILE, CLR_FILE_IMAGE, CLR_IMAGE_LAYOUT,
-                                         CLR_LAYOUT_BASE};
+    static const size_t steps[] = {CLR_MODULE_FILE, CLR_FILE_IMAGE, CLR_IMAGE_LAYOUT,
+                                   CLR_LAYOUT_BASE};
     if (!clr_is_before_9(clr))
         return layout_read_word(&clr->layout, CLR_MODULE_BASE, module, base);
     *base = module;
@@ -71,7 +71,7 @@ struct error *assembly_check_file(struct coreclr *clr, const struct assembly *as
 static struct error *check_file(struct coreclr *clr, struct assembly *assembly)
 {
     static const struct {
-        enum clr_row map;
+        size_t map;
         enum ecma_table table;
     } sizes[] = {
         {CLR_MODULE_TYPES, ECMA_TYPE},

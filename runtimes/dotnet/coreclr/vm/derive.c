@@ -81,7 +81,7 @@ static struct error *derive_dac_table(struct coreclr *clr)
 
 static struct error *derive_from_dac_table(struct coreclr *clr, size_t row)
 {
-    size_t index_row = row + 1; // see enum clr_row
+    size_t index_row = row + 1; // see rows.h
     uint64_t table;
     uint64_t index;
     uint64_t variable;

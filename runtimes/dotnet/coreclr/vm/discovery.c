@@ -111,7 +111,7 @@ static struct error *check_known_types(struct coreclr *clr)
                         "the types of strings and of free space have the wrong sizes");
 }
 
-struct error *discover_layout(struct coreclr *clr)
+struct error *discover_layout(struct coreclr *clr, const struct layout_section *const *sections)
 {
     if (!clr->module)
         return not_started();
@@ -123,7 +123,7 @@ struct error *discover_layout(struct coreclr *clr)
     }
     struct layout_sources sources = {.module = clr->module,
                                      .version = (unsigned)max_u64(clr->version, CLR_OLDEST_KNOWN)};
-    TRY(layout_init(&clr->layout, clr_layout_specs, CLR_ROW_COUNT, &sources));
+    TRY(layout_init(&clr->layout, sections, &sources));
     clr->layout.derive = clr_derive_row;
     clr->layout.derive_context = clr;
     TRY(error_keep_fatal(descriptor_read(clr)));

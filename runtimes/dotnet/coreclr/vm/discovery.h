@@ -8,4 +8,5 @@
 struct error *discover_runtime(struct coreclr *clr, bool *is_dotnet) MUST_CHECK;
 
 // Sets up the layout and the collector, and checks the variables against each other.
-struct error *discover_layout(struct coreclr *clr) MUST_CHECK;
+struct error *discover_layout(struct coreclr *clr, const struct layout_section *const *sections)
+    MUST_CHECK;

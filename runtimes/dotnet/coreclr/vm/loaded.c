@@ -15,7 +15,7 @@ struct lookup_map {
     uint64_t flag_mask; // of the first block's only
 };
 
-static struct error *read_map(struct coreclr *clr, uint64_t module, enum clr_row row,
+static struct error *read_map(struct coreclr *clr, uint64_t module, size_t row,
                               struct lookup_map *map)
 {
     uint64_t offset;
@@ -23,7 +23,7 @@ static struct error *read_map(struct coreclr *clr, uint64_t module, enum clr_row
     return target_read(clr->target, module + offset, sizeof(*map), map);
 }
 
-struct error *assembly_look_up(struct coreclr *clr, uint64_t module, enum clr_row map, uint32_t row,
+struct error *assembly_look_up(struct coreclr *clr, uint64_t module, size_t map, uint32_t row,
                                uint64_t *address)
 {
     struct lookup_map block;
@@ -41,8 +41,7 @@ struct error *assembly_look_up(struct coreclr *clr, uint64_t module, enum clr_ro
     return NULL;
 }
 
-struct error *assembly_count_rows(struct coreclr *clr, uint64_t module, enum clr_row map,
-                                  uint32_t *rows)
+struct error *assembly_count_rows(struct coreclr *clr, uint64_t module, size_t map, uint32_t *rows)
 {
     struct lookup_map first;
     TRY(read_map(clr, module, map, &first));

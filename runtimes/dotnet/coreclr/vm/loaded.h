@@ -8,7 +8,7 @@ struct error *assemblies_each(struct coreclr *clr, module_address_visitor *visit
     MUST_CHECK;
 
 // What one of a Module's maps has for a row of metadata; 0 if nothing has been loaded for it.
-struct error *assembly_look_up(struct coreclr *clr, uint64_t module, enum clr_row map, uint32_t row,
+struct error *assembly_look_up(struct coreclr *clr, uint64_t module, size_t map, uint32_t row,
                                uint64_t *address) MUST_CHECK;
 
 // The MethodTable of each loaded class, structure, instantiation and array.
@@ -21,5 +21,5 @@ struct error *assembly_each_type(struct coreclr *clr, uint64_t module, table_vis
                                  void *context) MUST_CHECK;
 
 // How many rows the map's table of metadata had when the Module was loaded.
-struct error *assembly_count_rows(struct coreclr *clr, uint64_t module, enum clr_row map,
-                                  uint32_t *rows) MUST_CHECK;
+struct error *assembly_count_rows(struct coreclr *clr, uint64_t module, size_t map, uint32_t *rows)
+    MUST_CHECK;

@@ -50,9 +50,9 @@ static struct error *visit_heap(struct coreclr *clr, uint64_t heap, pages_visito
 static struct error *visit_allocator(struct coreclr *clr, uint64_t allocator, pages_visitor *visit,
                                      void *context)
 {
-    static const enum clr_row rows[] = {CLR_ALLOCATOR_COLD_HEAP,    CLR_ALLOCATOR_HOT_HEAP,
-                                        CLR_ALLOCATOR_STATICS_HEAP, CLR_ALLOCATOR_STUB_HEAP,
-                                        CLR_ALLOCATOR_FIXUP_HEAP,   CLR_ALLOCATOR_PRECODE_HEAP};
+    static const size_t rows[] = {CLR_ALLOCATOR_COLD_HEAP,    CLR_ALLOCATOR_HOT_HEAP,
+                                  CLR_ALLOCATOR_STATICS_HEAP, CLR_ALLOCATOR_STUB_HEAP,
+                                  CLR_ALLOCATOR_FIXUP_HEAP,   CLR_ALLOCATOR_PRECODE_HEAP};
     uint64_t previous = 0;
     array_each (row, rows) {
         uint64_t heap;

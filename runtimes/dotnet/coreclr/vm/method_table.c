@@ -31,7 +31,7 @@ static struct error *no_type(uint64_t address)
     return error_create(ERROR_CORRUPT, "0x%" PRIx64 " is not a type", address);
 }
 
-static struct error *read_u32(struct coreclr *clr, enum clr_row row, uint64_t base, uint32_t *value)
+static struct error *read_u32(struct coreclr *clr, size_t row, uint64_t base, uint32_t *value)
 {
     uint64_t bits;
     TRY(layout_read(&clr->layout, row, base, sizeof(*value), &bits));

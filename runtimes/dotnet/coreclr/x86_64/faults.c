@@ -2,7 +2,6 @@
 
 #include <signal.h>
 
-#include "core/api/x86_64.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
 
 enum {

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "core/api/x86_64.h"
 #include "runtimes/dotnet/coreclr/code/code.h"
 #include "runtimes/dotnet/coreclr/vm/image.h"
 #include "runtimes/dotnet/coreclr/x86_64/faults.h"

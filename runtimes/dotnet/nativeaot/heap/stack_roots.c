@@ -3,7 +3,6 @@
 
 #include "runtimes/dotnet/nativeaot/heap/stack_roots.h"
 
-#include "core/api/x86_64.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/nativeaot/vm/threads.h"
 #include "runtimes/dotnet/stack/frame_roots.h"

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "core/base/unicode.h"
 #include "runtimes/dotnet/nativeaot/types/method_names.h"
 
 #define PRIVATE_ASSEMBLY "System.Private."

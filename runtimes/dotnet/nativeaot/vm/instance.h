@@ -1,61 +1,10 @@
-// The state of the Native AOT plugin for one target, and the rows of its layout.
+// The state of the Native AOT plugin for one target.
 #pragma once
 
 #include "runtimes/common/published.h"
 #include "runtimes/common/thread_table.h"
 #include "runtimes/dotnet/gc/gc.h"
-
-enum aot_row {
-    AOT_DEBUG_HEADER,
-    AOT_GC_VARIABLES,
-    AOT_RUNTIME_INSTANCE,
-    AOT_FREE_TYPE,
-    AOT_CRASH_RECORD,
-    AOT_MODULE_HEADER,
-    AOT_VERSION_STRING,
-    AOT_PROCESSOR_COUNT,
-
-    AOT_INSTANCE_THREAD_STORE,
-    AOT_STORE_THREADS,
-    AOT_THREAD_NEXT,
-    AOT_THREAD_ID,
-    AOT_THREAD_CONTEXT,
-    AOT_CONTEXT_BUFFER,
-    AOT_THREAD_EXCEPTIONS,
-    AOT_THREAD_HIJACKED_SLOT,
-    AOT_THREAD_HIJACKED_RETURN,
-    AOT_THREAD_TRANSITION,
-    AOT_THREAD_REGISTRATIONS,
-    AOT_REGISTRATION_NEXT,
-    AOT_REGISTRATION_SLOTS,
-    AOT_REGISTRATION_COUNT,
-    AOT_THREAD_STATICS,
-    AOT_THREAD_INLINED_STATICS,
-    AOT_INLINED_STORE,
-    AOT_INLINED_NEXT,
-    AOT_EXCEPTION_INFO_OBJECT,
-    AOT_EXCEPTION_INFO_PREVIOUS,
-    AOT_EXCEPTION_INFO_CONTEXT,
-    AOT_EXCEPTION_INFO_KIND,
-    AOT_EXCEPTION_MESSAGE,
-    AOT_EXCEPTION_INNER,
-    AOT_EXCEPTION_FRAMES,
-    AOT_EXCEPTION_FRAME_COUNT,
-    AOT_TYPE_FLAGS,
-    AOT_TYPE_BASE_SIZE,
-    AOT_TYPE_RELATED,
-    AOT_TYPE_VTABLE_SLOTS,
-    AOT_TYPE_INTERFACES,
-    AOT_TYPE_VTABLE,
-    AOT_FLAG_HAS_POINTERS,
-    AOT_FLAG_OPTIONAL_FIELDS,
-    AOT_DEFINITION_ARITY,
-    AOT_HANDLE_KIND_BITS,
-    AOT_FLAG_HAS_ENTRY_POINT,
-    AOT_ROW_COUNT,
-};
-
-extern const struct layout_spec aot_layout_specs[AOT_ROW_COUNT];
+#include "runtimes/dotnet/nativeaot/vm/rows.h"
 
 // The rows that reading a MethodTable needs, resolved once: heap workers read types too.
 struct method_table_format {

@@ -1,6 +1,6 @@
 // Where the Native AOT runtime keeps things. Defaults are by .NET version.
 
-#include "runtimes/dotnet/nativeaot/vm/instance.h"
+#include "runtimes/dotnet/nativeaot/vm/rows.h"
 
 #define PUBLISHED(NAME, KIND)                                                                      \
     {                                                                                              \
@@ -29,7 +29,7 @@
         }                                                                                          \
     }
 
-const struct layout_spec aot_layout_specs[AOT_ROW_COUNT] = {
+static const struct layout_spec specs[AOT_ROW_COUNT] = {
     [AOT_DEBUG_HEADER] = {.name = "DotNetRuntimeDebugHeader", .kind = LAYOUT_ADDRESS},
     [AOT_GC_VARIABLES] = PUBLISHED("g_gcDacGlobals", LAYOUT_ADDRESS),
     [AOT_RUNTIME_INSTANCE] = PUBLISHED("g_pTheRuntimeInstance", LAYOUT_ADDRESS),
@@ -92,3 +92,6 @@ const struct layout_spec aot_layout_specs[AOT_ROW_COUNT] = {
     [AOT_HANDLE_KIND_BITS] =
         BY_VERSION("bits for the kind of a metadata handle", LAYOUT_NUMBER, {8, 8}, {10, 7}),
 };
+
+static const struct layout_section section = {specs, ARRAY_SIZE(specs)};
+const struct layout_section *const aot_layout_sections[] = {&section, NULL};

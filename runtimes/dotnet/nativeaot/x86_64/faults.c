@@ -4,7 +4,6 @@
 
 #include "runtimes/dotnet/nativeaot/x86_64/faults.h"
 
-#include "core/api/x86_64.h"
 #include "runtimes/dotnet/nativeaot/vm/threads.h"
 
 enum {

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "core/api/x86_64.h"
-
 enum {
     MOST_INSTRUCTIONS = 1024
 };

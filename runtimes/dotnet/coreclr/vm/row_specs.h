@@ -1,0 +1,23 @@
+// The forms of a row of CoreCLR's layout, for the rows.c of each folder. A published row has the
+// name that the runtime's contract descriptor gives it; .NET 8 has no descriptor, and some dumps
+// lack it. Defaults are by .NET version.
+#pragma once
+
+#include "core/plugin.h"
+
+#define GLOBAL(NAME)                                                                               \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_ADDRESS, .published = { NAME }                              \
+    }
+#define PUBLISHED(NAME, ...)                                                                       \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .published = {NAME}, .defaults = { __VA_ARGS__ }    \
+    }
+#define OFFSET(NAME, ...)                                                                          \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .defaults = { __VA_ARGS__ }                         \
+    }
+#define NUMBER(NAME, ...)                                                                          \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_NUMBER, .defaults = { __VA_ARGS__ }                         \
+    }

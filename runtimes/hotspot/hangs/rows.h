@@ -1,0 +1,29 @@
+// The rows of HotSpot's layout that this folder is the first to need.
+#pragma once
+
+#include "runtimes/hotspot/vm/rows.h"
+
+enum {
+    JVM_MONITORS = JVM_HANGS_SECTION * LAYOUT_SECTION_ROWS,
+    JVM_MONITORS_FIRST,
+    JVM_MONITOR_NEXT,
+    JVM_MONITOR_OWNER,
+    JVM_MONITOR_OBJECT,
+    JVM_THREAD_PENDING_MONITOR,
+    JVM_THREAD_OWNER_ID,
+    JVM_THREAD_STACK_BASE,
+    JVM_THREAD_STACK_SIZE,
+    JVM_THREAD_LOCK_STACK,
+    JVM_LOCK_STACK_TOP,
+    JVM_LOCK_STACK_FIRST,
+    JVM_THREAD_WAITING_MONITOR,
+    JVM_JAVA_THREAD_SIZE,
+    JVM_CHUNK_LOCKS_OFFSET,
+    JVM_VIRTUAL_WAITER_OFFSET,
+    JVM_WAITER_MONITOR,
+    JVM_CLASS_INITIALISER,
+    JVM_SAFEPOINT_STATE,
+    JVM_VM_THREAD,
+};
+
+extern const struct layout_section jvm_hangs_rows;

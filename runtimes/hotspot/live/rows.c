@@ -1,0 +1,31 @@
+#include "runtimes/hotspot/live/rows.h"
+
+#include "runtimes/hotspot/vm/row_specs.h"
+
+static const struct layout_spec specs[] = {
+    [LAYOUT_PLACE(JVM_G1_PAUSE_TYPE)] = TABLE("G1NewTracer::_g1_young_gc_info", {17, 0x54}),
+    [LAYOUT_PLACE(JVM_G1_ALLOCATOR)] = {.name = "G1CollectedHeap::_allocator",
+                                        .kind = LAYOUT_OFFSET},
+    [LAYOUT_PLACE(JVM_G1_NODE_COUNT)] = TABLE("G1Allocator::_num_alloc_regions", {17, 0x18}),
+    [LAYOUT_PLACE(JVM_G1_NODES)] = TABLE("G1Allocator::_mutator_alloc_regions", {17, 0x20}),
+    [LAYOUT_PLACE(JVM_G1_NODE_SIZE)] = {.name = "sizeof MutatorAllocRegion",
+                                        .kind = LAYOUT_SIZE,
+                                        .defaults = {{17, 0x48}, {21, 0x40}, {25, 0x38}}},
+    [LAYOUT_PLACE(JVM_G1_NODE_REGION)] = TABLE("G1AllocRegion::_alloc_region", {17, 8}),
+    [LAYOUT_PLACE(JVM_G1_NODE_RETAINED)] =
+        TABLE("MutatorAllocRegion::_retained_alloc_region", {17, 0x40}, {21, 0x38}, {25, 0x30}),
+    [LAYOUT_PLACE(JVM_G1_DUMMY_REGION)] = SYMBOL("G1AllocRegion::_dummy_region"),
+    [LAYOUT_PLACE(JVM_PARALLEL_YOUNG_TRACER)] = SYMBOL("PSScavenge::_gc_tracer"),
+    [LAYOUT_PLACE(JVM_PARALLEL_FULL_TRACER)] = SYMBOL("PSParallelCompact::_gc_tracer"),
+
+    [LAYOUT_PLACE(JVM_PAUSE_BEGIN)] = SYMBOL("SafepointSynchronize::begin"),
+    [LAYOUT_PLACE(JVM_PAUSE_END)] = SYMBOL("SafepointSynchronize::end"),
+    [LAYOUT_PLACE(JVM_HEAP_SUMMARY)] = SYMBOL("GCTracer::report_gc_heap_summary"),
+    [LAYOUT_PLACE(JVM_SERIAL_ATTEMPT)] = SYMBOL("DefNewGeneration::collect"),
+    [LAYOUT_PLACE(JVM_OPERATION)] = SYMBOL("VMThread::_cur_vm_operation"),
+    [LAYOUT_PLACE(JVM_OPERATION_CALLER)] = TABLE("VM_Operation::_calling_thread", {17, 8}),
+    [LAYOUT_PLACE(JVM_THREAD_ALLOCATED)] = ROW(LAYOUT_OFFSET, "Thread::_allocated_bytes"),
+    [LAYOUT_PLACE(JVM_EXITED_ALLOCATED)] = SYMBOL("ThreadService::_exited_allocated_bytes"),
+};
+
+const struct layout_section jvm_live_rows = {specs, ARRAY_SIZE(specs)};

@@ -1,0 +1,18 @@
+// The forms of a row of HotSpot's layout, for the rows.c of each folder. It publishes most of them;
+// a second name is an older one.
+#pragma once
+
+#include "core/plugin.h"
+
+#define ROW(KIND, NAME, ...)                                                                       \
+    {                                                                                              \
+        .name = (NAME), .kind = (KIND), .published = { NAME, __VA_ARGS__ }                         \
+    }
+#define SYMBOL(NAME)                                                                               \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_ADDRESS, .native = (NAME)                                   \
+    }
+#define TABLE(NAME, ...)                                                                           \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .defaults = { __VA_ARGS__ }                         \
+    }
