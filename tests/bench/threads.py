@@ -1,7 +1,7 @@
 """Grouping the stacks of parked virtual threads, beside the JDK's own dump of them."""
 
 from ..harness.java import Jvm
-from ..harness.stalls import json_tables, start_stalls
+from ..harness.stalls import dump_whole_stacks, json_tables, start_stalls
 from ..harness.tools import COREDIG
 from .measure import seconds
 
@@ -14,7 +14,7 @@ def measure(folder, table):
         place.mkdir()
         with start_stalls(Jvm(version, "G1", ("-Xmx1g",)), place) as service:
             service.ask(f"park {THREADS}")
-            dump = service.dump("snapshot")
+            dump = dump_whole_stacks(service)
             listing = [service.tools / "jcmd", str(service.pid), "Thread.dump_to_file"]
             theirs = seconds([*listing, place / "threads.txt"])
         groups = json_tables(dump, "stack --group --virtual")["stack"]

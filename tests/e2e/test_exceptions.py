@@ -6,11 +6,13 @@ import subprocess
 import pytest
 
 from ..harness.java import JavaProcess, Jvm
-from ..harness.programs import TIMEOUT, Process, publish
+from ..harness.programs import ROOT, TIMEOUT, Process, publish
 from ..harness.reference import sos_command
 from ..harness.sources import CODE, variants
 from ..harness.tools import by, column, coredig, failure, row, rows
 
+SOURCE = (ROOT / "tests/programs/Sources/Program.cs").read_text().splitlines()
+FAULT_LINE = next(number for number, line in enumerate(SOURCE, 1) if "= till.Number;" in line)
 MESSAGES = {
     "payment": "declined",
     "cause": "bad card inner",
@@ -93,7 +95,12 @@ def test_recorded_stacks_are_those_that_the_runtime_prints(dotnet):
         return
     for name, message in MESSAGES.items():
         stack = "\n".join(chain_of(dotnet, message)[0]["stack"])
-        assert re.findall(r"\((\w+\.cs:\d+)\)", stack) == dotnet.report[name]
+        expected = dotnet.report[name]
+        # The runtime takes a fault's address for a return address, so where that is the first
+        # instruction of a statement, it prints the line before. On .NET 8 coredig does too.
+        if name == "null" and dotnet.variant.version > 8:
+            expected = [f"Program.cs:{FAULT_LINE}", *expected[1:]]
+        assert re.findall(r"\((\w+\.cs:\d+)\)", stack) == expected
 
 
 @pytest.mark.slow

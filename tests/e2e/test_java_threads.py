@@ -12,7 +12,14 @@ import pytest
 from ..harness.java import Jvm
 from ..harness.programs import TIMEOUT
 from ..harness.sources import variants
-from ..harness.stalls import VIRTUAL_HANGS, await_rest, hangs_of, json_tables, start_stalls
+from ..harness.stalls import (
+    VIRTUAL_HANGS,
+    await_rest,
+    dump_whole_stacks,
+    hangs_of,
+    json_tables,
+    start_stalls,
+)
 from ..harness.tools import by, rows
 
 PARKED = 400
@@ -50,7 +57,7 @@ def parked(jvm, tmp_path_factory):
             listing,
         ]
         subprocess.run(list(map(str, command)), check=True, capture_output=True, timeout=TIMEOUT)
-        dump = service.dump("snapshot")
+        dump = dump_whole_stacks(service)
     containers = json.loads(listing.read_text())["threadDump"]["threadContainers"]
     return dump, {int(each["tid"]): each for one in containers for each in one["threads"]}
 
@@ -161,7 +168,7 @@ def test_stacks_are_grouped_exactly_if_they_print_alike(jvm, seed, tmp_path):
     ]
     with start_stalls(jvm, tmp_path) as service:
         service.ask(f"wander {' '.join(paths)}")
-        dump = service.dump("snapshot")
+        dump = dump_whole_stacks(service)
 
     def shown(frame):
         return frame["function"], frame["module"], frame["file"], frame["line"]
@@ -191,7 +198,7 @@ def test_the_thread_that_holds_up_a_safepoint(tmp_path):
             assert time.monotonic() < deadline, "the collection was never asked for"
             time.sleep(0.05)
         time.sleep(0.2)
-        dump = service.dump("snapshot")
+        dump = dump_whole_stacks(service)
     (verdict,) = json_tables(dump, "locks")["locks.safepoint"]
     assert (verdict["thread"], verdict["function"]) == (
         dump.report["churner"][0],

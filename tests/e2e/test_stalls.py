@@ -8,7 +8,7 @@ import pytest
 from ..harness.java import Jvm
 from ..harness.programs import Variant
 from ..harness.sources import variants
-from ..harness.stalls import await_rest, hangs_of, json_tables, start_stalls
+from ..harness.stalls import await_rest, dump_whole_stacks, hangs_of, json_tables, start_stalls
 from ..harness.tools import by, column, coredig, failure, row, rows
 
 QUICK = [Variant(10, "workstation", "coreclr"), Jvm(21, "G1")]
@@ -41,7 +41,7 @@ def hung(variant, tmp_path_factory):
         service.ask("await")
         await_rest(service, [name for hang in hangs.values() for name in hang.waits])
         await_rest(service, ["stranger", "sleeper"])
-        return service.dump("snapshot")
+        return dump_whole_stacks(service)
 
 
 def own(variant, name):
@@ -143,7 +143,7 @@ def test_one_busy_worker_does_not_hide_starvation(variant, tmp_path):
         service.ask("starve")
         time.sleep(0.5)
         queued = service.ask("count")["queued"]
-        dump = service.dump("snapshot")
+        dump = dump_whole_stacks(service)
     (pool,) = [each for each in json_tables(dump, "tasks")["tasks.pool"] if each["starved"]]
     assert (pool["busy"], pool["blocked"]) == (8, 7)
     # The timers of the load may each have queued an item since.

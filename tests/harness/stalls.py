@@ -213,6 +213,18 @@ def await_rest(service, names):
             assert time.monotonic() < deadline, f"{name} never came to rest"
 
 
+def dump_whole_stacks(service):
+    """Takes a snapshot in which no thread is halfway into or out of a Java frame.
+
+    The service is under load, so now and then one is, and its stack is rightly partial."""
+    for _ in range(3):
+        dump = service.dump("snapshot")
+        result = coredig(dump, "-e", "stack --all | count", status=(0, 3))
+        if "entering or leaving its frame" not in result.err:
+            return dump
+    raise AssertionError(result.err)
+
+
 def json_tables(dump, command, status=0):
     """Gives the rows of each table."""
     tables = {}
