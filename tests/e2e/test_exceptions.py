@@ -98,7 +98,7 @@ def test_recorded_stacks_are_those_that_the_runtime_prints(dotnet):
         expected = dotnet.report[name]
         # The runtime takes a fault's address for a return address, so where that is the first
         # instruction of a statement, it prints the line before. On .NET 8 coredig does too.
-        if name == "null" and dotnet.variant.version > 8:
+        if name == "null" and int(dotnet.variant.version) > 8:
             expected = [f"Program.cs:{FAULT_LINE}", *expected[1:]]
         assert re.findall(r"\((\w+\.cs:\d+)\)", stack) == expected
 
