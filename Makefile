@@ -52,8 +52,8 @@ $(BUILD)/%.o: %.c | libraries
 
 $(BUILD)/repl/session/embedded.o: $(LUA_SOURCES) $(wildcard $(addprefix repl/pages/*.,html css js))
 
-$(BUILD)/coredig: $(OBJECTS) core/plugin.list
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--dynamic-list=core/plugin.list $(OBJECTS) $(LIBRARIES) -o $@
+$(BUILD)/coredig: $(OBJECTS) core/api/exports.list
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--dynamic-list=core/api/exports.list $(OBJECTS) $(LIBRARIES) -o $@
 
 # libarchive's own list names the libraries of every format, of which these are used.
 STATIC_LIBRARIES = $(shell $(PKG_CONFIG) --static --libs $(filter-out libarchive,$(PACKAGES))) \
@@ -82,14 +82,12 @@ $(BUILD)/build-graph: $(BUILD)/tests/bench/build_graph.o $(filter-out $(BUILD)/r
 $(BUILD)/coredig.1: $(BUILD)/coredig
 	$< --manual man > $@
 
-PLUGIN_HEADERS = $(filter core/%.h,$(shell $(CC) $(ALL_CFLAGS) -MM core/plugin.h))
-
 install: $(BUILD)/coredig $(BUILD)/coredig.1
 	install -D -m 755 $(BUILD)/coredig "$(DESTDIR)$(PREFIX)/bin/coredig"
 	install -D -m 644 $(BUILD)/coredig.1 "$(DESTDIR)$(PREFIX)/share/man/man1/coredig.1"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/coredig" $(INSPECTIONS)
-	for header in $(PLUGIN_HEADERS) core/plugin.list; do \
-		install -D -m 644 $$header "$(DESTDIR)$(PREFIX)/include/coredig/$$header" || exit; done
+	scripts/dev/join-header core/plugin.h > $(BUILD)/plugin.h
+	install -D -m 644 $(BUILD)/plugin.h "$(DESTDIR)$(PREFIX)/include/coredig/core/plugin.h"
 	sed 's/@VERSION@/$(VERSION)/' scripts/coredig.pc.in | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/pkgconfig/coredig.pc"
 	install -D -m 644 scripts/coredig.bash \
@@ -167,6 +165,7 @@ lint:
 	@clang-format --dry-run -Werror $(FORMATTED)
 	$(BLACK) --check tests
 	$(PYTHON) -m flake8 tests
+	$(PYTHON) -m tests.structure
 	shellcheck $(SHELL_SCRIPTS)
 	luacheck --quiet $(LUA_SOURCES)
 	NODE_PATH=/usr/share/nodejs eslint --format unix repl/pages

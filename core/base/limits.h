@@ -1,4 +1,4 @@
-// The bounds on input, each well above real use. docs/limits.md lists them.
+// The bounds on input, each well above real use. docs/dumps.md lists them.
 #pragma once
 
 #include <inttypes.h>

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from ..harness.programs import COREDIG, ROOT, Process, compile_native
+from ..harness.programs import COREDIG, RELEASE, ROOT, Process, compile_native, crash_native
 from ..harness.samples import sample_dump
-from ..harness.tools import by, column, failure, rows
+from ..harness.tools import by, column, coredig, failure, rows
 
 PAGE = (ROOT / "docs/plugins.md").read_text()
 SOURCE = "\n".join(re.findall(r"^```c\n(.*?)^```", PAGE, re.M | re.S))
@@ -71,10 +71,86 @@ def test_members_beyond_a_plugins_table_are_not_read(prefix, tmp_path):
     assert "pool plugin does not offer" in failure(dump, *plugin, "-e", "roots")
 
 
+def test_the_plugin_of_the_first_release_compiles_unchanged(prefix, tmp_path):
+    page = subprocess.check_output(
+        ["git", "show", f"{RELEASE}:docs/plugins.md"], cwd=ROOT, text=True
+    )
+    source = "\n".join(re.findall(r"^```c\n(.*?)^```", page, re.M | re.S))
+    plugin = ("--plugin", build_plugin(prefix, tmp_path, source))
+    with Process(compile_native("pool.c", tmp_path / "program", "gcc"), tmp_path) as process:
+        dump = process.dump("gcore")
+    assert rows(dump, f"path {dump.report['newest']}", *plugin)[0]["via"] == "tiny_pool.root"
+
+
+def test_an_outside_plugin_names_and_unwinds_frames(prefix, tmp_path):
+    source = (ROOT / "tests/programs/native/jit_plugin.c").read_text()
+    dump = crash_native(compile_native("jit.c", tmp_path / "jit", "gcc"), tmp_path)
+    alone = coredig(dump, "--json", "-e", "stack", status=3).rows("stack")
+    assert column("function", alone)[-2:] == ["give_up", None]
+
+    frames = rows(dump, "stack", "--plugin", build_plugin(prefix, tmp_path, source))
+    first = column("function", frames).index("give_up") + 1
+    assert [(each["function"], each["managed"]) for each in frames[first : first + 3]] == [
+        ("Script.shout", True),
+        ("Script.greet", True),
+        ("main", False),
+    ]
+    assert column("line", frames[first : first + 2]) == [7, 3]
+
+    # A facet that ends before `unwind` stands for one that was built before that was added.
+    shorter = source.replace("sizeof(struct code_facet)", "offsetof(struct code_facet, unwind)")
+    plugin = ("--plugin", build_plugin(prefix, tmp_path, shorter))
+    named = coredig(dump, *plugin, "--json", "-e", "stack", status=3).rows("stack")
+    assert column("function", named)[-2:] == ["give_up", "Script.greet"]
+
+
+def test_one_header_declares_exactly_what_is_exported(prefix, tmp_path):
+    (header,) = (prefix / "include").rglob("*.*")
+    subprocess.run(
+        ["gcc", "-fsyntax-only", "-D_GNU_SOURCE", "-aux-info", tmp_path / "list", header],
+        check=True,
+    )
+    text = header.read_text()
+    declared = re.findall(
+        r"plugin\.h:\d+:NC \*/ extern [^(]*?(\w+) \(", (tmp_path / "list").read_text()
+    )
+    declared += re.findall(r"type_\w+", re.search(r"extern const struct type [^;]*", text)[0])
+    listed = re.findall(r"^ +(\S+);", (ROOT / "core/api/exports.list").read_text(), re.M)
+    assert sorted(declared) == sorted(listed)
+    exported = subprocess.check_output(["nm", "-D", "--defined-only", "-j", COREDIG], text=True)
+    assert set(listed) <= set(exported.split())
+    assert not re.search(r"^struct (program|target|modules?|heap|arch) \{|elf\.h", text, re.M)
+
+
+def test_a_built_in_runtime_works_as_an_outside_plugin(prefix, tmp_path, request):
+    if request.config.getoption("matrix") != "full":
+        pytest.skip("it compiles a whole runtime, so only the full matrix has it")
+    shutil.copytree(ROOT / "runtimes", tmp_path / "runtimes")
+    sources = [each for name in ("common", "hotspot") for each in tmp_path.glob(f"*/{name}/**/*.c")]
+    flags = [
+        "-D_GNU_SOURCE",
+        "-Dhotspot_runtime=coredig_plugin",
+        f"-I{prefix}/include/coredig",
+        "-I.",
+    ]
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", *flags, *sources, "-o", "jvm.so"], cwd=tmp_path, check=True
+    )
+    dump = sample_dump("hotspot", tmp_path)
+    for command in ("histogram", "leaks", "stack --all"):
+        assert rows(dump, command, "--plugin", tmp_path / "jvm.so") == rows(dump, command) != []
+
+
 @pytest.mark.parametrize(
     "old, new, words",
     [
         ("= RUNTIME_INTERFACE_VERSION", "= 99", "built for version 99"),
+        ("= RUNTIME_INTERFACE_VERSION", "= 2", "rebuild it"),
+        (
+            '(program, "tiny_pool", &pool)',
+            '(program, "tiny_pool", &pool); void gone(void); gone()',
+            "rebuild it",
+        ),
         ("runtime coredig_plugin", "runtime other", "is no plugin"),
         ("= sizeof(struct runtime)", "= 0", "must give its size"),
     ],

@@ -29,7 +29,13 @@ static inline uint64_t next_random(uint64_t *seed)
 }
 
 int run_base_tests(void);
+int run_baseline_tests(void);
 int run_core_file_tests(void);
+int run_diagnosis_tests(void);
 int run_dominator_tests(void);
 int run_headroom_tests(void);
+int run_rooted_path_tests(void);
+int run_snapshot_plan_tests(void);
+int run_stepping_tests(void);
+int run_timeline_tests(void);
 int run_type_tests(void);
