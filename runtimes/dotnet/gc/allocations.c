@@ -1,11 +1,11 @@
-// Allocation's slow path: the call for a new allocation context, or for an object that needs one of
-// its own.
+// This file follows allocation's slow path: the call for a new allocation context, or for an object
+// that needs one of its own.
 
 #include "runtimes/dotnet/gc/derive.h"
 
 enum {
     CONTEXT_SIZE = 8192,
-    FLAG_FINALIZE = 1, // such an object always comes this way
+    FLAG_FINALIZE = 1, // An object with a finalizer always takes the slow path.
     FLAGS_LARGE_OR_PINNED = 0x60,
     SEARCHED_WORDS = 24,
 };

@@ -1,7 +1,7 @@
 #include "runtimes/dotnet/gc/derive.h"
 
 enum {
-    ADDRESS_ONLY = 0, // as an access's size
+    ADDRESS_ONLY = 0, // An instruction that only takes an address has this size of access.
     ANY_ACCESS = UINT8_MAX,
     MOST_VARIABLES = 16,
     LARGEST_PADDING = 64,
@@ -9,7 +9,7 @@ enum {
     SMALLEST_HEAP_MEMBER = 1024,
 };
 
-// The distinct variables that a method uses, in the order of its code.
+// These are the distinct variables that a method uses, in the order of its code.
 struct variables {
     uint64_t addresses[MOST_VARIABLES];
     size_t count;
@@ -57,7 +57,7 @@ struct error *gc_disassemble_method(struct dotnet_gc *gc, enum gc_method method,
     return disassemble_slot(gc, vtable, method, code);
 }
 
-// 0 unless the method uses exactly one variable.
+// The result is 0 unless the method uses exactly one variable.
 static uint64_t only_variable(struct dotnet_gc *gc, uint64_t vtable, enum gc_method method)
 {
     AUTO_VECTOR instructions code = {0};
@@ -163,7 +163,8 @@ static struct error *derive_from_memory_info(struct dotnet_gc *gc, enum gc_row r
     return NULL;
 }
 
-// The flag is the argument of the call whose result is stored as the physical memory.
+// The flag is_restricted_physical_mem is the argument of the call whose result is stored as the
+// physical memory.
 static struct error *derive_restriction(struct dotnet_gc *gc)
 {
     AUTO_VECTOR instructions code = {0};
@@ -203,7 +204,8 @@ static struct error *derive_heap_total(struct dotnet_gc *gc, enum gc_row row)
     return NULL;
 }
 
-// No method names it, but it fills the space between the number in use and the array of heaps.
+// No method names n_max_heaps, but it fills the space between the number in use and the array of
+// heaps.
 static struct error *derive_most_heaps(struct dotnet_gc *gc)
 {
     uint64_t in_use;

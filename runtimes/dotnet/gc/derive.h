@@ -1,11 +1,11 @@
-// The collector's variables without its symbols. The runtime calls the collector through a
-// versioned interface, IGCHeap, whose small methods each name a few variables; the budgets are told
-// by their shape.
+// This file finds the collector's variables without its symbols. The runtime calls the collector
+// through a versioned interface, IGCHeap, whose small methods each name a few variables; the
+// budgets are told by their shape.
 #pragma once
 
 #include "runtimes/dotnet/gc/gc.h"
 
-// Slots of IGCHeap's vtable. Releases only add to its end.
+// These are slots of IGCHeap's vtable. Releases only add to its end.
 enum gc_method {
     GC_GET_MEMORY_INFO = 12,
     GC_GET_LATENCY_MODE = 14,
@@ -23,8 +23,9 @@ enum gc_method {
 struct error *gc_disassemble_method(struct dotnet_gc *gc, enum gc_method method, instructions *code)
     MUST_CHECK;
 
-// The `derive` of the collector's layout. A row whose evidence is not as expected stays unknown.
+// This is the `derive` of the collector's layout. A row whose evidence is not as expected stays
+// unknown.
 struct error *gc_derive_row(void *context, size_t row) MUST_CHECK;
 
-// The part of that which needs no code.
+// This finds the table of budgets, which is the part of gc_derive_row() that needs no code.
 struct error *gc_search_budgets(struct dotnet_gc *gc) MUST_CHECK;

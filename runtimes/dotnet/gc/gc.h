@@ -1,7 +1,7 @@
-// The collector that Native AOT and CoreCLR share, workstation and server. A runtime's plugin finds
-// the collector's table of variables (GcDacVars) and its threads; the rest is here. A plugin's
-// instance begins with its dotnet_gc, so that the functions which take an instance can stand in its
-// table as they are.
+// This header describes the collector that Native AOT and CoreCLR share, workstation and server. A
+// runtime's plugin finds the collector's table of variables (GcDacVars) and its threads; the rest
+// is here. A plugin's instance begins with its dotnet_gc, so that the functions which take an
+// instance can stand in its tables as they are.
 #pragma once
 
 #include "core/plugin.h"
@@ -9,18 +9,20 @@
 enum {
     GC_ALIGNMENT = 8,
     GC_MIN_OBJECT_SIZE = 24,
-    GC_OBJECT_HEADER = 8, // the word before its type pointer, which its size includes
-    GC_LENGTH_OFFSET = 8, // of an array or a string
+
+    // This is the word before an object's type pointer, which its size includes.
+    GC_OBJECT_HEADER = 8,
+    GC_LENGTH_OFFSET = 8, // An array or a string has its length here.
     // The collector marks and pins an object in the low bits of its type pointer.
     GC_TYPE_POINTER_FLAGS = 7,
-    GC_OLDEST = 2, // the generations after it are for large and for pinned objects
+    GC_OLDEST = 2, // The generations after this one are for large and for pinned objects.
     GC_GENERATIONS = 5,
 };
 
-// What a GcDacVars can be believed to say.
+// A GcDacVars is believed only if it agrees with this version and these bounds.
 enum {
     GC_KNOWN_INTERFACE = 2,
-    GC_SMALLEST_GENERATION = 64, // the size of a generation's record
+    GC_SMALLEST_GENERATION = 64, // This and the next bound the size of a generation's record.
     GC_LARGEST_GENERATION = 1024,
     GC_HEAP_COUNT_LIMIT = 4096,
 };
@@ -61,7 +63,7 @@ enum gc_row {
     GC_SEGMENT_FLAGS,
     GC_SEGMENT_NEXT,
     GC_INTERFACE,
-    GC_SUSPENDING, // not 0 from the request to suspend threads until they resume
+    GC_SUSPENDING, // It is not 0 from the request to suspend threads until they resume.
     GC_STARTED,
     GC_BACKGROUND_RUNNING,
     GC_PHYSICAL_MEMORY,
@@ -154,12 +156,12 @@ struct dotnet_gc {
     uint64_t variables;
     uint64_t generation_size;
     bool is_server;
-    bool has_segments; // the older arrangement, in which the young generations share one
+    bool has_segments; // In this older arrangement, the young generations share a segment.
 };
 
-// One of the collector's heaps; the workstation collector has one.
+// This is one of the collector's heaps; the workstation collector has one.
 struct gc_heap {
-    uint64_t address; // 0 for the workstation's, whose members are globals
+    uint64_t address; // It is 0 for the workstation's heap, whose members are globals.
     uint64_t generation_table;
     uint64_t ephemeral_segment;
     uint64_t alloc_allocated;
@@ -167,26 +169,27 @@ struct gc_heap {
 
 typedef VECTOR(struct gc_heap) gc_heaps;
 
-// Checks the table's invariants. The sources' scope is set here, and their module if the collector
-// is a library of its own.
+// This checks the table's invariants. The sources' scope is set here, and their module if the
+// collector is a library of its own.
 struct error *dotnet_gc_init(struct dotnet_gc *gc, struct program *program, uint64_t variables,
                              const struct layout_sources *sources) MUST_CHECK;
 void dotnet_gc_deinit(struct dotnet_gc *gc);
 
-// Read afresh on each call, since the server collector changes their number as it runs.
+// The heaps are read afresh on each call, since the server collector changes their number as it
+// runs.
 struct error *gc_list_heaps(struct dotnet_gc *gc, gc_heaps *heaps) MUST_CHECK;
 
-// The first `count` of the server collector's, whether in use or not.
+// This lists the server collector's first `count` heaps, whether they are in use or not.
 struct error *gc_list_heaps_up_to(struct dotnet_gc *gc, uint64_t count, gc_heaps *heaps) MUST_CHECK;
-// The address of one of a heap's members. GcDacVars has a `pointer` to the workstation's, and the
-// offset of the server's at an `index` of an array.
+// This gives the address of one of a heap's members. GcDacVars has a `pointer` to the
+// workstation's, and the offset of the server's at an `index` of an array.
 struct error *gc_locate_member(struct dotnet_gc *gc, const struct gc_heap *heap,
                                enum gc_row pointer, enum gc_row index, uint64_t *address)
     MUST_CHECK;
 struct error *gc_find_dynamic_data(struct dotnet_gc *gc, const struct gc_heap *heap,
                                    unsigned generation, uint64_t *address) MUST_CHECK;
 
-// All of the map but its regions and its state.
+// This fills in all of the map but its regions and its state.
 void gc_describe_heap(struct heap_map *map);
 
 // The threads' allocation contexts are the plugin's to add.
@@ -197,31 +200,32 @@ struct error *gc_add_allocation_context(struct dotnet_gc *gc, uint64_t context,
                                         struct heap_map *map) MUST_CHECK;
 
 struct gc_activity {
-    bool moving;   // the heap's structures are invalid
-    bool blocking; // a collection that stops the program has begun
+    bool moving;   // The heap's structures are invalid.
+    bool blocking; // A collection that stops the program has begun.
     bool background;
 
-    // The server collector also does this, outside any collection, to change its heaps.
+    // The server collector also suspends threads, outside any collection, to change its heaps.
     bool suspending;
 
     // The flags for `blocking` and `suspending` were not found, as without the runtime's binary.
     bool is_uncertain;
 };
 
-// Without the collector's code only `moving` can be seen.
+// Without the collector's code only `moving` and `background` can be seen.
 struct error *gc_read_activity(struct dotnet_gc *gc, struct gc_activity *activity) MUST_CHECK;
 
-// The index, generation and reason alone.
+// This reads only the collection's index, generation and reason.
 struct error *gc_read_summary(struct dotnet_gc *gc, struct collection *collection) MUST_CHECK;
 
-// Fills in all but the number of processors.
+// This fills in all but the number of processors.
 struct error *gc_read_machine(struct dotnet_gc *gc, struct machine *machine) MUST_CHECK;
 
-// Appends why the collector last refused a request, and gives its bytes; 0 if there was none.
+// This appends why the collector last refused a request, and gives the size of that request, which
+// is 0 if there was none.
 struct error *gc_describe_refusal(struct dotnet_gc *gc, struct text *detail, uint64_t *requested)
     MUST_CHECK;
 
-// Members of struct runtime.
+// These are hooks of a plugin's setup, collector and live facets.
 struct error *gc_read_collection(void *instance, struct collection *collection) MUST_CHECK;
 struct error *gc_each_generation(void *instance, generation_visitor *visit, void *context)
     MUST_CHECK;
@@ -238,16 +242,16 @@ struct error *gc_choose_probes(void *instance, enum probe_purpose purpose,
 struct error *gc_read_probe(void *instance, const struct probe *probe, const struct thread *thread,
                             struct probe_reading *reading) MUST_CHECK;
 
-// As `info` shows it; NULL until the collector has been found.
+// This returns the collector's name as `info` shows it, or NULL until the collector has been found.
 const char *gc_name(const struct dotnet_gc *gc);
 
-// "gen0", "gen1", "gen2", "loh" or "poh"; NULL for any other number.
+// The name is "gen0", "gen1", "gen2", "loh" or "poh", or NULL for any other number.
 const char *gc_generation_name(uint64_t number);
 
-// Fills in a type's references from the GCDesc below its MethodTable. The sizes must be set.
+// This fills in a type's references from the GCDesc below its MethodTable. The sizes must be set.
 struct error *gc_describe_references(struct target *target, struct arena *arena,
                                      struct heap_type *type) MUST_CHECK;
 
-// The `scan` of struct runtime; it needs no instance.
+// This is the `scan` of struct runtime; it needs no instance.
 void gc_scan(void *instance, const struct type_cache *types, struct scan_lane *lanes,
              size_t lane_count, size_t limit);

@@ -1,4 +1,4 @@
-// Where the collector keeps things. Defaults are by .NET version.
+// This table says where the collector keeps things. Defaults are by .NET version.
 
 #include "runtimes/dotnet/gc/gc.h"
 
@@ -30,7 +30,8 @@
         }                                                                                          \
     }
 
-// Of a type that is the same for the workstation and the server collector, and so has no scope.
+// This is for a member of a type that is the same for the workstation and the server collector, and
+// so has no scope.
 #define SHARED_MEMBER(NAME, ...)                                                                   \
     {                                                                                              \
         .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), .defaults = { __VA_ARGS__ }       \

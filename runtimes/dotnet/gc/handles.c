@@ -7,12 +7,12 @@
 #include "runtimes/dotnet/gc/gc_roots.h"
 
 enum {
-    MOST_TABLES = 4096, // in a bucket
+    MOST_TABLES = 4096, // No bucket has more tables than this.
     NO_BLOCK = 0xff,
     KIND_COUNTED = 5,
 };
 
-// By the collector's HandleType. Higher numbers mark blocks of its own data.
+// This table is indexed by the collector's HandleType. Higher numbers mark blocks of its own data.
 static const struct {
     const char *name;
     enum edge_kind strength;
@@ -33,7 +33,7 @@ static const struct {
 
 struct handle_walk {
     struct dotnet_gc *gc;
-    struct map seen; // tables and segments
+    struct map seen; // It has the tables and segments that have been visited.
     root_visitor *visit;
     void *context;
 };

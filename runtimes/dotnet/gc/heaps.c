@@ -1,4 +1,5 @@
-// The collector's table of variables, its heaps, and whether it is at work on them.
+// This file reads the collector's table of variables, its heaps, and whether it is at work on them.
+
 #include "runtimes/dotnet/gc/derive.h"
 #include "runtimes/dotnet/gc/variables.h"
 
@@ -10,7 +11,7 @@ struct error *gc_broken(const char *what)
                         what);
 }
 
-// Follows one of GcDacVars's pointers to the variable itself.
+// This follows one of GcDacVars's pointers to the variable itself.
 static struct error *read_variable(struct dotnet_gc *gc, enum gc_row row, size_t size,
                                    uint64_t *value)
 {

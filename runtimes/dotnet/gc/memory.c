@@ -1,4 +1,4 @@
-// The collector's memory: what it has reserved for objects, and its tables.
+// This file claims the collector's memory: what it has reserved for objects, and its tables.
 
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/gc/gc.h"
@@ -7,11 +7,13 @@ enum {
     PAGE = 4096,
 };
 
-// card_table_info, which begins the block that has the card, brick and mark tables.
+// This is a card_table_info, which begins the block that has the card, brick and mark tables.
 struct table_header {
     uint32_t references;
     uint64_t size;
-    uint64_t next_card_table; // an older block's, which lies just after its header
+
+    // This is an older block's card table, just after that block's header.
+    uint64_t next_card_table;
     struct address_range covered;
 };
 
@@ -40,7 +42,7 @@ static struct error *search_for_tables(void *context, const struct window *windo
     return NULL;
 }
 
-// Native AOT leaves the variable out of its table.
+// Native AOT leaves bookkeeping_start out of its table.
 static struct error *find_tables(struct dotnet_gc *gc, uint64_t *block)
 {
     uint64_t variable;

@@ -1,4 +1,5 @@
-// The layout of objects: how to step from one to the next, and where their references are.
+// This file knows the layout of objects: how to step from one to the next, and where their
+// references are.
 
 #include <inttypes.h>
 
@@ -13,7 +14,7 @@ enum {
 
 // A GCDesc grows down from the MethodTable: a count, then that many of these.
 struct series {
-    int64_t size_less_object; // add the object's size to get the series' own
+    int64_t size_less_object; // Adding the object's size to this gives the size of the series.
     uint64_t offset;
 };
 

@@ -1,7 +1,8 @@
-// The collector's own records of its latest collections, which are read while it runs.
+// This file reads the collector's own records of its latest collections, while the process runs.
+
 #include "runtimes/dotnet/gc/gc.h"
 
-// The places of the records as they are read; those of background collections follow.
+// These are the places of the records as they are read; those of background collections follow.
 enum {
     EPHEMERAL_RECORD,
     FULL_RECORD,
@@ -55,7 +56,7 @@ static struct error *take_pause(struct dotnet_gc *gc, struct bytes bytes, struct
     return NULL;
 }
 
-// In one read: on a running process each read is a system call.
+// The record is taken in one read, because on a running process each read is a system call.
 static struct error *read_record(struct dotnet_gc *gc, uint64_t address,
                                  struct collection_record *record)
 {
@@ -83,7 +84,9 @@ static struct error *read_record(struct dotnet_gc *gc, uint64_t address,
 struct gc_moment {
     struct gc_activity activity;
     struct collection settings;
-    uint64_t background_record; // which of the two the latest background collection has
+
+    // This says which of the two records the latest background collection has.
+    uint64_t background_record;
 };
 
 static struct error *read_moment(struct dotnet_gc *gc, struct gc_moment *moment)
@@ -113,8 +116,8 @@ static struct error *locate_records(struct dotnet_gc *gc, const struct gc_moment
     return NULL;
 }
 
-// A blocking collection writes its record while threads are suspended, so none is given then; nor
-// if a collection began during the reading.
+// A blocking collection writes its record while threads are suspended, so the latest record is not
+// given then. None is given if a collection began during the reading.
 struct error *gc_each_finished(void *instance, record_visitor *visit, void *context)
 {
     struct dotnet_gc *gc = instance;

@@ -1,10 +1,10 @@
-// The collector's record of the last request for memory that it refused.
+// This file reads the collector's record of the last request for memory that it refused.
 
 #include <inttypes.h>
 
 #include "runtimes/dotnet/gc/gc.h"
 
-// An oom_history.
+// This is the start of an oom_history.
 struct refusal {
     uint32_t reason;
     uint64_t requested;

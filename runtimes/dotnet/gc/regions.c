@@ -1,4 +1,5 @@
-// Where the objects are: each generation's regions or segments, and the gaps in them.
+// This file maps where the objects are: the regions or segments of each generation, and their gaps.
+
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/gc/variables.h"
 
@@ -34,7 +35,7 @@ static struct error *read_region(struct dotnet_gc *gc, const struct gc_heap *hea
     return NULL;
 }
 
-// Moves the end of the last region, from where the generation starts, to a region of its own.
+// This moves the end of the last region, from where the generation starts, to a region of its own.
 static struct error *split_off_generation(struct dotnet_gc *gc, const struct gc_heap *heap,
                                           unsigned number, struct heap_map *map)
 {

@@ -1,4 +1,5 @@
-// The collector's configuration, from its symbols or else from the code that reports it.
+// This file lists the collector's configuration, from its symbols or else from the code that
+// reports it.
 
 #include "runtimes/dotnet/gc/derive.h"
 

@@ -1,4 +1,4 @@
-// What the collector last did, its budgets, and the machine as it saw it.
+// This file reports what the collector last did, its budgets, and the machine as it saw it.
 
 #include "runtimes/dotnet/gc/gc.h"
 
@@ -43,7 +43,7 @@ static const struct {
     const char *name;
     enum gc_row row;
     enum detail_form form;
-    bool is_outcome; // the collector decides it as it goes
+    bool is_outcome; // The collector decides such a detail during the collection.
 } details[] = {
     {"background", GC_SETTINGS_CONCURRENT, AS_FLAG, false},
     {"compacting", GC_SETTINGS_COMPACTION, AS_FLAG, true},

@@ -1,4 +1,4 @@
-// The live collector: its totals, and its probes.
+// This file reads the totals of a live collector, and chooses and reads its probes.
 //
 // Three places say all that a trace needs. The runtime's flag that traps threads is set when a
 // pause is requested and cleared when it ends. do_pre_gc runs once for each collection, with its
@@ -6,8 +6,8 @@
 // the thread that asked is caught where it sets g_low_memory_status, which it does once, under the
 // collector's lock.
 //
-// Without symbols, the write of the collection's index just before do_pre_gc stands for that, and
-// gc_started, which stops twice, for g_low_memory_status.
+// Without symbols, the write of the collection's index just before do_pre_gc stands for that
+// function, and gc_started, whose probe is hit twice, stands for g_low_memory_status.
 
 #include "runtimes/dotnet/gc/gc.h"
 
@@ -87,7 +87,7 @@ struct error *gc_choose_probes(void *instance, enum probe_purpose purpose,
                      probes);
 }
 
-// The budget that explains the collection: the oldest one, of those collected, that is overdrawn.
+// The budget that explains the collection is the oldest one, of those collected, that is overdrawn.
 static struct error *find_exhausted(struct dotnet_gc *gc, struct collection_record *record)
 {
     AUTO_VECTOR gc_heaps heaps = {0};

@@ -8,7 +8,7 @@ enum {
     COMPLETED = 0x1600000, // The task ran to its end, failed or was cancelled.
     DEEPEST_CONTINUATION = 8,
 
-    // An iterator's promise has this flag so far after its continuation.
+    // An iterator's promise has its flag of completion this many bytes after its continuation.
     ITERATOR_COMPLETED = 35,
 };
 
@@ -135,7 +135,7 @@ static struct error *follow_element(void *context, struct reference reference)
     return reference.kind == EDGE_STRONG ? follow(*following, reference.target) : NULL;
 }
 
-// It recurses no deeper than DEEPEST_CONTINUATION.
+// This recurses no deeper than DEEPEST_CONTINUATION.
 static struct error *follow(struct following following, uint64_t address)
 {
     struct continuations *continuations = following.continuations;

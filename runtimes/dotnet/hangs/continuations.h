@@ -1,5 +1,5 @@
-// What goes on when a task or another awaitable completes. All of it is told by names of types and
-// by shapes, so it needs no names of fields.
+// This file finds what continues when a task or another awaitable completes. All of it is told by
+// names of types and by shapes, so it needs no names of fields.
 #pragma once
 
 #include "runtimes/dotnet/hangs/fields.h"
@@ -15,7 +15,7 @@ enum awaitable_kind {
     AWAITABLE_THREAD, // It stands for a blocked thread, and nothing awaits it.
 };
 
-// A zeroed one with a heap is ready.
+// This is ready for use when it is zeroed and has a heap.
 struct continuations {
     struct heap *heap;
     struct map kinds; // It remembers what each type is.
@@ -30,7 +30,7 @@ struct error *awaitable_classify(struct continuations *continuations,
 
 struct error *task_is_pending(struct heap *heap, uint64_t task, bool *is_pending) MUST_CHECK;
 
-// Visits the awaitables that wait for this one. An async iterator's task answers for its
+// This visits the awaitables that wait for this one. An async iterator's task answers for its
 // enumerator.
 struct error *awaitable_each_awaiter(struct continuations *continuations,
                                      const struct heap_object *object, address_visitor *visit,

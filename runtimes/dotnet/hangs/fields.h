@@ -1,5 +1,5 @@
-// The fields of the core library's locks, tasks and pools. Native AOT without its debug file has no
-// names for them, so each is also known by its offset there.
+// This file reads the fields of the core library's locks, tasks and pools. Native AOT without its
+// debug file has no names for them, so each is also known by its offset there.
 #pragma once
 
 #include "core/plugin.h"
@@ -37,12 +37,12 @@ enum library_field {
     OWN_QUEUE_SLOTS,
 };
 
-// The object must be of the field's class. The bits are 0 if its address is.
+// The object must be of the field's class. The bits are 0 if the object's address is 0.
 struct error *library_read(struct heap *heap, uint64_t object, enum library_field field,
                            uint64_t *bits) MUST_CHECK;
 
-// Finds the object of a static field, which without names goes by its type. The result is zeroed if
-// there is none.
+// This finds the object of a static field, by its type if fields have no names. The result is
+// zeroed if there is none.
 struct error *library_find_static(struct heap *heap, const char *owner, const char *name,
                                   const char *type, struct heap_object *object) MUST_CHECK;
 

@@ -1,5 +1,5 @@
-// Who holds each kind of lock. An uncontended monitor is a few bits of its object's header; any
-// other has an entry in a table that each runtime keeps in its own way.
+// This file finds who holds each kind of lock. An uncontended monitor is a few bits of its object's
+// header; any other has an entry in a table that each runtime keeps in its own way.
 #pragma once
 
 #include "runtimes/dotnet/hangs/search.h"
@@ -10,11 +10,11 @@ bool header_has_monitor(uint32_t header);
 struct error *monitor_read(struct lock_search *search, uint64_t object, struct exclusive_lock *lock)
     MUST_CHECK;
 
-// This is for a System.Threading.Lock.
+// This reads a System.Threading.Lock.
 struct error *lock_object_read(struct lock_search *search, uint64_t object,
                                struct exclusive_lock *lock) MUST_CHECK;
 
-// Visits its holder and its count of waiters, as the lock that `use` names.
+// This visits the lock's holder and its count of waiters, as the lock that `use` names.
 struct error *exclusive_lock_visit(struct lock_search *search, struct lock_use use,
                                    const struct exclusive_lock *lock) MUST_CHECK;
 

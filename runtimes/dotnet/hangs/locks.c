@@ -14,7 +14,7 @@ struct candidate {
 struct lock_walk {
     struct lock_search *search;
     VECTOR(struct candidate) candidates;
-    struct map kinds; // By type, it has a row of lock_kinds, or else the walk itself.
+    struct map kinds; // It maps a type to its row of lock_types, or else to the walk itself.
 };
 
 static void lock_walk_deinit(struct lock_walk *walk)
@@ -31,7 +31,7 @@ static struct error *visit_monitor(struct lock_search *search, uint64_t object)
                                 &lock);
 }
 
-// A Lock that is a monitor's or a class's innards is no lock of its own.
+// A Lock that implements a monitor or a class's lock is no lock of its own.
 static struct error *visit_lock(struct lock_search *search, uint64_t object)
 {
     struct exclusive_lock lock;

@@ -1,7 +1,8 @@
-// Searches the heap for every lock that is held, and for the counts of waiters.
+// This file searches the heap for every lock that is held, and for the counts of waiters.
 #pragma once
 
 #include "runtimes/dotnet/hangs/search.h"
 
-// This does what the `locks` of struct runtime does. The search's first six members must be set.
+// This does what the `locks` of struct hangs_facet does. The search's first six members must be
+// set.
 struct error *dotnet_each_lock(struct lock_search given) MUST_CHECK;

@@ -1,4 +1,4 @@
-// The `role_rules` and `wait_rules` of struct runtime.
+// These are the `role_rules` of struct threads_facet and the `wait_rules` of struct hangs_facet.
 #pragma once
 
 #include "core/plugin.h"

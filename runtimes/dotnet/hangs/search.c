@@ -107,7 +107,9 @@ static struct error *note_object(struct lock_search *search, const struct heap_o
 
 struct owner_walk {
     struct lock_search *search;
-    struct map verdicts; // By type, it has the walk itself for those that count, else the search.
+
+    // It maps a type to the walk itself if its objects count, and else to the search.
+    struct map verdicts;
 };
 
 static struct error *note_batch(void *context, const struct object_batch *batch)

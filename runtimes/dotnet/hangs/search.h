@@ -1,14 +1,15 @@
-// What the searches for holders and waiters share, and what they need of each runtime.
+// This file has what the searches for holders and waiters share, and what they need of each
+// runtime.
 #pragma once
 
 #include "runtimes/dotnet/hangs/fields.h"
 
 #define THREADING "System.Threading."
 
-// A monitor or a System.Threading.Lock. It counts its waiters, but does not list them.
+// This is a monitor or a System.Threading.Lock. It counts its waiters, but does not list them.
 struct exclusive_lock {
     bool is_held;
-    uint64_t thread;     // This is its holder's own id, or else 0 and the next one says who it is.
+    uint64_t thread;     // This is its holder's own id, or 0 if `managed_id` names the holder.
     uint64_t managed_id; // It is 0 if unknown.
     uint64_t entries;
     uint64_t waiters;
@@ -21,19 +22,21 @@ struct lock_search;
 struct lock_reader {
     bool locks_have_managed_ids;
 
-    // Reads a monitor that has outgrown its object's header.
+    // This reads a monitor that has outgrown its object's header.
     struct error *(*read_entry)(struct lock_search *search, uint64_t object, uint64_t index,
                                 struct exclusive_lock *lock);
 
-    // Gives the object whose monitor the Lock is, or 0 if it is the program's own Lock.
+    // This gives the object whose monitor the Lock is, or 0 if it is the program's own Lock.
     struct error *(*find_monitor)(struct lock_search *search, uint64_t lock, uint64_t *object);
 
-    // Fills in the holder of the Mutex for which the thread waits, unless that cannot be found.
+    // This fills in the holder of the Mutex for which the thread waits, unless that cannot be
+    // found.
     struct error *(*find_mutex_holder)(struct lock_search *search, const struct thread *waiter,
                                        struct address_range native_frames, uint64_t safe_handle,
                                        struct exclusive_lock *lock);
 
-    // Fills in the class, its title and its holder if native code waits for a static constructor.
+    // This fills in the class, its title and its holder if native code waits for a static
+    // constructor.
     struct error *(*find_class_wait)(struct lock_search *search, const struct thread *waiter,
                                      struct lock_use *holding);
 };
@@ -44,7 +47,7 @@ struct locker {
     uint64_t object;
 };
 
-// One thread's share in a ReaderWriterLockSlim.
+// This is one thread's share in a ReaderWriterLockSlim.
 struct reading {
     uint64_t lock_id; // It comes first, as the key.
     uint64_t thread;
@@ -70,21 +73,21 @@ struct lock_search {
     struct heap_object monitor_table;
 };
 
-// Lists the lockers. The first six members must have been set.
+// This lists the lockers. The first six members must have been set.
 struct error *lock_search_init(struct lock_search *search) MUST_CHECK;
 void lock_search_deinit(struct lock_search *search);
 
-// Visits a holder that goes by its managed id, or by its own if `use.thread` has that. One that is
-// no living thread has ended.
+// This visits a holder that is known by its managed id, or by its own id if `use.thread` has that.
+// A holder that is no living thread has ended.
 struct error *lock_search_visit_holder(struct lock_search *search, struct lock_use use,
                                        uint64_t managed_id) MUST_CHECK;
 
-// Gives the WaitHandle of a SafeWaitHandle, or the SemaphoreSlim in whose queue a task is, or else
-// 0. The first call walks the heap.
+// This gives the WaitHandle of a SafeWaitHandle, or the SemaphoreSlim in whose queue a task is, or
+// else 0. The first call walks the heap.
 struct error *lock_search_find_owner(struct lock_search *search, uint64_t part, uint64_t *owner)
     MUST_CHECK;
 
-// Visits the tasks in a SemaphoreSlim's queue.
+// This visits the tasks in a SemaphoreSlim's queue.
 struct error *semaphore_each_task(struct heap *heap, uint64_t semaphore, address_visitor *visit,
                                   void *context) MUST_CHECK;
 

@@ -15,7 +15,7 @@ struct task_search {
     bool has_awaiter;
 };
 
-// From "Shop.Cart+<Pay>d__3" to "Shop.Cart.Pay". Any other name stays as it is.
+// This turns "Shop.Cart+<Pay>d__3" into "Shop.Cart.Pay". Any other name stays as it is.
 static void append_method(const char *machine, size_t length, struct text *name)
 {
     const char *start = NULL;

@@ -1,4 +1,4 @@
-// The thread pool's own counts, and the lengths of its queues.
+// This file reads the thread pool's own counts, and the lengths of its queues.
 
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/hangs/search.h"

@@ -56,7 +56,7 @@ static bool is_part_of_wait(const struct frame *frame)
 
 struct site_search {
     struct wait_site *site;
-    const char *runtime; // This is its module's name.
+    const char *runtime; // This is the name of the runtime's module.
     size_t frame;
     bool has_met_managed;
     bool is_in_runtime; // All native frames so far are the runtime's or the C library's.
@@ -149,7 +149,8 @@ void wait_site_deinit(struct wait_site *site)
     vector_deinit(&site->objects);
 }
 
-// Of exact references the innermost counts, since the frames nearest the wait have least else.
+// The innermost exact reference wins, since the frames nearest the wait hold the fewest other
+// objects.
 static uint64_t find_up_to(const struct wait_site *site, size_t frame, object_test *passes,
                            void *context)
 {

@@ -1,5 +1,6 @@
-// Where a blocked thread waits: the call into the library that began the wait, and the objects that
-// the frames of that call have in hand. No lock lists its waiters, so this is how they are found.
+// This file finds where a blocked thread waits: the call into the library that began the wait, and
+// the objects that the frames of that call have in hand. No lock lists its waiters, so this is how
+// they are found.
 #pragma once
 
 #include "runtimes/dotnet/hangs/search.h"
@@ -32,7 +33,7 @@ struct wait_site {
     size_t frame;                       // This is the index of the call's physical frame.
     bool is_in_lock;                    // It has come to wait for a Lock, whatever it called.
     struct address_range native_frames; // These are at the top of the stack.
-    VECTOR(struct held_object) objects; // They are of the whole stack, the innermost first.
+    VECTOR(struct held_object) objects; // These come from the whole stack, the innermost first.
 };
 
 // The call is CALL_NONE unless the thread is blocked.
@@ -40,11 +41,11 @@ struct error *wait_site_init(struct wait_site *site, struct heap *heap, const st
     MUST_CHECK;
 void wait_site_deinit(struct wait_site *site);
 
-// Reads the objects of a thread that has no call, too.
+// This reads the objects on the thread's stack, even if the site has no call.
 struct error *wait_site_read_objects(struct wait_site *site, struct heap *heap) MUST_CHECK;
 
 typedef bool object_test(void *context, const struct heap_object *object);
 
-// Gives the object that passes the test, among those that the call's frames have, or else its
+// This gives the object that passes the test, among those that the call's frames have, or else its
 // caller's. It is 0 if there is none, or if only words that may be stale point at several.
 uint64_t wait_site_find(const struct wait_site *site, object_test *passes, void *context);

@@ -42,7 +42,8 @@ struct error *drop_removed_bucket(struct listing *listing, struct entry *entry)
     return NULL;
 }
 
-// It counts its entries by lock. A bucket is a structure that holds only its first node.
+// A ConcurrentDictionary counts its entries by lock. A bucket is a structure that holds only its
+// first node.
 struct error *walk_concurrent_dictionary(struct listing *listing)
 {
     struct heap *heap = listing->heap;
@@ -68,7 +69,8 @@ struct error *walk_concurrent_dictionary(struct listing *listing)
     return NULL;
 }
 
-// Each node of such a chain has a ring of items, with two positions that may wrap around.
+// A concurrent queue or bag is a chain of nodes. Each node has a ring of items, with two positions
+// that may wrap around.
 struct ring {
     struct array_contents slots;
     uint32_t first;
@@ -169,7 +171,7 @@ static struct error *keep_entry(void *context, const struct entry *entry)
     return vector_push((entry_vector *)context, *entry);
 }
 
-// It is two stacks, of which the second has the latest item on top.
+// An ImmutableQueue is two stacks, of which the second has the latest item on top.
 struct error *walk_immutable_queue(struct listing *listing)
 {
     uint64_t front;

@@ -1,4 +1,4 @@
-// The walks of those .NET collections that the common ones do not fit.
+// These functions walk the .NET collections that the common walks do not fit.
 #pragma once
 
 #include "runtimes/common/views.h"

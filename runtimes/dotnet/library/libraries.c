@@ -10,7 +10,7 @@ enum {
 // Each name also stands for those that continue it after a dot.
 static const char *const libraries[] = {
     "System", "Microsoft", "mscorlib", "netstandard", "Windows", "Mono", "FSharp", "NuGet",
-    // These are made at run time.
+    // These assemblies are made at run time.
     "Anonymously Hosted DynamicMethods Assembly", "DynamicProxyGenAssembly2", "ProxyBuilder",
     // These are third parties', and many of them have no strong name.
     "Akka", "AngleSharp", "Autofac", "AutoMapper", "AWSSDK", "Azure", "BouncyCastle", "Castle",

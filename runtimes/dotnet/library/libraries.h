@@ -1,4 +1,4 @@
-// Tells a program's own assemblies from those of the framework and of third parties.
+// This file tells a program's own assemblies from those of the framework and of third parties.
 #pragma once
 
 #include "runtimes/dotnet/metadata/name_path.h"
@@ -12,8 +12,9 @@ struct assembly_identity {
 bool assembly_is_library(const struct assembly_identity *assembly,
                          const struct assembly_identity *entry);
 
-// The namespace of a type, which is that of the outermost one around it. NULL if memory ran out.
+// This returns the namespace of a type, which is that of the outermost type around it. The result
+// is NULL if memory ran out.
 const char *name_path_namespace(const struct name_path *path, struct arena *arena);
 
-// Without its assembly, a method or a field goes by its namespace alone.
+// Without its assembly, a method or a field is judged by its namespace alone.
 bool member_is_library(const char *name);

@@ -4,7 +4,7 @@
 
 enum {
     STRING_CHARACTERS = 12,
-    BYTES_PER_DIMENSION = 2 * sizeof(int32_t), // a length and a lower bound
+    BYTES_PER_DIMENSION = 2 * sizeof(int32_t), // Each has a length and a lower bound.
 };
 
 unsigned dotnet_array_rank(uint32_t base_size)

@@ -1,16 +1,17 @@
-// Where the parts of an object lie, which is the same in every .NET runtime. Offsets count from the
-// pointer to its type.
+// This file says where the parts of an object lie, which is the same in every .NET runtime. Offsets
+// count from the pointer to its type.
 #pragma once
 
 #include "core/plugin.h"
 
 enum {
     DOTNET_FIRST_FIELD = 8,
-    DOTNET_ARRAY_CONTENTS = 16,     // a vector's elements, or the bounds of any other array
-    DOTNET_SMALLEST_BASE_SIZE = 22, // a string's, which rounds up to the smallest object
+    DOTNET_ARRAY_CONTENTS = 16, // A vector's elements start here, as do any other array's bounds.
+    DOTNET_SMALLEST_BASE_SIZE = 22, // This is a string's, and rounds up to the smallest object.
 };
 
-// Of an array that is not a vector; 0 if the size leaves no room for bounds.
+// This returns the rank of an array that is not a vector, or 0 if the size leaves no room for
+// bounds.
 unsigned dotnet_array_rank(uint32_t base_size);
 
 // The element is NULL if its type is unknown; one without references is then shown as its bytes.
@@ -21,6 +22,7 @@ struct error *dotnet_shape_array(struct arena *arena, const struct heap_type *ty
 struct error *dotnet_read_string(struct target *target, const struct heap_object *object,
                                  struct string_contents *contents) MUST_CHECK;
 
-// Reads an array of references. The element is 0 for a null array, or an index beyond it.
+// This reads one element of an array of references. The element is 0 for a null array, or an index
+// beyond it.
 struct error *dotnet_read_element(struct target *target, uint64_t array, uint64_t index,
                                   uint64_t *element) MUST_CHECK;

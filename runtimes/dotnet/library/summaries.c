@@ -8,7 +8,7 @@ enum {
     TRACKS_RESURRECTION = 1 // This is a tag in a weak reference's handle.
 };
 
-// Its only field is a handle, which is 0 once it has been finalised.
+// A weak reference's only field is a handle, which is 0 once the reference has been finalised.
 static struct error *read_weak_reference(struct heap *heap, const struct heap_object *object,
                                          struct object_summary *summary)
 {

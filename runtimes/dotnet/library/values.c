@@ -59,7 +59,7 @@ static struct error *format_decimal(struct target *target, struct value value, s
     TRY(target_read(target, value.address, sizeof(decimal), &decimal));
     size_t scale = (uint8_t)(decimal.flags >> DECIMAL_SCALE_SHIFT);
     unsigned __int128 left = (unsigned __int128)decimal.high << 64 | decimal.low;
-    char digits[UINT8_MAX + 1]; // the last first
+    char digits[UINT8_MAX + 1]; // The last digit comes first.
     size_t count = 0;
     for (; left > 0 || count <= scale; left /= 10)
         digits[count++] = (char)('0' + left % 10);
@@ -72,7 +72,8 @@ static struct error *format_decimal(struct target *target, struct value value, s
     return NULL;
 }
 
-// By way of its digits, so that it equals a literal that is written with the same ones.
+// A decimal is converted by way of its digits, so that it equals a literal that is written with the
+// same ones.
 static struct error *unwrap_decimal(struct target *target, struct value value, struct value *number)
 {
     AUTO_TEXT struct text digits = {0};
@@ -117,7 +118,7 @@ static struct error *format_date(struct target *target, struct value value, stru
     return NULL;
 }
 
-// It keeps the time in UTC, and shows it in its own zone.
+// A DateTimeOffset keeps the time in UTC, and shows it in its own zone.
 static struct error *format_offset_date(struct target *target, struct value value,
                                         struct text *text)
 {

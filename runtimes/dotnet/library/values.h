@@ -1,5 +1,5 @@
-// The framework's primitive types, and its value types whose fields are not what people think of as
-// their value.
+// This file describes the framework's primitive types, and its value types whose fields are not
+// what people think of as their value.
 #pragma once
 
 #include "core/plugin.h"
@@ -24,5 +24,5 @@ enum dotnet_primitive {
 
 extern const struct type dotnet_primitives[DOTNET_PRIMITIVE_COUNT];
 
-// NULL for a structure that is shown by its fields.
+// The result is NULL for a structure that is shown by its fields.
 const struct presentation *dotnet_presentation(const char *type_name, uint64_t size);

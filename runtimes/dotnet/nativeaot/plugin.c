@@ -3,7 +3,6 @@
 #include "runtimes/dotnet/gc/gc_roots.h"
 #include "runtimes/dotnet/hangs/rules.h"
 #include "runtimes/dotnet/hangs/tasks.h"
-#include "runtimes/dotnet/library/collections.h"
 #include "runtimes/dotnet/library/exceptions.h"
 #include "runtimes/dotnet/library/library_rules.h"
 #include "runtimes/dotnet/nativeaot/hangs/crash.h"
@@ -27,7 +26,7 @@
 #include "runtimes/dotnet/nativeaot/x86_64/frame_pointers.h"
 #include "runtimes/dotnet/nativeaot/x86_64/start_up.h"
 
-// The compilation unit that holds all managed code; statics.c says what is wrong with it.
+// This compilation unit holds all managed code; statics.c says what is wrong with it.
 #define MANAGED_UNIT "il.cpp"
 
 static struct error *detect(struct program *program, void **instance)

@@ -1,4 +1,4 @@
-// The plugin for .NET Native AOT 8, 9 and 10.
+// This is the plugin for .NET Native AOT 8, 9 and 10.
 #pragma once
 
 #include "core/plugin.h"

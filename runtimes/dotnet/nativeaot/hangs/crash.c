@@ -1,6 +1,6 @@
-// The record is JSON in a small buffer, so the runtime cuts its messages, stacks and chains to fit.
-// The exception objects are whole, but some dumps lack them. Each is used where the other falls
-// short.
+// The crash record is JSON in a small buffer, so the runtime cuts its messages, stacks and chains
+// to fit. The exception objects are whole, but some dumps lack them. Each is used where the other
+// falls short.
 
 #include "runtimes/dotnet/nativeaot/hangs/crash.h"
 
@@ -8,7 +8,6 @@
 
 #include "runtimes/dotnet/library/exceptions.h"
 #include "runtimes/dotnet/nativeaot/hangs/thread_objects.h"
-#include "runtimes/dotnet/nativeaot/vm/threads.h"
 
 enum {
     RECORD_SIZE = 8192

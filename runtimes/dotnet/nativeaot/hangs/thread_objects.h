@@ -1,8 +1,9 @@
-// A thread's managed id, object, name and exception, which are among its statics.
+// This file finds a thread's managed id, object and name, which it keeps among its statics, and the
+// exception that it is throwing.
 #pragma once
 
 #include "runtimes/dotnet/nativeaot/vm/instance.h"
 
-// The `describe_thread` and `restore_return` of struct runtime.
+// This is the `describe_thread` of struct threads_facet.
 struct error *thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
     MUST_CHECK;

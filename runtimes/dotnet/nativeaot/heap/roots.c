@@ -4,33 +4,31 @@
 
 #include "runtimes/dotnet/nativeaot/heap/roots.h"
 
-#include <inttypes.h>
-
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
 #include "runtimes/dotnet/nativeaot/heap/slot_names.h"
 #include "runtimes/dotnet/nativeaot/vm/threads.h"
 
 enum {
-    ARRAYS_ABOVE_STORES = 2, // one of modules, and for each, one of classes
+    ARRAYS_ABOVE_STORES = 2, // There is an array of modules, and for each module one of classes.
 };
 
 struct root_walk {
     struct nativeaot *aot;
     struct heap *heap;
     struct slot_names names;
-    struct map seen; // stores and their arrays
+    struct map seen; // It has the stores, and their arrays, that have been visited.
     root_visitor *visit;
     void *context;
     struct partial *partial;
 };
 
-// A store, or an array above stores.
+// This is a store, or an array above stores.
 struct store {
     struct root_walk *walk;
     uint64_t address;
-    uint64_t thread; // 0 for plain statics
-    int64_t index;   // in its array, or INLINED_INDEX
+    uint64_t thread; // It is 0 for plain statics.
+    int64_t index;   // This is its place in its array, or INLINED_INDEX.
     unsigned depth;
     const struct heap_type *type;
 };

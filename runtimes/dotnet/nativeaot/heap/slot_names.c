@@ -124,7 +124,7 @@ struct error *slot_names_load(struct nativeaot *aot, struct slot_names *names)
     return NULL;
 }
 
-// Appends nothing unless the field has a reference just there.
+// This appends nothing unless the field has a reference at exactly that place.
 static struct error *append_name(const struct named_slot *field, uint64_t place, struct text *text,
                                  bool *found)
 {

@@ -7,7 +7,7 @@
 #include "runtimes/dotnet/nativeaot/vm/threads.h"
 #include "runtimes/dotnet/stack/frame_roots.h"
 
-// A managed function's LSDA begins with a byte of these.
+// A managed function's LSDA begins with a byte of these flags.
 enum {
     KIND_MASK = 0x3,
     KIND_BODY = 0,
@@ -16,10 +16,10 @@ enum {
     HAS_ASSOCIATED_DATA = 0x10,
 };
 
-// This follows that byte for a funclet.
+// In a funclet's LSDA, this record follows the byte of flags.
 struct funclet_data {
-    int32_t body_data; // It is relative to itself.
-    int32_t offset;    // It is the funclet's, in its method.
+    int32_t body_data; // This relative pointer leads to the LSDA of the method's body.
+    int32_t offset;    // This is the funclet's offset in its method.
 };
 
 struct thread_walk {
@@ -95,7 +95,7 @@ static struct error *explain_run(struct frame_walk *walk, const struct native_ru
     return NULL;
 }
 
-// Returns whether that changed any.
+// The result says whether any register changed.
 static bool copy_registers(const struct registers *from, uint64_t mask, struct registers *to)
 {
     bool has_changed = false;

@@ -1,9 +1,9 @@
-// The references in a thread's frames, by their GC info.
+// This file finds the references in a thread's frames, by their GC info.
 #pragma once
 
 #include "core/plugin.h"
 
-// The `stack_roots` of struct runtime.
+// This is the `stack_roots` of struct code_facet.
 struct error *aot_stack_roots(void *instance, const struct thread *thread,
                               struct mapped_frame *frames, size_t count, frame_root_visitor *visit,
                               void *context) MUST_CHECK;

@@ -1,7 +1,7 @@
 #include "runtimes/dotnet/nativeaot/types/delegates.h"
 
 #include "runtimes/dotnet/library/collections.h"
-#include "runtimes/dotnet/nativeaot/types/method_names.h"
+#include "runtimes/dotnet/nativeaot/types/type_names.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
 
 // A structure's method is reached through `add rdi, 8` and `jmp offset`.
@@ -79,8 +79,8 @@ static struct error *append_resolved(struct nativeaot *aot, uint64_t address, st
     return NULL;
 }
 
-// The delegate stays zeroed if the object is none. A multicast one has its list as its helper, and
-// a count in the place of its method; for any other the list stays empty.
+// The delegate stays zeroed if the object is not a delegate. A multicast one has its list as its
+// helper, and a count in the place of its method; for any other the list stays empty.
 static struct error *read_delegate(struct nativeaot *aot, struct heap *heap,
                                    const struct heap_object *object, struct delegate *delegate,
                                    struct array_contents *list)
@@ -109,7 +109,7 @@ static struct error *append_method(struct nativeaot *aot, struct heap *heap,
         TRY(target_read_word(aot->target, list.address, &first));
         TRY(target_read(aot->target, first, sizeof(delegate), &delegate));
     }
-    // One that runs a thunk has its method apart.
+    // A delegate that runs a thunk keeps its real method in the extra field.
     uint64_t code = delegate.extra ? delegate.extra : delegate.code;
     if (code & IS_FAT)
         TRY(target_read_word(aot->target, code - IS_FAT, &code));

@@ -1,7 +1,6 @@
 #include "runtimes/dotnet/nativeaot/types/method_names.h"
 
 #include "runtimes/dotnet/metadata/native_format.h"
-#include "runtimes/dotnet/nativeaot/types/type_names.h"
 #include "runtimes/dotnet/nativeaot/types/unmangle.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
 #include "runtimes/dotnet/nativeaot/vm/sections.h"
@@ -18,16 +17,17 @@ struct method {
     uint64_t start;
     struct handle owner;
     uint32_t name;
-    uint32_t parameters; // the list of its generic parameters; 0 if none
+    uint32_t parameters; // This is the list of its generic parameters, or 0 if it has none.
 
-    // Of a method that reflection can call, which has that list as records instead of as names. Its
-    // `owner` is found from this when it is named.
+    // This is set only for a method that reflection can call. Such a method lists its generic
+    // parameters as records instead of as names, and its `owner` is found from this MethodTable
+    // when it is named.
     uint64_t owner_table;
 };
 
 struct method_names {
-    VECTOR(struct method) methods; // by address
-    struct address_range code;     // all managed code
+    VECTOR(struct method) methods; // They are sorted by address.
+    struct address_range code;     // This range has all managed code.
     struct map known;
 };
 
@@ -46,7 +46,7 @@ static struct error *read_table(struct nativeaot *aot, struct method_names *name
     AUTO_WINDOW struct window table = {0};
     TRY(metadata_open(aot, &metadata));
     TRY(section_read(aot, SECTION_STACK_TRACES, &table));
-    struct cursor cursor = cursor_at(table.bytes, sizeof(uint32_t)); // after the count
+    struct cursor cursor = cursor_at(table.bytes, sizeof(uint32_t)); // The entries follow a count.
     struct method method = {0};
     while (cursor_has_more(&cursor)) {
         uint64_t changes = cursor_unsigned(&cursor, 1);

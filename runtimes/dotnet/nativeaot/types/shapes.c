@@ -11,17 +11,17 @@
 #define TYPE_POINTER_FIELD "m_pEEType"
 
 enum {
-    DEEPEST_CANONICAL_NAME = 4 // each level multiplies the length of a name
+    DEEPEST_CANONICAL_NAME = 4 // Each level multiplies the length of a name.
 };
 
-// In the order of dotnet_primitives.
+// These names are in the order of dotnet_primitives.
 static const char *const dwarf_names[DOTNET_PRIMITIVE_COUNT] = {
     "bool", "char16_t", "sbyte", "byte", "short", "ushort", "int",
     "uint", "long",     "ulong", "nint", "nuint", "float",  "double",
 };
 
 struct managed_record {
-    struct record record; // first, so that a record is its managed_record
+    struct record record; // It comes first, so that a record can be cast to its managed_record.
     struct nativeaot *aot;
     const struct type *native;
 };
@@ -126,7 +126,7 @@ static struct error *append_canonical_name(struct nativeaot *aot, const struct m
     return text_check(text);
 }
 
-// NULL if DWARF does not describe it.
+// The result is NULL if DWARF does not describe the type.
 static struct error *described_type(struct nativeaot *aot, const struct method_table *table,
                                     const struct type **result)
 {
@@ -144,7 +144,8 @@ static struct error *described_type(struct nativeaot *aot, const struct method_t
     return native ? managed_type(aot, native, result) : NULL;
 }
 
-// How a value of the type is stored in a field or an element; NULL if that is not known.
+// This tells how a value of the type is stored in a field or an element. The result is NULL if that
+// is not known.
 static struct error *stored_type(struct nativeaot *aot, uint64_t address,
                                  const struct type **result)
 {

@@ -25,7 +25,9 @@ enum storage {
 
 struct slot {
     enum storage storage;
-    uint64_t base; // the class's data, or the cell that points to its holder
+
+    // This is the address of the class's data, or of the cell that points to its holder.
+    uint64_t base;
     uint64_t offset;
 };
 
@@ -116,7 +118,7 @@ static struct error *add_class(struct collector *collector, const struct type *c
     return NULL;
 }
 
-// They are the last members, and as many as there are statics without a location.
+// Thread statics are the last members, and as many as there are statics without a location.
 struct error *statics_list_per_thread(struct nativeaot *aot, const struct type *class,
                                       thread_static_members *list)
 {
@@ -151,7 +153,8 @@ static struct error *consider_variable(void *context, const struct variable *var
     return class ? add_class(collector, class) : NULL;
 }
 
-// .NET 8 writes no DWARF for a class without methods. Its holder's references go by their offsets.
+// .NET 8 writes no DWARF for a class without methods. The references in its holder are named by
+// their offsets.
 static struct error *consider_holder(void *context, const struct symbol *symbol)
 {
     struct collector *collector = context;

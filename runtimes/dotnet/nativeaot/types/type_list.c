@@ -52,7 +52,7 @@ static struct error *list_bases(const struct type_listing *listing, struct metho
     return NULL;
 }
 
-// The interfaces follow the virtual methods, and take in the inherited ones.
+// The interfaces follow the virtual methods, and include the inherited ones.
 struct error *aot_list_supertypes(void *instance, const struct heap_type *type, name_visitor *visit,
                                   void *context)
 {

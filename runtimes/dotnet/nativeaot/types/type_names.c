@@ -19,7 +19,7 @@ struct mapped_type {
 };
 
 struct type_names {
-    VECTOR(struct mapped_type) mapped; // by address
+    VECTOR(struct mapped_type) mapped; // They are sorted by address.
     struct map known;
 };
 
@@ -94,7 +94,8 @@ struct error *type_definition_handle(struct nativeaot *aot, uint64_t method_tabl
     return NULL;
 }
 
-// The name in a MethodTable's symbol, "_ZTV<length><name>"; NULL for any other symbol.
+// This returns the name in a MethodTable's symbol, "_ZTV<length><name>", or NULL for any other
+// symbol.
 static const char *mangled_name_in_symbol(const char *raw_name)
 {
     if (!string_starts_with(raw_name, TYPE_SYMBOL_PREFIX))

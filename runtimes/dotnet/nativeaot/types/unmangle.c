@@ -6,27 +6,27 @@
 #include "runtimes/dotnet/nativeaot/types/method_names.h"
 
 #define PRIVATE_ASSEMBLY "System.Private."
-#define SEPARATOR "__" // between type arguments, and between a type and its method
+#define SEPARATOR "__" // It separates type arguments, and a type from its method.
 
-// A known name: the first `depth` parts of a type's path.
+// A known name is the first `depth` parts of a type's path.
 struct known_name {
     struct handle type;
     size_t depth;
 };
 
 struct unmangler {
-    struct metadata *metadata; // NULL if it cannot be read
+    struct metadata *metadata; // It is NULL if the metadata cannot be read.
     struct map known;
     struct arena arena;
 };
 
-// A piece of a mangled name.
+// A slice is a piece of a mangled name.
 struct slice {
     const char *start;
     size_t length;
 };
 
-// The compiler's own names for types of the namespace System.
+// These are the compiler's own names for types of the namespace System.
 static const struct {
     const char *mangled;
     const char *name;
@@ -107,8 +107,8 @@ static bool slice_is(struct slice slice, const char *word)
     return slice.length == strlen(word) && strncmp(slice.start, word, slice.length) == 0;
 }
 
-// The longest known name that the slice begins with, up to an underscore. The rest becomes the name
-// of one more type. Returns whether the whole slice was known.
+// This finds the longest known name that the slice begins with, up to an underscore. The rest
+// becomes the name of one more type. The result says whether the whole slice was known.
 static bool find_path(const struct unmangler *unmangler, struct slice name, struct name_path *path)
 {
     size_t length = name.length;
@@ -127,7 +127,8 @@ static bool find_path(const struct unmangler *unmangler, struct slice name, stru
     return length == name.length;
 }
 
-// NULL unless it is a type of the namespace System that the compiler writes without its assembly.
+// The result is NULL unless the name is that of a type of the namespace System that the compiler
+// writes without its assembly.
 static const char *built_in_name(struct slice mangled)
 {
     array_each (known, renamed_types) {

@@ -1,6 +1,6 @@
-// From the compiler's names in symbols and DWARF back to C#. Mangling turns all punctuation into
-// "_", so this mangles the names in the metadata and looks for the longest that fits. What cannot
-// be recovered stays as the compiler wrote it.
+// This file turns the compiler's names in symbols and DWARF back into C#. Mangling turns all
+// punctuation into "_", so this mangles the names in the metadata and looks for the longest that
+// fits. What cannot be recovered stays as the compiler wrote it.
 #pragma once
 
 #include "runtimes/dotnet/nativeaot/vm/instance.h"

@@ -1,12 +1,12 @@
-// DotNetRuntimeDebugHeader, in which the runtime lists its own globals and offsets.
+// This file reads DotNetRuntimeDebugHeader, in which the runtime lists its own globals and offsets.
 #pragma once
 
 #include "runtimes/dotnet/nativeaot/vm/instance.h"
 
-// Looks through the modules' data, so that it needs neither symbols nor the executable. The module
-// is NULL if none has the runtime.
+// This looks through the modules' data, so that it needs neither symbols nor the executable. The
+// module is NULL if none has the runtime.
 struct error *debug_header_find(struct program *program, struct module **module, uint64_t *address)
     MUST_CHECK;
 
-// Sets the instance's version and its published values.
+// This sets the instance's version and its published values.
 struct error *debug_header_read(struct nativeaot *aot) MUST_CHECK;

@@ -1,4 +1,4 @@
-// The state of the Native AOT plugin for one target.
+// This file defines the state of the Native AOT plugin for one target.
 #pragma once
 
 #include "runtimes/common/published.h"
@@ -6,7 +6,8 @@
 #include "runtimes/dotnet/gc/gc.h"
 #include "runtimes/dotnet/nativeaot/vm/rows.h"
 
-// The rows that reading a MethodTable needs, resolved once: heap workers read types too.
+// These are the rows that reading a MethodTable needs. They are resolved once, beforehand, because
+// the heap's workers read types too.
 struct method_table_format {
     uint64_t flags;
     uint64_t base_size;
@@ -20,7 +21,7 @@ struct method_table_format {
 };
 
 struct nativeaot {
-    struct dotnet_gc gc; // first; see gc.h
+    struct dotnet_gc gc; // It comes first, as gc/gc.h requires.
     struct program *program;
     struct target *target;
     struct module *module;
@@ -28,17 +29,17 @@ struct nativeaot {
 
     uint64_t debug_header;
     bool has_started;
-    unsigned version;        // 8, 9 or 10; 0 until it is known
-    bool is_unknown_version; // then `version` is the nearest known one
+    unsigned version;        // It is 8, 9 or 10, or 0 until it is known.
+    bool is_unknown_version; // If this is set, `version` is the nearest known one.
     const char *full_version;
-    struct published published; // by "Type.field" or a global's name
+    struct published published; // Its keys are "Type.field" or a global's name.
     struct layout layout;
 
     struct method_table_format format;
     uint64_t free_type;
-    uint64_t type_manager_cell; // what every type of the module points to
+    uint64_t type_manager_cell; // Every type of the module points to this cell.
 
-    // Each is built on first use, by the file of its name.
+    // Each of these is built on first use, by the file that is named after it.
     struct metadata *metadata;
     struct type_names *type_names;
     struct method_names *method_names;

@@ -103,7 +103,7 @@ struct bytes metadata_assembly_key(const struct metadata *metadata, struct bytes
     return (struct bytes){0};
 }
 
-// Reads one level of a name, and moves the handle to the level that encloses it.
+// This reads one level of a name, and moves the handle to the level that encloses it.
 static bool read_part(const struct metadata *metadata, struct handle *handle,
                       struct name_part *part)
 {

@@ -1,4 +1,5 @@
-// The reflection metadata that the compiler keeps, read for the names of types and methods.
+// This file reads the names of types and methods from the reflection metadata that the compiler
+// keeps.
 #pragma once
 
 #include "runtimes/dotnet/metadata/name_path.h"
@@ -26,31 +27,34 @@ struct handle {
 struct error *metadata_open(struct nativeaot *aot, struct metadata **result) MUST_CHECK;
 void metadata_destroy(struct metadata *metadata);
 
-// From the 32-bit form that tables outside the metadata use.
+// This makes a handle from the 32-bit form that tables outside the metadata use.
 struct handle metadata_token(const struct metadata *metadata, uint32_t token);
 
-// Empty if the record is damaged.
+// The string is empty if the record is damaged.
 struct bytes metadata_string(const struct metadata *metadata, uint32_t offset);
 
-// The public key of the assembly with this name is empty unless that has a strong name.
+// This returns the public key of the named assembly. The key is empty unless the assembly has a
+// strong name.
 struct bytes metadata_assembly_key(const struct metadata *metadata, struct bytes name);
 
 struct method_record {
     uint32_t name;
-    uint32_t parameters; // where its list of generic parameters is
+    uint32_t parameters; // This is the offset of its list of generic parameters.
 };
 
 struct method_record metadata_method(const struct metadata *metadata, uint32_t offset);
 
-// Appends the names of a method record's generic parameters, each ending in NUL.
+// This appends the names of a method record's generic parameters, each ending in NUL.
 size_t metadata_parameter_list(const struct metadata *metadata, uint32_t offset,
                                struct text *names);
 
-// An instantiation gives the path of its definition. False if the handle names no type.
+// An instantiation gives the path of its definition. The result is false if the handle names no
+// type.
 bool metadata_type_path(const struct metadata *metadata, struct handle type,
                         struct name_path *path);
 
-// Appends the names in a list of strings, or a type's arguments or parameters, each ending in NUL.
+// These append the names in a list of strings, or a type's arguments or parameters, each ending in
+// NUL.
 size_t metadata_string_list(const struct metadata *metadata, uint32_t offset, struct text *names);
 size_t metadata_type_arguments(const struct metadata *metadata, struct handle type,
                                struct text *names);

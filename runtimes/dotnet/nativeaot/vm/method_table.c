@@ -16,7 +16,7 @@ enum {
     ELEMENT_TYPE_MASK = 0x7c000000,
     ELEMENT_TYPE_SHIFT = 26,
 
-    // The type manager and the writable data, which every type has after its interfaces.
+    // After its interfaces, every type has slots for the type manager and for its writable data.
     FIXED_TRAILING_SLOTS = 2,
 };
 
@@ -62,8 +62,8 @@ struct error *method_table_read(const struct nativeaot *aot, uint64_t address,
     return NULL;
 }
 
-// After its interfaces a type has pointers that are whole if it was built at run time, and else
-// relative.
+// The slots after a type's interfaces hold whole pointers if the type was built at run time, and
+// relative ones otherwise.
 static uint64_t slot_size(const struct method_table *table)
 {
     return table->is_dynamic ? sizeof(uint64_t) : sizeof(int32_t);

@@ -1,12 +1,13 @@
-// MethodTables: the runtime's record of a type, to which every object points. They are expanded at
-// start-up or built later, so they are read from the target and never from the executable.
+// A MethodTable is the runtime's record of a type, to which every object points. MethodTables are
+// expanded at start-up or built later, so they are read from the target and never from the
+// executable.
 #pragma once
 
 #include "runtimes/dotnet/library/object_layout.h"
 #include "runtimes/dotnet/nativeaot/vm/instance.h"
 
 enum element_type {
-    ELEMENT_BOOLEAN = 0x02, // the first primitive
+    ELEMENT_BOOLEAN = 0x02, // This is the first primitive.
     ELEMENT_CHAR,
     ELEMENT_SBYTE,
     ELEMENT_BYTE,
@@ -19,8 +20,8 @@ enum element_type {
     ELEMENT_INTPTR,
     ELEMENT_UINTPTR,
     ELEMENT_SINGLE,
-    ELEMENT_DOUBLE,       // the last primitive
-    ELEMENT_CLASS = 0x14, // the first that is not a value type
+    ELEMENT_DOUBLE,       // This is the last primitive.
+    ELEMENT_CLASS = 0x14, // This is the first that is not a value type.
     ELEMENT_ARRAY = 0x17,
     ELEMENT_VECTOR,
     ELEMENT_BYREF,
@@ -37,13 +38,13 @@ struct method_table {
     uint32_t flags;
     uint32_t base_size;
     uint32_t component_size;
-    uint64_t related; // its base, or its element's type
+    uint64_t related; // This is its base class, or the type of its elements.
     enum element_type element_type;
     bool is_dynamic;
     bool is_generic;
 
-    // The type of an object that holds one class's static fields. It has a size and references
-    // only.
+    // This marks the type of an object that holds one class's static fields. Such a type has only a
+    // size and references.
     bool holds_statics;
 };
 
@@ -60,11 +61,11 @@ struct error *method_table_instantiation(const struct nativeaot *aot,
                                          const struct method_table *table,
                                          struct instantiation *instantiation) MUST_CHECK;
 
-// The `describe_type` of struct runtime.
+// This is the `describe_type` of struct runtime.
 struct error *method_table_describe(void *instance, struct arena *arena, struct heap_type *type)
     MUST_CHECK;
 
-// Follows a 32-bit pointer that is relative to its own address.
+// This follows a 32-bit pointer that is relative to its own address.
 struct error *read_relative_pointer(struct target *target, uint64_t address, uint64_t *result)
     MUST_CHECK;
 

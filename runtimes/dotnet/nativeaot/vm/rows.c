@@ -1,4 +1,4 @@
-// Where the Native AOT runtime keeps things. Defaults are by .NET version.
+// This table says where the Native AOT runtime keeps things. Defaults are by .NET version.
 
 #include "runtimes/dotnet/nativeaot/vm/rows.h"
 

@@ -1,4 +1,4 @@
-// The rows of Native AOT's layout.
+// These are the rows of Native AOT's layout.
 #pragma once
 
 #include "core/plugin.h"

@@ -1,4 +1,4 @@
-// The ReadyToRun header: the compiler's directory of the tables that it left in the module.
+// The ReadyToRun header is the compiler's directory of the tables that it left in the module.
 #pragma once
 
 #include "runtimes/dotnet/nativeaot/vm/instance.h"
@@ -12,13 +12,14 @@ enum section_id {
     SECTION_STACK_TRACES = 327,
 };
 
-// Finds the header, and sets the instance's type_manager_cell.
+// This finds the header, and sets the instance's type_manager_cell.
 struct error *sections_resolve(struct nativeaot *aot) MUST_CHECK;
 
-// Fails with ERROR_NOT_FOUND if the module has no such section.
+// This fails with ERROR_NOT_FOUND if the module has no such section.
 struct error *section_find(struct nativeaot *aot, enum section_id id, struct address_range *range)
     MUST_CHECK;
 
-// The same, but reads it. Read-only sections stay good while a process runs.
+// This finds a section in the same way, and reads it. Read-only sections stay valid while a process
+// runs.
 struct error *section_read(struct nativeaot *aot, enum section_id id, struct window *window)
     MUST_CHECK;

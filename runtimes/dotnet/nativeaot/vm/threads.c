@@ -40,7 +40,6 @@ struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap
     return NULL;
 }
 
-// 0 for a thread that the runtime does not know.
 struct error *thread_find_record(struct nativeaot *aot, uint64_t id, uint64_t *address)
 {
     TRY(threads_load(aot));

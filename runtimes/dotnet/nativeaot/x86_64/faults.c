@@ -1,6 +1,6 @@
 // The runtime's signal handler resumes a faulting thread in a stub, RhpThrowHwEx, whose call-frame
 // rules take it to have been called. The stub keeps its ExInfo at the top of its frame, and that
-// leads to the registers of the fault. So it is recognised without symbols.
+// leads to the registers of the fault. So the stub is recognised without symbols.
 
 #include "runtimes/dotnet/nativeaot/x86_64/faults.h"
 
@@ -12,7 +12,7 @@ enum {
     MOST_NESTED_EXCEPTIONS = 1024,
 };
 
-// The members of PAL_LIMITED_CONTEXT. The stub stores zeros for rax and rdx.
+// These are the members of PAL_LIMITED_CONTEXT. The stub stores zeros for rax and rdx.
 struct fault_context {
     uint64_t ip, rsp, rbp, rax, rbx, rdx, r12, r13, r14, r15;
 };

@@ -9,7 +9,7 @@ enum {
 enum frame_state {
     FRAME_SET_UP,
     FRAME_POINTER_PUSHED,
-    NO_FRAME, // before the prologue, or after the epilogue
+    NO_FRAME, // The function is before the prologue, or after the epilogue.
 };
 
 static bool tells_state(const struct instruction *next, enum frame_state *state)
@@ -25,8 +25,8 @@ static bool tells_state(const struct instruction *next, enum frame_state *state)
            string_equal(next->text, "pop rbp");
 }
 
-// What a stopped function will do next says how far it has come. Any way on will do, but a loop is
-// left only by one of its branches.
+// What a stopped function will do next says how far it has come. Any path through its code will do,
+// but all branches are tried, since only one of them may leave a loop.
 static struct error *find_state(const struct nativeaot *aot, uint64_t start,
                                 enum frame_state *state)
 {

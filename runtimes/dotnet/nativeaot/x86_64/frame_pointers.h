@@ -4,6 +4,6 @@
 
 #include "runtimes/dotnet/nativeaot/vm/instance.h"
 
-// As the `unwind` of struct runtime. It steps only where there are no rules.
+// This is one part of the `unwind` of struct code_facet. It steps only where there are no rules.
 struct error *frame_pointer_unwind(struct nativeaot *aot, const struct physical_frame *frame,
                                    struct caller *caller, bool *stepped) MUST_CHECK;

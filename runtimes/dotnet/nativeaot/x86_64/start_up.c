@@ -17,7 +17,8 @@ static struct error *find_version_by_symbol(struct nativeaot *aot, uint64_t *add
     return NULL;
 }
 
-// Else it is the one constant that is three numbers, and begins as the version must.
+// Without symbols, the version is the one string constant that is three numbers and begins with the
+// major version.
 static struct error *find_version_by_shape(struct nativeaot *aot, uint64_t *address)
 {
     struct module_section section;
@@ -33,7 +34,9 @@ static struct error *find_version_by_shape(struct nativeaot *aot, uint64_t *addr
             memmem(constants.data + rest.offset, constants.size - rest.offset, prefix, length);
         if (!found)
             break;
-        size_t start = (size_t)(found - constants.data) + 1; // after the previous string's end
+
+        // The match begins with the NUL that ends the previous string.
+        size_t start = (size_t)(found - constants.data) + 1;
         rest = cursor_at(constants, start - 1 + length);
         struct cursor tail = rest;
         const char *patch = cursor_string(&tail);
@@ -67,7 +70,8 @@ struct error *start_up_find_version(struct nativeaot *aot)
     return NULL;
 }
 
-// The code that reads this setting goes on to store the count, whichever way it gets one.
+// The code that reads the setting PROCESSOR_COUNT goes on to store the count, whichever way it gets
+// one.
 static struct error *derive_processor_count(struct nativeaot *aot)
 {
     AUTO_VECTOR instructions code = {0};
@@ -90,7 +94,7 @@ struct error *start_up_derive_row(void *context, size_t row)
     return row == AOT_PROCESSOR_COUNT ? derive_processor_count(context) : NULL;
 }
 
-// The first address that a function takes as the first argument of a call.
+// This finds the first address that a function passes as the first argument of a call.
 static struct error *find_first_argument(struct module *module, uint64_t function,
                                          uint64_t *argument)
 {
@@ -105,7 +109,7 @@ static struct error *find_first_argument(struct module *module, uint64_t functio
     return error_create(ERROR_NOT_FOUND, "%s does not start as expected", module_name(module));
 }
 
-// The entry point hands `main` to the C library. That finds its own module by the address of the
+// The entry point hands `main` to the C library. `main` finds its own module by the address of the
 // managed Main, and later jumps there.
 static struct error *find_managed_main(struct nativeaot *aot, uint64_t *address)
 {
