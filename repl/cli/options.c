@@ -7,7 +7,7 @@
 #include "core/base/workers.h"
 
 enum {
-    OPTION_OPERAND = 1, // what getopt gives for a word that is no option
+    OPTION_OPERAND = 1, // getopt gives this for a word that is no option.
     OPTION_JSON = 256,
     OPTION_CSV,
     OPTION_SYSROOT,

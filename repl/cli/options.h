@@ -1,4 +1,4 @@
-// The command line, checked as a whole before anything is opened. Its texts point into argv.
+// The command line is checked as a whole before anything is opened. Its texts point into argv.
 #pragma once
 
 #include "repl/cli/plugins.h"
@@ -20,17 +20,18 @@ struct options {
     VECTOR(struct batch_item) batch;
     strings files;
     const char *process;
-    char **launched; // the program and its arguments, ending with NULL
+    char **launched; // The list has the program and its arguments, and ends with NULL.
     runtime_list runtimes;
     strings at_exit;
     strings debug_dirs;
     enum colour_choice colour;
     bool stay;
     bool batch_only;
-    const char *document; // "help", "version", "markdown" or "man", to show instead of starting
+    // If this is "help", "version", "markdown" or "man", coredig shows that instead of starting.
+    const char *document;
 };
 
-// Sets what concerns the session directly in it.
+// The options that concern the session are set directly in the session.
 struct error *options_init(struct options *options, struct session *session, int count,
                            char **arguments) MUST_CHECK;
 void options_deinit(struct options *options);

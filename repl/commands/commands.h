@@ -1,4 +1,5 @@
-// Every command, by the file that defines it. groups.c arranges them for help.
+// This file declares every command, under the file that defines it. groups.c arranges them for
+// help.
 #pragma once
 
 #include "repl/language/arguments.h"

@@ -1,4 +1,4 @@
-// The built-in commands, arranged for help.
+// This file arranges the built-in commands in groups, for `help`.
 
 #include "repl/commands/commands.h"
 

@@ -1,4 +1,4 @@
-// Rows that Lua emits, and commands that it defines.
+// This file lets Lua emit rows and define commands.
 
 #include <ctype.h>
 
@@ -6,8 +6,8 @@
 #include "repl/lua/internal.h"
 
 struct lua_command {
-    struct command command; // first
-    int definition;         // its table, in Lua's registry
+    struct command command; // This member comes first, so that a pointer to it is one to the whole.
+    int definition;         // This is the key of the command's table in Lua's registry.
 };
 
 static const char *keep(lua_State *lua, struct arena *arena, const char *text, size_t length)
@@ -17,7 +17,7 @@ static const char *keep(lua_State *lua, struct arena *arena, const char *text, s
     return kept;
 }
 
-// "NAME" or "NAME:KIND". A column without a kind takes that of its first row.
+// The text is "NAME" or "NAME:KIND". A column without a kind takes that of its first row.
 static struct column read_column(lua_State *lua, struct arena *arena, const char *text)
 {
     static const struct {
@@ -43,7 +43,7 @@ static struct column read_column(lua_State *lua, struct arena *arena, const char
     return column;
 }
 
-// From the list on top of the stack.
+// The columns are read from the list on top of the stack.
 static void read_columns(lua_State *lua, struct arena *arena, struct table *table)
 {
     size_t count = lua_istable(lua, -1) ? lua_rawlen(lua, -1) : 0;
@@ -71,7 +71,7 @@ static struct call *running_call(lua_State *lua)
     return call;
 }
 
-// Gives the number of columns, after setting them if a list is given.
+// This gives the number of columns, after setting them if a list is given.
 static int set_columns(lua_State *lua)
 {
     struct call *call = running_call(lua);
@@ -104,7 +104,7 @@ static struct cell join_lines(lua_State *lua)
     return cell_lines(lua_tostring(lua, -1));
 }
 
-// From the value on top of the stack. Its text stays on the stack.
+// The cell is read from the value on top of the stack, and its text stays on the stack.
 static struct cell read_cell(lua_State *lua, const struct column *column)
 {
     struct cell cell = lua_istable(lua, -1) ? join_lines(lua) : dig_to_cell(lua, -1);
@@ -158,7 +158,7 @@ static int emit_table(lua_State *lua)
 
 struct use {
     struct call *call;
-    const uint64_t *address; // NULL for `run`
+    const uint64_t *address; // The address is NULL for a command's `run` function.
 };
 
 static int push_use(lua_State *lua, const void *context)
@@ -188,7 +188,7 @@ static struct error *run_defined(struct call *call)
     return interpreter_call(call, push_use, &(struct use){call, NULL});
 }
 
-// The stage before it is in the middle of reading the target.
+// A stage before this command is in the middle of reading the target, which must stay as it is.
 static struct error *run_defined_at(struct call *call, uint64_t address)
 {
     call->session->target_readers += call->previous != NULL;
@@ -197,7 +197,7 @@ static struct error *run_defined_at(struct call *call, uint64_t address)
     return error;
 }
 
-// Of the table on top of the stack; NULL if it has none.
+// This copies a field of the table on top of the stack. The result is NULL if the table has none.
 static const char *keep_field(lua_State *lua, const char *name)
 {
     size_t length;

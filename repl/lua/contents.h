@@ -1,4 +1,4 @@
-// What a value of the target's holds, in the form in which Lua indexes it.
+// This file reads what a value of the target's holds, in the form in which Lua indexes it.
 #pragma once
 
 #include "core/heap/objects/object.h"
@@ -6,17 +6,17 @@
 enum contents_kind {
     CONTENTS_FIELDS,
     CONTENTS_ELEMENTS,
-    CONTENTS_ENTRIES, // of a collection
+    CONTENTS_ENTRIES, // The value is a collection.
 };
 
 struct contents {
     enum contents_kind kind;
     struct value record;
     struct array_contents array;
-    uint64_t count; // of elements or entries
+    uint64_t count; // The value has this many elements or entries.
 };
 
-// A value, with the object if it refers to one.
+// A loaded value also has the object that it refers to, if any.
 struct loaded_value {
     struct value value;
     struct heap_object object;
@@ -26,11 +26,11 @@ enum {
     REMEMBERED = 4096
 };
 
-// What is known of types, since a loop asks the same of millions of objects. It must be zeroed
-// when the target changes.
+// This caches what is known of types, since a loop asks the same of millions of objects. It must be
+// zeroed when the target changes.
 struct type_memory {
     struct ordinary_type {
-        const struct heap_type *type; // neither a string, a box, an array nor a collection
+        const struct heap_type *type; // The type is not a string, a box, an array or a collection.
         const struct type *fields;
     } ordinary[REMEMBERED];
     struct remembered_field {
@@ -50,8 +50,8 @@ typedef VECTOR(struct entry) entry_list;
 struct error *contents_list(struct program *program, const struct loaded_value *loaded,
                             const struct contents *contents, entry_list *entries) MUST_CHECK;
 
-// Loads the value. What Lua has a type for becomes a cell, with any text in the buffer, and for
-// anything else `is_plain` is false.
+// This loads the value. What Lua has a type for becomes a cell, with any text in the buffer, and
+// for anything else `is_plain` is false.
 struct error *value_to_plain(struct program *program, const struct type_memory *memory,
                              struct loaded_value *loaded, struct text *buffer, struct cell *cell,
                              bool *is_plain) MUST_CHECK;

@@ -1,5 +1,5 @@
-// What the parts of the module `dig` share. Lua raises errors by longjmp, past any cleanup, so work
-// is done by functions that return errors, and no visitor calls Lua.
+// This file declares what the parts of the module `dig` share. Lua raises errors by longjmp, past
+// any cleanup, so work is done by functions that return errors, and no visitor calls Lua.
 #pragma once
 
 #include <lauxlib.h>
@@ -12,12 +12,12 @@
 struct interpreter {
     lua_State *state;
     struct session *session;
-    VECTOR(struct arena) kept; // the types of values that expressions gave
-    struct call *call;  // of the script or command that is running, which takes what is emitted
-    struct text buffer; // for text on its way to Lua
+    VECTOR(struct arena) kept; // These arenas hold the types of the values that expressions gave.
+    struct call *call; // The call of the running script or command takes the rows that are emitted.
+    struct text buffer; // The buffer holds text on its way to Lua.
     struct pool pool;
-    const void *value_methods; // the metatable of the target's values
-    int value_methods_key;     // and its place in the registry
+    const void *value_methods; // This is the metatable of the target's values.
+    int value_methods_key;     // This is that metatable's key in the registry.
     struct type_memory types;
     uint64_t types_moment;
 };
@@ -29,7 +29,7 @@ static inline struct interpreter *interpreter_of(lua_State *lua)
 
 // interpreter.c
 
-// Consumes the error.
+// This raises the error in Lua, and consumes it.
 __attribute__((noreturn)) void dig_raise(lua_State *lua, struct error *error);
 
 static inline void dig_check(lua_State *lua, struct error *error)
@@ -38,7 +38,7 @@ static inline void dig_check(lua_State *lua, struct error *error)
         dig_raise(lua, error);
 }
 
-// `prepare` pushes a function and its arguments, and gives the number of those.
+// `prepare` pushes a function and its arguments, and gives the number of arguments.
 typedef int argument_pusher(lua_State *lua, const void *context);
 struct error *interpreter_call(struct call *call, argument_pusher *prepare, const void *context)
     MUST_CHECK;
@@ -58,7 +58,7 @@ struct cell dig_to_cell(lua_State *lua, int index);
 
 // values.c
 
-// From an integer, a string of hex, or a value of the target's.
+// The address is read from an integer, a string of hex, or a value of the target's.
 uint64_t dig_check_address(lua_State *lua, int index);
 void dig_push_object(lua_State *lua, uint64_t address);
 bool dig_is_value(lua_State *lua, int index);

@@ -39,7 +39,8 @@ void dig_raise(lua_State *lua, struct error *error)
     abort();
 }
 
-// Once cancelled it raises at every instruction, so that no pcall holds out.
+// After a cancellation, this hook raises an error at every instruction, so that no pcall can keep
+// the script running.
 static void check_for_interrupt(lua_State *lua, lua_Debug *place)
 {
     (void)place;
@@ -52,7 +53,7 @@ static void check_for_interrupt(lua_State *lua, lua_Debug *place)
         live_obey_suspend(session);
 }
 
-// C's exit would leave a process with its breakpoints.
+// This replaces os.exit, since C's exit would leave a process with its breakpoints.
 static int leave(lua_State *lua)
 {
     struct session *session = interpreter_of(lua)->session;
@@ -73,7 +74,8 @@ static int fail_assertion(lua_State *lua)
     return 0;
 }
 
-// Lua's own writes take their turn with rows, and wait for no reader either.
+// Lua writes to the session's streams, so that its text stays in order with rows and, like them,
+// waits for no reader.
 static void share_stream(lua_State *lua, const char *name, const struct channel *channel)
 {
     lua_getglobal(lua, "io");
@@ -154,7 +156,7 @@ static enum error_code code_named(const char *name)
     return ERROR_SCRIPT;
 }
 
-// The innermost line that is a script's own.
+// This pushes the file and line of the innermost frame that is a script's own.
 static void push_place(lua_State *lua)
 {
     lua_Debug frame;
@@ -168,7 +170,8 @@ static void push_place(lua_State *lua)
     lua_pushliteral(lua, "");
 }
 
-// Runs where the error was raised, and leaves the error in its one upvalue.
+// This message handler runs where the error was raised, and stores the error where its one upvalue
+// points.
 static int describe_failure(lua_State *lua)
 {
     struct error **error = lua_touserdata(lua, lua_upvalueindex(1));

@@ -1,5 +1,5 @@
-// Lua scripts. A session has one interpreter, made on first use, so scripts share their globals and
-// the commands that they define last.
+// This engine runs Lua scripts. A session has one interpreter, made on first use, so scripts share
+// their globals, and the commands that they define last for the session.
 #pragma once
 
 #include "repl/language/command.h"

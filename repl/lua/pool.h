@@ -1,5 +1,5 @@
-// Lua's allocator. A loop over rows makes and drops several small blocks for each, which lists by
-// size serve faster than malloc. A zeroed pool is empty.
+// The pool is Lua's allocator. A loop over rows makes and drops several small blocks for each row,
+// which free lists by size serve faster than malloc. A zeroed pool is empty.
 #pragma once
 
 #include "core/base/arena.h"
@@ -14,5 +14,5 @@ struct pool {
     struct arena arena;
 };
 
-// A lua_Alloc, whose context is the pool.
+// This is a lua_Alloc, whose context is the pool.
 void *pool_reallocate(void *context, void *block, size_t old_size, size_t size);

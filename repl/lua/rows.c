@@ -1,4 +1,4 @@
-// Running commands from Lua, reading their rows, and the session's variables.
+// This file lets Lua run commands, read their rows, and use the session's variables.
 
 #include "repl/language/row_stream.h"
 #include "repl/language/script.h"
@@ -67,14 +67,15 @@ struct cell dig_to_cell(lua_State *lua, int index)
     return cell_text(lua_tostring(lua, index));
 }
 
-// A pipeline may run commands of Lua's, and wait in the middle of one.
+// A pipeline may run commands of Lua's, and wait in the middle of one, so the running call is
+// restored before the error is checked.
 static void check_and_return(lua_State *lua, struct call *running, struct error *error)
 {
     interpreter_of(lua)->call = running;
     dig_check(lua, error);
 }
 
-// Its upvalues are the stream and, once there has been a row, the name of each column.
+// The iterator's upvalues are the stream and, once there has been a row, the name of each column.
 static int next_row(lua_State *lua)
 {
     struct row_stream **stream = lua_touserdata(lua, lua_upvalueindex(1));
@@ -136,7 +137,7 @@ static int release_stream(lua_State *lua)
     return 0;
 }
 
-// The fourth result is closed when the loop ends, in whatever way.
+// Lua closes the fourth result when the loop ends, in whatever way.
 static int open_stream(lua_State *lua, lua_CFunction next, const char *column)
 {
     const char *source = luaL_checkstring(lua, 1);
@@ -175,7 +176,7 @@ static int run_commands(lua_State *lua)
     return 0;
 }
 
-// As `echo` does, so that a dump's text stays inert and JSON stays whole.
+// The line is rendered as a row of `echo`, so that a dump's text stays inert and JSON stays whole.
 static int print_line(lua_State *lua)
 {
     static const struct column column = {"text", CELL_TEXT, 0};

@@ -1,4 +1,4 @@
-// The target's objects, records, arrays and pointers, as Lua indexes them.
+// This file lets Lua index the target's objects, records, arrays and pointers.
 
 #include "core/expr/display.h"
 #include "core/expr/expr.h"
@@ -11,11 +11,11 @@
 #define LIST_TYPE "dig.entries"
 #define LARGEST_READ GIB
 
-// Its user value is the list of its entries, whose own is their positions by key. Both are made on
-// first use.
+// A proxy stands in Lua for a value of the target's. Its user value is the list of its entries, and
+// that list's user value is a table of their positions by key. Both are made on first use.
 struct proxy {
     struct loaded_value loaded;
-    uint64_t moment; // the session's, when it was read
+    uint64_t moment; // This is what session_moment() gave when the value was read.
 };
 
 static struct type_memory *known_types(struct interpreter *interpreter)
@@ -49,7 +49,7 @@ static struct program *require_target(lua_State *lua)
     return program;
 }
 
-// Gives whether it became a proxy.
+// The result says whether the value became a proxy.
 static bool push_value(lua_State *lua, struct value value)
 {
     struct interpreter *interpreter = interpreter_of(lua);
@@ -112,7 +112,7 @@ static int release_list(lua_State *lua)
     return 0;
 }
 
-// Of the proxy at index 1. It leaves the list on the stack.
+// This lists the entries of the proxy at index 1, and leaves the list on the stack.
 static const entry_list *list_entries(lua_State *lua, const struct contents *contents)
 {
     if (lua_getiuservalue(lua, 1, 1) == LUA_TUSERDATA)
@@ -137,7 +137,7 @@ static void make_key(lua_State *lua)
     lua_pushlightuserdata(lua, (void *)address); // NOLINT(performance-no-int-to-ptr)
 }
 
-// The position of the key at index 2 in the list on top of the stack, or -1.
+// This looks for the key at index 2 in the list on top of the stack, and gives its position or -1.
 static lua_Integer find_key(lua_State *lua, const entry_list *entries)
 {
     int list = lua_gettop(lua);
@@ -286,7 +286,8 @@ static int measure_value(lua_State *lua)
     return 1;
 }
 
-// Its upvalue is the next position. A null key, which would end the loop, is given as false.
+// The iterator's upvalue is the next position. A null key, which would end the loop, is given as
+// false.
 static int next_part(lua_State *lua)
 {
     struct contents contents = check_contents(lua, 1);

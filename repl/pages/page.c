@@ -43,7 +43,8 @@ static void append_columns(struct text *text, const struct table *table)
     text_append(text, "],\"rows\":[");
 }
 
-// A record has room to say what it lacks. A public text may still name a thread in passing.
+// A secret cell is left out, and in a record, which has room for it, a note says so. A public text
+// may still name a thread in passing, so such names are removed.
 static struct cell without_secrets(const struct table *table, const struct column *column,
                                    struct cell cell, struct text *buffer)
 {
@@ -112,7 +113,8 @@ void page_add_flames(struct page *page, const char *title, const struct profile 
         append_json_string(text, (*frame)->name);
         text_append_char(text, ']');
     }
-    // Four numbers for each node: its parent or -1, its frame, its own weight, and that before.
+    // Each node has four numbers: its parent or -1, its frame, its own weight, and its weight in
+    // the earlier profile.
     text_append(text, "],\"nodes\":[");
     for (size_t i = 0; i < profile->nodes.count; i++) {
         const struct profile_node *node = &profile->nodes.items[i];
@@ -128,7 +130,8 @@ static void append_embedded(struct text *text, const char *name)
     text_append_bytes(text, source.data, source.size);
 }
 
-// Whoever is sent the page has nothing else to say what it is of.
+// The page says when it was drawn and from which process, since its reader has no other way to
+// know.
 static void append_origin(struct text *data, const struct program *program)
 {
     AUTO_TEXT struct text origin = {0};
@@ -146,7 +149,7 @@ static void append_origin(struct text *data, const struct program *program)
     append_json_string(data, text_string(&origin));
 }
 
-// No "<" is left, so nothing in the data can end its element.
+// Every "<" is escaped, so that nothing in the data can end its script element.
 static void append_data(struct text *html, const struct page *page, const char *title,
                         const struct program *program)
 {

@@ -48,7 +48,7 @@ struct error *profile_write(const struct sampling *sampling, struct session *ses
 
 struct line {
     struct function_total total;
-    double change; // of its own share, in points
+    double change; // This is the change in the function's own share, in percentage points.
 };
 
 static int compare_lines(const void *left, const void *right)

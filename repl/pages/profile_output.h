@@ -1,4 +1,4 @@
-// A profile as the rows of `profile`, or as a file.
+// This file turns a profile into the rows of `profile`, or writes it to a file.
 #pragma once
 
 #include "core/profile/sampler.h"
@@ -15,16 +15,17 @@
     PUBLIC(estimated, CELL_BOOL, COLUMN_HIDDEN)
 DEFINE_ROW(profile_row, PROFILE_COLUMNS);
 
-// Fails unless the path's extension names a format and the file can be made. NULL passes, and so
-// does a pipe, which gets folded stacks unless its name says otherwise.
+// This fails unless the path's extension names a format and the file can be made. NULL passes, and
+// so does a pipe, which gets folded stacks unless its name says otherwise.
 struct error *profile_check_path(struct session *session, const char *path) MUST_CHECK;
 struct error *profile_write(const struct sampling *sampling, struct session *session,
                             const char *title, const char *path) MUST_CHECK;
 
-// The functions, those with the most of their own first. `before` may be NULL.
+// Each function has a row. The rows are ordered by the functions' own weights, the largest first;
+// with `before`, which may be NULL, the largest changes come first.
 typedef struct error *cells_visitor(void *context, const struct cell *cells);
 struct error *profile_each_row(const struct profile *profile, const struct profile *before,
                                cells_visitor *visit, void *context) MUST_CHECK;
 
-// As "1,000 samples of cpu-clock in 10.1 s; 0 lost, 2 broken stacks."
+// The text reads "1,000 samples of cpu-clock in 10.1 s; 0 lost, 2 with broken stacks."
 void text_append_sampling(struct text *text, const struct sampling *sampling);

@@ -52,7 +52,8 @@ static struct error *offer_static(void *context, const struct static_field *fiel
                  ALLOCATED(arena_format(completion->arena, "%s.%s", field->owner, field->name)));
 }
 
-// Only the executable, or the module named before a "!": the libraries would take too long.
+// Only the executable is searched, or the module named before a "!", since the libraries would take
+// too long.
 static struct error *offer_native_names(struct completion *completion, bool with_types)
 {
     struct program *program = completion->session->program;
@@ -97,7 +98,7 @@ static const struct command *command_of(const char *stage, struct arena *arena)
     return command ? command : alias_command(stage);
 }
 
-// Those of the last stage before this one that makes rows of its own.
+// The columns are those of the last stage before this one that makes rows of its own.
 static struct error *offer_columns(struct completion *completion, const char *statement)
 {
     const struct table *table = NULL;

@@ -1,20 +1,21 @@
-// What may follow in a line: commands, options, columns, symbols and the names of types.
+// Completion finds what may follow in a line: commands, options, columns, symbols and the names of
+// types.
 #pragma once
 
 #include "repl/session/session.h"
 #include "repl/syntax/words.h"
 
-// Not ":", "!", "." or "<", which are inside names.
+// These characters end a word. ":", "!", "." and "<" do not, since they occur inside names.
 #define COMPLETION_BREAKS " \t\n|;(){}*&=\"'"
 
 struct completion {
     struct session *session;
-    const char *word; // the start of what is being typed
+    const char *word; // The word is as much as has been typed of what is to be completed.
     struct arena *arena;
 
-    strings matches; // the caller deinitialises them
+    strings matches; // The caller deinitialises the matches.
     bool wants_file;
-    const char *prefix; // of each match, such as "App!"
+    const char *prefix; // Each match starts with the prefix, such as "App!".
 };
 
 // `before` is the line up to the word.

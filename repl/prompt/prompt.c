@@ -114,7 +114,7 @@ static bool await_input(const struct session *session)
     return ready;
 }
 
-// NULL at the end of input.
+// The result is NULL at the end of input.
 static char *read_line(struct session *session)
 {
     editor.line_ready = false;

@@ -1,4 +1,4 @@
-// The interactive prompt: line editing, history and completion. A failure does not end it.
+// The interactive prompt has line editing, history and completion. A failure does not end it.
 #pragma once
 
 #include "repl/session/session.h"

@@ -1,4 +1,4 @@
-// The heap, for other tools.
+// The command `export` writes the heap in a format that other tools read.
 
 #include "core/heap/walk/heap.h"
 #include "repl/commands/commands.h"

@@ -1,4 +1,4 @@
-// The whole heap: counted, listed and checked.
+// These commands count, list and check the objects of the whole heap.
 
 #include "repl/commands/heap/heap.h"
 
@@ -80,7 +80,8 @@ struct error *call_read_filter(struct call *call, struct object_filter *filter)
     return call_option_number(call, "max-size", &filter->max_size);
 }
 
-// Without this, a mistyped name would count as 0 in a gate. A script's own guesses are its affair.
+// Without the warning, a mistyped name would count as 0 objects in a check that gates a build. A
+// pipeline that Lua reads gets none, since a script may try names that the program lacks.
 static struct error *warn_of_unknown_type(struct call *call, const struct object_filter *filter)
 {
     if (call->rows > 0 || !filter->type_glob || call->session->scripts.streams)
@@ -103,7 +104,7 @@ DEFINE_ROW(group_row, GROUP_COLUMNS);
 // None of these has the column `type`, without which `diff` takes no baseline.
 static const struct grouping {
     enum type_grouping by;
-    const char *name; // It is the option's value, and the first column's name.
+    const char *name; // The name is the value of --by, and also that of the first column.
 } groupings[] = {
     {BY_PACKAGE, "namespace"},
     {BY_PACKAGE, "package"},

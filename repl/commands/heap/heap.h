@@ -1,4 +1,4 @@
-// The options with which several commands choose objects.
+// Several commands choose objects with the same options, which this file declares.
 #pragma once
 
 #include "core/heap/analysis/filter.h"
@@ -9,5 +9,5 @@
         "subtypes", NULL, "also the types that extend or implement one that matches", OPERAND_NONE \
     }
 
-// Reads those of `histogram`'s options that the call has.
+// This reads into the filter those of `histogram`'s options that the call has.
 struct error *call_read_filter(struct call *call, struct object_filter *filter) MUST_CHECK;

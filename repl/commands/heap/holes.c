@@ -1,4 +1,4 @@
-// The free blocks between objects.
+// The command `holes` lists the free blocks between objects.
 
 #include "core/heap/analysis/free_space.h"
 #include "repl/commands/commands.h"

@@ -1,8 +1,8 @@
-// Class loaders and load contexts.
+// The command `loaders` lists class loaders and load contexts.
 
 #include "repl/commands/heap/loaders.h"
+
 #include "core/heap/walk/index.h"
-#include "core/heap/walk/walk.h"
 #include "repl/commands/commands.h"
 
 struct error *call_follow_to_keeper(struct call *call, struct loader_list *list, uint64_t *address)

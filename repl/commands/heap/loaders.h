@@ -1,4 +1,4 @@
-// What `path` needs to know of loaders.
+// This file declares what `path` needs to know of loaders.
 #pragma once
 
 #include "core/heap/objects/loader_list.h"

@@ -1,8 +1,7 @@
-// One object's contents, and static fields.
+// These commands show the contents of one object, and static fields.
 
 #include <inttypes.h>
 
-#include "core/heap/objects/object.h"
 #include "core/heap/walk/index.h"
 #include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
@@ -86,7 +85,7 @@ const struct command command_object = {
 struct static_rows {
     struct call *call;
     bool has_thread_statics;
-    uint64_t thread; // It is the latest row's.
+    uint64_t thread; // This is the thread of the latest row.
     const char *thread_name;
 };
 

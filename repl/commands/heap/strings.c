@@ -1,7 +1,6 @@
-// Strings that the heap has more than once.
+// The command `strings` lists the strings that the heap has more than once.
 
 #include "core/heap/analysis/duplicates.h"
-#include "core/heap/objects/object.h"
 #include "repl/commands/commands.h"
 
 enum {

@@ -1,4 +1,4 @@
-// The managed types that a program has, whether or not any object is of them.
+// The command `types` lists a program's managed types, whether or not any object is of them.
 
 #include "repl/commands/heap/type_names.h"
 

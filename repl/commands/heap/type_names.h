@@ -1,7 +1,8 @@
-// Tells a mistyped name from that of a type which has no objects now.
+// This file tells a mistyped name from that of a type which merely has no objects.
 #pragma once
 
 #include "repl/language/command.h"
 
-// Fails with ERROR_NOT_FOUND, and the nearest name, if the program has no type that matches.
+// If the program has no type that matches, this fails with ERROR_NOT_FOUND and suggests the nearest
+// name.
 struct error *require_known_type(struct program *program, const char *glob) MUST_CHECK;

@@ -1,4 +1,4 @@
-// The options that correct which code counts as the program's own.
+// The options --own and --library correct which code counts as the program's own.
 #pragma once
 
 #include "core/heap/suspects/own_code.h"

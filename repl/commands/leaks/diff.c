@@ -1,4 +1,4 @@
-// What has grown since an earlier dump, or since a saved histogram.
+// The command `diff` shows what has grown since an earlier dump, or since a saved histogram.
 
 #include "core/base/limits.h"
 #include "core/files/mapped_file.h"

@@ -1,4 +1,4 @@
-// Where memory accumulates, in figures and in words.
+// The command `leaks` says where memory accumulates, in figures and in words.
 
 #include "core/diagnosis/leak_summary.h"
 #include "core/diagnosis/memory_verdicts.h"

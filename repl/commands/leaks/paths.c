@@ -1,19 +1,18 @@
-// Why an object is alive: its paths from roots, and what refers to it.
-
-#include "core/heap/graph/paths.h"
+// These commands show why an object is alive: its paths from roots, and what refers to it.
 
 #include <inttypes.h>
 
 #include "core/heap/analysis/analyses.h"
 #include "core/heap/analysis/path_tree.h"
+#include "core/heap/graph/paths.h"
 #include "core/heap/objects/links.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/heap/heap.h"
 #include "repl/commands/heap/loaders.h"
 
 enum {
-    LONGEST_UNFOLDED = 20, // steps in a path
-    REPEATS_SHOWN = 2,     // of one step in a longer one
+    LONGEST_UNFOLDED = 20, // A path of more steps than this is folded for people.
+    REPEATS_SHOWN = 2,     // A folded path shows this many steps that are alike.
 };
 
 struct path_state {
@@ -24,9 +23,9 @@ struct path_state {
     struct loader_list loaders;
 };
 
-// Steps that are left out of a long path, and the last of them.
+// A fold counts the steps that are left out of a long path, and describes the last of them.
 struct fold {
-    struct map repeats; // by type and field: how many steps have been like this one
+    struct map repeats; // The map counts the steps so far, by their type and field.
     struct arena arena;
     uint64_t steps;
     struct text via;

@@ -1,7 +1,6 @@
-// How much objects retain: one by one, as a tree, and by type.
+// These commands show how much objects retain: one by one, as a tree, and by type.
 
 #include "core/heap/graph/retention.h"
-
 #include "core/heap/analysis/analyses.h"
 #include "core/heap/graph/stack_share.h"
 #include "core/heap/suspects/leaks.h"

@@ -1,9 +1,7 @@
-// What the collector starts from: roots, and the objects that have finalizers.
+// These commands list what the collector starts from: roots, and the objects that have finalizers.
 
 #include "core/heap/graph/roots.h"
-
 #include "core/heap/analysis/analyses.h"
-#include "core/heap/walk/walk.h"
 #include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
 

@@ -1,4 +1,4 @@
-// Setting, listing and deleting breakpoints.
+// These commands set, list and delete breakpoints.
 
 #include <inttypes.h>
 
@@ -10,7 +10,7 @@ static bool is_keyword(const struct word *word)
            string_equal(word->raw, "--log");
 }
 
-// The words from *position up to the next keyword, as one text.
+// The phrase is the words from *position up to the next keyword, as one text.
 static struct error *take_phrase(struct call *call, const words *all, size_t *position, size_t most,
                                  const char **phrase)
 {
@@ -112,7 +112,8 @@ static struct error *add_body(void *context, uint64_t start)
     return vector_push((body_vector *)context, start);
 }
 
-// Each body takes a slot of its own, and is listed and deleted like any other breakpoint.
+// Each body of a method's code takes a breakpoint slot of its own, and is listed and deleted like
+// any other breakpoint.
 static struct error *break_on_bodies(struct call *call, struct breakpoint *breakpoint,
                                      const body_vector *bodies)
 {

@@ -1,4 +1,4 @@
-// Running a process until it reaches a breakpoint, crashes or ends.
+// The command `continue` runs a process until it reaches a breakpoint, crashes or ends.
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-// A live process's figures, sampled without pausing it.
+// The command `counters` samples a live process's figures without pausing it.
 
 #include "core/trace/counters.h"
 #include "core/base/percent.h"

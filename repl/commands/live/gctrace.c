@@ -1,4 +1,4 @@
-// A line for each collection of a live process, and a summary.
+// The command `gctrace` gives a line for each collection of a live process, and a summary.
 
 #include <inttypes.h>
 

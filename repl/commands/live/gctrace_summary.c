@@ -118,7 +118,7 @@ static bool has_every_pause(const struct trace_bucket *bucket)
     return bucket->count > 0 && bucket->pauses.count == bucket->count;
 }
 
-// By nearest rank, so that each is a pause that happened.
+// Percentiles are taken by nearest rank, so that each is a pause that happened.
 static struct cell percentile(const struct trace_bucket *bucket, uint64_t percent)
 {
     if (!has_every_pause(bucket))

@@ -1,10 +1,10 @@
-// The secondary tables of gctrace: that it has begun, and what it saw.
+// The secondary tables of `gctrace` say that it has begun, and sum up what it saw.
 #pragma once
 
 #include "core/trace/collections.h"
 #include "repl/language/command.h"
 
-// The collections that have one reason, one generation or one triggering function.
+// A bucket counts the collections that have one reason, one generation or one triggering function.
 struct trace_bucket {
     size_t aspect;
     const char *key;

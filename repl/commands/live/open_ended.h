@@ -1,4 +1,5 @@
-// What the commands that follow a running process share: when they end, and the time of day.
+// The commands that follow a running process share their limits, which say when they end, and their
+// timestamps.
 #pragma once
 
 #include "repl/language/command.h"
@@ -9,7 +10,7 @@
         "duration", "S", "end after this many seconds", OPERAND_WORD                               \
     }
 
-// These are the time in full, and the time of day for people.
+// These columns have the time in full, and the time of day for people.
 #define TIME_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
     PUBLIC(time, CELL_TEXT, COLUMN_HIDDEN)                                                         \
     FOR_PEOPLE(shown_utc, "utc", CELL_TEXT, 0)
@@ -19,21 +20,21 @@ struct limits {
     uint64_t deadline_ns;
 };
 
-// Call it when the waiting begins.
+// The duration counts from this call, so make it when the waiting begins.
 struct error *limits_read(const struct call *call, struct limits *limits) MUST_CHECK;
 
-// Leaves the span alone if the option was not given.
+// The span is left alone if the option was not given.
 struct error *call_option_seconds(const struct call *call, const char *name, uint64_t *span_ns)
     MUST_CHECK;
 
-// Whether a limit was reached, or the user pressed Ctrl-C.
+// The result is true if a limit was reached, or the user pressed Ctrl-C.
 bool limits_reached(const struct call *call, const struct limits *limits);
 
-// Sleeps until then, and gives false as soon as a limit is reached.
+// This sleeps until `until_ns`, but gives false as soon as a limit is reached.
 bool limits_wait(const struct call *call, const struct limits *limits, uint64_t until_ns);
 
 struct timestamp {
-    char full[64]; // RFC 3339, UTC, to the microsecond
+    char full[64]; // The full form is that of RFC 3339, in UTC and to the microsecond.
     char clock[32];
 };
 

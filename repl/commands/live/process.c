@@ -1,4 +1,4 @@
-// Getting hold of a process, and letting it go.
+// These commands attach to a process or start one, pause it, and let it go.
 
 #include "repl/commands/commands.h"
 #include "repl/session/overview.h"

@@ -1,20 +1,21 @@
-// Saving a process: at once, or when its memory passes a bound.
-
-#include "core/snapshot/snapshot.h"
+// The command `snapshot` saves a process, at once or when its memory passes a bound.
 
 #include <inttypes.h>
 
+#include "core/snapshot/snapshot.h"
 #include "core/target/linux/procfs.h"
 #include "core/trace/threshold.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/live/open_ended.h"
 
-// A heap that cannot be read for this long is taken to be none.
+// A process whose heap cannot be read for this long is taken to have none.
 #define START_UP_PATIENCE_NS (30 * NS_PER_SECOND)
 
 enum {
     MOST_KEPT = 1000,
-    LEAST_IDLE_RATIO = 100, // the time between looks, beside the time that one takes
+    // The wait between two looks at the condition is at least this many times as long as a look
+    // takes, or else a second.
+    LEAST_IDLE_RATIO = 100,
 };
 
 static struct error *read_options(struct call *call, struct snapshot_options *options)
@@ -82,7 +83,7 @@ struct monitoring {
     struct limits limits;
     uint64_t interval_ns;
     uint64_t gap_ns;
-    uint64_t rests_until_ns; // after a snapshot of this process
+    uint64_t rests_until_ns; // No further snapshot of this process is taken before this time.
     uint64_t last_read_ns;
     uint64_t taken;
 };
@@ -94,7 +95,7 @@ static struct error *begin_with_process(struct monitoring *monitoring)
     return snapshot_prepare(monitoring->call->program, &monitoring->options);
 }
 
-// Does nothing until one process has the name again.
+// This does nothing until exactly one process has the name again.
 static struct error *follow_restart(struct monitoring *monitoring)
 {
     struct session *session = monitoring->call->session;

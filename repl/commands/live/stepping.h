@@ -1,7 +1,8 @@
-// Stepping a live process from collection to collection, for `gc next` and `gc finish`.
+// This file steps a live process from collection to collection, for `gc next` and `gc finish`.
 #pragma once
 
 #include "repl/language/command.h"
 
-// Runs a paused process to the start of the next collection, or the end of this one, and holds it.
+// This runs a paused process to the start of the next collection, or to the end of the current one,
+// and holds it there.
 struct error *run_to_collection(struct call *call, bool to_end) MUST_CHECK;

@@ -1,4 +1,4 @@
-// A function's code, with the share of the samples that each instruction has.
+// The command `annotate` shows a function's code, with each instruction's share of the samples.
 
 #include <inttypes.h>
 
@@ -9,8 +9,8 @@
 
 struct annotation {
     struct call *call;
-    uint64_t samples; // of the whole function
-    uint64_t line;    // of the row before
+    uint64_t samples; // The whole function has this many samples.
+    uint64_t line;    // This is the source line of the row before.
     bool only_counts;
 };
 

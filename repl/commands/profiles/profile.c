@@ -1,4 +1,5 @@
-// Where the CPU goes and what allocates: for a while, in the background, or between two profiles.
+// The command `profile` shows where the CPU goes and what allocates. It samples for a while or in
+// the background, or compares two profiles.
 
 #include <inttypes.h>
 
@@ -88,7 +89,8 @@ static struct error *summarise(struct call *call, const struct sampling *samplin
                               .lost = cell_count(sampling->lost),
                               .broken = cell_count(sampling->broken)};
     text_append_sampling(&call->note, sampling);
-    // Those of allocation are only a few of the hits anyway.
+    // Lost samples of allocation do not matter, since only a few of the probes' hits are sampled
+    // anyway.
     if (sampling->lost > sampling->samples / 20 && !sampling->profile.counts_bytes)
         partial_add(&call->partial, 0, 0, "%" PRIu64 " samples were lost", sampling->lost);
     if (sampling->is_doubtful)
@@ -100,7 +102,7 @@ static struct error *summarise(struct call *call, const struct sampling *samplin
                : NULL;
 }
 
-// The session keeps it, for `annotate`.
+// The session keeps the result, for `annotate`.
 static struct error *show_result(struct call *call, struct sampler *sampler)
 {
     struct session *session = call->session;
@@ -188,7 +190,7 @@ static struct error *read_file(struct call *call, const char *path, struct profi
 static struct error *write_difference(struct session *session, const struct profile *before,
                                       const struct profile *after, const char *path)
 {
-    // The later one has all the stacks of both, so merging keeps its nodes in their places.
+    // The later profile has all the stacks of both, so merging keeps its nodes in their places.
     AUTO_PROFILE struct profile aligned = {0};
     AUTO_PAGE struct page page = {0};
     TRY(profile_merge(&aligned, after, 0));

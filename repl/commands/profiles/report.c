@@ -1,4 +1,4 @@
-// One page with all that a ticket needs.
+// The command `report` writes one page with all that a ticket needs.
 
 #include "core/heap/analysis/analyses.h"
 #include "core/profile/retained.h"
@@ -9,7 +9,7 @@
 struct section {
     const char *kind;
     const char *title;
-    const char *command; // NULL for the graph of retained memory
+    const char *command; // The command is NULL for the graph of retained memory.
     bool needs_runtime;
 };
 
@@ -52,7 +52,7 @@ static struct error *add_retained(struct reporter *reporter, const char *title)
     return NULL;
 }
 
-// Whoever reads the page must learn there what it lacks.
+// A section that fails or is partial says so on the page, whose reader sees no other message.
 static struct error *add_section(struct reporter *reporter, const struct section *section)
 {
     struct session *session = reporter->call->session;

@@ -1,4 +1,4 @@
-// The kernel's and the processor's counts of what a process does.
+// The command `stat` shows the kernel's and the processor's counts of what a process does.
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-// Stages that turn many rows into few.
+// These stages of a pipeline turn many rows into few.
 
 #include <inttypes.h>
 
@@ -32,7 +32,7 @@ const struct command command_count = {
 
 // A zeroed total has no terms.
 struct total {
-    struct cell known; // The sum of the terms that are known.
+    struct cell known; // This is the sum of the terms that are known.
     uint64_t unknown_terms;
 };
 
@@ -133,9 +133,10 @@ enum {
 
 struct group_state {
     struct row_expression key;
-    size_t sources[MOST_COLUMNS]; // the input's column for each sum
+    size_t sources[MOST_COLUMNS]; // Each sum adds up this column of the input.
     struct map by_key;
-    VECTOR(struct total *) groups; // Each has a total for each column, and its key in the first.
+    // A group is an array with a total for each column, and the first of those holds its key.
+    VECTOR(struct total *) groups;
     struct text spelled;
 };
 

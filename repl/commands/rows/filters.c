@@ -1,4 +1,4 @@
-// Stages that pass rows on: chosen, ordered or narrowed.
+// These stages of a pipeline pass rows on: chosen, ordered or narrowed.
 
 #include "repl/commands/commands.h"
 #include "repl/commands/rows/row_expression.h"
@@ -93,7 +93,7 @@ enum {
     MOST_SORT_KEYS = 4
 };
 
-// One allocation: the row's cells, its keys, and then their text.
+// A row is one allocation, which has its cells, its sort keys, and then their text.
 struct sorted_row {
     uint64_t arrival;
     struct cell cells[];
@@ -104,7 +104,7 @@ struct sort_state {
     bool descending[MOST_SORT_KEYS];
     size_t key_count;
     size_t column_count;
-    uint64_t wanted; // by a `head` that follows
+    uint64_t wanted; // A `head` that follows takes only this many rows.
     uint64_t arrivals;
     VECTOR(struct sorted_row *) rows;
 };

@@ -1,4 +1,4 @@
-// Help at the prompt.
+// The command `help` lists the commands and the shipped inspections, or explains one.
 
 #include "repl/commands/commands.h"
 #include "repl/language/dialect.h"

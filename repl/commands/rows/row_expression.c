@@ -1,7 +1,6 @@
 #include "repl/commands/rows/row_expression.h"
 
 #include "core/expr/display.h"
-#include "core/heap/objects/object.h"
 #include "repl/language/arguments.h"
 #include "repl/language/selection.h"
 

@@ -1,4 +1,4 @@
-// An expression that is evaluated for each row, over its columns and its object's fields.
+// A row expression is evaluated for each row, over its columns and its object's fields.
 #pragma once
 
 #include "repl/language/command.h"

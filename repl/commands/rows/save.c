@@ -1,4 +1,4 @@
-// The stage that writes rows to a file.
+// The stage `save` writes rows to a file.
 
 #include "repl/commands/commands.h"
 #include "repl/render/renderer.h"
@@ -35,7 +35,7 @@ static struct error *finish_save(struct call *call)
     TRY(error_ignore(renderer_end(&state->renderer), ERROR_STOP));
     if (state->output.was_cut)
         partial_add(&call->partial, 0, 0, "the output was cut short: " SPOOL_FULL_ADVICE);
-    // Whoever reads the file later must learn what it lacks.
+    // The file itself says if a stage was partial, since a later reader must learn what it lacks.
     for (const struct call *stage = call; stage; stage = stage->previous)
         TRY(render_partial(&state->output, stage->command->name, &stage->partial));
     TRY(result_file_commit(&state->file));

@@ -1,4 +1,4 @@
-// Command files, variables and assertions.
+// These commands serve scripts: they run command files, set variables and check assertions.
 
 #include "core/expr/display.h"
 #include "repl/commands/commands.h"

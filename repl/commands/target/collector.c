@@ -1,4 +1,5 @@
-// The collector's state: its last collection, its generations, its regions and its settings.
+// These commands show the collector's last collection, its generations, its regions and its
+// settings.
 
 #include "core/heap/analysis/free_space.h"
 #include "repl/commands/commands.h"

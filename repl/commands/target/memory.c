@@ -1,4 +1,4 @@
-// Raw memory, machine code, and what an address is.
+// These commands show raw memory and machine code, and say what is at an address.
 
 #include <inttypes.h>
 

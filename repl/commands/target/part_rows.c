@@ -2,7 +2,7 @@
 
 struct level {
     struct part_rows *rows;
-    const char *path; // of the value being opened
+    const char *path; // The path names the value that is being opened.
     struct cell offset;
     uint64_t depth;
     struct text field;

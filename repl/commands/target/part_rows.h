@@ -1,4 +1,4 @@
-// The rows of print, type and object: a value and the parts that it opens into.
+// The rows of `print`, `type` and `object` show a value and the parts that it opens into.
 #pragma once
 
 #include "core/expr/display.h"
@@ -24,20 +24,23 @@ enum {
 struct part_rows {
     struct call *call;
     struct part_options options;
-    uint64_t depth; // how many levels of parts to show
+    uint64_t depth; // This many levels of parts are shown.
 
-    // The cells that follow PART_COLUMNS; `describe` may set them for each row, and may be NULL.
+    // These cells follow PART_COLUMNS. `describe` may set them for each row, and may be NULL.
     struct cell extra[PART_EXTRA_CELLS];
     void (*describe)(struct part_rows *rows, struct value value, const struct display *display);
     char scratch[32];
 };
 
-// One row for the value itself, shown in full. Missing memory is an error.
+// This emits one row for the value itself, which is shown in full if the depth is 0. Missing memory
+// is an error.
 struct error *emit_whole(struct part_rows *rows, struct value value) MUST_CHECK;
 
-// A row for each part. A part that cannot be read is unknown, and makes the result partial.
+// This emits a row for each part. A part that cannot be read is unknown, and makes the result
+// partial.
 struct error *emit_parts(struct part_rows *rows, struct value value) MUST_CHECK;
 
-// Shows the value, or leaves it unknown and makes the call's result partial.
+// This fills in the value's display, or else leaves the value unknown and makes the call's result
+// partial.
 struct error *display_or_skip(struct call *call, struct value value, struct text *buffer,
                               struct display *display) MUST_CHECK;

@@ -1,4 +1,4 @@
-// A process's memory by owner, and which owner has grown.
+// The command `rss` shows a process's memory by owner, and which owner has grown.
 
 #include "core/lifecycle/lifecycle.h"
 #include "core/memory/owners.h"
@@ -8,7 +8,7 @@ enum {
     NAMED_PARTS = 3
 };
 
-// One row: an owner, or with --parts one part of it.
+// A line is one row: an owner, or with --parts one part of it.
 struct line {
     enum memory_owner owner;
     const char *part;
@@ -81,7 +81,7 @@ static struct error *add_earlier(struct report *report, const char *path)
     return error_wrap(error, "%s", path);
 }
 
-// Without an earlier dump, the change is all that there is now.
+// Lines are ordered by their change. Without an earlier dump, the change is the whole amount.
 static int compare_lines(const void *left, const void *right)
 {
     const struct line *a = *(const struct line *const *)left;

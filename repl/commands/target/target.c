@@ -1,4 +1,4 @@
-// What the target is: its runtime, its machine, its modules and its memory map.
+// These commands open a target and describe it: its runtime, machine, modules and memory map.
 
 #include "core/program/layout.h"
 #include "repl/commands/commands.h"

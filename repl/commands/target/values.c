@@ -1,9 +1,8 @@
-// Expressions, types and symbols.
+// These commands evaluate expressions, and show types and symbols.
 
 #include <inttypes.h>
 
 #include "core/heap/analysis/filter.h"
-#include "core/heap/objects/object.h"
 #include "core/modules/lookup.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/target/part_rows.h"
@@ -106,7 +105,7 @@ static struct error *find_managed_class(struct call *call, const char *name,
     return NULL;
 }
 
-// A name is a type if it can be, and else a global or any other expression.
+// A name is a global or any other expression if it can be evaluated, and else a type.
 static struct error *resolve_subject(struct call *call, const char *name, struct value *value)
 {
     const struct type *type = NULL;
@@ -164,7 +163,7 @@ static struct error *emit_type(struct call *call, struct value value)
 
 struct type_state {
     struct value subject;
-    const char *address; // NULL if none was given
+    const char *address; // The address is NULL if none was given.
 };
 
 static bool ends_inside_name(const char *name)

@@ -1,4 +1,4 @@
-// Why the process died, and any one exception in the same form.
+// These commands show why the process died, and any one exception in the same form.
 
 #include "core/diagnosis/crash.h"
 #include "core/base/signal_names.h"

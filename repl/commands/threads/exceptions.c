@@ -1,4 +1,4 @@
-// The exceptions that are on the heap, whether or not they were caught.
+// The command `exceptions` lists those that are on the heap, whether or not they were caught.
 
 #include <inttypes.h>
 

@@ -1,9 +1,7 @@
-// One frame: selecting it, its source, its variables, and the objects that a stack refers to.
-
-#include <inttypes.h>
+// These commands select a frame, show its source and its variables, and list the objects that a
+// stack refers to.
 
 #include "core/heap/graph/stack_roots.h"
-#include "core/heap/walk/walk.h"
 #include "core/modules/source_text.h"
 #include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"

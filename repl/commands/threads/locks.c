@@ -1,10 +1,9 @@
-// Who holds what, who waits for it, and what is wrong with that.
-
-#include "core/hangs/locks.h"
+// The command `locks` shows which threads hold each lock and wait for it, and reports deadlocks and
+// other hangs.
 
 #include <inttypes.h>
 
-#include "core/heap/walk/walk.h"
+#include "core/hangs/locks.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/threads/thread_lists.h"
 #include "repl/render/renderer.h"
@@ -14,7 +13,7 @@ enum {
 };
 
 struct lock_type {
-    const char *name; // It is NULL if the lock is no managed object.
+    const char *name; // The name is NULL if the lock is no managed object.
     struct cell id;
 };
 
@@ -150,7 +149,7 @@ static const struct table safepoint_table = {
 static const struct table unexplained_table = {
     .name = "locks.unexplained", COLUMNS(ONE_THREAD_COLUMNS), .style = STYLE_BARE};
 
-// The threads have one stack.
+// All of the threads must have the same stack.
 static struct error *emit_threads(struct call *call, const struct table *table, const char *verdict,
                                   struct any_thread *const *threads, size_t count)
 {
@@ -207,7 +206,7 @@ static struct error *emit_verdicts(struct call *call, const struct locks *locks)
     return NULL;
 }
 
-// It is the program's own function in which most of the waiters are.
+// The result is the program's own function in which most of the waiters are.
 static const char *waiting_function(const struct lock *lock)
 {
     const struct stack_group *best = NULL;

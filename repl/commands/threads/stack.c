@@ -1,6 +1,4 @@
-// Stacks: of one thread, of all, or of all with equal ones merged.
-
-#include <inttypes.h>
+// The command `stack` shows the stack of one thread, or those of all, and can merge equal ones.
 
 #include "core/threads/groups.h"
 #include "repl/commands/commands.h"
@@ -12,7 +10,7 @@ enum {
     THREADS_IN_HEADING = 12
 };
 
-// It has what all rows of one stack share.
+// A listing has what all rows of one stack share.
 struct listing {
     struct call *call;
     const struct stack_group *group;

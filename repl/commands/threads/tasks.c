@@ -1,11 +1,9 @@
-// Pending async methods and futures, and the pools that run them.
-
-#include "core/hangs/tasks.h"
+// The command `tasks` lists pending async methods and futures, and the pools that run them.
 
 #include <inttypes.h>
 
 #include "core/hangs/pools.h"
-#include "core/heap/walk/walk.h"
+#include "core/hangs/tasks.h"
 #include "repl/commands/commands.h"
 #include "repl/render/renderer.h"
 
@@ -104,11 +102,13 @@ static struct error *emit_pools(struct call *call, struct heap *heap)
     return NULL;
 }
 
-// One chain of tasks is shown for many.
+// One chain of tasks is shown for all that are equal, unless --chain asks for each member.
 struct shown_chain {
     size_t number;
     const struct task_chain *chain;
-    const uint64_t *members; // It is NULL for the first chain, which stands for all.
+    // These are the addresses of one member's tasks. They are NULL when the first member is shown,
+    // and stands for all.
+    const uint64_t *members;
     uint64_t member;
 };
 

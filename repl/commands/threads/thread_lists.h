@@ -1,4 +1,4 @@
-// Several threads in one cell, and the threads that a word means.
+// This file puts several threads in one cell, and finds the threads that a word means.
 #pragma once
 
 #include "core/stack/thread_label.h"
@@ -6,9 +6,9 @@
 #include "repl/language/command.h"
 
 struct thread_texts {
-    struct text ids;        // Spaces divide them.
+    struct text ids;        // Spaces divide the ids.
     struct text names;      // Each thread has a line, which is empty if it has no name.
-    struct text for_people; // It reads `12 "payer", 13 "auditor" and 40 more`.
+    struct text for_people; // The text reads `12 "payer", 13 "auditor" and 40 more`.
 };
 
 #define AUTO_THREAD_TEXTS CLEANUP(thread_texts_deinit)
@@ -21,6 +21,7 @@ typedef VECTOR(struct any_thread *) chosen_threads;
 
 // The word is an id, a position in `threads`, a name or a glob of names. NULL means the selected
 // thread. With `is_virtual`, a number is a virtual thread's id. The parked virtual threads are
-// added to the census if no other thread matches. It fails unless one does.
+// added to the census for a glob, or if no other thread matches. The call fails if no thread
+// matches at all.
 struct error *call_choose_threads(struct call *call, struct census *census, const char *word,
                                   bool is_virtual, chosen_threads *chosen) MUST_CHECK;

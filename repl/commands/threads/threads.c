@@ -1,8 +1,7 @@
-// Listing and selecting threads, and their registers.
+// These commands list and select threads, and show their registers.
 
 #include "core/base/signal_names.h"
 #include "core/hangs/waits.h"
-#include "core/heap/walk/walk.h"
 #include "core/target/thread_block.h"
 #include "core/threads/roles.h"
 #include "repl/commands/commands.h"
@@ -13,7 +12,7 @@ enum {
     NAMED_IN_ERROR = 6
 };
 
-// The innermost managed frame, or the innermost of all if there is none.
+// The result is the innermost managed frame, or the innermost of all if there is none.
 static const struct frame *telling_frame(const struct stack_group *stack)
 {
     vector_each (frame, &stack->trace.frames) {
@@ -144,7 +143,8 @@ static struct error *emit_thread(struct call *call, const struct waits *waits,
         .shown_function = cell_text(place.data), .shown_mounted = cell_text(mounting.data));
 }
 
-// A stack that merely ends early still says where its thread is.
+// Only a stack that the dump lacks makes the result partial. One that merely ends early still says
+// where its thread is.
 static struct error *note_lost_stacks(struct call *call)
 {
     vector_each (thread, &call->program->target->threads) {
