@@ -1,7 +1,7 @@
-// The plugins that are built in.
+// This file lists the plugins that are built in.
 #pragma once
 
 #include "core/plugin.h"
 
-// In the order that they are tried; ends with NULL.
+// The plugins are tried in this order. The list ends with NULL.
 extern const struct runtime *const builtin_runtimes[];

@@ -6,8 +6,8 @@ enum {
     LONGEST_LIST = 1 << 26
 };
 
-// Brent's method: the mark moves up at each power of two, until it lies in the loop and the next
-// move is more than a turn away.
+// This is Brent's method: the mark moves up at each power of two, until it lies in the loop and the
+// next move is more than a turn away.
 struct error *list_guard_step(struct list_guard *guard, uint64_t node)
 {
     if (node == guard->mark || guard->steps == LONGEST_LIST)

@@ -4,6 +4,6 @@
 
 #include "core/plugin.h"
 
-// Consumes an error of that cause, and says in the map why a walk will meet gaps.
+// This consumes an error of that cause, and says in the map why a walk will meet gaps.
 struct error *thread_buffers_go_on_without(const struct target *target, struct heap_map *map,
                                            struct error *error) MUST_CHECK;

@@ -1,6 +1,6 @@
-// Collections by content. A plugin describes each of its library's collections as a row that names
-// a walk and the fields for it. Every walk is bounded, and none recurses. A collection that is
-// inconsistent is an error, and never a shorter list.
+// These functions list collections by their contents. A plugin describes each of its library's
+// collections as a row that names a walk and the fields for it. Every walk is bounded, and none
+// recurses. A collection that is inconsistent is an error, and never a shorter list.
 #pragma once
 
 #include "runtimes/common/field_path.h"
@@ -10,7 +10,7 @@ struct listing;
 typedef struct error *view_walk(struct listing *listing);
 typedef struct error *node_visitor(struct listing *listing, struct value node);
 
-// Its strings are paths, but for the first. Each walk says which of them it needs.
+// A view's strings are paths to fields, but for `type`. Each walk says which of them it needs.
 struct view {
     const char *type; // This is a glob.
     view_walk *walk;
@@ -56,7 +56,7 @@ struct listing {
     uint64_t most;
 };
 
-// This does what the `entries` of struct runtime does, by the first row that matches.
+// This does what the `entries` hook of struct objects_facet does, by the first row that matches.
 struct error *views_list(const struct view *views, size_t view_count, struct listing listing,
                          const struct heap_object *object, struct cell *count) MUST_CHECK;
 

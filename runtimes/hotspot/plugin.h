@@ -1,4 +1,5 @@
-// HotSpot, the Java virtual machine, read through the tables that it publishes about itself.
+// This plugin reads HotSpot, the Java virtual machine, through the tables that it publishes about
+// itself.
 #pragma once
 
 #include "core/plugin.h"

@@ -9,7 +9,7 @@ enum {
     LARGEST_SEGMENT_SHIFT = 16,
     FREE_SEGMENT = 0xff,
     MOST_PLACES = 1 << 20,
-    LONGEST_SCOPE = 25, // its first five numbers
+    LONGEST_SCOPE = 25, // A scope's first five numbers take at most so many bytes.
 };
 
 // A heap's map has a byte for each segment: how far to go back toward its block's first.
@@ -92,8 +92,8 @@ struct error *code_blob_at(struct hotspot *jvm, uint64_t address, struct code_bl
     return blob->address ? describe_blob(jvm, blob) : NULL;
 }
 
-// What the compiler recorded of a method: its places, in order, each with a chain of scopes, which
-// name methods by their index among the metadata.
+// This is what the compiler recorded of a method: its places, in order, each with a chain of
+// scopes, which name methods by their index among the metadata.
 struct debug_data {
     struct address_range places;
     uint64_t scopes;
@@ -178,7 +178,7 @@ struct error *code_scopes_at(struct hotspot *jvm, const struct code_blob *blob, 
         struct cursor stream = cursor_at((struct bytes){bytes, size}, 0);
         next = unsigned5_take(jvm, &stream);
         uint64_t index = unsigned5_take(jvm, &stream);
-        // Both count from 1. A position of 0 is the method's entry.
+        // The index and the position count from 1. A position of 0 is the method's entry.
         uint32_t position = unsigned5_take(jvm, &stream);
         uint32_t locals = unsigned5_take(jvm, &stream);
         uint32_t operands = unsigned5_take(jvm, &stream);

@@ -1,5 +1,5 @@
-// The code cache: the interpreter, compiled methods and stubs. Nothing here is cached, since code
-// comes and goes while a process runs.
+// This file reads the code cache: the interpreter, compiled methods and stubs. Nothing here is
+// cached, since code comes and goes while a process runs.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
@@ -7,9 +7,9 @@
 enum code_kind {
     CODE_NONE,
     CODE_INTERPRETER,
-    CODE_COMPILED, // a method, or the wrapper of a native one
+    CODE_COMPILED, // It is a method, or the wrapper of a native one.
     CODE_STUB,
-    CODE_JUMP, // a stub that only picks a method, and has no frame
+    CODE_JUMP, // It is a stub that only picks a method, and has no frame.
 };
 
 enum {
@@ -20,10 +20,13 @@ struct code_blob {
     enum code_kind kind;
     char name[LONGEST_BLOB_NAME + 1];
     uint64_t address;
-    uint64_t start;          // of its instructions
-    uint64_t frame_size;     // with the return address; 0 if it keeps a frame pointer instead
-    uint64_t frame_complete; // where it has that much
-    uint64_t method;         // of compiled code
+    uint64_t start; // Its instructions start here.
+
+    // The size includes the return address. It is 0 if the code keeps a frame pointer instead.
+    uint64_t frame_size;
+
+    uint64_t frame_complete; // From this address on, the frame has its whole size.
+    uint64_t method;         // It is the Method, if the code is compiled.
 };
 
 struct error *code_blob_at(struct hotspot *jvm, uint64_t address, struct code_blob *blob)
@@ -35,7 +38,7 @@ struct error *code_is_deoptimised(struct hotspot *jvm, const struct code_blob *b
 struct error *code_original_address(struct hotspot *jvm, const struct code_blob *blob,
                                     uint64_t stack_pointer, uint64_t *address) MUST_CHECK;
 
-// What the compiler recorded of one of the methods that it merged.
+// A scope is what the compiler recorded of one of the methods that it merged.
 struct code_scope {
     uint64_t method;
     uint32_t position; // It counts from the start of the bytecode.
@@ -53,7 +56,7 @@ struct code_scopes {
 struct error *code_scopes_at(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
                              struct code_scopes *scopes) MUST_CHECK;
 
-// The methods that compiled code is in at a return address, the innermost first. The count stays 0
-// if the compiler recorded nothing there.
+// This gives the methods that compiled code is in at a return address, the innermost first. The
+// count stays 0 if the compiler recorded nothing there.
 struct error *code_sources(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
                            uint64_t stack_pointer, struct source_chain *chain) MUST_CHECK;

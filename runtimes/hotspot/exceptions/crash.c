@@ -6,7 +6,7 @@
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"
 
-// VMErrorType. Any lower id is a signal's number.
+// These are values of VMErrorType. Any lower id is a signal's number.
 #define INTERNAL_ERROR 0xe0000000U
 #define OUT_OF_JAVA_MEMORY 0xe0000004U
 
@@ -76,7 +76,7 @@ static struct error *search_frame(void *context, const struct physical_frame *fr
     return error_stop();
 }
 
-// Says nothing unless the heap refused an object.
+// This says nothing unless the heap refused an object.
 static struct error *describe_request(struct hotspot *jvm, struct fatal_error *fatal,
                                       struct text *detail)
 {

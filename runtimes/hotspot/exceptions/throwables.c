@@ -104,8 +104,8 @@ static struct error *read_throwable(const struct chain *chain, uint64_t address,
     return read_frames(chain, throwable);
 }
 
-// The JVM runs no constructor for those that it makes in advance, so their list is null. Only a
-// subclass of the program's can ask for that otherwise.
+// The JVM runs no constructor for the exceptions that it makes in advance, so their list of
+// suppressed ones is null. Only a subclass of the program's can ask for that otherwise.
 static bool is_preallocated(const struct throwable *throwable)
 {
     return throwable->frames.count == 0 && !throwable->suppressed && !throwable->cause &&

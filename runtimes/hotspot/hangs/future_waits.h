@@ -4,9 +4,10 @@
 
 #include "runtimes/hotspot/hangs/search.h"
 
-// Gives the future on whose stack the action is, or else the action. The first call walks the heap.
+// This gives the future on whose stack the action is, or else the action. The first call walks the
+// heap.
 struct error *future_waits_find(struct java_search *search, uint64_t signaller, uint64_t *future)
     MUST_CHECK;
 
-// Visits the threads that compute the futures which were found, or what those depend on.
+// This visits the threads that compute the futures which were found, or what those depend on.
 struct error *future_waits_visit_runners(struct java_search *search) MUST_CHECK;

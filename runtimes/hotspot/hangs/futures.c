@@ -3,7 +3,6 @@
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/code/lambdas.h"
-#include "runtimes/hotspot/hangs/search.h"
 #include "runtimes/hotspot/objects/origins.h"
 
 #define FUTURE "java.util.concurrent.CompletableFuture"

@@ -91,8 +91,9 @@ struct error *java_waits(void *instance, struct heap *heap, const virtual_thread
 
 struct heap_search {
     struct java_search search;
-    struct map
-        verdicts; // By type, it has the search itself if that can be owned, or else the heap.
+
+    // By type, it has the search itself if the type's objects can be owned, or else the heap.
+    struct map verdicts;
 };
 
 static void heap_search_deinit(struct heap_search *held)

@@ -5,11 +5,13 @@
 #include "runtimes/hotspot/virtual/description.h"
 #include "runtimes/hotspot/virtual/threads.h"
 #include "runtimes/hotspot/vm/classes.h"
-#include "runtimes/hotspot/vm/threads.h"
 
 enum {
     LOCK_STACK_SIZE = 8,
-    LAST_NON_OWNER = 2, // lower owners say that there is none, or that it is on a lock stack
+
+    // An owner up to this says that there is none, or that the object is on a lock stack.
+    LAST_NON_OWNER = 2,
+
     FIRST_WITH_OWNER_IDS = 24,
 };
 
@@ -125,7 +127,7 @@ struct error *monitors_visit_parked(struct java_search *search, const struct vir
                         string_equal(thread->state, "BLOCKED"));
 }
 
-// Its top is an offset from the start of its thread.
+// A lock stack's top is an offset from the start of its thread.
 static struct error *visit_lock_stack(struct java_search *search, const struct locker *locker)
 {
     struct layout *layout = &search->jvm->layout;

@@ -1,4 +1,5 @@
-// The monitors of `synchronized`: who holds them, who is entering them, and who is in `wait`.
+// This file reads the monitors of `synchronized`: who holds them, who is entering them, and who is
+// in `wait`.
 #pragma once
 
 #include "runtimes/hotspot/hangs/search.h"
@@ -10,10 +11,10 @@ struct error *monitors_visit_wait(struct java_search *search, const struct locke
 struct error *monitors_visit_parked(struct java_search *search, const struct virtual_thread *thread)
     MUST_CHECK;
 
-// Visits what threads hold by way of their lock stacks, which their monitors do not record.
+// This visits what threads hold by way of their lock stacks, which their monitors do not record.
 struct error *monitors_visit_lock_stacks(struct java_search *search) MUST_CHECK;
 
-// Visits the owners that monitors record.
+// This visits the owners that monitors record.
 struct error *monitors_visit_owners(struct java_search *search) MUST_CHECK;
 
 // Before lock stacks, a locked object's mark word pointed into its holder's stack.

@@ -1,4 +1,4 @@
-// What the frames and the names of Java's threads say of them, as data.
+// These tables have what the frames and the names of Java's threads say of them.
 #pragma once
 
 #include "core/plugin.h"

@@ -1,4 +1,5 @@
-// The waits that the JVM imposes itself: for a class's initialiser, and for a safepoint.
+// This file finds the waits that the JVM imposes itself: for a class's initialiser, and for a
+// safepoint.
 #pragma once
 
 #include "runtimes/hotspot/hangs/search.h"

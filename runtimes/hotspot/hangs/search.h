@@ -1,5 +1,5 @@
-// What the searches for holders and waiters share: the threads, and the ways in which a lock may
-// name one.
+// This file has what the searches for holders and waiters share: the threads, and the ways in which
+// a lock may name one.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
@@ -30,14 +30,14 @@ struct java_search {
     struct arena arena;
 };
 
-// Lists the lockers. The first six members must have been set.
+// This lists the lockers. The first six members must have been set.
 struct error *java_search_init(struct java_search *search) MUST_CHECK;
 void java_search_deinit(struct java_search *search);
 
-// Visits the use, having filled in the thread that a java.lang.Thread object stands for.
+// This visits the use, having filled in the thread that a java.lang.Thread object stands for.
 struct error *java_search_visit_thread(struct java_search *search, struct lock_use use,
                                        uint64_t thread) MUST_CHECK;
 
-// Gives the id of a java.lang.Thread as in struct lock_use, or 0 if it is not alive.
+// This gives the id of a java.lang.Thread as in struct lock_use, or 0 if it is not alive.
 struct error *java_thread_lock_id(struct hotspot *jvm, struct heap *heap,
                                   const struct heap_object *thread, uint64_t *id) MUST_CHECK;

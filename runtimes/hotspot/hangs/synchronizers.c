@@ -3,7 +3,6 @@
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/hangs/future_waits.h"
-#include "runtimes/hotspot/virtual/threads.h"
 #include "runtimes/hotspot/vm/threads.h"
 
 #define CONCURRENT "java.util.concurrent."

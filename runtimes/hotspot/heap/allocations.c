@@ -8,7 +8,7 @@
 struct stack_search {
     struct hotspot *jvm;
     uint64_t allocator;
-    struct address_range frames; // empty unless the allocator has been found
+    struct address_range frames; // The range is empty unless the allocator has been found.
 };
 
 static struct error *check_frame(void *context, const struct physical_frame *frame)
@@ -77,7 +77,7 @@ static struct error *add_thread(struct hotspot *jvm, const struct thread *thread
     TRY(layout_read_word(&jvm->layout, JVM_BUFFER_START, record + buffer, &used->start));
     TRY(layout_read_word(&jvm->layout, JVM_BUFFER_TOP, record + buffer, &used->end));
     TRY(is_in_state(jvm, record, JVM_STATE_IN_JAVA, &runs_java));
-    // Its own frame is then the allocator's.
+    // Where threads allocate straight from eden, a Java method's own frame is the allocator's.
     uint64_t stack = thread->registers.values[X86_64_RSP];
     if (runs_java && jvm->shares_eden)
         allocating.frames = (struct address_range){stack, stack + sizeof(stack)};
@@ -114,7 +114,7 @@ struct error *java_allocation_probes(void *instance, struct allocation_probes *p
     return layout_get(&jvm->layout, JVM_OUTSIDE_BUFFER, &probes->addresses[1]);
 }
 
-// Both take the class first, and third the bytes of the buffer or the object.
+// Both probed functions take the class first, and third the bytes of the buffer or the object.
 struct error *java_read_allocation(void *instance, const struct thread *thread,
                                    struct allocation *allocation)
 {

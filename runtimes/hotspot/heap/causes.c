@@ -54,7 +54,8 @@ struct error *cause_set_by_name(struct hotspot *jvm, const char *name,
     return NULL;
 }
 
-// The first address of data that the code takes from `from` on; 0 if it returns first.
+// The result is the first address of data that the code takes from `from` on, or 0 if the code
+// returns first.
 static uint64_t first_address_taken(const instructions *code, uint64_t from)
 {
     vector_each (each, code) {

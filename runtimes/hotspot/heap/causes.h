@@ -1,4 +1,4 @@
-// Why the collector ran, in the JVM's words and in plain ones.
+// This file says why the collector ran, in the JVM's words and in plain ones.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"

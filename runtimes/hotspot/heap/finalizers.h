@@ -1,8 +1,9 @@
-// Objects that have a finalize method. Those that have died are kept until it has run.
+// This file lists the objects that have a finalize method. Those that have died are kept until it
+// has run.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
 
-// The `finalizable` of struct runtime.
+// This is the `finalizable` hook of struct collector_facet.
 struct error *java_finalizable_each(void *instance, finalizable_visitor *visit, void *context)
     MUST_CHECK;

@@ -4,12 +4,12 @@
 #include "runtimes/hotspot/heap/tracers.h"
 
 enum {
-    LARGEST_OBJECT = 4096, // of the heap's and the marker's
-    CLOSED_ARCHIVE = 1,    // in the tag of an archive region
+    LARGEST_OBJECT = 4096, // The search of a G1CollectedHeap or a G1ConcurrentMark ends here.
+    CLOSED_ARCHIVE = 1,    // This bit is in the tag of an archive region.
     FIRST_WITH_ONE_BITMAP = 20,
 };
 
-// A MarkBitMap, with a bit for each aligned address of what it covers.
+// This is a MarkBitMap, which has a bit for each aligned address of what it covers.
 struct bitmap {
     uint64_t methods;
     uint64_t start;
@@ -35,7 +35,8 @@ static bool is_bitmap_of_heap(struct hotspot *jvm, uint64_t heap, uint64_t addre
                (unsigned)__builtin_ctz(jvm->format.alignment / (unsigned)sizeof(uint64_t));
 }
 
-// The marker is the object of the heap's that begins with a bitmap of it.
+// The marker is the object that the G1CollectedHeap points to, which points back to it and has a
+// bitmap that covers the heap.
 static struct error *find_marker(struct hotspot *jvm, uint64_t heap, uint64_t *marker)
 {
     uint64_t offset;
@@ -112,7 +113,7 @@ struct error *marking_find_tracer(struct hotspot *jvm, uint64_t *tracer)
     return unknown_way();
 }
 
-// JDK 17 has two, with the pointers to its previous and its next one side by side.
+// JDK 17 has two bitmaps, with the pointers to its previous and its next one side by side.
 struct error *marking_find_bitmaps(struct hotspot *jvm, struct address_range bitmaps[MOST_BITMAPS])
 {
     uint64_t heap;

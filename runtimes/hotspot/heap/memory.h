@@ -1,7 +1,8 @@
-// What the JVM's memory is for: the heap, its tables, metaspace and direct buffers.
+// This file says what the JVM's memory is for: the heap, its tables, metaspace and direct buffers.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
 
-// The `memory` of struct runtime. It claims all that it can, and then gives the first error.
+// This is the `memory` hook of struct collector_facet. It claims all that it can, and then gives
+// the first error.
 struct error *java_claim_memory(void *instance, claim_visitor *visit, void *context) MUST_CHECK;

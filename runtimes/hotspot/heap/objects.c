@@ -9,13 +9,13 @@
 #include "runtimes/hotspot/vm/fields.h"
 
 enum {
-    NEEDS_SLOW_ALLOCATION = 1, // a flag in an instance's size
+    NEEDS_SLOW_ALLOCATION = 1, // This is a flag in an instance's size.
     LARGEST_ELEMENT_SHIFT = 3,
     ARRAY_OF_REFERENCES = 0x80,
     MOST_MAPS = 1 << 16,
 };
 
-// What a negative layout holds.
+// A class's layout holds this when it is negative.
 struct array_layout {
     uint8_t element_shift;
     uint8_t element_type;
@@ -23,7 +23,7 @@ struct array_layout {
     uint8_t tag;
 };
 
-// An OopMapBlock. A class's come after its two tables of methods.
+// This is an OopMapBlock. A class's blocks come after its two tables of methods.
 struct reference_map {
     uint32_t offset;
     uint32_t count;
@@ -182,7 +182,7 @@ static inline uint64_t chunk_extra_size(const struct object_format *format, uint
     return bytes + align_up(bytes / format->references.size, 64) / CHAR_BIT;
 }
 
-// The size of any object, before it is aligned.
+// The result is the size of any object, before it is aligned.
 static uint64_t measure(const struct hotspot *jvm, const struct scan_lane *lane,
                         const struct type_slot *slot)
 {
@@ -212,13 +212,14 @@ static bool step(const struct hotspot *jvm, const struct type_cache *types, stru
     return scan_take_object(lane, slot, size < slot->base_size ? UINT64_MAX : size);
 }
 
-// Whether nothing is to be skipped, and the place of an array's length can be read too.
+// This says whether nothing is to be skipped, and the place of an array's length can be read too.
 static inline bool has_plain_header(const struct scan_lane *lane)
 {
     return lane->next >= lane->marked_until && lane->next + sizeof(uint64_t) < lane->readable;
 }
 
-// For an ordinary object or array. Multiplying by an element size of 0 is quicker than a branch.
+// This steps over an ordinary object or array. Multiplying by an element size of 0 is quicker than
+// a branch.
 static inline bool step_quickly(const struct object_format *format, const struct type_cache *types,
                                 struct scan_lane *lane, uint64_t id)
 {
@@ -233,7 +234,7 @@ static inline bool step_quickly(const struct object_format *format, const struct
 void objects_scan(void *instance, const struct type_cache *types, struct scan_lane *lanes,
                   size_t lane_count, size_t limit)
 {
-    // Copies, which no store to a lane can change, and so can stay in registers.
+    // No store to a lane can change these copies, so they can stay in registers.
     const struct hotspot *jvm = instance;
     const struct type_cache cache = *types;
     const struct object_format format = jvm->format;

@@ -37,7 +37,7 @@ struct storage_array {
 
 struct storage_block {
     uint64_t slots[SLOTS_PER_BLOCK];
-    uint64_t in_use; // a bit for each
+    uint64_t in_use; // It has a bit for each slot.
 };
 
 struct handle_chunk {

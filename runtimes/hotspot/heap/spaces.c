@@ -13,7 +13,7 @@ enum {
 
 typedef VECTOR(size_t) region_indexes;
 
-// The rows for a space's bounds. Its objects end at its top.
+// These are the rows for a space's bounds. Its objects end at its top.
 struct bounds {
     size_t bottom;
     size_t top;
@@ -106,11 +106,12 @@ enum {
     SPACES = 4
 };
 
-// The two collectors that have eden, two spaces for survivors, and an old space.
+// These are the rows of Parallel or Serial, which both have eden, two spaces for survivors, and an
+// old space.
 struct generational_rows {
     size_t young;
     size_t old;
-    size_t spaces[SPACES]; // the old one last
+    size_t spaces[SPACES]; // The old space is the last.
     struct bounds bounds;
 };
 

@@ -1,4 +1,4 @@
-// Where the objects are, under G1, Parallel and Serial.
+// This file finds where the objects are, under G1, Parallel and Serial.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
@@ -12,9 +12,9 @@ static inline bool spaces_are_known(const struct hotspot *jvm)
            jvm->collector == COLLECTOR_SERIAL;
 }
 
-// The bytes in use in each generation.
+// This gives the bytes in use in each generation.
 struct error *spaces_measure(struct hotspot *jvm, struct cell *young, struct cell *old) MUST_CHECK;
 
-// Members of struct runtime.
+// These are the hooks `map_heap` of struct runtime and `is_collecting` of struct live_facet.
 struct error *spaces_map_heap(void *instance, struct heap_map *map) MUST_CHECK;
 struct error *spaces_is_collecting(void *instance, bool *collecting) MUST_CHECK;

@@ -11,7 +11,7 @@
 static const struct {
     const char *tracer;
     const char *kind;
-    const char *generation; // NULL if it depends on the collector's mode
+    const char *generation; // It is NULL if it depends on the collector's mode.
 } kinds[] = {
     {"DefNewTracer", "young", YOUNG},    {"ParallelScavengeTracer", "young", YOUNG},
     {"G1NewTracer", "young", YOUNG},     {"SerialOldTracer", "full", OLD},

@@ -1,30 +1,32 @@
-// How the JVM tells its collections apart. Each has the number that -Xlog:gc shows as GC(n), which
-// the thread that leads it holds; and it reports to a tracer, whose class gives its kind.
+// This file tells collections apart as the JVM does. Each has the number that -Xlog:gc shows as
+// GC(n), which the thread that leads it holds; and it reports to a tracer, whose class gives its
+// kind.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
 
-// The start of a GCTracer.
+// A GCTracer starts with this.
 struct tracer_state {
     uint64_t methods;
     uint32_t collector;
     uint32_t cause;
-    uint64_t began; // in the ticks of the counters
+    uint64_t began; // The time is in the ticks of the counters.
 };
 
-// The C++ class of one of the JVM's own objects, by its table of methods.
+// This names the C++ class of one of the JVM's own objects, by its table of methods.
 struct error *native_class_of(struct hotspot *jvm, uint64_t object, const char **name) MUST_CHECK;
 
-// Fills in the record's kind, generation and reason, and whether it runs in the background.
+// This fills in the record's kind, generation and reason, and whether it runs in the background.
 struct error *tracer_describe(struct hotspot *jvm, uint64_t tracer,
                               struct collection_record *record) MUST_CHECK;
 
-// The generation that a cycle of ZGC or Shenandoah collects, where nothing else says so.
+// The result is the generation that a cycle of ZGC or Shenandoah collects, where nothing else says
+// so.
 struct cell cycle_generation(struct hotspot *jvm);
 
 struct error *collections_begun(struct hotspot *jvm, uint64_t *count) MUST_CHECK;
 
-// One of the JVM's own threads that is at work on a collection.
+// This is one of the JVM's own threads that is at work on a collection.
 struct collecting_thread {
     uint64_t index;
     uint64_t address;

@@ -43,7 +43,7 @@ static struct error *find_allocator(struct hotspot *jvm, uint64_t *allocator)
     return unknown_way();
 }
 
-// Where there is none, the row has 0, or a dummy that looks full.
+// Where there is no region, the row has 0, or a dummy that looks full.
 static struct error *add_region(struct hotspot *jvm, size_t row, uint64_t node, uint64_t *used)
 {
     uint64_t region;

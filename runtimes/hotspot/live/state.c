@@ -10,7 +10,7 @@
 #include "runtimes/hotspot/vm/counters.h"
 #include "runtimes/hotspot/vm/threads.h"
 
-// The counters' numbers for collectors; the first two are also those of the generations.
+// These are the counters' numbers for collectors; the first two are also those of the generations.
 enum {
     YOUNG_PAUSES,
     FULL_PAUSES,
@@ -21,8 +21,8 @@ enum {
 
 struct latest_pause {
     unsigned kind;
-    uint64_t began; // 0 if there has been none, or if that is unknown
-    uint64_t ended; // earlier than that while it lasts
+    uint64_t began; // It is 0 if there has been none, or if that is unknown.
+    uint64_t ended; // It is earlier than `began` while the pause lasts.
 };
 
 static struct latest_pause read_latest_pause(struct hotspot *jvm, unsigned kinds)

@@ -16,10 +16,10 @@ enum {
     SORTS = 4,
     G1_MIXED_PAUSE = 6,
     FIRST_WITHOUT_VAIN_ATTEMPTS = 25,
-    BEFORE = 0, // of GCWhen::Type
+    BEFORE = 0, // This is a value of GCWhen::Type.
 };
 
-// A GCHeapSummary, and what G1's adds.
+// This is a GCHeapSummary, and what G1's adds.
 struct heap_summary {
     uint64_t methods;
     uint64_t start;
@@ -33,16 +33,17 @@ struct heap_summary {
 
 struct watching {
     enum probe_purpose purpose;
-    uint64_t awaited; // the index of the collection whose end is wanted
+    uint64_t awaited; // It is the index of the collection whose end is wanted.
     bool awaited_has_ended;
     uint64_t unloaded_classes;
 
-    // The latest of each sort: blocking or not, young or not. One with no kind is an empty place.
+    // This has the latest collection of each sort: blocking or not, young or not. One with no kind
+    // is an empty place.
     struct collection_record begun[SORTS];
 
     struct collection_record stop;
     bool stop_is_end;
-    uint64_t begun_at_stop; // 0 if there has been no stop
+    uint64_t begun_at_stop; // It is 0 if there has been no stop.
 };
 
 static bool is_in_pause(struct hotspot *jvm)
@@ -110,7 +111,7 @@ struct error *watching_choose_probes(void *instance, enum probe_purpose purpose,
     return NULL;
 }
 
-// NULL unless it is one of the latest.
+// The result is NULL unless the collection is one of the latest.
 static struct collection_record *find_begun(struct watching *watching, uint64_t index)
 {
     array_each (record, watching->begun) {

@@ -1,8 +1,8 @@
-// Java's collections by content.
+// This file lists Java's collections by their contents.
 #pragma once
 
 #include "core/plugin.h"
 
-// Members of struct runtime.
+// This is the `entries` hook of struct objects_facet.
 struct error *java_entries(void *instance, struct heap *heap, const struct heap_object *object,
                            entry_visitor *visit, void *context, struct cell *count) MUST_CHECK;

@@ -4,7 +4,7 @@
 #include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/fields.h"
 
-// The records in a segment.
+// These are the tags of the records in a segment.
 enum {
     UNKNOWN_ROOT = 0xff,
     STICKY_CLASS = 0x05,
@@ -15,22 +15,24 @@ enum {
 };
 
 enum {
-    // The types of values: a reference, and then from 4 on those of PRIMITIVE_CODES.
+    // These codes give the types of values: a reference, and then from 4 on those of
+    // PRIMITIVE_CODES.
     REFERENCE_CODE = 2,
     FIRST_PRIMITIVE_CODE = 4,
-    RESERVED_IDS = 4, // of a class: its signers, its protection domain and two more
+    RESERVED_IDS = 4, // A class has these for its signers, its protection domain and two more.
     SEGMENT_SIZE = 1 << 20,
 };
 
 #define PRIMITIVE_CODES "ZCFDBSIJ"
 
-// A class as the file has it. Its java.lang.Class is its identifier, and no instance of its own.
+// This is a class as the file has it. Its java.lang.Class is its identifier, and no instance of its
+// own.
 struct exported_class {
     struct java_class *class;
     uint64_t id;
-    uint64_t mirror; // 0 for an archived class that was never loaded
+    uint64_t mirror; // It is 0 for an archived class that was never loaded.
     const struct exported_class *parent;
-    uint64_t field_bytes; // of an instance, with those of its ancestors
+    uint64_t field_bytes; // It counts an instance's fields, with those of its ancestors.
 };
 
 struct exporter {
@@ -162,7 +164,7 @@ static struct error *put_class(struct exporter *exporter, const struct exported_
     hprof_put(stream, loader, HPROF_ID);
     text_repeat(&stream->pending, '\0', (size_t)RESERVED_IDS * HPROF_ID);
     hprof_put(stream, exported->field_bytes, sizeof(uint32_t));
-    hprof_put(stream, 0, sizeof(uint16_t)); // its constants
+    hprof_put(stream, 0, sizeof(uint16_t)); // The class has no constants.
     TRY(put_fields(exporter, exported, true));
     TRY(put_fields(exporter, exported, false));
     return end_full_segment(stream);
@@ -276,7 +278,7 @@ static struct error *write_file(struct exporter *exporter)
     hprof_begin(stream);
     TRY(hprof_continue_record(stream));
     hprof_put(stream, HPROF_TRACE, sizeof(uint32_t));
-    hprof_put(stream, 0, 2 * sizeof(uint32_t)); // no thread, and no frames
+    hprof_put(stream, 0, 2 * sizeof(uint32_t)); // The trace has no thread and no frames.
     TRY(hprof_end_record(stream, HPROF_STACK_TRACE, 0));
     TRY(classes_each(exporter->jvm, declare_loaded_class, exporter));
     const struct heap_type *type;

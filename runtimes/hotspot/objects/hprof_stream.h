@@ -1,5 +1,5 @@
-// The encoding of an HPROF file, version 1.0.2, with 8-byte identifiers: big-endian records, some
-// of which are segments of the heap's own, smaller records.
+// This file encodes HPROF, version 1.0.2, with 8-byte identifiers. The format has big-endian
+// records, some of which are segments of the heap's own, smaller records.
 #pragma once
 
 #include <stdio.h>
@@ -16,14 +16,14 @@ enum hprof_tag {
 
 enum {
     HPROF_ID = 8,
-    HPROF_TRACE = 1, // the number of the one, empty stack trace
+    HPROF_TRACE = 1, // This is the number of the one, empty stack trace.
 };
 
 // Failures to write show in the file's error indicator. A zeroed stream needs only its file.
 struct hprof_stream {
     FILE *file;
-    struct text pending; // the record being made
-    struct map strings;  // those written; a string's identifier is its address
+    struct text pending; // It is the record that is being made.
+    struct map strings;  // It has those that were written. A string's identifier is its address.
 };
 
 void hprof_begin(struct hprof_stream *stream);
@@ -35,13 +35,13 @@ static inline void hprof_put(struct hprof_stream *stream, uint64_t value, size_t
     text_append_bytes(&stream->pending, (const uint8_t *)&swapped + sizeof(value) - size, size);
 }
 
-// Writes what has been put as one record, which `following` more bytes will complete.
+// This writes what has been put as one record, which `following` more bytes will complete.
 struct error *hprof_end_record(struct hprof_stream *stream, enum hprof_tag tag, uint64_t following)
     MUST_CHECK;
 
-// Writes what has been put as the next of those bytes.
+// This writes what has been put as the next of those bytes.
 struct error *hprof_continue_record(struct hprof_stream *stream) MUST_CHECK;
 
-// Writes the string, once, between records. It must outlive the stream.
+// This writes the string, once, between records. The string must outlive the stream.
 struct error *hprof_declare_string(struct hprof_stream *stream, const char *string) MUST_CHECK;
 uint64_t hprof_string_id(const struct hprof_stream *stream, const char *string);

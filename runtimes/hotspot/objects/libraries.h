@@ -1,4 +1,4 @@
-// What is known of Java's libraries, for telling their classes from a program's own.
+// This file has what is known of Java's libraries, for telling their classes from a program's own.
 #pragma once
 
 #include "core/plugin.h"
@@ -9,5 +9,5 @@ struct class_source {
     const char *path;
 };
 
-// `main` is of the main class, and its package is empty if that is unknown.
+// `main` is the source of the main class, and its package is empty if that is unknown.
 bool class_is_library(const struct class_source *class, const struct class_source *main);

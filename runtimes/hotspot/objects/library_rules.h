@@ -1,4 +1,4 @@
-// The `library_rules` of struct runtime.
+// This table is the `library_rules` of struct objects_facet.
 #pragma once
 
 #include "core/plugin.h"

@@ -27,7 +27,7 @@ static struct error *read_text(struct hotspot *jvm, struct heap *heap, uint64_t 
     return map_put(&jvm->origin_texts, address, kept);
 }
 
-// Replaces an address with that in a field of its object. Null stays null.
+// This replaces an address with that in a field of its object. Null stays null.
 static struct error *step(struct heap *heap, const char *class, const char *field,
                           uint64_t *address)
 {
@@ -122,7 +122,7 @@ static struct error *find_main(struct hotspot *jvm, struct heap *heap)
     return NULL;
 }
 
-// It is the last part of a path such as "/app.jar!/BOOT-INF/lib/h2.jar!/".
+// The name is the last part of a path such as "/app.jar!/BOOT-INF/lib/h2.jar!/".
 static const char *archive_name(struct arena *arena, const char *path)
 {
     size_t end = strlen(path);

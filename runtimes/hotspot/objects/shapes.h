@@ -1,9 +1,10 @@
-// Java's classes as core's types: names, fields, elements and strings.
+// This file describes Java's classes as core's types: names, fields, elements and strings.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
 
-// Members of struct runtime.
+// These are the hooks `name_type` of struct runtime, and `shape_type` and `string` of struct
+// objects_facet.
 struct error *java_name_type(void *instance, const struct heap_type *type, const char **name)
     MUST_CHECK;
 struct error *java_shape_type(void *instance, const struct heap_type *type,

@@ -157,7 +157,7 @@ static struct error *read_mirror(struct hotspot *jvm, uint64_t mirror,
     return NULL;
 }
 
-// Its bytes are Latin-1 if its coder is 0, and else UTF-16.
+// A builder's bytes are Latin-1 if its coder is 0, and else UTF-16.
 static struct error *read_builder(struct heap *heap, struct value builder,
                                   struct object_summary *summary)
 {

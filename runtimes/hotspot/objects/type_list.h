@@ -1,4 +1,5 @@
-// The `type_names` of struct runtime.
+// This file names the loaded classes, for the `type_names` hook of struct objects_facet, and the
+// supertypes of each.
 #pragma once
 
 #include "core/plugin.h"
@@ -6,6 +7,6 @@
 struct error *java_list_types(void *instance, name_visitor *visit, void *context,
                               struct partial *partial) MUST_CHECK;
 
-// The `supertypes` of struct runtime.
+// This is the `supertypes` hook of struct objects_facet.
 struct error *java_list_supertypes(void *instance, const struct heap_type *type,
                                    name_visitor *visit, void *context) MUST_CHECK;

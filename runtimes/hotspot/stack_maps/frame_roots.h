@@ -1,11 +1,11 @@
-// Visits the references of one Java frame, on a thread's stack or in a virtual thread's chunk. The
-// maps are kept until the process runs. Their formats are not published in full, so callers read
-// only those of known versions.
+// This file visits the references of one Java frame, on a thread's stack or in a virtual thread's
+// chunk. The maps are kept until the process runs. Their formats are not published in full, so
+// callers read only those of known versions.
 #pragma once
 
 #include "runtimes/hotspot/stack_maps/oop_maps.h"
 
-// What is known of the code at an address.
+// This is what is known of the code at an address.
 struct code_site {
     struct code_blob blob;
     bool is_deoptimised; // The frame keeps the address that has its map.
@@ -65,6 +65,6 @@ enum frame_address {
 struct error *frame_read_address(const struct frame_reader *reader, uint64_t frame_pointer,
                                  enum frame_address which, uint64_t *address) MUST_CHECK;
 
-// Fails if the frame has no map, and may have visited some of its references by then.
+// This fails if the frame has no map, and may have visited some of its references by then.
 struct error *frame_each_reference(const struct frame_reader *reader, const struct code_site *site,
                                    const struct java_frame *frame) MUST_CHECK;

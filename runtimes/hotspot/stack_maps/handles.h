@@ -1,13 +1,14 @@
-// The references that a thread keeps for native code, which may not have any of its own while the
-// collector could run.
+// This file visits the references that a thread keeps for native code, which may not have any of
+// its own while the collector could run.
 #pragma once
 
 #include "runtimes/hotspot/stack_maps/frame_roots.h"
 
-// Visits a chain of blocks of JNI's local handles, and those that PushLocalFrame has set aside.
+// This visits a chain of blocks of JNI's local handles, and those that PushLocalFrame has set
+// aside.
 struct error *jni_handles_each(struct hotspot *jvm, uint64_t block, frame_slot_visitor *visit,
                                void *context) MUST_CHECK;
 
-// Visits what the JVM's own code holds on a thread: its handles, a result and an exception.
+// This visits what the JVM's own code holds on a thread: its handles, a result and an exception.
 struct error *vm_handles_each(struct hotspot *jvm, uint64_t thread, frame_slot_visitor *visit,
                               void *context) MUST_CHECK;

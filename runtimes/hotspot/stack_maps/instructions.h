@@ -1,10 +1,10 @@
-// Decodes bytecode, as the JVM has rewritten it, into what each instruction does to a frame's
-// slots.
+// This file decodes bytecode, as the JVM has rewritten it, into what each instruction does to a
+// frame's slots.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
 
-// What a slot holds. A long and a double take two slots.
+// These letters say what a slot holds. A long and a double take two slots.
 enum {
     SLOT_REFERENCE = 'r',
     SLOT_VALUE = 'v',
@@ -32,5 +32,5 @@ struct java_instruction {
 struct error *java_instruction_decode(const struct bytecode *bytecode, uint32_t position,
                                       struct java_instruction *instruction) MUST_CHECK;
 
-// Gives the slots of the type that a descriptor starts with, and moves past that type.
+// This gives the slots of the type that a descriptor starts with, and moves past that type.
 const char *descriptor_take_slots(const char **descriptor);

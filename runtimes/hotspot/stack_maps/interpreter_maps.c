@@ -62,7 +62,7 @@ static struct error *read_handlers(struct flow *flow, uint64_t constant)
                        flow->handlers);
 }
 
-// Merges the slots in hand into those of a position, which is looked at again if they change.
+// This merges the slots in hand into those of a position, which is looked at again if they change.
 static struct error *reach(struct flow *flow, uint32_t target)
 {
     flow->work += flow->width;

@@ -1,6 +1,6 @@
-// Works out which slots of an interpreted frame hold references, since the JVM stores no such map.
-// Its rule is that a slot counts if every path to the instruction leaves a reference in it. Unlike
-// compiled code, the interpreter thus keeps a local that will never be read again.
+// This file works out which slots of an interpreted frame hold references, since the JVM stores no
+// such map. Its rule is that a slot counts if every path to the instruction leaves a reference in
+// it. Unlike compiled code, the interpreter thus keeps a local that will never be read again.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"

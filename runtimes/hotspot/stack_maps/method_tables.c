@@ -7,7 +7,7 @@ enum {
     HAS_ANNOTATIONS = 0x780, // Each of these four bits adds a pointer.
 };
 
-// They are listed from the last to the first, and each is followed by its length.
+// The tables are listed from the last to the first, and each is followed by its length.
 static const struct {
     enum method_table table;
     size_t item_size;

@@ -1,4 +1,4 @@
-// The tables that a method's ConstMethod ends with.
+// This file finds the tables that a method's ConstMethod ends with.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
@@ -25,7 +25,7 @@ struct declared_variable {
     uint16_t slot;
 };
 
-// These are the flags that say which tables it has.
+// These are the flags that say which tables a method has.
 enum method_table {
     TABLE_CHECKED_EXCEPTIONS = 0x2,
     TABLE_VARIABLES = 0x4,

@@ -91,7 +91,8 @@ static struct error *read_entries(struct hotspot *jvm, struct arena *arena, uint
     return stream.overrun ? has_no_map(address) : NULL;
 }
 
-// Names the entries that are in one of a scope's lists of values. An unknown code ends the list.
+// This names the entries that are in one of a scope's lists of values. An unknown code ends the
+// list.
 static void name_entries(struct hotspot *jvm, uint64_t values, const char *method,
                          struct oop_map *map)
 {

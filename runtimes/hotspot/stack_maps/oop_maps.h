@@ -1,4 +1,4 @@
-// Reads the maps that the JVM's compilers record wherever their code can be stopped.
+// This file reads the maps that the JVM's compilers record wherever their code can be stopped.
 #pragma once
 
 #include "runtimes/hotspot/code/code.h"
@@ -37,7 +37,7 @@ struct oop_map {
     size_t keeper_count;
 };
 
-// Fails with ERROR_NOT_FOUND if the code has no map at the address.
+// This fails with ERROR_NOT_FOUND if the code has no map at the address.
 struct error *oop_map_read(struct hotspot *jvm, struct arena *arena, const struct code_blob *blob,
                            uint64_t address, struct oop_map *map) MUST_CHECK;
 

@@ -1,4 +1,4 @@
-// The rows of HotSpot's layout that this folder is the first to need.
+// These are the rows of HotSpot's layout that this folder is the first to need.
 #pragma once
 
 #include "runtimes/hotspot/vm/rows.h"

@@ -79,7 +79,7 @@ static struct error *visit_entry_frame(struct stack_walk *walk, const struct jav
     return NULL;
 }
 
-// Takes the frame as the anchor has it, since its map may be at another address than its call.
+// This takes the frame as the anchor has it, since its map may be at another address than its call.
 static struct error *take_anchor(struct stack_walk *walk, const struct registers *anchor,
                                  struct java_frame *frame, const struct code_site **site)
 {

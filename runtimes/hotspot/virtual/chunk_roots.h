@@ -1,4 +1,4 @@
-// What the frames of virtual threads that are not running refer to.
+// This file finds what the frames of virtual threads that are not running refer to.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
@@ -6,6 +6,6 @@
 // Without the maps, every word of a chunk's frames is searched.
 bool chunks_have_maps(struct hotspot *jvm);
 
-// Whatever a chunk's frames may refer to, as roots that depend on the chunk.
+// This visits whatever a chunk's frames may refer to, as roots that depend on the chunk.
 struct error *chunks_each_root(struct hotspot *jvm, struct heap *heap, root_visitor *visit,
                                void *context) MUST_CHECK;

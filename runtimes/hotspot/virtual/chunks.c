@@ -8,7 +8,8 @@ enum {
     HAS_BITMAP = 0x10 // A collection sets this flag when it compresses the references in place.
 };
 
-// Where a chunk has its counts of words. The first JVMs have that of the arguments for the bottom.
+// These are the offsets of a chunk's fields, of which all but `parent` count words. The first JVMs
+// with chunks have the size of the arguments in place of the bottom.
 struct chunk_fields {
     uint64_t top;
     uint64_t size;

@@ -1,11 +1,12 @@
-// The frames of a virtual thread that is not running, which the heap holds in StackChunk objects.
+// This file reads the frames of a virtual thread that is not running, which the heap holds in
+// StackChunk objects.
 #pragma once
 
 #include "runtimes/hotspot/stack_maps/frame_roots.h"
 
 enum {
     FIRST_WITH_VIRTUAL_THREADS = 19,
-    LINK_SIZE = 16, // a frame pointer and a return address
+    LINK_SIZE = 16, // A link is a frame pointer and a return address.
 };
 
 // A chunk's frames lie from `top`, the innermost, to `bottom`. Arguments follow until `end`.

@@ -4,8 +4,8 @@
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"
 
-// The bits of JVMTI's status of a thread that decide its Thread.State. The first that is set
-// counts.
+// These are the bits of JVMTI's status of a thread that decide its Thread.State. The first that is
+// set counts.
 static const struct {
     uint64_t bit;
     const char *name;

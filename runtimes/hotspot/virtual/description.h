@@ -1,8 +1,9 @@
-// What a Java thread is called, what state it is in, and which virtual thread it carries.
+// This file says what a Java thread is called, what state it is in, and which virtual thread it
+// carries.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
 
-// The `describe_thread` of struct runtime.
+// This is the `describe_thread` hook of struct threads_facet.
 struct error *java_thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
     MUST_CHECK;

@@ -169,7 +169,8 @@ struct error *pool_append_symbol(struct hotspot *jvm, uint64_t pool, uint32_t in
     return symbol_append(jvm, symbol, text);
 }
 
-// Up to five bytes, of which all but the last are high ones. From JDK 20 on, each is stored plus 1.
+// A number has up to five bytes, of which all but the last are high ones. From JDK 20 on, each is
+// stored plus 1.
 uint32_t unsigned5_take(const struct hotspot *jvm, struct cursor *stream)
 {
     enum {

@@ -20,7 +20,7 @@ static struct error *note_counter(struct hotspot *jvm, uint64_t entry)
     return published_put(&jvm->counters, &text, entry + data);
 }
 
-// Those that matter are made before any Java runs, and never move.
+// The counters that matter are made before any Java runs, and never move.
 static struct error *list_counters(struct hotspot *jvm)
 {
     uint64_t start;

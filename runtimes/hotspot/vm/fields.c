@@ -25,7 +25,7 @@ static struct error *read_array(struct hotspot *jvm, uint64_t address, size_t el
     return size ? target_span(jvm->target, address + sizeof(int32_t), size, window) : NULL;
 }
 
-// Until JDK 21.
+// Before JDK 21, a class has a record of fixed size for each field.
 static struct error *read_records(struct hotspot *jvm, uint64_t class, uint64_t array,
                                   declarations *all)
 {
@@ -62,7 +62,7 @@ static struct error *read_stream(struct hotspot *jvm, uint64_t array, declaratio
     TRY(read_array(jvm, array, 1, &bytes));
     struct cursor stream = cursor_at(bytes.bytes, 0);
     uint32_t count = unsigned5_take(jvm, &stream);
-    unsigned5_take(jvm, &stream); // how many the JVM added, which come last
+    unsigned5_take(jvm, &stream); // This counts the fields that the JVM added, which come last.
     for (uint32_t i = 0; i < count && !stream.overrun; i++) {
         struct declaration field;
         field.name = unsigned5_take(jvm, &stream);

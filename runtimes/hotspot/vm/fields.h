@@ -1,4 +1,5 @@
-// The fields that a class declares in Java. Those that the JVM adds for itself are left out.
+// This file reads the fields that a class declares in Java. Those that the JVM adds for itself are
+// left out.
 #pragma once
 
 #include "runtimes/hotspot/vm/classes.h"
@@ -6,19 +7,21 @@
 struct java_field {
     const char *name;
     const struct type *type;
-    uint32_t offset; // in an instance, or for a static one, in its class's java.lang.Class
+
+    // The offset is in an instance or, for a static field, in its class's java.lang.Class.
+    uint32_t offset;
+
     bool is_static;
 };
 
-// Fills in the class's fields, unless that has been done. It must not be an array's.
+// This fills in the class's fields, unless that has been done. The class must not be an array's.
 struct error *class_load_fields(struct hotspot *jvm, struct java_class *class) MUST_CHECK;
 
-// How a field or an element with this descriptor is stored.
+// This gives the type in which a field or an element with this descriptor is stored.
 struct error *descriptor_stored_type(struct hotspot *jvm, const char *descriptor,
                                      const struct type **result) MUST_CHECK;
 
-// A class with its fields, and the java.lang.Class that holds the static ones.
-// The mirror is 0 for an array's class, which has no fields, and for one that is still being
-// loaded.
+// This finds a class with its fields, and the java.lang.Class that holds the static ones. The
+// mirror is 0 for an array's class, which has no fields, and for one that is still being loaded.
 struct error *class_find_statics(struct hotspot *jvm, uint64_t address, struct java_class **class,
                                  uint64_t *mirror) MUST_CHECK;

@@ -7,12 +7,12 @@ enum {
     ORIGIN_MASK = 0xf,
 };
 
-// In the order of JVMFlagOrigin, and as the JVM prints them.
+// The origins are in the order of JVMFlagOrigin, and spelt as the JVM prints them.
 static const char *const origins[] = {"default",     "command line", "environment",
                                       "config file", "management",   "ergonomic",
                                       "attach",      "internal",     "jimage"};
 
-// In the order of JVMFlag::FlagType.
+// The types are in the order of JVMFlag::FlagType.
 static const struct {
     enum cell_kind kind;
     size_t size;
@@ -51,7 +51,7 @@ struct error *flags_each(void *instance, setting_visitor *visit, void *context)
     TRY(layout_read_word(&jvm->layout, JVM_FLAGS, 0, &flags));
     TRY(layout_read_word(&jvm->layout, JVM_FLAG_COUNT, 0, &count));
     TRY(layout_get(&jvm->layout, JVM_FLAG_SIZE, &size));
-    // The last one only marks the end.
+    // The last flag only marks the end.
     for (uint64_t i = 0; i + 1 < min_u64(count, MOST_FLAGS); i++) {
         AUTO_TEXT struct text name = {0};
         AUTO_TEXT struct text text = {0};

@@ -1,4 +1,4 @@
-// The state of the HotSpot plugin for one target.
+// This is the state of the HotSpot plugin for one target.
 #pragma once
 
 #include "runtimes/common/published.h"
@@ -16,7 +16,7 @@ enum jvm_collector {
     COLLECTOR_COUNT,
 };
 
-// How objects are laid out, which the JVM settles when it starts. Heap workers read it.
+// This says how objects are laid out, which the JVM settles when it starts. Heap workers read it.
 struct object_format {
     struct reference_encoding references;
     unsigned alignment;
@@ -28,9 +28,9 @@ struct object_format {
     unsigned class_shift;
     uint64_t class_base;
 
-    unsigned header_size; // as much as every object has
+    unsigned header_size; // Every object has at least so many bytes.
     unsigned length_offset;
-    unsigned mirror_size_offset; // where a java.lang.Class has its size, in words
+    unsigned mirror_size_offset; // A java.lang.Class has its size here, in words.
 };
 
 static inline uint64_t decode_class(const struct object_format *format, uint64_t word)
@@ -50,25 +50,27 @@ struct hotspot {
     struct module *module;
     struct arena arena;
 
-    struct published published; // by "Type::member", "sizeof Type" or a constant's name
+    struct published published; // A key is "Type::member", "sizeof Type" or a constant's name.
     struct layout layout;
     unsigned version;
     const char *full_version;
     enum jvm_collector collector;
-    bool has_young_cycles; // ZGC or Shenandoah is in its generational mode
-    bool shares_eden;      // Java code allocates straight from eden, without buffers
+    bool has_young_cycles; // ZGC or Shenandoah is in its generational mode.
+    bool shares_eden;      // Java code allocates straight from eden, without buffers.
     struct object_format format;
     uint64_t object_class;
     uint64_t string_class;
     uint64_t mirror_class;
 
-    // What holds the frames of a virtual thread that is not running; 0 until one has been met.
+    // This class's objects hold the frames of virtual threads that are not running. It is 0 until
+    // one has been met.
     uint64_t chunk_class;
-    unsigned chunk_size_offset;                  // where it has the size of its stack, in words
+    unsigned chunk_size_offset;                  // A chunk has its stack's size here, in words.
     const struct chunk_fields *chunk_fields;     // It is NULL until a chunk has been read.
     const struct virtual_states *virtual_states; // So is this, until a virtual thread has.
 
-    // By address; forgotten when the process runs, since classes may be unloaded.
+    // These caches are forgotten when the process runs, since classes may be unloaded. The keys of
+    // the first two are addresses.
     struct map classes;
     struct map methods;
     struct stack_maps *stack_maps; // It is NULL until a frame has been read.
@@ -77,15 +79,15 @@ struct hotspot {
     struct map frame_names;
     struct map slot_types;
 
-    const struct class_source *main_source; // NULL until origins.c has looked for it.
+    const struct class_source *main_source; // It is NULL until origins.c has looked for it.
 
     struct thread_table threads;
 
-    struct published counters; // the addresses of their values; see counters.h
-    struct watching *watching; // NULL until a probe has been asked for
-    struct map causes;         // number to name
+    struct published counters; // It has the addresses of their values; see counters.h.
+    struct watching *watching; // It is NULL until a probe has been asked for.
+    struct map causes;         // It maps the number of a collection's cause to its name.
 };
 
-// Finds a member that the JVM does not publish, by its distance from one that it does.
+// This finds a member that the JVM does not publish, by its distance from one that it does.
 struct error *jvm_find_member(struct hotspot *jvm, uint64_t base, size_t published, size_t distance,
                               uint64_t *address) MUST_CHECK;

@@ -1,4 +1,4 @@
-// Java methods by name and line: "java.lang.Thread.run".
+// This file finds the names of Java methods, such as "java.lang.Thread.run", and their lines.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
@@ -6,16 +6,16 @@
 struct java_method {
     const char *name;
     uint64_t holder;  // It is the Klass that declares the method.
-    const char *file; // NULL if its class does not say
+    const char *file; // It is NULL if the class does not name its source file.
     struct address_range bytecode;
     bool has_lines;
-    bool is_library; // of the JDK
+    bool is_library; // The method is one of the JDK's.
 };
 
-// It lives as long as the instance. Fails if the address is no Method's.
+// The result lives as long as the instance. This fails if the address is no Method's.
 struct error *method_find_record(struct hotspot *jvm, uint64_t address,
                                  const struct java_method **result) MUST_CHECK;
 
-// `position` counts from the start of its bytecode.
+// `position` counts from the start of the method's bytecode.
 struct error *method_source(struct hotspot *jvm, uint64_t address, uint64_t position,
                             struct source_position *source) MUST_CHECK;

@@ -1,5 +1,5 @@
-// The forms of a row of HotSpot's layout, for the rows.c of each folder. It publishes most of them;
-// a second name is an older one.
+// These are the forms of a row of HotSpot's layout, for the rows.c of each folder. The JVM
+// publishes most rows; a second name is an older one.
 #pragma once
 
 #include "core/plugin.h"

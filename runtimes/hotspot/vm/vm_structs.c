@@ -10,7 +10,7 @@ enum {
 // offsets.
 struct table {
     const char *kind;
-    const char *columns[MOST_COLUMNS]; // the first is a name, which is null after the last entry
+    const char *columns[MOST_COLUMNS]; // The first is a name, which is null after the last entry.
     struct error *(*publish)(struct hotspot *jvm, const uint64_t *cells, struct text *key);
 };
 

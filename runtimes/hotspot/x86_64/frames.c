@@ -11,19 +11,19 @@ enum {
     LARGEST_ARGUMENTS = 4096
 };
 
-// What lies below the interpreter's frame pointer.
+// This lies below the interpreter's frame pointer.
 struct interpreted_frame {
-    uint64_t bytecode; // as of its latest call
+    uint64_t bytecode; // It is the frame's place as of its latest call.
     uint64_t locals;
     uint64_t constants;
     uint64_t profile;
     uint64_t mirror;
     uint64_t method;
     uint64_t last_stack_pointer;
-    uint64_t caller_stack_pointer; // as it was before any arguments were moved
+    uint64_t caller_stack_pointer; // It is as it was before any arguments were moved.
 };
 
-// What every frame begins with.
+// Every frame begins with this.
 struct frame_link {
     uint64_t frame_pointer;
     uint64_t return_address;
@@ -49,10 +49,10 @@ static struct error *read_interpreted(struct hotspot *jvm, const struct physical
                : NULL;
 }
 
-// How much a frame has on the stack below its return address.
+// This says how much a frame has on the stack below its return address.
 struct frame_extent {
     uint64_t size;
-    bool has_frame_pointer; // the caller's, right below the return address
+    bool has_frame_pointer; // The caller's frame pointer is right below the return address.
 };
 
 // An epilogue frees the frame, pops the frame pointer, checks for a safepoint, and returns.
@@ -112,7 +112,7 @@ static struct error *measure_frame(struct hotspot *jvm, const struct code_blob *
     return NULL;
 }
 
-// `top` is where its return address ends.
+// `top` is where the frame's return address ends.
 static struct error *read_link(struct hotspot *jvm, const struct code_blob *blob,
                                const struct physical_frame *frame, struct frame_link *link,
                                uint64_t *top)
