@@ -93,7 +93,7 @@ static struct error *warn_of_unknown_type(struct call *call, const struct object
 }
 
 #define GROUP_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
-    PUBLIC(name, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    SECRET(name, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
     PUBLIC(count, CELL_COUNT, 0)                                                                   \
     PUBLIC(bytes, CELL_SIZE, 0)                                                                    \
     PUBLIC(types, CELL_COUNT, 0)                                                                   \
@@ -281,7 +281,7 @@ const struct command command_objects = {
 
 #define VERIFY_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
-    PUBLIC(problem, CELL_TEXT, 0)                                                                  \
+    SECRET(problem, CELL_TEXT, 0)                                                                  \
     PUBLIC(previous, CELL_ADDRESS, COLUMN_OPTIONAL)                                                \
     PUBLIC(bytes_skipped, CELL_SIZE, COLUMN_OPTIONAL)
 DEFINE_ROW(verify_row, VERIFY_COLUMNS);

@@ -104,7 +104,7 @@ static uint64_t outer_thread_id(const struct target *target, uint64_t own_id)
     PUBLIC(address, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
     PUBLIC(class, CELL_TEXT, COLUMN_HIDDEN)                                                        \
-    SECRET(field, CELL_TEXT, COLUMN_HIDDEN)                                                        \
+    PUBLIC(field, CELL_TEXT, COLUMN_HIDDEN)                                                        \
     PUBLIC(thread, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                 \
     SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL)
 DEFINE_ROW(statics_row, STATICS_COLUMNS);

@@ -147,7 +147,7 @@ static struct error *emit_beneath(struct call *call, uint32_t position)
 static struct error *start_dominators(struct call *call)
 {
     const char *by = call_option(call, "by");
-    if (by && !string_equal(by, "type"))
+    if (by && !string_equal_ignoring_case(by, "type"))
         return call_misused(call, "--by takes only `type`");
     if (call_option(call, "output"))
         TRY(page_check_path(call->session, call_option(call, "output")));

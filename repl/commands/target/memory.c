@@ -123,8 +123,8 @@ const struct command command_memory = {
 #define DISASSEMBLE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                            \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
     PUBLIC(offset, CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX)                                    \
-    PUBLIC(code, CELL_TEXT, COLUMN_HIDDEN)                                                         \
-    PUBLIC(instruction, CELL_TEXT, 0)                                                              \
+    SECRET(code, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    SECRET(instruction, CELL_TEXT, 0)                                                              \
     PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
     PUBLIC(function, CELL_TEXT, COLUMN_HEADING | COLUMN_OPTIONAL)                                  \
     PUBLIC(file, CELL_TEXT, COLUMN_HIDDEN)                                                         \

@@ -24,7 +24,7 @@
     PUBLIC(line, CELL_UNSIGNED, COLUMN_HIDDEN)                                                     \
     SECRET(text, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
     PUBLIC(instruction, CELL_TEXT, COLUMN_OPTIONAL)                                                \
-    PUBLIC(registers, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
+    SECRET(registers, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
     PUBLIC(depth, CELL_UNSIGNED, COLUMN_HIDDEN)                                                    \
     PUBLIC(stack, CELL_LINES, 0)
 DEFINE_ROW(crash_row, CRASH_COLUMNS);

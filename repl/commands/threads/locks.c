@@ -247,7 +247,7 @@ static void append_holders(const struct lock *lock, const struct thread_texts *r
     PUBLIC(entries, CELL_COUNT, COLUMN_OPTIONAL)                                                   \
     PUBLIC(deadlock, CELL_UNSIGNED, COLUMN_OPTIONAL)                                               \
     PUBLIC(waiting, CELL_COUNT, 0)                                                                 \
-    SECRET(waiters, CELL_TEXT, COLUMN_HIDDEN)                                                      \
+    PUBLIC(waiters, CELL_TEXT, COLUMN_HIDDEN)                                                      \
     PUBLIC(async_waiting, CELL_COUNT, COLUMN_OPTIONAL)                                             \
     FOR_PEOPLE(shown_waiters, "waiters", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)              \
     PUBLIC(name, CELL_TEXT, COLUMN_HIDDEN)                                                         \
