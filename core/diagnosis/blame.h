@@ -1,4 +1,4 @@
-// Which frame of a stack is to blame for a crash or an exception.
+// This file chooses which frame of a stack is to blame for a crash or an exception.
 #pragma once
 
 #include "core/stack/fault.h"
@@ -25,6 +25,6 @@ static inline bool blame_is_on_fault(const struct fatal_error *fatal, const stru
     return fatal->depth == 0 && fault->thread && (fault->is_hardware || fatal->is_signal);
 }
 
-// The trace is the thread's, or if that is NULL, the one that the exception recorded.
+// The trace is the thread's, or if `thread` is NULL, the one that the exception recorded.
 struct blame blame_choose(const struct trace *trace, const struct fatal_error *fatal,
                           const struct fault *fault, const struct thread *thread);

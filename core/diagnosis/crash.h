@@ -1,4 +1,4 @@
-// Why a process died, and any one exception in the same form.
+// This file says why a process died, and describes any one exception in the same form.
 #pragma once
 
 #include "core/diagnosis/blame.h"
@@ -8,11 +8,11 @@ struct crash {
     struct program *program;
     const struct fatal_error *fatal;
     const char *reason;
-    const char *thread_name;   // It is NULL if the thread has none.
-    int signal;                // It is the first one that the process took, or 0.
-    const struct fault *fault; // It is NULL unless this is about that signal.
+    const char *thread_name;   // The name is NULL if the thread has none.
+    int signal;                // This is the first signal that the process took, or 0.
+    const struct fault *fault; // The fault is NULL unless this crash is about that signal.
 
-    struct frame frame; // This is the one to blame, and is zeroed if there is none.
+    struct frame frame; // This is the frame to blame, and is zeroed if there is none.
     struct text source; // That frame's line is here, if its file is at hand.
     struct text stack;  // Each frame has a line.
 

@@ -80,7 +80,7 @@ static struct error *append_what(struct heap *heap, const struct leak *leak, con
 static void append_stack_share(struct text *text, struct cell on_stacks, uint64_t retained)
 {
     enum {
-        LEAST_NOTABLE_SHARE = 100 // one part in this many
+        LEAST_NOTABLE_SHARE = 100 // A share is notable from one part in this many.
     };
     if (on_stacks.kind == CELL_UNKNOWN || on_stacks.bits < retained / LEAST_NOTABLE_SHARE + 1)
         return;

@@ -1,4 +1,4 @@
-// What a leak suspect means, in words.
+// This file says in words what a leak suspect means.
 #pragma once
 
 #include "core/heap/graph/stack_share.h"
@@ -6,11 +6,11 @@
 
 // A zeroed summary is empty.
 struct leak_summary {
-    const char *type;      // It is that of the items.
-    const char *container; // It is NULL if the items are in no one object.
-    double share;          // It is in per cent of the live heap.
+    const char *type;      // This is the type of the items.
+    const char *container; // The container is NULL if the items are in no one object.
+    double share;          // The share is in per cent of the live heap.
     struct cell on_stacks; // Running methods may be using so many of the bytes.
-    struct text sentences; // Each has a line.
+    struct text sentences; // Each sentence has a line.
 };
 
 // One search serves all the leaks of a heap.

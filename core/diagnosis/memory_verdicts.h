@@ -1,11 +1,11 @@
-// Tells when a process is large for another reason than its live objects.
+// This file tells when a process is large for another reason than its live objects.
 #pragma once
 
 #include "core/heap/suspects/footprint.h"
 
-// It reads "CLAIM: PART BESIDE WHOLE; ADVICE". The texts are static.
+// A verdict reads "CLAIM: PART BESIDE WHOLE; ADVICE". The texts are static.
 struct memory_verdict {
-    const char *name; // It is for programs, and is NULL if there is nothing to say.
+    const char *name; // The name is for programs, and is NULL if there is nothing to say.
     const char *claim;
     uint64_t part;
     const char *beside;

@@ -3,7 +3,7 @@
 // The search is depth first, and keeps its own stack.
 struct step {
     struct any_thread *thread;
-    size_t next; // It counts the holders of the thread's lock that have been tried.
+    size_t next; // This counts the holders of the thread's lock that have been tried.
     bool is_on_path;
     bool is_in_cycle;
     size_t depth;
@@ -12,7 +12,7 @@ struct step {
 struct cycle_search {
     struct waits *waits;
     deadlocks *found;
-    struct map steps; // They go by their threads.
+    struct map steps; // This maps each thread to its step.
     VECTOR(struct step *) path;
 };
 
@@ -22,8 +22,8 @@ static void cycle_search_deinit(struct cycle_search *search)
     vector_deinit(&search->path);
 }
 
-// A thread that has just been given a lock still counts as its waiter for a moment. Only some waits
-// can be for the thread's own doing.
+// A thread that has just been given a lock still counts as its waiter for a moment. So a thread
+// waits for itself only in a join, for a task or a native mutex, or to write where it reads.
 static bool can_wait_for_itself(const struct any_thread *thread)
 {
     const struct lock *lock = thread->awaited;

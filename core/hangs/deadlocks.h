@@ -1,4 +1,4 @@
-// The cycles among threads that wait for each other's locks, of whatever kinds.
+// This file finds the cycles among threads that wait for each other's locks, of whatever kinds.
 #pragma once
 
 #include "core/hangs/waits.h"
@@ -11,5 +11,6 @@ struct deadlock {
 
 typedef VECTOR(struct deadlock) deadlocks;
 
-// Numbers the locks of each cycle. No thread is in two cycles. They last as long as the waits.
+// This numbers the locks of each cycle. No thread is in two cycles. The cycles last as long as the
+// waits.
 struct error *waits_find_deadlocks(struct waits *waits, deadlocks *found) MUST_CHECK;

@@ -23,7 +23,7 @@ static int compare_locks(const void *left, const void *right)
 {
     const struct lock *a = *(struct lock *const *)left;
     const struct lock *b = *(struct lock *const *)right;
-    // 0, for none, wraps around to come last.
+    // A lock in no deadlock has the number 0, which wraps around to come last.
     if (a->deadlock != b->deadlock)
         return compare_u64(a->deadlock - 1U, b->deadlock - 1U);
     if (a->is_abandoned != b->is_abandoned)

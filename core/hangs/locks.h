@@ -1,20 +1,21 @@
-// All locks that are held or waited for, and the deadlocks among them.
+// This file finds all locks that are held or waited for, and the deadlocks among them.
 #pragma once
 
 #include "core/hangs/deadlocks.h"
 
-// A zeroed one is empty.
+// A zeroed set of locks is empty.
 struct locks {
-    // Its locks are in order: those of deadlocks, the abandoned ones, and then the most waited for.
+    // The locks in `waits` are in order: those of deadlocks, the abandoned ones, and then the most
+    // waited for.
     struct waits waits;
     deadlocks deadlocks;
 };
 
-// Unless it finds a deadlock, a wait that it cannot follow makes the result partial, since that
+// Unless a deadlock is found, a wait that cannot be followed makes the result partial, since that
 // wait might be part of one.
 struct error *program_find_locks(struct program *program, struct locks *locks,
                                  struct partial *partial) MUST_CHECK;
 void locks_deinit(struct locks *locks);
 
-// Says whether the lock matters to nobody but threads that are idle, or is no lock at all.
+// This says whether the lock matters to nobody but threads that are idle, or is no lock at all.
 bool lock_is_idle(const struct waits *waits, const struct lock *lock);

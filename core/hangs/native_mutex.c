@@ -1,4 +1,4 @@
-// Finds the mutex of glibc's for which a thread waits.
+// This file finds the glibc mutex for which a thread waits.
 
 #include "core/api/hangs.h"
 
@@ -15,7 +15,7 @@ struct glibc_mutex {
 
 enum {
     CONTENDED = 2,
-    KIND_FLAGS = 0x383, // They are the type, the sharing between processes, and elision.
+    KIND_FLAGS = 0x383, // These flags are the type, the sharing between processes, and elision.
 };
 
 // Other waits use a futex too, so all of the fields must fit, and the owner must be a thread.

@@ -1,7 +1,6 @@
 #include "core/hangs/object_names.h"
 
 #include "core/heap/objects/links.h"
-#include "core/heap/objects/object.h"
 #include "core/heap/walk/references.h"
 
 // Of an object's names, the one that costs least is taken.
@@ -11,13 +10,13 @@ enum {
     COST_OF_LIBRARY_STATIC = 5,
     COST_OF_LIBRARY = 20,
     MOST_ROUNDS = 3,
-    MOST_WAYS = 16, // So many go on from each wanted object.
+    MOST_WAYS = 16, // At most so many ways go on from each wanted object in a round.
     FILTER_BITS = 14,
 };
 
 struct naming {
     const struct wanted_name *wanted;
-    unsigned cost; // It is that of the name so far.
+    unsigned cost; // This is the cost of the best name so far.
     unsigned ways;
 };
 
@@ -28,7 +27,7 @@ struct way {
     const char *links;
     unsigned cost;
     const struct heap_type *last_referrer;
-    struct way *next; // It is the next one from the same object.
+    struct way *next; // This is the next way from the same object.
 };
 
 struct name_search {
@@ -39,7 +38,7 @@ struct name_search {
     struct map threads;
     VECTOR(struct way *) fresh;
 
-    // These have the ways whose referrers are being looked for.
+    // The frontier and its filter have the ways whose referrers are being looked for.
     struct map frontier;
     uint8_t filter[1 << FILTER_BITS];
     const struct heap_object *referrer;
@@ -110,7 +109,8 @@ static struct error *add_way(struct name_search *search, const struct way *way)
     return vector_push(&search->fresh, kept);
 }
 
-// Gives the class that declares the referrer's field, and says whether it is the program's own.
+// This gives the class that declares the referrer's field, and says whether it is the program's
+// own.
 static struct error *find_declarer(struct name_search *search, uint64_t offset, const char **class,
                                    bool *is_own)
 {

@@ -1,21 +1,21 @@
-// Thread pools and executors, and whether they are starved.
+// This file finds thread pools and executors, and judges whether they are starved.
 #pragma once
 
 #include "core/hangs/waits.h"
 
 struct pool {
-    struct thread_pool counts; // It has no list of threads any longer.
-    const char *field;         // It holds the pool, or is NULL; see object_names.h.
+    struct thread_pool counts; // The list of threads is dropped from this copy.
+    const char *field;         // This field holds the pool, or is NULL; see object_names.h.
     uint64_t blocked;          // So many of the busy workers wait for something.
     struct cell is_starved;
 
-    // The commonest place at which they wait. Either frame may be NULL.
+    // These describe the commonest place at which blocked workers wait. Either frame may be NULL.
     uint64_t blocked_alike;
     const struct frame *blocked_in;
     const struct frame *blocked_by;
 };
 
-// A zeroed one is empty. The starved ones come first, and then those with the longest queues.
+// A zeroed list is empty. The starved pools come first, and then those with the longest queues.
 struct pools {
     VECTOR(struct pool) all;
     struct waits waits;

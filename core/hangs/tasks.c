@@ -8,7 +8,7 @@ enum {
 };
 
 struct link {
-    struct pending_task task; // first, so that links sort by their task's address
+    struct pending_task task; // The task comes first, so that links sort by its address.
     bool is_awaiter;
     bool is_on_path;
     bool was_reached;
@@ -17,7 +17,7 @@ struct link {
 struct chaining {
     struct task_chains *chains;
     struct progress *progress;
-    VECTOR(struct link) links; // a task's follow each other, and the first has its marks
+    VECTOR(struct link) links; // A task's links follow each other, and the first has its marks.
     VECTOR(struct link *) path;
     struct map names;
     struct map by_text;
@@ -53,7 +53,7 @@ static struct error *keep_task(void *context, const struct pending_task *task)
     return NULL;
 }
 
-// NULL if the task is not pending.
+// The result is NULL if the task is not pending.
 static struct link *first_link(struct chaining *chaining, uint64_t object)
 {
     size_t below = vector_count_keys_up_to(chaining->links.items, chaining->links.count,
@@ -95,7 +95,7 @@ static struct error *count_path(struct chaining *chaining)
     return NULL;
 }
 
-// Moves the path to the next awaiter of the last task on it that has one more.
+// This moves the path to the next awaiter of the last task on it that has one more.
 static void turn_back(struct chaining *chaining)
 {
     while (chaining->path.count > 0) {

@@ -1,23 +1,26 @@
-// Pending async methods, chained by who awaits whom, with equal chains merged.
+// This file chains pending async methods by who awaits whom, and merges equal chains.
 #pragma once
 
 #include "core/heap/walk/heap.h"
 
 struct task_chain {
     uint64_t count;
-    const struct pending_task *tasks; // of the first such chain: what is awaited, then its awaiter
+
+    // These are the tasks of the first such chain: what is awaited, and then its awaiter.
+    const struct pending_task *tasks;
+
     size_t length;
-    bool is_idle; // It has none of the program's own methods.
+    bool is_idle; // The chain has none of the program's own methods.
 
     // If they were asked for, these are the tasks' addresses in each such chain, one after another.
     VECTOR(uint64_t) members;
 };
 
-// The commonest come first, but the idle ones last.
+// The commonest chains come first, but the idle ones last.
 struct task_chains {
     bool keeps_members;
     VECTOR(struct task_chain *) all;
-    uint64_t methods; // pending ones
+    uint64_t methods; // This counts the pending methods.
     struct arena arena;
 };
 

@@ -16,7 +16,10 @@ enum {
     SMALLEST_CHUNK = 32,
     CHUNK_FLAGS = 7,
     CHUNK_IS_MAPPED = 2,
-    MAPPING_HAS_HUGE_PAGES = 1, // in a mapped chunk's previous_size, since glibc 2.43
+
+    // Since glibc 2.43, a mapped chunk has this flag in its previous_size.
+    MAPPING_HAS_HUGE_PAGES = 1,
+
     ARENA_IS_SCATTERED = 2,
     LINK_MASK_SHIFT = 12,
 };
@@ -29,7 +32,7 @@ struct links {
 struct chunk {
     uint64_t previous_size;
     uint64_t size;
-    struct links links; // of a free one
+    struct links links; // Only a free chunk has links.
 };
 
 // malloc_state is in two parts, between which releases have had different members.
@@ -41,7 +44,7 @@ struct arena_start {
 struct arena_end {
     uint64_t top;
     uint64_t last_remainder;
-    struct links bins[BINS]; // the last is never used
+    struct links bins[BINS]; // The last bin is never used.
     uint32_t bin_map[4];
     uint64_t next;
     uint64_t next_free;
@@ -50,7 +53,7 @@ struct arena_end {
     uint64_t greatest_size;
 };
 
-// Begins each piece of any arena but the first.
+// This header begins each piece of any arena but the first.
 struct heap_header {
     uint64_t arena;
     uint64_t previous;
@@ -60,8 +63,8 @@ struct heap_header {
 struct survey {
     struct program *program;
     struct ledger *ledger;
-    uint64_t first;      // the main arena; 0 until it is found
-    uint64_t end_offset; // of arena_end in an arena
+    uint64_t first;      // This is the main arena's address, or 0 until it is found.
+    uint64_t end_offset; // This is the offset of struct arena_end in an arena.
 };
 
 static uint64_t size_of(const struct chunk *chunk)
@@ -99,7 +102,8 @@ static bool is_ring_of_arenas(const struct survey *survey, uint64_t first)
 // An empty bin points at itself, and the last one is always empty.
 static struct error *search_for_arena(void *context, const struct window *window)
 {
-    // With fast bins and their flag (glibc 2.27 to 2.42), without that flag, and without either.
+    // The offsets are for an arena with fast bins and their flag (glibc 2.27 to 2.42), for one
+    // without that flag, and for one without either.
     static const uint64_t end_offsets[] = {96, 88, 8};
     struct survey *survey = context;
     for (size_t at = 0; at + sizeof(uint64_t) <= window->bytes.size; at += sizeof(uint64_t)) {
@@ -129,7 +133,7 @@ static struct error *find_main_arena(struct survey *survey)
 
 struct free_search {
     const struct survey *survey;
-    uint64_t bytes_left; // no list can hold more than its arena has
+    uint64_t bytes_left; // No list can hold more than its arena has.
     struct memory_amount amount;
 };
 
@@ -148,7 +152,8 @@ static struct error *take_free_chunk(struct free_search *search, uint64_t addres
     return NULL;
 }
 
-// Since glibc 2.32 a link is masked with its own address. The end of the list tells which.
+// Since glibc 2.32 a link is masked with its own address. A link is taken as unmasked if it is 0,
+// which ends the list, or if it leads to a chunk of the same size.
 static struct error *take_fast_bin(struct free_search *search, uint64_t address)
 {
     while (address) {
@@ -185,7 +190,8 @@ static struct error *measure_free(struct free_search *search, uint64_t address,
     return NULL;
 }
 
-// It ends with its top chunk, and is in one piece unless the program break could not be moved.
+// The main arena ends with its top chunk, and is in one piece unless the program break could not be
+// moved.
 static struct error *claim_main_arena(const struct survey *survey, const struct arena_end *arena,
                                       struct memory_claim *claim)
 {
@@ -202,7 +208,8 @@ static struct error *claim_main_arena(const struct survey *survey, const struct 
     return ledger_claim(survey->ledger, claim);
 }
 
-// The arena's top chunk lies in its newest heap. 0 if no heap's header is where it could be.
+// The arena's top chunk lies in its newest heap. The result is 0 if no heap's header is where it
+// could be.
 static uint64_t find_heap_alignment(const struct survey *survey, uint64_t address, uint64_t top)
 {
     array_each (alignment, heap_alignments) {
@@ -288,7 +295,8 @@ struct error *malloc_claim_arenas(struct program *program, struct ledger *ledger
     return NULL;
 }
 
-// 0 unless a block with a mapping of its own begins at the address.
+// The result is the block's size, or 0 unless a block with a mapping of its own begins at the
+// address.
 static uint64_t large_block_at(struct target *target, const struct mapping *mapping,
                                uint64_t address)
 {
@@ -307,7 +315,7 @@ static uint64_t large_block_at(struct target *target, const struct mapping *mapp
     return mapping && !mapping->path ? size : 0;
 }
 
-// Moves `address` past what it has looked at, which may be beyond the mapping.
+// This moves `address` past what it has looked at, which may be beyond the mapping.
 static struct error *claim_blocks_in(const struct survey *survey, const struct mapping *mapping,
                                      uint64_t *address)
 {
@@ -330,7 +338,7 @@ static struct error *claim_blocks_in(const struct survey *survey, const struct m
     return NULL;
 }
 
-// It goes by the mappings, since a damaged snapshot may call any number of pages resident.
+// The search goes by the mappings, since a damaged snapshot may call any number of pages resident.
 struct error *malloc_claim_large_blocks(struct program *program, struct ledger *ledger)
 {
     struct survey survey = {.program = program, .ledger = ledger};

@@ -1,5 +1,6 @@
-// What glibc's malloc has of a process's memory, found without symbols. As for mallinfo2, chunks in
-// a thread's cache are in use. Under another C library both functions claim nothing.
+// This file finds, without symbols, what glibc's malloc has of a process's memory. As for
+// mallinfo2, chunks in a thread's cache are in use. Under another C library both functions claim
+// nothing.
 #pragma once
 
 #include "core/memory/ledger.h"

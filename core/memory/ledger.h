@@ -1,5 +1,5 @@
-// Shares a process's memory out among owners, so that no byte counts twice: whoever claims it
-// first has it. A zeroed ledger is empty.
+// A ledger shares a process's memory out among owners, so that no byte counts twice: whoever claims
+// it first has it. A zeroed ledger is empty.
 #pragma once
 
 #include "core/api/collector.h"
@@ -8,7 +8,7 @@
 
 enum measure {
     RESIDENT,
-    COMMITTED, // mapped so that it can be used
+    COMMITTED, // The memory is mapped so that it can be used.
     MEASURES
 };
 
@@ -18,7 +18,7 @@ struct memory_amount {
 
 struct account {
     enum memory_owner owner;
-    const char *part; // NULL if the owner has no parts
+    const char *part; // The part is NULL if the owner has no parts.
     struct memory_amount amount;
 };
 
@@ -39,20 +39,20 @@ void ledger_deinit(struct ledger *ledger);
 
 #define AUTO_LEDGER CLEANUP(ledger_deinit)
 
-// Makes it if need be.
+// This finds the account, and makes it if need be.
 struct error *ledger_account(struct ledger *ledger, enum memory_owner owner, const char *part,
                              struct account **account) MUST_CHECK;
 
-// A claim_visitor. Claims take effect when they are settled; of those that are settled together,
-// the one that starts first has what they share.
+// This is a claim_visitor, whose context is the ledger. Claims take effect when they are settled;
+// of those that are settled together, the one that starts first has what they share.
 struct error *ledger_claim(void *context, const struct memory_claim *claim) MUST_CHECK;
 struct error *ledger_settle(struct ledger *ledger) MUST_CHECK;
 
-// Adds what is unclaimed of the range. Several threads may do so at once.
+// This adds what is unclaimed of the range to the amount. Several threads may do so at once.
 void ledger_measure(const struct ledger *ledger, struct address_range range,
                     struct memory_amount *amount);
 
-// Moves as much of the amount as the first account has.
+// This moves as much of the amount as the first account has.
 void account_transfer(struct account *from, struct account *to, struct memory_amount amount);
 
 const char *memory_owner_name(enum memory_owner owner);

@@ -23,7 +23,7 @@ static struct error *open_ledger(struct program *program, struct ledger *ledger)
 
 struct object_tally {
     const struct ledger *ledger;
-    struct memory_amount *amounts; // one for each worker
+    struct memory_amount *amounts; // Each worker has an amount of its own.
 };
 
 static struct error *tally_objects(void *context, const struct object_batch *batch)
@@ -45,7 +45,7 @@ static struct error *tally_objects(void *context, const struct object_batch *bat
     return NULL;
 }
 
-// Claims the heap's regions too, which need not lie in what the collector has reserved.
+// This claims the heap's regions too, which need not lie in what the collector has reserved.
 static struct error *measure_objects(struct program *program, struct ledger *ledger,
                                      struct memory_amount *objects, struct partial *partial)
 {

@@ -1,4 +1,4 @@
-// The owner of what is worked out from a program's heap. Each result is built on first use, with
+// This file owns what is worked out from a program's heap. Each result is built on first use, with
 // those that it depends on, and lasts until the process runs. Each call adds to `partial` all that
 // its result leaves out.
 #pragma once

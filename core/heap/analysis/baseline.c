@@ -44,7 +44,7 @@ struct baseline {
     struct partial *partial;
     uint64_t rows;
     bool is_filtered;
-    uint64_t rows_expected; // 0 if `select` dropped the column that says
+    uint64_t rows_expected; // This is 0 if `select` dropped the column `type_count`.
 };
 
 static struct error *read_baseline_row(const json_t *row, struct baseline *baseline)

@@ -1,6 +1,6 @@
 #include "core/heap/analysis/duplicates.h"
 
-#include "core/heap/objects/object.h"
+#include "core/api/objects.h"
 #include "core/heap/walk/index.h"
 
 enum {
@@ -8,21 +8,22 @@ enum {
 };
 
 struct text_slot {
-    uint64_t address; // of the first string with this text; 0 in an empty slot
+    uint64_t address; // This is the first string with this text, or 0 in an empty slot.
     uint32_t hash;
     uint32_t count;
-    uint32_t arrays; // how many have an array of their own for the text
+    uint32_t arrays; // So many of the strings have an array of their own for the text.
 };
 
-// An open-addressed table of its own, since it grows with the heap and so must be in storage.
+// The census has an open-addressed table of its own, since that grows with the heap and so must be
+// in storage.
 struct census {
     struct heap *heap;
     struct partial *partial;
     struct text_slot *slots;
     size_t capacity;
     size_t used;
-    uint64_t *arrays_seen;  // by object: strings may share an array
-    struct map other_types; // by id: those that turned out to be no strings
+    uint64_t *arrays_seen;  // This marks the arrays that were met, since strings may share one.
+    struct map other_types; // This has the ids of the types that turned out not to be strings.
     struct window text;
     struct window other_text;
 };

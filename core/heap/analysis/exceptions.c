@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "core/modules/debug_data.h"
 #include "core/stack/recorded.h"
 
 struct counting {

@@ -1,5 +1,5 @@
-// The exceptions on a heap. Those with the same type and message are one group if they were thrown
-// at the same place, and reached the program's own code at the same place.
+// This file counts the exceptions on a heap. Those with the same type and message are one group if
+// they were thrown at the same place, and reached the program's own code at the same place.
 #pragma once
 
 #include "core/heap/analysis/filter.h"
@@ -8,25 +8,25 @@
 // A frame's function is NULL if there is no such frame, or if it has no name.
 struct throw_site {
     struct frame thrower;
-    struct frame own; // It is the innermost frame of the program's own code.
+    struct frame own; // This is the innermost frame of the program's own code.
 };
 
 struct exception_group {
     uint64_t count;
-    uint64_t address; // It is the lowest of theirs.
+    uint64_t address; // This is the lowest address among the exceptions.
     const char *type;
-    const char *message; // It is NULL if they have none.
+    const char *message; // The message is NULL if they have none.
     const struct throw_site *site;
 };
 
 // A zeroed census is empty.
 struct exception_census {
-    VECTOR(struct exception_group *) groups; // The largest is first.
+    VECTOR(struct exception_group *) groups; // The largest group is first.
     uint64_t left_out;
     struct arena arena;
 };
 
-// Those that the runtime made in advance are only counted as left out, unless they are wanted.
+// Exceptions that the runtime made in advance are only counted as left out, unless they are wanted.
 struct error *exception_census_take(struct heap *heap, struct object_filter filter,
                                     bool wants_preallocated, struct exception_census *census,
                                     struct partial *partial) MUST_CHECK;

@@ -14,7 +14,7 @@ struct listing {
     struct selection selection;
     object_visitor *visit;
     void *context;
-    VECTOR(uint8_t) verdicts; // by type index
+    VECTOR(uint8_t) verdicts; // Each type has a verdict at its index.
 };
 
 struct error *selection_walk(struct selection *selection, struct heap *heap,

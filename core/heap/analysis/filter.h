@@ -1,4 +1,4 @@
-// Which objects a listing or a histogram is about.
+// This file chooses which objects a listing or a histogram is about.
 #pragma once
 
 #include "core/api/heap.h"
@@ -7,7 +7,7 @@
 // A selection is a filter at work on one heap.
 struct selection {
     const struct object_filter *filter;
-    const struct paths *paths; // selection_walk() finds them, if the filter asks what is alive.
+    const struct paths *paths; // selection_walk() finds these, if the filter asks what is alive.
 };
 
 struct error *selection_walk(struct selection *selection, struct heap *heap,
@@ -23,7 +23,7 @@ static inline bool filter_takes_size(const struct object_filter *filter, uint64_
     return size >= filter->min_size && (!filter->max_size || size <= filter->max_size);
 }
 
-// Whether selection_takes_object() can refuse anything.
+// This says whether selection_takes_object() can refuse anything.
 static inline bool filter_looks_at_objects(const struct object_filter *filter)
 {
     return filter->min_size || filter->max_size || filter->liveness != LIVE_OR_DEAD;

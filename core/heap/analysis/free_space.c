@@ -3,7 +3,7 @@
 #include "core/heap/analysis/analyses.h"
 #include "core/heap/graph/roots.h"
 
-// How many of a sorted vector's keys lie below this one.
+// This counts the keys of a sorted vector that lie below `key`.
 #define count_below(vector, key)                                                                   \
     ((key) ? vector_count_keys_up_to((vector)->items, (vector)->count, sizeof(*(vector)->items),   \
                                      (key)-1)                                                      \

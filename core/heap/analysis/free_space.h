@@ -1,4 +1,5 @@
-// The free blocks between a heap's objects, and the pins that keep the collector from closing them.
+// This file finds the free blocks between a heap's objects, and the pins that keep the collector
+// from closing them.
 #pragma once
 
 #include "core/heap/analysis/filter.h"
@@ -9,9 +10,9 @@ struct hole {
     const struct heap_region *region;
 };
 
-// A zeroed one is empty.
+// A zeroed free_space is empty.
 struct free_space {
-    VECTOR(struct hole) holes; // They are in address order, and adjacent ones are joined.
+    VECTOR(struct hole) holes; // The holes are in address order, and adjacent ones are joined.
     VECTOR(uint64_t) pins;     // Roots pin these objects, which are in order.
 };
 
@@ -21,7 +22,7 @@ void free_space_deinit(struct free_space *space);
 struct error *heap_find_holes(struct heap *heap, const struct object_filter *filter,
                               struct free_space *space, struct partial *partial) MUST_CHECK;
 
-// It finds none unless the heap's map tells of pins.
+// This finds no pins unless the heap's map has `tells_pins`.
 struct error *heap_find_pins(struct heap *heap, struct free_space *space, struct partial *partial)
     MUST_CHECK;
 
@@ -29,7 +30,7 @@ struct error *heap_find_pins(struct heap *heap, struct free_space *space, struct
 struct error *hole_find_next(struct heap *heap, const struct hole *hole, struct heap_object *next)
     MUST_CHECK;
 
-// Whether a pinned object follows the hole at once.
+// This says whether a pinned object follows the hole at once.
 bool hole_is_pinned(const struct heap *heap, const struct free_space *space,
                     const struct hole *hole);
 

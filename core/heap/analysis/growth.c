@@ -69,7 +69,7 @@ struct blaming {
     struct growth *growth;
     enum moment moment;
     struct suspects suspects;
-    struct map changes; // They go by a holder's number and a type's index.
+    struct map changes; // The key is a holder's number and a type's index.
 };
 
 static void blaming_deinit(struct blaming *blaming)
@@ -171,7 +171,7 @@ static int compare_growth(const void *left, const void *right)
     return compare_within_holders(left, right);
 }
 
-// Adds each holder's other types to the one that leads, and leaves them empty.
+// This adds each holder's other types to the one that leads, and leaves them empty.
 static void merge_by_holder(struct growth *growth)
 {
     vector_sort(&growth->changes, compare_within_holders);

@@ -1,5 +1,6 @@
-// How one heap differs from an earlier one, by type or by holder. They are matched by their
-// lasting names, since nothing else lasts from one run of a program to the next.
+// A growth says how one heap differs from an earlier one, by type or by holder. Types and holders
+// are matched by their lasting names, since nothing else lasts from one run of a program to the
+// next.
 #pragma once
 
 #include "core/heap/analysis/filter.h"
@@ -16,11 +17,16 @@ struct amount {
 };
 
 struct change {
-    const char *holder;       // NULL when the comparison is by type
-    const char *type;         // under a holder, the one that accumulates or else changed most
-    uint64_t type_id;         // in the later heap; 0 unless exactly one type there has the name
-    struct amount amounts[2]; // by moment
-    bool accumulates;         // `leaks` would give it as its holder's type.
+    const char *holder; // The holder is NULL when the comparison is by type.
+
+    // Under a holder, this is the type that accumulates, or else the one that changed most.
+    const char *type;
+
+    // This is the id in the later heap, or 0 unless exactly one type there has the name.
+    uint64_t type_id;
+
+    struct amount amounts[2]; // Each moment has an amount.
+    bool accumulates;         // `leaks` would give this type as its holder's.
 };
 
 // A zeroed growth is empty. It has its own copies of all names.
@@ -44,7 +50,7 @@ struct error *growth_add_holders(struct growth *growth, enum moment moment, stru
                                  const struct code_choice *choice, struct partial *partial)
     MUST_CHECK;
 
-// Leaves in `changes` one for each type or holder that changed, the greatest growth first.
+// This leaves in `changes` one for each type or holder that changed, the greatest growth first.
 void growth_finish(struct growth *growth);
 
 static inline int64_t count_delta(const struct change *change)

@@ -2,7 +2,7 @@
 
 #include "core/heap/walk/counter.h"
 
-// One worker's.
+// Each worker has a counter of its own.
 struct counter {
     VECTOR(struct tally) by_type;
     struct header_counter by_header;
@@ -76,7 +76,8 @@ static int compare_totals(const void *left, const void *right)
 static struct error *gather(struct heap *heap, const struct counting *counting, type_totals *totals)
 {
     AUTO_MAP struct map anonymous = {0};
-    TRY(vector_reserve(totals, heap->types.count)); // so that the map's pointers stay good
+    // The room is reserved first, so that the map's pointers stay good.
+    TRY(vector_reserve(totals, heap->types.count));
     for (size_t index = 0; index < heap->types.count; index++) {
         struct tally sum = {0};
         for (unsigned worker = 0; worker < heap_workers(heap); worker++) {

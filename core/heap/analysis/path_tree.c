@@ -10,12 +10,12 @@ enum {
     TRUNK = 0,
 };
 
-// The offset that stands for every element of an array.
+// This offset stands for every element of an array.
 #define ANY_ELEMENT (DEPENDENT_LINK - 1)
 
 struct branch_key {
     uint64_t parent;
-    uint64_t link; // an offset in the parent's objects; on the trunk, a holder's node
+    uint64_t link; // This is an offset in the parent's objects, or on the trunk a holder's node.
     uint64_t type;
 };
 
@@ -23,7 +23,7 @@ struct branch {
     struct branch_key key;
     struct branch *same_hash;
     uint32_t index;
-    uint32_t example; // a node
+    uint32_t example; // This is the node of one object on the branch.
     unsigned depth;
     uint64_t count;
     VECTOR(struct branch *) children;
@@ -31,7 +31,7 @@ struct branch {
 
 struct merger {
     const struct paths *paths;
-    uint32_t *branch_of; // by node; TRUNK until it is placed
+    uint32_t *branch_of; // This has each node's branch, or TRUNK until it is placed.
     VECTOR(struct branch *) branches;
     struct map by_key;
     VECTOR(uint32_t) unplaced;
@@ -67,7 +67,7 @@ static struct error *read_key(struct merger *merger, uint32_t node, struct branc
     return object_find_link(paths->heap, &from, object.address, &key->link);
 }
 
-// The branch above that follows the same link between the same types; TRUNK if none.
+// This gives the branch above that follows the same link between the same types, or else TRUNK.
 static uint32_t find_repeat(const struct merger *merger, struct branch_key key)
 {
     struct branch *const *branches = merger->branches.items;
@@ -153,7 +153,7 @@ static struct error *append_via(const struct paths *paths, const struct branch *
     return object_append_link(paths->heap, &from, branch->key.link, via);
 }
 
-// It recurses no deeper than DEEPEST_BRANCH.
+// This recurses no deeper than DEEPEST_BRANCH.
 static struct error *visit_children(const struct paths *paths, struct branch *parent,
                                     const struct holder *holder, merged_step_visitor *visit,
                                     void *context)

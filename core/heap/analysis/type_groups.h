@@ -1,4 +1,4 @@
-// A histogram's totals, summed by where the code of their types comes from.
+// This file sums a histogram's totals by where the code of their types comes from.
 #pragma once
 
 #include "core/heap/analysis/histogram.h"
@@ -10,8 +10,8 @@ enum type_grouping {
 };
 
 struct type_group {
-    const char *name; // It is NULL where the runtime does not say.
-    uint64_t loader;  // Only groups by loader have it, and then it may tell namesakes apart.
+    const char *name; // The name is NULL where the runtime does not say.
+    uint64_t loader;  // Only groups by loader have this, and then it may tell namesakes apart.
     uint64_t types;
     uint64_t library_types;
     uint64_t count;
@@ -20,6 +20,7 @@ struct type_group {
 
 typedef VECTOR(struct type_group) type_groups;
 
-// The most bytes come first. The caller deinitialises the groups, even after a failure.
+// The group with the most bytes comes first. The caller deinitialises the groups, even after a
+// failure.
 struct error *heap_group_types(struct heap *heap, const type_totals *totals, enum type_grouping by,
                                type_groups *groups, struct partial *partial) MUST_CHECK;

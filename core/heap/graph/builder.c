@@ -5,7 +5,7 @@
 #include "core/heap/graph/edges.h"
 
 enum {
-    BYTES_PER_NODE = 32 // about the least that the graph and its analyses take together
+    BYTES_PER_NODE = 32 // The graph and its analyses together take at least about so much.
 };
 
 static bool belong_together(const struct root *a, const struct root *b)

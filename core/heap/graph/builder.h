@@ -1,4 +1,4 @@
-// Builds a graph: this file numbers its nodes, and edges.c joins them.
+// This builds a graph: builder.c numbers its nodes, and edges.c joins them.
 #pragma once
 
 #include "core/heap/graph/graph.h"

@@ -1,4 +1,4 @@
-// A directed graph in two flat arrays. It knows nothing of heaps.
+// A digraph is a directed graph in two flat arrays. It knows nothing of heaps.
 #pragma once
 
 #include "core/base/progress.h"
@@ -12,8 +12,8 @@ struct digraph {
     uint32_t node_count;
     uint32_t first_root;
     uint32_t first_doubtful_root;
-    uint32_t *first_edge; // by node, and one more
-    uint32_t *targets;    // by edge
+    uint32_t *first_edge; // This has an entry for each node, and one more for the end.
+    uint32_t *targets;    // This has an entry for each edge.
 };
 
 #define each_edge(edge, graph, node)                                                               \
@@ -27,17 +27,17 @@ static inline uint32_t digraph_edge_count(const struct digraph *graph)
 
 void digraph_deinit(struct digraph *graph);
 
-// The same nodes with every edge turned round.
+// This makes a graph of the same nodes, with every edge turned round.
 struct error *digraph_reverse(const struct digraph *graph, struct storage *storage,
                               struct progress *progress, struct digraph *reversed) MUST_CHECK;
 
-// The first node from `from` on that has an edge to the target; NO_NODE if none.
+// This gives the first node from `from` on that has an edge to the target, or else NO_NODE.
 uint32_t digraph_next_source(const struct digraph *graph, uint32_t target, uint32_t from);
 
-// Replaces each count with the sum of those before it, and returns the sum of all.
+// This replaces each count with the sum of those before it, and returns the sum of all.
 uint64_t digraph_sum_counts(uint32_t *counts, size_t length);
 
-// For loops over nodes: reports progress, and notices cancellation, once in many steps.
+// A loop over nodes calls this to report progress, and notice cancellation, once in many steps.
 static inline struct error *progress_step(struct progress *progress, uint64_t step)
 {
     enum {

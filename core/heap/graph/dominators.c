@@ -1,11 +1,11 @@
-// Semi-NCA (Georgiadis, 2005). A "vertex" is a node's number in depth-first order; vertex 0 is the
-// imaginary parent of the roots. The stages hand four arrays on to each other, since the peak is
-// what limits the size of heap, and fresh memory is slow to come by.
+// The algorithm is Semi-NCA (Georgiadis, 2005). A "vertex" is a node's number in depth-first order;
+// vertex 0 is the imaginary parent of the roots. The stages hand four arrays on to each other,
+// since the peak is what limits the size of heap, and fresh memory is slow to come by.
 
 #include "core/heap/graph/dominators.h"
 
 enum {
-    PASSES = 4, // over the nodes, for progress, besides two for each band
+    PASSES = 4, // Progress counts so many passes over the nodes, besides two for each band.
     // Nearly all the time goes on waiting for memory, so loops ask for it this many steps early.
     LOOKAHEAD = 16,
     HINTS = 2,
@@ -13,45 +13,53 @@ enum {
     BANDS_WHEN_SHORT = 4,
 };
 
-// What the stage in hand keeps for each node or vertex, in one line of the cache.
+// This has what the stage in hand keeps for each node or vertex, in one line of the cache.
 union scratch {
-    // By node: a copy of its first targets, so that they can be asked for along with its edges.
+    // These are copies of a node's first targets, so that they can be prefetched along with its
+    // edges.
     uint32_t hints[HINTS];
 
     // When memory is short the search has no hints, and lists the nodes in place of numbering them.
     uint32_t node;
 
-    // Until the vertex is finished. `semi` must share its place with `ancestor`: a climber_climb
-    // that is only being prefetched follows either.
+    // These serve until the vertex is finished. `semi` must share its place with `ancestor`, since
+    // a climb that is only being prefetched follows either.
     struct {
-        uint32_t semi;        // as far as earlier vertices bound it
-        uint32_t sources_end; // of the later vertices that have an edge to it
+        uint32_t semi; // This is the semidominator, as far as earlier vertices bound it.
+
+        // The list of the later vertices that have an edge to this one ends here in `sources`.
+        uint32_t sources_end;
     };
 
-    // A finished vertex's shortcut up the depth-first tree, and the least semidominator it skips.
+    // These are a finished vertex's shortcut up the depth-first tree, and the least semidominator
+    // that it skips.
     struct {
         uint32_t ancestor;
         uint32_t least_semi;
     };
 
-    // A jump up the dominator tree.
+    // These describe a jump up the dominator tree.
     struct {
         uint32_t jump_to;
         uint32_t jump_length;
     };
 
-    uint32_t room; // the extent, and once the vertex is placed, its next child's position
+    uint32_t room; // This is the vertex's extent, and once it is placed, its next child's position.
 };
 
 struct solver {
     const struct digraph *graph;
     struct storage *storage;
     struct progress *progress;
-    uint32_t count;          // of vertices
-    uint32_t first_doubtful; // vertex
-    uint32_t *vertex_of;     // by node; 0 if it is not reached
-    uint32_t *parent;        // in the depth-first tree, and in the end the immediate dominator
-    uint32_t *semi;          // the semidominator
+    uint32_t count;          // This counts the vertices.
+    uint32_t first_doubtful; // This is the vertex of the first doubtful root.
+    uint32_t *vertex_of;     // This gives each node's vertex, or 0 if it is not reached.
+
+    // This gives each vertex's parent in the depth-first tree, and in the end its immediate
+    // dominator.
+    uint32_t *parent;
+
+    uint32_t *semi; // This gives each vertex's semidominator.
     union scratch *scratch;
     uint32_t *sources;
 };
@@ -61,14 +69,16 @@ static uint32_t least(uint32_t a, uint32_t b)
     return a < b ? a : b;
 }
 
-// A depth-first search that reads a node's edges all at once, and so never goes back to them.
+// This depth-first search reads a node's edges all at once, and so never goes back to them.
 struct search {
-    uint64_t *seen;    // a bit for each node, which stays in the cache where `vertex_of` would not
-    uint32_t *pending; // a stack of the targets of edges yet to be followed
+    // This has a bit for each node, which stays in the cache where `vertex_of` would not.
+    uint64_t *seen;
 
-    // Borrowed from the solver.
-    uint32_t *floor;             // by vertex: the height of that stack below its own targets
-    const union scratch *hinted; // NULL when memory is short
+    uint32_t *pending; // This is a stack of the targets of edges yet to be followed.
+
+    // These two borrow the solver's arrays.
+    uint32_t *floor; // For each vertex, this is the height of `pending` below its own targets.
+    const union scratch *hinted; // This is NULL when memory is short.
 };
 
 static void search_deinit(struct search *search)
@@ -217,7 +227,7 @@ static struct error *sort_edges(struct solver *solver)
     return NULL;
 }
 
-// Climbs through the vertices after `limit`, and halves the way for the next climber_climb.
+// This climbs through the vertices after `limit`, and halves the path for the next climb.
 static uint32_t least_semi_above(union scratch *shortcuts, uint32_t vertex, uint32_t limit)
 {
     uint32_t found = NO_NODE;
@@ -234,8 +244,7 @@ static uint32_t least_semi_above(union scratch *shortcuts, uint32_t vertex, uint
     return found;
 }
 
-// The sources are taken last first. The nearer a climber_climb is, the more of its steps are asked
-// for.
+// The sources are taken last first. The nearer a climb is, the more of its steps are prefetched.
 PREFETCHER prefetch_climbs(const union scratch *shortcuts, const uint32_t *sources, uint32_t next)
 {
     if (next < CLIMB_AHEAD * LOOKAHEAD)
@@ -316,7 +325,8 @@ static struct error *lay_out(struct solver *solver, struct dominator_tree *tree)
     for (uint32_t vertex = count - 1; vertex > 0; vertex--)
         scratch[solver->parent[vertex]].room += scratch[vertex].room;
 
-    uint32_t *position_of = solver->parent; // a vertex's dominator is needed only to place it
+    // A vertex's dominator is needed only to place it, so its position takes the same slot.
+    uint32_t *position_of = solver->parent;
     tree->extent = TAKE(solver->semi);
     tree->size = tree->extent[TREE_TOP] = count;
     scratch[0].room = TREE_TOP + 1;

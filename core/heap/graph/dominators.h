@@ -1,20 +1,22 @@
-// The dominator tree of a graph: a node's ancestors are those that every path from a root to it
-// passes. It takes O(edges * log nodes) time on any graph, and nothing recurses.
+// In the dominator tree of a graph, a node's ancestors are those that every path from a root to it
+// passes. Building it takes O(edges * log nodes) time on any graph, and nothing recurses.
 #pragma once
 
 #include "core/heap/graph/digraph.h"
 
-// The position of the imaginary node above all roots, and of every node that no root reaches.
+// This is the position of the imaginary node above all roots, and of every node that no root
+// reaches.
 enum {
     TREE_TOP = 0
 };
 
-// Laid out in preorder, so that what a node dominates is the range of positions that follows it.
+// The tree is laid out in preorder, so that what a node dominates is the range of positions that
+// follows it.
 struct dominator_tree {
     uint32_t size;
-    uint32_t *position; // by node
-    uint32_t *node_at;  // by position
-    uint32_t *extent;   // by position: how many nodes it dominates, itself included
+    uint32_t *position; // This gives each node's position.
+    uint32_t *node_at;  // This gives the node at each position.
+    uint32_t *extent;   // This counts the nodes that each position dominates, itself included.
 };
 
 static inline uint32_t subtree_end(const struct dominator_tree *tree, uint32_t position)

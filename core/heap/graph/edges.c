@@ -3,23 +3,21 @@
 
 #include "core/heap/graph/edges.h"
 
-#include <inttypes.h>
-
 #include "core/heap/walk/references.h"
 
 enum {
     MOST_WAITING = 32
 };
 
-// A reference whose target's part of the index is on its way from memory.
+// A reference waits like this while its target's part of the index is on its way from memory.
 struct waiting_edge {
     uint32_t edge;
     uint32_t from;
     uint64_t target;
-    const struct heap_run *run; // the target's; NULL if it is in none
+    const struct heap_run *run; // This is the target's run, or NULL if it is in none.
 };
 
-// One worker's part.
+// Each worker has a linker of its own.
 struct linker {
     struct heap *heap;
     struct graph *graph;
@@ -27,7 +25,7 @@ struct linker {
     uint32_t node;
     uint32_t next_edge;
     uint32_t edges_end;
-    const struct heap_run *last_run; // references tend to point near the one before
+    const struct heap_run *last_run; // A reference tends to point near the one before.
     struct waiting_edge waiting[MOST_WAITING];
     size_t waiting_count;
     struct window spare;
@@ -152,7 +150,7 @@ static struct error *link_objects(struct graph *graph, bool storing)
     return error;
 }
 
-// An edge that is in no object's memory.
+// An extra edge is one that is in no object's memory.
 struct extra_edge {
     uint32_t from;
     uint32_t to;
@@ -208,7 +206,7 @@ static struct error *list_extra_edges(struct graph *graph, extra_edges *extras)
     return NULL;
 }
 
-// They take the last of their node's places.
+// Extra edges take the last places among their node's edges.
 static void store_extra_edges(struct digraph *edges, const extra_edges *extras)
 {
     uint32_t from = NO_NODE;

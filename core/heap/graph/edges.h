@@ -1,4 +1,4 @@
-// The part of building a graph that reads references; for builder.c alone.
+// This is the part of building a graph that reads references. Only builder.c uses it.
 #pragma once
 
 #include "core/heap/graph/graph.h"

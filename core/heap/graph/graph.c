@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "core/heap/walk/walk.h"
-
 void graph_destroy(struct graph *graph)
 {
     if (!graph)

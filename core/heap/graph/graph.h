@@ -1,43 +1,52 @@
-// What keeps what alive. An object's node is its rank in address order, and after the objects come
-// the holders. Nodes and edges are counted in 32 bits.
+// The graph says what keeps what alive. An object's node is its rank in address order, and after
+// the objects come the holders. Nodes and edges are counted in 32 bits.
 //
-// Weak references are no edges. A dependent root is an edge from its key. A slot that is a root, as
-// a static field is, gives no edge to the object that it happens to lie in. Finding paths drops the
-// edge of a stack's word to an object that only other words of that stack lead to.
+// Weak references give no edges. A dependent root is an edge from its key. A slot that is a root,
+// as a static field is, gives no edge to the object that it happens to lie in. Finding paths drops
+// the edge of a stack's word to an object that only other words of that stack lead to.
 #pragma once
 
 #include "core/heap/graph/digraph.h"
 #include "core/heap/graph/roots.h"
 #include "core/heap/walk/index.h"
 
-// The roots that people think of as one: a static field, all pinned handles, one thread's stack.
+// A holder has the roots that people think of as one: a static field, all pinned handles, one
+// thread's stack.
 struct holder {
     enum root_kind kind;
     const char *name;
-    const struct root *roots; // in the order of their objects; none for the frozen objects
+
+    // The roots are in the order of their objects. The holder of the frozen objects has none.
+    const struct root *roots;
+
     size_t root_count;
     bool is_possible;
 };
 
-// A JVM's thread is a root of the kind of thread statics, which holds its Thread object.
+// A JVM's thread is a root of the kind ROOT_THREAD_STATIC, and holds its Thread object.
 static inline bool holder_is_thread(const struct holder *holder)
 {
     return holder->kind == ROOT_THREAD_STATIC && string_starts_with(holder->name, "thread ");
 }
 
-// The type of a holder, and of an object whose type has a higher index.
+// In `node_types` this stands for a holder, and for an object whose type has a higher index.
 #define OTHER_NODE_TYPE UINT16_MAX
 
 struct graph {
     struct heap *heap;
     const struct roots *roots;
-    struct digraph edges;              // its roots are the holders; those on stacks are doubtful
-    VECTOR(struct holder) holders;     // in the order of blame
-    uint32_t *ranks;                   // of all runs, one after another
-    const struct library_rule **rules; // By type; one that no rule matches has no roles.
+    struct digraph edges;          // Its roots are the holders, and those on stacks are doubtful.
+    VECTOR(struct holder) holders; // The holders are in the order of blame.
+    uint32_t *ranks;               // This has the `ranks` of all runs, one after another.
+    const struct library_rule **rules; // Each type has a rule, which has no roles if none matched.
     size_t type_count;
-    uint16_t *node_types;         // The index of each node's type, until the search for paths.
-    struct map dependent_statics; // The statics of classes that can be unloaded, by their objects.
+
+    // This has the index of each node's type, until the search for paths takes it.
+    uint16_t *node_types;
+
+    // This maps objects to the statics that hold them, for classes that can be unloaded.
+    struct map dependent_statics;
+
     struct partial omissions;
     struct arena arena;
 };
@@ -55,7 +64,7 @@ static inline uint32_t node_in_run(const struct graph *graph, const struct heap_
     return run->ranks[bit / 64] + (uint32_t)__builtin_popcountll(earlier);
 }
 
-// Quicker, given the node of the object just before it, or NO_NODE.
+// This is quicker, given the node of the object just before the address. `previous` may be NO_NODE.
 static inline uint32_t node_after(const struct graph *graph, const struct heap_run *run,
                                   uint64_t address, uint32_t previous)
 {
@@ -65,7 +74,7 @@ static inline uint32_t node_after(const struct graph *graph, const struct heap_r
 
 uint32_t node_at(const struct graph *graph, uint64_t address);
 
-// The same for an address that a user gave, or why it has none.
+// This finds the node at an address that a user gave, or says why there is none.
 struct error *node_of_object(const struct graph *graph, uint64_t address, uint32_t *node)
     MUST_CHECK;
 
@@ -74,14 +83,14 @@ uint64_t node_address(const struct graph *graph, uint32_t node);
 struct error *node_object(const struct graph *graph, uint32_t node, struct heap_object *object)
     MUST_CHECK;
 
-// NULL if the node is an object's.
+// The result is NULL if the node is an object's.
 static inline const struct holder *node_holder(const struct graph *graph, uint32_t node)
 {
     uint32_t first = graph->edges.first_root;
     return node >= first ? &graph->holders.items[node - first] : NULL;
 }
 
-// The name of the holder's root that refers to this object.
+// This gives the name of the holder's root that refers to this object.
 const char *holder_root_name(const struct holder *holder, uint64_t object);
 
 // The type must have been named, and the rule must be a member's.
@@ -91,7 +100,8 @@ static inline bool is_part_of_members_owner(const struct heap_type *type,
     return type->element_size == 0 && string_starts_with(type->name, rule->owner);
 }
 
-// The static by which one object, such as a class that can be unloaded, holds another; or NULL.
+// This gives the static by which one object, such as a class that can be unloaded, holds another.
+// The result is NULL if there is none.
 const struct root *graph_dependent_static(const struct graph *graph, uint64_t from, uint64_t to);
 
 // Frozen objects are part of the program's image, and are never collected.

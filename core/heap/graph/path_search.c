@@ -1,5 +1,5 @@
-// A breadth-first search in rounds. Each round allows worse edges than the one before, and goes on
-// from the nodes at which those were passed over.
+// The search is breadth first, and goes in rounds. Each round allows worse edges than the one
+// before, and goes on from the nodes at which those were passed over.
 
 #include "core/heap/graph/path_search.h"
 
@@ -9,13 +9,13 @@ enum {
     PREFETCH_DISTANCE = 16
 };
 
-// The kinds of edge, from the one that explains best.
+// The kinds of edge are ranked from the one that explains best.
 enum edge_rank {
     RANK_PLAIN,
-    RANK_PEER,    // It joins two objects of one type, as along a linked list.
-    RANK_PASSING, // It leads to what serves one request.
-    RANK_FOREIGN, // It leads to a member, such as a timer, from something other than its owner.
-    RANK_SOFT,    // It leaves a soft reference.
+    RANK_PEER,    // The edge joins two objects of one type, as along a linked list.
+    RANK_PASSING, // The edge leads to what serves one request.
+    RANK_FOREIGN, // The edge leads to a member, such as a timer, but not from its owner.
+    RANK_SOFT,    // The edge leaves a soft reference.
 };
 
 struct search {
@@ -29,10 +29,13 @@ struct search {
     uint32_t tail;
 
     enum edge_rank allowed;
-    uint16_t *types;    // By node.
-    uint8_t *ranks_to;  // By type: the rank of an edge to it, unless that comes from a peer.
-    bool *is_soft;      // By type.
-    uint32_t *deferred; // The nodes that have an edge which is not allowed yet.
+    uint16_t *types; // This has the index of each node's type.
+
+    // This has the rank of an edge to each type, unless the edge comes from a peer.
+    uint8_t *ranks_to;
+
+    bool *is_soft;      // This says of each type whether it has a soft reference.
+    uint32_t *deferred; // These nodes have an edge that is not allowed yet.
     uint32_t deferred_count;
 };
 
@@ -61,7 +64,7 @@ static struct error *search_init(struct search *search)
     search->types = TAKE(search->paths->graph->node_types);
     TRY(storage_new(&heap->storage, count, &search->paths->previous));
     search->previous = search->paths->previous;
-    memset(search->previous, UINT8_MAX, count * sizeof(uint32_t)); // NO_NODE
+    memset(search->previous, UINT8_MAX, count * sizeof(uint32_t)); // Each entry becomes NO_NODE.
     TRY(storage_new(&heap->storage, count, &search->queue));
     TRY(storage_new(&heap->storage, count, &search->deferred));
     search->ranks_to = ALLOCATED(calloc(OTHER_NODE_TYPE + 1, sizeof(*search->ranks_to)));
@@ -138,7 +141,7 @@ static struct error *run(struct search *search)
     return NULL;
 }
 
-// A node that is deferred again takes a place that has already been read.
+// A node that is deferred again takes a place in `deferred` that has already been read.
 static struct error *allow(struct search *search, enum edge_rank rank)
 {
     uint32_t count = search->deferred_count;
@@ -151,7 +154,8 @@ static struct error *allow(struct search *search, enum edge_rank rank)
     return run(search);
 }
 
-// Starts from the holders from `first` up to `end`. Once soft edges are allowed, all are.
+// This searches from the holders from `first` up to `end`. Once soft edges are allowed, all edges
+// are.
 static struct error *run_from(struct search *search, uint32_t first, uint32_t end)
 {
     for (uint32_t holder = first; holder < end; holder++)
@@ -186,11 +190,11 @@ static struct error *run_from_statics(struct search *search, uint32_t end)
 
 enum word_role {
     WORD_OUTER,
-    WORD_INNER,     // another word of its stack leads to its object
-    WORD_ELSEWHERE, // an earlier holder has its object
+    WORD_INNER,     // Another word of the same stack leads to the word's object.
+    WORD_ELSEWHERE, // An earlier holder has the word's object.
 };
 
-// What one stack's words point to, in order.
+// These are the nodes that one stack's words point to, in order.
 struct stack_words {
     uint32_t *targets;
     enum word_role *roles;
@@ -232,7 +236,7 @@ static struct error *drop_inner_words(struct search *search, uint32_t stack)
     for (size_t i = 0; i < count; i++)
         roles[i] = search->previous[words.targets[i]] == NO_NODE ? WORD_OUTER : WORD_ELSEWHERE;
 
-    // No search follows the last, so nothing can make its word an inner one.
+    // `outer` ends as the last word that is searched from, so no search can make it an inner one.
     uint32_t outer = NO_NODE;
     for (size_t i = 0; i < count; i++) {
         if (search->previous[words.targets[i]] != NO_NODE)
@@ -262,8 +266,8 @@ static struct error *run_from_stacks(struct search *search, uint32_t first, uint
     return run_from(search, first, end);
 }
 
-// A word that may be stale takes no share of what has a certain path. Its own object's path is a
-// single step, unless that has one.
+// A word that may be stale takes no share of what has a certain path. The path of the word's own
+// object is a single step, unless that object has a certain path.
 static struct error *note_redundant_words(struct search *search, uint32_t stack,
                                           uint32_t first_possible)
 {

@@ -1,4 +1,4 @@
-// Chooses each live object's path, as paths.h describes.
+// This file chooses each live object's path, as paths.h describes.
 #pragma once
 
 #include "core/heap/graph/paths.h"

@@ -3,8 +3,8 @@
 #include "core/heap/objects/links.h"
 
 enum {
-    STEPS_AT_EACH_END = 6, // of a path that is written on one line
-    LINES_AT_START = 1,    // of one that has a line for each step
+    STEPS_AT_EACH_END = 6, // A path that is written on one line keeps so many at each end.
+    LINES_AT_START = 1,    // A path that has a line for each step keeps so many at its start.
     LINES_AT_END = 4,
 };
 
@@ -46,7 +46,7 @@ struct error *paths_blame_all(const struct paths *paths, uint32_t **holders)
         uint32_t holder = node;
         while (holder < edges->first_root)
             holder = above[holder];
-        // All on the way learn the answer, so that no long chain is climbed twice.
+        // All nodes on the way learn the answer, so that no long chain is climbed twice.
         for (uint32_t passed = node; passed < edges->first_root;) {
             uint32_t next = above[passed];
             above[passed] = holder;
@@ -73,8 +73,9 @@ struct error *node_path(const struct paths *paths, uint32_t node, struct path *p
     return NULL;
 }
 
-// For each node that leads to the target, the next on its way there. A node of the best path goes
-// along that, and any other takes the shortest way to that path, so paths share their tails.
+// For each node that leads to the target, this finds the next on its way there. A node of the best
+// path goes along that, and any other takes the shortest way to that path, so paths share their
+// tails.
 static struct error *find_ways_to(struct paths *paths, const struct path *best, uint32_t **onward)
 {
     struct progress *progress = paths->heap->program->options.progress;
@@ -84,7 +85,8 @@ static struct error *find_ways_to(struct paths *paths, const struct path *best, 
         TRY(digraph_reverse(&paths->graph->edges, &paths->heap->storage, progress, reversed));
     TRY(storage_new(&paths->heap->storage, reversed->node_count, &queue));
     TRY(storage_new(&paths->heap->storage, reversed->node_count, onward));
-    memset(*onward, UINT8_MAX, reversed->node_count * sizeof(uint32_t)); // NO_NODE
+    // Each entry becomes NO_NODE.
+    memset(*onward, UINT8_MAX, reversed->node_count * sizeof(uint32_t));
     uint32_t tail = 0;
     for (size_t step = best->nodes.count; step-- > 0;) {
         queue[tail++] = best->nodes.items[step];
@@ -185,7 +187,7 @@ struct error *path_append(const struct graph *graph, const struct path *path, st
     return text_check(text);
 }
 
-// Gives the last step that is a static of a class that can be unloaded, or else 0.
+// This gives the last step that is a static of a class that can be unloaded, or else 0.
 static size_t find_last_static(const struct graph *graph, const struct path *path)
 {
     size_t step = path->nodes.count - 1;

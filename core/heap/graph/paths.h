@@ -1,12 +1,13 @@
-// Which objects are alive, and by what way. An object's path starts from one of the program's own
-// roots; failing that, from the runtime's; and then from a local. Only after those does it pass a
-// soft reference, and last of all it starts from a possible root. Among equals it avoids lists of
-// peers and what serves a request, then it prefers a static, and then it is the shortest.
+// Paths say which objects are alive, and by what way. An object's path starts from one of the
+// program's own roots; failing that, from the runtime's; and then from a local. Only after those
+// does it pass a soft reference, and last of all it starts from a possible root. Among equals it
+// avoids lists of peers and what serves a request, then it prefers a static, and then it is the
+// shortest.
 #pragma once
 
 #include "core/heap/graph/graph.h"
 
-// An edge of the graph, and the target that it does not have at the moment.
+// This is an edge of the graph, with the target that swapping would give it.
 struct set_aside_edge {
     uint32_t edge;
     uint32_t other_target;
@@ -15,17 +16,21 @@ struct set_aside_edge {
 struct paths {
     struct heap *heap;
     struct graph *graph;
-    uint32_t *previous;      // by node, on its path; a holder's is itself, a dead object's NO_NODE
-    struct digraph reversed; // built by paths_each_to()
+
+    // This has the node before each node on its path. A holder has itself, and a dead object has
+    // NO_NODE.
+    uint32_t *previous;
+
+    struct digraph reversed; // paths_each_to() builds this on first use.
 
     // These are the soft references to what is also held strongly, and the possible roots of what
-    // is held for certain. They share nothing.
+    // is held for certain. They take no share of what they refer to.
     VECTOR(struct set_aside_edge) redundant_edges;
 };
 
 void paths_destroy(struct paths *paths);
 
-// Makes each redundant edge lead back to its own node, or on the second call restores it.
+// This makes each redundant edge lead back to its own node, or on the second call restores it.
 void paths_swap_redundant_edges(struct paths *paths);
 
 static inline bool node_is_live(const struct paths *paths, uint32_t node)
@@ -33,16 +38,18 @@ static inline bool node_is_live(const struct paths *paths, uint32_t node)
     return paths->previous[node] != NO_NODE;
 }
 
-// Where a live node's path begins.
+// This gives the holder at which a live node's path begins.
 const struct holder *node_blame(const struct paths *paths, uint32_t node);
 
-// The same for all nodes at once, as the holders' nodes; NO_NODE for the dead. The caller frees the
-// array with storage_free().
+// This does the same for all nodes at once. It gives each one's holder as a node, or NO_NODE for a
+// dead object. The caller frees the array with storage_free().
 struct error *paths_blame_all(const struct paths *paths, uint32_t **holders) MUST_CHECK;
 
 struct path {
     const struct holder *holder;
-    VECTOR(uint32_t) nodes; // from the object that the holder refers to; none for a dead object
+
+    // The first node is the object that the holder refers to. A dead object's path has none.
+    VECTOR(uint32_t) nodes;
 };
 
 static inline void path_deinit(struct path *path)
@@ -61,18 +68,20 @@ struct path_choice {
     bool merges_tails; // A path ends at the first object that an earlier one has passed.
 };
 
-// Visits the node's own path, and then one from each other root, in the order of blame.
+// This visits the node's own path, and then one from each other root, in the order of blame.
 struct error *paths_each_to(struct paths *paths, uint32_t node, const struct path_choice *choice,
                             path_visitor *visit, void *context) MUST_CHECK;
 
-// What leads to the object at this step: at 0 a root's name, and after that a field or an index.
+// This appends what leads to the object at this step: at 0 a root's name, and after that a field or
+// an index.
 struct error *path_append_via(const struct graph *graph, const struct path *path, size_t step,
                               struct text *text) MUST_CHECK;
 
-// As "Shop.Cache.Entries._entries[7].value", without the middle of a long one.
+// This appends a path such as "Shop.Cache.Entries._entries[7].value", and leaves out the middle of
+// a long one.
 struct error *path_append(const struct graph *graph, const struct path *path, struct text *text)
     MUST_CHECK;
 
-// The same with a line for each step, which ends with the type that it leads to.
+// This does the same with a line for each step, which ends with the type that the step leads to.
 struct error *path_append_steps(const struct graph *graph, const struct path *path,
                                 struct text *text) MUST_CHECK;

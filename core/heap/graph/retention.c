@@ -24,7 +24,8 @@ static struct weight weight_of(uint64_t bytes, size_t type)
     return (struct weight){bytes & (MOST_BYTES - 1), type & NO_TYPE};
 }
 
-// Leaves each object's own size where the bytes before it will be.
+// This stores each object's own size in `bytes_before`, which build() then turns into a running
+// sum.
 static struct error *weigh_batch(void *context, const struct object_batch *batch)
 {
     struct weighing *weighing = context;
@@ -47,7 +48,7 @@ static struct error *weigh_batch(void *context, const struct object_batch *batch
     return NULL;
 }
 
-// Sizes and types are read again now, since keeping them through the search would raise its peak.
+// Sizes and types are read again here, since keeping them through the search would raise its peak.
 static struct error *build(struct retention *retention)
 {
     const struct digraph *graph = &retention->graph->edges;
@@ -145,7 +146,7 @@ struct error *retention_sum_by_type(const struct retention *retention, uint32_t 
 {
     AUTO_FREE struct {
         struct type_retention total;
-        uint32_t counted_until; // the end of the last instance's subtree
+        uint32_t counted_until; // This is the end of the last counted instance's subtree.
     } *tallies = ALLOCATED(calloc(retention->heap->types.count + 1, sizeof(*tallies)));
     uint32_t end = subtree_end(&retention->tree, position);
     for (uint32_t at = position + 1; at < end; at++) {
@@ -161,7 +162,7 @@ struct error *retention_sum_by_type(const struct retention *retention, uint32_t 
     }
     for (size_t type = 0; type < retention->heap->types.count; type++) {
         tallies[type].total.type = retention->heap->types.items[type];
-        // What stores the statics retains none of them, and would only mislead.
+        // The object that stores the statics retains none of them, and would only mislead.
         if (tallies[type].total.count > 0 && !retention->heap->types.items[type]->is_anonymous)
             TRY(vector_push(list, tallies[type].total));
     }

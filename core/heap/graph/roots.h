@@ -1,11 +1,14 @@
-// Every root of a heap: those that the runtime reports, and the possible ones on stacks.
+// This file gathers every root of a heap: those that the runtime reports, and the possible ones on
+// stacks.
 #pragma once
 
 #include "core/api/heap.h"
 #include "core/heap/walk/heap.h"
 
 struct roots {
-    VECTOR(struct root) all; // by kind, then by name (on stacks, by thread), then by object
+    // The roots are sorted by kind, then by name (on stacks, by thread), and then by object.
+    VECTOR(struct root) all;
+
     struct partial omissions;
     struct map names;
     struct arena arena;
@@ -15,5 +18,6 @@ struct roots {
 struct error *roots_create(struct heap *heap, struct roots **result) MUST_CHECK;
 void roots_destroy(struct roots *roots);
 
-// As commands spell it: "static", "thread-static". NULL past the last kind.
+// This gives the name as commands spell it: "static", "thread-static". The result is NULL past the
+// last kind.
 const char *root_kind_name(enum root_kind kind);

@@ -1,17 +1,15 @@
 #include "core/heap/graph/stack_roots.h"
 
-#include <inttypes.h>
-
 #include "core/heap/walk/index.h"
 #include "core/stack/runtime_threads.h"
-#include "core/stack/thread_label.h"
-#include "core/stack/unwind.h"
 #include "core/target/thread_block.h"
 
 enum {
-    RED_ZONE = 128, // below the stack pointer, where a function that calls none may keep its locals
+    // A function that calls none may keep its locals in so many bytes below the stack pointer.
+    RED_ZONE = 128,
+
     LARGEST_FRAME = 1 << 30,
-    LARGEST_SIGNAL_FRAME = 16 << 10, // with all of the processor's registers
+    LARGEST_SIGNAL_FRAME = 16 << 10, // This has room for all of the processor's registers.
 };
 
 struct stack_scan {
@@ -221,7 +219,7 @@ static int compare_sightings(const void *left, const void *right)
                                             : compare_u64(b->order, a->order);
 }
 
-// The sightings of one object are adjacent, and this is the first.
+// The sightings of one object are adjacent, and `first` must be the first of them.
 static bool is_pinned(const struct stack_scan *scan, const struct stack_reference *first)
 {
     for (const struct stack_reference *each = first;

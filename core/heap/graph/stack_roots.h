@@ -1,11 +1,13 @@
-// The objects that managed threads' stacks and registers point at or into. The runtime's own maps
-// give them exactly where they can. Other frames are searched word by word, which misses none, but
-// such a word may be stale, or only look like an address: it is a possible root.
+// This file finds the objects that managed threads' stacks and registers point at or into. The
+// runtime's own maps give them exactly where they can. Other frames are searched word by word,
+// which misses none, but such a word may be stale, or only look like an address: it is a possible
+// root.
 #pragma once
 
 #include "core/api/code.h"
 #include "core/heap/walk/heap.h"
 
-// Visits an object once for each thread, named after the outermost frame that has it.
+// This visits an object once for each thread, as a root that is named after the outermost frame
+// that has it.
 struct error *stack_each_root(struct heap *heap, root_visitor *visit, void *context,
                               struct partial *partial) MUST_CHECK;

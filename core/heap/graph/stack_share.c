@@ -1,14 +1,14 @@
 #include "core/heap/graph/stack_share.h"
 
 enum {
-    MOST_PASSES = 8, // over the whole retention->heap
+    MOST_PASSES = 8, // All searches together may take so many passes over the whole heap.
     LEAST_STEPS = 1 << 24,
 };
 
 enum mark {
     UNSEEN,
     PENDING,
-    COUNTED, // and so is all that it dominates, by the end of the range in hand
+    COUNTED, // All that the object dominates is counted too, by the end of the range in hand.
 };
 
 void stack_search_deinit(struct stack_search *search)

@@ -1,15 +1,15 @@
-// How much of what an object retains would stay alive without it, if every possible root on the
-// stacks is a real one. Retained sizes leave those roots out, so this is by how much they may be
-// too high.
+// This file measures how much of what an object retains would stay alive without it, if every root
+// on the stacks, possible ones included, is a real one. Retained sizes leave those roots out, so
+// this is by how much they may be too high.
 #pragma once
 
 #include "core/base/cell.h"
 #include "core/heap/graph/retention.h"
 
-// A zeroed search is ready. It serves one heap, which must have its retention.
+// A zeroed search is ready. It serves the retention of one heap.
 struct stack_search {
-    VECTOR(uint64_t) entries; // the positions that stacks lead to, in order
-    uint8_t *marks;           // by position
+    VECTOR(uint64_t) entries; // Stacks lead to these positions, which are in order.
+    uint8_t *marks;           // Each position has a mark.
     uint32_t *pending;
     uint64_t steps;
 };

@@ -40,7 +40,7 @@ struct error *object_find_link(struct heap *heap, const struct heap_object *obje
     return error_ignore(object_each_link(heap, object, target, keep_first, offset), ERROR_STOP);
 }
 
-// A base class's size may cover its heirs' fields, so a named member is preferred.
+// A base class's size may cover its subclasses' fields, so a named member is preferred.
 struct error *type_member_at(const struct type *type, uint64_t offset, const struct member **result)
 {
     struct member_list members;

@@ -1,4 +1,4 @@
-// What a reference is called in the object that has it: "Customer", "[7]", "[7].value".
+// This file finds and names a reference in the object that has it: "Customer", "[7]", "[7].value".
 #pragma once
 
 #include "core/api/objects.h"
@@ -6,14 +6,15 @@
 
 typedef struct error *link_visitor(void *context, uint64_t offset);
 
-// Visits each slot that keeps the target alive.
+// This visits each slot that keeps the target alive.
 struct error *object_each_link(struct heap *heap, const struct heap_object *object, uint64_t target,
                                link_visitor *visit, void *context) MUST_CHECK;
 
-// The first of them, or DEPENDENT_LINK.
+// This gives the offset of the first such slot, or DEPENDENT_LINK if there is none.
 struct error *object_find_link(struct heap *heap, const struct heap_object *object, uint64_t target,
                                uint64_t *offset) MUST_CHECK;
 
-// The record's own member, or its base, that covers the offset; NULL if none does.
+// This finds the record's own member, or its base, that covers the offset. The result is NULL if
+// none does.
 struct error *type_member_at(const struct type *type, uint64_t offset, const struct member **result)
     MUST_CHECK;

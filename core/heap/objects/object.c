@@ -5,7 +5,7 @@
 #include "core/base/unicode.h"
 #include "core/heap/walk/description.h"
 
-// A record of the slots in `runs`, for types whose fields have no names.
+// This makes a record of the slots in `runs`, for types whose fields have no names.
 static struct error *record_of_references(struct heap *heap, const char *name,
                                           const struct reference_runs *runs,
                                           const struct type **result)

@@ -1,5 +1,5 @@
-// What an object stands for where its fields do not say it plainly: a delegate's method, a class's
-// name, a weak reference's target, a builder's text, or a date.
+// A summary says what an object stands for where its fields do not say it plainly: a delegate's
+// method, a class's name, a weak reference's target, a builder's text, or a date.
 #pragma once
 
 #include "core/api/objects.h"
@@ -13,7 +13,8 @@ void summary_deinit(struct object_summary *summary);
 struct error *object_summarise(struct heap *heap, const struct heap_object *object,
                                struct object_summary *summary) MUST_CHECK;
 
-// This is the name by which it is reached, as if it were a field: "Method". It is "" for none.
+// This gives the name by which the summary is reached, as if it were a field: "Method". The name is
+// "" if there is no summary.
 const char *summary_name(const struct object_summary *summary);
 
 // This is the length of a builder's text, in units.

@@ -1,4 +1,5 @@
-// How a process's memory divides, to tell a leak of objects from the other ways of being large.
+// A footprint says how a process's memory divides, to tell a leak of objects from the other ways of
+// being large.
 #pragma once
 
 #include "core/heap/graph/retention.h"
@@ -6,10 +7,11 @@
 struct footprint {
     uint64_t live;
     uint64_t dead;
-    uint64_t free;      // between objects
-    uint64_t committed; // by the heap's regions
+    uint64_t free;      // These bytes lie between objects.
+    uint64_t committed; // The heap's regions have committed these bytes.
 
-    // Resident anonymous pages elsewhere. It is left 0 when it cannot be more than `committed`.
+    // This counts the bytes of resident anonymous pages outside the heap. It is left 0 when it
+    // cannot be more than `committed`.
     uint64_t outside;
 };
 

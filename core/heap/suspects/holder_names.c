@@ -1,16 +1,14 @@
 #include "core/heap/suspects/holder_names.h"
 
 #include "core/heap/objects/links.h"
-#include "core/heap/objects/object.h"
-#include "core/heap/walk/references.h"
 
-// Where the reference lies: in which record, and at which of its members.
+// This says where a reference lies: in which record, and at which of its members.
 struct field_place {
     const char *declarer;
     const struct member *member;
 };
 
-// Finds the outermost field that the program declares, or else the outermost of all. An async
+// This finds the outermost field that the program declares, or else the outermost of all. An async
 // method's variables are the fields of a structure inside a library's object.
 static struct error *find_field(const struct own_code *code, const struct heap_object *object,
                                 const struct type *type, uint64_t offset, struct field_place *place,
@@ -188,7 +186,7 @@ struct error *climber_climb(struct climber *climber, struct suspects *suspects, 
            passes(suspects, suspects->retention->tree.position[previous[last]], context))
         last = previous[last];
     *top = climber->tops[last] ? climber->tops[last] - 1 : last;
-    // All on the way learn the answer, so that no long list is climbed twice.
+    // All nodes on the way learn the answer, so that no long list is climbed twice.
     for (; node != last; node = previous[node])
         climber->tops[node] = *top + 1;
     return NULL;

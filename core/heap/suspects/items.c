@@ -3,16 +3,24 @@
 #include "core/heap/suspects/callbacks.h"
 
 enum {
-    LEAST_OWN_SHARE = 10, // One part in this many of the suspect's bytes,
-    LEAST_OWN_COUNT = 16, // or of the number of the heaviest other type.
+    // The program's own type is chosen if it has one part in this many of the suspect's bytes.
+    LEAST_OWN_SHARE = 10,
+
+    // It is also chosen if it has at least this many objects, and one for every so many of the
+    // heaviest other type.
+    LEAST_OWN_COUNT = 16,
+
     LEAST_ITEM_SHARE = 5,
     FARTHEST_CALLBACK = 4,
 };
 
 struct tally {
     uint64_t count;
-    uint64_t retained;       // Here one that is beneath another of its type counts once.
-    uint64_t outer_retained; // Of those that only collections lie above.
+    uint64_t retained; // An instance that is beneath another of its type counts once here.
+
+    // This counts only the instances that have nothing but collections above them.
+    uint64_t outer_retained;
+
     uint32_t counted_until;
     uint32_t example;
 };

@@ -1,11 +1,11 @@
 #include "core/heap/suspects/leaks.h"
 
-#include "core/heap/objects/object.h"
+#include "core/api/objects.h"
 #include "core/heap/suspects/ownership.h"
 #include "core/heap/suspects/sharing.h"
 
 enum {
-    LEAST_SHARE = 100, // A leak has one part in this many of the live suspects->heap.
+    LEAST_SHARE = 100, // A leak has at least one part in this many of the live heap.
 };
 
 void leaks_destroy(struct leaks *leaks)
@@ -28,7 +28,7 @@ static uint32_t find_largest_claim(const struct suspects *suspects, const struct
     return largest;
 }
 
-// Gives the child that has nearly all of the object's bytes, or else TREE_TOP.
+// This gives the child that has nearly all of the object's bytes, or else TREE_TOP.
 static uint32_t find_main_child(const struct suspects *suspects, uint32_t position)
 {
     const struct retention *retention = suspects->retention;
@@ -40,8 +40,8 @@ static uint32_t find_main_child(const struct suspects *suspects, uint32_t positi
     return TREE_TOP;
 }
 
-// Looks through wrappers for a collection whose entries the plugin can list. Failing that, it gives
-// the outermost part of any collection, or else the claim itself.
+// This looks through wrappers for a collection whose entries the plugin can list. Failing that, it
+// gives the outermost part of any collection, or else the claim itself.
 static struct error *find_container(struct suspects *suspects, uint32_t claim, uint32_t *container)
 {
     struct heap *heap = suspects->heap;

@@ -1,4 +1,4 @@
-// The few places where memory accumulates, each with whom to blame and why it is alive.
+// Leaks are the few places where memory accumulates, each with whom to blame and why it is alive.
 #pragma once
 
 #include "core/heap/suspects/footprint.h"
@@ -13,21 +13,21 @@ struct leak {
     const struct suspect *suspect;
     struct items items;
     struct heap_object container; // Its type is NULL if the items are in no one object.
-    uint64_t item;                // The address of one.
+    uint64_t item;                // This is the address of one item.
 
     // The path leads to the container, or else to an item.
     const struct holder *root;
     const char *root_name;
     const char *path;
-    const char *steps; // The same, with a line for each step and its type.
+    const char *steps; // This is the same path, with a line for each step and its type.
     struct root_count roots;
 };
 
 struct leaks {
     struct suspects suspects;
     struct code_choice choice;
-    VECTOR(struct leak) all; // The largest comes first.
-    size_t count;            // It includes those beyond MOST_LEAKS.
+    VECTOR(struct leak) all; // The largest leak comes first.
+    size_t count;            // The count includes the leaks beyond MOST_LEAKS.
     struct footprint footprint;
     struct partial omissions;
 };
@@ -39,5 +39,5 @@ void leaks_destroy(struct leaks *leaks);
 
 bool leaks_have_choice(const struct leaks *leaks, const struct code_choice *choice);
 
-// Gives the listed suspect that claims the subtree at this position, or NULL.
+// This gives the listed suspect that claims the subtree at this position, or NULL.
 const struct suspect *leaks_find_claimant(const struct leaks *leaks, uint32_t position);

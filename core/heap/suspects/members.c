@@ -1,13 +1,17 @@
 #include "core/heap/suspects/members.h"
 
-#include "core/heap/objects/object.h"
+#include "core/api/objects.h"
 #include "core/heap/suspects/callbacks.h"
 #include "core/heap/suspects/holder_names.h"
 #include "core/heap/suspects/ownership.h"
 
 struct member_group {
     const struct library_rule *rule;
-    uint32_t owner; // Its node; NO_NODE if it has none, or if the group pools many small owners.
+
+    // This is the owner's node. It is NO_NODE if there is none, or if the group pools many small
+    // owners.
+    uint32_t owner;
+
     const char *callback;
     positions members;
     uint64_t retained;
@@ -19,7 +23,7 @@ struct grouping {
     VECTOR(struct member_group *) groups;
     struct map by_key;
     struct map callbacks; // Each method's name is kept once.
-    struct map climbers;  // By rule.
+    struct map climbers;  // Each rule has a climber of its own.
     struct arena arena;
 };
 
@@ -112,7 +116,7 @@ static struct error *add_member(struct grouping *grouping, const struct library_
     struct member_group wanted = {.rule = rule};
     struct member_group *group;
     uint64_t retained = retained_by_member(grouping->suspects, position);
-    // A thread that has no value of its own is no instance.
+    // A member that retains only itself, as for a thread with no value of its own, does not count.
     if (rule->roles & LIBRARY_ANY_FIELD &&
         retained == size_at(grouping->suspects->retention, position))
         return NULL;

@@ -6,10 +6,9 @@
 
 #include "core/heap/objects/links.h"
 #include "core/heap/suspects/holder_names.h"
-#include "core/heap/walk/references.h"
 
 enum {
-    JOINT_SHARE = 30, // In per cent: so much of an object must lie under several of its fields.
+    JOINT_SHARE = 30, // So many per cent of an object must lie under several of its fields.
     MOST_JOINT_FIELDS = 4,
     LEAST_NESTED = 8, // So many more of its type beneath an object make it a list or a tree.
     LEAST_ITEMS = 16,
@@ -19,21 +18,24 @@ enum {
     ITEMS_TO_OWNERS = 10,
 };
 
-// The objects of one group of types on a frontier.
+// A candidate has the objects of one group of types on a frontier.
 struct candidate {
     uint32_t group;
     uint64_t count;
     uint64_t retained;
     uint64_t objects;
     uint32_t largest;
-    bool is_far; // Something other than collections lies between one of them and the site's holder.
+
+    // Something other than collections lies between one of the objects and the site's holder.
+    bool is_far;
+
     bool is_gathered;
     positions instances;
 };
 
 struct frontier {
     VECTOR(struct candidate) candidates;
-    uint32_t *by_group; // It holds one more than the index.
+    uint32_t *by_group; // This has the index of each group's candidate plus one, or else 0.
 };
 
 static void frontier_deinit(struct frontier *frontier)
@@ -61,7 +63,7 @@ static struct error *find_candidate(struct frontier *frontier, uint32_t group,
     return NULL;
 }
 
-// One pass over a site, which counts, or else gathers the instances that were asked for.
+// A scan is one pass over a site, which counts, or else gathers the instances that were asked for.
 struct frontier_scan {
     struct suspects *suspects;
     const struct site *site;
@@ -124,7 +126,8 @@ static struct error *scan_frontier(struct frontier_scan *scan)
     return NULL;
 }
 
-// The counts of the candidate's own group, and of the commonest other, beneath its instances.
+// This counts the objects beneath the candidate's instances: those of its own group, and those of
+// the commonest group.
 static struct error *count_beneath(const struct suspects *suspects,
                                    const struct candidate *candidate, uint64_t *nested,
                                    uint64_t *commonest)
@@ -151,7 +154,7 @@ static uint64_t items_of_owners(uint64_t count)
                : count * max_u64(LEAST_ITEMS_EACH, count * ITEMS_TO_OWNERS);
 }
 
-// Leaves only the owners among the candidate's instances.
+// This leaves only the owners among the candidate's instances.
 static struct error *keep_owners(const struct suspects *suspects, struct candidate *candidate)
 {
     const struct retention *retention = suspects->retention;
@@ -163,7 +166,7 @@ static struct error *keep_owners(const struct suspects *suspects, struct candida
         if (nested < LEAST_NESTED && commonest >= items_of_owners(instances->count))
             return NULL;
     }
-    // One that dwarfs its fellows is an owner by itself.
+    // An instance that dwarfs its fellows is an owner by itself.
     instances->count = 0;
     uint64_t largest = retained_at(retention, candidate->largest);
     if (!is_nearly_all(largest, candidate->retained) || largest < suspects->least)
@@ -176,21 +179,21 @@ static struct error *keep_owners(const struct suspects *suspects, struct candida
     return NULL;
 }
 
-// The children of some owners, by the field that leads to them.
+// A field has those children of some owners that it leads to.
 struct field {
     uint64_t offset;
     uint64_t retained;
     positions children;
-    bool is_joint; // It is one of several that hold the same items.
+    bool is_joint; // The field is one of several that hold the same items.
 };
 
 struct owner_fields {
     struct suspects *suspects;
-    struct heap_object object; // The owner in hand.
+    struct heap_object object; // This is the owner in hand.
     uint32_t position;
     VECTOR(struct field) all;
-    struct map taken;  // The children that a field has been found for.
-    uint64_t indirect; // The bytes of the children that no field refers to.
+    struct map taken;  // A field has been found for each of these children.
+    uint64_t indirect; // This counts the bytes of the children that no field refers to.
 };
 
 static void owner_fields_deinit(struct owner_fields *fields)
@@ -240,7 +243,8 @@ static struct error *read_fields(struct owner_fields *fields, uint32_t position)
         object_read_references(suspects->heap, &fields->object, add_reference, fields));
 }
 
-// The child in the middle, by weight, of those that no field of the owner in hand refers to.
+// This gives the child in the middle, by weight, of those that no field of the owner in hand refers
+// to.
 static uint32_t find_indirect_child(const struct owner_fields *fields)
 {
     const struct retention *retention = fields->suspects->retention;
@@ -272,7 +276,8 @@ static struct error *mark_field_on_path(struct owner_fields *fields, uint32_t no
     return NULL;
 }
 
-// An index and a list of the same items dominate none of them. The referrers of one show both.
+// When an index and a list have the same items, neither dominates them. The referrers of one item
+// lead to both fields.
 static struct error *mark_joint_fields(struct owner_fields *fields)
 {
     const struct dominator_tree *tree = &fields->suspects->retention->tree;
@@ -292,7 +297,7 @@ static struct error *mark_joint_fields(struct owner_fields *fields)
     return NULL;
 }
 
-// The text stays as it is unless a joint field is the program's own.
+// The name's text stays as it is unless a joint field is the program's own.
 static struct error *name_joint_fields(struct owner_fields *fields, struct holder_name *name)
 {
     AUTO_TEXT struct text names = {0};
@@ -425,7 +430,7 @@ static struct error *claim_frontier(struct suspects *suspects, const struct site
     return NULL;
 }
 
-// Whether many of its children have one type, so that it holds them itself.
+// This says whether many of the object's children have one type, so that it holds them itself.
 static struct error *has_items(const struct suspects *suspects, uint32_t position, bool *result)
 {
     const struct retention *retention = suspects->retention;
@@ -462,7 +467,7 @@ static struct error *claim_parts(struct suspects *suspects, const struct holder_
     return suspect_claim(suspects, suspect, position);
 }
 
-// It recurses no deeper than DEEPEST_SITE.
+// This recurses no deeper than DEEPEST_SITE.
 struct error *claim_site(struct suspects *suspects, const struct site *site)
 {
     if (site->depth < DEEPEST_SITE)

@@ -1,15 +1,15 @@
-// Works down from a holder to the nearest field of the program's own that dominates each place
-// where memory accumulates.
+// This file works down from a holder to the nearest field of the program's own that dominates each
+// place where memory accumulates.
 #pragma once
 
 #include "core/heap/suspects/suspects.h"
 
 enum {
     DEEPEST_SITE = 32,
-    NEARLY_ALL = 80, // In per cent.
+    NEARLY_ALL = 80, // The share is in per cent.
 };
 
-// Subtrees that have one holder.
+// A site is a set of subtrees that have one holder.
 struct site {
     struct holder_name holder;
     const positions *entries;
@@ -17,7 +17,7 @@ struct site {
     unsigned depth;
 };
 
-// Claims for nearer holders what those have, and for the site's own holder what is left.
+// This claims for nearer holders what those have, and for the site's own holder what is left.
 struct error *claim_site(struct suspects *suspects, const struct site *site) MUST_CHECK;
 
 static inline bool is_nearly_all(uint64_t part, uint64_t whole)

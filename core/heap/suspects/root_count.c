@@ -9,16 +9,19 @@ enum {
 };
 
 struct top_child {
-    uint64_t position; // It comes first, as the key.
-    uint32_t reaches;  // A bit for each suspect.
+    uint64_t position; // The position comes first, as the key.
+    uint32_t reaches;  // A bit for each suspect says whether the child leads to it.
     uint32_t first_source;
-    uint32_t last_source; // One more than the index of the latest child that was seen to lead here.
+
+    // This is one more than the index of the latest child that was seen to lead here.
+    uint32_t last_source;
+
     bool is_pending;
 };
 
 struct crossing {
     uint32_t source;
-    uint32_t next; // One more than the index of the next that has the same target.
+    uint32_t next; // This is one more than the index of the next crossing to the same target.
 };
 
 struct shrunk_graph {
@@ -26,7 +29,9 @@ struct shrunk_graph {
     VECTOR(struct top_child) children;
     VECTOR(struct crossing) crossings;
     positions pending;
-    uint64_t *is_target; // A bit for each node that is such a child, and leads anywhere.
+
+    // A bit for each node says whether it is a child of the top that leads anywhere.
+    uint64_t *is_target;
 };
 
 static void shrunk_graph_deinit(struct shrunk_graph *graph)

@@ -11,19 +11,19 @@ enum {
 };
 
 struct live_loader {
-    uint64_t address; // It comes first, as the key.
+    uint64_t address; // The address comes first, as the key.
     const char *name;
     uint64_t types;
     uint64_t type_data;
-    uint32_t keeper; // Its node.
+    uint32_t keeper; // This is the node of the object that keeps the loader loaded.
     bool is_unloading;
     bool is_copy;
     bool has_objects;
-    uint32_t pin; // The first node on the keeper's path that belongs to the loader.
+    uint32_t pin; // This is the first node on the keeper's path that belongs to the loader.
     struct holder_name holder;
     struct live_loader *first_of_holder;
     uint64_t in_one_place;   // The first of a holder's loaders counts them all.
-    struct suspect *suspect; // It is NULL unless the loader is stale.
+    struct suspect *suspect; // This is NULL unless the loader is stale.
 };
 
 struct live_loaders {
@@ -60,7 +60,8 @@ static struct live_loader *find_loader(const struct live_loaders *list, uint64_t
     return loader && loader->address == address ? loader : NULL;
 }
 
-// Copies have a type's name in common. Those without any object are told by their name and size.
+// Copies of a loader have a type's name in common. Those without any object are told by their own
+// name and their number of types.
 static struct error *mark_copies(struct live_loaders *list)
 {
     const struct own_code *code = &list->suspects->code;

@@ -1,5 +1,5 @@
-// Class loaders and load contexts that should have been unloaded. Each counts, with its type data,
-// for the reference that pins it.
+// This file finds the class loaders and load contexts that should have been unloaded. Each counts,
+// with its type data, for the reference that pins it.
 #pragma once
 
 #include "core/heap/suspects/suspects.h"

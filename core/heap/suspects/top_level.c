@@ -7,8 +7,11 @@
 #define LEAST_OF_RUNTIME (16 * MIB)
 
 enum {
-    MOST_TOLD_APART = 1 << 20, // More shared objects of one type are not sorted by their paths.
-    LEAST_POOLED_SHARE = 10,   // One part in this many of the live suspects->heap.
+    // If one type has more shared objects than this, they are not sorted by their paths.
+    MOST_TOLD_APART = 1 << 20,
+
+    // Scattered objects count together if they are one part in this many of the live heap.
+    LEAST_POOLED_SHARE = 10,
 };
 
 struct site_group {
@@ -18,7 +21,7 @@ struct site_group {
     bool has_several_names;
 };
 
-// A zeroed one is empty. The keys of one are names or numbers, never both.
+// A zeroed set of groups is empty. Its keys are names or numbers, never both.
 struct site_groups {
     VECTOR(struct site_group *) all;
     struct map by_key;

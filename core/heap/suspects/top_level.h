@@ -1,4 +1,5 @@
-// The sites at the top of the dominator tree: what each root holds alone, and what several share.
+// This file claims the sites at the top of the dominator tree: what each root holds alone, and what
+// several share.
 #pragma once
 
 #include "core/heap/suspects/suspects.h"

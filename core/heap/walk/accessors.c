@@ -1,4 +1,4 @@
-// What a plugin sees of a heap, whose structure is opaque to it.
+// These functions give a plugin its view of a heap, whose structure is opaque to it.
 
 #include "core/heap/walk/index.h"
 #include "core/heap/walk/references.h"

@@ -2,11 +2,11 @@
 
 enum {
     FIRST_PLACES = 1 << 10,
-    PLACES_PER_TYPE = 8,       // sparse, because a collision costs a mispredicted branch
-    LONGEST_STRETCH = 1 << 24, // between two looks for Ctrl-C
+    PLACES_PER_TYPE = 8, // The table is sparse, because a collision costs a mispredicted branch.
+    LONGEST_STRETCH = 1 << 24, // A lane passes at most so many bytes between two checks for Ctrl-C.
 };
 
-// It fits in no stretch, so a word that happens to match an empty slot's key stops the lane.
+// This size fits in no stretch, so a word that happens to match an empty slot's key stops the lane.
 #define EMPTY_SIZE UINT32_MAX
 
 void header_counter_deinit(struct header_counter *counter)
@@ -16,7 +16,7 @@ void header_counter_deinit(struct header_counter *counter)
     *counter = (struct header_counter){0};
 }
 
-// The key's slot, or the empty one where it would go.
+// This gives the key's slot, or the empty one where it would go.
 static inline struct counter_slot *find_slot(const struct header_counter *counter, uint64_t key)
 {
     size_t place = hash_number(key) >> (64 - __builtin_ctzll(counter->places));
@@ -86,7 +86,7 @@ struct error *header_counter_learn(struct header_counter *counter, const struct 
     return NULL;
 }
 
-// The bytes that each lane may pass. A whole header can be read anywhere in them.
+// A stretch is the bytes that a lane may pass. A whole header can be read anywhere in it.
 struct stretches {
     const uint8_t *at[MOST_LANES];
     const uint8_t *end[MOST_LANES];
@@ -95,7 +95,7 @@ struct stretches {
 static void pass_objects(const struct header_counter *counter, const struct heap_map *map,
                          struct stretches *stretches, size_t count)
 {
-    // Copies, which no store to a tally can change.
+    // These are local copies, so that no store to a tally can change them.
     const struct header_counter table = *counter;
     const struct plain_header header = map->plain_header;
     const uint64_t aligned = ~(uint64_t)(map->alignment - 1);

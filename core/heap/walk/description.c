@@ -9,13 +9,13 @@ enum {
     LARGEST_HEADER = 1 << 12,
 };
 
-// The sum cannot overflow.
+// This avoids adding the offset to the size, which could overflow.
 static bool fits(uint64_t offset, uint64_t size, uint64_t room)
 {
     return offset <= room && size <= room - offset;
 }
 
-// Each of these says what is wrong, or gives NULL.
+// Each function named *_problem says what is wrong, or gives NULL.
 
 static const char *format_problem(const struct heap_map *map)
 {

@@ -1,5 +1,5 @@
-// Checks what a plugin describes. It derives that from an untrusted dump, and the rest of core
-// indexes memory by it without looking again.
+// These functions check what a plugin describes. The plugin derives that from an untrusted dump,
+// and the rest of core indexes memory by it without looking again.
 #pragma once
 
 #include "core/plugin.h"

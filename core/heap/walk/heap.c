@@ -24,7 +24,7 @@ void heap_destroy(struct heap *heap)
     free(heap);
 }
 
-// Such a dump still has the few pages that its threads pointed to.
+// A dump that was taken without its heap still has the few pages that its threads pointed to.
 struct error *heap_require_present(const struct heap *heap)
 {
     const struct target *target = heap->program->target;

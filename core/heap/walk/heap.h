@@ -1,4 +1,4 @@
-// A managed heap as core holds it: its regions, cut around their gaps into runs of adjacent
+// This is a managed heap as core holds it: its regions, cut around their gaps into runs of adjacent
 // objects, and the types met so far. It is dropped when the process resumes.
 #pragma once
 
@@ -10,46 +10,52 @@ struct heap_run {
     uint64_t start;
     uint64_t end;
     const struct heap_region *region;
-    uint64_t *starts; // a bit for each aligned address at which an object starts; see index.h
-    uint32_t *ranks;  // for each word of `starts`, how many objects precede it; see graph.h
+
+    // A bit for each aligned address says whether an object starts there; see index.h.
+    uint64_t *starts;
+
+    // For each word of `starts`, this counts the objects before it; see core/heap/graph/graph.h.
+    uint32_t *ranks;
 };
 
 struct heap {
     struct program *program;
-    struct heap_map map;          // regions in address order
-    VECTOR(struct heap_run) runs; // in address order
-    uint64_t size;                // of all runs
+    struct heap_map map;          // Its regions are in address order.
+    VECTOR(struct heap_run) runs; // The runs are in address order.
+    uint64_t size;                // This counts the bytes of all runs.
     unsigned alignment_shift;
-    bool lacks_regions;                      // See program_objects().
-    VECTOR(struct address_range) unfinished; // see unfinished.h
+    bool lacks_regions; // program_objects() may make a heap that has no regions.
+    VECTOR(struct address_range) unfinished; // Objects may be half made here; see unfinished.h.
 
     pthread_mutex_t type_lock;
-    VECTOR(struct heap_type *) types; // by index
+    VECTOR(struct heap_type *) types; // Each type is at its index.
     struct map types_by_id;
-    struct type_cache cache; // for reading single objects, on the command's thread
+    struct type_cache cache; // The command's thread uses this to read single objects.
     struct arena arena;
 
     struct storage storage;
-    uint64_t *starts; // of all runs, one after another
+    uint64_t *starts; // This has the `starts` of all runs, one after another.
     bool indexed;
     struct partial index_omissions;
 };
 
 void heap_destroy(struct heap *heap);
 
-// Fails for a dump that was taken without its heap, as opposed to one that was cut off.
+// This fails for a dump that was taken without its heap, as opposed to one that was cut off.
 struct error *heap_require_present(const struct heap *heap) MUST_CHECK;
 
-// Puts the type with this id in the cache; fails if it is no type's. Any thread may call it, with a
-// cache of its own.
+// This puts the type with this id in the cache, and fails if no type has the id. Any thread may
+// call it, with a cache of its own.
 struct error *heap_learn_type(struct heap *heap, uint64_t id, struct type_cache *cache) MUST_CHECK;
 
 struct error *type_cache_init(struct type_cache *cache) MUST_CHECK;
 void type_cache_deinit(struct type_cache *cache);
 
-// Whether what looks like damage at this address may only be an object that is being made.
+// This says whether what looks like damage at this address may only be an object that is being
+// made.
 bool heap_is_unfinished(const struct heap *heap, uint64_t address);
 
-// Whether the bytes are the end of a buffer's used part, and still as clean as its unused part. A
-// runtime that clears its buffers leaves them so until it has written the new object's header.
+// This says whether the bytes are the end of a buffer's used part, and still as clean as its unused
+// part. A runtime that clears its buffers leaves them so until it has written the new object's
+// header.
 bool heap_awaits_header(const struct heap *heap, struct address_range bytes);

@@ -6,7 +6,7 @@
 
 struct indexing {
     struct heap *heap;
-    struct heap_run *only; // NULL for all runs
+    struct heap_run *only; // This is NULL if all runs are to be indexed.
 };
 
 static struct error *mark_batch(void *context, const struct object_batch *batch)
@@ -79,7 +79,7 @@ struct error *heap_index(struct heap *heap, struct partial *partial)
     return NULL;
 }
 
-// The last object that starts at or before the address; 0 if none.
+// This gives the last object that starts at or before the address, or 0 if there is none.
 static uint64_t start_before(const struct heap *heap, const struct heap_run *run, uint64_t address)
 {
     uint64_t bit = (address - run->start) >> heap->alignment_shift;

@@ -1,20 +1,21 @@
-// Where objects start: a bit for each aligned address, built for one run or for all, once. Free
-// space is not marked.
+// The index says where objects start, with a bit for each aligned address. It is built once, for
+// one run or for all. Free space is not marked.
 #pragma once
 
 #include "core/api/heap.h"
 #include "core/heap/walk/heap.h"
 
-// The object that holds the address, indexing only its run. The object's type is NULL if the
-// address is in none.
+// This finds the object that holds the address, and indexes only its run. The object's type is NULL
+// if the address is in none.
 struct error *heap_locate(struct heap *heap, uint64_t address, struct heap_object *object,
                           struct partial *partial) MUST_CHECK;
 
-// The object that starts exactly at an address that a user gave, or why there is none.
+// This reads the object that starts exactly at an address that a user gave, or says why there is
+// none.
 struct error *heap_object_at(struct heap *heap, uint64_t address, struct heap_object *object,
                              struct partial *partial) MUST_CHECK;
 
-// How many 64-bit words the bits of a run take, and those of all runs.
+// These two count the 64-bit words that the index takes for one run, and for all runs.
 static inline size_t run_index_words(const struct heap *heap, const struct heap_run *run)
 {
     return ((run->end - run->start) >> heap->alignment_shift) / 64 + 1;

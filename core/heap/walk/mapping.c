@@ -1,4 +1,4 @@
-// Makes a heap from what its plugin's `map_heap` says.
+// This file makes a heap from what its plugin's `map_heap` says.
 
 #include <inttypes.h>
 
@@ -52,7 +52,7 @@ static struct error *map_regions(struct heap *heap)
         return description_check_map(&heap->map);
     }
     struct error *error = program->runtime.map_heap(program->instance, &heap->map);
-    // A walk gets past the allocation buffers that are then unknown.
+    // If the dump was cut off, allocation buffers may be unknown, but a walk gets past them.
     if (error && error->code == ERROR_FAULT && program->target->bytes_cut_off &&
         heap->map.regions.count > 0)
         error_destroy(TAKE(error));

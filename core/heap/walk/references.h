@@ -1,5 +1,5 @@
-// The references in an object, from its type's flat description. Inlined into its callers, so that
-// a slot costs no call.
+// These functions find the references in an object from its type's flat description. They are
+// inlined into their callers, so that a slot costs no call.
 #pragma once
 
 #include "core/api/heap.h"
@@ -10,7 +10,7 @@ static inline bool type_has_references(const struct heap_type *type)
     return type->fields.count > 0 || type->elements.count > 0 || type->owner;
 }
 
-// All of an object's bytes: in place if `nearby` has them, else by way of `spare`.
+// This gives all of an object's bytes: in place if `nearby` has them, else by way of `spare`.
 static inline struct error *object_bytes(struct heap *heap, const struct heap_object *object,
                                          const struct window *nearby, struct window *spare,
                                          const uint8_t **bytes)
@@ -40,7 +40,7 @@ visit_reference_runs(struct reference_encoding encoding, const struct reference_
     return NULL;
 }
 
-// Visits the slots that are not null.
+// This visits the slots that are not null.
 __attribute__((always_inline)) static inline struct error *
 object_each_reference(const struct heap *heap, const struct heap_object *object,
                       const uint8_t *bytes, reference_visitor *visit, void *context)

@@ -6,7 +6,7 @@
 
 enum {
     PAGE = 4096,
-    LONGEST_PADDING = 64, // before a region's first object
+    LONGEST_PADDING = 64, // At most so many bytes precede a region's first object.
     CONVINCING_OBJECTS = 4,
 };
 
@@ -25,7 +25,8 @@ static bool starts_objects(struct heap *heap, uint64_t address, uint64_t end)
     return true;
 }
 
-// The older collector's segments begin with a page of their own. 0 if there is none.
+// This finds the first object after the boundary, or gives 0 if there is none. It tries the next
+// page too, since the older collector's segments begin with a page of their own.
 static uint64_t find_start(struct heap *heap, uint64_t boundary, uint64_t end)
 {
     for (uint64_t page = boundary; page <= boundary + PAGE; page += PAGE) {
@@ -38,7 +39,7 @@ static uint64_t find_start(struct heap *heap, uint64_t boundary, uint64_t end)
     return 0;
 }
 
-// Where the objects that follow each other from there end.
+// This gives the end of the objects that follow each other from the address.
 static uint64_t follow_objects(struct heap *heap, uint64_t address, uint64_t end)
 {
     struct heap_object object;

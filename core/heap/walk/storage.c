@@ -2,17 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 
-#include "core/base/text.h"
 #include "core/files/temporary.h"
 #include "core/target/linux/headroom.h"
 
-// Precedes each array.
+// This header precedes each array.
 struct header {
-    size_t size;             // of the whole mapping
-    struct storage *charged; // NULL for a file
+    size_t size;             // This is the size of the whole mapping.
+    struct storage *charged; // This is NULL if the array is in a file.
 } __attribute__((aligned(64)));
 
 static struct error *measure(struct storage *storage)
@@ -46,7 +46,8 @@ struct error *storage_expect(struct storage *storage, uint64_t bytes)
     return NULL;
 }
 
-// Gives an errno. Blocks are claimed now, because a full disk would later show as SIGBUS.
+// The result is an errno, or 0. Blocks are claimed in advance, because a full disk would later show
+// as SIGBUS.
 static int claim_blocks(int file, size_t size)
 {
     struct statvfs disk;
@@ -55,7 +56,7 @@ static int claim_blocks(int file, size_t size)
     return posix_fallocate(file, 0, (off_t)size);
 }
 
-// NULL, with errno set, if it fails.
+// After a failure the result is NULL, and errno is set.
 static struct header *map_file(size_t size)
 {
     AUTO_CLOSE int file = temporary_file_open();

@@ -1,5 +1,6 @@
-// Arrays that grow with the heap. They are in memory while there is some to spare, and after that
-// in unlinked temporary files, which the kernel can write out instead of killing coredig.
+// A storage allocates the arrays that grow with the heap. They are in memory while there is some to
+// spare, and after that in unlinked temporary files, which the kernel can write out instead of
+// killing coredig.
 //
 // COREDIG_MEMORY, in bytes, replaces the estimate of what can be spared. The files go in TMPDIR, or
 // else in /var/tmp, since /tmp is often memory itself.
@@ -11,11 +12,11 @@
 struct storage {
     bool measured;
     uint64_t memory_left;
-    bool is_short; // not all will fit, so work should touch as little at random as it can
+    bool is_short; // Not all will fit in memory, so work should avoid random access.
 };
 
-// Says how much is about to be needed. If that is too much, only small arrays stay in memory, since
-// the kernel could not take a large one back while another is in use.
+// The caller says how many bytes are about to be needed. If that is too much, only small arrays
+// stay in memory, since the kernel could not take a large one back while another is in use.
 struct error *storage_expect(struct storage *storage, uint64_t bytes) MUST_CHECK;
 
 // `result` is the address of a pointer. The array is zeroed.

@@ -1,4 +1,4 @@
-// The heap's one list of types, and each thread's cache of it.
+// This file keeps the heap's one list of types, and each thread's cache of it.
 
 #include <inttypes.h>
 
@@ -7,7 +7,7 @@
 
 enum {
     FIRST_CACHE_BITS = 10,
-    PLACES_PER_TYPE = 8, // sparse, because a collision costs a mispredicted branch
+    PLACES_PER_TYPE = 8, // The table is sparse, because a collision costs a mispredicted branch.
 };
 
 static size_t cache_capacity(const struct type_cache *cache)

@@ -16,11 +16,14 @@ static bool has_in_register(const struct thread *thread, uint64_t address)
     return false;
 }
 
-// Where the objects of a buffer lead, from its start.
+// This says where a buffer's objects lead, when they are followed from its start.
 struct buffer_walk {
-    uint64_t stop; // the buffer's end, or else the first place that does not parse
-    uint64_t last; // the last object before that; 0 if none
-    uint64_t held; // the last of all these places that is in one of the thread's registers, or 0
+    uint64_t stop; // This is the buffer's end, or else the first place that does not parse.
+    uint64_t last; // This is the last object before `stop`, or 0 if there is none.
+
+    // Of the objects and a `stop` that does not parse, this is the last that is in one of the
+    // thread's registers, or 0.
+    uint64_t held;
 };
 
 static struct error *walk_buffer(struct heap *heap, const struct allocating_thread *allocating,
@@ -63,7 +66,8 @@ static struct error *examine_buffer(struct heap *heap, const struct allocating_t
     }
     if (walk.held)
         return vector_push(&heap->map.gaps, (struct address_range){walk.held, end});
-    // Damage may be why the thread crashed. Any other may have left its registers to a handler.
+    // If the thread took a signal, damage may be why it crashed. Any other thread may have left its
+    // registers to a signal handler.
     if (allocating->thread->signal.number)
         return NULL;
     heap->map.state = HEAP_UNSETTLED;

@@ -5,23 +5,23 @@
 #include "core/heap/walk/index.h"
 #include "core/heap/walk/references.h"
 
-// A heap with more is past reading one by one.
+// Nobody could read more problems than this one by one.
 enum {
     MOST_PROBLEMS = 100000
 };
 
 struct finding {
     struct heap_problem problem;
-    uint64_t bad_target; // of a reference; 0 for other problems
+    uint64_t bad_target; // This is a bad reference's target, or 0 for other problems.
 };
 
 typedef VECTOR(struct finding) findings;
 
-// One worker's part.
+// Each worker has a checker of its own.
 struct checker {
     struct heap *heap;
     const struct heap_object *object;
-    const struct heap_run *last_run; // references tend to point near the one before
+    const struct heap_run *last_run; // A reference tends to point near the one before.
     struct window spare;
     findings found;
     struct arena messages;

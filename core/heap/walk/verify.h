@@ -1,12 +1,15 @@
-// Checks that every run parses to its end and that every reference lands on an object.
+// This file checks that every run parses to its end and that every reference lands on an object.
 #pragma once
 
 #include "core/heap/walk/heap.h"
 
 struct heap_problem {
-    uint64_t address; // of the object at fault
+    uint64_t address; // This is the address of the object at fault.
     const char *problem;
-    uint64_t previous; // the last good object before one that cannot be parsed; else 0
+
+    // If the object cannot be parsed, this is the last good one before it; otherwise it is 0.
+    uint64_t previous;
+
     uint64_t bytes_skipped;
 };
 
@@ -17,6 +20,6 @@ struct verify_totals {
 
 typedef struct error *problem_visitor(void *context, const struct heap_problem *problem);
 
-// Visits the problems in address order.
+// This visits the problems in address order.
 struct error *heap_verify(struct heap *heap, problem_visitor *visit, void *context,
                           struct verify_totals *totals, struct partial *partial) MUST_CHECK;

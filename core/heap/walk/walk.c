@@ -6,19 +6,20 @@
 
 enum {
     BATCH = 32,
-    // A stray word may look like one header; this many in a row, or a run's exact end, do not.
+    // A stray word may look like one header, but not like this many in a row, nor like objects that
+    // reach a run's exact end.
     OBJECTS_TO_RESUME = 8,
     MISSING_STEP = 4096,
 };
 
-// What the workers of one walk share.
+// The workers of one walk share this state.
 struct walk_state {
     struct heap *heap;
     const struct heap_walk *walk;
     struct progress *progress;
     atomic_size_t next_run;
     atomic_bool abandoned;
-    struct partial *omissions; // one for each worker
+    struct partial *omissions; // Each worker has a record of its own.
 };
 
 // This is where a lane gets its bytes from, and where it puts its objects.
@@ -40,7 +41,7 @@ struct walker {
     struct heap_object objects[MOST_LANES][BATCH];
 };
 
-// Makes the header at lane->next readable.
+// This makes the header at lane->next readable.
 static struct error *load_window(struct heap *heap, struct window *window, struct scan_lane *lane)
 {
     struct target *target = heap->program->target;
@@ -65,7 +66,7 @@ static struct error *explain_stop(struct heap *heap, struct type_cache *types,
     return stop == SCAN_UNKNOWN_TYPE ? heap_learn_type(heap, lane->unknown_type, types) : NULL;
 }
 
-// Scans a lane alone until it has `wanted` objects or ends.
+// This scans a lane alone until it has `wanted` objects or ends.
 static struct error *scan_alone(struct heap *heap, struct type_cache *types, struct window *window,
                                 struct scan_lane *lane, size_t wanted)
 {
@@ -137,7 +138,7 @@ static struct error *find_sound_object(struct walker *walker, struct lane_source
     return NULL;
 }
 
-// Consumes the cause, reports it, and moves the lane to the next sound object.
+// This consumes the cause, reports it, and moves the lane to the next sound object.
 static struct error *skip_damage(struct walker *walker, size_t index, struct error *cause)
 {
     if (error_is_fatal(cause))
@@ -199,7 +200,7 @@ static struct error *load_marks(struct walker *walker, struct lane_source *sourc
     return NULL;
 }
 
-// Gives the lane something to scan, or leaves it without a run when nothing is left.
+// This gives the lane something to scan, or leaves it without a run when nothing is left.
 static struct error *prepare_lane(struct walker *walker, size_t index)
 {
     struct scan_lane *lane = &walker->lanes[index];
