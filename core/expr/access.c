@@ -1,4 +1,4 @@
-// Dereferences, members and subscripts, of native values and of managed objects.
+// This file evaluates dereferences, members and subscripts of native values and managed objects.
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-// Conversions, arithmetic and comparisons.
+// This file evaluates conversions, arithmetic and comparisons.
 
 #include <math.h>
 
@@ -111,7 +111,7 @@ static uint64_t divide(enum expr_kind kind, bool is_signed, uint64_t a, uint64_t
 {
     if (!is_signed)
         return kind == EXPR_DIVIDE ? a / b : a % b;
-    if ((int64_t)b == -1) // INT64_MIN / -1 traps
+    if ((int64_t)b == -1) // INT64_MIN / -1 traps.
         return kind == EXPR_DIVIDE ? -a : 0;
     return (uint64_t)(kind == EXPR_DIVIDE ? (int64_t)a / (int64_t)b : (int64_t)a % (int64_t)b);
 }
@@ -170,7 +170,7 @@ static bool is_wide_unsigned(const struct type *type)
     return !type->is_signed && type->size == sizeof(uint64_t);
 }
 
-// As a literal has, or a date, or an optional that holds one.
+// A string literal has only text, and so has a date, or an optional that holds one.
 static bool has_only_text(const struct expr_scope *scope, struct value value)
 {
     if (value.type->kind == TYPE_TEXT)

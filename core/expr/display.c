@@ -283,7 +283,7 @@ static struct error *print_value(struct printer *printer, struct value value)
     return NULL;
 }
 
-// With `keep_formats`, it stops at a value that has a text of its own.
+// With `keep_formats`, unwrapping stops at a value that has a text of its own.
 static struct error *unwrap_presented(struct target *target, bool keep_formats, struct value *value)
 {
     for (unsigned depth = 0; depth < DEEPEST_TYPE; depth++) {

@@ -1,4 +1,4 @@
-// Walks the tree of an expression, and resolves its names.
+// This file walks the tree of an expression, and resolves its names.
 
 #include "core/expr/operators.h"
 #include "core/modules/lookup.h"
@@ -49,7 +49,8 @@ static struct error *match_static(void *context, const struct static_field *fiel
     return NULL;
 }
 
-// Where the runtime names its fields without a debug file, the lack of the host's explains nothing.
+// Where the runtime names its fields without a debug file, the executable's lack of one does not
+// explain a missing name, so the error does not blame it.
 static struct error *look_up_name(struct program *program, const char *name, struct value *value)
 {
     struct runtime_description runtime;

@@ -1,5 +1,5 @@
-// What the operators of expressions do to values. An unknown operand gives an unknown result,
-// except that it equals null and nothing else.
+// These functions apply the operators of expressions to values. An unknown operand gives an unknown
+// result, except that it equals null and nothing else.
 #pragma once
 
 #include "core/expr/syntax.h"
@@ -9,11 +9,13 @@ static inline struct target *scope_target(const struct expr_scope *scope)
     return scope->program ? scope->program->target : NULL;
 }
 
-// Loads a value for arithmetic: an array decays, and a wrapper such as Volatile<T> is its contents.
+// This loads a value for arithmetic: an array decays, and a wrapper such as Volatile<T> is its
+// contents.
 struct error *operand_load(const struct expr_scope *scope, struct value value,
                            struct value *operand) MUST_CHECK;
 
-// The text of a string, a character or an enumerator; NULL if the value is null or unknown.
+// This gives the text of a string, a character or an enumerator, or NULL if the value is null or
+// unknown.
 struct error *operand_text(const struct expr_scope *scope, struct value value, const char **text)
     MUST_CHECK;
 
@@ -24,7 +26,7 @@ struct error *apply_cast(const struct expr_scope *scope, const struct type *type
 struct error *apply_dereference(const struct expr_scope *scope, struct value value,
                                 struct value *result) MUST_CHECK;
 
-// What stands between one pair of brackets; there is at least one.
+// These are the indices between one pair of brackets. There is at least one.
 struct indices {
     struct value items[MOST_INDICES];
     size_t count;

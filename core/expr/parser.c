@@ -1,4 +1,4 @@
-// Builds the tree of an expression, by precedence climbing.
+// This file builds the tree of an expression, by precedence climbing.
 
 #include <ctype.h>
 

@@ -107,7 +107,7 @@ static struct error *open_elements(struct opening *opening, struct heap *heap,
     return NULL;
 }
 
-// It comes after the fields, so that those keep their places.
+// The summary comes after the fields, so that those keep their places.
 static struct error *open_summary(struct opening *opening, struct heap *heap,
                                   const struct heap_object *object)
 {

@@ -1,18 +1,18 @@
-// The parts of a value: members, elements, entries, or what a pointer points to.
+// The parts of a value are its members, elements, entries, or what a pointer points to.
 #pragma once
 
 #include "core/program/program.h"
 
 struct part {
-    const char *name;   // "field", "[3]" or "[\"key\"]"
-    struct cell offset; // unknown for statics and entries
+    const char *name;   // A name reads "field", "[3]" or "[\"key\"]".
+    struct cell offset; // It is unknown for statics and entries.
     struct value value;
     bool is_static;
 };
 
 struct part_options {
     bool statics;
-    bool raw; // a collection's own fields instead of its entries
+    bool raw; // A collection gives its own fields instead of its entries.
 };
 
 typedef struct error *part_visitor(void *context, const struct part *part);

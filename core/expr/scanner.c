@@ -1,4 +1,4 @@
-// The tokens of expressions: names, numbers and strings.
+// This file scans the tokens of expressions: names, numbers and strings.
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,4 +1,5 @@
-// The types in casts. Syntax is read before any name is looked up, so that "(size)" costs no DWARF.
+// This file parses the types in casts. Syntax is read before any name is looked up, so that
+// "(size)" costs no DWARF.
 
 #include <ctype.h>
 
@@ -9,7 +10,7 @@ enum {
     MOST_DECLARATORS = 8
 };
 
-// base **(**)[2][3]
+// This describes a type of the form `base **(**)[2][3]`.
 struct type_syntax {
     struct text base;
     unsigned pointers;

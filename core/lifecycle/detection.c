@@ -20,7 +20,7 @@ static struct error *resolve_runtime(struct program *program)
                       runtime.title, runtime.version ? runtime.version : "of this version");
 }
 
-// Leaves the runtime as it is if any of its regions are listed.
+// This leaves the runtime as it is if any of its regions are listed.
 static struct error *salvage_runtime(struct program *program)
 {
     const struct hooks *whole = &program->runtime;

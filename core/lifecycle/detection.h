@@ -1,4 +1,4 @@
-// Finds the plugin for a program's runtime, and how much of that runtime can be read.
+// This file finds the plugin for a program's runtime, and how much of that runtime can be read.
 #pragma once
 
 #include "core/program/program.h"

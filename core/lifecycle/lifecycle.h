@@ -1,10 +1,10 @@
-// Opening, reloading and closing a program. This owns all that the layers below build from one.
+// This file opens, reloads and closes a program, and owns all that the layers below build from one.
 #pragma once
 
 #include "core/program/program.h"
 
-// Takes the target, whether or not it succeeds. A runtime that cannot be read is no failure: the
-// native commands still work.
+// This takes ownership of the target, whether or not it succeeds. A runtime that cannot be read is
+// no failure: the native commands still work.
 struct error *program_create(struct target *target, const struct program_options *options,
                              struct program **result) MUST_CHECK;
 
@@ -13,8 +13,8 @@ struct error *program_open_core(const char *path, const struct program_options *
 
 void program_destroy(struct program *program);
 
-// Forgets what was read from memory that a running process changes.
+// This forgets what was read from memory that a running process changes.
 void program_invalidate(struct program *program);
 
-// Lists the modules and detects the runtime again, for a process whose code has changed.
+// This lists the modules and detects the runtime again, for a process whose code has changed.
 struct error *program_reload(struct program *program) MUST_CHECK;

@@ -1,4 +1,5 @@
-// What a module's debug file and its call-frame rules say. Each is opened on first use.
+// This file reads what a module's debug file and its call-frame rules say. Each is opened on first
+// use.
 #pragma once
 
 #include "core/formats/dwarf/debug_info.h"

@@ -13,7 +13,7 @@ bool debuginfod_is_wanted(void)
     return servers && *servers && getauxval(AT_BASE) != 0;
 }
 
-// Its client's data can only be had through the library, which is open by now.
+// The client's user data can be had only through the library, which is already open.
 static int report(debuginfod_client *client, long done, long total)
 {
     void *library = dlopen(DEBUGINFOD_SONAME, RTLD_LAZY | RTLD_NOLOAD);

@@ -1,5 +1,5 @@
-// Files by build ID from the servers that DEBUGINFOD_URLS names. libdebuginfod is loaded only if
-// that is set, since it brings a network stack with it.
+// This file fetches files by build ID from the servers that DEBUGINFOD_URLS names. libdebuginfod is
+// loaded only if that is set, since it brings a network stack with it.
 #pragma once
 
 #include "core/base/bytes.h"
@@ -8,6 +8,6 @@
 
 bool debuginfod_is_wanted(void);
 
-// Appends the path of the copy in the user's cache; nothing if no server has the file.
+// This appends the path of the copy in the user's cache, or nothing if no server has the file.
 struct error *debuginfod_fetch(struct bytes build_id, bool is_debug_file, struct progress *progress,
                                struct text *path) MUST_CHECK;

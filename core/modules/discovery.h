@@ -1,4 +1,4 @@
-// Finds which of a target's mappings are loaded ELF images. For module.c only.
+// This file finds which of a target's mappings are loaded ELF images. Only module_list.c uses it.
 #pragma once
 
 #include "core/modules/module.h"

@@ -48,7 +48,7 @@ static struct error *add_beside(struct candidates *candidates, const char *neigh
     return add_candidate(candidates, "%.*s%s%s", folder_length, neighbour, prefix, name);
 }
 
-// Where a file ends up when someone copies it along with a dump.
+// This adds the places where a file ends up when someone copies it along with a dump.
 static struct error *add_moved(struct candidates *candidates, const struct modules *modules,
                                const char *name)
 {
@@ -102,7 +102,7 @@ enum file_role {
     ROLE_SUPPLEMENT,
 };
 
-// What makes a file the right one.
+// This says what makes a file the right one.
 struct wanted_file {
     enum file_role role;
     struct bytes build_id;
@@ -201,7 +201,7 @@ struct error *module_search_binary(struct module *module)
     CLEANUP(candidates_deinit) struct candidates candidates = {0};
     const struct search_paths *paths = &module->owner->paths;
     const struct target *target = module->owner->target;
-    // Without a build ID nothing would tell its successor from it.
+    // Without a build ID, nothing would tell a deleted file from the one that replaced it.
     if (!module->was_deleted || module->build_id.size > 0)
         TRY(add_candidate(&candidates, "%s%s", sysroot_of(paths), module->path));
     TRY(add_moved(&candidates, module->owner, module->name));

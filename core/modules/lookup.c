@@ -2,7 +2,7 @@
 
 #include "core/modules/debug_data.h"
 
-// The modules that a name may be in.
+// A scope is the set of modules that a name may be in.
 struct scope {
     const struct modules *modules;
     struct module *only;

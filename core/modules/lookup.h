@@ -1,10 +1,10 @@
-// Look-ups by name across all modules, the executable first. A name may begin with "module!".
+// This file looks names up in all modules, the executable first. A name may begin with "module!".
 #pragma once
 
 #include "core/modules/symbol_table.h"
 #include "core/types/value.h"
 
-// Splits "module!rest". The module is NULL if the name has none.
+// This splits "module!rest". The module is NULL if the name has none.
 struct error *lookup_split_module(const struct modules *modules, const char *name,
                                   struct module **module, const char **rest) MUST_CHECK;
 
@@ -14,9 +14,10 @@ struct error *lookup_symbol(const struct modules *modules, const char *name, str
 struct error *lookup_type(const struct modules *modules, const char *name, const struct type **type)
     MUST_CHECK;
 
-// A global, an enumerator or a function.
+// This finds a global, an enumerator or a function.
 struct error *lookup_value(const struct modules *modules, const char *name, struct value *value)
     MUST_CHECK;
 
-// Typed by DWARF if it can be, and otherwise as unsigned bytes of the symbol's size.
+// The value has its type from DWARF if it can, and is otherwise unsigned bytes of the symbol's
+// size.
 struct error *symbol_value(const struct symbol *symbol, struct value *value) MUST_CHECK;

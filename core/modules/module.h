@@ -1,6 +1,6 @@
-// The programs and libraries loaded in a target. Listing them reads the target's memory alone; a
-// module's files, symbols and DWARF are each found on first use. A file whose build ID differs from
-// the one in the target is never used.
+// Modules are the programs and libraries loaded in a target. Listing them reads the target's memory
+// alone; a module's files, symbols and DWARF are each found on first use. A file whose build ID
+// differs from the one in the target is never used.
 #pragma once
 
 #include <pthread.h>
@@ -13,31 +13,31 @@
 #include "core/formats/elf/elf_file.h"
 #include "core/target/target.h"
 
-// Where to look for files. The strings must outlive the modules.
+// These say where to look for files. The strings must outlive the modules.
 struct search_paths {
-    const char *executable; // given by the user; may be NULL
-    const char *sysroot;    // may be NULL
+    const char *executable; // The user gave this path. It may be NULL.
+    const char *sysroot;    // It may be NULL.
     const char *const *debug_dirs;
     size_t debug_dir_count;
 };
 
-// The outcome of looking for one file.
+// This is the outcome of looking for one file.
 struct file_search {
     bool done;
     struct elf_file *file;
-    const char *mismatch; // a file of the right name, from another build
-    const char *tried;    // each path, on a line of its own
+    const char *mismatch; // This file has the right name, but is from another build.
+    const char *tried;    // Each path that was tried is on a line of its own.
 };
 
 struct module {
     uint64_t start;
     uint64_t end;
-    uint64_t bias; // run-time address less link-time address
+    uint64_t bias; // It is the run-time address less the link-time address.
     const char *name;
-    const char *path; // as the target knows it; NULL for the vDSO
+    const char *path; // This is the path as the target knows it, or NULL for the vDSO.
     struct bytes build_id;
-    bool was_deleted; // or replaced, so that its path is now another file's
-    bool is_program;  // and no library
+    bool was_deleted; // The file was deleted or replaced, so its path may be another file's.
+    bool is_program;  // The module is a program, and not a library.
     struct modules *owner;
 
     struct dwarf_image image;
@@ -55,18 +55,21 @@ struct modules {
     struct target *target;
     struct progress *progress;
     struct search_paths paths;
-    VECTOR(struct module) all; // in address order
-    struct module *executable; // NULL if the target does not say
+    VECTOR(struct module) all; // They are in address order.
+    struct module *executable; // It is NULL if the target does not say.
     struct arena arena;
-    struct map data_files;  // path to mapped_file, for mapped files that are not modules
-    struct map found_files; // the same, for modules_find_data_file()
-    pthread_mutex_t lock;   // heap workers may be the first to need a file
+
+    // This maps the path of each mapped file that is no module to its mapped_file.
+    struct map data_files;
+
+    struct map found_files; // This does the same for modules_find_data_file().
+    pthread_mutex_t lock;   // Heap workers may be the first to need a file.
 };
 
-// The module's own file. The error says what was wanted and how to supply it.
+// This gives the module's own file. The error says what was wanted and how to supply it.
 struct error *module_binary(struct module *module, struct elf_file **result) MUST_CHECK;
 
-// The file with its DWARF, which may be the binary; NULL if there is none.
+// This gives the file with the module's DWARF, which may be the binary, or NULL if there is none.
 struct elf_file *module_debug_file(struct module *module);
 
 void text_append_build_id(struct text *text, struct bytes build_id);

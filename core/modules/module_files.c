@@ -1,4 +1,4 @@
-// A module's files, each of which is looked for once, and what to say of one that is missing.
+// This file looks for each of a module's files once, and makes the error for one that is missing.
 
 #include "core/modules/file_search.h"
 

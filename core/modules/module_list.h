@@ -1,9 +1,9 @@
-// The list of a target's modules, which owns them and all that is read from them.
+// The list of a target's modules owns them and all that is read from them.
 #pragma once
 
 #include "core/modules/module.h"
 
-// Also makes the files behind the target's mappings supply the pages that it lacks.
+// This also makes the files behind the target's mappings supply the pages that the target lacks.
 struct error *modules_create(struct target *target, const struct search_paths *paths,
                              struct progress *progress, struct modules **result) MUST_CHECK;
 

@@ -1,10 +1,10 @@
-// The text of the source files that DWARF names, where they are at hand.
+// This file reads the text of the source files that DWARF names, where they are at hand.
 #pragma once
 
 #include "core/modules/module.h"
 
-// Empty if the path is NULL or no such file is found. It lives as long as the modules.
+// The text is empty if the path is NULL or no such file is found. It lives as long as the modules.
 struct bytes source_find(struct modules *modules, const char *path);
 
-// False if there is no such line. Lines count from 1, and tabs become spaces.
+// The result is false if there is no such line. Lines count from 1, and tabs become spaces.
 bool source_append_line(struct bytes source, unsigned line, struct text *text);

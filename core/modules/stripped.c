@@ -1,18 +1,17 @@
-// What can be learnt of a module that has no symbols.
-
-#include "core/api/machine_code.h"
+// This file finds functions, code and data in a module that has no symbols.
 
 #include <dwarf.h>
 #include <inttypes.h>
 
+#include "core/api/machine_code.h"
 #include "core/modules/module.h"
 
 enum {
     LONGEST_FUNCTION = 64 * 1024,
-    LONGEST_THUNK = 8, // in instructions
+    LONGEST_THUNK = 8, // This counts instructions.
 };
 
-// As every linker for 64-bit Linux writes it.
+// This is the header of .eh_frame_hdr, as every linker for 64-bit Linux writes it.
 struct frame_index {
     uint8_t version;
     uint8_t pointer_encoding;
@@ -22,13 +21,13 @@ struct frame_index {
     uint32_t count;
 };
 
-// Both are relative to the index.
+// Both offsets are relative to the start of the index.
 struct frame_index_entry {
     int32_t function;
     int32_t description;
 };
 
-// A frame description entry, with pointers that are relative to themselves.
+// This is a frame description entry, with pointers that are relative to themselves.
 struct frame_description {
     uint32_t length;
     uint32_t common_part;
@@ -60,7 +59,7 @@ static uint64_t offset_by(uint64_t base, int32_t offset)
     return base + (uint64_t)(int64_t)offset;
 }
 
-// 0 if no function starts at or below the address.
+// The result is 0 if no function starts at or below the address.
 static uint64_t find_description(const struct section *section, uint64_t address)
 {
     struct frame_index index;
@@ -159,8 +158,8 @@ struct error *module_disassemble_body(struct module *module, uint64_t address, i
     return module_disassemble(module, body, code);
 }
 
-// The first relative relocation that has this place, or else this value; both are link-time
-// addresses, and 0 matches none.
+// This finds the first relative relocation that has this place, or if `place` is 0, this value.
+// Both are link-time addresses.
 static struct error *find_relocation(struct module *module, uint64_t place, uint64_t value,
                                      Elf64_Rela *found)
 {
@@ -201,7 +200,7 @@ static struct error *find_text(struct module *module, const char *text, uint64_t
 
 struct error *module_find_code_using(struct module *module, const char *text, uint64_t *address)
 {
-    // `lea REGISTER, [rip + DISTANCE]`
+    // This is the encoding of `lea REGISTER, [rip + DISTANCE]`.
     struct load_address {
         uint8_t prefix;
         uint8_t opcode;

@@ -6,7 +6,7 @@
 #include "core/formats/elf/demangle.h"
 #include "core/formats/elf/mini_debug_info.h"
 
-// How far back a look-up goes for a function that encloses labels.
+// A look-up goes back at most this many symbols for a function that encloses labels.
 enum {
     MOST_LABELS_IN_A_FUNCTION = 64
 };
@@ -16,16 +16,16 @@ struct entry {
     uint64_t size;
     uint64_t section_end;
     const char *raw_name;
-    const char *name; // NULL until demangled
+    const char *name; // It is NULL until the name is demangled.
     bool is_function;
-    uint8_t strength; // local, weak or global
+    uint8_t strength; // It is 0 for a local symbol, 1 for a weak one and 2 for a global one.
 };
 
 struct symbol_table {
     VECTOR(struct entry) entries;
-    bool sorted; // a look-up by name does not need the sort, which is most of the cost
+    bool sorted; // A look-up by name does not need the sort, which is most of the cost.
     struct arena names;
-    struct elf_file *mini_debug_info; // may be NULL
+    struct elf_file *mini_debug_info; // It may be NULL.
 };
 
 void symbol_table_destroy(struct symbol_table *table)
@@ -92,7 +92,7 @@ static struct error *open_symbols(struct module *module, struct symbol_table **r
         TRY(read_table(module, binary, ".symtab", &is_found));
     if (is_found || !binary)
         return NULL;
-    // It leaves out what the dynamic table has.
+    // MiniDebugInfo leaves out the symbols that the dynamic table has, so both are read.
     TRY(mini_debug_info_open(binary, &(*result)->mini_debug_info));
     TRY(read_table(module, (*result)->mini_debug_info, ".symtab", &is_found));
     return read_table(module, binary, ".dynsym", &is_found);

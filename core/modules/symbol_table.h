@@ -1,5 +1,5 @@
-// A module's ELF symbols, by address and by demangled name. Names omit parameter lists, and live as
-// long as the module.
+// A symbol table has a module's ELF symbols, by address and by demangled name. Its look-ups are
+// declared in core/api/modules.h.
 #pragma once
 
 #include "core/api/modules.h"

@@ -1,4 +1,4 @@
-// What a plugin sees of a program, whose structure is opaque to it.
+// These accessors are what a plugin sees of a program, whose structure is opaque to it.
 
 #include "core/program/program.h"
 

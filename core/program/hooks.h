@@ -1,4 +1,4 @@
-// A plugin's table and its facets as core keeps them: whole, with NULL for every hook that the
+// Core keeps a whole copy of a plugin's table and its facets, with NULL for every hook that the
 // plugin leaves out or was built without.
 #pragma once
 

@@ -1,8 +1,5 @@
 #include "core/program/layout.h"
 
-#include "core/modules/debug_data.h"
-#include "core/modules/symbol_table.h"
-
 struct error *layout_init(struct layout *layout, const struct layout_section *const *sections,
                           const struct layout_sources *sources)
 {
@@ -88,7 +85,8 @@ static struct error *resolve(struct layout *layout, size_t index)
     if (row->source != SOURCE_NOT_TRIED)
         return NULL;
 
-    // Set first, so that rows which are derived from each other cannot go round in circles.
+    // The source is set first, so that rows which are derived from each other cannot go round in
+    // circles.
     row->source = SOURCE_NONE;
     struct error *error =
         layout->derive ? error_keep_fatal(layout->derive(layout->derive_context, index)) : NULL;

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "core/api/code.h"
 #include "core/api/machine_code.h"
 #include "core/target/thread_block.h"
 
@@ -31,7 +30,7 @@ struct search {
     struct program *program;
     struct fault *fault;
     uint64_t position;
-    bool awaits_culprit; // the next frame is the one to blame, unless it is part of an abort
+    bool awaits_culprit; // The next frame is the one to blame, unless it is part of an abort.
     bool saw_abort;
     bool saw_dispatcher;
 };
@@ -100,7 +99,7 @@ static bool is_beside_stack(const struct target *target, const struct fault *fau
     const struct mapping *mapping = target_find_mapping(target, address);
     bool is_closed = !mapping || (mapping->permissions_known && !(mapping->permissions & MAY_READ));
     const struct mapping *above = target_find_mapping(target, top);
-    // Above the stack pointer, it is the stack's only if that has left the stack too.
+    // An address above the stack pointer counts only if that pointer has left the stack too.
     bool has_left = !above || (above->permissions_known && !(above->permissions & MAY_WRITE));
     return is_closed && address + STACK_REACH >= top &&
            address <= top + (has_left ? STACK_REACH : 0);
@@ -170,7 +169,7 @@ const char *fault_code_name(const struct fault *fault)
         SIGNAL, NAME, #NAME                                                                        \
     }
     static const struct {
-        int number; // 0 for any
+        int number; // It is 0 for a code that any signal may have.
         int code;
         const char *name;
     } codes[] = {

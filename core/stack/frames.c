@@ -17,7 +17,7 @@ static struct error *ask_runtime(struct program *program, const struct physical_
     if (!error && found.count > 0) {
         *chain = found;
         place->is_managed = true;
-        place->is_library = false; // each of the methods says that for itself
+        place->is_library = false; // Each of the methods says that for itself.
     }
     return error_keep_fatal(error);
 }

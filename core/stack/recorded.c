@@ -1,7 +1,5 @@
 #include "core/stack/recorded.h"
 
-#include "core/modules/debug_data.h"
-
 static struct frame frame_at(const struct source_position *position)
 {
     return (struct frame){

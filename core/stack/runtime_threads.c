@@ -4,7 +4,7 @@
 
 struct check {
     const struct target *target;
-    struct map threads; // by their own ids
+    struct map threads; // The keys are the threads' own ids.
     struct partial *partial;
     bool are_matched;
 };

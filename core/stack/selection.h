@@ -1,4 +1,5 @@
-// One frame of a thread, chosen by its place among the named frames, with its variables.
+// This file selects one frame of a thread by its place among the named frames, and lists that
+// frame's variables.
 #pragma once
 
 #include "core/formats/dwarf/locals.h"
@@ -11,17 +12,18 @@ enum {
 struct selected_frame {
     uint64_t position;
     struct frame frame;
-    struct physical_frame physical[SELECTED_AND_CALLERS]; // its own first
+    struct physical_frame physical[SELECTED_AND_CALLERS]; // Its own comes first, and then callers'.
     size_t count;
 
-    // For each of those, its registers and any others as the frames that it called have left them.
+    // For each physical frame, this has its registers, and any others as the frames that it called
+    // have left them.
     struct registers left[SELECTED_AND_CALLERS];
 };
 
-// Fails with ERROR_NOT_FOUND if the stack is not so deep.
+// This fails with ERROR_NOT_FOUND if the stack is not so deep.
 struct error *stack_select_frame(struct program *program, const struct thread *thread,
                                  uint64_t position, struct selected_frame *selected) MUST_CHECK;
 
-// Fails with ERROR_NOT_FOUND if nothing describes them.
+// This fails with ERROR_NOT_FOUND if nothing describes the frame's variables.
 struct error *selected_each_local(struct program *program, const struct selected_frame *selected,
                                   local_visitor *visit, void *context) MUST_CHECK;

@@ -27,7 +27,7 @@ static bool are_alike(const struct frame *left, const struct frame *right)
     return left->line == right->line && string_equal(left->function, right->function);
 }
 
-// The shortest cycle counts.
+// If several cycles repeat, the shortest is folded.
 struct fold trace_find_fold(const struct trace *trace, size_t first)
 {
     const struct frame *frames = trace->frames.items + first;

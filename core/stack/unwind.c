@@ -2,11 +2,10 @@
 
 #include <inttypes.h>
 
-#include "core/api/code.h"
 #include "core/arch/epilogue.h"
-#include "core/formats/dwarf/call_frames.h"
 
-// The code around an address that has all of clone's system call, from that call until the return.
+// This many bytes around an address hold all of clone's system call, if the address lies between
+// that call and the return.
 enum {
     CODE_BEFORE = 16,
     CODE_AFTER = 2,

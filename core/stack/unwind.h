@@ -1,5 +1,6 @@
-// A thread's physical frames, from call-frame information and the runtime's help. It never guesses:
-// a stack that cannot be followed to its end is partial.
+// The unwinder finds a thread's physical frames from call-frame information, with the runtime's
+// help. It never guesses: a stack that cannot be followed to its end is partial. Its entry point,
+// stack_unwind(), is declared in core/api/code.h.
 #pragma once
 
 #include "core/api/code.h"
@@ -9,7 +10,7 @@ enum {
     MOST_FRAMES = 1 << 20
 };
 
-// Innermost first.
+// This visits the innermost frame first.
 struct error *unwind(struct program *program, const struct thread *thread,
                      physical_frame_visitor *visit, void *context, struct partial *partial)
     MUST_CHECK;

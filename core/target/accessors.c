@@ -1,4 +1,4 @@
-// What a plugin sees of a target, whose structure is opaque to it.
+// These accessors are what a plugin sees of a target, whose structure is opaque to it.
 
 #include "core/target/target.h"
 

@@ -1,5 +1,5 @@
-// One address space and its threads, whatever holds them. Memory that is not there is an error that
-// carries its address, never zeros. Reading is safe from several threads at once.
+// A target is one address space and its threads, whatever holds them. Memory that is not there is
+// an error that carries its address, never zeros. Reading is safe from several threads at once.
 #pragma once
 
 #include "core/api/target.h"
@@ -31,17 +31,17 @@ struct target_source {
 struct target_overlay {
     struct address_range range;
 
-    // This is as in struct target_source, for the window's address.
+    // This is like `window` in struct target_source, but takes the address from the window.
     struct error *(*window)(const struct target_overlay *overlay, uint64_t size,
                             struct window *window);
 
-    // The target calls this if it still has the overlay at its end. It may be NULL.
+    // The target calls this if it still has the overlay when it is destroyed. It may be NULL.
     void (*destroy)(struct target_overlay *overlay);
     struct target_overlay *next;
 };
 
-// Supplies pages that a dump left out, from the file behind the mapping. It must fail for any page
-// that the process could have changed.
+// A page supplier gives pages that a dump left out, from the file behind the mapping. It must fail
+// for any page that the process could have changed.
 typedef struct error *page_supplier(void *context, const struct mapping *mapping, uint64_t address,
                                     struct bytes *bytes);
 
@@ -49,7 +49,7 @@ struct target {
     const struct target_source *source;
     struct target_overlay *overlays; // The latest comes first.
     const struct arch *arch;
-    const char *path;         // It is the dump's.
+    const char *path;         // This is the path of the dump.
     const char *command_line; // It ends in "…" if there may be more, and is NULL if unknown.
     uint64_t pid;             // It is 0 if unknown.
     struct bytes auxiliary_vector;
@@ -58,7 +58,7 @@ struct target {
     bool knows_residency;    // The kernel says, or said, which pages are resident.
     struct arena arena;
 
-    uint64_t bytes_cut_off; // So much of the dump is missing from its end.
+    uint64_t bytes_cut_off; // This many bytes are missing from the end of the dump.
     bool is_unverified;     // The dump's compressed stream ended before its checksum.
     address_ranges zeroed;  // Here the dumper wrote zeros for memory that it could not read.
 
@@ -72,19 +72,20 @@ struct target {
 
 void target_destroy(struct target *target);
 
-// No other thread may read the target during these two. Only the latest overlay can be removed.
+// No other thread may read the target during these two calls. Only the latest overlay can be
+// removed.
 void target_push_overlay(struct target *target, struct target_overlay *overlay);
 void target_pop_overlay(struct target *target);
 
 // The result is NULL if the source answers for the address.
 struct target_overlay *target_overlay_at(const struct target *target, uint64_t address);
 
-// False also if the page that has the address is missing.
+// The result is false, too, if the page that has the address is missing.
 bool target_page_is_zeros(struct target *target, uint64_t address);
 
-// One that has a signal goes first.
+// A thread that has a signal goes to the front of the list.
 struct error *target_add_thread(struct target *target, const struct thread *thread) MUST_CHECK;
 
-// The anonymous mappings around the address that adjoin and have the same permissions, since a
-// dumper may cut one mapping in pieces. Empty if the address is not mapped.
+// This joins the anonymous mappings around the address that adjoin and have the same permissions,
+// since a dumper may cut one mapping in pieces. The range is empty if the address is not mapped.
 struct address_range target_joined_mappings(const struct target *target, uint64_t address);

@@ -3,12 +3,12 @@
 #include "core/base/map.h"
 
 enum {
-    LARGEST_BLOCK = 2304, // glibc's
+    LARGEST_BLOCK = 2304, // This is the size of glibc's block.
     LARGEST_ID = 1 << 22,
     RED_ZONE = 128,
 };
 
-// Both begin with a pointer to themselves, as the processor's ABI demands.
+// Both kinds of block begin with a pointer to themselves, as the processor's ABI demands.
 struct glibc_block {
     uint64_t self;
     uint64_t thread_locals;
@@ -33,7 +33,7 @@ static uint64_t block_of(const struct target *target, const struct thread *threa
     return thread->registers.values[target->arch->thread_pointer];
 }
 
-// 0 if the block is missing, or is another C library's.
+// The result is 0 if the block is missing, or is another C library's.
 static uint64_t read_own_id(struct target *target, uint64_t block)
 {
     struct musl_block musl;
@@ -125,7 +125,8 @@ struct error *thread_blocks_examine(struct target *target, uint64_t dump_size)
 }
 
 // A block has the start and the size of its stack's memory side by side, at a place that changes
-// with the release. That memory ends just after the block. Empty if there is no such pair.
+// with the release. That memory ends just after the block. The range is empty if there is no such
+// pair.
 static struct address_range read_stack(struct target *target, uint64_t block)
 {
     uint64_t words[LARGEST_BLOCK / sizeof(uint64_t)];
@@ -143,7 +144,8 @@ struct address_range thread_find_stack(struct target *target, const struct threa
 {
     uint64_t block = block_of(target, thread);
     uint64_t pointer = thread->registers.values[target->arch->sp];
-    // Any thread may be on a stack for signals, but the first has no better sign of its own.
+    // The stack pointer may be on an alternate signal stack, but the first thread's block is not on
+    // its stack, so nothing better shows where that is.
     if (!block || thread->id == target->pid)
         return target_joined_mappings(target, pointer);
     struct address_range stack = read_stack(target, block);

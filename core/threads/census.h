@@ -1,4 +1,4 @@
-// A target's threads, the platform's and the virtual ones alike, as of one moment.
+// A census lists a target's threads, the platform's and the virtual ones alike, as of one moment.
 #pragma once
 
 #include "core/stack/frames.h"
@@ -33,13 +33,13 @@ struct census {
 
 #define AUTO_CENSUS CLEANUP(census_deinit)
 
-// Lists the platform's threads and those that they carry. What the runtime knows but the target
-// lacks makes the result partial.
+// This lists the platform's threads and those that they carry. What the runtime knows but the
+// target lacks makes the result partial.
 struct error *census_init(struct census *census, struct program *program, struct partial *partial)
     MUST_CHECK;
 void census_deinit(struct census *census);
 
-// Adds the virtual threads that are not mounted, for which the runtime may walk its heap.
+// This adds the virtual threads that are not mounted, for which the runtime may walk its heap.
 struct error *census_add_parked(struct census *census, struct partial *partial) MUST_CHECK;
 
 // The id is as in struct lock_use. The result is NULL if there is no such thread.
@@ -48,11 +48,11 @@ static inline struct any_thread *census_find(const struct census *census, uint64
     return map_get(&census->by_runtime_id, runtime_id);
 }
 
-// Visits a thread's frames, the innermost first. Unless `with_mounted` is set, those of a carrier
-// begin below its virtual thread's.
+// This visits a thread's frames, the innermost first. Unless `with_mounted` is set, those of a
+// carrier begin below its virtual thread's.
 struct error *any_thread_each_frame(struct program *program, const struct any_thread *thread,
                                     bool with_mounted, frame_visitor *visit, void *context,
                                     struct partial *partial) MUST_CHECK;
 
-// Appends `thread 4711 "importer"` or `virtual thread 31`.
+// This appends `thread 4711 "importer"` or `virtual thread 31`.
 void text_append_any_thread(struct text *text, const struct any_thread *thread);

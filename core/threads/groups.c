@@ -1,7 +1,5 @@
 #include "core/threads/groups.h"
 
-#include <inttypes.h>
-
 struct reading {
     const struct stack_view *view;
     struct stack_group group;

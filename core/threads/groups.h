@@ -1,11 +1,11 @@
-// Threads whose stacks show the same: the same functions, at the same lines or, where a frame has
-// no line, at the same instruction. Platform threads and virtual ones are never in one group.
+// A group has the threads whose stacks show the same functions, at the same lines or, where a frame
+// has no line, at the same instruction. Platform threads and virtual ones are never in one group.
 #pragma once
 
 #include "core/stack/trace_text.h"
 #include "core/threads/census.h"
 
-// Which frames of a stack are shown. A zeroed view has all of a thread's own.
+// A view says which frames of a stack are shown. A zeroed view has all of a thread's own.
 struct stack_view {
     bool with_mounted; // A carrier has the frames of its virtual thread too.
     bool managed_only;
@@ -23,7 +23,7 @@ struct stack_group {
     const struct frame *call; // It is what that frame has called, or NULL.
 };
 
-// A zeroed one is empty.
+// A zeroed set of groups is empty.
 struct stack_groups {
     struct program *program;
     struct stack_view view;
@@ -35,13 +35,13 @@ struct stack_groups {
 
 #define AUTO_GROUPS CLEANUP(stack_groups_deinit)
 
-// Puts the thread in its group, which it keeps as its `stack`.
+// This puts the thread in its group, which the thread keeps as its `stack`.
 struct error *stack_groups_add(struct stack_groups *groups, struct any_thread *thread,
                                struct partial *partial) MUST_CHECK;
 
-// Puts the commonest first.
+// This puts the group with the most threads first.
 void stack_groups_sort(struct stack_groups *groups);
 void stack_groups_deinit(struct stack_groups *groups);
 
-// Says whether any frame's function matches the glob.
+// This says whether any frame's function matches the glob.
 bool stack_group_has(const struct stack_group *group, const char *function);

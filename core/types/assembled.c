@@ -10,7 +10,7 @@ struct assembled_value {
 };
 
 struct assembled_values {
-    struct target_overlay overlay; // It is first, so that the overlay is its values.
+    struct target_overlay overlay; // It is first, so that its pointer can be cast to this type.
     VECTOR(struct assembled_value) all;
     struct arena arena;
 };

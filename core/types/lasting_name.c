@@ -7,7 +7,7 @@ enum {
     ADDRESS_DIGITS = 16
 };
 
-// 0 unless the text begins with an address.
+// The result is 0 unless the text begins with an address.
 static size_t address_length(const char *at)
 {
     return string_starts_with(at, ADDRESS) &&

@@ -67,7 +67,8 @@ const struct type *type_builtin(const char *name)
     return NULL;
 }
 
-// Names the type as C would: the new declarator goes between the element's prefix and its suffix.
+// This names the type as C would: the new declarator goes between the element's prefix and its
+// suffix.
 static const struct type *derive(struct arena *arena, struct type derived, const char *before,
                                  const char *after)
 {
@@ -165,7 +166,8 @@ bool type_append_enum_name(const struct type *type, uint64_t value, struct text 
             named_bits |= known->value;
         }
     }
-    // DWARF does not mark flags, but theirs are mostly single bits; 0, 1, 2 alone is a sequence.
+    // DWARF does not mark an enum as flags, but flags are mostly single bits. An enum of only 0, 1
+    // and 2 is a sequence.
     bool is_flags = single_bits > 2 && single_bits * 3 >= (type->enumerator_count - 1) * 2;
     if (!is_flags || value == 0 || (value & ~named_bits))
         return false;

@@ -1,15 +1,15 @@
-// One spelling for each name of a C or C++ type.
+// This file gives each name of a C or C++ type one spelling.
 
 #include <ctype.h>
 
 #include "core/types/type.h"
 
-// A run of the keywords that together name one integer type.
+// This is a run of the keywords that together name one integer type.
 struct integer_words {
     bool any;
     bool is_unsigned;
     bool is_signed;
-    const char *base; // NULL for int
+    const char *base; // It is NULL for int.
 };
 
 static bool is_word(const char *start, size_t length, const char *word)

@@ -1,4 +1,4 @@
-// A typed value: a place in target memory, read only when needed, or a number held here.
+// This file has the operations on values that only core needs; core/api/types.h has the model.
 #pragma once
 
 #include "core/api/types.h"
@@ -10,6 +10,6 @@ static inline const struct presentation *value_presentation(struct value value)
     return value.storage == VALUE_IN_MEMORY ? value.type->presentation : NULL;
 }
 
-// A member of a record in memory.
+// This gives one member of a record that is in memory.
 struct error *value_of_member(struct target *target, struct value record,
                               const struct member *member, struct value *result) MUST_CHECK;

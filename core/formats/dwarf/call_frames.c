@@ -7,8 +7,10 @@
 
 struct call_frames {
     const struct dwarf_image *image;
-    Dwarf_CFI *eh_frame; // NULL if there is none
-    struct map rules;    // by address: threads tend to wait in the same few places
+    Dwarf_CFI *eh_frame; // It is NULL if there is none.
+
+    // Rules are cached by address, since threads tend to wait in the same few places.
+    struct map rules;
 };
 
 struct error *call_frames_create(const struct dwarf_image *image, const struct elf_file *binary,

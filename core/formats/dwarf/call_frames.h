@@ -1,4 +1,4 @@
-// A module's call-frame information: from a frame's registers to its caller's.
+// A module's call-frame information leads from a frame's registers to its caller's.
 #pragma once
 
 #include "core/api/code.h"
@@ -6,8 +6,8 @@
 
 struct call_frames;
 
-// The rules come from the binary's .eh_frame, if there is a binary. Both arguments must outlive
-// them.
+// The rules come from the binary's .eh_frame, if there is a binary. The image and the binary must
+// outlive the result.
 struct error *call_frames_create(const struct dwarf_image *image, const struct elf_file *binary,
                                  struct call_frames **result) MUST_CHECK;
 void call_frames_destroy(struct call_frames *frames);

@@ -1,4 +1,4 @@
-// A frame as DWARF's locations need it.
+// A code frame has what DWARF's location expressions need to know of a stack frame.
 #pragma once
 
 #include "core/formats/dwarf/debug_info.h"
@@ -8,9 +8,12 @@ struct code_frame {
     uint64_t address;
     bool is_return_address;
     const struct registers *registers;
-    const struct registers *left_by_callees; // those, and the ones that a call may have changed
-    uint64_t frame_address;                  // 0 if unknown
 
-    // An argument that has been overwritten may still be known there. May be NULL.
+    // This has the same registers, and also those that a call may have changed.
+    const struct registers *left_by_callees;
+
+    uint64_t frame_address; // It is 0 if it is unknown.
+
+    // An argument that has been overwritten may still be known in the caller, which may be NULL.
     const struct code_frame *caller;
 };

@@ -1,5 +1,6 @@
-// The DWARF of one image: types and globals by their qualified names, and source positions. Names
-// are indexed on the first look-up by name. Nothing here may be used from two threads at once.
+// This file reads the DWARF of one image: types and globals by their qualified names, and source
+// positions. Names are indexed on the first look-up by name. Nothing here may be used from two
+// threads at once.
 #pragma once
 
 #include "core/api/code.h"

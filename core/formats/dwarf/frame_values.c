@@ -11,7 +11,7 @@ static uint64_t inside(const struct code_frame *frame)
     return frame->address - frame->is_return_address;
 }
 
-// False if the attribute gives no location where the frame is.
+// The result is false if the attribute gives no location where the frame is.
 static bool select_program(const struct code_frame *frame, Dwarf_Attribute *attribute,
                            struct location_program *program)
 {
@@ -119,7 +119,7 @@ static bool is_wanted_argument(Dwarf_Die *passed, uint64_t number, Dwarf_Die *pa
            location_is_register(&place, &found) && found == number;
 }
 
-// It recurses no deeper than the frame has callers.
+// The recursion goes no deeper than the frame has callers.
 static struct error *find_argument(const void *context, uint64_t number, Dwarf_Die *parameter,
                                    uint64_t *value)
 {
@@ -155,7 +155,7 @@ static struct error *find_argument(const void *context, uint64_t number, Dwarf_D
     return error_create(ERROR_NOT_FOUND, "its caller no longer has it");
 }
 
-// A value that has no one place in memory, as it is put together.
+// An assembly collects the bytes of a value that has no one place in memory.
 struct assembly {
     uint8_t *bytes;
     bool *is_known;

@@ -1,4 +1,4 @@
-// Opens a module's DWARF, and indexes its types and globals by qualified name.
+// This file opens a module's DWARF, and indexes its types and globals by qualified name.
 
 #include <elfutils/libdwelf.h>
 
@@ -9,7 +9,7 @@ struct indexer {
     struct progress *progress;
     struct text scratch;
     Dwarf_Off reported;
-    VECTOR(Dwarf_Die) definitions; // of variables declared elsewhere, perhaps further on
+    VECTOR(Dwarf_Die) definitions; // These define variables declared elsewhere, perhaps further on.
 };
 
 static void indexer_deinit(struct indexer *indexer)

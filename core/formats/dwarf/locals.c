@@ -36,7 +36,8 @@ static bool find_instance(Dwarf_Die *scope, const Dwarf_Die *abstract, Dwarf_Die
     return false;
 }
 
-// A copy of a function lists only what is left of it, and in any order.
+// An inlined or cloned copy of a function lists only the variables that are left in it, and in any
+// order, so the list of its abstract origin is followed.
 static struct error *visit_scope(const struct listing *listing, Dwarf_Die *scope, int tag)
 {
     Dwarf_Die origin;

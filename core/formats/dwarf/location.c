@@ -109,8 +109,8 @@ bool location_is_register(const struct location_program *program, uint64_t *numb
            atom == DW_OP_GNU_regval_type;
 }
 
-// Gives the top of the stack the type that the operation names, which is the default if it names
-// none.
+// This gives the top of the stack the type that the operation names, which is the default if it
+// names none.
 static struct error *retype(struct machine *machine, const Dwarf_Op *operation, bool converts)
 {
     Dwarf_Die die;
@@ -160,7 +160,7 @@ static struct error *push_typed_constant(struct machine *machine, const Dwarf_Op
     return NULL;
 }
 
-// Those that DWARF 5 took over from GNU's extensions, and what is left.
+// This executes the operations that DWARF 5 took over from GNU's extensions, and refuses the rest.
 static struct error *execute_typed(struct machine *machine, const Dwarf_Op *operation)
 {
     uint8_t atom = operation->atom;
@@ -203,7 +203,7 @@ static void branch(struct machine *machine, const Dwarf_Op *operation)
     }
 }
 
-// Moves the top of the stack down past `places` others.
+// This moves the top of the stack down past `places` others.
 static void sink(struct machine *machine, size_t places)
 {
     struct operand top = peek(machine, 0);

@@ -1,4 +1,4 @@
-// The numbers that DWARF's expressions compute with.
+// Operands are the numbers that DWARF's expressions compute with.
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -21,6 +21,7 @@ bool operand_type_read(Dwarf_Die *base_type, struct operand_type *type);
 bool operand_apply_unary(uint8_t atom, struct operand *operand);
 bool operand_apply_binary(uint8_t atom, struct operand *left, struct operand right);
 
-// The same bits as another type, and the same number.
+// Both give an operand of another type. Reinterpreting keeps the bits, and converting keeps the
+// number.
 struct operand operand_reinterpret(uint64_t bits, struct operand_type type);
 struct operand operand_convert(struct operand operand, struct operand_type type);

@@ -1,4 +1,4 @@
-// What the files behind debug_info.h share.
+// This header has what the files that read DWARF share.
 #pragma once
 
 #include <dwarf.h>
@@ -7,9 +7,9 @@
 #include "core/base/map.h"
 #include "core/formats/dwarf/debug_info.h"
 
-// A DIE that has a qualified name.
+// This is a DIE that has a qualified name.
 struct named_die {
-    struct variable names; // first, so that a variable is its named_die
+    struct variable names; // It is first, so that its pointer can be cast to a named_die.
     Dwarf_Die die;
     struct debug_info *info;
     struct named_die *parent;
@@ -25,8 +25,8 @@ typedef VECTOR(struct code_range) code_ranges;
 
 struct debug_info {
     const struct dwarf_image *image;
-    Dwarf *dwarf;      // NULL if the module has none
-    Dwarf *supplement; // NULL unless dwz has moved part of it to another file
+    Dwarf *dwarf;      // It is NULL if the module has no DWARF.
+    Dwarf *supplement; // It is NULL unless dwz has moved part of the DWARF to another file.
     struct arena arena;
 
     bool indexed;
@@ -38,7 +38,7 @@ struct debug_info {
 
     bool units_listed;
     code_ranges units;
-    struct map functions_by_unit; // to code_ranges
+    struct map functions_by_unit; // Its values are code_ranges.
 };
 
 struct error *debug_info_index(struct debug_info *info) MUST_CHECK;
@@ -47,9 +47,10 @@ struct error *debug_info_index(struct debug_info *info) MUST_CHECK;
 struct error *debug_info_read_variable(const struct variable *variable, struct value *value)
     MUST_CHECK;
 
-// The function that has an address, and then those that are inlined there, each in the one before.
+// The scopes of an address are the function that has it, and then those that are inlined there,
+// each in the one before.
 struct code_scopes {
-    Dwarf_Die *unit; // NULL unless its lines cover the address
+    Dwarf_Die *unit; // It is NULL unless the unit's lines cover the address.
     Dwarf_Die dies[MOST_INLINED];
     size_t count;
 };
@@ -57,14 +58,14 @@ struct code_scopes {
 struct error *debug_info_find_scopes(struct debug_info *info, uint64_t address,
                                      struct code_scopes *scopes) MUST_CHECK;
 
-// Looks a name up in one of the index's maps, however it is spelled.
+// This looks a name up in one of the index's maps, however it is spelled.
 struct error *debug_info_look_up(const struct map *map, const char *name, struct named_die **result)
     MUST_CHECK;
 
 struct error *debug_info_convert_type(struct debug_info *info, Dwarf_Die *die,
                                       const struct type **result) MUST_CHECK;
 
-// The type that the DIE's DW_AT_type names; void if it has none.
+// This gives the type that the DIE's DW_AT_type names, or void if it has none.
 struct error *debug_info_convert_type_of(struct debug_info *info, Dwarf_Die *die,
                                          const struct type **result) MUST_CHECK;
 

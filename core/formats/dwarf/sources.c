@@ -1,4 +1,4 @@
-// From an address to its source line and the functions inlined there.
+// This file finds the source line of an address, and the functions that are inlined there.
 
 #include "core/formats/dwarf/reader.h"
 #include "core/formats/elf/demangle.h"
@@ -73,7 +73,7 @@ static struct error *name_function(struct debug_info *info, Dwarf_Die *die, cons
     return NULL;
 }
 
-// Moves `scope` to the function that is inlined into it at the address, if there is one.
+// This moves `scope` to the function that is inlined into it at the address, if there is one.
 static bool enter_inlined(Dwarf_Die *scope, uint64_t address)
 {
     Dwarf_Die block = *scope;

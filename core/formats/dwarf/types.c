@@ -1,4 +1,4 @@
-// Turns DWARF's type entries into the model of type.h, each once.
+// This file turns DWARF's type entries into the model of core/api/types.h, each of them once.
 
 #include <limits.h>
 
@@ -9,7 +9,7 @@ enum {
 };
 
 struct dwarf_record {
-    struct record record; // first, so that a record is its dwarf_record
+    struct record record; // It is first, so that its pointer can be cast to a dwarf_record.
     struct debug_info *info;
     Dwarf_Die die;
 };

@@ -1,4 +1,4 @@
-// The types, places and values of the globals in the index.
+// This file reads the types, places and values of the globals in the index.
 
 #include "core/formats/dwarf/location.h"
 #include "core/formats/dwarf/reader.h"

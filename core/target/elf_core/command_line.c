@@ -13,16 +13,16 @@ enum {
     WORD = sizeof(uint64_t),
     LARGEST_VECTOR = 1024,
     COMPARED_ENTRIES = 4,
-    LONGEST_NOTED = 79, // of which the last may be a space, which is dropped
+    LONGEST_NOTED = 79, // The last of these characters may be a space, which is dropped.
 };
 
 struct arguments {
     uint64_t count;
-    uint64_t first; // the lowest address of any, since getopt may reorder the pointers
+    uint64_t first; // This is the lowest address of any, since getopt may reorder the pointers.
     uint64_t last;
 };
 
-// 0 if the stack has no copy of the vector just below the random bytes.
+// The result is 0 if the stack has no copy of the vector just below the random bytes.
 static uint64_t find_auxiliary_vector(struct target *target, uint64_t random)
 {
     uint8_t copy[COMPARED_ENTRIES * sizeof(Elf64_auxv_t)];
@@ -36,7 +36,8 @@ static uint64_t find_auxiliary_vector(struct target *target, uint64_t random)
     return 0;
 }
 
-// Goes down from the vector to a word that counts the pointers between it and the next null.
+// This goes down from the auxiliary vector to a word that counts the pointers between it and the
+// next null.
 static bool find_arguments(struct target *target, struct arguments *found)
 {
     uint64_t random = target_auxiliary_value(target, AT_RANDOM);
@@ -57,7 +58,8 @@ static bool find_arguments(struct target *target, struct arguments *found)
     return false;
 }
 
-// Leaves the line empty unless the arguments still follow each other as the kernel laid them out.
+// This leaves the line empty unless the arguments still follow each other as the kernel laid them
+// out.
 static struct error *read_arguments(struct target *target, struct text *line)
 {
     struct arguments arguments;

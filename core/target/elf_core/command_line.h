@@ -4,7 +4,7 @@
 
 #include "core/target/elf_core/core_notes.h"
 
-// Takes the arguments from that stack, if they are intact and agree with the notes. Otherwise a
-// command line that the notes may have cut gets an ellipsis.
+// This takes the arguments from that stack, if they are intact and agree with the notes. Otherwise
+// a command line that the notes may have cut gets an ellipsis.
 struct error *command_line_complete(struct target *target, const struct core_extras *extras)
     MUST_CHECK;

@@ -20,8 +20,8 @@
 struct segment {
     uint64_t start;
     uint64_t end;
-    uint64_t dumped;    // the bytes that the dumper meant to write
-    struct bytes bytes; // those of them that the file has
+    uint64_t dumped;    // The dumper meant to write this many bytes.
+    struct bytes bytes; // These are the ones that the file really has.
     unsigned permissions;
     bool is_zeros;
 };
@@ -33,7 +33,7 @@ struct core_file {
     uint64_t notes_read;
     struct core_extras extras;
     VECTOR(struct segment) segments;
-    struct mapped_file zeros; // as many as the largest segment of them needs
+    struct mapped_file zeros; // This has as many zeros as the largest segment of zeros needs.
 };
 
 static struct error *missing(const struct segment *segment, const struct mapping *mapping,
@@ -46,8 +46,8 @@ static struct error *missing(const struct segment *segment, const struct mapping
     return error_fault(address, "is not in the dump");
 }
 
-// From the start of a line of the cache, which is quicker. If the read fails, the window stays in
-// the mapping, where the cause will show.
+// The copy begins at the start of a cache line, which is quicker. If the read fails, the window
+// stays in the mapping, where the cause will show.
 static struct error *copy_piece(const struct core_file *core, struct window *window)
 {
     uint64_t start = (uint64_t)(window->bytes.data - core->file.bytes.data);

@@ -83,7 +83,7 @@ static struct error *read_files(struct target *target, struct bytes note)
     return NULL;
 }
 
-// `latest` is the place of the thread that a note is about.
+// `latest` is the index of the thread that a note is about.
 static struct error *read_note(struct target *target, struct core_extras *extras, uint32_t type,
                                struct bytes note, size_t *latest)
 {

@@ -1,12 +1,12 @@
-// The notes of a core dump: its threads, its signal and the files that were mapped.
+// This file reads the notes of a core dump: its threads, its signal and the files that were mapped.
 #pragma once
 
 #include "core/formats/elf/core_format.h"
 #include "core/target/target.h"
 
-// A program, library or debug file that a snapshot carries.
+// An embedded file is a program, library or debug file that a snapshot carries.
 struct embedded_file {
-    const char *path; // of the module
+    const char *path; // This is the path of the module that the file belongs to.
     bool is_debug_file;
     uint64_t offset;
     uint64_t size;

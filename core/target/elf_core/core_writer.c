@@ -16,7 +16,7 @@ static void append_word(struct text *text, uint64_t word)
     text_append_bytes(text, &word, sizeof(word));
 }
 
-// Empties the contents, for the next note.
+// This empties the contents, for the next note.
 static void append_note(struct text *notes, const char *owner, uint32_t type, struct text *contents)
 {
     Elf64_Nhdr header = {(uint32_t)strlen(owner) + 1, (uint32_t)contents->length, type};
@@ -41,7 +41,7 @@ static void describe_thread(const struct target *target, const struct thread *th
     registers_to_kernel(target->arch, &thread->registers, slots);
     text_append_bytes(contents, &status, sizeof(status));
     text_append_bytes(contents, slots, target->arch->kernel_slots * sizeof(*slots));
-    append_word(contents, 0); // no floating-point registers follow
+    append_word(contents, 0); // No floating-point registers follow.
 }
 
 static void describe_signal(const struct signal_record *signal, struct text *contents)

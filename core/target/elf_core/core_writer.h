@@ -1,4 +1,4 @@
-// The headers and notes of an ELF core, as the kernel would write them for a paused process.
+// This file writes the headers and notes of an ELF core, as the kernel would for a paused process.
 #pragma once
 
 #include "core/target/elf_core/core_notes.h"
@@ -8,8 +8,8 @@ struct planned_segment {
     uint64_t start;
     uint64_t end;
     unsigned permissions;
-    uint64_t offset; // of its contents, from the end of the headers
-    uint64_t stored; // 0 if they are left out
+    uint64_t offset; // The contents begin this far from the end of the headers.
+    uint64_t stored; // This many bytes are written; it is 0 if the contents are left out.
     bool is_zeros;
 };
 

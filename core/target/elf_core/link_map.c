@@ -11,7 +11,7 @@ enum {
     MOST_LINKS = 1 << 14,
 };
 
-// The public parts of the loader's r_debug and link_map.
+// These two are the public parts of the loader's r_debug and link_map.
 struct loader_state {
     int32_t version;
     uint64_t first;
@@ -26,7 +26,7 @@ struct link {
 
 struct image {
     uint64_t bias;
-    uint64_t dynamic; // 0 if it is linked statically
+    uint64_t dynamic; // It is 0 if the image is linked statically.
     Elf64_Phdr segments[MOST_SEGMENTS];
     size_t count;
 };
@@ -52,7 +52,7 @@ static bool read_image(struct target *target, uint64_t start, struct image *imag
     return true;
 }
 
-// Only the program has it; 0 for a library.
+// Only the program points to the loader's state, so the result is 0 for a library.
 static uint64_t find_loader_state(struct target *target, const struct image *image)
 {
     Elf64_Dyn entry = {.d_tag = DT_NEEDED};

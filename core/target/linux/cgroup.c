@@ -6,7 +6,7 @@
 
 #include "core/target/linux/procfs.h"
 
-// Version 1 writes a huge number where there is none.
+// Version 1 writes a huge number where there is no limit.
 #define NO_LIMIT (UINT64_C(1) << 62)
 
 // The kernel keeps a stack of 16 KiB for each thread, and about as much again in its records.
@@ -16,7 +16,7 @@ struct hierarchy {
     const char *mount;
     const char *limit;
     const char *usage;
-    const char *reclaimable[3]; // keys of memory.stat
+    const char *reclaimable[3]; // These are keys of memory.stat.
 };
 
 static const struct hierarchy version_1 = {"/sys/fs/cgroup/memory",
@@ -31,11 +31,11 @@ static const struct hierarchy version_2 = {"/sys/fs/cgroup",
 struct group {
     const char *root;
     uint64_t pid;
-    struct text process;               // its folder in /proc
-    const struct hierarchy *hierarchy; // NULL if none can have the memory controller
-    struct text path;                  // as /proc gives it
+    struct text process;               // This is the process's folder in /proc.
+    const struct hierarchy *hierarchy; // It is NULL if none can have the memory controller.
+    struct text path;                  // This is the group's path as /proc gives it.
     struct text folder;
-    size_t mount_length; // how much of the folder's name is the mount's
+    size_t mount_length; // This many characters of the folder's name are the mount point.
 };
 
 static void group_deinit(struct group *group)
@@ -68,7 +68,7 @@ enum {
     LONGEST_LINE = 256
 };
 
-// Gives the number after `key`, on the first line that starts with it.
+// This gives the number after `key`, on the first line that starts with it.
 static uint64_t read_number(const char *folder, const char *name, const char *key,
                             uint64_t otherwise)
 {
@@ -107,7 +107,7 @@ static void read_membership(struct group *group)
     group->hierarchy = NULL;
     while (file && group->hierarchy != &version_1 && getline(&line, &capacity, file) > 0) {
         char *path = line;
-        strsep(&path, ":"); // the hierarchy's number
+        strsep(&path, ":"); // This skips the hierarchy's number.
         char *controllers = strsep(&path, ":");
         bool is_unified = path && !*controllers;
         if (!path || !(is_unified || has_memory_controller(controllers)))

@@ -10,7 +10,8 @@
 #include "core/target/linux/page_table.h"
 #include "core/target/linux/procfs.h"
 
-// Large enough to hide the system call, and small enough to stay in the processor's cache.
+// A window of this size is large enough to hide the cost of the system call, and small enough to
+// stay in the processor's cache.
 #define LARGEST_WINDOW (256 * KIB)
 
 enum {
@@ -21,12 +22,12 @@ enum {
 
 struct live_target {
     struct target target;
-    struct map paths; // each kept once: modules point to them
+    struct map paths; // Each path is kept once, since modules point to them.
     uint64_t code_fingerprint;
 
     bool steady;
     pthread_t reader;
-    uint64_t cached[CACHED_BLOCKS]; // each block's address; 0 for none
+    uint64_t cached[CACHED_BLOCKS]; // Each entry is its block's address, or 0 for none.
     uint8_t blocks[CACHED_BLOCKS][BLOCK];
 };
 
@@ -130,7 +131,7 @@ static struct error *read_auxiliary_vector(struct target *target)
     return NULL;
 }
 
-// A program may rewrite its arguments at any time, as to hide a password.
+// A program may rewrite its arguments at any time, for instance to hide a password.
 static struct error *read_command_line(struct target *target)
 {
     AUTO_TEXT struct text arguments = {0};

@@ -1,18 +1,18 @@
-// A running process as a target. Reading it neither pauses nor traces it, so what is read can
-// change at any moment; core/trace/ holds it still and fills in its threads.
+// This file makes a target of a running process. Reading neither pauses nor traces the process, so
+// what is read can change at any moment; core/trace/ holds it still and fills in its threads.
 #pragma once
 
 #include "core/target/target.h"
 
 struct error *live_target_open(uint64_t pid, struct target **result) MUST_CHECK;
 
-// Reads the mappings again. Says whether the process now runs other code: a library came or went,
-// or it called exec.
+// This reads the mappings again, and says whether the process runs other code than before: a
+// library came or went, or the process called exec.
 struct error *live_target_refresh(struct target *target, bool *code_changed) MUST_CHECK;
 
-// While memory that is being read is known to hold still, small reads on this thread come from a
-// cache. Each call empties it.
+// The caller sets `steady` while the memory that it reads is known to hold still. Small reads on
+// the calling thread then come from a cache, which each call of this function empties.
 void live_target_set_steady(struct target *target, bool steady);
 
-// Reads until memory is missing, and returns the bytes read.
+// This reads until memory is missing, and returns the number of bytes read.
 size_t live_target_copy(const struct target *target, uint64_t address, size_t size, void *buffer);

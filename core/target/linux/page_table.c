@@ -40,7 +40,7 @@ struct error *page_table_select(int table, const struct mapping *mapping, page_t
 }
 
 struct census {
-    uint64_t surplus; // pages that are present, and yet not resident
+    uint64_t surplus; // This many pages are present, and yet do not count as resident.
     uint64_t present;
 };
 

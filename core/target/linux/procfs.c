@@ -47,7 +47,7 @@ const char *procfs_field(const struct text *contents, const char *key)
     return NULL;
 }
 
-// 0 if the field is absent.
+// The result is 0 if the field is absent.
 static uint64_t decimal_field(const struct text *contents, const char *key)
 {
     const char *field = procfs_field(contents, key);
@@ -103,7 +103,7 @@ static char *skip_word(char *at)
     return at + strspn(at, " ");
 }
 
-// "start-end perms offset device inode path"
+// A line reads "start-end perms offset device inode path".
 bool procfs_parse_mapping(char *line, struct mapping *mapping)
 {
     char *at;
@@ -150,7 +150,7 @@ int procfs_open_shared_memory(uint64_t pid, const struct mapping *mapping)
     return opened;
 }
 
-// By its executable, its first argument or its own short name.
+// The name may be the process's own short name, its first argument, or that argument's base name.
 static bool is_called(uint64_t pid, const char *name)
 {
     AUTO_TEXT struct text status = {0};
@@ -165,8 +165,8 @@ static bool is_called(uint64_t pid, const char *name)
            string_equal(path_basename(arguments.data), name);
 }
 
-// As in `launcher App.dll`. An editor or a shell may have such an argument too, so it is only a
-// hint.
+// This says whether an argument names the program, as in `launcher App.dll`. An editor or a shell
+// may have such an argument too, so it is only a hint.
 static bool is_given(const struct text *arguments, const char *name)
 {
     const char *end = arguments->data + arguments->length;

@@ -1,56 +1,58 @@
-// What /proc says about a process.
+// This file reads what /proc says about a process.
 #pragma once
 
 #include "core/target/target.h"
 
-// Appends a whole file, whose path is formatted.
+// This appends a whole file, whose path is formatted.
 struct error *procfs_read(struct text *contents, const char *format, ...) PRINTF_LIKE(2, 3)
     MUST_CHECK;
 
-// What follows "key" and its colon or space at the start of a line; NULL if no line has it.
+// This finds the line that starts with the key and a colon or a space, and returns what follows
+// them. The result is NULL if there is no such line.
 const char *procfs_field(const struct text *contents, const char *key);
 
 typedef VECTOR(uint64_t) thread_ids;
 
-// Replaces the ids, in ascending order.
+// This replaces the contents of `ids` with the process's thread ids, in ascending order.
 struct error *procfs_list_threads(uint64_t pid, thread_ids *ids) MUST_CHECK;
 
 bool procfs_thread_is_dead(uint64_t pid, uint64_t id);
 
-// The id under which the process's memory can be reached: its own, or another thread's if the main
-// thread has exited.
+// This gives the id under which the process's memory can be reached: its own, or another thread's
+// if the main thread has exited.
 uint64_t procfs_living_id(uint64_t pid);
 
-// Parses the first line of an entry in maps or smaps; the path points into the line.
+// This parses the first line of an entry in maps or smaps; the path points into the line.
 bool procfs_parse_mapping(char *line, struct mapping *mapping);
 
-// Opens, to read, the file of shared memory that the process has a descriptor for; -1 if it has
-// none.
+// This opens a mapping's shared-memory file for reading, through the process's descriptor for it.
+// The result is -1 if the process has none.
 int procfs_open_shared_memory(uint64_t pid, const struct mapping *mapping);
 
-// The one process that has this name, or this id if the text is a number.
+// This finds the one process that has this name, or this id if the text is a number.
 struct error *procfs_find_process(const char *name, uint64_t *pid) MUST_CHECK;
 
-// Why the kernel refused access to the process, and the remedy.
+// The error says why the kernel refused access to the process, and gives the remedy.
 struct error *procfs_explain_refusal(uint64_t pid, int os_error) MUST_CHECK;
 
-// Whether kernel.perf_event_paranoid denies all perf events to those without privilege.
+// This says whether kernel.perf_event_paranoid denies all perf events to those without privilege.
 bool procfs_forbids_perf_events(void);
 
 struct process_usage {
     uint64_t resident;
-    uint64_t unbacked; // resident or swapped memory that no file holds
+    uint64_t unbacked; // This is the resident or swapped memory that no file holds.
     uint64_t cpu_ns;
     uint64_t threads;
 };
 
 struct error *procfs_read_usage(uint64_t pid, struct process_usage *usage) MUST_CHECK;
 
-// Whether the signal, which is being delivered to the thread, ends the process with a core dump: it
-// does so by default, and the process neither handles nor ignores it.
+// This says whether the signal, which is being delivered to the thread, ends the process with a
+// core dump: it does so by default, and the process neither handles nor ignores it.
 bool procfs_signal_dumps_core(uint64_t pid, uint64_t thread, int signal);
 
-// Each line of smaps that describes a mapping, as "Rss: 4 kB" does, with that mapping.
+// The visitor gets each line of smaps that gives a detail of a mapping, such as "Rss: 4 kB", along
+// with that mapping.
 typedef struct error *detail_visitor(void *context, const struct mapping *mapping,
                                      const char *line);
 struct error *procfs_each_mapping_detail(uint64_t pid, detail_visitor *visit, void *context)
