@@ -27,7 +27,6 @@
 #include "runtimes/dotnet/gc/gc_roots.h"
 #include "runtimes/dotnet/hangs/rules.h"
 #include "runtimes/dotnet/hangs/tasks.h"
-#include "runtimes/dotnet/library/collections.h"
 #include "runtimes/dotnet/library/exceptions.h"
 #include "runtimes/dotnet/library/library_rules.h"
 

@@ -4,12 +4,12 @@
 
 #define SIGNATURE "BSJB"
 
-// The columns that are read.
+// These are the columns that are read.
 enum {
     MODULE_NAME = 1,
     MODULE_ID = 2,
     REFERENCE_SCOPE = 0,
-    TYPE_NAME = 1, // of a reference too
+    TYPE_NAME = 1, // A reference to a type has its name in the same column.
     TYPE_NAMESPACE = 2,
     TYPE_FIELDS = 4,
     TYPE_METHODS = 5,
@@ -27,7 +27,7 @@ enum {
     PARAMETER_NAME = 3,
 };
 
-// Tags, in the low bits of indices that choose among tables.
+// These tags are in the low bits of indices that choose among tables.
 enum {
     TAG_BITS = 2,
     TAG_MASK = 3,
@@ -51,7 +51,7 @@ bool ecma_init(struct ecma *ecma, struct bytes bytes)
         return false;
     memcpy(&header, bytes.data, sizeof(header));
     struct cursor cursor = cursor_at(bytes, sizeof(header) + header.version_size);
-    cursor_take(&cursor, sizeof(uint16_t)); // flags
+    cursor_take(&cursor, sizeof(uint16_t)); // This skips the flags.
     struct bytes tables = {0};
     for (uint64_t left = cursor_unsigned(&cursor, sizeof(uint16_t)); left > 0; left--) {
         uint64_t offset = cursor_unsigned(&cursor, sizeof(uint32_t));
@@ -96,7 +96,7 @@ const char *ecma_string_cell(const struct ecma *ecma, enum ecma_table table, uin
     return string ? string : "";
 }
 
-// The first byte's high bits say whether it has one, two or four bytes, the highest first.
+// The first byte's high bits say whether the number has one, two or four bytes, the highest first.
 uint32_t ecma_take_number(struct cursor *signature)
 {
     enum {
@@ -178,7 +178,7 @@ const char *ecma_method_name(const struct ecma *ecma, uint32_t row)
     return ecma_string_cell(ecma, ECMA_METHOD, row, METHOD_NAME);
 }
 
-// 0 for a type that is not nested.
+// The result is 0 for a type that is not nested.
 static uint32_t enclosing_row(const struct ecma *ecma, struct ecma_token type)
 {
     if (type.table == ECMA_TYPE)
@@ -240,7 +240,7 @@ void ecma_append_method_parameters(const struct ecma *ecma, uint32_t row, struct
 
 struct cursor ecma_field_signature(const struct ecma *ecma, uint32_t row)
 {
-    // The first byte only says that it is a field's.
+    // The first byte only says that the signature is a field's.
     return cursor_at(ecma_blob_cell(ecma, ECMA_FIELD, row, FIELD_SIGNATURE), 1);
 }
 

@@ -1,5 +1,5 @@
-// An assembly's metadata, as partition II of ECMA-335 lays it out. Rows count from 1. Whatever lies
-// outside the metadata reads as 0, or as empty.
+// This file reads an assembly's metadata, as partition II of ECMA-335 lays it out. Rows count from
+// 1. Whatever lies outside the metadata reads as 0, or as empty.
 #pragma once
 
 #include "runtimes/dotnet/metadata/name_path.h"
@@ -62,7 +62,7 @@ enum ecma_table {
     ECMA_TABLE_COUNT,
 };
 
-// The kinds of type in a signature, which the runtime's own records use too.
+// These are the kinds of type in a signature, which the runtime's own records use too.
 enum ecma_element {
     ECMA_VOID = 0x01,
     ECMA_BOOLEAN = 0x02,
@@ -98,7 +98,8 @@ enum {
 struct ecma_rows {
     struct bytes bytes;
     uint32_t count;
-    uint8_t starts[ECMA_MOST_COLUMNS + 1]; // of each column, and of the next row
+    // These are the offsets of each column, and then of the next row.
+    uint8_t starts[ECMA_MOST_COLUMNS + 1];
     uint8_t size;
 };
 
@@ -108,7 +109,7 @@ struct ecma {
     struct bytes guids;
     struct bytes pdb; // This stream begins with a PDB's id, and is empty in an assembly.
     struct ecma_rows tables[ECMA_TABLE_COUNT];
-    uint64_t sorted; // a bit for each table
+    uint64_t sorted; // This has a bit for each table that is sorted.
 };
 
 struct ecma_token {
@@ -116,7 +117,7 @@ struct ecma_token {
     uint32_t row;
 };
 
-// False if the bytes are not metadata. They must outlive it.
+// The result is false if the bytes are not metadata. They must outlive `ecma`.
 bool ecma_init(struct ecma *ecma, struct bytes bytes);
 
 // Columns count from 0.
@@ -127,7 +128,7 @@ struct bytes ecma_blob_cell(const struct ecma *ecma, enum ecma_table table, uint
                             unsigned column);
 struct bytes ecma_blob(const struct ecma *ecma, uint32_t index);
 
-// Returns the first row from `row` on that has the key, or 0 if there is none.
+// This returns the first row from `row` on that has the key, or 0 if there is none.
 uint32_t ecma_find_row(const struct ecma *ecma, enum ecma_table table, unsigned column,
                        uint32_t key, uint32_t row);
 
@@ -143,21 +144,21 @@ const char *ecma_method_name(const struct ecma *ecma, uint32_t row);
 // The public key is empty unless the assembly has a strong name.
 struct bytes ecma_assembly_key(const struct ecma *ecma);
 
-// Of a definition or a reference. False if the token names no type.
+// The token is a definition or a reference. The result is false if it names no type.
 bool ecma_type_path(const struct ecma *ecma, struct ecma_token type, struct name_path *path);
 
-// Counts the methods of a type that have the name.
+// This counts the methods of a type that have the name.
 unsigned ecma_count_overloads(const struct ecma *ecma, uint32_t type_row, const char *name);
 
-// Appends "<T, U>" for a generic method.
+// This appends "<T, U>" for a generic method.
 void ecma_append_method_parameters(const struct ecma *ecma, uint32_t row, struct text *text);
 
-// At the field's type.
+// The cursor is at the field's type.
 struct cursor ecma_field_signature(const struct ecma *ecma, uint32_t row);
 uint32_t ecma_take_number(struct cursor *signature);
 struct ecma_token ecma_take_type_token(struct cursor *signature);
 
-// The fields of a type that have constant values, as an enumeration's do.
+// This visits the fields of a type that have constant values, as an enumeration's do.
 typedef struct error *constant_visitor(void *context, const char *name, struct bytes value);
 struct error *ecma_each_constant(const struct ecma *ecma, uint32_t type_row,
                                  constant_visitor *visit, void *context) MUST_CHECK;

@@ -7,7 +7,7 @@ enum column {
     STRING,
     GUID,
     BLOB,
-    // An index into one of several tables, which its low bits choose.
+    // Each of the rest is an index into one of several tables, which its low bits choose.
     TYPE_OR_REFERENCE,
     HAS_CONSTANT,
     HAS_ATTRIBUTE,

@@ -8,7 +8,7 @@ enum {
     MOST_ARGUMENTS = 1024
 };
 
-// Cuts "`2" off a name and returns the 2.
+// This cuts "`2" off a name and returns the 2.
 static size_t take_arity(struct bytes *name)
 {
     const uint8_t *mark = name->size ? memrchr(name->data, '`', name->size) : NULL;
@@ -68,7 +68,8 @@ bool is_library_method(const char *name)
            string_starts_with(name, "Interop+");
 }
 
-// A bracket that follows a dot or a plus begins a name that the compiler made, and no arguments.
+// A bracket that follows a dot or a plus begins a name that the compiler made, and not a list of
+// type arguments.
 bool method_is_called(const char *name, const char *wanted)
 {
     if (string_equal(name, wanted))

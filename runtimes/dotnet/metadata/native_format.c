@@ -5,7 +5,7 @@
 enum {
     LONGEST_PACKED = 4,
     MOST_BUCKET_BITS = 28,
-    WIDTH_BITS = 2, // in the first byte of a hash table
+    WIDTH_BITS = 2, // These bits are in the first byte of a hash table.
 };
 
 // The first byte's trailing ones count the bytes that follow. Four of them announce a plain uint32.

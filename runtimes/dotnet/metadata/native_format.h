@@ -1,5 +1,5 @@
-// The encodings of the compiler's tables: variable-length integers and hash tables. Damage shows as
-// a cursor's overrun, and nothing is read outside its bytes.
+// This file reads the encodings of the compiler's tables: variable-length integers and hash tables.
+// Damage shows as a cursor's overrun, and nothing is read outside its bytes.
 #pragma once
 
 #include "core/plugin.h"

@@ -33,7 +33,8 @@ static int32_t take_signed(struct cursor *cursor)
     return (int32_t)(rotated >> 1) - (int32_t)sign;
 }
 
-// Takes the rest of a sequence point, and says whether it moved the line. A hidden one does not.
+// This takes the rest of a sequence point, and says whether it moved the line. A hidden one does
+// not.
 static bool take_span(struct cursor *points, uint32_t *line)
 {
     uint32_t lines = ecma_take_number(points);
@@ -41,7 +42,7 @@ static bool take_span(struct cursor *points, uint32_t *line)
     if (lines == 0 && columns == 0)
         return false;
     *line += *line ? (uint32_t)take_signed(points) : ecma_take_number(points);
-    ecma_take_number(points); // This is its first column.
+    ecma_take_number(points); // This skips the first column.
     return !points->overrun;
 }
 
@@ -51,7 +52,7 @@ struct pdb_line pdb_find_line(const struct ecma *pdb, uint32_t method, uint32_t 
         cursor_at(ecma_blob_cell(pdb, ECMA_METHOD_LINES, method, LINES_POINTS), 0);
     struct pdb_line current = {ecma_cell(pdb, ECMA_METHOD_LINES, method, LINES_DOCUMENT), 0};
     struct pdb_line found = {0};
-    ecma_take_number(&points); // This is the signature of its locals.
+    ecma_take_number(&points); // This skips the signature of the method's locals.
     if (!current.document)
         current.document = ecma_take_number(&points);
     uint64_t reached = 0;

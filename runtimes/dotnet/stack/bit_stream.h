@@ -1,5 +1,5 @@
-// Numbers that are packed bit by bit, the lowest first, in a target's memory. Nothing says where
-// such a stream ends, so it is read a block at a time.
+// This file reads numbers that are packed bit by bit, the lowest first, in a target's memory.
+// Nothing says where such a stream ends, so it is read a block at a time.
 #pragma once
 
 #include "core/plugin.h"
@@ -14,7 +14,7 @@ struct bit_stream {
     memory_reader *read;
     void *context;
     uint64_t address;
-    uint64_t position; // It counts bits from the address.
+    uint64_t position; // The position counts bits from the address.
     bool has_failed;   // Memory was missing or a number too long. Every bit is 0 from then on.
 
     uint64_t block_address;

@@ -6,7 +6,7 @@ enum {
     MOST_ADJACENT_SLOTS = 1 << 16
 };
 
-// What is known of one place in the code, which the frames of a recursion share.
+// This is what is known of one place in the code, which the frames of a recursion share.
 struct code_point {
     struct frame_code code;
     struct live_slots live;
@@ -14,15 +14,15 @@ struct code_point {
 
 struct frame_state {
     const struct code_point *point;
-    bool is_superseded; // An exception has unwound it, or a funclet speaks for it.
-    bool is_doubtful;   // It may hold more than its map says.
+    bool is_superseded; // An exception has unwound the frame, or a funclet speaks for it.
+    bool is_doubtful;   // The frame may hold more than its map says.
 };
 
 struct analysis {
     struct frame_walk *walk;
     struct map points;
     struct frame_state *states;
-    size_t thrown_funclets; // It counts those that an exception has called.
+    size_t thrown_funclets; // This counts the funclets that an exception has called.
     size_t first_provable;  // A register that a map needs was lost in the frames before this one.
 };
 
@@ -241,7 +241,7 @@ static struct error *follow_managed(struct analysis *analysis, size_t index, boo
     return NULL;
 }
 
-// Returns in `index` the run's last frame.
+// This moves `index` to the run's last frame.
 static struct error *follow_native(struct analysis *analysis, size_t *index, bool *is_understood)
 {
     struct frame_walk *walk = analysis->walk;
@@ -292,7 +292,7 @@ struct error *frame_walk_run(struct frame_walk *walk)
         TRY(program_check_interrupt(walk->program));
         TRY(find_point(&analysis, i));
     }
-    bool is_understood = true; // It is said of the callee of the frame in hand.
+    bool is_understood = true; // This is said of the callee of the frame in hand.
     for (size_t i = 0; i < walk->count; i++) {
         TRY(program_check_interrupt(walk->program));
         TRY(is_managed(&analysis.states[i]) ? follow_managed(&analysis, i, &is_understood)

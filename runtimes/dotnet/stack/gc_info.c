@@ -53,7 +53,7 @@ enum {
     CHUNK_SIZE = 1 << CHUNK_BITS,
     USUAL_FRAME_REGISTER = 5, // A header has the difference from rbp's number.
     WIDEST_POINTER = 32,
-    MOST_ITEMS = 1 << 18, // It bounds slots and ranges.
+    MOST_ITEMS = 1 << 18, // This bounds the numbers of slots and ranges.
 };
 
 struct decoder {
@@ -64,7 +64,7 @@ struct decoder {
     uint32_t code_length;
     uint32_t safepoint_count;
     uint32_t range_count;
-    uint32_t safepoint; // It is the index of the one at the offset, or else their count.
+    uint32_t safepoint; // This is the index of the safepoint at the offset, or else their count.
 
     // These count only the bytes that lie in ranges.
     uint64_t range_bytes;
@@ -73,7 +73,7 @@ struct decoder {
 
     VECTOR(struct gc_slot) table;
     size_t tracked_count;
-    VECTOR(size_t) chosen; // It has the indices of the set that was read last.
+    VECTOR(size_t) chosen; // These are the indices of the set that was read last.
 };
 
 static void decoder_deinit(struct decoder *decoder)
@@ -245,7 +245,8 @@ static struct error *read_set(struct decoder *decoder)
     return next == decoder->tracked_count ? NULL : malformed(decoder);
 }
 
-// Returns one of a table of pointers, which count bits from the first whole byte after the table.
+// This returns one of a table of pointers, which count bits from the first whole byte after the
+// table.
 static uint64_t pointer_at(struct bit_stream *stream, uint64_t table, uint64_t index,
                            unsigned width)
 {

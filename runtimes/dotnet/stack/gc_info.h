@@ -1,5 +1,6 @@
-// GC info: the compiler's record of where a method keeps references at each point of its code. The
-// just-in-time compiler, ReadyToRun and Native AOT all write the same format. This reads x86-64's.
+// GC info is the compiler's record of where a method keeps references at each point of its code.
+// The just-in-time compiler, ReadyToRun and Native AOT all write the same format. This reads
+// x86-64's.
 #pragma once
 
 #include "runtimes/dotnet/stack/bit_stream.h"
@@ -12,7 +13,7 @@ struct gc_info_format {
     unsigned call_bias;   // A call is listed this many bytes before its return address.
 };
 
-// It is NULL for a version of .NET whose format is unknown.
+// The result is NULL for a version of .NET whose format is unknown.
 const struct gc_info_format *gc_info_format_of(unsigned dotnet_version);
 
 // The first three have the format's own numbers.
@@ -26,7 +27,7 @@ enum slot_base {
 // Interior references keep their objects alive like any other, so they are not marked.
 struct gc_slot {
     enum slot_base base;
-    int64_t place; // It is an offset in bytes, or the processor's own number for a register.
+    int64_t place; // This is an offset in bytes, or the processor's own number for a register.
     bool is_pinning;
 };
 
@@ -39,7 +40,7 @@ enum point_kind {
 struct live_slots {
     enum point_kind point;
     bool is_called_by_native_code;
-    unsigned frame_register; // It is the processor's own number.
+    unsigned frame_register; // This is the processor's own number.
     VECTOR(struct gc_slot) slots;
 };
 

@@ -6,7 +6,7 @@
 
 // A tree over the address space leads to lists of fragments of ranges.
 enum {
-    MAY_BE_UNLOADED = 1, // a tag in any of the pointers
+    MAY_BE_UNLOADED = 1, // Any of the pointers may have this tag.
     LEVELS = 5,
     BITS_PER_LEVEL = 8,
     ENTRIES_PER_LEVEL = 1 << BITS_PER_LEVEL,
@@ -24,8 +24,8 @@ struct fragment {
 
 struct code_range {
     uint64_t base;
-    uint64_t module; // of ReadyToRun code
-    uint64_t heap;   // of compiled code; a range of stubs has neither
+    uint64_t module; // A range of ReadyToRun code has a Module.
+    uint64_t heap;   // A range of compiled code has a heap, and one of stubs has neither.
 };
 
 static struct error *read_link(struct coreclr *clr, uint64_t address, uint64_t *link)

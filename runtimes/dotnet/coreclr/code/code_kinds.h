@@ -1,4 +1,5 @@
-// The two kinds of range that hold methods. For code.c, and the files of each kind.
+// These functions read the two kinds of range that hold methods. They are for code.c, and the files
+// of each kind.
 #pragma once
 
 #include "runtimes/dotnet/coreclr/code/code.h"
@@ -14,7 +15,7 @@ struct error *compiled_code_each(struct coreclr *clr, uint64_t heap, body_visito
 struct error *precompiled_code_each(struct coreclr *clr, uint64_t module, body_visitor *visit,
                                     void *context) MUST_CHECK;
 
-// Sets the code's function, and gives its index; that is `count` if none has the address.
+// This sets the code's function, and gives its index, which is `count` if none has the address.
 struct error *code_find_function(struct coreclr *clr, uint64_t functions, uint64_t count,
                                  uint64_t address, struct managed_code *code, uint64_t *index)
     MUST_CHECK;

@@ -1,7 +1,6 @@
-// Code that the just-in-time compiler made, in one of the runtime's code heaps.
+// This file reads code that the just-in-time compiler made, in one of the runtime's code heaps.
 
 #include "runtimes/dotnet/coreclr/code/code_kinds.h"
-
 #include "runtimes/dotnet/coreclr/code/rows.h"
 
 // The map of a heap has four bits for each 32 bytes, the first in a word's highest: 0, or 1 plus
@@ -15,12 +14,13 @@ enum {
     NIBBLE_MASK = 0xf,
     START_UNIT = 4,
     FIRST_POINTER_NIBBLE = 9,
-    LAST_STUB_KIND = 15, // in the place of the pointer to a method's header
+    LAST_STUB_KIND = 15, // A stub has its kind in the place of the pointer to a method's header.
     LONGEST_METHOD = 16 << 20,
     LARGEST_CODE_HEAP = 1 << 30,
 };
 
-// The offset of the start that a nibble marks, from that of its word; UINT64_MAX if it marks none.
+// This gives the offset of the start that a nibble marks, from the first byte that its word stands
+// for. The result is UINT64_MAX if the nibble marks none.
 static uint64_t start_in_word(uint32_t word, unsigned place)
 {
     uint64_t nibble = word >> (NIBBLES_PER_WORD - 1 - place) * NIBBLE_BITS & NIBBLE_MASK;

@@ -9,7 +9,7 @@ enum {
     MOST_CLAUSES = 1 << 16,
 };
 
-// A try block and its handler. The offsets count from the method's start.
+// A clause is a try block and its handler. The offsets count from the method's start.
 struct clause {
     uint32_t flags;
     uint32_t try_start;
@@ -82,7 +82,8 @@ static struct error *classify_funclet(struct coreclr *clr, const struct managed_
     return NULL;
 }
 
-// It follows the unwind data of the method's body, which ends with the address of a routine.
+// The GC info follows the unwind data of the method's body, which ends with the address of a
+// routine.
 static struct error *find_precompiled_gc_info(struct coreclr *clr, const struct managed_code *code,
                                               uint64_t *gc_info)
 {

@@ -1,20 +1,20 @@
-// Managed methods by name: "Shop.Cart.Add", "Program.Charge<T>".
+// This file names managed methods, as in "Shop.Cart.Add" and "Program.Charge<T>".
 #pragma once
 
 #include "runtimes/dotnet/coreclr/vm/instance.h"
 
-// What a MethodDesc says of its method.
+// This is what a MethodDesc says of its method.
 struct clr_method {
     struct clr_type *owner;
     uint32_t row;
-    bool is_dynamic;      // It is a stub or a DynamicMethod, which has a name but no metadata.
-    bool is_instantiated; // It has type arguments of its own.
+    bool is_dynamic; // The method is a stub or a DynamicMethod, which has a name but no metadata.
+    bool is_instantiated; // The method has type arguments of its own.
 };
 
 struct error *clr_method_read(struct coreclr *clr, uint64_t address, struct clr_method *method)
     MUST_CHECK;
 
-// The `name_function` of struct runtime.
+// This is the `name_function` of struct code_facet.
 struct error *clr_name_function(void *instance, uint64_t address, const struct symbol *symbol,
                                 struct function_name *function) MUST_CHECK;
 
@@ -22,5 +22,6 @@ struct error *clr_name_function(void *instance, uint64_t address, const struct s
 struct error *clr_name_method(struct coreclr *clr, uint64_t address,
                               const struct function_name **result) MUST_CHECK;
 
-// Finds the object that keeps a method's code loaded. It is 0 if the code can never be unloaded.
+// This finds the object that keeps a method's code loaded. The object is 0 if the code can never be
+// unloaded.
 struct error *clr_method_keeper(struct coreclr *clr, uint64_t address, uint64_t *object) MUST_CHECK;

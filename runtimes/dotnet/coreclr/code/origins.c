@@ -43,7 +43,8 @@ static struct error *identify_entry(struct coreclr *clr, struct assembly_identit
     return NULL;
 }
 
-// The elements of an array of pointers are described by no table, so that goes by System.Array.
+// The elements of an array of pointers are described by no table, so such an array goes by
+// System.Array.
 static struct error *find_innermost(struct coreclr *clr, uint64_t address, struct clr_table *table)
 {
     for (unsigned depth = 0; depth < DEEPEST_TYPE; depth++) {

@@ -1,10 +1,11 @@
-// ReadyToRun code, in an assembly's image.
+// This file reads ReadyToRun code, in an assembly's image.
 
 #include "runtimes/dotnet/coreclr/code/code_kinds.h"
 #include "runtimes/dotnet/coreclr/code/rows.h"
 #include "runtimes/dotnet/coreclr/vm/image.h"
 
-// Of the hash table from ReadyToRun entry points to methods. The first holds only their number.
+// A hash table leads from ReadyToRun entry points to methods. Its first bucket holds only the
+// number of buckets.
 enum {
     KEYS_PER_BUCKET = 4,
     MOST_HANDLERS = 1 << 12,
@@ -21,7 +22,8 @@ struct image_header {
 
 struct bucket {
     uint64_t keys[KEYS_PER_BUCKET];
-    uint64_t values[KEYS_PER_BUCKET]; // halved; the first's top bit says that others overflowed
+    // Each value is stored halved. The first one's top bit says that the bucket has overflowed.
+    uint64_t values[KEYS_PER_BUCKET];
 };
 
 struct precompiled {
@@ -109,7 +111,7 @@ struct error *precompiled_code_each(struct coreclr *clr, uint64_t module, body_v
         struct bucket bucket;
         TRY(target_read(clr->target, image.buckets + i * sizeof(bucket), sizeof(bucket), &bucket));
         for (size_t key = 0; key < KEYS_PER_BUCKET; key++) {
-            // 1 marks an entry that was deleted.
+            // The key 1 marks an entry that was deleted.
             if (bucket.keys[key] > 1)
                 TRY(visit(context, bucket.values[key] << 1, bucket.keys[key]));
         }

@@ -21,7 +21,7 @@ struct trace_header {
 };
 
 struct trace_entry {
-    uint64_t address; // inside the instruction that threw or called
+    uint64_t address; // The address is inside the instruction that threw or called.
     uint64_t stack_pointer;
     uint64_t method;
     uint32_t flags;
@@ -42,7 +42,8 @@ static struct error *read_trace(const struct chain *chain, uint64_t address, add
     if (!bytes)
         return NULL;
     TRY(heap_read_object(chain->heap, bytes, &array));
-    // With collectible methods in it, the bytes are the first of an array of what they need.
+    // If the trace has collectible methods, the field holds an array of the objects that they need,
+    // whose first element is the array of bytes.
     if (array.type->elements.count > 0)
         TRY(target_read_word(target, array.address + DOTNET_ARRAY_CONTENTS, &bytes));
 
@@ -88,14 +89,14 @@ struct error *clr_exception_chain(void *instance, struct heap *heap, uint64_t ad
     return visit_exception(&chain, address, 0);
 }
 
-// The frames above the thread's managed code.
+// This describes the frames above the thread's managed code.
 struct ending {
     struct coreclr *clr;
     bool has_runtime_frame;
-    bool has_foreign_frame; // neither the runtime's nor the C library's
+    bool has_foreign_frame; // A frame is neither the runtime's nor the C library's.
     bool has_signal_frame;
     bool calls_fail_fast;
-    struct address_range frame; // the one that has FailFast's arguments
+    struct address_range frame; // This frame has FailFast's arguments.
 };
 
 static struct error *follow_ending(void *context, const struct physical_frame *frame)

@@ -27,7 +27,7 @@ struct table_entry {
 struct aware_lock {
     uint32_t state;
     uint32_t entries;
-    uint64_t holder; // It is a Thread, or from .NET 10 on a managed id.
+    uint64_t holder; // The holder is a Thread, or from .NET 10 on a managed id.
     uint64_t holder_id;
     uint32_t users;
     uint32_t index;
@@ -63,7 +63,7 @@ static struct error *read_entry(struct lock_search *search, uint64_t object, uin
     return NULL;
 }
 
-// Gives the place of a number that follows a record's two links, or 0.
+// This gives the place of a number that follows a record's two links, or 0.
 static size_t find_number(const uint32_t *record, uint64_t number)
 {
     for (size_t i = LINK_NUMBERS; i + 1 < RECORD_NUMBERS; i++) {

@@ -4,5 +4,5 @@
 
 #include "runtimes/dotnet/coreclr/vm/instance.h"
 
-// It is false for any other handle, and wherever the wrapper cannot be found.
+// The result is false for any other kind of handle, and wherever the wrapper cannot be found.
 bool clr_wrapper_is_released(struct coreclr *clr, const struct root *handle);

@@ -13,12 +13,12 @@
 struct root_walk {
     struct coreclr *clr;
     struct heap *heap;
-    struct map exception_handles; // they are visited as exceptions
+    struct map exception_handles; // These handles are visited as exceptions.
     root_visitor *visit;
     void *context;
 };
 
-// A static structure, in its box.
+// This is a static structure, in its box.
 struct boxed_static {
     struct root_walk *walk;
     struct root root;

@@ -20,8 +20,8 @@ enum {
     HELPER_WITH_ARRAY = MOST_HELPER_OBJECTS + 1,
 };
 
-// Where a HelperMethodFrame and a SoftwareExceptionFrame point to each register that a call
-// preserves, in words from the first of their pointers.
+// This table says where a HelperMethodFrame and a SoftwareExceptionFrame point to each register
+// that a call preserves, in words from the first of their pointers.
 static const struct {
     unsigned number;
     uint64_t in_helper;
@@ -32,11 +32,11 @@ static const struct {
 };
 
 struct thread_walk {
-    struct frame_walk walk; // It comes first, so that the hooks can find the rest.
+    struct frame_walk walk; // This comes first, so that the hooks can find the rest.
     struct coreclr *clr;
     uint64_t thread;
-    bool
-        is_cooperative; // Its innermost native code may be using references that it has not listed.
+    // The thread's innermost native code may be using references that it has not listed.
+    bool is_cooperative;
     bool knows_kinds;
     int kind_shift;
     uint64_t next_record;
@@ -139,8 +139,8 @@ static struct error *correct_interrupted(struct thread_walk *state, const struct
     return NULL;
 }
 
-// Its pointers are filled in when the runtime first walks the stack. Until then, the one to the
-// return address is null, and the others are whatever was there.
+// A HelperMethodFrame's pointers are filled in when the runtime first walks the stack. Until then,
+// the one to the return address is null, and the others are whatever was there.
 static struct error *read_helper(struct thread_walk *state, const struct native_run *run,
                                  uint64_t record, uint64_t variant)
 {

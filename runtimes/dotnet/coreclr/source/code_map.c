@@ -25,7 +25,7 @@ enum {
     PACKED_FLAG_BITS = 2,
 };
 
-// Its position counts bits, from the lowest of the first byte.
+// A reader's position counts bits, from the lowest of the first byte.
 struct bit_reader {
     struct bytes bytes;
     uint64_t position;

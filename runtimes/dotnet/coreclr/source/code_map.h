@@ -1,5 +1,5 @@
-// What the compiler recorded of a body of code for debuggers: which IL each stretch came from, and
-// where the variables are. Offsets in machine code count from the method's start.
+// This file reads what the compiler recorded of a body of code for debuggers: which IL each stretch
+// came from, and where the variables are. Offsets in machine code count from the method's start.
 #pragma once
 
 #include "runtimes/dotnet/coreclr/code/code.h"
@@ -11,13 +11,13 @@ struct code_map {
     bool is_packed;
 };
 
-// Fails with ERROR_NOT_FOUND if the compiler recorded nothing.
+// This fails with ERROR_NOT_FOUND if the compiler recorded nothing.
 struct error *code_map_init(struct code_map *map, struct coreclr *clr,
                             const struct managed_code *code) MUST_CHECK;
 void code_map_deinit(struct code_map *map);
 
 struct il_place {
-    uint32_t offset; // It is the first in a prologue, and the last in an epilogue.
+    uint32_t offset; // The IL offset is the first in a prologue, and the last in an epilogue.
     bool is_known;
     bool is_prologue;
     bool is_epilogue;
@@ -25,7 +25,7 @@ struct il_place {
 
 struct il_place code_map_find_il(const struct code_map *map, uint32_t offset);
 
-// The compiler's numbers for the kinds of place that it uses on 64-bit processors.
+// These are the compiler's numbers for the kinds of place that it uses on 64-bit processors.
 enum home_kind {
     HOME_REGISTER = 0,
     HOME_AT_REGISTER = 1, // The register has the variable's address.

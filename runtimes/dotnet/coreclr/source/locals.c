@@ -9,7 +9,7 @@
 #include "runtimes/dotnet/stack/registers.h"
 
 enum {
-    AMBIENT_STACK_POINTER = 17, // It is a base that stands for rsp as the prologue left it.
+    AMBIENT_STACK_POINTER = 17, // This base stands for rsp as the prologue left it.
     VECTOR_REGISTERS = 16,
     LARGEST_IN_REGISTERS = 64,
     LONGEST_SLOT_NAME = 32,

@@ -15,7 +15,7 @@ enum {
     BEST_DEFLATION = 1032, // No stream expands to more than this many times its size.
 };
 
-// An entry of the image's debug directory.
+// This is an entry of the image's debug directory.
 struct debug_entry {
     uint32_t characteristics;
     uint32_t stamp;
@@ -29,7 +29,7 @@ struct debug_entry {
 
 struct found_pdb {
     struct ecma tables;
-    const char *path; // It is NULL if no PDB can be used.
+    const char *path; // The path is NULL if no PDB can be used.
     struct error *problem;
     struct mapped_file file;
     uint8_t *inflated;
@@ -40,7 +40,7 @@ struct search {
     struct assembly *assembly;
     struct found_pdb *found;
     uint8_t id[ECMA_PDB_ID_SIZE];
-    const char *name; // It is NULL unless the assembly names a PDB.
+    const char *name; // The name is NULL unless the assembly names a PDB.
     bool is_portable;
     struct debug_entry embedded;
 };

@@ -1,4 +1,4 @@
-// The rows of CoreCLR's layout that this folder is the first to need.
+// These are the rows of CoreCLR's layout that this folder is the first to need.
 #pragma once
 
 #include "runtimes/dotnet/coreclr/vm/rows.h"

@@ -4,13 +4,13 @@
 #include "runtimes/dotnet/coreclr/types/signatures.h"
 #include "runtimes/dotnet/coreclr/vm/method_table.h"
 
-// The runtime's FieldDesc. A class's instance fields come before its statics.
+// This is the runtime's FieldDesc. A class's instance fields come before its statics.
 struct field_record {
     uint64_t owner;
     uint32_t row : 24;
     uint32_t is_static : 1;
     uint32_t per_thread : 1;
-    uint32_t is_in_image : 1; // a constant that the compiler stored with the code
+    uint32_t is_in_image : 1; // The field is a constant that the compiler stored with the code.
     uint32_t protection : 5;
     uint32_t offset : 27;
     uint32_t storage : 5;

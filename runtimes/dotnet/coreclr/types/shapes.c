@@ -8,7 +8,7 @@
 #define UNKNOWN_NAME "(unknown type)"
 
 struct managed_record {
-    struct record record; // first, so that a record is its managed_record
+    struct record record; // This comes first, so that a record can be cast to its managed_record.
     struct coreclr *clr;
     struct clr_type *type;
 };
@@ -68,7 +68,8 @@ static struct error *load_members(struct record *record)
     return NULL;
 }
 
-// Of a structure, its own; of a class, an instance's from its header on.
+// A structure's size is that of its own fields. A class's is that of an instance, from its header
+// on.
 static struct error *read_size(struct coreclr *clr, const struct clr_type *loaded, uint64_t *size)
 {
     struct clr_table table;

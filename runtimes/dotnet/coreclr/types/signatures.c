@@ -54,7 +54,7 @@ static struct error *take_derived(const struct signature_reader *reader, unsigne
     struct clr_type *element;
     TRY(take_type(reader, depth + 1, &element));
     unsigned rank = type->kind == ECMA_ARRAY ? ecma_take_number(reader->cursor) : 0;
-    // Its sizes, and then its lower bounds.
+    // An array's rank is followed by a list of its sizes, and then by one of its lower bounds.
     for (unsigned list = 0; type->kind == ECMA_ARRAY && list < 2; list++) {
         for (uint64_t left = min_u64(ecma_take_number(reader->cursor), MOST_DIMENSIONS); left;
              left--)
@@ -66,7 +66,7 @@ static struct error *take_derived(const struct signature_reader *reader, unsigne
 static struct error *take_function_pointer(const struct signature_reader *reader, unsigned depth,
                                            struct clr_type *type)
 {
-    cursor_take(reader->cursor, 1); // its calling convention
+    cursor_take(reader->cursor, 1); // This skips the calling convention.
     size_t parameters = min_u64(ecma_take_number(reader->cursor), MOST_ARGUMENTS);
     for (size_t i = 0; i <= parameters; i++) {
         struct clr_type *ignored;

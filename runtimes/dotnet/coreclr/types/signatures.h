@@ -1,12 +1,12 @@
-// Types as the metadata's signatures spell them.
+// This file reads types as the metadata's signatures spell them.
 #pragma once
 
 #include "runtimes/dotnet/coreclr/types/types.h"
 
-// What the variables in a signature of one of the owner's members stand for.
+// A scope says what the variables in a signature of one of the owner's members stand for.
 struct signature_scope {
     const struct clr_type *owner;
-    struct assembly *assembly; // The signature is in this one.
+    struct assembly *assembly; // The signature is in this assembly.
     struct clr_type **method_arguments;
     size_t method_argument_count;
 };

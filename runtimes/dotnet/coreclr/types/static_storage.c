@@ -2,7 +2,8 @@
 
 #include "runtimes/dotnet/coreclr/types/rows.h"
 
-// From .NET 9 on, this ends where a type's auxiliary data begins, as far as the type needs it.
+// From .NET 9 on, this record ends where a type's auxiliary data begins. A type has only as much of
+// its end as it needs.
 struct statics_info {
     uint32_t thread_primitives_index;
     uint32_t thread_references_index;
@@ -13,15 +14,15 @@ struct statics_info {
 };
 
 enum {
-    NOT_INITIALISED = 1, // a tag in the two bases
+    NOT_INITIALISED = 1, // This is a tag in the two bases.
     // An index's high byte says where it counts, and is 0 for the thread's array.
     INDEX_BITS = 24,
     INDEX_IN_THREAD = 2, // The rest is an offset in the thread's own variables.
     INDICES_BEFORE_ARRAY = 2,
 };
 
-// Before .NET 9: a DomainLocalModule, and a thread's ThreadLocalModule. Classes that are generic,
-// collectible or made at run time have entries of their own.
+// Before .NET 9, statics are in a DomainLocalModule, and a thread's in a ThreadLocalModule. Classes
+// that are generic, collectible or made at run time have entries of their own.
 struct entry_list {
     uint64_t entries;
     uint64_t count;
@@ -54,7 +55,7 @@ enum {
     HAS_OWN_ENTRY = 0x2,
     HAS_GENERIC_ENTRY = 0x4,
     OPTIONS_IN_CLASS = 8,
-    SLOTS_IN_LOADER = 16, // of the managed LoaderAllocator
+    SLOTS_IN_LOADER = 16, // This is an offset in the managed LoaderAllocator.
     PRIMITIVES_IN_ENTRY = 8,
 };
 
@@ -69,7 +70,7 @@ static struct error *find_entry(struct coreclr *clr, const struct clr_table *tab
     uint64_t address;
     uint64_t index;
     if (table->flags & HAS_GENERIC_ENTRY) {
-        // It follows the pointer to the instantiation's own fields.
+        // The index follows the pointer to the instantiation's own fields.
         TRY(clr_table_optional_members(clr, table, &address));
         address += sizeof(uint64_t);
     } else {

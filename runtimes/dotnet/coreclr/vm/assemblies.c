@@ -16,7 +16,7 @@ static struct error *read_base(struct coreclr *clr, uint64_t module, uint64_t *b
     return NULL;
 }
 
-// The runtime saves a copy whenever a type has been made.
+// The runtime saves a copy of a dynamic assembly's metadata whenever a type has been made.
 static struct error *find_dynamic_metadata(struct coreclr *clr, uint64_t module,
                                            struct address_range *metadata)
 {
@@ -123,7 +123,7 @@ static struct error *read_assembly(struct coreclr *clr, struct assembly *assembl
     uint64_t allocator;
     TRY(read_base(clr, assembly->address, &assembly->base));
     TRY(layout_read_word(&clr->layout, CLR_MODULE_ALLOCATOR, assembly->address, &allocator));
-    // The one allocator that lasts is a variable of the runtime's.
+    // The one allocator that is never collected is a variable of the runtime's.
     if (!module_contains(clr->module, allocator))
         TRY(layout_read_word(&clr->layout, CLR_ALLOCATOR_HANDLE, allocator,
                              &assembly->allocator_handle));

@@ -15,7 +15,7 @@ enum {
 
 struct load_context {
     struct loader loader; // Its types and bytes are counted only for a listing.
-    uint64_t allocator;   // It is 0 where another context answers for the allocator.
+    uint64_t allocator;   // This is 0 where the allocator is counted for another context.
     VECTOR(uint64_t) modules;
 };
 

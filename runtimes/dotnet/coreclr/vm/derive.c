@@ -6,7 +6,7 @@ struct data_search {
     uint64_t found;
 };
 
-// The start of GcDacVars.
+// This is the start of GcDacVars.
 struct gc_variables {
     uint8_t major_version;
     uint8_t minor_version;
@@ -81,7 +81,7 @@ static struct error *derive_dac_table(struct coreclr *clr)
 
 static struct error *derive_from_dac_table(struct coreclr *clr, size_t row)
 {
-    size_t index_row = row + 1; // see rows.h
+    size_t index_row = row + 1; // In rows.h, each variable is followed by its index.
     uint64_t table;
     uint64_t index;
     uint64_t variable;
@@ -93,8 +93,8 @@ static struct error *derive_from_dac_table(struct coreclr *clr, size_t row)
     return NULL;
 }
 
-// Managed code asks through a table of names and functions. The last function that this one calls
-// before it returns begins by looking at the count that it keeps.
+// Managed code asks for the count through a table of names and functions. The last function that
+// the table's function calls before it returns begins by looking at the count that it keeps.
 static struct error *derive_processor_count(struct coreclr *clr)
 {
     AUTO_VECTOR instructions code = {0};

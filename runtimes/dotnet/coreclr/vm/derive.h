@@ -1,8 +1,9 @@
-// The runtime's variables where it does not publish them: from g_dacTable, by a search of its data,
-// or from its code.
+// This file finds the runtime's variables where it does not publish them: from g_dacTable, by a
+// search of its data, or from its code.
 #pragma once
 
 #include "runtimes/dotnet/coreclr/vm/instance.h"
 
-// The `derive` of the runtime's layout. A row whose evidence is not as expected stays unknown.
+// This is the `derive` of the runtime's layout. A row whose evidence is not as expected stays
+// unknown.
 struct error *clr_derive_row(void *context, size_t row) MUST_CHECK;

@@ -12,7 +12,7 @@ enum {
     YEARS = 100,
 };
 
-// As in "10.0.1226.42308 @Commit: ".
+// After the mark, the text reads like "10.0.1226.42308 @Commit: ".
 static bool parse_version(struct bytes text, unsigned long numbers[3])
 {
     char copy[LONGEST_VERSION] = {0};
@@ -54,7 +54,8 @@ static bool mentions(struct module *module, const char *section, const char *tex
     return bytes.size > 0 && memmem(bytes.data, bytes.size, text, strlen(text));
 }
 
-// The text is a variable that nothing changes, so the file will do where a dump lacks its page.
+// The version's text is a variable that nothing changes, so the file will do where a dump lacks its
+// page.
 static struct error *find_version(struct coreclr *clr, struct module *module)
 {
     TRY(error_ignore(module_each_data_window(module, search_for_version, clr), ERROR_STOP));

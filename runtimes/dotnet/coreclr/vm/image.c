@@ -7,7 +7,7 @@
 enum {
     HEADER_POINTER = 0x3c,
     WIDE_MAGIC = 0x20b,
-    // From the start of the optional header.
+    // These three offsets count from the start of the optional header.
     IMAGE_SIZE = 56,
     NARROW_DIRECTORIES = 96,
     WIDE_DIRECTORIES = 112,
@@ -20,7 +20,7 @@ struct file_header {
     char signature[4];
     uint16_t machine;
     uint16_t section_count;
-    uint32_t stamp; // a hash of the build, or else its time
+    uint32_t stamp; // The stamp is a hash of the build, or else its time.
     uint32_t unused[2];
     uint16_t optional_size;
     uint16_t characteristics;

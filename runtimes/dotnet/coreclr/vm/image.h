@@ -1,5 +1,5 @@
-// An assembly's PE image in the target. Most dumps leave out the parts that never change, and then
-// they come from the assembly's file.
+// This file reads an assembly's PE image in the target. Most dumps leave out the parts that never
+// change, and then they come from the assembly's file.
 #pragma once
 
 #include "runtimes/dotnet/coreclr/vm/instance.h"
@@ -8,36 +8,37 @@ struct image {
     uint64_t size;
     struct address_range metadata;
     struct address_range debug_directory;
-    bool is_flat; // It lies in memory as it does in its file.
+    bool is_flat; // The image lies in memory as it does in its file.
 };
 
 struct error *image_read_headers(struct coreclr *clr, uint64_t base, struct image *image)
     MUST_CHECK;
 
-// Finds what the image's own tables call a relative virtual address.
+// This finds what the image's own tables call a relative virtual address.
 struct error *image_locate(struct coreclr *clr, uint64_t base, const struct image *image,
                            uint32_t relative, uint64_t *address) MUST_CHECK;
 
-// Only for parts that the loader does not change. The file is not checked.
+// These two are only for parts that the loader does not change. They do not check that the file is
+// of the right build.
 struct error *image_span(struct coreclr *clr, uint64_t address, uint64_t size,
                          struct window *window) MUST_CHECK;
 struct error *image_read(struct coreclr *clr, uint64_t address, size_t size, void *buffer)
     MUST_CHECK;
 
-// Reads one of ReadyToRun's numbers of variable length, and moves the address past it.
+// This reads one of ReadyToRun's numbers of variable length, and moves the address past it.
 struct error *image_take_number(struct coreclr *clr, uint64_t *address, uint32_t *number)
     MUST_CHECK;
 
 enum image_match {
-    IMAGE_UNPROVEN, // the dump lacks the bytes to compare
+    IMAGE_UNPROVEN, // The dump lacks the bytes to compare.
     IMAGE_SAME,
     IMAGE_DIFFERENT,
 };
 
-// Compares a part of an image in the dump with the same part of its file.
+// This compares a part of an image in the dump with the same part of its file.
 struct error *image_compare(struct coreclr *clr, uint64_t address, uint64_t size,
                             enum image_match *match) MUST_CHECK;
 
-// Compares the compiler's stamp in the dump with the one in the file.
+// This compares the compiler's stamp in the dump with the one in the file.
 struct error *image_compare_stamp(struct coreclr *clr, uint64_t base, enum image_match *match)
     MUST_CHECK;

@@ -1,4 +1,4 @@
-// The state of the CoreCLR plugin for one target.
+// This file defines the state of the CoreCLR plugin for one target.
 #pragma once
 
 #include "runtimes/common/published.h"
@@ -12,34 +12,35 @@ enum {
     CLR_NEWEST_KNOWN = 10,
 };
 
-// What is known of the runtime's structures, by their addresses. What an assembly may take with it
-// when it is unloaded, or change as it grows, is forgotten whenever the process runs.
+// A cache has what is known of the runtime's structures, by their addresses. What an assembly may
+// take with it when it is unloaded, or change as it grows, goes in `passing`, which is forgotten
+// whenever the process runs.
 struct clr_cache {
     struct map lasting;
     struct map passing;
 };
 
 struct coreclr {
-    struct dotnet_gc gc; // first; see gc.h
+    struct dotnet_gc gc; // This must be the first member; gc/gc.h says why.
     struct program *program;
     struct target *target;
-    struct module *module; // NULL while a host has yet to load it
+    struct module *module; // The module is NULL while a host has yet to load the runtime.
     struct arena arena;
 
-    unsigned version; // 0 until it is known
+    unsigned version; // The version is 0 until it is known.
     const char *full_version;
-    struct published published; // by "Type.Field" or a global's name
+    struct published published; // A key is "Type.Field" or a global's name.
     struct layout layout;
     uint64_t free_type;
     uint64_t string_type;
 
-    // Each is built on first use, by the file of its name.
+    // Each of these is built on first use.
     struct clr_cache assemblies;
     struct clr_cache types;
     struct clr_cache method_names;
     struct clr_cache signatures;
     struct clr_cache frame_sources;
-    const struct error *refused_pdb; // It is the first PDB's problem, and belongs to that PDB.
+    const struct error *refused_pdb; // This is the first problem with a PDB, which owns it.
     VECTOR(struct assembly *) opened_assemblies;
     bool has_unproven_assembly;
     struct map value_types;
@@ -72,7 +73,7 @@ static inline bool clr_is_before_9(const struct coreclr *clr)
     return clr->version < 9;
 }
 
-// Follows one of the runtime's pointer variables.
+// This follows one of the runtime's pointer variables.
 static inline struct error *clr_read_global(struct coreclr *clr, size_t row, uint64_t *value)
 {
     return layout_read_word(&clr->layout, row, 0, value);

@@ -4,15 +4,15 @@ enum {
     MOST_ASSEMBLIES = 1 << 20,
     MOST_ROWS = 1 << 24,
     MOST_BLOCKS = 64,
-    LONGEST_CHAIN = 1 << 16, // the runtime keeps two entries a bucket, on average
+    LONGEST_CHAIN = 1 << 16, // The runtime keeps two entries a bucket, on average.
 };
 
-// One block of a map from rows of metadata to what was loaded for them.
+// This is one block of a map from rows of metadata to what was loaded for them.
 struct lookup_map {
     uint64_t next;
     uint64_t entries;
     uint32_t count;
-    uint64_t flag_mask; // of the first block's only
+    uint64_t flag_mask; // Only the first block's mask is valid.
 };
 
 static struct error *read_map(struct coreclr *clr, uint64_t module, size_t row,
@@ -45,7 +45,7 @@ struct error *assembly_count_rows(struct coreclr *clr, uint64_t module, size_t m
 {
     struct lookup_map first;
     TRY(read_map(clr, module, map, &first));
-    *rows = first.count - 1; // there is no row 0
+    *rows = first.count - 1; // Metadata has no row 0.
     return NULL;
 }
 
@@ -94,12 +94,12 @@ struct error *assemblies_each(struct coreclr *clr, module_address_visitor *visit
 struct type_listing {
     table_visitor *visit;
     void *context;
-    uint64_t entries; // so far, which bounds what damage could make endless
+    uint64_t entries; // This count of visits bounds what damage could make endless.
 };
 
 static struct error *visit_handle(struct type_listing *listing, uint64_t handle)
 {
-    // The others are pointers, variables and the like.
+    // Handles that are not aligned stand for pointers, variables and the like.
     bool is_table = handle && handle % sizeof(handle) == 0;
     return is_table ? listing->visit(listing->context, handle) : NULL;
 }
@@ -124,7 +124,7 @@ static struct error *visit_definitions(struct coreclr *clr, uint64_t module,
     return damaged_list();
 }
 
-// A hash table whose chains end in an odd number.
+// A Module keeps its instantiations in a hash table whose chains end in an odd number.
 static struct error *visit_instantiations(struct coreclr *clr, uint64_t module,
                                           struct type_listing *listing)
 {

@@ -102,7 +102,8 @@ struct error *clr_table_optional_members(struct coreclr *clr, const struct clr_t
     return locate_slot(clr, table, max_u64(slots, SLOTS_IN_TABLE), address);
 }
 
-// Before .NET 9 the table's own member is the module that it was loaded into.
+// Before .NET 9 the table's own member is the module that the type was loaded into, which need not
+// be the one that defines it.
 struct error *clr_table_module(struct coreclr *clr, const struct clr_table *table, uint64_t *module)
 {
     if (!clr_is_before_9(clr))
@@ -179,7 +180,8 @@ struct error *clr_table_loader(struct coreclr *clr, const struct clr_table *tabl
     return address ? target_read_word(clr->target, address, object) : NULL;
 }
 
-// For a dump that has lost the variable that says: it is an array of bytes without a parent.
+// This is for a dump that has lost the variable which names the type of free space. That type is an
+// array of bytes without a parent.
 static bool looks_like_free_space(struct coreclr *clr, uint64_t address)
 {
     uint64_t component;

@@ -1,6 +1,6 @@
-// The forms of a row of CoreCLR's layout, for the rows.c of each folder. A published row has the
-// name that the runtime's contract descriptor gives it; .NET 8 has no descriptor, and some dumps
-// lack it. Defaults are by .NET version.
+// These are the forms of a row of CoreCLR's layout, for the rows.c of each folder. A published row
+// has the name that the runtime's contract descriptor gives it; .NET 8 has no descriptor, and some
+// dumps lack it. Defaults are by .NET version.
 #pragma once
 
 #include "core/plugin.h"

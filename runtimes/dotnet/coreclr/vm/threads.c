@@ -8,7 +8,8 @@ enum {
     STATE_HIJACKED = 0x80,
     STATE_UNSTARTED = 0x400,
     STATE_DEAD = 0x800,
-    STATE_REPORTED_DEAD = 0x10000, // it has ended, and the finalizer has yet to tidy up after it
+    // The thread has ended, and the finalizer has yet to tidy up after it.
+    STATE_REPORTED_DEAD = 0x10000,
 };
 
 static struct error *read_state(struct coreclr *clr, uint64_t thread, uint64_t *state)
@@ -51,7 +52,8 @@ struct error *clr_thread_find(struct coreclr *clr, uint64_t id, uint64_t *addres
     return NULL;
 }
 
-// From .NET 9 on it is one of the thread's own variables, which it may not have yet.
+// From .NET 9 on, the allocation context is one of the thread's own variables, which it may not
+// have yet.
 static struct error *add_context(struct coreclr *clr, uint64_t thread, struct heap_map *map)
 {
     uint64_t holder = thread;
@@ -71,7 +73,7 @@ struct error *clr_threads_add_contexts(struct coreclr *clr, struct heap_map *map
     return NULL;
 }
 
-// The record is Windows's, whose codes for the processor's faults all begin alike.
+// The record is Windows's EXCEPTION_RECORD, whose codes for the processor's faults all begin alike.
 static struct error *find_fault(struct coreclr *clr, uint64_t dispatch, uint64_t *instruction)
 {
     enum {

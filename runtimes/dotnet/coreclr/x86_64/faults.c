@@ -8,7 +8,7 @@ enum {
     LARGEST_HANDLER_FRAMES = 32 * 1024
 };
 
-// Whether the kernel saved a signal's context there, for this instruction.
+// This says whether the kernel saved a signal's context there, for this instruction.
 static bool is_signal_context(struct coreclr *clr, uint64_t context, uint64_t instruction,
                               struct signal_frame *saved)
 {

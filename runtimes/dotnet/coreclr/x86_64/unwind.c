@@ -16,7 +16,7 @@ enum operation {
     SAVE_FAR = 5,
     SAVE_VECTOR = 8,
     SAVE_VECTOR_FAR = 9,
-    SET_FRAME_FAR = 11, // .NET's own
+    SET_FRAME_FAR = 11, // This operation is .NET's own.
 };
 
 enum {
@@ -27,10 +27,10 @@ enum {
 };
 
 struct step {
-    uint8_t end; // of its instruction, in the prologue
+    uint8_t end; // The step's instruction ends at this offset in the prologue.
     enum operation operation;
     unsigned argument;
-    uint64_t bytes; // a size or an offset
+    uint64_t bytes; // This is a size or an offset.
 };
 
 static struct error *restore(struct target *target, uint64_t slot, unsigned number,
@@ -113,14 +113,14 @@ static struct error *undo_prologue(struct coreclr *clr, const struct managed_cod
     return NULL;
 }
 
-// A return, or a jump that makes a tail call.
+// This says whether the next instruction is a return, or a jump that makes a tail call.
 static bool leaves_function(const struct managed_code *code, uint64_t address, struct cursor next)
 {
     enum {
         RETURN = 0xc3,
         JUMP = 0xe9,
         INDIRECT = 0xff,
-        WIDE = 0x48, // a prefix that marks an indirect jump as a tail call
+        WIDE = 0x48, // This prefix marks an indirect jump as a tail call.
         PREFIX_MASK = 0xf8,
         THROUGH_RIP = 0x25,
         OPERATION_MASK = 0x38,

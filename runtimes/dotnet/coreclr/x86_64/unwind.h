@@ -1,9 +1,9 @@
-// Steps out of managed frames, which have Windows's kind of unwind data even on Linux.
+// This file steps out of managed frames, which have Windows's kind of unwind data even on Linux.
 #pragma once
 
 #include "runtimes/dotnet/coreclr/vm/instance.h"
 
-// The `unwind` of struct runtime.
+// This is the `unwind` of struct code_facet.
 struct error *clr_unwind(void *instance, const struct thread *thread,
                          const struct physical_frame *frame, struct caller *caller, bool *stepped)
     MUST_CHECK;
