@@ -1,4 +1,4 @@
-// Writes and reads folded stacks, the text that flame graphs are made from.
+// This file writes and reads folded stacks, the text that flame graphs are made from.
 
 #include <ctype.h>
 #include <inttypes.h>

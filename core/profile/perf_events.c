@@ -66,7 +66,7 @@ static struct error *open_event(struct perf_events *events, struct perf_event_at
     return errno == ESRCH || errno == ENODEV ? NULL : explain_failure(errno);
 }
 
-// Gives the errno of the ring that could not be mapped, or 0.
+// The result is the errno of the ring that could not be mapped, or 0.
 static int map_rings_of_size(struct perf_events *events, size_t size)
 {
     vector_each (ring, &events->rings) {
@@ -113,7 +113,8 @@ struct error *perf_events_add_sampled(struct perf_events *events, const struct t
     for (int left = needs_mapping ? get_nprocs_conf() : 0; left > 0; left--)
         TRY(vector_push(&events->rings, (struct perf_ring){.descriptor = -1}));
 
-    AUTO_VECTOR VECTOR(struct sampled_event) guests = {0}; // which write to another event's ring
+    // A guest is an event that writes to another event's ring.
+    AUTO_VECTOR VECTOR(struct sampled_event) guests = {0};
     for (size_t processor = 0; processor < events->rings.count; processor++) {
         struct perf_ring *ring = &events->rings.items[processor];
         vector_each (thread, &target->threads) {
@@ -168,7 +169,7 @@ uint64_t perf_events_count(const struct perf_events *events)
     return total;
 }
 
-// False for a thread that has no registers outside the kernel, as while it exits.
+// The result is false for a thread that has no registers outside the kernel, as while it exits.
 static bool parse_sample(const struct arch *arch, struct cursor *record, struct perf_sample *sample)
 {
     sample->pid = cursor_unsigned(record, sizeof(uint32_t));

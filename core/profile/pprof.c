@@ -1,11 +1,11 @@
-// Writes pprof's profile.proto, with the little of protocol buffers that it needs.
+// This file writes pprof's profile.proto, with the little of protocol buffers that it needs.
 
 #include <zlib.h>
 
 #include "core/base/unicode.h"
 #include "core/profile/formats.h"
 
-// The numbers of the fields in profile.proto.
+// These are the numbers of the fields in profile.proto.
 enum {
     PROFILE_SAMPLE_TYPE = 1,
     PROFILE_SAMPLE = 2,
@@ -33,7 +33,7 @@ enum {
 
 struct encoder {
     struct text whole;
-    struct text message; // on its way into the whole
+    struct text message; // This message is on its way into the whole.
     uint64_t strings;
 };
 
@@ -50,7 +50,7 @@ static void append_number(struct text *text, unsigned field, uint64_t number)
     append_varint(text, number);
 }
 
-// Empties the message.
+// This leaves the message empty.
 static void append_message(struct text *text, unsigned field, struct text *message)
 {
     append_varint(text, field << WIRE_TYPE_BITS | WIRE_BYTES);
@@ -60,7 +60,7 @@ static void append_message(struct text *text, unsigned field, struct text *messa
     text_truncate(message, 0);
 }
 
-// Gives its place in the table of strings.
+// The result is the string's index in the table of strings.
 static uint64_t add_string(struct encoder *encoder, const char *string)
 {
     AUTO_TEXT struct text valid = {0};

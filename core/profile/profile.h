@@ -1,4 +1,4 @@
-// Weighted call stacks, merged into a tree. A zeroed profile is empty.
+// A profile is a set of weighted call stacks, merged into a tree. A zeroed profile is empty.
 #pragma once
 
 #include "core/base/map.h"
@@ -8,10 +8,10 @@
 enum frame_kind {
     FRAME_NATIVE,
     FRAME_MANAGED,
-    FRAME_LIBRARY, // managed code that comes with the runtime
+    FRAME_LIBRARY, // The frame is managed code that comes with the runtime.
     FRAME_KERNEL,
-    FRAME_TYPE,  // not code: what was allocated, or is retained
-    FRAME_OTHER, // a root, or a note such as "[broken stack]"
+    FRAME_TYPE,  // The frame is not code, but the type that was allocated or is retained.
+    FRAME_OTHER, // The frame is a root, or a note such as "[broken stack]".
 };
 
 struct profile_frame {
@@ -22,7 +22,7 @@ struct profile_frame {
 
 // A parent comes before its children.
 struct profile_node {
-    uint32_t parent; // PROFILE_TOP for an outermost frame
+    uint32_t parent; // The parent of an outermost frame is PROFILE_TOP.
     uint32_t frame;
     uint64_t self;
 };
@@ -30,12 +30,12 @@ struct profile_node {
 #define PROFILE_TOP UINT32_MAX
 
 struct profile {
-    bool counts_bytes;  // and else samples
-    uint64_t period_ns; // of a sample; 0 if unknown
+    bool counts_bytes;  // Otherwise the weights count samples.
+    uint64_t period_ns; // One sample stands for this long; the period is 0 if unknown.
     VECTOR(struct profile_frame *) frames;
     VECTOR(struct profile_node) nodes;
     struct map frames_by_name;
-    struct map children; // by parent and frame: the child's index, plus one
+    struct map children; // This maps a parent and a frame to the child's index, plus one.
     struct arena arena;
 };
 
@@ -43,17 +43,17 @@ void profile_deinit(struct profile *profile);
 
 #define AUTO_PROFILE CLEANUP(profile_deinit)
 
-// These find it, or make it.
+// These find the frame or the child, and make it if there is none.
 struct error *profile_frame(struct profile *profile, const char *name, enum frame_kind kind,
                             uint32_t *frame) MUST_CHECK;
 struct error *profile_child(struct profile *profile, uint32_t parent, uint32_t frame,
                             uint32_t *child) MUST_CHECK;
 
-// Moves `node` to its child of that name.
+// This moves `node` to its child of that name.
 struct error *profile_descend(struct profile *profile, const char *name, enum frame_kind kind,
                               uint32_t *node) MUST_CHECK;
 
-// Adds the other's stacks with their weights times the factor.
+// This adds the other profile's stacks, with their weights times the factor.
 struct error *profile_merge(struct profile *profile, const struct profile *other, double factor)
     MUST_CHECK;
 
@@ -61,12 +61,12 @@ uint64_t profile_total(const struct profile *profile);
 
 struct function_total {
     const struct profile_frame *frame;
-    uint64_t self;  // a type's bytes are also those of the function that allocated it
-    uint64_t total; // a stack that has the function twice counts once
+    uint64_t self;  // A type's bytes are also those of the function that allocated it.
+    uint64_t total; // A stack that has the function twice counts once.
 };
 
 typedef VECTOR(struct function_total) function_totals;
 
-// In the order of the profile's frames.
+// The totals are in the order of the profile's frames.
 struct error *profile_sum_functions(const struct profile *profile, function_totals *totals)
     MUST_CHECK;

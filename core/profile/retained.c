@@ -2,14 +2,14 @@
 
 #include "core/stack/thread_label.h"
 
-// What lies deeper, or beyond that many frames, counts for the frame above it.
+// What lies deeper than DEEPEST, or comes after MOST_NODES nodes, counts for the frame above it.
 enum {
     DEEPEST = 40,
     MOST_NODES = 100000,
 };
 
 struct level {
-    uint32_t end; // of the positions that it dominates
+    uint32_t end; // The positions that this level dominates end here.
     uint32_t node;
 };
 

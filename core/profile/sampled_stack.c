@@ -4,8 +4,8 @@
 
 struct collector {
     struct profile *profile;
-    VECTOR(uint32_t) frames; // the innermost first
-    bool skips_native;       // until there is a managed one
+    VECTOR(uint32_t) frames; // The innermost frame is first.
+    bool skips_native;       // Native frames are skipped until there is a managed one.
 };
 
 static struct error *add_name(struct collector *collector, const char *name, enum frame_kind kind)
@@ -90,7 +90,8 @@ static struct error *collect(struct program *program, const struct perf_sample *
 // A stack is read as it was when it was sampled. What lies between the copied bytes and the end of
 // the overlay has changed since, and is missing.
 struct stack_copy {
-    struct target_overlay overlay; // It is first, so that the overlay is its copy.
+    // The overlay is first, so that a pointer to it is one to the copy.
+    struct target_overlay overlay;
     struct bytes bytes;
 };
 
@@ -112,7 +113,7 @@ struct error *sampled_stack_add(struct program *program, const struct perf_sampl
     uint64_t pointer = sample->thread.registers.values[target->arch->sp];
     const struct mapping *mapping = target_find_mapping(target, pointer);
     *stack = (struct sampled_stack){.leaf = PROFILE_TOP, .weight = 1};
-    // Of a copy that is shorter than it might be, nothing was cut off.
+    // A copy that is shorter than SAMPLED_STACK has had nothing cut off.
     uint64_t end = pointer + sample->stack.size;
     if (mapping && sample->stack.size == SAMPLED_STACK)
         end = max_u64(mapping->end, end);

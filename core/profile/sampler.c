@@ -17,9 +17,9 @@
 #define REFRESH_NS NS_PER_SECOND
 
 enum {
-    HITS_PER_SECOND = 1500, // each takes the process some microseconds
+    HITS_PER_SECOND = 1500, // Each hit takes the process some microseconds.
     UNWOUND_PER_ROUND = 6,
-    TOGGLE_SHARE = 25, // a round takes at least so many times as long as arming does
+    TOGGLE_SHARE = 25, // A round takes at least this many times as long as arming does.
     MOST_DISAGREEMENT = 4,
 };
 
@@ -29,12 +29,12 @@ struct sampler {
     struct program *program;
     struct progress progress;
     struct perf_events events;
-    struct allocation_probes probes; // none when sampling time
+    struct allocation_probes probes; // There are no probes when time is sampled.
     pthread_t thread;
     bool has_thread;
-    pthread_mutex_t lock; // over all that follows, and the program
+    pthread_mutex_t lock; // The lock guards all that follows, and the program.
 
-    struct sampling sampling; // but for its hot spots
+    struct sampling sampling; // Its hot spots are kept in the map below instead.
     struct map hot_spots;
     struct error *failure;
     uint64_t began_ns;
@@ -42,7 +42,8 @@ struct sampler {
     struct cell allocated_before;
     struct cell allocated;
 
-    // Of allocation: the share of the time that the probes are armed, and what a hit stands for.
+    // When allocation is sampled, the duty is the share of the time that the probes are armed, and
+    // the weight is how many hits an unwound one stands for.
     double duty;
     double weight;
     uint64_t stride;
@@ -153,7 +154,7 @@ static struct error *take_sample(void *context, const struct perf_sample *sample
     struct sampler *sampler = context;
     struct sampling *sampling = &sampler->sampling;
     const struct target *target = sampler->program->target;
-    // A process that it starts inherits the events too.
+    // A child that the process starts inherits the events too.
     if (sample->pid != sampler->pid || ++sampler->hits % sampler->stride)
         return NULL;
     uint64_t address = sample->thread.registers.values[target->arch->pc];
@@ -191,8 +192,8 @@ static void sleep_ns(uint64_t span)
               NULL);
 }
 
-// It narrows at once, and widens slowly. The hits of a window that overran because this thread
-// woke late are no reason for the former: the few after it would each get a huge weight.
+// The duty narrows at once, and widens slowly. The hits of a window that overran because this
+// thread woke late are no reason to narrow it: the few after it would each get a huge weight.
 static void adjust_duty(struct sampler *sampler, double hits_per_second, double overrun)
 {
     double excess = hits_per_second / HITS_PER_SECOND;
@@ -202,8 +203,8 @@ static void adjust_duty(struct sampler *sampler, double hits_per_second, double 
         sampler->duty = fmin(1, sampler->duty * (excess > 1 ? 0.95 : 1.05));
 }
 
-// Arms the probes for a part of a round of random length, so that no rhythm of the program's can
-// hide from them. Gives the hits.
+// This arms the probes for a part of a round of random length, so that no rhythm of the program's
+// can hide from them. The result is the number of hits.
 static uint64_t open_window(struct sampler *sampler, double *share)
 {
     uint64_t round = MEAN_ROUND_NS / 2 + (uint64_t)rand_r(&sampler->seed) % MEAN_ROUND_NS;

@@ -1,5 +1,5 @@
-// Samples a running process's stacks, by CPU time or by allocation. It works on a thread of its
-// own, with its own view of the process, so other commands may be used meanwhile.
+// A sampler samples a running process's stacks, by CPU time or by allocation. It works on a thread
+// of its own, with its own view of the process, so other commands may be used meanwhile.
 #pragma once
 
 #include "core/profile/profile.h"
@@ -7,7 +7,7 @@
 
 struct sampler;
 
-// How often an instruction was the one running.
+// A hot spot counts how often an instruction was the one running.
 struct hot_spot {
     uint64_t address;
     uint64_t samples;
@@ -15,14 +15,14 @@ struct hot_spot {
 
 struct sampling {
     struct profile profile;
-    VECTOR(struct hot_spot) hot_spots; // in address order
-    const char *event;                 // a static string
+    VECTOR(struct hot_spot) hot_spots; // The hot spots are in address order.
+    const char *event;                 // The name is a static string.
     uint64_t elapsed_ns;
     uint64_t samples;
     uint64_t lost;
-    uint64_t broken;  // stacks that could not be followed to their ends
-    bool has_ended;   // the process has
-    bool is_doubtful; // the samples of allocation disagree with the runtime's own total
+    uint64_t broken;  // This many stacks could not be followed to their ends.
+    bool has_ended;   // The process has ended.
+    bool is_doubtful; // The samples of allocation add up to far more than the runtime's own total.
 };
 
 void sampling_deinit(struct sampling *sampling);
@@ -34,9 +34,9 @@ struct error *sampler_create(struct program *program, uint64_t frequency, struct
     MUST_CHECK;
 void sampler_destroy(struct sampler *sampler);
 
-// Loads what naming needs, and begins.
+// This loads what naming frames needs, and begins to sample.
 struct error *sampler_start(struct sampler *sampler) MUST_CHECK;
 
-// Copies all that it has so far into a zeroed record.
+// This copies all that the sampler has so far into a zeroed record.
 struct error *sampler_read(struct sampler *sampler, struct sampling *sampling) MUST_CHECK;
 bool sampler_has_ended(struct sampler *sampler);

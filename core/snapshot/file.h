@@ -1,5 +1,5 @@
-// Where a snapshot's bytes go: a sparse file, a compressed one, or a stream. Writing takes a
-// bounded amount of memory, the kernel's cache of the file included. A zeroed one is closed.
+// A snapshot's bytes go to a sparse file, a compressed one, or a stream. Writing takes a bounded
+// amount of memory, the kernel's cache of the file included. A zeroed snapshot_file is closed.
 #pragma once
 
 #include "core/base/bytes.h"
@@ -8,9 +8,9 @@
 #include "core/trace/ptrace/tracer.h"
 
 struct snapshot_destination {
-    const char *path; // NULL for the stream
+    const char *path; // The path is NULL if the snapshot goes to the stream.
     int stream;
-    bool compresses; // with zstd
+    bool compresses; // The compression is zstd.
     uint64_t keep;   // This many files remain, at least one; the older ones get numbered names.
 };
 
@@ -23,10 +23,10 @@ struct snapshot_file {
     bool is_pipe;
     bool is_in_memory;
     struct ZSTD_CCtx_s *compressor;
-    uint8_t *compressed; // The compressor's buffer for output.
+    uint8_t *compressed; // This is the compressor's buffer for output.
 
     uint64_t memory_allowed;
-    uint64_t position; // of what is written in order
+    uint64_t position; // A sequential file has been written up to this offset.
     atomic_uint_fast64_t stored;
     atomic_uint_fast64_t cached;
 };
@@ -36,7 +36,7 @@ struct error *snapshot_file_init(struct snapshot_file *file,
                                  uint64_t memory_allowed, const struct program *program) MUST_CHECK;
 void snapshot_file_deinit(struct snapshot_file *file);
 
-// If so, one thread must write it from start to end, and its holes are written as zeros.
+// One thread must write a sequential file from start to end, and its holes are written as zeros.
 static inline bool snapshot_file_is_sequential(const struct snapshot_file *file)
 {
     return !file->destination.path || file->destination.compresses;
@@ -45,5 +45,5 @@ static inline bool snapshot_file_is_sequential(const struct snapshot_file *file)
 struct error *snapshot_file_write(struct snapshot_file *file, uint64_t offset, struct bytes bytes)
     MUST_CHECK;
 
-// Only now does a file appear.
+// The file appears at its path only when this succeeds.
 struct error *snapshot_file_finish(struct snapshot_file *file, uint64_t size) MUST_CHECK;

@@ -9,8 +9,8 @@ struct snapshot_image {
     uint64_t inode;
     struct mapped_file file;
 
-    // The runtime reads it through a shared mapping, as it does an assembly without machine code.
-    // Such a mapping of any other image only repeats the private ones.
+    // The runtime reads the image through a shared mapping, as it does an assembly without machine
+    // code. Such a mapping of any other image only repeats the private ones.
     bool is_used_shared;
 };
 

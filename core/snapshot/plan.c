@@ -13,9 +13,9 @@ struct planner {
     struct snapshot_plan *plan;
     struct program *program;
     int pagemap;
-    int shared_file; // of the latest mapping of shared memory; -1 if there is none
+    int shared_file; // This is the file of the latest mapping of shared memory, or -1.
     uint64_t shared_inode;
-    struct map embedded_binaries; // by the start of their modules
+    struct map embedded_binaries; // The key is the start of the binary's module.
     address_ranges withheld;
 };
 
@@ -37,7 +37,8 @@ void snapshot_plan_deinit(struct snapshot_plan *plan)
     snapshot_images_deinit(&plan->images);
 }
 
-// The runtime's own, which has the names; those of system libraries would only add bulk.
+// Only the runtime's debug file is embedded, since it has the names; those of system libraries
+// would only add bulk.
 static struct elf_file *debug_file_to_embed(struct program *program, struct module *module)
 {
     struct runtime_description runtime;
@@ -77,7 +78,7 @@ static struct error *embed(struct snapshot_plan *plan, const struct module *modu
 static struct error *embed_files(struct planner *planner)
 {
     struct snapshot_plan *plan = planner->plan;
-    // Reserved, so that pointers to the files stay good.
+    // Room is reserved first, so that pointers to the files stay good.
     TRY(vector_reserve(&plan->core.files, planner->program->modules->all.count + 1));
     vector_each (module, &planner->program->modules->all) {
         struct elf_file *binary;
@@ -100,9 +101,9 @@ struct page_search {
     struct error *error;
 };
 
-// The pages whose contents only the process has: those that it touched, or of a file's, changed.
-// A guard page from MADV_GUARD_INSTALL looks swapped out. Not every kernel that has such pages
-// marks them, so they are told by being unreadable.
+// This selects the pages whose contents only the process has: the anonymous ones that it touched,
+// and those of a file that it changed. A guard page from MADV_GUARD_INSTALL looks swapped out. Not
+// every kernel that has such pages marks them, so they are told by being unreadable.
 static bool is_own_page(void *context, const struct mapping *mapping, uint64_t entry)
 {
     struct page_search *search = context;
@@ -276,7 +277,7 @@ static struct error *plan_file(struct planner *planner, const struct mapping *ma
     return copy_unchanged(plan, mapping, file, (struct address_range){next, mapping->end});
 }
 
-// Plans what lies between two guards. `own` is of the whole mapping.
+// This plans what lies between two guards. `own` lists the own pages of the whole mapping.
 static struct error *plan_part(struct planner *planner, const struct mapping *whole,
                                struct address_range range, const address_ranges *own)
 {

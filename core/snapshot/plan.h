@@ -1,5 +1,5 @@
-// Which bytes of a paused process go where in its snapshot. Planning reads the page tables, not the
-// pages, so that a page which was never touched stays that way.
+// A plan says which bytes of a paused process go where in its snapshot. Planning reads the page
+// tables, not the pages, so that a page which was never touched stays that way.
 #pragma once
 
 #include "core/program/program.h"
@@ -9,12 +9,13 @@
 // No piece of the process is larger, so that pieces share out evenly among workers.
 #define LARGEST_PIECE MIB
 
-// Bytes to copy: from the process's memory, or from a file that is mapped here.
+// A piece is a run of bytes to copy, from the process's memory or from a file that is mapped here.
 struct piece {
-    uint64_t offset; // from the end of the headers
+    uint64_t offset; // The offset counts from the end of the headers.
     uint64_t size;
     uint64_t address;
-    const uint8_t *bytes; // NULL until a piece of the process has been buffered
+    // For a piece of the process, this is NULL until it has a place in the buffer.
+    const uint8_t *bytes;
 };
 
 struct snapshot_plan {
@@ -22,12 +23,12 @@ struct snapshot_plan {
     VECTOR(struct piece) from_process;
     VECTOR(struct piece) from_files;
     struct snapshot_images images;
-    bool has_holes; // the file can leave zeros out by itself
+    bool has_holes; // The file is sparse, so it can leave zeros out by itself.
     uint64_t page_size;
-    uint64_t size; // of all that follows the headers
+    uint64_t size; // This is the size of all that follows the headers.
 };
 
-// Loads the files and the names that planning needs, so that the pause is short. It decides
+// This loads the files and the names that planning needs, so that the pause is short. It decides
 // nothing, since the process may change until it is paused.
 struct error *snapshot_plan_init(struct snapshot_plan *plan, struct program *program) MUST_CHECK;
 void snapshot_plan_deinit(struct snapshot_plan *plan);

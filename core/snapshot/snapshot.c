@@ -12,7 +12,7 @@
 #include "core/target/linux/procfs.h"
 #include "core/trace/rest.h"
 
-// For what the process touches between the estimate and the pause.
+// The slack is for what the process touches between the estimate and the pause.
 #define BUFFER_SLACK (16 * MIB)
 
 struct writer {
@@ -78,7 +78,7 @@ static struct error *write_piece(struct writer *writer, const struct piece *piec
     return NULL;
 }
 
-// Into its place in the buffer, or else through the spare one to the file.
+// This copies a piece into its place in the buffer, or else through the spare window to the file.
 static struct error *capture_piece(struct writer *writer, const struct piece *piece,
                                    struct window *spare)
 {
@@ -105,8 +105,8 @@ static struct error *capture_pieces(void *context, unsigned worker)
     return NULL;
 }
 
-// Writes, in the file's order, whatever has not been written. Only a paused process's pieces that
-// have no place in the buffer are captured on the way.
+// This writes, in the file's order, whatever has not been written. With `captures` the process is
+// paused, and its pieces, which then have no place in the buffer, are captured on the way.
 static struct error *write_in_order(struct writer *writer, bool captures)
 {
     const struct snapshot_plan *plan = &writer->plan;

@@ -1,4 +1,4 @@
-// The user's breakpoints. They are armed only while `continue` runs.
+// This file keeps the user's breakpoints, which are armed only while `continue` runs.
 #pragma once
 
 #include "core/arch/debug_registers.h"
@@ -8,13 +8,13 @@ enum {
     MOST_LOGGED = 16
 };
 
-// Its texts must outlive it.
+// A breakpoint's texts must outlive it.
 struct breakpoint {
     unsigned id;
     struct probe probe;
-    const char *location;  // as it was typed
-    const char *condition; // may be NULL
-    const char *commands;  // may be NULL
+    const char *location;  // The location is as it was typed.
+    const char *condition; // The condition may be NULL.
+    const char *commands;  // The commands may be NULL.
     bool logs;
     const char *logged[MOST_LOGGED];
     size_t logged_count;
@@ -26,7 +26,8 @@ struct breakpoints {
     struct breakpoint items[BREAKPOINT_SLOTS];
     size_t count;
     unsigned last_id;
-    uint64_t image; // tells the program that they are in from one that the process execs later
+    // This identifies the program that the breakpoints were set in, so that an exec is noticed.
+    uint64_t image;
 };
 
 // This gives the breakpoint its id, unless its address has one already or no slot is free.
@@ -60,8 +61,8 @@ enum hit_action {
 // A zeroed hit is empty.
 struct hit {
     enum hit_action action;
-    struct text values; // It reads "a = 1, b = 2".
-    struct cell number; // It is unknown unless there is one value, and that is a number.
+    struct text values; // The text reads "a = 1, b = 2".
+    struct cell number; // The number is unknown unless there is one value, and that is a number.
 };
 
 // This decides what a hit leads to, and counts it unless it is ignored.

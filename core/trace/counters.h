@@ -1,4 +1,4 @@
-// A live process's figures at one moment, read without pausing it.
+// A sample has a live process's figures at one moment, and is read without pausing it.
 #pragma once
 
 #include "core/program/program.h"
@@ -10,10 +10,10 @@ struct generation_sample {
     struct cell collections;
 };
 
-// The runtime's figures are unknown for a process without one, and the sizes when a collection
-// was changing them for as long as coredig waited.
+// The runtime's figures are unknown for a process without a runtime. The sizes are unknown when a
+// collection was changing them for as long as coredig waited.
 struct sample {
-    uint64_t time_ns; // monotonic
+    uint64_t time_ns; // The time is that of the monotonic clock.
     struct process_usage usage;
     struct meter meter;
     struct cell heap;

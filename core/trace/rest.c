@@ -13,7 +13,7 @@ enum {
     MOST_ALLOCATION_RETRIES = 50,
     MOST_WALKS = 20,
     RETRIES_WITHOUT_PROBES = 2,
-    MOST_DOUBLINGS = 6, // of the time that threads get to finish their allocations
+    MOST_DOUBLINGS = 6, // The time that threads get to finish their allocations doubles this often.
 };
 
 static struct error *ignore_batch(void *context, const struct object_batch *batch)
@@ -82,7 +82,7 @@ static struct error *await_end(struct program *program)
     return NULL;
 }
 
-// Leaves the process paused and without probes.
+// This leaves the process paused and without probes.
 static struct error *probe_for_rest(struct program *program, const struct collection_probes *probes)
 {
     TRY(process_run_with_probes(program, probes->probes, probes->count, PROBES_SAFE));
@@ -135,7 +135,7 @@ static bool find_safe_end_probes(struct program *program, struct collection_prob
 
 static struct error *run_toward_rest(struct program *program, uint64_t began_ns, bool was_paused)
 {
-    // Whoever stopped it in a collection wants to see the end of that one, which polling
+    // Whoever stopped the process in a collection wants to see the end of that one, which polling
     // overshoots.
     uint64_t polling_ends_ns = began_ns + (was_paused ? 0 : POLLING_PATIENCE_NS);
     struct collection_probes probes;
@@ -160,7 +160,8 @@ struct error *process_pause_at_rest(struct program *program, bool *had_to_run)
     struct tracer *tracer = program->tracer;
     uint64_t began_ns = monotonic_ns();
     bool was_paused = tracer_is_paused(tracer);
-    // Asking once while it runs also loads what the question needs, which would lengthen the pause.
+    // Asking once while the process runs also loads what the question needs, which would lengthen
+    // the pause.
     if (!was_paused)
         is_collecting(program);
     for (unsigned retries = 0, walks = 0; !program->is_at_rest;) {
@@ -168,7 +169,7 @@ struct error *process_pause_at_rest(struct program *program, bool *had_to_run)
         if (!program_offers(program, live.is_collecting) ||
             monotonic_ns() > began_ns + REST_PATIENCE_NS)
             break;
-        // It would not run on, so it is as near to rest as it can come.
+        // A stuck process would not run on, so it is as near to rest as it can come.
         if (tracer_is_stuck(tracer)) {
             program->is_at_rest = !is_collecting(program);
             break;

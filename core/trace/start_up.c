@@ -1,9 +1,10 @@
 #include "core/trace/start_up.h"
 
+#include <signal.h>
+
 #include "core/lifecycle/lifecycle.h"
 #include "core/stack/unwind.h"
 #include "core/trace/process.h"
-#include <signal.h>
 
 // A runtime that has not started by then is taken for one that never will.
 #define START_UP_PATIENCE_NS (30 * NS_PER_SECOND)
@@ -15,7 +16,7 @@ static struct error *ended_early(void)
                         "the program ended before its own code began; run it alone to see why");
 }
 
-// Runs until an exec, or with an address until that is reached.
+// This runs the process until an exec or, given an address, until that is reached.
 static struct error *run_to(struct program *program, uint64_t address,
                             enum probe_mechanism mechanism)
 {
@@ -71,7 +72,7 @@ static struct error *check_loaded(struct program *program, bool *is_loaded)
     return error_keep_fatal(error);
 }
 
-// Runs to the first system call after that time, or for a while if the program makes none.
+// This runs the process to its first system call after that time, or for a while if it makes none.
 static struct error *run_until(struct program *program, uint64_t earliest_ns,
                                struct trace_event *event)
 {
@@ -87,8 +88,8 @@ static struct error *follow_system_calls(struct program *program)
 {
     uint64_t deadline_ns = monotonic_ns() + START_UP_PATIENCE_NS;
     bool is_loaded = false;
-    // A look at the process costs far more than a call, so it runs for as long as the last one
-    // took.
+    // A look at the process costs far more than a system call, so the process runs for as long as
+    // the last look took.
     for (uint64_t cost_ns = 0; monotonic_ns() < deadline_ns;) {
         struct trace_event event;
         TRY(run_until(program, monotonic_ns() + min_u64(cost_ns, LONGEST_LOOK_INTERVAL_NS),

@@ -1,12 +1,12 @@
-// Where a process stops when it is stepped: at the start or the end of a collection, or at its
-// exit.
+// This file chooses where a process stops when it is stepped: at the start or the end of a
+// collection, or at its exit.
 #pragma once
 
 #include "core/trace/process.h"
 
 struct collection_step {
     struct collection_probes probes;
-    bool to_end;        // Otherwise it goes to the start of the next collection.
+    bool to_end;        // Otherwise the step goes to the start of the next collection.
     bool in_background; // The collection that is to end is a background one.
 };
 
@@ -14,7 +14,7 @@ struct collection_step {
 struct error *collection_step_init(struct collection_step *step, struct program *program,
                                    bool to_end) MUST_CHECK;
 
-// This says whether a hit at one of its probes is the end of the step.
+// This says whether a hit at one of the step's probes is the end of the step.
 bool collection_step_ends_at(const struct collection_step *step,
                              const struct probe_reading *reading);
 

@@ -7,7 +7,7 @@ static bool is_background(const struct open_collection *open)
     return open->observed.record.background.bits;
 }
 
-// NULL if there is none.
+// The result is NULL if no open collection has the index.
 static struct open_collection *find_open(struct timeline *timeline, struct cell index)
 {
     for (size_t i = 0; index.kind != CELL_UNKNOWN && i < timeline->open_count; i++) {

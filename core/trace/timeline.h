@@ -1,5 +1,5 @@
-// The state machine that turns a collector's probe readings into finished collections, each with
-// its share of the pauses. It touches no process, and reads no clock.
+// A timeline is the state machine that turns a collector's probe readings into finished
+// collections, each with its share of the pauses. It touches no process, and reads no clock.
 #pragma once
 
 #include "core/api/code.h"
@@ -11,16 +11,18 @@ enum {
 
 struct trigger_frame {
     uint64_t return_address;
-    struct source_position source; // has a function only if the address does not say which it is
+    // The source has a function only if the address does not say which it is.
+    struct source_position source;
 };
 
 struct observed_collection {
     struct collection_record record;
-    bool is_other_pause; // it is no collection: it has a pause, and perhaps a reason
-    uint64_t time_ns;    // monotonic: when it began, or in polling when it was noticed
+    bool is_other_pause; // This is no collection: it has only a pause, and perhaps a reason.
+    // This is the monotonic time when it began or, in polling, when it was noticed.
+    uint64_t time_ns;
     struct cell suspend_us;
-    uint64_t thread;                                  // that triggered it; 0 if unknown
-    struct trigger_frame frames[MOST_TRIGGER_FRAMES]; // that thread's, innermost first
+    uint64_t thread; // This thread triggered it, or the id is 0 if that is unknown.
+    struct trigger_frame frames[MOST_TRIGGER_FRAMES]; // That thread's innermost frame is first.
     size_t frame_count;
 };
 
@@ -37,25 +39,25 @@ struct open_collection {
     uint64_t paused_ns;
     bool saw_whole_pause;
     bool has_record;
-    struct cell host; // The index of the background collection in whose first pause it ran.
+    struct cell host; // This is the index of the background collection in whose first pause it ran.
 };
 
 typedef VECTOR(struct collection_record) collection_records;
 
-// Its owner sets the first five members. Each collection is reported to `visit` once.
+// A timeline's owner sets the first five members. Each collection is reported to `visit` once.
 struct timeline {
     // This appends the runtime's own records of finished collections.
     struct error *(*read_records)(void *context, collection_records *records);
     collection_visitor *visit;
     void *context;
     uint64_t first_index; // Collections below this index had begun before the timeline.
-    uint64_t next_index;  // It is above all that were seen.
+    uint64_t next_index;  // This index is above all that were seen.
 
     uint64_t reported;
     struct open_collection open[MOST_OPEN]; // The oldest is first.
     size_t open_count;
 
-    uint64_t pause_began_ns; // It is 0 outside a pause, or if its start was not seen.
+    uint64_t pause_began_ns; // The time is 0 outside a pause, or if its start was not seen.
     uint64_t charged_until_ns;
     bool pause_has_collection;
     struct cell payer; // The pause is being charged to the collection of this index.

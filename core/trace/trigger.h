@@ -1,11 +1,11 @@
-// What kind of collection was observed, and which method is to blame for it.
+// This file says what kind of collection was observed, and which method is to blame for it.
 #pragma once
 
 #include "core/trace/timeline.h"
 
 struct trigger_description {
     struct text stack;
-    // The innermost method that is the program's own, or else the innermost of all.
+    // The site is the innermost method that is the program's own, or else the innermost of all.
     const char *site;
     bool site_is_own;
 };

@@ -40,7 +40,7 @@ static struct error *expand(struct call *call, struct word *word)
     return NULL;
 }
 
-// Takes the option at *position and its value, and leaves *position on the last word taken.
+// This takes the option at *position and its value, and leaves *position on the last word taken.
 static struct error *take_option(struct call *call, const words *all, size_t *position)
 {
     const char *name = all->items[*position].text + strlen("--");

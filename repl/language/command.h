@@ -7,11 +7,11 @@
 #include "repl/session/live.h"
 #include "repl/syntax/words.h"
 
-// What a word is, which decides how it is read and completed.
+// An operand says what a word is, which decides how it is read and completed.
 enum operand {
     OPERAND_NONE,
     OPERAND_WORD,
-    OPERAND_EXPRESSION, // the rest of the stage, as it was typed
+    OPERAND_EXPRESSION, // The operand is the rest of the stage, as it was typed.
     OPERAND_ADDRESS,
     OPERAND_SYMBOL,
     OPERAND_TYPE,
@@ -22,8 +22,8 @@ enum operand {
 };
 
 struct command_option {
-    const char *name;     // without its "--"
-    const char *argument; // NULL for a flag
+    const char *name;     // The name is without its "--".
+    const char *argument; // The argument is NULL for a flag.
     const char *help;
     enum operand operand;
 };
@@ -37,19 +37,20 @@ struct call;
 
 struct command {
     const char *name;
-    const char *operands; // as usage shows them
+    const char *operands; // This text is what the usage shows for them.
     enum operand operand;
     unsigned least_words;
     unsigned most_words;
     struct command_option options[MOST_OPTIONS];
     const char *summary;
-    const char *help; // may be NULL
+    const char *help; // The help may be NULL.
     const char *example;
-    struct table table; // its name is the command's; a filter sets its own in `start`
+    // The table takes the command's name; a filter sets its own table in `start`.
+    struct table table;
     bool works_without_target;
-    bool runs_process;     // although it also works without a target
-    bool changes_target;   // it opens another, or closes this one
-    enum pause_need pause; // of a live process; a filter needs none
+    bool runs_process;   // The command may run a process, although it also works without a target.
+    bool changes_target; // The command opens another target, or closes this one.
+    enum pause_need pause; // The command needs this pause of a live process; a filter needs none.
 
     // A command has `run`, to begin a pipeline; or `run_at`, for an address that is its first word
     // or comes in each row; or `take`, to filter rows. With both of the first two, `run` is for
@@ -66,55 +67,58 @@ struct command {
     void (*release)(struct call *call);
 };
 
-// One use of a command, as a stage of a pipeline.
+// A call is one use of a command, as a stage of a pipeline.
 struct call {
     struct session *session;
     struct program *program;
     const struct command *command;
-    words words;            // without the command's name and options
-    const char *expression; // for OPERAND_EXPRESSION
+    words words;            // The command's name and options are not among the words.
+    const char *expression; // Only a command with OPERAND_EXPRESSION has an expression.
     const char *option_values[MOST_OPTIONS];
     void *state;
     struct arena arena;
 
-    const struct table *input;    // NULL in the first stage
-    struct table table;           // may be changed until the first row
-    struct selected_frame *frame; // see selection.h
+    const struct table *input;    // The input is NULL in the first stage.
+    struct table table;           // The table may be changed until the first row.
+    struct selected_frame *frame; // call_frame() in selection.h finds the frame.
     const struct thread *own_thread;
     struct partial partial;
-    struct text note; // a closing line for people, shown if no stage follows
+    struct text note; // The note is a closing line for people, shown if no stage follows.
 
     struct pipeline *pipeline;
     struct call *previous;
     struct call *next;
     bool started;
     bool has_emitted;
-    uint64_t rows; // that it has emitted
+    uint64_t rows; // The call has emitted this many rows.
 };
 
-// Adds one at the end of the call's table, before its first row.
+// This adds a column at the end of the call's table, before its first row.
 struct error *call_add_column(struct call *call, struct column column) MUST_CHECK;
 
-// Passes a row on. ERROR_STOP means that no more are wanted, and is returned like any error.
+// This passes a row on. ERROR_STOP means that no more are wanted, and is returned like any error.
 struct error *emit_row(struct call *call, const struct cell *cells) MUST_CHECK;
 
-// As in `emit(call, string_row, .size = cell_size(n))`, where DEFINE_ROW has defined that row.
-// Cells that are left out are unknown.
+// This is used as in `emit(call, string_row, .size = cell_size(n))`, where DEFINE_ROW has defined
+// that row. Cells that are left out are unknown.
 #define emit(call, row, ...) emit_row(call, (const struct row){__VA_ARGS__}.cells)
 
-// Where a dotted table goes, past any pipeline; NULL if it is not wanted, as in CSV.
+// The result is where a secondary table, one with a dotted name, goes past any pipeline. It is NULL
+// if such a table is not wanted, as in CSV.
 struct output *call_secondary_output(const struct call *call);
 
-// Whether its rows go straight to text output, and to no stage, script or variable.
+// This says whether the call's rows go straight to text output, and to no stage, script or
+// variable.
 bool call_is_read_by_people(const struct call *call);
 
-// Whether the reader has fallen so far behind that a process should no longer be traced for it.
+// This says whether the reader has fallen so far behind that a process should no longer be traced
+// for it.
 bool call_output_is_congested(const struct call *call);
 
-// Where a group of commands is described.
+// A group is the commands that help and the manuals describe under one title.
 struct command_group {
     const char *title;
-    const struct command *const *commands; // ends with NULL
+    const struct command *const *commands; // The list ends with NULL.
 };
 
 // The list ends with a NULL title. repl/commands/groups.c defines it.
@@ -124,14 +128,15 @@ extern const struct command_group command_groups[];
     for (const struct command_group *group_ = command_groups; group_->title; group_++)             \
         for (const struct command *const *command = group_->commands; *command; command++)
 
-// Ignores case. NULL if there is none.
+// The search ignores case. The result is NULL if no built-in command has the name.
 const struct command *command_find(const char *name);
 
-// One that a script has defined comes first, so that no later built-in command can take its place.
+// A command that a script has defined comes first, so that no later built-in one can take its
+// place.
 const struct command *session_find_command(const struct session *session, const char *name);
 
-// The error for a name that is no command, with the nearest one.
+// This makes the error for a name that is no command, and suggests the nearest one.
 struct error *command_not_found(const char *name) MUST_CHECK;
 
-// As "stack [N] [--all]".
+// This appends the usage, as in "stack [N] [--all]".
 void command_append_usage(const struct command *command, struct text *text);

@@ -8,7 +8,7 @@ struct translation {
     const char *name;
     const char *rest;
     words words;
-    struct text result; // begins as the alias's meaning
+    struct text result; // The result begins as the alias's meaning.
 };
 
 static void translation_deinit(struct translation *translation)
@@ -35,7 +35,7 @@ static struct error *not_translated(const struct translation *translation, const
                         translation->name, word, length, text_string(&translation->result));
 }
 
-// For switches such as -v, which ask for what coredig shows anyway.
+// This drops switches such as -v, which ask for what coredig shows anyway.
 static struct error *drop_switches(struct translation *translation)
 {
     vector_each (word, &translation->words) {
@@ -159,7 +159,7 @@ static struct error *translate_range(struct translation *translation)
     return NULL;
 }
 
-// gdb's "x/4gx ADDRESS".
+// This translates gdb's "x/4gx ADDRESS".
 static struct error *translate_examine(struct translation *translation)
 {
     static const char sizes[] = "bhwg";
@@ -226,7 +226,7 @@ static struct error *translate_dumpheap(struct translation *translation)
 {
     static const struct {
         const char *theirs;
-        const char *ours; // the value follows
+        const char *ours; // The value follows this text.
     } valued[] = {{"-mt", " --type-id "},
                   {"-min", " --min-size "},
                   {"-max", " --max-size "},
@@ -295,7 +295,7 @@ static struct error *translate_eeheap(struct translation *translation)
     return drop_switches(translation);
 }
 
-// "~", "~*k", "~2k" and "~2s", where the number is a thread's place in `threads`.
+// This translates "~", "~*k", "~2k" and "~2s", where the number is a thread's place in `threads`.
 static struct error *translate_tilde(struct translation *translation)
 {
     const char *rest = translation->rest;
@@ -317,7 +317,7 @@ static struct error *translate_tilde(struct translation *translation)
     return NULL;
 }
 
-// WinDbg's `bp LOCATION "COMMANDS"`.
+// This translates WinDbg's `bp LOCATION "COMMANDS"`.
 static struct error *translate_bp(struct translation *translation)
 {
     vector_each (word, &translation->words) {
@@ -328,7 +328,7 @@ static struct error *translate_bp(struct translation *translation)
     return NULL;
 }
 
-// WinDbg's "ba w4 ADDRESS".
+// This translates WinDbg's "ba w4 ADDRESS".
 static struct error *translate_ba(struct translation *translation)
 {
     const char *access = translation->rest;
@@ -421,7 +421,8 @@ const struct alias aliases[] = {
     {NULL, NULL, NULL},
 };
 
-// The longest alias that the stage begins with. One that ends in a sign needs no space after it.
+// This finds the longest alias that the stage begins with. One that ends in a sign needs no space
+// after it.
 static const struct alias *find_alias(const char *stage)
 {
     const struct alias *found = NULL;

@@ -1,5 +1,5 @@
-// What users of WinDbg, SOS and gdb type, translated into coredig's own commands. This is the only
-// place that knows those tools' names and arguments.
+// This file translates what users of WinDbg, SOS and gdb type into coredig's own commands. It is
+// the only place that knows those tools' names and arguments.
 #pragma once
 
 #include "repl/language/command.h"
@@ -8,17 +8,17 @@ struct translation;
 
 struct alias {
     const char *name;
-    const char *meaning; // the command, with any options that the alias implies
+    const char *meaning; // The meaning is the command, with any options that the alias implies.
 
-    // Appends the arguments; NULL if they are the same in both dialects.
+    // This function appends the arguments. It is NULL if they are the same in both dialects.
     struct error *(*translate)(struct translation *translation);
 };
 
-extern const struct alias aliases[]; // ends with a NULL name
+extern const struct alias aliases[]; // The list ends with a NULL name.
 
-// NULL if the alias is unknown.
+// The result is NULL if the alias is unknown.
 const struct command *alias_command(const char *name);
 
-// Finds a stage's command and the text of its arguments, whichever dialect it is in.
+// This finds a stage's command and the text of its arguments, whichever dialect it is in.
 struct error *dialect_translate(struct session *session, const char *stage, struct arena *arena,
                                 const struct command **command, const char **arguments) MUST_CHECK;

@@ -23,7 +23,7 @@ static const struct {
     {EXIT_INTERRUPTED, "interrupted"},
 };
 
-// Goes on from the text's last line, and ends with a newline.
+// The paragraph goes on from the text's last line, and ends with a newline.
 static void append_wrapped(struct text *text, const char *paragraph, size_t indent, size_t width)
 {
     const char *newline = strrchr(text_string(text), '\n');

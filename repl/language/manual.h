@@ -1,15 +1,16 @@
-// Help, docs/commands.md and the manual page, all written from the tables of commands and options.
+// Help, docs/commands.md and the manual page are all written here, from the tables of commands and
+// options.
 #pragma once
 
 #include "repl/language/command.h"
 
-// For `help`, and for `help COMMAND`.
+// These two write the text of `help`, and that of `help COMMAND`.
 void manual_append_index(struct text *text);
 void manual_append_help(const struct command *command, struct text *text);
 
-// For --help.
+// This writes the text of --help.
 void manual_append_usage(struct text *text);
 
-// For --manual, which the Makefile uses.
+// These two write the text of --manual, which the Makefile uses.
 void manual_append_markdown(struct text *text);
 void manual_append_man_page(struct text *text);

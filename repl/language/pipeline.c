@@ -15,7 +15,7 @@ struct pipeline {
     size_t count;
     struct output *output;
     struct renderer renderer;
-    const struct row_sink *sink; // in place of the renderer; may be NULL
+    const struct row_sink *sink; // The sink, which may be NULL, takes the place of the renderer.
 };
 
 // The innermost stage that fails is the one to name.
@@ -188,7 +188,7 @@ static struct error *run_calls(struct pipeline *pipeline)
     if (!does_without)
         TRY(blame(first, live_prepare(pipeline->session, strictest_pause(pipeline))));
     TRY(error_ignore(blame(first, run_first(first)), ERROR_STOP));
-    // Before the later stages finish, so that `save` writes it too.
+    // Damage is noted before the later stages finish, so that `save` writes it too.
     if (pipeline->session->program && !first->command->works_without_target)
         target_note_damage(pipeline->session->program->target, &first->partial);
     for (struct call *call = pipeline->calls; call; call = call->next) {
@@ -293,7 +293,8 @@ struct error *pipeline_run(struct session *session, const struct statement *stat
                            const struct row_sink *sink)
 {
     enum {
-        MOST_STAGES = 100, // each passes its rows on by a call
+        // The limit bounds the stack, since each stage passes its rows on by a call.
+        MOST_STAGES = 100,
     };
     if (statement->stages.count > MOST_STAGES)
         return error_create(ERROR_USAGE, "a pipeline may have at most %d stages", MOST_STAGES);

@@ -1,13 +1,14 @@
-// Runs one statement: its stages, joined by rows, into a renderer, a shell command or a variable.
+// A pipeline runs one statement: its stages, joined by rows, into a renderer, a shell command or a
+// variable.
 #pragma once
 
 #include "repl/language/command.h"
 
 enum {
-    DEEPEST_NESTING = 32 // of scripts and blocks
+    DEEPEST_NESTING = 32 // Scripts and blocks may nest this deep.
 };
 
-// Takes the rows that would have been shown.
+// A sink takes the rows that would have been shown.
 struct row_sink {
     struct error *(*take)(void *context, const struct table *table, const struct cell *cells);
     void *context;

@@ -12,8 +12,8 @@ struct row_stream {
     struct session *session;
     uint64_t number;
     const char *source;
-    struct row_stream *next; // in the session's list of those that have not ended
-    struct fiber *fiber;     // NULL once it has ended
+    struct row_stream *next; // This links the session's list of the streams that have not ended.
+    struct fiber *fiber;     // The fiber is NULL once the pipeline has ended.
 
     bool is_waiting;
     bool follows_process;
@@ -21,9 +21,9 @@ struct row_stream {
     bool is_stopped;
     bool is_released;
     bool has_returned;
-    struct error *error; // comes after the rows
+    struct error *error; // The error is given after the rows.
 
-    const char *only; // the one column that is wanted; NULL for all
+    const char *only; // This is the one column that is wanted, or NULL for all.
     size_t first_column;
     struct table table;
     struct arena names;
@@ -167,7 +167,7 @@ void row_stream_release(struct row_stream *stream)
         destroy(stream);
 }
 
-// Running one may end others, so each search begins anew.
+// Running one stream may end others, so each search begins anew.
 static struct row_stream *find_waiting(const struct session *session, uint64_t since)
 {
     struct row_stream *stream = session->scripts.streams;

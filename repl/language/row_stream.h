@@ -1,5 +1,5 @@
-// A pipeline's rows, pulled one by one. The pipeline runs a batch ahead and then waits, in the
-// middle of its work, while other commands run.
+// A row stream gives a pipeline's rows as they are pulled, one by one. The pipeline runs a batch
+// ahead and then waits, in the middle of its work, while other commands run.
 #pragma once
 
 #include "repl/language/command.h"
@@ -14,16 +14,16 @@ struct error *row_stream_open(struct session *session, const char *source, const
 struct error *row_stream_next(struct row_stream *stream, const struct table **table,
                               const struct cell **row) MUST_CHECK;
 
-// Stops the pipeline as `head` would.
+// This stops the pipeline as `head` would.
 struct error *row_stream_stop(struct row_stream *stream) MUST_CHECK;
 
 // A pipeline that is waiting is stopped later, by row_streams_stop(), so this runs no command.
 void row_stream_release(struct row_stream *stream);
 
-// Stops those that were opened after `session->streams_opened` had this value.
+// This stops the streams that were opened after `session->scripts.streams_opened` had this value.
 void row_streams_stop(struct session *session, uint64_t since);
 
-// Call it before the target is used while pipelines may be waiting. If the use would change what
+// Call this before the target is used while pipelines may be waiting. If the use would change what
 // they are reading, they first run to their ends and keep their rows. One that follows a running
 // process has no end, and then the use is refused.
 struct error *row_streams_make_way(struct session *session, bool changes_target) MUST_CHECK;

@@ -46,7 +46,8 @@ struct error *script_run_text(struct session *session, const char *source)
     return error;
 }
 
-// Appends one line, and says whether it ends in a backslash, so that the next one continues it.
+// This appends one line, and says whether it ends in a backslash, so that the next one continues
+// it.
 static bool append_line(struct text *pending, const char *line, size_t length)
 {
     while (length > 0 && strchr(" \t\r\n", line[length - 1]))
@@ -69,8 +70,8 @@ static int read_byte(struct session *session, FILE *stream)
     return next;
 }
 
-// Appends up to and with the byte `end`, which is EOF for all that is left. A process is not kept
-// paused for a line that has yet to be written.
+// This appends up to and with the byte `end`, which is EOF for all that is left. A process is not
+// kept paused for a line that has yet to be written.
 static struct error *read_until(struct session *session, FILE *stream, int end, struct text *text)
 {
     struct pollfd input = {.fd = fileno(stream), .events = POLLIN};
@@ -107,10 +108,10 @@ static struct error *read_until(struct session *session, FILE *stream, int end, 
 struct reader {
     struct session *session;
     const char *name;
-    struct text pending; // lines that make one statement
-    size_t first;        // of those
+    struct text pending; // These lines make one statement.
+    size_t first;        // This is the number of the first of those lines.
     size_t number;
-    size_t scanned; // how much of `pending` the depth accounts for
+    size_t scanned; // The depth accounts for this much of `pending`.
     size_t depth;
 };
 

@@ -3,7 +3,6 @@
 #include <wchar.h>
 
 #include "core/base/unicode.h"
-#include "repl/render/output.h"
 
 #define ELLIPSIS "..."
 

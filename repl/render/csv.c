@@ -1,8 +1,8 @@
-// CSV as RFC 4180 has it, but with one line to a row: control characters are escaped.
-
-#include "repl/render/renderer.h"
+// This file writes CSV as RFC 4180 has it, but with one line to a row: control characters are
+// escaped.
 
 #include "core/base/unicode.h"
+#include "repl/render/renderer.h"
 
 // A spreadsheet runs a cell that starts like a formula, unless it is just a number.
 static bool looks_like_formula(const char *string)

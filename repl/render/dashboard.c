@@ -1,4 +1,5 @@
-// A table of samples on a terminal: the latest row redrawn in place, each figure with its trend.
+// A dashboard shows a table of samples on a terminal: the latest row is redrawn in place, each
+// figure with its trend.
 
 #include <langinfo.h>
 
@@ -13,7 +14,7 @@ enum {
 };
 
 struct dashboard {
-    double history[MOST_COLUMNS][TREND_LENGTH]; // oldest first
+    double history[MOST_COLUMNS][TREND_LENGTH]; // The oldest sample is first.
     size_t samples;
     size_t lines;
 };

@@ -1,5 +1,5 @@
-// JSON Lines. Written here and not with jansson, which has no unsigned 64-bit numbers, refuses
-// invalid UTF-8, and would allocate for each of millions of cells.
+// This file writes JSON Lines. It does not use jansson, which has no unsigned 64-bit numbers,
+// refuses invalid UTF-8, and would allocate for each of millions of cells.
 
 #include <math.h>
 
@@ -11,7 +11,7 @@ static bool is_plain(char character)
     return character >= ' ' && character <= '~' && character != '"' && character != '\\';
 }
 
-// Appends up to `end` or the terminator, and returns where it stopped.
+// This appends the string up to `end` or the terminator, and returns where it stopped.
 static const char *append_string(struct text *line, const char *string, char end)
 {
     text_append_char(line, '"');

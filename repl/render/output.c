@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
-#include "core/base/unicode.h"
-
-// Keep colour, and leave the text on the screen.
+// The options make less keep colour, and leave the text on the screen.
 #define DEFAULT_PAGER "if command -v less >/dev/null; then exec less -FRX; else exec more; fi"
 
 void output_begin(struct output *output, bool paged)

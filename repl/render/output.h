@@ -1,4 +1,4 @@
-// Where results go: standard output, a file, a shell command or a pager.
+// An output is where results go: standard output, a file, a shell command or a pager.
 #pragma once
 
 #include "core/base/text.h"
@@ -19,31 +19,31 @@ enum format {
 
 struct output {
     struct channel channel;
-    const char *name; // for messages
+    const char *name; // Messages call the output by this name.
     enum format format;
     bool colour;
     bool is_terminal;
     bool has_written;
-    bool may_close;  // its reader may stop reading, and that is no failure
+    bool may_close;  // The reader may stop reading, and that is no failure.
     bool was_cut;    // Rows were left out, because their reader fell too far behind.
-    unsigned width;  // 0 unless it is a terminal
-    unsigned height; // 0 unless long output goes to the pager
+    unsigned width;  // The width is 0 unless the output is a terminal.
+    unsigned height; // The height is 0 unless long output goes to the pager.
 
-    struct text held; // until it is known whether it fits the screen
+    struct text held; // Text is held here until it is known whether it fits the screen.
     size_t held_lines;
     const struct spool_owner *pager_owner;
-    struct shell pager; // readers.h waits for it to end.
+    struct shell pager; // readers_await_pager() waits for the pager to end.
 };
 
-// Measures the terminal for one command, whose output is paged if asked for and long.
+// This measures the terminal for one command, whose output is paged if asked for and long.
 void output_begin(struct output *output, bool paged);
 
-// Fails with ERROR_STOP when a reader that may leave has left, or when the output is cut.
+// This fails with ERROR_STOP when a reader that may leave has left, or when the output is cut.
 struct error *output_write(struct output *output, const struct text *text) MUST_CHECK;
 
-// Whether the reader has fallen well behind.
+// This says whether the reader has fallen well behind.
 bool output_is_congested(const struct output *output);
 
-// Shows what is held; unless the pager has begun, what follows is not paged. It waits for the
+// This shows what is held; unless the pager has begun, what follows is not paged. It waits for the
 // reader only if no process is held.
 struct error *output_flush(struct output *output) MUST_CHECK;

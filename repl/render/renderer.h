@@ -1,4 +1,5 @@
-// Turns one table's rows into text, JSON Lines or CSV. Text from a dump stays inert in all three.
+// A renderer turns one table's rows into text, JSON Lines or CSV. Text from a dump stays inert in
+// all three.
 #pragma once
 
 #include "core/base/partial.h"
@@ -23,15 +24,16 @@ void renderer_deinit(struct renderer *renderer);
 struct error *renderer_row(struct renderer *renderer, const struct cell *cells) MUST_CHECK;
 struct error *renderer_end(struct renderer *renderer) MUST_CHECK;
 
-// A table of one row.
+// This renders a table of one row.
 struct error *render_single(struct output *output, const struct table *table,
                             const struct cell *cells) MUST_CHECK;
 
-// The row that ends a partial result in JSON; nothing in other formats, or for a whole result.
+// This writes the row that ends a partial result in JSON. It writes nothing in other formats, or
+// for a whole result.
 struct error *render_partial(struct output *output, const char *command,
                              const struct partial *partial) MUST_CHECK;
 
-// For renderer.c and pages.
+// The functions below are for renderer.c and for pages.
 void append_json_string(struct text *line, const char *string);
 void append_json_row(struct text *line, const struct table *table, const struct cell *cells);
 void append_csv_row(struct text *line, const struct table *table, const struct cell *cells);

@@ -1,5 +1,6 @@
-// A shell command that reads coredig's output. A word that begins with one of the session's $NAMEs
-// reaches it as an argument, so the shell never parses the value. A zeroed shell is not running.
+// A shell runs a command that reads coredig's output. A word that begins with one of the session's
+// $NAMEs reaches it as an argument, so the shell never parses the value. A zeroed shell is not
+// running.
 #pragma once
 
 #include <sys/types.h>
@@ -12,6 +13,6 @@ struct shell {
     pid_t pid;
 };
 
-// readers_await_shell() ends it.
+// The caller ends the shell with readers_await_shell().
 struct error *shell_start(struct shell *shell, const char *command, const struct map *variables,
                           const struct spool_owner *owner) MUST_CHECK;

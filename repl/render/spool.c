@@ -30,7 +30,7 @@ struct chunk {
     struct chunk *next;
     uint64_t size;
     bool is_on_disk;
-    uint64_t offset; // In the file, of a chunk that is on disk.
+    uint64_t offset; // A chunk that is on disk is at this offset in the file.
     uint8_t bytes[];
 };
 
@@ -40,7 +40,7 @@ struct spool {
     int descriptor;
     bool is_pipe;
 
-    pthread_mutex_t lock; // It guards all that follows.
+    pthread_mutex_t lock; // The lock guards all that follows.
     pthread_cond_t has_work;
     pthread_cond_t has_advanced;
     bool has_thread;
@@ -50,9 +50,9 @@ struct spool {
 
     struct chunk *first;
     struct chunk *last;
-    uint64_t backlog; // The bytes of the chunks, and of the one that is being written.
+    uint64_t backlog; // This counts the bytes of the queued chunks, and of the one being written.
     uint64_t in_memory;
-    uint64_t waited_ns; // For room, since the queue was last empty.
+    uint64_t waited_ns; // Writers have waited this long for room since the queue was last empty.
 
     // The limits are measured each time that a backlog builds up.
     bool is_measured;

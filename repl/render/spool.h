@@ -1,13 +1,13 @@
-// A queue in front of a pipe, a socket or a terminal, so that a process which coredig holds never
-// waits for whoever reads there. A thread of its own passes the queue on. The queue is in memory
-// at first, and then in a temporary file; both are bounded.
+// A spool is a queue in front of a pipe, a socket or a terminal, so that a process which coredig
+// holds never waits for whoever reads there. A thread of its own passes the queue on. The queue is
+// in memory at first, and then in a temporary file; both are bounded.
 #pragma once
 
 #include <stdio.h>
 
 #include "core/base/error.h"
 
-// What a spool asks its owner before it waits for the reader.
+// A spool asks its owner these questions before it waits for the reader.
 struct spool_owner {
     bool (*holds_process)(void *context);
     bool (*is_interrupted)(void *context);
@@ -24,29 +24,29 @@ struct error *spool_create(int descriptor, const struct spool_owner *owner, stru
 struct error *spool_create_for_path(const char *path, const struct spool_owner *owner,
                                     struct spool **result) MUST_CHECK;
 
-// Lets go of the spool without waiting. What is queued is still passed on while coredig runs, and
-// then the descriptor is closed.
+// This lets go of the spool without waiting. What is queued is still passed on while coredig runs,
+// and then the descriptor is closed.
 void spool_close(struct spool *spool);
 
-// A stream that writes to the spool, and must be closed first. A write waits for a slow reader,
-// unless the owner holds a process or is interrupted. It fails with ENOBUFS if the queue is full.
-// The result is NULL if memory ran out.
+// This opens a stream that writes to the spool, and must be closed before it. A write waits for a
+// slow reader, unless the owner holds a process or is interrupted, and fails with ENOBUFS if the
+// queue is full. The result is NULL if memory ran out.
 FILE *spool_open_stream(struct spool *spool);
 
-// Whether more may be queued. It waits for that only a second in all while a process is held. A
-// writer that asks before each row is never cut off within one.
+// This says whether more may be queued. It waits for room only a second in all while a process is
+// held. A writer that asks before each row is never cut off within one.
 bool spool_await_room(struct spool *spool);
 
-// Waits until all is passed on or the deadline has come, and says which.
+// This waits until all is passed on, and then gives true, or until the deadline has come.
 bool spool_await_empty(struct spool *spool, uint64_t deadline_ns);
 
-// Waits until all is passed on, unless the owner holds a process or is interrupted.
+// This waits until all is passed on, unless the owner holds a process or is interrupted.
 void spool_settle(struct spool *spool);
 
-// Whether the reader has fallen well behind.
+// This says whether the reader has fallen well behind.
 bool spool_is_congested(struct spool *spool);
 
-// Gives the errno of a write that failed after it was queued, or 0, and forgets it.
+// This gives the errno of a write that failed after it was queued, or 0, and forgets it.
 int spool_take_failure(struct spool *spool);
 
 void spool_discard(struct spool *spool);

@@ -1,4 +1,4 @@
-// The schema of a command's rows. A row is an array of cells, one for each column.
+// A table is the schema of a command's rows. A row is an array of cells, one for each column.
 #pragma once
 
 #include "core/base/cell.h"
@@ -7,9 +7,10 @@
 enum column_flag {
     COLUMN_HIDDEN = 1 << 0,
     COLUMN_FOR_PEOPLE = 1 << 1,
-    COLUMN_OPTIONAL = 1 << 2, // null means that it does not apply: blank, and dropped if all are
-    COLUMN_HEADING = 1 << 3,  // shown above its rows, when it changes
-    COLUMN_SHRINKS = 1 << 4,  // may lose its middle to fit the terminal
+    // A null cell does not apply, so it is blank, and the column is dropped if all are.
+    COLUMN_OPTIONAL = 1 << 2,
+    COLUMN_HEADING = 1 << 3, // The cell is shown above its rows, when it changes.
+    COLUMN_SHRINKS = 1 << 4, // A cell may lose its middle to fit the terminal.
     COLUMN_LAST = 1 << 5,
     COLUMN_HEX = 1 << 6,
 
@@ -18,21 +19,23 @@ enum column_flag {
     COLUMN_PUBLIC = 1 << 7,
 };
 
-// The least width, for a table that is shown before its widest cell is known.
+// This flag gives a column's least width, for a table that is shown before its widest cell is
+// known.
 #define COLUMN_WIDTH_SHIFT 16
 #define COLUMN_WIDTH(width) ((width) << COLUMN_WIDTH_SHIFT)
 
 struct column {
     const char *name;
-    enum cell_kind kind; // of its cells that are known
+    enum cell_kind kind; // The column's cells are of this kind, unless they are unknown.
     unsigned flags;
 };
 
 enum table_style {
     STYLE_COLUMNS,
-    STYLE_BARE,      // columns without a header
-    STYLE_RECORD,    // a line for each cell
-    STYLE_DASHBOARD, // on a terminal, the latest row in place with trends; else columns
+    STYLE_BARE,   // The columns have no header.
+    STYLE_RECORD, // Each cell has a line.
+    // A terminal shows the latest row in place, with trends; other output has columns.
+    STYLE_DASHBOARD,
 };
 
 enum {
@@ -44,9 +47,9 @@ struct table {
     const struct column *columns;
     size_t column_count;
     enum table_style style;
-    bool lists_objects; // `address` is an object's, whose fields expressions may use
-    bool streams;       // each row is shown as it comes
-    size_t top;         // how many rows a terminal shows when no pipeline follows; 0 for all
+    bool lists_objects; // `address` is an object's, whose fields expressions may use.
+    bool streams;       // Each row is shown as it comes.
+    size_t top;         // A terminal shows this many rows when no pipeline follows; 0 means all.
     const char *if_empty;
 };
 
@@ -78,7 +81,7 @@ struct table {
         };                                                                                         \
     }
 
-// The column's position, or -1.
+// The result is the column's position, or -1.
 static inline int table_find_column(const struct table *table, const char *name)
 {
     for (size_t i = 0; i < table->column_count; i++) {
@@ -88,7 +91,7 @@ static inline int table_find_column(const struct table *table, const char *name)
     return -1;
 }
 
-// As "type, count, bytes".
+// This appends the names as in "type, count, bytes".
 static inline void table_append_column_names(const struct table *table, struct text *text)
 {
     const char *separator = "";

@@ -1,4 +1,5 @@
-// Text for people. Columns are measured over the first rows, so that endless tables still stream.
+// This file lays rows out as text for people. Columns are measured over the first rows, so that
+// endless tables still stream.
 
 #include <inttypes.h>
 
@@ -22,7 +23,7 @@ struct shown_column {
 
 struct text_layout {
     struct arena arena;
-    VECTOR(const char **) waiting; // rows as text, until the columns are measured
+    VECTOR(const char **) waiting; // Rows wait here as text until the columns are measured.
     bool measured;
     struct shown_column shown[MOST_COLUMNS];
     size_t shown_count;

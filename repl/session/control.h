@@ -1,4 +1,4 @@
-// What a session keeps about its live process. live.h has the rules for pausing one.
+// A session keeps this state about its live process. live.h has the rules for pausing one.
 #pragma once
 
 #include <sys/resource.h>
@@ -12,16 +12,17 @@ struct process_control {
     struct rlimit descriptor_limit; // coredig raises its own, and gives a new program this one.
     atomic_bool suspend_requested;
 
-    const char *process_name; // It was attached to by this name, or by its id if that is NULL.
-    bool holds_process;       // The pause is the user's. Only live.c changes this and the next.
+    // The process was attached to by this name, or by its id if that is NULL.
+    const char *process_name;
+    bool holds_process; // The pause is the user's. Only live.c sets this and the next.
     bool is_starting;
 
     struct breakpoints breakpoints;
     bool in_breakpoint_commands; // There `continue` only sets `goes_on`.
     bool goes_on;
 
-    struct sampler *sampler;  // It is NULL unless one works in the background.
-    struct sampling sampling; // This is the latest that was shown.
+    struct sampler *sampler;  // The sampler is NULL unless one works in the background.
+    struct sampling sampling; // This is the latest sampling that was shown.
 };
 
 // This forgets all that belongs to the present process.

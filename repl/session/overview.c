@@ -103,7 +103,7 @@ static struct error *describe_fatal_error(void *context, const struct fatal_erro
     return error_stop();
 }
 
-// Says nothing if the process had not crashed.
+// This appends nothing if the process had not crashed.
 static struct error *describe_crash(struct program *program, struct text *text)
 {
     if (program_offers(program, code.fatal_errors))

@@ -1,10 +1,10 @@
-// What a target is, in a few lines, from what can be read at once.
+// The overview says what a target is, in a few lines, from what can be read at once.
 #pragma once
 
 #include "repl/session/session.h"
 
-// For the prompt: runtime, heap, why it stopped, and what to type next.
+// This shows, for the prompt, the runtime, the heap, why the target stopped, and what to type next.
 struct error *overview_show(struct session *session) MUST_CHECK;
 
-// A line for each thing that the dump or its files lack, with the remedy.
+// This appends a line for each thing that the dump or its files lack, with the remedy.
 struct error *overview_list_lacks(struct program *program, struct text *lines) MUST_CHECK;

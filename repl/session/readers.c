@@ -112,7 +112,7 @@ struct error *readers_settle(struct session *session)
     return NULL;
 }
 
-// One turn of a wait. The deadline begins as UINT64_MAX, and an interrupt brings it near.
+// This is one turn of a wait. The deadline begins as UINT64_MAX, and an interrupt brings it near.
 static bool keeps_waiting(struct session *session, uint64_t *deadline_ns)
 {
     live_obey_suspend(session);

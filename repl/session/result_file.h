@@ -1,6 +1,7 @@
-// The files that commands write. Each appears whole or not at all, is readable by its owner alone,
-// and never takes the place of a dump or a program's file. A pipe, a device or an open descriptor
-// is written to as it is. If that is standard output, the command's own rows go to standard error.
+// A result file is one that a command writes. It appears whole or not at all, is readable by its
+// owner alone, and never takes the place of a dump or a program's file. A pipe, a device or an open
+// descriptor is written to as it is. If that is standard output, the command's own rows go to
+// standard error.
 #pragma once
 
 #include "core/files/new_file.h"
@@ -24,7 +25,7 @@ void result_file_deinit(struct result_file *file);
 
 #define AUTO_RESULT_FILE CLEANUP(result_file_deinit)
 
-// Fails unless the path could be written. Call it before any long work.
+// This fails unless the path could be written. Call it before any long work.
 struct error *result_file_check(struct session *session, const char *path) MUST_CHECK;
 
 struct error *result_file_write(struct session *session, const char *path,

@@ -1,4 +1,4 @@
-// What a session keeps for its scripts. It knows their language only as an engine.
+// A session keeps this state for its scripts. It knows their language only as an engine.
 #pragma once
 
 #include "core/base/text.h"
@@ -23,6 +23,6 @@ struct script_host {
     struct row_stream *streams;
     uint64_t streams_opened;
 
-    struct text traceback; // It belongs to the error that is on its way.
-    int chosen_status;     // It is 0 unless a script asked to exit with another.
+    struct text traceback; // The traceback belongs to the error that is on its way.
+    int chosen_status;     // The status is 0 unless a script asked to exit with another.
 };

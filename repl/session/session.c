@@ -8,7 +8,6 @@
 #include "core/expr/expr.h"
 #include "core/formats/packed/file_kind.h"
 #include "core/lifecycle/lifecycle.h"
-#include "core/target/elf_core/core_file.h"
 #include "core/trace/ptrace/tracer.h"
 #include "repl/render/renderer.h"
 
@@ -45,7 +44,7 @@ enum exit_status session_end(struct session *session, enum exit_status status)
 
 void session_replace_program(struct session *session, struct program *program)
 {
-    // While the session still has it, a signal waits for the process to be let go.
+    // While the session still has the program, a signal waits for the process to be let go.
     if (session->program && session->program->tracer)
         tracer_release(session->program->tracer);
     process_control_reset(&session->control);
@@ -190,7 +189,7 @@ void session_report_partial(struct session *session, const char *command,
     write_message(session, STYLE_YELLOW, "partial result", text_string(&message));
 }
 
-// Empties it.
+// This leaves the session's traceback empty.
 static void write_traceback(struct session *session)
 {
     struct text *traceback = &session->scripts.traceback;

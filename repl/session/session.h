@@ -1,4 +1,5 @@
-// What lasts from one command to the next: the open target, variables, and how things have gone.
+// A session holds what lasts from one command to the next: the open target, variables, and how
+// things have gone.
 #pragma once
 
 #include "core/base/partial.h"
@@ -21,7 +22,7 @@ enum exit_status {
 struct focus {
     uint64_t thread;
     uint64_t parked_thread; // Unless it is 0, the virtual thread of this id is meant instead.
-    struct cell frame;      // It is a position in the stack, or unknown until one is chosen.
+    struct cell frame;      // This is a position in the stack, or unknown until one is chosen.
 };
 
 // Each of these warnings is given once for a target.
@@ -35,10 +36,10 @@ struct session {
     struct program_options options;
     struct progress progress;
 
-    struct program *program; // It is NULL until a target is open.
-    uint64_t moments_passed; // It counts those of earlier targets.
-    unsigned target_users;   // So many stages of pipelines need the target to stay open.
-    unsigned target_readers; // So many need it to stay as it is.
+    struct program *program; // The program is NULL until a target is open.
+    uint64_t moments_passed; // This counts the moments of earlier targets.
+    unsigned target_users;   // This many stages of pipelines need the target to stay open.
+    unsigned target_readers; // This many need it to stay as it is.
     struct focus focus;
     struct warnings_given has_warned;
     struct process_control control;
@@ -49,52 +50,55 @@ struct session {
     bool colour_messages;
     struct partial latest_partial;
     bool any_partial;
-    const char *failed_command; // Its error is on its way to being reported.
+    const char *failed_command; // This command's error is on its way to being reported.
 
     bool reads_input;
     bool at_prompt;
     atomic_bool is_editing; // Readline has the terminal.
     atomic_bool quitting;
-    unsigned nesting; // It counts command files and blocks.
+    unsigned nesting; // This counts the command files and blocks that are running.
 
     struct map variables;
     struct arena arena;
 };
 
-// Lets go of any process, and then waits until the output has been read. It gives the exit status,
-// which is the one so far unless that was well and the output could not be delivered.
+// This lets go of any process, and then waits until the output has been read. It gives the exit
+// status, which is the one so far unless that was EXIT_WELL or EXIT_PARTIAL and the output could
+// not be delivered.
 enum exit_status session_end(struct session *session, enum exit_status status);
 
 // The two paths may come in either order; the second may be NULL.
 struct error *session_open_core(struct session *session, const char *first, const char *second)
     MUST_CHECK;
 
-// Takes the program, which may be NULL, and closes the one before it.
+// This takes the program, which may be NULL, and closes the one before it.
 void session_replace_program(struct session *session, struct program *program);
 
-// Changes whenever the target does.
+// The moment is a number that changes whenever the target does.
 static inline uint64_t session_moment(const struct session *session)
 {
     return session->moments_passed + (session->program ? session->program->moment : 0);
 }
 
-// NULL if there is none.
+// The result is the selected thread, or else the first. It is NULL if there is no thread.
 const struct thread *session_thread(const struct session *session);
 
 struct error *session_set(struct session *session, const char *name, struct cell cell) MUST_CHECK;
 
-// From "NAME=VALUE"; the value is a number if it reads as one.
+// This sets a variable from "NAME=VALUE"; the value is a number if it reads as one.
 struct error *session_define(struct session *session, const char *definition) MUST_CHECK;
 
-// These write to standard error, and add a row to JSON output. Reporting consumes the error.
+// These three write to standard error, and the last two also add a row to JSON output. Reporting an
+// error consumes it.
 void session_warn(struct session *session, const char *format, ...) PRINTF_LIKE(2, 3);
 void session_report_partial(struct session *session, const char *command,
                             const struct partial *partial);
 enum exit_status session_report_error(struct session *session, struct error *error);
 
-// Warns once if the runtime is read although its version is unknown. A process may pass the checks
-// for that only when it has been paused.
+// This warns once if the runtime is read although its version is unknown. A process may pass the
+// checks for that only when it has been paused.
 void session_warn_of_version(struct session *session);
 
-// It warns once for each target, after names have been read from such a module.
+// This warns once for each target, after names have been read from a module that the dump cannot
+// tell from a rebuild. It warns likewise of a debug file that was refused.
 void session_warn_of_unproven_modules(struct session *session);

@@ -1,9 +1,9 @@
-// The $NAMEs of a session, which a map holds by name.
+// A variable is one of a session's $NAMEs, which a map holds by name.
 #pragma once
 
 #include "core/base/cell.h"
 
 struct session_variable {
-    const char *text; // as it was written
+    const char *text; // The text is the value as it was written.
     struct cell cell;
 };

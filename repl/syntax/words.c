@@ -11,7 +11,7 @@ static bool is_quote(char character)
     return character == '"' || character == '\'';
 }
 
-// NULL if the quote is not closed on its line.
+// The result is NULL if the quote is not closed on its line.
 static const char *skip_quoted(const char *at)
 {
     char quote = *at++;
@@ -28,7 +28,8 @@ static bool starts_comment(const char *start, const char *at)
     return *at == '#' && (at == start || isspace((unsigned char)at[-1]) || at[-1] == ';');
 }
 
-// Steps over one character, or one quoted or bracketed whole; NULL if that is not closed.
+// This steps over one character, or one quoted or bracketed whole. The result is NULL if that is
+// not closed.
 static const char *skip_unit(const char *start)
 {
     const char *at = start;

@@ -1,4 +1,4 @@
-// Starts a program that waits, before its exec, until it is told to go on.
+// This file starts a program that waits, before its exec, until it is told to go on.
 #pragma once
 
 #include <sys/resource.h>
@@ -6,18 +6,19 @@
 #include "core/base/error.h"
 
 struct launch_options {
-    char *const *arguments; // ends with NULL; the first is looked up in PATH
-    bool without_input;     // coredig reads its own standard input
-    bool output_to_errors;  // coredig's standard output is for programs to read
+    char *const *arguments; // The list ends with NULL, and its first word is looked up in PATH.
+    bool without_input;     // The program gets no standard input, since coredig reads its own.
+    // The program's output goes to standard error, since coredig's is for programs to read.
+    bool output_to_errors;
     struct rlimit descriptor_limit;
 };
 
 struct launch {
     uint64_t pid;
-    int gate; // closing it lets the program go on
+    int gate; // Closing this descriptor lets the program go on.
 };
 
 struct error *launch_start(const struct launch_options *options, struct launch *launch) MUST_CHECK;
 
-// Lets it go on. It exits with status 127 if it cannot exec.
+// This lets the program go on. The program exits with status 127 if it cannot exec.
 void launch_open_gate(struct launch *launch);

@@ -32,7 +32,7 @@ enum {
     SYSTEM_CALL_HIT = BREAKPOINT_SLOTS,
     SYSTEM_CALL_STOP = SIGTRAP | 0x80,
     EVENT_SHIFT = 8,
-    HARDWARE_TRAP = 4, // the kernel's TRAP_HWBKPT, which glibc 2.28 does not define
+    HARDWARE_TRAP = 4, // This is the kernel's TRAP_HWBKPT, which glibc 2.28 does not define.
     SIGNAL_MASK = 0xff
 };
 
@@ -41,24 +41,25 @@ struct tracee {
     bool stopped;
     bool job_stopped;
     bool armed;
-    bool is_dying; // its signal has been reported as fatal
+    bool is_dying; // The thread's signal has been reported as fatal.
     bool is_exiting;
-    int signal; // to deliver when it runs again
-    int hit;    // a slot that has yet to be reported
+    int signal; // This signal is delivered when the thread runs again.
+    int hit;    // The hit of this slot has yet to be reported.
     struct perf_probes perf;
 };
 
 struct tracer {
     struct target *target;
     struct progress *progress;
-    VECTOR(struct tracee) tracees; // by id
+    VECTOR(struct tracee) tracees; // The tracees are sorted by id.
     bool paused;
     bool saw_exec;
     bool catches;
     bool follows_system_calls;
     bool ended;
     int exit_status;
-    uint64_t wakeful_ns; // none on a single processor, which the tracee needs
+    // A wait polls for this long. It is 0 on a single processor, which the tracee needs.
+    uint64_t wakeful_ns;
 
     struct probe probes[BREAKPOINT_SLOTS];
     size_t probe_count;
@@ -207,7 +208,8 @@ static void note_exit(struct tracer *tracer, const siginfo_t *change)
         change->si_code == CLD_EXITED ? W_EXITCODE(change->si_status, 0) : change->si_status;
 }
 
-// Takes in one change of state, of one thread or (with 0) of any; *id is 0 if there was none.
+// This takes in one change of state, of the thread *id, or of any if that is 0. Afterwards *id is
+// the thread that changed, or 0 if none did.
 static struct error *poll_change(struct tracer *tracer, uint64_t *id)
 {
     siginfo_t change = {0};
@@ -242,7 +244,7 @@ static void restore_signals(const sigset_t *before)
     pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
-// False if it was not a tracee that ended the wait.
+// The result is false if it was not a tracee that ended the wait.
 static bool await_child_signal(uint64_t longest_ns)
 {
     sigset_t child;
@@ -259,18 +261,18 @@ static bool was_killed_while_stopped(const struct tracee *tracee)
            change.si_code != CLD_TRAPPED;
 }
 
-// Such a thread reports nothing while the others live.
+// A main thread that has exited reports nothing while the other threads live.
 static bool is_exited_main_thread(const struct tracer *tracer, const struct tracee *tracee)
 {
     uint64_t pid = tracer->target->pid;
     return tracee->id == pid && tracer->tracees.count > 1 && procfs_thread_is_dead(pid, pid);
 }
 
-// Polls each running thread once, and counts those that have yet to stop. After a quiet wait it
-// also looks for threads that have ended unnoticed.
+// This polls each running thread once, and counts those that have yet to stop. After a quiet wait
+// it also looks for threads that have ended unnoticed.
 static struct error *poll_running(struct tracer *tracer, bool was_quiet, size_t *running)
 {
-    // By place, since a change may add or remove tracees.
+    // The loop goes by index, since a change may add or remove tracees.
     for (size_t i = 0; i < tracer->tracees.count; i++) {
         const struct tracee *tracee = &tracer->tracees.items[i];
         uint64_t id = tracee->id;
@@ -285,7 +287,8 @@ static struct error *poll_running(struct tracer *tracer, bool was_quiet, size_t 
     return NULL;
 }
 
-// With a deadline of 0 it waits until Ctrl-C; with any other, Ctrl-C does not end it.
+// With a deadline of 0, the wait lasts until Ctrl-C at most; with any other, Ctrl-C does not end
+// it.
 static struct error *await_stops(struct tracer *tracer, uint64_t deadline_ns)
 {
     CLEANUP(restore_signals) sigset_t before = block_child_signal();
@@ -461,7 +464,7 @@ static bool report_fatal(struct tracer *tracer, struct tracee *tracee, struct tr
     return true;
 }
 
-// Reports a stopped thread's hit, or else lets it go on.
+// This reports what a stopped thread has stopped for, or else lets it go on.
 static bool dispatch(struct tracer *tracer, struct tracee *tracee, struct trace_event *event)
 {
     if (!tracee || !tracee->stopped)
