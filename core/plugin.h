@@ -3,7 +3,8 @@
 //
 // These rules hold for every hook, unless its own comment says otherwise:
 // - It may be NULL, as may a whole facet. A command that needs it then says that it is not offered.
-// - It is called on the thread that runs commands, while no other hook of its instance is running.
+// - It is called on the thread that runs commands, while no other thread is in its instance. A
+//   visitor or a function of core's that it calls may call other hooks in turn.
 // - A process is paused during the call, unless the command is one that follows it as it runs.
 // - A string that it returns must live as long as the instance. One that it gives to a visitor
 //   need only last for that visit.
@@ -36,7 +37,7 @@ struct runtime {
     struct error *(*detect)(struct program *program, void **instance);
     void (*close)(void *instance);
 
-    // This lists the regions and their gaps, in any order. A heap needs it and the next two.
+    // This lists the regions and their gaps, in any order. A heap needs this hook and the next two.
     struct error *(*map_heap)(void *instance, struct heap_map *map);
 
     // This fills in the type that has `type->id`, and allocates from the arena. It must fail if
@@ -49,7 +50,7 @@ struct runtime {
     void (*scan)(void *instance, const struct type_cache *types, struct scan_lane *lanes,
                  size_t lane_count, size_t limit);
 
-    // This leaves the name NULL if the runtime has none for the type.
+    // This names a type. It leaves the name NULL if the runtime has none for the type.
     struct error *(*name_type)(void *instance, const struct heap_type *type, const char **name);
 
     // This visits every root but those on stacks. One that cannot be read makes the result partial.

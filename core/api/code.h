@@ -1,4 +1,4 @@
-// The facet that names managed code, steps through its frames, and reads its exceptions.
+// This facet names managed code, steps through its frames, and reads its exceptions.
 #pragma once
 
 #include "core/api/heap.h"
@@ -8,7 +8,7 @@ struct source_position {
     const char *function; // It is NULL if nothing names it.
     const char *file;     // It is NULL if it is unknown.
     unsigned line;
-    bool is_library;        // It is managed code that comes with the runtime.
+    bool is_library;        // The function is managed code that comes with the runtime.
     const char *parameters; // It reads "(System.Int32, System.String)", or is NULL if unknown.
     uint64_t method;        // It is the runtime's record of a managed method, or 0.
 };
@@ -25,12 +25,12 @@ struct source_chain {
 };
 
 struct function_name {
-    bool is_managed;    // the other members count only if this is set
-    const char *name;   // NULL if the runtime has none for it
-    const char *module; // NULL unless it is of a managed_module
+    bool is_managed;    // The other members count only if this is set.
+    const char *name;   // The name is NULL if the runtime has none for the code.
+    const char *module; // This names the code's managed_module, or is NULL if it has none.
     uint64_t start;
-    bool is_library;    // it comes with the runtime, and is not the program's own
-    bool is_dispatcher; // It is the runtime's own code that looks for an exception's handler.
+    bool is_library;    // The code comes with the runtime, and is not the program's own.
+    bool is_dispatcher; // The code is the runtime's own, which looks for an exception's handler.
 };
 
 typedef struct error *address_visitor(void *context, uint64_t address);
@@ -42,14 +42,19 @@ struct physical_frame {
     // The address is where a call returns to, so the call itself is the byte before it.
     bool is_return_address;
     bool is_signal_trampoline;
-    uint64_t signal_context; // of a trampoline: where the kernel saved it; 0 if unknown
-    uint64_t frame_address;  // as call-frame rules have it; 0 if its caller is unknown
+
+    // For a trampoline, this is where the kernel saved the registers, or 0 if that is unknown.
+    uint64_t signal_context;
+
+    // This is the canonical frame address of the call-frame rules, or 0 if the caller is unknown.
+    uint64_t frame_address;
 
     // These two are as in struct caller.
     bool has_mounted;
     uint64_t parked_callees;
 
-    // A parked frame lies in the heap. Those that have the same address and place read alike.
+    // A parked frame is a virtual thread's, and lies in the heap. Core takes parked frames that
+    // have the same `address` and `place` to be the same.
     bool is_parked;
     uint64_t place;
 };
@@ -57,10 +62,12 @@ struct physical_frame {
 typedef struct error *physical_frame_visitor(void *context, const struct physical_frame *frame);
 
 struct caller {
-    struct registers registers; // without a program counter if the frame is the outermost
-    uint64_t frame_address;     // of the frame that was left
-    bool was_interrupted;       // the frame that was left is a signal's trampoline
-    uint64_t signal_context;    // where the kernel saved the registers then; 0 if unknown
+    // The caller's registers lack a program counter if the frame that was left is the outermost.
+    struct registers registers;
+
+    uint64_t frame_address;  // This is the canonical address of the frame that was left.
+    bool was_interrupted;    // The frame that was left is a signal's trampoline.
+    uint64_t signal_context; // The kernel then saved the registers here. It is 0 if unknown.
 
     // The frame that was left mounted a virtual thread, so it is its carrier's innermost. Unless
     // `parked_callees` is 0, it is that thread's object, whose outer frames are still in the heap.
@@ -70,21 +77,21 @@ struct caller {
 
 struct frame {
     uint64_t address;
-    uint64_t stack_pointer; // 0 if unknown
-    const char *function;   // NULL if unknown
-    uint64_t offset;        // from the start of the function that has the frame
-    const char *module;     // NULL if none
+    uint64_t stack_pointer; // It is 0 if it is unknown.
+    const char *function;   // It is NULL if nothing names the function.
+    uint64_t offset;        // The offset is from the start of the function that has the frame.
+    const char *module;     // It is NULL if the code is in no module.
     uint64_t module_start;  // It is 0 unless the module is an ELF file.
-    const char *file;       // NULL if unknown
+    const char *file;       // It is NULL if the source file is unknown.
     unsigned line;
     const char *parameters; // These two are as in struct source_position.
     uint64_t method;
     bool is_inlined;
     bool is_managed;
-    bool is_library; // managed code that comes with the runtime
+    bool is_library; // The code is managed, and comes with the runtime.
     bool is_signal_trampoline;
-    size_t inlined;                        // its place in its physical frame's source chain
-    const struct physical_frame *physical; // lasts as long as the visit
+    size_t inlined; // This is the frame's index in its physical frame's source chain.
+    const struct physical_frame *physical; // It lasts only as long as the visit.
 };
 
 typedef struct error *frame_visitor(void *context, const struct frame *frame);
@@ -92,61 +99,62 @@ typedef struct error *frame_visitor(void *context, const struct frame *frame);
 struct local {
     const char *name;
     bool is_argument;
-    struct value value;  // unknown if it was optimised out, or has a problem
-    const char *problem; // NULL unless it exists and cannot be read
+    struct value value;  // The value is unknown if it was optimised out, or has a problem.
+    const char *problem; // This says why a variable that exists cannot be read, or is NULL.
 };
 
 typedef struct error *local_visitor(void *context, const struct local *local);
 
-// A frame as the `stack_roots` of struct runtime gets it.
+// This is a frame as the hook `stack_roots` gets it.
 struct mapped_frame {
     struct physical_frame frame;
     bool is_covered; // The plugin has listed all of its references.
 };
 
-// A reference that the runtime's own maps list for a thread.
+// This is a reference that the runtime's own maps list for a thread.
 struct frame_root {
     uint64_t address;   // It is decoded, and may point into an object, or outside the heap.
-    uint64_t slot;      // Where it is stored, or 0 in a register.
-    size_t frame;       // The index of the frame whose local it is.
+    uint64_t slot;      // The reference is stored here. The slot is 0 for a register.
+    size_t frame;       // This is the index of the frame whose local it is.
     const char *method; // It may name an interpreted or inlined method; else NULL will do.
     bool is_pinning;
 };
 
 typedef struct error *frame_root_visitor(void *context, const struct frame_root *root);
 
-// A file of managed code, or code that was made at run time.
+// A managed module is a file of managed code, or code that was made at run time.
 struct managed_module {
     const char *name;
-    const char *path; // NULL if it has no file
+    const char *path; // The path is NULL if the module has no file.
     uint64_t start;
-    uint64_t size;               // 0 if unknown
-    const struct error *problem; // why its names cannot be read; NULL if they can
-    bool is_unproven; // its names are from a file that the dump cannot tell from a rebuild
-    uint64_t id;      // It is the plugin's own.
+    uint64_t size;               // The size is 0 if it is unknown.
+    const struct error *problem; // This says why its names cannot be read, or is NULL.
+    bool is_unproven; // Its names are from a file that the dump cannot tell from a rebuild.
+    uint64_t id;      // The id is for the plugin's own use.
 };
 
 typedef struct error *managed_module_visitor(void *context, const struct managed_module *module);
 
-// The file that has a managed module's source lines.
+// This is the file that has a managed module's source lines.
 struct managed_debug_file {
     const char *path;            // It is NULL if there is none to use.
     const struct error *problem; // It says why one that was found is not used, or is NULL.
 };
 
-// One exception of a fatal chain, or the runtime's own reason for giving up.
+// A fatal error is one exception of a fatal chain, or the runtime's own reason for giving up. Its
+// `thread` is the id that people are shown, as target_shown_thread_id() gives it.
 struct fatal_error {
     const char *reason;
     uint64_t thread;
-    uint64_t address; // 0 unless there is an exception
+    uint64_t address; // This is the exception's object, or 0 if there is no exception.
     const char *type;
     const char *message;
-    unsigned depth; // 0 for the outermost
+    unsigned depth; // The outermost exception has the depth 0.
     const uint64_t *return_addresses;
     size_t frame_count;
-    const char *detail; // the collector's record of a request that it refused; may be NULL
-    uint64_t requested; // that request's bytes; 0 if unknown
-    bool is_signal;     // only core sets it, for an end of which the runtime knows nothing
+    const char *detail; // This is the collector's record of a request that it refused, or NULL.
+    uint64_t requested; // That request was for so many bytes. It is 0 if that is unknown.
+    bool is_signal;     // Only core sets this, for an end of which the runtime knows nothing.
 
     // A runtime that records methods, and not addresses, gives these in place of the addresses.
     const struct source_position *positions;
@@ -159,7 +167,7 @@ struct fatal_error {
 typedef struct error *fatal_error_visitor(void *context, const struct fatal_error *fatal);
 
 // A profile has an instance of its own, whose hooks run on the profile's thread while the process
-// runs. A thread's stack is then a copy, and only its registers are known.
+// runs. A sampled thread's stack is then a copy, and only its ids and registers are known.
 struct code_facet {
     uint32_t size; // It is sizeof(struct code_facet), as the plugin was compiled.
 
@@ -174,17 +182,19 @@ struct code_facet {
 
     // This visits the start of each body of code that may run for the methods of this name,
     // overloads included. It appends to `missed` a sentence about calls that will pass none of
-    // them.
+    // them. Core asks only about names that have a dot.
     struct error *(*function_bodies)(void *instance, const char *name, address_visitor *visit,
                                      void *context, struct text *missed);
 
-    // Core asks this first for each frame. For one that has no call-frame rules, or wrong ones, it
-    // fills in the caller and sets `stepped`.
+    // Core asks this before it tries a frame's call-frame rules. For a frame that has no rules, or
+    // wrong ones, it fills in the caller and sets `stepped`. The caller begins with a copy of the
+    // frame's registers.
     struct error *(*unwind)(void *instance, const struct thread *thread,
                             const struct physical_frame *frame, struct caller *caller,
                             bool *stepped);
 
-    // This undoes the runtime's redirection of the return address that is stored at `slot`.
+    // This undoes the runtime's redirection of the return address that is stored at `slot`. It is
+    // given the address that unwinding found, and leaves one that was not redirected.
     struct error *(*restore_return)(void *instance, const struct thread *thread, uint64_t slot,
                                     uint64_t *return_address);
 
@@ -195,11 +205,13 @@ struct code_facet {
 
     // This visits the arguments and then the variables of the method at this place in the chain of
     // `frame_sources`. It fails with ERROR_NOT_FOUND, and says why, if the runtime recorded none.
+    // Core asks only about frames whose code is in no ELF module.
     struct error *(*frame_locals)(void *instance, const struct physical_frame *frame,
                                   size_t inlined, local_visitor *visit, void *context);
 
-    // This says whether a managed frame runs the program's own code, and not a library's. The frame
-    // may have nothing but the name of a method or a field.
+    // This says whether a managed frame runs the program's own code, and not a library's. Core asks
+    // only about named frames that are not `is_library`. The frame may have nothing but the name of
+    // a method or a field.
     struct error *(*is_own_code)(void *instance, const struct frame *frame, bool *is_own);
 
     // This visits what the runtime's maps list for a thread's frames, which come innermost first.
@@ -239,23 +251,24 @@ struct error *module_find_caller(struct module *module, uint64_t address,
 
 // This is what the kernel saves on a stack when it calls a signal's handler.
 struct signal_frame {
-    struct signal_record signal; // its number is 0 if the frame does not show which it was
-    struct registers registers;  // of the code that was interrupted
+    struct signal_record signal; // Its number is 0 if the frame does not show the signal.
+    struct registers registers;  // They are those of the code that was interrupted.
 };
 
-// `context` is the address of its ucontext_t, which is the stack pointer of its trampoline.
+// This reads a signal's frame. `context` is the address of its ucontext_t, which is the stack
+// pointer of its trampoline.
 struct error *signal_frame_read(struct target *target, uint64_t context, struct signal_frame *frame)
     MUST_CHECK;
 
-// The place in the code or data that an address belongs to.
+// A place is the function or the variable that an address belongs to.
 struct place {
-    const char *name; // NULL if nothing names it
+    const char *name; // The name is NULL if nothing names the place.
     uint64_t start;
     struct module *module;
-    const char *module_name; // of that, or of a managed module; NULL if it is in neither
+    const char *module_name; // This names that module or a managed one, or is NULL for neither.
     bool is_function;
     bool is_managed;
-    bool is_library;    // managed code that comes with the runtime
+    bool is_library;    // The code is managed, and comes with the runtime.
     bool is_dispatcher; // It is as in struct function_name.
 };
 
@@ -273,18 +286,21 @@ struct error *stack_each_frame(struct program *program, const struct thread *thr
 
 bool frame_is_in_c_library(const struct frame *frame);
 
-// Says whether the frame runs the program's own code. Where there is a runtime, only managed code
-// can be that.
+// This says whether the frame runs the program's own code. Where there is a runtime, only managed
+// code can be that.
 struct error *frame_is_own(struct program *program, const struct frame *frame, bool *is_own)
     MUST_CHECK;
 
 struct stack_reference {
     uint64_t object;
-    size_t frame;   // Its index, from the innermost on.
-    uint64_t order; // among the thread's, from its innermost frame on
-    uint64_t slot;  // 0 in a register
-    uint64_t code;  // an address in the frame's function; 0 beyond the frames that can be followed
-    const char *method; // It is NULL unless the address does not say which method the frame runs.
+    size_t frame;   // This is the frame's index, counted from the innermost.
+    uint64_t order; // This is its rank among the thread's references, the innermost first.
+    uint64_t slot;  // The reference is stored here. The slot is 0 for a register.
+
+    // This is an address in the frame's function, or 0 beyond the frames that can be followed.
+    uint64_t code;
+
+    const char *method; // This names the frame's method where `code` cannot, or is NULL.
     bool is_possible;
     bool is_pinning;
 };
@@ -292,7 +308,8 @@ struct stack_reference {
 typedef struct error *stack_reference_visitor(void *context,
                                               const struct stack_reference *reference);
 
-// Visits each object once, at its innermost exact place or else its innermost one, in that order.
+// This visits each object that a thread refers to once, at its innermost exact reference, or else
+// at its innermost possible one. The references come innermost first.
 struct error *thread_each_reference(struct heap *heap, const struct thread *thread,
                                     stack_reference_visitor *visit, void *context,
                                     struct partial *partial) MUST_CHECK;

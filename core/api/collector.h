@@ -1,4 +1,4 @@
-// The facet that reads the collector's own records, and says what the runtime's memory is for.
+// This facet reads the collector's own records, and says what the runtime's memory is for.
 #pragma once
 
 #include "core/api/heap.h"
@@ -8,7 +8,7 @@ enum {
     MOST_COLLECTION_DETAILS = 24
 };
 
-// The collection in progress, or else the last one.
+// This describes the collection that is in progress, or else the last one.
 struct collection {
     struct cell index;
     struct cell generation;
@@ -16,12 +16,14 @@ struct collection {
     struct cell explanation;
     struct cell in_progress;
 
-    // The collector's own settings for it: the same names, which are static, on every call.
+    // These are the collector's own settings for the collection. Their names are static strings,
+    // and are the same on every call.
     struct named_cell details[MOST_COLLECTION_DETAILS];
     size_t detail_count;
 };
 
-// What the collector keeps about a generation, beyond the sizes of its regions.
+// This is what the collector keeps about a generation, beyond the sizes of its regions. The name
+// must be a static string, since core keeps it after the visit.
 struct generation {
     const char *name;
     struct cell free;
@@ -31,7 +33,7 @@ struct generation {
     struct cell min_budget;
     struct cell max_budget;
 
-    // Only from a collector whose regions cannot be listed.
+    // Only a collector whose regions cannot be listed gives these two.
     struct cell size;
     struct cell committed;
 };
@@ -40,7 +42,7 @@ typedef struct error *generation_visitor(void *context, const struct generation 
 
 struct finalizable {
     uint64_t object;
-    bool is_ready; // it has died, and its finalizer has yet to run
+    bool is_ready; // The object has died, and its finalizer has yet to run.
 };
 
 typedef struct error *finalizable_visitor(void *context, const struct finalizable *finalizable);
@@ -48,7 +50,7 @@ typedef struct error *finalizable_visitor(void *context, const struct finalizabl
 enum memory_owner {
     OWNER_OBJECTS,
     OWNER_HEAP_FREE,
-    OWNER_HEAP, // objects and free space together, where the heap cannot be walked
+    OWNER_HEAP, // This is objects and free space together, where the heap cannot be walked.
     OWNER_COLLECTOR,
     OWNER_TYPES,
     OWNER_CODE,
@@ -66,7 +68,7 @@ enum memory_owner {
 struct memory_claim {
     struct address_range range;
     enum memory_owner owner;
-    const char *part; // as "card table"; may be NULL
+    const char *part; // This names a part of the owner, as in "card table", or is NULL.
 };
 
 typedef struct error *claim_visitor(void *context, const struct memory_claim *claim);
@@ -90,6 +92,8 @@ struct collector_facet {
 
     // This serves a dump that lacks the runtime's variables, so `resolve` may have failed. It
     // prepares what describing, naming and scanning objects needs, and fills in all of the map but
-    // its regions. If the dump was cut off, core then calls only the hooks that read objects.
+    // its regions. It may be called more than once. If it succeeds for a dump that was cut off,
+    // core then calls only it, `describe`, `describe_type`, `scan`, `name_type`, `shape_type`,
+    // `string`, `entries` and `close`.
     struct error *(*salvage)(void *instance, struct heap_map *map);
 };

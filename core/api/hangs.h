@@ -1,4 +1,4 @@
-// The facet that says what waits for what: locks, tasks and thread pools.
+// This facet says what waits for what: locks, tasks and thread pools.
 #pragma once
 
 #include "core/api/threads.h"
@@ -34,16 +34,16 @@ enum lock_part {
     PART_COUNTS,           // This is no thread's part, but the lock's own counts.
 };
 
-// One thread's part in one lock. A plugin may give the same one twice.
+// A use is one thread's part in one lock. A plugin may give the same one twice.
 struct lock_use {
-    uint64_t object; // Without a title, it is on the managed heap. It may be 0 if it is unknown.
+    uint64_t object; // Without a title, the lock is on the managed heap. It is 0 if unknown.
     enum lock_kind kind;
     enum lock_part part;
 
     // The id is the one that the runtime knows, or has VIRTUAL_THREAD added. It is 0 for a holder
     // that is unknown or has ended.
     uint64_t thread;
-    struct cell entries; // how many times its holder has entered it
+    struct cell entries; // The holder has entered the lock so many times.
     bool has_ended;
     const char *ended_name;
 
@@ -52,24 +52,26 @@ struct lock_use {
     uint64_t async_waiters;
 };
 
-// A thread that `waits` says nothing of waits in this way if its own code has led to a function
-// that matches the glob. A NULL function ends a table.
+// If `waits` says nothing of a thread, and the program's own code on its stack has led to a
+// function that matches the glob, the thread waits in this way. A NULL function ends a table.
 struct wait_rule {
     const char *function;
     enum lock_kind kind; // It is LOCK_SLEEP or LOCK_IO.
 };
 
-// The last link of a chain may be no task, but stand for a thread that waits for it.
+// The last link of a chain may be no task, but stand for a thread that waits for the chain. It then
+// has this name.
 #define BLOCKED_THREAD_NAME "(a thread, which is blocked)"
 
-// A task that has not completed. It is given once for each that awaits it, or once if none does.
+// A pending task is one that has not completed. It is given once for each task that awaits it, or
+// once if none does.
 struct pending_task {
     uint64_t object;
-    const char *name; // of its async method, or else of what it stands for
+    const char *name; // This names its async method, or else what the task stands for.
     bool is_method;
     bool is_own;       // Its method is the program's own code.
-    struct cell state; // the await at which its method stopped, counted from 0
-    uint64_t awaiter;  // 0 if none
+    struct cell state; // Its method stopped at this await, counted from 0.
+    uint64_t awaiter;  // This is the task that awaits it, or 0.
 };
 
 struct thread_pool {
@@ -77,14 +79,15 @@ struct thread_pool {
     uint64_t object; // It is 0 for the one pool of a runtime that has only one.
     struct cell workers;
     struct cell busy; // If it is unknown, core counts the busy workers by their stacks.
-    struct cell goal; // how many it lets be busy for now
+    struct cell goal; // The pool lets so many workers be busy at present.
     struct cell least;
     struct cell most;
     struct cell queued;
     bool is_scheduled; // What it has queued may not be due yet.
 
     // A worker is busy if it has a frame that matches `busy_in`, and none that matches `idle_in`.
-    // Either may be NULL. Without a list of threads, any thread may be a worker.
+    // Either may be NULL. The threads' ids are as in struct lock_use. Without a list of them, any
+    // thread may be a worker.
     const char *busy_in;
     const char *idle_in;
     const uint64_t *threads;
@@ -95,12 +98,13 @@ typedef struct error *lock_visitor(void *context, const struct lock_use *use);
 typedef struct error *task_visitor(void *context, const struct pending_task *task);
 typedef struct error *pool_visitor(void *context, const struct thread_pool *pool);
 
-// The process is paused during these hooks. They need the `describe_thread` of the threads' facet.
+// The process is paused during these hooks. Core matches the ids that they give to the target's
+// threads, and to the virtual ones that the threads' facet gives.
 struct hangs_facet {
     uint32_t size; // It is sizeof(struct hangs_facet), as the plugin was compiled.
 
-    // This visits each thread that waits, of the platform's and of those given, and the holders of
-    // what it waits for. It should walk the heap only where nothing else serves.
+    // This visits each thread that waits, whether it is a platform thread or is in `parked`, and
+    // the holders of what it waits for. It should walk the heap only where nothing else serves.
     struct error *(*waits)(void *instance, struct heap *heap, const virtual_threads *parked,
                            lock_visitor *visit, void *context, struct partial *partial);
 

@@ -1,5 +1,6 @@
-// How a plugin describes a heap: its regions, its types, the scan that splits bytes into objects,
-// and its roots. After that comes what core offers once it has such a description.
+// This header says how a plugin describes a heap: its regions, its types, the scan that splits
+// bytes into objects, and its roots. After that comes what core offers once it has such a
+// description.
 #pragma once
 
 #include <limits.h>
@@ -9,13 +10,13 @@
 #include "core/base/partial.h"
 
 struct heap_region {
-    uint64_t start; // of its first object
-    uint64_t end;   // of its last
+    uint64_t start; // The region's first object begins here.
+    uint64_t end;   // Its last object ends here.
     uint64_t committed;
     uint64_t reserved;
-    const char *generation; // a static string
-    unsigned heap;          // which of the collector's heaps has it
-    bool takes_allocations; // the program makes new objects in it
+    const char *generation; // The name is a static string.
+    unsigned heap;          // This says which of the collector's heaps has the region.
+    bool takes_allocations; // The program makes new objects in the region.
 
     // Below `marked_until` dead objects may have lost their types, so only marked ones can be read.
     // The bitmap at `marks` has a bit for each aligned address from `start`.
@@ -28,56 +29,63 @@ struct heap_region {
 
 enum heap_state {
     HEAP_AT_REST,
-    HEAP_UNSETTLED,  // it can be walked, but the runtime was changing it
-    HEAP_UNWALKABLE, // objects were being moved
+    HEAP_UNSETTLED,  // The heap can be walked, but the runtime was changing it.
+    HEAP_UNWALKABLE, // Objects were being moved.
 };
 
-// Lets objects be counted without the scan, if each one's type and size follow from two fixed
+// This lets objects be counted without the scan, if each one's type and size follow from two fixed
 // places. Both must be in its header, or the length just after it.
 struct plain_header {
-    unsigned type_offset; // of a 64-bit word
-    uint64_t type_mask;   // the bits of it that decide the type; 0 if headers are not plain
+    unsigned type_offset; // A 64-bit word at this offset has the type.
+    uint64_t type_mask;   // These bits of it decide the type. It is 0 if headers are not plain.
     unsigned length_offset;
 };
 
-// A thread that may have taken space for an object, and not yet filled it in.
+// An allocating thread may have taken space for an object, and not yet filled it in.
 struct allocating_thread {
     const struct thread *thread;
-    struct address_range buffer; // the part of its buffer that it has used
+    struct address_range buffer; // The thread has used this part of its allocation buffer.
 
-    // Empty unless it is in the runtime's allocator, which takes space outside that buffer. These
-    // are then the allocator's frames on its stack.
+    // This range is empty unless the thread is in the runtime's allocator, which takes space
+    // outside that buffer. It then covers the allocator's frames on the thread's stack.
     struct address_range frames;
 };
 
 struct heap_map {
     enum heap_state state;
-    const char *why; // a static string, unless the heap is at rest
+    const char *why; // A static string must say why, unless the heap is at rest.
     unsigned alignment;
-    unsigned header_size; // the bytes of an object that the scan reads
+    unsigned header_size; // The scan reads so many bytes of each object.
     struct plain_header plain_header;
     struct reference_encoding references;
-    const char *dependent_link; // what a path calls an edge of a dependent root
-    VECTOR(struct heap_region) regions;
-    VECTOR(struct address_range) gaps; // inside regions, but not yet objects: allocation buffers
-    VECTOR(struct allocating_thread) allocating;
-    uint64_t allocator; // the entry of that allocator, where a thread has taken nothing; may be 0
 
-    // A static sentence that names the types as which the runtime disguises free space; may be
-    // NULL.
+    // A path calls the edge of a dependent root by this name. A plugin that has such roots sets it.
+    const char *dependent_link;
+
+    VECTOR(struct heap_region) regions;
+
+    // Gaps lie inside regions, but are not yet objects, as in the rest of an allocation buffer.
+    VECTOR(struct address_range) gaps;
+
+    VECTOR(struct allocating_thread) allocating;
+
+    // This is the entry of the runtime's allocator, where a thread has yet to take space, or 0.
+    uint64_t allocator;
+
+    // This static sentence names the types as which the runtime disguises free space, or is NULL.
     const char *filler_note;
     bool tells_pins; // Roots and regions say which objects are pinned.
 };
 
 enum edge_kind {
     EDGE_STRONG,
-    EDGE_SOFT,      // keeps its target alive until memory is short
-    EDGE_WEAK,      // keeps nothing alive
-    EDGE_DEPENDENT, // from a key to a value that lives as long as the key
-    EDGE_OWNER,     // from an object to its class, or from a class to its loader
+    EDGE_SOFT,      // The edge keeps its target alive until memory is short.
+    EDGE_WEAK,      // The edge keeps nothing alive.
+    EDGE_DEPENDENT, // The edge leads from a key to a value that lives as long as the key.
+    EDGE_OWNER,     // The edge leads from an object to its class, or from a class to its loader.
 };
 
-// Adjacent reference slots.
+// A run is a number of adjacent slots that hold references.
 struct reference_run {
     uint32_t offset;
     uint32_t count;
@@ -92,21 +100,24 @@ struct reference_runs {
 // An object takes base_size + length * element_size bytes, aligned. Core refuses a type whose
 // runs, length or first element do not lie inside that.
 struct heap_type {
-    size_t index; // dense, and set by core
-    uint64_t id;  // what an object's header holds, set by core
+    size_t index; // Core sets the index, and numbers the types from 0 without gaps.
+    uint64_t id;  // Core sets the id, which is what an object's header holds.
     uint32_t base_size;
     uint32_t element_size;
-    uint32_t length_offset; // of a 32-bit count, if element_size is not 0
+    uint32_t length_offset; // A 32-bit count of elements is here, unless element_size is 0.
     uint32_t first_element;
-    struct reference_runs fields;   // from the start of the object
-    struct reference_runs elements; // from first_element, repeated for each element
-    uint64_t owner; // the object that each instance keeps alive, as it does its loader; 0 if none
-    const char *dependent_link; // for its instances, in place of the heap's; may be NULL
-    bool is_free;               // free space that is laid out as an object
-    bool is_anonymous;          // counts as one type with all others of its name
-    bool is_irregular;          // only the scan can tell an instance's size
+    struct reference_runs fields;   // Their offsets are from the start of the object.
+    struct reference_runs elements; // They begin at first_element, and repeat for each element.
 
-    // Kept by core.
+    // Each instance keeps this object alive, as it does its loader. It is 0 if there is none.
+    uint64_t owner;
+
+    const char *dependent_link; // Unless it is NULL, this replaces the heap's for the instances.
+    bool is_free;               // An instance is free space that is laid out as an object.
+    bool is_anonymous; // The type counts as one with all other anonymous types of its name.
+    bool is_irregular; // Only the scan can tell an instance's size.
+
+    // Core fills these two in, on first use.
     const char *name;
     struct object_shape *shape;
 };
@@ -115,21 +126,25 @@ struct heap_object {
     uint64_t address;
     uint64_t size;
     struct heap_type *type;
-    size_t type_index; // a copy, for loops that cannot afford to look at the type
+    size_t type_index; // This copies type->index, for loops that cannot afford to read the type.
 };
 
-// What people see of a type, as opposed to what the collector sees.
+// A shape is what people see of a type, as opposed to what the collector sees.
 struct object_shape {
-    const struct type *fields;  // a record laid over the whole object; NULL if no names are known
-    const struct type *element; // NULL unless it is an array
-    const struct type *boxed;   // NULL unless it is a boxed value
-    uint32_t contents_offset;   // of the elements or the boxed value
-    unsigned rank;              // above 1, that many 32-bit lengths are at bounds_offset
+    // This record is laid over the whole object. A plugin that knows no names leaves it NULL.
+    const struct type *fields;
+
+    const struct type *element; // It is NULL unless the object is an array.
+    const struct type *boxed;   // It is NULL unless the object is a boxed value.
+    uint32_t contents_offset;   // The elements or the boxed value begin here.
+    unsigned rank; // If the rank is above 1, so many 32-bit lengths are at bounds_offset.
     uint32_t bounds_offset;
-    uint32_t lower_bounds_offset; // of a 32-bit first index for each dimension; 0 if all are 0
+
+    // Each dimension's first index is here, in 32 bits. The offset is 0 if all of those are 0.
+    uint32_t lower_bounds_offset;
 };
 
-// What the scan needs of a type.
+// A slot has what the scan needs of a type.
 struct type_slot {
     uint64_t id;
     uint32_t base_size;
@@ -138,8 +153,8 @@ struct type_slot {
     size_t index;
 };
 
-// The types that one thread has met. The slots are packed, so that thousands stay in the
-// processor's cache; only their numbers are in a sparse hash table. No slot has the number 0.
+// A cache has the types that one thread has met. The slots are packed, so that thousands stay in
+// the processor's cache; only their numbers are in a sparse hash table. No slot has the number 0.
 struct type_cache {
     uint32_t *numbers;
     size_t mask;
@@ -150,29 +165,30 @@ struct type_cache {
 
 enum scan_stop {
     SCAN_GOING,
-    SCAN_UNKNOWN_TYPE, // `next` has a type that is not in the cache; its id is in `unknown_type`
-    SCAN_BAD_SIZE,     // the object at `next` would pass `end`
+    SCAN_UNKNOWN_TYPE, // The cache lacks the type at `next`, whose id is in `unknown_type`.
+    SCAN_BAD_SIZE,     // The object at `next` would pass `end`.
 };
 
-// One range being split into objects. Each object's size leads to the next, a chain of dependent
-// loads, so a thread scans several lanes in step to keep the processor busy.
+// A lane is one range that is being split into objects. Each object's size leads to the next, a
+// chain of dependent loads, so a thread scans several lanes in step to keep the processor busy.
 struct scan_lane {
-    const uint8_t *bytes; // the memory at `next`, moved along with it
+    const uint8_t *bytes; // This is the memory at `next`, and moves along with it.
     uint64_t next;
-    uint64_t readable; // `bytes` holds the header of any object that starts below this
+    uint64_t readable; // `bytes` holds the header of any object that starts below this address.
     uint64_t end;
     struct heap_object *objects;
     size_t count;
     enum scan_stop stop;
     uint64_t unknown_type;
 
-    // The region's; `marked_until` is 0 if there is nothing to skip.
+    // These are the region's marks. `marked_until` is 0 if there is nothing to skip.
     uint64_t marked_until;
     uint64_t marked_from;
     const uint8_t *marks;
 };
 
-// The slot of the type with this id. If the cache has none, it stops the lane and gives NULL.
+// This gives the slot of the type with this id. If the cache has none, it stops the lane and gives
+// NULL.
 static inline const struct type_slot *scan_find_type(const struct type_cache *cache,
                                                      struct scan_lane *lane, uint64_t id)
 {
@@ -187,8 +203,8 @@ static inline const struct type_slot *scan_find_type(const struct type_cache *ca
     return NULL;
 }
 
-// Adds the object at `next` to the lane's, and moves past it. If it is too large, it stops the
-// lane.
+// This appends the object at `next` to the lane's objects, and moves past it. If the object is too
+// large, it stops the lane and gives false.
 static inline bool scan_take_object(struct scan_lane *lane, const struct type_slot *slot,
                                     uint64_t size)
 {
@@ -206,7 +222,7 @@ static inline bool scan_take_object(struct scan_lane *lane, const struct type_sl
     return true;
 }
 
-// Moves the lane to the next object that can be read, which may lie beyond `readable`.
+// This moves the lane to the next object that can be read, which may lie beyond `readable`.
 static inline void scan_skip_unmarked(struct scan_lane *lane, unsigned alignment)
 {
     if (LIKELY(lane->next >= lane->marked_until))
@@ -232,8 +248,8 @@ struct heap_run;
 // This gives the program's heap, which is mapped on first use.
 struct error *program_heap(struct program *program, struct heap **result) MUST_CHECK;
 
-// Gives that heap, or for a dump that lacks the collector's records, one that has no regions. It
-// serves only to read objects at known addresses.
+// This gives that heap, or for a dump that lacks the collector's records, one that has no regions.
+// The latter serves only to read objects at known addresses.
 struct error *program_objects(struct program *program, struct heap **result) MUST_CHECK;
 
 bool heap_lacks_regions(const struct heap *heap);
@@ -253,24 +269,24 @@ struct arena *heap_arena(struct heap *heap);
 // any other unsettled one, and one that lacks a file of names.
 struct error *heap_require_walkable(const struct heap *heap, struct partial *partial) MUST_CHECK;
 
-// NULL if none.
+// The result is NULL if no region has the address.
 const struct heap_region *heap_region_at(const struct heap *heap, uint64_t address);
 
 // A type that the runtime cannot name is called after its id.
 struct error *heap_type_name(struct heap *heap, struct heap_type *type, const char **name)
     MUST_CHECK;
 
-// Reads the header at an address that is trusted to start an object, such as a reference's.
+// This reads the header at an address that is trusted to start an object, such as a reference's.
 struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_object *object)
     MUST_CHECK;
 
-// The offset of the reference to a type's owner, which an object has by way of its header.
+// An object refers to its type's owner by way of its header, so that reference has this offset.
 enum {
     OWNER_OFFSET = 0
 };
 
 struct reference {
-    uint64_t offset; // of the slot, in its object
+    uint64_t offset; // This is the offset of the slot in its object.
     uint64_t target;
     enum edge_kind kind;
 };
@@ -281,12 +297,15 @@ typedef struct error *reference_visitor(void *context, struct reference referenc
 struct error *object_read_references(struct heap *heap, const struct heap_object *object,
                                      reference_visitor *visit, void *context) MUST_CHECK;
 
-// Adjacent objects of one run, free space included.
+// A batch is some adjacent objects of one run, free space included.
 struct object_batch {
     struct heap_run *run;
     const struct heap_object *objects;
     size_t count;
-    const struct window *window; // the memory that they were read from; the last may overhang it
+
+    // The objects were read from this memory, whose end the last of them may pass.
+    const struct window *window;
+
     unsigned worker;
 };
 
@@ -299,7 +318,7 @@ struct error *heap_each_batch(struct heap *heap, const char *label, batch_visito
 
 enum liveness {
     LIVE_OR_DEAD,
-    ONLY_LIVE, // a root reaches it, if only a possible one
+    ONLY_LIVE, // A root reaches the object, if only a possible root.
     ONLY_DEAD,
 };
 
@@ -311,14 +330,14 @@ struct object_filter {
     uint64_t type_id;
     const char *generation;
     uint64_t min_size;
-    uint64_t max_size; // 0 for no limit
+    uint64_t max_size; // A maximum of 0 sets no limit.
     enum liveness liveness;
 };
 
 typedef struct error *object_visitor(void *context, const struct heap_object *object,
                                      const struct heap_region *region);
 
-// Visits objects in address order. Free space is no object.
+// This visits the objects that the filter takes, in address order. Free space is no object.
 struct error *heap_each_object(struct heap *heap, const struct object_filter *filter,
                                object_visitor *visit, void *context, struct partial *partial)
     MUST_CHECK;
@@ -326,32 +345,37 @@ struct error *heap_each_object(struct heap *heap, const struct object_filter *fi
 struct error *filter_takes_type(const struct object_filter *filter, struct heap *heap,
                                 struct heap_type *type, bool *takes) MUST_CHECK;
 
-// This walks the heap once, and records where its objects start. The next two need it.
+// This walks the heap once, and records where its objects start. heap_starts_object() needs that.
 struct error *heap_index(struct heap *heap, struct partial *partial) MUST_CHECK;
 bool heap_starts_object(const struct heap *heap, uint64_t address);
 
-// The result is NULL after the last type that has been met.
+// The result is NULL after the last type that has been met. After heap_index(), the types of all
+// objects have been.
 struct heap_type *heap_type_at(const struct heap *heap, size_t index);
 
-// In the order of blame: where several roots hold an object, the earliest kind names it.
+// The kinds are in the order of blame: where several roots hold an object, the earliest kind names
+// it.
 enum root_kind {
     ROOT_STATIC,
     ROOT_THREAD_STATIC,
     ROOT_HANDLE,
-    ROOT_FINALIZER, // waiting for its finalizer to run
-    ROOT_EXCEPTION, // being thrown
-    ROOT_RUNTIME,   // the runtime's own bookkeeping, such as the objects that hold statics
-    ROOT_STACK,     // a local of a running method
+    ROOT_FINALIZER, // The object waits for its finalizer to run.
+    ROOT_EXCEPTION, // The object is being thrown.
+    ROOT_RUNTIME,   // The runtime's own records hold it, as they do the objects that hold statics.
+    ROOT_STACK,     // A local variable of a running method holds it.
 };
 
 struct root {
     enum root_kind kind;
-    enum edge_kind strength; // a weak root keeps nothing alive
-    const char *name;        // "Shop.Cache.Entries", "pinned handle"
-    uint64_t slot;           // where the reference is stored; 0 if nowhere in memory
+    enum edge_kind strength; // A weak root keeps nothing alive.
+    const char *name;        // It reads "Shop.Cache.Entries" or "pinned handle", and is never NULL.
+    uint64_t slot; // The reference is stored here. The slot is 0 if it is nowhere in memory.
     uint64_t object;
-    uint64_t key;    // of a dependent root, which is an edge from the key to the object
-    uint64_t thread; // 0 unless it belongs to one
+    uint64_t key; // A dependent root is an edge from this key to the object.
+
+    // This is 0 unless the root belongs to a thread. A plugin gives the thread's `own_id`, and
+    // heap_each_root() gives the id that people are shown.
+    uint64_t thread;
 
     // Only core sets it, for a word of a stack or a register that no map covers. It may be stale.
     bool is_possible;
@@ -361,7 +385,7 @@ struct root {
 
 typedef struct error *root_visitor(void *context, const struct root *root);
 
-// Whether it keeps its object alive by itself.
+// This says whether the root keeps its object alive by itself.
 static inline bool root_holds(const struct root *root)
 {
     return root->strength != EDGE_WEAK && root->strength != EDGE_DEPENDENT;

@@ -1,15 +1,15 @@
-// A runtime's layout as data. Each address, offset and size is a row, resolved on first use from
-// the best source at hand: what the runtime publishes, then symbols and DWARF, then disassembly
-// or a search, then a table by version. A row remembers its source.
+// This header holds a runtime's layout as data. Each address, offset and size is a row, resolved on
+// first use from the best source at hand: what the runtime publishes, then symbols and DWARF, then
+// disassembly or a search, then a table by version. A row remembers its source.
 #pragma once
 
 #include "core/api/modules.h"
 
 enum layout_kind {
-    LAYOUT_ADDRESS, // of the symbol `native`
-    LAYOUT_OFFSET,  // of the member `native`, written "Type.member"
-    LAYOUT_SIZE,    // of the type `native`
-    LAYOUT_NUMBER,  // a mask, a shift or an index
+    LAYOUT_ADDRESS, // The row is the address of the symbol `native`.
+    LAYOUT_OFFSET,  // The row is the offset of the member `native`, written "Type.member".
+    LAYOUT_SIZE,    // The row is the size of the type `native`.
+    LAYOUT_NUMBER,  // The row is a mask, a shift or an index.
 };
 
 enum layout_source {
@@ -24,15 +24,17 @@ enum layout_source {
 };
 
 struct layout_default {
-    unsigned since; // the first version that it holds for; 0 ends the list
+    // The value holds from this version on. The oldest comes first, and 0 ends the list.
+    unsigned since;
+
     uint64_t value;
 };
 
 struct layout_spec {
     const char *name;
     enum layout_kind kind;
-    const char *published[2]; // its keys in the runtime's own description
-    const char *native;       // a leading "::" stands for the layout's scope
+    const char *published[2]; // These are its keys in the runtime's own description.
+    const char *native;       // A leading "::" stands for the layout's scope.
     struct layout_default defaults[3];
 };
 
@@ -56,10 +58,10 @@ struct layout_row {
 };
 
 struct layout_sources {
-    bool (*find_published)(void *context, const char *key, uint64_t *value); // may be NULL
+    bool (*find_published)(void *context, const char *key, uint64_t *value); // It may be NULL.
     void *context;
     struct module *module;
-    const char *scope; // a C++ namespace
+    const char *scope; // The scope is a C++ namespace.
     unsigned version;
 };
 
@@ -69,7 +71,7 @@ struct layout {
     struct layout_sources sources;
     struct layout_row *rows;
 
-    // Works a row out and calls layout_set(), if it can. May be NULL.
+    // This works a row out and calls layout_set(), if it can. It may be NULL.
     struct error *(*derive)(void *context, size_t row);
     void *derive_context;
 };
@@ -83,18 +85,18 @@ struct error *layout_init(struct layout *layout, const struct layout_section *co
 
 void layout_deinit(struct layout *layout);
 
-// For a value that the plugin worked out itself.
+// This records a value that the plugin worked out itself.
 void layout_set(struct layout *layout, size_t row, uint64_t value, enum layout_source source);
 
-// Fails with ERROR_NOT_FOUND, and a remedy, if no source has the row.
+// This fails with ERROR_NOT_FOUND, and a remedy, if no source has the row.
 struct error *layout_get(struct layout *layout, size_t row, uint64_t *value) MUST_CHECK;
 
-// Reads `size` bytes at the row's value plus `base`, which is 0 for the address of a global.
+// This reads `size` bytes at the row's value plus `base`, which is 0 for the address of a global.
 struct error *layout_read(struct layout *layout, size_t row, uint64_t base, size_t size,
                           uint64_t *value) MUST_CHECK;
 
 struct error *layout_read_word(struct layout *layout, size_t row, uint64_t base, uint64_t *value)
     MUST_CHECK;
 
-// Resolves and visits every row.
+// This resolves and visits every row.
 struct error *layout_each(struct layout *layout, layout_visitor *visit, void *context) MUST_CHECK;

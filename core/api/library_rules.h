@@ -1,27 +1,27 @@
-// What a plugin knows of particular libraries, as data. Paths and leak suspects are chosen with it;
-// no size or count depends on it.
+// These rules hold what a plugin knows of particular libraries, as data. Paths and leak suspects
+// are chosen with them; no size or count depends on them.
 #pragma once
 
 #include "core/base/text.h"
 
 enum library_role {
-    // It is a collection, a part of one, a wrapper or a delegate, which nobody would blame.
+    // The object is a collection, a part of one, a wrapper or a delegate, which nobody would blame.
     LIBRARY_INTERNAL = 1 << 0,
 
-    // It is an object that people know by name, such as a cache or an executor.
+    // People know the object by name, as they do a cache or an executor.
     LIBRARY_OWNER = 1 << 1,
 
-    // It is one of many that an owner keeps, such as a timer. All that have the same owner and
-    // callback are one suspect.
+    // The object is one of many that an owner keeps, such as a timer. All that have the same owner
+    // and callback are one suspect.
     LIBRARY_MEMBER = 1 << 2,
 
     // A member's owner is told from others only by the field that holds it, even a library's.
     LIBRARY_ANY_FIELD = 1 << 3,
 
-    // It serves one request or operation, so a path avoids it.
+    // The object serves one request or operation, so a path avoids it.
     LIBRARY_PASSING = 1 << 4,
 
-    // The compiler made it to hold a method's variables, which may be the program's own.
+    // The compiler made the object to hold a method's variables, which may be the program's own.
     LIBRARY_VARIABLES = 1 << 5,
 };
 
@@ -42,7 +42,7 @@ struct library_rule {
     const char *name_fields;
 };
 
-// For a type that no rule matches, it gives one without roles. The table may be NULL.
+// For a type that no rule matches, this gives a rule without roles. The table may be NULL.
 static inline const struct library_rule *library_rule_find(const struct library_rule *table,
                                                            const char *type)
 {

@@ -1,20 +1,20 @@
-// The facet that follows a running collector: where to stop it, what a stop means, what it records
-// of finished collections, and its running totals. Core's state machine puts these together.
+// This facet follows a running collector: where to stop it, what a stop means, what it records of
+// finished collections, and its running totals. Core's state machine puts these together.
 #pragma once
 
 #include "core/api/target.h"
 #include "core/base/cell.h"
 
 enum probe_kind {
-    PROBE_EXECUTE, // stops before the instruction
-    PROBE_WRITE,   // stops after the instruction
+    PROBE_EXECUTE, // The thread stops before the instruction.
+    PROBE_WRITE,   // The thread stops after the instruction.
     PROBE_ACCESS,
 };
 
 struct probe {
     uint64_t address;
     enum probe_kind kind;
-    unsigned size; // of the data: 1, 2, 4 or 8, and aligned to that
+    unsigned size; // The watched data have 1, 2, 4 or 8 bytes, and are aligned to that size.
 };
 
 enum {
@@ -25,8 +25,8 @@ enum {
 
 enum probe_purpose {
     PROBES_TO_TRACE,
-    PROBES_TO_START, // only READING_BEGAN is wanted
-    PROBES_TO_END,   // READING_ENDED, and a hit at which `is_collecting` has become false
+    PROBES_TO_START, // Core wants only READING_BEGAN.
+    PROBES_TO_END,   // Core wants READING_ENDED, and a hit at which `is_collecting` is false.
 };
 
 struct collection_probes {
@@ -34,7 +34,7 @@ struct collection_probes {
     size_t count;
 };
 
-// One collection. A figure that was not observed is unknown. Texts are static.
+// This describes one collection. A figure that was not observed is unknown. Texts are static.
 struct collection_record {
     uint64_t index;
     struct cell generation;
@@ -44,12 +44,15 @@ struct collection_record {
     struct cell compacting;
     struct cell pause_us;
     struct cell memory_load;
-    struct cell exhausted;                // the generation whose budget ran out
-    struct cell budget;                   // that budget
-    struct cell before[MOST_GENERATIONS]; // in the order of the plugin's generations
+    struct cell exhausted; // This is the generation whose budget ran out.
+    struct cell budget;    // This is the size of that budget.
+
+    // These two have the sizes of the generations, in the order in which `generations` visits them.
+    // A generation whose `collections` is unknown has no place here.
+    struct cell before[MOST_GENERATIONS];
     struct cell after[MOST_GENERATIONS];
 
-    // Where they do not follow from the members above.
+    // A plugin gives these three only where they do not follow from the members above.
     struct cell kind;
     struct cell total_before;
     struct cell total_after;
@@ -57,59 +60,72 @@ struct collection_record {
 
 enum reading_kind {
     READING_NOTHING,
-    READING_REQUESTED,  // the thread has asked for a collection, and waits in this frame for it
-    READING_SUSPENDING, // the runtime has asked its threads to stop
-    READING_BEGAN,      // they have
+    READING_REQUESTED,  // The thread has asked for a collection, and waits for it in this frame.
+    READING_SUSPENDING, // The runtime has asked its threads to stop.
+    READING_BEGAN,      // The threads have stopped, and the collection begins.
     READING_RESUMED,
     READING_ENDED,
 };
 
 struct probe_reading {
     enum reading_kind kind;
-    bool on_triggering_thread;   // at READING_BEGAN: the thread that asked does the collecting
-    bool background_still_going; // at READING_ENDED
-    // At READING_BEGAN, what is known so far. At READING_ENDED in a trace, the whole record, from a
-    // runtime that keeps none of its own.
-    struct collection_record record;
-    bool begins_outside_pause; // though a pause for another collection may be under way
 
-    // At READING_SUSPENDING, from a runtime that says what each pause is for.
+    // At READING_BEGAN, this says that the thread which asked for the collection carries it out.
+    bool on_triggering_thread;
+
+    // At READING_ENDED, this says that a background collection is still under way.
+    bool background_still_going;
+
+    // At READING_BEGAN, this has what is known so far. At READING_ENDED in a trace, it is the whole
+    // record, if the runtime keeps none of its own.
+    struct collection_record record;
+
+    // The collection begins without a pause, though one for another collection may be under way.
+    bool begins_outside_pause;
+
+    // A runtime that says what each pause is for gives these three at READING_SUSPENDING.
     const char *operation;
-    struct cell owner;       // the index of the background collection that asked for it
-    struct thread requester; // which waits until the pause is over; its id is 0 if none
+    struct cell owner; // This is the index of the background collection that asked for the pause.
+
+    // This thread asked for the pause, and waits until it is over. Its id is 0 if there is none.
+    struct thread requester;
 };
 
 typedef struct error *record_visitor(void *context, const struct collection_record *record);
 
-// Totals since the process began. They are read while it runs.
+// A meter has the totals since the process began. They are read while it runs.
 struct meter {
     struct cell collections;
     struct cell allocated;
     struct cell paused_us;
-    bool counts_from_zero; // so that `collections` is the next one's index, and not the last one's
 
-    // The runtime's own figures: the same names, which are static, on every call.
+    // Collections are numbered from 0, so `collections` is the index of the next, not of the last.
+    bool counts_from_zero;
+
+    // These are the runtime's own figures. Their names are static strings, and are the same on
+    // every call.
     struct named_cell details[MOST_METER_DETAILS];
     size_t detail_count;
 };
 
-// The entries of the functions that allocation calls when it cannot just move a pointer.
+// These are the entries of the functions that allocation calls when it cannot just move a pointer.
 struct allocation_probes {
     uint64_t addresses[MOST_COLLECTION_PROBES];
     size_t count;
 };
 
 struct allocation {
-    uint64_t bytes;   // that one hit stands for
-    const char *type; // of the object that led to it; NULL if unknown
+    uint64_t bytes;   // One hit stands for so many bytes.
+    const char *type; // This is the type of the object that led to the hit, or NULL if unknown.
 };
 
-// Core calls these hooks while the process runs, or with only one thread stopped, so what they read
-// may change under them. They must be quick, since a stopped thread waits for them.
+// Core may call these hooks while the process runs, or with only one thread stopped, so what they
+// read may change under them. They must be quick, since a stopped thread waits for them.
 struct live_facet {
     uint32_t size; // It is sizeof(struct live_facet), as the plugin was compiled.
 
-    // The process has run, so whatever the plugin has read from its changing memory is stale.
+    // This says that the process may have run, so whatever the plugin has read from its changing
+    // memory is stale. Core does not call it before each `read_probe`.
     void (*invalidate)(void *instance);
 
     // This gives the code at which a new process should stop next, on the way to its program's
@@ -119,7 +135,8 @@ struct live_facet {
     // This says whether a collection is under way. Without it, core pauses a process at any moment.
     struct error *(*is_collecting)(void *instance, bool *collecting);
 
-    // This gives the runtime's running totals, for `counters` and `gctrace`.
+    // This gives the runtime's running totals, for `counters`, `gctrace`, `profile alloc` and the
+    // thresholds of `snapshot`.
     struct error *(*meter)(void *instance, struct meter *meter);
 
     // This visits, in any order, the finished collections that the runtime still has whole records

@@ -1,5 +1,6 @@
-// The programs and libraries that a target has loaded. Their files, symbols and DWARF are each
-// found on first use. A file whose build ID differs from the one in the target is never used.
+// Modules are the programs and libraries that a target has loaded. Their files, symbols and DWARF
+// are each found on first use. A file whose build ID differs from the one in the target is never
+// used.
 #pragma once
 
 #include "core/api/types.h"
@@ -46,22 +47,24 @@ struct error *module_find_section(struct module *module, const char *name,
 // result is empty unless that segment is read-only.
 struct bytes module_constant_bytes(struct module *module, uint64_t address);
 
-// The whole file behind a mapping that is no module, for a caller that can tell whether it is the
-// right one, and knows which parts the process never changes. It lives as long as the modules.
+// This gives the whole file behind a mapping that is no module, for a caller that can tell whether
+// it is the right one, and knows which parts the process never changes. The bytes live as long as
+// the modules.
 struct error *modules_find_data_file(struct modules *modules, const struct mapping *mapping,
                                      struct bytes *bytes) MUST_CHECK;
 
-// Visits each regular file that may be the one at this path of the target's: those of its name that
-// came along with a dump, and then the path itself. The visitor keeps a file by zeroing it.
+// The visitor keeps a file by copying the structure and zeroing the original.
 typedef struct error *data_file_visitor(void *context, const char *path, struct mapped_file *file);
 
+// This visits each regular file that may be the one at this path of the target's: those of its name
+// that came along with a dump, and then the path itself.
 struct error *modules_each_data_file(const struct modules *modules, const char *path,
                                      data_file_visitor *visit, void *context) MUST_CHECK;
 
 // Names of symbols are demangled, omit parameter lists, and live as long as their module.
 struct symbol {
     uint64_t address;
-    uint64_t size; // 0 if the file does not say
+    uint64_t size; // The size is 0 if the file does not say.
     const char *name;
     const char *raw_name;
     bool is_function;
@@ -70,14 +73,14 @@ struct symbol {
 
 typedef struct error *symbol_visitor(void *context, const struct symbol *symbol);
 
-// These two fail with ERROR_NOT_FOUND.
+// These two fail with ERROR_NOT_FOUND if there is no such symbol.
 struct error *module_symbol_at(struct module *module, uint64_t address, struct symbol *symbol)
     MUST_CHECK;
 
 struct error *module_find_symbol(struct module *module, const char *name, struct symbol *symbol)
     MUST_CHECK;
 
-// Visits, in address order, the symbols whose demangled or raw name matches the glob.
+// This visits, in address order, the symbols whose demangled or raw name matches the glob.
 struct error *module_match_symbols(struct module *module, const char *pattern,
                                    symbol_visitor *visit, void *context) MUST_CHECK;
 
@@ -98,5 +101,6 @@ struct error *module_each_variable(struct module *module, variable_visitor *visi
 uint64_t variable_anchor(const struct variable *variable);
 uint64_t variable_displacement(const struct variable *variable);
 
-// This says that a compilation unit gives its globals wrong locations, so that core refuses them.
+// This says that a compilation unit gives its globals wrong locations, so that core refuses them. A
+// module has at most one such unit, and the name is not copied.
 void module_distrust_unit(struct module *module, const char *unit);

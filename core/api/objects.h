@@ -1,4 +1,4 @@
-// The facet that says what objects and types mean to people: their fields, text and entries.
+// This facet says what objects and types mean to people: their fields, text and entries.
 #pragma once
 
 #include <stdio.h>
@@ -8,13 +8,15 @@
 #include "core/base/cell.h"
 
 struct string_contents {
-    uint64_t address; // 0 if the object is not a string
+    uint64_t address; // The text is here. The address is 0 if the object is not a string.
     uint64_t length;
-    unsigned unit_size;  // 1 for Latin-1, 2 for UTF-16
-    uint64_t array_size; // of the object that has the text, unless that is the string itself
+    unsigned unit_size; // A unit has 1 byte in Latin-1, and 2 in UTF-16.
+
+    // This is the size of the object that has the text, or 0 if that is the string itself.
+    uint64_t array_size;
 };
 
-// One item of a collection. A list's items have no key.
+// An entry is one item of a collection. A list's items have no key.
 struct entry {
     struct value key;
     struct value value;
@@ -27,7 +29,7 @@ struct static_field {
     const char *name;
     struct value value; // For a thread's own static, only `thread_statics` knows it.
     bool per_thread;
-    uint64_t thread; // Only `thread_statics` sets it.
+    uint64_t thread; // Only `thread_statics` sets it, to the thread's `own_id`.
 };
 
 typedef struct error *static_visitor(void *context, const struct static_field *field);
@@ -38,7 +40,7 @@ enum summary_kind {
     SUMMARY_NAME,   // The type's name is in `text`.
     SUMMARY_TARGET, // The reference is in `value`.
     SUMMARY_TEXT,   // The characters are in `pieces`.
-    SUMMARY_VALUE,  // It is in `text`, and if it is a number, in `value` too.
+    SUMMARY_VALUE,  // The value is in `text`, and if it is a number, in `value` too.
 };
 
 struct object_summary {
@@ -48,25 +50,26 @@ struct object_summary {
     VECTOR(struct string_contents) pieces;
 };
 
-// This makes it the summary of a class, unless the name is NULL.
+// This makes a summary of the kind SUMMARY_NAME, or SUMMARY_NONE if the name is NULL.
 void summary_set_name(struct object_summary *summary, const char *name);
 
-// Where the code of a type comes from. Arrays and instantiations go by their element or definition.
+// An origin says where the code of a type comes from. Arrays and instantiations go by their element
+// or definition.
 struct type_origin {
-    const char *package; // Its namespace or package, which may be empty.
-    const char *module;  // Its assembly, or its Java module or archive; NULL if unknown.
+    const char *package; // This is the type's namespace or package, which may be empty.
+    const char *module;  // This is its assembly, or its Java module or archive, or NULL if unknown.
     const char *loader_name;
-    uint64_t loader; // The `address` of its struct loader.
-    bool is_library; // It belongs to the runtime or to a library, and not to the program itself.
+    uint64_t loader; // This is the `address` of the type's struct loader.
+    bool is_library; // The type belongs to the runtime or a library, and not to the program.
 };
 
-// A class loader or a load context.
+// A loader is a class loader or a load context.
 struct loader {
     const char *name;
-    uint64_t address; // Its managed object, or 0 if it has none.
+    uint64_t address; // This is the loader's managed object, or 0 if it has none.
     uint64_t types;
-    struct cell bytes;     // Its type data, outside the managed heap.
-    struct cell unloading; // Whether it was asked to unload, if the runtime can tell.
+    struct cell bytes;     // Its type data take so many bytes outside the managed heap.
+    struct cell unloading; // This says whether it was asked to unload, if the runtime can tell.
     uint64_t keeper; // It stays loaded while this object lives. That is 0 if it can never unload.
 };
 
@@ -115,7 +118,7 @@ struct objects_facet {
                                 void *context);
 
     // This says where a type's code comes from. Without it, `leaks` takes no type for the program's
-    // own.
+    // own but those that `--own` names.
     struct error *(*type_origin)(void *instance, const struct heap_type *type,
                                  struct type_origin *origin);
 
@@ -137,36 +140,37 @@ struct objects_facet {
 struct error *object_shape(struct heap *heap, const struct heap_object *object,
                            const struct object_shape **shape) MUST_CHECK;
 
-// The object's fields, as a record in memory.
+// This gives the object's fields, as a record in memory.
 struct error *object_fields(struct heap *heap, const struct heap_object *object,
                             struct value *record) MUST_CHECK;
 
-// Whether the object's class has this name, or inherits from one that has. That is unknown, and so
-// false, where fields have no names. The object's type may be NULL.
+// This says whether the object's class has this name, or inherits from one that has. That is
+// unknown, and so false, where fields have no names. The object's type may be NULL.
 bool object_is_a(struct heap *heap, const struct heap_object *object, const char *class);
 
-// Reads a field that this class declares, though a subclass may hide it. It fails with
+// This reads a field that this class declares, though a subclass may hide it. It fails with
 // ERROR_NOT_FOUND if the object has no such class, or the class no such field.
 struct error *object_inherited_field(struct heap *heap, const struct heap_object *object,
                                      const char *class, const char *name, uint64_t *bits)
     MUST_CHECK;
 
-// These fail with ERROR_NOT_FOUND if there is no such field. A property finds its backing field.
+// These fail with ERROR_NOT_FOUND if there is no such field. A property's name finds its backing
+// field.
 struct error *object_field(struct heap *heap, const struct heap_object *object, const char *name,
                            struct value *value) MUST_CHECK;
 
 struct error *object_field_bits(struct heap *heap, const struct heap_object *object,
                                 const char *name, uint64_t *bits) MUST_CHECK;
 
-// The object that a field refers to; its type is NULL if the field is null.
+// This reads the object that a field refers to. Its type is NULL if the field is null.
 struct error *object_follow(struct heap *heap, const struct heap_object *object, const char *name,
                             struct heap_object *referenced) MUST_CHECK;
 
 struct array_contents {
-    const struct type *element; // NULL if the object is not an array
+    const struct type *element; // It is NULL if the object is not an array.
     uint64_t address;
     uint64_t stride;
-    uint64_t length; // over all dimensions
+    uint64_t length; // The length counts the elements of all dimensions.
 };
 
 struct error *object_array(struct heap *heap, const struct heap_object *object,
@@ -177,11 +181,11 @@ static inline struct value array_element(const struct array_contents *array, uin
     return value_at(array->element, array->address + index * array->stride);
 }
 
-// contents->address is 0 if the object is not a string.
+// The address of the contents is 0 if the object is not a string.
 struct error *object_string(struct heap *heap, const struct heap_object *object,
                             struct string_contents *contents) MUST_CHECK;
 
-// Appends up to `limit` units as UTF-8: escaped for `quote`, or as they are if that is 0.
+// This appends up to `limit` units as UTF-8: escaped for `quote`, or as they are if that is 0.
 struct error *string_append(struct heap *heap, const struct string_contents *contents,
                             uint64_t limit, char quote, struct text *text) MUST_CHECK;
 
@@ -193,18 +197,19 @@ struct error *string_append_at(struct heap *heap, uint64_t address, uint64_t lim
 struct error *object_entries(struct heap *heap, const struct heap_object *object,
                              entry_visitor *visit, void *context, struct cell *count) MUST_CHECK;
 
-// The offset of a link that is in no slot: the object is the key of a dependent root.
+// This offset stands for a link that is in no slot, where the object is the key of a dependent
+// root.
 #define DEPENDENT_LINK UINT64_MAX
 
 // This appends the name of the slot at the offset: "Customer", "[7]" or "[7].value".
 struct error *object_append_link(struct heap *heap, const struct heap_object *object,
                                  uint64_t offset, struct text *text) MUST_CHECK;
 
-// Appends ".member" for each structure down to the reference at the offset. `found` is false, and
-// nothing is appended, if the type has no reference there.
+// This appends ".member" for each structure down to the reference at the offset. `found` is false,
+// and nothing is appended, if the type has no reference there.
 struct error *type_append_reference_path(const struct type *type, uint64_t offset,
                                          struct text *text, bool *found) MUST_CHECK;
 
-// The first of that name. The value is unknown if there is none.
+// This finds the first static field of that owner and name. The value is unknown if there is none.
 struct error *program_find_static(struct program *program, const char *owner, const char *name,
                                   struct value *value) MUST_CHECK;

@@ -1,5 +1,5 @@
-// One address space and its threads, whatever holds them. Memory that is not there is an error that
-// carries its address, and never zeros. Several threads may read at once.
+// A target is one address space and its threads, whatever holds them. Memory that is not there is
+// an error that carries its address, and never zeros. Several threads may read at once.
 #pragma once
 
 #include "core/base/ranges.h"
@@ -18,7 +18,8 @@ struct error *program_check_interrupt(const struct program *program) MUST_CHECK;
 // This says whether coredig started the process, whose runtime may then have yet to be loaded.
 bool program_was_launched(const struct program *program);
 
-// This says whether the dump has lost the runtime's variables, so that only `salvage` was run.
+// This says whether the dump has lost the runtime's variables, so that core reads its objects by
+// way of `salvage`.
 bool program_is_salvaged(const struct program *program);
 
 bool target_is_live(const struct target *target);
@@ -38,29 +39,29 @@ struct mapping {
     uint64_t end;
     unsigned permissions;
     bool permissions_known;
-    bool is_shared;   // known of live processes only
-    bool is_zeros;    // a dump says so and stores nothing: there is no need to look through it
-    const char *path; // NULL for anonymous memory
+    bool is_shared;   // This is known only of a live process.
+    bool is_zeros;    // A dump says so and stores nothing, so there is no need to look through it.
+    const char *path; // The path is NULL for anonymous memory.
     uint64_t file_offset;
-    uint64_t inode; // known of live processes only
-    uint64_t held;  // how many of its bytes the target itself can supply
+    uint64_t inode; // This is known only of a live process.
+    uint64_t held;  // The target itself can supply so many bytes, from the start on.
 };
 
 typedef VECTOR(struct mapping) mapping_vector;
 
-// They are in address order, and last until the process runs.
+// The mappings are in address order, and last until the process runs.
 const mapping_vector *target_mappings(const struct target *target);
 
 // The result is NULL if the address is not mapped.
 const struct mapping *target_find_mapping(const struct target *target, uint64_t address);
 
-// How many of these bytes the target has itself, without the files behind it.
+// This says how many of these bytes the target has itself, without the files behind it.
 uint64_t target_held(const struct target *target, uint64_t address, uint64_t size);
 
 // These are the stacks that the dumper could not read, and wrote as zeros. Reading them fails.
 const address_ranges *target_zeroed_ranges(const struct target *target);
 
-// Follows an address.
+// In a message, this follows an address.
 #define ZEROED_STACK_EXPLANATION                                                                   \
     "is in a stack that the dumper filled with zeros, as gcore does at the guard pages of glibc "  \
     "2.42 and later; use `snapshot`, or the kernel's core"
@@ -68,47 +69,48 @@ const address_ranges *target_zeroed_ranges(const struct target *target);
 struct error *target_read(struct target *target, uint64_t address, size_t size, void *buffer)
     MUST_CHECK;
 
-// Reads until memory is missing, and returns the bytes read.
+// This reads until memory is missing, and returns how many bytes it has read.
 size_t target_read_some(struct target *target, uint64_t address, size_t size, void *buffer);
 
-// An integer of one to eight bytes.
+// This reads an integer of one to eight bytes.
 struct error *target_read_unsigned(struct target *target, uint64_t address, size_t size,
                                    uint64_t *value) MUST_CHECK;
 
 struct error *target_read_word(struct target *target, uint64_t address, uint64_t *value) MUST_CHECK;
 
-// Appends a NUL-terminated string, or its first `limit` bytes.
+// This appends a NUL-terminated string, or its first `limit` bytes.
 struct error *target_read_string(struct target *target, uint64_t address, size_t limit,
                                  struct text *text) MUST_CHECK;
 
-// Bytes of target memory that can be read in place. A zeroed window is empty.
+// A window has bytes of target memory that can be read in place. A zeroed window is empty.
 struct window {
     uint64_t address;
     struct bytes bytes;
-    uint8_t *buffer; // owned; used by targets that have to copy
+    uint8_t *buffer; // The window owns this buffer, which serves targets that have to copy.
     size_t capacity;
 
     // Its bytes are read once and in order, so a dump is quicker to copy in pieces than to map.
     bool is_streamed;
 };
 
-// The longest run that can be read in place from the address, up to `size` bytes. It stays valid
-// until the window is moved or the process resumes.
+// This moves the window to the longest run that can be read in place from the address, up to `size`
+// bytes. The run stays valid until the window is moved or the process resumes.
 struct error *target_window(struct target *target, uint64_t address, uint64_t size,
                             struct window *window) MUST_CHECK;
 
-// The same, but all `size` bytes or an error; they are copied if they are not in one piece.
+// This does the same, but gives all `size` bytes or an error. They are copied if they are not in
+// one piece.
 struct error *target_span(struct target *target, uint64_t address, uint64_t size,
                           struct window *window) MUST_CHECK;
 
-// Makes the window's own buffer hold at least `size` bytes.
+// This makes the window's own buffer hold at least `size` bytes.
 struct error *window_reserve(struct window *window, size_t size) MUST_CHECK;
 
 void window_deinit(struct window *window);
 
 #define AUTO_WINDOW CLEANUP(window_deinit)
 
-// NULL unless the window has all of [address, address + size).
+// The result is NULL unless the window has all of [address, address + size).
 static inline const uint8_t *window_at(const struct window *window, uint64_t address, uint64_t size)
 {
     uint64_t offset = address - window->address;
@@ -120,7 +122,8 @@ enum {
     MOST_REGISTERS = 40
 };
 
-// Indexed by DWARF register number; registers that DWARF does not unwind follow those that it does.
+// The values are indexed by DWARF register number. Registers that DWARF does not unwind follow
+// those that it does.
 struct registers {
     uint64_t values[MOST_REGISTERS];
     uint64_t known;
@@ -143,46 +146,51 @@ const struct arch *target_arch(const struct target *target);
 uint64_t target_callee_saved(const struct target *target);
 uint64_t target_stack_pointer(const struct target *target, const struct registers *registers);
 
-// A fault's code, if all that is known is that the processor raised it.
+// A fault has this code if all that is known is that the processor raised it.
 enum {
     SIGNAL_CODE_UNKNOWN = 0x7f
 };
 
 struct signal_record {
-    int number; // 0 for none
+    int number; // The number is 0 if there is no signal.
     bool has_details;
     int code;
     uint64_t fault_address;
 };
 
-// The own id of a thread that a dump from outside its pid namespace does not reveal.
+// A thread has this `own_id` if a dump from outside its pid namespace does not reveal the real one.
 #define OWN_ID_UNKNOWN UINT64_MAX
 
 struct thread {
     uint64_t id;
-    uint64_t own_id;  // in the process's own pid namespace, which is how its runtime knows it
-    const char *name; // NULL if unknown
-    uint64_t blocked_signals; // a bit for each, from signal 1; known of live processes only
+    uint64_t own_id;  // This is the id in the process's pid namespace, which its runtime knows.
+    const char *name; // The name is NULL if it is unknown.
+
+    // This has a bit for each signal, from signal 1 on. It is known only of a live process.
+    uint64_t blocked_signals;
+
     struct registers registers;
     struct signal_record signal;
 };
 
 typedef VECTOR(struct thread) thread_vector;
 
-// The one that took the fatal signal comes first. A process has them only while it is paused.
+// The thread that took the fatal signal comes first. A process has the threads of its last pause,
+// and none before its first; their registers are stale once it runs.
 const thread_vector *target_threads(const struct target *target);
 
 // The result is NULL if there is no such thread.
 const struct thread *target_find_thread(const struct target *target, uint64_t id);
 
-// A runtime in a container knows its threads by other ids than coredig shows. 0 for a thread of
-// such a runtime that began after the threads were listed.
+// A runtime in a container knows its threads by other ids than coredig shows. This gives the shown
+// id, or 0 for a thread of such a runtime that began after the threads were listed.
 uint64_t target_shown_thread_id(const struct target *target, uint64_t own_id);
 
-// As target_shown_thread_id(), but it also finds a thread that began after the last pause.
+// This is like target_shown_thread_id(), but it also finds a thread that began after the last
+// pause.
 uint64_t running_thread_shown_id(const struct target *target, uint64_t own_id);
 
-// What a thread that is in a system call may be waiting for.
+// This says what a thread that is in a system call may be waiting for.
 enum system_wait {
     SYSTEM_WAIT_NONE,
     SYSTEM_WAIT_FUTEX, // It waits for another thread, at the address in its first argument.

@@ -1,4 +1,4 @@
-// The facet that describes the runtime's threads, virtual ones included.
+// This facet describes the runtime's threads, virtual ones included.
 #pragma once
 
 #include "core/api/code.h"
@@ -7,21 +7,22 @@
 // Where either kind of thread may be meant, the id of a virtual one has this bit added.
 #define VIRTUAL_THREAD (UINT64_C(1) << 62)
 
-// A thread that the runtime schedules itself, on platform threads that carry it in turn.
+// A virtual thread is one that the runtime schedules itself, on platform threads that carry it in
+// turn.
 struct virtual_thread {
-    uint64_t id;       // It is the runtime's own, and never 0.
-    uint64_t object;   // `parked_frames` takes it.
+    uint64_t id;       // The id is the runtime's own, and is never 0.
+    uint64_t object;   // Core passes this object to `parked_frames`.
     const char *name;  // It is NULL if the thread has none.
-    const char *state; // It is in the language's words.
+    const char *state; // The state is in the language's words.
 };
 
 typedef VECTOR(struct virtual_thread) virtual_threads;
 
 struct managed_thread {
     bool is_managed;
-    uint64_t exception; // the object being thrown; 0 if none
-    const char *name;   // NULL unless the runtime has its own for it
-    const char *state;  // in the language's words; NULL if unknown
+    uint64_t exception; // This is the object that is being thrown, or 0.
+    const char *name;   // The name is NULL unless the runtime has its own for the thread.
+    const char *state;  // The state is in the language's words, or is NULL if unknown.
     struct cell managed_id;
     uint64_t object;  // It is the program's object for the thread, or 0.
     const char *role; // It is NULL unless the runtime records one; see struct role_rule.
@@ -30,7 +31,8 @@ struct managed_thread {
     const char *pinned_by;         // It says why that one cannot leave although it waits.
 };
 
-// A thread has the role of the first rule that matches it. A NULL role ends a table.
+// A thread has the role of the first rule that matches it. A rule without a function does not match
+// a thread that runs the program's own code. A NULL role ends a table.
 struct role_rule {
     const char *role;
     const char *function; // This glob matches any of the thread's frames, unless it is NULL.
@@ -43,8 +45,9 @@ typedef struct error *thread_id_visitor(void *context, uint64_t id);
 struct threads_facet {
     uint32_t size; // It is sizeof(struct threads_facet), as the plugin was compiled.
 
-    // This leaves the record zeroed for a thread that the runtime does not know. Core then does not
-    // search that thread's stack for roots.
+    // This describes a thread. It must zero the record for one that the runtime does not know. Core
+    // then does not search that thread's stack for roots, unless `thread_ids` fails or gives a
+    // thread that the target lacks.
     struct error *(*describe_thread)(void *instance, uint64_t id, struct managed_thread *thread);
 
     // This visits the living threads that may run managed code, so that core can tell whether a

@@ -1,5 +1,6 @@
-// One model of types and values for C, C++ and managed code. A typedef is a copy of its type under
-// another name. A record's members load on first use. Types belong to whoever made them.
+// This header has one model of types and values for C, C++ and managed code. A typedef is a copy of
+// its type under another name. A record's members load on first use. Types belong to whoever made
+// them.
 #pragma once
 
 #include "core/api/target.h"
@@ -12,23 +13,27 @@ enum type_kind {
     TYPE_ENUM,
     TYPE_FLOAT,
     TYPE_POINTER,
-    TYPE_REFERENCE, // to an object on a managed heap
+    TYPE_REFERENCE, // A reference leads to an object on a managed heap.
     TYPE_ARRAY,
     TYPE_RECORD,
     TYPE_FUNCTION,
-    TYPE_TEXT, // a string held by coredig itself, such as a literal
+    TYPE_TEXT, // A text is a string that coredig itself holds, such as a literal.
 };
 
 struct member {
-    const char *name; // NULL for a base class and for an anonymous union or structure
+    const char *name; // The name is NULL for a base class, or an anonymous union or structure.
     const struct type *type;
     uint64_t offset;
-    unsigned bit_offset; // from the least significant bit at `offset`
-    unsigned bit_size;   // 0 unless it is a bit field
+    unsigned bit_offset; // Bits are counted from the least significant one at `offset`.
+    unsigned bit_size;   // It is 0 unless the member is a bit field.
     bool is_base;
-    uint64_t virtual_base_slot; // bytes before the vtable where the offset is; 0 if it is fixed
+
+    // A virtual base's offset is stored so many bytes before the vtable. It is 0 for a fixed
+    // offset.
+    uint64_t virtual_base_slot;
+
     bool is_static;
-    const struct variable *variable; // a static member's definition; NULL if it has none
+    const struct variable *variable; // This is a static member's definition, or NULL.
 };
 
 struct member_list {
@@ -38,15 +43,16 @@ struct member_list {
 
 struct record {
     struct member_list members;
-    struct error *(*load)(struct record *record); // NULL once loaded
+    struct error *(*load)(struct record *record); // It is NULL once the members are loaded.
 };
 
 struct enumerator {
     const char *name;
-    uint64_t value; // extended to 64 bits as the type's sign says
+    uint64_t value; // The value is extended to 64 bits, as the type's sign says.
 };
 
-// How a stored reference becomes an address: base + (stored << shift), with 0 for null.
+// An encoding says how a stored reference becomes an address: base + (stored << shift), with 0 for
+// null.
 struct reference_encoding {
     unsigned size;
     unsigned shift;
@@ -55,16 +61,19 @@ struct reference_encoding {
 
 struct type {
     const char *name;
-    size_t suffix_length; // how much of the name follows a declarator, as "[5]" does
+    size_t suffix_length; // So many bytes of the name follow a declarator, as "[5]" does.
     uint64_t size;
     enum type_kind kind;
     bool is_signed;
-    bool is_managed; // shown as its language would show it
+    bool is_managed; // A value is shown as its own language would show it.
 
-    const struct type *element; // of a pointer or an array
+    const struct type *element; // Only a pointer or an array has an element.
     uint64_t length;
     struct record *record;
-    const struct presentation *presentation; // of a record that stands for one value; else NULL
+
+    // A record that stands for one value has a presentation. It is NULL for any other type.
+    const struct presentation *presentation;
+
     const struct enumerator *enumerators;
     size_t enumerator_count;
     struct reference_encoding encoding;
@@ -73,7 +82,8 @@ struct type {
 extern const struct type type_void, type_bool, type_char, type_int, type_long, type_unsigned_long,
     type_double, type_text, type_function, type_object;
 
-// C's own types and <stdint.h>'s, by normalised name; NULL for any other.
+// This finds one of C's own types or <stdint.h>'s by its normalised name. The result is NULL for
+// any other name.
 const struct type *type_builtin(const char *name);
 
 // These give NULL if memory ran out. `mark` is "*" or "&".
@@ -86,12 +96,13 @@ struct type *type_renamed(struct arena *arena, const struct type *type, const ch
 
 struct error *type_members(const struct type *type, struct member_list *members) MUST_CHECK;
 
-// Searches bases and anonymous members too; the result's offset is from the start of `type`.
-// Fails with ERROR_NOT_FOUND. Members of virtual bases are found only through values.
+// This searches bases and anonymous members too, and the result's offset is from the start of
+// `type`. It fails with ERROR_NOT_FOUND if there is no such member. Members of virtual bases are
+// found only through values.
 struct error *type_find_member(const struct type *type, const char *name, struct member *member)
     MUST_CHECK;
 
-// Bounds every walk over nested types, which damaged debug data can make endless.
+// This bounds every walk over nested types, which damaged debug data can make endless.
 enum {
     DEEPEST_TYPE = 64
 };
@@ -117,7 +128,7 @@ static inline uint64_t reference_decode(struct reference_encoding encoding, uint
 }
 
 enum value_storage {
-    VALUE_UNKNOWN, // optimised out, or a null cell
+    VALUE_UNKNOWN, // The value was optimised out, or comes from a null cell.
     VALUE_IN_MEMORY,
     VALUE_HELD,
 };
@@ -128,8 +139,8 @@ struct value {
     unsigned bit_offset;
     unsigned bit_size;
     union {
-        uint64_t address; // in memory
-        uint64_t bits;    // held: extended to 64 bits; a reference is the object's address
+        uint64_t address; // A value in memory is here.
+        uint64_t bits; // A held value is extended to 64 bits. A reference is its object's address.
         double real;
         const char *text;
     };
@@ -137,15 +148,16 @@ struct value {
 
 // A variable is a global, a static member or an enumerator, whatever described it.
 struct variable {
-    const char *name;  // It is qualified.
+    const char *name;  // The name is qualified.
     const char *scope; // It is NULL at the top level.
 
     // The value is unknown if the variable was optimised out.
     struct error *(*read)(const struct variable *variable, struct value *value);
 };
 
-// How a record in memory stands for one value, as a date or an optional does. Either function may
-// be NULL. Expressions use the unwrapped value, which is unknown for null, or else the text.
+// A presentation says how a record in memory stands for one value, as a date or an optional does.
+// Either function may be NULL. Expressions use the unwrapped value, which is unknown for null, or
+// else the text.
 struct presentation {
     struct error *(*format)(struct target *target, struct value record, struct text *text);
     struct error *(*unwrap)(struct target *target, struct value record, struct value *contents);
@@ -161,23 +173,24 @@ static inline struct value value_unknown(const struct type *type)
     return (struct value){.type = type, .storage = VALUE_UNKNOWN};
 }
 
-// Cuts or extends the bits to the type, as a C conversion does.
+// This cuts or extends the bits to the type, as a C conversion does.
 struct value value_of_bits(const struct type *type, uint64_t bits);
 
 struct value value_of_real(const struct type *type, double real);
 
 struct value value_of_text(const char *text);
 
-// From the bytes of a value that has no place in memory. It is unknown if none of them is known, or
-// if it is a scalar and any is not.
+// This makes a value that has no place in memory from its bytes. The value is unknown if none of
+// them is known, or if it is a scalar and any is not.
 struct error *value_assemble(struct target *target, const struct type *type, const uint8_t *bytes,
                              const bool *is_known, struct value *value) MUST_CHECK;
 
-// Makes a scalar held. Any other value comes back as it is.
+// This reads a scalar from memory, and gives it as a held value. Any other value comes back as it
+// is.
 struct error *value_load(struct target *target, struct value value, struct value *loaded)
     MUST_CHECK;
 
-// Loads an integer or an address; an array or a function gives its own address.
+// This loads an integer or an address. An array or a function gives its own address.
 struct error *value_bits(struct target *target, struct value value, uint64_t *bits) MUST_CHECK;
 
 struct error *value_find_member(struct target *target, struct value record, const char *name,

@@ -1,4 +1,4 @@
-// The x86-64 processor.
+// This header numbers the registers of the x86-64 processor, as struct registers has them.
 #pragma once
 
 // The first seventeen are the System V ABI's DWARF numbers.

@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-#include "core/base/cleanup.h"
-
 const struct arch *arch_find(uint16_t machine)
 {
     return machine == arch_x86_64.machine ? &arch_x86_64 : NULL;

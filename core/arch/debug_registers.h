@@ -1,5 +1,5 @@
-// The processor's breakpoint slots, and setting them through ptrace. Set that way they outlive the
-// tracer, and the next hit then kills the process; perf's descriptors are the safe way.
+// These functions set the processor's breakpoint slots through ptrace. Set that way they outlive
+// the tracer, and the next hit then kills the process; perf's descriptors are the safe way.
 #pragma once
 
 #include <sys/types.h>
@@ -11,9 +11,9 @@ enum {
     BREAKPOINT_SLOTS = 4
 };
 
-// The thread must be stopped. No probes clears them.
+// The thread must be stopped. A count of 0 clears the slots.
 struct error *debug_registers_set(pid_t thread, const struct probe *probes, size_t count)
     MUST_CHECK;
 
-// The slot that made the thread trap, or -1.
+// This gives the slot that made the thread trap, or -1, and clears the record of the hit.
 int debug_registers_take_hit(pid_t thread);

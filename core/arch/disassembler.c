@@ -1,4 +1,4 @@
-// Decodes machine code with capstone, one instruction at a time.
+// This file decodes machine code with capstone, one instruction at a time.
 
 #include "core/api/machine_code.h"
 

@@ -1,8 +1,8 @@
-// The system call of a thread that ptrace has stopped at one.
+// This header reads the system call of a thread that ptrace has stopped at one.
 #pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-// Whether the call will end the whole process.
+// This says whether the call will end the whole process.
 bool system_call_ends_process(pid_t thread);

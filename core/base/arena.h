@@ -1,5 +1,5 @@
-// Memory for many small things that die together. A zeroed arena is empty. Allocations are zeroed,
-// never move, and are NULL when memory has run out.
+// An arena has memory for many small things that die together. A zeroed arena is empty. Allocations
+// are zeroed, never move, and are NULL when memory has run out.
 #pragma once
 
 #include "core/base/cleanup.h"

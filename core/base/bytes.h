@@ -1,4 +1,5 @@
-// Unaligned little-endian loads, and a cursor that cannot leave its buffer.
+// This header has ranges of bytes, unaligned little-endian loads, and a cursor that cannot leave
+// its buffer.
 #pragma once
 
 #include <stdbool.h>
@@ -11,7 +12,7 @@ struct bytes {
     size_t size;
 };
 
-// As much of [offset, offset + size) as the whole has.
+// This gives as much of [offset, offset + size) as the whole has.
 static inline struct bytes bytes_slice(struct bytes whole, uint64_t offset, uint64_t size)
 {
     if (offset >= whole.size)
@@ -36,7 +37,8 @@ static inline bool bytes_are_zeros(struct bytes bytes)
            (!bytes.data[0] && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0);
 }
 
-// From `start` on, the first run of pages that are not all zeros; empty if there is none.
+// This gives the first run of pages from `start` on that are not all zeros. The result is empty if
+// there is none.
 static inline struct bytes bytes_next_used(struct bytes whole, size_t start, size_t page_size)
 {
     while (start < whole.size && bytes_are_zeros(bytes_slice(whole, start, page_size)))
@@ -68,7 +70,7 @@ static inline uint16_t load_u16(const void *source)
     return value;
 }
 
-// Keeps the low `width` bits, 1 to 64.
+// This keeps the low `width` bits. The width is from 1 to 64.
 static inline uint64_t zero_extend(uint64_t value, unsigned width)
 {
     return value << (64 - width) >> (64 - width);
@@ -107,7 +109,7 @@ static inline const uint8_t *cursor_take(struct cursor *cursor, size_t size)
     return taken;
 }
 
-// Reads an integer of one to eight bytes.
+// This reads an integer of one to eight bytes.
 static inline uint64_t cursor_unsigned(struct cursor *cursor, size_t size)
 {
     uint64_t value = 0;
@@ -117,7 +119,7 @@ static inline uint64_t cursor_unsigned(struct cursor *cursor, size_t size)
     return value;
 }
 
-// A NUL-terminated string, or NULL.
+// This reads a NUL-terminated string. The result is NULL if the bytes end before the NUL.
 static inline const char *cursor_string(struct cursor *cursor)
 {
     if (!cursor_has_more(cursor)) {

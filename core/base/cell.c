@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-// Holds every 64-bit integer exactly, on x86-64 and on arm64.
+// A long double holds every 64-bit integer exactly, on x86-64 and on arm64.
 static long double numeric_value(struct cell cell)
 {
     if (cell.kind == CELL_REAL)

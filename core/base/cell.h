@@ -1,4 +1,4 @@
-// One typed value of a result. A zeroed cell is unknown. A cell borrows its text.
+// A cell is one typed value of a result. A zeroed cell is unknown. A cell borrows its text.
 #pragma once
 
 #include "core/base/text.h"
@@ -6,13 +6,13 @@
 enum cell_kind {
     CELL_UNKNOWN,
     CELL_TEXT,
-    CELL_LINES, // a list of texts, each ended by a newline
+    CELL_LINES, // The text is a list of lines, each ended by a newline.
     CELL_BOOL,
     CELL_ADDRESS,
-    CELL_SIZE,     // bytes; negative for a difference or an overdrawn budget
-    CELL_COUNT,    // an amount that it makes sense to add up
-    CELL_INTEGER,  // an identifier, an index or a signed value
-    CELL_UNSIGNED, // a value that may need all 64 bits
+    CELL_SIZE,     // A size is in bytes, and is negative for a difference or an overdrawn budget.
+    CELL_COUNT,    // A count is an amount that it makes sense to add up.
+    CELL_INTEGER,  // An integer is an identifier, an index or a signed value.
+    CELL_UNSIGNED, // The value may need all 64 bits.
     CELL_REAL,
 };
 
@@ -20,8 +20,8 @@ struct cell {
     enum cell_kind kind;
     union {
         const char *text;
-        uint64_t bits;   // bool, address, unsigned
-        int64_t integer; // size, count, integer
+        uint64_t bits;   // This holds a bool, an address or an unsigned value.
+        int64_t integer; // This holds a size, a count or an integer.
         double real;
     };
 };
@@ -29,7 +29,7 @@ struct cell {
 struct named_cell {
     const char *name;
     struct cell cell;
-    const char *origin; // of a setting: who set it; NULL if unknown
+    const char *origin; // For a setting, this says who set it, or is NULL if that is unknown.
 };
 
 static inline struct cell cell_unknown(void)
@@ -37,7 +37,7 @@ static inline struct cell cell_unknown(void)
     return (struct cell){.kind = CELL_UNKNOWN};
 }
 
-// NULL is unknown.
+// A NULL text gives an unknown cell.
 static inline struct cell cell_text(const char *text)
 {
     return (struct cell){.kind = text ? CELL_TEXT : CELL_UNKNOWN, .text = text};
@@ -105,11 +105,11 @@ static inline double cell_as_real(struct cell cell)
     return cell_is_signed(cell) ? (double)cell.integer : (double)cell.bits;
 }
 
-// A total order: unknown, then numbers by value, then texts.
+// The order is total: unknown cells come first, then numbers by value, and then texts.
 int cell_compare(struct cell left, struct cell right);
 
-// The exact value without units or escapes; nothing for an unknown one.
+// This appends the exact value, without units or escapes, and nothing for an unknown cell.
 void text_append_cell(struct text *text, struct cell cell);
 
-// Gives the cell its own copy of its text.
+// This gives the cell its own copy of its text.
 struct error *cell_keep(struct cell *cell, struct arena *arena) MUST_CHECK;

@@ -1,4 +1,4 @@
-// Scope cleanup, and the few macros that every module uses.
+// This header has scope cleanup, and the few macros that every module uses.
 #pragma once
 
 #include <stddef.h>
@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// Calls function(&variable) when the variable leaves scope.
+// This calls function(&variable) when the variable leaves scope.
 #define CLEANUP(function) __attribute__((cleanup(function), unused))
 #define AUTO_FREE CLEANUP(free_indirect)
 #define AUTO_CLOSE CLEANUP(close_indirect)
 
-// Moves a pointer out of a variable, so that the variable's cleanup leaves it alone.
+// This moves a pointer out of a variable, so that the variable's cleanup leaves it alone.
 #define TAKE(variable)                                                                             \
     ({                                                                                             \
         __auto_type taken_ = (variable);                                                           \
@@ -32,7 +32,7 @@
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
 
-// Every mapping begins and ends at a multiple of it.
+// Every mapping begins and ends at a multiple of this size.
 #define SMALLEST_PAGE (4 * KIB)
 
 static inline void free_indirect(void *pointer_to_pointer)
@@ -56,7 +56,7 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-// Orders as qsort expects.
+// The result is negative, zero or positive, as qsort expects.
 static inline int compare_u64(uint64_t a, uint64_t b)
 {
     return (a > b) - (a < b);

@@ -1,4 +1,4 @@
-// Time for deadlines and durations, in nanoseconds. It never goes back.
+// This clock serves deadlines and durations. It counts nanoseconds, and never goes back.
 #pragma once
 
 #include <stdint.h>

@@ -7,18 +7,18 @@
 #include "core/base/cleanup.h"
 
 enum error_code {
-    ERROR_USAGE,       // the request is malformed
-    ERROR_NOT_FOUND,   // a name, file or object does not exist
-    ERROR_FAULT,       // target memory is missing; carries the address
-    ERROR_CORRUPT,     // the target's data breaks an invariant
-    ERROR_UNSUPPORTED, // the target or its runtime cannot answer this
-    ERROR_REFUSED,     // an answer could be wrong, or the action unsafe
-    ERROR_OS,          // a system call failed; carries errno
+    ERROR_USAGE,       // The request is malformed.
+    ERROR_NOT_FOUND,   // A name, file or object does not exist.
+    ERROR_FAULT,       // Target memory is missing, and the error has its address.
+    ERROR_CORRUPT,     // The target's data break an invariant.
+    ERROR_UNSUPPORTED, // The target or its runtime cannot answer this.
+    ERROR_REFUSED,     // An answer could be wrong, or the action unsafe.
+    ERROR_OS,          // A system call failed, and the error has its errno.
     ERROR_NO_MEMORY,
     ERROR_INTERRUPTED,
     ERROR_ASSERTION,
-    ERROR_SCRIPT, // a script, or a program that coredig ran, failed by itself
-    ERROR_STOP,   // not a failure: a visitor or a consumer of rows has seen enough
+    ERROR_SCRIPT, // A script, or a program that coredig ran, failed by itself.
+    ERROR_STOP,   // This is no failure: a visitor or a consumer of rows has seen enough.
 };
 
 struct error {
@@ -41,7 +41,8 @@ struct error *error_fault(uint64_t address, const char *reason) MUST_CHECK
 struct error *error_os(int os_error, const char *format, ...) PRINTF_LIKE(2, 3) MUST_CHECK
     __attribute__((returns_nonnull));
 
-// Consumes the cause, and returns it with "<format>: " before its message. NULL stays NULL.
+// This consumes the cause, and returns it with "<format>: " before its message. NULL stays NULL,
+// and a static error stays as it is.
 struct error *error_wrap(struct error *cause, const char *format, ...) PRINTF_LIKE(2, 3) MUST_CHECK;
 
 // These allocate nothing.
@@ -51,13 +52,14 @@ struct error *error_stop(void) __attribute__((returns_nonnull));
 
 const char *error_code_name(enum error_code code);
 
-// Whether the error says nothing about the target, so that no fallback should hide it.
+// This says whether the error says nothing about the target, so that no fallback should hide it.
 static inline bool error_is_fatal(const struct error *error)
 {
     return error && (error->code == ERROR_NO_MEMORY || error->code == ERROR_INTERRUPTED);
 }
 
-// Consumes the error and says whether there was one: for probes whose failure is an answer.
+// This consumes the error, and says whether there was one. It serves attempts whose failure is an
+// answer.
 static inline bool error_consume(struct error *error)
 {
     if (!error)
@@ -66,7 +68,7 @@ static inline bool error_consume(struct error *error)
     return true;
 }
 
-// Consumes an error with this code, and passes any other on.
+// This consumes an error with this code, and passes any other on.
 static inline struct error *error_ignore(struct error *error, enum error_code code)
 {
     if (!error || error->code != code)
@@ -75,7 +77,7 @@ static inline struct error *error_ignore(struct error *error, enum error_code co
     return NULL;
 }
 
-// Consumes any error but a fatal one: for steps that only add to a result.
+// This consumes any error but a fatal one. It serves steps that only add to a result.
 static inline struct error *error_keep_fatal(struct error *error)
 {
     if (error_is_fatal(error))
@@ -91,7 +93,7 @@ static inline void error_destroy_indirect(struct error **error)
 
 #define AUTO_ERROR CLEANUP(error_destroy_indirect)
 
-// Returns the call's error, if it has one, from the enclosing function.
+// This returns the call's error, if it has one, from the enclosing function.
 #define TRY(call)                                                                                  \
     do {                                                                                           \
         struct error *try_error_ = (call);                                                         \
@@ -99,7 +101,7 @@ static inline void error_destroy_indirect(struct error **error)
             return try_error_;                                                                     \
     } while (0)
 
-// Yields the result of an allocation, or returns from the enclosing function if it failed.
+// This yields the result of an allocation, or returns from the enclosing function if it failed.
 #define ALLOCATED(call)                                                                            \
     ({                                                                                             \
         __auto_type allocated_ = (call);                                                           \

@@ -29,7 +29,7 @@ struct fiber {
     ucontext_t own;
     ucontext_t caller;
 
-    // For the address sanitizer.
+    // The address sanitizer must be told of the stack that a switch leads to.
     const void *caller_stack;
     size_t caller_stack_size;
 
@@ -38,7 +38,7 @@ struct fiber {
     void *caller_record;
 };
 
-// As swapcontext, of which the address sanitizer would warn on each run.
+// This does the work of swapcontext, of which the address sanitizer would warn on each run.
 static void switch_context(ucontext_t *from, const ucontext_t *to)
 {
     volatile bool has_left = false;

@@ -1,4 +1,4 @@
-// The bounds on input, each well above real use. docs/dumps.md lists them.
+// These are the bounds on input, each well above real use. docs/dumps.md lists them.
 #pragma once
 
 #include <inttypes.h>
@@ -9,7 +9,7 @@
 #define LIMIT_THREADS (UINT64_C(1) << 18)
 #define LIMIT_UNPACKED_SIZE (UINT64_C(1) << 44)
 #define LIMIT_UNPACKED_SURPLUS (UINT64_C(1) << 28)
-#define LIMIT_SAVED_RESULT (UINT64_C(1) << 30) // A saved histogram, or folded stacks.
+#define LIMIT_SAVED_RESULT (UINT64_C(1) << 30) // This bounds a saved histogram, or folded stacks.
 
 static inline struct error *limit_passed(const char *what, uint64_t limit)
 {

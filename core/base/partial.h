@@ -1,12 +1,13 @@
-// What a result left out. Work that can go on past damage records it here instead of failing, and
-// whoever shows the result must show this too. A zeroed record means that nothing was left out.
+// A struct partial says what a result left out. Work that can go on past damage records it here
+// instead of failing, and whoever shows the result must show this too. A zeroed record means that
+// nothing was left out.
 #pragma once
 
 #include "core/base/error.h"
 
 struct partial {
-    char cause[400];  // of the omission at the lowest address
-    uint64_t address; // 0 if the cause has none
+    char cause[400];  // This is the cause of the omission at the lowest address.
+    uint64_t address; // The address is 0 if the cause has none.
     uint64_t bytes_skipped;
     uint64_t places;
 };
@@ -20,6 +21,7 @@ void partial_add(struct partial *partial, uint64_t address, uint64_t bytes_skipp
                  const char *format, ...) PRINTF_LIKE(4, 5);
 void partial_merge(struct partial *partial, const struct partial *other);
 
-// Consumes an error that is the target's, so that the rest is still found.
+// This consumes an error and records it as an omission, so that the rest is still found. It passes
+// on a fatal error and ERROR_STOP, which say nothing about the target.
 struct error *partial_go_on_without(struct partial *partial, const char *what, struct error *error)
     MUST_CHECK;

@@ -1,4 +1,4 @@
-// How long work reports its progress and learns that it should stop. The library draws nothing:
+// Long work reports its progress here, and learns that it should stop. The library draws nothing:
 // its host supplies `show`, and sets `cancelled` (a signal handler may).
 #pragma once
 
@@ -11,8 +11,8 @@
 struct progress {
     atomic_bool cancelled;
 
-    // Called on the thread that began the work, once it has taken a second, and with a NULL label
-    // when such work ends. May be NULL.
+    // This is called on the thread that began the work, once that has taken a second, and with a
+    // NULL label when such work ends. It may be NULL.
     void (*show)(void *context, const char *label, double fraction);
     void *context;
 
@@ -25,7 +25,7 @@ struct progress {
     bool shown;
 };
 
-// Work that begins inside other work is part of it, and only the outermost shows. Returns its
+// Work that begins inside other work is part of it, and only the outermost shows. This returns its
 // argument, for AUTO_PROGRESS.
 struct progress *progress_begin(struct progress *progress, const char *label, uint64_t total);
 void progress_end(struct progress **progress);

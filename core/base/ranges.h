@@ -1,4 +1,4 @@
-// Sets of addresses, as ranges that are in order and do not overlap.
+// This header keeps sets of addresses as ranges that are in order and do not overlap.
 #pragma once
 
 #include "core/base/vector.h"
@@ -10,7 +10,8 @@ struct address_range {
 
 typedef VECTOR(struct address_range) address_ranges;
 
-// Joins the range to the last one if they touch, and drops what of it does not lie beyond that.
+// This appends a range, or joins it to the last one if they touch. Whatever part of it does not lie
+// beyond the last one is dropped.
 static inline struct error *ranges_append(address_ranges *ranges, struct address_range range)
 {
     if (range.start >= range.end)
@@ -21,7 +22,7 @@ static inline struct error *ranges_append(address_ranges *ranges, struct address
     return NULL;
 }
 
-// The place of the first range that ends after the address.
+// This gives the index of the first range that ends after the address.
 static inline size_t ranges_first_after(const address_ranges *ranges, uint64_t address)
 {
     size_t place =
@@ -29,7 +30,7 @@ static inline size_t ranges_first_after(const address_ranges *ranges, uint64_t a
     return place > 0 && ranges->items[place - 1].end > address ? place - 1 : place;
 }
 
-// How many bytes of the range the set has.
+// This says how many bytes of the range the set has.
 static inline uint64_t ranges_overlap(const address_ranges *ranges, struct address_range range)
 {
     uint64_t bytes = 0;

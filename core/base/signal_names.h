@@ -1,4 +1,4 @@
-// The names of the signals that end a process.
+// This header names the signals that end a process.
 #pragma once
 
 #include <signal.h>
@@ -8,7 +8,8 @@ enum {
     SIGNAL_NAME_SIZE = 24
 };
 
-// As "SIGSEGV". NULL for none, and for the SIGSTOP with which a dumper paused the process.
+// The name reads "SIGSEGV". The result is NULL for no signal, and for the SIGSTOP with which a
+// dumper paused the process.
 static inline const char *fatal_signal_name(int number, char name[SIGNAL_NAME_SIZE])
 {
     // The C library has this table only from glibc 2.32 on.

@@ -16,7 +16,7 @@ void text_deinit(struct text *text)
     *text = (struct text){0};
 }
 
-// Lengthens the text by `length` bytes for the caller to fill.
+// This lengthens the text by `length` bytes for the caller to fill.
 static char *extend(struct text *text, size_t length)
 {
     size_t wanted = text->length + length + 1;
@@ -71,7 +71,7 @@ void text_format(struct text *text, const char *format, ...)
     va_end(arguments);
 }
 
-// Written out because printf dominates the time to list millions of objects.
+// This is written out because printf dominates the time to list millions of objects.
 static inline void append_digits(struct text *text, uint64_t number, unsigned base)
 {
     char digits[MOST_DECIMAL_DIGITS];

@@ -1,5 +1,5 @@
-// A string builder, and small string helpers. A zeroed text is empty. Appending reports nothing:
-// if memory runs out the text remembers it, and text_check() says so once.
+// This header has a string builder, and small string helpers. A zeroed text is empty. Appending
+// reports nothing: if memory runs out the text remembers it, and text_check() says so once.
 #pragma once
 
 #include <string.h>
@@ -27,22 +27,22 @@ void text_format(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_append_hex(struct text *text, uint64_t number);
 void text_append_decimal(struct text *text, uint64_t number);
 
-// As "1,234,567".
+// This appends a number as in "1,234,567".
 void text_append_grouped(struct text *text, uint64_t number);
 
-// As "512 B" or "1.5 GiB".
+// This appends a size as in "512 B" or "1.5 GiB".
 void text_append_size(struct text *text, uint64_t bytes);
 
-// The shortest decimal that reads back as the same float or double.
+// This appends the shortest decimal that reads back as the same float or double.
 void text_append_real(struct text *text, double number, bool is_float);
 
-// Ends the line that began at `start`. A newline within it becomes '?', so that text from a dump
-// cannot pass for a line of its own.
+// This ends the line that began at `start`. A newline within it becomes '?', so that text from a
+// dump cannot pass for a line of its own.
 void text_end_line(struct text *text, size_t start);
 
 void text_truncate(struct text *text, size_t length);
 
-// Valid until the text changes; never NULL.
+// The string is valid until the text changes, and is never NULL.
 const char *text_string(const struct text *text);
 struct error *text_check(const struct text *text) MUST_CHECK;
 
@@ -52,7 +52,7 @@ static inline struct bytes text_bytes(const struct text *text)
     return (struct bytes){(const uint8_t *)text->data, text->length};
 }
 
-// A copy in the arena; NULL if memory ran out, now or while appending.
+// This copies the text into the arena. The result is NULL if memory ran out, here or in appending.
 char *text_keep(const struct text *text, struct arena *arena);
 
 static inline bool string_equal(const char *left, const char *right)
@@ -72,7 +72,7 @@ static inline bool string_starts_with(const char *string, const char *prefix)
 
 bool string_ends_with(const char *string, const char *suffix);
 
-// What follows the last slash.
+// This gives what follows the last slash, or the whole path if it has none.
 const char *path_basename(const char *path);
 
 // Only `*` and `?` are special, and the pattern must match the whole string.

@@ -49,7 +49,7 @@ size_t utf16_next(const uint16_t *units, size_t count, uint32_t *character)
     return 2;
 }
 
-// Whether a terminal would obey or hide the character instead of showing it.
+// This says whether a terminal would obey or hide the character instead of showing it.
 static bool is_control_character(uint32_t character)
 {
     bool separates_or_reorders = (character >= 0x2028 && character <= 0x202e) ||

@@ -1,4 +1,4 @@
-// A growable array. A zeroed vector is empty; growth moves the items.
+// A vector is a growable array. A zeroed vector is empty; growth moves the items.
 #pragma once
 
 #include "core/base/error.h"
@@ -14,7 +14,7 @@
 
 struct error *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 
-// Takes the address of any vector, and leaves it empty.
+// This takes the address of any vector, and leaves it empty.
 void vector_deinit(void *vector);
 
 #define vector_reserve(vector, wanted)                                                             \
@@ -44,7 +44,8 @@ void vector_deinit(void *vector);
             qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare);            \
     } while (0)
 
-// For vectors of structures whose first member is a uint64_t key, such as a start address.
+// This and the other functions on keys serve structures whose first member is a uint64_t key, such
+// as a start address.
 int vector_compare_keys(const void *left, const void *right);
 
 static inline int compare_u32_items(const void *left, const void *right)
@@ -55,7 +56,7 @@ size_t vector_count_keys_up_to(const void *items, size_t count, size_t item_size
 
 #define vector_sort_by_key(vector) vector_sort(vector, vector_compare_keys)
 
-// The last item whose key is at most `key`, or NULL.
+// This gives the last item whose key is at most `key`, or NULL.
 #define vector_floor(vector, key)                                                                  \
     ({                                                                                             \
         size_t below_ = vector_count_keys_up_to((vector)->items, (vector)->count,                  \
@@ -63,7 +64,7 @@ size_t vector_count_keys_up_to(const void *items, size_t count, size_t item_size
         below_ ? &(vector)->items[below_ - 1] : NULL;                                              \
     })
 
-// The item whose [start, end) holds the address, or NULL. `start` is the first member.
+// This gives the item whose [start, end) holds the address, or NULL. `start` is the first member.
 #define vector_find_range(vector, address)                                                         \
     ({                                                                                             \
         __auto_type range_ = vector_floor(vector, address);                                        \

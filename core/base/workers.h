@@ -1,4 +1,4 @@
-// Runs one function on several threads at once.
+// Workers run one function on several threads at once.
 #pragma once
 
 #include "core/base/error.h"
@@ -9,10 +9,10 @@ enum {
 
 typedef struct error *worker_function(void *context, unsigned worker);
 
-// Calls the function once for each worker below `count`, worker 0 on the calling thread, and
+// This calls the function once for each worker below `count`, worker 0 on the calling thread, and
 // returns the first error once all have finished. Workers must not wait for each other: where a
 // thread cannot be made, its call runs afterwards.
 struct error *workers_run(unsigned count, worker_function *function, void *context) MUST_CHECK;
 
-// The processors that this process may use.
+// This counts the processors that this process may use.
 unsigned workers_available(void);

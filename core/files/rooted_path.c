@@ -8,7 +8,7 @@
 #include "core/files/mapped_file.h"
 
 enum {
-    MOST_LINKS = 40 // as for the kernel
+    MOST_LINKS = 40 // The kernel follows as many.
 };
 
 void rooted_path_resolve(struct text *text, const char *root, const char *path)

@@ -1,5 +1,5 @@
-// Opens files as a process saw them under another root: neither an absolute symbolic link nor ".."
-// leads out of that root.
+// These functions open files as a process saw them under another root: neither an absolute symbolic
+// link nor ".." leads out of that root.
 #pragma once
 
 #include "core/base/text.h"

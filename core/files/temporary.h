@@ -1,10 +1,11 @@
-// Private files without a name, which are gone when they are closed, even if coredig is killed.
+// Temporary files are private and have no name, so they are gone when they are closed, even if
+// coredig is killed.
 #pragma once
 
 #include "core/base/error.h"
 
-// TMPDIR, or else one that is likely to be on a disk.
+// The result is TMPDIR, or else a folder that is likely to be on a disk.
 const char *temporary_folder(void);
 
-// -1, with errno set, if it fails.
+// The result is a descriptor, or -1 with errno set.
 int temporary_file_open(void);

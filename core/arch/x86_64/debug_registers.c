@@ -9,9 +9,9 @@
 enum {
     STATUS = 6,
     CONTROL = 7,
-    ENABLE_BITS = 2, // for each slot, from bit 0
+    ENABLE_BITS = 2, // Each slot has so many bits that enable it, from bit 0 on.
     CONDITIONS_SHIFT = 16,
-    CONDITION_BITS = 4, // for each slot: two for the kind, then two for the size
+    CONDITION_BITS = 4, // Each slot has two bits for the kind, and then two for the size.
 };
 
 static size_t offset_of(size_t number)

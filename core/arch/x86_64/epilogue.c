@@ -16,7 +16,7 @@ enum {
 struct search {
     struct target *target;
     struct disassembler *disassembler;
-    struct registers paths[MOST_PATHS]; // branches that were not taken
+    struct registers paths[MOST_PATHS]; // These are the branches that have yet to be followed.
     size_t path_count;
     struct map seen;
 };
@@ -49,7 +49,9 @@ static bool pop(const struct search *search, unsigned number, struct registers *
     return true;
 }
 
-// False for anything but the undoing of a prologue, which is all that can be followed exactly.
+// This does to the registers what the instruction does to the stack. The result is false for any
+// change to the stack but the undoing of a prologue, which is all that can be followed exactly, and
+// for an instruction that traps.
 static bool apply(const struct search *search, const struct instruction *instruction,
                   struct registers *registers)
 {

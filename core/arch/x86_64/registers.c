@@ -1,10 +1,9 @@
-#include "core/api/x86_64.h"
+#include "core/arch/arch.h"
 
 #include <capstone.h>
 #include <elf.h>
 
-#include "core/arch/arch.h"
-#include "core/base/cleanup.h"
+#include "core/api/x86_64.h"
 
 static const struct arch_register registers[] = {
     {"rax", X86_64_RAX, 10, {"eax", "ax", "al", "ah"}},

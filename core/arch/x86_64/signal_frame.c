@@ -1,4 +1,4 @@
-// Reads what the kernel saves on a stack when it calls a signal's handler.
+// This file reads what the kernel saves on a stack when it calls a signal's handler.
 
 #include "core/api/code.h"
 
@@ -19,7 +19,7 @@ static const unsigned saved_order[] = {
     X86_64_RDX, X86_64_RAX, X86_64_RCX, X86_64_RSP, X86_64_RIP, X86_64_EFLAGS,
 };
 
-// The x86-64 kernel's ucontext, and the siginfo after it.
+// This is the x86-64 kernel's ucontext, and the siginfo after it.
 struct saved_context {
     uint64_t flags;
     uint64_t link;

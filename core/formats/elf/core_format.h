@@ -1,10 +1,10 @@
-// The records in an ELF core: the kernel's notes, and those that a snapshot adds.
+// This header has the records in an ELF core: the kernel's notes, and those that a snapshot adds.
 #pragma once
 
 #include <stdint.h>
 
-// The start of the kernel's elf_prstatus, which the registers follow. This and the next are spelled
-// out because the host's headers describe the host, not the dump.
+// This is the start of the kernel's elf_prstatus, which the registers follow. It and the next are
+// spelled out because the host's headers describe the host, not the dump.
 struct status_note {
     int32_t signal_number;
     int32_t signal_code;
@@ -19,7 +19,7 @@ struct status_note {
     uint64_t times[8];
 };
 
-// The start of the kernel's siginfo_t.
+// This is the start of the kernel's siginfo_t.
 struct signal_note {
     int32_t number;
     int32_t os_error;
@@ -27,7 +27,7 @@ struct signal_note {
     uint64_t fault_address;
 };
 
-// The kernel's elf_prpsinfo.
+// This is the kernel's elf_prpsinfo.
 struct process_note {
     char state[4];
     uint64_t flags;
@@ -41,22 +41,28 @@ struct process_note {
     char arguments[80];
 };
 
-// A snapshot's own notes. A type never changes its layout, and a reader skips types that it does
-// not know.
+// A snapshot's own notes have this owner. A type never changes its layout, and a reader skips types
+// that it does not know.
 #define SNAPSHOT_NOTE_OWNER "COREDIG"
 
 enum {
     NOTE_EMBEDDED_FILE = 0x44494701,
-    NOTE_THREAD_NAMES = 0x44494702, // each with a NUL, in the order of the threads' own notes
-    NOTE_RESIDENT = 0x44494703, // the start and the end of each range of resident pages, in order
-    NOTE_COMMAND_LINE = 0x44494704, // whole, with spaces between the arguments, and a NUL
+
+    // Each name ends with a NUL. They are in the order of the threads' own notes.
+    NOTE_THREAD_NAMES = 0x44494702,
+
+    // This note has the start and the end of each range of resident pages, in order.
+    NOTE_RESIDENT = 0x44494703,
+
+    // The command line is whole, has spaces between the arguments, and ends with a NUL.
+    NOTE_COMMAND_LINE = 0x44494704,
 };
 
-// In a segment's flags: it stores nothing, since it is all zeros. Only a stream has such segments,
-// in place of holes.
+// A segment that has this flag stores nothing, since it is all zeros. Only a stream has such
+// segments, in place of holes.
 #define SEGMENT_IS_ZEROS 0x00100000U
 
-// Followed by the module's path and a NUL.
+// The module's path and a NUL follow this record.
 struct embedded_file_note {
     uint64_t offset;
     uint64_t size;

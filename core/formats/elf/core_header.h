@@ -1,5 +1,6 @@
-// The header of a 64-bit ELF file and its list of segments, read from as much of the file as there
-// is. libelf cannot do that: a core may be cut off, or still on its way through a pipe.
+// These functions read the header of a 64-bit ELF file and its list of segments, from as much of
+// the file as there is. libelf cannot do that: a core may be cut off, or still on its way through a
+// pipe.
 #pragma once
 
 #include <elf.h>

@@ -1,4 +1,4 @@
-// The names of symbols as people write them.
+// This function gives the names of symbols as people write them.
 #pragma once
 
 #include "core/base/text.h"

@@ -1,4 +1,4 @@
-// An ELF program, library or debug file, opened through libelf.
+// An elf_file is an ELF program, library or debug file, opened through libelf.
 #pragma once
 
 #include <gelf.h>
@@ -10,8 +10,8 @@ struct elf_file {
     char *path;
     Elf *elf;
     struct bytes bytes;
-    struct bytes build_id; // empty if it has none
-    bool has_code;         // false in a separate debug file
+    struct bytes build_id; // It is empty if the file has no build ID.
+    bool has_code;         // It is false in a separate debug file.
     bool has_dwarf;
     int descriptor;
     void *image;
@@ -21,7 +21,7 @@ struct elf_file {
 struct error *elf_file_open(const char *root, const char *path, struct elf_file **result)
     MUST_CHECK;
 
-// Takes the image, which must come from malloc, whether or not it succeeds.
+// This takes over the image, which must come from malloc, whether or not it succeeds.
 struct error *elf_file_adopt(const char *name, void *image, size_t size, struct elf_file **result)
     MUST_CHECK;
 void elf_file_destroy(struct elf_file *file);
@@ -33,9 +33,9 @@ static inline void elf_file_destroy_indirect(struct elf_file **file)
 
 #define AUTO_ELF_FILE CLEANUP(elf_file_destroy_indirect)
 
-// NULL if there is no such section.
+// The result is NULL if there is no such section.
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 
-// What the file has at a link-time address, up to the end of the segment's last page; empty unless
-// that segment is read-only.
+// This gives what the file has at a link-time address, up to the end of the segment's last page.
+// The result is empty unless that segment is read-only.
 struct bytes elf_file_read_only_bytes(const struct elf_file *file, uint64_t address);

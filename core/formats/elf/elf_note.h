@@ -1,4 +1,4 @@
-// ELF notes in raw bytes, which may be cut off or come from a process's memory.
+// This header reads ELF notes in raw bytes, which may be cut off or come from a process's memory.
 #pragma once
 
 #include "core/base/bytes.h"
@@ -13,7 +13,7 @@ struct elf_note {
     struct bytes contents;
 };
 
-// Steps to the next whole note that has this owner.
+// This steps to the next whole note that has this owner.
 static inline bool elf_note_next(struct cursor *cursor, const char *owner, struct elf_note *note)
 {
     while (cursor_has_more(cursor)) {

@@ -21,7 +21,7 @@ struct packed_stream {
     const char *path;
     FILE *source;
     bool is_apport;
-    struct text input; // The latest bytes of the source.
+    struct text input; // These are the latest bytes of the source.
     bool is_input_unused;
     bool is_drained;
     bool ended_early;

@@ -1,5 +1,5 @@
-// Reads what a file or a pipe holds, in order: plain, compressed with zstd, lz4, xz or gzip, or
-// inside a crash report of apport's. Every checksum that the format has is checked.
+// A packed stream reads what a file or a pipe holds, in order: plain, compressed with zstd, lz4, xz
+// or gzip, or inside a crash report of apport's. Every checksum that the format has is checked.
 #pragma once
 
 #include <stdio.h>
@@ -13,14 +13,15 @@ struct error *packed_stream_create(FILE *source, const char *path, struct packed
     MUST_CHECK;
 void packed_stream_destroy(struct packed_stream *stream);
 
-// Gives fewer bytes than the buffer holds only at the end. A stream that ends early is no error.
+// This gives fewer bytes than the buffer holds only at the end. A stream that ends early is no
+// error.
 struct error *packed_stream_read(struct packed_stream *stream, void *buffer, size_t capacity,
                                  size_t *size) MUST_CHECK;
 
 bool packed_stream_is_compressed(const struct packed_stream *stream);
 
-// Whether the input ended before the compressed data did, and so before its checksum. Damage can
-// look like that too.
+// This says whether the input ended before the compressed data did, and so before its checksum.
+// Damage can look like that too.
 bool packed_stream_ended_early(const struct packed_stream *stream);
 
 static inline void packed_stream_destroy_indirect(struct packed_stream **stream)

@@ -16,7 +16,7 @@
 
 struct existing_file {
     struct packed_stream *stream;
-    struct text start; // What has been unpacked so far.
+    struct text start; // This is what has been unpacked so far.
 };
 
 static void existing_file_deinit(struct existing_file *file)
@@ -25,7 +25,7 @@ static void existing_file_deinit(struct existing_file *file)
     text_deinit(&file->start);
 }
 
-// Gives the first `size` bytes, or fewer if the file has no more or is damaged.
+// This gives the first `size` bytes, or fewer if the file has no more or is damaged.
 static struct bytes read_start(struct existing_file *file, uint64_t size)
 {
     char block[SMALLEST_PAGE];

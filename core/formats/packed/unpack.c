@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "core/base/limits.h"
@@ -24,7 +23,7 @@ struct unpacker {
 
     int output;
     uint64_t written;
-    uint64_t expected; // by the core's headers; 0 until they have been unpacked
+    uint64_t expected; // The core's headers give this size. It is 0 until they are unpacked.
 };
 
 static void unpacker_deinit(struct unpacker *unpacker)
@@ -50,7 +49,8 @@ static struct error *read_extent(struct unpacker *unpacker)
         return limit_passed("segments", LIMIT_SEGMENTS);
     uint64_t end = max_u64(header.elf.e_shoff + header.elf.e_shnum * sizeof(Elf64_Shdr),
                            core_header_list_end(&header));
-    // From the last, so that it stops at once if the table is not all there yet.
+    // The loop begins with the last segment, so that it stops at once if the table is not all there
+    // yet.
     for (uint64_t i = header.segment_count; i-- > 0;) {
         Elf64_Phdr segment;
         if (!core_header_segment(&header, unpacked.bytes, i, &segment))
