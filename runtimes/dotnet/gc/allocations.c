@@ -12,12 +12,8 @@ enum {
 
 struct error *gc_allocation_probes(void *instance, struct allocation_probes *probes)
 {
-    struct dotnet_gc *gc = instance;
-    uint64_t vtable;
     probes->count = 1;
-    TRY(layout_get(&gc->layout, GC_INTERFACE, &vtable));
-    return module_read_pointer(gc->layout.sources.module, vtable + GC_ALLOCATE * sizeof(vtable),
-                               probes->addresses);
+    return gc_find_method(instance, GC_ALLOCATE, probes->addresses);
 }
 
 static bool is_type_of_size(struct program *program, uint64_t word, uint64_t size,

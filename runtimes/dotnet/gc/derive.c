@@ -41,27 +41,35 @@ static struct variables list_variables(const struct dotnet_gc *gc, const instruc
     return found;
 }
 
-static struct error *disassemble_slot(struct dotnet_gc *gc, uint64_t vtable, enum gc_method method,
-                                      instructions *code)
+static struct error *read_slot(struct dotnet_gc *gc, uint64_t vtable, enum gc_row method,
+                               uint64_t *start)
 {
-    struct module *module = gc->layout.sources.module;
-    uint64_t start;
-    TRY(module_read_pointer(module, vtable + method * sizeof(start), &start));
-    return module_disassemble_body(module, start, code);
+    uint64_t index;
+    TRY(layout_get(&gc->layout, method, &index));
+    return module_read_pointer(gc->layout.sources.module, vtable + index * sizeof(*start), start);
 }
 
-struct error *gc_disassemble_method(struct dotnet_gc *gc, enum gc_method method, instructions *code)
+struct error *gc_find_method(struct dotnet_gc *gc, enum gc_row method, uint64_t *start)
 {
     uint64_t vtable;
     TRY(layout_get(&gc->layout, GC_INTERFACE, &vtable));
-    return disassemble_slot(gc, vtable, method, code);
+    return read_slot(gc, vtable, method, start);
+}
+
+struct error *gc_disassemble_method(struct dotnet_gc *gc, enum gc_row method, instructions *code)
+{
+    uint64_t start;
+    TRY(gc_find_method(gc, method, &start));
+    return module_disassemble_body(gc->layout.sources.module, start, code);
 }
 
 // The result is 0 unless the method uses exactly one variable.
-static uint64_t only_variable(struct dotnet_gc *gc, uint64_t vtable, enum gc_method method)
+static uint64_t only_variable(struct dotnet_gc *gc, uint64_t vtable, enum gc_row method)
 {
     AUTO_VECTOR instructions code = {0};
-    if (error_consume(disassemble_slot(gc, vtable, method, &code)))
+    uint64_t start;
+    if (error_consume(read_slot(gc, vtable, method, &start)) ||
+        error_consume(module_disassemble_body(gc->layout.sources.module, start, &code)))
         return 0;
     struct variables variables = list_variables(gc, &code, ANY_ACCESS);
     return variables.count == 1 ? variables.addresses[0] : 0;
@@ -105,7 +113,7 @@ static struct error *search_for_interface(void *context, const struct window *wi
 // A row is the variable at `place`, of the `count` that a method accesses with this size.
 static const struct rule {
     enum gc_row row;
-    enum gc_method method;
+    enum gc_row method;
     unsigned access_size;
     unsigned place;
     unsigned count;

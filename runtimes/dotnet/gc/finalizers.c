@@ -5,10 +5,6 @@
 
 #include "runtimes/dotnet/gc/gc_roots.h"
 
-enum {
-    PARTS = GC_GENERATIONS + 2
-};
-
 static struct error *find_queue(struct dotnet_gc *gc, const struct gc_heap *heap, uint64_t *queue)
 {
     uint64_t member;
@@ -21,8 +17,10 @@ static struct error *visit_queue(struct dotnet_gc *gc, uint64_t queue, finalizab
                                  void *context)
 {
     uint64_t slot;
+    uint64_t ready_parts;
+    TRY(layout_get(&gc->layout, GC_FINALIZE_READY_PARTS, &ready_parts));
     TRY(layout_read_word(&gc->layout, GC_FINALIZE_ARRAY, queue, &slot));
-    for (unsigned part = 0; part < PARTS; part++) {
+    for (unsigned part = 0; part < GC_GENERATIONS + ready_parts; part++) {
         uint64_t end;
         TRY(layout_read_word(&gc->layout, GC_FINALIZE_FILL_POINTERS, queue + part * sizeof(end),
                              &end));

@@ -44,6 +44,9 @@
         .name = (NAME), .kind = (KIND), .defaults = { {8, (VALUE)} }                               \
     }
 
+// This is a method's index in IGCHeap's vtable. Releases only add to the end of that.
+#define SLOT(METHOD, INDEX) FIXED("IGCHeap vtable[" METHOD "]", LAYOUT_NUMBER, INDEX)
+
 static const struct layout_spec specs[GC_ROW_COUNT] = {
     [GC_VARS] = {.name = "GcDacVars", .kind = LAYOUT_ADDRESS},
     [GC_VARS_MAJOR_VERSION] = PUBLISHED("GcDacVars.major_version_number", 0),
@@ -88,6 +91,17 @@ static const struct layout_spec specs[GC_ROW_COUNT] = {
     [GC_SEGMENT_FLAGS] = PUBLISHED_AS("heap_segment.flags", "dac_heap_segment.flags", 40),
     [GC_SEGMENT_NEXT] = PUBLISHED_AS("heap_segment.next", "dac_heap_segment.next", 48),
     [GC_INTERFACE] = {.name = "IGCHeap vtable", .kind = LAYOUT_ADDRESS},
+    [GC_GET_MEMORY_INFO] = SLOT("GetMemoryInfo", 12),
+    [GC_GET_LATENCY_MODE] = SLOT("GetGcLatencyMode", 14),
+    [GC_GET_TOTAL_ALLOCATED_BYTES] = SLOT("GetTotalAllocatedBytes", 27),
+    [GC_GET_CONDEMNED_GENERATION] = SLOT("GetCondemnedGeneration", 37),
+    [GC_IS_IN_PROGRESS] = SLOT("IsGCInProgressHelper", 38),
+    [GC_GET_COUNT] = SLOT("GetGcCount", 39),
+    [GC_SET_IN_PROGRESS] = SLOT("SetGCInProgress", 45),
+    [GC_ALLOCATE] = SLOT("Alloc", 53),
+    [GC_GET_TOTAL_PAUSE] = SLOT("GetTotalPauseDuration", 79),
+    [GC_ENUMERATE_CONFIGURATION] = SLOT("EnumerateConfigurationValues", 80),
+    [GC_REFRESH_MEMORY_LIMIT] = SLOT("RefreshMemoryLimit", 82),
     [GC_SUSPENDING] = GLOBAL("GCHeap::GcInProgress"),
     [GC_STARTED] = GLOBAL("gc_heap::gc_started"),
     [GC_BACKGROUND_RUNNING] = GLOBAL("gc_heap::gc_background_running"),
@@ -170,6 +184,7 @@ static const struct layout_spec specs[GC_ROW_COUNT] = {
         FIXED("gc_heap_field_offsets[finalize_queue]", LAYOUT_NUMBER, 2),
     [GC_FINALIZE_ARRAY] = MEMBER("CFinalize.m_Array", 56),
     [GC_FINALIZE_FILL_POINTERS] = MEMBER("CFinalize.m_FillPointers", 0),
+    [GC_FINALIZE_READY_PARTS] = FIXED("CFinalize::ExtraSegCount", LAYOUT_NUMBER, 2),
 };
 
 static const struct layout_section section = {specs, ARRAY_SIZE(specs)};

@@ -6,8 +6,6 @@
 #include "runtimes/dotnet/gc/gc.h"
 
 enum {
-    // An object's size includes the word before its type pointer.
-    OBJECT_HEADER = 8,
     SLOT = sizeof(uint64_t),
     MOST_SERIES = 1 << 16,
 };
@@ -76,7 +74,7 @@ static struct error *read_series(struct target *target, struct heap_type *type, 
         TRY(target_read(target, type->id - SLOT - i * sizeof(series), sizeof(series), &series));
         if (type->element_size == 0) {
             uint64_t bytes = (uint64_t)series.size_less_object + type->base_size;
-            TRY(add_run(type, series.offset, bytes, type->base_size - OBJECT_HEADER, runs));
+            TRY(add_run(type, series.offset, bytes, type->base_size - GC_OBJECT_HEADER, runs));
         } else if (count == 1 && series.offset == type->first_element) {
             TRY(add_run(type, 0, type->element_size, type->element_size, runs));
         } else {
@@ -110,7 +108,7 @@ struct error *gc_describe_references(struct target *target, struct arena *arena,
     TRY(target_read(target, type->id - SLOT, sizeof(count), &count));
     if (count == 0 || count > MOST_SERIES || count < -MOST_SERIES)
         return malformed(type);
-    type->first_element = type->base_size - OBJECT_HEADER;
+    type->first_element = type->base_size - GC_OBJECT_HEADER;
     AUTO_VECTOR run_list runs = {0};
     if (count > 0)
         TRY(read_series(target, type, (uint64_t)count, &runs));

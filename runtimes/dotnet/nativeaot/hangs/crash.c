@@ -9,10 +9,6 @@
 #include "runtimes/dotnet/library/exceptions.h"
 #include "runtimes/dotnet/nativeaot/hangs/thread_objects.h"
 
-enum {
-    RECORD_SIZE = 8192
-};
-
 struct chain {
     struct nativeaot *aot;
     struct exception_chain links;
@@ -128,9 +124,11 @@ struct error *crash_each_error(void *instance, bool thorough, fatal_error_visito
     };
     struct nativeaot *aot = instance;
     uint64_t buffer;
+    uint64_t size;
     AUTO_TEXT struct text raw = {0};
     TRY(layout_get(&aot->layout, AOT_CRASH_RECORD, &buffer));
-    TRY(target_read_string(aot->target, buffer, RECORD_SIZE, &raw));
+    TRY(layout_get(&aot->layout, AOT_CRASH_RECORD_SIZE, &size));
+    TRY(target_read_string(aot->target, buffer, size, &raw));
     if (raw.length == 0)
         return NULL;
     CLEANUP(release_json)

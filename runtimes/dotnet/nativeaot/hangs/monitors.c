@@ -4,12 +4,6 @@
 #include "runtimes/dotnet/hangs/locks.h"
 #include "runtimes/dotnet/hangs/waits.h"
 
-// These are the offsets in a SyncTable.Entry. The owner is a handle.
-enum {
-    ENTRY_LOCK = 0,
-    ENTRY_OWNER = 0x18,
-};
-
 static struct error *read_table(struct lock_search *search, struct array_contents *entries)
 {
     if (!search->monitor_table.type)
@@ -18,40 +12,42 @@ static struct error *read_table(struct lock_search *search, struct array_content
     return object_array(search->heap, &search->monitor_table, entries);
 }
 
-static struct error *read_owner(struct target *target, uint64_t entry, uint64_t *object)
+// An entry refers to its owner through a handle.
+static struct error *read_owner(struct nativeaot *aot, uint64_t entry, uint64_t *object)
 {
-    TRY(target_read_word(target, entry + ENTRY_OWNER, object));
-    return *object ? target_read_word(target, align_down(*object, sizeof(*object)), object) : NULL;
+    TRY(layout_read_word(&aot->layout, AOT_SYNC_ENTRY_OWNER, entry, object));
+    return *object ? target_read_word(aot->target, align_down(*object, sizeof(*object)), object)
+                   : NULL;
 }
 
 static struct error *read_entry(struct lock_search *search, uint64_t object, uint64_t index,
                                 struct exclusive_lock *lock)
 {
-    struct target *target = heap_target(search->heap);
+    struct nativeaot *aot = search->instance;
     struct array_contents entries;
     uint64_t word = 0;
     TRY(read_table(search, &entries));
     uint64_t entry = entries.address + index * entries.stride;
     if (index < entries.length)
-        TRY(read_owner(target, entry, &word));
+        TRY(read_owner(aot, entry, &word));
     // The handle of a dead object has been cleared.
     if (index >= entries.length || (word && word != object))
         return error_create(ERROR_CORRUPT, "the runtime's table of monitors is not as expected");
-    TRY(target_read_word(target, entry + ENTRY_LOCK, &word));
+    TRY(layout_read_word(&aot->layout, AOT_SYNC_ENTRY_LOCK, entry, &word));
     return lock_object_read(search, word, lock);
 }
 
 static struct error *find_monitor(struct lock_search *search, uint64_t lock, uint64_t *object)
 {
-    struct target *target = heap_target(search->heap);
+    struct nativeaot *aot = search->instance;
     struct array_contents entries;
     TRY(read_table(search, &entries));
     for (uint64_t i = 0; i < entries.length; i++) {
         uint64_t entry = entries.address + i * entries.stride;
         uint64_t word;
-        TRY(target_read_word(target, entry + ENTRY_LOCK, &word));
+        TRY(layout_read_word(&aot->layout, AOT_SYNC_ENTRY_LOCK, entry, &word));
         if (word == lock)
-            return read_owner(target, entry, object);
+            return read_owner(aot, entry, object);
     }
     return NULL;
 }

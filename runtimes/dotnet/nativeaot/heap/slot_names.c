@@ -16,11 +16,8 @@
 
 #define INDEX_PREFIX "__TypeThreadStaticIndex"
 
-// The record is the module's cell and then the index, and a store begins with its type.
 enum {
-    INDEX_IN_RECORD = sizeof(uint64_t),
-    FIRST_IN_STORE = sizeof(uint64_t),
-    OFFSET_BITS = 32,
+    OFFSET_BITS = 32
 };
 
 struct naming {
@@ -88,10 +85,10 @@ static struct error *add_class(void *context, const struct symbol *symbol)
     struct nativeaot *aot = naming->aot;
     const char *mangled = symbol->raw_name + strlen(INDEX_PREFIX);
     uint64_t index;
-    TRY(target_read_word(aot->target, symbol->address + INDEX_IN_RECORD, &index));
+    TRY(layout_read_word(&aot->layout, AOT_THREAD_STATIC_INDEX, symbol->address, &index));
     struct named_slot slot = {.end = (int64_t)index < 0
                                          ? thread_slot_key(INLINED_INDEX, -index)
-                                         : thread_slot_key((int64_t)index, FIRST_IN_STORE)};
+                                         : thread_slot_key((int64_t)index, DOTNET_FIRST_FIELD)};
     TRY(unmangle_type(aot, mangled, &slot.owner));
     slot.start = slot.end;
     TRY(vector_push(&naming->names->classes, slot));

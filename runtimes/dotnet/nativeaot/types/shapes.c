@@ -207,17 +207,18 @@ struct error *string_of_object(void *instance, struct heap *heap, const struct h
 struct error *aot_summarise(void *instance, struct heap *heap, const struct heap_object *object,
                             struct object_summary *summary)
 {
+    struct nativeaot *aot = instance;
     const char *name;
     uint64_t table;
     TRY(heap_type_name(heap, object->type, &name));
     if (string_equal(name, "System.RuntimeType"))
-        TRY(target_read_word(heap_target(heap), object->address + DOTNET_FIRST_FIELD, &table));
+        TRY(layout_read_word(&aot->layout, AOT_RUNTIME_TYPE_TABLE, object->address, &table));
     else if (glob_match("System.Reflection.Runtime.TypeInfos.*TypeInfo", name))
         TRY(path_bits(heap, reference_to(object->address),
                       "_typeHandle._value|_key.TypeHandle._value", &table));
     else
         return dotnet_summarise(heap, object, name, summary);
-    TRY(type_name_of(instance, table, &name));
+    TRY(type_name_of(aot, table, &name));
     summary_set_name(summary, name);
     return NULL;
 }

@@ -15,6 +15,7 @@ struct method_table_format {
     uint64_t vtable_slots;
     uint64_t interfaces;
     uint64_t vtable;
+    uint64_t fixed_slots;
     uint64_t has_pointers;
     uint64_t has_optional_fields;
     uint64_t arity;

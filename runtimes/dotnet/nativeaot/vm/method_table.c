@@ -15,9 +15,6 @@ enum {
     IS_GENERIC = 0x02000000,
     ELEMENT_TYPE_MASK = 0x7c000000,
     ELEMENT_TYPE_SHIFT = 26,
-
-    // After its interfaces, every type has slots for the type manager and for its writable data.
-    FIXED_TRAILING_SLOTS = 2,
 };
 
 struct error *method_table_resolve_format(struct nativeaot *aot)
@@ -30,6 +27,7 @@ struct error *method_table_resolve_format(struct nativeaot *aot)
     TRY(layout_get(layout, AOT_TYPE_VTABLE_SLOTS, &format->vtable_slots));
     TRY(layout_get(layout, AOT_TYPE_INTERFACES, &format->interfaces));
     TRY(layout_get(layout, AOT_TYPE_VTABLE, &format->vtable));
+    TRY(layout_get(layout, AOT_TYPE_FIXED_SLOTS, &format->fixed_slots));
     TRY(layout_get(layout, AOT_FLAG_HAS_POINTERS, &format->has_pointers));
     TRY(layout_get(layout, AOT_FLAG_OPTIONAL_FIELDS, &format->has_optional_fields));
     TRY(layout_get(layout, AOT_DEFINITION_ARITY, &format->arity));
@@ -101,7 +99,8 @@ struct error *method_table_instantiation(const struct nativeaot *aot,
 {
     uint64_t optional =
         HAS_DISPATCH_MAP | HAS_FINALIZER | HAS_SEALED_VTABLE | aot->format.has_optional_fields;
-    uint64_t index = FIXED_TRAILING_SLOTS + (uint64_t)__builtin_popcountll(table->flags & optional);
+    uint64_t index =
+        aot->format.fixed_slots + (uint64_t)__builtin_popcountll(table->flags & optional);
     uint64_t slots;
     struct method_table definition;
     TRY(find_trailing_slots(aot, table, &slots));

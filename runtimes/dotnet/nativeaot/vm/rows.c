@@ -35,6 +35,7 @@ static const struct layout_spec specs[AOT_ROW_COUNT] = {
     [AOT_RUNTIME_INSTANCE] = PUBLISHED("g_pTheRuntimeInstance", LAYOUT_ADDRESS),
     [AOT_FREE_TYPE] = PUBLISHED("g_pFreeObjectEEType", LAYOUT_ADDRESS),
     [AOT_CRASH_RECORD] = PUBLISHED("g_CrashInfoBuffer", LAYOUT_ADDRESS),
+    [AOT_CRASH_RECORD_SIZE] = BY_VERSION("MAX_CRASHINFOBUFFER_SIZE", LAYOUT_SIZE, {8, 8192}),
     [AOT_MODULE_HEADER] = {.name = "ReadyToRunHeader", .kind = LAYOUT_ADDRESS},
     [AOT_VERSION_STRING] = {.name = "runtime version string", .kind = LAYOUT_ADDRESS},
     [AOT_PROCESSOR_COUNT] = SYMBOL("g_RhNumberOfProcessors"),
@@ -66,6 +67,10 @@ static const struct layout_spec specs[AOT_ROW_COUNT] = {
     [AOT_THREAD_INLINED_STATICS] = MEMBER("Thread.m_pInlinedThreadLocalStatics", 152),
     [AOT_INLINED_STORE] = MEMBER("InlinedThreadStaticRoot.m_threadStaticsBase", 0),
     [AOT_INLINED_NEXT] = MEMBER("InlinedThreadStaticRoot.m_next", 8),
+    // The compiler's record for a class has the module's cell and then the index, and names
+    // neither.
+    [AOT_THREAD_STATIC_INDEX] =
+        BY_VERSION("index in a __TypeThreadStaticIndex", LAYOUT_OFFSET, {8, 8}),
     [AOT_EXCEPTION_INFO_OBJECT] = PUBLISHED("ExInfo.m_exception", LAYOUT_OFFSET),
     [AOT_EXCEPTION_INFO_PREVIOUS] = BY_VERSION("ExInfo.m_pPrevExInfo", LAYOUT_OFFSET, {8, 0}),
     [AOT_EXCEPTION_INFO_CONTEXT] = BY_VERSION("ExInfo.m_pExContext", LAYOUT_OFFSET, {8, 8}),
@@ -75,12 +80,21 @@ static const struct layout_spec specs[AOT_ROW_COUNT] = {
     [AOT_EXCEPTION_FRAMES] = MEMBER("S_P_CoreLib_System_Exception._corDbgStackTrace", 64),
     [AOT_EXCEPTION_FRAME_COUNT] =
         MEMBER("S_P_CoreLib_System_Exception._idxFirstFreeStackTraceEntry", 76),
+    [AOT_SYNC_ENTRY_LOCK] = MEMBER("S_P_CoreLib_System_Threading_SyncTable_Entry.Lock", 0),
+    [AOT_SYNC_ENTRY_OWNER] = MEMBER("S_P_CoreLib_System_Threading_SyncTable_Entry.Owner", 24),
+    [AOT_RUNTIME_TYPE_TABLE] = {.name = "S_P_CoreLib_System_RuntimeType._pUnderlyingEEType",
+                                .kind = LAYOUT_OFFSET,
+                                .native = "S_P_CoreLib_System_RuntimeType._pUnderlyingEEType",
+                                .defaults = {{9, 8}}},
     [AOT_TYPE_FLAGS] = PUBLISHED("MethodTable.m_uFlags", LAYOUT_OFFSET),
     [AOT_TYPE_BASE_SIZE] = PUBLISHED("MethodTable.m_uBaseSize", LAYOUT_OFFSET),
     [AOT_TYPE_RELATED] = PUBLISHED("MethodTable.m_pBaseType", LAYOUT_OFFSET),
     [AOT_TYPE_VTABLE_SLOTS] = BY_VERSION("MethodTable.m_usNumVtableSlots", LAYOUT_OFFSET, {8, 16}),
     [AOT_TYPE_INTERFACES] = BY_VERSION("MethodTable.m_usNumInterfaces", LAYOUT_OFFSET, {8, 18}),
     [AOT_TYPE_VTABLE] = PUBLISHED("MethodTable.m_VTable", LAYOUT_OFFSET),
+    // After its interfaces, every type has slots for the type manager and for its writable data.
+    [AOT_TYPE_FIXED_SLOTS] =
+        BY_VERSION("MethodTable slots before ETF_DispatchMap", LAYOUT_NUMBER, {8, 2}),
     [AOT_FLAG_HAS_POINTERS] =
         BY_VERSION("MethodTable flag HasPointers", LAYOUT_NUMBER, {8, 0x00200000}, {9, 0x01000000}),
     [AOT_FLAG_OPTIONAL_FIELDS] = BY_VERSION("MethodTable flag OptionalFields", LAYOUT_NUMBER,
