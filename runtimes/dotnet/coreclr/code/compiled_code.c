@@ -64,7 +64,9 @@ static struct error *find_start(struct coreclr *clr, uint64_t heap, uint64_t add
 // The header is 0 for a stub.
 static struct error *read_header(struct coreclr *clr, uint64_t start, uint64_t *header)
 {
-    TRY(target_read_word(clr->target, start - sizeof(*header), header));
+    uint64_t size;
+    TRY(layout_get(&clr->layout, CLR_CODE_HEADER_SIZE, &size));
+    TRY(target_read_word(clr->target, start - size, header));
     if (*header <= LAST_STUB_KIND)
         *header = 0;
     return NULL;

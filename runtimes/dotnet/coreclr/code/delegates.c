@@ -3,6 +3,7 @@
 #include "runtimes/common/field_path.h"
 #include "runtimes/dotnet/coreclr/code/code.h"
 #include "runtimes/dotnet/coreclr/code/method_names.h"
+#include "runtimes/dotnet/coreclr/code/rows.h"
 #include "runtimes/dotnet/library/collections.h"
 
 // A precode stands for a method whose code may be missing or replaced. It loads its MethodDesc with
@@ -16,7 +17,6 @@
 enum {
     JUMP_SIZE = 6,
     LOAD_SIZE = 7,
-    METHOD_IN_SWAP = 16,
     PRECODE_SIZE = 24,
     KIND_SWAP = 8,
     MOST_WRAPPERS = 8,
@@ -30,11 +30,6 @@ struct stub_data {
     uint8_t kind;
 };
 
-struct swap_data {
-    uint64_t target;
-    uint64_t method;
-};
-
 #define BEGINS_WITH(code, pattern) (memcmp((code), (pattern), sizeof(pattern) - 1) == 0)
 
 // The method stays 0 if the code is no precode.
@@ -43,7 +38,7 @@ static struct error *read_precode(struct coreclr *clr, uint64_t address, uint64_
     uint8_t code[PRECODE_SIZE];
     TRY(target_read(clr->target, address, sizeof(code), code));
     if (BEGINS_WITH(code, SWAP_ARGUMENTS))
-        return target_read_word(clr->target, address + METHOD_IN_SWAP, method);
+        return layout_read_word(&clr->layout, CLR_SWAP_PRECODE_METHOD, address, method);
     size_t load = BEGINS_WITH(code, JUMP) ? JUMP_SIZE : 0;
     if (!BEGINS_WITH(code + load, LOAD_METHOD))
         return NULL;
@@ -56,8 +51,7 @@ static struct error *read_precode(struct coreclr *clr, uint64_t address, uint64_
     TRY(target_read(clr->target, address, sizeof(data), &data));
     *method = data.method;
     return data.kind == KIND_SWAP
-               ? target_read_word(clr->target, data.method + offsetof(struct swap_data, method),
-                                  method)
+               ? layout_read_word(&clr->layout, CLR_SWAP_DATA_METHOD, data.method, method)
                : NULL;
 }
 

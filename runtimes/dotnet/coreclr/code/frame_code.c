@@ -36,9 +36,11 @@ static struct error *find_compiled_clauses(struct coreclr *clr, const struct man
                                            struct clause_list *list)
 {
     uint64_t record;
+    uint64_t offset;
     TRY(layout_read_word(&clr->layout, CLR_HEADER_CLAUSES, code->header, &record));
     TRY(layout_get(&clr->layout, CLR_CLAUSE_SIZE, &list->stride));
-    list->first = record + sizeof(uint64_t);
+    TRY(layout_get(&clr->layout, CLR_FIRST_CLAUSE, &offset));
+    list->first = record + offset;
     return target_read_word(clr->target, record - sizeof(uint64_t), &list->count);
 }
 

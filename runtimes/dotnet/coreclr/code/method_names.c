@@ -8,7 +8,6 @@
 // A MethodDesc has the low bits of its row, and the chunk that it is in has the rest.
 enum {
     ROW_BITS = 12,
-    CHUNK_UNIT = 8,
     KIND_MASK = 7,
     KIND_INSTANTIATED = 5,
     KIND_DYNAMIC = 7,
@@ -18,10 +17,12 @@ enum {
 static struct error *find_chunk(struct coreclr *clr, uint64_t address, uint64_t *chunk)
 {
     uint64_t index;
+    uint64_t alignment;
     uint64_t header_size;
     TRY(layout_read(&clr->layout, CLR_METHOD_CHUNK_INDEX, address, sizeof(uint8_t), &index));
+    TRY(layout_get(&clr->layout, CLR_METHOD_ALIGNMENT, &alignment));
     TRY(layout_get(&clr->layout, CLR_CHUNK_SIZE, &header_size));
-    *chunk = address - index * CHUNK_UNIT - header_size;
+    *chunk = address - index * alignment - header_size;
     return NULL;
 }
 

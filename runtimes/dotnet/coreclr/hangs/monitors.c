@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/coreclr/hangs/monitors.h"
 
+#include "runtimes/dotnet/coreclr/hangs/rows.h"
+#include "runtimes/dotnet/coreclr/heap/rows.h"
 #include "runtimes/dotnet/coreclr/types/types.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
 #include "runtimes/dotnet/hangs/locks.h"
@@ -9,86 +11,103 @@ enum {
     IS_LOCKED = 1,
     WAITERS_SHIFT = 6,
 
-    // So much is searched of each record whose layout the runtime does not publish.
-    THREAD_WORDS = 256,
-    FRAME_WORDS = 1024,
-    HANDLE_WORDS = 128,
-    LINK_NUMBERS = 4,
-    RECORD_NUMBERS = 20,
+    FRAME_WORDS = 1024, // So much of a waiter's native frames is searched.
     MOST_WAITERS = 1 << 14,
 };
 
-struct table_entry {
-    uint64_t block;
-    uint64_t object;
-};
+// A monitor points to its holder's Thread, or from .NET 10 on has that thread's managed id.
+static struct error *read_managed_id(struct coreclr *clr, uint64_t block, uint64_t *id)
+{
+    uint64_t thread;
+    if (clr->version >= 10)
+        return layout_read(&clr->layout, CLR_LOCK_HOLDER_MANAGED_ID, block, sizeof(uint32_t), id);
+    TRY(layout_read_word(&clr->layout, CLR_LOCK_HOLDER, block, &thread));
+    if (error_consume(
+            layout_read(&clr->layout, CLR_THREAD_MANAGED_ID, thread, sizeof(uint32_t), id)))
+        *id = 0;
+    return NULL;
+}
 
-// A SyncBlock begins with this.
-struct aware_lock {
-    uint32_t state;
-    uint32_t entries;
-    uint64_t holder; // The holder is a Thread, or from .NET 10 on a managed id.
-    uint64_t holder_id;
-    uint32_t users;
-    uint32_t index;
-};
+static struct error *read_monitor(struct coreclr *clr, uint64_t block, struct exclusive_lock *lock)
+{
+    uint64_t state;
+    uint64_t entries;
+    uint64_t thread;
+    uint64_t managed_id;
+    TRY(layout_read(&clr->layout, CLR_LOCK_STATE, block, sizeof(uint32_t), &state));
+    TRY(layout_read(&clr->layout, CLR_LOCK_ENTRIES, block, sizeof(uint32_t), &entries));
+    TRY(layout_read_word(&clr->layout, CLR_LOCK_HOLDER_ID, block, &thread));
+    TRY(read_managed_id(clr, block, &managed_id));
+    // The runtime sets the id to -1 if the holder had ended before the monitor left the header.
+    *lock = (struct exclusive_lock){.is_held = state & IS_LOCKED,
+                                    .thread = thread > INT32_MAX ? 0 : thread,
+                                    .managed_id = managed_id,
+                                    .entries = entries,
+                                    .waiters = state >> WAITERS_SHIFT,
+                                    .inner = block};
+    return NULL;
+}
 
 static struct error *read_entry(struct lock_search *search, uint64_t object, uint64_t index,
                                 struct exclusive_lock *lock)
 {
     struct coreclr *clr = search->instance;
     uint64_t table;
-    struct table_entry entry;
-    struct aware_lock aware;
+    uint64_t entry_size;
+    uint64_t block;
+    uint64_t owner;
+    uint64_t own_index;
     TRY(clr_read_global(clr, CLR_SYNC_TABLE, &table));
-    TRY(target_read(clr->target, table + index * sizeof(entry), sizeof(entry), &entry));
-    if (entry.object == object && !entry.block)
+    TRY(layout_get(&clr->layout, CLR_SYNC_ENTRY_SIZE, &entry_size));
+    uint64_t entry = table + index * entry_size;
+    TRY(layout_read_word(&clr->layout, CLR_SYNC_ENTRY_BLOCK, entry, &block));
+    TRY(layout_read_word(&clr->layout, CLR_SYNC_ENTRY_OBJECT, entry, &owner));
+    if (owner == object && !block)
         return NULL;
-    TRY(target_read(clr->target, entry.block, sizeof(aware), &aware));
-    if (entry.object != object || (aware.index & INT32_MAX) != index)
+    TRY(layout_read(&clr->layout, CLR_LOCK_INDEX, block, sizeof(uint32_t), &own_index));
+    if (owner != object || (own_index & INT32_MAX) != index)
         return error_create(ERROR_CORRUPT, "the runtime's table of monitors is not as expected");
-    *lock = (struct exclusive_lock){.is_held = aware.state & IS_LOCKED,
-                                    .thread = aware.holder_id,
-                                    .managed_id = (uint32_t)aware.holder,
-                                    .entries = aware.entries,
-                                    .waiters = aware.state >> WAITERS_SHIFT,
-                                    .inner = entry.block};
-    // The runtime sets the id to -1 if the holder had ended before the monitor left the header.
-    if (lock->thread > INT32_MAX)
-        lock->thread = 0;
-    if (clr->version < 10 &&
-        error_consume(layout_read(&clr->layout, CLR_THREAD_MANAGED_ID, aware.holder,
-                                  sizeof(uint32_t), &lock->managed_id)))
-        lock->managed_id = 0;
-    return NULL;
+    return read_monitor(clr, block, lock);
 }
 
-// This gives the place of a number that follows a record's two links, or 0.
-static size_t find_number(const uint32_t *record, uint64_t number)
+// A mutex's record and those of its waiters are searched alike. The sizes are in bytes.
+struct mutex_search {
+    struct target *target;
+    uint64_t extent;
+    uint64_t links_size;
+    uint32_t *record; // This buffer has room for the extent.
+};
+
+// This gives the place of a number that follows the record's two links, or 0.
+static size_t find_number(const struct mutex_search *search, uint64_t number)
 {
-    for (size_t i = LINK_NUMBERS; i + 1 < RECORD_NUMBERS; i++) {
-        if (record[i] == number)
+    for (size_t i = search->links_size / sizeof(*search->record);
+         i + 1 < search->extent / sizeof(*search->record); i++) {
+        if (search->record[i] == number)
             return i;
     }
     return 0;
 }
 
+static bool load_record(const struct mutex_search *search, uint64_t address)
+{
+    return !error_consume(target_read(search->target, address, search->extent, search->record));
+}
+
 // A mutex's record begins with its list of waiters, each of which has its thread's id. Further on
 // it has the process's id and then its holder's. The result is 0 for any other record.
-static uint32_t read_mutex_holder(struct target *target, uint64_t address, uint64_t waiter)
+static uint32_t read_mutex_holder(const struct mutex_search *search, uint64_t address,
+                                  uint64_t waiter)
 {
-    const struct thread *first = target_find_thread(target, target_pid(target));
-    uint32_t record[RECORD_NUMBERS];
-    uint32_t node[RECORD_NUMBERS];
-    if (!first || error_consume(target_read(target, address, sizeof(record), record)))
+    const struct thread *first = target_find_thread(search->target, target_pid(search->target));
+    size_t process = first && load_record(search, address) ? find_number(search, first->own_id) : 0;
+    if (!process)
         return 0;
-    size_t process = find_number(record, first->own_id);
-    memcpy(node, record, sizeof(node));
-    for (unsigned count = 0; process && count < MOST_WAITERS; count++) {
-        if (error_consume(target_read(target, load_u64(node), sizeof(node), node)))
-            break;
-        if (find_number(node, waiter))
-            return record[process + 1];
+    uint32_t holder = search->record[process + 1];
+    for (unsigned count = 0; count < MOST_WAITERS && load_record(search, load_u64(search->record));
+         count++) {
+        if (find_number(search, waiter))
+            return holder;
     }
     return 0;
 }
@@ -100,17 +119,26 @@ static struct error *find_mutex_holder(struct lock_search *search, const struct 
 {
     (void)safe_handle;
     struct coreclr *clr = search->instance;
+    struct mutex_search mutex = {.target = clr->target};
+    uint64_t handle_extent;
+    TRY(layout_get(&clr->layout, CLR_HANDLE_EXTENT, &handle_extent));
+    TRY(layout_get(&clr->layout, CLR_MUTEX_EXTENT, &mutex.extent));
+    TRY(layout_get(&clr->layout, CLR_MUTEX_LINKS_SIZE, &mutex.links_size));
+    AUTO_FREE uint64_t *handle = ALLOCATED(malloc(handle_extent));
+    AUTO_FREE uint32_t *record = ALLOCATED(malloc(mutex.extent));
+    mutex.record = record;
+
     uint64_t words[FRAME_WORDS];
     size_t size = target_read_some(clr->target, frames.start,
                                    min_u64(frames.end - frames.start, sizeof(words)), words);
     for (size_t i = 0; i < size / sizeof(*words) && !lock->thread; i++) {
-        uint64_t handle[HANDLE_WORDS] = {0};
-        target_read_some(clr->target, words[i], sizeof(handle), handle);
+        size_t count =
+            target_read_some(clr->target, words[i], handle_extent, handle) / sizeof(*handle);
         TRY(program_check_interrupt(clr->program));
         // An object begins with its vtable.
-        for (size_t j = 1;
-             j < HANDLE_WORDS && !lock->thread && module_contains(clr->module, handle[0]); j++)
-            lock->thread = read_mutex_holder(clr->target, handle[j], waiter->own_id);
+        for (size_t j = 1; j < count && !lock->thread && module_contains(clr->module, handle[0]);
+             j++)
+            lock->thread = read_mutex_holder(&mutex, handle[j], waiter->own_id);
     }
     return NULL;
 }
@@ -127,10 +155,12 @@ static struct error *find_class_wait(struct lock_search *search, const struct th
                                      struct lock_use *holding)
 {
     struct coreclr *clr = search->instance;
-    uint64_t words[THREAD_WORDS];
+    uint64_t extent;
     uint64_t own;
     TRY(clr_thread_find(clr, waiter->own_id, &own));
-    size_t size = target_read_some(clr->target, own, sizeof(words), words);
+    TRY(layout_get(&clr->layout, CLR_THREAD_EXTENT, &extent));
+    AUTO_FREE uint64_t *words = ALLOCATED(malloc(extent));
+    size_t size = target_read_some(clr->target, own, extent, words);
     for (size_t i = 0; i < size / sizeof(*words); i++) {
         struct list_lock_entry entry;
         struct clr_type *type;

@@ -5,8 +5,6 @@
 
 enum {
     SYNC_INDEX_MASK = 0x03ffffff,
-    SYNC_ENTRY_SIZE = 2 * sizeof(uint64_t),
-    DISPATCH_ALIGNMENT = 64, // A block of interface pointers begins with their wrapper's address.
     MOST_WRAPPERS = 1024,
 };
 
@@ -24,11 +22,15 @@ struct wrapper_entry {
 static struct error *read_table(struct coreclr *clr, uint64_t object, struct wrapper_table *table)
 {
     uint32_t header;
+    uint64_t distance;
+    uint64_t entry_size;
     uint64_t address;
-    TRY(target_read(clr->target, object - sizeof(header), sizeof(header), &header));
+    TRY(layout_get(&clr->layout, CLR_SYNC_INDEX_DISTANCE, &distance));
+    TRY(layout_get(&clr->layout, CLR_SYNC_ENTRY_SIZE, &entry_size));
+    TRY(target_read(clr->target, object - distance, sizeof(header), &header));
     TRY(clr_read_global(clr, CLR_SYNC_TABLE, &address));
-    TRY(target_read_word(
-        clr->target, address + (uint64_t)(header & SYNC_INDEX_MASK) * SYNC_ENTRY_SIZE, &address));
+    address += (header & SYNC_INDEX_MASK) * entry_size;
+    TRY(layout_read_word(&clr->layout, CLR_SYNC_ENTRY_BLOCK, address, &address));
     TRY(layout_read_word(&clr->layout, CLR_SYNC_BLOCK_INTEROP, address, &address));
     TRY(layout_read_word(&clr->layout, CLR_INTEROP_WRAPPERS, address, &address));
     return target_read(clr->target, address, sizeof(*table), table);
@@ -37,7 +39,9 @@ static struct error *read_table(struct coreclr *clr, uint64_t object, struct wra
 bool clr_wrapper_is_released(struct coreclr *clr, const struct root *handle)
 {
     struct wrapper_table table = {0};
+    uint64_t alignment;
     if (clr->version >= 10 || !gc_handle_is_counted(handle) ||
+        error_consume(layout_get(&clr->layout, CLR_DISPATCH_ALIGNMENT, &alignment)) ||
         error_consume(read_table(clr, handle->object, &table)))
         return false;
     for (uint64_t i = 0; i < min_u64(table.size, MOST_WRAPPERS); i++) {
@@ -46,9 +50,10 @@ bool clr_wrapper_is_released(struct coreclr *clr, const struct root *handle)
         if (error_consume(
                 target_read(clr->target, table.entries + i * sizeof(entry), sizeof(entry), &entry)))
             return false;
+        // An aligned block of interface pointers begins with their wrapper's address.
         if (entry.interface &&
-            !error_consume(target_read_word(
-                clr->target, align_down(entry.interface, DISPATCH_ALIGNMENT), &wrapper)) &&
+            !error_consume(
+                target_read_word(clr->target, align_down(entry.interface, alignment), &wrapper)) &&
             gc_wrapper_is_released(&clr->gc, wrapper, handle->slot))
             return true;
     }

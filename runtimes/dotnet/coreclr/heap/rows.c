@@ -9,6 +9,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_THREAD_IS_COOPERATIVE)] =
         PUBLISHED("Thread.PreemptiveGCDisabled", {8, 12}, {9, 4}),
     [LAYOUT_PLACE(CLR_THREAD_FRAMES)] = PUBLISHED("Thread.Frame", {8, 16}, {9, 8}),
+    [LAYOUT_PLACE(CLR_THREAD_EXTENT)] = NUMBER("bytes to search of Thread", {8, 2048}),
     [LAYOUT_PLACE(CLR_FRAME_NEXT)] = PUBLISHED("Frame.Next", {8, 8}),
     // Before .NET 10, a kind is the index of a vtable in g_dacTable. It is 0 where there is none.
     [LAYOUT_PLACE(CLR_KIND_CLASS_INIT_MARK)] =
@@ -29,6 +30,12 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_HELPER_THREAD)] = OFFSET("HelperMethodFrame.m_pThread", {8, 32}),
     [LAYOUT_PLACE(CLR_HELPER_RETURN)] = OFFSET("HelperMethodFrame.m_MachState._pRetAddr", {8, 160}),
     [LAYOUT_PLACE(CLR_HELPER_REGISTERS)] = OFFSET("HelperMethodFrame.m_MachState.m_Ptrs", {8, 112}),
+    [LAYOUT_PLACE(CLR_SAVED_R12)] = OFFSET("CalleeSavedRegistersPointers.pR12", {8, 0}),
+    [LAYOUT_PLACE(CLR_SAVED_R13)] = OFFSET("CalleeSavedRegistersPointers.pR13", {8, 8}),
+    [LAYOUT_PLACE(CLR_SAVED_R14)] = OFFSET("CalleeSavedRegistersPointers.pR14", {8, 16}),
+    [LAYOUT_PLACE(CLR_SAVED_R15)] = OFFSET("CalleeSavedRegistersPointers.pR15", {8, 24}),
+    [LAYOUT_PLACE(CLR_SAVED_RBX)] = OFFSET("CalleeSavedRegistersPointers.pRbx", {8, 32}),
+    [LAYOUT_PLACE(CLR_SAVED_RBP)] = OFFSET("CalleeSavedRegistersPointers.pRbp", {8, 40}),
     [LAYOUT_PLACE(CLR_HELPER_OBJECTS)] = OFFSET("HelperMethodFrame_1OBJ.gcPtrs", {8, 232}),
     [LAYOUT_PLACE(CLR_HELPER_OBJECT_COUNT)] =
         OFFSET("HelperMethodFrame_PROTECTOBJ.m_numObjRefs", {8, 240}),
@@ -38,9 +45,14 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_GC_FRAME_THREAD)] = OFFSET("GCFrame.m_pCurThread", {8, 8}),
     [LAYOUT_PLACE(CLR_GC_FRAME_SLOTS)] = OFFSET("GCFrame.m_pObjRefs", {8, 16}),
     [LAYOUT_PLACE(CLR_GC_FRAME_COUNT)] = OFFSET("GCFrame.m_numObjRefs", {8, 24}),
+
+    [LAYOUT_PLACE(CLR_SYNC_INDEX_DISTANCE)] = NUMBER("SyncBlockValueToObjectOffset", {8, 4}),
+    [LAYOUT_PLACE(CLR_SYNC_ENTRY_SIZE)] = PUBLISHED("SyncTableEntry.!", {8, 16}),
+    [LAYOUT_PLACE(CLR_SYNC_ENTRY_BLOCK)] = PUBLISHED("SyncTableEntry.SyncBlock", {8, 0}),
     [LAYOUT_PLACE(CLR_SYNC_BLOCK_INTEROP)] = OFFSET("SyncBlock.m_pInteropInfo", {8, 56}),
     [LAYOUT_PLACE(CLR_INTEROP_WRAPPERS)] =
         OFFSET("InteropSyncBlockInfo.m_managedObjectComWrapperMap", {8, 160}),
+    [LAYOUT_PLACE(CLR_DISPATCH_ALIGNMENT)] = NUMBER("DispatchAlignmentThisPtr", {8, 64}),
 };
 
 const struct layout_section clr_heap_rows = {specs, ARRAY_SIZE(specs)};

@@ -13,22 +13,21 @@
 #include "runtimes/dotnet/stack/registers.h"
 
 enum {
-    LARGEST_THREAD = 2048,
     LARGEST_SHIFT = 16,
     MOST_HELPER_OBJECTS = 3,
     // The kinds of HelperMethodFrame are in a row: by their count of objects, and then this one.
     HELPER_WITH_ARRAY = MOST_HELPER_OBJECTS + 1,
 };
 
-// This table says where a HelperMethodFrame and a SoftwareExceptionFrame point to each register
-// that a call preserves, in words from the first of their pointers.
+// A HelperMethodFrame and a SoftwareExceptionFrame point to each register that a call preserves.
 static const struct {
     unsigned number;
-    uint64_t in_helper;
-    uint64_t in_exception;
+    size_t helper_row;
+    uint64_t own_number; // A SoftwareExceptionFrame has its pointers in the processor's order.
 } saved_registers[] = {
-    {X86_64_R12, 0, 12}, {X86_64_R13, 1, 13}, {X86_64_R14, 2, 14},
-    {X86_64_R15, 3, 15}, {X86_64_RBX, 4, 3},  {X86_64_RBP, 5, 5},
+    {X86_64_R12, CLR_SAVED_R12, 12}, {X86_64_R13, CLR_SAVED_R13, 13},
+    {X86_64_R14, CLR_SAVED_R14, 14}, {X86_64_R15, CLR_SAVED_R15, 15},
+    {X86_64_RBX, CLR_SAVED_RBX, 3},  {X86_64_RBP, CLR_SAVED_RBP, 5},
 };
 
 struct thread_walk {
@@ -108,11 +107,12 @@ static struct error *correct_registers(struct thread_walk *state, const struct n
                                        uint64_t record, size_t row)
 {
     for (size_t i = 0; i < ARRAY_SIZE(saved_registers); i++) {
-        uint64_t place = row == CLR_HELPER_REGISTERS ? saved_registers[i].in_helper
-                                                     : saved_registers[i].in_exception;
         uint64_t pointer;
         uint64_t value;
-        TRY(layout_read_word(&state->clr->layout, row, record + place * sizeof(place), &pointer));
+        uint64_t offset = saved_registers[i].own_number * sizeof(pointer);
+        if (row == CLR_HELPER_REGISTERS)
+            TRY(layout_get(&state->clr->layout, saved_registers[i].helper_row, &offset));
+        TRY(layout_read_word(&state->clr->layout, row, record + offset, &pointer));
         if (pointer < run->stack.start || pointer >= run->stack.end)
             continue;
         TRY(target_read_word(state->clr->target, pointer, &value));
@@ -239,8 +239,10 @@ static struct error *visit_protected_chain(struct thread_walk *state, uint64_t r
 // for an empty chain. So the record is searched for a GCFrame, which points back to it.
 static struct error *visit_protected(struct thread_walk *state)
 {
-    uint64_t words[LARGEST_THREAD / sizeof(uint64_t)];
-    size_t size = target_read_some(state->clr->target, state->thread, sizeof(words), words);
+    uint64_t extent;
+    TRY(layout_get(&state->clr->layout, CLR_THREAD_EXTENT, &extent));
+    AUTO_FREE uint64_t *words = ALLOCATED(malloc(extent));
+    size_t size = target_read_some(state->clr->target, state->thread, extent, words);
     for (size_t i = 0; i < size / sizeof(*words); i++) {
         if (is_protecting_record(state, words[i]))
             TRY(visit_protected_chain(state, words[i]));

@@ -18,7 +18,6 @@ enum {
     // An index's high byte says where it counts, and is 0 for the thread's array.
     INDEX_BITS = 24,
     INDEX_IN_THREAD = 2, // The rest is an offset in the thread's own variables.
-    INDICES_BEFORE_ARRAY = 2,
 };
 
 // Before .NET 9, statics are in a DomainLocalModule, and a thread's in a ThreadLocalModule. Classes
@@ -45,18 +44,9 @@ struct dynamic_class {
     uint32_t flags;
 };
 
-struct class_options {
-    uint64_t dictionary_layout;
-    uint64_t variance;
-    uint32_t entry_index;
-};
-
 enum {
     HAS_OWN_ENTRY = 0x2,
     HAS_GENERIC_ENTRY = 0x4,
-    OPTIONS_IN_CLASS = 8,
-    SLOTS_IN_LOADER = 16, // This is an offset in the managed LoaderAllocator.
-    PRIMITIVES_IN_ENTRY = 8,
 };
 
 static uint64_t contents_of(uint64_t array)
@@ -70,14 +60,12 @@ static struct error *find_entry(struct coreclr *clr, const struct clr_table *tab
     uint64_t address;
     uint64_t index;
     if (table->flags & HAS_GENERIC_ENTRY) {
-        // The index follows the pointer to the instantiation's own fields.
         TRY(clr_table_optional_members(clr, table, &address));
-        address += sizeof(uint64_t);
+        TRY(layout_read(&clr->layout, CLR_GENERIC_ENTRY_INDEX, address, sizeof(uint32_t), &index));
     } else {
-        TRY(target_read_word(clr->target, table->class + OPTIONS_IN_CLASS, &address));
-        address += offsetof(struct class_options, entry_index);
+        TRY(layout_read_word(&clr->layout, CLR_CLASS_OPTIONS, table->class, &address));
+        TRY(layout_read(&clr->layout, CLR_OPTIONS_ENTRY_INDEX, address, sizeof(uint32_t), &index));
     }
-    TRY(target_read_unsigned(clr->target, address, sizeof(uint32_t), &index));
     struct dynamic_class class = {0};
     if (index < list.count)
         TRY(target_read(clr->target, list.entries + index * sizeof(class), sizeof(class), &class));
@@ -95,7 +83,7 @@ static struct error *follow_loader_handle(struct coreclr *clr, const struct clr_
     if (handle)
         TRY(clr_table_loader(clr, table, &slots));
     if (slots)
-        TRY(target_read_word(clr->target, slots + SLOTS_IN_LOADER, &slots));
+        TRY(layout_read_word(&clr->layout, CLR_LOADER_SLOTS, slots, &slots));
     return dotnet_read_element(clr->target, slots, handle / 2 - 1, object);
 }
 
@@ -120,12 +108,14 @@ static struct error *bases_in_module(struct coreclr *clr, const struct clr_table
     }
     struct static_bases handles;
     struct static_bases arrays;
+    uint64_t offset;
+    TRY(layout_get(&clr->layout, CLR_ENTRY_PRIMITIVES, &offset));
     TRY(target_read(clr->target, address, sizeof(handles), &handles));
     TRY(follow_loader_handle(clr, table, handles.references, &arrays.references));
     TRY(follow_loader_handle(clr, table, handles.primitives, &arrays.primitives));
     bases->references = contents_of(arrays.references);
     if (arrays.primitives)
-        bases->primitives = contents_of(arrays.primitives) - PRIMITIVES_IN_ENTRY;
+        bases->primitives = contents_of(arrays.primitives) - offset;
     return NULL;
 }
 
@@ -209,8 +199,10 @@ static struct error *thread_base_at(struct coreclr *clr, uint64_t thread, uint32
     TRY(clr_thread_static_root(clr, thread, &place));
     if (!place || index >> INDEX_BITS)
         return NULL;
+    uint64_t skipped;
+    TRY(layout_get(&clr->layout, CLR_INDICES_BEFORE_ARRAY, &skipped));
     TRY(target_read_word(clr->target, place, &place));
-    return dotnet_read_element(clr->target, place, (uint64_t)index - INDICES_BEFORE_ARRAY, base);
+    return dotnet_read_element(clr->target, place, index - skipped, base);
 }
 
 struct error *clr_thread_static_bases(struct coreclr *clr, const struct clr_table *table,

@@ -31,7 +31,12 @@ static struct error *find_dynamic_metadata(struct coreclr *clr, uint64_t module,
     if (!copy)
         return NULL;
     TRY(target_read(clr->target, copy, sizeof(buffer), &buffer));
-    metadata->start = clr_is_before_9(clr) ? buffer.bytes : copy + sizeof(buffer.size);
+    metadata->start = buffer.bytes;
+    if (!clr_is_before_9(clr)) {
+        uint64_t offset;
+        TRY(layout_get(&clr->layout, CLR_DYNAMIC_METADATA_BYTES, &offset));
+        metadata->start = copy + offset;
+    }
     metadata->end = metadata->start + buffer.size;
     return NULL;
 }

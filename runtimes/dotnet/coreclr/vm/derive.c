@@ -99,9 +99,11 @@ static struct error *derive_processor_count(struct coreclr *clr)
 {
     AUTO_VECTOR instructions code = {0};
     uint64_t entry;
+    uint64_t offset;
     uint64_t function;
     TRY(module_find_pointer_to(clr->module, "Environment_GetProcessorCount", &entry));
-    TRY(module_read_pointer(clr->module, entry + sizeof(entry), &function));
+    TRY(layout_get(&clr->layout, CLR_QCALL_FUNCTION, &offset));
+    TRY(module_read_pointer(clr->module, entry + offset, &function));
     TRY(module_disassemble(clr->module, function, &code));
     for (size_t i = 0; i < code.count && !code.items[i].is_return; i++) {
         if (code.items[i].is_call)

@@ -76,17 +76,21 @@ struct error *assemblies_each(struct coreclr *clr, module_address_visitor *visit
         uint32_t capacity;
     } block;
     uint64_t domain;
-    uint64_t offset;
+    uint64_t list;
+    uint64_t first_block;
+    uint64_t entries;
     uint64_t left;
     TRY(clr_read_global(clr, CLR_DOMAIN, &domain));
-    TRY(layout_get(&clr->layout, CLR_DOMAIN_ASSEMBLIES, &offset));
-    TRY(target_read_unsigned(clr->target, domain + offset, sizeof(uint32_t), &left));
-    for (uint64_t address = domain + offset + sizeof(uint64_t); left > 0; address = block.next) {
+    TRY(layout_get(&clr->layout, CLR_DOMAIN_ASSEMBLIES, &list));
+    TRY(layout_get(&clr->layout, CLR_LIST_FIRST_BLOCK, &first_block));
+    TRY(layout_get(&clr->layout, CLR_LIST_BLOCK_ENTRIES, &entries));
+    TRY(layout_read(&clr->layout, CLR_LIST_COUNT, domain + list, sizeof(uint32_t), &left));
+    for (uint64_t address = domain + list + first_block; left > 0; address = block.next) {
         TRY(target_read(clr->target, address, sizeof(block), &block));
         if (left > MOST_ASSEMBLIES || block.capacity == 0)
             return damaged_list();
         for (uint32_t i = 0; i < block.capacity && left > 0; i++, left--)
-            TRY(visit_entry(clr, address + sizeof(block) + i * sizeof(uint64_t), visit, context));
+            TRY(visit_entry(clr, address + entries + i * sizeof(uint64_t), visit, context));
     }
     return NULL;
 }

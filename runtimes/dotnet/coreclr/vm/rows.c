@@ -6,6 +6,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_DESCRIPTOR)] = GLOBAL("DotNetRuntimeContractDescriptor"),
     [LAYOUT_PLACE(CLR_DAC_TABLE)] = GLOBAL("g_dacTable"),
     [LAYOUT_PLACE(CLR_PROCESSOR_COUNT)] = GLOBAL("processor count"),
+    [LAYOUT_PLACE(CLR_QCALL_FUNCTION)] = OFFSET("Entry.method", {8, 8}),
 
     [LAYOUT_PLACE(CLR_GC_VARIABLES)] = GLOBAL("g_gcDacGlobals"),
     [LAYOUT_PLACE(CLR_GC_VARIABLES_INDEX)] =
@@ -51,6 +52,9 @@ static const struct layout_spec specs[] = {
 
     [LAYOUT_PLACE(CLR_DOMAIN_ASSEMBLIES)] =
         PUBLISHED("AppDomain.DomainAssemblyList", {8, 2544}, {9, 1824}, {10, 576}),
+    [LAYOUT_PLACE(CLR_LIST_COUNT)] = PUBLISHED("ArrayListBase.Count", {8, 0}),
+    [LAYOUT_PLACE(CLR_LIST_FIRST_BLOCK)] = PUBLISHED("ArrayListBase.FirstBlock", {8, 8}),
+    [LAYOUT_PLACE(CLR_LIST_BLOCK_ENTRIES)] = PUBLISHED("ArrayListBlock.ArrayStart", {8, 16}),
     [LAYOUT_PLACE(CLR_ASSEMBLY_MODULE)] = PUBLISHED("Assembly.Module", {8, 24}, {9, 16}),
     [LAYOUT_PLACE(CLR_MODULE_BASE)] = PUBLISHED("Module.Base", {9, 288}, {10, 224}),
     [LAYOUT_PLACE(CLR_MODULE_FILE)] = PUBLISHED("Module.PEAssembly", {8, 272}, {9, 280}, {10, 216}),
@@ -61,6 +65,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_MODULE_ALLOCATOR)] = PUBLISHED("Module.LoaderAllocator", {8, 248}, {10, 176}),
     [LAYOUT_PLACE(CLR_MODULE_DYNAMIC_METADATA)] =
         PUBLISHED("Module.DynamicMetadata", {8, 1688}, {9, 1120}, {10, 840}),
+    [LAYOUT_PLACE(CLR_DYNAMIC_METADATA_BYTES)] = PUBLISHED("DynamicMetadata.Data", {9, 4}),
     [LAYOUT_PLACE(CLR_MODULE_TYPE_REFERENCES)] =
         PUBLISHED("Module.TypeRefToMethodTableMap", {8, 8}),
     [LAYOUT_PLACE(CLR_MODULE_TYPES)] =
