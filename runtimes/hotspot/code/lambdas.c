@@ -81,15 +81,15 @@ static struct error *find_target(struct hotspot *jvm, uint64_t class, struct tex
 {
     uint64_t pool;
     uint64_t tags;
-    uint32_t count;
+    uint64_t count;
     enum role best = ROLE_NONE;
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_CONSTANTS, class, &pool));
     TRY(layout_read_word(&jvm->layout, JVM_POOL_TAGS, pool, &tags));
-    TRY(target_read(jvm->target, tags, sizeof(count), &count));
+    TRY(layout_read(&jvm->layout, JVM_METADATA_ARRAY_LENGTH, tags, sizeof(int32_t), &count));
     for (uint64_t i = 1; i < min_u64(count, MOST_CONSTANTS); i++) {
-        uint8_t tag;
+        uint64_t tag;
         AUTO_TEXT struct text method = {0};
-        TRY(target_read(jvm->target, tags + sizeof(count) + i, sizeof(tag), &tag));
+        TRY(layout_read(&jvm->layout, JVM_BYTE_ARRAY_DATA, tags + i, 1, &tag));
         if (tag != TAG_METHOD && tag != TAG_INTERFACE_METHOD)
             continue;
         TRY(append_method(jvm, pool, i, &method));

@@ -4,6 +4,7 @@
 
 static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_POOL_TAGS)] = ROW(LAYOUT_OFFSET, "ConstantPool::_tags"),
+    [LAYOUT_PLACE(JVM_BYTE_ARRAY_DATA)] = ROW(LAYOUT_OFFSET, "Array<u1>::_data"),
 
     [LAYOUT_PLACE(JVM_CODE_HEAPS)] = ROW(LAYOUT_ADDRESS, "CodeCache::_heaps"),
     [LAYOUT_PLACE(JVM_ARRAY_LENGTH)] = ROW(LAYOUT_OFFSET, "GrowableArrayBase::_len"),

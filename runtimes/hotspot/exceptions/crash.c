@@ -53,7 +53,7 @@ static bool read_request(struct request_search *search, uint64_t allocator)
            !error_consume(class_find(jvm, word, &search->class));
 }
 
-// The allocator's frame has a record that begins with the address of the request, and the thread.
+// The allocator's frame has an Allocation, which points to the request and to the thread.
 static struct error *search_frame(void *context, const struct physical_frame *frame)
 {
     struct request_search *search = context;
@@ -67,10 +67,12 @@ static struct error *search_frame(void *context, const struct physical_frame *fr
     uint64_t top = target_stack_pointer(jvm->target, &frame->registers);
     for (uint64_t slot = top; slot < min_u64(frame->frame_address, top + LARGEST_FRAME);
          slot += sizeof(slot)) {
-        uint64_t record[2];
-        TRY(target_read(jvm->target, slot, sizeof(record), record));
-        if (record[1] == search->thread && record[0] - frame->frame_address < LARGEST_FRAME &&
-            read_request(search, record[0]))
+        uint64_t allocator;
+        uint64_t thread;
+        TRY(layout_read_word(&jvm->layout, JVM_ALLOCATION_ALLOCATOR, slot, &allocator));
+        TRY(layout_read_word(&jvm->layout, JVM_ALLOCATION_THREAD, slot, &thread));
+        if (thread == search->thread && allocator - frame->frame_address < LARGEST_FRAME &&
+            read_request(search, allocator))
             break;
     }
     return error_stop();

@@ -11,6 +11,9 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_ALLOCATOR_THREAD)] = TABLE("MemAllocator::_thread", {17, 8}),
     [LAYOUT_PLACE(JVM_ALLOCATOR_CLASS)] = TABLE("MemAllocator::_klass", {17, 0x10}),
     [LAYOUT_PLACE(JVM_ALLOCATOR_WORDS)] = TABLE("MemAllocator::_word_size", {17, 0x18}),
+    [LAYOUT_PLACE(JVM_ALLOCATION_ALLOCATOR)] =
+        TABLE("MemAllocator::Allocation::_allocator", {17, 0}),
+    [LAYOUT_PLACE(JVM_ALLOCATION_THREAD)] = TABLE("MemAllocator::Allocation::_thread", {17, 8}),
 
     [LAYOUT_PLACE(JVM_ERROR_THREAD_ID)] = SYMBOL("VMError::_first_error_tid"),
     [LAYOUT_PLACE(JVM_ERROR_ID)] = SYMBOL("VMError::_id"),

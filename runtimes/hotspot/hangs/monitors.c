@@ -7,8 +7,6 @@
 #include "runtimes/hotspot/vm/classes.h"
 
 enum {
-    LOCK_STACK_SIZE = 8,
-
     // An owner up to this says that there is none, or that the object is on a lock stack.
     LAST_NON_OWNER = 2,
 
@@ -134,12 +132,14 @@ static struct error *visit_lock_stack(struct java_search *search, const struct l
     uint64_t thread = locker->record.address;
     uint64_t stack;
     uint64_t first;
+    uint64_t capacity;
     uint64_t top;
     if (error_consume(layout_get(layout, JVM_THREAD_LOCK_STACK, &stack)))
         return NULL;
     TRY(layout_get(layout, JVM_LOCK_STACK_FIRST, &first));
+    TRY(layout_get(layout, JVM_LOCK_STACK_CAPACITY, &capacity));
     TRY(layout_read(layout, JVM_LOCK_STACK_TOP, thread + stack, sizeof(uint32_t), &top));
-    top = min_u64(top, stack + first + LOCK_STACK_SIZE * sizeof(first));
+    top = min_u64(top, stack + first + capacity * sizeof(first));
     for (uint64_t offset = stack + first; offset < top; offset += sizeof(first)) {
         uint64_t object;
         TRY(target_read_word(search->jvm->target, thread + offset, &object));
@@ -155,6 +155,7 @@ static struct error *visit_parked_stack(struct java_search *search,
     struct hotspot *jvm = search->jvm;
     AUTO_WINDOW struct window window = {0};
     struct chunk chunk;
+    uint64_t capacity;
     uint64_t count;
     bool is_compressed;
     TRY(virtual_thread_top_chunk(jvm, search->heap, thread->object, &window, &chunk));
@@ -162,7 +163,8 @@ static struct error *visit_parked_stack(struct java_search *search,
         return NULL;
     TRY(layout_read(&jvm->layout, JVM_CHUNK_LOCKS_OFFSET, 0, sizeof(int32_t), &count));
     TRY(target_read_unsigned(jvm->target, chunk.address + count, 1, &count));
-    for (uint64_t i = 0; i < min_u64(count, LOCK_STACK_SIZE); i++) {
+    TRY(layout_get(&jvm->layout, JVM_LOCK_STACK_CAPACITY, &capacity));
+    for (uint64_t i = 0; i < min_u64(count, capacity); i++) {
         uint64_t object;
         TRY(chunk_is_compressed(jvm, &chunk, &is_compressed));
         TRY(target_read_word(jvm->target, chunk.start + i * sizeof(object), &object));

@@ -16,6 +16,8 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_THREAD_LOCK_STACK)] = ROW(LAYOUT_OFFSET, "JavaThread::_lock_stack"),
     [LAYOUT_PLACE(JVM_LOCK_STACK_TOP)] = ROW(LAYOUT_OFFSET, "LockStack::_top"),
     [LAYOUT_PLACE(JVM_LOCK_STACK_FIRST)] = ROW(LAYOUT_OFFSET, "LockStack::_base[0]"),
+    [LAYOUT_PLACE(JVM_LOCK_STACK_CAPACITY)] =
+        TABLE_OF(LAYOUT_NUMBER, "LockStack::CAPACITY", {21, 8}),
     [LAYOUT_PLACE(JVM_THREAD_WAITING_MONITOR)] =
         ROW(LAYOUT_OFFSET, "JavaThread::_current_waiting_monitor"),
     [LAYOUT_PLACE(JVM_JAVA_THREAD_SIZE)] = ROW(LAYOUT_SIZE, "sizeof JavaThread"),

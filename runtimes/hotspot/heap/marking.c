@@ -48,7 +48,7 @@ static struct error *find_marker(struct hotspot *jvm, uint64_t heap, uint64_t *m
         uint64_t owner;
         struct bitmap bitmap;
         TRY(target_read_word(jvm->target, heap + offset, marker));
-        if (!error_consume(target_read_word(jvm->target, *marker + sizeof(owner), &owner)) &&
+        if (!error_consume(layout_read_word(&jvm->layout, JVM_G1_MARKER_HEAP, *marker, &owner)) &&
             owner == heap && is_bitmap_of_heap(jvm, heap, *marker + bitmap_offset, &bitmap)) {
             layout_set(&jvm->layout, JVM_G1_MARKER, offset, SOURCE_SEARCH);
             return NULL;
@@ -113,20 +113,21 @@ struct error *marking_find_tracer(struct hotspot *jvm, uint64_t *tracer)
     return unknown_way();
 }
 
-// JDK 17 has two bitmaps, with the pointers to its previous and its next one side by side.
+// JDK 17 has two bitmaps, and points to its previous and its next one.
 struct error *marking_find_bitmaps(struct hotspot *jvm, struct address_range bitmaps[MOST_BITMAPS])
 {
     uint64_t heap;
     uint64_t marker;
-    uint64_t offset;
     uint64_t addresses[MOST_BITMAPS] = {0};
     TRY(layout_read_word(&jvm->layout, JVM_HEAP, 0, &heap));
     TRY(find_marker(jvm, heap, &marker));
-    bool has_two = jvm->version < FIRST_WITH_ONE_BITMAP;
-    TRY(layout_get(&jvm->layout, has_two ? JVM_G1_MARKER_PREVIOUS : JVM_G1_MARKER_BITMAP, &offset));
-    addresses[0] = marker + offset;
-    if (has_two)
-        TRY(target_read(jvm->target, marker + offset, sizeof(addresses), addresses));
+    if (jvm->version < FIRST_WITH_ONE_BITMAP) {
+        TRY(layout_read_word(&jvm->layout, JVM_G1_MARKER_PREVIOUS, marker, &addresses[0]));
+        TRY(layout_read_word(&jvm->layout, JVM_G1_MARKER_NEXT, marker, &addresses[1]));
+    } else {
+        TRY(layout_get(&jvm->layout, JVM_G1_MARKER_BITMAP, &addresses[0]));
+        addresses[0] += marker;
+    }
     for (size_t i = 0; i < MOST_BITMAPS; i++) {
         struct bitmap bitmap;
         if (is_bitmap_of_heap(jvm, heap, addresses[i], &bitmap))

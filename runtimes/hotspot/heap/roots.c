@@ -18,31 +18,14 @@ enum {
     MOST_BLOCKS = 1 << 24,
     LONGEST_NAME = 64,
     MOST_STORAGES = 64,
-    SLOTS_PER_BLOCK = 64,
-    SLOTS_PER_CHUNK = 32,
     LARGEST_LOADER = 256,
 };
 
-// The JVM does not publish these. An OopStorage has an array of blocks.
-struct storage_header {
-    uint64_t name;
-    uint64_t array;
-};
-
-struct storage_array {
+// This is what was read of one chunk of a loader's handles.
+struct handle_chunk {
+    uint64_t slots; // It is the address of the first.
     uint64_t capacity;
     uint64_t count;
-    uint64_t references;
-};
-
-struct storage_block {
-    uint64_t slots[SLOTS_PER_BLOCK];
-    uint64_t in_use; // It has a bit for each slot.
-};
-
-struct handle_chunk {
-    uint64_t slots[SLOTS_PER_CHUNK];
-    uint32_t count;
     uint64_t next;
 };
 
@@ -72,31 +55,48 @@ static struct error *visit_slot(struct root_walk *walk, struct root root, uint64
     return object ? walk->visit(walk->context, &root) : NULL;
 }
 
-static struct error *visit_storage(struct root_walk *walk, uint64_t address)
+// A block has as many slots as a word has bits, and such a word says which are in use.
+static struct error *visit_block(struct root_walk *walk, struct root root, uint64_t block)
 {
-    struct target *target = walk->jvm->target;
-    struct storage_header storage;
-    struct storage_array array;
+    struct hotspot *jvm = walk->jvm;
+    uint64_t first;
+    uint64_t in_use;
+    uint64_t objects[sizeof(in_use) * CHAR_BIT];
+    TRY(layout_get(&jvm->layout, JVM_STORAGE_BLOCK_SLOTS, &first));
+    TRY(target_read(jvm->target, block + first, sizeof(objects), objects));
+    TRY(layout_read_word(&jvm->layout, JVM_STORAGE_BLOCK_IN_USE, block, &in_use));
+    for (size_t i = 0; i < ARRAY_SIZE(objects); i++) {
+        uint64_t slot = block + first + i * sizeof(*objects);
+        if ((in_use >> i & 1) && !map_get(&walk->thread_slots, slot))
+            TRY(visit_slot(walk, root, slot, objects[i]));
+    }
+    return NULL;
+}
+
+// An OopStorage has an array, whose header is followed by the addresses of its blocks.
+static struct error *visit_storage(struct root_walk *walk, uint64_t storage)
+{
+    struct layout *layout = &walk->jvm->layout;
+    uint64_t address;
+    uint64_t array;
+    uint64_t capacity;
+    uint64_t count;
     AUTO_TEXT struct text name = {0};
-    TRY(target_read(target, address, sizeof(storage), &storage));
-    TRY(target_read_string(target, storage.name, LONGEST_NAME, &name));
-    TRY(target_read(target, storage.array, sizeof(array), &array));
-    if (array.count > min_u64(array.capacity, MOST_BLOCKS))
-        return damaged(storage.array);
+    TRY(layout_read_word(layout, JVM_STORAGE_NAME, storage, &address));
+    TRY(target_read_string(walk->jvm->target, address, LONGEST_NAME, &name));
+    TRY(layout_read_word(layout, JVM_STORAGE_ARRAY, storage, &array));
+    TRY(layout_read_word(layout, JVM_STORAGE_ARRAY_CAPACITY, array, &capacity));
+    TRY(layout_read_word(layout, JVM_STORAGE_ARRAY_COUNT, array, &count));
+    if (count > min_u64(capacity, MOST_BLOCKS))
+        return damaged(array);
     struct root root = {.kind = string_starts_with(text_string(&name), "JNI") ? ROOT_HANDLE
                                                                               : ROOT_RUNTIME,
                         .name = text_string(&name)};
     root.strength = strstr(root.name, "Weak") ? EDGE_WEAK : EDGE_STRONG;
-    for (uint64_t i = 0; i < array.count; i++) {
-        struct storage_block block;
-        TRY(target_read_word(target, storage.array + sizeof(array) + i * sizeof(address),
-                             &address));
-        TRY(target_read(target, address, sizeof(block), &block));
-        for (unsigned slot = 0; slot < SLOTS_PER_BLOCK; slot++) {
-            uint64_t place = address + slot * sizeof(address);
-            if ((block.in_use >> slot & 1) && !map_get(&walk->thread_slots, place))
-                TRY(visit_slot(walk, root, place, block.slots[slot]));
-        }
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t block;
+        TRY(layout_read_word(layout, JVM_STORAGE_ARRAY_SIZE, array + i * sizeof(block), &block));
+        TRY(visit_block(walk, root, block));
     }
     return NULL;
 }
@@ -167,16 +167,25 @@ static struct error *visit_threads(struct root_walk *walk)
     return NULL;
 }
 
+static struct error *read_chunk(struct hotspot *jvm, uint64_t address, struct handle_chunk *chunk)
+{
+    struct layout *layout = &jvm->layout;
+    TRY(layout_get(layout, JVM_HANDLE_CHUNK_SLOTS, &chunk->slots));
+    chunk->slots += address;
+    TRY(layout_get(layout, JVM_HANDLE_CHUNK_CAPACITY, &chunk->capacity));
+    TRY(layout_read(layout, JVM_HANDLE_CHUNK_COUNT, address, sizeof(uint32_t), &chunk->count));
+    return layout_read_word(layout, JVM_HANDLE_CHUNK_NEXT, address, &chunk->next);
+}
+
 static bool chain_has_slot(struct hotspot *jvm, uint64_t address, uint64_t slot)
 {
     struct handle_chunk chunk;
     struct list_guard guard = {.items = "handles"};
     for (; address; address = chunk.next) {
         if (error_consume(list_guard_step(&guard, address)) ||
-            error_consume(target_read(jvm->target, address, sizeof(chunk), &chunk)) ||
-            chunk.count > SLOTS_PER_CHUNK)
+            error_consume(read_chunk(jvm, address, &chunk)) || chunk.count > chunk.capacity)
             return false;
-        if (slot - address < chunk.count * sizeof(slot))
+        if (slot - chunk.slots < chunk.count * sizeof(slot))
             return true;
     }
     return false;
@@ -213,9 +222,13 @@ static struct error *visit_loader(struct root_walk *walk, uint64_t loader, uint6
     while (address) {
         struct handle_chunk chunk;
         TRY(list_guard_step(&guard, address));
-        TRY(target_read(jvm->target, address, sizeof(chunk), &chunk));
-        for (uint64_t i = 0; i < min_u64(chunk.count, SLOTS_PER_CHUNK); i++)
-            TRY(visit_slot(walk, root, address + i * sizeof(address), chunk.slots[i]));
+        TRY(read_chunk(jvm, address, &chunk));
+        for (uint64_t i = 0; i < min_u64(chunk.count, chunk.capacity); i++) {
+            uint64_t object;
+            uint64_t slot = chunk.slots + i * sizeof(object);
+            TRY(target_read_word(jvm->target, slot, &object));
+            TRY(visit_slot(walk, root, slot, object));
+        }
         address = chunk.next;
     }
     return NULL;

@@ -50,6 +50,8 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_THREAD_BUFFER)] = ROW(LAYOUT_OFFSET, "Thread::_tlab"),
     [LAYOUT_PLACE(JVM_BUFFER_TOP)] = ROW(LAYOUT_OFFSET, "ThreadLocalAllocBuffer::_top"),
     [LAYOUT_PLACE(JVM_BUFFER_END)] = ROW(LAYOUT_OFFSET, "ThreadLocalAllocBuffer::_end"),
+    [LAYOUT_PLACE(JVM_BUFFER_TRUE_END)] =
+        TABLE("ThreadLocalAllocBuffer::_allocation_end - _end", {17, 8}),
     [LAYOUT_PLACE(JVM_BUFFER_PREFETCH_RESERVE)] =
         ROW(LAYOUT_ADDRESS, "ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch"),
     [LAYOUT_PLACE(JVM_BUFFER_ALIGNMENT_RESERVE)] =
@@ -64,6 +66,22 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_THREAD_HANDLES)] =
         ROW(LAYOUT_OFFSET, "JavaThread::_active_handles", "Thread::_active_handles"),
     [LAYOUT_PLACE(JVM_LOADER_HANDLES)] = ROW(LAYOUT_OFFSET, "ClassLoaderData::_handles"),
+    [LAYOUT_PLACE(JVM_HANDLE_CHUNK_SLOTS)] = TABLE("ChunkedHandleList::Chunk::_data", {17, 0}),
+    [LAYOUT_PLACE(JVM_HANDLE_CHUNK_CAPACITY)] =
+        TABLE_OF(LAYOUT_NUMBER, "ChunkedHandleList::Chunk::CAPACITY", {17, 32}),
+    [LAYOUT_PLACE(JVM_HANDLE_CHUNK_COUNT)] = TABLE("ChunkedHandleList::Chunk::_size", {17, 0x100}),
+    [LAYOUT_PLACE(JVM_HANDLE_CHUNK_NEXT)] = TABLE("ChunkedHandleList::Chunk::_next", {17, 0x108}),
+
+    [LAYOUT_PLACE(JVM_STORAGE_NAME)] = TABLE("OopStorage::_name", {17, 0}),
+    [LAYOUT_PLACE(JVM_STORAGE_ARRAY)] = TABLE("OopStorage::_active_array", {17, 8}),
+    [LAYOUT_PLACE(JVM_STORAGE_ARRAY_CAPACITY)] = TABLE("OopStorage::ActiveArray::_size", {17, 0}),
+    [LAYOUT_PLACE(JVM_STORAGE_ARRAY_COUNT)] =
+        TABLE("OopStorage::ActiveArray::_block_count", {17, 8}),
+    [LAYOUT_PLACE(JVM_STORAGE_ARRAY_SIZE)] =
+        TABLE_OF(LAYOUT_SIZE, "sizeof OopStorage::ActiveArray", {17, 0x18}),
+    [LAYOUT_PLACE(JVM_STORAGE_BLOCK_SLOTS)] = TABLE("OopStorage::Block::_data", {17, 0}),
+    [LAYOUT_PLACE(JVM_STORAGE_BLOCK_IN_USE)] =
+        TABLE("OopStorage::Block::_allocated_bitmask", {17, 0x200}),
 
     [LAYOUT_PLACE(JVM_THREAD_JVMTI_MOUNTED)] = ROW(LAYOUT_OFFSET, "JavaThread::_jvmti_vthread"),
     [LAYOUT_PLACE(JVM_THREAD_SCOPED_VALUES)] = ROW(LAYOUT_OFFSET, "JavaThread::_scopedValueCache"),
@@ -73,9 +91,11 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_G1_MARKED_UNTIL)] =
         TABLE("HeapRegion::_parsable_bottom", {17, 0xe0}, {21, 0x68}, {25, 0x58}),
     [LAYOUT_PLACE(JVM_G1_MARKER)] = {.name = "G1CollectedHeap::_cm", .kind = LAYOUT_OFFSET},
+    [LAYOUT_PLACE(JVM_G1_MARKER_HEAP)] = TABLE("G1ConcurrentMark::_g1h", {17, 8}),
     [LAYOUT_PLACE(JVM_G1_MARKER_BITMAP)] = TABLE("G1ConcurrentMark::_mark_bitmap", {17, 0x10}),
     [LAYOUT_PLACE(JVM_G1_MARKER_PREVIOUS)] =
         TABLE("G1ConcurrentMark::_prev_mark_bitmap", {17, 0x90}),
+    [LAYOUT_PLACE(JVM_G1_MARKER_NEXT)] = TABLE("G1ConcurrentMark::_next_mark_bitmap", {17, 0x98}),
     [LAYOUT_PLACE(JVM_G1_MARKER_TRACER)] = {.name = "G1ConcurrentMark::_gc_tracer_cm",
                                             .kind = LAYOUT_OFFSET},
 
@@ -85,6 +105,8 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_THREAD_SIZE)] = ROW(LAYOUT_SIZE, "sizeof Thread"),
     [LAYOUT_PLACE(JVM_NAMED_THREAD_PROCESSED)] =
         ROW(LAYOUT_OFFSET, "NamedThread::_processed_thread"),
+    [LAYOUT_PLACE(JVM_NAMED_THREAD_COLLECTION)] =
+        TABLE("NamedThread::_gc_id - _processed_thread", {17, 8}),
     [LAYOUT_PLACE(JVM_BUFFER_START)] = ROW(LAYOUT_OFFSET, "ThreadLocalAllocBuffer::_start"),
     [LAYOUT_PLACE(JVM_STATE_IN_VM)] = ROW(LAYOUT_NUMBER, "_thread_in_vm"),
     [LAYOUT_PLACE(JVM_ALLOCATE)] = SYMBOL("MemAllocator::allocate"),

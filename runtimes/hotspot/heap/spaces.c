@@ -170,10 +170,12 @@ static struct error *add_allocation_buffers(struct hotspot *jvm, struct heap_map
     TRY(java_threads_list(jvm, &threads));
     vector_each (thread, &threads) {
         struct address_range gap;
+        uint64_t place;
         TRY(layout_read_word(&jvm->layout, JVM_BUFFER_TOP, thread->address + offset, &gap.start));
-        // An agent that samples allocations moves the published end down. The true one follows it.
-        TRY(layout_read_word(&jvm->layout, JVM_BUFFER_END,
-                             thread->address + offset + sizeof(gap.end), &gap.end));
+        // An agent that samples allocations moves the published end down from the true one.
+        TRY(jvm_find_member(jvm, thread->address + offset, JVM_BUFFER_END, JVM_BUFFER_TRUE_END,
+                            &place));
+        TRY(target_read_word(jvm->target, place, &gap.end));
         gap.end += reserve;
         if (gap.start)
             TRY(vector_push(&map->gaps, gap));

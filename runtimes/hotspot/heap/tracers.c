@@ -70,8 +70,7 @@ static bool is_unnamed_thread(struct hotspot *jvm, uint64_t address)
            string_equal(class, "AsyncLogWriter");
 }
 
-// The link to the next comes right after a Thread's members, and the number after the last member
-// of a NamedThread that is published.
+// The link to the next comes right after a Thread's members.
 struct error *collecting_threads_list(struct hotspot *jvm, collecting_threads *threads)
 {
     uint64_t address;
@@ -82,8 +81,10 @@ struct error *collecting_threads_list(struct hotspot *jvm, collecting_threads *t
     while (address) {
         TRY(list_guard_step(&guard, address));
         struct collecting_thread thread = {.address = address};
-        TRY(layout_read(&jvm->layout, JVM_NAMED_THREAD_PROCESSED, address + sizeof(address),
-                        sizeof(uint32_t), &thread.index));
+        uint64_t place;
+        TRY(jvm_find_member(jvm, address, JVM_NAMED_THREAD_PROCESSED, JVM_NAMED_THREAD_COLLECTION,
+                            &place));
+        TRY(target_read_unsigned(jvm->target, place, sizeof(uint32_t), &thread.index));
         if (thread.index < begun && !is_unnamed_thread(jvm, address)) {
             TRY(jvm_thread_read_id(jvm, address, &thread.id));
             TRY(vector_push(threads, thread));

@@ -15,7 +15,8 @@ static bool is_allocator(struct hotspot *jvm, uint64_t heap, uint64_t address)
     uint64_t owner;
     uint64_t nodes;
     const char *class;
-    return !error_consume(target_read_word(jvm->target, address, &owner)) && owner == heap &&
+    return !error_consume(layout_read_word(&jvm->layout, JVM_G1_ALLOCATOR_HEAP, address, &owner)) &&
+           owner == heap &&
            !error_consume(layout_read_word(&jvm->layout, JVM_G1_NODES, address, &nodes)) &&
            !error_consume(native_class_of(jvm, nodes, &class)) &&
            string_equal(class, "MutatorAllocRegion");

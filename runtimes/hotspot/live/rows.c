@@ -6,11 +6,11 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_G1_PAUSE_TYPE)] = TABLE("G1NewTracer::_g1_young_gc_info", {17, 0x54}),
     [LAYOUT_PLACE(JVM_G1_ALLOCATOR)] = {.name = "G1CollectedHeap::_allocator",
                                         .kind = LAYOUT_OFFSET},
+    [LAYOUT_PLACE(JVM_G1_ALLOCATOR_HEAP)] = TABLE("G1Allocator::_g1h", {17, 0}),
     [LAYOUT_PLACE(JVM_G1_NODE_COUNT)] = TABLE("G1Allocator::_num_alloc_regions", {17, 0x18}),
     [LAYOUT_PLACE(JVM_G1_NODES)] = TABLE("G1Allocator::_mutator_alloc_regions", {17, 0x20}),
-    [LAYOUT_PLACE(JVM_G1_NODE_SIZE)] = {.name = "sizeof MutatorAllocRegion",
-                                        .kind = LAYOUT_SIZE,
-                                        .defaults = {{17, 0x48}, {21, 0x40}, {25, 0x38}}},
+    [LAYOUT_PLACE(JVM_G1_NODE_SIZE)] =
+        TABLE_OF(LAYOUT_SIZE, "sizeof MutatorAllocRegion", {17, 0x48}, {21, 0x40}, {25, 0x38}),
     [LAYOUT_PLACE(JVM_G1_NODE_REGION)] = TABLE("G1AllocRegion::_alloc_region", {17, 8}),
     [LAYOUT_PLACE(JVM_G1_NODE_RETAINED)] =
         TABLE("MutatorAllocRegion::_retained_alloc_region", {17, 0x40}, {21, 0x38}, {25, 0x30}),

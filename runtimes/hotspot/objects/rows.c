@@ -7,6 +7,7 @@ static const struct layout_spec specs[] = {
 
     [LAYOUT_PLACE(JVM_CLASS_INNERMOST)] = ROW(LAYOUT_OFFSET, "ObjArrayKlass::_bottom_klass"),
     [LAYOUT_PLACE(JVM_CLASS_SECONDARY_SUPERS)] = ROW(LAYOUT_OFFSET, "Klass::_secondary_supers"),
+    [LAYOUT_PLACE(JVM_CLASS_ARRAY_DATA)] = ROW(LAYOUT_OFFSET, "Array<Klass*>::_data[0]"),
 
     [LAYOUT_PLACE(JVM_LOADER_METASPACE)] = TABLE("ClassLoaderData::_metaspace", {17, 0x10}),
     [LAYOUT_PLACE(JVM_LOADER_MAIN_ARENA)] =

@@ -35,7 +35,7 @@ static struct error *list_supertype(const struct type_listing *listing, uint64_t
     return listing->visit(listing->context, class->name);
 }
 
-// The secondary supertypes take in every interface. Their array has its length in its first word.
+// The secondary supertypes take in every interface.
 struct error *java_list_supertypes(void *instance, const struct heap_type *type,
                                    name_visitor *visit, void *context)
 {
@@ -52,9 +52,10 @@ struct error *java_list_supertypes(void *instance, const struct heap_type *type,
         TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, class, &class));
     }
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_SECONDARY_SUPERS, type->id, &array));
-    TRY(target_read_unsigned(jvm->target, array, sizeof(int32_t), &count));
-    for (uint64_t i = 1; i <= min_u64(count, UINT16_MAX); i++) {
-        TRY(target_read_word(jvm->target, array + i * sizeof(class), &class));
+    TRY(layout_read(&jvm->layout, JVM_METADATA_ARRAY_LENGTH, array, sizeof(int32_t), &count));
+    for (uint64_t i = 0; i < min_u64(count, UINT16_MAX); i++) {
+        TRY(layout_read_word(&jvm->layout, JVM_CLASS_ARRAY_DATA, array + i * sizeof(class),
+                             &class));
         TRY(list_supertype(&listing, class));
     }
     return NULL;

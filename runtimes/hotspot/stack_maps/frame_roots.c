@@ -4,12 +4,11 @@
 
 #include "runtimes/hotspot/stack_maps/instructions.h"
 #include "runtimes/hotspot/stack_maps/interpreter_maps.h"
+#include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/methods.h"
 
 enum {
     MOST_FRAME_WORDS = 1 << 18,
-    MONITOR_SIZE = 16,
-    MONITOR_OBJECT = 8,
 };
 
 struct interpreted_site {
@@ -147,6 +146,18 @@ static struct error *visit_operands(const struct frame_reader *reader,
     return NULL;
 }
 
+static struct error *visit_monitors(const struct frame_reader *reader, uint64_t start, uint64_t end,
+                                    const char *method)
+{
+    uint64_t size;
+    uint64_t object;
+    TRY(layout_get(&reader->jvm->layout, JVM_FRAME_MONITOR_SIZE, &size));
+    TRY(layout_get(&reader->jvm->layout, JVM_FRAME_MONITOR_OBJECT, &object));
+    for (uint64_t offset = 0; offset < end - start; offset += max_u64(size, 1))
+        TRY(visit_slot(reader, start + offset + object, false, method));
+    return NULL;
+}
+
 static struct error *visit_interpreted(const struct frame_reader *reader,
                                        const struct java_frame *frame)
 {
@@ -170,8 +181,7 @@ static struct error *visit_interpreted(const struct frame_reader *reader,
         if (site->map.slots[i] == SLOT_REFERENCE)
             TRY(visit_slot(reader, word_at(locals, -(int64_t)i), false, site->name));
     }
-    for (uint64_t monitor = monitors; monitor < monitors_end; monitor += MONITOR_SIZE)
-        TRY(visit_slot(reader, monitor + MONITOR_OBJECT, false, site->name));
+    TRY(visit_monitors(reader, monitors, monitors_end, site->name));
     if (site->map.is_native)
         TRY(visit_slot(reader, word_at(base, FRAME_NATIVE_RESULT), false, site->name));
     if (site->can_unload)

@@ -7,7 +7,7 @@
 #include "runtimes/hotspot/x86_64/rows.h"
 
 enum {
-    SLOTS_PER_BLOCK = 32,
+    MOST_SLOTS_PER_BLOCK = 1 << 12,
     LARGEST_CHUNK = 1 << 20,
 };
 
@@ -41,16 +41,18 @@ static struct error *visit_blocks(struct handle_walk *walk, uint64_t block)
 {
     struct layout *layout = &walk->jvm->layout;
     uint64_t first;
+    uint64_t capacity;
     TRY(layout_get(layout, JVM_HANDLES_FIRST, &first));
+    TRY(layout_get(layout, JVM_HANDLES_CAPACITY, &capacity));
     while (block) {
         uint64_t count;
         TRY(list_guard_step(&walk->guard, block));
         TRY(layout_read(layout, JVM_HANDLES_TOP, block, sizeof(int32_t), &count));
-        if (count > SLOTS_PER_BLOCK)
+        if (count > min_u64(capacity, MOST_SLOTS_PER_BLOCK))
             return damaged(block);
         TRY(visit_slots(walk, block + first, count * sizeof(uint64_t)));
         // The blocks after one that is not full are stale.
-        if (count < SLOTS_PER_BLOCK)
+        if (count < capacity)
             break;
         TRY(layout_read_word(layout, JVM_HANDLES_NEXT, block, &block));
     }

@@ -9,6 +9,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_HANDLES_FIRST)] = ROW(LAYOUT_OFFSET, "JNIHandleBlock::_handles"),
     [LAYOUT_PLACE(JVM_HANDLES_TOP)] = ROW(LAYOUT_OFFSET, "JNIHandleBlock::_top"),
     [LAYOUT_PLACE(JVM_HANDLES_NEXT)] = ROW(LAYOUT_OFFSET, "JNIHandleBlock::_next"),
+    [LAYOUT_PLACE(JVM_HANDLES_CAPACITY)] = ROW(LAYOUT_NUMBER, "JNIHandleBlock::block_size_in_oops"),
     [LAYOUT_PLACE(JVM_CLASS_LOADER)] = ROW(LAYOUT_OFFSET, "Klass::_class_loader_data"),
 
     [LAYOUT_PLACE(JVM_BLOB_SIZE)] = ROW(LAYOUT_OFFSET, "CodeBlob::_size"),
@@ -21,13 +22,14 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_MAP_SIZE)] = ROW(LAYOUT_SIZE, "sizeof ImmutableOopMap"),
     [LAYOUT_PLACE(JVM_REGISTER_COUNT)] =
         ROW(LAYOUT_NUMBER, "ConcreteRegisterImpl::number_of_registers"),
+    [LAYOUT_PLACE(JVM_FRAME_MONITOR_SIZE)] = ROW(LAYOUT_SIZE, "sizeof BasicObjectLock"),
+    [LAYOUT_PLACE(JVM_FRAME_MONITOR_OBJECT)] = ROW(LAYOUT_OFFSET, "BasicObjectLock::_obj"),
 
     [LAYOUT_PLACE(JVM_METHOD_ACCESS)] = ROW(LAYOUT_OFFSET, "Method::_access_flags"),
     [LAYOUT_PLACE(JVM_CONSTANT_WORDS)] = ROW(LAYOUT_OFFSET, "ConstMethod::_constMethod_size"),
     [LAYOUT_PLACE(JVM_CONSTANT_DESCRIPTOR)] = ROW(LAYOUT_OFFSET, "ConstMethod::_signature_index"),
     [LAYOUT_PLACE(JVM_CONSTANT_LOCALS)] = ROW(LAYOUT_OFFSET, "ConstMethod::_max_locals"),
     [LAYOUT_PLACE(JVM_CONSTANT_OPERANDS)] = ROW(LAYOUT_OFFSET, "ConstMethod::_max_stack"),
-    [LAYOUT_PLACE(JVM_BYTE_ARRAY_DATA)] = ROW(LAYOUT_OFFSET, "Array<u1>::_data"),
     [LAYOUT_PLACE(JVM_POOL_CACHE)] = ROW(LAYOUT_OFFSET, "ConstantPool::_cache"),
     [LAYOUT_PLACE(JVM_CACHE_SIZE)] = ROW(LAYOUT_SIZE, "sizeof ConstantPoolCache"),
     [LAYOUT_PLACE(JVM_CACHE_ENTRY_SIZE)] = ROW(LAYOUT_SIZE, "sizeof ConstantPoolCacheEntry"),

@@ -151,7 +151,7 @@ struct error *class_each_method(struct hotspot *jvm, uint64_t class, address_vis
     uint64_t array;
     uint64_t count;
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_METHODS, class, &array));
-    TRY(target_read_unsigned(jvm->target, array, sizeof(int32_t), &count));
+    TRY(layout_read(&jvm->layout, JVM_METADATA_ARRAY_LENGTH, array, sizeof(int32_t), &count));
     for (uint64_t i = 0; i < min_u64(count, UINT16_MAX); i++) {
         uint64_t method;
         TRY(layout_read_word(&jvm->layout, JVM_METHOD_ARRAY_DATA, array + i * sizeof(method),

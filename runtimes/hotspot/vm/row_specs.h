@@ -12,7 +12,8 @@
     {                                                                                              \
         .name = (NAME), .kind = LAYOUT_ADDRESS, .native = (NAME)                                   \
     }
-#define TABLE(NAME, ...)                                                                           \
+#define TABLE_OF(KIND, NAME, ...)                                                                  \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .defaults = { __VA_ARGS__ }                         \
+        .name = (NAME), .kind = (KIND), .defaults = { __VA_ARGS__ }                                \
     }
+#define TABLE(NAME, ...) TABLE_OF(LAYOUT_OFFSET, NAME, __VA_ARGS__)

@@ -68,6 +68,7 @@ static const struct layout_spec specs[] = {
         ROW(LAYOUT_OFFSET, "ClassLoaderData::_has_class_mirror_holder"),
 
     [LAYOUT_PLACE(JVM_CLASS_METHODS)] = ROW(LAYOUT_OFFSET, "InstanceKlass::_methods"),
+    [LAYOUT_PLACE(JVM_METADATA_ARRAY_LENGTH)] = ROW(LAYOUT_OFFSET, "Array<Klass*>::_length"),
     [LAYOUT_PLACE(JVM_METHOD_ARRAY_DATA)] = ROW(LAYOUT_OFFSET, "Array<Method*>::_data"),
 
     [LAYOUT_PLACE(JVM_METHOD_CONSTANT)] = ROW(LAYOUT_OFFSET, "Method::_constMethod"),

@@ -70,6 +70,7 @@ enum {
     JVM_LOADER_IS_HIDDEN,
 
     JVM_CLASS_METHODS,
+    JVM_METADATA_ARRAY_LENGTH, // It is the same for every type of element.
     JVM_METHOD_ARRAY_DATA,
 
     JVM_METHOD_CONSTANT,
