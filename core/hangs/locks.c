@@ -45,7 +45,7 @@ static void check_count(const struct lock *lock, struct partial *partial)
                     lock->object, lock->counted_waiters.bits, lock->waiters.count);
 }
 
-static void limit_denial(const struct waits *waits, struct partial *partial)
+static void note_unfollowed_waits(const struct waits *waits, struct partial *partial)
 {
     vector_each (each, &waits->census.all) {
         const struct any_thread *thread = *each;
@@ -97,7 +97,7 @@ struct error *program_find_locks(struct program *program, struct locks *locks,
     vector_each (lock, &waits->locks)
         check_count(*lock, partial);
     if (locks->deadlocks.count == 0)
-        limit_denial(waits, partial);
+        note_unfollowed_waits(waits, partial);
     vector_sort(&waits->locks, compare_locks);
     return NULL;
 }

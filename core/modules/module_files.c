@@ -44,7 +44,8 @@ struct elf_file *module_debug_file(struct module *module)
         return binary;
     if (!module->debug.done) {
         module->debug.done = true;
-        error_destroy(module_search_debug_file(module));
+        // A search that was interrupted is made again the next time.
+        module->debug.done = !error_consume(module_search_debug_file(module));
     }
     return module->debug.file;
 }

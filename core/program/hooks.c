@@ -28,4 +28,10 @@ void hooks_copy(struct hooks *hooks, const struct runtime *plugin)
     copy_table(&hooks->threads, sizeof(hooks->threads), table.threads);
     copy_table(&hooks->hangs, sizeof(hooks->hangs), table.hangs);
     copy_table(&hooks->live, sizeof(hooks->live), table.live);
+
+    // These hooks are of no use without their partners, which core then calls unchecked.
+    if (!hooks->live.read_probe)
+        hooks->live.collection_probes = NULL;
+    if (!hooks->live.read_allocation)
+        hooks->live.allocation_probes = NULL;
 }

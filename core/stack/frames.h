@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/api/code.h"
-#include "core/stack/unwind.h"
+#include "core/program/program.h"
 
 // This is like stack_each_frame(), for a virtual thread that is not mounted.
 struct error *parked_each_frame(struct program *program, uint64_t object, frame_visitor *visit,

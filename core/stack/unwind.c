@@ -1,8 +1,14 @@
-#include "core/stack/unwind.h"
+// The unwinder finds a thread's physical frames from call-frame information, with the runtime's
+// help. It never guesses: a stack that cannot be followed to its end is partial.
 
 #include <inttypes.h>
 
 #include "core/arch/epilogue.h"
+#include "core/program/program.h"
+
+enum {
+    MOST_FRAMES = 1 << 20
+};
 
 // This many bytes around an address hold all of clone's system call, if the address lies between
 // that call and the return.

@@ -1,6 +1,5 @@
 #include "core/trace/collections.h"
 
-#include "core/stack/unwind.h"
 #include "core/target/linux/live.h"
 
 #define POLL_INTERVAL_NS NS_PER_MS
@@ -54,7 +53,7 @@ static struct error *read_records(void *context, collection_records *all)
     const struct collection_watch *watch = context;
     struct program *program = watch->program;
     TRY(error_keep_fatal(
-        program->runtime.live.finished_collections(program->instance, keep_record, all)));
+        program_call(program, "collections", live.finished_collections, keep_record, all)));
     vector_sort_by_key(all);
     return NULL;
 }

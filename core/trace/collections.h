@@ -18,7 +18,7 @@ struct error *collection_watch_create(struct program *program,
 void collection_watch_destroy(struct collection_watch *watch);
 
 // This follows the process for a short while, or until the deadline. It sets `ended` when the
-// process has exited or called exec.
+// process has exited or, unless the watch polls, has called exec.
 struct error *collection_watch_step(struct collection_watch *watch, uint64_t deadline_ns,
                                     bool *ended) MUST_CHECK;
 

@@ -3,7 +3,6 @@
 #include <signal.h>
 
 #include "core/lifecycle/lifecycle.h"
-#include "core/stack/unwind.h"
 #include "core/trace/process.h"
 
 // A runtime that has not started by then is taken for one that never will.

@@ -190,7 +190,7 @@ void row_streams_stop(struct session *session, uint64_t since)
     }
 }
 
-struct error *row_streams_make_way(struct session *session, bool changes_target)
+struct error *row_streams_make_way(struct session *session, bool disturbs_readers)
 {
     for (const struct row_stream *stream = session->scripts.streams; stream;
          stream = stream->next) {
@@ -201,7 +201,7 @@ struct error *row_streams_make_way(struct session *session, bool changes_target)
                                 "from dig.on_collection or dig.on_break",
                                 stream->source);
     }
-    for (struct row_stream *stream; changes_target && (stream = find_waiting(session, 0));) {
+    for (struct row_stream *stream; disturbs_readers && (stream = find_waiting(session, 0));) {
         stream->runs_to_end = true;
         advance(stream);
         if (stream->is_released)

@@ -26,4 +26,4 @@ void row_streams_stop(struct session *session, uint64_t since);
 // Call this before the target is used while pipelines may be waiting. If the use would change what
 // they are reading, they first run to their ends and keep their rows. One that follows a running
 // process has no end, and then the use is refused.
-struct error *row_streams_make_way(struct session *session, bool changes_target) MUST_CHECK;
+struct error *row_streams_make_way(struct session *session, bool disturbs_readers) MUST_CHECK;

@@ -14,9 +14,9 @@ struct text_slot {
     uint32_t arrays; // So many of the strings have an array of their own for the text.
 };
 
-// The census has an open-addressed table of its own, since that grows with the heap and so must be
-// in storage.
-struct census {
+// The count has an open-addressed table of its own, since that grows with the heap and so
+// must be in storage.
+struct string_count {
     struct heap *heap;
     struct partial *partial;
     struct text_slot *slots;
@@ -28,33 +28,33 @@ struct census {
     struct window other_text;
 };
 
-static void census_deinit(struct census *census)
+static void census_deinit(struct string_count *string_count)
 {
-    storage_free(census->slots);
-    storage_free(census->arrays_seen);
-    map_deinit(&census->other_types);
-    window_deinit(&census->text);
-    window_deinit(&census->other_text);
+    storage_free(string_count->slots);
+    storage_free(string_count->arrays_seen);
+    map_deinit(&string_count->other_types);
+    window_deinit(&string_count->text);
+    window_deinit(&string_count->other_text);
 }
 
-static struct error *make_room(struct census *census)
+static struct error *make_room(struct string_count *string_count)
 {
-    if (census->used < census->capacity / 4 * 3)
+    if (string_count->used < string_count->capacity / 4 * 3)
         return NULL;
-    size_t capacity = max_u64(census->capacity * 2, FIRST_SLOTS);
+    size_t capacity = max_u64(string_count->capacity * 2, FIRST_SLOTS);
     struct text_slot *slots;
-    TRY(storage_new(&census->heap->storage, capacity, &slots));
-    for (size_t i = 0; i < census->capacity; i++) {
-        if (!census->slots[i].address)
+    TRY(storage_new(&string_count->heap->storage, capacity, &slots));
+    for (size_t i = 0; i < string_count->capacity; i++) {
+        if (!string_count->slots[i].address)
             continue;
-        size_t place = census->slots[i].hash & (capacity - 1);
+        size_t place = string_count->slots[i].hash & (capacity - 1);
         while (slots[place].address)
             place = (place + 1) & (capacity - 1);
-        slots[place] = census->slots[i];
+        slots[place] = string_count->slots[i];
     }
-    storage_free(census->slots);
-    census->slots = slots;
-    census->capacity = capacity;
+    storage_free(string_count->slots);
+    string_count->slots = slots;
+    string_count->capacity = capacity;
     return NULL;
 }
 
@@ -69,59 +69,60 @@ static struct error *read_text(struct heap *heap, const struct string_contents *
     return NULL;
 }
 
-static struct error *has_text(struct census *census, uint64_t address, unsigned unit_size,
-                              struct bytes text, bool *same)
+static struct error *has_text(struct string_count *string_count, uint64_t address,
+                              unsigned unit_size, struct bytes text, bool *same)
 {
     struct heap_object object;
     struct string_contents contents;
     struct bytes other;
-    TRY(heap_read_object(census->heap, address, &object));
-    TRY(object_string(census->heap, &object, &contents));
-    TRY(read_text(census->heap, &contents, &census->other_text, &other));
+    TRY(heap_read_object(string_count->heap, address, &object));
+    TRY(object_string(string_count->heap, &object, &contents));
+    TRY(read_text(string_count->heap, &contents, &string_count->other_text, &other));
     *same = contents.unit_size == unit_size && bytes_equal(text, other);
     return NULL;
 }
 
 // The arrays that were met are marked in bits like those of the index, by their text's address.
-static struct error *count_array(struct census *census, const struct string_contents *contents,
-                                 struct text_slot *slot)
+static struct error *count_array(struct string_count *string_count,
+                                 const struct string_contents *contents, struct text_slot *slot)
 {
-    struct heap *heap = census->heap;
-    if (!census->arrays_seen) {
+    struct heap *heap = string_count->heap;
+    if (!string_count->arrays_seen) {
         TRY(heap_index(heap, &(struct partial){0}));
-        TRY(storage_new(&heap->storage, heap_index_words(heap), &census->arrays_seen));
+        TRY(storage_new(&heap->storage, heap_index_words(heap), &string_count->arrays_seen));
     }
     const struct heap_run *run = vector_find_range(&heap->runs, contents->address - 1);
     if (!run)
         return NULL;
     uint64_t bit = (contents->address - 1 - run->start) >> heap->alignment_shift;
-    uint64_t *word = &census->arrays_seen[(size_t)(run->starts - heap->starts) + bit / 64];
+    uint64_t *word = &string_count->arrays_seen[(size_t)(run->starts - heap->starts) + bit / 64];
     slot->arrays += !(*word >> bit % 64 & 1);
     *word |= UINT64_C(1) << bit % 64;
     return NULL;
 }
 
-static struct error *count_string(struct census *census, const struct heap_object *object)
+static struct error *count_string(struct string_count *string_count,
+                                  const struct heap_object *object)
 {
     struct string_contents contents;
-    TRY(object_string(census->heap, object, &contents));
+    TRY(object_string(string_count->heap, object, &contents));
     if (!contents.address)
-        return map_put(&census->other_types, object->type->id, census);
+        return map_put(&string_count->other_types, object->type->id, string_count);
     struct bytes text;
-    TRY(read_text(census->heap, &contents, &census->text, &text));
+    TRY(read_text(string_count->heap, &contents, &string_count->text, &text));
     uint32_t hash = (uint32_t)(hash_number(hash_bytes(text.data, text.size)) >> 32);
     for (size_t place = hash;; place++) {
-        struct text_slot *slot = &census->slots[place & (census->capacity - 1)];
+        struct text_slot *slot = &string_count->slots[place & (string_count->capacity - 1)];
         bool same = !slot->address;
         if (same) {
             *slot = (struct text_slot){.address = object->address, .hash = hash};
-            census->used++;
+            string_count->used++;
         } else if (slot->hash == hash) {
-            TRY(has_text(census, slot->address, contents.unit_size, text, &same));
+            TRY(has_text(string_count, slot->address, contents.unit_size, text, &same));
         }
         if (same) {
             slot->count++;
-            return contents.array_size ? count_array(census, &contents, slot) : NULL;
+            return contents.array_size ? count_array(string_count, &contents, slot) : NULL;
         }
     }
 }
@@ -130,13 +131,13 @@ static struct error *consider_object(void *context, const struct heap_object *ob
                                      const struct heap_region *region)
 {
     (void)region;
-    struct census *census = context;
-    if (map_get(&census->other_types, object->type->id))
+    struct string_count *string_count = context;
+    if (map_get(&string_count->other_types, object->type->id))
         return NULL;
-    TRY(make_room(census));
-    struct error *error = count_string(census, object);
+    TRY(make_room(string_count));
+    struct error *error = count_string(string_count, object);
     if (error && !error_is_fatal(error))
-        partial_add(census->partial, object->address, object->size, "%s", error->message);
+        partial_add(string_count->partial, object->address, object->size, "%s", error->message);
     return error_keep_fatal(error);
 }
 
@@ -152,11 +153,11 @@ struct error *heap_find_duplicates(struct heap *heap, enum liveness liveness, du
                                    struct partial *partial)
 {
     TRY(program_require(heap->program, heap->program->runtime.objects.string, "strings"));
-    CLEANUP(census_deinit) struct census census = {.heap = heap, .partial = partial};
+    CLEANUP(census_deinit) struct string_count string_count = {.heap = heap, .partial = partial};
     struct object_filter filter = {.liveness = liveness};
-    TRY(heap_each_object(heap, &filter, consider_object, &census, partial));
-    for (size_t i = 0; i < census.capacity; i++) {
-        const struct text_slot *slot = &census.slots[i];
+    TRY(heap_each_object(heap, &filter, consider_object, &string_count, partial));
+    for (size_t i = 0; i < string_count.capacity; i++) {
+        const struct text_slot *slot = &string_count.slots[i];
         if (slot->count < 2)
             continue;
         struct heap_object object;

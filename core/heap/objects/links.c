@@ -82,6 +82,7 @@ static struct error *append_place(struct heap *heap, const struct heap_object *o
     if (offset == DEPENDENT_LINK || offset == OWNER_OFFSET) {
         const char *dependent =
             object->type->dependent_link ? object->type->dependent_link : heap->map.dependent_link;
+        dependent = dependent ? dependent : "(dependent)";
         text_append(text, offset == OWNER_OFFSET ? "(loader of its type)" : dependent);
         return text_check(text);
     }

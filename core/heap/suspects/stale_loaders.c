@@ -43,15 +43,16 @@ static struct error *keep_loader(void *context, const struct loader *loader)
     uint32_t keeper = loader->keeper ? node_at(suspects->graph, loader->keeper) : NO_NODE;
     if (keeper == NO_NODE || !node_is_live(suspects->paths, keeper))
         return NULL;
-    return vector_push(&list->all,
-                       (struct live_loader){
-                           .address = loader->address,
-                           .name = ALLOCATED(arena_string(&suspects->arena, loader->name)),
-                           .types = loader->types,
-                           .type_data = loader->bytes.bits,
-                           .keeper = keeper,
-                           .is_unloading = loader->unloading.bits,
-                       });
+    return vector_push(
+        &list->all,
+        (struct live_loader){
+            .address = loader->address,
+            .name = ALLOCATED(arena_string(&suspects->arena, loader->name ? loader->name : "")),
+            .types = loader->types,
+            .type_data = loader->bytes.bits,
+            .keeper = keeper,
+            .is_unloading = loader->unloading.bits,
+        });
 }
 
 static struct live_loader *find_loader(const struct live_loaders *list, uint64_t address)

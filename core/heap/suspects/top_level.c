@@ -99,14 +99,18 @@ static struct error *claim_dependent_statics(struct suspects *suspects)
 {
     const struct dominator_tree *tree = &suspects->retention->tree;
     AUTO_GROUPS struct site_groups groups = {0};
+    AUTO_VECTOR address_ranges claims = {0};
     AUTO_VECTOR address_ranges stale = {0};
     vector_each (suspect, &suspects->all) {
         for (size_t i = 0; (*suspect)->loaders > 0 && i < (*suspect)->claims.count; i++) {
             uint32_t claim = (*suspect)->claims.items[i];
-            TRY(vector_push(&stale, (struct address_range){claim, subtree_end(tree, claim)}));
+            TRY(vector_push(&claims, (struct address_range){claim, subtree_end(tree, claim)}));
         }
     }
-    vector_sort_by_key(&stale);
+    // One claim may lie inside another.
+    vector_sort_by_key(&claims);
+    vector_each (claim, &claims)
+        TRY(ranges_append(&stale, *claim));
     size_t place = 0;
     for (const struct root *root; (root = map_next(&suspects->graph->dependent_statics, &place));) {
         uint32_t key = node_at(suspects->graph, root->key);

@@ -39,7 +39,7 @@ struct error *page_table_select(int table, const struct mapping *mapping, page_t
     return NULL;
 }
 
-struct census {
+struct page_count {
     uint64_t surplus; // This many pages are present, and yet do not count as resident.
     uint64_t present;
 };
@@ -47,21 +47,21 @@ struct census {
 static bool count_present(void *context, const struct mapping *mapping, uint64_t entry)
 {
     (void)mapping;
-    struct census *census = context;
-    census->present += (entry & PAGE_PRESENT) != 0;
+    struct page_count *page_count = context;
+    page_count->present += (entry & PAGE_PRESENT) != 0;
     return false;
 }
 
 // Memory that was only ever read is mapped to one page of zeros, which counts for nobody.
 static bool is_resident(void *context, const struct mapping *mapping, uint64_t entry)
 {
-    struct census *census = context;
+    struct page_count *page_count = context;
     if (!(entry & PAGE_PRESENT))
         return false;
     bool may_be_zeros = !(entry & PAGE_EXCLUSIVE) && !(mapping->path && (entry & PAGE_FROM_FILE));
-    if (!may_be_zeros || census->surplus == 0)
+    if (!may_be_zeros || page_count->surplus == 0)
         return true;
-    census->surplus--;
+    page_count->surplus--;
     return false;
 }
 
@@ -69,14 +69,14 @@ static struct error *add_resident(int table, const struct mapping *mapping, uint
                                   address_ranges *resident)
 {
     uint64_t pages = bytes / (uint64_t)sysconf(_SC_PAGESIZE);
-    struct census census = {0};
+    struct page_count page_count = {0};
     if (bytes == 0)
         return NULL;
     if (bytes == mapping->end - mapping->start)
         return ranges_append(resident, (struct address_range){mapping->start, mapping->end});
-    TRY(page_table_select(table, mapping, count_present, &census, resident));
-    census.surplus = census.present - min_u64(pages, census.present);
-    return page_table_select(table, mapping, is_resident, &census, resident);
+    TRY(page_table_select(table, mapping, count_present, &page_count, resident));
+    page_count.surplus = page_count.present - min_u64(pages, page_count.present);
+    return page_table_select(table, mapping, is_resident, &page_count, resident);
 }
 
 struct survey {

@@ -39,8 +39,8 @@ static void fold_deinit(struct fold *fold)
     text_deinit(&fold->via);
 }
 
-static struct error *is_repeat(struct fold *fold, const struct heap_type *type, const char *via,
-                               bool *repeats)
+static struct error *count_repeat(struct fold *fold, const struct heap_type *type, const char *via,
+                                  bool *repeats)
 {
     uint64_t key = hash_bytes(via, strcspn(via, "[")) ^ type->id;
     uint64_t *count = map_get(&fold->repeats, key);
@@ -101,7 +101,7 @@ static struct error *emit_path(void *context, const struct path *path)
         TRY(node_object(state->paths->graph, path->nodes.items[step], &object));
         TRY(heap_type_name(state->heap, object.type, &type));
         if (may_fold && step + 1 < length)
-            TRY(is_repeat(&fold, object.type, text_string(&via), &repeats));
+            TRY(count_repeat(&fold, object.type, text_string(&via), &repeats));
         if (repeats) {
             fold.steps++;
             fold.type = type;
