@@ -64,12 +64,6 @@ static struct error *keep_name(struct hotspot *jvm, const struct text *text, con
     return map_put_name(&jvm->frame_names, kept, kept);
 }
 
-static bool is_of_jdk(const char *method)
-{
-    return string_starts_with(method, "java.") || string_starts_with(method, "jdk.") ||
-           string_starts_with(method, "sun.");
-}
-
 struct method_search {
     struct hotspot *jvm;
     struct recorded_frame *frame;
@@ -108,7 +102,7 @@ static struct error *name_frame(struct hotspot *jvm, struct recorded_frame *fram
         return NULL;
     text_format(&name, "%s.", class->name);
     TRY(symbol_append(jvm, frame->parts[PART_NAMES], &name));
-    frame->position.is_library = is_of_jdk(text_string(&name));
+    frame->position.is_library = method_is_of_jdk(text_string(&name));
     return keep_name(jvm, &name, &frame->position.function);
 }
 
@@ -184,7 +178,7 @@ static struct error *read_trace_element(struct hotspot *jvm, struct heap *heap, 
     text_append_char(&text, '.');
     TRY(append_field(heap, &element, "methodName", &text));
     TRY(keep_name(jvm, &text, &position->function));
-    position->is_library = is_of_jdk(position->function);
+    position->is_library = method_is_of_jdk(position->function);
 
     text_truncate(&text, 0);
     TRY(append_field(heap, &element, "fileName", &text));

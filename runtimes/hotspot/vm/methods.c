@@ -27,9 +27,7 @@ static struct error *read_names(struct hotspot *jvm, uint64_t constant, struct j
     TRY(pool_append_symbol(jvm, pool, (uint32_t)word, &text));
     method->name = ALLOCATED(text_keep(&text, &jvm->arena));
 
-    method->is_library = string_starts_with(method->name, "java.") ||
-                         string_starts_with(method->name, "jdk.") ||
-                         string_starts_with(method->name, "sun.");
+    method->is_library = method_is_of_jdk(method->name);
 
     TRY(layout_read(layout, JVM_POOL_SOURCE_FILE, pool, sizeof(uint16_t), &word));
     if (!word)
@@ -110,4 +108,10 @@ struct error *method_source(struct hotspot *jvm, uint64_t address, uint64_t posi
         TRY(find_line(jvm, method, (int64_t)position, &source->line));
     source->file = source->line ? method->file : NULL;
     return NULL;
+}
+
+bool method_is_of_jdk(const char *method)
+{
+    return string_starts_with(method, "java.") || string_starts_with(method, "jdk.") ||
+           string_starts_with(method, "sun.");
 }

@@ -19,3 +19,6 @@ struct error *method_find_record(struct hotspot *jvm, uint64_t address,
 // `position` counts from the start of the method's bytecode.
 struct error *method_source(struct hotspot *jvm, uint64_t address, uint64_t position,
                             struct source_position *source) MUST_CHECK;
+
+// This goes by the qualified name alone.
+bool method_is_of_jdk(const char *method);

@@ -168,7 +168,7 @@ static struct error *visit_fatal_error(struct chain *chain, const struct ending 
     return chain->links.visit(chain->links.context, &fatal);
 }
 
-static struct error *jvm_read_handle(struct coreclr *clr, uint64_t handle, uint64_t *object)
+static struct error *read_handle(struct coreclr *clr, uint64_t handle, uint64_t *object)
 {
     *object = 0;
     return handle ? target_read_word(clr->target, handle, object) : NULL;
@@ -190,11 +190,11 @@ static struct error *visit_cause(struct chain *chain, const struct ending *endin
     chain->links.common.reason = gave_up ? "fatal error" : "unhandled exception";
     if (dispatches.count > 0 && !ending->calls_fail_fast &&
         (!gave_up || dispatches.items[0].faulted_at)) {
-        TRY(jvm_read_handle(clr, dispatches.items[0].handle, &exception));
+        TRY(read_handle(clr, dispatches.items[0].handle, &exception));
         return visit_exception(chain, exception, 0);
     }
     TRY(layout_read_word(&clr->layout, CLR_THREAD_LAST_THROWN, thread, &exception));
-    TRY(jvm_read_handle(clr, exception, &exception));
+    TRY(read_handle(clr, exception, &exception));
     return visit_fatal_error(chain, ending, exception);
 }
 

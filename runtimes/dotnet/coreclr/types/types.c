@@ -84,8 +84,8 @@ struct error *clr_type_derive(struct coreclr *clr, const struct clr_type *elemen
     return NULL;
 }
 
-static struct error *jvm_read_handle(struct coreclr *clr, uint64_t handle, unsigned depth,
-                                     struct clr_type **result);
+static struct error *read_handle(struct coreclr *clr, uint64_t handle, unsigned depth,
+                                 struct clr_type **result);
 
 static struct error *read_description(struct coreclr *clr, uint64_t address, unsigned depth,
                                       struct clr_type *type)
@@ -107,7 +107,7 @@ static struct error *read_description(struct coreclr *clr, uint64_t address, uns
     uint64_t handle;
     struct clr_type *element;
     TRY(layout_read_word(&clr->layout, CLR_DESCRIPTION_ARGUMENT, address, &handle));
-    TRY(jvm_read_handle(clr, handle, depth + 1, &element));
+    TRY(read_handle(clr, handle, depth + 1, &element));
     return clr_type_derive(clr, element, (enum ecma_element)kind, 0, type);
 }
 
@@ -124,7 +124,7 @@ static struct error *read_arguments(struct coreclr *clr, const struct clr_table 
     for (size_t i = 0; i < count; i++) {
         uint64_t handle;
         TRY(target_read_word(clr->target, handles + i * sizeof(handle), &handle));
-        TRY(jvm_read_handle(clr, handle, depth + 1, &type->arguments[i]));
+        TRY(read_handle(clr, handle, depth + 1, &type->arguments[i]));
     }
     return NULL;
 }
@@ -144,7 +144,7 @@ static struct error *read_table(struct coreclr *clr, uint64_t address, unsigned 
     if (table.is_array) {
         struct clr_type *element;
         TRY(layout_read_word(&clr->layout, CLR_TYPE_ARGUMENTS, address, &word));
-        TRY(jvm_read_handle(clr, word, depth + 1, &element));
+        TRY(read_handle(clr, word, depth + 1, &element));
         return clr_type_derive(clr, element, ECMA_ARRAY,
                                table.is_vector ? 0 : clr_table_rank(&table), type);
     }
@@ -161,8 +161,8 @@ static struct error *read_table(struct coreclr *clr, uint64_t address, unsigned 
                                   (struct ecma_token){ECMA_TYPE, table.row}, type);
 }
 
-static struct error *jvm_read_handle(struct coreclr *clr, uint64_t handle, unsigned depth,
-                                     struct clr_type **result)
+static struct error *read_handle(struct coreclr *clr, uint64_t handle, unsigned depth,
+                                 struct clr_type **result)
 {
     *result = clr_cache_get(&clr->types, handle);
     if (*result)
@@ -180,7 +180,7 @@ static struct error *jvm_read_handle(struct coreclr *clr, uint64_t handle, unsig
 
 struct error *clr_type_of_handle(struct coreclr *clr, uint64_t handle, struct clr_type **result)
 {
-    return jvm_read_handle(clr, handle, 0, result);
+    return read_handle(clr, handle, 0, result);
 }
 
 // Several assemblies may define a name.
