@@ -83,9 +83,9 @@ struct frame {
     const char *module;     // It is NULL if the code is in no module.
     uint64_t module_start;  // It is 0 unless the module is an ELF file.
     const char *file;       // It is NULL if the source file is unknown.
-    unsigned line;
     const char *parameters; // These two are as in struct source_position.
     uint64_t method;
+    unsigned line;
     bool is_inlined;
     bool is_managed;
     bool is_library; // The code is managed, and comes with the runtime.

@@ -35,6 +35,7 @@ bool module_has_debug_file(struct module *module);
 struct error *module_lacks_debug_file(struct module *module, const char *need) MUST_CHECK;
 
 struct module_section {
+    const char *file;           // This is the path of the file that was read.
     struct address_range range; // It is empty if the module has no such section.
     struct bytes bytes;         // They are the binary's, and empty without it.
 };

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
+#include <sys/stat.h>
 
 #include "core/files/mapped_file.h"
 
@@ -78,8 +78,9 @@ struct error *rooted_path_open(const char *root, const char *path, int *descript
     }
     if (found < 0)
         return error_os(errno, "cannot open %s%s", root, path);
-    // Opening it again by its descriptor gives the very file that was found.
-    char link[sizeof("/proc/self/fd/2147483647")];
-    snprintf(link, sizeof(link), "/proc/self/fd/%d", found);
-    return error_wrap(file_open_regular(link, descriptor), "%s%s", root, path);
+    struct stat status;
+    if (fstat(found, &status) != 0 || !S_ISREG(status.st_mode))
+        return error_create(ERROR_USAGE, "%s%s is not a regular file", root, path);
+    *descriptor = open_in_root(folder, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    return *descriptor < 0 ? error_os(errno, "cannot open %s%s", root, path) : NULL;
 }

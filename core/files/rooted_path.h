@@ -8,6 +8,7 @@
 // root, the path is an ordinary one.
 struct error *rooted_path_open(const char *root, const char *path, int *descriptor) MUST_CHECK;
 
-// This serves where the kernel lacks openat2. It appends the root and the path, with its symbolic
-// links followed. A path that leads nowhere is still given, so that opening it fails.
+// This names the file, and serves to open it where the kernel lacks openat2. It appends the root
+// and the path, with its symbolic links followed. A path that leads nowhere is still given, so that
+// opening it fails.
 void rooted_path_resolve(struct text *text, const char *root, const char *path);

@@ -117,5 +117,6 @@ struct error *lookup_value(const struct modules *modules, const char *name, stru
         TRY(error_ignore(module_find_symbol(first, scope.name, &symbol), ERROR_NOT_FOUND));
     else
         TRY(find_symbol(&scope, &symbol));
-    return symbol.module ? symbol_value(&symbol, value) : variable->read(variable, value);
+    return symbol.module || !variable ? symbol_value(&symbol, value)
+                                      : variable->read(variable, value);
 }

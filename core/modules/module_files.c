@@ -103,6 +103,7 @@ struct error *module_find_section(struct module *module, const char *name,
     *section = (struct module_section){0};
     if (missing && !(file = module_debug_file(module)))
         return TAKE(missing);
+    section->file = file->path;
     GElf_Shdr header;
     if (!elf_file_section(file, name, &header))
         return NULL;

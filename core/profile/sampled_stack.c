@@ -118,9 +118,9 @@ struct error *sampled_stack_add(struct program *program, const struct perf_sampl
     if (mapping && sample->stack.size == SAMPLED_STACK)
         end = max_u64(mapping->end, end);
     struct stack_copy copy = {{.range = {pointer, end}, .window = read_stack_copy}, sample->stack};
-    target_push_overlay(target, &copy.overlay);
+    target_add_overlay(target, &copy.overlay);
     struct error *error = collect(program, sample, &collector, stack);
-    target_pop_overlay(target);
+    target_remove_overlay(target, &copy.overlay);
     vector_deinit(&collector.frames);
     return error;
 }

@@ -8,7 +8,7 @@ void target_destroy(struct target *target)
     vector_deinit(&target->threads);
     while (target->overlays) {
         struct target_overlay *overlay = target->overlays;
-        target_pop_overlay(target);
+        target_remove_overlay(target, overlay);
         if (overlay->destroy)
             overlay->destroy(overlay);
     }
@@ -18,15 +18,18 @@ void target_destroy(struct target *target)
     target->source->destroy(target);
 }
 
-void target_push_overlay(struct target *target, struct target_overlay *overlay)
+void target_add_overlay(struct target *target, struct target_overlay *overlay)
 {
     overlay->next = target->overlays;
     target->overlays = overlay;
 }
 
-void target_pop_overlay(struct target *target)
+void target_remove_overlay(struct target *target, struct target_overlay *overlay)
 {
-    target->overlays = target->overlays->next;
+    struct target_overlay **link = &target->overlays;
+    while (*link != overlay)
+        link = &(*link)->next;
+    *link = overlay->next;
 }
 
 struct target_overlay *target_overlay_at(const struct target *target, uint64_t address)

@@ -72,10 +72,9 @@ struct target {
 
 void target_destroy(struct target *target);
 
-// No other thread may read the target during these two calls. Only the latest overlay can be
-// removed.
-void target_push_overlay(struct target *target, struct target_overlay *overlay);
-void target_pop_overlay(struct target *target);
+// No other thread may read the target during these two calls.
+void target_add_overlay(struct target *target, struct target_overlay *overlay);
+void target_remove_overlay(struct target *target, struct target_overlay *overlay);
 
 // The result is NULL if the source answers for the address.
 struct target_overlay *target_overlay_at(const struct target *target, uint64_t address);

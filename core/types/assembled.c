@@ -52,7 +52,7 @@ struct error *assembled_add(struct target *target, struct bytes bytes, const boo
         values->overlay = (struct target_overlay){.range = {FIRST_ADDRESS, FIRST_ADDRESS + 1},
                                                   .window = read_window,
                                                   .destroy = destroy_values};
-        target_push_overlay(target, &values->overlay);
+        target_add_overlay(target, &values->overlay);
     }
     *address = values->all.count > 0 ? align_up(values->overlay.range.end, KIB) : FIRST_ADDRESS;
     struct assembled_value value = {

@@ -37,7 +37,11 @@ struct error *elf_file_open(const char *root, const char *path, struct elf_file 
     elf_version(EV_CURRENT);
     file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
     AUTO_TEXT struct text name = {0};
-    text_format(&name, "%s%s", root ? root : "", path);
+    if (root)
+        rooted_path_resolve(&name, root, path);
+    else
+        text_append(&name, path);
+    TRY(text_check(&name));
     TRY(examine(file, text_string(&name)));
     *result = TAKE(file);
     return NULL;

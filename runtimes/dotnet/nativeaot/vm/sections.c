@@ -27,7 +27,7 @@ static struct error *find_header(struct nativeaot *aot, uint64_t *address)
         return error_create(
             ERROR_UNSUPPORTED,
             "%s has lost its section headers; give the executable as it was published",
-            module_name(aot->module));
+            section.file);
     return target_read_word(aot->target, section.range.start, address);
 }
 
