@@ -1,7 +1,8 @@
--- What died and why, and what is on the heap: the first look at any dump.
+-- What is wrong, and what is on the heap: the first look at any dump.
 --   coredig -x triage CORE
 
 local sections = {
+    { "The diagnosis", "diagnose" },
     { "The target", "info" },
     { "Why it died", "crash" },
     { "The machine", "machine" },

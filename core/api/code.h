@@ -141,6 +141,21 @@ struct managed_debug_file {
     const struct error *problem; // It says why one that was found is not used, or is NULL.
 };
 
+enum exhausted_memory {
+    EXHAUSTED_NOTHING,
+    EXHAUSTED_HEAP,
+    EXHAUSTED_TYPE_DATA,
+    EXHAUSTED_NATIVE,
+    EXHAUSTED_LENGTH, // No object may be as long as the one that was asked for.
+    EXHAUSTED_UNKNOWN,
+};
+
+// A shortage says which memory ran out, if any did.
+struct shortage {
+    enum exhausted_memory memory;
+    const char *name; // This static string has the runtime's own words for it, or is NULL.
+};
+
 // A fatal error is one exception of a fatal chain, or the runtime's own reason for giving up. Its
 // `thread` is the id that people are shown, as target_shown_thread_id() gives it.
 struct fatal_error {
@@ -162,6 +177,7 @@ struct fatal_error {
     bool is_suppressed;   // It was set aside while the one before it was thrown, and is no cause.
     bool is_preallocated; // The runtime made it in advance, and it has recorded no stack.
     const char *problem;  // It says why a part of the exception is missing, or is NULL.
+    struct shortage shortage;
 };
 
 typedef struct error *fatal_error_visitor(void *context, const struct fatal_error *fatal);

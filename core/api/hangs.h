@@ -50,6 +50,7 @@ struct lock_use {
     const char *title;           // It names a lock that is no managed object.
     struct cell counted_waiters; // The lock knows of so many threads that wait.
     uint64_t async_waiters;
+    uint64_t awaited_task; // The first of the async waiters awaits this task.
 };
 
 // If `waits` says nothing of a thread, and the program's own code on its stack has led to a

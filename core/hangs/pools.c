@@ -3,6 +3,7 @@
 #include "core/hangs/object_names.h"
 
 struct blocker {
+    const struct any_thread *first;
     const struct stack_group *stack;
     uint64_t count;
 };
@@ -31,15 +32,15 @@ static bool wait_alike(const struct stack_group *left, const struct stack_group 
                              string_equal(left->own->function, right->own->function));
 }
 
-static struct error *count_blocker(blockers *all, const struct stack_group *stack)
+static struct error *count_blocker(blockers *all, const struct any_thread *worker)
 {
     vector_each (blocker, all) {
-        if (wait_alike(blocker->stack, stack)) {
+        if (wait_alike(blocker->stack, worker->stack)) {
             blocker->count++;
             return NULL;
         }
     }
-    return vector_push(all, (struct blocker){stack, 1});
+    return vector_push(all, (struct blocker){worker, worker->stack, 1});
 }
 
 static struct error *judge_worker(const struct waits *waits, const struct any_thread *worker,
@@ -55,7 +56,7 @@ static struct error *judge_worker(const struct waits *waits, const struct any_th
     if (thread_activity(waits, worker) == ACTIVITY_RUNNING)
         return NULL;
     pool->blocked++;
-    return count_blocker(all, worker->stack);
+    return count_blocker(all, worker);
 }
 
 static struct cell judge_starvation(const struct pool *pool)
@@ -88,6 +89,7 @@ static struct error *keep_pool(void *context, const struct thread_pool *counts)
         if (blocker->count <= pool.blocked_alike)
             continue;
         pool.blocked_alike = blocker->count;
+        pool.blocked_worker = blocker->first;
         pool.blocked_in = blocker->stack->own;
         pool.blocked_by =
             blocker->stack->own ? blocker->stack->call : innermost_managed(blocker->stack);

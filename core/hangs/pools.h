@@ -13,6 +13,7 @@ struct pool {
     uint64_t blocked_alike;
     const struct frame *blocked_in;
     const struct frame *blocked_by;
+    const struct any_thread *blocked_worker; // This one waits there. It is NULL if none is blocked.
 };
 
 // A zeroed list is empty. The starved pools come first, and then those with the longest queues.

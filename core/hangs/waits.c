@@ -95,6 +95,7 @@ struct error *waits_add_use(void *context, const struct lock_use *use)
     if (use->part == PART_COUNTS) {
         lock->counted_waiters = use->counted_waiters;
         lock->async_waiters = use->async_waiters;
+        lock->awaited_task = use->awaited_task;
         return NULL;
     }
     if (!thread || thread->awaited)
@@ -115,11 +116,6 @@ static struct error *ask_runtime(struct waits *waits, struct partial *partial)
                         waits, partial);
 }
 
-static uint64_t runtime_id(const struct any_thread *thread)
-{
-    return thread->is_virtual ? thread->id | VIRTUAL_THREAD : thread->platform->own_id;
-}
-
 static struct error *add_native_wait(struct waits *waits, const struct any_thread *thread)
 {
     struct native_mutex mutex;
@@ -133,12 +129,12 @@ static struct error *add_native_wait(struct waits *waits, const struct any_threa
         .object = mutex.address,
         .kind = LOCK_NATIVE_MUTEX,
         .part = PART_WAITS,
-        .thread = runtime_id(thread),
+        .thread = any_thread_runtime_id(thread),
         .title = title.length ? title.data : "pthread_mutex_t",
     };
     TRY(waits_add_use(waits, &use));
     use.part = PART_HOLDS;
-    use.thread = holder && holder->partner ? runtime_id(holder->partner) : mutex.owner;
+    use.thread = holder && holder->partner ? any_thread_runtime_id(holder->partner) : mutex.owner;
     return waits_add_use(waits, &use);
 }
 
@@ -162,7 +158,7 @@ static struct error *apply_rules(struct waits *waits, const struct stack_group *
         if (rule && thread_activity(waits, *thread) == ACTIVITY_UNEXPLAINED)
             TRY(waits_add_use(waits, &(struct lock_use){.kind = rule->kind,
                                                         .part = PART_WAITS,
-                                                        .thread = runtime_id(*thread)}));
+                                                        .thread = any_thread_runtime_id(*thread)}));
     }
     return NULL;
 }

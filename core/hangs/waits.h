@@ -23,6 +23,7 @@ struct lock {
     thread_list waiters;
     struct cell counted_waiters;
     uint64_t async_waiters;
+    uint64_t awaited_task; // The task is as in struct lock_use.
     unsigned deadlock; // This is the number of the first cycle that the lock is in, from 1, or 0.
 };
 

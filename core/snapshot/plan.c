@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "core/target/linux/headroom.h"
 #include "core/target/linux/live.h"
 #include "core/target/linux/page_table.h"
 #include "core/target/linux/procfs.h"
@@ -331,6 +332,7 @@ struct error *snapshot_plan_fill(struct snapshot_plan *plan, struct program *pro
 {
     CLEANUP(planner_deinit)
     struct planner planner = {.plan = plan, .program = program, .pagemap = -1, .shared_file = -1};
+    plan->core.container = target_read_container(program->target);
     TRY(page_table_open(program->target->pid, &planner.pagemap));
     TRY(page_table_survey(program->target->pid, &plan->core.resident, &planner.withheld));
     TRY(snapshot_images_find(&plan->images, program));

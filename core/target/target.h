@@ -45,6 +45,13 @@ struct target_overlay {
 typedef struct error *page_supplier(void *context, const struct mapping *mapping, uint64_t address,
                                     struct bytes *bytes);
 
+// This says how full the process's cgroup is, at the level that is nearest to its limit. Page cache
+// does not count as used.
+struct container_memory {
+    uint64_t limit; // The limit is UINT64_MAX if there is none, and 0 if that is unknown.
+    uint64_t used;
+};
+
 struct target {
     const struct target_source *source;
     struct target_overlay *overlays; // The latest comes first.
@@ -53,9 +60,10 @@ struct target {
     const char *command_line; // It ends in "…" if there may be more, and is NULL if unknown.
     uint64_t pid;             // It is 0 if unknown.
     struct bytes auxiliary_vector;
-    mapping_vector mappings; // They are in address order.
-    thread_vector threads;   // The one that took the fatal signal comes first.
-    bool knows_residency;    // The kernel says, or said, which pages are resident.
+    mapping_vector mappings;           // They are in address order.
+    thread_vector threads;             // The one that took the fatal signal comes first.
+    bool knows_residency;              // The kernel says, or said, which pages are resident.
+    struct container_memory container; // Only a snapshot records it; see target_read_container().
     struct arena arena;
 
     uint64_t bytes_cut_off; // This many bytes are missing from the end of the dump.

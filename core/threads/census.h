@@ -42,6 +42,12 @@ void census_deinit(struct census *census);
 // This adds the virtual threads that are not mounted, for which the runtime may walk its heap.
 struct error *census_add_parked(struct census *census, struct partial *partial) MUST_CHECK;
 
+// This gives the id that struct lock_use has for the thread.
+static inline uint64_t any_thread_runtime_id(const struct any_thread *thread)
+{
+    return thread->is_virtual ? thread->id | VIRTUAL_THREAD : thread->platform->own_id;
+}
+
 // The id is as in struct lock_use. The result is NULL if there is no such thread.
 static inline struct any_thread *census_find(const struct census *census, uint64_t runtime_id)
 {

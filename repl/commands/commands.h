@@ -7,6 +7,8 @@
 // target.c
 extern const struct command command_open, command_info, command_machine, command_layout,
     command_modules, command_maps;
+// diagnose.c
+extern const struct command command_diagnose;
 // threads.c
 extern const struct command command_threads, command_thread, command_registers;
 // stack.c

@@ -11,8 +11,8 @@
     }
 
 const struct command_group command_groups[] = {
-    GROUP("The target", &command_open, &command_info, &command_machine, &command_layout,
-          &command_modules, &command_maps),
+    GROUP("The target", &command_open, &command_diagnose, &command_info, &command_machine,
+          &command_layout, &command_modules, &command_maps),
     GROUP("Live processes", &command_attach, &command_run, &command_detach, &command_pause,
           &command_resume, &command_gctrace, &command_counters, &command_snapshot),
     GROUP("Profiles and reports", &command_profile, &command_annotate, &command_stat,

@@ -47,6 +47,12 @@ struct error *interpreter_call(struct call *call, argument_pusher *prepare, cons
 void dig_open_rows(lua_State *lua);
 void dig_open_values(lua_State *lua);
 void dig_open_commands(lua_State *lua);
+void dig_open_rules(lua_State *lua);
+
+// rules.c
+
+struct error *interpreter_run_rule(struct call *call, const struct scripted_rule *rule,
+                                   struct findings *findings) MUST_CHECK;
 
 // rows.c
 

@@ -108,6 +108,7 @@ static int open_libraries(lua_State *lua)
     dig_open_rows(lua);
     dig_open_values(lua);
     dig_open_commands(lua);
+    dig_open_rules(lua);
     lua_call(lua, 1, 0);
     return 0;
 }
@@ -302,4 +303,5 @@ static struct error *interpreter_run(struct call *call, const char *name, struct
     return interpreter_call(call, push_chunk, &(struct chunk){name, source});
 }
 
-const struct script_engine lua_engine = {.run = interpreter_run, .destroy = interpreter_destroy};
+const struct script_engine lua_engine = {
+    .run = interpreter_run, .run_rule = interpreter_run_rule, .destroy = interpreter_destroy};

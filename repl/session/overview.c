@@ -163,15 +163,16 @@ struct error *overview_show(struct session *session)
     TRY(describe_crash(program, &crash));
     if (program->heap)
         describe_heap(program->heap, &heap);
-    text_format(&next, "%s%sstack --group, help", crash.length ? "crash, " : "",
+    text_format(&next, "diagnose, %s%sstack --group, help", crash.length ? "crash, " : "",
                 program->heap ? "leaks, histogram, gc, " : "threads, ");
 
     const char *stopped = "no crash: the dump was taken while it ran";
     if (program->tracer) {
         stopped = "paused by coredig, until `resume`, `continue` or `detach`";
         text_truncate(&next, 0);
-        text_append(&next, program->heap ? "gctrace, counters, leaks, snapshot FILE, help"
-                                         : "stack --group, break SYMBOL, snapshot FILE, help");
+        text_append(&next, program->heap
+                               ? "diagnose, gctrace, counters, snapshot FILE, help"
+                               : "diagnose, stack --group, break SYMBOL, snapshot FILE, help");
     }
 
     struct overview_row row = {.process = cell_text(process.data),

@@ -5,12 +5,21 @@
 #include "core/base/vector.h"
 
 struct call;
+struct findings;
 struct interpreter;
+
+// A script may add a rule to `diagnose`.
+struct scripted_rule {
+    const char *name;
+    int key; // The engine finds the rule's function by this.
+};
 
 struct script_engine {
     // The rows that the script emits are the call's. `name` is for messages; if it is a file's,
     // modules are also looked for in that folder.
     struct error *(*run)(struct call *call, const char *name, struct bytes source);
+    struct error *(*run_rule)(struct call *call, const struct scripted_rule *rule,
+                              struct findings *findings);
     void (*destroy)(struct interpreter *interpreter);
 };
 
@@ -18,6 +27,7 @@ struct script_host {
     const struct script_engine *engine;
     struct interpreter *interpreter;         // The engine makes it on first use.
     VECTOR(const struct command *) commands; // Scripts have defined these.
+    VECTOR(struct scripted_rule) rules;
 
     // These are the pipelines whose rows scripts pull; see row_stream.h.
     struct row_stream *streams;

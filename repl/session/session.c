@@ -36,6 +36,7 @@ enum exit_status session_end(struct session *session, enum exit_status status)
     error_destroy(error);
     readers_deinit(&session->readers);
     vector_deinit(&session->scripts.commands);
+    vector_deinit(&session->scripts.rules);
     text_deinit(&session->scripts.traceback);
     map_deinit(&session->variables);
     arena_deinit(&session->arena);

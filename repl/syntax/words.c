@@ -183,3 +183,17 @@ struct error *split_words(const char *stage, const struct map *variables, struct
     }
     return NULL;
 }
+
+void text_append_word(struct text *text, const char *value)
+{
+    if (*value && *value != '-' && !strpbrk(value, " \t\n\"'\\;|#${}()")) {
+        text_append(text, value);
+        return;
+    }
+    text_append_char(text, '"');
+    for (; *value; value++) {
+        text_append(text, *value == '"' || *value == '\\' ? "\\" : "");
+        text_append_char(text, *value);
+    }
+    text_append_char(text, '"');
+}

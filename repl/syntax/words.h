@@ -46,3 +46,6 @@ struct error *split_words(const char *stage, const struct map *variables, struct
 
 // The result is the length of the "$NAME" that the string begins with, or 0 if it begins with none.
 size_t variable_reference_length(const char *string);
+
+// This appends a word that reads back as the value, in quotes if it needs them.
+void text_append_word(struct text *text, const char *value);

@@ -111,6 +111,7 @@ static struct error *add_to_group(struct counting *counting, const struct fatal_
             .type = *type ? ALLOCATED(arena_string(&census->arena, type)) : NULL,
             .message = exception->message ? kept + message_start : NULL,
             .site = site,
+            .shortage = exception->shortage,
         };
         TRY(map_put_name(&counting->groups, kept, group));
         TRY(vector_push(&census->groups, group));

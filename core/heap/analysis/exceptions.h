@@ -17,6 +17,7 @@ struct exception_group {
     const char *type;
     const char *message; // The message is NULL if they have none.
     const struct throw_site *site;
+    struct shortage shortage;
 };
 
 // A zeroed census is empty.

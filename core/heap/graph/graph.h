@@ -104,6 +104,15 @@ static inline bool is_part_of_members_owner(const struct heap_type *type,
 // The result is NULL if there is none.
 const struct root *graph_dependent_static(const struct graph *graph, uint64_t from, uint64_t to);
 
+static inline bool type_has_soft_field(const struct heap_type *type)
+{
+    for (size_t i = 0; i < type->fields.count; i++) {
+        if (type->fields.items[i].kind == EDGE_SOFT)
+            return true;
+    }
+    return false;
+}
+
 // Frozen objects are part of the program's image, and are never collected.
 static inline bool region_is_frozen(const struct heap_region *region)
 {

@@ -48,15 +48,6 @@ static void search_deinit(struct search *search)
     free(search->is_soft);
 }
 
-static bool has_soft_field(const struct heap_type *type)
-{
-    for (size_t i = 0; i < type->fields.count; i++) {
-        if (type->fields.items[i].kind == EDGE_SOFT)
-            return true;
-    }
-    return false;
-}
-
 static struct error *search_init(struct search *search)
 {
     struct heap *heap = search->heap;
@@ -72,7 +63,7 @@ static struct error *search_init(struct search *search)
     for (size_t type = 0; type < min_u64(search->paths->graph->type_count, OTHER_NODE_TYPE);
          type++) {
         unsigned roles = search->paths->graph->rules[type]->roles;
-        search->is_soft[type] = has_soft_field(heap->types.items[type]);
+        search->is_soft[type] = type_has_soft_field(heap->types.items[type]);
         if (roles & (LIBRARY_MEMBER | LIBRARY_PASSING))
             search->ranks_to[type] = roles & LIBRARY_MEMBER ? RANK_FOREIGN : RANK_PASSING;
     }

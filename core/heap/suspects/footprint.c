@@ -53,6 +53,11 @@ struct error *footprint_measure(const struct retention *retention, struct footpr
     struct program *program = retention->heap->program;
     *footprint =
         (struct footprint){.live = retained_at(retention, TREE_TOP), .dead = retention->dead_bytes};
+    vector_each (type, &retention->by_type) {
+        if (type_has_soft_field(type->type))
+            footprint->soft =
+                min_u64(footprint->soft + type->retained - type->size, footprint->live);
+    }
     uint64_t known =
         footprint->live + footprint->dead + retention->heap->index_omissions.bytes_skipped;
     footprint->free = retention->heap->size - min_u64(known, retention->heap->size);

@@ -6,6 +6,7 @@
 
 struct footprint {
     uint64_t live;
+    uint64_t soft; // Of the live bytes, so many are kept only until memory is short.
     uint64_t dead;
     uint64_t free;      // These bytes lie between objects.
     uint64_t committed; // The heap's regions have committed these bytes.

@@ -18,6 +18,7 @@ struct core_plan {
     VECTOR(struct planned_segment) segments;
     VECTOR(struct embedded_file) files;
     address_ranges resident;
+    struct container_memory container;
 };
 
 // The result is a whole number of pages.

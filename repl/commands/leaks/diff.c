@@ -7,8 +7,8 @@
 #include "core/heap/analysis/baseline.h"
 #include "core/lifecycle/lifecycle.h"
 #include "core/target/damage.h"
+#include "repl/commands/code_choice.h"
 #include "repl/commands/commands.h"
-#include "repl/commands/leaks/code_choice.h"
 
 static bool is_by_holder(const struct call *call)
 {

@@ -3,8 +3,8 @@
 #include "core/diagnosis/leak_summary.h"
 #include "core/diagnosis/memory_verdicts.h"
 #include "core/heap/analysis/analyses.h"
+#include "repl/commands/code_choice.h"
 #include "repl/commands/commands.h"
-#include "repl/commands/leaks/code_choice.h"
 #include "repl/render/renderer.h"
 
 #define LEAKS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \

@@ -5,8 +5,8 @@
 #include "core/heap/graph/stack_share.h"
 #include "core/heap/suspects/leaks.h"
 #include "core/profile/retained.h"
+#include "repl/commands/code_choice.h"
 #include "repl/commands/commands.h"
-#include "repl/commands/leaks/code_choice.h"
 #include "repl/pages/page.h"
 
 #define RETAINER_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "core/hangs/locks.h"
+#include "core/hangs/sentences.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/threads/thread_lists.h"
 #include "repl/render/renderer.h"
@@ -11,70 +12,6 @@
 enum {
     NAMED_IN_A_ROW = 4
 };
-
-struct lock_type {
-    const char *name; // The name is NULL if the lock is no managed object.
-    struct cell id;
-};
-
-static struct error *find_type(struct call *call, const struct lock *lock, struct lock_type *type)
-{
-    struct heap_object object;
-    *type = (struct lock_type){0};
-    if (lock->title || !lock->object)
-        return NULL;
-    TRY(heap_read_object(call->program->heap, lock->object, &object));
-    type->id = cell_address(object.type->id);
-    return heap_type_name(call->program->heap, object.type, &type->name);
-}
-
-static struct error *append_lock(struct call *call, const struct lock *lock, struct text *text)
-{
-    struct lock_type type;
-    TRY(find_type(call, lock, &type));
-    if (lock->kind == LOCK_CLASS)
-        text_format(text, "the initialisation of %s", lock->title ? lock->title : "a class");
-    else if (lock->kind == LOCK_SAFEPOINT)
-        text_append(text, "a safepoint");
-    else if (lock->name || lock->title)
-        text_format(text, "the %s %s", lock_kind_name(lock->kind),
-                    lock->name ? lock->name : lock->title);
-    else
-        text_format(text, "the %s", type.name ? type.name : lock_kind_name(lock->kind));
-    if (lock->object && lock->kind != LOCK_CLASS && lock->kind != LOCK_SAFEPOINT)
-        text_format(text, " at 0x%" PRIx64, lock->object);
-    return text_check(text);
-}
-
-static void append_place(const struct any_thread *thread, struct text *text)
-{
-    if (!thread->stack->own)
-        return;
-    text_append(text, " in ");
-    text_append_frame(text, thread->stack->own);
-}
-
-static struct error *append_step(struct call *call, const struct any_thread *thread,
-                                 const struct any_thread *next, struct text *summary)
-{
-    const struct lock *lock = thread->awaited;
-    text_append(summary, "  ");
-    text_append_any_thread(summary, thread);
-    text_append(summary, " waits");
-    append_place(thread, summary);
-    text_append(summary, "\n    for ");
-    if (lock->kind != LOCK_THREAD) {
-        TRY(append_lock(call, lock, summary));
-        text_append(summary, ", which ");
-    }
-    text_append_any_thread(summary, next);
-    bool runs = lock->kind == LOCK_TASK || lock->kind == LOCK_CLASS;
-    text_append(summary, lock->kind == LOCK_THREAD ? " to end\n"
-                         : runs                    ? " is running\n"
-                         : lock->holder == next    ? " holds\n"
-                                                   : " holds for reading\n");
-    return NULL;
-}
 
 #define DEADLOCK_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
     PUBLIC(deadlock, CELL_UNSIGNED, COLUMN_HIDDEN)                                                 \
@@ -95,8 +32,7 @@ static struct error *emit_deadlock(struct call *call, const struct deadlock *cyc
     AUTO_THREAD_TEXTS struct thread_texts threads = {0};
     thread_texts_fill(&threads, cycle->threads, cycle->count, 0);
     text_format(&summary, "Deadlock %zu:\n", number);
-    for (size_t i = 0; i < cycle->count; i++)
-        TRY(append_step(call, cycle->threads[i], cycle->threads[(i + 1) % cycle->count], &summary));
+    TRY(deadlock_append_steps(call->program, cycle, "  ", &summary));
     struct deadlock_row row = {.deadlock = cell_unsigned(number),
                                .threads = cell_text(threads.ids.data),
                                .summary = cell_lines(summary.data),
@@ -122,7 +58,7 @@ static struct error *emit_abandoned(struct call *call, const struct lock *lock)
 {
     AUTO_TEXT struct text summary = {0};
     text_append(&summary, "Abandoned: ");
-    TRY(append_lock(call, lock, &summary));
+    TRY(lock_append_name(call->program, lock, &summary));
     text_append(&summary, " is held by a thread that has ended");
     text_append_thread_name(&summary, lock->ended_name);
     text_format(&summary, ". Threads that wait for it: %zu.\n", lock->waiters.count);
@@ -160,7 +96,7 @@ static struct error *emit_threads(struct call *call, const struct table *table, 
     thread_texts_fill(&texts, threads, count, NAMED_IN_A_ROW);
     text_format(&summary, "%s: %s %s", verdict, count == 1 ? "thread" : "threads",
                 text_string(&texts.for_people));
-    append_place(first, &summary);
+    text_append_own_place(&summary, first);
     if (first->stack->call && table == &unexplained_table) {
         text_append(&summary, ", which calls ");
         text_append_function(&summary, first->stack->call);
@@ -266,7 +202,7 @@ static struct error *emit_lock(struct call *call, const struct lock *lock)
     AUTO_THREAD_TEXTS struct thread_texts waiters = {0};
     AUTO_THREAD_TEXTS struct thread_texts readers = {0};
     AUTO_TEXT struct text holders = {0};
-    TRY(find_type(call, lock, &type));
+    TRY(lock_find_type(call->program, lock, &type));
     thread_texts_fill(&waiters, lock->waiters.items, lock->waiters.count, NAMED_IN_A_ROW);
     thread_texts_fill(&readers, lock->readers.items, lock->readers.count, NAMED_IN_A_ROW);
     append_holders(lock, &readers, &holders);

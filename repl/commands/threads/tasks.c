@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/hangs/pools.h"
+#include "core/hangs/sentences.h"
 #include "core/hangs/tasks.h"
 #include "repl/commands/commands.h"
 #include "repl/render/renderer.h"
@@ -30,30 +30,10 @@ static const struct table pool_table = {
     .style = STYLE_BARE,
 };
 
-static void append_blocker(const struct pool *pool, struct text *summary)
-{
-    text_format(summary, "%" PRIu64 " of its workers %s", pool->blocked_alike,
-                pool->blocked_alike == 1 ? "waits" : "wait");
-    if (pool->blocked_by) {
-        text_append(summary, " in ");
-        text_append_function(summary, pool->blocked_by);
-    }
-    if (pool->blocked_in) {
-        text_append(summary, pool->blocked_by ? ", called by " : " in ");
-        text_append_frame(summary, pool->blocked_in);
-    }
-    text_append(summary, ".\n");
-}
-
 static void append_pool(const struct pool *pool, struct text *summary)
 {
     const struct thread_pool *counts = &pool->counts;
-    if (!counts->object)
-        text_append(summary, counts->name);
-    else if (pool->field)
-        text_append(summary, pool->field);
-    else
-        text_format(summary, "The %s at 0x%" PRIx64, counts->name, counts->object);
+    pool_append_name(pool, summary);
     text_format(summary, " has %" PRIu64 " %s: %" PRIu64 " busy, %" PRIu64 " of them blocked.",
                 counts->workers.bits, counts->workers.bits == 1 ? "worker" : "workers",
                 counts->busy.bits, pool->blocked);
@@ -64,7 +44,8 @@ static void append_pool(const struct pool *pool, struct text *summary)
     if (pool->is_starved.kind != CELL_UNKNOWN && !pool->is_starved.bits)
         return;
     text_append(summary, pool->is_starved.bits ? "It is starved: " : "It may be starved: ");
-    append_blocker(pool, summary);
+    pool_append_blocker(pool, summary);
+    text_append(summary, ".\n");
 }
 
 static struct error *emit_pool(struct output *output, const struct pool *pool)

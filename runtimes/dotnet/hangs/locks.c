@@ -48,6 +48,7 @@ static struct error *visit_lock(struct lock_search *search, uint64_t object)
 struct queue_count {
     struct heap *heap;
     uint64_t count;
+    uint64_t first;
 };
 
 // A thread that comes after an async waiter takes a place in the same queue.
@@ -59,7 +60,8 @@ static struct error *count_async_waiter(void *context, uint64_t task)
     TRY(library_read(queue->heap, task, TASK_CONTINUATION, &address));
     if (address)
         TRY(heap_read_object(queue->heap, address, &continuation));
-    queue->count += !object_type_matches(queue->heap, &continuation, BLOCKED_THREAD);
+    if (!object_type_matches(queue->heap, &continuation, BLOCKED_THREAD) && queue->count++ == 0)
+        queue->first = task;
     return NULL;
 }
 
@@ -70,7 +72,8 @@ static struct error *visit_semaphore(struct lock_search *search, uint64_t object
     struct lock_use use = {.object = object,
                            .kind = LOCK_SEMAPHORE,
                            .part = PART_COUNTS,
-                           .async_waiters = queue.count};
+                           .async_waiters = queue.count,
+                           .awaited_task = queue.first};
     return queue.count > 0 ? search->visit(search->context, &use) : NULL;
 }
 

@@ -69,11 +69,15 @@ struct error *exception_chain_visit(struct exception_chain *chain,
     fatal.frame_count = exception->frames.count;
     fatal.is_preallocated = is_preallocated(exception);
     fatal.problem = exception->problem ? exception->problem->message : NULL;
-    if (chain->gc && fatal.type && string_equal(fatal.type, "System.OutOfMemoryException")) {
+    if (fatal.type && string_equal(fatal.type, "System.OutOfMemoryException"))
+        fatal.shortage.memory = EXHAUSTED_UNKNOWN;
+    if (chain->gc && fatal.shortage.memory) {
         if (depth == 0)
             fatal.reason = "out of memory";
         TRY(error_keep_fatal(gc_describe_refusal(chain->gc, &detail, &fatal.requested)));
         fatal.detail = detail.data;
+        if (fatal.requested)
+            fatal.shortage.memory = EXHAUSTED_HEAP;
     }
     chain->visited++;
     return chain->visit(chain->context, &fatal);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "runtimes/hotspot/exceptions/rows.h"
+#include "runtimes/hotspot/exceptions/shortage.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"
 
@@ -119,8 +120,11 @@ struct error *java_fatal_errors(void *instance, bool thorough, fatal_error_visit
     const char *cause = strstr(fatal.message, OUT_OF_MEMORY_PREFIX);
     if (cause) {
         fatal.reason = "out of memory";
-        fatal.type = "java.lang.OutOfMemoryError";
+        fatal.type = OUT_OF_MEMORY_ERROR;
         fatal.message = cause + strlen(OUT_OF_MEMORY_PREFIX);
+        fatal.shortage = java_find_shortage(fatal.message);
+    } else if (id != INTERNAL_ERROR) {
+        fatal.shortage.memory = EXHAUSTED_NATIVE;
     }
     if (cause && thorough)
         TRY(error_keep_fatal(describe_request(jvm, &fatal, &detail)));

@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/exceptions/throwables.h"
 
 #include "runtimes/hotspot/exceptions/backtrace.h"
+#include "runtimes/hotspot/exceptions/shortage.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/fields.h"
 
@@ -144,6 +145,8 @@ static struct error *visit_throwable(struct chain *chain, struct fatal_error pla
     place.frame_count = throwable.frames.count;
     place.problem = problem ? problem->message : NULL;
     place.is_preallocated = !problem && is_preallocated(&throwable);
+    if (place.type && string_equal(place.type, OUT_OF_MEMORY_ERROR))
+        place.shortage = java_find_shortage(place.message);
     TRY(chain->visit(chain->context, &place));
 
     struct heap_object list;

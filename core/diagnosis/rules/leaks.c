@@ -1,0 +1,149 @@
+// This rule names the holders that are large, and those that have grown. One dump cannot tell a
+// leak from a cache, so a large holder is only a note while there is room to spare.
+#include "core/diagnosis/rules/room.h"
+#include "core/diagnosis/rules/rules.h"
+#include "core/stack/thread_label.h"
+#include "core/types/lasting_name.h"
+
+// Each share is one part in so many of the live heap.
+enum {
+    MOST_NAMED = 3,
+    LEAST_NOTED = MIB,
+    LEAST_NOTED_SHARE = 20,
+    LEAST_WARNED_SHARE = 5,
+
+    LEAST_GROWTH_NOTED = 128 * KIB,
+    LEAST_GROWTH_NOTED_SHARE = 100,
+    LEAST_GROWTH_WARNED = MIB,
+    LEAST_GROWTH_WARNED_SHARE = 20,
+
+    LEAST_LOADERS_WARNED = 5,
+};
+
+static bool is_named(const struct findings *findings, const char *holder)
+{
+    vector_each (finding, &findings->all) {
+        if ((*finding)->holder && string_equal((*finding)->holder, holder))
+            return true;
+    }
+    return false;
+}
+
+static struct error *find_leak(const struct facts *facts, const char *lasting_name,
+                               const struct leak **result)
+{
+    *result = NULL;
+    vector_each (leak, &facts->leaks->all) {
+        AUTO_TEXT struct text name = {0};
+        text_append_lasting_name(&name, leak->suspect->holder.text);
+        TRY(text_check(&name));
+        if (!*result && string_equal(text_string(&name), lasting_name))
+            *result = leak;
+    }
+    return NULL;
+}
+
+static struct error *add_loaders(struct facts *facts, struct findings *findings,
+                                 const struct leak *leak)
+{
+    const struct suspect *suspect = leak->suspect;
+    struct finding *finding;
+    TRY(findings_add(findings, "loader_leak",
+                     suspect->loaders >= LEAST_LOADERS_WARNED ? SEVERITY_WARNING : SEVERITY_NOTE,
+                     "", &finding));
+    finding->weight = suspect_weight(suspect);
+    text_format(&finding->summary,
+                "%s %s with %s of type data cannot unload: ", spell_count(suspect->loaders).text,
+                plural(suspect->loaders, "loader", "loaders"), spell_size(suspect->type_data).text);
+    TRY(finding_blame_leak(findings, finding, facts, leak));
+    text_append_char(&finding->summary, '.');
+    return NULL;
+}
+
+static struct error *add_growth(struct facts *facts, struct findings *findings,
+                                const struct change *change, const struct leak *leak,
+                                struct finding **result)
+{
+    uint64_t growth = (uint64_t)bytes_delta(change);
+    bool is_fast = growth >= max_u64(LEAST_GROWTH_WARNED,
+                                     facts->earlier->totals.live / LEAST_GROWTH_WARNED_SHARE);
+    TRY(findings_add(findings, "leak", is_fast ? SEVERITY_WARNING : SEVERITY_NOTE, "", result));
+    struct finding *finding = *result;
+    // What has grown comes before what is only large.
+    finding->weight = facts->totals.live + growth;
+    if (leak) {
+        TRY(finding_blame_leak(findings, finding, facts, leak));
+    } else {
+        finding->holder = ALLOCATED(arena_string(&findings->arena, change->holder));
+        text_append_without_thread_names(&finding->summary, change->holder);
+        text_format(&finding->summary, " holds %s, with %s",
+                    spell_size(change->amounts[LATER].bytes).text, change->type);
+    }
+    text_format(&finding->summary, ", and has grown by %s.", spell_size(growth).text);
+    text_format(&finding->evidence,
+                "In the earlier dump it had %s. The live heap went from %s to %s.\n",
+                spell_size(change->amounts[EARLIER].bytes).text,
+                spell_size(facts->earlier->totals.live).text, spell_size(facts->totals.live).text);
+    text_truncate(&finding->next, 0);
+    text_format(&finding->next, "diff %s --by holder%s", facts->earlier->word, facts->choice_words);
+    return NULL;
+}
+
+static struct error *find_growth(struct facts *facts, struct findings *findings)
+{
+    uint64_t least =
+        max_u64(LEAST_GROWTH_NOTED, facts->earlier->totals.live / LEAST_GROWTH_NOTED_SHARE);
+    struct finding *last = NULL;
+    size_t count = 0;
+    vector_each (change, &facts->earlier->growth.changes) {
+        const struct leak *leak;
+        if (bytes_delta(*change) < (int64_t)least)
+            break;
+        TRY(find_leak(facts, (*change)->holder, &leak));
+        if ((!leak || !leak->suspect->loaders) && count++ < MOST_NAMED)
+            TRY(add_growth(facts, findings, *change, leak, &last));
+    }
+    if (last && count > MOST_NAMED)
+        text_format(&last->evidence, "Holders that have grown by less: %zu.\n", count - MOST_NAMED);
+    return NULL;
+}
+
+static struct error *add_large(struct facts *facts, struct findings *findings,
+                               const struct leak *leak, struct finding **result)
+{
+    uint64_t retained = leak->suspect->retained;
+    bool is_short = judge_heap_room(facts) != SEVERITY_NOTE ||
+                    (judge_container_room(facts) != SEVERITY_NOTE &&
+                     retained >= facts->container.used / LEAST_WARNED_SHARE);
+    bool is_warning = is_short && retained >= facts->totals.live / LEAST_WARNED_SHARE;
+    TRY(findings_add(findings, "leak", is_warning ? SEVERITY_WARNING : SEVERITY_NOTE, "", result));
+    (*result)->weight = retained;
+    TRY(finding_blame_leak(findings, *result, facts, leak));
+    text_append_char(&(*result)->summary, '.');
+    return NULL;
+}
+
+struct error *find_leaks(struct facts *facts, struct findings *findings)
+{
+    if (!facts->leaks)
+        return NULL;
+    if (facts->earlier && facts->earlier->has_holders)
+        TRY(find_growth(facts, findings));
+    struct finding *last = NULL;
+    size_t count = 0;
+    vector_each (leak, &facts->leaks->all) {
+        const struct suspect *suspect = leak->suspect;
+        if (is_named(findings, suspect->holder.text))
+            continue;
+        if (suspect->loaders > 0)
+            TRY(add_loaders(facts, findings, leak));
+        else if (suspect->retained >=
+                     max_u64(LEAST_NOTED, facts->totals.live / LEAST_NOTED_SHARE) &&
+                 count++ < MOST_NAMED)
+            TRY(add_large(facts, findings, leak, &last));
+    }
+    if (last && count > MOST_NAMED)
+        text_format(&last->evidence, "Smaller holders that `leaks` lists: %zu.\n",
+                    count - MOST_NAMED);
+    return NULL;
+}
