@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from ..harness.diagnosis import check_first
 from ..harness.live import Beside
 from ..harness.programs import ROOT, TIMEOUT, require_kernel_dumps
 from ..harness.tools import by, column, coredig, row, rows
@@ -52,6 +53,7 @@ def test_a_fault_in_a_library(program, tmp_path, how, dumper):
     dumper = "kernel" if program.runtime == "hotspot" else dumper
     dump = crash(program, tmp_path, f"native {how}", dumper)
     check_fault(row(dump, "crash"), program, how)
+    check_first(dump, "crash", "SIGSEGV", "put_sample", severity="critical")
     assert row(dump, "frame")["function"] == "put_sample"
     assert by("name", rows(dump, "locals"))["sample"]["number"] == 7
     assert {"Order", "Trouble$Order"} & set(column("type", rows(dump, "stackobjects")))
@@ -60,7 +62,9 @@ def test_a_fault_in_a_library(program, tmp_path, how, dumper):
 @over(DOTNET[1], QUICK, JAVA[0])
 @pytest.mark.parametrize("how, message", [("assert", "sample < 0"), ("free", "double free")])
 def test_an_abort_has_glibcs_message(program, tmp_path, how, message):
-    found = row(crash(program, tmp_path, f"native {how}"), "crash")
+    dump = crash(program, tmp_path, f"native {how}")
+    check_first(dump, "crash", "abort", f"codec_{how}")
+    found = row(dump, "crash")
     assert (found["reason"], found["signal"], found["function"], found["arguments"]) == (
         "abort",
         "SIGABRT",
@@ -75,6 +79,7 @@ def test_a_stack_overflow_is_folded(program, tmp_path):
     dump = crash(program, tmp_path, "recurse")
     found = row(dump, "crash")
     assert found["reason"] == "stack overflow" and len(found["stack"]) < 20
+    check_first(dump, "crash", "stack overflow", "Program.P")
     assert {frame.split()[0] for frame in found["stack"][:2]} == {"Program.Ping", "Program.Pong"}
     assert re.search(r"those 2 frames \d,\d{3} times", "".join(found["stack"]))
     for command in ("stack", "stack --all", "stack --group"):
@@ -88,7 +93,10 @@ def test_a_stack_overflow_is_folded(program, tmp_path):
 @over(*DOTNET)
 def test_out_of_memory_has_the_collectors_record(program, tmp_path):
     # The limit is in hexadecimal, which Native AOT takes only without a prefix.
-    found = row(crash(program, tmp_path, "hoard", DOTNET_GCHeapHardLimit="4000000"), "crash")
+    dump = crash(program, tmp_path, "hoard", DOTNET_GCHeapHardLimit="4000000")
+    holder = "Program.Hoard" if "names" in program.features else "(static at"
+    check_first(dump, "out_of_memory", "2.9 MiB", "limit of 64.0 MiB", holder, "System.Byte[]")
+    found = row(dump, "crash")
     assert (found["reason"], found["exception"]) == ("out of memory", "System.OutOfMemoryException")
     assert 3_000_000 < found["requested"] < 3_000_100 and "limit" in found["detail"]
     assert found["function"] == "Program.Obey"
@@ -96,7 +104,10 @@ def test_out_of_memory_has_the_collectors_record(program, tmp_path):
 
 @over(*DOTNET[1:3], QUICK)
 def test_fail_fast_names_who_asked(program, tmp_path):
-    found = row(crash(program, tmp_path, "failfast"), "crash")
+    dump = crash(program, tmp_path, "failfast")
+    first = check_first(dump, "crash", "FailFast", "Program.Obey")
+    assert "on fire" not in first["summary"]
+    found = row(dump, "crash")
     assert (found["reason"], found["function"]) == ("FailFast", "Program.Obey")
 
 

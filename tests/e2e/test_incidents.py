@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import pytest
 
+from ..harness.diagnosis import check_healthy, findings
 from ..harness.incidents import VARIANTS, leaks_of, stage_leaks
-from ..harness.tools import by, coredig
+from ..harness.tools import by, column, coredig
 
 pytestmark = pytest.mark.slow
 
@@ -20,6 +21,8 @@ class Examined:
     falls: dict
     suspects: list
     changes: list
+    findings: list
+    findings_since: list
 
     def suspect(self, leak):
         """Any of its marks will do, so that one wrong column fails only the test of that column."""
@@ -54,9 +57,15 @@ def examine(name, tmp_path_factory):
         incident = stage_leaks(VARIANTS[name], folder)
         commands = f"leaks; diff {incident.earlier.core} --by holder"
         result = coredig(incident.later, "--json", "-e", commands)
+        check_healthy(incident.earlier)
+        found = [
+            findings(incident.later, each) for each in ("", f"--since {incident.earlier.core}")
+        ]
     finally:
         shutil.rmtree(folder)
-    return Examined(VARIANTS[name], incident.falls, result.rows("leaks"), result.rows("diff"))
+    return Examined(
+        VARIANTS[name], incident.falls, result.rows("leaks"), result.rows("diff"), *found
+    )
 
 
 def fixtures_for(*names):
@@ -102,6 +111,12 @@ class Checks:
         types = [leak.type for leak in leaks]
         listed = [row["type"] for row in incident.suspects if row["type"] in types]
         assert sorted(listed) == sorted(types)
+
+    def test_the_diagnosis_begins_with_a_planted_leak(self, incident):
+        planted = {incident.suspect(leak)["holder"] for leak in leaks_of(incident.variant)}
+        assert incident.findings[0]["holder"] in planted
+        serious = [each for each in incident.findings_since if each["severity"] != "note"]
+        assert serious and set(column("holder", serious)) <= planted
 
     def test_the_unrelated_semaphore_is_not_blamed(self, incident):
         assert incident.suspects

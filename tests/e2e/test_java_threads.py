@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
+from ..harness.diagnosis import check_first
 from ..harness.java import Jvm
 from ..harness.programs import TIMEOUT
 from ..harness.sources import variants
@@ -199,6 +200,7 @@ def test_the_thread_that_holds_up_a_safepoint(tmp_path):
             time.sleep(0.05)
         time.sleep(0.2)
         dump = dump_whole_stacks(service)
+    check_first(dump, "stuck_safepoint", "Incidents.Backlog.churn")
     (verdict,) = json_tables(dump, "locks")["locks.safepoint"]
     assert (verdict["thread"], verdict["function"]) == (
         dump.report["churner"][0],

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ..harness.diagnosis import check_first
 from ..harness.java import JavaProcess, Jvm
 from ..harness.programs import ROOT, TIMEOUT, Process, publish, require_kernel_dumps
 from ..harness.sources import variants
@@ -88,17 +89,19 @@ def test_a_triage_dump_has_the_chain_and_its_stacks(version, tmp_path):
     ]
     assert column("stack", rows(dump, f"pe {chain[0]['address']}")) == column("stack", chain)
     assert "Program.Refuse < Program.Pay" in row(dump, "source crash-signature")["signature"]
+    check_first(dump, "crash", "PaymentException")
 
 
 @pytest.mark.slow
 def test_the_jvms_exhaustion_is_told_by_kind_and_site(jvm, tmp_path_factory):
     require_kernel_dumps()
-    crashes, signatures = {}, {}
+    crashes, signatures, blamed = {}, {}, {}
     for command in ("upload", "cache", "overflow"):
         with JavaProcess(jvm, tmp_path_factory.mktemp(command), "Faults") as process:
             process.send(command)
             dump = process.wait_for_core()
         crashes[command] = row(dump, "crash")
+        blamed[command] = check_first(dump, "out_of_memory", f"Faults.{command}")["holder"]
         signatures[command] = row(dump, "source crash-signature")["signature"]
         dump.core.unlink()
     start = "out of memory java.lang.OutOfMemoryError"
@@ -109,6 +112,7 @@ def test_the_jvms_exhaustion_is_told_by_kind_and_site(jvm, tmp_path_factory):
     assert signatures["overflow"].startswith(
         f"{start} (Requested array size exceeds VM limit): Faults.overflow < "
     )
+    assert blamed == {"upload": None, "cache": "Faults.KEPT", "overflow": None}
     # An array has a header of 16 bytes.
     assert crashes["upload"]["requested"] == 900_000_016
     assert "byte[]" in crashes["upload"]["detail"]

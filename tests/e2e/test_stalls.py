@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from ..harness.diagnosis import check_first, findings
 from ..harness.java import Jvm
 from ..harness.programs import Variant
 from ..harness.sources import variants
@@ -64,6 +65,17 @@ def test_each_hang_is_named_with_its_threads_and_its_lock(variant, hung):
     cycles = [sorted(each["thread_names"]) for each in tables["locks.deadlock"]]
     planted = [sorted(hang.waits) for hang in hangs_of(variant).values() if hang.is_deadlock]
     assert sorted(cycles) == sorted(planted)
+
+
+def test_the_diagnosis_has_each_hang_and_nothing_else(variant, hung):
+    check_first(hung, "deadlock", severity="critical")
+    serious = [each for each in findings(hung) if each["severity"] != "note"]
+    hangs = hangs_of(variant)
+    deadlocks = sum(hang.is_deadlock for hang in hangs.values())
+    # The semaphore was never released either.
+    abandoned = len(hangs["abandoned"].waits) + 1
+    assert column("finding", serious) == ["deadlock"] * deadlocks + ["abandoned_lock"] * abandoned
+    assert "semaphore" in serious[-1]["summary"]
 
 
 def test_what_is_abandoned_or_unexplained_is_said_to_be(variant, hung):
@@ -144,6 +156,7 @@ def test_one_busy_worker_does_not_hide_starvation(variant, tmp_path):
         time.sleep(0.5)
         queued = service.ask("count")["queued"]
         dump = dump_whole_stacks(service)
+    check_first(dump, "starvation", "7 of its workers", severity="critical")
     (pool,) = [each for each in json_tables(dump, "tasks")["tasks.pool"] if each["starved"]]
     assert (pool["busy"], pool["blocked"]) == (8, 7)
     # The timers of the load may each have queued an item since.

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from ..harness import cgroup
+from ..harness.diagnosis import check_first
 from ..harness.programs import COREDIG, ROOT, TIMEOUT, Dump, Process, Unavailable, compile_native
 from ..harness.tools import coredig, failure, gdb_numbers, row, rows
 from ..harness.trouble import DOTNET, JAVA, QUICK, over, start
@@ -49,6 +50,7 @@ def test_a_leak_is_caught_before_the_kill(program, name, tmp_path):
         assert process.child.wait(TIMEOUT) == -signal.SIGKILL and group.kills == 1
     assert 0.8 * LIMIT < taken["reading"] < LIMIT and taken["buffered"] == 0
     assert rows(core, "leaks")[0]["holder"] == "Growth.Backlog"
+    check_first(core, "near_limit", "container", "Growth.Backlog")
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@
 #include "core/hangs/tasks.h"
 
 enum {
+    MOST_EXAMINED = 100, // The locks come with the most waited for first.
     LEAST_NOTED = 3,
     LEAST_BEHIND_BLOCKED = 5,  // So many make a warning if the holder is itself waiting.
     LEAST_BEHIND_RUNNING = 16, // So many make one although it runs.
@@ -98,11 +99,12 @@ static struct error *find_entrance(struct program *program, const struct lock *l
 static bool is_anyone_inside(const struct facts *facts, const struct task_chains *chains,
                              const struct task_chain *waiting, const struct entrance *entrance)
 {
-    vector_each (thread, &facts->locks.waits.census.all) {
-        const struct lock *awaited = (*thread)->awaited;
-        vector_each (frame, &(*thread)->stack->trace.frames) {
-            if ((!awaited || awaited->kind != LOCK_SEMAPHORE) &&
-                entrance_has(entrance, frame->function))
+    vector_each (group, &facts->locks.waits.groups.all) {
+        const struct lock *awaited = (*group)->threads.items[0]->awaited;
+        if (awaited && awaited->kind == LOCK_SEMAPHORE)
+            continue;
+        vector_each (frame, &(*group)->trace.frames) {
+            if (entrance_has(entrance, frame->function))
                 return true;
         }
     }
@@ -114,6 +116,22 @@ static bool is_anyone_inside(const struct facts *facts, const struct task_chains
         }
     }
     return false;
+}
+
+// An exception that skipped the release may still be on the heap.
+static void append_exception(const struct facts *facts, const struct entrance *entrance,
+                             struct text *evidence)
+{
+    vector_each (group, &facts->exceptions.groups) {
+        const struct frame *own = &(*group)->site->own;
+        if (!own->function || !(*group)->type || !entrance_has(entrance, own->function))
+            continue;
+        text_format(evidence, "the %s at 0x%" PRIx64 " may have skipped the release in ",
+                    (*group)->type, (*group)->address);
+        text_append_frame(evidence, own);
+        text_append_char(evidence, '\n');
+        return;
+    }
 }
 
 // A semaphore records no holder, so its waiters' methods are searched for one.
@@ -153,23 +171,27 @@ static struct error *add_semaphore(struct facts *facts, struct findings *finding
         text_format(&finding->evidence, "%s %s\n",
                     i ? "which is awaited by" : "the async waiters are in", entrance.methods[i]);
     TRY(lock_append_waiters(lock, &finding->evidence));
-    text_append(&finding->evidence,
-                is_lost ? "If an exception skipped the release, `exceptions` may still have it.\n"
-                        : "");
+    if (is_lost)
+        append_exception(facts, &entrance, &finding->evidence);
     return NULL;
 }
 
 struct error *find_contention(struct facts *facts, struct findings *findings)
 {
     CLEANUP(task_chains_deinit) struct task_chains chains = {0};
+    size_t examined = 0;
     vector_each (each, &facts->locks.waits.locks) {
         const struct lock *lock = *each;
         if (lock->waiters.count + lock->async_waiters == 0 || lock->deadlock ||
             lock->is_abandoned || lock_find_head(lock) != lock)
             continue;
+        if (lock->kind > LOCK_CLASS && lock->kind != LOCK_SEMAPHORE)
+            continue;
+        if (examined++ == MOST_EXAMINED)
+            break;
         if (lock->kind == LOCK_SEMAPHORE)
             TRY(add_semaphore(facts, findings, lock, lock_measure_queue(facts, lock), &chains));
-        else if (lock->kind <= LOCK_CLASS)
+        else
             TRY(add_held(facts, findings, lock, lock_measure_queue(facts, lock)));
     }
     return NULL;

@@ -8,7 +8,8 @@
 #include "core/stack/thread_label.h"
 
 enum {
-    NAMED_LOCKS = 3
+    NAMED_LOCKS = 3,
+    MOST_FINDINGS = 20, // This holds for each kind.
 };
 
 static struct error *add_deadlock(struct facts *facts, struct findings *findings,
@@ -40,18 +41,28 @@ static struct error *add_deadlock(struct facts *facts, struct findings *findings
     return deadlock_append_steps(facts->program, cycle, "", &finding->evidence);
 }
 
+static void note_rest(struct findings *findings, size_t count)
+{
+    if (count > MOST_FINDINGS)
+        text_format(&(*vector_last(&findings->all))->evidence, "`locks` lists %zu more like it.\n",
+                    count - MOST_FINDINGS);
+}
+
 struct error *find_deadlocks(struct facts *facts, struct findings *findings)
 {
-    vector_each (cycle, &facts->locks.deadlocks)
-        TRY(add_deadlock(facts, findings, cycle));
+    const deadlocks *cycles = &facts->locks.deadlocks;
+    for (size_t i = 0; i < min_u64(cycles->count, MOST_FINDINGS); i++)
+        TRY(add_deadlock(facts, findings, &cycles->items[i]));
+    note_rest(findings, cycles->count);
     return NULL;
 }
 
 struct error *find_abandoned_locks(struct facts *facts, struct findings *findings)
 {
+    size_t count = 0;
     vector_each (each, &facts->locks.waits.locks) {
         const struct lock *lock = *each;
-        if (!lock->is_abandoned)
+        if (!lock->is_abandoned || count++ >= MOST_FINDINGS)
             continue;
         struct finding *finding;
         struct queue queue = lock_measure_queue(facts, lock);
@@ -70,6 +81,7 @@ struct error *find_abandoned_locks(struct facts *facts, struct findings *finding
         text_append(&finding->evidence, " has ended\n");
         TRY(lock_append_waiters(lock, &finding->evidence));
     }
+    note_rest(findings, count);
     return NULL;
 }
 
