@@ -73,6 +73,9 @@ struct pending_task {
     bool is_own;       // Its method is the program's own code.
     struct cell state; // Its method stopped at this await, counted from 0.
     uint64_t awaiter;  // This is the task that awaits it, or 0.
+
+    // While its method runs, the name of its frame begins with this. It is NULL if that is `name`.
+    const char *frame_prefix;
 };
 
 struct thread_pool {

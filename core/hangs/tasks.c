@@ -40,16 +40,26 @@ void task_chains_deinit(struct task_chains *chains)
     arena_deinit(&chains->arena);
 }
 
+// Equal names get one copy, so that chains can be compared by their addresses.
+static struct error *keep_name(struct chaining *chaining, const char **name)
+{
+    char *kept = *name ? map_get_name(&chaining->names, *name) : NULL;
+    if (*name && !kept) {
+        kept = ALLOCATED(arena_string(&chaining->chains->arena, *name));
+        TRY(map_put_name(&chaining->names, kept, kept));
+    }
+    *name = kept;
+    return NULL;
+}
+
 static struct error *keep_task(void *context, const struct pending_task *task)
 {
     struct chaining *chaining = context;
-    char *name = map_get_name(&chaining->names, task->name);
-    if (!name) {
-        name = ALLOCATED(arena_string(&chaining->chains->arena, task->name));
-        TRY(map_put_name(&chaining->names, name, name));
-    }
+    struct pending_task kept = *task;
+    TRY(keep_name(chaining, &kept.name));
+    TRY(keep_name(chaining, &kept.frame_prefix));
     TRY(vector_push(&chaining->links, (struct link){.task = *task}));
-    vector_last(&chaining->links)->task.name = name;
+    vector_last(&chaining->links)->task = kept;
     return NULL;
 }
 

@@ -46,22 +46,27 @@ static struct error *add_held(struct facts *facts, struct findings *findings,
 // These are the innermost methods of the program's own in which a semaphore's waiters are.
 struct entrance {
     const char *methods[ENTERED_METHODS];
+    const char *frame_prefixes[ENTERED_METHODS]; // Each is as in struct pending_task.
     size_t count;
 };
 
 static bool entrance_has(const struct entrance *entrance, const char *method)
 {
     for (size_t i = 0; method && i < entrance->count; i++) {
-        if (string_equal(entrance->methods[i], method))
+        const char *prefix = entrance->frame_prefixes[i];
+        if (string_equal(entrance->methods[i], method) ||
+            (prefix && string_starts_with(method, prefix)))
             return true;
     }
     return false;
 }
 
-static void entrance_add(struct entrance *entrance, const char *method)
+static void entrance_add(struct entrance *entrance, const char *method, const char *frame_prefix)
 {
-    if (method && entrance->count < ENTERED_METHODS && !entrance_has(entrance, method))
-        entrance->methods[entrance->count++] = method;
+    if (!method || entrance->count == ENTERED_METHODS || entrance_has(entrance, method))
+        return;
+    entrance->frame_prefixes[entrance->count] = frame_prefix;
+    entrance->methods[entrance->count++] = method;
 }
 
 static const struct task_chain *find_chain(const struct task_chains *chains, uint64_t awaited)
@@ -78,10 +83,11 @@ static const struct task_chain *find_chain(const struct task_chains *chains, uin
 static struct error *find_entrance(struct program *program, const struct lock *lock,
                                    const struct task_chain *chain, struct entrance *entrance)
 {
-    for (size_t i = 0; chain && i < chain->length; i++)
-        entrance_add(entrance, chain->tasks[i].is_own && chain->tasks[i].is_method
-                                   ? chain->tasks[i].name
-                                   : NULL);
+    for (size_t i = 0; chain && i < chain->length; i++) {
+        const struct pending_task *task = &chain->tasks[i];
+        if (task->is_own && task->is_method)
+            entrance_add(entrance, task->name, task->frame_prefix);
+    }
     const struct stack_group *stack =
         !chain && lock->waiters.count ? lock->waiters.items[0]->stack : NULL;
     // A queue of the library's has a semaphore too, on which its consumers wait for work.
@@ -91,7 +97,8 @@ static struct error *find_entrance(struct program *program, const struct lock *l
     vector_each (frame, &stack->trace.frames) {
         bool is_own;
         TRY(frame_is_own(program, frame, &is_own));
-        entrance_add(entrance, is_own ? frame->function : NULL);
+        if (is_own)
+            entrance_add(entrance, frame->function, NULL);
     }
     return NULL;
 }

@@ -15,8 +15,10 @@ struct task_search {
     bool has_awaiter;
 };
 
-// This turns "Shop.Cart+<Pay>d__3" into "Shop.Cart.Pay". Any other name stays as it is.
-static void append_method(const char *machine, size_t length, struct text *name)
+// This turns "Shop.Cart+<Pay>d__3" into "Shop.Cart.Pay". Any other name stays as it is. The prefix
+// is then "Shop.Cart+<Pay>".
+static void append_method(const char *machine, size_t length, struct text *name,
+                          struct text *prefix)
 {
     const char *start = NULL;
     const char *end = NULL;
@@ -35,11 +37,13 @@ static void append_method(const char *machine, size_t length, struct text *name)
                     start + 1);
     else
         text_append_bytes(name, machine, length);
+    text_append_bytes(prefix, machine, end ? (size_t)(end + 1 - machine) : length);
 }
 
 // A debug build's state machine is an object of its own.
 static struct error *describe_method(struct heap *heap, const struct heap_object *box,
-                                     const char *argument, struct text *name, struct cell *state)
+                                     const char *argument, struct text *name, struct text *prefix,
+                                     struct cell *state)
 {
     struct target *target = heap_target(heap);
     size_t length = strlen(argument) - string_ends_with(argument, ">");
@@ -55,7 +59,7 @@ static struct error *describe_method(struct heap *heap, const struct heap_object
         TRY(object_fields(heap, &own, &machine));
         length = strlen(argument);
     }
-    append_method(argument, length, name);
+    append_method(argument, length, name, prefix);
     if (!error && !error_consume(value_find_member(target, machine, "<>1__state", &field)) &&
         !error_consume(value_bits(target, field, &bits)))
         *state = cell_integer((int64_t)bits);
@@ -85,6 +89,7 @@ static struct error *visit_awaitable(struct task_search *search, const struct he
     bool is_pending = true;
     const char *type;
     AUTO_TEXT struct text method = {0};
+    AUTO_TEXT struct text prefix = {0};
     if (kind == AWAITABLE_TASK)
         TRY(task_is_pending(heap, object->address, &is_pending));
     if (!is_pending)
@@ -93,7 +98,9 @@ static struct error *visit_awaitable(struct task_search *search, const struct he
     const char *box = strstr(type, BOX);
     search->task = (struct pending_task){.object = object->address, .is_method = box != NULL};
     if (box) {
-        TRY(describe_method(heap, object, box + strlen(BOX), &method, &search->task.state));
+        TRY(describe_method(heap, object, box + strlen(BOX), &method, &prefix,
+                            &search->task.state));
+        search->task.frame_prefix = prefix.data;
         struct frame frame = {.function = text_string(&method), .is_managed = true};
         TRY(frame_is_own(heap_program(heap), &frame, &search->task.is_own));
     }
