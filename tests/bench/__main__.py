@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from . import coreclr, cores, histogram, hotspot, leaks, live, profiles, release, scaling, scripts
-from . import threads
+from . import diagnosis, threads
 from .measure import Table
 
 PARTS = {
@@ -12,6 +12,7 @@ PARTS = {
     "histogram": histogram,
     "live": live,
     "leaks": leaks,
+    "diagnosis": diagnosis,
     "release": release,
     "coreclr": coreclr,
     "hotspot": hotspot,
