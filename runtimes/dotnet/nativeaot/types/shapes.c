@@ -47,11 +47,14 @@ static struct error *load_fields(struct record *record)
     return NULL;
 }
 
-// .NET 8 spells a primitive as C would, so one whose name is unknown is told by its form.
+// .NET 8 calls IntPtr and UIntPtr by their full names. A primitive whose name is unknown is told by
+// its form.
 static const struct type *find_primitive(const struct type *native)
 {
     for (size_t i = 0; i < DOTNET_PRIMITIVE_COUNT; i++) {
-        if (string_equal(dwarf_names[i], native->name) && dotnet_primitives[i].size == native->size)
+        bool is_named = string_equal(dwarf_names[i], native->name) ||
+                        string_equal(dotnet_primitives[i].name, native->name);
+        if (is_named && dotnet_primitives[i].size == native->size)
             return &dotnet_primitives[i];
     }
     array_each (type, dotnet_primitives) {
