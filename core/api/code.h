@@ -90,7 +90,8 @@ struct frame {
     bool is_managed;
     bool is_library; // The code is managed, and comes with the runtime.
     bool is_signal_trampoline;
-    size_t inlined; // This is the frame's index in its physical frame's source chain.
+    bool is_interpreted; // The address is the interpreter's, and tells nothing of the function.
+    size_t inlined;      // This is the frame's index in its physical frame's source chain.
     const struct physical_frame *physical; // It lasts only as long as the visit.
 };
 

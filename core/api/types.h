@@ -65,7 +65,8 @@ struct type {
     uint64_t size;
     enum type_kind kind;
     bool is_signed;
-    bool is_managed; // A value is shown as its own language would show it.
+    bool is_managed;     // A value is shown as its own language would show it.
+    bool may_be_address; // The type is an integer that is made to hold addresses, as IntPtr is.
 
     const struct type *element; // Only a pointer or an array has an element.
     uint64_t length;

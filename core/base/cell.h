@@ -18,6 +18,7 @@ enum cell_kind {
 
 struct cell {
     enum cell_kind kind;
+    bool is_pointer; // The cell is an integer that people read as an address, as IntPtr is.
     union {
         const char *text;
         uint64_t bits;   // This holds a bool, an address or an unsigned value.

@@ -21,12 +21,19 @@ struct printer {
     size_t string_limit;
     unsigned depth;
     bool first_part;
+    bool shows_hex;    // An integer that may be an address is written in hex.
+    bool *met_address; // This is set when there is such an integer.
 };
 
 static const struct type type_address = {
     .kind = TYPE_POINTER, .name = "void *", .size = 8, .element = &type_void};
 
 static struct error *print_value(struct printer *printer, struct value value);
+
+static bool is_address_in_integer(const struct type *type)
+{
+    return type->kind == TYPE_INTEGER && type->may_be_address;
+}
 
 static bool is_c_string(const struct type *type)
 {
@@ -275,7 +282,10 @@ static struct error *print_value(struct printer *printer, struct value value)
         print_character(text, value);
         break;
     default:
-        if (type->kind == TYPE_BOOL && value.bits <= 1)
+        *printer->met_address |= is_address_in_integer(type);
+        if (printer->shows_hex && is_address_in_integer(type))
+            text_append_hex(text, value.bits);
+        else if (type->kind == TYPE_BOOL && value.bits <= 1)
             text_append(text, value.bits ? "true" : "false");
         else if (!type_append_enum_name(type, value.bits, text))
             print_integer(text, value);
@@ -327,7 +337,35 @@ static struct cell number_of(struct value loaded)
         return cell_unknown();
     if (loaded.type->kind == TYPE_FLOAT)
         return cell_real(loaded.real);
-    return loaded.type->is_signed ? cell_integer((int64_t)loaded.bits) : cell_unsigned(loaded.bits);
+    struct cell number =
+        loaded.type->is_signed ? cell_integer((int64_t)loaded.bits) : cell_unsigned(loaded.bits);
+    number.is_pointer = is_address_in_integer(loaded.type);
+    return number;
+}
+
+// If the text for people differs, the printer's buffer has it after the other one's terminator.
+static struct error *print_both_texts(struct printer printer, struct value value,
+                                      struct display *display)
+{
+    struct text *buffer = printer.text;
+    bool met_address = false;
+    size_t start_for_people = 0;
+    printer.met_address = &met_address;
+    TRY(print_value(&printer, value));
+    if (met_address) {
+        AUTO_TEXT struct text in_hex = {0};
+        printer.text = &in_hex;
+        printer.shows_hex = true;
+        TRY(print_value(&printer, value));
+        TRY(text_check(&in_hex));
+        text_append_char(buffer, '\0');
+        start_for_people = buffer->length;
+        text_append(buffer, text_string(&in_hex));
+    }
+    TRY(text_check(buffer));
+    display->value = cell_text(text_string(buffer));
+    display->for_people = cell_text(text_string(buffer) + start_for_people);
+    return NULL;
 }
 
 struct error *display_value(struct program *program, struct value value, enum display_length length,
@@ -344,9 +382,7 @@ struct error *display_value(struct program *program, struct value value, enum di
         .record_limit = length == DISPLAY_FULL ? FULL_RECORD_LENGTH : BRIEF_LENGTH,
         .string_limit = length == DISPLAY_FULL ? FULL_STRING_LENGTH : BRIEF_LENGTH,
     };
-    TRY(print_value(&printer, value));
-    TRY(text_check(buffer));
-    display->value = cell_text(text_string(buffer));
+    TRY(print_both_texts(printer, value, display));
 
     struct value scalar;
     TRY(value_unwrap(printer.target, value, &scalar));
@@ -443,8 +479,10 @@ struct error *value_to_cell(struct program *program, struct value value, struct 
         return NULL;
     }
     struct display display;
-    if (!has_text)
+    if (!has_text) {
         TRY(display_value(program, value, DISPLAY_BRIEF, &text, &display));
+        text_truncate(&text, strlen(text_string(&text)));
+    }
     *cell = cell_text(ALLOCATED(text_keep(&text, arena)));
     return NULL;
 }

@@ -8,6 +8,7 @@ struct display {
     const char *type; // If the value refers to an object, this is that object's own type.
     struct cell type_id;
     struct cell value;
+    struct cell for_people; // This is the value with hex for integers that may be addresses.
     struct cell number;
     struct cell points_to;
 };

@@ -53,6 +53,7 @@ static struct error *name_frame(void *context, const struct physical_frame *phys
             .is_inlined = i + 1 < chain.count,
             .is_managed = place.is_managed,
             .is_library = place.is_library || position->is_library,
+            .is_interpreted = place.is_managed && !place.name && position->method,
             .inlined = i,
             .physical = physical,
             .is_signal_trampoline = physical->is_signal_trampoline,

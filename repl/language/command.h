@@ -50,6 +50,9 @@ struct command {
     bool works_without_target;
     bool runs_process;   // The command may run a process, although it also works without a target.
     bool changes_target; // The command opens another target, or closes this one.
+    // The command goes on to its end when no more rows are wanted, since its note needs them all.
+    bool concludes;
+    bool keeps_note;       // The note of the stage before holds for this one's rows too.
     enum pause_need pause; // The command needs this pause of a live process; a filter needs none.
 
     // A command has `run`, to begin a pipeline; or `run_at`, for an address that is its first word
@@ -83,14 +86,18 @@ struct call {
     struct selected_frame *frame; // call_frame() in selection.h finds the frame.
     const struct thread *own_thread;
     struct partial partial;
-    struct text note; // The note is a closing line for people, shown if no stage follows.
+    // The note is a closing line for people, shown if all later stages keep it. One that warns is
+    // never lost: after any other stage it goes to standard error.
+    struct text note;
+    bool note_warns;
 
     struct pipeline *pipeline;
     struct call *previous;
     struct call *next;
     bool started;
     bool has_emitted;
-    uint64_t rows; // The call has emitted this many rows.
+    bool is_unheard; // The next stage wants no more rows.
+    uint64_t rows;   // The call has emitted this many rows.
 };
 
 // This adds a column at the end of the call's table, before its first row.

@@ -4,6 +4,7 @@
 #include "repl/language/arguments.h"
 #include "repl/language/dialect.h"
 #include "repl/language/row_stream.h"
+#include "repl/render/prose.h"
 #include "repl/render/renderer.h"
 #include "repl/render/shell.h"
 
@@ -67,10 +68,9 @@ struct error *call_add_column(struct call *call, struct column column)
     return NULL;
 }
 
-struct error *emit_row(struct call *call, const struct cell *cells)
+static struct error *pass_on(struct call *call, const struct cell *cells)
 {
     struct pipeline *pipeline = call->pipeline;
-    TRY(progress_check(&call->session->progress));
     TRY(open_downstream(call));
     call->rows++;
     struct call *next = call->next;
@@ -83,6 +83,18 @@ struct error *emit_row(struct call *call, const struct cell *cells)
     struct cell address = cells[table_find_column(&call->table, "address")];
     return address.kind == CELL_UNKNOWN ? NULL
                                         : blame(next, next->command->run_at(next, address.bits));
+}
+
+struct error *emit_row(struct call *call, const struct cell *cells)
+{
+    TRY(progress_check(&call->session->progress));
+    if (call->is_unheard)
+        return NULL;
+    struct error *error = pass_on(call, cells);
+    // A script that has stopped reading gets no notes, and waits for the pipeline to end.
+    call->is_unheard =
+        error && error->code == ERROR_STOP && call->command->concludes && !call->pipeline->sink;
+    return call->is_unheard ? error_ignore(error, ERROR_STOP) : error;
 }
 
 struct output *call_secondary_output(const struct call *call)
@@ -203,6 +215,27 @@ static struct error *run_calls(struct pipeline *pipeline)
     return NULL;
 }
 
+static bool is_note_kept(const struct call *call)
+{
+    return !call->next || (call->next->command->keeps_note && is_note_kept(call->next));
+}
+
+static struct error *write_note(const struct call *call, struct output *output)
+{
+    if (call->note.length == 0 || output->format != FORMAT_TEXT)
+        return NULL;
+    if (!is_note_kept(call)) {
+        if (call->note_warns)
+            session_warn(call->session, "%s", call->note.data);
+        return NULL;
+    }
+    AUTO_TEXT struct text line = {0};
+    text_append(&line, output->colour ? STYLE_DIM : "");
+    text_append_wrapped(&line, call->note.data, 0, 0, output->width);
+    text_append(&line, output->colour ? STYLE_PLAIN "\n" : "\n");
+    return output_write(output, &line);
+}
+
 // Rows that came before a failure are shown too.
 static struct error *end_output(struct pipeline *pipeline, bool succeeded)
 {
@@ -210,15 +243,9 @@ static struct error *end_output(struct pipeline *pipeline, bool succeeded)
     if (pipeline->sink || !renderer->table || (!succeeded && renderer->rows == 0))
         return NULL;
     TRY(renderer_end(renderer));
-    struct output *output = pipeline->output;
-    const struct text *note = &pipeline->calls[pipeline->count - 1].note;
-    if (!succeeded || note->length == 0 || output->format != FORMAT_TEXT)
-        return NULL;
-    AUTO_TEXT struct text line = {0};
-    text_append(&line, output->colour ? STYLE_DIM : "");
-    text_append_inert(&line, note->data);
-    text_append(&line, output->colour ? STYLE_PLAIN "\n" : "\n");
-    return output_write(output, &line);
+    for (const struct call *call = pipeline->calls; call && succeeded; call = call->next)
+        TRY(write_note(call, pipeline->output));
+    return NULL;
 }
 
 static struct error *first_of(struct error *first, struct error *second)

@@ -29,6 +29,10 @@ static struct column read_column(lua_State *lua, struct arena *arena, const char
                  {":real", CELL_REAL}};
     size_t length = strcspn(text, ":");
     struct column column = {keep(lua, arena, text, length), CELL_UNKNOWN, 0};
+    if (string_equal(column.name, "type"))
+        column.flags = COLUMN_NAMES_TYPE;
+    else if (string_equal(column.name, "function") || string_equal(column.name, "callback"))
+        column.flags = COLUMN_NAMES_MEMBER;
     if (length == 0 || string_equal(column.name, "table"))
         luaL_error(lua, "`%s` cannot name a column", text);
     array_each (kind, kinds) {

@@ -5,7 +5,7 @@
 #include "repl/language/command.h"
 
 #define PROFILE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
-    PUBLIC(function, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                      \
+    PUBLIC(function, CELL_TEXT, COLUMN_LAST | COLUMN_NAMES_MEMBER)                                 \
     PUBLIC(self, CELL_COUNT, 0)                                                                    \
     PUBLIC(self_percent, CELL_REAL, 0)                                                             \
     PUBLIC(total, CELL_COUNT, 0)                                                                   \

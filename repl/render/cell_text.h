@@ -7,8 +7,7 @@
 // none of it.
 void text_append_for_people(struct text *text, const struct column *column, struct cell cell);
 
-size_t display_width(const char *string);
+// This steps past the first character of a string that is not empty, and gives its width.
+size_t step_over_character(const char **string);
 
-// This appends the string, with "..." for its middle if it would take more than `width` columns.
-// The result is the width taken.
-size_t text_append_shrunk(struct text *text, const char *string, size_t width);
+size_t display_width(const char *string);

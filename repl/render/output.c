@@ -6,6 +6,12 @@
 // The options make less keep colour, and leave the text on the screen.
 #define DEFAULT_PAGER "if command -v less >/dev/null; then exec less -FRX; else exec more; fi"
 
+unsigned terminal_width(int descriptor)
+{
+    struct winsize size = {0};
+    return ioctl(descriptor, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
 void output_begin(struct output *output, bool paged)
 {
     struct winsize size = {0};

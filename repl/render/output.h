@@ -35,6 +35,9 @@ struct output {
     struct shell pager; // readers_await_pager() waits for the pager to end.
 };
 
+// The result is 0 unless the descriptor is a terminal's.
+unsigned terminal_width(int descriptor);
+
 // This measures the terminal for one command, whose output is paged if asked for and long.
 void output_begin(struct output *output, bool paged);
 

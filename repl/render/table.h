@@ -3,20 +3,31 @@
 
 #include "core/base/cell.h"
 
-// But for the last, these affect only text output. A column for people is in no other format.
+// But for COLUMN_PUBLIC, these affect only text output. A column for people is in no other format.
 enum column_flag {
     COLUMN_HIDDEN = 1 << 0,
     COLUMN_FOR_PEOPLE = 1 << 1,
     // A null cell does not apply, so it is blank, and the column is dropped if all are.
     COLUMN_OPTIONAL = 1 << 2,
     COLUMN_HEADING = 1 << 3, // The cell is shown above its rows, when it changes.
-    COLUMN_SHRINKS = 1 << 4, // A cell may lose its middle to fit the terminal.
+    // A cell may lose its middle to fit the terminal. Other text goes on in the lines below.
+    COLUMN_SHRINKS = 1 << 4,
     COLUMN_LAST = 1 << 5,
     COLUMN_HEX = 1 << 6,
 
     // The column cannot hold the data of a process, as opposed to the names in its code and figures
     // about it. Any other column may hold a secret, and pages leave it out.
     COLUMN_PUBLIC = 1 << 7,
+
+    COLUMN_KEEPS_START = 1 << 8, // A cell that shrinks loses its end instead.
+    COLUMN_EXPENDABLE = 1 << 9,  // A narrow terminal does without the column.
+
+    // A name from the target's code shrinks too, and loses its namespaces first. A member is a
+    // method or a field, with its class.
+    COLUMN_NAMES_TYPE = 1 << 10,
+    COLUMN_NAMES_MEMBER = 1 << 11,
+    COLUMN_NAMES_MODULE = 1 << 12,
+    COLUMN_NAMES_CODE = COLUMN_NAMES_TYPE | COLUMN_NAMES_MEMBER | COLUMN_NAMES_MODULE,
 };
 
 // This flag gives a column's least width, for a table that is shown before its widest cell is

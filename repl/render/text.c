@@ -5,28 +5,22 @@
 
 #include "core/base/unicode.h"
 #include "repl/render/cell_text.h"
+#include "repl/render/columns.h"
+#include "repl/render/prose.h"
 #include "repl/render/renderer.h"
-
-#define GUTTER "  "
+#include "repl/render/shorten.h"
 
 enum {
     ROWS_TO_MEASURE = 2000,
-    NARROWEST_SHRUNK = 24,
-    LINES_INDENT = 4
-};
-
-struct shown_column {
-    size_t index;
-    size_t width;
-    bool align_right;
+    LINES_INDENT = 4,
+    HANGING_INDENT = 2, // What goes on from one line of a list is indented this much further.
 };
 
 struct text_layout {
     struct arena arena;
     VECTOR(const char **) waiting; // Rows wait here as text until the columns are measured.
     bool measured;
-    struct shown_column shown[MOST_COLUMNS];
-    size_t shown_count;
+    struct shown_columns shown;
     struct text heading;
     struct text scratch;
 };
@@ -59,13 +53,27 @@ static struct error *write_line(struct renderer *renderer)
     return error;
 }
 
-static struct error *write_record_lines(struct renderer *renderer, const char *lines, size_t indent)
+// The renderer's line must have reached `indent`. A list of names, such as a stack, keeps one line
+// for each.
+static struct error *write_lines(struct renderer *renderer, const struct column *column,
+                                 const char *lines, size_t indent)
 {
+    size_t width = renderer->output->width;
     for (bool first = true; first || *lines; first = false) {
         size_t length = strcspn(lines, "\n");
         AUTO_FREE char *one = ALLOCATED(strndup(lines, length));
         text_repeat(&renderer->line, ' ', first ? 0 : indent);
-        text_append_inert(&renderer->line, one);
+        if ((column->flags & COLUMN_NAMES_CODE) && width > indent) {
+            AUTO_TEXT struct text inert = {0};
+            text_append_inert(&inert, one);
+            TRY(text_check(&inert));
+            text_append_shortened(&renderer->line, text_string(&inert), column->flags,
+                                  width - indent);
+        } else {
+            size_t own_indent = min_u64(strspn(one, " "), width / 2);
+            text_append_wrapped(&renderer->line, one, indent, indent + own_indent + HANGING_INDENT,
+                                width);
+        }
         TRY(write_line(renderer));
         lines += length + (lines[length] == '\n');
     }
@@ -88,11 +96,16 @@ static struct error *write_record(struct renderer *renderer, const struct cell *
         set_style(renderer, STYLE_BOLD);
         text_format(&renderer->line, "%-*s" GUTTER, (int)width, column->name);
         set_style(renderer, STYLE_PLAIN);
+        size_t indent = width + strlen(GUTTER);
         if (cells[i].kind == CELL_LINES) {
-            TRY(write_record_lines(renderer, cells[i].text, width + strlen(GUTTER)));
+            TRY(write_lines(renderer, column, cells[i].text, indent));
             continue;
         }
-        text_append_for_people(&renderer->line, column, cells[i]);
+        if (cells[i].kind == CELL_TEXT)
+            text_append_wrapped(&renderer->line, cells[i].text, indent, indent,
+                                renderer->output->width);
+        else
+            text_append_for_people(&renderer->line, column, cells[i]);
         if (cells[i].kind == CELL_SIZE && cells[i].integer >= (int64_t)KIB)
             text_format(&renderer->line, " (%" PRId64 " bytes)", cells[i].integer);
         TRY(write_line(renderer));
@@ -100,78 +113,94 @@ static struct error *write_record(struct renderer *renderer, const struct cell *
     return NULL;
 }
 
-static void measure_column(struct renderer *renderer, size_t index, bool complete)
+// The result is how wide a cell that starts at `start` may be: it has all of the line that the
+// columns after it do not need.
+static size_t find_room(const struct renderer *renderer, const char *const *cells, size_t place,
+                        size_t start)
 {
-    struct text_layout *layout = renderer->layout;
-    const struct table *table = renderer->table;
-    const struct column *column = &table->columns[index];
-    struct shown_column shown = {.index = index};
-    vector_each (row, &layout->waiting)
-        shown.width = max_u64(shown.width, display_width((*row)[index]));
-    if (shown.width == 0 && complete && (column->flags & COLUMN_OPTIONAL))
-        return;
-    shown.align_right = column->kind >= CELL_SIZE;
-    if (table->style != STYLE_BARE)
-        shown.width = max_u64(shown.width, strlen(column->name));
-    shown.width = max_u64(shown.width, column->flags >> COLUMN_WIDTH_SHIFT);
-    layout->shown[layout->shown_count++] = shown;
-}
-
-// `placing` is COLUMN_LAST for the columns that have it, and 0 for the others.
-static void measure_columns(struct renderer *renderer, unsigned placing, bool complete)
-{
-    for (size_t i = 0; i < renderer->table->column_count; i++) {
-        const struct column *column = &renderer->table->columns[i];
-        bool is_in_line =
-            column->kind != CELL_LINES && !(column->flags & (COLUMN_HIDDEN | COLUMN_HEADING));
-        if (is_in_line && (column->flags & COLUMN_LAST) == placing)
-            measure_column(renderer, i, complete);
-    }
-}
-
-static void fit_to_terminal(struct renderer *renderer)
-{
-    struct text_layout *layout = renderer->layout;
-    size_t total = 0;
-    for (size_t i = 0; i < layout->shown_count; i++)
-        total += layout->shown[i].width + (i > 0 ? strlen(GUTTER) : 0);
-    while (renderer->output->width > 0 && total > renderer->output->width) {
-        struct shown_column *widest = NULL;
-        for (struct shown_column *shown = layout->shown;
-             shown < layout->shown + layout->shown_count; shown++) {
-            bool shrinks = renderer->table->columns[shown->index].flags & COLUMN_SHRINKS;
-            if (shrinks && shown->width > (widest ? widest->width : NARROWEST_SHRUNK))
-                widest = shown;
+    const struct shown_columns *columns = &renderer->layout->shown;
+    size_t width = renderer->output->width;
+    if (width == 0 || columns->items[place].overflow == OVERFLOW_STAYS)
+        return SIZE_MAX;
+    size_t needed = start;
+    size_t gutters_and_blanks = 0;
+    for (size_t i = place + 1; i < columns->count; i++) {
+        const struct shown_column *later = &columns->items[i];
+        const char *cell = cells[later->index];
+        size_t own = later->overflow == OVERFLOW_STAYS ? display_width(cell) : 0;
+        gutters_and_blanks += strlen(GUTTER) + max_u64(later->width, own);
+        if (*cell) {
+            needed += gutters_and_blanks;
+            gutters_and_blanks = 0;
         }
-        if (!widest)
-            break;
-        widest->width--;
-        total--;
+    }
+    // Blank cells at the end give their room to the cell that is just before them. A module does
+    // not take it, since it would then be whole beside a method that is not.
+    bool is_module =
+        renderer->table->columns[columns->items[place].index].flags & COLUMN_NAMES_MODULE;
+    needed += needed > start || is_module ? gutters_and_blanks : 0;
+    return max_u64(columns->items[place].width, width > needed ? width - needed : 0);
+}
+
+// This appends one line of a row, and leaves in `cells` what remains for the next.
+static void append_columns(struct renderer *renderer, const char **cells, bool is_header)
+{
+    struct text_layout *layout = renderer->layout;
+    struct text *line = &renderer->line;
+    size_t reached = 0;
+    size_t aligned = 0;
+    for (size_t i = 0; i < layout->shown.count; i++) {
+        const struct shown_column *shown = &layout->shown.items[i];
+        const struct column *column = &renderer->table->columns[shown->index];
+        const char *cell = cells[shown->index];
+        size_t width = display_width(cell);
+        size_t earliest = reached > 0 ? reached + strlen(GUTTER) : 0;
+        size_t padding = shown->align_right && width < shown->width ? shown->width - width : 0;
+        size_t start = max_u64(earliest, aligned + padding);
+        aligned += shown->width + strlen(GUTTER);
+        if (!*cell)
+            continue;
+
+        size_t room = find_room(renderer, cells, i, start);
+        const char *rest = "";
+        if (width > room) {
+            text_truncate(&layout->scratch, 0);
+            if (shown->overflow == OVERFLOW_IS_FOLDED) {
+                rest = cell;
+                text_append_line_of(&layout->scratch, &rest, room);
+            } else {
+                text_append_shortened(&layout->scratch, cell, column->flags, room);
+            }
+            line->exhausted |= layout->scratch.exhausted;
+            cell = text_string(&layout->scratch);
+            width = display_width(cell);
+        }
+        bool tinted = !is_header && column->kind == CELL_ADDRESS;
+        text_repeat(line, ' ', start - reached);
+        set_style(renderer, tinted ? STYLE_CYAN : "");
+        text_append(line, cell);
+        set_style(renderer, tinted ? STYLE_PLAIN : "");
+        reached = start + width;
+        cells[shown->index] = rest;
     }
 }
 
-static void append_columns(struct renderer *renderer, const char *const *row, bool is_header)
+static struct error *write_columns(struct renderer *renderer, const char *const *row,
+                                   bool is_header)
 {
-    const struct text_layout *layout = renderer->layout;
-    struct text *line = &renderer->line;
-    for (size_t i = 0; i < layout->shown_count; i++) {
-        const struct shown_column *shown = &layout->shown[i];
-        const struct column *column = &renderer->table->columns[shown->index];
-        const char *cell = row[shown->index];
-        size_t width = display_width(cell);
-        bool tinted = !is_header && column->kind == CELL_ADDRESS && width > 0;
-        text_append(line, i > 0 ? GUTTER : "");
-        text_repeat(line, ' ',
-                    shown->align_right && width < shown->width ? shown->width - width : 0);
-        set_style(renderer, tinted ? STYLE_CYAN : "");
-        if (renderer->output->width > 0 && (column->flags & COLUMN_SHRINKS))
-            width = text_append_shrunk(line, cell, max_u64(shown->width, NARROWEST_SHRUNK));
-        else
-            text_append(line, cell);
-        set_style(renderer, tinted ? STYLE_PLAIN : "");
-        if (i + 1 < layout->shown_count && !shown->align_right && width < shown->width)
-            text_repeat(line, ' ', shown->width - width);
+    const struct shown_columns *columns = &renderer->layout->shown;
+    const char *cells[MOST_COLUMNS];
+    memcpy(cells, row, renderer->table->column_count * sizeof(*cells));
+    for (bool goes_on = true; goes_on;) {
+        set_style(renderer, is_header ? STYLE_BOLD : "");
+        append_columns(renderer, cells, is_header);
+        set_style(renderer, is_header ? STYLE_PLAIN : "");
+        TRY(write_line(renderer));
+        goes_on = false;
+        for (size_t i = 0; i < columns->count; i++)
+            goes_on |= cells[columns->items[i].index][0] != '\0';
     }
+    return NULL;
 }
 
 static struct error *write_header(struct renderer *renderer)
@@ -182,10 +211,7 @@ static struct error *write_header(struct renderer *renderer)
     const char *names[MOST_COLUMNS];
     for (size_t i = 0; i < table->column_count; i++)
         names[i] = table->columns[i].name;
-    set_style(renderer, STYLE_BOLD);
-    append_columns(renderer, names, true);
-    set_style(renderer, STYLE_PLAIN);
-    return write_line(renderer);
+    return write_columns(renderer, names, true);
 }
 
 static struct error *write_row(struct renderer *renderer, const char *const *row, bool first)
@@ -202,20 +228,19 @@ static struct error *write_row(struct renderer *renderer, const char *const *row
         text_append(&layout->heading, heading);
         text_append(&renderer->line, first ? "" : "\n");
         set_style(renderer, STYLE_YELLOW);
-        text_append(&renderer->line, heading);
+        text_append_wrapped(&renderer->line, heading, 0, HANGING_INDENT, renderer->output->width);
         set_style(renderer, STYLE_PLAIN);
         TRY(write_line(renderer));
     }
     if (changed || first)
         TRY(write_header(renderer));
-    append_columns(renderer, row, false);
-    TRY(write_line(renderer));
+    TRY(write_columns(renderer, row, false));
     for (size_t i = 0; i < renderer->table->column_count; i++) {
         const struct column *column = &renderer->table->columns[i];
         if (column->kind != CELL_LINES || (column->flags & COLUMN_HIDDEN) || !row[i][0])
             continue;
         text_repeat(&renderer->line, ' ', LINES_INDENT);
-        TRY(write_record_lines(renderer, row[i], LINES_INDENT));
+        TRY(write_lines(renderer, column, row[i], LINES_INDENT));
     }
     return NULL;
 }
@@ -225,9 +250,9 @@ static struct error *write_waiting(struct renderer *renderer, bool complete)
     struct text_layout *layout = renderer->layout;
     bool first = !layout->measured;
     if (first) {
-        measure_columns(renderer, 0, complete);
-        measure_columns(renderer, COLUMN_LAST, complete);
-        fit_to_terminal(renderer);
+        struct sample sample = {renderer->table, layout->waiting.items, layout->waiting.count,
+                                complete};
+        TRY(columns_lay_out(&sample, renderer->output->width, &layout->shown));
     }
     layout->measured = true;
     vector_each (row, &layout->waiting)
@@ -270,11 +295,30 @@ struct error *text_layout_row(struct renderer *renderer, const struct cell *cell
                : NULL;
 }
 
+static struct error *name_dropped_columns(struct renderer *renderer)
+{
+    AUTO_TEXT struct text names = {0};
+    for (size_t i = 0; i < renderer->table->column_count; i++) {
+        if (renderer->layout->shown.is_dropped[i])
+            text_format(&names, "%s%s", names.length ? ", " : "A wider terminal would also show ",
+                        renderer->table->columns[i].name);
+    }
+    if (names.length == 0)
+        return text_check(&names);
+    text_append_char(&names, '.');
+    set_style(renderer, STYLE_DIM);
+    text_append_wrapped(&renderer->line, text_string(&names), 0, 0, renderer->output->width);
+    set_style(renderer, STYLE_PLAIN);
+    return write_line(renderer);
+}
+
 struct error *text_layout_end(struct renderer *renderer)
 {
     const struct table *table = renderer->table;
-    if (renderer->layout)
+    if (renderer->layout) {
         TRY(write_waiting(renderer, true));
+        TRY(name_dropped_columns(renderer));
+    }
     bool cut = is_past_top(renderer, renderer->rows);
     if (!cut && (renderer->rows > 0 || !table->if_empty))
         return NULL;
@@ -284,7 +328,7 @@ struct error *text_layout_end(struct renderer *renderer)
                     "The top %zu of %" PRIu64 " rows; add `| head %" PRIu64 "` for all.",
                     table->top, renderer->rows, renderer->rows);
     else
-        text_append(&renderer->line, table->if_empty);
+        text_append_wrapped(&renderer->line, table->if_empty, 0, 0, renderer->output->width);
     set_style(renderer, STYLE_PLAIN);
     return write_line(renderer);
 }

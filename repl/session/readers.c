@@ -56,6 +56,7 @@ struct error *readers_init(struct session *session, FILE *results, FILE *message
     session->output = (struct output){.channel = readers->standard_output,
                                       .name = "standard output",
                                       .is_terminal = isatty(fileno(results)),
+                                      .width = terminal_width(fileno(results)),
                                       .pager_owner = &readers->owner};
     struct stat first = {0};
     struct stat second;

@@ -9,6 +9,7 @@
 #include "core/formats/packed/file_kind.h"
 #include "core/lifecycle/lifecycle.h"
 #include "core/trace/ptrace/tracer.h"
+#include "repl/render/prose.h"
 #include "repl/render/renderer.h"
 
 #define ERROR_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
@@ -154,7 +155,8 @@ static void write_message(struct session *session, const char *style, const char
     AUTO_TEXT struct text line = {0};
     bool colour = session->colour_messages;
     text_format(&line, "%s%s:%s ", colour ? style : "", label, colour ? STYLE_PLAIN : "");
-    text_append_inert(&line, message);
+    text_append_wrapped(&line, message, strlen(label) + strlen(": "), strlen("  "),
+                        terminal_width(STDERR_FILENO));
     text_append_char(&line, '\n');
     readers_write_message(session, &line);
 }

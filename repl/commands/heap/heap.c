@@ -152,7 +152,7 @@ static struct error *emit_groups(struct call *call, const struct grouping *group
 }
 
 #define HISTOGRAM_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                              \
-    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_NAMES_TYPE)                                       \
     PUBLIC(count, CELL_COUNT, 0)                                                                   \
     PUBLIC(bytes, CELL_SIZE, 0)                                                                    \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
@@ -225,12 +225,13 @@ const struct command command_histogram = {
             .if_empty = "No object matches.",
         },
     .pause = PAUSE_AT_REST,
+    .concludes = true,
     .run = run_histogram,
 };
 
 #define OBJECTS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
-    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_NAMES_TYPE)                                       \
     PUBLIC(size, CELL_SIZE, 0)                                                                     \
     PUBLIC(generation, CELL_TEXT, 0)                                                               \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)

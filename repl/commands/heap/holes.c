@@ -79,7 +79,7 @@ static struct error *emit_totals(struct call *call, const struct heap *heap,
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
     PUBLIC(size, CELL_SIZE, 0)                                                                     \
     PUBLIC(generation, CELL_TEXT, 0)                                                               \
-    PUBLIC(next_type, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_SHRINKS)                   \
+    PUBLIC(next_type, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_NAMES_TYPE)                \
     PUBLIC(pinned, CELL_BOOL, COLUMN_OPTIONAL)                                                     \
     PUBLIC(next, CELL_ADDRESS, COLUMN_OPTIONAL)
 DEFINE_ROW(holes_row, HOLES_COLUMNS);
@@ -143,10 +143,9 @@ static struct error *run_holes(struct call *call)
     TRY(heap_find_holes(heap, &filter, &space, &call->partial));
     TRY(heap_find_pins(heap, &space, &call->partial));
     keep_wanted(&space, &filter);
-    TRY(call_option(call, "totals") ? emit_totals(call, heap, &space)
-                                    : emit_holes(call, heap, &space));
     write_note(call, heap, &space);
-    return NULL;
+    return call_option(call, "totals") ? emit_totals(call, heap, &space)
+                                       : emit_holes(call, heap, &space);
 }
 
 const struct command command_holes = {

@@ -51,7 +51,7 @@ static struct error *run_object(struct call *call, uint64_t address)
 }
 
 #define OBJECT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
-    PART_COLUMNS(PUBLIC, SECRET, 0, 0, 0)                                                          \
+    PART_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE, 0, 0, COLUMN_SHRINKS | COLUMN_KEEPS_START)            \
     PUBLIC(target, CELL_ADDRESS, COLUMN_HIDDEN)                                                    \
     FOR_PEOPLE(shown_heading, "heading", CELL_TEXT, COLUMN_HEADING)
 
@@ -97,16 +97,17 @@ static uint64_t outer_thread_id(const struct target *target, uint64_t own_id)
 }
 
 #define STATICS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
-    PUBLIC(name, CELL_TEXT, COLUMN_SHRINKS)                                                        \
-    PUBLIC(type, CELL_TEXT, COLUMN_SHRINKS)                                                        \
-    SECRET(value, CELL_TEXT, COLUMN_SHRINKS)                                                       \
+    PUBLIC(name, CELL_TEXT, COLUMN_NAMES_MEMBER)                                                   \
+    PUBLIC(type, CELL_TEXT, COLUMN_NAMES_TYPE)                                                     \
+    SECRET(value, CELL_TEXT, COLUMN_HIDDEN)                                                        \
+    FOR_PEOPLE(shown_value, "value", CELL_TEXT, COLUMN_SHRINKS | COLUMN_KEEPS_START)               \
     SECRET(number, CELL_INTEGER, COLUMN_HIDDEN)                                                    \
     PUBLIC(address, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
     PUBLIC(class, CELL_TEXT, COLUMN_HIDDEN)                                                        \
     PUBLIC(field, CELL_TEXT, COLUMN_HIDDEN)                                                        \
     PUBLIC(thread, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                 \
-    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL)
+    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)
 DEFINE_ROW(statics_row, STATICS_COLUMNS);
 
 static struct error *emit_static(void *context, const struct static_field *field)
@@ -123,15 +124,16 @@ static struct error *emit_static(void *context, const struct static_field *field
     TRY(display_or_skip(call, field->value, &buffer, &display));
     rows->has_thread_statics |= field->per_thread;
     if (field->per_thread && !field->thread)
-        display.value = cell_text("(one for each thread)");
+        display.value = display.for_people = cell_text("(one for each thread)");
     uint64_t thread = field->thread ? outer_thread_id(call->program->target, field->thread) : 0;
     if (thread != rows->thread)
         TRY(program_thread_name(call->program, thread, &rows->thread_name));
     rows->thread = thread;
     return emit(call, statics_row, .name = cell_text(name.data), .type = cell_text(display.type),
-                .value = display.value, .number = display.number, .address = display.points_to,
-                .type_id = display.type_id, .class = cell_text(field->owner),
-                .field = cell_text(field->name), .thread = cell_if(thread, cell_unsigned(thread)),
+                .value = display.value, .shown_value = display.for_people, .number = display.number,
+                .address = display.points_to, .type_id = display.type_id,
+                .class = cell_text(field->owner), .field = cell_text(field->name),
+                .thread = cell_if(thread, cell_unsigned(thread)),
                 .thread_name = cell_text(rows->thread_name));
 }
 

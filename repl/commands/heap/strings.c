@@ -42,15 +42,15 @@ static struct error *run_strings(struct call *call)
     TRY(heap_find_duplicates(heap, call_option(call, "live") ? ONLY_LIVE : LIVE_OR_DEAD, &found,
                              &call->partial));
     uint64_t wasted = 0;
-    vector_each (duplicate, &found) {
-        TRY(emit_duplicate(call, heap, duplicate));
+    vector_each (duplicate, &found)
         wasted += duplicate->wasted;
-    }
     if (found.count > 1) {
         text_append(&call->note, "Copies waste ");
         text_append_size(&call->note, wasted);
         text_append(&call->note, " in all.");
     }
+    vector_each (duplicate, &found)
+        TRY(emit_duplicate(call, heap, duplicate));
     return NULL;
 }
 

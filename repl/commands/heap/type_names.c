@@ -68,7 +68,7 @@ struct error *require_known_type(struct program *program, const char *glob)
     return require_match(&known, glob);
 }
 
-#define TYPES_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE) PUBLIC(type, CELL_TEXT, 0)
+#define TYPES_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE) PUBLIC(type, CELL_TEXT, COLUMN_NAMES_TYPE)
 DEFINE_ROW(types_row, TYPES_COLUMNS);
 
 static struct error *run_types(struct call *call)

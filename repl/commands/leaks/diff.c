@@ -52,12 +52,12 @@ static struct error *add_earlier(struct call *call, const char *path, struct gro
 }
 
 #define DIFF_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
-    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_NAMES_TYPE)                                       \
     PUBLIC(count_delta, CELL_COUNT, 0)                                                             \
     PUBLIC(bytes_delta, CELL_SIZE, 0)                                                              \
     PUBLIC(count, CELL_COUNT, 0)                                                                   \
     PUBLIC(bytes, CELL_SIZE, 0)                                                                    \
-    SECRET(holder, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    SECRET(holder, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                               \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)
 DEFINE_ROW(diff_row, DIFF_COLUMNS);
 
@@ -123,5 +123,6 @@ const struct command command_diff = {
             .if_empty = "Nothing has changed.",
         },
     .pause = PAUSE_AT_REST,
+    .concludes = true,
     .run = run_diff,
 };

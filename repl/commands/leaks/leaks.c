@@ -8,14 +8,14 @@
 #include "repl/render/renderer.h"
 
 #define LEAKS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
-    PUBLIC(holder, CELL_TEXT, COLUMN_SHRINKS)                                                      \
+    PUBLIC(holder, CELL_TEXT, COLUMN_NAMES_MEMBER)                                                 \
     PUBLIC(path, CELL_TEXT, COLUMN_HIDDEN)                                                         \
-    PUBLIC(type, CELL_TEXT, COLUMN_SHRINKS)                                                        \
+    PUBLIC(type, CELL_TEXT, COLUMN_NAMES_TYPE)                                                     \
     PUBLIC(count, CELL_COUNT, 0)                                                                   \
     PUBLIC(retained, CELL_SIZE, 0)                                                                 \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
     PUBLIC(callback, CELL_TEXT, COLUMN_OPTIONAL)                                                   \
-    PUBLIC(steps, CELL_LINES, 0)                                                                   \
+    PUBLIC(steps, CELL_LINES, COLUMN_NAMES_MEMBER)                                                 \
     PUBLIC(summary, CELL_LINES, 0)                                                                 \
     PUBLIC(share, CELL_REAL, COLUMN_HIDDEN)                                                        \
     PUBLIC(shared, CELL_BOOL, COLUMN_HIDDEN)                                                       \
@@ -100,7 +100,7 @@ static struct error *run_leaks(struct call *call)
     const struct leaks *leaks;
     TRY(heap_leaks(heap, &choice, &leaks, &call->partial));
     const struct footprint *footprint = &leaks->footprint;
-    TRY(error_ignore(emit_leaks(call, leaks), ERROR_STOP));
+    TRY(emit_leaks(call, leaks));
     TRY(report_verdict(call, footprint_judge_waste(footprint)));
     TRY(report_verdict(call, footprint_judge_outside(footprint)));
     if (leaks->count > MOST_LEAKS)
@@ -141,5 +141,6 @@ const struct command command_leaks = {
             .if_empty = "No one place holds a hundredth of the live heap.",
         },
     .pause = PAUSE_AT_REST,
+    .concludes = true,
     .run = run_leaks,
 };

@@ -55,8 +55,8 @@ static struct error *count_repeat(struct fold *fold, const struct heap_type *typ
 #define PATH_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
     PUBLIC(step, CELL_INTEGER, COLUMN_OPTIONAL)                                                    \
     PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
-    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
-    SECRET(via, CELL_TEXT, COLUMN_SHRINKS)                                                         \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_NAMES_TYPE)                                       \
+    SECRET(via, CELL_TEXT, COLUMN_NAMES_MEMBER)                                                    \
     PUBLIC(count, CELL_COUNT, COLUMN_OPTIONAL)                                                     \
     FOR_PEOPLE(shown_heading, "heading", CELL_TEXT, COLUMN_HEADING)                                \
     PUBLIC(kind, CELL_TEXT, COLUMN_HIDDEN)                                                         \
@@ -240,8 +240,8 @@ struct referrer {
 #define REFERRERS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                              \
     PUBLIC(step, CELL_INTEGER, COLUMN_HIDDEN)                                                      \
     PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
-    PUBLIC(type, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_SHRINKS)                        \
-    SECRET(via, CELL_TEXT, COLUMN_SHRINKS)                                                         \
+    PUBLIC(type, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_NAMES_TYPE)                     \
+    SECRET(via, CELL_TEXT, COLUMN_NAMES_MEMBER)                                                    \
     PUBLIC(live, CELL_BOOL, COLUMN_OPTIONAL)                                                       \
     PUBLIC(target, CELL_ADDRESS, COLUMN_HIDDEN)                                                    \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)

@@ -11,11 +11,11 @@
 
 #define RETAINER_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
     PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
-    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_NAMES_TYPE)                                       \
     PUBLIC(size, CELL_SIZE, 0)                                                                     \
     PUBLIC(retained, CELL_SIZE, 0)                                                                 \
     PUBLIC(count, CELL_COUNT, 0)                                                                   \
-    SECRET(holder, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    SECRET(holder, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                               \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
     PUBLIC(on_stacks, CELL_SIZE, COLUMN_OPTIONAL)
 DEFINE_ROW(retainer_row, RETAINER_COLUMNS);

@@ -40,16 +40,16 @@ static struct error *check_kind(const char *typed)
 
 #define ROOTS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
     PUBLIC(kind, CELL_TEXT, 0)                                                                     \
-    SECRET(name, CELL_TEXT, COLUMN_SHRINKS)                                                        \
+    SECRET(name, CELL_TEXT, COLUMN_NAMES_MEMBER)                                                   \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
-    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_NAMES_TYPE)                                       \
     PUBLIC(thread, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                 \
     PUBLIC(key, CELL_ADDRESS, COLUMN_OPTIONAL)                                                     \
     PUBLIC(strength, CELL_TEXT, COLUMN_HIDDEN)                                                     \
     PUBLIC(slot, CELL_ADDRESS, COLUMN_HIDDEN)                                                      \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
     PUBLIC(exact, CELL_BOOL, COLUMN_HIDDEN)                                                        \
-    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL)
+    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)
 DEFINE_ROW(roots_row, ROOTS_COLUMNS);
 
 static struct error *run_roots(struct call *call)
@@ -116,7 +116,7 @@ const struct command command_roots = {
 
 #define FINALIZERS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                             \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
-    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_NAMES_TYPE)                                       \
     PUBLIC(size, CELL_SIZE, 0)                                                                     \
     PUBLIC(ready, CELL_BOOL, 0)                                                                    \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)

@@ -67,7 +67,7 @@ static struct error *parse_clauses(struct call *call, struct breakpoint *breakpo
     PUBLIC(kind, CELL_TEXT, 0)                                                                     \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
     PUBLIC(size, CELL_SIZE, COLUMN_OPTIONAL)                                                       \
-    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                               \
     PUBLIC(hits, CELL_COUNT, 0)                                                                    \
     SECRET(condition, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
     SECRET(action, CELL_TEXT, 0)

@@ -63,22 +63,22 @@ static void describe_for_people(const struct trace_state *state,
     PUBLIC(index, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                  \
     PUBLIC(generation, CELL_TEXT, COLUMN_OPTIONAL)                                                 \
     PUBLIC(reason, CELL_TEXT, COLUMN_WIDTH(23))                                                    \
-    PUBLIC(kind, CELL_TEXT, COLUMN_WIDTH(10))                                                      \
+    PUBLIC(kind, CELL_TEXT, COLUMN_WIDTH(10) | COLUMN_EXPENDABLE)                                  \
     PUBLIC(background, CELL_BOOL, COLUMN_HIDDEN)                                                   \
     PUBLIC(compacting, CELL_BOOL, COLUMN_HIDDEN)                                                   \
     PUBLIC(pause_us, CELL_INTEGER, 0)                                                              \
-    PUBLIC(suspend_us, CELL_INTEGER, COLUMN_OPTIONAL)                                              \
+    PUBLIC(suspend_us, CELL_INTEGER, COLUMN_OPTIONAL | COLUMN_EXPENDABLE)                          \
     PUBLIC(before, CELL_SIZE, COLUMN_WIDTH(9))                                                     \
     PUBLIC(after, CELL_SIZE, COLUMN_WIDTH(9))                                                      \
     PUBLIC(exhausted, CELL_TEXT, COLUMN_HIDDEN)                                                    \
     PUBLIC(budget, CELL_SIZE, COLUMN_HIDDEN)                                                       \
-    PUBLIC(memory_load, CELL_INTEGER, COLUMN_OPTIONAL)                                             \
-    PUBLIC(thread, CELL_UNSIGNED, 0)                                                               \
-    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_WIDTH(24))                                \
+    PUBLIC(memory_load, CELL_INTEGER, COLUMN_OPTIONAL | COLUMN_EXPENDABLE)                         \
+    PUBLIC(thread, CELL_UNSIGNED, COLUMN_EXPENDABLE)                                               \
+    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER | COLUMN_WIDTH(24))          \
     PUBLIC(explanation, CELL_TEXT, COLUMN_HIDDEN)                                                  \
     FOR_PEOPLE(shown_why, "why", CELL_LINES, COLUMN_OPTIONAL)                                      \
-    PUBLIC(stack, CELL_LINES, COLUMN_OPTIONAL)                                                     \
-    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL)
+    PUBLIC(stack, CELL_LINES, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                               \
+    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_EXPENDABLE)
 DEFINE_ROW(gctrace_row, GCTRACE_COLUMNS);
 
 static struct error *emit_described(struct trace_state *state,

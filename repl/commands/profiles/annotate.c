@@ -25,7 +25,7 @@ static struct cell cell_named(const struct table *table, const struct cell *cell
     FOR_PEOPLE(shown_share, "share", CELL_REAL, COLUMN_OPTIONAL)                                   \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
     SECRET(instruction, CELL_TEXT, 0)                                                              \
-    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                               \
     PUBLIC(file, CELL_TEXT, COLUMN_HIDDEN)                                                         \
     PUBLIC(line, CELL_UNSIGNED, COLUMN_HIDDEN)                                                     \
     SECRET(text, CELL_TEXT, COLUMN_HIDDEN)                                                         \

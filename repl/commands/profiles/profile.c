@@ -89,6 +89,7 @@ static struct error *summarise(struct call *call, const struct sampling *samplin
                               .lost = cell_count(sampling->lost),
                               .broken = cell_count(sampling->broken)};
     text_append_sampling(&call->note, sampling);
+    call->note_warns = sampling->lost > 0 || sampling->broken > 0;
     // Lost samples of allocation do not matter, since only a few of the probes' hits are sampled
     // anyway.
     if (sampling->lost > sampling->samples / 20 && !sampling->profile.counts_bytes)

@@ -85,6 +85,7 @@ const struct command command_head = {
     .summary = "Keep the first N rows (10), and stop the work that makes more",
     .example = "objects | head 3",
     .state_size = sizeof(struct head_state),
+    .keeps_note = true,
     .start = start_head,
     .take = take_head,
 };
@@ -216,6 +217,7 @@ const struct command command_sort = {
     .help = "Followed by head, it holds only the rows that are wanted.",
     .example = "objects | sort -size | head 5",
     .state_size = sizeof(struct sort_state),
+    .keeps_note = true,
     .start = start_sort,
     .take = take_sort,
     .finish = finish_sort,
@@ -243,8 +245,9 @@ static struct error *start_select(struct call *call)
         state->columns[i] = (struct column){name, CELL_TEXT, 0};
         if (known >= 0) {
             state->columns[i] = call->input->columns[known];
-            state->columns[i].flags &= ~(unsigned)(COLUMN_HIDDEN | COLUMN_FOR_PEOPLE |
-                                                   COLUMN_OPTIONAL | COLUMN_HEADING | COLUMN_LAST);
+            state->columns[i].flags &=
+                ~(unsigned)(COLUMN_HIDDEN | COLUMN_FOR_PEOPLE | COLUMN_OPTIONAL | COLUMN_HEADING |
+                            COLUMN_LAST | COLUMN_EXPENDABLE);
         } else if (!call->input->lists_objects && !strpbrk(name, "+-*/(")) {
             return call_input_column(call, name, &length);
         }

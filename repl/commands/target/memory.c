@@ -27,7 +27,7 @@ static struct error *read_count(const struct call *call, uint64_t *count)
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
     SECRET(value, CELL_TEXT, 0)                                                                    \
     SECRET(number, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
-    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                               \
     SECRET(text, CELL_TEXT, COLUMN_OPTIONAL)
 DEFINE_ROW(memory_row, MEMORY_COLUMNS);
 
@@ -125,11 +125,11 @@ const struct command command_memory = {
     PUBLIC(offset, CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX)                                    \
     SECRET(code, CELL_TEXT, COLUMN_HIDDEN)                                                         \
     SECRET(instruction, CELL_TEXT, 0)                                                              \
-    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                               \
     PUBLIC(function, CELL_TEXT, COLUMN_HEADING | COLUMN_OPTIONAL)                                  \
     PUBLIC(file, CELL_TEXT, COLUMN_HIDDEN)                                                         \
     PUBLIC(line, CELL_UNSIGNED, COLUMN_HIDDEN)                                                     \
-    FOR_PEOPLE(shown_source, "source", CELL_TEXT, COLUMN_OPTIONAL)
+    FOR_PEOPLE(shown_source, "source", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)
 DEFINE_ROW(disassemble_row, DISASSEMBLE_COLUMNS);
 
 static struct error *emit_instruction(struct call *call, const struct instruction *instruction,
@@ -276,7 +276,7 @@ static const struct thread *thread_with_stack(const struct target *target,
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
     PUBLIC(size, CELL_SIZE, COLUMN_OPTIONAL)                                                       \
     PUBLIC(generation, CELL_TEXT, COLUMN_OPTIONAL)                                                 \
-    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                               \
     PUBLIC(offset, CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_HEX)                                    \
     PUBLIC(module, CELL_TEXT, COLUMN_OPTIONAL)                                                     \
     PUBLIC(thread, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                 \

@@ -16,8 +16,9 @@ static struct error *emit_display(struct part_rows *rows, struct cell offset, co
         rows->describe(rows, value, display);
     return emit(rows->call, part_row, .offset = offset, .field = cell_text(field),
                 .type = cell_text(display->type), .value = display->value,
-                .number = display->number, .address = display->points_to,
-                .type_id = display->type_id, .added = {rows->extra[0], rows->extra[1]});
+                .shown_value = display->for_people, .number = display->number,
+                .address = display->points_to, .type_id = display->type_id,
+                .added = {rows->extra[0], rows->extra[1]});
 }
 
 struct error *emit_whole(struct part_rows *rows, struct value value)

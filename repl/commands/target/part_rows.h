@@ -5,16 +5,18 @@
 #include "core/expr/parts.h"
 #include "repl/language/command.h"
 
-#define PART_COLUMNS(PUBLIC, SECRET, OFFSET_FLAGS, TYPE_FLAGS, VALUE_FLAGS)                        \
+#define PART_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE, OFFSET_FLAGS, TYPE_FLAGS, VALUE_FLAGS)            \
     PUBLIC(offset, CELL_UNSIGNED, COLUMN_HEX | COLUMN_OPTIONAL | (OFFSET_FLAGS))                   \
-    SECRET(field, CELL_TEXT, COLUMN_OPTIONAL)                                                      \
-    PUBLIC(type, CELL_TEXT, COLUMN_SHRINKS | (TYPE_FLAGS))                                         \
-    SECRET(value, CELL_TEXT, (VALUE_FLAGS))                                                        \
+    SECRET(field, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                     \
+    PUBLIC(type, CELL_TEXT, COLUMN_NAMES_TYPE | (TYPE_FLAGS))                                      \
+    SECRET(value, CELL_TEXT, COLUMN_HIDDEN)                                                        \
+    FOR_PEOPLE(shown_value, "value", CELL_TEXT, (VALUE_FLAGS))                                     \
     SECRET(number, CELL_INTEGER, COLUMN_HIDDEN)                                                    \
     PUBLIC(address, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)
 
-#define PLAIN_PART_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE) PART_COLUMNS(PUBLIC, SECRET, 0, 0, 0)
+#define PLAIN_PART_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                             \
+    PART_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE, 0, 0, 0)
 DEFINE_ROW(part_row, PLAIN_PART_COLUMNS);
 
 enum {

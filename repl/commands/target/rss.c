@@ -100,7 +100,7 @@ static int compare_lines(const void *left, const void *right)
     PUBLIC(resident, CELL_SIZE, 0)                                                                 \
     PUBLIC(committed, CELL_SIZE, 0)                                                                \
     PUBLIC(committed_delta, CELL_SIZE, COLUMN_HIDDEN)                                              \
-    PUBLIC(largest, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                   \
+    PUBLIC(largest, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_KEEPS_START)              \
     PUBLIC(estimated, CELL_BOOL, COLUMN_HIDDEN)
 DEFINE_ROW(rss_row, RSS_COLUMNS);
 

@@ -148,7 +148,7 @@ const struct command command_layout = {
 #define MODULES_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
     PUBLIC(size, CELL_SIZE, 0)                                                                     \
-    PUBLIC(module, CELL_TEXT, 0)                                                                   \
+    PUBLIC(module, CELL_TEXT, COLUMN_NAMES_MODULE)                                                 \
     PUBLIC(symbols, CELL_TEXT, 0)                                                                  \
     PUBLIC(path, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                      \
     PUBLIC(build_id, CELL_TEXT, COLUMN_HIDDEN)                                                     \

@@ -13,7 +13,8 @@ static void describe_in_hex(struct part_rows *rows, struct value value,
     enum {
         LARGEST_DIGIT = 9
     };
-    bool is_integer = value.type->kind == TYPE_INTEGER && display->number.kind != CELL_UNKNOWN;
+    bool is_integer = value.type->kind == TYPE_INTEGER && display->number.kind != CELL_UNKNOWN &&
+                      !display->number.is_pointer;
     uint64_t bits =
         is_integer ? zero_extend(display->number.bits, (unsigned)value.type->size * 8) : 0;
     snprintf(rows->scratch, sizeof(rows->scratch), "0x%" PRIx64, bits);
@@ -21,11 +22,12 @@ static void describe_in_hex(struct part_rows *rows, struct value value,
 }
 
 #define PRINT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
-    PART_COLUMNS(PUBLIC, SECRET, COLUMN_HIDDEN, COLUMN_LAST, 0)                                    \
+    PART_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE, COLUMN_HIDDEN, COLUMN_LAST, 0)                        \
     FOR_PEOPLE(shown_hex, "hex", CELL_TEXT, COLUMN_OPTIONAL)
 
 #define TREE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
-    PART_COLUMNS(PUBLIC, SECRET, COLUMN_HIDDEN, COLUMN_LAST, COLUMN_SHRINKS)                       \
+    PART_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE, COLUMN_HIDDEN, COLUMN_LAST,                           \
+                 COLUMN_SHRINKS | COLUMN_KEEPS_START)                                              \
     FOR_PEOPLE(shown_hex, "hex", CELL_TEXT, COLUMN_OPTIONAL)
 
 // One value is shown whole, but a tree of them is fitted to the terminal.
@@ -69,7 +71,8 @@ const struct command command_print = {
 };
 
 #define TYPE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
-    PART_COLUMNS(PUBLIC, SECRET, 0, 0, COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_SHRINKS)             \
+    PART_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE, 0, 0,                                                 \
+                 COLUMN_OPTIONAL | COLUMN_LAST | COLUMN_SHRINKS | COLUMN_KEEPS_START)              \
     PUBLIC(bits, CELL_TEXT, COLUMN_OPTIONAL)
 
 static void describe_bits(struct part_rows *rows, struct value value, const struct display *display)
@@ -149,7 +152,8 @@ static struct error *emit_type(struct call *call, struct value value)
         AUTO_TEXT struct text text = {0};
         text_append_cell(&text, number);
         TRY(emit(call, part_row, .field = cell_text(type->enumerators[i].name),
-                 .type = cell_text(type->name), .value = cell_text(text.data), .number = number));
+                 .type = cell_text(type->name), .value = cell_text(text.data),
+                 .shown_value = cell_text(text.data), .number = number));
     }
     // Missing memory is a failure here, not a row of unknowns.
     if (value.storage == VALUE_IN_MEMORY) {
@@ -234,8 +238,10 @@ const struct command command_type = {
 
 #define SYMBOLS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
-    PUBLIC(name, CELL_TEXT, COLUMN_SHRINKS)                                                        \
-    SECRET(value, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                     \
+    PUBLIC(name, CELL_TEXT, COLUMN_NAMES_MEMBER)                                                   \
+    SECRET(value, CELL_TEXT, COLUMN_HIDDEN)                                                        \
+    FOR_PEOPLE(shown_value, "value", CELL_TEXT,                                                    \
+               COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_KEEPS_START)                              \
     SECRET(number, CELL_INTEGER, COLUMN_HIDDEN)                                                    \
     PUBLIC(type, CELL_TEXT, COLUMN_HIDDEN)                                                         \
     PUBLIC(kind, CELL_TEXT, COLUMN_HIDDEN)                                                         \
@@ -254,7 +260,8 @@ static struct error *emit_symbol(void *context, const struct symbol *symbol)
         error_consume(display_value(call->program, value, DISPLAY_BRIEF, &buffer, &display)))
         display = (struct display){.type = value.type->name};
     return emit(call, symbols_row, .address = cell_address(symbol->address),
-                .name = cell_text(symbol->name), .value = display.value, .number = display.number,
+                .name = cell_text(symbol->name), .value = display.value,
+                .shown_value = display.for_people, .number = display.number,
                 .type = cell_text(display.type),
                 .kind = cell_text(symbol->is_function ? "function" : "data"),
                 .size = cell_size(symbol->size), .module = cell_text(symbol->module->name));

@@ -26,7 +26,7 @@
     PUBLIC(instruction, CELL_TEXT, COLUMN_OPTIONAL)                                                \
     SECRET(registers, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
     PUBLIC(depth, CELL_UNSIGNED, COLUMN_HIDDEN)                                                    \
-    PUBLIC(stack, CELL_LINES, 0)
+    PUBLIC(stack, CELL_LINES, COLUMN_NAMES_MEMBER)
 DEFINE_ROW(crash_row, CRASH_COLUMNS);
 
 static struct error *emit_crash(void *context, const struct crash *crash)

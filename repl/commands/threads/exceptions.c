@@ -7,12 +7,12 @@
 
 #define EXCEPTIONS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                             \
     PUBLIC(count, CELL_COUNT, 0)                                                                   \
-    PUBLIC(type, CELL_TEXT, COLUMN_SHRINKS)                                                        \
-    SECRET(message, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                   \
-    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                  \
+    PUBLIC(type, CELL_TEXT, COLUMN_NAMES_TYPE)                                                     \
+    SECRET(message, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_KEEPS_START)              \
+    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                             \
     PUBLIC(file, CELL_TEXT, COLUMN_HIDDEN)                                                         \
     PUBLIC(line, CELL_UNSIGNED, COLUMN_HIDDEN)                                                     \
-    PUBLIC(own_frame, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                 \
+    PUBLIC(own_frame, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                            \
     PUBLIC(address, CELL_ADDRESS, 0)
 DEFINE_ROW(exceptions_row, EXCEPTIONS_COLUMNS);
 

@@ -108,9 +108,9 @@ const struct command command_frame = {
 #define LOCALS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
     PUBLIC(name, CELL_TEXT, 0)                                                                     \
     PUBLIC(kind, CELL_TEXT, 0)                                                                     \
-    PUBLIC(type, CELL_TEXT, COLUMN_SHRINKS)                                                        \
+    PUBLIC(type, CELL_TEXT, COLUMN_NAMES_TYPE)                                                     \
     SECRET(value, CELL_TEXT, COLUMN_HIDDEN)                                                        \
-    FOR_PEOPLE(shown_value, "value", CELL_TEXT, 0)                                                 \
+    FOR_PEOPLE(shown_value, "value", CELL_TEXT, COLUMN_SHRINKS | COLUMN_KEEPS_START)               \
     SECRET(number, CELL_INTEGER, COLUMN_HIDDEN)                                                    \
     PUBLIC(address, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
     PUBLIC(optimised_out, CELL_BOOL, COLUMN_HIDDEN)
@@ -130,7 +130,7 @@ static struct error *emit_local(void *context, const struct local *local)
     return emit(call, locals_row, .name = cell_text(local->name),
                 .kind = cell_text(local->is_argument ? "argument" : "local"),
                 .type = cell_text(display.type), .value = display.value,
-                .shown_value = is_gone ? cell_text("optimised out") : display.value,
+                .shown_value = is_gone ? cell_text("optimised out") : display.for_people,
                 .number = display.number, .address = display.points_to,
                 .optimised_out = cell_bool(is_gone));
 }
@@ -169,11 +169,13 @@ struct object_listing {
     PUBLIC(thread, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
     PUBLIC(slot, CELL_ADDRESS, COLUMN_OPTIONAL)                                                    \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
-    PUBLIC(type, CELL_TEXT, COLUMN_SHRINKS)                                                        \
+    PUBLIC(type, CELL_TEXT, COLUMN_NAMES_TYPE)                                                     \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
     PUBLIC(size, CELL_SIZE, COLUMN_HIDDEN)                                                         \
-    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                  \
-    SECRET(value, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                     \
+    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                             \
+    SECRET(value, CELL_TEXT, COLUMN_HIDDEN)                                                        \
+    FOR_PEOPLE(shown_value, "value", CELL_TEXT,                                                    \
+               COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_KEEPS_START)                              \
     PUBLIC(exact, CELL_BOOL, 0)                                                                    \
     SECRET(thread_name, CELL_TEXT, COLUMN_HIDDEN)
 DEFINE_ROW(stackobjects_row, STACKOBJECTS_COLUMNS);
@@ -199,6 +201,7 @@ static struct error *emit_stack_object(void *context, const struct stack_referen
                 .address = cell_address(object.address), .type = cell_text(type),
                 .type_id = cell_address(object.type->id), .size = cell_size(object.size),
                 .function = cell_text(place.name), .value = cell_if(says_more, display.value),
+                .shown_value = cell_if(says_more, display.for_people),
                 .exact = cell_bool(!reference->is_possible),
                 .thread_name = cell_text(listing->thread_name));
 }

@@ -23,7 +23,7 @@ static struct error *append_variable(void *context, const struct local *local)
     size_t start = listing->lines->length;
     text_format(listing->lines, "%s %s = %s", local->is_argument ? "argument" : "local",
                 local->name,
-                is_shown  ? display.value.text
+                is_shown  ? display.for_people.text
                 : is_gone ? "optimised out"
                           : "unknown");
     text_end_line(listing->lines, start);

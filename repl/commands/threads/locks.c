@@ -240,16 +240,18 @@ static void append_holders(const struct lock *lock, const struct thread_texts *r
     PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
     PUBLIC(type, CELL_TEXT, COLUMN_HIDDEN)                                                         \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
-    FOR_PEOPLE(shown_lock, "lock", CELL_TEXT, COLUMN_SHRINKS)                                      \
+    FOR_PEOPLE(shown_lock, "lock", CELL_TEXT, COLUMN_NAMES_MEMBER)                                 \
     PUBLIC(kind, CELL_TEXT, 0)                                                                     \
     PUBLIC(thread, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
-    FOR_PEOPLE(shown_holder, "holder", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                \
-    PUBLIC(entries, CELL_COUNT, COLUMN_OPTIONAL)                                                   \
+    FOR_PEOPLE(shown_holder, "holder", CELL_TEXT,                                                  \
+               COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_KEEPS_START)                              \
+    PUBLIC(entries, CELL_COUNT, COLUMN_OPTIONAL | COLUMN_EXPENDABLE)                               \
     PUBLIC(deadlock, CELL_UNSIGNED, COLUMN_OPTIONAL)                                               \
     PUBLIC(waiting, CELL_COUNT, 0)                                                                 \
     PUBLIC(waiters, CELL_TEXT, COLUMN_HIDDEN)                                                      \
     PUBLIC(async_waiting, CELL_COUNT, COLUMN_OPTIONAL)                                             \
-    FOR_PEOPLE(shown_waiters, "waiters", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)              \
+    FOR_PEOPLE(shown_waiters, "waiters", CELL_TEXT,                                                \
+               COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_KEEPS_START)                              \
     PUBLIC(name, CELL_TEXT, COLUMN_HIDDEN)                                                         \
     SECRET(thread_name, CELL_TEXT, COLUMN_HIDDEN)                                                  \
     PUBLIC(virtual, CELL_BOOL, COLUMN_HIDDEN)                                                      \
@@ -342,5 +344,6 @@ const struct command command_locks = {
             .lists_objects = true,
         },
     .pause = PAUSE_AT_REST,
+    .concludes = true,
     .run = run_locks,
 };

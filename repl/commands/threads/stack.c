@@ -35,10 +35,11 @@ static void append_source(const struct frame *frame, struct text *source)
 #define STACK_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
     PUBLIC(thread, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
     PUBLIC(frame, CELL_UNSIGNED, 0)                                                                \
-    PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(address, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
+    FOR_PEOPLE(shown_address, "address", CELL_ADDRESS, COLUMN_OPTIONAL)                            \
     PUBLIC(function, CELL_TEXT, COLUMN_HIDDEN)                                                     \
-    FOR_PEOPLE(shown_function, "function", CELL_TEXT, COLUMN_SHRINKS)                              \
-    PUBLIC(module, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    FOR_PEOPLE(shown_function, "function", CELL_TEXT, COLUMN_NAMES_MEMBER)                         \
+    PUBLIC(module, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MODULE | COLUMN_EXPENDABLE)           \
     PUBLIC(file, CELL_TEXT, COLUMN_HIDDEN)                                                         \
     PUBLIC(line, CELL_UNSIGNED, COLUMN_HIDDEN)                                                     \
     PUBLIC(offset, CELL_UNSIGNED, COLUMN_HIDDEN | COLUMN_HEX)                                      \
@@ -80,9 +81,11 @@ static struct error *emit_frame(const struct listing *listing, size_t index, con
         text_append(&function, frame->parameters);
     if (!fold)
         TRY(call_append_variables(call, first, position, &variables));
+    bool address_tells = !frame->is_interpreted || !call_option(call, "managed");
     return emit(
         call, stack_row, .thread = cell_unsigned(first->id), .frame = cell_unsigned(position),
         .address = cell_if(frame->address, cell_address(frame->address)),
+        .shown_address = cell_if(frame->address && address_tells, cell_address(frame->address)),
         .function = cell_text(fold ? fold : frame->function),
         .shown_function = cell_text(function.data), .module = cell_text(frame->module),
         .file = cell_text(frame->file), .line = cell_if(frame->file, cell_unsigned(frame->line)),

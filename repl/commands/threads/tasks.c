@@ -118,7 +118,7 @@ struct shown_chain {
     PUBLIC(frame, CELL_UNSIGNED, 0)                                                                \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
     PUBLIC(await, CELL_INTEGER, COLUMN_OPTIONAL)                                                   \
-    PUBLIC(function, CELL_TEXT, COLUMN_SHRINKS)                                                    \
+    PUBLIC(function, CELL_TEXT, COLUMN_NAMES_MEMBER)                                               \
     PUBLIC(async, CELL_BOOL, COLUMN_HIDDEN)                                                        \
     PUBLIC(type, CELL_TEXT, COLUMN_HIDDEN)                                                         \
     PUBLIC(type_id, CELL_ADDRESS, COLUMN_HIDDEN)                                                   \
@@ -207,5 +207,6 @@ const struct command command_tasks = {
             .if_empty = "No async method or future is pending.",
         },
     .pause = PAUSE_AT_REST,
+    .concludes = true,
     .run = run_tasks,
 };

@@ -76,11 +76,11 @@ static bool is_selected(const struct session *session, const struct any_thread *
     PUBLIC(state, CELL_TEXT, COLUMN_OPTIONAL)                                                      \
     PUBLIC(managed, CELL_BOOL, COLUMN_HIDDEN)                                                      \
     PUBLIC(signal, CELL_TEXT, COLUMN_OPTIONAL)                                                     \
-    PUBLIC(exception, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                 \
+    PUBLIC(exception, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_TYPE)                              \
     PUBLIC(function, CELL_TEXT, COLUMN_HIDDEN)                                                     \
     SECRET(thread_name, CELL_TEXT, COLUMN_HIDDEN)                                                  \
-    PUBLIC(managed_id, CELL_UNSIGNED, COLUMN_OPTIONAL)                                             \
-    PUBLIC(role, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(managed_id, CELL_UNSIGNED, COLUMN_OPTIONAL | COLUMN_EXPENDABLE)                         \
+    PUBLIC(role, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_EXPENDABLE)                                   \
     PUBLIC(virtual, CELL_BOOL, COLUMN_HIDDEN)                                                      \
     PUBLIC(waits_for, CELL_TEXT, COLUMN_HIDDEN)                                                    \
     PUBLIC(lock, CELL_ADDRESS, COLUMN_HIDDEN)                                                      \
@@ -89,9 +89,11 @@ static bool is_selected(const struct session *session, const struct any_thread *
     PUBLIC(carrier, CELL_UNSIGNED, COLUMN_HIDDEN)                                                  \
     PUBLIC(carries, CELL_UNSIGNED, COLUMN_HIDDEN)                                                  \
     PUBLIC(pinned, CELL_TEXT, COLUMN_HIDDEN)                                                       \
-    FOR_PEOPLE(shown_waits_for, "waits_for", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)          \
-    FOR_PEOPLE(shown_function, "function", CELL_TEXT, COLUMN_SHRINKS)                              \
-    FOR_PEOPLE(shown_mounted, "mounted", CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)
+    FOR_PEOPLE(shown_waits_for, "waits_for", CELL_TEXT,                                            \
+               COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_KEEPS_START)                              \
+    FOR_PEOPLE(shown_function, "function", CELL_TEXT, COLUMN_NAMES_MEMBER)                         \
+    FOR_PEOPLE(shown_mounted, "mounted", CELL_TEXT,                                                \
+               COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_KEEPS_START)
 DEFINE_ROW(thread_row, THREAD_COLUMNS);
 
 static struct error *emit_thread(struct call *call, const struct waits *waits,
@@ -171,7 +173,8 @@ static struct error *run_threads(struct call *call)
         if (with_virtual || !(*thread)->is_virtual)
             TRY(emit_thread(call, &waits, *thread));
     }
-    if (call->program->instance && is_partial(&omissions.waits))
+    call->note_warns = call->program->instance && is_partial(&omissions.waits);
+    if (call->note_warns)
         text_format(&call->note, "The locks that threads wait for are left out, since %s.",
                     omissions.waits.cause);
     return NULL;
@@ -188,6 +191,7 @@ const struct command command_threads = {
             "unexplained. pinned says why a virtual thread that waits keeps its carrier.",
     .example = "threads | where exception != null",
     .table = {COLUMNS(THREAD_COLUMNS)},
+    .concludes = true,
     .run = run_threads,
 };
 
@@ -244,7 +248,7 @@ const struct command command_thread = {
     PUBLIC(name, CELL_TEXT, 0)                                                                     \
     SECRET(value, CELL_TEXT, 0)                                                                    \
     SECRET(number, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
-    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                    \
+    PUBLIC(symbol, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                               \
     PUBLIC(thread, CELL_UNSIGNED, COLUMN_HIDDEN)                                                   \
     SECRET(thread_name, CELL_TEXT, COLUMN_HIDDEN)
 DEFINE_ROW(registers_row, REGISTERS_COLUMNS);

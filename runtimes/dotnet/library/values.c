@@ -22,6 +22,12 @@ enum {
         .kind = (KIND), .name = (NAME), .size = (SIZE), .is_signed = (SIGNED), .is_managed = true  \
     }
 
+#define NATIVE_INTEGER(NAME, SIGNED)                                                               \
+    {                                                                                              \
+        .kind = TYPE_INTEGER, .name = (NAME), .size = 8, .is_signed = (SIGNED),                    \
+        .is_managed = true, .may_be_address = true                                                 \
+    }
+
 const struct type dotnet_primitives[DOTNET_PRIMITIVE_COUNT] = {
     [DOTNET_BOOLEAN] = PRIMITIVE(TYPE_BOOL, "System.Boolean", 1, false),
     [DOTNET_CHAR] = PRIMITIVE(TYPE_CHARACTER, "System.Char", 2, false),
@@ -33,8 +39,8 @@ const struct type dotnet_primitives[DOTNET_PRIMITIVE_COUNT] = {
     [DOTNET_UINT32] = PRIMITIVE(TYPE_INTEGER, "System.UInt32", 4, false),
     [DOTNET_INT64] = PRIMITIVE(TYPE_INTEGER, "System.Int64", 8, true),
     [DOTNET_UINT64] = PRIMITIVE(TYPE_INTEGER, "System.UInt64", 8, false),
-    [DOTNET_INTPTR] = PRIMITIVE(TYPE_INTEGER, "System.IntPtr", 8, true),
-    [DOTNET_UINTPTR] = PRIMITIVE(TYPE_INTEGER, "System.UIntPtr", 8, false),
+    [DOTNET_INTPTR] = NATIVE_INTEGER("System.IntPtr", true),
+    [DOTNET_UINTPTR] = NATIVE_INTEGER("System.UIntPtr", false),
     [DOTNET_SINGLE] = PRIMITIVE(TYPE_FLOAT, "System.Single", 4, false),
     [DOTNET_DOUBLE] = PRIMITIVE(TYPE_FLOAT, "System.Double", 8, false),
 };

@@ -199,8 +199,9 @@ struct error *state_each_finished(void *instance, record_visitor *visit, void *c
 
 static struct cell add_up(struct cell total, struct cell part)
 {
-    return part.kind == CELL_UNKNOWN ? total
-                                     : (struct cell){part.kind, {.bits = total.bits + part.bits}};
+    return part.kind == CELL_UNKNOWN
+               ? total
+               : (struct cell){.kind = part.kind, .bits = total.bits + part.bits};
 }
 
 static struct cell read_used(struct hotspot *jvm, unsigned generation, unsigned first_space)
