@@ -325,6 +325,15 @@ def test_counters(workload, tmp_path):
     assert max(column("cpu_percent", samples)) > 0
 
 
+def test_a_trace_fits_120_columns(tmp_path):
+    with Process(publish("Workload"), tmp_path, "bustle") as process, Terminal(
+        tmp_path, "-p", process.pid, columns=120
+    ) as terminal:
+        lines = terminal.run("gctrace --count 3 --stacks").splitlines()
+    assert max(map(len, lines)) <= 120
+    assert sum("induced" in line and "Program.Bustle" in line for line in lines) == 3
+
+
 def test_counters_refresh_in_place_on_a_terminal(tmp_path):
     with Process(publish("Workload"), tmp_path, "bustle") as process, Terminal(
         tmp_path, "-p", process.pid

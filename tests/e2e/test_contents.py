@@ -154,6 +154,20 @@ def test_a_delegate_shows_its_method(dotnet):
     assert several == [f"(Method = Poller.{name})" for name in ("Tock", "Tick", "Cold")]
 
 
+def test_an_intptr_is_hex_for_people_and_pastes_back(dotnet):
+    command = "object Calls.Closed"
+    fields = [each for each in rows(dotnet, command) if each["type"] == "System.IntPtr"]
+    field = max(fields, key=lambda each: each["number"])
+    name = field["field"]
+    (word,) = rows(dotnet, f"print *(long *)({field['target']} + {field['offset']})")
+    assert field["value"] == str(word["number"])
+    assert f",{word['number']}," in coredig(dotnet, "--csv", "-e", command).out
+    shown = hex(word["number"])
+    for each in (command, f"print Calls.Closed.{name}", f"{command} | select number"):
+        assert shown in coredig(dotnet, "-e", each).out.split()
+    assert column("address", rows(dotnet, f"whatis {shown}")) == [shown]
+
+
 def test_a_lambda_shows_its_method(java):
     check_values(java, {f"Contents$Calls.{name}.Method": each for name, each in LAMBDAS.items()})
 

@@ -163,6 +163,22 @@ def test_annotate(busy):
     assert "profile cpu" in failure("-p", busy.pid, "-e", "annotate most")
 
 
+def test_the_count_of_lost_samples_survives_head(busy):
+    result = coredig("-p", busy.pid, "-e", "profile cpu --duration 0.3 | sort -total | head 1")
+    _, _, summary = result.out.splitlines()
+    assert re.search(r"samples of .*; \d+ lost, \d+ with broken stacks", summary)
+
+
+def test_broken_stacks_are_a_warning_after_any_stage(tmp_path):
+    flags = ("-O2", "-g0", "-fno-asynchronous-unwind-tables", "-fomit-frame-pointer")
+    program = compile_native("split.c", tmp_path / "split", "gcc", *flags)
+    with Process(program, tmp_path) as process:
+        command = "profile cpu --duration 0.5 --frequency 499 | count"
+        result = coredig("-p", process.pid, "-e", command)
+    assert re.fullmatch(r"\d+\n", result.out)
+    assert re.search(r"^warning: .* [1-9][\d,]* with broken stacks", result.err)
+
+
 def test_stat(busy):
     began, before = time.monotonic(), cpu_seconds(busy)
     counts = row(None, "stat --duration 1", "-p", busy.pid)

@@ -7,6 +7,7 @@ import pytest
 
 from ..harness.java import Jvm
 from ..harness.programs import Variant
+from ..harness.screen import check_every_command_fits
 from ..harness.sources import variants
 from ..harness.stalls import await_rest, dump_whole_stacks, hangs_of, json_tables, start_stalls
 from ..harness.tools import by, column, coredig, failure, row, rows
@@ -152,3 +153,25 @@ def test_one_busy_worker_does_not_hide_starvation(variant, tmp_path):
     assert re.search(
         r"CompletableFuture\.join|\.Task.*\.(get_Result|\w*Wait\w*|GetResultCore)", pool["call"]
     )
+
+
+def test_no_row_of_a_service_wraps_at_120_columns(hung, tmp_path):
+    check_every_command_fits(hung, tmp_path)
+
+
+def test_verdicts_survive_head(hung):
+    for command in ("locks", "tasks", "stack --all"):
+        whole = coredig(hung, "-e", command, status=(0, 3)).out.splitlines()
+        first = coredig(hung, "-e", f"{command} | head 1", status=(0, 3)).out.splitlines()
+        sentences = [line for line in whole if re.search(r"^ *Deadlock \d+:$|\w\.$", line)]
+        assert set(sentences) <= set(first) and len(first) < len(whole)
+        assert sentences or command == "stack --all"
+
+
+def test_managed_stacks_do_not_show_the_interpreters_addresses(variant, hung):
+    """This thread has run each of its own methods once, so a JVM has compiled none of them."""
+    command = "stack --managed --thread payer"
+    own_frames = f'{command} | where matches(function, "{own(variant, "Hangs.*")}")'
+    header = coredig(hung, "-e", own_frames, status=(0, 3)).out.splitlines()[1]
+    assert all(column("address", rows(hung, command)))
+    assert ("address" in header) == (variant.runtime != "hotspot")

@@ -11,7 +11,7 @@ class Terminal:
     COLUMNS = 90
     PROMPT = r"coredig( \(\w+\))?> "
 
-    def __init__(self, home, *arguments, **variables):
+    def __init__(self, home, *arguments, columns=COLUMNS, **variables):
         inputrc = home / "inputrc"
         inputrc.write_text("set enable-bracketed-paste off\n")
         environment = {
@@ -31,7 +31,7 @@ class Terminal:
             env=environment,
             encoding="utf-8",
             timeout=60,
-            dimensions=(40, self.COLUMNS),
+            dimensions=(40, columns),
         )
         self.child.delaybeforesend = None
         self.banner = self.expect_prompt()
