@@ -14,7 +14,10 @@ enum argument_form {
 
 enum {
     // A name with more namespaces or lists than this has the rest shortened in one step.
-    MOST_STEPS = 12
+    MOST_STEPS = 12,
+    // A longer name is only cut, since matching brackets that a dump left open takes quadratic
+    // time.
+    LONGEST_NAME = 4096,
 };
 
 // A form says how much of a name is kept. Arguments are those of generics, and parameters.
@@ -115,6 +118,10 @@ static const char *skip_arguments(const char *next, char before)
 static void write_form(struct text *text, const char *name, unsigned flags, struct form form)
 {
     text_truncate(text, 0);
+    if (strlen(name) > LONGEST_NAME) {
+        text_append(text, name);
+        return;
+    }
     size_t depth = 0;
     char before = ' ';
     for (const char *next = name; *next; before = next[-1]) {
