@@ -37,6 +37,7 @@ void task_chains_deinit(struct task_chains *chains)
     vector_each (chain, &chains->all)
         vector_deinit(&(*chain)->members);
     vector_deinit(&chains->all);
+    vector_deinit(&chains->each_method);
     arena_deinit(&chains->arena);
 }
 
@@ -150,7 +151,10 @@ struct error *heap_find_task_chains(struct heap *heap, struct task_chains *chain
         struct link *awaiter = first_link(&chaining, link->task.awaiter);
         if (awaiter)
             awaiter->is_awaiter = true;
-        chains->methods += link->task.is_method && link == first_link(&chaining, link->task.object);
+        bool is_method = link->task.is_method && link == first_link(&chaining, link->task.object);
+        chains->methods += is_method;
+        if (is_method && chains->keeps_methods)
+            TRY(vector_push(&chains->each_method, link->task));
     }
     // What the first round leaves are tasks that await each other in a circle.
     for (int round = 0; round < 2; round++) {

@@ -21,6 +21,8 @@ struct task_chains {
     bool keeps_members;
     VECTOR(struct task_chain *) all;
     uint64_t methods; // This counts the pending methods.
+    bool keeps_methods;
+    VECTOR(struct pending_task) each_method; // If they were asked for, these are those methods.
     struct arena arena;
 };
 

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "repl/language/dialect.h"
+#include "repl/dialects/habit.h"
 #include "repl/syntax/suggestion.h"
 
 const struct command *command_find(const char *name)
@@ -28,8 +28,12 @@ struct error *command_not_found(const char *name)
     struct suggestion suggestion = {.typed = name + (name[0] == '!')};
     each_command (command)
         suggestion_consider(&suggestion, (*command)->name);
-    for (const struct alias *alias = aliases; alias->name; alias++)
-        suggestion_consider(&suggestion, alias->name);
+    each_habit (habit) {
+        each_name (known, habit->names) {
+            if (!habit->instead)
+                suggestion_consider(&suggestion, *known);
+        }
+    }
     if (suggestion.best)
         return error_create(ERROR_USAGE, "no command is called %s; did you mean `%s`?", name,
                             suggestion.best);

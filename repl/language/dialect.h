@@ -1,24 +1,20 @@
-// This file translates what users of WinDbg, SOS and gdb type into coredig's own commands. It is
-// the only place that knows those tools' names and arguments.
+// This file finds the commands that a stage means, whichever dialect it is in. The tables in
+// repl/dialects/ say what each habit means.
 #pragma once
 
+#include "repl/dialects/habit.h"
 #include "repl/language/command.h"
 
-struct translation;
-
-struct alias {
-    const char *name;
-    const char *meaning; // The meaning is the command, with any options that the alias implies.
-
-    // This function appends the arguments. It is NULL if they are the same in both dialects.
-    struct error *(*translate)(struct translation *translation);
+struct stage {
+    const struct command *command;
+    const char *arguments;
 };
 
-extern const struct alias aliases[]; // The list ends with a NULL name.
+typedef VECTOR(struct stage) stages;
 
-// The result is NULL if the alias is unknown.
-const struct command *alias_command(const char *name);
+// This appends the stage that was typed, or the several that its habit stands for.
+struct error *dialect_translate(struct session *session, const char *typed, struct arena *arena,
+                                stages *result) MUST_CHECK;
 
-// This finds a stage's command and the text of its arguments, whichever dialect it is in.
-struct error *dialect_translate(struct session *session, const char *stage, struct arena *arena,
-                                const struct command **command, const char **arguments) MUST_CHECK;
+// The result is the command that a meaning begins with. It is NULL if the meaning is.
+const struct command *meaning_command(const char *meaning);

@@ -46,9 +46,11 @@ static void append_wrapped(struct text *text, const char *paragraph, size_t inde
 
 static void append_aliases(const struct command *command, const char *quote, struct text *text)
 {
-    for (const struct alias *alias = aliases; alias->name; alias++) {
-        if (alias_command(alias->name) == command)
-            text_format(text, "%s%s%s%s", text->length ? ", " : "", quote, alias->name, quote);
+    each_habit (habit) {
+        each_name (name, habit->names) {
+            if (meaning_command(habit->meaning) == command && !command_find(*name))
+                text_format(text, "%s%s%s%s", text->length ? ", " : "", quote, *name, quote);
+        }
     }
 }
 
@@ -103,8 +105,9 @@ void manual_append_index(struct text *text)
             append_wrapped(text, (*command)->summary, NAME_COLUMN, DOCUMENT_WIDTH);
         }
     }
-    text_append(text, "\n`help COMMAND` has options and an example. WinDbg, SOS and gdb names work "
-                      "too: k, dt, dumpheap, bt.\n");
+    text_append(text,
+                "\n`help COMMAND` has options and an example. WinDbg, SOS, gdb and jcmd names "
+                "work too: k, dumpheap, bt, Thread.print.\n");
 }
 
 void manual_append_help(const struct command *command, struct text *text)
@@ -127,6 +130,56 @@ void manual_append_help(const struct command *command, struct text *text)
     append_list(text, "Columns: ", command, "", append_columns, HELP_WIDTH);
     append_list(text, "Also:    ", command, "", append_aliases, HELP_WIDTH);
     text_format(text, "Example: %s\n", command->example);
+}
+
+// A table's pattern has braces where the option's value goes.
+static void append_pattern(const char *before, const char *pattern, struct text *text)
+{
+    text_append(text, before);
+    for (const char *brace; (brace = strchr(pattern, '{')); pattern = strchr(brace, '}') + 1)
+        text_format(text, "%.*sX", (int)(brace - pattern), pattern);
+    text_append(text, pattern);
+}
+
+static void append_habit_option(const struct habit_option *option, struct text *text)
+{
+    AUTO_TEXT struct text form = {0};
+    AUTO_TEXT struct text effect = {0};
+    each_name (name, option->names)
+        text_format(&form, "%s%s", form.length ? ", " : "", (*name)[0] ? *name : "X");
+    if (option->values)
+        text_format(&form, " %s", option->values[0][0] ? option->values[0] : "X");
+    if (option->with)
+        text_format(&form, " %s", option->with);
+    if (option->instead)
+        text_format(&effect, "is refused; %s", option->instead);
+    if (option->meaning)
+        text_append(&effect, option->meaning);
+    if (option->adds)
+        append_pattern(effect.length ? " " : "", option->adds, &effect);
+    if (option->filter)
+        append_pattern(effect.length ? " | " : "| ", option->filter, &effect);
+    text_format(text, "  %-*s ", OPTION_COLUMN - 3, text_string(&form));
+    append_wrapped(text, option->is_always_so ? "is always so" : text_string(&effect),
+                   OPTION_COLUMN, HELP_WIDTH);
+}
+
+void manual_append_habit(const struct habit *habit, const char *name, struct text *text)
+{
+    AUTO_TEXT struct text line = {0};
+    if (habit->instead)
+        text_format(&line, "%s is not available here; %s.", name, habit->instead);
+    else if (habit->reply)
+        text_append(&line, habit->reply);
+    else if (!habit->meaning)
+        text_format(&line, "%s may stand before any command, and changes nothing.", name);
+    else if (string_equal(name, habit->meaning))
+        text_append(&line, "In other tools it has these options:");
+    else
+        text_format(&line, "%s means `%s`.", name, habit->meaning);
+    append_wrapped(text, text_string(&line), 0, HELP_WIDTH);
+    each_habit_option (option, habit)
+        append_habit_option(option, text);
 }
 
 void manual_append_usage(struct text *text)

@@ -2,6 +2,7 @@
 // options.
 #pragma once
 
+#include "repl/dialects/habit.h"
 #include "repl/language/command.h"
 
 // These two write the text of `help`, and that of `help COMMAND`.
@@ -14,3 +15,6 @@ void manual_append_usage(struct text *text);
 // These two write the text of --manual, which the Makefile uses.
 void manual_append_markdown(struct text *text);
 void manual_append_man_page(struct text *text);
+
+// This says what another tool's command means here, and what becomes of each of its options.
+void manual_append_habit(const struct habit *habit, const char *name, struct text *text);

@@ -122,15 +122,13 @@ static struct error *check_position(const struct call *call, bool is_first)
     return NULL;
 }
 
-static struct error *prepare_call(struct call *call, const char *stage, bool is_first)
+static struct error *prepare_call(struct call *call, const struct stage *stage, bool is_first)
 {
-    const char *arguments;
-    TRY(dialect_translate(call->session, stage, &call->arena, &call->command, &arguments));
-    const struct command *command = call->command;
+    const struct command *command = call->command = stage->command;
     call->table = command->table;
     call->table.name = command->name;
     call->state = ALLOCATED(arena_allocate(&call->arena, 1, command->state_size));
-    TRY(blame(call, call_parse(call, arguments)));
+    TRY(blame(call, call_parse(call, stage->arguments)));
     return blame(call, check_position(call, is_first));
 }
 
@@ -271,7 +269,8 @@ static struct error *run_into_shell(struct pipeline *pipeline, const char *comma
     return first_of(error, readers_await_shell(session, &shell));
 }
 
-static struct error *prepare_and_run(struct pipeline *pipeline, const struct statement *statement)
+static struct error *prepare_and_run(struct pipeline *pipeline, const struct statement *statement,
+                                     const stages *translated)
 {
     struct session *session = pipeline->session;
     for (size_t i = 0; i < pipeline->count; i++) {
@@ -280,7 +279,7 @@ static struct error *prepare_and_run(struct pipeline *pipeline, const struct sta
             (struct call){.session = session, .program = session->program, .pipeline = pipeline};
         call->previous = i > 0 ? call - 1 : NULL;
         call->next = i + 1 < pipeline->count ? call + 1 : NULL;
-        TRY(prepare_call(call, statement->stages.items[i], i == 0));
+        TRY(prepare_call(call, &translated->items[i], i == 0));
     }
     if (statement->shell && pipeline->sink)
         return error_create(ERROR_USAGE, "the output of a shell command cannot be captured");
@@ -302,10 +301,14 @@ struct error *pipeline_run(struct session *session, const struct statement *stat
         return error_create(ERROR_USAGE,
                             "scripts and blocks are nested over %d deep; does one source itself?",
                             DEEPEST_NESTING);
-    AUTO_FREE struct call *calls = ALLOCATED(calloc(statement->stages.count, sizeof(*calls)));
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_VECTOR stages translated = {0};
+    vector_each (stage, &statement->stages)
+        TRY(dialect_translate(session, *stage, &arena, &translated));
+    AUTO_FREE struct call *calls = ALLOCATED(calloc(translated.count, sizeof(*calls)));
     struct pipeline pipeline = {
-        .session = session, .calls = calls, .count = statement->stages.count, .sink = sink};
-    struct error *error = prepare_and_run(&pipeline, statement);
+        .session = session, .calls = calls, .count = translated.count, .sink = sink};
+    struct error *error = prepare_and_run(&pipeline, statement, &translated);
     renderer_deinit(&pipeline.renderer);
     for (struct call *call = calls; call < calls + pipeline.count; call++) {
         if (call->started && !error)

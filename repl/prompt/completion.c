@@ -22,10 +22,21 @@ static struct error *offer_commands(struct completion *completion)
     completion->prefix = completion->word[0] == '!' ? "!" : NULL;
     each_command (command)
         TRY(offer(completion, (*command)->name));
-    // Aliases would crowd the list of everything.
-    for (const struct alias *alias = aliases; completion->word[0] && alias->name; alias++) {
-        if (!strchr(alias->name, ' '))
-            TRY(offer(completion, alias->name));
+    // Habits would crowd the list of everything.
+    each_habit (habit) {
+        each_name (name, habit->names) {
+            if (completion->word[0] && !habit->instead && !strchr(*name, ' '))
+                TRY(offer(completion, *name));
+        }
+    }
+    return NULL;
+}
+
+static struct error *offer_habit_options(struct completion *completion, const struct habit *habit)
+{
+    each_habit_option (option, habit) {
+        if (!option->instead)
+            TRY(offer(completion, option->names[0]));
     }
     return NULL;
 }
@@ -74,7 +85,19 @@ static struct error *offer_native_names(struct completion *completion, bool with
                                 offer_symbol, completion);
 }
 
-static struct error *offer_heap_types(struct completion *completion)
+// A word from within a name is completed as far as the next bracket or comma. Readline would
+// replace it with what whole names have in common, which may be nothing.
+static struct error *offer_part_of_name(struct completion *completion, const char *name)
+{
+    const char *part = strstr(name, completion->word);
+    if (!part || part == name)
+        return offer(completion, name);
+    size_t length = strlen(completion->word);
+    length += strcspn(part + length, "<>[], ");
+    return offer(completion, ALLOCATED(arena_substring(completion->arena, part, length)));
+}
+
+static struct error *offer_heap_types(struct completion *completion, bool takes_part)
 {
     struct heap *heap;
     AUTO_VECTOR type_totals totals = {0};
@@ -86,8 +109,15 @@ static struct error *offer_heap_types(struct completion *completion)
     TRY(program_heap(completion->session->program, &heap));
     TRY(heap_histogram(heap, &(struct object_filter){0}, &totals, &ignored));
     vector_each (total, &totals)
-        TRY(offer(completion, total->name));
+        TRY(takes_part ? offer_part_of_name(completion, total->name)
+                       : offer(completion, total->name));
     return NULL;
+}
+
+static const struct habit *habit_of(const char *stage)
+{
+    const char *name;
+    return habit_find(stage + strspn(stage, " \t!"), &name);
 }
 
 static const struct command *command_of(const char *stage, struct arena *arena)
@@ -95,7 +125,8 @@ static const struct command *command_of(const char *stage, struct arena *arena)
     stage += strspn(stage, " \t!");
     const char *name = arena_substring(arena, stage, strcspn(stage, " \t|"));
     const struct command *command = name ? command_find(name) : NULL;
-    return command ? command : alias_command(stage);
+    const struct habit *habit = habit_of(stage);
+    return command || !habit ? command : meaning_command(habit->meaning);
 }
 
 // The columns are those of the last stage before this one that makes rows of its own.
@@ -136,6 +167,21 @@ static const char *after_last(const char *line, const char *separators)
     return start;
 }
 
+static struct error *wants_part_of_type_name(const char *stage, struct arena *arena, bool *wants)
+{
+    size_t end = strlen(stage);
+    while (end > 0 && strchr(" \t='\"", stage[end - 1]))
+        end--;
+    const char *before = after_last(ALLOCATED(arena_substring(arena, stage, end)), " \t");
+    const struct habit *habit = habit_of(stage);
+    *wants = string_equal_ignoring_case(before, "--type-contains");
+    if (!habit)
+        return NULL;
+    each_habit_option (option, habit)
+        *wants |= option->is_part_of_type_name && names_include(option->names, before);
+    return NULL;
+}
+
 struct error *completion_find(struct completion *completion, const char *before)
 {
     const char *statement = after_last(before, ";{");
@@ -145,8 +191,14 @@ struct error *completion_find(struct completion *completion, const char *before)
     const struct command *command = command_of(stage, completion->arena);
     if (!command)
         return NULL;
+    if (completion->word[0] == '-' && habit_of(stage))
+        TRY(offer_habit_options(completion, habit_of(stage)));
     if (string_starts_with(completion->word, "--"))
         return offer_options(completion, command);
+    bool takes_part;
+    TRY(wants_part_of_type_name(stage, completion->arena, &takes_part));
+    if (takes_part && completion->session->program)
+        return offer_heap_types(completion, true);
 
     enum operand operand = operand_after(command, stage);
     completion->wants_file = operand == OPERAND_FILE;
@@ -157,6 +209,6 @@ struct error *completion_find(struct completion *completion, const char *before)
     if (!completion->session->program || operand <= OPERAND_WORD || completion->wants_file)
         return NULL;
     if (operand == OPERAND_HEAP_TYPE)
-        return offer_heap_types(completion);
+        return offer_heap_types(completion, false);
     return offer_native_names(completion, operand == OPERAND_TYPE || operand == OPERAND_EXPRESSION);
 }

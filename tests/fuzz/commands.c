@@ -6,17 +6,20 @@
 #include "repl/language/dialect.h"
 #include "tests/fuzz/harness.h"
 
-static void parse_stage(struct session *session, const char *stage)
+static void parse_stage(struct session *session, const char *typed)
 {
-    struct call call = {.session = session};
-    const char *arguments;
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_VECTOR stages translated = {0};
     struct threshold threshold;
-    inside_brackets(stage, '{', &call.arena);
-    error_destroy(threshold_parse(stage, &threshold));
-    if (!error_consume(dialect_translate(session, stage, &call.arena, &call.command, &arguments)))
-        error_destroy(call_parse(&call, arguments));
-    vector_deinit(&call.words);
-    arena_deinit(&call.arena);
+    inside_brackets(typed, '{', &arena);
+    error_destroy(threshold_parse(typed, &threshold));
+    error_destroy(dialect_translate(session, typed, &arena, &translated));
+    vector_each (stage, &translated) {
+        struct call call = {.session = session, .command = stage->command};
+        error_destroy(call_parse(&call, stage->arguments));
+        vector_deinit(&call.words);
+        arena_deinit(&call.arena);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

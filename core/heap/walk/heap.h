@@ -44,6 +44,9 @@ void heap_destroy(struct heap *heap);
 // This fails for a dump that was taken without its heap, as opposed to one that was cut off.
 struct error *heap_require_present(const struct heap *heap) MUST_CHECK;
 
+// This finds a type, whether or not any object is of it, and fails if no type has the id.
+struct error *heap_type_with_id(struct heap *heap, uint64_t id, struct heap_type **type) MUST_CHECK;
+
 // This puts the type with this id in the cache, and fails if no type has the id. Any thread may
 // call it, with a cache of its own.
 struct error *heap_learn_type(struct heap *heap, uint64_t id, struct type_cache *cache) MUST_CHECK;

@@ -80,13 +80,18 @@ static struct error *find_or_describe(struct heap *heap, uint64_t id, struct hea
     return map_put(&heap->types_by_id, id, *result);
 }
 
+struct error *heap_type_with_id(struct heap *heap, uint64_t id, struct heap_type **type)
+{
+    pthread_mutex_lock(&heap->type_lock);
+    struct error *error = find_or_describe(heap, id, type);
+    pthread_mutex_unlock(&heap->type_lock);
+    return error;
+}
+
 struct error *heap_learn_type(struct heap *heap, uint64_t id, struct type_cache *cache)
 {
     struct heap_type *type;
-    pthread_mutex_lock(&heap->type_lock);
-    struct error *error = find_or_describe(heap, id, &type);
-    pthread_mutex_unlock(&heap->type_lock);
-    TRY(error);
+    TRY(heap_type_with_id(heap, id, &type));
     TRY(make_room(cache));
     add_slot(cache, (struct type_slot){id, type->base_size, type->element_size, type, type->index});
     return NULL;

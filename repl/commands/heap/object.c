@@ -42,12 +42,17 @@ static struct error *run_object(struct call *call, uint64_t address)
         .extra = {cell_address(address), cell_text(heading.data)},
     };
     TRY(call_option_number(call, "depth", &rows.depth));
-    uint64_t rows_before = call->rows;
+    uint64_t count = 0;
+    TRY(call_option_number(call, "skip", &rows.skip));
+    TRY(call_option_number(call, "count", &count));
+    rows.count = cell_if(call_option(call, "count"), cell_count(count));
     struct value reference = value_of_bits(&type_object, address);
     TRY(emit_parts(&rows, reference));
+    if (rows.seen > 0 || rows.skip > 0)
+        return NULL;
     // A string, a boxed number and an empty object have no parts, only themselves.
     rows.depth = 0;
-    return call->rows > rows_before ? NULL : emit_whole(&rows, reference);
+    return emit_whole(&rows, reference);
 }
 
 #define OBJECT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
@@ -65,6 +70,8 @@ const struct command command_object = {
             {"depth", "N", "open structures and follow references N levels deep (1)", OPERAND_WORD},
             {"raw", NULL, "a collection's or a string's own fields instead of its contents",
              OPERAND_NONE},
+            {"skip", "N", "leave out the first N elements or fields", OPERAND_WORD},
+            {"count", "N", "at most N elements or fields", OPERAND_WORD},
         },
     .summary = "An object's fields; strings, arrays and collections by content",
     .help = "For a reference, type is that of the object that it refers to, and address is that "

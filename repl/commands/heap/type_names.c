@@ -71,16 +71,46 @@ struct error *require_known_type(struct program *program, const char *glob)
 #define TYPES_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE) PUBLIC(type, CELL_TEXT, 0)
 DEFINE_ROW(types_row, TYPES_COLUMNS);
 
+#define TYPE_ID_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(type_id, CELL_ADDRESS, 0)                                                               \
+    PUBLIC(module, CELL_TEXT, 0)
+DEFINE_ROW(type_id_row, TYPE_ID_COLUMNS);
+
+// Types of one name from several loaders have a row each.
+static struct error *emit_ids(struct call *call, const char *name)
+{
+    struct program *program = call->program;
+    uint64_t rows_before = call->rows;
+    struct heap_type *type;
+    for (size_t i = 0; (type = heap_type_at(program->heap, i)); i++) {
+        const char *own_name;
+        struct type_origin origin = {0};
+        TRY(heap_type_name(program->heap, type, &own_name));
+        if (!string_equal(own_name, name))
+            continue;
+        if (program_offers(program, objects.type_origin))
+            TRY(error_keep_fatal(
+                program->runtime.objects.type_origin(program->instance, type, &origin)));
+        TRY(emit(call, type_id_row, .type = cell_text(name), .type_id = cell_address(type->id),
+                 .module = cell_text(origin.module)));
+    }
+    return call->rows > rows_before ? NULL : emit(call, type_id_row, .type = cell_text(name));
+}
+
 static struct error *run_types(struct call *call)
 {
     CLEANUP(type_names_deinit) struct type_names known = {0};
     const char *glob = call->words.count ? call_word(call, 0) : "*";
     TRY(find_names(call->program, &known, &call->partial));
     TRY(require_match(&known, glob));
+    bool with_ids = call_option(call, "ids");
+    if (with_ids)
+        call->table = (struct table){.name = call->table.name, COLUMNS(TYPE_ID_COLUMNS)};
     vector_each (name, &known.names) {
         bool is_repeat = name > known.names.items && string_equal(name[-1], *name);
         if (!is_repeat && glob_match(glob, *name))
-            TRY(emit(call, types_row, .type = cell_text(*name)));
+            TRY(with_ids ? emit_ids(call, *name) : emit(call, types_row, .type = cell_text(*name)));
     }
     return NULL;
 }
@@ -90,6 +120,8 @@ const struct command command_types = {
     .operands = "[GLOB]",
     .operand = OPERAND_HEAP_TYPE,
     .most_words = 1,
+    .options = {{"ids", NULL, "also type_id and module, which a type without objects may lack",
+                 OPERAND_NONE}},
     .summary = "The names of the program's managed types, with or without objects",
     .help = "It fails if none matches. A JVM knows only the classes that it has loaded, and Native "
             "AOT only the arrays and instantiations that have objects.",

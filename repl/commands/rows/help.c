@@ -47,14 +47,23 @@ static struct error *run_help(struct call *call)
         text_append_bytes(&text, inspection->start, embedded_bytes(inspection).size);
         return emit_lines(call, &text);
     }
-    if (name && !command)
-        command = alias_command(name);
-    if (name && !command)
+    if (!name) {
+        append_index(call->session, &text);
+        return emit_lines(call, &text);
+    }
+    const char *known;
+    const struct habit *habit =
+        command == command_find(name) ? habit_find(name + (name[0] == '!'), &known) : NULL;
+    if (!command && !habit)
         return command_not_found(name);
+    if (!command)
+        command = meaning_command(habit->meaning);
     if (command)
         manual_append_help(command, &text);
-    else
-        append_index(call->session, &text);
+    if (habit) {
+        text_append(&text, command ? "\n" : "");
+        manual_append_habit(habit, known, &text);
+    }
     return emit_lines(call, &text);
 }
 

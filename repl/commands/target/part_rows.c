@@ -46,9 +46,20 @@ struct error *display_or_skip(struct call *call, struct value value, struct text
 
 static struct error *open_level(struct level level, struct value value);
 
+static bool is_past_count(const struct part_rows *rows)
+{
+    return rows->count.kind != CELL_UNKNOWN && rows->seen > rows->skip &&
+           rows->seen - rows->skip > rows->count.bits;
+}
+
 static struct error *emit_part(void *context, const struct part *part)
 {
     struct level *level = context;
+    struct part_rows *rows = level->rows;
+    if (!level->path[0] && rows->seen++ < rows->skip)
+        return NULL;
+    if (!level->path[0] && is_past_count(rows))
+        return error_stop();
     struct display display;
     TRY(display_or_skip(level->rows->call, part->value, &level->buffer, &display));
     text_truncate(&level->field, 0);
@@ -92,5 +103,6 @@ struct error *emit_parts(struct part_rows *rows, struct value value)
                         .path = "",
                         .offset = cell_unsigned(0),
                         .depth = min_u64(rows->depth, DEEPEST_TYPE)};
-    return rows->depth > 0 ? open_level(top, value) : NULL;
+    struct error *error = rows->depth > 0 ? open_level(top, value) : NULL;
+    return is_past_count(rows) ? error_ignore(error, ERROR_STOP) : error;
 }

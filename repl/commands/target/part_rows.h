@@ -24,7 +24,10 @@ enum {
 struct part_rows {
     struct call *call;
     struct part_options options;
-    uint64_t depth; // This many levels of parts are shown.
+    uint64_t depth;    // This many levels of parts are shown.
+    uint64_t skip;     // This many of the outermost parts are left out at the start.
+    struct cell count; // If it is known, at most this many of the outermost parts are shown.
+    uint64_t seen;     // This counts the outermost parts that have been met.
 
     // These cells follow PART_COLUMNS. `describe` may set them for each row, and may be NULL.
     struct cell extra[PART_EXTRA_CELLS];

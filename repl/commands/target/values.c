@@ -180,9 +180,30 @@ static bool ends_inside_name(const char *name)
     return angles > 0;
 }
 
+static struct error *start_type_by_id(struct call *call)
+{
+    struct type_state *state = call->state;
+    struct heap *heap;
+    struct heap_object instance = {0};
+    struct value fields;
+    uint64_t id;
+    if (call->words.count > 2)
+        return call_misused(call, "--id takes a type_id, and at most one address");
+    TRY(program_heap(call->program, &heap));
+    TRY(call_address(call, word_expression(&call->words.items[0]), &id));
+    TRY(error_wrap(heap_type_with_id(heap, id, &instance.type),
+                   "--id takes what the column type_id has"));
+    TRY(object_fields(heap, &instance, &fields));
+    state->subject = value_unknown(fields.type);
+    state->address = call->words.count > 1 ? word_expression(&call->words.items[1]) : NULL;
+    return NULL;
+}
+
 // A type's name may have spaces in it, so the last word is an address only if the name is whole.
 static struct error *start_type(struct call *call)
 {
+    if (call_option(call, "id"))
+        return start_type_by_id(call);
     struct type_state *state = call->state;
     AUTO_TEXT struct text name = {0};
     vector_each (word, &call->words) {
@@ -220,7 +241,8 @@ const struct command command_type = {
     .operand = OPERAND_TYPE,
     .least_words = 1,
     .most_words = ANY_NUMBER,
-    .options = {{"depth", "N", "open members N levels deep (1)", OPERAND_WORD}},
+    .options = {{"depth", "N", "open members N levels deep (1)", OPERAND_WORD},
+                {"id", NULL, "NAME is a managed type's type_id", OPERAND_NONE}},
     .summary = "The members of a type or a global, with their values",
     .help = "With an address, shows the type laid over the memory there. For a bit field, bits is "
             "its first bit and its width.",

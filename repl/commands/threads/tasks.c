@@ -172,14 +172,34 @@ static struct error *emit_members(struct call *call, struct heap *heap,
     return NULL;
 }
 
+static struct error *emit_methods(struct call *call, struct heap *heap,
+                                  const struct task_chains *chains)
+{
+    vector_each (task, &chains->each_method) {
+        struct heap_object object;
+        const char *type;
+        TRY(heap_read_object(heap, task->object, &object));
+        TRY(heap_type_name(heap, object.type, &type));
+        TRY(emit(call, tasks_row, .count = cell_count(1), .address = cell_address(object.address),
+                 .await = task->state, .function = cell_text(task->name), .async = cell_bool(true),
+                 .type = cell_text(type), .type_id = cell_address(object.type->id)));
+    }
+    return NULL;
+}
+
 static struct error *run_tasks(struct call *call)
 {
     struct heap *heap;
     CLEANUP(task_chains_deinit)
-    struct task_chains chains = {.keeps_members = call_option(call, "chain")};
+    struct task_chains chains = {.keeps_members = call_option(call, "chain"),
+                                 .keeps_methods = call_option(call, "methods")};
+    if (chains.keeps_members && chains.keeps_methods)
+        return call_misused(call, "give --chain or --methods, not both");
     TRY(program_require(call->program, program_offers(call->program, hangs.tasks), "tasks"));
     TRY(program_heap(call->program, &heap));
     TRY(heap_find_task_chains(heap, &chains, &call->partial));
+    if (chains.keeps_methods)
+        return emit_methods(call, heap, &chains);
     if (chains.keeps_members)
         return emit_members(call, heap, &chains);
     TRY(partial_go_on_without(&call->partial, "figures of thread pools", emit_pools(call, heap)));
@@ -192,7 +212,9 @@ static struct error *run_tasks(struct call *call)
 
 const struct command command_tasks = {
     .name = "tasks",
-    .options = {{"chain", "N", "every member of this chain, with its own addresses", OPERAND_WORD}},
+    .options = {{"chain", "N", "every member of this chain, with its own addresses", OPERAND_WORD},
+                {"methods", NULL, "each pending async method once, without its chain",
+                 OPERAND_NONE}},
     .summary = "Pending async methods and futures, chained by who awaits whom, and thread pools",
     .help = "A chain reads like a stack: what is awaited comes first. Equal chains are merged, and "
             "the addresses are those of the first. Those without any of the program's own code are "
