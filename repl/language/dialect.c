@@ -27,7 +27,7 @@ static struct error *add_stage(const char *text, size_t length, const char *more
     size_t name_length = strcspn(text, BLANKS);
     const char *arguments = ALLOCATED(arena_format(arena, "%.*s%s", (int)(length - name_length),
                                                    text + name_length, more_arguments));
-    return vector_push(result, ((struct stage){meaning_command(text), arguments}));
+    return vector_push(result, ((struct stage){meaning_command(text), arguments, NULL}));
 }
 
 static struct error *add_stages(struct translation *translation, stages *result)
@@ -38,6 +38,7 @@ static struct error *add_stages(struct translation *translation, stages *result)
     TRY(text_check(&translation->arguments));
     TRY(add_stage(meaning, strcspn(meaning, "|"), text_string(&translation->arguments), arena,
                   result));
+    vector_last(result)->caveat = translation->caveat;
     vector_each (filter, &translation->filters)
         TRY(add_stage(*filter, strlen(*filter), "", arena, result));
     while ((meaning = strchr(meaning, '|'))) {
@@ -71,8 +72,6 @@ static struct error *translate(struct translation *translation, stages *result)
     }
     if (translation->other_stage)
         return NULL;
-    if (translation->caveat)
-        session_warn(translation->session, "%s", translation->caveat);
     return add_stages(translation, result);
 }
 
@@ -92,7 +91,7 @@ static struct error *translate_once(struct session *session, const char **typed,
     if (!translation.habit && !command)
         return command_not_found(ALLOCATED(arena_substring(arena, whole, strcspn(whole, BLANKS))));
     if (!translation.habit)
-        return vector_push(result, ((struct stage){command, stage + length}));
+        return vector_push(result, ((struct stage){command, stage + length, NULL}));
 
     translation.rest = stage + strlen(translation.name);
     translation.rest += strspn(translation.rest, " \t");

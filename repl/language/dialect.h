@@ -8,6 +8,7 @@
 struct stage {
     const struct command *command;
     const char *arguments;
+    const char *caveat; // Unless it is NULL, this warning is due once the stage has been accepted.
 };
 
 typedef VECTOR(struct stage) stages;

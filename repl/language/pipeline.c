@@ -129,7 +129,10 @@ static struct error *prepare_call(struct call *call, const struct stage *stage, 
     call->table.name = command->name;
     call->state = ALLOCATED(arena_allocate(&call->arena, 1, command->state_size));
     TRY(blame(call, call_parse(call, stage->arguments)));
-    return blame(call, check_position(call, is_first));
+    TRY(blame(call, check_position(call, is_first)));
+    if (stage->caveat)
+        session_warn(call->session, "%s", stage->caveat);
+    return NULL;
 }
 
 static struct error *run_first(struct call *call)

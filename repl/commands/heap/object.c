@@ -48,7 +48,11 @@ static struct error *run_object(struct call *call, uint64_t address)
     rows.count = cell_if(call_option(call, "count"), cell_count(count));
     struct value reference = value_of_bits(&type_object, address);
     TRY(emit_parts(&rows, reference));
-    if (rows.seen > 0 || rows.skip > 0)
+    if (rows.skip > 0 && rows.skip >= rows.seen)
+        return error_create(ERROR_NOT_FOUND,
+                            "0x%" PRIx64 " has only %" PRIu64 " elements or fields, so skip fewer",
+                            address, rows.seen);
+    if (rows.seen > 0)
         return NULL;
     // A string, a boxed number and an empty object have no parts, only themselves.
     rows.depth = 0;
