@@ -24,6 +24,7 @@ struct habit_option {
     const char *meaning;       // This replaces the habit's. Two that do so cannot be combined.
     const char *adds;          // These arguments go to the meaning's first command.
     const char *filter;        // This stage follows that command.
+    const char *caveat;        // This replaces the habit's.
     const char *instead;       // The option is refused, and this says what to use.
     bool is_always_so;         // The option asks for what coredig does anyway.
     bool is_part_of_type_name; // Tab completes the value as that.

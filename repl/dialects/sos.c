@@ -81,6 +81,9 @@ static const struct habit_option thread_options[] = {
     {0},
 };
 
+#define DEPENDENT_HANDLES                                                                          \
+    "a dependent handle goes by its value, where SOS takes its key; one without a value is left "  \
+    "out"
 #define HANDLES_CALLED(NAME) .filter = "where name == \"" NAME " handle\""
 
 static const struct habit_option gchandles_options[] = {
@@ -88,12 +91,13 @@ static const struct habit_option gchandles_options[] = {
     {NAMES("-type"), NAMES("Strong", "strong"), HANDLES_CALLED("strong")},
     {NAMES("-type"), NAMES("WeakShort", "weakshort"), HANDLES_CALLED("weak")},
     {NAMES("-type"), NAMES("WeakLong", "weaklong"), HANDLES_CALLED("long weak")},
-    {NAMES("-type"), NAMES("Dependent", "dependent"), HANDLES_CALLED("dependent")},
+    {NAMES("-type"), NAMES("Dependent", "dependent"), HANDLES_CALLED("dependent"),
+     .caveat = DEPENDENT_HANDLES},
     {NAMES("-type"), NAMES("AsyncPinned", "asyncpinned"), HANDLES_CALLED("async pinned")},
     {NAMES("-type"), NAMES("RefCounted", "refcounted"), HANDLES_CALLED("reference-counted")},
     {NAMES("-type"), ANY_VALUE,
      .instead = "`gchandles | group name` lists the kinds, and `roots GLOB` takes one"},
-    {NAMES("-stat"), .filter = "group type"},
+    {NAMES("-stat"), .filter = "group type", .caveat = DEPENDENT_HANDLES},
     {NAMES("-perdomain"), .instead = "there is one domain, so `gchandles -stat` covers it"},
     {0},
 };

@@ -113,7 +113,7 @@ static struct error *translate_ba(struct translation *translation)
         {NAMES("-n", "--name"), .instead = "`modules GLOB` takes a glob, and no regex"},           \
         {NAMES("-s", "--segments"), .instead = "`maps` lists each module's segments"},             \
     {                                                                                              \
-        NAMES("-r", "--resources"), .instead = "`modules` does not read resources"                 \
+        NAMES("-r", "--resources"), .instead = "`modules` gives the file that has them"            \
     }
 
 static const struct habit_option lm_options[] = {

@@ -119,10 +119,11 @@ static struct error *obey(struct translation *translation, const struct habit_op
     if (row->meaning && *chooser)
         return error_create(ERROR_USAGE, "`%s` and `%s` ask %s for different results; give one",
                             (*chooser)->word.raw, argument->word.raw, translation->name);
+    if (row->meaning || row->caveat)
+        translation->caveat = row->caveat;
     if (row->meaning) {
         *chooser = argument;
         translation->meaning = row->meaning;
-        translation->caveat = NULL;
     }
     if (row->adds) {
         text_append_char(&translation->added, ' ');

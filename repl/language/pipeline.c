@@ -308,6 +308,8 @@ struct error *pipeline_run(struct session *session, const struct statement *stat
     AUTO_VECTOR stages translated = {0};
     vector_each (stage, &statement->stages)
         TRY(dialect_translate(session, *stage, &arena, &translated));
+    if (translated.count == 0)
+        return NULL;
     AUTO_FREE struct call *calls = ALLOCATED(calloc(translated.count, sizeof(*calls)));
     struct pipeline pipeline = {
         .session = session, .calls = calls, .count = translated.count, .sink = sink};

@@ -200,7 +200,8 @@ def test_summaries_agree_with_dotnet_dump(dotnet):
         "gchandles -stat",
         "finalizequeue -stat",
     ]
-    generation, strings, handles, finalizable = ask_sos(dotnet, commands).values()
+    answers = ask_sos(dotnet, [*commands, "gchandles -stat -type Dependent"])
+    generation, strings, handles, finalizable, dependent = answers.values()
     ours = {each["type_id"]: each["count"] for each in rows(dotnet, commands[0])}
     assert ours == counts_by_type(generation)
 
@@ -210,8 +211,15 @@ def test_summaries_agree_with_dotnet_dump(dotnet):
     assert len(theirs) > 50 and all(ours[text] == int(count) for count, text in theirs)
 
     names = {each["type_id"]: each["type"] for each in rows(dotnet, "histogram")}
-    for command, text in ((commands[2], handles), (commands[3], finalizable)):
-        theirs = {names[each]: count for each, count in counts_by_type(text).items()}
+    # The program's one dependent handle has no value.
+    assert sum(counts_by_type(dependent).values()) == 1
+    assert "without a value is left out" in coredig(dotnet, "-e", commands[2]).err
+    handled = Counter(counts_by_type(handles)) - Counter(counts_by_type(dependent))
+    for command, counts in (
+        (commands[2], handled),
+        (commands[3], counts_by_type(finalizable)),
+    ):
+        theirs = {names[each]: count for each, count in counts.items()}
         assert {each["key"]: each["count"] for each in rows(dotnet, command)} == theirs
 
 
