@@ -132,7 +132,7 @@ def test_dotnet_dump_agrees(program, tmp_path):
         chains[key] = (*chains.get(key, ()), (each["function"], each["await"]))
     assert {methods: count for (_, count), methods in chains.items()} == theirs
     summary = re.findall(
-        r" ([\d,]+) +[\d,]+ .*Hangs\+<(\w+)>d__", sos(dump, "dumpasync --stats")
+        r" ([\d,]+) +Hangs\+<(\w+)>d__", sos(dump, "dumpasync --stats")
     )
     ours = {each["key"]: each["count"] for each in rows(dump, "dumpasync --stats")}
     assert summary and ours == {f"Hangs.{name}": int(count) for count, name in summary}

@@ -225,7 +225,7 @@ const struct command command_modules = {
             "for its debug file. proven is false for an assembly whose names come from a file that "
             "the dump cannot tell from a rebuild.",
     .example = "modules | select module build_id debug_file",
-    .table = {COLUMNS(MODULES_COLUMNS)},
+    .table = {COLUMNS(MODULES_COLUMNS), .if_empty = "No module matches."},
     .run = run_modules,
 };
 

@@ -115,7 +115,7 @@ struct shown_chain {
 #define TASKS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
     PUBLIC(chain, CELL_UNSIGNED, COLUMN_HIDDEN)                                                    \
     PUBLIC(count, CELL_COUNT, COLUMN_HIDDEN)                                                       \
-    PUBLIC(frame, CELL_UNSIGNED, 0)                                                                \
+    PUBLIC(frame, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                  \
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
     PUBLIC(await, CELL_INTEGER, COLUMN_OPTIONAL)                                                   \
     PUBLIC(function, CELL_TEXT, COLUMN_SHRINKS)                                                    \
@@ -182,7 +182,8 @@ static struct error *emit_methods(struct call *call, struct heap *heap,
         TRY(heap_type_name(heap, object.type, &type));
         TRY(emit(call, tasks_row, .count = cell_count(1), .address = cell_address(object.address),
                  .await = task->state, .function = cell_text(task->name), .async = cell_bool(true),
-                 .type = cell_text(type), .type_id = cell_address(object.type->id)));
+                 .type = cell_text(type), .type_id = cell_address(object.type->id),
+                 .shown_heading = cell_text("pending async methods")));
     }
     return NULL;
 }
