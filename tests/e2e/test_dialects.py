@@ -4,17 +4,7 @@ import re
 
 import pytest
 
-from ..harness.tools import (
-    by,
-    column,
-    coredig,
-    failure,
-    gdb,
-    gdb_numbers,
-    gdb_values,
-    row,
-    rows,
-)
+from ..harness.tools import by, column, coredig, failure, gdb, gdb_numbers, gdb_values, row, rows
 
 
 def scope_of(dump):
@@ -37,8 +27,7 @@ def test_physical_memory(planted):
 
 def test_arithmetic(app):
     assert (
-        row(app, "? 0x00000007`f7bbd000 /0n1024/0n1024/0n1024")["number"]
-        == 0x7F7BBD000 // 2**30
+        row(app, "? 0x00000007`f7bbd000 /0n1024/0n1024/0n1024")["number"] == 0x7F7BBD000 // 2**30
     )
 
 
@@ -47,29 +36,17 @@ def test_generation_table(planted):
     scope = scope_of(planted)
     table = "&'WKS::gc_heap::generation_table'"
     if scope == "SVR":
-        table = (
-            "&(*(class SVR::gc_heap ***)&'SVR::gc_heap::g_heaps')[0]->generation_table"
-        )
+        table = "&(*(class SVR::gc_heap ***)&'SVR::gc_heap::g_heaps')[0]->generation_table"
     address, *segments = gdb_numbers(
         planted,
         table,
-        *(
-            f"((class {scope}::generation *){table})[{i}].start_segment"
-            for i in range(5)
-        ),
+        *(f"((class {scope}::generation *){table})[{i}].start_segment" for i in range(5)),
     )
-    whole, *parts = rows(
-        planted, f"dx -r1 (*((App!{scope}::generation (*)[5]){address:#x}))"
-    )
+    whole, *parts = rows(planted, f"dx -r1 (*((App!{scope}::generation (*)[5]){address:#x}))")
     assert whole["type"] == f"{scope}::generation [5]"
     assert column("field", parts) == [f"[{i}]" for i in range(5)]
-    deeper = by(
-        "field",
-        rows(planted, f"dx -r2 (*((App!{scope}::generation (*)[5]){address:#x}))"),
-    )
-    assert [
-        int(deeper[f"[{i}].start_segment"]["address"], 16) for i in range(5)
-    ] == segments
+    deeper = by("field", rows(planted, f"dx -r2 (*((App!{scope}::generation (*)[5]){address:#x}))"))
+    assert [int(deeper[f"[{i}].start_segment"]["address"], 16) for i in range(5)] == segments
 
 
 @pytest.mark.needs("dwarf")
@@ -81,18 +58,13 @@ def test_settings(planted):
         for each in rows(planted, f"dt App!{scope_of(planted)}::gc_heap::settings")
     }
     assert shown == {name: value.split("::")[-1] for name, value in expected.items()}
-    assert (shown["reason"], shown["pause_mode"]) == (
-        "reason_induced",
-        "pause_interactive",
-    )
+    assert (shown["reason"], shown["pause_mode"]) == ("reason_induced", "pause_interactive")
 
 
 @pytest.mark.needs("dwarf")
 def test_volatile(planted):
     (address,) = gdb_numbers(planted, "&" + gdb_settings(planted))
-    whole, member = rows(
-        planted, f"dx -r1 (*((App!Volatile<unsigned __int64> *){address:#x}))"
-    )
+    whole, member = rows(planted, f"dx -r1 (*((App!Volatile<unsigned __int64> *){address:#x}))")
     assert (member["field"], member["number"], whole["number"]) == (
         "m_val",
         *[planted.report["index"]] * 2,
@@ -118,10 +90,7 @@ def test_system_info(planted):
 @pytest.mark.parametrize(
     "theirs, ours",
     [
-        (
-            "!DumpHeap -stat -type Order -min 100",
-            "histogram --type *Order* --min-size 100",
-        ),
+        ("!DumpHeap -stat -type Order -min 100", "histogram --type *Order* --min-size 100"),
         ("!eeheap -gc", "generations"),
         ("!eeversion", "info"),
         ("!do Shop.Store.Cart", "object Shop.Store.Cart"),

@@ -58,9 +58,7 @@ def check_advice(command):
 
 @pytest.fixture(scope="module")
 def dotnet(shared_folder):
-    with Process(
-        publish("App", 10, "workstation", "coreclr"), shared_folder()
-    ) as process:
+    with Process(publish("App", 10, "workstation", "coreclr"), shared_folder()) as process:
         return process.dump("withheap")
 
 
@@ -91,10 +89,7 @@ def test_each_option_of_dotnet_dump_is_obeyed_or_refused(dotnet, sos_names):
     checked = 0
     for command, text in helps.items():
         name = command.split()[1]
-        if "is not available here" in complaint(name) or name in (
-            "setclrpath",
-            "sosflush",
-        ):
+        if "is not available here" in complaint(name) or name in ("setclrpath", "sosflush"):
             continue
         for option in options_in(name, text):
             typed = f"{name} {option}"
@@ -104,19 +99,9 @@ def test_each_option_of_dotnet_dump_is_obeyed_or_refused(dotnet, sos_names):
 
 
 def test_an_unknown_option_is_never_dropped(dotnet, sos_names):
-    others = (
-        "k kb kp ~*k ~1k bt lm lmv dv dx dt dps u ln analyze g bl Thread.print VM.flags"
-    )
-    names = [
-        names[0] for names in sos_names if names[0] not in ("setclrpath", "sosflush")
-    ]
-    for name in [
-        *names,
-        *others.split(),
-        "~*e !clrstack",
-        "info locals",
-        "thread apply all bt",
-    ]:
+    others = "k kb kp ~*k ~1k bt lm lmv dv dx dt dps u ln analyze g bl Thread.print VM.flags"
+    names = [names[0] for names in sos_names if names[0] not in ("setclrpath", "sosflush")]
+    for name in [*names, *others.split(), "~*e !clrstack", "info locals", "thread apply all bt"]:
         for option in ("-zzz", "--zzz"):
             said = failure(dotnet, "-e", f"{name} {option}")
             assert "zzz" in said or "is not available here" in said, name
@@ -171,11 +156,7 @@ def type_id(dump, name):
 
 def counts_by_type(text):
     table = found(r"^([0-9a-f]{12,16}) +([\d,]+) +[\d,]+ (.*)$", text)
-    return {
-        address(each): number(count)
-        for each, count, name in table
-        if name.strip() != "Free"
-    }
+    return {address(each): number(count) for each, count, name in table if name.strip() != "Free"}
 
 
 def test_lists_of_objects_agree_with_dotnet_dump(dotnet):
@@ -188,18 +169,11 @@ def test_lists_of_objects_agree_with_dotnet_dump(dotnet):
     ]
     for command, text in ask_sos(dotnet, commands).items():
         theirs = [address(each) for each in found(r"^ *([0-9a-f]{12,16})\s*$", text)]
-        assert sorted(column("address", rows(dotnet, command))) == sorted(
-            theirs
-        ), command
+        assert sorted(column("address", rows(dotnet, command))) == sorted(theirs), command
 
 
 def test_summaries_agree_with_dotnet_dump(dotnet):
-    commands = [
-        "dumpgen gen2",
-        "dumpheap -strings -stat",
-        "gchandles -stat",
-        "finalizequeue -stat",
-    ]
+    commands = ["dumpgen gen2", "dumpheap -strings -stat", "gchandles -stat", "finalizequeue -stat"]
     answers = ask_sos(dotnet, [*commands, "gchandles -stat -type Dependent"])
     generation, strings, handles, finalizable, dependent = answers.values()
     ours = {each["type_id"]: each["count"] for each in rows(dotnet, commands[0])}
@@ -215,23 +189,15 @@ def test_summaries_agree_with_dotnet_dump(dotnet):
     assert sum(counts_by_type(dependent).values()) == 1
     assert "without a value is left out" in coredig(dotnet, "-e", commands[2]).err
     handled = Counter(counts_by_type(handles)) - Counter(counts_by_type(dependent))
-    for command, counts in (
-        (commands[2], handled),
-        (commands[3], counts_by_type(finalizable)),
-    ):
+    for command, counts in ((commands[2], handled), (commands[3], counts_by_type(finalizable))):
         theirs = {names[each]: count for each, count in counts.items()}
         assert {each["key"]: each["count"] for each in rows(dotnet, command)} == theirs
 
 
 def test_kinds_of_handles_agree_with_dotnet_dump(dotnet):
-    commands = [
-        f"gchandles -type {kind}"
-        for kind in ("Pinned", "Strong", "WeakShort", "WeakLong")
-    ]
+    commands = [f"gchandles -type {kind}" for kind in ("Pinned", "Strong", "WeakShort", "WeakLong")]
     for command, text in ask_sos(dotnet, commands).items():
-        theirs = [
-            address(each) for each in found(r"^([0-9a-fA-F]{16}) [A-Z]\w+ +0", text)
-        ]
+        theirs = [address(each) for each in found(r"^([0-9a-fA-F]{16}) [A-Z]\w+ +0", text)]
         assert sorted(column("slot", rows(dotnet, command))) == sorted(theirs), command
 
 
@@ -253,12 +219,8 @@ def test_types_code_and_threads_agree_with_dotnet_dump(dotnet):
     # No object is a plain Entity.
     (table,) = found(r"^MethodTable: +(\w+)", entity)
     assert column("field", rows(dotnet, f"dumpmt {table}")) == ["Id"]
-    assert [row(dotnet, commands[2])["symbol"]] == found(
-        r"^Method Name: +([\w.]+)", method
-    )
-    assert set(column("module", rows(dotnet, "clrmodules"))) == set(
-        found(r"[\w.]+\.dll", modules)
-    )
+    assert [row(dotnet, commands[2])["symbol"]] == found(r"^Method Name: +([\w.]+)", method)
+    assert set(column("module", rows(dotnet, "clrmodules"))) == set(found(r"[\w.]+\.dll", modules))
     for index, thread in found(r"^[ *]?(\d+) 0x\w+ \((\d+)\)", threads)[::4]:
         assert row(dotnet, f"setthread {index}")["thread"] == int(thread)
         assert row(dotnet, f"setthread -t {thread}")["position"] == int(index)
@@ -280,18 +242,14 @@ def test_contents_are_the_programs(dotnet):
     assert len(values("dumparray -nofields -details Shop.Store.Cart.Items")) == 3
     money = values(f"dumpvc {type_id(dotnet, 'Shop.Money')} Shop.Store.Float")
     assert money == {"Cents": "995", "Currency": '"CHF"'}
-    assert values("dcd Shop.Store.Invoices").keys() == {
-        f"[{i * 37}]" for i in range(100)
-    } | {"[-1]"}
+    assert values("dcd Shop.Store.Invoices").keys() == {f"[{i * 37}]" for i in range(100)} | {
+        "[-1]"
+    }
     assert values("do -nofields Shop.Store.Frozen") == {
         None: '"frozen: the customer is always right"'
     }
     counts = column("count", rows(dotnet, "dumpheap -stat -bycount"))
-    assert (
-        counts
-        == sorted(counts, reverse=True)
-        != column("count", rows(dotnet, "dumpheap -stat"))
-    )
+    assert counts == sorted(counts, reverse=True) != column("count", rows(dotnet, "dumpheap -stat"))
     customer = dotnet.address("customer")
     assert set(column("path", rows(dotnet, f"gcroot {customer}"))) > {0}
     assert set(column("path", rows(dotnet, f"gcroot -limit 1 {customer}"))) == {0}
@@ -299,9 +257,7 @@ def test_contents_are_the_programs(dotnet):
 
 def test_an_option_reaches_the_stacks_of_all_threads(dotnet):
     frames = rows(dotnet, '~*e !clrstack -p | where function == "Planted.Work"')
-    workers = [
-        found(r"worker = (\d)", "\n".join(each["variables"]))[0] for each in frames
-    ]
+    workers = [found(r"worker = (\d)", "\n".join(each["variables"]))[0] for each in frames]
     assert sorted(workers) == ["0", "1", "2", "3"]
     assert row(dotnet, 'pstacks | where function == "Planted.Work"')["count"] == 4
 
@@ -323,9 +279,7 @@ def test_each_command_and_option_of_jcmd_is_obeyed_or_refused(java, tmp_path):
     assert len(working) > 10
     coredig(dump, "-e", "; ".join(working))
     (tmp_path / "commands").write_text("".join(f"help {name}\n" for name in working))
-    helps = re.split(
-        r"^(\w+\.\w+)$", process.jcmd("-f", tmp_path / "commands"), flags=re.M
-    )
+    helps = re.split(r"^(\w+\.\w+)$", process.jcmd("-f", tmp_path / "commands"), flags=re.M)
     options = [
         f"{name} {option}"
         for name, text in zip(helps[1::2], helps[2::2])
@@ -338,16 +292,9 @@ def test_each_command_and_option_of_jcmd_is_obeyed_or_refused(java, tmp_path):
 
 def test_answers_agree_with_jcmd(java):
     process, dump = java
-    commands = [
-        "VM.flags",
-        "VM.system_properties",
-        "GC.class_histogram",
-        "Thread.print",
-    ]
+    commands = ["VM.flags", "VM.system_properties", "GC.class_histogram", "Thread.print"]
     flags, properties, histogram, threads = (process.jcmd(each) for each in commands)
-    assert set(column("name", rows(dump, "VM.flags"))) == set(
-        found(r"-XX:[+-]?(\w+)", flags)
-    )
+    assert set(column("name", rows(dump, "VM.flags"))) == set(found(r"-XX:[+-]?(\w+)", flags))
 
     ours = by("field", rows(dump, "VM.system_properties"))
     theirs = found(r"^([\w.]+)=([\w./ -]*)$", properties)

@@ -24,9 +24,7 @@ def ids(text):
 
 
 def sos(dump, command):
-    return subprocess.check_output(
-        sos_command(dump, command), text=True, timeout=TIMEOUT
-    )
+    return subprocess.check_output(sos_command(dump, command), text=True, timeout=TIMEOUT)
 
 
 @over(*DOTNET)
@@ -53,10 +51,7 @@ def test_a_deadlock(program, tmp_path):
         expected["System.Threading.Lock"] = ("keeper", 1, {"visitor"}, None)
     assert found == expected
     (inbox,) = [each for each in result.rows("locks") if each["thread"] is None]
-    assert (inbox["kind"], ids(inbox["waiters"])) == (
-        "condition",
-        [dump.report["listener"]],
-    )
+    assert (inbox["kind"], ids(inbox["waiters"])) == ("condition", [dump.report["listener"]])
     (cycle,) = result.rows("locks.deadlock")
     assert {names[thread] for thread in ids(cycle["threads"])} == {"payer", "auditor"}
 
@@ -72,9 +67,7 @@ def test_a_task_that_never_completes_and_a_starved_pool(program, tmp_path):
     chains = {}
     for each in result.rows("tasks"):
         name = each["function"].removeprefix("System.Threading.Tasks.")
-        chains.setdefault((each["chain"], each["count"]), []).append(
-            (name, each["await"])
-        )
+        chains.setdefault((each["chain"], each["count"]), []).append((name, each["await"]))
     expected = {
         (1, 5): [
             ("Task<System.Int32>", None),
@@ -86,9 +79,7 @@ def test_a_task_that_never_completes_and_a_starved_pool(program, tmp_path):
         (2, 1): [("Task+DelayPromise", None), ("Hangs.Pause", 0), ("Hangs.Poll", 0)],
     }
     if "names" not in program.features:
-        expected = {
-            key: [(name, None) for name, _ in chain] for key, chain in expected.items()
-        }
+        expected = {key: [(name, None) for name, _ in chain] for key, chain in expected.items()}
     assert chains == expected
     (pool,) = result.rows("tasks.pool")
     assert (idle["starved"], idle["queued"], pool["starved"]) == (False, 0, True)
@@ -106,9 +97,7 @@ def test_dotnet_dump_agrees(program, tmp_path):
     dump = hang(program, tmp_path, "deadlock", "await", dumper="createdump")
     # MonitorHeld counts 1 for the holder and 2 for each waiter.
     blocks = re.findall(
-        r"^ *\d+ +\w+ +(\d+) +(\d+) +\w+ +(\w+) +\d+ +(\w+) ",
-        sos(dump, "syncblk"),
-        re.M,
+        r"^ *\d+ +\w+ +(\d+) +(\d+) +\w+ +(\w+) +\d+ +(\w+) ", sos(dump, "syncblk"), re.M
     )
     ours = by("address", rows(dump, 'locks | where kind == "monitor"')[1:])
     assert len(blocks) >= 2
@@ -131,9 +120,7 @@ def test_dotnet_dump_agrees(program, tmp_path):
         key = (each["chain"], each["count"])
         chains[key] = (*chains.get(key, ()), (each["function"], each["await"]))
     assert {methods: count for (_, count), methods in chains.items()} == theirs
-    summary = re.findall(
-        r" ([\d,]+) +Hangs\+<(\w+)>d__", sos(dump, "dumpasync --stats")
-    )
+    summary = re.findall(r" ([\d,]+) +Hangs\+<(\w+)>d__", sos(dump, "dumpasync --stats"))
     ours = {each["key"]: each["count"] for each in rows(dump, "dumpasync --stats")}
     assert summary and ours == {f"Hangs.{name}": int(count) for count, name in summary}
 
@@ -143,9 +130,7 @@ def test_jstack_agrees(program, tmp_path):
     with start(program, tmp_path) as process:
         process.ask("deadlock")
         command = [process.tools / "jstack", "-l", str(process.pid)]
-        listing, *cycles = subprocess.check_output(command, text=True).split(
-            "Found one Java-level"
-        )
+        listing, *cycles = subprocess.check_output(command, text=True).split("Found one Java-level")
         dump = process.dump("snapshot")
     holders, waiters, names = {}, {}, {}
     for block in re.split(r'\n(?=")', listing)[1:]:
@@ -155,9 +140,7 @@ def test_jstack_agrees(program, tmp_path):
         for address in re.findall(r"- (?:locked )?<(\w+)>", block):
             if address not in released:
                 holders[int(address, 16)] = thread
-        for address in re.findall(
-            r"- (?:waiting to lock|parking to wait for ) <(\w+)>", block
-        ):
+        for address in re.findall(r"- (?:waiting to lock|parking to wait for ) <(\w+)>", block):
             waiters.setdefault(int(address, 16), []).append(thread)
     result = coredig(dump, "--json", "-e", "locks")
     assert {
@@ -165,13 +148,9 @@ def test_jstack_agrees(program, tmp_path):
         for each in result.rows("locks")
         if each["thread"]
     } == {
-        address: (thread, sorted(waiters.get(address, [])))
-        for address, thread in holders.items()
+        address: (thread, sorted(waiters.get(address, []))) for address, thread in holders.items()
     }
     # jstack also lists a thread that only waits for a deadlock's lock.
-    theirs = [
-        {names[name] for name in re.findall(r'held by "(\w+)"', each)}
-        for each in cycles
-    ]
+    theirs = [{names[name] for name in re.findall(r'held by "(\w+)"', each)} for each in cycles]
     ours = [set(ids(each)) for each in column("threads", result.rows("locks.deadlock"))]
     assert len(ours) == 2 and sorted(map(sorted, ours)) == sorted(map(sorted, theirs))

@@ -19,10 +19,7 @@ def terminal(app, tmp_path):
 
 
 def test_opening_says_what_this_is(app, terminal):
-    assert (
-        f".NET Native AOT {app.report['version']}, workstation collector"
-        in terminal.banner
-    )
+    assert f".NET Native AOT {app.report['version']}, workstation collector" in terminal.banner
     assert re.search(r"heap +[\d.]+ KiB in \d+ regions", terminal.banner)
     assert "no crash" in terminal.banner and "histogram" in terminal.banner
 
@@ -53,11 +50,7 @@ def test_a_failure_does_not_end_the_session(terminal):
 def test_completion(terminal, typed, completed):
     terminal.child.send(typed + "\t")
     terminal.child.expect_exact(completed[len(typed) :])
-    assert (
-        (terminal.child.before + terminal.child.after)
-        .replace("\a", "")
-        .endswith(completed)
-    )
+    assert (terminal.child.before + terminal.child.after).replace("\a", "").endswith(completed)
 
 
 def test_history_is_saved(app, tmp_path):
@@ -81,9 +74,7 @@ def test_ctrl_c_cancels_the_command_and_the_line(terminal):
 
 @pytest.mark.slow
 def test_long_work_shows_progress(terminal):
-    terminal.child.sendline(
-        "objects | memory 1 | memory 60 | memory 60 | memory 60 | count"
-    )
+    terminal.child.sendline("objects | memory 1 | memory 60 | memory 60 | memory 60 | count")
     terminal.child.expect(r"listing objects \[#* *\] +\d+%")
     terminal.child.sendintr()
     terminal.expect_prompt()
