@@ -35,7 +35,9 @@ def test_a_failure_does_not_end_the_session(terminal):
     "typed, completed",
     [
         ("histo", "histogram "),
-        ("!dumph", "!dumpheap "),
+        ("!dumphe", "!dumpheap "),
+        ("dumpheap -stri", "dumpheap -strings "),
+        ("dumpheap -type Coup", "dumpheap -type Coupon+Rule "),
         ("objects --gen", "objects --generation "),
         ("objects --type Shop.Cart+Co", "objects --type Shop.Cart+Coupon+Rule "),
         ("x App!WKS::gc_heap::total_phy", "x App!WKS::gc_heap::total_physical_mem "),
