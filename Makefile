@@ -27,7 +27,7 @@ FUZZ_TARGETS := $(addprefix $(BUILD)/fuzz-,core expression commands metadata run
 FUZZ_OBJECTS := $(BUILD)/tests/fuzz/harness.o $(filter-out %/main.o,$(OBJECTS))
 FORMATTED := $(shell find core runtimes repl tests -name '*.[ch]' -o -name '*.cpp')
 INSPECTIONS := $(wildcard scripts/*.lua)
-LUA_SOURCES := $(INSPECTIONS) repl/lua/prelude.lua
+LUA_SOURCES := $(INSPECTIONS) $(wildcard repl/lua/*.lua)
 SHELL_SCRIPTS := .ci/run scripts/coredig.bash $(wildcard scripts/dev/*)
 
 SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)

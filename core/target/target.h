@@ -45,6 +45,12 @@ struct target_overlay {
 typedef struct error *page_supplier(void *context, const struct mapping *mapping, uint64_t address,
                                     struct bytes *bytes);
 
+// These are the process's clocks when it was stopped, in nanoseconds. Each is 0 if unknown.
+struct target_clocks {
+    uint64_t wall;
+    uint64_t monotonic;
+};
+
 struct target {
     const struct target_source *source;
     struct target_overlay *overlays; // The latest comes first.
@@ -52,6 +58,7 @@ struct target {
     const char *path;         // This is the path of the dump.
     const char *command_line; // It ends in "…" if there may be more, and is NULL if unknown.
     uint64_t pid;             // It is 0 if unknown.
+    struct target_clocks clocks;
     struct bytes auxiliary_vector;
     mapping_vector mappings; // They are in address order.
     thread_vector threads;   // The one that took the fatal signal comes first.

@@ -84,6 +84,24 @@ static void share_stream(lua_State *lua, const char *name, const struct channel 
     lua_pop(lua, 2);
 }
 
+static void load_embedded(lua_State *lua, const char *file, const char *name)
+{
+    struct bytes source = embedded_find(file);
+    if (luaL_loadbufferx(lua, (const char *)source.data, source.size, name, "t") != LUA_OK)
+        lua_error(lua);
+}
+
+// These modules hold what the views of a service share.
+static void preload_modules(lua_State *lua)
+{
+    luaL_getsubtable(lua, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+    load_embedded(lua, "views.lua", "=dig.views");
+    lua_setfield(lua, -2, "dig.views");
+    load_embedded(lua, "work.lua", "=dig.work");
+    lua_setfield(lua, -2, "dig.work");
+    lua_pop(lua, 1);
+}
+
 static int open_libraries(lua_State *lua)
 {
     lua_pushboolean(lua, true);
@@ -99,9 +117,8 @@ static int open_libraries(lua_State *lua)
     lua_pushcfunction(lua, leave);
     lua_setfield(lua, -2, "exit");
 
-    struct bytes prelude = embedded_find("prelude.lua");
-    if (luaL_loadbufferx(lua, (const char *)prelude.data, prelude.size, "=dig", "t") != LUA_OK)
-        lua_error(lua);
+    preload_modules(lua);
+    load_embedded(lua, "prelude.lua", "=dig");
     lua_newtable(lua);
     lua_pushcfunction(lua, fail_assertion);
     lua_setfield(lua, -2, "assert");

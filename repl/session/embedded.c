@@ -5,6 +5,8 @@
 // The Makefile lists these files as what this one depends on.
 #define SOURCES(EACH)                                                                              \
     EACH(prelude, "repl/lua/", "prelude.lua", NULL)                                                \
+    EACH(views, "repl/lua/", "views.lua", NULL)                                                    \
+    EACH(work, "repl/lua/", "work.lua", NULL)                                                      \
     EACH(head_html, "repl/pages/", "head.html", NULL)                                              \
     EACH(page_css, "repl/pages/", "page.css", NULL)                                                \
     EACH(parts_js, "repl/pages/", "parts.js", NULL)                                                \
@@ -17,6 +19,10 @@
     EACH(reasons, "scripts/", "gc-reasons.lua", "Why the collector runs, and what that costs")     \
     EACH(on_gc, "scripts/", "snapshot-on-gc.lua", "Take a snapshot at a chosen collection")        \
     EACH(oversized, "scripts/", "oversized-collections.lua", "Collections with much unused room")  \
+    EACH(requests, "scripts/", "requests.lua", "Requests in flight, oldest first")                 \
+    EACH(calls, "scripts/", "http-calls.lua", "Outgoing HTTP calls in flight")                     \
+    EACH(timers, "scripts/", "timers.lua", "Timers by callback, most first")                       \
+    EACH(queued, "scripts/", "queued-work.lua", "Work that waits in thread pools' queues")         \
     EACH(signature, "scripts/", "crash-signature.lua", "One stable line, for grouping crashes")
 
 #define INCLUDE(SYMBOL, FOLDER, NAME, SUMMARY)                                                     \

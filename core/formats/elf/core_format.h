@@ -56,6 +56,9 @@ enum {
 
     // The command line is whole, has spaces between the arguments, and ends with a NUL.
     NOTE_COMMAND_LINE = 0x44494704,
+
+    // This note has CLOCK_REALTIME and then CLOCK_MONOTONIC, as nanoseconds, or 0 if unknown.
+    NOTE_CLOCKS = 0x44494705,
 };
 
 // A segment that has this flag stores nothing, since it is all zeros. Only a stream has such

@@ -167,6 +167,8 @@ struct error *core_notes_read(struct target *target, struct bytes notes, struct 
             TRY(read_resident(extras, note.contents));
         else if (note.type == NOTE_COMMAND_LINE)
             read_command_line(target, extras, note.contents);
+        else if (note.type == NOTE_CLOCKS && note.contents.size == sizeof(target->clocks))
+            memcpy(&target->clocks, note.contents.data, sizeof(target->clocks));
     }
     return NULL;
 }

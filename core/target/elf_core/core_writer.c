@@ -112,6 +112,8 @@ static void append_notes(const struct target *target, const struct core_plan *pl
     append_note(notes, SNAPSHOT_NOTE_OWNER, NOTE_RESIDENT, &contents);
     text_append_bytes(&contents, target->command_line, strlen(target->command_line) + 1);
     append_note(notes, SNAPSHOT_NOTE_OWNER, NOTE_COMMAND_LINE, &contents);
+    text_append_bytes(&contents, &target->clocks, sizeof(target->clocks));
+    append_note(notes, SNAPSHOT_NOTE_OWNER, NOTE_CLOCKS, &contents);
     vector_each (file, &plan->files) {
         struct embedded_file_note note = {base + file->offset, file->size, file->is_debug_file};
         text_append_bytes(&contents, &note, sizeof(note));

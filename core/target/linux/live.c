@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
+#include "core/base/clock.h"
 #include "core/base/map.h"
 #include "core/target/linux/page_table.h"
 #include "core/target/linux/procfs.h"
@@ -145,11 +147,33 @@ static struct error *read_command_line(struct target *target)
     return NULL;
 }
 
+static bool is_same_file(const char *left, const char *right)
+{
+    struct stat a;
+    struct stat b;
+    return stat(left, &a) == 0 && stat(right, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+// A time namespace shifts the monotonic clock. A kernel that has none has no such file.
+static void read_clocks(struct target *target)
+{
+    static const char own[] = "/proc/self/ns/time";
+    char path[sizeof(own) + sizeof("18446744073709551615")];
+    snprintf(path, sizeof(path), "/proc/%" PRIu64 "/ns/time", procfs_living_id(target->pid));
+    struct timespec wall;
+    clock_gettime(CLOCK_REALTIME, &wall);
+    target->clocks.wall = (uint64_t)wall.tv_sec * NS_PER_SECOND + (uint64_t)wall.tv_nsec;
+    target->clocks.monotonic =
+        is_same_file(path, own) || access(own, F_OK) != 0 ? monotonic_ns() : 0;
+}
+
 struct error *live_target_refresh(struct target *target, bool *code_changed)
 {
     struct live_target *live = (struct live_target *)target;
     AUTO_TEXT struct text maps = {0};
     TRY(read_file(target, "maps", &maps));
+    read_clocks(target);
     target->mappings.count = 0;
     uint64_t fingerprint = 1;
     char *rest = maps.data;
@@ -172,14 +196,6 @@ struct error *live_target_refresh(struct target *target, bool *code_changed)
     if (*code_changed)
         TRY(read_auxiliary_vector(target));
     return read_command_line(target);
-}
-
-static bool is_same_file(const char *left, const char *right)
-{
-    struct stat a;
-    struct stat b;
-    return stat(left, &a) == 0 && stat(right, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
 }
 
 static struct error *read_process(struct target *target)
