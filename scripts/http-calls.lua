@@ -8,7 +8,7 @@ local peek = views.peek
 local TASK_HAS_ENDED = 0x1600000 -- These are the flags for success, cancellation and failure.
 local CONNECTION = "sun.net.www.protocol.http.HttpURLConnection"
 
-local platform = views.platform()
+local platform = views.begin()
 local age_of = views.ager(platform)
 local calls, by_address = {}, {}
 
@@ -20,6 +20,32 @@ local function add(object, client, method, url)
         calls[#calls + 1] = by_address[key]
     end
     return by_address[key]
+end
+
+-- A thread with a frame that matches the pattern is making the innermost call that `recognise` finds
+-- on its stack. `stackobjects` reads the selected thread, so the selection is put back afterwards.
+local function read_callers(pattern, recognise)
+    local threads = {}
+    for frame in dig.rows("stack --all --managed --unfold") do
+        if (frame["function"] or ""):find(pattern) and frame.thread ~= threads[#threads] then
+            threads[#threads + 1] = frame.thread
+        end
+    end
+    local selected = threads[1] and dig.row("frame")
+    for _, thread in ipairs(threads) do
+        dig.all("thread " .. thread)
+        for _, held in ipairs(dig.all("stackobjects")) do
+            local call = held.exact and recognise(held)
+            if call then
+                call.thread, call.thread_name = held.thread, held.thread_name
+                break
+            end
+        end
+    end
+    if selected then
+        dig.all(("thread %s%d"):format(selected.virtual and "--virtual " or "", selected.thread))
+        dig.all("frame " .. selected.frame)
+    end
 end
 
 local function add_message(message)
@@ -49,19 +75,15 @@ end
 local function read_dotnet()
     views.each("*+AsyncStateMachineBox<System.Net.Http.HttpClient+*", read_async_method)
     views.each("*+AsyncStateMachineBox<System.Net.Http.HttpConnectionPool+<SendWithVersion*", read_async_method)
-    -- A synchronous call has no task, only frames.
-    views.each_in_frames("^System%.Net%.Http%.", function(held)
-        if held.type == "System.Net.Http.HttpRequestMessage" then
-            views.try(dig.object(held.address), function(message)
-                local call = add_message(message)
-                call.thread, call.thread_name = held.thread, held.thread_name
-            end)
-        end
+    -- A call has no task until it first awaits, and a synchronous one never has.
+    read_callers("^System%.Net%.Http%..*Send", function(held)
+        return held.type == "System.Net.Http.HttpRequestMessage" and add_message(dig.object(held.address))
     end)
 end
 
+-- The future of a call holds its exchange only weakly, so one that has failed is garbage.
 local function read_exchange(exchange)
-    if not exchange.response and not exchange.cancelled and not peek(exchange, "exchange", "failed") then
+    if not exchange.response and not exchange.cancelled then
         local request = exchange.currentreq
         local uri = request.uri
         local query = uri.query and "?" .. uri.query or ""
@@ -86,14 +108,11 @@ local function read_java()
         end
     end)
     -- Only its thread tells that a call is connecting, or reading the body.
-    views.each_in_frames("^sun%.net%.www%.", function(held)
-        local is_body = held.type == CONNECTION .. "$HttpInputStream"
-        if is_body or connections[held.address] then
-            views.try(dig.object(held.address), function(object)
-                local call = add_connection(is_body and object["this$0"] or object)
-                call.thread, call.thread_name = held.thread, held.thread_name
-            end)
+    read_callers("^sun%.net%.www%.protocol%.http%.HttpURLConnection", function(held)
+        if held.type == CONNECTION .. "$HttpInputStream" then
+            return add_connection(dig.object(held.address)["this$0"])
         end
+        return connections[held.address] and add_connection(dig.object(held.address))
     end)
     views.admit_unread {
         { "OkHttp", "okhttp3.OkHttpClient" },

@@ -8,7 +8,7 @@ local peek, type_of = views.peek, views.type_of
 
 local FUTURE_IS_NEW = 0
 
-local platform = views.platform()
+local platform = views.begin()
 local tally = views.tally("work", "queue", "pool")
 
 -- A slot that has been emptied is null.
@@ -59,7 +59,7 @@ local function read_scheduler(pool, name)
     if #pool.workQueue == 0 or dig.fields(pool.workQueue).leader then
         return
     elseif not now then
-        return dig.partial(("only a snapshot tells which tasks of %s are due; `timers` lists them all"):format(name))
+        return views.admit_gap(("only a snapshot tells which tasks of %s are due; see `timers`"):format(name))
     end
     add_all(pool.workQueue, name, pool, function(task)
         return will_run(task) and (peek(task, "time") or 0) / 1e9 <= now
@@ -84,7 +84,7 @@ local function read_executor(pool)
     elseif peek(pool.workQueue, "putLock") then
         add_all(list_linked_queue(pool.workQueue), name, pool, will_run)
     elseif queue.type ~= "java.util.concurrent.SynchronousQueue" then
-        dig.partial(("the queue of %s is a %s, which this view does not read"):format(name, queue.type))
+        views.admit_gap(("the queue of %s is a %s, which this view does not read"):format(name, queue.type))
     end
 end
 

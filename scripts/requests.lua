@@ -8,7 +8,7 @@ local peek, type_of = views.peek, views.type_of
 local LONGEST_TEXT = 8192
 local SPRING_ROUTE = "org.springframework.web.servlet.HandlerMapping.bestMatchingPattern"
 
-local platform = views.platform()
+local platform = views.begin()
 local age_of = views.ager(platform)
 local requests = {}
 local served_by = {} -- A thread that holds one of these addresses serves that request.

@@ -9,7 +9,7 @@ local NEVER = 0xffffffff
 local TIMER_TASK_CANCELLED = 3
 local FUTURE_IS_NEW = 0
 
-local platform = views.platform()
+local platform = views.begin()
 local tally = views.tally("callback", "period", "kind")
 
 -- Java marks a fixed delay, as against a fixed rate, by the sign of the period.

@@ -418,20 +418,17 @@ static int read_clocks(lua_State *lua)
 {
     struct target_clocks clocks = require_target(lua)->target->clocks;
     dig_push_cell(lua, cell_if(clocks.wall, cell_real((double)clocks.wall / NS_PER_SECOND)));
-    dig_push_cell(lua, cell_if(clocks.monotonic, cell_real((double)clocks.monotonic / NS_PER_SECOND)));
+    dig_push_cell(lua,
+                  cell_if(clocks.monotonic, cell_real((double)clocks.monotonic / NS_PER_SECOND)));
     return 2;
 }
 
 void dig_open_values(lua_State *lua)
 {
-    static const luaL_Reg functions[] = {{"object", get_object},
-                                         {"fields", get_fields},
-                                         {"describe", describe_value},
-                                         {"eval", evaluate},
-                                         {"read", read_memory},
-                                         {"hex", show_address},
-                                         {"clocks", read_clocks},
-                                         {0}};
+    static const luaL_Reg functions[] = {{"object", get_object},       {"fields", get_fields},
+                                         {"describe", describe_value}, {"eval", evaluate},
+                                         {"read", read_memory},        {"hex", show_address},
+                                         {"clocks", read_clocks},      {0}};
     static const luaL_Reg methods[] = {{"__index", index_value},
                                        {"__len", measure_value},
                                        {"__pairs", iterate_value},

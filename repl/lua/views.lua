@@ -4,8 +4,11 @@ local views = {}
 
 local MOST_COUNTERS = 4096
 
--- This gives "dotnet" or "java", and refuses a target whose objects cannot be read by name.
-function views.platform()
+local has_gaps = false -- The running view could not examine all that it is meant to.
+
+-- This begins a view. It gives "dotnet" or "java", and refuses a target whose fields have no names.
+function views.begin()
+    has_gaps = false
     local info = dig.row("info")
     for _, lack in ipairs(info.lacks or {}) do
         if lack:find("^names of fields") then
@@ -50,11 +53,16 @@ local function has_type(glob)
     return found
 end
 
+function views.admit_gap(cause)
+    has_gaps = true
+    dig.partial(cause)
+end
+
 -- An object that cannot be read, as in a version with other fields, makes the result partial.
-function views.try(object, visit)
+local function try(object, visit)
     local ran, problem = pcall(visit, object)
     if not ran then
-        dig.partial(("a %s could not be read: %s"):format(views.type_of(object), problem))
+        views.admit_gap(("a %s could not be read: %s"):format(views.type_of(object), problem))
     end
 end
 
@@ -62,7 +70,7 @@ end
 function views.each(glob, visit)
     if has_type(glob) then
         for object in dig.objects("objects --live --subtypes --type $view_type") do
-            views.try(object, visit)
+            try(object, visit)
         end
     end
 end
@@ -85,30 +93,6 @@ function views.chain(first, follow)
             seen[tostring(previous)], link = true, follow(previous)
         end
         return not seen[tostring(link)] and link or nil
-    end
-end
-
--- This visits the rows of `stackobjects` for the frames whose function matches a pattern. That command
--- reads the selected thread, so the selection is put back afterwards.
-function views.each_in_frames(pattern, visit)
-    local threads, seen = {}, {}
-    for frame in dig.rows("stack --all --virtual --managed --unfold") do
-        if not seen[frame.thread] and (frame["function"] or ""):find(pattern) then
-            threads[#threads + 1], seen[frame.thread] = frame.thread, true
-        end
-    end
-    local selected = threads[1] and dig.row("frame")
-    for _, thread in ipairs(threads) do
-        dig.all("thread " .. thread)
-        for _, row in ipairs(dig.all("stackobjects")) do
-            if row.exact and (row["function"] or ""):find(pattern) then
-                visit(row)
-            end
-        end
-    end
-    if selected then
-        dig.all("thread " .. selected.thread)
-        dig.all("frame " .. selected.frame)
     end
 end
 
@@ -230,7 +214,7 @@ local function report(rows, columns, denial)
     for _, row in ipairs(rows) do
         dig.emit(row)
     end
-    if #rows == 0 then
+    if #rows == 0 and not has_gaps then
         io.stderr:write(denial, "\n")
     end
 end

@@ -16,14 +16,25 @@ QUICK_START = ("-XX:TieredStopAtLevel=1",)
 # Each has its dumper and, on .NET, its level of logging, which decides what start time is kept.
 SERVICES = {
     "8-coreclr": (Variant(8, "workstation", "coreclr"), "createdump", "Warning"),
-    "9-coreclr": (Variant(9, "workstation", "coreclr"), "createdump", "Information"),
     "10-aot": (Variant(10, "workstation"), "snapshot", "Warning"),
     "17": (Jvm(17, "Serial", QUICK_START), "kernel", None),
+    "25": (Jvm(25, "Parallel", QUICK_START), "snapshot", None),
+}
+IN_FULL_MATRIX = {
+    "9-coreclr": (Variant(9, "workstation", "coreclr"), "createdump", "Information"),
+    "10-coreclr": (Variant(10, "workstation", "coreclr"), "createdump", "Warning"),
     "21": (Jvm(21, "G1", QUICK_START), "snapshot", None),
-    "25": (Jvm(25, "Parallel", QUICK_START), "kernel", None),
+    "25-kernel": (Jvm(25, "G1", QUICK_START), "kernel", None),
 }
 # A clock may lag by so many seconds, and then by as long as its thread waits for a processor.
 LAGS = {"exact": 0.02, "counter": 0.05 + 1, "heartbeat": 2 + 1}
+
+
+def pytest_generate_tests(metafunc):
+    if "scene" in metafunc.fixturenames:
+        is_full = metafunc.config.getoption("--matrix") == "full"
+        chosen = SERVICES | IN_FULL_MATRIX if is_full else SERVICES
+        metafunc.parametrize("scene", chosen.values(), ids=chosen, indirect=True, scope="module")
 
 
 @pytest.fixture(scope="module")
@@ -31,9 +42,9 @@ def classes(shared_folder):
     return shared_folder()
 
 
-@pytest.fixture(scope="module", params=SERVICES)
+@pytest.fixture(scope="module")
 def scene(request, shared_folder, classes):
-    variant, dumper, level = SERVICES[request.param]
+    variant, dumper, level = request.param
     if level:
         return views.play(views.Kestrel(variant, shared_folder(), level), dumper)
     return views.play(views.Servlets(variant, shared_folder(), classes), dumper)
@@ -66,7 +77,7 @@ def test_requests(scene):
         assert request["thread_name"] == name
         assert request["thread"] == (name and threads[name]["thread"])
         # JDK 25 no longer samples the time, and Jetty has no heartbeat.
-        if (call.server, scene.version) == ("Jetty", 25):
+        if (call.server, scene.version, scene.dumper) == ("Jetty", 25, "kernel"):
             assert request["age"] is None
         else:
             check_age(scene, call, request, call.began)
@@ -81,7 +92,10 @@ def test_http_calls(scene):
         sent = by("url", found)[call.url]
         assert sent["method"] == call.method
         blocks = call.client in ("Send", "HttpURLConnection")
-        assert sent["thread_name"] == (f"calls {call.name}" if blocks else None)
+        is_unmounted = scene.version >= 21 and call.method == "DELETE"
+        assert sent["thread_name"] == (
+            f"calls {call.name}" if blocks and not is_unmounted else None
+        )
         if call.client in ("Http2", "GetStringAsync"):
             check_age(scene, call, sent, call.began)
         else:
@@ -130,8 +144,8 @@ def test_queued_work(scene):
         expected = {
             ("Views.Chores.mail", "mailer-*"): 100,
             ("Views.Chores.price", "mailer-*"): 6,
-            ("Views.Chores.index", "ForkJoinPool-1-worker-*"): 6,
-            ("Views.Chores.resize", "ForkJoinPool-1-worker-*"): 4,
+            ("Views.Chores.index", "stealer-*"): 6,
+            ("Views.Chores.resize", "stealer-*"): 4,
             ("Views.Chores$Parcel", "http-nio-127.0.0.1-auto-1-exec-*"): 2,
             ("Views.Chores$Parcel", "jetty"): 2,
         }
@@ -182,3 +196,11 @@ def test_a_native_program_is_refused(tmp_path):
     with Process("/bin/cat", tmp_path, reports=False) as process:
         for view in VIEWS:
             assert "reads .NET and Java" in coredig("-p", process.pid, "-x", view, status=1).err
+
+
+def test_a_dump_without_its_heap_clears_nothing(tmp_path):
+    service = views.Kestrel(SERVICES["8-coreclr"][0], tmp_path, "Warning")
+    with service.process as process:
+        dump = process.dump("mini")
+    for view in VIEWS:
+        coredig(dump, "-x", view, status=(1, 3))

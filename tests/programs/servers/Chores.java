@@ -80,6 +80,7 @@ class Chores {
         occupy(tomcat, Servers.WORKERS - ((ThreadPoolExecutor) tomcat).getActiveCount());
         occupy(jetty, jetty.getIdleThreads());
         stealing.execute(() -> {
+            Thread.currentThread().setName("stealer-1");
             for (int i = 0; i < 4; i++) {
                 stealing.execute(Chores::resize);
             }

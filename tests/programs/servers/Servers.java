@@ -30,7 +30,8 @@ import org.eclipse.jetty.util.thread.QueuedThreadPool;
  * clog                    starts timers, blocks the workers of each pool, and queues work
  * </pre>
  *
- * CLIENT is HTTP_1_1 or HTTP_2 for HttpClient, or else HttpURLConnection.
+ * CLIENT is HTTP_1_1 or HTTP_2 for HttpClient, or else HttpURLConnection. A DELETE is made on a
+ * virtual thread, where the JDK has them.
  */
 public class Servers {
     static final int WORKERS = 8;
@@ -60,7 +61,12 @@ public class Servers {
     static class OnTomcat extends jakarta.servlet.http.HttpServlet {
         @Override
         protected void service(jakarta.servlet.http.HttpServletRequest request,
-                               jakarta.servlet.http.HttpServletResponse response) {
+                               jakarta.servlet.http.HttpServletResponse response)
+            throws java.io.IOException {
+            // The client then waits for the body, and not for the headers.
+            if (request.getRequestURI().contains("/block/")) {
+                response.flushBuffer();
+            }
             serve(request.getRequestURI(), request::setAttribute,
                   () -> request.startAsync().setTimeout(0));
         }
@@ -128,6 +134,15 @@ public class Servers {
         return response::join;
     }
 
+    // This file is compiled for JDK 17, which has no virtual threads.
+    static Thread makeThread(Runnable work, boolean prefersVirtual) throws Exception {
+        if (!prefersVirtual || Runtime.version().feature() < 21) {
+            return new Thread(work);
+        }
+        return (Thread) Class.forName("java.lang.Thread$Builder").getMethod("unstarted", Runnable.class)
+            .invoke(Thread.class.getMethod("ofVirtual").invoke(null), work);
+    }
+
     public static void main(String[] arguments) throws Exception {
         var connector = startTomcat().getConnector();
         var jettyPool = new QueuedThreadPool(WORKERS, WORKERS);
@@ -147,7 +162,9 @@ public class Servers {
             if (words[0].equals("finish")) {
                 CompletableFuture.runAsync(call, Runnable::run).exceptionally(failure -> null);
             } else {
-                new Thread(call, "calls " + uri.getPath().replaceAll(".*/", "")).start();
+                Thread thread = makeThread(call, words[2].equals("DELETE"));
+                thread.setName("calls " + uri.getPath().replaceAll(".*/", ""));
+                thread.start();
                 arrived.acquire();
             }
         }
