@@ -59,6 +59,9 @@ enum {
 
     // This note has the limit of the process's cgroup and its use, in 64 bits each.
     NOTE_CONTAINER = 0x44494705,
+
+    // This note has CLOCK_REALTIME and then CLOCK_MONOTONIC, as nanoseconds, or 0 if unknown.
+    NOTE_CLOCKS = 0x44494706,
 };
 
 // A segment that has this flag stores nothing, since it is all zeros. Only a stream has such

@@ -169,6 +169,8 @@ struct error *core_notes_read(struct target *target, struct bytes notes, struct 
             read_command_line(target, extras, note.contents);
         else if (note.type == NOTE_CONTAINER && note.contents.size == sizeof(target->container))
             memcpy(&target->container, note.contents.data, sizeof(target->container));
+        else if (note.type == NOTE_CLOCKS && note.contents.size == sizeof(target->clocks))
+            memcpy(&target->clocks, note.contents.data, sizeof(target->clocks));
     }
     return NULL;
 }

@@ -1,0 +1,137 @@
+-- Outgoing HTTP calls in flight, oldest first: those of .NET's HttpClient, and of the JDK's
+-- HttpClient and HttpURLConnection. An age is in seconds.
+--   coredig -x http-calls CORE
+
+local views = require "dig.views"
+local peek = views.peek
+
+local TASK_HAS_ENDED = 0x1600000 -- These are the flags for success, cancellation and failure.
+local CONNECTION = "sun.net.www.protocol.http.HttpURLConnection"
+
+local platform = views.begin()
+local age_of = views.ager(platform)
+local calls, by_address = {}, {}
+
+-- Several frames and tasks have the same call in hand.
+local function add(object, client, method, url)
+    local key = tostring(object)
+    if not by_address[key] then
+        by_address[key] = { address = object, client = client, method = method, url = url }
+        calls[#calls + 1] = by_address[key]
+    end
+    return by_address[key]
+end
+
+-- A thread with a frame that matches the pattern is making the innermost call that `recognise` finds
+-- on its stack. `stackobjects` reads the selected thread, so the selection is put back afterwards.
+local function read_callers(pattern, recognise)
+    local threads = {}
+    for frame in dig.rows("stack --all --managed --unfold") do
+        if (frame["function"] or ""):find(pattern) and frame.thread ~= threads[#threads] then
+            threads[#threads + 1] = frame.thread
+        end
+    end
+    local selected = threads[1] and dig.row("frame")
+    for _, thread in ipairs(threads) do
+        dig.all("thread " .. thread)
+        for _, held in ipairs(dig.all("stackobjects")) do
+            local call = held.exact and recognise(held)
+            if call then
+                call.thread, call.thread_name = held.thread, held.thread_name
+                break
+            end
+        end
+    end
+    if selected then
+        dig.all(("thread %s%d"):format(selected.virtual and "--virtual " or "", selected.thread))
+        dig.all("frame " .. selected.frame)
+    end
+end
+
+local function add_message(message)
+    return add(message, "HttpClient", message._method._method, peek(message, "_requestUri", "_string"))
+end
+
+-- HttpClient starts the timer of its Timeout with the call, and nothing else notes the time.
+local function note_age(call, cancellation)
+    local started = peek(cancellation, "_timer", "_startTicks")
+    if not call.age and started and started ~= 0 then
+        call.age, call.clock = age_of("monotonic", started / 1e3)
+    end
+end
+
+local function read_async_method(box)
+    local message = box.m_stateFlags & TASK_HAS_ENDED == 0 and peek(box.StateMachine, "request")
+    if message then
+        local call = add_message(message)
+        for name, value in pairs(box.StateMachine) do
+            if name == "cts" or name:find("^<cts>") then
+                note_age(call, value)
+            end
+        end
+    end
+end
+
+local function read_dotnet()
+    views.each("*+AsyncStateMachineBox<System.Net.Http.HttpClient+*", read_async_method)
+    views.each("*+AsyncStateMachineBox<System.Net.Http.HttpConnectionPool+<SendWithVersion*", read_async_method)
+    -- A call has no task until it first awaits, and a synchronous one never has.
+    read_callers("^System%.Net%.Http%..*Send", function(held)
+        return held.type == "System.Net.Http.HttpRequestMessage" and add_message(dig.object(held.address))
+    end)
+end
+
+-- The future of a call holds its exchange only weakly, so one that has failed is garbage.
+local function read_exchange(exchange)
+    if not exchange.response and not exchange.cancelled then
+        local request = exchange.currentreq
+        local uri = request.uri
+        local query = uri.query and "?" .. uri.query or ""
+        add(request, "HttpClient", request.method, ("%s://%s%s%s"):format(uri.scheme, uri.authority, uri.path, query))
+    end
+end
+
+local function add_connection(connection)
+    local url = connection.url
+    local text = ("%s://%s%s"):format(url.protocol, url.authority, url.file)
+    return add(connection, "HttpURLConnection", connection.method, text)
+end
+
+local function read_java()
+    views.each("jdk.internal.net.http.MultiExchange", read_exchange)
+    local connections = {}
+    views.each(CONNECTION, function(connection)
+        connections[tostring(connection)] = true
+        local is_sent = connection.setRequests and connection.http
+        if is_sent and connection.responseCode == -1 and not connection.rememberedException then
+            add_connection(connection)
+        end
+    end)
+    -- Only its thread tells that a call is connecting, or reading the body.
+    read_callers("^sun%.net%.www%.protocol%.http%.HttpURLConnection", function(held)
+        if held.type == CONNECTION .. "$HttpInputStream" then
+            return add_connection(dig.object(held.address)["this$0"])
+        end
+        return connections[held.address] and add_connection(dig.object(held.address))
+    end)
+    views.admit_unread {
+        { "OkHttp", "okhttp3.OkHttpClient" },
+        { "Apache HttpClient", "org.apache.h*.Internal*Client" },
+        { "Netty's HTTP client", "io.netty.handler.codec.http.HttpClientCodec" },
+        { "Jetty's HTTP client", "org.eclipse.jetty.client.HttpClient" },
+    }
+end
+
+if platform == "dotnet" then
+    read_dotnet()
+else
+    read_java()
+end
+views.report_oldest_first(
+    calls,
+    { "age:real", "method:text", "url:text", "thread:unsigned", "thread_name:text", "client:text", "clock:text",
+      "address" },
+    ("No call is in flight through %s."):format(
+        platform == "java" and "the JDK's HttpClient or HttpURLConnection" or "HttpClient"
+    )
+)
