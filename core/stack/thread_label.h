@@ -14,5 +14,8 @@ void text_append_thread_name(struct text *text, const char *name);
 void text_append_thread(struct text *text, uint64_t id, const char *name);
 
 // A program may name its threads after its users or requests, so what is meant to be passed on
-// has only their ids.
-void text_append_without_thread_names(struct text *text, const char *labelled);
+// has no more than `most` bytes of each name. A character is kept whole or not at all.
+void text_append_cut_name(struct text *text, const char *name, size_t length, size_t most);
+
+// This cuts the name in each label of a text. A virtual thread's name is removed whole.
+void text_append_cutting_thread_names(struct text *text, const char *labelled, size_t most);

@@ -1,6 +1,6 @@
 // A flame graph on a canvas. Only frames that are wide enough to see are drawn.
-/* global element, sizeText, colour, legend */
-/* exported flameSection */
+/* global element, sizeText, percentText, colour, legend, buildTree, childrenOf */
+/* exported FlameGraph */
 "use strict";
 
 const ROW = 18;
@@ -14,57 +14,6 @@ const FRAME_KINDS = [
   { name: "type", hue: 222, saturation: 75 },
   { name: "other", hue: 220, saturation: 8 },
 ];
-
-function flameNode(parent, frame) {
-  const node = { parent, frame, depth: parent ? parent.depth + 1 : 0, total: 0, before: 0, children: [] };
-  if (parent) {
-    parent.children.push(node);
-  }
-  return node;
-}
-
-function buildTree(data) {
-  const root = flameNode(null, -1);
-  const all = [];
-  for (let at = 0; at < data.nodes.length; at += 4) {
-    const node = flameNode(all[data.nodes[at]] || root, data.nodes[at + 1]);
-    node.self = node.total = data.nodes[at + 2];
-    node.selfBefore = node.before = data.nodes[at + 3];
-    all.push(node);
-  }
-  for (let i = all.length - 1; i >= 0; i--) {
-    all[i].parent.total += all[i].total;
-    all[i].parent.before += all[i].before;
-  }
-  return { root, all };
-}
-
-// A node of the inverted tree knows the stacks that lead to it, and finds its children on first use.
-function invertedRoot(tree) {
-  const stacks = tree.all.filter((node) => node.self || node.selfBefore).map((node) => [node, node]);
-  return Object.assign(flameNode(null, -1), { total: tree.root.total, before: tree.root.before, stacks });
-}
-
-function childrenOf(node) {
-  const byFrame = new Map();
-  for (const [leaf, at] of node.stacks || []) {
-    if (!byFrame.has(at.frame)) {
-      byFrame.set(at.frame, Object.assign(flameNode(node, at.frame), { stacks: [] }));
-    }
-    const child = byFrame.get(at.frame);
-    child.total += leaf.self;
-    child.before += leaf.selfBefore;
-    if (at.parent.parent) {
-      child.stacks.push([leaf, at.parent]);
-    }
-  }
-  node.stacks = null;
-  if (!node.isSorted) {
-    node.children.sort((a, b) => b.total - a.total);
-    node.isSorted = true;
-  }
-  return node.children;
-}
 
 // The qualifiers at the start of each name, of which the last is captured. `[libc.so]` has none.
 const QUALIFIERS = /(?<![\w$+>./[-])([\w$+]+(?:\.|::))+/g;
@@ -86,11 +35,10 @@ class FlameGraph {
     this.largestChange = this.tree.all.reduce((most, node) => Math.max(most, Math.abs(this.change(node))), 0);
     this.matches = null;
     this.boxes = [];
-    this.canvas = element("canvas");
-    this.status = element("div", { className: "status code" });
-    this.found = element("span", { className: "found faint" });
-    this.canvas.onmousemove = (event) => this.describe(this.nodeAt(event) || this.focus);
-    this.canvas.onclick = (event) => this.zoom(this.nodeAt(event) || this.focus);
+    this.chosen = this.focus;
+    this.canvas = element("canvas", { tabIndex: 0, role: "application" });
+    this.cursor = element("div", { className: "cursor" });
+    this.status = element("div", { className: "status code", role: "status" });
   }
 
   nameOf(node) {
@@ -98,7 +46,7 @@ class FlameGraph {
   }
 
   share(weight) {
-    return `${((100 * weight) / (this.tree.root.total || 1)).toFixed(1)}%`;
+    return percentText(weight, this.tree.root.total);
   }
 
   change(node) {
@@ -109,7 +57,11 @@ class FlameGraph {
     const amount = this.data.bytes ? sizeText(node.total) : node.total.toLocaleString("en");
     const points = 100 * this.change(node);
     const change = this.data.differs ? `, ${points < 0 ? "" : "+"}${points.toFixed(1)} points` : "";
-    this.status.textContent = `${this.nameOf(node)}: ${amount} (${this.share(node.total)}${change})`;
+    const gone = node.before && !node.total ? ", vanished" : "";
+    this.status.replaceChildren(
+      element("span", { className: "name" }, this.nameOf(node)),
+      element("span", {}, `: ${amount} (${this.share(node.total)}${change}${gone})`)
+    );
   }
 
   fill(node) {
@@ -143,14 +95,14 @@ class FlameGraph {
     for (let node = this.focus.parent; node; node = node.parent) {
       this.boxes.push({ node, x: 0, width: fullWidth, isAbove: true });
     }
-    const scale = fullWidth / (this.focus.total || 1);
+    const scale = fullWidth / (this.focus.span || 1);
     const pending = [{ node: this.focus, x: 0, width: fullWidth }];
     while (pending.length) {
       const box = pending.pop();
       this.boxes.push(box);
       let x = box.x;
       for (const node of childrenOf(box.node)) {
-        const width = node.total * scale;
+        const width = node.span * scale;
         if (width < 0.7) {
           break;
         }
@@ -183,52 +135,58 @@ class FlameGraph {
         pen.fillText(shortened(this.nameOf(node), room), x + 4, node.depth * ROW + 13);
       }
     }
+    this.choose(this.boxOf(this.chosen) ? this.chosen : this.focus);
+  }
+
+  boxOf(node) {
+    return this.boxes.find((box) => box.node === node);
+  }
+
+  // The chosen frame is the one that the keyboard is at. It must have been drawn.
+  choose(node) {
+    const { x, width } = this.boxOf(node);
+    this.chosen = node;
+    Object.assign(this.cursor.style, { left: `${x}px`, top: `${node.depth * ROW}px`, width: `${width}px` });
+    this.describe(node);
+  }
+
+  // This gives the drawn frame that is so many places to the right of the chosen one, in its row.
+  beside(step) {
+    const row = this.boxes.filter(({ node }) => node.depth === this.chosen.depth).sort((a, b) => a.x - b.x);
+    const box = row[row.indexOf(this.boxOf(this.chosen)) + step];
+    return box && box.node;
+  }
+
+  beneath() {
+    return childrenOf(this.chosen).find((node) => this.boxOf(node));
   }
 
   zoom(node) {
-    this.focus = node;
-    this.describe(node);
+    this.focus = this.chosen = node;
     this.draw();
   }
 
-  // A stack counts once, however many of its frames match.
-  search(text) {
-    const wanted = text.toLowerCase();
+  // This marks the frames that have the text, and gives their weight, or null if there are none. A stack counts
+  // once, however many of its frames match.
+  search(wanted) {
     this.matches = wanted ? this.data.frames.map(([, name]) => name.toLowerCase().includes(wanted)) : null;
-    let weight = 0;
+    let weight = null;
     for (const node of wanted ? this.tree.all : []) {
       node.isMatched = node.parent.isMatched || this.matches[node.frame];
-      weight += node.isMatched ? node.self : 0;
+      if (node.isMatched && node.span) {
+        weight += node.own.total;
+      }
     }
-    this.found.textContent = wanted ? `${this.share(weight)} match` : "";
     this.draw();
+    return weight;
   }
 
   legend() {
     if (this.data.differs) {
-      return legend([["grew", colour(5, 100)], ["shrank", colour(212, 100)]]);
+      return legend([["grew", () => colour(5, 100)], ["shrank or vanished", () => colour(212, 100)]]);
     }
     const used = new Set(this.data.frames.map(([kind]) => kind));
     const kinds = FRAME_KINDS.filter((_, kind) => used.has(kind));
-    return legend(kinds.map(({ name, hue, saturation }) => [name, colour(hue, saturation)]));
+    return legend(kinds.map(({ name, hue, saturation }) => [name, () => colour(hue, saturation)]));
   }
-}
-
-function flameSection(data) {
-  const graph = new FlameGraph(data);
-  let top = graph.tree.root;
-  const search = element("input", { type: "search", placeholder: "Search" });
-  const reset = element("button", { className: "reset" }, "Reset zoom");
-  const invert = element("button", { className: "invert" }, "Invert");
-  search.oninput = () => graph.search(search.value);
-  reset.onclick = () => graph.zoom(top);
-  invert.onclick = () => {
-    top = top === graph.tree.root ? invertedRoot(graph.tree) : graph.tree.root;
-    invert.setAttribute("aria-pressed", top !== graph.tree.root);
-    graph.zoom(top);
-  };
-  const tools = element("div", { className: "tools" }, search, invert, reset, graph.found, graph.legend());
-  addEventListener("resize", () => graph.draw());
-  addEventListener("load", () => graph.zoom(top));
-  return element("div", {}, tools, graph.status, graph.canvas);
 }

@@ -43,18 +43,69 @@ static void append_columns(struct text *text, const struct table *table)
     text_append(text, "],\"rows\":[");
 }
 
-// A secret cell is left out, and in a record, which has room for it, a note says so. A public text
-// may still name a thread in passing, so such names are removed.
-static struct cell without_secrets(const struct table *table, const struct column *column,
-                                   struct cell cell, struct text *buffer)
+// The kernel keeps so many bytes of a thread's name, and shows them to every user.
+enum {
+    SHORT_NAME = 15
+};
+
+static void append_disclosed(const struct page *page, const char *labelled, struct text *text)
 {
-    if (!(column->flags & COLUMN_PUBLIC))
+    if (page->disclosure == DISCLOSE_ALL)
+        text_append(text, labelled);
+    else
+        text_append_cutting_thread_names(text, labelled,
+                                         page->disclosure == DISCLOSE_SHORT_NAMES ? SHORT_NAME : 0);
+}
+
+static void append_disclosed_string(struct page *page, const char *labelled)
+{
+    AUTO_TEXT struct text shown = {0};
+    append_disclosed(page, labelled, &shown);
+    append_json_string(&page->sections, text_string(&shown));
+    page->sections.exhausted |= shown.exhausted;
+}
+
+// The kernel knows nothing of a virtual thread, so no part of its name is public.
+static bool names_platform_threads(const struct table *table, const struct cell *cells,
+                                   const struct column *column)
+{
+    int is_virtual = table_find_column(table, "virtual");
+    return (string_equal(column->name, "thread_name") ||
+            string_equal(column->name, "thread_names")) &&
+           (is_virtual < 0 || !cells[is_virtual].bits);
+}
+
+static void append_short_names(struct cell names, struct text *text)
+{
+    if (names.kind == CELL_TEXT) {
+        text_append_cut_name(text, names.text, strlen(names.text), SHORT_NAME);
+        return;
+    }
+    for (const char *end; (end = strchr(names.text, '\n')); names.text = end + 1) {
+        text_append_cut_name(text, names.text, (size_t)(end - names.text), SHORT_NAME);
+        text_append_char(text, '\n');
+    }
+}
+
+// A secret cell is left out, and in a record, which has room for it, a note says so. A public text
+// may still name a thread in passing.
+static struct cell disclosed_cell(const struct page *page, const struct table *table,
+                                  const struct cell *cells, size_t position, struct text *buffer)
+{
+    const struct column *column = &table->columns[position];
+    struct cell cell = cells[position];
+    bool is_public = column->flags & COLUMN_PUBLIC;
+    if (page->disclosure == DISCLOSE_ALL || (is_public && !cell_has_text(cell)))
+        return cell;
+    if (is_public)
+        append_disclosed(page, cell.text, buffer);
+    else if (page->disclosure == DISCLOSE_SHORT_NAMES && cell_has_text(cell) &&
+             names_platform_threads(table, cells, column))
+        append_short_names(cell, buffer);
+    else
         return cell_if(cell.kind == CELL_TEXT && table->style == STYLE_RECORD,
                        cell_text("(left out; --strings includes it)"));
-    if (cell_has_text(cell)) {
-        text_append_without_thread_names(buffer, cell.text);
-        cell.text = text_string(buffer);
-    }
+    cell.text = text_string(buffer);
     return cell;
 }
 
@@ -67,9 +118,7 @@ void page_add_row(struct page *page, const struct table *table, const struct cel
     struct cell shown[MOST_COLUMNS];
     struct text buffers[MOST_COLUMNS] = {0};
     for (size_t i = 0; i < table->column_count; i++)
-        shown[i] = page->shows_secrets
-                       ? cells[i]
-                       : without_secrets(table, &table->columns[i], cells[i], &buffers[i]);
+        shown[i] = disclosed_cell(page, table, cells, i, &buffers[i]);
     append_json_row(&page->sections, table, shown);
     array_each (buffer, buffers) {
         page->sections.exhausted |= buffer->exhausted;
@@ -86,7 +135,7 @@ static void add_text(struct page *page, const char *kind, const char *title, con
 {
     begin_section(page, kind, title);
     text_append(&page->sections, ",\"text\":");
-    append_json_string(&page->sections, text);
+    append_disclosed_string(page, text);
     text_append_char(&page->sections, '}');
 }
 
@@ -101,16 +150,17 @@ void page_add_partial(struct page *page, const struct partial *partial)
         add_text(page, "partial", "", partial->cause);
 }
 
-void page_add_flames(struct page *page, const char *title, const struct profile *profile,
-                     const uint64_t *before)
+void page_add_flames(struct page *page, const char *title, struct flames flames)
 {
+    const struct profile *profile = flames.profile;
+    const uint64_t *before = flames.before;
     struct text *text = &page->sections;
     begin_section(page, "flames", title);
     text_format(text, ",\"bytes\":%s,\"differs\":%s,\"frames\":[",
                 profile->counts_bytes ? "true" : "false", before ? "true" : "false");
     vector_each (frame, &profile->frames) {
         text_format(text, "%s[%d,", (*frame)->index ? "," : "", (int)(*frame)->kind);
-        append_json_string(text, (*frame)->name);
+        append_disclosed_string(page, (*frame)->name);
         text_append_char(text, ']');
     }
     // Each node has four numbers: its parent or -1, its frame, its own weight, and its weight in
@@ -121,6 +171,9 @@ void page_add_flames(struct page *page, const char *title, const struct profile 
         text_format(text, "%s%" PRId32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64, i ? "," : "",
                     (int32_t)node->parent, node->frame, node->self, before ? before[i] : 0);
     }
+    text_append(text, "],\"marks\":[");
+    for (size_t i = 0; flames.marks && i < flames.marks->count; i++)
+        text_format(text, "%s%" PRId32, i ? "," : "", (int32_t)flames.marks->items[i].node);
     text_append(text, "]}");
 }
 
@@ -181,8 +234,6 @@ struct error *page_check_path(struct session *session, const char *path)
 struct error *page_write(const struct page *page, struct session *session, const char *title,
                          const struct program *program, const char *path)
 {
-    static const char *const scripts[] = {"parts.js", "flames.js", "tables.js", "charts.js",
-                                          "page.js"};
     AUTO_TEXT struct text html = {0};
     append_embedded(&html, "head.html");
     text_append(&html, "<style>\n");
@@ -190,8 +241,10 @@ struct error *page_write(const struct page *page, struct session *session, const
     text_append(&html, "</style>\n<body>\n<script id=\"data\" type=\"application/json\">");
     append_data(&html, page, title, program);
     text_append(&html, "</script>\n<script>\n");
-    array_each (script, scripts)
-        append_embedded(&html, *script);
+    for (const struct embedded_source *source = embedded_sources; source->name; source++) {
+        if (string_ends_with(source->name, ".js"))
+            append_embedded(&html, source->name);
+    }
     text_append(&html, "</script>\n");
     return result_file_write(session, path, &html);
 }

@@ -2,12 +2,18 @@
 // the data of its sections as JSON. A zeroed page is empty.
 #pragma once
 
-#include "core/profile/profile.h"
+#include "core/profile/retained.h"
 #include "repl/language/command.h"
 
+// A page is passed on to others, so by default it has only the public columns.
+enum disclosure {
+    DISCLOSE_PUBLIC,
+    DISCLOSE_SHORT_NAMES, // The page also has as much of each thread's name as `ps` shows.
+    DISCLOSE_ALL,
+};
+
 struct page {
-    // Without this, a page has only the public columns, since it is passed on to others.
-    bool shows_secrets;
+    enum disclosure disclosure;
     struct text sections;
     uint64_t rows; // The open section has this many rows.
 };
@@ -23,12 +29,17 @@ void page_end_rows(struct page *page);
 
 void page_add_note(struct page *page, const char *title, const char *text);
 
-// If the result is partial, this adds a warning that stands out.
+// If the result is partial, this puts a warning at the head of the latest section.
 void page_add_partial(struct page *page, const struct partial *partial);
 
-// With `before`, which has a weight for each node, the flame graph is coloured by the change.
-void page_add_flames(struct page *page, const char *title, const struct profile *profile,
-                     const uint64_t *before);
+struct flames {
+    const struct profile *profile;
+    // With a weight for each node in an earlier profile, the graph is coloured by the change.
+    const uint64_t *before;
+    const retained_marks *marks; // Other sections may link to these frames. It may be NULL.
+};
+
+void page_add_flames(struct page *page, const char *title, struct flames flames);
 
 // This fails unless a page could be written at the path. Call it before any long work.
 struct error *page_check_path(struct session *session, const char *path) MUST_CHECK;

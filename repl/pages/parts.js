@@ -1,6 +1,15 @@
 // What all kinds of section use. Text from a dump only ever becomes a text node.
-/* exported element, sizeText, counted, cellText, colour, legend */
+/* exported page, rowsOf, element, sizeText, percentText, counted, cellText, breakable, searchText, linkTo, caption */
+/* exported colour, inEachScheme, legend */
 "use strict";
+
+const page = JSON.parse(document.getElementById("data").textContent);
+
+// This gives the rows of the first section of that kind, or none if the page lacks it.
+function rowsOf(kind) {
+  const section = page.sections.find((each) => each.kind === kind);
+  return section ? section.rows : [];
+}
 
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -16,6 +25,11 @@ function sizeText(bytes) {
     step++;
   }
   return `${bytes.toFixed(step ? 1 : 0)} ${units[step]}`;
+}
+
+function percentText(part, whole) {
+  const percent = (100 * part) / (whole || 1);
+  return percent > 0 && percent < 0.05 ? "<0.1%" : `${percent.toFixed(1)}%`;
 }
 
 function counted(count, noun) {
@@ -38,16 +52,59 @@ function cellText(column, value) {
   return column.count ? value.toLocaleString("en") : String(value);
 }
 
+const LONGEST_UNBROKEN = 40;
+
+// A long name may wrap before a dot or a bracket, and a short one stays whole.
+function breakable(text) {
+  const pieces = (word) => (word.length > LONGEST_UNBROKEN ? word.split(/(?=[.<+$/(])/) : [word]);
+  const parts = text
+    .split(/(?= )/)
+    .flatMap((word) => pieces(word).flatMap((piece, i) => (i ? [element("wbr"), piece] : [piece])));
+  const made = element("span");
+  parts.forEach((part) => made.append(part));
+  made.normalize();
+  return made;
+}
+
+// Pasted text often has a space at either end.
+function searchText(input) {
+  return input.value.trim().toLowerCase();
+}
+
+// A link to a folded card opens it.
+function linkTo(id, text) {
+  const open = () => {
+    const card = document.getElementById(id).closest("details");
+    if (card) {
+      card.open = true;
+    }
+  };
+  return element("a", { href: `#${id}`, onclick: open }, text);
+}
+
+function caption(text) {
+  return element("p", { className: "faint" }, text);
+}
+
+const darkScheme = matchMedia("(prefers-color-scheme: dark)");
+
 // The lightness follows the light or dark scheme, so that the page's text reads on it.
 function colour(hue, saturation, shift = 0) {
-  const dark = matchMedia("(prefers-color-scheme: dark)").matches;
+  const dark = darkScheme.matches;
   return `hsl(${hue}, ${dark ? saturation * 0.75 : saturation}%, ${(dark ? 34 : 72) + shift}%)`;
 }
 
+// This paints now, and again whenever the system turns light or dark.
+function inEachScheme(paint) {
+  paint();
+  darkScheme.addEventListener("change", paint);
+}
+
+// Each entry has a name, and a function that gives its colour.
 function legend(entries) {
   const items = entries.map(([name, fill]) => {
     const swatch = element("span", { className: "swatch" });
-    swatch.style.background = fill;
+    inEachScheme(() => (swatch.style.background = fill()));
     return element("span", {}, swatch, name);
   });
   return element("div", { className: "legend" }, ...items);

@@ -28,15 +28,17 @@ struct error *profile_check_path(struct session *session, const char *path)
     return path ? result_file_check(session, path) : NULL;
 }
 
-struct error *profile_write(const struct sampling *sampling, struct session *session,
-                            const char *title, const char *path)
+struct error *profile_write(const struct sampling *sampling, struct call *call, const char *title,
+                            const char *path)
 {
+    struct session *session = call->session;
     AUTO_TEXT struct text text = {0};
     if (string_ends_with(path, ".html")) {
         AUTO_PAGE struct page page = {0};
         text_append_sampling(&text, sampling);
         page_add_note(&page, "", text_string(&text));
-        page_add_flames(&page, "", &sampling->profile, NULL);
+        page_add_partial(&page, &call->partial);
+        page_add_flames(&page, "", (struct flames){.profile = &sampling->profile});
         return page_write(&page, session, title, session->program, path);
     }
     if (string_ends_with(path, ".pb.gz"))

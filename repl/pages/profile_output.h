@@ -18,8 +18,10 @@ DEFINE_ROW(profile_row, PROFILE_COLUMNS);
 // This fails unless the path's extension names a format and the file can be made. NULL passes, and
 // so does a pipe, which gets folded stacks unless its name says otherwise.
 struct error *profile_check_path(struct session *session, const char *path) MUST_CHECK;
-struct error *profile_write(const struct sampling *sampling, struct session *session,
-                            const char *title, const char *path) MUST_CHECK;
+
+// A page has a warning if the call's result is partial.
+struct error *profile_write(const struct sampling *sampling, struct call *call, const char *title,
+                            const char *path) MUST_CHECK;
 
 // Each function has a row. The rows are ordered by the functions' own weights, the largest first;
 // with `before`, which may be NULL, the largest changes come first.

@@ -1,14 +1,9 @@
-// Rows as tables, records and cards.
-/* global element, counted, cellText */
-/* exported tableSection, recordSection, factSection, leakSection, stackSection */
+// A table that sorts, filters, and shows its first rows until it is asked for more.
+/* global element, counted, cellText, breakable, searchText, caption */
+/* exported Table, tableSection, typeSection */
 "use strict";
 
 const FIRST_ROWS = 20;
-const NAMED_THREADS = 12;
-
-function columnsInUse({ columns, rows }) {
-  return columns.filter(({ name }) => rows.some((row) => row[name] !== null));
-}
 
 function compareCells(a, b) {
   if (a === null || b === null) {
@@ -17,114 +12,107 @@ function compareCells(a, b) {
   return (a > b) - (a < b);
 }
 
-function tableSection(data) {
-  const columns = columnsInUse(data);
-  const classOf = ({ name }) => (data.rows.some((row) => typeof row[name] === "number") ? "number" : "");
-  const classes = columns.map(classOf);
-  const body = element("tbody");
-  const filter = element("input", { type: "search", placeholder: "Filter" });
-  const more = element("button");
-  let limit = FIRST_ROWS;
-  const show = () => {
-    const wanted = filter.value.toLowerCase();
-    const rows = data.rows.filter((row) =>
-      columns.some(({ name }) => String(row[name]).toLowerCase().includes(wanted))
-    );
-    const cells = (row) =>
-      columns.map((column, i) => element("td", { className: classes[i] }, cellText(column, row[column.name])));
-    body.replaceChildren(...rows.slice(0, limit).map((row) => element("tr", {}, ...cells(row))));
-    more.hidden = rows.length <= limit;
-    more.textContent = `Show more of the ${counted(rows.length, "row")}`;
-  };
-  const heads = columns.map(({ name }, i) => element("th", { className: classes[i] }, name));
-  heads.forEach((head, i) => {
-    head.onclick = () => {
-      const order = head.getAttribute("aria-sort");
-      const descends = order ? order === "ascending" : classes[i] === "number";
-      const { name } = columns[i];
-      heads.forEach((each) => each.removeAttribute("aria-sort"));
-      head.setAttribute("aria-sort", descends ? "descending" : "ascending");
-      data.rows.sort((a, b) => (descends ? -1 : 1) * compareCells(a[name], b[name]));
-      show();
-    };
-  });
-  filter.oninput = show;
-  more.onclick = () => {
-    limit *= 5;
-    show();
-  };
-  show();
-  const table = element("table", {}, element("thead", {}, element("tr", {}, ...heads)), body);
-  const tools = data.rows.length > FIRST_ROWS ? element("div", { className: "tools" }, filter, more) : null;
-  return element("div", {}, tools, table);
-}
-
-function pairsOf(columns, row) {
-  return columns
-    .filter(({ name }) => row[name] !== null)
-    .map((column) => [
-      element("dt", {}, column.name.replace(/_/g, " ")),
-      element("dd", { className: Array.isArray(row[column.name]) ? "code" : "" }, cellText(column, row[column.name])),
-    ]);
-}
-
-function recordSection({ columns, rows }) {
-  const cards = rows.map((row) => element("dl", { className: "card" }, ...pairsOf(columns, row).flat()));
-  return element("div", {}, ...cards);
-}
-
-function factSection({ columns, rows }) {
-  const facts = pairsOf(columns, rows[0]).map((pair) => element("div", {}, ...pair));
-  return element("dl", { className: "card facts" }, ...facts);
-}
-
-function leakSection({ rows }) {
-  const cards = rows.map(({ summary, steps }) =>
-    element(
-      "div",
-      { className: "card" },
-      element("h3", {}, summary[0].replace(/:$/, "")),
-      element("pre", {}, summary.slice(1).join("\n")),
-      element("pre", { className: "faint" }, steps.join("\n"))
-    )
-  );
-  return element("div", {}, ...cards);
-}
-
-function functionOf({ function: name, module, module_offset: offset, address }) {
-  return name || (offset === null ? address : `${module}+0x${offset.toString(16)}`);
-}
-
-function stackCard(frames, open) {
-  const lines = frames.map((frame) => {
-    const place = frame.file ? `${frame.file.split("/").pop()}:${frame.line}` : frame.module || "";
-    const name = element("span", { className: frame.managed ? "" : "faint" }, functionOf(frame));
-    return element("span", {}, name, element("span", { className: "faint" }, `  ${place}\n`));
-  });
-  const { count, threads, virtual, thread_names: names } = frames[0];
-  const label = (id, i) => (names && names[i] ? `${id} "${names[i]}"` : id);
-  const named = threads.split(" ", NAMED_THREADS).map(label).join(", ") + (count > NAMED_THREADS ? ", …" : "");
-  const title = element("summary", {}, `${counted(count, virtual ? "virtual thread" : "thread")}: ${named}`);
-  return element("details", { className: "card", open }, title, element("pre", {}, ...lines));
-}
-
-// A runtime has many threads of its own, which come last, and folded.
-function stackSection({ rows }) {
-  const groups = new Map();
-  for (const row of rows) {
-    const key = `${row.virtual} ${row.thread}`;
-    if (!groups.has(key)) {
-      groups.set(key, []);
-    }
-    groups.get(key).push(row);
+// A column may have a `title`, and a function `draw` that makes its cell from the row.
+class Table {
+  constructor({ columns, rows }) {
+    this.rows = [...rows];
+    this.columns = columns
+      .filter(({ name }) => rows.some((row) => row[name] !== null))
+      .map((column) => ({ ...column, isNumber: rows.some((row) => typeof row[column.name] === "number") }));
+    this.limit = FIRST_ROWS;
+    this.body = element("tbody");
+    this.heads = this.columns.map((column, i) => {
+      const button = element("button", {}, column.title || column.name.replace(/_/g, " "));
+      return element("th", { className: column.isNumber ? "number" : "", onclick: () => this.sort(i) }, button);
+    });
+    this.filter = element("input", { type: "search", placeholder: "Filter", oninput: () => this.show() });
+    this.found = element("span", { className: "found faint", role: "status" });
+    this.more = element("button", { className: "more", onclick: () => this.showMore() }, "Show more");
+    const tools = element("div", { className: "tools sticky" }, this.filter, this.more, this.found);
+    const table = element("table", {}, element("thead", {}, element("tr", {}, ...this.heads)), this.body);
+    const scroller = element("div", { className: "scroller" }, table);
+    this.element = element("div", {}, rows.length > FIRST_ROWS ? tools : null, scroller);
+    this.show();
   }
-  const isManaged = (frames) => frames.some((frame) => frame.managed);
-  const managed = [...groups.values()].filter(isManaged);
-  const native = [...groups.values()].filter((frames) => !isManaged(frames));
-  return element(
-    "div",
-    {},
-    ...managed.map((frames) => stackCard(frames, true)),
-    ...native.map((frames) => stackCard(frames, managed.length === 0))
-  );
+
+  // Lines, such as a stack, unfold beneath their row, where they have the table's whole width.
+  foldedLines(lines) {
+    const cell = element("td", { colSpan: this.columns.length }, element("pre", {}, lines.join("\n")));
+    const beneath = element("tr", { className: "unfolded" }, cell);
+    const button = element("button", { className: "fold", ariaExpanded: "false" }, counted(lines.length, "line"));
+    button.onclick = () => {
+      button.ariaExpanded = String(!beneath.isConnected);
+      if (beneath.isConnected) {
+        beneath.remove();
+      } else {
+        button.closest("tr").after(beneath);
+      }
+    };
+    return button;
+  }
+
+  cell(column, row) {
+    const value = row[column.name];
+    const content = column.draw
+      ? column.draw(row)
+      : Array.isArray(value) ? this.foldedLines(value) : breakable(cellText(column, value));
+    return element("td", { className: column.isNumber ? "number" : "" }, content);
+  }
+
+  show() {
+    const wanted = searchText(this.filter);
+    const textOf = (column, row) =>
+      column.draw ? this.cell(column, row).textContent : cellText(column, row[column.name]);
+    const matches = (row) => this.columns.some((column) => textOf(column, row).toLowerCase().includes(wanted));
+    const rows = wanted ? this.rows.filter(matches) : this.rows;
+    const lineOf = (row) => element("tr", {}, ...this.columns.map((column) => this.cell(column, row)));
+    this.shown = new Map(rows.slice(0, this.limit).map((row) => [row, lineOf(row)]));
+    this.body.replaceChildren();
+    this.shown.forEach((line) => this.body.append(line));
+    this.more.hidden = rows.length <= this.limit;
+    const first = this.more.hidden ? "" : `${this.limit.toLocaleString("en")} of `;
+    this.found.textContent = rows.length ? first + counted(rows.length, "row") : "No match";
+  }
+
+  showMore() {
+    this.limit *= 5;
+    this.show();
+  }
+
+  sort(index) {
+    const { name, isNumber } = this.columns[index];
+    const order = this.heads[index].getAttribute("aria-sort");
+    const descends = order ? order === "ascending" : isNumber;
+    this.heads.forEach((head) => head.removeAttribute("aria-sort"));
+    this.heads[index].setAttribute("aria-sort", descends ? "descending" : "ascending");
+    this.rows.sort((a, b) => (descends ? -1 : 1) * compareCells(a[name], b[name]));
+    this.show();
+  }
+
+  // The row is shown and focused, even if the filter or the limit had left it out.
+  reveal(row) {
+    this.filter.value = "";
+    this.limit = Math.max(this.limit, this.rows.indexOf(row) + 1);
+    this.show();
+    const line = Object.assign(this.shown.get(row), { className: "chosen", tabIndex: -1 });
+    line.focus({ preventScroll: true });
+    line.scrollIntoView({ block: "nearest" });
+  }
+}
+
+function tableSection(data) {
+  return new Table(data).element;
+}
+
+function typeSection({ columns, rows }) {
+  const titles = { count: "count with garbage", bytes: "bytes with garbage" };
+  const table = new Table({ columns: columns.map((column) => ({ ...column, title: titles[column.name] })), rows });
+  const live = table.columns.findIndex(({ name }) => name === "live_bytes");
+  if (live >= 0) {
+    table.sort(live);
+  }
+  const text =
+    "Live objects can be reached from a root, and garbage awaits the collector. " +
+    "A type's retained bytes would be freed with its instances, so those of several types overlap.";
+  return element("div", {}, caption(text), table.element);
 }

@@ -2,15 +2,23 @@
 
 #include "core/base/text.h"
 
-// The Makefile lists these files as what this one depends on.
+// The Makefile lists these files as what this one depends on. A page has its scripts in this order.
 #define SOURCES(EACH)                                                                              \
     EACH(prelude, "repl/lua/", "prelude.lua", NULL)                                                \
     EACH(head_html, "repl/pages/", "head.html", NULL)                                              \
     EACH(page_css, "repl/pages/", "page.css", NULL)                                                \
     EACH(parts_js, "repl/pages/", "parts.js", NULL)                                                \
-    EACH(flames_js, "repl/pages/", "flames.js", NULL)                                              \
     EACH(tables_js, "repl/pages/", "tables.js", NULL)                                              \
-    EACH(charts_js, "repl/pages/", "charts.js", NULL)                                              \
+    EACH(records_js, "repl/pages/", "records.js", NULL)                                            \
+    EACH(flame_tree_js, "repl/pages/", "flame_tree.js", NULL)                                      \
+    EACH(flames_js, "repl/pages/", "flames.js", NULL)                                              \
+    EACH(flame_controls_js, "repl/pages/", "flame_controls.js", NULL)                              \
+    EACH(timeline_js, "repl/pages/", "timeline.js", NULL)                                          \
+    EACH(regions_js, "repl/pages/", "regions.js", NULL)                                            \
+    EACH(threads_js, "repl/pages/", "threads.js", NULL)                                            \
+    EACH(suspects_js, "repl/pages/", "suspects.js", NULL)                                          \
+    EACH(dominators_js, "repl/pages/", "dominators.js", NULL)                                      \
+    EACH(overview_js, "repl/pages/", "overview.js", NULL)                                          \
     EACH(page_js, "repl/pages/", "page.js", NULL)                                                  \
     EACH(triage, "scripts/", "triage.lua", "What died and why, and what is on the heap")           \
     EACH(budget, "scripts/", "heap-budget.lua", "Fail when a type or the heap is over a limit")    \

@@ -23,6 +23,8 @@ DEFINE_ROW(retainer_row, RETAINER_COLUMNS);
 struct retention_state {
     const struct retention *retention;
     struct stack_search on_stacks;
+    positions to_draw;
+    bool has_enough_rows; // A later stage has said so, but the drawing needs all of the input.
 };
 
 static const struct retention *retention_of(const struct call *call)
@@ -38,10 +40,11 @@ static struct error *start_retention(struct call *call)
     return heap_retention(heap, &state->retention, &call->partial);
 }
 
-static void release_search(struct call *call)
+static void release_retention(struct call *call)
 {
     struct retention_state *state = call->state;
     stack_search_deinit(&state->on_stacks);
+    vector_deinit(&state->to_draw);
 }
 
 static struct error *emit_retainer(struct call *call, uint32_t node, const char *holder)
@@ -88,7 +91,7 @@ const struct command command_retained = {
     .table = {COLUMNS(RETAINER_COLUMNS), .lists_objects = true},
     .state_size = sizeof(struct retention_state),
     .start = start_retention,
-    .release = release_search,
+    .release = release_retention,
     .pause = PAUSE_AT_REST,
     .run_at = run_retained,
 };
@@ -110,20 +113,38 @@ static struct error *emit_by_type(struct call *call, uint32_t position)
     return NULL;
 }
 
-static struct error *draw_beneath(struct call *call, uint32_t position, const char *path)
+static int compare_positions(const void *left, const void *right)
 {
+    return compare_u64(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+// An object that came twice, or that another of them retains, is drawn once.
+static struct error *draw_dominators(struct call *call)
+{
+    struct retention_state *state = call->state;
+    const char *path = call_option(call, "output");
+    if (!path)
+        return NULL;
     AUTO_PROFILE struct profile profile = {0};
     AUTO_PAGE struct page page = {0};
-    TRY(profile_add_retained(retention_of(call), position, &profile));
+    uint32_t drawn_until = 0;
+    vector_sort(&state->to_draw, compare_positions);
+    vector_each (position, &state->to_draw) {
+        if (*position < drawn_until)
+            continue;
+        TRY(profile_add_retained(state->retention, *position, &profile, NULL));
+        drawn_until = subtree_end(&state->retention->tree, *position);
+    }
+    if (profile.nodes.count > 0)
+        page_add_flames(&page, "", (struct flames){.profile = &profile});
+    else
+        page_add_note(&page, "", "There is no live object to draw.");
     page_add_partial(&page, &call->partial);
-    page_add_flames(&page, "", &profile, NULL);
     return page_write(&page, call->session, "Retained memory", call->program, path);
 }
 
 static struct error *emit_beneath(struct call *call, uint32_t position)
 {
-    if (call_option(call, "output"))
-        TRY(draw_beneath(call, position, call_option(call, "output")));
     if (call_option(call, "by"))
         return emit_by_type(call, position);
     const struct retention *retention = retention_of(call);
@@ -144,6 +165,17 @@ static struct error *emit_beneath(struct call *call, uint32_t position)
     return NULL;
 }
 
+static struct error *show_beneath(struct call *call, uint32_t position)
+{
+    struct retention_state *state = call->state;
+    if (!call_option(call, "output"))
+        return emit_beneath(call, position);
+    TRY(vector_push(&state->to_draw, position));
+    struct error *error = state->has_enough_rows ? NULL : emit_beneath(call, position);
+    state->has_enough_rows |= error && error->code == ERROR_STOP;
+    return error_ignore(error, ERROR_STOP);
+}
+
 static struct error *start_dominators(struct call *call)
 {
     const char *by = call_option(call, "by");
@@ -157,7 +189,7 @@ static struct error *start_dominators(struct call *call)
 
 static struct error *run_top_dominators(struct call *call)
 {
-    return emit_beneath(call, TREE_TOP);
+    return show_beneath(call, TREE_TOP);
 }
 
 static struct error *run_dominators(struct call *call, uint64_t address)
@@ -165,7 +197,7 @@ static struct error *run_dominators(struct call *call, uint64_t address)
     const struct retention *retention = retention_of(call);
     uint32_t node;
     TRY(node_of_object(retention->graph, address, &node));
-    return node_is_live(retention->paths, node) ? emit_beneath(call, retention->tree.position[node])
+    return node_is_live(retention->paths, node) ? show_beneath(call, retention->tree.position[node])
                                                 : NULL;
 }
 
@@ -175,13 +207,14 @@ const struct command command_dominators = {
     .operand = OPERAND_ADDRESS,
     .most_words = 1,
     .options = {{"by", "type", "all that is retained, at any depth, summed by type", OPERAND_WORD},
-                {"output", "FILE", "also draw it as an HTML flame graph", OPERAND_FILE},
+                {"output", "FILE", "also draw all of it as one HTML flame graph", OPERAND_FILE},
                 CODE_CHOICE_OPTIONS},
     .summary = "The objects that retain the most, or what one object retains",
     .help =
         "Without an address, the objects that no other object retains, and with one, those "
         "that it retains directly, so `| dominators` goes a level down. holder is as in `leaks` "
-        "for what that lists, and otherwise the root that holds the object. "
+        "for what that lists, and otherwise the root that holds the object, or "
+        "\"(shared)\" if several do. "
         "With --by type, count and size are those of the instances, and an instance that "
         "another retains adds to retained only once. on_stacks is as for `retained`, and unknown "
         "with --by type.",
@@ -189,7 +222,8 @@ const struct command command_dominators = {
     .table = {COLUMNS(RETAINER_COLUMNS), .top = 25, .if_empty = "The object retains no other."},
     .state_size = sizeof(struct retention_state),
     .start = start_dominators,
-    .release = release_search,
+    .finish = draw_dominators,
+    .release = release_retention,
     .pause = PAUSE_AT_REST,
     .run = run_top_dominators,
     .run_at = run_dominators,

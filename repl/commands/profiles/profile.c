@@ -79,6 +79,18 @@ static struct error *emit_cells(void *context, const struct cell *cells)
     return emit_row(context, cells);
 }
 
+static void note_omissions(struct call *call, const struct sampling *sampling)
+{
+    // Lost samples of allocation do not matter, since only a few of the probes' hits are sampled
+    // anyway.
+    if (sampling->lost > sampling->samples / 20 && !sampling->profile.counts_bytes)
+        partial_add(&call->partial, 0, 0, "%" PRIu64 " samples were lost", sampling->lost);
+    if (sampling->is_doubtful)
+        partial_add(&call->partial, 0, 0,
+                    "the samples stand for far more than the runtime says that it allocated, so "
+                    "code that always takes the slow path has too large a share");
+}
+
 static struct error *summarise(struct call *call, const struct sampling *sampling)
 {
     struct output *output = call_secondary_output(call);
@@ -89,14 +101,6 @@ static struct error *summarise(struct call *call, const struct sampling *samplin
                               .lost = cell_count(sampling->lost),
                               .broken = cell_count(sampling->broken)};
     text_append_sampling(&call->note, sampling);
-    // Lost samples of allocation do not matter, since only a few of the probes' hits are sampled
-    // anyway.
-    if (sampling->lost > sampling->samples / 20 && !sampling->profile.counts_bytes)
-        partial_add(&call->partial, 0, 0, "%" PRIu64 " samples were lost", sampling->lost);
-    if (sampling->is_doubtful)
-        partial_add(&call->partial, 0, 0,
-                    "the samples stand for far more than the runtime says that it allocated, so "
-                    "code that always takes the slow path has too large a share");
     return output && output->format == FORMAT_JSON
                ? render_single(output, &summary_table, row.cells)
                : NULL;
@@ -114,8 +118,9 @@ static struct error *show_result(struct call *call, struct sampler *sampler)
     const struct module *executable = call->program->modules->executable;
     text_format(&title, "%s of %s", profile->counts_bytes ? "Allocation" : "CPU",
                 executable ? executable->name : "a process");
+    note_omissions(call, &session->control.sampling);
     if (path)
-        TRY(profile_write(&session->control.sampling, session, text_string(&title), path));
+        TRY(profile_write(&session->control.sampling, call, text_string(&title), path));
     TRY(summarise(call, &session->control.sampling));
     TRY(use_unit(call, profile));
     return profile_each_row(profile, NULL, emit_cells, call);
@@ -187,7 +192,7 @@ static struct error *read_file(struct call *call, const char *path, struct profi
     return NULL;
 }
 
-static struct error *write_difference(struct session *session, const struct profile *before,
+static struct error *write_difference(struct call *call, const struct profile *before,
                                       const struct profile *after, const char *path)
 {
     // The later profile has all the stacks of both, so merging keeps its nodes in their places.
@@ -198,10 +203,13 @@ static struct error *write_difference(struct session *session, const struct prof
     AUTO_FREE uint64_t *weights = ALLOCATED(calloc(aligned.nodes.count + 1, sizeof(*weights)));
     for (size_t i = 0; i < aligned.nodes.count; i++)
         weights[i] = aligned.nodes.items[i].self;
-    page_add_note(&page, "",
-                  "Widths are the later profile's, and colours the change in each frame's share.");
-    page_add_flames(&page, "", after, weights);
-    return page_write(&page, session, "The change between two profiles", NULL, path);
+    page_add_note(
+        &page, "",
+        "Each stack is as wide as the larger of its two shares, so what has vanished is drawn too. "
+        "Colours are the change in each frame's share.");
+    page_add_partial(&page, &call->partial);
+    page_add_flames(&page, "", (struct flames){.profile = after, .before = weights});
+    return page_write(&page, call->session, "The change between two profiles", NULL, path);
 }
 
 static struct error *compare_files(struct call *call)
@@ -218,7 +226,7 @@ static struct error *compare_files(struct call *call)
     TRY(profile_use_lasting_names(&after));
     TRY(profile_merge(&after, &before, 0));
     if (path)
-        TRY(write_difference(call->session, &before, &after, path));
+        TRY(write_difference(call, &before, &after, path));
     return profile_each_row(&after, &before, emit_cells, call);
 }
 
@@ -231,6 +239,7 @@ static struct error *use_background(struct call *call, const char *action)
         AUTO_SAMPLING struct sampling sampling = {0};
         call->table.if_empty = NULL;
         TRY(sampler_read(session->control.sampler, &sampling));
+        note_omissions(call, &sampling);
         return summarise(call, &sampling);
     }
     struct error *error = show_result(call, session->control.sampler);

@@ -1,30 +1,37 @@
 // The command `report` writes one page with all that a ticket needs.
 
-#include "core/heap/analysis/analyses.h"
-#include "core/profile/retained.h"
 #include "repl/commands/commands.h"
+#include "repl/commands/profiles/report_heap.h"
 #include "repl/language/pipeline.h"
 #include "repl/pages/page.h"
 
+// A section has the rows of a command, or else is made by `add`.
 struct section {
-    const char *kind;
+    const char *kind; // repl/pages/page.js says how each kind is drawn.
     const char *title;
-    const char *command; // The command is NULL for the graph of retained memory.
+    const char *command;
+    section_maker *add;
     bool needs_runtime;
 };
 
 static const struct section sections[] = {
-    {"facts", "The target", "info", false},
-    {"records", "The crash", "crash", false},
-    {"facts", "The machine", "machine", true},
-    {"facts", "The latest collection",
-     "gc | select index generation reason explanation in_progress", true},
-    {"table", "Generations", "generations", true},
-    {"regions", "Regions", "regions", true},
-    {"leaks", "Leak suspects", "leaks", true},
-    {"flames", "Retained memory", NULL, true},
-    {"table", "Types", "histogram", true},
-    {"stacks", "Stacks", "stack --group --virtual --fold", false},
+    {"findings", "Findings", "diagnose", NULL, false},
+    {"heap", "Heap", NULL, report_add_footprint, true},
+    {"crash", "Crash", "crash", NULL, false},
+    {"leaks", "Leak suspects", "leaks", NULL, true},
+    {"flames", "Retained memory", NULL, report_add_retained, true},
+    {"dominators", "Dominator tree", NULL, report_add_dominators, true},
+    {"types", "Types", NULL, report_add_types, true},
+    {"locks", "Locks", "locks", NULL, true},
+    {"table", "Thread pools", NULL, report_add_pools, true},
+    {"tasks", "Tasks", "tasks", NULL, true},
+    {"stacks", "Threads", "stack --group --virtual --fold", NULL, false},
+    {"table", "Generations", "generations", NULL, true},
+    {"regions", "Regions", "regions", NULL, true},
+    {"facts", "Latest collection", "gc | select index generation reason explanation in_progress",
+     NULL, true},
+    {"facts", "Process", "info", NULL, false},
+    {"facts", "Machine", "machine", NULL, true},
 };
 
 struct reporter {
@@ -34,50 +41,48 @@ struct reporter {
 
 static struct error *take_row(void *context, const struct table *table, const struct cell *cells)
 {
-    struct reporter *reporter = context;
-    page_add_row(&reporter->page, table, cells);
+    page_add_row(context, table, cells);
     return NULL;
 }
 
-static struct error *add_retained(struct reporter *reporter, const char *title)
+static struct error *fill_section(struct reporter *reporter, const struct section *section,
+                                  struct partial *partial)
 {
-    struct heap *heap;
-    struct partial reported_by_leaks = {0};
-    AUTO_PROFILE struct profile profile = {0};
-    TRY(program_heap(reporter->call->program, &heap));
-    const struct retention *retention;
-    TRY(heap_retention(heap, &retention, &reported_by_leaks));
-    TRY(profile_add_retained(retention, TREE_TOP, &profile));
-    page_add_flames(&reporter->page, title, &profile, NULL);
+    struct session *session = reporter->call->session;
+    struct page *page = &reporter->page;
+    if (section->add) {
+        struct heap *heap;
+        TRY(program_heap(reporter->call->program, &heap));
+        return section->add(heap, page, section->kind, section->title, partial);
+    }
+    session->latest_partial = (struct partial){0};
+    page_begin_rows(page, section->kind, section->title);
+    TRY(pipeline_run_text(session, section->command, &(struct row_sink){take_row, page}));
+    page_end_rows(page);
+    *partial = session->latest_partial;
     return NULL;
 }
 
 // A section that fails or is partial says so on the page, whose reader sees no other message.
 static struct error *add_section(struct reporter *reporter, const struct section *section)
 {
-    struct session *session = reporter->call->session;
     struct page *page = &reporter->page;
     size_t start = page->sections.length;
-    AUTO_ERROR struct error *error = NULL;
-    session->latest_partial = (struct partial){0};
-    if (section->command) {
-        page_begin_rows(page, section->kind, section->title);
-        error =
-            pipeline_run_text(session, section->command, &(struct row_sink){take_row, reporter});
-        page_end_rows(page);
-    } else {
-        error = add_retained(reporter, section->title);
-    }
+    struct partial partial = {0};
+    AUTO_ERROR struct error *error = fill_section(reporter, section, &partial);
     if (error_is_fatal(error))
         return TAKE(error);
-    if (error) {
-        session->failed_command = NULL;
-        text_truncate(&page->sections, start);
-        page_add_note(page, section->title, error->message);
-        partial_add(&reporter->call->partial, 0, 0, "%s: %s", section->title, error->message);
-    } else {
-        page_add_partial(page, &session->latest_partial);
+    if (!error) {
+        page_add_partial(page, &partial);
+        // A command has reported its own omissions, and the heap's sections mostly share theirs.
+        if (section->add && !is_partial(&reporter->call->partial))
+            partial_merge(&reporter->call->partial, &partial);
+        return NULL;
     }
+    reporter->call->session->failed_command = NULL;
+    text_truncate(&page->sections, start);
+    page_add_note(page, section->title, error->message);
+    partial_add(&reporter->call->partial, 0, 0, "%s: %s", section->title, error->message);
     return NULL;
 }
 
@@ -101,7 +106,9 @@ static struct error *write_report(struct reporter *reporter, const char *path)
 
 static struct error *run_report(struct call *call)
 {
-    struct reporter reporter = {.call = call, .page.shows_secrets = call_option(call, "strings")};
+    struct reporter reporter = {
+        .call = call,
+        .page.disclosure = call_option(call, "strings") ? DISCLOSE_ALL : DISCLOSE_SHORT_NAMES};
     struct error *error = write_report(&reporter, call_word(call, 0));
     page_deinit(&reporter.page);
     return error;
@@ -114,10 +121,12 @@ const struct command command_report = {
     .least_words = 1,
     .most_words = 1,
     .options = {{"strings", NULL,
-                 "include messages, arguments, threads' names and the command line", OPERAND_NONE}},
+                 "include evidence, messages, arguments, threads' whole names and the command line",
+                 OPERAND_NONE}},
     .summary =
-        "Write one HTML page to attach to a ticket: the crash, the heap, leak suspects and stacks",
-    .help = "Dumps hold secrets, so it has the names of types, functions and files, but no "
+        "Write one HTML page to attach to a ticket: the findings, the heap, locks and stacks",
+    .help = "Dumps hold secrets, so it has the names of types, functions and files, and the 15 "
+            "characters of a thread's name that ps shows, but no "
             "contents of strings unless asked.",
     .example = "report app.html",
     .table = {COLUMNS(REPORT_COLUMNS), .style = STYLE_RECORD},

@@ -15,7 +15,7 @@
     PUBLIC(exception, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
     PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
     SECRET(message, CELL_TEXT, COLUMN_OPTIONAL)                                                    \
-    SECRET(detail, CELL_TEXT, COLUMN_OPTIONAL)                                                     \
+    PUBLIC(detail, CELL_TEXT, COLUMN_OPTIONAL)                                                     \
     PUBLIC(requested, CELL_SIZE, COLUMN_OPTIONAL)                                                  \
     PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL)                                                   \
     SECRET(arguments, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
@@ -26,7 +26,8 @@
     PUBLIC(instruction, CELL_TEXT, COLUMN_OPTIONAL)                                                \
     SECRET(registers, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
     PUBLIC(depth, CELL_UNSIGNED, COLUMN_HIDDEN)                                                    \
-    PUBLIC(stack, CELL_LINES, 0)
+    PUBLIC(stack, CELL_LINES, 0)                                                                   \
+    PUBLIC(exhausted, CELL_TEXT, COLUMN_HIDDEN)
 DEFINE_ROW(crash_row, CRASH_COLUMNS);
 
 static struct error *emit_crash(void *context, const struct crash *crash)
@@ -37,6 +38,8 @@ static struct error *emit_crash(void *context, const struct crash *crash)
     const struct frame *frame = &crash->frame;
     const char *source = crash->source.data;
     char name[SIGNAL_NAME_SIZE];
+    // Without an exception's object, the message is the runtime's own, and none of the program's.
+    bool names_memory = string_equal(crash->reason, "out of memory") && !fatal->address;
     return emit(
         call, crash_row, .reason = cell_text(crash->reason),
         .signal = cell_text(fatal_signal_name(crash->signal, name)),
@@ -55,7 +58,8 @@ static struct error *emit_crash(void *context, const struct crash *crash)
         .text = cell_text(source ? source + strspn(source, " ") : NULL),
         .instruction = cell_text(crash->instruction.data),
         .registers = cell_text(crash->registers.data), .depth = cell_unsigned(fatal->depth),
-        .stack = cell_lines(text_string(&crash->stack)));
+        .stack = cell_lines(text_string(&crash->stack)),
+        .exhausted = cell_text(names_memory ? fatal->message : NULL));
 }
 
 static struct error *run_crash(struct call *call)
@@ -72,7 +76,9 @@ const struct command command_crash = {
         "The signal is the first one, whatever handlers made of it. lies_in says what is at "
         "the fault's address: null, unmapped, guard page, read-only, protected, not executable, "
         "or past the end of a file. After running out of memory, detail and requested are the "
-        "collector's record of the request.",
+        "collector's record of the request, and exhausted is the runtime's own word for the "
+        "memory, "
+        "such as Java heap space.",
     .example = "crash",
     .table =
         {

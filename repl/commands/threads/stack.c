@@ -55,7 +55,8 @@ static void append_source(const struct frame *frame, struct text *source)
     PUBLIC(module_offset, CELL_UNSIGNED, COLUMN_HIDDEN | COLUMN_HEX)                               \
     PUBLIC(folded, CELL_COUNT, COLUMN_HIDDEN)                                                      \
     SECRET(thread_names, CELL_LINES, COLUMN_HIDDEN)                                                \
-    SECRET(variables, CELL_LINES, COLUMN_OPTIONAL)
+    SECRET(variables, CELL_LINES, COLUMN_OPTIONAL)                                                 \
+    PUBLIC(innermost_own, CELL_BOOL, COLUMN_HIDDEN)
 DEFINE_ROW(stack_row, STACK_COLUMNS);
 
 // A fold has a row of its own, which stands for `folded` frames from this one on.
@@ -100,7 +101,7 @@ static struct error *emit_frame(const struct listing *listing, size_t index, con
         .folded = cell_if(fold, cell_count(folded)),
         .thread_names =
             cell_if(listing->is_merged && index == 0, cell_lines(listing->threads.names.data)),
-        .variables = cell_lines(variables.data));
+        .variables = cell_lines(variables.data), .innermost_own = cell_bool(frame == group->own));
 }
 
 static void append_heading(struct listing *listing)

@@ -1,35 +1,9 @@
-// The map of the generations, and the timeline of collections.
-/* global element, sizeText, counted, colour, legend, tableSection, factSection */
-/* exported regionSection, timelineSection */
+// The timeline of collections.
+/* global element, sizeText, legend, Table, factSection */
+/* exported timelineSection */
 "use strict";
 
-const HUES = [212, 130, 22, 300, 45, 180, 340, 260];
-
-function hueOf(names, name) {
-  return HUES[names.indexOf(name) % HUES.length];
-}
-
-function regionSection({ rows }) {
-  const names = [...new Set(rows.map((row) => row.generation))].sort();
-  const sum = (regions, key) => regions.reduce((total, region) => total + region[key], 0);
-  const byName = names.map((name) => rows.filter((row) => row.generation === name));
-  const widest = Math.max(1, ...byName.map((regions) => sum(regions, "committed")));
-  const lines = byName.map((regions, i) => {
-    const bar = element("div", { className: "regions" });
-    // Thousands of regions would be thinner than their borders.
-    const whole = { address: "all", size: sum(regions, "size"), committed: sum(regions, "committed") };
-    for (const { address, size, committed } of regions.length > 300 ? [whole] : regions) {
-      const block = element("div", { className: "region", title: `${address}: ${sizeText(size)}` });
-      const used = (100 * size) / (committed || 1);
-      block.style.width = `${(100 * committed) / widest}%`;
-      block.style.background = `linear-gradient(90deg, ${colour(HUES[i % HUES.length], 70)} ${used}%, var(--line) 0)`;
-      bar.append(block);
-    }
-    const text = `${sizeText(whole.size)} of ${sizeText(whole.committed)}, in ${counted(regions.length, "region")}`;
-    return element("div", { className: "generation" }, names[i], bar, element("span", { className: "faint" }, text));
-  });
-  return element("div", {}, ...lines);
-}
+const REASON_HUES = [212, 130, 22, 300, 45, 180, 340, 260];
 
 function shape(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -39,6 +13,7 @@ function shape(tag, attributes, ...children) {
 }
 
 const CHART = { width: 1300, height: 190, left: 80, right: 30, top: 10, bottom: 24, steps: 5 };
+const BAR_WIDTH = 4;
 
 // Round values from 0 to `most` or just beyond. With `unit`, they are round in that.
 function ticks(most, steps, unit = 1) {
@@ -84,13 +59,64 @@ function timelineFacts(rows) {
   return factSection({ columns: Object.keys(facts).map((name) => ({ name })), rows: [facts] });
 }
 
+function clockOf(row) {
+  return row.time.slice(11, 23);
+}
+
+function describeCollection(row) {
+  const pause = row.pause_us === null ? null : timeText(row.pause_us);
+  return [clockOf(row), row.generation, pause, row.explanation || row.reason, row.function].filter(Boolean).join(", ");
+}
+
+// The pointer or the arrows choose a bar, and a click or Enter goes to its row.
+function makeBarsReadable(chart, bars, rows, status, table) {
+  let chosen = 0;
+  const choose = (index) => {
+    bars[chosen].classList.remove("chosen");
+    chosen = Math.max(0, Math.min(index, bars.length - 1));
+    bars[chosen].classList.add("chosen");
+    status.textContent = describeCollection(rows[chosen]);
+  };
+  // A bar may be two pixels tall, so the nearest one is meant.
+  const nearest = ({ clientX }) => {
+    const { left, width } = chart.getBoundingClientRect();
+    const x = ((clientX - left) * CHART.width) / width;
+    const distance = (i) => Math.abs(bars[i].x.baseVal.value + BAR_WIDTH / 2 - x);
+    return bars.reduce((best, _, i) => (distance(i) < distance(best) ? i : best), 0);
+  };
+  const pointAt = (event) => choose(bars.includes(event.target) ? bars.indexOf(event.target) : nearest(event));
+  const keys = {
+    ArrowLeft: () => choose(chosen - 1),
+    ArrowRight: () => choose(chosen + 1),
+    Home: () => choose(0),
+    End: () => choose(bars.length),
+    Enter: () => table.reveal(rows[chosen]),
+  };
+  chart.setAttribute("tabindex", 0);
+  chart.setAttribute("role", "application");
+  chart.setAttribute("aria-label", "Pauses. The arrows choose one, and Enter goes to its row.");
+  chart.classList.add("bars");
+  chart.addEventListener("focus", () => choose(chosen));
+  chart.onmousemove = pointAt;
+  chart.onclick = (event) => {
+    pointAt(event);
+    table.reveal(rows[chosen]);
+  };
+  chart.onkeydown = (event) => {
+    if (keys[event.key] && !event.altKey) {
+      event.preventDefault();
+      keys[event.key]();
+    }
+  };
+}
+
 function timelineSection(data) {
   const rows = [...data.rows].sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
   const secondOf = (row) => (Date.parse(row.time) - Date.parse(rows[0].time)) / 1000;
   const most = (key) => rows.reduce((largest, row) => Math.max(largest, row[key]), 1);
   const seconds = secondOf(rows[rows.length - 1]) || 1;
   const reasons = [...new Set(rows.map((row) => row.reason))];
-  const fill = (reason) => `hsl(${hueOf(reasons, reason)}, 65%, 52%)`;
+  const fill = (reason) => `hsl(${REASON_HUES[reasons.indexOf(reason) % REASON_HUES.length]}, 65%, 52%)`;
 
   const largest = Math.max(most("before"), most("after"));
   const unit = 1024 ** Math.floor(Math.log2(largest) / 10);
@@ -101,14 +127,17 @@ function timelineSection(data) {
   heap.chart.append(shape("polyline", { points: points.join(" ") }));
 
   const pauses = axes(seconds, ticks(most("pause_us"), CHART.steps), timeText);
-  for (const row of rows) {
-    const top = Math.min(pauses.y(row.pause_us), pauses.y(0) - 2);
-    const box = { x: pauses.x(secondOf(row)) - 2, y: top, width: 4, height: pauses.y(0) - top, fill: fill(row.reason) };
-    const pause = row.pause_us === null ? null : timeText(row.pause_us);
-    const hint = [row.generation, pause, row.explanation || row.reason, row.function].filter(Boolean).join("\n");
-    pauses.chart.append(shape("rect", box, shape("title", {}, hint)));
-  }
-  const key = legend(reasons.map((reason) => [reason || "unknown", fill(reason)]));
+  const bars = rows.map((row) => {
+    const x = pauses.x(secondOf(row)) - BAR_WIDTH / 2;
+    const y = Math.min(pauses.y(row.pause_us), pauses.y(0) - 2);
+    return pauses.chart.appendChild(
+      shape("rect", { x, y, width: BAR_WIDTH, height: pauses.y(0) - y, fill: fill(row.reason) })
+    );
+  });
+  const table = new Table({ columns: [{ name: "time", title: "time (UTC)", draw: clockOf }, ...data.columns], rows });
+  const status = element("div", { className: "status code", role: "status" }, "Point at a pause, or use the arrows.");
+  makeBarsReadable(pauses.chart, bars, rows, status, table);
+  const key = legend(reasons.map((reason) => [reason || "unknown", () => fill(reason)]));
   return element(
     "div",
     {},
@@ -117,6 +146,7 @@ function timelineSection(data) {
     ...(points.length ? [element("h3", {}, "The heap's size"), heap.chart] : []),
     element("div", { className: "tools" }, element("h3", {}, "Pauses"), key),
     pauses.chart,
-    tableSection(data)
+    status,
+    table.element
   );
 }
