@@ -306,6 +306,10 @@ struct error *pipeline_run(struct session *session, const struct statement *stat
     struct pipeline pipeline = {
         .session = session, .calls = calls, .count = statement->stages.count, .sink = sink};
     struct error *error = prepare_and_run(&pipeline, statement);
+    const struct call *last = &calls[pipeline.count - 1];
+    if (!error && sink && sink->note)
+        text_append(sink->note, last->rows == 0 && last->table.if_empty ? last->table.if_empty
+                                                                        : text_string(&last->note));
     renderer_deinit(&pipeline.renderer);
     for (struct call *call = calls; call < calls + pipeline.count; call++) {
         if (call->started && !error)

@@ -12,6 +12,7 @@ enum {
 struct row_sink {
     struct error *(*take)(void *context, const struct table *table, const struct cell *cells);
     void *context;
+    struct text *note; // This gets the closing line, or what is said of no rows. It may be NULL.
 };
 
 // The sink may be NULL.

@@ -72,8 +72,8 @@ static struct error *take_row(void *context, const struct table *table, const st
 static void produce(void *context)
 {
     struct row_stream *stream = context;
-    stream->error =
-        pipeline_run_text(stream->session, stream->source, &(struct row_sink){take_row, stream});
+    stream->error = pipeline_run_text(stream->session, stream->source,
+                                      &(struct row_sink){take_row, stream, NULL});
     stream->has_returned = true;
 }
 

@@ -1,5 +1,5 @@
 // The mouse, the keyboard and the browser's history, as they work a flame graph.
-/* global element, searchText, inEachScheme, FlameGraph, invertedRoot, outermostMatches */
+/* global element, caption, searchText, inEachScheme, FlameGraph, invertedRoot, outermostMatches */
 /* exported flameSection */
 "use strict";
 
@@ -70,7 +70,7 @@ class FlameControls {
     this.zooms = new ZoomHistory(this.graph.tree.root, (node) => this.show(node));
     this.inverted = null;
     this.tour = null; // These are the matches that Enter goes through, once it has begun.
-    this.search = element("input", { type: "search", placeholder: "Search; Enter for the next" });
+    this.search = element("input", { type: "search", placeholder: "Search" });
     this.found = element("span", { className: "found faint", role: "status" });
     this.invert = element("button", { className: "invert", ariaPressed: "false" }, "Invert");
     this.reset = element("button", { className: "reset" }, "Reset zoom");
@@ -81,7 +81,7 @@ class FlameControls {
       {},
       element("div", { className: "sticky" }, tools, this.graph.status),
       element("div", { className: "flames" }, this.graph.canvas, this.graph.cursor),
-      element("p", { className: "faint" }, FLAME_KEYS)
+      caption(`${FLAME_KEYS} In the search, Enter goes to the next match.`)
     );
     this.listen();
   }

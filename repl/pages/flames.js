@@ -146,6 +146,7 @@ class FlameGraph {
   choose(node) {
     const { x, width } = this.boxOf(node);
     this.chosen = node;
+    this.cursor.classList.toggle("at-top", !node.parent);
     Object.assign(this.cursor.style, { left: `${x}px`, top: `${node.depth * ROW}px`, width: `${width}px` });
     this.describe(node);
   }

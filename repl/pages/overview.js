@@ -1,6 +1,6 @@
 // The first screen of a report: the findings, the heap against its limit, and the top holder.
 /* global element, rowsOf, sizeText, percentText, counted, breakable, linkTo, caption, legend */
-/* global suspectLink, shownSections */
+/* global prose, suspectLink, shownSections */
 /* exported findingSection, heapSection */
 "use strict";
 
@@ -37,13 +37,13 @@ function findingCard(row) {
     "div",
     { className: `card finding ${row.severity}` },
     element("div", { className: "verdict" }, `${row.severity}: ${row.finding.replace(/_/g, " ")}`),
-    element("p", {}, breakable(row.summary)),
+    element("p", {}, prose(row.summary)),
     evidence && element("details", {}, element("summary", { className: "faint" }, "Evidence"), evidence),
     links
   );
 }
 
-function findingSection({ rows }) {
+function findingSection({ rows, note }) {
   const cards = rows.map(findingCard);
   const rest = cards.slice(FIRST_FINDINGS);
   const severities = rows.slice(FIRST_FINDINGS).map((row) => row.severity);
@@ -52,9 +52,9 @@ function findingSection({ rows }) {
   return element(
     "div",
     {},
-    rows.length ? null : element("p", { className: "card" }, "`diagnose` found nothing wrong in what it examines."),
     ...cards.slice(0, FIRST_FINDINGS),
-    rest.length ? element("details", { className: "rest" }, title, ...rest) : null
+    rest.length ? element("details", { className: "rest" }, title, ...rest) : null,
+    element("p", { className: rows.length ? "faint examined" : "card examined" }, prose(note))
   );
 }
 
@@ -71,7 +71,7 @@ function topHolder() {
 }
 
 function heapSection({ rows: [heap] }) {
-  const parts = [["live", heap.live], ["garbage", heap.garbage], ["free", heap.free]].filter(([, bytes]) => bytes);
+  const parts = [["live", heap.live], ["garbage", heap.garbage], ["holes", heap.free]].filter(([, bytes]) => bytes);
   const whole = Math.max(heap.memory_limit, heap.live + heap.garbage + heap.free);
   const blocks = parts.map(([name, bytes]) => {
     const block = element("div");
@@ -79,16 +79,16 @@ function heapSection({ rows: [heap] }) {
     block.style.background = `var(--${name})`;
     return block;
   });
-  const cause = heap.limited_by ? ` (${heap.limited_by})` : "";
   const limit = heap.memory_limit
-    ? `: ${percentText(heap.live, heap.memory_limit)} of its limit of ${sizeText(heap.memory_limit)}${cause}`
-    : "; its limit is unknown";
+    ? ` of ${sizeText(heap.memory_limit)} (${percentText(heap.live, heap.memory_limit)})`
+    : "; the limit is unknown";
   const gauge = element(
     "div",
     { className: "card" },
     element("p", { className: "usage" }, element("b", {}, `${sizeText(heap.live)} live`), limit),
     element("div", { className: "gauge" }, ...blocks),
-    legend(parts.map(([name, bytes]) => [`${name} ${sizeText(bytes)}`, () => `var(--${name})`]))
+    legend(parts.map(([name, bytes]) => [`${name} ${sizeText(bytes)}`, () => `var(--${name})`])),
+    heap.limited_by && caption(`Limited by: ${heap.limited_by}`)
   );
   return element("div", {}, gauge, topHolder());
 }

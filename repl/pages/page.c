@@ -126,9 +126,16 @@ void page_add_row(struct page *page, const struct table *table, const struct cel
     }
 }
 
+void page_end_rows_with(struct page *page, const char *note)
+{
+    text_append(&page->sections, page->rows ? "],\"note\":" : ",\"rows\":[],\"note\":");
+    append_disclosed_string(page, note);
+    text_append_char(&page->sections, '}');
+}
+
 void page_end_rows(struct page *page)
 {
-    text_append(&page->sections, page->rows ? "]}" : ",\"rows\":[]}");
+    page_end_rows_with(page, "");
 }
 
 static void add_text(struct page *page, const char *kind, const char *title, const char *text)

@@ -26,6 +26,7 @@ void page_deinit(struct page *page);
 void page_begin_rows(struct page *page, const char *kind, const char *title);
 void page_add_row(struct page *page, const struct table *table, const struct cell *cells);
 void page_end_rows(struct page *page);
+void page_end_rows_with(struct page *page, const char *note);
 
 void page_add_note(struct page *page, const char *title, const char *text);
 

@@ -1,7 +1,7 @@
 // Builds the page from its data. The files of this folder are joined into one script, with this last.
 /* global page, element, caption, linkTo, flameSection, tableSection, typeSection, crashSection, factSection */
 /* global findingSection, heapSection, leakSection, dominatorSection, stackSection, lockSection, taskSection */
-/* global regionSection, timelineSection */
+/* global prose, regionSection, timelineSection */
 "use strict";
 
 const SECTIONS = {
@@ -49,7 +49,7 @@ function drawSection(data) {
     "section",
     { id: data.id, className: `of-${data.kind}` },
     data.title ? element("h2", {}, data.title) : null,
-    data.warning ? element("p", { className: "warning-note" }, `This is partial: ${data.warning}`) : null,
+    data.warning ? element("p", { className: "warning-note" }, prose(`This is partial: ${data.warning}`)) : null,
     isEmpty(data) ? caption("None were seen.") : SECTIONS[data.kind](data)
   );
 }

@@ -1,6 +1,6 @@
 // What all kinds of section use. Text from a dump only ever becomes a text node.
 /* exported page, rowsOf, element, sizeText, percentText, counted, cellText, breakable, searchText, linkTo, caption */
-/* exported colour, inEachScheme, legend */
+/* exported prose, colour, inEachScheme, legend */
 "use strict";
 
 const page = JSON.parse(document.getElementById("data").textContent);
@@ -54,9 +54,9 @@ function cellText(column, value) {
 
 const LONGEST_UNBROKEN = 40;
 
-// A long name may wrap before a dot or a bracket, and a short one stays whole.
+// A long name may wrap after a dot or a bracket, and a short one stays whole.
 function breakable(text) {
-  const pieces = (word) => (word.length > LONGEST_UNBROKEN ? word.split(/(?=[.<+$/(])/) : [word]);
+  const pieces = (word) => (word.length > LONGEST_UNBROKEN ? word.split(/(?<=[.<+/(])/) : [word]);
   const parts = text
     .split(/(?= )/)
     .flatMap((word) => pieces(word).flatMap((piece, i) => (i ? [element("wbr"), piece] : [piece])));
@@ -82,8 +82,14 @@ function linkTo(id, text) {
   return element("a", { href: `#${id}`, onclick: open }, text);
 }
 
+// Messages put commands between backquotes. One within a word is part of a type's name.
+function prose(text) {
+  const pieces = text.split(/(?<=^| )`([^`]+)`/);
+  return element("span", {}, ...pieces.map((piece, i) => (i % 2 ? element("code", {}, piece) : breakable(piece))));
+}
+
 function caption(text) {
-  return element("p", { className: "faint" }, text);
+  return element("p", { className: "faint" }, typeof text === "string" ? prose(text) : text);
 }
 
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");

@@ -1,5 +1,5 @@
 // Leak suspects, each of which opens into its path from a root.
-/* global page, element, rowsOf, sizeText, breakable, linkTo, caption, threadLink */
+/* global page, element, rowsOf, sizeText, breakable, prose, linkTo, caption, threadLink */
 /* exported suspectLink, leakSection */
 "use strict";
 
@@ -37,13 +37,13 @@ function suspectCard(row, index) {
     { className: "links" },
     graphLink(index),
     thread ? element("span", {}, "Thread ", threadLink(thread, false)) : null,
-    element("code", {}, `path ${row.address}`)
+    element("span", { className: "faint" }, "In coredig: ", element("code", {}, `path ${row.address}`))
   );
   return element(
     "details",
     { className: "card thin", open: index === 0 },
     title,
-    element("p", {}, breakable(row.summary.join(" "))),
+    element("p", {}, prose(row.summary.join(" "))),
     element("ol", { className: "path code" }, ...row.steps.map(pathStep)),
     links
   );

@@ -5,7 +5,7 @@
 
 const NAMED_IN_A_TITLE = 3;
 const NAMED_IN_A_CELL = 4;
-const NAMED_IN_A_CARD = 200;
+const NAMED_IN_A_CARD = 500;
 
 function groupRows(rows, keyOf) {
   const groups = new Map();
@@ -78,8 +78,9 @@ function stackCard(frames) {
     element("span", { className: shown.innermost_own ? "code own" : "code" }, functionOf(shown)),
     element("span", { className: "faint beside" }, labels(NAMED_IN_A_TITLE))
   );
-  const all = threads.length > NAMED_IN_A_TITLE ? caption(labels(NAMED_IN_A_CARD)) : null;
-  return foldedCard(title, all, element("pre", {}, ...frames.map(frameLine)));
+  const list = element("details", { className: "faint" }, element("summary", {}, "Threads"), labels(NAMED_IN_A_CARD));
+  const stack = element("pre", {}, ...frames.map(frameLine));
+  return foldedCard(title, threads.length > NAMED_IN_A_TITLE ? list : null, stack);
 }
 
 function unfoldable(text, cards) {
@@ -97,7 +98,7 @@ function unfoldable(text, cards) {
 function stackSection() {
   const rank = (frames) => frames.some((frame) => frame.innermost_own) * 2 + frames.some((frame) => frame.managed);
   const cards = [...stacks].sort((a, b) => rank(b) - rank(a)).map(stackCard);
-  return unfoldable("Threads with equal stacks are merged. The innermost frame of the program's own is marked.", cards);
+  return unfoldable("Threads with equal stacks are merged. The innermost frame of the program's own is bold.", cards);
 }
 
 function threadLinks(ids) {

@@ -289,6 +289,8 @@ def test_an_abort_for_lack_of_memory(tmp_path):
     assert f"tid={crash['thread']}" in (tmp_path / "error.log").read_text()
     assert any(frame.startswith("Workload.keep (Workload.java:") for frame in crash["stack"])
     assert rows(dump, "leaks")[0]["holder"] == "Workload.kept"
+    coredig(dump, "-e", f"report {tmp_path}/report.html")
+    assert '"exhausted":"Java heap space"' in (tmp_path / "report.html").read_text()
 
 
 def test_a_list_of_loaders_that_loops(tmp_path):

@@ -65,7 +65,7 @@ def test_a_thread_local_is_one_suspect(dump, leaks):
     assert "java.lang.Thread" not in leaks
 
 
-def test_a_local_has_its_threads_name_except_in_a_report(dump, leaks, tmp_path):
+def test_a_local_has_its_threads_name_which_a_report_cuts(dump, leaks, tmp_path):
     thread = by("name", rows(dump, "threads"))[THREAD_NAME]["thread"]
     label = f"thread {thread} \"import for 'ada@example.com'\""
     assert leaks["Owning.Row"]["holder"] == f"local of {label} in Owning.Owners.collect"
@@ -73,8 +73,10 @@ def test_a_local_has_its_threads_name_except_in_a_report(dump, leaks, tmp_path):
     assert set(column("thread_name", locals_)) == {THREAD_NAME}
     page = tmp_path / "report.html"
     coredig(dump, "-e", f"report {page}")
-    assert f"local of thread {thread} in Owning.Owners.collect" in page.read_text()
-    assert "ada@example.com" not in page.read_text()
+    assert f'thread {thread} \\"import for \'ada\\" in Owning.Owners.collect' in page.read_text()
+    assert "ada@" not in page.read_text()
+    coredig(dump, "-e", f"dominators --output {page}")
+    assert "import for" not in page.read_text()
     coredig(dump, "-e", f"report {page} --strings")
     assert "ada@example.com" in page.read_text()
 

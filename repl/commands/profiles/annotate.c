@@ -65,7 +65,7 @@ static struct error *take_instruction(void *context, const struct table *table,
 static struct error *run_annotate(struct call *call, uint64_t address)
 {
     struct annotation annotation = {.call = call, .only_counts = true};
-    struct row_sink sink = {take_instruction, &annotation};
+    struct row_sink sink = {take_instruction, &annotation, NULL};
     struct place place;
     if (call->session->control.sampling.hot_spots.count == 0 ||
         call->session->control.sampling.profile.counts_bytes)

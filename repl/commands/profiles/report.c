@@ -57,8 +57,10 @@ static struct error *fill_section(struct reporter *reporter, const struct sectio
     }
     session->latest_partial = (struct partial){0};
     page_begin_rows(page, section->kind, section->title);
-    TRY(pipeline_run_text(session, section->command, &(struct row_sink){take_row, page}));
-    page_end_rows(page);
+    AUTO_TEXT struct text note = {0};
+    TRY(pipeline_run_text(session, section->command, &(struct row_sink){take_row, page, &note}));
+    TRY(text_check(&note));
+    page_end_rows_with(page, text_string(&note));
     *partial = session->latest_partial;
     return NULL;
 }

@@ -58,7 +58,7 @@ static struct error *capture_row(void *context, const struct table *table, const
 static struct error *capture_pipeline(struct call *call, const char *source, struct cell *cell)
 {
     struct capture capture = {.arena = &call->arena};
-    TRY(pipeline_run_text(call->session, source, &(struct row_sink){capture_row, &capture}));
+    TRY(pipeline_run_text(call->session, source, &(struct row_sink){capture_row, &capture, NULL}));
     *cell = capture.cell;
     return capture.rows
                ? NULL
