@@ -65,3 +65,8 @@ void text_append_cutting_thread_names(struct text *text, const char *labelled, s
     }
     text_append(text, labelled);
 }
+
+void text_append_without_thread_names(struct text *text, const char *labelled)
+{
+    text_append_cutting_thread_names(text, labelled, 0);
+}

@@ -17,5 +17,6 @@ void text_append_thread(struct text *text, uint64_t id, const char *name);
 // has no more than `most` bytes of each name. A character is kept whole or not at all.
 void text_append_cut_name(struct text *text, const char *name, size_t length, size_t most);
 
-// This cuts the name in each label of a text. A virtual thread's name is removed whole.
+// These cut or remove the name in each label of a text. A virtual thread's is always removed.
 void text_append_cutting_thread_names(struct text *text, const char *labelled, size_t most);
+void text_append_without_thread_names(struct text *text, const char *labelled);

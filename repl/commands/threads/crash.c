@@ -38,8 +38,6 @@ static struct error *emit_crash(void *context, const struct crash *crash)
     const struct frame *frame = &crash->frame;
     const char *source = crash->source.data;
     char name[SIGNAL_NAME_SIZE];
-    // Without an exception's object, the message is the runtime's own, and none of the program's.
-    bool names_memory = string_equal(crash->reason, "out of memory") && !fatal->address;
     return emit(
         call, crash_row, .reason = cell_text(crash->reason),
         .signal = cell_text(fatal_signal_name(crash->signal, name)),
@@ -59,7 +57,7 @@ static struct error *emit_crash(void *context, const struct crash *crash)
         .instruction = cell_text(crash->instruction.data),
         .registers = cell_text(crash->registers.data), .depth = cell_unsigned(fatal->depth),
         .stack = cell_lines(text_string(&crash->stack)),
-        .exhausted = cell_text(names_memory ? fatal->message : NULL));
+        .exhausted = cell_text(fatal->shortage.name));
 }
 
 static struct error *run_crash(struct call *call)
