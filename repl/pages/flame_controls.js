@@ -94,7 +94,11 @@ class FlameControls {
     graph.canvas.onclick = (event) => this.zoom(graph.nodeAt(event) || graph.focus);
     graph.canvas.onkeydown = (event) => this.obeyKey(event);
     this.search.oninput = () => this.find();
-    this.search.onkeydown = (event) => event.key === "Enter" && this.goToMatch(event.shiftKey ? -1 : 1);
+    this.search.onkeydown = (event) => {
+      if (event.key === "Enter") {
+        this.goToMatch(event.shiftKey ? -1 : 1);
+      }
+    };
     this.reset.onclick = () => this.zoom(rootOf(graph.focus));
     this.invert.onclick = () => {
       this.inverted = this.inverted || invertedRoot(graph.tree);

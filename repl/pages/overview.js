@@ -5,6 +5,7 @@
 "use strict";
 
 const FIRST_FINDINGS = 5;
+const FIRST_OF_A_KIND = 2;
 
 const RELATED_SECTIONS = {
   crash: "crash",
@@ -21,7 +22,11 @@ const RELATED_SECTIONS = {
 
 function sectionLink(id) {
   const section = shownSections.find((each) => each.id === id);
-  return section ? linkTo(id, section.title) : null;
+  return section ? linkTo(id, `See: ${section.title}`) : null;
+}
+
+function nameOfFinding(row) {
+  return row.finding.replace(/_/g, " ");
 }
 
 function findingCard(row) {
@@ -29,31 +34,33 @@ function findingCard(row) {
   const links = element(
     "div",
     { className: "links" },
+    element("span", { className: "verdict" }, `${row.severity}: ${nameOfFinding(row)}`),
     row.next ? element("span", { className: "faint" }, "Next: ", element("code", {}, row.next)) : null,
-    suspectLink(row.holder, "Its path"),
+    suspectLink(row.holder, "See: its path"),
     sectionLink(RELATED_SECTIONS[row.finding])
   );
   return element(
     "div",
     { className: `card finding ${row.severity}` },
-    element("div", { className: "verdict" }, `${row.severity}: ${row.finding.replace(/_/g, " ")}`),
+    links,
     element("p", {}, prose(row.summary)),
-    evidence && element("details", {}, element("summary", { className: "faint" }, "Evidence"), evidence),
-    links
+    evidence && element("details", {}, element("summary", { className: "faint" }, "Evidence"), evidence)
   );
 }
 
+// Ten deadlocks must not keep a leak off the first screen, so only a few of each kind are unfolded.
 function findingSection({ rows, note }) {
-  const cards = rows.map(findingCard);
-  const rest = cards.slice(FIRST_FINDINGS);
-  const severities = rows.slice(FIRST_FINDINGS).map((row) => row.severity);
-  const tally = [...new Set(severities)].map((name) => `${name} ${severities.filter((each) => each === name).length}`);
-  const title = element("summary", {}, `${counted(rest.length, "more finding")} (${tally.join(", ")})`);
+  const ofKind = (list, name) => list.filter((row) => nameOfFinding(row) === name);
+  const isEarly = (row) => ofKind(rows, nameOfFinding(row)).indexOf(row) < FIRST_OF_A_KIND;
+  const first = (rows.length > FIRST_FINDINGS ? rows.filter(isEarly) : rows).slice(0, FIRST_FINDINGS);
+  const rest = rows.filter((row) => !first.includes(row));
+  const tally = [...new Set(rest.map(nameOfFinding))].map((name) => `${name} (${ofKind(rest, name).length})`);
+  const title = element("summary", {}, `${counted(rest.length, "more finding")}: ${tally.join(", ")}`);
   return element(
     "div",
     {},
-    ...cards.slice(0, FIRST_FINDINGS),
-    rest.length ? element("details", { className: "rest" }, title, ...rest) : null,
+    ...first.map(findingCard),
+    rest.length ? element("details", { className: "rest" }, title, ...rest.map(findingCard)) : null,
     element("p", { className: rows.length ? "faint examined" : "card examined" }, prose(note))
   );
 }

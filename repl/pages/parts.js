@@ -56,7 +56,7 @@ const LONGEST_UNBROKEN = 40;
 
 // A long name may wrap after a dot or a bracket, and a short one stays whole.
 function breakable(text) {
-  const pieces = (word) => (word.length > LONGEST_UNBROKEN ? word.split(/(?<=[.<+/(])/) : [word]);
+  const pieces = (word) => (word.length > LONGEST_UNBROKEN ? word.split(/(?<=[.<+$/(])/) : [word]);
   const parts = text
     .split(/(?= )/)
     .flatMap((word) => pieces(word).flatMap((piece, i) => (i ? [element("wbr"), piece] : [piece])));

@@ -1,6 +1,5 @@
 """The flame graphs and the timeline, in a browser."""
 
-import os
 import random
 import re
 import signal
@@ -109,7 +108,8 @@ def test_enter_goes_to_each_match_and_the_controls_stay_in_view(page, tmp_path):
 def brightness(page):
     """Of the text, of the graph's first row, and of the legend."""
     colours = page.browser.execute_script(
-        """const pen = document.querySelector("canvas").getContext("2d");
+        """const pen = new OffscreenCanvas(301, 6).getContext("2d");
+           pen.drawImage(document.querySelector("canvas"), 0, 0);
            return [getComputedStyle(document.body).color,
                    `${pen.getImageData(300, 5, 1, 1).data}`,
                    document.querySelector(".swatch").style.background]"""
@@ -148,16 +148,15 @@ def let_compute(pid, ticks):
 
 
 def test_a_partial_profile_has_a_warning(page, busy, tmp_path):
-    os.mkfifo(tmp_path / "go")
-    commands = ["profile start --frequency 5000", f"!cat {tmp_path}/go"]
+    commands = ["profile start --frequency 5000", "counters --interval 0.1"]
     with Beside(busy.pid, *commands, f"profile stop --output {tmp_path}/p.html") as tool:
-        with open(tmp_path / "go", "w"):
-            # Nobody empties the buffers, so the kernel drops samples, and says so with the next.
-            tool.child.send_signal(signal.SIGSTOP)
-            let_compute(busy.pid, 30)
-            tool.child.send_signal(signal.SIGCONT)
-            let_compute(busy.pid, 10)
-        tool.finish(statuses=(3,))
+        tool.next_row("counters")
+        # Nobody empties the buffers, so the kernel drops samples, and says so with the next.
+        tool.child.send_signal(signal.SIGSTOP)
+        let_compute(busy.pid, 20)
+        tool.child.send_signal(signal.SIGCONT)
+        let_compute(busy.pid, 10)
+        tool.finish(interrupt=True, statuses=(3,))
     page.open(tmp_path / "p.html")
     assert re.fullmatch(r"This is partial: \d+ samples were lost", page.text(".warning-note"))
     draw(page, tmp_path, "main 5\n", "", status=3)

@@ -119,7 +119,8 @@ def test_the_first_screen_says_what_is_wrong(page, service):
     folder, dump, _ = service
     page.open(folder / "r.html")
     assert page.texts(".verdict")[0] == "critical: deadlock"
-    assert page.texts(".finding p") == column("summary", rows(dump, "diagnose"))
+    assert sorted(page.texts(".finding p")) == sorted(column("summary", rows(dump, "diagnose")))
+    assert "critical: abandoned lock" in page.text("#findings").lower(), "beside ten deadlocks"
     assert all(page.is_in_view(page.all(each)[0]) for each in (".finding", ".gauge", ".top-holder"))
     assert " of 96.0 MiB " in page.text(".usage"), "the harness gives -Xmx96m"
     assert "Examined: " in page.text(".examined") and not page.all(".finding pre")
