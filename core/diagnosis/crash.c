@@ -7,6 +7,7 @@
 #include "core/stack/recorded.h"
 #include "core/stack/selection.h"
 #include "core/stack/thread_label.h"
+#include "core/trace/ptrace/tracer.h"
 
 struct inquiry {
     struct program *program;
@@ -158,4 +159,26 @@ struct error *exception_each_in_chain(struct program *program, uint64_t address,
                             type, address);
     return program_call(program, "exceptions", code.exception_chain, heap, address,
                         explain_exception, &inquiry);
+}
+
+static struct error *note_fatal_error(void *context, const struct fatal_error *fatal)
+{
+    (void)fatal;
+    *(bool *)context = true;
+    return error_stop();
+}
+
+struct error *program_has_crashed(struct program *program, bool *has_crashed)
+{
+    struct fault fault = {0};
+    *has_crashed = false;
+    if (program->tracer && !tracer_is_paused(program->tracer))
+        return NULL;
+    if (program_offers(program, code.fatal_errors))
+        TRY(error_keep_fatal(program->runtime.code.fatal_errors(program->instance, false,
+                                                                note_fatal_error, has_crashed)));
+    if (!*has_crashed)
+        TRY(program_find_fault(program, &fault));
+    *has_crashed |= fault.thread != NULL;
+    return NULL;
 }

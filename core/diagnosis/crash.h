@@ -32,3 +32,6 @@ struct error *program_each_crash(struct program *program, crash_visitor *visit, 
 struct error *exception_each_in_chain(struct program *program, uint64_t address,
                                       crash_visitor *visit, void *context, struct partial *partial)
     MUST_CHECK;
+
+// This looks only at what is quick to find. A process that runs has not crashed.
+struct error *program_has_crashed(struct program *program, bool *has_crashed) MUST_CHECK;

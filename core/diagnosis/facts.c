@@ -90,6 +90,7 @@ struct error *facts_go_on_without(struct facts *facts, struct findings *findings
 
 static struct error *gather_locks(struct facts *facts)
 {
+    facts->locks.names_only_awaited = true;
     AUTO_ERROR struct error *error =
         program_find_locks(facts->program, &facts->locks, &facts->partial);
     if (!error || error_is_fatal(error))
@@ -123,6 +124,7 @@ static struct error *gather_growth(struct facts *facts)
 
 static struct error *gather_pools(struct facts *facts)
 {
+    facts->pools.names_only_starved = true;
     return heap_find_pools(facts->heap, &facts->pools, &facts->partial);
 }
 
@@ -187,13 +189,14 @@ struct error *facts_gather(struct facts *facts, struct findings *findings)
     struct program *program = facts->program;
     facts->totals.threads = program->target->threads.count;
     text_append(&facts->examined, "crashes, threads");
-    TRY(examine(facts, findings, "locks", gather_locks));
+    // The heap comes first, since its index shortens the walks of the rest.
     if (program->instance || program->runtime_problem)
         TRY(examine(facts, findings, "the heap", gather_heap));
     if (facts->earlier && !facts->leaks)
         facts->earlier->has_holders = false;
     if (facts->earlier && facts->earlier->has_holders)
         TRY(examine(facts, findings, "the heap's growth", gather_growth));
+    TRY(examine(facts, findings, "locks", gather_locks));
     if (facts->heap && program_offers(program, hangs.thread_pools))
         TRY(examine(facts, findings, "thread pools", gather_pools));
     if (facts->heap && program_offers(program, code.exception_chain))

@@ -63,14 +63,17 @@ static void note_unfollowed_waits(const struct waits *waits, struct partial *par
     }
 }
 
-static struct error *add_held_locks(struct waits *waits, struct heap *heap, struct partial *partial)
+static struct error *add_held_locks(struct locks *locks, struct heap *heap, struct partial *partial)
 {
+    struct waits *waits = &locks->waits;
     TRY(program_call(heap->program, "locks", hangs.locks, heap, &waits->census.parked,
                      waits_add_use, waits, partial));
     AUTO_VECTOR wanted_names wanted = {0};
     vector_each (each, &waits->locks) {
         struct lock *lock = *each;
-        if (lock->object && !lock->title && lock->kind != LOCK_THREAD && !lock_is_idle(waits, lock))
+        bool is_awaited = lock->waiters.count > 0 || lock->async_waiters > 0 || lock->is_abandoned;
+        if ((is_awaited || !locks->names_only_awaited) && lock->object && !lock->title &&
+            lock->kind != LOCK_THREAD && !lock_is_idle(waits, lock))
             TRY(vector_push(&wanted, (struct wanted_name){lock->object, &lock->name}));
     }
     return partial_go_on_without(partial, "names of locks",
@@ -92,7 +95,7 @@ struct error *program_find_locks(struct program *program, struct locks *locks,
     partial_merge(partial, &omissions.threads);
     partial_merge(partial, &omissions.waits);
     if (heap)
-        TRY(add_held_locks(waits, heap, partial));
+        TRY(add_held_locks(locks, heap, partial));
     TRY(waits_find_deadlocks(waits, &locks->deadlocks));
     vector_each (lock, &waits->locks)
         check_count(*lock, partial);

@@ -8,6 +8,7 @@ struct locks {
     // The locks in `waits` are in order: those of deadlocks, the abandoned ones, and then the most
     // waited for.
     struct waits waits;
+    bool names_only_awaited; // Naming a lock may take walks of the heap, so a caller may set this.
     deadlocks deadlocks;
 };
 

@@ -127,7 +127,7 @@ struct error *heap_find_pools(struct heap *heap, struct pools *pools, struct par
     vector_sort(&pools->all, compare_pools);
     AUTO_VECTOR wanted_names wanted = {0};
     vector_each (pool, &pools->all) {
-        if (pool->counts.object)
+        if (pool->counts.object && (pool->is_starved.bits || !pools->names_only_starved))
             TRY(vector_push(&wanted, (struct wanted_name){pool->counts.object, &pool->field}));
     }
     return heap_name_objects(heap, &pools->waits.census, &wanted);

@@ -19,6 +19,7 @@ struct pool {
 // A zeroed list is empty. The starved pools come first, and then those with the longest queues.
 struct pools {
     VECTOR(struct pool) all;
+    bool names_only_starved; // Naming a pool may take walks of the heap, so a caller may set this.
     struct waits waits;
 };
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "core/diagnosis/crash.h"
 #include "repl/dialects/habit.h"
 
 #define DIGITS "0123456789"
@@ -22,6 +23,20 @@ static struct error *translate_depth(struct translation *translation)
         text_format(&translation->arguments, " --depth %lu",
                     (*digits ? strtoul(digits, NULL, 10) : 1) + is_type);
     }
+    return NULL;
+}
+
+// A process that has not crashed gets a diagnosis.
+static struct error *translate_analyze(struct translation *translation)
+{
+    struct program *program = translation->session->program;
+    bool has_crashed = true;
+    if (translation->operands.count > 0)
+        return translation_refuse(translation, translation->operands.items[0].text, NULL);
+    if (program)
+        TRY(program_has_crashed(program, &has_crashed));
+    if (!has_crashed)
+        translation->meaning = "diagnose";
     return NULL;
 }
 
@@ -172,9 +187,9 @@ const struct habit windbg_habits[] = {
     {NAMES("dv"), .meaning = "locals",
      .options = OPTIONS({NAMES("/t", "/i"), .is_always_so = true},
                         {NAMES("/v"), .filter = "select address name kind type value"})},
-    {NAMES("analyze"), .meaning = "crash",
-     .options = OPTIONS({NAMES("-v"), .is_always_so = true},
-                        {NAMES("-hang"), .instead = "`locks` and `tasks` explain a hang"})},
+    {NAMES("analyze"), .meaning = "crash", .translate = translate_analyze,
+     .options =
+         OPTIONS({NAMES("-v"), .is_always_so = true}, {NAMES("-hang"), .meaning = "diagnose"})},
     {NAMES("dt"), .meaning = "type", .translate = translate_dt, .is_verbatim = true},
     {NAMES("?", "??"), .meaning = "print", .is_verbatim = true},
     {NAMES("dx"), .meaning = "print --depth 1", .translate = translate_depth, .is_verbatim = true},

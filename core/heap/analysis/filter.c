@@ -15,6 +15,10 @@ struct listing {
     object_visitor *visit;
     void *context;
     VECTOR(uint8_t) verdicts; // Each type has a verdict at its index.
+
+    // If this is set, runs that have none of the types in `taken` are passed over.
+    bool skips_runs;
+    uint64_t taken[RUN_TYPE_BITS / 64];
 };
 
 struct error *selection_walk(struct selection *selection, struct heap *heap,
@@ -101,7 +105,22 @@ static struct error *list_batch(void *context, const struct object_batch *batch)
 static bool wants_run(void *context, const struct heap_run *run)
 {
     const struct listing *listing = context;
-    return filter_takes_run(listing->selection.filter, run);
+    bool has_type = !listing->skips_runs || !run->types;
+    for (size_t i = 0; !has_type && i < ARRAY_SIZE(listing->taken); i++)
+        has_type = run->types[i] & listing->taken[i];
+    return has_type && filter_takes_run(listing->selection.filter, run);
+}
+
+// An index has met every type, and knows which are in each run.
+static struct error *judge_all_types(struct listing *listing)
+{
+    for (size_t i = 0; i < listing->heap->types.count; i++) {
+        bool takes;
+        TRY(judge_type(listing, listing->heap->types.items[i], &takes));
+        listing->taken[i % RUN_TYPE_BITS / 64] |= (uint64_t)takes << (i % 64);
+    }
+    listing->skips_runs = true;
+    return NULL;
 }
 
 struct error *heap_each_object(struct heap *heap, const struct object_filter *filter,
@@ -116,7 +135,11 @@ struct error *heap_each_object(struct heap *heap, const struct object_filter *fi
         .context = &listing,
         .in_order = true,
     };
-    struct error *error = selection_walk(&listing.selection, heap, &walk, partial);
+    // What the index left out of a run that is passed over may have been of a wanted type.
+    bool may_skip = heap->indexed && !is_partial(&heap->index_omissions);
+    struct error *error = may_skip ? judge_all_types(&listing) : NULL;
+    if (!error)
+        error = selection_walk(&listing.selection, heap, &walk, partial);
     vector_deinit(&listing.verdicts);
     return error;
 }

@@ -6,6 +6,11 @@
 #include "core/heap/walk/storage.h"
 #include "core/program/program.h"
 
+enum {
+    RUN_TYPE_BITS = 8192,
+    LEAST_RUN_WITH_TYPES = 64 * KIB,
+};
+
 struct heap_run {
     uint64_t start;
     uint64_t end;
@@ -13,6 +18,10 @@ struct heap_run {
 
     // A bit for each aligned address says whether an object starts there; see index.h.
     uint64_t *starts;
+
+    // Once the whole heap is indexed, this has a bit for each type in the run: that of its index,
+    // modulo RUN_TYPE_BITS. It is NULL for a run that is quickly walked.
+    uint64_t *types;
 
     // For each word of `starts`, this counts the objects before it; see core/heap/graph/graph.h.
     uint32_t *ranks;

@@ -19,6 +19,11 @@ static struct error *mark_batch(void *context, const struct object_batch *batch)
         uint64_t bit = (batch->objects[i].address - start) >> shift;
         starts[bit / 64] |= (uint64_t)!batch->objects[i].type->is_free << (bit % 64);
     }
+    uint64_t *types = batch->run->types;
+    for (size_t i = 0; types && i < batch->count; i++) {
+        size_t bit = batch->objects[i].type_index % RUN_TYPE_BITS;
+        types[bit / 64] |= UINT64_C(1) << (bit % 64);
+    }
     return NULL;
 }
 
@@ -45,6 +50,8 @@ static struct error *index_runs(struct indexing *indexing, struct partial *parti
     vector_each (run, &heap->runs) {
         if (wants_run(indexing, run))
             run->starts = starts;
+        if (!indexing->only && !run->types && run->end - run->start >= LEAST_RUN_WITH_TYPES)
+            run->types = ALLOCATED(arena_new(&heap->arena, uint64_t, RUN_TYPE_BITS / 64));
         starts += run_index_words(heap, run);
     }
     struct heap_walk walk = {

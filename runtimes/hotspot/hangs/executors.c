@@ -144,25 +144,23 @@ static struct error *visit_pool(struct pool_search *search, const struct pool_ki
     return pool->thread_count > 0 ? search->visit(search->context, pool) : NULL;
 }
 
-static struct error *search_batch(void *context, const struct object_batch *batch)
+static struct error *consider(void *context, const struct heap_object *object,
+                              const struct heap_region *region)
 {
+    (void)region;
     struct pool_search *search = context;
-    for (const struct heap_object *object = batch->objects; object < batch->objects + batch->count;
-         object++) {
-        const void *kind = map_get(&search->kinds, object->type->id);
-        if (!kind) {
-            kind = search;
-            array_each (known, pool_kinds) {
-                if (!object->type->element_size && object_is_a(search->heap, object, known->class))
-                    kind = known;
-            }
-            TRY(map_put(&search->kinds, object->type->id, (void *)kind));
+    const void *kind = map_get(&search->kinds, object->type->id);
+    if (!kind) {
+        kind = search;
+        array_each (known, pool_kinds) {
+            if (!object->type->element_size && object_is_a(search->heap, object, known->class))
+                kind = known;
         }
-        if (kind != search)
-            TRY(partial_go_on_without(search->partial, "executors",
-                                      visit_pool(search, kind, object)));
+        TRY(map_put(&search->kinds, object->type->id, (void *)kind));
     }
-    return NULL;
+    return kind == search ? NULL
+                          : partial_go_on_without(search->partial, "executors",
+                                                  visit_pool(search, kind, object));
 }
 
 struct error *java_thread_pools(void *instance, struct heap *heap, pool_visitor *visit,
@@ -170,5 +168,8 @@ struct error *java_thread_pools(void *instance, struct heap *heap, pool_visitor 
 {
     CLEANUP(pool_search_deinit)
     struct pool_search search = {instance, heap, visit, context, partial, .kinds = {0}};
-    return heap_each_batch(heap, "finding executors", search_batch, &search, NULL);
+    // The glob matches every class in pool_kinds.
+    struct object_filter filter = {.type_glob = "*Pool*", .with_subtypes = true};
+    struct partial reported = {0};
+    return heap_each_object(heap, &filter, consider, &search, &reported);
 }

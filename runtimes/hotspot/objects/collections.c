@@ -117,6 +117,7 @@ static const struct view views[] = {
      .count = "size"},
     {CONCURRENT "DelayQueue", view_wrapper, .from = "q"},
     {CONCURRENT "LinkedBlockingQueue", view_chain, "head.next", "count.value", CHAINED_ITEMS},
+    {"org.apache.tomcat.util.threads.TaskQueue", view_chain, "head.next", "count.value", CHAINED_ITEMS},
     {CONCURRENT "LinkedBlockingDeque", view_chain, "first", "count", CHAINED_ITEMS},
     {CONCURRENT "ConcurrentLinkedQueue", view_chain, "head", CHAINED_ITEMS, .needed = "item"},
     {CONCURRENT "ConcurrentLinkedDeque", view_chain, "head", CHAINED_ITEMS, .needed = "item",
