@@ -46,10 +46,10 @@ struct error *earlier_take(struct earlier *earlier, struct program *program, str
             ERROR_USAGE, "its runtime is %s, and not %s; give an earlier dump of the same program",
             program->runtime.name, later->runtime.name);
     // In a container a restarted process has the same id, but the kernel gives it other addresses.
-    bool is_same_process = program->target->pid == later->target->pid &&
-                           target_auxiliary_value(program->target, AT_RANDOM) ==
-                               target_auxiliary_value(later->target, AT_RANDOM);
-    if (is_same_process && count_collections(program) > count_collections(later))
+    earlier->is_same_process = program->target->pid == later->target->pid &&
+                               target_auxiliary_value(program->target, AT_RANDOM) ==
+                                   target_auxiliary_value(later->target, AT_RANDOM);
+    if (earlier->is_same_process && count_collections(program) > count_collections(later))
         return error_create(ERROR_USAGE, "it was taken later than the target; swap the two");
 
     earlier->totals.threads = program->target->threads.count;
@@ -86,6 +86,12 @@ struct error *facts_go_on_without(struct facts *facts, struct findings *findings
         return error;
     partial_add(&facts->partial, 0, 0, "%s could not be examined: %s", what, error->message);
     return findings_add_gap(findings, what, error);
+}
+
+static struct error *require_threads(struct facts *facts)
+{
+    return facts->totals.threads > 0 ? NULL
+                                     : error_create(ERROR_NOT_FOUND, "the dump records no thread");
 }
 
 static struct error *gather_locks(struct facts *facts)
@@ -180,7 +186,7 @@ static struct error *examine(struct facts *facts, struct findings *findings, con
 {
     struct error *error = gather(facts);
     if (!error)
-        text_format(&facts->examined, ", %s", what);
+        text_format(&facts->examined, "%s%s", facts->examined.length ? ", " : "", what);
     return facts_go_on_without(facts, findings, what, error);
 }
 
@@ -188,7 +194,11 @@ struct error *facts_gather(struct facts *facts, struct findings *findings)
 {
     struct program *program = facts->program;
     facts->totals.threads = program->target->threads.count;
-    text_append(&facts->examined, "crashes, threads");
+    if (program->target->bytes_cut_off)
+        TRY(findings_add_gap(findings, "the end of the dump",
+                             error_create(ERROR_FAULT, "it lacks its last %s",
+                                          spell_size(program->target->bytes_cut_off).text)));
+    TRY(examine(facts, findings, "crashes and threads", require_threads));
     // The heap comes first, since its index shortens the walks of the rest.
     if (program->instance || program->runtime_problem)
         TRY(examine(facts, findings, "the heap", gather_heap));
@@ -196,7 +206,8 @@ struct error *facts_gather(struct facts *facts, struct findings *findings)
         facts->earlier->has_holders = false;
     if (facts->earlier && facts->earlier->has_holders)
         TRY(examine(facts, findings, "the heap's growth", gather_growth));
-    TRY(examine(facts, findings, "locks", gather_locks));
+    if (facts->totals.threads > 0)
+        TRY(examine(facts, findings, "locks", gather_locks));
     if (facts->heap && program_offers(program, hangs.thread_pools))
         TRY(examine(facts, findings, "thread pools", gather_pools));
     if (facts->heap && program_offers(program, code.exception_chain))

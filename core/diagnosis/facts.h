@@ -24,6 +24,7 @@ struct earlier {
     struct totals totals;
     struct growth growth; // facts_gather() adds the later heap.
     bool has_holders;
+    bool is_same_process;
     const char *word; // This names the dump in a command.
 };
 

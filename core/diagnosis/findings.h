@@ -16,6 +16,7 @@ const char *severity_name(enum severity severity);
 // Among findings of one severity, the heavier comes first, and then the one that was added first.
 // One about the use of memory weighs its bytes.
 #define USUAL_WEIGHT UINT64_MAX
+#define MINOR_WEIGHT 1
 
 struct finding {
     const char *name;

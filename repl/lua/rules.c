@@ -9,37 +9,39 @@ struct rule_use {
     struct findings *findings;
 };
 
-// The string stays on the stack. The result is NULL if the finding at `at` lacks the field.
+// The string stays on the stack. It is empty if the finding at `at` lacks the field.
 static const char *push_text(lua_State *lua, int at, const char *field)
 {
     if (lua_getfield(lua, at, field) != LUA_TNIL && !lua_isstring(lua, -1))
         luaL_error(lua, "a finding's %s must be a string", field);
-    return lua_tostring(lua, -1);
+    return lua_isnil(lua, -1) ? "" : lua_tostring(lua, -1);
 }
 
-static void add_finding(lua_State *lua, int at, const struct rule_use *use)
+// Without `findings`, this only checks the table.
+static void add_finding(lua_State *lua, int at, const char *name, struct findings *findings)
 {
-    if (!lua_istable(lua, at))
+    if (!lua_istable(lua, at) || lua_rawlen(lua, at) > 0)
         luaL_error(lua,
-                   "a rule must return tables, each with a severity, a summary and a next command");
+                   "a rule must return a table for each finding, and not a list; use table.unpack");
     const char *word = push_text(lua, at, "severity");
     const char *summary = push_text(lua, at, "summary");
     const char *next = push_text(lua, at, "next");
     const char *evidence = push_text(lua, at, "evidence");
     enum severity severity = 0;
-    while (severity < SEVERITY_COUNT && (!word || !string_equal(word, severity_name(severity))))
+    while (severity < SEVERITY_COUNT && !string_equal(word, severity_name(severity)))
         severity++;
-    if (severity == SEVERITY_COUNT || !summary || !next)
+    if (severity == SEVERITY_COUNT || !*summary || !*next)
         luaL_error(
             lua,
             "a finding needs a summary, a next command, and a severity: critical, warning or note");
 
     struct finding *finding;
-    dig_check(lua, findings_add(use->findings, use->rule->name, severity, next, &finding));
-    text_append(&finding->summary, summary);
-    if (evidence && *evidence)
+    if (findings) {
+        dig_check(lua, findings_add(findings, name, severity, next, &finding));
+        text_append(&finding->summary, summary);
         text_format(&finding->evidence, "%s%s", evidence,
-                    string_ends_with(evidence, "\n") ? "" : "\n");
+                    !*evidence || string_ends_with(evidence, "\n") ? "" : "\n");
+    }
     lua_pop(lua, 4);
 }
 
@@ -50,9 +52,12 @@ static int run_check(lua_State *lua)
     lua_pushstring(lua, call_option(use->call, "since"));
     lua_call(lua, 1, LUA_MULTRET);
     luaL_checkstack(lua, LUA_MINSTACK, NULL);
-    for (int at = 2, last = lua_gettop(lua); at <= last; at++) {
-        if (lua_toboolean(lua, at))
-            add_finding(lua, at, use);
+    // All are checked first, so that a rule that fails adds none.
+    for (int pass = 0, last = lua_gettop(lua); pass < 2; pass++) {
+        for (int at = 2; at <= last; at++) {
+            if (lua_toboolean(lua, at))
+                add_finding(lua, at, use->rule->name, pass ? use->findings : NULL);
+        }
     }
     return 0;
 }

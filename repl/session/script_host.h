@@ -28,6 +28,7 @@ struct script_host {
     struct interpreter *interpreter;         // The engine makes it on first use.
     VECTOR(const struct command *) commands; // Scripts have defined these.
     VECTOR(struct scripted_rule) rules;
+    bool is_in_rule; // A rule that runs `diagnose` gets only the built-in findings.
 
     // These are the pipelines whose rows scripts pull; see row_stream.h.
     struct row_stream *streams;

@@ -59,7 +59,7 @@ def test_a_flat_heap_has_its_native_owner(variant, tmp_path):
         earlier = process.dump("snapshot", "earlier")
         process.ask("native")
         later = process.dump("snapshot")
-    check_first(later, "native_memory", owner)
+    check_first(later, "native_memory", owner, severity="note")
     check_first(later, "native_memory", owner, "grown by 30", options=f"--since {earlier.core}")
 
 
@@ -123,6 +123,13 @@ def test_a_soft_cache_may_fill_the_heap(tmp_path):
 
 
 @pytest.mark.slow
+def test_an_error_that_a_library_made_in_advance_was_never_thrown(tmp_path):
+    dump = dump_after(Jvm(21, "G1"), tmp_path, "prepare")
+    assert "java.lang.OutOfMemoryError" in column("type", rows(dump, "exceptions"))
+    check_healthy(dump)
+
+
+@pytest.mark.slow
 def test_what_cannot_be_examined_is_said(tmp_path):
     dump = dump_after(Jvm(21, "Z"), tmp_path)
     result = coredig(dump, "--json", "-e", "diagnose", status=3)
@@ -150,8 +157,10 @@ def test_lua_adds_rules_and_one_that_fails_costs_no_other(contended, tmp_path):
             local count = dig.row("threads | count").count
             return { severity = "critical", summary = count .. " threads.", next = "threads" }
         end)
-        dig.rule("content", function() end)
-        dig.rule("careless", function() return { severity = "dire" } end)
+        dig.rule("content", function() assert(#dig.all("diagnose") == 1) end)
+        dig.rule("careless", function()
+            return { severity = "note", summary = "Fine.", next = "info" }, { severity = "dire" }
+        end)
         """
     )
     result = coredig(contended, "--json", "-x", script, "-e", "diagnose", status=3)

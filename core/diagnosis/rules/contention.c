@@ -17,29 +17,33 @@ enum {
     ENTERED_METHODS = 2,
 };
 
+// Under load, threads queue at any lock whose holder has lost the processor. That is worth a
+// warning only at a lock of the program's own, and nothing at all if only libraries take part.
 static struct error *add_held(struct facts *facts, struct findings *findings,
                               const struct lock *lock, struct queue queue)
 {
     const struct any_thread *holder = lock_any_holder(lock);
-    const char *wait = holder ? thread_wait_name(&facts->locks.waits, holder) : NULL;
-    if (queue_length(queue) < LEAST_NOTED)
+    bool is_blocked = lock_has_blocked_holder(facts, lock);
+    bool is_own;
+    if (queue_length(queue) < LEAST_NOTED || (!is_blocked && queue.in_own_code == 0))
         return NULL;
-    bool is_long = queue_length(queue) >= (wait ? LEAST_BEHIND_BLOCKED : LEAST_BEHIND_RUNNING);
+    TRY(field_is_own(facts->program, lock->name, &is_own));
+    bool is_long = is_blocked ? queue_length(queue) >= LEAST_BEHIND_BLOCKED
+                              : holder && is_own && queue.in_own_code >= LEAST_BEHIND_RUNNING;
     struct finding *finding;
     TRY(findings_add(findings, "contention", is_long ? SEVERITY_WARNING : SEVERITY_NOTE, "locks",
                      &finding));
-    finding->weight = is_long ? USUAL_WEIGHT : 1;
+    finding->weight =
+        is_long || queue.in_own_code >= LEAST_BEHIND_RUNNING ? USUAL_WEIGHT : MINOR_WEIGHT;
     text_append_queue(&finding->summary, queue);
     text_append(&finding->summary, " for ");
     TRY(lock_append_name(facts->program, lock, &finding->summary));
+    text_append_holder(&finding->summary, facts, lock);
+    text_append_char(&finding->summary, '.');
     if (holder) {
-        text_format(&finding->summary, ", whose holder, thread %" PRIu64 ", ", holder->id);
-        text_format(&finding->summary, wait ? "is itself waiting (%s)" : "is running", wait);
-        text_append_own_place(&finding->summary, holder);
         text_append_any_thread(&finding->evidence, holder);
         text_append(&finding->evidence, " holds it\n");
     }
-    text_append_char(&finding->summary, '.');
     return lock_append_waiters(lock, &finding->evidence);
 }
 
@@ -166,7 +170,7 @@ static struct error *add_semaphore(struct facts *facts, struct findings *finding
     TRY(findings_add(findings, is_lost ? "abandoned_lock" : "contention",
                      is_lost || is_long ? SEVERITY_WARNING : SEVERITY_NOTE,
                      queue.threads ? "locks" : "tasks", &finding));
-    finding->weight = is_lost || is_long ? USUAL_WEIGHT : 1;
+    finding->weight = is_lost || is_long ? USUAL_WEIGHT : MINOR_WEIGHT;
     text_append_queue(&finding->summary, queue);
     text_append(&finding->summary, " for ");
     TRY(lock_append_name(facts->program, lock, &finding->summary));
@@ -195,7 +199,10 @@ struct error *find_contention(struct facts *facts, struct findings *findings)
         if (lock->kind > LOCK_CLASS && lock->kind != LOCK_SEMAPHORE)
             continue;
         if (examined++ == MOST_EXAMINED)
-            break;
+            return findings_add_gap(findings, "the shorter queues for locks",
+                                    error_create(ERROR_REFUSED,
+                                                 "over %d locks have waiters; `locks` lists them",
+                                                 MOST_EXAMINED));
         if (lock->kind == LOCK_SEMAPHORE)
             TRY(add_semaphore(facts, findings, lock, lock_measure_queue(facts, lock), &chains));
         else

@@ -47,6 +47,14 @@ static void append_stack(struct text *evidence, const struct crash *crash)
         text_append_thread(evidence, crash->fatal->thread, crash->thread_name);
         text_append(evidence, *line ? ":\n" : ".\n");
     }
+    // The frames in which a runtime gives up say nothing of the cause.
+    const char *blamed = crash->fatal->shortage.memory && crash->frame.function
+                             ? strstr(line, crash->frame.function)
+                             : NULL;
+    if (blamed && blamed > line && blamed[-1] == '\n') {
+        text_append(evidence, "  ...\n");
+        line = blamed;
+    }
     for (unsigned shown = 0; *line && shown < SHOWN_FRAMES; shown++) {
         size_t length = strcspn(line, "\n");
         text_format(evidence, "  %.*s\n", (int)length, line);
@@ -88,8 +96,7 @@ static struct error *explain_type_data(struct findings *findings, struct finding
         text_append_char(&finding->summary, '.');
         return NULL;
     }
-    text_format(&finding->summary, ", with %s of type data.",
-                spell_size(facts->totals.resident[OWNER_TYPES]).text);
+    text_append(&finding->summary, ": there was no room for more types.");
     if (facts->heap) {
         text_truncate(&finding->next, 0);
         text_append(&finding->next, "loaders");

@@ -2,7 +2,6 @@
 // leak from a cache, so a large holder is only a note while there is room to spare.
 #include "core/diagnosis/rules/room.h"
 #include "core/diagnosis/rules/rules.h"
-#include "core/stack/thread_label.h"
 #include "core/types/lasting_name.h"
 
 // Each share is one part in so many of the live heap.
@@ -43,6 +42,11 @@ static struct error *find_leak(const struct facts *facts, const char *lasting_na
     return NULL;
 }
 
+static bool has_stale_loaders(const struct leak *leak)
+{
+    return leak->suspect->loaders > 0 && !leak->is_soft;
+}
+
 static struct error *add_loaders(struct facts *facts, struct findings *findings,
                                  const struct leak *leak)
 {
@@ -60,31 +64,33 @@ static struct error *add_loaders(struct facts *facts, struct findings *findings,
     return NULL;
 }
 
+// Objects may only have passed from one holder to another, so the whole heap must have grown too.
+static bool grows_fast(const struct facts *facts, uint64_t growth)
+{
+    uint64_t before = facts->earlier->totals.live;
+    uint64_t of_heap = facts->totals.live - min_u64(before, facts->totals.live);
+    return min_u64(growth, of_heap) >=
+           max_u64(LEAST_GROWTH_WARNED, before / LEAST_GROWTH_WARNED_SHARE);
+}
+
 static struct error *add_growth(struct facts *facts, struct findings *findings,
                                 const struct change *change, const struct leak *leak,
                                 struct finding **result)
 {
     uint64_t growth = (uint64_t)bytes_delta(change);
-    bool is_fast = growth >= max_u64(LEAST_GROWTH_WARNED,
-                                     facts->earlier->totals.live / LEAST_GROWTH_WARNED_SHARE);
+    bool is_fast = grows_fast(facts, growth) && !(leak && leak->is_soft);
     TRY(findings_add(findings, "leak", is_fast ? SEVERITY_WARNING : SEVERITY_NOTE, "", result));
     struct finding *finding = *result;
     // What has grown comes before what is only large.
     finding->weight = facts->totals.live + growth;
-    if (leak) {
-        TRY(finding_blame_leak(findings, finding, facts, leak));
-    } else {
-        finding->holder = ALLOCATED(arena_string(&findings->arena, change->holder));
-        text_append_without_thread_names(&finding->summary, change->holder);
-        text_format(&finding->summary, " holds %s, with %s",
-                    spell_size(change->amounts[LATER].bytes).text, change->type);
-    }
-    text_format(&finding->summary, ", and has grown by %s.", spell_size(growth).text);
-    text_format(&finding->evidence,
-                "In the earlier dump it had %s. The live heap went from %s to %s.\n",
-                spell_size(change->amounts[EARLIER].bytes).text,
+    TRY(finding_name_holder(findings, finding, leak ? leak->suspect->holder.text : change->holder));
+    text_format(&finding->summary, " has grown by %s, to %s, in objects such as %s.",
+                spell_size(growth).text, spell_size(change->amounts[LATER].bytes).text,
+                change->type);
+    if (leak)
+        finding_show_path(finding, leak);
+    text_format(&finding->evidence, "The live heap went from %s to %s.\n",
                 spell_size(facts->earlier->totals.live).text, spell_size(facts->totals.live).text);
-    text_truncate(&finding->next, 0);
     text_format(&finding->next, "diff %s --by holder%s", facts->earlier->word, facts->choice_words);
     return NULL;
 }
@@ -100,7 +106,7 @@ static struct error *find_growth(struct facts *facts, struct findings *findings)
         if (bytes_delta(*change) < (int64_t)least)
             break;
         TRY(find_leak(facts, (*change)->holder, &leak));
-        if ((!leak || !leak->suspect->loaders) && count++ < MOST_NAMED)
+        if ((!leak || !has_stale_loaders(leak)) && count++ < MOST_NAMED)
             TRY(add_growth(facts, findings, *change, leak, &last));
     }
     if (last && count > MOST_NAMED)
@@ -115,7 +121,8 @@ static struct error *add_large(struct facts *facts, struct findings *findings,
     bool is_short = judge_heap_room(facts) != SEVERITY_NOTE ||
                     (judge_container_room(facts) != SEVERITY_NOTE &&
                      retained >= facts->container.used / LEAST_WARNED_SHARE);
-    bool is_warning = is_short && retained >= facts->totals.live / LEAST_WARNED_SHARE;
+    bool is_warning =
+        is_short && !leak->is_soft && retained >= facts->totals.live / LEAST_WARNED_SHARE;
     TRY(findings_add(findings, "leak", is_warning ? SEVERITY_WARNING : SEVERITY_NOTE, "", result));
     (*result)->weight = retained;
     TRY(finding_blame_leak(findings, *result, facts, leak));
@@ -135,7 +142,7 @@ struct error *find_leaks(struct facts *facts, struct findings *findings)
         const struct suspect *suspect = leak->suspect;
         if (is_named(findings, suspect->holder.text))
             continue;
-        if (suspect->loaders > 0)
+        if (has_stale_loaders(leak))
             TRY(add_loaders(facts, findings, leak));
         else if (suspect->retained >=
                      max_u64(LEAST_NOTED, facts->totals.live / LEAST_NOTED_SHARE) &&

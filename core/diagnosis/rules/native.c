@@ -5,8 +5,6 @@
 // A runtime's own needs, as for its compiler, come to some tens of megabytes.
 enum {
     LEAST_NOTED = 64 * MIB,
-    LEAST_WARNED = 256 * MIB,
-    LEAST_WARNED_RATIO = 4, // The owner has so many times the live heap.
     LEAST_GROWTH_NOTED = 8 * MIB,
     LEAST_GROWTH_WARNED = 32 * MIB,
 };
@@ -28,8 +26,7 @@ static struct error *add_owner(struct facts *facts, struct findings *findings,
 {
     TRY(findings_add(findings, "native_memory", severity, "rss", result));
     (*result)->weight = facts->totals.resident[owner];
-    text_format(&(*result)->summary, "%s `%s` has %s",
-                facts->program->instance ? "Outside the heap," : "The owner",
+    text_format(&(*result)->summary, "The native memory called \"%s\" comes to %s",
                 memory_owner_name(owner), spell_size(facts->totals.resident[owner]).text);
     text_format(&(*result)->evidence, "%s\n", remedies[owner]);
     return NULL;
@@ -82,15 +79,13 @@ struct error *find_native_memory(struct facts *facts, struct findings *findings)
     if (has_grown || bytes < LEAST_NOTED || bytes <= live)
         return NULL;
 
-    bool is_dominant = facts->leaks && !facts->earlier && bytes >= LEAST_WARNED &&
-                       bytes / LEAST_WARNED_RATIO >= live;
     bool is_short =
         judge_container_room(facts) != SEVERITY_NOTE && bytes >= facts->container.used / 3;
     struct finding *finding;
-    TRY(add_owner(facts, findings, owner,
-                  is_dominant || is_short ? SEVERITY_WARNING : SEVERITY_NOTE, &finding));
+    TRY(add_owner(facts, findings, owner, is_short ? SEVERITY_WARNING : SEVERITY_NOTE, &finding));
     if (facts->leaks)
-        text_format(&finding->summary, ", while live objects have only %s", spell_size(live).text);
+        text_format(&finding->summary, ", while the heap's live objects have only %s",
+                    spell_size(live).text);
     text_append_char(&finding->summary, '.');
     return NULL;
 }

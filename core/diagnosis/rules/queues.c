@@ -2,6 +2,7 @@
 
 #include "core/hangs/sentences.h"
 #include "core/threads/roles.h"
+#include <inttypes.h>
 
 enum {
     LONGEST_CHAIN = 64, // The bound also ends a cycle that has no number of its own.
@@ -37,6 +38,7 @@ static void add_waiters(const struct facts *facts, const struct lock *lock, stru
         if (thread_activity(&facts->locks.waits, *waiter) != ACTIVITY_LOCK)
             continue;
         queue->threads++;
+        queue->in_own_code += (*waiter)->stack->own != NULL;
         queue->workers += is_worker(facts->program, *waiter);
     }
 }
@@ -99,4 +101,36 @@ struct error *lock_append_waiters(const struct lock *lock, struct text *lines)
     if (places.count > SHOWN_PLACES)
         text_format(lines, "others wait with %zu more stacks\n", places.count - SHOWN_PLACES);
     return NULL;
+}
+
+bool lock_has_blocked_holder(const struct facts *facts, const struct lock *lock)
+{
+    const struct any_thread *holder = lock_any_holder(lock);
+    enum activity activity =
+        holder ? thread_activity(&facts->locks.waits, holder) : ACTIVITY_RUNNING;
+    return activity == ACTIVITY_LOCK || activity == ACTIVITY_SLEEP || activity == ACTIVITY_IO ||
+           activity == ACTIVITY_CHILD;
+}
+
+void text_append_holder(struct text *text, const struct facts *facts, const struct lock *lock)
+{
+    const struct any_thread *holder = lock_any_holder(lock);
+    if (!holder)
+        return;
+    const char *wait = thread_wait_name(&facts->locks.waits, holder);
+    text_format(text, ", whose holder, %sthread %" PRIu64 ", ",
+                holder->is_virtual ? "virtual " : "", holder->id);
+    if (wait)
+        text_format(text, "is itself waiting (%s)", wait);
+    else
+        text_append(text, "is running");
+    text_append_own_place(text, holder);
+}
+
+struct error *field_is_own(struct program *program, const char *field, bool *is_own)
+{
+    *is_own = false;
+    return field ? frame_is_own(program, &(struct frame){.function = field, .is_managed = true},
+                                is_own)
+                 : NULL;
 }

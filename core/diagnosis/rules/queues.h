@@ -13,7 +13,8 @@ const struct any_thread *lock_any_holder(const struct lock *lock);
 // A queue is all that waits for one lock, directly or by way of other locks.
 struct queue {
     uint64_t threads;
-    uint64_t workers; // So many of the threads are virtual, or belong to pools.
+    uint64_t workers;     // So many of the threads are virtual, or belong to pools.
+    uint64_t in_own_code; // So many of them have the program's own code on their stacks.
     uint64_t async_methods;
 };
 
@@ -30,3 +31,14 @@ void text_append_queue(struct text *text, struct queue queue);
 
 // This appends a line for each of the commonest places at which threads wait for the lock.
 struct error *lock_append_waiters(const struct lock *lock, struct text *lines) MUST_CHECK;
+
+// This says whether the lock's holder sleeps, does I/O or waits for a signal. One that is on its
+// way through the runtime counts as running.
+bool lock_has_blocked_holder(const struct facts *facts, const struct lock *lock);
+
+// This appends text such as ", whose holder, thread 4711, is running in Shop.Pay".
+void text_append_holder(struct text *text, const struct facts *facts, const struct lock *lock);
+
+// This says whether a field, such as the one that names a lock, is the program's own. It may be
+// NULL.
+struct error *field_is_own(struct program *program, const char *field, bool *is_own) MUST_CHECK;

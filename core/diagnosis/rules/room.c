@@ -56,6 +56,24 @@ enum memory_owner largest_native_owner(const struct facts *facts)
     return largest;
 }
 
+struct error *finding_name_holder(struct findings *findings, struct finding *finding,
+                                  const char *holder)
+{
+    bool is_in_words = holder[strspn(holder, "abcdefghijklmnopqrstuvwxyz")] == ' ';
+    if (is_in_words)
+        text_append(&finding->summary, finding->summary.length ? "the " : "The ");
+    text_append_without_thread_names(&finding->summary, holder);
+    finding->holder = ALLOCATED(arena_string(&findings->arena, holder));
+    return NULL;
+}
+
+void finding_show_path(struct finding *finding, const struct leak *leak)
+{
+    size_t start = finding->evidence.length;
+    text_format(&finding->evidence, "Path: %s", leak->path);
+    text_end_line(&finding->evidence, start);
+}
+
 struct error *finding_blame_leak(struct findings *findings, struct finding *finding,
                                  const struct facts *facts, const struct leak *leak)
 {
@@ -63,10 +81,9 @@ struct error *finding_blame_leak(struct findings *findings, struct finding *find
     CLEANUP(stack_search_deinit) struct stack_search search = {0};
     CLEANUP(leak_summary_deinit) struct leak_summary summary = {0};
     TRY(leak_summary_init(&summary, facts->leaks, leak, &search));
-    finding->holder = ALLOCATED(arena_string(&findings->arena, suspect->holder.text));
-    text_append_without_thread_names(&finding->summary, suspect->holder.text);
+    TRY(finding_name_holder(findings, finding, suspect->holder.text));
     text_format(&finding->summary, " %s %s, %g%% of the live heap, in %s %s",
-                suspect->holder.shares_items ? "shares" : "holds",
+                suspect->holder.shares_items ? "shares with other holders" : "holds",
                 spell_size(suspect->retained).text, summary.share,
                 spell_count(leak->items.count).text, summary.type);
 
@@ -74,9 +91,7 @@ struct error *finding_blame_leak(struct findings *findings, struct finding *find
     const char *rest = text_string(&summary.sentences);
     for (int line = 0; line < 2 && strchr(rest, '\n'); line++)
         rest = strchr(rest, '\n') + 1;
-    size_t start = finding->evidence.length;
-    text_format(&finding->evidence, "Path: %s", leak->path);
-    text_end_line(&finding->evidence, start);
+    finding_show_path(finding, leak);
     text_append(&finding->evidence, rest);
     text_truncate(&finding->next, 0);
     text_format(&finding->next, "leaks%s | head %td", facts->choice_words,
@@ -105,7 +120,7 @@ void finding_explain_native(struct finding *finding, const struct facts *facts)
 {
     enum memory_owner owner = largest_native_owner(facts);
     if (facts->totals.has_owners) {
-        text_format(&finding->summary, ": the largest owner outside the heap is `%s`, with %s",
+        text_format(&finding->summary, ": the largest owner outside the heap is \"%s\", with %s",
                     memory_owner_name(owner), spell_size(facts->totals.resident[owner]).text);
         text_truncate(&finding->next, 0);
         text_append(&finding->next, "rss");

@@ -15,6 +15,11 @@ uint64_t firm_live_bytes(const struct facts *facts);
 enum memory_owner largest_native_owner(const struct facts *facts);
 bool owner_is_native(enum memory_owner owner);
 
+// This makes the holder the finding's, and appends its name to the summary.
+struct error *finding_name_holder(struct findings *findings, struct finding *finding,
+                                  const char *holder) MUST_CHECK;
+void finding_show_path(struct finding *finding, const struct leak *leak);
+
 // This appends text such as "Shop.Cache.Sessions holds 80.1 MiB, in 150,000 Shop.Session". It also
 // makes the suspect the finding's holder, and adds its path to the evidence.
 struct error *finding_blame_leak(struct findings *findings, struct finding *finding,

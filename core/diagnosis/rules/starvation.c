@@ -18,8 +18,8 @@ static struct error *add_pool(struct facts *facts, struct findings *findings,
         census_find(&waits->census, any_thread_runtime_id(pool->blocked_worker));
     bool awaits_lock = worker && thread_activity(waits, worker) == ACTIVITY_LOCK;
     const struct lock *head = awaits_lock ? lock_find_head(worker->awaited) : NULL;
-    const struct any_thread *holder = head ? lock_any_holder(head) : NULL;
-    bool is_stuck = head && (!holder || thread_activity(waits, holder) != ACTIVITY_RUNNING);
+    bool is_stuck = head && (head->kind > LOCK_CLASS || head->deadlock || head->is_abandoned ||
+                             lock_has_blocked_holder(facts, head));
 
     enum severity severity = SEVERITY_NOTE;
     if (is_stuck)
@@ -29,14 +29,23 @@ static struct error *add_pool(struct facts *facts, struct findings *findings,
 
     struct finding *finding;
     TRY(findings_add(findings, "starvation", severity, "tasks", &finding));
-    pool_append_name(pool, &finding->summary);
+    // A library's field says less of a pool than its type does, and the runtime's own function less
+    // of a wait than its lock does.
+    struct pool shown = *pool;
+    bool is_own;
+    TRY(field_is_own(facts->program, pool->field, &is_own));
+    shown.field = is_own ? pool->field : NULL;
+    if (head && pool->blocked_in && pool->blocked_by && !pool->blocked_by->is_managed)
+        shown.blocked_by = NULL;
+    pool_append_name(&shown, &finding->summary);
     text_format(&finding->summary,
                 " is starved, with %s %s queued: ", spell_count(counts->queued.bits).text,
                 plural(counts->queued.bits, "item", "items"));
-    pool_append_blocker(pool, &finding->summary);
+    pool_append_blocker(&shown, &finding->summary);
     if (head && lock_is_held(head) && head->kind <= LOCK_CLASS) {
         text_append(&finding->summary, ", behind ");
         TRY(lock_append_name(facts->program, head, &finding->summary));
+        text_append_holder(&finding->summary, facts, head);
     }
     text_append_char(&finding->summary, '.');
     text_format(&finding->evidence, "%s workers, %s busy, %s of them blocked\none of those is ",

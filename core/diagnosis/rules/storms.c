@@ -41,7 +41,7 @@ struct error *find_exception_storm(struct facts *facts, struct findings *finding
     struct finding *finding;
     TRY(findings_add(findings, "exception_storm", is_storm ? SEVERITY_WARNING : SEVERITY_NOTE,
                      "exceptions", &finding));
-    finding->weight = is_storm ? USUAL_WEIGHT : 1;
+    finding->weight = is_storm ? USUAL_WEIGHT : MINOR_WEIGHT;
     text_format(&finding->summary, "The heap has %s exceptions, such as a %s, that were thrown in ",
                 spell_count(most).text, worst->type);
     text_append_frame(&finding->summary, &site->thrower);

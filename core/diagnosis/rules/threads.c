@@ -36,9 +36,11 @@ struct error *find_thread_leak(struct facts *facts, struct findings *findings)
     const struct any_thread *first = largest->threads.items[0];
     size_t count = largest->threads.count;
     size_t before = facts->earlier ? facts->earlier->totals.threads : 0;
-    bool is_leak = facts->earlier ? facts->totals.threads >= before + LEAST_ADDED
-                                  : count >= LEAST_WARNED &&
-                                        thread_activity(&facts->locks.waits, first) != ACTIVITY_IO;
+    bool is_many = facts->earlier ? count >= before + LEAST_ADDED ||
+                                        (count >= LEAST_WARNED &&
+                                         facts->totals.threads >= before + LEAST_ADDED)
+                                  : count >= LEAST_WARNED;
+    bool is_leak = is_many && thread_activity(&facts->locks.waits, first) != ACTIVITY_IO;
     struct finding *finding;
     TRY(findings_add(findings, "thread_leak", is_leak ? SEVERITY_WARNING : SEVERITY_NOTE,
                      "stack --all --group", &finding));

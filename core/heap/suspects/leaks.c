@@ -89,6 +89,10 @@ static struct error *explain(struct suspects *suspects, struct leak *leak)
     TRY(path_append(suspects->graph, &path, &text));
     TRY(path_append_steps(suspects->graph, &path, &steps));
     leak->steps = ALLOCATED(text_keep(&steps, &suspects->arena));
+    for (size_t i = 0; i + 1 < path.nodes.count && !leak->is_soft; i++) {
+        uint32_t type = type_at(suspects->retention, tree->position[path.nodes.items[i]]);
+        leak->is_soft = type != NO_TYPE && type_has_soft_field(suspects->heap->types.items[type]);
+    }
     leak->root = path.holder;
     leak->root_name =
         holder_root_name(path.holder, node_address(suspects->graph, path.nodes.items[0]));

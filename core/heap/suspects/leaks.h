@@ -20,6 +20,7 @@ struct leak {
     const char *root_name;
     const char *path;
     const char *steps; // This is the same path, with a line for each step and its type.
+    bool is_soft;      // The path passes a soft reference, so a shortage of memory would break it.
     struct root_count roots;
 };
 

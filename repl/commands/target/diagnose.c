@@ -77,10 +77,13 @@ static struct error *run_own_rules(struct call *call, struct findings *findings)
     facts.choice_words = text_string(&choice_words);
     if (since)
         TRY(take_earlier(call, since, &facts.choice, &earlier));
+    if (since && !earlier.is_same_process)
+        session_warn(call->session, "%s is of another process, so what differs need not have grown",
+                     since);
     TRY(diagnose(&facts, findings));
     partial_merge(&call->partial, &facts.partial);
     text_format(
-        &call->note, "Examined: %s.%s", facts.examined.data,
+        &call->note, "Examined: %s.%s", facts.examined.length ? facts.examined.data : "nothing",
         since ? "" : " One dump shows what is large; `diagnose --since EARLIER` shows what grows.");
     return NULL;
 }
@@ -91,14 +94,18 @@ static struct error *run_scripted_rules(struct call *call, struct findings *find
     struct session *session = call->session;
     for (size_t i = 0, count = session->scripts.rules.count; i < count; i++) {
         struct scripted_rule rule = session->scripts.rules.items[i];
-        struct error *error = session->scripts.engine->run_rule(call, &rule, findings);
+        session->scripts.is_in_rule = true;
+        AUTO_ERROR struct error *error = session->scripts.engine->run_rule(call, &rule, findings);
+        session->scripts.is_in_rule = false;
         if (error_is_fatal(error) || (error && error->code == ERROR_STOP))
-            return error;
+            return TAKE(error);
         if (!error)
             continue;
         text_truncate(&session->scripts.traceback, 0);
         partial_add(&call->partial, 0, 0, "the rule %s failed: %s", rule.name, error->message);
-        TRY(findings_add_gap(findings, rule.name, error));
+        TRY(findings_add_gap(
+            findings, ALLOCATED(arena_format(&call->arena, "what the rule %s looks at", rule.name)),
+            TAKE(error)));
     }
     return NULL;
 }
@@ -107,7 +114,8 @@ static struct error *run_diagnose(struct call *call)
 {
     CLEANUP(findings_deinit) struct findings findings = {0};
     TRY(run_own_rules(call, &findings));
-    TRY(run_scripted_rules(call, &findings));
+    if (!call->session->scripts.is_in_rule)
+        TRY(run_scripted_rules(call, &findings));
     TRY(findings_finish(&findings));
     if (findings.all.count == 0)
         call->table.if_empty = ALLOCATED(

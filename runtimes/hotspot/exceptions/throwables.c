@@ -145,7 +145,10 @@ static struct error *visit_throwable(struct chain *chain, struct fatal_error pla
     place.frame_count = throwable.frames.count;
     place.problem = problem ? problem->message : NULL;
     place.is_preallocated = !problem && is_preallocated(&throwable);
-    if (place.type && string_equal(place.type, OUT_OF_MEMORY_ERROR))
+    // A library may make such an error in advance, and it has a stack from then on. So only one
+    // with the JVM's own words counts.
+    if (place.type && string_equal(place.type, OUT_OF_MEMORY_ERROR) &&
+        java_find_shortage(place.message).name)
         place.shortage = java_find_shortage(place.message);
     TRY(chain->visit(chain->context, &place));
 

@@ -80,6 +80,7 @@ public class Ailments {
             case "storm" -> storm();
             case "fill" -> Fill(82_000_000);
             case "exhaust" -> exhaust();
+            case "prepare" -> Kept.add(new OutOfMemoryError());
             case "native" -> Kept.add(ByteBuffer.allocateDirect(300 << 20));
             case "cache" -> Fill(Hoard.size() * 50_000L + 20_000_000);
             case "soften" -> {
