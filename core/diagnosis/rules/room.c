@@ -83,7 +83,7 @@ struct error *finding_blame_leak(struct findings *findings, struct finding *find
     TRY(leak_summary_init(&summary, facts->leaks, leak, &search));
     TRY(finding_name_holder(findings, finding, suspect->holder.text));
     text_format(&finding->summary, " %s %s, %g%% of the live heap, in %s %s",
-                suspect->holder.shares_items ? "shares with other holders" : "holds",
+                suspect->holder.shares_items ? "and other holders share" : "holds",
                 spell_size(suspect->retained).text, summary.share,
                 spell_count(leak->items.count).text, summary.type);
 
