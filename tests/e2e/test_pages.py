@@ -192,7 +192,7 @@ def test_retained_memory(page, app, tmp_path):
 @pytest.mark.parametrize("tail", ["", "| head 1"])
 def test_every_object_of_the_input_is_drawn(page, app, tmp_path, tail):
     objects = "objects --type Shop.Order | head 3"
-    retained = row(app, f"{objects} | retained | sum retained")["retained"]
+    retained = row(app, f"{objects} | retained | sum retained")["sum"]
     coredig(app, "-e", f"{objects} | dominators --output {tmp_path}/d.html {tail}")
     page.open(tmp_path / "d.html")
     assert (

@@ -46,8 +46,11 @@ def test_a_report(page, sample, tmp_path):
     if sample == "stripped":
         dump = corefile.replaced(dump, tmp_path, b"OrderException", b"</script><b>&x")
         dump = corefile.replaced(dump, tmp_path, b"\x10Customer", b"\x10</script")
-    coredig(dump, "-e", f"report {tmp_path}/r.html")
+    # The Java program parks threads on no lock, and a stripped one hides its collector's tables.
+    status = coredig(dump, "-e", "diagnose; locks", status=(0, 3)).status
+    coredig(dump, "-e", f"report {tmp_path}/r.html", status=status)
     page.open(tmp_path / "r.html")
+    assert bool(page.all(".warning-note")) == (status == 3)
     titles = page.texts("h2")
     assert titles == page.texts("nav a") and "Crash" not in titles
     assert titles[:3] == ["Findings", "Heap", "Leak suspects"] and titles[-1] == "Machine"
@@ -139,7 +142,7 @@ def test_a_lock_leads_to_its_holders_stack_and_tasks_are_chained(page, service):
     (title,) = page.all("details[open] > summary:target")
     assert '"auditor"' in title.text and page.is_in_view(title)
     assert "Incidents.Backlog.parse" in "".join(page.texts("#tasks pre"))
-    assert "Incidents.Backlog.PRICING" in column("pool", table_of(page, "#thread-pools"))
+    assert "org.apache.tomcat.util.net.NioEndpoint.executor" in page.texts("#thread-pools td")
 
 
 def test_a_suspect_opens_into_its_path_and_leads_on(page, service):
@@ -171,7 +174,7 @@ def test_threads_have_the_names_that_ps_shows(page, service):
     workers = {thread: name for thread, name in names.items() if name.startswith("http-nio")}
     assert workers and workers.items() <= shown.items()
     assert max(map(len, shown.values())) == 15
-    # These name a worker, past the 15 characters, and a virtual thread.
-    for secret in ("-exec-1", "shopper"):
+    # These name Tomcat's poller, past the 15 characters, and a virtual thread.
+    for secret in ("-Poller", "shopper"):
         assert secret not in (folder / "r.html").read_text()
         assert secret in (folder / "all.html").read_text()
