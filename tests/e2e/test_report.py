@@ -12,7 +12,7 @@ from ..harness.java import Jvm
 from ..harness.programs import Process, publish
 from ..harness.samples import SAMPLES, sample_dump
 from ..harness.stalls import await_rest, dump_whole_stacks, hangs_of, start_stalls
-from ..harness.tools import column, coredig, row, rows
+from ..harness.tools import column, coredig, rows
 
 pytestmark = pytest.mark.slow
 
