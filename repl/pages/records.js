@@ -12,10 +12,11 @@ function pairsOf(columns, row) {
     ]);
 }
 
-// The runtime's own word for the memory that ran out is public, and stands for the message.
+// The runtime's own word for the memory that ran out is public, and stands for a message that is left out.
 function crashSection({ columns, rows }) {
   const cards = rows.map((row) => {
-    const pairs = pairsOf(columns, { ...row, message: row.exhausted || row.message });
+    const isLeftOut = row.exhausted && !String(row.message).includes(row.exhausted);
+    const pairs = pairsOf(columns, { ...row, message: isLeftOut ? row.exhausted : row.message });
     return element("dl", { className: "card" }, ...pairs.flat());
   });
   return element("div", {}, ...cards);
