@@ -5,11 +5,10 @@
 #include "core/target/linux/headroom.h"
 #include <elf.h>
 
-static struct error *sum_owners(struct program *program, struct totals *totals,
-                                struct partial *partial)
+static struct error *sum_owners(struct program *program, struct totals *totals)
 {
     AUTO_LEDGER struct ledger ledger = {0};
-    TRY(memory_find_owners(program, &ledger, partial));
+    TRY(memory_find_owners(program, &ledger, &totals->owner_omissions));
     vector_each (account, &ledger.accounts)
         totals->resident[(*account)->owner] += (*account)->amount.bytes[RESIDENT];
     totals->has_owners = true;
@@ -59,7 +58,7 @@ struct error *earlier_take(struct earlier *earlier, struct program *program, str
     // Dumps that are measured in different ways would differ by what only one of them counts.
     if (program->target->knows_residency == later->target->knows_residency)
         return partial_go_on_without(partial, "native memory",
-                                     sum_owners(program, &earlier->totals, partial));
+                                     sum_owners(program, &earlier->totals));
     partial_add(partial, 0, 0,
                 "native memory is not compared, since only one of the two records which pages were "
                 "resident; take both with `snapshot`");
@@ -142,7 +141,7 @@ static struct error *gather_exceptions(struct facts *facts)
 
 static struct error *gather_owners(struct facts *facts)
 {
-    return sum_owners(facts->program, &facts->totals, &facts->partial);
+    return sum_owners(facts->program, &facts->totals);
 }
 
 // The oldest generation comes last.

@@ -15,6 +15,9 @@ struct totals {
     uint64_t live;
     uint64_t resident[OWNER_COUNT];
     bool has_owners;
+
+    // What could not be read counts as unexplained, so these matter only if an owner is named.
+    struct partial owner_omissions;
     size_t threads;
 };
 

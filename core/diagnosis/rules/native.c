@@ -26,6 +26,7 @@ static struct error *add_owner(struct facts *facts, struct findings *findings,
 {
     TRY(findings_add(findings, "native_memory", severity, "rss", result));
     (*result)->weight = facts->totals.resident[owner];
+    partial_merge(&facts->partial, &facts->totals.owner_omissions);
     text_format(&(*result)->summary, "The native memory called \"%s\" comes to %s",
                 memory_owner_name(owner), spell_size(facts->totals.resident[owner]).text);
     text_format(&(*result)->evidence, "%s\n", remedies[owner]);
@@ -59,6 +60,7 @@ static struct error *find_growth(struct facts *facts, struct findings *findings,
                    fastest != OWNER_MALLOC_FREE;
     TRY(add_owner(facts, findings, fastest, is_fast ? SEVERITY_WARNING : SEVERITY_NOTE, &finding));
     finding->weight = now->live + most;
+    partial_merge(&facts->partial, &before->owner_omissions);
     text_format(&finding->summary, " and has grown by %s", spell_size(most).text);
     if (facts->earlier->has_holders)
         text_format(&finding->summary, ", while the live heap went from %s to %s",

@@ -124,6 +124,9 @@ void finding_explain_native(struct finding *finding, const struct facts *facts)
                     memory_owner_name(owner), spell_size(facts->totals.resident[owner]).text);
         text_truncate(&finding->next, 0);
         text_append(&finding->next, "rss");
+        if (is_partial(&facts->totals.owner_omissions))
+            text_format(&finding->evidence, "The owners are known only in part: %s\n",
+                        facts->totals.owner_omissions.cause);
     }
     text_append_char(&finding->summary, '.');
 }
