@@ -28,7 +28,7 @@ for _, store in ipairs(stores) do
                 found[#found + 1] = row
             end
         elseif not row.count and row.type:find("^" .. generic .. "List<[^<]*>$") then
-            error("the fields of collections have no names here; give the program's debug file", 0)
+            dig.refuse("the fields of collections have no names here; give the program's debug file")
         end
     end
 end

@@ -74,6 +74,11 @@ static int fail_assertion(lua_State *lua)
     return 0;
 }
 
+static int refuse_target(lua_State *lua)
+{
+    dig_raise(lua, error_create(ERROR_UNSUPPORTED, "%s", luaL_checkstring(lua, 1)));
+}
+
 // Lua writes to the session's streams, so that its text stays in order with rows and, like them,
 // waits for no reader.
 static void share_stream(lua_State *lua, const char *name, const struct channel *channel)
@@ -122,6 +127,8 @@ static int open_libraries(lua_State *lua)
     lua_newtable(lua);
     lua_pushcfunction(lua, fail_assertion);
     lua_setfield(lua, -2, "assert");
+    lua_pushcfunction(lua, refuse_target);
+    lua_setfield(lua, -2, "refuse");
     dig_open_rows(lua);
     dig_open_values(lua);
     dig_open_commands(lua);
@@ -210,7 +217,7 @@ static int describe_failure(lua_State *lua)
     const char *message = luaL_tolstring(lua, 1, NULL);
     luaL_traceback(lua, lua, NULL, 1);
     if (traceback->length == 0 && code != ERROR_STOP && code != ERROR_ASSERTION &&
-        code != ERROR_INTERRUPTED)
+        code != ERROR_INTERRUPTED && code != ERROR_UNSUPPORTED)
         text_append(traceback, lua_tostring(lua, -1));
     error_destroy(*error);
     *error = code == ERROR_STOP ? error_stop() : error_create(code, "%s%s", place, message);

@@ -12,11 +12,11 @@ function views.begin()
     local info = dig.row("info")
     for _, lack in ipairs(info.lacks or {}) do
         if lack:find("^names of fields") then
-            error("this view needs the " .. lack, 0)
+            dig.refuse("this view needs the " .. lack)
         end
     end
     local platform = ({ coreclr = "dotnet", nativeaot = "dotnet", hotspot = "java" })[info.runtime]
-    return platform or error("this view reads .NET and Java, and the runtime here is " .. info.runtime, 0)
+    return platform or dig.refuse("this view reads .NET and Java, and the runtime here is " .. info.runtime)
 end
 
 local function index(value, key)
