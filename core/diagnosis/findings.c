@@ -37,7 +37,7 @@ struct error *findings_add_gap(struct findings *findings, const char *what, stru
 {
     AUTO_ERROR struct error *owned = cause;
     struct finding *finding;
-    TRY(findings_add(findings, "not_examined", SEVERITY_NOTE, "info", &finding));
+    TRY(findings_add(findings, GAP_FINDING, SEVERITY_NOTE, "info", &finding));
     finding->weight = 0;
     text_format(&finding->summary, "coredig could not examine %s.", what);
     text_format(&finding->evidence, "%s\n", owned->message);

@@ -44,6 +44,8 @@ void findings_deinit(struct findings *findings);
 struct error *findings_add(struct findings *findings, const char *name, enum severity severity,
                            const char *next, struct finding **result) MUST_CHECK;
 
+#define GAP_FINDING "not_examined"
+
 // This adds the note that something could not be examined. It consumes the cause.
 struct error *findings_add_gap(struct findings *findings, const char *what, struct error *cause)
     MUST_CHECK;

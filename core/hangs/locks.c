@@ -100,7 +100,7 @@ struct error *program_find_locks(struct program *program, struct locks *locks,
     vector_each (lock, &waits->locks)
         check_count(*lock, partial);
     if (locks->deadlocks.count == 0)
-        note_unfollowed_waits(waits, partial);
+        note_unfollowed_waits(waits, &locks->unfollowed);
     vector_sort(&waits->locks, compare_locks);
     return NULL;
 }

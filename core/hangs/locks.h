@@ -10,10 +10,12 @@ struct locks {
     struct waits waits;
     bool names_only_awaited; // Naming a lock may take walks of the heap, so a caller may set this.
     deadlocks deadlocks;
+
+    // Unless a deadlock was found, this has each wait that cannot be followed, since that wait
+    // might be part of one. Whoever denies a deadlock must report these.
+    struct partial unfollowed;
 };
 
-// Unless a deadlock is found, a wait that cannot be followed makes the result partial, since that
-// wait might be part of one.
 struct error *program_find_locks(struct program *program, struct locks *locks,
                                  struct partial *partial) MUST_CHECK;
 void locks_deinit(struct locks *locks);

@@ -101,6 +101,17 @@ def test_a_semaphore_is_lost_only_if_nothing_has_it(tmp_path):
     assert note["finding"] == "contention"
 
 
+@pytest.mark.slow
+def test_waits_that_cannot_be_followed_are_counted(tmp_path):
+    with JavaProcess(Jvm(21, "G1"), tmp_path) as process:
+        dump = process.dump("snapshot")
+    unexplained = coredig(dump, "--json", "-e", "locks", status=3).rows("locks.unexplained")
+    assert "no deadlock" not in coredig(dump, "-e", "locks --known").out
+    gap = rows(dump, "diagnose")[-1]
+    assert gap["finding"] == "not_examined"
+    assert f"what {sum(column('count', unexplained))} threads wait" in gap["summary"]
+
+
 def test_pins_keep_holes_open(tmp_path):
     check_first(dump_after(QUICK, tmp_path, "fragment"), "fragmentation", "System.Int16[]")
 

@@ -21,7 +21,7 @@ def commands():
 # These examples have nothing to show of an idle program that is well.
 SILENT = {
     *"detach resume delete breakpoints continue quit crash threads locks tasks".split(),
-    *"verify assert diff save exceptions".split(),
+    *"verify assert diff save exceptions diagnose".split(),
 }
 
 

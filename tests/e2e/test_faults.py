@@ -98,7 +98,10 @@ def test_out_of_memory_has_the_collectors_record(program, tmp_path):
     check_first(dump, "out_of_memory", "2.9 MiB", "limit of 64.0 MiB", holder, "System.Byte[]")
     found = row(dump, "crash")
     assert (found["reason"], found["exception"]) == ("out of memory", "System.OutOfMemoryException")
-    assert 3_000_000 < found["requested"] < 3_000_100 and "limit" in found["detail"]
+    assert 3_000_000 < found["requested"] < 3_000_100
+    # The server collector records either of two reasons, from run to run.
+    reasons = "limit|freed too little" if program.collector == "server" else "limit"
+    assert re.search(reasons, found["detail"])
     assert found["function"] == "Program.Obey"
 
 

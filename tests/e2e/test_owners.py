@@ -72,13 +72,12 @@ def test_a_local_has_its_threads_name_which_a_report_cuts(dump, leaks, tmp_path)
     locals_ = [each for each in rows(dump, "roots --kind stack") if each["thread"] == thread]
     assert set(column("thread_name", locals_)) == {THREAD_NAME}
     page = tmp_path / "report.html"
-    # The program parks its threads on no lock, which makes the report's locks partial.
-    coredig(dump, "-e", f"report {page}", status=3)
+    coredig(dump, "-e", f"report {page}")
     assert f'thread {thread} \\"import for \'ada\\" in Owning.Owners.collect' in page.read_text()
     assert "ada@" not in page.read_text()
     coredig(dump, "-e", f"dominators --output {page}")
     assert "import for" not in page.read_text()
-    coredig(dump, "-e", f"report {page} --strings", status=3)
+    coredig(dump, "-e", f"report {page} --strings")
     assert "ada@example.com" in page.read_text()
 
 

@@ -46,11 +46,9 @@ def test_a_report(page, sample, tmp_path):
     if sample == "stripped":
         dump = corefile.replaced(dump, tmp_path, b"OrderException", b"</script><b>&x")
         dump = corefile.replaced(dump, tmp_path, b"\x10Customer", b"\x10</script")
-    # The Java program parks threads on no lock, and a stripped one hides its collector's tables.
-    status = coredig(dump, "-e", "diagnose; locks", status=(0, 3)).status
-    coredig(dump, "-e", f"report {tmp_path}/r.html", status=status)
+    coredig(dump, "-e", f"report {tmp_path}/r.html")
     page.open(tmp_path / "r.html")
-    assert bool(page.all(".warning-note")) == (status == 3)
+    assert not page.all(".warning-note")
     titles = page.texts("h2")
     assert titles == page.texts("nav a") and "Crash" not in titles
     assert titles[:3] == ["Findings", "Heap", "Leak suspects"] and titles[-1] == "Machine"

@@ -1,6 +1,7 @@
 #include "tests/fuzz/harness.h"
 
 #include "repl/language/script.h"
+#include "repl/lua/interpreter.h"
 #include "runtimes/registry.h"
 
 void quiet_session_init(struct session *session)
@@ -8,6 +9,7 @@ void quiet_session_init(struct session *session)
     FILE *nowhere = fopen("/dev/null", "we");
     *session = (struct session){
         .options = {.runtimes = builtin_runtimes, .progress = &session->progress, .workers = 1},
+        .scripts.engine = &lua_engine,
     };
     error_destroy(readers_init(session, nowhere, nowhere));
     session->output.format = FORMAT_JSON;

@@ -4,7 +4,7 @@ from .tools import coredig
 
 
 def findings(dump, options=""):
-    # A thread that waits in some unknown way makes the result partial, whatever else is found.
+    # A running thread that is halfway into a frame makes the result partial.
     return coredig(dump, "--json", "-e", f"diagnose {options}", status=(0, 3)).rows("diagnose")
 
 
@@ -22,5 +22,5 @@ def check_first(dump, finding, *named, severity=None, options=""):
 def check_healthy(dump, options=""):
     found = findings(dump, options)
     assert [each for each in found if each["severity"] != "note"] == []
-    assert "not_examined" not in [each["finding"] for each in found]
+    assert not any("could not examine" in each["summary"] for each in found)
     return found

@@ -54,6 +54,18 @@ struct error *find_deadlocks(struct facts *facts, struct findings *findings)
     for (size_t i = 0; i < min_u64(cycles->count, MOST_FINDINGS); i++)
         TRY(add_deadlock(facts, findings, &cycles->items[i]));
     note_rest(findings, cycles->count);
+
+    const struct partial *unfollowed = &facts->locks.unfollowed;
+    struct finding *gap;
+    if (!is_partial(unfollowed))
+        return NULL;
+    TRY(findings_add(findings, GAP_FINDING, SEVERITY_NOTE, "locks --known", &gap));
+    gap->weight = 0;
+    text_format(&gap->summary,
+                "coredig could not follow what %s %s for, so it cannot rule out a deadlock there.",
+                spell_count(unfollowed->places).text,
+                plural(unfollowed->places, "thread waits", "threads wait"));
+    text_format(&gap->evidence, "%s\n", unfollowed->cause);
     return NULL;
 }
 

@@ -72,10 +72,12 @@ struct error *require_known_type(struct program *program, const char *glob)
 DEFINE_ROW(types_row, TYPES_COLUMNS);
 
 #define TYPE_ID_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
-    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_SHRINKS)                                          \
+    PUBLIC(type, CELL_TEXT, COLUMN_LAST | COLUMN_NAMES_TYPE)                                       \
     PUBLIC(type_id, CELL_ADDRESS, 0)                                                               \
     PUBLIC(module, CELL_TEXT, 0)
 DEFINE_ROW(type_id_row, TYPE_ID_COLUMNS);
+
+static const struct table type_id_table = {.name = "types", COLUMNS(TYPE_ID_COLUMNS)};
 
 // Types of one name from several loaders have a row each.
 static struct error *emit_ids(struct call *call, const char *name)
@@ -106,7 +108,7 @@ static struct error *run_types(struct call *call)
     TRY(require_match(&known, glob));
     bool with_ids = call_option(call, "ids");
     if (with_ids)
-        call->table = (struct table){.name = call->table.name, COLUMNS(TYPE_ID_COLUMNS)};
+        call->table = type_id_table;
     vector_each (name, &known.names) {
         bool is_repeat = name > known.names.items && string_equal(name[-1], *name);
         if (!is_repeat && glob_match(glob, *name))

@@ -22,7 +22,7 @@ static const struct section sections[] = {
     {"flames", "Retained memory", NULL, report_add_retained, true},
     {"dominators", "Dominator tree", NULL, report_add_dominators, true},
     {"types", "Types", NULL, report_add_types, true},
-    {"locks", "Locks", "locks", NULL, false},
+    {"locks", "Locks", "locks --known", NULL, false},
     {"table", "Thread pools", NULL, report_add_pools, true},
     {"tasks", "Tasks", "tasks", NULL, true},
     {"stacks", "Threads", "stack --group --virtual --fold", NULL, false},

@@ -232,7 +232,8 @@ static struct error *emit_lock(struct call *call, const struct lock *lock)
 
 static void add_note(struct call *call, const struct locks *locks, uint64_t left_out)
 {
-    if (locks->deadlocks.count == 0 && !is_partial(&call->partial))
+    if (locks->deadlocks.count == 0 && !is_partial(&call->partial) &&
+        !is_partial(&locks->unfollowed))
         text_append(&call->note,
                     "There is no deadlock among locks that have a holder; a semaphore, "
                     "an event, a latch or a condition has none.");
@@ -247,6 +248,8 @@ static struct error *run_locks(struct call *call)
     CLEANUP(locks_deinit) struct locks locks = {0};
     uint64_t left_out = 0;
     TRY(program_find_locks(call->program, &locks, &call->partial));
+    if (!call_option(call, "known"))
+        partial_merge(&call->partial, &locks.unfollowed);
     if (call_secondary_output(call))
         TRY(emit_verdicts(call, &locks));
     vector_each (lock, &locks.waits.locks) {
@@ -264,7 +267,9 @@ static struct error *run_locks(struct call *call)
 
 const struct command command_locks = {
     .name = "locks",
-    .options = {{"idle", NULL, "also what the idle threads of libraries wait for", OPERAND_NONE}},
+    .options = {{"idle", NULL, "also what the idle threads of libraries wait for", OPERAND_NONE},
+                {"known", NULL, "only the waits that can be followed; any other is no omission",
+                 OPERAND_NONE}},
     .summary = "What threads hold and what they wait for, deadlocks first",
     .help = "kind is monitor, lock, read-write lock, mutex, native mutex, class initialisation, "
             "join, task, safepoint, semaphore, event, latch or condition. name is the field that "
