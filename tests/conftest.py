@@ -107,6 +107,7 @@ def keep_ignored_signals_from_children():
 def pytest_configure(config):
     keep_ignored_signals_from_children()
     config.addinivalue_line("markers", "slow: left out of the quick matrix")
+    config.addinivalue_line("markers", "exhaustive: only in the full matrix")
     config.addinivalue_line("markers", "any_runtime: `planted` may be a JVM's dump too")
     config.addinivalue_line("markers", "needs(feature): only for variants that have the feature")
 
@@ -138,6 +139,8 @@ def applies(item):
 
 def pytest_collection_modifyitems(config, items):
     items[:] = filter(applies, items)
+    if config.getoption("matrix") != "full":
+        items[:] = [item for item in items if not item.get_closest_marker("exhaustive")]
     if config.getoption("matrix") == "quick":
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
 

@@ -3,6 +3,7 @@
 import pytest
 
 from ..harness.programs import Process, Variant, publish
+from ..harness.sources import exhaustive
 from ..harness.tools import by, column, coredig, gdb_numbers, row, rows
 
 
@@ -136,7 +137,7 @@ def test_processor_count_and_heap_limit(build, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("adapts", ["0", "1"])
+@pytest.mark.parametrize("adapts", [*exhaustive("0"), "1"])
 def test_server_with_fixed_and_changing_heap_counts(build, adapts, tmp_path):
     server = publish("App", *Variant.of(build)._replace(collector="server"))
     with Process(

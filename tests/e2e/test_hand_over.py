@@ -11,6 +11,7 @@ import pytest
 
 from ..harness.programs import COREDIG, RELEASE, ROOT, Process, compile_native, crash_native
 from ..harness.samples import sample_dump
+from ..harness.sources import exhaustive
 from ..harness.tools import by, column, coredig, failure, rows
 
 PAGE = (ROOT / "docs/plugins.md").read_text()
@@ -122,9 +123,8 @@ def test_one_header_declares_exactly_what_is_exported(prefix, tmp_path):
     assert not re.search(r"^struct (program|target|modules?|heap|arch) \{|elf\.h", text, re.M)
 
 
-def test_a_built_in_runtime_works_as_an_outside_plugin(prefix, tmp_path, request):
-    if request.config.getoption("matrix") != "full":
-        pytest.skip("it compiles a whole runtime, so only the full matrix has it")
+@pytest.mark.exhaustive
+def test_a_built_in_runtime_works_as_an_outside_plugin(prefix, tmp_path):
     shutil.copytree(ROOT / "runtimes", tmp_path / "runtimes")
     sources = [each for name in ("common", "hotspot") for each in tmp_path.glob(f"*/{name}/**/*.c")]
     flags = [
@@ -177,10 +177,8 @@ def install_from(source, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("source", ["deb", "dist", "clone"])
-def test_an_installed_copy_triages_for_any_user(source, tmp_path, request):
-    if source != "deb" and request.config.getoption("matrix") != "full":
-        pytest.skip("it compiles everything again, so only the full matrix has it")
+@pytest.mark.parametrize("source", ["deb", *exhaustive("dist", "clone")])
+def test_an_installed_copy_triages_for_any_user(source, tmp_path):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         folder.chmod(0o755)

@@ -10,6 +10,7 @@ import pytest
 
 from ..harness.diagnosis import check_healthy, findings
 from ..harness.incidents import VARIANTS, leaks_of, stage_leaks
+from ..harness.sources import exhaustive
 from ..harness.tools import by, column, coredig
 
 pytestmark = pytest.mark.slow
@@ -136,8 +137,8 @@ class TestCoreClr(Checks):
 
 
 class TestNativeAot(Checks):
-    incident, leak = fixtures_for("aot", "stripped")
+    incident, leak = fixtures_for("stripped", *exhaustive("aot"))
 
 
 class TestTomcat(Checks):
-    incident, leak = fixtures_for("java17", "java21", "java25")
+    incident, leak = fixtures_for("java25", *exhaustive("java17", "java21"))

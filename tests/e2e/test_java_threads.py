@@ -31,8 +31,11 @@ HIDDEN = re.compile(
 )
 
 
+pytestmark = pytest.mark.slow
+
+
 def pytest_generate_tests(metafunc):
-    variants(metafunc, "jvm", [Jvm(25, "G1")], [Jvm(21, "Parallel")], [Jvm(21, "G1", ("-Xint",))])
+    variants(metafunc, "jvm", [], [Jvm(25, "G1")], [Jvm(21, "Parallel"), Jvm(21, "G1", ("-Xint",))])
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from ..harness.programs import ROOT, Unavailable, ask_script
 OLDEST = "2.28"
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_every_source_compiles_and_links(tmp_path):
     """The other libraries are this machine's, so what they need of a newer glibc is let pass."""
     if not any(map(shutil.which, ("micromamba", "mamba", "conda"))):

@@ -13,6 +13,7 @@ import pytest
 from ..harness import cgroup
 from ..harness.diagnosis import check_first
 from ..harness.programs import COREDIG, ROOT, TIMEOUT, Dump, Process, Unavailable, compile_native
+from ..harness.sources import exhaustive
 from ..harness.tools import coredig, failure, gdb_numbers, row, rows
 from ..harness.trouble import DOTNET, JAVA, QUICK, over, start
 
@@ -35,7 +36,11 @@ def watch(*words, prefix=(), **options):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "program, name",
-    [(DOTNET[1], "app.core"), (QUICK, "app.core.zst"), (JAVA[0], "app.core"), (JAVA[2], "app.zst")],
+    [
+        (QUICK, "app.core.zst"),
+        (JAVA[0], "app.core"),
+        *exhaustive((DOTNET[1], "app.core"), (JAVA[2], "app.zst")),
+    ],
     ids=str,
 )
 def test_a_leak_is_caught_before_the_kill(program, name, tmp_path):

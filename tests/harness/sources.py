@@ -2,6 +2,8 @@
 
 from pathlib import PurePath
 
+import pytest
+
 # The runtime's settings for each kind of code that the program's own methods may have.
 NOT_READY = {"DOTNET_ReadyToRunExcludeList": "Sources"}
 CODE = {
@@ -29,3 +31,11 @@ def is_within(some, others):
     """Whether the others have them all, in their order."""
     rest = iter(others)
     return len(some) > 0 and all(each in rest for each in some)
+
+
+def exhaustive(*parameters):
+    """Leaves these to the full matrix. A plain tuple has the values of several arguments."""
+    return [
+        pytest.param(*(each if type(each) is tuple else [each]), marks=pytest.mark.exhaustive)
+        for each in parameters
+    ]

@@ -26,7 +26,7 @@
     PUBLIC(instruction, CELL_TEXT, COLUMN_OPTIONAL)                                                \
     SECRET(registers, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
     PUBLIC(depth, CELL_UNSIGNED, COLUMN_HIDDEN)                                                    \
-    PUBLIC(stack, CELL_LINES, COLUMN_NAMES_MEMBER)                                                                   \
+    PUBLIC(stack, CELL_LINES, COLUMN_NAMES_MEMBER)                                                 \
     PUBLIC(exhausted, CELL_TEXT, COLUMN_HIDDEN)
 DEFINE_ROW(crash_row, CRASH_COLUMNS);
 
