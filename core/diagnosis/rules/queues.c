@@ -89,7 +89,7 @@ struct error *lock_append_waiters(const struct lock *lock, struct text *lines)
         places.items[i].rank--;
     }
     vector_sort_by_key(&places);
-    for (size_t i = 0; i < min_u64(places.count, SHOWN_PLACES); i++) {
+    for (size_t i = 0; i < places.count && i < SHOWN_PLACES; i++) {
         uint64_t others = UINT64_MAX - places.items[i].rank - 1;
         text_append_any_thread(lines, places.items[i].first);
         if (others > 0)
