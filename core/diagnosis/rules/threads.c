@@ -4,6 +4,7 @@
 #include "core/threads/roles.h"
 
 enum {
+    LEAST_IN_GROUP = 10,
     LEAST_NOTED = 50,
     LEAST_WARNED = 200,
     LEAST_ADDED = 50, // So many more than in an earlier dump make a warning too.
@@ -21,20 +22,39 @@ static bool is_expected(const struct facts *facts, const struct stack_group *gro
            (first->awaited && lock_is_held(first->awaited));
 }
 
+// Threads at one line of the program's own code count together, however the runtime's frames
+// differ.
+static size_t count_alike(const struct facts *facts, const struct stack_group *group)
+{
+    const struct frame *own = group->own;
+    size_t count = 0;
+    vector_each (each, &facts->locks.waits.groups.all) {
+        const struct frame *other = (*each)->own;
+        bool is_alike = own && other && own->function && other->function &&
+                        own->line == other->line && string_equal(own->function, other->function);
+        if (*each == group || (is_alike && !is_expected(facts, *each)))
+            count += (*each)->threads.count;
+    }
+    return count;
+}
+
 struct error *find_thread_leak(struct facts *facts, struct findings *findings)
 {
     const struct stack_group *largest = NULL;
+    size_t count = 0;
     vector_each (group, &facts->locks.waits.groups.all) {
-        size_t count = (*group)->threads.count;
-        if (count >= LEAST_NOTED && (!largest || count > largest->threads.count) &&
-            !is_expected(facts, *group))
+        if ((*group)->threads.count < LEAST_IN_GROUP || is_expected(facts, *group))
+            continue;
+        size_t alike = count_alike(facts, *group);
+        if (alike > count) {
             largest = *group;
+            count = alike;
+        }
     }
-    if (!largest)
+    if (!largest || count < LEAST_NOTED)
         return NULL;
 
     const struct any_thread *first = largest->threads.items[0];
-    size_t count = largest->threads.count;
     size_t before = facts->earlier ? facts->earlier->totals.threads : 0;
     bool is_many = facts->earlier ? count >= before + LEAST_ADDED ||
                                         (count >= LEAST_WARNED &&
@@ -44,7 +64,7 @@ struct error *find_thread_leak(struct facts *facts, struct findings *findings)
     struct finding *finding;
     TRY(findings_add(findings, "thread_leak", is_leak ? SEVERITY_WARNING : SEVERITY_NOTE,
                      "stack --all --group", &finding));
-    text_format(&finding->summary, "%s of the %s threads have the same stack",
+    text_format(&finding->summary, "%s of the %s threads are at the same place",
                 spell_count(count).text, spell_count(facts->totals.threads).text);
     text_append(&finding->summary, largest->own ? "," : "");
     text_append_own_place(&finding->summary, first);
