@@ -86,6 +86,10 @@ TEST(a_plan_copies_the_pages_that_were_touched_unless_they_may_not_be_dumped)
 
 int run_snapshot_plan_tests(void)
 {
+#ifdef __SANITIZE_THREAD__
+    // The plan is of this process, in which ThreadSanitizer maps terabytes.
+    return 0;
+#endif
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plan_copies_the_pages_that_were_touched_unless_they_may_not_be_dumped),
     };
