@@ -25,17 +25,10 @@ static const struct frame *innermost_managed(const struct stack_group *stack)
     return NULL;
 }
 
-// Workers that came to one call by different ways count together.
-static bool wait_alike(const struct stack_group *left, const struct stack_group *right)
-{
-    return left == right || (left->own && right->own && left->own->line == right->own->line &&
-                             string_equal(left->own->function, right->own->function));
-}
-
 static struct error *count_blocker(blockers *all, const struct any_thread *worker)
 {
     vector_each (blocker, all) {
-        if (wait_alike(blocker->stack, worker->stack)) {
+        if (stacks_share_own_place(blocker->stack, worker->stack)) {
             blocker->count++;
             return NULL;
         }

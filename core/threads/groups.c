@@ -164,3 +164,11 @@ bool stack_group_has(const struct stack_group *group, const char *function)
     }
     return false;
 }
+
+bool stacks_share_own_place(const struct stack_group *left, const struct stack_group *right)
+{
+    const struct frame *a = left->own;
+    const struct frame *b = right->own;
+    return left == right || (a && b && a->function && b->function && a->line == b->line &&
+                             string_equal(a->function, b->function));
+}

@@ -45,3 +45,6 @@ void stack_groups_deinit(struct stack_groups *groups);
 
 // This says whether any frame's function matches the glob.
 bool stack_group_has(const struct stack_group *group, const char *function);
+
+// This says whether two groups are one, or came by different ways to one line of the program's own.
+bool stacks_share_own_place(const struct stack_group *left, const struct stack_group *right);

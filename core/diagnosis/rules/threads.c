@@ -26,13 +26,9 @@ static bool is_expected(const struct facts *facts, const struct stack_group *gro
 // differ.
 static size_t count_alike(const struct facts *facts, const struct stack_group *group)
 {
-    const struct frame *own = group->own;
     size_t count = 0;
     vector_each (each, &facts->locks.waits.groups.all) {
-        const struct frame *other = (*each)->own;
-        bool is_alike = own && other && own->function && other->function &&
-                        own->line == other->line && string_equal(own->function, other->function);
-        if (*each == group || (is_alike && !is_expected(facts, *each)))
+        if (stacks_share_own_place(group, *each) && !is_expected(facts, *each))
             count += (*each)->threads.count;
     }
     return count;

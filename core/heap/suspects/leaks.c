@@ -17,17 +17,6 @@ void leaks_destroy(struct leaks *leaks)
     free(leaks);
 }
 
-static uint32_t find_largest_claim(const struct suspects *suspects, const struct suspect *suspect)
-{
-    const struct retention *retention = suspects->retention;
-    uint32_t largest = suspect->claims.items[0];
-    vector_each (claim, &suspect->claims) {
-        if (retained_at(retention, *claim) > retained_at(retention, largest))
-            largest = *claim;
-    }
-    return largest;
-}
-
 // This gives the child that has nearly all of the object's bytes, or else TREE_TOP.
 static uint32_t find_main_child(const struct suspects *suspects, uint32_t position)
 {
@@ -73,7 +62,8 @@ static struct error *explain(struct suspects *suspects, struct leak *leak)
     TRY(suspect_find_items(suspects, leak->suspect, &leak->items));
     uint32_t node = tree->node_at[leak->items.example];
     uint32_t container;
-    TRY(find_container(suspects, find_largest_claim(suspects, leak->suspect), &container));
+    TRY(find_container(suspects, suspect_largest_claim(suspects->retention, leak->suspect),
+                       &container));
     const struct type_facts *facts = facts_at(&suspects->code, container);
     leak->item = node_address(suspects->graph, node);
     if (facts->group != facts_at(&suspects->code, leak->items.example)->group &&
@@ -149,4 +139,14 @@ const struct suspect *leaks_find_claimant(const struct leaks *leaks, uint32_t po
             return leak->suspect;
     }
     return NULL;
+}
+
+uint32_t suspect_largest_claim(const struct retention *retention, const struct suspect *suspect)
+{
+    uint32_t largest = TREE_TOP;
+    vector_each (claim, &suspect->claims) {
+        if (largest == TREE_TOP || retained_at(retention, *claim) > retained_at(retention, largest))
+            largest = *claim;
+    }
+    return largest;
 }

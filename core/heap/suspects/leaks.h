@@ -42,3 +42,6 @@ bool leaks_have_choice(const struct leaks *leaks, const struct code_choice *choi
 
 // This gives the listed suspect that claims the subtree at this position, or NULL.
 const struct suspect *leaks_find_claimant(const struct leaks *leaks, uint32_t position);
+
+// This gives the position of the claim that retains the most.
+uint32_t suspect_largest_claim(const struct retention *retention, const struct suspect *suspect);

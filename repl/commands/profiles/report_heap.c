@@ -35,16 +35,6 @@ struct error *report_add_footprint(struct heap *heap, struct page *page, const c
     return NULL;
 }
 
-static uint32_t largest_claim(const struct retention *retention, const struct suspect *suspect)
-{
-    uint32_t largest = TREE_TOP;
-    vector_each (claim, &suspect->claims) {
-        if (largest == TREE_TOP || retained_at(retention, *claim) > retained_at(retention, largest))
-            largest = *claim;
-    }
-    return largest;
-}
-
 struct error *report_add_retained(struct heap *heap, struct page *page, const char *kind,
                                   const char *title, struct partial *partial)
 {
@@ -55,8 +45,8 @@ struct error *report_add_retained(struct heap *heap, struct page *page, const ch
     TRY(heap_leaks(heap, &(struct code_choice){0}, &leaks, partial));
     const struct retention *retention = leaks->suspects.retention;
     vector_each (leak, &leaks->all)
-        TRY(vector_push(
-            &marks, (struct retained_mark){largest_claim(retention, leak->suspect), PROFILE_TOP}));
+        TRY(vector_push(&marks, (struct retained_mark){
+                                    suspect_largest_claim(retention, leak->suspect), PROFILE_TOP}));
     TRY(profile_add_retained(retention, TREE_TOP, &profile, &marks));
     page_add_flames(page, title, (struct flames){.profile = &profile, .marks = &marks});
     return NULL;
