@@ -24,6 +24,13 @@ bool program_is_salvaged(const struct program *program);
 
 bool target_is_live(const struct target *target);
 
+enum target_system {
+    SYSTEM_LINUX,
+    SYSTEM_WINDOWS,
+};
+
+enum target_system target_system(const struct target *target);
+
 // The result is 0 if it is unknown.
 uint64_t target_pid(const struct target *target);
 uint64_t target_auxiliary_value(const struct target *target, uint64_t type);

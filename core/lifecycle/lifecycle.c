@@ -2,8 +2,8 @@
 
 #include "core/heap/analysis/analyses.h"
 #include "core/lifecycle/detection.h"
+#include "core/lifecycle/dump_formats.h"
 #include "core/modules/module_list.h"
-#include "core/target/elf_core/core_file.h"
 #include "core/trace/ptrace/tracer.h"
 
 void program_invalidate(struct program *program)
@@ -58,11 +58,11 @@ struct error *program_create(struct target *target, const struct program_options
     return NULL;
 }
 
-struct error *program_open_core(const char *path, const struct program_options *options,
+struct error *program_open_dump(const char *path, const struct program_options *options,
                                 struct program **result)
 {
     struct target *target;
-    TRY(core_file_open(path, options->progress, &target));
+    TRY(dump_open(path, options->progress, &target));
     return program_create(target, options, result);
 }
 

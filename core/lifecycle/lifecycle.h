@@ -8,7 +8,7 @@
 struct error *program_create(struct target *target, const struct program_options *options,
                              struct program **result) MUST_CHECK;
 
-struct error *program_open_core(const char *path, const struct program_options *options,
+struct error *program_open_dump(const char *path, const struct program_options *options,
                                 struct program **result) MUST_CHECK;
 
 void program_destroy(struct program *program);

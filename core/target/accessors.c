@@ -47,3 +47,8 @@ enum system_wait thread_system_wait(const struct target *target, const struct th
 {
     return target->arch->find_system_wait(&thread->registers, argument);
 }
+
+enum target_system target_system(const struct target *target)
+{
+    return target->system;
+}

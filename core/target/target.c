@@ -6,6 +6,7 @@ void target_destroy(struct target *target)
         return;
     vector_deinit(&target->mappings);
     vector_deinit(&target->threads);
+    vector_deinit(&target->images);
     while (target->overlays) {
         struct target_overlay *overlay = target->overlays;
         target_remove_overlay(target, overlay);

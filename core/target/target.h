@@ -58,19 +58,33 @@ struct target_clocks {
     uint64_t monotonic;
 };
 
+// A dump that has a list of its modules gives these. In any other they are found by their headers.
+struct listed_image {
+    uint64_t start;
+    uint64_t end;
+    const char *path;          // The path is as the target knows it, in its system's spelling.
+    const char *version;       // It is NULL if the dump does not say.
+    uint32_t time_stamp;       // With the size, it tells the builds of a PE image apart.
+    struct bytes debug_record; // This is the CodeView record that names its PDB. It may be empty.
+    bool is_unloaded;
+};
+
 struct target {
     const struct target_source *source;
     struct target_overlay *overlays; // The latest comes first.
     const struct arch *arch;
+    enum target_system system;
+    const char *format;       // This is the name of the dump's format, or "process".
     const char *path;         // This is the path of the dump.
     const char *command_line; // It ends in "…" if there may be more, and is NULL if unknown.
     uint64_t pid;             // It is 0 if unknown.
     struct target_clocks clocks;
     struct bytes auxiliary_vector;
-    mapping_vector mappings;           // They are in address order.
-    thread_vector threads;             // The one that took the fatal signal comes first.
-    bool knows_residency;              // The kernel says, or said, which pages are resident.
-    struct container_memory container; // Only a snapshot records it; see target_read_container().
+    mapping_vector mappings;            // They are in address order.
+    thread_vector threads;              // The one that took the fatal signal comes first.
+    VECTOR(struct listed_image) images; // They are in the dump's order, with the program first.
+    bool knows_residency;               // The kernel says, or said, which pages are resident.
+    struct container_memory container;  // Only a snapshot records it; see target_read_container().
     struct arena arena;
 
     uint64_t bytes_cut_off; // This many bytes are missing from the end of the dump.

@@ -96,7 +96,7 @@ struct error *session_open_core(struct session *session, const char *first, cons
     options.paths.executable =
         executable ? ALLOCATED(arena_string(&session->arena, executable)) : NULL;
     struct program *program;
-    TRY(program_open_core(swapped ? second : first, &options, &program));
+    TRY(program_open_dump(swapped ? second : first, &options, &program));
     session_replace_program(session, program);
     return NULL;
 }

@@ -13,7 +13,7 @@ static struct error *build(const char *path, unsigned workers)
     struct program_options options = {
         .runtimes = builtin_runtimes, .progress = &progress, .workers = workers};
     struct program *program;
-    TRY(program_open_core(path, &options, &program));
+    TRY(program_open_dump(path, &options, &program));
     struct heap *heap;
     struct graph *graph;
     struct partial partial = {0};

@@ -2,8 +2,8 @@
 // what those commands read of the sound dump: the runtime's descriptors and structures, type data,
 // metadata, stacks and objects. The input says where, and how.
 
+#include "core/lifecycle/dump_formats.h"
 #include "core/lifecycle/lifecycle.h"
-#include "core/target/elf_core/core_file.h"
 #include "tests/fuzz/harness.h"
 
 enum {
@@ -135,7 +135,7 @@ static unsigned run(const uint8_t *data, size_t size)
     struct target *target;
     struct program *program;
     quiet_session_init(&session);
-    if (error_consume(core_file_open(getenv("COREDIG_FUZZ_DUMP"), &session.progress, &target)))
+    if (error_consume(dump_open(getenv("COREDIG_FUZZ_DUMP"), &session.progress, &target)))
         abort();
     for (state.wound_count = 0;
          state.wound_count < min_u64(size / sizeof(struct order), MOST_WOUNDS);

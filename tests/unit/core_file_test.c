@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 
 #include "core/api/machine_code.h"
+#include "core/lifecycle/dump_formats.h"
 #include "core/modules/module.h"
-#include "core/target/elf_core/core_file.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -60,7 +60,7 @@ static int open_small_core(void **state)
     char path[64];
     snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
     return write(file, &core, size) != (ssize_t)size ||
-           error_consume(core_file_open(path, &(struct progress){0}, (struct target **)state));
+           error_consume(dump_open(path, &(struct progress){0}, (struct target **)state));
 }
 
 static int close_small_core(void **state)

@@ -123,7 +123,7 @@ const char *file_kind_name_precious(struct bytes start)
                                                                    : "a program or its debug file";
 }
 
-struct error *file_kind_require_core(const char *path, struct bytes start)
+struct error *file_kind_require_dump(const char *path, struct bytes start)
 {
     if (start.size == 0)
         return error_create(ERROR_USAGE, "%s is empty; " CUT_OFF_REMEDY, path);

@@ -18,7 +18,7 @@ bool file_is_executable(const char *path);
 
 // Unless the file is a core of a processor that coredig reads, this fails with an error that says
 // what the file is and what to do instead.
-struct error *file_kind_require_core(const char *path, struct bytes start) MUST_CHECK;
+struct error *file_kind_require_dump(const char *path, struct bytes start) MUST_CHECK;
 
 #define CUT_OFF_REMEDY                                                                             \
     "check `ulimit -c`, systemd-coredump's ProcessSizeMax and ExternalSizeMax, and the free disk " \

@@ -161,7 +161,7 @@ static struct error *choose_format(struct packed_stream *stream)
     read_source(stream, LONGEST_MAGIC);
     TRY(check_source(stream));
     if (stream->input.length == 0)
-        return file_kind_require_core(stream->path, text_bytes(&stream->input));
+        return file_kind_require_dump(stream->path, text_bytes(&stream->input));
     stream->is_apport = file_kind_is_apport(text_bytes(&stream->input));
     if (stream->is_apport && !apport_find_core(stream->source))
         return error_create(ERROR_USAGE,

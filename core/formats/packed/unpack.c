@@ -115,7 +115,7 @@ static struct error *unpack_blocks(struct unpacker *unpacker)
         if (block.size == 0)
             return progress_check(unpacker->progress);
         if (unpacker->written == 0)
-            TRY(file_kind_require_core(unpacker->path, block));
+            TRY(file_kind_require_dump(unpacker->path, block));
         TRY(write_sparsely(unpacker, block));
         if (!unpacker->expected)
             TRY(error_wrap(read_extent(unpacker), "%s", unpacker->path));

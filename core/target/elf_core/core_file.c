@@ -1,21 +1,16 @@
 #include "core/target/elf_core/core_file.h"
 
 #include <elf.h>
-#include <errno.h>
 #include <sys/mman.h>
 
 #include "core/base/limits.h"
 #include "core/files/mapped_file.h"
 #include "core/formats/elf/core_header.h"
 #include "core/formats/packed/file_kind.h"
-#include "core/formats/packed/unpack.h"
 #include "core/target/elf_core/command_line.h"
 #include "core/target/elf_core/core_notes.h"
 #include "core/target/elf_core/link_map.h"
 #include "core/target/thread_block.h"
-
-#define CACHE_LINE 64
-#define STREAMED_PIECE (128 * KIB)
 
 struct segment {
     uint64_t start;
@@ -28,8 +23,7 @@ struct segment {
 
 struct core_file {
     struct target target;
-    int descriptor;
-    struct mapped_file file;
+    struct dump_file file;
     uint64_t notes_read;
     struct core_extras extras;
     VECTOR(struct segment) segments;
@@ -46,21 +40,6 @@ static struct error *missing(const struct segment *segment, const struct mapping
     return error_fault(address, "is not in the dump");
 }
 
-// The copy begins at the start of a cache line, which is quicker. If the read fails, the window
-// stays in the mapping, where the cause will show.
-static struct error *copy_piece(const struct core_file *core, struct window *window)
-{
-    uint64_t start = (uint64_t)(window->bytes.data - core->file.bytes.data);
-    size_t lead = start % CACHE_LINE;
-    size_t size = min_u64(window->bytes.size, STREAMED_PIECE - lead);
-    struct bytes mapped = window->bytes;
-    TRY(window_reserve(window, STREAMED_PIECE));
-    bool is_copied = pread(core->descriptor, window->buffer, lead + size, (off_t)(start - lead)) ==
-                     (ssize_t)(lead + size);
-    window->bytes = is_copied ? (struct bytes){window->buffer + lead, size} : mapped;
-    return NULL;
-}
-
 static struct error *core_window(struct target *target, uint64_t address, uint64_t size,
                                  struct window *window)
 {
@@ -70,9 +49,7 @@ static struct error *core_window(struct target *target, uint64_t address, uint64
         uint64_t offset = address - segment->start;
         window->bytes.data = segment->bytes.data + offset;
         window->bytes.size = min_u64(size, segment->bytes.size - offset);
-        bool is_long = window->bytes.size > SMALLEST_PAGE;
-        return window->is_streamed && is_long && !segment->is_zeros ? copy_piece(core, window)
-                                                                    : NULL;
+        return segment->is_zeros ? NULL : dump_file_stream(&core->file, window);
     }
 
     const struct mapping *mapping = target_find_mapping(target, address);
@@ -93,30 +70,19 @@ static void core_destroy(struct target *target)
     vector_deinit(&core->segments);
     vector_deinit(&core->extras.files);
     vector_deinit(&core->extras.resident);
-    mapped_file_deinit(&core->file);
+    dump_file_deinit(&core->file);
     mapped_file_deinit(&core->zeros);
-    if (core->descriptor >= 0)
-        close(core->descriptor);
     free(core);
 }
 
-// Where the file system cannot say, every byte counts as stored.
 static struct address_range core_find_stored(struct target *target, struct address_range range)
 {
     const struct core_file *core = (struct core_file *)target;
     const struct segment *segment = vector_find_range(&core->segments, range.start);
     if (!segment || segment->is_zeros || range.end - segment->start > segment->bytes.size)
         return range;
-    off_t offset = (off_t)(segment->bytes.data - core->file.bytes.data) +
-                   (off_t)(range.start - segment->start);
-    off_t data = lseek(core->descriptor, offset, SEEK_DATA);
-    if (data < 0)
-        return errno == ENXIO ? (struct address_range){range.end, range.end} : range;
-    off_t hole = lseek(core->descriptor, data, SEEK_HOLE);
-    uint64_t size = range.end - range.start;
-    return (struct address_range){
-        range.start + min_u64((uint64_t)(data - offset), size),
-        hole > data ? range.start + min_u64((uint64_t)(hole - offset), size) : range.end};
+    return dump_file_find_stored(&core->file, segment->bytes.data + (range.start - segment->start),
+                                 range);
 }
 
 static struct error *core_find_resident(struct target *target, address_ranges *resident)
@@ -132,7 +98,7 @@ static struct bytes core_find_file(const struct target *target, const char *path
 {
     const struct core_file *core = (const struct core_file *)target;
     vector_each (file, &core->extras.files) {
-        struct bytes bytes = bytes_slice(core->file.bytes, file->offset, file->size);
+        struct bytes bytes = bytes_slice(core->file.mapped.bytes, file->offset, file->size);
         if (file->is_debug_file == is_debug_file && string_equal(file->path, path) &&
             bytes.size == file->size)
             return bytes;
@@ -151,18 +117,19 @@ static const struct target_source core_source = {
 static void note_extent(struct core_file *core, uint64_t offset, uint64_t size)
 {
     uint64_t end = min_u64(offset, INT64_MAX / 2) + min_u64(size, INT64_MAX / 2);
-    if (size > 0 && end > core->file.bytes.size)
+    if (size > 0 && end > core->file.mapped.bytes.size)
         core->target.bytes_cut_off =
-            max_u64(core->target.bytes_cut_off, end - core->file.bytes.size);
+            max_u64(core->target.bytes_cut_off, end - core->file.mapped.bytes.size);
 }
 
 static struct error *add_segment(struct core_file *core, const Elf64_Phdr *header)
 {
-    struct bytes contents = bytes_slice(core->file.bytes, header->p_offset, header->p_filesz);
+    struct bytes contents =
+        bytes_slice(core->file.mapped.bytes, header->p_offset, header->p_filesz);
     note_extent(core, header->p_offset, header->p_filesz);
     if (header->p_type == PT_NOTE) {
         // Segments that overlap would have the same notes read again and again.
-        contents.size = min_u64(contents.size, core->file.bytes.size - core->notes_read);
+        contents.size = min_u64(contents.size, core->file.mapped.bytes.size - core->notes_read);
         core->notes_read += contents.size;
         return core_notes_read(&core->target, contents, &core->extras);
     }
@@ -203,7 +170,7 @@ static struct error *read_segments(struct core_file *core, const struct core_hea
         return error_create(ERROR_CORRUPT, "its list of segments is damaged; take another dump");
     note_extent(core, header->elf.e_phoff, header->segment_count * sizeof(Elf64_Phdr));
     Elf64_Phdr segment;
-    for (uint64_t i = 0; core_header_segment(header, core->file.bytes, i, &segment); i++) {
+    for (uint64_t i = 0; core_header_segment(header, core->file.mapped.bytes, i, &segment); i++) {
         if (segment.p_type == PT_LOAD || segment.p_type == PT_NOTE)
             TRY(add_segment(core, &segment));
     }
@@ -254,46 +221,40 @@ static struct error *merge_mappings(struct core_file *core)
     return NULL;
 }
 
+static bool is_elf(struct bytes start)
+{
+    return bytes_start_with(start, (struct bytes){(const uint8_t *)ELFMAG, SELFMAG});
+}
+
 static struct error *find_unlisted_files(struct core_file *core)
 {
     AUTO_VECTOR address_ranges starts = {0};
     vector_each (segment, &core->segments) {
-        if (bytes_equal(bytes_slice(segment->bytes, 0, SELFMAG),
-                        (struct bytes){(const uint8_t *)ELFMAG, SELFMAG}))
+        if (is_elf(segment->bytes))
             TRY(vector_push(&starts, (struct address_range){segment->start, segment->end}));
     }
     return link_map_find_files(&core->target, &starts);
 }
 
-static struct error *read_core(struct core_file *core, const char *path, struct progress *progress)
+static struct error *open_core(struct dump_file *file, struct progress *progress,
+                               struct target **result)
 {
-    core->target.path = ALLOCATED(arena_string(&core->target.arena, path));
-    TRY(unpack_dump(path, progress, &core->descriptor, &core->target.is_unverified));
-    TRY(mapped_file_init_from(&core->file, core->descriptor, path));
+    (void)progress;
+    struct core_file *core = ALLOCATED(calloc(1, sizeof(*core)));
+    core->target.source = &core_source;
+    core->file = dump_file_take(file);
+    *result = &core->target;
 
     struct core_header header;
-    TRY(file_kind_require_core(path, core->file.bytes));
-    core_header_read(core->file.bytes, &header);
+    core_header_read(core->file.mapped.bytes, &header);
     core->target.arch = arch_find(header.elf.e_machine);
-    TRY(error_wrap(read_segments(core, &header), "%s", path));
+    TRY(error_wrap(read_segments(core, &header), "%s", file->path));
     if (core->target.mappings.count == 0)
         TRY(find_unlisted_files(core));
     TRY(merge_mappings(core));
     core->target.knows_residency = core->extras.resident.count > 0;
-    TRY(thread_blocks_examine(&core->target, core->file.bytes.size));
+    TRY(thread_blocks_examine(&core->target, core->file.mapped.bytes.size));
     return command_line_complete(&core->target, &core->extras);
 }
 
-struct error *core_file_open(const char *path, struct progress *progress, struct target **result)
-{
-    struct core_file *core = ALLOCATED(calloc(1, sizeof(*core)));
-    core->target.source = &core_source;
-    core->descriptor = -1;
-    struct error *error = read_core(core, path, progress);
-    if (error) {
-        target_destroy(&core->target);
-        return error;
-    }
-    *result = &core->target;
-    return NULL;
-}
+const struct dump_format elf_core_format = {.name = "core", .matches = is_elf, .open = open_core};

@@ -2,9 +2,6 @@
 // headers and notes.
 #pragma once
 
-#include "core/base/progress.h"
-#include "core/target/target.h"
+#include "core/target/dump_format.h"
 
-// The dump may be packed; see core/formats/packed/unpack.h.
-struct error *core_file_open(const char *path, struct progress *progress, struct target **result)
-    MUST_CHECK;
+extern const struct dump_format elf_core_format;

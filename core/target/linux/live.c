@@ -224,6 +224,7 @@ struct error *live_target_open(uint64_t pid, struct target **result)
     struct live_target *live = ALLOCATED(calloc(1, sizeof(*live)));
     live->target = (struct target){.source = &live_source,
                                    .arch = arch_of_host(),
+                                   .format = "process",
                                    .pid = pid,
                                    .is_live = true,
                                    .knows_residency = true};

@@ -44,7 +44,7 @@ static struct error *add_earlier(struct call *call, const char *path, struct gro
                           path);
     }
     struct program *earlier;
-    TRY(program_open_core(path, &call->session->options, &earlier));
+    TRY(program_open_dump(path, &call->session->options, &earlier));
     struct error *error = add_program(call, earlier, EARLIER, growth, partial);
     target_note_damage(earlier->target, partial);
     program_destroy(earlier);

@@ -45,7 +45,7 @@ static struct error *take_earlier(struct call *call, const char *path,
     AUTO_TEXT struct text word = {0};
     text_append_word(&word, path);
     earlier->word = ALLOCATED(text_keep(&word, &call->arena));
-    TRY(program_open_core(path, &call->session->options, &program));
+    TRY(program_open_dump(path, &call->session->options, &program));
     struct error *error = earlier_take(earlier, program, call->program, choice, &partial);
     target_note_damage(program->target, &partial);
     program_destroy(program);

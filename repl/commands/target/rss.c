@@ -68,7 +68,7 @@ static struct error *add_earlier(struct report *report, const char *path)
     struct call *call = report->call;
     struct program *earlier;
     struct partial partial = {0};
-    TRY(program_open_core(path, &call->session->options, &earlier));
+    TRY(program_open_dump(path, &call->session->options, &earlier));
     if (earlier->target->knows_residency != call->program->target->knows_residency)
         partial_add(&call->partial, 0, 0,
                     "only one of the two records which pages were resident, so they are not "
