@@ -31,6 +31,12 @@ enum target_system {
 
 enum target_system target_system(const struct target *target);
 
+// This gives the last part of a path in the spelling of the target's system.
+const char *target_base_name(const struct target *target, const char *path);
+
+// This says how to take a dump that has all of the memory. It ends a message, after a semicolon.
+const char *target_full_dump_remedy(const struct target *target);
+
 // The result is 0 if it is unknown.
 uint64_t target_pid(const struct target *target);
 uint64_t target_auxiliary_value(const struct target *target, uint64_t type);
@@ -46,7 +52,7 @@ struct mapping {
     uint64_t end;
     unsigned permissions;
     bool permissions_known;
-    bool is_shared;   // This is known only of a live process.
+    bool is_shared;   // This is known only of a live process, and of a minidump.
     bool is_zeros;    // A dump says so and stores nothing, so there is no need to look through it.
     const char *path; // The path is NULL for anonymous memory.
     uint64_t file_offset;
@@ -151,6 +157,10 @@ const struct arch *target_arch(const struct target *target);
 
 // The result has a bit for each register that a call preserves.
 uint64_t target_callee_saved(const struct target *target);
+
+// This numbers the register that has a call's integer argument, from 0 on. The result is
+// MOST_REGISTERS for an argument that is passed on the stack.
+unsigned target_argument_register(const struct target *target, unsigned position);
 uint64_t target_stack_pointer(const struct target *target, const struct registers *registers);
 
 // A fault has this code if all that is known is that the processor raised it.
@@ -158,11 +168,15 @@ enum {
     SIGNAL_CODE_UNKNOWN = 0x7f
 };
 
+// An exception of Windows has the number and the code of the signal that is most like it.
 struct signal_record {
     int number; // The number is 0 if there is no signal.
     bool has_details;
     int code;
     uint64_t fault_address;
+    bool is_stack_overflow; // The system itself says so.
+    uint32_t exception;     // This is Windows's own code, such as 0xc0000005, and else 0.
+    uint64_t parameters[4]; // These are that exception's first ones, and 0 where it has fewer.
 };
 
 // A thread has this `own_id` if a dump from outside its pid namespace does not reveal the real one.
@@ -205,8 +219,10 @@ enum system_wait {
     SYSTEM_WAIT_IO,
     SYSTEM_WAIT_CHILD,
     SYSTEM_WAIT_SIGNAL,
+    SYSTEM_WAIT_UNKNOWN, // It is in a system call that the dump does not name.
 };
 
 // This tells a stopped thread's system call from its registers, and gives the first argument.
+// On Windows every wait for an object or an address counts as a futex's, with the argument 0.
 enum system_wait thread_system_wait(const struct target *target, const struct thread *thread,
                                     uint64_t *argument);

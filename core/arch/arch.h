@@ -1,4 +1,4 @@
-// A struct arch has what differs between processors, and is chosen by the ELF header's e_machine.
+// A struct arch has what differs between processors, and between their calling conventions.
 #pragma once
 
 #include "core/api/target.h"
@@ -25,6 +25,9 @@ struct arch {
     size_t kernel_slots;
     unsigned unwound_registers; // Registers with numbers below this have call-frame rules.
     uint64_t callee_saved;
+    const unsigned *arguments; // These registers have a call's first integer arguments.
+    size_t argument_count;
+    unsigned red_zone; // A function may use this many bytes below the stack pointer.
     unsigned pc;
     unsigned sp;
     unsigned frame_pointer;
@@ -52,11 +55,12 @@ struct arch {
     // This says whether the code includes the system call that makes a thread.
     bool (*has_clone_call)(struct bytes code);
 
-    // This tells a stopped thread's system call from its registers, and gives the first argument.
+    // This is Linux's thread_system_wait(), and is NULL for another system's convention.
     enum system_wait (*find_system_wait)(const struct registers *registers, uint64_t *argument);
 };
 
 extern const struct arch arch_x86_64;
+extern const struct arch arch_x86_64_windows;
 
 // The result is NULL for a processor that is not supported.
 const struct arch *arch_find(uint16_t machine);

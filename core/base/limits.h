@@ -7,6 +7,8 @@
 
 #define LIMIT_SEGMENTS (UINT64_C(1) << 22)
 #define LIMIT_THREADS (UINT64_C(1) << 18)
+#define LIMIT_STREAMS (UINT64_C(1) << 12) // This and the next bound a minidump.
+#define LIMIT_MODULES (UINT64_C(1) << 16)
 #define LIMIT_UNPACKED_SIZE (UINT64_C(1) << 44)
 #define LIMIT_UNPACKED_SURPLUS (UINT64_C(1) << 28)
 #define LIMIT_SAVED_RESULT (UINT64_C(1) << 30) // This bounds a saved histogram, or folded stacks.

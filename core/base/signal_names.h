@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 enum {
-    SIGNAL_NAME_SIZE = 24
+    SIGNAL_NAME_SIZE = 48
 };
 
 // The name reads "SIGSEGV". The result is NULL for no signal, and for the SIGSTOP with which a

@@ -111,3 +111,15 @@ void text_append_inert(struct text *text, const char *string)
     text_append_bytes(text, string, plain);
     text_append_escaped_string(text, string + plain, 0);
 }
+
+void text_append_utf16(struct text *text, struct bytes units)
+{
+    while (units.size >= sizeof(uint16_t) && load_u16(units.data)) {
+        uint16_t pair[2] = {0};
+        uint32_t character;
+        memcpy(pair, units.data, units.size < sizeof(pair) ? sizeof(*pair) : sizeof(pair));
+        size_t used = utf16_next(pair, ARRAY_SIZE(pair), &character);
+        text_append_utf8(text, character);
+        units = bytes_slice(units, used * sizeof(*pair), units.size);
+    }
+}

@@ -17,6 +17,9 @@ size_t utf16_next(const uint16_t *units, size_t count, uint32_t *character);
 // NUL and surrogates, which a C string of UTF-8 cannot hold, become U+FFFD.
 void text_append_utf8(struct text *text, uint32_t character);
 
+// This appends little-endian UTF-16, which need not be aligned, up to its first NUL.
+void text_append_utf16(struct text *text, struct bytes units);
+
 // This appends the character as it is written between `quote`s in C#. A `quote` of 0 means that
 // there are no quotes, and a backslash then stands for itself.
 void text_append_escaped(struct text *text, uint32_t character, char quote);

@@ -7,6 +7,7 @@
 #include "core/stack/recorded.h"
 #include "core/stack/selection.h"
 #include "core/stack/thread_label.h"
+#include "core/target/system.h"
 #include "core/trace/ptrace/tracer.h"
 
 struct inquiry {
@@ -91,7 +92,7 @@ static struct error *explain(void *context, const struct fatal_error *fatal)
     struct crash crash = {
         .program = program,
         .fatal = fatal,
-        .signal = inquiry->fault.signal.number,
+        .signal = inquiry->fault.signal,
         .fault = blame_is_on_fault(fatal, &inquiry->fault) ? &inquiry->fault : NULL,
     };
     crash.reason = reason_of(&crash);
@@ -124,10 +125,12 @@ struct error *program_each_crash(struct program *program, crash_visitor *visit, 
     AUTO_TEXT struct text message = {0};
     if (fault->is_abort)
         TRY(error_keep_fatal(fault_append_abort_message(program, &message)));
+    if (message.length == 0)
+        system_of(program->target)->explain_signal(program->target, &fault->signal, &message);
     struct fatal_error native = {
         .reason = fault->is_abort ? "abort" : "signal",
         .thread = fault->thread->id,
-        .message = message.length ? message.data : strsignal(fault->signal.number),
+        .message = message.data,
         .is_signal = true,
     };
     return explain(&inquiry, &native);

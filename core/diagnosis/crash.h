@@ -8,9 +8,9 @@ struct crash {
     struct program *program;
     const struct fatal_error *fatal;
     const char *reason;
-    const char *thread_name;   // The name is NULL if the thread has none.
-    int signal;                // This is the first signal that the process took, or 0.
-    const struct fault *fault; // The fault is NULL unless this crash is about that signal.
+    const char *thread_name;     // The name is NULL if the thread has none.
+    struct signal_record signal; // This is the first signal that the process took, if any.
+    const struct fault *fault;   // The fault is NULL unless this crash is about that signal.
 
     struct frame frame; // This is the frame to blame, and is zeroed if there is none.
     struct text source; // That frame's line is here, if its file is at hand.

@@ -23,7 +23,7 @@ bool thread_find_mutex(struct target *target, const struct thread *thread,
                        struct native_mutex *mutex)
 {
     struct glibc_mutex fields;
-    if (target->arch->find_system_wait(&thread->registers, &mutex->address) != SYSTEM_WAIT_FUTEX ||
+    if (thread_system_wait(target, thread, &mutex->address) != SYSTEM_WAIT_FUTEX ||
         mutex->address % sizeof(uint64_t) ||
         error_consume(target_read(target, mutex->address, sizeof(fields), &fields)))
         return false;

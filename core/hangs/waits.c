@@ -187,7 +187,7 @@ struct error *waits_init(struct waits *waits, struct program *program, bool with
 static enum activity activity_of_call(const struct target *target, const struct any_thread *thread)
 {
     uint64_t argument;
-    switch (target->arch->find_system_wait(&thread->platform->registers, &argument)) {
+    switch (thread_system_wait(target, thread->platform, &argument)) {
     case SYSTEM_WAIT_FUTEX:
         return thread->stack->own ? ACTIVITY_UNEXPLAINED : ACTIVITY_IDLE;
     case SYSTEM_WAIT_TIME:
@@ -198,6 +198,8 @@ static enum activity activity_of_call(const struct target *target, const struct 
         return ACTIVITY_CHILD;
     case SYSTEM_WAIT_SIGNAL:
         return ACTIVITY_SIGNAL;
+    case SYSTEM_WAIT_UNKNOWN:
+        return ACTIVITY_UNEXPLAINED;
     default:
         return ACTIVITY_RUNNING;
     }

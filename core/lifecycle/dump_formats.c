@@ -2,9 +2,11 @@
 
 #include "core/formats/packed/file_kind.h"
 #include "core/target/elf_core/core_file.h"
+#include "core/target/minidump/minidump_file.h"
 
 static const struct dump_format *const formats[] = {
     &elf_core_format,
+    &minidump_format,
 };
 
 static struct error *open_as(const struct dump_format *format, struct dump_file *file,

@@ -1,6 +1,6 @@
 #include "core/program/program.h"
 
-#include "core/formats/packed/file_kind.h"
+#include "core/target/system.h"
 
 struct error *program_require(const struct program *program, bool offered, const char *what)
 {
@@ -24,8 +24,8 @@ struct error *program_require(const struct program *program, bool offered, const
     if (program->target->bytes_cut_off)
         return error_create(ERROR_CORRUPT,
                             "cannot show %s: the dump was cut off, and what is left does not show "
-                            "which runtime the process had; " CUT_OFF_REMEDY,
-                            what);
+                            "which runtime the process had; %s",
+                            what, system_of(program->target)->cut_off_remedy);
     return error_create(ERROR_UNSUPPORTED,
                         "cannot show %s: this process has no runtime that coredig "
                         "knows; `stack`, `print` and the other native commands work",

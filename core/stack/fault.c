@@ -162,34 +162,6 @@ struct error *program_find_fault(struct program *program, struct fault *fault)
     return NULL;
 }
 
-const char *fault_code_name(const struct fault *fault)
-{
-#define CODE(SIGNAL, NAME)                                                                         \
-    {                                                                                              \
-        SIGNAL, NAME, #NAME                                                                        \
-    }
-    static const struct {
-        int number; // It is 0 for a code that any signal may have.
-        int code;
-        const char *name;
-    } codes[] = {
-        CODE(0, SI_USER),         CODE(0, SI_KERNEL),         CODE(0, SI_QUEUE),
-        CODE(0, SI_TKILL),        CODE(SIGSEGV, SEGV_MAPERR), CODE(SIGSEGV, SEGV_ACCERR),
-        CODE(SIGBUS, BUS_ADRALN), CODE(SIGBUS, BUS_ADRERR),   CODE(SIGBUS, BUS_OBJERR),
-        CODE(SIGILL, ILL_ILLOPC), CODE(SIGILL, ILL_ILLOPN),   CODE(SIGILL, ILL_PRVOPC),
-        CODE(SIGFPE, FPE_INTDIV), CODE(SIGFPE, FPE_INTOVF),   CODE(SIGFPE, FPE_FLTDIV),
-        CODE(SIGFPE, FPE_FLTOVF), CODE(SIGFPE, FPE_FLTINV),
-    };
-#undef CODE
-    const struct signal_record *signal = &fault->signal;
-    array_each (known, codes) {
-        if (signal->has_details && known->code == signal->code &&
-            (!known->number || known->number == signal->number))
-            return known->name;
-    }
-    return NULL;
-}
-
 static void append_registers(const struct arch *arch, const struct registers *registers,
                              const char *operands, struct text *text)
 {

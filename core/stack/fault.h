@@ -24,9 +24,6 @@ struct fault {
 
 struct error *program_find_fault(struct program *program, struct fault *fault) MUST_CHECK;
 
-// The result is a name such as "SEGV_MAPERR", or NULL if the code is unknown.
-const char *fault_code_name(const struct fault *fault);
-
 // This appends the instruction that faulted, and the values of the registers that it names, such as
 // "rax = 0x18, edx = 0x7".
 struct error *fault_describe_instruction(struct program *program, const struct fault *fault,

@@ -1,6 +1,7 @@
 #include "core/stack/frames.h"
 
 #include "core/modules/debug_data.h"
+#include "core/target/system.h"
 
 struct naming {
     struct program *program;
@@ -136,8 +137,9 @@ void text_append_frame(struct text *text, const struct frame *frame)
 
 bool frame_is_in_c_library(const struct frame *frame)
 {
-    return frame->module && (module_name_matches(frame->module, "libc") ||
-                             string_starts_with(frame->module, "ld-musl"));
+    // A frame does not know its system, and no library of one is named like another's.
+    return frame->module &&
+           (system_linux.is_c_library(frame->module) || system_windows.is_c_library(frame->module));
 }
 
 struct error *frame_is_own(struct program *program, const struct frame *frame, bool *is_own)

@@ -1,6 +1,6 @@
 // These accessors are what a plugin sees of a target, whose structure is opaque to it.
 
-#include "core/target/target.h"
+#include "core/target/system.h"
 
 bool target_is_live(const struct target *target)
 {
@@ -37,6 +37,12 @@ uint64_t target_callee_saved(const struct target *target)
     return target->arch->callee_saved;
 }
 
+unsigned target_argument_register(const struct target *target, unsigned position)
+{
+    const struct arch *arch = target->arch;
+    return position < arch->argument_count ? arch->arguments[position] : MOST_REGISTERS;
+}
+
 uint64_t target_stack_pointer(const struct target *target, const struct registers *registers)
 {
     return registers->values[target->arch->sp];
@@ -45,10 +51,20 @@ uint64_t target_stack_pointer(const struct target *target, const struct register
 enum system_wait thread_system_wait(const struct target *target, const struct thread *thread,
                                     uint64_t *argument)
 {
-    return target->arch->find_system_wait(&thread->registers, argument);
+    return system_of(target)->find_wait(target, thread, argument);
 }
 
 enum target_system target_system(const struct target *target)
 {
     return target->system;
+}
+
+const char *target_base_name(const struct target *target, const char *path)
+{
+    return system_of(target)->base_name(path);
+}
+
+const char *target_full_dump_remedy(const struct target *target)
+{
+    return system_of(target)->full_dump_remedy;
 }

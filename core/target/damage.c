@@ -2,12 +2,13 @@
 
 #include <stdio.h>
 
-#include "core/formats/packed/file_kind.h"
+#include "core/target/system.h"
 
 void target_note_damage(const struct target *target, struct partial *partial)
 {
     if (!target->bytes_cut_off && !target->is_unverified)
         return;
+    const char *remedy = system_of(target)->cut_off_remedy;
     AUTO_TEXT struct text cause = {0};
     if (target->is_unverified)
         text_append(&cause, "the compressed dump was cut off or is damaged: it ends before its "
@@ -19,8 +20,8 @@ void target_note_damage(const struct target *target, struct partial *partial)
         text_append(&cause, " at least its last ");
         text_append_size(&cause, target->bytes_cut_off);
     }
-    text_format(&cause, " (%s)", target->is_unverified ? "copy it again" : CUT_OFF_REMEDY);
-    if (partial->cause[0] && !strstr(partial->cause, CUT_OFF_REMEDY))
+    text_format(&cause, " (%s)", target->is_unverified ? "copy it again" : remedy);
+    if (partial->cause[0] && !strstr(partial->cause, remedy))
         text_format(&cause, "; %.200s", partial->cause);
     partial->places = max_u64(partial->places, 1);
     snprintf(partial->cause, sizeof(partial->cause), "%s", text_string(&cause));

@@ -66,6 +66,17 @@ struct error *target_window(struct target *target, uint64_t address, uint64_t si
                    : target->source->window(target, address, size, window);
 }
 
+struct error *target_supply_window(struct target *target, const struct mapping *mapping,
+                                   uint64_t size, struct window *window)
+{
+    if (!mapping || !mapping->path || !target->supply_pages || (mapping->permissions & MAY_WRITE))
+        return NULL;
+    struct bytes supplied = {0};
+    TRY(target->supply_pages(target->supplier_context, mapping, window->address, &supplied));
+    window->bytes = bytes_slice(supplied, 0, min_u64(size, mapping->end - window->address));
+    return NULL;
+}
+
 struct error *target_span(struct target *target, uint64_t address, uint64_t size,
                           struct window *window)
 {

@@ -45,6 +45,9 @@ struct target_overlay {
 typedef struct error *page_supplier(void *context, const struct mapping *mapping, uint64_t address,
                                     struct bytes *bytes);
 
+// A function namer gives the name and the start of the function at an address, or NULL.
+typedef const char *function_namer(void *context, uint64_t address, uint64_t *start);
+
 // This says how full the process's cgroup is, at the level that is nearest to its limit. Page cache
 // does not count as used.
 struct container_memory {
@@ -56,6 +59,21 @@ struct container_memory {
 struct target_clocks {
     uint64_t wall;
     uint64_t monotonic;
+};
+
+// These two are what the system told the dumper, if the format has a place for it. Each member is 0
+// or NULL if unknown.
+struct recorded_machine {
+    const char *release; // This is the system's version.
+    uint64_t cpu_count;
+    uint64_t physical_memory;
+    uint64_t page_size;
+};
+
+struct recorded_usage {
+    uint64_t resident;
+    uint64_t peak_resident;
+    uint64_t private_committed;
 };
 
 // A dump that has a list of its modules gives these. In any other they are found by their headers.
@@ -79,6 +97,8 @@ struct target {
     const char *command_line; // It ends in "…" if there may be more, and is NULL if unknown.
     uint64_t pid;             // It is 0 if unknown.
     struct target_clocks clocks;
+    struct recorded_machine machine;
+    struct recorded_usage usage;
     struct bytes auxiliary_vector;
     mapping_vector mappings;            // They are in address order.
     thread_vector threads;              // The one that took the fatal signal comes first.
@@ -87,6 +107,8 @@ struct target {
     struct container_memory container;  // Only a snapshot records it; see target_read_container().
     struct arena arena;
 
+    const char *omission;   // This names what a small dump leaves out, and is NULL for any other.
+    bool omits_mappings;    // An address that is in no mapping may have been mapped all the same.
     uint64_t bytes_cut_off; // This many bytes are missing from the end of the dump.
     bool is_unverified;     // The dump's compressed stream ended before its checksum.
     address_ranges zeroed;  // Here the dumper wrote zeros for memory that it could not read.
@@ -96,7 +118,8 @@ struct target {
     const char *executable_link; // It opens a live process's program even if that was deleted.
 
     page_supplier *supply_pages;
-    void *supplier_context;
+    function_namer *name_function;
+    void *supplier_context; // Both of those take this.
 };
 
 void target_destroy(struct target *target);
@@ -107,6 +130,11 @@ void target_remove_overlay(struct target *target, struct target_overlay *overlay
 
 // The result is NULL if the source answers for the address.
 struct target_overlay *target_overlay_at(const struct target *target, uint64_t address);
+
+// A source calls this for an address that it lacks, in a mapping that may be NULL. This points the
+// window at the file behind the mapping, and leaves it empty if no file vouches for those bytes.
+struct error *target_supply_window(struct target *target, const struct mapping *mapping,
+                                   uint64_t size, struct window *window) MUST_CHECK;
 
 // The result is false, too, if the page that has the address is missing.
 bool target_page_is_zeros(struct target *target, uint64_t address);

@@ -1,6 +1,7 @@
 #include "core/target/thread_block.h"
 
 #include "core/base/map.h"
+#include "core/target/system.h"
 
 enum {
     LARGEST_BLOCK = 2304, // This is the size of glibc's block.
@@ -141,6 +142,11 @@ static struct address_range read_stack(struct target *target, uint64_t block)
 }
 
 struct address_range thread_find_stack(struct target *target, const struct thread *thread)
+{
+    return system_of(target)->find_stack(target, thread);
+}
+
+struct address_range thread_block_find_stack(struct target *target, const struct thread *thread)
 {
     uint64_t block = block_of(target, thread);
     uint64_t pointer = thread->registers.values[target->arch->sp];

@@ -14,5 +14,8 @@ struct error *thread_blocks_examine(struct target *target, uint64_t dump_size) M
 // has cut it in pieces. The range may begin with a guard, and is empty if the stack is not mapped.
 struct address_range thread_find_stack(struct target *target, const struct thread *thread);
 
+// This is how Linux does that, by the thread's block.
+struct address_range thread_block_find_stack(struct target *target, const struct thread *thread);
+
 // This says whether the target lacks the innermost or the outermost part of the thread's stack.
 bool thread_lacks_stack(struct target *target, const struct thread *thread);

@@ -2,10 +2,9 @@
 
 #include <inttypes.h>
 
-#include "core/base/signal_names.h"
-#include "core/formats/packed/file_kind.h"
 #include "core/heap/walk/heap.h"
 #include "core/stack/fault.h"
+#include "core/target/system.h"
 #include "repl/render/renderer.h"
 
 #define OVERVIEW_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
@@ -62,8 +61,11 @@ struct error *overview_list_lacks(struct program *program, struct text *lines)
     if (program->target->bytes_cut_off) {
         text_append(lines, "the last ");
         text_append_size(lines, program->target->bytes_cut_off);
-        text_append(lines, " of the dump; " CUT_OFF_REMEDY "\n");
+        text_format(lines, " of the dump; %s\n", system_of(program->target)->cut_off_remedy);
     }
+    if (program->target->omission)
+        text_format(lines, "%s; %s\n", program->target->omission,
+                    target_full_dump_remedy(program->target));
     if (program->target->zeroed.count > 0)
         text_format(lines, "some threads' stacks: 0x%" PRIx64 " " ZEROED_STACK_EXPLANATION "\n",
                     program->target->zeroed.items[0].start);
@@ -115,8 +117,9 @@ static struct error *describe_crash(struct program *program, struct text *text)
         TRY(program_find_fault(program, &fault));
     if (fault.thread)
         text_format(text, "%s in thread %" PRIu64,
-                    fault.is_stack_overflow ? "stack overflow"
-                                            : fatal_signal_name(fault.signal.number, name),
+                    fault.is_stack_overflow
+                        ? "stack overflow"
+                        : system_of(program->target)->name_signal(&fault.signal, name),
                     fault.thread->id);
     return NULL;
 }

@@ -118,31 +118,43 @@ static enum system_wait find_system_wait(const struct registers *registers, uint
     return SYSTEM_WAIT_NONE;
 }
 
+static const unsigned system_v_arguments[] = {X86_64_RDI, X86_64_RSI, X86_64_RDX,
+                                              X86_64_RCX, X86_64_R8,  X86_64_R9};
+static const unsigned windows_arguments[] = {X86_64_RCX, X86_64_RDX, X86_64_R8, X86_64_R9};
+
+#define SAVED_IN_BOTH_CONVENTIONS                                                                  \
+    (1U << X86_64_RBX | 1U << X86_64_RBP | 1U << X86_64_R12 | 1U << X86_64_R13 |                   \
+     1U << X86_64_R14 | 1U << X86_64_R15)
+
+#define PROCESSOR                                                                                  \
+    .name = "x86-64", .machine = EM_X86_64, .registers = registers,                                \
+    .unwound_registers = X86_64_RIP + 1, .pc = X86_64_RIP, .sp = X86_64_RSP,                       \
+    .frame_pointer = X86_64_RBP, .result = X86_64_RAX, .first_vector = X86_64_XMM0,                \
+    .vector_count = 16, .first_vector_in_dwarf = 17, .vectors_offset = 160, .vector_size = 16,     \
+    .capstone_arch = CS_ARCH_X86, .capstone_mode = CS_MODE_64, .longest_instruction = 15
+
 const struct arch arch_x86_64 = {
-    .name = "x86-64",
-    .machine = EM_X86_64,
-    .registers = registers,
+    PROCESSOR,
     .register_count = ARRAY_SIZE(registers),
     .kernel_slots = 27,
-    .unwound_registers = X86_64_RIP + 1,
-    .callee_saved = 1U << X86_64_RBX | 1U << X86_64_RBP | 1U << X86_64_R12 | 1U << X86_64_R13 |
-                    1U << X86_64_R14 | 1U << X86_64_R15,
-    .pc = X86_64_RIP,
-    .sp = X86_64_RSP,
-    .frame_pointer = X86_64_RBP,
+    .callee_saved = SAVED_IN_BOTH_CONVENTIONS,
+    .arguments = system_v_arguments,
+    .argument_count = ARRAY_SIZE(system_v_arguments),
+    .red_zone = 128,
     .thread_pointer = X86_64_FS_BASE,
     .perf_register_mask = 0xff01ff,
     .perf_registers = perf_registers,
-    .result = X86_64_RAX,
-    .first_vector = X86_64_XMM0,
-    .vector_count = 16,
-    .first_vector_in_dwarf = 17,
-    .vectors_offset = 160,
-    .vector_size = 16,
     .relative_relocation = R_X86_64_RELATIVE,
-    .capstone_arch = CS_ARCH_X86,
-    .capstone_mode = CS_MODE_64,
-    .longest_instruction = 15,
     .has_clone_call = has_clone_call,
     .find_system_wait = find_system_wait,
+};
+
+// A call preserves xmm6 to xmm15 too, but unwinding does not bring them back.
+const struct arch arch_x86_64_windows = {
+    PROCESSOR,
+    .register_count = ARRAY_SIZE(registers) - 1, // The last one is Linux's alone.
+    .callee_saved = SAVED_IN_BOTH_CONVENTIONS | 1U << X86_64_RSI | 1U << X86_64_RDI,
+    .arguments = windows_arguments,
+    .argument_count = ARRAY_SIZE(windows_arguments),
+    .thread_pointer = X86_64_GS_BASE,
 };

@@ -70,9 +70,15 @@ static struct signal_record identify(struct target *target, const struct saved_c
                                      const struct registers *registers)
 {
     if (is_info_credible(saved, registers))
-        return (struct signal_record){saved->number, true, saved->code, saved->address};
+        return (struct signal_record){.number = saved->number,
+                                      .has_details = true,
+                                      .code = saved->code,
+                                      .fault_address = saved->address};
     if (saved->trap == PAGE_FAULT && !follows_system_call(target, registers))
-        return (struct signal_record){SIGSEGV, true, SIGNAL_CODE_UNKNOWN, saved->faulted_address};
+        return (struct signal_record){.number = SIGSEGV,
+                                      .has_details = true,
+                                      .code = SIGNAL_CODE_UNKNOWN,
+                                      .fault_address = saved->faulted_address};
     return (struct signal_record){0};
 }
 

@@ -1,11 +1,11 @@
 // These rules say why the process died, and what filled the memory that ran out.
 #include <inttypes.h>
 
-#include "core/base/signal_names.h"
 #include "core/diagnosis/crash.h"
 #include "core/diagnosis/rules/room.h"
 #include "core/diagnosis/rules/rules.h"
 #include "core/stack/thread_label.h"
+#include "core/target/system.h"
 
 enum {
     SHOWN_FRAMES = 6,
@@ -68,7 +68,7 @@ static void describe_death(const struct crash *crash, struct text *summary)
     const struct fatal_error *fatal = crash->fatal;
     const struct fault *fault = crash->fault;
     char name[SIGNAL_NAME_SIZE];
-    const char *signal = fatal_signal_name(crash->signal, name);
+    const char *signal = system_of(crash->program->target)->name_signal(&crash->signal, name);
     bool is_bare_signal = fatal->is_signal && string_equal(crash->reason, "signal") && signal;
     text_format(summary, "The process crashed: %s", is_bare_signal ? signal : crash->reason);
     if (fatal->type)

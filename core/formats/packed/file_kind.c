@@ -7,7 +7,8 @@
 #include "core/files/mapped_file.h"
 #include "core/formats/elf/core_header.h"
 
-#define HOW_TO_DUMP "give an ELF core written by `snapshot`, the kernel, gcore or createdump"
+#define HOW_TO_DUMP                                                                                \
+    "give an ELF core written by `snapshot`, the kernel, gcore or createdump, or a minidump"
 #define MAGIC(TEXT)                                                                                \
     {                                                                                              \
         (const uint8_t *)(TEXT), sizeof(TEXT) - 1                                                  \
@@ -16,11 +17,11 @@
 struct kind {
     struct bytes magic;
     const char *name;
-    const char *remedy;
+    const char *remedy; // It is NULL if coredig reads the kind.
 };
 
 static const struct kind kinds[] = {
-    {MAGIC("MDMP"), "a Windows minidump", "open it with WinDbg or dotnet-dump on Windows"},
+    {MAGIC("MDMP"), "a Windows minidump", NULL},
     {MAGIC("PAGEDU"), "a dump of the Windows kernel", "open it with WinDbg"},
     {MAGIC("\xcf\xfa\xed\xfe"), "a Mach-O file, from macOS", "open it with lldb"},
     {MAGIC("\xce\xfa\xed\xfe"), "a Mach-O file, from macOS", "open it with lldb"},
@@ -130,9 +131,11 @@ struct error *file_kind_require_dump(const char *path, struct bytes start)
     if (bytes_start_with(start, (struct bytes)MAGIC(ELFMAG)))
         return check_elf(path, start);
     const struct kind *kind = find_kind(start);
+    if (kind && !kind->remedy)
+        return NULL;
     if (kind)
-        return error_create(ERROR_USAGE, "%s is %s, not a core dump of Linux; %s", path, kind->name,
-                            kind->remedy);
+        return error_create(ERROR_USAGE, "%s is %s, not a core dump or a minidump; %s", path,
+                            kind->name, kind->remedy);
     return error_create(ERROR_USAGE, "%s is not a core dump; " HOW_TO_DUMP, path);
 }
 

@@ -16,8 +16,8 @@ const char *file_kind_name_precious(struct bytes start);
 // This says whether the file is an ELF program or library, as opposed to a dump.
 bool file_is_executable(const char *path);
 
-// Unless the file is a core of a processor that coredig reads, this fails with an error that says
-// what the file is and what to do instead.
+// Unless the file is a minidump, or a core of a processor that coredig reads, this fails with an
+// error that says what the file is and what to do instead.
 struct error *file_kind_require_dump(const char *path, struct bytes start) MUST_CHECK;
 
 #define CUT_OFF_REMEDY                                                                             \

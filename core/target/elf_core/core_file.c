@@ -53,15 +53,8 @@ static struct error *core_window(struct target *target, uint64_t address, uint64
     }
 
     const struct mapping *mapping = target_find_mapping(target, address);
-    if (!mapping || !mapping->path || !target->supply_pages || (mapping->permissions & MAY_WRITE))
-        return missing(segment, mapping, address);
-    struct bytes supplied = {0};
-    TRY(target->supply_pages(target->supplier_context, mapping, address, &supplied));
-    if (supplied.size == 0)
-        return missing(segment, mapping, address);
-    window->bytes.data = supplied.data;
-    window->bytes.size = min_u64(min_u64(size, supplied.size), mapping->end - address);
-    return NULL;
+    TRY(target_supply_window(target, mapping, size, window));
+    return window->bytes.size > 0 ? NULL : missing(segment, mapping, address);
 }
 
 static void core_destroy(struct target *target)

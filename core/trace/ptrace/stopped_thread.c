@@ -99,8 +99,10 @@ void stopped_thread_add_signal(struct thread *thread)
 {
     siginfo_t details;
     if (ptrace(PTRACE_GETSIGINFO, (pid_t)thread->id, NULL, &details) == 0)
-        thread->signal = (struct signal_record){details.si_signo, true, details.si_code,
-                                                (uintptr_t)details.si_addr};
+        thread->signal = (struct signal_record){.number = details.si_signo,
+                                                .has_details = true,
+                                                .code = details.si_code,
+                                                .fault_address = (uintptr_t)details.si_addr};
 }
 
 const char *running_thread_name(struct running_names *names, const struct target *target,

@@ -1,7 +1,7 @@
 // These commands show why the process died, and any one exception in the same form.
 
 #include "core/diagnosis/crash.h"
-#include "core/base/signal_names.h"
+#include "core/target/system.h"
 #include "repl/commands/commands.h"
 
 #define CRASH_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                  \
@@ -37,11 +37,12 @@ static struct error *emit_crash(void *context, const struct crash *crash)
     const struct fault *fault = crash->fault;
     const struct frame *frame = &crash->frame;
     const char *source = crash->source.data;
+    const struct system *system = system_of(call->program->target);
     char name[SIGNAL_NAME_SIZE];
     return emit(
         call, crash_row, .reason = cell_text(crash->reason),
-        .signal = cell_text(fatal_signal_name(crash->signal, name)),
-        .code = cell_text(fault ? fault_code_name(fault) : NULL),
+        .signal = cell_text(system->name_signal(&crash->signal, name)),
+        .code = cell_text(fault ? system->name_code(&fault->signal) : NULL),
         .thread = cell_if(fatal->thread, cell_unsigned(fatal->thread)),
         .thread_name = cell_text(crash->thread_name),
         .fault_address = fault && fault->has_address ? cell_address(fault->signal.fault_address)

@@ -1,7 +1,7 @@
 // These commands list and select threads, and show their registers.
 
-#include "core/base/signal_names.h"
 #include "core/hangs/waits.h"
+#include "core/target/system.h"
 #include "core/target/thread_block.h"
 #include "core/threads/roles.h"
 #include "repl/commands/commands.h"
@@ -130,7 +130,9 @@ static struct error *emit_thread(struct call *call, const struct waits *waits,
         .thread = cell_unsigned(thread->id), .current = cell_bool(current),
         .name = cell_text(thread->name), .state = cell_text(managed->state),
         .managed = cell_if(thread->is_described, cell_bool(managed->is_managed)),
-        .signal = cell_text(platform ? fatal_signal_name(platform->signal.number, signal) : NULL),
+        .signal = cell_text(
+            platform ? system_of(call->program->target)->name_signal(&platform->signal, signal)
+                     : NULL),
         .exception = cell_text(exception), .function = cell_text(frame ? frame->function : NULL),
         .thread_name = cell_text(thread->name), .managed_id = managed->managed_id,
         .role = cell_text(thread_role(program, thread)), .virtual = cell_bool(thread->is_virtual),

@@ -1,0 +1,41 @@
+// A struct system has what differs between operating systems. A calling convention depends on the
+// processor too, so it is part of the target's struct arch.
+#pragma once
+
+#include "core/base/signal_names.h"
+#include "core/target/target.h"
+
+struct system {
+    const char *name; // This is the `system` of `info`.
+
+    // Each of these ends a message, after a semicolon.
+    const char *cut_off_remedy;
+    const char *full_dump_remedy;
+
+    // These are as target_base_name(), thread_system_wait() and thread_find_stack().
+    const char *(*base_name)(const char *path);
+    enum system_wait (*find_wait)(const struct target *target, const struct thread *thread,
+                                  uint64_t *argument);
+    struct address_range (*find_stack)(struct target *target, const struct thread *thread);
+
+    // This says whether a module of this name is the C library, or lies between it and the kernel.
+    bool (*is_c_library)(const char *module);
+
+    // The name reads "SIGSEGV" or "STATUS_ACCESS_VIOLATION". It is NULL unless the signal is fatal.
+    const char *(*name_signal)(const struct signal_record *signal, char name[SIGNAL_NAME_SIZE]);
+
+    // The name reads "SEGV_MAPERR" or "write". It is NULL if the code is unknown.
+    const char *(*name_code)(const struct signal_record *signal);
+
+    // This appends what the signal means, in words that hold no data of the process but names.
+    void (*explain_signal)(struct target *target, const struct signal_record *signal,
+                           struct text *text);
+};
+
+extern const struct system system_linux;
+extern const struct system system_windows;
+
+static inline const struct system *system_of(const struct target *target)
+{
+    return target->system == SYSTEM_WINDOWS ? &system_windows : &system_linux;
+}
