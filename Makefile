@@ -118,7 +118,7 @@ demo:
 # The matrix is quick, pairwise or full.
 MATRIX ?= pairwise
 define run_tests
-	@scripts/dev/setup build dotnet test
+	@scripts/dev/setup build dotnet test windows
 	@$(SUBMAKE) -s BUILD=$(1) $(3) $(1)/coredig $(1)/unit-tests $(1)/damage
 	$(1)/unit-tests
 	$(call PYTEST,$(1)) --matrix $(2) --numprocesses $(JOBS) --dist loadfile $(PYTEST_FLAGS)
@@ -149,14 +149,14 @@ test-threads:
 
 SECONDS ?= 600
 fuzz:
-	@scripts/dev/setup build dotnet test fuzz
+	@scripts/dev/setup build dotnet test windows fuzz
 	@$(SUBMAKE) -s all
 	@$(SUBMAKE) -s CC=clang BUILD=$(BUILD)/fuzz CFLAGS='$(SANITIZERS) -fsanitize=fuzzer-no-link' \
 		$(FUZZ_TARGETS:$(BUILD)/%=$(BUILD)/fuzz/%)
 	COREDIG=$(abspath $(BUILD))/coredig $(PYTHON) -m tests.fuzz $(BUILD)/fuzz $(SECONDS) $(ONLY)
 
 bench:
-	@scripts/dev/setup build dotnet test
+	@scripts/dev/setup build dotnet test windows
 	@$(SUBMAKE) -s all $(BUILD)/read-floor $(BUILD)/build-graph
 	COREDIG=$(abspath $(BUILD))/coredig $(PYTHON) -m tests.bench $(ONLY)
 

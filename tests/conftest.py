@@ -79,6 +79,26 @@ DUMPS["full"] = [
     *in_turn(variants("shared", [10]), ("kernel", "collect")),
 ]
 
+# These run under wine, and Microsoft's writer dumps them.
+WINDOWS = {"quick": []}
+WINDOWS["pairwise"] = [
+    Variant(10, "workstation", "windows_aot"),
+    Variant(10, "workstation", "windows_coreclr"),
+]
+WINDOWS["full"] = [
+    *WINDOWS["pairwise"],
+    Variant(8, "server", "windows_aot"),
+    Variant(8, "workstation", "windows_stripped"),
+    Variant(9, "workstation", "windows_aot"),
+    Variant(9, "server", "windows_stripped"),
+    Variant(10, "server", "windows_stripped"),
+    Variant(8, "server", "windows_coreclr"),
+    Variant(9, "workstation", "windows_coreclr"),
+    Variant(10, "server", "windows_coreclr"),
+]
+for size, builds in WINDOWS.items():
+    DUMPS[size] += in_turn(builds, ["full"])
+
 
 # Tests that hold on any runtime also take these as `planted`.
 JAVA_DUMPS = {"quick": []}

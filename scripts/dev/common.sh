@@ -31,3 +31,8 @@ find_dotnet() {
     done
     return 1
 }
+
+# Prints the path of a program, or fails. Debian puts a version after the names of LLVM's.
+find_program() {
+    command -v "$1" || compgen -c "$1-" | grep -x -- "$1-[0-9]*" | sort -V | tail -n 1 | xargs -r which | grep .
+}

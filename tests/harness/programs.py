@@ -1,7 +1,6 @@
 """Builds the test programs, runs them and dumps them."""
 
 import ctypes
-import functools
 import json
 import os
 import resource
@@ -12,31 +11,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parents[2]
+from . import windows
+from .cache import ROOT, TIMEOUT, Unavailable, ask_script
+
 RELEASE = "df161e1"
 COREDIG = os.environ.get("COREDIG", str(ROOT / "build/coredig"))
-TIMEOUT = 60
-
-
-class Unavailable(Exception):
-    """This machine cannot make the input: a skip, but a failure under CI."""
-
-
-@functools.cache
-def ask_script(name, *arguments):
-    done = subprocess.run(
-        [ROOT / "scripts/dev" / name, *map(str, arguments)], capture_output=True, text=True
-    )
-    if "DK was found" in done.stderr:
-        raise Unavailable(done.stderr)
-    assert done.returncode == 0, done.stderr
-    return Path(done.stdout.strip())
 
 
 def publish(name, version=10, collector="workstation", form="aot"):
     if form == "shared":
         use_the_sdks_runtime()
-    return ask_script("publish", name, version, collector, form)
+    script = "publish-windows" if form.startswith("windows_") else "publish"
+    return ask_script(script, name, version, collector, form)
 
 
 def use_the_sdks_runtime():
@@ -62,7 +48,7 @@ def dotnet_dump():
 
 
 class Variant(NamedTuple):
-    """One way to publish a program; scripts/dev/publish explains the members."""
+    """One way to publish a program; scripts/dev/publish and publish-windows explain the members."""
 
     version: object
     collector: str
@@ -77,16 +63,26 @@ class Variant(NamedTuple):
         return int(str(self.version).split(".")[0])
 
     @property
+    def system(self):
+        return "windows" if self.form.startswith("windows_") else "linux"
+
+    @property
+    def plain_form(self):
+        """The form, whatever the system."""
+        return self.form.removeprefix("windows_")
+
+    @property
     def runtime(self):
-        return "nativeaot" if self.form in ("aot", "stripped") else "coreclr"
+        return "nativeaot" if self.plain_form in ("aot", "stripped") else "coreclr"
 
     @property
     def features(self):
         """What a test may say that it needs."""
         by_form = {"aot": {"names", "dwarf"}, "stripped": set(), "single": {"names"}}
         arrangement = "segments" if "segments" in self.collector else "regions"
-        lines = [] if self.form == "stripped" else ["lines"]
-        return {self.runtime, arrangement, *lines, *by_form.get(self.form, {"names", "dac"})}
+        lines = [] if self.plain_form == "stripped" else ["lines"]
+        of_form = by_form.get(self.plain_form, {"names", "dac"})
+        return {self.runtime, self.system, arrangement, *lines, *of_form}
 
 
 def with_debug_file(executable):
@@ -152,16 +148,21 @@ def build_release():
 
 
 class Process:
-    """A program that reports a line of JSON when it is ready, and after each command."""
+    """A program that reports a line of JSON when it is ready, and after each command.
+
+    An .exe runs under wine. Its dumpers are the keys of windows.DUMP_TYPES.
+    """
 
     def __init__(self, executable, folder, *arguments, environment=None, reports=True, prefix=()):
         self.executable = executable
         self.folder = Path(folder) / "run"
         self.folder.mkdir()
+        self.is_windows = str(executable).endswith(".exe")
+        inherited = windows.wine_environment() if self.is_windows else os.environ
         self.child = subprocess.Popen(
-            [*prefix, executable, *arguments],
+            [*prefix, *(["wine"] if self.is_windows else []), executable, *arguments],
             cwd=self.folder,
-            env={**os.environ, **(environment or {})},
+            env={**inherited, **(environment or {})},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -176,6 +177,9 @@ class Process:
 
     def __exit__(self, *exception):
         self.child.kill()
+        if self.is_windows:
+            # A wineserver that it has started may hold the pipe open, for the sake of others.
+            self.child.stdout.close()
         self.child.communicate()
 
     def read_report(self):
@@ -190,6 +194,8 @@ class Process:
         return self.read_report()
 
     def as_dump(self, core):
+        if self.is_windows:
+            windows.put_pdb_beside(core, self.executable)
         return Dump(core, self.executable, self.report)
 
     def wait_for_core(self):
@@ -200,6 +206,11 @@ class Process:
 
     def dump(self, dumper, name="dump", timeout=TIMEOUT):
         core = self.folder.parent / name
+        if self.is_windows:
+            # Most tests name a dumper of Linux's only to get a whole dump.
+            kind = dumper if dumper in windows.DUMP_TYPES else "full"
+            windows.write_dump(self.report["pid"], kind, core, timeout)
+            return self.as_dump(core)
         if dumper == "kernel":
             require_kernel_dumps()
             # CoreCLR's handler takes the first signal, and only removes itself.

@@ -6,6 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
+from . import windows
 from .programs import TIMEOUT, dotnet_dump, publish
 from .tools import by, column, row, rows
 
@@ -36,6 +37,12 @@ def clrmd_command(dump):
 
 
 def clrmd(dump):
+    if dump.variant.system == "windows":
+        reader = publish("Reference", form="windows_coreclr")
+        files = (dump.core, dump.executable.parent / "mscordaccore.dll")
+        return json.loads(
+            windows.run(reader, *map(windows.windows_path, files), timeout=5 * TIMEOUT)
+        )
     return json.loads(subprocess.check_output(clrmd_command(dump), timeout=5 * TIMEOUT))
 
 

@@ -1,0 +1,23 @@
+"""Asks the scripts of scripts/dev for what they keep in the cache."""
+
+import functools
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+TIMEOUT = 60
+
+
+class Unavailable(Exception):
+    """This machine cannot make the input: a skip, but a failure under CI."""
+
+
+@functools.cache
+def ask_script(name, *arguments):
+    done = subprocess.run(
+        [ROOT / "scripts/dev" / name, *map(str, arguments)], capture_output=True, text=True
+    )
+    if "DK was found" in done.stderr or "Windows programs was found" in done.stderr:
+        raise Unavailable(done.stderr)
+    assert done.returncode == 0, done.stderr
+    return Path(done.stdout.strip())
