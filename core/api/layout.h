@@ -1,6 +1,6 @@
 // This header holds a runtime's layout as data. Each address, offset and size is a row, resolved on
 // first use from the best source at hand: what the runtime publishes, then symbols and DWARF, then
-// disassembly or a search, then a table by version. A row remembers its source.
+// disassembly or a search, then a table by platform and version. A row remembers its source.
 #pragma once
 
 #include "core/api/modules.h"
@@ -30,12 +30,31 @@ struct layout_default {
     uint64_t value;
 };
 
+// A platform is a system on a processor. These are bits, for those other than Linux on x86-64.
+enum layout_platform {
+    PLATFORM_WINDOWS_X86_64 = 1 << 0,
+};
+
+struct layout_exception {
+    unsigned platforms;
+    struct layout_default defaults[3];
+};
+
+// One of these two goes among the members of a spec. With neither, it has no default on Windows.
+#define WINDOWS_TOO .also_on = PLATFORM_WINDOWS_X86_64
+#define ON_WINDOWS(...) .exceptions = {{PLATFORM_WINDOWS_X86_64, {__VA_ARGS__}}}
+
 struct layout_spec {
     const char *name;
     enum layout_kind kind;
     const char *published[2]; // These are its keys in the runtime's own description.
     const char *native;       // A leading "::" stands for the layout's scope.
+
+    // These hold for Linux on x86-64, and for the platforms in `also_on`. Any other platform has
+    // only what an exception gives it.
     struct layout_default defaults[3];
+    unsigned also_on;
+    struct layout_exception exceptions[1];
 };
 
 // A large layout has sections, so that each part of a plugin can keep its own rows. The rows of

@@ -70,6 +70,20 @@ static struct error *from_binary(const struct layout *layout, const struct layou
     return from_dwarf(layout->sources.module, name.data, row);
 }
 
+// The result has as many entries as a spec's own defaults, or is NULL.
+static const struct layout_default *defaults_of(const struct layout *layout,
+                                                const struct layout_spec *spec)
+{
+    const struct module *module = layout->sources.module;
+    if (!module || target_system(module->owner->target) == SYSTEM_LINUX)
+        return spec->defaults;
+    array_each (exception, spec->exceptions) {
+        if (exception->platforms & PLATFORM_WINDOWS_X86_64)
+            return exception->defaults;
+    }
+    return spec->also_on & PLATFORM_WINDOWS_X86_64 ? spec->defaults : NULL;
+}
+
 static struct error *resolve(struct layout *layout, size_t index)
 {
     const struct layout_spec *spec = spec_of(layout, index);
@@ -94,9 +108,10 @@ static struct error *resolve(struct layout *layout, size_t index)
         row->source = SOURCE_NOT_TRIED;
     if (row->source != SOURCE_NONE)
         return error;
-    array_each (known, spec->defaults) {
-        if (known->since && known->since <= sources->version)
-            *row = (struct layout_row){known->value, SOURCE_TABLE};
+    const struct layout_default *known = defaults_of(layout, spec);
+    for (size_t i = 0; known && i < ARRAY_SIZE(spec->defaults); i++) {
+        if (known[i].since && known[i].since <= sources->version)
+            *row = (struct layout_row){known[i].value, SOURCE_TABLE};
     }
     return NULL;
 }

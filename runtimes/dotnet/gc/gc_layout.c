@@ -1,11 +1,14 @@
-// This table says where the collector keeps things. Defaults are by .NET version.
+// This table says where the collector keeps things. Defaults are by .NET version, and are the same
+// on Linux and Windows.
 
 #include "runtimes/dotnet/gc/gc.h"
 
 // Native AOT publishes these, and CoreCLR does not.
 #define PUBLISHED_AS(NAME, KEY, VALUE)                                                             \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .published = {KEY}, .defaults = { {8, (VALUE)} }    \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .published = {KEY}, WINDOWS_TOO, .defaults = {      \
+            {8, (VALUE)}                                                                           \
+        }                                                                                          \
     }
 #define PUBLISHED(NAME, VALUE) PUBLISHED_AS(NAME, NAME, VALUE)
 
@@ -21,11 +24,14 @@
 
 #define MEMBER(NAME, VALUE)                                                                        \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .native = "::" NAME, .defaults = { {8, (VALUE)} }   \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .native = "::" NAME, WINDOWS_TOO, .defaults = {     \
+            {8, (VALUE)}                                                                           \
+        }                                                                                          \
     }
 #define SIZE(NAME, VALUE)                                                                          \
     {                                                                                              \
-        .name = "sizeof " NAME, .kind = LAYOUT_SIZE, .native = "::" NAME, .defaults = {            \
+        .name = "sizeof " NAME, .kind = LAYOUT_SIZE, .native = "::" NAME, WINDOWS_TOO,             \
+        .defaults = {                                                                              \
             {8, (VALUE)}                                                                           \
         }                                                                                          \
     }
@@ -34,14 +40,16 @@
 // so has no scope.
 #define SHARED_MEMBER(NAME, ...)                                                                   \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), .defaults = { __VA_ARGS__ }       \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), WINDOWS_TOO, .defaults = {        \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
     }
 
 // GcDacVars is a versioned interface, so the members that a runtime does not list can come from a
 // table: the heap walk then needs no DWARF.
 #define FIXED(NAME, KIND, VALUE)                                                                   \
     {                                                                                              \
-        .name = (NAME), .kind = (KIND), .defaults = { {8, (VALUE)} }                               \
+        .name = (NAME), .kind = (KIND), WINDOWS_TOO, .defaults = { {8, (VALUE)} }                  \
     }
 
 // This is a method's index in IGCHeap's vtable. Releases only add to the end of that.
