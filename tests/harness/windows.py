@@ -1,4 +1,4 @@
-"""Runs Windows programs under wine, dumps them with Microsoft's writer, and asks WinDbg's engine."""
+"""Runs Windows programs under wine, dumps them with Microsoft's writer, and asks WinDbg."""
 
 import os
 import re

@@ -63,6 +63,16 @@ struct error *gc_disassemble_method(struct dotnet_gc *gc, enum gc_row method, in
     return module_disassemble_body(gc->layout.sources.module, start, code);
 }
 
+bool gc_loads_argument(const struct dotnet_gc *gc, const struct instruction *instruction,
+                       unsigned position)
+{
+    static const char *const names[] = {
+        [X86_64_RDI] = "rdi", [X86_64_RSI] = "rsi", [X86_64_RCX] = "rcx", [X86_64_RDX] = "rdx"};
+    unsigned number = target_argument_register(gc->target, position);
+    return number < ARRAY_SIZE(names) && names[number] &&
+           string_equal(instruction->destination, names[number]);
+}
+
 // The result is 0 unless the method uses exactly one variable.
 static uint64_t only_variable(struct dotnet_gc *gc, uint64_t vtable, enum gc_row method)
 {
@@ -117,20 +127,31 @@ static const struct rule {
     unsigned access_size;
     unsigned place;
     unsigned count;
+    bool needs_clang; // Another compiler may come to the variables in another order.
 } rules[] = {
-    {GC_SETTINGS, GC_GET_COUNT, ANY_ACCESS, 0, 1},
-    {GC_SUSPENDING, GC_SET_IN_PROGRESS, ANY_ACCESS, 0, 1},
-    {GC_STARTED, GC_IS_IN_PROGRESS, ANY_ACCESS, 1, 2},
-    {GC_TOTAL_PAUSE, GC_GET_TOTAL_PAUSE, ANY_ACCESS, 0, 1},
-    {GC_ALLOCATED_LARGE, GC_GET_TOTAL_ALLOCATED_BYTES, sizeof(uint64_t), 0, 2},
-    {GC_ALLOCATED_SMALL, GC_GET_TOTAL_ALLOCATED_BYTES, sizeof(uint64_t), 1, 2},
-    {GC_BACKGROUND_RUNNING, GC_GET_MEMORY_INFO, sizeof(uint32_t), 0, 3},
-    {GC_BACKGROUND_RECORD_INDEX, GC_GET_MEMORY_INFO, sizeof(uint32_t), 1, 3},
+    {GC_SETTINGS, GC_GET_COUNT, ANY_ACCESS, 0, 1, false},
+    {GC_SUSPENDING, GC_SET_IN_PROGRESS, ANY_ACCESS, 0, 1, false},
+    {GC_STARTED, GC_IS_IN_PROGRESS, ANY_ACCESS, 1, 2, false},
+    {GC_TOTAL_PAUSE, GC_GET_TOTAL_PAUSE, ANY_ACCESS, 0, 1, false},
+    {GC_ALLOCATED_LARGE, GC_GET_TOTAL_ALLOCATED_BYTES, sizeof(uint64_t), 0, 2, true},
+    {GC_ALLOCATED_SMALL, GC_GET_TOTAL_ALLOCATED_BYTES, sizeof(uint64_t), 1, 2, true},
+    {GC_BACKGROUND_RUNNING, GC_GET_MEMORY_INFO, sizeof(uint32_t), 0, 3, true},
+    {GC_BACKGROUND_RECORD_INDEX, GC_GET_MEMORY_INFO, sizeof(uint32_t), 1, 3, true},
 };
+
+// Linux's runtimes are compiled with clang, and Windows's with Microsoft's compiler. That one also
+// orders variables as it likes, and moves blocks that seldom run out of their function. The rows
+// that it leaves unknown serve only to follow a running process.
+static bool is_from_clang(const struct dotnet_gc *gc)
+{
+    return target_system(gc->target) == SYSTEM_LINUX;
+}
 
 static struct error *apply_rule(struct dotnet_gc *gc, const struct rule *rule)
 {
     AUTO_VECTOR instructions code = {0};
+    if (rule->needs_clang && !is_from_clang(gc))
+        return NULL;
     TRY(gc_disassemble_method(gc, rule->method, &code));
     struct variables variables = list_variables(gc, &code, rule->access_size);
     if (variables.count == rule->count)
@@ -138,12 +159,11 @@ static struct error *apply_rule(struct dotnet_gc *gc, const struct rule *rule)
     return NULL;
 }
 
-// GetMemoryInfo chooses among the three records, which are neighbours. It then reports the heap's
-// limit, or else the physical memory.
-static struct error *derive_from_memory_info(struct dotnet_gc *gc, enum gc_row row)
+// GetMemoryInfo chooses among the three records, which are neighbours.
+static struct error *derive_records(struct dotnet_gc *gc, enum gc_row row)
 {
-    static const enum gc_row rows[] = {GC_LAST_EPHEMERAL, GC_LAST_FULL_BLOCKING, GC_LAST_BACKGROUND,
-                                       GC_HARD_LIMIT, GC_PHYSICAL_MEMORY};
+    static const enum gc_row rows[] = {GC_LAST_EPHEMERAL, GC_LAST_FULL_BLOCKING,
+                                       GC_LAST_BACKGROUND};
     enum {
         RECORDS = 3
     };
@@ -159,15 +179,51 @@ static struct error *derive_from_memory_info(struct dotnet_gc *gc, enum gc_row r
         if (found.addresses[i] - found.addresses[i - 1] - size > LARGEST_PADDING)
             return NULL;
     }
-    struct variables words = list_variables(gc, &code, sizeof(uint64_t));
-    for (size_t i = 0; i < words.count && found.count < MOST_VARIABLES; i++) {
-        if (!includes(&found, words.addresses[i]))
-            found.addresses[found.count++] = words.addresses[i];
-    }
-    for (size_t i = 0; found.count == ARRAY_SIZE(rows) && i < found.count; i++) {
+    for (size_t i = 0; i < RECORDS; i++) {
         if (rows[i] == row)
             layout_set(&gc->layout, row, found.addresses[i], SOURCE_DISASSEMBLY);
     }
+    return NULL;
+}
+
+// RefreshMemoryLimit stores the physical memory that a call has just returned, before any other
+// word.
+static struct error *derive_physical_memory(struct dotnet_gc *gc, uint64_t *physical)
+{
+    AUTO_VECTOR instructions code = {0};
+    TRY(gc_disassemble_method(gc, GC_REFRESH_MEMORY_LIMIT, &code));
+    bool has_result = false;
+    vector_each (instruction, &code) {
+        if (instruction->stores && instruction->target &&
+            instruction->access_size == sizeof(uint64_t)) {
+            if (has_result && string_ends_with(instruction->text, ", rax"))
+                *physical = instruction->target;
+            break;
+        }
+        has_result = instruction->is_call || (has_result && !instruction->is_branch &&
+                                              !string_ends_with(instruction->destination, "ax"));
+    }
+    return NULL;
+}
+
+// Besides its records, GetMemoryInfo reads two words. One must be the physical memory, and the
+// other is then the heap's limit, in whichever order they come.
+static struct error *derive_limits(struct dotnet_gc *gc, enum gc_row row)
+{
+    AUTO_VECTOR instructions code = {0};
+    uint64_t physical = 0;
+    TRY(derive_physical_memory(gc, &physical));
+    TRY(gc_disassemble_method(gc, GC_GET_MEMORY_INFO, &code));
+    struct variables records = list_variables(gc, &code, ADDRESS_ONLY);
+    struct variables words = list_variables(gc, &code, sizeof(uint64_t));
+    struct variables others = {0};
+    for (size_t i = 0; i < words.count; i++) {
+        if (!includes(&records, words.addresses[i]) && words.addresses[i] != physical)
+            others.addresses[others.count++] = words.addresses[i];
+    }
+    if (includes(&words, physical) && others.count == 1)
+        layout_set(&gc->layout, row, row == GC_HARD_LIMIT ? others.addresses[0] : physical,
+                   SOURCE_DISASSEMBLY);
     return NULL;
 }
 
@@ -181,7 +237,7 @@ static struct error *derive_restriction(struct dotnet_gc *gc)
     TRY(gc_disassemble_method(gc, GC_REFRESH_MEMORY_LIMIT, &code));
     TRY(layout_get(&gc->layout, GC_PHYSICAL_MEMORY, &physical));
     vector_each (instruction, &code) {
-        if (string_equal(instruction->destination, "rdi"))
+        if (gc_loads_argument(gc, instruction, 0))
             argument = instruction->access_size == ADDRESS_ONLY ? instruction->target : 0;
         if (instruction->stores && instruction->target == physical) {
             if (argument)
@@ -257,9 +313,10 @@ struct error *gc_derive_row(void *context, size_t row)
     case GC_LAST_EPHEMERAL:
     case GC_LAST_FULL_BLOCKING:
     case GC_LAST_BACKGROUND:
+        return is_from_clang(gc) ? derive_records(gc, (enum gc_row)row) : NULL;
     case GC_HARD_LIMIT:
     case GC_PHYSICAL_MEMORY:
-        return derive_from_memory_info(gc, (enum gc_row)row);
+        return derive_limits(gc, (enum gc_row)row);
     case GC_MEMORY_IS_RESTRICTED:
         return derive_restriction(gc);
     case GC_HEAP_ALLOCATED_SMALL:

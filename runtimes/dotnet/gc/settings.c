@@ -44,10 +44,13 @@ static struct error *list_from_code(struct dotnet_gc *gc, struct setting_listing
     TRY(gc_disassemble_method(gc, GC_ENUMERATE_CONFIGURATION, &code));
     struct symbol variable = {0};
     uint64_t name = 0;
+    // A value that goes on the stack may pass through any register.
+    bool is_on_stack = target_argument_register(gc->target, 4) == MOST_REGISTERS;
     vector_each (instruction, &code) {
-        if (string_equal(instruction->destination, "rsi"))
+        if (gc_loads_argument(gc, instruction, 1))
             name = instruction->target;
-        if (string_starts_with(instruction->destination, "r8"))
+        if (is_on_stack ? !instruction->is_branch && instruction->target && instruction->access_size
+                        : string_starts_with(instruction->destination, "r8"))
             variable = (struct symbol){instruction->target, instruction->access_size, .name = NULL};
         if (!instruction->is_branch)
             continue;

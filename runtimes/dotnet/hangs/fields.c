@@ -12,6 +12,7 @@ static const struct {
 } fields[] = {
     [THREAD_NAME] = {"_name", 8, 0x20, 0},
     [THREAD_STOPPED] = {"_stopped", 8, 0x40, 0},
+    [THREAD_HANDLE] = {"_osHandle", 8, 0x40, 0},
     [THREAD_ID_OBJECT] = {"_managedThreadId", 8, 0x18, 0},
     [THREAD_ID_NUMBER] = {"_managedThreadId", 4, 0x08, 0},
     [LOCK_OWNER] = {"_owningThreadId", 4, 0x10, 0},

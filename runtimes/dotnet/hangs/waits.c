@@ -226,7 +226,16 @@ static struct error *visit_handle(struct waiter *waiter)
     return visit_mutex(waiter, use);
 }
 
-// On Native AOT a thread that joins has nothing in hand but the other's event.
+// Windows signals a thread's own handle when it ends. On Linux the thread has an event for that.
+static struct error *read_end_handle(struct heap *heap, uint64_t thread, uint64_t *handle)
+{
+    if (target_system(heap_target(heap)) == SYSTEM_WINDOWS)
+        return library_read(heap, thread, THREAD_HANDLE, handle);
+    TRY(library_read(heap, thread, THREAD_STOPPED, handle));
+    return library_read(heap, *handle, WAIT_HANDLE_SAFE, handle);
+}
+
+// On Native AOT a thread that joins has nothing in hand but that handle of the other's.
 static const struct locker *find_joined(const struct waiter *waiter,
                                         const struct heap_object *object)
 {
@@ -234,8 +243,7 @@ static const struct locker *find_joined(const struct waiter *waiter,
     bool is_handle = object_type_matches(heap, object, "*.SafeWaitHandle");
     vector_each (other, &waiter->search->lockers) {
         uint64_t part = other->object;
-        if (is_handle && (error_consume(library_read(heap, part, THREAD_STOPPED, &part)) ||
-                          error_consume(library_read(heap, part, WAIT_HANDLE_SAFE, &part))))
+        if (is_handle && error_consume(read_end_handle(heap, part, &part)))
             continue;
         if (part == object->address && other != waiter->locker)
             return other;

@@ -21,6 +21,7 @@
 #include "runtimes/dotnet/nativeaot/vm/debug_header.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
 #include "runtimes/dotnet/nativeaot/vm/sections.h"
+#include "runtimes/dotnet/nativeaot/vm/system.h"
 #include "runtimes/dotnet/nativeaot/vm/threads.h"
 #include "runtimes/dotnet/nativeaot/x86_64/faults.h"
 #include "runtimes/dotnet/nativeaot/x86_64/frame_pointers.h"
@@ -37,9 +38,12 @@ static struct error *detect(struct program *program, void **instance)
     if (!module)
         return NULL;
     struct nativeaot *aot = ALLOCATED(calloc(1, sizeof(*aot)));
+    static const struct aot_system *const systems[] = {
+        [SYSTEM_LINUX] = &aot_on_linux, [SYSTEM_WINDOWS] = &aot_on_windows};
     *aot = (struct nativeaot){.program = program,
                               .target = program_target(program),
                               .module = module,
+                              .system = systems[target_system(program_target(program))],
                               .debug_header = header};
     module_distrust_unit(module, MANAGED_UNIT);
     *instance = aot;
@@ -157,6 +161,9 @@ static struct error *unwind_frame(void *instance, const struct thread *thread,
                                   const struct physical_frame *frame, struct caller *caller,
                                   bool *stepped)
 {
+    const struct nativeaot *aot = instance;
+    if (aot->system->describes_every_frame)
+        return NULL;
     TRY(fault_unwind(instance, thread, frame, caller, stepped));
     return *stepped ? NULL : frame_pointer_unwind(instance, frame, caller, stepped);
 }

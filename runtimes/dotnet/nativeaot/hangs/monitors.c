@@ -3,6 +3,7 @@
 #include "runtimes/dotnet/hangs/holders.h"
 #include "runtimes/dotnet/hangs/locks.h"
 #include "runtimes/dotnet/hangs/waits.h"
+#include "runtimes/dotnet/nativeaot/vm/system.h"
 
 static struct error *read_table(struct lock_search *search, struct array_contents *entries)
 {
@@ -59,7 +60,10 @@ static struct error *find_mutex_holder(struct lock_search *search, const struct 
     (void)waiter;
     (void)frames;
     struct heap *heap = search->heap;
+    const struct nativeaot *aot = search->instance;
     uint64_t word;
+    if (aot->system->has_kernel_mutexes)
+        return NULL;
     TRY(library_read(heap, safe_handle, SAFE_HANDLE_VALUE, &word));
     TRY(target_read_word(heap_target(heap), word, &word));
     TRY(library_read(heap, word, WAITABLE_OWNERSHIP, &word));

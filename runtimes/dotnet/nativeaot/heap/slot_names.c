@@ -12,9 +12,8 @@
 #include "runtimes/dotnet/nativeaot/types/shapes.h"
 #include "runtimes/dotnet/nativeaot/types/statics.h"
 #include "runtimes/dotnet/nativeaot/types/unmangle.h"
+#include "runtimes/dotnet/nativeaot/vm/symbols.h"
 #include "runtimes/dotnet/nativeaot/vm/threads.h"
-
-#define INDEX_PREFIX "__TypeThreadStaticIndex"
 
 enum {
     OFFSET_BITS = 32
@@ -79,19 +78,42 @@ static struct error *measure(const struct type *type, unsigned depth, struct ext
     return NULL;
 }
 
-static struct error *add_class(void *context, const struct symbol *symbol)
+// A PDB gives the fields' offsets in a store of their own. `first` has the class's place.
+static struct error *add_structure(const struct naming *naming, const char *mangled,
+                                   struct named_slot first)
+{
+    struct nativeaot *aot = naming->aot;
+    struct member_list members;
+    TRY(class_static_members(aot, "THREADSTATICS", mangled, &members));
+    vector_each (member, &members) {
+        struct named_slot slot = first;
+        struct extent extent;
+        if (!member->name || member->is_static || member->offset < DOTNET_FIRST_FIELD)
+            continue;
+        slot.name = ALLOCATED(managed_field_name(&aot->arena, member->name));
+        TRY(managed_type(aot, member->type, &slot.type));
+        TRY(measure(slot.type, 0, &extent));
+        slot.start += member->offset - DOTNET_FIRST_FIELD;
+        slot.end = slot.start + extent.size;
+        TRY(vector_push(&naming->names->per_thread, slot));
+    }
+    return NULL;
+}
+
+static struct error *add_class(void *context, const char *mangled, uint64_t record)
 {
     const struct naming *naming = context;
     struct nativeaot *aot = naming->aot;
-    const char *mangled = symbol->raw_name + strlen(INDEX_PREFIX);
     uint64_t index;
-    TRY(layout_read_word(&aot->layout, AOT_THREAD_STATIC_INDEX, symbol->address, &index));
+    TRY(layout_read_word(&aot->layout, AOT_THREAD_STATIC_INDEX, record, &index));
     struct named_slot slot = {.end = (int64_t)index < 0
                                          ? thread_slot_key(INLINED_INDEX, -index)
                                          : thread_slot_key((int64_t)index, DOTNET_FIRST_FIELD)};
     TRY(unmangle_type(aot, mangled, &slot.owner));
     slot.start = slot.end;
     TRY(vector_push(&naming->names->classes, slot));
+    if (aot->system->has_static_structures)
+        return add_structure(naming, mangled, slot);
 
     const struct type *class;
     AUTO_VECTOR thread_static_members members = {0};
@@ -114,7 +136,8 @@ struct error *slot_names_load(struct nativeaot *aot, struct slot_names *names)
 {
     struct naming naming = {aot, names};
     TRY(error_keep_fatal(statics_each(aot, add_static, names, &(struct partial){0})));
-    TRY(error_keep_fatal(module_match_symbols(aot->module, INDEX_PREFIX "*", add_class, &naming)));
+    TRY(error_keep_fatal(
+        class_symbols_each(aot, aot->system->thread_static_index, add_class, &naming)));
     vector_sort_by_key(&names->statics);
     vector_sort_by_key(&names->per_thread);
     vector_sort_by_key(&names->classes);

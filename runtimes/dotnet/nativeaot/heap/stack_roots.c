@@ -4,23 +4,9 @@
 #include "runtimes/dotnet/nativeaot/heap/stack_roots.h"
 
 #include "runtimes/common/list_guard.h"
+#include "runtimes/dotnet/nativeaot/vm/functions.h"
+#include "runtimes/dotnet/nativeaot/vm/system.h"
 #include "runtimes/dotnet/nativeaot/vm/threads.h"
-#include "runtimes/dotnet/stack/frame_roots.h"
-
-// A managed function's LSDA begins with a byte of these flags.
-enum {
-    KIND_MASK = 0x3,
-    KIND_BODY = 0,
-    KIND_HANDLER = 1,
-    HAS_CLAUSES = 0x4,
-    HAS_ASSOCIATED_DATA = 0x10,
-};
-
-// In a funclet's LSDA, this record follows the byte of flags.
-struct funclet_data {
-    int32_t body_data; // This relative pointer leads to the LSDA of the method's body.
-    int32_t offset;    // This is the funclet's offset in its method.
-};
 
 struct thread_walk {
     struct frame_walk walk; // It comes first, so that the hooks can find the rest.
@@ -32,49 +18,22 @@ static void thread_walk_deinit(struct thread_walk *state)
     vector_deinit(&state->walk.dispatches);
 }
 
-static struct error *is_managed_code(struct nativeaot *aot, uint64_t address, bool *is_managed)
-{
-    struct module_section section;
-    TRY(module_require_binary(aot->module));
-    TRY(module_find_section(aot->module, "__managedcode", &section));
-    if (!section.range.end)
-        return error_create(ERROR_NOT_FOUND, "the program has no section of managed code");
-    *is_managed = address >= section.range.start && address < section.range.end;
-    return NULL;
-}
-
 // Another module may be a Native AOT library, but that has a heap of its own.
 static struct error *find_code(void *instance, uint64_t address, struct frame_code *code)
 {
     struct nativeaot *aot = instance;
-    struct function_extent extent;
     bool is_managed = false;
-    uint8_t flags;
     *code = (struct frame_code){.kind = CODE_NATIVE};
+    TRY(module_require_binary(aot->module));
     TRY(is_managed_code(aot, address, &is_managed));
-    if (!is_managed)
-        return NULL;
-    TRY(module_function_at(aot->module, address, &extent));
-    uint64_t data = extent.language_data;
-    TRY(target_read(aot->target, data, sizeof(flags), &flags));
-    *code = (struct frame_code){.kind = CODE_BODY, .method_start = extent.start};
-    if ((flags & KIND_MASK) != KIND_BODY) {
-        struct funclet_data funclet;
-        code->kind = (flags & KIND_MASK) == KIND_HANDLER ? CODE_HANDLER : CODE_FILTER;
-        TRY(target_read(aot->target, data + sizeof(flags), sizeof(funclet), &funclet));
-        code->method_start -= (uint64_t)(int64_t)funclet.offset;
-        data += sizeof(flags) + (uint64_t)(int64_t)funclet.body_data;
-        TRY(target_read(aot->target, data, sizeof(flags), &flags));
-    }
-    code->gc_info = data + sizeof(flags) + (flags & HAS_ASSOCIATED_DATA ? sizeof(int32_t) : 0) +
-                    (flags & HAS_CLAUSES ? sizeof(int32_t) : 0);
-    return NULL;
+    return is_managed ? managed_function_at(aot, address, code) : NULL;
 }
 
 static bool is_throwing_stub(const struct frame_walk *walk, const struct native_run *run)
 {
+    const struct nativeaot *aot = walk->instance;
     vector_each (record, &walk->dispatches) {
-        if (*record == run->stack.start)
+        if (*record == run->stack.start + aot->system->dispatch_offset)
             return true;
     }
     return false;

@@ -2,6 +2,7 @@
 
 #include "runtimes/dotnet/metadata/native_format.h"
 #include "runtimes/dotnet/nativeaot/types/unmangle.h"
+#include "runtimes/dotnet/nativeaot/vm/functions.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
 #include "runtimes/dotnet/nativeaot/vm/sections.h"
 
@@ -27,7 +28,6 @@ struct method {
 
 struct method_names {
     VECTOR(struct method) methods; // They are sorted by address.
-    struct address_range code;     // This range has all managed code.
     struct map known;
 };
 
@@ -119,9 +119,6 @@ static struct error *open_method_names(struct nativeaot *aot, struct method_name
     if (*result)
         return NULL;
     struct method_names *names = *result = aot->method_names = ALLOCATED(calloc(1, sizeof(*names)));
-    struct module_section section;
-    error_destroy(module_find_section(aot->module, "__managedcode", &section));
-    names->code = section.range;
     struct error *error = error_keep_fatal(read_table(aot, names));
     if (!error)
         error = read_invoke_map(aot, names);
@@ -187,28 +184,6 @@ static struct error *name_method(struct nativeaot *aot, struct method_names *nam
     return map_put(&names->known, start, name);
 }
 
-// A handler, such as a catch block, is a function of its own, whose LSDA leads back to its method.
-static struct error *find_start(struct nativeaot *aot, uint64_t address, uint64_t *start)
-{
-    enum {
-        KIND_MASK = 3,
-        KIND_METHOD = 0
-    };
-    struct {
-        uint8_t flags;
-        int32_t method_data;
-        int32_t offset_in_method;
-    } __attribute__((packed)) data = {0};
-    struct function_extent extent;
-    TRY(module_function_at(aot->module, address, &extent));
-    if (extent.language_data)
-        TRY(target_read(aot->target, extent.language_data, sizeof(data), &data));
-    *start = extent.start;
-    if ((data.flags & KIND_MASK) != KIND_METHOD)
-        *start -= (uint64_t)data.offset_in_method;
-    return NULL;
-}
-
 // The table has starts but no lengths, so a symbol or the call-frame information decides which
 // method holds an address.
 struct error *method_name_at(void *instance, uint64_t address, const struct symbol *symbol,
@@ -218,15 +193,19 @@ struct error *method_name_at(void *instance, uint64_t address, const struct symb
     struct method_names *names;
     if (!module_contains(aot->module, address))
         return NULL;
-    TRY(open_method_names(aot, &names));
-    if (address < names->code.start || address >= names->code.end)
+    bool is_managed = false;
+    TRY(error_keep_fatal(is_managed_code(aot, address, &is_managed)));
+    if (!is_managed)
         return NULL;
+    TRY(open_method_names(aot, &names));
     // A stripped program's few symbols only mark the bounds of sections.
     if (symbol && symbol->is_function && symbol->size > 0) {
         function->start = symbol->address;
     } else {
+        struct frame_code code;
         symbol = NULL;
-        TRY(find_start(aot, address, &function->start));
+        TRY(managed_function_at(aot, address, &code));
+        function->start = code.method_start;
     }
     TRY(name_method(aot, names, function->start, symbol, &function->name));
     function->is_managed = true;

@@ -3,6 +3,7 @@
 #include "runtimes/dotnet/library/libraries.h"
 #include "runtimes/dotnet/nativeaot/types/type_names.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
+#include "runtimes/dotnet/nativeaot/vm/system.h"
 
 #define ONLY_CONTEXT "Default"
 
@@ -20,7 +21,11 @@ static struct error *identify(struct nativeaot *aot, struct bytes name,
 static struct error *identify_entry(struct nativeaot *aot, struct assembly_identity *entry)
 {
     const char *file = module_name(aot->module);
-    size_t length = strlen(file) - (string_ends_with(file, ".so") ? strlen(".so") : 0);
+    size_t length = strlen(file);
+    array_each (suffix, aot->system->program_suffixes) {
+        if (*suffix && string_ends_with(file, *suffix))
+            length -= strlen(*suffix);
+    }
     return identify(aot, (struct bytes){(const uint8_t *)file, length}, entry);
 }
 

@@ -2,7 +2,8 @@
 // grouped by storage (plain, then with references, then per thread), but its locations are handed
 // out in the order of declaration, so a class that mixes them has each name on another field's
 // location. And a location with references has one dereference too many. So only the symbol and the
-// offset of a location are used, and the locations are grouped as the members were.
+// offset of a location are used, and the locations are grouped as the members were. A PDB has
+// neither fault.
 
 #include "runtimes/dotnet/nativeaot/types/statics.h"
 
@@ -12,9 +13,7 @@
 #include "runtimes/dotnet/nativeaot/types/shapes.h"
 #include "runtimes/dotnet/nativeaot/types/unmangle.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
-
-#define PLAIN_PREFIX "__NONGCSTATICS"
-#define HOLDER_PREFIX "__GCSTATICS"
+#include "runtimes/dotnet/nativeaot/vm/symbols.h"
 
 enum storage {
     IN_DATA,
@@ -67,9 +66,9 @@ static struct error *read_slot(struct nativeaot *aot, const struct variable *var
             (struct slot){PER_THREAD, variable_anchor(variable), variable_displacement(variable)};
         TRY(error_ignore(module_symbol_at(aot->module, slot->base, &symbol), ERROR_NOT_FOUND));
     }
-    if (string_starts_with(symbol.raw_name, PLAIN_PREFIX))
+    if (string_starts_with(symbol.raw_name, aot->system->plain_statics.prefix))
         slot->storage = IN_DATA;
-    else if (string_starts_with(symbol.raw_name, HOLDER_PREFIX))
+    else if (string_starts_with(symbol.raw_name, aot->system->static_holder.prefix))
         slot->storage = IN_HOLDER;
     return NULL;
 }
@@ -155,23 +154,22 @@ static struct error *consider_variable(void *context, const struct variable *var
 
 // .NET 8 writes no DWARF for a class without methods. The references in its holder are named by
 // their offsets.
-static struct error *consider_holder(void *context, const struct symbol *symbol)
+static struct error *consider_holder(void *context, const char *mangled, uint64_t cell)
 {
     struct collector *collector = context;
     struct nativeaot *aot = collector->aot;
-    if (map_get(&collector->named_holders, symbol->address) ||
-        string_ends_with(symbol->raw_name, "__PreInitData"))
+    if (map_get(&collector->named_holders, cell))
         return NULL;
     uint64_t holder;
     struct heap_type type = {0};
-    if (error_consume(target_read_word(aot->target, symbol->address, &holder)) ||
+    if (error_consume(target_read_word(aot->target, cell, &holder)) ||
         error_consume(target_read_word(aot->target, holder, &type.id)))
         return NULL;
     type.id = align_down(type.id, GC_ALIGNMENT);
     TRY(error_keep_fatal(method_table_describe(aot, &aot->arena, &type)));
 
-    struct known_static field = {.type = &type_object, .slot = {IN_HOLDER, symbol->address, 0}};
-    TRY(unmangle_type(aot, symbol->raw_name + strlen(HOLDER_PREFIX), &field.owner));
+    struct known_static field = {.type = &type_object, .slot = {IN_HOLDER, cell, 0}};
+    TRY(unmangle_type(aot, mangled, &field.owner));
     vector_each (run, &type.fields) {
         for (uint32_t i = 0; i < run->count; i++) {
             field.slot.offset = run->offset + i * sizeof(uint64_t);
@@ -180,6 +178,58 @@ static struct error *consider_holder(void *context, const struct symbol *symbol)
         }
     }
     return NULL;
+}
+
+static struct error *add_structure(struct collector *collector, const char *mangled,
+                                   struct slot slot)
+{
+    static const char *const kinds[STORAGE_COUNT] = {
+        [IN_DATA] = "NONGCSTATICS", [IN_HOLDER] = "GCSTATICS", [PER_THREAD] = "THREADSTATICS"};
+    struct nativeaot *aot = collector->aot;
+    struct member_list members;
+    struct known_static field = {.slot = slot};
+    TRY(class_static_members(aot, kinds[slot.storage], mangled, &members));
+    if (members.count == 0)
+        return NULL;
+    TRY(unmangle_type(aot, mangled, &field.owner));
+    vector_each (member, &members) {
+        if (!member->name || member->is_static)
+            continue;
+        field.name = ALLOCATED(managed_field_name(&aot->arena, member->name));
+        field.slot.offset = member->offset;
+        TRY(managed_type(aot, member->type, &field.type));
+        TRY(vector_push(&collector->statics->all, field));
+    }
+    return map_put(&collector->named_holders, slot.base, collector);
+}
+
+static struct error *add_plain(void *collector, const char *mangled, uint64_t address)
+{
+    return add_structure(collector, mangled, (struct slot){IN_DATA, address, 0});
+}
+
+static struct error *add_held(void *collector, const char *mangled, uint64_t cell)
+{
+    return add_structure(collector, mangled, (struct slot){IN_HOLDER, cell, 0});
+}
+
+static struct error *add_per_thread(void *collector, const char *mangled, uint64_t index)
+{
+    return add_structure(collector, mangled, (struct slot){PER_THREAD, index, 0});
+}
+
+static struct error *collect(struct collector *collector)
+{
+    struct nativeaot *aot = collector->aot;
+    const struct aot_system *system = aot->system;
+    if (system->has_static_structures) {
+        TRY(class_symbols_each(aot, system->plain_statics, add_plain, collector));
+        TRY(class_symbols_each(aot, system->static_holder, add_held, collector));
+        TRY(class_symbols_each(aot, system->thread_static_index, add_per_thread, collector));
+    } else {
+        TRY(module_each_variable(aot->module, consider_variable, collector));
+    }
+    return class_symbols_each(aot, system->static_holder, consider_holder, collector);
 }
 
 static int compare_statics(const void *left, const void *right)
@@ -201,9 +251,7 @@ static struct error *index_statics(struct nativeaot *aot)
         return module_lacks_debug_file(aot->module, "cannot name static fields");
     struct collector collector = {.aot = aot,
                                   .statics = ALLOCATED(calloc(1, sizeof(struct statics)))};
-    struct error *error = module_each_variable(aot->module, consider_variable, &collector);
-    if (!error)
-        error = module_match_symbols(aot->module, HOLDER_PREFIX "*", consider_holder, &collector);
+    struct error *error = collect(&collector);
     map_deinit(&collector.classes_seen);
     map_deinit(&collector.named_holders);
     if (error) {

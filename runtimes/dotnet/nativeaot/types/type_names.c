@@ -5,8 +5,8 @@
 #include "runtimes/dotnet/metadata/native_format.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
 #include "runtimes/dotnet/nativeaot/vm/sections.h"
+#include "runtimes/dotnet/nativeaot/vm/symbols.h"
 
-#define TYPE_SYMBOL_PREFIX "_ZTV"
 #define BOXED_PREFIX "Boxed_"
 
 enum {
@@ -94,24 +94,18 @@ struct error *type_definition_handle(struct nativeaot *aot, uint64_t method_tabl
     return NULL;
 }
 
-// This returns the name in a MethodTable's symbol, "_ZTV<length><name>", or NULL for any other
-// symbol.
-static const char *mangled_name_in_symbol(const char *raw_name)
-{
-    if (!string_starts_with(raw_name, TYPE_SYMBOL_PREFIX))
-        return NULL;
-    const char *name = raw_name + strlen(TYPE_SYMBOL_PREFIX);
-    name += strspn(name, "0123456789");
-    return string_starts_with(name, BOXED_PREFIX) ? name + strlen(BOXED_PREFIX) : name;
-}
-
 struct error *mangled_name_of(struct nativeaot *aot, uint64_t method_table, const char **name)
 {
     struct symbol symbol = {0};
+    *name = NULL;
     TRY(error_ignore(module_symbol_at(aot->module, method_table, &symbol), ERROR_NOT_FOUND));
-    *name = symbol.module && symbol.address == method_table
-                ? mangled_name_in_symbol(symbol.raw_name)
-                : NULL;
+    if (symbol.module && symbol.address == method_table)
+        TRY(symbol_class(aot, aot->system->method_table, symbol.raw_name, name));
+    if (!*name)
+        return NULL;
+    // On Linux the name's length comes before it.
+    *name += strspn(*name, "0123456789");
+    *name += string_starts_with(*name, BOXED_PREFIX) ? strlen(BOXED_PREFIX) : 0;
     return NULL;
 }
 

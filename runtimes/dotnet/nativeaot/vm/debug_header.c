@@ -83,9 +83,11 @@ struct error *debug_header_find(struct program *program, struct module **module,
     // A dump may lack the header's page; its program still tells which runtime it has.
     struct module *executable = modules_executable(program_modules(program));
     struct module_section section;
+    struct symbol export;
     if (executable && !error_consume(module_require_binary(executable)) &&
-        !error_consume(module_find_section(executable, "__managedcode", &section)) &&
-        section.range.end)
+        ((!error_consume(module_find_section(executable, "__managedcode", &section)) &&
+          section.range.end) ||
+         !error_consume(module_find_symbol(executable, "DotNetRuntimeDebugHeader", &export))))
         *module = executable;
     return NULL;
 }
@@ -127,9 +129,9 @@ struct error *debug_header_read(struct nativeaot *aot)
     if (!aot->debug_header)
         return error_create(
             ERROR_UNSUPPORTED,
-            "the dump lacks the Native AOT runtime's debug header; take a "
-            "full dump (createdump -u, or DOTNET_DbgMiniDumpType=4) of a program built "
-            "without DebuggerSupport=false");
+            "the dump lacks the Native AOT runtime's debug header; %s, of a program built "
+            "without DebuggerSupport=false",
+            target_full_dump_remedy(aot->target));
     struct debug_header header;
     TRY(target_read(aot->target, aot->debug_header, sizeof(header), &header));
     aot->is_unknown_version = true;

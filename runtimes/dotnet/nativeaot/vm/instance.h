@@ -26,6 +26,7 @@ struct nativeaot {
     struct program *program;
     struct target *target;
     struct module *module;
+    const struct aot_system *system;
     struct arena arena;
 
     uint64_t debug_header;
@@ -38,7 +39,8 @@ struct nativeaot {
 
     struct method_table_format format;
     uint64_t free_type;
-    uint64_t type_manager_cell; // Every type of the module points to this cell.
+    uint64_t type_manager_cell;        // Every type of the module points to this cell.
+    struct address_range managed_code; // It is empty until functions.c needs it.
 
     // Each of these is built on first use, by the file that is named after it.
     struct metadata *metadata;

@@ -1,4 +1,5 @@
-// This table says where the Native AOT runtime keeps things. Defaults are by .NET version.
+// This table says where the Native AOT runtime keeps things. Defaults are by .NET version, and
+// are the same on Linux and Windows.
 
 #include "runtimes/dotnet/nativeaot/vm/rows.h"
 
@@ -12,12 +13,14 @@
     }
 #define BY_VERSION(NAME, KIND, ...)                                                                \
     {                                                                                              \
-        .name = (NAME), .kind = (KIND), .defaults = { __VA_ARGS__ }                                \
+        .name = (NAME), .kind = (KIND), WINDOWS_TOO, .defaults = { __VA_ARGS__ }                   \
     }
 
 #define MEMBER(NAME, VALUE)                                                                        \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), .defaults = { {8, (VALUE)} }      \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), WINDOWS_TOO, .defaults = {        \
+            {8, (VALUE)}                                                                           \
+        }                                                                                          \
     }
 
 // A thread's record was renamed in .NET 9.
@@ -41,16 +44,23 @@ static const struct layout_spec specs[AOT_ROW_COUNT] = {
     [AOT_PROCESSOR_COUNT] = SYMBOL("g_RhNumberOfProcessors"),
 
     [AOT_INSTANCE_THREAD_STORE] = PUBLISHED("RuntimeInstance.m_pThreadStore", LAYOUT_OFFSET),
+    [AOT_INSTANCE_CODE] = MEMBER("RuntimeInstance.m_pvManagedCodeStartRange", 32),
+    [AOT_INSTANCE_CODE_SIZE] = MEMBER("RuntimeInstance.m_cbManagedCodeRange", 40),
+    [AOT_INSTANCE_TYPE_MANAGERS] = MEMBER("RuntimeInstance.m_TypeManagerList", 48),
+    [AOT_ENTRY_TYPE_MANAGER] = MEMBER("RuntimeInstance::TypeManagerEntry.m_pTypeManager", 8),
+    [AOT_TYPE_MANAGER_HEADER] = MEMBER("TypeManager.m_pHeader", 8),
     [AOT_STORE_THREADS] = PUBLISHED("ThreadStore.m_ThreadList", LAYOUT_OFFSET),
     [AOT_THREAD_NEXT] = THREAD("m_pNext"),
     [AOT_THREAD_ID] = THREAD("m_threadId"),
     [AOT_THREAD_CONTEXT] = {.name = "Thread.m_eeAllocContext",
                             .kind = LAYOUT_OFFSET,
                             .published = {"RuntimeThreadLocals.m_eeAllocContext"},
+                            WINDOWS_TOO,
                             .defaults = {{8, 0}}},
     [AOT_CONTEXT_BUFFER] = {.name = "ee_alloc_context.m_rgbAllocContextBuffer",
                             .kind = LAYOUT_OFFSET,
                             .published = {"ee_alloc_context.m_rgbAllocContextBuffer"},
+                            WINDOWS_TOO,
                             .defaults = {{8, 0}}},
     [AOT_THREAD_EXCEPTIONS] = THREAD("m_pExInfoStackHead"),
     [AOT_THREAD_HIJACKED_SLOT] = MEMBER("Thread.m_ppvHijackedReturnAddressLocation", 104),
@@ -58,6 +68,7 @@ static const struct layout_spec specs[AOT_ROW_COUNT] = {
     [AOT_THREAD_TRANSITION] = {.name = "Thread.m_pTransitionFrame",
                                .kind = LAYOUT_OFFSET,
                                .native = "Thread.m_pTransitionFrame",
+                               WINDOWS_TOO,
                                .defaults = {{8, 64}, {10, 72}}},
     [AOT_THREAD_REGISTRATIONS] = MEMBER("Thread.m_pGCFrameRegistrations", 160),
     [AOT_REGISTRATION_NEXT] = MEMBER("GCFrameRegistration.m_pNext", 8),
@@ -85,6 +96,7 @@ static const struct layout_spec specs[AOT_ROW_COUNT] = {
     [AOT_RUNTIME_TYPE_TABLE] = {.name = "S_P_CoreLib_System_RuntimeType._pUnderlyingEEType",
                                 .kind = LAYOUT_OFFSET,
                                 .native = "S_P_CoreLib_System_RuntimeType._pUnderlyingEEType",
+                                WINDOWS_TOO,
                                 .defaults = {{9, 8}}},
     [AOT_TYPE_FLAGS] = PUBLISHED("MethodTable.m_uFlags", LAYOUT_OFFSET),
     [AOT_TYPE_BASE_SIZE] = PUBLISHED("MethodTable.m_uBaseSize", LAYOUT_OFFSET),

@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/nativeaot/vm/sections.h"
 
+#include "runtimes/dotnet/nativeaot/vm/system.h"
+
 #define SIGNATURE "RTR"
 
 struct module_header {
@@ -19,22 +21,10 @@ struct section_row {
     uint64_t end;
 };
 
-static struct error *find_header(struct nativeaot *aot, uint64_t *address)
-{
-    struct module_section section;
-    TRY(module_find_section(aot->module, "__modules", &section));
-    if (!section.range.end)
-        return error_create(
-            ERROR_UNSUPPORTED,
-            "%s has lost its section headers; give the executable as it was published",
-            section.file);
-    return target_read_word(aot->target, section.range.start, address);
-}
-
 struct error *sections_resolve(struct nativeaot *aot)
 {
     uint64_t address = 0;
-    TRY(find_header(aot, &address));
+    TRY(aot->system->find_module_header(aot, &address));
     layout_set(&aot->layout, AOT_MODULE_HEADER, address, SOURCE_RUNTIME);
     struct address_range cell;
     TRY(section_find(aot, SECTION_TYPE_MANAGER_CELL, &cell));

@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <stdio.h>
 
+#include "runtimes/dotnet/nativeaot/vm/system.h"
+
 // RhGetRuntimeVersion does nothing but return the address of a string.
 static struct error *find_version_by_symbol(struct nativeaot *aot, uint64_t *address)
 {
@@ -24,7 +26,7 @@ static struct error *find_version_by_shape(struct nativeaot *aot, uint64_t *addr
     struct module_section section;
     char prefix[16];
     TRY(module_require_binary(aot->module));
-    TRY(module_find_section(aot->module, ".rodata", &section));
+    TRY(module_find_section(aot->module, aot->system->constants_section, &section));
     struct bytes constants = section.bytes;
     size_t length = (size_t)snprintf(prefix, sizeof(prefix), "%c%u.0.", '\0', aot->version);
     size_t matches = 0;
