@@ -27,9 +27,11 @@ struct member {
     unsigned bit_offset; // Bits are counted from the least significant one at `offset`.
     unsigned bit_size;   // It is 0 unless the member is a bit field.
     bool is_base;
+    bool has_base_table; // The member is a virtual base, as Microsoft's ABI places one.
 
-    // A virtual base's offset is stored so many bytes before the vtable. It is 0 for a fixed
-    // offset.
+    // A virtual base's offset is stored so many bytes before the vtable. With `has_base_table` it
+    // is so far into the table that `offset` points to, and counts from there. The slot is 0 for a
+    // fixed offset.
     uint64_t virtual_base_slot;
 
     bool is_static;

@@ -118,7 +118,13 @@ struct error *value_of_member(struct target *target, struct value record,
         return NULL;
 
     uint64_t offset = member->offset;
-    if (member->virtual_base_slot) {
+    if (member->has_base_table) {
+        uint64_t table;
+        int32_t distance;
+        TRY(target_read_word(target, record.address + offset, &table));
+        TRY(target_read(target, table + member->virtual_base_slot, sizeof(distance), &distance));
+        offset += (uint64_t)distance;
+    } else if (member->virtual_base_slot) {
         uint64_t vtable;
         TRY(target_read_word(target, record.address, &vtable));
         TRY(target_read_word(target, vtable - member->virtual_base_slot, &offset));

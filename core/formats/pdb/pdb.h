@@ -19,6 +19,10 @@ void pdb_file_destroy(struct pdb_file *file);
 
 struct pdb_identity pdb_file_identity(const struct pdb_file *file);
 
+// This says why the file has no types and variables, in words that follow its name. The result is
+// NULL if it has them.
+const char *pdb_file_lack(const struct pdb_file *file);
+
 // A PDB's addresses count from the image's start, so the image's bias is that start. The image and
 // the file must outlive the result.
 struct error *pdb_debug_data_create(const struct loaded_image *image, struct pdb_file *file,
