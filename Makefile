@@ -57,7 +57,7 @@ $(BUILD)/coredig: $(OBJECTS) core/api/exports.list
 
 # libarchive's own list names the libraries of every format, of which these are used.
 STATIC_LIBRARIES = $(shell $(PKG_CONFIG) --static --libs $(filter-out libarchive,$(PACKAGES))) \
-	-larchive -lzstd -llz4 -llzma -lbz2 -lz -liberty -lm -ldl -pthread
+	-larchive -lzstd -llz4 -llzma -lbz2 -lnettle -lz -liberty -lm -ldl -pthread
 
 static: $(BUILD)/coredig-static
 

@@ -11,7 +11,8 @@
 #define LIMIT_MODULES (UINT64_C(1) << 16)
 #define LIMIT_UNPACKED_SIZE (UINT64_C(1) << 44)
 #define LIMIT_UNPACKED_SURPLUS (UINT64_C(1) << 28)
-#define LIMIT_SAVED_RESULT (UINT64_C(1) << 30) // This bounds a saved histogram, or folded stacks.
+#define LIMIT_ARCHIVED_FILES (UINT64_C(1) << 32) // This bounds what a zip has besides its dump.
+#define LIMIT_SAVED_RESULT (UINT64_C(1) << 30)   // This bounds a saved histogram, or folded stacks.
 
 static inline struct error *limit_passed(const char *what, uint64_t limit)
 {

@@ -8,6 +8,7 @@
 static struct error *sum_owners(struct program *program, struct totals *totals)
 {
     AUTO_LEDGER struct ledger ledger = {0};
+    TRY(memory_require_residency(program->target));
     TRY(memory_find_owners(program, &ledger, &totals->owner_omissions));
     vector_each (account, &ledger.accounts)
         totals->resident[(*account)->owner] += (*account)->amount.bytes[RESIDENT];

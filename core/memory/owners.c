@@ -17,6 +17,8 @@ static struct error *open_ledger(struct program *program, struct ledger *ledger)
             TRY(ranges_append(&ledger->unclaimed[COMMITTED],
                               (struct address_range){mapping->start, mapping->end}));
     }
+    if (program->target->omission)
+        return NULL;
     return target_find_resident(program->target, NULL, program->options.progress,
                                 &ledger->unclaimed[RESIDENT]);
 }
@@ -141,6 +143,14 @@ static struct error *claim_mappings(const struct target *target, struct ledger *
     TRY(ledger_settle(ledger));
     TRY(ledger_claim(ledger, &(struct memory_claim){{0, UINT64_MAX}, OWNER_UNEXPLAINED, NULL}));
     return ledger_settle(ledger);
+}
+
+struct error *memory_require_residency(const struct target *target)
+{
+    return target->omission ? error_create(ERROR_UNSUPPORTED,
+                                           "a small dump does not show which pages were in use; %s",
+                                           target_full_dump_remedy(target))
+                            : NULL;
 }
 
 struct error *memory_find_owners(struct program *program, struct ledger *ledger,

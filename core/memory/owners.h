@@ -9,3 +9,6 @@
 // result partial. A process must be paused.
 struct error *memory_find_owners(struct program *program, struct ledger *ledger,
                                  struct partial *partial) MUST_CHECK;
+
+// This fails for a dump that leaves out so much that an account's resident bytes are not measured.
+struct error *memory_require_residency(const struct target *target) MUST_CHECK;

@@ -69,7 +69,8 @@ static struct error *consider(void *context, const struct frame *frame)
     if (search->awaits_culprit && !may_be_abort) {
         search->awaits_culprit = false;
         fault->is_abort = fault->signal.number == SIGABRT && search->saw_abort;
-        fault->position = fault->is_abort || fault->is_hardware ? position : 0;
+        bool is_raised_here = fault->is_abort || fault->is_hardware || fault->signal.exception;
+        fault->position = is_raised_here ? position : 0;
         fault->registers = frame->physical->registers;
     }
     struct place place = {0};
@@ -123,9 +124,12 @@ static const char *describe_address(const struct target *target, const struct fa
     uint64_t address = fault->signal.fault_address;
     const struct mapping *mapping = target_find_mapping(target, address);
     if (fault->signal.number == SIGBUS)
-        return mapping && mapping->path ? "past the end of a file" : NULL;
+        return mapping && mapping->path && !fault->signal.exception ? "past the end of a file"
+                                                                    : NULL;
     if (address < NULL_LIMIT)
         return "null";
+    if (target->omits_mappings && !fault->is_stack_overflow)
+        return NULL;
     if (fault->is_stack_overflow || is_in_installed_guard(target, fault))
         return "guard page";
     if (fault->signal.code == SEGV_MAPERR || (!mapping && fault->signal.code != SEGV_ACCERR))
@@ -154,9 +158,11 @@ struct error *program_find_fault(struct program *program, struct fault *fault)
     const struct signal_record *signal = &fault->signal;
     bool is_access = signal->number == SIGSEGV || signal->number == SIGBUS;
     fault->has_address = fault->is_hardware && signal->has_details && signal->code != SI_KERNEL;
-    fault->is_stack_overflow =
-        fault->is_hardware && is_access &&
-        (fault->has_address ? is_beside_stack(target, fault) : has_no_room(target, fault));
+    // An exception's code says whether the stack ran out. A signal's does not.
+    fault->is_stack_overflow = signal->is_stack_overflow;
+    if (fault->is_hardware && is_access && !signal->exception)
+        fault->is_stack_overflow =
+            fault->has_address ? is_beside_stack(target, fault) : has_no_room(target, fault);
     if (fault->has_address && is_access)
         fault->lies_in = describe_address(target, fault);
     return NULL;

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "core/target/system.h"
+
 struct check {
     const struct target *target;
     struct map threads; // The keys are the threads' own ids.
@@ -18,9 +20,8 @@ static struct error *check_thread(void *context, uint64_t id)
     if (!thread) {
         partial_add(check->partial, 0, 0,
                     "the runtime's thread %" PRIu64 " cannot be matched to any of the dump's, "
-                    "so what it holds and waits for may be missing; use `snapshot`, or dump the "
-                    "process from inside its container",
-                    id);
+                    "so what it holds and waits for may be missing; %s",
+                    id, system_of(target)->lost_thread_remedy);
         return NULL;
     }
     uint64_t block = thread->registers.values[target->arch->thread_pointer];

@@ -11,6 +11,8 @@ struct system {
     // Each of these ends a message, after a semicolon.
     const char *cut_off_remedy;
     const char *full_dump_remedy;
+    const char *residency_remedy; // This says what records the pages that are resident.
+    const char *lost_thread_remedy;
 
     // These are as target_base_name(), thread_system_wait() and thread_find_stack().
     const char *(*base_name)(const char *path);

@@ -6,7 +6,6 @@
 enum {
     LARGEST_BLOCK = 2304, // This is the size of glibc's block.
     LARGEST_ID = 1 << 22,
-    RED_ZONE = 128,
 };
 
 // Both kinds of block begin with a pointer to themselves, as the processor's ABI demands.
@@ -86,7 +85,7 @@ static struct error *note_zeroed(struct target *target, uint64_t block, uint64_t
         return NULL;
     uint64_t lowest = mapping->start;
     if (stack_pointer < block)
-        lowest = max_u64(lowest, stack_pointer - RED_ZONE);
+        lowest = max_u64(lowest, stack_pointer - target->arch->red_zone);
     uint64_t start = align_down(block, SMALLEST_PAGE);
     uint64_t end = start + SMALLEST_PAGE;
     while (start > lowest && *bytes_left >= SMALLEST_PAGE &&

@@ -36,6 +36,8 @@ static const struct kind kinds[] = {
     {MAGIC("\xca\xfe\xba\xbe"), "a Java class", HOW_TO_DUMP},
     {MAGIC("\xda\xda\xfe\xca"), "a JDK's image of its modules", HOW_TO_DUMP},
     {MAGIC("PK\3\4"), "a zip archive", "unpack the core from it"},
+    {MAGIC("MSCF\0\0\0\0"), "a cabinet archive", "unpack the dump from it"},
+    {MAGIC("7z\xbc\xaf\x27\x1c"), "a 7-Zip archive", "unpack the dump from it"},
     {MAGIC("BZh"), "compressed with bzip2", "pipe it in: bzcat FILE | coredig -"},
 };
 
@@ -49,6 +51,11 @@ bool file_kind_is_gzip(struct bytes start)
     return bytes_start_with(start, (struct bytes)MAGIC("\x1f\x8b"));
 }
 
+bool file_kind_is_zip(struct bytes start)
+{
+    return bytes_start_with(start, (struct bytes)MAGIC("PK\3\4"));
+}
+
 bool file_kind_is_packed(struct bytes start)
 {
     // These are zstd, with the skippable frame that pzstd puts first; lz4, new and old; and xz.
@@ -60,7 +67,7 @@ bool file_kind_is_packed(struct bytes start)
         if (bytes_start_with(start, *magic))
             return true;
     }
-    return file_kind_is_gzip(start) || file_kind_is_apport(start);
+    return file_kind_is_gzip(start) || file_kind_is_zip(start) || file_kind_is_apport(start);
 }
 
 static const char *machine_name(unsigned machine)
@@ -114,14 +121,21 @@ static const struct kind *find_kind(struct bytes start)
                                                                                        : NULL;
 }
 
+bool file_kind_is_dump(struct bytes start)
+{
+    const struct kind *kind = find_kind(start);
+    struct cursor header = cursor_at(start, offsetof(Elf64_Ehdr, e_type));
+    if (bytes_start_with(start, (struct bytes)MAGIC(ELFMAG)))
+        return cursor_unsigned(&header, sizeof(Elf64_Half)) == ET_CORE;
+    return kind && !kind->remedy;
+}
+
 const char *file_kind_name_precious(struct bytes start)
 {
     const struct kind *kind = find_kind(start);
     if (!bytes_start_with(start, (struct bytes)MAGIC(ELFMAG)))
         return kind ? kind->name : NULL;
-    struct cursor header = cursor_at(start, offsetof(Elf64_Ehdr, e_type));
-    return cursor_unsigned(&header, sizeof(Elf64_Half)) == ET_CORE ? "a dump"
-                                                                   : "a program or its debug file";
+    return file_kind_is_dump(start) ? "a dump" : "a program or its debug file";
 }
 
 struct error *file_kind_require_dump(const char *path, struct bytes start)

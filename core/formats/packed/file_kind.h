@@ -4,10 +4,14 @@
 #include "core/base/bytes.h"
 #include "core/base/error.h"
 
-// This says whether the file is compressed, or is a crash report of apport's.
+// This says whether the file is compressed, is a zip archive, or is a crash report of apport's.
 bool file_kind_is_packed(struct bytes start);
 bool file_kind_is_apport(struct bytes start);
 bool file_kind_is_gzip(struct bytes start);
+bool file_kind_is_zip(struct bytes start);
+
+// This says whether the file is an ELF core or a minidump, of whichever processor.
+bool file_kind_is_dump(struct bytes start);
 
 // This names a dump, a recording, a program's file or an archive, as in "a Windows minidump". It
 // gives NULL for anything else.

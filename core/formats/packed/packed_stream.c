@@ -21,6 +21,7 @@ struct packed_stream {
     const char *path;
     FILE *source;
     bool is_apport;
+    bool is_zip;
     struct text input; // These are the latest bytes of the source.
     bool is_input_unused;
     bool is_drained;
@@ -125,8 +126,17 @@ static struct error *read_archive(struct packed_stream *stream, uint8_t *buffer,
     *size = count > 0 ? (size_t)count : 0;
     if (count >= 0)
         return NULL;
+    const char *reason = archive_error_string(stream->archive);
+    // Windows Explorer compresses a large file with Deflate64, which libarchive lacks.
+    if (stream->is_zip && reason && strcasestr(reason, "compression method"))
+        return error_create(ERROR_UNSUPPORTED,
+                            "%s cannot be unpacked (%s); pipe it in: unzip -p FILE | coredig -",
+                            stream->path, reason);
+    if (archive_read_has_encrypted_entries(stream->archive) > 0)
+        return error_create(ERROR_UNSUPPORTED, "%s is encrypted; unpack the dump from it",
+                            stream->path);
     if (!stream->is_drained)
-        return damaged(stream, archive_error_string(stream->archive));
+        return damaged(stream, reason);
     stream->ended_early = true;
     return check_source(stream);
 }
@@ -143,17 +153,37 @@ struct error *packed_stream_read(struct packed_stream *stream, void *buffer, siz
     return NULL;
 }
 
+// A warning is about the file's name, which is not used.
+static bool begin_file(struct archive *archive)
+{
+    struct archive_entry *entry;
+    int status = archive_read_next_header(archive, &entry);
+    return status == ARCHIVE_OK || status == ARCHIVE_WARN;
+}
+
 static struct error *open_archive(struct packed_stream *stream)
 {
     struct archive *archive = stream->archive = ALLOCATED(archive_read_new());
-    struct archive_entry *entry;
     archive_read_support_filter_zstd(archive);
     archive_read_support_filter_lz4(archive);
     archive_read_support_filter_xz(archive);
-    archive_read_support_format_raw(archive);
+    if (stream->is_zip)
+        archive_read_support_format_zip_streamable(archive);
+    else
+        archive_read_support_format_raw(archive);
     bool is_open = archive_read_open(archive, stream, NULL, supply_archive, NULL) == ARCHIVE_OK &&
-                   archive_read_next_header(archive, &entry) == ARCHIVE_OK;
+                   begin_file(archive);
     return is_open ? NULL : damaged(stream, archive_error_string(archive));
+}
+
+bool packed_stream_next_file(struct packed_stream *stream)
+{
+    return stream->is_zip && !stream->ended_early && begin_file(stream->archive);
+}
+
+bool packed_stream_is_zip(const struct packed_stream *stream)
+{
+    return stream->is_zip;
 }
 
 static struct error *choose_format(struct packed_stream *stream)
@@ -162,6 +192,7 @@ static struct error *choose_format(struct packed_stream *stream)
     TRY(check_source(stream));
     if (stream->input.length == 0)
         return file_kind_require_dump(stream->path, text_bytes(&stream->input));
+    stream->is_zip = file_kind_is_zip(text_bytes(&stream->input));
     stream->is_apport = file_kind_is_apport(text_bytes(&stream->input));
     if (stream->is_apport && !apport_find_core(stream->source))
         return error_create(ERROR_USAGE,
@@ -191,7 +222,8 @@ struct error *packed_stream_create(FILE *source, const char *path, struct packed
 
 bool packed_stream_is_compressed(const struct packed_stream *stream)
 {
-    return !stream->archive || archive_filter_code(stream->archive, 0) != ARCHIVE_FILTER_NONE;
+    return !stream->archive || stream->is_zip ||
+           archive_filter_code(stream->archive, 0) != ARCHIVE_FILTER_NONE;
 }
 
 bool packed_stream_ended_early(const struct packed_stream *stream)

@@ -1,5 +1,6 @@
 // A packed stream reads what a file or a pipe holds, in order: plain, compressed with zstd, lz4, xz
-// or gzip, or inside a crash report of apport's. Every checksum that the format has is checked.
+// or gzip, or inside a zip archive or a crash report of apport's. Every checksum that the format
+// has is checked.
 #pragma once
 
 #include <stdio.h>
@@ -19,6 +20,11 @@ struct error *packed_stream_read(struct packed_stream *stream, void *buffer, siz
                                  size_t *size) MUST_CHECK;
 
 bool packed_stream_is_compressed(const struct packed_stream *stream);
+bool packed_stream_is_zip(const struct packed_stream *stream);
+
+// A stream of a zip archive begins at its first file, and this goes on to the next one. The result
+// is false if there is none.
+bool packed_stream_next_file(struct packed_stream *stream);
 
 // This says whether the input ended before the compressed data did, and so before its checksum.
 // Damage can look like that too.

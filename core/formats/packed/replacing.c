@@ -74,6 +74,8 @@ static bool is_heap_export(struct existing_file *file)
 
 static const char *name_precious_contents(struct existing_file *file, enum output_kind kind)
 {
+    if (packed_stream_is_zip(file->stream))
+        return "a zip archive";
     struct bytes start = read_start(file, SMALLEST_PAGE);
     const char *name = file_kind_name_precious(start);
     // What cannot be unpacked, ends too soon to be told, or is packed twice, may be a dump.

@@ -9,6 +9,7 @@
 #include "core/files/mapped_file.h"
 #include "core/files/temporary.h"
 #include "core/formats/elf/core_header.h"
+#include "core/formats/minidump/minidump.h"
 #include "core/formats/packed/file_kind.h"
 #include "core/formats/packed/packed_stream.h"
 
@@ -23,7 +24,10 @@ struct unpacker {
 
     int output;
     uint64_t written;
-    uint64_t expected; // The core's headers give this size. It is 0 until they are unpacked.
+    uint64_t expected; // The dump's headers give this size. It is 0 until they are unpacked.
+    bool is_minidump;
+    bool is_measured;    // All of the minidump's lists have been unpacked, and are in that size.
+    uint64_t bystanders; // So many bytes of an archive's other files have been read.
 };
 
 static void unpacker_deinit(struct unpacker *unpacker)
@@ -62,6 +66,26 @@ static struct error *read_extent(struct unpacker *unpacker)
     }
     unpacker->expected = max_u64(end, sizeof(header.elf));
     return NULL;
+}
+
+// A minidump's strings and contexts may follow all that its lists describe, so it is unpacked to
+// its end. Only that surplus is bounded.
+static struct error *measure_minidump(struct unpacker *unpacker)
+{
+    if (!unpacker->is_measured && unpacker->written >= unpacker->expected) {
+        AUTO_MAPPED_FILE struct mapped_file unpacked;
+        struct minidump dump;
+        TRY(mapped_file_init_from(&unpacked, unpacker->output, unpacker->path));
+        TRY(minidump_init(&dump, unpacked.bytes));
+        minidump_measure_memory(&dump);
+        unpacker->expected = dump.extent;
+        unpacker->is_measured = dump.extent <= unpacker->written;
+    }
+    if (unpacker->expected > LIMIT_UNPACKED_SIZE)
+        return limit_passed("bytes to unpack", LIMIT_UNPACKED_SIZE);
+    return unpacker->written > unpacker->expected + LIMIT_UNPACKED_SURPLUS
+               ? limit_passed("bytes after the dump", LIMIT_UNPACKED_SURPLUS)
+               : NULL;
 }
 
 static struct error *no_room(const struct unpacker *unpacker)
@@ -106,22 +130,83 @@ static struct error *skip_surplus(struct unpacker *unpacker, uint8_t *buffer)
     return NULL;
 }
 
-static struct error *unpack_blocks(struct unpacker *unpacker)
+// This reads an archive's files, from the current one on, until the block has the start of a dump.
+// It leaves the block empty if there is none.
+static struct error *find_dump(struct unpacker *unpacker, uint8_t *buffer, struct bytes *block)
+{
+    do {
+        TRY(packed_stream_read(unpacker->stream, buffer, BLOCK, &block->size));
+        if (file_kind_is_dump(*block))
+            return NULL;
+        while (block->size > 0) {
+            unpacker->bystanders += block->size;
+            if (unpacker->bystanders > LIMIT_ARCHIVED_FILES)
+                return error_create(ERROR_REFUSED,
+                                    "%s has more than %" PRIu64 " GiB of files that are no dump, "
+                                    "which is coredig's limit; unpack the dump from it",
+                                    unpacker->path, LIMIT_ARCHIVED_FILES >> 30);
+            TRY(progress_check(unpacker->progress));
+            TRY(packed_stream_read(unpacker->stream, buffer, BLOCK, &block->size));
+        }
+    } while (packed_stream_next_file(unpacker->stream));
+    return NULL;
+}
+
+static struct error *read_first_block(struct unpacker *unpacker, uint8_t *buffer,
+                                      struct bytes *block)
+{
+    if (!packed_stream_is_zip(unpacker->stream))
+        return packed_stream_read(unpacker->stream, buffer, BLOCK, &block->size);
+    TRY(find_dump(unpacker, buffer, block));
+    if (block->size > 0)
+        return NULL;
+    if (packed_stream_ended_early(unpacker->stream))
+        return error_create(ERROR_CORRUPT,
+                            "%s is a zip archive that is cut off before any dump; copy it again",
+                            unpacker->path);
+    return error_create(ERROR_USAGE,
+                        "%s is a zip archive that has no core dump or minidump; if one in it is "
+                        "packed again, unpack that",
+                        unpacker->path);
+}
+
+static struct error *refuse_second_dump(struct unpacker *unpacker, uint8_t *buffer)
+{
+    struct bytes block = {buffer, 0};
+    if (packed_stream_next_file(unpacker->stream))
+        TRY(find_dump(unpacker, buffer, &block));
+    return block.size == 0 ? NULL
+                           : error_create(ERROR_USAGE,
+                                          "%s has more than one dump; pipe the one you mean in: "
+                                          "unzip -p FILE NAME | coredig -",
+                                          unpacker->path);
+}
+
+static struct error *unpack_blocks(struct unpacker *unpacker, bool *is_unverified)
 {
     AUTO_FREE uint8_t *buffer = ALLOCATED(malloc(BLOCK));
-    while (!unpacker->expected || unpacker->written < unpacker->expected) {
-        struct bytes block = {buffer, 0};
-        TRY(packed_stream_read(unpacker->stream, buffer, BLOCK, &block.size));
-        if (block.size == 0)
-            return progress_check(unpacker->progress);
-        if (unpacker->written == 0)
-            TRY(file_kind_require_dump(unpacker->path, block));
+    struct bytes block = {buffer, 0};
+    TRY(read_first_block(unpacker, buffer, &block));
+    if (block.size > 0)
+        TRY(file_kind_require_dump(unpacker->path, block));
+    unpacker->is_minidump = minidump_matches(block);
+    while (block.size > 0) {
         TRY(write_sparsely(unpacker, block));
-        if (!unpacker->expected)
+        if (unpacker->is_minidump)
+            TRY(error_wrap(measure_minidump(unpacker), "%s", unpacker->path));
+        else if (!unpacker->expected)
             TRY(error_wrap(read_extent(unpacker), "%s", unpacker->path));
         TRY(report_progress(unpacker, block.size));
+        if (!unpacker->is_minidump && unpacker->expected &&
+            unpacker->written >= unpacker->expected) {
+            TRY(skip_surplus(unpacker, buffer));
+            break;
+        }
+        TRY(packed_stream_read(unpacker->stream, buffer, BLOCK, &block.size));
     }
-    return skip_surplus(unpacker, buffer);
+    *is_unverified = packed_stream_ended_early(unpacker->stream);
+    TRY(progress_check(unpacker->progress));
+    return refuse_second_dump(unpacker, buffer);
 }
 
 static struct error *unpack(const char *path, struct progress *progress, int *descriptor,
@@ -137,8 +222,7 @@ static struct error *unpack(const char *path, struct progress *progress, int *de
         return error_os(errno, "cannot open %s", path);
     AUTO_PROGRESS struct progress *shown = progress_begin(progress, "unpacking", 0);
     TRY(packed_stream_create(source, path, &unpacker.stream));
-    TRY(unpack_blocks(&unpacker));
-    *is_unverified = packed_stream_ended_early(unpacker.stream);
+    TRY(unpack_blocks(&unpacker, is_unverified));
     *descriptor = unpacker.output;
     unpacker.output = -1;
     return NULL;

@@ -1,6 +1,7 @@
 // This function makes a dump readable in place, however it arrives: plain, compressed with zstd,
-// lz4, xz or gzip, inside a crash report of apport's, or from a pipe. All but the first are
-// unpacked to a sparse temporary file. A stream that ends early gives a dump that was cut off.
+// lz4, xz or gzip, inside a zip archive or a crash report of apport's, or from a pipe. All but the
+// first are unpacked to a sparse temporary file. A stream that ends early gives a dump that was cut
+// off.
 #pragma once
 
 #include "core/base/progress.h"

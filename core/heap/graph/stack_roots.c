@@ -6,7 +6,6 @@
 
 enum {
     // A function that calls none may keep its locals in so many bytes below the stack pointer.
-    RED_ZONE = 128,
 
     LARGEST_FRAME = 1 << 30,
     LARGEST_SIGNAL_FRAME = 16 << 10, // This has room for all of the processor's registers.
@@ -119,7 +118,8 @@ static struct error *scan_frame(struct stack_scan *scan, size_t index)
     enter_frame(scan, index);
     // Dumpers may leave the red zone out.
     if (!frame->is_return_address)
-        TRY(error_keep_fatal(scan_words(scan, stack_pointer - RED_ZONE, stack_pointer)));
+        TRY(error_keep_fatal(scan_words(
+            scan, stack_pointer - scan->heap->program->target->arch->red_zone, stack_pointer)));
     for (unsigned number = 0; number < MOST_REGISTERS; number++) {
         if (registers_have(&frame->registers, number))
             TRY(consider_word(scan, frame->registers.values[number], 0));

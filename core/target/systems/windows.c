@@ -130,6 +130,8 @@ const struct system system_windows = {
     .cut_off_remedy = MINIDUMP_CUT_OFF_REMEDY,
     .full_dump_remedy =
         "take a full dump, with Task Manager, `procdump -ma` or `dotnet-dump collect`",
+    .residency_remedy = "no minidump records more than their total",
+    .lost_thread_remedy = "it may have been starting or ending, so take another dump",
     .base_name = base_name,
     .find_wait = find_wait,
     .find_stack = find_stack,

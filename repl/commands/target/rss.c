@@ -2,6 +2,7 @@
 
 #include "core/lifecycle/lifecycle.h"
 #include "core/memory/owners.h"
+#include "core/target/system.h"
 #include "repl/commands/commands.h"
 
 enum {
@@ -55,6 +56,8 @@ static struct error *add_program(struct report *report, struct program *program,
                                  struct partial *partial)
 {
     AUTO_LEDGER struct ledger ledger = {0};
+    if (call_option(report->call, "diff"))
+        TRY(memory_require_residency(program->target));
     TRY(memory_find_owners(program, &ledger, partial));
     vector_each (account, &ledger.accounts) {
         if ((*account)->amount.bytes[RESIDENT] || (*account)->amount.bytes[COMMITTED])
@@ -88,6 +91,8 @@ static int compare_lines(const void *left, const void *right)
     const struct line *b = *(const struct line *const *)right;
     if (a->change[RESIDENT] != b->change[RESIDENT])
         return a->change[RESIDENT] < b->change[RESIDENT] ? 1 : -1;
+    if (a->change[RESIDENT] == 0 && a->change[COMMITTED] != b->change[COMMITTED])
+        return a->change[COMMITTED] < b->change[COMMITTED] ? 1 : -1;
     if (a->owner != b->owner)
         return compare_u64(a->owner, b->owner);
     return strcmp(a->part ? a->part : "", b->part ? b->part : "");
@@ -110,7 +115,8 @@ static struct error *emit_line(struct call *call, const struct line *line, const
     return emit(call, rss_row, .owner = cell_text(memory_owner_name(line->owner)),
                 .part = cell_text(line->part),
                 .resident_delta = cell_if(is_diff, cell_size((uint64_t)line->change[RESIDENT])),
-                .resident = cell_size((uint64_t)line->now[RESIDENT]),
+                .resident = cell_if(!call->program->target->omission,
+                                    cell_size((uint64_t)line->now[RESIDENT])),
                 .committed = cell_size((uint64_t)line->now[COMMITTED]),
                 .committed_delta = cell_if(is_diff, cell_size((uint64_t)line->change[COMMITTED])),
                 .largest = cell_text(largest),
@@ -125,7 +131,8 @@ static void append_largest(const struct report *report, enum memory_owner owner,
         if (line->owner != owner || !line->part || line->change[RESIDENT] <= 0 ||
             named == NAMED_PARTS)
             continue;
-        text_format(text, "%s%s ", named++ ? ", " : "", path_basename(line->part));
+        text_format(text, "%s%s ", named++ ? ", " : "",
+                    target_base_name(report->call->program->target, line->part));
         text_append_size(text, (uint64_t)line->change[RESIDENT]);
     }
 }
@@ -156,6 +163,19 @@ static struct error *emit_owners(const struct report *report)
     return NULL;
 }
 
+static void append_usage(const struct recorded_usage *usage, struct text *note)
+{
+    if (!usage->resident)
+        return;
+    text_append(note, note->length ? " The system counted " : "The system counted ");
+    text_append_size(note, usage->resident);
+    text_append(note, " as resident, at most ");
+    text_append_size(note, usage->peak_resident);
+    text_append(note, " so far, and ");
+    text_append_size(note, usage->private_committed);
+    text_append(note, " as committed to this process alone.");
+}
+
 static void write_note(const struct report *report)
 {
     struct call *call = report->call;
@@ -177,17 +197,37 @@ static void write_note(const struct report *report)
         session_warn(call->session,
                      "this dump does not record what was resident, so its pages that are not all "
                      "zeros are counted: swapped ones too, and of mapped files whatever the dumper "
-                     "wrote; `snapshot` records it");
+                     "wrote; %s",
+                     system_of(call->program->target)->residency_remedy);
+}
+
+// A dump without a map of the address space may still have the system's own total.
+static struct error *emit_total(struct call *call)
+{
+    const struct target *target = call->program->target;
+    if (!target->usage.resident || call_option(call, "diff"))
+        return memory_require_residency(target);
+    return emit(call, rss_row, .owner = cell_text(memory_owner_name(OWNER_UNEXPLAINED)),
+                .resident = cell_size(target->usage.resident), .estimated = cell_bool(false));
 }
 
 static struct error *run_rss(struct call *call)
 {
     CLEANUP(report_deinit) struct report report = {.call = call};
+    const struct target *target = call->program->target;
+    TRY(partial_go_on_without(&call->partial, "of the owners' resident sizes",
+                              memory_require_residency(target)));
+    if (target->omits_mappings) {
+        append_usage(&target->usage, &call->note);
+        return emit_total(call);
+    }
     TRY(add_program(&report, call->program, &call->partial));
     if (call_option(call, "diff"))
         TRY(add_earlier(&report, call_option(call, "diff")));
     vector_sort(&report.lines, compare_lines);
-    write_note(&report);
+    if (!target->omission)
+        write_note(&report);
+    append_usage(&target->usage, &call->note);
     if (!call_option(call, "parts"))
         return emit_owners(&report);
     vector_each (line, &report.lines)
@@ -206,7 +246,8 @@ const struct command command_rss = {
     .summary = "The whole process's memory, by owner",
     .help = "resident adds up to the kernel's figure, for a process or a snapshot. Other dumps do "
             "not record it, and then estimated is true. committed is what is mapped for use, "
-            "touched or not. largest names an owner's largest parts, or those that grew most.",
+            "touched or not. largest names an owner's largest parts, or those that grew most. "
+            "A small minidump has only committed, or only the system's total.",
     .example = "rss",
     .table =
         {

@@ -1,6 +1,7 @@
 // These commands open a target and describe it: its runtime, machine, modules and memory map.
 
 #include "core/program/layout.h"
+#include "core/target/system.h"
 #include "repl/commands/commands.h"
 #include "repl/session/overview.h"
 
@@ -32,7 +33,10 @@ const struct command command_open = {
     PUBLIC(pid, CELL_UNSIGNED, 0)                                                                  \
     SECRET(command_line, CELL_TEXT, 0)                                                             \
     PUBLIC(architecture, CELL_TEXT, 0)                                                             \
+    PUBLIC(system, CELL_TEXT, 0)                                                                   \
+    PUBLIC(system_version, CELL_TEXT, COLUMN_OPTIONAL)                                             \
     PUBLIC(thread_count, CELL_COUNT, 0)                                                            \
+    PUBLIC(format, CELL_TEXT, 0)                                                                   \
     PUBLIC(core, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
     PUBLIC(debug_file, CELL_TEXT, COLUMN_OPTIONAL)                                                 \
     PUBLIC(lacks, CELL_LINES, COLUMN_OPTIONAL)
@@ -48,20 +52,22 @@ static struct error *run_info(struct call *call)
     TRY(overview_list_lacks(program, &lacks));
     const struct module *executable = program->modules->executable;
     const struct elf_file *debug = runtime.module ? module_debug_file(runtime.module) : NULL;
-    return emit(call, info_row, .runtime = cell_text(program->runtime.name),
-                .version = cell_text(runtime.version), .collector = cell_text(runtime.collector),
-                .executable = cell_text(executable ? executable->path : NULL),
-                .pid = cell_if(target->pid, cell_unsigned(target->pid)),
-                .command_line = cell_text(target->command_line),
-                .architecture = cell_text(target->arch->name),
-                .thread_count = cell_count(target->threads.count), .core = cell_text(target->path),
-                .debug_file = cell_text(debug ? debug->path : NULL),
-                .lacks = cell_lines(lacks.data));
+    return emit(
+        call, info_row, .runtime = cell_text(program->runtime.name),
+        .version = cell_text(runtime.version), .collector = cell_text(runtime.collector),
+        .executable = cell_text(executable ? executable->path : NULL),
+        .pid = cell_if(target->pid, cell_unsigned(target->pid)),
+        .command_line = cell_text(target->command_line),
+        .architecture = cell_text(target->arch->name), .system = cell_text(system_of(target)->name),
+        .system_version = cell_text(target->machine.release), .format = cell_text(target->format),
+        .thread_count = cell_count(target->threads.count), .core = cell_text(target->path),
+        .debug_file = cell_text(debug ? debug->path : NULL), .lacks = cell_lines(lacks.data));
 }
 
 const struct command command_info = {
     .name = "info",
     .summary = "The runtime, its version and collector, and what the dump lacks",
+    .help = "format is core, minidump or process, and system is linux or windows.",
     .example = "info",
     .table =
         {
@@ -82,10 +88,19 @@ DEFINE_ROW(machine_row, MACHINE_COLUMNS);
 static struct error *run_machine(struct call *call)
 {
     struct program *program = call->program;
+    const struct recorded_machine *recorded = &program->target->machine;
     struct machine machine = {0};
-    if (program->instance)
-        TRY(program_call(program, "the machine", setup.machine, &machine));
-    uint64_t page_size = target_auxiliary_value(program->target, AT_PAGESZ);
+    struct error *error =
+        program->instance ? program_call(program, "the machine", setup.machine, &machine) : NULL;
+    // What the dumper has recorded stands in for what a runtime does not say.
+    TRY(recorded->release ? partial_go_on_without(&call->partial, "of the runtime's figures", error)
+                          : error);
+    if (machine.physical_memory.kind == CELL_UNKNOWN && recorded->physical_memory)
+        machine.physical_memory = cell_size(recorded->physical_memory);
+    if (machine.cpu_count.kind == CELL_UNKNOWN && recorded->cpu_count)
+        machine.cpu_count = cell_count(recorded->cpu_count);
+    uint64_t page_size = recorded->page_size ? recorded->page_size
+                                             : target_auxiliary_value(program->target, AT_PAGESZ);
     return emit(call, machine_row, .physical_memory = machine.physical_memory,
                 .memory_limit = machine.memory_limit, .limited_by = machine.limited_by,
                 .cpu_count = machine.cpu_count,
@@ -95,9 +110,9 @@ static struct error *run_machine(struct call *call)
 const struct command command_machine = {
     .name = "machine",
     .summary = "Memory, processors and page size, as the target's runtime saw them",
-    .help =
-        "In a container, physical_memory is the container's limit. memory_limit is what the "
-        "runtime lets its heap reach: the heap limit if one is in force, and else physical_memory.",
+    .help = "In a container, physical_memory is the container's limit. memory_limit is what the "
+            "runtime lets its heap reach: the heap limit if one is in force, and else "
+            "physical_memory. Without a runtime, a minidump gives what the system told its dumper.",
     .example = "machine",
     .table =
         {
