@@ -4,6 +4,7 @@
 #include "core/lifecycle/detection.h"
 #include "core/lifecycle/dump_formats.h"
 #include "core/modules/module_list.h"
+#include "core/stack/unhandled.h"
 #include "core/trace/ptrace/tracer.h"
 
 void program_invalidate(struct program *program)
@@ -36,6 +37,7 @@ struct error *program_reload(struct program *program)
     modules_destroy(program->modules);
     program->modules = modules;
     program->loads++;
+    TRY(program_recover_unhandled(program));
     return program_detect_runtime(program);
 }
 

@@ -32,6 +32,14 @@ struct system {
     // This appends what the signal means, in words that hold no data of the process but names.
     void (*explain_signal)(struct target *target, const struct signal_record *signal,
                            struct text *text);
+
+    // This function is called for an exception that nothing has handled. It is NULL if there is no
+    // such function, and so is the next member.
+    const char *last_handler;
+
+    // This looks up the thread's stack, from `start` on, for an exception that is being handled. It
+    // gives the thread that exception as its signal, and the registers with which it raised it.
+    bool (*find_exception)(struct target *target, uint64_t start, struct thread *raiser);
 };
 
 extern const struct system system_linux;

@@ -15,7 +15,8 @@ import pytest
 
 from ..harness import corefile
 from ..harness.programs import COREDIG, TIMEOUT, Process, compile_native
-from ..harness.samples import SAMPLES, sample_dump
+from ..harness.samples import SAMPLES, WINDOWS_SAMPLES, sample_dump
+from ..harness.sources import exhaustive
 from ..harness.tools import by, coredig, failure, rows
 
 IS_SANITIZED = "sanitized" in COREDIG
@@ -87,7 +88,8 @@ def elf_header(width=2, order="<", kind=4, machine=62):
 @pytest.mark.parametrize(
     "contents, name",
     [
-        (b"MDMP\x93\xa7", "Windows minidump"),
+        (b"MDMP\x93\xa7", "a minidump that is cut off"),
+        (b"PAGEDU64", "a dump of the Windows kernel"),
         (b"\xcf\xfa\xed\xfe\x07\0\0\x01", "Mach-O"),
         (elf_header(machine=183), "64-bit core of arm64"),
         (elf_header(width=1, machine=3), "32-bit core of x86"),
@@ -221,9 +223,9 @@ def test_hostile_names_of_types_and_lone_surrogates(tmp_path):
 
 
 @pytest.mark.timeout(3600)
-@pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.parametrize("sample", [*SAMPLES, *exhaustive(*WINDOWS_SAMPLES)])
 def test_seeded_damage(sample, tmp_path, request):
-    """The full run is 2,000 in all, under the sanitizers: `make test-all`."""
+    """The full run is 500 for each sample of Linux, under the sanitizers: `make test-all`."""
     matrix = request.config.getoption("matrix")
     count = 500 if IS_SANITIZED and matrix != "quick" else 10
     done = subprocess.run(

@@ -10,10 +10,11 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..harness import corefile, packing
+from ..harness import corefile, minidump, packing
 from ..harness.programs import ROOT, compile_native, crash_native, publish
-from ..harness.samples import SAMPLES, sample_dump
+from ..harness.samples import SAMPLES, WINDOWS_SAMPLES, sample_dump
 
+RUNTIMES = [*SAMPLES, *WINDOWS_SAMPLES]
 EXPRESSIONS = [
     'Shop.Store.Orders[7].Customer.Name == "Ada" && Shop.Store.Customers["Ada"].Id > 1.5e3',
     "*(WKS::generation (*)[5])&App!WKS::gc_heap::generation_table",
@@ -27,7 +28,21 @@ def small_cores(folder):
     core = crash_native(compile_native("fault.c", folder / "fault", "gcc"), folder).core
     small = corefile.shortened(core.read_bytes(), 4096)
     unnamed = small.replace(struct.pack("<I", corefile.NT_FILE) + b"CORE", b"????CORE")
-    return [small, unnamed, gzip.compress(small), packing.apport(small)]
+    return [
+        small,
+        unnamed,
+        gzip.compress(small),
+        packing.apport(small),
+        packing.zipped(core=small),
+        *minidumps(folder),
+    ]
+
+
+def minidumps(folder):
+    thrown = (100, 0xE06D7363, [0, 0, minidump.DATA, minidump.DATA], {"rip": minidump.PROGRAM})
+    examples = [minidump.example(), minidump.example(is_full=False, exception=thrown)]
+    plain = [each.write(folder / "seed.dmp").read_bytes() for each in examples]
+    return [*plain, gzip.compress(plain[0]), packing.zipped(notes=b"text", dump=plain[1])]
 
 
 def metadata():
@@ -43,16 +58,17 @@ def command_lines():
 def fuzz(name, build, seconds):
     with tempfile.TemporaryDirectory(prefix="coredig-fuzz-") as temporary:
         folder = Path(temporary)
-        program = "runtime" if name in SAMPLES else name
+        program = "runtime" if name in RUNTIMES else name
         environment = dict(os.environ)
         if program in ("runtime", "expression"):
-            sample = name if name in SAMPLES else "nativeaot"
+            sample = name if name in RUNTIMES else "nativeaot"
             environment["COREDIG_FUZZ_DUMP"] = str(sample_dump(sample, folder).core)
         seeds = {
             "core": lambda: small_cores(folder),
             "expression": lambda: [each.encode() for each in EXPRESSIONS],
             "commands": command_lines,
             "metadata": metadata,
+            "minidump": lambda: minidumps(folder),
             "runtime": lambda: [os.urandom(256) for _ in range(4)],
         }[program]()
         corpus = build / "corpus" / name
@@ -69,7 +85,7 @@ def fuzz(name, build, seconds):
 
 
 build, seconds, *names = sys.argv[1:]
-names = names or ["core", "expression", "commands", "metadata", *SAMPLES]
+names = names or ["core", "expression", "commands", "metadata", "minidump", *RUNTIMES]
 with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
     results = list(pool.map(lambda name: fuzz(name, Path(build).resolve(), seconds), names))
 sys.exit(not all(results))

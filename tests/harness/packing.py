@@ -1,7 +1,17 @@
-"""Packs a core as apport does."""
+"""Packs a dump as apport does, or in a zip archive."""
 
 import base64
 import gzip
+import io
+import zipfile
+
+
+def zipped(method=zipfile.ZIP_DEFLATED, **files):
+    result = io.BytesIO()
+    with zipfile.ZipFile(result, "w", method, compresslevel=1) as archive:
+        for name, contents in files.items():
+            archive.writestr(name, contents)
+    return result.getvalue()
 
 
 def apport(core):

@@ -1,62 +1,23 @@
 // This file reads a minidump's threads, their names, and the exception that one of them raised.
 
-#include "core/api/x86_64.h"
 #include "core/base/limits.h"
 #include "core/base/map.h"
 #include "core/target/minidump/reader.h"
 #include "core/target/systems/exception_codes.h"
-
-// These are offsets in a CONTEXT, and the flags that say which of its parts were filled in.
-enum {
-    CONTEXT_FLAGS = 48,
-    CONTEXT_CS = 56,
-    CONTEXT_SS = 66,
-    CONTEXT_EFLAGS = 68,
-    CONTEXT_RAX = 120,
-    CONTEXT_FXSAVE = 256,
-
-    HAS_CONTROL = 1,
-    HAS_INTEGERS = 2,
-    HAS_VECTORS = 8,
-};
-
-// The result is false if the context does not say where the thread is.
-static bool read_context(const struct arch *arch, struct bytes context, struct registers *registers)
-{
-    static const unsigned order[] = {X86_64_RAX, X86_64_RCX, X86_64_RDX, X86_64_RBX, X86_64_RSP,
-                                     X86_64_RBP, X86_64_RSI, X86_64_RDI, X86_64_R8,  X86_64_R9,
-                                     X86_64_R10, X86_64_R11, X86_64_R12, X86_64_R13, X86_64_R14,
-                                     X86_64_R15, X86_64_RIP};
-    uint32_t flags = context.size < CONTEXT_FXSAVE ? 0 : load_u32(context.data + CONTEXT_FLAGS);
-    if (!(flags & HAS_CONTROL))
-        return false;
-    *registers = (struct registers){0};
-    for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
-        if ((flags & HAS_INTEGERS) || order[i] == arch->sp || order[i] == arch->pc)
-            registers_set(registers, order[i],
-                          load_u64(context.data + CONTEXT_RAX + i * sizeof(uint64_t)));
-    }
-    registers_set(registers, X86_64_CS, load_u16(context.data + CONTEXT_CS));
-    registers_set(registers, X86_64_SS, load_u16(context.data + CONTEXT_SS));
-    registers_set(registers, X86_64_EFLAGS, load_u32(context.data + CONTEXT_EFLAGS));
-    if (flags & HAS_VECTORS)
-        registers_add_vectors(arch, bytes_slice(context, CONTEXT_FXSAVE, context.size), registers);
-    return true;
-}
+#include "core/target/systems/windows_context.h"
 
 // The thread's own context shows it in a handler or in the dumper, so the exception's replaces it.
 static void apply_exception(struct minidump *dump, const struct arch *arch,
                             const struct minidump_exception *exception, struct thread *thread)
 {
     struct bytes context = minidump_bytes(dump, exception->context.offset, exception->context.size);
-    bool has_context = read_context(arch, context, &thread->registers);
-    struct signal_record signal = {.exception = exception->code,
-                                   .fault_address = exception->address};
-    for (size_t i = 0; i < min_u64(exception->parameter_count, ARRAY_SIZE(signal.parameters)); i++)
-        signal.parameters[i] = exception->parameters[i];
+    bool has_context = context_read(arch, context, &thread->registers);
+    uint64_t parameters[ARRAY_SIZE(exception->parameters)];
+    memcpy(parameters, exception->parameters, sizeof(parameters));
     // A dumper may fill the stream with a breakpoint at no place, though nothing has happened.
     if (has_context || exception->address || exception->code != STATUS_BREAKPOINT)
-        thread->signal = exception_classify(signal);
+        thread->signal = exception_as_signal(exception->code, exception->address, parameters,
+                                             exception->parameter_count);
 }
 
 static struct error *read_names(struct minidump *dump, struct target *target, struct map *names)
@@ -86,7 +47,7 @@ struct error *minidump_read_threads(struct minidump *dump, struct target *target
     minidump_each (entry, dump, STREAM_THREADS) {
         struct thread thread = {
             .id = entry.id, .own_id = entry.id, .name = map_get(&names, entry.id)};
-        read_context(arch, minidump_bytes(dump, entry.context.offset, entry.context.size),
+        context_read(arch, minidump_bytes(dump, entry.context.offset, entry.context.size),
                      &thread.registers);
         if (is_pending && exception.thread == entry.id) {
             apply_exception(dump, arch, &exception, &thread);

@@ -123,17 +123,26 @@ static bool is_access(const struct signal_record *signal)
     return signal->number == SIGSEGV || signal->number == SIGBUS;
 }
 
-struct signal_record exception_classify(struct signal_record signal)
+struct signal_record exception_as_signal(uint32_t code, uint64_t place, const uint64_t *parameters,
+                                         size_t parameter_count)
 {
-    const struct known_exception *known = find_known(signal.exception);
-    signal.number = known ? known->signal : signal.exception ? SIGABRT : 0;
-    signal.has_details = true;
-    signal.code = SIGNAL_CODE_UNKNOWN;
-    signal.is_stack_overflow = signal.exception == STATUS_STACK_OVERFLOW;
+    const struct known_exception *known = find_known(code);
+    struct signal_record signal = {
+        .number = known  ? known->signal
+                  : code ? SIGABRT
+                         : 0,
+        .has_details = true,
+        .code = SIGNAL_CODE_UNKNOWN,
+        .fault_address = place,
+        .is_stack_overflow = code == STATUS_STACK_OVERFLOW,
+        .exception = code,
+    };
+    memcpy(signal.parameters, parameters,
+           min_u64(parameter_count, ARRAY_SIZE(signal.parameters)) * sizeof(*parameters));
     if (is_access(&signal))
         signal.fault_address = signal.parameters[1];
     // For a pointer outside the address space, the processor gives no address.
-    if (signal.fault_address == UINT64_MAX || (signal.is_stack_overflow && !signal.fault_address))
+    if (is_access(&signal) && (parameter_count < 2 || signal.fault_address == UINT64_MAX))
         signal.code = SI_KERNEL;
     return signal.number ? signal : (struct signal_record){0};
 }

@@ -5,10 +5,9 @@
 
 #define STATUS_BREAKPOINT 0x80000003U
 
-// The record has the exception's code and parameters, and its place as the fault's address. This
-// fills in the rest. The number stays 0 for a code that only marks a dump as one that was asked
-// for.
-struct signal_record exception_classify(struct signal_record signal);
+// The number is 0 for a code that only marks a dump as one that was asked for.
+struct signal_record exception_as_signal(uint32_t code, uint64_t place, const uint64_t *parameters,
+                                         size_t parameter_count);
 
 // These three are members of struct system.
 const char *exception_name(const struct signal_record *signal, char name[SIGNAL_NAME_SIZE]);

@@ -1,5 +1,6 @@
 #include "core/formats/minidump/minidump.h"
 #include "core/target/systems/exception_codes.h"
+#include "core/target/systems/windows_context.h"
 
 enum {
     TEB_STACK_BASE = 0x8,
@@ -139,4 +140,6 @@ const struct system system_windows = {
     .name_signal = exception_name,
     .name_code = exception_name_code,
     .explain_signal = exception_explain,
+    .last_handler = "UnhandledExceptionFilter",
+    .find_exception = context_find_exception,
 };
