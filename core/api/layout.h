@@ -21,6 +21,7 @@ enum layout_source {
     SOURCE_DISASSEMBLY,
     SOURCE_SEARCH,
     SOURCE_TABLE,
+    SOURCE_PDB,
 };
 
 struct layout_default {

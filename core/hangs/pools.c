@@ -58,6 +58,8 @@ static struct cell judge_starvation(const struct pool *pool)
     uint64_t busy = counts->busy.bits;
     uint64_t may_start = max_u64(counts->goal.bits, busy) - busy;
     bool is_blocked = busy > 0 && 3 * pool->blocked >= 2 * busy;
+    if (is_blocked && counts->goal.kind == CELL_UNKNOWN && counts->queued.bits > 0)
+        return cell_unknown();
     if (is_blocked && may_start == 0 &&
         (counts->queued.kind == CELL_UNKNOWN || counts->is_scheduled))
         return cell_unknown();

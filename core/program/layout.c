@@ -41,7 +41,7 @@ static struct error *from_symbols(struct module *module, const char *name, struc
     return NULL;
 }
 
-static struct error *from_dwarf(struct module *module, char *name, struct layout_row *row)
+static struct error *from_debug_data(struct module *module, char *name, struct layout_row *row)
 {
     char *dot = strchr(name, '.');
     if (dot)
@@ -53,8 +53,10 @@ static struct error *from_dwarf(struct module *module, char *name, struct layout
     struct member member = {0};
     if (dot)
         TRY(error_ignore(type_find_member(type, dot + 1, &member), ERROR_NOT_FOUND));
+    bool has_pdb = target_system(module->owner->target) == SYSTEM_WINDOWS;
     if (!dot || (member.type && !member.is_static))
-        *row = (struct layout_row){dot ? member.offset : type->size, SOURCE_DWARF};
+        *row = (struct layout_row){dot ? member.offset : type->size,
+                                   has_pdb ? SOURCE_PDB : SOURCE_DWARF};
     return NULL;
 }
 
@@ -67,7 +69,7 @@ static struct error *from_binary(const struct layout *layout, const struct layou
     TRY(text_check(&name));
     if (spec->kind == LAYOUT_ADDRESS)
         return from_symbols(layout->sources.module, name.data, row);
-    return from_dwarf(layout->sources.module, name.data, row);
+    return from_debug_data(layout->sources.module, name.data, row);
 }
 
 // The result has as many entries as a spec's own defaults, or is NULL.
@@ -166,6 +168,7 @@ const char *layout_source_name(enum layout_source source)
         [SOURCE_RUNTIME] = "runtime", [SOURCE_SYMBOLS] = "symbols",
         [SOURCE_DWARF] = "dwarf",     [SOURCE_DISASSEMBLY] = "disassembly",
         [SOURCE_SEARCH] = "search",   [SOURCE_TABLE] = "table",
+        [SOURCE_PDB] = "pdb",
     };
     return names[source];
 }

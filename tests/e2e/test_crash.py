@@ -21,13 +21,13 @@ def place_pattern(variant):
     return r"Program\.cs:\d+" if "lines" in variant.features else "App"
 
 
-def check_chain(dump):
+def check_chain(dump, thread=None):
     outer, inner = rows(dump, "crash")
     assert (outer["exception"], outer["message"], outer["function"], outer["thread"]) == (
         "Shop.OrderException",
         "order 7 failed",
         "Program.Checkout",
-        dump.report["pid"],
+        thread or dump.report["pid"],
     )
     assert (inner["exception"], inner["message"]) == (
         "System.InvalidOperationException",

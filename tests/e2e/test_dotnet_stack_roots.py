@@ -20,6 +20,9 @@ BUILDS = [
         (9, "coreclr"),
         (10, "coreclr"),
     )
+] + [
+    pytest.param(Variant(version, "workstation", form), id=form, marks=pytest.mark.exhaustive)
+    for version, form in ((10, "windows_aot"), (8, "windows_stripped"))
 ]
 
 

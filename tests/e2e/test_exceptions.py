@@ -33,6 +33,8 @@ def pytest_generate_tests(metafunc):
             (10, "aot", "ready"),
             (8, "stripped", "ready"),
             (9, "stripped", "ready"),
+            (10, "windows_aot", "ready"),
+            (10, "windows_stripped", "ready"),
         ],
     )
     variants(

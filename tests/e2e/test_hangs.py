@@ -9,7 +9,7 @@ import pytest
 from ..harness.programs import TIMEOUT
 from ..harness.reference import sos_command
 from ..harness.tools import by, column, coredig, rows
-from ..harness.trouble import DOTNET, JAVA, over, start
+from ..harness.trouble import DOTNET, JAVA, WINDOWS, over, start
 
 
 def hang(program, folder, *commands, dumper="snapshot"):
@@ -27,7 +27,7 @@ def sos(dump, command):
     return subprocess.check_output(sos_command(dump, command), text=True, timeout=TIMEOUT)
 
 
-@over(*DOTNET)
+@over(*DOTNET, *WINDOWS)
 def test_a_deadlock(program, tmp_path):
     dump = hang(program, tmp_path, "deadlock")
     result = coredig(dump, "--json", "-e", "locks")

@@ -25,6 +25,9 @@ BUILDS = [
         Variant(9, "segments", "coreclr"),
         Variant(10, "workstation", "coreclr"),
     )
+] + [
+    pytest.param(Variant(10, "workstation", form), id=form, marks=pytest.mark.exhaustive)
+    for form in ("windows_aot", "windows_stripped")
 ]
 EVERYTHING = "cache weak-table shared oddments thread-static pinned stack finalizer doomed".split()
 COUNT = 20_000

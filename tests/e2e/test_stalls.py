@@ -21,6 +21,8 @@ FULL = [
     Variant(9, "workstation", "stripped"),
     Variant(8, "workstation", "coreclr"),
     Variant(8, "workstation", "stripped"),
+    Variant(9, "workstation", "windows_aot"),
+    Variant(9, "workstation", "windows_stripped"),
     Jvm(17, "Parallel"),
 ]
 

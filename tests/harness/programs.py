@@ -86,10 +86,11 @@ class Variant(NamedTuple):
 
 
 def with_debug_file(executable):
-    """For gdb: the same Native AOT executable, beside its .dbg."""
-    if "-stripped-" not in str(executable):
+    """The same Native AOT executable, beside its .dbg or its PDB."""
+    if "stripped-" not in str(executable):
         return executable
-    return publish(executable.name, *Variant.of(executable)[:2])
+    version, collector, form = Variant.of(executable)
+    return publish(executable.stem, version, collector, form.replace("stripped", "aot"))
 
 
 def compile_native(source, output, compiler, *flags):

@@ -14,7 +14,9 @@ The JVM's also obeys these:
     safepoint    has one thread hold up a collection, after which it answers no more
 """
 
+import contextlib
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 from .incidents import start_tomcat
@@ -189,13 +191,26 @@ def start_stalls(variant, folder):
     return start_tomcat(variant, folder, "Incidents.Stalls", [carriers])
 
 
+def task_of(service, name):
+    """The thread's folder in /proc. Under wine it has another id there, but the same name."""
+    tasks = Path(f"/proc/{service.pid}/task")
+    if not service.is_windows:
+        return tasks / str(service.report[name][0])
+    for task in tasks.iterdir():
+        # The pool's threads come and go.
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if (task / "comm").read_text() == f"{name}\n":
+                return task
+    raise AssertionError(f"no thread is called {name}")
+
+
 def await_rest(service, names):
     """Waits until the kernel has had these threads asleep twice in a row, with no switch between.
 
     A thread that is virtual, or that wakes now and then, is only given the time."""
 
     def switches(name):
-        with open(f"/proc/{service.pid}/task/{service.report[name][0]}/status") as status:
+        with open(task_of(service, name) / "status") as status:
             lines = [line for line in status if "ctxt_switches" in line or "State" in line]
         return lines if "sleeping" in lines[0] else object()
 

@@ -15,6 +15,11 @@ DOTNET = [
     QUICK,
 ]
 JAVA = [Jvm(17, "G1"), Jvm(21, "Parallel"), Jvm(25, "Serial")]
+WINDOWS = [Variant(10, "workstation", form) for form in ("windows_aot", "windows_stripped")]
+
+
+def marks_of(program):
+    return pytest.mark.exhaustive if program in WINDOWS else pytest.mark.slow
 
 
 def over(*programs):
@@ -25,7 +30,7 @@ def over(*programs):
             pytest.param(
                 each,
                 id="-".join(str(part) for part in each if part),
-                marks=[] if each == QUICK else pytest.mark.slow,
+                marks=[] if each == QUICK else marks_of(each),
             )
             for each in programs
         ],
@@ -33,6 +38,9 @@ def over(*programs):
 
 
 def start(program, folder, prefix=(), **environment):
+    if program in WINDOWS:
+        # It must load some library, though these tests call none of its functions.
+        return Process(publish("Trouble", *program), folder, "libc.dll", environment=environment)
     codec = compile_native("codec.c", folder / "libcodec.so", "gcc", "-shared", "-fPIC")
     if program.runtime == "hotspot":
         return JavaProcess(program, folder, "Trouble", codec, prefix=prefix)

@@ -54,7 +54,9 @@ def run(program, *arguments, timeout=TIMEOUT, **options):
 
 
 def write_dump(pid, kind, path, timeout=TIMEOUT):
-    """The id is the one that Windows gives. The kind is a key of DUMP_TYPES, or a MINIDUMP_TYPE."""
+    """The id is the one that Windows gives, or else the name of the program's file.
+
+    The kind is a key of DUMP_TYPES, or a MINIDUMP_TYPE."""
     flags = DUMP_TYPES.get(kind, kind)
     run(tool("write_dump.exe"), windows_path(path), pid, flags, timeout=timeout)
 

@@ -153,7 +153,7 @@ static struct error *run_layout(struct call *call)
 const struct command command_layout = {
     .name = "layout",
     .summary = "Each address and offset that coredig relies on, with its source",
-    .help = "The sources are runtime (what it publishes about itself), symbols, dwarf, "
+    .help = "The sources are runtime (what it publishes about itself), symbols, dwarf, pdb, "
             "disassembly, search and table (by version).",
     .example = "layout | where source == \"table\"",
     .table = {COLUMNS(LAYOUT_COLUMNS)},

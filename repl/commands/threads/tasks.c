@@ -34,9 +34,13 @@ static void append_pool(const struct pool *pool, struct text *summary)
 {
     const struct thread_pool *counts = &pool->counts;
     pool_append_name(pool, summary);
-    text_format(summary, " has %" PRIu64 " %s: %" PRIu64 " busy, %" PRIu64 " of them blocked.",
-                counts->workers.bits, counts->workers.bits == 1 ? "worker" : "workers",
-                counts->busy.bits, pool->blocked);
+    if (counts->workers.kind == CELL_UNKNOWN)
+        text_append(summary, " has an unknown number of workers");
+    else
+        text_format(summary, " has %" PRIu64 " %s", counts->workers.bits,
+                    counts->workers.bits == 1 ? "worker" : "workers");
+    text_format(summary, ": %" PRIu64 " busy, %" PRIu64 " of them blocked.", counts->busy.bits,
+                pool->blocked);
     if (counts->queued.kind != CELL_UNKNOWN)
         text_format(summary, " %s items: %" PRIu64 ".",
                     counts->is_scheduled ? "Scheduled" : "Queued", counts->queued.bits);

@@ -2,6 +2,7 @@
 
 const struct role_rule dotnet_role_rules[] = {
     {"pool worker", "System.Threading.PortableThreadPool+WorkerThread.WorkerThreadStart", NULL},
+    {"pool worker", "System.Threading.WindowsThreadPool.DispatchCallback", NULL},
     {"pool gate", "System.Threading.PortableThreadPool+GateThread.GateThreadStart", NULL},
     {"pool waiter", "System.Threading.PortableThreadPool+WaitThread.WaitThreadStart", NULL},
     {"timer", "System.Threading.TimerQueue.TimerThread", NULL},

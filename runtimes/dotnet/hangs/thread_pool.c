@@ -5,6 +5,7 @@
 #include "runtimes/dotnet/hangs/tasks.h"
 
 #define SHARED_QUEUE "System.Collections.Concurrent.ConcurrentQueue<System.Object>"
+#define DISPATCHER THREADING "ThreadPoolWorkQueue.Dispatch*"
 #define OWN_QUEUE THREADING "ThreadPoolWorkQueue+WorkStealingQueue"
 
 // These are the parts of ThreadCounts._data.
@@ -87,6 +88,19 @@ static struct error *count_queued(struct heap *heap, struct cell *queued)
     return NULL;
 }
 
+// Native AOT on Windows leaves the workers to the system, which alone knows how many it may start.
+static struct error *visit_system_pool(struct heap *heap, pool_visitor *visit, void *context)
+{
+    struct heap_object queue;
+    struct thread_pool pool = {.name = "Windows's thread pool", .busy_in = DISPATCHER};
+    TRY(library_find_static(heap, THREADING "ThreadPool", "s_workQueue",
+                            THREADING "ThreadPoolWorkQueue", &queue));
+    if (!queue.type)
+        return NULL;
+    TRY(count_queued(heap, &pool.queued));
+    return visit(context, &pool);
+}
+
 struct error *dotnet_thread_pools(void *instance, struct heap *heap, pool_visitor *visit,
                                   void *context, struct partial *partial)
 {
@@ -97,7 +111,9 @@ struct error *dotnet_thread_pools(void *instance, struct heap *heap, pool_visito
     TRY(library_find_static(heap, THREADING "PortableThreadPool", "ThreadPoolInstance",
                             THREADING "PortableThreadPool", &object));
     if (!object.type)
-        return NULL;
+        return target_system(heap_target(heap)) == SYSTEM_WINDOWS
+                   ? visit_system_pool(heap, visit, context)
+                   : NULL;
     TRY(library_read(heap, object.address, POOL_COUNTS, &counts));
     struct thread_pool pool = {
         .name = "The thread pool",
@@ -106,7 +122,7 @@ struct error *dotnet_thread_pools(void *instance, struct heap *heap, pool_visito
         .goal = cell_count(zero_extend(counts >> GOAL_SHIFT, COUNT_BITS)),
         .least = cell_count(0),
         .most = cell_count(0),
-        .busy_in = THREADING "ThreadPoolWorkQueue.Dispatch*",
+        .busy_in = DISPATCHER,
     };
     TRY(library_read(heap, object.address, POOL_LEAST, &pool.least.bits));
     TRY(library_read(heap, object.address, POOL_MOST, &pool.most.bits));

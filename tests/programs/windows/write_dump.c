@@ -1,5 +1,6 @@
 // This program dumps another with Microsoft's writer, as Task Manager and ProcDump do.
-// Usage: write_dump FILE PID FLAGS [THREAD EXCEPTION_POINTERS]. FLAGS is a MINIDUMP_TYPE.
+// Usage: write_dump FILE PROCESS FLAGS [THREAD EXCEPTION_POINTERS]. PROCESS is an id, or the name
+// of a program's file. FLAGS is a MINIDUMP_TYPE.
 
 #include "win32.h"
 
@@ -7,6 +8,14 @@ enum {
     PROCESS_ALL_ACCESS = 0x1fffff,
     GENERIC_ALL = 0x10000000,
     CREATE_ALWAYS = 2,
+    TH32CS_SNAPPROCESS = 2,
+};
+
+struct process_entry {
+    uint32_t size, usage, id;
+    uint64_t heap;
+    uint32_t module, threads, parent, priority, flags;
+    char name[260];
 };
 
 #pragma pack(4)
@@ -23,10 +32,26 @@ void *OpenProcess(uint32_t access, int is_inherited, uint32_t id);
 void *CreateFileA(const char *path, uint32_t access, uint32_t sharing, void *security,
                   uint32_t disposition, uint32_t attributes, void *template);
 
+void *CreateToolhelp32Snapshot(uint32_t parts, uint32_t id);
+int Process32First(void *snapshot, struct process_entry *entry);
+int Process32Next(void *snapshot, struct process_entry *entry);
+int lstrcmpiA(const char *left, const char *right);
+
+static uint32_t find_process(const char *name)
+{
+    void *snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
+    struct process_entry entry = {.size = sizeof(entry)};
+    for (int has = Process32First(snapshot, &entry); has; has = Process32Next(snapshot, &entry)) {
+        if (lstrcmpiA(entry.name, name) == 0)
+            return entry.id;
+    }
+    return (uint32_t)strtoull(name, NULL, 0);
+}
+
 void start(void)
 {
     char **arguments = program_arguments();
-    uint32_t id = (uint32_t)strtoull(arguments[2], NULL, 0);
+    uint32_t id = find_process(arguments[2]);
     uint32_t flags = (uint32_t)strtoull(arguments[3], NULL, 0);
     struct exception_information exception = {.are_in_the_target = 1};
     if (arguments[4]) {
