@@ -60,6 +60,14 @@ struct wait_rule {
     enum lock_kind kind; // It is LOCK_SLEEP or LOCK_IO.
 };
 
+// In a sampled stack, the outermost frame that matches one of these, within the program's own
+// innermost, says which kind of lock the thread waits for. A NULL function ends a table.
+struct lock_rule {
+    const char *function;
+    const char *kind;  // It is NULL for what uses a lock's code, but waits for something else.
+    bool is_slow_path; // A thread that runs in this function is spinning, and so waits too.
+};
+
 // The last link of a chain may be no task, but stand for a thread that waits for the chain. It then
 // has this name.
 #define BLOCKED_THREAD_NAME "(a thread, which is blocked)"
@@ -126,6 +134,7 @@ struct hangs_facet {
                                   void *context, struct partial *partial);
 
     const struct wait_rule *wait_rules;
+    const struct lock_rule *lock_rules;
 };
 
 // This is a mutex of glibc's, which has its owner's id in it.

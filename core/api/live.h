@@ -158,4 +158,8 @@ struct live_facet {
     // only its registers and its stack are as they were.
     struct error *(*read_allocation)(void *instance, const struct thread *thread,
                                      struct allocation *allocation);
+
+    // This names, for a profile, a function of the runtime's own that has no symbol, where a
+    // `lock_rule` needs it. The result is a static string, or NULL.
+    const char *(*name_unnamed)(void *instance, uint64_t address);
 };

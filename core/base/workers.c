@@ -1,7 +1,7 @@
 #include "core/base/workers.h"
 
-#include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 
 struct worker {
     worker_function *function;
@@ -49,4 +49,16 @@ unsigned workers_available(void)
     if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
         return 1;
     return (unsigned)min_u64((uint64_t)CPU_COUNT(&allowed), MOST_WORKERS);
+}
+
+struct error *thread_start_without_signals(pthread_t *thread, void *(*run)(void *context),
+                                           void *context)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    int failure = pthread_create(thread, NULL, run, context);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure ? error_os(failure, "cannot start a thread") : NULL;
 }

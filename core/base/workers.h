@@ -1,6 +1,8 @@
 // Workers run one function on several threads at once.
 #pragma once
 
+#include <pthread.h>
+
 #include "core/base/error.h"
 
 enum {
@@ -16,3 +18,7 @@ struct error *workers_run(unsigned count, worker_function *function, void *conte
 
 // This counts the processors that this process may use.
 unsigned workers_available(void);
+
+// This starts a thread that takes no signals, which are for the one that runs commands.
+struct error *thread_start_without_signals(pthread_t *thread, void *(*run)(void *context),
+                                           void *context) MUST_CHECK;

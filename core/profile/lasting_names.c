@@ -5,8 +5,7 @@
 struct error *profile_use_lasting_names(struct profile *profile)
 {
     AUTO_PROFILE struct profile renamed = *profile;
-    *profile =
-        (struct profile){.counts_bytes = renamed.counts_bytes, .period_ns = renamed.period_ns};
+    *profile = (struct profile){.unit = renamed.unit, .period_ns = renamed.period_ns};
     vector_each (frame, &renamed.frames) {
         AUTO_TEXT struct text name = {0};
         text_append_lasting_name(&name, (*frame)->name);

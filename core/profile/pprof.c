@@ -120,10 +120,15 @@ static struct error *compress_text(const struct text *plain, struct text *packed
 
 struct error *profile_append_pprof(const struct profile *profile, struct text *packed)
 {
+    static const char *const units[][2] = {
+        [WEIGHT_SAMPLES] = {"samples", "count"},
+        [WEIGHT_BYTES] = {"alloc_space", "bytes"},
+        [WEIGHT_MICROSECONDS] = {"wall", "microseconds"},
+        [WEIGHT_EVENTS] = {"events", "count"},
+    };
     struct encoder encoder = {0};
     add_string(&encoder, "");
-    add_sample_type(&encoder, profile->counts_bytes ? "alloc_space" : "samples",
-                    profile->counts_bytes ? "bytes" : "count");
+    add_sample_type(&encoder, units[profile->unit][0], units[profile->unit][1]);
     if (profile->period_ns)
         add_sample_type(&encoder, "cpu", "nanoseconds");
     vector_each (frame, &profile->frames)

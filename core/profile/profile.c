@@ -26,10 +26,20 @@ struct error *profile_frame(struct profile *profile, const char *name, enum fram
     return NULL;
 }
 
+static uint64_t child_key(uint32_t parent, uint32_t frame)
+{
+    return (uint64_t)parent << 32 | frame;
+}
+
+bool profile_has_child(const struct profile *profile, uint32_t parent, uint32_t frame)
+{
+    return map_get(&profile->children, child_key(parent, frame)) != NULL;
+}
+
 struct error *profile_child(struct profile *profile, uint32_t parent, uint32_t frame,
                             uint32_t *child)
 {
-    uint64_t key = (uint64_t)parent << 32 | frame;
+    uint64_t key = child_key(parent, frame);
     uintptr_t place = (uintptr_t)map_get(&profile->children, key);
     if (!place) {
         TRY(vector_push(&profile->nodes, (struct profile_node){parent, frame, 0}));
@@ -61,6 +71,12 @@ struct error *profile_merge(struct profile *profile, const struct profile *other
     return NULL;
 }
 
+void profile_scale(struct profile *profile, double factor)
+{
+    vector_each (node, &profile->nodes)
+        node->self = (uint64_t)llround((double)node->self * factor);
+}
+
 uint64_t profile_total(const struct profile *profile)
 {
     uint64_t total = 0;
@@ -82,7 +98,7 @@ struct error *profile_sum_functions(const struct profile *profile, function_tota
              at = nodes[at].parent) {
             struct function_total *total = &totals->items[nodes[at].frame];
             total->self += is_innermost ? nodes[leaf].self : 0;
-            is_innermost &= total->frame->kind == FRAME_TYPE;
+            is_innermost &= total->frame->kind == FRAME_TYPE || total->frame->kind == FRAME_WAIT;
             total->total += counted_for[nodes[at].frame] == leaf + 1 ? 0 : nodes[leaf].self;
             counted_for[nodes[at].frame] = leaf + 1;
         }

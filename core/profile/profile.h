@@ -12,6 +12,23 @@ enum frame_kind {
     FRAME_KERNEL,
     FRAME_TYPE,  // The frame is not code, but the type that was allocated or is retained.
     FRAME_OTHER, // The frame is a root, or a note such as "[broken stack]".
+    FRAME_THREAD,
+    FRAME_WAIT, // The frame is not code, but what its parent waited for.
+};
+
+static inline bool frame_kind_is_managed(enum frame_kind kind)
+{
+    return kind == FRAME_MANAGED || kind == FRAME_LIBRARY;
+}
+
+// All time in the kernel is under this frame.
+#define KERNEL_FRAME "[kernel]"
+
+enum weight_unit {
+    WEIGHT_SAMPLES,
+    WEIGHT_BYTES,
+    WEIGHT_MICROSECONDS,
+    WEIGHT_EVENTS,
 };
 
 struct profile_frame {
@@ -30,7 +47,7 @@ struct profile_node {
 #define PROFILE_TOP UINT32_MAX
 
 struct profile {
-    bool counts_bytes;  // Otherwise the weights count samples.
+    enum weight_unit unit;
     uint64_t period_ns; // One sample stands for this long; the period is 0 if unknown.
     VECTOR(struct profile_frame *) frames;
     VECTOR(struct profile_node) nodes;
@@ -49,6 +66,8 @@ struct error *profile_frame(struct profile *profile, const char *name, enum fram
 struct error *profile_child(struct profile *profile, uint32_t parent, uint32_t frame,
                             uint32_t *child) MUST_CHECK;
 
+bool profile_has_child(const struct profile *profile, uint32_t parent, uint32_t frame);
+
 // This moves `node` to its child of that name.
 struct error *profile_descend(struct profile *profile, const char *name, enum frame_kind kind,
                               uint32_t *node) MUST_CHECK;
@@ -57,11 +76,12 @@ struct error *profile_descend(struct profile *profile, const char *name, enum fr
 struct error *profile_merge(struct profile *profile, const struct profile *other, double factor)
     MUST_CHECK;
 
+void profile_scale(struct profile *profile, double factor);
 uint64_t profile_total(const struct profile *profile);
 
 struct function_total {
     const struct profile_frame *frame;
-    uint64_t self;  // A type's bytes are also those of the function that allocated it.
+    uint64_t self;  // A type's or a wait's is also that of the function above it.
     uint64_t total; // A stack that has the function twice counts once.
 };
 

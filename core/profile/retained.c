@@ -51,7 +51,7 @@ struct error *profile_add_retained(const struct retention *retention, uint32_t p
     struct level levels[DEEPEST + 1] = {{subtree_end(&retention->tree, position), PROFILE_TOP}};
     size_t depth = 0;
     uint32_t next_mark = marks ? 0 : UINT32_MAX;
-    profile->counts_bytes = true;
+    profile->unit = WEIGHT_BYTES;
     for (uint32_t at = position + (position == TREE_TOP); at < levels[0].end;) {
         TRY(progress_check(retention->heap->program->options.progress));
         while (at >= levels[depth].end)

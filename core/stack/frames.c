@@ -100,6 +100,14 @@ struct error *stack_each_frame(struct program *program, const struct thread *thr
     return stack_unwind(program, thread, name_with_callees, &naming, partial);
 }
 
+struct error *sampled_each_frame(struct program *program, const struct physical_frame *physical,
+                                 frame_visitor *visit, void *context, struct partial *partial)
+{
+    if (physical->parked_callees)
+        partial_add(partial, 0, 0, "a virtual thread's outer frames are in the heap");
+    return name_frame(&(struct naming){program, visit, context, partial}, physical);
+}
+
 struct error *parked_each_frame(struct program *program, uint64_t object, frame_visitor *visit,
                                 void *context, struct partial *partial)
 {

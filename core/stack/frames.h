@@ -9,6 +9,11 @@
 struct error *parked_each_frame(struct program *program, uint64_t object, frame_visitor *visit,
                                 void *context, struct partial *partial) MUST_CHECK;
 
+// This visits the named frames of one physical frame of a sampled stack.
+struct error *sampled_each_frame(struct program *program, const struct physical_frame *physical,
+                                 frame_visitor *visit, void *context, struct partial *partial)
+    MUST_CHECK;
+
 // This visits the named frames of one address, such as one that an exception records.
 struct error *address_each_frame(struct program *program, uint64_t address, bool is_return_address,
                                  frame_visitor *visit, void *context) MUST_CHECK;

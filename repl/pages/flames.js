@@ -13,6 +13,8 @@ const FRAME_KINDS = [
   { name: "kernel", hue: 45, saturation: 90 },
   { name: "type", hue: 222, saturation: 75 },
   { name: "other", hue: 220, saturation: 8 },
+  { name: "thread", hue: 265, saturation: 35 },
+  { name: "wait", hue: 330, saturation: 55 },
 ];
 
 // The qualifiers at the start of each name, of which the last is captured. `[libc.so]` has none.

@@ -164,7 +164,7 @@ void page_add_flames(struct page *page, const char *title, struct flames flames)
     struct text *text = &page->sections;
     begin_section(page, "flames", title);
     text_format(text, ",\"bytes\":%s,\"differs\":%s,\"frames\":[",
-                profile->counts_bytes ? "true" : "false", before ? "true" : "false");
+                profile->unit == WEIGHT_BYTES ? "true" : "false", before ? "true" : "false");
     vector_each (frame, &profile->frames) {
         text_format(text, "%s[%d,", (*frame)->index ? "," : "", (int)(*frame)->kind);
         append_disclosed_string(page, (*frame)->name);

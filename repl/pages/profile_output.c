@@ -10,12 +10,14 @@
 
 void text_append_sampling(struct text *text, const struct sampling *sampling)
 {
-    text_append_grouped(text, sampling->samples);
-    text_format(text, " samples of %s in %.1f s; %" PRIu64 " lost, %" PRIu64 " with broken stacks.",
-                sampling->event, (double)sampling->elapsed_ns / NS_PER_SECOND, sampling->lost,
-                sampling->broken);
-    if (sampling->profile.counts_bytes)
-        text_append(text, " The bytes are estimates.");
+    const struct sampling_summary *summary = &sampling->summary;
+    text_append_grouped(text, summary->tally.samples);
+    text_format(text, " samples of %s in %.1f s; %" PRIu64 " lost, %" PRIu64 " with broken stacks",
+                summary->event, (double)summary->elapsed_ns / NS_PER_SECOND, summary->tally.lost,
+                summary->tally.broken);
+    if (summary->unaccounted_percent >= 1)
+        text_format(text, ", %.0f%% unaccounted for", summary->unaccounted_percent);
+    text_format(text, ".%s", summary->remark);
 }
 
 struct error *profile_check_path(struct session *session, const char *path)
@@ -70,7 +72,12 @@ struct error *profile_each_row(const struct profile *profile, const struct profi
 {
     static const char *const kinds[] = {
         [FRAME_NATIVE] = "native", [FRAME_MANAGED] = "managed", [FRAME_LIBRARY] = "library",
-        [FRAME_KERNEL] = "kernel", [FRAME_TYPE] = "type",       [FRAME_OTHER] = "other"};
+        [FRAME_KERNEL] = "kernel", [FRAME_TYPE] = "type",       [FRAME_OTHER] = "other",
+        [FRAME_THREAD] = "thread", [FRAME_WAIT] = "wait"};
+    static const char *const units[] = {[WEIGHT_SAMPLES] = "samples",
+                                        [WEIGHT_BYTES] = "bytes",
+                                        [WEIGHT_MICROSECONDS] = "microseconds",
+                                        [WEIGHT_EVENTS] = "events"};
     AUTO_VECTOR function_totals totals = {0};
     AUTO_VECTOR function_totals earlier = {0};
     AUTO_VECTOR VECTOR(struct line) lines = {0};
@@ -89,7 +96,7 @@ struct error *profile_each_row(const struct profile *profile, const struct profi
         TRY(vector_push(&lines, (struct line){*total, before ? change : 0}));
     }
     vector_sort(&lines, compare_lines);
-    struct cell (*amount)(uint64_t) = profile->counts_bytes ? cell_size : cell_count;
+    struct cell (*amount)(uint64_t) = profile->unit == WEIGHT_BYTES ? cell_size : cell_count;
     vector_each (line, &lines) {
         const struct function_total *total = &line->total;
         struct profile_row row = {.function = cell_text(total->frame->name),
@@ -99,8 +106,14 @@ struct error *profile_each_row(const struct profile *profile, const struct profi
                                   .total_percent = cell_real(percent_of_whole(total->total, whole)),
                                   .self_change = cell_if(before, cell_real(line->change)),
                                   .kind = cell_if(!before, cell_text(kinds[total->frame->kind])),
-                                  .estimated = cell_bool(profile->counts_bytes)};
+                                  .estimated = cell_bool(profile->unit != WEIGHT_SAMPLES),
+                                  .unit = cell_if(!before, cell_text(units[profile->unit]))};
         TRY(visit(context, row.cells));
     }
     return NULL;
+}
+
+struct error *profile_emit_cells(void *context, const struct cell *cells)
+{
+    return emit_row(context, cells);
 }

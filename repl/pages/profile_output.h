@@ -1,7 +1,7 @@
 // This file turns a profile into the rows of `profile`, or writes it to a file.
 #pragma once
 
-#include "core/profile/sampler.h"
+#include "core/profile/recording/sampling.h"
 #include "repl/language/command.h"
 
 #define PROFILE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
@@ -12,7 +12,8 @@
     PUBLIC(total_percent, CELL_REAL, 0)                                                            \
     PUBLIC(self_change, CELL_REAL, COLUMN_OPTIONAL)                                                \
     PUBLIC(kind, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
-    PUBLIC(estimated, CELL_BOOL, COLUMN_HIDDEN)
+    PUBLIC(estimated, CELL_BOOL, COLUMN_HIDDEN)                                                    \
+    PUBLIC(unit, CELL_TEXT, COLUMN_HIDDEN)
 DEFINE_ROW(profile_row, PROFILE_COLUMNS);
 
 // This fails unless the path's extension names a format and the file can be made. NULL passes, and
@@ -31,3 +32,6 @@ struct error *profile_each_row(const struct profile *profile, const struct profi
 
 // The text reads "1,000 samples of cpu-clock in 10.1 s; 0 lost, 2 with broken stacks."
 void text_append_sampling(struct text *text, const struct sampling *sampling);
+
+// This is a cells_visitor whose context is a call.
+struct error *profile_emit_cells(void *context, const struct cell *cells) MUST_CHECK;

@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "core/profile/sampler.h"
+#include "core/profile/sampler/sampler.h"
 #include "core/trace/breakpoints.h"
 
 struct process_control {

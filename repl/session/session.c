@@ -49,6 +49,9 @@ void session_replace_program(struct session *session, struct program *program)
     // While the session still has the program, a signal waits for the process to be let go.
     if (session->program && session->program->tracer)
         tracer_release(session->program->tracer);
+    if (session->control.sampler)
+        session_warn(session, "the running profile is dropped; `profile stop` shows one, and with "
+                              "`profile start --detach` it goes on after coredig exits");
     process_control_reset(&session->control);
     session->moments_passed = session_moment(session) + 1;
     program_destroy(TAKE(session->program));

@@ -225,6 +225,7 @@ static const struct hangs_facet hangs_facet = {
     .tasks = java_tasks,
     .thread_pools = java_thread_pools,
     .wait_rules = java_wait_rules,
+    .lock_rules = java_lock_rules,
 };
 
 static const struct live_facet live_facet = {

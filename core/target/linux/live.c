@@ -18,7 +18,7 @@
 
 enum {
     BLOCK = 2048,
-    CACHED_BLOCKS = 32,
+    CACHED_BLOCKS = 128,
     LARGEST_CACHED_READ = 256
 };
 
@@ -47,7 +47,7 @@ static size_t copy_through_cache(struct live_target *live, uint64_t address, siz
                                  uint8_t *buffer)
 {
     uint64_t block = align_down(address, BLOCK);
-    size_t place = block / BLOCK % CACHED_BLOCKS;
+    size_t place = (hash_number(block / BLOCK) >> 32) % CACHED_BLOCKS;
     if (live->cached[place] != block || block == 0) {
         bool read = live_target_copy(&live->target, block, BLOCK, live->blocks[place]) == BLOCK;
         live->cached[place] = read ? block : 0;
@@ -163,7 +163,7 @@ static void read_clocks(struct target *target)
     snprintf(path, sizeof(path), "/proc/%" PRIu64 "/ns/time", procfs_living_id(target->pid));
     struct timespec wall;
     clock_gettime(CLOCK_REALTIME, &wall);
-    target->clocks.wall = (uint64_t)wall.tv_sec * NS_PER_SECOND + (uint64_t)wall.tv_nsec;
+    target->clocks.wall = timespec_to_ns(wall);
     target->clocks.monotonic =
         is_same_file(path, own) || access(own, F_OK) != 0 ? monotonic_ns() : 0;
 }

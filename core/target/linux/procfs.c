@@ -70,6 +70,11 @@ static struct error *list_numbered(const char *path, thread_ids *ids)
     return error;
 }
 
+struct error *procfs_list_own_descriptors(descriptor_numbers *numbers)
+{
+    return list_numbered("/proc/self/fd", numbers);
+}
+
 struct error *procfs_list_threads(uint64_t pid, thread_ids *ids)
 {
     char path[64];
@@ -308,7 +313,7 @@ struct error *procfs_read_usage(uint64_t pid, struct process_usage *usage)
         .unbacked = (decimal_field(&status, "RssAnon") + decimal_field(&status, "RssShmem") +
                      decimal_field(&status, "VmSwap")) *
                     KIB,
-        .cpu_ns = (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec,
+        .cpu_ns = timespec_to_ns(used),
         .threads = decimal_field(&status, "Threads"),
     };
     return NULL;
@@ -345,4 +350,41 @@ struct error *procfs_each_mapping_detail(uint64_t pid, detail_visitor *visit, vo
             TRY(visit(context, &current, line));
     }
     return NULL;
+}
+
+uint64_t procfs_innermost_id(const struct text *status, uint64_t id)
+{
+    for (const char *ids = procfs_field(status, "NSpid"); ids && *ids && *ids != '\n';) {
+        char *rest;
+        id = strtoull(ids, &rest, 10);
+        ids = rest > ids ? rest : NULL;
+    }
+    return id;
+}
+
+// The fields count from 1, and the second is a name in parentheses that may have anything in it.
+static uint64_t read_ticks(uint64_t pid, unsigned field)
+{
+    AUTO_TEXT struct text line = {0};
+    error_destroy(procfs_read(&line, "/proc/%" PRIu64 "/stat", pid));
+    const char *place = strrchr(text_string(&line), ')');
+    for (unsigned i = 2; place && i < field; i++)
+        place = strchr(place + 1, ' ');
+    return place ? strtoull(place, NULL, 10) * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)) : 0;
+}
+
+uint64_t procfs_read_system_time(uint64_t pid)
+{
+    enum {
+        STIME = 15
+    };
+    return read_ticks(pid, STIME);
+}
+
+uint64_t procfs_read_start_time(uint64_t pid)
+{
+    enum {
+        STARTTIME = 22
+    };
+    return read_ticks(pid, STARTTIME);
 }

@@ -16,6 +16,9 @@ typedef VECTOR(uint64_t) thread_ids;
 // This replaces the contents of `ids` with the process's thread ids, in ascending order.
 struct error *procfs_list_threads(uint64_t pid, thread_ids *ids) MUST_CHECK;
 
+typedef thread_ids descriptor_numbers;
+struct error *procfs_list_own_descriptors(descriptor_numbers *numbers) MUST_CHECK;
+
 bool procfs_thread_is_dead(uint64_t pid, uint64_t id);
 
 // This gives the id under which the process's memory can be reached: its own, or another thread's
@@ -57,3 +60,12 @@ typedef struct error *detail_visitor(void *context, const struct mapping *mappin
                                      const char *line);
 struct error *procfs_each_mapping_detail(uint64_t pid, detail_visitor *visit, void *context)
     MUST_CHECK;
+
+// A thread has an id in each nested namespace. This gives the innermost in its status, or else
+// `id`.
+uint64_t procfs_innermost_id(const struct text *status, uint64_t id);
+
+// These give the process's CPU time in the kernel, and when it began, in nanoseconds since the
+// machine did. Both are as coarse as the kernel's ticks, and are 0 if the process has ended.
+uint64_t procfs_read_system_time(uint64_t pid);
+uint64_t procfs_read_start_time(uint64_t pid);

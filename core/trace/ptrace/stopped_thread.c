@@ -8,17 +8,6 @@
 
 #include "core/target/linux/procfs.h"
 
-// A thread has an id in each nested namespace, the innermost last.
-static uint64_t innermost_id(const struct text *status, uint64_t id)
-{
-    for (const char *ids = procfs_field(status, "NSpid"); ids && *ids && *ids != '\n';) {
-        char *rest;
-        id = strtoull(ids, &rest, 10);
-        ids = rest > ids ? rest : NULL;
-    }
-    return id;
-}
-
 static struct error *read_status(const struct target *target, uint64_t id, struct text *status)
 {
     return error_keep_fatal(
@@ -43,7 +32,7 @@ static uint64_t find_own_id(const struct target *target, uint64_t id)
         return listed->own_id;
     if (!is_in_other_namespace(target) || error_consume(read_status(target, id, &status)))
         return id;
-    return innermost_id(&status, id);
+    return procfs_innermost_id(&status, id);
 }
 
 uint64_t running_thread_shown_id(const struct target *target, uint64_t own_id)
@@ -88,7 +77,7 @@ struct error *stopped_thread_add_details(const struct target *target, struct are
     const char *name = procfs_field(&status, "Name");
     if (name)
         thread->name = ALLOCATED(arena_substring(names, name, strcspn(name, "\n")));
-    thread->own_id = innermost_id(&status, thread->own_id);
+    thread->own_id = procfs_innermost_id(&status, thread->own_id);
     const char *blocked = procfs_field(&status, "SigBlk");
     thread->blocked_signals = blocked ? strtoull(blocked, NULL, 16) : 0;
     stopped_thread_add_vectors(target->arch, thread);

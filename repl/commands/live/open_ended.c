@@ -10,15 +10,19 @@
 struct error *call_option_seconds(const struct call *call, const char *name, uint64_t *span_ns)
 {
     enum {
-        LONGEST_SECONDS = 1000000000
+        MINUTE = 60,
+        LONGEST_SECONDS = 1000000000,
     };
     const char *text = call_option(call, name);
     if (!text)
         return NULL;
     char *end;
     double seconds = strtod(text, &end);
+    if (string_equal(end, "m") || string_equal(end, "h"))
+        seconds *= *end++ == 'm' ? MINUTE : MINUTE * MINUTE;
     if ((*end && !string_equal(end, "s")) || !(seconds > 0 && seconds < LONGEST_SECONDS))
-        return call_misused(call, "--%s takes seconds, such as 30 or 0.5, not `%s`", name, text);
+        return call_misused(
+            call, "--%s takes seconds, such as 30 or 0.5, or else 10m or 2h, not `%s`", name, text);
     *span_ns = (uint64_t)(seconds * NS_PER_SECOND);
     return NULL;
 }

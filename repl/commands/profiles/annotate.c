@@ -67,8 +67,7 @@ static struct error *run_annotate(struct call *call, uint64_t address)
     struct annotation annotation = {.call = call, .only_counts = true};
     struct row_sink sink = {take_instruction, &annotation, NULL};
     struct place place;
-    if (call->session->control.sampling.hot_spots.count == 0 ||
-        call->session->control.sampling.profile.counts_bytes)
+    if (call->session->control.sampling.hot_spots.count == 0)
         return error_create(
             ERROR_USAGE,
             "there are no samples of the CPU yet; run `profile cpu --duration 10` first");
@@ -78,7 +77,7 @@ static struct error *run_annotate(struct call *call, uint64_t address)
     TRY(pipeline_run_text(call->session, command, &sink));
     annotation.only_counts = false;
     text_format(&call->note, "%" PRIu64 " of the %" PRIu64 " samples.", annotation.samples,
-                call->session->control.sampling.samples);
+                call->session->control.sampling.summary.tally.samples);
     return pipeline_run_text(call->session, command, &sink);
 }
 

@@ -1,23 +1,18 @@
-// The command `profile` shows where the CPU goes and what allocates. It samples for a while or in
-// the background, or compares two profiles.
+// The command `profile` shows where the time goes and what allocates. It samples for a while, in
+// the background or detached, or compares two profiles.
 
 #include <inttypes.h>
 
-#include "core/base/limits.h"
-#include "core/files/new_file.h"
-#include "core/files/text_file.h"
-#include "core/profile/formats.h"
-#include "core/profile/lasting_names.h"
+#include "core/profile/sampler/profile_socket.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/live/open_ended.h"
-#include "repl/pages/page.h"
+#include "repl/commands/profiles/profile_diff.h"
+#include "repl/commands/profiles/sampling_start.h"
 #include "repl/pages/profile_output.h"
 #include "repl/render/renderer.h"
 
 enum {
-    DEFAULT_FREQUENCY = 99,
-    HIGHEST_FREQUENCY = 10000,
-    TOP_ROWS = 25,
+    TOP_ROWS = 25
 };
 
 #define SUMMARY_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
@@ -25,40 +20,14 @@ enum {
     PUBLIC(seconds, CELL_REAL, 0)                                                                  \
     PUBLIC(samples, CELL_COUNT, 0)                                                                 \
     PUBLIC(lost, CELL_COUNT, 0)                                                                    \
-    PUBLIC(broken, CELL_COUNT, 0)
+    PUBLIC(broken, CELL_COUNT, 0)                                                                  \
+    PUBLIC(unaccounted_percent, CELL_REAL, 0)
 DEFINE_ROW(summary_row, SUMMARY_COLUMNS);
 
 static const struct table summary_table = {
     .name = "profile.summary",
     COLUMNS(SUMMARY_COLUMNS),
 };
-
-static struct error *begin(struct call *call, const char *what, struct sampler **sampler)
-{
-    uint64_t frequency = DEFAULT_FREQUENCY;
-    bool is_allocation = what && string_equal_ignoring_case(what, "alloc");
-    if (what && !is_allocation && !string_equal_ignoring_case(what, "cpu"))
-        return call_misused(call, "what to sample is cpu or alloc, not `%s`", what);
-    TRY(live_require(call->session, call->command->name));
-    TRY(call_option_number(call, "frequency", &frequency));
-    if (frequency == 0 || frequency > HIGHEST_FREQUENCY)
-        return call_misused(call, "--frequency takes 1 to %d", HIGHEST_FREQUENCY);
-    // What the probes need is loaded before the process waits.
-    if (is_allocation && !tracer_is_paused(call->program->tracer))
-        TRY(process_refresh(call->program));
-    if (is_allocation)
-        TRY(program_call(call->program, "allocations", live.allocation_probes,
-                         &(struct allocation_probes){0}));
-    TRY(process_pause(call->program));
-    struct error *error = sampler_create(call->program, is_allocation ? 0 : frequency, sampler);
-    live_end_brief_pause(call->session);
-    if (!error)
-        error = sampler_start(*sampler);
-    if (error)
-        sampler_destroy(TAKE(*sampler));
-    live_let_go(call->session);
-    return error;
-}
 
 // A profile of allocation has sizes in place of counts.
 static struct error *use_unit(struct call *call, const struct profile *profile)
@@ -67,64 +36,62 @@ static struct error *use_unit(struct call *call, const struct profile *profile)
     struct column *columns =
         ALLOCATED(arena_copy(&call->arena, table->columns, table->column_count, sizeof(*columns)));
     for (size_t i = 0; i < table->column_count; i++) {
-        if (profile->counts_bytes && columns[i].kind == CELL_COUNT)
+        if (profile->unit == WEIGHT_BYTES && columns[i].kind == CELL_COUNT)
             columns[i].kind = CELL_SIZE;
     }
     table->columns = columns;
     return NULL;
 }
 
-static struct error *emit_cells(void *context, const struct cell *cells)
-{
-    return emit_row(context, cells);
-}
-
-static void note_omissions(struct call *call, const struct sampling *sampling)
-{
-    // Lost samples of allocation do not matter, since only a few of the probes' hits are sampled
-    // anyway.
-    if (sampling->lost > sampling->samples / 20 && !sampling->profile.counts_bytes)
-        partial_add(&call->partial, 0, 0, "%" PRIu64 " samples were lost", sampling->lost);
-    if (sampling->is_doubtful)
-        partial_add(&call->partial, 0, 0,
-                    "the samples stand for far more than the runtime says that it allocated, so "
-                    "code that always takes the slow path has too large a share");
-}
-
 static struct error *summarise(struct call *call, const struct sampling *sampling)
 {
     struct output *output = call_secondary_output(call);
-    uint64_t whole_ms = sampling->elapsed_ns / NS_PER_MS;
-    struct summary_row row = {.event = cell_text(sampling->event),
+    const struct sampling_summary *summary = &sampling->summary;
+    uint64_t whole_ms = summary->elapsed_ns / NS_PER_MS;
+    struct summary_row row = {.event = cell_text(summary->event),
                               .seconds = cell_real((double)whole_ms / 1000),
-                              .samples = cell_count(sampling->samples),
-                              .lost = cell_count(sampling->lost),
-                              .broken = cell_count(sampling->broken)};
+                              .samples = cell_count(summary->tally.samples),
+                              .lost = cell_count(summary->tally.lost),
+                              .broken = cell_count(summary->tally.broken),
+                              .unaccounted_percent = cell_real(summary->unaccounted_percent)};
     text_append_sampling(&call->note, sampling);
-    call->note_warns = sampling->lost > 0 || sampling->broken > 0;
+    call->note_warns = summary->tally.lost > 0 || summary->tally.broken > 0;
     return output && output->format == FORMAT_JSON
                ? render_single(output, &summary_table, row.cells)
                : NULL;
 }
 
-// The session keeps the result, for `annotate`.
-static struct error *show_result(struct call *call, struct sampler *sampler)
+// Without a sampler, the sampling is that of the process's detached profile.
+static struct error *read_sampling(struct call *call, struct sampler *sampler, bool wants_stacks,
+                                   struct sampling *sampling)
 {
-    struct session *session = call->session;
-    const char *path = call_option(call, "output");
-    AUTO_TEXT struct text title = {0};
-    sampling_deinit(&session->control.sampling);
-    TRY(sampler_read(sampler, &session->control.sampling));
-    const struct profile *profile = &session->control.sampling.profile;
-    const struct module *executable = call->program->modules->executable;
-    text_format(&title, "%s of %s", profile->counts_bytes ? "Allocation" : "CPU",
-                executable ? executable->name : "a process");
-    note_omissions(call, &session->control.sampling);
-    if (path)
-        TRY(profile_write(&session->control.sampling, call, text_string(&title), path));
-    TRY(summarise(call, &session->control.sampling));
-    TRY(use_unit(call, profile));
-    return profile_each_row(profile, NULL, emit_cells, call);
+    struct progress *progress = &call->session->progress;
+    const struct program *program = call->program;
+    if (sampler)
+        return sampler_read(sampler, wants_stacks, progress, sampling);
+    if (!program || !program->target->is_live)
+        return error_create(ERROR_USAGE, "nothing is being sampled; -p PID finds a process's "
+                                         "detached profile, and `profile start` begins one");
+    struct error *error =
+        detached_profile_read(program->target->pid, wants_stacks, progress, sampling);
+    if (!error || error->code != ERROR_NOT_FOUND)
+        return error;
+    error_destroy(error);
+    return error_create(ERROR_USAGE, "nothing is being sampled; `profile start` begins, and with "
+                                     "--detach it goes on after coredig exits");
+}
+
+// The session keeps the result, for `annotate`.
+static struct error *show_result(struct call *call, struct sampler *sampler, bool *is_delivered)
+{
+    struct sampling *sampling = &call->session->control.sampling;
+    sampling_deinit(sampling);
+    TRY(read_sampling(call, sampler, true, sampling));
+    TRY(sampling_deliver(call, sampling));
+    *is_delivered = true;
+    TRY(summarise(call, sampling));
+    TRY(use_unit(call, &sampling->profile));
+    return profile_each_row(&sampling->profile, NULL, profile_emit_cells, call);
 }
 
 static struct error *render_top_row(void *context, const struct cell *cells)
@@ -140,7 +107,7 @@ static struct error *redraw(struct call *call, struct sampler *sampler)
     AUTO_TEXT struct text heading = {0};
     AUTO_RENDERER struct renderer renderer;
     renderer_init(&renderer, output, &call->table);
-    TRY(sampler_read(sampler, &sampling));
+    TRY(sampler_read(sampler, true, NULL, &sampling));
     TRY(use_unit(call, &sampling.profile));
     text_append(&heading, "\033[H\033[2J");
     text_append_sampling(&heading, &sampling);
@@ -166,7 +133,7 @@ static struct error *watch(struct call *call, struct sampler *sampler, bool redr
         if (redraws && looks % LOOKS_PER_SECOND == 0)
             TRY(redraw(call, sampler));
     }
-    return show_result(call, sampler);
+    return show_result(call, sampler, &(bool){false});
 }
 
 static struct error *sample_for_a_while(struct call *call, const char *what, bool is_top)
@@ -174,7 +141,9 @@ static struct error *sample_for_a_while(struct call *call, const char *what, boo
     const struct output *output = &call->session->output;
     struct sampler *sampler = NULL;
     TRY(limits_read(call, &(struct limits){0}));
-    TRY(begin(call, what, &sampler));
+    struct sampling_request request;
+    TRY(sampling_request_read(call, what, &request));
+    TRY(sampling_start(call->session, &request, &sampler));
     if (!call_option(call, "duration") && !is_top && isatty(STDERR_FILENO))
         session_warn(call->session, "sampling until Ctrl-C");
     struct error *error =
@@ -183,98 +152,108 @@ static struct error *sample_for_a_while(struct call *call, const char *what, boo
     return error;
 }
 
-static struct error *read_file(struct call *call, const char *path, struct profile *profile)
+static struct error *show_status(struct call *call)
 {
-    AUTO_TEXT struct text text = {0};
-    TRY(text_file_read(path, LIMIT_SAVED_RESULT, &text));
-    TRY(error_wrap(profile_read_folded(profile, text.data), "%s", path));
-    if (profile_total(profile) == 0)
-        partial_add(&call->partial, 0, 0, "%s has no samples, so the changes mean nothing", path);
-    return NULL;
+    AUTO_SAMPLING struct sampling sampling = {0};
+    call->table.if_empty = NULL;
+    TRY(read_sampling(call, call->session->control.sampler, false, &sampling));
+    partial_merge(&call->partial, &sampling.summary.partial);
+    return summarise(call, &sampling);
 }
 
-static struct error *write_difference(struct call *call, const struct profile *before,
-                                      const struct profile *after, const char *path)
+static struct error *dump(struct call *call)
 {
-    // The later profile has all the stacks of both, so merging keeps its nodes in their places.
-    AUTO_PROFILE struct profile aligned = {0};
-    AUTO_PAGE struct page page = {0};
-    TRY(profile_merge(&aligned, after, 0));
-    TRY(profile_merge(&aligned, before, 1));
-    AUTO_FREE uint64_t *weights = ALLOCATED(calloc(aligned.nodes.count + 1, sizeof(*weights)));
-    for (size_t i = 0; i < aligned.nodes.count; i++)
-        weights[i] = aligned.nodes.items[i].self;
-    page_add_note(
-        &page, "",
-        "Each stack is as wide as the larger of its two shares, so what has vanished is drawn too. "
-        "Colours are the change in each frame's share.");
-    page_add_partial(&page, &call->partial);
-    page_add_flames(&page, "", (struct flames){.profile = after, .before = weights});
-    return page_write(&page, call->session, "The change between two profiles", NULL, path);
+    return show_result(call, call->session->control.sampler, &(bool){false});
 }
 
-static struct error *compare_files(struct call *call)
+// Samples that could not be read or written are kept for another try.
+static struct error *stop(struct call *call)
 {
-    AUTO_PROFILE struct profile before = {0};
-    AUTO_PROFILE struct profile after = {0};
-    const char *path = call_option(call, "output");
-    if (call->words.count != 3 ||
-        (path && !string_ends_with(path, ".html") && !path_is_stream(path)))
-        return call_misused(call, "diff takes two files of folded stacks, and writes only .html");
-    TRY(read_file(call, call_word(call, 1), &before));
-    TRY(read_file(call, call_word(call, 2), &after));
-    TRY(profile_use_lasting_names(&before));
-    TRY(profile_use_lasting_names(&after));
-    TRY(profile_merge(&after, &before, 0));
-    if (path)
-        TRY(write_difference(call, &before, &after, path));
-    return profile_each_row(&after, &before, emit_cells, call);
+    struct process_control *control = &call->session->control;
+    bool is_delivered = false;
+    AUTO_ERROR struct error *error = show_result(call, control->sampler, &is_delivered);
+    if (is_delivered && control->sampler)
+        sampler_destroy(TAKE(control->sampler));
+    else if (is_delivered)
+        TRY(error_ignore(
+            detached_profile_stop(call->program->target->pid, &call->session->progress),
+            ERROR_NOT_FOUND));
+    return TAKE(error);
 }
 
-static struct error *use_background(struct call *call, const char *action)
+static struct error *start(struct call *call)
 {
-    struct session *session = call->session;
-    if (!session->control.sampler)
-        return error_create(ERROR_USAGE, "nothing is being sampled; `profile start` begins");
-    if (string_equal_ignoring_case(action, "status")) {
-        AUTO_SAMPLING struct sampling sampling = {0};
-        call->table.if_empty = NULL;
-        TRY(sampler_read(session->control.sampler, &sampling));
-        note_omissions(call, &sampling);
-        return summarise(call, &sampling);
+    struct sampling_request request;
+    bool detaches = call_option(call, "detach");
+    if (call->session->control.sampler)
+        return error_create(ERROR_USAGE, "sampling has begun already; `profile stop` ends it");
+    if (!detaches && (call_option(call, "output") || call_option(call, "duration")))
+        return call_misused(call, "start samples until `profile stop`, which takes the --output");
+    TRY(sampling_request_read(call, call_word(call, 1), &request));
+    call->table.column_count = 0;
+    call->table.if_empty = NULL;
+    return detaches ? sampling_detach(call, &request)
+                    : sampling_start(call->session, &request, &call->session->control.sampler);
+}
+
+static struct error *run_top(struct call *call)
+{
+    return sample_for_a_while(call, call_word(call, 1), true);
+}
+
+static struct error *run_kind(struct call *call)
+{
+    return sample_for_a_while(call, call_word(call, 0), false);
+}
+
+struct action {
+    const char *name;
+    struct error *(*run)(struct call *call);
+    size_t most_words;
+    bool samples; // It takes the options that say what to sample.
+    bool takes_output;
+};
+
+static const struct action *find_action(const char *name)
+{
+    static const struct action kind = {"", run_kind, 1, true, true};
+    static const struct action actions[] = {
+        {"top", run_top, 2, true, true},          {"start", start, 2, true, true},
+        {"status", show_status, 1, false, false}, {"dump", dump, 1, false, true},
+        {"stop", stop, 1, false, true},           {"diff", profile_compare_files, 3, false, true},
+    };
+    array_each (action, actions) {
+        if (string_equal_ignoring_case(action->name, name))
+            return action;
     }
-    struct error *error = show_result(call, session->control.sampler);
-    // Samples that could not be written are kept for another try.
-    if (string_equal_ignoring_case(action, "stop") && (!error || error->code != ERROR_OS))
-        sampler_destroy(TAKE(session->control.sampler));
-    return error;
+    return &kind;
+}
+
+static bool takes_option(const struct action *action, const char *name)
+{
+    if (string_equal(name, "output"))
+        return action->takes_output;
+    return string_equal(name, "detach") ? action->run == start : action->samples;
 }
 
 static struct error *run_profile(struct call *call)
 {
-    const char *action = call_word(call, 0);
+    const char *name = call_word(call, 0);
+    const struct action *action = find_action(name);
+    if (call->words.count > action->most_words)
+        return call_misused(call, "`%s` is a word too many", call_word(call, action->most_words));
+    array_each (option, call->command->options) {
+        if (option->name && call_option(call, option->name) && !takes_option(action, option->name))
+            return call_misused(call, "`profile %s` takes no --%s", name, option->name);
+    }
     TRY(profile_check_path(call->session, call_option(call, "output")));
-    if (string_equal_ignoring_case(action, "diff"))
-        return compare_files(call);
-    if (string_equal_ignoring_case(action, "status") ||
-        string_equal_ignoring_case(action, "dump") || string_equal_ignoring_case(action, "stop"))
-        return use_background(call, action);
-    if (string_equal_ignoring_case(action, "top"))
-        return sample_for_a_while(call, call_word(call, 1), true);
-    if (!string_equal_ignoring_case(action, "start"))
-        return sample_for_a_while(call, action, false);
-    if (call->session->control.sampler)
-        return error_create(ERROR_USAGE, "sampling has begun already; `profile stop` ends it");
-    if (call_option(call, "output") || call_option(call, "duration"))
-        return call_misused(call, "start samples until `profile stop`, which takes the --output");
-    call->table.column_count = 0;
-    call->table.if_empty = NULL;
-    return begin(call, call_word(call, 1), &call->session->control.sampler);
+    return action->run(call);
 }
 
 const struct command command_profile = {
     .name = "profile",
-    .operands = "cpu | alloc | top [alloc] | start [alloc] | status | dump | stop | diff A B",
+    .operands =
+        "cpu | wall | lock | alloc | top [KIND] | start [KIND] | status | dump | stop | diff A B",
     .operand = OPERAND_FILE,
     .least_words = 1,
     .most_words = 3,
@@ -282,16 +261,31 @@ const struct command command_profile = {
         {
             {"duration", "S", "end after this many seconds; otherwise Ctrl-C ends it",
              OPERAND_WORD},
-            {"frequency", "HZ", "samples in a second of CPU time (99)", OPERAND_WORD},
             {"output", "FILE", "also write the stacks, as .html, .folded or .pb.gz", OPERAND_FILE},
+            {"frequency", "HZ", "samples in a second of CPU time (99)", OPERAND_WORD},
+            {"event", "NAME",
+             "sample a counter, such as cycles or page-faults, in place of the CPU clock",
+             OPERAND_WORD},
+            {"threads", NULL, "begin each stack with its thread", OPERAND_NONE},
+            {"thread", "GLOB", "only the threads of this name or id", OPERAND_WORD},
+            {"unfolded", NULL, "keep the runtime's frames at the base of each stack", OPERAND_NONE},
+            {"detach", NULL,
+             "with start: go on after coredig exits, until stop or the process's end, and then "
+             "write any --output",
+             OPERAND_NONE},
+            {"keep", "TIME", "keep only the latest samples, as of 30m", OPERAND_WORD},
         },
-    .summary = "Where the CPU goes, or which code allocates, as rows or a flame graph",
+    .summary = "Where the CPU goes, what threads wait for, or which code allocates, as rows or a "
+               "flame graph",
     .help =
-        "self is what a function took itself, and total includes what it called: samples, or for "
-        "alloc estimated bytes, with a row for each type too. top is a view that refreshes. start "
+        "wall is each thread's time, running or not; lock is the part of it spent waiting for "
+        "locks. "
+        "self is what a function took itself, and total includes what it called: samples for cpu, "
+        "microseconds for wall and lock, and estimated bytes for alloc, with a row for each type "
+        "too. top is a view that refreshes. start "
         "samples in the background, dump shows what there is so far, and stop does that and ends. "
         "diff compares two .folded files; self_change is in points. The table profile.summary "
-        "counts the samples, and those that were lost or have broken stacks.",
+        "counts the samples, and says what was lost, broken or unaccounted for.",
     .example = "profile cpu --duration 0.2 --output cpu.html",
     .table = {COLUMNS(PROFILE_COLUMNS), .top = TOP_ROWS,
               .if_empty = "There are no samples; was the process idle?"},

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/profile/perf_events.h"
+#include "core/profile/perf/perf_events.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/live/open_ended.h"
 
@@ -50,7 +50,7 @@ static struct error *emit_counts(struct call *call, const struct perf_events *ev
 {
     struct cell counts[COUNTERS];
     for (size_t i = 0; i < COUNTERS; i++)
-        counts[i] = cell_if(events[i].descriptors.count, cell_count(perf_events_count(&events[i])));
+        counts[i] = cell_if(events[i].all.count, cell_count(perf_events_count(&events[i])));
     double time = (double)counts[CPU_TIME].bits;
     bool has_cycles = counts[CYCLES].bits && counts[INSTRUCTIONS].bits;
     return emit(call, stat_row, .seconds = ratio((double)elapsed_ns, NS_PER_SECOND),

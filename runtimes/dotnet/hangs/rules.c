@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/hangs/rules.h"
 
+#include "runtimes/dotnet/hangs/search.h"
+
 const struct role_rule dotnet_role_rules[] = {
     {"pool worker", "System.Threading.PortableThreadPool+WorkerThread.WorkerThreadStart", NULL},
     {"pool worker", "System.Threading.WindowsThreadPool.DispatchCallback", NULL},
@@ -17,5 +19,22 @@ const struct role_rule dotnet_role_rules[] = {
 const struct wait_rule dotnet_wait_rules[] = {
     {"System.Threading.Thread.*Sleep*", LOCK_SLEEP},
     {"System.Net.Sockets.*", LOCK_IO},
+    {0},
+};
+
+const struct lock_rule dotnet_lock_rules[] = {
+    {THREADING "Monitor.*Enter*Slow*", "monitor", true},
+    {THREADING "Monitor.*Enter*", "monitor", false},
+    {"JIT_Mon*Enter*", "monitor", true},
+    {"AwareLock::*Enter*", "monitor", true},
+    {THREADING "Lock.TryEnterSlow", "Lock", true},
+    {THREADING "Lock.*Enter*", "Lock", false},
+    {THREADING "ReaderWriterLockSlim.SpinWait", "ReaderWriterLockSlim", true},
+    {THREADING "ReaderWriterLockSlim.*Enter*", "ReaderWriterLockSlim", false},
+    {THREADING "ReaderWriterLock.Acquire*", "ReaderWriterLock", false},
+    {THREADING "SpinLock.ContinueTryEnter*", "SpinLock", true},
+    {THREADING "SemaphoreSlim.Wait*", "SemaphoreSlim", false},
+    {"*.ClassConstructorRunner.DeadlockAwareAcquire", "class", true},
+    {"System.Collections.Concurrent.BlockingCollection*", NULL, false},
     {0},
 };

@@ -5,3 +5,5 @@
 
 extern const struct role_rule dotnet_role_rules[];
 extern const struct wait_rule dotnet_wait_rules[];
+
+extern const struct lock_rule dotnet_lock_rules[];

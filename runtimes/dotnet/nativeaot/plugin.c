@@ -230,6 +230,7 @@ static const struct hangs_facet hangs_facet = {
     .tasks = dotnet_tasks,
     .thread_pools = dotnet_thread_pools,
     .wait_rules = dotnet_wait_rules,
+    .lock_rules = dotnet_lock_rules,
 };
 
 static const struct live_facet live_facet = {

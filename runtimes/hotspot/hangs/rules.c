@@ -27,3 +27,26 @@ const struct wait_rule java_wait_rules[] = {
     {"java.util.concurrent.locks.LockSupport.parkUntil", LOCK_SLEEP},
     {0},
 };
+
+#define LOCKS "java.util.concurrent.locks."
+
+const struct lock_rule java_lock_rules[] = {
+    {"ObjectMonitor::enter*", "monitor", true},
+    {"ObjectMonitor::ReenterI", "monitor", true},
+    {"ObjectMonitor::reenter_internal", "monitor", true},
+    {"*Synchronizer::*enter", "monitor", false},
+    {"InterpreterRuntime::monitorenter*", "monitor", false},
+    {"*Runtime*::*monitor*enter*", "monitor", false},
+    {"SharedRuntime::complete_monitor_locking_C", "monitor", false},
+    {LOCKS "ReentrantLock$Sync.*ock*", "ReentrantLock", false},
+    {LOCKS "ReentrantLock.lock*", "ReentrantLock", false},
+    {LOCKS "ReentrantLock.tryLock", "ReentrantLock", false},
+    {LOCKS "ReentrantReadWriteLock$*Lock.lock*", "ReentrantReadWriteLock", false},
+    {LOCKS "ReentrantReadWriteLock$*Lock.tryLock", "ReentrantReadWriteLock", false},
+    {LOCKS "StampedLock.acquire*", "StampedLock", true},
+    {LOCKS "StampedLock.readLock*", "StampedLock", false},
+    {LOCKS "StampedLock.writeLock*", "StampedLock", false},
+    {"java.util.concurrent.Semaphore.*cquire*", "Semaphore", false},
+    {LOCKS "AbstractQueued*Synchronizer.acquire", NULL, true},
+    {0},
+};

@@ -5,3 +5,5 @@
 
 extern const struct role_rule java_role_rules[];
 extern const struct wait_rule java_wait_rules[];
+
+extern const struct lock_rule java_lock_rules[];

@@ -1,0 +1,142 @@
+#include "core/profile/sources/cpu_clock.h"
+
+#include "core/target/linux/procfs.h"
+
+// The fine period is no multiple of a millisecond, with which timers would fall in step.
+#define FINE_NS (1010 * NS_PER_US)
+#define FINEST_NS (200 * NS_PER_US)
+#define WINDOW_NS (100 * NS_PER_MS)
+
+enum {
+    // A thread is busy once it has run for so many whole periods on one processor.
+    BUSY_PERIODS = 40,
+    SAMPLES_IN_A_LIFE = 10,
+};
+
+struct error *cpu_clock_open(struct cpu_clock *clock, struct recorder *recorder,
+                             const struct target *paused)
+{
+    clock->kind = recorder->events.kinds;
+    clock->period_ns = NS_PER_SECOND / recorder->request.frequency;
+    clock->inherited_ns = clock->fine_ns = min_u64(clock->period_ns, FINE_NS);
+    clock->threshold_ns = (int64_t)clock->period_ns / 2;
+    struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = clock->fine_ns,
+        .sample_type =
+            PERF_SAMPLE_PERIOD | (recorder->kernel.all.count ? PERF_SAMPLE_CALLCHAIN : 0),
+        .sample_stack_user = SAMPLED_STACK,
+        .task = true,
+        .comm = true,
+    };
+    TRY(perf_events_add_sampled(&recorder->events, paused, attributes));
+    clock->sees_kernel = recorder->events.sees_kernel;
+    int failure = clock_getcpuclockid((pid_t)paused->pid, &clock->process);
+    return failure ? procfs_explain_refusal(paused->pid, failure) : NULL;
+}
+
+// A process that has ended keeps its last reading.
+static uint64_t read_cpu_time(struct cpu_clock *clock)
+{
+    struct timespec used;
+    uint64_t before = clock->cpu_ns;
+    if (clock_gettime(clock->process, &used) == 0)
+        clock->cpu_ns = max_u64(before, timespec_to_ns(used));
+    return clock->cpu_ns - before;
+}
+
+static uint64_t read_system_time(struct cpu_clock *clock, const struct recorder *recorder)
+{
+    uint64_t before = clock->system_ns;
+    clock->system_ns = max_u64(before, procfs_read_system_time(recorder->threads.pid));
+    clock->system_read_ns = monotonic_ns();
+    return clock->system_ns - before;
+}
+
+void cpu_clock_start(struct cpu_clock *clock, struct recorder *recorder)
+{
+    read_cpu_time(clock);
+    read_system_time(clock, recorder);
+    clock->window_began_ns = monotonic_ns();
+}
+
+// An event is marked once its thread, or a descendant, has started a thread.
+static void set_inherited_periods(const struct cpu_clock *clock, struct recorder *recorder,
+                                  uint64_t new_parent)
+{
+    vector_each (event, &recorder->events.all) {
+        if (event->kind != clock->kind)
+            continue;
+        event->is_marked |= event->thread == new_parent;
+        if (event->is_marked)
+            perf_event_set_period(event, clock->inherited_ns);
+    }
+}
+
+// What a thread runs after its last sample is never seen. That is half a period on average, which
+// its first sample makes up for.
+static uint64_t weigh(struct cpu_clock *clock, const struct perf_record *sample)
+{
+    struct perf_event *event = sample->event;
+    if (sample->stream != event->id) {
+        uint64_t *seen = &clock->streams[sample->stream % REMEMBERED_STREAMS];
+        bool is_first = *seen != sample->stream;
+        *seen = sample->stream;
+        return sample->period + (is_first ? sample->period / 2 : 0);
+    }
+    if (++event->samples * clock->fine_ns >= BUSY_PERIODS * clock->period_ns && !event->is_marked)
+        perf_event_set_period(event, clock->period_ns);
+    return sample->period + (event->samples == 1 ? sample->period / 2 : 0);
+}
+
+bool cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
+                      const struct perf_record *record)
+{
+    if (record->event->kind != clock->kind)
+        return false;
+    if (record->kind == RECORD_THREAD_BEGAN && !record->event->is_marked)
+        set_inherited_periods(clock, recorder, record->event->thread);
+    clock->window_endings += record->kind == RECORD_THREAD_ENDED;
+    if (record->kind != RECORD_SAMPLE)
+        return false;
+    uint64_t weight = weigh(clock, record);
+    recorder_tally(recorder)->observed += weight;
+    clock->owed_ns += (int64_t)weight;
+    if (record->period < clock->period_ns && clock->owed_ns < clock->threshold_ns)
+        return false;
+    clock->owed_ns -= (int64_t)clock->period_ns;
+    clock->threshold_ns =
+        (int64_t)(recorder_vary(recorder, clock->period_ns) - clock->period_ns / 2);
+    return true;
+}
+
+// The period varies, so that threads of one length do not all end at the same point of it.
+static void follow_lifetimes(struct cpu_clock *clock, struct recorder *recorder)
+{
+    uint64_t period = clock->fine_ns;
+    if (clock->window_endings > 0) {
+        uint64_t mean = clock->window_cpu_ns / clock->window_endings / SAMPLES_IN_A_LIFE;
+        period = min_u64(period, recorder_vary(recorder, max_u64(mean, FINEST_NS)));
+    }
+    if (period != clock->inherited_ns) {
+        clock->inherited_ns = period;
+        set_inherited_periods(clock, recorder, 0);
+    }
+    clock->window_began_ns = monotonic_ns();
+    clock->window_cpu_ns = clock->window_endings = 0;
+}
+
+uint64_t cpu_clock_advance(struct cpu_clock *clock, struct recorder *recorder, bool is_flushing)
+{
+    uint64_t now_ns = monotonic_ns();
+    bool is_due = now_ns - clock->window_began_ns >= WINDOW_NS;
+    // Reading the process's clock takes a step for each of its threads.
+    uint64_t used = is_due || is_flushing ? read_cpu_time(clock) : 0;
+    clock->window_cpu_ns += used;
+    if (is_due)
+        follow_lifetimes(clock, recorder);
+    if (!clock->sees_kernel && (is_flushing || now_ns - clock->system_read_ns >= NS_PER_SECOND))
+        recorder_tally(recorder)->hidden += read_system_time(clock, recorder);
+    return used;
+}

@@ -1,0 +1,47 @@
+// The CPU clock samples threads while they run, and chooses the samples to unwind.
+//
+// The kernel counts a period for each thread on each processor, so one that runs for less than that
+// is never seen. The clock therefore ticks about every millisecond until a thread proves to be
+// busy, and faster where threads live briefly. Its samples are then thinned to the frequency that
+// was asked for, each with a chance that is in proportion to its period.
+#pragma once
+
+#include "core/profile/recording/recorder.h"
+
+enum {
+    REMEMBERED_STREAMS = 4096
+};
+
+struct cpu_clock {
+    unsigned kind;      // This is the kind of its events.
+    uint64_t period_ns; // A sample that is kept stands for this long.
+    uint64_t fine_ns;
+    bool sees_kernel;
+
+    int64_t owed_ns; // The samples that were passed over stand for this long.
+    int64_t threshold_ns;
+    uint64_t streams[REMEMBERED_STREAMS];
+
+    // New threads get this period, which follows from how many have ended lately.
+    uint64_t inherited_ns;
+    uint64_t window_began_ns;
+    uint64_t window_cpu_ns;
+    uint64_t window_endings;
+
+    clockid_t process;
+    uint64_t cpu_ns;
+    uint64_t system_ns;
+    uint64_t system_read_ns;
+};
+
+struct error *cpu_clock_open(struct cpu_clock *clock, struct recorder *recorder,
+                             const struct target *paused) MUST_CHECK;
+void cpu_clock_start(struct cpu_clock *clock, struct recorder *recorder);
+
+// This takes any record. The result is true for a sample that is to be kept. All of the clock's
+// samples count as observed.
+bool cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
+                      const struct perf_record *record);
+
+// Call this after each draining. The result is the process's CPU time since the last call.
+uint64_t cpu_clock_advance(struct cpu_clock *clock, struct recorder *recorder, bool is_flushing);
