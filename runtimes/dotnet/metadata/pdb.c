@@ -102,8 +102,8 @@ static struct error *visit_scope(const struct ecma *pdb, uint32_t scope, size_t 
 }
 
 // A method's scopes are adjacent, and each comes after those that enclose it.
-struct error *pdb_each_variable(const struct ecma *pdb, uint32_t method, uint32_t offset,
-                                pdb_variable_visitor *visit, void *context)
+struct error *portable_pdb_each_variable(const struct ecma *pdb, uint32_t method, uint32_t offset,
+                                         pdb_variable_visitor *visit, void *context)
 {
     uint32_t first = ecma_find_row(pdb, ECMA_SCOPE, SCOPE_METHOD, method, 1);
     uint32_t scope = first;

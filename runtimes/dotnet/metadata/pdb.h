@@ -18,5 +18,5 @@ void pdb_append_document(const struct ecma *pdb, uint32_t document, struct text 
 
 // This visits the variables that are in scope at the offset, the innermost first.
 typedef struct error *pdb_variable_visitor(void *context, const char *name, uint32_t slot);
-struct error *pdb_each_variable(const struct ecma *pdb, uint32_t method, uint32_t offset,
-                                pdb_variable_visitor *visit, void *context) MUST_CHECK;
+struct error *portable_pdb_each_variable(const struct ecma *pdb, uint32_t method, uint32_t offset,
+                                         pdb_variable_visitor *visit, void *context) MUST_CHECK;

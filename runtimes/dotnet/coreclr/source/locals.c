@@ -231,8 +231,9 @@ struct error *clr_frame_locals(void *instance, const struct physical_frame *phys
     TRY(assembly_find_pdb(frame.clr, signature->scope.assembly, &pdb));
     // Code that comes from no statement still has the variables of the method's outermost block.
     if (pdb)
-        TRY(pdb_each_variable(pdb, signature->row, frame.place.is_known ? frame.place.offset : 0,
-                              visit_local, &frame));
+        TRY(portable_pdb_each_variable(pdb, signature->row,
+                                       frame.place.is_known ? frame.place.offset : 0, visit_local,
+                                       &frame));
     for (uint32_t slot = 0; !pdb && slot < signature->locals.count; slot++)
         TRY(visit_local(&frame, "", slot));
     return visit_hoisted(&frame, false);
