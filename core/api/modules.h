@@ -1,6 +1,5 @@
-// Modules are the programs and libraries that a target has loaded. Their files, symbols and DWARF
-// are each found on first use. A file whose build ID differs from the one in the target is never
-// used.
+// Modules are the programs and libraries that a target has loaded. Their files, symbols and debug
+// data are each found on first use. A file of another build than the target's is never used.
 #pragma once
 
 #include "core/api/types.h"
@@ -24,6 +23,13 @@ struct error *modules_find(const struct modules *modules, const char *name, stru
     MUST_CHECK;
 
 const char *module_name(const struct module *module);
+
+// This is the version of a PE image's file, such as "10.0.1226.42308". It is NULL if it is unknown.
+const char *module_version(const struct module *module);
+
+// This says whether the module is an assembly, which Windows loads as it does any library.
+bool module_has_managed_code(const struct module *module);
+
 struct address_range module_range(const struct module *module);
 bool module_contains(const struct module *module, uint64_t address);
 
@@ -89,11 +95,11 @@ struct error *module_match_symbols(struct module *module, const char *pattern,
 struct error *program_find_symbol(struct program *program, const char *name, uint64_t *address)
     MUST_CHECK;
 
-// The result is NULL if the module has no such type, or no DWARF.
+// The result is NULL if the module has no such type, or no debug data.
 struct error *module_find_type(struct module *module, const char *name, const struct type **result)
     MUST_CHECK;
 
-// This visits every variable of the module's DWARF that has a place in memory.
+// This visits every variable of the module's debug data that has a place in memory.
 struct error *module_each_variable(struct module *module, variable_visitor *visit, void *context)
     MUST_CHECK;
 

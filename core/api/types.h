@@ -149,6 +149,12 @@ struct value {
     };
 };
 
+// These are as variable_anchor() and variable_displacement() give them.
+struct variable_place {
+    uint64_t anchor;
+    uint64_t displacement;
+};
+
 // A variable is a global, a static member or an enumerator, whatever described it.
 struct variable {
     const char *name;  // The name is qualified.
@@ -156,6 +162,9 @@ struct variable {
 
     // The value is unknown if the variable was optimised out.
     struct error *(*read)(const struct variable *variable, struct value *value);
+
+    // This is NULL if the variable's place is simply the address of its value.
+    struct variable_place (*locate)(const struct variable *variable);
 };
 
 // A presentation says how a record in memory stands for one value, as a date or an optional does.

@@ -3,6 +3,7 @@
 #include "core/heap/analysis/analyses.h"
 #include "core/lifecycle/detection.h"
 #include "core/lifecycle/dump_formats.h"
+#include "core/modules/elf/elf_modules.h"
 #include "core/modules/module_list.h"
 #include "core/stack/unhandled.h"
 #include "core/trace/ptrace/tracer.h"
@@ -31,8 +32,8 @@ static void close_runtime(struct program *program)
 struct error *program_reload(struct program *program)
 {
     struct modules *modules;
-    TRY(modules_create(program->target, &program->options.paths, program->options.progress,
-                       &modules));
+    TRY(modules_create(program->target, &elf_image_format, &program->options.paths,
+                       program->options.progress, &modules));
     close_runtime(program);
     modules_destroy(program->modules);
     program->modules = modules;

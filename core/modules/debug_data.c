@@ -1,68 +1,69 @@
 #include "core/modules/debug_data.h"
 
-#include <inttypes.h>
+#include "core/modules/image_format.h"
 
-#include "core/formats/dwarf/call_frames.h"
-#include "core/modules/file_search.h"
-
-static struct error *open_debug_info(struct module *module)
+struct error *module_debug_data(struct module *module, struct debug_data **result)
 {
-    struct elf_file *file = module_debug_file(module);
-    struct bytes build_id;
-    TRY(debug_info_create(&module->image, file, &module->debug_info));
-    const char *name = debug_info_supplement_name(module->debug_info, &build_id);
-    if (!name)
-        return NULL;
-    struct error *error =
-        module_search_supplement(module, file, name, build_id, &module->supplement);
-    module->supplement.done = true;
-    debug_info_use_supplement(module->debug_info, module->supplement.file);
-    return error;
-}
-
-struct error *module_debug_info(struct module *module, struct debug_info **result)
-{
-    if (!module->debug_info)
-        TRY(open_debug_info(module));
-    *result = module->debug_info;
+    if (!module->has_opened_debug_data)
+        TRY(module->owner->format->open_debug_data(module, &module->debug_data));
+    module->has_opened_debug_data = true;
+    *result = module->debug_data;
     return NULL;
 }
 
 struct error *module_find_type(struct module *module, const char *name, const struct type **result)
 {
-    struct debug_info *info;
-    TRY(module_debug_info(module, &info));
-    return debug_info_find_type(info, name, result);
+    struct debug_data *data;
+    *result = NULL;
+    TRY(module_debug_data(module, &data));
+    return data ? data->reader->find_type(data, name, result) : NULL;
 }
 
 struct error *module_find_variable(struct module *module, const char *name,
                                    const struct variable **result)
 {
-    struct debug_info *info;
-    TRY(module_debug_info(module, &info));
-    return debug_info_find_variable(info, name, result);
+    struct debug_data *data;
+    *result = NULL;
+    TRY(module_debug_data(module, &data));
+    return data ? data->reader->find_variable(data, name, result) : NULL;
 }
 
 struct error *module_each_variable(struct module *module, variable_visitor *visit, void *context)
 {
-    struct debug_info *info;
-    TRY(module_debug_info(module, &info));
-    return debug_info_each_variable(info, visit, context);
+    struct debug_data *data;
+    TRY(module_debug_data(module, &data));
+    return data ? data->reader->each_variable(data, visit, context) : NULL;
 }
 
 struct error *module_each_type_name(struct module *module, name_visitor *visit, void *context)
 {
-    struct debug_info *info;
-    TRY(module_debug_info(module, &info));
-    return debug_info_each_type_name(info, visit, context);
+    struct debug_data *data;
+    TRY(module_debug_data(module, &data));
+    return data ? data->reader->each_type_name(data, visit, context) : NULL;
 }
 
 struct error *module_source_chain(struct module *module, uint64_t address,
                                   struct source_chain *chain)
 {
-    struct debug_info *info;
-    TRY(module_debug_info(module, &info));
-    return debug_info_source_chain(info, address, chain);
+    struct debug_data *data;
+    *chain = (struct source_chain){.count = 1};
+    TRY(module_debug_data(module, &data));
+    return data ? data->reader->source_chain(data, address, chain) : NULL;
+}
+
+uint64_t variable_anchor(const struct variable *variable)
+{
+    struct value value;
+    if (variable->locate)
+        return variable->locate(variable).anchor;
+    return !error_consume(variable->read(variable, &value)) && value.storage == VALUE_IN_MEMORY
+               ? value.address
+               : 0;
+}
+
+uint64_t variable_displacement(const struct variable *variable)
+{
+    return variable->locate ? variable->locate(variable).displacement : 0;
 }
 
 void module_distrust_unit(struct module *module, const char *unit)
@@ -70,25 +71,8 @@ void module_distrust_unit(struct module *module, const char *unit)
     module->image.misplacing_unit = unit;
 }
 
-// The debug file is looked for only if the binary has no rule.
 struct error *module_find_caller(struct module *module, uint64_t address,
                                  const struct registers *registers, struct caller *caller)
 {
-    struct elf_file *binary = NULL;
-    struct debug_info *info;
-    bool has_rule;
-    if (!module->call_frames) {
-        error_destroy(module_binary(module, &binary));
-        TRY(call_frames_create(&module->image, binary, &module->call_frames));
-    }
-    TRY(call_frames_find_caller(module->call_frames, NULL, address, registers, caller, &has_rule));
-    if (has_rule)
-        return NULL;
-    TRY(module_debug_info(module, &info));
-    TRY(call_frames_find_caller(module->call_frames, info, address, registers, caller, &has_rule));
-    if (has_rule)
-        return NULL;
-    TRY(module_binary(module, &binary));
-    return error_create(ERROR_NOT_FOUND, "%s has no unwind rule for 0x%" PRIx64, module->name,
-                        address);
+    return module->owner->format->find_caller(module, address, registers, caller);
 }

@@ -2,13 +2,12 @@
 // use.
 #pragma once
 
-#include "core/formats/dwarf/debug_info.h"
 #include "core/modules/module.h"
 
-// The result is empty, and not NULL, if the module has no DWARF.
-struct error *module_debug_info(struct module *module, struct debug_info **result) MUST_CHECK;
+// The result is NULL if the module has no debug data.
+struct error *module_debug_data(struct module *module, struct debug_data **result) MUST_CHECK;
 
-// The result is NULL if the module has no such name, or no DWARF.
+// The result is NULL if the module has no such name, or no debug data.
 struct error *module_find_variable(struct module *module, const char *name,
                                    const struct variable **result) MUST_CHECK;
 

@@ -98,7 +98,7 @@ struct error *symbol_value(const struct symbol *symbol, struct value *value)
     return NULL;
 }
 
-// Only the first module's DWARF is searched without a symbol to point at it: a mistyped name
+// Only the first module's debug data are searched without a symbol to point at it: a mistyped name
 // should not cost the indexing of every library.
 struct error *lookup_value(const struct modules *modules, const char *name, struct value *value)
 {

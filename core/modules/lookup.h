@@ -18,6 +18,6 @@ struct error *lookup_type(const struct modules *modules, const char *name, const
 struct error *lookup_value(const struct modules *modules, const char *name, struct value *value)
     MUST_CHECK;
 
-// The value has its type from DWARF if it can, and is otherwise unsigned bytes of the symbol's
+// The value has its type from debug data if it can, and is otherwise unsigned bytes of the symbol's
 // size.
 struct error *symbol_value(const struct symbol *symbol, struct value *value) MUST_CHECK;

@@ -51,6 +51,16 @@ const char *module_name(const struct module *module)
     return module->name;
 }
 
+const char *module_version(const struct module *module)
+{
+    return module->version;
+}
+
+bool module_has_managed_code(const struct module *module)
+{
+    return module->has_managed_code;
+}
+
 struct address_range module_range(const struct module *module)
 {
     return (struct address_range){module->start, module->end};

@@ -1,6 +1,6 @@
-// Modules are the programs and libraries loaded in a target. Listing them reads the target's memory
-// alone; a module's files, symbols and DWARF are each found on first use. A file whose build ID
-// differs from the one in the target is never used.
+// Modules are the programs and libraries loaded in a target. Listing them reads the target alone; a
+// module's files, symbols and debug data are each found on first use. A file of another build than
+// the one in the target is never used.
 #pragma once
 
 #include <pthread.h>
@@ -9,8 +9,7 @@
 #include "core/base/map.h"
 #include "core/base/progress.h"
 #include "core/files/mapped_file.h"
-#include "core/formats/dwarf/debug_info.h"
-#include "core/formats/elf/elf_file.h"
+#include "core/formats/debug/debug_data.h"
 #include "core/target/target.h"
 
 // These say where to look for files. The strings must outlive the modules.
@@ -21,10 +20,18 @@ struct search_paths {
     size_t debug_dir_count;
 };
 
+// This is a module's binary or its debug file, which the module's image format has opened.
+struct module_file {
+    const char *path; // It is the dump's, for a file that the dump carries.
+    struct bytes bytes;
+    const char *debug_format; // It reads "dwarf" or "pdb", and is NULL if there are no debug data.
+    void *opened;             // This is the image format's own.
+};
+
 // This is the outcome of looking for one file.
 struct file_search {
     bool done;
-    struct elf_file *file;
+    const struct module_file *file;
     const char *mismatch; // This file has the right name, but is from another build.
     const char *tried;    // Each path that was tried is on a line of its own.
 };
@@ -36,22 +43,25 @@ struct module {
     const char *name;
     const char *path; // This is the path as the target knows it, or NULL for the vDSO.
     struct bytes build_id;
-    bool was_deleted; // The file was deleted or replaced, so its path may be another file's.
-    bool is_program;  // The module is a program, and not a library.
+    const char *version;   // It is NULL if neither the dump nor the image says.
+    bool has_managed_code; // Its code may be one that a runtime describes, and no debug file.
+    bool was_deleted;      // The file was deleted or replaced, so its path may be another file's.
+    bool is_program;       // The module is a program, and not a library.
     struct modules *owner;
 
-    struct dwarf_image image;
+    struct loaded_image image;
 
     struct file_search binary;
     struct file_search debug;
-    struct file_search supplement;
     // Each is built on first use, and module_list.c destroys them.
     struct symbol_table *symbols;
-    struct debug_info *debug_info;
-    struct call_frames *call_frames;
+    struct debug_data *debug_data;
+    bool has_opened_debug_data;
+    void *format_state; // This is the image format's own.
 };
 
 struct modules {
+    const struct image_format *format;
     struct target *target;
     struct progress *progress;
     struct search_paths paths;
@@ -67,9 +77,19 @@ struct modules {
 };
 
 // This gives the module's own file. The error says what was wanted and how to supply it.
-struct error *module_binary(struct module *module, struct elf_file **result) MUST_CHECK;
+struct error *module_binary(struct module *module, const struct module_file **result) MUST_CHECK;
 
-// This gives the file with the module's DWARF, which may be the binary, or NULL if there is none.
-struct elf_file *module_debug_file(struct module *module);
+// This gives the file with the module's debug data, which may be the binary, or NULL for none.
+const struct module_file *module_debug_file(struct module *module);
 
 void text_append_build_id(struct text *text, struct bytes build_id);
+
+// This is like module_find_section(), but fails without the binary or the section.
+struct error *module_require_section(struct module *module, const char *name,
+                                     struct module_section *section) MUST_CHECK;
+
+// This says whether only a runtime can describe code in the module, which is NULL for no module.
+static inline bool module_leaves_to_runtime(const struct module *module)
+{
+    return !module || module->has_managed_code;
+}

@@ -2,18 +2,15 @@
 
 #include <inttypes.h>
 
-#include "core/formats/dwarf/call_frames.h"
-#include "core/modules/discovery.h"
-#include "core/modules/file_search.h"
+#include "core/modules/data_files.h"
 #include "core/modules/symbol_table.h"
 
 static struct error *supply_from_module(struct module *module, uint64_t address,
                                         struct bytes *bytes)
 {
-    struct elf_file *binary;
-    struct error *error = module_binary(module, &binary);
+    struct error *error = module_require_binary(module);
     if (!error) {
-        *bytes = elf_file_read_only_bytes(binary, address - module->bias);
+        *bytes = module_constant_bytes(module, address);
         return NULL;
     }
     if (!error->is_static) {
@@ -52,25 +49,39 @@ static struct error *supply_pages(void *context, const struct mapping *mapping, 
     return error;
 }
 
-static struct error *list_modules(struct modules *modules)
+static const char *name_function(void *context, uint64_t address, uint64_t *start)
 {
-    TRY(modules_discover(modules));
-    vector_each (module, &modules->all)
-        module->image = (struct dwarf_image){.name = module->name,
-                                             .bias = module->bias,
-                                             .target = modules->target,
-                                             .progress = modules->progress};
-    modules->target->supply_pages = supply_pages;
-    modules->target->supplier_context = modules;
-    const char *given = modules->paths.executable;
-    return given && modules->executable ? module_accept_executable(modules->executable, given)
-                                        : NULL;
+    struct module *module = modules_at(context, address);
+    struct symbol symbol;
+    if (!module || error_consume(module_symbol_at(module, address, &symbol)))
+        return NULL;
+    *start = symbol.address;
+    return symbol.name;
 }
 
-struct error *modules_create(struct target *target, const struct search_paths *paths,
-                             struct progress *progress, struct modules **result)
+static struct error *list_modules(struct modules *modules)
+{
+    TRY(modules->format->discover(modules));
+    vector_each (module, &modules->all)
+        module->image = (struct loaded_image){.name = module->name,
+                                              .bias = module->bias,
+                                              .target = modules->target,
+                                              .progress = modules->progress};
+    modules->target->supply_pages = supply_pages;
+    modules->target->name_function = name_function;
+    modules->target->supplier_context = modules;
+    const char *given = modules->paths.executable;
+    return given && modules->executable
+               ? modules->format->accept_executable(modules->executable, given)
+               : NULL;
+}
+
+struct error *modules_create(struct target *target, const struct image_format *format,
+                             const struct search_paths *paths, struct progress *progress,
+                             struct modules **result)
 {
     struct modules *modules = ALLOCATED(calloc(1, sizeof(*modules)));
+    modules->format = format;
     modules->target = target;
     modules->paths = *paths;
     modules->progress = progress;
@@ -96,15 +107,15 @@ void modules_destroy(struct modules *modules)
 {
     if (!modules)
         return;
-    if (modules->target->supplier_context == modules)
+    if (modules->target->supplier_context == modules) {
         modules->target->supply_pages = NULL;
+        modules->target->name_function = NULL;
+    }
     vector_each (module, &modules->all) {
-        call_frames_destroy(module->call_frames);
-        debug_info_destroy(module->debug_info);
+        if (module->debug_data)
+            module->debug_data->reader->destroy(module->debug_data);
         symbol_table_destroy(module->symbols);
-        elf_file_destroy(module->supplement.file);
-        elf_file_destroy(module->debug.file);
-        elf_file_destroy(module->binary.file);
+        modules->format->close(module);
     }
     close_files(&modules->data_files);
     close_files(&modules->found_files);

@@ -1,4 +1,4 @@
-// This file reads the text of the source files that DWARF names, where they are at hand.
+// This file reads the text of the source files that debug data name, where they are at hand.
 #pragma once
 
 #include "core/modules/module.h"

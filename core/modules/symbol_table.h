@@ -1,4 +1,4 @@
-// A symbol table has a module's ELF symbols, by address and by demangled name. Its look-ups are
+// A symbol table has a module's symbols, by address and by demangled name. Its look-ups are
 // declared in core/api/modules.h.
 #pragma once
 

@@ -126,7 +126,7 @@ struct error *layout_get(struct layout *layout, size_t row, uint64_t *value)
         return NULL;
     const struct layout_spec *spec = spec_of(layout, row);
     struct module *module = layout->sources.module;
-    struct elf_file *binary;
+    const struct module_file *binary;
     TRY(error_wrap(module_binary(module, &binary), "cannot locate %s", spec->name));
     if (spec->native && !module_debug_file(module))
         return error_wrap(module_lacks_debug_file(module, spec->name), "cannot locate");

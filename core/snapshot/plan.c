@@ -1,5 +1,6 @@
 #include "core/snapshot/plan.h"
 
+#include <elf.h>
 #include <errno.h>
 
 #include "core/target/linux/headroom.h"
@@ -40,11 +41,11 @@ void snapshot_plan_deinit(struct snapshot_plan *plan)
 
 // Only the runtime's debug file is embedded, since it has the names; those of system libraries
 // would only add bulk.
-static struct elf_file *debug_file_to_embed(struct program *program, struct module *module)
+static const struct module_file *debug_file_to_embed(struct program *program, struct module *module)
 {
     struct runtime_description runtime;
     program_describe(program, &runtime);
-    struct elf_file *debug = module == runtime.module ? module_debug_file(module) : NULL;
+    const struct module_file *debug = module == runtime.module ? module_debug_file(module) : NULL;
     return debug == module->binary.file ? NULL : debug;
 }
 
@@ -52,7 +53,7 @@ struct error *snapshot_plan_init(struct snapshot_plan *plan, struct program *pro
 {
     *plan = (struct snapshot_plan){.page_size = (uint64_t)sysconf(_SC_PAGESIZE)};
     vector_each (module, &program->modules->all) {
-        struct elf_file *binary;
+        const struct module_file *binary;
         TRY(error_keep_fatal(module_binary(module, &binary)));
         debug_file_to_embed(program, module);
     }
@@ -67,7 +68,7 @@ static uint64_t allot(struct snapshot_plan *plan, uint64_t size)
 }
 
 static struct error *embed(struct snapshot_plan *plan, const struct module *module,
-                           const struct elf_file *file, bool is_debug_file)
+                           const struct module_file *file, bool is_debug_file)
 {
     struct embedded_file embedded = {module->path, is_debug_file, allot(plan, file->bytes.size),
                                      file->bytes.size};
@@ -82,12 +83,12 @@ static struct error *embed_files(struct planner *planner)
     // Room is reserved first, so that pointers to the files stay good.
     TRY(vector_reserve(&plan->core.files, planner->program->modules->all.count + 1));
     vector_each (module, &planner->program->modules->all) {
-        struct elf_file *binary;
+        const struct module_file *binary;
         if (!module->path || error_consume(module_binary(module, &binary)))
             continue;
         TRY(embed(plan, module, binary, false));
         TRY(map_put(&planner->embedded_binaries, module->start, vector_last(&plan->core.files)));
-        const struct elf_file *debug = debug_file_to_embed(planner->program, module);
+        const struct module_file *debug = debug_file_to_embed(planner->program, module);
         if (debug)
             TRY(embed(plan, module, debug, true));
     }

@@ -35,7 +35,7 @@ static struct error *name_frame(void *context, const struct physical_frame *phys
     if (place.module && !physical->is_signal_trampoline)
         TRY(module_source_chain(place.module, inside, &chain));
 
-    if (!place.module && program_offers(program, code.frame_sources))
+    if (module_leaves_to_runtime(place.module) && program_offers(program, code.frame_sources))
         TRY(ask_runtime(program, physical, &place, &chain));
 
     for (size_t i = 0; i < chain.count; i++) {

@@ -55,7 +55,7 @@ struct error *selected_each_local(struct program *program, const struct selected
 {
     const struct physical_frame *own = selected->physical;
     if (selected->frame.is_managed && program_offers(program, code.frame_locals) &&
-        !module_of(program, own))
+        module_leaves_to_runtime(module_of(program, own)))
         return program->runtime.code.frame_locals(program->instance, own, selected->frame.inlined,
                                                   visit, context);
     struct code_frame frames[SELECTED_AND_CALLERS] = {0};
@@ -71,12 +71,12 @@ struct error *selected_each_local(struct program *program, const struct selected
         };
         struct module *module = module_of(program, physical);
         if (module)
-            TRY(module_debug_info(module, &frames[i].info));
+            TRY(module_debug_data(module, &frames[i].data));
     }
-    if (!frames[0].info)
-        return error_create(ERROR_NOT_FOUND, "this frame's code has no DWARF to name its "
+    if (!module_of(program, own))
+        return error_create(ERROR_NOT_FOUND, "this frame's code has no debug data to name its "
                                              "variables; `stackobjects` lists what it refers to");
-    if (debug_info_is_empty(frames[0].info))
+    if (!frames[0].data)
         return module_lacks_debug_file(module_of(program, own), "local variables");
-    return frame_each_local(frames, selected->frame.inlined, visit, context);
+    return frames[0].data->reader->each_local(frames, selected->frame.inlined, visit, context);
 }

@@ -2,7 +2,6 @@
 // frame's variables.
 #pragma once
 
-#include "core/formats/dwarf/locals.h"
 #include "core/stack/frames.h"
 
 enum {

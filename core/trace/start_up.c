@@ -1,5 +1,6 @@
 #include "core/trace/start_up.h"
 
+#include <elf.h>
 #include <signal.h>
 
 #include "core/lifecycle/lifecycle.h"

@@ -71,7 +71,7 @@ struct error *overview_list_lacks(struct program *program, struct text *lines)
                     program->target->zeroed.items[0].start);
     struct runtime_description runtime;
     program_describe(program, &runtime);
-    struct elf_file *binary = NULL;
+    const struct module_file *binary = NULL;
     if (program->runtime_problem)
         text_format(lines, "%s\n", program->runtime_problem->message);
     else if (runtime.module)

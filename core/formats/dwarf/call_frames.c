@@ -6,14 +6,14 @@
 #include "core/formats/dwarf/reader.h"
 
 struct call_frames {
-    const struct dwarf_image *image;
+    const struct loaded_image *image;
     Dwarf_CFI *eh_frame; // It is NULL if there is none.
 
     // Rules are cached by address, since threads tend to wait in the same few places.
     struct map rules;
 };
 
-struct error *call_frames_create(const struct dwarf_image *image, const struct elf_file *binary,
+struct error *call_frames_create(const struct loaded_image *image, const struct elf_file *binary,
                                  struct call_frames **result)
 {
     *result = ALLOCATED(calloc(1, sizeof(**result)));
@@ -39,8 +39,7 @@ static struct error *find_rules(struct call_frames *frames, struct debug_info *i
                                 uint64_t address, Dwarf_Frame **rules)
 {
     *rules = map_get(&frames->rules, address);
-    Dwarf_CFI *tables[] = {frames->eh_frame,
-                           info && info->dwarf ? dwarf_getcfi(info->dwarf) : NULL};
+    Dwarf_CFI *tables[] = {frames->eh_frame, info ? dwarf_getcfi(info->dwarf) : NULL};
     array_each (table, tables) {
         AUTO_FREE Dwarf_Frame *read = NULL;
         if (*rules || !*table ||

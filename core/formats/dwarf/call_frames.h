@@ -8,7 +8,7 @@ struct call_frames;
 
 // The rules come from the binary's .eh_frame, if there is a binary. The image and the binary must
 // outlive the result.
-struct error *call_frames_create(const struct dwarf_image *image, const struct elf_file *binary,
+struct error *call_frames_create(const struct loaded_image *image, const struct elf_file *binary,
                                  struct call_frames **result) MUST_CHECK;
 void call_frames_destroy(struct call_frames *frames);
 

@@ -17,7 +17,8 @@ static bool select_program(const struct code_frame *frame, Dwarf_Attribute *attr
 {
     *program = (struct location_program){.attribute = attribute};
     return attribute &&
-           dwarf_getlocation_addr(attribute, inside(frame) - frame->info->image->bias,
+           dwarf_getlocation_addr(attribute,
+                                  inside(frame) - debug_info_of(frame->data)->image->bias,
                                   &program->operations, &program->count, 1) == 1 &&
            program->count > 0;
 }
@@ -44,14 +45,14 @@ static struct error *make_context(const struct code_frame *frame, struct locatio
     struct location_program program;
     struct location base = {0};
     *context = (struct location_context){
-        .target = frame->info->image->target,
-        .bias = frame->info->image->bias,
+        .target = debug_info_of(frame->data)->image->target,
+        .bias = debug_info_of(frame->data)->image->bias,
         .registers = frame->registers,
         .frame_address = frame->frame_address,
         .find_argument = find_argument,
         .context = frame,
     };
-    TRY(debug_info_find_scopes(frame->info, inside(frame), &scopes));
+    TRY(debug_info_find_scopes(debug_info_of(frame->data), inside(frame), &scopes));
     if (scopes.count > 0 && knows_what_calls_change(&scopes.dies[0]))
         context->registers = frame->left_by_callees;
     if (scopes.count > 0 &&
@@ -129,11 +130,12 @@ static struct error *find_argument(const void *context, uint64_t number, Dwarf_D
     struct code_scopes scopes = {0};
     Dwarf_Die site;
     Dwarf_Die passed;
-    TRY(debug_info_find_scopes(frame->info, inside(frame), &callee));
-    if (callee.count > 0 && caller && caller->info && caller->is_return_address)
-        TRY(debug_info_find_scopes(caller->info, inside(caller), &scopes));
+    TRY(debug_info_find_scopes(debug_info_of(frame->data), inside(frame), &callee));
+    if (callee.count > 0 && caller && debug_info_of(caller->data) && caller->is_return_address)
+        TRY(debug_info_find_scopes(debug_info_of(caller->data), inside(caller), &scopes));
     if (scopes.count == 0 ||
-        !find_call_site(&scopes.dies[0], caller->address - caller->info->image->bias, 0, &site) ||
+        !find_call_site(&scopes.dies[0], caller->address - debug_info_of(caller->data)->image->bias,
+                        0, &site) ||
         !calls_function(&site, &callee.dies[0]))
         return error_create(ERROR_NOT_FOUND, "its caller does not describe the call");
     die_each_child (passed, &site) {

@@ -1,7 +1,6 @@
 // This file reads the value that a variable has in one frame, for locals.c.
 #pragma once
 
-#include "core/formats/dwarf/code_frame.h"
 #include "core/formats/dwarf/reader.h"
 
 // The value is unknown if the variable was optimised out.

@@ -1,6 +1,4 @@
-// This file opens a module's DWARF, and indexes its types and globals by qualified name.
-
-#include <elfutils/libdwelf.h>
+// This file indexes a module's types and globals by qualified name.
 
 #include "core/formats/dwarf/reader.h"
 
@@ -18,39 +16,6 @@ static void indexer_deinit(struct indexer *indexer)
     vector_deinit(&indexer->definitions);
 }
 
-struct error *debug_info_create(const struct dwarf_image *image, const struct elf_file *file,
-                                struct debug_info **result)
-{
-    struct debug_info *info = *result = ALLOCATED(calloc(1, sizeof(*info)));
-    info->image = image;
-    if (file && file->has_dwarf)
-        info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-    return NULL;
-}
-
-bool debug_info_is_empty(const struct debug_info *info)
-{
-    return !info->dwarf;
-}
-
-const char *debug_info_supplement_name(const struct debug_info *info, struct bytes *build_id)
-{
-    const char *name = NULL;
-    const void *id = NULL;
-    ssize_t size = info->dwarf ? dwelf_dwarf_gnu_debugaltlink(info->dwarf, &name, &id) : 0;
-    *build_id = (struct bytes){id, size > 0 ? (size_t)size : 0};
-    return size > 0 ? name : NULL;
-}
-
-void debug_info_use_supplement(struct debug_info *info, const struct elf_file *file)
-{
-    info->supplement = file ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-    if (info->supplement)
-        dwarf_setalt(info->dwarf, info->supplement);
-    else
-        dwarf_end(TAKE(info->dwarf));
-}
-
 static void forget_index(struct debug_info *info)
 {
     map_deinit(&info->named_by_die);
@@ -59,10 +24,9 @@ static void forget_index(struct debug_info *info)
     vector_deinit(&info->located_variables);
 }
 
-void debug_info_destroy(struct debug_info *info)
+void debug_info_destroy(struct debug_data *data)
 {
-    if (!info)
-        return;
+    struct debug_info *info = debug_info_of(data);
     forget_index(info);
     code_ranges *functions;
     for (size_t place = 0; (functions = map_next(&info->functions_by_unit, &place));)
@@ -101,7 +65,9 @@ static struct error *name_die(struct indexer *indexer, Dwarf_Die *die, const cha
 {
     struct debug_info *info = indexer->info;
     struct named_die *named = ALLOCATED(arena_new(&info->arena, struct named_die, 1));
-    *named = (struct named_die){.names = {.name = name, .read = debug_info_read_variable},
+    *named = (struct named_die){.names = {.name = name,
+                                          .read = debug_info_read_variable,
+                                          .locate = debug_info_locate_variable},
                                 .die = *die,
                                 .info = info,
                                 .parent = scope};
@@ -267,7 +233,7 @@ static struct error *build_index(struct debug_info *info)
 
 struct error *debug_info_index(struct debug_info *info)
 {
-    if (info->indexed || !info->dwarf)
+    if (info->indexed)
         return NULL;
     struct error *error = build_index(info);
     info->indexed = !error;
@@ -276,8 +242,9 @@ struct error *debug_info_index(struct debug_info *info)
     return error;
 }
 
-struct error *debug_info_each_type_name(struct debug_info *info, name_visitor *visit, void *context)
+struct error *debug_info_each_type_name(struct debug_data *data, name_visitor *visit, void *context)
 {
+    struct debug_info *info = debug_info_of(data);
     TRY(debug_info_index(info));
     const struct named_die *named;
     for (size_t place = 0; (named = map_next(&info->types_by_name, &place));)

@@ -1,4 +1,4 @@
-#include "core/formats/dwarf/locals.h"
+// This file reads a frame's arguments and local variables.
 
 #include "core/formats/dwarf/frame_values.h"
 
@@ -17,7 +17,7 @@ static struct error *visit_variable(const struct listing *listing, Dwarf_Die *di
     if (!local.name || dwarf_hasattr(die, DW_AT_declaration) ||
         (!local.is_argument && dwarf_hasattr_integrate(die, DW_AT_artificial)))
         return NULL;
-    TRY(debug_info_convert_type_of(listing->frame->info, die, &type));
+    TRY(debug_info_convert_type_of(debug_info_of(listing->frame->data), die, &type));
     AUTO_ERROR struct error *error = frame_read_variable(listing->frame, die, type, &local.value);
     if (error_is_fatal(error))
         return TAKE(error);
@@ -69,20 +69,21 @@ static bool enter_block(Dwarf_Die *scope, uint64_t address, Dwarf_Die *block)
     return false;
 }
 
-struct error *frame_each_local(const struct code_frame *frame, size_t inlined, local_visitor *visit,
-                               void *context)
+struct error *debug_info_each_local(const struct code_frame *frame, size_t inlined,
+                                    local_visitor *visit, void *context)
 {
     struct code_scopes scopes;
     struct listing listing = {frame, visit, context};
     uint64_t address = frame->address - frame->is_return_address;
-    TRY(debug_info_find_scopes(frame->info, address, &scopes));
+    TRY(debug_info_find_scopes(debug_info_of(frame->data), address, &scopes));
     if (inlined >= scopes.count)
         return error_create(ERROR_NOT_FOUND, "the DWARF of %s does not describe this function",
-                            frame->info->image->name);
+                            debug_info_of(frame->data)->image->name);
     Dwarf_Die blocks[DEEPEST_TYPE] = {scopes.dies[scopes.count - 1 - inlined]};
     size_t depth = 1;
     while (depth < DEEPEST_TYPE &&
-           enter_block(&blocks[depth - 1], address - frame->info->image->bias, &blocks[depth]))
+           enter_block(&blocks[depth - 1], address - debug_info_of(frame->data)->image->bias,
+                       &blocks[depth]))
         depth++;
     TRY(visit_scope(&listing, &blocks[0], DW_TAG_formal_parameter));
     while (depth-- > 0)

@@ -24,8 +24,9 @@ struct code_range {
 typedef VECTOR(struct code_range) code_ranges;
 
 struct debug_info {
-    const struct dwarf_image *image;
-    Dwarf *dwarf;      // It is NULL if the module has no DWARF.
+    struct debug_data data;
+    const struct loaded_image *image;
+    Dwarf *dwarf;
     Dwarf *supplement; // It is NULL unless dwz has moved part of the DWARF to another file.
     struct arena arena;
 
@@ -43,7 +44,23 @@ struct debug_info {
 
 struct error *debug_info_index(struct debug_info *info) MUST_CHECK;
 
-// This is the `read` of each variable in the index.
+// These are the members of struct debug_reader.
+void debug_info_destroy(struct debug_data *data);
+struct error *debug_info_find_type(struct debug_data *data, const char *name,
+                                   const struct type **result) MUST_CHECK;
+struct error *debug_info_find_variable(struct debug_data *data, const char *name,
+                                       const struct variable **result) MUST_CHECK;
+struct error *debug_info_each_variable(struct debug_data *data, variable_visitor *visit,
+                                       void *context) MUST_CHECK;
+struct error *debug_info_each_type_name(struct debug_data *data, name_visitor *visit, void *context)
+    MUST_CHECK;
+struct error *debug_info_source_chain(struct debug_data *data, uint64_t address,
+                                      struct source_chain *chain) MUST_CHECK;
+struct error *debug_info_each_local(const struct code_frame *frame, size_t inlined,
+                                    local_visitor *visit, void *context) MUST_CHECK;
+
+// These are the `locate` and the `read` of each variable in the index.
+struct variable_place debug_info_locate_variable(const struct variable *variable);
 struct error *debug_info_read_variable(const struct variable *variable, struct value *value)
     MUST_CHECK;
 

@@ -147,9 +147,10 @@ struct error *debug_info_find_scopes(struct debug_info *info, uint64_t address,
     return NULL;
 }
 
-struct error *debug_info_source_chain(struct debug_info *info, uint64_t address,
+struct error *debug_info_source_chain(struct debug_data *data, uint64_t address,
                                       struct source_chain *chain)
 {
+    struct debug_info *info = debug_info_of(data);
     struct code_scopes scopes;
     TRY(debug_info_find_scopes(info, address, &scopes));
     *chain = (struct source_chain){.count = max_u64(scopes.count, 1)};

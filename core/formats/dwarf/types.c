@@ -190,7 +190,7 @@ static struct error *read_member(struct debug_info *info, Dwarf_Die *die, struct
         place_member(die, member);
         return NULL;
     }
-    return debug_info_find_variable(info, qualified_name(info, die), &member->variable);
+    return debug_info_find_variable(&info->data, qualified_name(info, die), &member->variable);
 }
 
 static struct error *load_members(struct record *record)
@@ -324,9 +324,10 @@ struct error *debug_info_convert_type_of(struct debug_info *info, Dwarf_Die *die
     return convert_referenced(info, die, 0, result);
 }
 
-struct error *debug_info_find_type(struct debug_info *info, const char *name,
+struct error *debug_info_find_type(struct debug_data *data, const char *name,
                                    const struct type **result)
 {
+    struct debug_info *info = debug_info_of(data);
     struct named_die *named;
     *result = NULL;
     TRY(debug_info_index(info));

@@ -8,9 +8,10 @@ static struct named_die *entry_of(const struct variable *variable)
     return (struct named_die *)variable;
 }
 
-struct error *debug_info_find_variable(struct debug_info *info, const char *name,
+struct error *debug_info_find_variable(struct debug_data *data, const char *name,
                                        const struct variable **result)
 {
+    struct debug_info *info = debug_info_of(data);
     struct named_die *named;
     TRY(debug_info_index(info));
     TRY(debug_info_look_up(&info->variables_by_name, name, &named));
@@ -18,9 +19,10 @@ struct error *debug_info_find_variable(struct debug_info *info, const char *name
     return NULL;
 }
 
-struct error *debug_info_each_variable(struct debug_info *info, variable_visitor *visit,
+struct error *debug_info_each_variable(struct debug_data *data, variable_visitor *visit,
                                        void *context)
 {
+    struct debug_info *info = debug_info_of(data);
     TRY(debug_info_index(info));
     vector_each (named, &info->located_variables)
         TRY(visit(context, &(*named)->names));
@@ -44,27 +46,23 @@ static bool read_program(struct named_die *named, Dwarf_Attribute *attribute,
            program->count > 0;
 }
 
-uint64_t variable_anchor(const struct variable *variable)
+struct variable_place debug_info_locate_variable(const struct variable *variable)
 {
     struct named_die *named = entry_of(variable);
     Dwarf_Attribute attribute;
     struct location_program program;
+    struct variable_place place = {0};
     if (!read_program(named, &attribute, &program))
-        return 0;
+        return place;
+    const Dwarf_Op *last = &program.operations[program.count - 1];
+    if (last->atom == DW_OP_plus_uconst)
+        place.displacement = last->number;
     program.count = 1;
     struct location_context context = {.bias = named->info->image->bias};
     struct location location;
-    return error_consume(location_evaluate(&context, &program, &location)) ? 0 : location.number;
-}
-
-uint64_t variable_displacement(const struct variable *variable)
-{
-    Dwarf_Attribute attribute;
-    struct location_program program;
-    if (!read_program(entry_of(variable), &attribute, &program))
-        return 0;
-    const Dwarf_Op *last = &program.operations[program.count - 1];
-    return last->atom == DW_OP_plus_uconst ? last->number : 0;
+    if (!error_consume(location_evaluate(&context, &program, &location)))
+        place.anchor = location.number;
+    return place;
 }
 
 static bool is_misplaced(struct named_die *named)
@@ -79,7 +77,7 @@ static bool is_misplaced(struct named_die *named)
 struct error *debug_info_read_variable(const struct variable *variable, struct value *value)
 {
     struct named_die *named = entry_of(variable);
-    const struct dwarf_image *image = named->info->image;
+    const struct loaded_image *image = named->info->image;
     const struct type *type;
     TRY(variable_type(variable, &type));
     *value = value_unknown(type);
@@ -100,7 +98,7 @@ struct error *debug_info_read_variable(const struct variable *variable, struct v
                             "`statics` shows",
                             variable->name);
     // The linker leaves the link-time address 0 in the entry of a variable that it dropped.
-    if (variable_anchor(variable) == image->bias && image->bias != 0)
+    if (debug_info_locate_variable(variable).anchor == image->bias && image->bias != 0)
         return NULL;
     struct location_context context = {.target = image->target, .bias = image->bias};
     struct location location;

@@ -1,5 +1,7 @@
 // These commands open a target and describe it: its runtime, machine, modules and memory map.
 
+#include <elf.h>
+
 #include "core/program/layout.h"
 #include "core/target/system.h"
 #include "repl/commands/commands.h"
@@ -51,7 +53,7 @@ static struct error *run_info(struct call *call)
     AUTO_TEXT struct text lacks = {0};
     TRY(overview_list_lacks(program, &lacks));
     const struct module *executable = program->modules->executable;
-    const struct elf_file *debug = runtime.module ? module_debug_file(runtime.module) : NULL;
+    const struct module_file *debug = runtime.module ? module_debug_file(runtime.module) : NULL;
     return emit(
         call, info_row, .runtime = cell_text(program->runtime.name),
         .version = cell_text(runtime.version), .collector = cell_text(runtime.collector),
@@ -177,14 +179,14 @@ DEFINE_ROW(modules_row, MODULES_COLUMNS);
 
 static struct error *emit_module(struct call *call, struct module *module)
 {
-    struct elf_file *binary = NULL;
+    const struct module_file *binary = NULL;
     AUTO_ERROR struct error *problem = module_binary(module, &binary);
-    const struct elf_file *debug = module_debug_file(module);
+    const struct module_file *debug = module_debug_file(module);
     AUTO_TEXT struct text build_id = {0};
     text_append_build_id(&build_id, module->build_id);
-    const char *symbols = debug && debug->has_dwarf ? "dwarf"
-                          : debug || binary         ? "symbols"
-                                                    : "none";
+    const char *symbols = debug && debug->debug_format ? debug->debug_format
+                          : debug || binary            ? "symbols"
+                                                       : "none";
     return emit(call, modules_row, .address = cell_address(module->start),
                 .size = cell_size(module->end - module->start), .module = cell_text(module->name),
                 .symbols = cell_text(symbols), .path = cell_text(module->path),

@@ -1,8 +1,10 @@
-#include "core/modules/discovery.h"
+#include "core/modules/elf/discovery.h"
+
+#include <elf.h>
 
 #include "core/files/mapped_file.h"
 #include "core/formats/elf/elf_note.h"
-#include "core/modules/file_search.h"
+#include "core/modules/data_files.h"
 
 #define DELETED_SUFFIX " (deleted)"
 
@@ -117,7 +119,7 @@ static struct error *consider(struct modules *modules, uint64_t start, const cha
     return add_module(modules, &image, start, path);
 }
 
-struct error *modules_discover(struct modules *modules)
+struct error *elf_modules_discover(struct modules *modules)
 {
     struct target *target = modules->target;
     uint64_t vdso = target_auxiliary_value(target, AT_SYSINFO_EHDR);

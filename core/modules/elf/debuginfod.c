@@ -1,4 +1,4 @@
-#include "core/modules/debuginfod.h"
+#include "core/modules/elf/debuginfod.h"
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>

@@ -1,27 +1,13 @@
-#include "core/modules/file_search.h"
+#include "core/modules/elf/file_search.h"
 
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>
 #include <zlib.h>
 
-#include "core/files/rooted_path.h"
-#include "core/modules/debuginfod.h"
+#include "core/modules/candidates.h"
+#include "core/modules/elf/debuginfod.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
-
-struct candidates {
-    VECTOR(const char *) paths;
-    struct arena arena;
-};
-
-static void candidates_deinit(struct candidates *candidates)
-{
-    vector_deinit(&candidates->paths);
-    arena_deinit(&candidates->arena);
-}
-
-#define add_candidate(candidates, ...)                                                             \
-    vector_push(&(candidates)->paths, ALLOCATED(arena_format(&(candidates)->arena, __VA_ARGS__)))
 
 static const char *sysroot_of(const struct search_paths *paths)
 {
@@ -37,25 +23,6 @@ static struct error *open_candidate(const struct search_paths *paths, const char
                      (path[length] == '/' || path[length - 1] == '/');
     return is_rooted ? elf_file_open(paths->sysroot, path + length, file)
                      : elf_file_open(NULL, path, file);
-}
-
-static struct error *add_beside(struct candidates *candidates, const char *neighbour,
-                                const char *prefix, const char *name)
-{
-    if (!neighbour)
-        return NULL;
-    int folder_length = (int)(path_basename(neighbour) - neighbour);
-    return add_candidate(candidates, "%.*s%s%s", folder_length, neighbour, prefix, name);
-}
-
-// This adds the places where a file ends up when someone copies it along with a dump.
-static struct error *add_moved(struct candidates *candidates, const struct modules *modules,
-                               const char *name)
-{
-    for (size_t i = 0; i < modules->paths.debug_dir_count; i++)
-        TRY(add_candidate(candidates, "%s/%s", modules->paths.debug_dirs[i], name));
-    TRY(add_beside(candidates, modules->paths.executable, "", name));
-    return add_beside(candidates, modules->target->path, "", name);
 }
 
 static struct error *add_by_build_id(struct candidates *candidates, const struct module *module,
@@ -84,7 +51,7 @@ static bool same_build(const struct module *module, const struct elf_file *file)
 // Without a build ID in the target, a debug file is tied to the binary by its ID or its checksum.
 static bool belongs_to_binary(const struct module *module, const struct elf_file *file)
 {
-    const struct elf_file *binary = module->binary.file;
+    const struct elf_file *binary = elf_file_of(module->binary.file);
     if (module->build_id.size > 0)
         return same_build(module, file);
     if (!binary)
@@ -124,6 +91,25 @@ static bool is_wanted_build(const struct module *module, const struct wanted_fil
     return wanted->role == ROLE_BINARY ? same_build(module, file) : belongs_to_binary(module, file);
 }
 
+// This takes the file over if it succeeds.
+static struct error *keep_file(struct module *module, struct elf_file **file,
+                               struct file_search *search)
+{
+    struct module_file kept = {(*file)->path, (*file)->bytes, (*file)->has_dwarf ? "dwarf" : NULL,
+                               *file};
+    search->file = ALLOCATED(arena_copy(&module->owner->arena, &kept, 1, sizeof(kept)));
+    *file = NULL;
+    return NULL;
+}
+
+static struct error *adopt(struct module *module, const char *name, void *image, size_t size,
+                           struct file_search *search)
+{
+    AUTO_ELF_FILE struct elf_file *file = NULL;
+    TRY(error_keep_fatal(elf_file_adopt(name, image, size, &file)));
+    return file ? keep_file(module, &file, search) : NULL;
+}
+
 static struct error *try_file(struct module *module, const struct wanted_file *wanted,
                               const char *path, struct file_search *search)
 {
@@ -132,19 +118,10 @@ static struct error *try_file(struct module *module, const struct wanted_file *w
     if (!file || !can_serve_as(file, wanted->role))
         return NULL;
     if (is_wanted_build(module, wanted, file))
-        search->file = TAKE(file);
-    else if (!search->mismatch)
+        return keep_file(module, &file, search);
+    if (!search->mismatch)
         search->mismatch = ALLOCATED(arena_string(&module->owner->arena, path));
     return NULL;
-}
-
-static bool is_repeated(const struct candidates *candidates, size_t place)
-{
-    for (size_t i = 0; i < place; i++) {
-        if (string_equal(candidates->paths.items[i], candidates->paths.items[place]))
-            return true;
-    }
-    return false;
 }
 
 static struct error *try_candidates(struct module *module, struct wanted_file wanted,
@@ -153,7 +130,7 @@ static struct error *try_candidates(struct module *module, struct wanted_file wa
     AUTO_TEXT struct text tried = {0};
     AUTO_TEXT struct text fetched = {0};
     for (size_t i = 0; i < candidates->paths.count && !search->file; i++) {
-        if (is_repeated(candidates, i))
+        if (candidate_is_repeated(candidates, i))
             continue;
         text_format(&tried, "%s\n", candidates->paths.items[i]);
         TRY(try_file(module, &wanted, candidates->paths.items[i], search));
@@ -180,7 +157,7 @@ static struct error *use_embedded(struct module *module, struct file_search *sea
         return NULL;
     void *image = ALLOCATED(malloc(bytes.size));
     memcpy(image, bytes.data, bytes.size);
-    return error_keep_fatal(elf_file_adopt(target->path, image, bytes.size, &search->file));
+    return adopt(module, target->path, image, bytes.size, search);
 }
 
 static struct error *copy_vdso(struct module *module)
@@ -188,10 +165,10 @@ static struct error *copy_vdso(struct module *module)
     size_t size = min_u64(module->end - module->start + 4 * KIB, MIB);
     void *image = ALLOCATED(malloc(size));
     size = target_read_some(module->owner->target, module->start, size, image);
-    return error_keep_fatal(elf_file_adopt(module->name, image, size, &module->binary.file));
+    return adopt(module, module->name, image, size, &module->binary);
 }
 
-struct error *module_search_binary(struct module *module)
+struct error *elf_module_search_binary(struct module *module)
 {
     if (!module->path)
         return copy_vdso(module);
@@ -234,7 +211,7 @@ static struct error *add_debug_name(struct candidates *candidates, const struct 
     return add_beside(candidates, installed, "", name);
 }
 
-struct error *module_search_debug_file(struct module *module)
+struct error *elf_module_search_debug_file(struct module *module)
 {
     if (!module->path)
         return NULL;
@@ -245,7 +222,7 @@ struct error *module_search_debug_file(struct module *module)
     TRY(add_by_build_id(&candidates, module, module->build_id, ".debug"));
 
     GElf_Word checksum;
-    const struct elf_file *binary = module->binary.file;
+    const struct elf_file *binary = elf_file_of(module->binary.file);
     const char *link = binary ? dwelf_elf_gnu_debuglink(binary->elf, &checksum) : NULL;
     if (link)
         TRY(add_debug_name(&candidates, module, path_basename(link)));
@@ -259,9 +236,9 @@ struct error *module_search_debug_file(struct module *module)
                           &candidates, &module->debug);
 }
 
-struct error *module_search_supplement(struct module *module, const struct elf_file *debug,
-                                       const char *name, struct bytes build_id,
-                                       struct file_search *search)
+struct error *elf_module_search_supplement(struct module *module, const struct elf_file *debug,
+                                           const char *name, struct bytes build_id,
+                                           struct file_search *search)
 {
     CLEANUP(candidates_deinit) struct candidates candidates = {0};
     TRY(add_by_build_id(&candidates, module, build_id, ".debug"));
@@ -275,7 +252,7 @@ struct error *module_search_supplement(struct module *module, const struct elf_f
                           search);
 }
 
-struct error *module_accept_executable(struct module *module, const char *path)
+struct error *elf_module_accept_executable(struct module *module, const char *path)
 {
     AUTO_ELF_FILE struct elf_file *file = NULL;
     TRY(elf_file_open(NULL, path, &file));
@@ -288,42 +265,6 @@ struct error *module_accept_executable(struct module *module, const char *path)
                             path, module->name, text_string(&wanted));
     }
     struct file_search *search = file->has_code ? &module->binary : &module->debug;
-    *search = (struct file_search){.done = true, .file = TAKE(file)};
-    return NULL;
-}
-
-struct error *data_file_open(const struct search_paths *paths, const char *path,
-                             struct mapped_file *file)
-{
-    AUTO_CLOSE int descriptor = -1;
-    TRY(rooted_path_open(paths->sysroot, path, &descriptor));
-    return mapped_file_init_from(file, descriptor, path);
-}
-
-struct error *modules_search_data_file(const struct modules *modules, const char *path,
-                                       struct mapped_file *file)
-{
-    CLEANUP(candidates_deinit) struct candidates candidates = {0};
-    TRY(add_moved(&candidates, modules, path_basename(path)));
-    vector_each (candidate, &candidates.paths) {
-        if (!error_consume(mapped_file_init(file, *candidate)))
-            return NULL;
-    }
-    return data_file_open(&modules->paths, path, file);
-}
-
-struct error *modules_each_data_file(const struct modules *modules, const char *path,
-                                     data_file_visitor *visit, void *context)
-{
-    CLEANUP(candidates_deinit) struct candidates candidates = {0};
-    TRY(add_moved(&candidates, modules, path_basename(path)));
-    vector_each (candidate, &candidates.paths) {
-        AUTO_MAPPED_FILE struct mapped_file file = {0};
-        if (!error_consume(mapped_file_init(&file, *candidate)))
-            TRY(visit(context, *candidate, &file));
-    }
-    AUTO_MAPPED_FILE struct mapped_file file = {0};
-    return path[0] != '/' || error_consume(data_file_open(&modules->paths, path, &file))
-               ? NULL
-               : visit(context, path, &file);
+    *search = (struct file_search){.done = true};
+    return keep_file(module, &file, search);
 }
