@@ -219,8 +219,12 @@ struct error *pdb_list_units(struct pdb_file *file)
                             "coredig does not follow; remove it to see the image's exports",
                             file->msf.path);
     TRY(msf_read(&file->msf, other_stream(slots, SECTION_HEADERS_SLOT), &file->section_headers));
-    if (file->section_headers.size < SECTION_HEADER_SIZE ||
-        file->section_headers.size > (size_t)MOST_SECTIONS * SECTION_HEADER_SIZE)
+    if (file->section_headers.size == 0)
+        return error_create(ERROR_UNSUPPORTED,
+                            "%s describes no native code, as is so of an assembly's PDB; use the "
+                            "one that the linker wrote",
+                            file->msf.path);
+    if (file->section_headers.size > (size_t)MOST_SECTIONS * SECTION_HEADER_SIZE)
         return msf_damaged(&file->msf, "its list of sections");
     TRY(read_units(file, units));
     file->has_units = true;

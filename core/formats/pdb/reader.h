@@ -19,7 +19,8 @@ struct pdb_data {
     bool has_spellings;
     struct map spellings;
 
-    struct map enumerators; // Its values are variables.
+    bool has_enumerators;
+    struct map enumerators; // Its keys are names without their scopes.
 };
 
 struct error *pdb_convert_type(struct pdb_data *data, uint32_t index, const struct type **result)

@@ -34,15 +34,15 @@ static struct error *add_symbol(void *context, const struct pdb_symbol *symbol)
         .size = symbol->number,
         .raw_name = symbol->name,
         .name = symbol->name,
-        .is_function = !pdb_is_data(symbol->kind),
+        // Native AOT 8 describes its data as functions.
+        .is_function =
+            !pdb_is_data(symbol->kind) && pdb_section_at(collector->file, symbol->address).is_code,
         .strength = is_global ? STRENGTH_GLOBAL : STRENGTH_LOCAL,
     };
     if (pdb_is_data(symbol->kind) && !collector->file->lack)
         TRY(error_keep_fatal(pdb_type_size(collector->file, symbol->type, &raw.size)));
-    if (symbol->kind == S_PUB32) {
+    if (symbol->kind == S_PUB32)
         raw.strength = STRENGTH_PUBLIC;
-        raw.is_function = pdb_section_at(collector->file, raw.address).is_code;
-    }
     // Native AOT gives the linker's names to the records of its data too.
     text_truncate(&collector->scratch, 0);
     if (pdb_undecorate(symbol->name, &collector->scratch))

@@ -104,51 +104,78 @@ struct error *pdb_each_variable(struct debug_data *data, variable_visitor *visit
     return pdb_each_global(listing.data->file, visit_located, &listing);
 }
 
-struct enumerator_search {
-    const char *name;
-    bool is_found;
-    uint64_t value;
+// These are the enumerators that have one name, apart from its scope.
+struct known_enumerator {
+    struct pdb_symbol symbol;
+    const char *enum_name;
+    struct known_enumerator *next;
 };
 
-static struct error *match_enumerator(void *context, const struct pdb_field *field)
+struct enum_reading {
+    struct pdb_data *data;
+    uint32_t index;
+    const char *name;
+    uint64_t count;
+};
+
+// Each enumerator has bytes of its own in the file, unless damage has made enums share their lists.
+static struct error *add_enumerator(void *context, const struct pdb_field *field)
 {
-    struct enumerator_search *search = context;
-    if (field->kind == LF_ENUMERATE && string_equal(field->name, search->name))
-        *search = (struct enumerator_search){search->name, true, field->number};
+    struct enum_reading *reading = context;
+    struct pdb_data *data = reading->data;
+    if (++reading->count > data->file->types.records.size)
+        return msf_damaged(&data->file->msf, "its enums");
+    if (field->kind != LF_ENUMERATE)
+        return NULL;
+    struct known_enumerator *known = ALLOCATED(arena_new(&data->arena, struct known_enumerator, 1));
+    *known = (struct known_enumerator){{S_CONSTANT, field->name, reading->index, 0, field->number},
+                                       reading->name,
+                                       map_get_name(&data->enumerators, field->name)};
+    return map_put_name(&data->enumerators, field->name, known);
+}
+
+static struct error *index_enumerators(struct pdb_data *data)
+{
+    struct enum_reading reading = {.data = data};
+    const struct pdb_namesake *namesake;
+    TRY(pdb_index_type_names(data->file));
+    map_deinit(&data->enumerators);
+    for (size_t place = 0; (namesake = map_next(&data->file->types_by_name, &place));) {
+        struct codeview_record record;
+        struct pdb_tag tag;
+        TRY(pdb_type_record(data->file, namesake->index, &record));
+        reading.index = namesake->index;
+        reading.name = namesake->name;
+        if (record.kind == LF_ENUM && pdb_read_tag(record, &tag))
+            TRY(pdb_each_field(data->file, tag.fields, add_enumerator, &reading));
+    }
+    data->has_enumerators = true;
     return NULL;
 }
 
 // CodeView does not say which enums are scoped, so an enumerator is found both within its enum and
-// beside it.
-static bool may_have(const char *enum_name, const char *name, size_t scope_length)
-{
-    return strncmp(enum_name, name, scope_length) == 0 &&
-           (!enum_name[scope_length] || pdb_scope_length(enum_name) == scope_length);
-}
-
+// beside it. A name that then has two values is left unknown.
 struct error *pdb_find_enumerator(struct pdb_data *data, const char *name,
                                   const struct variable **result)
 {
-    struct pdb_file *file = data->file;
-    *result = map_get_name(&data->enumerators, name);
-    TRY(pdb_index_type_names(file));
-    size_t scope_length = pdb_scope_length(name);
-    struct enumerator_search search = {.name = name + scope_length + (scope_length ? 2 : 0)};
-    for (uint32_t i = 0; !*result && i < file->types.offsets.count; i++) {
-        struct codeview_record record;
-        struct pdb_tag tag;
-        TRY(pdb_type_record(file, file->types.first + i, &record));
-        if (record.kind != LF_ENUM || !pdb_read_tag(record, &tag) ||
-            !may_have(tag.name, name, scope_length))
+    *result = NULL;
+    if (!data->has_enumerators)
+        TRY(index_enumerators(data));
+    size_t length = pdb_scope_length(name);
+    const char *last = length ? name + length + strlen("::") : name;
+    const struct pdb_symbol *found = NULL;
+    for (const struct known_enumerator *known = map_get_name(&data->enumerators, last); known;
+         known = known->next) {
+        if (strncmp(known->enum_name, name, length) != 0 ||
+            (known->enum_name[length] && pdb_scope_length(known->enum_name) != length))
             continue;
-        TRY(progress_check(data->image->progress));
-        TRY(pdb_each_field(file, tag.fields, match_enumerator, &search));
-        if (!search.is_found)
-            continue;
-        struct pdb_symbol symbol = {S_CONSTANT, ALLOCATED(arena_string(&data->arena, name)),
-                                    file->types.first + i, 0, search.value};
-        TRY(make_variable(data, &symbol, result));
-        TRY(map_put_name(&data->enumerators, symbol.name, (void *)*result));
+        if (found && found->number != known->symbol.number)
+            return NULL;
+        found = &known->symbol;
     }
-    return NULL;
+    if (!found)
+        return NULL;
+    struct pdb_symbol qualified = *found;
+    qualified.name = ALLOCATED(arena_string(&data->arena, name));
+    return make_variable(data, &qualified, result);
 }
