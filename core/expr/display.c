@@ -35,26 +35,41 @@ static bool is_address_in_integer(const struct type *type)
     return type->kind == TYPE_INTEGER && type->may_be_address;
 }
 
+// Windows's wchar_t is a unit of UTF-16.
 static bool is_c_string(const struct type *type)
 {
-    return type->element && type->element->kind == TYPE_CHARACTER && type->element->size == 1;
+    const struct type *element = type->element;
+    return element && element->kind == TYPE_CHARACTER &&
+           (element->size == 1 ||
+            (element->size == sizeof(uint16_t) && string_ends_with(element->name, "wchar_t")));
 }
 
 // A flexible array, of length 0, is read up to its terminator.
-static size_t c_string_limit(const struct type *type, size_t limit)
+static struct error *read_c_string(struct target *target, const struct type *type, uint64_t address,
+                                   size_t limit, struct text *text)
 {
-    return type->kind == TYPE_ARRAY && type->length > 0 ? min_u64(type->length, limit) : limit;
+    if (type->kind == TYPE_ARRAY && type->length > 0)
+        limit = min_u64(type->length, limit);
+    if (type->element->size == 1)
+        return target_read_string(target, address, limit, text);
+    AUTO_TEXT struct text units = {0};
+    uint16_t unit = 1;
+    for (size_t i = 0; i < limit && unit; i++) {
+        TRY(target_read(target, address + i * sizeof(unit), sizeof(unit), &unit));
+        text_append_bytes(&units, &unit, sizeof(unit));
+    }
+    text_append_utf16(text, text_bytes(&units));
+    return text_check(&units);
 }
 
 static struct error *print_c_string(struct printer *printer, const struct type *type,
                                     uint64_t address)
 {
     AUTO_TEXT struct text raw = {0};
-    TRY(target_read_string(printer->target, address, c_string_limit(type, printer->string_limit),
-                           &raw));
+    TRY(read_c_string(printer->target, type, address, printer->string_limit, &raw));
     text_append_char(printer->text, '"');
     text_append_escaped_string(printer->text, text_string(&raw), '"');
-    text_append(printer->text, raw.length == printer->string_limit ? "\"..." : "\"");
+    text_append(printer->text, raw.length >= printer->string_limit ? "\"..." : "\"");
     return NULL;
 }
 
@@ -438,8 +453,7 @@ struct error *value_append_text(struct program *program, struct value value, str
     if (value_presentation(value) && type->presentation->format)
         return type->presentation->format(target, value, text);
     if (program && is_c_string(type))
-        return target_read_string(program->target, value.bits,
-                                  c_string_limit(type, FULL_STRING_LENGTH), text);
+        return read_c_string(program->target, type, value.bits, FULL_STRING_LENGTH, text);
 
     if (type->kind == TYPE_TEXT) {
         text_append(text, value.text);

@@ -70,12 +70,27 @@ static bool scan_type_syntax(struct scanner *scanner, struct type_syntax *syntax
     return syntax->base.length > 0;
 }
 
-static struct error *find_builtin(const char *name, const struct type **type)
+// These are C's types where Windows differs. Its `long` has 32 bits, and so is not its __int64.
+static const struct type windows_builtins[] = {
+    {.kind = TYPE_INTEGER, .name = "long", .size = 4, .is_signed = true},
+    {.kind = TYPE_INTEGER, .name = "unsigned long", .size = 4},
+    {.kind = TYPE_CHARACTER, .name = "wchar_t", .size = 2},
+};
+
+static struct error *find_builtin(const struct program *program, const char *name,
+                                  const struct type **type)
 {
     const char *mark = strchr(name, '!');
     AUTO_TEXT struct text normal = {0};
     type_name_normalise(mark ? mark + 1 : name, &normal);
+    bool is_windows = program && target_system(program->target) == SYSTEM_WINDOWS;
+    if (is_windows && strstr(name, "__int64"))
+        text_append(&normal, " long");
     *type = type_builtin(text_string(&normal));
+    array_each (builtin, windows_builtins) {
+        if (is_windows && string_equal(builtin->name, text_string(&normal)))
+            *type = builtin;
+    }
     return text_check(&normal);
 }
 
@@ -84,7 +99,7 @@ static struct error *resolve(struct scanner *scanner, const struct type_syntax *
 {
     const char *name = text_string(&syntax->base);
     const struct type *type;
-    TRY(find_builtin(name, &type));
+    TRY(find_builtin(scanner->program, name, &type));
     if (!type && !scanner->program)
         return error_create(ERROR_NOT_FOUND, "no type is called %s; `open` a core dump first",
                             name);

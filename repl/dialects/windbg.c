@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "core/diagnosis/crash.h"
+#include "core/modules/lookup.h"
 #include "repl/dialects/habit.h"
 
 #define DIGITS "0123456789"
@@ -40,13 +41,22 @@ static struct error *translate_analyze(struct translation *translation)
     return NULL;
 }
 
+// Where no debug data have the runtime's g_SystemInfo, `machine` has the same facts.
 static struct error *translate_dt(struct translation *translation)
 {
+    const struct program *program = translation->session->program;
     const char *mark = strchr(translation->rest, '!');
+    struct value value = {0};
     if (!string_equal(mark ? mark + 1 : translation->rest, "g_SystemInfo"))
         return translate_depth(translation);
+    if (program && target_system(program->target) == SYSTEM_WINDOWS)
+        TRY(error_ignore(lookup_value(program->modules, translation->rest, &value),
+                         ERROR_NOT_FOUND));
+    if (value.type && value.type->kind == TYPE_RECORD)
+        return translate_depth(translation);
     translation->meaning = "machine";
-    translation->caveat = "g_SystemInfo exists only on Windows; this is what `machine` knows";
+    translation->caveat =
+        "g_SystemInfo exists only on Windows, with the runtime's PDB; this is what `machine` knows";
     return NULL;
 }
 
