@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from . import coreclr, cores, histogram, hotspot, leaks, live, profiles, release, scaling, scripts
-from . import diagnosis, threads
+from . import diagnosis, pdb, threads
 from .measure import Table
 
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "release": release,
     "coreclr": coreclr,
     "hotspot": hotspot,
+    "pdb": pdb,
     "profiles": profiles,
     "scripts": scripts,
     "scaling": scaling,

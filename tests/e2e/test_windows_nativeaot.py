@@ -8,7 +8,8 @@ import pytest
 
 from ..harness import windows
 from ..harness.diagnosis import check_first
-from ..harness.programs import Process, Variant, ask_script, publish, with_debug_file
+from ..harness.ilc import dump_compiler
+from ..harness.programs import Process, Variant, publish, with_debug_file
 from ..harness.tools import by, column, coredig, row, rows
 from ..harness.trouble import WINDOWS, over, start
 from .test_collector import check_against_report
@@ -119,13 +120,7 @@ def test_tasks_on_the_systems_pool(program, tmp_path):
 
 def test_microsofts_own_compiler(tmp_path):
     """Microsoft's linker made this program, with the server collector."""
-    compiler = ask_script("windows-kit", "compiler") / "ilc.exe"
-    (tmp_path / "input.dll").touch()
-    arguments = ["--waitfordebugger", windows.windows_path(tmp_path / "input.dll")]
-    with Process(compiler, tmp_path, *arguments, reports=False) as process:
-        assert "debugger" in process.child.stdout.readline()
-        process.report["pid"] = compiler.name
-        dump = process.dump("full")
+    dump = dump_compiler(tmp_path)
     assert rows(dump, "verify") == []
     info = row(dump, "info")
     assert (info["version"], info["collector"], info["lacks"]) == ("8.0.31", "server", None)

@@ -10,7 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..harness import corefile, minidump, packing
+from ..harness import corefile, ledger, minidump, packing, pdb
 from ..harness.programs import ROOT, compile_native, crash_native, publish
 from ..harness.samples import SAMPLES, WINDOWS_SAMPLES, sample_dump
 
@@ -45,6 +45,12 @@ def minidumps(folder):
     return [*plain, gzip.compress(plain[0]), packing.zipped(notes=b"text", dump=plain[1])]
 
 
+def pdbs(folder):
+    """Small blocks leave less padding for the fuzzer to waste its changes on."""
+    built = (ledger.build(folder, level).with_suffix(".pdb") for level in ("-O0", "-O2"))
+    return [pdb.join(pdb.split(each.read_bytes()), 512) for each in built]
+
+
 def metadata():
     assembly = publish("App", form="coreclr").with_suffix(".dll").read_bytes()
     return [assembly[assembly.index(b"BSJB") :]]
@@ -69,6 +75,7 @@ def fuzz(name, build, seconds):
             "commands": command_lines,
             "metadata": metadata,
             "minidump": lambda: minidumps(folder),
+            "pdb": lambda: pdbs(folder),
             "runtime": lambda: [os.urandom(256) for _ in range(4)],
         }[program]()
         corpus = build / "corpus" / name
@@ -85,7 +92,7 @@ def fuzz(name, build, seconds):
 
 
 build, seconds, *names = sys.argv[1:]
-names = names or ["core", "expression", "commands", "metadata", "minidump", *RUNTIMES]
+names = names or ["core", "expression", "commands", "metadata", "minidump", "pdb", *RUNTIMES]
 with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
     results = list(pool.map(lambda name: fuzz(name, Path(build).resolve(), seconds), names))
 sys.exit(not all(results))
