@@ -198,6 +198,9 @@ static struct error *start(struct call *call)
 
 static struct error *run_top(struct call *call)
 {
+    if (call_option(call, "live"))
+        return call_misused(call, "top takes no --live, since each refresh would pause the "
+                                  "process; use `profile start alloc --live` and `profile dump`");
     return sample_for_a_while(call, call_word(call, 1), true);
 }
 
@@ -274,6 +277,11 @@ const struct command command_profile = {
              "write any --output",
              OPERAND_NONE},
             {"keep", "TIME", "keep only the latest samples, as of 30m", OPERAND_WORD},
+            {"live", NULL,
+             "with alloc: only what is still reachable at the end, when the process is paused for "
+             "a walk of its heap. On CoreCLR this asks the runtime for events through EventPipe, "
+             "which can cost a program that allocates much half as much CPU time again",
+             OPERAND_NONE},
         },
     .summary = "Where the CPU goes, what threads wait for, or which code allocates, as rows or a "
                "flame graph",

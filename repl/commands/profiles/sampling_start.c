@@ -1,6 +1,7 @@
 #include "repl/commands/profiles/sampling_start.h"
 
 #include "core/profile/sources/sources.h"
+#include "core/profile/survivors/survivor_sources.h"
 #include "repl/commands/live/open_ended.h"
 #include "repl/language/arguments.h"
 #include "repl/pages/profile_output.h"
@@ -50,7 +51,11 @@ struct error *sampling_request_read(struct call *call, const char *what,
         request->event = NULL;
     if (request->event)
         request->source = &counter_source;
-    return NULL;
+    if (!call_option(call, "live"))
+        return NULL;
+    if (request->source != &allocation_source)
+        return call_misused(call, "--live goes only with alloc");
+    return survivor_source_choose(call->program, &request->source);
 }
 
 static struct error *open_and_start(struct session *session, struct sampler *sampler)

@@ -1,0 +1,99 @@
+#include "core/profile/survivors/conclusion.h"
+
+#include "core/base/percent.h"
+
+enum {
+    TOLERATED_PERCENT = 5
+};
+
+struct sums {
+    uint64_t samples; // So many have survived.
+    uint64_t alive;
+    uint64_t broken;
+    uint64_t unknown;
+};
+
+static struct error *add_stack(const struct recorder *recorder, const struct call_stack *stack,
+                               uint64_t weight, struct profile *profile)
+{
+    uint32_t node = PROFILE_TOP;
+    vector_each (index, &stack->frames) {
+        const struct profile_frame *frame = recorder_frame(recorder, *index);
+        TRY(profile_descend(profile, frame->name, frame->kind, &node));
+    }
+    profile->nodes.items[node].self += weight;
+    return NULL;
+}
+
+static const char *sampled_type(const struct recorder *recorder, const struct call_stack *stack)
+{
+    const struct profile_frame *frame = recorder_frame(recorder, *vector_last(&stack->frames));
+    return frame->kind == FRAME_TYPE && !string_equal(frame->name, UNKNOWN_TYPE_FRAME) ? frame->name
+                                                                                       : NULL;
+}
+
+static struct error *add_survivors(struct survivors survivors, const struct recorder *recorder,
+                                   double scale, struct profile *profile, struct sums *sums)
+{
+    vector_each (sample, &survivors.table->all) {
+        uint64_t weight = (uint64_t)((double)sample->weight * scale);
+        if (sample->time_ns > survivors.census->time_ns || sample->stack.frames.count == 0)
+            continue;
+        if (sample->address == VOID_ADDRESS) {
+            sums->unknown += weight;
+        } else if (census_judge(survivors.census, sample->address,
+                                sampled_type(recorder, &sample->stack)) == CENSUS_REACHABLE) {
+            TRY(add_stack(recorder, &sample->stack, weight, profile));
+            sums->samples++;
+            sums->alive += weight;
+            sums->broken += sample->stack.is_broken ? weight : 0;
+        }
+    }
+    return NULL;
+}
+
+static void remark_on_sums(struct sampling *sampling, const struct survivors *survivors,
+                           const struct sums *sums, uint64_t allocated)
+{
+    AUTO_TEXT struct text text = {0};
+    text_append_grouped(&text, sums->samples);
+    text_append(&text, " of them are still reachable, and stand for about ");
+    text_append_size(&text, sums->alive);
+    text_append(&text, " of the ");
+    text_append_size(&text, allocated);
+    sampling_remark(sampling, "%s allocated. Finding out paused the process for %.0f ms.",
+                    text_string(&text), (double)survivors->census->pause_ns / NS_PER_MS);
+    if (!sums->unknown)
+        return;
+    text_truncate(&text, 0);
+    text_append_size(&text, sums->unknown);
+    if (percent_of_whole(sums->unknown, sums->alive + sums->unknown) > TOLERATED_PERCENT)
+        partial_add(&sampling->summary.partial, 0, 0,
+                    "samples for %s are void and left out, since %s", text_string(&text),
+                    survivors->cause);
+    else
+        sampling_remark(sampling, "Samples for %s are void, since %s.", text_string(&text),
+                        survivors->cause);
+}
+
+struct error *survivors_conclude(struct survivors survivors, struct recorder *recorder,
+                                 struct sampling *sampling)
+{
+    struct tally *tally = &sampling->summary.tally;
+    uint64_t allocated = tally->expected ? tally->expected : tally->observed;
+    struct sums sums = {0};
+    if (allocated && !tally->samples && !recorder->request.thread_glob)
+        partial_add(&sampling->summary.partial, 0, 0,
+                    "no allocation was sampled; profile for longer");
+    if (survivors.census) {
+        double scale = tally->observed ? (double)allocated / (double)tally->observed : 1;
+        TRY(census_mark(survivors.census, recorder->program->options.progress));
+        TRY(add_survivors(survivors, recorder, scale, &sampling->profile, &sums));
+        partial_merge(&sampling->summary.partial, &survivors.census->omissions);
+        remark_on_sums(sampling, &survivors, &sums, allocated);
+    }
+    tally->expected = tally->observed = sums.alive;
+    tally->in_broken_stacks = sums.broken;
+    return sampling_account(
+        sampling, (struct accounting){.event = "allocation", .unit = WEIGHT_BYTES, .per_unit = 1});
+}

@@ -1,0 +1,26 @@
+// This file concludes a profile of survivors, in whatever way its samples were followed.
+#pragma once
+
+#include "core/profile/recording/recorder.h"
+#include "core/profile/survivors/census.h"
+#include "core/profile/survivors/tracked_samples.h"
+
+#define SURVIVORS_TITLE "Surviving allocation"
+
+struct survivors {
+    // The samples have the addresses that their objects had when the census was taken. Any that is
+    // younger than the census is left out.
+    const struct tracked_samples *table;
+
+    // The census has been read, but not marked. It is NULL if only the summary is wanted.
+    struct census *census;
+
+    // This says why some samples may be void, and completes "since".
+    const char *cause;
+};
+
+// This is the end of a source's `conclude`. The sampling has no stacks yet, and its tally has the
+// bytes that were allocated, whether or not they survived, by the runtime's count and by the
+// samples'. The survivors are scaled as the second must be to give the first.
+struct error *survivors_conclude(struct survivors survivors, struct recorder *recorder,
+                                 struct sampling *sampling) MUST_CHECK;
