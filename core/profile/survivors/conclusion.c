@@ -37,12 +37,12 @@ static struct error *add_survivors(struct survivors survivors, const struct reco
 {
     vector_each (sample, &survivors.table->all) {
         uint64_t weight = (uint64_t)((double)sample->weight * scale);
-        if (sample->time_ns > survivors.census->time_ns || sample->stack.frames.count == 0)
+        if (sample->time_ns > survivors.survey->time_ns || sample->stack.frames.count == 0)
             continue;
         if (sample->address == VOID_ADDRESS) {
             sums->unknown += weight;
-        } else if (census_judge(survivors.census, sample->address,
-                                sampled_type(recorder, &sample->stack)) == CENSUS_REACHABLE) {
+        } else if (survey_judge(survivors.survey, sample->address,
+                                sampled_type(recorder, &sample->stack)) == SURVEY_REACHABLE) {
             TRY(add_stack(recorder, &sample->stack, weight, profile));
             sums->samples++;
             sums->alive += weight;
@@ -62,7 +62,7 @@ static void remark_on_sums(struct sampling *sampling, const struct survivors *su
     text_append(&text, " of the ");
     text_append_size(&text, allocated);
     sampling_remark(sampling, "%s allocated. Finding out paused the process for %.0f ms.",
-                    text_string(&text), (double)survivors->census->pause_ns / NS_PER_MS);
+                    text_string(&text), (double)survivors->survey->pause_ns / NS_PER_MS);
     if (!sums->unknown)
         return;
     text_truncate(&text, 0);
@@ -85,11 +85,11 @@ struct error *survivors_conclude(struct survivors survivors, struct recorder *re
     if (allocated && !tally->samples && !recorder->request.thread_glob)
         partial_add(&sampling->summary.partial, 0, 0,
                     "no allocation was sampled; profile for longer");
-    if (survivors.census) {
+    if (survivors.survey) {
         double scale = tally->observed ? (double)allocated / (double)tally->observed : 1;
-        TRY(census_mark(survivors.census, recorder->program->options.progress));
+        TRY(survey_mark(survivors.survey, recorder->program->options.progress));
         TRY(add_survivors(survivors, recorder, scale, &sampling->profile, &sums));
-        partial_merge(&sampling->summary.partial, &survivors.census->omissions);
+        partial_merge(&sampling->summary.partial, &survivors.survey->omissions);
         remark_on_sums(sampling, &survivors, &sums, allocated);
     }
     tally->expected = tally->observed = sums.alive;

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "core/profile/recording/recorder.h"
-#include "core/profile/survivors/census.h"
+#include "core/profile/survivors/survey.h"
 #include "core/profile/survivors/tracked_samples.h"
 
 #define SURVIVORS_TITLE "Surviving allocation"
 
 struct survivors {
-    // The samples have the addresses that their objects had when the census was taken. Any that is
-    // younger than the census is left out.
+    // The samples have the addresses that their objects had when the survey was taken. Any that is
+    // younger than the survey is left out.
     const struct tracked_samples *table;
 
-    // The census has been read, but not marked. It is NULL if only the summary is wanted.
-    struct census *census;
+    // The survey has been read, but not marked. It is NULL if only the summary is wanted.
+    struct survey *survey;
 
     // This says why some samples may be void, and completes "since".
     const char *cause;
