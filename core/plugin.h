@@ -17,6 +17,7 @@
 #include "core/api/live.h"
 #include "core/api/machine_code.h"
 #include "core/api/objects.h"
+#include "core/api/pe.h"
 #include "core/api/setup.h"
 #include "core/api/x86_64.h"
 #include "core/base/unicode.h"

@@ -81,7 +81,7 @@ struct frame {
     const char *function;   // It is NULL if nothing names the function.
     uint64_t offset;        // The offset is from the start of the function that has the frame.
     const char *module;     // It is NULL if the code is in no module.
-    uint64_t module_start;  // It is 0 unless the module is an ELF file.
+    uint64_t module_start;  // It is 0 unless the module is a native one.
     const char *file;       // It is NULL if the source file is unknown.
     const char *parameters; // These two are as in struct source_position.
     uint64_t method;
@@ -189,7 +189,7 @@ struct code_facet {
     uint32_t size; // It is sizeof(struct code_facet), as the plugin was compiled.
 
     // This names the managed code at an address, and leaves `is_managed` false for any other.
-    // `symbol` is the ELF symbol there, or NULL.
+    // `symbol` is the native symbol there, or NULL.
     struct error *(*name_function)(void *instance, uint64_t address, const struct symbol *symbol,
                                    struct function_name *function);
 
@@ -215,14 +215,14 @@ struct code_facet {
     struct error *(*restore_return)(void *instance, const struct thread *thread, uint64_t slot,
                                     uint64_t *return_address);
 
-    // This gives the methods and lines of a frame whose code is in no ELF module. It leaves the
+    // This gives the methods and lines of a frame whose code is in no native module. It leaves the
     // count 0 for a frame that it does not know.
     struct error *(*frame_sources)(void *instance, const struct physical_frame *frame,
                                    struct source_chain *chain);
 
     // This visits the arguments and then the variables of the method at this place in the chain of
     // `frame_sources`. It fails with ERROR_NOT_FOUND, and says why, if the runtime recorded none.
-    // Core asks only about frames whose code is in no ELF module.
+    // Core asks only about frames whose code is in no native module.
     struct error *(*frame_locals)(void *instance, const struct physical_frame *frame,
                                   size_t inlined, local_visitor *visit, void *context);
 
@@ -272,8 +272,8 @@ struct signal_frame {
     struct registers registers;  // They are those of the code that was interrupted.
 };
 
-// This reads a signal's frame. `context` is the address of its ucontext_t, which is the stack
-// pointer of its trampoline.
+// This reads a signal's frame. `context` is the address of its ucontext_t or CONTEXT, which is the
+// stack pointer of its trampoline.
 struct error *signal_frame_read(struct target *target, uint64_t context, struct signal_frame *frame)
     MUST_CHECK;
 

@@ -47,7 +47,10 @@ bool disassembler_decode(struct disassembler *disassembler, struct bytes code, u
 struct function_extent {
     uint64_t start;
     uint64_t end;
-    uint64_t language_data; // This is the address of its LSDA, or 0 if it has none.
+
+    // This is the address of its LSDA, or 0 if it has none. In a PE image, it is the address of
+    // what follows its unwind data and their handler.
+    uint64_t language_data;
 };
 
 // This finds the function in the call-frame information, or fails with ERROR_NOT_FOUND.

@@ -28,3 +28,9 @@ enum x86_64_register {
     X86_64_ORIG_RAX,
     X86_64_XMM0,
 };
+
+// These are those numbers by the processor's own, which unwind data and .NET's GC info use.
+static const unsigned register_numbers[] = {
+    X86_64_RAX, X86_64_RCX, X86_64_RDX, X86_64_RBX, X86_64_RSP, X86_64_RBP, X86_64_RSI, X86_64_RDI,
+    X86_64_R8,  X86_64_R9,  X86_64_R10, X86_64_R11, X86_64_R12, X86_64_R13, X86_64_R14, X86_64_R15,
+};

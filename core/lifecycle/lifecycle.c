@@ -5,8 +5,14 @@
 #include "core/lifecycle/dump_formats.h"
 #include "core/modules/elf/elf_modules.h"
 #include "core/modules/module_list.h"
+#include "core/modules/pe/pe_modules.h"
 #include "core/stack/unhandled.h"
 #include "core/trace/ptrace/tracer.h"
+
+static const struct image_format *const image_formats[] = {
+    [SYSTEM_LINUX] = &elf_image_format,
+    [SYSTEM_WINDOWS] = &pe_image_format,
+};
 
 void program_invalidate(struct program *program)
 {
@@ -32,8 +38,8 @@ static void close_runtime(struct program *program)
 struct error *program_reload(struct program *program)
 {
     struct modules *modules;
-    TRY(modules_create(program->target, &elf_image_format, &program->options.paths,
-                       program->options.progress, &modules));
+    TRY(modules_create(program->target, image_formats[program->target->system],
+                       &program->options.paths, program->options.progress, &modules));
     close_runtime(program);
     modules_destroy(program->modules);
     program->modules = modules;

@@ -64,8 +64,8 @@ static struct error *name_frame(void *context, const struct physical_frame *phys
             place.name && frame.function && !place.is_managed && strchr(place.name, '.');
         if (!frame.is_inlined && place.name && !is_clone)
             frame.function = place.name;
-        if (frame.is_signal_trampoline)
-            frame.function = "<signal handler called>";
+        if (frame.is_signal_trampoline && system_of(program->target)->trampoline_name)
+            frame.function = system_of(program->target)->trampoline_name;
         TRY(naming->visit(naming->context, &frame));
     }
     return NULL;

@@ -34,7 +34,7 @@ static bool is_inside_clone(struct target *target, uint64_t address)
 {
     uint8_t code[CODE_BEFORE + CODE_AFTER];
     size_t size = target_read_some(target, address - CODE_BEFORE, sizeof(code), code);
-    return target->arch->has_clone_call((struct bytes){code, size});
+    return target->arch->has_clone_call && target->arch->has_clone_call((struct bytes){code, size});
 }
 
 static struct error *leave_module(struct module *module, const struct physical_frame *frame,

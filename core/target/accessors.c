@@ -68,3 +68,8 @@ const char *target_full_dump_remedy(const struct target *target)
 {
     return system_of(target)->full_dump_remedy;
 }
+
+struct error *signal_frame_read(struct target *target, uint64_t context, struct signal_frame *frame)
+{
+    return system_of(target)->read_signal_frame(target, context, frame);
+}

@@ -2,6 +2,7 @@
 // processor too, so it is part of the target's struct arch.
 #pragma once
 
+#include "core/api/code.h"
 #include "core/base/signal_names.h"
 #include "core/target/target.h"
 
@@ -32,6 +33,14 @@ struct system {
     // This appends what the signal means, in words that hold no data of the process but names.
     void (*explain_signal)(struct target *target, const struct signal_record *signal,
                            struct text *text);
+
+    // This is signal_frame_read().
+    struct error *(*read_signal_frame)(struct target *target, uint64_t context,
+                                       struct signal_frame *frame);
+
+    // A stack shows this for the frame from which the kernel calls a handler. If it is NULL, the
+    // frame keeps its function's name.
+    const char *trampoline_name;
 
     // This function is called for an exception that nothing has handled. It is NULL if there is no
     // such function, and so is the next member.

@@ -149,11 +149,12 @@ const struct arch arch_x86_64 = {
     .find_system_wait = find_system_wait,
 };
 
-// A call preserves xmm6 to xmm15 too, but unwinding does not bring them back.
+#define XMM6_TO_XMM15 (UINT64_C(0xffc0) << X86_64_XMM0)
+
 const struct arch arch_x86_64_windows = {
     PROCESSOR,
     .register_count = ARRAY_SIZE(registers) - 1, // The last one is Linux's alone.
-    .callee_saved = SAVED_IN_BOTH_CONVENTIONS | 1U << X86_64_RSI | 1U << X86_64_RDI,
+    .callee_saved = SAVED_IN_BOTH_CONVENTIONS | 1U << X86_64_RSI | 1U << X86_64_RDI | XMM6_TO_XMM15,
     .arguments = windows_arguments,
     .argument_count = ARRAY_SIZE(windows_arguments),
     .thread_pointer = X86_64_GS_BASE,

@@ -1,6 +1,4 @@
-// This file reads what the kernel saves on a stack when it calls a signal's handler.
-
-#include "core/api/code.h"
+#include "core/arch/signal_frame.h"
 
 #include <signal.h>
 
@@ -82,7 +80,8 @@ static struct signal_record identify(struct target *target, const struct saved_c
     return (struct signal_record){0};
 }
 
-struct error *signal_frame_read(struct target *target, uint64_t context, struct signal_frame *frame)
+struct error *linux_read_signal_frame(struct target *target, uint64_t context,
+                                      struct signal_frame *frame)
 {
     struct saved_context saved;
     uint8_t vectors[MOST_VECTOR_BYTES];

@@ -1,3 +1,4 @@
+#include "core/arch/signal_frame.h"
 #include "core/formats/packed/file_kind.h"
 #include "core/target/system.h"
 #include "core/target/thread_block.h"
@@ -65,5 +66,7 @@ const struct system system_linux = {
     .is_c_library = is_c_library,
     .name_signal = name_signal,
     .name_code = name_code,
+    .read_signal_frame = linux_read_signal_frame,
+    .trampoline_name = "<signal handler called>",
     .explain_signal = explain_signal,
 };

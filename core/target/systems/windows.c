@@ -140,6 +140,7 @@ const struct system system_windows = {
     .name_signal = exception_name,
     .name_code = exception_name_code,
     .explain_signal = exception_explain,
+    .read_signal_frame = context_read_dispatched,
     .last_handler = "UnhandledExceptionFilter",
     .find_exception = context_find_exception,
 };

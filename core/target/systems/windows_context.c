@@ -20,6 +20,7 @@ enum {
 
 enum {
     CONTEXT_SIZE = 1232,
+    DISPATCHED_RECORD = 0x4f0,  // The kernel puts an exception's record this far above its context.
     HANDLERS_REACH = 256 * KIB, // The handlers of an exception take less of the stack than this.
 };
 
@@ -94,4 +95,18 @@ bool context_find_exception(struct target *target, uint64_t start, struct thread
             return true;
     }
     return false;
+}
+
+struct error *context_read_dispatched(struct target *target, uint64_t context,
+                                      struct signal_frame *frame)
+{
+    uint8_t saved[DISPATCHED_RECORD + sizeof(struct exception_record)];
+    struct thread raiser = {0};
+    *frame = (struct signal_frame){0};
+    TRY(target_read(target, context, sizeof(saved), saved));
+    if (!context_read(target->arch, (struct bytes){saved, CONTEXT_SIZE}, &frame->registers))
+        return error_fault(context, "is not where an exception's registers were saved");
+    if (read_exception(target->arch, saved + DISPATCHED_RECORD, saved, &raiser))
+        frame->signal = raiser.signal;
+    return NULL;
 }

@@ -1,7 +1,5 @@
 #include "runtimes/dotnet/stack/frame_roots.h"
 
-#include "runtimes/dotnet/stack/registers.h"
-
 enum {
     MOST_ADJACENT_SLOTS = 1 << 16
 };

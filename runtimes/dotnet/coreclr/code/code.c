@@ -64,23 +64,8 @@ static struct error *find_range(struct coreclr *clr, uint64_t address, struct co
 struct error *code_find_function(struct coreclr *clr, uint64_t functions, uint64_t count,
                                  uint64_t address, struct managed_code *code, uint64_t *index)
 {
-    uint64_t offset = address - code->base;
-    *index = count;
-    for (uint64_t low = 0, high = count; low < high;) {
-        struct runtime_function function;
-        uint64_t middle = low + (high - low) / 2;
-        TRY(image_read(clr, functions + middle * sizeof(function), sizeof(function), &function));
-        if (offset < function.start) {
-            high = middle;
-        } else if (offset >= function.end) {
-            low = middle + 1;
-        } else {
-            code->function = function;
-            *index = middle;
-            break;
-        }
-    }
-    return NULL;
+    struct function_table table = {image_memory(clr), code->base, functions, count};
+    return function_table_find(&table, address, &code->function, index);
 }
 
 struct error *clr_code_at(struct coreclr *clr, uint64_t address, struct managed_code *code)

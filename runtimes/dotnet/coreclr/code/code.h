@@ -4,23 +4,6 @@
 
 #include "runtimes/dotnet/coreclr/vm/instance.h"
 
-// This is a method's body, or one of its handlers. The members count from the code's base.
-struct runtime_function {
-    uint32_t start;
-    uint32_t end;
-    uint32_t unwind_data;
-};
-
-// This header is followed by the steps of a prologue, the last first. Each step takes one to three
-// units of 16 bits.
-struct unwind_data {
-    uint8_t version_and_flags;
-    uint8_t prologue_size;
-    uint8_t unit_count;
-    uint8_t frame_register : 4;
-    uint8_t frame_offset : 4;
-};
-
 struct managed_code {
     // If this is false, the address is in none of the runtime's ranges, and the rest is 0.
     bool is_runtime_code;

@@ -102,7 +102,7 @@ struct error *clr_find_frame_code(void *instance, uint64_t address, struct frame
     struct coreclr *clr = instance;
     struct managed_code code;
     *found = (struct frame_code){.kind = CODE_NATIVE};
-    if (modules_at(program_modules(clr->program), address))
+    if (clr_is_native_code(clr, address))
         return NULL;
     TRY(clr_code_at(clr, address, &code));
     found->kind = code.method ? CODE_BODY : CODE_UNKNOWN;

@@ -122,7 +122,7 @@ struct error *clr_name_function(void *instance, uint64_t address, const struct s
     struct coreclr *clr = instance;
     struct managed_code code;
     const struct function_name *named = NULL;
-    if (modules_at(program_modules(clr->program), address))
+    if (clr_is_native_code(clr, address))
         return NULL;
     TRY(clr_code_at(clr, address, &code));
     if (!code.method)

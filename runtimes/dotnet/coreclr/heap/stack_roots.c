@@ -10,7 +10,6 @@
 #include "runtimes/dotnet/coreclr/heap/rows.h"
 #include "runtimes/dotnet/coreclr/vm/image.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
-#include "runtimes/dotnet/stack/registers.h"
 
 enum {
     LARGEST_SHIFT = 16,

@@ -6,7 +6,6 @@
 #include "runtimes/dotnet/coreclr/source/rows.h"
 #include "runtimes/dotnet/coreclr/types/shapes.h"
 #include "runtimes/dotnet/metadata/pdb.h"
-#include "runtimes/dotnet/stack/registers.h"
 
 enum {
     AMBIENT_STACK_POINTER = 17, // This base stands for rsp as the prologue left it.

@@ -173,7 +173,9 @@ struct error *method_signature_load_locals(struct coreclr *clr, struct method_si
         return NULL;
     uint64_t address;
     struct fat_header header = {0};
-    TRY(image_locate(clr, assembly->base, &assembly->image, body, &address));
+    struct pe_image headers;
+    TRY(image_open(clr, assembly->base, assembly->image.is_flat, &headers));
+    address = pe_locate(&headers, body);
     TRY(assembly_check_file(clr, assembly, address));
     TRY(image_read(clr, address, sizeof(header.flags), &header));
     if ((header.flags & HEADER_KIND_MASK) == HEADER_IS_FAT)

@@ -7,24 +7,9 @@
 #define REMEDY "give the folder of the right one with --debug-dir"
 
 enum {
-    ENTRY_CODE_VIEW = 2,
-    ENTRY_EMBEDDED = 17,
     PORTABLE_VERSION = 0x504d,
-    MOST_ENTRIES = 64,
     LARGEST_EMBEDDED = 1 << 30,
     BEST_DEFLATION = 1032, // No stream expands to more than this many times its size.
-};
-
-// This is an entry of the image's debug directory.
-struct debug_entry {
-    uint32_t characteristics;
-    uint32_t stamp;
-    uint16_t major_version;
-    uint16_t minor_version;
-    uint32_t type;
-    uint32_t size;
-    uint32_t address;
-    uint32_t file_offset;
 };
 
 struct found_pdb {
@@ -38,58 +23,46 @@ struct found_pdb {
 struct search {
     struct coreclr *clr;
     struct assembly *assembly;
+    struct pe_image headers;
     struct found_pdb *found;
     uint8_t id[ECMA_PDB_ID_SIZE];
     const char *name; // The name is NULL unless the assembly names a PDB.
     bool is_portable;
-    struct debug_entry embedded;
+    struct pe_debug_entry embedded;
 };
 
-static struct error *read_entry_data(const struct search *search, const struct debug_entry *entry,
-                                     uint64_t most, struct window *data)
+static struct error *read_entry_data(const struct search *search,
+                                     const struct pe_debug_entry *entry, uint64_t most,
+                                     struct window *data)
 {
-    const struct assembly *assembly = search->assembly;
-    uint64_t address;
-    TRY(image_locate(search->clr, assembly->base, &assembly->image, entry->address, &address));
+    uint64_t address = pe_locate(&search->headers, entry->address);
     TRY(image_span(search->clr, address, min_u64(entry->size, most), data));
     data->bytes = bytes_slice(data->bytes, 0, min_u64(entry->size, most));
     return NULL;
 }
 
-// The entry has a mark, a GUID, an age, and the path that the PDB had where it was built.
-static struct error *read_code_view(struct search *search, const struct debug_entry *entry)
+static struct error *read_code_view(struct search *search, const struct pe_debug_entry *entry)
 {
     AUTO_WINDOW struct window data = {0};
+    struct pe_code_view code_view;
     TRY(read_entry_data(search, entry, PATH_MAX, &data));
-    struct cursor cursor = cursor_at(data.bytes, strlen("RSDS"));
-    const uint8_t *guid = cursor_take(&cursor, ECMA_GUID_SIZE);
-    cursor_take(&cursor, sizeof(uint32_t));
-    const char *path = cursor_string(&cursor);
-    if (!guid || !path)
+    if (!pe_parse_code_view(data.bytes, &code_view))
         return NULL;
-    memcpy(search->id, guid, ECMA_GUID_SIZE);
+    memcpy(search->id, code_view.guid, ECMA_GUID_SIZE);
     memcpy(search->id + ECMA_GUID_SIZE, &entry->stamp, sizeof(entry->stamp));
-    const char *backslash = strrchr(path, '\\');
-    search->name = ALLOCATED(
-        arena_string(&search->clr->arena, path_basename(backslash ? backslash + 1 : path)));
+    search->name = ALLOCATED(arena_string(&search->clr->arena, code_view.name));
     search->is_portable = entry->minor_version == PORTABLE_VERSION;
     return NULL;
 }
 
 // A ReadyToRun image may also name a PDB for its machine code, which is not a portable one.
-static struct error *read_directory(struct search *search)
+static struct error *read_entry(void *context, const struct pe_debug_entry *entry)
 {
-    struct address_range directory = search->assembly->image.debug_directory;
-    struct debug_entry entry;
-    uint64_t count = min_u64((directory.end - directory.start) / sizeof(entry), MOST_ENTRIES);
-    for (uint64_t i = 0; i < count; i++) {
-        TRY(image_read(search->clr, directory.start + i * sizeof(entry), sizeof(entry), &entry));
-        if (entry.type == ENTRY_CODE_VIEW && !search->is_portable)
-            TRY(read_code_view(search, &entry));
-        if (entry.type == ENTRY_EMBEDDED)
-            search->embedded = entry;
-    }
-    return NULL;
+    struct search *search = context;
+    if (entry->type == PE_DEBUG_EMBEDDED_PDB)
+        search->embedded = *entry;
+    return entry->type == PE_DEBUG_CODE_VIEW && !search->is_portable ? read_code_view(search, entry)
+                                                                     : NULL;
 }
 
 static struct error *check(const struct search *search, const char *path, struct bytes bytes)
@@ -156,10 +129,11 @@ static struct error *search_for_pdb(struct search *search)
     struct coreclr *clr = search->clr;
     const struct assembly *assembly = search->assembly;
     TRY(note_problem(search->found,
-                     assembly_check_file(clr, assembly, assembly->image.debug_directory.start)));
+                     assembly_check_file(clr, assembly, assembly->image.debug_directory)));
     if (search->found->problem)
         return NULL;
-    TRY(read_directory(search));
+    TRY(image_open(clr, assembly->base, assembly->image.is_flat, &search->headers));
+    TRY(pe_each_debug_entry(&search->headers, read_entry, search));
     if (search->embedded.size > 0)
         TRY(note_problem(search->found, use_embedded(search)));
     if (search->found->path || !search->name)
@@ -167,7 +141,7 @@ static struct error *search_for_pdb(struct search *search)
     AUTO_TEXT struct text path = {0};
     if (assembly->path)
         text_append_bytes(&path, assembly->path,
-                          (size_t)(path_basename(assembly->path) - assembly->path));
+                          (size_t)(target_base_name(clr->target, assembly->path) - assembly->path));
     text_append(&path, search->name);
     TRY(text_check(&path));
     return modules_each_data_file(program_modules(clr->program), text_string(&path), try_file,

@@ -66,7 +66,7 @@ struct error *assembly_check_file(struct coreclr *clr, const struct assembly *as
                                   uint64_t address)
 {
     enum image_match match = IMAGE_UNPROVEN;
-    if (!target_is_live(clr->target) && target_held(clr->target, address, 1) == 0)
+    if (image_is_from_data_file(clr, address, 1))
         TRY(error_ignore(compare_module_id(clr, assembly, &match), ERROR_NOT_FOUND));
     return match == IMAGE_DIFFERENT ? error_wrap(another_build(), "%s", assembly->name) : NULL;
 }
@@ -118,9 +118,8 @@ static struct error *read_metadata(struct coreclr *clr, struct assembly *assembl
     TRY(image_span(clr, image.metadata.start, min_u64(size, LARGEST_METADATA), &assembly->bytes));
     if (!ecma_init(&assembly->metadata, assembly->bytes.bytes))
         return error_create(ERROR_CORRUPT, "its metadata is damaged");
-    bool is_from_file =
-        !target_is_live(clr->target) && target_held(clr->target, image.metadata.start, size) < size;
-    return is_from_file ? check_file(clr, assembly) : NULL;
+    return image_is_from_data_file(clr, image.metadata.start, size) ? check_file(clr, assembly)
+                                                                    : NULL;
 }
 
 static struct error *read_assembly(struct coreclr *clr, struct assembly *assembly)
@@ -135,7 +134,8 @@ static struct error *read_assembly(struct coreclr *clr, struct assembly *assembl
     const struct mapping *mapping = target_find_mapping(clr->target, assembly->base);
     if (mapping && mapping->path)
         assembly->path = ALLOCATED(arena_string(&clr->arena, mapping->path));
-    assembly->name = assembly->path ? path_basename(assembly->path) : "(made at run time)";
+    assembly->name =
+        assembly->path ? target_base_name(clr->target, assembly->path) : "(made at run time)";
 
     struct error *problem = read_metadata(clr, assembly);
     if (error_is_fatal(problem))

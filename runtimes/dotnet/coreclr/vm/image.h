@@ -7,16 +7,18 @@
 struct image {
     uint64_t size;
     struct address_range metadata;
-    struct address_range debug_directory;
+    uint64_t debug_directory;
     bool is_flat; // The image lies in memory as it does in its file.
 };
 
 struct error *image_read_headers(struct coreclr *clr, uint64_t base, struct image *image)
     MUST_CHECK;
 
-// This finds what the image's own tables call a relative virtual address.
-struct error *image_locate(struct coreclr *clr, uint64_t base, const struct image *image,
-                           uint32_t relative, uint64_t *address) MUST_CHECK;
+struct error *image_open(struct coreclr *clr, uint64_t base, bool is_flat, struct pe_image *headers)
+    MUST_CHECK;
+
+// This says whether image_span() turns to a file that nothing has shown to be the right one.
+bool image_is_from_data_file(const struct coreclr *clr, uint64_t address, uint64_t size);
 
 // These two are only for parts that the loader does not change. They do not check that the file is
 // of the right build.
@@ -24,6 +26,9 @@ struct error *image_span(struct coreclr *clr, uint64_t address, uint64_t size,
                          struct window *window) MUST_CHECK;
 struct error *image_read(struct coreclr *clr, uint64_t address, size_t size, void *buffer)
     MUST_CHECK;
+
+// This reads as image_read() does.
+struct pe_memory image_memory(struct coreclr *clr);
 
 // This reads one of ReadyToRun's numbers of variable length, and moves the address past it.
 struct error *image_take_number(struct coreclr *clr, uint64_t *address, uint32_t *number)

@@ -73,6 +73,13 @@ static inline bool clr_is_before_9(const struct coreclr *clr)
     return clr->version < 9;
 }
 
+// On Windows an assembly is a module too, and the runtime has to be asked about its code.
+static inline bool clr_is_native_code(const struct coreclr *clr, uint64_t address)
+{
+    const struct module *module = modules_at(program_modules(clr->program), address);
+    return module && !module_has_managed_code(module);
+}
+
 // This follows one of the runtime's pointer variables.
 static inline struct error *clr_read_global(struct coreclr *clr, size_t row, uint64_t *value)
 {

@@ -1,0 +1,10 @@
+// This file fetches a file from a symbol server. libcurl is loaded only for that, since it brings a
+// network stack with it.
+#pragma once
+
+#include "core/base/progress.h"
+
+// This writes the file whole or not at all, and makes its folders. It fails with ERROR_NOT_FOUND if
+// the server answers that it has no such file, and with ERROR_OS if it does not answer.
+struct error *download_file(const char *url, const char *path, struct progress *progress)
+    MUST_CHECK;
