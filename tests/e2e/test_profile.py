@@ -129,7 +129,7 @@ def test_perf_and_pprof_agree(busy, tmp_path):
     environment = {**os.environ, "GOCACHE": str(tmp_path / "go"), "PPROF_TMPDIR": str(tmp_path)}
     command = ["go", "tool", "pprof", "-top", "-sample_index=samples", packed]
     listing = subprocess.check_output(command, text=True, env=environment)
-    assert f"{summary['samples']} total" in listing
+    assert f"{sum(each['self'] for each in found.values())} total" in listing
     assert re.search(rf"^ *{found['most']['self']} .* most$", listing, re.M)
 
 
@@ -137,6 +137,7 @@ def test_folded_stacks_and_their_difference(busy, tmp_path):
     folded = tmp_path / "a.folded"
     found, summary = profile(busy, f"profile cpu --duration 0.5 --frequency 499 --output {folded}")
     stacks = dict(line.rsplit(" ", 1) for line in folded.read_text().splitlines())
+    stacks.pop("[unaccounted]", None)
     assert sum(map(int, stacks.values())) == summary["samples"]
     assert any(re.fullmatch(r"_start;.*;main;most", stack) for stack in stacks)
     (tmp_path / "b.folded").write_text("m;a 30\nm;b 10\n")
@@ -169,14 +170,14 @@ def test_the_count_of_lost_samples_survives_head(busy):
     assert re.search(r"samples of .*; \d+ lost, \d+ with broken stacks", summary)
 
 
-def test_broken_stacks_are_a_warning_after_any_stage(tmp_path):
+def test_broken_stacks_are_partial_after_any_stage(tmp_path):
     flags = ("-O2", "-g0", "-fno-asynchronous-unwind-tables", "-fomit-frame-pointer")
     program = compile_native("split.c", tmp_path / "split", "gcc", *flags)
     with Process(program, tmp_path) as process:
         command = "profile cpu --duration 0.5 --frequency 499 | count"
-        result = coredig("-p", process.pid, "-e", command)
-    assert re.fullmatch(r"\d+\n", result.out)
-    assert re.search(r"^warning: .* [1-9][\d,]* with broken stacks", result.err)
+        result = coredig("-p", process.pid, "-e", command, status=3)
+    assert re.fullmatch(r"\d+\n", result.out) and "could not be followed" in result.err
+    assert re.search(r"^warning: .* [1-9][\d,]* with broken stacks", result.err, re.M)
 
 
 def test_stat(busy):

@@ -35,6 +35,7 @@ int run_diagnosis_tests(void);
 int run_dominator_tests(void);
 int run_headroom_tests(void);
 int run_rooted_path_tests(void);
+int run_sampling_tests(void);
 int run_snapshot_plan_tests(void);
 int run_stepping_tests(void);
 int run_timeline_tests(void);

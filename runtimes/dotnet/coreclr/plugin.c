@@ -6,6 +6,7 @@
 #include "runtimes/dotnet/coreclr/code/origins.h"
 #include "runtimes/dotnet/coreclr/code/rows.h"
 #include "runtimes/dotnet/coreclr/hangs/crash.h"
+#include "runtimes/dotnet/coreclr/hangs/monitor_code.h"
 #include "runtimes/dotnet/coreclr/hangs/monitors.h"
 #include "runtimes/dotnet/coreclr/hangs/rows.h"
 #include "runtimes/dotnet/coreclr/heap/roots.h"
@@ -251,6 +252,7 @@ static const struct live_facet live_facet = {
     .read_probe = gc_read_probe,
     .allocation_probes = gc_allocation_probes,
     .read_allocation = gc_read_allocation,
+    .name_unnamed = clr_name_monitor_code,
 };
 
 const struct runtime coreclr_runtime = {

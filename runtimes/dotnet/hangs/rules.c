@@ -25,7 +25,8 @@ const struct wait_rule dotnet_wait_rules[] = {
 const struct lock_rule dotnet_lock_rules[] = {
     {THREADING "Monitor.*Enter*Slow*", "monitor", true},
     {THREADING "Monitor.*Enter*", "monitor", false},
-    {"JIT_Mon*Enter*", "monitor", true},
+    {"JIT_Mon*Enter_Helper", "monitor", true},
+    {"JIT_Mon*Enter*", "monitor", false},
     {"AwareLock::*Enter*", "monitor", true},
     {THREADING "Lock.TryEnterSlow", "Lock", true},
     {THREADING "Lock.*Enter*", "Lock", false},

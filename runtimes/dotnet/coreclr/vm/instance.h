@@ -46,6 +46,7 @@ struct coreclr {
     struct map value_types;
     struct clr_statics *statics;
     struct clr_contexts *contexts;
+    struct monitor_code *monitor_code;
     struct thread_table threads;
 };
 

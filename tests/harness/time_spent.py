@@ -1,0 +1,52 @@
+"""Starts the programs called Time, which measure for themselves where their time goes."""
+
+import time
+
+import pytest
+
+from .java import JavaProcess
+from .live import Beside
+from .programs import Process, compile_native, publish
+from .tools import by
+
+NATIVE = "native"
+SITES = ("most", "some", "least")
+
+
+def start(program, folder, way):
+    if program == NATIVE:
+        flags = ("-O1", "-fno-omit-frame-pointer")
+        return Process(compile_native("time.c", folder / "time", "gcc", *flags), folder, way)
+    if program.runtime == "hotspot":
+        return JavaProcess(program, folder, "Time", way)
+    return Process(publish("Time", *program), folder, way)
+
+
+def profile_beside(process, options, seconds, prefix=()):
+    """Profiles until the program has spent so long at its sites. Gives the rows by their last names,
+    the summary, and the microseconds that the program measured."""
+    steps = f"profile start {options}; echo on; counters --interval 1000; profile stop"
+    with Beside(process.pid, steps, prefix=prefix) as tool:
+        tool.next_row("echo")
+        before = process.ask("")
+        after = before
+        while sum(after[site] - before[site] for site in SITES) < seconds * 1e9:
+            time.sleep(0.1)
+            after = process.ask("")
+        result = tool.finish(interrupt=True)
+    rows = {
+        name.lower().removeprefix("time."): each
+        for name, each in by("function", result.rows("profile")).items()
+    }
+    return (
+        rows,
+        result.rows("profile.summary")[0],
+        {site: (after[site] - before[site]) / 1000 for site in SITES},
+    )
+
+
+def check_shares(rows, measured):
+    whole = sum(rows[site]["total"] for site in SITES)
+    for site in SITES:
+        share = 100 * measured[site] / sum(measured.values())
+        assert 100 * rows[site]["total"] / whole == pytest.approx(share, abs=3), site
