@@ -37,11 +37,12 @@ static struct error *take_record(void *context, const struct perf_record *record
 {
     struct cpu *cpu = context;
     struct recorder *recorder = cpu->recorder;
-    if (!cpu_clock_follow(&cpu->clock, recorder, record))
+    uint64_t periods = cpu_clock_follow(&cpu->clock, recorder, record);
+    if (periods == 0)
         return NULL;
     TRY(recorder_unwind(recorder, record, thread, NULL, NULL, &cpu->stack));
-    TRY(recorder_add(recorder, &cpu->stack, cpu->clock.period_ns));
-    return recorder_add_hot_spot(recorder, record, thread, 1);
+    TRY(recorder_add(recorder, &cpu->stack, periods * cpu->clock.period_ns));
+    return recorder_add_hot_spot(recorder, record, thread, periods);
 }
 
 static struct error *drain(struct cpu *cpu, bool is_flushing)

@@ -7,10 +7,14 @@
 #define FINEST_NS (200 * NS_PER_US)
 #define WINDOW_NS (100 * NS_PER_MS)
 
+// For each such span that a sample has had to wait, half as many are unwound.
+#define LAG_NS (250 * NS_PER_MS)
+
 enum {
     // A thread is busy once it has run for so many whole periods on one processor.
     BUSY_PERIODS = 40,
     SAMPLES_IN_A_LIFE = 10,
+    MOST_HALVINGS = 6,
 };
 
 struct error *cpu_clock_open(struct cpu_clock *clock, struct recorder *recorder,
@@ -90,25 +94,32 @@ static uint64_t weigh(struct cpu_clock *clock, const struct perf_record *sample)
     return sample->period + (event->samples == 1 ? sample->period / 2 : 0);
 }
 
-bool cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
-                      const struct perf_record *record)
+uint64_t cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
+                          const struct perf_record *record)
 {
     if (record->event->kind != clock->kind)
-        return false;
+        return 0;
     if (record->kind == RECORD_THREAD_BEGAN && !record->event->is_marked)
         set_inherited_periods(clock, recorder, record->event->thread);
     clock->window_endings += record->kind == RECORD_THREAD_ENDED;
     if (record->kind != RECORD_SAMPLE)
-        return false;
+        return 0;
     uint64_t weight = weigh(clock, record);
     recorder_tally(recorder)->observed += weight;
     clock->owed_ns += (int64_t)weight;
-    if (record->period < clock->period_ns && clock->owed_ns < clock->threshold_ns)
-        return false;
-    clock->owed_ns -= (int64_t)clock->period_ns;
+    uint64_t periods = UINT64_C(1)
+                       << min_u64((monotonic_ns() - record->time_ns) / LAG_NS, MOST_HALVINGS);
+    bool is_whole = periods == 1 && record->period >= clock->period_ns;
+    if (!is_whole &&
+        clock->owed_ns < (int64_t)((periods - 1) * clock->period_ns) + clock->threshold_ns)
+        return 0;
+    periods = clock->owed_ns > (int64_t)clock->period_ns
+                  ? (uint64_t)clock->owed_ns / clock->period_ns
+                  : 1;
+    clock->owed_ns -= (int64_t)(periods * clock->period_ns);
     clock->threshold_ns =
         (int64_t)(recorder_vary(recorder, clock->period_ns) - clock->period_ns / 2);
-    return true;
+    return periods;
 }
 
 // The period varies, so that threads of one length do not all end at the same point of it.

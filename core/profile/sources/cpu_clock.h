@@ -38,10 +38,11 @@ struct error *cpu_clock_open(struct cpu_clock *clock, struct recorder *recorder,
                              const struct target *paused) MUST_CHECK;
 void cpu_clock_start(struct cpu_clock *clock, struct recorder *recorder);
 
-// This takes any record. The result is true for a sample that is to be kept. All of the clock's
-// samples count as observed.
-bool cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
-                      const struct perf_record *record);
+// This takes any record. For a sample that is to be kept, the result is the number of periods that
+// it stands for, which is 1 unless coredig has fallen behind. It is 0 for any other record. All of
+// the clock's samples count as observed.
+uint64_t cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
+                          const struct perf_record *record);
 
 // Call this after each draining. The result is the process's CPU time since the last call.
 uint64_t cpu_clock_advance(struct cpu_clock *clock, struct recorder *recorder, bool is_flushing);

@@ -66,6 +66,9 @@ struct error *lock_judge_cut(struct lock_judge *judge, struct recorder *recorder
     stack->frames.count = waits ? callers : 0;
     if (!waits)
         return NULL;
+    // A stub may lie between the program and its runtime's lock.
+    if (!string_starts_with(outermost->kind, "native"))
+        recorder_cut_to_managed(recorder, stack);
     AUTO_TEXT struct text kind = {0};
     text_format(&kind, "[%s]", outermost->kind);
     return recorder_push(recorder, stack, text_string(&kind), FRAME_WAIT);

@@ -5,66 +5,18 @@
 // coredig reads the stacks of threads while they sleep, and the records then show whether a thread
 // had woken by then. The total is the time for which the threads existed.
 
-#include "core/profile/sources/cpu_clock.h"
-#include "core/profile/sources/lock_waits.h"
-#include "core/profile/sources/sleep_classes.h"
 #include "core/profile/sources/sleeper.h"
 #include "core/profile/sources/sources.h"
-#include "core/target/linux/procfs.h"
+#include "core/profile/sources/thread_time.h"
 
 #define SHORTEST_ROUND_NS (500 * NS_PER_US)
 #define IDLE_ROUND_NS (5 * NS_PER_MS)
 #define LONGEST_ROUND_NS (50 * NS_PER_MS)
-#define WAITING_FOR_A_PROCESSOR "[waiting for a processor]"
 
 enum {
     READ_IN_A_ROUND = 8,
     REST_RATIO = 24, // The sampler rests for this many times as long as it has worked.
 };
-
-enum thread_state {
-    STATE_UNKNOWN, // Records have been lost.
-    STATE_RUNNING,
-    STATE_PREEMPTED,
-    STATE_ASLEEP,
-};
-
-struct timeline {
-    enum thread_state state;
-    uint64_t since_ns;
-    uint64_t recorded_ns; // The state's time has been recorded up to here.
-
-    struct registers registers; // They are those of its latest context switch.
-
-    uint64_t read_ns; // The stack of this sleep was read by then. It is 0 if it has not been.
-    bool is_stack_known;
-    struct call_stack stack;
-
-    uint64_t preempted_ns; // This time goes to the stack of its next sample.
-};
-
-struct waits {
-    struct recorder *recorder;
-    bool wants_locks;
-    bool has_registers; // The context switches come with them.
-    struct cpu_clock clock;
-    struct sleep_classes classes;
-    struct lock_judge judge;
-    struct call_stack stack;
-    struct window buffer;
-
-    uint64_t expected_ns; // The threads' time has been counted up to here.
-    uint64_t settled_ns;
-    uint64_t worked_ns;
-    size_t turn;
-    bool has_switched;
-    bool has_lost;
-};
-
-static struct timeline *timeline_of(struct sampled_thread *thread)
-{
-    return (struct timeline *)(void *)thread->state;
-}
 
 static struct error *prepare_wall(void *state, struct recorder *recorder)
 {
@@ -114,164 +66,6 @@ static struct error *start(void *state, struct recorder *recorder)
     return NULL;
 }
 
-static void expect_until(struct waits *waits, uint64_t time_ns, size_t threads)
-{
-    if (time_ns <= waits->expected_ns)
-        return;
-    recorder_tally(waits->recorder)->expected += (time_ns - waits->expected_ns) * threads;
-    waits->expected_ns = time_ns;
-}
-
-// The low bits of the stack pointer give the stack's depth, alike in all threads.
-static uint64_t place_of(const struct waits *waits, const struct registers *registers)
-{
-    const struct arch *arch = waits->recorder->program->target->arch;
-    return waits->has_registers && registers_have(registers, arch->pc)
-               ? registers->values[arch->pc] * SMALLEST_PAGE +
-                     registers->values[arch->sp] % SMALLEST_PAGE
-               : 0;
-}
-
-// This records the thread's time in its present state, up to a moment before which all records are
-// in.
-static struct error *record_until(struct waits *waits, struct sampled_thread *thread,
-                                  uint64_t time_ns)
-{
-    struct timeline *timeline = timeline_of(thread);
-    uint64_t due_ns = time_ns - min_u64(time_ns, timeline->recorded_ns);
-    timeline->recorded_ns += due_ns;
-    if (timeline->state == STATE_PREEMPTED)
-        timeline->preempted_ns += due_ns;
-    if (timeline->state != STATE_ASLEEP || due_ns == 0)
-        return NULL;
-    TRY(recorder_label(waits->recorder, thread));
-    if (!thread->is_wanted) {
-        recorder_tally(waits->recorder)->observed += due_ns;
-        return NULL;
-    }
-    bool was_read = timeline->read_ns && timeline->read_ns <= time_ns;
-    if (was_read && !timeline->is_stack_known)
-        return NULL;
-    return sleep_classes_add(&waits->classes, waits->recorder,
-                             &(struct sleep){.label = thread->label,
-                                             .place = place_of(waits, &timeline->registers),
-                                             .length_ns = time_ns - timeline->since_ns,
-                                             .due_ns = due_ns,
-                                             .stack = was_read ? &timeline->stack : NULL});
-}
-
-static struct error *change_state(struct waits *waits, struct sampled_thread *thread,
-                                  enum thread_state state, uint64_t time_ns)
-{
-    struct timeline *timeline = timeline_of(thread);
-    TRY(record_until(waits, thread, time_ns));
-    timeline->state = state;
-    timeline->since_ns = timeline->recorded_ns;
-    timeline->read_ns = 0;
-    return NULL;
-}
-
-// The stack is where the thread ran, and is changed.
-static struct error *record_preemption(struct waits *waits, struct timeline *timeline,
-                                       struct call_stack *stack, bool counts)
-{
-    uint64_t preempted_ns = timeline->preempted_ns;
-    timeline->preempted_ns = 0;
-    recorder_tally(waits->recorder)->observed += preempted_ns;
-    if (!counts || preempted_ns == 0)
-        return NULL;
-    if (!waits->wants_locks)
-        TRY(recorder_push(waits->recorder, stack, WAITING_FOR_A_PROCESSOR, FRAME_WAIT));
-    return recorder_add(waits->recorder, stack, preempted_ns);
-}
-
-static struct error *record_running(struct waits *waits, const struct perf_record *sample,
-                                    struct sampled_thread *thread)
-{
-    struct recorder *recorder = waits->recorder;
-    struct call_stack *stack = &waits->stack;
-    bool is_known;
-    TRY(recorder_unwind(recorder, sample, thread, NULL, NULL, stack));
-    if (waits->wants_locks)
-        TRY(lock_judge_cut(&waits->judge, recorder, true, stack, &is_known));
-    TRY(recorder_add(recorder, stack, waits->clock.period_ns));
-    return record_preemption(waits, timeline_of(thread), stack, stack->frames.count > 0);
-}
-
-static struct error *settle_thread(struct waits *waits, struct sampled_thread *thread,
-                                   uint64_t time_ns)
-{
-    TRY(record_until(waits, thread, time_ns));
-    if (timeline_of(thread)->preempted_ns == 0)
-        return NULL;
-    TRY(recorder_begin_stack(waits->recorder, thread, &waits->stack));
-    return record_preemption(waits, timeline_of(thread), &waits->stack,
-                             thread->is_wanted && !waits->wants_locks);
-}
-
-static struct error *end_thread(struct waits *waits, struct sampled_thread *thread,
-                                uint64_t time_ns)
-{
-    TRY(settle_thread(waits, thread, time_ns));
-    call_stack_deinit(&timeline_of(thread)->stack);
-    return NULL;
-}
-
-// Any thread may have woken in the gap, so what it has done since its last record is unknown.
-static void forget_states(struct waits *waits)
-{
-    waits->has_lost = true;
-    vector_each (thread, &waits->recorder->threads.all) {
-        struct timeline *timeline = timeline_of(*thread);
-        timeline->state = STATE_UNKNOWN;
-        timeline->registers.known = timeline->read_ns = 0;
-    }
-}
-
-static struct error *take_record(void *context, const struct perf_record *record,
-                                 struct sampled_thread *thread)
-{
-    struct waits *waits = context;
-    size_t living = waits->recorder->threads.living;
-    if (cpu_clock_follow(&waits->clock, waits->recorder, record))
-        return record_running(waits, record, thread);
-    waits->has_switched = true;
-    switch (record->kind) {
-    case RECORD_SAMPLE:
-        if (record->event->kind != waits->clock.kind)
-            timeline_of(thread)->registers = record->thread.registers;
-        return NULL;
-    case RECORD_SWITCHED_IN:
-        return change_state(waits, thread, STATE_RUNNING, record->time_ns);
-    case RECORD_FELL_ASLEEP:
-        return change_state(waits, thread, STATE_ASLEEP, record->time_ns);
-    case RECORD_PREEMPTED:
-        return change_state(waits, thread, STATE_PREEMPTED, record->time_ns);
-    case RECORD_THREAD_BEGAN:
-        expect_until(waits, record->time_ns, living - 1);
-        return change_state(waits, thread, STATE_PREEMPTED,
-                            max_u64(record->time_ns, waits->expected_ns));
-    case RECORD_THREAD_ENDED:
-        expect_until(waits, record->time_ns, living);
-        return end_thread(waits, thread, record->time_ns);
-    case RECORD_LOST:
-        forget_states(waits);
-        return NULL;
-    case RECORD_THREAD_NAMED:
-        return NULL;
-    }
-    return NULL;
-}
-
-static struct error *drain(struct waits *waits, bool is_flushing)
-{
-    struct recorder *recorder = waits->recorder;
-    cpu_clock_advance(&waits->clock, recorder, is_flushing);
-    TRY(recorder_drain(recorder, take_record, waits));
-    expect_until(waits, recorder->events.batch.until_ns, recorder->threads.living);
-    return NULL;
-}
-
 static bool find_registers(struct waits *waits, struct sampled_thread *thread,
                            struct registers *registers)
 {
@@ -301,16 +95,18 @@ static struct error *read_sleeper(struct waits *waits, struct sampled_thread *th
     // Unwinding is slow, and of no use if the thread has woken meanwhile.
     timeline->read_ns = UINT64_MAX;
     uint64_t id = thread->id;
-    TRY(drain(waits, false));
+    TRY(waits_drain(waits, false));
     thread = sampled_threads_find(&recorder->threads, id);
     if (!thread || timeline_of(thread)->read_ns != UINT64_MAX)
         return NULL;
     timeline->is_stack_known = true;
     timeline->read_ns = sample.time_ns;
     TRY(recorder_unwind(recorder, &sample, thread, NULL, NULL, &timeline->stack));
-    return waits->wants_locks ? lock_judge_cut(&waits->judge, recorder, false, &timeline->stack,
-                                               &timeline->is_stack_known)
-                              : NULL;
+    bool could_run = timeline->state == STATE_PREEMPTED;
+    if (waits->wants_locks)
+        TRY(lock_judge_cut(&waits->judge, recorder, could_run, &timeline->stack,
+                           &timeline->is_stack_known));
+    return could_run ? waits_mark_preempted(waits, thread, &timeline->stack) : NULL;
 }
 
 // The threads take turns, so that each sleep's chance depends only on how long it lasts.
@@ -323,46 +119,17 @@ static struct error *read_sleepers(struct waits *waits, size_t most)
         waits->turn = (waits->turn + 1) % recorder->threads.all.count;
         struct sampled_thread *thread = recorder->threads.all.items[waits->turn];
         const struct timeline *timeline = timeline_of(thread);
-        if (thread->has_ended || timeline->read_ns ||
-            (timeline->state != STATE_ASLEEP && timeline->state != STATE_UNKNOWN))
+        if (thread->has_ended || timeline->read_ns || timeline->state == STATE_RUNNING ||
+            (timeline->state == STATE_PREEMPTED && !timeline->registers.known))
             continue;
         TRY(recorder_label(recorder, thread));
         if (!thread->is_wanted)
             continue;
         most--;
         TRY(read_sleeper(waits, thread));
-        TRY(drain(waits, false));
+        TRY(waits_drain(waits, false));
     }
     return NULL;
-}
-
-static struct error *end_vanished_threads(struct waits *waits)
-{
-    struct sampled_threads *threads = &waits->recorder->threads;
-    waits->has_lost = false;
-    vector_each (thread, &threads->all) {
-        if ((*thread)->has_ended || !procfs_thread_is_dead(threads->pid, (*thread)->id))
-            continue;
-        TRY(end_thread(waits, *thread, waits->expected_ns));
-        sampled_threads_end(threads, *thread);
-    }
-    return NULL;
-}
-
-// A rolling profile needs a long sleep's time in each slice that it spans.
-static struct error *settle(struct waits *waits, bool is_flushing)
-{
-    waits->settled_ns = waits->expected_ns;
-    if (waits->has_lost)
-        TRY(end_vanished_threads(waits));
-    vector_each (thread, &waits->recorder->threads.all) {
-        if (!(*thread)->has_ended && (is_flushing || timeline_of(*thread)->read_ns))
-            TRY(is_flushing ? settle_thread(waits, *thread, waits->expected_ns)
-                            : record_until(waits, *thread, waits->expected_ns));
-    }
-    return is_flushing || waits->recorder->request.keep_ns
-               ? sleep_classes_flush(&waits->classes, waits->recorder)
-               : NULL;
 }
 
 static struct error *step(void *state, struct recorder *recorder)
@@ -374,9 +141,9 @@ static struct error *step(void *state, struct recorder *recorder)
     waits->has_switched = false;
     sleep_ns(recorder_vary(recorder,
                            min_u64(max_u64(worked_ns * REST_RATIO, least_ns), LONGEST_ROUND_NS)));
-    TRY(drain(waits, false));
+    TRY(waits_drain(waits, false));
     TRY(read_sleepers(waits, READ_IN_A_ROUND));
-    return waits->expected_ns - waits->settled_ns >= NS_PER_SECOND / 4 ? settle(waits, false)
+    return waits->expected_ns - waits->settled_ns >= NS_PER_SECOND / 4 ? waits_settle(waits, false)
                                                                        : NULL;
 }
 
@@ -384,10 +151,10 @@ static struct error *flush(void *state, struct recorder *recorder)
 {
     (void)recorder;
     struct waits *waits = state;
-    TRY(drain(waits, false));
+    TRY(waits_drain(waits, false));
     TRY(read_sleepers(waits, SIZE_MAX));
-    TRY(drain(waits, true));
-    return settle(waits, true);
+    TRY(waits_drain(waits, true));
+    return waits_settle(waits, true);
 }
 
 static struct error *conclude(void *state, struct recorder *recorder, bool wants_stacks,
