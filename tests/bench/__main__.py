@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from . import coreclr, cores, histogram, hotspot, leaks, live, profiles, release, scaling, scripts
-from . import diagnosis, pdb, threads
+from . import diagnosis, pdb, threads, windows
 from .measure import Table
 
 PARTS = {
@@ -21,6 +21,7 @@ PARTS = {
     "scripts": scripts,
     "scaling": scaling,
     "threads": threads,
+    "windows": windows,
 }
 
 # /tmp is often memory, where no dump can be cold.

@@ -22,7 +22,7 @@ def large_dump(parent, runtime, shape, objects):
         else:
             form = "aot" if runtime == "nativeaot" else runtime
             process = Process(publish("Crowd", form=form), folder, str(objects), shape)
-        dumper = {"nativeaot": "createdump", "coreclr": "withheap", "hotspot": "kernel"}[runtime]
+        dumpers = {"nativeaot": "createdump", "coreclr": "withheap", "hotspot": "kernel"}
         with process:
-            dump = process.dump(dumper, timeout=PATIENCE)
+            dump = process.dump(dumpers.get(runtime, "full"), timeout=PATIENCE)
         yield dump

@@ -72,7 +72,9 @@ const struct command command_crash = {
     .help =
         "There is a row for each exception, the outermost first, with the stack that it "
         "recorded; or one row for a fault, an abort or a FailFast, with its thread's stack. "
-        "The signal is the first one, whatever handlers made of it. lies_in says what is at "
+        "The signal is the first one, whatever handlers made of it. On Windows it is the "
+        "exception's name, and code is the kind of access or the reason for failing fast. "
+        "lies_in says what is at "
         "the fault's address: null, unmapped, guard page, read-only, protected, not executable, "
         "or past the end of a file. After running out of memory, detail and requested are the "
         "collector's record of the request, and exhausted is the runtime's own word for the "
