@@ -1,8 +1,9 @@
 #include "runtimes/registry.h"
 
 #include "runtimes/dotnet/coreclr/plugin.h"
+#include "runtimes/dotnet/framework/plugin.h"
 #include "runtimes/dotnet/nativeaot/plugin.h"
 #include "runtimes/hotspot/plugin.h"
 
 const struct runtime *const builtin_runtimes[] = {&coreclr_runtime, &nativeaot_runtime,
-                                                  &hotspot_runtime, NULL};
+                                                  &hotspot_runtime, &framework_runtime, NULL};
