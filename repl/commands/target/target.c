@@ -166,6 +166,7 @@ const struct command command_layout = {
     PUBLIC(address, CELL_ADDRESS, 0)                                                               \
     PUBLIC(size, CELL_SIZE, 0)                                                                     \
     PUBLIC(module, CELL_TEXT, COLUMN_NAMES_MODULE)                                                 \
+    PUBLIC(version, CELL_TEXT, COLUMN_OPTIONAL)                                                    \
     PUBLIC(symbols, CELL_TEXT, 0)                                                                  \
     PUBLIC(path, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS)                                      \
     PUBLIC(build_id, CELL_TEXT, COLUMN_HIDDEN)                                                     \
@@ -189,8 +190,8 @@ static struct error *emit_module(struct call *call, struct module *module)
                                                        : "none";
     return emit(call, modules_row, .address = cell_address(module->start),
                 .size = cell_size(module->end - module->start), .module = cell_text(module->name),
-                .symbols = cell_text(symbols), .path = cell_text(module->path),
-                .build_id = cell_text(build_id.data),
+                .version = cell_text(module->version), .symbols = cell_text(symbols),
+                .path = cell_text(module->path), .build_id = cell_text(build_id.data),
                 .binary = cell_text(binary ? binary->path : NULL),
                 .debug_file = cell_text(debug ? debug->path : NULL),
                 .problem = cell_text(problem ? problem->message : NULL),
@@ -198,12 +199,32 @@ static struct error *emit_module(struct call *call, struct module *module)
                 .debug_tried = cell_lines(debug ? NULL : module->debug.tried));
 }
 
+static bool is_wanted(const struct call *call, const char *name)
+{
+    const char *pattern = call_word(call, 0);
+    return !pattern || glob_match(pattern, name) || module_name_matches(name, pattern);
+}
+
+static struct error *emit_unloaded(struct call *call)
+{
+    const struct target *target = call->program->target;
+    if (target->images.count == 0)
+        return error_create(ERROR_UNSUPPORTED,
+                            "only a minidump records which modules were unloaded");
+    vector_each (image, &target->images) {
+        const char *name = target_base_name(target, image->path);
+        if (image->is_unloaded && is_wanted(call, name))
+            TRY(emit(call, modules_row, .address = cell_address(image->start),
+                     .size = cell_size(image->end - image->start), .module = cell_text(name),
+                     .symbols = cell_text("none")));
+    }
+    return NULL;
+}
+
 static struct error *emit_managed_module(void *context, const struct managed_module *module)
 {
     struct call *call = context;
-    const char *pattern = call_word(call, 0);
-    if (pattern && !glob_match(pattern, module->name) &&
-        !module_name_matches(module->name, pattern))
+    if (!is_wanted(call, module->name))
         return NULL;
     struct managed_debug_file debug = {0};
     if (program_offers(call->program, code.module_debug_file))
@@ -220,10 +241,10 @@ static struct error *emit_managed_module(void *context, const struct managed_mod
 
 static struct error *run_modules(struct call *call)
 {
-    const char *pattern = call_word(call, 0);
+    if (call_option(call, "unloaded"))
+        return emit_unloaded(call);
     vector_each (module, &call->program->modules->all) {
-        if (!pattern || glob_match(pattern, module->name) ||
-            module_name_matches(module->name, pattern))
+        if (is_wanted(call, module->name))
             TRY(emit_module(call, module));
     }
     struct program *program = call->program;
@@ -237,6 +258,8 @@ const struct command command_modules = {
     .operands = "[GLOB]",
     .operand = OPERAND_WORD,
     .most_words = 1,
+    .options = {{"unloaded", NULL, "the libraries that a minidump records as unloaded, instead",
+                 OPERAND_NONE}},
     .summary = "Loaded programs, libraries and assemblies, and the files found for them",
     .help = "tried lists where a binary that is missing was looked for, and debug_tried the same "
             "for its debug file. proven is false for an assembly whose names come from a file that "
