@@ -26,6 +26,11 @@ struct error *program_require(const struct program *program, bool offered, const
                             "cannot show %s: the dump was cut off, and what is left does not show "
                             "which runtime the process had; %s",
                             what, system_of(program->target)->cut_off_remedy);
+    if (program->target->omission)
+        return error_create(ERROR_UNSUPPORTED,
+                            "cannot show %s: this small dump shows no runtime that coredig knows; "
+                            "if the process had one, %s",
+                            what, target_full_dump_remedy(program->target));
     return error_create(ERROR_UNSUPPORTED,
                         "cannot show %s: this process has no runtime that coredig "
                         "knows; `stack`, `print` and the other native commands work",

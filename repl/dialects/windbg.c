@@ -127,7 +127,7 @@ static struct error *translate_ba(struct translation *translation)
 }
 
 #define MODULE_DETAILS                                                                             \
-    "select address size module symbols path build_id binary debug_file problem tried "            \
+    "select address size module version symbols path build_id binary debug_file problem tried "    \
     "debug_tried proven"
 
 // dotnet-dump calls `modules` by the name `lm` too, so its options are here.

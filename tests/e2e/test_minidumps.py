@@ -91,7 +91,9 @@ def test_a_small_dumps_ranges_may_overlap_and_begin_anywhere(path):
     pieces = [(3, 50), (40, 120), (60, 70), (120, 150)]
     memory = [(DATA + start, text[start:end]) for start, end in reversed(pieces)]
     example(is_full=False, regions=[], memory=memory).write(path)
-    assert bytes(column("number", rows(path, f"memory {DATA + 3:#x} 147 --size 1"))) == text[3:150]
+    lines = column("value", rows(path, f"memory {DATA + 3:#x} 147 --size 1"))
+    assert bytes.fromhex(" ".join(lines)) == text[3:150]
+    assert FULL_DUMP in failure(path, "-e", "histogram")
     assert "a full dump has" in failure(path, "-e", f"memory {DATA + 150:#x} 1")
 
 
