@@ -3,6 +3,7 @@
 #include "runtimes/dotnet/coreclr/hangs/rows.h"
 #include "runtimes/dotnet/coreclr/heap/rows.h"
 #include "runtimes/dotnet/coreclr/types/types.h"
+#include "runtimes/dotnet/coreclr/vm/system.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
 #include "runtimes/dotnet/hangs/locks.h"
 #include "runtimes/dotnet/hangs/waits.h"
@@ -119,6 +120,8 @@ static struct error *find_mutex_holder(struct lock_search *search, const struct 
 {
     (void)safe_handle;
     struct coreclr *clr = search->instance;
+    if (clr->system->has_kernel_mutexes)
+        return NULL;
     struct mutex_search mutex = {.target = clr->target};
     uint64_t handle_extent;
     TRY(layout_get(&clr->layout, CLR_HANDLE_EXTENT, &handle_extent));

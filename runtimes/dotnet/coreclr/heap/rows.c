@@ -3,56 +3,75 @@
 #include "runtimes/dotnet/coreclr/vm/row_specs.h"
 
 static const struct layout_spec specs[] = {
-    [LAYOUT_PLACE(CLR_THREAD_LAST_THROWN)] =
-        PUBLISHED("Thread.LastThrownObject", {8, 464}, {9, 336}),
+    [LAYOUT_PLACE(CLR_THREAD_LAST_THROWN)] = PUBLISHED(
+        "Thread.LastThrownObject", ON_LINUX({8, 464}, {9, 336}), ON_WINDOWS({8, 480}, {9, 344})),
 
     [LAYOUT_PLACE(CLR_THREAD_IS_COOPERATIVE)] =
-        PUBLISHED("Thread.PreemptiveGCDisabled", {8, 12}, {9, 4}),
-    [LAYOUT_PLACE(CLR_THREAD_FRAMES)] = PUBLISHED("Thread.Frame", {8, 16}, {9, 8}),
-    [LAYOUT_PLACE(CLR_THREAD_EXTENT)] = NUMBER("bytes to search of Thread", {8, 2048}),
-    [LAYOUT_PLACE(CLR_FRAME_NEXT)] = PUBLISHED("Frame.Next", {8, 8}),
+        PUBLISHED("Thread.PreemptiveGCDisabled", BOTH({8, 12}, {9, 4})),
+    [LAYOUT_PLACE(CLR_THREAD_FRAMES)] = PUBLISHED("Thread.Frame", BOTH({8, 16}, {9, 8})),
+    [LAYOUT_PLACE(CLR_THREAD_EXTENT)] = NUMBER("bytes to search of Thread", BOTH({8, 2048})),
+    [LAYOUT_PLACE(CLR_FRAME_NEXT)] = PUBLISHED("Frame.Next", BOTH({8, 8})),
     // Before .NET 10, a kind is the index of a vtable in g_dacTable. It is 0 where there is none.
     [LAYOUT_PLACE(CLR_KIND_CLASS_INIT_MARK)] =
-        NUMBER("kind of DebuggerClassInitMarkFrame", {8, 123}, {9, 125}, {10, 15}),
+        NUMBER("kind of DebuggerClassInitMarkFrame", ON_LINUX({8, 123}, {9, 125}, {10, 15}),
+               ON_WINDOWS({8, 135}, {9, 137}, {10, 18})),
     [LAYOUT_PLACE(CLR_KIND_CATCH_MARK)] =
-        NUMBER("kind of DebuggerU2MCatchHandlerFrame", {8, 126}, {9, 128}, {10, 17}),
+        NUMBER("kind of DebuggerU2MCatchHandlerFrame", ON_LINUX({8, 126}, {9, 128}, {10, 17}),
+               ON_WINDOWS({8, 138}, {9, 140}, {10, 20})),
     [LAYOUT_PLACE(CLR_KIND_HELPER)] =
-        NUMBER("kind of HelperMethodFrame", {8, 129}, {9, 131}, {10, 0}),
+        NUMBER("kind of HelperMethodFrame", ON_LINUX({8, 129}, {9, 131}, {10, 0}),
+               ON_WINDOWS({8, 141}, {9, 143}, {10, 0})),
     [LAYOUT_PLACE(CLR_KIND_SOFTWARE_EXCEPTION)] =
-        NUMBER("kind of SoftwareExceptionFrame", {8, 0}, {10, 5}),
+        NUMBER("kind of SoftwareExceptionFrame", BOTH({8, 0}, {10, 5})),
     [LAYOUT_PLACE(CLR_KIND_FAULT)] =
-        NUMBER("kind of FaultingExceptionFrame", {8, 127}, {9, 129}, {10, 4}),
+        NUMBER("kind of FaultingExceptionFrame", ON_LINUX({8, 127}, {9, 129}, {10, 4}),
+               ON_WINDOWS({8, 139}, {9, 141}, {10, 4})),
     [LAYOUT_PLACE(CLR_KIND_REDIRECTED)] =
-        NUMBER("kind of RedirectedThreadFrame", {8, 142}, {9, 143}, {10, 3}),
-    [LAYOUT_PLACE(CLR_FAULT_CONTEXT)] = PUBLISHED("FaultingExceptionFrame.TargetContext", {8, 32}),
-    [LAYOUT_PLACE(CLR_REDIRECTED_CONTEXT)] = PUBLISHED("ResumableFrame.TargetContextPtr", {8, 16}),
-    [LAYOUT_PLACE(CLR_CONTEXT_REGISTERS)] = OFFSET("CONTEXT.Rax", {8, 120}),
-    [LAYOUT_PLACE(CLR_HELPER_THREAD)] = OFFSET("HelperMethodFrame.m_pThread", {8, 32}),
-    [LAYOUT_PLACE(CLR_HELPER_RETURN)] = OFFSET("HelperMethodFrame.m_MachState._pRetAddr", {8, 160}),
-    [LAYOUT_PLACE(CLR_HELPER_REGISTERS)] = OFFSET("HelperMethodFrame.m_MachState.m_Ptrs", {8, 112}),
-    [LAYOUT_PLACE(CLR_SAVED_R12)] = OFFSET("CalleeSavedRegistersPointers.pR12", {8, 0}),
-    [LAYOUT_PLACE(CLR_SAVED_R13)] = OFFSET("CalleeSavedRegistersPointers.pR13", {8, 8}),
-    [LAYOUT_PLACE(CLR_SAVED_R14)] = OFFSET("CalleeSavedRegistersPointers.pR14", {8, 16}),
-    [LAYOUT_PLACE(CLR_SAVED_R15)] = OFFSET("CalleeSavedRegistersPointers.pR15", {8, 24}),
-    [LAYOUT_PLACE(CLR_SAVED_RBX)] = OFFSET("CalleeSavedRegistersPointers.pRbx", {8, 32}),
-    [LAYOUT_PLACE(CLR_SAVED_RBP)] = OFFSET("CalleeSavedRegistersPointers.pRbp", {8, 40}),
-    [LAYOUT_PLACE(CLR_HELPER_OBJECTS)] = OFFSET("HelperMethodFrame_1OBJ.gcPtrs", {8, 232}),
-    [LAYOUT_PLACE(CLR_HELPER_OBJECT_COUNT)] =
-        OFFSET("HelperMethodFrame_PROTECTOBJ.m_numObjRefs", {8, 240}),
+        NUMBER("kind of RedirectedThreadFrame", ON_LINUX({8, 142}, {9, 143}, {10, 3}),
+               ON_WINDOWS({8, 154}, {9, 155}, {10, 3})),
+    [LAYOUT_PLACE(CLR_FAULT_CONTEXT)] =
+        PUBLISHED("FaultingExceptionFrame.TargetContext", BOTH({8, 32})),
+    [LAYOUT_PLACE(CLR_REDIRECTED_CONTEXT)] =
+        PUBLISHED("ResumableFrame.TargetContextPtr", BOTH({8, 16})),
+    [LAYOUT_PLACE(CLR_CONTEXT_REGISTERS)] = OFFSET("CONTEXT.Rax", BOTH({8, 120})),
+    [LAYOUT_PLACE(CLR_HELPER_THREAD)] = OFFSET("HelperMethodFrame.m_pThread", BOTH({8, 32})),
+    [LAYOUT_PLACE(CLR_HELPER_RETURN)] =
+        OFFSET("HelperMethodFrame.m_MachState._pRetAddr", ON_LINUX({8, 160}), ON_WINDOWS({8, 192})),
+    [LAYOUT_PLACE(CLR_HELPER_REGISTERS)] =
+        OFFSET("HelperMethodFrame.m_MachState.m_Ptrs", ON_LINUX({8, 112}), ON_WINDOWS({8, 128})),
+    [LAYOUT_PLACE(CLR_SAVED_R12)] =
+        OFFSET("CalleeSavedRegistersPointers.pR12", ON_LINUX({8, 0}), ON_WINDOWS({8, 32})),
+    [LAYOUT_PLACE(CLR_SAVED_R13)] =
+        OFFSET("CalleeSavedRegistersPointers.pR13", ON_LINUX({8, 8}), ON_WINDOWS({8, 40})),
+    [LAYOUT_PLACE(CLR_SAVED_R14)] =
+        OFFSET("CalleeSavedRegistersPointers.pR14", ON_LINUX({8, 16}), ON_WINDOWS({8, 48})),
+    [LAYOUT_PLACE(CLR_SAVED_R15)] =
+        OFFSET("CalleeSavedRegistersPointers.pR15", ON_LINUX({8, 24}), ON_WINDOWS({8, 56})),
+    [LAYOUT_PLACE(CLR_SAVED_RBX)] =
+        OFFSET("CalleeSavedRegistersPointers.pRbx", ON_LINUX({8, 32}), ON_WINDOWS({8, 16})),
+    [LAYOUT_PLACE(CLR_SAVED_RBP)] =
+        OFFSET("CalleeSavedRegistersPointers.pRbp", ON_LINUX({8, 40}), ON_WINDOWS({8, 24})),
+    [LAYOUT_PLACE(CLR_SAVED_RDI)] = OFFSET("CalleeSavedRegistersPointers.pRdi", ON_WINDOWS({8, 0})),
+    [LAYOUT_PLACE(CLR_SAVED_RSI)] = OFFSET("CalleeSavedRegistersPointers.pRsi", ON_WINDOWS({8, 8})),
+    [LAYOUT_PLACE(CLR_HELPER_OBJECTS)] =
+        OFFSET("HelperMethodFrame_1OBJ.gcPtrs", ON_LINUX({8, 232}), ON_WINDOWS({8, 216})),
+    [LAYOUT_PLACE(CLR_HELPER_OBJECT_COUNT)] = OFFSET("HelperMethodFrame_PROTECTOBJ.m_numObjRefs",
+                                                     ON_LINUX({8, 240}), ON_WINDOWS({8, 224})),
     [LAYOUT_PLACE(CLR_SOFTWARE_EXCEPTION_REGISTERS)] =
-        OFFSET("SoftwareExceptionFrame.m_ContextPointers.Rax", {10, 152}),
-    [LAYOUT_PLACE(CLR_GC_FRAME_NEXT)] = OFFSET("GCFrame.m_Next", {8, 0}),
-    [LAYOUT_PLACE(CLR_GC_FRAME_THREAD)] = OFFSET("GCFrame.m_pCurThread", {8, 8}),
-    [LAYOUT_PLACE(CLR_GC_FRAME_SLOTS)] = OFFSET("GCFrame.m_pObjRefs", {8, 16}),
-    [LAYOUT_PLACE(CLR_GC_FRAME_COUNT)] = OFFSET("GCFrame.m_numObjRefs", {8, 24}),
+        OFFSET("SoftwareExceptionFrame.m_ContextPointers.Rax", BOTH({10, 152})),
+    [LAYOUT_PLACE(CLR_GC_FRAME_NEXT)] = OFFSET("GCFrame.m_Next", BOTH({8, 0})),
+    [LAYOUT_PLACE(CLR_GC_FRAME_THREAD)] = OFFSET("GCFrame.m_pCurThread", BOTH({8, 8})),
+    [LAYOUT_PLACE(CLR_GC_FRAME_SLOTS)] = OFFSET("GCFrame.m_pObjRefs", BOTH({8, 16})),
+    [LAYOUT_PLACE(CLR_GC_FRAME_COUNT)] = OFFSET("GCFrame.m_numObjRefs", BOTH({8, 24})),
 
-    [LAYOUT_PLACE(CLR_SYNC_INDEX_DISTANCE)] = NUMBER("SyncBlockValueToObjectOffset", {8, 4}),
-    [LAYOUT_PLACE(CLR_SYNC_ENTRY_SIZE)] = PUBLISHED("SyncTableEntry.!", {8, 16}),
-    [LAYOUT_PLACE(CLR_SYNC_ENTRY_BLOCK)] = PUBLISHED("SyncTableEntry.SyncBlock", {8, 0}),
-    [LAYOUT_PLACE(CLR_SYNC_BLOCK_INTEROP)] = OFFSET("SyncBlock.m_pInteropInfo", {8, 56}),
+    [LAYOUT_PLACE(CLR_SYNC_INDEX_DISTANCE)] = NUMBER("SyncBlockValueToObjectOffset", BOTH({8, 4})),
+    [LAYOUT_PLACE(CLR_SYNC_ENTRY_SIZE)] = PUBLISHED("SyncTableEntry.!", BOTH({8, 16})),
+    [LAYOUT_PLACE(CLR_SYNC_ENTRY_BLOCK)] = PUBLISHED("SyncTableEntry.SyncBlock", BOTH({8, 0})),
+    [LAYOUT_PLACE(CLR_SYNC_BLOCK_INTEROP)] = OFFSET("SyncBlock.m_pInteropInfo", BOTH({8, 56})),
     [LAYOUT_PLACE(CLR_INTEROP_WRAPPERS)] =
-        OFFSET("InteropSyncBlockInfo.m_managedObjectComWrapperMap", {8, 160}),
-    [LAYOUT_PLACE(CLR_DISPATCH_ALIGNMENT)] = NUMBER("DispatchAlignmentThisPtr", {8, 64}),
+        OFFSET("InteropSyncBlockInfo.m_managedObjectComWrapperMap", ON_LINUX({8, 160}),
+               ON_WINDOWS({8, 88})),
+    [LAYOUT_PLACE(CLR_DISPATCH_ALIGNMENT)] = NUMBER("DispatchAlignmentThisPtr", BOTH({8, 64})),
 };
 
 const struct layout_section clr_heap_rows = {specs, ARRAY_SIZE(specs)};

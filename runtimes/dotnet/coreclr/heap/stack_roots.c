@@ -27,6 +27,7 @@ static const struct {
     {X86_64_R12, CLR_SAVED_R12, 12}, {X86_64_R13, CLR_SAVED_R13, 13},
     {X86_64_R14, CLR_SAVED_R14, 14}, {X86_64_R15, CLR_SAVED_R15, 15},
     {X86_64_RBX, CLR_SAVED_RBX, 3},  {X86_64_RBP, CLR_SAVED_RBP, 5},
+    {X86_64_RDI, CLR_SAVED_RDI, 7},  {X86_64_RSI, CLR_SAVED_RSI, 6},
 };
 
 struct thread_walk {
@@ -109,6 +110,8 @@ static struct error *correct_registers(struct thread_walk *state, const struct n
         uint64_t pointer;
         uint64_t value;
         uint64_t offset = saved_registers[i].own_number * sizeof(pointer);
+        if (!(target_callee_saved(state->clr->target) >> saved_registers[i].number & 1))
+            continue;
         if (row == CLR_HELPER_REGISTERS)
             TRY(layout_get(&state->clr->layout, saved_registers[i].helper_row, &offset));
         TRY(layout_read_word(&state->clr->layout, row, record + offset, &pointer));
@@ -262,16 +265,11 @@ static struct error *read_thread(struct thread_walk *state)
     return layout_read_word(layout, CLR_THREAD_FRAMES, state->thread, &state->next_record);
 }
 
-static struct error *read_gc_info(void *instance, uint64_t address, size_t size, void *buffer)
-{
-    return image_read(instance, address, size, buffer);
-}
-
 struct error *clr_stack_roots(void *instance, const struct thread *thread,
                               struct mapped_frame *frames, size_t count, frame_root_visitor *visit,
                               void *context)
 {
-    static const struct frame_source source = {read_gc_info, clr_find_frame_code, explain_run,
+    static const struct frame_source source = {image_read_memory, clr_find_frame_code, explain_run,
                                                NULL};
     struct coreclr *clr = instance;
     CLEANUP(thread_walk_deinit)

@@ -3,88 +3,12 @@
 #include "runtimes/dotnet/coreclr/vm/derive.h"
 #include "runtimes/dotnet/coreclr/vm/descriptor.h"
 #include "runtimes/dotnet/coreclr/vm/method_table.h"
-
-#define VERSION_MARK "@(#)Version "
-
-enum {
-    LONGEST_VERSION = 80,
-    // The third number of a file's version is the patch, and then the year of the build.
-    YEARS = 100,
-};
-
-// After the mark, the text reads like "10.0.1226.42308 @Commit: ".
-static bool parse_version(struct bytes text, unsigned long numbers[3])
-{
-    char copy[LONGEST_VERSION] = {0};
-    memcpy(copy, text.data, min_u64(text.size, sizeof(copy) - 1));
-    char *rest = copy + strlen(VERSION_MARK);
-    for (size_t i = 0; i < 3; i++) {
-        numbers[i] = strtoul(rest, &rest, 10);
-        if (*rest++ != '.')
-            return false;
-    }
-    return numbers[0] > 0 && numbers[0] < YEARS && strstr(rest, " @Commit: ");
-}
-
-static struct error *search_for_version(void *context, const struct window *window)
-{
-    struct coreclr *clr = context;
-    struct bytes bytes = window->bytes;
-    const uint8_t *mark = memmem(bytes.data, bytes.size, VERSION_MARK, strlen(VERSION_MARK));
-    unsigned long numbers[3];
-    if (!mark || !parse_version(bytes_slice(bytes, (size_t)(mark - bytes.data), SIZE_MAX), numbers))
-        return NULL;
-    clr->version = (unsigned)numbers[0];
-    clr->full_version = ALLOCATED(
-        arena_format(&clr->arena, "%lu.%lu.%lu", numbers[0], numbers[1], numbers[2] / YEARS));
-    return error_stop();
-}
-
-static struct bytes section_bytes(struct module *module, const char *name)
-{
-    struct module_section section = {0};
-    if (!error_consume(module_require_binary(module)))
-        error_destroy(module_find_section(module, name, &section));
-    return section.bytes;
-}
-
-static bool mentions(struct module *module, const char *section, const char *text)
-{
-    struct bytes bytes = section_bytes(module, section);
-    return bytes.size > 0 && memmem(bytes.data, bytes.size, text, strlen(text));
-}
-
-// The version's text is a variable that nothing changes, so the file will do where a dump lacks its
-// page.
-static struct error *find_version(struct coreclr *clr, struct module *module)
-{
-    TRY(error_ignore(module_each_data_window(module, search_for_version, clr), ERROR_STOP));
-    struct window initial = {.bytes =
-                                 clr->version ? (struct bytes){0} : section_bytes(module, ".data")};
-    return initial.bytes.size ? error_ignore(search_for_version(clr, &initial), ERROR_STOP) : NULL;
-}
+#include "runtimes/dotnet/coreclr/vm/system.h"
 
 struct error *discover_runtime(struct coreclr *clr, bool *is_dotnet)
 {
-    struct modules *modules = program_modules(clr->program);
-    *is_dotnet = !error_consume(modules_find(modules, "libcoreclr", &clr->module));
-    if (*is_dotnet)
-        return find_version(clr, clr->module);
-
-    // A single-file program has the runtime in its executable.
-    struct module *executable = modules_executable(modules);
-    if (!executable)
-        return NULL;
-    TRY(find_version(clr, executable));
-    if (!clr->version)
-        return NULL;
-    bool lacks_file = error_consume(module_require_binary(executable));
-    if (lacks_file || mentions(executable, ".dynstr", "g_dacTable"))
-        clr->module = executable;
-    *is_dotnet = clr->module || mentions(executable, ".rodata", "hostfxr");
-    if (!clr->module)
-        clr->full_version = NULL;
-    return NULL;
+    clr->system = target_system(clr->target) == SYSTEM_WINDOWS ? &clr_on_windows : &clr_on_linux;
+    return clr->system->find_runtime(clr, is_dotnet);
 }
 
 static struct error *not_started(void)
@@ -117,7 +41,6 @@ struct error *discover_layout(struct coreclr *clr, const struct layout_section *
     if (!clr->module)
         return not_started();
     if (!clr->version) {
-
         TRY(module_require_binary(clr->module));
         return error_create(ERROR_UNSUPPORTED, "%s does not say which version it is",
                             module_name(clr->module));

@@ -46,14 +46,14 @@ struct error *image_read(struct coreclr *clr, uint64_t address, size_t size, voi
     return NULL;
 }
 
-static struct error *read_memory(void *context, uint64_t address, size_t size, void *buffer)
+struct error *image_read_memory(void *context, uint64_t address, size_t size, void *buffer)
 {
     return image_read(context, address, size, buffer);
 }
 
 struct pe_memory image_memory(struct coreclr *clr)
 {
-    return (struct pe_memory){read_memory, clr};
+    return (struct pe_memory){image_read_memory, clr};
 }
 
 struct error *image_take_number(struct coreclr *clr, uint64_t *address, uint32_t *number)

@@ -27,7 +27,9 @@ struct error *image_span(struct coreclr *clr, uint64_t address, uint64_t size,
 struct error *image_read(struct coreclr *clr, uint64_t address, size_t size, void *buffer)
     MUST_CHECK;
 
-// This reads as image_read() does.
+// These two are image_read() for those who take a function.
+struct error *image_read_memory(void *context, uint64_t address, size_t size, void *buffer)
+    MUST_CHECK;
 struct pe_memory image_memory(struct coreclr *clr);
 
 // This reads one of ReadyToRun's numbers of variable length, and moves the address past it.

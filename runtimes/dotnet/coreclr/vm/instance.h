@@ -24,6 +24,7 @@ struct coreclr {
     struct dotnet_gc gc; // This must be the first member; gc/gc.h says why.
     struct program *program;
     struct target *target;
+    const struct clr_system *system;
     struct module *module; // The module is NULL while a host has yet to load the runtime.
     struct arena arena;
 

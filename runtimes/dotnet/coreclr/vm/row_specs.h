@@ -1,9 +1,12 @@
 // These are the forms of a row of CoreCLR's layout, for the rows.c of each folder. A published row
 // has the name that the runtime's contract descriptor gives it; .NET 8 has no descriptor, and some
-// dumps lack it. Defaults are by .NET version.
+// dumps lack it. Defaults are by system, and then by .NET version.
 #pragma once
 
 #include "core/plugin.h"
+
+#define ON_LINUX(...) .defaults = {__VA_ARGS__}
+#define BOTH(...) ON_LINUX(__VA_ARGS__), WINDOWS_TOO
 
 #define GLOBAL(NAME)                                                                               \
     {                                                                                              \
@@ -11,13 +14,13 @@
     }
 #define PUBLISHED(NAME, ...)                                                                       \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .published = {NAME}, .defaults = { __VA_ARGS__ }    \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .published = {NAME}, __VA_ARGS__                    \
     }
 #define OFFSET(NAME, ...)                                                                          \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .defaults = { __VA_ARGS__ }                         \
+        .name = (NAME), .kind = LAYOUT_OFFSET, __VA_ARGS__                                         \
     }
 #define NUMBER(NAME, ...)                                                                          \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_NUMBER, .defaults = { __VA_ARGS__ }                         \
+        .name = (NAME), .kind = LAYOUT_NUMBER, __VA_ARGS__                                         \
     }

@@ -2,6 +2,7 @@
 
 #include "runtimes/dotnet/coreclr/code/code.h"
 #include "runtimes/dotnet/coreclr/vm/image.h"
+#include "runtimes/dotnet/coreclr/vm/system.h"
 #include "runtimes/dotnet/coreclr/x86_64/faults.h"
 
 // Stubs and write barriers call nothing, and mostly push nothing, which the word on top must show.
@@ -22,7 +23,7 @@ struct error *clr_unwind(void *instance, const struct thread *thread,
     struct managed_code code;
     uint64_t inside = frame->address - frame->is_return_address;
     const struct module *module = modules_at(program_modules(clr->program), inside);
-    if (module == clr->module && frame->is_return_address)
+    if (module == clr->module && clr->system->moves_signal_handlers && frame->is_return_address)
         return clr_fault_unwind(clr, thread, frame, caller, stepped);
     if (clr_is_native_code(clr, inside))
         return NULL;
