@@ -1,10 +1,13 @@
 """The collector's state, against the program's own report and gdb."""
 
+import re
+
 import pytest
 
-from ..harness.programs import Process, Variant, publish
+from ..harness.programs import Process, Variant, publish, with_debug_file
 from ..harness.sources import exhaustive
 from ..harness.tools import by, column, coredig, gdb_numbers, row, rows
+from ..harness.windows import windbg, windows_path
 
 
 def check_against_report(dump):
@@ -45,12 +48,12 @@ def test_agrees_with_the_program(planted):
         planted.variant.runtime,
         planted.report["version"],
         planted.report["pid"],
-        str(planted.executable),
+        (windows_path if planted.variant.system == "windows" else str)(planted.executable),
     )
     collector = "server" if planted.report["server"] else "workstation"
     segments = " with segments" if "segments" in planted.variant.collector else ""
     assert info["collector"] == collector + segments
-    if planted.variant.form == "stripped":
+    if planted.variant.plain_form == "stripped":
         (lack,) = info["lacks"]
         assert lack.startswith("names of fields") and "debug file" in lack
     else:
@@ -80,13 +83,38 @@ def heaps_for_gdb(dump):
     return [f"{heaps}[{heap}]->dynamic_data_table" for heap in range(count)]
 
 
-@pytest.mark.needs("nativeaot")
+BUDGETS = {
+    "budget": "desired_allocation",
+    "budget_left": "new_allocation",
+    "min_budget": "sdata->min_size",
+}
+
+
+def shown_budgets(dump):
+    return [each[name] for each in rows(dump, "generations")[:5] for name in BUDGETS]
+
+
+@pytest.mark.needs("nativeaot", "windows")
+def test_budgets_agree_with_windbg(planted):
+    def numbers(*expressions):
+        symbols = with_debug_file(planted.executable).parent
+        answers = windbg(planted.core, symbols, *(f"?? (int64)({each})" for each in expressions))
+        return [int(re.search(r"int64 0n(-?\d+)", answer)[1]) for answer in answers]
+
+    tables = ["App!WKS::gc_heap::dynamic_data_table"]
+    if planted.report["server"]:
+        (count,) = numbers("App!SVR::gc_heap::n_heaps")
+        tables = [f"App!SVR::gc_heap::g_heaps[{heap}]->dynamic_data_table" for heap in range(count)]
+    sums = [
+        " + ".join(f"{table}[{generation}].{member}" for table in tables)
+        for generation in range(5)
+        for member in BUDGETS.values()
+    ]
+    assert shown_budgets(planted) == numbers(*sums)
+
+
+@pytest.mark.needs("nativeaot", "linux")
 def test_budgets_agree_with_gdb(planted):
-    members = {
-        "budget": "desired_allocation",
-        "budget_left": "new_allocation",
-        "min_budget": "sdata->min_size",
-    }
     tables = [
         table if "SVR" in table else f"((class WKS::dynamic_data *)&{table})"
         for table in heaps_for_gdb(planted)
@@ -94,10 +122,9 @@ def test_budgets_agree_with_gdb(planted):
     sums = [
         " + ".join(f"{table}[{generation}].{member}" for table in tables)
         for generation in range(5)
-        for member in members.values()
+        for member in BUDGETS.values()
     ]
-    shown = [each[name] for each in rows(planted, "generations")[:5] for name in members]
-    assert shown == gdb_numbers(planted, *sums)
+    assert shown_budgets(planted) == gdb_numbers(planted, *sums)
 
 
 @pytest.mark.any_runtime
@@ -111,7 +138,7 @@ def test_regions_add_up_to_generations(planted):
         )
 
 
-@pytest.mark.needs("dwarf")
+@pytest.mark.needs("dwarf", "linux")
 def test_layout_gives_a_source_for_what_it_uses(planted):
     layout = by("name", rows(planted, "layout"))
     assert {each["source"] for each in layout.values()} >= {

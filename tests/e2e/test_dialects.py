@@ -16,7 +16,7 @@ def gdb_settings(dump):
     return f"*(class {scope}::gc_mechanisms *)&'{scope}::gc_heap::settings'"
 
 
-@pytest.mark.needs("dwarf")
+@pytest.mark.needs("dwarf", "linux")
 def test_physical_memory(planted):
     name = f"{scope_of(planted)}::gc_heap::total_physical_mem"
     found = row(planted, f"x App!{name}")
@@ -31,7 +31,7 @@ def test_arithmetic(app):
     )
 
 
-@pytest.mark.needs("dwarf")
+@pytest.mark.needs("dwarf", "linux")
 def test_generation_table(planted):
     scope = scope_of(planted)
     table = "&'WKS::gc_heap::generation_table'"
@@ -49,7 +49,7 @@ def test_generation_table(planted):
     assert [int(deeper[f"[{i}].start_segment"]["address"], 16) for i in range(5)] == segments
 
 
-@pytest.mark.needs("dwarf")
+@pytest.mark.needs("dwarf", "linux")
 def test_settings(planted):
     (printed,) = gdb_values(planted, gdb_settings(planted))
     expected = dict(re.findall(r"(\w+) = (\{m_val = \d+\}|[\w:]+)", printed))
@@ -61,7 +61,7 @@ def test_settings(planted):
     assert (shown["reason"], shown["pause_mode"]) == ("reason_induced", "pause_interactive")
 
 
-@pytest.mark.needs("dwarf")
+@pytest.mark.needs("dwarf", "linux")
 def test_volatile(planted):
     (address,) = gdb_numbers(planted, "&" + gdb_settings(planted))
     whole, member = rows(planted, f"dx -r1 (*((App!Volatile<unsigned __int64> *){address:#x}))")
@@ -71,6 +71,7 @@ def test_volatile(planted):
     )
 
 
+@pytest.mark.needs("linux")
 def test_stack(planted):
     frames = rows(planted, "k 5")
     assert column("frame", frames) == list(range(5))
@@ -81,6 +82,7 @@ def test_dumpheap(planted):
     assert rows(planted, "dumpheap -stat") == rows(planted, "histogram")
 
 
+@pytest.mark.needs("linux")
 def test_system_info(planted):
     result = coredig(planted, "--json", "-e", "dt App!g_SystemInfo")
     assert result.rows("machine")[0]["cpu_count"] == planted.report["cpu_count"]

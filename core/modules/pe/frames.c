@@ -50,10 +50,6 @@ struct error *pe_module_find_caller(struct module *module, uint64_t address,
     struct function_table table = pe_function_table(image);
     TRY(function_table_find(&table, address, &function, &index));
     uint64_t start = module->start + function.start;
-    if (start == state->thread_start) {
-        *caller = (struct caller){0};
-        return NULL;
-    }
     if (start == state->exception_dispatcher)
         return leave_dispatcher(target, registers, caller);
 
@@ -64,5 +60,9 @@ struct error *pe_module_find_caller(struct module *module, uint64_t address,
     if (!function.end && frame.is_return_address)
         return error_create(ERROR_NOT_FOUND, "%s has no unwind rule for 0x%" PRIx64, module->name,
                             address);
-    return function_table_find_caller(&table, function, &frame, target->arch->callee_saved, caller);
+    TRY(function_table_find_caller(&table, function, &frame, target->arch->callee_saved, caller));
+    // The outermost frame has an end like any other, but no caller.
+    if (start == state->thread_start)
+        caller->registers = (struct registers){0};
+    return NULL;
 }

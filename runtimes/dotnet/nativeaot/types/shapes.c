@@ -8,8 +8,6 @@
 #include "runtimes/dotnet/nativeaot/types/unmangle.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
 
-#define TYPE_POINTER_FIELD "m_pEEType"
-
 enum {
     DEEPEST_CANONICAL_NAME = 4 // Each level multiplies the length of a name.
 };
@@ -26,6 +24,13 @@ struct managed_record {
     const struct type *native;
 };
 
+// DWARF has the first of these names, and a PDB the second.
+static bool is_type_pointer(const struct member *member)
+{
+    return member->name &&
+           (string_equal(member->name, "m_pEEType") || string_equal(member->name, "__vfptr"));
+}
+
 static struct error *load_fields(struct record *record)
 {
     const struct managed_record *source = (const struct managed_record *)record;
@@ -35,7 +40,7 @@ static struct error *load_fields(struct record *record)
     struct member *fields = ALLOCATED(arena_new(&aot->arena, struct member, native.count));
     size_t count = 0;
     vector_each (member, &native) {
-        if (member->is_static || (member->name && string_equal(member->name, TYPE_POINTER_FIELD)))
+        if (member->is_static || is_type_pointer(member))
             continue;
         struct member *field = &fields[count++];
         *field = *member;
