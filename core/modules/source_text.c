@@ -1,5 +1,7 @@
 #include "core/modules/source_text.h"
 
+#include "core/target/system.h"
+
 enum {
     LONGEST_LINE = 400,
     TAB_WIDTH = 4,
@@ -30,4 +32,10 @@ bool source_append_line(struct bytes source, unsigned line, struct text *text)
             text_append_char(text, next);
     }
     return line == 1 && source.size > 0;
+}
+
+// Windows takes either kind of slash.
+const char *source_base_name(const char *path)
+{
+    return system_windows.base_name(path);
 }

@@ -8,3 +8,6 @@ struct bytes source_find(struct modules *modules, const char *path);
 
 // The result is false if there is no such line. Lines count from 1, and tabs become spaces.
 bool source_append_line(struct bytes source, unsigned line, struct text *text);
+
+// This gives the last part of a source file's path, on whichever system that was compiled.
+const char *source_base_name(const char *path);

@@ -59,7 +59,8 @@ static struct error *consider(void *context, const struct frame *frame)
     }
     // The runtime took a fault for an exception, and kept only some of the registers.
     if (frame->is_signal_trampoline && search->saw_dispatcher && !fault->is_hardware) {
-        begin_at_signal(search, (struct signal_record){.number = fault->signal.number});
+        fault->signal.has_details = false;
+        begin_at_signal(search, fault->signal);
         fault->is_hardware = true;
         search->saw_abort = false;
         return NULL;

@@ -1,6 +1,7 @@
 #include "core/stack/frames.h"
 
 #include "core/modules/debug_data.h"
+#include "core/modules/source_text.h"
 #include "core/target/system.h"
 
 struct naming {
@@ -137,7 +138,7 @@ void text_append_frame(struct text *text, const struct frame *frame)
 {
     text_append_function(text, frame);
     if (frame->file)
-        text_format(text, " (%s:%u)", path_basename(frame->file), frame->line);
+        text_format(text, " (%s:%u)", source_base_name(frame->file), frame->line);
     else if (frame->module && !frame->is_signal_trampoline &&
              (frame->function || !frame->module_start))
         text_format(text, " (%s)", frame->module);

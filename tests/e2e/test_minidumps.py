@@ -170,6 +170,13 @@ def test_the_exceptions_context_is_its_threads(path):
     assert "STATUS_ACCESS_VIOLATION" in page.read_text()
 
 
+def test_a_stack_overflow(path):
+    """Under wine, no handler has room to report a real one."""
+    example(exception=(100, 0xC00000FD, [1, STACK + 3 * PAGE - 8], FAULTING)).write(path)
+    (crash,) = partial_rows(path, "crash")
+    assert (crash["reason"], crash["signal"]) == ("stack overflow", "STATUS_STACK_OVERFLOW")
+
+
 def test_a_dump_without_a_map_does_not_say_what_was_unmapped(path):
     exception = (100, 0xC0000005, [0, STACK], FAULTING)
     example(is_full=False, regions=[], exception=exception).write(path)

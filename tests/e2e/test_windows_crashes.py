@@ -17,7 +17,6 @@ WAYS = {
     "null": ("STATUS_ACCESS_VIOLATION", "write", "null", "store"),
     "constant": ("STATUS_ACCESS_VIOLATION", "write", "read-only", "store"),
     "divide": ("STATUS_INTEGER_DIVIDE_BY_ZERO", None, None, "divide"),
-    "overflow": ("STATUS_STACK_OVERFLOW", "write", "guard page", "descend"),
     "throw": ("CPP_EXCEPTION", None, None, "sell"),
 }
 
@@ -53,7 +52,7 @@ def check_crash(dump, way, *options):
     (crash,) = coredig(dump, "--json", "-e", "crash", *options, status=(0, 3)).rows("crash")
     name, access, lies_in, function = WAYS[way]
     assert (crash["signal"], crash["code"], crash["function"]) == (name, access, function)
-    assert crash["reason"] == ("stack overflow" if way == "overflow" else "signal")
+    assert crash["reason"] == "signal"
     assert crash["thread"] == dump.report["thread"]
     assert f"({dump.report['code']:#x})" in crash["message"]
     assert crash["lies_in"] == lies_in
@@ -61,11 +60,10 @@ def check_crash(dump, way, *options):
         assert int(crash["fault_address"], 16) == dump.report["constant"]
     if way == "throw":
         assert "of type shop::out_of_stock" in crash["message"]
-    if way != "overflow":
-        assert crash["stack"][1].startswith("work (windows_fault.cpp:")
+    assert crash["stack"][1].startswith("work (windows_fault.cpp:")
 
 
-@pytest.mark.parametrize("way", ["null", "throw", *exhaustive("constant", "divide", "overflow")])
+@pytest.mark.parametrize("way", ["null", "throw", *exhaustive("constant", "divide")])
 def test_a_crash_whether_or_not_the_dump_records_it(program, tmp_path, way):
     """createdump records none, and neither does Task Manager."""
     with Process(program, tmp_path, way) as process:

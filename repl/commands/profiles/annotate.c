@@ -51,7 +51,7 @@ static struct error *take_instruction(void *context, const struct table *table,
     AUTO_TEXT struct text source = {0};
     source_append_line(source_find(call->program->modules, file.text), (unsigned)line.bits, &text);
     if (file.text && line.bits != annotation->line)
-        text_format(&source, "%s:%" PRIu64 "  %s", path_basename(file.text), line.bits,
+        text_format(&source, "%s:%" PRIu64 "  %s", source_base_name(file.text), line.bits,
                     text_string(&text) + strspn(text_string(&text), " "));
     annotation->line = line.bits;
     struct cell percent = cell_real(percent_of_whole(samples, annotation->samples));

@@ -6,6 +6,7 @@
 #include "core/base/unicode.h"
 #include "core/heap/walk/index.h"
 #include "core/modules/debug_data.h"
+#include "core/modules/source_text.h"
 #include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
 #include "repl/language/selection.h"
@@ -149,7 +150,7 @@ static struct error *emit_instruction(struct call *call, const struct instructio
         TRY(module_source_chain(place.module, instruction->address, &chain));
     const struct source_position *position = &chain.positions[0];
     if (position->file)
-        text_format(&source, "%s:%u", path_basename(position->file), position->line);
+        text_format(&source, "%s:%u", source_base_name(position->file), position->line);
     return emit(call, disassemble_row, .address = cell_address(instruction->address),
                 .offset = cell_if(place.name, cell_unsigned(instruction->address - place.start)),
                 .code = cell_text(bytes.data), .instruction = cell_text(instruction->text),

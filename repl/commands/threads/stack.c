@@ -1,5 +1,6 @@
 // The command `stack` shows the stack of one thread, or those of all, and can merge equal ones.
 
+#include "core/modules/source_text.h"
 #include "core/threads/groups.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/threads/frame_variables.h"
@@ -28,7 +29,7 @@ static void listing_deinit(struct listing *listing)
 static void append_source(const struct frame *frame, struct text *source)
 {
     if (frame->file)
-        text_format(source, "%s:%u", path_basename(frame->file), frame->line);
+        text_format(source, "%s:%u", source_base_name(frame->file), frame->line);
     text_append(source, !frame->is_inlined ? "" : frame->file ? " (inlined)" : "(inlined)");
 }
 

@@ -12,7 +12,6 @@ struct exception_pointers {
 void *SetUnhandledExceptionFilter(int (*filter)(exception_pointers *));
 void *CreateThread(void *security, size_t stack, uint32_t (*run)(void *), void *argument,
                    uint32_t flags, uint32_t *id);
-int SetThreadStackGuarantee(uint32_t *size);
 void Sleep(uint32_t milliseconds);
 int strcmp(const char *left, const char *right);
 }
@@ -52,11 +51,6 @@ int divide(int number)
     return number / zero;
 }
 
-int descend(int depth)
-{
-    return zero ? 0 : descend(depth + 1) + 1;
-}
-
 void sell()
 {
     throw shop::out_of_stock{3};
@@ -65,16 +59,12 @@ void sell()
 uint32_t work(void *argument)
 {
     const char *way = (const char *)argument;
-    uint32_t room = 1 << 16;
-    SetThreadStackGuarantee(&room);
     if (!strcmp(way, "null"))
         store(nullptr);
     if (!strcmp(way, "constant"))
         store((int *)&constant);
     if (!strcmp(way, "divide"))
         divide(1);
-    if (!strcmp(way, "overflow"))
-        descend(0);
     sell();
     return 0;
 }
