@@ -29,7 +29,7 @@ static struct error *visit_part(struct opening *opening, struct part part)
     return opening->visit(opening->context, &part);
 }
 
-static struct error *open_record(struct opening *opening, struct value record, uint64_t offset,
+static struct error *open_record(struct opening *opening, struct value record, struct cell offset,
                                  unsigned depth)
 {
     if (depth > DEEPEST_TYPE)
@@ -44,11 +44,14 @@ static struct error *open_record(struct opening *opening, struct value record, u
         struct error *error = value_of_member(target, record, member, &value);
         TRY(member->is_static ? error_keep_fatal(error) : error);
         bool placed = value.storage == VALUE_IN_MEMORY && !member->is_static;
-        uint64_t at = offset + (placed ? value.address - record.address : member->offset);
+        // Only an object can say where its virtual bases are.
+        struct cell at =
+            cell_if(offset.kind != CELL_UNKNOWN && !member->is_static &&
+                        (placed || !member->virtual_base_slot),
+                    cell_unsigned(offset.bits +
+                                  (placed ? value.address - record.address : member->offset)));
         if (member->name)
-            TRY(visit_part(opening, (struct part){member->name,
-                                                  cell_if(!member->is_static, cell_unsigned(at)),
-                                                  value, member->is_static}));
+            TRY(visit_part(opening, (struct part){member->name, at, value, member->is_static}));
         else
             TRY(open_record(opening, value, at, depth + 1));
     }
@@ -147,7 +150,7 @@ static struct error *open_object(struct opening *opening, uint64_t address)
 
     struct value fields;
     TRY(object_fields(heap, &object, &fields));
-    TRY(open_record(opening, fields, fields.address - address, 0));
+    TRY(open_record(opening, fields, cell_unsigned(fields.address - address), 0));
     return opening->options.raw ? NULL : open_summary(opening, heap, &object);
 }
 
@@ -162,7 +165,7 @@ static struct error *open_value(struct opening *opening, struct value value)
 
     const struct type *type = value.type;
     if (type->kind == TYPE_RECORD)
-        return open_record(opening, value, 0, 0);
+        return open_record(opening, value, cell_unsigned(0), 0);
     if (type->kind == TYPE_ARRAY)
         return open_array(opening, value);
     if (!type_is_address(type) || value.storage == VALUE_UNKNOWN || !opening->program)

@@ -100,6 +100,22 @@ static bool is_member_start(char character)
     return is_name_start(character) || character == '<' || character == '"';
 }
 
+// These members have no identifier: "~Cart", "operator+=", and Microsoft's "`vftable'".
+static size_t special_member_length(const char *start)
+{
+    if (*start == '~')
+        return is_name_start(start[1]) ? 1 + identifier_length(start + 1) : 0;
+    if (*start == '`')
+        return strchr(start, '\'') ? strcspn(start, "'") + 1 : 0;
+    if (!string_starts_with(start, "operator"))
+        return 0;
+    const char *sign = start + strlen("operator");
+    size_t length = string_starts_with(sign, "()") || string_starts_with(sign, "[]")
+                        ? strlen("()")
+                        : strspn(sign, "+-*/%^&|~!=<>");
+    return length ? strlen("operator") + length : 0;
+}
+
 size_t name_length(const struct scanner *scanner, const char *start, bool in_type)
 {
     if (!is_name_start(*start))
@@ -111,6 +127,10 @@ size_t name_length(const struct scanner *scanner, const char *start, bool in_typ
         if (in_type || string_starts_with(after, "::") ||
             (after[0] == '.' && is_member_start(after[1])))
             at = after;
+        size_t special =
+            string_starts_with(at, "::") ? special_member_length(at + strlen("::")) : 0;
+        if (special)
+            return (size_t)(at - start) + strlen("::") + special;
         if (!string_starts_with(at, "::") || !is_name_start(at[strlen("::")]))
             return (size_t)(at - start);
         at += strlen("::");

@@ -39,7 +39,7 @@ static struct module *scope_module(const struct scope *scope, size_t place)
 static struct error *not_found(const struct scope *scope, const char *kind)
 {
     struct module *likely = scope_module(scope, 0);
-    if (likely && !module_debug_file(likely))
+    if (likely && (!module_debug_file(likely) || likely->debug.shortfall))
         return error_wrap(module_lacks_debug_file(likely, scope->name), "no such %s", kind);
     return error_create(ERROR_NOT_FOUND, "no %s is called %s; `symbols '*%s*'` searches for names",
                         kind, scope->name, scope->name);

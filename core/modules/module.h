@@ -32,8 +32,9 @@ struct module_file {
 struct file_search {
     bool done;
     const struct module_file *file;
-    const char *mismatch; // This file has the right name, but is from another build.
-    const char *tried;    // Each path that was tried is on a line of its own.
+    const char *mismatch;  // This file has the right name, but is from another build.
+    const char *shortfall; // This says why a file of the right name is unusable, or lacks types.
+    const char *tried;     // Each path that was tried is on a line of its own.
 };
 
 struct module {

@@ -5,6 +5,8 @@
 static struct error *not_found(const struct module *module, const struct file_search *search,
                                const char *what, const char *remedy)
 {
+    if (search->shortfall)
+        return error_create(ERROR_NOT_FOUND, "%s", search->shortfall);
     AUTO_TEXT struct text message = {0};
     text_format(&message, "%s%s", what, module->path ? module->path : module->name);
     module->owner->format->describe_build(module, search == &module->debug, &message);

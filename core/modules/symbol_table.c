@@ -109,10 +109,11 @@ static bool is_identifier_character(char character)
 }
 
 // Demangling every name is slow, but a raw name that can match holds the name's identifiers
-// verbatim. Those in templates and operators are abbreviated, as is "std", so they do not count.
+// verbatim. Those of templates, operators and vftables are abbreviated, as is "std", so they do not
+// count.
 static void find_telling_word(const char *name, struct text *word)
 {
-    const char *end = name + strcspn(name, "<( ");
+    const char *end = name + strcspn(name, "<( `");
     if (strstr(name, "operator") || string_starts_with(name, "std::") || *end == ' ')
         return;
     for (const char *start = name; start < end;) {

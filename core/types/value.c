@@ -114,6 +114,8 @@ struct error *value_of_member(struct target *target, struct value record,
     *result = value_unknown(member->type);
     if (member->is_static)
         return member->variable ? member->variable->read(member->variable, result) : NULL;
+    result->bit_offset = member->bit_offset;
+    result->bit_size = member->bit_size;
     if (record.storage != VALUE_IN_MEMORY)
         return NULL;
 
@@ -133,9 +135,8 @@ struct error *value_of_member(struct target *target, struct value record,
         target ? assembled_count_missing(target, record.address + offset, member->type->size) : 0;
     if (lacking > 0 && (type_is_scalar(member->type) || lacking == member->type->size))
         return NULL;
-    *result = value_at(member->type, record.address + offset);
-    result->bit_offset = member->bit_offset;
-    result->bit_size = member->bit_size;
+    result->storage = VALUE_IN_MEMORY;
+    result->address = record.address + offset;
     return NULL;
 }
 

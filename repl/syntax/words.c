@@ -37,6 +37,9 @@ static const char *skip_unit(const char *start)
     do {
         if (is_quote(*at)) {
             at = skip_quoted(at);
+        } else if (string_starts_with(at, "::`") && at[strcspn(at, "'\n")] == '\'') {
+            // The apostrophe of Microsoft's "Cart::`vftable'" opens no quote.
+            at += strcspn(at, "'") + 1;
         } else if (depth > 0 && starts_comment(start, at)) {
             at += strcspn(at, "\n");
         } else {

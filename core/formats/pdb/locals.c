@@ -82,7 +82,11 @@ static struct error *visit_variable(const struct listing *listing,
 {
     const struct type *type;
     TRY(pdb_convert_type(listing->frame.data, variable->symbol.type, &type));
-    struct local local = {variable->symbol.name, is_argument, value_unknown(type), NULL};
+    // clang puts the function's name before that of a static variable.
+    const char *name = variable->symbol.name;
+    size_t scope = pdb_is_data(variable->symbol.kind) ? pdb_scope_length(name) : 0;
+    struct local local = {scope ? name + scope + strlen("::") : name, is_argument,
+                          value_unknown(type), NULL};
     AUTO_ERROR struct error *error =
         read_value(&listing->frame, variable, is_argument, &local.value);
     if (error_is_fatal(error))

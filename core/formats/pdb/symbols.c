@@ -14,19 +14,24 @@ enum strength {
 struct collector {
     struct pdb_file *file;
     VECTOR(struct raw_symbol) symbols;
+    struct map thread_data; // Its keys are addresses.
     struct text scratch;
 };
 
 static void collector_deinit(struct collector *collector)
 {
     vector_deinit(&collector->symbols);
+    map_deinit(&collector->thread_data);
     text_deinit(&collector->scratch);
 }
 
 static struct error *add_symbol(void *context, const struct pdb_symbol *symbol)
 {
     struct collector *collector = context;
-    if (!symbol->address || pdb_is_thread_data(symbol->kind))
+    // A thread-local variable's public symbol names only what each thread's copy begins as.
+    if (pdb_is_thread_data(symbol->kind))
+        return map_put(&collector->thread_data, symbol->address, collector);
+    if (!symbol->address)
         return NULL;
     bool is_global = symbol->kind == S_GPROC32 || symbol->kind == S_GDATA32;
     struct raw_symbol raw = {
@@ -144,6 +149,8 @@ struct error *pdb_each_symbol(struct pdb_file *file, uint64_t image_start,
     for (size_t place = 0; place < collector.symbols.count;) {
         struct raw_symbol symbol =
             join_records(collector.symbols.items, collector.symbols.count, &place);
+        if (map_get(&collector.thread_data, symbol.address))
+            continue;
         const struct pdb_contribution *contribution = NULL;
         if (symbol.size == 0)
             TRY(pdb_contribution_at(file, symbol.address, &contribution));

@@ -122,10 +122,14 @@ static struct error *try_pdb(struct module *module, const char *path, struct map
 {
     struct pe_module *state = pe_module_of(module);
     struct pdb_file *pdb = NULL;
-    TRY(error_keep_fatal(
-        pdb_file_create(file->bytes, ALLOCATED(arena_string(&module->owner->arena, path)), &pdb)));
-    if (!pdb)
-        return note_mismatch(module, path, &module->debug);
+    struct arena *arena = &module->owner->arena;
+    AUTO_ERROR struct error *error = pdb_file_create(file->bytes, path, &pdb);
+    if (error_is_fatal(error))
+        return TAKE(error);
+    if (error) {
+        module->debug.shortfall = ALLOCATED(arena_string(arena, error->message));
+        return NULL;
+    }
     struct pdb_identity identity = pdb_file_identity(pdb);
     if (identity.age != state->code_view.age ||
         memcmp(identity.guid, state->code_view.guid, PE_GUID_SIZE) != 0) {
@@ -135,10 +139,11 @@ static struct error *try_pdb(struct module *module, const char *path, struct map
     state->pdb = pdb;
     state->pdb_bytes = *file;
     *file = (struct mapped_file){0};
-    return keep_file(
-        module,
-        (struct module_file){path, state->pdb_bytes.bytes, pdb_file_lack(pdb) ? NULL : "pdb", pdb},
-        &module->debug);
+    const char *lack = pdb_file_lack(pdb);
+    module->debug.shortfall = lack ? ALLOCATED(arena_format(arena, "%s %s", path, lack)) : NULL;
+    return keep_file(module,
+                     (struct module_file){path, state->pdb_bytes.bytes, lack ? NULL : "pdb", pdb},
+                     &module->debug);
 }
 
 static struct error *read_code_view(void *context, const struct pe_debug_entry *entry)
@@ -197,6 +202,8 @@ struct error *pe_module_accept_executable(struct module *module, const char *pat
     outcome->done = true;
     if (outcome->file)
         return NULL;
+    if (outcome->shortfall)
+        return error_create(ERROR_REFUSED, "%s", outcome->shortfall);
     AUTO_TEXT struct text wanted = {0};
     pe_module_describe_build(module, false, &wanted);
     return error_create(ERROR_REFUSED, "%s is not the build that was dumped; give the right %s%s",
