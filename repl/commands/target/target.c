@@ -230,24 +230,36 @@ static struct error *emit_managed_module(void *context, const struct managed_mod
     if (program_offers(call->program, code.module_debug_file))
         TRY(call->program->runtime.code.module_debug_file(call->program->instance, module, &debug));
     const struct error *problem = module->problem ? module->problem : debug.problem;
-    return emit(call, modules_row, .address = cell_if(module->start, cell_address(module->start)),
-                .size = cell_if(module->size, cell_size(module->size)),
-                .module = cell_text(module->name),
-                .symbols = cell_text(module->problem ? "none" : "metadata"),
-                .path = cell_text(module->path), .debug_file = cell_text(debug.path),
-                .problem = cell_text(problem ? problem->message : NULL),
-                .proven = cell_if(!module->problem, cell_bool(!module->is_unproven)));
+    const struct module *image = modules_at(call->program->modules, module->start);
+    return emit(
+        call, modules_row, .address = cell_if(module->start, cell_address(module->start)),
+        .size = cell_if(module->size, cell_size(module->size)), .module = cell_text(module->name),
+        .version = cell_text(image && image->start == module->start ? image->version : NULL),
+        .symbols = cell_text(module->problem ? "none" : "metadata"),
+        .path = cell_text(module->path), .debug_file = cell_text(debug.path),
+        .problem = cell_text(problem ? problem->message : NULL),
+        .proven = cell_if(!module->problem, cell_bool(!module->is_unproven)));
+}
+
+static struct error *note_start(void *context, const struct managed_module *module)
+{
+    return module->start ? map_put(context, module->start, context) : NULL;
 }
 
 static struct error *run_modules(struct call *call)
 {
     if (call_option(call, "unloaded"))
         return emit_unloaded(call);
-    vector_each (module, &call->program->modules->all) {
-        if (is_wanted(call, module->name))
+    struct program *program = call->program;
+    AUTO_MAP struct map managed = {0};
+    // On Windows, the system lists the runtime's assemblies too.
+    if (program->target->images.count > 0 && program_offers(program, code.modules))
+        TRY(error_keep_fatal(
+            program->runtime.code.modules(program->instance, note_start, &managed)));
+    vector_each (module, &program->modules->all) {
+        if (is_wanted(call, module->name) && !map_get(&managed, module->start))
             TRY(emit_module(call, module));
     }
-    struct program *program = call->program;
     return program_offers(program, code.modules)
                ? program->runtime.code.modules(program->instance, emit_managed_module, call)
                : NULL;

@@ -1,12 +1,10 @@
-// The runtime writes no record of a crash. It calls abort, or waits for createdump, on the thread
-// that failed, which still has the exception.
+// The runtime writes no record of a crash. It calls abort, leaves the exception to Windows, or
+// waits for createdump, on the thread that failed, which still has the exception.
 
 #include "runtimes/dotnet/coreclr/hangs/crash.h"
 
-#include <signal.h>
-
 #include "runtimes/dotnet/coreclr/hangs/rows.h"
-#include "runtimes/dotnet/coreclr/heap/rows.h"
+#include "runtimes/dotnet/coreclr/vm/system.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
 #include "runtimes/dotnet/library/exceptions.h"
 
@@ -97,6 +95,7 @@ struct ending {
     bool has_signal_frame;
     bool calls_fail_fast;
     struct address_range frame; // This frame has FailFast's arguments.
+    uint64_t overloads_end; // The frames of its overloads, which call each other, end here.
 };
 
 static struct error *follow_ending(void *context, const struct physical_frame *frame)
@@ -108,13 +107,13 @@ static struct error *follow_ending(void *context, const struct physical_frame *f
     TRY(program_place(clr->program, frame->address - frame->is_return_address, &place));
     bool is_fail_fast = place.name && string_equal(place.name, "System.Environment.FailFast");
     if (ending->calls_fail_fast || (place.is_managed && !is_fail_fast)) {
-        ending->frame.end = top;
-        return error_stop();
+        ending->frame.end = ending->frame.end ? ending->frame.end : top;
+        ending->overloads_end = top;
+        return is_fail_fast ? NULL : error_stop();
     }
     ending->frame.start = top;
     ending->calls_fail_fast = is_fail_fast;
-    bool is_c_library = place.module && (module_name_matches(module_name(place.module), "libc") ||
-                                         string_starts_with(module_name(place.module), "ld-musl"));
+    bool is_c_library = frame_is_in_c_library(&(struct frame){.module = place.module_name});
     ending->has_runtime_frame |= place.module == clr->module;
     ending->has_signal_frame |= frame->is_signal_trampoline;
     ending->has_foreign_frame = !is_fail_fast && !is_c_library && place.module != clr->module;
@@ -156,6 +155,9 @@ static struct error *visit_fatal_error(struct chain *chain, const struct ending 
         (clr_is_before_9(chain->clr) && string_equal(type, "System.ExecutionEngineException"));
     if (may_be_fail_fast)
         TRY(error_keep_fatal(find_message(chain, ending->frame, &string)));
+    struct address_range overloads = {ending->frame.end, ending->overloads_end};
+    if (may_be_fail_fast && !string.type)
+        TRY(error_keep_fatal(find_message(chain, overloads, &string)));
 
     AUTO_TEXT struct text message = {0};
     TRY(error_keep_fatal(dotnet_append_message(chain->heap, &string, &message)));
@@ -198,27 +200,33 @@ static struct error *visit_cause(struct chain *chain, const struct ending *endin
     return visit_fatal_error(chain, ending, exception);
 }
 
+static struct error *visit_ending(struct coreclr *clr, const struct thread *failed,
+                                  fatal_error_visitor *visit, void *context)
+{
+    uint64_t thread;
+    struct ending ending = {.clr = clr};
+    struct partial ignored = {0};
+    TRY(clr_thread_find(clr, failed->own_id, &thread));
+    TRY(error_ignore(stack_unwind(clr->program, failed, follow_ending, &ending, &ignored),
+                     ERROR_STOP));
+    struct chain chain = {
+        .clr = clr,
+        .links = {.gc = &clr->gc, .common.thread = failed->id, .visit = visit, .context = context}};
+    bool is_runtime_own = (ending.has_runtime_frame || !clr->system->moves_signal_handlers) &&
+                          !ending.has_foreign_frame;
+    return thread && is_runtime_own ? visit_cause(&chain, &ending, thread) : NULL;
+}
+
 struct error *clr_crash_each_error(void *instance, bool thorough, fatal_error_visitor *visit,
                                    void *context)
 {
     (void)thorough;
     struct coreclr *clr = instance;
-    const struct thread *first = target_threads(clr->target)->items;
-    if (target_threads(clr->target)->count == 0 || first->signal.number != SIGABRT)
-        return NULL;
-    // For a signal from `kill`, the sender's id is in the place of an address.
-    if (first->signal.has_details && first->signal.code == SI_USER && first->signal.fault_address)
-        return NULL;
-
-    uint64_t thread;
-    struct ending ending = {.clr = clr};
-    struct partial ignored = {0};
-    TRY(clr_thread_find(clr, first->own_id, &thread));
-    TRY(error_ignore(stack_unwind(clr->program, first, follow_ending, &ending, &ignored),
-                     ERROR_STOP));
-    struct chain chain = {
-        .clr = clr,
-        .links = {.gc = &clr->gc, .common.thread = first->id, .visit = visit, .context = context}};
-    bool is_runtime_own = ending.has_runtime_frame && !ending.has_foreign_frame;
-    return thread && is_runtime_own ? visit_cause(&chain, &ending, thread) : NULL;
+    vector_each (thread, target_threads(clr->target)) {
+        bool may_be_ending = false;
+        TRY(clr->system->may_be_ending(clr, thread, &may_be_ending));
+        if (may_be_ending)
+            return visit_ending(clr, thread, visit, context);
+    }
+    return NULL;
 }

@@ -3,9 +3,6 @@
 #include "runtimes/dotnet/coreclr/vm/row_specs.h"
 
 static const struct layout_spec specs[] = {
-    [LAYOUT_PLACE(CLR_THREAD_LAST_THROWN)] = PUBLISHED(
-        "Thread.LastThrownObject", ON_LINUX({8, 464}, {9, 336}), ON_WINDOWS({8, 480}, {9, 344})),
-
     [LAYOUT_PLACE(CLR_THREAD_IS_COOPERATIVE)] =
         PUBLISHED("Thread.PreemptiveGCDisabled", BOTH({8, 12}, {9, 4})),
     [LAYOUT_PLACE(CLR_THREAD_FRAMES)] = PUBLISHED("Thread.Frame", BOTH({8, 16}, {9, 8})),

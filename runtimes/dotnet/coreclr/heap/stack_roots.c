@@ -85,15 +85,10 @@ static struct error *find_kinds(struct thread_walk *state)
     state->knows_kinds = true;
     if (clr->version >= 10)
         return NULL;
-    vector_each (thread, &clr->threads.records) {
-        uint64_t id;
-        TRY(layout_read(&clr->layout, CLR_THREAD_MANAGED_ID, thread->address, sizeof(uint32_t),
-                        &id));
-        if (id == FINALIZER_ID) {
-            TRY(read_outermost_record(clr, thread->address, &first_word));
-            break;
-        }
-    }
+    uint64_t finalizer;
+    TRY(clr_read_global(clr, CLR_FINALIZER, &finalizer));
+    if (finalizer)
+        TRY(read_outermost_record(clr, finalizer, &first_word));
     for (state->kind_shift = -LARGEST_SHIFT; first_word && state->kind_shift <= LARGEST_SHIFT;
          state->kind_shift++) {
         if (has_kind(state, first_word, CLR_KIND_CATCH_MARK, 0))

@@ -133,6 +133,7 @@ struct error *clr_derive_row(void *context, size_t row)
         return derive_processor_count(clr);
     case CLR_CODE_MAP:
     case CLR_THREAD_STORE:
+    case CLR_FINALIZER:
     case CLR_DOMAIN:
     case CLR_STRING_TYPE:
     case CLR_FREE_TYPE:

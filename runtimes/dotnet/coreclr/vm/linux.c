@@ -1,6 +1,8 @@
 // On Linux the runtime is libcoreclr.so or the executable, and its version is a text among its
 // variables.
 
+#include <signal.h>
+
 #include "runtimes/dotnet/coreclr/vm/system.h"
 
 #define VERSION_MARK "@(#)Version "
@@ -70,7 +72,17 @@ static struct error *find_runtime(struct coreclr *clr, bool *is_dotnet)
     return NULL;
 }
 
+// For a signal from `kill`, the sender's id is in the place of an address.
+static struct error *may_be_ending(struct coreclr *clr, const struct thread *thread, bool *may_be)
+{
+    const struct signal_record *signal = &thread->signal;
+    *may_be = thread == target_threads(clr->target)->items && signal->number == SIGABRT &&
+              !(signal->has_details && signal->code == SI_USER && signal->fault_address);
+    return NULL;
+}
+
 const struct clr_system clr_on_linux = {
+    .may_be_ending = may_be_ending,
     .find_runtime = find_runtime,
     .moves_signal_handlers = true,
 };

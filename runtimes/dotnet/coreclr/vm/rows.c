@@ -17,6 +17,9 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_THREAD_STORE)] = GLOBAL("ThreadStore"),
     [LAYOUT_PLACE(CLR_THREAD_STORE_INDEX)] =
         NUMBER("g_dacTable[ThreadStore]", BOTH({8, 16}, {10, 15})),
+    [LAYOUT_PLACE(CLR_FINALIZER)] = GLOBAL("FinalizerThread"),
+    [LAYOUT_PLACE(CLR_FINALIZER_INDEX)] =
+        NUMBER("g_dacTable[FinalizerThread]", BOTH({8, 17}, {10, 16})),
     [LAYOUT_PLACE(CLR_DOMAIN)] = GLOBAL("AppDomain"),
     [LAYOUT_PLACE(CLR_DOMAIN_INDEX)] = NUMBER("g_dacTable[AppDomain]", BOTH({8, 21}, {10, 20})),
     [LAYOUT_PLACE(CLR_STRING_TYPE)] = GLOBAL("StringMethodTable"),
@@ -46,14 +49,16 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_THREAD_LOCALS)] = PUBLISHED("Thread.RuntimeThreadLocals", BOTH({9, 32})),
     [LAYOUT_PLACE(CLR_LOCALS_CONTEXT)] =
         PUBLISHED("EEAllocContext.GCAllocationContext", BOTH({9, 0}, {10, 8})),
+    [LAYOUT_PLACE(CLR_THREAD_LAST_THROWN)] = PUBLISHED(
+        "Thread.LastThrownObject", ON_LINUX({8, 464}, {9, 336}), ON_WINDOWS({8, 480}, {9, 344})),
     [LAYOUT_PLACE(CLR_THREAD_EXCEPTIONS)] = PUBLISHED(
         "Thread.ExceptionTracker", ON_LINUX({8, 480}, {9, 352}), ON_WINDOWS({8, 496}, {9, 360})),
     [LAYOUT_PLACE(CLR_EXCEPTION_PREVIOUS)] =
-        PUBLISHED("ExceptionInfo.PreviousNestedInfo", BOTH({8, 8}, {9, 0})),
+        PUBLISHED("ExceptionInfo.PreviousNestedInfo", ON_LINUX({8, 8}, {9, 0}), ON_WINDOWS({8, 24}, {9, 0})),
     [LAYOUT_PLACE(CLR_EXCEPTION_HANDLE)] =
-        PUBLISHED("ExceptionInfo.ThrownObject", BOTH({8, 64}, {9, 8})),
+        PUBLISHED("ExceptionInfo.ThrownObject", ON_LINUX({8, 64}, {9, 8}), ON_WINDOWS({8, 72}, {9, 8})),
     [LAYOUT_PLACE(CLR_EXCEPTION_RECORD)] =
-        OFFSET("ExceptionInfo.m_ptrs.ExceptionRecord", BOTH({8, 40}, {9, 16})),
+        OFFSET("ExceptionInfo.m_ptrs.ExceptionRecord", ON_LINUX({8, 40}, {9, 16}), ON_WINDOWS({8, 56}, {9, 16})),
     [LAYOUT_PLACE(CLR_THREAD_HIJACKED_SLOT)] = OFFSET(
         "Thread.m_ppvHJRetAddrPtr", ON_LINUX({8, 280}, {9, 152}), ON_WINDOWS({8, 296}, {9, 160})),
     [LAYOUT_PLACE(CLR_THREAD_HIJACKED_RETURN)] = OFFSET(

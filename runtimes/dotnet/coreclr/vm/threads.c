@@ -119,7 +119,8 @@ static struct error *read_object(struct coreclr *clr, uint64_t address,
     uint64_t word;
     TRY(layout_read(&clr->layout, CLR_THREAD_MANAGED_ID, address, sizeof(uint32_t), &word));
     thread->managed_id = cell_unsigned(word);
-    thread->role = word == FINALIZER_ID ? "finalizer" : NULL;
+    if (!error_consume(clr_read_global(clr, CLR_FINALIZER, &word)) && word == address)
+        thread->role = "finalizer";
     TRY(layout_read_word(&clr->layout, CLR_THREAD_OBJECT, address, &word));
     TRY(target_read_word(clr->target, word, &thread->object));
     if (!thread->object)

@@ -11,10 +11,6 @@ struct error *clr_thread_find(struct coreclr *clr, uint64_t id, uint64_t *addres
 
 struct error *clr_threads_add_contexts(struct coreclr *clr, struct heap_map *map) MUST_CHECK;
 
-enum {
-    FINALIZER_ID = 2 // The finalizer's thread has this managed id.
-};
-
 // This is an exception that a thread is throwing.
 struct clr_dispatch {
     uint64_t record; // From .NET 9 on, the record is on the stack.

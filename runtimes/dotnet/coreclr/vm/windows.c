@@ -1,6 +1,7 @@
 // On Windows the runtime is coreclr.dll, whose version is that of its file, or the executable.
 
 #include "runtimes/dotnet/coreclr/vm/system.h"
+#include "runtimes/dotnet/coreclr/vm/threads.h"
 
 #define SIGNATURE "DotNetRuntimeInfo"
 
@@ -13,7 +14,8 @@ struct runtime_info {
 };
 
 enum {
-    FORMAT_WITH_VERSION = 2
+    FORMAT_WITH_VERSION = 2,
+    DEEPEST_WAIT = 6, // The system has at most this many frames in a wait.
 };
 
 static struct error *read_exported_version(struct coreclr *clr, uint64_t address)
@@ -49,7 +51,61 @@ static struct error *find_runtime(struct coreclr *clr, bool *is_dotnet)
         read_exported_version(clr, data.range.start + (uint64_t)(info - data.bytes.data)));
 }
 
+static struct error *starts_process(struct coreclr *clr, uint64_t address, bool *starts)
+{
+    struct function_extent function;
+    AUTO_VECTOR instructions code = {0};
+    TRY(module_function_at(clr->module, address, &function));
+    TRY(module_disassemble(clr->module, function.start, &code));
+    vector_each (instruction, &code) {
+        uint64_t callee;
+        struct place place;
+        if (!instruction->is_call || instruction->access_size == 0 ||
+            error_consume(target_read_word(clr->target, instruction->target, &callee)))
+            continue;
+        TRY(program_place(clr->program, callee, &place));
+        *starts |= place.name && string_starts_with(place.name, "CreateProcessW");
+    }
+    return NULL;
+}
+
+struct waiting {
+    struct coreclr *clr;
+    unsigned depth;
+    bool awaits_process;
+};
+
+static struct error *find_waiter(void *context, const struct physical_frame *frame)
+{
+    struct waiting *waiting = context;
+    if (!module_contains(waiting->clr->module, frame->address))
+        return ++waiting->depth < DEEPEST_WAIT ? NULL : error_stop();
+    TRY(starts_process(waiting->clr, frame->address, &waiting->awaits_process));
+    return error_stop();
+}
+
+// createdump records no exception. The runtime starts no other process, and waits for that one on
+// the thread that failed.
+static struct error *may_be_ending(struct coreclr *clr, const struct thread *thread, bool *may_be)
+{
+    struct waiting waiting = {.clr = clr};
+    struct partial ignored = {0};
+    uint64_t record = 0;
+    uint64_t exception = 0;
+    *may_be = thread->signal.number != 0;
+    if (target_threads(clr->target)->items[0].signal.number)
+        return NULL;
+    TRY(error_keep_fatal(clr_thread_find(clr, thread->own_id, &record)));
+    if (record)
+        TRY(layout_read_word(&clr->layout, CLR_THREAD_LAST_THROWN, record, &exception));
+    if (exception)
+        TRY(error_keep_fatal(stack_unwind(clr->program, thread, find_waiter, &waiting, &ignored)));
+    *may_be = waiting.awaits_process;
+    return NULL;
+}
+
 const struct clr_system clr_on_windows = {
+    .may_be_ending = may_be_ending,
     .find_runtime = find_runtime,
     .has_kernel_mutexes = true,
 };
