@@ -28,6 +28,8 @@ struct exception_information {
 typedef int writer(void *process, uint32_t id, void *file, uint32_t flags,
                    const struct exception_information *exception, void *streams, void *callback);
 
+typedef int process_control(void *process);
+
 void *OpenProcess(uint32_t access, int is_inherited, uint32_t id);
 void *CreateFileA(const char *path, uint32_t access, uint32_t sharing, void *security,
                   uint32_t disposition, uint32_t attributes, void *template);
@@ -61,7 +63,14 @@ void start(void)
     writer *write = (writer *)GetProcAddress(LoadLibraryA("dbgcore.dll"), "MiniDumpWriteDump");
     void *file = CreateFileA(arguments[1], GENERIC_ALL, 0, NULL, CREATE_ALWAYS, 0, NULL);
     void *process = OpenProcess(PROCESS_ALL_ACCESS, 0, id);
-    if (write && write(process, id, file, flags, arguments[4] ? &exception : NULL, NULL, NULL))
+    // Under wine, a thread may run on after the writer has taken its registers, and change its
+    // stack.
+    void *ntdll = LoadLibraryA("ntdll.dll");
+    ((process_control *)GetProcAddress(ntdll, "NtSuspendProcess"))(process);
+    int is_written =
+        write && write(process, id, file, flags, arguments[4] ? &exception : NULL, NULL, NULL);
+    ((process_control *)GetProcAddress(ntdll, "NtResumeProcess"))(process);
+    if (is_written)
         exit(0);
     char message[64];
     sprintf(message, "the dump failed with error 0x%x\n", GetLastError());
