@@ -20,6 +20,7 @@
 #include "core/api/pe.h"
 #include "core/api/setup.h"
 #include "core/api/x86_64.h"
+#include "core/base/clock.h"
 #include "core/base/unicode.h"
 
 // This rises whenever a plugin must be rebuilt. New hooks do not raise it: they go at the end of

@@ -22,6 +22,11 @@ enum {
 struct source_chain {
     struct source_position positions[MOST_INLINED];
     size_t count;
+
+    // Unless it is NULL, the compiler recorded nothing for this instruction, and the chain is that
+    // of a later one. A profile takes it and shows this static sentence; a thread's stack does not
+    // take it.
+    const char *approximation;
 };
 
 struct function_name {
@@ -31,6 +36,10 @@ struct function_name {
     uint64_t start;
     bool is_library;    // The code comes with the runtime, and is not the program's own.
     bool is_dispatcher; // The code is the runtime's own, which looks for an exception's handler.
+
+    // The runtime generated the code for its own use. It is not managed, but has a name and a
+    // start.
+    bool is_stub;
 };
 
 typedef struct error *address_visitor(void *context, uint64_t address);
@@ -54,7 +63,8 @@ struct physical_frame {
     uint64_t parked_callees;
 
     // A parked frame is a virtual thread's, and lies in the heap. Core takes parked frames that
-    // have the same `address` and `place` to be the same.
+    // have the same `address` and `place` to be the same. Any other has the `place` of struct
+    // caller.
     bool is_parked;
     uint64_t place;
 };
@@ -70,9 +80,14 @@ struct caller {
     uint64_t signal_context; // The kernel then saved the registers here. It is 0 if unknown.
 
     // The frame that was left mounted a virtual thread, so it is its carrier's innermost. Unless
-    // `parked_callees` is 0, it is that thread's object, whose outer frames are still in the heap.
+    // `parked_callees` is 0, it is what `parked_frames` takes for that thread, whose outer frames
+    // are still in the heap.
     bool has_mounted;
     uint64_t parked_callees;
+
+    // A profile keeps the names of frames by their addresses. Where those are used again for other
+    // code, or are an interpreter's, this number must differ whenever the frame's functions do.
+    uint64_t place;
 };
 
 struct frame {
@@ -93,6 +108,7 @@ struct frame {
     bool is_interpreted; // The address is the interpreter's, and tells nothing of the function.
     size_t inlined;      // This is the frame's index in its physical frame's source chain.
     const struct physical_frame *physical; // It lasts only as long as the visit.
+    const char *approximation;             // It is as in struct source_chain.
 };
 
 typedef struct error *frame_visitor(void *context, const struct frame *frame);

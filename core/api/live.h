@@ -2,7 +2,7 @@
 // finished collections, and its running totals. Core's state machine puts these together.
 #pragma once
 
-#include "core/api/target.h"
+#include "core/api/code.h"
 #include "core/base/cell.h"
 
 enum probe_kind {
@@ -119,6 +119,31 @@ struct allocation {
     const char *type; // This is the type of the object that led to the hit, or NULL if unknown.
 };
 
+// This is a virtual thread that has no carrier, as it was at one moment.
+struct parked_sample {
+    double weight; // It stands for so many threads.
+    uint64_t id;
+    const char *name; // It is NULL if the thread has none, or names were not asked for.
+
+    // The innermost frame is first. There are none if the thread moved or resumed as it was read.
+    const struct physical_frame *frames;
+    size_t frame_count;
+
+    const char *lock; // It waits for a lock of this kind, which no frame shows. It may be NULL.
+    bool can_run;     // It waits only for a carrier.
+};
+
+struct parked_survey {
+    uint64_t wanted; // About so many threads are to be read.
+    uint64_t round;  // Successive rounds should spread evenly over the threads.
+    bool wants_names;
+    struct error *(*visit)(void *context, const struct parked_sample *sample);
+    void *context;
+
+    // The plugin sets this static text if there are threads that it cannot list, to say why.
+    const char *omission;
+};
+
 // Core may call these hooks while the process runs, or with only one thread stopped, so what they
 // read may change under them. They must be quick, since a stopped thread waits for them.
 struct live_facet {
@@ -162,4 +187,9 @@ struct live_facet {
     // This names, for a profile, a function of the runtime's own that has no symbol, where a
     // `lock_rule` needs it. The result is a static string, or NULL.
     const char *(*name_unnamed)(void *instance, uint64_t address);
+
+    // This visits a fair sample of the virtual threads that have no carrier, on the profile's
+    // thread. It fails if their lists changed too much as they were read, and the round then does
+    // not count.
+    struct error *(*sample_parked)(void *instance, struct parked_survey *survey);
 };

@@ -64,6 +64,11 @@ struct threads_facet {
                                    void *context);
 
     const struct role_rule *role_rules;
+
+    // This stands in for `parked_frames` in a sampled stack, right after `unwind` has given the
+    // frame `parked_callees`. It fails if the frames may have changed since the sample.
+    struct error *(*sampled_parked_frames)(void *instance, uint64_t object,
+                                           physical_frame_visitor *visit, void *context);
 };
 
 // This appends `thread 4711 "importer"`, for the id that people are shown.

@@ -30,3 +30,11 @@ static inline void sleep_ns(uint64_t span)
     struct timespec time = timespec_from_ns(span);
     nanosleep(&time, NULL);
 }
+
+// This is the processor time that the calling thread has used.
+static inline uint64_t thread_cpu_ns(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return timespec_to_ns(used);
+}

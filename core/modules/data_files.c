@@ -16,6 +16,8 @@ static struct error *search_data_file(const struct modules *modules, const char 
                                       struct mapped_file *file)
 {
     CLEANUP(candidates_deinit) struct candidates candidates = {0};
+    if (path[0] != '/' && strchr(path, '/'))
+        TRY(add_moved(&candidates, modules, path));
     TRY(add_moved(&candidates, modules, target_base_name(modules->target, path)));
     vector_each (candidate, &candidates.paths) {
         if (!error_consume(mapped_file_init(file, *candidate)))

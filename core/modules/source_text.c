@@ -16,6 +16,19 @@ struct bytes source_find(struct modules *modules, const char *path)
     return source;
 }
 
+struct bytes source_find_for(struct modules *modules, const char *path, const char *function)
+{
+    AUTO_TEXT struct text packaged = {0};
+    if (!path || !function || strchr(path, '/'))
+        return source_find(modules, path);
+    // The last two parts of the name are the class and the method.
+    for (const char *part = function, *dot; (dot = strchr(part, '.')) && strchr(dot + 1, '.');
+         part = dot + 1)
+        text_format(&packaged, "%.*s/", (int)(dot - part), part);
+    text_append(&packaged, path);
+    return source_find(modules, text_string(&packaged));
+}
+
 bool source_append_line(struct bytes source, unsigned line, struct text *text)
 {
     for (; line > 1 && source.size > 0; line--) {

@@ -66,6 +66,9 @@ struct error *program_place(struct program *program, uint64_t address, struct pl
     const struct symbol *known = symbol.module ? &symbol : NULL;
     TRY(error_keep_fatal(
         program->runtime.code.name_function(program->instance, address, known, &function)));
+    if (function.is_stub)
+        *place =
+            (struct place){.name = function.name, .start = function.start, .is_function = true};
     if (function.is_managed) {
         place->name = function.name;
         place->start = function.start;

@@ -9,15 +9,18 @@ struct naming {
     frame_visitor *visit;
     void *context;
     struct partial *partial; // It is NULL where parked frames are not to be read.
+    bool is_sample;
 };
 
-static struct error *ask_runtime(struct program *program, const struct physical_frame *physical,
+static struct error *ask_runtime(const struct naming *naming, const struct physical_frame *physical,
                                  struct place *place, struct source_chain *chain)
 {
+    struct program *program = naming->program;
     struct source_chain found = {0};
     struct error *error = program->runtime.code.frame_sources(program->instance, physical, &found);
-    if (!error && found.count > 0) {
+    if (!error && found.count > 0 && (naming->is_sample || !found.approximation)) {
         *chain = found;
+        place->name = place->is_managed ? place->name : NULL; // An interpreter's name gives way.
         place->is_managed = true;
         place->is_library = false; // Each of the methods says that for itself.
     }
@@ -37,7 +40,7 @@ static struct error *name_frame(void *context, const struct physical_frame *phys
         TRY(module_source_chain(place.module, inside, &chain));
 
     if (module_leaves_to_runtime(place.module) && program_offers(program, code.frame_sources))
-        TRY(ask_runtime(program, physical, &place, &chain));
+        TRY(ask_runtime(naming, physical, &place, &chain));
 
     for (size_t i = 0; i < chain.count; i++) {
         const struct source_position *position = &chain.positions[i];
@@ -58,6 +61,7 @@ static struct error *name_frame(void *context, const struct physical_frame *phys
             .is_interpreted = place.is_managed && !place.name && position->method,
             .inlined = i,
             .physical = physical,
+            .approximation = chain.approximation,
             .is_signal_trampoline = physical->is_signal_trampoline,
         };
         // In C, DWARF has the source's name where the symbol may be a clone's: "work.part.0".
@@ -97,28 +101,47 @@ struct error *stack_each_frame(struct program *program, const struct thread *thr
     const struct target *target = program->target;
     bool is_listed = target->threads.count > 0 && thread >= target->threads.items &&
                      thread <= vector_last(&target->threads);
-    struct naming naming = {program, visit, context, is_listed ? partial : NULL};
+    struct naming naming = {program, visit, context, is_listed ? partial : NULL, false};
     return stack_unwind(program, thread, name_with_callees, &naming, partial);
 }
 
 struct error *sampled_each_frame(struct program *program, const struct physical_frame *physical,
-                                 frame_visitor *visit, void *context, struct partial *partial)
+                                 frame_visitor *visit, void *context)
 {
+    struct naming naming = {program, visit, context, NULL, true};
     if (physical->parked_callees)
-        partial_add(partial, 0, 0, "a virtual thread's outer frames are in the heap");
-    return name_frame(&(struct naming){program, visit, context, partial}, physical);
+        TRY(program_call(program, "virtual threads", threads.sampled_parked_frames,
+                         physical->parked_callees, name_frame, &naming));
+    return name_frame(&naming, physical);
+}
+
+struct error *instruction_source_chain(struct program *program,
+                                       const struct instruction *instruction,
+                                       struct source_chain *chain)
+{
+    struct place place;
+    TRY(program_place(program, instruction->address, &place));
+    if (place.module && !(place.is_managed && module_leaves_to_runtime(place.module)))
+        return module_source_chain(place.module, instruction->address, chain);
+    // A runtime describes an instruction as it does a call: by the address that follows it.
+    struct physical_frame after = {.address = instruction->address + instruction->size,
+                                   .is_return_address = true};
+    return place.is_managed && program_offers(program, code.frame_sources)
+               ? ask_runtime(&(struct naming){.program = program, .is_sample = true}, &after,
+                             &place, chain)
+               : NULL;
 }
 
 struct error *parked_each_frame(struct program *program, uint64_t object, frame_visitor *visit,
                                 void *context, struct partial *partial)
 {
-    return name_parked_frames(&(struct naming){program, visit, context, partial}, object);
+    return name_parked_frames(&(struct naming){program, visit, context, partial, false}, object);
 }
 
 struct error *address_each_frame(struct program *program, uint64_t address, bool is_return_address,
                                  frame_visitor *visit, void *context)
 {
-    struct naming naming = {program, visit, context, NULL};
+    struct naming naming = {program, visit, context, NULL, false};
     struct physical_frame physical = {.address = address, .is_return_address = is_return_address};
     return name_frame(&naming, &physical);
 }

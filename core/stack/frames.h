@@ -3,16 +3,22 @@
 #pragma once
 
 #include "core/api/code.h"
+#include "core/api/machine_code.h"
 #include "core/program/program.h"
 
 // This is like stack_each_frame(), for a virtual thread that is not mounted.
 struct error *parked_each_frame(struct program *program, uint64_t object, frame_visitor *visit,
                                 void *context, struct partial *partial) MUST_CHECK;
 
-// This visits the named frames of one physical frame of a sampled stack.
+// This visits the named frames of one physical frame of a sampled stack, after any of a virtual
+// thread's that it stands for. It fails if those cannot be known.
 struct error *sampled_each_frame(struct program *program, const struct physical_frame *physical,
-                                 frame_visitor *visit, void *context, struct partial *partial)
-    MUST_CHECK;
+                                 frame_visitor *visit, void *context) MUST_CHECK;
+
+// The chain must be empty, and stays so if nothing is known. It may be an approximation.
+struct error *instruction_source_chain(struct program *program,
+                                       const struct instruction *instruction,
+                                       struct source_chain *chain) MUST_CHECK;
 
 // This visits the named frames of one address, such as one that an exception records.
 struct error *address_each_frame(struct program *program, uint64_t address, bool is_return_address,

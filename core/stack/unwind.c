@@ -138,6 +138,7 @@ struct error *stack_unwind(struct program *program, const struct thread *thread,
         frame.frame_address = error ? 0 : caller.frame_address;
         frame.has_mounted = !error && caller.has_mounted;
         frame.parked_callees = error ? 0 : caller.parked_callees;
+        frame.place = error ? 0 : caller.place;
         TRY(visit(context, &frame));
         if (error) {
             partial_add(partial, frame.address, 0, "the stack of thread %" PRIu64 " ends early: %s",

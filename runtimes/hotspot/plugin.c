@@ -2,6 +2,7 @@
 
 #include "runtimes/hotspot/code/bodies.h"
 #include "runtimes/hotspot/code/lambdas.h"
+#include "runtimes/hotspot/code/points.h"
 #include "runtimes/hotspot/code/rows.h"
 #include "runtimes/hotspot/exceptions/crash.h"
 #include "runtimes/hotspot/exceptions/rows.h"
@@ -36,6 +37,8 @@
 #include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/stack_maps/thread_roots.h"
 #include "runtimes/hotspot/virtual/description.h"
+#include "runtimes/hotspot/virtual/parked.h"
+#include "runtimes/hotspot/virtual/resumed.h"
 #include "runtimes/hotspot/virtual/rows.h"
 #include "runtimes/hotspot/virtual/threads.h"
 #include "runtimes/hotspot/vm/classes.h"
@@ -43,7 +46,9 @@
 #include "runtimes/hotspot/vm/flags.h"
 #include "runtimes/hotspot/vm/threads.h"
 #include "runtimes/hotspot/vm/vm_structs.h"
+#include "runtimes/hotspot/x86_64/emulator.h"
 #include "runtimes/hotspot/x86_64/frames.h"
+#include "runtimes/hotspot/x86_64/names.h"
 #include "runtimes/hotspot/x86_64/rows.h"
 
 static struct error *detect(struct program *program, void **instance)
@@ -66,6 +71,7 @@ static void invalidate(void *instance)
     struct hotspot *jvm = instance;
     classes_forget(jvm);
     stack_maps_forget(jvm);
+    code_points_trim(jvm);
     thread_table_clear(&jvm->threads);
 }
 
@@ -73,6 +79,11 @@ static void close_instance(void *instance)
 {
     struct hotspot *jvm = instance;
     invalidate(jvm);
+    map_deinit(&jvm->methods);
+    map_deinit(&jvm->running_fields);
+    code_points_destroy(jvm->code_points);
+    emulator_destroy(jvm->emulator);
+    resumptions_destroy(jvm->resumptions);
     free(jvm->watching);
     published_deinit(&jvm->counters);
     map_deinit(&jvm->causes);
@@ -216,6 +227,7 @@ static const struct threads_facet threads_facet = {
     .virtual_threads = java_virtual_threads,
     .parked_frames = java_parked_frames,
     .role_rules = java_role_rules,
+    .sampled_parked_frames = java_sampled_parked_frames,
 };
 
 static const struct hangs_facet hangs_facet = {
@@ -239,6 +251,7 @@ static const struct live_facet live_facet = {
     .read_probe = watching_read_probe,
     .allocation_probes = java_allocation_probes,
     .read_allocation = java_read_allocation,
+    .sample_parked = java_sample_parked,
 };
 
 const struct runtime hotspot_runtime = {

@@ -5,6 +5,10 @@
 #include "core/formats/dwarf/location.h"
 #include "core/formats/dwarf/reader.h"
 
+enum {
+    POPPED_BYTES = 64 // An epilogue pops no more than this.
+};
+
 struct call_frames {
     const struct loaded_image *image;
     Dwarf_CFI *eh_frame; // It is NULL if there is none.
@@ -67,7 +71,15 @@ static struct error *restore(const struct location_context *context, Dwarf_Frame
     }
     struct location location;
     TRY(location_evaluate(context, &program, &location));
-    if (!location.is_value)
+    // GCC leaves a register's rule as it is once an epilogue has popped it. A sample has nothing
+    // from below the stack pointer, but the register then has its old value again.
+    const struct arch *arch = context->target->arch;
+    bool was_popped = !location.is_value && registers_have(context->registers, number) &&
+                      (arch->callee_saved >> number & 1) && target_is_live(context->target) &&
+                      context->registers->values[arch->sp] - location.number - 1 < POPPED_BYTES;
+    if (was_popped)
+        location.number = context->registers->values[number];
+    else if (!location.is_value)
         TRY(target_read_word(context->target, location.number, &location.number));
     registers_set(restored, number, location.number);
     return NULL;

@@ -103,7 +103,10 @@ static struct error *add_frame(void *context, const struct frame *frame)
         name = program->runtime.live.name_unnamed(program->instance, frame->address);
     if (!name)
         text_format(&unnamed, "[%s]", frame->module ? frame->module : "generated code");
-    collector->is_reusable &= !frame->is_interpreted && (frame->function || frame->module_start);
+    collector->is_reusable &= (!frame->is_interpreted || frame->physical->place) &&
+                              (frame->function || frame->module_start);
+    if (frame->approximation)
+        collector->namer->approximation = frame->approximation;
     uint32_t index;
     TRY(stack_namer_intern(collector->namer, name ? name : text_string(&unnamed), kind, &index));
     return vector_push(&collector->namer->found,
@@ -131,7 +134,8 @@ static struct error *add_physical_frame(void *context, const struct physical_fra
     if (!registers_have(&physical->registers, program->target->arch->frame_pointer))
         collector->last = *physical;
 
-    uint64_t key = physical->address * 2 + physical->is_return_address;
+    uint64_t key =
+        physical->address * 2 + physical->is_return_address + hash_number(physical->place);
     struct known_code *known =
         modules_at(program->modules, physical->address) ? &namer->in_modules : &namer->generated;
     collector->is_reusable = !physical->parked_callees && !physical->has_mounted;
@@ -142,7 +146,7 @@ static struct error *add_physical_frame(void *context, const struct physical_fra
     if (same)
         return NULL;
     size_t first = namer->found.count;
-    TRY(sampled_each_frame(program, physical, add_frame, collector, &collector->ending));
+    TRY(sampled_each_frame(program, physical, add_frame, collector));
     return collector->is_reusable && namer->found.count > first
                ? remember(known, key, namer->found.items + first, namer->found.count - first)
                : NULL;

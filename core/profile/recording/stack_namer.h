@@ -12,8 +12,9 @@ struct known_code {
 };
 
 struct stack_namer {
-    struct profile names; // Only its frames are used.
-    bool keeps_base;      // The runtime's frames at the base of a stack are not folded.
+    struct profile names;      // Only its frames are used.
+    bool keeps_base;           // The runtime's frames at the base of a stack are not folded.
+    const char *approximation; // It is that of any frame that has had one, or NULL.
 
     struct known_code in_modules;
     struct known_code generated;

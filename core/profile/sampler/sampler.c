@@ -125,6 +125,8 @@ static struct error *read_source(struct sampler *sampler, const struct job *job)
         partial_add(&summary->partial, 0, 0, "sampling has stopped: %s", sampler->failure->message);
     if (recorder->request.thread_glob)
         TRY(check_threads_matched(recorder, job->sampling));
+    if (recorder->namer.approximation && job->sampling->hot_spots.count > 0)
+        sampling_remark(job->sampling, "%s", recorder->namer.approximation);
     return source->conclude(sampler->state, recorder, job->wants_stacks, job->sampling);
 }
 

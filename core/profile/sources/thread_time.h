@@ -4,6 +4,7 @@
 
 #include "core/profile/sources/cpu_clock.h"
 #include "core/profile/sources/lock_waits.h"
+#include "core/profile/sources/parked.h"
 #include "core/profile/sources/sleep_classes.h"
 
 enum thread_state {
@@ -35,6 +36,7 @@ struct waits {
     struct cpu_clock clock;
     struct sleep_classes classes;
     struct lock_judge judge;
+    struct parked_sampler parked;
     struct call_stack stack;
     struct window buffer;
 

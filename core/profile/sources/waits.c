@@ -48,19 +48,12 @@ static struct error *open_events(void *state, struct recorder *recorder,
     return NULL;
 }
 
-static uint64_t own_cpu_ns(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return timespec_to_ns(used);
-}
-
 static struct error *start(void *state, struct recorder *recorder)
 {
     struct waits *waits = state;
     cpu_clock_start(&waits->clock, recorder);
-    waits->settled_ns = waits->expected_ns = monotonic_ns();
-    waits->worked_ns = own_cpu_ns();
+    waits->settled_ns = waits->expected_ns = waits->parked.counted_ns = monotonic_ns();
+    waits->worked_ns = thread_cpu_ns();
     vector_each (thread, &recorder->threads.all)
         timeline_of(*thread)->since_ns = timeline_of(*thread)->recorded_ns = waits->expected_ns;
     return NULL;
@@ -135,7 +128,7 @@ static struct error *read_sleepers(struct waits *waits, size_t most)
 static struct error *step(void *state, struct recorder *recorder)
 {
     struct waits *waits = state;
-    uint64_t worked_ns = own_cpu_ns() - waits->worked_ns;
+    uint64_t worked_ns = thread_cpu_ns() - waits->worked_ns;
     uint64_t least_ns = waits->has_switched ? SHORTEST_ROUND_NS : IDLE_ROUND_NS;
     waits->worked_ns += worked_ns;
     waits->has_switched = false;
@@ -143,6 +136,11 @@ static struct error *step(void *state, struct recorder *recorder)
                            min_u64(max_u64(worked_ns * REST_RATIO, least_ns), LONGEST_ROUND_NS)));
     TRY(waits_drain(waits, false));
     TRY(read_sleepers(waits, READ_IN_A_ROUND));
+    // The virtual threads have a budget of their own.
+    waits->worked_ns -= waits->parked.worked_ns;
+    TRY(parked_sampler_step(&waits->parked, recorder, waits->wants_locks ? &waits->judge : NULL,
+                            false));
+    waits->worked_ns += waits->parked.worked_ns;
     return waits->expected_ns - waits->settled_ns >= NS_PER_SECOND / 4 ? waits_settle(waits, false)
                                                                        : NULL;
 }
@@ -153,6 +151,8 @@ static struct error *flush(void *state, struct recorder *recorder)
     struct waits *waits = state;
     TRY(waits_drain(waits, false));
     TRY(read_sleepers(waits, SIZE_MAX));
+    TRY(parked_sampler_step(&waits->parked, waits->recorder,
+                            waits->wants_locks ? &waits->judge : NULL, true));
     TRY(waits_drain(waits, true));
     return waits_settle(waits, true);
 }
@@ -170,6 +170,7 @@ static struct error *conclude(void *state, struct recorder *recorder, bool wants
         tally->hidden = 0;
     }
     sampling_remark(sampling, "The times are microseconds, summed over the threads.");
+    parked_sampler_conclude(&waits->parked, sampling);
     return sampling_account(
         sampling,
         (struct accounting){
@@ -191,6 +192,7 @@ static void close_source(void *state, struct recorder *recorder)
         call_stack_deinit(&timeline_of(*thread)->stack);
     sleep_classes_deinit(&waits->classes);
     lock_judge_deinit(&waits->judge);
+    parked_sampler_deinit(&waits->parked);
     call_stack_deinit(&waits->stack);
     window_deinit(&waits->buffer);
 }

@@ -7,6 +7,7 @@
 #include "core/heap/walk/index.h"
 #include "core/modules/debug_data.h"
 #include "core/modules/source_text.h"
+#include "core/stack/frames.h"
 #include "core/stack/thread_label.h"
 #include "repl/commands/commands.h"
 #include "repl/language/selection.h"
@@ -146,11 +147,11 @@ static struct error *emit_instruction(struct call *call, const struct instructio
     struct place place;
     struct source_chain chain = {0};
     TRY(program_place(call->program, instruction->address, &place));
-    if (place.module)
-        TRY(module_source_chain(place.module, instruction->address, &chain));
+    TRY(instruction_source_chain(call->program, instruction, &chain));
     const struct source_position *position = &chain.positions[0];
     if (position->file)
-        text_format(&source, "%s:%u", source_base_name(position->file), position->line);
+        text_format(&source, "%s%s:%u", chain.approximation ? "near " : "",
+                    source_base_name(position->file), position->line);
     return emit(call, disassemble_row, .address = cell_address(instruction->address),
                 .offset = cell_if(place.name, cell_unsigned(instruction->address - place.start)),
                 .code = cell_text(bytes.data), .instruction = cell_text(instruction->text),
@@ -175,12 +176,14 @@ static struct error *find_function_end(struct program *program, uint64_t start, 
         *end = start + function.size;
         return NULL;
     }
-    for (uint64_t size = 0; size < LONGEST_METHOD; size++) {
+    for (uint64_t low = 0, high = LONGEST_METHOD; low < high;) {
         struct place place;
-        TRY(program_place(program, start + size, &place));
-        if (!place.is_managed || place.start != start)
-            break;
-        *end = start + size + 1;
+        uint64_t middle = low + (high - low) / 2;
+        TRY(program_place(program, start + middle, &place));
+        if (place.is_managed && place.start == start)
+            *end = start + (low = middle + 1);
+        else
+            high = middle;
     }
     return NULL;
 }

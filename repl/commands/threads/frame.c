@@ -72,7 +72,7 @@ static struct error *run_frame(struct call *call)
     const char *thread_name;
     TRY(program_thread_name(call->program, thread->id, &thread_name));
     const struct frame *frame = &selected->frame;
-    struct bytes source = source_find(call->program->modules, frame->file);
+    struct bytes source = source_find_for(call->program->modules, frame->file, frame->function);
     AUTO_TEXT struct text text = {0};
     AUTO_TEXT struct text listing = {0};
     bool has_text = source_append_line(source, frame->line, &text);

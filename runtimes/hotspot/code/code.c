@@ -2,7 +2,6 @@
 
 #include "runtimes/hotspot/code/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
-#include "runtimes/hotspot/vm/methods.h"
 
 enum {
     MOST_HEAPS = 16,
@@ -66,6 +65,8 @@ static struct error *describe_blob(struct hotspot *jvm, struct code_blob *blob)
     blob->frame_size = (int32_t)word > 0 ? word * sizeof(uint64_t) : 0;
     TRY(layout_read(layout, JVM_BLOB_FRAME_COMPLETE, blob->address, sizeof(int16_t), &word));
     blob->frame_complete = (int16_t)word > 0 ? blob->start + word : blob->start;
+    TRY(layout_read(layout, JVM_BLOB_DATA_OFFSET, blob->address, sizeof(int32_t), &word));
+    blob->end = blob->address + word;
     blob->kind = string_equal(text_string(&name), "Interpreter") ? CODE_INTERPRETER : CODE_STUB;
     if (string_equal(text_string(&name), "vtable chunks") ||
         string_equal(text_string(&name), "InlineCacheBuffer"))
@@ -76,19 +77,26 @@ static struct error *describe_blob(struct hotspot *jvm, struct code_blob *blob)
     return layout_read_word(layout, JVM_COMPILED_METHOD, blob->address, &blob->method);
 }
 
-struct error *code_blob_at(struct hotspot *jvm, uint64_t address, struct code_blob *blob)
+struct error *code_locate(struct hotspot *jvm, uint64_t address, uint64_t *blob)
 {
     uint64_t heaps;
     uint64_t count;
-    *blob = (struct code_blob){0};
+    *blob = 0;
     TRY(layout_read_word(&jvm->layout, JVM_CODE_HEAPS, 0, &heaps));
     TRY(layout_read(&jvm->layout, JVM_ARRAY_LENGTH, heaps, sizeof(int32_t), &count));
     TRY(layout_read_word(&jvm->layout, JVM_ARRAY_DATA, heaps, &heaps));
-    for (uint64_t i = 0; !blob->address && i < min_u64(count, MOST_HEAPS); i++) {
+    for (uint64_t i = 0; !*blob && i < min_u64(count, MOST_HEAPS); i++) {
         uint64_t heap;
         TRY(target_read_word(jvm->target, heaps + i * sizeof(heap), &heap));
-        TRY(find_in_heap(jvm, heap, address, &blob->address));
+        TRY(find_in_heap(jvm, heap, address, blob));
     }
+    return NULL;
+}
+
+struct error *code_blob_at(struct hotspot *jvm, uint64_t address, struct code_blob *blob)
+{
+    *blob = (struct code_blob){0};
+    TRY(code_locate(jvm, address, &blob->address));
     return blob->address ? describe_blob(jvm, blob) : NULL;
 }
 
@@ -123,28 +131,40 @@ static struct error *find_debug_data(struct hotspot *jvm, uint64_t blob, struct 
     return NULL;
 }
 
-// The scope stays 0 if no place is at the offset.
+// This finds the first place that is not before the offset. Both results stay 0 if there is none.
 static struct error *find_scope(struct hotspot *jvm, struct address_range places, uint64_t offset,
-                                uint64_t *scope)
+                                uint64_t *scope, bool *is_exact)
 {
     uint64_t size;
+    uint64_t nearest = 0;
     TRY(layout_get(&jvm->layout, JVM_PLACE_SIZE, &size));
     for (uint64_t low = 0,
                   high = min_u64((places.end - places.start) / max_u64(size, 1), MOST_PLACES);
-         low < high;) {
+         low < high && !*is_exact;) {
         uint64_t middle = low + (high - low) / 2;
         uint64_t found;
         TRY(layout_read(&jvm->layout, JVM_PLACE_OFFSET, places.start + middle * size,
                         sizeof(int32_t), &found));
-        if (found == offset)
-            return layout_read(&jvm->layout, JVM_PLACE_SCOPE, places.start + middle * size,
-                               sizeof(int32_t), scope);
-        if ((int32_t)found < (int64_t)offset)
+        *is_exact = found == offset;
+        if ((int32_t)found < (int64_t)offset) {
             low = middle + 1;
-        else
+        } else {
             high = middle;
+            nearest = places.start + middle * size;
+        }
     }
-    return NULL;
+    return nearest ? layout_read(&jvm->layout, JVM_PLACE_SCOPE, nearest, sizeof(int32_t), scope)
+                   : NULL;
+}
+
+struct error *code_has_place(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
+                             bool *has_place)
+{
+    struct debug_data data;
+    uint64_t scope;
+    *has_place = false;
+    TRY(find_debug_data(jvm, blob->address, &data));
+    return find_scope(jvm, data.places, address - blob->start, &scope, has_place);
 }
 
 struct error *code_is_deoptimised(struct hotspot *jvm, const struct code_blob *blob,
@@ -165,13 +185,14 @@ struct error *code_original_address(struct hotspot *jvm, const struct code_blob 
     return target_read_word(jvm->target, stack_pointer + offset, address);
 }
 
-struct error *code_scopes_at(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
-                             struct code_scopes *scopes)
+struct error *code_scopes_near(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
+                               struct code_scopes *scopes)
 {
     struct debug_data data;
     uint64_t next = 0;
+    scopes->is_exact = false;
     TRY(find_debug_data(jvm, blob->address, &data));
-    TRY(find_scope(jvm, data.places, address - blob->start, &next));
+    TRY(find_scope(jvm, data.places, address - blob->start, &next, &scopes->is_exact));
     for (scopes->count = 0; next && scopes->count < MOST_INLINED; scopes->count++) {
         uint8_t bytes[LONGEST_SCOPE];
         size_t size = target_read_some(jvm->target, data.scopes + next, sizeof(bytes), bytes);
@@ -192,18 +213,10 @@ struct error *code_scopes_at(struct hotspot *jvm, const struct code_blob *blob, 
     return NULL;
 }
 
-struct error *code_sources(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
-                           uint64_t stack_pointer, struct source_chain *chain)
+struct error *code_scopes_at(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
+                             struct code_scopes *scopes)
 {
-    struct code_scopes scopes;
-    bool is_deoptimised;
-    TRY(code_is_deoptimised(jvm, blob, address, &is_deoptimised));
-    if (is_deoptimised)
-        TRY(code_original_address(jvm, blob, stack_pointer, &address));
-    TRY(code_scopes_at(jvm, blob, address, &scopes));
-    for (; chain->count < scopes.count; chain->count++) {
-        const struct code_scope *scope = &scopes.items[chain->count];
-        TRY(method_source(jvm, scope->method, scope->position, &chain->positions[chain->count]));
-    }
+    TRY(code_scopes_near(jvm, blob, address, scopes));
+    scopes->count = scopes->is_exact ? scopes->count : 0;
     return NULL;
 }

@@ -1,5 +1,5 @@
 // This file reads the code cache: the interpreter, compiled methods and stubs. Nothing here is
-// cached, since code comes and goes while a process runs.
+// cached, since code comes and goes while a process runs; points.h does that.
 #pragma once
 
 #include "runtimes/hotspot/vm/instance.h"
@@ -21,6 +21,7 @@ struct code_blob {
     char name[LONGEST_BLOB_NAME + 1];
     uint64_t address;
     uint64_t start; // Its instructions start here.
+    uint64_t end;
 
     // The size includes the return address. It is 0 if the code keeps a frame pointer instead.
     uint64_t frame_size;
@@ -28,6 +29,9 @@ struct code_blob {
     uint64_t frame_complete; // From this address on, the frame has its whole size.
     uint64_t method;         // It is the Method, if the code is compiled.
 };
+
+// This gives the address of the blob that has the code, or 0.
+struct error *code_locate(struct hotspot *jvm, uint64_t address, uint64_t *blob) MUST_CHECK;
 
 struct error *code_blob_at(struct hotspot *jvm, uint64_t address, struct code_blob *blob)
     MUST_CHECK;
@@ -51,12 +55,18 @@ struct code_scope {
 struct code_scopes {
     struct code_scope items[MOST_INLINED]; // The innermost is first.
     size_t count;
+    bool is_exact; // They were recorded for the very address that was asked about.
 };
 
+// A place is an address for which the compiler recorded scopes. It describes the instructions that
+// lead up to it. Each call that can stop for a safepoint returns to one.
+struct error *code_has_place(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
+                             bool *has_place) MUST_CHECK;
+
+// The count is 0 unless the address is a place.
 struct error *code_scopes_at(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
                              struct code_scopes *scopes) MUST_CHECK;
 
-// This gives the methods that compiled code is in at a return address, the innermost first. The
-// count stays 0 if the compiler recorded nothing there.
-struct error *code_sources(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
-                           uint64_t stack_pointer, struct source_chain *chain) MUST_CHECK;
+// This gives the scopes of the first place that is not before the address.
+struct error *code_scopes_near(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
+                               struct code_scopes *scopes) MUST_CHECK;

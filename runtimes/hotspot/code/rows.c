@@ -21,8 +21,12 @@ static const struct layout_spec specs[] = {
         ROW(LAYOUT_OFFSET, "CodeBlob::_frame_complete_offset"),
     [LAYOUT_PLACE(JVM_BLOB_CODE)] = ROW(LAYOUT_OFFSET, "CodeBlob::_code_begin"),
     [LAYOUT_PLACE(JVM_BLOB_CODE_OFFSET)] = ROW(LAYOUT_OFFSET, "CodeBlob::_code_offset"),
+    [LAYOUT_PLACE(JVM_BLOB_DATA_OFFSET)] = ROW(LAYOUT_OFFSET, "CodeBlob::_data_offset"),
     [LAYOUT_PLACE(JVM_BLOB_MUTABLE_DATA)] = ROW(LAYOUT_OFFSET, "CodeBlob::_mutable_data"),
     [LAYOUT_PLACE(JVM_BLOB_RELOCATION_SIZE)] = ROW(LAYOUT_OFFSET, "CodeBlob::_relocation_size"),
+    [LAYOUT_PLACE(JVM_COMPILED_ID)] = ROW(LAYOUT_OFFSET, "nmethod::_compile_id"),
+    [LAYOUT_PLACE(JVM_COMPILED_STUBS)] = ROW(LAYOUT_OFFSET, "nmethod::_stub_offset"),
+    [LAYOUT_PLACE(JVM_COMPILED_HANDLERS)] = ROW(LAYOUT_OFFSET, "nmethod::_exception_offset"),
     [LAYOUT_PLACE(JVM_COMPILED_METHOD)] =
         ROW(LAYOUT_OFFSET, "nmethod::_method", "CompiledMethod::_method"),
     [LAYOUT_PLACE(JVM_COMPILED_METADATA)] = ROW(LAYOUT_OFFSET, "nmethod::_metadata_offset"),
@@ -39,6 +43,12 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_PLACE_SIZE)] = ROW(LAYOUT_SIZE, "sizeof PcDesc"),
     [LAYOUT_PLACE(JVM_PLACE_OFFSET)] = ROW(LAYOUT_OFFSET, "PcDesc::_pc_offset"),
     [LAYOUT_PLACE(JVM_PLACE_SCOPE)] = ROW(LAYOUT_OFFSET, "PcDesc::_scope_decode_offset"),
+
+    [LAYOUT_PLACE(JVM_STUB_LIST)] = SYMBOL("StubCodeDesc::_list"),
+    [LAYOUT_PLACE(JVM_STUB_NEXT)] = TABLE("StubCodeDesc::_next", {17, 0}),
+    [LAYOUT_PLACE(JVM_STUB_NAME)] = TABLE("StubCodeDesc::_name", {17, 0x10}),
+    [LAYOUT_PLACE(JVM_STUB_START)] = TABLE("StubCodeDesc::_begin", {17, 0x18}),
+    [LAYOUT_PLACE(JVM_STUB_END)] = TABLE("StubCodeDesc::_end", {17, 0x20}),
 
     [LAYOUT_PLACE(JVM_METHOD_CODE)] = ROW(LAYOUT_OFFSET, "Method::_code"),
     [LAYOUT_PLACE(JVM_COMPILED_ENTRY)] = ROW(LAYOUT_OFFSET, "nmethod::_verified_entry_point"),

@@ -158,7 +158,7 @@ static struct error *visit_parked_stack(struct java_search *search,
     uint64_t capacity;
     uint64_t count;
     bool is_compressed;
-    TRY(virtual_thread_top_chunk(jvm, search->heap, thread->object, &window, &chunk));
+    TRY(virtual_thread_top_chunk(jvm, thread->object, &window, &chunk));
     if (!chunk.address)
         return NULL;
     TRY(layout_read(&jvm->layout, JVM_CHUNK_LOCKS_OFFSET, 0, sizeof(int32_t), &count));

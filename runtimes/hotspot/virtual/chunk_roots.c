@@ -84,7 +84,7 @@ static struct error *search_frames(struct chunk_search *search)
 // A chunk that is dead may have frames whose code is gone, and one that is being filled has none.
 static struct error *search_chunk(struct chunk_search *search, const struct heap_object *object)
 {
-    TRY(chunk_read(search->jvm, search->heap, object, &search->window, &search->chunk));
+    TRY(chunk_read(search->jvm, object, &search->window, &search->chunk));
     if (!search->has_maps)
         return search_words(search);
     struct error *error = search_frames(search);

@@ -3,6 +3,10 @@
 #include <inttypes.h>
 
 #include "runtimes/hotspot/virtual/rows.h"
+#include "runtimes/hotspot/virtual/running.h"
+
+#define NO_CHUNK "a virtual thread's stack is no StackChunk"
+#define LARGEST_CHUNK (64 * MIB)
 
 enum {
     HAS_BITMAP = 0x10 // A collection sets this flag when it compresses the references in place.
@@ -11,6 +15,8 @@ enum {
 // These are the offsets of a chunk's fields, of which all but `parent` count words. The first JVMs
 // with chunks have the size of the arguments in place of the bottom.
 struct chunk_fields {
+    uint64_t class;
+    uint64_t header_size;
     uint64_t top;
     uint64_t size;
     uint64_t bottom;
@@ -87,34 +93,31 @@ struct error *chunk_each_frame(const struct frame_reader *reader, const struct c
     return NULL;
 }
 
-static struct error *find_field(struct heap *heap, const struct heap_object *chunk,
-                                const char *name, uint64_t *offset)
+static struct error *find_fields(struct hotspot *jvm, uint64_t chunk)
 {
-    struct value field;
-    TRY(object_field(heap, chunk, name, &field));
-    *offset = field.address - chunk->address;
+    if (jvm->chunk_fields)
+        return NULL;
+    struct chunk_fields found = {0};
+    struct java_class *class;
+    TRY(running_class(jvm, chunk, &class));
+    if (!string_equal(class->name, "jdk.internal.vm.StackChunk"))
+        return error_create(ERROR_CORRUPT, NO_CHUNK);
+    found.class = class->address;
+    found.header_size = align_down((uint32_t) class->layout, sizeof(uint64_t));
+    found.has_bottom = !error_consume(running_offset(jvm, chunk, "bottom", &found.bottom));
+    if (!found.has_bottom)
+        TRY(running_offset(jvm, chunk, "argsize", &found.bottom));
+    TRY(running_offset(jvm, chunk, "sp", &found.top));
+    TRY(running_offset(jvm, chunk, "parent", &found.parent));
+    TRY(running_offset(jvm, chunk, "size", &found.size));
+    jvm->chunk_fields = ALLOCATED(arena_copy(&jvm->arena, &found, 1, sizeof(found)));
     return NULL;
 }
 
-static struct error *find_fields(struct heap *heap, const struct heap_object *chunk,
-                                 struct chunk_fields *fields)
-{
-    fields->has_bottom = !error_consume(find_field(heap, chunk, "bottom", &fields->bottom));
-    if (!fields->has_bottom)
-        TRY(find_field(heap, chunk, "argsize", &fields->bottom));
-    TRY(find_field(heap, chunk, "sp", &fields->top));
-    TRY(find_field(heap, chunk, "parent", &fields->parent));
-    return find_field(heap, chunk, "size", &fields->size);
-}
-
-struct error *chunk_read(struct hotspot *jvm, struct heap *heap, const struct heap_object *object,
+struct error *chunk_read(struct hotspot *jvm, const struct heap_object *object,
                          struct window *window, struct chunk *chunk)
 {
-    if (!jvm->chunk_fields) {
-        struct chunk_fields found = {0};
-        TRY(find_fields(heap, object, &found));
-        jvm->chunk_fields = ALLOCATED(arena_copy(&jvm->arena, &found, 1, sizeof(found)));
-    }
+    TRY(find_fields(jvm, object->address));
     const struct chunk_fields *fields = jvm->chunk_fields;
     struct reference_encoding encoding = jvm->format.references;
     *chunk = (struct chunk){.address = object->address};
@@ -128,12 +131,31 @@ struct error *chunk_read(struct hotspot *jvm, struct heap *heap, const struct he
     uint64_t bottom = min_u64(load_u32(bytes + fields->bottom), size);
     uint64_t parent = encoding.size == sizeof(uint64_t) ? load_u64(bytes + fields->parent)
                                                         : load_u32(bytes + fields->parent);
-    chunk->start = object->address + object->type->base_size;
+    chunk->start = object->address + fields->header_size;
     chunk->top = chunk->start + load_u32(bytes + fields->top) * sizeof(uint64_t);
     chunk->bottom = chunk->start + (fields->has_bottom ? bottom : size - bottom) * sizeof(uint64_t);
     chunk->end = chunk->start + size * sizeof(uint64_t);
-    chunk->parent = parent ? reference_decode(encoding, parent) : 0;
+    chunk->parent = running_decode(jvm, parent);
     return NULL;
+}
+
+struct error *chunk_read_at(struct hotspot *jvm, uint64_t address, struct window *window,
+                            struct chunk *chunk)
+{
+    uint64_t class;
+    uint64_t words;
+    *chunk = (struct chunk){0};
+    if (!address)
+        return NULL;
+    TRY(find_fields(jvm, address));
+    TRY(running_class_address(jvm, address, &class));
+    TRY(target_read_unsigned(jvm->target, address + jvm->chunk_fields->size, sizeof(uint32_t),
+                             &words));
+    struct heap_object object = {.address = address,
+                                 .size = jvm->chunk_fields->header_size + words * sizeof(words)};
+    return class == jvm->chunk_fields->class && object.size <= LARGEST_CHUNK
+               ? chunk_read(jvm, &object, window, chunk)
+               : error_create(ERROR_CORRUPT, NO_CHUNK);
 }
 
 struct error *chunk_is_compressed(struct hotspot *jvm, const struct chunk *chunk,

@@ -20,8 +20,12 @@ struct chunk {
 };
 
 // The window then has all of the chunk.
-struct error *chunk_read(struct hotspot *jvm, struct heap *heap, const struct heap_object *object,
+struct error *chunk_read(struct hotspot *jvm, const struct heap_object *object,
                          struct window *window, struct chunk *chunk) MUST_CHECK;
+
+// This checks that the object is a chunk. If the address is 0, so is the chunk's.
+struct error *chunk_read_at(struct hotspot *jvm, uint64_t address, struct window *window,
+                            struct chunk *chunk) MUST_CHECK;
 
 // A collection compresses a chunk's references in place, if the heap's are compressed. This fails
 // if the JVM's symbols do not say where that is noted.

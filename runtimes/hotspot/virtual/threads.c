@@ -2,7 +2,9 @@
 
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/virtual/rows.h"
+#include "runtimes/hotspot/virtual/running.h"
 #include "runtimes/hotspot/vm/fields.h"
+#include "runtimes/hotspot/vm/methods.h"
 #include "runtimes/hotspot/vm/threads.h"
 
 enum {
@@ -10,11 +12,7 @@ enum {
 };
 
 // The numbers differ between updates of one JDK, so they are read from the class's constants.
-static const struct known_state {
-    const char *constant;
-    const char *state;
-    bool is_pinned;
-} known_states[] = {
+static const struct known_state known_states[] = {
     {"NEW", NULL, false},
     {"TERMINATED", NULL, false},
     {"PARKED", "WAITING", false},
@@ -25,6 +23,7 @@ static const struct known_state {
     {"TIMED_WAIT", "TIMED_WAITING", false},
     {"BLOCKING", "BLOCKED", false},
     {"BLOCKED", "BLOCKED", false},
+    {"UNBLOCKED", "RUNNABLE", false},
 };
 
 struct virtual_states {
@@ -51,6 +50,18 @@ static struct error *read_states(struct hotspot *jvm, uint64_t address)
     return NULL;
 }
 
+struct error *virtual_state_find(struct hotspot *jvm, uint64_t class, uint64_t number,
+                                 const struct known_state **state)
+{
+    static const struct known_state runnable = {"", "RUNNABLE", false};
+    if (!jvm->virtual_states)
+        TRY(read_states(jvm, class));
+    // A higher bit says that a debugger has suspended the thread.
+    *state = jvm->virtual_states->by_number[number % STATE_COUNT];
+    *state = *state ? *state : &runnable;
+    return NULL;
+}
+
 struct error *virtual_thread_read(struct hotspot *jvm, struct heap *heap,
                                   const struct heap_object *object, struct virtual_thread *thread,
                                   bool *is_pinned)
@@ -58,12 +69,10 @@ struct error *virtual_thread_read(struct hotspot *jvm, struct heap *heap,
     uint64_t number;
     *thread = (struct virtual_thread){.object = object->address};
     TRY(object_inherited_field(heap, object, VIRTUAL_THREAD_CLASS, "state", &number));
-    if (!jvm->virtual_states)
-        TRY(read_states(jvm, object->type->id));
-    // A higher bit says that a debugger has suspended the thread.
-    const struct known_state *known = jvm->virtual_states->by_number[number % STATE_COUNT];
-    thread->state = known ? known->state : "RUNNABLE";
-    *is_pinned = known && known->is_pinned;
+    const struct known_state *known;
+    TRY(virtual_state_find(jvm, object->type->id, number, &known));
+    thread->state = known->state;
+    *is_pinned = known->is_pinned;
     TRY(java_thread_field(heap, object, "tid", &thread->id));
     return thread->state ? java_thread_name(jvm, heap, object, &thread->name) : NULL;
 }
@@ -121,28 +130,20 @@ struct error *java_virtual_threads(void *instance, virtual_threads *threads,
                             keep_thread, &search, partial);
 }
 
-static struct error *read_chunk_at(struct hotspot *jvm, struct heap *heap, uint64_t address,
-                                   struct window *window, struct chunk *chunk)
+// The object is a virtual thread or its continuation.
+static struct error *find_tail(struct hotspot *jvm, uint64_t object, uint64_t *tail)
 {
-    struct heap_object object;
-    *chunk = (struct chunk){0};
-    if (!address)
-        return NULL;
-    TRY(heap_read_object(heap, address, &object));
-    if (object.type->id != jvm->chunk_class)
-        return error_create(ERROR_CORRUPT, "a virtual thread's stack is no StackChunk");
-    return chunk_read(jvm, heap, &object, window, chunk);
+    uint64_t continuation;
+    if (!error_consume(running_field(jvm, object, "cont", &continuation)))
+        object = continuation;
+    return running_field(jvm, object, "tail", tail);
 }
 
-struct error *virtual_thread_top_chunk(struct hotspot *jvm, struct heap *heap, uint64_t object,
-                                       struct window *window, struct chunk *chunk)
+struct error *virtual_thread_top_chunk(struct hotspot *jvm, uint64_t object, struct window *window,
+                                       struct chunk *chunk)
 {
-    struct heap_object read;
-    TRY(heap_read_object(heap, object, &read));
-    TRY(object_inherited_field(heap, &read, VIRTUAL_THREAD_CLASS, "cont", &object));
-    TRY(heap_read_object(heap, object, &read));
-    TRY(object_inherited_field(heap, &read, "jdk.internal.vm.Continuation", "tail", &object));
-    return read_chunk_at(jvm, heap, object, window, chunk);
+    TRY(find_tail(jvm, object, &object));
+    return chunk_read_at(jvm, object, window, chunk);
 }
 
 struct frame_listing {
@@ -176,8 +177,48 @@ static struct error *visit_frame(const struct frame_reader *reader, const struct
     registers_set(&parked.registers, X86_64_RIP, frame->address);
     registers_set(&parked.registers, X86_64_RSP, frame->stack_pointer);
     registers_set(&parked.registers, X86_64_RBP, frame->frame_pointer);
+    uint64_t method = site->blob.method;
+    if (site->blob.kind == CODE_INTERPRETER)
+        TRY(frame_read_word(reader, frame->frame_pointer + (uint64_t)FRAME_METHOD * sizeof(method),
+                            &method));
+    registers_set(&parked.registers, PARKED_METHOD, method);
     TRY(read_place(reader, site, frame, &parked.place));
     return listing->visit(listing->context, &parked);
+}
+
+static struct error *chunks_each_parked_frame(struct hotspot *jvm, struct window *window,
+                                              struct chunk chunk, physical_frame_visitor *visit,
+                                              void *context)
+{
+    struct frame_listing listing = {visit, context};
+    struct frame_reader reader = {.jvm = jvm, .context = &listing, .window = window};
+    struct list_guard guard = {.items = "a virtual thread's chunks"};
+    while (chunk.address) {
+        TRY(list_guard_step(&guard, chunk.address));
+        TRY(chunk_each_frame(&reader, &chunk, visit_frame));
+        TRY(chunk_read_at(jvm, chunk.parent, window, &chunk));
+    }
+    return NULL;
+}
+
+static struct error *keep_frame(void *context, const struct physical_frame *frame)
+{
+    return vector_push((physical_frames *)context, *frame);
+}
+
+struct error *chunks_list_frames(struct hotspot *jvm, struct window *window, struct chunk chunk,
+                                 physical_frames *frames)
+{
+    const struct java_method *outermost = NULL;
+    frames->count = 0;
+    TRY(chunks_each_parked_frame(jvm, window, chunk, keep_frame, frames));
+    if (frames->count > 0)
+        TRY(method_find_record(jvm, vector_last(frames)->registers.values[PARKED_METHOD],
+                               &outermost));
+    return outermost && string_equal(outermost->name, "jdk.internal.vm.Continuation.enter")
+               ? NULL
+               : error_create(ERROR_NOT_FOUND,
+                              "a virtual thread's frames changed as they were read");
 }
 
 struct error *java_parked_frames(void *instance, uint64_t object, physical_frame_visitor *visit,
@@ -187,17 +228,9 @@ struct error *java_parked_frames(void *instance, uint64_t object, physical_frame
     struct heap *heap;
     struct chunk chunk;
     AUTO_WINDOW struct window window = {0};
-    struct frame_listing listing = {visit, context};
-    struct frame_reader reader = {.jvm = jvm, .context = &listing, .window = &window};
-    struct list_guard guard = {.items = "a virtual thread's chunks"};
     TRY(program_heap(jvm->program, &heap));
     if (heap_description(heap)->state == HEAP_UNWALKABLE)
         return error_create(ERROR_REFUSED, "%s", heap_description(heap)->why);
-    TRY(virtual_thread_top_chunk(jvm, heap, object, &window, &chunk));
-    while (chunk.address) {
-        TRY(list_guard_step(&guard, chunk.address));
-        TRY(chunk_each_frame(&reader, &chunk, visit_frame));
-        TRY(read_chunk_at(jvm, heap, chunk.parent, &window, &chunk));
-    }
-    return NULL;
+    TRY(virtual_thread_top_chunk(jvm, object, &window, &chunk));
+    return chunks_each_parked_frame(jvm, &window, chunk, visit, context);
 }

@@ -229,7 +229,7 @@ struct error *loader_keeper(struct hotspot *jvm, uint64_t loader, uint64_t *keep
 void classes_forget(struct hotspot *jvm)
 {
     map_deinit(&jvm->classes);
-    map_deinit(&jvm->methods);
+    jvm->resumed_ns = monotonic_ns();
     map_deinit(&jvm->origin_texts);
     map_deinit(&jvm->recorded_frames);
     map_deinit(&jvm->frame_names);

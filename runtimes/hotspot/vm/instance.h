@@ -44,6 +44,13 @@ static inline bool jvm_is_known_version(unsigned version)
     return version == 17 || version == 21 || version == 25;
 }
 
+// This is the Java frame that was last stepped out of.
+struct left_frame {
+    uint64_t method;
+    struct address_range code; // It is empty if the frame is interpreted.
+    uint64_t size;             // It is 0 if the frame is interpreted.
+};
+
 struct hotspot {
     struct program *program;
     struct target *target;
@@ -69,10 +76,21 @@ struct hotspot {
     const struct chunk_fields *chunk_fields;     // It is NULL until a chunk has been read.
     const struct virtual_states *virtual_states; // So is this, until a virtual thread has.
 
-    // These caches are forgotten when the process runs, since classes may be unloaded. The keys of
-    // the first two are addresses.
-    struct map classes;
+    // What these have is checked again before it is used; see jvm_is_fresh(). The pointers are NULL
+    // until they are needed.
+    uint64_t resumed_ns; // The process may have run at this time.
     struct map methods;
+    struct code_points *code_points;
+    struct emulator *emulator;
+    struct resumptions *resumptions;
+    struct container_classes *container_classes;
+    struct map running_fields; // See virtual/running.c.
+
+    struct left_frame left;
+
+    // These caches are forgotten when the process runs, since classes may be unloaded. The keys of
+    // the first are addresses.
+    struct map classes;
     struct stack_maps *stack_maps; // It is NULL until a frame has been read.
     struct map origin_texts;
     struct map recorded_frames; // See exceptions/backtrace.c.
@@ -87,6 +105,14 @@ struct hotspot {
     struct watching *watching; // It is NULL until a probe has been asked for.
     struct map causes;         // It maps the number of a collection's cause to its name.
 };
+
+// This says whether what was read at that time can still be used. A profile reads a process that
+// never stops, where freed code and classes take a collection and more to be replaced.
+static inline bool jvm_is_fresh(const struct hotspot *jvm, uint64_t read_ns, uint64_t lifetime_ns)
+{
+    return read_ns > jvm->resumed_ns &&
+           (!target_is_live(jvm->target) || monotonic_ns() - read_ns < lifetime_ns);
+}
 
 // This finds a member that the JVM does not publish, by its distance from one that it does.
 struct error *jvm_find_member(struct hotspot *jvm, uint64_t base, size_t published, size_t distance,

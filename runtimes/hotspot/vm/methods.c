@@ -2,14 +2,22 @@
 
 #include "runtimes/hotspot/vm/classes.h"
 
+#define LIFETIME_NS NS_PER_SECOND
+
 enum {
     HAS_LINES = 1,
+    USUAL_LINE_TABLE = 1 << 8,
     LONGEST_LINE_TABLE = 1 << 16,
 
     // An entry is one byte of small steps, or this and then two signed numbers.
     LARGE_STEPS = 0xff,
     LINE_BITS = 3,
     END_OF_LINES = 0,
+};
+
+struct line_entry {
+    uint32_t position;
+    uint32_t line;
 };
 
 static struct error *read_names(struct hotspot *jvm, uint64_t constant, struct java_method *method)
@@ -38,26 +46,74 @@ static struct error *read_names(struct hotspot *jvm, uint64_t constant, struct j
     return NULL;
 }
 
+struct known_method {
+    struct java_method record;
+    uint64_t identity; // It is a hash of the names and the place of the bytecode.
+    uint64_t checked_ns;
+    const struct line_entry *lines; // It is NULL until a line has been asked for.
+    size_t line_count;
+};
+
+// A method that takes the place of an unloaded one may have all of its addresses, so the texts
+// count.
+static struct error *read_identity(struct hotspot *jvm, uint64_t constant, uint64_t *identity)
+{
+    struct layout *layout = &jvm->layout;
+    uint64_t pool;
+    uint64_t holder;
+    uint64_t word;
+    AUTO_TEXT struct text text = {0};
+    TRY(layout_read_word(layout, JVM_CONSTANT_POOL, constant, &pool));
+    TRY(layout_read_word(layout, JVM_POOL_HOLDER, pool, &holder));
+    TRY(layout_read_word(layout, JVM_CLASS_NAME, holder, &word));
+    TRY(symbol_append(jvm, word, &text));
+    TRY(layout_read(layout, JVM_CONSTANT_NAME, constant, sizeof(uint16_t), &word));
+    TRY(pool_append_symbol(jvm, pool, (uint32_t)word, &text));
+    TRY(layout_read(layout, JVM_CONSTANT_CODE_SIZE, constant, sizeof(uint16_t), &word));
+    *identity = hash_bytes(text_string(&text), text.length) ^
+                hash_number(hash_number(hash_number(constant) + holder) + word);
+    return NULL;
+}
+
+static struct error *read_record(struct hotspot *jvm, uint64_t constant, struct java_method *method)
+{
+    uint64_t word;
+    TRY(read_names(jvm, constant, method));
+    TRY(layout_get(&jvm->layout, JVM_CONSTANT_SIZE, &word));
+    method->bytecode.start = constant + word;
+    TRY(layout_read(&jvm->layout, JVM_CONSTANT_CODE_SIZE, constant, sizeof(uint16_t), &word));
+    method->bytecode.end = method->bytecode.start + word;
+    TRY(layout_read(&jvm->layout, JVM_CONSTANT_FLAGS, constant, sizeof(uint16_t), &word));
+    method->has_lines = word & HAS_LINES;
+    return NULL;
+}
+
+static struct error *find_method(struct hotspot *jvm, uint64_t address,
+                                 struct known_method **result)
+{
+    *result = map_get(&jvm->methods, address);
+    if (*result && jvm_is_fresh(jvm, (*result)->checked_ns, LIFETIME_NS))
+        return NULL;
+    struct known_method method = {.checked_ns = monotonic_ns()};
+    uint64_t constant;
+    TRY(layout_read_word(&jvm->layout, JVM_METHOD_CONSTANT, address, &constant));
+    TRY(read_identity(jvm, constant, &method.identity));
+    if (*result && (*result)->identity == method.identity) {
+        (*result)->checked_ns = method.checked_ns;
+        return NULL;
+    }
+    TRY(read_record(jvm, constant, &method.record));
+    *result = ALLOCATED(arena_copy(&jvm->arena, &method, 1, sizeof(method)));
+    return map_put(&jvm->methods, address, *result);
+}
+
 struct error *method_find_record(struct hotspot *jvm, uint64_t address,
                                  const struct java_method **result)
 {
-    *result = map_get(&jvm->methods, address);
-    if (*result)
-        return NULL;
-    struct java_method method = {0};
-    uint64_t constant;
-    uint64_t word;
-    TRY(layout_read_word(&jvm->layout, JVM_METHOD_CONSTANT, address, &constant));
-    TRY(read_names(jvm, constant, &method));
-    TRY(layout_get(&jvm->layout, JVM_CONSTANT_SIZE, &word));
-    method.bytecode.start = constant + word;
-    TRY(layout_read(&jvm->layout, JVM_CONSTANT_CODE_SIZE, constant, sizeof(uint16_t), &word));
-    method.bytecode.end = method.bytecode.start + word;
-    TRY(layout_read(&jvm->layout, JVM_CONSTANT_FLAGS, constant, sizeof(uint16_t), &word));
-    method.has_lines = word & HAS_LINES;
-    struct java_method *kept = ALLOCATED(arena_copy(&jvm->arena, &method, 1, sizeof(method)));
-    *result = kept;
-    return map_put(&jvm->methods, address, kept);
+    struct known_method *method;
+    TRY(find_method(jvm, address, &method));
+    *result = &method->record;
+    return NULL;
 }
 
 static int64_t take_signed(const struct hotspot *jvm, struct cursor *stream)
@@ -66,22 +122,17 @@ static int64_t take_signed(const struct hotspot *jvm, struct cursor *stream)
     return folded % 2 ? -(int64_t)(folded / 2) - 1 : folded / 2;
 }
 
-// The table follows the bytecode, and is in no order.
-static struct error *find_line(struct hotspot *jvm, const struct java_method *method,
-                               int64_t wanted, unsigned *result)
+typedef VECTOR(struct line_entry) line_entries;
+
+// The result says whether the table has ended within the bytes.
+static struct error *decode_lines(const struct hotspot *jvm, struct bytes table,
+                                  line_entries *entries, bool *has_ended)
 {
-    AUTO_WINDOW struct window window = {0};
-    TRY(window_reserve(&window, LONGEST_LINE_TABLE));
-    size_t size =
-        target_read_some(jvm->target, method->bytecode.end, LONGEST_LINE_TABLE, window.buffer);
-    struct cursor stream = cursor_at((struct bytes){window.buffer, size}, 0);
+    struct cursor stream = cursor_at(table, 0);
     int64_t position = 0;
     int64_t line = 0;
-    int64_t best = -1;
-    while (best != wanted) {
-        uint64_t entry = cursor_unsigned(&stream, 1);
-        if (entry == END_OF_LINES)
-            break;
+    entries->count = 0;
+    for (uint64_t entry; (entry = cursor_unsigned(&stream, 1)) != END_OF_LINES;) {
         if (entry == LARGE_STEPS) {
             position += take_signed(jvm, &stream);
             line += take_signed(jvm, &stream);
@@ -89,23 +140,56 @@ static struct error *find_line(struct hotspot *jvm, const struct java_method *me
             position += (int64_t)(entry >> LINE_BITS);
             line += (int64_t)zero_extend(entry, LINE_BITS);
         }
-        if (position <= wanted && position >= best) {
-            best = position;
-            *result = (unsigned)line;
-        }
+        TRY(vector_push(entries, ((struct line_entry){(uint32_t)position, (uint32_t)line})));
     }
+    *has_ended = !stream.overrun;
     return NULL;
+}
+
+// The table follows the bytecode, and nothing says how long it is.
+static struct error *read_lines(struct hotspot *jvm, struct known_method *method)
+{
+    AUTO_WINDOW struct window window = {0};
+    AUTO_VECTOR line_entries entries = {0};
+    bool has_ended = false;
+    for (size_t size = USUAL_LINE_TABLE; !has_ended && size <= LONGEST_LINE_TABLE; size *= 4) {
+        TRY(window_reserve(&window, size));
+        size_t read =
+            target_read_some(jvm->target, method->record.bytecode.end, size, window.buffer);
+        TRY(decode_lines(jvm, (struct bytes){window.buffer, read}, &entries, &has_ended));
+    }
+    method->line_count = entries.count;
+    TRY(vector_push(&entries, (struct line_entry){0}));
+    method->lines =
+        ALLOCATED(arena_copy(&jvm->arena, entries.items, entries.count, sizeof(*entries.items)));
+    return NULL;
+}
+
+// The entries are in no order.
+static unsigned find_line(const struct known_method *method, uint64_t wanted)
+{
+    const struct line_entry *best = NULL;
+    for (size_t i = 0; i < method->line_count && !(best && best->position == wanted); i++) {
+        const struct line_entry *entry = &method->lines[i];
+        if (entry->position <= wanted && (!best || entry->position >= best->position))
+            best = entry;
+    }
+    return best ? best->line : 0;
 }
 
 struct error *method_source(struct hotspot *jvm, uint64_t address, uint64_t position,
                             struct source_position *source)
 {
-    const struct java_method *method;
-    TRY(method_find_record(jvm, address, &method));
+    struct known_method *known;
+    TRY(find_method(jvm, address, &known));
+    const struct java_method *method = &known->record;
     *source = (struct source_position){
         .function = method->name, .is_library = method->is_library, .method = address};
-    if (method->has_lines && position < method->bytecode.end - method->bytecode.start)
-        TRY(find_line(jvm, method, (int64_t)position, &source->line));
+    if (!method->has_lines || position >= method->bytecode.end - method->bytecode.start)
+        return NULL;
+    if (!known->lines)
+        TRY(read_lines(jvm, known));
+    source->line = find_line(known, position);
     source->file = source->line ? method->file : NULL;
     return NULL;
 }

@@ -4,8 +4,7 @@
 
 static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_THREAD_EXCEPTION)] = ROW(LAYOUT_OFFSET, "JavaThread::_exception_oop"),
-    [LAYOUT_PLACE(JVM_THREAD_CONTINUATION)] =
-        TABLE("JavaThread::_cont_entry - _exception_oop", {21, 0x38}),
+    [LAYOUT_PLACE(JVM_ENTRY_CONTINUATION)] = TABLE("ContinuationEntry::_cont", {21, 0x10}),
     [LAYOUT_PLACE(JVM_CONTINUATION_RETURN)] = SYMBOL("ContinuationEntry::_return_pc"),
     [LAYOUT_PLACE(JVM_THAW_RETURN)] = SYMBOL("StubRoutines::_cont_returnBarrier"),
 };
