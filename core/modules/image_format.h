@@ -37,6 +37,11 @@ struct image_format {
 
     struct error *(*each_symbol)(struct module *module, raw_symbol_visitor *visit, void *context);
 
+    // This visits the symbols of one name that an index has, without reading the rest. It may miss
+    // some, and may be NULL.
+    struct error *(*each_indexed_symbol)(struct module *module, const char *name,
+                                         raw_symbol_visitor *visit, void *context);
+
     // This says whether a symbol that has no size reaches the address. If it is NULL, each does.
     bool (*symbol_reaches)(struct module *module, uint64_t symbol, uint64_t address);
 

@@ -134,8 +134,43 @@ static int rank_namesake(const struct raw_symbol *entry)
     return (strchr(entry->raw_name, '.') ? 1 : 4) + entry->strength;
 }
 
+static struct error *keep_best_namesake(void *context, const struct raw_symbol *symbol)
+{
+    struct raw_symbol *best = context;
+    if (!best->name || rank_namesake(symbol) > rank_namesake(best))
+        *best = *symbol;
+    return NULL;
+}
+
+// The name is NULL if the index lacks the symbol. What an index leaves out is named after a class's
+// member or a function, and so never as a type is.
+static struct error *search_index(struct module *module, const char *name, struct raw_symbol *found,
+                                  bool *is_absent)
+{
+    const struct type *type = NULL;
+    TRY(module->owner->format->each_indexed_symbol(module, name, keep_best_namesake, found));
+    if (!found->name)
+        TRY(error_keep_fatal(module_find_type(module, name, &type)));
+    *is_absent = type;
+    return NULL;
+}
+
+static struct error *lacks_symbol(const struct module *module, const char *name)
+{
+    return error_create(ERROR_NOT_FOUND, "%s has no symbol %s", module->name, name);
+}
+
 struct error *module_find_symbol(struct module *module, const char *name, struct symbol *symbol)
 {
+    struct raw_symbol indexed = {0};
+    bool is_absent = false;
+    if (module->owner->format->each_indexed_symbol)
+        TRY(search_index(module, name, &indexed, &is_absent));
+    if (indexed.name)
+        return describe(module, &indexed, symbol);
+    if (is_absent)
+        return lacks_symbol(module, name);
+
     struct symbol_table *table;
     TRY(open_symbols(module, &table));
     AUTO_TEXT struct text word = {0};
@@ -152,7 +187,7 @@ struct error *module_find_symbol(struct module *module, const char *name, struct
             *symbol = candidate;
         }
     }
-    return best ? NULL : error_create(ERROR_NOT_FOUND, "%s has no symbol %s", module->name, name);
+    return best ? NULL : lacks_symbol(module, name);
 }
 
 struct error *module_match_symbols(struct module *module, const char *pattern,

@@ -95,7 +95,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (error_consume(pdb_file_create((struct bytes){data, size}, "image.pdb", &file)))
         return 0;
     if (!error_consume(pdb_debug_data_create(&image, file, &inquiry.data))) {
-        error_destroy(pdb_each_symbol(file, 0, enter_symbol, &inquiry));
+        error_destroy(pdb_each_symbol(file, 0, NULL, enter_symbol, &inquiry));
+        error_destroy(pdb_each_symbol(file, 0, "book", enter_symbol, &inquiry));
         error_destroy(inquiry.data->reader->each_type_name(inquiry.data, look_up, &inquiry));
         error_destroy(inquiry.data->reader->each_variable(inquiry.data, read_variable, &inquiry));
         error_destroy(look_up(&inquiry, "bank::MayRead"));

@@ -20,6 +20,8 @@ enum codeview_symbol {
     S_REGREL32 = 0x1111,
     S_LTHREAD32 = 0x1112,
     S_GTHREAD32 = 0x1113,
+    S_PROCREF = 0x1125,
+    S_LPROCREF = 0x1127,
     S_SEPCODE = 0x1132,
     S_LOCAL = 0x113e,
     S_DEFRANGE = 0x113f,

@@ -195,23 +195,59 @@ static struct error *size_of_scalar_at(const struct type *type, uint64_t offset,
     return NULL;
 }
 
+// An assembly collects the bytes of a variable that is in pieces. Its arrays are NULL until then.
+struct assembly {
+    uint8_t *bytes;
+    bool *is_known;
+    bool *is_in_piece;
+};
+
+static void assembly_deinit(struct assembly *assembly)
+{
+    free(assembly->bytes);
+    free(assembly->is_known);
+    free(assembly->is_in_piece);
+}
+
 static struct error *place_piece(const struct pdb_frame *frame, const struct placement *piece,
-                                 const struct type *type, uint8_t *bytes, bool *is_known)
+                                 const struct type *type, struct assembly *assembly)
 {
     uint64_t size;
     uint64_t stored;
+    if (!assembly->bytes) {
+        assembly->bytes = ALLOCATED(calloc(type->size, sizeof(*assembly->bytes)));
+        assembly->is_known = ALLOCATED(calloc(type->size, sizeof(*assembly->is_known)));
+        assembly->is_in_piece = ALLOCATED(calloc(type->size, sizeof(*assembly->is_in_piece)));
+    }
     TRY(size_of_scalar_at(type, piece->piece_offset, &size));
+    uint64_t room = type->size - min_u64(piece->piece_offset, type->size);
+    if (room == 0)
+        return NULL;
+    memset(assembly->is_in_piece + piece->piece_offset, true,
+           min_u64(size ? size : sizeof(stored), room));
     struct bytes source = register_bytes(frame, piece->register_number);
-    if (size == 0 || size > source.size || piece->piece_offset + size > type->size)
+    if (size == 0 || size > source.size || size > room)
         return NULL;
     if (piece->is_in_memory) {
         uint64_t address = relative_address(frame, piece->register_number, piece->displacement);
         TRY(target_read(frame->data->image->target, address, size, &stored));
         source.data = (const uint8_t *)&stored;
     }
-    memcpy(bytes + piece->piece_offset, source.data, size);
-    memset(is_known + piece->piece_offset, true, size);
+    memcpy(assembly->bytes + piece->piece_offset, source.data, size);
+    memset(assembly->is_known + piece->piece_offset, true, size);
     return NULL;
+}
+
+// If the value is in memory, that gives the bytes which are in no piece.
+static struct error *assemble(struct target *target, const struct assembly *assembly,
+                              struct value *value)
+{
+    for (uint64_t i = 0; value->storage == VALUE_IN_MEMORY && i < value->type->size; i++) {
+        if (!assembly->is_in_piece[i])
+            assembly->is_known[i] =
+                !error_consume(target_read(target, value->address + i, 1, &assembly->bytes[i]));
+    }
+    return value_assemble(target, value->type, assembly->bytes, assembly->is_known, value);
 }
 
 static bool is_range(uint16_t kind)
@@ -221,13 +257,12 @@ static bool is_range(uint16_t kind)
 }
 
 // A variable that is in a register may have a stale copy in its slot on the stack, so a slot that
-// it has throughout its scope counts only where no other range has the address.
+// it has throughout its scope counts only for what no other range places.
 struct error *pdb_read_ranged(const struct pdb_frame *frame, struct codeview_record local,
                               bool is_argument, struct value *value)
 {
     const struct type *type = value->type;
-    AUTO_FREE uint8_t *bytes = NULL;
-    AUTO_FREE bool *is_known = NULL;
+    CLEANUP(assembly_deinit) struct assembly assembly = {0};
     struct placement home = {0};
     bool is_elsewhere = false;
     codeview_each_record (record, frame->symbols, local.next) {
@@ -240,7 +275,7 @@ struct error *pdb_read_ranged(const struct pdb_frame *frame, struct codeview_rec
             home = placement;
             continue;
         }
-        is_elsewhere = true;
+        is_elsewhere |= !placement.is_piece;
         if (!placement.is_piece && placement.is_in_memory) {
             uint64_t address =
                 relative_address(frame, placement.register_number, placement.displacement);
@@ -248,14 +283,12 @@ struct error *pdb_read_ranged(const struct pdb_frame *frame, struct codeview_rec
         } else if (!placement.is_piece) {
             TRY(read_register(frame, placement.register_number, value));
         } else if (type->size > 0 && type->size <= LARGEST_ASSEMBLED) {
-            bytes = bytes ? bytes : ALLOCATED(calloc(type->size, sizeof(*bytes)));
-            is_known = is_known ? is_known : ALLOCATED(calloc(type->size, sizeof(*is_known)));
-            TRY(place_piece(frame, &placement, type, bytes, is_known));
+            TRY(place_piece(frame, &placement, type, &assembly));
         }
         if (value->storage != VALUE_UNKNOWN)
             return NULL;
     }
     if (home.is_in_memory && !is_elsewhere)
         pdb_read_relative(frame, home.register_number, home.displacement, value);
-    return bytes ? value_assemble(frame->data->image->target, type, bytes, is_known, value) : NULL;
+    return assembly.bytes ? assemble(frame->data->image->target, &assembly, value) : NULL;
 }

@@ -126,6 +126,7 @@ struct error *msf_init(struct msf *msf, struct bytes bytes, const char *path)
 
 void msf_deinit(struct msf *msf)
 {
+    map_deinit(&msf->copies);
     arena_deinit(&msf->arena);
 }
 
@@ -138,6 +139,36 @@ struct error *msf_read(struct msf *msf, uint64_t number, struct bytes *bytes)
     if (!stream->bytes.data)
         TRY(join_blocks(msf, stream->blocks, stream->bytes.size, &stream->bytes));
     *bytes = stream->bytes;
+    return NULL;
+}
+
+struct error *msf_read_part(struct msf *msf, uint16_t number, uint32_t offset, uint16_t size,
+                            struct bytes *bytes)
+{
+    *bytes = (struct bytes){0};
+    if (size == 0 || number >= msf->stream_count ||
+        (uint64_t)offset + size > msf->streams[number].bytes.size)
+        return NULL;
+    struct msf_stream *stream = &msf->streams[number];
+    // Once the copies could be as large as the file, the whole stream is copied instead.
+    if (msf->copies.count * (2 * (uint64_t)msf->block_size + UINT16_MAX) > msf->bytes.size)
+        TRY(msf_read(msf, number, bytes));
+    if (stream->bytes.data) {
+        *bytes = bytes_slice(stream->bytes, offset, size);
+        return NULL;
+    }
+    uint64_t key = (uint64_t)offset << 32 | (uint64_t)number << 16 | size;
+    uint32_t skipped = offset & (msf->block_size - 1);
+    const uint8_t *blocks = stream->blocks + offset / msf->block_size * sizeof(uint32_t);
+    const uint8_t *start = map_get(&msf->copies, key);
+    if (!start) {
+        struct bytes joined = {0};
+        TRY(join_blocks(msf, blocks, (uint64_t)skipped + size, &joined));
+        start = joined.data + skipped;
+        if (joined.data != msf->bytes.data + block_offset(msf, blocks, 0))
+            TRY(map_put(&msf->copies, key, (void *)start));
+    }
+    *bytes = (struct bytes){start, size};
     return NULL;
 }
 

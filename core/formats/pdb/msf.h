@@ -3,7 +3,7 @@
 
 #include "core/base/arena.h"
 #include "core/base/bytes.h"
-#include "core/base/error.h"
+#include "core/base/map.h"
 
 struct msf_stream {
     const uint8_t *blocks; // These are the 32-bit numbers of its blocks.
@@ -17,6 +17,7 @@ struct msf {
     uint32_t block_size;
     uint32_t stream_count;
     struct msf_stream *streams;
+    struct map copies; // These are the parts of streams that lie in blocks which are apart.
 };
 
 // This reads the directory. The bytes and the path must outlive the file.
@@ -25,6 +26,10 @@ void msf_deinit(struct msf *msf);
 
 // The bytes last as long as the file. A stream that does not exist is empty.
 struct error *msf_read(struct msf *msf, uint64_t number, struct bytes *bytes) MUST_CHECK;
+
+// This gives `size` bytes of a stream without reading the rest, or none if it ends before that.
+struct error *msf_read_part(struct msf *msf, uint16_t number, uint32_t offset, uint16_t size,
+                            struct bytes *bytes) MUST_CHECK;
 
 // This gives no more of a stream than its first block has, and copies nothing.
 struct bytes msf_peek(const struct msf *msf, uint64_t number);

@@ -60,7 +60,7 @@ struct error *pdb_find_spelling(struct pdb_data *data, const char *name, const c
         TRY(pdb_index_type_names(data->file));
         for (size_t place = 0; (namesake = map_next(&data->file->types_by_name, &place));)
             TRY(add_spelling(data, namesake->name));
-        TRY(pdb_each_global(data->file, add_global_spelling, data));
+        TRY(pdb_each_global(data->file, NULL, add_global_spelling, data));
         data->has_spellings = true;
     }
     AUTO_TEXT struct text plain = {0};
@@ -118,7 +118,7 @@ struct error *pdb_find_type(struct pdb_data *data, const char *name, const struc
         return pdb_convert_type(data, namesake->index, result);
 
     struct alias alias = {name, 0};
-    TRY(pdb_each_global_named(data->file, name, take_typedef, &alias));
+    TRY(pdb_each_global(data->file, name, take_typedef, &alias));
     if (!alias.type)
         TRY(find_nested(data->file, name, &alias.type));
     if (!alias.type)

@@ -28,6 +28,8 @@ const char *pdb_file_lack(const struct pdb_file *file);
 struct error *pdb_debug_data_create(const struct loaded_image *image, struct pdb_file *file,
                                     struct debug_data **result) MUST_CHECK;
 
-// This visits the public symbols, the functions and the globals.
-struct error *pdb_each_symbol(struct pdb_file *file, uint64_t image_start,
+// This visits the public symbols, the functions and the globals. Given a name, it quickly visits
+// only those that the file's hash tables have under it, which may leave out a name that is
+// undecorated or is a function's own.
+struct error *pdb_each_symbol(struct pdb_file *file, uint64_t image_start, const char *name,
                               raw_symbol_visitor *visit, void *context) MUST_CHECK;

@@ -68,7 +68,7 @@ static struct error *each_type_name(struct debug_data *data, name_visitor *visit
     TRY(pdb_index_type_names(listing.file));
     for (size_t place = 0; (namesake = map_next(&listing.file->types_by_name, &place));)
         TRY(visit(context, namesake->name));
-    return pdb_each_global(listing.file, visit_typedef, &listing);
+    return pdb_each_global(listing.file, NULL, visit_typedef, &listing);
 }
 
 static const struct debug_reader pdb_reader = {

@@ -13,7 +13,6 @@ enum {
 };
 
 struct hash_table {
-    struct bytes records;
     struct bytes entries;
     struct bytes bitmap;  // It has a bit for each bucket that is used.
     struct bytes buckets; // These are the used ones.
@@ -67,23 +66,33 @@ static struct error *open_table(struct pdb_file *file, uint16_t number, size_t o
     struct bytes index = take_bytes(&cursor, index_size);
     table->bitmap = bytes_slice(index, 0, BITMAP_SIZE);
     table->buckets = bytes_slice(index, BITMAP_SIZE, index_size);
-    if (cursor.overrun)
-        return msf_damaged(&file->msf, "its table of symbols");
-    return msf_read(&file->msf, file->records_stream, &table->records);
+    return cursor.overrun ? msf_damaged(&file->msf, "its table of symbols") : NULL;
 }
 
-// An entry has its record's offset plus one. The name may be NULL, for every symbol.
-static struct error *visit_entries(const struct pdb_file *file, const struct hash_table *table,
-                                   const char *name, pdb_symbol_visitor *visit, void *context)
+// The streams of symbols are the largest, so a record is read without the rest.
+static struct error *read_record(struct pdb_file *file, uint16_t stream, uint32_t offset,
+                                 struct codeview_record *record)
 {
-    for (size_t at = 0; at + ENTRY_SIZE <= table->entries.size; at += ENTRY_SIZE) {
-        uint32_t offset = load_u32(table->entries.data + at) - 1;
-        struct pdb_symbol symbol;
-        if (pdb_read_symbol(file, codeview_record_at(table->records, offset), &symbol) &&
-            (!name || string_equal(symbol.name, name)))
-            TRY(visit(context, &symbol));
-    }
+    struct bytes bytes;
+    TRY(msf_read_part(&file->msf, stream, offset, sizeof(uint16_t), &bytes));
+    if (bytes.size > 0)
+        TRY(msf_read_part(&file->msf, stream, offset,
+                          (uint16_t)(sizeof(uint16_t) + load_u16(bytes.data)), &bytes));
+    *record = codeview_record_at(bytes, 0);
     return NULL;
+}
+
+// The table has only a reference to a function, whose record is in its unit. Units count from 1.
+static struct error *follow_reference(struct pdb_file *file, const char *name,
+                                      struct codeview_record *record)
+{
+    struct cursor body = record->body;
+    take_u32(&body);
+    uint32_t offset = take_u32(&body);
+    size_t unit = take_u16(&body);
+    if (!string_equal(take_name(&body), name) || unit == 0 || unit > file->units.count)
+        return NULL;
+    return read_record(file, file->units.items[unit - 1].stream, offset, record);
 }
 
 static uint32_t bucket_of(const char *name)
@@ -99,38 +108,56 @@ static uint32_t bucket_of(const char *name)
     return (hash ^ hash >> 16) % BUCKET_COUNT;
 }
 
-struct error *pdb_each_global_named(struct pdb_file *file, const char *name,
-                                    pdb_symbol_visitor *visit, void *context)
+static struct bytes entries_in_bucket(const struct hash_table *table, uint32_t bucket)
 {
-    struct hash_table table;
-    TRY(open_table(file, file->globals_stream, 0, &table));
-    uint32_t bucket = bucket_of(name);
-    if (table.bitmap.size < BITMAP_SIZE || !(table.bitmap.data[bucket / 8] >> bucket % 8 & 1))
-        return NULL;
-    size_t rank =
-        (size_t)__builtin_popcount(table.bitmap.data[bucket / 8] & ((1U << bucket % 8) - 1));
+    const uint8_t *bits = table->bitmap.data;
+    if (table->bitmap.size < BITMAP_SIZE || !(bits[bucket / 8] >> bucket % 8 & 1))
+        return (struct bytes){0};
+    size_t rank = (size_t)__builtin_popcount(bits[bucket / 8] & ((1U << bucket % 8) - 1));
     for (size_t i = 0; i < bucket / 8; i++)
-        rank += (size_t)__builtin_popcount(table.bitmap.data[i]);
-    struct cursor bounds = cursor_at(table.buckets, rank * sizeof(uint32_t));
+        rank += (size_t)__builtin_popcount(bits[i]);
+    struct cursor bounds = cursor_at(table->buckets, rank * sizeof(uint32_t));
     uint64_t first = take_u32(&bounds) / ENTRY_SIZE_IN_BUCKETS;
     uint64_t end =
         cursor_has_more(&bounds) ? take_u32(&bounds) / ENTRY_SIZE_IN_BUCKETS : UINT32_MAX;
-    table.entries = bytes_slice(table.entries, first * ENTRY_SIZE, (end - first) * ENTRY_SIZE);
-    return visit_entries(file, &table, name, visit, context);
+    return bytes_slice(table->entries, first * ENTRY_SIZE, (end - first) * ENTRY_SIZE);
 }
 
-struct error *pdb_each_global(struct pdb_file *file, pdb_symbol_visitor *visit, void *context)
+// An entry has its record's offset plus one. The records are read in the order of the file.
+static struct error *visit_table(struct pdb_file *file, const struct hash_table *table,
+                                 const char *name, pdb_symbol_visitor *visit, void *context)
+{
+    struct bytes entries = name ? entries_in_bucket(table, bucket_of(name)) : table->entries;
+    AUTO_VECTOR VECTOR(uint32_t) offsets = {0};
+    for (size_t at = 0; at + ENTRY_SIZE <= entries.size; at += ENTRY_SIZE)
+        TRY(vector_push(&offsets, load_u32(entries.data + at) - 1));
+    vector_sort(&offsets, compare_u32_items);
+    vector_each (offset, &offsets) {
+        struct codeview_record record;
+        struct pdb_symbol symbol;
+        TRY(read_record(file, file->records_stream, *offset, &record));
+        if (name && (record.kind == S_PROCREF || record.kind == S_LPROCREF))
+            TRY(follow_reference(file, name, &record));
+        if (pdb_read_symbol(file, record, &symbol) && (!name || string_equal(symbol.name, name)))
+            TRY(visit(context, &symbol));
+    }
+    return NULL;
+}
+
+struct error *pdb_each_global(struct pdb_file *file, const char *name, pdb_symbol_visitor *visit,
+                              void *context)
 {
     struct hash_table table;
     TRY(open_table(file, file->globals_stream, 0, &table));
-    return visit_entries(file, &table, NULL, visit, context);
+    return visit_table(file, &table, name, visit, context);
 }
 
-struct error *pdb_each_public(struct pdb_file *file, pdb_symbol_visitor *visit, void *context)
+struct error *pdb_each_public(struct pdb_file *file, const char *name, pdb_symbol_visitor *visit,
+                              void *context)
 {
     struct hash_table table;
     TRY(open_table(file, file->publics_stream, PUBLICS_HEADER_SIZE, &table));
-    return visit_entries(file, &table, NULL, visit, context);
+    return visit_table(file, &table, name, visit, context);
 }
 
 uint64_t pdb_scope_end(struct codeview_record record)

@@ -19,13 +19,12 @@ bool pdb_read_symbol(const struct pdb_file *file, struct codeview_record record,
 
 typedef struct error *pdb_symbol_visitor(void *context, const struct pdb_symbol *symbol);
 
-// These visit the globals of one name, all globals, and all public symbols.
-struct error *pdb_each_global_named(struct pdb_file *file, const char *name,
-                                    pdb_symbol_visitor *visit, void *context) MUST_CHECK;
-struct error *pdb_each_global(struct pdb_file *file, pdb_symbol_visitor *visit, void *context)
-    MUST_CHECK;
-struct error *pdb_each_public(struct pdb_file *file, pdb_symbol_visitor *visit, void *context)
-    MUST_CHECK;
+// These visit the globals, or the public symbols, of one name, or all if the name is NULL.
+// Functions are among the globals only if a name is given.
+struct error *pdb_each_global(struct pdb_file *file, const char *name, pdb_symbol_visitor *visit,
+                              void *context) MUST_CHECK;
+struct error *pdb_each_public(struct pdb_file *file, const char *name, pdb_symbol_visitor *visit,
+                              void *context) MUST_CHECK;
 
 // A unit's first symbol follows a signature.
 enum {

@@ -136,14 +136,14 @@ static struct raw_symbol join_records(const struct raw_symbol *symbols, size_t c
     return joined;
 }
 
-struct error *pdb_each_symbol(struct pdb_file *file, uint64_t image_start,
+struct error *pdb_each_symbol(struct pdb_file *file, uint64_t image_start, const char *name,
                               raw_symbol_visitor *visit, void *context)
 {
     CLEANUP(collector_deinit) struct collector collector = {.file = file};
-    TRY(pdb_each_public(file, add_symbol, &collector));
-    TRY(pdb_each_global(file, add_symbol, &collector));
-    vector_each (unit, &file->units)
-        TRY(add_unit(&collector, unit));
+    TRY(pdb_each_public(file, name, add_symbol, &collector));
+    TRY(pdb_each_global(file, name, add_symbol, &collector));
+    for (size_t i = 0; !name && i < file->units.count; i++)
+        TRY(add_unit(&collector, &file->units.items[i]));
     vector_sort(&collector.symbols, compare_symbols);
 
     for (size_t place = 0; place < collector.symbols.count;) {

@@ -49,7 +49,7 @@ static struct error *make_variable(struct pdb_data *data, const struct pdb_symbo
 // records of assembly code have no types, and are left to the table of symbols.
 static int rank(const struct pdb_symbol *symbol)
 {
-    if (!symbol->name || symbol->kind == S_UDT || !symbol->type)
+    if (!symbol->name || symbol->kind == S_UDT || pdb_is_function(symbol->kind) || !symbol->type)
         return 0;
     if (symbol->kind == S_CONSTANT)
         return 2;
@@ -69,7 +69,7 @@ struct error *pdb_find_global(struct pdb_data *data, const char *name,
 {
     struct pdb_symbol best = {0};
     *result = NULL;
-    TRY(pdb_each_global_named(data->file, name, keep_best, &best));
+    TRY(pdb_each_global(data->file, name, keep_best, &best));
     return best.name ? make_variable(data, &best, result) : NULL;
 }
 
@@ -101,7 +101,7 @@ static struct error *visit_located(void *context, const struct pdb_symbol *symbo
 struct error *pdb_each_variable(struct debug_data *data, variable_visitor *visit, void *context)
 {
     CLEANUP(listing_deinit) struct listing listing = {(struct pdb_data *)data, visit, context, {0}};
-    return pdb_each_global(listing.data->file, visit_located, &listing);
+    return pdb_each_global(listing.data->file, NULL, visit_located, &listing);
 }
 
 // These are the enumerators that have one name, apart from its scope.

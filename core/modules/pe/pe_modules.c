@@ -212,6 +212,7 @@ const struct image_format pe_image_format = {
     .find_function = find_function,
     .find_pointer = find_pointer,
     .each_symbol = pe_module_each_symbol,
+    .each_indexed_symbol = pe_module_each_indexed_symbol,
     .symbol_reaches = pe_module_symbol_reaches,
     .demangle = pe_module_demangle,
     .open_debug_data = open_debug_data,

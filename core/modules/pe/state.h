@@ -46,6 +46,8 @@ struct error *pe_module_search_binary(struct module *module) MUST_CHECK;
 struct error *pe_module_search_pdb(struct module *module) MUST_CHECK;
 void pe_module_describe_build(const struct module *module, bool is_debug_file, struct text *text);
 
+struct error *pe_module_each_indexed_symbol(struct module *module, const char *name,
+                                            raw_symbol_visitor *visit, void *context) MUST_CHECK;
 struct error *pe_module_each_symbol(struct module *module, raw_symbol_visitor *visit, void *context)
     MUST_CHECK;
 bool pe_module_symbol_reaches(struct module *module, uint64_t symbol, uint64_t address);

@@ -59,14 +59,28 @@ struct error *pe_module_each_symbol(struct module *module, raw_symbol_visitor *v
     if (module_debug_file(module)) {
         vector_each (export, &listing.exports)
             TRY(map_put_name(&listing.unlisted, export->raw_name, export));
-        TRY(error_keep_fatal(
-            pdb_each_symbol(pe_module_of(module)->pdb, module->start, pass_on, &listing)));
+        AUTO_ERROR struct error *error =
+            pdb_each_symbol(pe_module_of(module)->pdb, module->start, NULL, pass_on, &listing);
+        if (error_is_fatal(error))
+            return TAKE(error);
+        if (error)
+            module->debug.shortfall =
+                ALLOCATED(arena_string(&module->owner->arena, error->message));
     }
     vector_each (export, &listing.exports) {
         if (export->address)
             TRY(visit(context, export));
     }
     return progress_check(module->owner->progress);
+}
+
+struct error *pe_module_each_indexed_symbol(struct module *module, const char *name,
+                                            raw_symbol_visitor *visit, void *context)
+{
+    if (!module_debug_file(module))
+        return NULL;
+    return error_keep_fatal(
+        pdb_each_symbol(pe_module_of(module)->pdb, module->start, name, visit, context));
 }
 
 // A leaf, such as the stub of a system call, has no entry, so its instructions are followed. A jump
