@@ -7,6 +7,7 @@ import struct
 import pytest
 
 from ..harness import ledger, pdb, windows
+from ..harness.ilc import dump_compiler
 from ..harness.programs import publish
 from ..harness.sources import places
 from ..harness.tools import by, column, coredig, failure, row, rows
@@ -227,9 +228,11 @@ def fastlink(streams):
     return pdb.join(streams, 4096)
 
 
-def stripped(streams):
-    flags_offset, is_stripped = 56, 2
+def stripped(streams, keeps_types=False):
+    globals_offset, flags_offset, is_stripped = 12, 56, 2
     streams[pdb.DBI][flags_offset] |= is_stripped
+    streams[streams[pdb.DBI][globals_offset]] = b""
+    streams[pdb.TYPES] = streams[pdb.TYPES] if keeps_types else b""
     return pdb.join(streams, 4096)
 
 
@@ -263,6 +266,33 @@ def test_a_pdb_without_types_says_why(plain, tmp_path, make, cause, has_names):
     assert cause in coredig(dump, "-e", "frame 1; locals; frame 3; locals", status=1).err
     frames = coredig(dump, "--json", "-e", "stack", status=(0, 3)).rows("stack")
     assert ("bank::Account::settle" in column("function", frames)) == has_names
+
+
+def test_a_stripped_pdb_gives_the_types_that_it_keeps(plain, tmp_path):
+    """Those of Windows's own libraries keep some."""
+    dump = with_pdb(plain, tmp_path, stripped(streams_of(plain), keeps_types=True))
+    members = by("field", rows(dump, "type ledger!bank::Account &ledger!account"))
+    assert members["overdraft"]["number"] == -700
+
+
+@pytest.mark.exhaustive
+def test_microsofts_own_pdb(tmp_path):
+    """The frames are of optimised C and C++, from Microsoft's compiler."""
+    dump = dump_compiler(tmp_path)
+    frames = [each for each in rows(dump, "stack --all") if each["file"] and not each["managed"]]
+    commands = (f"~~[{each['thread']:x}]s; .frame {each['frame']:x}; dv" for each in frames)
+    _, *answers = windows.windbg(dump.core, dump.core.parent, ".lines -e", *commands)
+    compared = 0
+    for frame, answer in zip(frames, answers):
+        assert f"ilc!{frame['function']}" in answer
+        selection = f"thread {frame['thread']}; frame {frame['frame']}; locals"
+        for local in coredig(dump, "--json", "-e", selection).rows("locals"):
+            theirs = re.search(rf"^ *{local['name']} = (?:0n)?(-?\d[\w`]*)$", answer, re.M)
+            if theirs and not local["optimised_out"]:
+                ours = int(local["value"].split()[0], 0)
+                assert ours == int(theirs[1].replace("`", ""), 0), (frame, local)
+                compared += 1
+    assert compared >= 10 and any(column("inlined", frames))
 
 
 def test_seeded_damage(optimised, tmp_path):

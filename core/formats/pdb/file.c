@@ -78,11 +78,8 @@ static struct error *read_info(struct pdb_file *file)
         if (bytes_equal(name, (struct bytes){(const uint8_t *)"/names", sizeof("/names")}))
             file->names_stream = number;
     }
-    while (cursor_has_more(&cursor)) {
-        if (take_u32(&cursor) == FEATURE_FASTLINK)
-            file->lack = "was linked with /DEBUG:FASTLINK, which leaves types and variables in the "
-                         "object files; link with /DEBUG:FULL";
-    }
+    while (cursor_has_more(&cursor))
+        file->is_fastlink |= take_u32(&cursor) == FEATURE_FASTLINK;
     return NULL;
 }
 
@@ -110,8 +107,7 @@ static struct error *open_file(struct pdb_file *file, struct bytes bytes, const 
     // Tools that add to a PDB, as source indexing does, raise the info stream's age but not this.
     if (header.age)
         file->identity.age = header.age;
-    if (header.flags & DBI_STRIPPED)
-        file->lack = "is stripped to its public symbols; use the private PDB that the linker wrote";
+    file->is_stripped = header.flags & DBI_STRIPPED;
     file->globals_stream = header.globals_stream;
     file->publics_stream = header.publics_stream;
     file->records_stream = header.records_stream;
@@ -152,7 +148,12 @@ struct pdb_identity pdb_file_identity(const struct pdb_file *file)
 
 const char *pdb_file_lack(const struct pdb_file *file)
 {
-    return file->lack;
+    if (file->is_fastlink)
+        return "was linked with /DEBUG:FASTLINK, which leaves types and variables in the object "
+               "files; link with /DEBUG:FULL";
+    return file->is_stripped
+               ? "is stripped to its public symbols; use the private PDB that the linker wrote"
+               : NULL;
 }
 
 struct error *pdb_string_at(struct pdb_file *file, uint32_t offset, const char **string)

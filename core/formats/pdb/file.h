@@ -69,7 +69,8 @@ struct pdb_type_stream {
 struct pdb_file {
     struct msf msf;
     struct pdb_identity identity;
-    const char *lack;
+    bool is_stripped; // It may still have some types, as Windows's own PDBs do.
+    bool is_fastlink; // Its indices of types are those of the object files.
     uint32_t names_stream;
     uint16_t globals_stream;
     uint16_t publics_stream;

@@ -174,8 +174,8 @@ struct error *pdb_each_local(const struct code_frame *frame, size_t inlined, loc
     struct pdb_file *file = data->file;
     struct pdb_scopes scopes;
     uint64_t address = frame->address - frame->is_return_address - data->image->bias;
-    if (file->lack)
-        return error_create(ERROR_NOT_FOUND, "%s %s", file->msf.path, file->lack);
+    if (pdb_file_lack(file))
+        return error_create(ERROR_NOT_FOUND, "%s %s", file->msf.path, pdb_file_lack(file));
     TRY(pdb_find_scopes(file, address, &scopes));
     if (inlined >= scopes.count)
         return error_create(ERROR_NOT_FOUND, "the PDB of %s does not describe this function",

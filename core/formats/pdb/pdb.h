@@ -19,7 +19,7 @@ void pdb_file_destroy(struct pdb_file *file);
 
 struct pdb_identity pdb_file_identity(const struct pdb_file *file);
 
-// This says why the file has no types and variables, in words that follow its name. The result is
+// This says why the file lacks types and variables, in words that follow its name. The result is
 // NULL if it has them.
 const char *pdb_file_lack(const struct pdb_file *file);
 

@@ -21,7 +21,7 @@ static struct error *find_type(struct debug_data *data, const char *name,
     struct pdb_data *pdb = (struct pdb_data *)data;
     const char *spelling = NULL;
     *result = NULL;
-    if (pdb->file->lack)
+    if (pdb->file->is_fastlink)
         return NULL;
     TRY(pdb_find_type(pdb, name, result));
     if (!*result)
@@ -35,7 +35,7 @@ static struct error *find_variable(struct debug_data *data, const char *name,
     struct pdb_data *pdb = (struct pdb_data *)data;
     const char *spelling = NULL;
     *result = NULL;
-    if (pdb->file->lack)
+    if (pdb->file->is_fastlink)
         return NULL;
     TRY(pdb_find_global(pdb, name, result));
     if (!*result)
@@ -63,7 +63,7 @@ static struct error *each_type_name(struct debug_data *data, name_visitor *visit
 {
     struct name_listing listing = {((struct pdb_data *)data)->file, visit, context};
     const struct pdb_namesake *namesake;
-    if (listing.file->lack)
+    if (listing.file->is_fastlink)
         return NULL;
     TRY(pdb_index_type_names(listing.file));
     for (size_t place = 0; (namesake = map_next(&listing.file->types_by_name, &place));)

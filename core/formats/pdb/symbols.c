@@ -44,7 +44,7 @@ static struct error *add_symbol(void *context, const struct pdb_symbol *symbol)
             !pdb_is_data(symbol->kind) && pdb_section_at(collector->file, symbol->address).is_code,
         .strength = is_global ? STRENGTH_GLOBAL : STRENGTH_LOCAL,
     };
-    if (pdb_is_data(symbol->kind) && !collector->file->lack)
+    if (pdb_is_data(symbol->kind) && !collector->file->is_fastlink)
         TRY(error_keep_fatal(pdb_type_size(collector->file, symbol->type, &raw.size)));
     if (symbol->kind == S_PUB32)
         raw.strength = STRENGTH_PUBLIC;

@@ -101,6 +101,8 @@ static struct error *visit_located(void *context, const struct pdb_symbol *symbo
 struct error *pdb_each_variable(struct debug_data *data, variable_visitor *visit, void *context)
 {
     CLEANUP(listing_deinit) struct listing listing = {(struct pdb_data *)data, visit, context, {0}};
+    if (listing.data->file->is_fastlink)
+        return NULL;
     return pdb_each_global(listing.data->file, NULL, visit_located, &listing);
 }
 
