@@ -282,15 +282,21 @@ def test_microsofts_own_pdb(tmp_path):
     frames = [each for each in rows(dump, "stack --all") if each["file"] and not each["managed"]]
     commands = (f"~~[{each['thread']:x}]s; .frame {each['frame']:x}; dv" for each in frames)
     _, *answers = windows.windbg(dump.core, dump.core.parent, ".lines -e", *commands)
+    script = "; ".join(f"thread {each['thread']}; frame {each['frame']}; locals" for each in frames)
+    ours = []
+    for each in rows(dump, script):
+        if each["table"] == "frame":
+            ours.append([])
+        elif each["table"] == "locals":
+            ours[-1].append(each)
     compared = 0
-    for frame, answer in zip(frames, answers):
+    for frame, found, answer in zip(frames, ours, answers, strict=True):
         assert f"ilc!{frame['function']}" in answer
-        selection = f"thread {frame['thread']}; frame {frame['frame']}; locals"
-        for local in coredig(dump, "--json", "-e", selection).rows("locals"):
+        for local in found:
             theirs = re.search(rf"^ *{local['name']} = (?:0n)?(-?\d[\w`]*)$", answer, re.M)
             if theirs and not local["optimised_out"]:
-                ours = int(local["value"].split()[0], 0)
-                assert ours == int(theirs[1].replace("`", ""), 0), (frame, local)
+                number = int(local["value"].split()[0], 0)
+                assert number == int(theirs[1].replace("`", ""), 0), (frame, local)
                 compared += 1
     assert compared >= 10 and any(column("inlined", frames))
 
