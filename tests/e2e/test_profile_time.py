@@ -92,12 +92,20 @@ def test_locks(program, tmp_path):
     assert sum(rows[site]["total_percent"] for site in SITES) > 95 and "idle" not in rows
 
 
-@over(NATIVE)
+@over(NATIVE, programs=[NATIVE, Jvm(17, "Serial"), JAVA])
 def test_locks_without_privilege(program, tmp_path):
     with start(program, tmp_path, "lock") as process:
         rows, summary, measured = profile_beside(process, "lock", 2, without_privilege())
     check_shares(rows, measured)
     assert summary["broken"] < summary["samples"] / 20
+
+
+@over(programs=[AOT, CORECLR, OLD_CORECLR])
+def test_sleeps_without_privilege(program, tmp_path):
+    with start(program, tmp_path, "sleep") as process:
+        rows, summary, measured = profile_beside(process, "wall", 4, without_privilege())
+    check_shares(rows, measured)
+    assert rows["idle"]["total"] == pytest.approx(summary["seconds"] * 1e6, rel=0.1)
 
 
 @pytest.mark.exhaustive

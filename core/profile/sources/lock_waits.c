@@ -7,6 +7,7 @@ static const struct lock_rule native_rules[] = {
     {"*pthread_rwlock_*rdlock*", "native read-write lock", false},
     {"*pthread_rwlock_*wrlock*", "native read-write lock", false},
     {"*pthread_spin_lock", "native spin lock", true},
+    {"*sched_yield", NULL, true},
     {0},
 };
 

@@ -9,7 +9,9 @@ struct sleep_class {
     uint64_t waiting_ns;
     bool has_stack;
     struct call_stack stack;
-    struct sleep_class *wider; // It has the sleeps of any length at the same place, or is NULL.
+
+    // This has the sleeps of any length at the same place, or of this length in any thread.
+    struct sleep_class *wider;
 };
 
 void sleep_classes_deinit(struct sleep_classes *classes)
@@ -22,9 +24,10 @@ void sleep_classes_deinit(struct sleep_classes *classes)
 }
 
 static struct error *find_class(struct sleep_classes *classes, const struct sleep *sleep,
-                                unsigned magnitude, struct sleep_class **class)
+                                uint64_t thread, unsigned magnitude, struct sleep_class **class)
 {
-    uint64_t key = hash_bytes((uint64_t[]){sleep->label, sleep->place, magnitude}, 3 * sizeof(key));
+    const uint64_t parts[] = {sleep->label, sleep->place, thread, magnitude};
+    uint64_t key = hash_bytes(parts, sizeof(parts));
     *class = map_get(&classes->by_key, key);
     if (*class)
         return NULL;
@@ -55,9 +58,11 @@ struct error *sleep_classes_add(struct sleep_classes *classes, struct recorder *
         sleep_classes_deinit(classes);
     }
     struct sleep_class *class;
-    TRY(find_class(classes, sleep, (unsigned)__builtin_clzll(sleep->length_ns | 1), &class));
-    if (sleep->place && !class->wider)
-        TRY(find_class(classes, sleep, ANY_LENGTH, &class->wider));
+    unsigned magnitude = (unsigned)__builtin_clzll(sleep->length_ns | 1);
+    uint64_t thread = sleep->place ? 0 : sleep->thread;
+    TRY(find_class(classes, sleep, thread, magnitude, &class));
+    if ((sleep->place || thread) && !class->wider)
+        TRY(find_class(classes, sleep, 0, thread ? magnitude : ANY_LENGTH, &class->wider));
     class->waiting_ns += sleep->due_ns;
     if (!sleep->stack)
         return NULL;

@@ -1,6 +1,7 @@
 // The kernel says exactly how long each sleep lasts, but only some sleeps have their stacks read.
 // The time of the others goes to the next or the latest stack that was read of a like sleep: one
-// that was about as long and, where that is known, at the same place. A zeroed table is empty.
+// that was about as long, and at the same place or else in the same thread. A zeroed table is
+// empty.
 #pragma once
 
 #include "core/profile/recording/recorder.h"
@@ -12,7 +13,8 @@ struct sleep_classes {
 
 struct sleep {
     uint32_t label;
-    uint64_t place; // Sleeps at one place are likely to have one stack. It is 0 if unknown.
+    uint64_t place;  // Sleeps at one place are likely to have one stack. It is 0 if unknown.
+    uint64_t thread; // This stands in for an unknown place. It is 0 for a thread that is new.
     uint64_t length_ns;
     uint64_t due_ns;                // This much of it has yet to be recorded.
     const struct call_stack *stack; // It is NULL if it was not read. An empty one is only observed.

@@ -2,6 +2,10 @@
 
 #include "core/target/linux/procfs.h"
 
+enum {
+    SLEEPS_OF_A_NEW_THREAD = 16
+};
+
 static void expect_until(struct waits *waits, uint64_t time_ns, size_t threads)
 {
     if (time_ns <= waits->expected_ns)
@@ -59,12 +63,14 @@ static struct error *record_until(struct waits *waits, struct sampled_thread *th
     }
     if (was_read && !timeline->is_stack_known)
         return NULL;
-    return sleep_classes_add(&waits->classes, waits->recorder,
-                             &(struct sleep){.label = thread->label,
-                                             .place = place_of(waits, &timeline->registers),
-                                             .length_ns = time_ns - timeline->since_ns,
-                                             .due_ns = due_ns,
-                                             .stack = was_read ? &timeline->stack : NULL});
+    return sleep_classes_add(
+        &waits->classes, waits->recorder,
+        &(struct sleep){.label = thread->label,
+                        .place = place_of(waits, &timeline->registers),
+                        .thread = timeline->sleeps > SLEEPS_OF_A_NEW_THREAD ? thread->id : 0,
+                        .length_ns = time_ns - timeline->since_ns,
+                        .due_ns = due_ns,
+                        .stack = was_read ? &timeline->stack : NULL});
 }
 
 static struct error *change_state(struct waits *waits, struct sampled_thread *thread,
@@ -146,6 +152,10 @@ static struct error *take_record(void *context, const struct perf_record *record
     case RECORD_SWITCHED_IN:
         return change_state(waits, thread, STATE_RUNNING, record->time_ns);
     case RECORD_FELL_ASLEEP:
+        timeline_of(thread)->sleeps++;
+        // Its next sample would say nothing of where it was preempted before this sleep.
+        if (!waits->has_registers)
+            TRY(settle_thread(waits, thread, record->time_ns));
         return change_state(waits, thread, STATE_ASLEEP, record->time_ns);
     case RECORD_PREEMPTED:
         return change_state(waits, thread, STATE_PREEMPTED, record->time_ns);

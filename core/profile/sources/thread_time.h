@@ -21,6 +21,7 @@ struct timeline {
 
     struct registers registers; // They are those of its latest context switch.
 
+    uint64_t sleeps;
     uint64_t read_ns; // The stack of this sleep was read by then. It is 0 if it has not been.
     bool is_stack_known;
     struct call_stack stack;

@@ -36,6 +36,8 @@ const struct lock_rule dotnet_lock_rules[] = {
     {THREADING "SpinLock.ContinueTryEnter*", "SpinLock", true},
     {THREADING "SemaphoreSlim.Wait*", "SemaphoreSlim", false},
     {"*.ClassConstructorRunner.DeadlockAwareAcquire", "class", true},
+    {THREADING "SpinWait.SpinOnce*", NULL, true},
+    {THREADING "Thread.*SpinWait*", NULL, true},
     {"System.Collections.Concurrent.BlockingCollection*", NULL, false},
     {0},
 };
