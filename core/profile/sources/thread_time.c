@@ -14,14 +14,15 @@ static void expect_until(struct waits *waits, uint64_t time_ns, size_t threads)
     waits->expected_ns = time_ns;
 }
 
-// The low bits of the stack pointer give the stack's depth, alike in all threads.
-static uint64_t place_of(const struct waits *waits, const struct registers *registers)
+// The low bits of the stack pointer give the stack's depth, alike in all threads. A thread can be
+// preempted at any instruction of a function.
+static uint64_t place_of(const struct waits *waits, const struct timeline *timeline)
 {
     const struct arch *arch = waits->recorder->program->target->arch;
-    return waits->has_registers && registers_have(registers, arch->pc)
-               ? registers->values[arch->pc] * SMALLEST_PAGE +
-                     registers->values[arch->sp] % SMALLEST_PAGE
-               : 0;
+    const struct registers *registers = &timeline->registers;
+    uint64_t code = timeline->state == STATE_ASLEEP ? registers->values[arch->pc] : 1;
+    return registers->known ? code * SMALLEST_PAGE + registers->values[arch->sp] % SMALLEST_PAGE
+                            : 0;
 }
 
 static struct error *record_preemption(struct waits *waits, struct timeline *timeline,
@@ -50,11 +51,11 @@ static struct error *record_until(struct waits *waits, struct sampled_thread *th
     uint64_t due_ns = time_ns - min_u64(time_ns, timeline->recorded_ns);
     timeline->recorded_ns += due_ns;
     bool was_read = timeline->read_ns && timeline->read_ns <= time_ns;
-    if (timeline->state == STATE_PREEMPTED) {
+    if (timeline->state == STATE_PREEMPTED && !timeline->registers.known) {
         timeline->preempted_ns += due_ns;
-        return was_read ? record_preemption(waits, timeline, &timeline->stack) : NULL;
+        return NULL;
     }
-    if (timeline->state != STATE_ASLEEP || due_ns == 0)
+    if (timeline->state == STATE_RUNNING || timeline->state == STATE_UNKNOWN || due_ns == 0)
         return NULL;
     TRY(recorder_label(waits->recorder, thread));
     if (!thread->is_wanted) {
@@ -66,7 +67,7 @@ static struct error *record_until(struct waits *waits, struct sampled_thread *th
     return sleep_classes_add(
         &waits->classes, waits->recorder,
         &(struct sleep){.label = thread->label,
-                        .place = place_of(waits, &timeline->registers),
+                        .place = place_of(waits, timeline),
                         .thread = timeline->sleeps > SLEEPS_OF_A_NEW_THREAD ? thread->id : 0,
                         .length_ns = time_ns - timeline->since_ns,
                         .due_ns = due_ns,
