@@ -3,7 +3,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import coreclr, cores, histogram, hotspot, leaks, live, profiles, release, scaling, scripts
+from . import (
+    coreclr,
+    cores,
+    histogram,
+    hotspot,
+    leaks,
+    live,
+    profile_time,
+    profiles,
+    release,
+    scaling,
+    scripts,
+)
 from . import diagnosis, pdb, threads, windows
 from .measure import Table
 
@@ -18,6 +30,7 @@ PARTS = {
     "hotspot": hotspot,
     "pdb": pdb,
     "profiles": profiles,
+    "profile_time": profile_time,
     "scripts": scripts,
     "scaling": scaling,
     "threads": threads,

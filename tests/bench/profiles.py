@@ -23,7 +23,7 @@ def sampled(process, what):
 
 
 def measure(folder, table):
-    for what, goal in (("cpu", 2), ("alloc", 5)):
+    for what, goal in (("cpu", 1), ("alloc", 5)):
         (folder / what).mkdir()
         with start(DOTNET[1], folder / what) as process:
             process.ask(f"split {what}")

@@ -5,11 +5,10 @@ import re
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
-from ..harness.live import Beside, is_free, wait_until
+from ..harness.live import Beside, cpu_seconds, is_free, wait_until
 from ..harness.programs import COREDIG, Process, compile_native
 from ..harness.terminal import Terminal
 from ..harness.tools import by, column, coredig, failure, row
@@ -25,12 +24,6 @@ def profile(process, command):
     result = coredig("-p", process.pid, "--json", "-e", command, status=(0, 3))
     (summary,) = result.rows("profile.summary")
     return {each["function"].lower(): each for each in result.rows("profile")}, summary
-
-
-def cpu_seconds(process):
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rsplit(")", 1)[1].split()
-    user, system = map(int, fields[11:13])
-    return (user + system) / os.sysconf("SC_CLK_TCK")
 
 
 def check_shares(found, prefix):
@@ -95,8 +88,8 @@ def test_a_thread_that_begins_later_is_sampled(tmp_path):
             tool.next_row("counters")
             assert is_free(process.pid)
             process.ask("split cpu")
-            before = cpu_seconds(process)
-            wait_until(lambda: cpu_seconds(process) > before + 0.5, "the new thread to work")
+            before = cpu_seconds(process.pid)
+            wait_until(lambda: cpu_seconds(process.pid) > before + 0.5, "the new thread to work")
             found = by("function", tool.finish(interrupt=True).rows("profile"))
     assert found["Split.Most"]["total"] > 3
 
@@ -181,9 +174,9 @@ def test_broken_stacks_are_partial_after_any_stage(tmp_path):
 
 
 def test_stat(busy):
-    began, before = time.monotonic(), cpu_seconds(busy)
+    began, before = time.monotonic(), cpu_seconds(busy.pid)
     counts = row(None, "stat --duration 1", "-p", busy.pid)
-    used = cpu_seconds(busy) - before
+    used = cpu_seconds(busy.pid) - before
     # While coredig starts and ends, the one thread uses at most the time that passes.
     uncounted = time.monotonic() - began - counts["seconds"]
     assert counts["seconds"] >= 1 and counts["cpu_seconds"] > 0
@@ -197,18 +190,18 @@ def test_stat(busy):
 
 def test_status_and_dump_leave_it_sampling_at_99_hertz(busy):
     steps = [f"counters --interval 0.1; profile {each}" for each in ("status", "dump", "stop")]
-    before = cpu_seconds(busy)
+    before = cpu_seconds(busy.pid)
     with Beside(busy.pid, "profile start", *steps) as tool:
         counts = []
         for _ in steps:
             tool.next_row("counters")
-            goal = cpu_seconds(busy) + 0.3
-            wait_until(lambda: cpu_seconds(busy) > goal, "the program to work")
+            goal = cpu_seconds(busy.pid) + 0.3
+            wait_until(lambda: cpu_seconds(busy.pid) > goal, "the program to work")
             tool.child.send_signal(signal.SIGINT)
             counts.append(tool.next_row("profile.summary")["samples"])
         functions = column("function", tool.finish().rows("profile"))
     assert counts[0] < counts[1] < counts[2] and functions.count("most") == 2
-    assert 0.9 * 99 * 0.7 < counts[2] < (cpu_seconds(busy) - before) * 99 * 1.5
+    assert 0.9 * 99 * 0.7 < counts[2] < (cpu_seconds(busy.pid) - before) * 99 * 1.5
 
 
 def test_at_the_prompt(busy, tmp_path):

@@ -1,6 +1,7 @@
 """Runs coredig beside a live process that a test is driving."""
 
 import json
+import os
 import select
 import signal
 import subprocess
@@ -23,6 +24,12 @@ def status(pid, key):
         if line.startswith(key + ":"):
             return line.split()[1]
     raise KeyError(key)
+
+
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+    user, system = map(int, fields[11:13])
+    return (user + system) / os.sysconf("SC_CLK_TCK")
 
 
 def is_free(pid):

@@ -49,4 +49,7 @@ def check_shares(rows, measured):
     whole = sum(rows[site]["total"] for site in SITES)
     for site in SITES:
         share = 100 * measured[site] / sum(measured.values())
-        assert 100 * rows[site]["total"] / whole == pytest.approx(share, abs=3), (measured, rows[site])
+        assert 100 * rows[site]["total"] / whole == pytest.approx(share, abs=3), (
+            measured,
+            rows[site],
+        )

@@ -26,8 +26,8 @@ struct timeline {
     bool is_stack_known;
     struct call_stack stack;
 
-    uint64_t
-        preempted_ns; // This time goes to the next stack that is read of it while it could run.
+    // It has waited so long for a processor, with unknown registers. That goes to its next sample.
+    uint64_t preempted_ns;
 };
 
 struct waits {
