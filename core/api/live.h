@@ -114,9 +114,27 @@ struct allocation_probes {
     size_t count;
 };
 
+enum allocation_kind {
+    ALLOCATION_ALONE,         // The `bytes` are those of the object, or of others like it.
+    ALLOCATION_NEW_BUFFER,    // The thread gets a buffer of so many bytes, with the object in it.
+    ALLOCATION_BESIDE_BUFFER, // The object does not fit in the thread's buffer, which is kept.
+    ALLOCATION_TICK, // A counter has reached its limit, with so many bytes of any thread's.
+};
+
 struct allocation {
-    uint64_t bytes;   // One hit stands for so many bytes.
-    const char *type; // This is the type of the object that led to the hit, or NULL if unknown.
+    enum allocation_kind kind;
+    uint64_t bytes;
+    uint64_t address; // These two are of the object that has led to the hit.
+    uint64_t size;
+
+    // These two are for a tick.
+    uint64_t counter;  // This tells counters apart.
+    bool fills_buffer; // The counter has counted the object by itself, and not a buffer around it.
+
+    // These two are left to `describe_allocation`. A thread's new buffers are numbered from 1 after
+    // each collection.
+    const char *type;       // It is NULL if it is unknown.
+    uint64_t buffer_number; // It is 0 if it is unknown.
 };
 
 // This is a virtual thread that has no carrier, as it was at one moment.
@@ -176,13 +194,17 @@ struct live_facet {
     struct error *(*read_probe)(void *instance, const struct probe *probe,
                                 const struct thread *thread, struct probe_reading *reading);
 
-    // This says where to sample allocation. A plugin that has it must have `read_allocation` too.
+    // This says where to sample allocation. A plugin that has it must have the next two as well.
     struct error *(*allocation_probes)(void *instance, struct allocation_probes *probes);
 
-    // This reads one such sample, on the profile's thread. The sampled thread has run on since, so
-    // only its registers and its stack are as they were.
-    struct error *(*read_allocation)(void *instance, const struct thread *thread,
-                                     struct allocation *allocation);
+    // This reads every hit of such a probe, on the profile's thread, from its registers alone.
+    void (*read_allocation)(void *instance, const struct thread *thread,
+                            struct allocation *allocation);
+
+    // This reads the rest, for some of the hits. The sampled thread has run on since, so only its
+    // registers and its stack are as they were.
+    struct error *(*describe_allocation)(void *instance, const struct thread *thread,
+                                         struct allocation *allocation);
 
     // This names, for a profile, a function of the runtime's own that has no symbol, where a
     // `lock_rule` needs it. The result is a static string, or NULL.

@@ -32,6 +32,6 @@ void hooks_copy(struct hooks *hooks, const struct runtime *plugin)
     // These hooks are of no use without their partners, which core then calls unchecked.
     if (!hooks->live.read_probe)
         hooks->live.collection_probes = NULL;
-    if (!hooks->live.read_allocation)
+    if (!hooks->live.read_allocation || !hooks->live.describe_allocation)
         hooks->live.allocation_probes = NULL;
 }

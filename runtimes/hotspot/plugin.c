@@ -252,6 +252,7 @@ static const struct live_facet live_facet = {
     .allocation_probes = java_allocation_probes,
     .read_allocation = java_read_allocation,
     .sample_parked = java_sample_parked,
+    .describe_allocation = java_describe_allocation,
 };
 
 const struct runtime hotspot_runtime = {

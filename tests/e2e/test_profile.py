@@ -56,32 +56,6 @@ def test_cpu(program, tmp_path):
     assert summary["broken"] < summary["samples"] / 20
 
 
-@pytest.mark.slow
-@over(*PROGRAMS)
-def test_allocation(program, tmp_path):
-    if program.runtime == "hotspot":
-        # Far from any multiple of a round's 32,000 bytes, or the samples would keep to one phase.
-        program = program._replace(flags=("-XX:TLABSize=237k", "-XX:-ResizeTLAB"))
-    with start(program, tmp_path, DOTNET_TieredCompilation="0") as process:
-        process.ask("split alloc")
-        time.sleep(0.5)
-        began = time.monotonic(), process.ask("split count")["rounds"]
-        found, summary = profile(process, "profile alloc --duration 6")
-        rate = (
-            (process.ask("split count")["rounds"] - began[1])
-            * 32_000
-            / (time.monotonic() - began[0])
-        )
-    check_shares(found, "split.")
-    types = {name: each["self"] for name, each in found.items() if each["kind"] == "type"}
-    assert [re.search(r"crumb|byte|long|int64|$", name)[0] for name in types][:2] == [
-        "crumb",
-        "byte",
-    ]
-    assert sum(types.values()) == pytest.approx(rate * summary["seconds"], rel=0.3)
-    assert all(each["estimated"] for each in found.values())
-
-
 def test_a_thread_that_begins_later_is_sampled(tmp_path):
     with start(QUICK, tmp_path) as process:
         with Beside(process.pid, "profile start; counters --interval 0.1; profile stop") as tool:

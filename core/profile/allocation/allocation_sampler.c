@@ -1,16 +1,34 @@
+// Hits are thinned twice. The probes of busy threads are armed only in windows, which spares the
+// process, and only some hits have their stacks unwound, which spares coredig.
+
 #include "core/profile/allocation/allocation_sampler.h"
 
-#include <linux/hw_breakpoint.h>
 #include <math.h>
+#include <sys/ioctl.h>
 
-#define MEAN_ROUND_NS (10 * NS_PER_MS)
-#define SHORTEST_WINDOW_NS (30 * NS_PER_US)
-#define FIRST_DUTY 0.1
+#include "core/profile/allocation/hit_weights.h"
+#include "core/profile/allocation/probe_windows.h"
+
+#define MEMORY_NS (500 * NS_PER_MS)
+#define SHORTEST_MEMORY_NS (100 * NS_PER_MS)
+#define SOONEST_METER_NS (50 * NS_PER_MS)
+#define FIRST_UNWINDING_NS (50 * NS_PER_US)
+
+// Unwinding may take this share of a processor.
+#define UNWINDING_SHARE 0.025
 
 enum {
-    HITS_PER_SECOND = 1500, // Each hit takes the process some microseconds.
-    UNWOUND_PER_ROUND = 6,
-    TOGGLE_SHARE = 25, // A round takes at least this many times as long as arming does.
+    FEWEST_SAMPLES_PER_SECOND = 100,
+    REST_PER_METER = 400, // The meter rests for so many times as long as it takes to read.
+    MOST_SLOWING = 4,
+};
+
+// These sums fade with time. They are of all that was allocated, in the gaps too.
+struct recent {
+    double ns;
+    double hits;
+    double wanted_hits;
+    double wanted_bytes;
 };
 
 struct allocation_sampler {
@@ -18,56 +36,77 @@ struct allocation_sampler {
     allocation_visitor *visit;
     void *context;
     struct allocation_probes probes;
+    struct probe_windows windows;
+    struct hit_weights weights;
     struct allocation allocation;
     struct call_stack stack;
-    struct cell allocated;
 
-    // The duty is the share of the time that the probes are armed, and the weight is how many hits
-    // an unwound one stands for.
-    double duty;
-    double weight;
-    uint64_t stride;
-    uint64_t hits;
-    uint64_t round_began_ns;
+    struct cell allocated;
+    uint64_t next_meter_ns;
+    struct recent recent;
+    uint64_t drained_ns;
+    uint64_t surveyed_ns;
+    double unwinding_ns;
+
+    // One hit is unwound in each stride of bytes, at a random place. The two places count strides.
+    double stride;
+    double place;
+    double next_place;
 };
 
 struct error *allocation_sampler_create(struct recorder *recorder, allocation_visitor *visit,
                                         void *context, struct allocation_sampler **result)
 {
     struct allocation_sampler *sampler = *result = ALLOCATED(calloc(1, sizeof(*sampler)));
-    *sampler =
-        (struct allocation_sampler){.recorder = recorder, .visit = visit, .context = context};
+    sampler->recorder = recorder;
+    sampler->visit = visit;
+    sampler->context = context;
+    sampler->unwinding_ns = FIRST_UNWINDING_NS;
+    probe_windows_measure_hit(&sampler->windows);
     return program_call(recorder->program, "allocations", live.allocation_probes, &sampler->probes);
 }
 
+void allocation_sampler_destroy(struct allocation_sampler *sampler)
+{
+    if (!sampler)
+        return;
+    probe_windows_deinit(&sampler->windows);
+    call_stack_deinit(&sampler->stack);
+    free(sampler);
+}
+
+// A disarmed probe reports no threads, so an event that counts nothing does that.
 struct error *allocation_sampler_open(struct allocation_sampler *sampler,
                                       const struct target *paused)
 {
-    struct recorder *recorder = sampler->recorder;
-    for (size_t i = 0; i < sampler->probes.count; i++) {
-        struct perf_event_attr probe = {.type = PERF_TYPE_BREAKPOINT,
-                                        .bp_type = HW_BREAKPOINT_X,
-                                        .bp_addr = sampler->probes.addresses[i],
-                                        .bp_len = sizeof(long),
-                                        .sample_period = 1,
-                                        .sample_stack_user = SAMPLED_STACK,
-                                        .exclude_kernel = true,
-                                        .task = i == 0,
-                                        .comm = i == 0};
-        TRY(perf_events_add_sampled(&recorder->events, paused, probe));
-    }
-    return NULL;
+    struct perf_events *events = &sampler->recorder->events;
+    size_t first = events->all.count;
+    TRY(perf_events_add_sampled(events, paused,
+                                (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                                         .config = PERF_COUNT_SW_DUMMY,
+                                                         .exclude_kernel = true,
+                                                         .task = true,
+                                                         .comm = true}));
+    for (size_t i = first; i < events->all.count; i++)
+        ioctl(events->all.items[i].descriptor, PERF_EVENT_IOC_ENABLE, 0);
+    return probe_windows_open(&sampler->windows, sampler->recorder, paused, &sampler->probes);
 }
 
 static void read_meter(struct allocation_sampler *sampler)
 {
     struct program *program = sampler->recorder->program;
     struct meter meter = {0};
+    uint64_t began = thread_cpu_ns();
     if (!program_offers(program, live.meter) ||
-        error_consume(program->runtime.live.meter(program->instance, &meter)) ||
-        meter.allocated.kind == CELL_UNKNOWN || meter.allocated.bits < sampler->allocated.bits)
+        error_consume(program->runtime.live.meter(program->instance, &meter)))
         return;
-    if (sampler->allocated.kind != CELL_UNKNOWN)
+    // The first reading also finds where the counters are, and takes far longer than the rest.
+    bool is_first = sampler->allocated.kind == CELL_UNKNOWN;
+    uint64_t rest = is_first ? 0 : (thread_cpu_ns() - began) * REST_PER_METER;
+    sampler->next_meter_ns = monotonic_ns() + max_u64(rest, SOONEST_METER_NS);
+    if (meter.allocated.kind == CELL_UNKNOWN || meter.allocated.bits < sampler->allocated.bits)
+        return;
+    if (!is_first)
         recorder_tally(sampler->recorder)->expected +=
             meter.allocated.bits - sampler->allocated.bits;
     sampler->allocated = meter.allocated;
@@ -75,93 +114,165 @@ static void read_meter(struct allocation_sampler *sampler)
 
 struct error *allocation_sampler_start(struct allocation_sampler *sampler)
 {
-    sampler->stride = 1;
-    sampler->duty = FIRST_DUTY;
-    sampler->round_began_ns = monotonic_ns();
     read_meter(sampler);
+    probe_windows_start(&sampler->windows);
+    sampler->drained_ns = monotonic_ns();
     return NULL;
 }
 
-static struct error *read_allocation(void *context, const struct thread *thread)
+// This adds up how long the hits of the batch in hand have held up each thread.
+static void survey_batch(struct allocation_sampler *sampler)
+{
+    struct perf_events *events = &sampler->recorder->events;
+    sampler->surveyed_ns = events->batch.until_ns;
+    vector_each (entry, &events->batch.entries) {
+        struct perf_record hit;
+        struct bytes bytes =
+            bytes_slice(text_bytes(&events->batch.records), entry->offset, entry->size);
+        if (!perf_record_parse(events, sampler->recorder->program->target->arch, bytes, &hit) ||
+            !probe_windows_family(&sampler->windows, &hit))
+            continue;
+        struct allocating_history *history = hit_weights_thread(&sampler->weights, hit.thread.id);
+        if (history->window != sampler->surveyed_ns)
+            history->stalled_ns = 0;
+        history->window = sampler->surveyed_ns;
+        history->stalled_ns += probe_windows_stall_ns(&sampler->windows, &hit);
+    }
+}
+
+// The result is how many hits like this one fell in the gap before its window. The thread was
+// faster there, since no probe held it up.
+static double count_unseen(struct allocation_sampler *sampler, const struct probed_family *family,
+                           const struct perf_record *hit)
+{
+    if (family->unseen <= 0)
+        return 0;
+    if (sampler->surveyed_ns != sampler->recorder->events.batch.until_ns)
+        survey_batch(sampler);
+    double stalled = (double)hit_weights_thread(&sampler->weights, hit->thread.id)->stalled_ns;
+    return family->unseen /
+           fmax(1 - stalled / (double)sampler->windows.window_ns, 1.0 / MOST_SLOWING);
+}
+
+// The result is the bytes that the hit stands for if it is to be unwound, or else 0.
+static double thin(struct allocation_sampler *sampler, double bytes)
+{
+    if (bytes >= sampler->stride)
+        return bytes;
+    double chosen = 0;
+    sampler->place += bytes / sampler->stride;
+    for (; sampler->next_place < sampler->place; chosen += sampler->stride)
+        sampler->next_place =
+            floor(sampler->next_place) + 1 + rand_r(&sampler->recorder->seed) / (RAND_MAX + 1.0);
+    return chosen;
+}
+
+static struct error *describe_allocation(void *context, const struct thread *thread)
 {
     struct allocation_sampler *sampler = context;
-    sampler->allocation = (struct allocation){0};
     return error_keep_fatal(program_call(sampler->recorder->program, "allocations",
-                                         live.read_allocation, thread, &sampler->allocation));
+                                         live.describe_allocation, thread, &sampler->allocation));
+}
+
+static struct error *unwind(struct allocation_sampler *sampler, const struct perf_record *hit,
+                            struct sampled_thread *thread)
+{
+    struct recorder *recorder = sampler->recorder;
+    uint64_t began = thread_cpu_ns();
+    TRY(recorder_unwind(recorder, hit, thread, describe_allocation, sampler, &sampler->stack));
+    // A few samples load symbols, and say nothing of what the next will take.
+    double took = fmin((double)(thread_cpu_ns() - began), 4 * sampler->unwinding_ns);
+    sampler->unwinding_ns += (took - sampler->unwinding_ns) / 32;
+    const char *type = sampler->allocation.type;
+    recorder_cut_to_managed(recorder, &sampler->stack);
+    return recorder_push(recorder, &sampler->stack, type ? type : "[unknown type]", FRAME_TYPE);
+}
+
+static struct error *take_hit(struct allocation_sampler *sampler, struct probed_family *family,
+                              const struct perf_record *hit, struct sampled_thread *thread)
+{
+    struct recorder *recorder = sampler->recorder;
+    struct tally *tally = recorder_tally(recorder);
+    struct allocation *allocation = &sampler->allocation;
+    *allocation = (struct allocation){0};
+    recorder->program->runtime.live.read_allocation(recorder->program->instance, &hit->thread,
+                                                    allocation);
+    struct hit_weight weight =
+        hit_weights_weigh(&sampler->weights, hit, allocation, family->armed_ns);
+    double unseen = count_unseen(sampler, family, hit);
+    double bytes = weight.bytes * (1 + unseen);
+    family->hit_ns = hit->time_ns;
+    sampler->recent.hits += 1 + unseen;
+    tally->extrapolated += (uint64_t)(weight.bytes * unseen);
+    tally->missed += (uint64_t)(weight.missed * (1 + unseen));
+    TRY(recorder_label(recorder, thread));
+    if (!thread->is_wanted) {
+        tally->observed += (uint64_t)bytes;
+        return NULL;
+    }
+    sampler->recent.wanted_hits += 1 + unseen;
+    sampler->recent.wanted_bytes += bytes;
+    double chosen = thin(sampler, bytes);
+    if (chosen <= 0)
+        return NULL;
+    TRY(unwind(sampler, hit, thread));
+    if (allocation->kind == ALLOCATION_NEW_BUFFER && !weight.is_numbered) {
+        double own = (double)allocation->size / weight.bytes;
+        chosen *= own + (1 - own) * buffer_number_factor(allocation->buffer_number);
+    }
+    tally->observed += (uint64_t)chosen;
+    tally->variance += chosen * (chosen - (weight.is_exact ? fmin(weight.bytes, chosen) : 0));
+    return sampler->visit(
+        sampler->context,
+        &(struct allocation_sample){hit, thread, allocation, &sampler->stack, (uint64_t)chosen});
 }
 
 static struct error *take_record(void *context, const struct perf_record *record,
                                  struct sampled_thread *thread)
 {
     struct allocation_sampler *sampler = context;
-    struct recorder *recorder = sampler->recorder;
-    if (record->kind != RECORD_SAMPLE || ++sampler->hits % sampler->stride)
-        return NULL;
-    TRY(recorder_unwind(recorder, record, thread, read_allocation, sampler, &sampler->stack));
-    if (!thread->is_wanted)
-        return NULL;
-    uint64_t weight = (uint64_t)((double)sampler->allocation.bytes * sampler->weight);
-    const char *type = sampler->allocation.type;
-    recorder_cut_to_managed(recorder, &sampler->stack);
-    TRY(recorder_push(recorder, &sampler->stack, type ? type : "[unknown type]", FRAME_TYPE));
-    recorder_tally(recorder)->observed += weight;
-    return sampler->visit(
-        sampler->context,
-        &(struct allocation_sample){record, thread, &sampler->allocation, &sampler->stack, weight});
+    const struct recent *recent = &sampler->recent;
+    struct probed_family *family = probe_windows_family(&sampler->windows, record);
+    if (record->kind == RECORD_THREAD_BEGAN)
+        hit_weights_begin_thread(&sampler->weights, record);
+    if (record->kind == RECORD_LOST) {
+        recorder_tally(sampler->recorder)->missed +=
+            (uint64_t)((double)record->lost * recent->wanted_bytes / fmax(recent->wanted_hits, 1));
+        sampler->recent.hits += (double)record->lost;
+    }
+    return family ? take_hit(sampler, family, record, thread) : NULL;
 }
 
-// The duty narrows at once, and widens slowly. The hits of a window that overran because this
-// thread woke late are no reason to narrow it: the few after it would each get a huge weight.
-static void adjust_duty(struct allocation_sampler *sampler, double hits_per_second, double overrun)
+struct error *allocation_sampler_drain(struct allocation_sampler *sampler)
 {
-    double excess = hits_per_second / HITS_PER_SECOND;
-    if (excess / overrun > 2)
-        sampler->duty /= excess / overrun;
-    else
-        sampler->duty = fmin(1, sampler->duty * (excess > 1 ? 0.95 : 1.05));
+    struct recent *recent = &sampler->recent;
+    double passed = (double)(monotonic_ns() - sampler->drained_ns);
+    double kept = exp(-passed / MEMORY_NS);
+    sampler->drained_ns += (uint64_t)passed;
+    *recent = (struct recent){recent->ns * kept + passed, recent->hits * kept,
+                              recent->wanted_hits * kept, recent->wanted_bytes * kept};
+    TRY(recorder_drain(sampler->recorder, take_record, sampler));
+
+    double seconds = fmax(recent->ns, SHORTEST_MEMORY_NS) / NS_PER_SECOND;
+    double affordable = seconds * fmax(UNWINDING_SHARE * NS_PER_SECOND / sampler->unwinding_ns,
+                                       FEWEST_SAMPLES_PER_SECOND);
+    probe_windows_adjust(&sampler->windows, recent->hits / seconds);
+    sampler->stride = recent->wanted_hits * sampler->windows.duty > affordable
+                          ? recent->wanted_bytes / affordable
+                          : 0;
+    return NULL;
 }
 
-// This arms the probes for a part of a round of random length, so that no rhythm of the program's
-// can hide from them.
 struct error *allocation_sampler_step(struct allocation_sampler *sampler)
 {
-    struct recorder *recorder = sampler->recorder;
-    uint64_t round = recorder_vary(recorder, MEAN_ROUND_NS);
-    uint64_t planned = max_u64((uint64_t)((double)round * sampler->duty), SHORTEST_WINDOW_NS);
-    uint64_t window = planned;
-    uint64_t asked = monotonic_ns();
-    perf_events_enable(&recorder->events, true);
-    uint64_t toggle = monotonic_ns() - asked;
-    sleep_ns(window);
-    bool stays_armed = sampler->duty >= 1;
-    if (!stays_armed) {
-        perf_events_enable(&recorder->events, false);
-        window = monotonic_ns() - asked;
-        round = max_u64(max_u64(round, window), toggle * TOGGLE_SHARE);
-        sleep_ns(round - window);
-    }
-    double share =
-        stays_armed ? 1 : (double)window / (double)(monotonic_ns() - sampler->round_began_ns);
-    sampler->round_began_ns = monotonic_ns();
-    sampler->weight = (double)sampler->stride / share;
-    uint64_t before = sampler->hits;
-    TRY(recorder_drain(recorder, take_record, sampler));
-    uint64_t hits = sampler->hits - before;
-    sampler->stride = hits / UNWOUND_PER_ROUND + 1;
-    adjust_duty(sampler, (double)hits * NS_PER_SECOND / (double)round,
-                (double)window / (double)planned);
-    read_meter(sampler);
-    return NULL;
+    probe_windows_wait(&sampler->windows, sampler->recorder);
+    if (monotonic_ns() >= sampler->next_meter_ns)
+        read_meter(sampler);
+    return allocation_sampler_drain(sampler);
 }
 
 struct error *allocation_sampler_flush(struct allocation_sampler *sampler)
 {
-    return recorder_drain(sampler->recorder, take_record, sampler);
-}
-
-void allocation_sampler_destroy(struct allocation_sampler *sampler)
-{
-    if (sampler)
-        call_stack_deinit(&sampler->stack);
-    free(sampler);
+    read_meter(sampler);
+    return allocation_sampler_drain(sampler);
 }

@@ -28,3 +28,6 @@ struct error *allocation_sampler_start(struct allocation_sampler *sampler) MUST_
 struct error *allocation_sampler_step(struct allocation_sampler *sampler) MUST_CHECK;
 struct error *allocation_sampler_flush(struct allocation_sampler *sampler) MUST_CHECK;
 void allocation_sampler_destroy(struct allocation_sampler *sampler);
+
+// This visits the samples that have come, as a flush does, but does not read the runtime's total.
+struct error *allocation_sampler_drain(struct allocation_sampler *sampler) MUST_CHECK;

@@ -82,6 +82,9 @@ static void add_tally(struct tally *sum, const struct tally *tally)
     sum->expected += tally->expected;
     sum->observed += tally->observed;
     sum->hidden += tally->hidden;
+    sum->extrapolated += tally->extrapolated;
+    sum->missed += tally->missed;
+    sum->variance += tally->variance;
     sum->in_broken_stacks += tally->in_broken_stacks;
     sum->in_merged_stacks += tally->in_merged_stacks;
 }

@@ -20,6 +20,11 @@ struct tally {
     uint64_t observed; // The samples stand for this much of it, whether or not they were kept.
     uint64_t hidden;   // At most this much of the rest was in the kernel, where it cannot be seen.
 
+    // These three are for allocation.
+    uint64_t extrapolated; // So much of what was observed is inferred from the times around it.
+    uint64_t missed;       // About so much is known to have had no sample.
+    double variance;       // This is the variance of `observed`, if samples come by chance.
+
     uint64_t in_broken_stacks;
     uint64_t in_merged_stacks; // There was no room to tell these stacks apart.
 };

@@ -1,10 +1,18 @@
 // This source records every sample of allocation.
 
+#include <math.h>
+
+#include "core/base/percent.h"
 #include "core/profile/allocation/allocation_sampler.h"
 #include "core/profile/sources/sources.h"
 
+// A runtime's total moves in steps, and so do the samples.
+#define SLACK (1 * MIB)
+
 enum {
-    MOST_DISAGREEMENT = 4
+    EXTRAPOLATION_PERCENT = 15, // What the gaps between windows held is known about this well.
+    TOLERATED_EXCESS_PERCENT = 5,
+    WIDEST_MARGIN = 10,
 };
 
 struct allocations {
@@ -47,27 +55,70 @@ static struct error *flush(void *state, struct recorder *recorder)
     return allocation_sampler_flush(((struct allocations *)state)->sampler);
 }
 
-// An armed probe slows the allocation that it counts, so the runtime's own total sets the scale.
+// The runtime's total tells better than the clock how much the gaps between windows held. It may
+// correct the samples by as much as that is in doubt, and never for what is known to be missing.
+static void correct_thinning(struct sampling *sampling)
+{
+    struct tally *tally = &sampling->summary.tally;
+    if (!tally->extrapolated || !tally->observed || !tally->expected)
+        return;
+    double observed = (double)tally->observed;
+    double doubt = (double)tally->extrapolated * EXTRAPOLATION_PERCENT / 100;
+    double missing = (double)tally->expected - observed;
+    double correction =
+        missing < 0 ? fmax(missing, -doubt) : fmin(fmax(missing - (double)tally->missed, 0), doubt);
+    profile_scale(&sampling->profile, 1 + correction / observed);
+    tally->observed = (uint64_t)(observed + correction);
+}
+
+static void judge_excess(struct sampling_summary *summary)
+{
+    const struct tally *tally = &summary->tally;
+    uint64_t excess = tally->observed - min_u64(tally->expected, tally->observed);
+    double percent = percent_of_whole(excess, tally->observed);
+    if (percent > TOLERATED_EXCESS_PERCENT && excess > SLACK && tally->expected &&
+        (double)excess > 2 * sqrt(tally->variance))
+        partial_add(&summary->partial, 0, 0,
+                    "%.0f%% of these bytes are beyond the runtime's own total, since threads left "
+                    "their buffers partly unused",
+                    percent);
+}
+
+// The margin is two standard errors of a share of one half.
+static void judge_precision(struct sampling *sampling)
+{
+    uint64_t total = profile_total(&sampling->profile);
+    double margin = ceil(100 * sqrt(sampling->summary.tally.variance) / (double)max_u64(total, 1));
+    if (margin > WIDEST_MARGIN)
+        partial_add(
+            &sampling->summary.partial, 0, 0,
+            "the samples are so few that a share may be %.0f points off; profile for longer",
+            margin);
+    else if (total)
+        sampling_remark(sampling,
+                        "The bytes are estimates, and chance moves a share by up to %.0f%%.",
+                        fmax(margin, 1));
+}
+
 static struct error *conclude(void *state, struct recorder *recorder, bool wants_stacks,
                               struct sampling *sampling)
 {
     (void)state;
     (void)recorder;
     (void)wants_stacks;
-    struct tally *tally = &sampling->summary.tally;
-    if (tally->expected * MOST_DISAGREEMENT < tally->observed && tally->expected)
-        partial_add(&sampling->summary.partial, 0, 0,
-                    "the samples stand for far more than the runtime says that it allocated, so "
-                    "code that always takes the slow path has too large a share");
-    if (tally->expected && tally->observed) {
-        profile_scale(&sampling->profile, (double)tally->expected / (double)tally->observed);
-        tally->observed = tally->expected;
-    }
-    sampling_remark(sampling, "The bytes are estimates.");
+    const struct tally *tally = &sampling->summary.tally;
+    judge_precision(sampling);
+    correct_thinning(sampling);
+    judge_excess(&sampling->summary);
+    const char *cause = tally->missed > tally->expected / 100
+                            ? "the program allocates in step with the samples, so that one array "
+                              "hides the objects around it"
+                            : "some threads allocate too little to fill a buffer, or without one";
     return sampling_account(sampling, (struct accounting){.event = "allocation",
                                                           .unit = WEIGHT_BYTES,
                                                           .per_unit = 1,
-                                                          .cause = "no allocation was sampled"});
+                                                          .slack = SLACK,
+                                                          .cause = cause});
 }
 
 static void close_source(void *state, struct recorder *recorder)

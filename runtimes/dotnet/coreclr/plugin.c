@@ -252,6 +252,7 @@ static const struct live_facet live_facet = {
     .read_probe = gc_read_probe,
     .allocation_probes = gc_allocation_probes,
     .read_allocation = gc_read_allocation,
+    .describe_allocation = gc_describe_allocation,
     .name_unnamed = clr_name_monitor_code,
 };
 

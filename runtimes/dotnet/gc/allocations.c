@@ -1,19 +1,85 @@
-// This file follows allocation's slow path: the call for a new allocation context, or for an object
-// that needs one of its own.
+// This file samples allocation at the collector's ticks. The collector counts the bytes that it
+// hands out, in contexts or as large objects, and calls fire_etw_allocation_event after each
+// 100 KiB, whether or not anyone listens. So objects that take the slow path though their context
+// has room, as exceptions do, count as any others.
 
 #include "runtimes/dotnet/gc/derive.h"
 
 enum {
     CONTEXT_SIZE = 8192,
-    FLAG_FINALIZE = 1, // An object with a finalizer always takes the slow path.
-    FLAGS_LARGE_OR_PINNED = 0x60,
+    PUSHED_REGISTERS = 5,
     SEARCHED_WORDS = 24,
+    MOST_SEARCHED_FUNCTIONS = 400,
+    MOST_BEFORE_CALL = 10,
+    MOST_COLLECTOR_FRAMES = 12,
 };
+
+// The collector compares its count with 100 KiB, and then calls a function with four arguments or
+// five. The result is that function, or 0.
+static uint64_t find_tick_call(const struct dotnet_gc *gc, const instructions *code, size_t start)
+{
+    const struct instruction *comparison = &code->items[start];
+    if (!string_starts_with(comparison->text, "cmp ") || !strstr(comparison->text, ", 0x19001"))
+        return 0;
+    bool has_arguments = false;
+    for (size_t i = start + 2; i < min_u64(code->count, start + MOST_BEFORE_CALL); i++) {
+        const struct instruction *instruction = &code->items[i];
+        if (instruction->is_branch)
+            return comparison[1].is_branch && instruction->is_call && has_arguments
+                       ? instruction->target
+                       : 0;
+        has_arguments |= gc_loads_argument(gc, instruction, 3);
+    }
+    return 0;
+}
+
+// The search goes breadth first through what IGCHeap::Alloc calls, so it needs no symbols.
+static struct error *find_tick(struct dotnet_gc *gc, uint64_t *tick)
+{
+    AUTO_VECTOR VECTOR(uint64_t) functions = {0};
+    AUTO_MAP struct map seen = {0};
+    uint64_t allocate;
+    TRY(gc_find_method(gc, GC_ALLOCATE, &allocate));
+    TRY(vector_push(&functions, allocate));
+    for (size_t next = 0; next < min_u64(functions.count, MOST_SEARCHED_FUNCTIONS); next++) {
+        AUTO_VECTOR instructions code = {0};
+        TRY(module_disassemble_body(gc->layout.sources.module, functions.items[next], &code));
+        for (size_t i = 0; i < code.count; i++) {
+            uint64_t callee = code.items[i].is_call ? code.items[i].target : 0;
+            *tick = find_tick_call(gc, &code, i);
+            if (*tick)
+                return NULL;
+            if (!callee || map_get(&seen, callee))
+                continue;
+            TRY(map_put(&seen, callee, gc));
+            TRY(vector_push(&functions, callee));
+        }
+    }
+    return error_create(ERROR_UNSUPPORTED,
+                        "the code of this collector counts its allocations in an unknown way");
+}
 
 struct error *gc_allocation_probes(void *instance, struct allocation_probes *probes)
 {
     probes->count = 1;
-    return gc_find_method(instance, GC_ALLOCATE, probes->addresses);
+    return find_tick(instance, probes->addresses);
+}
+
+// The arguments are the bytes since the last tick, the generation, and the object and its size.
+// The server collector passes its heap before them.
+void gc_read_allocation(void *instance, const struct thread *thread, struct allocation *allocation)
+{
+    const struct dotnet_gc *gc = instance;
+    uint64_t arguments[5];
+    for (unsigned i = 0; i < ARRAY_SIZE(arguments); i++)
+        arguments[i] = thread->registers.values[target_argument_register(gc->target, i)];
+    const uint64_t *own = arguments + gc->is_server;
+    *allocation = (struct allocation){.kind = (uint32_t)own[1] ? ALLOCATION_ALONE : ALLOCATION_TICK,
+                                      .bytes = own[0],
+                                      .address = own[2],
+                                      .size = own[3],
+                                      .counter = gc->is_server ? arguments[0] : 0,
+                                      .fills_buffer = own[3] > CONTEXT_SIZE};
 }
 
 static bool is_type_of_size(struct program *program, uint64_t word, uint64_t size,
@@ -36,24 +102,40 @@ static bool is_type_of_size(struct program *program, uint64_t word, uint64_t siz
            *name;
 }
 
-// The collector is not told the type, but its caller has kept it, to write it into the object.
-struct error *gc_read_allocation(void *instance, const struct thread *thread,
-                                 struct allocation *allocation)
+// The collector's functions keep frame pointers, and a stripped program has no other way up.
+static struct error *find_allocator_frame(struct dotnet_gc *gc, uint64_t *frame)
 {
-    struct program *program = ((struct dotnet_gc *)instance)->program;
-    static const unsigned kept[] = {X86_64_RBX, X86_64_R12, X86_64_R13, X86_64_R14, X86_64_R15};
-    const uint64_t *registers = thread->registers.values;
-    uint64_t size = registers[X86_64_RDX];
-    bool is_alone = registers[X86_64_RCX] & (FLAG_FINALIZE | FLAGS_LARGE_OR_PINNED);
-    allocation->bytes = is_alone ? size : max_u64(size, CONTEXT_SIZE);
-    array_each (number, kept) {
-        if (is_type_of_size(program, registers[*number], size, &allocation->type))
+    if (!gc->allocator.end) {
+        AUTO_VECTOR instructions code = {0};
+        TRY(gc_disassemble_method(gc, GC_ALLOCATE, &code));
+        if (code.count > 0)
+            gc->allocator =
+                (struct address_range){code.items[0].address, vector_last(&code)->address};
+    }
+    for (unsigned depth = 0; depth < MOST_COLLECTOR_FRAMES; depth++) {
+        uint64_t link[2];
+        TRY(target_read(gc->target, *frame, sizeof(link), link));
+        *frame = link[0];
+        if (link[1] > gc->allocator.start && link[1] <= gc->allocator.end)
             return NULL;
     }
-    uint64_t words[SEARCHED_WORDS] = {0};
-    target_read_some(program_target(program), registers[X86_64_RSP], sizeof(words), words);
+    return error_create(ERROR_NOT_FOUND, "the tick was not called from IGCHeap::Alloc");
+}
+
+// The collector is not told the type, but its caller has kept it, to write it into the object. So
+// it is among the registers that Alloc has pushed, or in the caller's frame, beyond the two words
+// that link the frames.
+struct error *gc_describe_allocation(void *instance, const struct thread *thread,
+                                     struct allocation *allocation)
+{
+    struct dotnet_gc *gc = instance;
+    uint64_t frame = thread->registers.values[X86_64_RBP];
+    uint64_t words[PUSHED_REGISTERS + SEARCHED_WORDS] = {0};
+    TRY(find_allocator_frame(gc, &frame));
+    target_read_some(gc->target, frame - PUSHED_REGISTERS * sizeof(*words), sizeof(words), words);
+    words[PUSHED_REGISTERS] = words[PUSHED_REGISTERS + 1] = 0;
     array_each (word, words) {
-        if (is_type_of_size(program, *word, size, &allocation->type))
+        if (is_type_of_size(gc->program, *word, allocation->size, &allocation->type))
             break;
     }
     return NULL;

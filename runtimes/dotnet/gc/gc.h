@@ -167,6 +167,7 @@ struct dotnet_gc {
     struct layout layout;
     uint64_t variables;
     uint64_t generation_size;
+    struct address_range allocator; // This is IGCHeap::Alloc, once a sample has needed it.
     bool is_server;
     bool has_segments; // In this older arrangement, the young generations share a segment.
 };
@@ -243,8 +244,9 @@ struct error *gc_each_generation(void *instance, generation_visitor *visit, void
     MUST_CHECK;
 struct error *gc_each_setting(void *instance, setting_visitor *visit, void *context) MUST_CHECK;
 struct error *gc_allocation_probes(void *instance, struct allocation_probes *probes) MUST_CHECK;
-struct error *gc_read_allocation(void *instance, const struct thread *thread,
-                                 struct allocation *allocation) MUST_CHECK;
+void gc_read_allocation(void *instance, const struct thread *thread, struct allocation *allocation);
+struct error *gc_describe_allocation(void *instance, const struct thread *thread,
+                                     struct allocation *allocation) MUST_CHECK;
 struct error *gc_claim_memory(void *instance, claim_visitor *visit, void *context) MUST_CHECK;
 struct error *gc_is_collecting(void *instance, bool *collecting) MUST_CHECK;
 struct error *gc_read_meter(void *instance, struct meter *meter) MUST_CHECK;

@@ -114,13 +114,40 @@ struct error *java_allocation_probes(void *instance, struct allocation_probes *p
     return layout_get(&jvm->layout, JVM_OUTSIDE_BUFFER, &probes->addresses[1]);
 }
 
-// Both probed functions take the class first, and third the bytes of the buffer or the object.
-struct error *java_read_allocation(void *instance, const struct thread *thread,
-                                   struct allocation *allocation)
+// Both probed functions take the class, the object, and the bytes of the buffer or the object. That
+// of a new buffer goes on with the object's size and the thread.
+void java_read_allocation(void *instance, const struct thread *thread,
+                          struct allocation *allocation)
 {
+    struct hotspot *jvm = instance;
+    const uint64_t *registers = thread->registers.values;
+    uint64_t probe;
+    bool is_new = !error_consume(layout_get(&jvm->layout, JVM_NEW_BUFFER, &probe)) &&
+                  registers[X86_64_RIP] == probe;
+    *allocation =
+        (struct allocation){.kind = is_new ? ALLOCATION_NEW_BUFFER : ALLOCATION_BESIDE_BUFFER,
+                            .bytes = registers[X86_64_RDX],
+                            .address = registers[X86_64_RSI],
+                            .size = registers[is_new ? X86_64_RCX : X86_64_RDX]};
+}
+
+// The thread's count of buffers is that of the sample only while it still has the sampled buffer.
+struct error *java_describe_allocation(void *instance, const struct thread *thread,
+                                       struct allocation *allocation)
+{
+    struct hotspot *jvm = instance;
     struct java_class *class;
-    allocation->bytes = thread->registers.values[X86_64_RDX];
-    TRY(class_find(instance, thread->registers.values[X86_64_RDI], &class));
+    uint64_t buffer;
+    uint64_t count;
+    uint64_t start;
+    TRY(class_find(jvm, thread->registers.values[X86_64_RDI], &class));
     allocation->type = class->name;
+    if (allocation->kind != ALLOCATION_NEW_BUFFER)
+        return NULL;
+    TRY(layout_get(&jvm->layout, JVM_THREAD_BUFFER, &buffer));
+    buffer += thread->registers.values[X86_64_R8];
+    TRY(layout_read(&jvm->layout, JVM_BUFFER_REFILLS, buffer, sizeof(uint32_t), &count));
+    TRY(layout_read_word(&jvm->layout, JVM_BUFFER_START, buffer, &start));
+    allocation->buffer_number = start == allocation->address ? count : 0;
     return NULL;
 }

@@ -11,5 +11,7 @@ struct error *java_add_allocating_threads(struct hotspot *jvm, struct heap_map *
 
 // These are hooks of struct live_facet.
 struct error *java_allocation_probes(void *instance, struct allocation_probes *probes) MUST_CHECK;
-struct error *java_read_allocation(void *instance, const struct thread *thread,
-                                   struct allocation *allocation) MUST_CHECK;
+void java_read_allocation(void *instance, const struct thread *thread,
+                          struct allocation *allocation);
+struct error *java_describe_allocation(void *instance, const struct thread *thread,
+                                       struct allocation *allocation) MUST_CHECK;

@@ -108,6 +108,8 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_NAMED_THREAD_COLLECTION)] =
         TABLE("NamedThread::_gc_id - _processed_thread", {17, 8}),
     [LAYOUT_PLACE(JVM_BUFFER_START)] = ROW(LAYOUT_OFFSET, "ThreadLocalAllocBuffer::_start"),
+    [LAYOUT_PLACE(JVM_BUFFER_REFILLS)] =
+        ROW(LAYOUT_OFFSET, "ThreadLocalAllocBuffer::_number_of_refills"),
     [LAYOUT_PLACE(JVM_STATE_IN_VM)] = ROW(LAYOUT_NUMBER, "_thread_in_vm"),
     [LAYOUT_PLACE(JVM_ALLOCATE)] = SYMBOL("MemAllocator::allocate"),
     [LAYOUT_PLACE(JVM_NEW_BUFFER)] = SYMBOL("AllocTracer::send_allocation_in_new_tlab"),

@@ -1,0 +1,197 @@
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntToLongFunction;
+import java.util.stream.Collectors;
+
+/**
+ * Allocates on the command "MANNER SECONDS SITE...", and reports each site's bytes, and the JVM's
+ * own total. Each site has a type of its own.
+ */
+public class Allocator {
+    static final class Crumb {
+        long first, second;
+    }
+
+    static final class Morsel {
+        long first, second;
+    }
+
+    static Object sink;
+    static long end;
+
+    static int random(int least, int most) {
+        return ThreadLocalRandom.current().nextInt(least, most);
+    }
+
+    /** Each site allocates about so many bytes, and returns how many. */
+    static final class Sites {
+        static long small(int bytes) {
+            long made = 0;
+            for (; made < bytes; made += 32) {
+                sink = new Crumb();
+            }
+            return made;
+        }
+
+        static long slow(int bytes) {
+            long made = 0;
+            for (long value = 1; made < bytes; made += 32) {
+                for (int i = 0; i < 40; i++) {
+                    value = (value ^ value >> 7) * 31 + i;
+                }
+                Morsel morsel = new Morsel();
+                morsel.first = value;
+                sink = morsel;
+            }
+            return made;
+        }
+
+        static long medium(int bytes) {
+            long made = 0;
+            for (; made < bytes; made += inlined()) {}
+            return made;
+        }
+
+        static int inlined() {
+            sink = new short[192];
+            return 400;
+        }
+
+        static long buffers(int bytes) {
+            long made = 0;
+            while (made < bytes) {
+                int length = 2 * random(2_000, 8_000);
+                sink = new int[length];
+                made += 16 + 4 * length;
+            }
+            return made;
+        }
+
+        static long large(int bytes) {
+            long made = 0;
+            for (; random(0, 400_000) < bytes; bytes -= 400_000) {
+                int length = random(12_000, 88_000);
+                sink = new long[length];
+                made += 16 + 8 * length;
+            }
+            return made;
+        }
+    }
+
+    record Site(String name, IntToLongFunction allocate, AtomicLong bytes) {
+        Site(String name, IntToLongFunction allocate) {
+            this(name, allocate, new AtomicLong());
+        }
+
+        void run(int wanted) {
+            bytes.addAndGet(allocate.applyAsLong(wanted));
+        }
+    }
+
+    static Site find(String name) {
+        return new Site(name, switch (name) {
+            case "Small" -> Sites::small;
+            case "Slow" -> Sites::slow;
+            case "Medium" -> Sites::medium;
+            case "Buffers" -> Sites::buffers;
+            case "Large" -> Sites::large;
+            default -> throw new IllegalArgumentException("unknown site " + name);
+        });
+    }
+
+    static void mix(List<Site> sites) {
+        sites.get(random(0, sites.size())).run(random(0, 200_000));
+    }
+
+    static void repeat(Runnable work) {
+        while (System.nanoTime() < end) {
+            work.run();
+        }
+    }
+
+    static void descend(int depth, Runnable work) {
+        if (depth > 0) {
+            descend(depth - 1, work);
+        } else {
+            work.run();
+        }
+    }
+
+    interface Job {
+        void run(Site site);
+    }
+
+    static void inThreads(List<Site> sites, int copies, Job job) throws InterruptedException {
+        List<Thread> threads = new ArrayList<>();
+        for (int i = 0; i < copies; i++) {
+            sites.forEach(site -> threads.add(new Thread(() -> job.run(site), site.name)));
+        }
+        threads.forEach(Thread::start);
+        for (Thread thread : threads) {
+            thread.join();
+        }
+    }
+
+    static void inVirtualThreads(List<Site> sites) throws Exception {
+        Object made = Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        try (AutoCloseable closing = (AutoCloseable) made) {
+            for (int i = 0; i < 100; i++) {
+                ((ExecutorService) made).execute(() -> repeat(() -> {
+                    mix(sites);
+                    Thread.yield();
+                }));
+            }
+        }
+    }
+
+    static void obey(String manner, List<Site> sites) throws Exception {
+        int copies = Runtime.getRuntime().availableProcessors() / sites.size() + 2;
+        switch (manner) {
+            case "mixed" -> mix(sites);
+            case "deep" -> descend(200, () -> repeat(() -> mix(sites)));
+            case "phases" -> sites.forEach(site -> site.run(random(0, 40_000_000)));
+            case "brief" -> inThreads(sites, 1, site -> site.run(random(0, 8_000_000)));
+            case "crowd" -> inThreads(sites, copies, site -> repeat(() -> site.run(100_000)));
+            case "virtual" -> inVirtualThreads(sites);
+            case "tiny" -> inThreads(sites, 1, site -> site.run(4_000));
+            case "trickle" -> {
+                mix(sites);
+                LockSupport.parkNanos(10_000_000);
+            }
+            case "bursts" -> inThreads(sites, 1, site -> repeat(() -> {
+                site.run(4_000_000);
+                LockSupport.parkNanos(50_000_000);
+            }));
+            default -> throw new IllegalArgumentException("unknown manner " + manner);
+        }
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        var bean = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+        var input = new BufferedReader(new InputStreamReader(System.in));
+        System.out.println("{}");
+        for (String line; (line = input.readLine()) != null; ) {
+            String[] words = line.split(" ");
+            List<Site> sites = Arrays.stream(words).skip(2).map(Allocator::find).toList();
+            long before = bean.getCurrentThreadAllocatedBytes();
+            end = System.nanoTime() + (long) (1e9 * Double.parseDouble(words[1]));
+            while (System.nanoTime() < end) {
+                obey(words[0], sites);
+            }
+            long own = bean.getCurrentThreadAllocatedBytes() - before;
+            String counts = sites.stream()
+                .map(site -> "\"" + site.name + "\": " + site.bytes)
+                .collect(Collectors.joining(", "));
+            System.out.println("{\"sites\": {" + counts + "}, \"main_thread\": " + own + "}");
+        }
+    }
+}
