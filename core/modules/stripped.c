@@ -32,6 +32,10 @@ static bool is_past_function(const instructions *code, const struct instruction 
         return false;
     const struct instruction *last = vector_last(code);
     bool is_tail_call = last->is_jump && code->count > 1 && string_equal(last[-1].text, "pop rbp");
+    // A thunk is one jump, which leads far away or has the padding between functions after it.
+    is_tail_call |=
+        last->is_jump && code->count == 1 &&
+        (last->target - last->address > LONGEST_FUNCTION || string_equal(next->text, "int3"));
     if (last->is_branch && !last->is_call && !is_tail_call && last->access_size == 0)
         *furthest = max_u64(*furthest, last->target);
     bool is_between_functions = string_starts_with(next->text, "nop") ||

@@ -17,9 +17,17 @@ def coreclr(name, version=10):
     return publish(name, version, "workstation", "coreclr")
 
 
-@pytest.fixture(scope="module", params=VERSIONS)
+ON_WINDOWS = [
+    pytest.param((8, "windows_coreclr"), marks=pytest.mark.exhaustive, id="windows_coreclr")
+]
+
+
+@pytest.fixture(scope="module", params=VERSIONS + ON_WINDOWS)
 def loader(request, shared_folder):
-    with Process(coreclr("Loader", request.param), shared_folder()) as process:
+    version, form = (
+        request.param if isinstance(request.param, tuple) else (request.param, "coreclr")
+    )
+    with Process(publish("Loader", version, form=form), shared_folder()) as process:
         return process.dump("withheap")
 
 

@@ -21,8 +21,15 @@ BUILDS = [
         (10, "coreclr"),
     )
 ] + [
-    pytest.param(Variant(version, "workstation", form), id=form, marks=pytest.mark.exhaustive)
-    for version, form in ((10, "windows_aot"), (8, "windows_stripped"))
+    pytest.param(
+        Variant(version, "workstation", form), id=f"{version}-{form}", marks=pytest.mark.exhaustive
+    )
+    for version, form in (
+        (10, "windows_aot"),
+        (8, "windows_stripped"),
+        (8, "windows_coreclr"),
+        (10, "windows_coreclr"),
+    )
 ]
 
 

@@ -35,6 +35,7 @@ def pytest_generate_tests(metafunc):
             (9, "stripped", "ready"),
             (10, "windows_aot", "ready"),
             (10, "windows_stripped", "ready"),
+            (10, "windows_coreclr", "first"),
         ],
     )
     variants(

@@ -27,7 +27,7 @@ BUILDS = [
     )
 ] + [
     pytest.param(Variant(10, "workstation", form), id=form, marks=pytest.mark.exhaustive)
-    for form in ("windows_aot", "windows_stripped")
+    for form in ("windows_aot", "windows_stripped", "windows_coreclr")
 ]
 EVERYTHING = "cache weak-table shared oddments thread-static pinned stack finalizer doomed".split()
 COUNT = 20_000

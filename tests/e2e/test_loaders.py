@@ -11,17 +11,20 @@ from ..harness.reference import sos_command
 from ..harness.tools import by, column, coredig, failure, row, rows
 
 DUMPS = [
-    pytest.param((8, "snapshot"), marks=pytest.mark.slow, id="8"),
-    pytest.param((9, "withheap"), marks=pytest.mark.slow, id="9"),
-    pytest.param((10, "collect"), id="10"),
+    pytest.param((8, "snapshot", "coreclr"), marks=pytest.mark.slow, id="8"),
+    pytest.param((9, "withheap", "coreclr"), marks=pytest.mark.slow, id="9"),
+    pytest.param((10, "collect", "coreclr"), id="10"),
+    pytest.param(
+        (9, "full", "windows_coreclr"), marks=pytest.mark.exhaustive, id="windows_coreclr"
+    ),
 ]
 TYPE_HEAPS = r"^(?:\w+FrequencyHeap|StubHeap|\w+PrecodeHeap|Unknown):.* Size: (0x\w+)"
 
 
 @pytest.fixture(scope="module", params=DUMPS)
 def contexts(request, shared_folder):
-    version, dumper = request.param
-    with Process(publish("Contexts", version, form="coreclr"), shared_folder()) as process:
+    version, dumper, form = request.param
+    with Process(publish("Contexts", version, form=form), shared_folder()) as process:
         return process.dump(dumper)
 
 
@@ -66,6 +69,8 @@ def test_each_copy_of_a_type_has_its_context(contexts):
 
 
 def test_loader_heaps_are_those_of_sos(contexts):
+    if contexts.variant.system == "windows":
+        pytest.skip("dotnet-dump on Linux cannot load the DAC of Windows")
     # SOS lists the heaps of the default context alone, and has no name for that of statics.
     sizes = re.findall(TYPE_HEAPS, sos(contexts, "eeheap -loader"), re.M)
     found = rows(contexts, "loaders")

@@ -35,7 +35,12 @@ def pytest_generate_tests(metafunc):
         "parked",
         quick=[(10, "first", "withheap")],
         pairwise=[(8, "first", "kernel"), (9, "ready", "snapshot"), (10, "ready", "kernel")],
-        full=[(8, "ready", "withheap"), (9, "first", "gcore"), (10, "optimised", "snapshot")],
+        full=[
+            (8, "ready", "withheap"),
+            (9, "first", "gcore"),
+            (10, "optimised", "snapshot"),
+            (10, "first", "full", "windows_coreclr"),
+        ],
     )
     # These are dumps that dotnet-dump can read, which the kernel's are not on .NET 8.
     variants(
@@ -47,8 +52,8 @@ def pytest_generate_tests(metafunc):
     )
 
 
-def dump_parked(folder, version, code, dumper):
-    executable = publish("Sources", version, form="coreclr")
+def dump_parked(folder, version, code, dumper, form="coreclr"):
+    executable = publish("Sources", version, form=form)
     with Process(executable, folder, environment=CODE[code]) as process:
         dump = process.dump(dumper)
     dump.code = code

@@ -10,7 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..harness import corefile, ledger, minidump, packing, pdb
+from ..harness import corefile, ledger, minidump, packing, pdb, steps
 from ..harness.programs import ROOT, compile_native, crash_native, publish
 from ..harness.samples import SAMPLES, WINDOWS_SAMPLES, sample_dump
 
@@ -51,6 +51,12 @@ def pdbs(folder):
     return [pdb.join(pdb.split(each.read_bytes()), 512) for each in built]
 
 
+def images(folder):
+    """The first has each kind of unwind data, and the second a version."""
+    assembly = publish("App", form="coreclr").with_suffix(".dll")
+    return [steps.build(folder).read_bytes(), assembly.read_bytes()]
+
+
 def metadata():
     assembly = publish("App", form="coreclr").with_suffix(".dll").read_bytes()
     return [assembly[assembly.index(b"BSJB") :]]
@@ -75,6 +81,7 @@ def fuzz(name, build, seconds):
             "commands": command_lines,
             "metadata": metadata,
             "minidump": lambda: minidumps(folder),
+            "pe": lambda: images(folder),
             "pdb": lambda: pdbs(folder),
             "runtime": lambda: [os.urandom(256) for _ in range(4)],
         }[program]()
@@ -92,7 +99,7 @@ def fuzz(name, build, seconds):
 
 
 build, seconds, *names = sys.argv[1:]
-names = names or ["core", "expression", "commands", "metadata", "minidump", "pdb", *RUNTIMES]
+names = names or ["core", "expression", "commands", "metadata", "minidump", "pe", "pdb", *RUNTIMES]
 with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
     results = list(pool.map(lambda name: fuzz(name, Path(build).resolve(), seconds), names))
 sys.exit(not all(results))

@@ -93,7 +93,7 @@ def check_stacks(dump, reference):
     for frame in rows(dump, "stack --all --managed"):
         ours.setdefault(str(frame["thread"]), []).append(frame)
     # ClrMD at times takes the runtime's own call into managed code for a managed frame.
-    runtime = row(dump, "modules libcoreclr")
+    runtime = row(dump, "modules *coreclr.*")
     native = range(int(runtime["address"], 16), int(runtime["address"], 16) + runtime["size"])
     theirs = {}
     for thread, frames in reference["stacks"].items():
