@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from ..harness.programs import TIMEOUT
+from ..harness.programs import TIMEOUT, Variant
 from ..harness.reference import sos_command
 from ..harness.tools import by, column, coredig, rows
 from ..harness.trouble import DOTNET, JAVA, WINDOWS, over, start
@@ -27,7 +27,7 @@ def sos(dump, command):
     return subprocess.check_output(sos_command(dump, command), text=True, timeout=TIMEOUT)
 
 
-@over(*DOTNET, *WINDOWS)
+@over(*DOTNET, *WINDOWS, Variant(10, "workstation", "windows_coreclr"))
 def test_a_deadlock(program, tmp_path):
     dump = hang(program, tmp_path, "deadlock")
     result = coredig(dump, "--json", "-e", "locks")
