@@ -162,6 +162,31 @@ struct parked_survey {
     const char *omission;
 };
 
+struct survivor_probes {
+    // The collector is stopped here. With the probes of allocation, they must fit the debug slots.
+    struct collection_probes stops;
+
+    // Unless it is 0, this is the own id of the only thread that comes to the stops. It must not
+    // allocate, and has all the slots for them.
+    uint64_t thread;
+
+    unsigned object_register; // At each probe of allocation, this register has the new object.
+    void *state;              // Core passes it to `follow_objects`, and to free() in the end.
+};
+
+#define OBJECT_DEAD UINT64_MAX
+
+struct object_stop {
+    size_t slot;         // This is the index of the stop that the collector has come to.
+    uint64_t *addresses; // The plugin replaces each with the object's next one, or OBJECT_DEAD.
+    uint64_t *words;     // This is room for a word for each object.
+    size_t count;
+};
+
+// This replaces each word with the little-endian number of `size` bytes at that address in a live
+// target, with few system calls. A word that is 0, or whose address cannot be read, gives 0.
+void target_gather(struct target *target, uint64_t *words, size_t count, size_t size);
+
 // Core may call these hooks while the process runs, or with only one thread stopped, so what they
 // read may change under them. They must be quick, since a stopped thread waits for them.
 struct live_facet {
@@ -214,4 +239,9 @@ struct live_facet {
     // thread. It fails if their lists changed too much as they were read, and the round then does
     // not count.
     struct error *(*sample_parked)(void *instance, struct parked_survey *survey);
+
+    // These two follow sampled objects from outside, for `profile alloc --live`. The second is
+    // called only while the program's threads stand still, and perhaps with a later instance.
+    struct error *(*survivor_probes)(void *instance, struct survivor_probes *probes);
+    struct error *(*follow_objects)(void *instance, void *state, const struct object_stop *stop);
 };

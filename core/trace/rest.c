@@ -46,11 +46,20 @@ static struct error *check_allocations_whole(struct program *program, unsigned *
     return error_keep_fatal(error);
 }
 
-static bool is_collecting(struct program *program)
+bool process_is_collecting(struct program *program)
 {
     bool collecting = false;
     return !error_consume(program->runtime.live.is_collecting(program->instance, &collecting)) &&
            collecting;
+}
+
+struct error *process_check_rest(struct program *program, struct rest_tries *tries)
+{
+    if (process_is_collecting(program))
+        return NULL;
+    TRY(check_allocations_whole(program, &tries->walks, &program->is_at_rest));
+    program->is_at_rest |= ++tries->retries > MOST_ALLOCATION_RETRIES;
+    return NULL;
 }
 
 static struct error *poll_for_rest(struct program *program, uint64_t deadline_ns)
@@ -59,7 +68,7 @@ static struct error *poll_for_rest(struct program *program, uint64_t deadline_ns
     do {
         TRY(progress_check(program->options.progress));
         usleep(POLL_MICROSECONDS);
-    } while (is_collecting(program) && monotonic_ns() < deadline_ns);
+    } while (process_is_collecting(program) && monotonic_ns() < deadline_ns);
     return NULL;
 }
 
@@ -75,7 +84,7 @@ static struct error *await_end(struct program *program)
             continue;
         if (event.kind != TRACE_HIT)
             return event.kind == TRACE_EXEC ? process_refresh(program) : NULL;
-        if (!is_collecting(program))
+        if (!process_is_collecting(program))
             return NULL;
         tracer_resume(program->tracer);
     }
@@ -163,27 +172,24 @@ struct error *process_pause_at_rest(struct program *program, bool *had_to_run)
     // Asking once while the process runs also loads what the question needs, which would lengthen
     // the pause.
     if (!was_paused)
-        is_collecting(program);
-    for (unsigned retries = 0, walks = 0; !program->is_at_rest;) {
+        process_is_collecting(program);
+    for (struct rest_tries tries = {0}; !program->is_at_rest;) {
         TRY(process_pause(program));
         if (!program_offers(program, live.is_collecting) ||
             monotonic_ns() > began_ns + REST_PATIENCE_NS)
             break;
         // A stuck process would not run on, so it is as near to rest as it can come.
         if (tracer_is_stuck(tracer)) {
-            program->is_at_rest = !is_collecting(program);
+            program->is_at_rest = !process_is_collecting(program);
             break;
         }
-        bool collecting = is_collecting(program);
-        if (!collecting) {
-            TRY(check_allocations_whole(program, &walks, &program->is_at_rest));
-            program->is_at_rest |= ++retries > MOST_ALLOCATION_RETRIES;
-            if (program->is_at_rest)
-                break;
-        }
+        bool collecting = process_is_collecting(program);
+        TRY(process_check_rest(program, &tries));
+        if (program->is_at_rest)
+            break;
         *had_to_run = was_paused;
         TRY(collecting ? run_toward_rest(program, began_ns, was_paused)
-                       : let_allocations_finish(program, retries));
+                       : let_allocations_finish(program, tries.retries));
     }
     return NULL;
 }

@@ -11,6 +11,7 @@ struct process_control {
     bool unsafe_breakpoints;
     struct rlimit descriptor_limit; // coredig raises its own, and gives a new program this one.
     atomic_bool suspend_requested;
+    struct tracing_leave leave; // A sampler traces the process by this leave.
 
     // The process was attached to by this name, or by its id if that is NULL.
     const char *process_name;

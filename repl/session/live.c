@@ -167,6 +167,13 @@ struct error *live_choose_mechanism(struct session *session, enum probe_mechanis
     return NULL;
 }
 
+void live_suspend(struct session *session)
+{
+    tracing_leave_withdraw(&session->control.leave);
+    raise(SIGSTOP);
+    session->control.leave.is_withdrawn = false;
+}
+
 bool live_obey_suspend(struct session *session)
 {
     if (!atomic_exchange(&session->control.suspend_requested, false))
@@ -174,7 +181,7 @@ bool live_obey_suspend(struct session *session)
     if (session->control.holds_process)
         session_warn(session, "the process runs on while coredig is suspended");
     live_let_go(session);
-    raise(SIGSTOP);
+    live_suspend(session);
     return true;
 }
 

@@ -51,6 +51,9 @@ void live_drop_stale_breakpoints(struct session *session);
 struct error *live_choose_mechanism(struct session *session, enum probe_mechanism *mechanism)
     MUST_CHECK;
 
+// This suspends coredig, once any sampler has let the process go. A signal's handler may call it.
+void live_suspend(struct session *session);
+
 // This obeys a Ctrl-Z, and says whether there was one. It lets the process go first, since threads
 // would wait for a suspended tracer.
 bool live_obey_suspend(struct session *session);

@@ -30,7 +30,7 @@ static void on_request(int number)
         if (holds_threads() || the_session->is_editing)
             the_session->control.suspend_requested = true;
         else
-            raise(SIGSTOP);
+            live_suspend(the_session);
         return;
     }
     the_session->progress.cancelled = true;

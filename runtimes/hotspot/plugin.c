@@ -19,6 +19,7 @@
 #include "runtimes/hotspot/heap/roots.h"
 #include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/spaces.h"
+#include "runtimes/hotspot/live/following.h"
 #include "runtimes/hotspot/live/rows.h"
 #include "runtimes/hotspot/live/state.h"
 #include "runtimes/hotspot/live/watching.h"
@@ -249,6 +250,8 @@ static const struct live_facet live_facet = {
     .finished_collections = state_each_finished,
     .collection_probes = watching_choose_probes,
     .read_probe = watching_read_probe,
+    .survivor_probes = following_choose_probes,
+    .follow_objects = following_read_stop,
     .allocation_probes = java_allocation_probes,
     .read_allocation = java_read_allocation,
     .sample_parked = java_sample_parked,

@@ -8,6 +8,7 @@
 
 #include "core/profile/allocation/hit_weights.h"
 #include "core/profile/allocation/probe_windows.h"
+#include "core/profile/allocation/waiting_hits.h"
 
 #define MEMORY_NS (500 * NS_PER_MS)
 #define SHORTEST_MEMORY_NS (100 * NS_PER_MS)
@@ -21,6 +22,7 @@ enum {
     FEWEST_SAMPLES_PER_SECOND = 100,
     REST_PER_METER = 400, // The meter rests for so many times as long as it takes to read.
     MOST_SLOWING = 4,
+    EXTRAPOLATION_PERCENT = 15, // What the gaps between windows held is known about this well.
 };
 
 // These sums fade with time. They are of all that was allocated, in the gaps too.
@@ -40,6 +42,8 @@ struct allocation_sampler {
     struct hit_weights weights;
     struct allocation allocation;
     struct call_stack stack;
+    allocation_sieve *sieve;
+    struct waiting_hits waiting;
 
     struct cell allocated;
     uint64_t next_meter_ns;
@@ -72,6 +76,7 @@ void allocation_sampler_destroy(struct allocation_sampler *sampler)
         return;
     probe_windows_deinit(&sampler->windows);
     call_stack_deinit(&sampler->stack);
+    waiting_hits_deinit(&sampler->waiting);
     free(sampler);
 }
 
@@ -188,6 +193,77 @@ static struct error *unwind(struct allocation_sampler *sampler, const struct per
     return recorder_push(recorder, &sampler->stack, type ? type : "[unknown type]", FRAME_TYPE);
 }
 
+static bool needs_number(const struct weighed_hit *weighed)
+{
+    return weighed->allocation.kind == ALLOCATION_NEW_BUFFER && !weighed->weight.is_numbered;
+}
+
+// The allocation must have been described.
+static double number_factor(const struct allocation *allocation, struct hit_weight weight)
+{
+    double own = (double)allocation->size / weight.bytes;
+    return own + (1 - own) * buffer_number_factor(allocation->buffer_number);
+}
+
+static struct error *sample_hit(struct allocation_sampler *sampler, const struct perf_record *hit,
+                                struct sampled_thread *thread, const struct weighed_hit *weighed)
+{
+    struct tally *tally = recorder_tally(sampler->recorder);
+    struct allocation *allocation = &sampler->allocation;
+    struct hit_weight weight = weighed->weight;
+    sampler->recent.wanted_hits += weighed->hits;
+    sampler->recent.wanted_bytes += weighed->bytes;
+    double chosen = thin(sampler, weighed->bytes);
+    if (chosen <= 0)
+        return NULL;
+    *allocation = weighed->allocation;
+    TRY(unwind(sampler, hit, thread));
+    if (needs_number(weighed))
+        chosen *= number_factor(allocation, weight);
+    // A hit that has waited is in the tally already.
+    if (sampler->sieve) {
+        tally->samples--;
+    } else {
+        tally->observed += (uint64_t)chosen;
+        tally->variance += chosen * (chosen - (weight.is_exact ? fmin(weight.bytes, chosen) : 0));
+    }
+    return sampler->visit(
+        sampler->context,
+        &(struct allocation_sample){hit, thread, allocation, &sampler->stack, (uint64_t)chosen});
+}
+
+// A buffer's number can be read only now, and so can the rest of a stack that was cut.
+static struct error *let_wait(struct allocation_sampler *sampler, const struct perf_record *hit,
+                              struct sampled_thread *thread, struct weighed_hit *weighed)
+{
+    struct tally *tally = recorder_tally(sampler->recorder);
+    if (needs_number(weighed)) {
+        TRY(describe_allocation(sampler, &hit->thread));
+        weighed->bytes *= number_factor(&sampler->allocation, weighed->weight);
+        weighed->weight.is_numbered = true;
+    }
+    tally->samples++;
+    tally->observed += (uint64_t)weighed->bytes;
+    return hit->is_stack_cut ? sample_hit(sampler, hit, thread, weighed)
+                             : waiting_hits_add(&sampler->waiting, hit, thread, weighed);
+}
+
+static struct error *sift(struct allocation_sampler *sampler)
+{
+    for (const struct waiting_hit *hit; (hit = sampler->waiting.oldest);) {
+        enum hit_fate fate =
+            sampler->sieve(sampler->context, hit->record.time_ns, hit->weighed.allocation.address);
+        if (fate == HIT_UNDECIDED && !waiting_hits_are_overdue(&sampler->waiting))
+            break;
+        struct error *error = fate == HIT_UNWANTED
+                                  ? NULL
+                                  : sample_hit(sampler, &hit->record, hit->thread, &hit->weighed);
+        waiting_hits_drop_oldest(&sampler->waiting);
+        TRY(error);
+    }
+    return NULL;
+}
+
 static struct error *take_hit(struct allocation_sampler *sampler, struct probed_family *family,
                               const struct perf_record *hit, struct sampled_thread *thread)
 {
@@ -210,21 +286,9 @@ static struct error *take_hit(struct allocation_sampler *sampler, struct probed_
         tally->observed += (uint64_t)bytes;
         return NULL;
     }
-    sampler->recent.wanted_hits += 1 + unseen;
-    sampler->recent.wanted_bytes += bytes;
-    double chosen = thin(sampler, bytes);
-    if (chosen <= 0)
-        return NULL;
-    TRY(unwind(sampler, hit, thread));
-    if (allocation->kind == ALLOCATION_NEW_BUFFER && !weight.is_numbered) {
-        double own = (double)allocation->size / weight.bytes;
-        chosen *= own + (1 - own) * buffer_number_factor(allocation->buffer_number);
-    }
-    tally->observed += (uint64_t)chosen;
-    tally->variance += chosen * (chosen - (weight.is_exact ? fmin(weight.bytes, chosen) : 0));
-    return sampler->visit(
-        sampler->context,
-        &(struct allocation_sample){hit, thread, allocation, &sampler->stack, (uint64_t)chosen});
+    struct weighed_hit weighed = {*allocation, weight, 1 + unseen, bytes};
+    return sampler->sieve ? let_wait(sampler, hit, thread, &weighed)
+                          : sample_hit(sampler, hit, thread, &weighed);
 }
 
 static struct error *take_record(void *context, const struct perf_record *record,
@@ -243,7 +307,7 @@ static struct error *take_record(void *context, const struct perf_record *record
     return family ? take_hit(sampler, family, record, thread) : NULL;
 }
 
-struct error *allocation_sampler_drain(struct allocation_sampler *sampler)
+static struct error *drain(struct allocation_sampler *sampler)
 {
     struct recent *recent = &sampler->recent;
     double passed = (double)(monotonic_ns() - sampler->drained_ns);
@@ -252,6 +316,7 @@ struct error *allocation_sampler_drain(struct allocation_sampler *sampler)
     *recent = (struct recent){recent->ns * kept + passed, recent->hits * kept,
                               recent->wanted_hits * kept, recent->wanted_bytes * kept};
     TRY(recorder_drain(sampler->recorder, take_record, sampler));
+    TRY(sift(sampler));
 
     double seconds = fmax(recent->ns, SHORTEST_MEMORY_NS) / NS_PER_SECOND;
     double affordable = seconds * fmax(UNWINDING_SHARE * NS_PER_SECOND / sampler->unwinding_ns,
@@ -268,11 +333,35 @@ struct error *allocation_sampler_step(struct allocation_sampler *sampler)
     probe_windows_wait(&sampler->windows, sampler->recorder);
     if (monotonic_ns() >= sampler->next_meter_ns)
         read_meter(sampler);
-    return allocation_sampler_drain(sampler);
+    return drain(sampler);
 }
 
 struct error *allocation_sampler_flush(struct allocation_sampler *sampler)
 {
     read_meter(sampler);
-    return allocation_sampler_drain(sampler);
+    return drain(sampler);
+}
+
+void allocation_sampler_use_sieve(struct allocation_sampler *sampler, allocation_sieve *sieve)
+{
+    sampler->sieve = sieve;
+}
+
+uint64_t allocation_sampler_visited_until(const struct allocation_sampler *sampler)
+{
+    const struct waiting_hit *oldest = sampler->waiting.oldest;
+    return oldest ? oldest->record.time_ns : sampler->recorder->events.batch.until_ns;
+}
+
+double allocation_correct_tally(struct tally *tally)
+{
+    if (!tally->extrapolated || !tally->observed || !tally->expected)
+        return 1;
+    double observed = (double)tally->observed;
+    double doubt = (double)tally->extrapolated * EXTRAPOLATION_PERCENT / 100;
+    double missing = (double)tally->expected - observed;
+    double correction =
+        missing < 0 ? fmax(missing, -doubt) : fmin(fmax(missing - (double)tally->missed, 0), doubt);
+    tally->observed = (uint64_t)(observed + correction);
+    return 1 + correction / observed;
 }

@@ -29,5 +29,22 @@ struct error *allocation_sampler_step(struct allocation_sampler *sampler) MUST_C
 struct error *allocation_sampler_flush(struct allocation_sampler *sampler) MUST_CHECK;
 void allocation_sampler_destroy(struct allocation_sampler *sampler);
 
-// This visits the samples that have come, as a flush does, but does not read the runtime's total.
-struct error *allocation_sampler_drain(struct allocation_sampler *sampler) MUST_CHECK;
+enum hit_fate {
+    HIT_UNDECIDED,
+    HIT_WANTED,
+    HIT_UNWANTED,
+};
+
+// With a sieve, which gets the visitor's context, a hit waits to be unwound until that has decided
+// on its object. So the time for unwinding goes to the few that matter. A hit that can wait no
+// longer counts as wanted. The tally has them all, but the visits are no longer in order.
+typedef enum hit_fate allocation_sieve(void *context, uint64_t time_ns, uint64_t address);
+void allocation_sampler_use_sieve(struct allocation_sampler *sampler, allocation_sieve *sieve);
+
+// No sample from before this time is still to be visited.
+uint64_t allocation_sampler_visited_until(const struct allocation_sampler *sampler);
+
+// The runtime's total tells better than the clock how much the gaps between windows held. This
+// corrects what was observed by as much as that is in doubt, and never for what is known to be
+// missing. The result is the factor.
+double allocation_correct_tally(struct tally *tally);

@@ -28,8 +28,11 @@ struct perf_rings {
     int stop;
     pthread_t pump;
     bool has_pump;
-    pthread_mutex_t lock; // The lock guards the rings' tails and the batch.
+    pthread_mutex_t lock; // The lock guards the rings' tails, and all that follows.
     struct perf_batch batch;
+    perf_tap *tap;
+    void *tap_context;
+    size_t tapped; // The tap has seen so many of the batch's records.
 };
 
 struct error *perf_explain_failure(int failure)
@@ -275,13 +278,41 @@ static int compare_entries(const void *left, const void *right)
                                     : compare_u64(a->offset, b->offset);
 }
 
+void perf_rings_tap(struct perf_rings *rings, perf_tap *tap, void *context)
+{
+    pthread_mutex_lock(&rings->lock);
+    rings->tap = tap;
+    rings->tap_context = context;
+    pthread_mutex_unlock(&rings->lock);
+}
+
+static struct error *empty_and_tap(struct perf_rings *rings)
+{
+    TRY(empty_rings(rings));
+    while (rings->tap && rings->tapped < rings->batch.entries.count) {
+        const struct perf_batch_entry *entry = &rings->batch.entries.items[rings->tapped++];
+        TRY(rings->tap(rings->tap_context,
+                       bytes_slice(text_bytes(&rings->batch.records), entry->offset, entry->size)));
+    }
+    return NULL;
+}
+
+struct error *perf_rings_feed_tap(struct perf_rings *rings)
+{
+    pthread_mutex_lock(&rings->lock);
+    struct error *error = empty_and_tap(rings);
+    pthread_mutex_unlock(&rings->lock);
+    return error;
+}
+
 struct error *perf_rings_collect(struct perf_rings *rings, struct perf_batch *batch)
 {
     struct perf_batch emptied = *batch;
     text_truncate(&emptied.records, 0);
     emptied.entries.count = 0;
     pthread_mutex_lock(&rings->lock);
-    struct error *error = empty_rings(rings);
+    struct error *error = empty_and_tap(rings);
+    rings->tapped = 0;
     *batch = rings->batch;
     rings->batch = emptied;
     pthread_mutex_unlock(&rings->lock);

@@ -38,5 +38,13 @@ void perf_batch_deinit(struct perf_batch *batch);
 // This replaces the batch's contents with the records that have come since the last call.
 struct error *perf_rings_collect(struct perf_rings *rings, struct perf_batch *batch) MUST_CHECK;
 
+// A tap sees each record once, in no order, before it is collected. It is called on whichever
+// thread collects or feeds it, and on one at a time. It may be NULL.
+typedef struct error *perf_tap(void *context, struct bytes record);
+void perf_rings_tap(struct perf_rings *rings, perf_tap *tap, void *context);
+
+// Any thread may call this, to show the tap all that has come.
+struct error *perf_rings_feed_tap(struct perf_rings *rings) MUST_CHECK;
+
 // The error says why the kernel refused to open an event, and gives the remedy.
 struct error *perf_explain_failure(int failure) MUST_CHECK;

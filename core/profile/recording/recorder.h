@@ -8,7 +8,7 @@
 #include "core/profile/recording/sampled_threads.h"
 #include "core/profile/recording/stack_copy.h"
 #include "core/profile/recording/stack_namer.h"
-#include "core/trace/ptrace/tracer.h"
+#include "core/trace/tracing_leave.h"
 
 // The strings must last until the sampler has been created.
 struct sampling_request {
@@ -19,7 +19,7 @@ struct sampling_request {
     bool by_thread;          // Each stack begins with its thread.
     bool keeps_base;         // It is as in struct stack_namer.
     uint64_t keep_ns;        // It is as in struct history.
-    enum probe_mechanism mechanism; // A source that stops threads does it in this way.
+    struct tracing_leave *leave; // A source that traces does so by this leave, unless it is NULL.
 };
 
 struct recorder {

@@ -10,7 +10,6 @@
 #define SLACK (1 * MIB)
 
 enum {
-    EXTRAPOLATION_PERCENT = 15, // What the gaps between windows held is known about this well.
     TOLERATED_EXCESS_PERCENT = 5,
     WIDEST_MARGIN = 10,
 };
@@ -55,22 +54,6 @@ static struct error *flush(void *state, struct recorder *recorder)
     return allocation_sampler_flush(((struct allocations *)state)->sampler);
 }
 
-// The runtime's total tells better than the clock how much the gaps between windows held. It may
-// correct the samples by as much as that is in doubt, and never for what is known to be missing.
-static void correct_thinning(struct sampling *sampling)
-{
-    struct tally *tally = &sampling->summary.tally;
-    if (!tally->extrapolated || !tally->observed || !tally->expected)
-        return;
-    double observed = (double)tally->observed;
-    double doubt = (double)tally->extrapolated * EXTRAPOLATION_PERCENT / 100;
-    double missing = (double)tally->expected - observed;
-    double correction =
-        missing < 0 ? fmax(missing, -doubt) : fmin(fmax(missing - (double)tally->missed, 0), doubt);
-    profile_scale(&sampling->profile, 1 + correction / observed);
-    tally->observed = (uint64_t)(observed + correction);
-}
-
 static void judge_excess(struct sampling_summary *summary)
 {
     const struct tally *tally = &summary->tally;
@@ -108,7 +91,7 @@ static struct error *conclude(void *state, struct recorder *recorder, bool wants
     (void)wants_stacks;
     const struct tally *tally = &sampling->summary.tally;
     judge_precision(sampling);
-    correct_thinning(sampling);
+    profile_scale(&sampling->profile, allocation_correct_tally(&sampling->summary.tally));
     judge_excess(&sampling->summary);
     const char *cause = tally->missed > tally->expected / 100
                             ? "the program allocates in step with the samples, so that one array "

@@ -1,6 +1,9 @@
 #include "core/profile/survivors/conclusion.h"
 
+#include <math.h>
+
 #include "core/base/percent.h"
+#include "core/profile/allocation/allocation_sampler.h"
 
 enum {
     TOLERATED_PERCENT = 5
@@ -76,24 +79,44 @@ static void remark_on_sums(struct sampling *sampling, const struct survivors *su
                         survivors->cause);
 }
 
+// The slack is three standard errors of the samples' sum, and one step of the runtime's.
+static uint64_t find_missing(struct sampling_summary *summary, double *percent)
+{
+    const struct tally *tally = &summary->tally;
+    uint64_t missing = tally->expected - min_u64(tally->observed, tally->expected);
+    double chance = 3 * (double)tally->observed / sqrt((double)max_u64(tally->samples, 1));
+    *percent = percent_of_whole(missing, tally->expected);
+    if (*percent > TOLERATED_PERCENT && (double)missing > chance + MIB)
+        partial_add(&summary->partial, 0, 0,
+                    "%.0f%% of what was allocated is unaccounted for, since %s", *percent,
+                    tally->lost ? "records were lost; give coredig more processor time"
+                                : "no sample stands for it; profile for longer");
+    return missing;
+}
+
 struct error *survivors_conclude(struct survivors survivors, struct recorder *recorder,
                                  struct sampling *sampling)
 {
-    struct tally *tally = &sampling->summary.tally;
-    uint64_t allocated = tally->expected ? tally->expected : tally->observed;
+    struct sampling_summary *summary = &sampling->summary;
+    struct tally *tally = &summary->tally;
+    double scale = allocation_correct_tally(tally);
+    double percent;
+    double missing = (double)find_missing(summary, &percent);
     struct sums sums = {0};
-    if (allocated && !tally->samples && !recorder->request.thread_glob)
-        partial_add(&sampling->summary.partial, 0, 0,
-                    "no allocation was sampled; profile for longer");
     if (survivors.survey) {
-        double scale = tally->observed ? (double)allocated / (double)tally->observed : 1;
         TRY(survey_mark(survivors.survey, recorder->program->options.progress));
         TRY(add_survivors(survivors, recorder, scale, &sampling->profile, &sums));
-        partial_merge(&sampling->summary.partial, &survivors.survey->omissions);
-        remark_on_sums(sampling, &survivors, &sums, allocated);
+        partial_merge(&summary->partial, &survivors.survey->omissions);
+        remark_on_sums(sampling, &survivors, &sums, max_u64(tally->expected, tally->observed));
     }
-    tally->expected = tally->observed = sums.alive;
+    missing *= (double)sums.alive / (double)max_u64(tally->observed, 1);
+    tally->observed = sums.alive;
+    tally->expected = sums.alive + (uint64_t)missing;
     tally->in_broken_stacks = sums.broken;
-    return sampling_account(
-        sampling, (struct accounting){.event = "allocation", .unit = WEIGHT_BYTES, .per_unit = 1});
+    TRY(sampling_account(sampling, (struct accounting){.event = "allocation",
+                                                       .unit = WEIGHT_BYTES,
+                                                       .per_unit = 1,
+                                                       .slack = UINT64_MAX}));
+    summary->unaccounted_percent = percent;
+    return NULL;
 }

@@ -12,7 +12,7 @@ struct survivors {
     // younger than the survey is left out.
     const struct tracked_samples *table;
 
-    // The survey has been read, but not marked. It is NULL if only the summary is wanted.
+    // The survey has been read. It is NULL if only the summary is wanted.
     struct survey *survey;
 
     // This says why some samples may be void, and completes "since".
@@ -21,6 +21,7 @@ struct survivors {
 
 // This is the end of a source's `conclude`. The sampling has no stacks yet, and its tally has the
 // bytes that were allocated, whether or not they survived, by the runtime's count and by the
-// samples'. The survivors are scaled as the second must be to give the first.
+// samples'. What the second lacks of the first is taken to have survived as the rest has, and
+// becomes the frame [unaccounted].
 struct error *survivors_conclude(struct survivors survivors, struct recorder *recorder,
                                  struct sampling *sampling) MUST_CHECK;

@@ -80,6 +80,8 @@ struct error *survey_mark(struct survey *survey, struct progress *progress)
 {
     size_t nodes = survey->graph->edges.node_count;
     uint32_t *queue;
+    if (survey->reached)
+        return NULL;
     TRY(storage_new(&survey->heap->storage, nodes / 64 + 1, &survey->reached));
     TRY(storage_new(&survey->heap->storage, nodes, &queue));
     struct error *error = spread(survey, queue, progress);

@@ -28,7 +28,8 @@ struct error *survey_take(struct survey *survey, struct program *program) MUST_C
 // This only reads a process that is paused at rest. The caller sets `pause_ns`.
 struct error *survey_read(struct survey *survey, struct program *program) MUST_CHECK;
 
-// This does the rest of the work, which needs no pause. The survey can then be asked.
+// This does the rest of the work, which needs no pause, unless that is done. The survey can then be
+// asked.
 struct error *survey_mark(struct survey *survey, struct progress *progress) MUST_CHECK;
 
 enum survey_verdict {

@@ -250,6 +250,26 @@ static struct error *explain_yama(uint64_t pid, bool capable)
                         pid, scope, remedy);
 }
 
+struct error *procfs_check_untraced(uint64_t pid, uint64_t thread)
+{
+    AUTO_TEXT struct text status = {0};
+    AUTO_TEXT struct text name = {0};
+    error_destroy(procfs_read(&status, "/proc/%" PRIu64 "/task/%" PRIu64 "/status", pid, thread));
+    uint64_t tracer = decimal_field(&status, "TracerPid");
+    if (!tracer)
+        return NULL;
+    error_destroy(procfs_read(&name, "/proc/%" PRIu64 "/comm", tracer));
+    if (string_equal(text_string(&name), FOLLOWER_THREAD_NAME "\n"))
+        return error_create(ERROR_REFUSED,
+                            "process %" PRIu64 " cannot be paused while `profile alloc --live` "
+                            "traces it; `profile stop` ends that",
+                            pid);
+    return error_create(ERROR_REFUSED,
+                        "process %" PRIu64 " is already traced by %.*s (pid %" PRIu64
+                        "); detach that first",
+                        pid, (int)strcspn(text_string(&name), "\n"), text_string(&name), tracer);
+}
+
 struct error *procfs_explain_refusal(uint64_t pid, int os_error)
 {
     AUTO_TEXT struct text theirs = {0};
@@ -261,15 +281,7 @@ struct error *procfs_explain_refusal(uint64_t pid, int os_error)
     TRY(procfs_read(&ours, "/proc/self/status"));
     const char *capabilities = procfs_field(&ours, "CapEff");
     bool capable = capabilities && (strtoull(capabilities, NULL, 16) >> CAP_SYS_PTRACE & 1);
-    uint64_t tracer = decimal_field(&theirs, "TracerPid");
-    if (tracer) {
-        AUTO_TEXT struct text name = {0};
-        error_destroy(procfs_read(&name, "/proc/%" PRIu64 "/comm", tracer));
-        return error_create(
-            ERROR_REFUSED,
-            "process %" PRIu64 " is already traced by %.*s (pid %" PRIu64 "); detach that first",
-            pid, (int)strcspn(text_string(&name), "\n"), text_string(&name), tracer);
-    }
+    TRY(procfs_check_untraced(pid, pid));
     if (!capable && decimal_field(&theirs, "Uid") != geteuid())
         return error_create(ERROR_REFUSED,
                             "process %" PRIu64 " belongs to user %" PRIu64

@@ -69,3 +69,9 @@ uint64_t procfs_innermost_id(const struct text *status, uint64_t id);
 // machine did. Both are as coarse as the kernel's ticks, and are 0 if the process has ended.
 uint64_t procfs_read_system_time(uint64_t pid);
 uint64_t procfs_read_start_time(uint64_t pid);
+
+// The thread that traces a process for `profile alloc --live` has this name.
+#define FOLLOWER_THREAD_NAME "coredig-follow"
+
+// This fails, and says who it is, if anyone traces the thread.
+struct error *procfs_check_untraced(uint64_t pid, uint64_t thread) MUST_CHECK;

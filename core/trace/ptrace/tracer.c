@@ -17,8 +17,9 @@
 // SIGTRAP.
 #define SEIZE_OPTIONS (PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD)
 
-// __WCLONE leaves out coredig's own children, such as a pager; tracees always count.
-#define ANY_CHANGE ((int)(WSTOPPED | WEXITED | WNOHANG | __WCLONE))
+// __WCLONE leaves out coredig's own children, such as a pager; tracees always count. Those of
+// another of coredig's threads are left out too.
+#define ANY_CHANGE ((int)(WSTOPPED | WEXITED | WNOHANG | __WCLONE | __WNOTHREAD))
 
 // A signal that does not happen to break a sleep is noticed this much later.
 #define LONGEST_WAIT_NS (100 * NS_PER_MS)
@@ -64,6 +65,8 @@ struct tracer {
     struct probe probes[BREAKPOINT_SLOTS];
     size_t probe_count;
     enum probe_mechanism mechanism;
+    uint64_t sole_thread; // It is 0 unless the tracer has been narrowed.
+    uint64_t missed_hits;
     struct arena names;
 };
 
@@ -112,10 +115,15 @@ static void remove_tracee(struct tracer *tracer, struct tracee *tracee)
     tracer->tracees.count--;
 }
 
+static bool is_left_out(const struct tracer *tracer, const struct tracee *tracee)
+{
+    return tracer->sole_thread && tracee->id != tracer->sole_thread;
+}
+
 static struct error *arm_tracee(const struct tracer *tracer, struct tracee *tracee)
 {
     pid_t id = (pid_t)tracee->id;
-    if (tracee->armed || tracer->probe_count == 0)
+    if (tracee->armed || tracer->probe_count == 0 || is_left_out(tracer, tracee))
         return NULL;
     tracee->armed = true;
     struct error *error =
@@ -319,18 +327,19 @@ static struct error *seize(struct tracer *tracer, uint64_t id, bool *is_new)
         *is_new = true;
         return add_tracee(tracer, id);
     }
-    return failure == ESRCH || procfs_thread_is_dead(pid, id)
-               ? NULL
-               : procfs_explain_refusal(pid, failure);
+    if (failure == ESRCH || procfs_thread_is_dead(pid, id))
+        return NULL;
+    TRY(procfs_check_untraced(pid, id));
+    return procfs_explain_refusal(pid, failure);
 }
 
 // Threads come and go during a pass, so passes repeat until one finds none that is new.
 static struct error *stop_all(struct tracer *tracer)
 {
     AUTO_VECTOR thread_ids ids = {0};
-    bool was_tracing = tracer->tracees.count > 0;
+    bool traces_all = tracer->tracees.count > 0 && !tracer->sole_thread;
     interrupt_running(tracer);
-    for (bool found_new = !was_tracing; found_new;) {
+    for (bool found_new = !traces_all; found_new;) {
         found_new = false;
         if (error_consume(procfs_list_threads(tracer->target->pid, &ids)))
             break;
@@ -347,6 +356,25 @@ static struct error *stop_all(struct tracer *tracer)
                : NULL;
 }
 
+static bool is_masked(const struct thread *thread)
+{
+    return thread->blocked_signals >> (PROBE_SIGNAL - 1) & 1;
+}
+
+// This looks for the signal of a probe's hit, of either kind, that the thread has yet to get.
+static bool has_queued_hit(const struct tracee *tracee)
+{
+    siginfo_t queued[32];
+    struct __ptrace_peeksiginfo_args range = {.nr = ARRAY_SIZE(queued)};
+    long count = ptrace(PTRACE_PEEKSIGINFO, (pid_t)tracee->id, &range, queued);
+    for (long i = 0; i < count; i++) {
+        if ((queued[i].si_signo == SIGTRAP && queued[i].si_code == HARDWARE_TRAP) ||
+            perf_probes_match(&tracee->perf, &queued[i]) != NO_HIT)
+            return true;
+    }
+    return false;
+}
+
 static struct error *list_threads(struct tracer *tracer)
 {
     struct target *target = tracer->target;
@@ -357,6 +385,7 @@ static struct error *list_threads(struct tracer *tracer)
         if (!tracee->stopped || !stopped_thread_read(tracer->target, tracee->id, &thread))
             continue;
         TRY(stopped_thread_add_details(target, &tracer->names, &thread));
+        tracer->missed_hits += is_masked(&thread) && has_queued_hit(tracee);
         if (tracee->is_dying)
             stopped_thread_add_signal(&thread);
         TRY(target_add_thread(target, &thread));
@@ -408,6 +437,11 @@ struct error *tracer_arm(struct tracer *tracer, const struct probe *probes, size
     return NULL;
 }
 
+void tracer_narrow(struct tracer *tracer, uint64_t thread)
+{
+    tracer->sole_thread = thread;
+}
+
 void tracer_follow_system_calls(struct tracer *tracer, bool follows)
 {
     tracer->follows_system_calls = follows;
@@ -417,10 +451,16 @@ void tracer_resume(struct tracer *tracer)
 {
     tracer->paused = false;
     live_target_set_steady(tracer->target, false);
+    size_t kept = 0;
     vector_each (tracee, &tracer->tracees) {
+        if (tracee->stopped && is_left_out(tracer, tracee) &&
+            ptrace(PTRACE_DETACH, (pid_t)tracee->id, NULL, (long)tracee->signal) == 0)
+            continue;
         if (tracee->stopped && tracee->hit == NO_HIT)
             resume_tracee(tracer, tracee);
+        tracer->tracees.items[kept++] = *tracee;
     }
+    tracer->tracees.count = kept;
 }
 
 // A thread that blocked the signal gets it late, and elsewhere; that is no hit.
@@ -431,10 +471,13 @@ static bool report_hit(struct tracer *tracer, struct tracee *tracee, struct trac
     event->slot = (size_t)tracee->hit;
     tracee->hit = NO_HIT;
     const struct probe *probe = &tracer->probes[event->slot];
-    if (!stopped_thread_read(tracer->target, tracee->id, &event->thread) ||
-        (probe->kind == PROBE_EXECUTE &&
-         event->thread.registers.values[tracer->target->arch->pc] != probe->address))
+    if (!stopped_thread_read(tracer->target, tracee->id, &event->thread))
         return false;
+    if (probe->kind == PROBE_EXECUTE &&
+        event->thread.registers.values[tracer->target->arch->pc] != probe->address) {
+        tracer->missed_hits++;
+        return false;
+    }
     if (probe->kind == PROBE_EXECUTE)
         stopped_thread_add_vectors(tracer->target->arch, &event->thread);
     event->kind = TRACE_HIT;
@@ -518,19 +561,6 @@ struct error *tracer_wait_or_catch(struct tracer *tracer, uint64_t deadline_ns,
     return error;
 }
 
-// With unsafe probes, a trap that is still queued would kill a thread that has no tracer.
-static bool has_queued_trap(const struct tracee *tracee)
-{
-    siginfo_t queued[32];
-    struct __ptrace_peeksiginfo_args range = {.nr = ARRAY_SIZE(queued)};
-    long count = ptrace(PTRACE_PEEKSIGINFO, (pid_t)tracee->id, &range, queued);
-    for (long i = 0; i < count; i++) {
-        if (queued[i].si_signo == SIGTRAP && queued[i].si_code == HARDWARE_TRAP)
-            return true;
-    }
-    return false;
-}
-
 static void remove_probes(struct tracer *tracer, uint64_t deadline_ns)
 {
     for (bool draining = true; draining && monotonic_ns() < deadline_ns;) {
@@ -539,7 +569,8 @@ static void remove_probes(struct tracer *tracer, uint64_t deadline_ns)
         draining = false;
         vector_each (tracee, &tracer->tracees) {
             disarm_tracee(tracer, tracee);
-            if (tracer->mechanism == PROBES_UNSAFE && tracee->stopped && has_queued_trap(tracee)) {
+            // A trap that is still queued would kill a thread that has no tracer.
+            if (tracer->mechanism == PROBES_UNSAFE && tracee->stopped && has_queued_hit(tracee)) {
                 tracee->job_stopped = false;
                 resume_tracee(tracer, tracee);
                 draining = true;
@@ -602,8 +633,13 @@ size_t tracer_count_masked_threads(const struct tracer *tracer)
 {
     size_t count = 0;
     vector_each (thread, &tracer->target->threads)
-        count += thread->blocked_signals >> (PROBE_SIGNAL - 1) & 1;
+        count += is_masked(thread);
     return count;
+}
+
+uint64_t tracer_count_missed_hits(const struct tracer *tracer)
+{
+    return tracer->missed_hits;
 }
 
 bool tracer_has_ended(struct tracer *tracer, int *status)

@@ -52,6 +52,10 @@ struct error *tracer_pause(struct tracer *tracer) MUST_CHECK;
 struct error *tracer_arm(struct tracer *tracer, const struct probe *probes, size_t count,
                          enum probe_mechanism mechanism) MUST_CHECK;
 
+// From the next arming on, only this thread has probes, and the others are traced only during a
+// pause. So their signals and their new threads do not wait for coredig. An id of 0 stands for all.
+void tracer_narrow(struct tracer *tracer, uint64_t thread);
+
 // This makes threads stop at each system call once they are resumed. That slows them, but it needs
 // no perf descriptors, and it ends with coredig.
 void tracer_follow_system_calls(struct tracer *tracer, bool follows);
@@ -84,6 +88,10 @@ bool tracer_is_stuck(const struct tracer *tracer);
 
 // This counts the threads that block the signal on which safe probes depend, and so would not stop.
 size_t tracer_count_masked_threads(const struct tracer *tracer);
+
+// This rises when such a thread is found to have passed a probe: when it unblocks the signal, and
+// at each pause until then.
+uint64_t tracer_count_missed_hits(const struct tracer *tracer);
 
 // This says whether the process is known to have ended. The status is as from wait(), or -1 if it
 // is unknown.

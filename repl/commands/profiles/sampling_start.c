@@ -55,6 +55,7 @@ struct error *sampling_request_read(struct call *call, const char *what,
         return NULL;
     if (request->source != &allocation_source)
         return call_misused(call, "--live goes only with alloc");
+    request->leave = &call->session->control.leave;
     return survivor_source_choose(call->program, &request->source);
 }
 

@@ -11,6 +11,7 @@
 #include "runtimes/dotnet/nativeaot/heap/roots.h"
 #include "runtimes/dotnet/nativeaot/heap/slot_names.h"
 #include "runtimes/dotnet/nativeaot/heap/stack_roots.h"
+#include "runtimes/dotnet/nativeaot/live/following.h"
 #include "runtimes/dotnet/nativeaot/types/delegates.h"
 #include "runtimes/dotnet/nativeaot/types/method_names.h"
 #include "runtimes/dotnet/nativeaot/types/origins.h"
@@ -242,6 +243,8 @@ static const struct live_facet live_facet = {
     .finished_collections = gc_each_finished,
     .collection_probes = gc_choose_probes,
     .read_probe = gc_read_probe,
+    .survivor_probes = aot_survivor_probes,
+    .follow_objects = aot_follow_objects,
     .allocation_probes = gc_allocation_probes,
     .read_allocation = gc_read_allocation,
     .describe_allocation = gc_describe_allocation,

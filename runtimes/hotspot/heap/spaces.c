@@ -78,16 +78,25 @@ static struct error *add_g1_region(struct hotspot *jvm, uint64_t address, struct
     return NULL;
 }
 
-static struct error *map_g1(struct hotspot *jvm, uint64_t heap, struct heap_map *map)
+struct error *spaces_find_g1_table(struct hotspot *jvm, uint64_t *table)
 {
     uint64_t manager;
+    uint64_t member;
+    TRY(layout_read_word(&jvm->layout, JVM_HEAP, 0, table));
+    TRY(layout_get(&jvm->layout, JVM_G1_MANAGER, &manager));
+    TRY(layout_get(&jvm->layout, JVM_G1_REGIONS, &member));
+    *table += manager + member;
+    return NULL;
+}
+
+static struct error *map_g1(struct hotspot *jvm, struct heap_map *map)
+{
     uint64_t table;
     uint64_t regions;
     uint64_t count;
-    TRY(layout_get(&jvm->layout, JVM_G1_MANAGER, &manager));
-    TRY(layout_get(&jvm->layout, JVM_G1_REGIONS, &table));
-    TRY(layout_read_word(&jvm->layout, JVM_G1_TABLE_BASE, heap + manager + table, &regions));
-    TRY(layout_read_word(&jvm->layout, JVM_G1_TABLE_LENGTH, heap + manager + table, &count));
+    TRY(spaces_find_g1_table(jvm, &table));
+    TRY(layout_read_word(&jvm->layout, JVM_G1_TABLE_BASE, table, &regions));
+    TRY(layout_read_word(&jvm->layout, JVM_G1_TABLE_LENGTH, table, &count));
     if (count > MOST_REGIONS)
         return broken("number of regions is absurd");
     AUTO_VECTOR region_indexes large = {0};
@@ -199,7 +208,7 @@ static struct error *map_spaces(struct hotspot *jvm, struct heap_map *map)
     uint64_t heap;
     TRY(layout_read_word(&jvm->layout, JVM_HEAP, 0, &heap));
     if (jvm->collector == COLLECTOR_G1)
-        return map_g1(jvm, heap, map);
+        return map_g1(jvm, map);
     return jvm->collector == COLLECTOR_SERIAL ? map_generational(jvm, &serial, heap, map)
                                               : map_generational(jvm, &parallel, 0, map);
 }
@@ -247,5 +256,19 @@ struct error *spaces_measure(struct hotspot *jvm, struct cell *young, struct cel
             region->end - region->start;
     vector_deinit(&map.regions);
     vector_deinit(&map.gaps);
+    return error;
+}
+
+struct error *spaces_find_young(struct hotspot *jvm, struct address_range *young)
+{
+    struct heap_map map = {0};
+    struct error *error = map_spaces(jvm, &map);
+    *young = (struct address_range){UINT64_MAX, 0};
+    vector_each (region, &map.regions) {
+        if (string_equal(region->generation, YOUNG))
+            *young = (struct address_range){min_u64(young->start, region->start),
+                                            max_u64(young->end, region->start + region->committed)};
+    }
+    vector_deinit(&map.regions);
     return error;
 }

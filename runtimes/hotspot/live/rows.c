@@ -26,6 +26,11 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_OPERATION_CALLER)] = TABLE("VM_Operation::_calling_thread", {17, 8}),
     [LAYOUT_PLACE(JVM_THREAD_ALLOCATED)] = ROW(LAYOUT_OFFSET, "Thread::_allocated_bytes"),
     [LAYOUT_PLACE(JVM_EXITED_ALLOCATED)] = SYMBOL("ThreadService::_exited_allocated_bytes"),
+
+    [LAYOUT_PLACE(JVM_G1_TABLE_SHIFT)] = ROW(LAYOUT_OFFSET, "G1HeapRegionTable::_shift_by"),
+    [LAYOUT_PLACE(JVM_PARALLEL_SUMMARY)] = SYMBOL("PSParallelCompact::_summary_data"),
+    [LAYOUT_PLACE(JVM_FORWARDING_BASE)] = SYMBOL("FullGCForwarding::_heap_base"),
+    [LAYOUT_PLACE(JVM_FORWARDING_BITS)] = SYMBOL("FullGCForwarding::_num_low_bits"),
 };
 
 const struct layout_section jvm_live_rows = {specs, ARRAY_SIZE(specs)};

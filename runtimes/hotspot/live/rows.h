@@ -24,6 +24,11 @@ enum {
     JVM_OPERATION_CALLER,
     JVM_THREAD_ALLOCATED,
     JVM_EXITED_ALLOCATED,
+
+    JVM_G1_TABLE_SHIFT,
+    JVM_PARALLEL_SUMMARY,
+    JVM_FORWARDING_BASE,
+    JVM_FORWARDING_BITS,
 };
 
 extern const struct layout_section jvm_live_rows;
