@@ -23,12 +23,12 @@ def sampled(process, what):
 
 
 def measure(folder, table):
-    for what, goal in (("cpu", 1), ("alloc", 5)):
+    for what, goal in (("cpu", 1), ("alloc", 5), ("alloc --live", 5)):
         (folder / what).mkdir()
         with start(DOTNET[1], folder / what) as process:
-            process.ask(f"split {what}")
+            process.ask(f"split {what.split()[0]}")
             ratio, alone = paired_ratio(
                 lambda: sampled(process, what), lambda: seconds_per_round(process), 21
             )
-        detail = f"at {BYTES_PER_ROUND / alone / 1e6:.0f} MB/s" if what == "alloc" else ""
+        detail = f"at {BYTES_PER_ROUND / alone / 1e6:.0f} MB/s" if what != "cpu" else ""
         table.at_most(f"slowdown under profile {what}", 100 * (ratio - 1), goal, "%", detail)

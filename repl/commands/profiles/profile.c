@@ -279,7 +279,8 @@ const struct command command_profile = {
             {"keep", "TIME", "keep only the latest samples, as of 30m", OPERAND_WORD},
             {"live", NULL,
              "with alloc: only what is still reachable at the end, when the process is paused for "
-             "a walk of its heap. On CoreCLR this asks the runtime for events through EventPipe, "
+             "a walk of its heap; the note says for how long. On CoreCLR this asks the runtime for "
+             "events through EventPipe, "
              "which can cost a program that allocates much half as much CPU time again",
              OPERAND_NONE},
         },
