@@ -147,13 +147,18 @@ def flattened(parameter):
     return parameter if isinstance(parameter, Variant) else (*parameter[0], parameter[1])
 
 
+def features_of(parameter):
+    variant = parameter if isinstance(parameter, (Variant, Jvm)) else parameter[0]
+    return variant.features
+
+
 def applies(item):
     needed = {feature for mark in item.iter_markers("needs") for feature in mark.args}
     parameters = item.callspec.params if needed else {}
     return all(
-        needed <= Variant(*flattened(value)[:3]).features
+        needed <= features_of(value)
         for name, value in parameters.items()
-        if name in ("planted", "build", "workload", "program")
+        if name in ("planted", "build", "workload", "program", "variant")
     )
 
 

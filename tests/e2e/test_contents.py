@@ -14,6 +14,11 @@ DOTNET = [
     (Variant(10, "workstation"), "createdump"),
     (Variant(8, "workstation"), "snapshot"),
 ]
+WINDOWS = pytest.param(
+    (Variant(10, "workstation", "windows_aot"), "full"),
+    id="windows_aot",
+    marks=pytest.mark.exhaustive,
+)
 JAVA = [
     Jvm(17, "Parallel"),
     Jvm(21, "G1", ("-XX:-UseCompressedOops",)),
@@ -62,7 +67,8 @@ def in_matrix(builds, name=str):
 
 
 @pytest.fixture(
-    scope="module", params=in_matrix(DOTNET, lambda each: f"{each[0].version}-{each[0].form}")
+    scope="module",
+    params=[*in_matrix(DOTNET, lambda each: f"{each[0].version}-{each[0].form}"), WINDOWS],
 )
 def dotnet(request, shared_folder):
     variant, dumper = request.param

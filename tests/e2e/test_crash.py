@@ -18,16 +18,16 @@ def crash(build, folder, command):
 
 
 def place_pattern(variant):
-    return r"Program\.cs:\d+" if "lines" in variant.features else "App"
+    return r"Program\.cs:\d+" if "lines" in variant.features else r"App(\.exe)?"
 
 
-def check_chain(dump, thread=None):
+def check_chain(dump):
     outer, inner = rows(dump, "crash")
     assert (outer["exception"], outer["message"], outer["function"], outer["thread"]) == (
         "Shop.OrderException",
         "order 7 failed",
         "Program.Checkout",
-        thread or dump.report["pid"],
+        dump.main_thread,
     )
     assert (inner["exception"], inner["message"]) == (
         "System.InvalidOperationException",

@@ -40,7 +40,7 @@ def test_a_deadlock(program, tmp_path):
             each["deadlock"],
         )
         for each in result.rows("locks")
-        if each["thread"] not in (None, dump.report["pid"])
+        if each["thread"] not in (None, dump.main_thread)
     }
     expected = {
         "Account": ("payer", 1, {"auditor", "bystander"}, 1),

@@ -216,7 +216,7 @@ def test_thread_statics_are_named(mixed, program):
     assert label["via"] == thread_static(program, "Leaky.PerThread.Label", 8)
     assert current["via"] == thread_static(program, "Leaky.PerThread<Leaky.Job>.Current", 0)
     roots = by("address", rows(mixed, "roots --kind thread-static"))
-    assert roots[mixed.address("label")]["thread"] == mixed.report["pid"]
+    assert roots[mixed.address("label")]["thread"] == mixed.main_thread
     assert "System.Threading.Thread.t_currentThread" in column("name", roots.values())
 
 
@@ -410,7 +410,7 @@ def test_damage_makes_results_partial(grown, tmp_path):
         assert int(result.rows("partial")[0]["address"], 16) == session
 
 
-@pytest.mark.needs("dwarf")
+@pytest.mark.needs("dwarf", "linux")
 def test_without_a_debug_file_only_names_are_lost(mixed, tmp_path):
     bare = shutil.copy(mixed.executable, tmp_path)
     # An empty sysroot hides the debug file that lies beside the original.

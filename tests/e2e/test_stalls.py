@@ -140,6 +140,7 @@ def test_chains_go_through_every_kind_of_awaitable(variant, hung):
     assert len(set(column("address", members))) == 4 * len(longest)
 
 
+@pytest.mark.needs("linux")
 def test_the_same_service_without_the_faults_is_cleared(variant, tmp_path):
     with start_stalls(variant, tmp_path) as service:
         served = service.ask(f"sound {' '.join(hangs_of(variant))}")["rounds"]
@@ -154,6 +155,7 @@ def test_the_same_service_without_the_faults_is_cleared(variant, tmp_path):
         assert service.ask("count")["rounds"] > served
 
 
+@pytest.mark.needs("linux")
 def test_one_busy_worker_does_not_hide_starvation(variant, tmp_path):
     with start_stalls(variant, tmp_path) as service:
         service.ask("starve")

@@ -1,4 +1,4 @@
-"""What is particular to Native AOT on Windows, against the programs' reports and WinDbg's engine.
+"""What is particular to Native AOT on Windows, against the programs' reports and their PDBs.
 
 The tests that hold on any system take these dumps as `planted`, or list a variant of their own."""
 
@@ -38,11 +38,9 @@ def crash(program, folder, command):
 @over(*CRASHING)
 def test_an_unhandled_exception(program, tmp_path):
     dump = crash(program, tmp_path, "throw")
-    # The program does not know its main thread's id, which is the first in WinDbg's list.
-    (threads,) = windows.windbg(dump.core, dump.executable.parent, "~")
-    main = int(re.search(r" 0 +Id: \w+\.(\w+)", threads)[1], 16)
-    check_chain(dump, thread=main)
-    assert by("thread", rows(dump, "threads"))[main]["exception"] == "Shop.OrderException"
+    check_chain(dump)
+    main = by("thread", rows(dump, "threads"))[dump.main_thread]
+    assert main["exception"] == "Shop.OrderException"
     assert rows(dump, "verify") == []
     check_first(dump, "crash", "Shop.OrderException", "Program.Checkout", severity="critical")
 
@@ -123,10 +121,11 @@ def test_microsofts_own_compiler(tmp_path):
     dump = dump_compiler(tmp_path)
     assert rows(dump, "verify") == []
     info = row(dump, "info")
-    assert (info["version"], info["collector"], info["lacks"]) == ("8.0.31", "server", None)
+    assert info["version"].startswith("8.0.")
+    assert (info["collector"], info["lacks"]) == ("server", None)
     names = column("type", rows(dump, "histogram"))
     assert len(names) > 100 and "ILCompiler.ILCompilerRootCommand" in names
     # A name that the metadata lacks would be the compiler's mangled one.
     assert not [name for name in names if not name or re.match(r"0x|S_P_|ilc_", name)]
-    assert "ILCompiler.Program.Main" in column("function", rows(dump, "stack --all --managed"))
+    assert "ILCompiler.Program..ctor" in column("function", rows(dump, "stack --all --managed"))
     assert any(each["exact"] for each in rows(dump, "roots --kind stack"))

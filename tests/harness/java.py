@@ -19,7 +19,7 @@ class Jvm(NamedTuple):
     flags: tuple = ()
 
     runtime = "hotspot"
-    features = frozenset({"hotspot", "names"})
+    features = frozenset({"hotspot", "linux", "names"})
 
     @property
     def options(self):

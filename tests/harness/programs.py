@@ -130,6 +130,7 @@ class Dump:
     core: Path
     executable: Path
     report: dict
+    main_thread: int = 0
 
     @property
     def variant(self):
@@ -159,7 +160,12 @@ class Process:
         self.folder = Path(folder) / "run"
         self.folder.mkdir()
         self.is_windows = str(executable).endswith(".exe")
-        inherited = windows.wine_environment() if self.is_windows else os.environ
+        self.ids = Path(folder) / "ids"
+        inherited = os.environ
+        if self.is_windows:
+            inherited = dict(
+                windows.wine_environment(), FILE_FOR_IDS=windows.windows_path(self.ids)
+            )
         self.child = subprocess.Popen(
             [*prefix, *(["wine"] if self.is_windows else []), executable, *arguments],
             cwd=self.folder,
@@ -194,10 +200,17 @@ class Process:
         self.send(command)
         return self.read_report()
 
+    def windows_ids(self):
+        """Those of the process and its main thread. A program that is no test's writes neither."""
+        if not self.ids.exists():
+            return self.report.get("pid", self.executable.name), 0
+        return tuple(map(int, self.ids.read_text().split()))
+
     def as_dump(self, core):
-        if self.is_windows:
-            windows.put_pdb_beside(core, self.executable)
-        return Dump(core, self.executable, self.report)
+        if not self.is_windows:
+            return Dump(core, self.executable, self.report, self.report.get("pid"))
+        windows.put_pdb_beside(core, self.executable)
+        return Dump(core, self.executable, self.report, self.windows_ids()[1])
 
     def wait_for_core(self):
         self.child.wait(TIMEOUT)
@@ -210,7 +223,7 @@ class Process:
         if self.is_windows:
             # Most tests name a dumper of Linux's only to get a whole dump.
             kind = dumper if dumper in windows.DUMP_TYPES else "full"
-            windows.write_dump(self.report["pid"], kind, core, timeout)
+            windows.write_dump(self.windows_ids()[0], kind, core, timeout)
             return self.as_dump(core)
         if dumper == "kernel":
             require_kernel_dumps()

@@ -178,6 +178,9 @@ VIRTUAL_HANGS = {
 
 
 def hangs_of(variant):
+    if "windows" in variant.features:
+        # Only the kernel knows who holds a mutex there.
+        return {name: hang for name, hang in DOTNET_HANGS.items() if name != "mutex"}
     if variant.runtime != "hotspot":
         return DOTNET_HANGS
     return {**PLATFORM_HANGS, **(VIRTUAL_HANGS if variant.version > 17 else {})}
@@ -192,14 +195,14 @@ def start_stalls(variant, folder):
 
 
 def task_of(service, name):
-    """The thread's folder in /proc. Under wine it has another id there, but the same name."""
+    """The thread's folder in /proc. Under wine, its id on Windows is its name there."""
     tasks = Path(f"/proc/{service.pid}/task")
     if not service.is_windows:
         return tasks / str(service.report[name][0])
     for task in tasks.iterdir():
         # The pool's threads come and go.
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-            if (task / "comm").read_text() == f"{name}\n":
+            if (task / "comm").read_text() == f"{service.report[name][0]}\n":
                 return task
     raise AssertionError(f"no thread is called {name}")
 

@@ -10,6 +10,7 @@ const struct role_rule dotnet_role_rules[] = {
     {"timer", "System.Threading.TimerQueue.TimerThread", NULL},
     {"event loop", "System.Net.Sockets.SocketAsyncEngine.EventLoop", NULL},
     {"finalizer", "System.Runtime.__Finalizer.*", NULL},
+    {"finalizer", "FinalizerStart", NULL},
     {"finalizer", NULL, ".NET Finalizer"},
     {"compiler", NULL, ".NET Tiered*"},
     {"collector", NULL, ".NET *GC"},

@@ -10,6 +10,10 @@ enum {
     STATUS_FAIL_FAST_EXCEPTION = (int)0xc0000602,
     FAIL_FAST_GENERATE_EXCEPTION_ADDRESS = 1,
     DETACHED_PROCESS = 8,
+    CONTEXT_EXCEPTION_REQUEST = 0x40000000,
+    CONTEXT_EXCEPTION_REPORTING = (int)0x80000000,
+    LINUX_PRCTL = 157,
+    LINUX_SET_NAME = 15,
 };
 
 struct exception_record {
@@ -21,7 +25,9 @@ struct exception_record {
 };
 
 struct context {
-    _Alignas(16) uint64_t before[31];
+    _Alignas(16) uint64_t home[6];
+    uint32_t flags;
+    uint64_t before[24];
     uint64_t rip;
     uint64_t after[122];
 };
@@ -42,7 +48,9 @@ void RtlCaptureContext(struct context *context);
 void *RtlLookupFunctionEntry(uint64_t address, uint64_t *base, void *history);
 void *RtlVirtualUnwind(uint32_t handlers, uint64_t base, uint64_t address, void *entry,
                        struct context *context, void **data, uint64_t *frame, void *saved);
-void Sleep(uint32_t milliseconds);
+uint32_t GetEnvironmentVariableA(const char *name, char *value, uint32_t size);
+int CloseHandle(void *handle);
+int NtGetContextThread(void *thread, struct context *context);
 
 static exception_filter *runtimes_filter;
 
@@ -83,6 +91,19 @@ static void fail_fast(struct exception_record *record, struct context *context, 
     dump_and_end(&exception);
 }
 
+// The runtime interrupts a thread that runs a loop only if it is told that the thread is in no
+// system call and no exception. wine 8 does not answer that question, so a collection would wait
+// for ever. The runtime also checks that the thread is in managed code, which is answer enough
+// here.
+static int get_thread_context(void *thread, struct context *context)
+{
+    uint32_t asked = context->flags & CONTEXT_EXCEPTION_REQUEST;
+    if (NtGetContextThread(thread, context) != 0)
+        return 0;
+    context->flags |= asked ? CONTEXT_EXCEPTION_REPORTING : 0;
+    return 1;
+}
+
 static void redirect(void *function, void *replacement)
 {
     // This is `jmp *0(%rip)`, which the address follows.
@@ -94,18 +115,43 @@ static void redirect(void *function, void *replacement)
     VirtualProtect(function, sizeof(jump), protection, &protection);
 }
 
+// The harness knows the process by Linux's id alone, and not every program reports its own.
+static void write_ids(void)
+{
+    char path[1024];
+    char ids[32];
+    uint32_t written;
+    if (!GetEnvironmentVariableA("FILE_FOR_IDS", path, sizeof(path)))
+        return;
+    void *file = CreateFileA(path, GENERIC_ALL, 0, NULL, CREATE_NEW, 0, NULL);
+    int length = sprintf(ids, "%u %u", GetCurrentProcessId(), GetCurrentThreadId());
+    WriteFile(file, ids, (uint32_t)length, &written, NULL);
+    CloseHandle(file);
+}
+
 // Every test program calls this as it starts, to let itself be dumped.
 EXPORTED int prctl(void)
 {
+    write_ids();
     exception_filter *earlier = SetUnhandledExceptionFilter(filter_unhandled);
     if (earlier != filter_unhandled)
         runtimes_filter = earlier;
-    redirect(GetProcAddress(LoadLibraryA("kernelbase.dll"), "RaiseFailFastException"), fail_fast);
+    void *system = LoadLibraryA("kernelbase.dll");
+    redirect(GetProcAddress(system, "RaiseFailFastException"), fail_fast);
+    redirect(GetProcAddress(system, "GetThreadContext"), get_thread_context);
     return 0;
 }
 
+// The thread's id on Windows also becomes its name on Linux, so that the harness finds it in /proc.
 EXPORTED int gettid(void)
 {
+    char name[16];
+    int64_t call = LINUX_PRCTL;
+    sprintf(name, "%u", GetCurrentThreadId());
+    __asm__ volatile("syscall"
+                     : "+a"(call)
+                     : "D"(LINUX_SET_NAME), "S"(name)
+                     : "rcx", "r11", "memory");
     return (int)GetCurrentThreadId();
 }
 
@@ -118,6 +164,6 @@ EXPORTED int64_t syscall(void)
 // The programs never post their semaphore.
 EXPORTED int sem_wait(void)
 {
-    Sleep(INFINITE);
+    WaitForSingleObject(GetCurrentProcess(), INFINITE);
     return 0;
 }

@@ -11,6 +11,9 @@
 enum {
     DLL_THREAD_ATTACH = 2,
     UNEXPANDED_ARGUMENTS = 1,
+    GENERIC_ALL = 0x10000000,
+    CREATE_NEW = 1,
+    CREATE_ALWAYS = 2,
     STD_OUTPUT_HANDLE = -11,
 };
 
@@ -30,6 +33,8 @@ void *GetCurrentProcess(void);
 uint32_t GetCurrentProcessId(void);
 uint32_t GetCurrentThreadId(void);
 uint32_t GetLastError(void);
+void *CreateFileA(const char *path, uint32_t access, uint32_t sharing, void *security,
+                  uint32_t disposition, uint32_t attributes, void *template);
 int WriteFile(void *file, const void *bytes, uint32_t size, uint32_t *written, void *overlapped);
 int TerminateProcess(void *process, uint32_t status);
 uint32_t WaitForSingleObject(void *handle, uint32_t milliseconds);

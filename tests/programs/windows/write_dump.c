@@ -6,8 +6,6 @@
 
 enum {
     PROCESS_ALL_ACCESS = 0x1fffff,
-    GENERIC_ALL = 0x10000000,
-    CREATE_ALWAYS = 2,
     TH32CS_SNAPPROCESS = 2,
 };
 
@@ -31,8 +29,6 @@ typedef int writer(void *process, uint32_t id, void *file, uint32_t flags,
 typedef int process_control(void *process);
 
 void *OpenProcess(uint32_t access, int is_inherited, uint32_t id);
-void *CreateFileA(const char *path, uint32_t access, uint32_t sharing, void *security,
-                  uint32_t disposition, uint32_t attributes, void *template);
 
 void *CreateToolhelp32Snapshot(uint32_t parts, uint32_t id);
 int Process32First(void *snapshot, struct process_entry *entry);

@@ -8,6 +8,7 @@
 
 #include "runtimes/dotnet/library/exceptions.h"
 #include "runtimes/dotnet/nativeaot/hangs/thread_objects.h"
+#include "runtimes/dotnet/nativeaot/x86_64/faults.h"
 
 struct chain {
     struct nativeaot *aot;
@@ -92,6 +93,8 @@ static struct error *visit_exception(struct chain *chain, uint64_t address, cons
         TRY(error_keep_fatal(TAKE(exception.problem)));
     TRY(complete_from_record(recorded, &exception));
     drop_markers(&exception.frames);
+    if (exception.frames.count > 0)
+        TRY(error_keep_fatal(fault_as_return_address(chain->aot, exception.frames.items)));
 
     TRY(exception_chain_visit(&chain->links, &exception, address, depth));
 

@@ -10,6 +10,8 @@ enum {
     KIND_MASK = 3,
     KIND_HARDWARE_FAULT = 2,
     MOST_NESTED_EXCEPTIONS = 1024,
+    DIRECT_CALL = 0xe8,
+    DIRECT_CALL_SIZE = 5,
 };
 
 // These are the members of PAL_LIMITED_CONTEXT. The stub stores zeros for rax and rdx.
@@ -62,5 +64,24 @@ struct error *fault_unwind(void *instance, const struct thread *thread,
     TRY(target_read(aot->target, address, sizeof(context), &context));
     *caller = (struct caller){.frame_address = context.rsp, .was_interrupted = true};
     restore(&context, &caller->registers);
+    return NULL;
+}
+
+struct error *fault_as_return_address(struct nativeaot *aot, uint64_t *address)
+{
+    struct function_extent extent;
+    AUTO_VECTOR instructions code = {0};
+    // Nearly every exception comes from a direct call, which needs no disassembler to be told.
+    struct bytes before = module_constant_bytes(aot->module, *address - DIRECT_CALL_SIZE);
+    TRY(module_function_at(aot->module, *address, &extent));
+    if (*address != extent.start && before.size > 0 && before.data[0] == DIRECT_CALL)
+        return NULL;
+    TRY(module_disassemble(aot->module, extent.start, &code));
+    vector_each (instruction, &code) {
+        if (instruction->address == *address) {
+            *address += instruction == code.items || !instruction[-1].is_call;
+            break;
+        }
+    }
     return NULL;
 }
