@@ -75,6 +75,16 @@ static struct error *open_core(struct session *session, const strings *files)
                               "standard input has the dump, so give the commands with -e or -x");
 }
 
+static bool begins_at_exec(const struct options *options)
+{
+    if (options->batch.count == 0 || options->batch.items[0].is_file)
+        return false;
+    char name[32] = "";
+    sscanf(options->batch.items[0].text, " %31[^ \t\r\n;|]", name);
+    const struct command *command = command_find(name);
+    return command && command->begins_at_exec;
+}
+
 static struct error *start(struct session *session, const struct options *options)
 {
     session->output.colour = wants_colour(options->colour, STDOUT_FILENO);
@@ -85,7 +95,7 @@ static struct error *start(struct session *session, const struct options *option
     session->reads_input = !has_batch || options->stay;
     session->at_prompt = !has_batch && isatty(STDIN_FILENO);
     if (options->launched)
-        return live_launch(session, options->launched);
+        return live_launch(session, options->launched, begins_at_exec(options));
     if (options->process)
         return live_attach(session, options->process);
     if (options->files.count == 0)

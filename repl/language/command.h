@@ -49,6 +49,7 @@ struct command {
     struct table table;
     bool works_without_target;
     bool runs_process;   // The command may run a process, although it also works without a target.
+    bool begins_at_exec; // As the first command after --run, it takes the program from its exec on.
     bool changes_target; // The command opens another target, or closes this one.
     // The command goes on to its end when no more rows are wanted, since its note needs them all.
     bool concludes;

@@ -167,7 +167,7 @@ static struct error *make_way(const struct pipeline *pipeline, const struct stat
                        first->changes_target || first->runs_process || statement->shell;
     if (!uses_target)
         return NULL;
-    if (!first->changes_target)
+    if (!first->changes_target && !first->begins_at_exec)
         TRY(live_finish_start(session));
     const struct program *program = session->program;
     bool process_may_run =

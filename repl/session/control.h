@@ -15,6 +15,7 @@ struct process_control {
 
     // The process was attached to by this name, or by its id if that is NULL.
     const char *process_name;
+    char **launched;    // coredig started the process with these arguments, unless they are NULL.
     bool holds_process; // The pause is the user's. Only live.c sets this and the next.
     bool is_starting;
 

@@ -34,7 +34,8 @@ struct error *live_attach(struct session *session, const char *pid_or_name)
     return session->at_prompt ? live_hold(session, 0) : NULL;
 }
 
-struct error *live_launch(struct session *session, char *const *arguments)
+static struct error *launch_program(struct session *session, char *const *arguments,
+                                    struct program **program)
 {
     struct launch_options launch = {
         .arguments = arguments,
@@ -42,18 +43,36 @@ struct error *live_launch(struct session *session, char *const *arguments)
         .output_to_errors = session->output.format != FORMAT_TEXT,
         .descriptor_limit = session->control.descriptor_limit,
     };
-    struct program *program;
     live_let_go(session);
     TRY(readers_settle(session));
-    TRY(process_launch(&launch, &session->options, &program));
+    return process_launch(&launch, &session->options, program);
+}
+
+struct error *live_launch_copy(struct session *session, struct program **program)
+{
+    return launch_program(session, session->control.launched, program);
+}
+
+struct error *live_launch(struct session *session, char *const *arguments, bool stays_at_exec)
+{
+    size_t count = 0;
+    while (arguments[count])
+        count++;
+    char **kept = ALLOCATED(arena_new(&session->arena, char *, count + 1));
+    for (size_t i = 0; i < count; i++)
+        kept[i] = ALLOCATED(arena_string(&session->arena, arguments[i]));
+    struct program *program;
+    TRY(launch_program(session, arguments, &program));
     session_replace_program(session, program);
+    session->control.launched = kept;
     session->control.holds_process = session->control.is_starting = true;
     // The next command of a batch may be the one that allows unsafe breakpoints.
     enum probe_mechanism mechanism;
     bool is_settled =
         session->at_prompt ||
         !error_consume(process_choose_mechanism(session->control.unsafe_breakpoints, &mechanism));
-    return is_settled ? error_wrap(live_finish_start(session), "%s", arguments[0]) : NULL;
+    return is_settled && !stays_at_exec ? error_wrap(live_finish_start(session), "%s", arguments[0])
+                                        : NULL;
 }
 
 struct error *live_finish_start(struct session *session)

@@ -22,12 +22,17 @@ bool live_is_traced(const struct session *session);
 // a script.
 bool live_is_between_uses(const struct session *session);
 
-// These replace the session's target.
+// These replace the session's target. A program that stays at its exec goes on to its own code when
+// a command first needs that.
 struct error *live_attach(struct session *session, const char *pid_or_name) MUST_CHECK;
-struct error *live_launch(struct session *session, char *const *arguments) MUST_CHECK;
+struct error *live_launch(struct session *session, char *const *arguments, bool stays_at_exec)
+    MUST_CHECK;
 
-// Where safe breakpoints are forbidden, a launched program waits at its exec until it is first
-// needed. This takes it on to its own code, and does nothing for any other target.
+// This starts the session's launched program once more, paused at its exec. It is the caller's.
+struct error *live_launch_copy(struct session *session, struct program **program) MUST_CHECK;
+
+// Where safe breakpoints are forbidden, every launched program stays at its exec.
+// This takes it on to its own code, and does nothing for any other target.
 struct error *live_finish_start(struct session *session) MUST_CHECK;
 
 // This fails unless the target is a process that has not ended.

@@ -30,7 +30,7 @@ static struct error *run_run(struct call *call)
     char **arguments = ALLOCATED(arena_new(&call->arena, char *, call->words.count + 1));
     for (size_t i = 0; i < call->words.count; i++)
         arguments[i] = ALLOCATED(arena_string(&call->arena, call_word(call, i)));
-    TRY(live_launch(call->session, arguments));
+    TRY(live_launch(call->session, arguments, false));
     return call->session->at_prompt ? overview_show(call->session) : NULL;
 }
 

@@ -39,6 +39,9 @@ struct error *sampling_request_read(struct call *call, const char *what,
     if (!request->source)
         return call_misused(call, "what to sample is cpu, wall, lock or alloc, not `%s`", what);
     TRY(live_require(call->session, call->command->name));
+    // CPU time can be sampled from a program's exec on, but the rest needs its runtime.
+    if (request->source != &cpu_source)
+        TRY(live_finish_start(call->session));
     TRY(call_option_seconds(call, "keep", &request->keep_ns));
     TRY(call_option_number(call, "frequency", &request->frequency));
     if (request->frequency == 0 || request->frequency > HIGHEST_FREQUENCY)
