@@ -2,31 +2,13 @@
 
 #include <zlib.h>
 
+#include "core/base/clock.h"
 #include "core/base/unicode.h"
+#include "core/base/varint.h"
 #include "core/profile/formats.h"
-
-// These are the numbers of the fields in profile.proto.
-enum {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE = 2,
-    PROFILE_LOCATION = 4,
-    PROFILE_FUNCTION = 5,
-    PROFILE_STRING = 6,
-    VALUE_TYPE_NAME = 1,
-    VALUE_TYPE_UNIT = 2,
-    SAMPLE_LOCATION = 1,
-    SAMPLE_VALUE = 2,
-    LOCATION_ID = 1,
-    LOCATION_LINE = 4,
-    LINE_FUNCTION = 1,
-    FUNCTION_ID = 1,
-    FUNCTION_NAME = 2,
-};
+#include "core/profile/pprof_fields.h"
 
 enum {
-    WIRE_TYPE_BITS = 3,
-    WIRE_BYTES = 2,
-    MORE = 0x80,
     GZIP_WINDOW = 16 + MAX_WBITS,
     MEMORY_LEVEL = 8,
 };
@@ -39,8 +21,8 @@ struct encoder {
 
 static void append_varint(struct text *text, uint64_t number)
 {
-    for (; number >= MORE; number /= MORE)
-        text_append_char(text, (char)(number % MORE | MORE));
+    for (; number >= VARINT_MORE; number /= VARINT_MORE)
+        text_append_char(text, (char)(number % VARINT_MORE | VARINT_MORE));
     text_append_char(text, (char)number);
 }
 
@@ -94,7 +76,8 @@ static void add_sample(struct encoder *encoder, const struct profile *profile, u
     const struct profile_node *nodes = profile->nodes.items;
     for (uint32_t at = leaf; at != PROFILE_TOP; at = nodes[at].parent)
         append_number(&encoder->message, SAMPLE_LOCATION, nodes[at].frame + 1);
-    append_number(&encoder->message, SAMPLE_VALUE, nodes[leaf].self);
+    append_number(&encoder->message, SAMPLE_VALUE,
+                  nodes[leaf].self * (profile->unit == WEIGHT_MICROSECONDS ? NS_PER_US : 1));
     if (profile->period_ns)
         append_number(&encoder->message, SAMPLE_VALUE, nodes[leaf].self * profile->period_ns);
     append_message(&encoder->whole, PROFILE_SAMPLE, &encoder->message);
@@ -118,17 +101,18 @@ static struct error *compress_text(const struct text *plain, struct text *packed
     return text_check(packed);
 }
 
-struct error *profile_append_pprof(const struct profile *profile, struct text *packed)
+struct error *profile_append_pprof(const struct profile *profile, const char *name,
+                                   struct text *packed)
 {
-    static const char *const units[][2] = {
-        [WEIGHT_SAMPLES] = {"samples", "count"},
-        [WEIGHT_BYTES] = {"alloc_space", "bytes"},
-        [WEIGHT_MICROSECONDS] = {"wall", "microseconds"},
-        [WEIGHT_EVENTS] = {"events", "count"},
+    static const char *const units[] = {
+        [WEIGHT_SAMPLES] = "count",
+        [WEIGHT_BYTES] = "bytes",
+        [WEIGHT_MICROSECONDS] = "nanoseconds",
+        [WEIGHT_EVENTS] = "count",
     };
     struct encoder encoder = {0};
     add_string(&encoder, "");
-    add_sample_type(&encoder, units[profile->unit][0], units[profile->unit][1]);
+    add_sample_type(&encoder, name, units[profile->unit]);
     if (profile->period_ns)
         add_sample_type(&encoder, "cpu", "nanoseconds");
     vector_each (frame, &profile->frames)

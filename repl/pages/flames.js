@@ -1,5 +1,5 @@
 // A flame graph on a canvas. Only frames that are wide enough to see are drawn.
-/* global element, sizeText, percentText, colour, legend, buildTree, childrenOf */
+/* global element, sizeText, counted, percentText, colour, legend, buildTree, childrenOf */
 /* exported FlameGraph */
 "use strict";
 
@@ -29,6 +29,17 @@ function shortened(name, room) {
   return forms.find((form) => form.length <= room) || `${shortest.slice(0, room - 1)}…`;
 }
 
+// The unit is empty if the profile's file did not say it.
+function weightText(weight, unit) {
+  if (unit === "byte") {
+    return sizeText(weight);
+  }
+  if (unit === "microsecond") {
+    return weight >= 1e6 ? `${(weight / 1e6).toFixed(2)} s` : `${(weight / 1e3).toFixed(weight >= 1e3 ? 1 : 3)} ms`;
+  }
+  return unit ? counted(weight, unit) : weight.toLocaleString("en");
+}
+
 class FlameGraph {
   constructor(data) {
     this.data = data;
@@ -56,7 +67,7 @@ class FlameGraph {
   }
 
   describe(node) {
-    const amount = this.data.bytes ? sizeText(node.total) : node.total.toLocaleString("en");
+    const amount = weightText(node.total, this.data.unit);
     const points = 100 * this.change(node);
     const change = this.data.differs ? `, ${points < 0 ? "" : "+"}${points.toFixed(1)} points` : "";
     const gone = node.before && !node.total ? ", vanished" : "";

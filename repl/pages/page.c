@@ -163,8 +163,11 @@ void page_add_flames(struct page *page, const char *title, struct flames flames)
     const uint64_t *before = flames.before;
     struct text *text = &page->sections;
     begin_section(page, "flames", title);
-    text_format(text, ",\"bytes\":%s,\"differs\":%s,\"frames\":[",
-                profile->unit == WEIGHT_BYTES ? "true" : "false", before ? "true" : "false");
+    const char *unit = profile->unit == WEIGHT_BYTES          ? "byte"
+                       : profile->unit == WEIGHT_MICROSECONDS ? "microsecond"
+                                                              : flames.counted;
+    text_format(text, ",\"unit\":\"%s\",\"differs\":%s,\"frames\":[", unit ? unit : "",
+                before ? "true" : "false");
     vector_each (frame, &profile->frames) {
         text_format(text, "%s[%d,", (*frame)->index ? "," : "", (int)(*frame)->kind);
         append_disclosed_string(page, (*frame)->name);
@@ -190,23 +193,19 @@ static void append_embedded(struct text *text, const char *name)
     text_append_bytes(text, source.data, source.size);
 }
 
-// The page says when it was drawn and from which process, since its reader has no other way to
-// know.
-static void append_origin(struct text *data, const struct program *program)
+void text_append_origin(struct text *origin, const struct program *program)
 {
-    AUTO_TEXT struct text origin = {0};
     char date[64];
     struct tm parts;
     strftime(date, sizeof(date), "%F %R UTC", gmtime_r(&(time_t){time(NULL)}, &parts));
-    text_format(&origin, "Drawn on %s", date);
+    text_format(origin, "Drawn on %s", date);
     if (program) {
         const struct module *executable = program->modules->executable;
-        text_format(&origin, " from %sprocess %" PRIu64,
+        text_format(origin, " from %sprocess %" PRIu64,
                     program->target->is_live ? "" : "a dump of ", program->target->pid);
         if (executable)
-            text_format(&origin, " (%s)", executable->name);
+            text_format(origin, " (%s)", executable->name);
     }
-    append_json_string(data, text_string(&origin));
 }
 
 // Every "<" is escaped, so that nothing in the data can end its script element.
@@ -214,10 +213,12 @@ static void append_data(struct text *html, const struct page *page, const char *
                         const struct program *program)
 {
     AUTO_TEXT struct text data = {0};
+    AUTO_TEXT struct text origin = {0};
     text_append(&data, "{\"title\":");
     append_json_string(&data, title);
     text_append(&data, ",\"origin\":");
-    append_origin(&data, program);
+    text_append_origin(&origin, program);
+    append_json_string(&data, text_string(&origin));
     text_format(&data, ",\"sections\":[%s]}", text_string(&page->sections));
     html->exhausted |= data.exhausted || page->sections.exhausted;
     for (const char *at = text_string(&data); *at;) {

@@ -35,12 +35,17 @@ void page_add_partial(struct page *page, const struct partial *partial);
 
 struct flames {
     const struct profile *profile;
+    const char *counted; // This is a noun for what the weights count, such as "sample", or NULL.
     // With a weight for each node in an earlier profile, the graph is coloured by the change.
     const uint64_t *before;
     const retained_marks *marks; // Other sections may link to these frames. It may be NULL.
 };
 
 void page_add_flames(struct page *page, const char *title, struct flames flames);
+
+// This says when a page was drawn and from which process, since its reader has no other way to
+// know. The program may be NULL.
+void text_append_origin(struct text *origin, const struct program *program);
 
 // This fails unless a page could be written at the path. Call it before any long work.
 struct error *page_check_path(struct session *session, const char *path) MUST_CHECK;

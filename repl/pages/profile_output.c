@@ -5,7 +5,8 @@
 
 #include "core/base/percent.h"
 #include "core/profile/formats.h"
-#include "repl/pages/page.h"
+#include "core/profile/survivors/conclusion.h"
+#include "repl/pages/flame_graph.h"
 #include "repl/session/result_file.h"
 
 void text_append_sampling(struct text *text, const struct sampling *sampling)
@@ -23,31 +24,59 @@ void text_append_sampling(struct text *text, const struct sampling *sampling)
 struct error *profile_check_path(struct session *session, const char *path)
 {
     if (path && !string_ends_with(path, ".html") && !string_ends_with(path, ".folded") &&
-        !string_ends_with(path, ".pb.gz") && !path_is_stream(path))
+        !string_ends_with(path, ".pb.gz") && !flame_graph_is_picture(path) && !path_is_stream(path))
         return error_create(
             ERROR_USAGE,
-            "the name of %s must end in .html, .folded or .pb.gz, to choose its format", path);
+            "the name of %s must end in .html, .svg, .folded or .pb.gz, to choose its format",
+            path);
     return path ? result_file_check(session, path) : NULL;
+}
+
+// These are the names that Go's own profiles have for the same things.
+static const char *pprof_name(const struct sampling *sampling)
+{
+    const struct sampling_summary *summary = &sampling->summary;
+    if (sampling->profile.unit == WEIGHT_SAMPLES)
+        return "samples";
+    if (sampling->profile.unit == WEIGHT_BYTES)
+        return string_equal(summary->title, SURVIVORS_TITLE) ? "inuse_space" : "alloc_space";
+    return string_equal(summary->event, "lock") ? "delay" : summary->event;
 }
 
 struct error *profile_write(const struct sampling *sampling, struct call *call, const char *title,
                             const char *path)
 {
+    static const char *const counted[] = {[WEIGHT_SAMPLES] = "sample", [WEIGHT_EVENTS] = "event"};
     struct session *session = call->session;
     AUTO_TEXT struct text text = {0};
-    if (string_ends_with(path, ".html")) {
-        AUTO_PAGE struct page page = {0};
+    if (string_ends_with(path, ".html") || flame_graph_is_picture(path)) {
         text_append_sampling(&text, sampling);
-        page_add_note(&page, "", text_string(&text));
-        page_add_partial(&page, &call->partial);
-        page_add_flames(&page, "", (struct flames){.profile = &sampling->profile});
-        return page_write(&page, session, title, session->program, path);
+        struct flame_graph graph = {
+            title,
+            text_string(&text),
+            &call->partial,
+            session->program,
+            {.profile = &sampling->profile, .counted = counted[sampling->profile.unit]}};
+        return flame_graph_write(&graph, session, path);
     }
     if (string_ends_with(path, ".pb.gz"))
-        TRY(profile_append_pprof(&sampling->profile, &text));
+        TRY(profile_append_pprof(&sampling->profile, pprof_name(sampling), &text));
     else
         profile_append_folded(&sampling->profile, &text);
     return result_file_write(session, path, &text);
+}
+
+struct error *profile_use_unit(struct call *call, const struct profile *profile)
+{
+    struct table *table = &call->table;
+    struct column *columns =
+        ALLOCATED(arena_copy(&call->arena, table->columns, table->column_count, sizeof(*columns)));
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (profile->unit == WEIGHT_BYTES && columns[i].kind == CELL_COUNT)
+            columns[i].kind = CELL_SIZE;
+    }
+    table->columns = columns;
+    return NULL;
 }
 
 struct line {

@@ -20,9 +20,12 @@ DEFINE_ROW(profile_row, PROFILE_COLUMNS);
 // so does a pipe, which gets folded stacks unless its name says otherwise.
 struct error *profile_check_path(struct session *session, const char *path) MUST_CHECK;
 
-// A page has a warning if the call's result is partial.
+// A flame graph has a warning if the call's result is partial.
 struct error *profile_write(const struct sampling *sampling, struct call *call, const char *title,
                             const char *path) MUST_CHECK;
+
+// This gives the call's table sizes in place of counts, if the profile is of bytes.
+struct error *profile_use_unit(struct call *call, const struct profile *profile) MUST_CHECK;
 
 // Each function has a row. The rows are ordered by the functions' own weights, the largest first;
 // with `before`, which may be NULL, the largest changes come first.

@@ -195,7 +195,7 @@ def test_where_perf_is_forbidden(busy, tmp_path):
             [forbidder, COREDIG, "-p", str(busy.pid), "-e", command], capture_output=True, text=True
         )
         assert done.returncode == 1 and "seccomp" in done.stderr
-    assert ".folded" in failure("-p", busy.pid, "-e", "profile cpu --output x.svg")
+    assert ".folded" in failure("-p", busy.pid, "-e", "profile cpu --output x.png")
     assert "profile stop" in failure(
         "-p", busy.pid, "-e", "profile start --output x.html", cwd=tmp_path
     )

@@ -7,7 +7,7 @@
 #include "core/profile/retained.h"
 #include "repl/commands/code_choice.h"
 #include "repl/commands/commands.h"
-#include "repl/pages/page.h"
+#include "repl/pages/flame_graph.h"
 
 #define RETAINER_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
     PUBLIC(address, CELL_ADDRESS, COLUMN_OPTIONAL)                                                 \
@@ -126,7 +126,6 @@ static struct error *draw_dominators(struct call *call)
     if (!path)
         return NULL;
     AUTO_PROFILE struct profile profile = {0};
-    AUTO_PAGE struct page page = {0};
     uint32_t drawn_until = 0;
     vector_sort(&state->to_draw, compare_positions);
     vector_each (position, &state->to_draw) {
@@ -135,12 +134,12 @@ static struct error *draw_dominators(struct call *call)
         TRY(profile_add_retained(state->retention, *position, &profile, NULL));
         drawn_until = subtree_end(&state->retention->tree, *position);
     }
-    if (profile.nodes.count > 0)
-        page_add_flames(&page, "", (struct flames){.profile = &profile});
-    else
-        page_add_note(&page, "", "There is no live object to draw.");
-    page_add_partial(&page, &call->partial);
-    return page_write(&page, call->session, "Retained memory", call->program, path);
+    struct flame_graph graph = {"Retained memory",
+                                profile.nodes.count ? NULL : "There is no live object to draw.",
+                                &call->partial,
+                                call->program,
+                                {.profile = &profile}};
+    return flame_graph_write(&graph, call->session, path);
 }
 
 static struct error *emit_beneath(struct call *call, uint32_t position)
@@ -182,7 +181,7 @@ static struct error *start_dominators(struct call *call)
     if (by && !string_equal_ignoring_case(by, "type"))
         return call_misused(call, "--by takes only `type`");
     if (call_option(call, "output"))
-        TRY(page_check_path(call->session, call_option(call, "output")));
+        TRY(flame_graph_check_path(call->session, call_option(call, "output")));
     call->table.lists_objects = !by;
     return start_retention(call);
 }
@@ -207,7 +206,8 @@ const struct command command_dominators = {
     .operand = OPERAND_ADDRESS,
     .most_words = 1,
     .options = {{"by", "type", "all that is retained, at any depth, summed by type", OPERAND_WORD},
-                {"output", "FILE", "also draw all of it as one HTML flame graph", OPERAND_FILE},
+                {"output", "FILE", "also draw all of it as one flame graph, in .html or .svg",
+                 OPERAND_FILE},
                 CODE_CHOICE_OPTIONS},
     .summary = "The objects that retain the most, or what one object retains",
     .help =

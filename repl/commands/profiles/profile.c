@@ -29,20 +29,6 @@ static const struct table summary_table = {
     COLUMNS(SUMMARY_COLUMNS),
 };
 
-// A profile of allocation has sizes in place of counts.
-static struct error *use_unit(struct call *call, const struct profile *profile)
-{
-    struct table *table = &call->table;
-    struct column *columns =
-        ALLOCATED(arena_copy(&call->arena, table->columns, table->column_count, sizeof(*columns)));
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (profile->unit == WEIGHT_BYTES && columns[i].kind == CELL_COUNT)
-            columns[i].kind = CELL_SIZE;
-    }
-    table->columns = columns;
-    return NULL;
-}
-
 static struct error *summarise(struct call *call, const struct sampling *sampling)
 {
     struct output *output = call_secondary_output(call);
@@ -90,7 +76,7 @@ static struct error *show_result(struct call *call, struct sampler *sampler, boo
     TRY(sampling_deliver(call, sampling));
     *is_delivered = true;
     TRY(summarise(call, sampling));
-    TRY(use_unit(call, &sampling->profile));
+    TRY(profile_use_unit(call, &sampling->profile));
     return profile_each_row(&sampling->profile, NULL, profile_emit_cells, call);
 }
 
@@ -108,7 +94,7 @@ static struct error *redraw(struct call *call, struct sampler *sampler)
     AUTO_RENDERER struct renderer renderer;
     renderer_init(&renderer, output, &call->table);
     TRY(sampler_read(sampler, true, NULL, &sampling));
-    TRY(use_unit(call, &sampling.profile));
+    TRY(profile_use_unit(call, &sampling.profile));
     text_append(&heading, "\033[H\033[2J");
     text_append_sampling(&heading, &sampling);
     text_append(&heading, " Ctrl-C ends.\n");
@@ -264,7 +250,8 @@ const struct command command_profile = {
         {
             {"duration", "S", "end after this many seconds; otherwise Ctrl-C ends it",
              OPERAND_WORD},
-            {"output", "FILE", "also write the stacks, as .html, .folded or .pb.gz", OPERAND_FILE},
+            {"output", "FILE", "also write the stacks, as .html, .svg, .folded or .pb.gz",
+             OPERAND_FILE},
             {"frequency", "HZ", "samples in a second of CPU time (99)", OPERAND_WORD},
             {"event", "NAME",
              "sample a counter, such as cycles or page-faults, in place of the CPU clock",
@@ -293,13 +280,15 @@ const struct command command_profile = {
         "microseconds for wall and lock, and estimated bytes for alloc, with a row for each type "
         "too. top is a view that refreshes. start "
         "samples in the background, dump shows what there is so far, and stop does that and ends. "
-        "diff compares two .folded files; self_change is in points. The table profile.summary "
+        "diff compares two files, folded or pprof's; self_change is in points. The table "
+        "profile.summary "
         "counts the samples, and says what was lost, broken or unaccounted for.",
     .example = "profile cpu --duration 0.2 --output cpu.html",
     .table = {COLUMNS(PROFILE_COLUMNS), .top = TOP_ROWS,
               .if_empty = "There are no samples; was the process idle?"},
     .works_without_target = true,
     .runs_process = true,
+    .begins_at_exec = true,
     .pause = PAUSE_NEVER,
     .run = run_profile,
 };
