@@ -22,6 +22,7 @@
 #include "core/api/x86_64.h"
 #include "core/base/clock.h"
 #include "core/base/unicode.h"
+#include "core/base/varint.h"
 
 // This rises whenever a plugin must be rebuilt. New hooks do not raise it: they go at the end of
 // their table, whose `size` says how many a plugin knows of.

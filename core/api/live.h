@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/api/code.h"
+#include "core/api/object_feed.h"
 #include "core/base/cell.h"
 
 enum probe_kind {
@@ -244,4 +245,13 @@ struct live_facet {
     // called only while the program's threads stand still, and perhaps with a later instance.
     struct error *(*survivor_probes)(void *instance, struct survivor_probes *probes);
     struct error *(*follow_objects)(void *instance, void *state, const struct object_stop *stop);
+
+    // These three, which go together, have the runtime itself report on its objects, for `profile
+    // alloc --live`. They are called on the profile's thread. A feed may outlive its instance.
+    struct error *(*open_object_feed)(void *instance, void **feed);
+    void (*close_object_feed)(void *feed);
+
+    // This gives the next news, but none of what happened after `until_ns`. It seldom waits for
+    // more than some milliseconds.
+    struct error *(*read_object_feed)(void *feed, uint64_t until_ns, struct object_news *news);
 };

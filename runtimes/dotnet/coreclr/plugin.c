@@ -1,4 +1,5 @@
 #include "runtimes/dotnet/coreclr/plugin.h"
+#include "runtimes/dotnet/coreclr/live/object_feed.h"
 
 #include "runtimes/dotnet/coreclr/code/bodies.h"
 #include "runtimes/dotnet/coreclr/code/delegates.h"
@@ -253,6 +254,9 @@ static const struct live_facet live_facet = {
     .allocation_probes = gc_allocation_probes,
     .read_allocation = gc_read_allocation,
     .describe_allocation = gc_describe_allocation,
+    .open_object_feed = clr_open_object_feed,
+    .close_object_feed = clr_close_object_feed,
+    .read_object_feed = clr_read_object_feed,
     .name_unnamed = clr_name_monitor_code,
 };
 
