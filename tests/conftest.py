@@ -158,7 +158,7 @@ def applies(item):
     return all(
         needed <= features_of(value)
         for name, value in parameters.items()
-        if name in ("planted", "build", "workload", "program", "variant")
+        if name in ("planted", "build", "workload", "program", "variant", "dotnet")
     )
 
 

@@ -160,6 +160,7 @@ def test_a_delegate_shows_its_method(dotnet):
     assert several == [f"(Method = Poller.{name})" for name in ("Tock", "Tick", "Cold")]
 
 
+@pytest.mark.needs("linux")  # A PDB describes IntPtr as Int64.
 def test_an_intptr_is_hex_for_people_and_pastes_back(dotnet):
     command = "object Calls.Closed"
     fields = [each for each in rows(dotnet, command) if each["type"] == "System.IntPtr"]
