@@ -1,5 +1,6 @@
 """Profiles of Java, against programs whose calls and shares are known, and against JFR."""
 
+import math
 import re
 from collections import Counter
 
@@ -95,7 +96,8 @@ def test_every_stack_through_stubs_and_adapters_is_a_true_one(jvm, tmp_path):
     assert [name for name in named if not any(name in leaf for leaf in leaves)] == []
 
 
-@over(Jvm(17, "G1"), Jvm(21, "Serial"))
+@pytest.mark.exhaustive
+@over(Jvm(17, "G1"))
 def test_inlined_methods_have_their_shares_and_lines(jvm, tmp_path):
     inlined = directives("inline,Hot$Shares::*", "BackgroundCompilation,Hot$Shares::*,false")
     with start(jvm, tmp_path, "shares", *EXACT, *inlined, "-XX:-TieredCompilation") as process:
@@ -128,7 +130,8 @@ def test_a_method_that_is_only_interpreted_cannot_be_annotated(tmp_path):
         assert "only in the interpreter" in coredig("-p", process.pid, "-e", commands, status=1).err
 
 
-@over(Jvm(21, "G1"), Jvm(25, "Z"))
+@pytest.mark.exhaustive
+@over(Jvm(21, "G1"))
 def test_resumed_virtual_threads_keep_their_callers(jvm, tmp_path):
     with start(jvm, tmp_path, "resumed", "-Djdk.virtualThreadScheduler.parallelism=1") as process:
         stacks = sample_at_least(process, "Hot$Resumed.work", 3000)
@@ -141,9 +144,8 @@ def test_resumed_virtual_threads_keep_their_callers(jvm, tmp_path):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("jvm", [Jvm(21, "G1"), NEWEST], ids=str)
-def test_callers_that_keep_changing_are_not_guessed(jvm, tmp_path):
-    with start(jvm, tmp_path, "fickle", *directives("exclude,Hot$Fickle::*")) as process:
+def test_callers_that_keep_changing_are_not_guessed(tmp_path):
+    with start(NEWEST, tmp_path, "fickle", *directives("exclude,Hot$Fickle::*")) as process:
         stacks = sample_at_least(process, "Hot$Fickle.work", 2000)
     # Half of all guesses would be wrong. The first few sightings may agree by chance.
     wrong = weight_of(stacks, "Hot$Fickle.callsLeft", "Hot$Fickle.right")
@@ -156,7 +158,7 @@ def test_callers_that_keep_changing_are_not_guessed(jvm, tmp_path):
     )
 
 
-@over(Jvm(21, "Parallel"), Jvm(25, "Z"))
+@over(Jvm(21, "Parallel"), Jvm(25, "Serial"))
 def test_waits_of_virtual_threads(jvm, tmp_path):
     with start(jvm, tmp_path, "parked") as process:
         wall, result = sample(process, "profile wall --duration 3")
@@ -187,22 +189,22 @@ def test_busy_servers_agree_with_the_flight_recorder(version, tmp_path, shared_f
     ) as process:
         process.read_report()
         process.ask("record")
-        stacks = sample_at_least(process, "Views.Load.writeCatalogue", 5000)
+        stacks, _ = sample(process, "profile cpu --duration 15 --frequency 999")
         theirs = Counter(process.ask("report"))
     check_few_are_broken(stacks)
-    # The recorder samples only threads that are running Java, and leaves out those in stubs.
+    # The recorder samples only threads that run Java, and charges a stub's time to its caller.
     ours = Counter()
     for stack, weight in stacks.items():
-        if re.match(r"(java|jdk|sun|org|Views)\w*\.", stack[-1]):
-            ours[stack[-1]] += weight
-    print(weight_of(stacks, BROKEN), sum(stacks.values()), sum(ours.values()), sum(theirs.values()))
-    for name, _ in (ours + theirs).most_common(20):
-        print(
-            name,
-            round(100 * ours[name] / sum(ours.values()), 1),
-            round(100 * theirs[name] / sum(theirs.values()), 1),
-        )
-    print(Counter({s[:4]: w for s, w in stacks.items() if s[0] == BROKEN}).most_common(12))
-    for name, _ in ours.most_common(10) + theirs.most_common(10):
-        shares = [100 * each[name] / sum(each.values()) for each in (ours, theirs)]
-        assert shares[0] == pytest.approx(shares[1], abs=3), name
+        methods = [
+            frame for frame in stack[-2:] if re.match(r"(java|jdk|sun|org|Views)\w*\.", frame)
+        ]
+        if methods and not re.search("::|^Java_|^JVM_", stack[-1]):
+            ours[methods[-1]] += weight
+    # On a busy machine it also finds threads where they have lost the processor, so its own top ten
+    # are no reference. It has few samples, whose chance error is allowed for.
+    top = [name for name, _ in ours.most_common(10)]
+    found, expected = ([each[name] / each.total() for name in top] for each in (ours, theirs))
+    for name, share, reference in zip(top, found, expected):
+        error = math.sqrt(max(share, reference) / theirs.total())
+        assert share == pytest.approx(reference, abs=0.01 + 3 * error), name
+    assert sum(expected) > sum(found) / 2

@@ -1,14 +1,16 @@
 """A program that we did not write: the SDK's webapiaot template."""
 
+import http.client
 import json
 import socket
+import threading
 import time
 import urllib.request
 
 import pytest
 
 from ..harness.programs import Process, publish
-from ..harness.tools import column, row, rows
+from ..harness.tools import column, coredig, row, rows
 
 pytestmark = pytest.mark.slow
 
@@ -94,3 +96,27 @@ def test_a_small_leak_among_large_caches_is_first_by_holder(tmp_path, form):
     ]
     first = rows(later, f"diff {earlier.core} --by holder")[0]
     assert (first["holder"], first["count_delta"]) == ("Planted.Audit.Visits", 2 * 400)
+
+
+def browse(url, done):
+    connection = http.client.HTTPConnection(url.removeprefix("http://"))
+    while not done.is_set():
+        connection.request("GET", "/todos")
+        connection.getresponse().read()
+
+
+@pytest.mark.exhaustive
+def test_few_sampled_stacks_are_broken_under_load(tmp_path, form):
+    done = threading.Event()
+    with Web(tmp_path, form) as web:
+        web.get("/todos")
+        client = threading.Thread(target=browse, args=(web.url, done))
+        client.start()
+        try:
+            command = "profile cpu --duration 6 --frequency 999"
+            result = coredig("-p", web.pid, "--json", "-e", command, status=(0, 3))
+        finally:
+            done.set()
+            client.join()
+    (summary,) = result.rows("profile.summary")
+    assert summary["broken"] < summary["samples"] / 100

@@ -9,6 +9,7 @@ enum {
     THREADS_IN_A_ROUND = 16,
     REST_RATIO = 32, // The sampler rests for this many times as long as it has worked.
     MOST_FAILURES = 20,
+    TOLERATED_PARTS = 20,
 };
 
 struct parked_stack {
@@ -89,11 +90,12 @@ static struct error *record_round(struct parked_sampler *sampler, struct recorde
                                   uint64_t span_ns)
 {
     struct tally *tally = recorder_tally(recorder);
-    sampler->has_threads |= sampler->stack_count > 0;
     for (size_t i = 0; i < sampler->stack_count; i++) {
         const struct parked_stack *parked = &sampler->stacks.items[i];
         uint64_t weight = (uint64_t)(parked->weight * (double)span_ns);
         tally->expected += weight;
+        sampler->whole_ns += (double)weight;
+        sampler->unread_ns += parked->is_known ? 0 : (double)weight;
         if (!parked->is_known)
             continue;
         tally->observed += weight;
@@ -139,8 +141,14 @@ struct error *parked_sampler_step(struct parked_sampler *sampler, struct recorde
 
 void parked_sampler_conclude(const struct parked_sampler *sampler, struct sampling *sampling)
 {
-    if (sampler->has_threads)
+    if (sampler->whole_ns > 0)
         sampling_remark(sampling, "Those of virtual threads without a carrier are estimates.");
+    if (sampler->unread_ns > sampler->whole_ns / TOLERATED_PARTS)
+        partial_add(
+            &sampling->summary.partial, 0, 0,
+            "%.0f%% of the waits of virtual threads are missing, since those threads moved or "
+            "resumed as they were read",
+            100 * sampler->unread_ns / sampler->whole_ns);
     if (sampler->omission)
         partial_add(&sampling->summary.partial, 0, 0,
                     "the waits of virtual threads are missing, since %s", sampler->omission);

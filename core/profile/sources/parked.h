@@ -12,7 +12,8 @@ struct parked_sampler {
     uint64_t due_ns;
     uint64_t rounds;
     unsigned failures; // So many rounds in a row have failed.
-    bool has_threads;
+    double whole_ns;   // This is the time of all the threads, and the next that of those not read.
+    double unread_ns;
     const char *omission; // It is as in struct parked_survey.
 
     // A round is recorded only once it is whole.

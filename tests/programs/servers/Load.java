@@ -37,7 +37,7 @@ public class Load {
     static void writeCatalogue(Map<String, String[]> query, Writer out) throws IOException {
         var items = new TreeMap<String, Integer>();
         for (var words = WORD.matcher(query.get("q")[0]); words.find(); ) {
-            for (int size = 0; size < 6; size++) {
+            for (int size = 0; size < 40; size++) {
                 items.merge(words.group() + "-" + size, size, Integer::sum);
             }
         }
@@ -63,6 +63,7 @@ public class Load {
             @Override
             protected void doGet(jakarta.servlet.http.HttpServletRequest request,
                                  jakarta.servlet.http.HttpServletResponse response) throws IOException {
+                response.setBufferSize(1 << 16);
                 writeCatalogue(request.getParameterMap(), response.getWriter());
             }
         });
@@ -80,6 +81,7 @@ public class Load {
             @Override
             protected void doGet(javax.servlet.http.HttpServletRequest request,
                                  javax.servlet.http.HttpServletResponse response) throws IOException {
+                response.setBufferSize(1 << 16);
                 writeCatalogue(request.getParameterMap(), response.getWriter());
             }
         }), "/*");
@@ -94,7 +96,7 @@ public class Load {
         try (var socket = new Socket("127.0.0.1", port)) {
             socket.setTcpNoDelay(true);
             var input = new BufferedInputStream(socket.getInputStream());
-            byte[] answer = new byte[1 << 14];
+            byte[] answer = new byte[1 << 16];
             while (true) {
                 socket.getOutputStream().write(request);
                 for (int size = 0; size == 0 || answer[size - 1] != 0; ) {
@@ -112,10 +114,17 @@ public class Load {
         recording.stop();
         recording.dump(file);
         var counts = new TreeMap<String, Integer>();
+        var places = new TreeMap<Long, String>();
         for (var event : RecordingFile.readAllEvents(file)) {
-            if (event.getStackTrace() != null && !event.getStackTrace().getFrames().isEmpty()) {
-                var method = event.getStackTrace().getFrames().get(0).getMethod();
-                counts.merge('"' + method.getType().getName() + "." + method.getName() + '"', 1, Integer::sum);
+            if (event.getStackTrace() == null || event.getStackTrace().getFrames().isEmpty()) {
+                continue;
+            }
+            var frame = event.getStackTrace().getFrames().get(0);
+            String name = frame.getMethod().getType().getName() + "." + frame.getMethod().getName();
+            // The recorder finds a thread again and again while that waits for a processor.
+            String place = name + frame.getBytecodeIndex();
+            if (!place.equals(places.put(event.getThread("sampledThread").getId(), place))) {
+                counts.merge('"' + name + '"', 1, Integer::sum);
             }
         }
         return counts.toString().replace('=', ':');
@@ -129,11 +138,11 @@ public class Load {
         try (var first = new Recording()) {
             first.start();
         }
-        while (served.get() < 40_000) {
+        while (served.get() < 4000) {
             Thread.sleep(50);
         }
         var recording = new Recording();
-        recording.enable("jdk.ExecutionSample").withPeriod(Duration.ofMillis(1));
+        recording.enable("jdk.ExecutionSample").withPeriod(Duration.ofMillis(2));
         var input = new BufferedReader(new InputStreamReader(System.in));
         for (String line = ""; line != null; line = input.readLine()) {
             if (line.equals("record")) {
