@@ -9,6 +9,8 @@ struct error *program_require(const struct program *program, bool offered, const
         return error_create(problem->code, "%s%s",
                             program->target->bytes_cut_off
                                 ? "the dump was cut off, and the runtime cannot be read: "
+                            : program->target->omission && !strstr(problem->message, "full dump")
+                                ? "this is not a full dump, and the runtime cannot be read: "
                                 : "",
                             problem->message);
     if (offered)

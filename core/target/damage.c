@@ -4,8 +4,19 @@
 
 #include "core/target/system.h"
 
+// What a small dump leaves out can pass for damage, such as an object without a type.
+static void note_omission(struct partial *partial)
+{
+    size_t length = strlen(partial->cause);
+    if (is_partial(partial) && !strstr(partial->cause, "full dump"))
+        snprintf(partial->cause + length, sizeof(partial->cause) - length,
+                 " (a full dump has what this small one leaves out)");
+}
+
 void target_note_damage(const struct target *target, struct partial *partial)
 {
+    if (target->omission)
+        note_omission(partial);
     if (!target->bytes_cut_off && !target->is_unverified)
         return;
     const char *remedy = system_of(target)->cut_off_remedy;

@@ -51,11 +51,6 @@ def test_the_process_and_its_machine(path, is_full):
     assert rows(path, "crash") == []
 
 
-def test_a_core_names_its_format_too(app):
-    info = row(app, "info")
-    assert (info["format"], info["system"]) == ("core", "linux")
-
-
 def test_modules_with_their_versions(path):
     example().write(path)
     modules = by("module", rows(path, "modules"))
@@ -170,6 +165,13 @@ def test_the_exceptions_context_is_its_threads(path):
     assert "STATUS_ACCESS_VIOLATION" in page.read_text()
 
 
+def test_a_small_dump_says_why_its_runtime_cannot_be_read(path):
+    dump = example(is_full=False)
+    dump.modules.append((0x7FF8_0000_0000, PAGE, "C:\\shop\\coreclr.dll", (10, 0, 1226, 42308)))
+    assert "full dump" in failure(dump.write(path), "-e", "histogram")
+    assert "full dump" in coredig(path, "-e", "stack", status=3).err
+
+
 def test_a_stack_overflow(path):
     """Under wine, no handler has room to report a real one."""
     example(exception=(100, 0xC00000FD, [1, STACK + 3 * PAGE - 8], FAULTING)).write(path)
@@ -247,6 +249,8 @@ def test_a_core_in_a_zip(path, tmp_path):
     small = corefile.shortened(dump.core.read_bytes(), PAGE)
     path.write_bytes(packing.zipped(program=dump.executable.read_bytes(), core=small))
     assert row(path, "registers rip") == row(dump, "registers rip")
+    info = row(path, "info")
+    assert (info["format"], info["system"]) == ("core", "linux")
 
 
 def test_zip_archives_that_cannot_serve(path):
