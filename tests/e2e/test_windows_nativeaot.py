@@ -6,7 +6,6 @@ import re
 
 import pytest
 
-from ..harness import windows
 from ..harness.diagnosis import check_first
 from ..harness.ilc import dump_compiler
 from ..harness.programs import Process, Variant, publish, with_debug_file

@@ -19,7 +19,7 @@ WINDOWS = [Variant(10, "workstation", form) for form in ("windows_aot", "windows
 
 
 def marks_of(program):
-    return pytest.mark.exhaustive if getattr(program, "system", None) == "windows" else pytest.mark.slow
+    return pytest.mark.exhaustive if "windows" in program.features else pytest.mark.slow
 
 
 def over(*programs):
@@ -38,7 +38,7 @@ def over(*programs):
 
 
 def start(program, folder, prefix=(), **environment):
-    if getattr(program, "system", None) == "windows":
+    if "windows" in program.features:
         # It must load some library, though these tests call none of its functions.
         return Process(publish("Trouble", *program), folder, "libc.dll", environment=environment)
     codec = compile_native("codec.c", folder / "libcodec.so", "gcc", "-shared", "-fPIC")

@@ -107,6 +107,19 @@ static struct error *find_nested(struct pdb_file *file, const char *name, uint32
     return NULL;
 }
 
+// .NET 8's compiler describes an enumeration twice: as such, and as a structure with one number.
+static struct error *convert_namesake(struct pdb_data *data, const struct pdb_namesake *first,
+                                      const struct type **result)
+{
+    for (const struct pdb_namesake *each = first; each; each = each->next) {
+        struct codeview_record record;
+        TRY(pdb_type_record(data->file, each->index, &record));
+        if (record.kind == LF_ENUM)
+            return pdb_convert_type(data, each->index, result);
+    }
+    return pdb_convert_type(data, first->index, result);
+}
+
 struct error *pdb_find_type(struct pdb_data *data, const char *name, const struct type **result)
 {
     *result = map_get_name(&data->typedefs, name);
@@ -115,7 +128,7 @@ struct error *pdb_find_type(struct pdb_data *data, const char *name, const struc
     TRY(pdb_index_type_names(data->file));
     const struct pdb_namesake *namesake = map_get_name(&data->file->types_by_name, name);
     if (namesake)
-        return pdb_convert_type(data, namesake->index, result);
+        return convert_namesake(data, namesake, result);
 
     struct alias alias = {name, 0};
     TRY(pdb_each_global(data->file, name, take_typedef, &alias));
