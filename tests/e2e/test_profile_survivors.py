@@ -137,6 +137,9 @@ MARKING_OFTEN = (
     "-XX:G1MixedGCLiveThresholdPercent=100",
 )
 CRAMPED = ("-Xms48m", "-Xmx48m", "-Xmn44m", "-XX:G1ReservePercent=0")
+# JDK 17 would otherwise collect early, so that no evacuation fails.
+CRAMPED += ("-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UnlockDiagnosticVMOptions")
+CRAMPED += ("-XX:-G1UsePreventiveGC",)
 
 
 @pytest.mark.exhaustive

@@ -2,6 +2,7 @@
 
 #include "core/profile/sources/sources.h"
 #include "core/target/target.h"
+#include "core/profile/survivors/tracked_samples.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -104,12 +105,36 @@ TEST(a_history_has_bounded_room_and_loses_no_weight)
     history_deinit(&history);
 }
 
+TEST(thinning_bounds_the_tracked_samples_and_keeps_each_stacks_bytes)
+{
+    enum {
+        SAMPLES = 200000
+    };
+    struct tracked_samples table = {0};
+    uint64_t added[2] = {0};
+    uint64_t kept[2] = {0};
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        uint32_t site = i % 10 == 0;
+        uint64_t weight = site ? 5000 : 1000;
+        struct call_stack stack = {.frames = {&site, 1, 1}};
+        assert_succeeds(tracked_add(&table, 8 + 8 * (uint64_t)i, weight, i, &stack));
+        added[site] += weight;
+    }
+    assert_in_range(table.all.count, 10000, 16384);
+    vector_each (sample, &table.all)
+        kept[sample->stack.frames.items[0]] += sample->weight;
+    for (size_t site = 0; site < ARRAY_SIZE(kept); site++)
+        assert_in_range(kept[site], added[site] / 100 * 95, added[site] / 100 * 105);
+    tracked_deinit(&table);
+}
+
 int run_sampling_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_weigh_as_much_as_their_periods),
         cmocka_unit_test(what_is_missing_is_a_frame_and_past_a_twentieth_is_partial),
         cmocka_unit_test(a_history_has_bounded_room_and_loses_no_weight),
+        cmocka_unit_test(thinning_bounds_the_tracked_samples_and_keeps_each_stacks_bytes),
     };
     return cmocka_run_group_tests_name("sampling", tests, NULL, NULL);
 }

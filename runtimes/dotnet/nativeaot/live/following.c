@@ -69,7 +69,8 @@ struct plug {
 struct following {
     uint64_t rows[ROW_COUNT];
     uint64_t settings;
-    uint64_t planned_index; // Each of the server's threads comes to the second stop.
+    uint64_t planned_index;
+    uint64_t planned_heaps; // So many heaps have planned the collection of that index.
 };
 
 struct settings {
@@ -221,7 +222,8 @@ static struct error *relocate(struct target *target, uint64_t bricks, uint64_t l
     return endless();
 }
 
-// An object whose word is not 0 is there until it has been moved, and then its word is 0.
+// This moves the heap's large objects, among those whose words are their addresses, and clears
+// their words.
 static struct error *relocate_large(struct dotnet_gc *gc, const struct gc_heap *heap,
                                     const struct object_stop *stop)
 {
@@ -281,12 +283,15 @@ struct error *aot_follow_objects(void *instance, void *state, const struct objec
     TRY(read_settings(gc, following->settings, &settings));
     if (stop->slot == MARKED && !settings.is_background)
         return read_marks(gc, following, settings.generation, stop);
-    if (stop->slot == PLANNED && settings.index == following->planned_index)
-        return NULL;
     TRY(gc_list_heaps(gc, &heaps));
     if (stop->slot == MARKED)
         return read_background_marks(gc, heaps.items[0].address + following->rows[BACKGROUND_MARKS],
                                      stop);
+    // Each heap's thread comes here with its own plan, and then waits for the others.
+    if (following->planned_index != settings.index)
+        following->planned_heaps = 0;
     following->planned_index = settings.index;
-    return read_plan(gc, following, &settings, &heaps, stop);
+    return ++following->planned_heaps == heaps.count
+               ? read_plan(gc, following, &settings, &heaps, stop)
+               : NULL;
 }
