@@ -116,7 +116,6 @@ def test_the_leaking_site_is_first(program, tmp_path):
             process.ask(command)
             work(process, enough=ENOUGH_SAMPLES // 6)
         before = check_leak_is_first(process)
-        assert re.search(r"paused the process for \d+ ms", before.err + before.out)
         # Nothing has leaked since, so each sample must come through a compaction.
         process.ask("gc")
         assert sites(ask(process, "profile dump"))["leak"] == pytest.approx(
@@ -124,7 +123,10 @@ def test_the_leaking_site_is_first(program, tmp_path):
         )
         # The leak is garbage now, though no collection has found that out.
         process.ask("drop")
-        assert sites(ask(process, "profile dump"))["leak"] == 0
+        shown = coredig("-p", process.pid, "-e", "profile dump")
+        shown = shown.out + shown.err
+        assert "survivors.cache" in shown.lower() and "survivors.leak" not in shown.lower()
+        assert re.search(r"paused the process for \d+ ms", shown)
 
 
 MARKING_OFTEN = (

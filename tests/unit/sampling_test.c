@@ -1,8 +1,8 @@
 // The weighing of samples and the accounting for them, on made-up records.
 
 #include "core/profile/sources/sources.h"
-#include "core/target/target.h"
 #include "core/profile/survivors/tracked_samples.h"
+#include "core/target/target.h"
 #include "tests/unit/unit.h"
 
 enum {

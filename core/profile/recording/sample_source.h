@@ -8,6 +8,7 @@ struct sample_source {
     const char *title; // This reads as "CPU" or "Allocation".
     size_t state_size;
     size_t thread_state_size;
+    bool traces; // The source keeps the process traced while it samples.
 
     // These two are called on the thread that runs commands. The first does what is slow while the
     // process still runs. The second opens events on the threads of `paused`, and enables them.

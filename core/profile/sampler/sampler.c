@@ -1,6 +1,7 @@
 #include "core/profile/sampler/sampler.h"
 
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 
@@ -46,12 +47,24 @@ static struct error *prepare(struct sampler *sampler, const struct program *prog
                                     : NULL;
 }
 
+// A source that traces waits for SIGCHLD on its own thread. The one that runs commands could take
+// that signal first, and have a call of its own fail with EINTR.
+static void mask_child_signal(int how)
+{
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    pthread_sigmask(how, &child, NULL);
+}
+
 struct error *sampler_create(const struct program *program, const struct sampling_request *request,
                              struct sampler **result)
 {
     struct sampler *sampler = ALLOCATED(calloc(1, sizeof(*sampler)));
     sem_init(&sampler->finished, false, 0);
     sampler->source = request->source;
+    if (sampler->source->traces)
+        mask_child_signal(SIG_BLOCK);
     struct error *error = prepare(sampler, program, request);
     if (error)
         sampler_destroy(sampler);
@@ -75,6 +88,8 @@ void sampler_destroy(struct sampler *sampler)
         pthread_join(sampler->thread, NULL);
     else
         close_source(sampler);
+    if (sampler->source->traces)
+        mask_child_signal(SIG_UNBLOCK);
     recorder_deinit(&sampler->recorder);
     error_destroy(sampler->failure);
     sem_destroy(&sampler->finished);

@@ -136,6 +136,7 @@ static void close_source(void *state, struct recorder *recorder)
 const struct sample_source followed_survivors_source = {
     .title = SURVIVORS_TITLE,
     .state_size = sizeof(struct followed_source),
+    .traces = true,
     .prepare = prepare,
     .open = open_probes,
     .start = start,

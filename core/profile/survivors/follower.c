@@ -10,8 +10,6 @@
 #include "core/target/linux/procfs.h"
 #include "core/trace/rest.h"
 
-// Another thread of coredig's can take a SIGCHLD only in the instant between the tracer's last poll
-// and its sleep. The stop is then seen this much later.
 #define LOOK_NS (20 * NS_PER_MS)
 #define RETRY_NS (300 * NS_PER_US)
 #define REST_PATIENCE_NS (60 * NS_PER_SECOND)
