@@ -152,8 +152,8 @@ def test_boxes_and_types_built_at_run_time(planted):
     assert assorted["[1].Value"] == '"boxed"'
     assert assorted["[6]"] == '{Cents = 5, Currency = "GBP"}'
     assert assorted["[7]"] == "Paid"
-    # Native AOT describes the shared instantiation, which has the names, only from .NET 10 on.
-    named = planted.variant.major >= 10 or planted.variant.runtime == "coreclr"
+    # DWARF describes the shared instantiation, which has the names, only from .NET 10 on.
+    named = planted.variant.major >= 10 or planted.variant.form != "aot"
     assert assorted["[10].Second" if named else "[10].+0x10"] == "null"
 
 
