@@ -108,9 +108,9 @@ struct target {
     struct arena arena;
 
     const char *omission;   // This names what a small dump leaves out, and is NULL for any other.
-    bool omits_mappings;    // An address that is in no mapping may have been mapped all the same.
     uint64_t bytes_cut_off; // This many bytes are missing from the end of the dump.
     bool is_unverified;     // The dump's compressed stream ended before its checksum.
+    bool omits_mappings;    // An address that is in no mapping may have been mapped all the same.
     address_ranges zeroed;  // Here the dumper wrote zeros for memory that it could not read.
 
     bool is_live;

@@ -61,10 +61,11 @@ static bool is_continued_by(const struct piece *lower, const struct piece *upper
 struct error *minidump_read_pieces(struct minidump *dump, piece_vector *pieces)
 {
     AUTO_VECTOR piece_vector listed = {0};
+    *pieces = (piece_vector){0};
     TRY(list_pieces(dump, &listed));
     vector_sort_by_key(&listed);
+    struct piece *last = NULL;
     vector_each (piece, &listed) {
-        struct piece *last = pieces->count ? vector_last(pieces) : NULL;
         if (last && piece->end <= last->end)
             continue;
         if (last && piece->start < last->end) {
@@ -76,6 +77,7 @@ struct error *minidump_read_pieces(struct minidump *dump, piece_vector *pieces)
             last->bytes.size += piece->bytes.size;
         } else {
             TRY(vector_push(pieces, *piece));
+            last = vector_last(pieces);
         }
     }
     return NULL;
