@@ -160,6 +160,8 @@ bench:
 	@$(SUBMAKE) -s all $(BUILD)/read-floor $(BUILD)/build-graph
 	COREDIG=$(abspath $(BUILD))/coredig $(PYTHON) -m tests.bench $(ONLY)
 
+# In a clean clone this can be $(BUILD), whose objects the tests then use.
+GCC_BUILD ?= $(BUILD)/gcc
 lint:
 	@scripts/dev/setup build test lint
 	@clang-format --dry-run -Werror $(FORMATTED)
@@ -169,9 +171,8 @@ lint:
 	shellcheck $(SHELL_SCRIPTS)
 	luacheck --quiet $(LUA_SOURCES)
 	NODE_PATH=/usr/share/nodejs eslint --format unix repl/pages
-	@$(SUBMAKE) -s CC=gcc BUILD=$(BUILD)/gcc CFLAGS='-O2 -Werror' all
+	@$(SUBMAKE) -s CC=gcc BUILD=$(GCC_BUILD) CFLAGS='-O2 -g -Werror' all tidy
 	@$(SUBMAKE) -s CC=clang BUILD=$(BUILD)/clang CFLAGS='-O0 -Werror' all
-	@$(SUBMAKE) -s tidy
 
 tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES) $(BENCH_SOURCES) $(FUZZ_SOURCES))
 
