@@ -14,8 +14,8 @@ clang --target=x86_64-pc-windows-msvc -g -gcodeview -ffreestanding -fno-stack-pr
     -fasynchronous-unwind-tables -c "$1/tests/programs/native/windows_steps.c" -o steps.obj
 clang --target=x86_64-pc-windows-msvc -c "$1/tests/programs/native/windows_frames.s" -o frames.obj
 "$(find_program lld-link)" "/libpath:$2" /nodefaultlib /debug /entry:start /subsystem:console \\
-    '/pdbaltpath:C:\\build\\Steps.pdb' "${@:3}" steps.obj frames.obj {kernel32,ucrt,formatting}.lib \\
-    /out:Steps.exe
+    '/pdbaltpath:C:\\build\\Steps.pdb' "${@:3}" steps.obj frames.obj \\
+    {kernel32,ucrt,formatting}.lib /out:Steps.exe
 "$(find_program llvm-readobj)" --file-headers --coff-debug-directory Steps.exe >headers
 "$(find_program llvm-pdbutil)" dump --summary Steps.pdb >>headers
 """

@@ -14,19 +14,28 @@ enum {
     IS_IL_LIBRARY = 4,
 };
 
+// A GUID begins with three little-endian numbers.
+void pe_module_use_code_view(struct module *module, struct bytes record)
+{
+    static const uint8_t order[] = {3, 2, 1, 0, 5, 4, 7, 6};
+    struct pe_module *state = pe_module_of(module);
+    if (!pe_parse_code_view(record, &state->code_view))
+        return;
+    for (size_t i = 0; i < PE_GUID_SIZE; i++)
+        state->build_id[i] = state->code_view.guid[i < ARRAY_SIZE(order) ? order[i] : i];
+    module->build_id = (struct bytes){state->build_id, PE_GUID_SIZE};
+}
+
 static void append_key(const struct module *module, bool is_pdb, struct text *key)
 {
     const struct pe_module *state = pe_module_of(module);
-    const uint8_t *guid = state->code_view.guid;
     if (!is_pdb) {
         text_format(key, "%08" PRIX32 "%" PRIx64, state->listed->time_stamp,
                     module->end - module->start);
         return;
     }
-    text_format(key, "%08" PRIX32 "%04X%04X", load_u32(guid), load_u16(guid + sizeof(uint32_t)),
-                load_u16(guid + sizeof(uint32_t) + sizeof(uint16_t)));
-    for (size_t i = sizeof(uint64_t); i < PE_GUID_SIZE; i++)
-        text_format(key, "%02X", guid[i]);
+    array_each (byte, state->build_id)
+        text_format(key, "%02X", *byte);
     text_format(key, "%" PRIX32, state->code_view.age);
 }
 
@@ -155,8 +164,7 @@ static struct error *read_code_view(void *context, const struct pe_debug_entry *
     size_t size = min_u64(entry->size, PATH_MAX);
     uint8_t *record = ALLOCATED(arena_allocate(&module->owner->arena, size + 1, 1));
     TRY(pe_read(state->image, entry->address, size, record));
-    if (pe_parse_code_view((struct bytes){record, size}, &state->code_view))
-        module->build_id = (struct bytes){state->code_view.guid, PE_GUID_SIZE};
+    pe_module_use_code_view(module, (struct bytes){record, size});
     return NULL;
 }
 

@@ -53,8 +53,7 @@ static struct error *describe_module(struct module *module)
 {
     struct pe_module *state = pe_module_of(module);
     const struct pe_image *image;
-    if (pe_parse_code_view(state->listed->debug_record, &state->code_view))
-        module->build_id = (struct bytes){state->code_view.guid, PE_GUID_SIZE};
+    pe_module_use_code_view(module, state->listed->debug_record);
     TRY(pe_module_dumped_image(module, &image));
     if (!image || module->version)
         return NULL;

@@ -14,6 +14,8 @@ struct pe_module {
     struct pe_image *image;        // It is NULL until the headers have been read.
     struct pe_code_view code_view; // Its name is NULL while no PDB is known to belong to the image.
 
+    uint8_t build_id[PE_GUID_SIZE]; // This is the GUID in the order in which it is written.
+
     // This is made from the image's file, for a dump that lacks the image. It has the module's
     // size.
     uint8_t *loaded;
@@ -39,6 +41,9 @@ struct error *pe_module_image(struct module *module, const struct pe_image **res
 // This is the same, but never looks for the file. The result is NULL if the dump lacks the headers.
 struct error *pe_module_dumped_image(struct module *module, const struct pe_image **result)
     MUST_CHECK;
+
+// This learns from a CodeView record, which must last, which PDB belongs to the module.
+void pe_module_use_code_view(struct module *module, struct bytes record);
 
 // The rest are members of struct image_format.
 struct error *pe_module_accept_executable(struct module *module, const char *path) MUST_CHECK;
