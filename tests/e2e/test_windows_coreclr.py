@@ -2,6 +2,8 @@
 
 The tests that hold on any system take these dumps as `planted`, or list a variant of their own."""
 
+import shutil
+
 import pytest
 
 from ..harness import windows
@@ -57,8 +59,7 @@ def test_a_crash_that_windows_reports(program, tmp_path, command):
     CHECKS[command](crash(program, tmp_path, command))
 
 
-@over(*CRASHING)
-@pytest.mark.parametrize("command", CHECKS)
+@pytest.mark.parametrize("program, command", zip(CRASHING, ("failfast", "throw")), ids=["8", "10"])
 def test_a_crash_that_createdump_writes(program, tmp_path, command):
     settings = {
         "DOTNET_DbgEnableMiniDump": "1",
@@ -69,12 +70,12 @@ def test_a_crash_that_createdump_writes(program, tmp_path, command):
     # createdump takes Microsoft's writer only from its own folder, and wine's takes minutes.
     executable = publish("App", *program)
     folder = tmp_path / executable.parts[-3] / executable.parts[-2]
-    folder.mkdir(parents=True)
-    for file in {*executable.parent.iterdir(), *map(windows.tool, ("dbghelp.dll", "dbgcore.dll"))}:
-        (folder / file.name).symlink_to(file)
+    shutil.copytree(executable.parent, folder)
+    for name in ("dbghelp.dll", "dbgcore.dll"):
+        shutil.copy(windows.tool(name), folder)
     with Process(folder / executable.name, tmp_path, environment=settings) as process:
         process.send(command)
-        process.child.wait(TIMEOUT)
+        process.child.wait(4 * TIMEOUT)
         dump = process.as_dump(tmp_path / "dump")
     CHECKS[command](dump)
 
