@@ -51,16 +51,18 @@ static struct error *find_runtime(struct coreclr *clr, bool *is_dotnet)
         read_exported_version(clr, data.range.start + (uint64_t)(info - data.bytes.data)));
 }
 
-static struct error *starts_process(struct coreclr *clr, uint64_t address, bool *starts)
+// The function calls the system's own, or a wrapper of it that is `depth` calls away at most.
+static struct error *starts_process(struct coreclr *clr, uint64_t function, unsigned depth,
+                                    bool *starts)
 {
-    struct function_extent function;
     AUTO_VECTOR instructions code = {0};
-    TRY(module_function_at(clr->module, address, &function));
-    TRY(module_disassemble(clr->module, function.start, &code));
+    TRY(module_disassemble(clr->module, function, &code));
     vector_each (instruction, &code) {
         uint64_t callee;
         struct place place;
-        if (!instruction->is_call || instruction->access_size == 0 ||
+        if (instruction->is_call && instruction->access_size == 0 && depth > 0)
+            TRY(starts_process(clr, instruction->target, depth - 1, starts));
+        if (!instruction->is_branch || instruction->access_size == 0 ||
             error_consume(target_read_word(clr->target, instruction->target, &callee)))
             continue;
         TRY(program_place(clr->program, callee, &place));
@@ -80,7 +82,9 @@ static struct error *find_waiter(void *context, const struct physical_frame *fra
     struct waiting *waiting = context;
     if (!module_contains(waiting->clr->module, frame->address))
         return ++waiting->depth < DEEPEST_WAIT ? NULL : error_stop();
-    TRY(starts_process(waiting->clr, frame->address, &waiting->awaits_process));
+    struct function_extent function;
+    TRY(module_function_at(waiting->clr->module, frame->address, &function));
+    TRY(starts_process(waiting->clr, function.start, 1, &waiting->awaits_process));
     return error_stop();
 }
 
