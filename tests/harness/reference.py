@@ -21,6 +21,9 @@ HANDLE_NAMES = {
     "10": "weak interior handle",
 }
 
+# These are the types that the program Loader makes at run time.
+EMITTED = {name: name for name in ("Lasting.Row", "Passing.Row")}
+
 KEEPERS = {"System.Reflection.LoaderAllocator", "System.Reflection.Emit.DynamicResolver"}
 
 # The DAC reads one handle table for each heap in use, and the runtime has one for each processor.
@@ -67,8 +70,9 @@ def check_objects(dump, reference):
     ours = {each["address"]: (each["type"], each["size"]) for each in rows(dump, "objects")}
     # ClrMD leaves out the padding to a multiple of 8.
     # It also takes an array with a lower bound, which Type.ToString calls T[*], for a generic type.
+    # On Windows it has no name for a type that was made at run time, whose size is still compared.
     theirs = {
-        address: (name.replace("<*>", "[*]"), (size + 7) // 8 * 8)
+        address: ((name or EMITTED[ours[address][0]]).replace("<*>", "[*]"), (size + 7) // 8 * 8)
         for address, name, size in reference["objects"]
     }
     assert len(theirs) > 100 and ours.keys() == theirs.keys(), ours.keys() ^ theirs.keys()
@@ -108,7 +112,9 @@ def check_stacks(dump, reference):
             # For a call to native code, ClrMD gives the address that the runtime noted before it.
             if frame["frame"] - 1 in numbers:
                 assert frame["address"] == address, (address, frame)
-            # It leaves out a method's generic parameters, and gives a dynamic one no name.
+            # It leaves out a method's generic parameters, and gives a dynamic one no name, or on
+            # Windows no class.
+            owner = owner or "DynamicClass"
             pattern = re.escape(f"{owner}.{method}") + "(<.*>)?" if method else r"DynamicClass\..*"
             assert re.fullmatch(pattern, frame["function"]), (owner, method, frame)
 
