@@ -64,7 +64,7 @@ static struct error *find_field(struct hotspot *jvm, uint64_t class, const char 
     *field = map_get(&jvm->running_fields, key);
     if (!*field) {
         TRY(search_field(jvm, class, name, field));
-        TRY(map_put(&jvm->running_fields, key, (void *)(uintptr_t)*field));
+        TRY(map_put(&jvm->running_fields, key, (void *)*field));
     }
     return (*field)->type ? NULL : error_create(ERROR_NOT_FOUND, "an object has no field %s", name);
 }

@@ -38,7 +38,8 @@ static struct error *read_names(struct hotspot *jvm, uint64_t constant, struct j
     method->is_library = method_is_of_jdk(method->name);
 
     TRY(layout_read(layout, JVM_POOL_SOURCE_FILE, pool, sizeof(uint16_t), &word));
-    if (!word)
+    // A method handle's intrinsic has no lines, and an index that is of another pool than its own.
+    if (!word || !method->has_lines)
         return NULL;
     text_truncate(&text, 0);
     TRY(pool_append_symbol(jvm, pool, (uint32_t)word, &text));
@@ -78,14 +79,13 @@ static struct error *read_identity(struct hotspot *jvm, uint64_t constant, uint6
 static struct error *read_record(struct hotspot *jvm, uint64_t constant, struct java_method *method)
 {
     uint64_t word;
-    TRY(read_names(jvm, constant, method));
     TRY(layout_get(&jvm->layout, JVM_CONSTANT_SIZE, &word));
     method->bytecode.start = constant + word;
     TRY(layout_read(&jvm->layout, JVM_CONSTANT_CODE_SIZE, constant, sizeof(uint16_t), &word));
     method->bytecode.end = method->bytecode.start + word;
     TRY(layout_read(&jvm->layout, JVM_CONSTANT_FLAGS, constant, sizeof(uint16_t), &word));
     method->has_lines = word & HAS_LINES;
-    return NULL;
+    return read_names(jvm, constant, method);
 }
 
 static struct error *find_method(struct hotspot *jvm, uint64_t address,

@@ -6,7 +6,7 @@
 struct java_method {
     const char *name;
     uint64_t holder;  // It is the Klass that declares the method.
-    const char *file; // It is NULL if the class does not name its source file.
+    const char *file; // It is NULL if the method has no lines, or its class names no file.
     struct address_range bytecode;
     bool has_lines;
     bool is_library; // The method is one of the JDK's.
