@@ -162,6 +162,15 @@ def test_g1s_rarer_pauses(version, options, logged, tmp_path):
 
 
 @pytest.mark.exhaustive
+@pytest.mark.parametrize("program", [Jvm(21, "Parallel"), Jvm(25, "Serial")], ids=named)
+def test_a_full_old_generation(program, tmp_path):
+    with start(program, tmp_path, "-Xms64m", "-Xmx64m", "-Xmn54m") as process, profiled(process):
+        work(process)
+        assert process.log.read_text().count("Pause Full") > 1
+        check_leak_is_first(process)
+
+
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("program", [G1, AOT, Variant(8, "server")], ids=named)
 def test_large_objects(program, tmp_path):
     with start(program, tmp_path) as process, profiled(process):

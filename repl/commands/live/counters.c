@@ -97,8 +97,9 @@ static struct error *run_counters(struct call *call)
             session_warn(session, "the process has ended");
             return error_keep_fatal(error);
         }
-        TRY(error);
-        TRY(emit_sample(call, &first, &before, &after));
+        // A Ctrl-C that comes during a sample ends the command as one during the wait does.
+        TRY(error_ignore(error ? error : emit_sample(call, &first, &before, &after),
+                         ERROR_INTERRUPTED));
         limits.rows_left--;
         before = after;
     }

@@ -7,7 +7,7 @@
 #include "runtimes/common/list_guard.h"
 
 enum row {
-    MARKED,
+    MARKED, // These two are also the slots of the stops.
     PLANNED,
     REGION_MAP,
     REGION_SHIFT,
@@ -97,8 +97,9 @@ struct error *aot_survivor_probes(void *instance, struct survivor_probes *probes
         TRY(error_wrap(layout_get(&layout, place, &following->rows[row]),
                        "--live needs the program's .dbg to follow objects"));
     }
-    probes->stops = (struct collection_probes){
-        {[MARKED] = {following->rows[MARKED]}, [PLANNED] = {following->rows[PLANNED]}}, 2};
+    for (size_t stop = MARKED; stop <= PLANNED; stop++)
+        probes->stops.probes[probes->stops.count++] =
+            (struct probe){following->rows[stop], PROBE_EXECUTE, 0};
     probes->object_register = target_argument_register(gc->target, gc->is_server ? 3 : 2);
     return layout_get(&gc->layout, GC_SETTINGS, &following->settings);
 }
@@ -184,7 +185,7 @@ static struct error *search_tree(struct target *target, uint64_t address, uint64
     for (unsigned steps = 0; steps < BRICK; steps++) {
         TRY(target_read(target, *node - sizeof(*plug), sizeof(*plug), plug));
         before = *node <= address ? *node : before;
-        int16_t child = *node < address ? plug->right : plug->left;
+        int child = *node < address ? plug->right : plug->left;
         if (*node == address || child == 0) {
             *node = before ? before : *node;
             return target_read(target, *node - sizeof(*plug), sizeof(*plug), plug);
