@@ -15,6 +15,7 @@ enum {
     START_UNIT = 4,
     FIRST_POINTER_NIBBLE = 9,
     LAST_STUB_KIND = 15, // A stub has its kind in the place of the pointer to a method's header.
+    MOST_FUNCTIONS = 1 << 16,
     LONGEST_METHOD = 16 << 20,
     LARGEST_CODE_HEAP = 1 << 30,
 };
@@ -87,9 +88,13 @@ struct error *compiled_code_at(struct coreclr *clr, uint64_t heap, uint64_t addr
     code->header = header;
     TRY(layout_get(&clr->layout, CLR_HEADER_FUNCTIONS, &functions));
     TRY(layout_read(&clr->layout, CLR_HEADER_FUNCTION_COUNT, header, sizeof(uint32_t), &count));
-    TRY(code_find_function(clr, header + functions, count, address, code, &index));
-    return index < count ? layout_read_word(&clr->layout, CLR_HEADER_METHOD, header, &code->method)
-                         : NULL;
+    // On Windows the last entries may never have been filled in, so the table is not sorted.
+    for (uint64_t i = 0; i < min_u64(count, MOST_FUNCTIONS) && !code->function.end; i++)
+        TRY(code_find_function(clr, header + functions + i * sizeof(code->function), 1, address,
+                               code, &index));
+    return code->function.end
+               ? layout_read_word(&clr->layout, CLR_HEADER_METHOD, header, &code->method)
+               : NULL;
 }
 
 struct error *compiled_code_each(struct coreclr *clr, uint64_t heap, body_visitor *visit,
