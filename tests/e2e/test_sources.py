@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ..harness.corefile import with_segment_cut
-from ..harness.programs import TIMEOUT, Process, publish
+from ..harness.programs import ROOT, TIMEOUT, Process, publish
 from ..harness.reference import sos_command
 from ..harness.sources import CODE, is_within, places, variants
 from ..harness.tools import by, column, coredig, row, rows
@@ -91,7 +91,10 @@ def test_lines_are_those_of_the_runtimes_own_stack_trace(parked):
     assert is_within(parked.report["stack"], places(frames))
     assert "Relay.cs:9" in places(frames)
     charge = by("function", frames)["Till.Charge"]
-    shown = coredig(parked, "--json", "-e", select(charge)).rows("frame")[0]
+    # Windows's programs are published without their sources.
+    sources = ["--debug-dir", ROOT / "tests/programs/Sources"]
+    options = sources if parked.variant.system == "windows" else []
+    shown = coredig(parked, "--json", "-e", select(charge), *options).rows("frame")[0]
     assert shown["text"].strip() == "Program.Wrap(receipt, new List<int> { inner }, 9L);"
 
 
