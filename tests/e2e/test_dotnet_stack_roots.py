@@ -42,9 +42,7 @@ def program(request):
 def dumps(program, shared_folder):
     """Before and after a collection. Each reports the addresses of the objects that are left."""
     dumper = "withheap" if program.runtime == "coreclr" else "createdump"
-    # Windows's programs are not compiled ahead of time, and unoptimised code keeps dead locals.
-    environment = {"DOTNET_TieredCompilation": "0"} if program.form == "windows_coreclr" else {}
-    with Process(publish("Locals", *program), shared_folder(), environment=environment) as process:
+    with Process(publish("Locals", *program), shared_folder()) as process:
         before = process.dump(dumper, "before")
         process.ask("collect")
         return before, process.dump(dumper, "after")
