@@ -190,3 +190,15 @@ def test_a_runtime_that_does_not_answer(tmp_path):
         assert "does not answer" in failure("-p", process.pid, "-e", LIVE)
         process.child.send_signal(signal.SIGCONT)
         assert process.ask("run 1000")["steps"] == 1000
+
+
+@exhaustive
+def test_a_process_that_has_ended(tmp_path):
+    with start(tmp_path) as process:
+        steps = "profile start alloc --live", "counters", "profile stop"
+        with Beside(process.pid, *steps) as tool:
+            tool.next_row("counters")
+            process.ask("run 1000000")
+            process.child.kill()
+            result = tool.finish(statuses=(3,))
+    assert not result.rows("profile") and "ended" in result.err

@@ -17,7 +17,6 @@ struct reported {
     struct cell allocated;
     uint64_t began_ns;    // What the runtime allocated earlier was for the sake of the feed.
     uint64_t collections; // The table has followed, or is younger than, so many collections.
-    bool has_lost;
 };
 
 static struct cell read_meter(struct reported *source, struct recorder *recorder)
@@ -49,12 +48,6 @@ static void close_feed(struct reported *source)
 {
     if (source->feed)
         source->hooks.close_object_feed(TAKE(source->feed));
-}
-
-static void lose_track(struct reported *source)
-{
-    tracked_void_all(&source->table);
-    source->has_lost = true;
 }
 
 // A sample in the place to which survivors move has died, though the runtime may say so only later.
@@ -98,7 +91,7 @@ static struct error *take_news(struct reported *source, struct recorder *recorde
         follow_collection(&source->table, &news);
     if (news.kind == NEWS_LOSS) {
         recorder_tally(recorder)->lost += max_u64(news.lost, 1);
-        lose_track(source);
+        tracked_void_all(&source->table);
     }
     return news.kind == NEWS_ENDED
                ? error_create(ERROR_NOT_FOUND, "the runtime's events have ended, as they do if "
@@ -120,7 +113,7 @@ static struct error *follow(struct reported *source, struct recorder *recorder, 
     *has_caught_up = kind == NEWS_CAUGHT_UP;
     if (error && error->code != ERROR_INTERRUPTED) {
         close_feed(source);
-        lose_track(source);
+        tracked_void_all(&source->table);
     }
     return error;
 }
@@ -134,30 +127,31 @@ static struct error *step(void *state, struct recorder *recorder)
     return follow(source, recorder, UINT64_MAX, STEP_NS, &(bool){false});
 }
 
-// The runtime sends nothing while it is paused, so the samples catch up with the survey afterwards.
-// A collection whose events were all lost shows only in the count.
-static struct error *catch_up(struct reported *source, struct recorder *recorder,
-                              const struct survey *survey, struct sampling *sampling)
+// The events lag behind the process, and none are sent while it is paused. So the samples are
+// brought up to a moment only after it. A collection whose events were all lost shows in the count.
+static struct error *catch_up(struct reported *source, struct recorder *recorder, uint64_t time_ns,
+                              uint64_t collections, struct sampling_summary *summary)
 {
-    struct tally *tally = &sampling->summary.tally;
     struct tally before = *recorder_tally(recorder);
     bool has_caught_up = false;
     read_meter(source, recorder);
     AUTO_ERROR struct error *error =
-        follow(source, recorder, survey->time_ns, CATCH_UP_PATIENCE_NS, &has_caught_up);
+        follow(source, recorder, time_ns, CATCH_UP_PATIENCE_NS, &has_caught_up);
     if (error_is_fatal(error))
         return TAKE(error);
-    if (!has_caught_up || source->collections < survey->collections.bits)
-        lose_track(source);
     if (error)
-        partial_add(&sampling->summary.partial, 0, 0, "%s", error->message);
-    const struct tally *after = recorder_tally(recorder);
-    tally->samples += after->samples - before.samples;
-    tally->lost += after->lost - before.lost;
-    tally->broken += after->broken - before.broken;
-    tally->expected += after->expected - before.expected;
-    tally->observed += after->observed - before.observed;
-    tracked_expire(&source->table, survey->time_ns);
+        partial_add(&summary->partial, 0, 0, "%s", error->message);
+    struct tally *after = recorder_tally(recorder);
+    if (source->feed && (!has_caught_up || source->collections < collections)) {
+        tracked_void_all(&source->table);
+        after->lost++;
+    }
+    summary->tally.samples += after->samples - before.samples;
+    summary->tally.lost += after->lost - before.lost;
+    summary->tally.broken += after->broken - before.broken;
+    summary->tally.expected += after->expected - before.expected;
+    summary->tally.observed += after->observed - before.observed;
+    tracked_expire(&source->table, time_ns);
     return NULL;
 }
 
@@ -165,21 +159,25 @@ static struct error *conclude(void *state, struct recorder *recorder, bool wants
                               struct sampling *sampling)
 {
     struct reported *source = state;
+    struct sampling_summary *summary = &sampling->summary;
     AUTO_SURVEY struct survey survey = {0};
-    if (wants_stacks) {
-        TRY(survey_take(&survey, recorder->program));
-        TRY(catch_up(source, recorder, &survey, sampling));
+    struct survivors survivors = {&source->table, NULL, "some of the runtime's events were lost"};
+    AUTO_ERROR struct error *error = wants_stacks ? survey_take(&survey, recorder->program) : NULL;
+    if (error_is_fatal(error))
+        return TAKE(error);
+    if (error) {
+        partial_add(&summary->partial, 0, 0,
+                    "there is no telling what is still reachable, since %s", error->message);
+    } else if (wants_stacks) {
+        survivors.survey = &survey;
+        TRY(catch_up(source, recorder, survey.time_ns, survey.collections.bits, summary));
+    } else {
+        TRY(catch_up(source, recorder, monotonic_ns(), 0, summary));
     }
-    struct survivors survivors = {&source->table, wants_stacks ? &survey : NULL,
-                                  "some of the runtime's events were lost"};
-    // What was lost was never sampled, so the samples that did come must not be made to stand for
-    // it.
-    if (source->has_lost) {
-        sampling->summary.tally.observed = sampling->summary.tally.expected;
-        partial_add(&sampling->summary.partial, 0, 0,
+    if (summary->tally.lost)
+        partial_add(&summary->partial, 0, 0,
                     "some of the runtime's events were lost, which voids the samples before them; "
                     "give coredig more processor time");
-    }
     return survivors_conclude(survivors, recorder, sampling);
 }
 

@@ -267,8 +267,8 @@ const struct command command_profile = {
             {"live", NULL,
              "with alloc: only what is still reachable at the end, when the process is paused for "
              "a walk of its heap; the note says for how long. On CoreCLR this asks the runtime for "
-             "events through EventPipe, "
-             "which can cost a program that allocates much half as much CPU time again",
+             "events through EventPipe, which can cost a program that allocates much a quarter "
+             "more CPU time",
              OPERAND_NONE},
         },
     .summary = "Where the CPU goes, what threads wait for, or which code allocates, as rows or a "
