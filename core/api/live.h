@@ -232,6 +232,9 @@ struct live_facet {
     struct error *(*describe_allocation)(void *instance, const struct thread *thread,
                                          struct allocation *allocation);
 
+    // This gives the bytes that a running thread has allocated in its life, by its own id.
+    struct error *(*thread_allocated)(void *instance, uint64_t id, uint64_t *bytes);
+
     // This names, for a profile, a function of the runtime's own that has no symbol, where a
     // `lock_rule` needs it. The result is a static string, or NULL.
     const char *(*name_unnamed)(void *instance, uint64_t address);

@@ -256,6 +256,7 @@ static const struct live_facet live_facet = {
     .read_allocation = java_read_allocation,
     .sample_parked = java_sample_parked,
     .describe_allocation = java_describe_allocation,
+    .thread_allocated = state_thread_allocated,
 };
 
 const struct runtime hotspot_runtime = {

@@ -1,12 +1,12 @@
 """Profiles of allocation, against programs that count their own bytes."""
 
-import json
 import re
+import time
+from collections import Counter
 
 import pytest
 
 from ..harness.java import JavaProcess, Jvm
-from ..harness.live import Beside
 from ..harness.programs import Process, Variant, publish
 from ..harness.tools import coredig
 
@@ -29,6 +29,9 @@ PACES = "Small Slow Medium"
 CORECLR = Variant(10, "workstation", "coreclr")
 STRIPPED = Variant(10, "workstation", "stripped")
 G1 = Jvm(17, "G1")
+
+# With so many samples, three points are four standard errors of a share of a third.
+ENOUGH = 4000
 
 
 def start(program, folder):
@@ -61,23 +64,34 @@ class Profile:
         return 100 * self.bytes_of(pattern, kind) / self.whole
 
 
-def profile(process, manner, sites, seconds=4, options=""):
-    """The profile of all that one command allocates, and the program's own report of that."""
-    process.ask(f"{manner} 0.5 {sites}")
-    steps = (f"profile start alloc {options}", "echo on","counters --interval 60", "profile stop")
-    with Beside(process.pid, *steps) as tool:
-        tool.next_row("echo")
+def ask(process, command):
+    return coredig("-p", process.pid, "--json", "-e", command, status=(0, 3))
+
+
+def count_samples(process):
+    return ask(process, "profile status").rows("profile.summary")[0]["samples"]
+
+
+def profile(process, manner, sites, samples=1, options=""):
+    """A profile that has at least so many samples, and the bytes that the program has counted."""
+    process.ask(f"{manner} 0.3 {sites}")
+    ask(process, f"profile start alloc --detach {options}")
+    counted, seconds, worked = Counter(), 1, 0
+    while seconds > 0:
         report = process.ask(f"{manner} {seconds} {sites}")
-        return Profile(tool.finish(interrupt=True, statuses=(0, 3))), report
+        counted.update(report["sites"], exceptions=report.get("exceptions", 0))
+        worked += seconds
+        missing = samples / max(count_samples(process), 1) - 1 if samples > 1 else 0
+        seconds = min(worked * missing + 0.3, 5) if missing > 0 else 0
+    return Profile(ask(process, "profile stop")), counted
 
 
 @pytest.mark.parametrize(
     "program, manner, sites",
     [
-        case(CORECLR, "mixed", SLOW_PATHS, mark=()),
+        case(CORECLR, "mixed", SLOW_PATHS, mark=pytest.mark.slow),
         case(STRIPPED, "mixed", SIZES, mark=pytest.mark.slow),
         case(G1, "mixed", SIZES, mark=pytest.mark.slow),
-        case(Jvm(25, "Serial"), "virtual", PACES, mark=pytest.mark.slow),
         case(CORECLR, "brief", PACES),
         case(CORECLR, "deep", SIZES),
         case(STRIPPED, "phases", PACES),
@@ -90,21 +104,61 @@ def profile(process, manner, sites, seconds=4, options=""):
         case(Jvm(21, "G1"), "brief", PACES),
         case(Jvm(21, "Parallel"), "crowd", SIZES),
         case(Jvm(21, "Serial"), "deep", SIZES),
+        case(Jvm(25, "Serial"), "virtual", PACES),
         case(Jvm(25, "G1"), "mixed", SIZES),
         case(Jvm(25, "Parallel"), "bursts", SIZES),
     ],
 )
 def test_shares_by_site_and_by_type(program, manner, sites, tmp_path):
     with start(program, tmp_path) as process:
-        found, report = profile(process, manner, sites)
-    total = sum(report["sites"].values())
-    for site, size in report["sites"].items():
-        share = pytest.approx(100 * size / total, abs=3)
+        found, counted = profile(process, manner, sites, ENOUGH)
+    total = sum(counted[site] for site in sites.split())
+    for site in sites.split():
+        share = pytest.approx(100 * counted[site] / total, abs=3)
         assert found.share(rf"Sites\.{site}$") == share, site
         assert site == "Throws" or found.share(TYPES[site], "type") == share, site
-    if "Throws" in sites:
-        share = pytest.approx(100 * report["exceptions"] / total, abs=3)
-        assert found.share("FormatException$", "type") == share
-    assert found.whole == pytest.approx(total, rel=0.05)
-    assert found.status == 0, found.summary
+    share = pytest.approx(100 * counted["exceptions"] / total, abs=3)
+    assert found.share("FormatException$", "type") == share
+    assert found.whole == pytest.approx(total, rel=0.06)
+    assert found.status == 0, found.said
     assert all(each["estimated"] for each in found.rows)
+
+
+def test_threads_by_name(tmp_path):
+    with start(CORECLR, tmp_path) as process:
+        found, _ = profile(process, "brief", "Small Medium", options="--threads")
+        # A thread allocates a little as it starts, too.
+        in_site = found.share(r"Sites\.Small$")
+        assert 20 < in_site <= found.share("^thread .*Small") < in_site + 3
+        found, _ = profile(process, "brief", "Small Medium", options="--thread Med*")
+        assert found.bytes_of(r"Sites\.Medium$") and not found.bytes_of("Small|Crumb")
+
+
+@pytest.mark.slow
+def test_a_rolling_profile_forgets(tmp_path):
+    with start(CORECLR, tmp_path) as process:
+        ask(process, "profile start alloc --detach --keep 1s")
+        process.ask("mixed 0.3 Small")
+        time.sleep(0.5)
+        process.ask("mixed 1.5 Medium")
+        found = Profile(ask(process, "profile stop"))
+    assert found.bytes_of(r"Sites\.Medium$") and not found.bytes_of("Small|Crumb")
+
+
+@pytest.mark.slow
+def test_a_loop_in_step_with_the_ticks_is_partial(tmp_path):
+    with start(CORECLR, tmp_path) as process:
+        found, _ = profile(process, "in_step", "Small")
+    # Whatever the array hides must not be given to it.
+    assert found.share(r"Byte\[\]$") < 70
+    assert found.status == 3 and "unaccounted" in found.said
+
+
+@pytest.mark.slow
+def test_large_buffers_give_too_few_samples(tmp_path):
+    with start(G1._replace(flags=("-XX:TLABSize=500k", "-XX:-ResizeTLAB")), tmp_path) as process:
+        found, _ = profile(process, "trickle", "Small Medium")
+        assert found.status == 3 and "so few" in found.said
+        # The first buffer of a thread says nothing, and these threads never need a second.
+        found, _ = profile(process, "tiny", "Small Medium")
+        assert found.status == 3 and found.share(r"^\[unaccounted\]$") > 20

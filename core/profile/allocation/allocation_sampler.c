@@ -13,10 +13,11 @@
 #define MEMORY_NS (500 * NS_PER_MS)
 #define SHORTEST_MEMORY_NS (100 * NS_PER_MS)
 #define SOONEST_METER_NS (50 * NS_PER_MS)
+#define NEW_THREAD_NS (20 * NS_PER_MS)
 #define FIRST_UNWINDING_NS (50 * NS_PER_US)
 
 // Unwinding may take this share of a processor.
-#define UNWINDING_SHARE 0.025
+#define UNWINDING_SHARE 0.02
 
 enum {
     FEWEST_SAMPLES_PER_SECOND = 100,
@@ -42,6 +43,7 @@ struct allocation_sampler {
     struct hit_weights weights;
     struct allocation allocation;
     struct call_stack stack;
+    VECTOR(struct thread_meter *) due;
     allocation_sieve *sieve;
     struct waiting_hits waiting;
 
@@ -49,7 +51,6 @@ struct allocation_sampler {
     uint64_t next_meter_ns;
     struct recent recent;
     uint64_t drained_ns;
-    uint64_t surveyed_ns;
     double unwinding_ns;
 
     // One hit is unwound in each stride of bytes, at a random place. The two places count strides.
@@ -77,6 +78,7 @@ void allocation_sampler_destroy(struct allocation_sampler *sampler)
     probe_windows_deinit(&sampler->windows);
     call_stack_deinit(&sampler->stack);
     waiting_hits_deinit(&sampler->waiting);
+    vector_deinit(&sampler->due);
     free(sampler);
 }
 
@@ -119,44 +121,33 @@ static void read_meter(struct allocation_sampler *sampler)
 
 struct error *allocation_sampler_start(struct allocation_sampler *sampler)
 {
+    thread_wake_promptly();
     read_meter(sampler);
     probe_windows_start(&sampler->windows);
     sampler->drained_ns = monotonic_ns();
     return NULL;
 }
 
-// This adds up how long the hits of the batch in hand have held up each thread.
-static void survey_batch(struct allocation_sampler *sampler)
-{
-    struct perf_events *events = &sampler->recorder->events;
-    sampler->surveyed_ns = events->batch.until_ns;
-    vector_each (entry, &events->batch.entries) {
-        struct perf_record hit;
-        struct bytes bytes =
-            bytes_slice(text_bytes(&events->batch.records), entry->offset, entry->size);
-        if (!perf_record_parse(events, sampler->recorder->program->target->arch, bytes, &hit) ||
-            !probe_windows_family(&sampler->windows, &hit))
-            continue;
-        struct allocating_history *history = hit_weights_thread(&sampler->weights, hit.thread.id);
-        if (history->window != sampler->surveyed_ns)
-            history->stalled_ns = 0;
-        history->window = sampler->surveyed_ns;
-        history->stalled_ns += probe_windows_stall_ns(&sampler->windows, &hit);
-    }
-}
-
-// The result is how many hits like this one fell in the gap before its window. The thread was
-// faster there, since no probe held it up.
+// The result is how many hits like this one fell in the gap before its window. Hits hold a thread
+// up, and a fast allocator most, so the whole window would favour the slow ones. But every thread
+// gets through the first part of it, as measured by a clock that stands still during its hits.
+//
+// A new thread tends to get its processor just as this one leaves it, at the start of a window, so
+// all of the window counts for it.
 static double count_unseen(struct allocation_sampler *sampler, const struct probed_family *family,
                            const struct perf_record *hit)
 {
-    if (family->unseen <= 0)
-        return 0;
-    if (sampler->surveyed_ns != sampler->recorder->events.batch.until_ns)
-        survey_batch(sampler);
-    double stalled = (double)hit_weights_thread(&sampler->weights, hit->thread.id)->stalled_ns;
-    return family->unseen /
-           fmax(1 - stalled / (double)sampler->windows.window_ns, 1.0 / MOST_SLOWING);
+    struct allocating_history *history = hit_weights_thread(&sampler->weights, hit->thread.id);
+    if (hit->time_ns - history->began_ns < NEW_THREAD_NS)
+        return family->unseen;
+    if (history->window_ns != family->window.start)
+        history->stalled_ns = 0;
+    history->window_ns = family->window.start;
+    uint64_t part = (family->window.end - family->window.start) / MOST_SLOWING;
+    bool is_in_part = hit->time_ns >= family->window.start &&
+                      hit->time_ns < family->window.start + part + history->stalled_ns;
+    history->stalled_ns += probe_windows_stall_ns(&sampler->windows, hit);
+    return is_in_part ? family->unseen * MOST_SLOWING : 0;
 }
 
 // The result is the bytes that the hit stands for if it is to be unwound, or else 0.
@@ -276,7 +267,13 @@ static struct error *take_hit(struct allocation_sampler *sampler, struct probed_
     struct hit_weight weight =
         hit_weights_weigh(&sampler->weights, hit, allocation, family->armed_ns);
     double unseen = count_unseen(sampler, family, hit);
-    double bytes = weight.bytes * (1 + unseen);
+    struct thread_meter *meter = &hit_weights_thread(&sampler->weights, thread->id)->meter;
+    double whole = weight.bytes + weight.missed;
+    double bytes =
+        thread_meter_correct(meter, whole * (1 + unseen)) * weight.bytes / fmax(whole, 1);
+    meter->has_gaps |= family->unseen > 0;
+    if (thread_meter_is_due(meter, thread->own_id, sampler->drained_ns))
+        TRY(vector_push(&sampler->due, meter));
     family->hit_ns = hit->time_ns;
     sampler->recent.hits += 1 + unseen;
     tally->extrapolated += (uint64_t)(weight.bytes * unseen);
@@ -316,6 +313,8 @@ static struct error *drain(struct allocation_sampler *sampler)
     *recent = (struct recent){recent->ns * kept + passed, recent->hits * kept,
                               recent->wanted_hits * kept, recent->wanted_bytes * kept};
     TRY(recorder_drain(sampler->recorder, take_record, sampler));
+    while (sampler->due.count > 0)
+        thread_meter_read(sampler->due.items[--sampler->due.count], sampler->recorder->program);
     TRY(sift(sampler));
 
     double seconds = fmax(recent->ns, SHORTEST_MEMORY_NS) / NS_PER_SECOND;

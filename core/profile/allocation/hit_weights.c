@@ -16,11 +16,12 @@ struct allocating_history *hit_weights_thread(struct hit_weights *weights, uint6
 
 void hit_weights_begin_thread(struct hit_weights *weights, const struct perf_record *beginning)
 {
-    struct allocating_history *history = hit_weights_thread(weights, beginning->thread.id);
-    history->known_ns = beginning->time_ns;
-    history->buffer_size = 0;
-    history->buffer_number = 1;
-    history->claimed = 0;
+    uint64_t thread = beginning->thread.id;
+    *hit_weights_thread(weights, thread) =
+        (struct allocating_history){.thread = thread,
+                                    .began_ns = beginning->time_ns,
+                                    .known_ns = beginning->time_ns,
+                                    .buffer_number = 1};
 }
 
 // A thread's first buffer is asked for by whatever it allocates first, and may stay almost empty,
@@ -31,15 +32,20 @@ double buffer_number_factor(uint64_t number)
 }
 
 // The first object that does not fit in a buffer is a fair sample of what filled it, even if the
-// thread keeps the buffer for smaller ones. The larger it is, the fewer of its like did fit.
+// thread keeps the buffer for smaller ones. The more bytes of its kind go beside the buffer, the
+// fewer are in it, so these come off its claim. However many they are, a run of such objects will
+// on average have begun halfway through the buffer.
 static struct hit_weight weigh_beside_buffer(struct allocating_history *history,
                                              const struct allocation *allocation, bool is_known)
 {
-    double buffer = is_known ? (double)history->buffer_size : 0;
+    double buffer = (double)history->buffer_size;
     double size = (double)allocation->size;
-    double share = size < buffer ? (1 - history->claimed) * (1 - size / buffer) : 0;
+    if (!is_known || size >= buffer)
+        return (struct hit_weight){.bytes = size, .is_exact = true};
+    double share = history->claimed > 0 ? -fmin(size / buffer, fmax(history->claimed - 0.5, 0))
+                                        : 1 - size / buffer;
     history->claimed += share;
-    return (struct hit_weight){.bytes = size + share * buffer, .is_exact = share * buffer < size};
+    return (struct hit_weight){.bytes = fmax(size + share * buffer, 0), .is_exact = share <= 0};
 }
 
 static struct hit_weight weigh_new_buffer(struct allocating_history *history,

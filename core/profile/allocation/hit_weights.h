@@ -2,19 +2,23 @@
 // hit. This file says for how many bytes, from the hits before it. A zeroed table is empty.
 #pragma once
 
+#include "core/profile/allocation/thread_meters.h"
 #include "core/profile/perf/perf_records.h"
 #include "core/program/program.h"
 
 struct allocating_history {
     uint64_t thread;
+    uint64_t began_ns;      // It is 0 if the thread is older than the profile.
     uint64_t known_ns;      // The thread began, or last got a buffer, at this time.
     uint64_t buffer_size;   // It is 0 if no buffer has been seen.
     uint64_t buffer_number; // The next buffer is this one of the thread's life, or 0 if unknown.
     double claimed;         // Objects beside the buffer have been given this share of it.
 
-    // The hits of one window have held the thread up for so long.
-    uint64_t window;
+    // In the window that began at this time, hits have held the thread up for so long.
+    uint64_t window_ns;
     uint64_t stalled_ns;
+
+    struct thread_meter meter;
 };
 
 struct tick_history {

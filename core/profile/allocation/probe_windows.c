@@ -9,6 +9,7 @@
 #define SHORTEST_WINDOW_NS (200 * NS_PER_US)
 #define LONGEST_WINDOW_NS (30 * NS_PER_MS)
 #define LONGEST_SLEEP_NS (10 * NS_PER_MS)
+#define RECORDING_NS (2 * NS_PER_US) // A hit that is sampled takes about so much longer.
 #define BUSY_FOR_NS (2 * NS_PER_SECOND)
 
 // The hits may take this share of one processor from the process.
@@ -17,7 +18,10 @@
 enum {
     MOST_HITS_PER_SECOND = 5000,
     ROUND_PER_TOGGLE = 200, // A round is at least so many times as long as arming takes.
-    COPIED_BYTES_PER_NS = 4,
+    TIMED_HITS = 200,
+    RECORDS_PER_RING = 256,
+    SMALLEST_COPY = 16 * 1024,
+    COPIED_BYTES_PER_NS = 2,
 };
 
 static struct perf_event_attr breakpoint_at(uint64_t address)
@@ -57,9 +61,11 @@ struct error *probe_windows_open(struct probe_windows *windows, struct recorder 
                                  const struct allocation_probes *probes)
 {
     size_t first = recorder->events.all.count;
+    // Hits come in bursts, and each takes the room for a whole copy of a stack.
+    size_t room = perf_rings_size(recorder->events.rings) / RECORDS_PER_RING;
     for (size_t i = 0; i < probes->count; i++) {
         struct perf_event_attr probe = breakpoint_at(probes->addresses[i]);
-        probe.sample_stack_user = SAMPLED_STACK;
+        probe.sample_stack_user = (uint32_t)min_u64(max_u64(room, SMALLEST_COPY), SAMPLED_STACK);
         TRY(perf_events_add_sampled(&recorder->events, paused, probe));
     }
     return join_families(windows, &recorder->events, first);
@@ -79,20 +85,13 @@ static void do_nothing(void)
 
 void probe_windows_measure_hit(struct probe_windows *windows)
 {
-    enum {
-        TRIES = 5,
-        HITS = 40
-    };
     void (*volatile probed)(void) = do_nothing;
     struct perf_event_attr probe = breakpoint_at((uintptr_t)probed);
     int descriptor = (int)syscall(SYS_perf_event_open, &probe, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    windows->hit_cost_ns = UINT64_MAX;
-    for (int try = 0; try < TRIES; try++) {
-        uint64_t began = monotonic_ns();
-        for (int hit = 0; hit < HITS; hit++)
-            probed();
-        windows->hit_cost_ns = min_u64(windows->hit_cost_ns, (monotonic_ns() - began) / HITS + 1);
-    }
+    uint64_t began = thread_cpu_ns();
+    for (int hit = 0; hit < TIMED_HITS; hit++)
+        probed();
+    windows->hit_cost_ns = (thread_cpu_ns() - began) / TIMED_HITS + RECORDING_NS;
     close_indirect(&descriptor);
 }
 
@@ -135,7 +134,8 @@ static void end_window(struct probe_windows *windows)
         bool rests = windows->duty < 1 && family->hit_ns && now - family->hit_ns < BUSY_FOR_NS;
         uint64_t ended = rests ? toggle(family) : now;
         family->unseen = (double)family->gap_ns / (double)max_u64(ended - family->counted_ns, 1);
-        family->counted_ns = ended;
+        family->window.start = family->counted_ns;
+        family->window.end = family->counted_ns = ended;
         family->gap_ns = 0;
     }
 }
@@ -152,16 +152,11 @@ void probe_windows_wait(struct probe_windows *windows, struct recorder *recorder
     uint64_t window =
         windows->duty < 1 ? (uint64_t)((double)round * windows->duty) : LONGEST_SLEEP_NS;
     window = min_u64(max_u64(window, SHORTEST_WINDOW_NS), LONGEST_WINDOW_NS);
-    uint64_t began = monotonic_ns();
     begin_window(windows);
-    uint64_t armed = monotonic_ns();
     sleep_ns(window);
-    uint64_t over = monotonic_ns();
     end_window(windows);
-    uint64_t ended = monotonic_ns();
-    windows->window_ns = (ended + over - armed - began) / 2;
     double gap = (double)(window + windows->toggle_cost_ns) * (1 / windows->duty - 1);
-    windows->next_ns = ended + recorder_vary(recorder, (uint64_t)gap);
+    windows->next_ns = monotonic_ns() + recorder_vary(recorder, (uint64_t)gap);
 }
 
 void probe_windows_adjust(struct probe_windows *windows, double hits_per_second)

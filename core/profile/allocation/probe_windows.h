@@ -12,6 +12,10 @@ struct probed_family {
     uint64_t counted_ns; // The latest window began at this time, or the gap after it.
     uint64_t gap_ns;
     uint64_t hit_ns;
+    struct {
+        uint64_t start;
+        uint64_t end;
+    } window;      // These are the times of the latest window.
     double unseen; // The gap before the latest window was so many times as long as that window.
 };
 
@@ -21,11 +25,11 @@ struct probe_windows {
     uint64_t hit_cost_ns;
     uint64_t toggle_cost_ns;
     uint64_t next_ns;
-    uint64_t window_ns; // The latest window was this long.
-    double duty;        // The busy threads' probes are armed for this share of the time.
+    double duty; // The busy threads' probes are armed for this share of the time.
 };
 
-// This opens the probes on the threads of a paused process, and leaves them disarmed.
+// This opens the probes on the threads of a paused process, and leaves them disarmed. The recorder
+// must have its rings.
 struct error *probe_windows_open(struct probe_windows *windows, struct recorder *recorder,
                                  const struct target *paused,
                                  const struct allocation_probes *probes) MUST_CHECK;

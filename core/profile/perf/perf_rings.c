@@ -196,10 +196,31 @@ static struct error *empty_rings(struct perf_rings *rings)
     return NULL;
 }
 
+void thread_wake_promptly(void)
+{
+    // This is the first version of the kernel's struct sched_attr, which older C libraries lack.
+    struct {
+        uint32_t size;
+        uint32_t policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime_ns;
+        uint64_t deadline_ns;
+        uint64_t period_ns;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime_ns = 100 * NS_PER_US;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 // If the reader stays away, the rings fill, and the kernel counts what is lost.
 static void *pump(void *context)
 {
     struct perf_rings *rings = context;
+    thread_wake_promptly();
     while (!vector_last(&rings->watched)->revents) {
         poll(rings->watched.items, rings->watched.count, -1);
         pthread_mutex_lock(&rings->lock);
@@ -262,6 +283,14 @@ int perf_rings_descriptor(const struct perf_rings *rings, size_t processor)
 size_t perf_rings_count(const struct perf_rings *rings)
 {
     return rings->all.count;
+}
+
+size_t perf_rings_size(const struct perf_rings *rings)
+{
+    size_t size = 0;
+    vector_each (ring, &rings->all)
+        size = max_u64(size, ring->size);
+    return size;
 }
 
 void perf_batch_deinit(struct perf_batch *batch)

@@ -17,6 +17,9 @@ void perf_rings_destroy(struct perf_rings *rings);
 int perf_rings_descriptor(const struct perf_rings *rings, size_t processor);
 size_t perf_rings_count(const struct perf_rings *rings);
 
+// The result is the bytes of records that each ring can hold.
+size_t perf_rings_size(const struct perf_rings *rings);
+
 // Every event that writes to the rings must have these, and no other field before its period.
 #define PERF_COMMON_FIELDS                                                                         \
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_STREAM_ID)
@@ -45,6 +48,10 @@ void perf_rings_tap(struct perf_rings *rings, perf_tap *tap, void *context);
 
 // Any thread may call this, to show the tap all that has come.
 struct error *perf_rings_feed_tap(struct perf_rings *rings) MUST_CHECK;
+
+// This asks the scheduler to run the calling thread soon after it wakes, in short turns, so that a
+// busy machine does not keep it from the rings. Linux before 6.12 ignores it.
+void thread_wake_promptly(void);
 
 // The error says why the kernel refused to open an event, and gives the remedy.
 struct error *perf_explain_failure(int failure) MUST_CHECK;

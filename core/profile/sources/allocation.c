@@ -10,7 +10,7 @@
 #define SLACK (1 * MIB)
 
 enum {
-    TOLERATED_EXCESS_PERCENT = 5,
+    TOLERATED_PERCENT = 5,
     WIDEST_MARGIN = 10,
 };
 
@@ -59,7 +59,7 @@ static void judge_excess(struct sampling_summary *summary)
     const struct tally *tally = &summary->tally;
     uint64_t excess = tally->observed - min_u64(tally->expected, tally->observed);
     double percent = percent_of_whole(excess, tally->observed);
-    if (percent > TOLERATED_EXCESS_PERCENT && excess > SLACK && tally->expected &&
+    if (percent > TOLERATED_PERCENT && excess > SLACK && tally->expected &&
         (double)excess > 2 * sqrt(tally->variance))
         partial_add(&summary->partial, 0, 0,
                     "%.0f%% of these bytes are beyond the runtime's own total, since threads left "
@@ -79,7 +79,7 @@ static void judge_precision(struct sampling *sampling)
             margin);
     else if (total)
         sampling_remark(sampling,
-                        "The bytes are estimates, and chance moves a share by up to %.0f%%.",
+                        "The bytes are estimates, and chance moves a share by up to %.0f in 100.",
                         fmax(margin, 1));
 }
 
@@ -93,6 +93,13 @@ static struct error *conclude(void *state, struct recorder *recorder, bool wants
     judge_precision(sampling);
     profile_scale(&sampling->profile, allocation_correct_tally(&sampling->summary.tally));
     judge_excess(&sampling->summary);
+    // The threads' own counts make up for lost bytes, but cannot say where they were allocated.
+    double lost = percent_of_whole(tally->missed, max_u64(tally->expected, tally->missed));
+    if (tally->lost && lost > TOLERATED_PERCENT)
+        partial_add(&sampling->summary.partial, 0, 0,
+                    "the samples of about %.0f%% of the bytes were lost; give coredig more "
+                    "processor time or locked memory",
+                    lost);
     const char *cause = tally->missed > tally->expected / 100
                             ? "the program allocates in step with the samples, so that one array "
                               "hides the objects around it"

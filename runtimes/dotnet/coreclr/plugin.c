@@ -254,6 +254,7 @@ static const struct live_facet live_facet = {
     .allocation_probes = gc_allocation_probes,
     .read_allocation = gc_read_allocation,
     .describe_allocation = gc_describe_allocation,
+    .thread_allocated = clr_thread_allocated,
     .open_object_feed = clr_open_object_feed,
     .close_object_feed = clr_close_object_feed,
     .read_object_feed = clr_read_object_feed,

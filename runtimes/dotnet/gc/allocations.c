@@ -140,3 +140,12 @@ struct error *gc_describe_allocation(void *instance, const struct thread *thread
     }
     return NULL;
 }
+
+struct error *gc_context_allocated(struct dotnet_gc *gc, uint64_t context, uint64_t *bytes)
+{
+    uint64_t large;
+    TRY(layout_read_word(&gc->layout, GC_CONTEXT_SMALL_BYTES, context, bytes));
+    TRY(layout_read_word(&gc->layout, GC_CONTEXT_LARGE_BYTES, context, &large));
+    *bytes += large;
+    return NULL;
+}

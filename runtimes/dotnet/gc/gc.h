@@ -56,6 +56,8 @@ enum gc_row {
     GC_GENERATION_FREE_OBJECT_SPACE,
     GC_CONTEXT_POINTER,
     GC_CONTEXT_LIMIT,
+    GC_CONTEXT_SMALL_BYTES,
+    GC_CONTEXT_LARGE_BYTES,
     GC_SEGMENT_ALLOCATED,
     GC_SEGMENT_COMMITTED,
     GC_SEGMENT_RESERVED,
@@ -243,6 +245,8 @@ struct error *gc_read_collection(void *instance, struct collection *collection) 
 struct error *gc_each_generation(void *instance, generation_visitor *visit, void *context)
     MUST_CHECK;
 struct error *gc_each_setting(void *instance, setting_visitor *visit, void *context) MUST_CHECK;
+struct error *gc_context_allocated(struct dotnet_gc *gc, uint64_t context, uint64_t *bytes)
+    MUST_CHECK;
 struct error *gc_allocation_probes(void *instance, struct allocation_probes *probes) MUST_CHECK;
 void gc_read_allocation(void *instance, const struct thread *thread, struct allocation *allocation);
 struct error *gc_describe_allocation(void *instance, const struct thread *thread,

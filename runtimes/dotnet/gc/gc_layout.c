@@ -90,6 +90,8 @@ static const struct layout_spec specs[GC_ROW_COUNT] = {
     [GC_GENERATION_FREE_OBJECT_SPACE] = DERIVED_MEMBER("generation.free_obj_space"),
     [GC_CONTEXT_POINTER] = PUBLISHED("gc_alloc_context.alloc_ptr", 0),
     [GC_CONTEXT_LIMIT] = PUBLISHED("gc_alloc_context.alloc_limit", 8),
+    [GC_CONTEXT_SMALL_BYTES] = PUBLISHED("gc_alloc_context.alloc_bytes", 16),
+    [GC_CONTEXT_LARGE_BYTES] = PUBLISHED("gc_alloc_context.alloc_bytes_uoh", 24),
     [GC_SEGMENT_ALLOCATED] =
         PUBLISHED_AS("heap_segment.allocated", "dac_heap_segment.allocated", 0),
     [GC_SEGMENT_COMMITTED] =

@@ -248,6 +248,7 @@ static const struct live_facet live_facet = {
     .allocation_probes = gc_allocation_probes,
     .read_allocation = gc_read_allocation,
     .describe_allocation = gc_describe_allocation,
+    .thread_allocated = thread_read_allocated,
 };
 
 const struct runtime nativeaot_runtime = {

@@ -234,25 +234,40 @@ struct error *state_each_generation(void *instance, generation_visitor *visit, v
 }
 
 // A thread counts what it took from its buffer only when it gives that up.
+static struct error *read_thread_allocated(struct hotspot *jvm, uint64_t thread, uint64_t *bytes)
+{
+    uint64_t buffer;
+    uint64_t start;
+    uint64_t top;
+    uint64_t start_since;
+    TRY(layout_get(&jvm->layout, JVM_THREAD_BUFFER, &buffer));
+    TRY(layout_read_word(&jvm->layout, JVM_BUFFER_START, thread + buffer, &start));
+    TRY(layout_read_word(&jvm->layout, JVM_BUFFER_TOP, thread + buffer, &top));
+    TRY(layout_read_word(&jvm->layout, JVM_THREAD_ALLOCATED, thread, bytes));
+    TRY(layout_read_word(&jvm->layout, JVM_BUFFER_START, thread + buffer, &start_since));
+    *bytes += start && start == start_since && top > start ? top - start : 0;
+    return NULL;
+}
+
+struct error *state_thread_allocated(void *instance, uint64_t id, uint64_t *bytes)
+{
+    struct hotspot *jvm = instance;
+    TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
+    uint64_t thread = thread_table_find(&jvm->threads, id);
+    return thread ? read_thread_allocated(jvm, thread, bytes)
+                  : error_create(ERROR_NOT_FOUND, "the JVM has no such thread");
+}
+
 static struct error *read_allocated(struct hotspot *jvm, struct cell *allocated)
 {
     AUTO_VECTOR thread_records threads = {0};
     uint64_t total;
-    uint64_t buffer;
     TRY(layout_read_word(&jvm->layout, JVM_EXITED_ALLOCATED, 0, &total));
-    TRY(layout_get(&jvm->layout, JVM_THREAD_BUFFER, &buffer));
     TRY(java_threads_list(jvm, &threads));
     vector_each (thread, &threads) {
-        uint64_t counted;
-        uint64_t start;
-        uint64_t top;
-        uint64_t start_since;
-        TRY(layout_read_word(&jvm->layout, JVM_BUFFER_START, thread->address + buffer, &start));
-        TRY(layout_read_word(&jvm->layout, JVM_BUFFER_TOP, thread->address + buffer, &top));
-        TRY(layout_read_word(&jvm->layout, JVM_THREAD_ALLOCATED, thread->address, &counted));
-        TRY(layout_read_word(&jvm->layout, JVM_BUFFER_START, thread->address + buffer,
-                             &start_since));
-        total += counted + (start && start == start_since && top > start ? top - start : 0);
+        uint64_t bytes;
+        TRY(read_thread_allocated(jvm, thread->address, &bytes));
+        total += bytes;
     }
     *allocated = cell_size(total);
     return NULL;

@@ -9,4 +9,5 @@ struct error *state_read_collection(void *instance, struct collection *collectio
 struct error *state_each_finished(void *instance, record_visitor *visit, void *context) MUST_CHECK;
 struct error *state_each_generation(void *instance, generation_visitor *visit, void *context)
     MUST_CHECK;
+struct error *state_thread_allocated(void *instance, uint64_t id, uint64_t *bytes) MUST_CHECK;
 struct error *state_read_meter(void *instance, struct meter *meter) MUST_CHECK;

@@ -163,6 +163,8 @@ static class Program
 
     static void Main()
     {
+        // The first exception also makes what its class needs.
+        Sites.Sink = new FormatException("");
         long before = GC.GetAllocatedBytesForCurrentThread();
         Sites.Sink = new FormatException("");
         long exceptionSize = GC.GetAllocatedBytesForCurrentThread() - before;

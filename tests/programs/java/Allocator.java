@@ -1,6 +1,5 @@
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
-import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -9,12 +8,12 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.function.IntToLongFunction;
 import java.util.stream.Collectors;
 
 /**
- * Allocates on the command "MANNER SECONDS SITE...", and reports each site's bytes, and the JVM's
- * own total. Each site has a type of its own.
+ * Allocates on the command "MANNER SECONDS SITE...", and reports each site's bytes. Each site has a type of its own.
  */
 public class Allocator {
     static final class Crumb {
@@ -126,14 +125,10 @@ public class Allocator {
         }
     }
 
-    interface Job {
-        void run(Site site);
-    }
-
-    static void inThreads(List<Site> sites, int copies, Job job) throws InterruptedException {
+    static void inThreads(List<Site> sites, int copies, Consumer<Site> job) throws Exception {
         List<Thread> threads = new ArrayList<>();
         for (int i = 0; i < copies; i++) {
-            sites.forEach(site -> threads.add(new Thread(() -> job.run(site), site.name)));
+            sites.forEach(site -> threads.add(new Thread(() -> job.accept(site), site.name)));
         }
         threads.forEach(Thread::start);
         for (Thread thread : threads) {
@@ -176,22 +171,19 @@ public class Allocator {
     }
 
     public static void main(String[] arguments) throws Exception {
-        var bean = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
         var input = new BufferedReader(new InputStreamReader(System.in));
         System.out.println("{}");
         for (String line; (line = input.readLine()) != null; ) {
             String[] words = line.split(" ");
             List<Site> sites = Arrays.stream(words).skip(2).map(Allocator::find).toList();
-            long before = bean.getCurrentThreadAllocatedBytes();
             end = System.nanoTime() + (long) (1e9 * Double.parseDouble(words[1]));
             while (System.nanoTime() < end) {
                 obey(words[0], sites);
             }
-            long own = bean.getCurrentThreadAllocatedBytes() - before;
             String counts = sites.stream()
                 .map(site -> "\"" + site.name + "\": " + site.bytes)
                 .collect(Collectors.joining(", "));
-            System.out.println("{\"sites\": {" + counts + "}, \"main_thread\": " + own + "}");
+            System.out.println("{\"sites\": {" + counts + "}}");
         }
     }
 }

@@ -54,7 +54,7 @@ struct error *clr_thread_find(struct coreclr *clr, uint64_t id, uint64_t *addres
 
 // From .NET 9 on, the allocation context is one of the thread's own variables, which it may not
 // have yet.
-static struct error *add_context(struct coreclr *clr, uint64_t thread, struct heap_map *map)
+static struct error *find_context(struct coreclr *clr, uint64_t thread, uint64_t *context)
 {
     uint64_t holder = thread;
     uint64_t offset;
@@ -62,7 +62,27 @@ static struct error *add_context(struct coreclr *clr, uint64_t thread, struct he
         TRY(layout_read_word(&clr->layout, CLR_THREAD_LOCALS, thread, &holder));
     TRY(layout_get(&clr->layout, clr_is_before_9(clr) ? CLR_THREAD_CONTEXT : CLR_LOCALS_CONTEXT,
                    &offset));
-    return holder ? gc_add_allocation_context(&clr->gc, holder + offset, map) : NULL;
+    *context = holder ? holder + offset : 0;
+    return NULL;
+}
+
+static struct error *add_context(struct coreclr *clr, uint64_t thread, struct heap_map *map)
+{
+    uint64_t context;
+    TRY(find_context(clr, thread, &context));
+    return context ? gc_add_allocation_context(&clr->gc, context, map) : NULL;
+}
+
+struct error *clr_thread_allocated(void *instance, uint64_t id, uint64_t *bytes)
+{
+    struct coreclr *clr = instance;
+    uint64_t thread;
+    uint64_t context = 0;
+    TRY(clr_thread_find(clr, id, &thread));
+    if (thread)
+        TRY(find_context(clr, thread, &context));
+    return context ? gc_context_allocated(&clr->gc, context, bytes)
+                   : error_create(ERROR_NOT_FOUND, "the thread has no allocation context");
 }
 
 struct error *clr_threads_add_contexts(struct coreclr *clr, struct heap_map *map)

@@ -10,6 +10,7 @@ struct error *clr_threads_load(struct coreclr *clr) MUST_CHECK;
 struct error *clr_thread_find(struct coreclr *clr, uint64_t id, uint64_t *address) MUST_CHECK;
 
 struct error *clr_threads_add_contexts(struct coreclr *clr, struct heap_map *map) MUST_CHECK;
+struct error *clr_thread_allocated(void *instance, uint64_t id, uint64_t *bytes) MUST_CHECK;
 
 // This is an exception that a thread is throwing.
 struct clr_dispatch {

@@ -40,6 +40,19 @@ struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap
     return NULL;
 }
 
+struct error *thread_read_allocated(void *instance, uint64_t id, uint64_t *bytes)
+{
+    struct nativeaot *aot = instance;
+    uint64_t record;
+    uint64_t outer;
+    uint64_t inner;
+    TRY(thread_find_record(aot, id, &record));
+    TRY(layout_get(&aot->layout, AOT_THREAD_CONTEXT, &outer));
+    TRY(layout_get(&aot->layout, AOT_CONTEXT_BUFFER, &inner));
+    return record ? gc_context_allocated(&aot->gc, record + outer + inner, bytes)
+                  : error_create(ERROR_NOT_FOUND, "the thread has no allocation context");
+}
+
 struct error *thread_find_record(struct nativeaot *aot, uint64_t id, uint64_t *address)
 {
     TRY(threads_load(aot));

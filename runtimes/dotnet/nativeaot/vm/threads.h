@@ -10,6 +10,8 @@ struct error *threads_add_allocation_contexts(struct nativeaot *aot, struct heap
     MUST_CHECK;
 
 // The address is 0 if the runtime does not know the thread.
+struct error *thread_read_allocated(void *instance, uint64_t id, uint64_t *bytes) MUST_CHECK;
+
 struct error *thread_find_record(struct nativeaot *aot, uint64_t id, uint64_t *address) MUST_CHECK;
 
 // This gives the ExInfo of the exception that the thread is throwing, or 0 if there is none.
