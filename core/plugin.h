@@ -27,7 +27,7 @@
 // This rises whenever a plugin must be rebuilt. New hooks do not raise it: they go at the end of
 // their table, whose `size` says how many a plugin knows of.
 enum {
-    RUNTIME_INTERFACE_VERSION = 3
+    RUNTIME_INTERFACE_VERSION = 4
 };
 
 struct runtime {
