@@ -248,7 +248,10 @@ static void add_box(struct drawing *drawing, const struct box *box,
     double change = change_of(drawing, box);
     unsigned y = drawing->bottom + box->depth * ROW;
     AUTO_TEXT struct text name = {0};
-    append_disclosed(&name, frame->name);
+    if (frame->kind == FRAME_THREAD)
+        text_append_escaped_string(&name, frame->name, 0);
+    else
+        append_disclosed(&name, frame->name);
     text_append(svg, "<g><title>");
     text_append(svg, *append_xml(svg, text_string(&name), LONGEST_NAME) ? "…: " : ": ");
     append_weight(svg, flames, box->total);

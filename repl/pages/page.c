@@ -170,7 +170,11 @@ void page_add_flames(struct page *page, const char *title, struct flames flames)
                 before ? "true" : "false");
     vector_each (frame, &profile->frames) {
         text_format(text, "%s[%d,", (*frame)->index ? "," : "", (int)(*frame)->kind);
-        append_disclosed_string(page, (*frame)->name);
+        // A profile has frames for its threads only if they were asked for.
+        if ((*frame)->kind == FRAME_THREAD)
+            append_json_string(text, (*frame)->name);
+        else
+            append_disclosed_string(page, (*frame)->name);
         text_append_char(text, ']');
     }
     // Each node has four numbers: its parent or -1, its frame, its own weight, and its weight in

@@ -169,7 +169,7 @@ static struct error *conclude(void *state, struct recorder *recorder, bool wants
         tally->observed += tally->hidden;
         tally->hidden = 0;
     }
-    sampling_remark(sampling, "The times are microseconds, summed over the threads.");
+    sampling_remark(sampling, "Times are summed over the threads; rows have microseconds.");
     parked_sampler_conclude(&waits->parked, sampling);
     return sampling_account(
         sampling,

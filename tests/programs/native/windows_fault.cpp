@@ -32,10 +32,11 @@ volatile int zero;
 static int report(exception_pointers *exception)
 {
     char line[200];
-    sprintf(line,
-            "{\"pid\": %u, \"thread\": %u, \"code\": %u, \"pointers\": %I64u, \"constant\": %I64u}\n",
-            GetCurrentProcessId(), GetCurrentThreadId(), *exception->code, (uint64_t)exception,
-            (uint64_t)&constant);
+    sprintf(
+        line,
+        "{\"pid\": %u, \"thread\": %u, \"code\": %u, \"pointers\": %I64u, \"constant\": %I64u}\n",
+        GetCurrentProcessId(), GetCurrentThreadId(), *exception->code, (uint64_t)exception,
+        (uint64_t)&constant);
     print(line);
     Sleep(INFINITE);
     return 0;

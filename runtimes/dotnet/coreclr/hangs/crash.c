@@ -95,7 +95,7 @@ struct ending {
     bool has_signal_frame;
     bool calls_fail_fast;
     struct address_range frame; // This frame has FailFast's arguments.
-    uint64_t overloads_end; // The frames of its overloads, which call each other, end here.
+    uint64_t overloads_end;     // The frames of its overloads, which call each other, end here.
 };
 
 static struct error *follow_ending(void *context, const struct physical_frame *frame)

@@ -53,12 +53,13 @@ static const struct layout_spec specs[] = {
         "Thread.LastThrownObject", ON_LINUX({8, 464}, {9, 336}), ON_WINDOWS({8, 480}, {9, 344})),
     [LAYOUT_PLACE(CLR_THREAD_EXCEPTIONS)] = PUBLISHED(
         "Thread.ExceptionTracker", ON_LINUX({8, 480}, {9, 352}), ON_WINDOWS({8, 496}, {9, 360})),
-    [LAYOUT_PLACE(CLR_EXCEPTION_PREVIOUS)] =
-        PUBLISHED("ExceptionInfo.PreviousNestedInfo", ON_LINUX({8, 8}, {9, 0}), ON_WINDOWS({8, 24}, {9, 0})),
-    [LAYOUT_PLACE(CLR_EXCEPTION_HANDLE)] =
-        PUBLISHED("ExceptionInfo.ThrownObject", ON_LINUX({8, 64}, {9, 8}), ON_WINDOWS({8, 72}, {9, 8})),
+    [LAYOUT_PLACE(CLR_EXCEPTION_PREVIOUS)] = PUBLISHED(
+        "ExceptionInfo.PreviousNestedInfo", ON_LINUX({8, 8}, {9, 0}), ON_WINDOWS({8, 24}, {9, 0})),
+    [LAYOUT_PLACE(CLR_EXCEPTION_HANDLE)] = PUBLISHED(
+        "ExceptionInfo.ThrownObject", ON_LINUX({8, 64}, {9, 8}), ON_WINDOWS({8, 72}, {9, 8})),
     [LAYOUT_PLACE(CLR_EXCEPTION_RECORD)] =
-        OFFSET("ExceptionInfo.m_ptrs.ExceptionRecord", ON_LINUX({8, 40}, {9, 16}), ON_WINDOWS({8, 56}, {9, 16})),
+        OFFSET("ExceptionInfo.m_ptrs.ExceptionRecord", ON_LINUX({8, 40}, {9, 16}),
+               ON_WINDOWS({8, 56}, {9, 16})),
     [LAYOUT_PLACE(CLR_THREAD_HIJACKED_SLOT)] = OFFSET(
         "Thread.m_ppvHJRetAddrPtr", ON_LINUX({8, 280}, {9, 152}), ON_WINDOWS({8, 296}, {9, 160})),
     [LAYOUT_PLACE(CLR_THREAD_HIJACKED_RETURN)] = OFFSET(
