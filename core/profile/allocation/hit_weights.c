@@ -36,11 +36,11 @@ double buffer_number_factor(uint64_t number)
 // fewer are in it, so these come off its claim. However many they are, a run of such objects will
 // on average have begun halfway through the buffer.
 static struct hit_weight weigh_beside_buffer(struct allocating_history *history,
-                                             const struct allocation *allocation, bool is_known)
+                                             const struct allocation *allocation)
 {
     double buffer = (double)history->buffer_size;
     double size = (double)allocation->size;
-    if (!is_known || size >= buffer)
+    if (size >= buffer)
         return (struct hit_weight){.bytes = size, .is_exact = true};
     double share = history->claimed > 0 ? -fmin(size / buffer, fmax(history->claimed - 0.5, 0))
                                         : 1 - size / buffer;
@@ -91,7 +91,7 @@ struct hit_weight hit_weights_weigh(struct hit_weights *weights, const struct pe
     case ALLOCATION_TICK:
         return weigh_tick(weights, allocation);
     case ALLOCATION_BESIDE_BUFFER:
-        return weigh_beside_buffer(history, allocation, is_known);
+        return weigh_beside_buffer(history, allocation);
     case ALLOCATION_NEW_BUFFER:
         history->known_ns = hit->time_ns;
         return weigh_new_buffer(history, allocation, is_known);
