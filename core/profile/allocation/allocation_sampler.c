@@ -157,9 +157,11 @@ static double thin(struct allocation_sampler *sampler, double bytes)
         return bytes;
     double chosen = 0;
     sampler->place += bytes / sampler->stride;
-    for (; sampler->next_place < sampler->place; chosen += sampler->stride)
+    while (sampler->next_place < sampler->place) {
+        chosen += sampler->stride;
         sampler->next_place =
             floor(sampler->next_place) + 1 + rand_r(&sampler->recorder->seed) / (RAND_MAX + 1.0);
+    }
     return chosen;
 }
 

@@ -91,6 +91,9 @@ static struct error *conclude(void *state, struct recorder *recorder, bool wants
     (void)wants_stacks;
     const struct tally *tally = &sampling->summary.tally;
     judge_precision(sampling);
+    if (tally->extrapolated > tally->expected / 2)
+        sampling_remark(sampling, "Most were inferred between windows, so the fastest allocators "
+                                  "may have some points too few.");
     profile_scale(&sampling->profile, allocation_correct_tally(&sampling->summary.tally));
     judge_excess(&sampling->summary);
     // The threads' own counts make up for lost bytes, but cannot say where they were allocated.
