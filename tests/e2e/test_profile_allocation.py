@@ -122,7 +122,12 @@ def test_shares_by_site_and_by_type(program, manner, sites, tmp_path):
     share = pytest.approx(100 * counted["exceptions"] / total, abs=3)
     assert found.share("FormatException$", "type") == share
     assert found.whole == pytest.approx(total, rel=0.06)
-    assert found.status == 0, found.said
+    if manner == "virtual":
+        # A resumed thread's outer frames are in the heap, and may be gone once it yields again.
+        assert found.status == 0 or "could not be followed to their ends" in found.said
+        assert found.summary["unaccounted_percent"] < 5
+    else:
+        assert found.status == 0, found.said
     assert all(each["estimated"] for each in found.rows)
 
 

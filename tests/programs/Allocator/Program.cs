@@ -163,6 +163,8 @@ static class Program
 
     static void Main()
     {
+        // Native AOT can make by reflection only what the program also makes itself.
+        Sites.Sink = new Mirrored();
         // The first exception also makes what its class needs.
         Sites.Sink = new FormatException("");
         long before = GC.GetAllocatedBytesForCurrentThread();
