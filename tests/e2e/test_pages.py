@@ -158,7 +158,10 @@ def test_a_partial_profile_has_a_warning(page, busy, tmp_path):
         let_compute(busy.pid, 10)
         tool.finish(interrupt=True, statuses=(3,))
     page.open(tmp_path / "p.html")
-    assert re.fullmatch(r"This is partial: \d+ samples were lost", page.text(".warning-note"))
+    assert re.match(
+        r"This is partial: \d+% is unaccounted for, since \d+ records were lost",
+        page.text(".warning-note"),
+    )
     draw(page, tmp_path, "main 5\n", "", status=3)
     assert "b.folded has no samples" in page.text(".warning-note")
 

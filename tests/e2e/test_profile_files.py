@@ -96,7 +96,7 @@ def test_our_own_files(tmp_path):
     frames, _ = read_picture(tmp_path / "cpu.svg")
     assert any(re.fullmatch(r"most: [\d,]+ samples \([\d.]+%\)", title) for title in frames)
     frames, _ = read_picture(tmp_path / "wall.svg")
-    assert any(re.match(r"thread \d+: [\d.]+ m?s \(", title) for title in frames)
+    assert any(re.match(r'thread \d+ ".+": [\d.]+ m?s \(', title) for title in frames)
 
 
 def test_a_picture_of_a_difference(tmp_path):

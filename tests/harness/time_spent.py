@@ -23,8 +23,10 @@ def start(program, folder, way):
 
 
 def profile_beside(process, options, seconds, prefix=()):
-    """Profiles until the program has spent so long at its sites. Gives the rows by their last names,
-    the summary, and the microseconds that the program measured."""
+    """Profiles until the program has spent so long at its sites.
+
+    Gives the rows by their last names, the summary, and the microseconds that the program measured.
+    """
     steps = f"profile start {options}; echo on; counters --interval 1000; profile stop"
     with Beside(process.pid, steps, prefix=prefix) as tool:
         tool.next_row("echo")
