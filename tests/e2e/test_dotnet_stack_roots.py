@@ -60,10 +60,12 @@ def exact_roots(dump):
     return by("address", [each for each in rows(dump, "roots --kind stack") if each["exact"]])
 
 
-def test_what_survives_a_collection_is_live_and_nothing_else(dumps):
+def test_what_survives_a_collection_is_live_and_nothing_else(program, dumps):
     before = dumps[0]
     dead = before.report.keys() - survivors(dumps)
-    assert {"dead0", "dead7", "unwound_for_catch", "unwound_for_finally", "released"} <= dead
+    assert {"unwound_for_catch", "unwound_for_finally", "released"} <= dead
+    # Under wine the JIT leaves that method unoptimised, so its locals live until it returns.
+    assert program.form == "windows_coreclr" or {"dead0", "dead7"} <= dead
     assert {"live0", "interior", "pinned", "below_filter", "wrapped"} <= survivors(dumps)
     assert names_at(before, set(column("address", rows(before, "objects --dead")))) == dead
 

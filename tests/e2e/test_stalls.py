@@ -23,6 +23,7 @@ FULL = [
     Variant(8, "workstation", "stripped"),
     Variant(9, "workstation", "windows_aot"),
     Variant(9, "workstation", "windows_stripped"),
+    Variant(10, "workstation", "windows_coreclr"),
     Jvm(17, "Parallel"),
 ]
 
