@@ -48,13 +48,13 @@ struct layout_exception {
 struct layout_spec {
     const char *name;
     enum layout_kind kind;
+    unsigned also_on;         // The defaults hold for these platforms too.
     const char *published[2]; // These are its keys in the runtime's own description.
     const char *native;       // A leading "::" stands for the layout's scope.
 
     // These hold for Linux on x86-64, and for the platforms in `also_on`. Any other platform has
     // only what an exception gives it.
     struct layout_default defaults[3];
-    unsigned also_on;
     struct layout_exception exceptions[1];
 };
 

@@ -111,13 +111,14 @@ static struct error *find_nested(struct pdb_file *file, const char *name, uint32
 static struct error *convert_namesake(struct pdb_data *data, const struct pdb_namesake *first,
                                       const struct type **result)
 {
+    uint32_t index = first->index;
     for (const struct pdb_namesake *each = first; each; each = each->next) {
         struct codeview_record record;
         TRY(pdb_type_record(data->file, each->index, &record));
         if (record.kind == LF_ENUM)
             return pdb_convert_type(data, each->index, result);
     }
-    return pdb_convert_type(data, first->index, result);
+    return pdb_convert_type(data, index, result);
 }
 
 struct error *pdb_find_type(struct pdb_data *data, const char *name, const struct type **result)
