@@ -2,17 +2,15 @@
 
 #include "core/target/linux/procfs.h"
 
-// The fine period is no multiple of a millisecond, with which timers would fall in step.
-#define FINE_NS (1010 * NS_PER_US)
 #define FINEST_NS (200 * NS_PER_US)
 #define WINDOW_NS (100 * NS_PER_MS)
+#define FADING 0.7
 
 // For each such span that a sample has had to wait, half as many are unwound.
 #define LAG_NS (250 * NS_PER_MS)
 
 enum {
-    // A thread is busy once it has run for so many whole periods on one processor.
-    BUSY_PERIODS = 40,
+    SHORTEST_FIRST_PART = 10, // A first period is at least this part of a whole one.
     SAMPLES_IN_A_LIFE = 10,
     MOST_HALVINGS = 6,
 };
@@ -22,12 +20,12 @@ struct error *cpu_clock_open(struct cpu_clock *clock, struct recorder *recorder,
 {
     clock->kind = recorder->events.kinds;
     clock->period_ns = NS_PER_SECOND / recorder->request.frequency;
-    clock->inherited_ns = clock->fine_ns = min_u64(clock->period_ns, FINE_NS);
+    clock->inherited_ns = clock->period_ns;
     clock->threshold_ns = (int64_t)clock->period_ns / 2;
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = clock->fine_ns,
+        .sample_period = clock->period_ns,
         .sample_type =
             PERF_SAMPLE_PERIOD | (recorder->kernel.all.count ? PERF_SAMPLE_CALLCHAIN : 0),
         .sample_stack_user = SAMPLED_STACK,
@@ -36,6 +34,13 @@ struct error *cpu_clock_open(struct cpu_clock *clock, struct recorder *recorder,
     };
     TRY(perf_events_add_sampled(&recorder->events, paused, attributes));
     clock->sees_kernel = recorder->events.sees_kernel;
+    uint64_t shortest =
+        min_u64(clock->period_ns, max_u64(clock->period_ns / SHORTEST_FIRST_PART, FINEST_NS));
+    uint64_t range = clock->period_ns - shortest;
+    vector_each (event, &recorder->events.all) {
+        if (event->kind == clock->kind)
+            perf_event_set_period(event, shortest + recorder_vary(recorder, range) - range / 2);
+    }
     int failure = clock_getcpuclockid((pid_t)paused->pid, &clock->process);
     return failure ? procfs_explain_refusal(paused->pid, failure) : NULL;
 }
@@ -79,19 +84,18 @@ static void set_inherited_periods(const struct cpu_clock *clock, struct recorder
 }
 
 // What a thread runs after its last sample is never seen. That is half a period on average, which
-// its first sample makes up for.
+// its first sample makes up for. A first period of random length is short by as much.
 static uint64_t weigh(struct cpu_clock *clock, const struct perf_record *sample)
 {
     struct perf_event *event = sample->event;
-    if (sample->stream != event->id) {
-        uint64_t *seen = &clock->streams[sample->stream % REMEMBERED_STREAMS];
-        bool is_first = *seen != sample->stream;
-        *seen = sample->stream;
-        return sample->period + (is_first ? sample->period / 2 : 0);
-    }
-    if (++event->samples * clock->fine_ns >= BUSY_PERIODS * clock->period_ns && !event->is_marked)
+    if (sample->stream == event->id && !event->is_marked) {
         perf_event_set_period(event, clock->period_ns);
-    return sample->period + (event->samples == 1 ? sample->period / 2 : 0);
+        return ++event->samples == 1 ? clock->period_ns : sample->period;
+    }
+    uint64_t *seen = &clock->streams[sample->stream % REMEMBERED_STREAMS];
+    bool is_first = *seen != sample->stream;
+    *seen = sample->stream;
+    return sample->period + (is_first ? sample->period / 2 : 0);
 }
 
 uint64_t cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
@@ -101,7 +105,7 @@ uint64_t cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
         return 0;
     if (record->kind == RECORD_THREAD_BEGAN && !record->event->is_marked)
         set_inherited_periods(clock, recorder, record->event->thread);
-    clock->window_endings += record->kind == RECORD_THREAD_ENDED;
+    clock->recent_endings += record->kind == RECORD_THREAD_ENDED;
     if (record->kind != RECORD_SAMPLE)
         return 0;
     uint64_t weight = weigh(clock, record);
@@ -125,9 +129,10 @@ uint64_t cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
 // The period varies, so that threads of one length do not all end at the same point of it.
 static void follow_lifetimes(struct cpu_clock *clock, struct recorder *recorder)
 {
-    uint64_t period = clock->fine_ns;
-    if (clock->window_endings > 0) {
-        uint64_t mean = clock->window_cpu_ns / clock->window_endings / SAMPLES_IN_A_LIFE;
+    uint64_t period = clock->period_ns;
+    if (clock->recent_endings >= 1) {
+        uint64_t mean =
+            (uint64_t)(clock->recent_cpu_ns / clock->recent_endings) / SAMPLES_IN_A_LIFE;
         period = min_u64(period, recorder_vary(recorder, max_u64(mean, FINEST_NS)));
     }
     if (period != clock->inherited_ns) {
@@ -135,16 +140,20 @@ static void follow_lifetimes(struct cpu_clock *clock, struct recorder *recorder)
         set_inherited_periods(clock, recorder, 0);
     }
     clock->window_began_ns = monotonic_ns();
-    clock->window_cpu_ns = clock->window_endings = 0;
+    clock->recent_cpu_ns *= FADING;
+    clock->recent_endings *= FADING;
 }
 
 uint64_t cpu_clock_advance(struct cpu_clock *clock, struct recorder *recorder, bool is_flushing)
 {
     uint64_t now_ns = monotonic_ns();
-    bool is_due = now_ns - clock->window_began_ns >= WINDOW_NS;
+    // The first threads that end are answered at once.
+    bool is_due = now_ns - clock->window_began_ns >= WINDOW_NS ||
+                  (clock->recent_endings >= 1 && !clock->has_answered);
+    clock->has_answered |= is_due && clock->recent_endings >= 1;
     // Reading the process's clock takes a step for each of its threads.
     uint64_t used = is_due || is_flushing ? read_cpu_time(clock) : 0;
-    clock->window_cpu_ns += used;
+    clock->recent_cpu_ns += (double)used;
     if (is_due)
         follow_lifetimes(clock, recorder);
     if (!clock->sees_kernel && (is_flushing || now_ns - clock->system_read_ns >= NS_PER_SECOND))

@@ -1,9 +1,10 @@
 // The CPU clock samples threads while they run, and chooses the samples to unwind.
 //
 // The kernel counts a period for each thread on each processor, so one that runs for less than that
-// is never seen. The clock therefore ticks about every millisecond until a thread proves to be
-// busy, and faster where threads live briefly. Its samples are then thinned to the frequency that
-// was asked for, each with a chance that is in proportion to its period.
+// would never be seen. Each first period is therefore of random length, and where threads live
+// briefly, new ones get a short period. Their samples are thinned to the frequency that was asked
+// for. A short period for all would be simpler, but in a virtual machine it makes each context
+// switch cost ten microseconds more.
 #pragma once
 
 #include "core/profile/recording/recorder.h"
@@ -15,7 +16,7 @@ enum {
 struct cpu_clock {
     unsigned kind;      // This is the kind of its events.
     uint64_t period_ns; // A sample that is kept stands for this long.
-    uint64_t fine_ns;
+
     bool sees_kernel;
 
     int64_t owed_ns; // The samples that were passed over stand for this long.
@@ -25,8 +26,9 @@ struct cpu_clock {
     // New threads get this period, which follows from how many have ended lately.
     uint64_t inherited_ns;
     uint64_t window_began_ns;
-    uint64_t window_cpu_ns;
-    uint64_t window_endings;
+    double recent_cpu_ns; // These two fade with each window.
+    double recent_endings;
+    bool has_answered;
 
     clockid_t process;
     uint64_t cpu_ns;
