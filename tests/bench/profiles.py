@@ -3,7 +3,7 @@
 import time
 
 from ..harness.live import Beside
-from ..harness.trouble import DOTNET, start
+from ..harness.trouble import DOTNET, JAVA, start
 from .measure import paired_ratio
 
 BYTES_PER_ROUND = 32_000
@@ -23,12 +23,15 @@ def sampled(process, what):
 
 
 def measure(folder, table):
-    for what, goal in (("cpu", 1), ("alloc", 5), ("alloc --live", 5)):
-        (folder / what).mkdir()
-        with start(DOTNET[1], folder / what) as process:
+    cases = [("cpu", DOTNET[1], 1), ("alloc", DOTNET[1], 5)]
+    cases += [("alloc --live", program, 5) for program in (DOTNET[1], JAVA[0])]
+    for number, (what, program, goal) in enumerate(cases):
+        (folder / str(number)).mkdir()
+        with start(program, folder / str(number)) as process:
             process.ask(f"split {what.split()[0]}")
             ratio, alone = paired_ratio(
                 lambda: sampled(process, what), lambda: seconds_per_round(process), 21
             )
         detail = f"at {BYTES_PER_ROUND / alone / 1e6:.0f} MB/s" if what != "cpu" else ""
-        table.at_most(f"slowdown under profile {what}", 100 * (ratio - 1), goal, "%", detail)
+        name = f"slowdown under profile {what}, {program.runtime}"
+        table.at_most(name, 100 * (ratio - 1), goal, "%", detail)

@@ -5,7 +5,8 @@
 #include "core/profile/recording/recorder.h"
 
 struct sample_source {
-    const char *title; // This reads as "CPU" or "Allocation".
+    const char *title;    // This reads as "CPU" or "Allocation".
+    const char *if_empty; // This says what a profile without stacks means, unless that is idleness.
     size_t state_size;
     size_t thread_state_size;
     bool traces; // The source keeps the process traced while it samples.

@@ -33,6 +33,7 @@ struct tally {
 struct sampling_summary {
     char title[32]; // This reads as "CPU" or "Allocation".
     char event[32];
+    char if_empty[64];
     char remark[400]; // These sentences follow the counts. There may be none.
     uint64_t elapsed_ns;
     struct tally tally;

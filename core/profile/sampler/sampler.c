@@ -135,6 +135,8 @@ static struct error *read_source(struct sampler *sampler, const struct job *job)
     uint64_t now_ns = sampler->has_ended ? sampler->stepped_ns : monotonic_ns();
     TRY(history_read(&recorder->history, &recorder->namer.names, now_ns, job->sampling));
     snprintf(summary->title, sizeof(summary->title), "%s", source->title);
+    snprintf(summary->if_empty, sizeof(summary->if_empty), "%s",
+             source->if_empty ? source->if_empty : "");
     summary->has_ended = recorder->has_ended;
     if (sampler->failure)
         partial_add(&summary->partial, 0, 0, "sampling has stopped: %s", sampler->failure->message);

@@ -197,12 +197,13 @@ static void close_source(void *state, struct recorder *recorder)
     window_deinit(&waits->buffer);
 }
 
-#define WAITS_SOURCE(TITLE, PREPARE)                                                               \
+#define WAITS_SOURCE(TITLE, IF_EMPTY, PREPARE)                                                     \
     {                                                                                              \
-        .title = (TITLE), .state_size = sizeof(struct waits),                                      \
+        .title = (TITLE), .if_empty = (IF_EMPTY), .state_size = sizeof(struct waits),              \
         .thread_state_size = sizeof(struct timeline), .prepare = (PREPARE), .open = open_events,   \
         .start = start, .step = step, .flush = flush, .conclude = conclude, .close = close_source  \
     }
 
-const struct sample_source wall_source = WAITS_SOURCE("Wall-clock time", prepare_wall);
-const struct sample_source lock_source = WAITS_SOURCE("Waits for locks", prepare_locks);
+const struct sample_source wall_source = WAITS_SOURCE("Wall-clock time", NULL, prepare_wall);
+const struct sample_source lock_source =
+    WAITS_SOURCE("Waits for locks", "No thread was seen to wait for a lock.", prepare_locks);

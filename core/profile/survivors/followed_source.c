@@ -135,6 +135,7 @@ static void close_source(void *state, struct recorder *recorder)
 
 const struct sample_source followed_survivors_source = {
     .title = SURVIVORS_TITLE,
+    .if_empty = "No object that was sampled is known to be reachable.",
     .state_size = sizeof(struct followed_source),
     .traces = true,
     .prepare = prepare,

@@ -193,6 +193,7 @@ static void close_source(void *state, struct recorder *recorder)
 
 const struct sample_source reported_survivors_source = {
     .title = SURVIVORS_TITLE,
+    .if_empty = "No object that was sampled is known to be reachable.",
     .state_size = sizeof(struct reported),
     .start = start,
     .step = step,

@@ -75,6 +75,8 @@ static struct error *show_result(struct call *call, struct sampler *sampler, boo
     TRY(read_sampling(call, sampler, true, sampling));
     TRY(sampling_deliver(call, sampling));
     *is_delivered = true;
+    if (sampling->summary.if_empty[0])
+        call->table.if_empty = sampling->summary.if_empty;
     TRY(summarise(call, sampling));
     TRY(profile_use_unit(call, &sampling->profile));
     return profile_each_row(&sampling->profile, NULL, profile_emit_cells, call);
