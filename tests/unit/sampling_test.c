@@ -70,8 +70,8 @@ static void account(struct sampling *sampling, uint64_t observed, struct tally t
     assert_succeeds(profile_descend(&sampling->profile, "work", FRAME_NATIVE, &node));
     sampling->profile.nodes.items[node].self = tally.observed = observed;
     sampling->summary.tally = tally;
-    assert_succeeds(
-        sampling_account(sampling, (struct accounting){"made-up", WEIGHT_SAMPLES, 10, 0, "why"}));
+    assert_succeeds(sampling_account(
+        sampling, (struct accounting){.event = "made-up", .per_unit = 10, .cause = "why"}));
 }
 
 TEST(what_is_missing_is_a_frame_and_past_a_twentieth_is_partial)

@@ -107,19 +107,22 @@ void perf_event_set_period(struct perf_event *event, uint64_t period)
     event->changed_ns = monotonic_ns();
 }
 
+uint64_t perf_event_count(const struct perf_event *event)
+{
+    struct {
+        uint64_t count;
+        uint64_t enabled;
+        uint64_t running;
+    } reading;
+    if (read(event->descriptor, &reading, sizeof(reading)) != sizeof(reading) || !reading.running)
+        return 0;
+    return (uint64_t)((double)reading.count * (double)reading.enabled / (double)reading.running);
+}
+
 uint64_t perf_events_count(const struct perf_events *events)
 {
     uint64_t total = 0;
-    vector_each (event, &events->all) {
-        struct {
-            uint64_t count;
-            uint64_t enabled;
-            uint64_t running;
-        } reading;
-        if (read(event->descriptor, &reading, sizeof(reading)) == sizeof(reading) &&
-            reading.running)
-            total += (uint64_t)((double)reading.count * (double)reading.enabled /
-                                (double)reading.running);
-    }
+    vector_each (event, &events->all)
+        total += perf_event_count(event);
     return total;
 }

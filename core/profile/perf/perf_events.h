@@ -55,6 +55,7 @@ void perf_event_set_period(struct perf_event *event, uint64_t period);
 
 // The count is scaled up if the counter had to take turns with others.
 uint64_t perf_events_count(const struct perf_events *events);
+uint64_t perf_event_count(const struct perf_event *event);
 
 // The kernel cannot make a record of 64 KiB, so this is about as much of a stack as it copies.
 enum {

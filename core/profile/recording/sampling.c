@@ -78,7 +78,7 @@ struct error *sampling_account(struct sampling *sampling, struct accounting acco
             partial_add(&summary->partial, 0, 0, "%.0f%% is unaccounted for, since %s",
                         summary->unaccounted_percent, accounting.cause);
     }
-    if (percent_of_whole(hidden, whole) > TOLERATED_PERCENT)
+    if (percent_of_whole(hidden, whole) > TOLERATED_PERCENT && !accounting.sees_kernel)
         sampling_remark(sampling, "Time in the kernel has stacks only with CAP_PERFMON, or "
                                   "kernel.perf_event_paranoid of 1 or less.");
     judge_stacks(summary, whole);

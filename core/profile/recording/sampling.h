@@ -61,6 +61,7 @@ struct accounting {
     enum weight_unit unit;
     uint64_t per_unit; // So much of the source's own unit is one of the profile's.
     uint64_t slack;    // If no more than this is missing, that is put down to chance.
+    bool sees_kernel;
     const char *cause; // This says why more may be missing, and completes "since".
 };
 

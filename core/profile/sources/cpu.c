@@ -77,6 +77,7 @@ static struct error *conclude(void *state, struct recorder *recorder, bool wants
                                           .event = "cpu-clock",
                                           .unit = WEIGHT_SAMPLES,
                                           .per_unit = period_ns,
+                                          .sees_kernel = ((struct cpu *)state)->clock.sees_kernel,
                                           .slack = SLACK_PERIODS * period_ns,
                                           .cause = "threads ran too briefly to be sampled",
                                       });

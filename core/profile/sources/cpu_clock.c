@@ -55,18 +55,29 @@ static uint64_t read_cpu_time(struct cpu_clock *clock)
     return clock->cpu_ns - before;
 }
 
-static uint64_t read_system_time(struct cpu_clock *clock, const struct recorder *recorder)
+// The result is the time in the kernel, since the last call, that no sample could have seen. That
+// is all of it for a plain user. For anyone it is the switching of threads, during which the clock
+// stands.
+static uint64_t read_hidden_time(struct cpu_clock *clock, const struct recorder *recorder)
 {
-    uint64_t before = clock->system_ns;
-    clock->system_ns = max_u64(before, procfs_read_system_time(recorder->threads.pid));
-    clock->system_read_ns = monotonic_ns();
-    return clock->system_ns - before;
+    uint64_t system_ns = max_u64(clock->system_ns, procfs_read_system_time(recorder->threads.pid));
+    uint64_t hidden = system_ns - clock->system_ns;
+    clock->system_ns = system_ns;
+    clock->hidden_read_ns = monotonic_ns();
+    if (!clock->sees_kernel)
+        return hidden;
+    int64_t before = clock->unclocked_ns;
+    clock->unclocked_ns = (int64_t)clock->cpu_ns;
+    vector_each (event, &recorder->events.all)
+        clock->unclocked_ns -= event->kind == clock->kind ? (int64_t)perf_event_count(event) : 0;
+    return clock->unclocked_ns > before ? min_u64(hidden, (uint64_t)(clock->unclocked_ns - before))
+                                        : 0;
 }
 
 void cpu_clock_start(struct cpu_clock *clock, struct recorder *recorder)
 {
     read_cpu_time(clock);
-    read_system_time(clock, recorder);
+    read_hidden_time(clock, recorder);
     clock->window_began_ns = monotonic_ns();
 }
 
@@ -156,7 +167,7 @@ uint64_t cpu_clock_advance(struct cpu_clock *clock, struct recorder *recorder, b
     clock->recent_cpu_ns += (double)used;
     if (is_due)
         follow_lifetimes(clock, recorder);
-    if (!clock->sees_kernel && (is_flushing || now_ns - clock->system_read_ns >= NS_PER_SECOND))
-        recorder_tally(recorder)->hidden += read_system_time(clock, recorder);
+    if (is_flushing || (is_due && now_ns - clock->hidden_read_ns >= NS_PER_SECOND))
+        recorder_tally(recorder)->hidden += read_hidden_time(clock, recorder);
     return used;
 }

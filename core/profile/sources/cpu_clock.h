@@ -32,8 +32,10 @@ struct cpu_clock {
 
     clockid_t process;
     uint64_t cpu_ns;
+    // These are the readings from which the time that is hidden in the kernel was last worked out.
+    uint64_t hidden_read_ns;
     uint64_t system_ns;
-    uint64_t system_read_ns;
+    int64_t unclocked_ns;
 };
 
 struct error *cpu_clock_open(struct cpu_clock *clock, struct recorder *recorder,

@@ -177,6 +177,7 @@ static struct error *conclude(void *state, struct recorder *recorder, bool wants
             .event = waits->wants_locks ? "lock" : "wall",
             .unit = WEIGHT_MICROSECONDS,
             .per_unit = NS_PER_US,
+            .sees_kernel = waits->clock.sees_kernel,
             .slack = max_u64(sampling->summary.elapsed_ns / 20, 3 * waits->clock.period_ns),
             .cause =
                 waits->has_registers
