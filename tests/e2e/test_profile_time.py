@@ -141,7 +141,8 @@ def test_kernel_frames_have_names(tmp_path):
         pytest.skip("only root can read the kernel's symbols")
     with start(NATIVE, tmp_path, "switch") as process:
         command = "profile cpu --duration 1 --frequency 999"
-        rows = coredig("-p", process.pid, "--json", "-e", command, status=(0, 3)).rows("profile")
+        # The time that switching threads takes is the kernel's, and is not unaccounted for.
+        rows = coredig("-p", process.pid, "--json", "-e", command).rows("profile")
     names = {each["function"] for each in rows if each["kind"] == "kernel"}
     known = {line.split()[2] + "_[k]" for line in Path("/proc/kallsyms").read_text().splitlines()}
     assert any("futex" in name for name in names) and names - known == {"[kernel]"}

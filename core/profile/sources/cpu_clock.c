@@ -55,23 +55,23 @@ static uint64_t read_cpu_time(struct cpu_clock *clock)
     return clock->cpu_ns - before;
 }
 
-// The result is the time in the kernel, since the last call, that no sample could have seen. That
-// is all of it for a plain user. For anyone it is the switching of threads, during which the clock
-// stands.
+// The result bounds the time in the kernel, since the last call, that no sample could have seen.
+// The clock stands while threads are switched, and about as long again goes to setting its timer. A
+// plain user sees nothing of the kernel at all.
 static uint64_t read_hidden_time(struct cpu_clock *clock, const struct recorder *recorder)
 {
-    uint64_t system_ns = max_u64(clock->system_ns, procfs_read_system_time(recorder->threads.pid));
-    uint64_t hidden = system_ns - clock->system_ns;
-    clock->system_ns = system_ns;
-    clock->hidden_read_ns = monotonic_ns();
-    if (!clock->sees_kernel)
-        return hidden;
     int64_t before = clock->unclocked_ns;
     clock->unclocked_ns = (int64_t)clock->cpu_ns;
     vector_each (event, &recorder->events.all)
         clock->unclocked_ns -= event->kind == clock->kind ? (int64_t)perf_event_count(event) : 0;
-    return clock->unclocked_ns > before ? min_u64(hidden, (uint64_t)(clock->unclocked_ns - before))
-                                        : 0;
+    uint64_t switching =
+        clock->unclocked_ns > before ? (uint64_t)(clock->unclocked_ns - before) : 0;
+    clock->hidden_read_ns = monotonic_ns();
+    if (clock->sees_kernel)
+        return 2 * switching;
+    uint64_t earlier = clock->system_ns;
+    clock->system_ns = max_u64(earlier, procfs_read_system_time(recorder->threads.pid));
+    return switching + clock->system_ns - earlier;
 }
 
 void cpu_clock_start(struct cpu_clock *clock, struct recorder *recorder)
