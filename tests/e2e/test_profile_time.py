@@ -162,4 +162,5 @@ def test_a_counter_in_place_of_the_clock(tmp_path):
         result = coredig("-p", process.pid, "--json", "-e", command, status=(0, 3))
         naps = 10 * (process.ask("")["rounds"] - before + 1)
     rows = by("function", result.rows("profile"))
+    assert result.rows("profile.summary")[0]["unaccounted_percent"] < 20
     assert rows["serve"]["unit"] == "events" and naps / 10 < rows["serve"]["total"] < 2 * naps

@@ -116,6 +116,9 @@ uint64_t perf_event_count(const struct perf_event *event)
     } reading;
     if (read(event->descriptor, &reading, sizeof(reading)) != sizeof(reading) || !reading.running)
         return 0;
+    // A sampled event is for one processor, and stands still while its thread runs on another.
+    if (event->sample_type)
+        return reading.count;
     return (uint64_t)((double)reading.count * (double)reading.enabled / (double)reading.running);
 }
 

@@ -53,7 +53,8 @@ void perf_events_enable(const struct perf_events *events, bool enabled);
 // The copies that threads have of the event keep their period, and later copies get the new one.
 void perf_event_set_period(struct perf_event *event, uint64_t period);
 
-// The count is scaled up if the counter had to take turns with others.
+// The count of an event that is not sampled is scaled up if its counter had to take turns with
+// others.
 uint64_t perf_events_count(const struct perf_events *events);
 uint64_t perf_event_count(const struct perf_event *event);
 
