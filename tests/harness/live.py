@@ -83,5 +83,5 @@ class Beside:
         if interrupt:
             self.child.send_signal(signal.SIGINT)
         out, err = self.child.communicate(timeout=TIMEOUT)
-        assert self.child.returncode in statuses, err
+        assert self.child.returncode in statuses, (self.child.returncode, err)
         return Result(self.child.returncode, self.seen + (out or b"").decode(), err.decode())

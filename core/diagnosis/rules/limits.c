@@ -32,10 +32,9 @@ static struct error *add_container(struct facts *facts, struct findings *finding
     struct finding *finding;
     TRY(findings_add(findings, "near_limit", severity, "rss", &finding));
     struct text *summary = &finding->summary;
-    text_format(summary, "The container uses %s, %g%% of the %s at which the kernel kills",
-                spell_size(container->used).text,
-                percent_of_whole(container->used, container->limit),
-                spell_size(container->limit).text);
+    text_format(
+        summary, "The container uses %s, %g%% of its limit of %s", spell_size(container->used).text,
+        percent_of_whole(container->used, container->limit), spell_size(container->limit).text);
     if (facts->totals.has_owners)
         text_format(&finding->evidence,
                     "Without mapped files the process has %s, of which %s is the heap's.\n",

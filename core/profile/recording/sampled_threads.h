@@ -18,7 +18,7 @@ struct sampled_thread {
     uint32_t label;
 
     // A source has `thread_state_size` bytes here, zeroed at first.
-    _Alignas(max_align_t) uint8_t state[];
+    _Alignas(uint64_t) uint8_t state[];
 };
 
 struct sampled_threads {

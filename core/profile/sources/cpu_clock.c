@@ -65,10 +65,10 @@ static uint64_t read_hidden_time(struct cpu_clock *clock, const struct recorder 
     vector_each (event, &recorder->events.all)
         clock->unclocked_ns -= event->kind == clock->kind ? (int64_t)perf_event_count(event) : 0;
     uint64_t switching =
-        clock->unclocked_ns > before ? (uint64_t)(clock->unclocked_ns - before) : 0;
+        clock->unclocked_ns > before ? 2 * (uint64_t)(clock->unclocked_ns - before) : 0;
     clock->hidden_read_ns = monotonic_ns();
     if (clock->sees_kernel)
-        return 2 * switching;
+        return switching;
     uint64_t earlier = clock->system_ns;
     clock->system_ns = max_u64(earlier, procfs_read_system_time(recorder->threads.pid));
     return switching + clock->system_ns - earlier;
