@@ -246,13 +246,25 @@ static bool rebuilds_frames(const struct code_blob *blob)
                                        string_starts_with(blob->name, "UncommonTrap"));
 }
 
+// A thread's record has only these three registers, of the frame that has called into the JVM. That
+// frame is whole, and its place may be anywhere near the call.
+static bool is_anchored(const struct physical_frame *frame)
+{
+    const uint64_t recorded = 1U << X86_64_RSP | 1U << X86_64_RBP | 1U << X86_64_RIP;
+    return !frame->is_return_address && frame->registers.known == recorded;
+}
+
 struct error *link_find(struct hotspot *jvm, const struct code_point *point,
                         const struct physical_frame *frame, struct frame_link *link)
 {
     const struct code_blob *blob = point->blob;
     struct link_search search = {jvm, blob, frame, link};
     if (blob->kind == CODE_INTERPRETER)
-        return find_interpreted(&search, point);
+        return is_anchored(frame)
+                   ? link_read_interpreted(jvm, frame->registers.values[X86_64_RBP], link)
+                   : find_interpreted(&search, point);
+    if (is_anchored(frame) && blob->frame_size > 0)
+        return link_read(jvm, frame->registers.values[X86_64_RSP] + blob->frame_size, link);
     bool is_method = blob->kind == CODE_COMPILED && blob->frame_size > 0;
     // Only a call that cannot stop for a safepoint may have more on the stack than its frame.
     bool is_whole = frame->is_return_address && blob->frame_size > 0 &&

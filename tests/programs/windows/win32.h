@@ -34,7 +34,7 @@ uint32_t GetCurrentProcessId(void);
 uint32_t GetCurrentThreadId(void);
 uint32_t GetLastError(void);
 void *CreateFileA(const char *path, uint32_t access, uint32_t sharing, void *security,
-                  uint32_t disposition, uint32_t attributes, void *template);
+                  uint32_t disposition, uint32_t attributes, void *model);
 int WriteFile(void *file, const void *bytes, uint32_t size, uint32_t *written, void *overlapped);
 int TerminateProcess(void *process, uint32_t status);
 uint32_t WaitForSingleObject(void *handle, uint32_t milliseconds);
