@@ -58,6 +58,8 @@ DUMPS["pairwise"] = [
         (Variant(version, COLLECTORS[(row + place) % 2]), dumper)
         for row, version in enumerate(VERSIONS)
         for place, dumper in enumerate(DUMPERS)
+        # The stripped variants have these pairs of version and dumper.
+        if place != row
     ),
     *in_turn(variants("stripped")[::2] + [Variant(9, "server", "stripped")], DUMPERS),
     *in_turn(

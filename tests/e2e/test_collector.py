@@ -163,8 +163,8 @@ def test_processor_count_and_heap_limit(build, tmp_path):
     assert row(dump, "machine")["physical_memory"] > limit
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("adapts", [*exhaustive("0"), "1"])
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("adapts", ["0", "1"])
 def test_server_with_fixed_and_changing_heap_counts(build, adapts, tmp_path):
     server = publish("App", *Variant.of(build)._replace(collector="server"))
     with Process(

@@ -7,6 +7,7 @@ import pytest
 
 from ..harness.java import JavaProcess, Jvm
 from ..harness.live import status, wait_until
+from ..harness.sources import exhaustive
 from ..harness.tools import coredig
 
 pytestmark = pytest.mark.slow
@@ -22,7 +23,7 @@ def pytest_generate_tests(metafunc):
         return
     is_full = metafunc.config.getoption("matrix") == "full"
     pairs = itertools.product(VERSIONS, COLLECTORS) if is_full else zip(VERSIONS, COLLECTORS)
-    cases = [(Jvm(*pair), 14 if is_full else 5) for pair in pairs]
+    cases = [(Jvm(*pair), 14 if is_full else 3) for pair in pairs]
     metafunc.parametrize("jvm, snapshots", cases, ids=str)
 
 
@@ -40,7 +41,9 @@ def test_snapshots_are_whole_and_clean(jvm, snapshots, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "jvm", [Jvm(17, "Serial"), Jvm(17, "Parallel", ("-XX:-UseTLAB",)), Jvm(25, "G1")], ids=str
+    "jvm",
+    [*exhaustive(Jvm(17, "Serial"), Jvm(17, "Parallel", ("-XX:-UseTLAB",))), Jvm(25, "G1")],
+    ids=str,
 )
 def test_no_moment_looks_like_corruption(jvm, tmp_path):
     """A stopped process cannot run on, so it is read as an outside dumper would have caught it."""

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from ..harness.java import JavaProcess, Jvm, classes, read_log, read_safepoints
-from ..harness.live import Beside, is_free, wait_until
+from ..harness.live import Beside, is_free, is_reading_input, wait_until
 from ..harness.programs import jdk
 from ..harness.tools import by, column, coredig, failure, row, rows
 
@@ -208,6 +208,8 @@ def test_counters_agree_with_jstat(jvm, tmp_path):
 
 def test_a_stopped_jvm_is_still_read(tmp_path):
     with JavaProcess(Jvm(17, "G1"), tmp_path, "Workload", "keep 7") as process:
+        # It reports before it is back at its input, and a thread that allocates makes a partial dump.
+        wait_until(lambda: is_reading_input(process.pid), "the program to rest")
         process.child.send_signal(signal.SIGSTOP)
         assert row(None, "counters --count 1 --interval 0.05", "-p", process.pid)["heap_size"] > 0
         dump = process.dump("snapshot")

@@ -10,12 +10,12 @@ import pytest
 
 from ..harness.live import Beside, cpu_seconds, is_free, wait_until
 from ..harness.programs import COREDIG, Process, compile_native
+from ..harness.sources import exhaustive
 from ..harness.terminal import Terminal
 from ..harness.tools import by, column, coredig, failure, row
-from ..harness.trouble import DOTNET, JAVA, QUICK, over, start
+from ..harness.trouble import DOTNET, JAVA, QUICK, start
 
 SHARES = {"most": 60, "some": 30, "least": 10}
-PROGRAMS = [DOTNET[0], DOTNET[2], QUICK, JAVA[0], JAVA[2]]
 # What the JVM has inlined into the running method has no frame.
 APART = ("-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Split::*")
 
@@ -44,7 +44,9 @@ def busy(split, tmp_path):
 
 
 @pytest.mark.slow
-@over(*PROGRAMS)
+@pytest.mark.parametrize(
+    "program", [QUICK, JAVA[2], *exhaustive(DOTNET[0], DOTNET[2], JAVA[0])], ids=str
+)
 def test_cpu(program, tmp_path):
     program = program._replace(flags=APART) if program.runtime == "hotspot" else program
     with start(program, tmp_path, DOTNET_TieredCompilation="0") as process:

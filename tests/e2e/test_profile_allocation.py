@@ -74,7 +74,7 @@ def count_samples(process):
     return ask(process, "profile status").rows("profile.summary")[0]["samples"]
 
 
-def profile(process, manner, sites, samples=1, options=""):
+def profile(process, manner, sites, samples=1, options="", least_bytes=0):
     """A profile that has at least so many samples, and the bytes that the program has counted."""
     process.ask(f"{manner} 0.3 {sites}")
     ask(process, f"profile start alloc --detach {options}")
@@ -84,6 +84,7 @@ def profile(process, manner, sites, samples=1, options=""):
         counted.update(report["sites"], exceptions=report.get("exceptions", 0))
         worked += seconds
         missing = samples / max(count_samples(process), 1) - 1 if samples > 1 else 0
+        missing = max(missing, least_bytes / max(counted.total(), 1) - 1)
         seconds = min(worked * missing + 0.3, 5) if missing > 0 else 0
     return Profile(ask(process, "profile stop")), counted
 
@@ -170,5 +171,6 @@ def test_large_buffers_give_too_few_samples(tmp_path):
         found, _ = profile(process, "trickle", "Small Medium")
         assert found.status == 3 and "so few" in found.said
         # The first buffer of a thread says nothing, and these threads never need a second.
-        found, _ = profile(process, "tiny", "Small Medium")
+        # They must allocate far more than the buffer or two that the main thread takes meanwhile.
+        found, _ = profile(process, "tiny", "Small Medium", least_bytes=6_000_000)
         assert found.status == 3 and found.share(r"^\[unaccounted\]$") > 20

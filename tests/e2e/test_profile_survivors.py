@@ -88,7 +88,8 @@ def check_leak_is_first(process):
     result = ask(process, "profile dump")
     found = sites(result)
     assert found["leak"] == pytest.approx(process.report["leaked"], rel=TOLERANCE)
-    assert found["cache"] < min(found["leak"], 2 * process.report["cached"])
+    # The cache has only about ten samples. With its dead entries it would have five times the leak's.
+    assert found["cache"] < min(found["leak"], 4 * process.report["cached"])
     assert found["churn"] < found["leak"] / 20
     return result
 

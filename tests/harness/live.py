@@ -1,5 +1,6 @@
 """Runs coredig beside a live process that a test is driving."""
 
+import contextlib
 import json
 import os
 import select
@@ -30,6 +31,14 @@ def cpu_seconds(pid):
     fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
     user, system = map(int, fields[11:13])
     return (user + system) / os.sysconf("SC_CLK_TCK")
+
+
+def is_reading_input(pid):
+    """Whether a thread is in read(0, ...)."""
+    calls = Path(f"/proc/{pid}/task").glob("*/syscall")
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return any(each.read_text().startswith("0 0x0 ") for each in calls)
+    return False
 
 
 def is_free(pid):

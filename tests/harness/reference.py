@@ -40,7 +40,7 @@ def clrmd_command(dump):
 
 
 def clrmd(dump):
-    if dump.variant.system == "windows":
+    if dump.executable.suffix == ".exe":
         reader = publish("Reference", form="windows_coreclr")
         files = (dump.core, dump.executable.parent / "mscordaccore.dll")
         return json.loads(

@@ -1,5 +1,6 @@
 """Runs Windows programs under wine, dumps them with Microsoft's writer, and asks WinDbg."""
 
+import functools
 import os
 import re
 import subprocess
@@ -23,8 +24,24 @@ def tool(name):
     return ask_script("windows-kit", "tools") / name
 
 
+@functools.cache
+def keep_wine_running():
+    """A wineserver shuts down soon after its last program, and meanwhile lets none start another.
+
+    So this shell stays for as long as the tests do, which hold its input open."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    shell = subprocess.Popen(["wine", "cmd"], env=prefix_environment(""), cwd="/", **pipes)
+    assert shell.stdout.readline(), "wine did not start"
+    return shell
+
+
 def wine_environment(overrides="dbgcore=n"):
-    """All programs share one prefix. Its wineserver ends with the last of them."""
+    keep_wine_running()
+    return prefix_environment(overrides)
+
+
+def prefix_environment(overrides):
+    """All programs share one prefix."""
     environment = {name: os.environ[name] for name in os.environ if "DISPLAY" not in name}
     return {
         **{name: value for name, value in environment.items() if name != "DOTNET_ROOT"},

@@ -22,7 +22,7 @@ struct perf_event {
     uint64_t changed_ns;
 
     // These two are for the set's user.
-    uint64_t samples;
+    uint64_t observed;
     bool is_marked;
 };
 

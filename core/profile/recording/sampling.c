@@ -60,7 +60,8 @@ struct error *sampling_account(struct sampling *sampling, struct accounting acco
     struct sampling_summary *summary = &sampling->summary;
     const struct tally *tally = &summary->tally;
     uint64_t missing = tally->expected - min_u64(tally->observed, tally->expected);
-    uint64_t hidden = min_u64(missing, tally->hidden);
+    // Records that were lost look like time that could not be seen.
+    uint64_t hidden = tally->lost ? 0 : min_u64(missing, tally->hidden);
     missing -= hidden;
     if (hidden >= accounting.per_unit)
         TRY(add_outermost(&sampling->profile, KERNEL_FRAME, FRAME_KERNEL, hidden));

@@ -56,22 +56,32 @@ static uint64_t read_cpu_time(struct cpu_clock *clock)
 }
 
 // The result bounds the time in the kernel, since the last call, that no sample could have seen.
-// The clock stands while threads are switched, and about as long again goes to setting its timer. A
-// plain user sees nothing of the kernel at all.
+// The clock stands while threads are switched. It also runs without a sample while its timer is
+// being set, and for a plain user throughout the kernel; that shows where an event has counted more
+// than its samples stand for. Where threads have ended, such a gap has other causes.
 static uint64_t read_hidden_time(struct cpu_clock *clock, const struct recorder *recorder)
 {
-    int64_t before = clock->unclocked_ns;
-    clock->unclocked_ns = (int64_t)clock->cpu_ns;
-    vector_each (event, &recorder->events.all)
-        clock->unclocked_ns -= event->kind == clock->kind ? (int64_t)perf_event_count(event) : 0;
+    int64_t unclocked_ns = (int64_t)clock->cpu_ns;
+    uint64_t unsampled_ns = 0;
+    vector_each (event, &recorder->events.all) {
+        if (event->kind != clock->kind)
+            continue;
+        uint64_t count = perf_event_count(event);
+        unclocked_ns -= (int64_t)count;
+        unsampled_ns += count - min_u64(count, event->observed + clock->period_ns);
+    }
+    uint64_t system_ns = clock->sees_kernel ? 0 : procfs_read_system_time(recorder->threads.pid);
     uint64_t switching =
-        clock->unclocked_ns > before ? 2 * (uint64_t)(clock->unclocked_ns - before) : 0;
+        unclocked_ns > clock->unclocked_ns ? (uint64_t)(unclocked_ns - clock->unclocked_ns) : 0;
+    uint64_t rest = clock->has_endings
+                        ? switching + system_ns - min_u64(system_ns, clock->system_ns)
+                        : unsampled_ns - min_u64(unsampled_ns, clock->unsampled_ns);
+    clock->unclocked_ns = unclocked_ns;
+    clock->unsampled_ns = unsampled_ns;
+    clock->system_ns = system_ns;
+    clock->has_endings = false;
     clock->hidden_read_ns = monotonic_ns();
-    if (clock->sees_kernel)
-        return switching;
-    uint64_t earlier = clock->system_ns;
-    clock->system_ns = max_u64(earlier, procfs_read_system_time(recorder->threads.pid));
-    return switching + clock->system_ns - earlier;
+    return switching + rest;
 }
 
 void cpu_clock_start(struct cpu_clock *clock, struct recorder *recorder)
@@ -101,7 +111,7 @@ static uint64_t weigh(struct cpu_clock *clock, const struct perf_record *sample)
     struct perf_event *event = sample->event;
     if (sample->stream == event->id && !event->is_marked) {
         perf_event_set_period(event, clock->period_ns);
-        return ++event->samples == 1 ? clock->period_ns : sample->period;
+        return event->observed == 0 ? clock->period_ns : sample->period;
     }
     uint64_t *seen = &clock->streams[sample->stream % REMEMBERED_STREAMS];
     bool is_first = *seen != sample->stream;
@@ -112,6 +122,7 @@ static uint64_t weigh(struct cpu_clock *clock, const struct perf_record *sample)
 uint64_t cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
                           const struct perf_record *record)
 {
+    clock->has_endings |= record->kind == RECORD_THREAD_ENDED;
     if (record->event->kind != clock->kind)
         return 0;
     if (record->kind == RECORD_THREAD_BEGAN && !record->event->is_marked)
@@ -121,6 +132,7 @@ uint64_t cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
         return 0;
     uint64_t weight = weigh(clock, record);
     recorder_tally(recorder)->observed += weight;
+    record->event->observed += weight;
     clock->owed_ns += (int64_t)weight;
     uint64_t periods = UINT64_C(1)
                        << min_u64((monotonic_ns() - record->time_ns) / LAG_NS, MOST_HALVINGS);

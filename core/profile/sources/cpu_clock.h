@@ -36,6 +36,8 @@ struct cpu_clock {
     uint64_t hidden_read_ns;
     uint64_t system_ns;
     int64_t unclocked_ns;
+    uint64_t unsampled_ns;
+    bool has_endings;
 };
 
 struct error *cpu_clock_open(struct cpu_clock *clock, struct recorder *recorder,
