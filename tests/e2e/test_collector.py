@@ -5,7 +5,6 @@ import re
 import pytest
 
 from ..harness.programs import Process, Variant, publish, with_debug_file
-from ..harness.sources import exhaustive
 from ..harness.tools import by, column, coredig, gdb_numbers, row, rows
 from ..harness.windows import windbg, windows_path
 

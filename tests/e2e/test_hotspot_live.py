@@ -208,7 +208,7 @@ def test_counters_agree_with_jstat(jvm, tmp_path):
 
 def test_a_stopped_jvm_is_still_read(tmp_path):
     with JavaProcess(Jvm(17, "G1"), tmp_path, "Workload", "keep 7") as process:
-        # It reports before it is back at its input, and a thread that allocates makes a partial dump.
+        # It reports before it is back at its input, and a dump in an allocation is partial.
         wait_until(lambda: is_reading_input(process.pid), "the program to rest")
         process.child.send_signal(signal.SIGSTOP)
         assert row(None, "counters --count 1 --interval 0.05", "-p", process.pid)["heap_size"] > 0

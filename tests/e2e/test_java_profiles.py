@@ -211,8 +211,8 @@ def test_busy_servers_agree_with_the_flight_recorder(version, tmp_path, shared_f
         ]
         if methods and not re.search("::|^Java_|^JVM_", stack[-1]):
             ours[methods[-1]] += weight
-    # It drops the samples that it cannot walk, and so has too few in some intrinsics. So the two lists
-    # are compared, and the shares only in sum.
+    # It drops the samples that it cannot walk, and so has too few in some intrinsics. So the two
+    # lists are compared, and the shares only in sum.
     our_top, their_top = ([name for name, _ in each.most_common(10)] for each in (ours, theirs))
     assert sum(name in dict(theirs.most_common(20)) for name in our_top) >= 7, (our_top, their_top)
     assert sum(name in dict(ours.most_common(20)) for name in their_top) >= 7, (our_top, their_top)

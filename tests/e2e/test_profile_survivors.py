@@ -88,7 +88,7 @@ def check_leak_is_first(process):
     result = ask(process, "profile dump")
     found = sites(result)
     assert found["leak"] == pytest.approx(process.report["leaked"], rel=TOLERANCE)
-    # The cache has only about ten samples. With its dead entries it would have five times the leak's.
+    # The cache has only about ten samples. With its dead entries it would far exceed the leak.
     assert found["cache"] < min(found["leak"], 4 * process.report["cached"])
     assert found["churn"] < found["leak"] / 20
     return result
