@@ -329,3 +329,9 @@ def test_seeded_damage_to_the_container(path, is_full):
         assert result.rows() or result.err.startswith("error: "), seed
         outcomes.add(result.status)
     assert {2, 3} <= outcomes
+
+
+def test_an_unloaded_module_that_is_repeated_counts_once(tmp_path):
+    example = minidump.example()
+    example.unloaded *= 70_000
+    assert row(example.write(tmp_path / "a.dmp"), "modules --unloaded")["module"] == "plugin.dll"

@@ -62,20 +62,24 @@ static uint64_t read_cpu_time(struct cpu_clock *clock)
 static uint64_t read_hidden_time(struct cpu_clock *clock, const struct recorder *recorder)
 {
     int64_t unclocked_ns = (int64_t)clock->cpu_ns;
-    uint64_t unsampled_ns = 0;
+    int64_t gap_ns = 0;
     vector_each (event, &recorder->events.all) {
         if (event->kind != clock->kind)
             continue;
         uint64_t count = perf_event_count(event);
         unclocked_ns -= (int64_t)count;
-        unsampled_ns += count - min_u64(count, event->observed + clock->period_ns);
+        // No sample comes before the shortest first period, so that much may be truly missed.
+        uint64_t seen = event->observed ? event->observed
+                                        : min_u64(count, clock->period_ns / SHORTEST_FIRST_PART);
+        gap_ns += (int64_t)count - (int64_t)seen;
     }
+    uint64_t unsampled_ns = max_u64(clock->unsampled_ns, gap_ns > 0 ? (uint64_t)gap_ns : 0);
     uint64_t system_ns = clock->sees_kernel ? 0 : procfs_read_system_time(recorder->threads.pid);
     uint64_t switching =
         unclocked_ns > clock->unclocked_ns ? (uint64_t)(unclocked_ns - clock->unclocked_ns) : 0;
     uint64_t rest = clock->has_endings
                         ? switching + system_ns - min_u64(system_ns, clock->system_ns)
-                        : unsampled_ns - min_u64(unsampled_ns, clock->unsampled_ns);
+                        : unsampled_ns - clock->unsampled_ns;
     clock->unclocked_ns = unclocked_ns;
     clock->unsampled_ns = unsampled_ns;
     clock->system_ns = system_ns;

@@ -8,6 +8,7 @@ enum {
 struct sleep_class {
     uint64_t waiting_ns;
     bool has_stack;
+    bool has_stand_in; // Until it has a stack, that is kept in its place.
     struct call_stack stack;
 
     // This has the sleeps of any length at the same place, or of this length in any thread.
@@ -64,6 +65,10 @@ struct error *sleep_classes_add(struct sleep_classes *classes, struct recorder *
     if ((sleep->place || thread) && !class->wider)
         TRY(find_class(classes, sleep, 0, thread ? magnitude : ANY_LENGTH, &class->wider));
     class->waiting_ns += sleep->due_ns;
+    if (sleep->stand_in && !class->has_stack && !class->has_stand_in) {
+        class->has_stand_in = true;
+        TRY(call_stack_copy(&class->stack, sleep->stand_in));
+    }
     if (!sleep->stack)
         return NULL;
     TRY(keep_stack(class, sleep->stack));
@@ -79,6 +84,8 @@ struct error *sleep_classes_flush(struct sleep_classes *classes, struct recorder
         const struct sleep_class *like = class->has_stack ? class : class->wider;
         if (like && like->has_stack)
             TRY(record(recorder, &like->stack, &class->waiting_ns));
+        else if (class->has_stand_in)
+            TRY(record(recorder, &class->stack, &class->waiting_ns));
     }
     return NULL;
 }

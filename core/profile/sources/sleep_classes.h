@@ -18,6 +18,9 @@ struct sleep {
     uint64_t length_ns;
     uint64_t due_ns;                // This much of it has yet to be recorded.
     const struct call_stack *stack; // It is NULL if it was not read. An empty one is only observed.
+
+    // Unless it is NULL, this serves if no like sleep is ever read.
+    const struct call_stack *stand_in;
 };
 
 void sleep_classes_deinit(struct sleep_classes *classes);

@@ -42,6 +42,15 @@ struct error *waits_mark_preempted(const struct waits *waits, const struct sampl
                : recorder_push(waits->recorder, stack, "[waiting for a processor]", FRAME_WAIT);
 }
 
+// This makes `waits->stack` that of a thread which waited for a processor, at an unknown place.
+static struct error *begin_preempted_stack(struct waits *waits, struct sampled_thread *thread)
+{
+    TRY(recorder_begin_stack(waits->recorder, thread, &waits->stack));
+    if (waits->wants_locks)
+        waits->stack.frames.count = 0;
+    return waits_mark_preempted(waits, thread, &waits->stack);
+}
+
 // This records the thread's time in its present state, up to a moment before which all records are
 // in.
 static struct error *record_until(struct waits *waits, struct sampled_thread *thread,
@@ -55,9 +64,16 @@ static struct error *record_until(struct waits *waits, struct sampled_thread *th
         timeline->preempted_ns += due_ns;
         return NULL;
     }
+    // Of the time that a thread runs, only the samples of its spinning matter to a profile of
+    // locks.
+    if (timeline->state == STATE_RUNNING && waits->wants_locks)
+        recorder_tally(waits->recorder)->observed += due_ns;
     if (timeline->state == STATE_RUNNING || timeline->state == STATE_UNKNOWN || due_ns == 0)
         return NULL;
     TRY(recorder_label(waits->recorder, thread));
+    bool is_preempted = timeline->state == STATE_PREEMPTED;
+    if (is_preempted && !was_read)
+        TRY(begin_preempted_stack(waits, thread));
     if (!thread->is_wanted) {
         recorder_tally(waits->recorder)->observed += due_ns;
         return NULL;
@@ -71,6 +87,7 @@ static struct error *record_until(struct waits *waits, struct sampled_thread *th
                         .thread = timeline->sleeps > SLEEPS_OF_A_NEW_THREAD ? thread->id : 0,
                         .length_ns = time_ns - timeline->since_ns,
                         .due_ns = due_ns,
+                        .stand_in = is_preempted && !was_read ? &waits->stack : NULL,
                         .stack = was_read ? &timeline->stack : NULL});
 }
 
@@ -110,10 +127,7 @@ static struct error *settle_thread(struct waits *waits, struct sampled_thread *t
     TRY(record_until(waits, thread, time_ns));
     if (timeline_of(thread)->preempted_ns == 0)
         return NULL;
-    TRY(recorder_begin_stack(waits->recorder, thread, &waits->stack));
-    TRY(waits_mark_preempted(waits, thread, &waits->stack));
-    if (waits->wants_locks)
-        waits->stack.frames.count = 0;
+    TRY(begin_preempted_stack(waits, thread));
     return record_preemption(waits, timeline_of(thread), &waits->stack);
 }
 
@@ -141,7 +155,10 @@ static struct error *take_record(void *context, const struct perf_record *record
 {
     struct waits *waits = context;
     size_t living = waits->recorder->threads.living;
+    uint64_t observed = recorder_tally(waits->recorder)->observed;
     uint64_t periods = cpu_clock_follow(&waits->clock, waits->recorder, record);
+    if (waits->wants_locks)
+        recorder_tally(waits->recorder)->observed = observed;
     if (periods > 0)
         return record_running(waits, record, thread, periods * waits->clock.period_ns);
     waits->has_switched = true;

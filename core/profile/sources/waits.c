@@ -163,12 +163,8 @@ static struct error *conclude(void *state, struct recorder *recorder, bool wants
     (void)recorder;
     (void)wants_stacks;
     const struct waits *waits = state;
-    struct tally *tally = &sampling->summary.tally;
-    if (waits->wants_locks) {
-        // A thread that runs in the kernel is not asleep, so it waits for no lock.
-        tally->observed += tally->hidden;
-        tally->hidden = 0;
-    }
+    if (waits->wants_locks)
+        sampling->summary.tally.hidden = 0;
     sampling_remark(sampling, "Times are summed over the threads; rows have microseconds.");
     parked_sampler_conclude(&waits->parked, sampling);
     return sampling_account(

@@ -37,7 +37,13 @@ struct error *minidump_read_images(struct minidump *dump, struct target *target)
         TRY(add_image(dump, image, module.path, target));
     }
     struct minidump_unloaded_module unloaded;
+    struct minidump_unloaded_module previous = {0};
     minidump_each (unloaded, dump, STREAM_UNLOADED_MODULES) {
+        // The writer has been seen to repeat one entry 65,536 times.
+        if (unloaded.start == previous.start && unloaded.size == previous.size &&
+            unloaded.time_stamp == previous.time_stamp)
+            continue;
+        previous = unloaded;
         struct listed_image image = {
             .start = unloaded.start,
             .end = unloaded.start + unloaded.size,
