@@ -29,6 +29,8 @@ def contexts(request, shared_folder):
 
 
 def sos(dump, command):
+    if dump.variant.system == "windows":
+        pytest.skip("SOS on Linux cannot read a dump from Windows")
     return subprocess.check_output(sos_command(dump, command), text=True, timeout=TIMEOUT)
 
 
