@@ -52,7 +52,7 @@ def without_privilege():
 @over(NATIVE)
 def test_threads_that_live_briefly(program, tmp_path):
     with start(program, tmp_path, "short") as process:
-        rows, summary, measured = profile_beside(process, "cpu --frequency 999", 2)
+        rows, summary, measured = profile_beside(process, "cpu --frequency 1999", 3)
     check_shares(rows, measured)
     assert summary["unaccounted_percent"] <= 5
 
@@ -60,7 +60,7 @@ def test_threads_that_live_briefly(program, tmp_path):
 @over(JAVA)
 def test_deep_stacks(program, tmp_path):
     with start(program, tmp_path, "deep") as process:
-        rows, summary, measured = profile_beside(process, "cpu --frequency 499", 2)
+        rows, summary, measured = profile_beside(process, "cpu --frequency 1499", 2)
     check_shares(rows, measured)
     assert rows["serve"]["total"] > 0.97 * sum(rows[site]["total"] for site in SITES)
 

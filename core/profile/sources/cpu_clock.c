@@ -11,7 +11,7 @@
 
 enum {
     SHORTEST_FIRST_PART = 10, // A first period is at least this part of a whole one.
-    SAMPLES_IN_A_LIFE = 10,
+    SAMPLES_IN_A_LIFE = 16,
     MOST_HALVINGS = 6,
 };
 
