@@ -39,7 +39,6 @@ def test_objects_roots_and_frames_are_clrmds(program, tmp_path):
 
 
 def check_unhandled(dump):
-    frames = rows(dump, 'stack --all | where function == "Program.Main"')
     check_chain(dump)
     check_first(dump, "crash", "Shop.OrderException", "Program.Checkout", severity="critical")
 
