@@ -106,7 +106,8 @@ def test_folded_stacks_and_their_difference(busy, tmp_path):
     folded = tmp_path / "a.folded"
     found, summary = profile(busy, f"profile cpu --duration 0.5 --frequency 499 --output {folded}")
     stacks = dict(line.rsplit(" ", 1) for line in folded.read_text().splitlines())
-    stacks.pop("[unaccounted]", None)
+    for unsampled in ("[unaccounted]", "[kernel]"):
+        stacks.pop(unsampled, None)
     assert sum(map(int, stacks.values())) == summary["samples"]
     assert any(re.fullmatch(r"_start;.*;main;most", stack) for stack in stacks)
     (tmp_path / "b.folded").write_text("m;a 30\nm;b 10\n")

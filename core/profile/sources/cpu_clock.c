@@ -13,6 +13,9 @@ enum {
     SHORTEST_FIRST_PART = 10, // A first period is at least this part of a whole one.
     SAMPLES_IN_A_LIFE = 16,
     MOST_HALVINGS = 6,
+    SAMPLES_TO_A_PERIOD = 32,
+    PERIOD_VARIES_BY = 16, // It is shorter than the one that was asked for, by about this part.
+    MOST_PERIODS_OWED = 4, // Up to here, the next samples can make up for them.
 };
 
 struct error *cpu_clock_open(struct cpu_clock *clock, struct recorder *recorder,
@@ -110,12 +113,19 @@ static void set_inherited_periods(const struct cpu_clock *clock, struct recorder
 
 // What a thread runs after its last sample is never seen. That is half a period on average, which
 // its first sample makes up for. A first period of random length is short by as much.
-static uint64_t weigh(struct cpu_clock *clock, const struct perf_record *sample)
+static uint64_t weigh(struct cpu_clock *clock, struct recorder *recorder,
+                      const struct perf_record *sample)
 {
     struct perf_event *event = sample->event;
     if (sample->stream == event->id && !event->is_marked) {
-        perf_event_set_period(event, clock->period_ns);
-        return event->observed == 0 ? clock->period_ns : sample->period;
+        bool is_first = event->observed == 0;
+        if (!is_first && rand_r(&recorder->seed) % SAMPLES_TO_A_PERIOD)
+            return sample->period;
+        // A period that never changed could fall in step with a loop. A change loses what had
+        // passed.
+        perf_event_set_period(
+            event, clock->period_ns - recorder_vary(recorder, clock->period_ns / PERIOD_VARIES_BY));
+        return is_first ? clock->period_ns : sample->period + sample->period / 2;
     }
     uint64_t *seen = &clock->streams[sample->stream % REMEMBERED_STREAMS];
     bool is_first = *seen != sample->stream;
@@ -134,7 +144,7 @@ uint64_t cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
     clock->recent_endings += record->kind == RECORD_THREAD_ENDED;
     if (record->kind != RECORD_SAMPLE)
         return 0;
-    uint64_t weight = weigh(clock, record);
+    uint64_t weight = weigh(clock, recorder, record);
     recorder_tally(recorder)->observed += weight;
     record->event->observed += weight;
     clock->owed_ns += (int64_t)weight;
@@ -144,9 +154,9 @@ uint64_t cpu_clock_follow(struct cpu_clock *clock, struct recorder *recorder,
     if (!is_whole &&
         clock->owed_ns < (int64_t)((periods - 1) * clock->period_ns) + clock->threshold_ns)
         return 0;
-    periods = clock->owed_ns > (int64_t)clock->period_ns
-                  ? (uint64_t)clock->owed_ns / clock->period_ns
-                  : 1;
+    bool is_behind =
+        periods > 1 || clock->owed_ns > (int64_t)(MOST_PERIODS_OWED * clock->period_ns);
+    periods = is_behind ? (uint64_t)clock->owed_ns / clock->period_ns : 1;
     clock->owed_ns -= (int64_t)(periods * clock->period_ns);
     clock->threshold_ns =
         (int64_t)(recorder_vary(recorder, clock->period_ns) - clock->period_ns / 2);
