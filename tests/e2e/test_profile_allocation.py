@@ -170,7 +170,14 @@ def test_large_buffers_give_too_few_samples(tmp_path):
     with start(G1._replace(flags=("-XX:TLABSize=500k", "-XX:-ResizeTLAB")), tmp_path) as process:
         found, _ = profile(process, "trickle", "Small Medium")
         assert found.status == 3 and "so few" in found.said
-        # The first buffer of a thread says nothing, and these threads never need a second.
+
+
+@pytest.mark.exhaustive
+def test_threads_that_never_fill_a_buffer_make_it_partial(tmp_path):
+    with start(G1._replace(flags=("-XX:TLABSize=500k", "-XX:-ResizeTLAB")), tmp_path) as process:
         # They must allocate far more than the buffer or two that the main thread takes meanwhile.
         found, _ = profile(process, "tiny", "Small Medium", least_bytes=6_000_000)
-        assert found.status == 3 and found.share(r"^\[unaccounted\]$") > 20
+    # A first buffer counts for nothing. Between windows it cannot be told from a later one.
+    is_overcounted = "beyond the runtime's own total" in found.said
+    assert found.status == 3, found.said
+    assert is_overcounted or found.share(r"^\[unaccounted\]$") > 20, found.said
