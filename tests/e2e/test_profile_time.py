@@ -89,7 +89,8 @@ def test_locks(program, tmp_path):
     else:
         assert kinds[:3] == ["[monitor]", "[readerwriterlockslim]", "[semaphoreslim]"]
     # The other threads sleep, and wait for work, but for no lock.
-    assert sum(rows[site]["total_percent"] for site in SITES) > 95 and "idle" not in rows
+    at_sites = sum(rows[site]["total_percent"] for site in SITES)
+    assert at_sites + summary["unaccounted_percent"] > 95 and "idle" not in rows
 
 
 @over(NATIVE, programs=[NATIVE, Jvm(17, "Serial"), JAVA])

@@ -35,14 +35,18 @@ def profile_beside(process, options, seconds, prefix=()):
         while sum(after[site] - before[site] for site in SITES) < seconds * 1e9:
             time.sleep(0.1)
             after = process.ask("")
-        result = tool.finish(interrupt=True)
+        result = tool.finish(interrupt=True, statuses=(0, 3))
+    # On a busy machine coredig gets to read fewer sleeps, and may be just partial for that.
+    (summary,) = result.rows("profile.summary")
+    assert summary["unaccounted_percent"] < 10, result.err
+    assert result.status == 0 or "unaccounted for" in result.err, result.err
     rows = {
         name.lower().removeprefix("time."): each
         for name, each in by("function", result.rows("profile")).items()
     }
     return (
         rows,
-        result.rows("profile.summary")[0],
+        summary,
         {site: (after[site] - before[site]) / 1000 for site in SITES},
     )
 
