@@ -32,7 +32,14 @@ find_dotnet() {
     return 1
 }
 
-# Prints the path of a program, or fails. Debian puts a version after the names of LLVM's.
+# Prints the path of a program, or fails. Debian puts a version after the names of LLVM's. Of the
+# linker the newest is taken, since Debian 12's default one cannot link Native AOT.
 find_program() {
-    command -v "$1" || compgen -c "$1-" | grep -x -- "$1-[0-9]*" | sort -V | tail -n 1 | xargs -r which | grep .
+    local newest
+    newest=$(compgen -c "$1-" | grep -x -- "$1-[0-9]*" | sort -V | tail -n 1) || true
+    if [[ $1 == lld-link && $newest ]]; then
+        command -v "$newest"
+    else
+        command -v "$1" || command -v "$newest"
+    fi
 }
