@@ -13,10 +13,12 @@
 #pragma once
 
 #include "core/api/collector.h"
+#include "core/api/events.h"
 #include "core/api/hangs.h"
 #include "core/api/live.h"
 #include "core/api/machine_code.h"
 #include "core/api/objects.h"
+#include "core/api/own_file.h"
 #include "core/api/pe.h"
 #include "core/api/setup.h"
 #include "core/api/x86_64.h"
@@ -27,7 +29,7 @@
 // This rises whenever a plugin must be rebuilt. New hooks do not raise it: they go at the end of
 // their table, whose `size` says how many a plugin knows of.
 enum {
-    RUNTIME_INTERFACE_VERSION = 4
+    RUNTIME_INTERFACE_VERSION = 5
 };
 
 struct runtime {
@@ -67,6 +69,8 @@ struct runtime {
     const struct threads_facet *threads;
     const struct hangs_facet *hangs;
     const struct live_facet *live;
+    const struct file_facet *file;
+    const struct events_facet *events;
 };
 
 extern const struct runtime coredig_plugin;

@@ -25,12 +25,31 @@ struct heap_region {
 
     const char *kind; // A static string tells it apart within its generation; it may be NULL.
     bool is_pinned;   // Each of its objects is pinned, as it is made.
+
+    // A collection was moving its objects, and they cannot be read. Core leaves the region out, and
+    // its bytes make every result partial.
+    bool is_moving;
 };
 
 enum heap_state {
     HEAP_AT_REST,
     HEAP_UNSETTLED,  // The heap can be walked, but the runtime was changing it.
     HEAP_UNWALKABLE, // Objects were being moved.
+};
+
+// A source says how core learns where the objects start. Whichever it is, the graph and the
+// analyses get them from the scan, in batches.
+enum object_source {
+    SOURCE_WALK, // A region is full of objects, so that each one's size leads to the next.
+
+    // Only what the roots lead to can be read. Core follows all references from them, weak ones
+    // too, and marks what it finds. The scan then goes from mark to mark, as it does below
+    // `marked_until`.
+    SOURCE_TRACE,
+
+    // The plugin has indexed a file, and shows its objects as memory. `count_objects` has their
+    // sums.
+    SOURCE_INDEX,
 };
 
 // This lets objects be counted without the scan, if each one's type and size follow from two fixed
@@ -52,6 +71,7 @@ struct allocating_thread {
 };
 
 struct heap_map {
+    enum object_source source;
     enum heap_state state;
     const char *why; // A static string must say why, unless the heap is at rest.
     unsigned alignment;

@@ -53,12 +53,21 @@ struct enumerator {
     uint64_t value; // The value is extended to 64 bits, as the type's sign says.
 };
 
+// A resolver serves a collector whose references have colours, or may lead to where an object was.
+// A plugin embeds it in its own state.
+struct reference_resolver {
+    // This gives the address at which the object is now, or 0 for null. `decoded` is never 0. It is
+    // called on several threads at once.
+    uint64_t (*resolve)(const struct reference_resolver *resolver, uint64_t decoded);
+};
+
 // An encoding says how a stored reference becomes an address: base + (stored << shift), with 0 for
 // null.
 struct reference_encoding {
     unsigned size;
     unsigned shift;
     uint64_t base;
+    const struct reference_resolver *resolver; // Unless it is NULL, it has the last word.
 };
 
 struct type {
@@ -127,7 +136,10 @@ static inline bool type_is_scalar(const struct type *type)
 
 static inline uint64_t reference_decode(struct reference_encoding encoding, uint64_t stored)
 {
-    return stored ? encoding.base + (stored << encoding.shift) : 0;
+    uint64_t address = stored ? encoding.base + (stored << encoding.shift) : 0;
+    return UNLIKELY(encoding.resolver) && address
+               ? encoding.resolver->resolve(encoding.resolver, address)
+               : address;
 }
 
 enum value_storage {

@@ -2,6 +2,7 @@
 
 #include "core/heap/analysis/analyses.h"
 #include "core/heap/walk/sample.h"
+#include "core/target/own_file.h"
 
 static struct error *resolve_runtime(struct program *program)
 {
@@ -48,14 +49,24 @@ static struct error *salvage_runtime(struct program *program)
     return NULL;
 }
 
+static bool reads_target(const struct hooks *hooks, const struct target *target)
+{
+    return hooks->file.format ? string_equal(hooks->file.format, target->format)
+                              : !target_is_own_file(target);
+}
+
 struct error *program_detect_runtime(struct program *program)
 {
     for (const struct runtime *const *plugin = program->options.runtimes; *plugin; plugin++) {
+        struct hooks hooks;
+        hooks_copy(&hooks, *plugin);
+        if (!reads_target(&hooks, program->target))
+            continue;
         TRY((*plugin)->detect(program, &program->instance));
         if (!program->instance)
             continue;
         program->plugin = *plugin;
-        hooks_copy(&program->runtime, *plugin);
+        program->runtime = hooks;
         struct error *problem = resolve_runtime(program);
         if (error_is_fatal(problem))
             return problem;

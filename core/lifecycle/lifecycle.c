@@ -71,7 +71,7 @@ struct error *program_open_dump(const char *path, const struct program_options *
                                 struct program **result)
 {
     struct target *target;
-    TRY(dump_open(path, options->progress, &target));
+    TRY(dump_open(path, options->runtimes, options->progress, &target));
     return program_create(target, options, result);
 }
 

@@ -20,6 +20,8 @@ struct hooks {
     struct threads_facet threads;
     struct hangs_facet hangs;
     struct live_facet live;
+    struct file_facet file;
+    struct events_facet events;
 };
 
 void hooks_copy(struct hooks *hooks, const struct runtime *plugin);

@@ -20,6 +20,9 @@ struct error *program_require(const struct program *program, bool offered, const
                             "cannot show %s: the dump was cut off before the runtime's variables; "
                             "`histogram` and `objects` show what can be salvaged",
                             what);
+    if (program->runtime.file.lack)
+        return error_create(ERROR_UNSUPPORTED, "cannot show %s: %s", what,
+                            program->runtime.file.lack);
     if (program->instance)
         return error_create(ERROR_UNSUPPORTED, "cannot show %s: the %s plugin does not offer that",
                             what, program->runtime.name);

@@ -29,8 +29,15 @@ struct command_option {
 };
 
 enum {
-    MOST_OPTIONS = 10,
+    MOST_OPTIONS = 16,
     ANY_NUMBER = 1000
+};
+
+// A command that needs a target reads a core, a minidump or a process. These say what else it
+// reads.
+enum other_input {
+    READS_HEAP_DUMP = 1, // The target is a file of objects that a runtime wrote, as an hprof is.
+    READS_RECORDING = 2,
 };
 
 struct call;
@@ -48,6 +55,7 @@ struct command {
     // The table takes the command's name; a filter sets its own table in `start`.
     struct table table;
     bool works_without_target;
+    unsigned also_reads; // This has bits of enum other_input.
     bool runs_process;   // The command may run a process, although it also works without a target.
     bool begins_at_exec; // As the first command after --run, it takes the program from its exec on.
     bool changes_target; // The command opens another target, or closes this one.

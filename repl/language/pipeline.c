@@ -114,6 +114,16 @@ bool call_output_is_congested(const struct call *call)
     return output_is_congested(call->pipeline->output);
 }
 
+static struct error *check_input(const struct program *program, const struct command *command)
+{
+    const struct hooks *runtime = &program->runtime;
+    unsigned input = runtime->events.each_event ? READS_RECORDING : READS_HEAP_DUMP;
+    if (!runtime->file.format || command->also_reads & input)
+        return NULL;
+    return error_create(ERROR_UNSUPPORTED, "%s cannot read this file: %s", command->name,
+                        runtime->file.lack);
+}
+
 static struct error *check_position(const struct call *call, bool is_first)
 {
     const struct command *command = call->command;
@@ -131,7 +141,9 @@ static struct error *check_position(const struct call *call, bool is_first)
         return error_create(ERROR_USAGE,
                             "%s needs a target; `open` a core dump or `attach` to a process",
                             command->name);
-    return NULL;
+    return call->program && !command->works_without_target && !command->take
+               ? check_input(call->program, command)
+               : NULL;
 }
 
 static struct error *prepare_call(struct call *call, const struct stage *stage, bool is_first)

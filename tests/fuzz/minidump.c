@@ -46,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (write(file, data, size) != (ssize_t)size)
         abort();
     snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
-    if (error_consume(dump_open(path, &progress, &target)))
+    if (error_consume(dump_open(path, NULL, &progress, &target)))
         return 0;
     if (string_equal(target->format, "minidump"))
         check_mappings(target);

@@ -135,7 +135,7 @@ static unsigned run(const uint8_t *data, size_t size)
     struct target *target;
     struct program *program;
     quiet_session_init(&session);
-    if (error_consume(dump_open(getenv("COREDIG_FUZZ_DUMP"), &session.progress, &target)))
+    if (error_consume(dump_open(getenv("COREDIG_FUZZ_DUMP"), NULL, &session.progress, &target)))
         abort();
     for (state.wound_count = 0;
          state.wound_count < min_u64(size / sizeof(struct order), MOST_WOUNDS);

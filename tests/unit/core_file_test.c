@@ -60,7 +60,7 @@ static int open_small_core(void **state)
     char path[64];
     snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
     return write(file, &core, size) != (ssize_t)size ||
-           error_consume(dump_open(path, &(struct progress){0}, (struct target **)state));
+           error_consume(dump_open(path, NULL, &(struct progress){0}, (struct target **)state));
 }
 
 static int close_small_core(void **state)

@@ -1,0 +1,11 @@
+// This is a target for a file that only a plugin can read; see core/api/own_file.h.
+#pragma once
+
+#include "core/api/own_file.h"
+#include "core/target/dump_format.h"
+
+// This is like `open` in struct dump_format.
+struct error *own_file_open(struct dump_file *file, struct progress *progress,
+                            struct target **result) MUST_CHECK;
+
+bool target_is_own_file(const struct target *target);
