@@ -22,6 +22,21 @@ class Jvm(NamedTuple):
     features = frozenset({"hotspot", "linux", "names"})
 
     @property
+    def feature(self):
+        """The version's first number."""
+        return int(str(self.version).split(".")[0])
+
+    @property
+    def release(self):
+        """The one that the test programs are compiled for."""
+        return min(self.feature, 17)
+
+    def logging(self, path):
+        if self.feature == 8:
+            return [f"-Xloggc:{path}", "-XX:+PrintGCID", "-XX:+PrintGCApplicationStoppedTime"]
+        return [f"-Xlog:gc,gc+phases,safepoint,vmthread=debug:{path}:uptimenanos"]
+
+    @property
     def options(self):
         return ["-Xms96m", "-Xmx96m", f"-XX:+Use{self.collector}GC", *self.flags]
 
@@ -40,9 +55,9 @@ def visualvm():
 
 
 @functools.cache
-def classes():
+def classes(release=17):
     """The folder of the compiled test programs."""
-    return ask_script("compile-java", visualvm())
+    return ask_script("compile-java", visualvm(), release)
 
 
 class JavaDump(Dump):
@@ -61,10 +76,10 @@ class JavaProcess(Process):
             folder,
             *jvm.options,
             *options,
-            f"-Xlog:gc,gc+phases,safepoint,vmthread=debug:{self.log}:uptimenanos",
+            *jvm.logging(self.log),
             f"-XX:ErrorFile={folder}/error.log",
             "-cp",
-            class_path or classes(),
+            class_path or classes(jvm.release),
             *(program or ["App"]),
             reports=not class_path,
             prefix=prefix,

@@ -1,3 +1,4 @@
+import Support.Portable;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.ref.SoftReference;
@@ -75,29 +76,46 @@ public class Ailments {
 
     static void obey(String command) throws Exception {
         switch (command) {
-            case "contend" -> start(8, Ailments::Post);
-            case "threads" -> start(250, Ailments::Linger);
-            case "storm" -> storm();
-            case "fill" -> Fill(82_000_000);
-            case "exhaust" -> exhaust();
-            case "prepare" -> Kept.add(new OutOfMemoryError());
-            case "native" -> Kept.add(ByteBuffer.allocateDirect(300 << 20));
-            case "cache" -> Fill(Hoard.size() * 50_000L + 20_000_000);
-            case "soften" -> {
+            case "contend":
+                start(8, Ailments::Post);
+                break;
+            case "threads":
+                start(250, Ailments::Linger);
+                break;
+            case "storm":
+                storm();
+                break;
+            case "fill":
+                Fill(82_000_000);
+                break;
+            case "exhaust":
+                exhaust();
+                break;
+            case "prepare":
+                Kept.add(new OutOfMemoryError());
+                break;
+            case "native":
+                Kept.add(ByteBuffer.allocateDirect(300 << 20));
+                break;
+            case "cache":
+                Fill(Hoard.size() * 50_000L + 20_000_000);
+                break;
+            case "soften":
                 for (int i = 0; i < 1640; i++) {
                     Kept.add(new SoftReference<>(new byte[50_000]));
                 }
-            }
-            case "consume" -> {
+                break;
+            case "consume":
                 BlockingQueue<Integer> orders = new LinkedBlockingQueue<>();
                 start(20, () -> Kept.add(orders.take()));
-            }
-            case "collect" -> {
+                break;
+            case "collect":
                 for (int i = 0; i < 30; i++) {
                     System.gc();
                 }
-            }
-            default -> throw new IllegalArgumentException("unknown command " + command);
+                break;
+            default:
+                throw new IllegalArgumentException("unknown command " + command);
         }
     }
 
@@ -107,7 +125,7 @@ public class Ailments {
             if (!line.isEmpty()) {
                 obey(line);
             }
-            System.out.println("{\"pid\": " + ProcessHandle.current().pid() + "}");
+            System.out.println("{\"pid\": " + Portable.pid() + "}");
         }
     }
 }

@@ -86,9 +86,14 @@ public class Allocator {
         }
     }
 
-    record Site(String name, IntToLongFunction allocate, AtomicLong bytes) {
+    static final class Site {
+        final String name;
+        final IntToLongFunction allocate;
+        final AtomicLong bytes = new AtomicLong();
+
         Site(String name, IntToLongFunction allocate) {
-            this(name, allocate, new AtomicLong());
+            this.name = name;
+            this.allocate = allocate;
         }
 
         void run(int wanted) {
@@ -97,14 +102,20 @@ public class Allocator {
     }
 
     static Site find(String name) {
-        return new Site(name, switch (name) {
-            case "Small" -> Sites::small;
-            case "Slow" -> Sites::slow;
-            case "Medium" -> Sites::medium;
-            case "Buffers" -> Sites::buffers;
-            case "Large" -> Sites::large;
-            default -> throw new IllegalArgumentException("unknown site " + name);
-        });
+        switch (name) {
+            case "Small":
+                return new Site(name, Sites::small);
+            case "Slow":
+                return new Site(name, Sites::slow);
+            case "Medium":
+                return new Site(name, Sites::medium);
+            case "Buffers":
+                return new Site(name, Sites::buffers);
+            case "Large":
+                return new Site(name, Sites::large);
+            default:
+                throw new IllegalArgumentException("unknown site " + name);
+        }
     }
 
     static void mix(List<Site> sites) {
@@ -151,31 +162,48 @@ public class Allocator {
     static void obey(String manner, List<Site> sites) throws Exception {
         int copies = Runtime.getRuntime().availableProcessors() / sites.size() + 2;
         switch (manner) {
-            case "mixed" -> mix(sites);
-            case "deep" -> descend(200, () -> repeat(() -> mix(sites)));
-            case "phases" -> sites.forEach(site -> site.run(random(0, 40_000_000)));
-            case "brief" -> inThreads(sites, 1, site -> site.run(random(0, 8_000_000)));
-            case "crowd" -> inThreads(sites, copies, site -> repeat(() -> site.run(100_000)));
-            case "virtual" -> inVirtualThreads(sites);
-            case "tiny" -> inThreads(sites, 1, site -> site.run(4_000));
-            case "trickle" -> {
+            case "mixed":
+                mix(sites);
+                break;
+            case "deep":
+                descend(200, () -> repeat(() -> mix(sites)));
+                break;
+            case "phases":
+                sites.forEach(site -> site.run(random(0, 40_000_000)));
+                break;
+            case "brief":
+                inThreads(sites, 1, site -> site.run(random(0, 8_000_000)));
+                break;
+            case "crowd":
+                inThreads(sites, copies, site -> repeat(() -> site.run(100_000)));
+                break;
+            case "virtual":
+                inVirtualThreads(sites);
+                break;
+            case "tiny":
+                inThreads(sites, 1, site -> site.run(4_000));
+                break;
+            case "trickle":
                 mix(sites);
                 LockSupport.parkNanos(10_000_000);
-            }
-            case "bursts" -> inThreads(sites, 1, site -> repeat(() -> {
-                site.run(4_000_000);
-                LockSupport.parkNanos(50_000_000);
-            }));
-            default -> throw new IllegalArgumentException("unknown manner " + manner);
+                break;
+            case "bursts":
+                inThreads(sites, 1, site -> repeat(() -> {
+                    site.run(4_000_000);
+                    LockSupport.parkNanos(50_000_000);
+                }));
+                break;
+            default:
+                throw new IllegalArgumentException("unknown manner " + manner);
         }
     }
 
     public static void main(String[] arguments) throws Exception {
-        var input = new BufferedReader(new InputStreamReader(System.in));
+        BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
         System.out.println("{}");
         for (String line; (line = input.readLine()) != null; ) {
             String[] words = line.split(" ");
-            List<Site> sites = Arrays.stream(words).skip(2).map(Allocator::find).toList();
+            List<Site> sites = Arrays.stream(words).skip(2).map(Allocator::find).collect(Collectors.toList());
             end = System.nanoTime() + (long) (1e9 * Double.parseDouble(words[1]));
             while (System.nanoTime() < end) {
                 obey(words[0], sites);

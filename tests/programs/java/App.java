@@ -1,3 +1,4 @@
+import Support.Portable;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.ref.SoftReference;
@@ -50,7 +51,7 @@ public class App {
 
     static final class PluginLoader extends ClassLoader {
         Object load() throws Exception {
-            byte[] code = App.class.getResourceAsStream("App$Plugin.class").readAllBytes();
+            byte[] code = Portable.resource(App.class, "App$Plugin.class");
             return defineClass("App$Plugin", code, 0, code.length).getConstructor().newInstance();
         }
     }
@@ -126,12 +127,11 @@ public class App {
         Thread maker = new Thread(() -> weak = new WeakReference<>(new Weak()));
         maker.start();
         maker.join();
-        Runtime.Version version = Runtime.version();
         System.out.printf(
-            "{\"pid\": %d, \"version\": \"%d.%d.%d\", \"cpu_count\": %d, \"counts\": "
+            "{\"pid\": %d, \"version\": \"%s\", \"cpu_count\": %d, \"counts\": "
                 + "{\"App$Order\": %d, \"App$Customer\": %d, \"App$Parcel\": %d, "
                 + "\"App$Parcel[]\": %d, \"App$Parcel[][]\": 1, \"App$Order[]\": 1}}%n",
-            ProcessHandle.current().pid(), version.feature(), version.interim(), version.update(),
+            Portable.pid(), Portable.version(),
             Runtime.getRuntime().availableProcessors(), ORDERS, customers.size(),
             WORKERS * PARCELS_PER_WORKER, WORKERS);
         new BufferedReader(new InputStreamReader(System.in)).readLine();

@@ -9,7 +9,14 @@ public class Busy {
 
     static final class Planted {}
 
-    record Pair(Object first, Object second) {}
+    static final class Pair {
+        final Object first, second;
+
+        Pair(Object first, Object second) {
+            this.first = first;
+            this.second = second;
+        }
+    }
 
     static final Object[] planted = new Object[PLANTED];
     static volatile Object sink;

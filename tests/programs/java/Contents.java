@@ -1,5 +1,6 @@
 // Fills the library's collections, lambdas and values, and reports what the library says of them.
 
+import Support.Portable;
 import java.io.Serializable;
 import java.lang.ref.*;
 import java.time.*;
@@ -53,7 +54,7 @@ public class Contents {
 
     static class Values {
         static Class<?> type = Shop.class, array = Shop[][].class, primitive = int.class;
-        static String kept = "k".repeat(3);
+        static String kept = Portable.repeat('k', 3);
         static Reference<String> weak = new WeakReference<>(kept), soft = new SoftReference<>(kept);
         static Reference<String> cleared = new WeakReference<>(null);
         static StringBuilder builder = new StringBuilder(100).append("caf\u00e9 ").append(42);
@@ -149,12 +150,18 @@ public class Contents {
         add("SetFromMap", fromMap);
     }
 
-    static void fillFixed() {
-        for (int count : new int[] {0, 1, 2, 20}) {
+    // By reflection, since JDK 8 has no such collections.
+    static <T> T copyOf(Class<T> type, Object source) throws Exception {
+        Class<?> parameter = type == Map.class ? Map.class : Collection.class;
+        return type.cast(type.getMethod("copyOf", parameter).invoke(null, source));
+    }
+
+    static void fillFixed() throws Exception {
+        for (int count : Portable.feature() > 8 ? new int[] {0, 1, 2, 20} : new int[0]) {
             List<String> some = words.subList(0, count);
-            add("ListOf" + count, List.copyOf(some));
-            add("SetOf" + count, Set.copyOf(some));
-            add("MapOf" + count, Map.copyOf(some.stream().collect(Collectors.toMap(w -> w, String::length))));
+            add("ListOf" + count, copyOf(List.class, some));
+            add("SetOf" + count, copyOf(Set.class, some));
+            add("MapOf" + count, copyOf(Map.class, some.stream().collect(Collectors.toMap(w -> w, String::length))));
         }
         add("AsList", Arrays.asList("a", "b"));
         add("EmptyList", Collections.emptyList());
@@ -174,8 +181,8 @@ public class Contents {
         fillFixed();
         Calls.lambda.run();
         List<String> values = new ArrayList<>();
-        for (var field : Values.class.getDeclaredFields()) {
-            if (field.getType().getPackageName().equals("java.time") || field.getType() == UUID.class)
+        for (java.lang.reflect.Field field : Values.class.getDeclaredFields()) {
+            if (field.getType().getName().startsWith("java.time.") || field.getType() == UUID.class)
                 values.add("\"" + field.getName() + "\": \"" + field.get(null) + "\"");
         }
         System.out.println("{\"collections\": {" + String.join(", ", reports) + "}, \"values\": {"

@@ -141,10 +141,17 @@ public class Faults {
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
         for (String line; (line = input.readLine()) != null; System.out.println("{}")) {
             switch (line) {
-                case "add" -> KEPT.add(add(1) + add("two"));
-                case "upload" -> upload();
-                case "cache" -> cache();
-                default -> overflow();
+                case "add":
+                    KEPT.add(add(1) + add("two"));
+                    break;
+                case "upload":
+                    upload();
+                    break;
+                case "cache":
+                    cache();
+                    break;
+                default:
+                    overflow();
             }
         }
     }

@@ -166,11 +166,16 @@ public class Frames {
     // The slot has a reference on only one of the paths to the call.
     static int leaveScope(int choice) {
         switch (choice) {
-            case 1 -> {
+            case 1: {
                 Item stale = escape(new Stale());
+                break;
             }
-            case 2, 3, 4 -> choice++;
-            default -> {
+            case 2:
+            case 3:
+            case 4:
+                choice++;
+                break;
+            default: {
                 int number = choice;
             }
         }
@@ -353,15 +358,32 @@ public class Frames {
     static void obey(String[] words) throws Exception {
         int number = words.length > 1 ? Integer.parseInt(words[1]) : 0;
         switch (words[0]) {
-            case "platform" -> startScenes(Thread::new);
-            case "virtual" -> startScenes(virtualThreads());
-            case "sleepers" -> startSleepers(number);
-            case "allocate" -> allocates = true;
-            case "spin" -> startSpinner(Thread::new);
-            case "spin-virtually" -> startSpinner(virtualThreads());
-            case "deoptimise" -> shape = (Shape) create("Frames$Square");
-            case "exhaust" -> new Thread(Frames::loadAll, "export-worker").start();
-            default -> throw new IllegalArgumentException("unknown command " + words[0]);
+            case "platform":
+                startScenes(Thread::new);
+                break;
+            case "virtual":
+                startScenes(virtualThreads());
+                break;
+            case "sleepers":
+                startSleepers(number);
+                break;
+            case "allocate":
+                allocates = true;
+                break;
+            case "spin":
+                startSpinner(Thread::new);
+                break;
+            case "spin-virtually":
+                startSpinner(virtualThreads());
+                break;
+            case "deoptimise":
+                shape = (Shape) create("Frames$Square");
+                break;
+            case "exhaust":
+                new Thread(Frames::loadAll, "export-worker").start();
+                break;
+            default:
+                throw new IllegalArgumentException("unknown command " + words[0]);
         }
     }
 

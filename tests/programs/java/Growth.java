@@ -1,7 +1,7 @@
-import java.io.InputStream;
-import java.lang.invoke.MethodHandles;
+import Support.Portable;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 
@@ -9,6 +9,12 @@ import java.util.concurrent.CountDownLatch;
 final class Growth {
     static final List<Trouble.Order[]> Backlog = new ArrayList<>();
     static final List<Object> KEPT = new ArrayList<>();
+
+    static final class CopyLoader extends ClassLoader {
+        Class<?> define(byte[] code) {
+            return defineClass(null, code, 0, code.length);
+        }
+    }
 
     static int descend(int depth, CountDownLatch filled) throws InterruptedException {
         if (depth > 0) {
@@ -29,37 +35,34 @@ final class Growth {
 
     static void grow(String how) throws Exception {
         switch (how) {
-            case "buffers" -> {
+            case "buffers":
                 for (int i = 0; i < 400; i++) {
                     KEPT.add(ByteBuffer.allocateDirect(i % 10 == 0 ? 1 << 20 : 20_000));
                 }
-            }
-            case "room" -> {
+                break;
+            case "room":
                 List<Integer> roomy = new ArrayList<>(100_000);
-                roomy.addAll(List.of(1, 2, 3));
+                roomy.addAll(Arrays.asList(1, 2, 3));
                 KEPT.add(roomy);
-            }
-            case "threads" -> {
+                break;
+            case "threads":
                 CountDownLatch filled = new CountDownLatch(200);
                 for (int i = 0; i < 200; i++) {
                     Trouble.start("sleeper", () -> descend(6000, filled));
                 }
                 filled.await();
-            }
-            case "classes" -> {
-                try (InputStream file = Growth.class.getResourceAsStream("Trouble.class")) {
-                    byte[] code = file.readAllBytes();
-                    for (int i = 0; i < 5000; i++) {
-                        KEPT.add(MethodHandles.lookup().defineHiddenClass(code, false));
-                    }
+                break;
+            case "classes":
+                byte[] code = Portable.resource(Growth.class, "Trouble.class");
+                for (int i = 0; i < 5000; i++) {
+                    KEPT.add(new CopyLoader().define(code));
                 }
-            }
-            default -> {
+                break;
+            default:
                 for (int i = 0; i < (how.equals("forever") ? 40_000 : 1500); i++) {
                     addOrders();
                     Thread.sleep(how.equals("forever") && i % 3 == 0 ? 1 : 0);
                 }
-            }
         }
     }
 }

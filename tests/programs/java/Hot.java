@@ -1,7 +1,7 @@
+import Support.Portable;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import java.lang.ref.Reference;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.concurrent.Executor;
@@ -43,7 +43,7 @@ public class Hot {
         }
 
         static void check() {
-            var sum = new CRC32();
+            CRC32 sum = new CRC32();
             for (int i = 0; i < 10; i++) {
                 sum.update(from);
             }
@@ -93,16 +93,35 @@ public class Hot {
         static long fourth(int chore, long a, long b, long c, long d, long e, long f, long g)
                 throws Throwable {
             switch (chore) {
-                case 0 -> hash();
-                case 1 -> encrypt();
-                case 2 -> check();
-                case 3 -> copy();
-                case 4 -> dispatch();
-                case 5 -> raise();
-                case 6 -> callOut();
-                case 7 -> allocate();
-                case 8 -> fail();
-                default -> sink = (long) Math.sin(a);
+                case 0:
+                    hash();
+                    break;
+                case 1:
+                    encrypt();
+                    break;
+                case 2:
+                    check();
+                    break;
+                case 3:
+                    copy();
+                    break;
+                case 4:
+                    dispatch();
+                    break;
+                case 5:
+                    raise();
+                    break;
+                case 6:
+                    callOut();
+                    break;
+                case 7:
+                    allocate();
+                    break;
+                case 8:
+                    fail();
+                    break;
+                default:
+                    sink = (long) Math.sin(a);
             }
             return a + b + c + d + e + f + g;
         }
@@ -260,7 +279,7 @@ public class Hot {
 
         // Until JDK 24, a thread that waits for a monitor keeps its carrier.
         static void least() {
-            if (Runtime.version().feature() < 24) {
+            if (Portable.feature() < 24) {
                 permit.acquireUninterruptibly();
             }
             synchronized (monitor) {
@@ -269,7 +288,7 @@ public class Hot {
         }
 
         static void start() throws Exception {
-            var executor = (Executor) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+            Executor executor = (Executor) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
             lock.lock();
             synchronized (monitor) {
                 for (int i = 0; i < 100; i++) {
@@ -280,12 +299,12 @@ public class Hot {
                     }
                     startVirtual(Parked::least);
                 }
-                var started = new Semaphore(0);
+                Semaphore started = new Semaphore(0);
                 startVirtual(started::release);
                 started.acquire();
                 rounds = Long.MAX_VALUE;
                 Thread.sleep(Long.MAX_VALUE);
-                Reference.reachabilityFence(executor);
+                kept = executor;
             }
         }
     }
@@ -306,13 +325,26 @@ public class Hot {
     static void run(String way) {
         try {
             switch (way) {
-                case "chain" -> Chain.run();
-                case "shares" -> Shares.run();
-                case "deep" -> descend(200, "request", "response");
-                case "resumed" -> Resumed.start();
-                case "parked" -> Parked.start();
-                case "fickle" -> startVirtual(Fickle::run);
-                default -> throw new IllegalArgumentException(way);
+                case "chain":
+                    Chain.run();
+                    break;
+                case "shares":
+                    Shares.run();
+                    break;
+                case "deep":
+                    descend(200, "request", "response");
+                    break;
+                case "resumed":
+                    Resumed.start();
+                    break;
+                case "parked":
+                    Parked.start();
+                    break;
+                case "fickle":
+                    startVirtual(Fickle::run);
+                    break;
+                default:
+                    throw new IllegalArgumentException(way);
             }
         } catch (Throwable problem) {
             problem.printStackTrace();

@@ -1,5 +1,6 @@
 package Leaky;
 
+import Support.Portable;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.ref.WeakReference;
@@ -74,7 +75,7 @@ public class Leaks {
 
     static final class PluginLoader extends ClassLoader {
         Class<?> define(String name) throws Exception {
-            byte[] code = Leaks.class.getResourceAsStream(name + ".class").readAllBytes();
+            byte[] code = Portable.resource(Leaks.class, name + ".class");
             return defineClass("Leaky." + name, code, 0, code.length);
         }
     }
@@ -93,13 +94,24 @@ public class Leaks {
 
     static void plant(String scenario, int i) {
         switch (scenario) {
-            case "cache" -> Cache.Entries.put(Cache.Entries.size(), new Session());
-            case "nested" -> Cache.Service.Jobs.put("job " + i, new Job());
-            case "shared" -> Cache.Left.add(new Document());
-            case "thread-static" -> BUFFERS.get().add(new Scratch());
-            case "finalizer" -> new Connection();
-            case "garbage" -> Cache.Listener = new Session();
-            default -> {}
+            case "cache":
+                Cache.Entries.put(Cache.Entries.size(), new Session());
+                break;
+            case "nested":
+                Cache.Service.Jobs.put("job " + i, new Job());
+                break;
+            case "shared":
+                Cache.Left.add(new Document());
+                break;
+            case "thread-static":
+                BUFFERS.get().add(new Scratch());
+                break;
+            case "finalizer":
+                new Connection();
+                break;
+            case "garbage":
+                Cache.Listener = new Session();
+                break;
         }
     }
 
@@ -118,29 +130,32 @@ public class Leaks {
             planter.join();
         }
         switch (scenario) {
-            case "cache" -> {
+            case "cache":
                 session = new WeakReference<>(Cache.Entries.get(7));
                 entries = new WeakReference<>(Cache.Entries);
-            }
-            case "garbage" -> Cache.Listener = null;
-            case "shared" -> Cache.Right = new ArrayList<>(Cache.Left);
-            case "oddments" -> {
+                break;
+            case "garbage":
+                Cache.Listener = null;
+                break;
+            case "shared":
+                Cache.Right = new ArrayList<>(Cache.Left);
+                break;
+            case "oddments":
                 Cache.Words = new String[1500];
                 for (int i = 0; i < Cache.Words.length; i++) {
-                    Cache.Words[i] = (i < 1000 ? "a" : "b").repeat(100);
+                    Cache.Words[i] = Portable.repeat(i < 1000 ? 'a' : 'b', 100);
                 }
-            }
-            case "loader" -> {
+                break;
+            case "loader":
                 PluginLoader loader = new PluginLoader();
                 loader.define("Leaks$Page");
                 Cache.Listener = loader.define("Leaks$Plugin").getConstructor().newInstance();
-            }
-            case "stack" -> {
+                break;
+            case "stack":
                 CountDownLatch ready = new CountDownLatch(1);
                 new Thread(() -> holdOnStack(ready)).start();
                 ready.await();
-            }
-            default -> {}
+                break;
         }
         if (!scenario.equals("garbage")) {
             System.gc();
@@ -148,7 +163,7 @@ public class Leaks {
     }
 
     static void report() {
-        System.out.printf("{\"pid\": %d, \"count\": %d}%n", ProcessHandle.current().pid(), COUNT);
+        System.out.printf("{\"pid\": %d, \"count\": %d}%n", Portable.pid(), COUNT);
     }
 
     public static void main(String[] arguments) throws Exception {

@@ -1,5 +1,6 @@
 import java.lang.instrument.Instrumentation;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntSupplier;
 
@@ -26,7 +27,7 @@ public class Oddities {
     // A running method keeps the class's previous version.
     static void retransform() throws Exception {
         Shop.orders = 42;
-        Shop.cache = List.of(new Shop(), new Shop());
+        Shop.cache = Arrays.asList(new Shop(), new Shop());
         Thread server = new Thread(Shop::serve);
         server.start();
         while (server.getState() != Thread.State.WAITING) {
@@ -70,10 +71,15 @@ public class Oddities {
 
     public static void main(String[] arguments) throws Exception {
         switch (arguments[0]) {
-            case "retransform" -> retransform();
-            case "fillers" -> leaveFillers();
-            case "lambdas" -> keepLambdas(arguments.length > 1);
-            default -> {}
+            case "retransform":
+                retransform();
+                break;
+            case "fillers":
+                leaveFillers();
+                break;
+            case "lambdas":
+                keepLambdas(arguments.length > 1);
+                break;
         }
         report();
         System.in.read();

@@ -1,4 +1,5 @@
 // Three sites make the same type: 94% of it dies at once, 5% passes through a cache, and 1% leaks.
+import Support.Portable;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.util.ArrayList;
@@ -83,19 +84,26 @@ public class Survivors {
         Thread maker = new Thread(() -> run(count, turns), "maker");
         maker.setDaemon(true);
         switch (words[0]) {
-            case "run" -> run(count, turns);
-            case "thread" -> {
+            case "run":
+                run(count, turns);
+                break;
+            case "thread":
                 maker.start();
                 maker.join();
-            }
-            case "spin" -> maker.start();
-            case "large" -> runLarge(count);
-            case "drop" -> {
+                break;
+            case "spin":
+                maker.start();
+                break;
+            case "large":
+                runLarge(count);
+                break;
+            case "drop":
                 leaked = null;
                 leakedCount = 0;
-            }
-            case "gc" -> System.gc();
-            default -> {}
+                break;
+            case "gc":
+                System.gc();
+                break;
         }
     }
 
@@ -106,7 +114,7 @@ public class Survivors {
             System.out.printf(
                 "{\"pid\": %d, \"steps\": %d, \"allocated\": %d, \"leaked\": %d, \"cached\": %d,"
                     + " \"large\": %d}%n",
-                ProcessHandle.current().pid(),
+                Portable.pid(),
                 steps,
                 steps * Item.SIZE,
                 leakedCount * Item.SIZE,

@@ -1,5 +1,7 @@
+import Support.Portable;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.locks.Lock;
@@ -30,7 +32,7 @@ public class Trouble {
     static final Inbox INBOX = new Inbox();
     static final Lock LEFT = new ReentrantLock();
     static final Lock RIGHT = new ReentrantLock();
-    static final List<String> FAULTS = List.of("null", "wild", "constant", "assert", "free");
+    static final List<String> FAULTS = Arrays.asList("null", "wild", "constant", "assert", "free");
     static volatile Order missing;
 
     static native void encode(int how, int sample);
@@ -96,16 +98,25 @@ public class Trouble {
     static void obey(String[] words) throws Exception {
         Order order = new Order();
         switch (words[0]) {
-            case "native" -> encode(FAULTS.indexOf(words[1]), order.id);
-            case "stumble" -> stumble();
-            case "grow" -> Growth.grow(words[1]);
-            case "split" -> {
+            case "native":
+                encode(FAULTS.indexOf(words[1]), order.id);
+                break;
+            case "stumble":
+                stumble();
+                break;
+            case "grow":
+                Growth.grow(words[1]);
+                break;
+            case "split":
                 if (!words[1].equals("count")) {
                     Split.start(words[1].equals("alloc"));
                 }
-            }
-            case "deadlock" -> deadlock();
-            default -> throw new IllegalArgumentException("unknown command " + words[0]);
+                break;
+            case "deadlock":
+                deadlock();
+                break;
+            default:
+                throw new IllegalArgumentException("unknown command " + words[0]);
         }
     }
 
@@ -116,7 +127,7 @@ public class Trouble {
             if (!line.isEmpty()) {
                 obey(line.split(" "));
             }
-            System.out.printf("{\"pid\": %d, \"rounds\": %d}%n", ProcessHandle.current().pid(), Split.rounds);
+            System.out.printf("{\"pid\": %d, \"rounds\": %d}%n", Portable.pid(), Split.rounds);
         }
     }
 }

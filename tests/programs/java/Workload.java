@@ -1,3 +1,4 @@
+import Support.Portable;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.reflect.Method;
@@ -59,7 +60,7 @@ public class Workload {
 
     // Each guest lies between objects that stay, so that its region is never freed whole.
     static void invite(int count) throws Exception {
-        byte[] code = Workload.class.getResourceAsStream("Workload$Guest.class").readAllBytes();
+        byte[] code = Portable.resource(Workload.class, "Workload$Guest.class");
         for (int i = 0; i < count; i++) {
             guests.add(new GuestLoader().load(code));
             kept.add(new Link());
@@ -105,23 +106,46 @@ public class Workload {
     static void obey(String[] words) throws Exception {
         int number = words.length > 1 ? Integer.parseInt(words[1]) : 0;
         switch (words[0]) {
-            case "keep" -> keep(number);
-            case "churn" -> churn(number);
-            case "thin" -> thin();
-            case "large" -> sink = new byte[number << 20];
-            case "induce" -> System.gc();
-            case "traces" -> Thread.getAllStackTraces();
-            case "invite" -> invite(number);
-            case "dismiss" -> guests.subList(number, guests.size()).clear();
-            case "virtual" -> startVirtual(number);
-            case "spin" -> new Thread(Workload::spin, "spinner").start();
-            case "exit" -> System.exit(number);
-            default -> throw new IllegalArgumentException("unknown command " + words[0]);
+            case "keep":
+                keep(number);
+                break;
+            case "churn":
+                churn(number);
+                break;
+            case "thin":
+                thin();
+                break;
+            case "large":
+                sink = new byte[number << 20];
+                break;
+            case "induce":
+                System.gc();
+                break;
+            case "traces":
+                Thread.getAllStackTraces();
+                break;
+            case "invite":
+                invite(number);
+                break;
+            case "dismiss":
+                guests.subList(number, guests.size()).clear();
+                break;
+            case "virtual":
+                startVirtual(number);
+                break;
+            case "spin":
+                new Thread(Workload::spin, "spinner").start();
+                break;
+            case "exit":
+                System.exit(number);
+                break;
+            default:
+                throw new IllegalArgumentException("unknown command " + words[0]);
         }
     }
 
     static void report() {
-        System.out.printf("{\"pid\": %d}%n", ProcessHandle.current().pid());
+        System.out.printf("{\"pid\": %d}%n", Portable.pid());
     }
 
     public static void main(String[] arguments) throws Exception {
