@@ -20,6 +20,7 @@
 #include "core/api/objects.h"
 #include "core/api/own_file.h"
 #include "core/api/pe.h"
+#include "core/api/recorder.h"
 #include "core/api/setup.h"
 #include "core/api/x86_64.h"
 #include "core/base/clock.h"
@@ -71,6 +72,7 @@ struct runtime {
     const struct live_facet *live;
     const struct file_facet *file;
     const struct events_facet *events;
+    const struct recorder_facet *recorder;
 };
 
 extern const struct runtime coredig_plugin;

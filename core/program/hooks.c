@@ -30,6 +30,7 @@ void hooks_copy(struct hooks *hooks, const struct runtime *plugin)
     copy_table(&hooks->live, sizeof(hooks->live), table.live);
     copy_table(&hooks->file, sizeof(hooks->file), table.file);
     copy_table(&hooks->events, sizeof(hooks->events), table.events);
+    copy_table(&hooks->recorder, sizeof(hooks->recorder), table.recorder);
 
     // These hooks are of no use without their partners, which core then calls unchecked.
     if (!hooks->live.read_probe)

@@ -22,6 +22,7 @@ struct hooks {
     struct live_facet live;
     struct file_facet file;
     struct events_facet events;
+    struct recorder_facet recorder;
 };
 
 void hooks_copy(struct hooks *hooks, const struct runtime *plugin);

@@ -3,14 +3,14 @@
 // bytes are untrusted. A zeroed reader is at the start of a stream.
 #pragma once
 
-#include "core/plugin.h"
+#include "runtimes/dotnet/eventpipe/payload.h"
 
 struct nettrace_type {
     const char *provider;
     const char *name; // The runtime's own events have an empty name.
     uint32_t id;
     uint32_t version;
-    struct bytes fields; // This is the description of the payload, as the stream has it.
+    struct payload_schema schema;
 };
 
 struct nettrace_event {
@@ -63,6 +63,3 @@ struct error *nettrace_feed(struct nettrace_reader *reader, struct bytes bytes) 
 struct error *nettrace_peek(struct nettrace_reader *reader, const struct nettrace_event **event)
     MUST_CHECK;
 void nettrace_skip(struct nettrace_reader *reader);
-
-// This reads a string of a payload, and gives its UTF-16 without the terminator.
-struct bytes nettrace_take_string(struct cursor *payload);

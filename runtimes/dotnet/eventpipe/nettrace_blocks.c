@@ -40,16 +40,6 @@ struct error *nettrace_damaged(const char *how)
     return error_create(ERROR_CORRUPT, "the stream of events is damaged, since %s", how);
 }
 
-struct bytes nettrace_take_string(struct cursor *payload)
-{
-    size_t start = payload->offset;
-    while (cursor_unsigned(payload, sizeof(uint16_t)))
-        continue;
-    return payload->overrun
-               ? (struct bytes){0}
-               : bytes_slice(payload->bytes, start, payload->offset - start - sizeof(uint16_t));
-}
-
 static struct error *skip_block_header(struct cursor *block)
 {
     uint64_t size = cursor_unsigned(block, sizeof(uint16_t));
@@ -88,13 +78,6 @@ static bool next_record(struct cursor *block, struct header *header, struct byte
     return cursor_take(block, header->size) != NULL;
 }
 
-static const char *keep_string(struct cursor *payload, struct arena *arena)
-{
-    AUTO_TEXT struct text text = {0};
-    text_append_utf16(&text, nettrace_take_string(payload));
-    return text_keep(&text, arena);
-}
-
 static struct error *keep_bytes(struct bytes *bytes, struct arena *arena)
 {
     bytes->data = bytes->size ? ALLOCATED(arena_copy(arena, bytes->data, bytes->size, 1)) : NULL;
@@ -110,16 +93,16 @@ static struct error *read_type(struct nettrace_reader *reader, struct bytes byte
     struct cursor payload = cursor_at(bytes, 0);
     struct nettrace_type *type = ALLOCATED(arena_new(arena, struct nettrace_type, 1));
     uint64_t key = cursor_unsigned(&payload, sizeof(uint32_t));
-    type->provider = ALLOCATED(keep_string(&payload, arena));
+    type->provider = ALLOCATED(nettrace_keep_string(&payload, arena));
     type->id = (uint32_t)cursor_unsigned(&payload, sizeof(uint32_t));
-    type->name = ALLOCATED(keep_string(&payload, arena));
+    type->name = ALLOCATED(nettrace_keep_string(&payload, arena));
     cursor_take(&payload, sizeof(uint64_t)); // These are its keywords.
     type->version = (uint32_t)cursor_unsigned(&payload, sizeof(uint32_t));
     cursor_take(&payload, sizeof(uint32_t)); // This is its level.
     if (payload.overrun)
         return nettrace_damaged("the description of an event is cut off");
-    type->fields = bytes_slice(bytes, payload.offset, SIZE_MAX);
-    TRY(keep_bytes(&type->fields, arena));
+    TRY(payload_schema_read_v4(&type->schema, &payload, arena));
+    reader->type_bytes += type->schema.bytes;
     return map_put(&reader->types, key, type);
 }
 
