@@ -27,6 +27,7 @@
 #include "runtimes/hotspot/objects/hprof.h"
 #include "runtimes/hotspot/objects/library_rules.h"
 #include "runtimes/hotspot/objects/loaders.h"
+#include "runtimes/hotspot/objects/memory_reader.h"
 #include "runtimes/hotspot/objects/origins.h"
 #include "runtimes/hotspot/objects/rows.h"
 #include "runtimes/hotspot/objects/shapes.h"
@@ -61,8 +62,10 @@ static struct error *detect(struct program *program, void **instance)
          error_consume(modules_find(program_modules(program), "libjli", &module))))
         return NULL;
     struct hotspot *jvm = ALLOCATED(calloc(1, sizeof(*jvm)));
-    *jvm =
-        (struct hotspot){.program = program, .target = program_target(program), .module = module};
+    *jvm = (struct hotspot){.program = program,
+                            .target = program_target(program),
+                            .module = module,
+                            .reader = &jvm_memory_reader};
     *instance = jvm;
     return NULL;
 }

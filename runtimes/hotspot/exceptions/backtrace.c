@@ -95,13 +95,13 @@ static struct error *name_frame(struct hotspot *jvm, struct recorded_frame *fram
     struct java_class *class;
     AUTO_TEXT struct text name = {0};
     TRY(class_find(jvm, frame->class, &class));
-    TRY(error_ignore(
-        class_each_method(jvm, frame->class, match_number, &(struct method_search){jvm, frame}),
-        ERROR_STOP));
+    TRY(error_ignore(jvm->reader->each_method(jvm, frame->class, match_number,
+                                              &(struct method_search){jvm, frame}),
+                     ERROR_STOP));
     if (frame->position.function)
         return NULL;
     text_format(&name, "%s.", class->name);
-    TRY(symbol_append(jvm, frame->parts[PART_NAMES], &name));
+    TRY(jvm->reader->append_symbol(jvm, frame->parts[PART_NAMES], &name));
     frame->position.is_library = method_is_of_jdk(text_string(&name));
     return keep_name(jvm, &name, &frame->position.function);
 }
@@ -109,7 +109,7 @@ static struct error *name_frame(struct hotspot *jvm, struct recorded_frame *fram
 static struct error *add_frame(struct hotspot *jvm, struct recorded_frame *frame,
                                position_vector *frames)
 {
-    TRY(mirror_read_class(jvm, frame->parts[PART_MIRRORS], JVM_MIRROR_CLASS_OFFSET, &frame->class));
+    TRY(jvm->reader->class_of_mirror(jvm, frame->parts[PART_MIRRORS], &frame->class));
     uint64_t key = hash_bytes(frame->parts, sizeof(frame->parts));
     const struct recorded_frame *known = map_get(&jvm->recorded_frames, key);
     if (known && memcmp(known->parts, frame->parts, sizeof(frame->parts)) == 0)

@@ -42,7 +42,7 @@ static struct error *find_throwable_class(struct hotspot *jvm, uint64_t address,
         struct java_class *class;
         TRY(class_find(jvm, address, &class));
         *result = string_equal(class->name, THROWABLE) ? address : 0;
-        TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, address, &address));
+        TRY(class_follow(jvm, address, LINK_PARENT, &address));
     }
     return NULL;
 }

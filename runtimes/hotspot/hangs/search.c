@@ -17,7 +17,6 @@ void java_search_deinit(struct java_search *search)
 struct error *java_thread_lock_id(struct hotspot *jvm, struct heap *heap,
                                   const struct heap_object *thread, uint64_t *id)
 {
-    uint64_t record;
     *id = 0;
     if (object_is_a(heap, thread, VIRTUAL_THREAD_CLASS)) {
         struct virtual_thread virtual;
@@ -26,8 +25,7 @@ struct error *java_thread_lock_id(struct hotspot *jvm, struct heap *heap,
         *id = virtual.state ? virtual.id | VIRTUAL_THREAD : 0;
         return NULL;
     }
-    TRY(java_thread_field(heap, thread, "eetop", &record));
-    return record ? jvm_thread_read_id(jvm, record, id) : NULL;
+    return jvm->reader->thread_id(jvm, heap, thread, id);
 }
 
 struct error *java_search_visit_thread(struct java_search *search, struct lock_use use,

@@ -49,7 +49,7 @@ static struct error *find_soft_referent(struct hotspot *jvm, uint64_t address, u
                 *offset = class->fields[i].offset;
         }
         is_soft = string_equal(class->name, "java.lang.ref.SoftReference");
-        TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, address, &address));
+        TRY(class_follow(jvm, address, LINK_PARENT, &address));
     }
     return NULL;
 }
@@ -124,7 +124,7 @@ static struct error *find_owner(struct hotspot *jvm, struct heap_type *type)
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_LOADER, type->id, &loader));
     if (loader)
         TRY(loader_keeper(jvm, loader, &keeper));
-    return keeper ? jvm_read_handle(jvm, JVM_CLASS_MIRROR, type->id, &type->owner) : NULL;
+    return keeper ? class_follow(jvm, type->id, LINK_MIRROR, &type->owner) : NULL;
 }
 
 // No scan meets a chunk before its class has been described.

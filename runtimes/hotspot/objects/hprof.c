@@ -97,10 +97,10 @@ static struct error *declare_class(struct exporter *exporter, uint64_t address, 
         ALLOCATED(arena_new(&exporter->arena, struct exported_class, 1));
     uint64_t parent = jvm->object_class;
     TRY(class_find_statics(jvm, address, &exported->class, &exported->mirror));
-    TRY(jvm_read_handle(jvm, JVM_CLASS_MIRROR, address, &exported->mirror));
+    TRY(class_follow(jvm, address, LINK_MIRROR, &exported->mirror));
     const struct java_class *class = exported->class;
     if (class->layout >= 0)
-        TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, address, &parent));
+        TRY(class_follow(jvm, address, LINK_PARENT, &parent));
     TRY(declare_class(exporter, parent, depth + 1));
     exported->parent = parent ? map_get(&exporter->by_address, parent) : NULL;
     exported->id = exported->mirror ? exported->mirror : address;
@@ -153,10 +153,7 @@ static struct error *put_class(struct exporter *exporter, const struct exported_
 {
     struct hprof_stream *stream = &exporter->stream;
     uint64_t loader;
-    TRY(layout_read_word(&exporter->jvm->layout, JVM_CLASS_LOADER, exported->class->address,
-                         &loader));
-    if (loader)
-        TRY(jvm_read_handle(exporter->jvm, JVM_LOADER_OBJECT, loader, &loader));
+    TRY(class_follow(exporter->jvm, exported->class->address, LINK_LOADER, &loader));
     hprof_put(stream, CLASS, 1);
     hprof_put(stream, exported->id, HPROF_ID);
     hprof_put(stream, HPROF_TRACE, sizeof(uint32_t));

@@ -38,25 +38,11 @@ static struct error *step(struct heap *heap, const char *class, const char *fiel
     return object_inherited_field(heap, &object, class, field, address);
 }
 
-// Until JDK 25 the field is one that the JVM adds for itself.
-static struct error *read_domain(struct hotspot *jvm, struct heap *heap, uint64_t mirror,
-                                 uint64_t *domain)
-{
-    uint64_t offset;
-    const struct type *reference;
-    *domain = mirror;
-    if (error_consume(
-            layout_read(&jvm->layout, JVM_MIRROR_DOMAIN_OFFSET, 0, sizeof(int32_t), &offset)))
-        return step(heap, "java.lang.Class", "protectionDomain", domain);
-    TRY(descriptor_stored_type(jvm, "Ljava/lang/Object;", &reference));
-    return value_bits(jvm->target, value_at(reference, mirror + offset), domain);
-}
-
-static struct error *read_path(struct hotspot *jvm, struct heap *heap, uint64_t mirror,
+static struct error *read_path(struct hotspot *jvm, struct heap *heap, uint64_t class,
                                const char **path)
 {
     uint64_t address;
-    TRY(read_domain(jvm, heap, mirror, &address));
+    TRY(class_follow(jvm, class, LINK_DOMAIN, &address));
     TRY(step(heap, "java.security.ProtectionDomain", "codesource", &address));
     TRY(step(heap, "java.security.CodeSource", "location", &address));
     TRY(step(heap, "java.net.URL", "file", &address));
@@ -65,7 +51,7 @@ static struct error *read_path(struct hotspot *jvm, struct heap *heap, uint64_t 
 
 // The JDK's own classes need no path. One that cannot be read is left out.
 static struct error *read_source(struct hotspot *jvm, struct heap *heap, uint64_t address,
-                                 uint64_t mirror, struct class_source *source)
+                                 bool needs_path, struct class_source *source)
 {
     struct java_class *class;
     TRY(class_find(jvm, address, &class));
@@ -73,7 +59,7 @@ static struct error *read_source(struct hotspot *jvm, struct heap *heap, uint64_
     source->package =
         ALLOCATED(arena_substring(&jvm->arena, class->name, dot ? (size_t)(dot - class->name) : 0));
     source->path = NULL;
-    return mirror ? error_keep_fatal(read_path(jvm, heap, mirror, &source->path)) : NULL;
+    return needs_path ? error_keep_fatal(read_path(jvm, heap, address, &source->path)) : NULL;
 }
 
 struct main_search {
@@ -106,8 +92,8 @@ static struct error *read_main(struct hotspot *jvm, struct heap *heap, struct cl
     TRY(error_ignore(classes_each(jvm, look_in_launcher, &search), ERROR_STOP));
     if (!search.mirror)
         return NULL;
-    TRY(mirror_read_class(jvm, search.mirror, JVM_MIRROR_CLASS_OFFSET, &class));
-    return read_source(jvm, heap, class, search.mirror, main);
+    TRY(jvm->reader->class_of_mirror(jvm, search.mirror, &class));
+    return read_source(jvm, heap, class, true, main);
 }
 
 // A JVM that another program embeds has no main class.
@@ -163,13 +149,13 @@ static struct error *describe_class(struct hotspot *jvm, struct heap *heap, uint
 {
     uint64_t mirror;
     struct class_source source;
-    TRY(jvm_read_handle(jvm, JVM_CLASS_MIRROR, class, &mirror));
+    TRY(class_follow(jvm, class, LINK_MIRROR, &mirror));
     uint64_t module = mirror;
     TRY(step(heap, "java.lang.Class", "module", &module));
     TRY(step(heap, "java.lang.Module", "name", &module));
     TRY(read_text(jvm, heap, module, &origin->module));
     TRY(is_jdk_loader(heap, origin->loader, &origin->is_library));
-    TRY(read_source(jvm, heap, class, origin->is_library ? 0 : mirror, &source));
+    TRY(read_source(jvm, heap, class, !origin->is_library, &source));
     origin->package = source.package;
     if (!origin->module && source.path)
         origin->module = ALLOCATED(archive_name(&jvm->arena, source.path));
@@ -187,14 +173,12 @@ struct error *java_type_origin(void *instance, const struct heap_type *type,
     struct hotspot *jvm = instance;
     struct heap *heap;
     struct java_class *class;
-    uint64_t data;
     *origin = (struct type_origin){.package = "", .is_library = true};
     if (type->is_free)
         return NULL;
     TRY(program_heap(jvm->program, &heap));
     TRY(class_find(jvm, type->id, &class));
-    TRY(layout_read_word(&jvm->layout, JVM_CLASS_LOADER, type->id, &data));
-    TRY(jvm_read_handle(jvm, JVM_LOADER_OBJECT, data, &origin->loader));
+    TRY(class_follow(jvm, type->id, LINK_LOADER, &origin->loader));
     TRY(java_loader_name(jvm, heap, origin->loader, &origin->loader_name));
     uint64_t element = type->id;
     if (class->layout < 0 && !string_ends_with(class->descriptor, ";")) {
@@ -202,7 +186,7 @@ struct error *java_type_origin(void *instance, const struct heap_type *type,
         return NULL;
     }
     if (class->layout < 0)
-        TRY(layout_read_word(&jvm->layout, JVM_CLASS_INNERMOST, type->id, &element));
+        TRY(class_follow(jvm, type->id, LINK_ELEMENT, &element));
     return describe_class(jvm, heap, element, origin);
 }
 

@@ -23,7 +23,7 @@ static struct error *record_of(struct hotspot *jvm, uint64_t address, unsigned d
         return error_create(ERROR_CORRUPT, "the ancestors of %s are malformed", class->name);
     uint64_t parent;
     TRY(class_load_fields(jvm, class));
-    TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, address, &parent));
+    TRY(class_follow(jvm, address, LINK_PARENT, &parent));
     struct member *members =
         ALLOCATED(arena_new(&jvm->arena, struct member, class->field_count + 1));
     size_t count = 0;

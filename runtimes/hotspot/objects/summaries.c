@@ -146,7 +146,7 @@ static struct error *read_mirror(struct hotspot *jvm, uint64_t mirror,
 {
     uint64_t address;
     struct java_class *class;
-    TRY(mirror_read_class(jvm, mirror, JVM_MIRROR_CLASS_OFFSET, &address));
+    TRY(jvm->reader->class_of_mirror(jvm, mirror, &address));
     bool is_primitive = address == 0;
     if (is_primitive)
         TRY(mirror_read_class(jvm, mirror, JVM_MIRROR_ARRAY_OFFSET, &address));

@@ -45,11 +45,11 @@ struct error *java_list_supertypes(void *instance, const struct heap_type *type,
     uint64_t class;
     uint64_t array;
     uint64_t count;
-    TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, type->id, &class));
+    TRY(class_follow(jvm, type->id, LINK_PARENT, &class));
     while (class) {
         TRY(list_guard_step(&guard, class));
         TRY(list_supertype(&listing, class));
-        TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, class, &class));
+        TRY(class_follow(jvm, class, LINK_PARENT, &class));
     }
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_SECONDARY_SUPERS, type->id, &array));
     TRY(layout_read(&jvm->layout, JVM_METADATA_ARRAY_LENGTH, array, sizeof(int32_t), &count));

@@ -162,7 +162,7 @@ static struct error *is_keeper(struct hotspot *jvm, uint64_t object, bool *is)
         if (string_starts_with(record->name, "jdk.internal.loader.ClassLoaders$"))
             break;
         *is = string_equal(record->name, "java.lang.ClassLoader");
-        TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, class, &class));
+        TRY(class_follow(jvm, class, LINK_PARENT, &class));
     }
     return NULL;
 }

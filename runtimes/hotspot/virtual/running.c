@@ -51,7 +51,7 @@ static struct error *search_field(struct hotspot *jvm, uint64_t address, const c
                 return NULL;
             }
         }
-        TRY(layout_read_word(&jvm->layout, JVM_CLASS_SUPER, address, &address));
+        TRY(class_follow(jvm, address, LINK_PARENT, &address));
     }
     return NULL;
 }
@@ -103,12 +103,19 @@ struct error *running_handle(struct hotspot *jvm, size_t row, uint64_t base, uin
     return NULL;
 }
 
+struct error *running_statics(struct hotspot *jvm, uint64_t class, uint64_t *statics)
+{
+    TRY(class_follow(jvm, class, LINK_STATICS, statics));
+    *statics = jvm->collector == COLLECTOR_Z ? running_decode(jvm, *statics) : *statics;
+    return NULL;
+}
+
 struct error *running_static(struct hotspot *jvm, uint64_t class, const char *name, uint64_t *bits)
 {
     const struct java_field *field;
     uint64_t mirror;
     TRY(find_field(jvm, class, name, &field));
-    TRY(running_handle(jvm, JVM_CLASS_MIRROR, class, &mirror));
+    TRY(running_statics(jvm, class, &mirror));
     *bits = 0;
     return mirror ? read_field(jvm, mirror, field, bits) : NULL;
 }

@@ -21,6 +21,9 @@ struct error *running_field(struct hotspot *jvm, uint64_t object, const char *na
 struct error *running_static(struct hotspot *jvm, uint64_t class, const char *name, uint64_t *bits)
     MUST_CHECK;
 
+// This follows LINK_STATICS, for any collector.
+struct error *running_statics(struct hotspot *jvm, uint64_t class, uint64_t *statics) MUST_CHECK;
+
 // This is jvm_read_handle() for any collector.
 struct error *running_handle(struct hotspot *jvm, size_t row, uint64_t base, uint64_t *object)
     MUST_CHECK;

@@ -80,22 +80,28 @@ static struct error *class_read_layout(struct hotspot *jvm, uint64_t address, in
                : error_create(ERROR_CORRUPT, "0x%" PRIx64 " is not a class", address);
 }
 
+struct error *klass_read(struct hotspot *jvm, struct java_class *class)
+{
+    uint64_t symbol;
+    AUTO_TEXT struct text text = {0};
+    TRY(class_read_layout(jvm, class->address, &class->layout));
+    TRY(layout_read_word(&jvm->layout, JVM_CLASS_NAME, class->address, &symbol));
+    TRY(symbol_append(jvm, symbol, &text));
+    class->descriptor = ALLOCATED(text_keep(&text, &jvm->arena));
+    return NULL;
+}
+
 struct error *class_find(struct hotspot *jvm, uint64_t address, struct java_class **result)
 {
     *result = map_get(&jvm->classes, address);
     if (*result)
         return NULL;
     struct java_class class = {.address = address};
-    uint64_t symbol;
     AUTO_TEXT struct text text = {0};
-    TRY(class_read_layout(jvm, address, &class.layout));
-    TRY(layout_read_word(&jvm->layout, JVM_CLASS_NAME, address, &symbol));
-    TRY(symbol_append(jvm, symbol, &text));
-    class.descriptor = ALLOCATED(text_keep(&text, &jvm->arena));
+    TRY(jvm->reader->read_class(jvm, &class));
     // Until JDK 21.0.3 this array's name was not that of an array.
     if (string_equal(class.descriptor, "Ljdk/internal/vm/FillerArray;"))
         class.descriptor = "[Ljdk/internal/vm/FillerElement;";
-    text_truncate(&text, 0);
     if (class.descriptor[0] == '[')
         descriptor_append_name(class.descriptor, &text);
     else
@@ -122,7 +128,7 @@ static struct error *is_loaded(struct hotspot *jvm, uint64_t address, bool *load
     return NULL;
 }
 
-struct error *classes_each(struct hotspot *jvm, class_visitor *visit, void *context)
+struct error *klasses_each(struct hotspot *jvm, class_visitor *visit, void *context)
 {
     uint64_t loader;
     TRY(layout_read_word(&jvm->layout, JVM_LOADERS, 0, &loader));

@@ -28,7 +28,21 @@ struct error *class_find(struct hotspot *jvm, uint64_t address, struct java_clas
 void classes_forget(struct hotspot *jvm);
 
 typedef struct error *class_visitor(void *context, uint64_t address);
-struct error *classes_each(struct hotspot *jvm, class_visitor *visit, void *context) MUST_CHECK;
+
+static inline struct error *classes_each(struct hotspot *jvm, class_visitor *visit, void *context)
+{
+    return jvm->reader->each_class(jvm, visit, context);
+}
+
+static inline struct error *class_follow(struct hotspot *jvm, uint64_t class, enum class_link link,
+                                         uint64_t *result)
+{
+    return jvm->reader->follow_class(jvm, class, link, result);
+}
+
+// These two are `read_class` and `each_class` for the JVM's memory.
+struct error *klass_read(struct hotspot *jvm, struct java_class *class) MUST_CHECK;
+struct error *klasses_each(struct hotspot *jvm, class_visitor *visit, void *context) MUST_CHECK;
 
 // This visits the Method of each method that a class declares. The class must not be an array's.
 struct error *class_each_method(struct hotspot *jvm, uint64_t class, address_visitor *visit,

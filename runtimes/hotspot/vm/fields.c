@@ -137,5 +137,5 @@ struct error *class_find_statics(struct hotspot *jvm, uint64_t address, struct j
     if ((*class)->layout < 0)
         return NULL;
     TRY(class_load_fields(jvm, *class));
-    return jvm_read_handle(jvm, JVM_CLASS_MIRROR, address, mirror);
+    return class_follow(jvm, address, LINK_STATICS, mirror);
 }

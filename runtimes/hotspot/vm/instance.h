@@ -3,6 +3,7 @@
 
 #include "runtimes/common/published.h"
 #include "runtimes/common/thread_table.h"
+#include "runtimes/hotspot/vm/reader.h"
 #include "runtimes/hotspot/vm/rows.h"
 
 enum jvm_collector {
@@ -56,6 +57,7 @@ struct hotspot {
     struct target *target;
     struct module *module;
     struct arena arena;
+    const struct jvm_reader *reader;
 
     struct published published; // A key is "Type::member", "sizeof Type" or a constant's name.
     struct layout layout;
