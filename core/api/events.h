@@ -64,7 +64,7 @@ struct event_query {
     bool wants_stacks;
 
     // This says whether the events of a type are wanted. A reader asks about every type that the
-    // recording describes, even one without events.
+    // recording describes, even one without events, and gives events with those same pointers.
     bool (*wants_type)(void *context, const struct event_type *type);
     struct error *(*visit)(void *context, const struct event *event);
     void *context;

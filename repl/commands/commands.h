@@ -4,6 +4,15 @@
 
 #include "repl/language/arguments.h"
 
+// These options choose a span of a recording.
+#define SPAN_OPTIONS                                                                               \
+    {"from", "TIME",                                                                               \
+     "in a recording, begin here: 90s, -30s from its end, 14:02 in UTC, or RFC 3339",              \
+     OPERAND_WORD},                                                                                \
+    {                                                                                              \
+        "to", "TIME", "in a recording, end here", OPERAND_WORD                                     \
+    }
+
 // target.c
 extern const struct command command_open, command_info, command_machine, command_layout,
     command_modules, command_maps;
@@ -80,5 +89,7 @@ extern const struct command command_save;
 extern const struct command command_count, command_sum, command_group;
 // scripting.c
 extern const struct command command_source, command_set, command_assert, command_echo, command_quit;
+// events.c
+extern const struct command command_events;
 // help.c
 extern const struct command command_help;

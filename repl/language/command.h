@@ -42,6 +42,14 @@ enum other_input {
 
 struct call;
 
+// This is what a command does in place of its own hooks, when its target is a recording. The
+// options are among the command's, and any other of those is refused there.
+struct recorded_form {
+    const char *shared_options[MOST_OPTIONS];
+    const char *own_options[MOST_OPTIONS]; // These are refused on any other target.
+    struct error *(*run)(struct call *call);
+};
+
 struct command {
     const char *name;
     const char *operands; // This text is what the usage shows for them.
@@ -55,7 +63,8 @@ struct command {
     // The table takes the command's name; a filter sets its own table in `start`.
     struct table table;
     bool works_without_target;
-    unsigned also_reads; // This has bits of enum other_input.
+    unsigned also_reads;                      // This has bits of enum other_input.
+    const struct recorded_form *on_recording; // With this, it reads recordings in a way of its own.
     bool runs_process;   // The command may run a process, although it also works without a target.
     bool begins_at_exec; // As the first command after --run, it takes the program from its exec on.
     bool changes_target; // The command opens another target, or closes this one.

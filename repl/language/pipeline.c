@@ -1,5 +1,6 @@
 #include "repl/language/pipeline.h"
 
+#include "core/events/excerpt.h"
 #include "core/target/damage.h"
 #include "repl/language/arguments.h"
 #include "repl/language/dialect.h"
@@ -146,6 +147,39 @@ static struct error *check_position(const struct call *call, bool is_first)
                : NULL;
 }
 
+static bool is_listed(const char *const names[MOST_OPTIONS], const char *name)
+{
+    for (size_t i = 0; i < MOST_OPTIONS && names[i]; i++) {
+        if (string_equal(names[i], name))
+            return true;
+    }
+    return false;
+}
+
+static struct error *choose_form(struct call *call)
+{
+    const struct recorded_form *form = call->command->on_recording;
+    bool is_recording = program_is_recording(call->program);
+    array_each (option, call->command->options) {
+        if (!option->name || !call_option(call, option->name) ||
+            is_listed(form->shared_options, option->name))
+            continue;
+        if (is_listed(form->own_options, option->name) != is_recording)
+            return error_create(ERROR_USAGE, "%s takes %s --%s %s a recording", call->command->name,
+                                is_recording ? "no" : "the option", option->name,
+                                is_recording ? "on" : "only on");
+    }
+    if (!is_recording)
+        return NULL;
+    struct command *own = ALLOCATED(arena_copy(&call->arena, call->command, 1, sizeof(*own)));
+    own->run = form->run;
+    own->start = own->finish = NULL;
+    own->release = NULL;
+    own->also_reads |= READS_RECORDING;
+    call->command = own;
+    return NULL;
+}
+
 static struct error *prepare_call(struct call *call, const struct stage *stage, bool is_first)
 {
     const struct command *command = call->command = stage->command;
@@ -153,6 +187,8 @@ static struct error *prepare_call(struct call *call, const struct stage *stage, 
     call->table.name = command->name;
     call->state = ALLOCATED(arena_allocate(&call->arena, 1, command->state_size));
     TRY(blame(call, call_parse(call, stage->arguments)));
+    if (command->on_recording)
+        TRY(blame(call, choose_form(call)));
     TRY(blame(call, check_position(call, is_first)));
     if (stage->caveat)
         session_warn(call->session, "%s", stage->caveat);

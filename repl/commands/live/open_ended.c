@@ -59,16 +59,5 @@ void timestamp_from_monotonic(uint64_t time_ns, struct timestamp *timestamp)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    uint64_t then =
-        (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec - (monotonic_ns() - time_ns);
-    time_t seconds = (time_t)(then / NS_PER_SECOND);
-    unsigned microseconds = (unsigned)(then % NS_PER_SECOND / NS_PER_US);
-    struct tm parts;
-    char date[16];
-    char clock[16];
-    gmtime_r(&seconds, &parts);
-    strftime(date, sizeof(date), "%F", &parts);
-    strftime(clock, sizeof(clock), "%T", &parts);
-    snprintf(timestamp->full, sizeof(timestamp->full), "%sT%s.%06uZ", date, clock, microseconds);
-    snprintf(timestamp->clock, sizeof(timestamp->clock), "%s.%03u", clock, microseconds / 1000);
+    timestamp_from_epoch(timespec_to_ns(now) - (monotonic_ns() - time_ns), timestamp);
 }

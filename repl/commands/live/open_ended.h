@@ -2,6 +2,7 @@
 // timestamps.
 #pragma once
 
+#include "core/events/instants.h"
 #include "repl/language/command.h"
 
 #define LIMIT_OPTIONS(THINGS)                                                                      \
@@ -32,10 +33,5 @@ bool limits_reached(const struct call *call, const struct limits *limits);
 
 // This sleeps until `until_ns`, but gives false as soon as a limit is reached.
 bool limits_wait(const struct call *call, const struct limits *limits, uint64_t until_ns);
-
-struct timestamp {
-    char full[64]; // The full form is that of RFC 3339, in UTC and to the microsecond.
-    char clock[32];
-};
 
 void timestamp_from_monotonic(uint64_t time_ns, struct timestamp *timestamp);
