@@ -10,9 +10,11 @@ VERSION := $(shell sed -n 's/.*COREDIG_VERSION "\(.*\)"/\1/p' repl/language/usag
 JOBS := $(shell nproc)
 
 PACKAGES := libdw libelf capstone jansson readline zlib libzstd libarchive lua5.4
+# Only the headers of these are needed to build, since they are loaded on first use.
+LOADED_PACKAGES := libcurl libmicrohttpd
 WARNINGS := -Wall -Wextra -Wconversion
 # Expanded on use, so that the targets which install the libraries work without them.
-LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
+LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) $(LOADED_PACKAGES)))
 ALL_CFLAGS = -std=gnu11 -D_GNU_SOURCE -pthread -I. $(LIBRARY_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
 LIBRARIES = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm -ldl -pthread
 SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -42,8 +44,8 @@ PYTEST = COREDIG=$(abspath $(1))/coredig $(PYTHON) -m pytest $(TESTS)
 all: $(BUILD)/coredig
 
 libraries:
-	@$(PKG_CONFIG) --exists $(PACKAGES) || { \
-		echo "coredig needs pkg-config, libiberty and these libraries: $(PACKAGES)."; \
+	@$(PKG_CONFIG) --exists $(PACKAGES) $(LOADED_PACKAGES) || { \
+		echo "coredig needs pkg-config, libiberty and these libraries: $(PACKAGES) $(LOADED_PACKAGES)."; \
 		echo "On Debian or Ubuntu, 'scripts/dev/setup build' installs them."; exit 1; } >&2
 
 $(BUILD)/%.o: %.c | libraries

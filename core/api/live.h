@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/api/code.h"
+#include "core/api/counter_feed.h"
 #include "core/api/object_feed.h"
 #include "core/base/cell.h"
 
@@ -257,4 +258,17 @@ struct live_facet {
     // This gives the next news, but none of what happened after `until_ns`. It seldom waits for
     // more than some milliseconds.
     struct error *(*read_object_feed)(void *feed, uint64_t until_ns, struct object_news *news);
+
+    // This names the figures of `counters` for monitoring systems. It ends with a NULL figure.
+    const struct figure_metric *metrics;
+
+    // These three, which go together, have the runtime report its own counters, for `counters
+    // --runtime`. Only the first has an instance, and the others may be called on another thread.
+    struct error *(*open_counter_feed)(void *instance, const struct counter_request *request,
+                                       void **feed);
+    void (*close_counter_feed)(void *feed);
+
+    // This visits the readings that have come, having waited a fraction of a second for some. It is
+    // called again after a failure, and should then try to go on.
+    struct error *(*read_counter_feed)(void *feed, struct counter_news *news);
 };

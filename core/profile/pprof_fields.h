@@ -1,4 +1,4 @@
-// These are the numbers of the fields in pprof's profile.proto, and of the wire format around them.
+// These are the numbers of the fields in pprof's profile.proto.
 #pragma once
 
 enum {
@@ -17,12 +17,4 @@ enum {
     LINE_FUNCTION = 1,
     FUNCTION_ID = 1,
     FUNCTION_NAME = 2,
-};
-
-enum {
-    WIRE_TYPE_BITS = 3,
-    WIRE_VARINT = 0,
-    WIRE_64_BITS = 1,
-    WIRE_BYTES = 2,
-    WIRE_32_BITS = 5,
 };

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "core/base/varint.h"
+#include "core/formats/protobuf/protobuf.h"
 #include "core/profile/formats.h"
 #include "core/profile/pprof_fields.h"
 
@@ -13,51 +14,11 @@ enum {
     MOST_FRAMES_READ = 1 << 28,
 };
 
-struct field {
-    uint64_t number;
-    uint64_t value;
-    struct bytes bytes; // These are a message, a string, or one or several varints.
-};
-
-// The result is false at the end of the message, and at damage, which is an overrun.
-static bool next_field(struct cursor *message, struct field *field)
-{
-    if (!cursor_has_more(message))
-        return false;
-    uint64_t key = cursor_varint(message);
-    uint64_t type = zero_extend(key, WIRE_TYPE_BITS);
-    size_t start = message->offset;
-    *field = (struct field){.number = key >> WIRE_TYPE_BITS};
-    if (type == WIRE_VARINT) {
-        field->value = cursor_varint(message);
-    } else if (type == WIRE_BYTES) {
-        uint64_t size = cursor_varint(message);
-        start = message->offset;
-        cursor_take(message, size);
-    } else if (type == WIRE_64_BITS || type == WIRE_32_BITS) {
-        cursor_take(message, type == WIRE_64_BITS ? sizeof(uint64_t) : sizeof(uint32_t));
-    } else {
-        message->overrun = true;
-    }
-    field->bytes = bytes_slice(message->bytes, start, message->offset - start);
-    return !message->overrun;
-}
-
-// A number that is left out is 0.
-static uint64_t number_in(struct bytes bytes, unsigned wanted)
-{
-    uint64_t value = 0;
-    struct cursor message = cursor_at(bytes, 0);
-    for (struct field field; next_field(&message, &field);)
-        value = field.number == wanted ? field.value : value;
-    return value;
-}
-
 bool profile_is_pprof(struct bytes contents)
 {
     struct cursor message = cursor_at(contents, 0);
-    struct field first_string = {0};
-    for (struct field field; next_field(&message, &field);) {
+    struct protobuf_field first_string = {0};
+    for (struct protobuf_field field; protobuf_next_field(&message, &field);) {
         if (field.number == PROFILE_STRING && !first_string.number)
             first_string = field;
     }
@@ -130,29 +91,29 @@ static struct error *read_location(struct reader *reader, struct bytes bytes)
 {
     size_t first = reader->lines.count;
     struct cursor message = cursor_at(bytes, 0);
-    for (struct field field; next_field(&message, &field);) {
+    for (struct protobuf_field field; protobuf_next_field(&message, &field);) {
         if (field.number == LOCATION_LINE)
-            TRY(push_entry(&reader->lines, number_in(field.bytes, LINE_FUNCTION)));
+            TRY(push_entry(&reader->lines, protobuf_number_in(field.bytes, LINE_FUNCTION)));
     }
     if (message.overrun)
         return damaged("a location is cut off");
-    return push_entry(&reader->locations, (struct location){number_in(bytes, LOCATION_ID), first,
-                                                            reader->lines.count - first});
+    return push_entry(&reader->locations, (struct location){protobuf_number_in(bytes, LOCATION_ID),
+                                                            first, reader->lines.count - first});
 }
 
-static struct error *read_table_entry(struct reader *reader, const struct field *field)
+static struct error *read_table_entry(struct reader *reader, const struct protobuf_field *field)
 {
     switch (field->number) {
     case PROFILE_SAMPLE_TYPE:
         return push_entry(&reader->types,
-                          (struct value_type){number_in(field->bytes, VALUE_TYPE_NAME),
-                                              number_in(field->bytes, VALUE_TYPE_UNIT)});
+                          (struct value_type){protobuf_number_in(field->bytes, VALUE_TYPE_NAME),
+                                              protobuf_number_in(field->bytes, VALUE_TYPE_UNIT)});
     case PROFILE_LOCATION:
         return read_location(reader, field->bytes);
     case PROFILE_FUNCTION:
         return push_entry(&reader->functions,
-                          (struct function){number_in(field->bytes, FUNCTION_ID),
-                                            number_in(field->bytes, FUNCTION_NAME)});
+                          (struct function){protobuf_number_in(field->bytes, FUNCTION_ID),
+                                            protobuf_number_in(field->bytes, FUNCTION_NAME)});
     case PROFILE_STRING:
         return push_entry(&reader->strings, (struct string){field->bytes, 0});
     case PROFILE_DEFAULT_SAMPLE_TYPE:
@@ -235,7 +196,7 @@ static struct error *read_sample(struct reader *reader, struct bytes bytes)
     size_t values = 0;
     struct cursor message = cursor_at(bytes, 0);
     reader->stack.count = 0;
-    for (struct field field; next_field(&message, &field);) {
+    for (struct protobuf_field field; protobuf_next_field(&message, &field);) {
         struct cursor numbers = cursor_at(field.bytes, 0);
         while (field.number == SAMPLE_LOCATION && cursor_has_more(&numbers))
             TRY(push_entry(&reader->stack, cursor_varint(&numbers)));
@@ -289,13 +250,13 @@ struct error *profile_read_pprof(struct profile *profile, struct bytes contents,
 {
     CLEANUP(reader_deinit) struct reader reader = {.profile = profile};
     struct cursor message = cursor_at(contents, 0);
-    for (struct field field; next_field(&message, &field);)
+    for (struct protobuf_field field; protobuf_next_field(&message, &field);)
         TRY(read_table_entry(&reader, &field));
     vector_sort_by_key(&reader.functions);
     vector_sort_by_key(&reader.locations);
     TRY(choose_type(&reader, measure));
     message = cursor_at(contents, 0);
-    for (struct field field; next_field(&message, &field);) {
+    for (struct protobuf_field field; protobuf_next_field(&message, &field);) {
         if (field.number == PROFILE_SAMPLE)
             TRY(read_sample(&reader, field.bytes));
     }

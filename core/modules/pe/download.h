@@ -1,5 +1,4 @@
-// This file fetches a file from a symbol server. libcurl is loaded only for that, since it brings a
-// network stack with it.
+// This file fetches a file from a symbol server.
 #pragma once
 
 #include "core/base/progress.h"
