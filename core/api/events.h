@@ -81,17 +81,26 @@ enum observation_kind {
     OBSERVED_SURVIVOR,   // The same, for an object made then and still there when it was recorded.
 
     // A thread waited for the duration. `subject` is the kind of lock or wait, as `profile lock`
-    // and `profile wall` name it. `detail` is the class of the lock, or NULL.
+    // and `profile wall` name it. `detail` is the class of the lock, or NULL. A wait for work, a
+    // condition or a time is not one for a lock, or `diagnose` would blame every idle pool. The
+    // stack of a wait for a lock begins at the lock's caller.
     OBSERVED_LOCK_WAIT,
     OBSERVED_OTHER_WAIT,
 
     // `subject` is such as "file read", `detail` is the path or the peer, and `amount` is in bytes.
+    // For a socket, `subject` is "socket read" or "socket write", and the peer reads "HOST:PORT". A
+    // stream that has no path, as standard input has none, has no `detail`.
     OBSERVED_IO,
 
     OBSERVED_COLLECTION, // `collection` describes it. The duration takes in any concurrent work.
-    OBSERVED_PAUSE, // All of the program's threads stood still. `subject` says why, or is NULL.
 
-    OBSERVED_EXCEPTION,       // `subject` is the type that was thrown, and `detail` its message.
+    // All of the program's threads stood still, for a collection or not. `subject` says why, or is
+    // NULL. `amount` is how many of its nanoseconds went on stopping them, or 0 if that is unknown.
+    OBSERVED_PAUSE,
+
+    // `subject` is the type that was thrown, and `detail` its message. The stack begins at the
+    // method that threw it, not in the exception's constructors.
+    OBSERVED_EXCEPTION,
     OBSERVED_CLASS_LOAD,      // `subject` is the class, and `detail` its loader.
     OBSERVED_CODE_CACHE_FULL, // `subject` is the part of the cache that was full.
 
@@ -107,6 +116,7 @@ enum observation_kind {
 #define RECORDED_EXCEPTIONS "exceptions" // So many exceptions had been thrown, in all.
 #define RECORDED_THREADS "threads"
 #define RECORDED_RESIDENT "rss"
+#define RECORDED_COMMITTED "committed" // The heap had so many bytes of the system's memory.
 
 struct observation {
     enum observation_kind kind;
@@ -115,6 +125,8 @@ struct observation {
     const char *detail;
     double amount;
     const struct collection_record *collection;
+    const struct event_thread *holder; // This thread had the lock that was waited for, if known.
+    bool is_for_collection;            // The pause is a collection's.
 };
 
 struct observation_query {
@@ -139,6 +151,13 @@ struct recording_facts {
     uint64_t end_ns;
     uint64_t pid;
     const char *command_line;
+
+    // `diagnose` needs this to know start-up, and `info` shows the others.
+    uint64_t process_start_ns;
+    const char *executable;
+    const char *system; // It is "linux", "windows" or "macos".
+    const char *system_version;
+    const char *architecture; // It is "x86-64" or "arm64", or else the recorder's own word.
 
     // These static strings name the generations whose sizes a collection_record has.
     const char *generations[MOST_GENERATIONS];
