@@ -33,6 +33,8 @@ void hooks_copy(struct hooks *hooks, const struct runtime *plugin)
     copy_table(&hooks->recorder, sizeof(hooks->recorder), table.recorder);
 
     // These hooks are of no use without their partners, which core then calls unchecked.
+    if (!hooks->live.read_counter_feed || !hooks->live.close_counter_feed)
+        hooks->live.open_counter_feed = NULL;
     if (!hooks->live.read_probe)
         hooks->live.collection_probes = NULL;
     if (!hooks->live.read_allocation || !hooks->live.describe_allocation)

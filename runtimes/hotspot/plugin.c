@@ -20,6 +20,7 @@
 #include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/spaces.h"
 #include "runtimes/hotspot/live/following.h"
+#include "runtimes/hotspot/live/metric_names.h"
 #include "runtimes/hotspot/live/rows.h"
 #include "runtimes/hotspot/live/state.h"
 #include "runtimes/hotspot/live/watching.h"
@@ -260,6 +261,7 @@ static const struct live_facet live_facet = {
     .sample_parked = java_sample_parked,
     .describe_allocation = java_describe_allocation,
     .thread_allocated = state_thread_allocated,
+    .metrics = java_metrics,
 };
 
 const struct runtime hotspot_runtime = {

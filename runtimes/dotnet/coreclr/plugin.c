@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/coreclr/plugin.h"
 #include "runtimes/dotnet/coreclr/live/object_feed.h"
+#include "runtimes/dotnet/counters/counter_feed.h"
+#include "runtimes/dotnet/counters/metric_names.h"
 
 #include "runtimes/dotnet/coreclr/code/bodies.h"
 #include "runtimes/dotnet/coreclr/code/delegates.h"
@@ -259,6 +261,10 @@ static const struct live_facet live_facet = {
     .close_object_feed = clr_close_object_feed,
     .read_object_feed = clr_read_object_feed,
     .name_unnamed = clr_name_monitor_code,
+    .metrics = dotnet_metrics,
+    .open_counter_feed = dotnet_open_counter_feed,
+    .close_counter_feed = dotnet_close_counter_feed,
+    .read_counter_feed = dotnet_read_counter_feed,
 };
 
 const struct runtime coreclr_runtime = {

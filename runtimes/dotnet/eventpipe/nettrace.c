@@ -154,7 +154,7 @@ struct error *nettrace_peek(struct nettrace_reader *reader, const struct nettrac
     struct nettrace_window *window = &reader->window;
     for (*event = NULL;;) {
         if (window->given < window->events.count &&
-            (window->is_closed ||
+            (window->is_closed || reader->is_eager ||
              window->events.items[window->given].time_ns <= window->settled_ns)) {
             *event = &window->events.items[window->given];
             return NULL;

@@ -44,6 +44,7 @@ struct nettrace_reader {
     uint64_t input_offset; // The input begins at this place in the stream.
     uint64_t ticks_per_second;
     bool has_ended; // The mark that ends the stream has been read.
+    bool is_eager;  // Events are given as soon as they come, so only each thread's are in order.
 
     struct map types;
     struct arena type_arena;

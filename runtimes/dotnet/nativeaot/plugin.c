@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/nativeaot/plugin.h"
 
+#include "runtimes/dotnet/counters/counter_feed.h"
+#include "runtimes/dotnet/counters/metric_names.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
 #include "runtimes/dotnet/hangs/rules.h"
 #include "runtimes/dotnet/hangs/tasks.h"
@@ -234,6 +236,16 @@ static const struct hangs_facet hangs_facet = {
     .lock_rules = dotnet_lock_rules,
 };
 
+static struct error *open_counter_feed(void *instance, const struct counter_request *request,
+                                       void **feed)
+{
+    struct error *error = dotnet_open_counter_feed(instance, request, feed);
+    return error && error->code == ERROR_UNSUPPORTED
+               ? error_wrap(error, "Native AOT reports its counters only if it is published with "
+                                   "EventSourceSupport=true, and has a diagnostic socket")
+               : error;
+}
+
 static const struct live_facet live_facet = {
     .size = sizeof(struct live_facet),
     .invalidate = invalidate,
@@ -249,6 +261,10 @@ static const struct live_facet live_facet = {
     .read_allocation = gc_read_allocation,
     .describe_allocation = gc_describe_allocation,
     .thread_allocated = thread_read_allocated,
+    .metrics = dotnet_metrics,
+    .open_counter_feed = open_counter_feed,
+    .close_counter_feed = dotnet_close_counter_feed,
+    .read_counter_feed = dotnet_read_counter_feed,
 };
 
 const struct runtime nativeaot_runtime = {
