@@ -44,7 +44,8 @@ enum object_source {
 
     // Only what the roots lead to can be read. Core follows all references from them, weak ones
     // too, and marks what it finds. The scan then goes from mark to mark, as it does below
-    // `marked_until`.
+    // `marked_until`. The trace calls `roots`, to which the heap then looks empty, and each root
+    // that is not weak must lead to the start of an object.
     SOURCE_TRACE,
 
     // The plugin has indexed a file, and shows its objects as memory. `count_objects` has their
@@ -136,6 +137,7 @@ struct heap_type {
     bool is_free;               // An instance is free space that is laid out as an object.
     bool is_anonymous; // The type counts as one with all other anonymous types of its name.
     bool is_irregular; // Only the scan can tell an instance's size.
+    bool has_unlisted_references; // A trace asks the hook `unlisted_references` for more.
 
     // Core fills these two in, on first use.
     const char *name;
@@ -257,7 +259,8 @@ static inline void scan_skip_unmarked(struct scan_lane *lane, unsigned alignment
             break;
     }
     uint64_t next = lane->marked_from + (min_u64(bit, count) << shift);
-    lane->bytes += min_u64(next, max_u64(lane->readable, lane->next)) - lane->next;
+    if (lane->next < lane->readable)
+        lane->bytes += min_u64(next, lane->readable) - lane->next;
     lane->next = next;
 }
 

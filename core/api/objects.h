@@ -132,6 +132,12 @@ struct objects_facet {
                                  struct partial *partial);
 
     const struct library_rule *library_rules;
+
+    // This gives a trace the references of an object that its type cannot list, and that `roots`
+    // gives as dependent ones. One that may be stale is weak.
+    struct error *(*unlisted_references)(void *instance, struct heap *heap,
+                                         const struct heap_object *object,
+                                         reference_visitor *visit, void *context);
 };
 
 // The rest of this header reads objects by way of those hooks, with core's checks.

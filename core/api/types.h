@@ -59,6 +59,11 @@ struct reference_resolver {
     // This gives the address at which the object is now, or 0 for null. `decoded` is never 0. It is
     // called on several threads at once.
     uint64_t (*resolve)(const struct reference_resolver *resolver, uint64_t decoded);
+
+    // This does the same for a word of a frame, where the collector repairs stacks lazily. `callee`
+    // is the stack pointer of the frame's callee, or the innermost frame's own. It may be NULL.
+    uint64_t (*resolve_local)(const struct reference_resolver *resolver, uint64_t word,
+                              uint64_t callee);
 };
 
 // An encoding says how a stored reference becomes an address: base + (stored << shift), with 0 for
@@ -134,12 +139,24 @@ static inline bool type_is_scalar(const struct type *type)
     return type->kind >= TYPE_BOOL && type->kind <= TYPE_REFERENCE;
 }
 
+// This serves a reference that is stored as a whole word, as in a handle, whatever the encoding.
+static inline uint64_t reference_resolve(struct reference_encoding encoding, uint64_t word)
+{
+    return UNLIKELY(encoding.resolver) && word ? encoding.resolver->resolve(encoding.resolver, word)
+                                               : word;
+}
+
+static inline uint64_t reference_resolve_local(struct reference_encoding encoding, uint64_t word,
+                                               uint64_t callee)
+{
+    return encoding.resolver && encoding.resolver->resolve_local && word
+               ? encoding.resolver->resolve_local(encoding.resolver, word, callee)
+               : reference_resolve(encoding, word);
+}
+
 static inline uint64_t reference_decode(struct reference_encoding encoding, uint64_t stored)
 {
-    uint64_t address = stored ? encoding.base + (stored << encoding.shift) : 0;
-    return UNLIKELY(encoding.resolver) && address
-               ? encoding.resolver->resolve(encoding.resolver, address)
-               : address;
+    return reference_resolve(encoding, stored ? encoding.base + (stored << encoding.shift) : 0);
 }
 
 enum value_storage {

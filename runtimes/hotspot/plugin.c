@@ -39,6 +39,7 @@
 #include "runtimes/hotspot/stack_maps/locals.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/stack_maps/thread_roots.h"
+#include "runtimes/hotspot/virtual/chunk_roots.h"
 #include "runtimes/hotspot/virtual/description.h"
 #include "runtimes/hotspot/virtual/parked.h"
 #include "runtimes/hotspot/virtual/resumed.h"
@@ -200,6 +201,7 @@ static const struct objects_facet objects_facet = {
     .loaders = java_loaders_each,
     .export_heap = hprof_export,
     .library_rules = java_library_rules,
+    .unlisted_references = chunk_each_reference,
 };
 
 static const struct code_facet code_facet = {

@@ -27,6 +27,8 @@ struct error *selection_walk(struct selection *selection, struct heap *heap,
     if (selection->filter->liveness == LIVE_OR_DEAD)
         return heap_walk(heap, walk, partial);
     struct paths *paths;
+    if (selection->filter->liveness == ONLY_DEAD)
+        TRY(heap_require_garbage(heap, "the dead objects"));
     TRY(heap_paths(heap, &paths, partial));
     selection->paths = paths;
     return heap_walk_again(heap, walk);

@@ -63,6 +63,7 @@ static void join_neighbours(struct free_space *space)
 struct error *heap_find_holes(struct heap *heap, const struct object_filter *filter,
                               struct free_space *space, struct partial *partial)
 {
+    TRY(heap_require_garbage(heap, "the free blocks"));
     AUTO_FREE struct free_space *by_worker =
         ALLOCATED(calloc(heap_workers(heap), sizeof(*by_worker)));
     struct heap_walk walk = {.label = "finding free space",

@@ -2,6 +2,7 @@
 
 #include "core/heap/graph/stack_roots.h"
 #include "core/heap/walk/description.h"
+#include "core/heap/walk/trace.h"
 
 void roots_destroy(struct roots *roots)
 {
@@ -56,9 +57,23 @@ static int compare_roots(const void *left, const void *right)
                                   : compare_u64(a->slot, b->slot);
 }
 
+// A trace leaves out the dead objects that such roots may still lead to.
+static void drop_lapsed(const struct heap *heap, struct roots *roots)
+{
+    size_t kept = 0;
+    vector_each (root, &roots->all) {
+        if (root_holds(root) ||
+            heap_may_have_object(heap, root->strength == EDGE_WEAK ? root->object : root->key))
+            roots->all.items[kept++] = *root;
+    }
+    roots->all.count = kept;
+}
+
 static struct error *collect(struct heap *heap, struct roots *roots)
 {
+    TRY(heap_trace(heap));
     TRY(program_call(heap->program, "roots", roots, heap, keep_root, roots, &roots->omissions));
+    drop_lapsed(heap, roots);
     vector_each (root, &roots->all) {
         if (root->thread)
             root->thread = target_shown_thread_id(heap->program->target, root->thread);

@@ -1,210 +1,36 @@
 #include "core/heap/graph/stack_roots.h"
 
 #include "core/heap/walk/index.h"
-#include "core/stack/runtime_threads.h"
-#include "core/target/thread_block.h"
+#include "core/heap/walk/stack_scan.h"
 
-enum {
-    // A function that calls none may keep its locals in so many bytes below the stack pointer.
-
-    LARGEST_FRAME = 1 << 30,
-    LARGEST_SIGNAL_FRAME = 16 << 10, // This has room for all of the processor's registers.
-};
-
-struct stack_scan {
+// One of the two visitors is set.
+struct stack_search {
     struct heap *heap;
-    struct partial *partial;
-    VECTOR(struct mapped_frame) frames;
-    VECTOR(struct stack_reference) sightings;
-    struct arena names;
-
-    // These describe the frame in hand.
-    size_t frame;
-    uint64_t code;
+    root_visitor *visit_root;
+    stack_reference_visitor *visit_reference;
+    void *context;
+    VECTOR(struct stack_reference) sightings; // These are of the thread in hand.
 };
 
-static void stack_scan_deinit(struct stack_scan *scan)
+static void stack_search_deinit(struct stack_search *search)
 {
-    vector_deinit(&scan->frames);
-    vector_deinit(&scan->sightings);
-    arena_deinit(&scan->names);
+    vector_deinit(&search->sightings);
 }
 
-static struct error *consider_address(struct stack_scan *scan, uint64_t word, bool may_be_inside,
-                                      uint64_t slot)
+static struct error *find_sightings(struct stack_search *search, const stack_candidates *candidates)
 {
-    if (!heap_region_at(scan->heap, word))
-        return NULL;
-    struct heap_object object;
-    struct partial reported = {0};
-    TRY(heap_locate(scan->heap, word, &object, &reported));
-    if (!object.type || (!may_be_inside && object.address != word))
-        return NULL;
-    return vector_push(&scan->sightings, (struct stack_reference){.object = object.address,
-                                                                  .frame = scan->frame,
-                                                                  .order = scan->sightings.count,
-                                                                  .slot = slot,
-                                                                  .code = scan->code,
-                                                                  .is_possible = true});
-}
-
-// Where references are compressed, a word may also hold two of those.
-static struct error *consider_word(struct stack_scan *scan, uint64_t word, uint64_t slot)
-{
-    struct reference_encoding encoding = scan->heap->map.references;
-    TRY(consider_address(scan, word, true, slot));
-    if (encoding.size == sizeof(word))
-        return NULL;
-    TRY(consider_address(scan, reference_decode(encoding, (uint32_t)word), false, slot));
-    return consider_address(scan, reference_decode(encoding, word >> 32), false, slot);
-}
-
-static struct error *scan_words(struct stack_scan *scan, uint64_t start, uint64_t end)
-{
-    struct program *program = scan->heap->program;
-    for (uint64_t slot = align_up(start, sizeof(slot)); slot < end; slot += sizeof(slot)) {
-        uint64_t word;
-        TRY(progress_check(program->options.progress));
-        TRY(target_read_word(program->target, slot, &word));
-        TRY(consider_word(scan, word, slot));
+    search->sightings.count = 0;
+    vector_each (candidate, candidates) {
+        struct stack_reference sighting = candidate->reference;
+        struct heap_object object;
+        struct partial reported = {0};
+        TRY(heap_locate(search->heap, sighting.object, &object, &reported));
+        if (!object.type || (!candidate->may_be_inside && object.address != sighting.object))
+            continue;
+        sighting.object = object.address;
+        sighting.order = search->sightings.count;
+        TRY(vector_push(&search->sightings, sighting));
     }
-    return NULL;
-}
-
-static uint64_t stack_pointer_of(const struct stack_scan *scan, size_t index)
-{
-    return scan->frames.items[index].frame.registers.values[scan->heap->program->target->arch->sp];
-}
-
-static void enter_frame(struct stack_scan *scan, size_t index)
-{
-    const struct physical_frame *frame = &scan->frames.items[index].frame;
-    scan->frame = index;
-    scan->code = frame->address - frame->is_return_address;
-}
-
-// A frame that overflowed its stack begins in the guard page, where nothing was ever stored.
-static uint64_t skip_guard(const struct target *target, uint64_t start, uint64_t end)
-{
-    const struct mapping *guard = target_find_mapping(target, start);
-    bool is_closed = guard && guard->permissions_known && !(guard->permissions & MAY_READ);
-    return is_closed ? min_u64(guard->end, end) : start;
-}
-
-// A handler may run on another stack than the code that it interrupted. The frame between them then
-// holds only that code's registers, which the next frame has too.
-static struct error *scan_frame_words(struct stack_scan *scan, size_t index, uint64_t end)
-{
-    uint64_t start = stack_pointer_of(scan, index);
-    bool is_trampoline = scan->frames.items[index].frame.is_signal_trampoline;
-    if (end < start || (is_trampoline && end - start > LARGEST_SIGNAL_FRAME))
-        return NULL;
-    end = min_u64(end, start + LARGEST_FRAME);
-    if (!scan->frames.items[index].frame.is_return_address)
-        start = skip_guard(scan->heap->program->target, start, end);
-    AUTO_ERROR struct error *error = scan_words(scan, start, end);
-    if (error_is_fatal(error))
-        return TAKE(error);
-    if (error && !is_trampoline)
-        partial_add(scan->partial, start, end - start, "a stack cannot be searched for roots: %s",
-                    error->message);
-    return NULL;
-}
-
-static struct error *scan_frame(struct stack_scan *scan, size_t index)
-{
-    const struct physical_frame *frame = &scan->frames.items[index].frame;
-    uint64_t stack_pointer = stack_pointer_of(scan, index);
-    enter_frame(scan, index);
-    // Dumpers may leave the red zone out.
-    if (!frame->is_return_address)
-        TRY(error_keep_fatal(scan_words(
-            scan, stack_pointer - scan->heap->program->target->arch->red_zone, stack_pointer)));
-    for (unsigned number = 0; number < MOST_REGISTERS; number++) {
-        if (registers_have(&frame->registers, number))
-            TRY(consider_word(scan, frame->registers.values[number], 0));
-    }
-    return index + 1 < scan->frames.count
-               ? scan_frame_words(scan, index, stack_pointer_of(scan, index + 1))
-               : NULL;
-}
-
-// Where the frames cannot be followed, the rest of the stack is still searched.
-static struct error *scan_beyond_frames(struct stack_scan *scan, const struct thread *thread,
-                                        const struct partial *unwinding)
-{
-    struct address_range stack = thread_find_stack(scan->heap->program->target, thread);
-    uint64_t start = scan->frames.count ? stack_pointer_of(scan, scan->frames.count - 1) : 0;
-    scan->frame = scan->frames.count;
-    scan->code = 0;
-    if (start && start >= stack.start && start < stack.end)
-        return scan_frame_words(scan, scan->frames.count - 1, stack.end);
-    partial_add(scan->partial, start, 0, "some roots are unknown, since %s", unwinding->cause);
-    return NULL;
-}
-
-static struct error *keep_frame(void *context, const struct physical_frame *frame)
-{
-    struct stack_scan *scan = context;
-    return registers_have(&frame->registers, scan->heap->program->target->arch->sp)
-               ? vector_push(&scan->frames, (struct mapped_frame){*frame, false})
-               : NULL;
-}
-
-static struct error *keep_mapped_root(void *context, const struct frame_root *root)
-{
-    struct stack_scan *scan = context;
-    size_t before = scan->sightings.count;
-    if (root->frame >= scan->frames.count)
-        return error_create(ERROR_CORRUPT, "a root belongs to no frame");
-    enter_frame(scan, root->frame);
-    TRY(consider_address(scan, root->address, true, root->slot));
-    if (scan->sightings.count == before)
-        return NULL;
-    vector_last(&scan->sightings)->is_possible = false;
-    vector_last(&scan->sightings)->is_pinning = root->is_pinning;
-    if (root->method)
-        vector_last(&scan->sightings)->method = ALLOCATED(arena_string(&scan->names, root->method));
-    return NULL;
-}
-
-// If the maps fail, nothing that they said is kept, and every word is searched.
-static struct error *read_maps(struct stack_scan *scan, const struct thread *thread)
-{
-    struct program *program = scan->heap->program;
-    if (!program_offers(program, code.stack_roots))
-        return NULL;
-    struct error *error = program->runtime.code.stack_roots(
-        program->instance, thread, scan->frames.items, scan->frames.count, keep_mapped_root, scan);
-    if (!error)
-        return NULL;
-    scan->sightings.count = 0;
-    vector_each (frame, &scan->frames)
-        frame->is_covered = false;
-    return error_keep_fatal(error);
-}
-
-static int compare_places(const void *left, const void *right)
-{
-    const struct stack_reference *a = left;
-    const struct stack_reference *b = right;
-    return a->frame != b->frame ? compare_u64(a->frame, b->frame) : compare_u64(a->order, b->order);
-}
-
-static struct error *scan_thread(struct stack_scan *scan, const struct thread *thread)
-{
-    struct partial unwinding = {0};
-    TRY(stack_unwind(scan->heap->program, thread, keep_frame, scan, &unwinding));
-    TRY(read_maps(scan, thread));
-    for (size_t i = 0; i < scan->frames.count; i++) {
-        if (!scan->frames.items[i].is_covered)
-            TRY(scan_frame(scan, i));
-    }
-    if (is_partial(&unwinding))
-        TRY(scan_beyond_frames(scan, thread, &unwinding));
-    vector_sort(&scan->sightings, compare_places);
-    for (size_t i = 0; i < scan->sightings.count; i++)
-        scan->sightings.items[i].order = i;
     return NULL;
 }
 
@@ -220,30 +46,32 @@ static int compare_sightings(const void *left, const void *right)
 }
 
 // The sightings of one object are adjacent, and `first` must be the first of them.
-static bool is_pinned(const struct stack_scan *scan, const struct stack_reference *first)
+static bool is_pinned(const struct stack_search *search, const struct stack_reference *first)
 {
     for (const struct stack_reference *each = first;
-         each <= vector_last(&scan->sightings) && each->object == first->object; each++) {
+         each <= vector_last(&search->sightings) && each->object == first->object; each++) {
         if (each->is_pinning)
             return true;
     }
     return false;
 }
 
-static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, root_visitor *visit,
-                                     void *context)
+static struct error *visit_sightings(void *context, const struct thread *thread,
+                                     const stack_candidates *candidates)
 {
-    vector_sort(&scan->sightings, compare_sightings);
+    struct stack_search *search = context;
+    TRY(find_sightings(search, candidates));
+    vector_sort(&search->sightings, compare_sightings);
     uint64_t previous = 0;
     AUTO_TEXT struct text label = {0};
-    TRY(thread_append_label(scan->heap->program, thread, &label));
-    vector_each (sighting, &scan->sightings) {
+    TRY(thread_append_label(search->heap->program, thread->id, &label));
+    vector_each (sighting, &search->sightings) {
         if (sighting->object == previous)
             continue;
         previous = sighting->object;
         struct place place = {.name = sighting->method};
         if (!place.name && sighting->code)
-            TRY(error_keep_fatal(program_place(scan->heap->program, sighting->code, &place)));
+            TRY(error_keep_fatal(program_place(search->heap->program, sighting->code, &place)));
         AUTO_TEXT struct text name = {0};
         if (sighting->is_possible)
             text_format(&name, "possible root: %s", sighting->slot ? "stack" : "register");
@@ -257,10 +85,10 @@ static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, r
                             .name = name.data,
                             .slot = sighting->slot,
                             .object = sighting->object,
-                            .thread = thread,
+                            .thread = thread->id,
                             .is_possible = sighting->is_possible,
-                            .is_pinning = is_pinned(scan, sighting)};
-        TRY(visit(context, &root));
+                            .is_pinning = is_pinned(search, sighting)};
+        TRY(search->visit_root(search->context, &root));
     }
     return NULL;
 }
@@ -268,36 +96,26 @@ static struct error *visit_sightings(struct stack_scan *scan, uint64_t thread, r
 struct error *stack_each_root(struct heap *heap, root_visitor *visit, void *context,
                               struct partial *partial)
 {
-    struct program *program = heap->program;
-    bool are_matched;
-    TRY(runtime_threads_check(program, partial, &are_matched));
-    vector_each (thread, &program->target->threads) {
-        // Unless all of the runtime's threads are accounted for, any thread may be one of them.
-        struct managed_thread managed = {.is_managed = true};
-        if (program_offers(program, threads.describe_thread) && are_matched)
-            TRY(error_keep_fatal(program->runtime.threads.describe_thread(
-                program->instance, thread->own_id, &managed)));
-        if (!managed.is_managed)
-            continue;
-        CLEANUP(stack_scan_deinit) struct stack_scan scan = {.heap = heap, .partial = partial};
-        TRY(scan_thread(&scan, thread));
-        TRY(visit_sightings(&scan, thread->id, visit, context));
-    }
-    return NULL;
+    CLEANUP(stack_search_deinit)
+    struct stack_search search = {.heap = heap, .visit_root = visit, .context = context};
+    return stacks_each_candidates(heap, visit_sightings, &search, partial);
 }
 
-static struct error *visit_first_sightings(struct stack_scan *scan, stack_reference_visitor *visit,
-                                           void *context)
+static struct error *visit_first_sightings(void *context, const struct thread *thread,
+                                           const stack_candidates *candidates)
 {
+    (void)thread;
+    struct stack_search *search = context;
+    TRY(find_sightings(search, candidates));
     AUTO_MAP struct map chosen = {0};
-    vector_each (sighting, &scan->sightings) {
+    vector_each (sighting, &search->sightings) {
         const struct stack_reference *earlier = map_get(&chosen, sighting->object);
         if (!earlier || (earlier->is_possible && !sighting->is_possible))
             TRY(map_put(&chosen, sighting->object, sighting));
     }
-    vector_each (sighting, &scan->sightings) {
+    vector_each (sighting, &search->sightings) {
         if (map_get(&chosen, sighting->object) == sighting)
-            TRY(visit(context, sighting));
+            TRY(search->visit_reference(search->context, sighting));
     }
     return NULL;
 }
@@ -306,7 +124,7 @@ struct error *thread_each_reference(struct heap *heap, const struct thread *thre
                                     stack_reference_visitor *visit, void *context,
                                     struct partial *partial)
 {
-    CLEANUP(stack_scan_deinit) struct stack_scan scan = {.heap = heap, .partial = partial};
-    TRY(scan_thread(&scan, thread));
-    return visit_first_sightings(&scan, visit, context);
+    CLEANUP(stack_search_deinit)
+    struct stack_search search = {.heap = heap, .visit_reference = visit, .context = context};
+    return thread_visit_candidates(heap, thread, visit_first_sightings, &search, partial);
 }

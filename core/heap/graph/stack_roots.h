@@ -1,7 +1,5 @@
-// This file finds the objects that managed threads' stacks and registers point at or into. The
-// runtime's own maps give them exactly where they can. Other frames are searched word by word,
-// which misses none, but such a word may be stale, or only look like an address: it is a possible
-// root.
+// This file finds the objects that managed threads' stacks and registers point at or into. A word of
+// a frame that has no map may be stale, or only look like an address: it is a possible root.
 #pragma once
 
 #include "core/api/code.h"

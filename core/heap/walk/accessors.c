@@ -41,7 +41,7 @@ struct heap_type *heap_type_at(const struct heap *heap, size_t index)
 bool heap_starts_object(const struct heap *heap, uint64_t address)
 {
     const struct heap_run *run = vector_find_range(&heap->runs, address);
-    return run && run_starts_object(heap, run, address);
+    return run && run->starts && run_starts_object(heap, run, address);
 }
 
 struct error *object_read_references(struct heap *heap, const struct heap_object *object,

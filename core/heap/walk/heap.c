@@ -11,6 +11,7 @@ void heap_destroy(struct heap *heap)
     if (!heap)
         return;
     storage_free(heap->starts);
+    storage_free(heap->marks);
     vector_deinit(&heap->runs);
     vector_deinit(&heap->map.regions);
     vector_deinit(&heap->map.gaps);
@@ -40,6 +41,16 @@ struct error *heap_require_present(const struct heap *heap)
                         " bytes; take a full one, or one with the heap (`stack` and `crash` "
                         "still work on this one)",
                         held, heap->size);
+}
+
+struct error *heap_require_garbage(const struct heap *heap, const char *what)
+{
+    return heap->map.source != SOURCE_TRACE
+               ? NULL
+               : error_create(ERROR_UNSUPPORTED,
+                              "%s cannot be known, since this heap can be read only from its roots, "
+                              "which lead to live objects; `leaks` says how large the rest is",
+                              what);
 }
 
 static struct error *note_unreadable_module(void *context, const struct managed_module *module)

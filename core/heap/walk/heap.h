@@ -19,6 +19,9 @@ struct heap_run {
     // A bit for each aligned address says whether an object starts there; see index.h.
     uint64_t *starts;
 
+    // A traced heap has such bits for the objects that were found; see trace.h.
+    uint64_t *marks;
+
     // Once the whole heap is indexed, this has a bit for each type in the run: that of its index,
     // modulo RUN_TYPE_BITS. It is NULL for a run that is quickly walked.
     uint64_t *types;
@@ -46,12 +49,20 @@ struct heap {
     uint64_t *starts; // This has the `starts` of all runs, one after another.
     bool indexed;
     struct partial index_omissions;
+
+    uint64_t *marks; // This has the `marks` of all runs, one after another.
+    bool is_traced;
+    bool is_tracing;
+    struct partial trace_omissions;
 };
 
 void heap_destroy(struct heap *heap);
 
 // This fails for a dump that was taken without its heap, as opposed to one that was cut off.
 struct error *heap_require_present(const struct heap *heap) MUST_CHECK;
+
+// This refuses a heap whose garbage cannot be read. `what` names what was asked for.
+struct error *heap_require_garbage(const struct heap *heap, const char *what) MUST_CHECK;
 
 // This finds a type, whether or not any object is of it, and fails if no type has the id.
 struct error *heap_type_with_id(struct heap *heap, uint64_t id, struct heap_type **type) MUST_CHECK;

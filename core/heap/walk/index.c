@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/heap/walk/trace.h"
 #include "core/heap/walk/walk.h"
 
 struct indexing {
@@ -67,6 +68,8 @@ static struct error *index_runs(struct indexing *indexing, struct partial *parti
 static struct error *build(struct heap *heap, struct heap_run *only, struct partial *partial)
 {
     struct indexing indexing = {heap, only};
+    TRY(heap_require_walkable(heap, partial));
+    TRY(heap_trace(heap));
     struct error *error = index_runs(&indexing, partial);
     vector_each (run, &heap->runs) {
         if (error && wants_run(&indexing, run))
@@ -77,6 +80,8 @@ static struct error *build(struct heap *heap, struct heap_run *only, struct part
 
 struct error *heap_index(struct heap *heap, struct partial *partial)
 {
+    if (heap->is_tracing)
+        return NULL;
     if (!heap->indexed) {
         heap->index_omissions = (struct partial){0};
         TRY(build(heap, NULL, &heap->index_omissions));
@@ -86,17 +91,17 @@ struct error *heap_index(struct heap *heap, struct partial *partial)
     return NULL;
 }
 
-// This gives the last object that starts at or before the address, or 0 if there is none.
-static uint64_t start_before(const struct heap *heap, const struct heap_run *run, uint64_t address)
+uint64_t run_bit_before(const struct heap *heap, const struct heap_run *run, const uint64_t *bits,
+                        uint64_t address)
 {
     uint64_t bit = (address - run->start) >> heap->alignment_shift;
     size_t word = bit / 64;
-    uint64_t bits = zero_extend(run->starts[word], (unsigned)(bit % 64) + 1);
-    while (!bits && word > 0)
-        bits = run->starts[--word];
-    if (!bits)
+    uint64_t set = zero_extend(bits[word], (unsigned)(bit % 64) + 1);
+    while (!set && word > 0)
+        set = bits[--word];
+    if (!set)
         return 0;
-    uint64_t found = word * 64 + 63 - (uint64_t)__builtin_clzll(bits);
+    uint64_t found = word * 64 + 63 - (uint64_t)__builtin_clzll(set);
     return run->start + (found << heap->alignment_shift);
 }
 
@@ -106,13 +111,13 @@ struct error *heap_locate(struct heap *heap, uint64_t address, struct heap_objec
     *object = (struct heap_object){0};
     TRY(heap_require_walkable(heap, partial));
     struct heap_run *run = vector_find_range(&heap->runs, address);
-    if (!run)
+    if (!run || heap->is_tracing)
         return NULL;
     // Damage elsewhere in the run takes nothing from an answer about this address.
     struct partial elsewhere = {0};
     if (!run->starts)
         TRY(build(heap, run, &elsewhere));
-    uint64_t start = start_before(heap, run, address);
+    uint64_t start = run_bit_before(heap, run, run->starts, address);
     if (start)
         TRY(heap_read_object(heap, start, object));
     if (address - start >= object->size)
@@ -139,6 +144,11 @@ struct error *heap_object_at(struct heap *heap, uint64_t address, struct heap_ob
                             "address",
                             address, name, object->address);
     }
+    if (heap->is_traced && heap_region_at(heap, address))
+        return error_create(ERROR_NOT_FOUND,
+                            "no live object is at 0x%" PRIx64
+                            ", and this heap's garbage cannot be read; `objects` lists them",
+                            address);
     TRY(heap_read_object(heap, address, object));
     return error_create(ERROR_NOT_FOUND,
                         "0x%" PRIx64 " is free space, not an object; `objects` lists "

@@ -23,10 +23,21 @@ static inline size_t run_index_words(const struct heap *heap, const struct heap_
 
 size_t heap_index_words(const struct heap *heap);
 
+// In these two, `bits` is the run's `starts` or its `marks`, and the run must hold the address.
+static inline bool run_has_bit(const struct heap *heap, const struct heap_run *run,
+                               const uint64_t *bits, uint64_t address)
+{
+    uint64_t bit = (address - run->start) >> heap->alignment_shift;
+    return (address & (heap->map.alignment - 1)) == 0 && (bits[bit / 64] >> (bit % 64) & 1);
+}
+
+// This gives the last address up to this one that has its bit set, or 0 if there is none.
+uint64_t run_bit_before(const struct heap *heap, const struct heap_run *run, const uint64_t *bits,
+                        uint64_t address);
+
 // The run must be indexed and hold the address.
 static inline bool run_starts_object(const struct heap *heap, const struct heap_run *run,
                                      uint64_t address)
 {
-    uint64_t bit = (address - run->start) >> heap->alignment_shift;
-    return (address & (heap->map.alignment - 1)) == 0 && (run->starts[bit / 64] >> (bit % 64) & 1);
+    return run_has_bit(heap, run, run->starts, address);
 }

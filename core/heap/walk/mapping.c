@@ -64,7 +64,8 @@ static struct error *map_regions(struct heap *heap)
     vector_sort_by_key(&heap->map.regions);
     if (heap->map.state == HEAP_UNWALKABLE)
         return NULL;
-    TRY(heap_find_unfinished(heap));
+    if (heap->map.source != SOURCE_TRACE)
+        TRY(heap_find_unfinished(heap));
     vector_sort_by_key(&heap->map.gaps);
     return cut_into_runs(heap);
 }

@@ -32,9 +32,11 @@ visit_reference_runs(struct reference_encoding encoding, const struct reference_
         for (uint32_t left = run->count; left > 0; left--, offset += encoding.size) {
             uint64_t stored = encoding.size == sizeof(uint64_t) ? load_u64(bytes + offset)
                                                                 : load_u32(bytes + offset);
-            if (stored)
-                TRY(visit(context, (struct reference){offset, reference_decode(encoding, stored),
-                                                      run->kind}));
+            if (!stored)
+                continue;
+            uint64_t target = reference_decode(encoding, stored);
+            if (LIKELY(!encoding.resolver || target))
+                TRY(visit(context, (struct reference){offset, target, run->kind}));
         }
     }
     return NULL;

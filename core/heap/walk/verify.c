@@ -58,8 +58,11 @@ static inline struct error *check_reference(void *context, struct reference refe
     if (reference.target < run->start || reference.target >= run->end)
         run = vector_find_range(&checker->heap->runs, reference.target);
     checker->totals.references++;
+    // A collector frees what is dead before it clears the last weak reference to that.
     if (!run || !run_starts_object(checker->heap, run, reference.target))
-        return record_bad_reference(checker, reference, run != NULL);
+        return checker->heap->is_traced && reference.kind == EDGE_WEAK
+                   ? NULL
+                   : record_bad_reference(checker, reference, run != NULL);
     checker->last_run = run;
     return NULL;
 }

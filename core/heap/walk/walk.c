@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/base/workers.h"
+#include "core/heap/walk/trace.h"
 
 enum {
     BATCH = 32,
@@ -66,8 +67,7 @@ static struct error *explain_stop(struct heap *heap, struct type_cache *types,
     return stop == SCAN_UNKNOWN_TYPE ? heap_learn_type(heap, lane->unknown_type, types) : NULL;
 }
 
-// This scans a lane alone until it has `wanted` objects or ends.
-static struct error *scan_alone(struct heap *heap, struct type_cache *types, struct window *window,
+struct error *heap_scan_with(struct heap *heap, struct type_cache *types, struct window *window,
                                 struct scan_lane *lane, size_t wanted)
 {
     struct program *program = heap->program;
@@ -82,7 +82,7 @@ static struct error *scan_alone(struct heap *heap, struct type_cache *types, str
 struct error *heap_scan_alone(struct heap *heap, struct window *window, struct scan_lane *lane,
                               size_t wanted)
 {
-    return scan_alone(heap, &heap->cache, window, lane, wanted);
+    return heap_scan_with(heap, &heap->cache, window, lane, wanted);
 }
 
 struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_object *object)
@@ -102,7 +102,7 @@ struct error *heap_read_object_before(struct heap *heap, uint64_t address, uint6
     AUTO_WINDOW struct window window = {0};
     TRY(target_span(heap->program->target, address, heap->map.header_size, &window));
     struct scan_lane lane = {.next = address, .end = end, .objects = object};
-    struct error *error = scan_alone(heap, &heap->cache, &window, &lane, 1);
+    struct error *error = heap_scan_with(heap, &heap->cache, &window, &lane, 1);
     return error_wrap(error, "no object is at 0x%" PRIx64, address);
 }
 
@@ -126,7 +126,7 @@ static struct error *find_sound_object(struct walker *walker, struct lane_source
             continue;
         }
         if (!error && !bytes_are_zeros((struct bytes){trial.bytes, first_word})) {
-            error = scan_alone(heap, &walker->types, &source->window, &trial, OBJECTS_TO_RESUME);
+            error = heap_scan_with(heap, &walker->types, &source->window, &trial, OBJECTS_TO_RESUME);
             if (!error)
                 return NULL;
         }
@@ -150,8 +150,11 @@ static struct error *skip_damage(struct walker *walker, size_t index, struct err
     struct heap_damage damage = {
         .address = lane->next, .previous = source->previous, .problem = owned->message};
     lane->next += state->heap->map.alignment;
-    TRY(find_sound_object(walker, source, &lane->next));
     lane->readable = 0;
+    if (state->heap->is_traced)
+        scan_skip_unmarked(lane, state->heap->map.alignment);
+    else
+        TRY(find_sound_object(walker, source, &lane->next));
     damage.bytes_skipped = lane->next - damage.address;
     if (heap_awaits_header(state->heap, (struct address_range){damage.address, lane->next}))
         return NULL;
@@ -180,6 +183,13 @@ static struct error *load_marks(struct walker *walker, struct lane_source *sourc
 {
     const struct heap *heap = walker->state->heap;
     const struct heap_region *region = source->run->region;
+    if (heap->is_traced) {
+        lane->marked_until = lane->end;
+        lane->marked_from = source->run->start;
+        lane->marks = (const uint8_t *)source->run->marks;
+        scan_skip_unmarked(lane, heap->map.alignment);
+        return NULL;
+    }
     uint64_t until = min_u64(region->marked_until, lane->end);
     if (until <= lane->next)
         return NULL;
@@ -309,6 +319,10 @@ static struct error *run_walker(void *context, unsigned worker)
 struct error *heap_walk(struct heap *heap, const struct heap_walk *walk, struct partial *partial)
 {
     TRY(heap_require_walkable(heap, partial));
+    if (heap->is_tracing)
+        return NULL;
+    TRY(heap_trace(heap));
+    partial_merge(partial, &heap->trace_omissions);
     unsigned workers = walk->in_order ? 1 : heap_workers(heap);
     AUTO_FREE struct partial *omissions = ALLOCATED(calloc(workers, sizeof(*omissions)));
     AUTO_PROGRESS struct progress *progress =

@@ -60,3 +60,7 @@ struct error *heap_read_object_before(struct heap *heap, uint64_t address, uint6
 // the lane has the objects before the place that it could not read, and is at that place.
 struct error *heap_scan_alone(struct heap *heap, struct window *window, struct scan_lane *lane,
                               size_t wanted) MUST_CHECK;
+
+// This does the same on any thread, with that thread's own cache of types.
+struct error *heap_scan_with(struct heap *heap, struct type_cache *types, struct window *window,
+                             struct scan_lane *lane, size_t wanted) MUST_CHECK;

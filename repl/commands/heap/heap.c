@@ -175,6 +175,13 @@ static struct error *emit_types(struct call *call, const struct object_filter *f
     return NULL;
 }
 
+static void note_trace(struct call *call, const struct heap *heap)
+{
+    if (heap->is_traced)
+        text_format(&call->note, "%sThis heap is read from its roots, so it shows live objects only.",
+                    call->note.length ? " " : "");
+}
+
 static struct error *run_histogram(struct call *call)
 {
     struct heap *heap;
@@ -197,9 +204,10 @@ static struct error *run_histogram(struct call *call)
         text_format(&call->note, " objects of %zu types, ", totals.count);
         text_append_size(&call->note, bytes);
         text_append(&call->note, " in all.");
-        if (heap->map.filler_note && filter.liveness != ONLY_LIVE)
+        if (heap->map.filler_note && filter.liveness != ONLY_LIVE && !heap->is_traced)
             text_format(&call->note, " %s", heap->map.filler_note);
     }
+    note_trace(call, heap);
     return warn_of_unknown_type(call, &filter);
 }
 
@@ -260,6 +268,8 @@ static struct error *run_objects(struct call *call)
         call->table.style = STYLE_BARE;
     }
     TRY(heap_each_object(heap, &filter, emit_object, call, &call->partial));
+    if (!call_option(call, "short"))
+        note_trace(call, heap);
     return warn_of_unknown_type(call, &filter);
 }
 
@@ -307,6 +317,7 @@ static struct error *run_verify(struct call *call)
     text_append(&call->note, " objects and ");
     text_append_grouped(&call->note, totals.references);
     text_append(&call->note, " references.");
+    note_trace(call, heap);
     return NULL;
 }
 

@@ -15,6 +15,7 @@ enum {
 
 static struct error *visit_holder(struct java_search *search, uint64_t object, uint64_t thread)
 {
+    object = jvm_resolve(search->jvm, object);
     struct lock_use use = {.object = object, .kind = LOCK_MONITOR, .thread = thread};
     return object ? search->visit(search->context, &use) : NULL;
 }

@@ -13,6 +13,7 @@ enum {
     LARGEST_ELEMENT_SHIFT = 3,
     ARRAY_OF_REFERENCES = 0x80,
     MOST_MAPS = 1 << 16,
+    REFERENCE_RUNS = 2,
 };
 
 // A class's layout holds this when it is negative.
@@ -34,22 +35,32 @@ static struct error *malformed(const struct heap_type *type)
     return error_create(ERROR_CORRUPT, "the class at 0x%" PRIx64 " is malformed", type->id);
 }
 
-// A Reference's maps leave out its referent, which is right for all but a SoftReference. That has
-// it from its parent. The offset stays 0 for any other class.
-static struct error *find_soft_referent(struct hotspot *jvm, uint64_t address, uint32_t *offset)
+// A Reference's maps leave out its referent, and its link in the collector's lists. Only a
+// SoftReference's referent keeps anything alive, but a trace has to find the others too.
+static struct error *add_reference_runs(struct hotspot *jvm, uint64_t address,
+                                        struct reference_run *runs, uint64_t *count)
 {
     bool is_soft = false;
-    for (unsigned depth = 0; address && depth < DEEPEST_TYPE; depth++) {
-        struct java_class *class;
+    struct java_class *class = NULL;
+    for (unsigned depth = 0;; depth++) {
+        if (!address || depth == DEEPEST_TYPE)
+            return NULL;
         TRY(class_find(jvm, address, &class));
-        if (is_soft)
-            TRY(class_load_fields(jvm, class));
-        for (size_t i = 0; is_soft && i < class->field_count; i++) {
-            if (string_equal(class->fields[i].name, "referent"))
-                *offset = class->fields[i].offset;
-        }
+        if (string_equal(class->name, "java.lang.ref.Reference"))
+            break;
         is_soft = string_equal(class->name, "java.lang.ref.SoftReference");
         TRY(class_follow(jvm, address, LINK_PARENT, &address));
+    }
+    TRY(class_load_fields(jvm, class));
+    uint64_t most = *count + REFERENCE_RUNS;
+    for (size_t i = 0; i < class->field_count && *count < most; i++) {
+        const struct java_field *field = &class->fields[i];
+        bool is_referent = string_equal(field->name, "referent");
+        if (is_referent && is_soft)
+            runs[(*count)++] = (struct reference_run){field->offset, 1, EDGE_SOFT};
+        else if (jvm->format.references.resolver &&
+                 (is_referent || string_equal(field->name, "discovered")))
+            runs[(*count)++] = (struct reference_run){field->offset, 1, EDGE_WEAK};
     }
     return NULL;
 }
@@ -69,16 +80,13 @@ static struct error *describe_instance(struct hotspot *jvm, struct arena *arena,
     if (count > MOST_MAPS || type->base_size < jvm->format.header_size)
         return malformed(type);
     maps += type->id + (virtuals + interfaces) * sizeof(uint64_t);
-    struct reference_run *runs = ALLOCATED(arena_new(arena, struct reference_run, count + 1));
+    struct reference_run *runs = ALLOCATED(arena_new(arena, struct reference_run, count + REFERENCE_RUNS));
     for (uint64_t i = 0; i < count; i++) {
         struct reference_map map;
         TRY(target_read(jvm->target, maps + i * sizeof(map), sizeof(map), &map));
         runs[i] = (struct reference_run){map.offset, map.count, EDGE_STRONG};
     }
-    uint32_t referent = 0;
-    TRY(find_soft_referent(jvm, type->id, &referent));
-    if (referent)
-        runs[count++] = (struct reference_run){referent, 1, EDGE_SOFT};
+    TRY(add_reference_runs(jvm, type->id, runs, &count));
     type->fields = (struct reference_runs){runs, count};
     return NULL;
 }
@@ -154,6 +162,7 @@ struct error *objects_describe_type(void *instance, struct arena *arena, struct 
     if (string_equal(class->name, "jdk.internal.vm.StackChunk")) {
         type->dependent_link =
             chunks_have_maps(jvm) ? "(local variable)" : "(possibly a local variable)";
+        type->has_unlisted_references = true;
         TRY(note_chunk_class(jvm, class));
     }
     type->is_irregular = type->id == jvm->mirror_class || type->id == jvm->chunk_class;

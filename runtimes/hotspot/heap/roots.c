@@ -49,10 +49,10 @@ static struct error *visit_slot(struct root_walk *walk, struct root root, uint64
                                 uint64_t object)
 {
     root.slot = slot;
-    root.object = object;
+    root.object = jvm_resolve(walk->jvm, object);
     if (root.key)
         root.strength = EDGE_DEPENDENT;
-    return object ? walk->visit(walk->context, &root) : NULL;
+    return root.object ? walk->visit(walk->context, &root) : NULL;
 }
 
 // A block has as many slots as a word has bits, and such a word says which are in use.
@@ -144,6 +144,7 @@ static struct error *visit_thread_objects(struct root_walk *walk,
         if (!slot)
             continue;
         TRY(target_read_word(jvm->target, slot, &object));
+        object = jvm_resolve(jvm, object);
         if (object != previous)
             TRY(visit_slot(walk, root, 0, object));
         TRY(map_put(&walk->thread_slots, slot, walk));

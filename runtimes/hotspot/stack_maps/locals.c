@@ -130,6 +130,7 @@ static struct error *find_type(struct hotspot *jvm, const char *descriptor,
     const char *kept = ALLOCATED(text_keep(&name, &jvm->arena));
     struct type *type = ALLOCATED(type_renamed(&jvm->arena, &type_object, kept));
     type->is_managed = true;
+    type->encoding.resolver = jvm->format.references.resolver;
     *result = type;
     return map_put_name(&jvm->slot_types, kept, type);
 }

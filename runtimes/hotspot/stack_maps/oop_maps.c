@@ -188,7 +188,8 @@ static struct error *read_keepers(struct hotspot *jvm, struct arena *arena,
     map->keepers = objects;
     for (uint64_t i = 0; i < count; i++) {
         bool is = false;
-        if (objects[i] && objects[i] != UINT64_MAX)
+        objects[i] = objects[i] == UINT64_MAX ? 0 : jvm_resolve(jvm, objects[i]);
+        if (objects[i])
             TRY(is_keeper(jvm, objects[i], &is));
         if (is)
             objects[map->keeper_count++] = objects[i];

@@ -22,6 +22,7 @@ struct stack_walk {
     uint64_t thread;
     uint64_t thread_object;
     size_t index;
+    uint64_t callee; // This is as reference_resolve_local() takes it.
 
     // These describe what the frames so far mean for the next.
     struct registers anchor;
@@ -37,6 +38,7 @@ static struct error *visit_reference(void *context, uint64_t object, uint64_t sl
                                      const char *method)
 {
     const struct stack_walk *walk = context;
+    object = reference_resolve_local(walk->reader.jvm->format.references, object, walk->callee);
     struct frame_root root = {
         .address = object, .slot = slot, .frame = walk->index, .method = method};
     return object && object != walk->thread_object ? walk->visit(walk->context, &root) : NULL;
@@ -233,9 +235,12 @@ struct error *java_stack_roots(void *instance, const struct thread *thread,
     TRY(read_state(&walk));
     if (!walk.is_native_clean && registers_have(&walk.anchor, X86_64_RSP))
         walk.is_native_clean = is_reporting_exhaustion(jvm, frames, count);
-    for (; walk.index < count; walk.index++)
+    for (; walk.index < count; walk.index++) {
+        walk.callee = frames[walk.index ? walk.index - 1 : 0].frame.registers.values[X86_64_RSP];
         TRY(visit_frame(&walk, &frames[walk.index]));
+    }
     // The handles go with the innermost frame, so that a method that has the object names it.
     walk.index = 0;
+    walk.callee = frames->frame.registers.values[X86_64_RSP];
     return vm_handles_each(jvm, walk.thread, visit_handle, &walk);
 }

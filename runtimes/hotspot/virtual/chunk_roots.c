@@ -3,10 +3,13 @@
 #include "runtimes/hotspot/virtual/chunks.h"
 #include "runtimes/hotspot/virtual/rows.h"
 
+static const char possible_root[] = "possible root: virtual thread's frame";
+
 struct chunk_search {
     struct hotspot *jvm;
     struct heap *heap;
     root_visitor *visit;
+    reference_visitor *visit_unlisted; // It serves a trace, and replaces `visit`.
     void *context;
     bool has_maps;
     struct window window;
@@ -26,6 +29,14 @@ static void chunk_search_deinit(struct chunk_search *search)
 static struct error *consider(const struct chunk_search *search, const char *name, uint64_t slot,
                               uint64_t address)
 {
+    address = jvm_resolve(search->jvm, address);
+    if (search->visit_unlisted) {
+        struct reference reference = {slot - search->chunk.address, address,
+                                      name == possible_root ? EDGE_WEAK : EDGE_STRONG};
+        return heap_region_at(search->heap, address) || (address && name != possible_root)
+                   ? search->visit_unlisted(search->context, reference)
+                   : NULL;
+    }
     if (!heap_starts_object(search->heap, address))
         return NULL;
     struct root root = {.kind = ROOT_RUNTIME,
@@ -57,7 +68,7 @@ static struct error *visit_reference(void *context, uint64_t object, uint64_t sl
 // A collection compresses a chunk's references in place, so a slot may hold either kind.
 static struct error *search_words(const struct chunk_search *search)
 {
-    static const char name[] = "possible root: virtual thread's frame";
+    const char *name = possible_root;
     struct reference_encoding encoding = search->jvm->format.references;
     // The frame pointer that the innermost frame saved lies below it, and may be a reference.
     for (uint64_t slot = search->chunk.top - LINK_SIZE; slot < search->chunk.end;
@@ -124,4 +135,17 @@ struct error *chunks_each_root(struct hotspot *jvm, struct heap *heap, root_visi
     return jvm->chunk_class
                ? heap_each_batch(heap, "finding virtual threads", search_batch, &search, NULL)
                : NULL;
+}
+
+struct error *chunk_each_reference(void *instance, struct heap *heap,
+                                   const struct heap_object *object, reference_visitor *visit,
+                                   void *context)
+{
+    CLEANUP(chunk_search_deinit)
+    struct chunk_search search = {.jvm = instance,
+                                  .heap = heap,
+                                  .visit_unlisted = visit,
+                                  .context = context,
+                                  .has_maps = chunks_have_maps(instance)};
+    return search_chunk(&search, object);
 }

@@ -199,7 +199,10 @@ uint32_t unsigned5_take(const struct hotspot *jvm, struct cursor *stream)
 struct error *jvm_read_handle(struct hotspot *jvm, size_t row, uint64_t base, uint64_t *object)
 {
     TRY(layout_read_word(&jvm->layout, row, base, object));
-    return *object ? target_read_word(jvm->target, *object, object) : NULL;
+    if (*object)
+        TRY(target_read_word(jvm->target, *object, object));
+    *object = jvm_resolve(jvm, *object);
+    return NULL;
 }
 
 static struct error *is_built_in(struct hotspot *jvm, uint64_t object, bool *is)

@@ -116,6 +116,12 @@ static inline bool jvm_is_fresh(const struct hotspot *jvm, uint64_t read_ns, uin
            (!target_is_live(jvm->target) || monotonic_ns() - read_ns < lifetime_ns);
 }
 
+// This gives the object of a reference that is stored as a whole word, as in a handle.
+static inline uint64_t jvm_resolve(const struct hotspot *jvm, uint64_t word)
+{
+    return reference_resolve(jvm->format.references, word);
+}
+
 // This finds a member that the JVM does not publish, by its distance from one that it does.
 struct error *jvm_find_member(struct hotspot *jvm, uint64_t base, size_t published, size_t distance,
                               uint64_t *address) MUST_CHECK;
