@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/events/instants.h"
+
 struct error *excerpt_init(struct excerpt *excerpt, struct program *program,
                            struct partial *partial)
 {
@@ -13,6 +15,12 @@ struct error *excerpt_init(struct excerpt *excerpt, struct program *program,
     TRY(program_call(program, "events", events.facts, &excerpt->facts));
     excerpt->facts.end_ns = max_u64(excerpt->facts.end_ns, excerpt->facts.start_ns);
     return NULL;
+}
+
+struct excerpt excerpt_whole(const struct excerpt *excerpt)
+{
+    return (struct excerpt){excerpt->program, excerpt->facts, 0,
+                            UINT64_MAX,       NULL,           excerpt->partial};
 }
 
 uint64_t excerpt_start(const struct excerpt *excerpt)
@@ -133,6 +141,35 @@ struct error *excerpt_require(const struct excerpt *excerpt, enum observation_ki
                             observation_kind_name(kind));
     return error_create(ERROR_UNSUPPORTED, "%s were not recorded; record with %s",
                         observation_kind_name(kind), coverage->setting);
+}
+
+struct error *excerpt_list_lacks(const struct excerpt *excerpt, struct text *lines)
+{
+    for (enum observation_kind kind = 0; kind < OBSERVATION_KINDS; kind++) {
+        struct observation_coverage coverage;
+        TRY(excerpt_coverage(excerpt, kind, &coverage));
+        if (!coverage.is_recorded && coverage.setting)
+            text_format(lines, "%s; record with %s\n", observation_kind_name(kind),
+                        coverage.setting);
+    }
+    return text_check(lines);
+}
+
+void text_append_coverage(struct text *text, enum observation_kind kind,
+                          const struct observation_coverage *coverage)
+{
+    const char *name = observation_kind_name(kind);
+    if (!coverage->is_recorded) {
+        text_format(text, "%sNo %s were recorded.", text->length ? " " : "", name);
+        return;
+    }
+    if (coverage->threshold_ns) {
+        text_format(text, "%sOnly %s of ", text->length ? " " : "", name);
+        text_append_duration(text, coverage->threshold_ns);
+        text_append(text, " or more were recorded.");
+    }
+    if (coverage->caveat)
+        text_format(text, "%s%s", text->length ? " " : "", coverage->caveat);
 }
 
 const char *observation_kind_name(enum observation_kind kind)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/events/excerpt.h"
 #include "core/stack/thread_label.h"
 #include "repl/render/renderer.h"
 #include "repl/session/embedded.h"
@@ -203,7 +204,9 @@ void text_append_origin(struct text *origin, const struct program *program)
     struct tm parts;
     strftime(date, sizeof(date), "%F %R UTC", gmtime_r(&(time_t){time(NULL)}, &parts));
     text_format(origin, "Drawn on %s", date);
-    if (program) {
+    if (program_is_recording(program)) {
+        text_append(origin, " from a recording");
+    } else if (program) {
         const struct module *executable = program->modules->executable;
         text_format(origin, " from %sprocess %" PRIu64,
                     program->target->is_live ? "" : "a dump of ", program->target->pid);

@@ -13,9 +13,13 @@ void text_append_sampling(struct text *text, const struct sampling *sampling)
 {
     const struct sampling_summary *summary = &sampling->summary;
     text_append_grouped(text, summary->tally.samples);
-    text_format(text, " samples of %s in %.1f s; %" PRIu64 " lost, %" PRIu64 " with broken stacks",
-                summary->event, (double)summary->elapsed_ns / NS_PER_SECOND, summary->tally.lost,
-                summary->tally.broken);
+    text_format(text, " samples of %s in %.1f s; ", summary->event,
+                (double)summary->elapsed_ns / NS_PER_SECOND);
+    if (summary->has_uncounted_losses)
+        text_append(text, "perhaps some");
+    else
+        text_append_decimal(text, summary->tally.lost);
+    text_format(text, " lost, %" PRIu64 " with broken stacks", summary->tally.broken);
     if (summary->unaccounted_percent >= 1)
         text_format(text, ", %.0f%% unaccounted for", summary->unaccounted_percent);
     text_format(text, ".%s", summary->remark);

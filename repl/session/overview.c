@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "core/events/excerpt.h"
+#include "core/events/instants.h"
 #include "core/heap/walk/heap.h"
 #include "core/stack/fault.h"
 #include "core/target/system.h"
@@ -11,7 +13,8 @@
     PUBLIC(process, CELL_TEXT, 0)                                                                  \
     PUBLIC(runtime, CELL_TEXT, 0)                                                                  \
     PUBLIC(heap, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
-    SECRET(stopped, CELL_TEXT, 0)                                                                  \
+    PUBLIC(recorded, CELL_TEXT, COLUMN_OPTIONAL)                                                   \
+    SECRET(stopped, CELL_TEXT, COLUMN_OPTIONAL)                                                    \
     PUBLIC(lacks, CELL_LINES, COLUMN_OPTIONAL)                                                     \
     PUBLIC(next, CELL_TEXT, 0)
 DEFINE_ROW(overview_row, OVERVIEW_COLUMNS);
@@ -138,11 +141,49 @@ static void describe_heap(const struct heap *heap, struct text *text)
     text_append(text, " committed");
 }
 
+static void describe_runtime(const struct program *program, struct text *text)
+{
+    struct runtime_description description;
+    program_describe(program, &description);
+    text_format(text, "%s%s%s", description.title, description.version ? " " : "",
+                description.version ? description.version : "");
+    if (description.collector)
+        text_format(text, ", %s collector", description.collector);
+}
+
+static struct error *show_recording(struct session *session)
+{
+    AUTO_TEXT struct text process = {0};
+    AUTO_TEXT struct text runtime = {0};
+    AUTO_TEXT struct text recorded = {0};
+    AUTO_TEXT struct text lacks = {0};
+    struct excerpt whole;
+    TRY(excerpt_init(&whole, session->program, &(struct partial){0}));
+    text_append(&process, whole.facts.executable ? whole.facts.executable : "an unnamed program");
+    if (whole.facts.pid)
+        text_format(&process, ", pid %" PRIu64, whole.facts.pid);
+    describe_runtime(session->program, &runtime);
+    text_append_duration(&recorded, excerpt_length(&whole));
+    text_append(&recorded, ", from ");
+    text_append_span(&recorded, excerpt_start(&whole), excerpt_end(&whole));
+    TRY(excerpt_list_lacks(&whole, &lacks));
+    struct overview_row row = {
+        .process = cell_text(process.data),
+        .runtime = cell_text(runtime.data),
+        .recorded = cell_text(recorded.data),
+        .lacks = cell_lines(lacks.data),
+        .next = cell_text("diagnose, report FILE, profile cpu, gctrace, events, help")};
+    TRY(render_single(&session->output, &overview_table, row.cells));
+    return output_flush(&session->output);
+}
+
 struct error *overview_show(struct session *session)
 {
     struct program *program = session->program;
     if (session->output.format != FORMAT_TEXT)
         return NULL;
+    if (program_is_recording(program) && !program->runtime_problem)
+        return show_recording(session);
     const struct target *target = program->target;
     const struct module *executable = program->modules->executable;
     AUTO_TEXT struct text process = {0};
@@ -150,13 +191,8 @@ struct error *overview_show(struct session *session)
                 executable && executable->path ? executable->path : "an unknown program",
                 target->pid, target->threads.count, target->threads.count == 1 ? "" : "s");
 
-    struct runtime_description description;
-    program_describe(program, &description);
     AUTO_TEXT struct text runtime = {0};
-    text_format(&runtime, "%s%s%s", description.title, description.version ? " " : "",
-                description.version ? description.version : "");
-    if (description.collector)
-        text_format(&runtime, ", %s collector", description.collector);
+    describe_runtime(program, &runtime);
 
     AUTO_TEXT struct text lacks = {0};
     AUTO_TEXT struct text crash = {0};

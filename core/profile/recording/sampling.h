@@ -34,11 +34,12 @@ struct sampling_summary {
     char title[32]; // This reads as "CPU" or "Allocation".
     char event[32];
     char if_empty[64];
-    char remark[400]; // These sentences follow the counts. There may be none.
+    char remark[800]; // These sentences follow the counts. There may be none.
     uint64_t elapsed_ns;
     struct tally tally;
-    double unaccounted_percent;
-    bool has_ended; // The process has ended.
+    double unaccounted_percent; // It is NAN if there is no total to set the samples against.
+    bool has_uncounted_losses;  // Events were lost, and any number of them may have been samples.
+    bool has_ended;             // The process has ended.
     struct partial partial;
 };
 

@@ -3,7 +3,7 @@
 #include "core/trace/counters.h"
 #include "core/base/percent.h"
 #include "repl/commands/commands.h"
-#include "repl/commands/live/open_ended.h"
+#include "repl/commands/live/counters_row.h"
 
 static struct error *add_runtime_columns(struct call *call, const struct sample *sample)
 {
@@ -28,17 +28,6 @@ static bool has_risen(struct cell before, struct cell after)
 {
     return before.kind != CELL_UNKNOWN && after.kind != CELL_UNKNOWN && after.bits >= before.bits;
 }
-
-#define COUNTERS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
-    TIME_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                       \
-    PUBLIC(heap_size, CELL_SIZE, COLUMN_OPTIONAL)                                                  \
-    PUBLIC(committed, CELL_SIZE, COLUMN_OPTIONAL)                                                  \
-    PUBLIC(resident, CELL_SIZE, COLUMN_WIDTH(9))                                                   \
-    PUBLIC(allocation_rate, CELL_SIZE, COLUMN_OPTIONAL)                                            \
-    PUBLIC(gc_percent, CELL_REAL, COLUMN_OPTIONAL)                                                 \
-    PUBLIC(cpu_percent, CELL_REAL, 0)                                                              \
-    PUBLIC(thread_count, CELL_COUNT, 0)
-DEFINE_ROW(counters_row, COUNTERS_COLUMNS);
 
 static struct error *emit_sample(struct call *call, const struct sample *first,
                                  const struct sample *before, const struct sample *after)
@@ -109,6 +98,7 @@ static struct error *run_counters(struct call *call)
 const struct command command_counters = {
     .name = "counters",
     .options = {LIMIT_OPTIONS("samples"),
+                SPAN_OPTIONS,
                 {"interval", "S", "seconds between samples (1)", OPERAND_WORD}},
     .summary = "Heap, allocation, collections, memory and CPU, without pausing the process",
     .help = "On a terminal it is a view that refreshes, with a trend for each figure. "
@@ -124,4 +114,5 @@ const struct command command_counters = {
         },
     .pause = PAUSE_NEVER,
     .run = run_counters,
+    .on_recording = &recorded_counters,
 };

@@ -6,138 +6,42 @@
 #include "core/trace/ptrace/stopped_thread.h"
 #include "core/trace/trigger.h"
 #include "repl/commands/commands.h"
-#include "repl/commands/live/gctrace_summary.h"
-#include "repl/commands/live/open_ended.h"
-#include "repl/pages/page.h"
+#include "repl/commands/live/gctrace_rows.h"
 
 struct trace_state {
     struct call *call;
     struct limits limits;
     struct collection_watch *watch;
-    struct trace_summary summary;
-    struct page page;
+    struct collection_rows rows;
     struct running_names names;
-    const char *generations[MOST_GENERATIONS];
-    size_t generation_count;
 };
 
 static struct error *add_generation_columns(void *context, const struct generation *generation)
 {
     struct trace_state *state = context;
-    struct call *call = state->call;
     // A generation that is never collected has no figures.
-    if (state->generation_count == MOST_GENERATIONS || generation->collections.kind == CELL_UNKNOWN)
-        return NULL;
-    state->generations[state->generation_count++] = generation->name;
-    static const char *const moments[] = {"before", "after"};
-    array_each (moment, moments) {
-        const char *name =
-            ALLOCATED(arena_format(&call->arena, "%s_%s", generation->name, *moment));
-        TRY(call_add_column(call, (struct column){name, CELL_SIZE, COLUMN_PUBLIC | COLUMN_HIDDEN}));
-    }
-    return NULL;
-}
-
-static void describe_for_people(const struct trace_state *state,
-                                const struct collection_record *record, struct text *why)
-{
-    if (record->explanation.kind == CELL_TEXT)
-        text_append(why, record->explanation.text);
-    if (record->exhausted.kind == CELL_TEXT) {
-        text_format(why, " (%s had spent its ", record->exhausted.text);
-        text_append_size(why, record->budget.bits);
-        text_append_char(why, ')');
-    }
-    for (size_t i = 0; i < state->generation_count; i++) {
-        if (record->before[i].bits == record->after[i].bits)
-            continue;
-        text_format(why, "%s%s ", why->length ? "; " : "", state->generations[i]);
-        text_append_size(why, record->before[i].bits);
-        text_append(why, " to ");
-        text_append_size(why, record->after[i].bits);
-    }
-}
-
-#define GCTRACE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
-    TIME_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                       \
-    PUBLIC(index, CELL_UNSIGNED, COLUMN_OPTIONAL)                                                  \
-    PUBLIC(generation, CELL_TEXT, COLUMN_OPTIONAL)                                                 \
-    PUBLIC(reason, CELL_TEXT, COLUMN_WIDTH(23))                                                    \
-    PUBLIC(kind, CELL_TEXT, COLUMN_WIDTH(10) | COLUMN_EXPENDABLE)                                  \
-    PUBLIC(background, CELL_BOOL, COLUMN_HIDDEN)                                                   \
-    PUBLIC(compacting, CELL_BOOL, COLUMN_HIDDEN)                                                   \
-    PUBLIC(pause_us, CELL_INTEGER, 0)                                                              \
-    PUBLIC(suspend_us, CELL_INTEGER, COLUMN_OPTIONAL | COLUMN_EXPENDABLE)                          \
-    PUBLIC(before, CELL_SIZE, COLUMN_WIDTH(9))                                                     \
-    PUBLIC(after, CELL_SIZE, COLUMN_WIDTH(9))                                                      \
-    PUBLIC(exhausted, CELL_TEXT, COLUMN_HIDDEN)                                                    \
-    PUBLIC(budget, CELL_SIZE, COLUMN_HIDDEN)                                                       \
-    PUBLIC(memory_load, CELL_INTEGER, COLUMN_OPTIONAL | COLUMN_EXPENDABLE)                         \
-    PUBLIC(thread, CELL_UNSIGNED, COLUMN_EXPENDABLE)                                               \
-    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER | COLUMN_WIDTH(24))          \
-    PUBLIC(explanation, CELL_TEXT, COLUMN_HIDDEN)                                                  \
-    FOR_PEOPLE(shown_why, "why", CELL_LINES, COLUMN_OPTIONAL)                                      \
-    PUBLIC(stack, CELL_LINES, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                               \
-    SECRET(thread_name, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_EXPENDABLE)
-DEFINE_ROW(gctrace_row, GCTRACE_COLUMNS);
-
-static struct error *emit_described(struct trace_state *state,
-                                    const struct observed_collection *collection,
-                                    const struct trigger_description *trigger)
-{
-    const struct collection_record *record = &collection->record;
-    struct timestamp time;
-    AUTO_TEXT struct text why = {0};
-    timestamp_from_monotonic(collection->time_ns, &time);
-    describe_for_people(state, record, &why);
-    struct gctrace_row row = {
-        .time = cell_text(time.full),
-        .shown_utc = cell_text(time.clock),
-        .index = cell_if(!collection->is_other_pause, cell_unsigned(record->index)),
-        .generation = record->generation,
-        .reason = record->reason,
-        .kind = cell_text(collection_kind(collection)),
-        .background = record->background,
-        .compacting = record->compacting,
-        .pause_us = record->pause_us,
-        .suspend_us = collection->suspend_us,
-        .before = collection_total(record->total_before, record->before, state->generation_count),
-        .after = collection_total(record->total_after, record->after, state->generation_count),
-        .exhausted = record->exhausted,
-        .budget = record->budget,
-        .memory_load = record->memory_load,
-        .thread = cell_if(collection->thread, cell_unsigned(collection->thread)),
-        .function = cell_text(trigger->site),
-        .explanation = record->explanation,
-        .shown_why = cell_lines(why.data),
-        .stack = cell_lines(trigger->stack.data),
-        .thread_name = cell_text(
-            running_thread_name(&state->names, state->call->program->target, collection->thread))};
-    for (size_t i = 0; i < state->generation_count; i++) {
-        row.added[2 * i] = record->before[i];
-        row.added[2 * i + 1] = record->after[i];
-    }
-    struct error *error = emit_row(state->call, row.cells);
-    if (call_option(state->call, "output") && (!error || error->code == ERROR_STOP))
-        page_add_row(&state->page, &state->call->table, row.cells);
-    return error;
+    return generation->collections.kind == CELL_UNKNOWN
+               ? NULL
+               : collection_rows_add_generation(&state->rows, generation->name);
 }
 
 static struct error *emit_and_count(struct trace_state *state,
                                     const struct observed_collection *collection)
 {
+    struct program *program = state->call->program;
     struct trigger_description trigger = {0};
-    struct error *error = collection_find_trigger(
-        state->call->program, call_option(state->call, "stacks"), collection, &trigger);
+    struct timestamp time;
+    timestamp_from_monotonic(collection->time_ns, &time);
+    struct error *error =
+        collection_find_trigger(program, call_option(state->call, "stacks"), collection, &trigger);
     if (!error)
-        error = emit_described(state, collection, &trigger);
+        error = collection_rows_emit(
+            &state->rows, collection, &time,
+            (struct collection_origin){
+                running_thread_name(&state->names, program->target, collection->thread),
+                trigger.site, trigger.stack.data});
     text_deinit(&trigger.stack);
-    // A stage that wants no more rows has still taken this one.
-    if (error && error->code != ERROR_STOP)
-        return error;
-    AUTO_ERROR struct error *stop = error;
-    TRY(trace_summary_add(&state->summary, collection, trigger.site));
-    return TAKE(stop);
+    return error;
 }
 
 static struct error *emit_collection(void *context, const struct observed_collection *collection)
@@ -201,9 +105,7 @@ static struct error *run_gctrace(struct call *call)
     state->call = call;
     TRY(live_require(call->session, call->command->name));
     TRY(limits_read(call, &state->limits));
-    if (call_option(call, "output"))
-        TRY(page_check_path(call->session, call_option(call, "output")));
-    page_begin_rows(&state->page, "timeline", "");
+    TRY(collection_rows_init(&state->rows, call));
     live_end_brief_pause(call->session);
     if (!call->session->control.holds_process)
         TRY(process_refresh(call->program));
@@ -241,20 +143,14 @@ static struct error *finish_gctrace(struct call *call)
     collection_watch_destroy(TAKE(state->watch));
     if (missed > 0)
         partial_add(&call->partial, 0, 0, "%" PRIu64 " collections were missed", missed);
-    page_end_rows(&state->page);
-    page_add_partial(&state->page, &call->partial);
-    if (call_option(call, "output"))
-        TRY(page_write(&state->page, call->session, "Collections", call->program,
-                       call_option(call, "output")));
-    return trace_summary_emit(&state->summary, call, missed);
+    return collection_rows_finish(&state->rows, cell_count(missed));
 }
 
 static void release_gctrace(struct call *call)
 {
     struct trace_state *state = call->state;
     collection_watch_destroy(state->watch);
-    trace_summary_deinit(&state->summary);
-    page_deinit(&state->page);
+    collection_rows_deinit(&state->rows);
     running_names_deinit(&state->names);
 }
 
@@ -267,6 +163,7 @@ const struct command command_gctrace = {
             {"safepoints", NULL, "also the pauses that are not collections", OPERAND_NONE},
             {"output", "FILE", "at the end, also draw a timeline as HTML", OPERAND_FILE},
             {"poll", NULL, "never stop the process: read its own records instead", OPERAND_NONE},
+            SPAN_OPTIONS,
         },
     .summary = "A line for each collection, as it ends, and why it ran; Ctrl-C gives a summary",
     .help = "pause_us runs from the request to suspend threads until they resume, and suspend_us "
@@ -284,6 +181,7 @@ const struct command command_gctrace = {
     .pause = PAUSE_NEVER,
     .state_size = sizeof(struct trace_state),
     .run = run_gctrace,
+    .on_recording = &recorded_gctrace,
     .finish = finish_gctrace,
     .release = release_gctrace,
 };

@@ -126,7 +126,8 @@ static struct cell percentile(const struct trace_bucket *bucket, uint64_t percen
     return cell_unsigned(bucket->pauses.items[(bucket->pauses.count * percent + 99) / 100 - 1]);
 }
 
-struct error *trace_summary_emit(struct trace_summary *summary, struct call *call, uint64_t missed)
+struct error *trace_summary_emit(struct trace_summary *summary, struct call *call,
+                                 struct cell missed)
 {
     struct output *output = call_secondary_output(call);
     if (!output)
@@ -141,17 +142,17 @@ struct error *trace_summary_emit(struct trace_summary *summary, struct call *cal
         vector_sort_by_key(&bucket->pauses);
         vector_each (pause, &bucket->pauses)
             total += *pause;
-        struct summary_row row = {
-            .by = cell_text(aspects[bucket->aspect]),
-            .key = cell_text(bucket->key),
-            .count = cell_count(bucket->count),
-            .missed = cell_if(bucket->aspect == BY_NOTHING, cell_count(missed)),
-            .total_us = cell_if(has_every_pause(bucket), cell_unsigned(total)),
-            .p50_us = percentile(bucket, 50),
-            .p90_us = percentile(bucket, 90),
-            .p99_us = percentile(bucket, 99),
-            .max_us = percentile(bucket, 100),
-            .shown_heading = cell_text("Summary")};
+        struct summary_row row = {.by = cell_text(aspects[bucket->aspect]),
+                                  .key = cell_text(bucket->key),
+                                  .count = cell_count(bucket->count),
+                                  .missed = cell_if(bucket->aspect == BY_NOTHING, missed),
+                                  .total_us =
+                                      cell_if(has_every_pause(bucket), cell_unsigned(total)),
+                                  .p50_us = percentile(bucket, 50),
+                                  .p90_us = percentile(bucket, 90),
+                                  .p99_us = percentile(bucket, 99),
+                                  .max_us = percentile(bucket, 100),
+                                  .shown_heading = cell_text("Summary")};
         TRY(renderer_row(&renderer, row.cells));
     }
     return renderer_end(&renderer);

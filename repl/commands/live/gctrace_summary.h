@@ -25,5 +25,5 @@ struct error *trace_summary_announce(struct call *call, const char *method) MUST
 struct error *trace_summary_add(struct trace_summary *summary,
                                 const struct observed_collection *collection, const char *function)
     MUST_CHECK;
-struct error *trace_summary_emit(struct trace_summary *summary, struct call *call, uint64_t missed)
-    MUST_CHECK;
+struct error *trace_summary_emit(struct trace_summary *summary, struct call *call,
+                                 struct cell missed) MUST_CHECK;

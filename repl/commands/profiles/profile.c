@@ -1,12 +1,11 @@
 // The command `profile` shows where the time goes and what allocates. It samples for a while, in
 // the background or detached, or compares two profiles.
 
-#include <inttypes.h>
-
 #include "core/profile/sampler/profile_socket.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/live/open_ended.h"
 #include "repl/commands/profiles/profile_diff.h"
+#include "repl/commands/profiles/sampling_rows.h"
 #include "repl/commands/profiles/sampling_start.h"
 #include "repl/pages/profile_output.h"
 #include "repl/render/renderer.h"
@@ -14,38 +13,6 @@
 enum {
     TOP_ROWS = 25
 };
-
-#define SUMMARY_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
-    PUBLIC(event, CELL_TEXT, 0)                                                                    \
-    PUBLIC(seconds, CELL_REAL, 0)                                                                  \
-    PUBLIC(samples, CELL_COUNT, 0)                                                                 \
-    PUBLIC(lost, CELL_COUNT, 0)                                                                    \
-    PUBLIC(broken, CELL_COUNT, 0)                                                                  \
-    PUBLIC(unaccounted_percent, CELL_REAL, 0)
-DEFINE_ROW(summary_row, SUMMARY_COLUMNS);
-
-static const struct table summary_table = {
-    .name = "profile.summary",
-    COLUMNS(SUMMARY_COLUMNS),
-};
-
-static struct error *summarise(struct call *call, const struct sampling *sampling)
-{
-    struct output *output = call_secondary_output(call);
-    const struct sampling_summary *summary = &sampling->summary;
-    uint64_t whole_ms = summary->elapsed_ns / NS_PER_MS;
-    struct summary_row row = {.event = cell_text(summary->event),
-                              .seconds = cell_real((double)whole_ms / 1000),
-                              .samples = cell_count(summary->tally.samples),
-                              .lost = cell_count(summary->tally.lost),
-                              .broken = cell_count(summary->tally.broken),
-                              .unaccounted_percent = cell_real(summary->unaccounted_percent)};
-    text_append_sampling(&call->note, sampling);
-    call->note_warns = summary->tally.lost > 0 || summary->tally.broken > 0;
-    return output && output->format == FORMAT_JSON
-               ? render_single(output, &summary_table, row.cells)
-               : NULL;
-}
 
 // Without a sampler, the sampling is that of the process's detached profile.
 static struct error *read_sampling(struct call *call, struct sampler *sampler, bool wants_stacks,
@@ -75,11 +42,7 @@ static struct error *show_result(struct call *call, struct sampler *sampler, boo
     TRY(read_sampling(call, sampler, true, sampling));
     TRY(sampling_deliver(call, sampling));
     *is_delivered = true;
-    if (sampling->summary.if_empty[0])
-        call->table.if_empty = sampling->summary.if_empty;
-    TRY(summarise(call, sampling));
-    TRY(profile_use_unit(call, &sampling->profile));
-    return profile_each_row(&sampling->profile, NULL, profile_emit_cells, call);
+    return sampling_emit(call, sampling);
 }
 
 static struct error *render_top_row(void *context, const struct cell *cells)
@@ -146,7 +109,7 @@ static struct error *show_status(struct call *call)
     call->table.if_empty = NULL;
     TRY(read_sampling(call, call->session->control.sampler, false, &sampling));
     partial_merge(&call->partial, &sampling.summary.partial);
-    return summarise(call, &sampling);
+    return sampling_summarise(call, &sampling);
 }
 
 static struct error *dump(struct call *call)
@@ -272,6 +235,7 @@ const struct command command_profile = {
              "events through EventPipe, which can cost a program that allocates much a quarter "
              "more CPU time",
              OPERAND_NONE},
+            SPAN_OPTIONS,
         },
     .summary = "Where the CPU goes, what threads wait for, or which code allocates, as rows or a "
                "flame graph",
@@ -284,7 +248,8 @@ const struct command command_profile = {
         "samples in the background, dump shows what there is so far, and stop does that and ends. "
         "diff compares two files, folded or pprof's; self_change is in points. The table "
         "profile.summary "
-        "counts the samples, and says what was lost, broken or unaccounted for.",
+        "counts the samples, and says what was lost, broken or unaccounted for. A recording also "
+        "has io, the time in slow reads and writes.",
     .example = "profile cpu --duration 0.2 --output cpu.html",
     .table = {COLUMNS(PROFILE_COLUMNS), .top = TOP_ROWS,
               .if_empty = "There are no samples; was the process idle?"},
@@ -293,4 +258,5 @@ const struct command command_profile = {
     .begins_at_exec = true,
     .pause = PAUSE_NEVER,
     .run = run_profile,
+    .on_recording = &recorded_profile,
 };

@@ -44,16 +44,3 @@ struct error *call_excerpt(struct call *call, struct excerpt *excerpt)
     TRY(read_instant(call, "to", excerpt, &excerpt->to_ns));
     return check_span(call, excerpt);
 }
-
-void call_note_coverage(struct call *call, enum observation_kind kind,
-                        const struct observation_coverage *coverage)
-{
-    struct text *note = &call->note;
-    if (coverage->threshold_ns) {
-        text_format(note, "%sOnly %s of ", note->length ? " " : "", observation_kind_name(kind));
-        text_append_duration(note, coverage->threshold_ns);
-        text_append(note, " or more were recorded.");
-    }
-    if (coverage->caveat)
-        text_format(note, "%s%s", note->length ? " " : "", coverage->caveat);
-}

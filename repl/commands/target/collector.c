@@ -223,5 +223,6 @@ const struct command command_settings = {
     .summary = "The collector's configuration, or the JVM's flags, as they are in effect",
     .example = "settings *Limit*",
     .table = {COLUMNS(SETTINGS_COLUMNS)},
+    .also_reads = READS_RECORDING,
     .run = run_settings,
 };

@@ -5,6 +5,7 @@
 #include "core/program/layout.h"
 #include "core/target/system.h"
 #include "repl/commands/commands.h"
+#include "repl/commands/target/info_row.h"
 #include "repl/session/overview.h"
 
 static struct error *run_open(struct call *call)
@@ -26,23 +27,6 @@ const struct command command_open = {
     .changes_target = true,
     .run = run_open,
 };
-
-#define INFO_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                   \
-    PUBLIC(runtime, CELL_TEXT, 0)                                                                  \
-    PUBLIC(version, CELL_TEXT, COLUMN_OPTIONAL)                                                    \
-    PUBLIC(collector, CELL_TEXT, COLUMN_OPTIONAL)                                                  \
-    PUBLIC(executable, CELL_TEXT, 0)                                                               \
-    PUBLIC(pid, CELL_UNSIGNED, 0)                                                                  \
-    SECRET(command_line, CELL_TEXT, 0)                                                             \
-    PUBLIC(architecture, CELL_TEXT, 0)                                                             \
-    PUBLIC(system, CELL_TEXT, 0)                                                                   \
-    PUBLIC(system_version, CELL_TEXT, COLUMN_OPTIONAL)                                             \
-    PUBLIC(thread_count, CELL_COUNT, 0)                                                            \
-    PUBLIC(format, CELL_TEXT, 0)                                                                   \
-    PUBLIC(core, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
-    PUBLIC(debug_file, CELL_TEXT, COLUMN_OPTIONAL)                                                 \
-    PUBLIC(lacks, CELL_LINES, COLUMN_OPTIONAL)
-DEFINE_ROW(info_row, INFO_COLUMNS);
 
 static struct error *run_info(struct call *call)
 {
@@ -77,6 +61,7 @@ const struct command command_info = {
             .style = STYLE_RECORD,
         },
     .run = run_info,
+    .on_recording = &recorded_info,
 };
 
 #define MACHINE_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                \
@@ -121,6 +106,7 @@ const struct command command_machine = {
             COLUMNS(MACHINE_COLUMNS),
             .style = STYLE_RECORD,
         },
+    .also_reads = READS_RECORDING,
     .run = run_machine,
 };
 

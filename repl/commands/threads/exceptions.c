@@ -4,17 +4,7 @@
 
 #include "core/heap/analysis/exceptions.h"
 #include "repl/commands/commands.h"
-
-#define EXCEPTIONS_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                             \
-    PUBLIC(count, CELL_COUNT, 0)                                                                   \
-    PUBLIC(type, CELL_TEXT, COLUMN_NAMES_TYPE)                                                     \
-    SECRET(message, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_SHRINKS | COLUMN_KEEPS_START)              \
-    PUBLIC(function, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                             \
-    PUBLIC(file, CELL_TEXT, COLUMN_HIDDEN)                                                         \
-    PUBLIC(line, CELL_UNSIGNED, COLUMN_HIDDEN)                                                     \
-    PUBLIC(own_frame, CELL_TEXT, COLUMN_OPTIONAL | COLUMN_NAMES_MEMBER)                            \
-    PUBLIC(address, CELL_ADDRESS, 0)
-DEFINE_ROW(exceptions_row, EXCEPTIONS_COLUMNS);
+#include "repl/commands/threads/exceptions_row.h"
 
 static struct error *emit_group(struct call *call, const struct exception_group *group)
 {
@@ -60,12 +50,15 @@ const struct command command_exceptions = {
             {"type", "GLOB", "only those of these types", OPERAND_HEAP_TYPE},
             {"live", NULL, "only those that a root still reaches", OPERAND_NONE},
             {"all", NULL, "also those that the runtime made in advance", OPERAND_NONE},
+            SPAN_OPTIONS,
+            {"thread", "GLOB", "in a recording, only the threads of this name or id", OPERAND_WORD},
         },
     .summary = "The exceptions on the heap, caught ones included, with equal ones merged",
     .help = "function threw it, and own_frame is the innermost frame of the program's own code. "
             "Both are null if it recorded no stack, as when it was never thrown. Exceptions are "
             "merged if those, their type and their message are equal. address is one of them, for "
-            "`exception`. One that was caught and dropped lasts only until a collection.",
+            "`exception`. One that was caught and dropped lasts only until a collection. In a "
+            "recording, these are the exceptions that were thrown, and time is that of the first.",
     .example = "exceptions | head 5",
     .table =
         {
@@ -75,4 +68,5 @@ const struct command command_exceptions = {
         },
     .pause = PAUSE_AT_REST,
     .run = run_exceptions,
+    .on_recording = &recorded_exceptions,
 };
