@@ -4,6 +4,7 @@
 #include "runtimes/dotnet/framework/plugin.h"
 #include "runtimes/dotnet/nativeaot/plugin.h"
 #include "runtimes/hotspot/plugin.h"
+#include "runtimes/hotspot/hprof/plugin.h"
 
 const struct runtime *const builtin_runtimes[] = {&coreclr_runtime, &nativeaot_runtime,
-                                                  &hotspot_runtime, &framework_runtime, NULL};
+                                                  &hotspot_runtime, &framework_runtime, &hprof_runtime, NULL};

@@ -9,6 +9,9 @@
 #include "core/base/map.h"
 #include "core/base/partial.h"
 
+// A region has this generation if its source does not say which it is.
+#define UNKNOWN_GENERATION ""
+
 struct heap_region {
     uint64_t start; // The region's first object begins here.
     uint64_t end;   // Its last object ends here.
@@ -30,6 +33,12 @@ struct heap_region {
     // its bytes make every result partial.
     bool is_moving;
 };
+
+// The result is NULL if the generation is unknown.
+static inline const char *region_generation(const struct heap_region *region)
+{
+    return region->generation[0] ? region->generation : NULL;
+}
 
 enum heap_state {
     HEAP_AT_REST,
@@ -75,6 +84,7 @@ struct heap_map {
     enum object_source source;
     enum heap_state state;
     const char *why; // A static string must say why, unless the heap is at rest.
+    struct partial omission; // The source lacks this, so core adds it to every result.
     unsigned alignment;
     unsigned header_size; // The scan reads so many bytes of each object.
     struct plain_header plain_header;
@@ -93,7 +103,8 @@ struct heap_map {
     // This is the entry of the runtime's allocator, where a thread has yet to take space, or 0.
     uint64_t allocator;
 
-    // This static sentence names the types as which the runtime disguises free space, or is NULL.
+    // This sentence says what sums of sizes rest on, such as the types as which the runtime
+    // disguises free space. A heap that has one cannot tell its holes. It may be NULL.
     const char *filler_note;
     bool tells_pins; // Roots and regions say which objects are pinned.
 };

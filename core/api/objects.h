@@ -75,6 +75,16 @@ struct loader {
 
 typedef struct error *loader_visitor(void *context, const struct loader *loader);
 
+// The caller of `export_heap` sets the first two members, and zeroes the rest.
+struct heap_export {
+    FILE *file;   // A failure to write shows in its error indicator.
+    bool redacts; // The contents of arrays of primitives, and so of strings, are written as zeros.
+    uint64_t objects;
+    uint64_t threads;
+};
+
+typedef struct error *count_visitor(void *context, uint64_t type_id, uint64_t count, uint64_t bytes);
+
 struct objects_facet {
     uint32_t size; // It is sizeof(struct objects_facet), as the plugin was compiled.
 
@@ -126,9 +136,8 @@ struct objects_facet {
     struct error *(*loaders)(void *instance, struct heap *heap, loader_visitor *visit,
                              void *context, struct partial *partial);
 
-    // This writes the heap in the format of the runtime's own tools, and counts the objects. A
-    // failure to write shows in the file's error indicator.
-    struct error *(*export_heap)(void *instance, struct heap *heap, FILE *file, uint64_t *objects,
+    // This writes the heap in the format of the runtime's own tools, and counts what it has written.
+    struct error *(*export_heap)(void *instance, struct heap *heap, struct heap_export *job,
                                  struct partial *partial);
 
     const struct library_rule *library_rules;
@@ -138,6 +147,10 @@ struct objects_facet {
     struct error *(*unlisted_references)(void *instance, struct heap *heap,
                                          const struct heap_object *object,
                                          reference_visitor *visit, void *context);
+
+    // This visits each type that has objects, with their sums. A heap whose source is SOURCE_INDEX
+    // must have it.
+    struct error *(*count_objects)(void *instance, count_visitor *visit, void *context);
 };
 
 // The rest of this header reads objects by way of those hooks, with core's checks.

@@ -20,3 +20,26 @@ struct file_facet {
 
 // This gives the bytes of the target's file, unpacked. They last as long as the target.
 struct bytes target_file(const struct target *target);
+
+// This is like target_window(), with offsets in that file for addresses.
+struct error *target_file_window(struct target *target, uint64_t offset, uint64_t size,
+                                 struct window *window) MUST_CHECK;
+
+// This points the window at up to `size` bytes from its address, and at least one. It is called on
+// several threads at once.
+typedef struct error *memory_supplier(void *context, uint64_t size, struct window *window);
+
+// A plugin tells its target what it has found in the file. Each member is NULL if the file lacks
+// it, and must otherwise last as long as the instance.
+struct file_contents {
+    memory_supplier *memory;
+    void *context;
+    const char *command_line;
+    const char *architecture; // These two are as `info` shows them.
+    const char *system;
+};
+
+void target_set_contents(struct target *target, const struct file_contents *contents);
+
+// This adds a thread that has no registers. Its frames come from the hook `listed_frames`.
+struct error *target_add_listed_thread(struct target *target, uint64_t id) MUST_CHECK;

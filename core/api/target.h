@@ -15,6 +15,18 @@ struct target *program_target(const struct program *program);
 // This fails with ERROR_INTERRUPTED once the user has pressed Ctrl-C. Every long loop calls it.
 struct error *program_check_interrupt(const struct program *program) MUST_CHECK;
 
+// This says on how many threads long work may run.
+unsigned program_workers(const struct program *program);
+
+// This calls the function once for each worker below `count`, on as many threads, under a progress
+// bar. Workers must not wait for each other.
+struct error *program_work(struct program *program, const char *label, uint64_t total, unsigned count,
+                           struct error *(*work)(void *context, unsigned worker), void *context)
+    MUST_CHECK;
+
+// A worker says with this how much of that total it has done. It fails as the check above does.
+struct error *program_advance(struct program *program, uint64_t amount) MUST_CHECK;
+
 // This says whether coredig started the process, whose runtime may then have yet to be loaded.
 bool program_was_launched(const struct program *program);
 

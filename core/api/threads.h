@@ -69,8 +69,17 @@ struct threads_facet {
     // frame `parked_callees`. It fails if the frames may have changed since the sample.
     struct error *(*sampled_parked_frames)(void *instance, uint64_t object,
                                            physical_frame_visitor *visit, void *context);
+
+    // This stands in for unwinding where a file lists its threads' frames. It visits those of one
+    // thread, the innermost first. They have no address, and `frame_sources` names them.
+    struct error *(*listed_frames)(void *instance, uint64_t id, physical_frame_visitor *visit,
+                                   void *context);
 };
 
 // This appends `thread 4711 "importer"`, for the id that people are shown.
 struct error *thread_append_label(struct program *program, uint64_t id, struct text *text)
     MUST_CHECK;
+
+// This visits the frames of a virtual thread that is not mounted, by its object.
+struct error *parked_each_frame(struct program *program, uint64_t object, frame_visitor *visit,
+                                void *context, struct partial *partial) MUST_CHECK;

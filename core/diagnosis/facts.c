@@ -212,7 +212,8 @@ struct error *facts_gather(struct facts *facts, struct findings *findings)
         TRY(examine(facts, findings, "thread pools", gather_pools));
     if (facts->heap && program_offers(program, code.exception_chain))
         TRY(examine(facts, findings, "exceptions", gather_exceptions));
-    TRY(examine(facts, findings, "native memory", gather_owners));
+    if (!program->runtime.file.format)
+        TRY(examine(facts, findings, "native memory", gather_owners));
     TRY(gather_limits(facts));
     return text_check(&facts->examined);
 }

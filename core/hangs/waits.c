@@ -217,9 +217,9 @@ enum activity thread_activity(const struct waits *waits, const struct any_thread
         return ACTIVITY_LOCK;
     if (thread->partner && !thread->is_virtual)
         return ACTIVITY_CARRYING;
-    if (thread->platform)
+    if (thread->platform && thread->platform->registers.known)
         return activity_of_call(waits->census.program->target, thread);
-    // A virtual thread that could run is waiting for a carrier.
+    // Only its state tells of any other. A virtual thread that could run waits for a carrier.
     if (thread->managed.state && string_equal(thread->managed.state, "RUNNABLE"))
         return ACTIVITY_RUNNING;
     return thread->stack->own ? ACTIVITY_UNEXPLAINED : ACTIVITY_IDLE;

@@ -70,6 +70,9 @@ struct error *program_detect_runtime(struct program *program)
         struct error *problem = resolve_runtime(program);
         if (error_is_fatal(problem))
             return problem;
+        // Nothing else can be read of a runtime's own file.
+        if (problem && target_is_own_file(program->target))
+            return error_wrap(problem, "%s", program->target->path);
         program->runtime_problem = problem;
         return program->target->bytes_cut_off && program->runtime.collector.salvage
                    ? salvage_runtime(program)

@@ -1,6 +1,7 @@
 // These accessors are what a plugin sees of a program, whose structure is opaque to it.
 
 #include "core/program/program.h"
+#include "core/base/workers.h"
 
 struct target *program_target(const struct program *program)
 {
@@ -50,4 +51,21 @@ struct error *program_find_symbol(struct program *program, const char *name, uin
         TRY(error_ignore(error, ERROR_NOT_FOUND));
     }
     return error_create(ERROR_NOT_FOUND, "no module has a symbol %s", name);
+}
+
+unsigned program_workers(const struct program *program)
+{
+    return program->options.workers;
+}
+
+struct error *program_work(struct program *program, const char *label, uint64_t total, unsigned count,
+                           struct error *(*work)(void *context, unsigned worker), void *context)
+{
+    AUTO_PROGRESS struct progress *progress = progress_begin(program->options.progress, label, total);
+    return workers_run(count, work, context);
+}
+
+struct error *program_advance(struct program *program, uint64_t amount)
+{
+    return progress_advance(program->options.progress, amount);
 }

@@ -6,9 +6,6 @@
 #include "core/api/machine_code.h"
 #include "core/program/program.h"
 
-// This is like stack_each_frame(), for a virtual thread that is not mounted.
-struct error *parked_each_frame(struct program *program, uint64_t object, frame_visitor *visit,
-                                void *context, struct partial *partial) MUST_CHECK;
 
 // This visits the named frames of one physical frame of a sampled stack, after any of a virtual
 // thread's that it stands for. It fails if those cannot be known.

@@ -124,6 +124,10 @@ static struct error *step(struct program *program, const struct thread *thread,
 struct error *stack_unwind(struct program *program, const struct thread *thread,
                            physical_frame_visitor *visit, void *context, struct partial *partial)
 {
+    if (program_offers(program, threads.listed_frames)) {
+        struct error *error = program->runtime.threads.listed_frames(program->instance, thread->own_id, visit, context);
+        return partial_go_on_without(partial, "frames", error);
+    }
     unsigned pc = program->target->arch->pc;
     struct physical_frame frame = {.registers = thread->registers,
                                    .address = thread->registers.values[pc]};

@@ -1,17 +1,19 @@
 #include "core/target/own_file.h"
 
+#include "core/base/limits.h"
+
 struct own_file {
     struct target target;
     struct dump_file file;
+    struct file_contents contents;
 };
 
 static struct error *own_file_window(struct target *target, uint64_t address, uint64_t size,
                                      struct window *window)
 {
-    (void)target;
-    (void)size;
-    (void)window;
-    return error_fault(address, "is not in the file");
+    const struct file_contents *contents = target_contents(target);
+    return contents->memory ? contents->memory(contents->context, size, window)
+                            : error_fault(address, "is not in the file");
 }
 
 static void own_file_destroy(struct target *target)
@@ -47,4 +49,33 @@ struct bytes target_file(const struct target *target)
 {
     return target_is_own_file(target) ? ((const struct own_file *)target)->file.mapped.bytes
                                       : (struct bytes){0};
+}
+
+struct error *target_file_window(struct target *target, uint64_t offset, uint64_t size,
+                                 struct window *window)
+{
+    window->address = offset;
+    window->bytes = bytes_slice(target_file(target), offset, size);
+    return window->bytes.size > 0 ? dump_file_stream(&((struct own_file *)target)->file, window)
+                                  : error_fault(offset, "is beyond the end of the file");
+}
+
+const struct file_contents *target_contents(const struct target *target)
+{
+    return target_is_own_file(target) ? &((const struct own_file *)target)->contents : NULL;
+}
+
+void target_set_contents(struct target *target, const struct file_contents *contents)
+{
+    if (!target_is_own_file(target))
+        return;
+    ((struct own_file *)target)->contents = *contents;
+    target->command_line = contents->command_line;
+}
+
+struct error *target_add_listed_thread(struct target *target, uint64_t id)
+{
+    return target->threads.count < LIMIT_THREADS
+               ? target_add_thread(target, &(struct thread){.id = id, .own_id = id})
+               : limit_passed("threads", LIMIT_THREADS);
 }

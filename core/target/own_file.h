@@ -9,3 +9,6 @@ struct error *own_file_open(struct dump_file *file, struct progress *progress,
                             struct target **result) MUST_CHECK;
 
 bool target_is_own_file(const struct target *target);
+
+// The result is NULL for any other kind of target.
+const struct file_contents *target_contents(const struct target *target);

@@ -8,6 +8,7 @@
 #include "core/stack/fault.h"
 #include "core/target/system.h"
 #include "repl/render/renderer.h"
+#include "core/target/own_file.h"
 
 #define OVERVIEW_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
     PUBLIC(process, CELL_TEXT, 0)                                                                  \
@@ -88,6 +89,10 @@ struct error *overview_list_lacks(struct program *program, struct text *lines)
         TRY(add_lack(lines, program_heap(program, &heap)));
     if (heap)
         TRY(add_lack(lines, heap_require_present(heap)));
+    if (heap && is_partial(&heap->map.omission))
+        text_format(lines, "%s\n", heap->map.omission.cause);
+    if (heap && heap->map.source == SOURCE_INDEX && heap->map.filler_note)
+        text_format(lines, "sizes: %s\n", heap->map.filler_note);
     if (heap && heap->map.state != HEAP_AT_REST)
         text_format(lines, "a heap at rest: %s\n", heap->map.why);
     return text_check(lines);
@@ -136,6 +141,8 @@ static void describe_heap(const struct heap *heap, struct text *text)
         committed += region->committed;
     }
     text_append_size(text, size);
+    if (heap->map.source == SOURCE_INDEX)
+        return;
     text_format(text, " in %zu regions, ", heap->map.regions.count);
     text_append_size(text, committed);
     text_append(text, " committed");
@@ -187,9 +194,12 @@ struct error *overview_show(struct session *session)
     const struct target *target = program->target;
     const struct module *executable = program->modules->executable;
     AUTO_TEXT struct text process = {0};
-    text_format(&process, "%s, pid %" PRIu64 ", %zu thread%s",
-                executable && executable->path ? executable->path : "an unknown program",
-                target->pid, target->threads.count, target->threads.count == 1 ? "" : "s");
+    text_append(&process, executable && executable->path ? executable->path
+                          : target_is_own_file(target)   ? "a heap dump"
+                                                         : "an unknown program");
+    if (!target_is_own_file(target))
+        text_format(&process, ", pid %" PRIu64, target->pid);
+    text_format(&process, ", %zu thread%s", target->threads.count, target->threads.count == 1 ? "" : "s");
 
     AUTO_TEXT struct text runtime = {0};
     describe_runtime(program, &runtime);
@@ -203,7 +213,7 @@ struct error *overview_show(struct session *session)
     if (program->heap)
         describe_heap(program->heap, &heap);
     text_format(&next, "diagnose, %s%sstack --group, help", crash.length ? "crash, " : "",
-                program->heap ? "leaks, histogram, gc, " : "threads, ");
+                !program->heap ? "threads, " : target_is_own_file(target) ? "leaks, histogram, " : "leaks, histogram, gc, ");
 
     const char *stopped = "no crash: the dump was taken while it ran";
     if (program->tracer) {

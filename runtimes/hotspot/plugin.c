@@ -25,7 +25,7 @@
 #include "runtimes/hotspot/live/state.h"
 #include "runtimes/hotspot/live/watching.h"
 #include "runtimes/hotspot/objects/collections.h"
-#include "runtimes/hotspot/objects/hprof.h"
+#include "runtimes/hotspot/export/export.h"
 #include "runtimes/hotspot/objects/library_rules.h"
 #include "runtimes/hotspot/objects/loaders.h"
 #include "runtimes/hotspot/objects/memory_reader.h"

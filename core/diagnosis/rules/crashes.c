@@ -11,6 +11,9 @@ enum {
     SHOWN_FRAMES = 6,
     SHOWN_CAUSES = 4,
     LONGEST_MESSAGE = 300,
+
+    // A runtime keeps nearly so much alive by itself, so a heap that has less was not full.
+    LEAST_FULL_HEAP = 4 * MIB,
 };
 
 struct account_of_crash {
@@ -119,7 +122,7 @@ static struct error *explain_heap(struct findings *findings, struct finding *fin
         text_format(summary, ", with %s live", spell_size(live).text);
     if (facts->leaks && facts->heap_limit)
         text_format(summary, " of the heap's limit of %s", spell_size(facts->heap_limit).text);
-    if (live > requested && live >= facts->heap_limit / 3)
+    if (live > requested && live >= (facts->heap_limit ? facts->heap_limit / 3 : LEAST_FULL_HEAP))
         return finding_explain_heap(findings, finding, facts);
     text_append_char(summary, '.');
     return NULL;

@@ -25,7 +25,7 @@ static const struct kind kinds[] = {
     {MAGIC("PAGEDU"), "a dump of the Windows kernel", "open it with WinDbg"},
     {MAGIC("\xcf\xfa\xed\xfe"), "a Mach-O file, from macOS", "open it with lldb"},
     {MAGIC("\xce\xfa\xed\xfe"), "a Mach-O file, from macOS", "open it with lldb"},
-    {MAGIC("JAVA PROFILE"), "an hprof heap dump", "open it with VisualVM or Eclipse MAT"},
+    {MAGIC("JAVA PROFILE"), "an hprof heap dump", NULL},
     {MAGIC("\x14\0\0\0!FastSerialization"), "a gcdump", "open it with dotnet-gcdump or PerfView"},
     {MAGIC("Nettrace"), "a .NET trace", "open it with dotnet-trace or PerfView"},
     {MAGIC("FLR\0"), "a JFR recording", "open it with jfr or JDK Mission Control"},

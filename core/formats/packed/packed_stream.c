@@ -9,6 +9,8 @@
 
 #include "core/formats/packed/apport.h"
 #include "core/formats/packed/file_kind.h"
+#include "core/formats/packed/gzip_members.h"
+#include "core/files/mapped_file.h"
 
 enum {
     BLOCK = 1 << 17,
@@ -30,6 +32,11 @@ struct packed_stream {
     struct archive *archive; // It is NULL for gzip.
     z_stream gzip;
     bool is_between_members;
+
+    // While the file is mapped, its members are unpacked several at once.
+    struct mapped_file mapped;
+    struct gzip_members members;
+    struct bytes unread; // This is the rest of the latest of those.
 };
 
 void packed_stream_destroy(struct packed_stream *stream)
@@ -40,6 +47,8 @@ void packed_stream_destroy(struct packed_stream *stream)
         archive_read_free(stream->archive);
     else
         inflateEnd(&stream->gzip);
+    gzip_members_deinit(&stream->members);
+    mapped_file_deinit(&stream->mapped);
     fclose(stream->source);
     text_deinit(&stream->input);
     free(stream);
@@ -80,10 +89,33 @@ static struct error *damaged(const struct packed_stream *stream, const char *rea
                         stream->path, reason ? reason : "its data are not valid");
 }
 
+// What cannot be unpacked in that way, whatever the cause, is left to read_gzip().
+static struct error *read_members(struct packed_stream *stream, uint8_t *buffer, size_t capacity, size_t *size)
+{
+    if (stream->unread.size == 0)
+        TRY(gzip_members_next(&stream->members, &stream->unread));
+    *size = min_u64(capacity, stream->unread.size);
+    if (*size > 0) {
+        memcpy(buffer, stream->unread.data, *size);
+        stream->unread = bytes_slice(stream->unread, *size, SIZE_MAX);
+        return NULL;
+    }
+    mapped_file_deinit(&stream->mapped);
+    stream->is_between_members = stream->members.offset > 0;
+    stream->is_input_unused = false;
+    return fseeko(stream->source, (off_t)stream->members.offset, SEEK_SET) == 0
+               ? NULL
+               : error_os(errno, "cannot read %s", stream->path);
+}
+
 // A file may hold several members, as pigz and cat make them, and padding after the last.
 static struct error *read_gzip(struct packed_stream *stream, uint8_t *buffer, size_t capacity,
                                size_t *size)
 {
+    if (stream->mapped.bytes.data)
+        TRY(read_members(stream, buffer, capacity, size));
+    if (stream->mapped.bytes.data)
+        return NULL;
     z_stream *gzip = &stream->gzip;
     gzip->next_out = buffer;
     gzip->avail_out = (uInt)min_u64(capacity, BLOCK);
@@ -204,6 +236,10 @@ static struct error *choose_format(struct packed_stream *stream)
     stream->is_input_unused = true;
     if (!file_kind_is_gzip(text_bytes(&stream->input)))
         return open_archive(stream);
+    // A pipe cannot be mapped, and standard input may have been read from.
+    if (!stream->is_apport && ftello(stream->source) == (off_t)stream->input.length &&
+        !error_consume(mapped_file_init_from(&stream->mapped, fileno(stream->source), stream->path)))
+        stream->members.file = stream->mapped.bytes;
     return inflateInit2(&stream->gzip, GZIP_WINDOW) == Z_OK ? NULL : error_no_memory();
 }
 

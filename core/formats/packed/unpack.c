@@ -190,12 +190,15 @@ static struct error *unpack_blocks(struct unpacker *unpacker, bool *is_unverifie
     if (block.size > 0)
         TRY(file_kind_require_dump(unpacker->path, block));
     unpacker->is_minidump = minidump_matches(block);
+    bool is_core = bytes_start_with(block, (struct bytes){(const uint8_t *)ELFMAG, SELFMAG});
     while (block.size > 0) {
         TRY(write_sparsely(unpacker, block));
         if (unpacker->is_minidump)
             TRY(error_wrap(measure_minidump(unpacker), "%s", unpacker->path));
-        else if (!unpacker->expected)
+        else if (is_core && !unpacker->expected)
             TRY(error_wrap(read_extent(unpacker), "%s", unpacker->path));
+        else if (unpacker->written > LIMIT_UNPACKED_SIZE)
+            return error_wrap(limit_passed("bytes to unpack", LIMIT_UNPACKED_SIZE), "%s", unpacker->path);
         TRY(report_progress(unpacker, block.size));
         if (!unpacker->is_minidump && unpacker->expected &&
             unpacker->written >= unpacker->expected) {

@@ -9,7 +9,7 @@ struct counter {
 };
 
 struct counting {
-    const struct heap *heap;
+    struct heap *heap;
     struct selection selection;
     struct counter *by_worker;
 };
@@ -37,6 +37,24 @@ static void count_lanes(void *context, unsigned worker, struct scan_lane *lanes,
     const struct counting *counting = context;
     header_counter_advance(&counting->by_worker[worker].by_header, &counting->heap->map, lanes,
                            lane_count);
+}
+
+static struct error *take_sums(void *context, uint64_t type_id, uint64_t count, uint64_t bytes)
+{
+    const struct counting *counting = context;
+    struct counter *counter = counting->by_worker;
+    struct heap_type *type;
+    TRY(heap_type_with_id(counting->heap, type_id, &type));
+    while (type->index >= counter->by_type.count)
+        TRY(vector_push(&counter->by_type, (struct tally){0}));
+    counter->by_type.items[type->index] = (struct tally){count, bytes};
+    return NULL;
+}
+
+static struct error *count_by_index(struct counting *counting, struct partial *partial)
+{
+    TRY(heap_require_walkable(counting->heap, partial));
+    return program_call(counting->heap->program, "a histogram", objects.count_objects, take_sums, counting);
 }
 
 static bool wants_run(void *context, const struct heap_run *run)
@@ -110,7 +128,8 @@ struct error *heap_histogram(struct heap *heap, const struct object_filter *filt
         .wants = wants_run,
         .context = &counting,
     };
-    struct error *error = selection_walk(&counting.selection, heap, &walk, partial);
+    bool has_sums = heap->map.source == SOURCE_INDEX && !filter_looks_at_objects(filter);
+    struct error *error = has_sums ? count_by_index(&counting, partial) : selection_walk(&counting.selection, heap, &walk, partial);
     struct counter *end = by_worker + heap_workers(heap);
     for (struct counter *counter = by_worker; counter < end; counter++)
         header_counter_add_to(&counter->by_header, counter->by_type.items);

@@ -54,7 +54,7 @@ static void store_waiting(struct linker *linker)
         uint32_t target = edge->run ? node_in_run(linker->graph, edge->run, edge->target) : NO_NODE;
         linker->graph->edges.targets[edge->edge] = target == NO_NODE ? edge->from : target;
         // Bytes that the index skipped are the likelier cause, and are reported already.
-        if (UNLIKELY(target == NO_NODE) && !is_partial(&heap->index_omissions) &&
+        if (UNLIKELY(target == NO_NODE) && !heap_omits_objects(heap) && !is_partial(&heap->index_omissions) &&
             !heap_is_unfinished(heap, node_address(linker->graph, edge->from)))
             partial_add(&linker->omissions, node_address(linker->graph, edge->from), 0,
                         "a reference leads to no object (`verify` lists them)");
@@ -167,7 +167,7 @@ static struct error *list_root_edge(struct graph *graph, const struct root *root
                               node_at(graph, root->object)};
     if (edge.from != NO_NODE && edge.to != NO_NODE)
         return vector_push(extras, edge);
-    if (!is_partial(&graph->heap->index_omissions))
+    if (!is_partial(&graph->heap->index_omissions) && !heap_omits_objects(graph->heap))
         partial_add(&graph->omissions, root->slot, 0, "%s leads to no object", root->name);
     return NULL;
 }

@@ -60,6 +60,8 @@ struct error *footprint_measure(const struct retention *retention, struct footpr
     }
     uint64_t known =
         footprint->live + footprint->dead + retention->heap->index_omissions.bytes_skipped;
+    if (retention->heap->map.source == SOURCE_INDEX)
+        return NULL;
     // What a trace has not found is garbage, and a little free space that cannot be told from it.
     *(retention->heap->is_traced ? &footprint->dead : &footprint->free) +=
         retention->heap->size - min_u64(known, retention->heap->size);

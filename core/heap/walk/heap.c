@@ -29,7 +29,7 @@ void heap_destroy(struct heap *heap)
 struct error *heap_require_present(const struct heap *heap)
 {
     const struct target *target = heap->program->target;
-    if (target->is_live || target->bytes_cut_off)
+    if (target->is_live || target->bytes_cut_off || heap->map.source == SOURCE_INDEX)
         return NULL;
     uint64_t held = 0;
     vector_each (run, &heap->runs)
@@ -69,6 +69,8 @@ struct error *heap_require_walkable(const struct heap *heap, struct partial *par
                             "%s, so any count could be wrong; take another dump "
                             "(`gc` and `stack` still work on this one)",
                             heap->map.why);
+    if (!is_partial(partial))
+        partial_merge(partial, &heap->map.omission);
     if (heap->map.state == HEAP_UNSETTLED && !is_partial(partial))
         partial_add(partial, 0, 0, "%s", heap->map.why);
     struct program *program = heap->program;

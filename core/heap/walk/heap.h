@@ -82,3 +82,10 @@ bool heap_is_unfinished(const struct heap *heap, uint64_t address);
 // part. A runtime that clears its buffers leaves them so until it has written the new object's
 // header.
 bool heap_awaits_header(const struct heap *heap, struct address_range bytes);
+
+// A dumper leaves some objects out of its file and still writes the references to them, as the JDK
+// does with the archived classes that were never loaded. Those lead nowhere, and are no damage.
+static inline bool heap_omits_objects(const struct heap *heap)
+{
+    return heap->map.source == SOURCE_INDEX;
+}

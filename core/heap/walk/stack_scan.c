@@ -142,7 +142,8 @@ static struct error *scan_beyond_frames(struct stack_scan *scan, const struct th
 static struct error *keep_frame(void *context, const struct physical_frame *frame)
 {
     struct stack_scan *scan = context;
-    return registers_have(&frame->registers, scan->heap->program->target->arch->sp)
+    const struct program *program = scan->heap->program;
+    return registers_have(&frame->registers, program->target->arch->sp) || program_offers(program, threads.listed_frames)
                ? vector_push(&scan->frames, (struct mapped_frame){*frame, false})
                : NULL;
 }

@@ -41,6 +41,10 @@ static struct error *record(struct checker *checker, struct finding finding)
 static struct error *record_bad_reference(struct checker *checker, struct reference reference,
                                           bool in_heap)
 {
+    if (heap_omits_objects(checker->heap)) {
+        checker->totals.omitted++;
+        return NULL;
+    }
     struct finding finding = {.problem.address = checker->object->address,
                               .bad_target = reference.target};
     if (checker->found.count < MOST_PROBLEMS)
@@ -157,6 +161,7 @@ static struct error *check(struct heap *heap, struct checker *checkers, findings
     for (struct checker *checker = checkers; checker < checkers + heap_workers(heap); checker++) {
         totals->objects += checker->totals.objects;
         totals->references += checker->totals.references;
+        totals->omitted += checker->totals.omitted;
         partial_merge(partial, &checker->omissions);
         vector_each (finding, &checker->found)
             TRY(vector_push(all, *finding));

@@ -16,6 +16,7 @@ struct heap_problem {
 struct verify_totals {
     uint64_t objects;
     uint64_t references;
+    uint64_t omitted; // So many of those lead to objects that a dumper has left out.
 };
 
 typedef struct error *problem_visitor(void *context, const struct heap_problem *problem);

@@ -2,6 +2,7 @@
 
 #include "repl/commands/heap/heap.h"
 
+#include <inttypes.h>
 #include <strings.h>
 
 #include "core/heap/analysis/type_groups.h"
@@ -63,6 +64,8 @@ struct error *call_read_filter(struct call *call, struct object_filter *filter)
     filter->with_subtypes = call_option(call, "subtypes");
     if (filter->with_subtypes && !filter->type_glob)
         return call_misused(call, "--subtypes goes with --type");
+    if (filter->with_subtypes && call->program->runtime.file.format)
+        partial_add(&call->partial, 0, 0, "a heap dump does not say which interfaces a class has, so only base classes match");
     if (call_option(call, "type-id"))
         TRY(call_address(call, call_option(call, "type-id"), &filter->type_id));
     if (call_option(call, "generation"))
@@ -234,6 +237,7 @@ const struct command command_histogram = {
         },
     .pause = PAUSE_AT_REST,
     .concludes = true,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_histogram,
 };
 
@@ -253,7 +257,7 @@ static struct error *emit_object(void *context, const struct heap_object *object
     TRY(heap_type_name(call->program->heap, object->type, &name));
     return emit(call, objects_row, .address = cell_address(object->address),
                 .type = cell_text(name), .size = cell_size(object->size),
-                .generation = cell_text(region->generation),
+                .generation = cell_text(region_generation(region)),
                 .type_id = cell_address(object->type->id));
 }
 
@@ -287,6 +291,7 @@ const struct command command_objects = {
             .if_empty = "No object matches.",
         },
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_objects,
 };
 
@@ -317,6 +322,8 @@ static struct error *run_verify(struct call *call)
     text_append(&call->note, " objects and ");
     text_append_grouped(&call->note, totals.references);
     text_append(&call->note, " references.");
+    if (totals.omitted > 0)
+        text_format(&call->note, " %" PRIu64 " of those lead to objects that the dumper has left out.", totals.omitted);
     note_trace(call, heap);
     return NULL;
 }
@@ -329,5 +336,6 @@ const struct command command_verify = {
     .example = "set problems = (verify | count); assert $problems == 0",
     .table = {COLUMNS(VERIFY_COLUMNS)},
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_verify,
 };

@@ -103,6 +103,7 @@ const struct command command_loaders = {
     .pause = PAUSE_AT_REST,
     .state_size = sizeof(struct loader_list),
     .start = start_loaders,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_loaders,
     .run_at = run_loader_of,
     .release = release_loaders,

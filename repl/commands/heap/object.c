@@ -18,7 +18,9 @@ static struct error *describe_object(struct heap *heap, const struct heap_object
     TRY(error_keep_fatal(object_entries(heap, object, NULL, NULL, &count)));
     text_format(heading, "0x%" PRIx64 "  %s, ", object->address, name);
     text_append_size(heading, object->size);
-    text_format(heading, " in %s", heap_region_at(heap, object->address)->generation);
+    const char *generation = region_generation(heap_region_at(heap, object->address));
+    if (generation)
+        text_format(heading, " in %s", generation);
     if (array.element)
         text_format(heading, ", Length = %" PRIu64, array.length);
     if (count.kind != CELL_UNKNOWN)
@@ -90,6 +92,7 @@ const struct command command_object = {
             .top = 100,
         },
     .pause = PAUSE_PREFER_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run_at = run_object,
 };
 
@@ -178,5 +181,6 @@ const struct command command_statics = {
                 "No static field matches; the pattern must match a whole name, as in '*Cache*'.",
         },
     .pause = PAUSE_PREFER_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_statics,
 };

@@ -69,5 +69,6 @@ const struct command command_strings = {
             .if_empty = "No string is there twice.",
         },
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_strings,
 };

@@ -130,5 +130,6 @@ const struct command command_types = {
     .example = "types 'System.*Exception'",
     .table = {COLUMNS(TYPES_COLUMNS), .style = STYLE_BARE},
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_types,
 };

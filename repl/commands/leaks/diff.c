@@ -124,5 +124,6 @@ const struct command command_diff = {
         },
     .pause = PAUSE_AT_REST,
     .concludes = true,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_diff,
 };

@@ -110,6 +110,10 @@ static struct error *run_leaks(struct call *call)
     text_append_size(&call->note, footprint->live);
     text_append(&call->note, " of live objects, ");
     text_append_size(&call->note, footprint->dead);
+    if (heap_omits_objects(heap)) {
+        text_append(&call->note, " that none of the dump's roots leads to.");
+        return NULL;
+    }
     text_append(&call->note, " of garbage and ");
     text_append_size(&call->note, footprint->free);
     text_append(&call->note, " of free space.");
@@ -142,5 +146,6 @@ const struct command command_leaks = {
         },
     .pause = PAUSE_AT_REST,
     .concludes = true,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_leaks,
 };

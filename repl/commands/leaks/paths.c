@@ -227,6 +227,7 @@ const struct command command_path = {
     .start = start_path,
     .release = release_path,
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_merged_paths,
     .run_at = run_path,
 };
@@ -317,5 +318,6 @@ const struct command command_referrers = {
     .state_size = sizeof(struct path_state),
     .start = start_referrers,
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run_at = run_referrers,
 };

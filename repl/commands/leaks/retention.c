@@ -93,6 +93,7 @@ const struct command command_retained = {
     .start = start_retention,
     .release = release_retention,
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run_at = run_retained,
 };
 
@@ -225,6 +226,7 @@ const struct command command_dominators = {
     .finish = draw_dominators,
     .release = release_retention,
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_top_dominators,
     .run_at = run_dominators,
 };

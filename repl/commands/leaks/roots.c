@@ -111,6 +111,7 @@ const struct command command_roots = {
             .if_empty = "No root matches.",
         },
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_roots,
 };
 
@@ -157,5 +158,6 @@ const struct command command_finalizers = {
             .if_empty = "No object is waiting for a finalizer.",
         },
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_finalizers,
 };

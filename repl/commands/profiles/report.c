@@ -133,5 +133,6 @@ const struct command command_report = {
     .example = "report app.html",
     .table = {COLUMNS(REPORT_COLUMNS), .style = STYLE_RECORD},
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_report,
 };

@@ -141,5 +141,6 @@ const struct command command_diagnose = {
     .example = "diagnose",
     .table = {COLUMNS(DIAGNOSE_COLUMNS), .style = STYLE_BARE},
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_diagnose,
 };

@@ -251,7 +251,7 @@ static struct error *look_in_heap(struct call *call, uint64_t address, struct wh
     if (!region)
         return NULL;
     where->kind = "heap";
-    where->generation = region->generation;
+    where->generation = region_generation(region);
     AUTO_ERROR struct error *error = heap_locate(heap, address, &where->object, &call->partial);
     if (error) {
         partial_add(&call->partial, 0, 0, "%s", error->message);
@@ -333,5 +333,6 @@ const struct command command_whatis = {
             .style = STYLE_RECORD,
         },
     .pause = PAUSE_PREFER_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run_at = run_whatis,
 };

@@ -1,5 +1,7 @@
 #include "repl/commands/target/part_rows.h"
 
+#include "core/target/own_file.h"
+
 struct level {
     struct part_rows *rows;
     const char *path; // The path names the value that is being opened.
@@ -100,9 +102,11 @@ static struct error *open_level(struct level level, struct value value)
 
 struct error *emit_parts(struct part_rows *rows, struct value value)
 {
+    // A file of objects does not say where their fields were.
+    bool has_offsets = !target_is_own_file(rows->call->program->target);
     struct level top = {.rows = rows,
                         .path = "",
-                        .offset = cell_unsigned(0),
+                        .offset = cell_if(has_offsets, cell_unsigned(0)),
                         .depth = min_u64(rows->depth, DEEPEST_TYPE)};
     struct error *error = rows->depth > 0 ? open_level(top, value) : NULL;
     return is_past_count(rows) ? error_ignore(error, ERROR_STOP) : error;

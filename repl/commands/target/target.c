@@ -7,6 +7,7 @@
 #include "repl/commands/commands.h"
 #include "repl/commands/target/info_row.h"
 #include "repl/session/overview.h"
+#include "core/target/own_file.h"
 
 static struct error *run_open(struct call *call)
 {
@@ -37,6 +38,7 @@ static struct error *run_info(struct call *call)
     AUTO_TEXT struct text lacks = {0};
     TRY(overview_list_lacks(program, &lacks));
     const struct module *executable = program->modules->executable;
+    const struct file_contents *contents = target_contents(target);
     const struct module_file *debug = runtime.module ? module_debug_file(runtime.module) : NULL;
     return emit(
         call, info_row, .runtime = cell_text(program->runtime.name),
@@ -44,7 +46,7 @@ static struct error *run_info(struct call *call)
         .executable = cell_text(executable ? executable->path : NULL),
         .pid = cell_if(target->pid, cell_unsigned(target->pid)),
         .command_line = cell_text(target->command_line),
-        .architecture = cell_text(target->arch->name), .system = cell_text(system_of(target)->name),
+        .architecture = cell_text(contents ? contents->architecture : target->arch->name), .system = cell_text(contents ? contents->system : system_of(target)->name),
         .system_version = cell_text(target->machine.release), .format = cell_text(target->format),
         .thread_count = cell_count(target->threads.count), .core = cell_text(target->path),
         .debug_file = cell_text(debug ? debug->path : NULL), .lacks = cell_lines(lacks.data));
@@ -53,13 +55,14 @@ static struct error *run_info(struct call *call)
 const struct command command_info = {
     .name = "info",
     .summary = "The runtime, its version and collector, and what the dump lacks",
-    .help = "format is core, minidump or process, and system is linux or windows.",
+    .help = "format is core, minidump, hprof, jfr, nettrace or process. system is linux or windows, or what a runtime's own file says.",
     .example = "info",
     .table =
         {
             COLUMNS(INFO_COLUMNS),
             .style = STYLE_RECORD,
         },
+    .also_reads = READS_HEAP_DUMP,
     .run = run_info,
     .on_recording = &recorded_info,
 };
@@ -145,6 +148,7 @@ const struct command command_layout = {
             "disassembly, search and table (by version).",
     .example = "layout | where source == \"table\"",
     .table = {COLUMNS(LAYOUT_COLUMNS)},
+    .also_reads = READS_HEAP_DUMP,
     .run = run_layout,
 };
 

@@ -88,6 +88,7 @@ const struct command command_crash = {
             .lists_objects = true,
             .if_empty = "The process had not crashed.",
         },
+    .also_reads = READS_HEAP_DUMP,
     .run = run_crash,
 };
 
@@ -107,5 +108,6 @@ const struct command command_exception = {
     .example = "exceptions --all | head 1 | exception",
     .table = {COLUMNS(CRASH_COLUMNS), .style = STYLE_RECORD, .lists_objects = true},
     .pause = PAUSE_PREFER_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run_at = run_exception,
 };

@@ -67,6 +67,7 @@ const struct command command_exceptions = {
             .if_empty = "No such exception is on the heap.",
         },
     .pause = PAUSE_AT_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_exceptions,
     .on_recording = &recorded_exceptions,
 };

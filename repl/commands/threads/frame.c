@@ -79,7 +79,7 @@ static struct error *run_frame(struct call *call)
     if (has_text)
         append_listing(source, frame->line, &listing);
     return emit(call, frame_row, .thread = cell_unsigned(thread->id),
-                .frame = cell_unsigned(selected->position), .address = cell_address(frame->address),
+                .frame = cell_unsigned(selected->position), .address = cell_if(frame->address, cell_address(frame->address)),
                 .function = cell_text(frame->function), .parameters = cell_text(frame->parameters),
                 .module = cell_text(frame->module), .file = cell_text(frame->file),
                 .line = cell_if(frame->file, cell_unsigned(frame->line)),
@@ -102,6 +102,7 @@ const struct command command_frame = {
             COLUMNS(FRAME_COLUMNS),
             .style = STYLE_RECORD,
         },
+    .also_reads = READS_HEAP_DUMP,
     .run = run_frame,
 };
 
@@ -155,6 +156,7 @@ const struct command command_locals = {
             COLUMNS(LOCALS_COLUMNS),
             .if_empty = "The function has no variables here.",
         },
+    .also_reads = READS_HEAP_DUMP,
     .run = run_locals,
 };
 
@@ -229,5 +231,6 @@ const struct command command_stackobjects = {
             .lists_objects = true,
         },
     .pause = PAUSE_PREFER_REST,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_stackobjects,
 };

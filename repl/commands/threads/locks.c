@@ -286,5 +286,6 @@ const struct command command_locks = {
         },
     .pause = PAUSE_AT_REST,
     .concludes = true,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_locks,
 };

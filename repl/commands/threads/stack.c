@@ -93,7 +93,7 @@ static struct error *emit_frame(const struct listing *listing, size_t index, con
         .file = cell_text(frame->file), .line = cell_if(frame->file, cell_unsigned(frame->line)),
         .offset = cell_if(frame->function && !frame->is_inlined && frame->address,
                           cell_unsigned(frame->offset)),
-        .stack_pointer = cell_if(!fold, cell_address(frame->stack_pointer)),
+        .stack_pointer = cell_if(!fold && frame->stack_pointer, cell_address(frame->stack_pointer)),
         .inlined = cell_bool(frame->is_inlined), .managed = cell_bool(frame->is_managed),
         .count = cell_count(group->threads.count),
         .threads = cell_if(listing->is_merged, cell_text(listing->threads.ids.data)),
@@ -272,5 +272,6 @@ const struct command command_stack = {
             "out.",
     .example = "stack --group",
     .table = {COLUMNS(STACK_COLUMNS)},
+    .also_reads = READS_HEAP_DUMP,
     .run = run_stack,
 };

@@ -216,5 +216,6 @@ const struct command command_tasks = {
         },
     .pause = PAUSE_AT_REST,
     .concludes = true,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_tasks,
 };

@@ -194,6 +194,7 @@ const struct command command_threads = {
     .example = "threads | where exception != null",
     .table = {COLUMNS(THREAD_COLUMNS)},
     .concludes = true,
+    .also_reads = READS_HEAP_DUMP,
     .run = run_threads,
 };
 
@@ -243,6 +244,7 @@ const struct command command_thread = {
             "matches one thread. For a virtual thread that is mounted, its carrier is selected.",
     .example = "thread 1; stack",
     .table = {COLUMNS(THREAD_COLUMNS)},
+    .also_reads = READS_HEAP_DUMP,
     .run = run_thread,
 };
 

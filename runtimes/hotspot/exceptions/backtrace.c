@@ -18,6 +18,7 @@ enum chunk_part {
 
 enum {
     VERSION_BITS = 16,
+    PARTS_WITH_CONTINUATIONS = 7,
     MOST_RECORDED_FRAMES = 1 << 16,
     LONGEST_STRING = 1 << 20,
 };
@@ -148,13 +149,12 @@ static struct error *read_chunk(struct hotspot *jvm, struct heap *heap,
 struct error *backtrace_read(struct hotspot *jvm, struct heap *heap, uint64_t backtrace,
                              position_vector *frames)
 {
-    uint64_t next;
-    TRY(layout_get(&jvm->layout, JVM_BACKTRACE_NEXT, &next));
     for (bool is_full = true; backtrace && is_full;) {
         struct array_contents chunk;
         TRY(java_read_array(heap, backtrace, &chunk));
         TRY(read_chunk(jvm, heap, &chunk, frames, &is_full));
-        TRY(read_element(jvm, &chunk, next, &backtrace));
+        // The next chunk follows the parts, or from JDK 19 on an array of continuations after them.
+        TRY(read_element(jvm, &chunk, PART_COUNT + (chunk.length >= PARTS_WITH_CONTINUATIONS), &backtrace));
     }
     return NULL;
 }

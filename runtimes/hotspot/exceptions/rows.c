@@ -6,8 +6,6 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_CONSTANT_NUMBER)] = ROW(LAYOUT_OFFSET, "ConstMethod::_method_idnum"),
     [LAYOUT_PLACE(JVM_POOL_LENGTH)] = ROW(LAYOUT_OFFSET, "ConstantPool::_length"),
     [LAYOUT_PLACE(JVM_POOL_VERSION)] = TABLE("ConstantPool::_saved._version - _length", {17, 4}),
-    [LAYOUT_PLACE(JVM_BACKTRACE_NEXT)] =
-        TABLE("java_lang_Throwable::trace_next_offset", {17, 4}, {19, 5}),
     [LAYOUT_PLACE(JVM_ALLOCATOR_THREAD)] = TABLE("MemAllocator::_thread", {17, 8}),
     [LAYOUT_PLACE(JVM_ALLOCATOR_CLASS)] = TABLE("MemAllocator::_klass", {17, 0x10}),
     [LAYOUT_PLACE(JVM_ALLOCATOR_WORDS)] = TABLE("MemAllocator::_word_size", {17, 0x18}),

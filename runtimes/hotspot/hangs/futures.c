@@ -2,7 +2,6 @@
 
 #include "runtimes/common/field_path.h"
 #include "runtimes/common/list_guard.h"
-#include "runtimes/hotspot/code/lambdas.h"
 #include "runtimes/hotspot/objects/origins.h"
 
 #define FUTURE "java.util.concurrent.CompletableFuture"
@@ -41,7 +40,9 @@ static struct error *name_function(struct future_search *search, const struct he
 {
     AUTO_TEXT struct text method = {0};
     struct type_origin origin = {.is_library = true};
-    TRY(java_callback_method(search->jvm, search->heap, function, &method));
+    const struct objects_facet *objects = program_runtime(search->jvm->program)->objects;
+    if (objects->callback_method)
+        TRY(objects->callback_method(search->jvm, search->heap, function, &method));
     TRY(heap_type_name(search->heap, function->type, &task->name));
     if (method.length > 0)
         task->name = ALLOCATED(text_keep(&method, &search->arena));

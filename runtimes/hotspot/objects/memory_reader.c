@@ -4,6 +4,7 @@
 #include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/fields.h"
 #include "runtimes/hotspot/vm/threads.h"
+#include "runtimes/hotspot/vm/methods.h"
 
 // Until JDK 25 the field is one that the JVM adds for itself.
 static struct error *read_domain(struct hotspot *jvm, uint64_t class, uint64_t *domain)
@@ -51,6 +52,15 @@ static struct error *class_of_mirror(struct hotspot *jvm, uint64_t mirror, uint6
     return mirror_read_class(jvm, mirror, JVM_MIRROR_CLASS_OFFSET, class);
 }
 
+static struct error *class_of_frame(struct hotspot *jvm, const struct frame *frame, uint64_t *class)
+{
+    const struct java_method *method = NULL;
+    if (frame->method)
+        TRY(method_find_record(jvm, frame->method, &method));
+    *class = method ? method->holder : 0;
+    return NULL;
+}
+
 static struct error *thread_id(struct hotspot *jvm, struct heap *heap,
                                const struct heap_object *thread, uint64_t *id)
 {
@@ -65,6 +75,7 @@ const struct jvm_reader jvm_memory_reader = {
     .each_class = klasses_each,
     .follow_class = follow_class,
     .class_of_mirror = class_of_mirror,
+    .class_of_frame = class_of_frame,
     .each_method = class_each_method,
     .append_symbol = symbol_append,
     .thread_id = thread_id,

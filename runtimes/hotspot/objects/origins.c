@@ -122,12 +122,12 @@ struct error *java_loader_name(struct hotspot *jvm, struct heap *heap, uint64_t 
                                const char **name)
 {
     struct heap_object object;
-    uint64_t string;
+    uint64_t string = 0;
     *name = "bootstrap";
     if (!loader)
         return NULL;
     TRY(heap_read_object(heap, loader, &object));
-    TRY(object_inherited_field(heap, &object, "java.lang.ClassLoader", "name", &string));
+    TRY(error_ignore(object_inherited_field(heap, &object, "java.lang.ClassLoader", "name", &string), ERROR_NOT_FOUND));
     return string ? read_text(jvm, heap, string, name) : heap_type_name(heap, object.type, name);
 }
 
@@ -151,7 +151,9 @@ static struct error *describe_class(struct hotspot *jvm, struct heap *heap, uint
     struct class_source source;
     TRY(class_follow(jvm, class, LINK_MIRROR, &mirror));
     uint64_t module = mirror;
-    TRY(step(heap, "java.lang.Class", "module", &module));
+    // JDK 8 has no modules, and a heap dump leaves a class's own fields out.
+    if (error_consume(step(heap, "java.lang.Class", "module", &module)))
+        module = 0;
     TRY(step(heap, "java.lang.Module", "name", &module));
     TRY(read_text(jvm, heap, module, &origin->module));
     TRY(is_jdk_loader(heap, origin->loader, &origin->is_library));
@@ -210,20 +212,20 @@ static struct error *judge_by_name(struct hotspot *jvm, const char *member, bool
 struct error *java_is_own_code(void *instance, const struct frame *frame, bool *is_own)
 {
     struct hotspot *jvm = instance;
-    const struct java_method *method;
+    uint64_t holder;
     struct java_class *class;
     // The class of a lambda only passes the call on.
     *is_own = false;
     if (strstr(frame->function, "$$Lambda"))
         return NULL;
-    if (!frame->method)
+    TRY(jvm->reader->class_of_frame(jvm, frame, &holder));
+    if (!holder)
         return judge_by_name(jvm, frame->function, is_own);
-    TRY(method_find_record(jvm, frame->method, &method));
-    TRY(class_find(jvm, method->holder, &class));
+    TRY(class_find(jvm, holder, &class));
     if (class->is_own.kind == CELL_UNKNOWN) {
         struct type_origin origin;
         struct error *error =
-            java_type_origin(jvm, &(struct heap_type){.id = method->holder}, &origin);
+            java_type_origin(jvm, &(struct heap_type){.id = holder}, &origin);
         *is_own = !origin.is_library;
         if (error) {
             TRY(error_keep_fatal(error));

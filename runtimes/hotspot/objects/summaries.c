@@ -180,7 +180,7 @@ struct error *java_summarise(void *instance, struct heap *heap, const struct hea
 {
     struct hotspot *jvm = instance;
     if (object->type->id == jvm->mirror_class)
-        return read_mirror(jvm, object->address, summary);
+        return error_ignore(read_mirror(jvm, object->address, summary), ERROR_NOT_FOUND);
     const char *name;
     TRY(heap_type_name(heap, object->type, &name));
     array_each (type, value_types) {

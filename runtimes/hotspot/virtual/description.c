@@ -15,14 +15,13 @@ static const struct {
               {0x20, "TIMED_WAITING"},
               {0x2, "TERMINATED"}};
 
-static struct error *read_thread_object(struct hotspot *jvm, uint64_t address,
+struct error *java_thread_describe_object(struct hotspot *jvm, uint64_t address,
                                         struct managed_thread *thread)
 {
     struct heap *heap;
     struct heap_object object;
     uint64_t id;
     TRY(program_heap(jvm->program, &heap));
-    TRY(jvm_read_handle(jvm, JVM_THREAD_OBJECT, address, &address));
     TRY(heap_read_object(heap, address, &object));
     TRY(java_thread_name(jvm, heap, &object, &thread->name));
     TRY(java_thread_field(heap, &object, "tid", &id));
@@ -53,6 +52,8 @@ struct error *java_thread_describe(void *instance, uint64_t id, struct managed_t
     thread->is_managed = address != 0;
     if (!address)
         return NULL;
-    TRY(error_keep_fatal(read_thread_object(jvm, address, thread)));
+    uint64_t object;
+    if (!error_consume(jvm_read_handle(jvm, JVM_THREAD_OBJECT, address, &object)))
+        TRY(error_keep_fatal(java_thread_describe_object(jvm, object, thread)));
     return error_keep_fatal(carrier_describe(jvm, id, address, thread));
 }

@@ -7,3 +7,7 @@
 // This is the `describe_thread` hook of struct threads_facet.
 struct error *java_thread_describe(void *instance, uint64_t id, struct managed_thread *thread)
     MUST_CHECK;
+
+// This fills in what a platform thread's java.lang.Thread says.
+struct error *java_thread_describe_object(struct hotspot *jvm, uint64_t address,
+                                          struct managed_thread *thread) MUST_CHECK;

@@ -124,8 +124,13 @@ struct error *java_virtual_threads(void *instance, virtual_threads *threads,
     if (search.jvm->version < FIRST_WITH_VIRTUAL_THREADS)
         return NULL;
     TRY(error_ignore(classes_each(search.jvm, match_class, &search), ERROR_STOP));
-    if (!search.class)
-        return NULL;
+    return search.class ? virtual_threads_list(search.jvm, search.class, threads, partial) : NULL;
+}
+
+struct error *virtual_threads_list(struct hotspot *jvm, uint64_t class, virtual_threads *threads,
+                                   struct partial *partial)
+{
+    struct thread_search search = {.jvm = jvm, .class = class, .threads = threads, .partial = partial};
     TRY(program_heap(search.jvm->program, &search.heap));
     TRY(heap_require_walkable(search.heap, partial));
     return heap_each_object(search.heap, &(struct object_filter){.type_id = search.class},

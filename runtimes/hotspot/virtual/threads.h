@@ -39,3 +39,7 @@ typedef VECTOR(struct physical_frame) physical_frames;
 // for a process that runs, and fails unless they end as a virtual thread's stack does.
 struct error *chunks_list_frames(struct hotspot *jvm, struct window *window, struct chunk chunk,
                                  physical_frames *frames) MUST_CHECK;
+
+// This does the work of java_virtual_threads(), given the class of virtual threads.
+struct error *virtual_threads_list(struct hotspot *jvm, uint64_t class, virtual_threads *threads,
+                                   struct partial *partial) MUST_CHECK;

@@ -205,6 +205,12 @@ struct error *jvm_read_handle(struct hotspot *jvm, size_t row, uint64_t base, ui
     return NULL;
 }
 
+bool loader_class_is_built_in(const char *descriptor)
+{
+    return string_starts_with(descriptor, "jdk/internal/loader/ClassLoaders$") ||
+           string_starts_with(descriptor, "sun/misc/Launcher$");
+}
+
 static struct error *is_built_in(struct hotspot *jvm, uint64_t object, bool *is)
 {
     uint64_t word;
@@ -212,7 +218,7 @@ static struct error *is_built_in(struct hotspot *jvm, uint64_t object, bool *is)
     TRY(target_read_word(jvm->target, object + jvm->format.class_offset, &word));
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_NAME, decode_class(&jvm->format, word), &word));
     TRY(symbol_append(jvm, word, &name));
-    *is = string_starts_with(text_string(&name), "jdk/internal/loader/ClassLoaders$");
+    *is = loader_class_is_built_in(text_string(&name));
     return NULL;
 }
 
@@ -238,6 +244,7 @@ struct error *loader_keeper(struct hotspot *jvm, uint64_t loader, uint64_t *keep
 void classes_forget(struct hotspot *jvm)
 {
     map_deinit(&jvm->classes);
+    map_deinit(&jvm->classes_by_name);
     jvm->resumed_ns = monotonic_ns();
     map_deinit(&jvm->origin_texts);
     map_deinit(&jvm->recorded_frames);
@@ -250,4 +257,22 @@ struct error *mirror_read_class(struct hotspot *jvm, uint64_t mirror, size_t fie
     uint64_t offset;
     TRY(layout_read(&jvm->layout, field, 0, sizeof(int32_t), &offset));
     return target_read_word(jvm->target, mirror + offset, class);
+}
+
+static struct error *note_name(void *context, uint64_t address)
+{
+    struct hotspot *jvm = context;
+    struct java_class *class;
+    TRY(class_find(jvm, address, &class));
+    return map_put_name(&jvm->classes_by_name, class->name, class);
+}
+
+struct error *class_of_function(struct hotspot *jvm, const char *function,
+                                const struct java_class **class)
+{
+    const char *dot = strrchr(function, '.');
+    if (jvm->classes_by_name.count == 0)
+        TRY(classes_each(jvm, note_name, jvm));
+    *class = dot ? map_get_prefix(&jvm->classes_by_name, function, (size_t)(dot - function)) : NULL;
+    return NULL;
 }

@@ -76,3 +76,11 @@ const struct type *descriptor_primitive(const char *descriptor);
 // array.
 struct error *mirror_read_class(struct hotspot *jvm, uint64_t mirror, size_t field, uint64_t *class)
     MUST_CHECK;
+
+// This finds the class of a method such as "java.lang.Thread.run" by its name alone, so of several
+// loaders' classes it gives one. The result is NULL if there is none.
+struct error *class_of_function(struct hotspot *jvm, const char *function,
+                                const struct java_class **class) MUST_CHECK;
+
+// The JDK's own loaders are never unloaded. The descriptor is that of a loader's class.
+bool loader_class_is_built_in(const char *descriptor);

@@ -93,6 +93,7 @@ struct hotspot {
     // These caches are forgotten when the process runs, since classes may be unloaded. The keys of
     // the first are addresses.
     struct map classes;
+    struct map classes_by_name;
     struct stack_maps *stack_maps; // It is NULL until a frame has been read.
     struct map origin_texts;
     struct map recorded_frames; // See exceptions/backtrace.c.

@@ -1,8 +1,8 @@
-#include "runtimes/hotspot/objects/hprof_stream.h"
+#include "runtimes/hotspot/export/stream.h"
 
 #include <time.h>
 
-#define FORMAT "JAVA PROFILE 1.0.2"
+#define FORMAT HPROF_MAGIC "2"
 
 enum {
     MILLISECONDS = 1000
@@ -19,6 +19,7 @@ void hprof_stream_deinit(struct hprof_stream *stream)
 {
     text_deinit(&stream->pending);
     map_deinit(&stream->strings);
+    arena_deinit(&stream->arena);
 }
 
 struct error *hprof_continue_record(struct hprof_stream *stream)
@@ -32,9 +33,6 @@ struct error *hprof_continue_record(struct hprof_stream *stream)
 struct error *hprof_end_record(struct hprof_stream *stream, enum hprof_tag tag, uint64_t following)
 {
     uint64_t length = stream->pending.length + following;
-    if (length > UINT32_MAX)
-        return error_create(ERROR_UNSUPPORTED,
-                            "the heap has an array of over 4 GiB, which HPROF cannot hold");
     struct {
         uint8_t tag;
         uint32_t time;
@@ -48,7 +46,8 @@ struct error *hprof_declare_string(struct hprof_stream *stream, const char *stri
 {
     if (map_get_name(&stream->strings, string))
         return NULL;
-    TRY(map_put_name(&stream->strings, string, (void *)string));
+    char *kept = ALLOCATED(arena_string(&stream->arena, string));
+    TRY(map_put_name(&stream->strings, kept, kept));
     hprof_put(stream, hprof_string_id(stream, string), HPROF_ID);
     text_append(&stream->pending, string);
     return hprof_end_record(stream, HPROF_STRING, 0);
@@ -57,4 +56,9 @@ struct error *hprof_declare_string(struct hprof_stream *stream, const char *stri
 uint64_t hprof_string_id(const struct hprof_stream *stream, const char *string)
 {
     return (uintptr_t)map_get_name(&stream->strings, string);
+}
+
+struct error *hprof_end_full_segment(struct hprof_stream *stream)
+{
+    return stream->pending.length < HPROF_SEGMENT_SIZE ? NULL : hprof_end_record(stream, HPROF_SEGMENT, 0);
 }

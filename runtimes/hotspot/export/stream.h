@@ -1,29 +1,22 @@
-// This file encodes HPROF, version 1.0.2, with 8-byte identifiers. The format has big-endian
-// records, some of which are segments of the heap's own, smaller records.
+// This file encodes HPROF, version 1.0.2, with 8-byte ids.
 #pragma once
 
 #include <stdio.h>
 
-#include "core/plugin.h"
-
-enum hprof_tag {
-    HPROF_STRING = 0x01,
-    HPROF_LOAD_CLASS = 0x02,
-    HPROF_STACK_TRACE = 0x05,
-    HPROF_SEGMENT = 0x1c,
-    HPROF_END = 0x2c,
-};
+#include "runtimes/hotspot/hprof/file/format.h"
 
 enum {
     HPROF_ID = 8,
-    HPROF_TRACE = 1, // This is the number of the one, empty stack trace.
+    HPROF_EMPTY_TRACE = 1, // This is the serial of the stack that every object has.
+    HPROF_SEGMENT_SIZE = 1 << 20,
 };
 
 // Failures to write show in the file's error indicator. A zeroed stream needs only its file.
 struct hprof_stream {
     FILE *file;
     struct text pending; // It is the record that is being made.
-    struct map strings;  // It has those that were written. A string's identifier is its address.
+    struct map strings;  // It has copies of those that were written, whose addresses are their ids.
+    struct arena arena;
 };
 
 void hprof_begin(struct hprof_stream *stream);
@@ -42,6 +35,9 @@ struct error *hprof_end_record(struct hprof_stream *stream, enum hprof_tag tag, 
 // This writes what has been put as the next of those bytes.
 struct error *hprof_continue_record(struct hprof_stream *stream) MUST_CHECK;
 
-// This writes the string, once, between records. The string must outlive the stream.
+// This writes the string, once, between records.
 struct error *hprof_declare_string(struct hprof_stream *stream, const char *string) MUST_CHECK;
 uint64_t hprof_string_id(const struct hprof_stream *stream, const char *string);
+
+// This ends the segment that is being made, if that is long enough.
+struct error *hprof_end_full_segment(struct hprof_stream *stream) MUST_CHECK;
