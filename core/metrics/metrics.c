@@ -45,7 +45,8 @@ static struct error *keep_texts(struct counter_reading *reading, struct arena *a
         attributes[i].value = ALLOCATED(arena_string(arena, reading->attributes[i].value));
     }
     reading->attributes = attributes;
-    const char **texts[] = {&reading->source, &reading->name, &reading->unit, &reading->description};
+    const char **texts[] = {&reading->source, &reading->name, &reading->unit,
+                            &reading->description};
     array_each (text, texts)
         **text = ALLOCATED(arena_string(arena, **text));
     return NULL;
@@ -60,8 +61,11 @@ static struct error *add_series(struct metrics *metrics, const struct counter_re
     series->latest = *reading;
     series->latest.value = 0;
     series->latest.count = 0;
-    series->latest.is_increment = false;
     TRY(keep_texts(&series->latest, &metrics->arena));
+    if (counter_is_change(reading))
+        series->latest.description = ALLOCATED(
+            arena_format(&metrics->arena, "%s%sThis is its change since coredig began to listen.",
+                         reading->description, *reading->description ? " " : ""));
     series->start_ns = reading->is_increment ? metrics->watch_start_ns : metrics->process_start_ns;
     series->mark = ALLOCATED(arena_new(&metrics->arena, struct series_mark, 1));
     series->mark->time_ns = series->start_ns;
@@ -72,22 +76,21 @@ static struct error *add_series(struct metrics *metrics, const struct counter_re
     return vector_push(&metrics->all, series);
 }
 
-// A total that falls, as when a collector takes unused space back, stays at its highest. A fall
-// would be read as a restart.
-static void update(struct series *series, const struct counter_reading *reading)
+// A sampled total may dip, as when a collector takes unused space back. That would be read as a
+// restart, so it stays at its highest. One that the runtime reports has then really begun anew.
+static void update(struct series *series, const struct counter_reading *reading, bool is_sampled)
 {
     struct counter_reading *latest = &series->latest;
     double before = latest->value;
-    if (reading->is_increment)
-        latest->value += reading->value;
-    else
-        latest->value =
-            counter_accumulates(latest->kind) ? fmax(before, reading->value) : reading->value;
+    latest->value = reading->value + (reading->is_increment ? before : 0);
+    if (is_sampled && counter_accumulates(latest->kind))
+        latest->value = fmax(before, latest->value);
     latest->count = reading->is_increment ? latest->count + reading->count
                                           : max_u64(latest->count, reading->count);
-    if (latest->kind == COUNTER_TOTAL && reading->time_ns > latest->time_ns)
-        series->rate = cell_real((latest->value - before) * NS_PER_SECOND /
-                                 (double)(reading->time_ns - latest->time_ns));
+    double seconds = (double)(reading->time_ns - latest->time_ns) / NS_PER_SECOND;
+    series->rate = cell_if(latest->kind == COUNTER_TOTAL && reading->time_ns > latest->time_ns &&
+                               latest->value >= before,
+                           cell_real((latest->value - before) / seconds));
     latest->time_ns = reading->time_ns;
     memcpy(latest->quantiles, reading->quantiles, sizeof(latest->quantiles));
 }
@@ -110,7 +113,7 @@ static struct error *record(struct metrics *metrics, const struct counter_readin
     }
     if (!series)
         TRY(add_series(metrics, reading, &key, time_ns, &series));
-    update(series, reading);
+    update(series, reading, !lifetime_ns);
     series->updated_ns = time_ns;
     series->expires_ns = lifetime_ns ? time_ns + lifetime_ns : 0;
     if (!lifetime_ns)

@@ -20,7 +20,7 @@ struct series_mark {
 };
 
 struct series {
-    struct counter_reading latest; // Its value and count are totals, and never increments.
+    struct counter_reading latest; // Its value and count are sums of any increments.
     struct cell rate;              // A total rose by so much a second before its latest reading.
     uint64_t start_ns;             // A total counts from this time.
     uint64_t updated_ns;
@@ -54,7 +54,8 @@ static inline uint64_t epoch_ns(void)
 void metrics_init(struct metrics *metrics);
 void metrics_deinit(struct metrics *metrics);
 
-// This forgets all series, for those of a process that began then. No other thread may be recording.
+// This forgets all series, for those of a process that began then. No other thread may be
+// recording.
 void metrics_restart(struct metrics *metrics, uint64_t process_start_ns, bool is_successor);
 
 // A gauge or a level is forgotten after its lifetime. If that is 0, the reading is part of core's
@@ -79,6 +80,12 @@ void metrics_view_deinit(struct metrics_view *view);
 static inline bool counter_accumulates(enum counter_kind kind)
 {
     return kind == COUNTER_TOTAL || kind == COUNTER_DISTRIBUTION;
+}
+
+// Of such a level, what it was before it was watched is unknown.
+static inline bool counter_is_change(const struct counter_reading *reading)
+{
+    return reading->kind == COUNTER_LEVEL && reading->is_increment;
 }
 
 // This appends the name, after the source if it needs that.

@@ -26,7 +26,6 @@ enum {
     NUMBER_ATTRIBUTE = 7,
     HISTOGRAM_COUNT = 4,
     HISTOGRAM_SUM = 5,
-    HISTOGRAM_BUCKET = 6,
     HISTOGRAM_ATTRIBUTE = 9,
     ATTRIBUTE_KEY = 1,
     ATTRIBUTE_VALUE = 2,
@@ -100,6 +99,9 @@ static void add_point(struct encoder *encoder, const struct series *series)
                                    : (struct series_mark){.time_ns = series->start_ns};
     if (series->is_duplicate || series->updated_ns <= series->mark->time_ns)
         return;
+    // A total that has fallen has begun anew.
+    if (!reading->is_increment && reading->value < since.value)
+        since.value = 0;
     AUTO_TEXT struct text point = {0};
     if (reading->kind != COUNTER_GAUGE)
         protobuf_append_fixed64(&point, POINT_START, since.time_ns);
@@ -108,7 +110,6 @@ static void add_point(struct encoder *encoder, const struct series *series)
                            reading->value - since.value);
     if (is_histogram) {
         protobuf_append_fixed64(&point, HISTOGRAM_COUNT, reading->count - since.count);
-        protobuf_append_fixed64(&point, HISTOGRAM_BUCKET, reading->count - since.count);
         add_quantiles(encoder, series);
     }
     append_attributes(&point, is_histogram ? HISTOGRAM_ATTRIBUTE : NUMBER_ATTRIBUTE,

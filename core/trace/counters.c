@@ -69,6 +69,39 @@ struct error *sample_take(struct program *program, struct sample *sample)
         TRY(error_keep_fatal(read_sizes(program, sample, &whole)));
     }
     program_invalidate(program);
+    sample->system_ns = procfs_read_system_time(program->target->pid);
     sample->time_ns = monotonic_ns();
     return procfs_read_usage(program->target->pid, &sample->usage);
+}
+
+struct cell sample_figure(const struct sample *sample, const char *name)
+{
+    const struct meter *meter = &sample->meter;
+    const struct named_cell common[] = {
+        {.name = "heap_size", sample->heap},
+        {.name = "committed", sample->committed},
+        {.name = "resident", cell_size(sample->usage.resident)},
+        {.name = "thread_count", cell_count(sample->usage.threads)},
+        {.name = "collections", meter->collections},
+        {.name = "allocated", meter->allocated},
+        {.name = "paused_us", meter->paused_us},
+    };
+    array_each (figure, common) {
+        if (string_equal(figure->name, name))
+            return figure->cell;
+    }
+    for (size_t i = 0; i < sample->generation_count; i++) {
+        const struct generation_sample *generation = &sample->generations[i];
+        const char *rest =
+            string_starts_with(name, generation->name) ? name + strlen(generation->name) : "";
+        if (string_equal(rest, "_size"))
+            return generation->size;
+        if (string_equal(rest, "_collections"))
+            return generation->collections;
+    }
+    for (size_t i = 0; i < meter->detail_count; i++) {
+        if (string_equal(meter->details[i].name, name))
+            return meter->details[i].cell;
+    }
+    return cell_unknown();
 }

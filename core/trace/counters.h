@@ -15,6 +15,7 @@ struct generation_sample {
 struct sample {
     uint64_t time_ns; // The time is that of the monotonic clock.
     struct process_usage usage;
+    uint64_t system_ns; // The kernel has used this much of the processor time.
     struct meter meter;
     struct cell heap;
     struct cell committed;
@@ -23,3 +24,7 @@ struct sample {
 };
 
 struct error *sample_take(struct program *program, struct sample *sample) MUST_CHECK;
+
+// This gives a size or a count by the name of its column in `counters`, or the meter's
+// "collections", "allocated" or "paused_us". The cell is unknown if the sample has no such figure.
+struct cell sample_figure(const struct sample *sample, const char *name);

@@ -7,11 +7,12 @@
 #include "core/trace/breakpoints.h"
 
 struct process_control {
-    // These three hold for every process of the session.
+    // These four hold for every process of the session.
     bool unsafe_breakpoints;
     struct rlimit descriptor_limit; // coredig raises its own, and gives a new program this one.
     atomic_bool suspend_requested;
     struct tracing_leave leave; // A sampler traces the process by this leave.
+    atomic_bool has_unsent; // The first signal to end coredig lets the command send what it has.
 
     // The process was attached to by this name, or by its id if that is NULL.
     const char *process_name;

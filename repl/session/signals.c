@@ -38,7 +38,8 @@ static void on_request(int number)
         return;
     ending_signal = number;
     the_session->quitting = true;
-    if (!holds_threads() && !the_session->is_editing)
+    bool has_unsent = atomic_exchange(&the_session->control.has_unsent, false);
+    if (!holds_threads() && !the_session->is_editing && !has_unsent)
         die_by(number);
 }
 

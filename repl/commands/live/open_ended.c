@@ -1,7 +1,9 @@
 #include "repl/commands/live/open_ended.h"
 
+#include <inttypes.h>
 #include <time.h>
 
+#include "core/target/linux/procfs.h"
 #include "repl/language/arguments.h"
 #include "repl/session/live.h"
 
@@ -53,6 +55,28 @@ bool limits_wait(const struct call *call, const struct limits *limits, uint64_t 
         usleep((useconds_t)(min_u64(until_ns - now, LONGEST_SLEEP_NS) / NS_PER_US));
     }
     return false;
+}
+
+bool call_process_has_ended(const struct call *call)
+{
+    struct process_usage usage;
+    return string_equal(live_state(call->session), "ended") ||
+           error_consume(procfs_read_usage(call->program->target->pid, &usage));
+}
+
+struct error *call_follow_restart(struct call *call, bool *has_restarted)
+{
+    struct session *session = call->session;
+    struct error *error = live_attach(session, session->control.process_name);
+    *has_restarted = !error;
+    for (struct call *stage = call; stage; stage = stage->next)
+        stage->program = session->program;
+    if (error)
+        return error_keep_fatal(error);
+    live_let_go(session);
+    session_warn(session, "%s has started again, as process %" PRIu64,
+                 session->control.process_name, session->program->target->pid);
+    return NULL;
 }
 
 void timestamp_from_monotonic(uint64_t time_ns, struct timestamp *timestamp)

@@ -34,4 +34,11 @@ bool limits_reached(const struct call *call, const struct limits *limits);
 // This sleeps until `until_ns`, but gives false as soon as a limit is reached.
 bool limits_wait(const struct call *call, const struct limits *limits, uint64_t until_ns);
 
+// This is true already while the process is on its way out.
+bool call_process_has_ended(const struct call *call);
+
+// The session's process must have been attached to by its name. This does nothing until exactly one
+// process has that name again, and then makes it the target of the session and of the pipeline.
+struct error *call_follow_restart(struct call *call, bool *has_restarted) MUST_CHECK;
+
 void timestamp_from_monotonic(uint64_t time_ns, struct timestamp *timestamp);

@@ -95,19 +95,11 @@ static struct error *begin_with_process(struct monitoring *monitoring)
     return snapshot_prepare(monitoring->call->program, &monitoring->options);
 }
 
-// This does nothing until exactly one process has the name again.
 static struct error *follow_restart(struct monitoring *monitoring)
 {
-    struct session *session = monitoring->call->session;
-    struct error *error = live_attach(session, session->control.process_name);
-    if (error)
-        return error_keep_fatal(error);
-    live_let_go(session);
-    for (struct call *stage = monitoring->call; stage; stage = stage->next)
-        stage->program = session->program;
-    session_warn(session, "%s has started again, as process %" PRIu64,
-                 session->control.process_name, session->program->target->pid);
-    return begin_with_process(monitoring);
+    bool has_restarted;
+    TRY(call_follow_restart(monitoring->call, &has_restarted));
+    return has_restarted ? begin_with_process(monitoring) : NULL;
 }
 
 static struct error *look(struct monitoring *monitoring, uint64_t *cost_ns)
@@ -131,19 +123,12 @@ static struct error *look(struct monitoring *monitoring, uint64_t *cost_ns)
     return call_option(call, "keep") ? NULL : error_stop();
 }
 
-static bool has_ended(const struct monitoring *monitoring)
-{
-    struct process_usage usage;
-    return string_equal(live_state(monitoring->call->session), "ended") ||
-           error_consume(procfs_read_usage(monitoring->call->program->target->pid, &usage));
-}
-
 static struct error *monitor_threshold(struct monitoring *monitoring)
 {
     struct session *session = monitoring->call->session;
     for (;;) {
         uint64_t cost_ns = 0;
-        bool is_gone = has_ended(monitoring);
+        bool is_gone = call_process_has_ended(monitoring->call);
         if (is_gone && !session->control.process_name)
             return monitoring->taken
                        ? NULL
@@ -151,7 +136,7 @@ static struct error *monitor_threshold(struct monitoring *monitoring)
                                       "the process ended before a snapshot was taken; lower "
                                       "the bound, or give its name to follow restarts");
         struct error *error = is_gone ? follow_restart(monitoring) : look(monitoring, &cost_ns);
-        if (error && (error->code == ERROR_STOP || !has_ended(monitoring)))
+        if (error && (error->code == ERROR_STOP || !call_process_has_ended(monitoring->call)))
             return error_ignore(error, ERROR_STOP);
         TRY(error_keep_fatal(error));
         uint64_t idle_ns =

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "runtimes/dotnet/eventpipe/counter_events.h"
 #include "runtimes/dotnet/eventpipe/event_session.h"
@@ -18,8 +19,7 @@ enum {
     MOST_NAME_BYTES = 8192,
     LEVEL_CRITICAL = 1,
     LEVEL_INFORMATIONAL = 4,
-    METER_VALUES = 2, // These two are keywords.
-    METER_INSTRUMENTS = 4,
+    METER_KEYWORDS = 7, // These ask for messages, values and the list of instruments.
 };
 
 // .NET 8 takes no wildcard for Meters. It does list them, so they are asked for again by name.
@@ -65,6 +65,8 @@ static struct error *start_stream(struct feed *feed)
     AUTO_TEXT struct text of_counters = {0};
     AUTO_TEXT struct text of_meters = {0};
     struct event_provider providers[MOST_SOURCES + 1];
+    // The runtime counts an id once but each end of a session, and stops for all tools at 0.
+    snprintf(feed->client, sizeof(feed->client), "coredig-%" PRIx64, monotonic_ns());
     text_format(&of_counters, "EventCounterIntervalSec=%u", feed->interval_seconds);
     text_format(&of_meters, "SessionId=" SHARED_SESSION ";ClientId=%s;Metrics=\"*%s\"",
                 feed->client, text_string(&feed->meter_names));
@@ -75,8 +77,8 @@ static struct error *start_stream(struct feed *feed)
     for (size_t i = 0; i < feed->source_count; i++)
         providers[i] =
             (struct event_provider){feed->sources[i], 0, LEVEL_CRITICAL, of_counters.data};
-    providers[feed->source_count] = (struct event_provider){
-        METERS_PROVIDER, METER_VALUES | METER_INSTRUMENTS, LEVEL_INFORMATIONAL, of_meters.data};
+    providers[feed->source_count] = (struct event_provider){METERS_PROVIDER, METER_KEYWORDS,
+                                                            LEVEL_INFORMATIONAL, of_meters.data};
     stream_deinit(&feed->stream);
     feed->stream.reader.is_eager = true;
     return event_session_init(
@@ -116,7 +118,6 @@ static struct error *open_feed(struct feed *feed, struct program *program,
                                const struct counter_request *request)
 {
     feed->interval_seconds = request->interval_seconds;
-    snprintf(feed->client, sizeof(feed->client), "coredig-%" PRIx64, monotonic_ns());
     TRY(diagnostic_port_init(&feed->port, program));
     TRY(add_sources(feed, request->sources));
     return start_stream(feed);
@@ -189,6 +190,8 @@ static struct error *follow_meters(struct feed *feed, const char *event, struct 
     if (is_listed || string_equal(event, "CollectionStop")) {
         stream->awaits_meters = is_listed;
         ask_for_other_meters(feed, partial);
+    } else if (glob_match("Previous session * is stopped", payload_text(values, "Message") ?: "")) {
+        return error_create(ERROR_NOT_FOUND, "another tool ended the runtime's session of Meters");
     } else if (string_equal(event, "MultipleSessionsConfiguredIncorrectlyError") &&
                string_equal(payload_text(values, "clientId") ?: "", feed->client)) {
         stream->is_outdated = !feed->takes_others_settings;

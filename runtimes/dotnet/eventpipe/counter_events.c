@@ -151,9 +151,10 @@ static struct error *read_instrument(const struct counter_decoder *decoder, enum
     const struct payload_values *values = &decoder->values;
     AUTO_TEXT struct text key = {0};
     append_key(&key, values);
+    // In a session that another tool began, an instrument may have been described before.
+    const struct instrument undescribed = {"", "", .is_observable = kind != COUNTER_DISTRIBUTION};
     const struct instrument *instrument =
-        map_get_name(&decoder->instruments, text_string(&key))
-            ?: &(struct instrument){"", "", kind == COUNTER_LEVEL};
+        map_get_name(&decoder->instruments, text_string(&key)) ?: &undescribed;
     draft->reading = (struct counter_reading){
         .kind = kind,
         .source = text_in(values, "meterName"),
@@ -163,6 +164,10 @@ static struct error *read_instrument(const struct counter_decoder *decoder, enum
         .is_increment = kind != COUNTER_GAUGE && !instrument->is_observable,
         .count = payload_number(values, "count"),
     };
+    // The runtime publishes these two as totals, although they fall.
+    if (string_equal(draft->reading.name, "dotnet.thread_pool.queue.length") ||
+        string_equal(draft->reading.name, "dotnet.thread_pool.thread.count"))
+        draft->reading.kind = COUNTER_LEVEL;
     const char *column = kind == COUNTER_GAUGE          ? "lastValue"
                          : kind == COUNTER_DISTRIBUTION ? "sum"
                          : instrument->is_observable    ? "value"
