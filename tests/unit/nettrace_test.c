@@ -1,6 +1,6 @@
 // Real streams are read in tests/e2e. These are what a runtime writes only under stress, or never.
 
-#include "runtimes/dotnet/coreclr/live/gc_events.h"
+#include "runtimes/dotnet/eventpipe/gc_events.h"
 #include "tests/unit/unit.h"
 
 enum {

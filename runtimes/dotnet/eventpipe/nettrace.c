@@ -1,10 +1,9 @@
-// A stream is a preamble and then a series of objects. Each has a tag, a type with a name, its
-// contents, and a closing tag.
+// A stream is a preamble and then a series of blocks. Before version 6 each is an object, with a
+// tag, a type with a name, its contents, and a closing tag.
 
 #include "runtimes/dotnet/eventpipe/nettrace_blocks.h"
 
-#define MAGIC "Nettrace"
-#define PREAMBLE MAGIC "\x14\0\0\0!FastSerialization.1"
+#define SERIALIZER "!FastSerialization.1"
 #define LITERAL(string) ((struct bytes){(const uint8_t *)(string), sizeof(string) - 1})
 
 #define LARGEST_BLOCK (64 * MIB)
@@ -15,13 +14,21 @@ enum {
     TAG_BEGIN = 5,
     TAG_END = 6,
     LONGEST_NAME = 64,
-    NEWEST_VERSION = 5,
+    NEWEST_OBJECT_VERSION = 5,
     BLOCK_ALIGNMENT = 4,
-
-    // The object Trace comes first, and has these members among others.
-    TRACE_TICKS_PER_SECOND = 24,
-    TRACE_POINTER_SIZE = 32,
     TRACE_SIZE = 48,
+};
+
+// These are the numbers of version 6.
+enum block_kind {
+    BLOCK_END,
+    BLOCK_TRACE,
+    BLOCK_EVENTS,
+    BLOCK_TYPES,
+    BLOCK_SEQUENCE_POINT,
+    BLOCK_STACKS,
+    BLOCK_THREADS,
+    BLOCK_ENDED_THREADS,
 };
 
 static void empty_window(struct nettrace_window *window)
@@ -35,7 +42,9 @@ static void empty_window(struct nettrace_window *window)
 void nettrace_reader_deinit(struct nettrace_reader *reader)
 {
     text_deinit(&reader->input);
+    vector_deinit(&reader->described);
     map_deinit(&reader->types);
+    map_deinit(&reader->threads);
     arena_deinit(&reader->type_arena);
     map_deinit(&reader->sequences);
     empty_window(&reader->window);
@@ -56,26 +65,63 @@ struct error *nettrace_feed(struct nettrace_reader *reader, struct bytes bytes)
 
 static struct error *unknown_version(void)
 {
-    return error_create(ERROR_UNSUPPORTED,
-                        "the events are not in version 4 or 5 of nettrace for a 64-bit process, "
-                        "which is all that coredig reads");
+    return error_create(ERROR_UNSUPPORTED, "the events are in a newer version of nettrace than 6, "
+                                           "the latest that coredig reads; use dotnet-trace");
 }
 
-static struct error *read_preamble(struct cursor *input)
+static struct error *read_preamble(struct nettrace_reader *reader, struct cursor *input)
 {
-    struct bytes start = {cursor_take(input, LITERAL(PREAMBLE).size), LITERAL(PREAMBLE).size};
-    if (!start.data || bytes_equal(start, LITERAL(PREAMBLE)))
+    struct bytes magic = {cursor_take(input, strlen(NETTRACE_MAGIC)), strlen(NETTRACE_MAGIC)};
+    uint64_t length = cursor_unsigned(input, sizeof(uint32_t));
+    size_t size = length ? strlen(SERIALIZER) : 2 * sizeof(uint32_t);
+    struct bytes rest = {cursor_take(input, size), size};
+    if (input->overrun)
         return NULL;
-    return bytes_start_with(start, LITERAL(MAGIC)) ? unknown_version()
-                                                   : nettrace_damaged("it does not begin as one");
+    if (!bytes_equal(magic, LITERAL(NETTRACE_MAGIC)) ||
+        (length && !bytes_equal(rest, LITERAL(SERIALIZER))))
+        return nettrace_damaged("it does not begin as one");
+    reader->version = length ? 4 : 6;
+    return length || load_u32(rest.data) == 6 ? NULL : unknown_version();
 }
 
-static struct error *read_trace(struct nettrace_reader *reader, struct bytes trace)
+static struct error *read_trace_details(struct nettrace_header *header, struct cursor *block)
 {
-    reader->ticks_per_second = load_u64(trace.data + TRACE_TICKS_PER_SECOND);
-    if (reader->ticks_per_second == 0 || reader->ticks_per_second > FASTEST_CLOCK)
+    AUTO_ARENA struct arena arena = {0};
+    for (uint64_t left = cursor_unsigned(block, sizeof(uint32_t)); left && !block->overrun;
+         left--) {
+        const char *key = ALLOCATED(nettrace_keep_string_v6(block, &arena));
+        uint64_t value = strtoull(ALLOCATED(nettrace_keep_string_v6(block, &arena)), NULL, 10);
+        if (string_equal(key, "ProcessId"))
+            header->pid = value;
+        else if (string_equal(key, "HardwareThreadCount"))
+            header->processors = value;
+        else if (string_equal(key, "ExpectedCPUSamplingRate"))
+            header->sampling_period_ns = value;
+    }
+    return NULL;
+}
+
+static struct error *read_trace(struct nettrace_reader *reader, struct cursor *block)
+{
+    struct nettrace_header *header = &reader->header;
+    if (reader->ticks_per_second)
+        return nettrace_damaged("it has a second header");
+    header->epoch_ns = nettrace_take_calendar_time(block);
+    uint64_t ticks = cursor_unsigned(block, sizeof(uint64_t));
+    uint64_t rate = cursor_unsigned(block, sizeof(uint64_t));
+    if (rate == 0 || rate > FASTEST_CLOCK)
         return nettrace_damaged("its clock has no credible rate");
-    return load_u32(trace.data + TRACE_POINTER_SIZE) == sizeof(uint64_t) ? NULL : unknown_version();
+    if (cursor_unsigned(block, sizeof(uint32_t)) != sizeof(uint64_t))
+        return error_create(ERROR_UNSUPPORTED, "the events are not of a 64-bit process, which is "
+                                               "all that coredig reads; use dotnet-trace");
+    reader->ticks_per_second = rate;
+    header->time_ns = nettrace_ticks_to_ns(reader, ticks);
+    if (reader->version == 6)
+        return read_trace_details(header, block);
+    header->pid = cursor_unsigned(block, sizeof(uint32_t));
+    header->processors = cursor_unsigned(block, sizeof(uint32_t));
+    header->sampling_period_ns = cursor_unsigned(block, sizeof(uint32_t));
+    return NULL;
 }
 
 static int compare_events(const void *left, const void *right)
@@ -97,37 +143,59 @@ static void sort_waiting(struct nettrace_window *window)
     vector_sort(&window->events, compare_events);
 }
 
+void nettrace_cut_off(struct nettrace_reader *reader)
+{
+    reader->has_ended = reader->window.is_closed = true;
+    sort_waiting(&reader->window);
+}
+
 // A block of an unknown kind is passed over. Events that come before the window next settles are
 // all later than the ones that were settled, so they may wait unsorted at the end.
-static struct error *read_block(struct nettrace_reader *reader, struct bytes name,
+static struct error *read_block(struct nettrace_reader *reader, uint64_t kind,
                                 struct bytes contents)
 {
+    static typeof(read_trace) *const readers[] = {
+        [BLOCK_TRACE] = read_trace,
+        [BLOCK_EVENTS] = nettrace_read_events,
+        [BLOCK_TYPES] = nettrace_read_types,
+        [BLOCK_SEQUENCE_POINT] = nettrace_read_sequence_point,
+        [BLOCK_STACKS] = nettrace_read_stacks,
+        [BLOCK_THREADS] = nettrace_read_threads,
+        [BLOCK_ENDED_THREADS] = nettrace_read_ended_threads,
+    };
     struct cursor block = cursor_at(contents, 0);
     uint64_t settled_ns = reader->window.settled_ns;
-    if (!reader->ticks_per_second)
+    if (!reader->ticks_per_second && kind != BLOCK_TRACE)
         return nettrace_damaged("it has no header");
-    if (bytes_equal(name, LITERAL("EventBlock")))
-        TRY(nettrace_read_events(reader, &block));
-    else if (bytes_equal(name, LITERAL("StackBlock")))
-        TRY(nettrace_read_stacks(reader, &block));
-    else if (bytes_equal(name, LITERAL("MetadataBlock")))
-        TRY(nettrace_read_types(reader, &block));
-    else if (bytes_equal(name, LITERAL("SPBlock")))
-        TRY(nettrace_read_sequence_point(reader, &block));
+    if (kind == BLOCK_END)
+        nettrace_cut_off(reader);
+    else if (kind < ARRAY_SIZE(readers))
+        TRY(readers[kind](reader, &block));
     if (reader->window.is_closed || reader->window.settled_ns != settled_ns)
         sort_waiting(&reader->window);
     return block.overrun ? nettrace_damaged("a block is cut off") : NULL;
+}
+
+static uint64_t kind_of_object(struct bytes name)
+{
+    static const char *const names[] = {
+        [BLOCK_TRACE] = "Trace",         [BLOCK_EVENTS] = "EventBlock",
+        [BLOCK_TYPES] = "MetadataBlock", [BLOCK_SEQUENCE_POINT] = "SPBlock",
+        [BLOCK_STACKS] = "StackBlock",
+    };
+    for (uint64_t kind = BLOCK_TRACE; kind < ARRAY_SIZE(names); kind++) {
+        if (bytes_equal(name, (struct bytes){(const uint8_t *)names[kind], strlen(names[kind])}))
+            return kind;
+    }
+    return UINT64_MAX;
 }
 
 // An overrun means that not all of the object is there yet, and nothing has been changed.
 static struct error *read_object(struct nettrace_reader *reader, struct cursor *input)
 {
     uint64_t tag = cursor_unsigned(input, 1);
-    if (tag == TAG_NULL) {
-        reader->has_ended = reader->window.is_closed = true;
-        sort_waiting(&reader->window);
-        return NULL;
-    }
+    if (tag == TAG_NULL)
+        return read_block(reader, BLOCK_END, (struct bytes){0});
     cursor_take(input, 2 + sizeof(uint32_t)); // Its type has two tags and a version.
     uint64_t needed_version = cursor_unsigned(input, sizeof(uint32_t));
     uint64_t length = cursor_unsigned(input, sizeof(uint32_t));
@@ -136,9 +204,9 @@ static struct error *read_object(struct nettrace_reader *reader, struct cursor *
     struct bytes name = {cursor_take(input, length), length};
     if (!cursor_take(input, 1))
         return NULL;
-    bool is_trace = bytes_equal(name, LITERAL("Trace"));
+    bool is_trace = kind_of_object(name) == BLOCK_TRACE;
     uint64_t size = is_trace ? TRACE_SIZE : cursor_unsigned(input, sizeof(uint32_t));
-    if (needed_version > NEWEST_VERSION)
+    if (needed_version > NEWEST_OBJECT_VERSION)
         return unknown_version();
     if (size > LARGEST_BLOCK)
         return nettrace_damaged("a block is too large");
@@ -146,7 +214,17 @@ static struct error *read_object(struct nettrace_reader *reader, struct cursor *
     struct bytes contents = {cursor_take(input, size), size};
     if (cursor_unsigned(input, 1) != TAG_END)
         return input->overrun ? NULL : nettrace_damaged("an object has no end");
-    return is_trace ? read_trace(reader, contents) : read_block(reader, name, contents);
+    return read_block(reader, kind_of_object(name), contents);
+}
+
+static struct error *read_next(struct nettrace_reader *reader, struct cursor *input)
+{
+    if (reader->version != 6)
+        return reader->version ? read_object(reader, input) : read_preamble(reader, input);
+    uint64_t size = cursor_unsigned(input, 3);
+    uint64_t kind = cursor_unsigned(input, 1);
+    struct bytes contents = {cursor_take(input, size), size};
+    return input->overrun ? NULL : read_block(reader, kind, contents);
 }
 
 struct error *nettrace_peek(struct nettrace_reader *reader, const struct nettrace_event **event)
@@ -164,8 +242,7 @@ struct error *nettrace_peek(struct nettrace_reader *reader, const struct nettrac
         if (reader->has_ended)
             return NULL;
         struct cursor input = cursor_at(text_bytes(&reader->input), reader->consumed);
-        TRY(reader->input_offset + reader->consumed ? read_object(reader, &input)
-                                                    : read_preamble(&input));
+        TRY(read_next(reader, &input));
         if (input.overrun)
             return NULL;
         reader->consumed = input.offset;

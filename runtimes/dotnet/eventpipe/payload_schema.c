@@ -4,7 +4,6 @@ enum {
     MOST_FIELDS = 1024,
     DEEPEST_FIELD = 16,
     LONGEST_COLUMN_NAME = 1024,
-    TAG_OPCODE = 1,
     TAG_PARAMETERS = 2,
 };
 
@@ -151,8 +150,6 @@ struct error *payload_schema_read_v4(struct payload_schema *schema, struct curso
         uint64_t size = cursor_unsigned(description, sizeof(uint32_t));
         uint64_t tag = cursor_unsigned(description, 1);
         struct cursor contents = take_part(description, size);
-        if (tag == TAG_OPCODE)
-            schema->opcode = (uint8_t)cursor_unsigned(&contents, 1);
         if (tag == TAG_PARAMETERS && !has_parameters)
             TRY(read_root(schema, DIALECT_V5, &contents, arena));
         has_parameters |= tag == TAG_PARAMETERS;

@@ -60,7 +60,6 @@ struct payload_schema {
     uint64_t bytes; // It takes about so much of its arena.
 
     bool is_unreadable; // The stream describes fields, but in a way that is not understood.
-    uint8_t opcode;
 };
 
 // These read a description of fields in versions 4 and 5 of nettrace, with its tags, and in 6.

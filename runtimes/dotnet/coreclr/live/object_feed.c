@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "runtimes/dotnet/coreclr/live/gc_events.h"
+#include "runtimes/dotnet/eventpipe/gc_events.h"
 #include "runtimes/dotnet/coreclr/vm/instance.h"
 #include "runtimes/dotnet/eventpipe/event_session.h"
 

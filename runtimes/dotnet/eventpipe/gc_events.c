@@ -1,8 +1,7 @@
-#include "runtimes/dotnet/coreclr/live/gc_events.h"
+#include "runtimes/dotnet/eventpipe/gc_events.h"
 
 #include <math.h>
 
-#define PROVIDER "Microsoft-Windows-DotNETRuntime"
 #define KEYWORD_GC UINT64_C(0x1)
 #define KEYWORD_SURVIVAL UINT64_C(0x400000)
 #define KEYWORD_ALLOCATION_SAMPLING UINT64_C(0x80000000000)
@@ -29,7 +28,6 @@ enum {
     OLDEST_GENERATION =
         2, // Large and pinned objects have higher numbers, and are collected with it.
     FIRST_TICK_WITH_ADDRESS = 3,
-    DEEPEST_STACK = 100,
     MOST_RANGES = 1 << 24,
 };
 
@@ -44,8 +42,8 @@ struct event_provider gc_events_provider(unsigned runtime_version)
 {
     uint64_t keywords = KEYWORD_GC | KEYWORD_SURVIVAL;
     if (runtime_version < 10)
-        return (struct event_provider){PROVIDER, keywords, LEVEL_VERBOSE, NULL};
-    return (struct event_provider){PROVIDER, keywords | KEYWORD_ALLOCATION_SAMPLING,
+        return (struct event_provider){RUNTIME_PROVIDER, keywords, LEVEL_VERBOSE, NULL};
+    return (struct event_provider){RUNTIME_PROVIDER, keywords | KEYWORD_ALLOCATION_SAMPLING,
                                    LEVEL_INFORMATIONAL, NULL};
 }
 
@@ -160,7 +158,7 @@ static struct error *read_event(struct gc_events *events, const struct nettrace_
         news->allocation = (struct reported_allocation){
             .thread = event->thread,
             .stack = event->stack,
-            .is_cut_short = event->stack.size >= DEEPEST_STACK * sizeof(uint64_t)};
+            .is_cut_short = event->stack.size >= NETTRACE_DEEPEST_STACK * sizeof(uint64_t)};
         if (event->type->id == EVENT_ALLOCATION_SAMPLED)
             read_sampled(payload, &news->allocation);
         else if (event->type->version >= FIRST_TICK_WITH_ADDRESS)
@@ -200,7 +198,7 @@ struct error *gc_events_read(struct gc_events *events, const struct nettrace_eve
         news->lost = event->lost;
         return NULL;
     }
-    if (string_equal(event->type->provider, PROVIDER))
+    if (string_equal(event->type->provider, RUNTIME_PROVIDER))
         TRY(read_event(events, event, &payload, news));
     return payload.overrun
                ? error_create(ERROR_CORRUPT, "the runtime's event %u is cut off", event->type->id)

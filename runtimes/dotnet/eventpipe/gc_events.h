@@ -5,6 +5,8 @@
 #include "runtimes/dotnet/eventpipe/event_session.h"
 #include "runtimes/dotnet/eventpipe/nettrace.h"
 
+#define RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
+
 // A zeroed state has seen no event.
 struct gc_events {
     uint64_t collections; // So many are over, as far as they move objects. It is 0 at first.
