@@ -50,3 +50,23 @@ struct object_news {
 
     uint64_t lost; // In a loss, this counts the events, as far as they are known.
 };
+
+// An item of any size begins with this, if it is an object that is followed through collections.
+struct followed_place {
+    uint64_t address;
+    uint64_t destination;
+};
+
+// The items are in the order of their addresses.
+struct followed_places {
+    void *items;
+    size_t count;
+    size_t item_size;
+};
+
+#define FOLLOWED_PLACES(vector)                                                                    \
+    ((struct followed_places){(vector)->items, (vector)->count, sizeof(*(vector)->items)})
+
+// This sets the destination of each object that the collection has dealt with, to its next address
+// or OBJECT_DEAD. It leaves the others alone, and those whose address is 0.
+void followed_places_move(struct followed_places places, const struct object_news *collection);

@@ -26,8 +26,25 @@ struct recorder_status {
     char note[400]; // Unless it is empty, this sentence says what the recording lacks.
 };
 
-// A plugin that has this facet has all of its hooks, but for `pump`. With no recording, `status`,
-// `dump` and `stop` fail with ERROR_NOT_FOUND.
+// This makes a private temporary file without a name, which the caller closes.
+struct error *recorder_open_scratch(int *file) MUST_CHECK;
+
+// These two tell a recorder what its runtime's events do not, of a process that is running.
+struct running_usage {
+    uint64_t cpu_ns;
+    uint64_t resident;
+    uint64_t threads;
+};
+
+struct error *recorder_read_usage(const struct target *target, struct running_usage *usage)
+    MUST_CHECK;
+
+typedef struct error *thread_name_visitor(void *context, uint64_t own_id, const char *name);
+struct error *recorder_each_thread(const struct target *target, thread_name_visitor *visit,
+                                   void *context) MUST_CHECK;
+
+// A plugin that has this facet has all of its hooks, but for the last two. With no recording,
+// `status`, `dump` and `stop` fail with ERROR_NOT_FOUND.
 struct recorder_facet {
     uint32_t size; // It is sizeof(struct recorder_facet), as the plugin was compiled.
 
@@ -46,8 +63,12 @@ struct recorder_facet {
     // This ends the recording, and discards it.
     struct error *(*stop)(void *instance);
 
-    // A runtime that only streams its events has this hook. Core then calls all the hooks in a
-    // detached process, with one instance, and this one over and over between the others. It waits
-    // for a tenth of a second at most. `has_ended` says that the process has gone.
-    struct error *(*pump)(void *instance, bool *has_ended);
+    // A runtime that only streams its events has these two. Core then calls all the hooks in a
+    // detached process, and gives the others what `open` has made in place of the instance. `stop`
+    // frees that, and is called even if `start` fails.
+    struct error *(*open)(void *instance, void **state);
+
+    // Core calls this over and over between the others. It waits for a tenth of a second at most,
+    // and gives false once the process has gone.
+    bool (*pump)(void *state);
 };

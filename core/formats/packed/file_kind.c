@@ -27,7 +27,7 @@ static const struct kind kinds[] = {
     {MAGIC("\xce\xfa\xed\xfe"), "a Mach-O file, from macOS", "open it with lldb"},
     {MAGIC("JAVA PROFILE"), "an hprof heap dump", NULL},
     {MAGIC("\x14\0\0\0!FastSerialization"), "a gcdump", "open it with dotnet-gcdump or PerfView"},
-    {MAGIC("Nettrace"), "a .NET trace", "open it with dotnet-trace or PerfView"},
+    {MAGIC("Nettrace"), "a .NET trace", NULL},
     {MAGIC("FLR\0"), "a JFR recording", "open it with jfr or JDK Mission Control"},
     {MAGIC("BSJB"), "a portable PDB", HOW_TO_DUMP},
     {MAGIC("Microsoft C/C++ MSF"), "a PDB", HOW_TO_DUMP},

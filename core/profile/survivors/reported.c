@@ -50,18 +50,9 @@ static void close_feed(struct reported *source)
         source->hooks.close_object_feed(TAKE(source->feed));
 }
 
-// A sample in the place to which survivors move has died, though the runtime may say so only later.
 static void follow_collection(struct tracked_samples *table, const struct object_news *news)
 {
-    vector_each (range, news->condemned)
-        tracked_condemn(table, *range);
-    vector_each (move, news->survivors) {
-        uint64_t size = move->from.end - move->from.start;
-        if (move->new_start != move->from.start)
-            tracked_condemn(table, (struct address_range){move->new_start, move->new_start + size});
-    }
-    vector_each (move, news->survivors)
-        tracked_survive(table, move->from, move->new_start);
+    followed_places_move(tracked_places(table), news);
     tracked_settle(table);
     tracked_expire(table, news->time_ns);
 }

@@ -76,33 +76,40 @@ void tracked_expire(struct tracked_samples *table, uint64_t now_ns)
 }
 
 // A void sample is in no range.
-static void redirect(struct tracked_samples *table, struct address_range range, uint64_t start,
+static void redirect(struct followed_places places, struct address_range range, uint64_t start,
                      bool keeps_offsets)
+{
+    size_t index = vector_count_keys_up_to(places.items, places.count, places.item_size,
+                                           max_u64(range.start, 1) - 1);
+    for (; index < places.count; index++) {
+        struct followed_place *place = (void *)((char *)places.items + index * places.item_size);
+        if (place->address >= range.end)
+            break;
+        place->destination = start + (keeps_offsets ? place->address - range.start : 0);
+    }
+}
+
+// A sample in the place to which survivors move has died, though the runtime may say so only later.
+void followed_places_move(struct followed_places places, const struct object_news *collection)
+{
+    vector_each (range, collection->condemned)
+        redirect(places, *range, DEAD_ADDRESS, false);
+    vector_each (move, collection->survivors) {
+        uint64_t size = move->from.end - move->from.start;
+        if (move->new_start != move->from.start)
+            redirect(places, (struct address_range){move->new_start, move->new_start + size},
+                     DEAD_ADDRESS, false);
+    }
+    vector_each (move, collection->survivors)
+        redirect(places, move->from, move->new_start, true);
+}
+
+struct followed_places tracked_places(struct tracked_samples *table)
 {
     if (!table->is_sorted)
         vector_sort_by_key(&table->all);
     table->is_sorted = true;
-    struct tracked_sample *samples = table->all.items;
-    size_t place = vector_count_keys_up_to(samples, table->all.count, sizeof(*samples),
-                                           max_u64(range.start, 1) - 1);
-    for (; place < table->all.count && samples[place].address < range.end; place++)
-        samples[place].destination =
-            start + (keeps_offsets ? samples[place].address - range.start : 0);
-}
-
-void tracked_condemn(struct tracked_samples *table, struct address_range range)
-{
-    redirect(table, range, DEAD_ADDRESS, false);
-}
-
-void tracked_survive(struct tracked_samples *table, struct address_range range, uint64_t new_start)
-{
-    redirect(table, range, new_start, true);
-}
-
-void tracked_void(struct tracked_samples *table, struct address_range range)
-{
-    redirect(table, range, VOID_ADDRESS, false);
+    return FOLLOWED_PLACES(&table->all);
 }
 
 void tracked_settle(struct tracked_samples *table)

@@ -3,13 +3,14 @@
 // any age.
 #pragma once
 
-#include "core/base/ranges.h"
+#include "core/api/object_feed.h"
 #include "core/profile/recording/call_stack.h"
 
 // A void sample has this address. Its object could not be followed, and may or may not be alive.
 #define VOID_ADDRESS UINT64_C(0)
 #define DEAD_ADDRESS UINT64_MAX
 
+// It begins as a struct followed_place does.
 struct tracked_sample {
     uint64_t address;
     uint64_t destination; // A collection writes the next address here, or either of those above.
@@ -36,11 +37,8 @@ struct error *tracked_add(struct tracked_samples *table, uint64_t address, uint6
 
 void tracked_expire(struct tracked_samples *table, uint64_t now_ns);
 
-// These three describe one collection, by the addresses from before it, and the later of two
-// overrides. The samples in a condemned range die unless they are then said to survive.
-void tracked_condemn(struct tracked_samples *table, struct address_range range);
-void tracked_survive(struct tracked_samples *table, struct address_range range, uint64_t new_start);
-void tracked_void(struct tracked_samples *table, struct address_range range);
+// This is for followed_places_move(), which gives the samples their destinations.
+struct followed_places tracked_places(struct tracked_samples *table);
 
 // This ends the collection: each sample goes to its destination, and the dead are dropped.
 void tracked_settle(struct tracked_samples *table);

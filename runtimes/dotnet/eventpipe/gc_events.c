@@ -2,15 +2,7 @@
 
 #include <math.h>
 
-#define KEYWORD_GC UINT64_C(0x1)
-#define KEYWORD_SURVIVAL UINT64_C(0x400000)
-#define KEYWORD_ALLOCATION_SAMPLING UINT64_C(0x80000000000)
 #define MEAN_SAMPLING_DISTANCE (100.0 * KIB)
-
-enum {
-    LEVEL_INFORMATIONAL = 4,
-    LEVEL_VERBOSE = 5,
-};
 
 enum {
     EVENT_GC_START = 1,
@@ -42,9 +34,9 @@ struct event_provider gc_events_provider(unsigned runtime_version)
 {
     uint64_t keywords = KEYWORD_GC | KEYWORD_SURVIVAL;
     if (runtime_version < 10)
-        return (struct event_provider){RUNTIME_PROVIDER, keywords, LEVEL_VERBOSE, NULL};
+        return (struct event_provider){RUNTIME_PROVIDER, keywords, EVENT_LEVEL_VERBOSE, NULL};
     return (struct event_provider){RUNTIME_PROVIDER, keywords | KEYWORD_ALLOCATION_SAMPLING,
-                                   LEVEL_INFORMATIONAL, NULL};
+                                   EVENT_LEVEL_INFORMATIONAL, NULL};
 }
 
 static uint64_t take_u32(struct cursor *payload)
@@ -69,14 +61,19 @@ static void read_tick(struct cursor *payload, struct reported_allocation *alloca
 }
 
 // An object stands for its size over its chance of being sampled.
+uint64_t sampled_object_weight(uint64_t object_size)
+{
+    double size = (double)max_u64(min_u64(object_size, INT64_MAX), 1);
+    return (uint64_t)(size / -expm1(-size / MEAN_SAMPLING_DISTANCE));
+}
+
 static void read_sampled(struct cursor *payload, struct reported_allocation *allocation)
 {
     cursor_take(payload, sizeof(uint32_t) + sizeof(uint16_t));
     allocation->type = take_u64(payload);
     nettrace_take_string(payload);
     allocation->address = take_u64(payload);
-    double size = (double)max_u64(min_u64(take_u64(payload), INT64_MAX), 1);
-    allocation->weight = (uint64_t)(size / -expm1(-size / MEAN_SAMPLING_DISTANCE));
+    allocation->weight = sampled_object_weight(take_u64(payload));
 }
 
 static void forget_collection(struct gc_events *events)

@@ -4,8 +4,7 @@
 
 #include "runtimes/dotnet/eventpipe/event_session.h"
 #include "runtimes/dotnet/eventpipe/nettrace.h"
-
-#define RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
+#include "runtimes/dotnet/eventpipe/providers.h"
 
 // A zeroed state has seen no event.
 struct gc_events {
@@ -24,6 +23,9 @@ struct gc_events {
 void gc_events_deinit(struct gc_events *events);
 
 struct event_provider gc_events_provider(unsigned runtime_version);
+
+// This gives the bytes that an object of the event AllocationSampled stands for.
+uint64_t sampled_object_weight(uint64_t object_size);
 
 // Most events are no news, and leave that as it is.
 struct error *gc_events_read(struct gc_events *events, const struct nettrace_event *event,

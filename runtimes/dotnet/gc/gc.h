@@ -266,6 +266,14 @@ const char *gc_name(const struct dotnet_gc *gc);
 // The name is "gen0", "gen1", "gen2", "loh" or "poh", or NULL for any other number.
 const char *gc_generation_name(uint64_t number);
 
+// Both texts are NULL for an unknown reason of a collection.
+struct gc_reason {
+    const char *name;
+    const char *explanation;
+};
+
+struct gc_reason gc_reason_of(uint64_t number);
+
 // This fills in a type's references from the GCDesc below its MethodTable. The sizes must be set.
 struct error *gc_describe_references(struct target *target, struct arena *arena,
                                      struct heap_type *type) MUST_CHECK;

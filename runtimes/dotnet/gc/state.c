@@ -2,12 +2,7 @@
 
 #include "runtimes/dotnet/gc/gc.h"
 
-struct reason {
-    const char *name;
-    const char *explanation;
-};
-
-static const struct reason reasons[] = {
+static const struct gc_reason reasons[] = {
     {"alloc_soh", "small-object allocations used up gen0's budget"},
     {"induced", "the program called GC.Collect"},
     {"lowmemory", "the operating system reported low memory"},
@@ -28,6 +23,11 @@ static const struct reason reasons[] = {
     {"bgc_stepping", "memory load rose a step toward its tuning goal"},
     {"induced_aggressive", "the program called GC.Collect in aggressive mode"},
 };
+
+struct gc_reason gc_reason_of(uint64_t number)
+{
+    return number < ARRAY_SIZE(reasons) ? reasons[number] : (struct gc_reason){0};
+}
 
 static const char *const pause_modes[] = {"batch", "interactive", "low_latency",
                                           "sustained_low_latency", "no_gc"};
@@ -85,11 +85,11 @@ struct error *gc_read_summary(struct dotnet_gc *gc, struct collection *collectio
     TRY(layout_read(layout, GC_SETTINGS_GENERATION, settings, sizeof(int32_t), &generation));
     TRY(layout_read(layout, GC_SETTINGS_REASON, settings, sizeof(int32_t), &reason));
 
-    struct reason why = {0};
+    struct gc_reason why = {0};
     if (index == 0)
         why.explanation = "nothing has been collected yet";
-    else if (reason < ARRAY_SIZE(reasons))
-        why = reasons[reason];
+    else
+        why = gc_reason_of(reason);
     *collection = (struct collection){
         .index = cell_unsigned(index),
         .generation = cell_if(index > 0, cell_text(gc_generation_name(generation))),

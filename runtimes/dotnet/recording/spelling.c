@@ -10,7 +10,7 @@ enum {
 // A compiler's own name begins with brackets, as "<<Main>$>d__0" does, which hold no arguments.
 static const char *end_of_part(const char *at)
 {
-    for (unsigned open = 0; *at && (open > 0 || *at == '<'); at++) {
+    for (int open = 0; *at && (open > 0 || *at == '<'); at++) {
         open += (*at == '<') - (*at == '>');
         if (open == 0) {
             at++;
