@@ -74,8 +74,8 @@ struct error *observer_emit(struct observer *observer, struct observation observ
         return NULL;
     observation.occurrence.thread = thread && thread->thread.id ? &thread->thread : NULL;
     if (observer->query->wants_stacks && stack.size) {
-        TRY(code_map_name(&observer->recording->code, stack, observation.occurrence.time_ns,
-                          &observer->named));
+        TRY(method_map_name(&observer->recording->code, stack, observation.occurrence.time_ns,
+                            &observer->named));
         observation.occurrence.stack = &observer->named.stack;
     }
     return observer->query->visit(observer->query->context, &observation);
@@ -97,8 +97,9 @@ static void begin_round(struct observer *observer)
     uint64_t paused_ns = observer->collections.paused_ns;
     uint64_t nominal_ns = observer->recording->header.sampling_period_ns ?: NS_PER_MS;
     uint64_t period_ns = rounds->began_ns ? now_ns - min_u64(rounds->began_ns, now_ns) : nominal_ns;
-    *rounds = (struct sampler_rounds){rounds->number + 1, now_ns, period_ns, paused_ns,
-                                      period_ns - min_u64(paused_ns - rounds->paused_ns, period_ns)};
+    *rounds =
+        (struct sampler_rounds){rounds->number + 1, now_ns, period_ns, paused_ns,
+                                period_ns - min_u64(paused_ns - rounds->paused_ns, period_ns)};
 }
 
 static struct error *observe_sample(struct observer *observer)
@@ -117,8 +118,8 @@ static struct error *observe_sample(struct observer *observer)
                                                      .amount = (double)rounds->unpaused_ns}));
     } else if (observer_wants(observer, OBSERVED_WALL)) {
         uint64_t unnamed = observer->named.unnamed;
-        TRY(code_map_name(&observer->recording->code, stack, observer->event->time_ns,
-                          &observer->named));
+        TRY(method_map_name(&observer->recording->code, stack, observer->event->time_ns,
+                            &observer->named));
         observer->named.unnamed = unnamed;
         wall.subject = observer->named.lock ?: observer->named.wait ?: "native code or a wait";
     }
@@ -131,18 +132,18 @@ struct error *observer_read_allocation(struct observer *observer, struct observa
 {
     const struct payload_values *values = &observer->values;
     bool has_samples = observer->recording->counts[EVENT_ALLOCATION_SAMPLED];
-    *is_sample = observed_kind(observer) ==
-                 (has_samples ? EVENT_ALLOCATION_SAMPLED : EVENT_ALLOCATION_TICK);
+    *is_sample =
+        observed_kind(observer) == (has_samples ? EVENT_ALLOCATION_SAMPLED : EVENT_ALLOCATION_TICK);
     if (!*is_sample)
         return NULL;
     TRY(observer_decode(observer));
     uint64_t weight = has_samples ? sampled_object_weight(payload_number(values, "ObjectSize"))
                                   : payload_number(values, "AllocationAmount64")
                                         ?: payload_number(values, "AllocationAmount");
-    *observation =
-        (struct observation){OBSERVED_ALLOCATION, {.time_ns = observer->event->time_ns},
-                             observer_spell(observer, payload_text(values, "TypeName")),
-                             .amount = (double)weight};
+    *observation = (struct observation){OBSERVED_ALLOCATION,
+                                        {.time_ns = observer->event->time_ns},
+                                        observer_spell(observer, payload_text(values, "TypeName")),
+                                        .amount = (double)weight};
     return NULL;
 }
 

@@ -29,7 +29,7 @@ void recording_destroy(struct recording *recording)
     vector_deinit(&recording->types);
     map_deinit(&recording->type_names);
     map_deinit(&recording->thread_names);
-    code_map_deinit(&recording->code);
+    method_map_deinit(&recording->code);
     vector_deinit(&recording->settings);
     arena_deinit(&recording->arena);
     arena_deinit(&recording->described);
@@ -51,9 +51,9 @@ static struct error *adopt_type(struct recording *recording, const struct nettra
     if (!name)
         name = ALLOCATED(arena_format(arena, "%s/EventID(%u)", described->provider, described->id));
     const struct recorded_type *namesake = map_get_name(&recording->type_names, name);
-    type->shown = (struct event_type){name,
-                                      namesake ? namesake->shown.index : recording->type_names.count,
-                                      type->schema.columns, type->schema.column_count};
+    type->shown =
+        (struct event_type){name, namesake ? namesake->shown.index : recording->type_names.count,
+                            type->schema.columns, type->schema.column_count};
     TRY(map_put_name(&recording->type_names, name, type));
     return vector_push(&recording->types, type);
 }
@@ -120,7 +120,8 @@ struct error *recording_read(struct recording *recording, recorded_event_visitor
         if (raw->type && raw->type->ordinal >= recording->types.count)
             return error_create(ERROR_CORRUPT, "the file has changed since it was opened");
         uint64_t before = header->time_ns - min_u64(raw->time_ns, header->time_ns);
-        uint64_t after = min_u64(raw->time_ns - min_u64(raw->time_ns, header->time_ns), INT64_MAX / 4);
+        uint64_t after =
+            min_u64(raw->time_ns - min_u64(raw->time_ns, header->time_ns), INT64_MAX / 4);
         TRY(visit(context, &(struct recorded_event){
                                raw, raw->type ? recording->types.items[raw->type->ordinal] : NULL,
                                header->epoch_ns - min_u64(before, header->epoch_ns) + after}));
@@ -180,7 +181,7 @@ static struct error *list_event(void *context, const struct recorded_event *reco
                           {.time_ns = recorded->time_ns, .thread = thread.id ? &thread : NULL},
                           NULL};
     if (listing->query->wants_stacks && raw->stack.size && recording_is_about(recording, raw)) {
-        TRY(code_map_name(&recording->code, raw->stack, recorded->time_ns, &listing->named));
+        TRY(method_map_name(&recording->code, raw->stack, recorded->time_ns, &listing->named));
         event.occurrence.stack = &listing->named.stack;
     }
     if (listing->query->wants_fields) {

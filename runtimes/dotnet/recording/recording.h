@@ -2,8 +2,8 @@
 // types, its methods and its facts, and again for each question.
 #pragma once
 
-#include "runtimes/dotnet/recording/code_map.h"
 #include "runtimes/dotnet/recording/known_events.h"
+#include "runtimes/dotnet/recording/method_map.h"
 
 struct recorded_type {
     struct event_type shown;
@@ -27,7 +27,7 @@ struct recording {
     VECTOR(struct recorded_type *) types; // They are by their ordinals.
     struct map type_names;
     struct map thread_names;
-    struct code_map code;
+    struct method_map code;
     uint64_t counts[KNOWN_EVENTS];
     bool has_other_processes; // Several processes have events of the runtime.
 

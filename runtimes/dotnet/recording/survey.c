@@ -8,7 +8,7 @@
 enum {
     MOST_SETTINGS = 1024,
     MOST_NAMED_THREADS = 1 << 18,
-    SERVER_GC = 0x1000,       // This is one of the runtime's flags at its start.
+    SERVER_GC = 0x1000, // This is one of the runtime's flags at its start.
     NATIVE_AOT_SKU = 0x8,
 };
 
@@ -127,7 +127,7 @@ static struct error *take_facts(struct survey *survey, const struct recorded_eve
         return NULL;
     TRY(payload_decode(&event->type->schema, event->raw->payload, &survey->values));
     return takers[known] ? takers[known](survey->recording, &survey->values)
-                         : code_map_add(&survey->recording->code, &survey->values, unloaded_ns);
+                         : method_map_add(&survey->recording->code, &survey->values, unloaded_ns);
 }
 
 // A recording of several processes is about the one that its header names, or else about the first
@@ -162,7 +162,7 @@ struct error *recording_survey(struct recording *recording)
     struct recording_facts *facts = &recording->facts;
     struct error *error = recording_read(recording, survey_event, &survey);
     recording->is_surveyed = true;
-    code_map_finish(&recording->code);
+    method_map_finish(&recording->code);
     facts->start_ns = recording->header.epoch_ns;
     facts->end_ns = max_u64(facts->end_ns, facts->start_ns);
     facts->pid = facts->pid ?: recording->header.pid;

@@ -18,20 +18,23 @@ static struct error *begin(struct observer *observer, struct beginning *beginnin
 static struct error *end_wait(struct observer *observer, struct observed_thread *thread,
                               struct beginning *wait, uint64_t time_ns)
 {
-    struct observation observation = {OBSERVED_LOCK_WAIT, occurrence_between(wait->time_ns, time_ns),
-                                      .subject = "monitor"};
+    struct observation observation = {
+        OBSERVED_LOCK_WAIT, occurrence_between(wait->time_ns, time_ns), .subject = "monitor"};
     struct named_stack *named = &observer->named;
     if (!wait->time_ns)
         return NULL;
     uint64_t unnamed = named->unnamed;
-    TRY(code_map_name(&observer->recording->code, text_bytes(&wait->stack), wait->time_ns, named));
+    TRY(method_map_name(&observer->recording->code, text_bytes(&wait->stack), wait->time_ns,
+                        named));
     named->unnamed = unnamed;
     wait->time_ns = 0;
     if (named->lock) {
         observation.subject = named->lock;
     } else if (wait == &thread->wait) {
         observation.kind = OBSERVED_OTHER_WAIT;
-        observation.subject = named->wait ?: wait->detail == WAIT_OF_MONITOR ? "condition" : "event";
+        observation.subject = named->wait
+                                  ?: wait->detail == WAIT_OF_MONITOR ? "condition"
+                                                                     : "event";
     }
     return observer_emit(observer, observation, thread, text_bytes(&wait->stack));
 }
@@ -57,11 +60,11 @@ static struct error *end_load(struct observer *observer, struct observed_thread 
     if (!thread->load.time_ns || --thread->load.detail > 0)
         return NULL;
     TRY(observer_decode(observer));
-    struct observation load = {
-        OBSERVED_CLASS_LOAD, occurrence_between(thread->load.time_ns, observer->event->time_ns),
-        payload_text(values, "AssemblyName")
-            ?: observer_spell(observer, payload_text(values, "TypeName")),
-        .detail = payload_text(values, "AssemblyLoadContext")};
+    struct observation load = {OBSERVED_CLASS_LOAD,
+                               occurrence_between(thread->load.time_ns, observer->event->time_ns),
+                               payload_text(values, "AssemblyName")
+                                   ?: observer_spell(observer, payload_text(values, "TypeName")),
+                               .detail = payload_text(values, "AssemblyLoadContext")};
     thread->load.time_ns = 0;
     return observer_emit(observer, load, thread, text_bytes(&thread->load.stack));
 }
@@ -98,9 +101,9 @@ struct error *observe_waits(struct observer *observer)
     case EVENT_WAIT_START:
         // A contended lock waits on a handle of its own.
         TRY(observer_decode(observer));
-        return thread->contention.time_ns
-                   ? NULL
-                   : begin(observer, &thread->wait, payload_number(&observer->values, "WaitSource"));
+        return thread->contention.time_ns ? NULL
+                                          : begin(observer, &thread->wait,
+                                                  payload_number(&observer->values, "WaitSource"));
     case EVENT_WAIT_STOP:
         return end_wait(observer, thread, &thread->wait, observer->event->time_ns);
     case EVENT_TYPE_LOAD_START:

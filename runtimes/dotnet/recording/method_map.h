@@ -1,5 +1,5 @@
-// A code map names the addresses of a recording's stacks, from its events about methods. An address
-// may have had several methods in turn. A zeroed map is empty.
+// A method map names the addresses of a recording's stacks, from its events about methods. An
+// address may have had several methods in turn. A zeroed map is empty.
 #pragma once
 
 #include "runtimes/dotnet/eventpipe/nettrace.h"
@@ -12,7 +12,7 @@ struct mapped_method {
     struct named_code *code;
 };
 
-struct code_map {
+struct method_map {
     VECTOR(struct mapped_method) methods;
     struct map names;
     struct map addresses; // This remembers the code of addresses that had only one method.
@@ -20,19 +20,19 @@ struct code_map {
     uint64_t bytes;
 };
 
-void code_map_deinit(struct code_map *map);
+void method_map_deinit(struct method_map *map);
 
-// A method that the rundown lists was never unloaded. Of one that was only seen to be loaded, that is
-// less certain.
+// A method that the rundown lists was never unloaded. Of one that was only seen to be loaded, that
+// is less certain.
 #define NEVER_UNLOADED (UINT64_MAX - 1)
 #define PERHAPS_UNLOADED UINT64_MAX
 
 // The values are those of an event that names a method's code.
-struct error *code_map_add(struct code_map *map, const struct payload_values *values,
-                           uint64_t unloaded_ns) MUST_CHECK;
+struct error *method_map_add(struct method_map *map, const struct payload_values *values,
+                             uint64_t unloaded_ns) MUST_CHECK;
 
 // This is called once, between the last addition and the first use.
-void code_map_finish(struct code_map *map);
+void method_map_finish(struct method_map *map);
 
 // A zeroed stack is empty. It may be used for one stack after another.
 struct named_stack {
@@ -47,5 +47,5 @@ struct named_stack {
 
 void named_stack_deinit(struct named_stack *named);
 
-struct error *code_map_name(struct code_map *map, struct bytes addresses, uint64_t time_ns,
-                            struct named_stack *named) MUST_CHECK;
+struct error *method_map_name(struct method_map *map, struct bytes addresses, uint64_t time_ns,
+                              struct named_stack *named) MUST_CHECK;

@@ -1,4 +1,4 @@
-#include "runtimes/dotnet/recording/code_map.h"
+#include "runtimes/dotnet/recording/method_map.h"
 
 #include "runtimes/dotnet/hangs/rules.h"
 #include "runtimes/dotnet/metadata/name_path.h"
@@ -20,7 +20,7 @@ struct named_code {
     const char *wait;
 };
 
-void code_map_deinit(struct code_map *map)
+void method_map_deinit(struct method_map *map)
 {
     vector_deinit(&map->methods);
     map_deinit(&map->names);
@@ -33,7 +33,7 @@ void named_stack_deinit(struct named_stack *named)
     vector_deinit(&named->frames);
 }
 
-static struct error *find_code(struct code_map *map, const struct text *name,
+static struct error *find_code(struct method_map *map, const struct text *name,
                                struct named_code **code)
 {
     if ((*code = map_get_name(&map->names, text_string(name))))
@@ -48,8 +48,8 @@ static struct error *find_code(struct code_map *map, const struct text *name,
     return map_put_name(&map->names, kept, *code);
 }
 
-struct error *code_map_add(struct code_map *map, const struct payload_values *values,
-                           uint64_t unloaded_ns)
+struct error *method_map_add(struct method_map *map, const struct payload_values *values,
+                             uint64_t unloaded_ns)
 {
     const char *owner = payload_text(values, "MethodNamespace");
     const char *method = payload_text(values, "MethodName");
@@ -69,7 +69,7 @@ struct error *code_map_add(struct code_map *map, const struct payload_values *va
     return vector_push(&map->methods, added);
 }
 
-void code_map_finish(struct code_map *map)
+void method_map_finish(struct method_map *map)
 {
     vector_sort_by_key(&map->methods);
     uint64_t reach = 0;
@@ -78,7 +78,7 @@ void code_map_finish(struct code_map *map)
 }
 
 // Of the methods that have had the address, the first to be unloaded after the time had it then.
-static struct named_code *search(const struct code_map *map, uint64_t address, uint64_t time_ns,
+static struct named_code *search(const struct method_map *map, uint64_t address, uint64_t time_ns,
                                  bool *is_only)
 {
     const struct mapped_method *best = NULL;
@@ -99,7 +99,7 @@ static struct named_code *search(const struct code_map *map, uint64_t address, u
     return best ? best->code : NULL;
 }
 
-static struct error *find_address(struct code_map *map, uint64_t address, uint64_t time_ns,
+static struct error *find_address(struct method_map *map, uint64_t address, uint64_t time_ns,
                                   struct named_code **code)
 {
     bool is_only;
@@ -135,8 +135,8 @@ static void take_rules(struct named_stack *named, struct named_code *code)
     named->wait = code->wait ?: named->wait;
 }
 
-struct error *code_map_name(struct code_map *map, struct bytes addresses, uint64_t time_ns,
-                            struct named_stack *named)
+struct error *method_map_name(struct method_map *map, struct bytes addresses, uint64_t time_ns,
+                              struct named_stack *named)
 {
     size_t count = addresses.size / sizeof(uint64_t);
     uint64_t hash = count;
