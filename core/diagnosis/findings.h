@@ -30,6 +30,10 @@ struct finding {
     struct text evidence; // It is made of lines, and may quote messages and threads' names.
     struct text next;     // This command shows more.
     const char *holder;   // This is the leak suspect that the finding blames, or NULL.
+
+    // In a recording, it was so during this span. Both are 0 otherwise.
+    uint64_t from_ns;
+    uint64_t to_ns;
 };
 
 // A zeroed list is empty. It has its own copies of all names.

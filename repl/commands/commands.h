@@ -93,6 +93,6 @@ extern const struct command command_source, command_set, command_assert, command
 extern const struct command command_events;
 // Each of these is in the file of its command's name, in recorded/.
 extern const struct recorded_form recorded_info, recorded_profile, recorded_gctrace,
-    recorded_counters, recorded_exceptions;
+    recorded_counters, recorded_exceptions, recorded_diagnose, recorded_report;
 // help.c
 extern const struct command command_help;

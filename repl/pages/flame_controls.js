@@ -1,6 +1,6 @@
 // The mouse, the keyboard and the browser's history, as they work a flame graph.
 /* global element, caption, searchText, inEachScheme, FlameGraph, invertedRoot, outermostMatches */
-/* exported flameSection */
+/* exported flameSection, FlameControls */
 "use strict";
 
 // A match that is drawn narrower than this is zoomed to.
@@ -48,6 +48,12 @@ class ZoomHistory {
     this.show(node);
   }
 
+  // The browser's entries cannot be removed, so they all lead to the new root.
+  restart(root) {
+    this.views.forEach((view) => (view.node = root));
+    this.goTo(0);
+  }
+
   undo() {
     const isLatestEntry = this.isRecorded() && history.state.wasPushed;
     this.goTo(this.views[this.current].previous);
@@ -75,7 +81,7 @@ class FlameControls {
     this.invert = element("button", { className: "invert", ariaPressed: "false" }, "Invert");
     this.reset = element("button", { className: "reset" }, "Reset zoom");
     const tools = element("div", { className: "tools" }, this.search, this.invert, this.reset, this.found);
-    tools.append(this.graph.legend());
+    this.legend = tools.appendChild(this.graph.legend());
     this.element = element(
       "div",
       {},
@@ -112,6 +118,21 @@ class FlameControls {
     });
     addEventListener("resize", () => graph.draw());
     addEventListener("load", () => inEachScheme(() => graph.draw()));
+  }
+
+  // The graph shows other stacks, and keeps its search and its direction.
+  load(data) {
+    const { graph } = this;
+    const wasInverted = rootOf(graph.focus) === this.inverted;
+    const hasOtherFrames = data.frames !== graph.data.frames;
+    graph.load(data);
+    this.inverted = wasInverted ? invertedRoot(graph.tree) : null;
+    this.zooms.restart(this.inverted || graph.tree.root);
+    this.find();
+    if (hasOtherFrames) {
+      const old = this.legend;
+      old.replaceWith((this.legend = graph.legend()));
+    }
   }
 
   show(node) {

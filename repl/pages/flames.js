@@ -42,6 +42,13 @@ function weightText(weight, unit) {
 
 class FlameGraph {
   constructor(data) {
+    this.canvas = element("canvas", { tabIndex: 0, role: "application" });
+    this.cursor = element("div", { className: "cursor" });
+    this.status = element("div", { className: "status code", role: "status" });
+    this.load(data);
+  }
+
+  load(data) {
     this.data = data;
     this.tree = buildTree(data);
     this.focus = this.tree.root;
@@ -49,9 +56,6 @@ class FlameGraph {
     this.matches = null;
     this.boxes = [];
     this.chosen = this.focus;
-    this.canvas = element("canvas", { tabIndex: 0, role: "application" });
-    this.cursor = element("div", { className: "cursor" });
-    this.status = element("div", { className: "status code", role: "status" });
   }
 
   nameOf(node) {

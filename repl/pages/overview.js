@@ -1,6 +1,6 @@
 // The first screen of a report: the findings, the heap against its limit, and the top holder.
 /* global element, rowsOf, sizeText, percentText, counted, breakable, linkTo, caption, legend */
-/* global prose, suspectLink, shownSections */
+/* global prose, suspectLink, shownSections, spanLink */
 /* exported findingSection, heapSection */
 "use strict";
 
@@ -37,7 +37,7 @@ function findingCard(row) {
     element("span", { className: "verdict" }, `${row.severity}: ${nameOfFinding(row)}`),
     row.next ? element("span", { className: "faint" }, "Next: ", element("code", {}, row.next)) : null,
     suspectLink(row.holder, "See: its path"),
-    sectionLink(RELATED_SECTIONS[row.finding])
+    row.time ? spanLink(row) : sectionLink(RELATED_SECTIONS[row.finding])
   );
   return element(
     "div",

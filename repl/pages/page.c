@@ -13,7 +13,7 @@ void page_deinit(struct page *page)
     text_deinit(&page->sections);
 }
 
-static void begin_section(struct page *page, const char *kind, const char *title)
+void page_begin_section(struct page *page, const char *kind, const char *title)
 {
     text_format(&page->sections, "%s{\"kind\":\"%s\",\"title\":", page->sections.length ? "," : "",
                 kind);
@@ -22,7 +22,7 @@ static void begin_section(struct page *page, const char *kind, const char *title
 
 void page_begin_rows(struct page *page, const char *kind, const char *title)
 {
-    begin_section(page, kind, title);
+    page_begin_section(page, kind, title);
     page->rows = 0;
 }
 
@@ -141,7 +141,7 @@ void page_end_rows(struct page *page)
 
 static void add_text(struct page *page, const char *kind, const char *title, const char *text)
 {
-    begin_section(page, kind, title);
+    page_begin_section(page, kind, title);
     text_append(&page->sections, ",\"text\":");
     append_disclosed_string(page, text);
     text_append_char(&page->sections, '}');
@@ -158,12 +158,11 @@ void page_add_partial(struct page *page, const struct partial *partial)
         add_text(page, "partial", "", partial->cause);
 }
 
-void page_add_flames(struct page *page, const char *title, struct flames flames)
+void page_append_flames(struct page *page, struct flames flames)
 {
     const struct profile *profile = flames.profile;
     const uint64_t *before = flames.before;
     struct text *text = &page->sections;
-    begin_section(page, "flames", title);
     const char *unit = profile->unit == WEIGHT_BYTES          ? "byte"
                        : profile->unit == WEIGHT_MICROSECONDS ? "microsecond"
                                                               : flames.counted;
@@ -189,7 +188,14 @@ void page_add_flames(struct page *page, const char *title, struct flames flames)
     text_append(text, "],\"marks\":[");
     for (size_t i = 0; flames.marks && i < flames.marks->count; i++)
         text_format(text, "%s%" PRId32, i ? "," : "", (int32_t)flames.marks->items[i].node);
-    text_append(text, "]}");
+    text_append_char(text, ']');
+}
+
+void page_add_flames(struct page *page, const char *title, struct flames flames)
+{
+    page_begin_section(page, "flames", title);
+    page_append_flames(page, flames);
+    text_append_char(&page->sections, '}');
 }
 
 static void append_embedded(struct text *text, const char *name)

@@ -43,6 +43,11 @@ struct flames {
 
 void page_add_flames(struct page *page, const char *title, struct flames flames);
 
+// These serve a section of another shape. The first opens its object, which the caller must close,
+// and the second appends the members of a flame graph, each after a comma.
+void page_begin_section(struct page *page, const char *kind, const char *title);
+void page_append_flames(struct page *page, struct flames flames);
+
 // This says when a page was drawn and from which process, since its reader has no other way to
 // know. The program may be NULL.
 void text_append_origin(struct text *origin, const struct program *program);

@@ -1,7 +1,7 @@
 // Builds the page from its data. The files of this folder are joined into one script, with this last.
 /* global page, element, caption, linkTo, flameSection, tableSection, typeSection, crashSection, factSection */
 /* global findingSection, heapSection, leakSection, dominatorSection, stackSection, lockSection, taskSection */
-/* global prose, regionSection, timelineSection */
+/* global prose, regionSection, timelineSection, activitySection */
 "use strict";
 
 const SECTIONS = {
@@ -20,6 +20,7 @@ const SECTIONS = {
   regions: regionSection,
   facts: factSection,
   timeline: timelineSection,
+  activity: activitySection,
 };
 
 // That there is no finding is itself worth saying.

@@ -1,6 +1,6 @@
 // The timeline of collections.
 /* global element, sizeText, legend, Table, factSection */
-/* exported timelineSection */
+/* exported timelineSection, shape, ticks, timeText */
 "use strict";
 
 const REASON_HUES = [212, 130, 22, 300, 45, 180, 340, 260];

@@ -16,6 +16,7 @@
     EACH(flames_js, "repl/pages/", "flames.js", NULL)                                              \
     EACH(flame_controls_js, "repl/pages/", "flame_controls.js", NULL)                              \
     EACH(timeline_js, "repl/pages/", "timeline.js", NULL)                                          \
+    EACH(activity_js, "repl/pages/", "activity.js", NULL)                                          \
     EACH(regions_js, "repl/pages/", "regions.js", NULL)                                            \
     EACH(threads_js, "repl/pages/", "threads.js", NULL)                                            \
     EACH(suspects_js, "repl/pages/", "suspects.js", NULL)                                          \

@@ -1,5 +1,7 @@
 // The command `report` writes one page with all that a ticket needs.
 
+#include "repl/commands/profiles/report.h"
+
 #include "repl/commands/commands.h"
 #include "repl/commands/profiles/report_heap.h"
 #include "repl/language/pipeline.h"
@@ -32,11 +34,6 @@ static const struct section sections[] = {
      NULL, true},
     {"facts", "Process", "info", NULL, false},
     {"facts", "Machine", "machine", NULL, true},
-};
-
-struct reporter {
-    struct call *call;
-    struct page page;
 };
 
 static struct error *take_row(void *context, const struct table *table, const struct cell *cells)
@@ -88,32 +85,44 @@ static struct error *add_section(struct reporter *reporter, const struct section
     return NULL;
 }
 
+struct error *reporter_add_rows(struct reporter *reporter, const char *kind, const char *title,
+                                const char *command)
+{
+    return add_section(reporter,
+                       &(struct section){.kind = kind, .title = title, .command = command});
+}
+
 #define REPORT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE) PUBLIC(file, CELL_TEXT, 0)
 DEFINE_ROW(report_row, REPORT_COLUMNS);
 
-static struct error *write_report(struct reporter *reporter, const char *path)
+struct error *report_write(struct call *call, const char *subject, report_filler *fill)
 {
-    struct call *call = reporter->call;
-    const struct module *executable = call->program->modules->executable;
+    const char *path = call_word(call, 0);
+    const char *title = ALLOCATED(arena_format(&call->arena, "Report on %s", subject));
     TRY(page_check_path(call->session, path));
+    struct reporter reporter = {
+        .call = call,
+        .page.disclosure = call_option(call, "strings") ? DISCLOSE_ALL : DISCLOSE_SHORT_NAMES};
+    struct error *error = fill(&reporter);
+    if (!error)
+        error = page_write(&reporter.page, call->session, title, call->program, path);
+    page_deinit(&reporter.page);
+    return error ? error : emit(call, report_row, .file = cell_text(path));
+}
+
+static struct error *add_sections(struct reporter *reporter)
+{
     array_each (section, sections) {
-        if (call->program->instance || !section->needs_runtime)
+        if (reporter->call->program->instance || !section->needs_runtime)
             TRY(add_section(reporter, section));
     }
-    const char *title = ALLOCATED(
-        arena_format(&call->arena, "Report on %s", executable ? executable->name : "a process"));
-    TRY(page_write(&reporter->page, call->session, title, call->program, path));
-    return emit(call, report_row, .file = cell_text(path));
+    return NULL;
 }
 
 static struct error *run_report(struct call *call)
 {
-    struct reporter reporter = {
-        .call = call,
-        .page.disclosure = call_option(call, "strings") ? DISCLOSE_ALL : DISCLOSE_SHORT_NAMES};
-    struct error *error = write_report(&reporter, call_word(call, 0));
-    page_deinit(&reporter.page);
-    return error;
+    const struct module *executable = call->program->modules->executable;
+    return report_write(call, executable ? executable->name : "a process", add_sections);
 }
 
 const struct command command_report = {
@@ -124,15 +133,18 @@ const struct command command_report = {
     .most_words = 1,
     .options = {{"strings", NULL,
                  "include evidence, messages, arguments, threads' whole names and the command line",
-                 OPERAND_NONE}},
+                 OPERAND_NONE},
+                SPAN_OPTIONS},
     .summary =
         "Write one HTML page to attach to a ticket: the findings, the heap, locks and stacks",
     .help = "Dumps hold secrets, so it has the names of types, functions and files, and the 15 "
             "characters of a thread's name that ps shows, but no "
-            "contents of strings unless asked.",
+            "contents of strings unless asked. That of a recording has a timeline, where selecting "
+            "a span redraws a flame graph.",
     .example = "report app.html",
     .table = {COLUMNS(REPORT_COLUMNS), .style = STYLE_RECORD},
     .pause = PAUSE_AT_REST,
     .also_reads = READS_HEAP_DUMP,
     .run = run_report,
+    .on_recording = &recorded_report,
 };

@@ -1,5 +1,8 @@
 // The command `diagnose` says what is wrong with a process, the worst first.
+#include "repl/commands/target/diagnose.h"
+
 #include "core/diagnosis/rules/rules.h"
+#include "core/events/instants.h"
 #include "core/lifecycle/lifecycle.h"
 #include "core/target/damage.h"
 #include "repl/commands/code_choice.h"
@@ -12,6 +15,8 @@
     SECRET(evidence, CELL_LINES, COLUMN_HIDDEN)                                                    \
     PUBLIC(next, CELL_TEXT, COLUMN_HIDDEN)                                                         \
     PUBLIC(holder, CELL_TEXT, COLUMN_HIDDEN)                                                       \
+    PUBLIC(time, CELL_TEXT, COLUMN_HIDDEN)                                                         \
+    PUBLIC(end_time, CELL_TEXT, COLUMN_HIDDEN)                                                     \
     FOR_PEOPLE(shown, "text", CELL_LINES, 0)
 
 DEFINE_ROW(diagnose_row, DIAGNOSE_COLUMNS);
@@ -29,12 +34,18 @@ static struct error *emit_finding(struct call *call, const struct finding *findi
     }
     text_format(&shown, "  next: %s\n", text_string(&finding->next));
     TRY(text_check(&shown));
-    return emit(call, diagnose_row, .finding = cell_text(finding->name),
-                .severity = cell_text(severity_name(finding->severity)),
-                .summary = cell_text(text_string(&finding->summary)),
-                .evidence = cell_lines(text_string(&finding->evidence)),
-                .next = cell_text(text_string(&finding->next)),
-                .holder = cell_text(finding->holder), .shown = cell_lines(shown.data));
+    struct timestamp from;
+    struct timestamp to;
+    timestamp_from_epoch(finding->from_ns, &from);
+    timestamp_from_epoch(finding->to_ns, &to);
+    return emit(
+        call, diagnose_row, .finding = cell_text(finding->name),
+        .severity = cell_text(severity_name(finding->severity)),
+        .summary = cell_text(text_string(&finding->summary)),
+        .evidence = cell_lines(text_string(&finding->evidence)),
+        .next = cell_text(text_string(&finding->next)), .holder = cell_text(finding->holder),
+        .time = cell_if(finding->from_ns, cell_text(from.full)),
+        .end_time = cell_if(finding->from_ns, cell_text(to.full)), .shown = cell_lines(shown.data));
 }
 
 static struct error *take_earlier(struct call *call, const char *path,
@@ -110,37 +121,46 @@ static struct error *run_scripted_rules(struct call *call, struct findings *find
     return NULL;
 }
 
+struct error *findings_conclude(struct call *call, struct findings *findings)
+{
+    if (!call->session->scripts.is_in_rule)
+        TRY(run_scripted_rules(call, findings));
+    TRY(findings_finish(findings));
+    if (findings->all.count == 0)
+        call->table.if_empty = ALLOCATED(
+            arena_format(&call->arena, "Nothing was found. %s", text_string(&call->note)));
+    if (findings->all.count == 0)
+        text_truncate(&call->note, 0);
+    vector_each (finding, &findings->all)
+        TRY(emit_finding(call, *finding));
+    return NULL;
+}
+
 static struct error *run_diagnose(struct call *call)
 {
     CLEANUP(findings_deinit) struct findings findings = {0};
     TRY(run_own_rules(call, &findings));
-    if (!call->session->scripts.is_in_rule)
-        TRY(run_scripted_rules(call, &findings));
-    TRY(findings_finish(&findings));
-    if (findings.all.count == 0)
-        call->table.if_empty = ALLOCATED(
-            arena_format(&call->arena, "Nothing was found. %s", text_string(&call->note)));
-    if (findings.all.count == 0)
-        text_truncate(&call->note, 0);
-    vector_each (finding, &findings.all)
-        TRY(emit_finding(call, *finding));
-    return NULL;
+    return findings_conclude(call, &findings);
 }
 
 const struct command command_diagnose = {
     .name = "diagnose",
     .options = {{"since", "EARLIER", "also what has grown since this dump", OPERAND_FILE},
-                CODE_CHOICE_OPTIONS},
+                CODE_CHOICE_OPTIONS,
+                SPAN_OPTIONS},
     .summary = "What is wrong, the worst first: crashes, hangs, leaks and full memory",
     .help = "severity is critical, warning or note; a healthy process may have notes. finding is "
             "crash, out_of_memory, deadlock, abandoned_lock, stuck_safepoint, blocked_finalizer, "
             "contention, starvation, near_limit, thread_leak, exception_storm, collector_pressure, "
             "leak, loader_leak, native_memory or fragmentation, or that of a script's rule. What "
             "could not be examined has a note called not_examined. next is a command that shows "
-            "more, and holder is the suspect of `leaks` that is to blame.",
+            "more, and holder is the suspect of `leaks` that is to blame. A recording may also "
+            "have long_pause, long_safepoint, slow_io, code_cache_full and slow_class_loading, and "
+            "its findings last from time to end_time.",
     .example = "diagnose",
     .table = {COLUMNS(DIAGNOSE_COLUMNS), .style = STYLE_BARE},
     .pause = PAUSE_AT_REST,
     .also_reads = READS_HEAP_DUMP,
     .run = run_diagnose,
+    .on_recording = &recorded_diagnose,
 };
