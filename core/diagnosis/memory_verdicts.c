@@ -15,7 +15,8 @@ struct memory_verdict footprint_judge_waste(const struct footprint *footprint)
             footprint->dead,
             "of",
             size,
-            "a collection would free it, and `histogram --dead` shows it"};
+            footprint->is_traced ? "a collection would free it"
+                                 : "a collection would free it, and `histogram --dead` shows it"};
     if (footprint->free > size / 2 && footprint->free >= LEAST_NOTABLE_IN_HEAP)
         return (struct memory_verdict){
             "free", "the heap is mostly free space",       footprint->free, "of",

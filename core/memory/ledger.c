@@ -24,6 +24,30 @@ struct error *ledger_account(struct ledger *ledger, enum memory_owner owner, con
     return map_put_name(&ledger->by_name[owner], name, *account);
 }
 
+static struct error *fold_view(address_ranges *ranges, struct address_range view, uint64_t same_as)
+{
+    AUTO_VECTOR address_ranges parts = {0};
+    vector_each (range, ranges) {
+        uint64_t start = min_u64(max_u64(range->start, view.start), range->end);
+        uint64_t end = max_u64(min_u64(range->end, view.end), start);
+        TRY(vector_push(&parts, (struct address_range){range->start, start}));
+        TRY(vector_push(&parts, (struct address_range){start - view.start + same_as,
+                                                       end - view.start + same_as}));
+        TRY(vector_push(&parts, (struct address_range){end, range->end}));
+    }
+    vector_sort_by_key(&parts);
+    ranges->count = 0;
+    vector_each (part, &parts)
+        TRY(ranges_append(ranges, *part));
+    return NULL;
+}
+
+struct error *ledger_fold_view(struct ledger *ledger, struct address_range view, uint64_t same_as)
+{
+    TRY(fold_view(&ledger->unclaimed[RESIDENT], view, same_as));
+    return fold_view(&ledger->unclaimed[COMMITTED], view, same_as);
+}
+
 struct error *ledger_claim(void *context, const struct memory_claim *claim)
 {
     struct ledger *ledger = context;

@@ -48,6 +48,11 @@ struct error *ledger_account(struct ledger *ledger, enum memory_owner owner, con
 struct error *ledger_claim(void *context, const struct memory_claim *claim) MUST_CHECK;
 struct error *ledger_settle(struct ledger *ledger) MUST_CHECK;
 
+// The view shows the same memory as is at `same_as`. From now on a page that either has counts only
+// there.
+struct error *ledger_fold_view(struct ledger *ledger, struct address_range view, uint64_t same_as)
+    MUST_CHECK;
+
 // This adds what is unclaimed of the range to the amount. Several threads may do so at once.
 void ledger_measure(const struct ledger *ledger, struct address_range range,
                     struct memory_amount *amount);

@@ -72,6 +72,37 @@ static struct error *measure_objects(struct program *program, struct ledger *led
     return NULL;
 }
 
+struct runtime_claims {
+    const struct target *target;
+    struct ledger *ledger;
+};
+
+// A collector may map the file of its heap several times, and the kernel then counts each page as
+// often.
+static struct error *take_runtime_claim(void *context, const struct memory_claim *claim)
+{
+    const struct runtime_claims *claims = context;
+    const mapping_vector *mappings = &claims->target->mappings;
+    const struct mapping *first = NULL;
+    vector_each (mapping, mappings) {
+        if (claim->owner != OWNER_HEAP || first || mapping->start >= claim->range.end)
+            break;
+        if (mapping->start >= claim->range.start && mapping->path && mapping->path[0] == '/')
+            first = mapping;
+    }
+    for (size_t i = 0; first && i < mappings->count; i++) {
+        const struct mapping *twin = &mappings->items[i];
+        uint64_t distance = twin->start - first->start;
+        struct address_range view = {claim->range.start + distance, claim->range.end + distance};
+        if ((view.end <= claim->range.start || view.start >= claim->range.end) && twin->path &&
+            twin->file_offset == first->file_offset && string_equal(twin->path, first->path) &&
+            twin->inode == first->inode && twin->permissions == first->permissions &&
+            (twin->permissions & MAY_WRITE))
+            TRY(ledger_fold_view(claims->ledger, view, claim->range.start));
+    }
+    return ledger_claim(claims->ledger, claim);
+}
+
 static struct error *claim_for_runtime(struct program *program, struct ledger *ledger,
                                        struct partial *partial)
 {
@@ -81,7 +112,7 @@ static struct error *claim_for_runtime(struct program *program, struct ledger *l
     if (program_offers(program, collector.memory))
         TRY(partial_go_on_without(
             partial, "of the runtime's memory",
-            program->runtime.collector.memory(program->instance, ledger_claim, ledger)));
+            program->runtime.collector.memory(program->instance, take_runtime_claim, &(struct runtime_claims){program->target, ledger})));
     struct memory_amount in_objects = {0};
     struct error *error = measure_objects(program, ledger, &in_objects, partial);
     bool is_divided = !error;
@@ -94,7 +125,7 @@ static struct error *claim_for_runtime(struct program *program, struct ledger *l
     struct account *free_space;
     TRY(ledger_account(ledger, OWNER_HEAP, NULL, &whole));
     TRY(ledger_account(ledger, OWNER_OBJECTS, NULL, &objects));
-    TRY(ledger_account(ledger, OWNER_HEAP_FREE, NULL, &free_space));
+    TRY(ledger_account(ledger, OWNER_HEAP_FREE, program->heap->is_traced ? "garbage too" : NULL, &free_space));
     account_transfer(whole, objects, in_objects);
     account_transfer(whole, free_space, whole->amount);
     return NULL;

@@ -19,6 +19,7 @@ struct planner {
     uint64_t shared_inode;
     struct map embedded_binaries; // The key is the start of the binary's module.
     address_ranges withheld;
+    struct map first_views; // It has mappings of shared memory, by the hash of what they show.
 };
 
 static void planner_deinit(struct planner *planner)
@@ -27,6 +28,7 @@ static void planner_deinit(struct planner *planner)
     close_indirect(&planner->shared_file);
     map_deinit(&planner->embedded_binaries);
     vector_deinit(&planner->withheld);
+    map_deinit(&planner->first_views);
 }
 
 void snapshot_plan_deinit(struct snapshot_plan *plan)
@@ -230,6 +232,57 @@ static struct error *plan_shared_file(struct planner *planner, const struct mapp
     return plan_sparse(planner->plan, mapping, &used);
 }
 
+static bool is_memory_file(const struct mapping *mapping)
+{
+    return mapping->is_shared && mapping->path && string_starts_with(mapping->path, "/memfd:");
+}
+
+// This gives an earlier mapping that shows just the same memory, or else remembers this one.
+static struct error *find_first_view(struct map *views, const struct mapping *mapping,
+                                     const struct mapping **first)
+{
+    uint64_t shown[] = {mapping->inode, mapping->file_offset, mapping->end - mapping->start};
+    uint64_t key = hash_bytes(shown, sizeof(shown));
+    *first = map_get(views, key);
+    if (*first && (*first)->inode == shown[0] && (*first)->file_offset == shown[1] &&
+        (*first)->end - (*first)->start == shown[2])
+        return NULL;
+    *first = NULL;
+    return map_put(views, key, (void *)mapping);
+}
+
+struct error *snapshot_count_shared(const struct target *target, uint64_t *bytes)
+{
+    AUTO_MAP struct map views = {0};
+    *bytes = 0;
+    vector_each (mapping, &target->mappings) {
+        const struct mapping *first = NULL;
+        if (is_memory_file(mapping))
+            TRY(find_first_view(&views, mapping, &first));
+        *bytes += mapping->is_shared && !first ? mapping->end - mapping->start : 0;
+    }
+    return NULL;
+}
+
+// ZGC maps its heap three times. The segments of a later view point to the first one's contents.
+static struct error *plan_view(struct snapshot_plan *plan, const struct mapping *mapping,
+                               const struct mapping *first)
+{
+    size_t end = vector_count_keys_up_to(plan->core.segments.items, plan->core.segments.count,
+                                         sizeof(struct planned_segment), first->end - 1);
+    size_t start = end;
+    while (start > 0 && plan->core.segments.items[start - 1].start >= first->start)
+        start--;
+    for (size_t i = start; i < end; i++) {
+        struct planned_segment segment = plan->core.segments.items[i];
+        segment.start += mapping->start - first->start;
+        segment.end += mapping->start - first->start;
+        segment.permissions = mapping->permissions;
+        TRY(vector_push(&plan->core.segments, segment));
+    }
+    return NULL;
+}
+
 // A runtime may map one file of shared memory thousands of times.
 static bool open_shared_file(struct planner *planner, const struct mapping *mapping)
 {
@@ -307,9 +360,11 @@ static struct error *plan_mapping(struct planner *planner, const struct mapping 
     struct address_range whole = {mapping->start, mapping->end};
     if (!mapping->held || vector_find_range(&planner->withheld, mapping->start))
         return add_segment(plan, mapping, whole, false);
-    if (mapping->is_shared && mapping->path && string_starts_with(mapping->path, "/memfd:") &&
-        open_shared_file(planner, mapping))
-        return plan_shared_file(planner, mapping);
+    if (is_memory_file(mapping) && open_shared_file(planner, mapping)) {
+        const struct mapping *first;
+        TRY(find_first_view(&planner->first_views, mapping, &first));
+        return first ? plan_view(plan, mapping, first) : plan_shared_file(planner, mapping);
+    }
     AUTO_VECTOR address_ranges own = {0};
     AUTO_VECTOR address_ranges guards = {0};
     struct page_search search = {planner->program->target, mapping->start, plan->page_size, &guards,

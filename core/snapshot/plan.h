@@ -34,3 +34,6 @@ struct error *snapshot_plan_init(struct snapshot_plan *plan, struct program *pro
 void snapshot_plan_deinit(struct snapshot_plan *plan);
 
 struct error *snapshot_plan_fill(struct snapshot_plan *plan, struct program *program) MUST_CHECK;
+
+// This gives the most shared memory that a snapshot could hold, which has each page of it once.
+struct error *snapshot_count_shared(const struct target *target, uint64_t *bytes) MUST_CHECK;

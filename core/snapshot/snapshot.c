@@ -47,6 +47,10 @@ static struct error *prepare_buffer(struct writer *writer)
     uint64_t pid = writer->program->target->pid;
     struct process_usage usage;
     TRY(procfs_read_usage(pid, &usage));
+    // The kernel counts a page of shared memory once for each mapping that has it.
+    uint64_t shared;
+    TRY(snapshot_count_shared(writer->program->target, &shared));
+    usage.unbacked -= usage.shared - min_u64(usage.shared, shared);
     uint64_t size = align_up(usage.unbacked + BUFFER_SLACK, LARGEST_PIECE);
     if (size > writer->file.memory_allowed)
         return NULL;

@@ -4,6 +4,8 @@
 #include "runtimes/hotspot/code/lambdas.h"
 #include "runtimes/hotspot/code/points.h"
 #include "runtimes/hotspot/code/rows.h"
+#include "runtimes/hotspot/concurrent/collector.h"
+#include "runtimes/hotspot/concurrent/rows.h"
 #include "runtimes/hotspot/exceptions/crash.h"
 #include "runtimes/hotspot/exceptions/rows.h"
 #include "runtimes/hotspot/exceptions/throwables.h"
@@ -77,6 +79,7 @@ static void invalidate(void *instance)
     struct hotspot *jvm = instance;
     classes_forget(jvm);
     stack_maps_forget(jvm);
+    concurrent_forget(jvm);
     code_points_trim(jvm);
     thread_table_clear(&jvm->threads);
 }
@@ -85,6 +88,7 @@ static void close_instance(void *instance)
 {
     struct hotspot *jvm = instance;
     invalidate(jvm);
+    concurrent_close(jvm);
     map_deinit(&jvm->methods);
     map_deinit(&jvm->running_fields);
     code_points_destroy(jvm->code_points);
@@ -128,6 +132,7 @@ static const struct layout_section *const layout_sections[JVM_SECTION_COUNT + 1]
     [JVM_VIRTUAL_SECTION] = &jvm_virtual_rows, [JVM_HEAP_SECTION] = &jvm_heap_rows,
     [JVM_OBJECTS_SECTION] = &jvm_objects_rows, [JVM_EXCEPTIONS_SECTION] = &jvm_exceptions_rows,
     [JVM_HANGS_SECTION] = &jvm_hangs_rows,     [JVM_LIVE_SECTION] = &jvm_live_rows,
+    [JVM_CONCURRENT_SECTION] = &jvm_concurrent_rows,
 };
 
 static struct error *resolve(void *instance)
@@ -142,7 +147,10 @@ static struct error *resolve(void *instance)
     TRY(layout_read_word(&jvm->layout, JVM_KNOWN_CLASS, 0, &jvm->mirror_class));
     if (!jvm->mirror_class)
         return not_started();
-    return configuration_read(jvm);
+    uint64_t heap;
+    TRY(configuration_read(jvm));
+    TRY(layout_read_word(&jvm->layout, JVM_HEAP, 0, &heap));
+    return concurrent_open(jvm, heap);
 }
 
 static void describe(void *instance, struct runtime_description *description)

@@ -142,10 +142,10 @@ def test_an_error_that_a_library_made_in_advance_was_never_thrown(tmp_path):
 
 @pytest.mark.slow
 def test_what_cannot_be_examined_is_said(tmp_path):
-    dump = dump_after(Jvm(21, "Z"), tmp_path)
+    dump = dump_after(Jvm(21, "Epsilon", ("-XX:+UnlockExperimentalVMOptions",)), tmp_path)
     result = coredig(dump, "--json", "-e", "diagnose", status=3)
     gaps = [each for each in result.rows("diagnose") if each["finding"] == "not_examined"]
-    assert any("the heap" in each["summary"] and "ZGC" in each["evidence"][0] for each in gaps)
+    assert any("the heap" in each["summary"] and "Epsilon" in each["evidence"][0] for each in gaps)
 
 
 @pytest.fixture(scope="module")

@@ -219,16 +219,6 @@ def test_all_that_survived_a_collection_is_live(tmp_path):
     assert dead < live / 200
 
 
-@pytest.mark.parametrize("collector, name", [("Z", "ZGC"), ("Shenandoah", "Shenandoah")])
-def test_other_collectors_lack_only_the_heap(collector, name, tmp_path):
-    with JavaProcess(Jvm(25, collector), tmp_path) as process:
-        line = failure("-p", process.pid, "-e", "histogram")
-        result = coredig("-p", process.pid, "--json", "-e", "info; stack --all --managed")
-    assert f"the heap of {name} is not supported yet" in line
-    assert result.rows("info")[0]["collector"] == name
-    assert column("function", result.rows("stack")).count("App.work") == 4
-
-
 def test_the_last_collection_is_the_logs(java):
     last = row(java.dump, "gc")
     assert (last["index"], last["in_progress"]) == (max(java.log), False)

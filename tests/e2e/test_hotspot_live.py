@@ -189,7 +189,9 @@ def test_counters_agree_with_jstat(jvm, tmp_path):
             time.sleep(0.5)
             rates = column("allocation_rate", tool.finish(interrupt=True).rows("counters"))
     assert 100 * MEBIBYTE < sum(rate or 0 for rate in rates) * 0.2 < 220 * MEBIBYTE
-    assert generations["old"]["size"] == ours["old_size"]
+    # The counters of the concurrent collectors lag behind their regions, which `generations` sums.
+    if jvm.collector not in ("Z", "Shenandoah"):
+        assert generations["old"]["size"] == ours["old_size"]
     for name, (key, unit) in {
         "OU": ("old_size", 1024),
         "EU": ("eden_size", 1024),

@@ -135,7 +135,7 @@ def test_native_memory_tracking_agrees(program, tmp_path):
     assert ours("direct buffers") == theirs(r"Other \(reserved=\w+, committed=(\d+)KB")
 
 
-@over(Jvm(21, "Z"), Jvm(25, "Shenandoah"))
+@over(Jvm(21, "Epsilon", ("-XX:+UnlockExperimentalVMOptions",)))
 def test_a_heap_that_cannot_be_walked_is_one_owner(program, tmp_path):
     with start(program, tmp_path) as process:
         process.ask("grow objects")

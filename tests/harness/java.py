@@ -38,7 +38,7 @@ class Jvm(NamedTuple):
 
     @property
     def options(self):
-        return ["-Xms96m", "-Xmx96m", f"-XX:+Use{self.collector}GC", *self.flags]
+        return ["-Xms96m", "-Xmx96m", *self.flags, f"-XX:+Use{self.collector}GC"]
 
     def __str__(self):
         return "-".join(
@@ -103,11 +103,13 @@ class JavaProcess(Process):
             name: float(each) for name, each in zip(names.split(), values.split()) if each != "-"
         }
 
-    def histogram(self):
-        """Of all objects, without a collection: the count and the bytes of each name."""
+    def histogram(self, live=False):
+        """The count and the bytes of each name: of all objects, or of those that a collection
+        leaves."""
         totals = {}
+        text = self.jcmd("GC.class_histogram", *([] if live else ["-all"]))
         found = re.findall(
-            r"^ *\d+: +(\d+) +(\d+) +(\S+)", self.jcmd("GC.class_histogram", "-all"), re.M
+            r"^ *\d+: +(\d+) +(\d+) +(\S+)", text, re.M
         )
         for count, size, name in found:
             earlier = totals.get(type_name(name), (0, 0))

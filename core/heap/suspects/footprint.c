@@ -63,7 +63,8 @@ struct error *footprint_measure(const struct retention *retention, struct footpr
     if (retention->heap->map.source == SOURCE_INDEX)
         return NULL;
     // What a trace has not found is garbage, and a little free space that cannot be told from it.
-    *(retention->heap->is_traced ? &footprint->dead : &footprint->free) +=
+    footprint->is_traced = retention->heap->is_traced;
+    *(footprint->is_traced ? &footprint->dead : &footprint->free) +=
         retention->heap->size - min_u64(known, retention->heap->size);
     vector_each (region, &retention->heap->map.regions)
         footprint->committed += region->committed;

@@ -325,6 +325,7 @@ struct error *procfs_read_usage(uint64_t pid, struct process_usage *usage)
         .unbacked = (decimal_field(&status, "RssAnon") + decimal_field(&status, "RssShmem") +
                      decimal_field(&status, "VmSwap")) *
                     KIB,
+        .shared = decimal_field(&status, "RssShmem") * KIB,
         .cpu_ns = timespec_to_ns(used),
         .threads = decimal_field(&status, "Threads"),
     };

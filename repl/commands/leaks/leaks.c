@@ -114,6 +114,10 @@ static struct error *run_leaks(struct call *call)
         text_append(&call->note, " that none of the dump's roots leads to.");
         return NULL;
     }
+    if (footprint->is_traced) {
+        text_append(&call->note, " of garbage and free space, which cannot be told apart.");
+        return NULL;
+    }
     text_append(&call->note, " of garbage and ");
     text_append_size(&call->note, footprint->free);
     text_append(&call->note, " of free space.");

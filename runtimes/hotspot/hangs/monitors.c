@@ -1,6 +1,8 @@
 #include "runtimes/hotspot/hangs/monitors.h"
 
 #include "runtimes/common/list_guard.h"
+#include "runtimes/hotspot/concurrent/z_references.h"
+#include "runtimes/hotspot/concurrent/z_stacks.h"
 #include "runtimes/hotspot/hangs/rows.h"
 #include "runtimes/hotspot/virtual/description.h"
 #include "runtimes/hotspot/virtual/threads.h"
@@ -144,7 +146,7 @@ static struct error *visit_lock_stack(struct java_search *search, const struct l
     for (uint64_t offset = stack + first; offset < top; offset += sizeof(first)) {
         uint64_t object;
         TRY(target_read_word(search->jvm->target, thread + offset, &object));
-        TRY(visit_holder(search, object, locker->id));
+        TRY(visit_holder(search, thread_resolve(search->jvm, thread, object), locker->id));
     }
     return NULL;
 }
@@ -171,7 +173,7 @@ static struct error *visit_parked_stack(struct java_search *search,
         TRY(target_read_word(jvm->target, chunk.start + i * sizeof(object), &object));
         if (is_compressed)
             object = reference_decode(jvm->format.references, (uint32_t)object);
-        TRY(visit_holder(search, object, thread->id | VIRTUAL_THREAD));
+        TRY(visit_holder(search, z_add_colour(jvm, object, chunk.colour), thread->id | VIRTUAL_THREAD));
     }
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "runtimes/common/follow.h"
 #include "runtimes/common/list_guard.h"
+#include "runtimes/hotspot/concurrent/collector.h"
 #include "runtimes/hotspot/heap/marking.h"
 #include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/spaces.h"
@@ -41,13 +42,9 @@ static struct error *claim_heap(const struct claimant *claimant)
 {
     struct memory_region reserved;
     TRY(read_reserved(claimant->jvm, &reserved));
-    TRY(claim(claimant, OWNER_HEAP, NULL, reserved.start, reserved.words * sizeof(uint64_t)));
-    // ZGC maps it from a file of shared memory.
-    vector_each (mapping, target_mappings(claimant->jvm->target)) {
-        if (mapping->path && string_starts_with(mapping->path, "/memfd:java_heap"))
-            TRY(claim(claimant, OWNER_HEAP, NULL, mapping->start, mapping->end - mapping->start));
-    }
-    return NULL;
+    if (claimant->jvm->collector != COLLECTOR_Z)
+        TRY(claim(claimant, OWNER_HEAP, NULL, reserved.start, reserved.words * sizeof(uint64_t)));
+    return concurrent_claim_memory(claimant->jvm, claimant->visit, claimant->context);
 }
 
 static struct error *claim_card_table(const struct claimant *claimant)
@@ -158,7 +155,7 @@ static struct error *claim_direct_buffers(const struct claimant *claimant)
     struct hotspot *jvm = claimant->jvm;
     struct heap *heap;
     struct heap_object first;
-    if (!spaces_are_known(jvm))
+    if (!spaces_are_known(jvm) && !jvm->concurrent)
         return NULL;
     TRY(program_heap(jvm->program, &heap));
     TRY(follow_static(heap, class, "first", &first));

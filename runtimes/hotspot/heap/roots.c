@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "runtimes/common/list_guard.h"
+#include "runtimes/hotspot/concurrent/z_stacks.h"
 #include "runtimes/hotspot/heap/finalizers.h"
 #include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/stack_maps/handles.h"
@@ -36,6 +37,7 @@ struct root_walk {
     void *context;
     struct map thread_slots; // These slots of the storages have been visited as their threads'.
     struct root local_root;  // It describes the handles in hand.
+    uint64_t local_thread;   // This JavaThread has them.
 };
 
 static struct error *damaged(uint64_t address)
@@ -119,7 +121,7 @@ static struct error *visit_local_handle(void *context, uint64_t object, uint64_t
 {
     (void)method;
     struct root_walk *walk = context;
-    return visit_slot(walk, walk->local_root, slot, object);
+    return visit_slot(walk, walk->local_root, slot, thread_resolve(walk->jvm, walk->local_thread, object));
 }
 
 // Through its java.lang.Thread a thread holds its ThreadLocal values. The JVM's handles to that, to
@@ -160,6 +162,7 @@ static struct error *visit_threads(struct root_walk *walk)
     vector_each (thread, &threads) {
         uint64_t block;
         TRY(visit_thread_objects(walk, thread));
+        walk->local_thread = thread->address;
         walk->local_root =
             (struct root){.kind = ROOT_HANDLE, .name = "JNI Local", .thread = thread->id};
         TRY(layout_read_word(&walk->jvm->layout, JVM_THREAD_HANDLES, thread->address, &block));
@@ -293,6 +296,7 @@ struct error *java_roots_each(void *instance, struct heap *heap, root_visitor *v
     CLEANUP(root_walk_deinit)
     struct root_walk walk = {
         .jvm = instance, .program = heap_program(heap), .visit = visit, .context = context};
+    TRY(concurrent_copy_records(instance));
     TRY(partial_go_on_without(partial, "of the virtual threads' frames",
                               chunks_each_root(instance, heap, visit, context)));
     TRY(partial_go_on_without(partial, "of the threads' handles", visit_threads(&walk)));

@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/heap/spaces.h"
 
+#include "runtimes/hotspot/concurrent/collector.h"
 #include "runtimes/hotspot/heap/allocations.h"
 #include "runtimes/hotspot/heap/fillers.h"
 #include "runtimes/hotspot/heap/marking.h"
@@ -216,7 +217,7 @@ static struct error *map_spaces(struct hotspot *jvm, struct heap_map *map)
 struct error *spaces_map_heap(void *instance, struct heap_map *map)
 {
     struct hotspot *jvm = instance;
-    if (!spaces_are_known(jvm)) {
+    if (!spaces_are_known(jvm) && !jvm->concurrent) {
         const char *name = collector_name(jvm->collector);
         return error_create(
             ERROR_UNSUPPORTED,
@@ -235,6 +236,12 @@ struct error *spaces_map_heap(void *instance, struct heap_map *map)
     map->filler_note = fillers_note(jvm);
     bool collecting;
     TRY(spaces_is_collecting(jvm, &collecting));
+    if (jvm->concurrent) {
+        // The buffers only make the heap's size more exact, and a pause may be retiring them.
+        if (!collecting)
+            TRY(error_keep_fatal(add_allocation_buffers(jvm, map)));
+        return concurrent_map_heap(jvm, collecting, map);
+    }
     if (collecting) {
         map->state = HEAP_UNWALKABLE;
         map->why =

@@ -3,9 +3,6 @@
 
 #include "runtimes/hotspot/vm/instance.h"
 
-#define YOUNG "young"
-#define OLD "old"
-
 static inline bool spaces_are_known(const struct hotspot *jvm)
 {
     return jvm->collector == COLLECTOR_G1 || jvm->collector == COLLECTOR_PARALLEL ||

@@ -221,6 +221,9 @@ struct error *state_each_generation(void *instance, generation_visitor *visit, v
         if (spaces_are_known(jvm)) {
             generation.collections =
                 counter_read(jvm, CELL_COUNT, "sun.gc.collector.%u.invocations", number);
+        } else if (jvm->concurrent) {
+            if (number == YOUNG_PAUSES && !jvm->has_young_cycles)
+                continue;
         } else {
             generation.size = read_used(jvm, number, 0);
             generation.committed =

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "runtimes/hotspot/concurrent/z_references.h"
 #include "runtimes/hotspot/stack_maps/instructions.h"
 #include "runtimes/hotspot/stack_maps/interpreter_maps.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
@@ -223,7 +224,7 @@ static struct error *visit_compiled(const struct frame_reader *reader, const str
             TRY(visit_slot(reader, slot, entry->kind == OOP_NARROW, entry->method));
     }
     for (size_t i = 0; i < map->keeper_count; i++)
-        TRY(reader->visit(reader->context, map->keepers[i], 0, NULL));
+        TRY(reader->visit(reader->context, z_make_current(reader->jvm, map->keepers[i]), 0, NULL));
     return NULL;
 }
 

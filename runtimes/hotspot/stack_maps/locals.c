@@ -24,6 +24,7 @@ struct interpreted {
     uint64_t pool;
     uint64_t position;
     uint64_t first_local;
+    uint64_t callee; // This is as reference_resolve_local() takes it.
     struct interpreter_map map;
     struct slot *slots;
     uint32_t argument_slots;
@@ -50,6 +51,7 @@ static struct error *read_frame(const struct physical_frame *physical, struct in
     TRY(frame_read_address(&(struct frame_reader){.jvm = jvm}, base, FRAME_FIRST_LOCAL,
                            &frame->first_local));
     TRY(method_find_record(jvm, frame->method, &method));
+    frame->callee = registers->values[X86_64_RSP] - physical->is_return_address;
     frame->position = instruction - method->bytecode.start;
     TRY(layout_read_word(&jvm->layout, JVM_METHOD_CONSTANT, frame->method, &frame->constant));
     TRY(layout_read_word(&jvm->layout, JVM_CONSTANT_POOL, frame->constant, &frame->pool));
@@ -153,6 +155,12 @@ static struct error *visit_slot(struct interpreted *frame, uint32_t number, loca
                      ? value_at(type, frame->first_local - depth * sizeof(uint64_t))
                      : value_unknown(type),
     };
+    if (is_reference && local.value.storage == VALUE_IN_MEMORY && jvm_has_plain_frames(frame->jvm)) {
+        uint64_t word;
+        TRY(target_read_word(frame->jvm->target, local.value.address, &word));
+        local.value =
+            value_of_bits(type, reference_resolve_local(type->encoding, word, frame->callee));
+    }
     return visit(context, &local);
 }
 

@@ -197,6 +197,28 @@ static struct error *read_keepers(struct hotspot *jvm, struct arena *arena,
     return NULL;
 }
 
+// Generational ZGC leaves no sign of how old the addresses among a sleeping frame's constants are,
+// so the classes of the frame's methods stand for them.
+static struct error *keep_own_classes(struct hotspot *jvm, struct arena *arena,
+                                      const struct code_blob *blob, uint64_t address,
+                                      struct oop_map *map)
+{
+    struct code_scopes scopes = {0};
+    TRY(error_keep_fatal(code_scopes_at(jvm, blob, address, &scopes)));
+    uint64_t *objects = ALLOCATED(arena_new(arena, uint64_t, scopes.count + 1));
+    map->keepers = objects;
+    for (size_t i = 0; i <= scopes.count; i++) {
+        const struct java_method *method;
+        bool can_unload;
+        TRY(method_find_record(jvm, i < scopes.count ? scopes.items[i].method : blob->method,
+                               &method));
+        TRY(class_can_unload(jvm, method->holder, &can_unload));
+        if (can_unload)
+            TRY(class_follow(jvm, method->holder, LINK_MIRROR, &objects[map->keeper_count++]));
+    }
+    return NULL;
+}
+
 struct error *oop_map_read(struct hotspot *jvm, struct arena *arena, const struct code_blob *blob,
                            uint64_t address, struct oop_map *map)
 {
@@ -207,5 +229,6 @@ struct error *oop_map_read(struct hotspot *jvm, struct arena *arena, const struc
     if (blob->kind != CODE_COMPILED)
         return NULL;
     TRY(error_keep_fatal(name_methods(jvm, blob, address, map)));
-    return read_keepers(jvm, arena, blob, map);
+    return jvm_has_plain_frames(jvm) ? keep_own_classes(jvm, arena, blob, address, map)
+ : read_keepers(jvm, arena, blob, map);
 }

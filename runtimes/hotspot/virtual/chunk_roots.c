@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/virtual/chunk_roots.h"
 
+#include "runtimes/hotspot/concurrent/z_references.h"
 #include "runtimes/hotspot/virtual/chunks.h"
 #include "runtimes/hotspot/virtual/rows.h"
 
@@ -29,7 +30,7 @@ static void chunk_search_deinit(struct chunk_search *search)
 static struct error *consider(const struct chunk_search *search, const char *name, uint64_t slot,
                               uint64_t address)
 {
-    address = jvm_resolve(search->jvm, address);
+    address = jvm_resolve(search->jvm, z_add_colour(search->jvm, address, search->chunk.colour));
     if (search->visit_unlisted) {
         struct reference reference = {slot - search->chunk.address, address,
                                       name == possible_root ? EDGE_WEAK : EDGE_STRONG};

@@ -135,8 +135,9 @@ struct error *chunk_read(struct hotspot *jvm, const struct heap_object *object,
     chunk->top = chunk->start + load_u32(bytes + fields->top) * sizeof(uint64_t);
     chunk->bottom = chunk->start + (fields->has_bottom ? bottom : size - bottom) * sizeof(uint64_t);
     chunk->end = chunk->start + size * sizeof(uint64_t);
-    chunk->parent = running_decode(jvm, parent);
-    return NULL;
+    chunk->parent = reference_decode(encoding, parent);
+    return jvm_has_plain_frames(jvm) ? target_read_word(jvm->target, chunk->end, &chunk->colour)
+                                     : NULL;
 }
 
 struct error *chunk_read_at(struct hotspot *jvm, uint64_t address, struct window *window,

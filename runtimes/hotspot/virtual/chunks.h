@@ -16,6 +16,7 @@ struct chunk {
     uint64_t top;
     uint64_t bottom;
     uint64_t end;
+    uint64_t colour; // Generational ZGC keeps here how old the addresses in the frames are.
     uint64_t parent; // It has the frames that called these, and may be 0.
 };
 

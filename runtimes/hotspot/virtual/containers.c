@@ -82,7 +82,7 @@ static uint64_t element_at(const struct hotspot *jvm, const struct window *windo
 {
     size_t size = jvm->format.references.size;
     const uint8_t *bytes = window->bytes.data + index * size;
-    return running_decode(jvm, size == sizeof(uint64_t) ? load_u64(bytes) : load_u32(bytes));
+    return reference_decode(jvm->format.references, size == sizeof(uint64_t) ? load_u64(bytes) : load_u32(bytes));
 }
 
 // A concurrent count is a base, and cells that threads add to when they collide.
@@ -251,7 +251,7 @@ static struct error *add_platform_scopes(struct hotspot *jvm, drawn_objects *set
     TRY(java_threads_list(jvm, &records));
     vector_each (record, &records) {
         struct drawn_object owner = {.weight = 1};
-        TRY(running_handle(jvm, JVM_THREAD_OBJECT, record->address, &owner.address));
+        TRY(jvm_read_handle(jvm, JVM_THREAD_OBJECT, record->address, &owner.address));
         if (owner.address)
             TRY(add_scopes(jvm, owner, sets));
     }

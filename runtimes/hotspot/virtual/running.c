@@ -6,9 +6,6 @@
 enum {
     DEEPEST_CLASS = 64,
     HEADER_SIZE_SHIFT = 16,
-
-    // Generational ZGC sets one of four bits from the first, and the address begins above that one.
-    FIRST_REMAPPED_BIT = 12,
 };
 
 struct error *running_class_address(struct hotspot *jvm, uint64_t object, uint64_t *class)
@@ -23,14 +20,6 @@ struct error *running_class(struct hotspot *jvm, uint64_t object, struct java_cl
     uint64_t address;
     TRY(running_class_address(jvm, object, &address));
     return class_find(jvm, address, class);
-}
-
-uint64_t running_decode(const struct hotspot *jvm, uint64_t bits)
-{
-    if (jvm->collector != COLLECTOR_Z || !jvm->has_young_cycles)
-        return bits ? reference_decode(jvm->format.references, bits) : 0;
-    uint64_t coloured = bits >> FIRST_REMAPPED_BIT;
-    return coloured ? coloured >> __builtin_ctzll(coloured) >> 1 : 0;
 }
 
 // The result has no type if there is no such field.
@@ -73,7 +62,7 @@ static struct error *read_field(struct hotspot *jvm, uint64_t holder,
                                 const struct java_field *field, uint64_t *bits)
 {
     TRY(target_read_unsigned(jvm->target, holder + field->offset, field->type->size, bits));
-    *bits = field->type->kind == TYPE_REFERENCE ? running_decode(jvm, *bits) : *bits;
+    *bits = field->type->kind == TYPE_REFERENCE ? reference_decode(field->type->encoding, *bits) : *bits;
     return NULL;
 }
 
@@ -96,26 +85,12 @@ struct error *running_field(struct hotspot *jvm, uint64_t object, const char *na
     return read_field(jvm, object, field, bits);
 }
 
-struct error *running_handle(struct hotspot *jvm, size_t row, uint64_t base, uint64_t *object)
-{
-    TRY(jvm_read_handle(jvm, row, base, object));
-    *object = jvm->collector == COLLECTOR_Z ? running_decode(jvm, *object) : *object;
-    return NULL;
-}
-
-struct error *running_statics(struct hotspot *jvm, uint64_t class, uint64_t *statics)
-{
-    TRY(class_follow(jvm, class, LINK_STATICS, statics));
-    *statics = jvm->collector == COLLECTOR_Z ? running_decode(jvm, *statics) : *statics;
-    return NULL;
-}
-
 struct error *running_static(struct hotspot *jvm, uint64_t class, const char *name, uint64_t *bits)
 {
     const struct java_field *field;
     uint64_t mirror;
     TRY(find_field(jvm, class, name, &field));
-    TRY(running_statics(jvm, class, &mirror));
+    TRY(class_follow(jvm, class, LINK_STATICS, &mirror));
     *bits = 0;
     return mirror ? read_field(jvm, mirror, field, bits) : NULL;
 }

@@ -21,16 +21,6 @@ struct error *running_field(struct hotspot *jvm, uint64_t object, const char *na
 struct error *running_static(struct hotspot *jvm, uint64_t class, const char *name, uint64_t *bits)
     MUST_CHECK;
 
-// This follows LINK_STATICS, for any collector.
-struct error *running_statics(struct hotspot *jvm, uint64_t class, uint64_t *statics) MUST_CHECK;
-
-// This is jvm_read_handle() for any collector.
-struct error *running_handle(struct hotspot *jvm, size_t row, uint64_t base, uint64_t *object)
-    MUST_CHECK;
-
 // This gives the address of an array's first element, and their number.
 struct error *running_array(struct hotspot *jvm, uint64_t array, uint64_t *first, uint64_t *length)
     MUST_CHECK;
-
-// This turns a reference, as an object stores it, into an address.
-uint64_t running_decode(const struct hotspot *jvm, uint64_t bits);

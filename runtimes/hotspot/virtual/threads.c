@@ -36,7 +36,7 @@ static struct error *read_states(struct hotspot *jvm, uint64_t address)
     uint64_t mirror;
     TRY(class_find(jvm, address, &class));
     TRY(class_load_fields(jvm, class));
-    TRY(running_statics(jvm, address, &mirror));
+    TRY(class_follow(jvm, address, LINK_STATICS, &mirror));
     struct virtual_states *states = ALLOCATED(arena_new(&jvm->arena, struct virtual_states, 1));
     for (size_t i = 0; mirror && i < class->field_count; i++) {
         const struct java_field *field = &class->fields[i];

@@ -6,6 +6,9 @@
 #include "runtimes/hotspot/vm/reader.h"
 #include "runtimes/hotspot/vm/rows.h"
 
+#define YOUNG "young"
+#define OLD "old"
+
 enum jvm_collector {
     COLLECTOR_UNKNOWN,
     COLLECTOR_G1,
@@ -67,6 +70,7 @@ struct hotspot {
     bool has_young_cycles; // ZGC or Shenandoah is in its generational mode.
     bool shares_eden;      // Java code allocates straight from eden, without buffers.
     struct object_format format;
+    struct concurrent_collector *concurrent; // It is NULL but under ZGC and Shenandoah.
     uint64_t object_class;
     uint64_t string_class;
     uint64_t mirror_class;
@@ -121,6 +125,13 @@ static inline bool jvm_is_fresh(const struct hotspot *jvm, uint64_t read_ns, uin
 static inline uint64_t jvm_resolve(const struct hotspot *jvm, uint64_t word)
 {
     return reference_resolve(jvm->format.references, word);
+}
+
+// Generational ZGC has colours on the references in objects and handles, but none in frames.
+static inline bool jvm_has_plain_frames(const struct hotspot *jvm)
+{
+    return jvm->collector == COLLECTOR_Z && jvm->has_young_cycles &&
+           jvm->format.references.resolver;
 }
 
 // This finds a member that the JVM does not publish, by its distance from one that it does.

@@ -6,6 +6,7 @@
 // Each folder has a section, which is at this place in the list that plugin.c gives.
 enum {
     JVM_VM_SECTION,
+    JVM_CONCURRENT_SECTION,
     JVM_CODE_SECTION,
     JVM_X86_64_SECTION,
     JVM_STACK_MAPS_SECTION,

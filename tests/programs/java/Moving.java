@@ -51,6 +51,7 @@ public class Moving {
     static InArray[] large = new InArray[700_000];
     static Finalizable finalizable = new Finalizable();
     static WeakReference<Chained> weak;
+    static Executor executor;
     static volatile Object sink;
 
     static void litter(int count) {
@@ -80,7 +81,6 @@ public class Moving {
     }
 
     static int parkVirtualThreads() throws Exception {
-        Executor executor;
         try {
             executor =
                     (Executor)
