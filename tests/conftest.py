@@ -10,12 +10,13 @@ import pytest
 from .harness.java import JavaProcess, Jvm
 from .harness.programs import Process, Unavailable, Variant, publish
 
-VERSIONS = (8, 9, 10)
+VERSIONS = (8, 9, 10, 11)
 COLLECTORS = ("workstation", "server")
 DUMPERS = ("kernel", "gcore", "createdump")
 
 # An early patch release of each, and the latest that the SDK knows.
-CORECLR_VERSIONS = ("8.0.0", 8, "9.0.4", 9, "10.0.0", 10)
+CORECLR_VERSIONS = ("8.0.0", 8, "9.0.4", 9, "10.0.0", 10, 11)
+OLDER_VERSIONS = (6, 7)  # Only CoreCLR has these.
 CORECLR_COLLECTORS = (*COLLECTORS, "segments", "server_segments")
 CORECLR_DUMPERS = (*DUMPERS, "withheap", "snapshot")
 
@@ -34,15 +35,15 @@ BUILDS["pairwise"] = [
     Variant(8, "server"),
     Variant(10, "workstation"),
     Variant(9, "workstation", "stripped"),
-    Variant(10, "server", "stripped"),
+    Variant(11, "server", "stripped"),
     Variant(8, "workstation", "coreclr"),
     Variant(9, "server_segments", "coreclr"),
-    Variant(10, "server", "coreclr"),
+    Variant(11, "server", "coreclr"),
 ]
 BUILDS["full"] = [
     *variants("aot"),
     *variants("stripped"),
-    *variants("coreclr", VERSIONS),
+    *variants("coreclr", (*OLDER_VERSIONS, *VERSIONS)),
     Variant("8.0.0", "server", "coreclr"),
     Variant("9.0.4", "workstation", "coreclr"),
     Variant("10.0.0", "server", "coreclr"),
@@ -54,21 +55,22 @@ BUILDS["full"] = [
 
 DUMPS = {"quick": [(Variant(10, "workstation", form), "createdump") for form in ("aot", "coreclr")]}
 DUMPS["pairwise"] = [
-    *(
-        (Variant(version, COLLECTORS[(row + place) % 2]), dumper)
-        for row, version in enumerate(VERSIONS)
-        for place, dumper in enumerate(DUMPERS)
-        # The stripped variants have these pairs of version and dumper.
-        if place != row
-    ),
-    *in_turn(variants("stripped")[::2] + [Variant(9, "server", "stripped")], DUMPERS),
-    *in_turn(
-        [
-            Variant(version, collector, "coreclr")
-            for version, collector in zip(CORECLR_VERSIONS, itertools.cycle(CORECLR_COLLECTORS))
-        ],
-        CORECLR_DUMPERS,
-    ),
+    (Variant(8, "server"), "gcore"),
+    (Variant(8, "workstation"), "createdump"),
+    (Variant(9, "server"), "kernel"),
+    (Variant(10, "workstation"), "kernel"),
+    (Variant(10, "server"), "gcore"),
+    (Variant(11, "workstation"), "createdump"),
+    (Variant(8, "workstation", "stripped"), "kernel"),
+    (Variant(9, "workstation", "stripped"), "gcore"),
+    (Variant(10, "workstation", "stripped"), "createdump"),
+    (Variant(11, "server", "stripped"), "kernel"),
+    (Variant("8.0.0", "workstation", "coreclr"), "kernel"),
+    (Variant(8, "server", "coreclr"), "gcore"),
+    (Variant("9.0.4", "segments", "coreclr"), "createdump"),
+    (Variant(9, "server_segments", "coreclr"), "withheap"),
+    (Variant("10.0.0", "workstation", "coreclr"), "snapshot"),
+    (Variant(11, "server", "coreclr"), "withheap"),
     (Variant(10, "workstation", "single"), "kernel"),
     (Variant(10, "server", "shared"), "collect"),
 ]
@@ -76,8 +78,15 @@ DUMPS["full"] = [
     *itertools.product(variants("aot"), DUMPERS),
     *in_turn(variants("stripped"), (*DUMPERS, "snapshot")),
     *in_turn(variants("coreclr", CORECLR_VERSIONS, CORECLR_COLLECTORS), CORECLR_DUMPERS),
-    *in_turn(variants("single", collectors=["workstation"]), ("gcore", "kernel", "createdump")),
+    *in_turn(
+        variants("single", (8, 9, 10), ["workstation"]),
+        ("gcore", "kernel", "createdump"),
+    ),
     (Variant(10, "server", "single"), "snapshot"),
+    *in_turn(
+        variants("coreclr", OLDER_VERSIONS),
+        ("createdump", "kernel", "snapshot", "gcore"),
+    ),
     *in_turn(variants("shared", [10]), ("kernel", "collect")),
 ]
 

@@ -9,9 +9,9 @@ from ..harness.tools import column, coredig, failure, row, rows
 
 DOTNET = [
     (Variant(10, "workstation", "coreclr"), "withheap"),
-    (Variant(9, "workstation", "coreclr"), "snapshot"),
+    (Variant(11, "workstation", "coreclr"), "snapshot"),
     (Variant(8, "workstation", "coreclr"), "gcore"),
-    (Variant(10, "workstation"), "createdump"),
+    (Variant(11, "workstation"), "createdump"),
     (Variant(8, "workstation"), "snapshot"),
 ]
 WINDOWS = pytest.param(
@@ -26,7 +26,14 @@ JAVA = [
 ]
 
 # These enumerate in an order that is not that of their storage.
-UNORDERED = ("ConcurrentBag", "Hashtable", "WeakHashMap", "SetOf", "MapOf", "SetFromMap")
+UNORDERED = (
+    "ConcurrentBag",
+    "Hashtable",
+    "WeakHashMap",
+    "SetOf",
+    "MapOf",
+    "SetFromMap",
+)
 
 DELEGATES = {
     "Static": "Poller.Tick",
@@ -68,7 +75,10 @@ def in_matrix(builds, name=str):
 
 @pytest.fixture(
     scope="module",
-    params=[*in_matrix(DOTNET, lambda each: f"{each[0].version}-{each[0].form}"), WINDOWS],
+    params=[
+        *in_matrix(DOTNET, lambda each: f"{each[0].version}-{each[0].form}"),
+        WINDOWS,
+    ],
 )
 def dotnet(request, shared_folder):
     variant, dumper = request.param
@@ -116,7 +126,8 @@ def check_collections(dump, holder):
         shown[name], expected[name] = order(listed), order(items)
     assert shown == expected
     check_values(
-        dump, {f'{holder}["{name}"].Count': str(len(items)) for name, items in reported.items()}
+        dump,
+        {f'{holder}["{name}"].Count': str(len(items)) for name, items in reported.items()},
     )
 
 

@@ -10,7 +10,12 @@ from ..harness.reference import check_against_clrmd
 from ..harness.tools import by, column, coredig, failure, row, rows
 from .test_crash import CREATEDUMP_ON_CRASH, check_chain, crash
 
-VERSIONS = [pytest.param(8, marks=pytest.mark.slow), pytest.param(9, marks=pytest.mark.slow), 10]
+VERSIONS = [
+    pytest.param(8, marks=pytest.mark.slow),
+    pytest.param(9, marks=pytest.mark.exhaustive),
+    10,
+    pytest.param(11, marks=pytest.mark.slow),
+]
 
 
 def coreclr(name, version=10):
@@ -38,7 +43,10 @@ def fields(dump, name):
 
 def test_types_made_at_run_time(loader):
     histogram = by("type", rows(loader, "histogram --type *.Row"))
-    for name, number, day in (("Lasting", 10, "Wednesday"), ("Passing", 11, "Thursday")):
+    for name, number, day in (
+        ("Lasting", 10, "Wednesday"),
+        ("Passing", 11, "Thursday"),
+    ):
         assert histogram[f"{name}.Row"]["count"] == loader.report["emitted"]
         assert fields(loader, name.lower()) == {
             "Number": ("System.Int32", str(number)),
@@ -57,7 +65,10 @@ def test_unusual_signatures(loader):
     shown = fields(loader, "oddities")
     assert shown["Counter"] == ("System.Int32", "9")
     assert shown["Inline"] == ("Loading.Triple", "{Item = {0, 0, 6}}")
-    assert (shown["Pointers"][0], shown["Shifted"][0]) == ("System.Int32*[]", "System.Int16[*]")
+    assert (shown["Pointers"][0], shown["Shifted"][0]) == (
+        "System.Int32*[]",
+        "System.Int16[*]",
+    )
     assert (
         row(loader, f"print ((object){loader.address('oddities')}).Nested.value.Item1")["number"]
         == 4
@@ -66,7 +77,10 @@ def test_unusual_signatures(loader):
 
 def test_an_instance_keeps_its_collectible_assembly_loaded(loader):
     steps = rows(loader, f"path {loader.address('table')}")
-    assert column("via", steps)[:2] == ["Loading.Program.plugin", "(loader of its type)"]
+    assert column("via", steps)[:2] == [
+        "Loading.Program.plugin",
+        "(loader of its type)",
+    ]
     assert row(loader, f"retained {loader.address('plugin')}")["retained"] > 12_345 * 8
     assert loader.address("table") in column(
         "address", rows(loader, "statics Loading.Plugin.Table")
@@ -114,7 +128,10 @@ def test_a_crash_dump_without_a_heap(version, tmp_path):
 @pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize(
     "way, reason, exception",
-    [("divide", "unhandled exception", "System.DivideByZeroException"), ("abort", "abort", None)],
+    [
+        ("divide", "unhandled exception", "System.DivideByZeroException"),
+        ("abort", "abort", None),
+    ],
 )
 def test_only_an_exception_that_ended_the_process_is_blamed(
     version, way, reason, exception, tmp_path
@@ -179,13 +196,13 @@ def with_version(dump, folder, version):
     changed = corefile.copy(dump, folder)
     contents = changed.core.read_bytes()
     changed.core.write_bytes(
-        contents.replace(b"@(#)Version 10.", f"@(#)Version {version}.".encode())
+        contents.replace(b"@(#)Version 11.", f"@(#)Version {version}.".encode())
     )
     return changed
 
 
 def test_an_unknown_version_is_read_only_if_the_checks_hold(tmp_path):
-    with Process(coreclr("App"), tmp_path) as process:
+    with Process(coreclr("App", 11), tmp_path) as process:
         dump = process.dump("createdump")
     future = with_version(dump, tmp_path, 42)
     result = coredig(future, "--json", "-e", "histogram")
@@ -193,7 +210,7 @@ def test_an_unknown_version_is_read_only_if_the_checks_hold(tmp_path):
     assert result.rows() == rows(dump, "histogram")
 
     # Read with the oldest layout, as a version before it is.
-    past = with_version(dump, tmp_path, "07")
+    past = with_version(dump, tmp_path, "05")
     line = failure(past, "-e", "histogram")
-    assert ".NET 7.0." in line and "the check that failed" in line
+    assert ".NET 5.0." in line and "the check that failed" in line
     assert len(rows(past, "stack 3")) == 3

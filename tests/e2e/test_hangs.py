@@ -51,7 +51,10 @@ def test_a_deadlock(program, tmp_path):
         expected["System.Threading.Lock"] = ("keeper", 1, {"visitor"}, None)
     assert found == expected
     (inbox,) = [each for each in result.rows("locks") if each["thread"] is None]
-    assert (inbox["kind"], ids(inbox["waiters"])) == ("condition", [dump.report["listener"]])
+    assert (inbox["kind"], ids(inbox["waiters"])) == (
+        "condition",
+        [dump.report["listener"]],
+    )
     (cycle,) = result.rows("locks.deadlock")
     assert {names[thread] for thread in ids(cycle["threads"])} == {"payer", "auditor"}
 
@@ -95,15 +98,18 @@ def test_a_task_that_never_completes_and_a_starved_pool(program, tmp_path):
 @over(*(each for each in DOTNET if each.runtime == "coreclr"))
 def test_dotnet_dump_agrees(program, tmp_path):
     dump = hang(program, tmp_path, "deadlock", "await", dumper="createdump")
-    # MonitorHeld counts 1 for the holder and 2 for each waiter.
+    # MonitorHeld counts 1 for the holder and 2 for each waiter. On .NET 11 it leaves waiters out.
+    per_waiter = 2 if program.major < 11 else 0
     blocks = re.findall(
-        r"^ *\d+ +\w+ +(\d+) +(\d+) +\w+ +(\w+) +\d+ +(\w+) ", sos(dump, "syncblk"), re.M
+        r"^ *\d+ +\w+ +(\d+) +(\d+) +\w+ +(\w+) +\d+ +(\w+) ",
+        sos(dump, "syncblk"),
+        re.M,
     )
     ours = by("address", rows(dump, 'locks | where kind == "monitor"')[1:])
     assert len(blocks) >= 2
     for held, entries, thread, address in blocks:
         lock = ours[hex(int(address, 16))]
-        assert (1 + 2 * lock["waiting"], lock["entries"], lock["thread"]) == (
+        assert (1 + per_waiter * lock["waiting"], lock["entries"], lock["thread"]) == (
             int(held),
             int(entries),
             int(thread, 16),

@@ -65,7 +65,11 @@ def examine(name, tmp_path_factory):
     finally:
         shutil.rmtree(folder)
     return Examined(
-        VARIANTS[name], incident.falls, result.rows("leaks"), result.rows("diff"), *found
+        VARIANTS[name],
+        incident.falls,
+        result.rows("leaks"),
+        result.rows("diff"),
+        *found,
     )
 
 
@@ -133,11 +137,11 @@ class Checks:
 
 
 class TestCoreClr(Checks):
-    incident, leak = fixtures_for("coreclr")
+    incident, leak = fixtures_for("coreclr", *exhaustive("coreclr11"))
 
 
 class TestNativeAot(Checks):
-    incident, leak = fixtures_for("stripped", *exhaustive("aot"))
+    incident, leak = fixtures_for("stripped11", *exhaustive("stripped", "aot"))
 
 
 class TestTomcat(Checks):

@@ -103,6 +103,8 @@ def profile(process, manner, sites, samples=1, options="", least_bytes=0):
         case(Variant(8, "server"), "crowd", PACES),
         case(Variant(8, "server", "coreclr"), "mixed", SLOW_PATHS),
         case(Variant(9, "server", "coreclr"), "mixed", SIZES),
+        case(Variant(11, "workstation", "coreclr"), "mixed", SIZES),
+        case(Variant(11, "workstation", "stripped"), "mixed", SIZES),
         case(G1, "phases", PACES),
         case(Jvm(21, "G1"), "brief", PACES),
         case(Jvm(21, "Parallel"), "crowd", SIZES),
@@ -120,7 +122,10 @@ def test_shares_by_site_and_by_type(program, manner, sites, tmp_path):
         share = pytest.approx(100 * counted[site] / total, abs=3)
         assert found.share(rf"Sites\.{site}$") == share, site
         # Native AOT's reflection allocates as much again, of its own.
-        has_others = site == "Throws" or (site, program.runtime) == ("Reflected", "nativeaot")
+        has_others = site == "Throws" or (site, program.runtime) == (
+            "Reflected",
+            "nativeaot",
+        )
         assert has_others or found.share(TYPES[site], "type") == share, site
     share = pytest.approx(100 * counted["exceptions"] / total, abs=3)
     assert found.share("FormatException$", "type") == share

@@ -108,6 +108,7 @@ def check_leak_is_first(process):
     Variant(8, "server"),
     Variant(9, "workstation"),
     Variant(10, "server"),
+    Variant(11, "workstation"),
 )
 def test_the_leaking_site_is_first(program, tmp_path):
     young = ("-Xmn16m",) if program.runtime == "hotspot" else ()
@@ -265,7 +266,11 @@ def test_a_process_that_has_ended_has_no_survivors(tmp_path):
     "program, command, message",
     [
         (Jvm(21, "Z"), "profile alloc --live", "not under ZGC"),
-        (Variant(10, "workstation", "stripped"), "profile alloc --live", "program's .dbg"),
+        (
+            Variant(10, "workstation", "stripped"),
+            "profile alloc --live",
+            "program's .dbg",
+        ),
         (AOT, "profile top alloc --live", "top takes no --live"),
         (AOT, "profile cpu --live", "only with alloc"),
     ],

@@ -22,6 +22,8 @@ PROGRAMS = [
     CORECLR,
     OLD_CORECLR,
     Variant(9, "server", "coreclr"),
+    Variant(11, "server", "coreclr"),
+    Variant(11, "workstation", "stripped"),
     JAVA,
     Jvm(17, "Serial"),
     Jvm(21, "Parallel"),

@@ -23,6 +23,7 @@ SERVICES = {
 IN_FULL_MATRIX = {
     "9-coreclr": (Variant(9, "workstation", "coreclr"), "createdump", "Information"),
     "10-coreclr": (Variant(10, "workstation", "coreclr"), "createdump", "Warning"),
+    "11-coreclr": (Variant(11, "workstation", "coreclr"), "createdump", "Warning"),
     "21": (Jvm(21, "G1", QUICK_START), "snapshot", None),
     "25-kernel": (Jvm(25, "G1", QUICK_START), "kernel", None),
 }
@@ -125,7 +126,10 @@ def test_timers(scene):
     else:
         assert sum(column("count", found)) == scene.busy.report["timers"]
         with_timeout = [call for call in scene.calls if call.client != "Invoker"]
-        assert timers["CancellationTokenSource.CancelAfter"] == (3 + len(with_timeout), None)
+        assert timers["CancellationTokenSource.CancelAfter"] == (
+            3 + len(with_timeout),
+            None,
+        )
         expected = {
             "Views.Program.Refresh": (7, 90),
             "Task.Delay in Views.Program.Poll": (5, None),

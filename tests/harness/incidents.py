@@ -22,6 +22,8 @@ from .programs import Dump, Process, Unavailable, Variant, ask_script, publish
 
 VARIANTS = {
     "coreclr": Variant(10, "workstation", "coreclr"),
+    "coreclr11": Variant(11, "workstation", "coreclr"),
+    "stripped11": Variant(11, "workstation", "stripped"),
     "aot": Variant(10, "workstation"),
     "stripped": Variant(10, "workstation", "stripped"),
     "java17": Jvm(17, "Parallel", ("-XX:TieredStopAtLevel=1",)),
@@ -59,7 +61,13 @@ class Leak(NamedTuple):
 DOTNET_LEAKS = [
     Leak("singleton-list", "field", "Incidents.Catalog.Items", "Incidents.Product", 5000),
     Leak("second-field", "field", "Incidents.Catalog.Reviews", "Incidents.Review", 3100),
-    Leak("static-dictionary", "static", "Incidents.PriceBook.ByCode", "Incidents.Product", 2600),
+    Leak(
+        "static-dictionary",
+        "static",
+        "Incidents.PriceBook.ByCode",
+        "Incidents.Product",
+        2600,
+    ),
     Leak("concurrent-queue", "field", "Incidents.Audit.Visits", "Incidents.Visit", 9000),
     Leak("channel", "field", "Incidents.Outbox.messages", "Incidents.Message", 2700),
     Leak(
@@ -100,7 +108,13 @@ DOTNET_LEAKS = [
         550,
         callback="Incidents.Upload.Abort",
     ),
-    Leak("completion-sources", "field", "Incidents.Broker.Pending", "Incidents.Question", 2200),
+    Leak(
+        "completion-sources",
+        "field",
+        "Incidents.Broker.Pending",
+        "Incidents.Question",
+        2200,
+    ),
     Leak(
         "thread-local",
         "field",

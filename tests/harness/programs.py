@@ -16,12 +16,15 @@ from .cache import ROOT, TIMEOUT, Unavailable, ask_script
 
 RELEASE = "df161e1"
 COREDIG = os.environ.get("COREDIG", str(ROOT / "build/coredig"))
+OTHER_VERSIONS = ("6", "7", "11")
 
 
 def publish(name, version=10, collector="workstation", form="aot"):
     if form == "shared":
         use_the_sdks_runtime()
     script = "publish-windows" if form.startswith("windows_") else "publish"
+    if str(version) in OTHER_VERSIONS:
+        script = "publish-other"
     return ask_script(script, name, version, collector, form)
 
 
@@ -95,7 +98,15 @@ def with_debug_file(executable):
 
 def compile_native(source, output, compiler, *flags):
     subprocess.run(
-        [compiler, "-g", "-pthread", *flags, ROOT / "tests/programs/native" / source, "-o", output],
+        [
+            compiler,
+            "-g",
+            "-pthread",
+            *flags,
+            ROOT / "tests/programs/native" / source,
+            "-o",
+            output,
+        ],
         check=True,
     )
     return output
@@ -247,10 +258,29 @@ class Process:
         elif dumper == "snapshot":
             command = [COREDIG, "-p", self.pid, "-e", f"snapshot {core}"]
         elif dumper == "collect":
-            command = [dotnet_dump(), "collect", "--type", "Heap", "-p", self.pid, "-o", core]
+            command = [
+                dotnet_dump(),
+                "collect",
+                "--type",
+                "Heap",
+                "-p",
+                self.pid,
+                "-o",
+                core,
+            ]
         else:
-            kind = {"createdump": "--full", "withheap": "--withheap", "mini": "--normal"}[dumper]
-            command = [self.executable.parent / "createdump", kind, "--name", core, self.pid]
+            kind = {
+                "createdump": "--full",
+                "withheap": "--withheap",
+                "mini": "--normal",
+            }[dumper]
+            command = [
+                self.executable.parent / "createdump",
+                kind,
+                "--name",
+                core,
+                self.pid,
+            ]
         run_dumper(command, timeout)
         return self.as_dump(core)
 

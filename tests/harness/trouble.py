@@ -13,13 +13,22 @@ DOTNET = [
     Variant(8, "workstation", "coreclr"),
     Variant(9, "server", "coreclr"),
     QUICK,
+    Variant(11, "workstation"),
+    Variant(11, "workstation", "stripped"),
+    Variant(11, "server", "coreclr"),
+]
+ONLY_IN_FULL = [
+    Variant(9, "server", "coreclr"),
+    Variant(10, "workstation", "stripped"),
+    Variant(11, "workstation"),
 ]
 JAVA = [Jvm(17, "G1"), Jvm(21, "Parallel"), Jvm(25, "Serial")]
 WINDOWS = [Variant(10, "workstation", form) for form in ("windows_aot", "windows_stripped")]
 
 
 def marks_of(program):
-    return pytest.mark.exhaustive if "windows" in program.features else pytest.mark.slow
+    is_rare = "windows" in program.features or program in ONLY_IN_FULL
+    return pytest.mark.exhaustive if is_rare else pytest.mark.slow
 
 
 def over(*programs):
@@ -45,5 +54,9 @@ def start(program, folder, prefix=(), **environment):
     if program.runtime == "hotspot":
         return JavaProcess(program, folder, "Trouble", codec, prefix=prefix)
     return Process(
-        publish("Trouble", *program), folder, codec, environment=environment, prefix=prefix
+        publish("Trouble", *program),
+        folder,
+        codec,
+        environment=environment,
+        prefix=prefix,
     )

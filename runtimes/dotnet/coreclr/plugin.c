@@ -15,6 +15,7 @@
 #include "runtimes/dotnet/coreclr/heap/roots.h"
 #include "runtimes/dotnet/coreclr/heap/rows.h"
 #include "runtimes/dotnet/coreclr/heap/stack_roots.h"
+#include "runtimes/dotnet/coreclr/older/rows.h"
 #include "runtimes/dotnet/coreclr/source/frame_sources.h"
 #include "runtimes/dotnet/coreclr/source/locals.h"
 #include "runtimes/dotnet/coreclr/source/pdb_search.h"
@@ -87,7 +88,10 @@ static const struct layout_section *const layout_sections[CLR_SECTION_COUNT + 1]
 
 static struct error *resolve(void *instance)
 {
-    return discover_layout(instance, layout_sections);
+    TRY(discover_layout(instance, layout_sections, clr_set_older_rows));
+    if (clr_is_before_8(instance))
+        clr_complete_older_rows(instance);
+    return NULL;
 }
 
 static void describe(void *instance, struct runtime_description *description)
@@ -132,9 +136,26 @@ static struct error *map_heap(void *instance, struct heap_map *map)
     return gc_map_heap(instance, add_contexts, map);
 }
 
+static struct error *list_settings(void *instance, setting_visitor *visit, void *context)
+{
+    const struct coreclr *clr = instance;
+    if (clr->version < 7)
+        return error_create(ERROR_UNSUPPORTED,
+                            ".NET %s has no list of its collector's settings; `gc` and `machine` "
+                            "show those in effect",
+                            clr->full_version);
+    return gc_each_setting(instance, visit, context);
+}
+
 static struct error *claim_memory(void *instance, claim_visitor *visit, void *context)
 {
     AUTO_ERROR struct error *error = loader_heaps_claim(instance, visit, context);
+    const struct coreclr *clr = instance;
+    if (clr_is_before_8(clr))
+        return error_create(ERROR_UNSUPPORTED,
+                            "coredig cannot find the collector's tables on .NET %s, so they count "
+                            "as unexplained",
+                            clr->full_version);
     TRY(gc_claim_memory(instance, visit, context));
     return TAKE(error);
 }
@@ -181,7 +202,7 @@ static const struct setup_facet setup_facet = {
     .describe = describe,
     .layout = list_layout,
     .machine = read_machine,
-    .settings = gc_each_setting,
+    .settings = list_settings,
 };
 
 static const struct objects_facet objects_facet = {

@@ -35,8 +35,10 @@ static bool is_table(const struct budget_search *search, const uint8_t *records)
         if (load_u64(pointers + i * search->record_size) != first + i * sizeof(constants))
             return false;
     }
-    return !error_consume(target_read(search->gc->target, first, sizeof(constants), &constants)) &&
-           constants.fragmentation_limit == GEN0_FRAGMENTATION_LIMIT;
+    // A dump with only the heap may lack the page of the constants.
+    if (error_consume(target_read(search->gc->target, first, sizeof(constants), &constants)))
+        return module_contains(search->gc->layout.sources.module, first);
+    return constants.fragmentation_limit == GEN0_FRAGMENTATION_LIMIT;
 }
 
 static struct error *search_window(void *context, const struct window *window)

@@ -24,6 +24,17 @@ static bool includes(const struct variables *variables, uint64_t address)
     return false;
 }
 
+// .NET 7 takes the addresses of some variables from the global offset table.
+static uint64_t variable_at(struct module *module, uint64_t address)
+{
+    struct module_section table = {0};
+    uint64_t variable;
+    bool is_entry = !error_consume(module_find_section(module, ".got", &table)) &&
+                    address >= table.range.start && address < table.range.end;
+    return is_entry && !error_consume(module_read_pointer(module, address, &variable)) ? variable
+                                                                                       : address;
+}
+
 // Constants, such as those of floating point, are in read-only memory.
 static struct variables list_variables(const struct dotnet_gc *gc, const instructions *code,
                                        unsigned access_size)
@@ -31,7 +42,7 @@ static struct variables list_variables(const struct dotnet_gc *gc, const instruc
     struct module *module = gc->layout.sources.module;
     struct variables found = {0};
     vector_each (instruction, code) {
-        uint64_t address = instruction->target;
+        uint64_t address = instruction->target ? variable_at(module, instruction->target) : 0;
         if (address && !instruction->is_branch && found.count < MOST_VARIABLES &&
             (access_size == ANY_ACCESS || access_size == instruction->access_size) &&
             !string_starts_with(instruction->destination, "xmm") && !includes(&found, address) &&
@@ -159,7 +170,8 @@ static struct error *apply_rule(struct dotnet_gc *gc, const struct rule *rule)
     return NULL;
 }
 
-// GetMemoryInfo chooses among the three records, which are neighbours.
+// GetMemoryInfo chooses among the three records. The two of blocking collections are neighbours,
+// and it compares their indices. The third follows them, unless the linker has put it first.
 static struct error *derive_records(struct dotnet_gc *gc, enum gc_row row)
 {
     static const enum gc_row rows[] = {GC_LAST_EPHEMERAL, GC_LAST_FULL_BLOCKING,
@@ -175,13 +187,16 @@ static struct error *derive_records(struct dotnet_gc *gc, enum gc_row row)
     if (found.count != RECORDS)
         return NULL;
     qsort(found.addresses, RECORDS, sizeof(*found.addresses), vector_compare_keys);
-    for (size_t i = 1; i < RECORDS; i++) {
-        if (found.addresses[i] - found.addresses[i - 1] - size > LARGEST_PADDING)
-            return NULL;
-    }
+    struct variables compared = list_variables(gc, &code, sizeof(uint64_t));
+    size_t first = !includes(&compared, found.addresses[0]) &&
+                   includes(&compared, found.addresses[1]) &&
+                   includes(&compared, found.addresses[2]);
+    if (found.addresses[first + 1] - found.addresses[first] - size > LARGEST_PADDING)
+        return NULL;
     for (size_t i = 0; i < RECORDS; i++) {
         if (rows[i] == row)
-            layout_set(&gc->layout, row, found.addresses[i], SOURCE_DISASSEMBLY);
+            layout_set(&gc->layout, row, found.addresses[(first + i) % RECORDS],
+                       SOURCE_DISASSEMBLY);
     }
     return NULL;
 }
@@ -206,14 +221,30 @@ static struct error *derive_physical_memory(struct dotnet_gc *gc, uint64_t *phys
     return NULL;
 }
 
+// Before .NET 8 there is no such method. The physical memory is then the one variable that
+// GetMemoryInfo computes with in floating point.
+static uint64_t find_floating_variable(const struct dotnet_gc *gc, const instructions *code)
+{
+    vector_each (instruction, code) {
+        if (instruction->target && string_starts_with(instruction->destination, "xmm") &&
+            module_constant_bytes(gc->layout.sources.module, instruction->target).size == 0)
+            return instruction->target;
+    }
+    return 0;
+}
+
 // Besides its records, GetMemoryInfo reads two words. One must be the physical memory, and the
 // other is then the heap's limit, in whichever order they come.
 static struct error *derive_limits(struct dotnet_gc *gc, enum gc_row row)
 {
     AUTO_VECTOR instructions code = {0};
     uint64_t physical = 0;
-    TRY(derive_physical_memory(gc, &physical));
+    uint64_t slot;
     TRY(gc_disassemble_method(gc, GC_GET_MEMORY_INFO, &code));
+    if (error_consume(layout_get(&gc->layout, GC_REFRESH_MEMORY_LIMIT, &slot)))
+        physical = find_floating_variable(gc, &code);
+    else
+        TRY(derive_physical_memory(gc, &physical));
     struct variables records = list_variables(gc, &code, ADDRESS_ONLY);
     struct variables words = list_variables(gc, &code, sizeof(uint64_t));
     struct variables others = {0};
@@ -268,8 +299,8 @@ static struct error *derive_heap_total(struct dotnet_gc *gc, enum gc_row row)
     return NULL;
 }
 
-// No method names n_max_heaps, but it fills the space between the number in use and the array of
-// heaps.
+// From .NET 11 on, the total of allocated bytes counts up to n_max_heaps. Before, no method names
+// it, but it fills the space between the number in use and the array of heaps.
 static struct error *derive_most_heaps(struct dotnet_gc *gc)
 {
     uint64_t in_use;
@@ -277,6 +308,9 @@ static struct error *derive_most_heaps(struct dotnet_gc *gc)
     uint32_t counts[2];
     TRY(layout_read_word(&gc->layout, GC_VARS_HEAP_COUNT, gc->variables, &in_use));
     TRY(layout_read_word(&gc->layout, GC_VARS_HEAPS, gc->variables, &array));
+    if (gc->layout.sources.version >= 11)
+        return apply_rule(gc, &(struct rule){GC_MOST_HEAPS, GC_GET_TOTAL_ALLOCATED_BYTES,
+                                             sizeof(uint32_t), 0, 1, true});
     TRY(target_read(gc->target, in_use, sizeof(counts), counts));
     if (array == in_use + sizeof(counts) && counts[1] >= counts[0] &&
         counts[1] <= GC_HEAP_COUNT_LIMIT)
@@ -291,7 +325,11 @@ static void derive_free_space(struct dotnet_gc *gc, enum gc_row row)
         bool has_segments;
         uint64_t size;
         uint64_t free_list_space;
-    } shapes[] = {{false, 264, 208}, {false, 256, 200}, {true, 264, 192}};
+    } shapes[] = {{false, 272, 208},
+                  {true, 272, 192},
+                  {false, 264, 208},
+                  {false, 256, 200},
+                  {true, 264, 192}};
     uint64_t beyond = row == GC_GENERATION_FREE_OBJECT_SPACE ? sizeof(uint64_t) : 0;
     array_each (shape, shapes) {
         if (shape->has_segments == gc->has_segments && shape->size == gc->generation_size)

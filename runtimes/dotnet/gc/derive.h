@@ -18,5 +18,8 @@ bool gc_loads_argument(const struct dotnet_gc *gc, const struct instruction *ins
 // unknown.
 struct error *gc_derive_row(void *context, size_t row) MUST_CHECK;
 
+// This finds GcDacVars among a runtime's variables.
+struct error *gc_search_variables(struct module *module, uint64_t *table) MUST_CHECK;
+
 // This finds the table of budgets, which is the part of gc_derive_row() that needs no code.
 struct error *gc_search_budgets(struct dotnet_gc *gc) MUST_CHECK;

@@ -19,9 +19,10 @@ enum {
     GC_GENERATIONS = 5,
 };
 
-// A GcDacVars is believed only if it agrees with this version and these bounds.
+// A GcDacVars is believed only if it agrees with these versions and these bounds.
 enum {
-    GC_KNOWN_INTERFACE = 2,
+    GC_OLDEST_INTERFACE = 1,
+    GC_NEWEST_INTERFACE = 2,
     GC_SMALLEST_GENERATION = 64, // This and the next bound the size of a generation's record.
     GC_LARGEST_GENERATION = 1024,
     GC_HEAP_COUNT_LIMIT = 4096,

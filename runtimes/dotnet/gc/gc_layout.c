@@ -3,14 +3,16 @@
 
 #include "runtimes/dotnet/gc/gc.h"
 
-// Native AOT publishes these, and CoreCLR does not.
-#define PUBLISHED_AS(NAME, KEY, VALUE)                                                             \
+// Native AOT's debug header has the first key. From .NET 11 on, the collector's own descriptor has
+// the second.
+#define PUBLISHED_AS(NAME, KEY, CONTRACT_KEY, VALUE)                                               \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .published = {KEY}, WINDOWS_TOO, .defaults = {      \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .published = {KEY, CONTRACT_KEY}, WINDOWS_TOO,      \
+        .defaults = {                                                                              \
             {8, (VALUE)}                                                                           \
         }                                                                                          \
     }
-#define PUBLISHED(NAME, VALUE) PUBLISHED_AS(NAME, NAME, VALUE)
+#define PUBLISHED(NAME, VALUE) PUBLISHED_AS(NAME, NAME, NULL, VALUE)
 
 // Without symbols, derive.c finds these.
 #define GLOBAL(NAME)                                                                               \
@@ -41,6 +43,15 @@
 #define SHARED_MEMBER(NAME, ...)                                                                   \
     {                                                                                              \
         .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), WINDOWS_TOO, .defaults = {        \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
+
+// The collector's descriptor has such a member under the key.
+#define DESCRIBED_MEMBER(NAME, KEY, ...)                                                           \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .published = {KEY}, .native = (NAME), WINDOWS_TOO,  \
+        .defaults = {                                                                              \
             __VA_ARGS__                                                                            \
         }                                                                                          \
     }
@@ -83,23 +94,28 @@ static const struct layout_spec specs[GC_ROW_COUNT] = {
     [GC_GENERATION_OFFSETS_ALLOCATION_START] =
         FIXED("generation_field_offsets[allocation_start]", LAYOUT_NUMBER, 2),
     [GC_GENERATION_CONTEXT] =
-        PUBLISHED_AS("generation.allocation_context", "dac_generation.allocation_context", 0),
-    [GC_GENERATION_START_SEGMENT] =
-        PUBLISHED_AS("generation.start_segment", "dac_generation.start_segment", 56),
+        PUBLISHED_AS("generation.allocation_context", "dac_generation.allocation_context",
+                     "Generation.AllocationContext", 0),
+    [GC_GENERATION_START_SEGMENT] = PUBLISHED_AS(
+        "generation.start_segment", "dac_generation.start_segment", "Generation.StartSegment", 56),
     [GC_GENERATION_FREE_LIST_SPACE] = DERIVED_MEMBER("generation.free_list_space"),
     [GC_GENERATION_FREE_OBJECT_SPACE] = DERIVED_MEMBER("generation.free_obj_space"),
     [GC_CONTEXT_POINTER] = PUBLISHED("gc_alloc_context.alloc_ptr", 0),
     [GC_CONTEXT_LIMIT] = PUBLISHED("gc_alloc_context.alloc_limit", 8),
     [GC_CONTEXT_SMALL_BYTES] = PUBLISHED("gc_alloc_context.alloc_bytes", 16),
     [GC_CONTEXT_LARGE_BYTES] = PUBLISHED("gc_alloc_context.alloc_bytes_uoh", 24),
-    [GC_SEGMENT_ALLOCATED] =
-        PUBLISHED_AS("heap_segment.allocated", "dac_heap_segment.allocated", 0),
-    [GC_SEGMENT_COMMITTED] =
-        PUBLISHED_AS("heap_segment.committed", "dac_heap_segment.committed", 8),
-    [GC_SEGMENT_RESERVED] = PUBLISHED_AS("heap_segment.reserved", "dac_heap_segment.reserved", 16),
-    [GC_SEGMENT_MEM] = PUBLISHED_AS("heap_segment.mem", "dac_heap_segment.mem", 32),
-    [GC_SEGMENT_FLAGS] = PUBLISHED_AS("heap_segment.flags", "dac_heap_segment.flags", 40),
-    [GC_SEGMENT_NEXT] = PUBLISHED_AS("heap_segment.next", "dac_heap_segment.next", 48),
+    [GC_SEGMENT_ALLOCATED] = PUBLISHED_AS("heap_segment.allocated", "dac_heap_segment.allocated",
+                                          "HeapSegment.Allocated", 0),
+    [GC_SEGMENT_COMMITTED] = PUBLISHED_AS("heap_segment.committed", "dac_heap_segment.committed",
+                                          "HeapSegment.Committed", 8),
+    [GC_SEGMENT_RESERVED] = PUBLISHED_AS("heap_segment.reserved", "dac_heap_segment.reserved",
+                                         "HeapSegment.Reserved", 16),
+    [GC_SEGMENT_MEM] =
+        PUBLISHED_AS("heap_segment.mem", "dac_heap_segment.mem", "HeapSegment.Mem", 32),
+    [GC_SEGMENT_FLAGS] =
+        PUBLISHED_AS("heap_segment.flags", "dac_heap_segment.flags", "HeapSegment.Flags", 40),
+    [GC_SEGMENT_NEXT] =
+        PUBLISHED_AS("heap_segment.next", "dac_heap_segment.next", "HeapSegment.Next", 48),
     [GC_INTERFACE] = {.name = "IGCHeap vtable", .kind = LAYOUT_ADDRESS},
     [GC_GET_MEMORY_INFO] = SLOT("GetMemoryInfo", 12),
     [GC_GET_LATENCY_MODE] = SLOT("GetGcLatencyMode", 14),
@@ -174,16 +190,22 @@ static const struct layout_spec specs[GC_ROW_COUNT] = {
     [GC_RECORDED_AFTER] = MEMBER("recorded_generation_info.size_after", 16),
 
     [GC_VARS_HANDLE_MAP] = SHARED_MEMBER("GcDacVars.handle_table_map", {8, 232}),
-    [GC_MAP_BUCKETS] = SHARED_MEMBER("HandleTableMap.pBuckets", {8, 0}),
-    [GC_MAP_NEXT] = SHARED_MEMBER("HandleTableMap.pNext", {8, 8}),
+    [GC_MAP_BUCKETS] =
+        DESCRIBED_MEMBER("HandleTableMap.pBuckets", "HandleTableMap.BucketsPtr", {8, 0}),
+    [GC_MAP_NEXT] = DESCRIBED_MEMBER("HandleTableMap.pNext", "HandleTableMap.Next", {8, 8}),
     [GC_MAP_BUCKET_COUNT] = FIXED("INITIAL_HANDLE_TABLE_ARRAY_SIZE", LAYOUT_NUMBER, 10),
-    [GC_BUCKET_TABLES] = SHARED_MEMBER("HandleTableBucket.pTable", {8, 0}),
-    [GC_TABLE_SEGMENTS] = SHARED_MEMBER("HandleTable.pSegmentList", {8, 48}, {10, 56}),
-    [GC_HANDLES_NEXT] = SHARED_MEMBER("_TableSegmentHeader.pNextSegment", {8, 1992}, {10, 1998}),
+    [GC_BUCKET_TABLES] =
+        DESCRIBED_MEMBER("HandleTableBucket.pTable", "HandleTableBucket.Table", {8, 0}),
+    [GC_TABLE_SEGMENTS] =
+        DESCRIBED_MEMBER("HandleTable.pSegmentList", "HandleTable.SegmentList", {8, 48}, {10, 56}),
+    [GC_HANDLES_NEXT] = DESCRIBED_MEMBER("_TableSegmentHeader.pNextSegment",
+                                         "TableSegment.NextSegment", {8, 1992}, {10, 1998}),
     [GC_HANDLES_TABLE] = SHARED_MEMBER("_TableSegmentHeader.pHandleTable", {8, 2000}, {10, 2006}),
     [GC_HANDLES_BLOCK_TYPES] = SHARED_MEMBER("_TableSegmentHeader.rgBlockType", {8, 1560}),
-    [GC_HANDLES_DATA_BLOCKS] = SHARED_MEMBER("_TableSegmentHeader.rgUserData", {8, 1680}),
-    [GC_HANDLES_FIRST] = SHARED_MEMBER("TableSegment.rgValue", {8, 4096}),
+    [GC_HANDLES_DATA_BLOCKS] =
+        DESCRIBED_MEMBER("_TableSegmentHeader.rgUserData", "TableSegment.RgUserData", {8, 1680}),
+    [GC_HANDLES_FIRST] =
+        DESCRIBED_MEMBER("TableSegment.rgValue", "TableSegment.RgValue", {8, 4096}),
     [GC_HANDLES_BLOCK_COUNT] = FIXED("HANDLE_BLOCKS_PER_SEGMENT", LAYOUT_NUMBER, 120),
     [GC_HANDLES_PER_BLOCK] = FIXED("HANDLE_HANDLES_PER_BLOCK", LAYOUT_NUMBER, 64),
     [GC_HOLDER_WRAPPER] = FIXED("ManagedObjectWrapperHolder._wrapper", LAYOUT_OFFSET, 24),

@@ -50,8 +50,8 @@ struct error *dotnet_gc_init(struct dotnet_gc *gc, struct program *program, uint
     TRY(layout_read_word(layout, GC_VARS_GENERATION_COUNT, variables, &generations));
     TRY(layout_read_word(layout, GC_VARS_GENERATION_SIZE, variables, &gc->generation_size));
     TRY(layout_read_word(layout, GC_VARS_GENERATION_TABLE, variables, &table));
-    if (interface != GC_KNOWN_INTERFACE)
-        return gc_broken("interface is not version 2");
+    if (interface < GC_OLDEST_INTERFACE || interface > GC_NEWEST_INTERFACE)
+        return gc_broken("interface is neither version 1 nor 2");
     if (generations != GC_GENERATIONS || gc->generation_size < GC_SMALLEST_GENERATION ||
         gc->generation_size > GC_LARGEST_GENERATION)
         return gc_broken("table of generations has the wrong shape");

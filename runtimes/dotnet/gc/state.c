@@ -163,8 +163,9 @@ static struct error *add_heap(struct dotnet_gc *gc, const struct gc_heap *heap, 
     TRY(add_bytes(gc, GC_GENERATION_FREE_OBJECT_SPACE, generation, &sum->free));
     TRY(add_bytes(gc, GC_DYNAMIC_DESIRED_ALLOCATION, dynamic, &sum->budget));
     TRY(add_bytes(gc, GC_DYNAMIC_NEW_ALLOCATION, dynamic, &sum->budget_left));
-    TRY(add_bytes(gc, GC_STATIC_MIN_SIZE, fixed, &sum->min_budget));
-    return add_bytes(gc, GC_STATIC_MAX_SIZE, fixed, &sum->max_budget);
+    // A dump with only the heap may lack the page of these two.
+    TRY(error_ignore(add_bytes(gc, GC_STATIC_MIN_SIZE, fixed, &sum->min_budget), ERROR_FAULT));
+    return error_ignore(add_bytes(gc, GC_STATIC_MAX_SIZE, fixed, &sum->max_budget), ERROR_FAULT);
 }
 
 struct error *gc_each_generation(void *instance, generation_visitor *visit, void *context)

@@ -18,6 +18,12 @@ static struct error *read_cell(struct dotnet_gc *gc, enum gc_row row, uint64_t b
     return layout_read(&gc->layout, row, base, size, &cell->bits);
 }
 
+static bool is_known(struct dotnet_gc *gc, enum gc_row row)
+{
+    uint64_t address;
+    return !error_consume(layout_get(&gc->layout, row, &address));
+}
+
 struct error *gc_read_meter(void *instance, struct meter *meter)
 {
     struct dotnet_gc *gc = instance;
@@ -27,7 +33,10 @@ struct error *gc_read_meter(void *instance, struct meter *meter)
     TRY(gc_find_dynamic_data(gc, &heaps.items[0], 0, &dynamic));
     TRY(read_cell(gc, GC_DYNAMIC_COLLECTION_COUNT, dynamic, sizeof(uint64_t), CELL_COUNT,
                   &meter->collections));
-    TRY(read_cell(gc, GC_TOTAL_PAUSE, 0, sizeof(uint64_t), CELL_COUNT, &meter->paused_us));
+    // .NET 6 has no method that gives the total.
+    meter->paused_us = (struct cell){0};
+    if (is_known(gc, GC_GET_TOTAL_PAUSE))
+        TRY(read_cell(gc, GC_TOTAL_PAUSE, 0, sizeof(uint64_t), CELL_COUNT, &meter->paused_us));
 
     // Heaps that are out of use keep their totals.
     uint64_t count = 1;
@@ -48,12 +57,6 @@ struct error *gc_read_meter(void *instance, struct meter *meter)
         meter->allocated.bits += small + large;
     }
     return NULL;
-}
-
-static bool is_known(struct dotnet_gc *gc, enum gc_row row)
-{
-    uint64_t address;
-    return !error_consume(layout_get(&gc->layout, row, &address));
 }
 
 static struct error *add_probe(struct dotnet_gc *gc, enum gc_row row,

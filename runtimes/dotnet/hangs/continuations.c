@@ -1,5 +1,6 @@
 #include "runtimes/dotnet/hangs/continuations.h"
 
+#include "runtimes/dotnet/gc/gc.h"
 #include "runtimes/dotnet/library/object_layout.h"
 
 #define ANY_SOURCE "System.Threading.Tasks.Sources.IValueTaskSource*"
@@ -19,9 +20,11 @@ enum shape {
     SHAPE_THREAD,
     SHAPE_ITERATOR,
     SHAPE_ARRAY,
-    SHAPE_CALLBACK,        // It is an Action<object>, which leads on as any delegate does.
+    SHAPE_CALLBACK, // It is an Action<object>, which leads on as any delegate does.
+    SHAPE_DELEGATE,
     SHAPE_LEADS_BY_FIRST,  // Its first field leads on.
     SHAPE_LEADS_BY_SECOND, // Its first field is the execution context.
+    SHAPE_LEADS_BY_FIFTH,  // It has a continuation's three words, and then the awaited task.
 };
 
 // A type has the shape of the first row that it or one of its supertypes matches.
@@ -35,11 +38,12 @@ static const struct type_shape {
     {ANY_SOURCE, SHAPE_SOURCE},
     {"System.Object[]", SHAPE_ARRAY},
     {"System.Action<System.Object>", SHAPE_CALLBACK},
-    {"System.Delegate", SHAPE_LEADS_BY_FIRST},
+    {"System.Delegate", SHAPE_DELEGATE},
     {"System.Collections.Generic.List<System.Object>", SHAPE_LEADS_BY_FIRST},
     {"System.Runtime.CompilerServices.*+ContinuationWrapper", SHAPE_LEADS_BY_FIRST},
     {"System.Threading.Tasks.ContinueWithTaskContinuation", SHAPE_LEADS_BY_FIRST},
     {"System.Threading.Tasks.AwaitTaskContinuation", SHAPE_LEADS_BY_SECOND},
+    {"System.Runtime.CompilerServices.RuntimeAsyncTaskContinuation", SHAPE_LEADS_BY_FIFTH},
     {"*", SHAPE_OTHER},
 };
 
@@ -87,7 +91,7 @@ static struct error *read_shape(struct continuations *continuations, uint64_t ad
 struct error *awaitable_classify(struct continuations *continuations,
                                  const struct heap_object *object, enum awaitable_kind *kind)
 {
-    static const enum awaitable_kind kinds[SHAPE_LEADS_BY_SECOND + 1] = {
+    static const enum awaitable_kind kinds[SHAPE_LEADS_BY_FIFTH + 1] = {
         [SHAPE_TASK] = AWAITABLE_TASK,
         [SHAPE_SOURCE] = AWAITABLE_SOURCE,
         [SHAPE_THREAD] = AWAITABLE_THREAD,
@@ -135,6 +139,15 @@ static struct error *follow_element(void *context, struct reference reference)
     return reference.kind == EDGE_STRONG ? follow(*following, reference.target) : NULL;
 }
 
+// From .NET 11 on, a delegate's target is its second field.
+static uint64_t words_before_link(const struct continuations *continuations, enum shape shape)
+{
+    const struct dotnet_gc *gc = program_instance(heap_program(continuations->heap));
+    if (shape == SHAPE_CALLBACK || shape == SHAPE_DELEGATE)
+        return gc->layout.sources.version >= 11;
+    return shape == SHAPE_LEADS_BY_FIFTH ? 4 : shape == SHAPE_LEADS_BY_SECOND;
+}
+
 // This recurses no deeper than DEEPEST_CONTINUATION.
 static struct error *follow(struct following following, uint64_t address)
 {
@@ -152,7 +165,7 @@ static struct error *follow(struct following following, uint64_t address)
     }
     if (shape < SHAPE_CALLBACK)
         return NULL;
-    address += DOTNET_FIRST_FIELD + (shape == SHAPE_LEADS_BY_SECOND ? sizeof(address) : 0);
+    address += DOTNET_FIRST_FIELD + words_before_link(continuations, shape) * sizeof(address);
     TRY(target_read_word(heap_target(continuations->heap), address, &address));
     return follow(following, address);
 }

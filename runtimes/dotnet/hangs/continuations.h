@@ -7,6 +7,8 @@
 // These globs match the names of types. The first is the event on which a thread waits for tasks.
 #define BLOCKED_THREAD "System.Threading.Tasks.Task+SetOn*Mres"
 #define ANY_TASK "System.Threading.Tasks.Task"
+// From .NET 11 on the runtime itself can run async methods. A chain of them shares such a task.
+#define RUNTIME_ASYNC_TASK "System.Runtime.CompilerServices.AsyncHelpers+RuntimeAsyncTask<*"
 
 enum awaitable_kind {
     AWAITABLE_NONE,

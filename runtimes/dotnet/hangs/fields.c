@@ -5,7 +5,7 @@
 #include "runtimes/dotnet/gc/gc.h"
 
 static const struct {
-    const char *path;
+    const char *path; // It is NULL for a field of types that are made without names for them.
     uint8_t size;
     uint8_t offset;
     uint8_t offset_on_8; // It is 0 where that version has the same.
@@ -34,6 +34,9 @@ static const struct {
     [OWNERSHIP_THREAD] = {"_thread", 8, 0x08, 0},
     [TASK_FLAGS] = {"m_stateFlags", 4, 0x34, 0},
     [TASK_CONTINUATION] = {"m_continuationObject", 8, 0x20, 0},
+    [TASK_STATE] = {"m_stateObject", 8, 0x10, 0},
+    [CONTINUATION_NEXT] = {NULL, 8, 0x08, 0},
+    [CONTINUATION_RESUME] = {NULL, 8, 0x10, 0},
     [POOL_LEAST] = {"_minThreads", 2, 0x4c, 0},
     [POOL_MOST] = {"_maxThreads", 2, 0x4e, 0},
     [POOL_COUNTS] = {"_separated.counts._data", 8, 0xa0, 0},
@@ -72,7 +75,7 @@ struct error *library_read(struct heap *heap, uint64_t object, enum library_fiel
     *bits = 0;
     if (!object)
         return NULL;
-    if (!has_field_names(heap_program(heap)))
+    if (!fields[field].path || !has_field_names(heap_program(heap)))
         return read_by_offset(heap_program(heap), object, field, bits);
     TRY(path_bits(heap, reference_to(object), fields[field].path, bits));
     *bits = zero_extend(*bits, fields[field].size * CHAR_BIT);

@@ -9,7 +9,8 @@ enum {
     HAS_HASH = 0x04000000,
     INDEX_MASK = 0x03ffffff,
     THREAD_MASK = 0xffff,
-    RECURSION_SHIFT = 16,
+    THREAD_BITS = 16,
+    NARROW_THREAD_BITS = 10,
     RECURSION_MASK = 0x3f,
 };
 
@@ -27,6 +28,14 @@ bool header_has_monitor(uint32_t header)
     return header & HAS_INDEX_OR_HASH ? !(header & HAS_HASH) : header & THREAD_MASK;
 }
 
+struct exclusive_lock thin_lock_of(const struct lock_search *search, uint32_t header)
+{
+    unsigned bits = search->reader->has_narrow_thin_locks ? NARROW_THREAD_BITS : THREAD_BITS;
+    uint64_t id = zero_extend(header, bits);
+    return (struct exclusive_lock){
+        .is_held = id != 0, .managed_id = id, .entries = (header >> bits & RECURSION_MASK) + 1};
+}
+
 struct error *monitor_read(struct lock_search *search, uint64_t object, struct exclusive_lock *lock)
 {
     uint32_t header;
@@ -36,9 +45,7 @@ struct error *monitor_read(struct lock_search *search, uint64_t object, struct e
         return NULL;
     if (header & HAS_INDEX_OR_HASH)
         return search->reader->read_entry(search, object, header & INDEX_MASK, lock);
-    *lock = (struct exclusive_lock){.is_held = true,
-                                    .managed_id = header & THREAD_MASK,
-                                    .entries = (header >> RECURSION_SHIFT & RECURSION_MASK) + 1};
+    *lock = thin_lock_of(search, header);
     return NULL;
 }
 
@@ -58,6 +65,17 @@ struct error *lock_object_read(struct lock_search *search, uint64_t object,
     lock->waiters =
         state >> (gc->layout.sources.version == 8 ? EARLY_WAITERS_SHIFT : WAITERS_SHIFT);
     return NULL;
+}
+
+struct error *managed_mutex_read_holder(struct heap *heap, uint64_t safe_handle,
+                                        uint64_t *managed_id)
+{
+    uint64_t word;
+    TRY(library_read(heap, safe_handle, SAFE_HANDLE_VALUE, &word));
+    TRY(target_read_word(heap_target(heap), word, &word));
+    TRY(library_read(heap, word, WAITABLE_OWNERSHIP, &word));
+    TRY(library_read(heap, word, OWNERSHIP_THREAD, &word));
+    return thread_object_read_id(heap, word, managed_id);
 }
 
 struct error *exclusive_lock_visit(struct lock_search *search, struct lock_use use,

@@ -11,6 +11,7 @@ void lock_search_deinit(struct lock_search *search)
     vector_deinit(&search->lockers);
     vector_deinit(&search->readings);
     map_deinit(&search->owners);
+    map_deinit(&search->monitors);
     map_deinit(&search->ended_threads);
     arena_deinit(&search->arena);
 }

@@ -21,6 +21,7 @@ struct lock_search;
 // This is each runtime's own part. A member that it has no need for is NULL.
 struct lock_reader {
     bool locks_have_managed_ids;
+    bool has_narrow_thin_locks; // Before .NET 8, an object's header has 10 bits for a thread's id.
 
     // This reads a monitor that has outgrown its object's header.
     struct error *(*read_entry)(struct lock_search *search, uint64_t object, uint64_t index,
@@ -71,6 +72,8 @@ struct lock_search {
     struct map owners;        // It leads from a part to the address of the object that has it.
     struct map ended_threads; // It has their names, by their managed ids.
     struct heap_object monitor_table;
+    bool has_monitors;
+    struct map monitors; // It leads from a Lock to the address of the object whose monitor it is.
 };
 
 // This lists the lockers. The first six members must have been set.

@@ -71,6 +71,7 @@ static struct error *visit_waiter(struct task_waits *waits, const struct wait_si
 static bool needs_all_it_awaits(struct heap *heap, const struct heap_object *awaiter)
 {
     return object_type_matches(heap, awaiter, "*StateMachineBox<*") ||
+           object_type_matches(heap, awaiter, RUNTIME_ASYNC_TASK) ||
            object_type_matches(heap, awaiter, THREADING "Tasks.UnwrapPromise<*") ||
            object_type_matches(heap, awaiter, THREADING "Tasks.Continuation*") ||
            object_type_matches(heap, awaiter, THREADING "Tasks.Task+WhenAllPromise*") ||
@@ -99,10 +100,12 @@ static struct error *is_running_task(struct task_waits *waits, const struct held
     if (kind != AWAITABLE_NONE && held->place.code && !held->place.is_possible)
         TRY(error_keep_fatal(
             program_place(heap_program(waits->search->heap), held->place.code, &place)));
-    *is_running = place.name && (glob_match(THREADING "Tasks.Task.Execute*", place.name) ||
-                                 glob_match(THREADING "Tasks.Task*.InnerInvoke", place.name) ||
-                                 glob_match(THREADING "ExecutionContext.Run*", place.name) ||
-                                 glob_match("*StateMachineBox<*.MoveNext", place.name));
+    *is_running =
+        place.name && (glob_match(THREADING "Tasks.Task.Execute*", place.name) ||
+                       glob_match(THREADING "Tasks.Task*.InnerInvoke", place.name) ||
+                       glob_match(THREADING "ExecutionContext.Run*", place.name) ||
+                       glob_match("*StateMachineBox<*.MoveNext", place.name) ||
+                       glob_match(RUNTIME_ASYNC_TASK "DispatchContinuations", place.name));
     return NULL;
 }
 

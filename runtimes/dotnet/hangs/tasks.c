@@ -1,9 +1,16 @@
 #include "runtimes/dotnet/hangs/tasks.h"
 
+#include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/hangs/continuations.h"
 
 // The name of a box's type has this, and then that of its state machine.
 #define BOX "StateMachineBox<"
+
+enum {
+    // A continuation's ResumeInfo has an address in its method here, after the stub that resumes
+    // it.
+    RESUME_CODE = 8,
+};
 
 struct task_search {
     struct continuations continuations;
@@ -81,6 +88,48 @@ static struct error *visit_awaiter(void *context, uint64_t address)
     return search->visit(search->context, &search->task);
 }
 
+// The name is NULL for a continuation that is the library's glue, and no method's.
+static struct error *name_continuation(struct heap *heap, uint64_t continuation, const char **name)
+{
+    struct place place = {0};
+    uint64_t word;
+    TRY(library_read(heap, continuation, CONTINUATION_RESUME, &word));
+    TRY(target_read_word(heap_target(heap), word + RESUME_CODE, &word));
+    if (word)
+        TRY(program_place(heap_program(heap), word, &place));
+    *name = place.name || !word ? place.name : "(an async method without a name)";
+    return NULL;
+}
+
+// The task has its suspended methods in a list, the innermost first. That one takes the task's
+// address, by which whatever it awaits knows it. The outermost is left in hand, since the task's
+// awaiters are its own.
+static struct error *visit_suspended_methods(struct task_search *search)
+{
+    struct heap *heap = search->continuations.heap;
+    struct pending_task *task = &search->task;
+    struct list_guard guard = {.items = "suspended async methods"};
+    uint64_t continuation;
+    TRY(library_read(heap, task->object, TASK_STATE, &continuation));
+    while (continuation) {
+        const char *name;
+        TRY(list_guard_step(&guard, continuation));
+        TRY(name_continuation(heap, continuation, &name));
+        if (name && task->is_method) {
+            task->awaiter = continuation;
+            TRY(search->visit(search->context, task));
+            task->object = continuation;
+        }
+        if (name) {
+            *task = (struct pending_task){.object = task->object, .name = name, .is_method = true};
+            struct frame frame = {.function = name, .is_managed = true};
+            TRY(frame_is_own(heap_program(heap), &frame, &task->is_own));
+        }
+        TRY(library_read(heap, continuation, CONTINUATION_NEXT, &continuation));
+    }
+    return NULL;
+}
+
 // A source that nothing awaits is idle in its pool, or has completed.
 static struct error *visit_awaitable(struct task_search *search, const struct heap_object *object,
                                      enum awaitable_kind kind)
@@ -105,6 +154,8 @@ static struct error *visit_awaitable(struct task_search *search, const struct he
         TRY(frame_is_own(heap_program(heap), &frame, &search->task.is_own));
     }
     search->task.name = box ? text_string(&method) : type;
+    if (glob_match(RUNTIME_ASYNC_TASK, type))
+        TRY(visit_suspended_methods(search));
     search->has_awaiter = false;
     TRY(awaitable_each_awaiter(&search->continuations, object, visit_awaiter, search));
     return search->has_awaiter || kind == AWAITABLE_SOURCE

@@ -33,6 +33,7 @@ static const char *const dispatchers[] = {
     THREADING "Tasks.Task*.InnerInvoke",
     THREADING "Tasks.Task.RunContinuations",
     "*StateMachineBox<*",
+    "*+RuntimeAsyncTask<*",
     THREADING "Thread+StartHelper.*",
 };
 

@@ -21,6 +21,7 @@
 #include "runtimes/dotnet/nativeaot/types/statics.h"
 #include "runtimes/dotnet/nativeaot/types/type_list.h"
 #include "runtimes/dotnet/nativeaot/types/unmangle.h"
+#include "runtimes/dotnet/nativeaot/vm/contract.h"
 #include "runtimes/dotnet/nativeaot/vm/debug_header.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
 #include "runtimes/dotnet/nativeaot/vm/sections.h"
@@ -37,7 +38,8 @@ static struct error *detect(struct program *program, void **instance)
 {
     struct module *module;
     uint64_t header;
-    TRY(debug_header_find(program, &module, &header));
+    uint64_t descriptor;
+    TRY(debug_header_find(program, &module, &header, &descriptor));
     if (!module)
         return NULL;
     struct nativeaot *aot = ALLOCATED(calloc(1, sizeof(*aot)));
@@ -47,7 +49,8 @@ static struct error *detect(struct program *program, void **instance)
                               .target = program_target(program),
                               .module = module,
                               .system = systems[target_system(program_target(program))],
-                              .debug_header = header};
+                              .debug_header = header,
+                              .descriptor = descriptor};
     module_distrust_unit(module, MANAGED_UNIT);
     *instance = aot;
     return NULL;
@@ -73,8 +76,12 @@ static void close_instance(void *instance)
 static struct error *resolve(void *instance)
 {
     struct nativeaot *aot = instance;
-    TRY(debug_header_read(aot));
-    if (!aot->is_unknown_version)
+    TRY(aot->descriptor ? aot_contract_read(aot) : debug_header_read(aot));
+    if (!aot->has_started)
+        return error_create(
+            ERROR_UNSUPPORTED,
+            "the Native AOT runtime had not started yet; only the native commands work");
+    if (!aot->full_version)
         aot->full_version = ALLOCATED(arena_format(&aot->arena, "%u", aot->version));
     struct layout_sources sources = {
         .find_published = published_find,
@@ -85,8 +92,11 @@ static struct error *resolve(void *instance)
     TRY(layout_init(&aot->layout, aot_layout_sections, &sources));
     aot->layout.derive = start_up_derive_row;
     aot->layout.derive_context = aot;
-    layout_set(&aot->layout, AOT_DEBUG_HEADER, aot->debug_header, SOURCE_SEARCH);
-    if (!aot->is_unknown_version)
+    if (aot->descriptor)
+        TRY(aot_contract_set_rows(aot));
+    else
+        layout_set(&aot->layout, AOT_DEBUG_HEADER, aot->debug_header, SOURCE_SEARCH);
+    if (aot->debug_header && !aot->is_unknown_version)
         TRY(error_keep_fatal(start_up_find_version(aot)));
     TRY(method_table_resolve_format(aot));
     TRY(sections_resolve(aot));

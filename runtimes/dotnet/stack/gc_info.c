@@ -7,11 +7,12 @@
 #include <inttypes.h>
 #include <limits.h>
 
-// These are versions 2, 3 and 4 of the format.
+// These are versions 2 to 5 of the format. The last differs from 4 only on 32-bit x86.
 static const struct gc_info_format formats[] = {
     {8, .slim_return_bits = 2, .fat_return_bits = 4, .has_parent_slot = true, .call_bias = 1},
     {9, .slim_return_bits = 2, .fat_return_bits = 4, .has_parent_slot = true, .call_bias = 1},
     {10, .call_bias = 0},
+    {11, .call_bias = 0},
 };
 
 enum header_flag {

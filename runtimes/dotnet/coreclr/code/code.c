@@ -1,5 +1,6 @@
 #include "runtimes/dotnet/coreclr/code/code.h"
 
+#include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/coreclr/code/code_kinds.h"
 #include "runtimes/dotnet/coreclr/code/rows.h"
 #include "runtimes/dotnet/coreclr/vm/image.h"
@@ -27,6 +28,45 @@ struct code_range {
     uint64_t module; // A range of ReadyToRun code has a Module.
     uint64_t heap;   // A range of compiled code has a heap, and one of stubs has neither.
 };
+
+// Before .NET 8 the ranges are in one list.
+struct listed_range {
+    uint64_t start;
+    uint64_t end;
+    uint64_t manager;
+    uint64_t next;
+    uint64_t last_used;
+    uint32_t flags;
+    uint64_t owner;
+};
+
+enum {
+    HAS_CODE_HEAP = 2,
+    HAS_PRECOMPILED_CODE = 4,
+};
+
+static struct code_range range_of(const struct listed_range *listed)
+{
+    return (struct code_range){.base = listed->start,
+                               .module = listed->flags & HAS_PRECOMPILED_CODE ? listed->owner : 0,
+                               .heap = listed->flags & HAS_CODE_HEAP ? listed->owner : 0};
+}
+
+// The list is sorted from the highest address down.
+static struct error *find_listed_range(struct coreclr *clr, uint64_t address,
+                                       struct code_range *range)
+{
+    struct listed_range listed = {.start = UINT64_MAX};
+    struct list_guard guard = {.items = "ranges of code"};
+    TRY(clr_read_global(clr, CLR_CODE_MAP, &listed.next));
+    while (listed.next && listed.start > address) {
+        TRY(list_guard_step(&guard, listed.next));
+        TRY(target_read(clr->target, listed.next, sizeof(listed), &listed));
+    }
+    if (address >= listed.start && address < listed.end)
+        *range = range_of(&listed);
+    return NULL;
+}
 
 static struct error *read_link(struct coreclr *clr, uint64_t address, uint64_t *link)
 {
@@ -71,7 +111,8 @@ struct error *code_find_function(struct coreclr *clr, uint64_t functions, uint64
 struct error *clr_code_at(struct coreclr *clr, uint64_t address, struct managed_code *code)
 {
     struct code_range range = {0};
-    TRY(find_range(clr, address, &range));
+    TRY(clr_is_before_8(clr) ? find_listed_range(clr, address, &range)
+                             : find_range(clr, address, &range));
     *code = (struct managed_code){.is_runtime_code = range.base != 0, .base = range.base};
     if (range.module)
         return precompiled_code_at(clr, range.module, address, code);
@@ -114,12 +155,26 @@ static struct error *list_ranges(struct coreclr *clr, uint64_t node, unsigned le
     return NULL;
 }
 
+static struct error *copy_listed_ranges(struct coreclr *clr, struct range_list *list)
+{
+    struct listed_range listed;
+    struct list_guard guard = {.items = "ranges of code"};
+    TRY(clr_read_global(clr, CLR_CODE_MAP, &listed.next));
+    while (listed.next) {
+        TRY(list_guard_step(&guard, listed.next));
+        TRY(target_read(clr->target, listed.next, sizeof(listed), &listed));
+        TRY(vector_push(&list->ranges, range_of(&listed)));
+    }
+    return NULL;
+}
+
 struct error *clr_each_body(struct coreclr *clr, body_visitor *visit, void *context)
 {
     CLEANUP(range_list_deinit) struct range_list list = {0};
     uint64_t top;
     TRY(layout_get(&clr->layout, CLR_CODE_MAP, &top));
-    TRY(list_ranges(clr, top, LEVELS, &list));
+    TRY(clr_is_before_8(clr) ? copy_listed_ranges(clr, &list)
+                             : list_ranges(clr, top, LEVELS, &list));
     vector_each (range, &list.ranges) {
         if (range->module)
             TRY(precompiled_code_each(clr, range->module, visit, context));

@@ -69,6 +69,17 @@ static struct error *find_by_code(struct coreclr *clr, struct heap *heap,
     return *method || !address ? NULL : read_precode(clr, address, method);
 }
 
+// These fields tell a delegate that has several methods, or an unusual one.
+static const char *list_field(const struct coreclr *clr)
+{
+    return clr_is_before_11(clr) ? "_invocationList" : "_helperObject";
+}
+
+static const char *count_field(const struct coreclr *clr)
+{
+    return clr_is_before_11(clr) ? "_invocationCount" : "_extraData";
+}
+
 // The method stays 0 if the object is no delegate, or if it calls native code.
 static struct error *find_method(struct coreclr *clr, struct heap *heap, struct heap_object object,
                                  uint64_t *method)
@@ -78,12 +89,12 @@ static struct error *find_method(struct coreclr *clr, struct heap *heap, struct 
         uint64_t count;
         struct heap_object list;
         struct array_contents array;
-        TRY(object_field_bits(heap, &object, "_invocationCount", &count));
+        TRY(object_field_bits(heap, &object, count_field(clr), &count));
         if (count == 0)
             return find_by_code(clr, heap, &object, method);
         if ((int64_t)count == CALLS_NATIVE_CODE)
             return NULL;
-        TRY(object_follow(heap, &object, "_invocationList", &list));
+        TRY(object_follow(heap, &object, list_field(clr), &list));
         TRY(object_array(heap, &list, &array));
         if (array.length > 0) {
             uint64_t first;
@@ -120,7 +131,7 @@ struct error *clr_entries(void *instance, struct heap *heap, const struct heap_o
         return dotnet_entries(instance, heap, object, visit, context, count);
     struct array_contents list;
     uint64_t used;
-    TRY(path_array(heap, reference_to(object->address), "_invocationList", &list));
-    TRY(object_field_bits(heap, object, "_invocationCount", &used));
+    TRY(path_array(heap, reference_to(object->address), list_field(instance), &list));
+    TRY(object_field_bits(heap, object, count_field(instance), &used));
     return list.element ? dotnet_list_delegates(&list, used, visit, context, count) : NULL;
 }

@@ -7,14 +7,14 @@
 
 // A MethodDesc has the low bits of its row, and the chunk that it is in has the rest.
 enum {
-    ROW_BITS = 12,
+    ROW_BITS = 24,
     KIND_MASK = 7,
     KIND_INSTANTIATED = 5,
     KIND_DYNAMIC = 7,
     LONGEST_NAME = 1024,
 };
 
-static struct error *find_chunk(struct coreclr *clr, uint64_t address, uint64_t *chunk)
+struct error *clr_method_find_chunk(struct coreclr *clr, uint64_t address, uint64_t *chunk)
 {
     uint64_t index;
     uint64_t alignment;
@@ -33,10 +33,12 @@ struct error *clr_method_read(struct coreclr *clr, uint64_t address, struct clr_
     uint64_t low;
     uint64_t high;
     uint64_t word;
-    TRY(find_chunk(clr, address, &chunk));
+    TRY(clr_method_find_chunk(clr, address, &chunk));
     TRY(layout_read(layout, CLR_METHOD_ROW, address, sizeof(uint16_t), &low));
     TRY(layout_read(layout, CLR_CHUNK_ROWS, chunk, sizeof(uint16_t), &high));
-    method->row = (uint32_t)(zero_extend(high, ROW_BITS) << ROW_BITS | zero_extend(low, ROW_BITS));
+    TRY(layout_get(layout, CLR_METHOD_ROW_BITS, &word));
+    unsigned low_bits = (unsigned)min_u64(word, 16);
+    method->row = (uint32_t)zero_extend(high << low_bits | zero_extend(low, low_bits), ROW_BITS);
     TRY(layout_read(layout, CLR_METHOD_FLAGS, address, sizeof(uint16_t), &word));
     method->is_dynamic = (word & KIND_MASK) == KIND_DYNAMIC;
     method->is_instantiated = (word & KIND_MASK) == KIND_INSTANTIATED;
@@ -67,7 +69,7 @@ struct error *clr_method_keeper(struct coreclr *clr, uint64_t address, uint64_t 
     TRY(layout_read(&clr->layout, CLR_METHOD_FLAGS, address, sizeof(uint16_t), &word));
     if ((word & KIND_MASK) == KIND_DYNAMIC)
         return read_resolver(clr, address, object);
-    TRY(find_chunk(clr, address, &word));
+    TRY(clr_method_find_chunk(clr, address, &word));
     TRY(layout_read_word(&clr->layout, CLR_CHUNK_TYPE, word, &word));
     TRY(clr_table_read(clr, word, &table));
     return table.is_collectible ? clr_table_loader(clr, &table, object) : NULL;

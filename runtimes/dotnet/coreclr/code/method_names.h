@@ -25,3 +25,7 @@ struct error *clr_name_method(struct coreclr *clr, uint64_t address,
 // This finds the object that keeps a method's code loaded. The object is 0 if the code can never be
 // unloaded.
 struct error *clr_method_keeper(struct coreclr *clr, uint64_t address, uint64_t *object) MUST_CHECK;
+
+// This finds the MethodDescChunk that a MethodDesc is in.
+struct error *clr_method_find_chunk(struct coreclr *clr, uint64_t address, uint64_t *chunk)
+    MUST_CHECK;

@@ -8,11 +8,14 @@ static const struct layout_spec specs[] = {
                   ON_WINDOWS({8, 672}, {9, 600}, {10, 608})),
 
     [LAYOUT_PLACE(CLR_METHOD_ROW)] = PUBLISHED("MethodDesc.Flags3AndTokenRemainder", BOTH({8, 0})),
+    [LAYOUT_PLACE(CLR_METHOD_ROW_BITS)] = CONSTANT(
+        "bits of a row in a MethodDesc", "MethodDescTokenRemainderBitCount", BOTH({8, 12})),
     [LAYOUT_PLACE(CLR_METHOD_CHUNK_INDEX)] = PUBLISHED("MethodDesc.ChunkIndex", BOTH({8, 2})),
     [LAYOUT_PLACE(CLR_METHOD_FLAGS)] = PUBLISHED("MethodDesc.Flags", BOTH({8, 6})),
     [LAYOUT_PLACE(CLR_METHOD_DYNAMIC_NAME)] =
         PUBLISHED("DynamicMethodDesc.MethodName", BOTH({8, 24}, {9, 32})),
-    [LAYOUT_PLACE(CLR_METHOD_ALIGNMENT)] = NUMBER("MethodDescAlignment", BOTH({8, 8})),
+    [LAYOUT_PLACE(CLR_METHOD_ALIGNMENT)] =
+        CONSTANT("MethodDescAlignment", "MethodDescAlignment", BOTH({8, 8})),
     [LAYOUT_PLACE(CLR_CHUNK_SIZE)] = PUBLISHED("MethodDescChunk.!", BOTH({8, 24})),
     [LAYOUT_PLACE(CLR_CHUNK_TYPE)] = PUBLISHED("MethodDescChunk.MethodTable", BOTH({8, 0})),
     [LAYOUT_PLACE(CLR_CHUNK_ROWS)] = PUBLISHED("MethodDescChunk.FlagsAndTokenRange", BOTH({8, 18})),
@@ -39,9 +42,12 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_ENTRIES_BUCKETS)] = PUBLISHED("HashMap.Buckets", BOTH({8, 16})),
 
     [LAYOUT_PLACE(CLR_HEADER_GC_INFO)] = PUBLISHED("RealCodeHeader.GCInfo", BOTH({8, 16})),
-    [LAYOUT_PLACE(CLR_HEADER_CLAUSES)] = OFFSET("RealCodeHeader.phdrJitEHInfo", BOTH({8, 8})),
-    [LAYOUT_PLACE(CLR_FIRST_CLAUSE)] = OFFSET("EE_ILEXCEPTION.Clauses", BOTH({8, 8})),
-    [LAYOUT_PLACE(CLR_CLAUSE_SIZE)] = NUMBER("sizeof(EE_ILEXCEPTION_CLAUSE)", BOTH({8, 32})),
+    [LAYOUT_PLACE(CLR_HEADER_CLAUSES)] =
+        RENAMED("RealCodeHeader.phdrJitEHInfo", "RealCodeHeader.EHInfo", BOTH({8, 8})),
+    [LAYOUT_PLACE(CLR_FIRST_CLAUSE)] =
+        RENAMED("EE_ILEXCEPTION.Clauses", "EEILException.Clauses", BOTH({8, 8})),
+    [LAYOUT_PLACE(CLR_CLAUSE_SIZE)] =
+        CONSTANT("sizeof(EE_ILEXCEPTION_CLAUSE)", "EEExceptionClause.!", BOTH({8, 32})),
     [LAYOUT_PLACE(CLR_PRECOMPILED_HEADER)] =
         PUBLISHED("ReadyToRunInfo.ReadyToRunHeader", BOTH({8, 16})),
     [LAYOUT_PLACE(CLR_METHOD_RESOLVER)] =

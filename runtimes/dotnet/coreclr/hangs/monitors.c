@@ -1,10 +1,12 @@
 #include "runtimes/dotnet/coreclr/hangs/monitors.h"
 
 #include "runtimes/dotnet/coreclr/hangs/rows.h"
+#include "runtimes/dotnet/coreclr/hangs/sync_blocks.h"
 #include "runtimes/dotnet/coreclr/heap/rows.h"
 #include "runtimes/dotnet/coreclr/types/types.h"
 #include "runtimes/dotnet/coreclr/vm/system.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
+#include "runtimes/dotnet/hangs/holders.h"
 #include "runtimes/dotnet/hangs/locks.h"
 #include "runtimes/dotnet/hangs/waits.h"
 
@@ -33,11 +35,12 @@ static struct error *read_monitor(struct coreclr *clr, uint64_t block, struct ex
 {
     uint64_t state;
     uint64_t entries;
-    uint64_t thread;
+    uint64_t thread = 0;
     uint64_t managed_id;
     TRY(layout_read(&clr->layout, CLR_LOCK_STATE, block, sizeof(uint32_t), &state));
     TRY(layout_read(&clr->layout, CLR_LOCK_ENTRIES, block, sizeof(uint32_t), &entries));
-    TRY(layout_read_word(&clr->layout, CLR_LOCK_HOLDER_ID, block, &thread));
+    if (!clr_is_before_8(clr))
+        TRY(layout_read_word(&clr->layout, CLR_LOCK_HOLDER_ID, block, &thread));
     TRY(read_managed_id(clr, block, &managed_id));
     // The runtime sets the id to -1 if the holder had ended before the monitor left the header.
     *lock = (struct exclusive_lock){.is_held = state & IS_LOCKED,
@@ -53,22 +56,13 @@ static struct error *read_entry(struct lock_search *search, uint64_t object, uin
                                 struct exclusive_lock *lock)
 {
     struct coreclr *clr = search->instance;
-    uint64_t table;
-    uint64_t entry_size;
     uint64_t block;
-    uint64_t owner;
     uint64_t own_index;
-    TRY(clr_read_global(clr, CLR_SYNC_TABLE, &table));
-    TRY(layout_get(&clr->layout, CLR_SYNC_ENTRY_SIZE, &entry_size));
-    uint64_t entry = table + index * entry_size;
-    TRY(layout_read_word(&clr->layout, CLR_SYNC_ENTRY_BLOCK, entry, &block));
-    TRY(layout_read_word(&clr->layout, CLR_SYNC_ENTRY_OBJECT, entry, &owner));
-    if (owner == object && !block)
+    TRY(sync_block_find(clr, object, index, &block));
+    if (!block)
         return NULL;
     TRY(layout_read(&clr->layout, CLR_LOCK_INDEX, block, sizeof(uint32_t), &own_index));
-    if (owner != object || (own_index & INT32_MAX) != index)
-        return error_create(ERROR_CORRUPT, "the runtime's table of monitors is not as expected");
-    return read_monitor(clr, block, lock);
+    return (own_index & INT32_MAX) == index ? read_monitor(clr, block, lock) : sync_table_damaged();
 }
 
 // A mutex's record and those of its waiters are searched alike. The sizes are in bytes.
@@ -118,10 +112,11 @@ static struct error *find_mutex_holder(struct lock_search *search, const struct 
                                        struct address_range frames, uint64_t safe_handle,
                                        struct exclusive_lock *lock)
 {
-    (void)safe_handle;
     struct coreclr *clr = search->instance;
     if (clr->system->has_kernel_mutexes)
         return NULL;
+    if (!clr_is_before_11(clr))
+        return managed_mutex_read_holder(search->heap, safe_handle, &lock->managed_id);
     struct mutex_search mutex = {.target = clr->target};
     uint64_t handle_extent;
     TRY(layout_get(&clr->layout, CLR_HANDLE_EXTENT, &handle_extent));
@@ -183,24 +178,43 @@ static struct error *find_class_wait(struct lock_search *search, const struct th
     return NULL;
 }
 
-static const struct lock_reader reader = {
-    .read_entry = read_entry,
-    .find_mutex_holder = find_mutex_holder,
-    .find_class_wait = find_class_wait,
-};
+static const struct lock_reader *reader_of(const struct coreclr *clr)
+{
+    static const struct lock_reader native = {
+        .read_entry = read_entry,
+        .find_mutex_holder = find_mutex_holder,
+        .find_class_wait = find_class_wait,
+    };
+    static const struct lock_reader older = {
+        .has_narrow_thin_locks = true,
+        .read_entry = read_entry,
+        .find_mutex_holder = find_mutex_holder,
+        .find_class_wait = find_class_wait,
+    };
+    static const struct lock_reader managed = {
+        .locks_have_managed_ids = true,
+        .read_entry = sync_block_read_lock,
+        .find_monitor = sync_block_find_monitor,
+        .find_mutex_holder = find_mutex_holder,
+        .find_class_wait = find_class_wait,
+    };
+    if (clr_is_before_8(clr))
+        return &older;
+    return clr_is_before_11(clr) ? &native : &managed;
+}
 
 struct error *clr_waits(void *instance, struct heap *heap, const virtual_threads *parked,
                         lock_visitor *visit, void *context, struct partial *partial)
 {
     (void)parked;
-    return dotnet_each_wait(
-        (struct lock_search){&reader, instance, heap, visit, context, partial, .lockers = {0}});
+    return dotnet_each_wait((struct lock_search){reader_of(instance), instance, heap, visit,
+                                                 context, partial, .lockers = {0}});
 }
 
 struct error *clr_locks(void *instance, struct heap *heap, const virtual_threads *parked,
                         lock_visitor *visit, void *context, struct partial *partial)
 {
     (void)parked;
-    return dotnet_each_lock(
-        (struct lock_search){&reader, instance, heap, visit, context, partial, .lockers = {0}});
+    return dotnet_each_lock((struct lock_search){reader_of(instance), instance, heap, visit,
+                                                 context, partial, .lockers = {0}});
 }

@@ -3,14 +3,16 @@
 #include "runtimes/dotnet/coreclr/vm/row_specs.h"
 
 static const struct layout_spec specs[] = {
-    [LAYOUT_PLACE(CLR_THREAD_IS_UNHANDLED)] = OFFSET(
-        "Thread.m_ltoIsUnhandled", ON_LINUX({8, 472}, {9, 344}), ON_WINDOWS({8, 488}, {9, 352})),
+    [LAYOUT_PLACE(CLR_THREAD_IS_UNHANDLED)] =
+        RENAMED("Thread.m_ltoIsUnhandled", "Thread.LastThrownObjectIsUnhandled",
+                ON_LINUX({8, 472}, {9, 344}), ON_WINDOWS({8, 488}, {9, 352})),
 
     [LAYOUT_PLACE(CLR_EXCEPTION_MESSAGE)] = PUBLISHED("Exception._message", BOTH({8, 16})),
     [LAYOUT_PLACE(CLR_EXCEPTION_INNER)] = PUBLISHED("Exception._innerException", BOTH({8, 32})),
     [LAYOUT_PLACE(CLR_EXCEPTION_TRACE)] = PUBLISHED("Exception._stackTrace", BOTH({8, 48})),
 
-    [LAYOUT_PLACE(CLR_SYNC_ENTRY_OBJECT)] = OFFSET("SyncTableEntry.m_Object", BOTH({8, 8})),
+    [LAYOUT_PLACE(CLR_SYNC_ENTRY_OBJECT)] =
+        RENAMED("SyncTableEntry.m_Object", "SyncTableEntry.Object", BOTH({8, 8})),
     // A SyncBlock begins with its AwareLock.
     [LAYOUT_PLACE(CLR_LOCK_STATE)] = OFFSET("AwareLock.m_lockState", BOTH({8, 0})),
     [LAYOUT_PLACE(CLR_LOCK_ENTRIES)] = OFFSET("AwareLock.m_Recursion", BOTH({8, 4})),
@@ -19,6 +21,12 @@ static const struct layout_spec specs[] = {
         OFFSET("AwareLock.m_HoldingThreadId", BOTH({10, 8})),
     [LAYOUT_PLACE(CLR_LOCK_HOLDER_ID)] = OFFSET("AwareLock.m_HoldingOSThreadId", BOTH({8, 16})),
     [LAYOUT_PLACE(CLR_LOCK_INDEX)] = OFFSET("AwareLock.m_dwSyncIndex", BOTH({8, 28})),
+
+    // From .NET 11 on, it has a handle of a Lock instead.
+    [LAYOUT_PLACE(CLR_SYNC_CACHE)] = GLOBAL("SyncBlockCache"),
+    [LAYOUT_PLACE(CLR_SYNC_CACHE_END)] = PUBLISHED("SyncBlockCache.FreeSyncTableIndex", ),
+    [LAYOUT_PLACE(CLR_SYNC_BLOCK_LOCK)] = PUBLISHED("SyncBlock.Lock", ),
+    [LAYOUT_PLACE(CLR_SYNC_BLOCK_THIN_LOCK)] = PUBLISHED("SyncBlock.ThinLock", ),
 
     // The runtime does not publish the layouts of these records, so they are searched.
     [LAYOUT_PLACE(CLR_HANDLE_EXTENT)] =

@@ -10,22 +10,23 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_FRAME_NEXT)] = PUBLISHED("Frame.Next", BOTH({8, 8})),
     // Before .NET 10, a kind is the index of a vtable in g_dacTable. It is 0 where there is none.
     [LAYOUT_PLACE(CLR_KIND_CLASS_INIT_MARK)] =
-        NUMBER("kind of DebuggerClassInitMarkFrame", ON_LINUX({8, 123}, {9, 125}, {10, 15}),
-               ON_WINDOWS({8, 135}, {9, 137}, {10, 18})),
+        CONSTANT("kind of DebuggerClassInitMarkFrame", "DebuggerClassInitMarkFrameIdentifier",
+                 ON_LINUX({8, 123}, {9, 125}, {10, 15}), ON_WINDOWS({8, 135}, {9, 137}, {10, 18})),
     [LAYOUT_PLACE(CLR_KIND_CATCH_MARK)] =
-        NUMBER("kind of DebuggerU2MCatchHandlerFrame", ON_LINUX({8, 126}, {9, 128}, {10, 17}),
-               ON_WINDOWS({8, 138}, {9, 140}, {10, 20})),
+        CONSTANT("kind of DebuggerU2MCatchHandlerFrame", "DebuggerU2MCatchHandlerFrameIdentifier",
+                 ON_LINUX({8, 126}, {9, 128}, {10, 17}), ON_WINDOWS({8, 138}, {9, 140}, {10, 20})),
     [LAYOUT_PLACE(CLR_KIND_HELPER)] =
         NUMBER("kind of HelperMethodFrame", ON_LINUX({8, 129}, {9, 131}, {10, 0}),
                ON_WINDOWS({8, 141}, {9, 143}, {10, 0})),
     [LAYOUT_PLACE(CLR_KIND_SOFTWARE_EXCEPTION)] =
-        NUMBER("kind of SoftwareExceptionFrame", BOTH({8, 0}, {10, 5})),
+        CONSTANT("kind of SoftwareExceptionFrame", "SoftwareExceptionFrameIdentifier",
+                 BOTH({8, 0}, {10, 5})),
     [LAYOUT_PLACE(CLR_KIND_FAULT)] =
-        NUMBER("kind of FaultingExceptionFrame", ON_LINUX({8, 127}, {9, 129}, {10, 4}),
-               ON_WINDOWS({8, 139}, {9, 141}, {10, 4})),
+        CONSTANT("kind of FaultingExceptionFrame", "FaultingExceptionFrameIdentifier",
+                 ON_LINUX({8, 127}, {9, 129}, {10, 4}), ON_WINDOWS({8, 139}, {9, 141}, {10, 4})),
     [LAYOUT_PLACE(CLR_KIND_REDIRECTED)] =
-        NUMBER("kind of RedirectedThreadFrame", ON_LINUX({8, 142}, {9, 143}, {10, 3}),
-               ON_WINDOWS({8, 154}, {9, 155}, {10, 3})),
+        CONSTANT("kind of RedirectedThreadFrame", "RedirectedThreadFrameIdentifier",
+                 ON_LINUX({8, 142}, {9, 143}, {10, 3}), ON_WINDOWS({8, 154}, {9, 155}, {10, 3})),
     [LAYOUT_PLACE(CLR_FAULT_CONTEXT)] =
         PUBLISHED("FaultingExceptionFrame.TargetContext", BOTH({8, 32})),
     [LAYOUT_PLACE(CLR_REDIRECTED_CONTEXT)] =
@@ -56,10 +57,12 @@ static const struct layout_spec specs[] = {
                                                      ON_LINUX({8, 240}), ON_WINDOWS({8, 224})),
     [LAYOUT_PLACE(CLR_SOFTWARE_EXCEPTION_REGISTERS)] =
         OFFSET("SoftwareExceptionFrame.m_ContextPointers.Rax", BOTH({10, 152})),
-    [LAYOUT_PLACE(CLR_GC_FRAME_NEXT)] = OFFSET("GCFrame.m_Next", BOTH({8, 0})),
+    [LAYOUT_PLACE(CLR_GC_FRAME_NEXT)] = RENAMED("GCFrame.m_Next", "GCFrame.Next", BOTH({8, 0})),
     [LAYOUT_PLACE(CLR_GC_FRAME_THREAD)] = OFFSET("GCFrame.m_pCurThread", BOTH({8, 8})),
-    [LAYOUT_PLACE(CLR_GC_FRAME_SLOTS)] = OFFSET("GCFrame.m_pObjRefs", BOTH({8, 16})),
-    [LAYOUT_PLACE(CLR_GC_FRAME_COUNT)] = OFFSET("GCFrame.m_numObjRefs", BOTH({8, 24})),
+    [LAYOUT_PLACE(CLR_GC_FRAME_SLOTS)] =
+        RENAMED("GCFrame.m_pObjRefs", "GCFrame.ObjRefs", BOTH({8, 16})),
+    [LAYOUT_PLACE(CLR_GC_FRAME_COUNT)] =
+        RENAMED("GCFrame.m_numObjRefs", "GCFrame.NumObjRefs", BOTH({8, 24})),
 
     [LAYOUT_PLACE(CLR_SYNC_INDEX_DISTANCE)] = NUMBER("SyncBlockValueToObjectOffset", BOTH({8, 4})),
     [LAYOUT_PLACE(CLR_SYNC_ENTRY_SIZE)] = PUBLISHED("SyncTableEntry.!", BOTH({8, 16})),

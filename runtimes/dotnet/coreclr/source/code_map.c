@@ -6,11 +6,11 @@
 #include "runtimes/dotnet/coreclr/vm/image.h"
 
 enum {
-    // Compiled code has a byte of these flags first, for the parts that precede the map.
+    // Before .NET 11, compiled code has a byte of these flags first, for what precedes the map.
     HAS_PATCHPOINTS = 1,
     HAS_INLINING = 2,
 
-    LONGEST_HEADER = 24,
+    LONGEST_HEADER = 40,
     LARGEST_MAP = 1 << 24,
 
     // An IL offset is stored plus 3, after these three marks.
@@ -18,11 +18,16 @@ enum {
     STORED_PROLOGUE = 1,
     STORED_FIRST_OFFSET = 3,
     STORED_FIRST_VARIABLE = 4,
+    CHUNKED_FIRST_VARIABLE = 6,
 
     // These mark a call inside a statement, as opposed to the start of one.
     IS_CALL = 0x10,
     PACKED_IS_CALL = 1,
     PACKED_FLAG_BITS = 2,
+    CHUNKED_FLAG_BITS = 3,
+
+    // A long header ends with the sizes of the patchpoints, the inlining and the awaits.
+    OTHER_CHUNKS = 3,
 };
 
 // A reader's position counts bits, from the lowest of the first byte.
@@ -70,6 +75,8 @@ static struct error *find_compiled_map(struct coreclr *clr, const struct managed
     TRY(layout_read_word(&clr->layout, CLR_HEADER_DEBUG_INFO, code->header, address));
     if (!*address)
         return not_recorded();
+    if (!clr_is_before_11(clr))
+        return NULL;
     TRY(target_read_unsigned(clr->target, (*address)++, 1, &flags));
     if (flags & HAS_PATCHPOINTS) {
         uint64_t locals;
@@ -133,21 +140,40 @@ static struct error *find_precompiled_map(struct coreclr *clr, const struct mana
     return NULL;
 }
 
+struct map_sizes {
+    uint64_t bounds;
+    // A profiler has rewritten the IL, and a second table has the offsets that the PDB knows.
+    uint64_t original_bounds;
+    uint64_t variables;
+};
+
+static struct map_sizes take_sizes(struct bit_reader *reader, bool is_chunked)
+{
+    struct map_sizes sizes = {.bounds = take_number(reader)};
+    bool is_long = sizes.bounds == (is_chunked ? 0 : UINT32_MAX);
+    if (is_long)
+        sizes.bounds = take_number(reader);
+    if (is_long && !is_chunked)
+        sizes.original_bounds = take_number(reader);
+    sizes.variables = take_number(reader);
+    if (is_long && is_chunked) {
+        sizes.original_bounds = take_number(reader);
+        for (unsigned i = 0; i < OTHER_CHUNKS; i++)
+            take_number(reader);
+    }
+    return sizes;
+}
+
 // A dump may have nothing beyond the map, so the header is read a byte at a time.
-static struct error *read_sizes(struct coreclr *clr, uint64_t *address, uint32_t *bounds,
-                                uint32_t *original_bounds, uint32_t *variables)
+static struct error *read_sizes(struct coreclr *clr, uint64_t *address, struct map_sizes *sizes)
 {
     uint8_t header[LONGEST_HEADER];
     for (size_t size = 1; size <= sizeof(header); size++) {
         TRY(image_read(clr, (*address)++, 1, &header[size - 1]));
         struct bit_reader reader = {.bytes = {header, size}};
-        *bounds = take_number(&reader);
-        // A profiler has rewritten the IL, and a second table has the offsets that the PDB knows.
-        bool is_rewritten = *bounds == UINT32_MAX;
-        *bounds = is_rewritten ? take_number(&reader) : *bounds;
-        *original_bounds = is_rewritten ? take_number(&reader) : 0;
-        *variables = take_number(&reader);
-        if (!reader.overrun && (uint64_t)*bounds + *original_bounds + *variables <= LARGEST_MAP)
+        *sizes = take_sizes(&reader, !clr_is_before_11(clr));
+        if (!reader.overrun &&
+            sizes->bounds + sizes->original_bounds + sizes->variables <= LARGEST_MAP)
             return NULL;
     }
     return error_create(ERROR_CORRUPT, "the compiler's map of this code is damaged");
@@ -158,20 +184,24 @@ struct error *code_map_init(struct code_map *map, struct coreclr *clr,
 {
     uint64_t address = 0;
     uint64_t is_packed;
-    uint32_t bounds = 0;
-    uint32_t original = 0;
-    uint32_t variables = 0;
+    struct map_sizes sizes = {0};
     TRY(code->header ? find_compiled_map(clr, code, &address)
                      : find_precompiled_map(clr, code, &address));
-    TRY(read_sizes(clr, &address, &bounds, &original, &variables));
+    TRY(read_sizes(clr, &address, &sizes));
     TRY(layout_get(&clr->layout, CLR_BOUNDS_ARE_PACKED, &is_packed));
-    if (bounds + original + variables == 0)
+    uint64_t total = sizes.bounds + sizes.original_bounds + sizes.variables;
+    if (total == 0)
         return not_recorded();
-    TRY(image_span(clr, address, bounds + original + variables, &map->window));
-    map->bounds = original ? bytes_slice(map->window.bytes, bounds, original)
-                           : bytes_slice(map->window.bytes, 0, bounds);
-    map->variables = bytes_slice(map->window.bytes, bounds + original, variables);
+    TRY(image_span(clr, address, total, &map->window));
     map->is_packed = is_packed;
+    map->is_chunked = !clr_is_before_11(clr);
+    // The two formats have the second table of bounds on different sides of the variables.
+    uint64_t original = sizes.bounds + (map->is_chunked ? sizes.variables : 0);
+    uint64_t variables = sizes.bounds + (map->is_chunked ? 0 : sizes.original_bounds);
+    map->bounds = sizes.original_bounds
+                      ? bytes_slice(map->window.bytes, original, sizes.original_bounds)
+                      : bytes_slice(map->window.bytes, 0, sizes.bounds);
+    map->variables = bytes_slice(map->window.bytes, variables, sizes.variables);
     return NULL;
 }
 
@@ -189,6 +219,7 @@ struct bound {
 struct bound_reader {
     struct bit_reader bits;
     bool is_packed;
+    uint32_t flag_width;
     uint32_t step_width;
     uint32_t il_width;
 };
@@ -197,7 +228,7 @@ static bool take_bound(struct bound_reader *reader, struct bound *bound)
 {
     struct bit_reader *bits = &reader->bits;
     if (reader->is_packed) {
-        bound->is_call = take_bits(bits, PACKED_FLAG_BITS) & PACKED_IS_CALL;
+        bound->is_call = take_bits(bits, reader->flag_width) & PACKED_IS_CALL;
         bound->start += take_bits(bits, reader->step_width);
         bound->stored_il = take_bits(bits, reader->il_width);
     } else {
@@ -213,6 +244,7 @@ struct il_place code_map_find_il(const struct code_map *map, uint32_t offset)
     struct bound_reader reader = {.bits.bytes = map->bounds, .is_packed = map->is_packed};
     uint32_t count = take_number(&reader.bits);
     if (map->is_packed) {
+        reader.flag_width = map->is_chunked ? CHUNKED_FLAG_BITS : PACKED_FLAG_BITS;
         reader.step_width = take_number(&reader.bits) + 1;
         reader.il_width = take_number(&reader.bits) + 1;
         reader.bits.position = align_up(reader.bits.position, CHAR_BIT);
@@ -254,9 +286,11 @@ struct variable_home code_map_find_variable(const struct code_map *map, uint32_t
 {
     struct bit_reader reader = {.bytes = map->variables};
     for (uint32_t left = take_number(&reader); left > 0 && !reader.overrun; left--) {
+        uint32_t number = map->is_chunked ? take_number(&reader) - CHUNKED_FIRST_VARIABLE : 0;
         uint32_t start = take_number(&reader);
         uint32_t length = take_number(&reader);
-        uint32_t number = take_number(&reader) - STORED_FIRST_VARIABLE;
+        if (!map->is_chunked)
+            number = take_number(&reader) - STORED_FIRST_VARIABLE;
         struct variable_home home = take_home(&reader);
         // An argument that is only there on entry has an empty range.
         if (!reader.overrun && number == variable && offset - start < max_u64(length, start == 0))

@@ -9,6 +9,7 @@ struct code_map {
     struct bytes bounds;
     struct bytes variables;
     bool is_packed;
+    bool is_chunked; // It has the format of .NET 11.
 };
 
 // This fails with ERROR_NOT_FOUND if the compiler recorded nothing.

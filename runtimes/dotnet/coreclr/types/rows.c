@@ -32,8 +32,9 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_CLASS_FIELDS)] = PUBLISHED("EEClass.FieldDescList", BOTH({8, 24})),
     [LAYOUT_PLACE(CLR_CLASS_ELEMENT)] =
         PUBLISHED("EEClass.InternalCorElementType", ON_LINUX({8, 48}), ON_WINDOWS({8, 64})),
-    [LAYOUT_PLACE(CLR_CLASS_PADDING)] = OFFSET(
-        "EEClass.m_cbBaseSizePadding", ON_LINUX({8, 51}, {9, 49}), ON_WINDOWS({8, 67}, {9, 65})),
+    [LAYOUT_PLACE(CLR_CLASS_PADDING)] =
+        RENAMED("EEClass.m_cbBaseSizePadding", "EEClass.BaseSizePadding",
+                ON_LINUX({8, 51}, {9, 49}), ON_WINDOWS({8, 67}, {9, 65})),
 };
 
 const struct layout_section clr_types_rows = {specs, ARRAY_SIZE(specs)};

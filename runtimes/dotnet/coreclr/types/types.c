@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/coreclr/types/types.h"
 
+#include <inttypes.h>
+
 #include "runtimes/dotnet/coreclr/types/rows.h"
 #include "runtimes/dotnet/coreclr/vm/method_table.h"
 #include "runtimes/dotnet/library/values.h"
@@ -129,6 +131,30 @@ static struct error *read_arguments(struct coreclr *clr, const struct clr_table 
     return NULL;
 }
 
+// The runtime names such a type by the size of its variables, and by the place and the number of
+// each run of references among them.
+static struct error *name_continuation(struct coreclr *clr, const struct clr_table *table,
+                                       struct clr_type *type)
+{
+    struct clr_table base;
+    struct heap_type shape = {.id = table->address};
+    AUTO_TEXT struct text name = {0};
+    TRY(clr_table_read(clr, table->parent, &base));
+    TRY(clr_table_describe(clr, &clr->arena, &shape));
+    uint64_t first = base.base_size - GC_OBJECT_HEADER;
+    text_format(&name, "Continuation_%" PRIu32, table->base_size - base.base_size);
+    for (size_t i = 0; i < shape.fields.count; i++) {
+        const struct reference_run *run = &shape.fields.items[i];
+        if (run->offset >= first)
+            text_format(&name, "_%" PRIu64 "_%" PRIu64, run->offset - first, (uint64_t)run->count);
+    }
+    type->kind = ECMA_CLASS;
+    type->layout_name = CANONICAL_CLASS;
+    type->name = ALLOCATED(text_keep(&name, &clr->arena));
+    type->has_fields = true;
+    return NULL;
+}
+
 static struct error *read_table(struct coreclr *clr, uint64_t address, unsigned depth,
                                 struct clr_type *type)
 {
@@ -141,6 +167,8 @@ static struct error *read_table(struct coreclr *clr, uint64_t address, unsigned 
         type->name = "Free";
         return NULL;
     }
+    if (table.is_continuation)
+        return name_continuation(clr, &table, type);
     if (table.is_array) {
         struct clr_type *element;
         TRY(layout_read_word(&clr->layout, CLR_TYPE_ARGUMENTS, address, &word));

@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/coreclr/vm/assemblies.h"
 
+#include "runtimes/dotnet/coreclr/vm/loaded.h"
+
 enum {
     LARGEST_METADATA = 1 << 30,
 };
@@ -126,7 +128,7 @@ static struct error *read_assembly(struct coreclr *clr, struct assembly *assembl
 {
     uint64_t allocator;
     TRY(read_base(clr, assembly->address, &assembly->base));
-    TRY(layout_read_word(&clr->layout, CLR_MODULE_ALLOCATOR, assembly->address, &allocator));
+    TRY(assembly_find_allocator(clr, assembly->address, &allocator));
     // The one allocator that is never collected is a variable of the runtime's.
     if (!module_contains(clr->module, allocator))
         TRY(layout_read_word(&clr->layout, CLR_ALLOCATOR_HANDLE, allocator,

@@ -3,6 +3,8 @@
 
 #include "runtimes/dotnet/coreclr/vm/contexts.h"
 
+#include "runtimes/dotnet/coreclr/vm/loaded.h"
+
 #include "runtimes/dotnet/coreclr/vm/assemblies.h"
 #include "runtimes/dotnet/coreclr/vm/loader_heaps.h"
 
@@ -137,7 +139,7 @@ static struct error *place_module(struct coreclr *clr, uint64_t module)
     uint64_t allocator;
     uint64_t object;
     TRY(assembly_open(clr, module, &assembly));
-    TRY(layout_read_word(&clr->layout, CLR_MODULE_ALLOCATOR, module, &allocator));
+    TRY(assembly_find_allocator(clr, module, &allocator));
     TRY(find_object(clr, module, &object));
     uint64_t key = assembly->allocator_handle ? allocator : object;
     struct load_context *context = map_get(&contexts->by_key, key);

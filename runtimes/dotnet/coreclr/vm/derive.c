@@ -1,34 +1,12 @@
 #include "runtimes/dotnet/coreclr/vm/derive.h"
 
+#include "runtimes/dotnet/gc/derive.h"
+
 struct data_search {
     struct coreclr *clr;
     uint64_t wanted;
     uint64_t found;
 };
-
-// This is the start of GcDacVars.
-struct gc_variables {
-    uint8_t major_version;
-    uint8_t minor_version;
-    uint64_t generation_size;
-    uint64_t generation_count;
-};
-
-static struct error *search_for_gc_variables(void *context, const struct window *window)
-{
-    struct data_search *search = context;
-    struct gc_variables start;
-    for (size_t at = 0; at + sizeof(start) <= window->bytes.size; at += sizeof(uint64_t)) {
-        memcpy(&start, window->bytes.data + at, sizeof(start));
-        if (start.major_version == GC_KNOWN_INTERFACE && start.generation_count == GC_GENERATIONS &&
-            start.generation_size >= GC_SMALLEST_GENERATION &&
-            start.generation_size <= GC_LARGEST_GENERATION) {
-            search->found = window->address + at;
-            return error_stop();
-        }
-    }
-    return NULL;
-}
 
 static struct error *search_for_word(void *context, const struct window *window)
 {
@@ -42,11 +20,10 @@ static struct error *search_for_word(void *context, const struct window *window)
     return NULL;
 }
 
-static struct error *search_data(struct coreclr *clr, window_visitor *visit, uint64_t wanted,
-                                 uint64_t *found)
+static struct error *search_data(struct coreclr *clr, uint64_t wanted, uint64_t *found)
 {
     struct data_search search = {clr, wanted, 0};
-    TRY(error_ignore(module_each_data_window(clr->module, visit, &search), ERROR_STOP));
+    TRY(error_ignore(module_each_data_window(clr->module, search_for_word, &search), ERROR_STOP));
     *found = search.found;
     return *found ? NULL : error_create(ERROR_NOT_FOUND, "the runtime's variables are not there");
 }
@@ -55,8 +32,8 @@ static struct error *derive_gc_variables(struct coreclr *clr)
 {
     uint64_t table;
     uint64_t variable;
-    TRY(search_data(clr, search_for_gc_variables, 0, &table));
-    TRY(search_data(clr, search_for_word, table, &variable));
+    TRY(gc_search_variables(clr->module, &table));
+    TRY(search_data(clr, table, &variable));
     layout_set(&clr->layout, CLR_GC_VARIABLES, variable, SOURCE_SEARCH);
     return NULL;
 }
@@ -74,7 +51,7 @@ static struct error *derive_dac_table(struct coreclr *clr)
     uint64_t index;
     TRY(layout_get(&clr->layout, CLR_GC_VARIABLES, &variable));
     TRY(layout_get(&clr->layout, CLR_GC_VARIABLES_INDEX, &index));
-    TRY(search_data(clr, search_for_word, variable, &entry));
+    TRY(search_data(clr, variable, &entry));
     layout_set(&clr->layout, CLR_DAC_TABLE, entry - index * sizeof(entry), SOURCE_SEARCH);
     return NULL;
 }
@@ -87,29 +64,20 @@ static struct error *derive_from_dac_table(struct coreclr *clr, size_t row)
     uint64_t variable;
     TRY(layout_get(&clr->layout, CLR_DAC_TABLE, &table));
     TRY(layout_get(&clr->layout, index_row, &index));
-    TRY(target_read_word(clr->target, table + index * sizeof(variable), &variable));
+    // .NET 6 lists offsets in the library.
+    size_t size = clr->version < 7 ? sizeof(uint32_t) : sizeof(variable);
+    TRY(target_read_unsigned(clr->target, table + index * size, size, &variable));
+    if (size < sizeof(variable))
+        variable += module_range(clr->module).start;
     if (module_contains(clr->module, variable))
         layout_set(&clr->layout, row, variable, SOURCE_RUNTIME);
     return NULL;
 }
 
-// Managed code asks for the count through a table of names and functions. The last function that
-// the table's function calls before it returns begins by looking at the count that it keeps.
-static struct error *derive_processor_count(struct coreclr *clr)
+// The function that counts processors begins by looking at the count that it keeps.
+static struct error *find_kept_count(struct coreclr *clr, uint64_t function)
 {
     AUTO_VECTOR instructions code = {0};
-    uint64_t entry;
-    uint64_t offset;
-    uint64_t function;
-    TRY(module_find_pointer_to(clr->module, "Environment_GetProcessorCount", &entry));
-    TRY(layout_get(&clr->layout, CLR_QCALL_FUNCTION, &offset));
-    TRY(module_read_pointer(clr->module, entry + offset, &function));
-    TRY(module_disassemble(clr->module, function, &code));
-    for (size_t i = 0; i < code.count && !code.items[i].is_return; i++) {
-        if (code.items[i].is_call)
-            function = code.items[i].target;
-    }
-    code.count = 0;
     TRY(module_disassemble(clr->module, function, &code));
     uint64_t count = 0;
     vector_each (instruction, &code) {
@@ -119,6 +87,28 @@ static struct error *derive_processor_count(struct coreclr *clr)
             layout_set(&clr->layout, CLR_PROCESSOR_COUNT, count, SOURCE_DISASSEMBLY);
     }
     return NULL;
+}
+
+// Managed code asks for the count through a table of names and functions. Of the functions that
+// the table's function calls before it returns, the last that keeps a count is the one.
+static struct error *derive_processor_count(struct coreclr *clr)
+{
+    AUTO_VECTOR instructions code = {0};
+    uint64_t entry;
+    uint64_t offset;
+    uint64_t function;
+    const char *name = clr->version < 7 ? "GetProcessorCount" : "Environment_GetProcessorCount";
+    TRY(module_find_pointer_to(clr->module, name, &entry));
+    TRY(layout_get(&clr->layout, CLR_QCALL_FUNCTION, &offset));
+    TRY(module_read_pointer(clr->module, entry + offset, &function));
+    TRY(module_disassemble(clr->module, function, &code));
+    bool has_call = false;
+    for (size_t i = 0; i < code.count && !code.items[i].is_return; i++) {
+        has_call |= code.items[i].is_call;
+        if (code.items[i].is_call)
+            TRY(error_keep_fatal(find_kept_count(clr, code.items[i].target)));
+    }
+    return has_call ? NULL : find_kept_count(clr, function);
 }
 
 struct error *clr_derive_row(void *context, size_t row)

@@ -1,7 +1,7 @@
 #include "runtimes/dotnet/coreclr/vm/discovery.h"
 
+#include "runtimes/dotnet/contract/descriptor.h"
 #include "runtimes/dotnet/coreclr/vm/derive.h"
-#include "runtimes/dotnet/coreclr/vm/descriptor.h"
 #include "runtimes/dotnet/coreclr/vm/method_table.h"
 #include "runtimes/dotnet/coreclr/vm/system.h"
 
@@ -36,7 +36,24 @@ static struct error *check_known_types(struct coreclr *clr)
                         "the types of strings and of free space have the wrong sizes");
 }
 
-struct error *discover_layout(struct coreclr *clr, const struct layout_section *const *sections)
+// Older runtimes can do without their descriptor, which some dumps lack.
+static struct error *read_descriptor(struct coreclr *clr)
+{
+    struct descriptor descriptor;
+    TRY(error_keep_fatal(descriptor_read(clr->program, clr->module, &clr->published, &descriptor)));
+    if (clr->version >= FIRST_DESCRIBED_VERSION)
+        descriptor_drop_unpublished(&clr->layout);
+    if (descriptor.address)
+        layout_set(&clr->layout, CLR_DESCRIPTOR, descriptor.address, SOURCE_SEARCH);
+    if (descriptor.address || clr->version < FIRST_DESCRIBED_VERSION)
+        return NULL;
+    TRY(module_require_binary(clr->module));
+    return error_create(ERROR_UNSUPPORTED, "the dump lacks the runtime's contract descriptor; %s",
+                        target_full_dump_remedy(clr->target));
+}
+
+struct error *discover_layout(struct coreclr *clr, const struct layout_section *const *sections,
+                              void (*set_older_rows)(struct coreclr *clr))
 {
     if (!clr->module)
         return not_started();
@@ -45,12 +62,17 @@ struct error *discover_layout(struct coreclr *clr, const struct layout_section *
         return error_create(ERROR_UNSUPPORTED, "%s does not say which version it is",
                             module_name(clr->module));
     }
-    struct layout_sources sources = {.module = clr->module,
-                                     .version = (unsigned)max_u64(clr->version, CLR_OLDEST_KNOWN)};
+    struct layout_sources sources = {.find_published = published_find,
+                                     .context = &clr->published,
+                                     .module = clr->module,
+                                     .version =
+                                         (unsigned)max_u64(clr->version, CLR_OLDEST_IN_TABLES)};
     TRY(layout_init(&clr->layout, sections, &sources));
     clr->layout.derive = clr_derive_row;
     clr->layout.derive_context = clr;
-    TRY(error_keep_fatal(descriptor_read(clr)));
+    if (clr_is_before_8(clr))
+        set_older_rows(clr);
+    TRY(read_descriptor(clr));
     // A dump without a heap has only the types that its stacks need.
     struct error *error = check_known_types(clr);
     TRY(clr_is_unknown_version(clr) ? error : error_ignore(error, ERROR_FAULT));

@@ -8,5 +8,5 @@
 struct error *discover_runtime(struct coreclr *clr, bool *is_dotnet) MUST_CHECK;
 
 // This sets up the layout and the collector, and checks the variables against each other.
-struct error *discover_layout(struct coreclr *clr, const struct layout_section *const *sections)
-    MUST_CHECK;
+struct error *discover_layout(struct coreclr *clr, const struct layout_section *const *sections,
+                              void (*set_older_rows)(struct coreclr *clr)) MUST_CHECK;

@@ -8,8 +8,11 @@
 #include "runtimes/dotnet/library/object_layout.h"
 
 enum {
-    CLR_OLDEST_KNOWN = 8,
-    CLR_NEWEST_KNOWN = 10,
+    CLR_OLDEST_KNOWN = 6,
+    CLR_OLDEST_IN_TABLES = 8,
+    CLR_NEWEST_KNOWN = 11,
+    CLR_OLDEST_KNOWN_ON_WINDOWS = 8,
+    CLR_NEWEST_KNOWN_ON_WINDOWS = 10,
 };
 
 // A cache has what is known of the runtime's structures, by their addresses. What an assembly may
@@ -65,14 +68,28 @@ static inline struct error *clr_cache_put(struct clr_cache *cache, uint64_t addr
 
 static inline bool clr_is_unknown_version(const struct coreclr *clr)
 {
+    bool is_linux = target_system(clr->target) == SYSTEM_LINUX;
     return clr->full_version &&
-           (clr->version < CLR_OLDEST_KNOWN || clr->version > CLR_NEWEST_KNOWN);
+           (clr->version < (is_linux ? CLR_OLDEST_KNOWN : CLR_OLDEST_KNOWN_ON_WINDOWS) ||
+            clr->version > (is_linux ? CLR_NEWEST_KNOWN : CLR_NEWEST_KNOWN_ON_WINDOWS));
+}
+
+// .NET 8 gave the runtime a tree of its ranges of code, and monitors their holders' own ids.
+static inline bool clr_is_before_8(const struct coreclr *clr)
+{
+    return clr->version < 8;
 }
 
 // .NET 9 gave each type its own statics, and simplified types' records.
 static inline bool clr_is_before_9(const struct coreclr *clr)
 {
     return clr->version < 9;
+}
+
+// .NET 11 moved monitors and waits into managed code, and changed several records' meanings.
+static inline bool clr_is_before_11(const struct coreclr *clr)
+{
+    return clr->version < 11;
 }
 
 // On Windows an assembly is a module too, and the runtime has to be asked about its code.

@@ -23,6 +23,15 @@ static struct error *read_map(struct coreclr *clr, uint64_t module, size_t row,
     return target_read(clr->target, module + offset, sizeof(*map), map);
 }
 
+struct error *assembly_find_allocator(struct coreclr *clr, uint64_t module, uint64_t *allocator)
+{
+    uint64_t assembly;
+    if (clr->version >= 7)
+        return layout_read_word(&clr->layout, CLR_MODULE_ALLOCATOR, module, allocator);
+    TRY(layout_read_word(&clr->layout, CLR_MODULE_ASSEMBLY, module, &assembly));
+    return layout_read_word(&clr->layout, CLR_ASSEMBLY_ALLOCATOR, assembly, allocator);
+}
+
 struct error *assembly_look_up(struct coreclr *clr, uint64_t module, size_t map, uint32_t row,
                                uint64_t *address)
 {
@@ -55,14 +64,15 @@ static struct error *damaged_list(void)
                                        "damaged; take another dump");
 }
 
-// An entry leads to an Assembly, and that to its Module. Either may be null while it loads.
+// An entry leads to an Assembly, before .NET 11 by way of another record, and that to its Module.
+// Any of them may be null while it loads.
 static struct error *visit_entry(struct coreclr *clr, uint64_t entry, module_address_visitor *visit,
                                  void *context)
 {
     uint64_t address;
     TRY(target_read_word(clr->target, entry, &address));
-    if (address)
-        TRY(target_read_word(clr->target, address, &address));
+    if (address && clr_is_before_11(clr))
+        TRY(layout_read_word(&clr->layout, CLR_ENTRY_ASSEMBLY, address, &address));
     if (address)
         TRY(layout_read_word(&clr->layout, CLR_ASSEMBLY_MODULE, address, &address));
     return address ? visit(clr, address, context) : NULL;
@@ -128,15 +138,24 @@ static struct error *visit_definitions(struct coreclr *clr, uint64_t module,
     return damaged_list();
 }
 
-// A Module keeps its instantiations in a hash table whose chains end in an odd number.
+// The buckets follow their count and a link, and from .NET 8 on a mark of the end. .NET 6 has the
+// count in the table.
+static struct error *find_buckets(struct coreclr *clr, uint64_t table, uint64_t *first,
+                                  uint64_t *count)
+{
+    TRY(layout_read_word(&clr->layout, CLR_HASH_BUCKETS, table, first));
+    if (clr->version < 7)
+        return layout_read(&clr->layout, CLR_HASH_BUCKET_COUNT, table, sizeof(uint32_t), count);
+    TRY(target_read_word(clr->target, *first, count));
+    *first += (clr_is_before_8(clr) ? 2 : 3) * sizeof(uint64_t);
+    return NULL;
+}
+
+// A Module keeps its instantiations in a hash table whose chains end in 0 or an odd number.
 static struct error *visit_instantiations(struct coreclr *clr, uint64_t module,
                                           struct type_listing *listing)
 {
-    struct {
-        uint64_t count;
-        uint64_t successor;
-        uint64_t end_mark;
-    } header;
+    uint64_t count;
     struct {
         uint64_t handle;
         uint64_t next;
@@ -145,13 +164,11 @@ static struct error *visit_instantiations(struct coreclr *clr, uint64_t module,
     TRY(layout_read_word(&clr->layout, CLR_MODULE_INSTANTIATIONS, module, &buckets));
     if (!buckets)
         return NULL;
-    TRY(layout_read_word(&clr->layout, CLR_HASH_BUCKETS, buckets, &buckets));
-    TRY(target_read(clr->target, buckets, sizeof(header), &header));
-    if (header.count > MOST_ROWS)
+    TRY(find_buckets(clr, buckets, &buckets, &count));
+    if (count > MOST_ROWS)
         return damaged_list();
-    for (uint64_t i = 0; i < header.count; i++) {
-        TRY(target_read_word(clr->target, buckets + sizeof(header) + i * sizeof(entry.next),
-                             &entry.next));
+    for (uint64_t i = 0; i < count; i++) {
+        TRY(target_read_word(clr->target, buckets + i * sizeof(entry.next), &entry.next));
         for (unsigned length = 0; entry.next && entry.next % 2 == 0; length++) {
             if (length == LONGEST_CHAIN || listing->entries++ >= MOST_ROWS)
                 return damaged_list();

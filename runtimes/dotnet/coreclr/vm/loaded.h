@@ -7,6 +7,10 @@ typedef struct error *module_address_visitor(struct coreclr *clr, uint64_t modul
 struct error *assemblies_each(struct coreclr *clr, module_address_visitor *visit, void *context)
     MUST_CHECK;
 
+// This finds the LoaderAllocator that has a Module's types and code.
+struct error *assembly_find_allocator(struct coreclr *clr, uint64_t module, uint64_t *allocator)
+    MUST_CHECK;
+
 // This finds what one of a Module's maps has for a row of metadata. The address is 0 if nothing has
 // been loaded for the row.
 struct error *assembly_look_up(struct coreclr *clr, uint64_t module, size_t map, uint32_t row,

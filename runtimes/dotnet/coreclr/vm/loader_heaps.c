@@ -94,7 +94,7 @@ static struct error *claim_module(struct coreclr *clr, uint64_t module, void *co
 {
     struct claimant *claimant = context;
     uint64_t allocator;
-    TRY(layout_read_word(&clr->layout, CLR_MODULE_ALLOCATOR, module, &allocator));
+    TRY(assembly_find_allocator(clr, module, &allocator));
     if (map_get(claimant->allocators, allocator))
         return NULL;
     TRY(map_put(claimant->allocators, allocator, claimant));

@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/coreclr/vm/method_table.h"
 
+#include "runtimes/dotnet/coreclr/vm/loaded.h"
+
 #include <inttypes.h>
 
 #define HAS_COMPONENT_SIZE UINT32_C(0x80000000)
@@ -13,7 +15,7 @@ enum {
     IS_VECTOR = 0x20000,
     HAS_REFERENCES = 0x01000000,
 
-    POINTS_TO_CANONICAL = 1,
+    POINTS_TO_CANONICAL = 3, // The tag is 2 on .NET 6, and 1 later.
 };
 
 // Before .NET 9, a bit of the second flags stands for each of five slots that a type may have. The
@@ -45,11 +47,16 @@ static struct error *find_class(struct coreclr *clr, struct clr_table *table)
     table->canonical = table->address;
     TRY(layout_read_word(&clr->layout, CLR_TYPE_CLASS, table->address, &table->class));
     if (table->class & POINTS_TO_CANONICAL) {
-        table->canonical = table->class - POINTS_TO_CANONICAL;
+        table->canonical = table->class & ~(uint64_t)POINTS_TO_CANONICAL;
         TRY(layout_read_word(&clr->layout, CLR_TYPE_CLASS, table->canonical, &table->class));
     }
     TRY(layout_read_word(&clr->layout, CLR_CLASS_TYPE, table->class, &owner));
-    return owner == table->canonical ? NULL : no_type(table->address);
+    uint64_t shared;
+    table->is_continuation =
+        !clr_is_before_11(clr) &&
+        !error_consume(clr_read_global(clr, CLR_CONTINUATION_CLASS, &shared)) &&
+        shared == table->class;
+    return owner == table->canonical || table->is_continuation ? NULL : no_type(table->address);
 }
 
 struct error *clr_table_read(struct coreclr *clr, uint64_t address, struct clr_table *table)
@@ -174,7 +181,7 @@ struct error *clr_table_loader(struct coreclr *clr, const struct clr_table *tabl
         TRY(layout_read_word(&clr->layout, CLR_TYPE_AUXILIARY, table->address, &address));
         TRY(layout_read_word(&clr->layout, CLR_AUXILIARY_MODULE, address, &address));
     }
-    TRY(layout_read_word(&clr->layout, CLR_MODULE_ALLOCATOR, address, &address));
+    TRY(assembly_find_allocator(clr, address, &address));
     TRY(layout_read_word(&clr->layout, CLR_ALLOCATOR_HANDLE, address, &address));
     *object = 0;
     return address ? target_read_word(clr->target, address, object) : NULL;

@@ -19,6 +19,9 @@ struct clr_table {
     bool is_value_type;
     bool is_generic;
     bool is_collectible;
+    // The runtime makes such a type for the variables of a suspended async method. It has no
+    // metadata, and no fields of its own.
+    bool is_continuation;
 };
 
 // This fails unless the table and its class point to each other.

@@ -16,6 +16,15 @@
     {                                                                                              \
         .name = (NAME), .kind = LAYOUT_OFFSET, .published = {NAME}, __VA_ARGS__                    \
     }
+// A later descriptor publishes such a row under another name.
+#define RENAMED(NAME, LATER_NAME, ...)                                                             \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .published = {NAME, LATER_NAME}, __VA_ARGS__        \
+    }
+#define CONSTANT(NAME, KEY, ...)                                                                   \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_NUMBER, .published = {KEY}, __VA_ARGS__                     \
+    }
 #define OFFSET(NAME, ...)                                                                          \
     {                                                                                              \
         .name = (NAME), .kind = LAYOUT_OFFSET, __VA_ARGS__                                         \

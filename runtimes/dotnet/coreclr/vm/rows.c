@@ -4,11 +4,12 @@
 
 static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_DESCRIPTOR)] = GLOBAL("DotNetRuntimeContractDescriptor"),
-    [LAYOUT_PLACE(CLR_DAC_TABLE)] = GLOBAL("g_dacTable"),
-    [LAYOUT_PLACE(CLR_PROCESSOR_COUNT)] = GLOBAL("processor count"),
+    [LAYOUT_PLACE(CLR_DAC_TABLE)] = {.name = "g_dacTable", .kind = LAYOUT_ADDRESS},
+    [LAYOUT_PLACE(CLR_PROCESSOR_COUNT)] = {.name = "processor count", .kind = LAYOUT_ADDRESS},
     [LAYOUT_PLACE(CLR_QCALL_FUNCTION)] = OFFSET("Entry.method", BOTH({8, 8})),
+    [LAYOUT_PLACE(CLR_CONTINUATION_CLASS)] = GLOBAL("ContinuationSingletonEEClass"),
 
-    [LAYOUT_PLACE(CLR_GC_VARIABLES)] = GLOBAL("g_gcDacGlobals"),
+    [LAYOUT_PLACE(CLR_GC_VARIABLES)] = {.name = "g_gcDacGlobals", .kind = LAYOUT_ADDRESS},
     [LAYOUT_PLACE(CLR_GC_VARIABLES_INDEX)] =
         NUMBER("g_dacTable[g_gcDacGlobals]", BOTH({8, 20}, {10, 19})),
     [LAYOUT_PLACE(CLR_CODE_MAP)] = GLOBAL("ExecutionManagerCodeRangeMapAddress"),
@@ -44,7 +45,8 @@ static const struct layout_spec specs[] = {
         PUBLISHED("Thread.OSId", ON_LINUX({8, 424}, {9, 296}), ON_WINDOWS({8, 440}, {9, 304})),
     [LAYOUT_PLACE(CLR_THREAD_MANAGED_ID)] = PUBLISHED("Thread.Id", BOTH({8, 32}, {9, 16})),
     [LAYOUT_PLACE(CLR_THREAD_OBJECT)] =
-        PUBLISHED("Thread.GCHandle", ON_LINUX({8, 432}, {9, 304}), ON_WINDOWS({8, 448}, {9, 312})),
+        RENAMED("Thread.GCHandle", "Thread.ExposedObject", ON_LINUX({8, 432}, {9, 304}),
+                ON_WINDOWS({8, 448}, {9, 312})),
     [LAYOUT_PLACE(CLR_THREAD_CONTEXT)] = OFFSET("Thread.m_alloc_context", BOTH({8, 88})),
     [LAYOUT_PLACE(CLR_THREAD_LOCALS)] = PUBLISHED("Thread.RuntimeThreadLocals", BOTH({9, 32})),
     [LAYOUT_PLACE(CLR_LOCALS_CONTEXT)] =
@@ -58,19 +60,24 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_EXCEPTION_HANDLE)] = PUBLISHED(
         "ExceptionInfo.ThrownObject", ON_LINUX({8, 64}, {9, 8}), ON_WINDOWS({8, 72}, {9, 8})),
     [LAYOUT_PLACE(CLR_EXCEPTION_RECORD)] =
-        OFFSET("ExceptionInfo.m_ptrs.ExceptionRecord", ON_LINUX({8, 40}, {9, 16}),
-               ON_WINDOWS({8, 56}, {9, 16})),
+        RENAMED("ExceptionInfo.m_ptrs.ExceptionRecord", "ExceptionInfo.ExceptionRecord",
+                ON_LINUX({8, 40}, {9, 16}), ON_WINDOWS({8, 56}, {9, 16})),
     [LAYOUT_PLACE(CLR_THREAD_HIJACKED_SLOT)] = OFFSET(
-        "Thread.m_ppvHJRetAddrPtr", ON_LINUX({8, 280}, {9, 152}), ON_WINDOWS({8, 296}, {9, 160})),
+        "Thread.m_ppvHJRetAddrPtr", ON_LINUX({8, 288}, {9, 160}), ON_WINDOWS({8, 304}, {9, 168})),
     [LAYOUT_PLACE(CLR_THREAD_HIJACKED_RETURN)] = OFFSET(
-        "Thread.m_pvHJRetAddr", ON_LINUX({8, 288}, {9, 160}), ON_WINDOWS({8, 304}, {9, 168})),
+        "Thread.m_pvHJRetAddr", ON_LINUX({8, 280}, {9, 152}), ON_WINDOWS({8, 296}, {9, 160})),
 
-    [LAYOUT_PLACE(CLR_DOMAIN_ASSEMBLIES)] =
-        PUBLISHED("AppDomain.DomainAssemblyList", ON_LINUX({8, 2544}, {9, 1824}, {10, 576}),
-                  ON_WINDOWS({8, 1208}, {9, 776}, {10, 408})),
+    [LAYOUT_PLACE(CLR_DOMAIN_ASSEMBLIES)] = RENAMED(
+        "AppDomain.DomainAssemblyList", "AppDomain.AssemblyList",
+        ON_LINUX({8, 2544}, {9, 1824}, {10, 576}), ON_WINDOWS({8, 1208}, {9, 776}, {10, 408})),
     [LAYOUT_PLACE(CLR_LIST_COUNT)] = PUBLISHED("ArrayListBase.Count", BOTH({8, 0})),
     [LAYOUT_PLACE(CLR_LIST_FIRST_BLOCK)] = PUBLISHED("ArrayListBase.FirstBlock", BOTH({8, 8})),
     [LAYOUT_PLACE(CLR_LIST_BLOCK_ENTRIES)] = PUBLISHED("ArrayListBlock.ArrayStart", BOTH({8, 16})),
+    [LAYOUT_PLACE(CLR_ENTRY_ASSEMBLY)] = OFFSET("DomainAssembly.m_pAssembly", BOTH({8, 0})),
+    // Only .NET 6 needs the rows that have no default.
+    [LAYOUT_PLACE(CLR_ASSEMBLY_ALLOCATOR)] = OFFSET("Assembly.m_pLoaderAllocator", ),
+    [LAYOUT_PLACE(CLR_MODULE_ASSEMBLY)] = OFFSET("Module.m_pAssembly", ),
+    [LAYOUT_PLACE(CLR_HASH_BUCKET_COUNT)] = OFFSET("EETypeHashTable.m_cWarmBuckets", ),
     [LAYOUT_PLACE(CLR_ASSEMBLY_MODULE)] = PUBLISHED("Assembly.Module", BOTH({8, 24}, {9, 16})),
     [LAYOUT_PLACE(CLR_MODULE_BASE)] =
         PUBLISHED("Module.Base", ON_LINUX({9, 288}, {10, 224}), ON_WINDOWS({9, 192}, {10, 200})),
@@ -81,8 +88,8 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(CLR_IMAGE_LAYOUT)] =
         PUBLISHED("PEImage.LoadedImageLayout", BOTH({8, 120}, {10, 128})),
     [LAYOUT_PLACE(CLR_LAYOUT_BASE)] = PUBLISHED("PEImageLayout.Base", BOTH({8, 8})),
-    [LAYOUT_PLACE(CLR_MODULE_NAME)] =
-        OFFSET("Module.m_pSimpleName", ON_LINUX({8, 264}, {10, 192}), ON_WINDOWS({8, 168})),
+    [LAYOUT_PLACE(CLR_MODULE_NAME)] = RENAMED("Module.m_pSimpleName", "Module.SimpleName",
+                                              ON_LINUX({8, 264}, {10, 192}), ON_WINDOWS({8, 168})),
     [LAYOUT_PLACE(CLR_MODULE_ALLOCATOR)] =
         PUBLISHED("Module.LoaderAllocator", ON_LINUX({8, 248}, {10, 176}), ON_WINDOWS({8, 152})),
     [LAYOUT_PLACE(CLR_MODULE_DYNAMIC_METADATA)] =
@@ -104,9 +111,9 @@ static const struct layout_spec specs[] = {
         PUBLISHED("Module.AvailableTypeParams", ON_LINUX({8, 968}, {9, 808}, {10, 600}),
                   ON_WINDOWS({8, 584}, {9, 520}, {10, 528})),
     [LAYOUT_PLACE(CLR_HASH_BUCKETS)] = PUBLISHED("EETypeHashTable.Buckets", BOTH({8, 16})),
-    [LAYOUT_PLACE(CLR_ALLOCATOR_HANDLE)] = OFFSET("LoaderAllocator.m_hLoaderAllocatorObjectHandle",
-                                                  ON_LINUX({8, 976}, {9, 1128}, {10, 752}),
-                                                  ON_WINDOWS({8, 880}, {9, 1032}, {10, 752})),
+    [LAYOUT_PLACE(CLR_ALLOCATOR_HANDLE)] = RENAMED(
+        "LoaderAllocator.m_hLoaderAllocatorObjectHandle", "LoaderAllocator.ObjectHandle",
+        ON_LINUX({8, 976}, {9, 1128}, {10, 752}), ON_WINDOWS({8, 880}, {9, 1032}, {10, 752})),
     [LAYOUT_PLACE(CLR_ALLOCATOR_COLD_HEAP)] =
         PUBLISHED("LoaderAllocator.LowFrequencyHeap", ON_LINUX({8, 912}, {9, 1056}, {10, 688}),
                   ON_WINDOWS({8, 816}, {9, 960}, {10, 688})),
@@ -114,19 +121,20 @@ static const struct layout_spec specs[] = {
         PUBLISHED("LoaderAllocator.HighFrequencyHeap", ON_LINUX({8, 920}, {9, 1064}, {10, 696}),
                   ON_WINDOWS({8, 824}, {9, 968}, {10, 696})),
     // On .NET 8, statics are in the heap of high frequency.
-    [LAYOUT_PLACE(CLR_ALLOCATOR_STATICS_HEAP)] =
-        OFFSET("LoaderAllocator.m_pStaticsHeap", ON_LINUX({8, 920}, {9, 1072}, {10, 704}),
-               ON_WINDOWS({8, 824}, {9, 976}, {10, 704})),
-    [LAYOUT_PLACE(CLR_ALLOCATOR_STUB_HEAP)] =
-        PUBLISHED("LoaderAllocator.StubHeap", ON_LINUX({8, 928}, {9, 1080}, {10, 712}),
-                  ON_WINDOWS({8, 832}, {9, 984}, {10, 712})),
-    [LAYOUT_PLACE(CLR_ALLOCATOR_FIXUP_HEAP)] =
-        OFFSET("LoaderAllocator.m_pFixupPrecodeHeap", ON_LINUX({8, 960}, {9, 1112}, {10, 736}),
-               ON_WINDOWS({8, 864}, {9, 1016}, {10, 736})),
-    [LAYOUT_PLACE(CLR_ALLOCATOR_PRECODE_HEAP)] =
-        OFFSET("LoaderAllocator.m_pNewStubPrecodeHeap", ON_LINUX({8, 968}, {9, 1120}, {10, 744}),
-               ON_WINDOWS({8, 872}, {9, 1024}, {10, 744})),
-    [LAYOUT_PLACE(CLR_HEAP_FIRST_BLOCK)] = OFFSET("LoaderHeap.m_pFirstBlock", BOTH({8, 8})),
+    [LAYOUT_PLACE(CLR_ALLOCATOR_STATICS_HEAP)] = RENAMED(
+        "LoaderAllocator.m_pStaticsHeap", "LoaderAllocator.StaticsHeap",
+        ON_LINUX({8, 920}, {9, 1072}, {10, 704}), ON_WINDOWS({8, 824}, {9, 976}, {10, 704})),
+    [LAYOUT_PLACE(CLR_ALLOCATOR_STUB_HEAP)] = RENAMED(
+        "LoaderAllocator.StubHeap", "LoaderAllocator.ExecutableHeap",
+        ON_LINUX({8, 928}, {9, 1080}, {10, 712}), ON_WINDOWS({8, 832}, {9, 984}, {10, 712})),
+    [LAYOUT_PLACE(CLR_ALLOCATOR_FIXUP_HEAP)] = RENAMED(
+        "LoaderAllocator.m_pFixupPrecodeHeap", "LoaderAllocator.FixupPrecodeHeap",
+        ON_LINUX({8, 960}, {9, 1112}, {10, 736}), ON_WINDOWS({8, 864}, {9, 1016}, {10, 736})),
+    [LAYOUT_PLACE(CLR_ALLOCATOR_PRECODE_HEAP)] = RENAMED(
+        "LoaderAllocator.m_pNewStubPrecodeHeap", "LoaderAllocator.NewStubPrecodeHeap",
+        ON_LINUX({8, 968}, {9, 1120}, {10, 744}), ON_WINDOWS({8, 872}, {9, 1024}, {10, 744})),
+    [LAYOUT_PLACE(CLR_HEAP_FIRST_BLOCK)] =
+        RENAMED("LoaderHeap.m_pFirstBlock", "LoaderHeap.FirstBlock", BOTH({8, 8})),
     [LAYOUT_PLACE(CLR_FILE_BINDER)] = PUBLISHED("PEAssembly.AssemblyBinder", BOTH({8, 64})),
     [LAYOUT_PLACE(CLR_FILE_BOUND)] = OFFSET("PEAssembly.m_pHostAssembly", BOTH({8, 56})),
     [LAYOUT_PLACE(CLR_BOUND_BINDER)] = OFFSET("BINDER_SPACE::Assembly.m_pBinder", BOTH({8, 32})),

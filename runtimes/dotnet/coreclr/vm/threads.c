@@ -17,7 +17,7 @@ static struct error *read_state(struct coreclr *clr, uint64_t thread, uint64_t *
     return layout_read(&clr->layout, CLR_THREAD_STATE, thread, sizeof(uint32_t), state);
 }
 
-// Each link points to the next one, inside its thread.
+// Before .NET 11, a link points to the next link, inside its thread.
 static struct error *read_list(void *instance, thread_records *records)
 {
     struct coreclr *clr = instance;
@@ -29,13 +29,13 @@ static struct error *read_list(void *instance, thread_records *records)
     struct list_guard guard = {.items = "threads"};
     while (link) {
         TRY(list_guard_step(&guard, link));
-        struct thread_record thread = {.address = link - link_offset};
+        struct thread_record thread = {.address = link - (clr_is_before_11(clr) ? link_offset : 0)};
         uint64_t state;
         TRY(read_state(clr, thread.address, &state));
         TRY(layout_read_word(&clr->layout, CLR_THREAD_ID, thread.address, &thread.id));
         if (!(state & (STATE_UNSTARTED | STATE_DEAD)))
             TRY(vector_push(records, thread));
-        TRY(target_read_word(clr->target, link, &link));
+        TRY(target_read_word(clr->target, thread.address + link_offset, &link));
     }
     return NULL;
 }
@@ -123,7 +123,10 @@ struct error *clr_thread_exceptions(struct coreclr *clr, uint64_t thread,
     while (dispatch) {
         TRY(list_guard_step(&guard, dispatch));
         struct clr_dispatch found = {.record = dispatch};
-        TRY(layout_read_word(&clr->layout, CLR_EXCEPTION_HANDLE, dispatch, &found.handle));
+        TRY(layout_get(&clr->layout, CLR_EXCEPTION_HANDLE, &found.handle));
+        found.handle += dispatch;
+        if (clr_is_before_11(clr))
+            TRY(target_read_word(clr->target, found.handle, &found.handle));
         TRY(error_keep_fatal(find_fault(clr, dispatch, &found.faulted_at)));
         TRY(vector_push(dispatches, found));
         TRY(layout_read_word(&clr->layout, CLR_EXCEPTION_PREVIOUS, dispatch, &dispatch));

@@ -15,7 +15,9 @@ struct error *clr_thread_allocated(void *instance, uint64_t id, uint64_t *bytes)
 // This is an exception that a thread is throwing.
 struct clr_dispatch {
     uint64_t record; // From .NET 9 on, the record is on the stack.
-    uint64_t handle; // The handle is 0 until the object has been made.
+    // This is the slot that refers to the object, which from .NET 11 on is in the record. The slot
+    // or its contents are 0 until the object has been made.
+    uint64_t handle;
     // This is the instruction, if the processor raised the exception, or else 0.
     uint64_t faulted_at;
 };

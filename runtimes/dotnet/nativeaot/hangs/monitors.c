@@ -59,16 +59,10 @@ static struct error *find_mutex_holder(struct lock_search *search, const struct 
 {
     (void)waiter;
     (void)frames;
-    struct heap *heap = search->heap;
     const struct nativeaot *aot = search->instance;
-    uint64_t word;
-    if (aot->system->has_kernel_mutexes)
-        return NULL;
-    TRY(library_read(heap, safe_handle, SAFE_HANDLE_VALUE, &word));
-    TRY(target_read_word(heap_target(heap), word, &word));
-    TRY(library_read(heap, word, WAITABLE_OWNERSHIP, &word));
-    TRY(library_read(heap, word, OWNERSHIP_THREAD, &word));
-    return thread_object_read_id(heap, word, &lock->managed_id);
+    return aot->system->has_kernel_mutexes
+               ? NULL
+               : managed_mutex_read_holder(search->heap, safe_handle, &lock->managed_id);
 }
 
 static const struct lock_reader reader = {

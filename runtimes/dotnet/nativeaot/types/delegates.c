@@ -19,6 +19,20 @@ struct delegate {
     uint64_t code;
 };
 
+// .NET 11 has the same fields in another order.
+static struct error *read_fields(struct nativeaot *aot, uint64_t address, struct delegate *delegate)
+{
+    struct delegate stored;
+    TRY(target_read(aot->target, address, sizeof(stored), &stored));
+    *delegate = aot->version < 11 ? stored
+                                  : (struct delegate){.type = stored.type,
+                                                      .first_parameter = stored.helper,
+                                                      .helper = stored.first_parameter,
+                                                      .extra = stored.code,
+                                                      .code = stored.extra};
+    return NULL;
+}
+
 // An open instance delegate has an OpenMethodResolver in the place of code.
 struct resolver {
     uint64_t kind;
@@ -87,7 +101,7 @@ static struct error *read_delegate(struct nativeaot *aot, struct heap *heap,
     struct heap_object helper;
     TRY(is_delegate(aot, object->type->id, &is));
     if (is)
-        TRY(target_read(aot->target, object->address, sizeof(*delegate), delegate));
+        TRY(read_fields(aot, object->address, delegate));
     if (!delegate->helper || delegate->first_parameter != object->address)
         return NULL;
     TRY(heap_read_object(heap, delegate->helper, &helper));
@@ -105,7 +119,7 @@ static struct error *append_method(struct nativeaot *aot, struct heap *heap,
     if (list.length > 0) {
         uint64_t first;
         TRY(target_read_word(aot->target, list.address, &first));
-        TRY(target_read(aot->target, first, sizeof(delegate), &delegate));
+        TRY(read_fields(aot, first, &delegate));
     }
     // A delegate that runs a thunk keeps its real method in the extra field.
     uint64_t code = delegate.extra ? delegate.extra : delegate.code;

@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/nativeaot/vm/debug_header.h"
 
+#include "runtimes/dotnet/contract/descriptor.h"
+
 #define COOKIE "DNDH"
 
 enum {
@@ -49,6 +51,7 @@ static bool is_header(const struct module *module, const uint8_t *bytes)
 struct header_search {
     struct module *module;
     uint64_t address;
+    uint64_t descriptor;
 };
 
 static struct error *search_window(void *context, const struct window *window)
@@ -56,6 +59,8 @@ static struct error *search_window(void *context, const struct window *window)
     struct header_search *search = context;
     for (size_t at = 0; at + sizeof(struct debug_header) <= window->bytes.size;
          at += sizeof(uint64_t)) {
+        if (memcmp(window->bytes.data + at, DESCRIPTOR_MAGIC, sizeof(DESCRIPTOR_MAGIC)) == 0)
+            search->descriptor = window->address + at;
         if (is_header(search->module, window->bytes.data + at)) {
             search->address = window->address + at;
             return error_stop();
@@ -64,20 +69,22 @@ static struct error *search_window(void *context, const struct window *window)
     return NULL;
 }
 
-static struct error *search_module(struct module *module, uint64_t *address)
+static struct error *search_module(struct module *module, uint64_t *address, uint64_t *descriptor)
 {
     struct header_search search = {.module = module};
     TRY(error_ignore(module_each_data_window(module, search_window, &search), ERROR_STOP));
     *address = search.address;
+    *descriptor = search.address ? 0 : search.descriptor;
     return NULL;
 }
 
-struct error *debug_header_find(struct program *program, struct module **module, uint64_t *address)
+struct error *debug_header_find(struct program *program, struct module **module, uint64_t *address,
+                                uint64_t *descriptor)
 {
-    *address = 0;
+    *address = *descriptor = 0;
     for (size_t i = 0; (*module = modules_in_search_order(program_modules(program), i)); i++) {
-        TRY(search_module(*module, address));
-        if (*address)
+        TRY(search_module(*module, address, descriptor));
+        if (*address || *descriptor)
             return NULL;
     }
     // A dump may lack the header's page; its program still tells which runtime it has.
@@ -102,6 +109,10 @@ static struct error *read_types(struct nativeaot *aot, uint64_t address)
             break;
         text_truncate(&key, 0);
         TRY(target_read_string(aot->target, entry.type_name, LONGEST_NAME, &key));
+        if (string_equal(text_string(&key), "ThreadBuffer")) {
+            text_truncate(&key, 0);
+            text_append(&key, "RuntimeThreadLocals");
+        }
         text_append_char(&key, '.');
         TRY(target_read_string(aot->target, entry.field_name, LONGEST_NAME, &key));
         TRY(published_put(&aot->published, &key, entry.offset));
@@ -129,8 +140,8 @@ struct error *debug_header_read(struct nativeaot *aot)
     if (!aot->debug_header)
         return error_create(
             ERROR_UNSUPPORTED,
-            "the dump lacks the Native AOT runtime's debug header; %s, of a program built "
-            "without DebuggerSupport=false",
+            "the dump lacks the Native AOT runtime's debug header or contract descriptor; %s, of a "
+            "program built without DebuggerSupport=false",
             target_full_dump_remedy(aot->target));
     struct debug_header header;
     TRY(target_read(aot->target, aot->debug_header, sizeof(header), &header));
@@ -143,14 +154,12 @@ struct error *debug_header_read(struct nativeaot *aot)
             aot->is_unknown_version = false;
     }
     if (aot->is_unknown_version)
-        aot->full_version =
-            ALLOCATED(arena_format(&aot->arena, "with debug header version %u", header.major));
+        aot->full_version = ALLOCATED(
+            arena_format(&aot->arena, "%swith debug header version %u",
+                         header.major < versions[0].header ? "7 or older, " : "", header.major));
     aot->has_started = header.types != 0;
     if (!aot->has_started)
-        return error_create(
-            ERROR_UNSUPPORTED,
-            "the Native AOT runtime had not started yet; only the native commands work");
-
+        return NULL;
     struct error *error = read_types(aot, header.types);
     if (!error)
         error = read_globals(aot, header.globals);

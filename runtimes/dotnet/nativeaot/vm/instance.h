@@ -29,9 +29,11 @@ struct nativeaot {
     const struct aot_system *system;
     struct arena arena;
 
+    // A module has one of these two, unless the dump lacks its page.
     uint64_t debug_header;
+    uint64_t descriptor;
     bool has_started;
-    unsigned version;        // It is 8, 9 or 10, or 0 until it is known.
+    unsigned version;        // It is from 8 to 11, or 0 until it is known.
     bool is_unknown_version; // If this is set, `version` is the nearest known one.
     const char *full_version;
     struct published published; // Its keys are "Type.field" or a global's name.

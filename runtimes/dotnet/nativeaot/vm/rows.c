@@ -7,6 +7,26 @@
     {                                                                                              \
         .name = (NAME), .kind = (KIND), .published = { NAME }                                      \
     }
+// The debug header publishes such a member by its name, and the contract descriptor by the key.
+#define DESCRIBED(NAME, KEY)                                                                       \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .published = { NAME, KEY }                          \
+    }
+// Only the contract descriptor publishes such a member.
+#define DESCRIBED_FROM_11(NAME, KEY, ...)                                                          \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .published = {KEY}, .native = (NAME), WINDOWS_TOO,  \
+        .defaults = {                                                                              \
+            __VA_ARGS__                                                                            \
+        }                                                                                          \
+    }
+#define MOVED_IN_11(NAME, VALUE, VALUE_ON_11)                                                      \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), WINDOWS_TOO, .defaults = {        \
+            {8, (VALUE)},                                                                          \
+            {11, (VALUE_ON_11)}                                                                    \
+        }                                                                                          \
+    }
 #define SYMBOL(NAME)                                                                               \
     {                                                                                              \
         .name = (NAME), .kind = LAYOUT_ADDRESS, .native = (NAME)                                   \
@@ -23,66 +43,76 @@
         }                                                                                          \
     }
 
-// A thread's record was renamed in .NET 9.
-#define THREAD(MEMBER)                                                                             \
+// A thread's record was renamed in .NET 9. A row has two keys, so the debug header's reader gives
+// the older record the newer name.
+#define THREAD(MEMBER, KEY)                                                                        \
     {                                                                                              \
         .name = "Thread." MEMBER, .kind = LAYOUT_OFFSET, .published = {                            \
             "RuntimeThreadLocals." MEMBER,                                                         \
-            "ThreadBuffer." MEMBER                                                                 \
+            KEY                                                                                    \
         }                                                                                          \
     }
 
 static const struct layout_spec specs[AOT_ROW_COUNT] = {
     [AOT_DEBUG_HEADER] = {.name = "DotNetRuntimeDebugHeader", .kind = LAYOUT_ADDRESS},
+    [AOT_DESCRIPTOR] = {.name = "DotNetRuntimeContractDescriptor", .kind = LAYOUT_ADDRESS},
     [AOT_GC_VARIABLES] = PUBLISHED("g_gcDacGlobals", LAYOUT_ADDRESS),
     [AOT_RUNTIME_INSTANCE] = PUBLISHED("g_pTheRuntimeInstance", LAYOUT_ADDRESS),
+    [AOT_THREAD_STORE] = {.name = "ThreadStore", .kind = LAYOUT_ADDRESS},
     [AOT_FREE_TYPE] = PUBLISHED("g_pFreeObjectEEType", LAYOUT_ADDRESS),
-    [AOT_CRASH_RECORD] = PUBLISHED("g_CrashInfoBuffer", LAYOUT_ADDRESS),
+    [AOT_CRASH_RECORD] = {.name = "g_CrashInfoBuffer",
+                          .kind = LAYOUT_ADDRESS,
+                          .published = {"g_CrashInfoBuffer"},
+                          .native = "g_CrashInfoBuffer"},
     [AOT_CRASH_RECORD_SIZE] = BY_VERSION("MAX_CRASHINFOBUFFER_SIZE", LAYOUT_SIZE, {8, 8192}),
     [AOT_MODULE_HEADER] = {.name = "ReadyToRunHeader", .kind = LAYOUT_ADDRESS},
     [AOT_VERSION_STRING] = {.name = "runtime version string", .kind = LAYOUT_ADDRESS},
     [AOT_PROCESSOR_COUNT] = SYMBOL("g_RhNumberOfProcessors"),
 
     [AOT_INSTANCE_THREAD_STORE] = PUBLISHED("RuntimeInstance.m_pThreadStore", LAYOUT_OFFSET),
-    [AOT_INSTANCE_CODE] = MEMBER("RuntimeInstance.m_pvManagedCodeStartRange", 32),
-    [AOT_INSTANCE_CODE_SIZE] = MEMBER("RuntimeInstance.m_cbManagedCodeRange", 40),
-    [AOT_INSTANCE_TYPE_MANAGERS] = MEMBER("RuntimeInstance.m_TypeManagerList", 48),
-    [AOT_ENTRY_TYPE_MANAGER] = MEMBER("RuntimeInstance::TypeManagerEntry.m_pTypeManager", 8),
-    [AOT_TYPE_MANAGER_HEADER] = MEMBER("TypeManager.m_pHeader", 8),
-    [AOT_STORE_THREADS] = PUBLISHED("ThreadStore.m_ThreadList", LAYOUT_OFFSET),
-    [AOT_THREAD_NEXT] = THREAD("m_pNext"),
-    [AOT_THREAD_ID] = THREAD("m_threadId"),
+    [AOT_INSTANCE_CODE] = DESCRIBED_FROM_11("RuntimeInstance.m_pvManagedCodeStartRange",
+                                            "RuntimeInstance.ManagedCodeStartRange", {8, 32}),
+    [AOT_INSTANCE_CODE_SIZE] = DESCRIBED_FROM_11("RuntimeInstance.m_cbManagedCodeRange",
+                                                 "RuntimeInstance.ManagedCodeRangeSize", {8, 40}),
+    [AOT_INSTANCE_TYPE_MANAGERS] = DESCRIBED_FROM_11("RuntimeInstance.m_TypeManagerList",
+                                                     "RuntimeInstance.TypeManagerList", {8, 48}),
+    [AOT_ENTRY_TYPE_MANAGER] = DESCRIBED_FROM_11("RuntimeInstance::TypeManagerEntry.m_pTypeManager",
+                                                 "TypeManagerEntry.TypeManager", {8, 8}),
+    [AOT_TYPE_MANAGER_HEADER] =
+        DESCRIBED_FROM_11("TypeManager.m_pHeader", "TypeManager.Header", {8, 8}),
+    [AOT_STORE_THREADS] = DESCRIBED("ThreadStore.m_ThreadList", "ThreadStore.FirstThreadLink"),
+    [AOT_THREAD_NEXT] = THREAD("m_pNext", "Thread.LinkNext"),
+    [AOT_THREAD_ID] = THREAD("m_threadId", "Thread.OSId"),
     [AOT_THREAD_CONTEXT] = {.name = "Thread.m_eeAllocContext",
                             .kind = LAYOUT_OFFSET,
-                            .published = {"RuntimeThreadLocals.m_eeAllocContext"},
+                            .published = {"RuntimeThreadLocals.m_eeAllocContext",
+                                          "Thread.AllocContext"},
                             WINDOWS_TOO,
                             .defaults = {{8, 0}}},
     [AOT_CONTEXT_BUFFER] = {.name = "ee_alloc_context.m_rgbAllocContextBuffer",
                             .kind = LAYOUT_OFFSET,
-                            .published = {"ee_alloc_context.m_rgbAllocContextBuffer"},
+                            .published = {"ee_alloc_context.m_rgbAllocContextBuffer",
+                                          "EEAllocContext.GCAllocationContext"},
                             WINDOWS_TOO,
                             .defaults = {{8, 0}}},
-    [AOT_THREAD_EXCEPTIONS] = THREAD("m_pExInfoStackHead"),
+    [AOT_THREAD_EXCEPTIONS] = THREAD("m_pExInfoStackHead", "Thread.ExceptionTracker"),
     [AOT_THREAD_HIJACKED_SLOT] = MEMBER("Thread.m_ppvHijackedReturnAddressLocation", 104),
     [AOT_THREAD_HIJACKED_RETURN] = MEMBER("Thread.m_pvHijackedReturnAddress", 112),
-    [AOT_THREAD_TRANSITION] = {.name = "Thread.m_pTransitionFrame",
-                               .kind = LAYOUT_OFFSET,
-                               .native = "Thread.m_pTransitionFrame",
-                               WINDOWS_TOO,
-                               .defaults = {{8, 64}, {10, 72}}},
-    [AOT_THREAD_REGISTRATIONS] = MEMBER("Thread.m_pGCFrameRegistrations", 160),
+    [AOT_THREAD_TRANSITION] =
+        DESCRIBED_FROM_11("Thread.m_pTransitionFrame", "Thread.TransitionFrame", {8, 64}, {10, 72}),
+    [AOT_THREAD_REGISTRATIONS] = MOVED_IN_11("Thread.m_pGCFrameRegistrations", 160, 152),
     [AOT_REGISTRATION_NEXT] = MEMBER("GCFrameRegistration.m_pNext", 8),
     [AOT_REGISTRATION_SLOTS] = MEMBER("GCFrameRegistration.m_pObjRefs", 16),
     [AOT_REGISTRATION_COUNT] = MEMBER("GCFrameRegistration.m_numObjRefs", 24),
-    [AOT_THREAD_STATICS] = MEMBER("Thread.m_pThreadLocalStatics", 144),
-    [AOT_THREAD_INLINED_STATICS] = MEMBER("Thread.m_pInlinedThreadLocalStatics", 152),
+    [AOT_THREAD_STATICS] = MOVED_IN_11("Thread.m_pThreadLocalStatics", 144, 136),
+    [AOT_THREAD_INLINED_STATICS] = MOVED_IN_11("Thread.m_pInlinedThreadLocalStatics", 152, 144),
     [AOT_INLINED_STORE] = MEMBER("InlinedThreadStaticRoot.m_threadStaticsBase", 0),
     [AOT_INLINED_NEXT] = MEMBER("InlinedThreadStaticRoot.m_next", 8),
     // The compiler's record for a class has the module's cell and then the index, and names
     // neither.
     [AOT_THREAD_STATIC_INDEX] =
         BY_VERSION("index in a __TypeThreadStaticIndex", LAYOUT_OFFSET, {8, 8}),
-    [AOT_EXCEPTION_INFO_OBJECT] = PUBLISHED("ExInfo.m_exception", LAYOUT_OFFSET),
+    [AOT_EXCEPTION_INFO_OBJECT] = DESCRIBED("ExInfo.m_exception", "ExInfo.ThrownObject"),
     [AOT_EXCEPTION_INFO_PREVIOUS] = BY_VERSION("ExInfo.m_pPrevExInfo", LAYOUT_OFFSET, {8, 0}),
     [AOT_EXCEPTION_INFO_CONTEXT] = BY_VERSION("ExInfo.m_pExContext", LAYOUT_OFFSET, {8, 8}),
     [AOT_EXCEPTION_INFO_KIND] = BY_VERSION("ExInfo.m_kind", LAYOUT_OFFSET, {8, 24}),
@@ -98,12 +128,12 @@ static const struct layout_spec specs[AOT_ROW_COUNT] = {
                                 .native = "S_P_CoreLib_System_RuntimeType._pUnderlyingEEType",
                                 WINDOWS_TOO,
                                 .defaults = {{9, 8}}},
-    [AOT_TYPE_FLAGS] = PUBLISHED("MethodTable.m_uFlags", LAYOUT_OFFSET),
-    [AOT_TYPE_BASE_SIZE] = PUBLISHED("MethodTable.m_uBaseSize", LAYOUT_OFFSET),
-    [AOT_TYPE_RELATED] = PUBLISHED("MethodTable.m_pBaseType", LAYOUT_OFFSET),
+    [AOT_TYPE_FLAGS] = DESCRIBED("MethodTable.m_uFlags", "MethodTable.Flags"),
+    [AOT_TYPE_BASE_SIZE] = DESCRIBED("MethodTable.m_uBaseSize", "MethodTable.BaseSize"),
+    [AOT_TYPE_RELATED] = DESCRIBED("MethodTable.m_pBaseType", "MethodTable.RelatedType"),
     [AOT_TYPE_VTABLE_SLOTS] = BY_VERSION("MethodTable.m_usNumVtableSlots", LAYOUT_OFFSET, {8, 16}),
     [AOT_TYPE_INTERFACES] = BY_VERSION("MethodTable.m_usNumInterfaces", LAYOUT_OFFSET, {8, 18}),
-    [AOT_TYPE_VTABLE] = PUBLISHED("MethodTable.m_VTable", LAYOUT_OFFSET),
+    [AOT_TYPE_VTABLE] = DESCRIBED("MethodTable.m_VTable", "MethodTable.VTable"),
     // After its interfaces, every type has slots for the type manager and for its writable data.
     [AOT_TYPE_FIXED_SLOTS] =
         BY_VERSION("MethodTable slots before ETF_DispatchMap", LAYOUT_NUMBER, {8, 2}),

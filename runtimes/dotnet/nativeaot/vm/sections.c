@@ -21,6 +21,11 @@ struct section_row {
     uint64_t end;
 };
 
+// From .NET 11 on a row ends after its start, and has its section's size in the place of flags.
+enum {
+    SHORT_ROW = offsetof(struct section_row, end)
+};
+
 struct error *sections_resolve(struct nativeaot *aot)
 {
     uint64_t address = 0;
@@ -39,14 +44,16 @@ struct error *section_find(struct nativeaot *aot, enum section_id id, struct add
     TRY(layout_get(&aot->layout, AOT_MODULE_HEADER, &address));
     TRY(target_read(aot->target, address, sizeof(header), &header));
     if (memcmp(header.signature, SIGNATURE, sizeof(header.signature)) != 0 ||
-        header.row_size != sizeof(struct section_row))
+        (header.row_size != sizeof(struct section_row) && header.row_size != SHORT_ROW))
         return error_create(ERROR_CORRUPT,
                             "the ReadyToRun header of %s is not one that coredig knows",
                             module_name(aot->module));
     for (unsigned i = 0; i < header.section_count; i++) {
-        struct section_row row;
-        TRY(target_read(aot->target, address + sizeof(header) + i * sizeof(row), sizeof(row),
-                        &row));
+        struct section_row row = {0};
+        TRY(target_read(aot->target, address + sizeof(header) + (uint64_t)i * header.row_size,
+                        header.row_size, &row));
+        if (header.row_size == SHORT_ROW)
+            row.end = row.start + (uint32_t)row.flags;
         if (row.id == (int32_t)id) {
             *range = (struct address_range){
                 row.start, max_u64(row.start, min_u64(row.end, module_range(aot->module).end))};

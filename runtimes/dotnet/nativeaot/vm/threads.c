@@ -3,15 +3,22 @@
 #include "runtimes/common/list_guard.h"
 #include "runtimes/common/thread_buffers.h"
 
+static struct error *find_store(struct nativeaot *aot, uint64_t *store)
+{
+    uint64_t instance;
+    if (aot->descriptor)
+        return layout_get(&aot->layout, AOT_THREAD_STORE, store);
+    TRY(layout_get(&aot->layout, AOT_RUNTIME_INSTANCE, &instance));
+    return layout_read_word(&aot->layout, AOT_INSTANCE_THREAD_STORE, instance, store);
+}
+
 static struct error *read_list(void *context, thread_records *records)
 {
     struct nativeaot *aot = context;
     struct layout *layout = &aot->layout;
-    uint64_t instance;
     uint64_t store;
     struct thread_record record;
-    TRY(layout_get(layout, AOT_RUNTIME_INSTANCE, &instance));
-    TRY(layout_read_word(layout, AOT_INSTANCE_THREAD_STORE, instance, &store));
+    TRY(find_store(aot, &store));
     TRY(layout_read_word(layout, AOT_STORE_THREADS, store, &record.address));
     struct list_guard guard = {.items = "threads"};
     while (record.address) {

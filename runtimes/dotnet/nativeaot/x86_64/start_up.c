@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <stdio.h>
 
+#include "runtimes/dotnet/nativeaot/vm/method_table.h"
 #include "runtimes/dotnet/nativeaot/vm/system.h"
 
 // RhGetRuntimeVersion does nothing but return the address of a string.
@@ -91,8 +92,29 @@ static struct error *derive_processor_count(struct nativeaot *aot)
     return NULL;
 }
 
+// RhGetCrashInfoBuffer stores the buffer's size through its argument, and returns the buffer: it
+// has `mov dword ptr [rdi], 8192` and then `lea rax, [rip + DISTANCE]`.
+static struct error *derive_crash_record(struct nativeaot *aot)
+{
+    static const uint8_t getter[] = {0xc7, 0x07, 0x00, 0x20, 0x00, 0x00, 0x48, 0x8d, 0x05};
+    struct module_section code;
+    uint64_t buffer;
+    TRY(module_require_binary(aot->module));
+    TRY(module_find_section(aot->module, ".text", &code));
+    const uint8_t *found =
+        code.bytes.size ? memmem(code.bytes.data, code.bytes.size, getter, sizeof(getter)) : NULL;
+    if (!found)
+        return NULL;
+    uint64_t distance = code.range.start + (uint64_t)(found - code.bytes.data) + sizeof(getter);
+    TRY(read_relative_pointer(aot->target, distance, &buffer));
+    layout_set(&aot->layout, AOT_CRASH_RECORD, buffer + sizeof(int32_t), SOURCE_DISASSEMBLY);
+    return NULL;
+}
+
 struct error *start_up_derive_row(void *context, size_t row)
 {
+    if (row == AOT_CRASH_RECORD)
+        return derive_crash_record(context);
     return row == AOT_PROCESSOR_COUNT ? derive_processor_count(context) : NULL;
 }
 
@@ -130,6 +152,6 @@ uint64_t start_up_next_stop(void *instance)
 {
     struct nativeaot *aot = instance;
     uint64_t address = 0;
-    bool is_waiting = aot->debug_header && !aot->has_started;
+    bool is_waiting = (aot->debug_header || aot->descriptor) && !aot->has_started;
     return is_waiting && !error_consume(find_managed_main(aot, &address)) ? address : 0;
 }
