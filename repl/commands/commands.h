@@ -91,6 +91,7 @@ extern const struct command command_count, command_sum, command_group;
 extern const struct command command_source, command_set, command_assert, command_echo, command_quit;
 // events.c
 extern const struct command command_events;
+extern const struct command command_record;
 // Each of these is in the file of its command's name, in recorded/.
 extern const struct recorded_form recorded_info, recorded_profile, recorded_gctrace,
     recorded_counters, recorded_exceptions, recorded_diagnose, recorded_report;

@@ -17,7 +17,7 @@ const struct command_group command_groups[] = {
           &command_resume, &command_gctrace, &command_counters, &command_snapshot),
     GROUP("Profiles and reports", &command_profile, &command_annotate, &command_stat,
           &command_report),
-    GROUP("Recordings", &command_events),
+    GROUP("Recordings", &command_events, &command_record),
     GROUP("Breakpoints", &command_break, &command_watch, &command_breakpoints, &command_delete,
           &command_continue),
     GROUP("Threads", &command_crash, &command_threads, &command_thread, &command_stack,

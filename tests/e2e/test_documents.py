@@ -11,7 +11,7 @@ from ..harness.programs import ROOT, Process, publish
 from ..harness.tools import COREDIG, coredig
 
 # These examples name files or programs of the reader's, or need a JVM or DWARF for the C library.
-NOT_RUN = {"open", "attach", "run", "export", "locals", "annotate", "events"}
+NOT_RUN = {"open", "attach", "run", "export", "locals", "annotate", "events", "record"}
 
 
 def commands():

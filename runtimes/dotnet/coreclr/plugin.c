@@ -34,6 +34,7 @@
 #include "runtimes/dotnet/hangs/tasks.h"
 #include "runtimes/dotnet/library/exceptions.h"
 #include "runtimes/dotnet/library/library_rules.h"
+#include "runtimes/dotnet/recorder/recorder.h"
 
 static void invalidate(void *instance)
 {
@@ -306,4 +307,5 @@ const struct runtime coreclr_runtime = {
     .threads = &threads_facet,
     .hangs = &hangs_facet,
     .live = &live_facet,
+    .recorder = &coreclr_recorder_facet,
 };

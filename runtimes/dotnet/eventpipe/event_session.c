@@ -1,7 +1,9 @@
 #include "runtimes/dotnet/eventpipe/event_session.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
+#include <stdio.h>
 
 #define STOP_PATIENCE_NS (2 * NS_PER_SECOND)
 
@@ -54,17 +56,22 @@ size_t event_session_read(struct event_session *session, int wait_ms, void *buff
     return size > 0 ? (size_t)size : 0;
 }
 
+struct error *event_session_ask_to_stop(const struct event_session *session, int *connection)
+{
+    struct diagnostic_command stop = {
+        EVENTPIPE_COMMANDS, STOP_TRACING, {(const uint8_t *)&session->id, sizeof(session->id)}};
+    return diagnostic_port_send(session->port, stop, connection);
+}
+
 // If the runtime does not get to stop in time, it ends the session when it next fails to write.
 void event_session_deinit(struct event_session *session)
 {
     if (!session->port)
         return;
     uint64_t deadline_ns = monotonic_ns() + STOP_PATIENCE_NS;
-    struct diagnostic_command stop = {
-        EVENTPIPE_COMMANDS, STOP_TRACING, {(const uint8_t *)&session->id, sizeof(session->id)}};
     AUTO_CLOSE int connection = -1;
     if (!session->has_ended)
-        error_destroy(diagnostic_port_send(session->port, stop, &connection));
+        error_destroy(event_session_ask_to_stop(session, &connection));
     while (connection >= 0 && !session->has_ended && monotonic_ns() < deadline_ns) {
         uint8_t discarded[64 * KIB];
         event_session_read(session, LOOK_MS, discarded, sizeof(discarded));
@@ -80,4 +87,24 @@ struct error *event_sessions_mark(const struct diagnostic_port *port)
     static const struct event_provider nobody = {.name = "Coredig-Mark"};
     CLEANUP(event_session_deinit) struct event_session brief = {0};
     return start(&brief, port, (struct event_request){&nobody, 1, .buffer_mib = 1});
+}
+
+// A time namespace shifts a process's monotonic clock. Its offset is the first line of this file.
+static uint64_t read_clock_offset(uint64_t pid)
+{
+    char path[64];
+    char line[128] = "";
+    snprintf(path, sizeof(path), "/proc/%" PRIu64 "/timens_offsets", pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    char *numbers = fgets(line, sizeof(line), file) ? line + strcspn(line, " ") : line;
+    fclose(file);
+    uint64_t seconds = (uint64_t)strtoll(numbers, &numbers, 10);
+    return seconds * NS_PER_SECOND + strtoull(numbers, NULL, 10);
+}
+
+uint64_t event_clock_lead(uint64_t pid)
+{
+    return read_clock_offset(pid) - read_clock_offset((uint64_t)getpid());
 }

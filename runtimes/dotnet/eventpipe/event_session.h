@@ -32,6 +32,11 @@ struct event_session {
 struct error *event_session_init(struct event_session *session, const struct diagnostic_port *port,
                                  struct event_request request) MUST_CHECK;
 
+// The stream then goes on to its end. The connection must stay open until then, and is the
+// caller's.
+struct error *event_session_ask_to_stop(const struct event_session *session, int *connection)
+    MUST_CHECK;
+
 // This stops the session, and discards the rest of its stream.
 void event_session_deinit(struct event_session *session);
 
@@ -43,3 +48,6 @@ size_t event_session_read(struct event_session *session, int wait_ms, void *buff
 // This makes the runtime write an event to each of its sessions, from a thread that writes no
 // other. Once a reader has that one, it knows that it has all that came before.
 struct error *event_sessions_mark(const struct diagnostic_port *port) MUST_CHECK;
+
+// This gives how far the clock of a process's events is ahead of monotonic_ns(), modulo 2^64.
+uint64_t event_clock_lead(uint64_t pid);

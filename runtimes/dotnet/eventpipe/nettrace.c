@@ -3,19 +3,14 @@
 
 #include "runtimes/dotnet/eventpipe/nettrace_blocks.h"
 
-#define SERIALIZER "!FastSerialization.1"
 #define LITERAL(string) ((struct bytes){(const uint8_t *)(string), sizeof(string) - 1})
 
 #define LARGEST_BLOCK (64 * MIB)
 #define FASTEST_CLOCK UINT64_C(10000000000)
 
 enum {
-    TAG_NULL = 1,
-    TAG_BEGIN = 5,
-    TAG_END = 6,
     LONGEST_NAME = 64,
     NEWEST_OBJECT_VERSION = 5,
-    BLOCK_ALIGNMENT = 4,
     TRACE_SIZE = 48,
 };
 
@@ -73,12 +68,12 @@ static struct error *read_preamble(struct nettrace_reader *reader, struct cursor
 {
     struct bytes magic = {cursor_take(input, strlen(NETTRACE_MAGIC)), strlen(NETTRACE_MAGIC)};
     uint64_t length = cursor_unsigned(input, sizeof(uint32_t));
-    size_t size = length ? strlen(SERIALIZER) : 2 * sizeof(uint32_t);
+    size_t size = length ? strlen(NETTRACE_SERIALIZER) : 2 * sizeof(uint32_t);
     struct bytes rest = {cursor_take(input, size), size};
     if (input->overrun)
         return NULL;
     if (!bytes_equal(magic, LITERAL(NETTRACE_MAGIC)) ||
-        (length && !bytes_equal(rest, LITERAL(SERIALIZER))))
+        (length && !bytes_equal(rest, LITERAL(NETTRACE_SERIALIZER))))
         return nettrace_damaged("it does not begin as one");
     reader->version = length ? 4 : 6;
     return length || load_u32(rest.data) == 6 ? NULL : unknown_version();

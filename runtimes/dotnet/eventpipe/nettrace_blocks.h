@@ -3,6 +3,16 @@
 
 #include "runtimes/dotnet/eventpipe/nettrace.h"
 
+#define NETTRACE_SERIALIZER "!FastSerialization.1"
+
+// These frame the objects of the versions before 6.
+enum {
+    TAG_NULL = 1,
+    TAG_BEGIN = 5,
+    TAG_END = 6,
+    BLOCK_ALIGNMENT = 4,
+};
+
 // A compressed header has only what differs from the one before it, and its first byte says what
 // that is.
 enum {
@@ -23,15 +33,18 @@ enum {
 
 // This adds the type that a record describes, before version 6.
 struct error *nettrace_add_type_v4(struct nettrace_reader *reader, struct bytes record) MUST_CHECK;
-struct error *nettrace_read_types_v6(struct nettrace_reader *reader, struct cursor *block) MUST_CHECK;
+struct error *nettrace_read_types_v6(struct nettrace_reader *reader, struct cursor *block)
+    MUST_CHECK;
 
 struct error *nettrace_read_types(struct nettrace_reader *reader, struct cursor *block) MUST_CHECK;
 struct error *nettrace_read_stacks(struct nettrace_reader *reader, struct cursor *block) MUST_CHECK;
 struct error *nettrace_read_events(struct nettrace_reader *reader, struct cursor *block) MUST_CHECK;
 struct error *nettrace_read_sequence_point(struct nettrace_reader *reader, struct cursor *block)
     MUST_CHECK;
-struct error *nettrace_read_threads(struct nettrace_reader *reader, struct cursor *block) MUST_CHECK;
-struct error *nettrace_read_ended_threads(struct nettrace_reader *reader, struct cursor *block) MUST_CHECK;
+struct error *nettrace_read_threads(struct nettrace_reader *reader, struct cursor *block)
+    MUST_CHECK;
+struct error *nettrace_read_ended_threads(struct nettrace_reader *reader, struct cursor *block)
+    MUST_CHECK;
 
 uint64_t nettrace_ticks_to_ns(const struct nettrace_reader *reader, uint64_t ticks);
 struct error *nettrace_damaged(const char *how) MUST_CHECK;

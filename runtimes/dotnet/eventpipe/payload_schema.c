@@ -136,7 +136,6 @@ static struct error *read_root(struct payload_schema *schema, enum dialect diale
 {
     struct payload_field root = {.name = "", .code = FIELD_OBJECT};
     TRY(read_members(&(struct parser){schema, arena, dialect, 0}, description, 0, &root));
-    schema->is_unreadable = description->overrun;
     schema->root = description->overrun ? (struct payload_field){0} : root;
     return payload_schema_list_columns(schema, arena);
 }

@@ -51,15 +51,13 @@ struct payload_field {
     size_t member_count;
 };
 
-// A zeroed schema has no fields. A column is a field that is no object, and is named by its path
-// joined with underscores, as in "Payload_Mean".
+// A zeroed schema has no fields, and nor has one that was not understood. A column is a field that
+// is no object, and is named by its path joined with underscores, as in "Payload_Mean".
 struct payload_schema {
     struct payload_field root;
     const struct event_field *columns;
     size_t column_count;
     uint64_t bytes; // It takes about so much of its arena.
-
-    bool is_unreadable; // The stream describes fields, but in a way that is not understood.
 };
 
 // These read a description of fields in versions 4 and 5 of nettrace, with its tags, and in 6.

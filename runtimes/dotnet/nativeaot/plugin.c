@@ -30,6 +30,7 @@
 #include "runtimes/dotnet/nativeaot/x86_64/faults.h"
 #include "runtimes/dotnet/nativeaot/x86_64/frame_pointers.h"
 #include "runtimes/dotnet/nativeaot/x86_64/start_up.h"
+#include "runtimes/dotnet/recorder/recorder.h"
 
 // This compilation unit holds all managed code; statics.c says what is wrong with it.
 #define MANAGED_UNIT "il.cpp"
@@ -295,4 +296,5 @@ const struct runtime nativeaot_runtime = {
     .threads = &threads_facet,
     .hangs = &hangs_facet,
     .live = &live_facet,
+    .recorder = &nativeaot_recorder_facet,
 };

@@ -187,7 +187,8 @@ static struct error *list_event(void *context, const struct recorded_event *reco
     if (listing->query->wants_fields) {
         TRY(payload_decode(&recorded->type->schema, raw->payload, &listing->values));
         event.fields = listing->values.cells.items;
-        listing->undecoded += listing->values.is_cut_off || recorded->type->schema.is_unreadable;
+        listing->undecoded += listing->values.is_cut_off ||
+                              (recorded->type->schema.column_count == 0 && raw->payload.size > 0);
     }
     return listing->query->visit(listing->query->context, &event);
 }
@@ -206,7 +207,7 @@ struct error *recording_each_event(void *instance, const struct event_query *que
     recording_add_omissions(recording, &listing.named, partial);
     if (listing.undecoded)
         partial_add(partial, 0, 0,
-                    "%" PRIu64 " events do not fit their descriptions, so some fields are unknown",
+                    "the recording does not describe all the fields of %" PRIu64 " events",
                     listing.undecoded);
     return error;
 }

@@ -8,14 +8,6 @@ using System.Runtime.CompilerServices;
 namespace Shop;
 
 [EventData]
-public class Parcel
-{
-    public string Label { get; set; }
-    public int[] Weights { get; set; }
-    public Place To { get; set; }
-}
-
-[EventData]
 public class Place
 {
     public string Town { get; set; }
@@ -33,9 +25,15 @@ sealed class Orders : EventSource
     [Event(2)]
     public void Placed(bool paid, byte small, short negative, ulong large, float ratio, Guid key, DateTime at) =>
         WriteEvent(2, paid, small, negative, large, ratio, key, at);
+}
 
-    [Event(3)]
-    public void Signed(byte[] signature) => WriteEvent(3, signature);
+[EventSource(Name = "Shop-Parcels")]
+sealed class Parcels() : EventSource(EventSourceSettings.EtwSelfDescribingEventFormat)
+{
+    public static readonly Parcels Log = new();
+
+    [Event(1)]
+    public void Shipped(string label, int[] weights, Place[] stops) => WriteEvent(1, label, weights, stops);
 }
 
 class Order<T>
@@ -83,6 +81,9 @@ static class Program
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void AwaitDelivery() => new ManualResetEvent(false).WaitOne(HoldMs);
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Guard() => Thread.Sleep(Timeout.Infinite);
+
     static void Contend()
     {
         var payer = new Thread(Pay);
@@ -102,10 +103,12 @@ static class Program
         var key = new Guid("00112233-4455-6677-8899-aabbccddeeff");
         var at = new DateTime(2024, 2, 29, 12, 30, 45, DateTimeKind.Utc);
         Orders.Log.Placed(true, 200, -300, ulong.MaxValue, 0.25f, key, at);
-        Orders.Log.Signed([1, 2, 250]);
         var to = new Place { Town = "Zürich", Distance = 1.5 };
-        Orders.Log.Write("Shipped", new Parcel { Label = "a\nb", Weights = [3, -4], To = to });
-        Orders.Log.Write("Checked", new { Passed = true, Count = 7 });
+        // Native AOT has no metadata for the types that these two look into.
+        if (!RuntimeFeature.IsDynamicCodeSupported)
+            return;
+        Parcels.Log.Shipped("a\nb", [3, -4], [to, new Place { Town = "Bern", Distance = 95 }]);
+        Orders.Log.Write("Checked", new { Passed = true, Count = 7, To = to });
     }
 
     static string Work()
@@ -162,6 +165,8 @@ static class Program
     static void Main()
     {
         Orders.Log.IsEnabled();
+        Parcels.Log.IsEnabled();
+        new Thread(Guard) { Name = "Night watch", IsBackground = true }.Start();
         Console.WriteLine($"{{\"pid\": {Environment.ProcessId}, \"version\": \"{Environment.Version}\", " +
             $"\"processors\": {Environment.ProcessorCount}}}");
         while (Console.ReadLine()?.Split(' ') is [not "exit", ..] words)

@@ -1,11 +1,8 @@
 #include "runtimes/dotnet/coreclr/live/object_feed.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "runtimes/dotnet/eventpipe/gc_events.h"
 #include "runtimes/dotnet/coreclr/vm/instance.h"
 #include "runtimes/dotnet/eventpipe/event_session.h"
+#include "runtimes/dotnet/eventpipe/gc_events.h"
 
 #define MARK_INTERVAL_NS NS_PER_SECOND
 
@@ -23,26 +20,10 @@ struct feed {
     uint64_t marked_ns;
 };
 
-// A time namespace shifts a process's monotonic clock. Its offset is the first line of this file.
-static uint64_t read_clock_offset(uint64_t pid)
-{
-    char path[64];
-    char line[128] = "";
-    snprintf(path, sizeof(path), "/proc/%" PRIu64 "/timens_offsets", pid);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    char *numbers = fgets(line, sizeof(line), file) ? line + strcspn(line, " ") : line;
-    fclose(file);
-    uint64_t seconds = (uint64_t)strtoll(numbers, &numbers, 10);
-    return seconds * NS_PER_SECOND + strtoull(numbers, NULL, 10);
-}
-
 static struct error *start(struct feed *feed, struct coreclr *clr)
 {
     struct event_provider provider = gc_events_provider(clr->version);
-    feed->clock_lead_ns =
-        read_clock_offset(target_pid(clr->target)) - read_clock_offset((uint64_t)getpid());
+    feed->clock_lead_ns = event_clock_lead(target_pid(clr->target));
     TRY(diagnostic_port_init(&feed->port, clr->program));
     return event_session_init(&feed->session, &feed->port,
                               (struct event_request){&provider, 1, .buffer_mib = BUFFER_MIB});
