@@ -16,6 +16,9 @@ struct file_facet {
 
     // This tells the format by a file's first bytes. It is called without an instance.
     bool (*matches)(struct bytes start);
+
+    // The runtime may write the format as a folder of such files, which are then one target.
+    bool comes_as_folder;
 };
 
 // This gives the bytes of the target's file, unpacked. They last as long as the target.
@@ -43,3 +46,7 @@ void target_set_contents(struct target *target, const struct file_contents *cont
 
 // This adds a thread that has no registers. Its frames come from the hook `listed_frames`.
 struct error *target_add_listed_thread(struct target *target, uint64_t id) MUST_CHECK;
+
+// A folder has several files, in the order of their names, and some may be empty.
+size_t target_file_count(const struct target *target);
+struct bytes target_file_at(const struct target *target, size_t index);

@@ -1,5 +1,7 @@
 #include "core/lifecycle/dump_formats.h"
 
+#include <sys/stat.h>
+
 #include "core/formats/packed/file_kind.h"
 #include "core/program/hooks.h"
 #include "core/target/elf_core/core_file.h"
@@ -38,9 +40,39 @@ static struct dump_format find_format(struct bytes start, const struct runtime *
     return (struct dump_format){0};
 }
 
+static struct error *open_folder(const char *path, const struct runtime *const *runtimes,
+                                 struct target **result)
+{
+    CLEANUP(mapped_files_deinit) mapped_files parts = {0};
+    for (; runtimes && *runtimes; runtimes++) {
+        struct hooks hooks;
+        hooks_copy(&hooks, *runtimes);
+        if (hooks.file.comes_as_folder)
+            TRY(own_folder_map(path, hooks.file.matches, &parts));
+        if (parts.count == 0)
+            continue;
+        struct target *target;
+        TRY(own_file_open_folder(&parts, &target));
+        target->format = hooks.file.format;
+        target->path = arena_string(&target->arena, path);
+        if (!target->path) {
+            target_destroy(target);
+            return error_no_memory();
+        }
+        *result = target;
+        return NULL;
+    }
+    return error_create(ERROR_USAGE,
+                        "%s is a folder, and has no chunks of a recording; give a regular file",
+                        path);
+}
+
 struct error *dump_open(const char *path, const struct runtime *const *runtimes,
                         struct progress *progress, struct target **result)
 {
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return open_folder(path, runtimes, result);
     CLEANUP(dump_file_deinit) struct dump_file file;
     TRY(dump_file_init(&file, path, progress));
     struct dump_format format = find_format(file.mapped.bytes, runtimes);

@@ -6,6 +6,7 @@ struct own_file {
     struct target target;
     struct dump_file file;
     struct file_contents contents;
+    mapped_files parts; // A folder has these in place of the file.
 };
 
 static struct error *own_file_window(struct target *target, uint64_t address, uint64_t size,
@@ -20,6 +21,7 @@ static void own_file_destroy(struct target *target)
 {
     struct own_file *own = (struct own_file *)target;
     dump_file_deinit(&own->file);
+    mapped_files_deinit(&own->parts);
     free(own);
 }
 
@@ -40,6 +42,14 @@ struct error *own_file_open(struct dump_file *file, struct progress *progress,
     return NULL;
 }
 
+struct error *own_file_open_folder(mapped_files *parts, struct target **result)
+{
+    TRY(own_file_open(&(struct dump_file){.descriptor = -1}, NULL, result));
+    ((struct own_file *)*result)->parts = *parts;
+    *parts = (mapped_files){0};
+    return NULL;
+}
+
 bool target_is_own_file(const struct target *target)
 {
     return target->source == &own_file_source;
@@ -47,8 +57,21 @@ bool target_is_own_file(const struct target *target)
 
 struct bytes target_file(const struct target *target)
 {
-    return target_is_own_file(target) ? ((const struct own_file *)target)->file.mapped.bytes
-                                      : (struct bytes){0};
+    return target_file_at(target, 0);
+}
+
+size_t target_file_count(const struct target *target)
+{
+    return target_is_own_file(target) ? max_u64(((const struct own_file *)target)->parts.count, 1)
+                                      : 0;
+}
+
+struct bytes target_file_at(const struct target *target, size_t index)
+{
+    const struct own_file *own = (const struct own_file *)target;
+    if (index >= target_file_count(target))
+        return (struct bytes){0};
+    return own->parts.count ? own->parts.items[index].bytes : own->file.mapped.bytes;
 }
 
 struct error *target_file_window(struct target *target, uint64_t offset, uint64_t size,

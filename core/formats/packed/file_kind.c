@@ -28,7 +28,7 @@ static const struct kind kinds[] = {
     {MAGIC("JAVA PROFILE"), "an hprof heap dump", NULL},
     {MAGIC("\x14\0\0\0!FastSerialization"), "a gcdump", "open it with dotnet-gcdump or PerfView"},
     {MAGIC("Nettrace"), "a .NET trace", NULL},
-    {MAGIC("FLR\0"), "a JFR recording", "open it with jfr or JDK Mission Control"},
+    {MAGIC("FLR\0"), "a JFR recording", NULL},
     {MAGIC("BSJB"), "a portable PDB", HOW_TO_DUMP},
     {MAGIC("Microsoft C/C++ MSF"), "a PDB", HOW_TO_DUMP},
     {MAGIC("MZ"), "a Windows program or a .NET assembly", HOW_TO_DUMP},

@@ -38,6 +38,15 @@ static const struct {
     {"High Usage", "the heap is nearly full"},
 };
 
+const char *cause_explanation(const char *name)
+{
+    array_each (known, explanations) {
+        if (string_equal(known->name, name))
+            return known->explanation;
+    }
+    return NULL;
+}
+
 struct error *cause_set_by_name(struct hotspot *jvm, const char *name,
                                 struct collection_record *record)
 {

@@ -8,3 +8,6 @@ struct error *cause_set_by_number(struct hotspot *jvm, uint32_t number,
                                   struct collection_record *record) MUST_CHECK;
 struct error *cause_set_by_name(struct hotspot *jvm, const char *name,
                                 struct collection_record *record) MUST_CHECK;
+
+// The result is static, or NULL for a cause that coredig does not know.
+const char *cause_explanation(const char *name);
