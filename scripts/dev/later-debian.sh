@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Fetches packages from a later suite of the Debian mirror that this machine uses. Nothing is installed,
+# and apt's own lists stay as they are.
+
+keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+
+# The source from which the system takes its own release.
+find_mirror() {
+    local release
+    release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+    # shellcheck disable=SC2016
+    apt-get indextargets --no-release-info --format '$(REPO_URI)' \
+        "Release: $release" 'Component: main' 'Identifier: Packages' | sed -n 1p
+}
+
+# Moves into a temporary folder beside the given one. It fails unless the system is Debian.
+enter_work_folder() {
+    mirror=$(find_mirror) || true
+    [[ $mirror && -f $keyring ]] || return
+    work=$(mktemp -d "$1.XXXXXX")
+    trap 'rm -rf "$work"' EXIT
+    mkdir -p "$work/lists/partial"
+    cd "$work" || return
+}
+
+# apt checks the suite's signature and the package's hash, as it does for an installation.
+private_apt() {
+    apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts=- \
+        -o Dir::State::Lists="$work/lists" -o Dir::State::Status=/dev/null -o Dir::Cache="$work" \
+        -o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none "$@" >&2
+}
+
+# Usage: download_from SUITE PACKAGE...
+download_from() {
+    echo "deb [signed-by=$keyring target=Packages] $mirror $1 main" >"$work/sources.list"
+    rm -f ./*.deb
+    private_apt update --error-on=any && private_apt download "${@:2}"
+}
