@@ -22,11 +22,14 @@ void text_append_lasting_name(struct text *text, const char *name)
         if (string_starts_with(at, LAMBDA "$")) {
             const char *number = at + strlen(LAMBDA "$");
             const char *rest = number + strspn(number, "0123456789");
-            if (address_length(rest)) {
+            // JDK 8 has no address there.
+            if (address_length(rest) || (rest > number && strchr(".; []", *rest))) {
                 text_append(text, LAMBDA);
                 at = rest;
             }
         }
+        if (!*at)
+            break;
         size_t length = address_length(at);
         if (length == 0)
             text_append_char(text, *at);

@@ -9,6 +9,7 @@
 #include "runtimes/hotspot/exceptions/crash.h"
 #include "runtimes/hotspot/exceptions/rows.h"
 #include "runtimes/hotspot/exceptions/throwables.h"
+#include "runtimes/hotspot/export/export.h"
 #include "runtimes/hotspot/hangs/executors.h"
 #include "runtimes/hotspot/hangs/futures.h"
 #include "runtimes/hotspot/hangs/locks.h"
@@ -27,7 +28,6 @@
 #include "runtimes/hotspot/live/state.h"
 #include "runtimes/hotspot/live/watching.h"
 #include "runtimes/hotspot/objects/collections.h"
-#include "runtimes/hotspot/export/export.h"
 #include "runtimes/hotspot/objects/library_rules.h"
 #include "runtimes/hotspot/objects/loaders.h"
 #include "runtimes/hotspot/objects/memory_reader.h"
@@ -37,6 +37,7 @@
 #include "runtimes/hotspot/objects/statics.h"
 #include "runtimes/hotspot/objects/summaries.h"
 #include "runtimes/hotspot/objects/type_list.h"
+#include "runtimes/hotspot/old_versions.h"
 #include "runtimes/hotspot/stack_maps/frame_roots.h"
 #include "runtimes/hotspot/stack_maps/locals.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
@@ -103,16 +104,29 @@ static void close_instance(void *instance)
     free(jvm);
 }
 
+// Until JDK 8, HotSpot had two numbers of its own: 25.472 is that JDK's update 472.
 static struct error *read_version(struct hotspot *jvm)
 {
-    static const size_t rows[] = {JVM_VERSION_MAJOR, JVM_VERSION_MINOR, JVM_VERSION_SECURITY};
-    uint64_t numbers[ARRAY_SIZE(rows)];
-    for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
-        TRY(layout_read(&jvm->layout, rows[i], 0, sizeof(int32_t), &numbers[i]));
-    jvm->version = jvm->layout.sources.version = (unsigned)numbers[0];
-    jvm->full_version = ALLOCATED(arena_format(&jvm->arena, "%u.%u.%u", jvm->version,
-                                               (unsigned)numbers[1], (unsigned)numbers[2]));
-    return NULL;
+    enum {
+        OWN_NUMBER_OF_8 = 25
+    };
+    uint64_t major;
+    uint64_t minor;
+    uint64_t update;
+    TRY(layout_read(&jvm->layout, JVM_VERSION_MAJOR, 0, sizeof(int32_t), &major));
+    TRY(layout_read(&jvm->layout, JVM_VERSION_MINOR, 0, sizeof(int32_t), &minor));
+    if (jvm_has_row(jvm, JVM_VERSION_SECURITY)) {
+        TRY(layout_read(&jvm->layout, JVM_VERSION_SECURITY, 0, sizeof(int32_t), &update));
+    } else {
+        major = major == OWN_NUMBER_OF_8 ? 8 : 7;
+        update = minor;
+        minor = 0;
+    }
+    jvm->version = jvm->layout.sources.version = (unsigned)major;
+    jvm->update = (unsigned)update;
+    jvm->full_version = ALLOCATED(
+        arena_format(&jvm->arena, "%u.%u.%u", jvm->version, (unsigned)minor, jvm->update));
+    return old_versions_adapt(jvm);
 }
 
 static bool has_jvm(const struct hotspot *jvm)
@@ -127,11 +141,16 @@ static struct error *not_started(void)
 }
 
 static const struct layout_section *const layout_sections[JVM_SECTION_COUNT + 1] = {
-    [JVM_VM_SECTION] = &jvm_vm_rows,           [JVM_CODE_SECTION] = &jvm_code_rows,
-    [JVM_X86_64_SECTION] = &jvm_x86_64_rows,   [JVM_STACK_MAPS_SECTION] = &jvm_stack_maps_rows,
-    [JVM_VIRTUAL_SECTION] = &jvm_virtual_rows, [JVM_HEAP_SECTION] = &jvm_heap_rows,
-    [JVM_OBJECTS_SECTION] = &jvm_objects_rows, [JVM_EXCEPTIONS_SECTION] = &jvm_exceptions_rows,
-    [JVM_HANGS_SECTION] = &jvm_hangs_rows,     [JVM_LIVE_SECTION] = &jvm_live_rows,
+    [JVM_VM_SECTION] = &jvm_vm_rows,
+    [JVM_CODE_SECTION] = &jvm_code_rows,
+    [JVM_X86_64_SECTION] = &jvm_x86_64_rows,
+    [JVM_STACK_MAPS_SECTION] = &jvm_stack_maps_rows,
+    [JVM_VIRTUAL_SECTION] = &jvm_virtual_rows,
+    [JVM_HEAP_SECTION] = &jvm_heap_rows,
+    [JVM_OBJECTS_SECTION] = &jvm_objects_rows,
+    [JVM_EXCEPTIONS_SECTION] = &jvm_exceptions_rows,
+    [JVM_HANGS_SECTION] = &jvm_hangs_rows,
+    [JVM_LIVE_SECTION] = &jvm_live_rows,
     [JVM_CONCURRENT_SECTION] = &jvm_concurrent_rows,
 };
 
@@ -147,6 +166,8 @@ static struct error *resolve(void *instance)
     TRY(layout_read_word(&jvm->layout, JVM_KNOWN_CLASS, 0, &jvm->mirror_class));
     if (!jvm->mirror_class)
         return not_started();
+    if (jvm->traits.has_untagged_handles)
+        TRY(memory_find_heap(jvm, &jvm->reserved));
     uint64_t heap;
     TRY(configuration_read(jvm));
     TRY(layout_read_word(&jvm->layout, JVM_HEAP, 0, &heap));

@@ -118,9 +118,10 @@ def test_a_line_for_each_collection(jvm, tmp_path):
 
     others = [each for each in result.rows("gctrace") if each["kind"] == "safepoint"]
     assert column("reason", others).count("ThreadDump") == 1
-    assert set(column("reason", others)) <= set(
-        re.findall(r'Safepoint "(\w+)"', process.log.read_text())
-    )
+    # JDK 8's log names no operations.
+    if jvm.feature > 8:
+        operations = re.findall(r'(?:Safepoint "|safepoint region: )(\w+)', process.log.read_text())
+        assert set(column("reason", others)) <= set(operations)
     assert result.rows("gctrace.summary")[0]["count"] == len(lines)
     if jvm.collector in STOP_THE_WORLD:
         assert induced[-1]["function"] == "Workload.obey"

@@ -112,6 +112,8 @@ class JavaProcess(Process):
             r"^ *\d+: +(\d+) +(\d+) +(\S+)", text, re.M
         )
         for count, size, name in found:
+            # JDK 8 gives a lambda's class the hash of its Class, once it is asked for the name.
+            name = re.sub(r"/\d+(;?)$", r"\1", name)
             earlier = totals.get(type_name(name), (0, 0))
             totals[type_name(name)] = (earlier[0] + int(count), earlier[1] + int(size))
         return totals
@@ -140,9 +142,27 @@ class Logged:
     mebibytes: tuple = ()  # before and after
 
 
+def reworded(line):
+    """A line of JDK 8's log, as -Xlog:gc has it."""
+    found = re.search(r"#(\d+): \[(Full GC|GC pause|GC) (.*?)(?:, ([\d.]+) secs)?\]", line)
+    if not found:
+        return line
+    index, kind, text, seconds = found.groups()
+    text = re.sub(r"(\d+)K", lambda size: f"{int(size[1]) >> 10}M", text)
+    if text.startswith("concurrent"):
+        return f"GC({index}) Concurrent {text}"
+    kind = "Full" if kind == "Full GC" else "Young" if text.startswith("(") else "of a cycle"
+    mixed = " (Mixed)" if "(mixed)" in text else ""
+    return f"GC({index}) Pause {kind}{mixed} {text} {float(seconds) * 1000:.4f}ms"
+
+
+def log_lines(path):
+    return [reworded(line) for line in path.read_text().splitlines()]
+
+
 def read_log(path):
     logged = {}
-    for index, text in re.findall(r"GC\((\d+)\) (.*)", path.read_text()):
+    for index, text in re.findall(r"GC\((\d+)\) (.*)", "\n".join(log_lines(path))):
         each = logged.setdefault(int(index), Logged())
         each.text += text + "\n"
         if pause := re.fullmatch(r"(?:\w: )?Pause .* ([\d.]+)ms", text):
@@ -161,14 +181,30 @@ class Safepoint:
     collections: set  # those that logged a pause in it
 
 
+def read_safepoints_of_8(path):
+    """Its log says nothing before a safepoint, so each is taken to begin when the last one ended.
+    The times are rounded to milliseconds."""
+    safepoints = [Safepoint(0, 0, set())]
+    for line in log_lines(path):
+        if pause := re.match(r"GC\((\d+)\) Pause ", line):
+            safepoints[-1].collections.add(int(pause[1]))
+        elif end := re.match(r"([\d.]+): Total time for which", line):
+            ended_ns = float(end[1]) * 1e9
+            safepoints[-1].span_us = (ended_ns - safepoints[-1].began_ns) / 1000 + 1000
+            safepoints.append(Safepoint(ended_ns, 0, set()))
+    return safepoints
+
+
 def read_safepoints(path):
+    if "-XX:+PrintGCID" in path.read_text():
+        return read_safepoints_of_8(path)
     safepoints = []
     for time, text in re.findall(r"^\[(\d+)ns\] (.*)", path.read_text(), re.M):
         if re.match(r"(Evaluating|Executing) +safepoint", text):
             current = Safepoint(int(time), 0, set())
         elif pause := re.match(r"GC\((\d+)\) (?:\w: )?Pause ", text):
             current.collections.add(int(pause[1]))
-        elif text.startswith('Safepoint "'):
+        elif text.startswith(('Safepoint "', "Total time for which")):
             current.span_us = (int(time) - current.began_ns) / 1000
             safepoints.append(current)
     return safepoints

@@ -1,5 +1,6 @@
 #include "core/modules/elf/elf_modules.h"
 
+#include <elf.h>
 #include <inttypes.h>
 
 #include "core/formats/dwarf/call_frames.h"
@@ -84,6 +85,16 @@ static struct error *open_debug_data(struct module *module, struct debug_data **
     return error;
 }
 
+// An old glibc gives `_start` no rule to say that it has no caller. Its one call is so near.
+static bool is_in_start_up_code(const struct module *module, uint64_t address)
+{
+    enum {
+        START_SIZE = 42
+    };
+    uint64_t entry = target_auxiliary_value(module->owner->target, AT_ENTRY);
+    return entry && address - entry < START_SIZE;
+}
+
 // The debug file is looked for only if the binary has no rule.
 static struct error *find_caller(struct module *module, uint64_t address,
                                  const struct registers *registers, struct caller *caller)
@@ -104,6 +115,10 @@ static struct error *find_caller(struct module *module, uint64_t address,
                                 &has_rule));
     if (has_rule)
         return NULL;
+    if (is_in_start_up_code(module, address)) {
+        *caller = (struct caller){0};
+        return NULL;
+    }
     TRY(module_binary(module, &binary));
     return error_create(ERROR_NOT_FOUND, "%s has no unwind rule for 0x%" PRIx64, module->name,
                         address);

@@ -8,7 +8,7 @@ enum {
     LARGEST_SEGMENT_SHIFT = 16,
     FREE_SEGMENT = 0xff,
     MOST_PLACES = 1 << 20,
-    LONGEST_SCOPE = 25, // A scope's first five numbers take at most so many bytes.
+    LONGEST_SCOPE = 30, // A scope's six numbers take at most so many bytes.
 };
 
 // A heap's map has a byte for each segment: how far to go back toward its block's first.
@@ -41,7 +41,7 @@ static struct error *find_in_heap(struct hotspot *jvm, uint64_t heap, uint64_t a
     return NULL;
 }
 
-// JDK 17 and 21 keep pointers into a blob where later ones keep offsets.
+// JDK 11 to 21 keep pointers into a blob where the others keep offsets.
 static struct error *read_place(struct hotspot *jvm, uint64_t blob, size_t pointer, size_t offset,
                                 uint64_t *address)
 {
@@ -82,6 +82,10 @@ struct error *code_locate(struct hotspot *jvm, uint64_t address, uint64_t *blob)
     uint64_t heaps;
     uint64_t count;
     *blob = 0;
+    if (!jvm_has_row(jvm, JVM_CODE_HEAPS)) {
+        TRY(layout_read_word(&jvm->layout, JVM_CODE_HEAP, 0, &heaps));
+        return find_in_heap(jvm, heaps, address, blob);
+    }
     TRY(layout_read_word(&jvm->layout, JVM_CODE_HEAPS, 0, &heaps));
     TRY(layout_read(&jvm->layout, JVM_ARRAY_LENGTH, heaps, sizeof(int32_t), &count));
     TRY(layout_read_word(&jvm->layout, JVM_ARRAY_DATA, heaps, &heaps));
@@ -124,7 +128,7 @@ static struct error *find_debug_data(struct hotspot *jvm, uint64_t blob, struct 
     if (is_separate)
         TRY(layout_read_word(layout, JVM_BLOB_MUTABLE_DATA, blob, &data->metadata));
     else
-        TRY(layout_read_word(layout, JVM_COMPILED_SCOPES, blob, &data->scopes));
+        TRY(read_place(jvm, blob, JVM_COMPILED_SCOPES, JVM_COMPILED_SCOPES_OFFSET, &data->scopes));
     TRY(layout_read(layout, is_separate ? JVM_BLOB_RELOCATION_SIZE : JVM_COMPILED_METADATA, blob,
                     sizeof(int32_t), &offset));
     data->metadata += offset;
@@ -174,6 +178,10 @@ struct error *code_is_deoptimised(struct hotspot *jvm, const struct code_blob *b
     TRY(read_place(jvm, blob->address, JVM_COMPILED_HANDLER, JVM_COMPILED_HANDLER_OFFSET,
                    &handler));
     *is_deoptimised = address == handler;
+    // Until JDK 26, the call of a method handle has a handler of its own.
+    if (!error_consume(read_place(jvm, blob->address, JVM_COMPILED_HANDLE_HANDLER,
+                                  JVM_COMPILED_HANDLE_HANDLER_OFFSET, &handler)))
+        *is_deoptimised |= address == handler;
     return NULL;
 }
 
@@ -203,10 +211,12 @@ struct error *code_scopes_near(struct hotspot *jvm, const struct code_blob *blob
         uint32_t position = unsigned5_take(jvm, &stream);
         uint32_t locals = unsigned5_take(jvm, &stream);
         uint32_t operands = unsigned5_take(jvm, &stream);
+        uint32_t locks = unsigned5_take(jvm, &stream);
         struct code_scope *scope = &scopes->items[scopes->count];
         *scope = (struct code_scope){.position = position ? position - 1 : 0,
                                      .locals = locals ? data.scopes + locals : 0,
-                                     .operands = operands ? data.scopes + operands : 0};
+                                     .operands = operands ? data.scopes + operands : 0,
+                                     .locks = locks ? data.scopes + locks : 0};
         TRY(target_read_word(jvm->target, data.metadata + (index - 1) * sizeof(scope->method),
                              &scope->method));
     }

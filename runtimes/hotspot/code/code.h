@@ -50,6 +50,7 @@ struct code_scope {
     // These are the addresses of lists that say where the values are, or 0 if there are none.
     uint64_t locals;
     uint64_t operands;
+    uint64_t locks;
 };
 
 struct code_scopes {

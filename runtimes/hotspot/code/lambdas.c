@@ -47,19 +47,30 @@ static struct error *read_pair(struct hotspot *jvm, uint64_t pool, uint64_t inde
     return target_read(jvm->target, pool + header + index * sizeof(uint64_t), sizeof(*pair), pair);
 }
 
+// In JDK 8 the constant is a Klass, or until it is resolved a Symbol with its lowest bit set.
+static struct error *append_class(struct hotspot *jvm, uint64_t pool, uint64_t index,
+                                  struct text *text)
+{
+    uint64_t word;
+    TRY(layout_read_word(&jvm->layout, JVM_POOL_SIZE, pool + index * sizeof(word), &word));
+    if (!jvm->traits.pools_point_to_classes)
+        return pool_append_symbol(jvm, pool, (uint32_t)word >> 16, text);
+    if (word % 2 == 0)
+        TRY(layout_read_word(&jvm->layout, JVM_CLASS_NAME, word, &word));
+    return symbol_append(jvm, align_down(word, 2), text);
+}
+
 // This appends "Shop.tick()V".
 static struct error *append_method(struct hotspot *jvm, uint64_t pool, uint64_t index,
                                    struct text *text)
 {
     struct pair method;
-    struct pair class;
     struct pair signature;
     AUTO_TEXT struct text owner = {0};
     TRY(read_pair(jvm, pool, index, &method));
-    TRY(read_pair(jvm, pool, method.low, &class));
     TRY(read_pair(jvm, pool, method.high, &signature));
     text_append_char(&owner, 'L');
-    TRY(pool_append_symbol(jvm, pool, class.high, &owner));
+    TRY(append_class(jvm, pool, method.low, &owner));
     TRY(text_check(&owner));
     descriptor_append_name(owner.data + (owner.data[1] == '['), text);
     text_append_char(text, '.');

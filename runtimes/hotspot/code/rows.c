@@ -7,6 +7,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_BYTE_ARRAY_DATA)] = ROW(LAYOUT_OFFSET, "Array<u1>::_data"),
 
     [LAYOUT_PLACE(JVM_CODE_HEAPS)] = ROW(LAYOUT_ADDRESS, "CodeCache::_heaps"),
+    [LAYOUT_PLACE(JVM_CODE_HEAP)] = ROW(LAYOUT_ADDRESS, "CodeCache::_heap"),
     [LAYOUT_PLACE(JVM_ARRAY_LENGTH)] = ROW(LAYOUT_OFFSET, "GrowableArrayBase::_len"),
     [LAYOUT_PLACE(JVM_ARRAY_DATA)] = ROW(LAYOUT_OFFSET, "GrowableArray<int>::_data"),
     [LAYOUT_PLACE(JVM_CODE_MEMORY)] = ROW(LAYOUT_OFFSET, "CodeHeap::_memory"),
@@ -32,13 +33,18 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_COMPILED_METADATA)] = ROW(LAYOUT_OFFSET, "nmethod::_metadata_offset"),
     [LAYOUT_PLACE(JVM_COMPILED_PLACES)] = ROW(LAYOUT_OFFSET, "nmethod::_scopes_pcs_offset"),
     [LAYOUT_PLACE(JVM_COMPILED_PLACES_END)] =
-        ROW(LAYOUT_OFFSET, "nmethod::_scopes_data_offset", "nmethod::_dependencies_offset"),
+        ROW(LAYOUT_OFFSET, "nmethod::_dependencies_offset", "nmethod::_scopes_data_offset"),
     [LAYOUT_PLACE(JVM_COMPILED_SCOPES)] = ROW(LAYOUT_OFFSET, "CompiledMethod::_scopes_data_begin"),
+    [LAYOUT_PLACE(JVM_COMPILED_SCOPES_OFFSET)] = ROW(LAYOUT_OFFSET, "nmethod::_scopes_data_offset"),
     [LAYOUT_PLACE(JVM_COMPILED_IMMUTABLE_DATA)] = ROW(LAYOUT_OFFSET, "nmethod::_immutable_data"),
     [LAYOUT_PLACE(JVM_COMPILED_HANDLER)] =
         ROW(LAYOUT_OFFSET, "CompiledMethod::_deopt_handler_begin"),
-    [LAYOUT_PLACE(JVM_COMPILED_HANDLER_OFFSET)] =
-        ROW(LAYOUT_OFFSET, "nmethod::_deopt_handler_offset"),
+    [LAYOUT_PLACE(JVM_COMPILED_HANDLER_OFFSET)] = ROW(
+        LAYOUT_OFFSET, "nmethod::_deopt_handler_offset", "nmethod::_deopt_handler_entry_offset"),
+    [LAYOUT_PLACE(JVM_COMPILED_HANDLE_HANDLER)] =
+        ROW(LAYOUT_OFFSET, "CompiledMethod::_deopt_mh_handler_begin"),
+    [LAYOUT_PLACE(JVM_COMPILED_HANDLE_HANDLER_OFFSET)] =
+        ROW(LAYOUT_OFFSET, "nmethod::_deopt_mh_handler_offset"),
     [LAYOUT_PLACE(JVM_COMPILED_ORIGINAL)] = ROW(LAYOUT_OFFSET, "nmethod::_orig_pc_offset"),
     [LAYOUT_PLACE(JVM_PLACE_SIZE)] = ROW(LAYOUT_SIZE, "sizeof PcDesc"),
     [LAYOUT_PLACE(JVM_PLACE_OFFSET)] = ROW(LAYOUT_OFFSET, "PcDesc::_pc_offset"),

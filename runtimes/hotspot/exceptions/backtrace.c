@@ -91,6 +91,16 @@ static struct error *match_number(void *context, uint64_t method)
     return error_stop();
 }
 
+static struct error *append_name(struct hotspot *jvm, const struct recorded_frame *frame,
+                                 struct text *name)
+{
+    uint64_t pool;
+    if (!jvm->traits.records_name_indexes)
+        return jvm->reader->append_symbol(jvm, frame->parts[PART_NAMES], name);
+    TRY(layout_read_word(&jvm->layout, JVM_CLASS_CONSTANTS, frame->class, &pool));
+    return pool_append_symbol(jvm, pool, (uint16_t)frame->parts[PART_NAMES], name);
+}
+
 static struct error *name_frame(struct hotspot *jvm, struct recorded_frame *frame)
 {
     struct java_class *class;
@@ -102,7 +112,7 @@ static struct error *name_frame(struct hotspot *jvm, struct recorded_frame *fram
     if (frame->position.function)
         return NULL;
     text_format(&name, "%s.", class->name);
-    TRY(jvm->reader->append_symbol(jvm, frame->parts[PART_NAMES], &name));
+    TRY(append_name(jvm, frame, &name));
     frame->position.is_library = method_is_of_jdk(text_string(&name));
     return keep_name(jvm, &name, &frame->position.function);
 }

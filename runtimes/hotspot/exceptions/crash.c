@@ -18,21 +18,25 @@ enum {
     LARGEST_FRAME = 4096,
 };
 
-static struct error *read_message(struct hotspot *jvm, uint64_t id, struct text *message,
-                                  uint64_t *size)
+static struct error *read_message(struct hotspot *jvm, uint64_t record, uint64_t id,
+                                  struct text *message, uint64_t *size)
 {
     uint64_t address;
     if (id > INTERNAL_ERROR && id < OUT_OF_JAVA_MEMORY) {
-        TRY(layout_read_word(&jvm->layout, JVM_ERROR_SIZE, 0, size));
+        TRY(layout_read_word(&jvm->layout, JVM_ERROR_SIZE, record, size));
         text_format(message, "the system refused %" PRIu64 " bytes: ", *size);
     }
-    TRY(layout_read_word(&jvm->layout, JVM_ERROR_MESSAGE, 0, &address));
+    TRY(layout_read_word(&jvm->layout, JVM_ERROR_MESSAGE, record, &address));
     if (address && id == INTERNAL_ERROR) {
         TRY(target_read_string(jvm->target, address, LONGEST_MESSAGE, message));
         text_append(message, ": ");
     }
-    TRY(layout_get(&jvm->layout, JVM_ERROR_DETAIL, &address));
-    return target_read_string(jvm->target, address, LONGEST_MESSAGE, message);
+    // An error object points to its detail, and for a shortage has only the message.
+    if (!record)
+        TRY(layout_get(&jvm->layout, JVM_ERROR_DETAIL, &address));
+    else if (id == INTERNAL_ERROR)
+        TRY(layout_read_word(&jvm->layout, JVM_ERROR_DETAIL, record, &address));
+    return address ? target_read_string(jvm->target, address, LONGEST_MESSAGE, message) : NULL;
 }
 
 struct request_search {
@@ -105,14 +109,18 @@ struct error *java_fatal_errors(void *instance, bool thorough, fatal_error_visit
     struct hotspot *jvm = instance;
     uint64_t id;
     uint64_t thread;
-    if (error_consume(layout_read(&jvm->layout, JVM_ERROR_ID, 0, sizeof(uint32_t), &id)) ||
+    uint64_t record = 0;
+    if (jvm->traits.has_error_object &&
+        (error_consume(layout_read_word(&jvm->layout, JVM_ERROR_OBJECT, 0, &record)) || !record))
+        return NULL;
+    if (error_consume(layout_read(&jvm->layout, JVM_ERROR_ID, record, sizeof(uint32_t), &id)) ||
         id < INTERNAL_ERROR)
         return NULL;
     AUTO_TEXT struct text message = {0};
     AUTO_TEXT struct text detail = {0};
     uint64_t refused = 0;
     TRY(layout_read_word(&jvm->layout, JVM_ERROR_THREAD_ID, 0, &thread));
-    TRY(read_message(jvm, id, &message, &refused));
+    TRY(read_message(jvm, record, id, &message, &refused));
     struct fatal_error fatal = {.reason = id == INTERNAL_ERROR ? "internal error" : "out of memory",
                                 .thread = target_shown_thread_id(jvm->target, thread),
                                 .message = text_string(&message),

@@ -7,7 +7,9 @@ static const struct shortage shortages[] = {
     {EXHAUSTED_TYPE_DATA, "Metaspace"},
     {EXHAUSTED_TYPE_DATA, "Compressed class space"},
     {EXHAUSTED_NATIVE, "direct buffer memory"},
+    {EXHAUSTED_NATIVE, "Direct buffer memory"},
     {EXHAUSTED_NATIVE, "unable to create native thread"},
+    {EXHAUSTED_NATIVE, "unable to create new native thread"},
     {EXHAUSTED_LENGTH, "Requested array size exceeds VM limit"},
 };
 

@@ -85,9 +85,9 @@ static struct error *read_fork_join(struct pool_search *search, const struct hea
 {
     struct thread_pool *counts = &search->pool;
     struct array_contents queues;
-    TRY(path_array(search->heap, reference_to(pool->address), "queues", &queues));
-    // JDK 17 keeps the parallelism in the low half of its mode.
-    TRY(read_count(search, pool, "parallelism|mode", &counts->goal));
+    TRY(path_array(search->heap, reference_to(pool->address), "queues|workQueues", &queues));
+    // JDK 11 and 17 keep the parallelism in the low half of a mode, and JDK 8 in that of `config`.
+    TRY(read_count(search, pool, "parallelism|mode|config", &counts->goal));
     counts->goal.bits &= UINT16_MAX;
     counts->queued = cell_count(0);
     search->thread_field = "owner";
@@ -100,7 +100,7 @@ static struct error *read_fork_join(struct pool_search *search, const struct hea
         int32_t length = (int32_t)(top - base);
         counts->queued.bits += length > 0 ? (uint64_t)length : 0;
     }
-    counts->busy_in = CONCURRENT "ForkJoinPool$WorkQueue.topLevelExec";
+    counts->busy_in = CONCURRENT "ForkJoinTask.doExec";
     return NULL;
 }
 

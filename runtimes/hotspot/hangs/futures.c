@@ -13,6 +13,7 @@ static const struct {
     const char *name;
 } relays[] = {
     {FUTURE "$BiRelay", FUTURE ".allOf"},
+    {FUTURE "$OrRelay", FUTURE ".anyOf"},
     {FUTURE "$AnyOf", FUTURE ".anyOf"},
     {FUTURE "$UniRelay", FUTURE ".thenCompose"},
 };

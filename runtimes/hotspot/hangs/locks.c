@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/hangs/locks.h"
 
 #include "runtimes/common/field_path.h"
+#include "runtimes/hotspot/hangs/biased_locks.h"
 #include "runtimes/hotspot/hangs/future_waits.h"
 #include "runtimes/hotspot/hangs/monitors.h"
 #include "runtimes/hotspot/hangs/runtime_waits.h"
@@ -132,5 +133,6 @@ struct error *java_locks(void *instance, struct heap *heap, const virtual_thread
         .search = {instance, heap, parked, visit, context, partial, .seen = {0}}};
     TRY(java_search_init(&held.search));
     TRY(partial_go_on_without(partial, "monitors", monitors_visit_owners(&held.search)));
+    TRY(partial_go_on_without(partial, "biased locks", biased_locks_visit_holders(&held.search)));
     return heap_each_batch(heap, "finding locks", search_batch, &held, partial);
 }

@@ -13,6 +13,7 @@ enum {
     LAST_NON_OWNER = 2,
 
     FIRST_WITH_OWNER_IDS = 24,
+    MOST_PER_BLOCK = 1 << 10,
 };
 
 static struct error *visit_holder(struct java_search *search, uint64_t object, uint64_t thread)
@@ -53,10 +54,33 @@ static struct error *visit_owner(struct java_search *search, uint64_t monitor)
                : NULL;
 }
 
+// The first monitor of a block only links the next block. One that is free has no object.
+static struct error *visit_blocks(struct java_search *search)
+{
+    struct layout *layout = &search->jvm->layout;
+    struct list_guard guard = {.items = "monitors"};
+    uint64_t block;
+    uint64_t size;
+    uint64_t count;
+    TRY(layout_get(layout, JVM_MONITOR_SIZE, &size));
+    TRY(layout_get(layout, JVM_MONITORS_PER_BLOCK, &count));
+    TRY(layout_read_word(layout, JVM_MONITORS, 0, &block));
+    while (block) {
+        TRY(list_guard_step(&guard, block));
+        TRY(program_check_interrupt(search->jvm->program));
+        for (uint64_t i = 1; i < min_u64(count, MOST_PER_BLOCK); i++)
+            TRY(visit_owner(search, block + i * size));
+        TRY(layout_read_word(layout, JVM_MONITOR_NEXT, block, &block));
+    }
+    return NULL;
+}
+
 struct error *monitors_visit_owners(struct java_search *search)
 {
     struct hotspot *jvm = search->jvm;
     uint64_t monitor;
+    if (jvm->traits.has_monitor_blocks)
+        return visit_blocks(search);
     TRY(layout_get(&jvm->layout, JVM_MONITORS, &monitor));
     TRY(layout_read_word(&jvm->layout, JVM_MONITORS_FIRST, monitor, &monitor));
     struct list_guard guard = {.items = "monitors"};

@@ -8,6 +8,9 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_MONITOR_NEXT)] = ROW(LAYOUT_OFFSET, "ObjectMonitor::_next_om"),
     [LAYOUT_PLACE(JVM_MONITOR_OWNER)] = ROW(LAYOUT_OFFSET, "ObjectMonitor::_owner"),
     [LAYOUT_PLACE(JVM_MONITOR_OBJECT)] = ROW(LAYOUT_OFFSET, "ObjectMonitor::_object"),
+    [LAYOUT_PLACE(JVM_MONITOR_SIZE)] =
+        ROW(LAYOUT_SIZE, "sizeof PaddedObjectMonitor", "sizeof ObjectMonitor"),
+    [LAYOUT_PLACE(JVM_MONITORS_PER_BLOCK)] = ROW(LAYOUT_NUMBER, "ObjectSynchronizer::_BLOCKSIZE"),
     [LAYOUT_PLACE(JVM_THREAD_PENDING_MONITOR)] =
         ROW(LAYOUT_OFFSET, "JavaThread::_current_pending_monitor"),
     [LAYOUT_PLACE(JVM_THREAD_OWNER_ID)] = ROW(LAYOUT_OFFSET, "JavaThread::_monitor_owner_id"),
@@ -27,6 +30,7 @@ static const struct layout_spec specs[] = {
         SYMBOL("java_lang_VirtualThread::_objectWaiter_offset"),
     [LAYOUT_PLACE(JVM_WAITER_MONITOR)] = TABLE("ObjectWaiter::_monitor", {24, 0x20}),
     [LAYOUT_PLACE(JVM_CLASS_INITIALISER)] = ROW(LAYOUT_OFFSET, "InstanceKlass::_init_thread"),
+    [LAYOUT_PLACE(JVM_MIRROR_LOCK_OFFSET)] = SYMBOL("java_lang_Class::_init_lock_offset"),
     [LAYOUT_PLACE(JVM_SAFEPOINT_STATE)] = SYMBOL("SafepointSynchronize::_state"),
     [LAYOUT_PLACE(JVM_VM_THREAD)] = SYMBOL("VMThread::_vm_thread"),
 };

@@ -11,8 +11,9 @@ const struct role_rule java_role_rules[] = {
     {"runtime", "java.lang.ref.Reference$ReferenceHandler.run", NULL},
     {"main", "JavaMain", NULL},
     {"compiler", "CompileBroker::compiler_thread_loop", NULL},
-    {"collector", "ConcurrentGCThread::run", NULL},
     {"collector", "WorkerThread::run", NULL},
+    {"collector", "GCTaskThread::run", NULL},
+    {"collector", "Concurrent*Thread::run", NULL},
     {"collector", "GangWorker::*", NULL},
     {"runtime", "JavaThread::thread_main_inner", "S* Dispatcher"},
     {"runtime", "*Thread::*_thread_entry", NULL},
@@ -48,5 +49,7 @@ const struct lock_rule java_lock_rules[] = {
     {LOCKS "StampedLock.writeLock*", "StampedLock", false},
     {"java.util.concurrent.Semaphore.*cquire*", "Semaphore", false},
     {LOCKS "AbstractQueued*Synchronizer.acquire", NULL, true},
+    {LOCKS "AbstractQueued*Synchronizer.acquireQueued", NULL, true},
+    {LOCKS "AbstractQueued*Synchronizer.doAcquire*", NULL, true},
     {0},
 };

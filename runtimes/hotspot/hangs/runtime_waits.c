@@ -3,7 +3,7 @@
 #include "runtimes/hotspot/hangs/rows.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/virtual/rows.h"
-#include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/fields.h"
 #include "runtimes/hotspot/vm/threads.h"
 
 enum {
@@ -23,6 +23,26 @@ static struct error *has_state(struct hotspot *jvm, const struct locker *locker,
     return NULL;
 }
 
+static struct error *waits_at_class_lock(struct hotspot *jvm, const struct locker *locker,
+                                         uint64_t class, bool *waits)
+{
+    const struct type *reference;
+    uint64_t awaited;
+    uint64_t mirror;
+    uint64_t lock;
+    TRY(layout_read_word(&jvm->layout, JVM_THREAD_WAITING_MONITOR, locker->record.address,
+                         &awaited));
+    if (!awaited)
+        return NULL;
+    TRY(jvm_read_handle(jvm, JVM_MONITOR_OBJECT, awaited, &awaited));
+    TRY(class_follow(jvm, class, LINK_MIRROR, &mirror));
+    TRY(layout_read(&jvm->layout, JVM_MIRROR_LOCK_OFFSET, 0, sizeof(int32_t), &lock));
+    TRY(descriptor_stored_type(jvm, "[I", &reference));
+    TRY(value_bits(jvm->target, value_at(reference, mirror + lock), &lock));
+    *waits = lock == awaited;
+    return NULL;
+}
+
 // A JavaThread notes the class that it waits for, in a member that the JVM does not publish.
 static struct error *awaits_class(struct hotspot *jvm, const struct locker *locker, uint64_t class,
                                   bool *awaits)
@@ -34,6 +54,8 @@ static struct error *awaits_class(struct hotspot *jvm, const struct locker *lock
     TRY(has_state(jvm, locker, JVM_STATE_BLOCKED, &is_blocked));
     if (!is_blocked)
         return NULL;
+    if (jvm->traits.waits_at_class_lock)
+        return waits_at_class_lock(jvm, locker, class, awaits);
     TRY(layout_get(&jvm->layout, JVM_JAVA_THREAD_SIZE, &size));
     size = min_u64(size, sizeof(words));
     TRY(target_read(jvm->target, locker->record.address, size, words));

@@ -129,7 +129,28 @@ struct error *synchronizer_visit_holders(struct java_search *search,
     return is_shared ? visit_shared_holders(search, synchronizer, owner != 0) : NULL;
 }
 
-// A queue is whole from its tail. The lock itself is noted too, to say that it has been read.
+// Until JDK 14 all nodes are of one class, and a shared one points to a node that is in no queue.
+static struct error *is_shared_node(struct heap *heap, const struct heap_object *node, bool *is)
+{
+    const char *type;
+    struct value shared;
+    uint64_t mode;
+    uint64_t marker;
+    TRY(heap_type_name(heap, node->type, &type));
+    *is = string_ends_with(type, "$SharedNode");
+    if (!string_ends_with(type, "$Node"))
+        return NULL;
+    TRY(object_field_bits(heap, node, "nextWaiter", &mode));
+    if (!mode)
+        return NULL;
+    TRY(program_find_static(heap_program(heap), type, "SHARED", &shared));
+    TRY(path_bits(heap, shared, NULL, &marker));
+    *is = mode == marker;
+    return NULL;
+}
+
+// A queue is whole from its tail. A thread that waits to share is noted with the heap, and any
+// other with the search. So is the lock itself, to say that it has been read.
 static struct error *read_queue(struct java_search *search, const struct heap_object *lock)
 {
     struct list_guard guard = {.items = "a lock's waiters"};
@@ -142,9 +163,11 @@ static struct error *read_queue(struct java_search *search, const struct heap_ob
         uint64_t waiter;
         struct heap_object current = node;
         TRY(list_guard_step(&guard, node.address));
-        TRY(object_field_bits(search->heap, &node, "waiter", &waiter));
+        bool is_shared;
+        TRY(path_bits(search->heap, reference_to(node.address), "waiter|thread", &waiter));
+        TRY(is_shared_node(search->heap, &node, &is_shared));
         if (waiter)
-            TRY(map_put(&search->queued, waiter, node.type));
+            TRY(map_put(&search->queued, waiter, is_shared ? (void *)search->heap : search));
         TRY(object_follow(search->heap, &current, "prev", &node));
     }
     return NULL;
@@ -162,7 +185,6 @@ static enum lock_kind kind_of(struct heap *heap, const struct heap_object *block
 static struct error *visit_lock_wait(struct java_search *search, struct lock_use use,
                                      const struct heap_object *lock, uint64_t thread)
 {
-    const char *node = "";
     use.object = lock->address;
     use.kind = kind_of(search->heap, lock);
     if (!synchronizer_is_ownable(search->heap, lock)) {
@@ -171,12 +193,11 @@ static struct error *visit_lock_wait(struct java_search *search, struct lock_use
                              &(struct lock_use){.object = use.object, .kind = use.kind});
     }
     TRY(read_queue(search, lock));
-    if (map_get(&search->queued, thread))
-        TRY(heap_type_name(search->heap, map_get(&search->queued, thread), &node));
+    bool is_shared = map_get(&search->queued, thread) == search->heap;
     // Other classes build gates and latches of their own on the synchronizer of locks.
-    if (string_ends_with(node, "$SharedNode") && use.kind == LOCK_EXCLUSIVE)
+    if (is_shared && use.kind == LOCK_EXCLUSIVE)
         use.kind = LOCK_LATCH;
-    else if (string_ends_with(node, "$SharedNode"))
+    else if (is_shared)
         use.part = PART_WAITS_TO_READ;
     TRY(search->visit(search->context, &use));
     return synchronizer_visit_holders(search, lock);

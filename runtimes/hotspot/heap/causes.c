@@ -21,6 +21,7 @@ static const struct {
     {"Ergonomics", "the old generation would not hold the next survivors"},
     {"Metadata GC Threshold", "loaded classes passed their threshold"},
     {"Metadata GC Clear Soft References", "there was no room for a class"},
+    {"Last ditch collection", "there was no room for a class"},
     {"CodeCache GC Threshold", "compiled code passed its threshold"},
     {"CodeCache GC Aggressive", "the code cache is nearly full"},
     {"G1 Evacuation Pause", "eden was full"},

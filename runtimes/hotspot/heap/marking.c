@@ -9,9 +9,9 @@ enum {
     FIRST_WITH_ONE_BITMAP = 20,
 };
 
-// This is a MarkBitMap, which has a bit for each aligned address of what it covers.
+// These are the members of a MarkBitMap, which has a bit for each aligned address of what it
+// covers.
 struct bitmap {
-    uint64_t methods;
     uint64_t start;
     uint64_t words;
     uint64_t shift;
@@ -28,8 +28,10 @@ static bool is_bitmap_of_heap(struct hotspot *jvm, uint64_t heap, uint64_t addre
                               struct bitmap *bitmap)
 {
     uint64_t start;
+    uint64_t offset;
     return !error_consume(layout_read_word(&jvm->layout, JVM_HEAP_RESERVED, heap, &start)) &&
-           !error_consume(target_read(jvm->target, address, sizeof(*bitmap), bitmap)) &&
+           !error_consume(layout_get(&jvm->layout, JVM_BITMAP_COVERED, &offset)) &&
+           !error_consume(target_read(jvm->target, address + offset, sizeof(*bitmap), bitmap)) &&
            bitmap->start == start && bitmap->words > 0 &&
            (uint32_t)bitmap->shift ==
                (unsigned)__builtin_ctz(jvm->format.alignment / (unsigned)sizeof(uint64_t));
@@ -77,7 +79,7 @@ struct error *marking_describe_region(struct hotspot *jvm, uint64_t address, uin
     uint64_t archive;
     // Nothing in a closed archive dies, or is marked.
     if (!error_consume(layout_get(&jvm->layout, JVM_G1_ARCHIVE, &archive)) && (tag & archive) &&
-        (tag & CLOSED_ARCHIVE))
+        ((tag & CLOSED_ARCHIVE) || jvm->traits.keeps_all_archived))
         return NULL;
     uint64_t until;
     TRY(layout_read_word(&jvm->layout, JVM_G1_MARKED_UNTIL, address, &until));
@@ -98,7 +100,10 @@ struct error *marking_find_tracer(struct hotspot *jvm, uint64_t *tracer)
     uint64_t marker;
     uint64_t offset;
     TRY(layout_read_word(&jvm->layout, JVM_HEAP, 0, &heap));
-    TRY(find_marker(jvm, heap, &marker));
+    // In JDK 8 the heap has it.
+    marker = heap;
+    if (!jvm->traits.numbers_tracers)
+        TRY(find_marker(jvm, heap, &marker));
     if (!error_consume(layout_get(&jvm->layout, JVM_G1_MARKER_TRACER, &offset)))
         return target_read_word(jvm->target, marker + offset, tracer);
     for (offset = 0; offset < LARGEST_OBJECT; offset += sizeof(*tracer)) {
@@ -113,7 +118,7 @@ struct error *marking_find_tracer(struct hotspot *jvm, uint64_t *tracer)
     return unknown_way();
 }
 
-// JDK 17 has two bitmaps, and points to its previous and its next one.
+// Until JDK 20, the marker has two bitmaps, and points to its previous and its next one.
 struct error *marking_find_bitmaps(struct hotspot *jvm, struct address_range bitmaps[MOST_BITMAPS])
 {
     uint64_t heap;

@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/heap/memory.h"
 
+#include "runtimes/common/field_path.h"
 #include "runtimes/common/follow.h"
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/concurrent/collector.h"
@@ -8,7 +9,9 @@
 #include "runtimes/hotspot/heap/spaces.h"
 
 enum {
+    FIRST_WITH_MODULES = 9,
     FIRST_WITH_ONE_PARALLEL_BITMAP = 23,
+    FIRST_WITH_BUFFER_CLEANER = 26,
 };
 
 struct claimant {
@@ -38,6 +41,15 @@ static struct error *read_reserved(struct hotspot *jvm, struct memory_region *re
     return target_read(jvm->target, heap + offset, sizeof(*reserved), reserved);
 }
 
+struct error *memory_find_heap(struct hotspot *jvm, struct address_range *heap)
+{
+    struct memory_region reserved;
+    TRY(read_reserved(jvm, &reserved));
+    *heap =
+        (struct address_range){reserved.start, reserved.start + reserved.words * sizeof(uint64_t)};
+    return NULL;
+}
+
 static struct error *claim_heap(const struct claimant *claimant)
 {
     struct memory_region reserved;
@@ -55,8 +67,11 @@ static struct error *claim_card_table(const struct claimant *claimant)
     uint64_t size;
     if (!spaces_are_known(claimant->jvm))
         return NULL;
-    TRY(layout_read_word(layout, JVM_BARRIERS, 0, &table));
-    TRY(layout_read_word(layout, JVM_BARRIERS_CARD_TABLE, table, &table));
+    // In JDK 8 the barriers are the table.
+    bool is_separate = jvm_has_row(claimant->jvm, JVM_BARRIERS_CARD_TABLE);
+    TRY(layout_read_word(layout, is_separate ? JVM_BARRIERS : JVM_HEAP, 0, &table));
+    TRY(layout_read_word(layout, is_separate ? JVM_BARRIERS_CARD_TABLE : JVM_HEAP_BARRIERS, table,
+                         &table));
     TRY(layout_read_word(layout, JVM_CARDS, table, &cards));
     TRY(layout_read_word(layout, JVM_CARDS_SIZE, table, &size));
     return claim(claimant, OWNER_COLLECTOR, "card table", cards, size);
@@ -103,44 +118,58 @@ static struct error *claim_space(const struct claimant *claimant, size_t row, co
     TRY(layout_read_word(&jvm->layout, row, 0, &node));
     if (!node)
         return NULL;
-    TRY(layout_read_word(&jvm->layout, JVM_METASPACE_LIST, node, &node));
+    bool is_old = jvm->traits.has_space_managers;
+    if (!is_old)
+        TRY(layout_read_word(&jvm->layout, JVM_METASPACE_LIST, node, &node));
     TRY(layout_read_word(&jvm->layout, JVM_METASPACE_FIRST, node, &node));
     struct list_guard guard = {.items = "metaspace's blocks"};
     while (node) {
         uint64_t start;
-        uint64_t words;
+        uint64_t size;
         TRY(list_guard_step(&guard, node));
         TRY(layout_read_word(&jvm->layout, JVM_METASPACE_BASE, node, &start));
-        TRY(layout_read_word(&jvm->layout, JVM_METASPACE_WORDS, node, &words));
+        TRY(layout_read_word(&jvm->layout, is_old ? JVM_METASPACE_BYTES : JVM_METASPACE_WORDS, node,
+                             &size));
         if (!target_find_mapping(jvm->target, start) && target_is_live(jvm->target))
             return error_create(ERROR_CORRUPT, "metaspace is not where it should be");
-        TRY(claim(claimant, OWNER_TYPES, part, start, words * sizeof(uint64_t)));
+        TRY(claim(claimant, OWNER_TYPES, part, start, is_old ? size : size * sizeof(uint64_t)));
         TRY(layout_read_word(&jvm->layout, JVM_METASPACE_NEXT, node, &node));
     }
     return NULL;
 }
 
-static struct error *claim_metaspace(const struct claimant *claimant)
+// JDK 8 shares no classes unless it is told to, and its archive then counts as any other file.
+static struct error *claim_shared_classes(const struct claimant *claimant)
 {
     uint64_t start;
     uint64_t end;
+    if (!jvm_has_row(claimant->jvm, JVM_SHARED_BASE))
+        return NULL;
     TRY(layout_read_word(&claimant->jvm->layout, JVM_SHARED_BASE, 0, &start));
     TRY(layout_read_word(&claimant->jvm->layout, JVM_SHARED_TOP, 0, &end));
-    TRY(claim(claimant, OWNER_TYPES, "shared classes", start, end - start));
+    return claim(claimant, OWNER_TYPES, "shared classes", start, end - start);
+}
+
+static struct error *claim_metaspace(const struct claimant *claimant)
+{
+    TRY(claim_shared_classes(claimant));
     TRY(claim_space(claimant, JVM_METASPACE, "metaspace"));
     return claim_space(claimant, JVM_CLASS_SPACE, "class space");
 }
 
 static struct error *claim_cleaned(const struct claimant *claimant, struct heap *heap,
-                                   const struct heap_object *cleaner)
+                                   struct value cleaner)
 {
     struct heap_object action;
-    const char *name = "";
+    const char *name;
     uint64_t address;
     uint64_t size;
-    TRY(object_follow(heap, cleaner, "thunk", &action));
-    if (action.type)
-        TRY(heap_type_name(heap, action.type, &name));
+    TRY(program_check_interrupt(claimant->jvm->program));
+    TRY(path_bits(heap, cleaner, "thunk|action", &address));
+    if (!address)
+        return NULL;
+    TRY(heap_read_object(heap, address, &action));
+    TRY(heap_type_name(heap, action.type, &name));
     if (!string_equal(name, "java.nio.DirectByteBuffer$Deallocator"))
         return NULL;
     TRY(object_field_bits(heap, &action, "address", &address));
@@ -148,28 +177,54 @@ static struct error *claim_cleaned(const struct claimant *claimant, struct heap 
     return claim(claimant, OWNER_DIRECT_BUFFERS, NULL, address, size);
 }
 
-// A buffer has its memory for as long as its cleaner is on the list, even after it has died.
-static struct error *claim_direct_buffers(const struct claimant *claimant)
+static struct error *claim_linked_cleaners(const struct claimant *claimant, struct heap *heap,
+                                           const char *class)
 {
-    static const char class[] = "jdk.internal.ref.Cleaner";
-    struct hotspot *jvm = claimant->jvm;
-    struct heap *heap;
-    struct heap_object first;
-    if (!spaces_are_known(jvm) && !jvm->concurrent)
-        return NULL;
-    TRY(program_heap(jvm->program, &heap));
-    TRY(follow_static(heap, class, "first", &first));
-    uint64_t address = first.address;
+    struct heap_object cleaner;
     struct list_guard guard = {.items = "cleaners"};
-    while (address) {
-        struct heap_object cleaner;
+    TRY(follow_static(heap, class, "first", &cleaner));
+    for (uint64_t address = cleaner.address; address;) {
         TRY(list_guard_step(&guard, address));
-        TRY(program_check_interrupt(jvm->program));
         TRY(heap_read_object(heap, address, &cleaner));
-        TRY(claim_cleaned(claimant, heap, &cleaner));
+        TRY(claim_cleaned(claimant, heap, reference_to(address)));
         TRY(object_inherited_field(heap, &cleaner, class, "next", &address));
     }
     return NULL;
+}
+
+// From JDK 26 on, the cleaners are in a list of arrays.
+static struct error *claim_listed_cleaners(const struct claimant *claimant, struct heap *heap,
+                                           const char *class)
+{
+    struct heap_object list;
+    struct list_guard guard = {.items = "cleaners"};
+    uint64_t node;
+    TRY(follow_static(heap, class, "cleanerList", &list));
+    TRY(path_bits(heap, reference_to(list.address), "head", &node));
+    while (node) {
+        struct array_contents cleaners;
+        TRY(list_guard_step(&guard, node));
+        TRY(path_array(heap, reference_to(node), "arr", &cleaners));
+        for (uint64_t i = 0; i < cleaners.length; i++)
+            TRY(claim_cleaned(claimant, heap, array_element(&cleaners, i)));
+        TRY(path_bits(heap, reference_to(node), "next", &node));
+    }
+    return NULL;
+}
+
+// A buffer has its memory for as long as its cleaner is on the list, even after it has died.
+static struct error *claim_direct_buffers(const struct claimant *claimant)
+{
+    struct hotspot *jvm = claimant->jvm;
+    struct heap *heap;
+    if (!spaces_are_known(jvm) && !jvm->concurrent)
+        return NULL;
+    TRY(program_heap(jvm->program, &heap));
+    if (jvm->version >= FIRST_WITH_BUFFER_CLEANER)
+        return claim_listed_cleaners(claimant, heap, "java.nio.BufferCleaner");
+    return claim_linked_cleaners(claimant, heap,
+                                 jvm->version >= FIRST_WITH_MODULES ? "jdk.internal.ref.Cleaner"
+                                                                    : "sun.misc.Cleaner");
 }
 
 // The code cache is executable, which is how core knows it.

@@ -13,7 +13,7 @@ enum {
     LARGEST_ELEMENT_SHIFT = 3,
     ARRAY_OF_REFERENCES = 0x80,
     MOST_MAPS = 1 << 16,
-    REFERENCE_RUNS = 2,
+    REFERENCE_RUNS = 3,
 };
 
 // A class's layout holds this when it is negative.
@@ -58,6 +58,8 @@ static struct error *add_reference_runs(struct hotspot *jvm, uint64_t address,
         bool is_referent = string_equal(field->name, "referent");
         if (is_referent && is_soft)
             runs[(*count)++] = (struct reference_run){field->offset, 1, EDGE_SOFT};
+        else if (jvm->traits.maps_omit_next && string_equal(field->name, "next"))
+            runs[(*count)++] = (struct reference_run){field->offset, 1, EDGE_STRONG};
         else if (jvm->format.references.resolver &&
                  (is_referent || string_equal(field->name, "discovered")))
             runs[(*count)++] = (struct reference_run){field->offset, 1, EDGE_WEAK};
@@ -80,7 +82,8 @@ static struct error *describe_instance(struct hotspot *jvm, struct arena *arena,
     if (count > MOST_MAPS || type->base_size < jvm->format.header_size)
         return malformed(type);
     maps += type->id + (virtuals + interfaces) * sizeof(uint64_t);
-    struct reference_run *runs = ALLOCATED(arena_new(arena, struct reference_run, count + REFERENCE_RUNS));
+    struct reference_run *runs =
+        ALLOCATED(arena_new(arena, struct reference_run, count + REFERENCE_RUNS));
     for (uint64_t i = 0; i < count; i++) {
         struct reference_map map;
         TRY(target_read(jvm->target, maps + i * sizeof(map), sizeof(map), &map));

@@ -8,6 +8,7 @@
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/concurrent/z_stacks.h"
 #include "runtimes/hotspot/heap/finalizers.h"
+#include "runtimes/hotspot/heap/old_roots.h"
 #include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/stack_maps/handles.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
@@ -103,9 +104,32 @@ static struct error *visit_storage(struct root_walk *walk, uint64_t storage)
     return NULL;
 }
 
+static struct error *visit_old_root(void *context, const struct root *root)
+{
+    return visit_slot(context, *root, root->slot, root->object);
+}
+
+static struct error *visit_old_handles(struct root_walk *walk)
+{
+    static const size_t storages[] = {JVM_GLOBAL_HANDLES, JVM_WEAK_HANDLES};
+    struct hotspot *jvm = walk->jvm;
+    if (jvm->traits.has_handle_blocks)
+        return old_roots_of_handle_blocks(jvm, visit_old_root, walk);
+    array_each (row, storages) {
+        uint64_t storage;
+        TRY(layout_read_word(&jvm->layout, *row, 0, &storage));
+        TRY(visit_storage(walk, storage));
+    }
+    return NULL;
+}
+
 static struct error *visit_storages(struct root_walk *walk)
 {
     struct symbol all;
+    if (walk->jvm->traits.has_root_variables) {
+        TRY(visit_old_handles(walk));
+        return old_roots_of_variables(walk->jvm, visit_old_root, walk);
+    }
     TRY(module_find_symbol(walk->jvm->module, "OopStorageSet::_storages", &all));
     for (uint64_t i = 0; i < min_u64(all.size / sizeof(uint64_t), MOST_STORAGES); i++) {
         uint64_t storage;
@@ -137,6 +161,11 @@ static struct error *visit_thread_objects(struct root_walk *walk,
     struct root root = {
         .kind = ROOT_THREAD_STATIC, .name = text_string(&name), .thread = thread->id};
     uint64_t previous = 0;
+    if (jvm->traits.has_bare_references) {
+        uint64_t object;
+        TRY(jvm_read_handle(jvm, JVM_THREAD_OBJECT, thread->address, &object));
+        return visit_slot(walk, root, 0, object);
+    }
     array_each (row, rows) {
         uint64_t slot;
         uint64_t object;
@@ -222,6 +251,8 @@ static struct error *visit_loader(struct root_walk *walk, uint64_t loader, uint6
     struct list_guard guard = {.items = "handles"};
     uint64_t address;
     TRY(loader_keeper(jvm, loader, &root.key));
+    if (jvm->traits.has_bare_class_references)
+        TRY(old_roots_of_loader(jvm, loader, root, visit_old_root, walk));
     TRY(target_read_word(jvm->target, loader + offset, &address));
     while (address) {
         struct handle_chunk chunk;

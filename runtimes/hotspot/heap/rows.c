@@ -66,6 +66,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_THREAD_HANDLES)] =
         ROW(LAYOUT_OFFSET, "JavaThread::_active_handles", "Thread::_active_handles"),
     [LAYOUT_PLACE(JVM_LOADER_HANDLES)] = ROW(LAYOUT_OFFSET, "ClassLoaderData::_handles"),
+    [LAYOUT_PLACE(JVM_LOADER_DEPENDENCIES)] = OLD_ONLY("ClassLoaderData::_dependencies"),
     [LAYOUT_PLACE(JVM_HANDLE_CHUNK_SLOTS)] = TABLE("ChunkedHandleList::Chunk::_data", {17, 0}),
     [LAYOUT_PLACE(JVM_HANDLE_CHUNK_CAPACITY)] =
         TABLE_OF(LAYOUT_NUMBER, "ChunkedHandleList::Chunk::CAPACITY", {17, 32}),
@@ -82,6 +83,9 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_STORAGE_BLOCK_SLOTS)] = TABLE("OopStorage::Block::_data", {17, 0}),
     [LAYOUT_PLACE(JVM_STORAGE_BLOCK_IN_USE)] =
         TABLE("OopStorage::Block::_allocated_bitmask", {17, 0x200}),
+    [LAYOUT_PLACE(JVM_GLOBAL_HANDLES)] = ROW(LAYOUT_ADDRESS, "JNIHandles::_global_handles"),
+    [LAYOUT_PLACE(JVM_WEAK_HANDLES)] = ROW(LAYOUT_ADDRESS, "JNIHandles::_weak_global_handles"),
+    [LAYOUT_PLACE(JVM_DELETED_HANDLE)] = ROW(LAYOUT_ADDRESS, "JNIHandles::_deleted_handle"),
 
     [LAYOUT_PLACE(JVM_THREAD_JVMTI_MOUNTED)] = ROW(LAYOUT_OFFSET, "JavaThread::_jvmti_vthread"),
     [LAYOUT_PLACE(JVM_THREAD_SCOPED_VALUES)] = ROW(LAYOUT_OFFSET, "JavaThread::_scopedValueCache"),
@@ -96,11 +100,16 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_G1_MARKER_PREVIOUS)] =
         TABLE("G1ConcurrentMark::_prev_mark_bitmap", {17, 0x90}),
     [LAYOUT_PLACE(JVM_G1_MARKER_NEXT)] = TABLE("G1ConcurrentMark::_next_mark_bitmap", {17, 0x98}),
+    [LAYOUT_PLACE(JVM_BITMAP_COVERED)] = TABLE("MarkBitMap::_covered", {17, 8}),
     [LAYOUT_PLACE(JVM_G1_MARKER_TRACER)] = {.name = "G1ConcurrentMark::_gc_tracer_cm",
                                             .kind = LAYOUT_OFFSET},
 
     [LAYOUT_PLACE(JVM_NEXT_COLLECTION)] = SYMBOL("GCId::_next_id"),
     [LAYOUT_PLACE(JVM_CAUSE_NAMES)] = SYMBOL("GCCause::to_string"),
+    [LAYOUT_PLACE(JVM_TRACER_NUMBER)] = OLD_ONLY("GCTracer::_shared_gc_info._gc_id"),
+    [LAYOUT_PLACE(JVM_TRACER_CAUSE)] = TABLE("GCTracer::_shared_gc_info._cause", {17, 0xc}),
+    [LAYOUT_PLACE(JVM_TRACER_BEGAN)] =
+        TABLE("GCTracer::_shared_gc_info._start_timestamp", {17, 0x10}),
     [LAYOUT_PLACE(JVM_OWN_THREADS)] = SYMBOL("NonJavaThread::_the_list"),
     [LAYOUT_PLACE(JVM_THREAD_SIZE)] = ROW(LAYOUT_SIZE, "sizeof Thread"),
     [LAYOUT_PLACE(JVM_NAMED_THREAD_PROCESSED)] =
@@ -109,20 +118,24 @@ static const struct layout_spec specs[] = {
         TABLE("NamedThread::_gc_id - _processed_thread", {17, 8}),
     [LAYOUT_PLACE(JVM_BUFFER_START)] = ROW(LAYOUT_OFFSET, "ThreadLocalAllocBuffer::_start"),
     [LAYOUT_PLACE(JVM_BUFFER_REFILLS)] =
-        ROW(LAYOUT_OFFSET, "ThreadLocalAllocBuffer::_number_of_refills"),
+        ROW(LAYOUT_OFFSET, "ThreadLocalAllocBuffer::_number_of_refills",
+            "ThreadLocalAllocBuffer::_num_refills"),
     [LAYOUT_PLACE(JVM_STATE_IN_VM)] = ROW(LAYOUT_NUMBER, "_thread_in_vm"),
     [LAYOUT_PLACE(JVM_ALLOCATE)] = SYMBOL("MemAllocator::allocate"),
     [LAYOUT_PLACE(JVM_NEW_BUFFER)] = SYMBOL("AllocTracer::send_allocation_in_new_tlab"),
     [LAYOUT_PLACE(JVM_OUTSIDE_BUFFER)] = SYMBOL("AllocTracer::send_allocation_outside_tlab"),
 
     [LAYOUT_PLACE(JVM_BARRIERS)] = ROW(LAYOUT_ADDRESS, "BarrierSet::_barrier_set"),
+    [LAYOUT_PLACE(JVM_HEAP_BARRIERS)] = ROW(LAYOUT_OFFSET, "CollectedHeap::_barrier_set"),
     [LAYOUT_PLACE(JVM_BARRIERS_CARD_TABLE)] =
         ROW(LAYOUT_OFFSET, "CardTableBarrierSet::_card_table"),
     [LAYOUT_PLACE(JVM_CARDS)] = ROW(LAYOUT_OFFSET, "CardTable::_byte_map"),
     [LAYOUT_PLACE(JVM_CARDS_SIZE)] = ROW(LAYOUT_OFFSET, "CardTable::_byte_map_size"),
     [LAYOUT_PLACE(JVM_PARALLEL_BITMAP)] = SYMBOL("PSParallelCompact::_mark_bitmap"),
-    [LAYOUT_PLACE(JVM_SHARED_BASE)] = ROW(LAYOUT_ADDRESS, "MetaspaceObj::_shared_metaspace_base"),
-    [LAYOUT_PLACE(JVM_SHARED_TOP)] = ROW(LAYOUT_ADDRESS, "MetaspaceObj::_shared_metaspace_top"),
+    [LAYOUT_PLACE(JVM_SHARED_BASE)] = ROW(LAYOUT_ADDRESS, "MetaspaceObj::_shared_metaspace_base",
+                                          "MetaspaceObj::_aot_metaspace_base"),
+    [LAYOUT_PLACE(JVM_SHARED_TOP)] = ROW(LAYOUT_ADDRESS, "MetaspaceObj::_shared_metaspace_top",
+                                         "MetaspaceObj::_aot_metaspace_top"),
     [LAYOUT_PLACE(JVM_METASPACE)] = SYMBOL("metaspace::MetaspaceContext::_nonclass_space_context"),
     [LAYOUT_PLACE(JVM_CLASS_SPACE)] = SYMBOL("metaspace::MetaspaceContext::_class_space_context"),
     [LAYOUT_PLACE(JVM_METASPACE_LIST)] = TABLE("MetaspaceContext::_vslist", {17, 8}),
@@ -131,6 +144,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_METASPACE_BASE)] = TABLE("VirtualSpaceNode::_base", {17, 0x48}, {25, 0x38}),
     [LAYOUT_PLACE(JVM_METASPACE_WORDS)] =
         TABLE("VirtualSpaceNode::_word_size", {17, 0x58}, {25, 0x48}),
+    [LAYOUT_PLACE(JVM_METASPACE_BYTES)] = OLD_ONLY("VirtualSpaceNode::_rs._size"),
 };
 
 const struct layout_section jvm_heap_rows = {specs, ARRAY_SIZE(specs)};

@@ -71,6 +71,10 @@ static struct error *add_g1_region(struct hotspot *jvm, uint64_t address, struct
         TRY(marking_describe_region(jvm, address, tag, &region));
         return vector_push(&map->regions, region);
     }
+    // In JDK 8 the first region's bounds are those of all.
+    const struct heap_region *last = map->regions.count > 0 ? vector_last(&map->regions) : NULL;
+    if (last && region.start > last->start && region.start - last->start < last->committed)
+        return NULL;
     if (map->regions.count == 0 || vector_last(&map->regions)->end != region.start)
         return broken("regions of a large object do not follow each other");
     struct heap_region *first = vector_last(&map->regions);
@@ -160,13 +164,16 @@ static struct error *map_generational(struct hotspot *jvm, const struct generati
 // Beyond a buffer's end, room is kept for prefetching, and for the object that will close the gap.
 static struct error *read_reserve(struct hotspot *jvm, uint64_t *bytes)
 {
-    uint64_t for_prefetch;
+    uint64_t for_prefetch = 0;
     uint64_t for_filler;
-    TRY(layout_read(&jvm->layout, JVM_BUFFER_PREFETCH_RESERVE, 0, sizeof(int32_t), &for_prefetch));
+    // From JDK 27 on, there is no room for prefetching.
+    if (jvm_has_row(jvm, JVM_BUFFER_PREFETCH_RESERVE))
+        TRY(layout_read(&jvm->layout, JVM_BUFFER_PREFETCH_RESERVE, 0, sizeof(int32_t),
+                        &for_prefetch));
     if (error_consume(layout_read_word(&jvm->layout, JVM_BUFFER_ALIGNMENT_RESERVE, 0, &for_filler)))
         for_filler = align_up(jvm->format.length_offset + sizeof(uint32_t), jvm->format.alignment) /
                      sizeof(uint64_t);
-    *bytes = max_u64(for_prefetch, for_filler) * sizeof(uint64_t);
+    *bytes = align_up(max_u64(for_prefetch, for_filler) * sizeof(uint64_t), jvm->format.alignment);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/heap/causes.h"
+#include "runtimes/hotspot/heap/marking.h"
 #include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/spaces.h"
 #include "runtimes/hotspot/vm/threads.h"
@@ -33,6 +34,17 @@ struct error *native_class_of(struct hotspot *jvm, uint64_t object, const char *
     return NULL;
 }
 
+struct error *tracer_read(struct hotspot *jvm, uint64_t tracer, struct tracer_state *state)
+{
+    uint64_t cause;
+    *state = (struct tracer_state){0};
+    if (jvm->traits.numbers_tracers)
+        TRY(layout_read(&jvm->layout, JVM_TRACER_NUMBER, tracer, sizeof(uint32_t), &state->number));
+    TRY(layout_read(&jvm->layout, JVM_TRACER_CAUSE, tracer, sizeof(uint32_t), &cause));
+    state->cause = (uint32_t)cause;
+    return layout_read_word(&jvm->layout, JVM_TRACER_BEGAN, tracer, &state->began);
+}
+
 struct cell cycle_generation(struct hotspot *jvm)
 {
     return cell_if(!jvm->has_young_cycles, cell_text(OLD));
@@ -44,7 +56,7 @@ struct error *tracer_describe(struct hotspot *jvm, uint64_t tracer,
     const char *class;
     struct tracer_state state;
     TRY(native_class_of(jvm, tracer, &class));
-    TRY(target_read(jvm->target, tracer, sizeof(state), &state));
+    TRY(tracer_read(jvm, tracer, &state));
     array_each (known, kinds) {
         if (!string_equal(known->tracer, class))
             continue;
@@ -70,12 +82,31 @@ static bool is_unnamed_thread(struct hotspot *jvm, uint64_t address)
            string_equal(class, "AsyncLogWriter");
 }
 
+// JDK 8's threads have no number, so these stand for the pause and the cycle that are under way.
+static struct error *list_by_tracers(struct hotspot *jvm, uint64_t begun,
+                                     collecting_threads *threads)
+{
+    bool is_paused;
+    uint64_t tracer;
+    struct tracer_state cycle = {.number = UINT32_MAX};
+    if (jvm->collector == COLLECTOR_G1) {
+        TRY(marking_find_tracer(jvm, &tracer));
+        TRY(tracer_read(jvm, tracer, &cycle));
+    }
+    if (cycle.number < begun)
+        TRY(vector_push(threads, (struct collecting_thread){.index = cycle.number}));
+    TRY(spaces_is_collecting(jvm, &is_paused));
+    return is_paused ? vector_push(threads, (struct collecting_thread){.index = begun - 1}) : NULL;
+}
+
 // The link to the next comes right after a Thread's members.
 struct error *collecting_threads_list(struct hotspot *jvm, collecting_threads *threads)
 {
     uint64_t address;
     uint64_t begun;
     TRY(collections_begun(jvm, &begun));
+    if (jvm->traits.numbers_tracers)
+        return list_by_tracers(jvm, begun, threads);
     TRY(layout_read_word(&jvm->layout, JVM_OWN_THREADS, 0, &address));
     struct list_guard guard = {.items = "the JVM's own threads"};
     while (address) {

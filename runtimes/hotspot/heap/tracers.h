@@ -5,13 +5,14 @@
 
 #include "runtimes/hotspot/vm/instance.h"
 
-// A GCTracer starts with this.
 struct tracer_state {
-    uint64_t methods;
-    uint32_t collector;
+    uint64_t number; // Only JDK 8 has it here. It is UINT32_MAX between collections.
     uint32_t cause;
     uint64_t began; // The time is in the ticks of the counters.
 };
+
+struct error *tracer_read(struct hotspot *jvm, uint64_t tracer, struct tracer_state *state)
+    MUST_CHECK;
 
 // This names the C++ class of one of the JVM's own objects, by its table of methods.
 struct error *native_class_of(struct hotspot *jvm, uint64_t object, const char **name) MUST_CHECK;

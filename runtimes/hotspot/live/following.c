@@ -5,6 +5,7 @@
 
 #include "runtimes/hotspot/hangs/rows.h"
 #include "runtimes/hotspot/heap/marking.h"
+#include "runtimes/hotspot/heap/memory.h"
 #include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/spaces.h"
 #include "runtimes/hotspot/live/parallel_compaction.h"
@@ -199,20 +200,21 @@ static const struct stop {
     unsigned since;
     unsigned until;
 } stops[] = {
-    {COLLECTOR_G1, "G1Policy::record_collection_pause_end", read_freed, 17, 17},
-    {COLLECTOR_G1, "CollectedHeap::trace_heap_after_gc", read_freed, 21, 25},
+    {COLLECTOR_G1, "G1Policy::record_collection_pause_end", read_freed, 11, 17},
+    {COLLECTOR_G1, "CollectedHeap::trace_heap_after_gc", read_freed, 21, 27},
     {COLLECTOR_G1, "G1Policy::record_concurrent_mark_remark_end", read_freed, 0, 0},
     {COLLECTOR_G1, "G1FullCollector::phase3_adjust_pointers", read_g1_planned, 0, 0},
+    {COLLECTOR_G1, "G1CollectedHeap::restore_after_evac_failure", read_failed, 11, 11},
     {COLLECTOR_G1, G1_CLEANUP("RemoveSelfForwardPtrsTask"), read_failed, 17, 17},
     {COLLECTOR_G1, G1_CLEANUP("RestoreRetainedRegionsTask"), read_failed, 21, 21},
-    {COLLECTOR_G1, G1_CLEANUP("RestoreEvacFailureRegionsTask"), read_failed, 25, 25},
+    {COLLECTOR_G1, G1_CLEANUP("RestoreEvacFailureRegionsTask"), read_failed, 25, 27},
     {COLLECTOR_PARALLEL, "PSPromotionManager::post_scavenge", read_scavenged, 0, 0},
-    {COLLECTOR_PARALLEL, "PSParallelCompact::adjust_roots", read_parallel_planned, 17, 21},
-    {COLLECTOR_PARALLEL, "PSParallelCompact::adjust_pointers", read_parallel_planned, 25, 25},
+    {COLLECTOR_PARALLEL, "PSParallelCompact::adjust_roots", read_parallel_planned, 11, 21},
+    {COLLECTOR_PARALLEL, "PSParallelCompact::adjust_pointers", read_parallel_planned, 25, 27},
     {COLLECTOR_SERIAL, "YoungGCTracer::report_tenuring_threshold", read_scavenged, 0, 0},
     {COLLECTOR_SERIAL, "GCTracer::report_object_count_after_gc", read_marked, 0, 0},
-    {COLLECTOR_SERIAL, "GenMarkSweep::mark_sweep_phase3", read_planned, 17, 21},
-    {COLLECTOR_SERIAL, "PreservedMarks::adjust_during_full_gc", read_planned, 25, 25},
+    {COLLECTOR_SERIAL, "GenMarkSweep::mark_sweep_phase3", read_planned, 11, 21},
+    {COLLECTOR_SERIAL, "PreservedMarks::adjust_during_full_gc", read_planned, 25, 27},
 };
 
 static struct error *add_stops(struct hotspot *jvm, struct following *following,
@@ -240,14 +242,7 @@ static struct error *read_packing(struct hotspot *jvm, struct following *followi
 
 static struct error *read_constants(struct hotspot *jvm, struct following *following)
 {
-    uint64_t heap;
-    uint64_t offset;
-    uint64_t reserved[2]; // A MemRegion has its start, and its size in words.
-    TRY(layout_read_word(&jvm->layout, JVM_HEAP, 0, &heap));
-    TRY(layout_get(&jvm->layout, JVM_HEAP_RESERVED, &offset));
-    TRY(target_read(jvm->target, heap + offset, sizeof(reserved), reserved));
-    following->heap =
-        (struct address_range){reserved[0], reserved[0] + reserved[1] * sizeof(uint64_t)};
+    TRY(memory_find_heap(jvm, &following->heap));
     if (jvm->version >= FIRST_WITH_PACKED_HEADERS)
         TRY(read_packing(jvm, following));
     if (jvm->collector == COLLECTOR_G1)
@@ -266,7 +261,9 @@ struct error *following_choose_probes(void *instance, struct survivor_probes *pr
                             "--live follows objects under G1, Parallel and Serial, but not under "
                             "%s; `profile alloc` works without it",
                             name ? name : "this collector");
-    if (!jvm_is_known_version(jvm->version))
+    // JDK 8 would need more stops than there are probes for G1, and has a second full collector
+    // for Parallel.
+    if (!jvm_is_known_version(jvm->version) || jvm->version == 8)
         return error_create(ERROR_UNSUPPORTED,
                             "--live does not know how JDK %u moves objects; `profile alloc` works "
                             "without it",

@@ -9,15 +9,23 @@ enum {
     MOST_NODES = 1024,
 };
 
-// An allocator has a MutatorAllocRegion for each node of memory.
+// An allocator points to a MutatorAllocRegion for each node of memory, or has just one in itself.
+static struct error *find_nodes(struct hotspot *jvm, uint64_t allocator, uint64_t *nodes)
+{
+    if (!jvm->traits.has_one_mutator_region)
+        return layout_read_word(&jvm->layout, JVM_G1_NODES, allocator, nodes);
+    TRY(layout_get(&jvm->layout, JVM_G1_NODES, nodes));
+    *nodes += allocator;
+    return NULL;
+}
+
 static bool is_allocator(struct hotspot *jvm, uint64_t heap, uint64_t address)
 {
     uint64_t owner;
     uint64_t nodes;
     const char *class;
     return !error_consume(layout_read_word(&jvm->layout, JVM_G1_ALLOCATOR_HEAP, address, &owner)) &&
-           owner == heap &&
-           !error_consume(layout_read_word(&jvm->layout, JVM_G1_NODES, address, &nodes)) &&
+           owner == heap && !error_consume(find_nodes(jvm, address, &nodes)) &&
            !error_consume(native_class_of(jvm, nodes, &class)) &&
            string_equal(class, "MutatorAllocRegion");
 }
@@ -63,6 +71,15 @@ static struct error *add_region(struct hotspot *jvm, size_t row, uint64_t node, 
     return bottom <= top && top <= end ? NULL : unknown_way();
 }
 
+// JDK 8 retains no region.
+static struct error *add_node(struct hotspot *jvm, uint64_t node, uint64_t *used)
+{
+    TRY(add_region(jvm, JVM_G1_NODE_REGION, node, used));
+    return jvm_has_row(jvm, JVM_G1_NODE_RETAINED)
+               ? add_region(jvm, JVM_G1_NODE_RETAINED, node, used)
+               : NULL;
+}
+
 struct error *g1_allocator_measure(struct hotspot *jvm, uint64_t *used)
 {
     uint64_t allocator;
@@ -71,14 +88,14 @@ struct error *g1_allocator_measure(struct hotspot *jvm, uint64_t *used)
     uint64_t size;
     *used = 0;
     TRY(find_allocator(jvm, &allocator));
+    TRY(find_nodes(jvm, allocator, &nodes));
+    if (jvm->traits.has_one_mutator_region)
+        return add_node(jvm, nodes, used);
     TRY(layout_read_word(&jvm->layout, JVM_G1_NODE_COUNT, allocator, &count));
-    TRY(layout_read_word(&jvm->layout, JVM_G1_NODES, allocator, &nodes));
     TRY(layout_get(&jvm->layout, JVM_G1_NODE_SIZE, &size));
     if (count > MOST_NODES)
         return unknown_way();
-    for (uint64_t node = nodes; node < nodes + count * size; node += size) {
-        TRY(add_region(jvm, JVM_G1_NODE_REGION, node, used));
-        TRY(add_region(jvm, JVM_G1_NODE_RETAINED, node, used));
-    }
+    for (uint64_t node = nodes; node < nodes + count * size; node += size)
+        TRY(add_node(jvm, node, used));
     return NULL;
 }

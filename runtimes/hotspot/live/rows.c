@@ -4,6 +4,7 @@
 
 static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_G1_PAUSE_TYPE)] = TABLE("G1NewTracer::_g1_young_gc_info", {17, 0x54}),
+    [LAYOUT_PLACE(JVM_G1_MIXED_PAUSE)] = TABLE_OF(LAYOUT_NUMBER, "G1GCPauseType::MixedGC", {17, 6}),
     [LAYOUT_PLACE(JVM_G1_ALLOCATOR)] = {.name = "G1CollectedHeap::_allocator",
                                         .kind = LAYOUT_OFFSET},
     [LAYOUT_PLACE(JVM_G1_ALLOCATOR_HEAP)] = TABLE("G1Allocator::_g1h", {17, 0}),

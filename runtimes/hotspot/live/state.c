@@ -78,12 +78,12 @@ static struct error *read_pause_cause(struct hotspot *jvm, struct latest_pause p
                                      is_full ? JVM_PARALLEL_FULL_TRACER : JVM_PARALLEL_YOUNG_TRACER,
                                      &tracer)))
             return is_full ? NULL : read_cause(jvm, record);
-        TRY(target_read(jvm->target, tracer, sizeof(state), &state));
+        TRY(tracer_read(jvm, tracer, &state));
         return cause_set_by_number(jvm, state.cause, record);
     }
     TRY(read_cause(jvm, record));
-    if (jvm->collector == COLLECTOR_G1 && is_full && record->reason.kind == CELL_TEXT &&
-        is_cause_of_g1_young_pause(record->reason.text))
+    if (jvm->collector == COLLECTOR_G1 && is_full && !jvm->traits.keeps_cause_when_full &&
+        record->reason.kind == CELL_TEXT && is_cause_of_g1_young_pause(record->reason.text))
         return cause_set_by_name(jvm, "G1 Compaction Pause", record);
     return NULL;
 }
@@ -108,7 +108,7 @@ static struct error *cycle_began_after(struct hotspot *jvm, struct latest_pause 
     if (jvm->collector != COLLECTOR_G1 || !pause.began)
         return NULL;
     TRY(marking_find_tracer(jvm, &tracer));
-    TRY(target_read(jvm->target, tracer, sizeof(state), &state));
+    TRY(tracer_read(jvm, tracer, &state));
     *after = state.began > pause.began;
     return NULL;
 }

@@ -1,12 +1,14 @@
 #include "runtimes/hotspot/live/watching.h"
 
 #include "runtimes/hotspot/heap/causes.h"
+#include "runtimes/hotspot/heap/marking.h"
 #include "runtimes/hotspot/heap/spaces.h"
 #include "runtimes/hotspot/heap/tracers.h"
 #include "runtimes/hotspot/live/g1_allocator.h"
 #include "runtimes/hotspot/live/rows.h"
 #include "runtimes/hotspot/live/state.h"
 #include "runtimes/hotspot/vm/classes.h"
+#include "runtimes/hotspot/vm/configuration.h"
 #include "runtimes/hotspot/vm/counters.h"
 #include "runtimes/hotspot/vm/threads.h"
 
@@ -14,7 +16,6 @@ enum {
     SORT_YOUNG = 1,
     SORT_BACKGROUND = 2,
     SORTS = 4,
-    G1_MIXED_PAUSE = 6,
     FIRST_WITHOUT_VAIN_ATTEMPTS = 25,
     BEFORE = 0, // This is a value of GCWhen::Type.
 };
@@ -82,6 +83,16 @@ struct error *watching_choose_probes(void *instance, enum probe_purpose purpose,
 {
     struct hotspot *jvm = instance;
     *probes = (struct collection_probes){0};
+    if (jvm->collector == COLLECTOR_CMS || jvm->collector == COLLECTOR_PARNEW)
+        return error_create(ERROR_UNSUPPORTED,
+                            "the collections of %s cannot be followed; `counters` shows their "
+                            "number and their time",
+                            collector_name(jvm->collector));
+    if (jvm->collector == COLLECTOR_G1 && !jvm_has_row(jvm, JVM_G1_PAUSE_TYPE))
+        return error_create(ERROR_UNSUPPORTED,
+                            "G1's collections cannot be followed on JDK %s; `counters` shows their "
+                            "number and their time",
+                            jvm->full_version);
     TRY(add_probe(jvm, JVM_HEAP_SUMMARY, probes));
     if (purpose != PROBES_TO_START)
         TRY(add_probe(jvm, JVM_PAUSE_END, probes));
@@ -136,7 +147,7 @@ static struct error *find_index(struct hotspot *jvm, uint64_t address, uint64_t 
     AUTO_VECTOR collecting_threads threads = {0};
     TRY(collecting_threads_list(jvm, &threads));
     vector_each (thread, &threads) {
-        if (thread->address == address || thread->id == id)
+        if (thread->address && (thread->address == address || thread->id == id))
             *index = cell_unsigned(thread->index);
     }
     return NULL;
@@ -208,11 +219,13 @@ static struct error *read_ending(struct hotspot *jvm, uint64_t tracer, uint64_t 
     if (begun)
         *record = *begun;
     TRY(read_sizes(jvm, summary, &record->total_after, record->after));
-    uint64_t pause = 0;
+    uint64_t pause = UINT64_MAX;
+    uint64_t mixed;
+    TRY(layout_get(&jvm->layout, JVM_G1_MIXED_PAUSE, &mixed));
     if (jvm->collector == COLLECTOR_G1 && !record->background.bits &&
         string_equal(record->generation.text, YOUNG))
         TRY(layout_read(&jvm->layout, JVM_G1_PAUSE_TYPE, tracer, sizeof(uint32_t), &pause));
-    if (pause == G1_MIXED_PAUSE)
+    if (pause == mixed)
         record->kind = cell_text("mixed");
     forget_unloaded_classes(jvm);
     if (watching->purpose == PROBES_TO_TRACE)
@@ -231,7 +244,13 @@ static struct error *read_summary(struct hotspot *jvm, const struct thread *thre
 {
     const uint64_t *registers = thread->registers.values;
     struct cell index = {0};
-    TRY(find_index(jvm, 0, thread->own_id, &index));
+    struct tracer_state state;
+    if (jvm->traits.numbers_tracers) {
+        TRY(tracer_read(jvm, registers[X86_64_RDI], &state));
+        index = cell_if(state.number != UINT32_MAX, cell_unsigned(state.number));
+    } else {
+        TRY(find_index(jvm, 0, thread->own_id, &index));
+    }
     reading->record.index = index.bits;
     TRY(tracer_describe(jvm, registers[X86_64_RDI], &reading->record));
     if (index.kind == CELL_UNKNOWN || reading->record.kind.kind == CELL_UNKNOWN)
@@ -250,7 +269,8 @@ static struct error *read_attempt(struct hotspot *jvm, struct probe_reading *rea
     *record = (struct collection_record){
         .kind = cell_text("young"), .generation = cell_text(YOUNG), .background = cell_bool(false)};
     TRY(collections_begun(jvm, &record->index));
-    record->index--;
+    // JDK 8 has yet to number it.
+    record->index -= !jvm->traits.numbers_tracers;
     counter_append_text(jvm, "sun.gc.cause", &cause);
     TRY(cause_set_by_name(jvm, text_string(&cause), record));
     reading->kind = READING_BEGAN;
@@ -280,6 +300,16 @@ static struct error *read_requester(struct hotspot *jvm, uint64_t address, struc
     return java_thread_last_frame(jvm, address, &requester->registers);
 }
 
+static struct error *find_numbered_cycle(struct hotspot *jvm, struct cell *index)
+{
+    uint64_t tracer;
+    struct tracer_state state;
+    TRY(marking_find_tracer(jvm, &tracer));
+    TRY(tracer_read(jvm, tracer, &state));
+    *index = cell_if(state.number != UINT32_MAX, cell_unsigned(state.number));
+    return NULL;
+}
+
 static struct error *read_operation(struct hotspot *jvm, struct probe_reading *reading)
 {
     uint64_t operation;
@@ -292,6 +322,8 @@ static struct error *read_operation(struct hotspot *jvm, struct probe_reading *r
     TRY(read_requester(jvm, caller, &reading->requester));
     if (!reading->requester.id)
         TRY(find_index(jvm, caller, 0, &reading->owner));
+    if (jvm->traits.numbers_tracers && string_equal(reading->operation, "CGC_Operation"))
+        TRY(find_numbered_cycle(jvm, &reading->owner));
     if (reading->owner.kind != CELL_UNKNOWN)
         note_operation(jvm->watching, reading);
     return NULL;

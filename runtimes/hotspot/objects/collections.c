@@ -47,9 +47,15 @@ static struct error *unmask_null_key(struct listing *listing, struct entry *entr
 static struct error *walk_one_or_two(struct listing *listing)
 {
     struct entry second = {0};
-    bool is_absent;
+    uint64_t address;
     TRY(path_value(listing->heap, listing->collection, "e1", &second.value));
-    TRY(is_marker(listing, second.value, UTIL "ImmutableCollections", "EMPTY", &is_absent));
+    TRY(path_bits(listing->heap, second.value, NULL, &address));
+    // JDK 11 has null there.
+    bool is_absent = !address;
+    if (address)
+        TRY(error_ignore(
+            is_marker(listing, second.value, UTIL "ImmutableCollections", "EMPTY", &is_absent),
+            ERROR_NOT_FOUND));
     TRY(view_single(listing));
     return is_absent ? NULL : listing_add(listing, second);
 }
@@ -80,6 +86,25 @@ static struct error *take_transfer_node(struct listing *listing, struct value no
     return item && item != node.bits ? listing_take(listing, node) : NULL;
 }
 
+// In JDK 8, the first node and those that mark a removal have a value, but no key.
+static struct error *take_keyed_node(struct listing *listing, struct value node)
+{
+    uint64_t key;
+    TRY(path_bits(listing->heap, node, listing->view->key, &key));
+    return key ? listing_take(listing, node) : NULL;
+}
+
+// Properties is a Hashtable, but after JDK 8 it keeps its entries in a map of its own.
+static struct error *walk_properties(struct listing *listing)
+{
+    static const struct view wrapper = {UTIL "Properties", view_wrapper, .from = "map"};
+    uint64_t map;
+    if (error_consume(path_bits(listing->heap, listing->collection, wrapper.from, &map)))
+        return view_buckets(listing);
+    listing->view = &wrapper;
+    return view_wrapper(listing);
+}
+
 // clang-format off
 static const struct view views[] = {
     {UTIL "ArrayList", view_array, "elementData", .count = "size"},
@@ -98,7 +123,7 @@ static const struct view views[] = {
     {UTIL "IdentityHashMap", view_pairs, "table", "size", .mend = unmask_null_key},
     {UTIL "TreeMap", view_tree, "root", "size", .key = "key", .value = "value", .left = "left",
      .right = "right"},
-    {UTIL "Properties", view_wrapper, .from = "map"},
+    {UTIL "Properties", walk_properties, "table", "count", CHAINED_PAIRS},
     {UTIL "HashSet", view_wrapper, "map", .keys_only = true},
     {UTIL "LinkedHashSet", view_wrapper, "map", .keys_only = true},
     {UTIL "TreeSet", view_wrapper, "m", .keys_only = true},
@@ -106,8 +131,8 @@ static const struct view views[] = {
     {CONCURRENT "ConcurrentHashMap", view_buckets, "table", .key = "key", .value = "val",
      .next = "next", .take = take_concurrent_node},
     {CONCURRENT "ConcurrentHashMap$KeySetView", view_wrapper, "map", .keys_only = true},
-    {CONCURRENT "ConcurrentSkipListMap", view_chain, "head.node", .key = "key", .value = "val",
-     .next = "next", .needed = "val"},
+    {CONCURRENT "ConcurrentSkipListMap", view_chain, "head.node", .key = "key",
+     .value = "val|value", .next = "next", .needed = "val|value", .take = take_keyed_node},
     {CONCURRENT "ConcurrentSkipListSet", view_wrapper, "m", .keys_only = true},
     {CONCURRENT "CopyOnWriteArrayList", view_array, .from = "array"},
     {CONCURRENT "CopyOnWriteArraySet", view_wrapper, .from = "al"},

@@ -26,6 +26,12 @@ static struct error *add_arena(struct hotspot *jvm, uint64_t arena, uint64_t *by
 {
     uint64_t chunk;
     struct list_guard guard = {.items = "chunks of metaspace"};
+    if (jvm->traits.has_space_managers) {
+        uint64_t words;
+        TRY(layout_read_word(&jvm->layout, JVM_MANAGER_USED, arena, &words));
+        *bytes += words * sizeof(words);
+        return NULL;
+    }
     TRY(layout_read_word(&jvm->layout, JVM_ARENA_CHUNKS, arena, &chunk));
     while (chunk) {
         uint64_t used;

@@ -8,6 +8,7 @@
 
 #define LAUNCHER "sun/launcher/LauncherHelper"
 #define PLATFORM_LOADER "jdk.internal.loader.ClassLoaders$PlatformClassLoader"
+#define EXTENSION_LOADER "sun.misc.Launcher$ExtClassLoader"
 
 enum {
     LONGEST_TEXT = 4096
@@ -127,7 +128,10 @@ struct error *java_loader_name(struct hotspot *jvm, struct heap *heap, uint64_t 
     if (!loader)
         return NULL;
     TRY(heap_read_object(heap, loader, &object));
-    TRY(error_ignore(object_inherited_field(heap, &object, "java.lang.ClassLoader", "name", &string), ERROR_NOT_FOUND));
+    // JDK 8's loaders have no names.
+    TRY(error_ignore(
+        object_inherited_field(heap, &object, "java.lang.ClassLoader", "name", &string),
+        ERROR_NOT_FOUND));
     return string ? read_text(jvm, heap, string, name) : heap_type_name(heap, object.type, name);
 }
 
@@ -140,22 +144,28 @@ static struct error *is_jdk_loader(struct heap *heap, uint64_t loader, bool *is)
         return NULL;
     TRY(heap_read_object(heap, loader, &object));
     TRY(heap_type_name(heap, object.type, &type));
-    *is = string_equal(type, PLATFORM_LOADER);
+    *is = string_equal(type, PLATFORM_LOADER) || string_equal(type, EXTENSION_LOADER);
     return NULL;
+}
+
+// The name stays NULL in JDK 8, which has no modules, and in a heap dump, which leaves a class's
+// own fields out.
+static struct error *read_module(struct hotspot *jvm, struct heap *heap, uint64_t class,
+                                 const char **name)
+{
+    uint64_t address;
+    TRY(class_follow(jvm, class, LINK_MIRROR, &address));
+    if (error_consume(step(heap, "java.lang.Class", "module", &address)))
+        return NULL;
+    TRY(step(heap, "java.lang.Module", "name", &address));
+    return read_text(jvm, heap, address, name);
 }
 
 static struct error *describe_class(struct hotspot *jvm, struct heap *heap, uint64_t class,
                                     struct type_origin *origin)
 {
-    uint64_t mirror;
     struct class_source source;
-    TRY(class_follow(jvm, class, LINK_MIRROR, &mirror));
-    uint64_t module = mirror;
-    // JDK 8 has no modules, and a heap dump leaves a class's own fields out.
-    if (error_consume(step(heap, "java.lang.Class", "module", &module)))
-        module = 0;
-    TRY(step(heap, "java.lang.Module", "name", &module));
-    TRY(read_text(jvm, heap, module, &origin->module));
+    TRY(read_module(jvm, heap, class, &origin->module));
     TRY(is_jdk_loader(heap, origin->loader, &origin->is_library));
     TRY(read_source(jvm, heap, class, !origin->is_library, &source));
     origin->package = source.package;
@@ -183,10 +193,8 @@ struct error *java_type_origin(void *instance, const struct heap_type *type,
     TRY(class_follow(jvm, type->id, LINK_LOADER, &origin->loader));
     TRY(java_loader_name(jvm, heap, origin->loader, &origin->loader_name));
     uint64_t element = type->id;
-    if (class->layout < 0 && !string_ends_with(class->descriptor, ";")) {
-        origin->module = "java.base";
-        return NULL;
-    }
+    if (class->layout < 0 && !string_ends_with(class->descriptor, ";"))
+        return read_module(jvm, heap, jvm->object_class, &origin->module);
     if (class->layout < 0)
         TRY(class_follow(jvm, type->id, LINK_ELEMENT, &element));
     return describe_class(jvm, heap, element, origin);

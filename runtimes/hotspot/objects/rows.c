@@ -18,6 +18,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_METACHUNK_USED)] = TABLE("Metachunk::_used_words", {17, 8}),
     [LAYOUT_PLACE(JVM_METACHUNK_COMMITTED)] = TABLE("Metachunk::_committed_words", {17, 0x10}),
     [LAYOUT_PLACE(JVM_METACHUNK_NEXT)] = TABLE("Metachunk::_next", {17, 0x30}),
+    [LAYOUT_PLACE(JVM_MANAGER_USED)] = OLD_ONLY("SpaceManager::_used_words"),
 };
 
 const struct layout_section jvm_objects_rows = {specs, ARRAY_SIZE(specs)};

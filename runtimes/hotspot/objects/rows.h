@@ -17,6 +17,7 @@ enum {
     JVM_METACHUNK_USED,
     JVM_METACHUNK_COMMITTED,
     JVM_METACHUNK_NEXT,
+    JVM_MANAGER_USED,
 };
 
 extern const struct layout_section jvm_objects_rows;

@@ -82,22 +82,29 @@ struct error *java_shape_type(void *instance, const struct heap_type *type,
                : NULL;
 }
 
-// A string's bytes are Latin-1 if its coder is 0, and else UTF-16.
+// JDK 8 has a char[]. Later ones have bytes, which are Latin-1 if the coder is 0, and else UTF-16.
+struct error *java_read_characters(struct heap *heap, const struct heap_object *owner,
+                                   struct string_contents *contents)
+{
+    struct heap_object value;
+    struct array_contents array;
+    uint64_t coder = 0;
+    TRY(object_follow(heap, owner, "value", &value));
+    TRY(object_array(heap, &value, &array));
+    bool has_chars = value.type && value.type->element_size == sizeof(uint16_t);
+    if (!has_chars)
+        TRY(object_field_bits(heap, owner, "coder", &coder));
+    contents->address = array.address;
+    contents->array_size = value.size;
+    contents->unit_size = has_chars || coder ? sizeof(uint16_t) : 1;
+    contents->length = coder ? array.length / sizeof(uint16_t) : array.length;
+    return NULL;
+}
+
 struct error *java_string(void *instance, struct heap *heap, const struct heap_object *object,
                           struct string_contents *contents)
 {
     const struct hotspot *jvm = instance;
-    struct heap_object value;
-    struct array_contents bytes;
-    uint64_t coder;
-    if (object->type->id != jvm->string_class)
-        return NULL;
-    TRY(object_field_bits(heap, object, "coder", &coder));
-    TRY(object_follow(heap, object, "value", &value));
-    TRY(object_array(heap, &value, &bytes));
-    contents->address = bytes.address;
-    contents->array_size = value.size;
-    contents->unit_size = coder ? sizeof(uint16_t) : 1;
-    contents->length = bytes.length / contents->unit_size;
-    return NULL;
+    return object->type->id == jvm->string_class ? java_read_characters(heap, object, contents)
+                                                 : NULL;
 }

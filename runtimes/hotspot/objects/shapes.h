@@ -11,3 +11,7 @@ struct error *java_shape_type(void *instance, const struct heap_type *type,
                               struct object_shape *shape) MUST_CHECK;
 struct error *java_string(void *instance, struct heap *heap, const struct heap_object *object,
                           struct string_contents *contents) MUST_CHECK;
+
+// This describes all the characters in the array of a String or a builder.
+struct error *java_read_characters(struct heap *heap, const struct heap_object *owner,
+                                   struct string_contents *contents) MUST_CHECK;

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "runtimes/common/field_path.h"
+#include "runtimes/hotspot/objects/shapes.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 
@@ -157,19 +158,14 @@ static struct error *read_mirror(struct hotspot *jvm, uint64_t mirror,
     return NULL;
 }
 
-// A builder's bytes are Latin-1 if its coder is 0, and else UTF-16.
-static struct error *read_builder(struct heap *heap, struct value builder,
+static struct error *read_builder(struct heap *heap, const struct heap_object *builder,
                                   struct object_summary *summary)
 {
-    struct array_contents bytes;
     struct string_contents piece = {0};
-    uint64_t coder;
-    TRY(path_array(heap, builder, "value", &bytes));
-    TRY(path_bits(heap, builder, "coder", &coder));
-    TRY(path_bits(heap, builder, "count", &piece.length));
-    piece.address = bytes.address;
-    piece.unit_size = coder ? sizeof(uint16_t) : 1;
-    if (piece.length > bytes.length / piece.unit_size)
+    TRY(java_read_characters(heap, builder, &piece));
+    uint64_t capacity = piece.length;
+    TRY(object_field_bits(heap, builder, "count", &piece.length));
+    if (piece.length > capacity)
         return error_create(ERROR_CORRUPT, "a builder counts more characters than it holds");
     summary->kind = SUMMARY_TEXT;
     return vector_push(&summary->pieces, piece);
@@ -188,7 +184,7 @@ struct error *java_summarise(void *instance, struct heap *heap, const struct hea
             return read_value(heap, reference_to(object->address), type, summary);
     }
     if (object_is_a(heap, object, "java.lang.AbstractStringBuilder"))
-        return read_builder(heap, reference_to(object->address), summary);
+        return read_builder(heap, object, summary);
     if (!object_is_a(heap, object, "java.lang.ref.Reference"))
         return NULL;
     uint64_t target;

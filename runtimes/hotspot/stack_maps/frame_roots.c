@@ -6,6 +6,7 @@
 #include "runtimes/hotspot/stack_maps/instructions.h"
 #include "runtimes/hotspot/stack_maps/interpreter_maps.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
+#include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/methods.h"
 
 enum {
@@ -16,6 +17,7 @@ struct interpreted_site {
     uint64_t method;
     const char *name;
     bool can_unload;
+    uint64_t mirror; // It is read only where the frame has none.
     bool has_map;
     struct interpreter_map map;
 };
@@ -78,6 +80,8 @@ static struct error *find_interpreted_site(struct hotspot *jvm, uint64_t method,
     struct interpreted_site *site = ALLOCATED(arena_new(&maps->arena, struct interpreted_site, 1));
     *site = (struct interpreted_site){.method = method, .name = record->name};
     TRY(class_can_unload(jvm, record->holder, &site->can_unload));
+    if (site->can_unload && jvm->traits.frames_lack_mirror)
+        TRY(class_follow(jvm, record->holder, LINK_MIRROR, &site->mirror));
     struct error *error =
         interpreter_map_compute(jvm, &maps->arena, method, instruction, &site->map);
     site->has_map = !error;
@@ -111,7 +115,7 @@ static uint64_t word_at(uint64_t base, int64_t index)
 struct error *frame_read_address(const struct frame_reader *reader, uint64_t frame_pointer,
                                  enum frame_address which, uint64_t *address)
 {
-    TRY(frame_read_word(reader, word_at(frame_pointer, which), address));
+    TRY(frame_read_word(reader, word_at(frame_pointer, frame_word(reader->jvm, which)), address));
     int64_t words = (int64_t)*address;
     if (words && words > -MOST_FRAME_WORDS && words < MOST_FRAME_WORDS)
         *address = word_at(frame_pointer, words);
@@ -169,11 +173,12 @@ static struct error *visit_interpreted(const struct frame_reader *reader,
     uint64_t monitors;
     const struct interpreted_site *site;
     TRY(frame_read_word(reader, word_at(base, FRAME_METHOD), &method));
-    TRY(frame_read_word(reader, word_at(base, FRAME_INSTRUCTION), &instruction));
+    TRY(frame_read_word(reader, word_at(base, frame_word(reader->jvm, FRAME_INSTRUCTION)),
+                        &instruction));
     TRY(frame_read_address(reader, base, FRAME_FIRST_LOCAL, &locals));
     TRY(frame_read_address(reader, base, FRAME_LAST_MONITOR, &monitors));
     TRY(find_interpreted_site(reader->jvm, method, instruction, &site));
-    uint64_t monitors_end = word_at(base, FRAME_LAST_MONITOR);
+    uint64_t monitors_end = word_at(base, frame_word(reader->jvm, FRAME_LAST_MONITOR));
     if (!site->has_map || monitors_end - monitors > MOST_FRAME_WORDS ||
         locals - base > MOST_FRAME_WORDS * sizeof(uint64_t))
         return has_no_map(frame);
@@ -185,7 +190,9 @@ static struct error *visit_interpreted(const struct frame_reader *reader,
     TRY(visit_monitors(reader, monitors, monitors_end, site->name));
     if (site->map.is_native)
         TRY(visit_slot(reader, word_at(base, FRAME_NATIVE_RESULT), false, site->name));
-    if (site->can_unload)
+    if (site->mirror)
+        TRY(reader->visit(reader->context, site->mirror, 0, site->name));
+    else if (site->can_unload)
         TRY(visit_slot(reader, word_at(base, FRAME_MIRROR), false, site->name));
     return visit_operands(reader, site, frame, monitors);
 }

@@ -62,6 +62,12 @@ enum frame_address {
     FRAME_LAST_MONITOR = -9,
 };
 
+// This corrects one of those counts for a version whose frames have no mirror.
+static inline int64_t frame_word(const struct hotspot *jvm, int64_t words)
+{
+    return words + (words < FRAME_MIRROR && jvm->traits.frames_lack_mirror);
+}
+
 struct error *frame_read_address(const struct frame_reader *reader, uint64_t frame_pointer,
                                  enum frame_address which, uint64_t *address) MUST_CHECK;
 

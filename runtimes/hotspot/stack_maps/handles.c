@@ -25,13 +25,20 @@ static struct error *damaged(uint64_t address)
                         address);
 }
 
-// A slot that has been freed has its low bit set.
+// A slot that has been freed has its low bit set, or in old versions points to another slot.
+static bool is_in_use(const struct hotspot *jvm, uint64_t word)
+{
+    return jvm->traits.has_untagged_handles
+               ? word >= jvm->reserved.start && word < jvm->reserved.end
+               : word % 2 == 0;
+}
+
 static struct error *visit_slots(const struct handle_walk *walk, uint64_t start, uint64_t size)
 {
     for (uint64_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
         uint64_t object;
         TRY(target_read_word(walk->jvm->target, start + offset, &object));
-        if (object % 2 == 0)
+        if (is_in_use(walk->jvm, object))
             TRY(walk->visit(walk->context, object, start + offset, NULL));
     }
     return NULL;

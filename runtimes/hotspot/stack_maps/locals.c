@@ -46,7 +46,8 @@ static struct error *read_frame(const struct physical_frame *physical, struct in
                          &frame->method));
     // A running frame has its place in a register.
     if (physical->is_return_address || !registers_have(registers, X86_64_R13))
-        TRY(target_read_word(jvm->target, base + (uint64_t)FRAME_INSTRUCTION * sizeof(base),
+        TRY(target_read_word(jvm->target,
+                             base + (uint64_t)frame_word(jvm, FRAME_INSTRUCTION) * sizeof(base),
                              &instruction));
     TRY(frame_read_address(&(struct frame_reader){.jvm = jvm}, base, FRAME_FIRST_LOCAL,
                            &frame->first_local));

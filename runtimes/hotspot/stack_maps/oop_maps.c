@@ -12,8 +12,6 @@ enum {
     MOST_ENTRIES = 1 << 14,
     MOST_CONSTANTS = 1 << 16,
     LONGEST_ENTRY = 10,
-    KIND_BITS = 2,
-    REGISTER_ALIGNMENT = 8,
 
     // A scope lists its values, each as a code and up to two numbers.
     LONGEST_VALUES = 1 << 12,
@@ -32,6 +30,22 @@ static struct error *has_no_map(uint64_t address)
     return error_create(ERROR_NOT_FOUND, "the code at 0x%" PRIx64 " has no map", address);
 }
 
+static struct error *find_mutable_map(struct hotspot *jvm, uint64_t set, uint64_t count,
+                                      uint64_t wanted, uint64_t *map)
+{
+    uint64_t array;
+    TRY(layout_read_word(&jvm->layout, JVM_MAPS_ARRAY, set, &array));
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t place;
+        TRY(target_read_word(jvm->target, array + i * sizeof(*map), map));
+        TRY(layout_read(&jvm->layout, JVM_MAP_PLACE, *map, sizeof(int32_t), &place));
+        if (place == wanted)
+            return NULL;
+    }
+    *map = 0;
+    return NULL;
+}
+
 static struct error *find_map(struct hotspot *jvm, const struct code_blob *blob, uint64_t address,
                               uint64_t *map)
 {
@@ -43,9 +57,13 @@ static struct error *find_map(struct hotspot *jvm, const struct code_blob *blob,
     if (!set)
         return has_no_map(address);
     TRY(layout_read(layout, JVM_MAPS_COUNT, set, sizeof(int32_t), &count));
-    TRY(layout_get(layout, JVM_MAPS_SIZE, &header));
     if (count == 0 || count > MOST_MAPS)
         return has_no_map(address);
+    if (jvm->traits.has_mutable_maps) {
+        TRY(find_mutable_map(jvm, set, count, address - blob->start, map));
+        return *map ? NULL : has_no_map(address);
+    }
+    TRY(layout_get(layout, JVM_MAPS_SIZE, &header));
     AUTO_WINDOW struct window window = {0};
     uint64_t size = count * sizeof(struct map_pair);
     TRY(target_span(jvm->target, set + header, size, &window));
@@ -59,32 +77,57 @@ static struct error *find_map(struct hotspot *jvm, const struct code_blob *blob,
     return has_no_map(address);
 }
 
+static struct error *find_entries(struct hotspot *jvm, uint64_t map, uint64_t *entries)
+{
+    if (jvm->traits.has_mutable_maps)
+        return layout_read_word(&jvm->layout, JVM_MAP_DATA, map, entries);
+    TRY(layout_get(&jvm->layout, JVM_MAP_SIZE, entries));
+    *entries += map;
+    return NULL;
+}
+
+static struct error *read_kind(struct hotspot *jvm, uint64_t bits, enum oop_kind *kind)
+{
+    static const size_t rows[] = {[OOP_WIDE] = JVM_ENTRY_WIDE,
+                                  [OOP_NARROW] = JVM_ENTRY_NARROW,
+                                  [OOP_SAVED_REGISTER] = JVM_ENTRY_SAVED,
+                                  [OOP_DERIVED] = JVM_ENTRY_DERIVED};
+    for (*kind = OOP_WIDE; *kind < OOP_OTHER; ++*kind) {
+        uint64_t known;
+        TRY(layout_get(&jvm->layout, rows[*kind], &known));
+        if (bits == known)
+            break;
+    }
+    return NULL;
+}
+
 static struct error *read_entries(struct hotspot *jvm, struct arena *arena, uint64_t address,
                                   struct oop_map *map)
 {
     uint64_t count;
-    uint64_t header;
-    uint64_t registers;
+    uint64_t entries;
+    uint64_t kind_bits;
+    uint64_t first_slot;
     TRY(layout_read(&jvm->layout, JVM_MAP_COUNT, address, sizeof(int32_t), &count));
-    TRY(layout_get(&jvm->layout, JVM_MAP_SIZE, &header));
-    TRY(layout_get(&jvm->layout, JVM_REGISTER_COUNT, &registers));
-    if (count > MOST_ENTRIES)
+    TRY(find_entries(jvm, address, &entries));
+    TRY(layout_get(&jvm->layout, JVM_ENTRY_KIND_BITS, &kind_bits));
+    TRY(layout_read_word(&jvm->layout, JVM_FIRST_SLOT, 0, &first_slot));
+    if (count > MOST_ENTRIES || kind_bits > CHAR_BIT)
         return has_no_map(address);
-    uint32_t first_slot = (uint32_t)align_up(registers, REGISTER_ALIGNMENT);
     AUTO_WINDOW struct window window = {0};
     TRY(window_reserve(&window, (count + 1) * LONGEST_ENTRY));
-    size_t size =
-        target_read_some(jvm->target, address + header, count * LONGEST_ENTRY, window.buffer);
+    size_t size = target_read_some(jvm->target, entries, count * LONGEST_ENTRY, window.buffer);
     struct cursor stream = cursor_at((struct bytes){window.buffer, size}, 0);
     map->entries = ALLOCATED(arena_new(arena, struct oop_entry, count + 1));
     for (; map->count < count; map->count++) {
         struct oop_entry *entry = &map->entries[map->count];
         // The JVM writes a short, so the farthest slots come with their sign extended.
         uint16_t bits = (uint16_t)unsigned5_take(jvm, &stream);
-        uint32_t number = bits >> KIND_BITS;
-        entry->kind = (enum oop_kind)zero_extend(bits, KIND_BITS);
-        entry->location = number < first_slot ? (struct oop_location){number, true}
-                                              : (struct oop_location){number - first_slot, false};
+        uint32_t number = (uint32_t)bits >> kind_bits;
+        TRY(read_kind(jvm, zero_extend(bits, (unsigned)kind_bits), &entry->kind));
+        entry->location = number < first_slot
+                              ? (struct oop_location){number, true}
+                              : (struct oop_location){number - (uint32_t)first_slot, false};
         if (entry->kind == OOP_SAVED_REGISTER || entry->kind == OOP_DERIVED)
             entry->saved_register = unsigned5_take(jvm, &stream);
     }
@@ -159,7 +202,7 @@ static struct error *is_keeper(struct hotspot *jvm, uint64_t object, bool *is)
     for (unsigned depth = 0; class && !*is && depth < DEEPEST_TYPE; depth++) {
         struct java_class *record;
         TRY(class_find(jvm, class, &record));
-        if (string_starts_with(record->name, "jdk.internal.loader.ClassLoaders$"))
+        if (loader_class_is_built_in(record->descriptor))
             break;
         *is = string_equal(record->name, "java.lang.ClassLoader");
         TRY(class_follow(jvm, class, LINK_PARENT, &class));

@@ -19,6 +19,7 @@ enum oop_kind {
     OOP_NARROW,
     OOP_SAVED_REGISTER, // A stub has stored one of its caller's registers there.
     OOP_DERIVED,        // It points into an object that the map also lists.
+    OOP_OTHER,          // Old versions also list values that are no references.
 };
 
 struct oop_entry {

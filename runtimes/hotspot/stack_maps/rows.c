@@ -10,7 +10,6 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_HANDLES_TOP)] = ROW(LAYOUT_OFFSET, "JNIHandleBlock::_top"),
     [LAYOUT_PLACE(JVM_HANDLES_NEXT)] = ROW(LAYOUT_OFFSET, "JNIHandleBlock::_next"),
     [LAYOUT_PLACE(JVM_HANDLES_CAPACITY)] = ROW(LAYOUT_NUMBER, "JNIHandleBlock::block_size_in_oops"),
-    [LAYOUT_PLACE(JVM_CLASS_LOADER)] = ROW(LAYOUT_OFFSET, "Klass::_class_loader_data"),
 
     [LAYOUT_PLACE(JVM_BLOB_SIZE)] = ROW(LAYOUT_OFFSET, "CodeBlob::_size"),
     [LAYOUT_PLACE(JVM_BLOB_DATA)] = ROW(LAYOUT_OFFSET, "CodeBlob::_data_offset"),
@@ -20,8 +19,15 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_MAPS_SIZE)] = ROW(LAYOUT_SIZE, "sizeof ImmutableOopMapSet"),
     [LAYOUT_PLACE(JVM_MAP_COUNT)] = ROW(LAYOUT_OFFSET, "ImmutableOopMap::_count"),
     [LAYOUT_PLACE(JVM_MAP_SIZE)] = ROW(LAYOUT_SIZE, "sizeof ImmutableOopMap"),
-    [LAYOUT_PLACE(JVM_REGISTER_COUNT)] =
-        ROW(LAYOUT_NUMBER, "ConcreteRegisterImpl::number_of_registers"),
+    [LAYOUT_PLACE(JVM_MAPS_ARRAY)] = ROW(LAYOUT_OFFSET, "OopMapSet::_om_data"),
+    [LAYOUT_PLACE(JVM_MAP_PLACE)] = ROW(LAYOUT_OFFSET, "OopMap::_pc_offset"),
+    [LAYOUT_PLACE(JVM_MAP_DATA)] = ROW(LAYOUT_OFFSET, "OopMap::_omv_data"),
+    [LAYOUT_PLACE(JVM_ENTRY_KIND_BITS)] = ROW(LAYOUT_NUMBER, "OopMapValue::type_bits"),
+    [LAYOUT_PLACE(JVM_ENTRY_WIDE)] = ROW(LAYOUT_NUMBER, "OopMapValue::oop_value"),
+    [LAYOUT_PLACE(JVM_ENTRY_NARROW)] = ROW(LAYOUT_NUMBER, "OopMapValue::narrowoop_value"),
+    [LAYOUT_PLACE(JVM_ENTRY_SAVED)] = ROW(LAYOUT_NUMBER, "OopMapValue::callee_saved_value"),
+    [LAYOUT_PLACE(JVM_ENTRY_DERIVED)] = ROW(LAYOUT_NUMBER, "OopMapValue::derived_oop_value"),
+    [LAYOUT_PLACE(JVM_FIRST_SLOT)] = ROW(LAYOUT_ADDRESS, "VMRegImpl::stack0"),
     [LAYOUT_PLACE(JVM_FRAME_MONITOR_SIZE)] = ROW(LAYOUT_SIZE, "sizeof BasicObjectLock"),
     [LAYOUT_PLACE(JVM_FRAME_MONITOR_OBJECT)] = ROW(LAYOUT_OFFSET, "BasicObjectLock::_obj"),
 

@@ -80,6 +80,17 @@ static struct error *class_read_layout(struct hotspot *jvm, uint64_t address, in
                : error_create(ERROR_CORRUPT, "0x%" PRIx64 " is not a class", address);
 }
 
+// An anonymous class gets the name that a hidden one has. An array of them has none of its own.
+static struct error *append_anonymous_suffix(struct hotspot *jvm, uint64_t class, struct text *name)
+{
+    uint64_t word;
+    TRY(layout_read_word(&jvm->layout, JVM_CLASS_LOADER, class, &word));
+    TRY(layout_read(&jvm->layout, JVM_LOADER_IS_HIDDEN, word, sizeof(bool), &word));
+    if (word)
+        text_format(name, "+0x%016" PRIx64, class);
+    return NULL;
+}
+
 struct error *klass_read(struct hotspot *jvm, struct java_class *class)
 {
     uint64_t symbol;
@@ -87,6 +98,8 @@ struct error *klass_read(struct hotspot *jvm, struct java_class *class)
     TRY(class_read_layout(jvm, class->address, &class->layout));
     TRY(layout_read_word(&jvm->layout, JVM_CLASS_NAME, class->address, &symbol));
     TRY(symbol_append(jvm, symbol, &text));
+    if (jvm->traits.names_anonymous_by_address && class->layout >= 0)
+        TRY(append_anonymous_suffix(jvm, class->address, &text));
     class->descriptor = ALLOCATED(text_keep(&text, &jvm->arena));
     return NULL;
 }
@@ -199,6 +212,9 @@ uint32_t unsigned5_take(const struct hotspot *jvm, struct cursor *stream)
 struct error *jvm_read_handle(struct hotspot *jvm, size_t row, uint64_t base, uint64_t *object)
 {
     TRY(layout_read_word(&jvm->layout, row, base, object));
+    bool is_of_class = row == JVM_CLASS_MIRROR || row == JVM_LOADER_OBJECT;
+    if (is_of_class ? jvm->traits.has_bare_class_references : jvm->traits.has_bare_references)
+        return NULL;
     if (*object)
         TRY(target_read_word(jvm->target, *object, object));
     *object = jvm_resolve(jvm, *object);

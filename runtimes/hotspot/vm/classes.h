@@ -58,9 +58,13 @@ struct error *pool_append_symbol(struct hotspot *jvm, uint64_t pool, uint32_t in
 // This takes one of the JVM's compressed integers from the stream.
 uint32_t unsigned5_take(const struct hotspot *jvm, struct cursor *stream);
 
-// This reads the object of the OopHandle at a row, which is 0 if there is none.
+// This reads the object of the OopHandle at a row, which is 0 if there is none. Old versions have
+// the object itself there.
 struct error *jvm_read_handle(struct hotspot *jvm, size_t row, uint64_t base, uint64_t *object)
     MUST_CHECK;
+
+// This says whether the class is that of one of the JDK's own loaders.
+bool loader_class_is_built_in(const char *descriptor);
 
 // The keeper is the object with which a ClassLoaderData's classes are unloaded: its loader, or the
 // java.lang.Class of a hidden class. It is 0 for the JDK's own loaders, which are never unloaded.

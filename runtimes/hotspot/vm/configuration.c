@@ -19,6 +19,8 @@ static const struct {
     [COLLECTOR_Z] = {"UseZGC", "ZGC"},
     [COLLECTOR_SHENANDOAH] = {"UseShenandoahGC", "Shenandoah"},
     [COLLECTOR_EPSILON] = {"UseEpsilonGC", "Epsilon"},
+    [COLLECTOR_PARNEW] = {"UseParNewGC", "ParNew"},
+    [COLLECTOR_CMS] = {"UseConcMarkSweepGC", "CMS"},
 };
 
 const char *collector_name(enum jvm_collector collector)
@@ -26,7 +28,7 @@ const char *collector_name(enum jvm_collector collector)
     return collectors[collector].name;
 }
 
-// A flag that this version does not have is off.
+// A flag that this version does not have is off, but JDK 27 always compresses class pointers.
 struct choices {
     struct hotspot *jvm;
     uint64_t narrow_references;
@@ -51,11 +53,14 @@ static struct error *note_choice(void *context, const struct named_cell *flag)
     else if (string_equal(flag->name, "UseTLAB"))
         choices->jvm->shares_eden =
             !flag->cell.bits && choices->jvm->version < FIRST_WITHOUT_SHARED_EDEN;
+    else if (string_equal(flag->name, "UseBiasedLocking"))
+        choices->jvm->biases_locks = flag->cell.bits;
     else if (string_equal(flag->name, "ZGenerational"))
         choices->z_has_generations = flag->cell.bits;
     else if (string_equal(flag->name, "ShenandoahGCMode") && flag->cell.kind == CELL_TEXT)
         choices->shenandoah_has_generations = string_equal(flag->cell.text, "generational");
-    for (enum jvm_collector each = COLLECTOR_G1; each < COLLECTOR_COUNT; each++) {
+    // CMS sets ParNew's flag too.
+    for (enum jvm_collector each = choices->jvm->collector + 1; each < COLLECTOR_COUNT; each++) {
         if (flag->cell.bits && string_equal(flag->name, collectors[each].flag))
             choices->jvm->collector = each;
     }
@@ -106,9 +111,13 @@ struct error *configuration_read(struct hotspot *jvm)
 {
     struct object_format *format = &jvm->format;
     struct choices choices = {.jvm = jvm,
+                              .narrow_classes = true,
                               .z_has_generations = jvm->version >= FIRST_ALWAYS_GENERATIONAL_Z};
     uint64_t offset;
     TRY(flags_each(jvm, note_choice, &choices));
+    if (jvm->traits.has_sparse_flags && jvm->collector == COLLECTOR_UNKNOWN)
+        jvm->collector = COLLECTOR_SERIAL;
+    jvm->shares_eden |= jvm->traits.falls_back_to_eden && jvm->collector != COLLECTOR_G1;
     jvm->has_young_cycles = jvm->collector == COLLECTOR_Z ? choices.z_has_generations
                                                           : choices.shenandoah_has_generations;
     if (choices.alignment < sizeof(uint64_t) || choices.alignment > LARGEST_ALIGNMENT ||

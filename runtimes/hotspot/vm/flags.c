@@ -14,13 +14,30 @@ static const char *const origins[] = {"default",     "command line", "environmen
 
 // The types are in the order of JVMFlag::FlagType.
 static const struct {
+    const char *name;
     enum cell_kind kind;
     size_t size;
 } flag_types[] = {
-    {CELL_BOOL, 1},     {CELL_INTEGER, 4},  {CELL_UNSIGNED, 4}, {CELL_INTEGER, 8},
-    {CELL_UNSIGNED, 8}, {CELL_UNSIGNED, 8}, {CELL_UNSIGNED, 8}, {CELL_REAL, 8},
-    {CELL_TEXT, 8},     {CELL_TEXT, 8},
+    {"bool", CELL_BOOL, 1},       {"int", CELL_INTEGER, 4},    {"uint", CELL_UNSIGNED, 4},
+    {"intx", CELL_INTEGER, 8},    {"uintx", CELL_UNSIGNED, 8}, {"uint64_t", CELL_UNSIGNED, 8},
+    {"size_t", CELL_UNSIGNED, 8}, {"double", CELL_REAL, 8},    {"ccstr", CELL_TEXT, 8},
+    {"ccstrlist", CELL_TEXT, 8},
 };
+
+static struct error *read_type(struct hotspot *jvm, uint64_t flag, uint64_t *type)
+{
+    if (!jvm->traits.names_flag_types)
+        return layout_read(&jvm->layout, JVM_FLAG_TYPE, flag, sizeof(int32_t), type);
+    uint64_t address;
+    AUTO_TEXT struct text name = {0};
+    TRY(layout_read_word(&jvm->layout, JVM_FLAG_TYPE, flag, &address));
+    TRY(target_read_string(jvm->target, address, LONGEST_NAME, &name));
+    *type = 0;
+    while (*type < ARRAY_SIZE(flag_types) &&
+           !string_equal(flag_types[*type].name, text_string(&name)))
+        ++*type;
+    return NULL;
+}
 
 // A string's characters go in `text`.
 static struct error *read_value(struct hotspot *jvm, uint64_t flag, struct text *text,
@@ -28,7 +45,7 @@ static struct error *read_value(struct hotspot *jvm, uint64_t flag, struct text 
 {
     uint64_t type;
     uint64_t address;
-    TRY(layout_read(&jvm->layout, JVM_FLAG_TYPE, flag, sizeof(int32_t), &type));
+    TRY(read_type(jvm, flag, &type));
     TRY(layout_read_word(&jvm->layout, JVM_FLAG_ADDRESS, flag, &address));
     if (type >= ARRAY_SIZE(flag_types))
         return NULL;

@@ -5,6 +5,7 @@
 #include "runtimes/common/thread_table.h"
 #include "runtimes/hotspot/vm/reader.h"
 #include "runtimes/hotspot/vm/rows.h"
+#include "runtimes/hotspot/vm/traits.h"
 
 #define YOUNG "young"
 #define OLD "old"
@@ -17,6 +18,8 @@ enum jvm_collector {
     COLLECTOR_Z,
     COLLECTOR_SHENANDOAH,
     COLLECTOR_EPSILON,
+    COLLECTOR_PARNEW,
+    COLLECTOR_CMS,
     COLLECTOR_COUNT,
 };
 
@@ -45,7 +48,8 @@ static inline uint64_t decode_class(const struct object_format *format, uint64_t
 
 static inline bool jvm_is_known_version(unsigned version)
 {
-    return version == 17 || version == 21 || version == 25;
+    return version == 8 || version == 11 || version == 17 || version == 21 ||
+           (version >= 25 && version <= 27);
 }
 
 // This is the Java frame that was last stepped out of.
@@ -65,10 +69,14 @@ struct hotspot {
     struct published published; // A key is "Type::member", "sizeof Type" or a constant's name.
     struct layout layout;
     unsigned version;
+    unsigned update;
     const char *full_version;
+    struct jvm_traits traits;
     enum jvm_collector collector;
     bool has_young_cycles; // ZGC or Shenandoah is in its generational mode.
     bool shares_eden;      // Java code allocates straight from eden, without buffers.
+    bool biases_locks;
+    struct address_range reserved; // It is the whole heap, if handles are untagged.
     struct object_format format;
     struct concurrent_collector *concurrent; // It is NULL but under ZGC and Shenandoah.
     uint64_t object_class;
@@ -132,6 +140,12 @@ static inline bool jvm_has_plain_frames(const struct hotspot *jvm)
 {
     return jvm->collector == COLLECTOR_Z && jvm->has_young_cycles &&
            jvm->format.references.resolver;
+}
+
+static inline bool jvm_has_row(struct hotspot *jvm, size_t row)
+{
+    uint64_t value;
+    return !error_consume(layout_get(&jvm->layout, row, &value));
 }
 
 // This finds a member that the JVM does not publish, by its distance from one that it does.

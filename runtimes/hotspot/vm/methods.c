@@ -37,7 +37,9 @@ static struct error *read_names(struct hotspot *jvm, uint64_t constant, struct j
 
     method->is_library = method_is_of_jdk(method->name);
 
-    TRY(layout_read(layout, JVM_POOL_SOURCE_FILE, pool, sizeof(uint16_t), &word));
+    bool is_in_pool = jvm_has_row(jvm, JVM_POOL_SOURCE_FILE);
+    TRY(layout_read(layout, is_in_pool ? JVM_POOL_SOURCE_FILE : JVM_CLASS_SOURCE_FILE,
+                    is_in_pool ? pool : method->holder, sizeof(uint16_t), &word));
     // A method handle's intrinsic has no lines, and an index that is of another pool than its own.
     if (!word || !method->has_lines)
         return NULL;

@@ -1,5 +1,6 @@
 // These are the forms of a row of HotSpot's layout, for the rows.c of each folder. The JVM
-// publishes most rows; a second name is an older one.
+// publishes most rows; a second name is another version's. JDK 8 and 11 have more in
+// old_versions.c.
 #pragma once
 
 #include "core/plugin.h"
@@ -15,5 +16,10 @@
 #define TABLE_OF(KIND, NAME, ...)                                                                  \
     {                                                                                              \
         .name = (NAME), .kind = (KIND), .defaults = { __VA_ARGS__ }                                \
+    }
+// Only old_versions.c has values for such a row.
+#define OLD_ONLY(NAME)                                                                             \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET                                                      \
     }
 #define TABLE(NAME, ...) TABLE_OF(LAYOUT_OFFSET, NAME, __VA_ARGS__)

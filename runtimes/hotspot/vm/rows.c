@@ -38,6 +38,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_THREAD_LIST)] = ROW(LAYOUT_ADDRESS, "ThreadsSMRSupport::_java_thread_list"),
     [LAYOUT_PLACE(JVM_LIST_LENGTH)] = ROW(LAYOUT_OFFSET, "ThreadsList::_length"),
     [LAYOUT_PLACE(JVM_LIST_THREADS)] = ROW(LAYOUT_OFFSET, "ThreadsList::_threads"),
+    [LAYOUT_PLACE(JVM_THREAD_NEXT)] = ROW(LAYOUT_OFFSET, "JavaThread::_next"),
 
     [LAYOUT_PLACE(JVM_LOADERS)] = ROW(LAYOUT_ADDRESS, "ClassLoaderDataGraph::_head"),
     [LAYOUT_PLACE(JVM_LOADER_NEXT)] = ROW(LAYOUT_OFFSET, "ClassLoaderData::_next"),
@@ -47,6 +48,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_CLASS_LAYOUT)] = ROW(LAYOUT_OFFSET, "Klass::_layout_helper"),
     [LAYOUT_PLACE(JVM_CLASS_ROOT)] = ROW(LAYOUT_OFFSET, "Klass::_primary_supers[0]"),
     [LAYOUT_PLACE(JVM_CLASS_MIRROR)] = ROW(LAYOUT_OFFSET, "Klass::_java_mirror"),
+    [LAYOUT_PLACE(JVM_CLASS_LOADER)] = ROW(LAYOUT_OFFSET, "Klass::_class_loader_data"),
     [LAYOUT_PLACE(JVM_CLASS_STATE)] = ROW(LAYOUT_OFFSET, "InstanceKlass::_init_state"),
     [LAYOUT_PLACE(JVM_STATE_LOADED)] = ROW(LAYOUT_NUMBER, "InstanceKlass::loaded"),
     [LAYOUT_PLACE(JVM_CLASS_CONSTANTS)] = ROW(LAYOUT_OFFSET, "InstanceKlass::_constants"),
@@ -81,6 +83,8 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_POOL_HOLDER)] = ROW(LAYOUT_OFFSET, "ConstantPool::_pool_holder"),
     [LAYOUT_PLACE(JVM_POOL_SOURCE_FILE)] =
         ROW(LAYOUT_OFFSET, "ConstantPool::_source_file_name_index"),
+    [LAYOUT_PLACE(JVM_CLASS_SOURCE_FILE)] =
+        ROW(LAYOUT_OFFSET, "InstanceKlass::_source_file_name_index"),
 
     [LAYOUT_PLACE(JVM_THREAD_MOUNTED)] = ROW(LAYOUT_OFFSET, "JavaThread::_vthread"),
 

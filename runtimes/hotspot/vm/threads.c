@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/vm/threads.h"
 
+#include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/vm/classes.h"
 
 enum {
@@ -44,6 +45,18 @@ struct error *java_thread_last_frame(struct hotspot *jvm, uint64_t address,
     return java_anchor_read(jvm, address + anchor, registers);
 }
 
+static struct error *list_linked(struct hotspot *jvm, uint64_t first, thread_records *threads)
+{
+    struct list_guard guard = {.items = "threads"};
+    for (struct thread_record thread = {.address = first}; thread.address;) {
+        TRY(list_guard_step(&guard, thread.address));
+        TRY(jvm_thread_read_id(jvm, thread.address, &thread.id));
+        TRY(vector_push(threads, thread));
+        TRY(layout_read_word(&jvm->layout, JVM_THREAD_NEXT, thread.address, &thread.address));
+    }
+    return NULL;
+}
+
 struct error *java_threads_list(void *instance, thread_records *threads)
 {
     struct hotspot *jvm = instance;
@@ -51,6 +64,8 @@ struct error *java_threads_list(void *instance, thread_records *threads)
     uint64_t list;
     uint64_t count;
     TRY(layout_read_word(layout, JVM_THREAD_LIST, 0, &list));
+    if (jvm->traits.links_threads)
+        return list_linked(jvm, list, threads);
     TRY(layout_read(layout, JVM_LIST_LENGTH, list, sizeof(uint32_t), &count));
     TRY(layout_read_word(layout, JVM_LIST_THREADS, list, &list));
     if (count > MOST_THREADS)

@@ -9,7 +9,7 @@
 // This lies around the interpreter's frame pointer, which points to the saved one.
 struct interpreted_frame {
     uint64_t bytecode; // It is the frame's place as of its latest call.
-    uint64_t locals;
+    uint64_t locals;   // Without a mirror, this and the next three have what is listed before them.
     uint64_t constants;
     uint64_t profile;
     uint64_t mirror;
@@ -54,7 +54,8 @@ struct error *link_read_interpreted(struct hotspot *jvm, uint64_t frame_pointer,
                                 .top = start + sizeof(frame),
                                 .stack_pointer = frame.caller_stack_pointer,
                                 .method = frame.method,
-                                .bytecode = frame.bytecode};
+                                .bytecode =
+                                    jvm->traits.frames_lack_mirror ? frame.locals : frame.bytecode};
     return frame.method ? NULL
                         : error_create(ERROR_NOT_FOUND, "an interpreted frame has no method yet");
 }
@@ -199,6 +200,7 @@ static enum verdict take_interpreted(const struct link_search *search,
             !machine_load(search->jvm, state, start + member->offset, member->word))
             return VERDICT_GO_ON;
     }
+    start += search->jvm->traits.frames_lack_mirror ? SLOT : 0;
     if (!machine_load(search->jvm, state, start, &link->bytecode))
         link->bytecode = 0;
     return link->method ? VERDICT_ACCEPT : VERDICT_GO_ON;

@@ -27,6 +27,20 @@ struct error *java_name_function(void *instance, uint64_t address, const struct 
     return NULL;
 }
 
+// JDK 8 polls for a safepoint by reading a page, and JDK 11 first takes that page from its thread.
+static bool is_poll_before_return(const char *code)
+{
+    static const struct {
+        const char *start;
+        size_t size;
+    } polls[] = {{"\x85\x05", 6}, {"\x49\xba", 13}, {"\x4d\x8b\x97", 10}, {"\x41\x85\x02", 3}};
+    array_each (poll, polls) {
+        if (string_starts_with(code, poll->start) && code[poll->size] == '\xc3')
+            return true;
+    }
+    return false;
+}
+
 // An epilogue frees the frame, pops the frame pointer, checks for a safepoint, and returns. This
 // says whether the frame has been freed.
 static bool is_in_epilogue(struct hotspot *jvm, uint64_t address)
@@ -37,16 +51,18 @@ static bool is_in_epilogue(struct hotspot *jvm, uint64_t address)
     static const char leave[] = "\xc3";
     enum {
         BRANCH_SIZE = 6,
+        LONGEST_POLL = 13,
         // The byte after the check's opcode names its operands.
         OPERANDS_MASK = 0x3f,
         RSP_AND_THREAD = 0x27,
     };
-    char code[BRANCH_SIZE + 2] = {0};
+    char code[LONGEST_POLL + 2] = {0};
     target_read_some(jvm->target, address, sizeof(code) - 1, code);
     bool is_check =
         string_starts_with(code, check) && (code[strlen(check)] & OPERANDS_MASK) == RSP_AND_THREAD;
     return string_starts_with(code, pop) || is_check || string_starts_with(code, leave) ||
-           (string_starts_with(code, branch) && code[BRANCH_SIZE] == *leave);
+           (string_starts_with(code, branch) && code[BRANCH_SIZE] == *leave) ||
+           is_poll_before_return(code);
 }
 
 // A sample lands after the instruction that took the time, as a return address does after its call.
