@@ -78,15 +78,9 @@ DUMPS["full"] = [
     *itertools.product(variants("aot"), DUMPERS),
     *in_turn(variants("stripped"), (*DUMPERS, "snapshot")),
     *in_turn(variants("coreclr", CORECLR_VERSIONS, CORECLR_COLLECTORS), CORECLR_DUMPERS),
-    *in_turn(
-        variants("single", (8, 9, 10), ["workstation"]),
-        ("gcore", "kernel", "createdump"),
-    ),
+    *in_turn(variants("single", (8, 9, 10), ["workstation"]), ("gcore", "kernel", "createdump")),
     (Variant(10, "server", "single"), "snapshot"),
-    *in_turn(
-        variants("coreclr", OLDER_VERSIONS),
-        ("createdump", "kernel", "snapshot", "gcore"),
-    ),
+    *in_turn(variants("coreclr", OLDER_VERSIONS), ("createdump", "kernel", "snapshot", "gcore")),
     *in_turn(variants("shared", [10]), ("kernel", "collect")),
 ]
 

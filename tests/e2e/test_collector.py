@@ -156,10 +156,7 @@ def test_layout_gives_a_source_for_what_it_uses(planted):
 
 def test_processor_count_and_heap_limit(build, tmp_path):
     limit = 200 << 20
-    environment = {
-        "DOTNET_PROCESSOR_COUNT": "7",
-        "DOTNET_GCHeapHardLimit": f"{limit:x}",
-    }
+    environment = {"DOTNET_PROCESSOR_COUNT": "7", "DOTNET_GCHeapHardLimit": f"{limit:x}"}
     with Process(build, tmp_path, environment=environment) as process:
         dump = process.dump("createdump")
     assert (dump.report["cpu_count"], dump.report["available_memory"]) == (7, limit)
@@ -209,10 +206,7 @@ def dump_during(build, folder, phase, command):
 def test_a_dump_taken_while_marking_or_sweeping_is_partial(build, phase, command, tmp_path):
     dump = dump_during(build, tmp_path, phase, command)
     collection = row(dump, "gc")
-    assert (collection["in_progress"], collection["index"] > dump.report["index"]) == (
-        True,
-        True,
-    )
+    assert (collection["in_progress"], collection["index"] > dump.report["index"]) == (True, True)
     result = coredig(dump, "--json", "-e", "histogram", status=3)
     assert "middle of a" in result.rows()[-1]["cause"]
     assert "partial result" in result.err
@@ -236,11 +230,7 @@ def test_a_dump_taken_while_objects_move_is_refused(build, tmp_path):
     assert "middle of a collection" in row(dump, "info")["lacks"][-1]
     for command in ("histogram", "objects", "verify"):
         (error,) = coredig(dump, "--json", "-e", command, status=1).rows()
-        assert (error["table"], error["command"], error["code"]) == (
-            "error",
-            command,
-            "refused",
-        )
+        assert (error["table"], error["command"], error["code"]) == ("error", command, "refused")
     functions = column("function", rows(dump, "stack --all"))
     wanted = "gc_heap::compact_phase" if "dwarf" in dump.variant.features else "Program.Main"
     assert any(name and name.endswith(wanted) for name in functions)

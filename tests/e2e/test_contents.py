@@ -26,14 +26,7 @@ JAVA = [
 ]
 
 # These enumerate in an order that is not that of their storage.
-UNORDERED = (
-    "ConcurrentBag",
-    "Hashtable",
-    "WeakHashMap",
-    "SetOf",
-    "MapOf",
-    "SetFromMap",
-)
+UNORDERED = ("ConcurrentBag", "Hashtable", "WeakHashMap", "SetOf", "MapOf", "SetFromMap")
 
 DELEGATES = {
     "Static": "Poller.Tick",
@@ -75,10 +68,7 @@ def in_matrix(builds, name=str):
 
 @pytest.fixture(
     scope="module",
-    params=[
-        *in_matrix(DOTNET, lambda each: f"{each[0].version}-{each[0].form}"),
-        WINDOWS,
-    ],
+    params=[*in_matrix(DOTNET, lambda each: f"{each[0].version}-{each[0].form}"), WINDOWS],
 )
 def dotnet(request, shared_folder):
     variant, dumper = request.param
@@ -126,8 +116,7 @@ def check_collections(dump, holder):
         shown[name], expected[name] = order(listed), order(items)
     assert shown == expected
     check_values(
-        dump,
-        {f'{holder}["{name}"].Count': str(len(items)) for name, items in reported.items()},
+        dump, {f'{holder}["{name}"].Count': str(len(items)) for name, items in reported.items()}
     )
 
 

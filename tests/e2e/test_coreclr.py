@@ -43,10 +43,7 @@ def fields(dump, name):
 
 def test_types_made_at_run_time(loader):
     histogram = by("type", rows(loader, "histogram --type *.Row"))
-    for name, number, day in (
-        ("Lasting", 10, "Wednesday"),
-        ("Passing", 11, "Thursday"),
-    ):
+    for name, number, day in (("Lasting", 10, "Wednesday"), ("Passing", 11, "Thursday")):
         assert histogram[f"{name}.Row"]["count"] == loader.report["emitted"]
         assert fields(loader, name.lower()) == {
             "Number": ("System.Int32", str(number)),
@@ -65,10 +62,7 @@ def test_unusual_signatures(loader):
     shown = fields(loader, "oddities")
     assert shown["Counter"] == ("System.Int32", "9")
     assert shown["Inline"] == ("Loading.Triple", "{Item = {0, 0, 6}}")
-    assert (shown["Pointers"][0], shown["Shifted"][0]) == (
-        "System.Int32*[]",
-        "System.Int16[*]",
-    )
+    assert (shown["Pointers"][0], shown["Shifted"][0]) == ("System.Int32*[]", "System.Int16[*]")
     assert (
         row(loader, f"print ((object){loader.address('oddities')}).Nested.value.Item1")["number"]
         == 4
@@ -77,10 +71,7 @@ def test_unusual_signatures(loader):
 
 def test_an_instance_keeps_its_collectible_assembly_loaded(loader):
     steps = rows(loader, f"path {loader.address('table')}")
-    assert column("via", steps)[:2] == [
-        "Loading.Program.plugin",
-        "(loader of its type)",
-    ]
+    assert column("via", steps)[:2] == ["Loading.Program.plugin", "(loader of its type)"]
     assert row(loader, f"retained {loader.address('plugin')}")["retained"] > 12_345 * 8
     assert loader.address("table") in column(
         "address", rows(loader, "statics Loading.Plugin.Table")
@@ -128,10 +119,7 @@ def test_a_crash_dump_without_a_heap(version, tmp_path):
 @pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize(
     "way, reason, exception",
-    [
-        ("divide", "unhandled exception", "System.DivideByZeroException"),
-        ("abort", "abort", None),
-    ],
+    [("divide", "unhandled exception", "System.DivideByZeroException"), ("abort", "abort", None)],
 )
 def test_only_an_exception_that_ended_the_process_is_blamed(
     version, way, reason, exception, tmp_path

@@ -24,9 +24,7 @@ BUILDS = [
     )
 ] + [
     pytest.param(
-        Variant(version, "workstation", form),
-        id=f"{version}-{form}",
-        marks=pytest.mark.exhaustive,
+        Variant(version, "workstation", form), id=f"{version}-{form}", marks=pytest.mark.exhaustive
     )
     for version, form in (
         (10, "windows_aot"),
@@ -85,11 +83,7 @@ def test_each_local_is_exact_also_after_it_has_moved(dumps):
 def test_a_local_is_named_after_its_method(dumps):
     dump = dumps[0]
     roots = exact_roots(dump)
-    for name, method in (
-        ("live3", "Live"),
-        ("spinning", "Spinning"),
-        ("in_catch", "Catching"),
-    ):
+    for name, method in (("live3", "Live"), ("spinning", "Spinning"), ("in_catch", "Catching")):
         root = roots[dump.report[name]]
         label = f' "{root["thread_name"]}"' if root["thread_name"] else ""
         assert root["name"] == f"local of thread {root['thread']}{label} in Program.{method}"

@@ -27,11 +27,7 @@ def pytest_generate_tests(metafunc):
         metafunc,
         "dotnet",
         quick=[(10, "coreclr", "first")],
-        pairwise=[
-            (8, "coreclr", "ready"),
-            (11, "coreclr", "first"),
-            (10, "stripped", "ready"),
-        ],
+        pairwise=[(8, "coreclr", "ready"), (11, "coreclr", "first"), (10, "stripped", "ready")],
         full=[
             (10, "coreclr", "ready"),
             (10, "aot", "ready"),
@@ -90,11 +86,7 @@ def test_an_exception_has_its_chain(dotnet):
         ("PaymentException", "Program.Pay", 0),
         ("System.FormatException", "Program.Refuse", 1),
     ]
-    assert column("message", chain_of(dotnet, "both")) == [
-        "both",
-        "bad card one",
-        "bad card two",
-    ]
+    assert column("message", chain_of(dotnet, "both")) == ["both", "bad card one", "bad card two"]
     for alias in ("pe", "pe -nested", "printexception"):
         assert rows(dotnet, f"{alias} {chain[0]['address']}") == chain
     assert "had not crashed" in coredig(dotnet, "-e", "pe").out
@@ -105,10 +97,7 @@ def test_an_exception_has_its_chain(dotnet):
 def test_recorded_stacks_are_those_that_the_runtime_prints(dotnet):
     if dotnet.variant.runtime != "coreclr":
         stack = chain_of(dotnet, "bad card inner")[0]["stack"]
-        assert [frame.split()[0] for frame in stack] == [
-            "Program.Refuse",
-            "Program.Pay",
-        ]
+        assert [frame.split()[0] for frame in stack] == ["Program.Refuse", "Program.Pay"]
         return
     for name, message in MESSAGES.items():
         stack = "\n".join(chain_of(dotnet, message)[0]["stack"])
@@ -166,7 +155,4 @@ def test_javas_stacks_are_those_that_the_jvm_gives(java):
 def test_a_stack_that_a_java_program_set_replaces_the_jvms(java):
     assert row(java, "exception Faults.forged")["stack"] == ["far.Server.serve (Server.java:12)"]
     assert row(java, "exception Faults.emptied")["stack"] == []
-    assert column("message", rows(java, "exception Faults.circular")) == [
-        "first",
-        "second",
-    ]
+    assert column("message", rows(java, "exception Faults.circular")) == ["first", "second"]

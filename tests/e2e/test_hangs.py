@@ -51,10 +51,7 @@ def test_a_deadlock(program, tmp_path):
         expected["System.Threading.Lock"] = ("keeper", 1, {"visitor"}, None)
     assert found == expected
     (inbox,) = [each for each in result.rows("locks") if each["thread"] is None]
-    assert (inbox["kind"], ids(inbox["waiters"])) == (
-        "condition",
-        [dump.report["listener"]],
-    )
+    assert (inbox["kind"], ids(inbox["waiters"])) == ("condition", [dump.report["listener"]])
     (cycle,) = result.rows("locks.deadlock")
     assert {names[thread] for thread in ids(cycle["threads"])} == {"payer", "auditor"}
 
@@ -101,9 +98,7 @@ def test_dotnet_dump_agrees(program, tmp_path):
     # MonitorHeld counts 1 for the holder and 2 for each waiter. On .NET 11 it leaves waiters out.
     per_waiter = 2 if program.major < 11 else 0
     blocks = re.findall(
-        r"^ *\d+ +\w+ +(\d+) +(\d+) +\w+ +(\w+) +\d+ +(\w+) ",
-        sos(dump, "syncblk"),
-        re.M,
+        r"^ *\d+ +\w+ +(\d+) +(\d+) +\w+ +(\w+) +\d+ +(\w+) ", sos(dump, "syncblk"), re.M
     )
     ours = by("address", rows(dump, 'locks | where kind == "monitor"')[1:])
     assert len(blocks) >= 2

@@ -65,11 +65,7 @@ def examine(name, tmp_path_factory):
     finally:
         shutil.rmtree(folder)
     return Examined(
-        VARIANTS[name],
-        incident.falls,
-        result.rows("leaks"),
-        result.rows("diff"),
-        *found,
+        VARIANTS[name], incident.falls, result.rows("leaks"), result.rows("diff"), *found
     )
 
 

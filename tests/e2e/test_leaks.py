@@ -14,9 +14,7 @@ from ..harness.tools import by, column, coredig, failure, row, rows
 WORKSTATION = Variant(10, "workstation")
 BUILDS = [
     pytest.param(
-        each,
-        id="-".join(map(str, each)),
-        marks=[] if each == WORKSTATION else pytest.mark.slow,
+        each, id="-".join(map(str, each)), marks=[] if each == WORKSTATION else pytest.mark.slow
     )
     for each in (
         Variant(8, "server"),
@@ -88,12 +86,7 @@ def grown(request, shared_folder):
         return earlier, process.dump(dumper, "later")
 
 
-DOTNET_FACTS = {
-    "session": 24,
-    "bytes": 224,
-    "word": 224,
-    "to_session": ["_entries", "[*]"],
-}
+DOTNET_FACTS = {"session": 24, "bytes": 224, "word": 224, "to_session": ["_entries", "[*]"]}
 
 
 def java_facts(jvm, process):
@@ -128,19 +121,9 @@ def thread_static(program, name, offset):
             "Leaky.Session",
             "Dictionary<System.Int32, Leaky.Session>",
         ),
-        (
-            "nested",
-            "Leaky.Service.Jobs",
-            "Leaky.Job",
-            "Dictionary<System.String, Leaky.Job>",
-        ),
+        ("nested", "Leaky.Service.Jobs", "Leaky.Job", "Dictionary<System.String, Leaky.Job>"),
         ("event", "Leaky.Cache.Changed", "Leaky.View", "System.Action"),
-        (
-            "timer",
-            "Leaky.Scenarios+<>c__DisplayClass",
-            "Leaky.Sample",
-            "List<Leaky.Sample>",
-        ),
+        ("timer", "Leaky.Scenarios+<>c__DisplayClass", "Leaky.Sample", "List<Leaky.Sample>"),
         ("thread-static", "Leaky.PerThread.", "Leaky.Scratch", "List<Leaky.Scratch>"),
         ("finalizer", "finalizer queue", "Leaky.Connection", None),
         ("pinned", "pinned handle", "System.Int64[]", None),
@@ -149,10 +132,7 @@ def thread_static(program, name, offset):
 )
 def test_the_true_holder_is_first(program, tmp_path, scenario, holder, items, container):
     first = rows(dump_of(tmp_path, scenario, program=program), "leaks")[0]
-    root = {
-        "nested": "Leaky.Cache.Service",
-        "timer": "System.Threading.TimerQueue.",
-    }.get(scenario)
+    root = {"nested": "Leaky.Cache.Service", "timer": "System.Threading.TimerQueue."}.get(scenario)
     if "names" not in program.features and holder.startswith("Leaky."):
         unnamed = "(thread static" if scenario == "thread-static" else "(static at"
         holder, root = (holder.removesuffix("Jobs") if root else unnamed), unnamed
@@ -226,16 +206,10 @@ def test_a_path_names_each_step(mixed):
     assert column("via", steps) == ["Leaky.Cache.Entries", "_entries", "[7].value"]
     assert column("step", steps) == [0, 1, 2]
     assert steps[0]["address"] == mixed.address("entries")
-    assert (steps[2]["address"], steps[2]["type"]) == (
-        mixed.address("session"),
-        "Leaky.Session",
-    )
+    assert (steps[2]["address"], steps[2]["type"]) == (mixed.address("session"), "Leaky.Session")
     assert set(column("target", steps)) == {mixed.address("session")}
     assert column("via", path_to(mixed, "in_structure")) == ["Leaky.Cache.Pair.Held"]
-    assert column("via", path_to(mixed, "notes")) == [
-        "Leaky.Cache.Key",
-        "(dependent handle)",
-    ]
+    assert column("via", path_to(mixed, "notes")) == ["Leaky.Cache.Key", "(dependent handle)"]
 
 
 @pytest.mark.needs("names")
@@ -269,11 +243,7 @@ def test_stacks_and_exceptions_hold_objects(mixed):
 def test_words_that_point_into_a_local_list_leave_it_whole(program, tmp_path):
     dump = dump_of(tmp_path, "stack", program=program)
     first = rows(dump, "leaks")[0]
-    assert (first["kind"], first["type"], first["count"]) == (
-        "stack",
-        "Leaky.Local",
-        COUNT,
-    )
+    assert (first["kind"], first["type"], first["count"]) == ("stack", "Leaky.Local", COUNT)
     assert first["address"] == dump.address("locals")
 
 
@@ -360,11 +330,7 @@ def test_paths_merge_by_type(grown):
 def test_duplicate_strings(grown):
     first, second = rows(grown[0], "strings --live | head 2")
     wasted = 999 * grown[0].report["word"]
-    assert (first["value"], first["count"], first["wasted"]) == (
-        f'"{"a" * 100}"',
-        1000,
-        wasted,
-    )
+    assert (first["value"], first["count"], first["wasted"]) == (f'"{"a" * 100}"', 1000, wasted)
     assert (second["value"], second["count"]) == (f'"{"b" * 100}"', 500)
 
 
@@ -394,10 +360,7 @@ def test_a_baseline_that_would_mislead(grown, tmp_path):
     assert "save `histogram --live`" in failure(later, "-e", f"diff {baseline} --live")
     assert "only a core dump" in failure(later, "-e", f"diff {baseline} --by holder")
     with baseline.open("a") as file:
-        print(
-            json.dumps({"table": "partial", "cause": "cut off", "bytes_skipped": 8}),
-            file=file,
-        )
+        print(json.dumps({"table": "partial", "cause": "cut off", "bytes_skipped": 8}), file=file)
     (partial,) = coredig(later, "--json", "-e", f"diff {baseline}", status=3).rows("partial")
     assert "cut off" in partial["cause"] and partial["bytes_skipped"] == 8
     for part in ("--type Leaky.*", "--min-size 100", "| head 3", "| where count > 1"):
@@ -425,10 +388,7 @@ def test_memory_that_is_no_leak_of_objects(tmp_path, scenario, finding, claim):
 
 def test_a_plain_leak_has_no_other_finding(tmp_path):
     result = coredig(dump_of(tmp_path, "cache"), "--json", "-e", "leaks")
-    assert result.rows("leaks") and (result.rows("leaks.finding"), result.err) == (
-        [],
-        "",
-    )
+    assert result.rows("leaks") and (result.rows("leaks.finding"), result.err) == ([], "")
 
 
 def test_short_of_memory_it_uses_files(grown, tmp_path):
@@ -461,12 +421,7 @@ def test_without_a_debug_file_only_names_are_lost(mixed, tmp_path):
     found = by("type", without)
     named = by("type", rows(mixed, "leaks"))
     assert found["Leaky.Session"]["holder"].startswith("(static at 0x")
-    for name in (
-        "Leaky.Session",
-        "Leaky.Scratch",
-        "Leaky.Connection",
-        "System.Int64[]",
-    ):
+    for name in ("Leaky.Session", "Leaky.Scratch", "Leaky.Connection", "System.Int64[]"):
         assert found[name]["retained"] == named[name]["retained"]
 
 

@@ -16,9 +16,7 @@ DUMPS = [
     pytest.param((10, "collect", "coreclr"), id="10"),
     pytest.param((11, "snapshot", "coreclr"), marks=pytest.mark.exhaustive, id="11"),
     pytest.param(
-        (9, "full", "windows_coreclr"),
-        marks=pytest.mark.exhaustive,
-        id="windows_coreclr",
+        (9, "full", "windows_coreclr"), marks=pytest.mark.exhaustive, id="windows_coreclr"
     ),
 ]
 TYPE_HEAPS = r"^(?:\w+FrequencyHeap|StubHeap|\w+PrecodeHeap|Unknown):.* Size: (0x\w+)"
@@ -109,11 +107,7 @@ def check_against_jcmd(process):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "jvm",
-    [
-        Jvm(17, "G1"),
-        Jvm(21, "Serial"),
-        Jvm(25, "Parallel", ("-XX:+UseCompactObjectHeaders",)),
-    ],
+    [Jvm(17, "G1"), Jvm(21, "Serial"), Jvm(25, "Parallel", ("-XX:+UseCompactObjectHeaders",))],
     ids=str,
 )
 def test_class_loaders_are_those_of_jcmd(jvm, tmp_path):
@@ -140,10 +134,7 @@ def test_groups_add_up_and_tell_the_programs_own_code(planted):
     own = [name for name, each in found["module"].items() if not each["library"]]
     assert own == ["App"] and list(found["loader"]) == ["Default"]
     assert row(planted, "histogram --type Shop.* --by namespace")["namespace"] == "Shop"
-    generic = row(
-        planted,
-        "histogram --type 'System.Collections.Generic.List<Shop.*>' --by module",
-    )
+    generic = row(planted, "histogram --type 'System.Collections.Generic.List<Shop.*>' --by module")
     assert generic["module"] == "System.Private.CoreLib"
 
 

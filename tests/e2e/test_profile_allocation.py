@@ -122,10 +122,7 @@ def test_shares_by_site_and_by_type(program, manner, sites, tmp_path):
         share = pytest.approx(100 * counted[site] / total, abs=3)
         assert found.share(rf"Sites\.{site}$") == share, site
         # Native AOT's reflection allocates as much again, of its own.
-        has_others = site == "Throws" or (site, program.runtime) == (
-            "Reflected",
-            "nativeaot",
-        )
+        has_others = site == "Throws" or (site, program.runtime) == ("Reflected", "nativeaot")
         assert has_others or found.share(TYPES[site], "type") == share, site
     share = pytest.approx(100 * counted["exceptions"] / total, abs=3)
     assert found.share("FormatException$", "type") == share

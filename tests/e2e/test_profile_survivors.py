@@ -266,11 +266,7 @@ def test_a_process_that_has_ended_has_no_survivors(tmp_path):
     "program, command, message",
     [
         (Jvm(21, "Z"), "profile alloc --live", "not under ZGC"),
-        (
-            Variant(10, "workstation", "stripped"),
-            "profile alloc --live",
-            "program's .dbg",
-        ),
+        (Variant(10, "workstation", "stripped"), "profile alloc --live", "program's .dbg"),
         (AOT, "profile top alloc --live", "top takes no --live"),
         (AOT, "profile cpu --live", "only with alloc"),
     ],

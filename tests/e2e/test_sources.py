@@ -34,11 +34,7 @@ def pytest_generate_tests(metafunc):
         metafunc,
         "parked",
         quick=[(10, "first", "withheap")],
-        pairwise=[
-            (8, "first", "kernel"),
-            (11, "first", "snapshot"),
-            (10, "ready", "kernel"),
-        ],
+        pairwise=[(8, "first", "kernel"), (11, "first", "snapshot"), (10, "ready", "kernel")],
         full=[
             (8, "ready", "withheap"),
             (9, "first", "gcore"),
@@ -171,14 +167,7 @@ def test_lines_and_arguments_agree_with_dotnet_dump(readable):
     compared = 0
     for frame, (_, arguments) in zip(frames, theirs):
         ours = locals_of(readable, frame)
-        for name in arguments.keys() & {
-            "this",
-            "customer",
-            "item",
-            "list",
-            "cents",
-            "hops",
-        }:
+        for name in arguments.keys() & {"this", "customer", "item", "list", "cents", "hops"}:
             if ours[name]["type"] == "System.Int32":
                 assert ours[name]["number"] == arguments[name] & 0xFFFFFFFF
             else:

@@ -10,21 +10,11 @@ from ..harness.java import Jvm
 from ..harness.programs import Variant
 from ..harness.screen import check_every_command_fits
 from ..harness.sources import variants
-from ..harness.stalls import (
-    await_rest,
-    dump_whole_stacks,
-    hangs_of,
-    json_tables,
-    start_stalls,
-)
+from ..harness.stalls import await_rest, dump_whole_stacks, hangs_of, json_tables, start_stalls
 from ..harness.tools import by, column, coredig, failure, row, rows
 
 QUICK = [Variant(10, "workstation", "coreclr"), Jvm(21, "G1")]
-PAIRWISE = [
-    Variant(11, "workstation", "stripped"),
-    Variant(8, "workstation"),
-    Jvm(25, "Serial"),
-]
+PAIRWISE = [Variant(11, "workstation", "stripped"), Variant(8, "workstation"), Jvm(25, "Serial")]
 FULL = [
     Variant(10, "workstation"),
     Variant(10, "workstation", "stripped"),
@@ -110,10 +100,7 @@ def test_threads_have_names_ids_roles_and_places(variant, hung):
     for name in ("payer", "flusher", "query", "sleeper"):
         assert [threads[name]["thread"], threads[name]["managed_id"]] == hung.report[name]
         assert threads[name]["own_function"].startswith(own(variant, "Hangs"))
-    assert [threads[name]["role"] for name in ("payer", "flusher")] == [
-        "pool worker",
-        None,
-    ]
+    assert [threads[name]["role"] for name in ("payer", "flusher")] == ["pool worker", None]
     assert [threads[name]["waits_for"].split()[0] for name in ("payer", "query", "sleeper")] == [
         "monitor",
         "semaphore",
@@ -185,8 +172,7 @@ def test_one_busy_worker_does_not_hide_starvation(variant, tmp_path):
     assert 990 <= queued <= pool["queued"] <= queued + 4
     assert pool["function"] in ("Incidents.Backlog.price", "Stalls.Starvation.Price")
     assert re.search(
-        r"CompletableFuture\.join|\.Task.*\.(get_Result|\w*Wait\w*|GetResultCore)",
-        pool["call"],
+        r"CompletableFuture\.join|\.Task.*\.(get_Result|\w*Wait\w*|GetResultCore)", pool["call"]
     )
 
 

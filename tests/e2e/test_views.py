@@ -126,10 +126,7 @@ def test_timers(scene):
     else:
         assert sum(column("count", found)) == scene.busy.report["timers"]
         with_timeout = [call for call in scene.calls if call.client != "Invoker"]
-        assert timers["CancellationTokenSource.CancelAfter"] == (
-            3 + len(with_timeout),
-            None,
-        )
+        assert timers["CancellationTokenSource.CancelAfter"] == (3 + len(with_timeout), None)
         expected = {
             "Views.Program.Refresh": (7, 90),
             "Task.Delay in Views.Program.Poll": (5, None),

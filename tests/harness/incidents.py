@@ -61,13 +61,7 @@ class Leak(NamedTuple):
 DOTNET_LEAKS = [
     Leak("singleton-list", "field", "Incidents.Catalog.Items", "Incidents.Product", 5000),
     Leak("second-field", "field", "Incidents.Catalog.Reviews", "Incidents.Review", 3100),
-    Leak(
-        "static-dictionary",
-        "static",
-        "Incidents.PriceBook.ByCode",
-        "Incidents.Product",
-        2600,
-    ),
+    Leak("static-dictionary", "static", "Incidents.PriceBook.ByCode", "Incidents.Product", 2600),
     Leak("concurrent-queue", "field", "Incidents.Audit.Visits", "Incidents.Visit", 9000),
     Leak("channel", "field", "Incidents.Outbox.messages", "Incidents.Message", 2700),
     Leak(
@@ -108,13 +102,7 @@ DOTNET_LEAKS = [
         550,
         callback="Incidents.Upload.Abort",
     ),
-    Leak(
-        "completion-sources",
-        "field",
-        "Incidents.Broker.Pending",
-        "Incidents.Question",
-        2200,
-    ),
+    Leak("completion-sources", "field", "Incidents.Broker.Pending", "Incidents.Question", 2200),
     Leak(
         "thread-local",
         "field",

@@ -98,15 +98,7 @@ def with_debug_file(executable):
 
 def compile_native(source, output, compiler, *flags):
     subprocess.run(
-        [
-            compiler,
-            "-g",
-            "-pthread",
-            *flags,
-            ROOT / "tests/programs/native" / source,
-            "-o",
-            output,
-        ],
+        [compiler, "-g", "-pthread", *flags, ROOT / "tests/programs/native" / source, "-o", output],
         check=True,
     )
     return output
@@ -258,29 +250,10 @@ class Process:
         elif dumper == "snapshot":
             command = [COREDIG, "-p", self.pid, "-e", f"snapshot {core}"]
         elif dumper == "collect":
-            command = [
-                dotnet_dump(),
-                "collect",
-                "--type",
-                "Heap",
-                "-p",
-                self.pid,
-                "-o",
-                core,
-            ]
+            command = [dotnet_dump(), "collect", "--type", "Heap", "-p", self.pid, "-o", core]
         else:
-            kind = {
-                "createdump": "--full",
-                "withheap": "--withheap",
-                "mini": "--normal",
-            }[dumper]
-            command = [
-                self.executable.parent / "createdump",
-                kind,
-                "--name",
-                core,
-                self.pid,
-            ]
+            kind = {"createdump": "--full", "withheap": "--withheap", "mini": "--normal"}[dumper]
+            command = [self.executable.parent / "createdump", kind, "--name", core, self.pid]
         run_dumper(command, timeout)
         return self.as_dump(core)
 

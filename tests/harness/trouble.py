@@ -54,9 +54,5 @@ def start(program, folder, prefix=(), **environment):
     if program.runtime == "hotspot":
         return JavaProcess(program, folder, "Trouble", codec, prefix=prefix)
     return Process(
-        publish("Trouble", *program),
-        folder,
-        codec,
-        environment=environment,
-        prefix=prefix,
+        publish("Trouble", *program), folder, codec, environment=environment, prefix=prefix
     )
