@@ -8,4 +8,6 @@
 #include "runtimes/hotspot/jfr/plugin.h"
 #include "runtimes/hotspot/plugin.h"
 
-const struct runtime *const builtin_runtimes[] = {&coreclr_runtime, &nativeaot_runtime, &hotspot_runtime, &framework_runtime, &nettrace_runtime, &hprof_runtime, &jfr_runtime, NULL};
+const struct runtime *const builtin_runtimes[] = {
+    &coreclr_runtime,  &nativeaot_runtime, &hotspot_runtime, &framework_runtime,
+    &nettrace_runtime, &hprof_runtime,     &jfr_runtime,     NULL};

@@ -62,9 +62,8 @@ static struct error *open_folder(const char *path, const struct runtime *const *
         *result = target;
         return NULL;
     }
-    return error_create(ERROR_USAGE,
-                        "%s is a folder, and has no chunks of a recording; give a regular file",
-                        path);
+    return error_create(
+        ERROR_USAGE, "%s is a folder, and has no chunks of a recording; give a regular file", path);
 }
 
 struct error *dump_open(const char *path, const struct runtime *const *runtimes,

@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/plugin.h"
 
+#include "runtimes/hotspot/attach/recorder.h"
 #include "runtimes/hotspot/code/bodies.h"
 #include "runtimes/hotspot/code/lambdas.h"
 #include "runtimes/hotspot/code/points.h"
@@ -313,4 +314,5 @@ const struct runtime hotspot_runtime = {
     .threads = &threads_facet,
     .hangs = &hangs_facet,
     .live = &live_facet,
+    .recorder = &jfr_recorder_facet,
 };

@@ -1,14 +1,14 @@
 #include "runtimes/dotnet/eventpipe/diagnostic_port.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
-#include <stdio.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 
-#include "runtimes/dotnet/eventpipe/socket_file.h"
+#include "runtimes/common/process_socket.h"
 
 #define MAGIC "DOTNET_IPC_V1"
+#define OWN_FOLDER_REMEDY "restart the process with a TMPDIR of its own"
 
 enum {
     PATIENCE_SECONDS = 10,
@@ -24,10 +24,29 @@ struct message_header {
     uint16_t reserved;
 };
 
+// The kernel says where the process has bound its socket, so neither its TMPDIR nor its id in its
+// own namespace has to be guessed.
 struct error *diagnostic_port_init(struct diagnostic_port *port, struct program *program)
 {
     *port = (struct diagnostic_port){program, -1};
-    return socket_file_open(target_pid(program_target(program)), &port->file);
+    uint64_t pid = target_pid(program_target(program));
+    AUTO_TEXT struct text path = {0};
+    TRY(process_find_listener(pid, "dotnet-diagnostic-*", &path));
+    if (path.length == 0)
+        return error_create(
+            ERROR_UNSUPPORTED,
+            "process %" PRIu64 " has no diagnostic socket; start it without "
+            "DOTNET_EnableDiagnostics=0 or DOTNET_EnableDiagnostics_IPC=0, and with a "
+            "TMPDIR that it can write to",
+            pid);
+    TRY(error_ignore(process_socket_open(pid, text_string(&path), OWN_FOLDER_REMEDY, &port->file),
+                     ERROR_NOT_FOUND));
+    return port->file >= 0
+               ? NULL
+               : error_create(ERROR_NOT_FOUND,
+                              "the diagnostic socket %s has been deleted; only a restart of the "
+                              "process makes a new one",
+                              text_string(&path));
 }
 
 void diagnostic_port_deinit(struct diagnostic_port *port)
@@ -55,21 +74,11 @@ static struct error *no_answer(void)
                                        "process may be stopped, or busy with another tool");
 }
 
-// The path through the descriptor is short, and cannot be changed between the check and its use.
-static struct error *connect_to_target(const struct diagnostic_port *port, int connection)
+static struct error *connect_to_target(const struct diagnostic_port *port, int *connection)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    struct ucred peer;
-    snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", port->file);
-    if (connection < 0 || connect(connection, (struct sockaddr *)&address, sizeof(address)) != 0)
-        return errno == EAGAIN ? no_answer()
-                               : error_os(errno, "cannot connect to the diagnostic socket");
-    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) != 0 ||
-        (uint64_t)peer.pid != target_pid(program_target(port->program)))
-        return error_create(ERROR_REFUSED,
-                            "another process listens at the diagnostic socket, so coredig does not "
-                            "trust it; restart the process with a TMPDIR of its own");
-    return NULL;
+    AUTO_ERROR struct error *error = process_socket_connect(
+        target_pid(program_target(port->program)), port->file, OWN_FOLDER_REMEDY, connection);
+    return error && error->os_error == EAGAIN ? no_answer() : TAKE(error);
 }
 
 struct error *diagnostic_port_send(const struct diagnostic_port *port,
@@ -83,8 +92,8 @@ struct error *diagnostic_port_send(const struct diagnostic_port *port,
     text_append_bytes(&message, &header, sizeof(header));
     text_append_bytes(&message, command.payload.data, command.payload.size);
     TRY(text_check(&message));
-    AUTO_CLOSE int opened = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    TRY(connect_to_target(port, opened));
+    AUTO_CLOSE int opened = -1;
+    TRY(connect_to_target(port, &opened));
     // A new connection has room for the largest message.
     if (send(opened, message.data, message.length, MSG_NOSIGNAL) != header.size)
         return error_os(errno, "cannot write to the diagnostic socket");

@@ -76,7 +76,8 @@ static struct error *note_baseline(void *context, struct jfr_reader *reader,
     struct baseline *baseline = ALLOCATED(arena_new(&allocating->arena, struct baseline, 1));
     struct jfr_record record;
     baseline->allocated = jfr_amount(event, M_allocated);
-    if (allocating->carriers.count < MOST_CARRIERS && jfr_follow(reader, event, M_thread, &record) &&
+    if (allocating->carriers.count < MOST_CARRIERS &&
+        jfr_follow(reader, event, M_thread, &record) &&
         jfr_text_matches(reader, &record, M_group, "CarrierThreads"))
         TRY(vector_push(&allocating->carriers, *baseline));
     return map_put(&allocating->baselines, thread->java_id, baseline);
@@ -281,7 +282,8 @@ struct error *jfr_observe_survivors(const struct jfr_observer *observer)
     struct surviving surviving = {.observer = observer};
     struct jfr_walk dumps = {
         .roles = ROLES(OLD_OBJECT), .visit = note_old_object, .context = &surviving};
-    struct jfr_walk heap = {.roles = ROLES(HEAP_SUMMARY), .visit = note_heap, .context = &surviving};
+    struct jfr_walk heap = {
+        .roles = ROLES(HEAP_SUMMARY), .visit = note_heap, .context = &surviving};
     TRY(jfr_walk(recording, &dumps, &(struct partial){0}));
     if (surviving.count > 0)
         TRY(jfr_walk(recording, &heap, &(struct partial){0}));

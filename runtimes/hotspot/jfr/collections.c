@@ -10,12 +10,18 @@ static const struct sort {
     const char *kind;
     const char *generation; // It is NULL if the name does not tell.
 } sorts[] = {
-    {"DefNew", "young", YOUNG},         {"ParNew", "young", YOUNG},
-    {"ParallelScavenge", "young", YOUNG}, {"G1New", "young", YOUNG},
-    {"SerialOld", "full", OLD},         {"ParallelOld", "full", OLD},
-    {"G1Full", "full", OLD},            {"G1Old", "concurrent", OLD},
-    {"ConcurrentMarkSweep", "concurrent", OLD}, {"Z", "concurrent", OLD},
-    {"ZGC Minor", "concurrent", YOUNG}, {"ZGC Major", "concurrent", OLD},
+    {"DefNew", "young", YOUNG},
+    {"ParNew", "young", YOUNG},
+    {"ParallelScavenge", "young", YOUNG},
+    {"G1New", "young", YOUNG},
+    {"SerialOld", "full", OLD},
+    {"ParallelOld", "full", OLD},
+    {"G1Full", "full", OLD},
+    {"G1Old", "concurrent", OLD},
+    {"ConcurrentMarkSweep", "concurrent", OLD},
+    {"Z", "concurrent", OLD},
+    {"ZGC Minor", "concurrent", YOUNG},
+    {"ZGC Major", "concurrent", OLD},
     {"Shenandoah", "concurrent", NULL},
 };
 
@@ -96,13 +102,15 @@ static void note_sizes(struct gathered *collection, struct jfr_reader *reader,
     if (event->class->role == ROLE_HEAP_SUMMARY)
         sizes->total = jfr_amount(event, M_heapUsed) + 1;
     else if (event->class->role == ROLE_G1_SUMMARY)
-        sizes->young = jfr_amount(event, M_edenUsedSize) + jfr_amount(event, M_survivorUsedSize) + 1;
+        sizes->young =
+            jfr_amount(event, M_edenUsedSize) + jfr_amount(event, M_survivorUsedSize) + 1;
     else
         sizes->young =
             space_used(reader, event, M_edenSpace) + space_used(reader, event, M_fromSpace) + 1;
 }
 
-static struct error *gather(void *context, struct jfr_reader *reader, const struct jfr_record *event)
+static struct error *gather(void *context, struct jfr_reader *reader,
+                            const struct jfr_record *event)
 {
     struct gathering *gathering = context;
     uint64_t index = jfr_number(event, M_gcId);
@@ -157,11 +165,12 @@ static struct error *give_collection(const struct jfr_observer *observer,
     }
     set_sizes(collection->before, &record.total_before, record.before);
     set_sizes(collection->after, &record.total_after, record.after);
-    return jfr_give(observer, &(struct observation){
-                                  .kind = OBSERVED_COLLECTION,
-                                  .occurrence = {.time_ns = collection->start_ns,
-                                                 .duration_ns = cell_count(collection->duration_ns)},
-                                  .collection = &record});
+    return jfr_give(
+        observer,
+        &(struct observation){.kind = OBSERVED_COLLECTION,
+                              .occurrence = {.time_ns = collection->start_ns,
+                                             .duration_ns = cell_count(collection->duration_ns)},
+                              .collection = &record});
 }
 
 struct error *jfr_observe_collections(const struct jfr_observer *observer)
@@ -228,22 +237,25 @@ static bool continues(const struct stretch *pause, const struct stretch *next)
     if (next->start_ns < pause->end_ns)
         return true;
     if (next->safepoint && pause->safepoint)
-        return next->safepoint == pause->safepoint && next->start_ns - pause->end_ns < NS_PER_SECOND;
+        return next->safepoint == pause->safepoint &&
+               next->start_ns - pause->end_ns < NS_PER_SECOND;
     bool has_only_stopped = pause->stopping_ns == pause->end_ns - pause->start_ns;
-    return has_only_stopped && next->is_for_collection && next->start_ns - pause->end_ns < NS_PER_MS;
+    return has_only_stopped && next->is_for_collection &&
+           next->start_ns - pause->end_ns < NS_PER_MS;
 }
 
 static struct error *give_pause(const struct jfr_observer *observer, const struct stretch *pause)
 {
-    return jfr_give(
-        observer,
-        &(struct observation){
-            .kind = OBSERVED_PAUSE,
-            .occurrence = {.time_ns = pause->start_ns,
-                           .duration_ns = cell_count(pause->end_ns - pause->start_ns)},
-            .subject = pause->operation ?: pause->is_for_collection ? "collection" : NULL,
-            .amount = (double)pause->stopping_ns,
-            .is_for_collection = pause->is_for_collection});
+    return jfr_give(observer,
+                    &(struct observation){
+                        .kind = OBSERVED_PAUSE,
+                        .occurrence = {.time_ns = pause->start_ns,
+                                       .duration_ns = cell_count(pause->end_ns - pause->start_ns)},
+                        .subject = pause->operation
+                                       ?: pause->is_for_collection ? "collection"
+                                                                   : NULL,
+                        .amount = (double)pause->stopping_ns,
+                        .is_for_collection = pause->is_for_collection});
 }
 
 struct error *jfr_observe_pauses(const struct jfr_observer *observer)

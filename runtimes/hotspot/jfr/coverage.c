@@ -66,7 +66,7 @@ static const char *find_caveat(const struct jfr_survey *survey, enum observation
     case OBSERVED_ALLOCATION:
         return survey->roles & ROLES(ALLOCATION_SAMPLE)
                    ? "Each of JFR's samples stands for all that its thread has allocated since the "
-                     "one before."
+                     "one before, so a burst may be put down to what ran after it."
                    : NULL;
     case OBSERVED_SURVIVOR:
         return survivor_caveat(survey);
@@ -78,8 +78,9 @@ static const char *find_caveat(const struct jfr_survey *survey, enum observation
                    : "Pauses that are no collection's are recorded only above the threshold of "
                      "jdk.ExecuteVMOperation.";
     default:
-        return is_throttled ? "JFR's throttle lets only so many of these events through in a second."
-                            : NULL;
+        return is_throttled
+                   ? "JFR's throttle lets only so many of these events through in a second."
+                   : NULL;
     }
 }
 
@@ -125,14 +126,15 @@ struct error *jfr_coverage(void *instance, enum observation_kind kind,
     const struct jfr_survey *survey = recording->survey;
     uint64_t roles = recorded_roles(survey) & telling_roles(recording, kind);
     bool is_throttled = false;
-    *coverage = (struct observation_coverage){.is_recorded = roles != 0,
-                                              .setting = remedies[kind].setting};
+    *coverage =
+        (struct observation_coverage){.is_recorded = roles != 0, .setting = remedies[kind].setting};
     if (is_from_profiler(recording))
         coverage->setting = remedies[kind].profiler_option ?: "async-profiler's --jfrsync default";
     for (enum jfr_role role = ROLE_OTHER + 1; role < ROLE_COUNT; role++) {
         if (!(roles & ROLE_BIT(role)))
             continue;
-        coverage->threshold_ns = max_u64(coverage->threshold_ns, survey->settings[role].threshold_ns);
+        coverage->threshold_ns =
+            max_u64(coverage->threshold_ns, survey->settings[role].threshold_ns);
         is_throttled |= survey->settings[role].is_throttled;
     }
     if (kind == OBSERVED_PAUSE && roles & ROLES(COLLECTOR_PAUSE))

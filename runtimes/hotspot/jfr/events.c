@@ -91,9 +91,9 @@ static struct error *add_columns(struct columns *columns, const struct jfr_class
         if (field->unit == UNIT_SPAN && is_integer(field))
             text_append(&columns->path, "_us");
         const char *name = ALLOCATED(text_keep(&columns->path, &columns->schema->arena));
-        TRY(vector_push(&columns->list, (struct event_field){name, is_list(field)
-                                                                       ? CELL_LINES
-                                                                       : kind_of_item(field)}));
+        TRY(vector_push(
+            &columns->list,
+            (struct event_field){name, is_list(field) ? CELL_LINES : kind_of_item(field)}));
     }
     return NULL;
 }
@@ -173,6 +173,8 @@ static struct cell integer_cell(const struct jfr_reader *reader, const struct jf
     bool is_time = field->unit == UNIT_SPAN || field->unit == UNIT_INSTANT;
     if ((number == INT64_MIN && (is_time || !field->is_unsigned)) ||
         (number == INT32_MIN && field->class->form == FORM_INT) || (number == INT64_MAX && is_time))
+        return cell_unknown();
+    if (field->unit == UNIT_BYTES && field->is_unsigned && number < 0)
         return cell_unknown();
     if (field->unit == UNIT_INSTANT)
         return instant_cell(reader, field, item, text);

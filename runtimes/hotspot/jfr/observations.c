@@ -11,7 +11,8 @@
 uint64_t jfr_observed_roles(enum observation_kind kind)
 {
     static const uint64_t roles[OBSERVATION_KINDS] = {
-        [OBSERVED_RUNNING] = ROLES(EXECUTION_SAMPLE) | ROLES(CPU_TIME_SAMPLE) | ROLES(CPU_TIME_LOST),
+        [OBSERVED_RUNNING] =
+            ROLES(EXECUTION_SAMPLE) | ROLES(CPU_TIME_SAMPLE) | ROLES(CPU_TIME_LOST),
         [OBSERVED_WALL] = ROLES(EXECUTION_SAMPLE) | ROLES(WALL_SAMPLE),
         [OBSERVED_ALLOCATION] = ROLES(ALLOCATION_SAMPLE) | ROLES(NEW_BUFFER) | ROLES(BESIDE_BUFFER),
         [OBSERVED_SURVIVOR] = ROLES(OLD_OBJECT) | ROLES(LIVE_OBJECT),
@@ -64,7 +65,9 @@ static struct error *observe_profiler_sample(const struct jfr_observer *observer
     if (!jfr_wants(observer, sample.kind) || (!is_wall && !profiler->has_cpu))
         return NULL;
     bool has_own_interval = profiler->has_cpu || profiler->counts_other_events;
-    uint64_t wall_period = profiler->wall_interval_ns ?: has_own_interval ? 0 : profiler->interval_ns;
+    uint64_t wall_period = profiler->wall_interval_ns
+                               ?: has_own_interval ? 0
+                                                   : profiler->interval_ns;
     uint64_t period = is_wall ? wall_period ?: DEFAULT_WALL_PERIOD
                               : profiler->interval_ns ?: DEFAULT_PROFILER_PERIOD;
     sample.amount = (double)period * (double)(jfr_amount(event, M_samples) ?: 1);
@@ -260,11 +263,11 @@ static struct error *give_counter(const struct jfr_observer *observer, struct jf
 {
     if (!jfr_wants(observer, OBSERVED_COUNTER))
         return NULL;
-    return jfr_give(observer,
-                    &(struct observation){.kind = OBSERVED_COUNTER,
-                                          .occurrence.time_ns = jfr_time(reader, event, M_startTime),
-                                          .subject = name,
-                                          .amount = value});
+    return jfr_give(
+        observer, &(struct observation){.kind = OBSERVED_COUNTER,
+                                        .occurrence.time_ns = jfr_time(reader, event, M_startTime),
+                                        .subject = name,
+                                        .amount = value});
 }
 
 static struct error *give_amount(const struct jfr_observer *observer, struct jfr_reader *reader,
@@ -332,9 +335,10 @@ static struct error *observe_event(void *context, struct jfr_reader *reader,
                                   .subject = jfr_text(reader, event, M_loadedClass),
                                   .detail = jfr_text(reader, event, M_definingClassLoader)});
     if (role & ROLES(CODE_CACHE_FULL))
-        return jfr_give_for(observer, reader, event,
-                            &(struct observation){.kind = OBSERVED_CODE_CACHE_FULL,
-                                                  .subject = jfr_text(reader, event, M_codeBlobType)});
+        return jfr_give_for(
+            observer, reader, event,
+            &(struct observation){.kind = OBSERVED_CODE_CACHE_FULL,
+                                  .subject = jfr_text(reader, event, M_codeBlobType)});
     return observe_wait(observer, reader, event);
 }
 
@@ -344,7 +348,8 @@ static void report_omissions(const struct observing *observing)
     uint64_t counted = observing->most_thrown - observing->fewest_thrown.bits;
     if (observing->lost_samples > 0)
         partial_add(observer->partial, 0, 0,
-                    "the JVM lost %" PRIu64 " samples of CPU time, which are counted without stacks",
+                    "the JVM lost %" PRIu64
+                    " samples of CPU time, which are counted without stacks",
                     observing->lost_samples);
     if (observing->has_assumed_period)
         partial_add(observer->partial, 0, 0,
@@ -363,9 +368,9 @@ static void report_omissions(const struct observing *observing)
 static struct error *observe_events(const struct jfr_observer *observer)
 {
     static const enum observation_kind kinds[] = {
-        OBSERVED_RUNNING,   OBSERVED_WALL,       OBSERVED_LOCK_WAIT,
-        OBSERVED_OTHER_WAIT, OBSERVED_IO,        OBSERVED_EXCEPTION,
-        OBSERVED_CLASS_LOAD, OBSERVED_CODE_CACHE_FULL, OBSERVED_COUNTER,
+        OBSERVED_RUNNING, OBSERVED_WALL,      OBSERVED_LOCK_WAIT,  OBSERVED_OTHER_WAIT,
+        OBSERVED_IO,      OBSERVED_EXCEPTION, OBSERVED_CLASS_LOAD, OBSERVED_CODE_CACHE_FULL,
+        OBSERVED_COUNTER,
     };
     CLEANUP(observing_deinit) struct observing observing = {.observer = observer};
     struct jfr_walk errors = {.roles = ROLES(ERROR), .visit = note_error, .context = &observing};

@@ -22,10 +22,11 @@ static struct error *open_recording(struct jfr_recording *recording)
     TRY(jfr_read_identity(recording));
     if (recording->chunks.schemas.count > 0)
         return NULL;
-    return error_create(ERROR_CORRUPT,
-                        "none of this JFR recording can be read, since it lacks the description of its "
-                        "events: %s",
-                        recording->chunks.damage.cause);
+    return error_create(
+        ERROR_CORRUPT,
+        "none of this JFR recording can be read, since it lacks the description of its "
+        "events: %s",
+        recording->chunks.damage.cause);
 }
 
 static struct error *detect(struct program *program, void **instance)

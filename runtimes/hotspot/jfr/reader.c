@@ -101,9 +101,9 @@ static struct error *list_checkpoints(const struct jfr_chunk *chunk, checkpoints
 {
     struct jfr_record_head head;
     size_t limit = chunk->bytes.size;
-    for (uint64_t offset = chunk->checkpoint;
-         offset >= JFR_HEADER_SIZE && jfr_chunk_record(chunk, offset, &head) &&
-         head.id == RECORD_CHECKPOINT && head.end <= limit;) {
+    for (uint64_t offset = chunk->checkpoint; offset >= JFR_HEADER_SIZE &&
+                                              jfr_chunk_record(chunk, offset, &head) &&
+                                              head.id == RECORD_CHECKPOINT && head.end <= limit;) {
         TRY(vector_push(list, head));
         struct cursor cursor = open_record(chunk, &head);
         uint64_t back = take_link(&cursor);
@@ -125,8 +125,8 @@ static struct error *list_checkpoints(const struct jfr_chunk *chunk, checkpoints
 // Of several constants with one key, the first counts, as it does for the JDK's tools.
 static struct error *index_pool(struct jfr_reader *reader, struct cursor *cursor, size_t *total)
 {
-    const struct jfr_field item = {
-        .class = jfr_schema_find(reader->chunk->schema, jfr_integer(cursor))};
+    const struct jfr_field item = {.class =
+                                       jfr_schema_find(reader->chunk->schema, jfr_integer(cursor))};
     if (!item.class) {
         cursor->overrun = true;
         return NULL;
@@ -142,7 +142,8 @@ static struct error *index_pool(struct jfr_reader *reader, struct cursor *cursor
             continue;
         if (++*total > MOST_CONSTANTS)
             return jfr_limit_passed("constants in one chunk", MOST_CONSTANTS);
-        struct jfr_constant *constant = ALLOCATED(arena_new(&reader->arena, struct jfr_constant, 1));
+        struct jfr_constant *constant =
+            ALLOCATED(arena_new(&reader->arena, struct jfr_constant, 1));
         constant->offset = offset;
         TRY(map_put(constants, key, constant));
     }

@@ -20,19 +20,20 @@ struct jfr_recording {
 
     struct jfr_identity identity; // It is read from the first chunk.
 
-    struct jfr_survey *survey;   // It is NULL until one has been made.
-    struct map type_indexes; // This maps the name of a type of events to its first event_type.
+    struct jfr_survey *survey; // It is NULL until one has been made.
+    struct map type_indexes;   // This maps the name of a type of events to its first event_type.
 };
 
 struct jfr_walk {
-    uint64_t roles;    // Events that have one of these roles are visited.
+    uint64_t roles;     // Events that have one of these roles are visited.
     size_t most_chunks; // Unless this is 0, the walk ends after so many chunks that can be read.
 
     // Unless it is NULL, this is called before each chunk. It may change which classes are visited,
     // by their indexes.
     struct error *(*begin_chunk)(void *context, const struct jfr_chunk *chunk, bool *visited);
 
-    struct error *(*visit)(void *context, struct jfr_reader *reader, const struct jfr_record *event);
+    struct error *(*visit)(void *context, struct jfr_reader *reader,
+                           const struct jfr_record *event);
 
     // Unless it is NULL, this is called after each chunk's events, while its constants are there.
     struct error *(*end_chunk)(void *context, struct jfr_reader *reader);

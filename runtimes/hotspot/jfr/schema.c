@@ -95,7 +95,8 @@ static const char *take_string(struct parser *parser)
 
 static struct element take_element(struct parser *parser)
 {
-    struct element element = {.tag = take_string(parser), .name = "", .value = "", .super_type = ""};
+    struct element element = {
+        .tag = take_string(parser), .name = "", .value = "", .super_type = ""};
     for (uint64_t left = jfr_count(&parser->cursor); left > 0 && !parser->cursor.overrun; left--) {
         const char *key = take_string(parser);
         const char *value = take_string(parser);

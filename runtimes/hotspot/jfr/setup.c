@@ -47,9 +47,9 @@ static struct error *note_jvm(struct jfr_recording *recording, struct jfr_reader
     facts->pid = jfr_amount(event, M_pid);
     facts->process_start_ns = jfr_amount(event, M_jvmStartTime) * NS_PER_MS;
     if (*options || *command)
-        facts->command_line = ALLOCATED(arena_format(&recording->arena, "java%s%s%s%s",
-                                                     *options ? " " : "", options,
-                                                     *command ? " " : "", command));
+        facts->command_line =
+            ALLOCATED(arena_format(&recording->arena, "java%s%s%s%s", *options ? " " : "", options,
+                                   *command ? " " : "", command));
     return read_version(recording, jfr_text(reader, event, M_jvmVersion) ?: "");
 }
 
@@ -86,8 +86,8 @@ static void note_machine(struct jfr_identity *identity, const struct jfr_record 
     struct machine *machine = &identity->machine;
     uint64_t memory = jfr_amount(event, M_memoryLimit) ?: jfr_amount(event, M_totalSize);
     uint64_t processors = jfr_amount(event, M_effectiveCpuCount) ?: jfr_amount(event, M_hwThreads);
-    if (memory && (machine->physical_memory.kind == CELL_UNKNOWN ||
-                   memory < machine->physical_memory.bits))
+    if (memory &&
+        (machine->physical_memory.kind == CELL_UNKNOWN || memory < machine->physical_memory.bits))
         machine->physical_memory = cell_size(memory);
     if (processors &&
         (machine->cpu_count.kind == CELL_UNKNOWN || event->class->role == ROLE_CONTAINER))

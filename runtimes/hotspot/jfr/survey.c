@@ -75,8 +75,9 @@ static struct error *note_setting(struct jfr_survey *survey, struct jfr_reader *
     else if (string_equal(name, "stackTrace"))
         setting->lacks_stacks = string_equal(value, "false");
     else if (string_equal(name, "period") && role == ROLE_EXECUTION_SAMPLE && parse_span(value))
-        return vector_push(&survey->periods, (struct jfr_period){jfr_time(reader, event, M_startTime),
-                                                                 parse_span(value)});
+        return vector_push(
+            &survey->periods,
+            (struct jfr_period){jfr_time(reader, event, M_startTime), parse_span(value)});
     return NULL;
 }
 
@@ -130,7 +131,8 @@ struct error *jfr_survey_require(struct jfr_recording *recording)
 {
     if (recording->survey)
         return NULL;
-    CLEANUP(survey_destroy_indirect) struct jfr_survey *survey = ALLOCATED(calloc(1, sizeof(*survey)));
+    CLEANUP(survey_destroy_indirect)
+    struct jfr_survey *survey = ALLOCATED(calloc(1, sizeof(*survey)));
     struct surveying surveying = {
         .survey = survey, .is_folder = target_file_count(program_target(recording->program)) > 1};
     struct jfr_walk walk = {.roles = ROLES(SETTING) | ROLES(JVM) | ROLES(DATA_LOSS),

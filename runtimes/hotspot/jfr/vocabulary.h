@@ -16,7 +16,7 @@
     ROLE(SETTING, "jdk.ActiveSetting")                                                             \
     ROLE(DATA_LOSS, "jdk.DataLoss")                                                                \
     ROLE(JVM, "jdk.JVMInformation")                                                                \
-    ROLE(SYSTEM, "jdk.OSInformation") \
+    ROLE(SYSTEM, "jdk.OSInformation")                                                              \
     ROLE(FLAG, "jdk.*Flag")                                                                        \
     ROLE(PROCESSORS, "jdk.CPUInformation")                                                         \
     ROLE(MEMORY, "jdk.PhysicalMemory")                                                             \

@@ -49,6 +49,7 @@ public class Recorded {
 
     static final List<long[]> kept = new ArrayList<>();
     static volatile Object sink;
+    static long churned;
 
     static long allocated() {
         return ((com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean())
@@ -58,6 +59,17 @@ public class Recorded {
     static void churn(int megabytes) {
         for (int i = 0; i < megabytes * 1024; i++) {
             sink = new byte[1008];
+        }
+    }
+
+    // The bits choose among a thousand stacks.
+    static void scatter(int bits, int depth) {
+        if (depth == 0) {
+            sink = bits % 3 == 0 ? new int[4] : new StringBuilder(0);
+        } else if (bits % 2 == 0) {
+            scatter(bits / 2, depth - 1);
+        } else {
+            scatter(bits / 2, depth - 1);
         }
     }
 
@@ -123,7 +135,7 @@ public class Recorded {
     static void work() throws Exception {
         long before = allocated();
         churn(96);
-        System.out.println("churned " + (allocated() - before));
+        churned += allocated() - before;
         hoard();
         spin();
         contend();
@@ -139,9 +151,13 @@ public class Recorded {
         System.gc();
     }
 
+    static void report() {
+        System.out.println("{\"churned\": " + churned + ", \"allocated\": " + allocated() + "}");
+    }
+
     // Each line of the input is a step. The JVM ends with its input.
     public static void main(String[] arguments) throws Exception {
-        System.out.println("ready");
+        report();
         java.util.Scanner input = new java.util.Scanner(System.in);
         while (input.hasNextLine()) {
             String step = input.nextLine();
@@ -151,12 +167,16 @@ public class Recorded {
                 order();
             } else if (step.startsWith("churn ")) {
                 churn(Integer.parseInt(step.substring(6)));
+            } else if (step.startsWith("scatter ")) {
+                for (int i = Integer.parseInt(step.substring(8)); i > 0; i--) {
+                    scatter(i, 10);
+                }
             } else if (step.equals("crash")) {
                 java.lang.reflect.Field field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
                 field.setAccessible(true);
                 ((sun.misc.Unsafe) field.get(null)).putAddress(0, 0);
             }
-            System.out.println("done");
+            report();
         }
     }
 }
