@@ -109,12 +109,17 @@ for size, builds in WINDOWS.items():
 JAVA_DUMPS = {"quick": []}
 JAVA_DUMPS["pairwise"] = [
     (Jvm(17, "Parallel"), "snapshot"),
-    (Jvm(21, "Serial"), "kernel"),
+    (Jvm(17, "Shenandoah"), "snapshot"),
+    (Jvm(21, "Z"), "kernel"),
     (Jvm(25, "G1"), "snapshot"),
 ]
 JAVA_DUMPS["full"] = in_turn(
     [Jvm(*each) for each in itertools.product((17, 21, 25), ("G1", "Parallel", "Serial"))],
     ("kernel", "snapshot"),
+)
+JAVA_DUMPS["full"] += in_turn(
+    [Jvm(*each) for each in itertools.product((17, 21, 25), ("Z", "Shenandoah"))],
+    ("snapshot", "snapshot", "kernel"),
 )
 
 

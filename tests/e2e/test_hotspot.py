@@ -21,8 +21,8 @@ COMPILED = ("-Xcomp", "-XX:TieredStopAtLevel=1")
 JVMS = [
     (Jvm(17, "G1"), "kernel"),
     (Jvm(17, "Parallel", ("-XX:-UseCompressedOops", *COMPILED)), "snapshot"),
-    (Jvm(17, "Serial", ("-XX:-UseCompressedClassPointers",)), "snapshot"),
-    (Jvm(21, "G1", ("-XX:-UseCompressedOops", *COMPILED)), "snapshot"),
+    (Jvm(17, "Shenandoah", ("-XX:-UseCompressedClassPointers",)), "snapshot"),
+    (Jvm(21, "Z", ("-XX:+ZGenerational", *COMPILED)), "snapshot"),
     (Jvm(21, "Parallel"), "gcore"),
     (Jvm(21, "Serial", ("-XX:ObjectAlignmentInBytes=16",)), "kernel"),
     (Jvm(25, "G1", ("-XX:+UseCompactObjectHeaders",)), "snapshot"),
@@ -66,7 +66,7 @@ def test_what_it_is(java):
     assert (info["runtime"], info["version"], info["collector"], info["lacks"]) == (
         "hotspot",
         java.dump.report["version"],
-        java.jvm.collector,
+        {"Z": "ZGC"}.get(java.jvm.collector, java.jvm.collector),
         None,
     )
 
@@ -81,7 +81,8 @@ def test_flags_agree_with_jcmd(java):
     assert len(numbers) > 3 and len(switches) > 1
     assert all(settings[name]["value"] == value for name, value in numbers + switches)
     origins = [settings[name]["origin"] for name in ("MaxHeapSize", "MaxNewSize", "UsePerfData")]
-    assert origins == ["command line", "ergonomic", "default"]
+    young = "default" if java.jvm.is_traced else "ergonomic"
+    assert origins == ["command line", young, "default"]
     machine = row(java.dump, "machine")
     assert (machine["cpu_count"], machine["memory_limit"]) == (
         java.dump.report["cpu_count"],
@@ -194,7 +195,9 @@ def test_what_keeps_objects_alive(java):
     first = rows(dump, "leaks")[0]
     assert (first["holder"], first["type"]) == ("App.large", "App$Order[]")
     assert vias(dump, "--type App$Order | where id == 3") == ["App.orders", "elementData", "[3]"]
-    assert vias(dump, "--type App$Soft") == ["App.soft", "referent (soft)"]
+    # Shenandoah clears soft references when the program asks for a collection.
+    soft = [] if java.jvm.collector == "Shenandoah" else ["App.soft", "referent (soft)"]
+    assert vias(dump, "--type App$Soft") == soft
     assert vias(dump, "--type App$Weak") == []
     assert "threadLocals" in vias(dump, "--type byte[] --min-size 10000 | where size < 10100")
 
@@ -222,6 +225,8 @@ def test_all_that_survived_a_collection_is_live(tmp_path):
 def test_the_last_collection_is_the_logs(java):
     last = row(java.dump, "gc")
     assert (last["index"], last["in_progress"]) == (max(java.log), False)
+    if java.jvm.is_traced:
+        return
     assert f"Pause {last['kind'].title()} ({last['reason']})" in java.log[last["index"]].text
     generations = by("generation", rows(java.dump, "generations"))
     full = [each for each in java.log.values() if "Pause Full" in each.text]

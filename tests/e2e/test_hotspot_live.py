@@ -191,7 +191,7 @@ def test_counters_agree_with_jstat(jvm, tmp_path):
             rates = column("allocation_rate", tool.finish(interrupt=True).rows("counters"))
     assert 100 * MEBIBYTE < sum(rate or 0 for rate in rates) * 0.2 < 220 * MEBIBYTE
     # The counters of the concurrent collectors lag behind their regions, which `generations` sums.
-    if jvm.collector not in ("Z", "Shenandoah"):
+    if not jvm.is_traced:
         assert generations["old"]["size"] == ours["old_size"]
     for name, (key, unit) in {
         "OU": ("old_size", 1024),

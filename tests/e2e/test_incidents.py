@@ -141,4 +141,4 @@ class TestNativeAot(Checks):
 
 
 class TestTomcat(Checks):
-    incident, leak = fixtures_for("java25", *exhaustive("java17", "java21"))
+    incident, leak = fixtures_for("java25", *exhaustive("java17", "java21", "zgc", "shenandoah"))

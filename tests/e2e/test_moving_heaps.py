@@ -1,4 +1,4 @@
-"""ZGC and Shenandoah, at rest and while they move objects, against the program's report and jcmd."""
+"""ZGC and Shenandoah, at rest and moving objects, against the program's report and jcmd."""
 
 import os
 import re
@@ -26,7 +26,12 @@ Z = ("-XX:ZFragmentationLimit=0",)
 SHENANDOAH = ("-XX:+UnlockExperimentalVMOptions", "-XX:ShenandoahGarbageThreshold=0")
 GENERATIONAL = ("-XX:ShenandoahGCMode=generational", "-XX:+UseCompactObjectHeaders")
 IN_PLACE = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+ZStressRelocateInPlace")
-COMPILED = ("-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:CompileOnly=Moving::descend")
+COMPILED = (
+    "-Xcomp",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:CompileCommand=quiet",
+    "-XX:CompileCommand=compileonly,Moving::descend",
+)
 
 PLANTED = {"Chained": "chained", "Local": "local", "Parked": "parked", "InArray": "in_array"}
 
@@ -70,7 +75,9 @@ def is_moving(log):
 
 
 def is_stopped(pid):
-    states = [each.read_text().rpartition(") ")[2][0] for each in Path(f"/proc/{pid}/task").glob("*/stat")]
+    states = [
+        each.read_text().rpartition(") ")[2][0] for each in Path(f"/proc/{pid}/task").glob("*/stat")
+    ]
     return set(states) == {"T"}
 
 
@@ -85,7 +92,9 @@ def stop_while_moving(process, log):
         os.kill(process.pid, signal.SIGSTOP)
         while not is_stopped(process.pid):
             time.sleep(0.001)
-        if is_moving(log) and "being emptied" in column("kind", rows(None, "regions", "-p", process.pid)):
+        if is_moving(log) and "being emptied" in column(
+            "kind", rows(None, "regions", "-p", process.pid)
+        ):
             return
         os.kill(process.pid, signal.SIGCONT)
     pytest.fail("the collector was never caught moving objects")
@@ -164,8 +173,24 @@ def test_frames_that_have_yet_to_be_repaired(moved, moment):
     assert set(column("address", locks)) == locals_
 
 
+def test_the_locals_of_such_frames(moved, jvm):
+    dump = moved.at_rest
+    frames = rows(dump, "stack --all | where function == 'Moving.descend'")
+    assert len(frames) == dump.report["local"]
+    commands = "; ".join(f"frame {each['frame']}; locals" for each in frames)
+    arguments = [dump, "--json", "-e", f"thread {frames[0]['thread']}; {commands}"]
+    if COMPILED[0] in jvm.flags:
+        assert "this frame's code is compiled" in coredig(*arguments, status=1).err
+        return
+    shown = [each for each in coredig(*arguments).rows("locals") if each["name"] == "local"]
+    objects = rows(dump, "objects --type Moving$Local | select address id | sort id")
+    assert column("value", reversed(shown)) == column("address", objects)
+
+
 def test_leaks_and_paths(moved):
-    result = coredig(moved.caught, "--json", "-e", "leaks; objects --type Moving$Chained | head 1 | path")
+    result = coredig(
+        moved.caught, "--json", "-e", "leaks; objects --type Moving$Chained | head 1 | path"
+    )
     first = result.rows("leaks")[0]
     assert (first["holder"], first["count"]) == ("Moving.chains", moved.caught.report["chained"])
     assert result.rows("path")[0]["via"] == "Moving.chains"
@@ -206,5 +231,7 @@ def test_a_snapshot_has_the_three_views_once(tmp_path):
     field = int(row(dump, "print &App.orders[7].id")["value"].split()[0], 16) - views[-1]
     reads = [word for each in views for word in ("-ex", f"output *(long *){each + field}")]
     assert subprocess.run(
-        ["gdb", "-batch", "-nx", "--readnever", "-c", dump.core, *reads], capture_output=True, text=True
+        ["gdb", "-batch", "-nx", "--readnever", "-c", dump.core, *reads],
+        capture_output=True,
+        text=True,
     ).stdout.endswith("\n777")

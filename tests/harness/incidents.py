@@ -28,6 +28,8 @@ VARIANTS = {
     "stripped": Variant(10, "workstation", "stripped"),
     "java17": Jvm(17, "Parallel", ("-XX:TieredStopAtLevel=1",)),
     "java21": Jvm(21, "Serial", ("-XX:-UseCompressedOops", "-XX:TieredStopAtLevel=1")),
+    "zgc": Jvm(21, "Z", ("-XX:+ZGenerational", "-XX:TieredStopAtLevel=1")),
+    "shenandoah": Jvm(25, "Shenandoah", ("-XX:TieredStopAtLevel=1",)),
     "java25": Jvm(25, "G1", ("-XX:+UseCompactObjectHeaders",)),
 }
 JARS = [

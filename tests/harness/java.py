@@ -27,6 +27,11 @@ class Jvm(NamedTuple):
         return int(str(self.version).split(".")[0])
 
     @property
+    def is_traced(self):
+        """Whether its collector moves objects beside the program."""
+        return self.collector in ("Z", "Shenandoah")
+
+    @property
     def release(self):
         """The one that the test programs are compiled for."""
         return min(self.feature, 17)
@@ -108,9 +113,7 @@ class JavaProcess(Process):
         leaves."""
         totals = {}
         text = self.jcmd("GC.class_histogram", *([] if live else ["-all"]))
-        found = re.findall(
-            r"^ *\d+: +(\d+) +(\d+) +(\S+)", text, re.M
-        )
+        found = re.findall(r"^ *\d+: +(\d+) +(\d+) +(\S+)", text, re.M)
         for count, size, name in found:
             # JDK 8 gives a lambda's class the hash of its Class, once it is asked for the name.
             name = re.sub(r"/\d+(;?)$", r"\1", name)

@@ -15,6 +15,20 @@ enum {
     PAGE_TYPES = 3,
 };
 
+// The kernel's core leaves out a mapping that was never written to, as a table of forwardings is
+// not until objects first move. A core that was cut off there would lack all later mappings too.
+static bool was_never_written(const struct target *target, uint64_t address)
+{
+    const struct mapping *mapping = target_find_mapping(target, address);
+    if (!mapping || mapping->held || mapping->path || target_is_live(target))
+        return false;
+    while (++mapping <= vector_last(target_mappings(target))) {
+        if (mapping->held && !mapping->path)
+            return true;
+    }
+    return false;
+}
+
 static struct error *read_table(struct zgc *z, uint64_t address, struct z_table *table)
 {
     struct hotspot *jvm = z->collector.jvm;
@@ -93,7 +107,12 @@ static struct error *open_zgc(struct concurrent_collector *collector)
     TRY(layout_get(layout, z_row(z, JVM_Z_FORWARDING_SHIFT), &z->forwarding_offsets.shift));
     TRY(layout_get(layout, z_row(z, JVM_Z_FORWARDING_LENGTH), &z->forwarding_offsets.length));
     TRY(layout_get(layout, z_row(z, JVM_Z_FORWARDING_SIZE), &z->forwarding_offsets.entries));
-    return find_tables(z);
+    TRY(find_tables(z));
+    array_each (generation, z->generations) {
+        if (was_never_written(jvm->target, generation->table.items))
+            generation->table.length = 0;
+    }
+    return NULL;
 }
 
 // A forwarding has users until its page has been emptied, and fewer than none while the objects are

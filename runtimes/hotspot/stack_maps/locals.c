@@ -35,6 +35,22 @@ static void interpreted_deinit(struct interpreted *frame)
     arena_deinit(&frame->arena);
 }
 
+// A callee may keep its locals above the place where it has saved this frame's frame pointer, and
+// only that place is certainly inside it.
+static uint64_t find_callee(struct hotspot *jvm, const struct physical_frame *physical)
+{
+    uint64_t slot = physical->registers.values[X86_64_RSP];
+    uint64_t word = 0;
+    for (unsigned i = 0; physical->is_return_address && i < UINT16_MAX; i++) {
+        slot -= sizeof(slot);
+        if (error_consume(target_read_word(jvm->target, slot, &word)))
+            break;
+        if (word == physical->registers.values[X86_64_RBP])
+            return slot;
+    }
+    return physical->registers.values[X86_64_RSP] - physical->is_return_address;
+}
+
 static struct error *read_frame(const struct physical_frame *physical, struct interpreted *frame)
 {
     struct hotspot *jvm = frame->jvm;
@@ -52,7 +68,7 @@ static struct error *read_frame(const struct physical_frame *physical, struct in
     TRY(frame_read_address(&(struct frame_reader){.jvm = jvm}, base, FRAME_FIRST_LOCAL,
                            &frame->first_local));
     TRY(method_find_record(jvm, frame->method, &method));
-    frame->callee = registers->values[X86_64_RSP] - physical->is_return_address;
+    frame->callee = jvm_has_plain_frames(jvm) ? find_callee(jvm, physical) : 0;
     frame->position = instruction - method->bytecode.start;
     TRY(layout_read_word(&jvm->layout, JVM_METHOD_CONSTANT, frame->method, &frame->constant));
     TRY(layout_read_word(&jvm->layout, JVM_CONSTANT_POOL, frame->constant, &frame->pool));
@@ -156,7 +172,8 @@ static struct error *visit_slot(struct interpreted *frame, uint32_t number, loca
                      ? value_at(type, frame->first_local - depth * sizeof(uint64_t))
                      : value_unknown(type),
     };
-    if (is_reference && local.value.storage == VALUE_IN_MEMORY && jvm_has_plain_frames(frame->jvm)) {
+    if (is_reference && local.value.storage == VALUE_IN_MEMORY &&
+        jvm_has_plain_frames(frame->jvm)) {
         uint64_t word;
         TRY(target_read_word(frame->jvm->target, local.value.address, &word));
         local.value =
