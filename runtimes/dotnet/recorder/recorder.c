@@ -161,7 +161,8 @@ static struct error *start(void *state, const struct recorder_request *request)
     struct event_recorder *recorder = state;
     struct provider_list *providers = &recorder->providers;
     recorder->settings = ALLOCATED(arena_string(&recorder->arena, request->settings ?: "default"));
-    TRY(provider_list_parse(recorder->settings, &recorder->arena, providers));
+    TRY(provider_list_parse(recorder->settings, !recorder->is_native_aot, &recorder->arena,
+                            providers));
     if (request->max_size && request->max_size < SMALLEST_BACKLOG)
         return error_create(ERROR_USAGE, "on .NET, --max-size takes at least 1MiB");
     TRY(backlog_init(&recorder->backlog, request->max_size ?: USUAL_MAX_SIZE, request->max_age_ns));

@@ -37,15 +37,17 @@ static struct error *add(struct provider_list *providers, struct event_provider 
     return NULL;
 }
 
-static struct error *add_preset(struct provider_list *providers, const struct preset *preset)
+static struct error *add_preset(struct provider_list *providers, const struct preset *preset,
+                                bool can_sample)
 {
     TRY(add(providers, (struct event_provider){RUNTIME_PROVIDER, USUAL_KEYWORDS | preset->keywords,
                                                preset->level, NULL}));
     TRY(add(providers,
             (struct event_provider){"System.Runtime", 0, 1, "EventCounterIntervalSec=1"}));
-    return preset->has_sampler ? add(providers, (struct event_provider){SAMPLER_PROVIDER, 0,
-                                                                        EVENT_LEVEL_VERBOSE, NULL})
-                               : NULL;
+    return preset->has_sampler && can_sample
+               ? add(providers,
+                     (struct event_provider){SAMPLER_PROVIDER, 0, EVENT_LEVEL_VERBOSE, NULL})
+               : NULL;
 }
 
 // A part that is left out leaves the number as it is.
@@ -59,16 +61,16 @@ static bool take_number(char **rest, int base, uint64_t *number)
     return is_number && !*end;
 }
 
-static struct error *add_word(struct provider_list *providers, const char *word,
+static struct error *add_word(struct provider_list *providers, const char *word, bool can_sample,
                               struct arena *arena)
 {
     array_each (preset, presets) {
         if (string_equal_ignoring_case(preset->name, word))
-            return add_preset(providers, preset);
+            return add_preset(providers, preset, can_sample);
     }
     char *rest = ALLOCATED(arena_string(arena, word));
     struct event_provider provider = {strsep(&rest, ":"), .keywords = UINT64_MAX};
-    uint64_t level = EVENT_LEVEL_INFORMATIONAL;
+    uint64_t level = EVENT_LEVEL_VERBOSE;
     if (!rest || !*provider.name || !take_number(&rest, 16, &provider.keywords) ||
         !take_number(&rest, 10, &level) || level > EVENT_LEVEL_VERBOSE)
         return error_create(ERROR_USAGE,
@@ -81,7 +83,7 @@ static struct error *add_word(struct provider_list *providers, const char *word,
     return add(providers, provider);
 }
 
-struct error *provider_list_parse(const char *settings, struct arena *arena,
+struct error *provider_list_parse(const char *settings, bool can_sample, struct arena *arena,
                                   struct provider_list *providers)
 {
     bool is_quoted = false;
@@ -94,7 +96,7 @@ struct error *provider_list_parse(const char *settings, struct arena *arena,
             continue;
         start += strspn(start, " ");
         TRY(add_word(providers, ALLOCATED(arena_substring(arena, start, (size_t)(at - start))),
-                     arena));
+                     can_sample, arena));
         if (!*at)
             return NULL;
         start = at + 1;

@@ -1,6 +1,7 @@
 // This file puts collections and pauses together from their events. One pause may begin a
 // background collection and then hold a whole blocking one, and more may follow before the
-// background one ends.
+// background one ends. As in the runtime's own figures, a pause lasts from the request to suspend
+// until the threads begin to be restarted.
 
 #include "runtimes/dotnet/gc/gc.h"
 #include "runtimes/dotnet/recording/observer.h"
@@ -39,7 +40,8 @@ static struct error *emit_collection(struct observer *observer, struct open_coll
         return NULL;
     open->began_ns = 0;
     state->latest_ended = state->latest_ended == open ? NULL : state->latest_ended;
-    open->record.pause_us = cell_if(open->pause_ns, cell_integer((int64_t)(open->pause_ns / NS_PER_US)));
+    open->record.pause_us =
+        cell_if(open->pause_ns, cell_integer((int64_t)(open->pause_ns / NS_PER_US)));
     return observer_emit(observer,
                          (struct observation){OBSERVED_COLLECTION,
                                               occurrence_between(began_ns, open->ended_ns),
@@ -61,14 +63,14 @@ static void claim_pause(struct collection_state *state, uint64_t until_ns)
         return;
     open->pause_ns += until_ns - state->unclaimed_ns;
     state->unclaimed_ns = until_ns;
-    if (open == &state->blocking && open->ended_ns)
+    if (open->ended_ns)
         open->ended_ns = until_ns;
 }
 
 static struct error *end_pause(struct observer *observer, uint64_t time_ns)
 {
     static const char *const reasons[] = {
-        "other",    "collection", "unloading", "code pitching",
+        "other",    "collection", "unloading",  "code pitching",
         "shutdown", "debugger",   "collection", "debugger",
     };
     struct collection_state *state = &observer->collections;
@@ -79,8 +81,11 @@ static struct error *end_pause(struct observer *observer, uint64_t time_ns)
         state->pause_reason == PAUSED_FOR_OTHER && observer->recording->counts[EVENT_SAMPLE];
     claim_pause(state, time_ns);
     state->paused_ns += is_collectors_pause(state) ? pause.occurrence.duration_ns.bits : 0;
-    state->pause_began_ns = state->restart_began_ns = 0;
+    state->pause_began_ns = 0;
     state->resumed_ns = time_ns;
+    if (state->pause_reason != PAUSED_FOR_OTHER)
+        TRY(emit_collection(observer, &state->background));
+    state->trigger = state->pause_reason == PAUSED_FOR_GC ? NULL : state->trigger;
     TRY(emit_collection(observer, &state->blocking));
     if (is_samplers && pause.occurrence.duration_ns.bits < SHORTEST_SAMPLERS_PAUSE_NS)
         return NULL;
@@ -88,15 +93,12 @@ static struct error *end_pause(struct observer *observer, uint64_t time_ns)
     return observer_emit(observer, pause, NULL, (struct bytes){0});
 }
 
-// A thread announces a suspension before it has its turn, and the end of one after another thread
-// may have begun the next.
+// A thread announces a suspension before it has its turn.
 static struct error *begin_pause(struct observer *observer)
 {
     struct collection_state *state = &observer->collections;
     struct observed_thread *thread;
     TRY(observer_thread(observer, &thread));
-    if (state->pause_began_ns && state->restart_began_ns)
-        TRY(end_pause(observer, state->restart_began_ns));
     if (!thread->suspension.time_ns)
         return NULL;
     state->pause_began_ns = max_u64(thread->suspension.time_ns, state->resumed_ns);
@@ -113,8 +115,8 @@ static struct error *begin_collection(struct observer *observer)
     uint64_t now_ns = observer->event->time_ns;
     bool is_background = payload_number(values, "Type") == TYPE_BACKGROUND;
     struct open_collection *open = is_background ? &state->background : &state->blocking;
-    if (state->blocking.began_ns || (is_collectors_pause(state) &&
-                                     state->background.began_ns >= state->pause_began_ns))
+    if (state->blocking.began_ns ||
+        (is_collectors_pause(state) && state->background.began_ns >= state->pause_began_ns))
         claim_pause(state, now_ns);
     TRY(emit_collection(observer, &state->blocking));
     TRY(emit_collection(observer, open));
@@ -128,9 +130,8 @@ static struct error *begin_collection(struct observer *observer)
         .began_ns = is_collectors_pause(state) ? state->unclaimed_ns : now_ns,
         .trigger = state->trigger,
         .stack = open->stack};
-    text_replace_bytes(&open->stack, state->trigger ? text_bytes(&state->trigger_stack)
-                                                    : (struct bytes){0});
-    state->trigger = NULL;
+    text_replace_bytes(&open->stack,
+                       state->trigger ? text_bytes(&state->trigger_stack) : (struct bytes){0});
     return text_check(&open->stack);
 }
 
@@ -141,8 +142,12 @@ static void end_collection(struct observer *observer)
     struct open_collection *open =
         state->blocking.record.index == index ? &state->blocking : &state->background;
     state->latest_ended = open->began_ns && open->record.index == index ? open : NULL;
-    if (state->latest_ended)
-        open->ended_ns = observer->event->time_ns;
+    if (!state->latest_ended)
+        return;
+    open->ended_ns = observer->event->time_ns;
+    // A background collection whose thread does not start in time is carried out on the spot.
+    if (is_collectors_pause(state) && open->began_ns >= state->pause_began_ns)
+        open->record.background = cell_bool(false);
 }
 
 // A collection's history comes just before its end, or in older runtimes just after.
@@ -166,8 +171,10 @@ static void take_heap_history(struct open_collection *open, struct bytes payload
             return;
         if (!open->has_history)
             open->record.after[i] = cell_unknown();
-        add_size(&open->record.before[i], load_u64(words + GENERATION_SIZE_BEFORE * sizeof(uint64_t)));
-        add_size(&open->record.after[i], load_u64(words + GENERATION_SIZE_AFTER * sizeof(uint64_t)));
+        add_size(&open->record.before[i],
+                 load_u64(words + GENERATION_SIZE_BEFORE * sizeof(uint64_t)));
+        add_size(&open->record.after[i],
+                 load_u64(words + GENERATION_SIZE_AFTER * sizeof(uint64_t)));
     }
     open->has_history = true;
 }
@@ -187,7 +194,9 @@ static struct error *take_stats(struct observer *observer)
     struct open_collection *open = state->latest_ended;
     for (size_t i = 0; open && !open->has_history && i < ARRAY_SIZE(columns); i++)
         open->record.after[i] = payload_cell(&observer->values, columns[i]);
-    return open == &state->background ? emit_collection(observer, open) : NULL;
+    return open == &state->background && !is_collectors_pause(state)
+               ? emit_collection(observer, open)
+               : NULL;
 }
 
 static struct error *take_fields(struct observer *observer, enum known_event known)
@@ -225,12 +234,7 @@ struct error *observe_collections(struct observer *observer)
     case EVENT_SUSPEND_STOP:
         return begin_pause(observer);
     case EVENT_RESTART_START:
-        state->restart_began_ns = state->pause_began_ns ? observer->event->time_ns : 0;
-        return NULL;
-    case EVENT_RESTART_STOP:
-        return state->pause_began_ns && state->restart_began_ns
-                   ? end_pause(observer, observer->event->time_ns)
-                   : NULL;
+        return state->pause_began_ns ? end_pause(observer, observer->event->time_ns) : NULL;
     case EVENT_GC_TRIGGERED:
         text_replace_bytes(&state->trigger_stack, observer->event->raw->stack);
         return observer_thread(observer, &state->trigger);

@@ -10,7 +10,6 @@ enum known_event {
     EVENT_OTHER,
     EVENT_GC_START = 1,
     EVENT_GC_STOP = 2,
-    EVENT_RESTART_STOP = 3,
     EVENT_HEAP_STATS = 4,
     EVENT_RESTART_START = 7,
     EVENT_SUSPEND_STOP = 8,

@@ -16,6 +16,7 @@ struct named_code {
     struct event_frame frame;
     uint64_t number;
     bool is_judged;
+    bool is_incidental;
     const struct lock_rule *lock_rule;
     const char *wait;
 };
@@ -49,13 +50,14 @@ static struct error *find_code(struct method_map *map, const struct text *name,
 }
 
 struct error *method_map_add(struct method_map *map, const struct payload_values *values,
-                             uint64_t unloaded_ns)
+                             uint64_t told_ns, uint64_t unloaded_ns)
 {
     const char *owner = payload_text(values, "MethodNamespace");
     const char *method = payload_text(values, "MethodName");
     uint64_t start = payload_number(values, "MethodStartAddress");
     struct mapped_method added = {.start = start,
                                   .end = start + payload_number(values, "MethodSize"),
+                                  .told_ns = told_ns,
                                   .unloaded_ns = unloaded_ns};
     if (!owner || !method || added.end <= start)
         return NULL;
@@ -77,7 +79,18 @@ void method_map_finish(struct method_map *map)
         method->reach = reach = max_u64(reach, method->end);
 }
 
-// Of the methods that have had the address, the first to be unloaded after the time had it then.
+// Of the methods that have had an address, the first to be unloaded after a time had it then. Where
+// that does not tell them apart, the last to be loaded before it had.
+static bool is_likelier(const struct mapped_method *method, const struct mapped_method *other,
+                        uint64_t time_ns)
+{
+    if (method->unloaded_ns < time_ns || !other)
+        return method->unloaded_ns >= time_ns;
+    if (method->unloaded_ns != other->unloaded_ns)
+        return method->unloaded_ns < other->unloaded_ns;
+    return time_ns - method->told_ns < time_ns - other->told_ns;
+}
+
 static struct named_code *search(const struct method_map *map, uint64_t address, uint64_t time_ns,
                                  bool *is_only)
 {
@@ -91,9 +104,9 @@ static struct named_code *search(const struct method_map *map, uint64_t address,
         const struct mapped_method *method = &methods[place];
         if (method->end <= address)
             continue;
-        *is_only &= !seen || seen == method->code;
+        *is_only &= (!seen || seen == method->code) && method->unloaded_ns >= NEVER_UNLOADED;
         seen = method->code;
-        if (method->unloaded_ns >= time_ns && (!best || method->unloaded_ns < best->unloaded_ns))
+        if (is_likelier(method, best, time_ns))
             best = method;
     }
     return best ? best->code : NULL;
@@ -115,6 +128,8 @@ static void judge(struct named_code *code)
 {
     const char *function = code->frame.source.function;
     code->is_judged = true;
+    code->is_incidental =
+        is_dispatcher_method(function) || glob_match("System.Threading.Thread.*PollGC*", function);
     for (const struct lock_rule *rule = dotnet_lock_rules; rule->function; rule++) {
         if (!code->lock_rule && glob_match(rule->function, function))
             code->lock_rule = rule;
@@ -126,12 +141,15 @@ static void judge(struct named_code *code)
 }
 
 // As in a live profile, the outermost rule within the program's own innermost frame decides.
-static void take_rules(struct named_stack *named, struct named_code *code)
+static void take_rules(struct named_stack *named, struct named_code *code, size_t place)
 {
     if (!code->is_judged)
         judge(code);
-    if (code->lock_rule)
+    named->incidental_frames += code->is_incidental && place == named->incidental_frames;
+    if (code->lock_rule) {
         named->lock = code->lock_rule->kind;
+        named->lock_frames = named->lock ? place + 1 : 0;
+    }
     named->wait = code->wait ?: named->wait;
 }
 
@@ -142,6 +160,7 @@ struct error *method_map_name(struct method_map *map, struct bytes addresses, ui
     uint64_t hash = count;
     bool is_in_library = true;
     named->lock = named->wait = NULL;
+    named->lock_frames = named->incidental_frames = 0;
     TRY(vector_reserve(&named->frames, count));
     for (size_t i = 0; i < count; i++) {
         // A call may be a method's last instruction, and a sample may be of its first.
@@ -156,7 +175,7 @@ struct error *method_map_name(struct method_map *map, struct bytes addresses, ui
         hash = hash_number(hash ^ hash >> 29 ^ (code ? code->number : 0)) + 1;
         is_in_library &= !code || code->frame.source.is_library;
         if (code && is_in_library)
-            take_rules(named, code);
+            take_rules(named, code, i);
     }
     named->stack = (struct event_stack){hash, named->frames.items, count,
                                         .is_truncated = count == NETTRACE_DEEPEST_STACK};

@@ -7,6 +7,7 @@
 struct mapped_method {
     uint64_t start;
     uint64_t end;
+    uint64_t told_ns;     // This is the time of the event that told of it.
     uint64_t unloaded_ns; // This is near UINT64_MAX if it is not known to have been.
     uint64_t reach;       // No method up to this one in the map ends later.
     struct named_code *code;
@@ -15,7 +16,7 @@ struct mapped_method {
 struct method_map {
     VECTOR(struct mapped_method) methods;
     struct map names;
-    struct map addresses; // This remembers the code of addresses that had only one method.
+    struct map addresses; // This remembers the code of addresses that had one method, for good.
     struct arena arena;
     uint64_t bytes;
 };
@@ -29,7 +30,7 @@ void method_map_deinit(struct method_map *map);
 
 // The values are those of an event that names a method's code.
 struct error *method_map_add(struct method_map *map, const struct payload_values *values,
-                             uint64_t unloaded_ns) MUST_CHECK;
+                             uint64_t told_ns, uint64_t unloaded_ns) MUST_CHECK;
 
 // This is called once, between the last addition and the first use.
 void method_map_finish(struct method_map *map);
@@ -43,6 +44,11 @@ struct named_stack {
     // These are what the library's frames say that a waiting thread waits for, or NULL.
     const char *lock;
     const char *wait;
+
+    // So many of the innermost frames are that lock's, and so many are only the runtime's way of
+    // throwing or of stopping for a sample.
+    size_t lock_frames;
+    size_t incidental_frames;
 };
 
 void named_stack_deinit(struct named_stack *named);

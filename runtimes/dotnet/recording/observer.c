@@ -76,7 +76,14 @@ struct error *observer_emit(struct observer *observer, struct observation observ
     if (observer->query->wants_stacks && stack.size) {
         TRY(method_map_name(&observer->recording->code, stack, observation.occurrence.time_ns,
                             &observer->named));
-        observation.occurrence.stack = &observer->named.stack;
+        struct event_stack *named = &observer->named.stack;
+        size_t hidden = observation.kind == OBSERVED_LOCK_WAIT ? observer->named.lock_frames
+                                                               : observer->named.incidental_frames;
+        hidden = min_u64(hidden, named->count - 1);
+        named->id += hidden;
+        named->frames += hidden;
+        named->count -= hidden;
+        observation.occurrence.stack = named;
     }
     return observer->query->visit(observer->query->context, &observation);
 }
@@ -150,7 +157,8 @@ struct error *observer_read_allocation(struct observer *observer, struct observa
 static struct error *observe_single(struct observer *observer)
 {
     enum known_event known = observed_kind(observer);
-    if (known == EVENT_SAMPLE && observer->query->kinds & SAMPLES)
+    if (known == EVENT_SAMPLE && observer->query->kinds & SAMPLES &&
+        observer->recording->has_sampled_stacks)
         return observe_sample(observer);
     if (known == EVENT_EXCEPTION && observer_wants(observer, OBSERVED_EXCEPTION)) {
         TRY(observer_decode(observer));

@@ -50,7 +50,6 @@ struct collection_state {
 
     uint64_t pause_began_ns; // It is 0 while the program runs.
     uint64_t pause_reason;
-    uint64_t restart_began_ns;
     uint64_t unclaimed_ns; // From this time on, the pause is no collection's yet.
     uint64_t resumed_ns;
     uint64_t paused_ns; // The collector's finished pauses have taken so long.

@@ -29,6 +29,7 @@ struct recording {
     struct map thread_names;
     struct method_map code;
     uint64_t counts[KNOWN_EVENTS];
+    bool has_sampled_stacks;
     bool has_other_processes; // Several processes have events of the runtime.
 
     struct recorded_request request;

@@ -9,7 +9,6 @@ enum {
     MOST_SETTINGS = 1024,
     MOST_NAMED_THREADS = 1 << 18,
     SERVER_GC = 0x1000, // This is one of the runtime's flags at its start.
-    NATIVE_AOT_SKU = 0x8,
 };
 
 struct survey {
@@ -76,7 +75,6 @@ static struct error *take_runtime(struct recording *recording, const struct payl
     if (values->is_cut_off || recording->collector)
         return NULL;
     recording->collector = is_server ? "server" : "workstation";
-    recording->is_native_aot = payload_number(values, "Sku") == NATIVE_AOT_SKU;
     if (major >= 5)
         recording->version = ALLOCATED(arena_format(
             &recording->arena, "%" PRIu64 ".%" PRIu64 ".%" PRIu64, major,
@@ -127,7 +125,8 @@ static struct error *take_facts(struct survey *survey, const struct recorded_eve
         return NULL;
     TRY(payload_decode(&event->type->schema, event->raw->payload, &survey->values));
     return takers[known] ? takers[known](survey->recording, &survey->values)
-                         : method_map_add(&survey->recording->code, &survey->values, unloaded_ns);
+                         : method_map_add(&survey->recording->code, &survey->values, event->time_ns,
+                                          unloaded_ns);
 }
 
 // A recording of several processes is about the one that its header names, or else about the first
@@ -153,6 +152,7 @@ static struct error *survey_event(void *context, const struct recorded_event *ev
         return NULL;
     }
     recording->counts[known]++;
+    recording->has_sampled_stacks |= known == EVENT_SAMPLE && event->raw->stack.size;
     return take_facts(survey, event);
 }
 
@@ -163,6 +163,9 @@ struct error *recording_survey(struct recording *recording)
     struct error *error = recording_read(recording, survey_event, &survey);
     recording->is_surveyed = true;
     method_map_finish(&recording->code);
+    // Native AOT's rundown has only its module, where CoreCLR's begins with the runtime.
+    recording->is_native_aot = recording->counts[EVENT_RUNDOWN_COMPLETE] && !recording->collector &&
+                               recording->code.methods.count == 0;
     facts->start_ns = recording->header.epoch_ns;
     facts->end_ns = max_u64(facts->end_ns, facts->start_ns);
     facts->pid = facts->pid ?: recording->header.pid;

@@ -33,7 +33,7 @@ sealed class Parcels() : EventSource(EventSourceSettings.EtwSelfDescribingEventF
     public static readonly Parcels Log = new();
 
     [Event(1)]
-    public void Shipped(string label, int[] weights, Place[] stops) => WriteEvent(1, label, weights, stops);
+    public void Shipped(string label, int[] weights, IEnumerable<Place> stops) => WriteEvent(1, label, weights, stops);
 }
 
 class Order<T>
@@ -107,7 +107,7 @@ static class Program
         // Native AOT has no metadata for the types that these two look into.
         if (!RuntimeFeature.IsDynamicCodeSupported)
             return;
-        Parcels.Log.Shipped("a\nb", [3, -4], [to, new Place { Town = "Bern", Distance = 95 }]);
+        Parcels.Log.Shipped("a\nb", [3, -4], new List<Place> { to, new() { Town = "Bern", Distance = 95 } });
         Orders.Log.Write("Checked", new { Passed = true, Count = 7, To = to });
     }
 

@@ -32,16 +32,12 @@ void PrintEvents()
         fields = each.PayloadNames.Select((name, i) => (name, i)).DistinctBy(field => field.name)
             .ToDictionary(field => field.name, field => Field(each, field.i)),
     });
-    source.Clr.All += print;
-    new ClrRundownTraceEventParser(source).All += print;
-    new SampleProfilerTraceEventParser(source).All += print;
-    source.Dynamic.All += each =>
-    {
-        if (!each.ProviderName.StartsWith("Microsoft-Windows-DotNETRuntime")
-            && each.ProviderName != "Microsoft-DotNETCore-SampleProfiler")
-            print(each);
-    };
-    source.UnhandledEvents += print;
+    // A parser decodes its events only if someone listens to it.
+    source.Clr.All += _ => { };
+    new ClrRundownTraceEventParser(source).All += _ => { };
+    new SampleProfilerTraceEventParser(source).All += _ => { };
+    source.Dynamic.All += _ => { };
+    source.AllEvents += print;
     source.Process();
     Print(new { lost = source.EventsLost });
 }
