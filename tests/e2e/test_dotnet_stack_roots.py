@@ -6,33 +6,46 @@ from ..harness.programs import Process, Variant, publish
 from ..harness.reference import check_stack_roots, clrmd
 from ..harness.tools import by, column, coredig, rows
 
-BUILDS = [
-    pytest.param(
-        Variant(version, "workstation", form),
-        id=f"{version}-{form}",
-        marks=() if version == 10 else pytest.mark.slow,
-    )
-    for version, form in (
-        (8, "aot"),
-        (9, "stripped"),
-        (11, "stripped"),
-        (10, "aot"),
-        (8, "coreclr"),
-        (9, "coreclr"),
-        (10, "coreclr"),
-        (11, "coreclr"),
-    )
-] + [
-    pytest.param(
-        Variant(version, "workstation", form), id=f"{version}-{form}", marks=pytest.mark.exhaustive
-    )
-    for version, form in (
-        (10, "windows_aot"),
-        (8, "windows_stripped"),
-        (8, "windows_coreclr"),
-        (10, "windows_coreclr"),
-    )
-]
+BUILDS = (
+    [
+        pytest.param(
+            Variant(version, "workstation", form),
+            id=f"{version}-{form}",
+            marks=() if version == 10 else pytest.mark.slow,
+        )
+        for version, form in (
+            (8, "aot"),
+            (9, "stripped"),
+            (11, "stripped"),
+            (10, "aot"),
+            (8, "coreclr"),
+            (9, "coreclr"),
+            (10, "coreclr"),
+            (11, "coreclr"),
+        )
+    ]
+    + [
+        pytest.param(
+            Variant(version, "workstation", "coreclr"),
+            id=f"{version}-coreclr",
+            marks=pytest.mark.exhaustive,
+        )
+        for version in (6, 7)
+    ]
+    + [
+        pytest.param(
+            Variant(version, "workstation", form),
+            id=f"{version}-{form}",
+            marks=pytest.mark.exhaustive,
+        )
+        for version, form in (
+            (10, "windows_aot"),
+            (8, "windows_stripped"),
+            (8, "windows_coreclr"),
+            (10, "windows_coreclr"),
+        )
+    ]
+)
 
 
 @pytest.fixture(scope="module", params=BUILDS)

@@ -113,8 +113,8 @@ def check_stacks(dump, reference):
             if frame["frame"] - 1 in numbers:
                 assert frame["address"] == address, (address, frame)
             # It leaves out a method's generic parameters, and gives a dynamic one no name, or on
-            # Windows no class.
-            owner = owner or "DynamicClass"
+            # Windows no class. On .NET 6 it spells that class in its own way.
+            owner = "DynamicClass" if owner in (None, "", "(dynamicClass)") else owner
             pattern = re.escape(f"{owner}.{method}") + "(<.*>)?" if method else r"DynamicClass\..*"
             assert re.fullmatch(pattern, frame["function"]), (owner, method, frame)
 

@@ -12,6 +12,7 @@ static const struct {
 } fields[] = {
     [THREAD_NAME] = {"_name", 8, 0x20, 0},
     [THREAD_STOPPED] = {"_stopped", 8, 0x40, 0},
+    [THREAD_JOIN_EVENT] = {"_joinEvent", 8, 0, 0}, // Only CoreCLR has it, and has its name.
     [THREAD_HANDLE] = {"_osHandle", 8, 0x40, 0},
     [THREAD_ID_OBJECT] = {"_managedThreadId", 8, 0x18, 0},
     [THREAD_ID_NUMBER] = {"_managedThreadId", 4, 0x08, 0},

@@ -7,6 +7,7 @@
 enum library_field {
     THREAD_NAME,
     THREAD_STOPPED,
+    THREAD_JOIN_EVENT,
     THREAD_HANDLE,
     THREAD_ID_OBJECT,
     THREAD_ID_NUMBER,

@@ -12,6 +12,9 @@ enum {
     RESUME_CODE = 8,
 };
 
+// Without its debug file, Native AOT has no names for some of the library's methods.
+#define UNNAMED_METHOD "(an async method without a name)"
+
 struct task_search {
     struct continuations continuations;
     task_visitor *visit;
@@ -97,7 +100,7 @@ static struct error *name_continuation(struct heap *heap, uint64_t continuation,
     TRY(target_read_word(heap_target(heap), word + RESUME_CODE, &word));
     if (word)
         TRY(program_place(heap_program(heap), word, &place));
-    *name = place.name || !word ? place.name : "(an async method without a name)";
+    *name = place.name || !word ? place.name : UNNAMED_METHOD;
     return NULL;
 }
 
@@ -123,7 +126,8 @@ static struct error *visit_suspended_methods(struct task_search *search)
         if (name) {
             *task = (struct pending_task){.object = task->object, .name = name, .is_method = true};
             struct frame frame = {.function = name, .is_managed = true};
-            TRY(frame_is_own(heap_program(heap), &frame, &task->is_own));
+            if (!string_equal(name, UNNAMED_METHOD))
+                TRY(frame_is_own(heap_program(heap), &frame, &task->is_own));
         }
         TRY(library_read(heap, continuation, CONTINUATION_NEXT, &continuation));
     }

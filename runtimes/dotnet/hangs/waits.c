@@ -231,11 +231,13 @@ static struct error *read_end_handle(struct heap *heap, uint64_t thread, uint64_
 {
     if (target_system(heap_target(heap)) == SYSTEM_WINDOWS)
         return library_read(heap, thread, THREAD_HANDLE, handle);
-    TRY(library_read(heap, thread, THREAD_STOPPED, handle));
+    bool is_coreclr = string_equal(program_runtime(heap_program(heap))->name, "coreclr");
+    TRY(library_read(heap, thread, is_coreclr ? THREAD_JOIN_EVENT : THREAD_STOPPED, handle));
     return library_read(heap, *handle, WAIT_HANDLE_SAFE, handle);
 }
 
-// On Native AOT a thread that joins has nothing in hand but that handle of the other's.
+// On Native AOT, and on CoreCLR from .NET 11 on, a thread that joins has nothing in hand but that
+// handle of the other's.
 static const struct locker *find_joined(const struct waiter *waiter,
                                         const struct heap_object *object)
 {

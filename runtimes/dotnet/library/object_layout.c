@@ -48,3 +48,20 @@ struct error *dotnet_read_element(struct target *target, uint64_t array, uint64_
         return NULL;
     return target_read_word(target, array + DOTNET_ARRAY_CONTENTS + index * sizeof(array), element);
 }
+
+// The name has the size of the variables, and then the place and the length of each run of
+// references among them.
+void dotnet_append_continuation_name(const struct heap_type *type, struct text *name)
+{
+    enum {
+        FIRST_VARIABLE = 32,
+        EMPTY_SIZE = 40,
+    };
+    text_format(name, "Continuation_%d", (int)(type->base_size - EMPTY_SIZE));
+    for (size_t i = 0; i < type->fields.count; i++) {
+        const struct reference_run *run = &type->fields.items[i];
+        if (run->offset >= FIRST_VARIABLE)
+            text_format(name, "_%u_%u", (unsigned)(run->offset - FIRST_VARIABLE),
+                        (unsigned)run->count);
+    }
+}

@@ -26,3 +26,7 @@ struct error *dotnet_read_string(struct target *target, const struct heap_object
 // beyond it.
 struct error *dotnet_read_element(struct target *target, uint64_t array, uint64_t index,
                                   uint64_t *element) MUST_CHECK;
+
+// From .NET 11 on, a suspended async method may have its variables in an object whose type has no
+// metadata. This gives such a type the name that CoreCLR does.
+void dotnet_append_continuation_name(const struct heap_type *type, struct text *name);

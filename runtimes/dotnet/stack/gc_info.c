@@ -9,6 +9,8 @@
 
 // These are versions 2 to 5 of the format. The last differs from 4 only on 32-bit x86.
 static const struct gc_info_format formats[] = {
+    {6, .slim_return_bits = 2, .fat_return_bits = 4, .has_parent_slot = true, .call_bias = 1},
+    {7, .slim_return_bits = 2, .fat_return_bits = 4, .has_parent_slot = true, .call_bias = 1},
     {8, .slim_return_bits = 2, .fat_return_bits = 4, .has_parent_slot = true, .call_bias = 1},
     {9, .slim_return_bits = 2, .fat_return_bits = 4, .has_parent_slot = true, .call_bias = 1},
     {10, .call_bias = 0},

@@ -8,6 +8,7 @@
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/coreclr/code/frame_code.h"
 #include "runtimes/dotnet/coreclr/heap/rows.h"
+#include "runtimes/dotnet/coreclr/vm/derive.h"
 #include "runtimes/dotnet/coreclr/vm/image.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
 
@@ -58,8 +59,7 @@ static bool has_kind(const struct thread_walk *state, uint64_t first_word, size_
     kind += later + (uint64_t)state->kind_shift;
     if (state->clr->version >= 10)
         return first_word == kind;
-    return !error_consume(layout_read_word(layout, CLR_DAC_TABLE, kind * sizeof(kind), &kind)) &&
-           first_word == kind;
+    return !error_consume(clr_read_dac_table(state->clr, kind, &kind)) && first_word == kind;
 }
 
 static struct error *read_outermost_record(struct coreclr *clr, uint64_t thread,
@@ -275,7 +275,7 @@ struct error *clr_stack_roots(void *instance, const struct thread *thread,
         .guard = {.items = "frames"},
     };
     TRY(clr_thread_find(clr, thread->own_id, &state.thread));
-    if (!state.thread || !state.walk.format || count == 0)
+    if (!state.thread || !state.walk.format || clr_is_unknown_version(clr) || count == 0)
         return NULL;
     TRY(read_thread(&state));
     TRY(find_kinds(&state));

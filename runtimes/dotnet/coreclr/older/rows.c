@@ -9,8 +9,8 @@
 #include "runtimes/dotnet/coreclr/vm/loaded.h"
 
 enum {
-    WIDE_ROW_BITS = 14,
-    FIRST_WIDE_ROW = 1 << 12,
+    MOST_ROW_BITS = 14,
+    FEWEST_ROW_BITS = 12,
     CHUNK_ROWS_MASK = 0x3ff,
 };
 
@@ -74,13 +74,19 @@ static const struct difference in_runtime[] = {
     {CLR_ALLOCATOR_HANDLE, 624, SAME},
     {CLR_FILE_BINDER, UNKNOWN, SAME},
 
-    {CLR_METHOD_ROW_BITS, WIDE_ROW_BITS, SAME},
+    {CLR_METHOD_ROW_BITS, 14, 13},
     {CLR_PRECOMPILED_HEADER, 8, SAME},
     {CLR_PRECOMPILED_COMPOSITE, 32, SAME},
     {CLR_PRECOMPILED_FUNCTIONS, 64, SAME},
     {CLR_PRECOMPILED_FUNCTION_COUNT, 72, SAME},
     {CLR_PRECOMPILED_ENTRIES, 400, 416},
     {CLR_PATCHPOINT_SIZE, UNKNOWN, SAME},
+
+    {CLR_KIND_CLASS_INIT_MARK, 142, 135},
+    {CLR_KIND_CATCH_MARK, 145, 138},
+    {CLR_KIND_FAULT, 146, 139},
+    {CLR_KIND_HELPER, 148, 141},
+    {CLR_KIND_REDIRECTED, 161, 154},
 
     {CLR_LOCK_HOLDER_ID, UNKNOWN, UNKNOWN},
     {CLR_LOCK_INDEX, 20, 20},
@@ -90,6 +96,7 @@ static const struct difference in_runtime[] = {
 static const struct difference in_collector[] = {
     {GC_SETTINGS_MEMORY_LOAD, 88, 84},
     {GC_SETTINGS_AVAILABLE_MEMORY, 96, SAME},
+    {GC_TABLE_SEGMENTS, 200, 200},
     {GC_DYNAMIC_SIZE, 176, 176},
     {GC_DYNAMIC_STATIC_DATA, 168, 168},
     {GC_GET_TOTAL_PAUSE, UNKNOWN, SAME},
@@ -115,20 +122,23 @@ void clr_set_older_rows(struct coreclr *clr)
         apply(clr, difference, &clr->layout);
 }
 
-// A patch of .NET 7 moved two bits of a method's row into its chunk. A method of the core library
-// whose row needs those bits shows where they are.
+// Releases differ in how many bits of a method's row are in its MethodDesc, and how many in its
+// chunk. The chunk of one of the core library's methods with a high row shows that.
 static struct error *find_row_bits(struct coreclr *clr)
 {
     uint64_t module;
     uint64_t method = 0;
     uint64_t word;
     TRY(layout_read_word(&clr->layout, CLR_TYPE_MODULE, clr->string_type, &module));
-    for (uint32_t row = FIRST_WIDE_ROW; !method && row < 1 << WIDE_ROW_BITS; row++)
+    const uint32_t first = 1 << MOST_ROW_BITS;
+    for (uint32_t row = first; !method && row < first + (1 << FEWEST_ROW_BITS); row++)
         TRY(assembly_look_up(clr, module, CLR_MODULE_METHODS, row, &method));
     TRY(clr_method_find_chunk(clr, method, &word));
     TRY(layout_read(&clr->layout, CLR_CHUNK_ROWS, word, sizeof(uint16_t), &word));
-    if (!(word & CHUNK_ROWS_MASK))
-        layout_set(&clr->layout, CLR_METHOD_ROW_BITS, WIDE_ROW_BITS, SOURCE_SEARCH);
+    for (unsigned bits = FEWEST_ROW_BITS; bits <= MOST_ROW_BITS; bits++) {
+        if ((word & CHUNK_ROWS_MASK) == first >> bits)
+            layout_set(&clr->layout, CLR_METHOD_ROW_BITS, bits, SOURCE_SEARCH);
+    }
     return NULL;
 }
 

@@ -1,9 +1,8 @@
 #include "runtimes/dotnet/coreclr/types/types.h"
 
-#include <inttypes.h>
-
 #include "runtimes/dotnet/coreclr/types/rows.h"
 #include "runtimes/dotnet/coreclr/vm/method_table.h"
+#include "runtimes/dotnet/library/object_layout.h"
 #include "runtimes/dotnet/library/values.h"
 
 enum {
@@ -131,23 +130,13 @@ static struct error *read_arguments(struct coreclr *clr, const struct clr_table 
     return NULL;
 }
 
-// The runtime names such a type by the size of its variables, and by the place and the number of
-// each run of references among them.
 static struct error *name_continuation(struct coreclr *clr, const struct clr_table *table,
                                        struct clr_type *type)
 {
-    struct clr_table base;
     struct heap_type shape = {.id = table->address};
     AUTO_TEXT struct text name = {0};
-    TRY(clr_table_read(clr, table->parent, &base));
     TRY(clr_table_describe(clr, &clr->arena, &shape));
-    uint64_t first = base.base_size - GC_OBJECT_HEADER;
-    text_format(&name, "Continuation_%" PRIu32, table->base_size - base.base_size);
-    for (size_t i = 0; i < shape.fields.count; i++) {
-        const struct reference_run *run = &shape.fields.items[i];
-        if (run->offset >= first)
-            text_format(&name, "_%" PRIu64 "_%" PRIu64, run->offset - first, (uint64_t)run->count);
-    }
+    dotnet_append_continuation_name(&shape, &name);
     type->kind = ECMA_CLASS;
     type->layout_name = CANONICAL_CLASS;
     type->name = ALLOCATED(text_keep(&name, &clr->arena));

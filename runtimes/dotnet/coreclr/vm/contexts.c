@@ -53,6 +53,9 @@ static struct error *find_object(struct coreclr *clr, uint64_t module, uint64_t 
 {
     uint64_t file;
     uint64_t binder;
+    if (clr->version < 7)
+        return error_create(ERROR_UNSUPPORTED, "coredig cannot read the load contexts of .NET %s",
+                            clr->full_version);
     TRY(layout_read_word(&clr->layout, CLR_MODULE_FILE, module, &file));
     TRY(layout_read_word(&clr->layout, CLR_FILE_BINDER, file, &binder));
     if (!binder) {

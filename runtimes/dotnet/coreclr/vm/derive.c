@@ -56,19 +56,23 @@ static struct error *derive_dac_table(struct coreclr *clr)
     return NULL;
 }
 
+// .NET 6 lists offsets in the library.
+struct error *clr_read_dac_table(struct coreclr *clr, uint64_t index, uint64_t *address)
+{
+    size_t size = clr->version < 7 ? sizeof(uint32_t) : sizeof(*address);
+    TRY(layout_read(&clr->layout, CLR_DAC_TABLE, index * size, size, address));
+    if (size < sizeof(*address))
+        *address += module_range(clr->module).start;
+    return NULL;
+}
+
 static struct error *derive_from_dac_table(struct coreclr *clr, size_t row)
 {
     size_t index_row = row + 1; // In rows.h, each variable is followed by its index.
-    uint64_t table;
     uint64_t index;
     uint64_t variable;
-    TRY(layout_get(&clr->layout, CLR_DAC_TABLE, &table));
     TRY(layout_get(&clr->layout, index_row, &index));
-    // .NET 6 lists offsets in the library.
-    size_t size = clr->version < 7 ? sizeof(uint32_t) : sizeof(variable);
-    TRY(target_read_unsigned(clr->target, table + index * size, size, &variable));
-    if (size < sizeof(variable))
-        variable += module_range(clr->module).start;
+    TRY(clr_read_dac_table(clr, index, &variable));
     if (module_contains(clr->module, variable))
         layout_set(&clr->layout, row, variable, SOURCE_RUNTIME);
     return NULL;

@@ -49,7 +49,7 @@ static struct error *is_delegate(struct nativeaot *aot, uint64_t type, bool *is)
         struct method_table table;
         const char *name;
         TRY(method_table_read(aot, type, &table));
-        if (table.element_type != ELEMENT_CLASS || table.holds_statics)
+        if (table.element_type != ELEMENT_CLASS || table.is_bare)
             break;
         TRY(type_name_of(aot, type, &name));
         *is = name && string_equal(name, "System.MulticastDelegate");

@@ -184,7 +184,7 @@ struct error *shape_of_type(void *instance, const struct heap_type *type,
     struct nativeaot *aot = instance;
     struct method_table table;
     TRY(method_table_read(aot, type->id, &table));
-    if (type->is_free || table.holds_statics)
+    if (type->is_free || table.is_bare)
         return NULL;
     if (method_table_is_array(&table)) {
         const struct type *element = NULL;

@@ -63,7 +63,7 @@ struct error *aot_list_supertypes(void *instance, const struct heap_type *type, 
     uint64_t count;
     TRY(method_table_read(aot, type->id, &table));
     TRY(list_bases(&listing, table));
-    if (table.holds_statics)
+    if (table.is_bare)
         return NULL;
     TRY(layout_read(&aot->layout, AOT_TYPE_VTABLE_SLOTS, type->id, sizeof(uint16_t), &methods));
     TRY(layout_read(&aot->layout, AOT_TYPE_INTERFACES, type->id, sizeof(uint16_t), &count));

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "runtimes/dotnet/library/object_layout.h"
 #include "runtimes/dotnet/metadata/native_format.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
 #include "runtimes/dotnet/nativeaot/vm/sections.h"
@@ -162,6 +163,14 @@ static struct error *append_parameterised(struct nativeaot *aot, const struct me
     return NULL;
 }
 
+static struct error *append_continuation(struct nativeaot *aot, uint64_t address, struct text *text)
+{
+    struct heap_type shape = {.id = address};
+    TRY(method_table_describe(aot, &aot->arena, &shape));
+    dotnet_append_continuation_name(&shape, text);
+    return NULL;
+}
+
 static struct error *compose(struct nativeaot *aot, uint64_t address, unsigned depth,
                              struct text *text)
 {
@@ -169,7 +178,9 @@ static struct error *compose(struct nativeaot *aot, uint64_t address, unsigned d
     TRY(method_table_read(aot, address, &table));
     if (address == aot->free_type)
         text_append(text, "Free");
-    else if (table.holds_statics)
+    else if (table.is_continuation)
+        return append_continuation(aot, address, text);
+    else if (table.is_bare)
         text_append(text, "(statics)");
     else if (table.element_type == ELEMENT_FUNCTION_POINTER)
         text_append(text, "delegate*");

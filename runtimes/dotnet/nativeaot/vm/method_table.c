@@ -56,7 +56,12 @@ struct error *method_table_read(const struct nativeaot *aot, uint64_t address,
     table->element_type = (flags & ELEMENT_TYPE_MASK) >> ELEMENT_TYPE_SHIFT;
     table->is_dynamic = flags & IS_DYNAMIC;
     table->is_generic = flags & IS_GENERIC;
-    table->holds_statics = (flags & ~format->has_pointers) == 0;
+    table->is_bare = (flags & ~format->has_pointers) == 0;
+    // Statics derive straight from Object, which has no base.
+    uint64_t above = 0;
+    if (table->is_bare && aot->version >= 11)
+        error_destroy(target_read_word(aot->target, table->related + format->related, &above));
+    table->is_continuation = above != 0;
     return NULL;
 }
 
@@ -133,14 +138,14 @@ static struct error *check_is_type(const struct nativeaot *aot, const struct met
     return cell == aot->type_manager_cell ? NULL : not_a_type(table->address);
 }
 
-static struct error *check_holds_statics(const struct nativeaot *aot,
-                                         const struct method_table *table)
+static struct error *check_bare(const struct nativeaot *aot, const struct method_table *table)
 {
     struct method_table base;
     if (!module_contains(aot->module, table->address) || table->base_size % GC_ALIGNMENT)
         return not_a_type(table->address);
     TRY(method_table_read(aot, table->related, &base));
-    return base.related == 0 ? check_is_type(aot, &base) : not_a_type(table->address);
+    return base.related == 0 || table->is_continuation ? check_is_type(aot, &base)
+                                                       : not_a_type(table->address);
 }
 
 struct error *method_table_describe(void *instance, struct arena *arena, struct heap_type *type)
@@ -152,9 +157,9 @@ struct error *method_table_describe(void *instance, struct arena *arena, struct 
         (table.flags & KIND_MASK) == KIND_GENERIC_DEFINITION)
         return not_a_type(type->id);
     type->is_free = type->id == aot->free_type;
-    type->is_anonymous = table.holds_statics;
-    if (table.holds_statics)
-        TRY(check_holds_statics(aot, &table));
+    type->is_anonymous = table.is_bare && !table.is_continuation;
+    if (table.is_bare)
+        TRY(check_bare(aot, &table));
     else if (!type->is_free)
         TRY(check_is_type(aot, &table));
 

@@ -43,9 +43,10 @@ struct method_table {
     bool is_dynamic;
     bool is_generic;
 
-    // This marks the type of an object that holds one class's static fields. Such a type has only a
-    // size and references.
-    bool holds_statics;
+    // Such a type has only a size, references and a base. Its object holds one class's static
+    // fields, or else is a continuation, which holds the variables of a suspended async method.
+    bool is_bare;
+    bool is_continuation;
 };
 
 struct instantiation {
