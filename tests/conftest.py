@@ -108,13 +108,16 @@ for size, builds in WINDOWS.items():
 # Tests that hold on any runtime also take these as `planted`.
 JAVA_DUMPS = {"quick": []}
 JAVA_DUMPS["pairwise"] = [
-    (Jvm(17, "Parallel"), "snapshot"),
+    (Jvm(8, "Parallel"), "snapshot"),
     (Jvm(17, "Shenandoah"), "snapshot"),
     (Jvm(21, "Z"), "kernel"),
     (Jvm(25, "G1"), "snapshot"),
 ]
 JAVA_DUMPS["full"] = in_turn(
-    [Jvm(*each) for each in itertools.product((17, 21, 25), ("G1", "Parallel", "Serial"))],
+    [
+        Jvm(*each)
+        for each in itertools.product((8, 11, 17, 21, 25, 26, 27), ("G1", "Parallel", "Serial"))
+    ],
     ("kernel", "snapshot"),
 )
 JAVA_DUMPS["full"] += in_turn(

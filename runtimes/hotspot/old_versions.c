@@ -9,7 +9,6 @@
 #include "runtimes/hotspot/stack_maps/rows.h"
 
 enum {
-    FIRST_MODERN = 17,
     OLDEST_UPDATE_OF_8 = 112,
 
     // This update brought the Flight Recorder, which changed the tracers.
@@ -39,6 +38,7 @@ static const struct jvm_traits traits_of_8 = {
     .numbers_tracers = true,
     .has_error_object = true,
     .has_sparse_flags = true,
+    .lacks_modules = true,
     .falls_back_to_eden = true,
 };
 
@@ -182,6 +182,7 @@ static const struct {
     {JVM_ERROR_ID,               0,     NONE},
     {JVM_ERROR_MESSAGE,          8,     NONE},
     {JVM_ERROR_DETAIL,           0x10,  NONE},
+    {JVM_ERROR_THREAD,           0x18,  NONE},
     {JVM_ERROR_SIZE,             0x58,  NONE},
 
     {JVM_G1_PAUSE_TYPE,          0x5c,  0x54},
@@ -251,7 +252,7 @@ static struct error *derive_row(void *context, size_t row)
 
 struct error *old_versions_adapt(struct hotspot *jvm)
 {
-    if (jvm->version >= FIRST_MODERN)
+    if (jvm->version >= FIRST_MODERN_JDK)
         return NULL;
     if (!jvm_is_known_version(jvm->version))
         return error_create(ERROR_UNSUPPORTED, "of the JDKs before 17, only 8 and 11 can be read");

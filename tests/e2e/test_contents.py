@@ -20,13 +20,22 @@ WINDOWS = pytest.param(
     marks=pytest.mark.exhaustive,
 )
 JAVA = [
-    Jvm(17, "Parallel"),
+    Jvm(8, "Parallel"),
+    Jvm(11, "G1"),
     Jvm(21, "G1", ("-XX:-UseCompressedOops",)),
     Jvm(25, "Serial", ("-XX:+UseCompactObjectHeaders",)),
 ]
 
 # These enumerate in an order that is not that of their storage.
-UNORDERED = ("ConcurrentBag", "Hashtable", "WeakHashMap", "SetOf", "MapOf", "SetFromMap")
+UNORDERED = (
+    "Properties",
+    "ConcurrentBag",
+    "Hashtable",
+    "WeakHashMap",
+    "SetOf",
+    "MapOf",
+    "SetFromMap",
+)
 
 DELEGATES = {
     "Static": "Poller.Tick",

@@ -11,6 +11,7 @@ import pytest
 from ..harness import corefile
 from ..harness.java import JavaProcess, Jvm, classes, read_log, visualvm
 from ..harness.programs import TIMEOUT, Dump, jdk, require_kernel_dumps
+from ..harness.sources import exhaustive
 from ..harness.tools import by, column, coredig, failure, row, rows
 
 pytestmark = pytest.mark.slow
@@ -19,15 +20,29 @@ pytestmark = pytest.mark.slow
 COMPILED = ("-Xcomp", "-XX:TieredStopAtLevel=1")
 
 JVMS = [
+    (Jvm(8, "G1"), "snapshot"),
+    (Jvm(11, "Parallel", ("-XX:-UseCompressedOops", *COMPILED)), "snapshot"),
     (Jvm(17, "G1"), "kernel"),
-    (Jvm(17, "Parallel", ("-XX:-UseCompressedOops", *COMPILED)), "snapshot"),
     (Jvm(17, "Shenandoah", ("-XX:-UseCompressedClassPointers",)), "snapshot"),
     (Jvm(21, "Z", ("-XX:+ZGenerational", *COMPILED)), "snapshot"),
     (Jvm(21, "Parallel"), "gcore"),
-    (Jvm(21, "Serial", ("-XX:ObjectAlignmentInBytes=16",)), "kernel"),
     (Jvm(25, "G1", ("-XX:+UseCompactObjectHeaders",)), "snapshot"),
+    (Jvm(26, "Parallel", COMPILED), "kernel"),
+    (Jvm(27, "Serial"), "kernel"),
+]
+MORE_JVMS = [
+    (Jvm(11, "Serial", ("-XX:-UseCompressedClassPointers",)), "snapshot"),
+    (Jvm(8, "Serial", ("-XX:ObjectAlignmentInBytes=16",)), "snapshot"),
+    (Jvm(11, "G1", COMPILED), "snapshot"),
+    (Jvm(8, "Parallel", ("-XX:-UseCompressedOops", *COMPILED)), "snapshot"),
+    (Jvm(17, "Parallel", ("-XX:-UseCompressedOops", *COMPILED)), "snapshot"),
+    (Jvm(17, "Serial", ("-XX:-UseCompressedClassPointers",)), "snapshot"),
+    (Jvm(21, "G1", ("-XX:-UseCompressedOops", *COMPILED)), "snapshot"),
+    (Jvm(21, "Serial", ("-XX:ObjectAlignmentInBytes=16",)), "kernel"),
     (Jvm(25, "Parallel", COMPILED), "kernel"),
     (Jvm(25, "Serial", ("-XX:+UseCompactObjectHeaders",)), "kernel"),
+    (Jvm(26, "G1"), "snapshot"),
+    (Jvm(27, "G1", ("-XX:-UseCompactObjectHeaders",)), "snapshot"),
 ]
 
 # The JVM fills unused space with these, which jcmd counts. JDK 17 has no classes for that alone.
@@ -46,7 +61,11 @@ class Inspected:
     log: dict
 
 
-@pytest.fixture(scope="module", params=JVMS, ids=[f"{jvm}-{dumper}" for jvm, dumper in JVMS])
+@pytest.fixture(
+    scope="module",
+    params=[*JVMS, *(pytest.param(each, marks=pytest.mark.exhaustive) for each in MORE_JVMS)],
+    ids=lambda each: f"{each[0]}-{each[1]}",
+)
 def java(request, tmp_path_factory):
     jvm, dumper = request.param
     folder = tmp_path_factory.mktemp("java")
@@ -233,7 +252,7 @@ def test_the_last_collection_is_the_logs(java):
     assert generations["old"]["collections"] == len(full)
 
 
-@pytest.mark.parametrize("version", [17, 21, 25])
+@pytest.mark.parametrize("version", [8, 17, 25, *exhaustive(11, 21, 27)])
 def test_dead_objects_of_unloaded_classes(version, tmp_path):
     """A concurrent cycle unloads the classes, and leaves their objects where they are."""
     flags = (

@@ -9,6 +9,7 @@ import pytest
 from ..harness.java import JavaProcess, Jvm, classes, read_log, read_safepoints
 from ..harness.live import Beside, is_free, is_reading_input, wait_until
 from ..harness.programs import jdk
+from ..harness.sources import exhaustive
 from ..harness.tools import by, column, coredig, failure, row, rows
 
 pytestmark = pytest.mark.slow
@@ -24,11 +25,11 @@ GENERATIONAL = (
 )
 
 JVMS = [
+    Jvm(8, "G1"),
+    Jvm(11, "Parallel"),
     Jvm(17, "G1"),
-    Jvm(17, "Parallel"),
     Jvm(17, "Z"),
     Jvm(17, "Shenandoah"),
-    Jvm(21, "G1"),
     Jvm(21, "Serial"),
     Jvm(21, "Z", ("-XX:+ZGenerational",)),
     Jvm(25, "G1"),
@@ -37,6 +38,10 @@ JVMS = [
     Jvm(25, "Z"),
     Jvm(25, "Shenandoah"),
     Jvm(25, "Shenandoah", GENERATIONAL),
+    *exhaustive(Jvm(17, "Parallel"), Jvm(21, "G1"), Jvm(8, "Parallel"), Jvm(8, "Serial")),
+    *exhaustive(
+        Jvm(11, "G1"), Jvm(11, "Serial"), Jvm(26, "Parallel"), Jvm(27, "G1"), Jvm(27, "Serial")
+    ),
 ]
 STOP_THE_WORLD = ("G1", "Parallel", "Serial")
 LOGGED_KINDS = {
@@ -129,9 +134,11 @@ def test_a_line_for_each_collection(jvm, tmp_path):
         assert any(frame.startswith("Workload.main (Workload.java:") for frame in lines[0]["stack"])
 
 
-def test_mixed_collections_are_told_apart(tmp_path):
-    jvm = Jvm(21, "G1", ("-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxTenuringThreshold=0"))
-    java = [jdk(21) / "java", *jvm.options, f"-Xlog:gc:{tmp_path}/log", "-cp", classes()]
+@pytest.mark.parametrize("version", [21, *exhaustive(8, 11, 27)])
+def test_mixed_collections_are_told_apart(version, tmp_path):
+    jvm = Jvm(version, "G1", ("-XX:+ExplicitGCInvokesConcurrent", "-XX:MaxTenuringThreshold=0"))
+    java = [jdk(version) / "java", *jvm.options, *jvm.logging(tmp_path / "log")]
+    java += ["-cp", classes(jvm.release)]
     steps = ["keep 1500", "churn 50", "thin", "induce", "churn 400"]
     lines = coredig("--json", "-e", "gctrace", "--run", *java, "Workload", *steps).rows("gctrace")
     logged = read_log(tmp_path / "log")

@@ -10,6 +10,7 @@ import pytest
 from ..harness.java import JavaProcess, Jvm, type_name
 from ..harness.live import Beside
 from ..harness.programs import TIMEOUT, require_kernel_dumps
+from ..harness.sources import exhaustive
 from ..harness.tools import column, coredig, rows
 
 pytestmark = pytest.mark.slow
@@ -27,12 +28,21 @@ C2 = (
 WIDE = "-XX:-UseCompressedOops"
 
 JVMS = [
-    Jvm(17, "G1", INTERPRETED),
+    Jvm(8, "G1", INTERPRETED),
+    Jvm(8, "Parallel", C2),
     Jvm(17, "Parallel", C2),
-    Jvm(21, "Serial", INTERPRETED),
     Jvm(21, "G1", (*C1, WIDE)),
     Jvm(25, "Parallel", INTERPRETED),
-    Jvm(25, "G1", C2),
+    Jvm(27, "G1", C2),
+    *exhaustive(
+        Jvm(8, "Serial", C1),
+        Jvm(11, "Serial", INTERPRETED),
+        Jvm(11, "G1", C2),
+        Jvm(17, "G1", INTERPRETED),
+        Jvm(21, "Serial", INTERPRETED),
+        Jvm(25, "G1", C2),
+        Jvm(26, "Serial", C1),
+    ),
 ]
 
 # These are the objects that one thread of each scene of Frames.java will use again.
@@ -82,7 +92,7 @@ def live(dump):
 
 def without_fillers(counts, jvm):
     """jcmd counts what fills unused space. JDK 17 has no classes for that alone."""
-    fillers = r"int\[\]|java\.lang\.Object" if jvm.version == 17 else r"jdk\.internal\.vm\.Filler.*"
+    fillers = r"int\[\]|java\.lang\.Object" if jvm.version <= 17 else r"jdk\.internal\.vm\.Filler.*"
     return {name: count for name, count in counts.items() if not re.fullmatch(fillers, name)}
 
 
@@ -110,13 +120,17 @@ def wait_until_at_rest(process):
 
 @pytest.mark.parametrize("jvm", JVMS, ids=name_of)
 def test_live_counts_are_the_collectors(jvm, tmp_path):
-    kinds = ["platform"] if jvm.version == 17 else ["platform", "virtual"]
+    kinds = ["platform"] if jvm.version <= 17 else ["platform", "virtual"]
     with start(jvm, tmp_path) as process:
         # This starts the thread that answers jcmd.
         process.jcmd("VM.version")
         for command in (*kinds, "deoptimise"):
             process.ask(command)
             wait_until_at_rest(process)
+        # Loading a class leaves a stream to be finalized, which a collection would bring back.
+        if jvm.version == 8:
+            process.jcmd("GC.run")
+            process.jcmd("GC.run_finalization")
         # The first dump has garbage, and the second has chunks that a collection has compressed.
         moments = []
         for name in ("first", "second"):

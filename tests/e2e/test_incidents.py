@@ -141,4 +141,6 @@ class TestNativeAot(Checks):
 
 
 class TestTomcat(Checks):
-    incident, leak = fixtures_for("java25", *exhaustive("java17", "java21", "zgc", "shenandoah"))
+    incident, leak = fixtures_for(
+        "java25", *exhaustive("java11", "java17", "java21", "java27", "zgc", "shenandoah")
+    )

@@ -36,7 +36,7 @@ COUNT = 20_000
 JVMS = [
     pytest.param(each, id=str(each), marks=pytest.mark.slow)
     for each in (
-        Jvm(17, "G1"),
+        Jvm(8, "G1"),
         Jvm(21, "Parallel", ("-XX:-UseCompressedOops",)),
         Jvm(25, "Serial", ("-XX:+UseCompactObjectHeaders",)),
     )

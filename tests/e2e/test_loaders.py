@@ -8,6 +8,7 @@ import pytest
 from ..harness.java import JavaProcess, Jvm
 from ..harness.programs import TIMEOUT, Process, publish
 from ..harness.reference import sos_command
+from ..harness.sources import exhaustive
 from ..harness.tools import by, column, coredig, failure, row, rows
 
 DUMPS = [
@@ -94,20 +95,28 @@ def check_against_jcmd(process):
     unit = 8 if any(int(chunks) % 1024 for _, chunks, _, _ in lines) else 1
     for types, _, blocks, name in lines:
         used = int(blocks) * unit
-        if name.startswith("+ hidden"):
+        if name.startswith(("+ hidden", "+ unsafe anonymous")):
             name, more_types, more_used = theirs.pop()
             types, used = int(types) + more_types, used + more_used
         theirs.append((name, int(types), used))
+    is_8 = process.report.get("version", "").startswith("8.")
+    # JDK 8 also lists a parent that has never loaded anything.
+    theirs = [each for each in theirs if each[1:] != (0, 0) or not is_8]
     found = rows(dump, "loaders")
     ours = [(each["type"] or "<boot class loader>", each["types"], each["bytes"]) for each in found]
-    assert len(theirs) >= 4 and sorted(ours) == sorted(theirs)
+    assert len(theirs) >= (3 if is_8 else 4) and sorted(ours) == sorted(theirs)
     return dump, by("name", found)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "jvm",
-    [Jvm(17, "G1"), Jvm(21, "Serial"), Jvm(25, "Parallel", ("-XX:+UseCompactObjectHeaders",))],
+    [
+        Jvm(8, "G1"),
+        Jvm(17, "G1"),
+        *exhaustive(Jvm(11, "Serial"), Jvm(21, "Serial"), Jvm(27, "G1")),
+        Jvm(25, "Parallel", ("-XX:+UseCompactObjectHeaders",)),
+    ],
     ids=str,
 )
 def test_class_loaders_are_those_of_jcmd(jvm, tmp_path):
@@ -126,10 +135,14 @@ def test_groups_add_up_and_tell_the_programs_own_code(planted):
         found[kind] = by(kind, groups)
         for measure in ("count", "bytes"):
             assert sum(column(measure, groups)) == sum(column(measure, whole))
-    if "java.base" in found["module"]:
-        assert found["module"]["java.base"]["library"] and found["package"]["java.util"]["library"]
+    if "java.util" in found["package"]:
+        is_8 = planted.report["version"].startswith("8.")
+        module, loader = (
+            ("JDK", "sun.misc.Launcher$AppClassLoader") if is_8 else ("java.base", "app")
+        )
+        assert found["module"][module]["library"] and found["package"]["java.util"]["library"]
         assert not row(planted, "histogram --type App$Order* --by loader")["library"]
-        assert row(planted, "histogram --type App$Order* --by loader")["loader"] == "app"
+        assert row(planted, "histogram --type App$Order* --by loader")["loader"] == loader
         return
     own = [name for name, each in found["module"].items() if not each["library"]]
     assert own == ["App"] and list(found["loader"]) == ["Default"]

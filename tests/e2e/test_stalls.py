@@ -27,7 +27,9 @@ FULL = [
     Variant(9, "workstation", "windows_aot"),
     Variant(9, "workstation", "windows_stripped"),
     Variant(10, "workstation", "windows_coreclr"),
+    Jvm(11, "G1"),
     Jvm(17, "Parallel"),
+    Jvm(27, "G1"),
 ]
 
 

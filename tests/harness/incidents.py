@@ -7,7 +7,7 @@ Both obey these commands:
     cure LEAK               empties what holds that leak's items
     live                    tells the runtime's own live total, after full collections
 
-To make snapshots by hand, with VARIANT one of coreclr, aot, stripped, java17, java21 and java25:
+To make snapshots by hand, with VARIANT one of coreclr, aot, stripped, and java11 to java27:
     python3 -m tests.harness.incidents VARIANT FOLDER
 It leaves FOLDER/earlier and FOLDER/later, and prints each leak with what its cure freed.
 """
@@ -26,11 +26,13 @@ VARIANTS = {
     "stripped11": Variant(11, "workstation", "stripped"),
     "aot": Variant(10, "workstation"),
     "stripped": Variant(10, "workstation", "stripped"),
+    "java11": Jvm(11, "G1"),
     "java17": Jvm(17, "Parallel", ("-XX:TieredStopAtLevel=1",)),
     "java21": Jvm(21, "Serial", ("-XX:-UseCompressedOops", "-XX:TieredStopAtLevel=1")),
     "zgc": Jvm(21, "Z", ("-XX:+ZGenerational", "-XX:TieredStopAtLevel=1")),
     "shenandoah": Jvm(25, "Shenandoah", ("-XX:TieredStopAtLevel=1",)),
     "java25": Jvm(25, "G1", ("-XX:+UseCompactObjectHeaders",)),
+    "java27": Jvm(27, "Serial"),
 }
 JARS = [
     Path("/usr/share/java", f"{name}.jar")

@@ -1,6 +1,7 @@
 """Runs the Java test program, and the JDK's own tools as the reference."""
 
 import functools
+import math
 import re
 import subprocess
 from dataclasses import dataclass
@@ -115,8 +116,6 @@ class JavaProcess(Process):
         text = self.jcmd("GC.class_histogram", *([] if live else ["-all"]))
         found = re.findall(r"^ *\d+: +(\d+) +(\d+) +(\S+)", text, re.M)
         for count, size, name in found:
-            # JDK 8 gives a lambda's class the hash of its Class, once it is asked for the name.
-            name = re.sub(r"/\d+(;?)$", r"\1", name)
             earlier = totals.get(type_name(name), (0, 0))
             totals[type_name(name)] = (earlier[0] + int(count), earlier[1] + int(size))
         return totals
@@ -131,7 +130,7 @@ class JavaProcess(Process):
                 threads[thread] = (
                     re.search(r'^"(.*)" ', block, re.M)[1],
                     re.search(r"Thread.State: (\w+)", block)[1],
-                    [(name, int(line) if line else None) for name, line in frames],
+                    [(without_hash(name), int(line) if line else None) for name, line in frames],
                 )
         return threads
 
@@ -172,6 +171,10 @@ def read_log(path):
             each.pause_us += float(pause[1]) * 1000
         if sizes := re.search(r"(?:Pause (?:Young|Full)|Collection) .* (\d+)M\S*->(\d+)M", text):
             each.mebibytes = (int(sizes[1]), int(sizes[2]))
+            # JDK 11's line for a young collection takes in a full one that followed in its pause.
+            if text.startswith("Pause Young") and (inner := logged.get(int(index) + 1)):
+                each.pause_us -= inner.pause_us
+                each.mebibytes = (each.mebibytes[0], inner.mebibytes[0])
     return logged
 
 
@@ -186,15 +189,15 @@ class Safepoint:
 
 def read_safepoints_of_8(path):
     """Its log says nothing before a safepoint, so each is taken to begin when the last one ended.
-    The times are rounded to milliseconds."""
-    safepoints = [Safepoint(0, 0, set())]
+    The times are rounded to milliseconds, and the last one's end is not yet flushed."""
+    safepoints = [Safepoint(0, math.inf, set())]
     for line in log_lines(path):
         if pause := re.match(r"GC\((\d+)\) Pause ", line):
             safepoints[-1].collections.add(int(pause[1]))
         elif end := re.match(r"([\d.]+): Total time for which", line):
             ended_ns = float(end[1]) * 1e9
             safepoints[-1].span_us = (ended_ns - safepoints[-1].began_ns) / 1000 + 1000
-            safepoints.append(Safepoint(ended_ns, 0, set()))
+            safepoints.append(Safepoint(ended_ns, math.inf, set()))
     return safepoints
 
 
@@ -213,7 +216,13 @@ def read_safepoints(path):
     return safepoints
 
 
+def without_hash(name):
+    """JDK 8 adds the hash of a lambda's Class to its name, once it is asked for that."""
+    return re.sub(r"/-?\d+\b", "", name)
+
+
 def type_name(name):
+    name = without_hash(name)
     element = name.lstrip("[")
     if element == name:
         return name

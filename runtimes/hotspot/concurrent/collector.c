@@ -22,7 +22,13 @@ struct error *concurrent_open(struct hotspot *jvm, uint64_t heap)
     struct concurrent_collector *collector = ALLOCATED(calloc(1, methods->size));
     *collector = (struct concurrent_collector){.methods = methods, .jvm = jvm, .heap = heap};
     jvm->concurrent = collector;
-    collector->problem = methods->open(collector);
+    collector->problem =
+        jvm->version < FIRST_MODERN_JDK
+            ? error_create(ERROR_UNSUPPORTED,
+                           "the heap of %s can be read from JDK 17 on, and this is JDK %u; a heap "
+                           "dump from jcmd can be read",
+                           collector_name(jvm->collector), jvm->version)
+            : methods->open(collector);
     if (!collector->problem)
         jvm->format.references.resolver = &collector->resolver;
     return error_is_fatal(collector->problem) ? TAKE(collector->problem) : NULL;

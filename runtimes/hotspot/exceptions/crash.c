@@ -103,6 +103,15 @@ static struct error *describe_request(struct hotspot *jvm, struct fatal_error *f
     return NULL;
 }
 
+// Beside an error object, the variable has a pthread_t.
+static struct error *read_thread_id(struct hotspot *jvm, uint64_t record, uint64_t *id)
+{
+    if (!record)
+        return layout_read_word(&jvm->layout, JVM_ERROR_THREAD_ID, 0, id);
+    TRY(layout_read_word(&jvm->layout, JVM_ERROR_THREAD, record, id));
+    return *id ? jvm_thread_read_id(jvm, *id, id) : NULL;
+}
+
 struct error *java_fatal_errors(void *instance, bool thorough, fatal_error_visitor *visit,
                                 void *context)
 {
@@ -119,7 +128,7 @@ struct error *java_fatal_errors(void *instance, bool thorough, fatal_error_visit
     AUTO_TEXT struct text message = {0};
     AUTO_TEXT struct text detail = {0};
     uint64_t refused = 0;
-    TRY(layout_read_word(&jvm->layout, JVM_ERROR_THREAD_ID, 0, &thread));
+    TRY(read_thread_id(jvm, record, &thread));
     TRY(read_message(jvm, record, id, &message, &refused));
     struct fatal_error fatal = {.reason = id == INTERNAL_ERROR ? "internal error" : "out of memory",
                                 .thread = target_shown_thread_id(jvm->target, thread),

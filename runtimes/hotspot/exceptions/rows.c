@@ -15,6 +15,7 @@ static const struct layout_spec specs[] = {
 
     [LAYOUT_PLACE(JVM_ERROR_THREAD_ID)] = SYMBOL("VMError::_first_error_tid"),
     [LAYOUT_PLACE(JVM_ERROR_OBJECT)] = SYMBOL("VMError::first_error"),
+    [LAYOUT_PLACE(JVM_ERROR_THREAD)] = OLD_ONLY("VMError::_thread"),
     [LAYOUT_PLACE(JVM_ERROR_ID)] = SYMBOL("VMError::_id"),
     [LAYOUT_PLACE(JVM_ERROR_MESSAGE)] = SYMBOL("VMError::_message"),
     [LAYOUT_PLACE(JVM_ERROR_DETAIL)] = SYMBOL("VMError::_detail_msg"),

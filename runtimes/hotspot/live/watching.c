@@ -83,11 +83,12 @@ struct error *watching_choose_probes(void *instance, enum probe_purpose purpose,
 {
     struct hotspot *jvm = instance;
     *probes = (struct collection_probes){0};
-    if (jvm->collector == COLLECTOR_CMS || jvm->collector == COLLECTOR_PARNEW)
+    if (jvm->version < FIRST_MODERN_JDK && !spaces_are_known(jvm))
         return error_create(ERROR_UNSUPPORTED,
-                            "the collections of %s cannot be followed; `counters` shows their "
-                            "number and their time",
-                            collector_name(jvm->collector));
+                            "the collections of %s cannot be followed on JDK %u; `counters` shows "
+                            "their number and their time",
+                            jvm->collector ? collector_name(jvm->collector) : "this collector",
+                            jvm->version);
     if (jvm->collector == COLLECTOR_G1 && !jvm_has_row(jvm, JVM_G1_PAUSE_TYPE))
         return error_create(ERROR_UNSUPPORTED,
                             "G1's collections cannot be followed on JDK %s; `counters` shows their "

@@ -94,16 +94,7 @@ static struct error *take_keyed_node(struct listing *listing, struct value node)
     return key ? listing_take(listing, node) : NULL;
 }
 
-// Properties is a Hashtable, but after JDK 8 it keeps its entries in a map of its own.
-static struct error *walk_properties(struct listing *listing)
-{
-    static const struct view wrapper = {UTIL "Properties", view_wrapper, .from = "map"};
-    uint64_t map;
-    if (error_consume(path_bits(listing->heap, listing->collection, wrapper.from, &map)))
-        return view_buckets(listing);
-    listing->view = &wrapper;
-    return view_wrapper(listing);
-}
+static view_walk walk_properties;
 
 // clang-format off
 static const struct view views[] = {
@@ -123,7 +114,7 @@ static const struct view views[] = {
     {UTIL "IdentityHashMap", view_pairs, "table", "size", .mend = unmask_null_key},
     {UTIL "TreeMap", view_tree, "root", "size", .key = "key", .value = "value", .left = "left",
      .right = "right"},
-    {UTIL "Properties", walk_properties, "table", "count", CHAINED_PAIRS},
+    {UTIL "Properties", walk_properties, "table", CHAINED_PAIRS},
     {UTIL "HashSet", view_wrapper, "map", .keys_only = true},
     {UTIL "LinkedHashSet", view_wrapper, "map", .keys_only = true},
     {UTIL "TreeSet", view_wrapper, "m", .keys_only = true},
@@ -168,6 +159,25 @@ static const struct view views[] = {
     {WRAPPED "Checked*", view_wrapper, .from = "c|m"},
 };
 // clang-format on
+
+// Properties is a Hashtable, but after JDK 8 it keeps its entries in a map of its own.
+static struct error *walk_properties(struct listing *listing)
+{
+    struct heap_object map;
+    struct cell count = {0};
+    uint64_t address;
+    if (error_consume(path_bits(listing->heap, listing->collection, "map", &address)))
+        return view_buckets(listing);
+    if (!address)
+        return NULL;
+    TRY(heap_read_object(listing->heap, address, &map));
+    // A damaged dump could lead from one Properties to the next without end.
+    if (object_is_a(listing->heap, &map, UTIL "Hashtable"))
+        return listing_inconsistent(listing, "has no map");
+    struct error *error = views_list(views, ARRAY_SIZE(views), *listing, &map, &count);
+    listing->count = count.bits;
+    return error;
+}
 
 struct error *java_entries(void *instance, struct heap *heap, const struct heap_object *object,
                            entry_visitor *visit, void *context, struct cell *count)

@@ -148,25 +148,26 @@ static struct error *is_jdk_loader(struct heap *heap, uint64_t loader, bool *is)
     return NULL;
 }
 
-// The name stays NULL in JDK 8, which has no modules, and in a heap dump, which leaves a class's
-// own fields out.
+// JDK 8 has no modules, so its own classes go by one name. A heap dump leaves the field out.
 static struct error *read_module(struct hotspot *jvm, struct heap *heap, uint64_t class,
-                                 const char **name)
+                                 struct type_origin *origin)
 {
     uint64_t address;
+    if (jvm->traits.lacks_modules && origin->is_library)
+        origin->module = "JDK";
     TRY(class_follow(jvm, class, LINK_MIRROR, &address));
     if (error_consume(step(heap, "java.lang.Class", "module", &address)))
         return NULL;
     TRY(step(heap, "java.lang.Module", "name", &address));
-    return read_text(jvm, heap, address, name);
+    return read_text(jvm, heap, address, &origin->module);
 }
 
 static struct error *describe_class(struct hotspot *jvm, struct heap *heap, uint64_t class,
                                     struct type_origin *origin)
 {
     struct class_source source;
-    TRY(read_module(jvm, heap, class, &origin->module));
     TRY(is_jdk_loader(heap, origin->loader, &origin->is_library));
+    TRY(read_module(jvm, heap, class, origin));
     TRY(read_source(jvm, heap, class, !origin->is_library, &source));
     origin->package = source.package;
     if (!origin->module && source.path)
@@ -194,7 +195,7 @@ struct error *java_type_origin(void *instance, const struct heap_type *type,
     TRY(java_loader_name(jvm, heap, origin->loader, &origin->loader_name));
     uint64_t element = type->id;
     if (class->layout < 0 && !string_ends_with(class->descriptor, ";"))
-        return read_module(jvm, heap, jvm->object_class, &origin->module);
+        return read_module(jvm, heap, jvm->object_class, origin);
     if (class->layout < 0)
         TRY(class_follow(jvm, type->id, LINK_ELEMENT, &element));
     return describe_class(jvm, heap, element, origin);
@@ -232,8 +233,7 @@ struct error *java_is_own_code(void *instance, const struct frame *frame, bool *
     TRY(class_find(jvm, holder, &class));
     if (class->is_own.kind == CELL_UNKNOWN) {
         struct type_origin origin;
-        struct error *error =
-            java_type_origin(jvm, &(struct heap_type){.id = holder}, &origin);
+        struct error *error = java_type_origin(jvm, &(struct heap_type){.id = holder}, &origin);
         *is_own = !origin.is_library;
         if (error) {
             TRY(error_keep_fatal(error));

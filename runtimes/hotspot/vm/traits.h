@@ -4,6 +4,10 @@
 
 #include <stdbool.h>
 
+enum {
+    FIRST_MODERN_JDK = 17
+};
+
 struct jvm_traits {
     // Both versions have these.
     bool names_flag_types;       // A flag has the name of its type, and not a number.
@@ -32,5 +36,6 @@ struct jvm_traits {
     bool numbers_tracers;           // A collection's number is in its tracer, and not its thread.
     bool has_error_object;          // A fatal error is an object, and not a set of variables.
     bool has_sparse_flags;          // Serial is the collector unless a flag names another.
-    bool falls_back_to_eden;        // Java code allocates from eden when its buffer is full.
+    bool lacks_modules;
+    bool falls_back_to_eden; // Java code allocates from eden when its buffer is full.
 };

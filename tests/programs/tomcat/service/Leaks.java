@@ -51,39 +51,93 @@ final class Leaks extends HttpServlet {
 
     private synchronized void grow(String leak, int id, HttpServletRequest request) throws Exception {
         switch (leak) {
-            case "static-map" -> PriceBook.byCode.put("code " + id, new Product(id));
-            case "bean-field" -> catalog.items.add(new Product(id));
-            case "second-field" -> catalog.reviews.put(id, new Review(id));
-            case "servlet-field" -> visits.add(new Visit(id));
-            case "cache" -> quotes.find(id);
-            case "soft-table" -> rates.add(id);
-            case "listeners" -> ticker.listeners.add(new Widget(id));
-            case "sessions" -> request.getSession().setAttribute("cart", new Cart(id));
-            case "thread-local" -> Tracer.SPANS.get().add(new Span(id));
-            case "executor-queue" -> mailer.post(new Mail(id));
-            case "scheduled-tasks" -> heartbeats.start(new Heartbeat(id));
-            case "local" -> importer.offer(id);
-            case "redeploys" -> deployer.redeploy();
-            default -> throw new IllegalArgumentException(leak);
+            case "static-map":
+                PriceBook.byCode.put("code " + id, new Product(id));
+                break;
+            case "bean-field":
+                catalog.items.add(new Product(id));
+                break;
+            case "second-field":
+                catalog.reviews.put(id, new Review(id));
+                break;
+            case "servlet-field":
+                visits.add(new Visit(id));
+                break;
+            case "cache":
+                quotes.find(id);
+                break;
+            case "soft-table":
+                rates.add(id);
+                break;
+            case "listeners":
+                ticker.listeners.add(new Widget(id));
+                break;
+            case "sessions":
+                request.getSession().setAttribute("cart", new Cart(id));
+                break;
+            case "thread-local":
+                Tracer.SPANS.get().add(new Span(id));
+                break;
+            case "executor-queue":
+                mailer.post(new Mail(id));
+                break;
+            case "scheduled-tasks":
+                heartbeats.start(new Heartbeat(id));
+                break;
+            case "local":
+                importer.offer(id);
+                break;
+            case "redeploys":
+                deployer.redeploy();
+                break;
+            default:
+                throw new IllegalArgumentException(leak);
         }
     }
 
     synchronized void cure(String leak) throws Exception {
         switch (leak) {
-            case "static-map" -> PriceBook.byCode = new HashMap<>();
-            case "bean-field" -> catalog.items = new ArrayList<>();
-            case "second-field" -> catalog.reviews.clear();
-            case "servlet-field" -> visits = new LinkedList<>();
-            case "cache" -> quotes.reset();
-            case "soft-table" -> rates.table = new HashMap<>();
-            case "listeners" -> ticker.listeners.clear();
-            case "sessions" -> List.of(context.getManager().findSessions()).forEach(each -> each.expire());
-            case "thread-local" -> Tracer.removeFromEach(tomcat.getConnector().getProtocolHandler().getExecutor());
-            case "executor-queue" -> mailer.pool.getQueue().clear();
-            case "scheduled-tasks" -> heartbeats.scheduler.getQueue().clear();
-            case "local" -> importer.flush();
-            case "redeploys" -> Hooks.onShutdown = new ArrayList<>();
-            default -> throw new IllegalArgumentException(leak);
+            case "static-map":
+                PriceBook.byCode = new HashMap<>();
+                break;
+            case "bean-field":
+                catalog.items = new ArrayList<>();
+                break;
+            case "second-field":
+                catalog.reviews.clear();
+                break;
+            case "servlet-field":
+                visits = new LinkedList<>();
+                break;
+            case "cache":
+                quotes.reset();
+                break;
+            case "soft-table":
+                rates.table = new HashMap<>();
+                break;
+            case "listeners":
+                ticker.listeners.clear();
+                break;
+            case "sessions":
+                List.of(context.getManager().findSessions()).forEach(each -> each.expire());
+                break;
+            case "thread-local":
+                Tracer.removeFromEach(tomcat.getConnector().getProtocolHandler().getExecutor());
+                break;
+            case "executor-queue":
+                mailer.pool.getQueue().clear();
+                break;
+            case "scheduled-tasks":
+                heartbeats.scheduler.getQueue().clear();
+                break;
+            case "local":
+                importer.flush();
+                break;
+            case "redeploys":
+                Hooks.onShutdown = new ArrayList<>();
+                break;
+            default:
+                throw new IllegalArgumentException(leak);
         }
     }
 }

@@ -109,25 +109,41 @@ public class Stalls extends HttpServlet {
 
     static void obey(String[] words) throws Exception {
         switch (words[0]) {
-            case "hang", "sound" -> {
+            case "hang":
+            case "sound":
                 Hangs.faulty = words[0].equals("hang");
                 for (int i = 1; i < words.length; i++) {
                     Hangs.ALL.get(words[i]).run();
                 }
-            }
-            case "await" -> Backlog.chain();
-            case "starve" -> Backlog.starve();
-            case "park" -> Backlog.park(Integer.parseInt(words[1]));
-            case "wander" -> Backlog.wander(List.of(words).subList(1, words.length));
-            case "pin" -> Backlog.pin();
-            case "resume" -> Backlog.resume();
-            case "safepoint" -> Backlog.holdUpSafepoint();
-            case "count" -> {
+                break;
+            case "await":
+                Backlog.chain();
+                break;
+            case "starve":
+                Backlog.starve();
+                break;
+            case "park":
+                Backlog.park(Integer.parseInt(words[1]));
+                break;
+            case "wander":
+                Backlog.wander(List.of(words).subList(1, words.length));
+                break;
+            case "pin":
+                Backlog.pin();
+                break;
+            case "resume":
+                Backlog.resume();
+                break;
+            case "safepoint":
+                Backlog.holdUpSafepoint();
+                break;
+            case "count":
                 notes.put("rounds", "" + rounds);
                 notes.put("workers", "" + Backlog.PRICING.getPoolSize());
                 notes.put("queued", "" + Backlog.PRICING.getQueue().size());
-            }
-            default -> throw new IllegalArgumentException(words[0]);
+                break;
+            default:
+                throw new IllegalArgumentException(words[0]);
         }
     }
 

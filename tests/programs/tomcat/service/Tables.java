@@ -29,9 +29,15 @@ final class Product extends Item {
     }
 }
 
-record Review(String author, String text, List<String> tags) {
+final class Review {
+    final String author;
+    final String text;
+    final List<String> tags;
+
     Review(int id) {
-        this("author " + id, "r".repeat(800), List.of("tag " + id, "shelf " + id));
+        author = "author " + id;
+        text = "r".repeat(800);
+        tags = List.of("tag " + id, "shelf " + id);
     }
 }
 

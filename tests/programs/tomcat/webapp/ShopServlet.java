@@ -16,7 +16,7 @@ final class Cleanup implements Runnable {
 
 // The web application. Its hook has no fields, and holds the templates only through its loader.
 public class ShopServlet extends HttpServlet {
-    static final List<Template> TEMPLATES = Stream.generate(Template::new).limit(250).toList();
+    static final List<Template> TEMPLATES = List.of(Stream.generate(Template::new).limit(250).toArray(Template[]::new));
 
     @Override
     public void init() {
