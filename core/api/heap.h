@@ -32,6 +32,10 @@ struct heap_region {
     // A collection was moving its objects, and they cannot be read. Core leaves the region out, and
     // its bytes make every result partial.
     bool is_moving;
+
+    // A collection was copying objects into its free space, or beyond its end. What does not parse
+    // there is no damage, nor is a reference to a copy that has yet to be made.
+    bool takes_survivors;
 };
 
 // The result is NULL if the generation is unknown.
@@ -44,6 +48,10 @@ enum heap_state {
     HEAP_AT_REST,
     HEAP_UNSETTLED,  // The heap can be walked, but the runtime was changing it.
     HEAP_UNWALKABLE, // Objects were being moved.
+
+    // Objects can be counted, but some references already have the addresses that their targets
+    // are about to get. Core follows none.
+    HEAP_RELINKING,
 };
 
 // A source says how core learns where the objects start. Whichever it is, the graph and the
@@ -83,7 +91,7 @@ struct allocating_thread {
 struct heap_map {
     enum object_source source;
     enum heap_state state;
-    const char *why; // A static string must say why, unless the heap is at rest.
+    const char *why;         // A static string must say why, unless the heap is at rest.
     struct partial omission; // The source lacks this, so core adds it to every result.
     unsigned alignment;
     unsigned header_size; // The scan reads so many bytes of each object.
@@ -107,6 +115,13 @@ struct heap_map {
     // disguises free space. A heap that has one cannot tell its holes. It may be NULL.
     const char *filler_note;
     bool tells_pins; // Roots and regions say which objects are pinned.
+
+    // A collection was freeing dead objects, so other dead ones may refer to what is gone.
+    bool is_sweeping;
+
+    // Core sets this before `map_heap`, if the process runs on and only the regions' bounds are
+    // wanted. A heap whose objects may be moving is then simply unwalkable.
+    bool is_glimpse;
 };
 
 enum edge_kind {

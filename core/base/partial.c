@@ -24,8 +24,10 @@ void partial_merge(struct partial *partial, const struct partial *other)
         memcpy(partial->cause, other->cause, sizeof(partial->cause));
         partial->address = other->address;
     }
-    partial->bytes_skipped += other->bytes_skipped;
-    partial->places += other->places;
+    uint64_t repeated = min_u64(partial->bytes_common, other->bytes_common);
+    partial->bytes_skipped += other->bytes_skipped - repeated;
+    partial->bytes_common += other->bytes_common - repeated;
+    partial->places += other->places - (repeated > 0);
 }
 
 struct error *partial_go_on_without(struct partial *partial, const char *what, struct error *error)

@@ -10,6 +10,9 @@ struct partial {
     uint64_t address; // The address is 0 if the cause has none.
     uint64_t bytes_skipped;
     uint64_t places;
+
+    // Every step of a piece of work reports this part of `bytes_skipped`, so it counts only once.
+    uint64_t bytes_common;
 };
 
 static inline bool is_partial(const struct partial *partial)

@@ -110,8 +110,10 @@ static struct error *ask_runtime(struct waits *waits, struct partial *partial)
     struct program *program = waits->census.program;
     struct heap *heap;
     TRY(program_heap(program, &heap));
-    if (heap->map.state == HEAP_UNWALKABLE)
+    if (heap->map.state == HEAP_UNWALKABLE || heap->map.state == HEAP_RELINKING)
         return error_create(ERROR_REFUSED, "%s", heap->map.why);
+    if (heap->moving_size > 0)
+        TRY(heap_require_walkable(heap, partial));
     return program_call(program, "waits", hangs.waits, heap, &waits->census.parked, waits_add_use,
                         waits, partial);
 }

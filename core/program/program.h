@@ -31,6 +31,7 @@ struct program {
     // Each is built on first use, by a higher layer. core/lifecycle/ destroys them.
     struct heap *heap;
     struct heap *heap_without_regions;
+    bool glimpses_heap; // See `is_glimpse` of struct heap_map.
     struct analyses *analyses;
 
     // The remaining members are for a live process; see core/trace/process.h.

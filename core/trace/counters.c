@@ -47,7 +47,10 @@ static struct error *read_sizes(struct program *program, struct sample *sample, 
     *whole = sample->heap.kind != CELL_UNKNOWN;
     if (*whole)
         return NULL;
-    TRY(program_heap(program, &heap));
+    program->glimpses_heap = true;
+    struct error *error = program_heap(program, &heap);
+    program->glimpses_heap = false;
+    TRY(error);
     TRY(program->runtime.live.meter(program->instance, &after));
     *whole = heap->map.state != HEAP_UNWALKABLE &&
              after.collections.bits == sample->meter.collections.bits;

@@ -20,6 +20,7 @@
 #include "runtimes/hotspot/heap/finalizers.h"
 #include "runtimes/hotspot/heap/memory.h"
 #include "runtimes/hotspot/heap/objects.h"
+#include "runtimes/hotspot/heap/pause.h"
 #include "runtimes/hotspot/heap/roots.h"
 #include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/spaces.h"
@@ -79,6 +80,7 @@ static struct error *detect(struct program *program, void **instance)
 static void invalidate(void *instance)
 {
     struct hotspot *jvm = instance;
+    pause_forget(jvm);
     classes_forget(jvm);
     stack_maps_forget(jvm);
     concurrent_forget(jvm);

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from ..harness.programs import Process, Variant, publish, with_debug_file
-from ..harness.tools import by, column, coredig, gdb_numbers, row, rows
+from ..harness.tools import by, column, coredig, failure, gdb_numbers, row, rows
 from ..harness.windows import windbg, windows_path
 
 
@@ -203,13 +203,11 @@ def dump_during(build, folder, phase, command):
 )
 @pytest.mark.slow
 @pytest.mark.needs("nativeaot")
-def test_a_dump_taken_while_marking_or_sweeping_is_partial(build, phase, command, tmp_path):
+def test_a_dump_taken_while_marking_or_sweeping_is_exact(build, phase, command, tmp_path):
     dump = dump_during(build, tmp_path, phase, command)
     collection = row(dump, "gc")
     assert (collection["in_progress"], collection["index"] > dump.report["index"]) == (True, True)
-    result = coredig(dump, "--json", "-e", "histogram", status=3)
-    assert "middle of a" in result.rows()[-1]["cause"]
-    assert "partial result" in result.err
+    result = coredig(dump, "--json", "-e", "histogram")
     assert (
         by("type", result.rows("histogram"))["Shop.Order"]["count"]
         == dump.report["counts"]["Shop.Order"]
@@ -218,8 +216,19 @@ def test_a_dump_taken_while_marking_or_sweeping_is_partial(build, phase, command
 
 @pytest.mark.slow
 @pytest.mark.needs("nativeaot")
-def test_a_dump_taken_while_objects_move_is_refused(build, tmp_path):
+def test_a_dump_taken_while_references_change_is_only_counted(build, tmp_path):
     dump = dump_during(build, tmp_path, "compact_phase", "collect")
+    result = coredig(dump, "--json", "-e", "histogram --type Shop.Order; verify", status=3)
+    assert column("count", result.rows("histogram")) == [dump.report["counts"]["Shop.Order"]]
+    assert result.rows("verify") == []
+    for command in ("histogram --live", "leaks", "roots"):
+        assert "no reference can be followed" in failure(dump, "-e", command)
+
+
+@pytest.mark.slow
+@pytest.mark.needs("nativeaot")
+def test_a_dump_taken_while_old_objects_move_is_refused(build, tmp_path):
+    dump = dump_during(build, tmp_path, "thread_final_regions", "collect")
     collection = row(dump, "gc")
     assert (
         collection["in_progress"],
@@ -232,5 +241,5 @@ def test_a_dump_taken_while_objects_move_is_refused(build, tmp_path):
         (error,) = coredig(dump, "--json", "-e", command, status=1).rows()
         assert (error["table"], error["command"], error["code"]) == ("error", command, "refused")
     functions = column("function", rows(dump, "stack --all"))
-    wanted = "gc_heap::compact_phase" if "dwarf" in dump.variant.features else "Program.Main"
+    wanted = "gc_heap::plan_phase" if "dwarf" in dump.variant.features else "Program.Main"
     assert any(name and name.endswith(wanted) for name in functions)

@@ -1,12 +1,18 @@
-"""Dumps at known moments of a collection, with and without the runtime's binary."""
+"""Dumps of .NET at known and at random moments of a collection."""
 
 import shutil
 import subprocess
 
 import pytest
 
-from ..harness.programs import TIMEOUT, Process, Variant
+from ..harness.moments import count_at_random_moments, stopped_at
+from ..harness.programs import TIMEOUT, Process, Variant, publish
+from ..harness.sources import exhaustive
 from ..harness.tools import column, coredig, row
+
+pytestmark = pytest.mark.slow
+
+MOVING = "possible root: objects that were being moved"
 
 
 def dump_at_mark(process, is_set):
@@ -32,16 +38,16 @@ def dump_at_mark(process, is_set):
     return process.as_dump(core)
 
 
-def check_moments(at_rest, marking, planning):
-    for dump, status in ((at_rest, 0), (marking, 3)):
-        result = coredig(dump, "--json", "-e", "histogram --type Link", status=status)
-        assert column("count", result.rows("histogram")) == [dump.report["links"]]
-    assert "the process was caught in" in result.err
-    assert "being moved" in coredig(planning, "-e", "histogram", status=1).err
+def check_moments(dumps, statuses):
+    for dump, status in zip(dumps, statuses):
+        command = "histogram --type Link; histogram --live --type Link; verify"
+        result = coredig(dump, "--json", "-e", command, status=status)
+        assert column("count", result.rows("histogram")) == [dump.report["links"]] * 2
+        assert result.rows("verify") == []
+    assert "had moved nothing" in result.err
 
 
-@pytest.mark.slow
-def test_a_dump_is_whole_at_rest_partial_while_marking_and_refused_after(workload, tmp_path):
+def test_a_dump_is_exact_while_marking_and_whole_while_planning(workload, tmp_path):
     deployed = tmp_path / "deployed"
     shutil.copytree(workload.parent, deployed)
     libraries = [deployed / name for name in ("libcoreclr.so", "libclrgc.so")]
@@ -49,9 +55,62 @@ def test_a_dump_is_whole_at_rest_partial_while_marking_and_refused_after(workloa
     has_libraries = Variant.of(workload).form == "coreclr"
     with Process(deployed / workload.name, tmp_path, "keep 30", "compact") as process:
         dumps = process.dump("gcore"), dump_at_mark(process, True), dump_at_mark(process, False)
-    check_moments(*dumps)
+    check_moments(dumps, (0, 0, 3))
     if has_libraries:
         for library in libraries:
             library.unlink()
         assert "was not found" in coredig(dumps[0], "-e", "gc", status=1).err
-        check_moments(*dumps)
+        check_moments(dumps, (0, 3 if dumps[0].report["server"] else 0, 3))
+
+
+def busy(folder, variant, threads, rounds_between_full):
+    environment = {"DOTNET_GCgen0size": "400000"}
+    program = publish("Busy", *variant)
+    return Process(program, folder, str(threads), str(rounds_between_full), environment=environment)
+
+
+def look(process, command, status):
+    return coredig("-p", process.pid, "--json", "-e", command, status=status)
+
+
+@pytest.mark.parametrize("phase", ["thread_final_regions", *exhaustive("compact_phase")])
+@pytest.mark.parametrize(
+    "collector, scope", [("workstation", "WKS"), *exhaustive(("server", "SVR"))]
+)
+def test_what_moving_objects_hold_is_neither_garbage_nor_blamed_on_another(
+    collector, scope, phase, tmp_path
+):
+    with busy(tmp_path, (10, collector), 1, 0) as process:
+        with stopped_at(process, f"{scope}::gc_heap::{phase}"):
+            counts = "; ".join(f"histogram --live --type {each}" for each in ("Planted", "Carried"))
+            others = "verify; leaks; objects --type Carried | head 1 | path --all; diagnose"
+            result = look(process, f"{counts}; {others}", 3)
+    report = process.report
+    assert column("count", result.rows("histogram")) == [report["planted"], report["carried"]]
+    assert result.rows("verify") == []
+    assert "Program.planted" in column("holder", result.rows("leaks"))
+    starts = [each["via"] for each in result.rows("path") if each["step"] == 0]
+    assert MOVING in starts and all(each.startswith("possible root: ") for each in starts)
+    marks = result.rows("partial")
+    assert {"histogram", "verify", "leaks", "diagnose"} <= set(column("command", marks))
+    assert all("left out" in mark["cause"] for mark in marks)
+    (extent,) = set(column("bytes_skipped", marks))
+    assert extent > 0
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(
+    "variant",
+    [
+        Variant(10, "workstation", "stripped"),
+        Variant(10, "workstation", "coreclr"),
+        Variant(10, "server", "coreclr"),
+        Variant(10, "segments", "coreclr"),
+    ],
+    ids=lambda variant: "-".join(map(str, variant)),
+)
+def test_95_of_100_random_moments_give_the_old_set_and_none_is_wrong(variant, tmp_path):
+    with busy(tmp_path, variant, 2, 0) as process:
+        counts = count_at_random_moments(process, "Planted", 100)
+    print(f"{counts.count(None)} refused")
+    assert set(counts) <= {process.report["planted"], None} and counts.count(None) <= 5

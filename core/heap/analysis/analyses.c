@@ -38,6 +38,7 @@ struct error *heap_roots(struct heap *heap, const struct roots **result, struct 
 {
     struct analyses *all;
     TRY(heap_require_walkable(heap, partial));
+    TRY(heap_require_linked(heap));
     TRY(find_analyses(heap, &all));
     if (!all->roots)
         TRY(roots_create(heap, &all->roots));

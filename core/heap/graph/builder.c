@@ -54,6 +54,11 @@ static struct error *number_nodes(struct graph *graph)
                     (struct holder){.kind = ROOT_RUNTIME, .name = "frozen object"}));
     uint64_t certain = graph->holders.count;
     TRY(add_holders(graph, true));
+    if (graph->heap->moving_size > 0)
+        TRY(vector_push(&graph->holders,
+                        (struct holder){.kind = ROOT_STACK,
+                                        .name = "possible root: objects that were being moved",
+                                        .is_possible = true}));
     if (objects + graph->holders.count >= NO_NODE - 1)
         return graph_too_large("objects");
     graph->edges.first_root = (uint32_t)objects;

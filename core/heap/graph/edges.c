@@ -3,6 +3,7 @@
 
 #include "core/heap/graph/edges.h"
 
+#include "core/heap/graph/moving.h"
 #include "core/heap/walk/references.h"
 
 enum {
@@ -54,7 +55,8 @@ static void store_waiting(struct linker *linker)
         uint32_t target = edge->run ? node_in_run(linker->graph, edge->run, edge->target) : NO_NODE;
         linker->graph->edges.targets[edge->edge] = target == NO_NODE ? edge->from : target;
         // Bytes that the index skipped are the likelier cause, and are reported already.
-        if (UNLIKELY(target == NO_NODE) && !heap_omits_objects(heap) && !is_partial(&heap->index_omissions) &&
+        if (UNLIKELY(target == NO_NODE) && !heap_omits_objects(heap) &&
+            !is_partial(&heap->index_omissions) && !heap_explains_dangling(heap, edge->target) &&
             !heap_is_unfinished(heap, node_address(linker->graph, edge->from)))
             partial_add(&linker->omissions, node_address(linker->graph, edge->from), 0,
                         "a reference leads to no object (`verify` lists them)");
@@ -185,6 +187,12 @@ static struct error *list_frozen_edges(struct graph *graph, uint32_t holder, ext
     return NULL;
 }
 
+static struct error *add_moving_edge(void *context, const struct graph *graph, uint32_t node)
+{
+    extra_edges *extras = context;
+    return vector_push(extras, (struct extra_edge){graph->edges.node_count - 1, node});
+}
+
 static int compare_extra_edges(const void *left, const void *right)
 {
     const struct extra_edge *a = left;
@@ -197,7 +205,9 @@ static struct error *list_extra_edges(struct graph *graph, extra_edges *extras)
     const struct digraph *edges = &graph->edges;
     for (uint32_t node = edges->first_root; node < edges->node_count; node++) {
         const struct holder *holder = node_holder(graph, node);
-        if (!holder->roots)
+        if (holder_is_moving_objects(holder))
+            TRY(moving_each_held(graph, add_moving_edge, extras));
+        else if (!holder->roots)
             TRY(list_frozen_edges(graph, node, extras));
         for (size_t i = 0; holder->roots && i < holder->root_count; i++)
             TRY(list_root_edge(graph, &holder->roots[i], node, extras));

@@ -16,7 +16,8 @@ struct holder {
     enum root_kind kind;
     const char *name;
 
-    // The roots are in the order of their objects. The holder of the frozen objects has none.
+    // The roots are in the order of their objects. The holder of the frozen objects has none, nor
+    // has the last holder, if it stands for the objects that a collection was moving.
     const struct root *roots;
 
     size_t root_count;
@@ -27,6 +28,11 @@ struct holder {
 static inline bool holder_is_thread(const struct holder *holder)
 {
     return holder->kind == ROOT_THREAD_STATIC && string_starts_with(holder->name, "thread ");
+}
+
+static inline bool holder_is_moving_objects(const struct holder *holder)
+{
+    return holder->is_possible && !holder->roots;
 }
 
 // In `node_types` this stands for a holder, and for an object whose type has a higher index.

@@ -49,6 +49,8 @@ static const char *region_problem(const struct heap_map *map, const struct heap_
         return NULL;
     if (region->end < region->start)
         return "it ends before it starts";
+    if (region->is_moving && map->state == HEAP_AT_REST)
+        return "it is moving, in a heap that is at rest";
     return (region->start | region->end) % map->alignment ? "it is not aligned" : NULL;
 }
 

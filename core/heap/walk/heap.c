@@ -47,10 +47,11 @@ struct error *heap_require_garbage(const struct heap *heap, const char *what)
 {
     return heap->map.source != SOURCE_TRACE
                ? NULL
-               : error_create(ERROR_UNSUPPORTED,
-                              "%s cannot be known, since this heap can be read only from its roots, "
-                              "which lead to live objects; `leaks` says how large the rest is",
-                              what);
+               : error_create(
+                     ERROR_UNSUPPORTED,
+                     "%s cannot be known, since this heap can be read only from its roots, "
+                     "which lead to live objects; `leaks` says how large the rest is",
+                     what);
 }
 
 static struct error *note_unreadable_module(void *context, const struct managed_module *module)
@@ -59,6 +60,35 @@ static struct error *note_unreadable_module(void *context, const struct managed_
         partial_add(context, 0, 0, "some types and statics are unnamed, for lack of %s",
                     module->problem->message);
     return module->problem ? error_stop() : NULL;
+}
+
+static void note_moving_regions(const struct heap *heap, struct partial *partial)
+{
+    struct partial moving = {.bytes_common = heap->moving_size};
+    partial_add(&moving, 0, heap->moving_size,
+                "%s; the objects that it was moving are left out, and they may be further holders "
+                "of the others",
+                heap->map.why);
+    partial_merge(partial, &moving);
+}
+
+struct error *heap_require_linked(const struct heap *heap)
+{
+    if (heap->map.state != HEAP_RELINKING)
+        return NULL;
+    return error_create(ERROR_REFUSED,
+                        "%s, so no reference can be followed; take another dump (`histogram` "
+                        "still works on this one)",
+                        heap->map.why);
+}
+
+// A region may be given survivors up to the end of what is reserved for it.
+bool heap_explains_dangling(const struct heap *heap, uint64_t target)
+{
+    const struct heap_region *region = vector_floor(&heap->map.regions, target);
+    return heap->map.is_sweeping || heap->map.state == HEAP_RELINKING ||
+           (region && (region->is_moving || region->takes_survivors) &&
+            target - region->start < max_u64(region->reserved, region->end - region->start));
 }
 
 struct error *heap_require_walkable(const struct heap *heap, struct partial *partial)
@@ -71,7 +101,9 @@ struct error *heap_require_walkable(const struct heap *heap, struct partial *par
                             heap->map.why);
     if (!is_partial(partial))
         partial_merge(partial, &heap->map.omission);
-    if (heap->map.state == HEAP_UNSETTLED && !is_partial(partial))
+    if (heap->moving_size > 0)
+        note_moving_regions(heap, partial);
+    else if (heap->map.state != HEAP_AT_REST && !is_partial(partial))
         partial_add(partial, 0, 0, "%s", heap->map.why);
     struct program *program = heap->program;
     if (program->loss && !is_partial(partial))
@@ -95,7 +127,8 @@ bool heap_is_unfinished(const struct heap *heap, uint64_t address)
         if (address >= range->start && address < range->end)
             return true;
     }
-    return false;
+    const struct heap_region *region = heap_region_at(heap, address);
+    return region && region->takes_survivors;
 }
 
 bool heap_awaits_header(const struct heap *heap, struct address_range bytes)

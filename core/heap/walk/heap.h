@@ -35,6 +35,7 @@ struct heap {
     struct heap_map map;          // Its regions are in address order.
     VECTOR(struct heap_run) runs; // The runs are in address order.
     uint64_t size;                // This counts the bytes of all runs.
+    uint64_t moving_size;         // This counts the bytes of the regions that are left out.
     unsigned alignment_shift;
     bool lacks_regions; // program_objects() may make a heap that has no regions.
     VECTOR(struct address_range) unfinished; // Objects may be half made here; see unfinished.h.
@@ -77,6 +78,13 @@ void type_cache_deinit(struct type_cache *cache);
 // This says whether what looks like damage at this address may only be an object that is being
 // made.
 bool heap_is_unfinished(const struct heap *heap, uint64_t address);
+
+// This refuses a heap whose references were being rewritten.
+struct error *heap_require_linked(const struct heap *heap) MUST_CHECK;
+
+// This says whether a collection that was under way explains why no object is at a reference's
+// target.
+bool heap_explains_dangling(const struct heap *heap, uint64_t target);
 
 // This says whether the bytes are the end of a buffer's used part, and still as clean as its unused
 // part. A runtime that clears its buffers leaves them so until it has written the new object's

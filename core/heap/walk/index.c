@@ -128,10 +128,12 @@ struct error *heap_locate(struct heap *heap, uint64_t address, struct heap_objec
 struct error *heap_object_at(struct heap *heap, uint64_t address, struct heap_object *object,
                              struct partial *partial)
 {
-    if (heap->map.state == HEAP_UNWALKABLE) {
+    const struct heap_region *region = heap_region_at(heap, address);
+    if (heap->map.state == HEAP_UNWALKABLE || (region && region->is_moving)) {
         if (!is_partial(partial))
             partial_add(partial, 0, 0, "%s, so the object may be stale", heap->map.why);
-        return heap_read_object(heap, address, object);
+        return region ? heap_read_object_before(heap, address, region->end, object)
+                      : heap_read_object(heap, address, object);
     }
     TRY(heap_locate(heap, address, object, partial));
     if (object->type && object->address == address)

@@ -28,6 +28,10 @@ static struct error *cut_into_runs(struct heap *heap)
                                 " overlaps another; take another dump",
                                 region->start);
         previous_end = region->end;
+        if (region->is_moving) {
+            heap->moving_size += region->end - region->start;
+            continue;
+        }
 
         uint64_t start = region->start;
         for (; next_gap < map->gaps.count && map->gaps.items[next_gap].start < region->end;
@@ -75,6 +79,7 @@ static struct error *create(struct program *program, bool lacks_regions, struct 
     struct heap *heap = ALLOCATED(calloc(1, sizeof(*heap)));
     heap->program = program;
     heap->lacks_regions = lacks_regions;
+    heap->map.is_glimpse = program->glimpses_heap;
     pthread_mutex_init(&heap->type_lock, NULL);
     struct error *error = map_regions(heap);
     if (error)

@@ -26,6 +26,7 @@ struct checker {
     findings found;
     struct arena messages;
     struct verify_totals totals;
+    uint64_t unchecked; // So many references lead to where a collection was at work.
     struct partial omissions;
 } __attribute__((aligned(128)));
 
@@ -43,6 +44,10 @@ static struct error *record_bad_reference(struct checker *checker, struct refere
 {
     if (heap_omits_objects(checker->heap)) {
         checker->totals.omitted++;
+        return NULL;
+    }
+    if (heap_explains_dangling(checker->heap, reference.target)) {
+        checker->unchecked++;
         return NULL;
     }
     struct finding finding = {.problem.address = checker->object->address,
@@ -162,7 +167,12 @@ static struct error *check(struct heap *heap, struct checker *checkers, findings
         totals->objects += checker->totals.objects;
         totals->references += checker->totals.references;
         totals->omitted += checker->totals.omitted;
+        totals->references -= checker->unchecked;
         partial_merge(partial, &checker->omissions);
+        if (checker->unchecked > 0 && !is_partial(partial))
+            partial_add(partial, 0, 0,
+                        "a collection was freeing dead objects, so the references that lead to no "
+                        "object may be those of other dead ones");
         vector_each (finding, &checker->found)
             TRY(vector_push(all, *finding));
     }

@@ -68,7 +68,7 @@ static struct error *explain_stop(struct heap *heap, struct type_cache *types,
 }
 
 struct error *heap_scan_with(struct heap *heap, struct type_cache *types, struct window *window,
-                                struct scan_lane *lane, size_t wanted)
+                             struct scan_lane *lane, size_t wanted)
 {
     struct program *program = heap->program;
     while (lane->count < wanted && lane->next < lane->end) {
@@ -92,6 +92,10 @@ struct error *heap_read_object(struct heap *heap, uint64_t address, struct heap_
         return error_create(ERROR_NOT_FOUND,
                             "0x%" PRIx64 " is not an object on the managed heap; "
                             "`whatis` says what is there",
+                            address);
+    if (region && region->is_moving)
+        return error_create(ERROR_NOT_FOUND,
+                            "0x%" PRIx64 " is among the objects that a collection was moving",
                             address);
     return heap_read_object_before(heap, address, region ? region->end : UINT64_MAX, object);
 }
@@ -126,7 +130,8 @@ static struct error *find_sound_object(struct walker *walker, struct lane_source
             continue;
         }
         if (!error && !bytes_are_zeros((struct bytes){trial.bytes, first_word})) {
-            error = heap_scan_with(heap, &walker->types, &source->window, &trial, OBJECTS_TO_RESUME);
+            error =
+                heap_scan_with(heap, &walker->types, &source->window, &trial, OBJECTS_TO_RESUME);
             if (!error)
                 return NULL;
         }

@@ -35,6 +35,7 @@
 #include "runtimes/dotnet/library/exceptions.h"
 #include "runtimes/dotnet/library/library_rules.h"
 #include "runtimes/dotnet/recorder/recorder.h"
+#include "runtimes/dotnet/regions/regions.h"
 
 static void invalidate(void *instance)
 {

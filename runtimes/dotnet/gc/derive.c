@@ -337,6 +337,17 @@ static void derive_free_space(struct dotnet_gc *gc, enum gc_row row)
     }
 }
 
+// After the link comes background_allocated. The server collector then has the heap, and all but
+// the workstation's with regions have a target for decommitting.
+static struct error *derive_planned_end(struct dotnet_gc *gc)
+{
+    uint64_t link;
+    TRY(layout_get(&gc->layout, GC_SEGMENT_NEXT, &link));
+    uint64_t words = 2U + gc->is_server + (gc->is_server || gc->has_segments);
+    layout_set(&gc->layout, GC_SEGMENT_PLAN_ALLOCATED, link + words * sizeof(link), SOURCE_TABLE);
+    return NULL;
+}
+
 struct error *gc_derive_row(void *context, size_t row)
 {
     struct dotnet_gc *gc = context;
@@ -369,6 +380,8 @@ struct error *gc_derive_row(void *context, size_t row)
     case GC_GENERATION_FREE_OBJECT_SPACE:
         derive_free_space(gc, (enum gc_row)row);
         return NULL;
+    case GC_SEGMENT_PLAN_ALLOCATED:
+        return derive_planned_end(gc);
     default:
         return NULL;
     }

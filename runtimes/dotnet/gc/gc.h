@@ -41,6 +41,7 @@ enum gc_row {
     GC_VARS_INVALID_COUNT,
     GC_VARS_BACKGROUND_STATE,
     GC_BACKGROUND_IDLE,
+    GC_BACKGROUND_SWEEPING,
     GC_VARS_REFUSAL,
     GC_VARS_HEAP_OFFSETS,
     GC_VARS_GENERATION_OFFSETS,
@@ -65,6 +66,7 @@ enum gc_row {
     GC_SEGMENT_MEM,
     GC_SEGMENT_FLAGS,
     GC_SEGMENT_NEXT,
+    GC_SEGMENT_PLAN_ALLOCATED,
     GC_INTERFACE,
     GC_GET_MEMORY_INFO,
     GC_GET_LATENCY_MODE,
@@ -205,20 +207,11 @@ struct error *gc_locate_member(struct dotnet_gc *gc, const struct gc_heap *heap,
 struct error *gc_find_dynamic_data(struct dotnet_gc *gc, const struct gc_heap *heap,
                                    unsigned generation, uint64_t *address) MUST_CHECK;
 
-// This fills in all of the map but its regions and its state.
-void gc_describe_heap(struct heap_map *map);
-
-// The threads' allocation contexts are the plugin's to add.
-typedef struct error *context_adder(void *instance, struct heap_map *map);
-struct error *gc_map_heap(struct dotnet_gc *gc, context_adder *add_contexts, struct heap_map *map)
-    MUST_CHECK;
-struct error *gc_add_allocation_context(struct dotnet_gc *gc, uint64_t context,
-                                        struct heap_map *map) MUST_CHECK;
-
 struct gc_activity {
     bool moving;   // The heap's structures are invalid.
     bool blocking; // A collection that stops the program has begun.
     bool background;
+    bool sweeping; // A background collection is freeing dead objects.
 
     // The server collector also suspends threads, outside any collection, to change its heaps.
     bool suspending;

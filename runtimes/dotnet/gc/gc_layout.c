@@ -79,6 +79,7 @@ static const struct layout_spec specs[GC_ROW_COUNT] = {
     [GC_VARS_INVALID_COUNT] = FIXED("GcDacVars.gc_structures_invalid_cnt", LAYOUT_OFFSET, 192),
     [GC_VARS_BACKGROUND_STATE] = FIXED("GcDacVars.current_c_gc_state", LAYOUT_OFFSET, 72),
     [GC_BACKGROUND_IDLE] = FIXED("c_gc_state_free", LAYOUT_NUMBER, 2),
+    [GC_BACKGROUND_SWEEPING] = FIXED("c_gc_state_planning", LAYOUT_NUMBER, 1),
     [GC_VARS_REFUSAL] = FIXED("GcDacVars.oom_info", LAYOUT_OFFSET, 136),
     [GC_VARS_HEAP_OFFSETS] = FIXED("GcDacVars.gc_heap_field_offsets", LAYOUT_OFFSET, 240),
     [GC_VARS_GENERATION_OFFSETS] = FIXED("GcDacVars.generation_field_offsets", LAYOUT_OFFSET, 248),
@@ -116,6 +117,7 @@ static const struct layout_spec specs[GC_ROW_COUNT] = {
         PUBLISHED_AS("heap_segment.flags", "dac_heap_segment.flags", "HeapSegment.Flags", 40),
     [GC_SEGMENT_NEXT] =
         PUBLISHED_AS("heap_segment.next", "dac_heap_segment.next", "HeapSegment.Next", 48),
+    [GC_SEGMENT_PLAN_ALLOCATED] = DERIVED_MEMBER("heap_segment.plan_allocated"),
     [GC_INTERFACE] = {.name = "IGCHeap vtable", .kind = LAYOUT_ADDRESS},
     [GC_GET_MEMORY_INFO] = SLOT("GetMemoryInfo", 12),
     [GC_GET_LATENCY_MODE] = SLOT("GetGcLatencyMode", 14),

@@ -163,13 +163,17 @@ static struct error *read_flag(struct dotnet_gc *gc, enum gc_row row, bool *flag
 }
 
 // This state is published, but it spans a background collection less exactly than the flag does.
-static struct error *read_background_state(struct dotnet_gc *gc, struct gc_activity *activity)
+static struct error *read_background_state(struct dotnet_gc *gc, bool lacks_flag,
+                                           struct gc_activity *activity)
 {
+    uint64_t sweeping;
     uint64_t state;
     uint64_t idle;
     TRY(layout_get(&gc->layout, GC_BACKGROUND_IDLE, &idle));
     TRY(read_variable(gc, GC_VARS_BACKGROUND_STATE, sizeof(int32_t), &state));
-    activity->background = state != idle;
+    TRY(layout_get(&gc->layout, GC_BACKGROUND_SWEEPING, &sweeping));
+    activity->background |= lacks_flag && state != idle;
+    activity->sweeping = state == sweeping;
     return NULL;
 }
 
@@ -182,7 +186,9 @@ struct error *gc_read_activity(struct dotnet_gc *gc, struct gc_activity *activit
     TRY(read_flag(gc, GC_STARTED, &activity->blocking, &activity->is_uncertain));
     TRY(read_flag(gc, GC_SUSPENDING, &activity->suspending, &activity->is_uncertain));
     TRY(read_flag(gc, GC_BACKGROUND_RUNNING, &activity->background, &lacks_background));
-    return lacks_background ? read_background_state(gc, activity) : NULL;
+    return lacks_background || activity->background
+               ? read_background_state(gc, lacks_background, activity)
+               : NULL;
 }
 
 struct error *gc_is_collecting(void *instance, bool *collecting)

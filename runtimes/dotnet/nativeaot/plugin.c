@@ -31,6 +31,7 @@
 #include "runtimes/dotnet/nativeaot/x86_64/frame_pointers.h"
 #include "runtimes/dotnet/nativeaot/x86_64/start_up.h"
 #include "runtimes/dotnet/recorder/recorder.h"
+#include "runtimes/dotnet/regions/regions.h"
 
 // This compilation unit holds all managed code; statics.c says what is wrong with it.
 #define MANAGED_UNIT "il.cpp"

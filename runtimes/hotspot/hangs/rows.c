@@ -31,7 +31,6 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_WAITER_MONITOR)] = TABLE("ObjectWaiter::_monitor", {24, 0x20}),
     [LAYOUT_PLACE(JVM_CLASS_INITIALISER)] = ROW(LAYOUT_OFFSET, "InstanceKlass::_init_thread"),
     [LAYOUT_PLACE(JVM_MIRROR_LOCK_OFFSET)] = SYMBOL("java_lang_Class::_init_lock_offset"),
-    [LAYOUT_PLACE(JVM_SAFEPOINT_STATE)] = SYMBOL("SafepointSynchronize::_state"),
     [LAYOUT_PLACE(JVM_VM_THREAD)] = SYMBOL("VMThread::_vm_thread"),
 };
 

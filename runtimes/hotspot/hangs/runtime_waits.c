@@ -1,13 +1,13 @@
 #include "runtimes/hotspot/hangs/runtime_waits.h"
 
 #include "runtimes/hotspot/hangs/rows.h"
+#include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/virtual/rows.h"
 #include "runtimes/hotspot/vm/fields.h"
 #include "runtimes/hotspot/vm/threads.h"
 
 enum {
-    SYNCHRONIZING = 1, // This state of a safepoint says that threads have yet to stop.
     LARGEST_THREAD = 1 << 14,
 };
 

@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/heap/allocations.h"
 
 #include "runtimes/hotspot/heap/rows.h"
+#include "runtimes/hotspot/heap/tracers.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"
@@ -66,6 +67,21 @@ static struct error *find_jvm_frames(struct hotspot *jvm, uint64_t record,
     return NULL;
 }
 
+// A collection may take space for the thread that asked for it, while that is still blocked. But no
+// blocked thread has any while threads are being stopped for the next collection.
+static bool is_about_to_collect(struct hotspot *jvm)
+{
+    uint64_t state;
+    uint64_t operation;
+    const char *class;
+    return !error_consume(
+               layout_read(&jvm->layout, JVM_SAFEPOINT_STATE, 0, sizeof(int32_t), &state)) &&
+           state == SYNCHRONIZING &&
+           !error_consume(layout_read_word(&jvm->layout, JVM_OPERATION, 0, &operation)) &&
+           !error_consume(native_class_of(jvm, operation, &class)) &&
+           (strstr(class, "Collect") || string_starts_with(class, "VM_ParallelGC"));
+}
+
 static struct error *add_thread(struct hotspot *jvm, const struct thread *thread, uint64_t record,
                                 struct heap_map *map)
 {
@@ -83,6 +99,10 @@ static struct error *add_thread(struct hotspot *jvm, const struct thread *thread
         allocating.frames = (struct address_range){stack, stack + sizeof(stack)};
     if (runs_java)
         return vector_push(&map->allocating, allocating);
+    bool is_blocked;
+    TRY(is_in_state(jvm, record, JVM_STATE_BLOCKED, &is_blocked));
+    if (is_blocked && is_about_to_collect(jvm))
+        return NULL;
     TRY(map->allocator ? find_allocator_frames(jvm, map->allocator, &allocating)
                        : find_jvm_frames(jvm, record, &allocating));
     if (allocating.frames.start >= allocating.frames.end)

@@ -210,6 +210,13 @@ static uint64_t measure(const struct hotspot *jvm, const struct scan_lane *lane,
     return slot->base_size + slot->element_size * read_count(jvm, lane, format->length_offset);
 }
 
+uint64_t objects_measure(const struct hotspot *jvm, const struct scan_lane *lane,
+                         const struct heap_type *type)
+{
+    struct type_slot slot = {type->id, type->base_size, type->element_size, NULL, 0};
+    return align_up(measure(jvm, lane, &slot), jvm->format.alignment);
+}
+
 static bool step(const struct hotspot *jvm, const struct type_cache *types, struct scan_lane *lane)
 {
     const struct object_format *format = &jvm->format;

@@ -95,6 +95,9 @@ enum {
     JVM_BUFFER_START,
     JVM_BUFFER_REFILLS,
     JVM_STATE_IN_VM,
+    JVM_SAFEPOINT_STATE,
+    JVM_OPERATION,
+    JVM_SERIAL_FULL_TIMER,
     JVM_ALLOCATE,
     JVM_NEW_BUFFER,
     JVM_OUTSIDE_BUFFER,
@@ -115,6 +118,10 @@ enum {
     JVM_METASPACE_BASE,
     JVM_METASPACE_WORDS,
     JVM_METASPACE_BYTES,
+};
+
+enum {
+    SYNCHRONIZING = 1 // This state of a safepoint says that threads have yet to stop.
 };
 
 extern const struct layout_section jvm_heap_rows;

@@ -4,6 +4,7 @@
 #include "runtimes/hotspot/heap/allocations.h"
 #include "runtimes/hotspot/heap/fillers.h"
 #include "runtimes/hotspot/heap/marking.h"
+#include "runtimes/hotspot/heap/pause.h"
 #include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/vm/configuration.h"
 #include "runtimes/hotspot/vm/threads.h"
@@ -63,6 +64,8 @@ static struct error *add_g1_region(struct hotspot *jvm, uint64_t address, struct
     if (tag == free_tag)
         return NULL;
     TRY(read_space(jvm, &rows, address, tag & young ? YOUNG : OLD, &region));
+    // The tag of eden has only the bit that all young regions have.
+    region.takes_survivors = map->state != HEAP_AT_REST && tag & young && tag != young;
     if (tag == starts) {
         region.kind = "humongous";
         TRY(vector_push(large, map->regions.count));
@@ -117,7 +120,8 @@ static struct error *map_g1(struct hotspot *jvm, struct heap_map *map)
 }
 
 enum {
-    SPACES = 4
+    TO_SPACE = 2,
+    SPACES = 4,
 };
 
 // These are the rows of Parallel or Serial, which both have eden, two spaces for survivors, and an
@@ -154,6 +158,7 @@ static struct error *map_generational(struct hotspot *jvm, const struct generati
         TRY(layout_read_word(&jvm->layout, is_old ? rows->old : rows->young, owner, &address));
         TRY(layout_read_word(&jvm->layout, rows->spaces[i], address, &address));
         TRY(read_space(jvm, &rows->bounds, address, is_old ? OLD : YOUNG, &region));
+        region.takes_survivors = map->state != HEAP_AT_REST && i == TO_SPACE;
         // An empty space may share its address with the next one.
         if (region.committed > 0)
             TRY(vector_push(&map->regions, region));
@@ -221,6 +226,18 @@ static struct error *map_spaces(struct hotspot *jvm, struct heap_map *map)
                                               : map_generational(jvm, &parallel, 0, map);
 }
 
+// No thread is making an object, since all have stopped at a safepoint. If the spaces cannot be
+// mapped, what could be read of them is still shown.
+static struct error *map_in_pause(struct hotspot *jvm, struct heap_map *map)
+{
+    pause_refuse_heap(map);
+    struct error *error = map_spaces(jvm, map);
+    if (error || map->is_glimpse)
+        return error_keep_fatal(error);
+    TRY(add_allocation_buffers(jvm, map));
+    return pause_judge_heap(jvm, map);
+}
+
 struct error *spaces_map_heap(void *instance, struct heap_map *map)
 {
     struct hotspot *jvm = instance;
@@ -238,6 +255,7 @@ struct error *spaces_map_heap(void *instance, struct heap_map *map)
         .type_mask = jvm->format.class_mask << jvm->format.class_drop,
         .length_offset = jvm->format.length_offset,
     };
+    pause_forget(jvm);
     map->references = jvm->format.references;
     map->dependent_link = "(held by its class or loader)";
     map->filler_note = fillers_note(jvm);
@@ -249,12 +267,8 @@ struct error *spaces_map_heap(void *instance, struct heap_map *map)
             TRY(error_keep_fatal(add_allocation_buffers(jvm, map)));
         return concurrent_map_heap(jvm, collecting, map);
     }
-    if (collecting) {
-        map->state = HEAP_UNWALKABLE;
-        map->why =
-            "the process was caught in the middle of a collection, while objects may be moved";
-        return error_keep_fatal(map_spaces(jvm, map));
-    }
+    if (collecting)
+        return map_in_pause(jvm, map);
     TRY(map_spaces(jvm, map));
     TRY(add_allocation_buffers(jvm, map));
     return java_add_allocating_threads(jvm, map);

@@ -23,7 +23,6 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_PAUSE_END)] = SYMBOL("SafepointSynchronize::end"),
     [LAYOUT_PLACE(JVM_HEAP_SUMMARY)] = SYMBOL("GCTracer::report_gc_heap_summary"),
     [LAYOUT_PLACE(JVM_SERIAL_ATTEMPT)] = SYMBOL("DefNewGeneration::collect"),
-    [LAYOUT_PLACE(JVM_OPERATION)] = SYMBOL("VMThread::_cur_vm_operation"),
     [LAYOUT_PLACE(JVM_OPERATION_CALLER)] = TABLE("VM_Operation::_calling_thread", {17, 8}),
     [LAYOUT_PLACE(JVM_THREAD_ALLOCATED)] = ROW(LAYOUT_OFFSET, "Thread::_allocated_bytes"),
     [LAYOUT_PLACE(JVM_EXITED_ALLOCATED)] = SYMBOL("ThreadService::_exited_allocated_bytes"),

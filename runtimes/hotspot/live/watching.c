@@ -2,6 +2,7 @@
 
 #include "runtimes/hotspot/heap/causes.h"
 #include "runtimes/hotspot/heap/marking.h"
+#include "runtimes/hotspot/heap/rows.h"
 #include "runtimes/hotspot/heap/spaces.h"
 #include "runtimes/hotspot/heap/tracers.h"
 #include "runtimes/hotspot/live/g1_allocator.h"

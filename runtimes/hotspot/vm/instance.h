@@ -115,6 +115,7 @@ struct hotspot {
     const struct class_source *main_source; // It is NULL until origins.c has looked for it.
 
     struct thread_table threads;
+    struct forwardings *forwardings; // It is NULL unless objects were being evacuated.
 
     struct published counters; // It has the addresses of their values; see counters.h.
     struct watching *watching; // It is NULL until a probe has been asked for.

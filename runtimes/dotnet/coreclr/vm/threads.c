@@ -3,6 +3,7 @@
 #include "runtimes/common/list_guard.h"
 #include "runtimes/common/thread_buffers.h"
 #include "runtimes/dotnet/hangs/search.h"
+#include "runtimes/dotnet/regions/regions.h"
 
 enum {
     STATE_HIJACKED = 0x80,

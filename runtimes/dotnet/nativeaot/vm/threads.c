@@ -2,6 +2,7 @@
 
 #include "runtimes/common/list_guard.h"
 #include "runtimes/common/thread_buffers.h"
+#include "runtimes/dotnet/regions/regions.h"
 
 static struct error *find_store(struct nativeaot *aot, uint64_t *store)
 {
