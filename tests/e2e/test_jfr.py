@@ -340,7 +340,12 @@ def test_a_crash_leaves_a_recording(tmp_path, version):
         process.ask("order")
         process.send("crash")
         process.child.wait(TIMEOUT)
-    assert counts(process.folder / f"hs_err_pid{process.pid}.jfr")["shop.Order"] == 15
+    path = process.folder / f"hs_err_pid{process.pid}.jfr"
+    # From JDK 14 on, a class that was first used since the last flush is never described.
+    expected = jfr.summary(version, path)
+    described = {name: count for name, count in expected.items() if "." in name}
+    assert counts(path, 0 if "shop.Order" in described else PARTIAL) == described
+    assert "jdk.JVMInformation" in described
 
 
 @exhaustive

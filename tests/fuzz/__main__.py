@@ -10,7 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..harness import corefile, ledger, minidump, packing, pdb, steps
+from ..harness import corefile, jfr, jfr_writer, ledger, minidump, packing, pdb, steps
 from ..harness.programs import ROOT, compile_native, crash_native, publish
 from ..harness.samples import SAMPLES, WINDOWS_SAMPLES, sample_dump
 
@@ -57,6 +57,16 @@ def images(folder):
     return [steps.build(folder).read_bytes(), assembly.read_bytes()]
 
 
+def flight_recordings(folder):
+    """The small ones let the fuzzer reach their metadata, and the real ones have every event."""
+    seeds = [jfr_writer.profiled(wall="0"), jfr_writer.profiled() * 2]
+    for version in (8, 25):
+        (folder / str(version)).mkdir()
+        changes = {"ModuleExport#enabled": "false", "OldObjectSample#cutoff": "infinity"}
+        seeds.append(jfr.record(version, folder / str(version), changes)[0].read_bytes())
+    return seeds
+
+
 def metadata():
     assembly = publish("App", form="coreclr").with_suffix(".dll").read_bytes()
     return [assembly[assembly.index(b"BSJB") :]]
@@ -79,6 +89,7 @@ def fuzz(name, build, seconds):
             "core": lambda: small_cores(folder),
             "expression": lambda: [each.encode() for each in EXPRESSIONS],
             "commands": command_lines,
+            "jfr": lambda: flight_recordings(folder),
             "metadata": metadata,
             "minidump": lambda: minidumps(folder),
             "pe": lambda: images(folder),
@@ -99,7 +110,17 @@ def fuzz(name, build, seconds):
 
 
 build, seconds, *names = sys.argv[1:]
-names = names or ["core", "expression", "commands", "metadata", "minidump", "pe", "pdb", *RUNTIMES]
+names = names or [
+    "core",
+    "expression",
+    "commands",
+    "metadata",
+    "minidump",
+    "pe",
+    "pdb",
+    "jfr",
+    *RUNTIMES,
+]
 with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
     results = list(pool.map(lambda name: fuzz(name, Path(build).resolve(), seconds), names))
 sys.exit(not all(results))
