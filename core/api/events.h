@@ -139,6 +139,7 @@ struct observation_query {
 // This says whether a recording would show an observation, had there been any.
 struct observation_coverage {
     bool is_recorded;
+    bool may_be_quiet; // The file does not say whether the kind was off, or just never happened.
     uint64_t threshold_ns; // What was shorter than this was not recorded.
     const char *setting;   // This static text names the setting that records it. It may be NULL.
     const char

@@ -69,7 +69,7 @@ class DotnetStage:
             DOTNET_EnableEventPipe="1",
             DOTNET_EventPipeOutputPath=str(path),
             DOTNET_EventPipeConfig=",".join(providers),
-            DOTNET_GCgen0size="800000",
+            DOTNET_GCgen0size="10000000" if name == "pause" else "800000",
         )
         said = subprocess.check_output([program, name], env=environment, timeout=TIMEOUT)
         return Scene(path, json.loads(said))

@@ -42,7 +42,7 @@ void text_append_when(struct text *text, uint64_t from_ns, uint64_t to_ns)
     if (to_ns - from_ns < NS_PER_MS)
         text_format(text, "at %s UTC", from.clock);
     else
-        text_format(text, "from %s to %s UTC", from.clock, to.clock);
+        text_format(text, "between %s and %s UTC", from.clock, to.clock);
 }
 
 void finding_note_others(struct finding *finding, size_t position, size_t count)

@@ -44,7 +44,7 @@ struct verdict {
 struct error *examination_add(const struct examination *examination, struct findings *findings,
                               struct verdict verdict, struct finding **result) MUST_CHECK;
 
-// This appends "at 14:02:10.120 UTC", or "from 14:02:10.120 to 14:02:15.000 UTC".
+// This appends "at 14:02:10.120 UTC", or "between 14:02:10.120 and 14:02:15.000 UTC".
 void text_append_when(struct text *text, uint64_t from_ns, uint64_t to_ns);
 
 // Past MOST_OF_A_KIND places, the last finding says how many more there are.

@@ -155,8 +155,8 @@ static struct error *report(const struct examination *examination, struct rise r
                               has_site ? "profile alloc --live" : "gctrace"};
     TRY(examination_add(examination, findings, verdict, &finding));
     struct text *summary = &finding->summary;
-    text_format(summary, "What collections left of the heap kept rising, by %s to %s, ",
-                spell_size(amount_as_whole(growth_of(rise))).text,
+    text_format(summary, "The heap's size after collections kept rising, from %s to %s, ",
+                spell_size(amount_as_whole(rise.first->value)).text,
                 spell_size(amount_as_whole(rise.last->value)).text);
     text_append_when(summary, rise.first->time_ns, rise.last->time_ns);
     text_append_char(summary, '.');

@@ -44,7 +44,7 @@ static struct error *run_rule(const struct rule *rule, struct examination *exami
         text_format(list, " (from %s each)", spell_duration(coverage.threshold_ns).text);
     if (runs)
         return rule->run(examination, findings);
-    return rule->is_principal
+    return rule->is_principal && !coverage.may_be_quiet
                ? findings_add_gap(findings, rule->subject,
                                   excerpt_require(examination->excerpt, rule->kind, &coverage))
                : NULL;
@@ -62,7 +62,7 @@ struct error *diagnose_recording(const struct excerpt *excerpt, struct findings 
     text_format(sentences, "Examined, over %s: %s.", spell_duration(excerpt_length(excerpt)).text,
                 scope.examined.length ? scope.examined.data : "nothing");
     if (scope.unexamined.length > 0)
-        text_format(sentences, " Not recorded, and so not examined: %s.", scope.unexamined.data);
-    text_append(sentences, " A wait is recorded when it ends, so a hang shows only in a dump.");
+        text_format(sentences, " Not examined, for lack of such events: %s.", scope.unexamined.data);
+    text_append(sentences, " Deadlocks show only in a dump.");
     return text_check(sentences);
 }

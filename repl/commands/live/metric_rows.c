@@ -99,3 +99,20 @@ struct error *metric_rows_emit(struct call *call, const struct metrics_view *vie
     }
     return NULL;
 }
+
+struct error *metric_rows_emit_recorded(struct call *call, const struct timestamp *time,
+                                        const char *counter, double value)
+{
+    AUTO_FREE char *copy = ALLOCATED(strdup(counter));
+    char *attributes = copy;
+    char *name = strsep(&attributes, "{");
+    char *slash = strchr(name, '/');
+    if (attributes && string_ends_with(attributes, "}"))
+        attributes[strlen(attributes) - 1] = '\0';
+    if (slash)
+        *slash = '\0';
+    return emit(call, metric_row, .time = cell_text(time->full), .shown_utc = cell_text(time->clock),
+                .source = cell_if(slash, cell_text(name)), .name = cell_text(slash ? slash + 1 : name),
+                .attributes = cell_text(attributes), .value = cell_real(value),
+                .shown_value = rounded(cell_real(value)), .shown_counter = cell_text(counter));
+}

@@ -1,20 +1,14 @@
 // On a recording, `counters` gives a row for each interval of it, whose time is the interval's end.
 
-#include <ctype.h>
 #include <math.h>
 
 #include "core/events/intervals.h"
 #include "repl/commands/live/counters_row.h"
+#include "repl/commands/live/metric_rows.h"
 #include "repl/commands/recorded/excerpt_options.h"
 
 enum {
     MOST_INTERVALS = 10 * 1000 * 1000
-};
-
-// These are the runtime's own counters, in the order of their columns.
-struct own_counters {
-    const struct series *all[MOST_COLUMNS];
-    size_t count;
 };
 
 static bool is_common(const char *name)
@@ -29,35 +23,20 @@ static bool is_common(const char *name)
     return false;
 }
 
-static struct error *add_own_columns(struct call *call, const struct series_set *counters,
-                                     struct own_counters *own)
+static struct error *emit_own(struct call *call, const struct intervals *intervals, size_t slice)
 {
-    size_t left_out = 0;
-    vector_each (series, &counters->all) {
-        if (is_common((*series)->name))
-            continue;
-        char *name = ALLOCATED(arena_string(&call->arena, (*series)->name));
-        for (char *at = name; *at; at++)
-            *at = isalnum((unsigned char)*at) ? *at : '_';
-        if (call->table.column_count == MOST_COLUMNS || string_equal(name, "table") ||
-            table_find_column(&call->table, name) >= 0) {
-            left_out++;
-            continue;
-        }
-        own->all[own->count++] = *series;
-        TRY(call_add_column(call,
-                            (struct column){name, CELL_REAL, COLUMN_OPTIONAL | COLUMN_EXPENDABLE}));
-    }
-    if (left_out > 0) {
-        text_format(&call->note, "%s%zu more counters have no column; `events` has them all.",
-                    call->note.length ? " " : "", left_out);
-        call->note_warns = true;
+    struct timestamp time;
+    timestamp_from_epoch(slice_start(intervals->slices, slice + 1), &time);
+    vector_each (series, &intervals->counters.all) {
+        double value = intervals_value(intervals, *series, slice);
+        if (!isnan(value) && !is_common((*series)->name))
+            TRY(metric_rows_emit_recorded(call, &time, (*series)->name, value));
     }
     return NULL;
 }
 
 static struct error *add_columns(struct call *call, const struct excerpt *excerpt,
-                                 const struct intervals *intervals, struct own_counters *own)
+                                 const struct intervals *intervals)
 {
     const unsigned flags = COLUMN_PUBLIC | COLUMN_OPTIONAL | COLUMN_EXPENDABLE;
     TRY(call_add_column(call, (struct column){"exception_rate", CELL_REAL, flags}));
@@ -66,11 +45,13 @@ static struct error *add_columns(struct call *call, const struct excerpt *excerp
             ALLOCATED(arena_format(&call->arena, "%s_size", excerpt->facts.generations[i]));
         TRY(call_add_column(call, (struct column){name, CELL_SIZE, flags}));
     }
-    return add_own_columns(call, &intervals->counters, own);
+    if (intervals->sampled_bytes)
+        text_format(&call->note, "%sallocation_rate is estimated from samples.", call->note.length ? " " : "");
+    return NULL;
 }
 
 static struct error *emit_interval(struct call *call, const struct intervals *intervals,
-                                   const struct own_counters *own, size_t slice)
+                                   size_t slice)
 {
     struct interval_figures figures = intervals_figures(intervals, slice);
     struct timestamp time;
@@ -88,10 +69,6 @@ static struct error *emit_interval(struct call *call, const struct intervals *in
     *added++ = figures.exception_rate;
     for (size_t i = 0; i < intervals->stops.generation_count; i++)
         *added++ = figures.collection ? figures.collection->collection->after[i] : cell_unknown();
-    for (size_t i = 0; i < own->count; i++) {
-        double value = intervals_value(intervals, own->all[i], slice);
-        *added++ = cell_if(!isnan(value), cell_real(value));
-    }
     return emit_row(call, row.cells);
 }
 
@@ -100,7 +77,7 @@ static struct error *run(struct call *call)
     CLEANUP(intervals_deinit) struct intervals intervals = {0};
     struct excerpt excerpt;
     struct observation_coverage coverage;
-    struct own_counters own = {0};
+    bool wants_own = call_option(call, "runtime");
     uint64_t interval_ns = NS_PER_SECOND;
     uint64_t most = UINT64_MAX;
     TRY(call_option_seconds(call, "interval", &interval_ns));
@@ -113,19 +90,21 @@ static struct error *run(struct call *call)
                             MOST_INTERVALS);
     TRY(intervals_read(&intervals, &excerpt));
     text_append_coverage(&call->note, OBSERVED_COUNTER, &coverage);
-    if (intervals.sampled_bytes)
-        text_format(&call->note, "%sallocation_rate is estimated from samples.",
-                    call->note.length ? " " : "");
     call->table.style = STYLE_COLUMNS;
     call->table.streams = false;
-    TRY(add_columns(call, &excerpt, &intervals, &own));
+    if (wants_own) {
+        metric_rows_begin(call);
+        call->table.if_empty = "The recording has none of the runtime's own counters there.";
+    } else {
+        TRY(add_columns(call, &excerpt, &intervals));
+    }
     for (size_t i = 0; i < min_u64(intervals.slices.count, most); i++)
-        TRY(emit_interval(call, &intervals, &own, i));
+        TRY(wants_own ? emit_own(call, &intervals, i) : emit_interval(call, &intervals, i));
     return NULL;
 }
 
 const struct recorded_form recorded_counters = {
-    .shared_options = {"count", "interval"},
+    .shared_options = {"count", "interval", "runtime"},
     .own_options = {"from", "to"},
     .run = run,
 };

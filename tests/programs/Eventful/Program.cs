@@ -54,11 +54,10 @@ static class Eventful
         }
     }
 
-    // A shuffled list is slow to mark. No collection may see it before the planted one.
+    // A shuffled list is slow to mark. The test makes gen0 so large that no collection sees it early.
     static void FillHeap()
     {
-        GC.TryStartNoGCRegion(200_000_000);
-        var nodes = new Node[5_000_000];
+        var nodes = new Node[4_000_000];
         for (int i = 0; i < nodes.Length; i++)
             nodes[i] = new Node();
         new Random(1).Shuffle(nodes);
@@ -66,7 +65,6 @@ static class Eventful
             nodes[i - 1].Next = nodes[i];
         Kept.Add(nodes[0]);
         Array.Clear(nodes);
-        GC.EndNoGCRegion();
     }
 
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
@@ -142,14 +140,14 @@ static class Eventful
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void MakeArrays()
     {
-        for (int i = 0; i < 600_000; i++)
+        for (int i = 0; i < 150_000; i++)
             sink = new byte[1000];
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void MakeOrders()
     {
-        for (int i = 0; i < 5_000_000; i++)
+        for (int i = 0; i < 1_250_000; i++)
             sink = new Order { First = i, Second = i, Third = i };
     }
 

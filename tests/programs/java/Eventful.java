@@ -230,13 +230,13 @@ public class Eventful {
     }
 
     static void makeArrays() {
-        for (int i = 0; i < 600_000; i++) {
+        for (int i = 0; i < 150_000; i++) {
             sink = new byte[1000];
         }
     }
 
     static void makeOrders() {
-        for (int i = 0; i < 5_000_000; i++) {
+        for (int i = 0; i < 1_250_000; i++) {
             sink = new Order();
         }
     }
