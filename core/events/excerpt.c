@@ -140,7 +140,8 @@ struct error *excerpt_require(const struct excerpt *excerpt, enum observation_ki
         return error_create(ERROR_UNSUPPORTED, "this kind of recording has no %s",
                             observation_kind_name(kind));
     return error_create(ERROR_UNSUPPORTED, "%s were not recorded%s; record with %s",
-                        observation_kind_name(kind), coverage->may_be_quiet ? ", if there were any" : "", coverage->setting);
+                        observation_kind_name(kind),
+                        coverage->may_be_quiet ? ", if there were any" : "", coverage->setting);
 }
 
 struct error *excerpt_list_lacks(const struct excerpt *excerpt, struct text *lines)
@@ -149,8 +150,8 @@ struct error *excerpt_list_lacks(const struct excerpt *excerpt, struct text *lin
         struct observation_coverage coverage;
         TRY(excerpt_coverage(excerpt, kind, &coverage));
         if (!coverage.is_recorded && coverage.setting)
-            text_format(lines, "%s%s; record with %s\n", observation_kind_name(kind), coverage.may_be_quiet ? ", if there were any" : "",
-                        coverage.setting);
+            text_format(lines, "%s%s; record with %s\n", observation_kind_name(kind),
+                        coverage.may_be_quiet ? ", if there were any" : "", coverage.setting);
     }
     return text_check(lines);
 }

@@ -9,7 +9,7 @@
 
 void intervals_deinit(struct intervals *intervals)
 {
-    series_set_deinit(&intervals->counters);
+    trend_set_deinit(&intervals->counters);
     stop_log_deinit(&intervals->stops);
     free(intervals->sampled_bytes);
 }
@@ -29,7 +29,7 @@ static struct error *add_sample(void *context, const struct observation *observa
 
 static struct error *read_allocation(struct intervals *intervals, const struct excerpt *excerpt)
 {
-    const struct series *total = series_named(&intervals->counters, RECORDED_ALLOCATED);
+    const struct trend *total = trend_named(&intervals->counters, RECORDED_ALLOCATED);
     uint64_t length = excerpt->facts.end_ns - excerpt->facts.start_ns;
     struct observation_coverage coverage;
     TRY(excerpt_coverage(excerpt, OBSERVED_ALLOCATION, &coverage));
@@ -46,15 +46,15 @@ struct error *intervals_read(struct intervals *intervals, const struct excerpt *
     struct observation_coverage coverage;
     TRY(excerpt_coverage(excerpt, OBSERVED_COLLECTION, &coverage));
     intervals->knows_pauses = coverage.is_recorded;
-    TRY(series_set_read(&intervals->counters, excerpt));
+    TRY(trend_set_read(&intervals->counters, excerpt));
     TRY(stop_log_read(&intervals->stops, excerpt, false));
     return read_allocation(intervals, excerpt);
 }
 
-double intervals_value(const struct intervals *intervals, const struct series *series, size_t slice)
+double intervals_value(const struct intervals *intervals, const struct trend *trend, size_t slice)
 {
     const struct point *point =
-        series_latest(series, slice_start(intervals->slices, slice + 1), widest_gap(intervals));
+        trend_latest(trend, slice_start(intervals->slices, slice + 1), widest_gap(intervals));
     return point ? point->value : NAN;
 }
 
@@ -76,30 +76,30 @@ static const struct stop *find_last_collection(const struct stop_log *log, uint6
 
 struct interval_figures intervals_figures(const struct intervals *intervals, size_t slice)
 {
-    const struct series_set *set = &intervals->counters;
+    const struct trend_set *set = &intervals->counters;
     uint64_t from_ns = slice_start(intervals->slices, slice);
     uint64_t to_ns = slice_start(intervals->slices, slice + 1);
     uint64_t gap_ns = 2 * widest_gap(intervals);
-    struct tract cpu = series_integrate(series_named(set, RECORDED_CPU), from_ns, to_ns);
-    double threads = intervals_value(intervals, series_named(set, RECORDED_THREADS), slice);
-    double thrown = series_rate(series_named(set, RECORDED_EXCEPTIONS), from_ns, to_ns, gap_ns);
+    struct tract cpu = trend_integrate(trend_named(set, RECORDED_CPU), from_ns, to_ns);
+    double threads = intervals_value(intervals, trend_named(set, RECORDED_THREADS), slice);
+    double thrown = trend_rate(trend_named(set, RECORDED_EXCEPTIONS), from_ns, to_ns, gap_ns);
     double allocated =
         intervals->sampled_bytes
             ? intervals->sampled_bytes[slice] * NS_PER_SECOND / (double)max_u64(to_ns - from_ns, 1)
-            : series_rate(series_named(set, RECORDED_ALLOCATED), from_ns, to_ns, gap_ns);
+            : trend_rate(trend_named(set, RECORDED_ALLOCATED), from_ns, to_ns, gap_ns);
     uint64_t paused_ns = stop_log_paused(&intervals->stops, from_ns, to_ns, true);
     return (struct interval_figures){
-        .heap_size = size_cell(intervals_value(intervals, series_named(set, RECORDED_HEAP), slice)),
+        .heap_size = size_cell(intervals_value(intervals, trend_named(set, RECORDED_HEAP), slice)),
         .committed =
-            size_cell(intervals_value(intervals, series_named(set, RECORDED_COMMITTED), slice)),
+            size_cell(intervals_value(intervals, trend_named(set, RECORDED_COMMITTED), slice)),
         .resident =
-            size_cell(intervals_value(intervals, series_named(set, RECORDED_RESIDENT), slice)),
+            size_cell(intervals_value(intervals, trend_named(set, RECORDED_RESIDENT), slice)),
         .allocation_rate = size_cell(allocated),
         .gc_percent = cell_if(intervals->knows_pauses,
                               cell_real(percent_of_whole(paused_ns, to_ns - from_ns))),
-        .cpu_percent = cell_if(cpu.to_ns > cpu.from_ns,
-                               cell_real(percent_of_whole(amount_as_whole(cpu.amount),
-                                                          cpu.to_ns - cpu.from_ns))),
+        .cpu_percent = cell_if(
+            cpu.to_ns > cpu.from_ns,
+            cell_real(percent_of_whole(amount_as_whole(cpu.amount), cpu.to_ns - cpu.from_ns))),
         .thread_count = cell_if(!isnan(threads), cell_count(amount_as_whole(threads))),
         .exception_rate = cell_if(!isnan(thrown), cell_real(round(10 * thrown) / 10)),
         .collection = find_last_collection(&intervals->stops, from_ns, to_ns)};

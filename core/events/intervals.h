@@ -1,14 +1,14 @@
 // This file gives the figures of `counters` for each slice of a recording.
 #pragma once
 
-#include "core/events/series.h"
 #include "core/events/slices.h"
 #include "core/events/stops.h"
+#include "core/events/trends.h"
 
 // But for `slices`, new intervals are zeroed.
 struct intervals {
     struct slices slices;
-    struct series_set counters;
+    struct trend_set counters;
     struct stop_log stops;
     bool knows_pauses;
     double *sampled_bytes; // Samples of allocation stand in for a total. This may be NULL.
@@ -34,4 +34,4 @@ struct interval_figures {
 struct interval_figures intervals_figures(const struct intervals *intervals, size_t slice);
 
 // This gives the value that any counter had at the slice's end, or NAN.
-double intervals_value(const struct intervals *intervals, const struct series *series, size_t slice);
+double intervals_value(const struct intervals *intervals, const struct trend *trend, size_t slice);

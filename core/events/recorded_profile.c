@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "core/base/percent.h"
-#include "core/events/series.h"
 #include "core/events/stack_tree.h"
+#include "core/events/trends.h"
 #include "core/profile/survivors/conclusion.h"
 
 enum {
@@ -192,16 +192,16 @@ static struct error *find_missing(const struct profiling *profiling, double *mis
     enum recorded_topic topic = profiling->request->topic;
     bool knows_period = tally->observed > tally->samples || tally->samples == 0;
     *missing = topic == TOPIC_WALL ? sum_presences(profiling) - (double)tally->observed : NAN;
-    if (excerpt->thread_glob || !(topic == TOPIC_ALLOCATION || (topic == TOPIC_CPU && knows_period)))
+    if (excerpt->thread_glob ||
+        !(topic == TOPIC_ALLOCATION || (topic == TOPIC_CPU && knows_period)))
         return NULL;
-    CLEANUP(series_set_deinit) struct series_set counters = {0};
+    CLEANUP(trend_set_deinit) struct trend_set counters = {0};
     struct slices slices = profiling->slices;
-    TRY(series_set_read(&counters, excerpt));
-    struct tract total =
-        topic == TOPIC_CPU
-            ? series_integrate(series_named(&counters, RECORDED_CPU), slices.start_ns, slices.end_ns)
-            : series_rise(series_named(&counters, RECORDED_ALLOCATED), slices.start_ns,
-                          slices.end_ns);
+    TRY(trend_set_read(&counters, excerpt));
+    struct tract total = topic == TOPIC_CPU ? trend_integrate(trend_named(&counters, RECORDED_CPU),
+                                                              slices.start_ns, slices.end_ns)
+                                            : trend_rise(trend_named(&counters, RECORDED_ALLOCATED),
+                                                         slices.start_ns, slices.end_ns);
     if (total.to_ns == total.from_ns)
         return NULL;
     *missing = total.amount;

@@ -37,7 +37,9 @@ static struct error *find_root(struct stack_tree *tree, const struct event_threa
     *root = (struct stack_root){.key = key, .node = PROFILE_TOP};
     if (tree->by_thread) {
         AUTO_TEXT struct text label = {0};
-        text_append(&label, !thread ? "[no thread]" : thread->is_virtual ? "virtual thread " : "thread ");
+        text_append(&label, !thread              ? "[no thread]"
+                            : thread->is_virtual ? "virtual thread "
+                                                 : "thread ");
         if (thread)
             text_append_thread(&label, thread->id, thread->name);
         TRY(profile_descend(tree->profile, text_string(&label), FRAME_THREAD, &root->node));

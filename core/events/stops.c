@@ -130,9 +130,9 @@ static void join_pauses_to_collections(struct stop_log *log)
 struct error *stop_log_read(struct stop_log *log, const struct excerpt *excerpt, bool wants_stacks)
 {
     struct logging logging = {log, wants_stacks};
-    struct observation_query query = {
-        OBSERVATION_BIT(OBSERVED_COLLECTION) | OBSERVATION_BIT(OBSERVED_PAUSE), true, add_stop,
-        &logging};
+    struct observation_query query = {OBSERVATION_BIT(OBSERVED_COLLECTION) |
+                                          OBSERVATION_BIT(OBSERVED_PAUSE),
+                                      true, add_stop, &logging};
     while (log->generation_count < MOST_GENERATIONS &&
            excerpt->facts.generations[log->generation_count])
         log->generation_count++;

@@ -40,7 +40,7 @@ static void fill_lanes(const struct intervals *intervals, struct lanes *lanes)
         lanes->heap_high[i] = lanes->heap_low[i] = NAN;
         lanes->pause_us[i] = intervals->knows_pauses ? 0 : NAN;
     }
-    vector_each (point, &series_named(&intervals->counters, RECORDED_HEAP)->points)
+    vector_each (point, &trend_named(&intervals->counters, RECORDED_HEAP)->points)
         add_heap_size(lanes, slices, point->time_ns, point->value);
     vector_each (collection, &log->collections) {
         struct cell before = stop_heap_before(log, collection);

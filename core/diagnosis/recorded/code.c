@@ -1,4 +1,5 @@
-// These rules find trouble with the program's code: no room to compile it, or long waits to load it.
+// These rules find trouble with the program's code: no room to compile it, or long waits to load
+// it.
 
 #include "core/diagnosis/recorded/episodes.h"
 #include "core/diagnosis/recorded/rules.h"
@@ -72,7 +73,8 @@ struct error *find_slow_class_loading(struct examination *examination, struct fi
     CLEANUP(site_tally_deinit) struct site_tally tally = {0};
     AUTO_VECTOR episodes found = {0};
     struct loads loads = {examination, &tally};
-    struct observation_query query = {OBSERVATION_BIT(OBSERVED_CLASS_LOAD), false, add_load, &loads};
+    struct observation_query query = {OBSERVATION_BIT(OBSERVED_CLASS_LOAD), false, add_load,
+                                      &loads};
     TRY(excerpt_each_observation(examination->excerpt, &query));
     TRY(site_tally_find_episodes(&tally, TOLERATED_SHARE, LEAST_LOADING_NS, &found));
     if (found.count == 0)

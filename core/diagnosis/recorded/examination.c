@@ -10,7 +10,7 @@
 void examination_deinit(struct examination *examination)
 {
     stop_log_deinit(&examination->stops);
-    series_set_deinit(&examination->counters);
+    trend_set_deinit(&examination->counters);
     vector_deinit(&examination->blockages);
 }
 
@@ -64,7 +64,8 @@ struct spelled spell_duration(uint64_t span_ns)
 bool examination_is_start_up(const struct examination *examination, uint64_t time_ns)
 {
     const struct recording_facts *facts = &examination->excerpt->facts;
-    return time_ns < (facts->process_start_ns ? facts->process_start_ns : facts->start_ns) + START_UP_NS;
+    return time_ns <
+           (facts->process_start_ns ? facts->process_start_ns : facts->start_ns) + START_UP_NS;
 }
 
 uint64_t examination_own_time(const struct examination *examination,

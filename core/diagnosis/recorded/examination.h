@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/diagnosis/findings.h"
-#include "core/events/series.h"
 #include "core/events/stops.h"
+#include "core/events/trends.h"
 
 enum {
     MOST_OF_A_KIND = 3
@@ -21,7 +21,7 @@ struct blockage {
 struct examination {
     const struct excerpt *excerpt;
     struct stop_log stops;
-    struct series_set counters;
+    struct trend_set counters;
     VECTOR(struct blockage) blockages;
 };
 

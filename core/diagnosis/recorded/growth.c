@@ -165,8 +165,9 @@ static struct error *report(const struct examination *examination, struct rise r
                     survivors.all, site->count, site->place);
     text_format(&finding->evidence, "the rise is over %s %s\n",
                 spell_count((uint64_t)(rise.last - rise.first) + 1).text,
-                is_of_troughs ? "collections that each made the heap smaller than the one before had"
-                              : "collections; those of young objects alone also leave old garbage");
+                is_of_troughs
+                    ? "collections that each made the heap smaller than the one before had"
+                    : "collections; those of young objects alone also leave old garbage");
     if (examination_is_start_up(examination, rise.last->time_ns) &&
         examination->excerpt->facts.process_start_ns)
         text_append(&finding->evidence,

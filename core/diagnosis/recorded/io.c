@@ -37,8 +37,8 @@ static struct error *add_transfer(void *context, const struct observation *obser
 
 static bool is_loopback(const char *peer)
 {
-    static const char *const starts[] = {"127.", "localhost:", "[::1]", "::1:", "0:0:0:0:0:0:0:1:",
-                                         "[0:0:0:0:0:0:0:1]"};
+    static const char *const starts[] = {"127.", "localhost:",       "[::1]",
+                                         "::1:", "0:0:0:0:0:0:0:1:", "[0:0:0:0:0:0:0:1]"};
     array_each (start, starts) {
         if (string_starts_with(peer, *start))
             return true;
@@ -97,8 +97,11 @@ static struct error *report(const struct examination *examination, const struct 
     bool may_listen = is_socket_read(episode->site) && !blocked &&
                       episode->weight >= LISTENING_SHARE * (double)threads *
                                              (double)excerpt_length(examination->excerpt);
-    struct verdict verdict = {"slow_io", may_listen ? SEVERITY_NOTE : SEVERITY_WARNING,
-                              max_u64(taken_ns, blocked), episode->from_ns, episode->to_ns,
+    struct verdict verdict = {"slow_io",
+                              may_listen ? SEVERITY_NOTE : SEVERITY_WARNING,
+                              max_u64(taken_ns, blocked),
+                              episode->from_ns,
+                              episode->to_ns,
                               "profile io"};
     TRY(examination_add(examination, findings, verdict, result));
     struct text *summary = &(*result)->summary;

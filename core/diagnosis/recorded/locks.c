@@ -45,8 +45,10 @@ static struct error *report(struct examination *examination, const struct episod
     uint64_t waited_ns = amount_as_whole(episode->weight);
     size_t threads;
     TRY(episode_count_threads(episode, &threads));
-    struct verdict verdict = {"contention", may_be_meant(episode) ? SEVERITY_NOTE : SEVERITY_WARNING,
-                              waited_ns, episode->from_ns, episode->to_ns, "profile lock"};
+    struct verdict verdict = {
+        "contention",   may_be_meant(episode) ? SEVERITY_NOTE : SEVERITY_WARNING,
+        waited_ns,      episode->from_ns,
+        episode->to_ns, "profile lock"};
     TRY(examination_add(examination, findings, verdict, result));
     struct text *summary = &(*result)->summary;
     struct text *evidence = &(*result)->evidence;
@@ -66,10 +68,11 @@ static struct error *report(struct examination *examination, const struct episod
         text_append_thread(evidence, longest->holder, longest->holder_name);
     }
     text_end_line(evidence, 0);
-    for (const struct stretch *each = episode->first; each < episode->first + episode->count; each++) {
+    for (const struct stretch *each = episode->first; each < episode->first + episode->count;
+         each++) {
         if (each->holder && 2 * each->weight >= longest->weight)
-            TRY(vector_push(&examination->blockages,
-                            (struct blockage){each->holder, each->from_ns, each->to_ns, waited_ns}));
+            TRY(vector_push(&examination->blockages, (struct blockage){each->holder, each->from_ns,
+                                                                       each->to_ns, waited_ns}));
     }
     return NULL;
 }

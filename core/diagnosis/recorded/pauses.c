@@ -9,10 +9,10 @@
 #define PRESSING_SHARE 0.25
 
 enum {
-    SPIKE_RATIO = 10,     // A spike is so many times as long as the median pause.
-    THREADS_STOPPED = 8,  // A pause stops every thread, and weighs as a wait of so many.
+    SPIKE_RATIO = 10,    // A spike is so many times as long as the median pause.
+    THREADS_STOPPED = 8, // A pause stops every thread, and weighs as a wait of so many.
     MOST_LISTED = 5,
-    LEAST_PRESSING = 10,  // Fewer pauses than this are long ones, and no pressure.
+    LEAST_PRESSING = 10, // Fewer pauses than this are long ones, and no pressure.
 };
 
 static uint64_t length_of(const struct stop *pause)
@@ -44,7 +44,8 @@ static void describe_pauses(struct finding *finding, const stop_list *pauses, si
 {
     const struct stop *longest = pauses->items;
     struct text *summary = &finding->summary;
-    text_format(summary, "The program stood still for %s ", spell_duration(length_of(longest)).text);
+    text_format(summary, "The program stood still for %s ",
+                spell_duration(length_of(longest)).text);
     text_append_when(summary, longest->time_ns, longest->time_ns);
     text_append(summary, ", for ");
     append_cause(summary, longest);
@@ -127,9 +128,9 @@ struct error *find_time_in_collections(struct examination *examination, struct f
         return NULL;
     uint64_t paused_ns = stop_log_paused(&examination->stops, episode.from_ns, episode.to_ns, true);
     struct finding *finding;
-    struct verdict verdict = {"collector_pressure", SEVERITY_WARNING,
-                              amount_as_whole(THREADS_STOPPED * episode.weight),
-                              episode.from_ns, episode.to_ns, "gctrace"};
+    struct verdict verdict = {
+        "collector_pressure", SEVERITY_WARNING, amount_as_whole(THREADS_STOPPED * episode.weight),
+        episode.from_ns,      episode.to_ns,    "gctrace"};
     TRY(examination_add(examination, findings, verdict, &finding));
     text_format(&finding->summary, "The program stood still for %.0f%% of the time ",
                 percent_of_whole(paused_ns, episode.to_ns - episode.from_ns));

@@ -37,7 +37,7 @@ static struct error *run_rule(const struct rule *rule, struct examination *exami
     // A runtime may count the exceptions that it does not record.
     bool runs = coverage.is_recorded ||
                 (rule->kind == OBSERVED_EXCEPTION &&
-                 series_named(&examination->counters, RECORDED_EXCEPTIONS)->points.count > 1);
+                 trend_named(&examination->counters, RECORDED_EXCEPTIONS)->points.count > 1);
     struct text *list = runs ? &scope->examined : &scope->unexamined;
     text_format(list, "%s%s", list->length ? ", " : "", rule->subject);
     if (coverage.is_recorded && coverage.threshold_ns)
@@ -56,13 +56,14 @@ struct error *diagnose_recording(const struct excerpt *excerpt, struct findings 
     CLEANUP(examination_deinit) struct examination examination = {.excerpt = excerpt};
     CLEANUP(scope_deinit) struct scope scope = {0};
     TRY(stop_log_read(&examination.stops, excerpt, false));
-    TRY(series_set_read(&examination.counters, excerpt));
+    TRY(trend_set_read(&examination.counters, excerpt));
     array_each (rule, rules)
         TRY(run_rule(rule, &examination, findings, &scope));
     text_format(sentences, "Examined, over %s: %s.", spell_duration(excerpt_length(excerpt)).text,
                 scope.examined.length ? scope.examined.data : "nothing");
     if (scope.unexamined.length > 0)
-        text_format(sentences, " Not examined, for lack of such events: %s.", scope.unexamined.data);
+        text_format(sentences, " Not examined, for lack of such events: %s.",
+                    scope.unexamined.data);
     text_append(sentences, " Deadlocks show only in a dump.");
     return text_check(sentences);
 }

@@ -46,7 +46,7 @@ static size_t count_within(const struct site *site, const struct episode *episod
 
 static struct error *list_counted(const struct examination *examination, stretches *counted)
 {
-    const struct series *total = series_named(&examination->counters, RECORDED_EXCEPTIONS);
+    const struct trend *total = trend_named(&examination->counters, RECORDED_EXCEPTIONS);
     for (size_t i = 1; i < total->points.count; i++) {
         const struct point *now = &total->points.items[i];
         struct stretch stretch = {.from_ns = now[-1].time_ns,
@@ -102,9 +102,9 @@ struct error *find_thrown_storm(struct examination *examination, struct findings
     TRY(site_tally_find_episodes(&tally, TOLERATED_RATE, LEAST_THROWN, &found));
     TRY(list_counted(examination, &counted));
     struct episode all = site_find_episode(&(struct site){.stretches = counted}, TOLERATED_RATE);
-    bool is_counted = all.weight >= (examination_is_start_up(examination, all.to_ns)
-                                         ? LEAST_THROWN_AT_START_UP
-                                         : LEAST_THROWN);
+    bool is_counted =
+        all.weight >=
+        (examination_is_start_up(examination, all.to_ns) ? LEAST_THROWN_AT_START_UP : LEAST_THROWN);
     double in_episodes = 0;
     vector_each (episode, &found)
         in_episodes += episode->weight;

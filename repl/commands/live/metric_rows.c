@@ -111,8 +111,9 @@ struct error *metric_rows_emit_recorded(struct call *call, const struct timestam
         attributes[strlen(attributes) - 1] = '\0';
     if (slash)
         *slash = '\0';
-    return emit(call, metric_row, .time = cell_text(time->full), .shown_utc = cell_text(time->clock),
-                .source = cell_if(slash, cell_text(name)), .name = cell_text(slash ? slash + 1 : name),
-                .attributes = cell_text(attributes), .value = cell_real(value),
-                .shown_value = rounded(cell_real(value)), .shown_counter = cell_text(counter));
+    return emit(call, metric_row, .time = cell_text(time->full),
+                .shown_utc = cell_text(time->clock), .source = cell_if(slash, cell_text(name)),
+                .name = cell_text(slash ? slash + 1 : name), .attributes = cell_text(attributes),
+                .value = cell_real(value), .shown_value = rounded(cell_real(value)),
+                .shown_counter = cell_text(counter));
 }

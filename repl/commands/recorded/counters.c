@@ -27,10 +27,10 @@ static struct error *emit_own(struct call *call, const struct intervals *interva
 {
     struct timestamp time;
     timestamp_from_epoch(slice_start(intervals->slices, slice + 1), &time);
-    vector_each (series, &intervals->counters.all) {
-        double value = intervals_value(intervals, *series, slice);
-        if (!isnan(value) && !is_common((*series)->name))
-            TRY(metric_rows_emit_recorded(call, &time, (*series)->name, value));
+    vector_each (trend, &intervals->counters.all) {
+        double value = intervals_value(intervals, *trend, slice);
+        if (!isnan(value) && !is_common((*trend)->name))
+            TRY(metric_rows_emit_recorded(call, &time, (*trend)->name, value));
     }
     return NULL;
 }
@@ -46,7 +46,8 @@ static struct error *add_columns(struct call *call, const struct excerpt *excerp
         TRY(call_add_column(call, (struct column){name, CELL_SIZE, flags}));
     }
     if (intervals->sampled_bytes)
-        text_format(&call->note, "%sallocation_rate is estimated from samples.", call->note.length ? " " : "");
+        text_format(&call->note, "%sallocation_rate is estimated from samples.",
+                    call->note.length ? " " : "");
     return NULL;
 }
 

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "core/events/instants.h"
-#include "core/events/series.h"
 #include "core/events/thrown.h"
+#include "core/events/trends.h"
 #include "repl/commands/recorded/excerpt_options.h"
 #include "repl/commands/threads/exceptions_row.h"
 
@@ -14,10 +14,10 @@ static struct error *account(struct call *call, const struct excerpt *excerpt, u
     enum {
         SLACK = 20 // A runtime also counts the few that it makes for itself.
     };
-    CLEANUP(series_set_deinit) struct series_set counters = {0};
-    TRY(series_set_read(&counters, excerpt));
-    uint64_t counted = amount_as_whole(series_rise(series_named(&counters, RECORDED_EXCEPTIONS),
-                                                   excerpt_start(excerpt), excerpt_end(excerpt))
+    CLEANUP(trend_set_deinit) struct trend_set counters = {0};
+    TRY(trend_set_read(&counters, excerpt));
+    uint64_t counted = amount_as_whole(trend_rise(trend_named(&counters, RECORDED_EXCEPTIONS),
+                                                  excerpt_start(excerpt), excerpt_end(excerpt))
                                            .amount);
     if (counted > recorded + recorded / SLACK + SLACK)
         partial_add(&call->partial, 0, 0,

@@ -1,7 +1,7 @@
 // On a recording, `info` also says when it was made, and which events it lacks.
 
 #include "core/events/instants.h"
-#include "core/events/series.h"
+#include "core/events/trends.h"
 #include "repl/commands/recorded/excerpt_options.h"
 #include "repl/commands/target/info_row.h"
 
@@ -36,17 +36,17 @@ static struct error *emit_info(struct call *call, const struct excerpt *whole,
 
 static struct error *run(struct call *call)
 {
-    CLEANUP(series_set_deinit) struct series_set counters = {0};
+    CLEANUP(trend_set_deinit) struct trend_set counters = {0};
     AUTO_TEXT struct text lacks = {0};
     struct partial losses = {0};
     struct excerpt whole;
     TRY(excerpt_init(&whole, call->program, &losses));
-    TRY(series_set_read(&counters, &whole));
+    TRY(trend_set_read(&counters, &whole));
     if (is_partial(&losses))
         text_format(&lacks, "%s\n", losses.cause);
     TRY(excerpt_list_lacks(&whole, &lacks));
-    const struct series *threads = series_named(&counters, RECORDED_THREADS);
-    return emit_info(call, &whole, series_latest(threads, UINT64_MAX, UINT64_MAX), lacks.data);
+    const struct trend *threads = trend_named(&counters, RECORDED_THREADS);
+    return emit_info(call, &whole, trend_latest(threads, UINT64_MAX, UINT64_MAX), lacks.data);
 }
 
 const struct recorded_form recorded_info = {.run = run};

@@ -82,7 +82,11 @@ struct error *recording_coverage(void *instance, enum observation_kind kind,
 {
     const struct recording *recording = instance;
     const uint64_t *counts = recording->counts;
-    *coverage = (struct observation_coverage){.is_recorded = is_recorded(recording, kind), .may_be_quiet = kinds[kind].keywords && !recording->request.runtime_keywords, .setting = kinds[kind].setting, .caveat = kinds[kind].caveat};
+    *coverage = (struct observation_coverage){.is_recorded = is_recorded(recording, kind),
+                                              .may_be_quiet = kinds[kind].keywords &&
+                                                              !recording->request.runtime_keywords,
+                                              .setting = kinds[kind].setting,
+                                              .caveat = kinds[kind].caveat};
     if (kind == OBSERVED_SURVIVOR) {
         // Native AOT takes the keyword, and lists no survivors.
         bool has_ranges = counts[EVENT_SURVIVING_RANGES] || counts[EVENT_MOVED_RANGES];
