@@ -162,6 +162,7 @@ struct recording_facts {
 
     // These static strings name the generations whose sizes a collection_record has.
     const char *generations[MOST_GENERATIONS];
+    const char *oldest_generation; // A collection of this `generation` looks at every object.
 };
 
 // A plugin that has this facet has all of its hooks. Events that were lost, and a file that was cut

@@ -29,6 +29,8 @@ static struct error *keep_record(struct stop_log *log, const struct collection_r
                             &kept->kind};
     array_each (text, texts)
         TRY(cell_keep(*text, &log->arena));
+    kept->pause_us =
+        cell_if(record->pause_us.kind != CELL_UNKNOWN, cell_unsigned(record->pause_us.bits));
     *result = kept;
     return NULL;
 }

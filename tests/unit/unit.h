@@ -35,6 +35,7 @@ int run_diagnosis_tests(void);
 int run_dominator_tests(void);
 int run_headroom_tests(void);
 int run_nettrace_tests(void);
+int run_recorded_tests(void);
 int run_rooted_path_tests(void);
 int run_sampling_tests(void);
 int run_snapshot_plan_tests(void);

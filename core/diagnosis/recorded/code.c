@@ -87,7 +87,8 @@ struct error *find_slow_class_loading(struct examination *examination, struct fi
                               episode->from_ns,     episode->to_ns,   "events *Load* --stacks"};
     TRY(examination_add(examination, findings, verdict, &finding));
     text_format(&finding->summary, "Loading %s %s took %s, ", spell_count(episode->count).text,
-                plural(episode->count, "class", "classes"), spell_duration(taken_ns).text);
+                plural(episode->count, "class", "classes"),
+                spell_duration(episode_duration(episode)).text);
     text_append_when(&finding->summary, episode->from_ns, episode->to_ns);
     text_format(&finding->summary, ". The slowest, %s, took %s.",
                 slowest->detail ? slowest->detail : "which has no name",

@@ -137,3 +137,11 @@ struct error *episode_count_threads(const struct episode *episode, size_t *count
     *count = threads.count;
     return NULL;
 }
+
+uint64_t episode_duration(const struct episode *episode)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < episode->count; i++)
+        sum += episode->first[i].to_ns - episode->first[i].from_ns;
+    return sum;
+}

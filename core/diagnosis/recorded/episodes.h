@@ -60,3 +60,6 @@ struct error *site_tally_find_episodes(struct site_tally *tally, double tolerate
                                        episodes *found) MUST_CHECK;
 
 struct error *episode_count_threads(const struct episode *episode, size_t *count) MUST_CHECK;
+
+// This adds up the stretches' whole lengths, of which their weights may be only a part.
+uint64_t episode_duration(const struct episode *episode);

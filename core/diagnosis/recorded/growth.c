@@ -2,7 +2,10 @@
 //
 // A generational heap also rises while garbage waits for a collection of the old generation, and
 // then falls. So a rise counts only if it goes well past all that came before it, or if the troughs
-// themselves rise.
+// themselves rise. Until the old generation has been collected, it must also be far more than a
+// healthy program promotes.
+
+#include <math.h>
 
 #include "core/diagnosis/recorded/rules.h"
 #include "core/events/recorded_stack.h"
@@ -13,6 +16,8 @@ enum {
     MOST_STEPS = 6,
     LEAST_GROWTH = 8 * MIB,
     LEAST_GROWTH_AT_START_UP = 16 * MIB,
+    LEAST_UNPROVEN_GROWTH = 32 * MIB,
+    MOST_PROMOTED_PERCENT = 5,
     LEAST_SURVIVORS = 4,
 };
 
@@ -138,14 +143,48 @@ static struct error *count_survivors(const struct examination *examination, stru
     return excerpt_each_observation(&during, &query);
 }
 
+struct proof {
+    bool is_proven; // Collections of all objects have left most of the rise.
+    double allocated;
+};
+
+static struct proof weigh_rise(const struct examination *examination, struct rise rise)
+{
+    const char *oldest = examination->excerpt->facts.oldest_generation;
+    const struct stop_log *log = &examination->stops;
+    struct proof proof = {0};
+    double left = rise.first->value;
+    vector_each (each, &log->collections) {
+        struct cell generation = each->collection->generation;
+        struct cell after = stop_heap_after(log, each);
+        if (each->end_ns <= rise.first->time_ns || after.kind == CELL_UNKNOWN)
+            continue;
+        proof.allocated += fmax(cell_as_real(stop_heap_before(log, each)) - left, 0);
+        left = cell_as_real(after);
+        // A concurrent collection may only mark, and leave the freeing to the next ones.
+        if (each->collection->background.bits && vector_last(&log->collections) - each < MOST_STEPS)
+            continue;
+        proof.is_proven |= oldest && generation.kind == CELL_TEXT &&
+                           string_equal(generation.text, oldest) &&
+                           left >= rise.first->value + growth_of(rise) / 2;
+    }
+    return proof;
+}
+
 static struct error *report(const struct examination *examination, struct rise rise,
                             bool is_of_troughs, struct findings *findings)
 {
+    struct proof proof = weigh_rise(examination, rise);
+    bool is_proven = proof.is_proven || is_of_troughs;
+    bool is_steep = 100 * growth_of(rise) > MOST_PROMOTED_PERCENT * proof.allocated;
+    bool has_doubled = growth_of(rise) >= rise.first->value;
+    if (!is_proven && !is_steep && (!has_doubled || growth_of(rise) < LEAST_UNPROVEN_GROWTH))
+        return NULL;
     CLEANUP(survivor_count_deinit) struct survivor_count survivors = {0};
     TRY(count_survivors(examination, rise, &survivors));
     const struct survivor_site *site = survivors.most;
     bool has_site = site && site->count >= LEAST_SURVIVORS;
-    bool is_grave = is_of_troughs || growth_of(rise) >= rise.first->value;
+    bool is_grave = is_proven || (is_steep && has_doubled);
     struct finding *finding;
     struct verdict verdict = {"leak",
                               is_grave ? SEVERITY_WARNING : SEVERITY_NOTE,
@@ -160,14 +199,15 @@ static struct error *report(const struct examination *examination, struct rise r
                 spell_size(amount_as_whole(rise.last->value)).text);
     text_append_when(summary, rise.first->time_ns, rise.last->time_ns);
     text_append_char(summary, '.');
+    if (!is_proven)
+        text_append(summary, " No collection of old objects has yet shown that this is alive.");
     if (has_site && 2 * site->count > survivors.all)
         text_format(summary, " Of %zu sampled objects that survived, %zu were made in %s.",
                     survivors.all, site->count, site->place);
-    text_format(&finding->evidence, "the rise is over %s %s\n",
+    text_format(&finding->evidence, "the rise is over %s %s, and is %.1f%% of what was allocated\n",
                 spell_count((uint64_t)(rise.last - rise.first) + 1).text,
-                is_of_troughs
-                    ? "collections that each made the heap smaller than the one before had"
-                    : "collections; those of young objects alone also leave old garbage");
+                is_of_troughs ? "troughs" : "collections",
+                100 * growth_of(rise) / fmax(proof.allocated, growth_of(rise)));
     if (examination_is_start_up(examination, rise.last->time_ns) &&
         examination->excerpt->facts.process_start_ns)
         text_append(&finding->evidence,

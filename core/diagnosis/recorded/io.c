@@ -110,7 +110,7 @@ static struct error *report(const struct examination *examination, const struct 
                 plural(episode->count, "", "s"));
     if (episode->site->place)
         text_format(summary, " in %s", episode->site->place);
-    text_format(summary, " took %s%s, ", spell_duration(taken_ns).text,
+    text_format(summary, " took %s%s, ", spell_duration(episode_duration(episode)).text,
                 plural(episode->count, "", " in all"));
     text_append_when(summary, episode->from_ns, episode->to_ns);
     text_append_char(summary, '.');

@@ -53,26 +53,31 @@ static struct error *report(struct examination *examination, const struct episod
     struct text *summary = &(*result)->summary;
     struct text *evidence = &(*result)->evidence;
     text_format(summary, "%s %s waited for %s in all for a lock (%s)", spell_count(threads).text,
-                plural(threads, "thread", "threads"), spell_duration(waited_ns).text,
-                episode->site->subject);
+                plural(threads, "thread", "threads"),
+                spell_duration(episode_duration(episode)).text, episode->site->subject);
     if (episode->site->place)
         text_format(summary, " in %s", episode->site->place);
     text_append(summary, ", ");
     text_append_when(summary, episode->from_ns, episode->to_ns);
     text_append_char(summary, '.');
-    text_format(evidence, "the longest of %s %s took %s", spell_count(episode->count).text,
-                plural(episode->count, "wait", "waits"),
-                spell_duration(longest->to_ns - longest->from_ns).text);
-    if (longest->holder) {
-        text_append(evidence, ", and ended when the lock was given up by thread ");
-        text_append_thread(evidence, longest->holder, longest->holder_name);
-    }
-    text_end_line(evidence, 0);
+    if (episode->count > 1)
+        text_format(evidence, "the longest of %s waits took %s\n", spell_count(episode->count).text,
+                    spell_duration(longest->to_ns - longest->from_ns).text);
+    // The waiters then hand the lock to each other, so the wait that ended first names its holder.
+    const struct stretch *first_served = NULL;
     for (const struct stretch *each = episode->first; each < episode->first + episode->count;
          each++) {
-        if (each->holder && 2 * each->weight >= longest->weight)
-            TRY(vector_push(&examination->blockages, (struct blockage){each->holder, each->from_ns,
-                                                                       each->to_ns, waited_ns}));
+        if (!each->holder || 2 * each->weight < longest->weight)
+            continue;
+        first_served = first_served && first_served->to_ns <= each->to_ns ? first_served : each;
+        TRY(vector_push(&examination->blockages,
+                        (struct blockage){each->holder, each->from_ns, each->to_ns, waited_ns}));
+    }
+    if (first_served) {
+        size_t start = evidence->length;
+        text_append(evidence, "the first long wait ended when the lock was given up by thread ");
+        text_append_thread(evidence, first_served->holder, first_served->holder_name);
+        text_end_line(evidence, start);
     }
     return NULL;
 }

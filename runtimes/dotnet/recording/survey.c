@@ -171,6 +171,7 @@ struct error *recording_survey(struct recording *recording)
     facts->pid = facts->pid ?: recording->header.pid;
     for (unsigned i = 0; i < GC_GENERATIONS; i++)
         facts->generations[i] = gc_generation_name(i);
+    facts->oldest_generation = gc_generation_name(GC_OLDEST);
     if (survey.lost)
         partial_add(&recording->losses, 0, 0,
                     "the runtime dropped %" PRIu64 " events, since they came faster than they were "

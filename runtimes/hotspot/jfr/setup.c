@@ -131,6 +131,7 @@ struct error *jfr_read_identity(struct jfr_recording *recording)
                             .context = recording};
     recording->identity.facts.generations[0] = YOUNG;
     recording->identity.facts.generations[1] = OLD;
+    recording->identity.facts.oldest_generation = OLD;
     return jfr_walk(recording, &walk, &(struct partial){0});
 }
 

@@ -85,13 +85,13 @@ public class Eventful {
 
     // Its pool parks, and its server waits in a read, for most of the time.
     static void serve() throws Exception {
-        ExecutorService pool = Executors.newFixedThreadPool(3);
+        ExecutorService pool = Executors.newFixedThreadPool(1);
         Socket service = connectToServer();
         while (true) {
-            Thread.sleep(600);
+            Thread.sleep(500);
             pool.submit(() -> {
                 callService(service, 0);
-                return sink = new byte[1 << 20];
+                return sink = new byte[1000];
             }).get();
         }
     }
