@@ -8,12 +8,26 @@
 // Syncing more than this takes too long for a process to wait.
 #define LARGEST_SYNC_IN_PAUSE (16 * MIB)
 
-static bool names_descriptor(const char *path, int descriptor)
+static bool names_file(const char *path, const struct stat *file)
 {
     struct stat named;
+    return stat(path, &named) == 0 && named.st_dev == file->st_dev && named.st_ino == file->st_ino;
+}
+
+static bool names_descriptor(const char *path, int descriptor)
+{
     struct stat open;
-    return stat(path, &named) == 0 && fstat(descriptor, &open) == 0 &&
-           named.st_dev == open.st_dev && named.st_ino == open.st_ino;
+    return fstat(descriptor, &open) == 0 && names_file(path, &open);
+}
+
+// An earlier export may be replaced, but not by one that is made from it.
+static struct error *refuse_target(const struct session *session, const char *path)
+{
+    const char *dump = session->program ? session->program->target->path : NULL;
+    struct stat target;
+    return dump && stat(dump, &target) == 0 && S_ISREG(target.st_mode) && names_file(path, &target)
+               ? error_create(ERROR_REFUSED, "%s is the open dump, and would be lost; name another file", path)
+               : NULL;
 }
 
 // A standard stream is not opened again, which would give it a second position and a second queue.
@@ -42,6 +56,7 @@ static struct error *prepare(struct result_file *file, struct session *session, 
 {
     *file = (struct result_file){.session = session, .path = path};
     TRY(output_check_replaceable(path, kind));
+    TRY(refuse_target(session, path));
     if (path_is_stream(path))
         return choose_standard_stream(file);
     TRY(new_file_init(&file->file, path));

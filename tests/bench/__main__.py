@@ -9,6 +9,7 @@ from . import (
     histogram,
     hotspot,
     jfr,
+    hprof,
     leaks,
     live,
     moving_heaps,
@@ -32,6 +33,8 @@ PARTS = {
     "hotspot": hotspot,
     "jfr": jfr,
     "moving_heaps": moving_heaps,
+
+    "hprof": hprof,
     "pdb": pdb,
     "profiles": profiles,
     "profile_time": profile_time,

@@ -4,14 +4,14 @@ and emptying that must free what it says."""
 import json
 import re
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
 from ..harness.diagnosis import check_healthy, findings
 from ..harness.incidents import VARIANTS, leaks_of, stage_leaks
 from ..harness.sources import exhaustive
-from ..harness.tools import by, column, coredig
+from ..harness.tools import by, column, coredig, row, rows
 
 pytestmark = pytest.mark.slow
 
@@ -24,17 +24,18 @@ class Examined:
     changes: list
     findings: list
     findings_since: list
+    in_heap_dumps: list  # the suspects of jcmd's heap dump, and those of an export
 
     def suspect(self, leak):
         """Any of its marks will do, so that one wrong column fails only the test of that column."""
 
-        def marks(row):
-            holder = re.fullmatch(holder_pattern(leak, named=True), row["holder"])
-            return (bool(holder), row["type"] == leak.type, row["count"] == leak.count)
+        def marks(each):
+            holder = re.fullmatch(holder_pattern(leak, named=True), each["holder"])
+            return (bool(holder), each["type"] == leak.type, each["count"] == leak.count)
 
-        candidates = [row for row in self.suspects if any(marks(row))]
+        candidates = [each for each in self.suspects if any(marks(each))]
         assert candidates, f"{leak.name} is not among the suspects"
-        return max(candidates, key=lambda row: (sum(marks(row)), marks(row)))
+        return max(candidates, key=lambda each: (sum(marks(each)), marks(each)))
 
 
 def holder_pattern(leak, named):
@@ -62,6 +63,10 @@ def examine(name, tmp_path_factory):
         found = [
             findings(incident.later, each) for each in ("", f"--since {incident.earlier.core}")
         ]
+        files = []
+        if incident.heap_dump:
+            files = [incident.heap_dump, row(incident.later, f"export {folder}/export")["file"]]
+        found.append([rows(each, "leaks") for each in files])
     finally:
         shutil.rmtree(folder)
     return Examined(
@@ -110,7 +115,7 @@ class Checks:
         leaks = leaks_of(incident.variant)
         assert len({incident.suspect(leak)["holder"] for leak in leaks}) == len(leaks)
         types = [leak.type for leak in leaks]
-        listed = [row["type"] for row in incident.suspects if row["type"] in types]
+        listed = [each["type"] for each in incident.suspects if each["type"] in types]
         assert sorted(listed) == sorted(types)
 
     def test_the_diagnosis_begins_with_a_planted_leak(self, incident):
@@ -144,3 +149,13 @@ class TestTomcat(Checks):
     incident, leak = fixtures_for(
         "java25", *exhaustive("java11", "java17", "java21", "java27", "zgc", "shenandoah")
     )
+
+    def test_heap_dumps_have_the_same_suspects(self, incident, leak):
+        """A heap dump does not say which method a lambda calls."""
+        suspect = incident.suspect(leak)
+        assert len(incident.in_heap_dumps) == 2
+        for suspects in incident.in_heap_dumps:
+            same = replace(incident, suspects=suspects).suspect(leak)
+            assert (same["type"], same["count"]) == (leak.type, leak.count)
+            assert re.fullmatch(holder_pattern(leak._replace(callback=None), True), same["holder"])
+            assert same["retained"] == pytest.approx(suspect["retained"], rel=0.05)

@@ -94,7 +94,6 @@ def elf_header(width=2, order="<", kind=4, machine=62):
         (elf_header(machine=183), "64-bit core of arm64"),
         (elf_header(width=1, machine=3), "32-bit core of x86"),
         (elf_header(order=">", machine=22), "s390"),
-        (b"JAVA PROFILE 1.0.2\0", "hprof"),
         (b"\x14\0\0\0!FastSerialization.1", "gcdump"),
         (b"FLR\0\0\2\0\1", "JFR"),
         (elf_header(kind=3), "program or library"),

@@ -10,7 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..harness import corefile, jfr, jfr_writer, ledger, minidump, packing, pdb, steps
+from ..harness import corefile, hprof, jfr, jfr_writer, ledger, minidump, packing, pdb, steps
 from ..harness.programs import ROOT, compile_native, crash_native, publish
 from ..harness.samples import SAMPLES, WINDOWS_SAMPLES, sample_dump
 
@@ -43,6 +43,11 @@ def minidumps(folder):
     examples = [minidump.example(), minidump.example(is_full=False, exception=thrown)]
     plain = [each.write(folder / "seed.dmp").read_bytes() for each in examples]
     return [*plain, gzip.compress(plain[0]), packing.zipped(notes=b"text", dump=plain[1])]
+
+
+def heap_dumps():
+    example = hprof.Example().build()
+    return [example, *(hprof.narrowed(example, each) for each in (True, False))]
 
 
 def pdbs(folder):
@@ -89,6 +94,7 @@ def fuzz(name, build, seconds):
             "core": lambda: small_cores(folder),
             "expression": lambda: [each.encode() for each in EXPRESSIONS],
             "commands": command_lines,
+            "hprof": heap_dumps,
             "jfr": lambda: flight_recordings(folder),
             "metadata": metadata,
             "minidump": lambda: minidumps(folder),
@@ -118,6 +124,7 @@ names = names or [
     "minidump",
     "pe",
     "pdb",
+    "hprof",
     "jfr",
     *RUNTIMES,
 ]

@@ -1,5 +1,7 @@
 #include "tests/fuzz/harness.h"
 
+#include <sys/mman.h>
+
 #include "repl/language/script.h"
 #include "repl/lua/interpreter.h"
 #include "runtimes/registry.h"
@@ -66,4 +68,18 @@ unsigned run_main_commands(struct session *session)
             session_report_error(session, error);
     }
     return troubled;
+}
+
+void run_main_commands_on(const uint8_t *data, size_t size)
+{
+    char path[64];
+    struct session session;
+    AUTO_CLOSE int file = memfd_create("dump", MFD_CLOEXEC);
+    if (write(file, data, size) != (ssize_t)size)
+        abort();
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
+    quiet_session_init(&session);
+    if (!error_consume(session_open_core(&session, path, NULL)))
+        run_main_commands(&session);
+    quiet_session_deinit(&session);
 }

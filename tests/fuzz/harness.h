@@ -13,3 +13,6 @@ void quiet_session_deinit(struct session *session);
 // Runs the commands that read the most of a dump, whether or not each succeeds. Gives the number
 // that failed or were partial.
 unsigned run_main_commands(struct session *session);
+
+// This does the same in a session of its own, for a dump that has these bytes.
+void run_main_commands_on(const uint8_t *data, size_t size);

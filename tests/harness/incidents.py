@@ -246,6 +246,7 @@ class Incident:
     earlier: Dump  # before any leak
     later: Dump  # with all of them
     falls: dict  # by each leak's name, the bytes that its cure freed
+    heap_dump: Path | None  # jcmd's, with all leaks
 
 
 def stage_leaks(variant, folder):
@@ -256,13 +257,14 @@ def stage_leaks(variant, folder):
             count = leak.loaders or leak.count
             assert service.ask(f"plant {leak.name} {count} {leak.batch}")["planted"] == count
         later = snapshot_under_load(service, "later")
+        heap_dump = service.heap_dump("later.hprof") if variant.runtime == "hotspot" else None
         falls = {}
         live = service.ask("live")["live"]
         for leak in leaks_of(variant):
             service.ask(f"cure {leak.name}")
             before, live = live, service.ask("live")["live"]
             falls[leak.name] = before - live
-    return Incident(earlier, later, falls)
+    return Incident(earlier, later, falls, heap_dump)
 
 
 def main(name, folder):

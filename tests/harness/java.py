@@ -2,6 +2,7 @@
 
 import functools
 import math
+import json
 import re
 import subprocess
 from dataclasses import dataclass
@@ -66,6 +67,13 @@ def classes(release=17):
     return ask_script("compile-java", visualvm(), release)
 
 
+def ask_visualvm(path, *questions, timeout=TIMEOUT):
+    """HeapQuestions.java lists the questions."""
+    command = [jdk(17) / "java", "-cp", f"{classes()}:{visualvm()}", "HeapQuestions", path]
+    answers = subprocess.check_output([*command, *questions], text=True, timeout=timeout)
+    return [json.loads(line) for line in answers.splitlines()]
+
+
 class JavaDump(Dump):
     """Java cannot tell an object's address, so the program has a weak reference by each name."""
 
@@ -98,6 +106,11 @@ class JavaProcess(Process):
         command = [self.tools / "jcmd", str(self.pid), *words]
         return subprocess.check_output(command, text=True, timeout=TIMEOUT)
 
+    def heap_dump(self, name, *options):
+        path = self.log.with_name(name)
+        self.jcmd("GC.heap_dump", *options, str(path))
+        return path
+
     def counters(self):
         return self.jcmd("PerfCounter.print")
 
@@ -125,7 +138,8 @@ class JavaProcess(Process):
         threads = {}
         for block in self.jcmd("Thread.print").split("\n\n"):
             frames = re.findall(r"^\tat (\S+?)\(.*?(?::(\d+))?\)$", block, re.M)
-            if frames:
+            # A carrier is listed without its id.
+            if frames and " nid=" in block:
                 thread = int(re.search(r" nid=(\w+)", block)[1], 0)
                 threads[thread] = (
                     re.search(r'^"(.*)" ', block, re.M)[1],

@@ -13,27 +13,31 @@ struct section {
     const char *title;
     const char *command;
     section_maker *add;
-    bool needs_runtime;
+    enum {
+ NEEDS_NOTHING,
+ NEEDS_RUNTIME,
+ NEEDS_COLLECTOR, // A heap dump has no records of the collector or the machine.
+ } need;
 };
 
 static const struct section sections[] = {
-    {"findings", "Findings", "diagnose", NULL, false},
-    {"heap", "Heap", NULL, report_add_footprint, true},
-    {"crash", "Crash", "crash", NULL, false},
-    {"leaks", "Leak suspects", "leaks", NULL, true},
-    {"flames", "Retained memory", NULL, report_add_retained, true},
-    {"dominators", "Dominator tree", NULL, report_add_dominators, true},
-    {"types", "Types", NULL, report_add_types, true},
-    {"locks", "Locks", "locks --known", NULL, false},
-    {"table", "Thread pools", NULL, report_add_pools, true},
-    {"tasks", "Tasks", "tasks", NULL, true},
-    {"stacks", "Threads", "stack --group --virtual --fold", NULL, false},
-    {"table", "Generations", "generations", NULL, true},
-    {"regions", "Regions", "regions", NULL, true},
+    {"findings", "Findings", "diagnose", NULL, NEEDS_NOTHING},
+    {"heap", "Heap", NULL, report_add_footprint, NEEDS_RUNTIME},
+    {"crash", "Crash", "crash", NULL, NEEDS_NOTHING},
+    {"leaks", "Leak suspects", "leaks", NULL, NEEDS_RUNTIME},
+    {"flames", "Retained memory", NULL, report_add_retained, NEEDS_RUNTIME},
+    {"dominators", "Dominator tree", NULL, report_add_dominators, NEEDS_RUNTIME},
+    {"types", "Types", NULL, report_add_types, NEEDS_RUNTIME},
+    {"locks", "Locks", "locks --known", NULL, NEEDS_NOTHING},
+    {"table", "Thread pools", NULL, report_add_pools, NEEDS_RUNTIME},
+    {"tasks", "Tasks", "tasks", NULL, NEEDS_RUNTIME},
+    {"stacks", "Threads", "stack --group --virtual --fold", NULL, NEEDS_NOTHING},
+    {"table", "Generations", "generations", NULL, NEEDS_COLLECTOR},
+    {"regions", "Regions", "regions", NULL, NEEDS_COLLECTOR},
     {"facts", "Latest collection", "gc | select index generation reason explanation in_progress",
-     NULL, true},
-    {"facts", "Process", "info", NULL, false},
-    {"facts", "Machine", "machine", NULL, true},
+     NULL, NEEDS_COLLECTOR},
+    {"facts", "Process", "info", NULL, NEEDS_NOTHING},
+    {"facts", "Machine", "machine", NULL, NEEDS_COLLECTOR},
 };
 
 static struct error *take_row(void *context, const struct table *table, const struct cell *cells)
@@ -112,8 +116,10 @@ struct error *report_write(struct call *call, const char *subject, report_filler
 
 static struct error *add_sections(struct reporter *reporter)
 {
+    const struct program *program = reporter->call->program;
+    unsigned offered = !program->instance ? NEEDS_NOTHING : program->runtime.file.format ? NEEDS_RUNTIME : NEEDS_COLLECTOR;
     array_each (section, sections) {
-        if (reporter->call->program->instance || !section->needs_runtime)
+        if (section->need <= offered)
             TRY(add_section(reporter, section));
     }
     return NULL;

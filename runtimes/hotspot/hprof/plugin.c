@@ -14,7 +14,6 @@
 #include "runtimes/hotspot/hprof/threads.h"
 #include "runtimes/hotspot/objects/collections.h"
 #include "runtimes/hotspot/objects/library_rules.h"
-#include "runtimes/hotspot/objects/origins.h"
 #include "runtimes/hotspot/objects/shapes.h"
 #include "runtimes/hotspot/objects/statics.h"
 #include "runtimes/hotspot/objects/summaries.h"
@@ -189,7 +188,7 @@ static const struct objects_facet objects_facet = {
     .statics = java_statics_each,
     .type_names = java_list_types,
     .supertypes = dump_list_supertypes,
-    .type_origin = java_type_origin,
+    .type_origin = dump_type_origin,
     .loaders = dump_loaders_each,
     .export_heap = hprof_export,
     .library_rules = java_library_rules,

@@ -4,6 +4,7 @@
 
 #include "runtimes/hotspot/objects/origins.h"
 #include "runtimes/hotspot/vm/fields.h"
+#include "runtimes/hotspot/vm/methods.h"
 
 struct error *dump_find_class(const struct heap_dump *dump, uint64_t address,
                               const struct hprof_class **class)
@@ -144,6 +145,23 @@ const struct jvm_reader hprof_reader = {
     .append_symbol = append_symbol,
     .thread_id = thread_id,
 };
+
+// A file that was cut off may have lost a class's loader. The class then goes by its name alone.
+struct error *dump_type_origin(void *instance, const struct heap_type *type, struct type_origin *origin)
+{
+    struct heap_dump *dump = instance;
+    struct java_class *class;
+    struct error *error = java_type_origin(dump, type, origin);
+    if (!error || !is_partial(&dump->index.omission))
+        return error;
+    TRY(error_keep_fatal(error));
+    TRY(class_find(&dump->jvm, type->id, &class));
+    const char *dot = strrchr(class->name, '.');
+    origin->package = ALLOCATED(arena_substring(&dump->jvm.arena, class->name, dot ? (size_t)(dot - class->name) : 0));
+    origin->loader_name = "(unknown)";
+    origin->is_library = method_is_of_jdk(class->name);
+    return NULL;
+}
 
 struct error *dump_list_supertypes(void *instance, const struct heap_type *type, name_visitor *visit,
                                    void *context)
