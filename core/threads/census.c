@@ -58,6 +58,9 @@ struct error *census_init(struct census *census, struct program *program, struct
 {
     bool are_matched;
     census->program = program;
+    // A file that lists its threads among its objects may have lost some of both.
+    if (program->heap && program_offers(program, threads.listed_frames) && !is_partial(partial))
+        partial_merge(partial, &heap_description(program->heap)->omission);
     TRY(runtime_threads_check(program, partial, &are_matched));
     vector_each (thread, &program->target->threads)
         TRY(add_platform(census, thread, are_matched));

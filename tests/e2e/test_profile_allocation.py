@@ -25,7 +25,7 @@ TYPES = {
 SIZES = "Small Slow Medium Buffers Large"
 SLOW_PATHS = "Small Grids Finalized Reflected Throws"
 PACES = "Small Slow Medium"
-# On .NET, faster sites are some points off if they come in long phases or in brief threads.
+# On .NET, faster sites make the result partial if they come in long phases or in brief threads.
 MODERATE = "Slow Finalized Reflected"
 
 CORECLR = Variant(10, "workstation", "coreclr")
@@ -70,11 +70,14 @@ def ask(process, command):
     return coredig("-p", process.pid, "--json", "-e", command, status=(0, 3))
 
 
-def count_samples(process):
-    return ask(process, "profile status").rows("profile.summary")[0]["samples"]
+def count_missing(process, samples, margin):
+    """So many times as much is still to be sampled. Where many threads share the windows, chance
+    depends on those more than on the samples."""
+    (summary,) = ask(process, "profile status").rows("profile.summary")
+    return max(samples / max(summary["samples"], 1), ((summary["margin"] or 0) / margin) ** 2) - 1
 
 
-def profile(process, manner, sites, samples=1, options="", least_bytes=0):
+def profile(process, manner, sites, samples=1, options="", least_bytes=0, margin=100):
     """A profile that has at least so many samples, and the bytes that the program has counted."""
     process.ask(f"{manner} 0.3 {sites}")
     ask(process, f"profile start alloc --detach {options}")
@@ -83,7 +86,7 @@ def profile(process, manner, sites, samples=1, options="", least_bytes=0):
         report = process.ask(f"{manner} {seconds} {sites}")
         counted.update(report["sites"], exceptions=report.get("exceptions", 0))
         worked += seconds
-        missing = samples / max(count_samples(process), 1) - 1 if samples > 1 else 0
+        missing = count_missing(process, samples, margin) if samples > 1 else 0
         missing = max(missing, least_bytes / max(counted.total(), 1) - 1)
         seconds = min(worked * missing + 0.3, 5) if missing > 0 else 0
     return Profile(ask(process, "profile stop")), counted
@@ -95,6 +98,8 @@ def profile(process, manner, sites, samples=1, options="", least_bytes=0):
         case(CORECLR, "mixed", SLOW_PATHS, mark=pytest.mark.slow),
         case(STRIPPED, "mixed", SIZES),
         case(G1, "mixed", SIZES, mark=pytest.mark.slow),
+        case(CORECLR, "periodic", PACES),
+        case(Jvm(25, "Serial"), "periodic", PACES),
         case(CORECLR, "brief", MODERATE),
         case(CORECLR, "deep", SIZES),
         case(STRIPPED, "phases", MODERATE),
@@ -116,7 +121,9 @@ def profile(process, manner, sites, samples=1, options="", least_bytes=0):
 )
 def test_shares_by_site_and_by_type(program, manner, sites, tmp_path):
     with start(program, tmp_path) as process:
-        found, counted = profile(process, manner, sites, ENOUGH)
+        found, counted = profile(
+            process, manner, sites, ENOUGH, margin=100 if manner == "mixed" else 2
+        )
     total = sum(counted[site] for site in sites.split())
     for site in sites.split():
         share = pytest.approx(100 * counted[site] / total, abs=3)
@@ -134,6 +141,28 @@ def test_shares_by_site_and_by_type(program, manner, sites, tmp_path):
     else:
         assert found.status == 0, found.said
     assert all(each["estimated"] for each in found.rows)
+
+
+@pytest.mark.slow
+def test_a_periodic_loop_is_weighed_by_its_buffers(tmp_path):
+    """By its hits alone, one site has over ten points too few."""
+    with start(G1, tmp_path) as process:
+        found, counted = profile(process, "periodic", PACES, 1500)
+    for site in PACES.split():
+        share = 100 * counted[site] / counted.total()
+        assert found.share(rf"Sites\.{site}$") == pytest.approx(share, abs=3), site
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("manner", ["phases", "brief"])
+def test_code_that_is_too_fast_to_weigh_makes_it_partial(manner, tmp_path):
+    with start(CORECLR, tmp_path) as process:
+        found, counted = profile(process, manner, PACES, ENOUGH, margin=3)
+    errors = [
+        abs(found.share(rf"Sites\.{site}$") - 100 * counted[site] / counted.total())
+        for site in PACES.split()
+    ]
+    assert found.status == 3 and "allocates so fast" in found.said or max(errors) < 5, errors
 
 
 def test_threads_by_name(tmp_path):

@@ -9,6 +9,7 @@
 #include "core/profile/allocation/hit_weights.h"
 #include "core/profile/allocation/probe_windows.h"
 #include "core/profile/allocation/waiting_hits.h"
+#include "core/profile/allocation/window_errors.h"
 
 #define MEMORY_NS (500 * NS_PER_MS)
 #define SHORTEST_MEMORY_NS (100 * NS_PER_MS)
@@ -46,6 +47,8 @@ struct allocation_sampler {
     VECTOR(struct thread_meter *) due;
     allocation_sieve *sieve;
     struct waiting_hits waiting;
+    struct window_errors errors;
+    struct rhythm_reader rhythms;
 
     struct cell allocated;
     uint64_t next_meter_ns;
@@ -78,6 +81,8 @@ void allocation_sampler_destroy(struct allocation_sampler *sampler)
     probe_windows_deinit(&sampler->windows);
     call_stack_deinit(&sampler->stack);
     waiting_hits_deinit(&sampler->waiting);
+    window_errors_deinit(&sampler->errors);
+    rhythm_reader_deinit(&sampler->rhythms);
     vector_deinit(&sampler->due);
     free(sampler);
 }
@@ -138,15 +143,19 @@ static double count_unseen(struct allocation_sampler *sampler, const struct prob
                            const struct perf_record *hit)
 {
     struct allocating_history *history = hit_weights_thread(&sampler->weights, hit->thread.id);
-    if (hit->time_ns - history->began_ns < NEW_THREAD_NS)
-        return family->unseen;
     if (history->window_ns != family->window.start)
         history->stalled_ns = 0;
     history->window_ns = family->window.start;
+    history->window_span_ns =
+        family->window.end -
+        min_u64(max_u64(family->window.start, history->began_ns), family->window.end);
+    history->is_new = hit->time_ns - history->began_ns < NEW_THREAD_NS;
     uint64_t part = (family->window.end - family->window.start) / MOST_SLOWING;
     bool is_in_part = hit->time_ns >= family->window.start &&
                       hit->time_ns < family->window.start + part + history->stalled_ns;
     history->stalled_ns += probe_windows_stall_ns(&sampler->windows, hit);
+    if (history->is_new)
+        return family->unseen;
     return is_in_part ? family->unseen * MOST_SLOWING : 0;
 }
 
@@ -198,6 +207,28 @@ static double number_factor(const struct allocation *allocation, struct hit_weig
     return own + (1 - own) * buffer_number_factor(allocation->buffer_number);
 }
 
+static struct error *count_sample(struct allocation_sampler *sampler,
+                                  const struct sampled_thread *thread,
+                                  const struct weighed_hit *weighed, double *bytes)
+{
+    struct tally *tally = recorder_tally(sampler->recorder);
+    struct allocating_history *history = hit_weights_thread(&sampler->weights, thread->id);
+    struct hit_weight weight = weighed->weight;
+    const struct allocation *allocation = &sampler->allocation;
+    double missed = 0;
+    tally->variance += *bytes * (*bytes - (weight.is_exact ? fmin(weight.bytes, *bytes) : 0));
+    // An object that no buffer has room for is in no rhythm that was read.
+    bool is_apart =
+        allocation->kind == ALLOCATION_ALONE ||
+        (allocation->kind == ALLOCATION_BESIDE_BUFFER && allocation->size >= history->buffer_size);
+    if (!is_apart && weight.missed <= 0)
+        *bytes = rhythm_correct(&history->rhythm, allocation->type, *bytes, &missed);
+    tally->observed += (uint64_t)*bytes;
+    tally->missed += (uint64_t)missed;
+    return window_errors_add(&sampler->errors, weighed->hits > 1 ? history : NULL, &sampler->stack,
+                             *bytes);
+}
+
 static struct error *sample_hit(struct allocation_sampler *sampler, const struct perf_record *hit,
                                 struct sampled_thread *thread, const struct weighed_hit *weighed)
 {
@@ -214,12 +245,10 @@ static struct error *sample_hit(struct allocation_sampler *sampler, const struct
     if (needs_number(weighed))
         chosen *= number_factor(allocation, weight);
     // A hit that has waited is in the tally already.
-    if (sampler->sieve) {
+    if (sampler->sieve)
         tally->samples--;
-    } else {
-        tally->observed += (uint64_t)chosen;
-        tally->variance += chosen * (chosen - (weight.is_exact ? fmin(weight.bytes, chosen) : 0));
-    }
+    else
+        TRY(count_sample(sampler, thread, weighed, &chosen));
     return sampler->visit(
         sampler->context,
         &(struct allocation_sample){hit, thread, allocation, &sampler->stack, (uint64_t)chosen});
@@ -285,6 +314,9 @@ static struct error *take_hit(struct allocation_sampler *sampler, struct probed_
         tally->observed += (uint64_t)bytes;
         return NULL;
     }
+    if (!sampler->sieve)
+        TRY(rhythm_read(&hit_weights_thread(&sampler->weights, thread->id)->rhythm,
+                        &sampler->rhythms, recorder->program, allocation));
     struct weighed_hit weighed = {*allocation, weight, 1 + unseen, bytes};
     return sampler->sieve ? let_wait(sampler, hit, thread, &weighed)
                           : sample_hit(sampler, hit, thread, &weighed);
@@ -315,6 +347,7 @@ static struct error *drain(struct allocation_sampler *sampler)
     *recent = (struct recent){recent->ns * kept + passed, recent->hits * kept,
                               recent->wanted_hits * kept, recent->wanted_bytes * kept};
     TRY(recorder_drain(sampler->recorder, take_record, sampler));
+    window_errors_end_window(&sampler->errors);
     while (sampler->due.count > 0)
         thread_meter_read(sampler->due.items[--sampler->due.count], sampler->recorder->program);
     TRY(sift(sampler));
@@ -365,4 +398,10 @@ double allocation_correct_tally(struct tally *tally)
         missing < 0 ? fmax(missing, -doubt) : fmin(fmax(missing - (double)tally->missed, 0), doubt);
     tally->observed = (uint64_t)(observed + correction);
     return 1 + correction / observed;
+}
+
+struct allocation_errors allocation_sampler_errors(const struct allocation_sampler *sampler)
+{
+    return (struct allocation_errors){.by_chance = window_errors_by_chance(&sampler->errors),
+                                      .by_stalls = window_errors_by_stalls(&sampler->errors)};
 }

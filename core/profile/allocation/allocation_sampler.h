@@ -48,3 +48,12 @@ uint64_t allocation_sampler_visited_until(const struct allocation_sampler *sampl
 // corrects what was observed by as much as that is in doubt, and never for what is known to be
 // missing. The result is the factor.
 double allocation_correct_tally(struct tally *tally);
+
+// Each says by how many points a share may be off, over all the time that was sampled, because
+// of the windows. A sampler with a sieve does not know them.
+struct allocation_errors {
+    double by_chance;
+    double by_stalls;
+};
+
+struct allocation_errors allocation_sampler_errors(const struct allocation_sampler *sampler);

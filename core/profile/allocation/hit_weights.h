@@ -2,6 +2,7 @@
 // hit. This file says for how many bytes, from the hits before it. A zeroed table is empty.
 #pragma once
 
+#include "core/profile/allocation/rhythms.h"
 #include "core/profile/allocation/thread_meters.h"
 #include "core/profile/perf/perf_records.h"
 #include "core/program/program.h"
@@ -17,6 +18,12 @@ struct allocating_history {
     // In the window that began at this time, hits have held the thread up for so long.
     uint64_t window_ns;
     uint64_t stalled_ns;
+    uint64_t window_span_ns; // The thread has had so much of that window.
+    bool is_new;             // It had begun just before.
+
+    double windowed_bytes; // window_errors.c keeps these two.
+    double doubtful_bytes;
+    struct rhythm rhythm;
 
     struct thread_meter meter;
 };

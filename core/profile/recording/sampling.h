@@ -38,8 +38,9 @@ struct sampling_summary {
     uint64_t elapsed_ns;
     struct tally tally;
     double unaccounted_percent; // It is NAN if there is no total to set the samples against.
-    bool has_uncounted_losses;  // Events were lost, and any number of them may have been samples.
-    bool has_ended;             // The process has ended.
+    double margin; // Chance may move a share by so many points. It is 0 if that is not estimated.
+    bool has_uncounted_losses; // Events were lost, and any number of them may have been samples.
+    bool has_ended;            // The process has ended.
     struct partial partial;
 };
 

@@ -12,6 +12,7 @@
 enum {
     TOLERATED_PERCENT = 5,
     WIDEST_MARGIN = 10,
+    WIDEST_BIAS = 3, // A share may be off by so many points for a cause that is not chance.
 };
 
 struct allocations {
@@ -67,11 +68,12 @@ static void judge_excess(struct sampling_summary *summary)
                     percent);
 }
 
-// The margin is two standard errors of a share of one half.
-static void judge_precision(struct sampling *sampling)
+// The margin is two standard errors. Without windows, it is that of a share of one half.
+static void judge_precision(struct sampling *sampling, struct allocation_errors errors)
 {
     uint64_t total = profile_total(&sampling->profile);
-    double margin = ceil(100 * sqrt(sampling->summary.tally.variance) / (double)max_u64(total, 1));
+    double of_hits = 100 * sqrt(sampling->summary.tally.variance) / (double)max_u64(total, 1);
+    double margin = sampling->summary.margin = ceil(fmax(of_hits, errors.by_chance));
     if (margin > WIDEST_MARGIN)
         partial_add(
             &sampling->summary.partial, 0, 0,
@@ -86,14 +88,17 @@ static void judge_precision(struct sampling *sampling)
 static struct error *conclude(void *state, struct recorder *recorder, bool wants_stacks,
                               struct sampling *sampling)
 {
-    (void)state;
     (void)recorder;
     (void)wants_stacks;
     const struct tally *tally = &sampling->summary.tally;
-    judge_precision(sampling);
-    if (tally->extrapolated > tally->expected / 2)
-        sampling_remark(sampling, "Most were inferred between windows, so the fastest allocators "
-                                  "may have some points too few.");
+    struct allocation_errors errors =
+        allocation_sampler_errors(((struct allocations *)state)->sampler);
+    judge_precision(sampling, errors);
+    if (errors.by_stalls > WIDEST_BIAS)
+        partial_add(&sampling->summary.partial, 0, 0,
+                    "some code allocates so fast that samples take much of its time, so a share "
+                    "may be %.0f points off",
+                    ceil(errors.by_stalls));
     profile_scale(&sampling->profile, allocation_correct_tally(&sampling->summary.tally));
     judge_excess(&sampling->summary);
     // The threads' own counts make up for lost bytes, but cannot say where they were allocated.
@@ -104,8 +109,8 @@ static struct error *conclude(void *state, struct recorder *recorder, bool wants
                     "processor time or locked memory",
                     lost);
     const char *cause = tally->missed > tally->expected / 100
-                            ? "the program allocates in step with the samples, so that one array "
-                              "hides the objects around it"
+                            ? "the program allocates in step with the samples, so that some "
+                              "objects hide those around them"
                             : "some threads allocate too little to fill a buffer, or without one";
     return sampling_account(sampling, (struct accounting){.event = "allocation",
                                                           .unit = WEIGHT_BYTES,

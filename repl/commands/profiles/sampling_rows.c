@@ -11,7 +11,8 @@
     PUBLIC(samples, CELL_COUNT, 0)                                                                 \
     PUBLIC(lost, CELL_COUNT, 0)                                                                    \
     PUBLIC(broken, CELL_COUNT, 0)                                                                  \
-    PUBLIC(unaccounted_percent, CELL_REAL, 0)
+    PUBLIC(unaccounted_percent, CELL_REAL, 0)                                                      \
+    PUBLIC(margin, CELL_REAL, 0)
 DEFINE_ROW(summary_row, SUMMARY_COLUMNS);
 
 static const struct table summary_table = {
@@ -31,7 +32,8 @@ struct error *sampling_summarise(struct call *call, const struct sampling *sampl
         .lost = cell_if(!summary->has_uncounted_losses, cell_count(summary->tally.lost)),
         .broken = cell_count(summary->tally.broken),
         .unaccounted_percent =
-            cell_if(!isnan(summary->unaccounted_percent), cell_real(summary->unaccounted_percent))};
+            cell_if(!isnan(summary->unaccounted_percent), cell_real(summary->unaccounted_percent)),
+        .margin = cell_if(summary->margin > 0, cell_real(summary->margin))};
     text_append_sampling(&call->note, sampling);
     call->note_warns = summary->tally.lost > 0 || summary->tally.broken > 0;
     return output && output->format == FORMAT_JSON

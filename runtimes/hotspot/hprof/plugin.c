@@ -14,6 +14,7 @@
 #include "runtimes/hotspot/hprof/threads.h"
 #include "runtimes/hotspot/objects/collections.h"
 #include "runtimes/hotspot/objects/library_rules.h"
+#include "runtimes/hotspot/objects/origins.h"
 #include "runtimes/hotspot/objects/shapes.h"
 #include "runtimes/hotspot/objects/statics.h"
 #include "runtimes/hotspot/objects/summaries.h"
@@ -27,7 +28,8 @@ enum {
 static struct error *detect(struct program *program, void **instance)
 {
     struct heap_dump *dump = ALLOCATED(calloc(1, sizeof(*dump)));
-    dump->jvm = (struct hotspot){.program = program, .target = program_target(program), .reader = &hprof_reader};
+    dump->jvm = (struct hotspot){
+        .program = program, .target = program_target(program), .reader = &hprof_reader};
     *instance = dump;
     return NULL;
 }
@@ -59,12 +61,14 @@ static struct error *describe_format(struct heap_dump *dump)
     jvm->object_class = address_of(dump, "java/lang/Object");
     jvm->string_class = address_of(dump, "java/lang/String");
     jvm->mirror_class = dump->index.classes.mirrors->address;
-    dump->assumption = ALLOCATED(arena_format(
-        &jvm->arena,
-        "A heap dump has no sizes; these assume %u-byte headers, %u-byte references and an alignment of %u, %s.",
-        layout->header_size, layout->reference_size, layout->alignment,
-        layout->is_guess ? "as is usual, since its ids are no addresses; coredig gives the objects addresses of its own"
-                         : "which fit its addresses"));
+    dump->assumption =
+        ALLOCATED(arena_format(&jvm->arena,
+                               "A heap dump has no sizes; these assume %u-byte headers, %u-byte "
+                               "references and an alignment of %u, %s.",
+                               layout->header_size, layout->reference_size, layout->alignment,
+                               layout->is_guess ? "as is usual, since its ids are no addresses; "
+                                                  "coredig gives the objects addresses of its own"
+                                                : "which fit its addresses"));
     return descriptor_stored_type(jvm, "Ljava/lang/Object;", &dump->reference);
 }
 
@@ -95,7 +99,8 @@ static struct error *read_property(struct heap_dump *dump, struct heap *heap,
 {
     struct property_search search = {heap, key, .value = {0}};
     struct cell count;
-    struct error *error = error_keep_fatal(object_entries(heap, properties, match_property, &search, &count));
+    struct error *error =
+        error_keep_fatal(object_entries(heap, properties, match_property, &search, &count));
     if (search.value.length > 0)
         *value = text_keep(&search.value, &dump->jvm.arena);
     text_deinit(&search.value);
@@ -105,7 +110,8 @@ static struct error *read_property(struct heap_dump *dump, struct heap *heap,
 static const char *translate(const char *javas)
 {
     static const char *const names[][2] = {
-        {"amd64", "x86-64"}, {"x86_64", "x86-64"}, {"aarch64", "arm64"}, {"Linux", "linux"}, {"Windows*", "windows"},
+        {"amd64", "x86-64"}, {"x86_64", "x86-64"},    {"aarch64", "arm64"},
+        {"Linux", "linux"},  {"Windows*", "windows"},
     };
     array_each (name, names) {
         if (javas && glob_match((*name)[0], javas))
@@ -130,7 +136,8 @@ static struct error *read_properties(struct heap_dump *dump, struct file_content
     contents->architecture = translate(contents->architecture);
     contents->system = translate(contents->system);
     const char *version = jvm->full_version ? jvm->full_version : "";
-    jvm->version = (unsigned)strtoul(version + (string_starts_with(version, "1.") ? 2 : 0), NULL, 10);
+    jvm->version =
+        (unsigned)strtoul(version + (string_starts_with(version, "1.") ? 2 : 0), NULL, 10);
     return NULL;
 }
 
@@ -232,7 +239,8 @@ static const struct hangs_facet hangs_facet = {
 static const struct file_facet file_facet = {
     .size = sizeof(struct file_facet),
     .format = "hprof",
-    .lack = "an hprof heap dump has only objects, classes and Java stacks; a core of the JVM, as `snapshot` takes it, has the rest",
+    .lack = "an hprof heap dump has only objects, classes and Java stacks; a core of the JVM, as "
+            "`snapshot` takes it, has the rest",
     .matches = hprof_matches,
 };
 

@@ -151,6 +151,7 @@ static class Program
         "mixed" => () => Mix(sites, 200_000),
         "deep" => () => Descend(200, () => Repeat(() => Mix(sites, 200_000))),
         "phases" => () => Array.ForEach(sites, site => site.Run(Random.Shared.Next(40_000_000))),
+        "periodic" => () => Array.ForEach(sites, site => site.Run(800)),
         "in_step" => () => { sites[0].Run(60_000); Sites.Sink = new byte[70_000]; },
         "brief" => () => InThreads(sites.Select(site =>
             (site.Name, (Action)(() => site.Run(Random.Shared.Next(4_000_000)))))),

@@ -171,6 +171,9 @@ public class Allocator {
             case "phases":
                 sites.forEach(site -> site.run(random(0, 40_000_000)));
                 break;
+            case "periodic":
+                sites.forEach(site -> site.run(800));
+                break;
             case "brief":
                 inThreads(sites, 1, site -> site.run(random(0, 8_000_000)));
                 break;
