@@ -8,8 +8,8 @@ from . import (
     cores,
     histogram,
     hotspot,
-    jfr,
     hprof,
+    jfr,
     leaks,
     live,
     moving_heaps,
@@ -33,7 +33,6 @@ PARTS = {
     "hotspot": hotspot,
     "jfr": jfr,
     "moving_heaps": moving_heaps,
-
     "hprof": hprof,
     "pdb": pdb,
     "profiles": profiles,

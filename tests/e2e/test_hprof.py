@@ -19,7 +19,9 @@ from ..harness.tools import by, column, coredig, failure, row, rows
 
 COMPACT = "-XX:+UseCompactObjectHeaders"
 # A heap dump lacks the archived classes that were never loaded, and has fillers as int[].
-UNCOMPARED = r"java\.lang\.Class|int\[\]|jdk\.internal\.vm\.Filler.*|.*\$\$Lambda\$.*|.*LambdaForm\$.*"
+UNCOMPARED = (
+    r"java\.lang\.Class|int\[\]|jdk\.internal\.vm\.Filler.*|.*\$\$Lambda\$.*|.*LambdaForm\$.*"
+)
 
 
 def pytest_generate_tests(metafunc):
@@ -174,7 +176,9 @@ def test_stacks_are_jcmds(dumped):
             each for each in frames if each[0].startswith("Dumped.")
         ]
     held = rows(dumped.file, f"thread {threads['holder']['thread']}; stackobjects")
-    assert [each["function"] for each in held if each.get("type") == "Dumped$Held"] == ["Dumped.hold"]
+    assert [each["function"] for each in held if each.get("type") == "Dumped$Held"] == [
+        "Dumped.hold"
+    ]
 
 
 def test_virtual_threads(dumped):
@@ -196,7 +200,9 @@ def test_locks_as_far_as_the_heap_shows(dumped):
 def test_an_exception_has_its_chain(dumped):
     command = "objects --type java.lang.IllegalStateException | exception"
     # JDK 8 records no names of methods in an exception.
-    chain = coredig(dumped.file, "--json", "-e", command, status=3 * (dumped.jvm.version == 8)).rows("exception")
+    chain = coredig(
+        dumped.file, "--json", "-e", command, status=3 * (dumped.jvm.version == 8)
+    ).rows("exception")
     assert column("message", chain) == ["no stock", "by zero"]
     assert dumped.jvm.version == 8 or chain[0]["function"] == "Dumped.fail"
 
@@ -212,7 +218,9 @@ def test_a_report_and_a_diff(dumped, tmp_path):
 def test_packed_ones(dumped, tmp_path):
     data = dumped.file.read_bytes()
     members = [gzip.compress(data[at : at + 50000], 1, mtime=0) for at in range(0, 10**6, 50000)]
-    (tmp_path / "mixed").write_bytes(b"".join(members) + gzip.compress(data[10**6 :], 1) + bytes(9))
+    (tmp_path / "mixed").write_bytes(
+        b"".join(members) + gzip.compress(data[10**6 :], 1) + bytes(9)
+    )
     assert totals(tmp_path / "mixed") == totals(dumped.file)
     assert totals(dumped.packed)["Dumped$Item"] == totals(dumped.file)["Dumped$Item"]
     members[7] = members[7][:-8] + bytes(8)
@@ -290,6 +298,13 @@ def test_what_cannot_be_read_is_named(start, cause, tmp_path):
     assert cause in failure(tmp_path / "heap", "-e", "info", status=2)
 
 
+def test_the_text_of_an_old_jdk(tmp_path):
+    (tmp_path / "heap").write_bytes(hprof.narrowed(hprof.Example().build(), True))
+    assert row(tmp_path / "heap", "objects --type java.lang.String | object")["value"] == '"e"'
+    thread = row(tmp_path / "heap", "threads")
+    assert (thread["name"], thread["function"]) == ("text", "Order.run")
+
+
 def test_damage_is_never_fatal(tmp_path):
     example = hprof.Example().build()
     (tmp_path / "heap").write_bytes(example)
@@ -300,4 +315,6 @@ def test_damage_is_never_fatal(tmp_path):
         for _ in range(3):
             damaged[chance.randrange(31, len(damaged))] = chance.choice([0, 1, 2, 0x21, 0xFF])
         (tmp_path / "heap").write_bytes(damaged)
-        coredig(tmp_path / "heap", "-e", "verify; leaks; stack --all; diagnose", status=(0, 1, 2, 3, 4))
+        coredig(
+            tmp_path / "heap", "-e", "verify; leaks; stack --all; diagnose", status=(0, 1, 2, 3, 4)
+        )

@@ -109,12 +109,12 @@ def narrowed(data, keeps_addresses):
 
 
 class Example:
-    """A file with a few classes of the JDK's shape, an object of each, and a thread."""
+    """A file with a few classes, an object of each, and a thread. Its text is as JDK 6 has it."""
 
     CLASSES = {
         "java/lang/Object": (None, {}),
         "java/lang/Class": ("java/lang/Object", {"classLoader": 2}),
-        "java/lang/String": ("java/lang/Object", {"value": 2, "coder": 8}),
+        "java/lang/String": ("java/lang/Object", {"value": 2, "offset": 10, "count": 10}),
         "java/lang/ClassLoader": ("java/lang/Object", {"name": 2}),
         "java/lang/Thread": (
             "java/lang/Object",
@@ -123,7 +123,9 @@ class Example:
         "java/lang/VirtualThread": ("java/lang/Thread", {"state": 10}),
         "java/lang/Throwable": (
             "java/lang/Object",
-            dict.fromkeys("cause detailMessage backtrace stackTrace suppressedExceptions".split(), 2),
+            dict.fromkeys(
+                "cause detailMessage backtrace stackTrace suppressedExceptions".split(), 2
+            ),
         ),
         "java/lang/ref/Reference": ("java/lang/Object", {"referent": 2, "discovered": 2}),
         "java/util/HashMap": ("java/lang/Object", {"table": 2, "size": 10}),
@@ -150,8 +152,9 @@ class Example:
         values, kind = b"", name
         while kind:
             kind, fields = self.CLASSES[kind]
-            for code in fields.values():
-                values += (0x20000 if code == REFERENCE else 1).to_bytes(SIZES.get(code, 8), "big")
+            for field, code in fields.items():
+                target = 0x20018 if field in ("value", "name") else 0x20000
+                values += (target if code == REFERENCE else 1).to_bytes(SIZES.get(code, 8), "big")
         own = self.ids[name]
         return struct.pack(">BQIQI", 0x21, own + 0x8000, 1, own, len(values)) + values
 
@@ -162,7 +165,7 @@ class Example:
         heap += [self.instance(name) for name in self.CLASSES if name[0] != "["]
         heap += [
             struct.pack(">BQIIQQQ", 0x22, 0x20000, 1, 2, array, thread, 0x20018),
-            struct.pack(">BQIIB", 0x23, 0x20018, 1, 4, 8) + b"text",
+            struct.pack(">BQIIB", 0x23, 0x20018, 1, 4, 5) + "text".encode("utf-16-be"),
             struct.pack(">BQII", 8, thread, 1, 2) + struct.pack(">BQII", 3, 0x20018, 1, 0),
         ]
         outer = [
@@ -171,6 +174,10 @@ class Example:
         ]
         frame = struct.pack(">4QIi", 1, self.name("run"), 0, self.name("Order.java"), 11, 7)
         outer += [record(4, frame), record(5, struct.pack(">IIIQ", 2, 1, 1, 1))]
-        strings = [record(1, struct.pack(">Q", i) + text.encode()) for text, i in self.names.items()]
+        strings = [
+            record(1, struct.pack(">Q", i) + text.encode()) for text, i in self.names.items()
+        ]
         header = b"JAVA PROFILE 1.0.2\0" + struct.pack(">IQ", 8, 0)
-        return b"".join([header, *strings, *outer, record(SEGMENT, b"".join(heap)), record(END, b"")])
+        return b"".join(
+            [header, *strings, *outer, record(SEGMENT, b"".join(heap)), record(END, b"")]
+        )

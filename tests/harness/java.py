@@ -1,8 +1,8 @@
 """Runs the Java test program, and the JDK's own tools as the reference."""
 
 import functools
-import math
 import json
+import math
 import re
 import subprocess
 from dataclasses import dataclass

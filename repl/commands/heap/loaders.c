@@ -36,10 +36,10 @@ static struct error *emit_loader(struct call *call, struct heap *heap, const str
 {
     struct heap_object object;
     const char *type = NULL;
-    if (loader->address) {
-        TRY(heap_read_object(heap, loader->address, &object));
+    struct error *error = loader->address ? heap_read_object(heap, loader->address, &object) : NULL;
+    if (loader->address && !error)
         TRY(heap_type_name(heap, object.type, &type));
-    }
+    TRY(partial_go_on_without(&call->partial, "types of loaders", error));
     return emit(
         call, loaders_row, .name = cell_text(loader->name),
         .address = cell_if(loader->address, cell_address(loader->address)),

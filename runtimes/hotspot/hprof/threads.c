@@ -25,7 +25,8 @@ static int compare_roots(const void *left, const void *right)
     // A thread's own record comes before what it holds.
     if ((a->tag == HPROF_THREAD) != (b->tag == HPROF_THREAD))
         return a->tag == HPROF_THREAD ? -1 : 1;
-    return a->depth != b->depth ? compare_u64(a->depth, b->depth) : compare_u64(a->object, b->object);
+    return a->depth != b->depth ? compare_u64(a->depth, b->depth)
+                                : compare_u64(a->object, b->object);
 }
 
 static struct error *list_threads(struct heap_dump *dump)
@@ -37,11 +38,12 @@ static struct error *list_threads(struct heap_dump *dump)
     vector_sort(&stretches->roots, compare_roots);
     vector_each (root, &stretches->roots) {
         if (root->tag == HPROF_THREAD) {
-            TRY(vector_push(&dump->threads,
-                            (struct dumped_thread){.object = root->object,
-                                                   .serial = root->thread,
-                                                   .frames = hprof_trace(&dump->index.records, root->depth),
-                                                   .roots = root + 1}));
+            TRY(vector_push(
+                &dump->threads,
+                (struct dumped_thread){.object = root->object,
+                                       .serial = root->thread,
+                                       .frames = hprof_trace(&dump->index.records, root->depth),
+                                       .roots = root + 1}));
             thread = vector_last(&dump->threads);
         } else if (thread && root->thread && thread->serial == root->thread) {
             thread->root_count++;
@@ -59,7 +61,8 @@ static struct error *add_platform_thread(struct heap_dump *dump, struct heap *he
     if (!error_consume(heap_read_object(heap, thread->object, &object))) {
         TRY(error_keep_fatal(java_thread_field(heap, &object, "tid", &thread->id)));
         TRY(error_keep_fatal(path_bits(heap, reference_to(thread->object),
-                                       "cont.target.val$vthread|cont.target.arg$1", &thread->mounted)));
+                                       "cont.target.val$vthread|cont.target.arg$1",
+                                       &thread->mounted)));
     }
     if (dump_class_of(dump, thread->mounted) != dump_boot_class(dump, VIRTUAL_THREAD_DESCRIPTOR))
         thread->mounted = 0;
@@ -138,7 +141,8 @@ struct error *dumped_frame_source(struct heap_dump *dump, const struct dumped_th
     *source = map_get(&dump->sources, key);
     if (*source)
         return NULL;
-    struct source_position *made = ALLOCATED(arena_new(&dump->jvm.arena, struct source_position, 1));
+    struct source_position *made =
+        ALLOCATED(arena_new(&dump->jvm.arena, struct source_position, 1));
     TRY(name_frame(dump, &frame, made));
     *source = made;
     return map_put(&dump->sources, key, made);
@@ -153,7 +157,8 @@ static struct error *each_frame(struct heap_dump *dump, const struct dumped_thre
         TRY(dumped_frame_source(dump, thread, depth, &source));
         struct physical_frame frame = {
             .registers.values = {[FRAME_THREAD] = thread->object, [FRAME_DEPTH] = depth},
-            .has_mounted = awaits_mounter && string_equal(source->function, "jdk.internal.vm.Continuation.run"),
+            .has_mounted = awaits_mounter &&
+                           string_equal(source->function, "jdk.internal.vm.Continuation.run"),
             .place = (uintptr_t)source};
         awaits_mounter &= !frame.has_mounted;
         TRY(visit(context, &frame));
@@ -184,7 +189,8 @@ struct error *dump_parked_frames(void *instance, uint64_t object, physical_frame
 struct error *dump_frame_sources(void *instance, const struct physical_frame *frame,
                                  struct source_chain *chain)
 {
-    const struct dumped_thread *thread = dump_thread_at(instance, frame->registers.values[FRAME_THREAD]);
+    const struct dumped_thread *thread =
+        dump_thread_at(instance, frame->registers.values[FRAME_THREAD]);
     const struct source_position *source;
     if (!thread)
         return NULL;
@@ -198,7 +204,8 @@ static const struct hprof_root *find_locals(const struct heap_dump *dump,
                                             const struct physical_frame *frame,
                                             const struct hprof_root **end)
 {
-    const struct dumped_thread *thread = dump_thread_at(dump, frame->registers.values[FRAME_THREAD]);
+    const struct dumped_thread *thread =
+        dump_thread_at(dump, frame->registers.values[FRAME_THREAD]);
     uint64_t depth = frame->registers.values[FRAME_DEPTH];
     const struct hprof_root *first = thread->roots;
     for (size_t left = thread->root_count; left > 0;) {
@@ -242,7 +249,8 @@ struct error *dump_stack_roots(void *instance, const struct thread *thread,
         const struct hprof_root *end;
         TRY(dump_frame_sources(instance, &frames[i].frame, &chain));
         frames[i].is_covered = true;
-        for (const struct hprof_root *root = find_locals(instance, &frames[i].frame, &end); root < end; root++) {
+        for (const struct hprof_root *root = find_locals(instance, &frames[i].frame, &end);
+             root < end; root++) {
             struct frame_root local = {
                 .address = root->object, .frame = i, .method = chain.positions[0].function};
             if (root->tag == HPROF_LOCAL)
@@ -252,13 +260,28 @@ struct error *dump_stack_roots(void *instance, const struct thread *thread,
     return NULL;
 }
 
+static struct error *describe_mounted(struct heap_dump *dump, uint64_t address,
+                                      struct managed_thread *carrier)
+{
+    struct heap *heap;
+    struct heap_object object;
+    struct virtual_thread mounted;
+    bool is_pinned;
+    TRY(program_heap(dump->jvm.program, &heap));
+    TRY(heap_read_object(heap, address, &object));
+    TRY(virtual_thread_read(&dump->jvm, heap, &object, &mounted, &is_pinned));
+    if (!mounted.state)
+        return NULL;
+    if (!is_pinned)
+        mounted.state = carrier->state;
+    carrier->mounted = mounted;
+    return NULL;
+}
+
 struct error *dump_describe_thread(void *instance, uint64_t id, struct managed_thread *thread)
 {
     struct heap_dump *dump = instance;
     const struct dumped_thread *dumped = map_get(&dump->threads_by_id, id);
-    struct heap *heap;
-    struct heap_object mounted;
-    bool is_pinned;
     *thread = (struct managed_thread){.is_managed = dumped != NULL};
     if (!dumped)
         return NULL;
@@ -268,23 +291,17 @@ struct error *dump_describe_thread(void *instance, uint64_t id, struct managed_t
         thread->role = "runtime";
     if (thread->name && string_equal(thread->name, "main"))
         thread->role = "main";
-    if (!dumped->mounted)
-        return NULL;
-    TRY(program_heap(dump->jvm.program, &heap));
-    TRY(heap_read_object(heap, dumped->mounted, &mounted));
-    TRY(virtual_thread_read(&dump->jvm, heap, &mounted, &thread->mounted, &is_pinned));
-    if (!thread->mounted.state)
-        thread->mounted = (struct virtual_thread){0};
-    else if (!is_pinned)
-        thread->mounted.state = thread->state;
-    return NULL;
+    return dumped->mounted ? error_keep_fatal(describe_mounted(dump, dumped->mounted, thread))
+                           : NULL;
 }
 
-struct error *dump_virtual_threads(void *instance, virtual_threads *threads, struct partial *partial)
+struct error *dump_virtual_threads(void *instance, virtual_threads *threads,
+                                   struct partial *partial)
 {
     const struct hprof_class *class = dump_boot_class(instance, VIRTUAL_THREAD_DESCRIPTOR);
-    return class && class->count > 0 ? virtual_threads_list(instance, class->address, threads, partial)
-                                     : NULL;
+    return class && class->count > 0
+               ? virtual_threads_list(instance, class->address, threads, partial)
+               : NULL;
 }
 
 static struct error *find_innermost(void *context, const struct physical_frame *frame)
@@ -304,13 +321,17 @@ struct error *dump_fatal_errors(void *instance, bool thorough, fatal_error_visit
         struct source_chain chain = {0};
         TRY(error_keep_fatal(dump_listed_frames(dump, thread->id, find_innermost, &frame)));
         TRY(dump_frame_sources(dump, &frame, &chain));
-        if (chain.count > 0 && string_equal(chain.positions[0].function, OUT_OF_MEMORY_ERROR ".<init>"))
-            return visit(context, &(struct fatal_error){
-                                      .reason = "out of memory",
-                                      .thread = thread->id,
-                                      .type = OUT_OF_MEMORY_ERROR,
-                                      .detail = "a heap dump does not say which memory ran out, or how much was asked for",
-                                      .shortage.memory = EXHAUSTED_UNKNOWN});
+        if (chain.count > 0 &&
+            string_equal(chain.positions[0].function, OUT_OF_MEMORY_ERROR ".<init>"))
+            return visit(
+                context,
+                &(struct fatal_error){
+                    .reason = "out of memory",
+                    .thread = thread->id,
+                    .type = OUT_OF_MEMORY_ERROR,
+                    .detail =
+                        "a heap dump does not say which memory ran out, or how much was asked for",
+                    .shortage.memory = EXHAUSTED_UNKNOWN});
     }
     return NULL;
 }

@@ -3,6 +3,10 @@
 #include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/fields.h"
 
+enum {
+    LAST_WITH_SHARED_TEXT = 7
+};
+
 struct error *java_name_type(void *instance, const struct heap_type *type, const char **name)
 {
     struct java_class *class;
@@ -105,6 +109,20 @@ struct error *java_string(void *instance, struct heap *heap, const struct heap_o
                           struct string_contents *contents)
 {
     const struct hotspot *jvm = instance;
-    return object->type->id == jvm->string_class ? java_read_characters(heap, object, contents)
-                                                 : NULL;
+    uint64_t first;
+    uint64_t count;
+    if (object->type->id != jvm->string_class)
+        return NULL;
+    TRY(java_read_characters(heap, object, contents));
+    // Until an update of JDK 7, which only a heap dump can be of, a string may be a part of its
+    // array.
+    if (jvm->version > LAST_WITH_SHARED_TEXT ||
+        error_consume(object_field_bits(heap, object, "offset", &first)))
+        return NULL;
+    TRY(object_field_bits(heap, object, "count", &count));
+    if (first > contents->length || count > contents->length - first)
+        return error_create(ERROR_CORRUPT, "a string lies outside its array");
+    contents->address += first * contents->unit_size;
+    contents->length = count;
+    return NULL;
 }

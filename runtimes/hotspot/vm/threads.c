@@ -105,7 +105,15 @@ struct error *java_thread_name(struct hotspot *jvm, struct heap *heap,
     AUTO_TEXT struct text text = {0};
     *name = NULL;
     TRY(java_thread_field(heap, object, "name", &address));
-    TRY(string_append_at(heap, address, LONGEST_NAME, &text));
+    // Until JDK 8 the name is an array of characters.
+    struct heap_object named;
+    struct array_contents array;
+    TRY(heap_read_object(heap, address, &named));
+    TRY(object_array(heap, &named, &array));
+    struct string_contents characters = {array.address, array.length,
+                                         .unit_size = sizeof(uint16_t)};
+    TRY(array.element ? string_append(heap, &characters, LONGEST_NAME, 0, &text)
+                      : string_append_at(heap, address, LONGEST_NAME, &text));
     if (text.length > 0)
         *name = ALLOCATED(text_keep(&text, &jvm->arena));
     return NULL;
