@@ -145,6 +145,7 @@ static const struct {
     {JVM_G1_MARKER_PREVIOUS,     0x138, 0x88},
     {JVM_G1_MARKER_NEXT,         0x140, 0x90},
     {JVM_BITMAP_COVERED,         0,     0},
+    {JVM_BITMAP_WORDS,           0x20,  0},
     {JVM_BUFFER_TRUE_END,        0,     8},
     {JVM_LOADER_HANDLES,         0x30,  NONE},
     {JVM_LOADER_DEPENDENCIES,    8,     NONE},

@@ -38,7 +38,7 @@ JVMS = [
     Jvm(25, "Z"),
     Jvm(25, "Shenandoah"),
     Jvm(25, "Shenandoah", GENERATIONAL),
-    *exhaustive(Jvm(17, "Parallel"), Jvm(21, "G1"), Jvm(8, "Parallel"), Jvm(8, "Serial")),
+    *exhaustive(Jvm(17, "Parallel"), Jvm(21, "G1"), Jvm(8, "Parallel")),
     *exhaustive(
         Jvm(11, "G1"), Jvm(11, "Serial"), Jvm(26, "Parallel"), Jvm(27, "G1"), Jvm(27, "Serial")
     ),

@@ -5,10 +5,11 @@ from collections import Counter
 
 import pytest
 
-from ..harness.java import JavaProcess, Jvm
+from ..harness.java import JavaProcess, Jvm, read_log
+from ..harness.live import Beside
 from ..harness.programs import require_kernel_dumps
 from ..harness.sources import exhaustive
-from ..harness.tools import coredig, failure, row
+from ..harness.tools import column, coredig, failure, row
 from .test_hotspot_stack_roots import C1, C2, INTERPRETED, name_of, start, wait_until_at_rest
 
 pytestmark = pytest.mark.slow
@@ -78,3 +79,26 @@ def test_an_abort_for_lack_of_memory_names_its_thread(version, tmp_path):
     assert (crash["reason"], crash["message"]) == ("out of memory", "Java heap space")
     assert f'"main" [_thread_in_vm, id={crash["thread"]},' in (tmp_path / "error.log").read_text()
     assert any(frame.startswith("Faults.upload (Faults.java:") for frame in crash["stack"])
+
+
+@pytest.mark.exhaustive
+def test_serials_collections_are_jstats(tmp_path):
+    """JDK 8's log has one line for a young collection and the full one that follows in its pause."""
+    with JavaProcess(Jvm(8, "Serial"), tmp_path, "Workload") as process:
+        with Beside(process.pid, "gctrace") as tool:
+            tool.next_row("gctrace.start")
+            for step in ("keep 1400", "churn 100", "induce", "thin", "large 30", "churn 300"):
+                process.ask(step)
+            lines = tool.finish(interrupt=True).rows("gctrace")
+        theirs = process.jstat()
+    assert Counter(column("kind", lines)) == {"young": theirs["YGC"], "full": theirs["FGC"]}
+    assert sorted(column("index", lines)) == list(range(len(lines)))
+    reasons = {each["index"]: each["reason"] for each in lines}
+    for index, logged in read_log(process.log).items():
+        assert f"({reasons[index]})" in logged.text
+
+
+def test_allocation_that_the_jvm_does_not_see_is_not_profiled(tmp_path):
+    with JavaProcess(Jvm(8, "Parallel"), tmp_path) as process:
+        line = failure("-p", process.pid, "-e", "profile alloc --duration 0.1")
+    assert "JDK 8" in line and "G1" in line

@@ -111,6 +111,8 @@ def profile(process, manner, sites, samples=1, options="", least_bytes=0, margin
         case(Variant(11, "workstation", "coreclr"), "mixed", SIZES),
         case(Variant(11, "workstation", "stripped"), "mixed", SIZES),
         case(G1, "phases", PACES),
+        case(Jvm(8, "G1"), "mixed", SIZES),
+        case(Jvm(11, "Parallel"), "mixed", SIZES),
         case(Jvm(21, "G1"), "brief", PACES),
         case(Jvm(21, "Parallel"), "crowd", SIZES),
         case(Jvm(21, "Serial"), "deep", SIZES),

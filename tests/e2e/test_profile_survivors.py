@@ -99,7 +99,7 @@ def check_leak_is_first(process):
     [G1, AOT],
     *(
         Jvm(version, collector)
-        for version in (17, 25)
+        for version in (11, 17, 25, 27)
         for collector in ("G1", "Parallel", "Serial")
     ),
     Jvm(21, "Parallel"),

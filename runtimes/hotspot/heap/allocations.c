@@ -128,6 +128,11 @@ struct error *java_add_allocating_threads(struct hotspot *jvm, struct heap_map *
 struct error *java_allocation_probes(void *instance, struct allocation_probes *probes)
 {
     struct hotspot *jvm = instance;
+    if (jvm->traits.falls_back_to_eden && (jvm->shares_eden || !jvm_has_row(jvm, JVM_NEW_BUFFER)))
+        return error_create(ERROR_UNSUPPORTED,
+                            "JDK 8 shows all of its allocation only under G1, from update 262 on, "
+                            "and if libjvm.so has its symbols; `diff` of two snapshots shows what "
+                            "is kept");
     probes->count = 2;
     TRY(error_wrap(layout_get(&jvm->layout, JVM_NEW_BUFFER, &probes->addresses[0]),
                    "a libjvm.so without symbols hides where it allocates"));

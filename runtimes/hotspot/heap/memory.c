@@ -80,17 +80,20 @@ static struct error *claim_card_table(const struct claimant *claimant)
 static struct error *claim_parallel_marks(const struct claimant *claimant)
 {
     struct hotspot *jvm = claimant->jvm;
+    struct memory_region covered;
     struct {
-        struct memory_region covered;
         uint64_t bits;
         uint64_t count;
     } bitmap;
+    uint64_t offset;
     uint64_t address;
     struct memory_region reserved;
     TRY(read_reserved(jvm, &reserved));
     TRY(layout_get(&jvm->layout, JVM_PARALLEL_BITMAP, &address));
-    TRY(target_read(jvm->target, address, sizeof(bitmap), &bitmap));
-    if (bitmap.covered.start != reserved.start || bitmap.count > reserved.words)
+    TRY(layout_get(&jvm->layout, JVM_BITMAP_WORDS, &offset));
+    TRY(target_read(jvm->target, address, sizeof(covered), &covered));
+    TRY(target_read(jvm->target, address + sizeof(covered) + offset, sizeof(bitmap), &bitmap));
+    if (covered.start != reserved.start || bitmap.count > reserved.words)
         return NULL;
     // The bits for the ends of objects follow those for their starts.
     uint64_t maps = jvm->version < FIRST_WITH_ONE_PARALLEL_BITMAP ? 2 : 1;

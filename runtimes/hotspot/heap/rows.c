@@ -101,6 +101,7 @@ static const struct layout_spec specs[] = {
         TABLE("G1ConcurrentMark::_prev_mark_bitmap", {17, 0x90}),
     [LAYOUT_PLACE(JVM_G1_MARKER_NEXT)] = TABLE("G1ConcurrentMark::_next_mark_bitmap", {17, 0x98}),
     [LAYOUT_PLACE(JVM_BITMAP_COVERED)] = TABLE("MarkBitMap::_covered", {17, 8}),
+    [LAYOUT_PLACE(JVM_BITMAP_WORDS)] = TABLE("BitMap::_map", {17, 0}),
     [LAYOUT_PLACE(JVM_G1_MARKER_TRACER)] = {.name = "G1ConcurrentMark::_gc_tracer_cm",
                                             .kind = LAYOUT_OFFSET},
 
