@@ -9,7 +9,7 @@
 #include "runtimes/hotspot/stack_maps/rows.h"
 
 enum {
-    OLDEST_UPDATE_OF_8 = 112,
+    OLDEST_UPDATE_OF_8 = 192,
 
     // This update brought the Flight Recorder, which changed the tracers.
     FIRST_UPDATE_WITH_RECORDER = 262,
