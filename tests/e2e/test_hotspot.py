@@ -27,8 +27,8 @@ JVMS = [
     (Jvm(21, "Z", ("-XX:+ZGenerational", *COMPILED)), "snapshot"),
     (Jvm(21, "Parallel"), "gcore"),
     (Jvm(25, "G1", ("-XX:+UseCompactObjectHeaders",)), "snapshot"),
-    (Jvm(26, "Parallel", COMPILED), "kernel"),
-    (Jvm(27, "Serial"), "kernel"),
+    (Jvm(27, "Parallel", COMPILED), "kernel"),
+    (Jvm(26, "Serial"), "kernel"),
 ]
 MORE_JVMS = [
     (Jvm(11, "Serial", ("-XX:-UseCompressedClassPointers",)), "snapshot"),
@@ -42,6 +42,8 @@ MORE_JVMS = [
     (Jvm(25, "Parallel", COMPILED), "kernel"),
     (Jvm(25, "Serial", ("-XX:+UseCompactObjectHeaders",)), "kernel"),
     (Jvm(26, "G1"), "snapshot"),
+    (Jvm(26, "Parallel"), "kernel"),
+    (Jvm(27, "Serial"), "kernel"),
     (Jvm(27, "G1", ("-XX:-UseCompactObjectHeaders",)), "snapshot"),
 ]
 

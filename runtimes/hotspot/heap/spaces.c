@@ -11,6 +11,7 @@
 
 enum {
     MOST_REGIONS = 1 << 24,
+    FIRST_WITH_PARALLEL_MEMBERS = 27,
 };
 
 typedef VECTOR(size_t) region_indexes;
@@ -222,8 +223,10 @@ static struct error *map_spaces(struct hotspot *jvm, struct heap_map *map)
     TRY(layout_read_word(&jvm->layout, JVM_HEAP, 0, &heap));
     if (jvm->collector == COLLECTOR_G1)
         return map_g1(jvm, map);
-    return jvm->collector == COLLECTOR_SERIAL ? map_generational(jvm, &serial, heap, map)
-                                              : map_generational(jvm, &parallel, 0, map);
+    if (jvm->collector == COLLECTOR_SERIAL)
+        return map_generational(jvm, &serial, heap, map);
+    return map_generational(jvm, &parallel, jvm->version >= FIRST_WITH_PARALLEL_MEMBERS ? heap : 0,
+                            map);
 }
 
 // No thread is making an object, since all have stopped at a safepoint. If the spaces cannot be
