@@ -166,8 +166,9 @@ def test_native_aot_without_event_pipe(tmp_path):
 
 
 @exhaustive
-def test_native_aot_gives_what_it_has(tmp_path):
-    with recorded(tmp_path, "aot") as (process, record):
+@pytest.mark.parametrize("form", ["aot", "stripped"])
+def test_native_aot_gives_what_it_has(form, tmp_path):
+    with recorded(tmp_path, form) as (process, record):
         record("start --settings profile,survivors,Shop-Orders:")
         report = process.ask("work")
         path = record.dump("aot.nettrace")
@@ -175,6 +176,8 @@ def test_native_aot_gives_what_it_has(tmp_path):
     last = by("index", coredig(path, "--json", "-e", "gctrace").rows("gctrace"))[report["last"]]
     assert last["after"] == sum(report["after"]) and row(path, "events Placed")["small"] == 200
     assert sum(column("count", rows(path, "exceptions"))) == report["refusals"]
+    wall = by("function", coredig(path, "--json", "-e", "profile wall").rows("profile"))
+    assert wall["Shop.Program.Compute"]["total"] > 0 and wall["[sleep]"]["total"] > 0
     for kind in ("cpu", "alloc --live"):
         assert "Native AOT" in failure(path, "-e", f"profile {kind}")
 
@@ -191,7 +194,8 @@ def test_a_runtime_that_does_not_answer(tmp_path):
         assert "does not answer" in record.refusal("start")
         os.kill(process.pid, signal.SIGCONT)
         wait_until(lambda: process.ask("note 1") and not is_streaming(process.pid), "the end")
-    assert notes(tmp_path / "stopped.nettrace") == [1, 2, 3, 4, 5]
+    kept = coredig(tmp_path / "stopped.nettrace", "--json", "-e", "events Note", status=PARTIAL)
+    assert column("number", kept.rows("events")) == [1, 2, 3, 4, 5] and "rundown" in kept.err
 
 
 @exhaustive

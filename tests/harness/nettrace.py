@@ -64,7 +64,7 @@ def as_time(text):
 def as_line(element):
     if isinstance(element, dict):
         return ", ".join(f"{name}={as_line(value)}" for name, value in element.items())
-    return str(element)
+    return str(element).lower() if isinstance(element, bool) else str(element)
 
 
 def is_same(ours, theirs):
@@ -103,7 +103,7 @@ def compare_with_trace_event(path, misread=()):
                 if (
                     name in DERIVED.get(key[0], SPLIT)
                     or value is None
-                    or not (name in row or value)
+                    or (row.get(name) is None and not value)
                 ):
                     continue
                 assert is_same(row[name], value), (key, name, row[name], value)

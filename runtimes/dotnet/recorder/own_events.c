@@ -5,6 +5,7 @@
 enum {
     MOST_WAITING = 1 << 16,
     MOST_THREADS = 1 << 16,
+    MOST_ADDRESSES = 1 << 18,
 };
 
 struct watched_thread {
@@ -25,6 +26,7 @@ void process_watch_deinit(struct process_watch *watch)
 {
     vector_deinit(&watch->waiting);
     free_threads(&watch->threads);
+    map_deinit(&watch->addresses);
 }
 
 static void drop_waiting(struct process_watch *watch, size_t count)
@@ -81,6 +83,18 @@ struct error *process_watch_list_threads(struct process_watch *watch, const stru
     return error_keep_fatal(recorder_each_thread(target, note_thread, watch));
 }
 
+// A return address stands for the call before it.
+struct error *process_watch_note_stack(struct process_watch *watch, struct bytes stack)
+{
+    for (size_t at = 0; at + sizeof(uint64_t) <= stack.size; at += sizeof(uint64_t)) {
+        uintptr_t address = load_u64(stack.data + at) - (at > 0);
+        if (address && watch->addresses.count < MOST_ADDRESSES)
+            // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            TRY(map_put(&watch->addresses, address, (void *)address));
+    }
+    return NULL;
+}
+
 struct error *process_watch_catch_up(struct process_watch *watch, uint64_t time_ns,
                                      struct backlog *backlog)
 {
@@ -135,6 +149,7 @@ static struct error *describe_events(struct trace_file *file)
          {{"Processors", .code = FIELD_DOUBLE},
           {"Resident", .code = FIELD_U64},
           {"Threads", .code = FIELD_U64}}},
+        {OWN_EVENT_CODE, "Code", 2, {{"Address", .code = FIELD_U64}, {"Function", .code = FIELD_STRING}}},
     };
     array_each (type, types) {
         AUTO_TEXT struct text text = {0};
@@ -166,7 +181,24 @@ static struct error *add_event(struct segment *segment, enum own_event id, uint6
     return NULL;
 }
 
-struct error *own_events_write(struct trace_file *file, uint64_t time_ns,
+static struct error *add_code(struct segment *segment, struct program *program, uint64_t time_ns,
+                              const struct map *addresses)
+{
+    AUTO_TEXT struct text payload = {0};
+    size_t index = 0;
+    for (const void *address; (address = map_next(addresses, &index));) {
+        struct place place = {0};
+        TRY(error_keep_fatal(program_place(program, (uintptr_t)address, &place)));
+        if (!place.name)
+            continue;
+        diagnostic_append_number(&payload, (uintptr_t)address, sizeof(uint64_t));
+        append_utf16(&payload, place.name);
+        TRY(add_event(segment, OWN_EVENT_CODE, time_ns, &payload));
+    }
+    return NULL;
+}
+
+struct error *own_events_write(struct trace_file *file, struct program *program, uint64_t time_ns,
                                const struct provider_list *providers,
                                const struct process_watch *watch)
 {
@@ -187,5 +219,6 @@ struct error *own_events_write(struct trace_file *file, uint64_t time_ns,
         append_utf16(&payload, thread->name);
         TRY(add_event(&segment, OWN_EVENT_THREAD, time_ns, &payload));
     }
+    TRY(add_code(&segment, program, time_ns, &watch->addresses));
     return trace_file_take_segment(file, &segment);
 }

@@ -7,7 +7,7 @@
 #include "runtimes/dotnet/recorder/settings.h"
 
 enum {
-    FIRST_RUNTIME_KEY = OWN_EVENT_USAGE + 1
+    FIRST_RUNTIME_KEY = OWN_EVENT_CODE + 1
 };
 
 // This is the payload of OWN_EVENT_USAGE, after its time.
@@ -25,6 +25,7 @@ struct process_watch {
 
     uint64_t listed_ns;
     struct map threads;
+    struct map addresses; // Each is its own key.
 };
 
 void process_watch_deinit(struct process_watch *watch);
@@ -36,11 +37,14 @@ bool process_watch_look(struct process_watch *watch, const struct target *target
 struct error *process_watch_list_threads(struct process_watch *watch, const struct target *target,
                                          uint64_t now_ns, uint64_t oldest_ns) MUST_CHECK;
 
+// This notes the addresses of a stack, which the file is then to name.
+struct error *process_watch_note_stack(struct process_watch *watch, struct bytes stack) MUST_CHECK;
+
 // This adds the samples of usage up to that time.
 struct error *process_watch_catch_up(struct process_watch *watch, uint64_t time_ns,
                                      struct backlog *backlog) MUST_CHECK;
 
 // This describes the events, and writes those with which a file begins.
-struct error *own_events_write(struct trace_file *file, uint64_t time_ns,
+struct error *own_events_write(struct trace_file *file, struct program *program, uint64_t time_ns,
                                const struct provider_list *providers,
                                const struct process_watch *watch) MUST_CHECK;

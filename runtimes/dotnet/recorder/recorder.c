@@ -104,6 +104,8 @@ static struct error *keep_events(struct event_recorder *recorder, int wait_ms)
         if (!event)
             break;
         TRY(process_watch_catch_up(&recorder->watch, event->time_ns, &recorder->backlog));
+        if (recorder->is_native_aot)
+            TRY(process_watch_note_stack(&recorder->watch, event->stack));
         TRY(backlog_add(&recorder->backlog,
                         event->type ? FIRST_RUNTIME_KEY + (uint32_t)event->type->ordinal : 0,
                         event));
@@ -161,7 +163,7 @@ static struct error *start(void *state, const struct recorder_request *request)
     struct event_recorder *recorder = state;
     struct provider_list *providers = &recorder->providers;
     recorder->settings = ALLOCATED(arena_string(&recorder->arena, request->settings ?: "default"));
-    TRY(provider_list_parse(recorder->settings, !recorder->is_native_aot, &recorder->arena,
+    TRY(provider_list_parse(recorder->settings, &recorder->arena,
                             providers));
     if (request->max_size && request->max_size < SMALLEST_BACKLOG)
         return error_create(ERROR_USAGE, "on .NET, --max-size takes at least 1MiB");
@@ -202,7 +204,7 @@ static struct error *read_status(void *state, struct recorder_status *status)
                  strerror(backlog->write_failure));
     else if (recorder->is_native_aot)
         snprintf(status->note, sizeof(status->note), "%s",
-                 "Native AOT records no stacks, names of types or survivors; `profile` has those.");
+                 "Native AOT gives stacks only to its sampler, and no names of allocated types or survivors; `profile` has those.");
     return NULL;
 }
 
@@ -299,7 +301,7 @@ static struct error *write_backlog(struct event_recorder *recorder, struct trace
     header.epoch_ns += dropped_ns / NS_PER_MS * NS_PER_MS;
     TRY(list_threads(recorder));
     TRY(trace_file_begin(file, &header));
-    TRY(own_events_write(file, header.time_ns, &recorder->providers, &recorder->watch));
+    TRY(own_events_write(file, recorder->program, header.time_ns, &recorder->providers, &recorder->watch));
     TRY(write_types(file, &recorder->stream.reader, FIRST_RUNTIME_KEY, &(size_t){0}));
     return backlog_write(backlog, file);
 }

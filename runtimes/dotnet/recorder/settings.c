@@ -37,17 +37,15 @@ static struct error *add(struct provider_list *providers, struct event_provider 
     return NULL;
 }
 
-static struct error *add_preset(struct provider_list *providers, const struct preset *preset,
-                                bool can_sample)
+static struct error *add_preset(struct provider_list *providers, const struct preset *preset)
 {
     TRY(add(providers, (struct event_provider){RUNTIME_PROVIDER, USUAL_KEYWORDS | preset->keywords,
                                                preset->level, NULL}));
     TRY(add(providers,
             (struct event_provider){"System.Runtime", 0, 1, "EventCounterIntervalSec=1"}));
-    return preset->has_sampler && can_sample
-               ? add(providers,
-                     (struct event_provider){SAMPLER_PROVIDER, 0, EVENT_LEVEL_VERBOSE, NULL})
-               : NULL;
+    return preset->has_sampler ? add(providers, (struct event_provider){SAMPLER_PROVIDER, 0,
+                                                                        EVENT_LEVEL_VERBOSE, NULL})
+                               : NULL;
 }
 
 // A part that is left out leaves the number as it is.
@@ -61,12 +59,12 @@ static bool take_number(char **rest, int base, uint64_t *number)
     return is_number && !*end;
 }
 
-static struct error *add_word(struct provider_list *providers, const char *word, bool can_sample,
+static struct error *add_word(struct provider_list *providers, const char *word,
                               struct arena *arena)
 {
     array_each (preset, presets) {
         if (string_equal_ignoring_case(preset->name, word))
-            return add_preset(providers, preset, can_sample);
+            return add_preset(providers, preset);
     }
     char *rest = ALLOCATED(arena_string(arena, word));
     struct event_provider provider = {strsep(&rest, ":"), .keywords = UINT64_MAX};
@@ -83,7 +81,7 @@ static struct error *add_word(struct provider_list *providers, const char *word,
     return add(providers, provider);
 }
 
-struct error *provider_list_parse(const char *settings, bool can_sample, struct arena *arena,
+struct error *provider_list_parse(const char *settings, struct arena *arena,
                                   struct provider_list *providers)
 {
     bool is_quoted = false;
@@ -96,7 +94,7 @@ struct error *provider_list_parse(const char *settings, bool can_sample, struct 
             continue;
         start += strspn(start, " ");
         TRY(add_word(providers, ALLOCATED(arena_substring(arena, start, (size_t)(at - start))),
-                     can_sample, arena));
+                     arena));
         if (!*at)
             return NULL;
         start = at + 1;

@@ -12,7 +12,6 @@ struct provider_list {
     size_t count;
 };
 
-// A provider that is named twice gets all the keywords, and the higher level. A preset has the
-// sampler only if the runtime `can_sample`.
-struct error *provider_list_parse(const char *settings, bool can_sample, struct arena *arena,
+// A provider that is named twice gets all the keywords, and the higher level.
+struct error *provider_list_parse(const char *settings, struct arena *arena,
                                   struct provider_list *providers) MUST_CHECK;

@@ -95,9 +95,11 @@ struct error *recording_coverage(void *instance, enum observation_kind kind,
     }
     if (kind == OBSERVED_RUNNING || kind == OBSERVED_WALL)
         coverage->is_recorded = recording->has_sampled_stacks;
-    if (recording->is_native_aot && kind <= OBSERVED_OTHER_WAIT)
-        coverage->setting =
-            "`profile` on the process itself, since the events of Native AOT have no stacks";
+    if (recording->is_native_aot && kind == OBSERVED_RUNNING)
+        coverage->is_recorded = false;
+    if (recording->is_native_aot && kind <= OBSERVED_OTHER_WAIT && kind != OBSERVED_WALL)
+        coverage->setting = "`profile` on the process itself, since Native AOT gives stacks only "
+                            "to its sampler, which does not say whether a thread runs";
     if (kind == OBSERVED_PAUSE && counts[EVENT_SAMPLE])
         coverage->caveat = "The sampler's own pauses are left out where they are under 1 ms.";
     if (kind == OBSERVED_ALLOCATION && !counts[EVENT_ALLOCATION_SAMPLED])

@@ -49,17 +49,10 @@ static struct error *find_code(struct method_map *map, const struct text *name,
     return map_put_name(&map->names, kept, *code);
 }
 
-struct error *method_map_add(struct method_map *map, const struct payload_values *values,
-                             uint64_t told_ns, uint64_t unloaded_ns)
+struct error *method_map_add(struct method_map *map, struct mapped_method added, const char *owner,
+                             const char *method)
 {
-    const char *owner = payload_text(values, "MethodNamespace");
-    const char *method = payload_text(values, "MethodName");
-    uint64_t start = payload_number(values, "MethodStartAddress");
-    struct mapped_method added = {.start = start,
-                                  .end = start + payload_number(values, "MethodSize"),
-                                  .told_ns = told_ns,
-                                  .unloaded_ns = unloaded_ns};
-    if (!owner || !method || added.end <= start)
+    if (!owner || !method || added.end <= added.start)
         return NULL;
     map->bytes += 2 * sizeof(added);
     if (map->bytes > MOST_BYTES)

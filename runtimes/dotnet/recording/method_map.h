@@ -28,9 +28,10 @@ void method_map_deinit(struct method_map *map);
 #define NEVER_UNLOADED (UINT64_MAX - 1)
 #define PERHAPS_UNLOADED UINT64_MAX
 
-// The values are those of an event that names a method's code.
-struct error *method_map_add(struct method_map *map, const struct payload_values *values,
-                             uint64_t told_ns, uint64_t unloaded_ns) MUST_CHECK;
+// The owner is the method's type as the runtime spells it, or is empty. A method that lacks either
+// name is left out.
+struct error *method_map_add(struct method_map *map, struct mapped_method added, const char *owner,
+                             const char *method) MUST_CHECK;
 
 // This is called once, between the last addition and the first use.
 void method_map_finish(struct method_map *map);

@@ -128,7 +128,7 @@ static struct error *observe_sample(struct observer *observer)
         TRY(method_map_name(&observer->recording->code, stack, observer->event->time_ns,
                             &observer->named));
         observer->named.unnamed = unnamed;
-        wall.subject = observer->named.lock ?: observer->named.wait ?: "native code or a wait";
+        wall.subject = observer->named.lock ?: observer->named.wait ?: observer->recording->is_native_aot ? NULL : "native code or a wait";
     }
     return emit_here(observer, wall);
 }

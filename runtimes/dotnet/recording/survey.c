@@ -101,6 +101,13 @@ static struct error *take_thread(struct recording *recording, const struct paylo
     return map_put(&recording->thread_names, id, ALLOCATED(arena_string(&recording->arena, name)));
 }
 
+static struct error *take_code(struct recording *recording, const struct payload_values *values)
+{
+    uint64_t address = payload_number(values, "Address");
+    struct mapped_method method = {address, address + 1, .unloaded_ns = NEVER_UNLOADED};
+    return method_map_add(&recording->code, method, "", payload_text(values, "Function"));
+}
+
 static struct error *take_process(struct recording *recording, const struct payload_values *values)
 {
     const char *line = payload_text(values, "CommandLine");
@@ -115,6 +122,7 @@ static struct error *take_facts(struct survey *survey, const struct recorded_eve
         [EVENT_GC_SETTINGS] = take_gc_settings, [EVENT_RUNTIME] = take_runtime,
         [EVENT_RUNTIME_AT_END] = take_runtime,  [EVENT_OWN_PROVIDER] = take_provider,
         [EVENT_OWN_THREAD] = take_thread,       [EVENT_PROCESS] = take_process,
+[EVENT_OWN_CODE] = take_code,
     };
     enum known_event known = event->type->known;
     uint64_t unloaded_ns = known == EVENT_METHOD_UNLOAD   ? event->time_ns
@@ -124,9 +132,14 @@ static struct error *take_facts(struct survey *survey, const struct recorded_eve
         known != EVENT_METHOD_AT_START)
         return NULL;
     TRY(payload_decode(&event->type->schema, event->raw->payload, &survey->values));
-    return takers[known] ? takers[known](survey->recording, &survey->values)
-                         : method_map_add(&survey->recording->code, &survey->values, event->time_ns,
-                                          unloaded_ns);
+    const struct payload_values *values = &survey->values;
+    if (takers[known])
+        return takers[known](survey->recording, values);
+    uint64_t start = payload_number(values, "MethodStartAddress");
+    struct mapped_method method = {start, start + payload_number(values, "MethodSize"),
+                                   event->time_ns, .unloaded_ns = unloaded_ns};
+    return method_map_add(&survey->recording->code, method, payload_text(values, "MethodNamespace"),
+                          payload_text(values, "MethodName"));
 }
 
 // A recording of several processes is about the one that its header names, or else about the first
@@ -165,7 +178,7 @@ struct error *recording_survey(struct recording *recording)
     method_map_finish(&recording->code);
     // Native AOT's rundown has only its module, where CoreCLR's begins with the runtime.
     recording->is_native_aot = recording->counts[EVENT_RUNDOWN_COMPLETE] && !recording->collector &&
-                               recording->code.methods.count == 0;
+                               !recording->counts[EVENT_METHOD_AT_END];
     facts->start_ns = recording->header.epoch_ns;
     facts->end_ns = max_u64(facts->end_ns, facts->start_ns);
     facts->pid = facts->pid ?: recording->header.pid;
