@@ -123,7 +123,16 @@ def test_collections_are_as_the_program_saw_them(trace):
     assert (last["reason"], last["kind"]) == ("induced_compacting", "compacting")
     assert (last["before"], last["after"]) == (sum(trace.before), sum(trace.after))
     assert last["function"] == "Shop.Program.Work"
-    assert found[trace.background]["kind"] == "background"
+    assert all(column("before", own))
+    # On a busy machine the thread of a background collection may not start, and it then blocks.
+    events = rows(trace.path, "events GC/Start; events GC/Stop; events GC/RestartEEStart")
+    start, stop = (
+        each["time"]
+        for each in events
+        if each["event"] != "GC/RestartEEStart" and each["Count"] == trace.background
+    )
+    has_resumed = any(start < each["time"] < stop for each in events)
+    assert (found[trace.background]["kind"] == "background") == has_resumed
     assert all(column("pause_us", own))
 
 

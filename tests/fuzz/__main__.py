@@ -10,7 +10,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ..harness import corefile, hprof, jfr, jfr_writer, ledger, minidump, packing, pdb, steps
+from ..harness import corefile, hprof, jfr, jfr_writer, ledger, minidump, nettrace, packing
+from ..harness import pdb, steps
 from ..harness.programs import ROOT, compile_native, crash_native, publish
 from ..harness.samples import SAMPLES, WINDOWS_SAMPLES, sample_dump
 
@@ -98,6 +99,7 @@ def fuzz(name, build, seconds):
             "jfr": lambda: flight_recordings(folder),
             "metadata": metadata,
             "minidump": lambda: minidumps(folder),
+            "nettrace": lambda: nettrace.seeds(folder),
             "pe": lambda: images(folder),
             "pdb": lambda: pdbs(folder),
             "runtime": lambda: [os.urandom(256) for _ in range(4)],
@@ -122,6 +124,7 @@ names = names or [
     "commands",
     "metadata",
     "minidump",
+    "nettrace",
     "pe",
     "pdb",
     "hprof",

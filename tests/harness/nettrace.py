@@ -10,7 +10,7 @@ from collections import defaultdict
 from datetime import datetime, timedelta
 
 from .cache import ask_script
-from .programs import TIMEOUT, publish, use_the_sdks_runtime
+from .programs import TIMEOUT, Process, publish, use_the_sdks_runtime
 from .tools import coredig
 
 RUNTIME = "Microsoft-Windows-DotNETRuntime"
@@ -47,7 +47,7 @@ def trace_event(path, *mode):
 def their_name(event):
     if event["provider"].startswith((RUNTIME, SAMPLER)):
         return RENAMED.get(event["name"], event["name"])
-    return event["provider"] + "/" + re.sub("/(Start|Stop)$", r"\1", event["name"])
+    return event["provider"] + "/" + re.sub(r"/(Start|Stop)$|/\d+$", r"\1", event["name"])
 
 
 def flattened(fields, path=""):
@@ -215,3 +215,20 @@ def version_6(lost=0, other_pid=42):
             block(0, b""),
         ]
     )
+
+
+def seeds(folder):
+    """For the fuzzer: a made-up file, and the beginnings of real ones, short enough to be quick."""
+    found = [version_6()]
+    with Process(publish("Recorded", form="coreclr"), folder) as process:
+        for settings in (
+            "default,Shop-Orders:,Shop-Parcels:",
+            "profile",
+            f"{RUNTIME}:80000400001:4",
+        ):
+            path = folder / f"{len(found)}.nettrace"
+            coredig("-p", process.pid, "-e", f"record start --settings {settings}")
+            process.ask("work")
+            coredig("-p", process.pid, "-e", f"record dump {path}; record stop")
+            found.append(path.read_bytes()[: 48 << 10])
+    return found

@@ -12,10 +12,9 @@ enum {
     TYPE_BACKGROUND = 1,
     COMPACTED = 2, // This is one of the global mechanisms.
 
-    // A heap's history ends with a record for each generation, whose members are words.
+    // A heap's history ends with a record for each generation, whose first word is its earlier
+    // size.
     HISTORY_COUNT_OFFSET = 82,
-    GENERATION_SIZE_BEFORE = 0,
-    GENERATION_SIZE_AFTER = 3,
     GENERATION_WORDS = 10,
 };
 
@@ -59,7 +58,8 @@ static bool is_collectors_pause(const struct collection_state *state)
 static void claim_pause(struct collection_state *state, uint64_t until_ns)
 {
     struct open_collection *open = state->blocking.began_ns ? &state->blocking : &state->background;
-    if (!is_collectors_pause(state) || !open->began_ns || until_ns < state->unclaimed_ns)
+    if (!is_collectors_pause(state) || !open->began_ns || until_ns < state->unclaimed_ns ||
+        (open->ended_ns && open->ended_ns < state->pause_began_ns))
         return;
     open->pause_ns += until_ns - state->unclaimed_ns;
     state->unclaimed_ns = until_ns;
@@ -150,33 +150,23 @@ static void end_collection(struct observer *observer)
         open->record.background = cell_bool(false);
 }
 
-// A collection's history comes just before its end, or in older runtimes just after.
+// A collection's history may come after its end, so a background one is kept until the next pause.
 static struct open_collection *in_hand(struct collection_state *state)
 {
     return state->blocking.began_ns ? &state->blocking : &state->background;
 }
 
-static void add_size(struct cell *sum, uint64_t size)
-{
-    *sum = cell_size(sum->bits + size);
-}
-
+// Older runtimes leave out the later size of a generation that was not collected, so only the
+// earlier one is taken from here.
 static void take_heap_history(struct open_collection *open, struct bytes payload)
 {
     struct cursor cursor = cursor_at(payload, HISTORY_COUNT_OFFSET);
     uint64_t count = min_u64(cursor_unsigned(&cursor, sizeof(uint32_t)), GC_GENERATIONS);
     for (uint64_t i = 0; i < count; i++) {
         const uint8_t *words = cursor_take(&cursor, GENERATION_WORDS * sizeof(uint64_t));
-        if (!words)
-            return;
-        if (!open->has_history)
-            open->record.after[i] = cell_unknown();
-        add_size(&open->record.before[i],
-                 load_u64(words + GENERATION_SIZE_BEFORE * sizeof(uint64_t)));
-        add_size(&open->record.after[i],
-                 load_u64(words + GENERATION_SIZE_AFTER * sizeof(uint64_t)));
+        if (words)
+            open->record.before[i] = cell_size(open->record.before[i].bits + load_u64(words));
     }
-    open->has_history = true;
 }
 
 static void take_global_history(struct open_collection *open, const struct payload_values *values)
@@ -186,17 +176,14 @@ static void take_global_history(struct open_collection *open, const struct paylo
     open->record.memory_load = cell_if(load > 0, cell_integer((int64_t)load));
 }
 
-static struct error *take_stats(struct observer *observer)
+static void take_stats(struct observer *observer)
 {
     static const char *const columns[] = {"GenerationSize0", "GenerationSize1", "GenerationSize2",
                                           "GenerationSize3", "GenerationSize4"};
     struct collection_state *state = &observer->collections;
     struct open_collection *open = state->latest_ended;
-    for (size_t i = 0; open && !open->has_history && i < ARRAY_SIZE(columns); i++)
+    for (size_t i = 0; open && i < ARRAY_SIZE(columns); i++)
         open->record.after[i] = payload_cell(&observer->values, columns[i]);
-    return open == &state->background && !is_collectors_pause(state)
-               ? emit_collection(observer, open)
-               : NULL;
 }
 
 static struct error *take_fields(struct observer *observer, enum known_event known)
@@ -219,7 +206,8 @@ static struct error *take_fields(struct observer *observer, enum known_event kno
         take_global_history(in_hand(state), &observer->values);
         return NULL;
     default:
-        return take_stats(observer);
+        take_stats(observer);
+        return NULL;
     }
 }
 

@@ -10,25 +10,47 @@
 #define SAMPLED_OBJECT "Address:p TypeID:p ObjectCountForTypeSample:u TotalSizeForTypeSample:z " CLR
 #define WORKERS "ActiveWorkerThreadCount:u RetiredWorkerThreadCount:u " CLR
 #define THREAD "ManagedThreadID:p AppDomainID:p Flags:u ManagedThreadIndex:u OSThreadID:u " CLR
-#define INTEROP "ManagedInteropMethodToken:u ManagedInteropMethodNamespace:s " "ManagedInteropMethodName:s ManagedInteropMethodSignature:s "
-#define CODE "MethodID:p ModuleID:p MethodStartAddress:p MethodSize:u MethodToken:u " "MethodFlags:u "
+#define INTEROP                                                                                    \
+    "ManagedInteropMethodToken:u ManagedInteropMethodNamespace:s "                                 \
+    "ManagedInteropMethodName:s ManagedInteropMethodSignature:s "
+#define CODE                                                                                       \
+    "MethodID:p ModuleID:p MethodStartAddress:p MethodSize:u MethodToken:u "                       \
+    "MethodFlags:u "
 #define METHOD_NAME "MethodNamespace:s MethodName:s MethodSignature:s "
 #define METHOD CODE CLR "|2 ReJITID:q "
 #define NAMED_METHOD CODE METHOD_NAME CLR "|2 ReJITID:q "
-#define IL_MAP "MethodID:p ReJITID:q MethodExtent:b CountOfMapEntries:h ILOffsets:i[3] " "NativeOffsets:u[3] " CLR
-#define COMPILED "MethodBeingCompiledNamespace:s MethodBeingCompiledName:s " "MethodBeingCompiledNameSignature:s "
-#define INLINED "InlinerNamespace:s InlinerName:s InlinerNameSignature:s InlineeNamespace:s " "InlineeName:s InlineeNameSignature:s "
-#define TAIL_CALL "CallerNamespace:s CallerName:s CallerNameSignature:s CalleeNamespace:s " "CalleeName:s CalleeNameSignature:s TailPrefix:? "
+#define IL_MAP                                                                                     \
+    "MethodID:p ReJITID:q MethodExtent:b CountOfMapEntries:h ILOffsets:i[3] "                      \
+    "NativeOffsets:u[3] " CLR
+#define COMPILED                                                                                   \
+    "MethodBeingCompiledNamespace:s MethodBeingCompiledName:s "                                    \
+    "MethodBeingCompiledNameSignature:s "
+#define INLINED                                                                                    \
+    "InlinerNamespace:s InlinerName:s InlinerNameSignature:s InlineeNamespace:s "                  \
+    "InlineeName:s InlineeNameSignature:s "
+#define TAIL_CALL                                                                                  \
+    "CallerNamespace:s CallerName:s CallerNameSignature:s CalleeNamespace:s "                      \
+    "CalleeName:s CalleeNameSignature:s TailPrefix:? "
 #define HANDLER "EntryEIP:p MethodID:p MethodName:s " CLR
 #define MODULE_FILES "ModuleFlags:u Reserved1:u ModuleILPath:s ModuleNativePath:s " CLR
 #define DOMAIN_MODULE "ModuleID:p AssemblyID:p AppDomainID:p " MODULE_FILES
-#define MODULE "ModuleID:p AssemblyID:p " MODULE_FILES "|2 ManagedPdbSignature:g ManagedPdbAge:u ManagedPdbBuildPath:s " "NativePdbSignature:g NativePdbAge:u NativePdbBuildPath:s "
-#define ASSEMBLY "AssemblyID:p AppDomainID:p BindingID:p AssemblyFlags:u " "FullyQualifiedAssemblyName:s " CLR
+#define MODULE                                                                                     \
+    "ModuleID:p AssemblyID:p " MODULE_FILES                                                        \
+    "|2 ManagedPdbSignature:g ManagedPdbAge:u ManagedPdbBuildPath:s "                              \
+    "NativePdbSignature:g NativePdbAge:u NativePdbBuildPath:s "
+#define ASSEMBLY                                                                                   \
+    "AssemblyID:p AppDomainID:p BindingID:p AssemblyFlags:u "                                      \
+    "FullyQualifiedAssemblyName:s " CLR
 #define DOMAIN "AppDomainID:p AppDomainFlags:u AppDomainName:s AppDomainIndex:u " CLR
-#define ASSEMBLY_REQUEST CLR "AssemblyName:s AssemblyPath:s RequestingAssembly:s AssemblyLoadContext:s " "RequestingAssemblyLoadContext:s "
+#define ASSEMBLY_REQUEST                                                                           \
+    CLR "AssemblyName:s AssemblyPath:s RequestingAssembly:s AssemblyLoadContext:s "                \
+        "RequestingAssemblyLoadContext:s "
 #define ASSEMBLY_RESULT "ResultAssemblyName:s ResultAssemblyPath:s "
-#define CHECKPOINT CLR "CheckpointName:s CheckpointTimestamp:l "
-#define RUNTIME CLR "Sku:h BclMajorVersion:h BclMinorVersion:h BclBuildNumber:h BclQfeNumber:h " "VMMajorVersion:h VMMinorVersion:h VMBuildNumber:h VMQfeNumber:h StartupFlags:u " "StartupMode:b CommandLine:s ComObjectGuid:g RuntimeDllPath:s "
+#define CHECKPOINT CLR "Name:s Timestamp:l "
+#define RUNTIME                                                                                    \
+    CLR "Sku:h BclMajorVersion:h BclMinorVersion:h BclBuildNumber:h BclQfeNumber:h "               \
+        "VMMajorVersion:h VMMinorVersion:h VMBuildNumber:h VMQfeNumber:h StartupFlags:u "          \
+        "StartupMode:b CommandLine:s ComObjectGuid:g RuntimeDllPath:s "
 
 static const struct row {
     unsigned known;
@@ -38,13 +60,20 @@ static const struct row {
     {1, "GC/Start", "Count:u Depth:u Reason:u Type:u " CLR "|2 ClientSequenceNumber:q "},
     {2, "GC/Stop", "Count:u Depth:u " CLR},
     {3, "GC/RestartEEStop", CLR},
-    {4, "GC/HeapStats", "GenerationSize0:z TotalPromotedSize0:z GenerationSize1:z TotalPromotedSize1:z " "GenerationSize2:z TotalPromotedSize2:z GenerationSize3:z TotalPromotedSize3:z " "FinalizationPromotedSize:z FinalizationPromotedCount:q PinnedObjectCount:u " "SinkBlockCount:u GCHandleCount:u " CLR "|2 GenerationSize4:z TotalPromotedSize4:z "},
+    {4, "GC/HeapStats",
+     "GenerationSize0:z TotalPromotedSize0:z GenerationSize1:z TotalPromotedSize1:z "
+     "GenerationSize2:z TotalPromotedSize2:z GenerationSize3:z TotalPromotedSize3:z "
+     "FinalizationPromotedSize:z FinalizationPromotedCount:q PinnedObjectCount:u "
+     "SinkBlockCount:u GCHandleCount:u " CLR "|2 GenerationSize4:z TotalPromotedSize4:z "},
     {5, "GC/CreateSegment", "Address:p Size:z Type:u " CLR},
     {6, "GC/FreeSegment", "Address:p " CLR},
     {7, "GC/RestartEEStart", CLR},
     {8, "GC/SuspendEEStop", CLR},
     {9, "GC/SuspendEEStart", "Reason:u Count:i " CLR},
-    {10, "GC/AllocationTick", "AllocationAmount:u AllocationKind:u " CLR "|2 AllocationAmount64:z TypeID:p TypeName:s HeapIndex:u |3 Address:p |4 " "ObjectSize:z "},
+    {10, "GC/AllocationTick",
+     "AllocationAmount:u AllocationKind:u " CLR
+     "|2 AllocationAmount64:z TypeID:p TypeName:s HeapIndex:u |3 Address:p |4 "
+     "ObjectSize:z "},
     {11, "GC/CreateConcurrentThread", CLR},
     {12, "GC/TerminateConcurrentThread", CLR},
     {13, "GC/FinalizersStop", "Count:u " CLR},
@@ -57,7 +86,8 @@ static const struct row {
     {20, "GC/SampledObjectAllocation", SAMPLED_OBJECT},
     {21, "GC/BulkSurvivingObjectRanges", BULK},
     {22, "GC/BulkMovedObjectRanges", BULK},
-    {23, "GC/GenerationRange", "Generation:b RangeStart:p RangeUsedLength:z RangeReservedLength:z " CLR},
+    {23, "GC/GenerationRange",
+     "Generation:b RangeStart:p RangeUsedLength:z RangeReservedLength:z " CLR},
     {29, "GC/FinalizeObject", "TypeID:p ObjectID:p " CLR},
     {30, "GC/SetGCHandle", "HandleID:p ObjectID:p Kind:u Generation:u AppDomainID:p " CLR},
     {31, "GC/DestoryGCHandle", "HandleID:p " CLR},
@@ -69,11 +99,17 @@ static const struct row {
     {50, "ThreadPoolWorkerThread/Start", WORKERS},
     {51, "ThreadPoolWorkerThread/Stop", WORKERS},
     {54, "ThreadPoolWorkerThreadAdjustment/Sample", "Throughput:d " CLR},
-    {55, "ThreadPoolWorkerThreadAdjustment/Adjustment", "AverageThroughput:d NewWorkerThreadCount:u Reason:u " CLR},
-    {56, "ThreadPoolWorkerThreadAdjustment/Stats", "Duration:d Throughput:d ThreadWave:d ThroughputWave:d ThroughputErrorEstimate:d " "AverageThroughputErrorEstimate:d ThroughputRatio:d Confidence:d " "NewControlSetting:d NewThreadWaveMagnitude:h " CLR},
+    {55, "ThreadPoolWorkerThreadAdjustment/Adjustment",
+     "AverageThroughput:d NewWorkerThreadCount:u Reason:u " CLR},
+    {56, "ThreadPoolWorkerThreadAdjustment/Stats",
+     "Duration:d Throughput:d ThreadWave:d ThroughputWave:d ThroughputErrorEstimate:d "
+     "AverageThroughputErrorEstimate:d ThroughputRatio:d Confidence:d "
+     "NewControlSetting:d NewThreadWaveMagnitude:h " CLR},
     {57, "ThreadPoolWorkerThread/Wait", WORKERS},
     {58, "YieldProcessorMeasurement", CLR "NsPerYield:d EstablishedNsPerYield:d "},
-    {59, "ThreadPoolMinMaxThreads", "MinWorkerThreads:h MaxWorkerThreads:h MinIOCompletionThreads:h " "MaxIOCompletionThreads:h " CLR},
+    {59, "ThreadPoolMinMaxThreads",
+     "MinWorkerThreads:h MaxWorkerThreads:h MinIOCompletionThreads:h "
+     "MaxIOCompletionThreads:h " CLR},
     {60, "ThreadPoolWorkingThreadCount/Start", "Count:u " CLR},
     {61, "ThreadPool/Enqueue", "WorkID:p " CLR},
     {62, "ThreadPool/Dequeue", "WorkID:p " CLR},
@@ -82,17 +118,25 @@ static const struct row {
     {65, "ThreadPool/IOPack", "NativeOverlapped:p Overlapped:p " CLR},
     {70, "Thread/Creating", "ID:p " CLR},
     {71, "Thread/Running", "ID:p " CLR},
-    {72, "Method/MethodDetails", "MethodID:p TypeID:p MethodToken:u TypeParameterCount:u LoaderModuleID:p " "TypeParameters:p[3] "},
+    {72, "Method/MethodDetails",
+     "MethodID:p TypeID:p MethodToken:u TypeParameterCount:u LoaderModuleID:p "
+     "TypeParameters:p[3] "},
     {73, "TypeLoad/Start", "TypeLoadStartID:u " CLR},
     {74, "TypeLoad/Stop", "TypeLoadStartID:u " CLR "LoadLevel:h TypeID:p TypeName:s "},
-    {80, "Exception/Start", "ExceptionType:s ExceptionMessage:s ExceptionEIP:p ExceptionHRESULT:i " "ExceptionFlags:h " CLR},
-    {81, "Contention/Start", "ContentionFlags:b " CLR "|2 LockID:p AssociatedObjectID:p LockOwnerThreadID:q "},
+    {80, "Exception/Start",
+     "ExceptionType:s ExceptionMessage:s ExceptionEIP:p ExceptionHRESULT:i "
+     "ExceptionFlags:h " CLR},
+    {81, "Contention/Start",
+     "ContentionFlags:b " CLR "|2 LockID:p AssociatedObjectID:p LockOwnerThreadID:q "},
     {83, "AppDomainResourceManagement/MemAllocated", "AppDomainID:p Allocated:z " CLR},
-    {84, "AppDomainResourceManagement/MemSurvived", "AppDomainID:p Survived:z ProcessSurvived:z " CLR},
+    {84, "AppDomainResourceManagement/MemSurvived",
+     "AppDomainID:p Survived:z ProcessSurvived:z " CLR},
     {85, "AppDomainResourceManagement/ThreadCreated", THREAD},
     {86, "AppDomainResourceManagement/ThreadTerminated", "ManagedThreadID:p AppDomainID:p " CLR},
     {87, "AppDomainResourceManagement/DomainEnter", "ManagedThreadID:p AppDomainID:p " CLR},
-    {88, "ILStub/StubGenerated", CLR "ModuleID:p StubMethodID:p StubFlags:u " INTEROP "NativeMethodSignature:s StubMethodSignature:s StubMethodILCode:s "},
+    {88, "ILStub/StubGenerated",
+     CLR "ModuleID:p StubMethodID:p StubFlags:u " INTEROP
+         "NativeMethodSignature:s StubMethodSignature:s StubMethodILCode:s "},
     {89, "ILStub/StubCacheHit", CLR "ModuleID:p StubMethodID:p " INTEROP},
     {90, "Contention/LockCreated", "LockID:p AssociatedObjectID:p " CLR},
     {91, "Contention/Stop", "ContentionFlags:b " CLR "|1 DurationNs:d "},
@@ -100,8 +144,11 @@ static const struct row {
     {142, "Method/Unload", METHOD},
     {143, "Method/LoadVerbose", NAMED_METHOD},
     {144, "Method/UnloadVerbose", NAMED_METHOD},
-    {145, "Method/JittingStarted", "MethodID:p ModuleID:p MethodToken:u MethodILSize:u " METHOD_NAME CLR},
-    {146, "Method/MemoryAllocatedForJitCode", "MethodID:p ModuleID:p JitHotCodeRequestSize:z JitRODataRequestSize:z " "AllocatedSizeForJitCode:z JitAllocFlag:u " CLR},
+    {145, "Method/JittingStarted",
+     "MethodID:p ModuleID:p MethodToken:u MethodILSize:u " METHOD_NAME CLR},
+    {146, "Method/MemoryAllocatedForJitCode",
+     "MethodID:p ModuleID:p JitHotCodeRequestSize:z JitRODataRequestSize:z "
+     "AllocatedSizeForJitCode:z JitAllocFlag:u " CLR},
     {151, "Loader/DomainModuleLoad", DOMAIN_MODULE},
     {152, "Loader/ModuleLoad", MODULE},
     {153, "Loader/ModuleUnload", MODULE},
@@ -120,9 +167,17 @@ static const struct row {
     {200, "GC/IncreaseMemoryPressure", "BytesAllocated:z " CLR},
     {201, "GC/DecreaseMemoryPressure", "BytesFreed:z " CLR},
     {202, "GC/MarkWithType", "HeapNum:u " CLR "Type:u Promoted:z "},
-    {203, "GC/Join", "Heap:i JoinTime:u JoinType:u " CLR "|2 GCID:i "},
-    {204, "GC/PerHeapHistory", CLR "FreeListAllocated:z FreeListRejected:z EndOfSegAllocated:z CondemnedAllocated:z " "PinnedAllocated:z PinnedAllocatedAdvance:z RunningFreeListEfficiency:u " "CondemnReasons0:u CondemnReasons1:u CompactMechanismBits:u ExpandMechanismBits:u " "HeapIndex:u ExtraGen0Commit:z Count:u "},
-    {205, "GC/GlobalHeapHistory", "FinalYoungestDesired:z NumHeaps:i CondemnedGeneration:u Gen0ReductionCount:u " "Reason:u GlobalMechanisms:u " CLR "|2 PauseMode:u MemoryPressure:u |3 CondemnReasons0:u CondemnReasons1:u |4 " "Count:u "},
+    {203, "GC/Join", "Heap:i JoinTime:u JoinType:u " CLR "|2 ID:i "},
+    {204, "GC/PerHeapHistory",
+     CLR "FreeListAllocated:z FreeListRejected:z EndOfSegAllocated:z CondemnedAllocated:z "
+         "PinnedAllocated:z PinnedAllocatedAdvance:z RunningFreeListEfficiency:u "
+         "CondemnReasons0:u CondemnReasons1:u CompactMechanismBits:u ExpandMechanismBits:u "
+         "HeapIndex:u ExtraGen0Commit:z Count:u "},
+    {205, "GC/GlobalHeapHistory",
+     "FinalYoungestDesired:z NumHeaps:i CondemnedGeneration:u Gen0ReductionCount:u "
+     "Reason:u GlobalMechanisms:u " CLR
+     "|2 PauseMode:u MemoryPressure:u |3 CondemnReasons0:u CondemnReasons1:u |4 "
+     "Count:u "},
     {206, "GC/GenAwareBegin", "Count:u " CLR},
     {207, "GC/GenAwareEnd", "Count:u " CLR},
     {208, "GC/LOHCompact", CLR "Count:h "},
@@ -141,17 +196,26 @@ static const struct row {
     {284, "TieredCompilation/BackgroundJitStop", CLR "PendingMethodCount:u JittedMethodCount:u "},
     {290, "AssemblyLoader/Start", ASSEMBLY_REQUEST},
     {291, "AssemblyLoader/Stop", ASSEMBLY_REQUEST "Success:? " ASSEMBLY_RESULT "Cached:? "},
-    {292, "AssemblyLoader/ResolutionAttempted", CLR "AssemblyName:s Stage:h AssemblyLoadContext:s Result:h " ASSEMBLY_RESULT "ErrorMessage:s "},
-    {293, "AssemblyLoader/AssemblyLoadContextResolvingHandlerInvoked", CLR "AssemblyName:s HandlerName:s AssemblyLoadContext:s " ASSEMBLY_RESULT},
-    {294, "AssemblyLoader/AppDomainAssemblyResolveHandlerInvoked", CLR "AssemblyName:s HandlerName:s " ASSEMBLY_RESULT},
-    {295, "AssemblyLoader/AssemblyLoadFromResolveHandlerInvoked", CLR "AssemblyName:s IsTrackedLoad:? RequestingAssemblyPath:s " "ComputedRequestedAssemblyPath:s "},
+    {292, "AssemblyLoader/ResolutionAttempted",
+     CLR "AssemblyName:s Stage:h AssemblyLoadContext:s Result:h " ASSEMBLY_RESULT
+         "ErrorMessage:s "},
+    {293, "AssemblyLoader/AssemblyLoadContextResolvingHandlerInvoked",
+     CLR "AssemblyName:s HandlerName:s AssemblyLoadContext:s " ASSEMBLY_RESULT},
+    {294, "AssemblyLoader/AppDomainAssemblyResolveHandlerInvoked",
+     CLR "AssemblyName:s HandlerName:s " ASSEMBLY_RESULT},
+    {295, "AssemblyLoader/AssemblyLoadFromResolveHandlerInvoked",
+     CLR "AssemblyName:s IsTrackedLoad:? RequestingAssemblyPath:s "
+         "ComputedRequestedAssemblyPath:s "},
     {296, "AssemblyLoader/KnownPathProbed", CLR "FilePath:s Source:h Result:i "},
     {299, "Profiler/Message", CLR "Message:s "},
     {300, "ExecutionCheckpoint/ExecutionCheckpoint", CHECKPOINT},
     {301, "WaitHandleWait/Start", "WaitSource:b AssociatedObjectID:p " CLR},
     {302, "WaitHandleWait/Stop", CLR},
-    {303, "AllocationSampling", "AllocationKind:u " CLR "TypeID:p TypeName:s Address:p ObjectSize:z SampledByteOffset:z "},
-    {RUNDOWN_EVENTS + 10, "GC/SettingsRundown", "HardLimit:z LOHThreshold:z PhysicalMemoryConfig:z Gen0MinBudgetConfig:z " "Gen0MaxBudgetConfig:z HighMemPercentConfig:u BitSettings:u " CLR},
+    {303, "AllocationSampling",
+     "AllocationKind:u " CLR "TypeID:p TypeName:s Address:p ObjectSize:z SampledByteOffset:z "},
+    {RUNDOWN_EVENTS + 10, "GC/SettingsRundown",
+     "HardLimit:z LOHThreshold:z PhysicalMemoryConfig:z Gen0MinBudgetConfig:z "
+     "Gen0MaxBudgetConfig:z HighMemPercentConfig:u BitSettings:u " CLR},
     {RUNDOWN_EVENTS + 141, "Method/DCStart", METHOD},
     {RUNDOWN_EVENTS + 142, "Method/DCStop", METHOD},
     {RUNDOWN_EVENTS + 143, "Method/DCStartVerbose", NAMED_METHOD},
@@ -178,9 +242,9 @@ static const struct row {
 };
 
 static const enum field_code kinds[] = {
-    ['?'] = FIELD_BOOL, ['b'] = FIELD_U8, ['h'] = FIELD_U16, ['i'] = FIELD_I32, ['u'] = FIELD_U32,
-    ['l'] = FIELD_I64, ['q'] = FIELD_U64, ['d'] = FIELD_DOUBLE, ['g'] = FIELD_GUID,
-    ['s'] = FIELD_STRING, ['p'] = FIELD_ADDRESS, ['z'] = FIELD_SIZE,
+    ['?'] = FIELD_BOOL, ['b'] = FIELD_U8,     ['h'] = FIELD_U16,     ['i'] = FIELD_I32,
+    ['u'] = FIELD_U32,  ['l'] = FIELD_I64,    ['q'] = FIELD_U64,     ['d'] = FIELD_DOUBLE,
+    ['g'] = FIELD_GUID, ['s'] = FIELD_STRING, ['p'] = FIELD_ADDRESS, ['z'] = FIELD_SIZE,
 };
 
 enum known_event known_event_of(const struct nettrace_type *type)

@@ -36,7 +36,6 @@ struct open_collection {
     uint64_t began_ns; // It is 0 if there is no such collection.
     uint64_t ended_ns;
     uint64_t pause_ns;
-    bool has_history;
     struct observed_thread *trigger;
     struct text stack;
 };
