@@ -37,6 +37,7 @@ struct allocating {
     VECTOR(struct baseline) carriers;
 
     struct map sampled; // These threads have had their first sample.
+    uint64_t previous_end_ns;
     struct first_sample *held;
     double other_bytes;
     uint64_t other_samples;
@@ -158,6 +159,22 @@ static struct error *observe_sample(struct allocating *allocating, struct jfr_re
     return NULL;
 }
 
+// After a gap, as between recordings that were joined, each thread has a first sample again.
+static struct error *note_gap(void *context, const struct jfr_chunk *chunk, bool *visited)
+{
+    (void)visited;
+    struct allocating *allocating = context;
+    uint64_t end_ns = allocating->previous_end_ns;
+    if (end_ns &&
+        max_u64(end_ns, chunk->start_ns) - min_u64(end_ns, chunk->start_ns) > NS_PER_SECOND) {
+        map_deinit(&allocating->sampled);
+        allocating->baseline_ns = 0;
+        allocating->carriers.count = 0;
+    }
+    allocating->previous_end_ns = chunk->end_ns;
+    return NULL;
+}
+
 static struct error *give_first_samples(void *context, struct jfr_reader *reader)
 {
     struct allocating *allocating = context;
@@ -200,6 +217,7 @@ struct error *jfr_observe_allocations(const struct jfr_observer *observer)
         TRY(jfr_walk(observer->recording, &baselines, &(struct partial){0}));
     vector_sort_by_key(&allocating.carriers);
     struct jfr_walk walk = {.roles = jfr_observed_roles(OBSERVED_ALLOCATION),
+                            .begin_chunk = note_gap,
                             .visit = observe_allocation,
                             .end_chunk = give_first_samples,
                             .context = &allocating};

@@ -147,6 +147,8 @@ void jfr_chunks_deinit(struct jfr_chunks *chunks)
         jfr_schema_destroy(*schema);
     vector_deinit(&chunks->schemas);
     map_deinit(&chunks->schemas_by_hash);
+    vector_each (chunk, &chunks->list)
+        vector_deinit(&chunk->rare_events);
     vector_deinit(&chunks->list);
 }
 

@@ -34,6 +34,10 @@ struct jfr_chunk {
     // The first walk through the chunk sets these.
     uint64_t roles; // Its events have these roles.
     bool is_flawless;
+
+    // Most events are samples, so the others that have a role are listed, unless they are many too.
+    VECTOR(uint32_t) rare_events;
+    bool has_rare_events;
 };
 
 struct jfr_chunks {
@@ -60,8 +64,8 @@ struct jfr_record_head {
 };
 
 // The result is false unless a record begins at the offset, and ends within the chunk.
-static inline bool jfr_chunk_record(const struct jfr_chunk *chunk, size_t offset,
-                                    struct jfr_record_head *head)
+static inline __attribute__((always_inline)) bool
+jfr_chunk_record(const struct jfr_chunk *chunk, size_t offset, struct jfr_record_head *head)
 {
     struct cursor cursor = cursor_at(chunk->bytes, offset);
     if (cursor.overrun)

@@ -13,6 +13,24 @@ uint64_t jfr_integer_near_end(struct cursor *cursor)
     return value | cursor_unsigned(cursor, 1) << shift;
 }
 
+// This counts the last bytes of integers, a word at a time. A word that begins with an integer and
+// has any last byte has no integer of nine bytes.
+void jfr_skip_integers(struct cursor *cursor, uint64_t count)
+{
+    while (count > 0 && !cursor->overrun) {
+        uint64_t ends = 0;
+        if (count >= sizeof(ends) && cursor->offset + sizeof(ends) <= cursor->bytes.size)
+            ends = ~load_u64(cursor->bytes.data + cursor->offset) & UINT64_C(0x8080808080808080);
+        if (ends) {
+            count -= (ends >> 7) * UINT64_C(0x0101010101010101) >> 56;
+            cursor->offset += sizeof(ends) - (unsigned)__builtin_clzll(ends) / 8;
+        } else {
+            jfr_integer(cursor);
+            count--;
+        }
+    }
+}
+
 static void take_utf16(struct cursor *cursor, struct text *text)
 {
     uint16_t units[2];

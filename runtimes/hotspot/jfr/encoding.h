@@ -21,25 +21,29 @@ enum jfr_string_form {
 uint64_t jfr_integer_near_end(struct cursor *cursor);
 
 // An integer is a varint whose ninth byte, if it has one, gives all of its eight bits.
-static inline uint64_t jfr_integer(struct cursor *cursor)
+static inline __attribute__((always_inline)) uint64_t jfr_integer(struct cursor *cursor)
 {
-    if (UNLIKELY(cursor->offset + JFR_LONGEST_INTEGER > cursor->bytes.size))
-        return jfr_integer_near_end(cursor);
-    const uint8_t *start = cursor->bytes.data + cursor->offset;
-    if (*start < VARINT_MORE) {
-        cursor->offset++;
-        return *start;
+    if (UNLIKELY(cursor->offset + JFR_LONGEST_INTEGER > cursor->bytes.size)) {
+        struct cursor copy = *cursor; // A cursor whose address no call sees stays in registers.
+        uint64_t value = jfr_integer_near_end(&copy);
+        *cursor = copy;
+        return value;
     }
-    // Lengths vary too much for a loop to be predicted, so the bits are gathered all at once.
-    uint64_t word = load_u64(start);
-    uint64_t ends = ~word & UINT64_C(0x8080808080808080);
-    cursor->offset += ends ? (unsigned)__builtin_ctzll(ends) / 8 + 1 : JFR_LONGEST_INTEGER;
-    word &= (ends ^ (ends - 1)) & UINT64_C(0x7f7f7f7f7f7f7f7f);
-    word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
-    word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
-    word = (word & UINT64_C(0x000000000fffffff)) | (word & UINT64_C(0x0fffffff00000000)) >> 4;
-    return ends ? word : word | (uint64_t)start[8] << 56;
+    const uint8_t *start = cursor->bytes.data + cursor->offset;
+    uint64_t value = 0;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < JFR_LONGEST_INTEGER - 1; i++) {
+        value |= (uint64_t)(start[i] % VARINT_MORE) << 7 * i;
+        if (start[i] < VARINT_MORE) {
+            cursor->offset += i + 1;
+            return value;
+        }
+    }
+    cursor->offset += JFR_LONGEST_INTEGER;
+    return value | (uint64_t)start[JFR_LONGEST_INTEGER - 1] << 56;
 }
+
+void jfr_skip_integers(struct cursor *cursor, uint64_t count);
 
 // This reads how many items follow. Each takes at least a byte, so a larger count is an overrun.
 static inline uint64_t jfr_count(struct cursor *cursor)

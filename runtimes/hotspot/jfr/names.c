@@ -10,12 +10,20 @@
 enum {
     DEEPEST_NAME = 8,
     MOST_FRAMES = 1 << 16,
+    MOST_RECENT_STACKS = 1 << 14,
     MOST_KEPT_FRAMES = 1 << 18, // Beyond this, stacks are forgotten and decoded again.
 };
 
 // async-profiler gives native code these descriptors, which no Java method can have.
 #define NATIVE_DESCRIPTOR "()L;"
 #define KERNEL_DESCRIPTOR "(Lk;)L;"
+
+// Recorders number stacks in a row, so those in use lie close together in a table by their keys'
+// low bits, which spares a sample three misses of the processor's cache.
+struct recent_stack {
+    uint64_t key;
+    struct event_stack stack; // Its frames are NULL if the place is empty.
+};
 
 struct method {
     struct event_frame frame;
@@ -209,11 +217,9 @@ static struct jfr_thread *read_thread(struct jfr_reader *reader, const struct jf
     return thread;
 }
 
-struct jfr_thread *jfr_thread(struct jfr_reader *reader, const struct jfr_record *record,
-                              enum jfr_member member)
+struct jfr_thread *jfr_find_thread(struct jfr_reader *reader, const struct jfr_field *field,
+                                   uint64_t key)
 {
-    const struct jfr_field *field = jfr_class_field(record->class, member);
-    uint64_t key = jfr_number(record, member);
     struct jfr_constant *constant = find_in_role(reader, field, ROLE_THREAD, key);
     if (!constant)
         return NULL;
@@ -260,6 +266,8 @@ static void forget_stacks(struct jfr_reader *reader)
         (*constant)->meaning = NULL;
     reader->kept_stacks.count = reader->kept_frames = 0;
     arena_deinit(&reader->stacks);
+    for (size_t i = 0; i < reader->recent_count; i++)
+        reader->recent_stacks[i].stack.frames = NULL;
 }
 
 // The id is a hash of the frames, so that a stack keeps it from one chunk to the next.
@@ -311,6 +319,29 @@ const struct event_stack *jfr_stack(struct jfr_reader *reader, const struct jfr_
     return constant->meaning;
 }
 
+static const struct event_stack *find_recent_stack(struct jfr_reader *reader,
+                                                   const struct jfr_field *field, uint64_t key)
+{
+    if (!field || !field->is_pooled || field->class->role != ROLE_STACK)
+        return NULL;
+    if (UNLIKELY(!reader->recent_stacks)) {
+        size_t count = reader->pools[field->class->index].constants.capacity;
+        count = min_u64(count ?: 1, MOST_RECENT_STACKS);
+        reader->recent_stacks = allocated(reader, calloc(count, sizeof(struct recent_stack)));
+        if (!reader->recent_stacks)
+            return NULL;
+        reader->recent_count = count;
+    }
+    struct recent_stack *recent = &reader->recent_stacks[key & (reader->recent_count - 1)];
+    if (UNLIKELY(recent->key != key || !recent->stack.frames)) {
+        const struct event_stack *stack = jfr_stack(reader, field, key);
+        if (!stack)
+            return NULL;
+        *recent = (struct recent_stack){key, *stack};
+    }
+    return &recent->stack;
+}
+
 void jfr_read_occurrence(struct jfr_reader *reader, const struct jfr_record *event,
                          bool wants_stack, struct occurrence *occurrence)
 {
@@ -320,7 +351,8 @@ void jfr_read_occurrence(struct jfr_reader *reader, const struct jfr_record *eve
                                   ? cell_count(jfr_span(reader, event, M_duration))
                                   : cell_unknown();
     occurrence->thread = thread ? &thread->shown : NULL;
-    occurrence->stack = wants_stack ? jfr_stack(reader, jfr_class_field(event->class, M_stackTrace),
+    occurrence->stack = wants_stack
+                            ? find_recent_stack(reader, jfr_class_field(event->class, M_stackTrace),
                                                 jfr_number(event, M_stackTrace))
-                                    : NULL;
+                            : NULL;
 }

@@ -33,8 +33,22 @@ bool jfr_text_matches(struct jfr_reader *reader, const struct jfr_record *record
                       enum jfr_member member, const char *pattern);
 
 // The result is NULL if there is no such thread, and otherwise lasts for the chunk.
-struct jfr_thread *jfr_thread(struct jfr_reader *reader, const struct jfr_record *record,
-                              enum jfr_member member);
+struct jfr_thread *jfr_find_thread(struct jfr_reader *reader, const struct jfr_field *field,
+                                   uint64_t key);
+
+// This does so for a member. A thread writes its events in runs, so the last one is tried first.
+static inline struct jfr_thread *jfr_thread(struct jfr_reader *reader,
+                                            const struct jfr_record *record, enum jfr_member member)
+{
+    if (!jfr_has(record, member))
+        return NULL;
+    if (record->slots[member] != reader->last_thread_key || !reader->last_thread) {
+        reader->last_thread_key = record->slots[member];
+        reader->last_thread = jfr_find_thread(reader, jfr_class_field(record->class, member),
+                                              reader->last_thread_key);
+    }
+    return reader->last_thread;
+}
 
 // This gives the member that says whose an event of the class is, or M_OTHER.
 static inline enum jfr_member jfr_thread_member(const struct jfr_class *class)

@@ -70,7 +70,12 @@ uint64_t jfr_take_field(struct cursor *cursor, const struct jfr_field *field, un
     if (!field->is_array)
         return jfr_take_item(cursor, field, depth);
     size_t start = cursor->offset;
-    for (uint64_t left = jfr_count(cursor); left > 0 && !cursor->overrun; left--)
+    uint64_t left = jfr_count(cursor);
+    if (!field->is_pooled && field->class->is_all_integers) {
+        jfr_skip_integers(cursor, left * field->class->field_count);
+        return start;
+    }
+    for (; left > 0 && !cursor->overrun; left--)
         jfr_take_item(cursor, field, depth);
     return start;
 }
@@ -179,6 +184,7 @@ void jfr_reader_deinit(struct jfr_reader *reader)
     array_each (text, reader->texts)
         text_deinit(text);
     vector_deinit(&reader->kept_stacks);
+    free(reader->recent_stacks);
     arena_deinit(&reader->stacks);
     arena_deinit(&reader->arena);
     error_destroy(reader->failure);

@@ -32,6 +32,10 @@ struct jfr_reader {
     struct arena stacks;
     VECTOR(struct jfr_constant *) kept_stacks;
     size_t kept_frames;
+    struct jfr_thread *last_thread;
+    uint64_t last_thread_key;
+    struct recent_stack *recent_stacks;
+    size_t recent_count;
 };
 
 // A record is an event, a constant, or a part of one. A slot is set only if its class has the
@@ -54,15 +58,20 @@ void jfr_reader_fail(struct jfr_reader *reader, struct error *error);
 uint64_t jfr_take_item(struct cursor *cursor, const struct jfr_field *field, unsigned depth);
 uint64_t jfr_take_field(struct cursor *cursor, const struct jfr_field *field, unsigned depth);
 
-static inline void jfr_take_record(struct cursor *cursor, const struct jfr_class *class,
-                                   struct jfr_record *record)
+static inline __attribute__((always_inline)) void
+jfr_take_record(struct cursor *cursor, const struct jfr_class *class, struct jfr_record *record)
 {
     record->class = class;
     record->offset = cursor->offset;
-    for (size_t i = 0; i < class->field_count && !cursor->overrun; i++) {
-        const struct jfr_field *field = &class->fields[i];
-        record->slots[field->member] =
-            field->is_word ? jfr_integer(cursor) : jfr_take_field(cursor, field, 0);
+    const struct jfr_field *field = class->fields;
+    for (size_t left = class->field_count; left > 0 && !cursor->overrun; left--, field++) {
+        if (field->is_word) {
+            record->slots[field->member] = jfr_integer(cursor);
+        } else {
+            struct cursor copy = *cursor;
+            record->slots[field->member] = jfr_take_field(&copy, field, 0);
+            *cursor = copy;
+        }
     }
 }
 

@@ -1,14 +1,19 @@
 #include "runtimes/hotspot/jfr/recording.h"
 
 enum {
-    EVENTS_BETWEEN_CHECKS = 1 << 14
+    EVENTS_BETWEEN_CHECKS = 1 << 14,
+    BYTES_PER_RARE_EVENT = 256,
 };
+
+#define COMMON_ROLES                                                                               \
+    (ROLES(OTHER) | ROLES(EXECUTION_SAMPLE) | ROLES(CPU_TIME_SAMPLE) | ROLES(WALL_SAMPLE) |        \
+     ROLES(ALLOCATION_SAMPLE) | ROLES(NEW_BUFFER) | ROLES(BESIDE_BUFFER))
 
 #define DAMAGED_EVENTS "the recording is damaged, so some of its events cannot be read"
 
 // The cursor may go a little past the record, so that its last integers are read the quick way.
-static bool take_event(const struct jfr_chunk *chunk, const struct jfr_record_head *head,
-                       const struct jfr_class *class, struct jfr_record *event)
+static inline bool take_event(const struct jfr_chunk *chunk, const struct jfr_record_head *head,
+                              const struct jfr_class *class, struct jfr_record *event)
 {
     struct cursor cursor = {
         .bytes = {chunk->bytes.data, min_u64(head->end + JFR_LONGEST_INTEGER, chunk->bytes.size)},
@@ -17,39 +22,82 @@ static bool take_event(const struct jfr_chunk *chunk, const struct jfr_record_he
     return !cursor.overrun && cursor.offset <= head->end;
 }
 
-static struct error *visit_events(struct jfr_recording *recording, const struct jfr_walk *walk,
-                                  struct jfr_chunk *chunk, const bool *visited,
-                                  struct jfr_reader *reader, struct partial *partial)
+struct pass {
+    struct jfr_recording *recording;
+    const struct jfr_walk *walk;
+    struct jfr_chunk *chunk;
+    const bool *visited;
+    struct jfr_reader *reader;
+    struct partial *partial;
+};
+
+static inline struct error *visit_event(const struct pass *pass, const struct jfr_record_head *head,
+                                        const struct jfr_class *class)
 {
     struct jfr_record event;
+    if (UNLIKELY(!take_event(pass->chunk, head, class, &event))) {
+        partial_add(pass->partial, 0, head->end - head->body, DAMAGED_EVENTS);
+        return NULL;
+    }
+    TRY(pass->walk->visit(pass->walk->context, pass->reader, &event));
+    return UNLIKELY(pass->reader->failure) ? TAKE(pass->reader->failure) : NULL;
+}
+
+static struct error *list_rare_event(struct jfr_chunk *chunk, size_t offset)
+{
+    if (offset <= UINT32_MAX && chunk->rare_events.count < chunk->bytes.size / BYTES_PER_RARE_EVENT)
+        return vector_push(&chunk->rare_events, (uint32_t)offset);
+    vector_deinit(&chunk->rare_events);
+    chunk->has_rare_events = false;
+    return NULL;
+}
+
+static struct error *visit_all_events(const struct pass *pass)
+{
+    struct jfr_chunk *chunk = pass->chunk;
     struct jfr_record_head head;
+    uint64_t places = pass->partial->places;
     uint64_t roles = 0;
     size_t offset = JFR_HEADER_SIZE;
+    bool is_first = !chunk->is_flawless;
+    if (is_first) {
+        chunk->rare_events.count = 0;
+        chunk->has_rare_events = true;
+    }
     for (size_t count = 0; jfr_chunk_record(chunk, offset, &head); offset = head.end) {
         if (count++ % EVENTS_BETWEEN_CHECKS == 0)
-            TRY(program_check_interrupt(recording->program));
+            TRY(program_check_interrupt(pass->recording->program));
         if (head.id <= RECORD_CHECKPOINT)
             continue;
         const struct jfr_class *class = jfr_schema_find(chunk->schema, head.id);
         if (UNLIKELY(!class || !class->is_event)) {
-            partial_add(partial, 0, head.end - offset,
+            partial_add(pass->partial, 0, head.end - offset,
                         "some events are of a type that the recording does not describe");
             continue;
         }
         roles |= ROLE_BIT(class->role);
-        if (!visited[class->index])
-            continue;
-        if (UNLIKELY(!take_event(chunk, &head, class, &event))) {
-            partial_add(partial, 0, head.end - offset, DAMAGED_EVENTS);
-            continue;
-        }
-        TRY(walk->visit(walk->context, reader, &event));
-        if (UNLIKELY(reader->failure))
-            return TAKE(reader->failure);
+        if (is_first && !(ROLE_BIT(class->role) & COMMON_ROLES) && chunk->has_rare_events)
+            TRY(list_rare_event(chunk, offset));
+        if (pass->visited[class->index])
+            TRY(visit_event(pass, &head, class));
     }
     if (offset < chunk->bytes.size)
-        partial_add(partial, 0, chunk->bytes.size - offset, DAMAGED_EVENTS);
+        partial_add(pass->partial, 0, chunk->bytes.size - offset, DAMAGED_EVENTS);
     chunk->roles = roles;
+    chunk->is_flawless = pass->partial->places == places;
+    return NULL;
+}
+
+static struct error *visit_rare_events(const struct pass *pass)
+{
+    vector_each (offset, &pass->chunk->rare_events) {
+        struct jfr_record_head head;
+        const struct jfr_class *class = jfr_chunk_record(pass->chunk, *offset, &head)
+                                            ? jfr_schema_find(pass->chunk->schema, head.id)
+                                            : NULL;
+        if (class && pass->visited[class->index])
+            TRY(visit_event(pass, &head, class));
+    }
     return NULL;
 }
 
@@ -64,17 +112,18 @@ static struct error *walk_chunk(struct jfr_recording *recording, const struct jf
         TRY(walk->begin_chunk(walk->context, chunk, visited));
 
     // A chunk that has none of the events may still have lost some, unless it is free of damage.
-    bool is_wanted = !chunk->is_flawless;
+    uint64_t wanted = 0;
     vector_each (class, &schema->classes)
-        is_wanted |= visited[class->index] && chunk->roles & ROLE_BIT(class->role);
-    if (!is_wanted)
+        wanted |= visited[class->index] ? chunk->roles & ROLE_BIT(class->role) : 0;
+    if (chunk->is_flawless && !wanted)
         return NULL;
 
-    uint64_t places = partial->places;
     CLEANUP(jfr_reader_deinit) struct jfr_reader reader = {0};
+    struct pass pass = {recording, walk, chunk, visited, &reader, partial};
     TRY(jfr_reader_init(&reader, chunk, partial));
-    TRY(visit_events(recording, walk, chunk, visited, &reader, partial));
-    chunk->is_flawless = partial->places == places;
+    TRY(chunk->is_flawless && chunk->has_rare_events && !(wanted & COMMON_ROLES)
+            ? visit_rare_events(&pass)
+            : visit_all_events(&pass));
     if (walk->end_chunk)
         TRY(walk->end_chunk(walk->context, &reader));
     return TAKE(reader.failure);

@@ -261,6 +261,7 @@ static struct error *link_classes(struct parser *parser)
         schema->is_profilers |= class->role == ROLE_PROFILER_LOG;
     }
     vector_each (class, &schema->classes) {
+        class->is_all_integers = class->form == FORM_RECORD && class->field_count > 0;
         for (size_t i = 0; i < class->field_count; i++) {
             struct jfr_field *field = &class->fields[i];
             field->class = jfr_schema_find(schema, field->class_id);
@@ -268,6 +269,8 @@ static struct error *link_classes(struct parser *parser)
                 return damaged();
             field->is_word =
                 !field->is_array && (field->is_pooled || field->class->form == FORM_LONG);
+            class->is_all_integers &=
+                field->is_word || (!field->is_array && field->class->form >= FORM_CHAR);
         }
     }
     vector_each (each, &parser->annotations) {

@@ -45,6 +45,7 @@ struct jfr_class {
     enum jfr_form form;
     enum jfr_role role;
     bool is_event;
+    bool is_all_integers; // It is a record whose fields are each one varint, as a frame is.
     struct jfr_field *fields;
     size_t field_count;
     uint16_t members[MEMBER_COUNT]; // Each is the place of a field plus one, or 0.
