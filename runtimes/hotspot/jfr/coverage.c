@@ -17,15 +17,18 @@ static const struct {
     [OBSERVED_LOCK_WAIT] = {"jdk.JavaMonitorEnter#enabled=true and jdk.ThreadPark#enabled=true",
                             "async-profiler's --lock"},
     [OBSERVED_OTHER_WAIT] = {"jdk.ThreadPark#enabled=true, jdk.ThreadSleep#enabled=true and "
-                             "jdk.JavaMonitorWait#enabled=true"},
+                             "jdk.JavaMonitorWait#enabled=true",
+                             NULL},
     [OBSERVED_IO] = {"jdk.SocketRead#enabled=true, and the same for jdk.SocketWrite, jdk.FileRead "
-                     "and jdk.FileWrite"},
-    [OBSERVED_COLLECTION] = {"jdk.GarbageCollection#enabled=true"},
-    [OBSERVED_PAUSE] = {"jdk.GCPhasePause#enabled=true and jdk.ExecuteVMOperation#enabled=true"},
-    [OBSERVED_EXCEPTION] = {"jdk.JavaExceptionThrow#enabled=true"},
-    [OBSERVED_CLASS_LOAD] = {"jdk.ClassLoad#enabled=true"},
-    [OBSERVED_CODE_CACHE_FULL] = {"jdk.CodeCacheFull#enabled=true"},
-    [OBSERVED_COUNTER] = {"jdk.CPULoad#enabled=true and jdk.GCHeapSummary#enabled=true"},
+                     "and jdk.FileWrite",
+                     NULL},
+    [OBSERVED_COLLECTION] = {"jdk.GarbageCollection#enabled=true", NULL},
+    [OBSERVED_PAUSE] = {"jdk.GCPhasePause#enabled=true and jdk.ExecuteVMOperation#enabled=true",
+                        NULL},
+    [OBSERVED_EXCEPTION] = {"jdk.JavaExceptionThrow#enabled=true", NULL},
+    [OBSERVED_CLASS_LOAD] = {"jdk.ClassLoad#enabled=true", NULL},
+    [OBSERVED_CODE_CACHE_FULL] = {"jdk.CodeCacheFull#enabled=true", NULL},
+    [OBSERVED_COUNTER] = {"jdk.CPULoad#enabled=true and jdk.GCHeapSummary#enabled=true", NULL},
 };
 
 static uint64_t recorded_roles(const struct jfr_survey *survey)

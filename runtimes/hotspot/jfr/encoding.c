@@ -33,7 +33,7 @@ void jfr_skip_integers(struct cursor *cursor, uint64_t count)
 
 static void take_utf16(struct cursor *cursor, struct text *text)
 {
-    uint16_t units[2];
+    uint16_t units[2] = {0};
     size_t held = 0;
     for (uint64_t left = jfr_count(cursor); (left > 0 || held > 0) && !cursor->overrun;) {
         for (; left > 0 && held < ARRAY_SIZE(units); left--)
