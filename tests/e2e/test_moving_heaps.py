@@ -25,6 +25,8 @@ HEAP = 160 * MEBIBYTE
 Z = ("-XX:ZFragmentationLimit=0",)
 SHENANDOAH = ("-XX:+UnlockExperimentalVMOptions", "-XX:ShenandoahGarbageThreshold=0")
 GENERATIONAL = ("-XX:ShenandoahGCMode=generational", "-XX:+UseCompactObjectHeaders")
+# No later cycle then repairs the frames that the program has left stale.
+ON_REQUEST = ("-XX:+ZCollectionIntervalOnly",)
 IN_PLACE = ("-XX:+UnlockDiagnosticVMOptions", "-XX:+ZStressRelocateInPlace")
 COMPILED = (
     "-Xcomp",
@@ -35,12 +37,14 @@ COMPILED = (
 
 PLANTED = {"Chained": "chained", "Local": "local", "Parked": "parked", "InArray": "in_array"}
 
-PAIRWISE = [Jvm(25, "Z", Z), Jvm(25, "Shenandoah", SHENANDOAH + GENERATIONAL)]
+PAIRWISE = [Jvm(25, "Z", Z + ON_REQUEST), Jvm(25, "Shenandoah", SHENANDOAH + GENERATIONAL)]
 FULL = [
     Jvm(17, "Z", Z),
     Jvm(21, "Z", Z),
-    Jvm(21, "Z", (*Z, "-XX:+ZGenerational", *COMPILED)),
+    Jvm(21, "Z", (*Z, "-XX:+ZGenerational", *ON_REQUEST, *COMPILED)),
     Jvm(25, "Z", (*Z, *IN_PLACE, "-XX:+UseCompactObjectHeaders")),
+    Jvm(27, "Z", (*Z, *IN_PLACE)),
+    Jvm(27, "Shenandoah", SHENANDOAH + GENERATIONAL),
     Jvm(17, "Shenandoah", SHENANDOAH),
     Jvm(21, "Shenandoah", (*SHENANDOAH, "-XX:-UseCompressedOops")),
     Jvm(25, "Shenandoah", SHENANDOAH + COMPILED),
@@ -175,7 +179,8 @@ def test_frames_that_have_yet_to_be_repaired(moved, moment):
 
 def test_the_locals_of_such_frames(moved, jvm):
     dump = moved.at_rest
-    frames = rows(dump, "stack --all | where function == 'Moving.descend'")
+    stacks = coredig(dump, "--json", "-e", "stack --all").rows("stack")
+    frames = [each for each in stacks if each["function"] == "Moving.descend"]
     assert len(frames) == dump.report["local"]
     commands = "; ".join(f"frame {each['frame']}; locals" for each in frames)
     arguments = [dump, "--json", "-e", f"thread {frames[0]['thread']}; {commands}"]

@@ -241,6 +241,14 @@ def snapshot_under_load(service, name):
     return dump
 
 
+def live_bytes(service, variant):
+    """ZGC and Shenandoah tell the program only how many pages are in use, so jcmd is asked."""
+    reported = service.ask("live")["live"]
+    if variant.runtime != "hotspot" or not variant.is_traced:
+        return reported
+    return sum(size for _, size in service.histogram(live=True).values())
+
+
 @dataclass
 class Incident:
     earlier: Dump  # before any leak
@@ -259,10 +267,10 @@ def stage_leaks(variant, folder):
         later = snapshot_under_load(service, "later")
         heap_dump = service.heap_dump("later.hprof") if variant.runtime == "hotspot" else None
         falls = {}
-        live = service.ask("live")["live"]
+        live = live_bytes(service, variant)
         for leak in leaks_of(variant):
             service.ask(f"cure {leak.name}")
-            before, live = live, service.ask("live")["live"]
+            before, live = live, live_bytes(service, variant)
             falls[leak.name] = before - live
     return Incident(earlier, later, falls, heap_dump)
 

@@ -128,15 +128,18 @@ static struct error *add_region(const struct shenandoah *heap, uint64_t index, s
     if (role == ROLE_NONE)
         return NULL;
     uint64_t size = UINT64_C(1) << heap->shift;
-    struct heap_region region = {
-        .start = heap->base + index * size, .committed = size, .reserved = size, .kind = kinds[role]};
+    struct heap_region region = {.start = heap->base + index * size,
+                                 .committed = size,
+                                 .reserved = size,
+                                 .kind = kinds[role]};
     TRY(layout_read_word(&jvm->layout, JVM_SHENANDOAH_TOP, record, &region.end));
     if (region.end - region.start > size)
         return concurrent_unknown_way(jvm, "regions");
     TRY(read_generation(heap, index, &region.generation));
-    struct heap_region *last = map->regions.count ? vector_last(&map->regions) : NULL;
-    if (role != ROLE_LARGE_REST || !last || last->end != region.start)
+    if (role != ROLE_LARGE_REST || !map->regions.items ||
+        vector_last(&map->regions)->end != region.start)
         return vector_push(&map->regions, region);
+    struct heap_region *last = vector_last(&map->regions);
     last->end = region.end;
     last->committed = last->reserved = last->committed + size;
     return NULL;
@@ -223,12 +226,13 @@ static struct error *claim_bitmaps(const struct shenandoah *heap, claim_visitor 
     uint64_t size;
     uint64_t least = (heap->count << heap->shift) / jvm->format.alignment * 2 / CHAR_BIT;
     TRY(layout_get(&jvm->layout, JVM_SHENANDOAH_HEAP_SIZE, &size));
-    TRY(target_span(jvm->target, heap->collector.heap, min_u64(size, LARGEST_HEAP_RECORD), &record));
+    TRY(target_span(jvm->target, heap->collector.heap, min_u64(size, LARGEST_HEAP_RECORD),
+                    &record));
     for (size_t at = 0; at + 2 * sizeof(uint64_t) <= record.bytes.size; at += sizeof(uint64_t)) {
         uint64_t start = load_u64(record.bytes.data + at);
         size = load_u64(record.bytes.data + at + sizeof(start)) * sizeof(uint64_t);
-        if (start % PAGE == 0 && target_find_mapping(jvm->target, start) &&
-            size >= least && size <= align_up(least, 2 * MIB))
+        if (start % PAGE == 0 && target_find_mapping(jvm->target, start) && size >= least &&
+            size <= align_up(least, 2 * MIB))
             TRY(visit(context, &(struct memory_claim){
                                    {start, start + size}, OWNER_COLLECTOR, "mark bitmap"}));
     }

@@ -128,11 +128,11 @@ static struct error *note_relocation(struct zgc *z, unsigned generation, struct 
         TRY(target_read_word(jvm->target, table->items + granule * sizeof(record), &record));
     if (!record)
         return NULL;
-    bool is_known = !error_consume(layout_read(&jvm->layout, z_row(z, JVM_Z_FORWARDING_USERS),
-                                               record, sizeof(int32_t), &users));
-    if (is_known && users)
+    TRY(layout_read(&jvm->layout, z_row(z, JVM_Z_FORWARDING_USERS), record, sizeof(int32_t),
+                    &users));
+    if (users)
         region->kind = "being emptied";
-    if (!is_known || (int32_t)users < 0)
+    if ((int32_t)users < 0)
         region->end = region->start + region->committed;
     return NULL;
 }
@@ -217,6 +217,23 @@ static struct error *claim_table(const struct z_table *table, const char *part,
     return visit(context, &(struct memory_claim){range, OWNER_COLLECTOR, part});
 }
 
+// With one generation, the stacks for marking are one mapping, which grows and is seldom given
+// back.
+static struct error *claim_mark_stacks(const struct zgc *z, claim_visitor *visit, void *context)
+{
+    static const size_t rows[] = {JVM_X_MARK_STACKS, JVM_Z_MARK_STACKS};
+    struct hotspot *jvm = z->collector.jvm;
+    array_each (row, rows) {
+        uint64_t start = 0;
+        TRY(error_keep_fatal(layout_read_word(&jvm->layout, *row, 0, &start)));
+        const struct mapping *mapping = target_find_mapping(jvm->target, start);
+        if (mapping)
+            TRY(visit(context, &(struct memory_claim){
+                                   {start, mapping->end}, OWNER_COLLECTOR, "mark stacks"}));
+    }
+    return NULL;
+}
+
 static struct error *claim_memory(struct concurrent_collector *collector, claim_visitor *visit,
                                   void *context)
 {
@@ -224,6 +241,7 @@ static struct error *claim_memory(struct concurrent_collector *collector, claim_
     struct address_range reserved = {z->base, z->base + (z_granules(z) << Z_GRANULE_SHIFT)};
     TRY(visit(context, &(struct memory_claim){reserved, OWNER_HEAP, NULL}));
     TRY(claim_table(&z->pages, "page table", visit, context));
+    TRY(claim_mark_stacks(z, visit, context));
     TRY(concurrent_copy_records(collector->jvm));
     array_each (generation, z->generations) {
         TRY(claim_table(&generation->table, "forwarding tables", visit, context));

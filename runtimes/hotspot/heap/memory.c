@@ -9,6 +9,7 @@
 #include "runtimes/hotspot/heap/spaces.h"
 
 enum {
+    LARGEST_BARRIER_SET = 128,
     FIRST_WITH_MODULES = 9,
     FIRST_WITH_ONE_PARALLEL_BITMAP = 23,
     FIRST_WITH_BUFFER_CLEANER = 26,
@@ -59,12 +60,42 @@ static struct error *claim_heap(const struct claimant *claimant)
     return concurrent_claim_memory(claimant->jvm, claimant->visit, claimant->context);
 }
 
+// Generational Shenandoah has two maps of cards, whose addresses follow an ordinary table's
+// members. Its set of barriers points to that table, which covers the heap.
+static struct error *claim_shenandoah_cards(const struct claimant *claimant)
+{
+    struct hotspot *jvm = claimant->jvm;
+    struct memory_region reserved;
+    uint64_t barriers;
+    TRY(read_reserved(jvm, &reserved));
+    TRY(layout_read_word(&jvm->layout, JVM_BARRIERS, 0, &barriers));
+    for (uint64_t offset = 0; offset < LARGEST_BARRIER_SET; offset += sizeof(offset)) {
+        uint64_t table;
+        uint64_t word;
+        uint64_t size;
+        TRY(target_read_word(jvm->target, barriers + offset, &table));
+        if (error_consume(layout_read_word(&jvm->layout, JVM_CARD_TABLE_HEAP, table, &word)) ||
+            word != reserved.start)
+            continue;
+        TRY(layout_read_word(&jvm->layout, JVM_CARDS_SIZE, table, &size));
+        for (uint64_t i = 0; i < 2; i++) {
+            TRY(layout_read_word(&jvm->layout, JVM_CARD_TABLE_SIZE, table + i * sizeof(word),
+                                 &word));
+            TRY(claim(claimant, OWNER_COLLECTOR, "card table", word, size));
+        }
+        break;
+    }
+    return NULL;
+}
+
 static struct error *claim_card_table(const struct claimant *claimant)
 {
     struct layout *layout = &claimant->jvm->layout;
     uint64_t table;
     uint64_t cards;
     uint64_t size;
+    if (claimant->jvm->collector == COLLECTOR_SHENANDOAH && claimant->jvm->has_young_cycles)
+        return claim_shenandoah_cards(claimant);
     if (!spaces_are_known(claimant->jvm))
         return NULL;
     // In JDK 8 the barriers are the table.

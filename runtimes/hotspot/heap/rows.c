@@ -135,6 +135,8 @@ static const struct layout_spec specs[] = {
         ROW(LAYOUT_OFFSET, "CardTableBarrierSet::_card_table"),
     [LAYOUT_PLACE(JVM_CARDS)] = ROW(LAYOUT_OFFSET, "CardTable::_byte_map"),
     [LAYOUT_PLACE(JVM_CARDS_SIZE)] = ROW(LAYOUT_OFFSET, "CardTable::_byte_map_size"),
+    [LAYOUT_PLACE(JVM_CARD_TABLE_HEAP)] = ROW(LAYOUT_OFFSET, "CardTable::_whole_heap"),
+    [LAYOUT_PLACE(JVM_CARD_TABLE_SIZE)] = ROW(LAYOUT_SIZE, "sizeof CardTable"),
     [LAYOUT_PLACE(JVM_PARALLEL_BITMAP)] = SYMBOL("PSParallelCompact::_mark_bitmap"),
     [LAYOUT_PLACE(JVM_SHARED_BASE)] = ROW(LAYOUT_ADDRESS, "MetaspaceObj::_shared_metaspace_base",
                                           "MetaspaceObj::_aot_metaspace_base"),

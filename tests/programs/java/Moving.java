@@ -51,6 +51,7 @@ public class Moving {
     static InArray[] large = new InArray[700_000];
     static Finalizable finalizable = new Finalizable();
     static WeakReference<Chained> weak;
+    static List<byte[]> ballast = new ArrayList<>();
     static Executor executor;
     static volatile Object sink;
 
@@ -70,7 +71,7 @@ public class Moving {
     static long descend(int depth, CountDownLatch arrived) {
         Local local = new Local();
         local.id = depth;
-        litter(20);
+        for (int i = 0; i < 1500; i++) ballast.add(new byte[200]);
         synchronized (local) {
             if (depth < DEPTH - 1) return descend(depth + 1, arrived) + local.id;
             arrived.countDown();
@@ -146,13 +147,18 @@ public class Moving {
         sleeper.start();
         arrived.await();
         int parked = parkVirtualThreads();
-        litter(20_000);
+        // Loading a class may have the JVM repair all frames, so the line is begun beforehand.
+        BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
+        System.out.printf(
+                "{\"chained\": %d, \"local\": %d, \"parked\": %d, \"in_array\": 100}",
+                CHAINED, DEPTH, parked);
+        // The frames' objects grow old among the ballast, and the last collection moves them.
+        System.gc();
+        ballast.clear();
         System.gc();
         // These take the addresses that the frames still have.
         litter(60_000);
-        System.out.printf(
-                "{\"chained\": %d, \"local\": %d, \"parked\": %d, \"in_array\": 100}%n",
-                CHAINED, DEPTH, parked);
-        if (new BufferedReader(new InputStreamReader(System.in)).readLine() != null) churn();
+        System.out.println();
+        if (input.readLine() != null) churn();
     }
 }
