@@ -66,7 +66,7 @@ DUMPS["pairwise"] = [
     (Variant(10, "workstation", "stripped"), "createdump"),
     (Variant(11, "server", "stripped"), "kernel"),
     (Variant("8.0.0", "workstation", "coreclr"), "kernel"),
-    (Variant(8, "server", "coreclr"), "gcore"),
+    (Variant(7, "server", "coreclr"), "gcore"),
     (Variant("9.0.4", "segments", "coreclr"), "createdump"),
     (Variant(9, "server_segments", "coreclr"), "withheap"),
     (Variant("10.0.0", "workstation", "coreclr"), "snapshot"),

@@ -50,7 +50,7 @@ def test_agrees_with_the_program(planted):
         (windows_path if planted.variant.system == "windows" else str)(planted.executable),
     )
     collector = "server" if planted.report["server"] else "workstation"
-    segments = " with segments" if "segments" in planted.variant.collector else ""
+    segments = " with segments" if "segments" in planted.variant.features else ""
     assert info["collector"] == collector + segments
     if planted.variant.plain_form == "stripped":
         (lack,) = info["lacks"]
@@ -59,6 +59,7 @@ def test_agrees_with_the_program(planted):
         assert info["lacks"] is None
 
 
+@pytest.mark.needs("settings")
 def test_settings_agree_with_the_program(planted):
     settings = by("name", rows(planted, "settings"))
     reported = {
@@ -130,7 +131,7 @@ def test_budgets_agree_with_gdb(planted):
 def test_regions_add_up_to_generations(planted):
     regions = by("key", rows(planted, "regions | group generation"))
     for generation in rows(planted, "generations"):
-        summed = regions[generation["generation"]]
+        summed = regions.get(generation["generation"], {"size": 0, "committed": 0})
         assert (summed["size"], summed["committed"]) == (
             generation["size"],
             generation["committed"],

@@ -9,7 +9,7 @@ import pytest
 from ..harness.programs import TIMEOUT, Variant
 from ..harness.reference import sos_command
 from ..harness.tools import by, column, coredig, rows
-from ..harness.trouble import DOTNET, JAVA, WINDOWS, over, start
+from ..harness.trouble import DOTNET, JAVA, OLDER, WINDOWS, over, start
 
 
 def hang(program, folder, *commands, dumper="snapshot"):
@@ -27,7 +27,7 @@ def sos(dump, command):
     return subprocess.check_output(sos_command(dump, command), text=True, timeout=TIMEOUT)
 
 
-@over(*DOTNET, *WINDOWS, Variant(10, "workstation", "windows_coreclr"))
+@over(*DOTNET, *OLDER, *WINDOWS, Variant(10, "workstation", "windows_coreclr"))
 def test_a_deadlock(program, tmp_path):
     dump = hang(program, tmp_path, "deadlock")
     result = coredig(dump, "--json", "-e", "locks")
@@ -56,7 +56,7 @@ def test_a_deadlock(program, tmp_path):
     assert {names[thread] for thread in ids(cycle["threads"])} == {"payer", "auditor"}
 
 
-@over(*DOTNET)
+@over(*DOTNET, *OLDER)
 def test_a_task_that_never_completes_and_a_starved_pool(program, tmp_path):
     with start(program, tmp_path) as process:
         process.ask("await")

@@ -9,7 +9,9 @@ def test_counts_and_sizes_are_exact(planted):
     histogram = by("type", rows(planted, "histogram"))
     counts = planted.report["counts"]
     assert {name: histogram[name]["count"] for name in counts} == counts
-    for name, size in planted.report["sizes"].items():
+    # Before .NET 8 the program also measures what the runtime allocates for a type's first use.
+    # There the sizes are compared with ClrMD's alone.
+    for name, size in planted.report["sizes"].items() if planted.variant.major >= 8 else ():
         assert histogram[name]["bytes"] == size * counts[name], name
 
 
@@ -49,7 +51,7 @@ def test_objects_are_in_their_generations(planted):
         "order": "gen2",
         "large": "loh",
         "pinned": "poh",
-        "frozen": "frozen",
+        "frozen": "frozen" if planted.variant.major >= 8 else "gen2",
         "parcel": "gen0",
     }
     assert {name: objects[planted.address(name)]["generation"] for name in expected} == expected

@@ -82,10 +82,11 @@ class Variant(NamedTuple):
     def features(self):
         """What a test may say that it needs."""
         by_form = {"aot": {"names", "dwarf"}, "stripped": set(), "single": {"names"}}
-        arrangement = "segments" if "segments" in self.collector else "regions"
+        arrangement = "segments" if "segments" in self.collector or self.major < 7 else "regions"
+        settings = ["settings"] if self.major >= 7 else []
         lines = [] if self.plain_form == "stripped" else ["lines"]
         of_form = by_form.get(self.plain_form, {"names", "dac"})
-        return {self.runtime, self.system, arrangement, *lines, *of_form}
+        return {self.runtime, self.system, arrangement, *lines, *settings, *of_form}
 
 
 def with_debug_file(executable):

@@ -17,7 +17,9 @@ DOTNET = [
     Variant(11, "workstation", "stripped"),
     Variant(11, "server", "coreclr"),
 ]
+OLDER = [Variant(6, "workstation", "coreclr"), Variant(7, "server", "coreclr")]
 ONLY_IN_FULL = [
+    *OLDER,
     Variant(9, "server", "coreclr"),
     Variant(10, "workstation", "stripped"),
     Variant(11, "workstation"),

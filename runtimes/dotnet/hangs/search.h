@@ -21,7 +21,7 @@ struct lock_search;
 // This is each runtime's own part. A member that it has no need for is NULL.
 struct lock_reader {
     bool locks_have_managed_ids;
-    bool has_narrow_thin_locks; // Before .NET 8, an object's header has 10 bits for a thread's id.
+    bool has_narrow_thin_locks; // On .NET 6, an object's header has 10 bits for a thread's id.
 
     // This reads a monitor that has outgrown its object's header.
     struct error *(*read_entry)(struct lock_search *search, uint64_t object, uint64_t index,

@@ -198,7 +198,7 @@ static const struct lock_reader *reader_of(const struct coreclr *clr)
         .find_mutex_holder = find_mutex_holder,
         .find_class_wait = find_class_wait,
     };
-    if (clr_is_before_8(clr))
+    if (clr->version < 7)
         return &older;
     return clr_is_before_11(clr) ? &native : &managed;
 }

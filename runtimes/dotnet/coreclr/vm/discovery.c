@@ -70,7 +70,7 @@ struct error *discover_layout(struct coreclr *clr, const struct layout_section *
     TRY(layout_init(&clr->layout, sections, &sources));
     clr->layout.derive = clr_derive_row;
     clr->layout.derive_context = clr;
-    if (clr_is_before_8(clr))
+    if (clr_is_before_8(clr) && target_system(clr->target) == SYSTEM_LINUX)
         set_older_rows(clr);
     TRY(read_descriptor(clr));
     // A dump without a heap has only the types that its stacks need.

@@ -8,10 +8,8 @@
 #include "runtimes/dotnet/library/object_layout.h"
 
 enum {
-    CLR_OLDEST_KNOWN = 6,
     CLR_OLDEST_IN_TABLES = 8,
     CLR_NEWEST_KNOWN = 11,
-    CLR_OLDEST_KNOWN_ON_WINDOWS = 8,
     CLR_NEWEST_KNOWN_ON_WINDOWS = 10,
 };
 
