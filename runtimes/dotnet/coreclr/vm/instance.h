@@ -64,12 +64,16 @@ static inline struct error *clr_cache_put(struct clr_cache *cache, uint64_t addr
     return map_put(is_passing ? &cache->passing : &cache->lasting, address, value);
 }
 
+// Patches of .NET 6 and 7 changed what cannot be checked, so only the last of each is known.
 static inline bool clr_is_unknown_version(const struct coreclr *clr)
 {
     bool is_linux = target_system(clr->target) == SYSTEM_LINUX;
-    return clr->full_version &&
-           (clr->version < (is_linux ? CLR_OLDEST_KNOWN : CLR_OLDEST_KNOWN_ON_WINDOWS) ||
-            clr->version > (is_linux ? CLR_NEWEST_KNOWN : CLR_NEWEST_KNOWN_ON_WINDOWS));
+    if (!clr->full_version)
+        return false;
+    if (clr->version >= CLR_OLDEST_IN_TABLES)
+        return clr->version > (is_linux ? CLR_NEWEST_KNOWN : CLR_NEWEST_KNOWN_ON_WINDOWS);
+    return !is_linux || !(string_equal(clr->full_version, "6.0.36") ||
+                          string_equal(clr->full_version, "7.0.20"));
 }
 
 // .NET 8 gave the runtime a tree of its ranges of code, and monitors their holders' own ids.
