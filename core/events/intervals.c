@@ -29,11 +29,9 @@ static struct error *add_sample(void *context, const struct observation *observa
 
 static struct error *read_allocation(struct intervals *intervals, const struct excerpt *excerpt)
 {
-    const struct trend *total = trend_named(&intervals->counters, RECORDED_ALLOCATED);
-    uint64_t length = excerpt->facts.end_ns - excerpt->facts.start_ns;
     struct observation_coverage coverage;
     TRY(excerpt_coverage(excerpt, OBSERVED_ALLOCATION, &coverage));
-    if (!coverage.is_recorded || total->points.count > length / widest_gap(intervals) + 2)
+    if (!coverage.is_recorded)
         return NULL;
     intervals->sampled_bytes = ALLOCATED(calloc(intervals->slices.count, sizeof(double)));
     struct observation_query query = {OBSERVATION_BIT(OBSERVED_ALLOCATION), false, add_sample,
@@ -83,10 +81,10 @@ struct interval_figures intervals_figures(const struct intervals *intervals, siz
     struct tract cpu = trend_integrate(trend_named(set, RECORDED_CPU), from_ns, to_ns);
     double threads = intervals_value(intervals, trend_named(set, RECORDED_THREADS), slice);
     double thrown = trend_rate(trend_named(set, RECORDED_EXCEPTIONS), from_ns, to_ns, gap_ns);
-    double allocated =
-        intervals->sampled_bytes
-            ? intervals->sampled_bytes[slice] * NS_PER_SECOND / (double)max_u64(to_ns - from_ns, 1)
-            : trend_rate(trend_named(set, RECORDED_ALLOCATED), from_ns, to_ns, gap_ns);
+    double allocated = trend_rate(trend_named(set, RECORDED_ALLOCATED), from_ns, to_ns, gap_ns);
+    if (isnan(allocated) && intervals->sampled_bytes)
+        allocated =
+            intervals->sampled_bytes[slice] * NS_PER_SECOND / (double)max_u64(to_ns - from_ns, 1);
     uint64_t paused_ns = stop_log_paused(&intervals->stops, from_ns, to_ns, true);
     return (struct interval_figures){
         .heap_size = size_cell(intervals_value(intervals, trend_named(set, RECORDED_HEAP), slice)),
@@ -98,7 +96,7 @@ struct interval_figures intervals_figures(const struct intervals *intervals, siz
         .gc_percent = cell_if(intervals->knows_pauses,
                               cell_real(percent_of_whole(paused_ns, to_ns - from_ns))),
         .cpu_percent = cell_if(
-            cpu.to_ns > cpu.from_ns,
+            covers_nearly_all(cpu.to_ns - cpu.from_ns, from_ns, to_ns),
             cell_real(percent_of_whole(amount_as_whole(cpu.amount), cpu.to_ns - cpu.from_ns))),
         .thread_count = cell_if(!isnan(threads), cell_count(amount_as_whole(threads))),
         .exception_rate = cell_if(!isnan(thrown), cell_real(round(10 * thrown) / 10)),

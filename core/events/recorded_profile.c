@@ -19,19 +19,19 @@ enum {
 
 static const struct topic {
     enum observation_kind kind;
+    enum weight_unit unit;
     const char *title;
     const char *event;
-    enum weight_unit unit;
     const char *if_empty;
 } topics[] = {
-    [TOPIC_CPU] = {OBSERVED_RUNNING, "CPU", "cpu-clock", WEIGHT_SAMPLES, ""},
-    [TOPIC_WALL] = {OBSERVED_WALL, "Wall-clock time", "wall", WEIGHT_MICROSECONDS, ""},
-    [TOPIC_LOCKS] = {OBSERVED_LOCK_WAIT, "Waits for locks", "lock", WEIGHT_MICROSECONDS,
+    [TOPIC_CPU] = {OBSERVED_RUNNING, WEIGHT_SAMPLES, "CPU", "cpu-clock", ""},
+    [TOPIC_WALL] = {OBSERVED_WALL, WEIGHT_MICROSECONDS, "Wall-clock time", "wall", ""},
+    [TOPIC_LOCKS] = {OBSERVED_LOCK_WAIT, WEIGHT_MICROSECONDS, "Waits for locks", "lock",
                      "No thread was seen to wait for a lock."},
-    [TOPIC_IO] = {OBSERVED_IO, "Reads and writes", "io", WEIGHT_MICROSECONDS,
+    [TOPIC_IO] = {OBSERVED_IO, WEIGHT_MICROSECONDS, "Reads and writes", "io",
                   "No thread was seen to read or write."},
-    [TOPIC_ALLOCATION] = {OBSERVED_ALLOCATION, "Allocation", "allocation", WEIGHT_BYTES, ""},
-    [TOPIC_SURVIVORS] = {OBSERVED_SURVIVOR, SURVIVORS_TITLE, "allocation", WEIGHT_BYTES,
+    [TOPIC_ALLOCATION] = {OBSERVED_ALLOCATION, WEIGHT_BYTES, "Allocation", "allocation", ""},
+    [TOPIC_SURVIVORS] = {OBSERVED_SURVIVOR, WEIGHT_BYTES, SURVIVORS_TITLE, "allocation",
                          "No object that was sampled is known to have survived."},
 };
 

@@ -96,5 +96,7 @@ double trend_rate(const struct trend *trend, uint64_t from_ns, uint64_t to_ns, u
         risen += gap ? rise * (double)part / (double)gap : rise;
         covered_ns += part;
     }
-    return covered_ns ? risen * NS_PER_SECOND / (double)covered_ns : NAN;
+    return covers_nearly_all(covered_ns, from_ns, to_ns)
+               ? risen * NS_PER_SECOND / (double)covered_ns
+               : NAN;
 }

@@ -39,6 +39,12 @@ struct tract {
     double amount;
 };
 
+// A mean over less of a span than this says too little about the whole.
+static inline bool covers_nearly_all(uint64_t covered_ns, uint64_t from_ns, uint64_t to_ns)
+{
+    return covered_ns > 0 && covered_ns >= (to_ns - from_ns) / 10 * 9;
+}
+
 // Each value is a mean since the point before, and the amount is in value-nanoseconds. The tract is
 // the part of the span that the points cover, and is empty if they cover none.
 struct tract trend_integrate(const struct trend *trend, uint64_t from_ns, uint64_t to_ns);
@@ -48,5 +54,5 @@ struct tract trend_integrate(const struct trend *trend, uint64_t from_ns, uint64
 struct tract trend_rise(const struct trend *trend, uint64_t from_ns, uint64_t to_ns);
 
 // This gives a running total's rise in each second of the span. It is NAN unless points at most
-// `gap_ns` apart cover some of that.
+// `gap_ns` apart cover nearly all of that.
 double trend_rate(const struct trend *trend, uint64_t from_ns, uint64_t to_ns, uint64_t gap_ns);

@@ -114,7 +114,11 @@ class Lanes {
   drawBars(name, kind, values, valueText) {
     const y = this.addLane(name, values, valueText);
     const bar = (value, i) => `M${this.x(i)},${y(0)}V${Math.min(y(value), y(0) - 1)}H${this.x(i + 1)}V${y(0)}z`;
-    this.chart.append(shape("path", { class: kind, d: values.map((v, i) => (v ? bar(v, i) : "")).join("") }));
+    const gap = (each, i) => (each === null ? `M${this.x(i)},${y(0)}v${-LANES.height}H${this.x(i + 1)}V${y(0)}z` : "");
+    this.chart.append(
+      shape("path", { class: "unknown", d: values.map(gap).join("") }, shape("title", {}, "Not recorded")),
+      shape("path", { class: kind, d: values.map((value, i) => (value ? bar(value, i) : "")).join("") })
+    );
   }
 
   drawHeap() {

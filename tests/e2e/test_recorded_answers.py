@@ -1,6 +1,7 @@
 """The usual commands on recordings, against what the recorded programs planted and measured."""
 
 import re
+import subprocess
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -8,7 +9,8 @@ from selenium.webdriver import ActionChains, Keys
 
 from ..harness.browser import checked_page, start_browser
 from ..harness.eventful import DotnetStage, JavaStage, milliseconds
-from ..harness.tools import by, column, coredig, failure, row, rows
+from ..harness.programs import TIMEOUT, jdk
+from ..harness.tools import by, column, coredig, failure, row
 
 pytestmark = pytest.mark.slow
 rarely = pytest.mark.exhaustive
@@ -44,6 +46,13 @@ def jvm(request):
     return request.getfixturevalue(request.param)
 
 
+def rows(path, command):
+    """Without those of summaries."""
+    return [
+        each for each in coredig(path, "--json", "-e", command).rows() if "." not in each["table"]
+    ]
+
+
 def rows_of_samples(path, command):
     """On a busy machine, samples may fall short of the recording's total, and it says so."""
     result = coredig(path, "--json", "-e", command, status=(0, 3))
@@ -58,8 +67,7 @@ def first_finding(scene, name):
     start, end = milliseconds(first["time"]), milliseconds(first["end_time"])
     assert scene.figures["from_ms"] - SLACK_MS <= start <= end <= scene.figures["to_ms"] + SLACK_MS
     assert first["time"][11:23] in first["summary"]
-    shown = rows(scene.path, first["next"])
-    return first, [each for each in shown if "." not in each["table"]]
+    return first, rows(scene.path, first["next"])
 
 
 def test_a_healthy_service_has_no_finding(stage):
@@ -153,10 +161,19 @@ def test_cpu_is_split_as_planted(stage):
     scene = stage.scene("split")
     long, short = stage.function("spinLong"), stage.function("spinShort")
     whole = by("function", rows_of_samples(scene.path, "profile cpu").rows("profile"))
-    assert 1.5 < whole[long]["total"] / whole[short]["total"] < 6
-    turn = datetime.fromtimestamp((scene.figures["turn_ms"] + SLACK_MS) / 1000, timezone.utc)
-    late = rows_of_samples(scene.path, f"profile cpu --from {turn.isoformat()}").rows("profile")
-    assert short in column("function", late) and long not in column("function", late)
+    if isinstance(stage, JavaStage):
+        # A busy machine starves JFR's sampler, so the JDK's tool says what it saw.
+        command = [jdk(25) / "jfr", "print", "--events", "jdk.ExecutionSample", scene.path]
+        printed = subprocess.check_output(command, text=True, timeout=TIMEOUT)
+        for name in (long, short):
+            assert whole.get(name, {"total": 0})["total"] == printed.count(f"{name}()")
+    else:
+        assert 1.5 < whole[long]["total"] / whole[short]["total"] < 6
+    for option, shift, inside, outside in (("to", -1, [long], short), ("from", 1, [], long)):
+        turn = (scene.figures["turn_ms"] + shift * SLACK_MS) / 1000
+        command = f"profile cpu --{option} {datetime.fromtimestamp(turn, timezone.utc).isoformat()}"
+        functions = column("function", rows_of_samples(scene.path, command).rows("profile"))
+        assert set(inside) <= set(functions) and outside not in functions
 
 
 def test_wall_time_is_split_as_planted(dotnet):
@@ -254,11 +271,11 @@ def test_the_runtimes_own_counters_have_rows(dotnet):
     ],
 )
 def test_what_makes_no_sense_is_refused(java, command, said):
-    assert said in failure(java.scene("lock").path, "-e", command, status=2)
+    assert said in failure(java.scene("lock").path, "-e", command)
 
 
 def test_a_span_is_refused_without_a_recording():
-    assert "only on a recording" in failure("-e", "profile diff a b --from 1s", status=2)
+    assert "only on a recording" in failure("-e", "profile diff a b --from 1s")
 
 
 def test_what_was_not_recorded_names_its_setting(java):
@@ -302,13 +319,13 @@ def test_selecting_a_span_redraws_the_flame_graph(java, tmp_path):
     turn = (split.figures["turn_ms"] - milliseconds(info["start_time"])) / 1000 / info["seconds"]
     with start_browser() as browser, checked_page(browser) as page:
         page.open(tmp_path / "split.html")
-        page.all("#timeline input")[0].send_keys("spinShort")
+        page.all("#timeline input")[0].send_keys("spinLong")
         assert page.text("#timeline .found").endswith("% match")
-        drag(page, 0.01, turn - 0.02)
+        drag(page, turn + 0.02, 0.99)
         assert page.text("#timeline .found") == "No match"
-        assert re.match(r"all: [1-9]\d* samples", page.status())
-        drag(page, turn, 0.99)
+        drag(page, 0.05, turn)
         assert page.text("#timeline .found").endswith("% match")
+        assert re.match(r"all: [1-9]\d* samples", page.status())
         span = page.text(".span")
         page.press(Keys.LEFT)
         assert page.text(".span") != span

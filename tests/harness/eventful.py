@@ -30,11 +30,13 @@ class JavaStage(Process):
     """One JVM plays all scenes. The healthy one comes first, and has the JVM's start-up."""
 
     def __init__(self, folder, version, collector):
-        options = ["-Xmx512m", "-Xmn8m", f"-XX:+Use{collector}GC", "-Xlog:disable"]
+        options = ["-Xmx512m", "-Xmn8m", f"-XX:+Use{collector}GC"]
         recording = ["-XX:StartFlightRecording=settings=profile", "-Xlog:jfr+startup=off"]
         temporary = f"-Djava.io.tmpdir={folder}"
         java = jdk(version) / "java"
-        super().__init__(java, folder, *options, *recording, temporary, "-cp", classes(), "Eventful")
+        super().__init__(
+            java, folder, *options, *recording, temporary, "-cp", classes(), "Eventful"
+        )
         os.mkfifo(self.folder / "pipe")
         self.scenes = {}
         self.scene("healthy")

@@ -233,9 +233,9 @@ struct error *find_rising_heap(struct examination *examination, struct findings 
             TRY(vector_push(&troughs, all.items[i]));
     }
     struct rise rise;
-    if (is_leak(examination, &all, LEAST_POINTS, &rise))
-        return report(examination, rise, false, findings);
-    return is_leak(examination, &troughs, LEAST_TROUGHS, &rise)
-               ? report(examination, rise, true, findings)
+    if (is_leak(examination, &troughs, LEAST_TROUGHS, &rise))
+        return report(examination, rise, true, findings);
+    return is_leak(examination, &all, LEAST_POINTS, &rise)
+               ? report(examination, rise, false, findings)
                : NULL;
 }

@@ -5,7 +5,7 @@
 
 // This runs every rule whose events were recorded, and appends sentences on what was examined.
 struct error *diagnose_recording(const struct excerpt *excerpt, struct findings *findings,
-                                 struct text *scope) MUST_CHECK;
+                                 struct text *sentences) MUST_CHECK;
 
 recorded_rule find_rising_heap;
 recorded_rule find_long_collections, find_long_safepoints, find_time_in_collections;

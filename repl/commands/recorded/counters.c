@@ -46,8 +46,10 @@ static struct error *add_columns(struct call *call, const struct excerpt *excerp
         TRY(call_add_column(call, (struct column){name, CELL_SIZE, flags}));
     }
     if (intervals->sampled_bytes)
-        text_format(&call->note, "%sallocation_rate is estimated from samples.",
-                    call->note.length ? " " : "");
+        text_format(
+            &call->note,
+            "%sWhere the recording has no total, allocation_rate is estimated from samples.",
+            call->note.length ? " " : "");
     return NULL;
 }
 
