@@ -7,7 +7,7 @@
 struct memory_verdict footprint_judge_waste(const struct footprint *footprint)
 {
     uint64_t waste = footprint->dead + footprint->free;
-    uint64_t size = footprint->live + waste;
+    uint64_t size = footprint->live + footprint->moving + waste;
     if (footprint->dead > size / 2 && footprint->dead >= LEAST_NOTABLE_IN_HEAP)
         return (struct memory_verdict){
             "garbage",

@@ -222,7 +222,7 @@ def test_a_dump_taken_while_references_change_is_only_counted(build, tmp_path):
     result = coredig(dump, "--json", "-e", "histogram --type Shop.Order; verify", status=3)
     assert column("count", result.rows("histogram")) == [dump.report["counts"]["Shop.Order"]]
     assert result.rows("verify") == []
-    for command in ("histogram --live", "leaks", "roots"):
+    for command in ("histogram --live", "leaks", "roots", "strings", "exceptions"):
         assert "no reference can be followed" in failure(dump, "-e", command)
 
 

@@ -11,7 +11,8 @@ enum {
 struct error *find_fragmentation(struct facts *facts, struct findings *findings)
 {
     const struct footprint *footprint = facts->leaks ? &facts->leaks->footprint : NULL;
-    uint64_t size = footprint ? footprint->live + footprint->dead + footprint->free : 0;
+    uint64_t size =
+        footprint ? footprint->live + footprint->moving + footprint->dead + footprint->free : 0;
     if (!footprint || footprint->free <= size / 2 || footprint->free < LEAST_NOTED)
         return NULL;
 

@@ -63,6 +63,7 @@ struct error *footprint_measure(const struct retention *retention, struct footpr
     if (retention->heap->map.source == SOURCE_INDEX)
         return NULL;
     // What a trace has not found is garbage, and a little free space that cannot be told from it.
+    footprint->moving = retention->heap->moving_size;
     footprint->is_traced = retention->heap->is_traced;
     *(footprint->is_traced ? &footprint->dead : &footprint->free) +=
         retention->heap->size - min_u64(known, retention->heap->size);

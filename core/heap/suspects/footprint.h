@@ -9,6 +9,7 @@ struct footprint {
     uint64_t soft; // Of the live bytes, so many are kept only until memory is short.
     uint64_t dead;
     uint64_t free;      // These bytes lie between objects.
+    uint64_t moving;    // A collection was moving these bytes, which may be any of the above.
     bool is_traced;     // The garbage cannot be read, and includes the free space.
     uint64_t committed; // The heap's regions have committed these bytes.
 

@@ -104,7 +104,8 @@ struct error *heap_require_walkable(const struct heap *heap, struct partial *par
     if (heap->moving_size > 0)
         note_moving_regions(heap, partial);
     else if (heap->map.state != HEAP_AT_REST && !is_partial(partial))
-        partial_add(partial, 0, 0, "%s", heap->map.why);
+        partial_add(partial, 0, 0, "%s%s", heap->map.why,
+                    heap->map.state == HEAP_RELINKING ? ", so what they lead to may be wrong" : "");
     struct program *program = heap->program;
     if (program->loss && !is_partial(partial))
         partial_add(partial, 0, 0,

@@ -32,6 +32,7 @@ static struct error *run_exceptions(struct call *call)
                         "exceptions"));
     TRY(program_heap(call->program, &heap));
     TRY(heap_require_walkable(heap, &call->partial));
+    TRY(heap_require_linked(heap));
     TRY(exception_census_take(heap, filter, call_option(call, "all"), &census, &call->partial));
     if (census.left_out > 0)
         text_format(&call->note,

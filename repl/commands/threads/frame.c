@@ -79,7 +79,8 @@ static struct error *run_frame(struct call *call)
     if (has_text)
         append_listing(source, frame->line, &listing);
     return emit(call, frame_row, .thread = cell_unsigned(thread->id),
-                .frame = cell_unsigned(selected->position), .address = cell_if(frame->address, cell_address(frame->address)),
+                .frame = cell_unsigned(selected->position),
+                .address = cell_if(frame->address, cell_address(frame->address)),
                 .function = cell_text(frame->function), .parameters = cell_text(frame->parameters),
                 .module = cell_text(frame->module), .file = cell_text(frame->file),
                 .line = cell_if(frame->file, cell_unsigned(frame->line)),
@@ -215,6 +216,7 @@ static struct error *run_stackobjects(struct call *call)
     TRY(program_thread_name(call->program, listing.thread->id, &listing.thread_name));
     TRY(program_heap(call->program, &listing.heap));
     TRY(heap_require_walkable(listing.heap, &call->partial));
+    TRY(heap_require_linked(listing.heap));
     return thread_each_reference(listing.heap, listing.thread, emit_stack_object, &listing,
                                  &call->partial);
 }

@@ -29,6 +29,7 @@ static const struct sign functions[] = {
     {"G1FullCollector::phase2", PHASE_PLANNING},
     {"G1FullCollector::phase3", PHASE_RELINKING},
     {"G1FullCollector::", PHASE_COMPACTING},
+    {"G1MarkSweep::", PHASE_COMPACTING},
     {"G1YoungCollector::evacuate_", PHASE_EVACUATING},
     {"G1YoungCollector::process_discovered_references", PHASE_EVACUATING},
     {"G1YoungCollector::", PHASE_YOUNG},
@@ -44,6 +45,7 @@ static const struct sign functions[] = {
     {"PSParallelCompact::forward_to_new_addr", PHASE_PLANNING},
     {"PSParallelCompact::adjust_", PHASE_RELINKING},
     {"PSParallelCompact::invoke", PHASE_COMPACTING},
+    {"PSMarkSweep::", PHASE_COMPACTING},
     {"PSScavenge::clean_up_failed_promotion", PHASE_YOUNG},
     {"PSScavenge::invoke", PHASE_EVACUATING},
 

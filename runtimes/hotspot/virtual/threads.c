@@ -130,7 +130,8 @@ struct error *java_virtual_threads(void *instance, virtual_threads *threads,
 struct error *virtual_threads_list(struct hotspot *jvm, uint64_t class, virtual_threads *threads,
                                    struct partial *partial)
 {
-    struct thread_search search = {.jvm = jvm, .class = class, .threads = threads, .partial = partial};
+    struct thread_search search = {
+        .jvm = jvm, .class = class, .threads = threads, .partial = partial};
     TRY(program_heap(search.jvm->program, &search.heap));
     TRY(heap_require_walkable(search.heap, partial));
     return heap_each_object(search.heap, &(struct object_filter){.type_id = search.class},
@@ -236,7 +237,8 @@ struct error *java_parked_frames(void *instance, uint64_t object, physical_frame
     struct chunk chunk;
     AUTO_WINDOW struct window window = {0};
     TRY(program_heap(jvm->program, &heap));
-    if (heap_description(heap)->state == HEAP_UNWALKABLE)
+    enum heap_state state = heap_description(heap)->state;
+    if (state == HEAP_UNWALKABLE || state == HEAP_RELINKING)
         return error_create(ERROR_REFUSED, "%s", heap_description(heap)->why);
     TRY(virtual_thread_top_chunk(jvm, object, &window, &chunk));
     return chunks_each_parked_frame(jvm, &window, chunk, visit, context);
