@@ -45,7 +45,7 @@ class Recording(NamedTuple):
 
 @pytest.fixture(
     scope="module",
-    params=[8, 25, *(pytest.param(each, marks=exhaustive) for each in (11, 17, 21))],
+    params=[8, 25, *(pytest.param(each, marks=exhaustive) for each in (11, 17, 21, 27))],
 )
 def recording(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("jfr")
