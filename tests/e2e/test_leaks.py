@@ -96,7 +96,8 @@ def java_facts(jvm, process):
     return {
         "session": each["Leaky.Session"],
         "bytes": -(-(header + 200) // 8) * 8,
-        "word": each["java.lang.String"] + -(-(header + 100) // 8) * 8,
+        "word": each["java.lang.String"]
+        + -(-(header + (200 if jvm.feature == 8 else 100)) // 8) * 8,
         "to_session": ["table", "[*]", "value"],
     }
 
@@ -167,7 +168,11 @@ def test_the_true_holder_is_first_in_java(jvm, tmp_path, scenario, holder, items
 def test_a_blocked_finalizer_in_java(jvm, tmp_path):
     dump = dump_of(tmp_path, "finalizer", program=jvm)
     # The one whose finalizer runs has left the queue.
-    assert row(dump, "finalizers --ready | count")["count"] == COUNT - 1
+    ready = column("type", rows(dump, "finalizers --ready"))
+    # JDK 8's streams have finalizers too.
+    others = {"java.io.FileInputStream"} if jvm.feature == 8 else set()
+    assert set(ready) - others == {"Leaky.Connection"}
+    assert ready.count("Leaky.Connection") == COUNT - 1
     leak = by("holder", rows(dump, "leaks"))["finalizer queue"]
     assert (leak["type"], leak["count"]) == ("Leaky.Connection", COUNT - 1)
 

@@ -83,7 +83,7 @@ def test_an_abort_for_lack_of_memory_names_its_thread(version, tmp_path):
 
 @pytest.mark.exhaustive
 def test_serials_collections_are_jstats(tmp_path):
-    """JDK 8's log has one line for a young collection and the full one that follows in its pause."""
+    """JDK 8's log has one line for a young collection and a full one in the same pause."""
     with JavaProcess(Jvm(8, "Serial"), tmp_path, "Workload") as process:
         with Beside(process.pid, "gctrace") as tool:
             tool.next_row("gctrace.start")
@@ -102,3 +102,10 @@ def test_allocation_that_the_jvm_does_not_see_is_not_profiled(tmp_path):
     with JavaProcess(Jvm(8, "Parallel"), tmp_path) as process:
         line = failure("-p", process.pid, "-e", "profile alloc --duration 0.1")
     assert "JDK 8" in line and "G1" in line
+
+
+@pytest.mark.exhaustive
+def test_a_dump_in_a_collection_is_refused_by_name(tmp_path):
+    with JavaProcess(Jvm(8, "Serial"), tmp_path, "Workload") as process:
+        dump = process.dump_at("DefNewGeneration::copy_to_survivor_space", "churn 100")
+    assert "JDK 8 and 11" in failure(dump, "-e", "histogram")

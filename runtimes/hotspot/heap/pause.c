@@ -222,6 +222,10 @@ static void judge_full_collection(const struct hotspot *jvm, enum pause_phase ph
 struct error *pause_judge_heap(struct hotspot *jvm, struct heap_map *map)
 {
     enum pause_phase phase;
+    if (jvm->version < FIRST_MODERN_JDK) {
+        set_state(map, HEAP_UNWALKABLE, CAUGHT ", which cannot be read on JDK 8 and 11");
+        return NULL;
+    }
     TRY(pause_find_phase(jvm, &phase));
     set_state(map, HEAP_AT_REST, NULL);
     map->is_sweeping = true;

@@ -63,9 +63,6 @@ uint32_t unsigned5_take(const struct hotspot *jvm, struct cursor *stream);
 struct error *jvm_read_handle(struct hotspot *jvm, size_t row, uint64_t base, uint64_t *object)
     MUST_CHECK;
 
-// This says whether the class is that of one of the JDK's own loaders.
-bool loader_class_is_built_in(const char *descriptor);
-
 // The keeper is the object with which a ClassLoaderData's classes are unloaded: its loader, or the
 // java.lang.Class of a hidden class. It is 0 for the JDK's own loaders, which are never unloaded.
 struct error *loader_keeper(struct hotspot *jvm, uint64_t loader, uint64_t *keeper) MUST_CHECK;
