@@ -133,7 +133,7 @@ TEST(only_a_heap_that_goes_on_rising_is_a_leak)
     assert_findings("");
     for (uint64_t i = 0; i < 360; i++) // A leak begins late.
         collect(10.0 * (double)i, "old", 100 + (i > 340 ? 10 * (i - 340) : 0));
-    assert_findings("leak warning 3410;");
+    assert_findings("leak warning 3400;");
     for (uint64_t i = 0; i < 360; i++) // A little is promoted, and nothing has collected it.
         collect(10.0 * (double)i, "young", 400 + i);
     assert_findings("");

@@ -335,10 +335,13 @@ static struct error *observe_event(void *context, struct jfr_reader *reader,
                                   .subject = jfr_text(reader, event, M_loadedClass),
                                   .detail = jfr_text(reader, event, M_definingClassLoader)});
     if (role & ROLES(CODE_CACHE_FULL))
-        return jfr_give_for(
-            observer, reader, event,
-            &(struct observation){.kind = OBSERVED_CODE_CACHE_FULL,
-                                  .subject = jfr_text(reader, event, M_codeBlobType)});
+        return jfr_give_for(observer, reader, event,
+                            &(struct observation){
+                                .kind = OBSERVED_CODE_CACHE_FULL,
+                                // A cache that is all one part has this for its name.
+                                .subject = jfr_text_matches(reader, event, M_codeBlobType, "Unused")
+                                               ? NULL
+                                               : jfr_text(reader, event, M_codeBlobType)});
     return observe_wait(observer, reader, event);
 }
 

@@ -281,6 +281,9 @@ public class Eventful {
         Recording recording = scene.equals("bare") ? new Recording() : new Recording(Configuration.getConfiguration("profile"));
         if (scene.equals("storm")) {
             recording.enable("jdk.JavaExceptionThrow").with("throttle", "off").withStackTrace();
+        } else if (scene.equals("split") || scene.equals("leak")) {
+            // The throttle would drop the end of a short burst, after its thread's last sample.
+            recording.enable("jdk.ObjectAllocationSample").with("throttle", "off").withStackTrace();
         } else if (scene.equals("class")) {
             recording.enable("jdk.ClassLoad").withThreshold(Duration.ZERO);
         } else if (scene.equals("bare")) {
