@@ -80,11 +80,12 @@ DEFINE_ROW(generations_row, GENERATIONS_COLUMNS);
 static struct error *emit_generation(void *context, const struct generation *generation)
 {
     struct call *call = context;
-    if (generation->size.kind != CELL_UNKNOWN)
+    struct heap *heap;
+    // A collector's own figures may be as of its last collection, so its regions come first.
+    if (generation->size.kind != CELL_UNKNOWN && error_consume(program_heap(call->program, &heap)))
         return emit(call, generations_row, .generation = cell_text(generation->name),
                     .size = generation->size, .free = generation->free,
                     .committed = generation->committed, .collections = generation->collections);
-    struct heap *heap;
     TRY(heap_for_bounds(call, &heap));
     uint64_t size = 0;
     uint64_t committed = 0;

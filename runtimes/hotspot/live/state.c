@@ -213,6 +213,8 @@ static struct cell read_used(struct hotspot *jvm, unsigned generation, unsigned 
     return used;
 }
 
+// Generational Shenandoah's counters have all of its heap as old, so only its regions can divide
+// it.
 struct error *state_each_generation(void *instance, generation_visitor *visit, void *context)
 {
     struct hotspot *jvm = instance;
@@ -221,10 +223,7 @@ struct error *state_each_generation(void *instance, generation_visitor *visit, v
         if (spaces_are_known(jvm)) {
             generation.collections =
                 counter_read(jvm, CELL_COUNT, "sun.gc.collector.%u.invocations", number);
-        } else if (jvm->concurrent) {
-            if (number == YOUNG_PAUSES && !jvm->has_young_cycles)
-                continue;
-        } else {
+        } else if (jvm->collector != COLLECTOR_SHENANDOAH || !jvm->has_young_cycles) {
             generation.size = read_used(jvm, number, 0);
             generation.committed =
                 counter_read(jvm, CELL_SIZE, "sun.gc.generation.%u.capacity", number);
