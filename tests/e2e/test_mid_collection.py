@@ -58,7 +58,7 @@ def test_a_dump_is_exact_while_marking_and_whole_while_planning(workload, tmp_pa
     check_moments(dumps, (0, 0, 3))
     if has_libraries:
         for library in libraries:
-            library.unlink()
+            library.unlink(missing_ok=True)  # .NET 6 has no libclrgc.so.
         assert "was not found" in coredig(dumps[0], "-e", "gc", status=1).err
         check_moments(dumps, (0, 3 if dumps[0].report["server"] else 0, 3))
 
@@ -80,8 +80,11 @@ def look(process, command, status):
 def test_what_moving_objects_hold_is_neither_garbage_nor_blamed_on_another(
     collector, scope, phase, tmp_path
 ):
+    # These words of the collector's settings have the generation, and whether it compacts.
+    settings = f"((int *)&'{scope}::gc_heap::settings')"
+    place = f"{scope}::gc_heap::{phase} if {settings}[2] == 0 && {settings}[4]"
     with busy(tmp_path, (10, collector), 1, 0) as process:
-        with stopped_at(process, f"{scope}::gc_heap::{phase}"):
+        with stopped_at(process, place):
             counts = "; ".join(f"histogram --live --type {each}" for each in ("Planted", "Carried"))
             others = "verify; leaks; objects --type Carried | head 1 | path --all; diagnose"
             result = look(process, f"{counts}; {others}", 3)
@@ -90,7 +93,9 @@ def test_what_moving_objects_hold_is_neither_garbage_nor_blamed_on_another(
     assert result.rows("verify") == []
     assert "Program.planted" in column("holder", result.rows("leaks"))
     starts = [each["via"] for each in result.rows("path") if each["step"] == 0]
-    assert MOVING in starts and all(each.startswith("possible root: ") for each in starts)
+    # The true path shows if the carrier has been copied into the older generation's free space.
+    assert MOVING in starts
+    assert all(each.startswith(("possible root: ", "Program.carrier")) for each in starts)
     marks = result.rows("partial")
     assert {"histogram", "verify", "leaks", "diagnose"} <= set(column("command", marks))
     assert all("left out" in mark["cause"] for mark in marks)

@@ -34,7 +34,8 @@ def stopped_at(process, function, command=None, skip=0):
         "continue",
         "delete",
         f"shell kill -STOP {process.pid}",
-        "detach",
+        # Detaching may send SIGCONT, to be rid of gdb's own stops. So gdb ends without that.
+        "shell kill -KILL $PPID",
     ]
     # A script ends at its first error, such as a function that does not exist.
     script = process.folder.parent / "steps.gdb"
