@@ -51,14 +51,16 @@ def test_a_dump_is_exact_while_marking_and_whole_while_planning(workload, tmp_pa
     deployed = tmp_path / "deployed"
     shutil.copytree(workload.parent, deployed)
     libraries = [deployed / name for name in ("libcoreclr.so", "libclrgc.so")]
-    # Only a self-contained build on CoreCLR has its runtime in files of its own.
-    has_libraries = Variant.of(workload).form == "coreclr"
+    # Only a self-contained build on CoreCLR has its runtime in files of its own. The heap of .NET 6
+    # cannot be read without them at any moment.
+    variant = Variant.of(workload)
+    has_libraries = variant.form == "coreclr" and variant.major > 6
     with Process(deployed / workload.name, tmp_path, "keep 30", "compact") as process:
         dumps = process.dump("gcore"), dump_at_mark(process, True), dump_at_mark(process, False)
     check_moments(dumps, (0, 0, 3))
     if has_libraries:
         for library in libraries:
-            library.unlink(missing_ok=True)  # .NET 6 has no libclrgc.so.
+            library.unlink()
         assert "was not found" in coredig(dumps[0], "-e", "gc", status=1).err
         check_moments(dumps, (0, 3 if dumps[0].report["server"] else 0, 3))
 
