@@ -4,7 +4,7 @@
 
 #include "runtimes/hotspot/hprof/file/format.h"
 
-// docs/java.md lists these.
+// docs/heap-dumps.md lists these.
 enum {
     HPROF_MOST_CLASSES = (1 << 22) - 1,
     HPROF_DEEPEST_CLASS = 1 << 8,
