@@ -5,7 +5,7 @@ import pytest
 from ..harness import corefile
 from ..harness.programs import Process, Variant, publish
 from ..harness.reference import check_objects, clrmd
-from ..harness.tools import by, coredig, failure, rows
+from ..harness.tools import by, coredig, failure, gdb_numbers, rows
 
 pytestmark = pytest.mark.slow
 
@@ -45,3 +45,15 @@ def test_a_later_native_aot_is_named(tmp_path):
     later.core.write_bytes(contents.replace(b'"RelatedType"', b'"Related0000"'))
     line = failure(later, "-e", "histogram")
     assert "does not know .NET Native AOT 12.0.0" in line and "full dump" not in line
+
+
+def test_an_earlier_native_aot_is_named(app, tmp_path):
+    (major,) = gdb_numbers(app, "&DotNetRuntimeDebugHeader.MajorVersion")
+    line = failure(corefile.patched(app, tmp_path, major, "<H", 2), "-e", "histogram")
+    assert "does not know .NET Native AOT 7 or older" in line
+
+
+def test_sampling_allocations_from_outside_is_refused_on_11(tmp_path):
+    with Process(publish("Workload", 11, "server", "stripped"), tmp_path) as process:
+        line = failure("-p", process.pid, "-e", "profile alloc --duration 1")
+    assert ".NET Native AOT 11.0.0" in line and "`diff`" in line

@@ -50,8 +50,10 @@ def test_a_deadlock(program, tmp_path):
     if program.major > 8:
         expected["System.Threading.Lock"] = ("keeper", 1, {"visitor"}, None)
     assert found == expected
-    (inbox,) = [each for each in result.rows("locks") if each["thread"] is None]
-    assert (inbox["kind"], ids(inbox["waiters"])) == ("condition", [dump.report["listener"]])
+    # .NET 7 inlines Monitor.Wait, so that wait is listed as unexplained.
+    if program.major != 7:
+        (inbox,) = [each for each in result.rows("locks") if each["thread"] is None]
+        assert (inbox["kind"], ids(inbox["waiters"])) == ("condition", [dump.report["listener"]])
     (cycle,) = result.rows("locks.deadlock")
     assert {names[thread] for thread in ids(cycle["threads"])} == {"payer", "auditor"}
 

@@ -108,8 +108,6 @@ def profile(process, manner, sites, samples=1, options="", least_bytes=0, margin
         case(Variant(8, "server"), "crowd", PACES),
         case(Variant(8, "server", "coreclr"), "mixed", SLOW_PATHS),
         case(Variant(9, "server", "coreclr"), "mixed", SIZES),
-        case(Variant(11, "workstation", "coreclr"), "mixed", SIZES),
-        case(Variant(11, "workstation", "stripped"), "mixed", SIZES),
         case(G1, "phases", PACES),
         case(Jvm(8, "G1"), "mixed", SIZES),
         case(Jvm(11, "Parallel"), "mixed", SIZES),

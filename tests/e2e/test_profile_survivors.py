@@ -108,7 +108,6 @@ def check_leak_is_first(process):
     Variant(8, "server"),
     Variant(9, "workstation"),
     Variant(10, "server"),
-    Variant(11, "workstation"),
 )
 def test_the_leaking_site_is_first(program, tmp_path):
     young = ("-Xmn16m",) if program.runtime == "hotspot" else ()

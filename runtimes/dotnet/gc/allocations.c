@@ -55,8 +55,15 @@ static struct error *find_tick(struct dotnet_gc *gc, uint64_t *tick)
             TRY(vector_push(&functions, callee));
         }
     }
+    // .NET 11, for one, makes the call only while an event session listens.
+    struct runtime_description runtime;
+    program_describe(gc->program, &runtime);
     return error_create(ERROR_UNSUPPORTED,
-                        "the code of this collector counts its allocations in an unknown way");
+                        "coredig cannot stop where the collector of %s %s counts its allocations; "
+                        "%s`diff` compares two histograms",
+                        runtime.title, runtime.version,
+                        runtime.debug_file_adds ? ""
+                                                : "`profile alloc --live` uses its events, and ");
 }
 
 struct error *gc_allocation_probes(void *instance, struct allocation_probes *probes)

@@ -6,5 +6,16 @@ static class Older
     {
         public static Dictionary<string, object> GetConfigurationVariables() => new();
     }
+
+    extension(System.Diagnostics.Stopwatch)
+    {
+        public static TimeSpan GetElapsedTime(long start) => TimeSpan.FromSeconds(
+            (double)(System.Diagnostics.Stopwatch.GetTimestamp() - start) / System.Diagnostics.Stopwatch.Frequency);
+    }
+
+    extension(TimeSpan span)
+    {
+        public double TotalMicroseconds => span.Ticks / 10.0;
+    }
 }
 #endif
