@@ -147,7 +147,11 @@ def test_mixed_collections_are_told_apart(version, tmp_path):
     assert sorted(column("index", lines)) == sorted(logged)
 
 
-@pytest.mark.parametrize("jvm", [Jvm(17, "G1"), Jvm(21, "Serial"), Jvm(25, "Z")], ids=str)
+@pytest.mark.parametrize(
+    "jvm",
+    [Jvm(17, "G1"), Jvm(21, "Serial"), Jvm(25, "Z"), *exhaustive(Jvm(8, "G1"), Jvm(11, "Serial"))],
+    ids=str,
+)
 def test_stepping(jvm, tmp_path):
     with JavaProcess(jvm, tmp_path, "Workload", "keep 10", "induce") as process:
         settle(process)

@@ -151,12 +151,16 @@ struct error *state_read_collection(void *instance, struct collection *collectio
     bool has_ended = false;
     bool under_way;
     bool has_numbers = !error_consume(collections_begun(jvm, &begun));
-    if (!watching_recall_stop(jvm, &record, &has_ended) && (begun > 0 || !has_numbers)) {
+    bool has_stop = watching_recall_stop(jvm, &record, &has_ended);
+    if (!has_stop && (begun > 0 || !has_numbers)) {
         record.index = begun - 1;
         TRY(describe_latest(jvm, &record));
     }
     TRY(has_numbers ? is_under_way(jvm, record.index, &under_way)
                     : spaces_is_collecting(jvm, &under_way));
+    // JDK 8's G1 reports the start of a pause before it says that it collects.
+    if (has_stop && jvm->traits.numbers_tracers && !record.background.bits)
+        under_way |= watching_is_in_pause(jvm);
     *collection = (struct collection){
         .index = cell_if(begun > 0, cell_unsigned(record.index)),
         .generation = record.generation,

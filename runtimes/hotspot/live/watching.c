@@ -48,7 +48,7 @@ struct watching {
     uint64_t begun_at_stop; // It is 0 if there has been no stop.
 };
 
-static bool is_in_pause(struct hotspot *jvm)
+bool watching_is_in_pause(struct hotspot *jvm)
 {
     uint64_t operation;
     return !error_consume(layout_read_word(&jvm->layout, JVM_OPERATION, 0, &operation)) &&
@@ -63,7 +63,7 @@ bool watching_recall_stop(struct hotspot *jvm, struct collection_record *record,
         return false;
     // Before G1's pause ends, it may have started a cycle.
     bool may_have_cycle =
-        jvm->collector == COLLECTOR_G1 && watching->stop_is_end && is_in_pause(jvm);
+        jvm->collector == COLLECTOR_G1 && watching->stop_is_end && watching_is_in_pause(jvm);
     if (begun > watching->begun_at_stop + may_have_cycle)
         return false;
     *record = watching->stop;

@@ -15,3 +15,6 @@ struct error *watching_choose_probes(void *instance, enum probe_purpose purpose,
 struct error *watching_read_probe(void *instance, const struct probe *probe,
                                   const struct thread *thread, struct probe_reading *reading)
     MUST_CHECK;
+
+// This says whether the VM thread is at work on an operation.
+bool watching_is_in_pause(struct hotspot *jvm);
