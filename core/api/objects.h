@@ -83,7 +83,8 @@ struct heap_export {
     uint64_t threads;
 };
 
-typedef struct error *count_visitor(void *context, uint64_t type_id, uint64_t count, uint64_t bytes);
+typedef struct error *count_visitor(void *context, uint64_t type_id, uint64_t count,
+                                    uint64_t bytes);
 
 struct objects_facet {
     uint32_t size; // It is sizeof(struct objects_facet), as the plugin was compiled.
@@ -136,7 +137,8 @@ struct objects_facet {
     struct error *(*loaders)(void *instance, struct heap *heap, loader_visitor *visit,
                              void *context, struct partial *partial);
 
-    // This writes the heap in the format of the runtime's own tools, and counts what it has written.
+    // This writes the heap in the format of the runtime's own tools, and counts what it has
+    // written.
     struct error *(*export_heap)(void *instance, struct heap *heap, struct heap_export *job,
                                  struct partial *partial);
 
@@ -145,8 +147,8 @@ struct objects_facet {
     // This gives a trace the references of an object that its type cannot list, and that `roots`
     // gives as dependent ones. One that may be stale is weak.
     struct error *(*unlisted_references)(void *instance, struct heap *heap,
-                                         const struct heap_object *object,
-                                         reference_visitor *visit, void *context);
+                                         const struct heap_object *object, reference_visitor *visit,
+                                         void *context);
 
     // This visits each type that has objects, with their sums. A heap whose source is SOURCE_INDEX
     // must have it.

@@ -20,9 +20,9 @@ unsigned program_workers(const struct program *program);
 
 // This calls the function once for each worker below `count`, on as many threads, under a progress
 // bar. Workers must not wait for each other.
-struct error *program_work(struct program *program, const char *label, uint64_t total, unsigned count,
-                           struct error *(*work)(void *context, unsigned worker), void *context)
-    MUST_CHECK;
+struct error *program_work(struct program *program, const char *label, uint64_t total,
+                           unsigned count, struct error *(*work)(void *context, unsigned worker),
+                           void *context) MUST_CHECK;
 
 // A worker says with this how much of that total it has done. It fails as the check above does.
 struct error *program_advance(struct program *program, uint64_t amount) MUST_CHECK;

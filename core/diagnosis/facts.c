@@ -199,8 +199,9 @@ struct error *facts_gather(struct facts *facts, struct findings *findings)
                              error_create(ERROR_FAULT, "it lacks its last %s",
                                           spell_size(program->target->bytes_cut_off).text)));
     if (program->heap && is_partial(&program->heap->map.omission))
-        TRY(facts_go_on_without(facts, findings, "a part of the dump",
-                                error_create(ERROR_FAULT, "%s", program->heap->map.omission.cause)));
+        TRY(facts_go_on_without(
+            facts, findings, "a part of the dump",
+            error_create(ERROR_FAULT, "%s", program->heap->map.omission.cause)));
     TRY(examine(facts, findings, "crashes and threads", require_threads));
     // The heap comes first, since its index shortens the walks of the rest.
     if (program->instance || program->runtime_problem)

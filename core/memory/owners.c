@@ -112,7 +112,8 @@ static struct error *claim_for_runtime(struct program *program, struct ledger *l
     if (program_offers(program, collector.memory))
         TRY(partial_go_on_without(
             partial, "of the runtime's memory",
-            program->runtime.collector.memory(program->instance, take_runtime_claim, &(struct runtime_claims){program->target, ledger})));
+            program->runtime.collector.memory(program->instance, take_runtime_claim,
+                                              &(struct runtime_claims){program->target, ledger})));
     struct memory_amount in_objects = {0};
     struct error *error = measure_objects(program, ledger, &in_objects, partial);
     bool is_divided = !error;
@@ -125,7 +126,8 @@ static struct error *claim_for_runtime(struct program *program, struct ledger *l
     struct account *free_space;
     TRY(ledger_account(ledger, OWNER_HEAP, NULL, &whole));
     TRY(ledger_account(ledger, OWNER_OBJECTS, NULL, &objects));
-    TRY(ledger_account(ledger, OWNER_HEAP_FREE, program->heap->is_traced ? "garbage too" : NULL, &free_space));
+    TRY(ledger_account(ledger, OWNER_HEAP_FREE, program->heap->is_traced ? "garbage too" : NULL,
+                       &free_space));
     account_transfer(whole, objects, in_objects);
     account_transfer(whole, free_space, whole->amount);
     return NULL;

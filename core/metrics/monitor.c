@@ -31,7 +31,8 @@ void monitor_deinit(struct monitor *monitor)
 static struct error *start_relay(struct monitor *monitor, struct program *program)
 {
     struct counter_request request = {
-        (unsigned)max_u64(monitor->options.interval_ns / NS_PER_SECOND, 1), monitor->options.sources};
+        (unsigned)max_u64(monitor->options.interval_ns / NS_PER_SECOND, 1),
+        monitor->options.sources};
     return relay_init(&monitor->relay, program, &request, &monitor->metrics);
 }
 
@@ -133,8 +134,7 @@ struct error *monitor_update(struct monitor *monitor, struct program *program,
 struct error *monitor_finish(struct monitor *monitor, struct progress *progress,
                              struct partial *partial)
 {
-    if (monitor->relay.feed && !monitor->relay.has_reported_all &&
-        !monitor->metrics.is_successor)
+    if (monitor->relay.feed && !monitor->relay.has_reported_all && !monitor->metrics.is_successor)
         partial_add(&monitor->partial, 0, 0,
                     "the runtime had not yet reported all its counters; watch it for longer");
     TRY(push_rest(monitor));

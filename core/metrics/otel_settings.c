@@ -100,10 +100,11 @@ static struct error *read_url(const char *endpoint, struct arena *arena, const c
     while (given[length - 1] == '/')
         length--;
     const char *base = ALLOCATED(arena_substring(arena, given, length));
-    *url = is_whole ? given
-                    : ALLOCATED(arena_format(arena, "%s%s%s", base,
-                                             string_ends_with(base, METRICS_PATH) ? "" : METRICS_PATH,
-                                             query));
+    *url = is_whole
+               ? given
+               : ALLOCATED(arena_format(arena, "%s%s%s", base,
+                                        string_ends_with(base, METRICS_PATH) ? "" : METRICS_PATH,
+                                        query));
     return NULL;
 }
 
@@ -168,7 +169,6 @@ struct error *otlp_settings_read(const char *endpoint, struct arena *arena,
                     &settings->is_cumulative));
     return read_headers(arena, settings);
 }
-
 
 struct error *otel_describe_process(uint64_t pid, struct arena *arena, attribute_vector *resource)
 {

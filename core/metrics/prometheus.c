@@ -11,12 +11,23 @@ static const struct unit {
     double factor;
     double divisor;
 } units[] = {
-    {"s", "seconds", 1, 1},    {"ms", "seconds", 1, 1e3},    {"us", "seconds", 1, 1e6},
-    {"ns", "seconds", 1, 1e9}, {"min", "seconds", 60, 1},    {"h", "seconds", 3600, 1},
-    {"By", "bytes", 1, 1},     {"kBy", "bytes", 1e3, 1},     {"MBy", "bytes", 1e6, 1},
-    {"GBy", "bytes", 1e9, 1},  {"KiBy", "bytes", KIB, 1},    {"MiBy", "bytes", MIB, 1},
-    {"GiBy", "bytes", GIB, 1}, {"%", "percent", 1, 1},       {"Cel", "celsius", 1, 1},
-    {"1", "", 1, 1},           {"By/s", "bytes_per_second", 1, 1},
+    {"s", "seconds", 1, 1},
+    {"ms", "seconds", 1, 1e3},
+    {"us", "seconds", 1, 1e6},
+    {"ns", "seconds", 1, 1e9},
+    {"min", "seconds", 60, 1},
+    {"h", "seconds", 3600, 1},
+    {"By", "bytes", 1, 1},
+    {"kBy", "bytes", 1e3, 1},
+    {"MBy", "bytes", 1e6, 1},
+    {"GBy", "bytes", 1e9, 1},
+    {"KiBy", "bytes", KIB, 1},
+    {"MiBy", "bytes", MIB, 1},
+    {"GiBy", "bytes", GIB, 1},
+    {"%", "percent", 1, 1},
+    {"Cel", "celsius", 1, 1},
+    {"1", "", 1, 1},
+    {"By/s", "bytes_per_second", 1, 1},
 };
 
 struct entry {
@@ -69,7 +80,8 @@ static void append_suffix(struct text *name, const char *suffix)
     size_t length = name->length;
     append_words(name, suffix);
     size_t added = name->length - length;
-    if (added && added <= length && !memcmp(name->data + length - added, name->data + length, added))
+    if (added && added <= length &&
+        !memcmp(name->data + length - added, name->data + length, added))
         text_truncate(name, length);
 }
 

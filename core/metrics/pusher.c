@@ -82,7 +82,7 @@ static bool goes_on(void *context, uint64_t received, uint64_t total)
 
 static const char *explain_status(long status)
 {
-    return status == 401 || status == 403 ? "; check OTEL_EXPORTER_OTLP_HEADERS"
+    return status == 401 || status == 403       ? "; check OTEL_EXPORTER_OTLP_HEADERS"
            : status == 404 || status / 100 == 3 ? "; check the URL"
                                                 : "";
 }
@@ -129,7 +129,8 @@ static void note_attempt(struct pusher *pusher, const struct attempt *attempt)
     pusher->accepted += attempt->outcome == OUTCOME_ACCEPTED;
     pusher->rejected_points += attempt->rejected_points;
     if (*attempt->trouble && !pusher->is_cancelled) {
-        pusher->has_news |= !pusher->is_troubled || !string_equal(pusher->trouble, attempt->trouble);
+        pusher->has_news |=
+            !pusher->is_troubled || !string_equal(pusher->trouble, attempt->trouble);
         memcpy(pusher->trouble, attempt->trouble, sizeof(pusher->trouble));
     }
     pusher->is_troubled = *attempt->trouble;
@@ -142,7 +143,8 @@ static void back_off(struct pusher *pusher, uint64_t backoff_ns, uint64_t asked_
     uint64_t now = monotonic_ns();
     uint64_t until_ns = now + (asked_ns ?: backoff_ns / 2 + hash_number(now) % (backoff_ns / 2));
     struct timespec until = timespec_from_ns(until_ns);
-    while (!pusher->is_cancelled && (asked_ns || !pusher->is_finishing) && monotonic_ns() < until_ns)
+    while (!pusher->is_cancelled && (asked_ns || !pusher->is_finishing) &&
+           monotonic_ns() < until_ns)
         pthread_cond_timedwait(&pusher->change, &pusher->lock, &until);
 }
 
@@ -257,7 +259,8 @@ void pusher_finish(struct pusher *pusher, struct progress *progress, struct part
     ask_to_end(pusher, true);
     pthread_mutex_lock(&pusher->lock);
     if (pusher->accepted < pusher->added)
-        partial_add(partial, 0, 0, "%" PRIu64 " of %" PRIu64 " pushes were lost; the OTLP receiver %s",
+        partial_add(partial, 0, 0,
+                    "%" PRIu64 " of %" PRIu64 " pushes were lost; the OTLP receiver %s",
                     pusher->added - pusher->accepted, pusher->added,
                     *pusher->trouble ? pusher->trouble : "is too slow");
     else if (pusher->rejected_points)

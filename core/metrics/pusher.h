@@ -9,7 +9,8 @@
 struct pusher;
 
 // The settings must outlive the pusher.
-struct error *pusher_create(const struct otlp_settings *settings, struct pusher **result) MUST_CHECK;
+struct error *pusher_create(const struct otlp_settings *settings, struct pusher **result)
+    MUST_CHECK;
 void pusher_destroy(struct pusher *pusher);
 
 // This takes the request's bytes, and never waits for the receiver.

@@ -36,7 +36,8 @@ static struct cell find_figure(const struct figures *figures, const char *name)
     return sample_figure(figures->sample, name);
 }
 
-static struct error *record_figure(const struct figures *figures, const struct figure_metric *metric)
+static struct error *record_figure(const struct figures *figures,
+                                   const struct figure_metric *metric)
 {
     struct cell value = find_figure(figures, metric->figure);
     struct cell less = metric->less ? find_figure(figures, metric->less) : cell_count(0);

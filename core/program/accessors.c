@@ -1,7 +1,7 @@
 // These accessors are what a plugin sees of a program, whose structure is opaque to it.
 
-#include "core/program/program.h"
 #include "core/base/workers.h"
+#include "core/program/program.h"
 
 struct target *program_target(const struct program *program)
 {
@@ -58,10 +58,12 @@ unsigned program_workers(const struct program *program)
     return program->options.workers;
 }
 
-struct error *program_work(struct program *program, const char *label, uint64_t total, unsigned count,
-                           struct error *(*work)(void *context, unsigned worker), void *context)
+struct error *program_work(struct program *program, const char *label, uint64_t total,
+                           unsigned count, struct error *(*work)(void *context, unsigned worker),
+                           void *context)
 {
-    AUTO_PROGRESS struct progress *progress = progress_begin(program->options.progress, label, total);
+    AUTO_PROGRESS struct progress *progress =
+        progress_begin(program->options.progress, label, total);
     return workers_run(count, work, context);
 }
 

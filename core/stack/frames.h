@@ -6,7 +6,6 @@
 #include "core/api/machine_code.h"
 #include "core/program/program.h"
 
-
 // This visits the named frames of one physical frame of a sampled stack, after any of a virtual
 // thread's that it stands for. It fails if those cannot be known.
 struct error *sampled_each_frame(struct program *program, const struct physical_frame *physical,

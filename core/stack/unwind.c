@@ -125,7 +125,8 @@ struct error *stack_unwind(struct program *program, const struct thread *thread,
                            physical_frame_visitor *visit, void *context, struct partial *partial)
 {
     if (program_offers(program, threads.listed_frames)) {
-        struct error *error = program->runtime.threads.listed_frames(program->instance, thread->own_id, visit, context);
+        struct error *error = program->runtime.threads.listed_frames(
+            program->instance, thread->own_id, visit, context);
         return partial_go_on_without(partial, "frames", error);
     }
     unsigned pc = program->target->arch->pc;

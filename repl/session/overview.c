@@ -6,9 +6,9 @@
 #include "core/events/instants.h"
 #include "core/heap/walk/heap.h"
 #include "core/stack/fault.h"
+#include "core/target/own_file.h"
 #include "core/target/system.h"
 #include "repl/render/renderer.h"
-#include "core/target/own_file.h"
 
 #define OVERVIEW_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                               \
     PUBLIC(process, CELL_TEXT, 0)                                                                  \
@@ -199,7 +199,8 @@ struct error *overview_show(struct session *session)
                                                          : "an unknown program");
     if (!target_is_own_file(target))
         text_format(&process, ", pid %" PRIu64, target->pid);
-    text_format(&process, ", %zu thread%s", target->threads.count, target->threads.count == 1 ? "" : "s");
+    text_format(&process, ", %zu thread%s", target->threads.count,
+                target->threads.count == 1 ? "" : "s");
 
     AUTO_TEXT struct text runtime = {0};
     describe_runtime(program, &runtime);
@@ -213,7 +214,9 @@ struct error *overview_show(struct session *session)
     if (program->heap)
         describe_heap(program->heap, &heap);
     text_format(&next, "diagnose, %s%sstack --group, help", crash.length ? "crash, " : "",
-                !program->heap ? "threads, " : target_is_own_file(target) ? "leaks, histogram, " : "leaks, histogram, gc, ");
+                !program->heap               ? "threads, "
+                : target_is_own_file(target) ? "leaks, histogram, "
+                                             : "leaks, histogram, gc, ");
 
     const char *stopped = "no crash: the dump was taken while it ran";
     if (program->tracer) {

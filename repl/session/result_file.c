@@ -26,7 +26,8 @@ static struct error *refuse_target(const struct session *session, const char *pa
     const char *dump = session->program ? session->program->target->path : NULL;
     struct stat target;
     return dump && stat(dump, &target) == 0 && S_ISREG(target.st_mode) && names_file(path, &target)
-               ? error_create(ERROR_REFUSED, "%s is the open dump, and would be lost; name another file", path)
+               ? error_create(ERROR_REFUSED,
+                              "%s is the open dump, and would be lost; name another file", path)
                : NULL;
 }
 

@@ -11,7 +11,9 @@ PIECE = 16 * MIB
 
 
 def dump(folder, count, heap):
-    with JavaProcess(Jvm(17, "G1", (f"-Xmx{heap}",)), folder, "Crowd", str(count), "map") as process:
+    with JavaProcess(
+        Jvm(17, "G1", (f"-Xmx{heap}",)), folder, "Crowd", str(count), "map"
+    ) as process:
         return process.heap_dump(f"{count}.hprof"), process.dump("snapshot", str(count)).core
 
 
@@ -31,7 +33,9 @@ def beside_reading(file, table):
     pieces = "".join(f"{at} {min(PIECE, size - at)}\n" for at in range(0, size, PIECE))
     floor = [COREDIG.with_name("read-floor"), "pread", PROCESSORS, file]
     ours, read = medians(
-        lambda: seconds([COREDIG, file, "-e", "histogram"]), lambda: seconds(floor, pieces), rounds=3
+        lambda: seconds([COREDIG, file, "-e", "histogram"]),
+        lambda: seconds(floor, pieces),
+        rounds=3,
     )
     detail = f"{ours:.3f} s; {read:.3f} s for {size / MIB:.0f} MiB"
     table.at_most("histogram of an hprof, over reading it", ours / read, 2, "x", detail)

@@ -1,6 +1,6 @@
-// This file unpacks the members of a gzip file on all processors. `jcmd GC.heap_dump -gz` writes one
-// for each megabyte. No member says how long it is, so each place that looks like the start of one
-// is tried, and only those count that the one before leads to.
+// This file unpacks the members of a gzip file on all processors. `jcmd GC.heap_dump -gz` writes
+// one for each megabyte. No member says how long it is, so each place that looks like the start of
+// one is tried, and only those count that the one before leads to.
 #pragma once
 
 #include "core/base/text.h"
@@ -8,7 +8,8 @@
 
 struct gzip_member {
     uint64_t start;
-    uint64_t end; // It is 0 unless a whole member of a modest size is here, with the right checksum.
+    uint64_t
+        end; // It is 0 unless a whole member of a modest size is here, with the right checksum.
     struct text contents;
 };
 

@@ -7,10 +7,10 @@
 #include <errno.h>
 #include <zlib.h>
 
+#include "core/files/mapped_file.h"
 #include "core/formats/packed/apport.h"
 #include "core/formats/packed/file_kind.h"
 #include "core/formats/packed/gzip_members.h"
-#include "core/files/mapped_file.h"
 
 enum {
     BLOCK = 1 << 17,
@@ -90,7 +90,8 @@ static struct error *damaged(const struct packed_stream *stream, const char *rea
 }
 
 // What cannot be unpacked in that way, whatever the cause, is left to read_gzip().
-static struct error *read_members(struct packed_stream *stream, uint8_t *buffer, size_t capacity, size_t *size)
+static struct error *read_members(struct packed_stream *stream, uint8_t *buffer, size_t capacity,
+                                  size_t *size)
 {
     if (stream->unread.size == 0)
         TRY(gzip_members_next(&stream->members, &stream->unread));
@@ -238,7 +239,8 @@ static struct error *choose_format(struct packed_stream *stream)
         return open_archive(stream);
     // A pipe cannot be mapped, and standard input may have been read from.
     if (!stream->is_apport && ftello(stream->source) == (off_t)stream->input.length &&
-        !error_consume(mapped_file_init_from(&stream->mapped, fileno(stream->source), stream->path)))
+        !error_consume(
+            mapped_file_init_from(&stream->mapped, fileno(stream->source), stream->path)))
         stream->members.file = stream->mapped.bytes;
     return inflateInit2(&stream->gzip, GZIP_WINDOW) == Z_OK ? NULL : error_no_memory();
 }

@@ -198,7 +198,8 @@ static struct error *unpack_blocks(struct unpacker *unpacker, bool *is_unverifie
         else if (is_core && !unpacker->expected)
             TRY(error_wrap(read_extent(unpacker), "%s", unpacker->path));
         else if (unpacker->written > LIMIT_UNPACKED_SIZE)
-            return error_wrap(limit_passed("bytes to unpack", LIMIT_UNPACKED_SIZE), "%s", unpacker->path);
+            return error_wrap(limit_passed("bytes to unpack", LIMIT_UNPACKED_SIZE), "%s",
+                              unpacker->path);
         TRY(report_progress(unpacker, block.size));
         if (!unpacker->is_minidump && unpacker->expected &&
             unpacker->written >= unpacker->expected) {

@@ -54,7 +54,8 @@ static struct error *take_sums(void *context, uint64_t type_id, uint64_t count, 
 static struct error *count_by_index(struct counting *counting, struct partial *partial)
 {
     TRY(heap_require_walkable(counting->heap, partial));
-    return program_call(counting->heap->program, "a histogram", objects.count_objects, take_sums, counting);
+    return program_call(counting->heap->program, "a histogram", objects.count_objects, take_sums,
+                        counting);
 }
 
 static bool wants_run(void *context, const struct heap_run *run)
@@ -129,7 +130,8 @@ struct error *heap_histogram(struct heap *heap, const struct object_filter *filt
         .context = &counting,
     };
     bool has_sums = heap->map.source == SOURCE_INDEX && !filter_looks_at_objects(filter);
-    struct error *error = has_sums ? count_by_index(&counting, partial) : selection_walk(&counting.selection, heap, &walk, partial);
+    struct error *error = has_sums ? count_by_index(&counting, partial)
+                                   : selection_walk(&counting.selection, heap, &walk, partial);
     struct counter *end = by_worker + heap_workers(heap);
     for (struct counter *counter = by_worker; counter < end; counter++)
         header_counter_add_to(&counter->by_header, counter->by_type.items);

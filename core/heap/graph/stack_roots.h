@@ -1,5 +1,5 @@
-// This file finds the objects that managed threads' stacks and registers point at or into. A word of
-// a frame that has no map may be stale, or only look like an address: it is a possible root.
+// This file finds the objects that managed threads' stacks and registers point at or into. A word
+// of a frame that has no map may be stale, or only look like an address: it is a possible root.
 #pragma once
 
 #include "core/api/code.h"

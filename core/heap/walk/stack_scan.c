@@ -143,7 +143,8 @@ static struct error *keep_frame(void *context, const struct physical_frame *fram
 {
     struct stack_scan *scan = context;
     const struct program *program = scan->heap->program;
-    return registers_have(&frame->registers, program->target->arch->sp) || program_offers(program, threads.listed_frames)
+    return registers_have(&frame->registers, program->target->arch->sp) ||
+                   program_offers(program, threads.listed_frames)
                ? vector_push(&scan->frames, (struct mapped_frame){*frame, false})
                : NULL;
 }
@@ -214,7 +215,7 @@ struct error *thread_visit_candidates(struct heap *heap, const struct thread *th
 }
 
 struct error *stacks_each_candidates(struct heap *heap, candidates_visitor *visit, void *context,
-                              struct partial *partial)
+                                     struct partial *partial)
 {
     struct program *program = heap->program;
     bool are_matched;
@@ -230,4 +231,3 @@ struct error *stacks_each_candidates(struct heap *heap, candidates_visitor *visi
     }
     return NULL;
 }
-

@@ -4,10 +4,10 @@
 
 #include "core/heap/walk/trace.h"
 
+#include "core/base/workers.h"
 #include "core/heap/walk/index.h"
 #include "core/heap/walk/marker.h"
 #include "core/heap/walk/stack_scan.h"
-#include "core/base/workers.h"
 #include "core/heap/walk/walk.h"
 
 enum {

@@ -44,7 +44,7 @@ bool procfs_forbids_perf_events(void);
 struct process_usage {
     uint64_t resident;
     uint64_t unbacked; // This is the resident or swapped memory that no file holds.
-    uint64_t shared; // This part of it is resident shared memory.
+    uint64_t shared;   // This part of it is resident shared memory.
     uint64_t cpu_ns;
     uint64_t threads;
 };

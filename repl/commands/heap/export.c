@@ -7,7 +7,7 @@
 #define EXPORT_COLUMNS(PUBLIC, SECRET, FOR_PEOPLE)                                                 \
     PUBLIC(file, CELL_TEXT, 0)                                                                     \
     PUBLIC(count, CELL_COUNT, 0)                                                                   \
-    PUBLIC(size, CELL_SIZE, 0) \
+    PUBLIC(size, CELL_SIZE, 0)                                                                     \
     PUBLIC(threads, CELL_COUNT, 0)
 DEFINE_ROW(export_row, EXPORT_COLUMNS);
 
@@ -25,7 +25,8 @@ static struct error *run_export(struct call *call)
     TRY(program->runtime.objects.export_heap(program->instance, heap, &job, &call->partial));
     long size = file.file.stream ? ftell(file.file.stream) : -1;
     TRY(result_file_commit(&file));
-    return emit(call, export_row, .file = cell_text(path), .count = cell_count(job.objects), .threads = cell_count(job.threads),
+    return emit(call, export_row, .file = cell_text(path), .count = cell_count(job.objects),
+                .threads = cell_count(job.threads),
                 .size = cell_if(size >= 0, cell_size((uint64_t)size)));
 }
 
@@ -36,8 +37,13 @@ const struct command command_export = {
     .least_words = 1,
     .most_words = 1,
     .summary = "Write a JVM's heap as an HPROF file",
-    .options = {{"redact", NULL, "write zeros for the contents of strings and of other arrays of primitives", OPERAND_NONE}},
-    .help = "The file has every object, live or dead, the threads with their frames and locals, virtual ones too, and the roots. An array of over 4 GiB is cut to that, as the JDK does, and the result is then partial. --redact keeps numbers in fields, and the names of classes and methods. It replaces an earlier export, but no dump.",
+    .options = {{"redact", NULL,
+                 "write zeros for the contents of strings and of other arrays of primitives",
+                 OPERAND_NONE}},
+    .help = "The file has every object, live or dead, the threads with their frames and locals, "
+            "virtual ones too, and the roots. An array of over 4 GiB is cut to that, as the JDK "
+            "does, and the result is then partial. --redact keeps numbers in fields, and the names "
+            "of classes and methods. It replaces an earlier export, but no dump.",
     .example = "export heap.hprof",
     .table = {COLUMNS(EXPORT_COLUMNS), .style = STYLE_RECORD},
     .pause = PAUSE_AT_REST,

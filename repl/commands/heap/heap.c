@@ -65,7 +65,9 @@ struct error *call_read_filter(struct call *call, struct object_filter *filter)
     if (filter->with_subtypes && !filter->type_glob)
         return call_misused(call, "--subtypes goes with --type");
     if (filter->with_subtypes && call->program->runtime.file.format)
-        partial_add(&call->partial, 0, 0, "a heap dump does not say which interfaces a class has, so only base classes match");
+        partial_add(
+            &call->partial, 0, 0,
+            "a heap dump does not say which interfaces a class has, so only base classes match");
     if (call_option(call, "type-id"))
         TRY(call_address(call, call_option(call, "type-id"), &filter->type_id));
     if (call_option(call, "generation"))
@@ -181,7 +183,8 @@ static struct error *emit_types(struct call *call, const struct object_filter *f
 static void note_trace(struct call *call, const struct heap *heap)
 {
     if (heap->is_traced)
-        text_format(&call->note, "%sThis heap is read from its roots, so it shows live objects only.",
+        text_format(&call->note,
+                    "%sThis heap is read from its roots, so it shows live objects only.",
                     call->note.length ? " " : "");
 }
 
@@ -323,7 +326,9 @@ static struct error *run_verify(struct call *call)
     text_append_grouped(&call->note, totals.references);
     text_append(&call->note, " references.");
     if (totals.omitted > 0)
-        text_format(&call->note, " %" PRIu64 " of those lead to objects that the dumper has left out.", totals.omitted);
+        text_format(&call->note,
+                    " %" PRIu64 " of those lead to objects that the dumper has left out.",
+                    totals.omitted);
     note_trace(call, heap);
     return NULL;
 }

@@ -14,10 +14,10 @@ struct section {
     const char *command;
     section_maker *add;
     enum {
- NEEDS_NOTHING,
- NEEDS_RUNTIME,
- NEEDS_COLLECTOR, // A heap dump has no records of the collector or the machine.
- } need;
+        NEEDS_NOTHING,
+        NEEDS_RUNTIME,
+        NEEDS_COLLECTOR, // A heap dump has no records of the collector or the machine.
+    } need;
 };
 
 static const struct section sections[] = {
@@ -117,7 +117,9 @@ struct error *report_write(struct call *call, const char *subject, report_filler
 static struct error *add_sections(struct reporter *reporter)
 {
     const struct program *program = reporter->call->program;
-    unsigned offered = !program->instance ? NEEDS_NOTHING : program->runtime.file.format ? NEEDS_RUNTIME : NEEDS_COLLECTOR;
+    unsigned offered = !program->instance             ? NEEDS_NOTHING
+                       : program->runtime.file.format ? NEEDS_RUNTIME
+                                                      : NEEDS_COLLECTOR;
     array_each (section, sections) {
         if (section->need <= offered)
             TRY(add_section(reporter, section));

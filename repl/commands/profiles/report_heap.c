@@ -29,7 +29,9 @@ struct error *report_add_footprint(struct heap *heap, struct page *page, const c
         TRY(error_keep_fatal(program->runtime.setup.machine(program->instance, &machine)));
     page_begin_rows(page, kind, title);
     add_row(page, FOOTPRINT_COLUMNS, footprint_row, .live = cell_size(leaks->footprint.live),
-            .garbage = cell_size(leaks->footprint.dead), .free = cell_if(!leaks->footprint.is_traced && !heap_omits_objects(heap), cell_size(leaks->footprint.free)),
+            .garbage = cell_size(leaks->footprint.dead),
+            .free = cell_if(!leaks->footprint.is_traced && !heap_omits_objects(heap),
+                            cell_size(leaks->footprint.free)),
             .memory_limit = machine.memory_limit, .limited_by = machine.limited_by);
     page_end_rows(page);
     return NULL;

@@ -3,11 +3,11 @@
 #include <elf.h>
 
 #include "core/program/layout.h"
+#include "core/target/own_file.h"
 #include "core/target/system.h"
 #include "repl/commands/commands.h"
 #include "repl/commands/target/info_row.h"
 #include "repl/session/overview.h"
-#include "core/target/own_file.h"
 
 static struct error *run_open(struct call *call)
 {
@@ -46,7 +46,8 @@ static struct error *run_info(struct call *call)
         .executable = cell_text(executable ? executable->path : NULL),
         .pid = cell_if(target->pid, cell_unsigned(target->pid)),
         .command_line = cell_text(target->command_line),
-        .architecture = cell_text(contents ? contents->architecture : target->arch->name), .system = cell_text(contents ? contents->system : system_of(target)->name),
+        .architecture = cell_text(contents ? contents->architecture : target->arch->name),
+        .system = cell_text(contents ? contents->system : system_of(target)->name),
         .system_version = cell_text(target->machine.release), .format = cell_text(target->format),
         .thread_count = cell_count(target->threads.count), .core = cell_text(target->path),
         .debug_file = cell_text(debug ? debug->path : NULL), .lacks = cell_lines(lacks.data));
@@ -55,7 +56,8 @@ static struct error *run_info(struct call *call)
 const struct command command_info = {
     .name = "info",
     .summary = "The runtime, its version and collector, and what the dump lacks",
-    .help = "format is core, minidump, hprof, jfr, nettrace or process. system is linux or windows, or what a runtime's own file says.",
+    .help = "format is core, minidump, hprof, jfr, nettrace or process. system is linux or "
+            "windows, or what a runtime's own file says.",
     .example = "info",
     .table =
         {

@@ -75,7 +75,7 @@ struct nettrace_reader {
     struct text input;
     size_t consumed;
     uint64_t input_offset; // The input begins at this place in the stream.
-    unsigned version; // Version 5 calls itself 4.
+    unsigned version;      // Version 5 calls itself 4.
     uint64_t ticks_per_second;
     struct nettrace_header header;
     bool has_ended; // The mark that ends the stream has been read.

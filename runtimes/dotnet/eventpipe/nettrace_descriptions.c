@@ -55,7 +55,8 @@ struct error *nettrace_add_type_v4(struct nettrace_reader *reader, struct bytes 
     if (rest.overrun)
         return nettrace_damaged("the description of an event is cut off");
     struct bytes all = bytes_slice(record, sizeof(uint32_t), SIZE_MAX);
-    type->description = (struct bytes){ALLOCATED(arena_copy(arena, all.data, all.size, 1)), all.size};
+    type->description =
+        (struct bytes){ALLOCATED(arena_copy(arena, all.data, all.size, 1)), all.size};
     TRY(payload_schema_read_v4(&type->schema, &rest, arena));
     return add_type(reader, key, type, record.size);
 }

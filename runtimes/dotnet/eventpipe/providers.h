@@ -31,5 +31,5 @@ enum own_event {
     OWN_EVENT_PROVIDER = 1, // The session asked for a provider, with some keywords and a level.
     OWN_EVENT_THREAD,       // A thread had a name.
     OWN_EVENT_USAGE,        // The process used so much of the machine.
-    OWN_EVENT_CODE, // An address was in a function, which Native AOT does not say itself.
+    OWN_EVENT_CODE,         // An address was in a function, which Native AOT does not say itself.
 };

@@ -149,7 +149,10 @@ static struct error *describe_events(struct trace_file *file)
          {{"Processors", .code = FIELD_DOUBLE},
           {"Resident", .code = FIELD_U64},
           {"Threads", .code = FIELD_U64}}},
-        {OWN_EVENT_CODE, "Code", 2, {{"Address", .code = FIELD_U64}, {"Function", .code = FIELD_STRING}}},
+        {OWN_EVENT_CODE,
+         "Code",
+         2,
+         {{"Address", .code = FIELD_U64}, {"Function", .code = FIELD_STRING}}},
     };
     array_each (type, types) {
         AUTO_TEXT struct text text = {0};

@@ -163,8 +163,7 @@ static struct error *start(void *state, const struct recorder_request *request)
     struct event_recorder *recorder = state;
     struct provider_list *providers = &recorder->providers;
     recorder->settings = ALLOCATED(arena_string(&recorder->arena, request->settings ?: "default"));
-    TRY(provider_list_parse(recorder->settings, &recorder->arena,
-                            providers));
+    TRY(provider_list_parse(recorder->settings, &recorder->arena, providers));
     if (request->max_size && request->max_size < SMALLEST_BACKLOG)
         return error_create(ERROR_USAGE, "on .NET, --max-size takes at least 1MiB");
     TRY(backlog_init(&recorder->backlog, request->max_size ?: USUAL_MAX_SIZE, request->max_age_ns));
@@ -204,7 +203,8 @@ static struct error *read_status(void *state, struct recorder_status *status)
                  strerror(backlog->write_failure));
     else if (recorder->is_native_aot)
         snprintf(status->note, sizeof(status->note), "%s",
-                 "Native AOT gives stacks only to its sampler, and no names of allocated types or survivors; `profile` has those.");
+                 "Native AOT gives stacks only to its sampler, and no names of allocated types or "
+                 "survivors; `profile` has those.");
     return NULL;
 }
 
@@ -301,7 +301,8 @@ static struct error *write_backlog(struct event_recorder *recorder, struct trace
     header.epoch_ns += dropped_ns / NS_PER_MS * NS_PER_MS;
     TRY(list_threads(recorder));
     TRY(trace_file_begin(file, &header));
-    TRY(own_events_write(file, recorder->program, header.time_ns, &recorder->providers, &recorder->watch));
+    TRY(own_events_write(file, recorder->program, header.time_ns, &recorder->providers,
+                         &recorder->watch));
     TRY(write_types(file, &recorder->stream.reader, FIRST_RUNTIME_KEY, &(size_t){0}));
     return backlog_write(backlog, file);
 }

@@ -85,8 +85,9 @@ static struct error *take_reading(void *context, const struct counter_reading *r
 
 static struct error *take_usage(struct observer *observer)
 {
-    static const char *const columns[][2] = {
-        {"Processors", RECORDED_CPU}, {"Resident", RECORDED_RESIDENT}, {"Threads", RECORDED_THREADS}};
+    static const char *const columns[][2] = {{"Processors", RECORDED_CPU},
+                                             {"Resident", RECORDED_RESIDENT},
+                                             {"Threads", RECORDED_THREADS}};
     TRY(observer_decode(observer));
     array_each (column, columns) {
         struct cell cell = payload_cell(&observer->values, (*column)[0]);

@@ -4,8 +4,8 @@
 
 static bool matches(struct bytes start)
 {
-    return bytes_start_with(start,
-                            (struct bytes){(const uint8_t *)NETTRACE_MAGIC, strlen(NETTRACE_MAGIC)});
+    return bytes_start_with(
+        start, (struct bytes){(const uint8_t *)NETTRACE_MAGIC, strlen(NETTRACE_MAGIC)});
 }
 
 // A file that cannot be read is of no use to any command, so it fails to open.

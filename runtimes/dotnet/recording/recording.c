@@ -148,7 +148,8 @@ void recording_add_omissions(const struct recording *recording, const struct nam
     partial_merge(partial, &recording->losses);
     if (named->unnamed && recording->is_native_aot && !recording->counts[EVENT_OWN_CODE])
         partial_add(partial, 0, 0,
-                    "Native AOT names no methods in a recording, so its frames are [unknown]; `record` adds their names");
+                    "Native AOT names no methods in a recording, so its frames are [unknown]; "
+                    "`record` adds their names");
     if (named->unnamed && !recording->counts[EVENT_RUNDOWN_COMPLETE])
         partial_add(partial, 0, 0,
                     "the recording lacks the rundown, in which the runtime names its methods as a "

@@ -122,7 +122,7 @@ static struct error *take_facts(struct survey *survey, const struct recorded_eve
         [EVENT_GC_SETTINGS] = take_gc_settings, [EVENT_RUNTIME] = take_runtime,
         [EVENT_RUNTIME_AT_END] = take_runtime,  [EVENT_OWN_PROVIDER] = take_provider,
         [EVENT_OWN_THREAD] = take_thread,       [EVENT_PROCESS] = take_process,
-[EVENT_OWN_CODE] = take_code,
+        [EVENT_OWN_CODE] = take_code,
     };
     enum known_event known = event->type->known;
     uint64_t unloaded_ns = known == EVENT_METHOD_UNLOAD   ? event->time_ns

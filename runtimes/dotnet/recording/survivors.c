@@ -35,8 +35,8 @@ void survivor_state_deinit(struct survivor_state *state)
 static struct error *add_object(struct observer *observer, const struct observation *allocation)
 {
     struct survivor_state *state = &observer->survivors;
-    struct bytes stack = bytes_slice(observer->event->raw->stack, 0,
-                                     NETTRACE_DEEPEST_STACK * sizeof(uint64_t));
+    struct bytes stack =
+        bytes_slice(observer->event->raw->stack, 0, NETTRACE_DEEPEST_STACK * sizeof(uint64_t));
     uint64_t address = payload_number(&observer->values, "Address");
     size_t name_size = strlen(allocation->subject) + 1;
     struct observed_thread *thread;

@@ -67,17 +67,18 @@ static bool forward(const struct zgc *z, unsigned number, uint64_t *offset)
     const struct z_generation *generation = &z->generations[number];
     uint64_t granule = *offset >> Z_GRANULE_SHIFT;
     if (z->collector.has_copy) {
-        uint32_t found = granule < generation->numbers.count ? generation->numbers.items[granule] : 0;
+        uint32_t found =
+            granule < generation->numbers.count ? generation->numbers.items[granule] : 0;
         if (found)
             *offset = look_up(z, &generation->forwardings.items[found - 1], *offset);
         return found;
     }
     uint64_t record = 0;
     struct z_forwarding forwarding;
-    bool failed = granule < generation->table.length &&
-                  error_consume(target_read_word(z->collector.jvm->target,
-                                                 generation->table.items + granule * sizeof(record),
-                                                 &record));
+    bool failed =
+        granule < generation->table.length &&
+        error_consume(target_read_word(
+            z->collector.jvm->target, generation->table.items + granule * sizeof(record), &record));
     if (!failed && !record)
         return false;
     *offset = failed || error_consume(read_forwarding(z, record, &forwarding))

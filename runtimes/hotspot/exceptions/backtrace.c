@@ -164,7 +164,8 @@ struct error *backtrace_read(struct hotspot *jvm, struct heap *heap, uint64_t ba
         TRY(java_read_array(heap, backtrace, &chunk));
         TRY(read_chunk(jvm, heap, &chunk, frames, &is_full));
         // The next chunk follows the parts, or from JDK 19 on an array of continuations after them.
-        TRY(read_element(jvm, &chunk, PART_COUNT + (chunk.length >= PARTS_WITH_CONTINUATIONS), &backtrace));
+        TRY(read_element(jvm, &chunk, PART_COUNT + (chunk.length >= PARTS_WITH_CONTINUATIONS),
+                         &backtrace));
     }
     return NULL;
 }

@@ -44,7 +44,8 @@ static struct error *read_mirror(struct exporter *exporter, struct exported_clas
 {
     struct heap_object mirror;
     TRY(class_follow(exporter->jvm, exported->class->address, LINK_MIRROR, &exported->mirror));
-    if (!exported->mirror || error_consume(heap_read_object(exporter->heap, exported->mirror, &mirror))) {
+    if (!exported->mirror ||
+        error_consume(heap_read_object(exporter->heap, exported->mirror, &mirror))) {
         exported->id = exporter->spare_id += SPARE_ID_SPACING;
         exported->mirror = 0;
         return NULL;
@@ -77,7 +78,8 @@ static struct error *declare_class(struct exporter *exporter, uint64_t address, 
     exported->parent = parent ? map_get(&exporter->by_address, parent) : NULL;
     exported->field_bytes = exported->parent ? exported->parent->field_bytes : 0;
     for (size_t i = 0; i < class->field_count; i++)
-        exported->field_bytes += class->fields[i].is_static ? 0 : export_size_of(class->fields[i].type);
+        exported->field_bytes +=
+            class->fields[i].is_static ? 0 : export_size_of(class->fields[i].type);
     TRY(map_put(&exporter->by_address, address, exported));
     TRY(map_put(&exporter->by_mirror, exported->id, exported));
     if (exported->loader && exported->mirror)
@@ -93,7 +95,8 @@ static struct error *declare_loaded_class(void *context, uint64_t address)
 struct error *export_declare_classes(struct exporter *exporter)
 {
     const struct heap_map *map = heap_description(exporter->heap);
-    exporter->spare_id = map->regions.count ? align_up(vector_last(&map->regions)->end, SPARE_ID_SPACING) : 0;
+    exporter->spare_id =
+        map->regions.count ? align_up(vector_last(&map->regions)->end, SPARE_ID_SPACING) : 0;
     TRY(hprof_declare_string(&exporter->stream, HELD_NAME));
     TRY(classes_each(exporter->jvm, declare_loaded_class, exporter));
     const struct heap_type *type;
@@ -102,7 +105,8 @@ struct error *export_declare_classes(struct exporter *exporter)
     return NULL;
 }
 
-struct error *export_add_held(struct exporter *exporter, uint64_t key, uint64_t object, bool *is_added)
+struct error *export_add_held(struct exporter *exporter, uint64_t key, uint64_t object,
+                              bool *is_added)
 {
     struct exported_class *holder = map_get(&exporter->by_mirror, key);
     const struct exported_class *held = map_get(&exporter->by_mirror, object);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtimes/hotspot/export/stream.h"
-#include "runtimes/hotspot/vm/fields.h"
 #include "runtimes/hotspot/hprof/file/segments.h"
+#include "runtimes/hotspot/vm/fields.h"
 
 // This is a class as the file has it. Its java.lang.Class is its id, and no instance of its own.
 struct exported_class {
@@ -15,7 +15,8 @@ struct exported_class {
     const struct exported_class *parent;
     uint64_t field_bytes; // It counts an instance's fields, with those of its ancestors.
 
-    // The format has no place for what a class holds besides its statics, so these are added to them.
+    // The format has no place for what a class holds besides its statics, so these are added to
+    // them.
     VECTOR(uint64_t) held;
 };
 
@@ -43,8 +44,8 @@ struct error *export_put_objects(struct exporter *exporter) MUST_CHECK;
 
 // This adds the object to what the class, or a class of the loader, at `key` holds. The result
 // says whether there was such a class, with room.
-struct error *export_add_held(struct exporter *exporter, uint64_t key, uint64_t object, bool *is_added)
-    MUST_CHECK;
+struct error *export_add_held(struct exporter *exporter, uint64_t key, uint64_t object,
+                              bool *is_added) MUST_CHECK;
 
 // This writes the threads' stacks, and keeps the roots for export_put_roots().
 struct error *export_declare_threads(struct exporter *exporter) MUST_CHECK;
@@ -57,7 +58,8 @@ static inline size_t export_size_of(const struct type *type)
     return type->kind == TYPE_REFERENCE ? HPROF_ID : type->size;
 }
 
-static inline void export_put_value(struct exporter *exporter, const struct type *type, const uint8_t *stored)
+static inline void export_put_value(struct exporter *exporter, const struct type *type,
+                                    const uint8_t *stored)
 {
     uint64_t bits = 0;
     memcpy(&bits, stored, type->size);

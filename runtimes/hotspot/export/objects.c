@@ -29,8 +29,8 @@ static struct error *put_instance(struct exporter *exporter, const struct export
     return hprof_end_full_segment(&exporter->stream);
 }
 
-static void put_elements(struct exporter *exporter, const struct type *element, const uint8_t *stored,
-                         uint64_t count)
+static void put_elements(struct exporter *exporter, const struct type *element,
+                         const uint8_t *stored, uint64_t count)
 {
     struct text *pending = &exporter->stream.pending;
     if (exporter->job->redacts && element->kind != TYPE_REFERENCE)
@@ -75,7 +75,8 @@ static struct error *put_array(struct exporter *exporter, const struct exported_
     uint64_t length = min_u64(whole, HPROF_LONGEST_ARRAY / export_size_of(element));
     if (length < whole)
         partial_add(exporter->partial, object->address, (whole - length) * element->size,
-                    "a %s of %" PRIu64 " elements is too long for the format, and is cut to %" PRIu64,
+                    "a %s of %" PRIu64
+                    " elements is too long for the format, and is cut to %" PRIu64,
                     exported->class->name, whole, length);
     hprof_put(stream, length, sizeof(uint32_t));
     if (type->elements.count)
@@ -119,7 +120,8 @@ static struct error *put_batch(void *context, const struct object_batch *batch)
         const struct heap_type *type = object->type;
         const struct exported_class *exported = map_get(&exporter->by_address, type->id);
         exporter->job->objects += !type->is_free;
-        bool is_class = type->id == exporter->jvm->mirror_class && map_get(&exporter->by_mirror, object->address);
+        bool is_class = type->id == exporter->jvm->mirror_class &&
+                        map_get(&exporter->by_mirror, object->address);
         if (!type->is_free && exported && !is_class)
             TRY(put_object(exporter, exported, object, batch->window));
     }

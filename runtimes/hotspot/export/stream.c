@@ -60,5 +60,6 @@ uint64_t hprof_string_id(const struct hprof_stream *stream, const char *string)
 
 struct error *hprof_end_full_segment(struct hprof_stream *stream)
 {
-    return stream->pending.length < HPROF_SEGMENT_SIZE ? NULL : hprof_end_record(stream, HPROF_SEGMENT, 0);
+    return stream->pending.length < HPROF_SEGMENT_SIZE ? NULL
+                                                       : hprof_end_record(stream, HPROF_SEGMENT, 0);
 }

@@ -35,8 +35,8 @@ static void thread_export_deinit(struct thread_export *export)
     arena_deinit(&export->arena);
 }
 
-static struct error *add_root(struct thread_export *export, enum hprof_heap_tag tag, uint64_t object,
-                              uint32_t thread, uint32_t depth)
+static struct error *add_root(struct thread_export *export, enum hprof_heap_tag tag,
+                              uint64_t object, uint32_t thread, uint32_t depth)
 {
     return vector_push(&export->exporter->roots, (struct hprof_root){object, thread, depth, tag});
 }
@@ -66,7 +66,8 @@ static struct error *add_frame(void *context, const struct frame *frame)
     export->physical += !frame->is_inlined && !frame->physical->is_parked;
     if (frame->is_managed && frame->function)
         TRY(class_of_function(export->exporter->jvm, frame->function, &class));
-    const struct exported_class *exported = class ? map_get(&export->exporter->by_address, class->address) : NULL;
+    const struct exported_class *exported =
+        class ? map_get(&export->exporter->by_address, class->address) : NULL;
     if (!exported)
         return NULL;
     AUTO_TEXT struct text key = {0};
@@ -129,7 +130,10 @@ static int compare_keys(const void *left, const void *right)
 static struct error *add_chunk_locals(struct thread_export *export, uint64_t chunk)
 {
     struct root wanted = {.key = chunk};
-    struct root *root = export->dependents.count ? bsearch(&wanted, export->dependents.items, export->dependents.count, sizeof(wanted), compare_keys) : NULL;
+    struct root *root = export->dependents.count
+                            ? bsearch(&wanted, export->dependents.items, export->dependents.count,
+                                      sizeof(wanted), compare_keys)
+                            : NULL;
     while (root && root > export->dependents.items && root[-1].key == chunk)
         root--;
     for (; root && root <= vector_last(&export->dependents) && root->key == chunk; root++) {
@@ -170,11 +174,13 @@ static struct error *add_platform(struct thread_export *export, const struct thr
     struct exporter *exporter = export->exporter;
     struct program *program = exporter->jvm->program;
     struct managed_thread managed = {0};
-    TRY(program_runtime(program)->threads->describe_thread(exporter->jvm, thread->own_id, &managed));
+    TRY(program_runtime(program)->threads->describe_thread(exporter->jvm, thread->own_id,
+                                                           &managed));
     if (!managed.object)
         return NULL;
     begin_thread(export);
-    TRY(map_put(&export->serials, thread->id, ALLOCATED(arena_copy(&export->arena, &export->serial, 1, sizeof(export->serial)))));
+    TRY(map_put(&export->serials, thread->id,
+                ALLOCATED(arena_copy(&export->arena, &export->serial, 1, sizeof(export->serial)))));
     TRY(stack_each_frame(program, thread, add_frame, export, exporter->partial));
     TRY(put_trace(export, managed.object));
     TRY(thread_each_reference(exporter->heap, thread, add_local, export, &(struct partial){0}));
@@ -191,8 +197,10 @@ static struct error *add_threads(struct thread_export *export)
     AUTO_MAP struct map mounted = {0};
     AUTO_VECTOR virtual_threads virtual = {0};
     vector_each (thread, target_threads(exporter->jvm->target))
-        TRY(partial_go_on_without(exporter->partial, "threads", add_platform(export, thread, &mounted)));
-    TRY(program_runtime(program)->threads->virtual_threads(exporter->jvm, &virtual, exporter->partial));
+        TRY(partial_go_on_without(exporter->partial, "threads",
+                                  add_platform(export, thread, &mounted)));
+    TRY(program_runtime(program)->threads->virtual_threads(exporter->jvm, &virtual,
+                                                           exporter->partial));
     vector_each (thread, &virtual) {
         if (map_get(&mounted, thread->object))
             continue;
@@ -200,7 +208,8 @@ static struct error *add_threads(struct thread_export *export)
         begin_thread(export);
         TRY(parked_each_frame(program, thread->object, add_frame, export, exporter->partial));
         TRY(put_trace(export, thread->object));
-        TRY(partial_go_on_without(exporter->partial, "locals", add_parked_locals(export, thread->object)));
+        TRY(partial_go_on_without(exporter->partial, "locals",
+                                  add_parked_locals(export, thread->object)));
     }
     return NULL;
 }
@@ -243,7 +252,8 @@ static struct error *add_if_key(void *context, const struct heap_object *object,
     size_t first = export->exporter->roots.count;
     TRY(add_chunk_locals(export, object->address));
     for (size_t i = first; i < export->exporter->roots.count; i++)
-        export->exporter->roots.items[i] = (struct hprof_root){export->exporter->roots.items[i].object, .tag = HPROF_UNKNOWN_ROOT};
+        export->exporter->roots.items[i] =
+            (struct hprof_root){export->exporter->roots.items[i].object, .tag = HPROF_UNKNOWN_ROOT};
     return NULL;
 }
 
@@ -253,8 +263,9 @@ static struct error *add_left_dependents(struct thread_export *export)
 {
     vector_each (root, &export->dependents) {
         if (root->object)
-            return heap_each_object(export->exporter->heap, &(struct object_filter){.liveness = ONLY_LIVE},
-                                    add_if_key, export, &(struct partial){0});
+            return heap_each_object(export->exporter->heap,
+                                    &(struct object_filter){.liveness = ONLY_LIVE}, add_if_key,
+                                    export, &(struct partial){0});
     }
     return NULL;
 }

@@ -197,7 +197,8 @@ static struct error *visit_parked_stack(struct java_search *search,
         TRY(target_read_word(jvm->target, chunk.start + i * sizeof(object), &object));
         if (is_compressed)
             object = reference_decode(jvm->format.references, (uint32_t)object);
-        TRY(visit_holder(search, z_add_colour(jvm, object, chunk.colour), thread->id | VIRTUAL_THREAD));
+        TRY(visit_holder(search, z_add_colour(jvm, object, chunk.colour),
+                         thread->id | VIRTUAL_THREAD));
     }
     return NULL;
 }

@@ -32,7 +32,9 @@ static bool is_bitmap_of_heap(struct hotspot *jvm, uint64_t heap, uint64_t addre
     return !error_consume(layout_read_word(&jvm->layout, JVM_HEAP_RESERVED, heap, &start)) &&
            !error_consume(layout_get(&jvm->layout, JVM_BITMAP_COVERED, &offset)) &&
            !error_consume(target_read(jvm->target, address + offset, sizeof(*bitmap), bitmap)) &&
-           !error_consume(layout_read_word(&jvm->layout, JVM_BITMAP_WORDS, address + offset + offsetof(struct bitmap, bits), &bitmap->bits)) &&
+           !error_consume(layout_read_word(&jvm->layout, JVM_BITMAP_WORDS,
+                                           address + offset + offsetof(struct bitmap, bits),
+                                           &bitmap->bits)) &&
            bitmap->start == start && bitmap->words > 0 &&
            (uint32_t)bitmap->shift ==
                (unsigned)__builtin_ctz(jvm->format.alignment / (unsigned)sizeof(uint64_t));

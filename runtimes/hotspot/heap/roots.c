@@ -145,7 +145,8 @@ static struct error *visit_local_handle(void *context, uint64_t object, uint64_t
 {
     (void)method;
     struct root_walk *walk = context;
-    return visit_slot(walk, walk->local_root, slot, thread_resolve(walk->jvm, walk->local_thread, object));
+    return visit_slot(walk, walk->local_root, slot,
+                      thread_resolve(walk->jvm, walk->local_thread, object));
 }
 
 // Through its java.lang.Thread a thread holds its ThreadLocal values. The JVM's handles to that, to

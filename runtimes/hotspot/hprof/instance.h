@@ -36,7 +36,8 @@ static inline struct heap_dump *dump_of(struct hotspot *jvm)
     return (struct heap_dump *)jvm;
 }
 
-static inline struct hprof_class *dump_boot_class(const struct heap_dump *dump, const char *descriptor)
+static inline struct hprof_class *dump_boot_class(const struct heap_dump *dump,
+                                                  const char *descriptor)
 {
     return map_get_name(&dump->index.classes.by_descriptor, descriptor);
 }

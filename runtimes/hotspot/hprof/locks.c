@@ -28,7 +28,8 @@ static struct error *list_lockers(struct java_search *search)
 {
     struct heap_dump *dump = dump_of(search->jvm);
     vector_each (thread, &dump->threads) {
-        struct locker locker = {.id = thread->id, .record.id = thread->id, .object = thread->object};
+        struct locker locker = {
+            .id = thread->id, .record.id = thread->id, .object = thread->object};
         struct managed_thread managed;
         if (!thread->id)
             continue;
@@ -52,9 +53,11 @@ static struct error *visit_join(struct java_search *search, uint64_t id,
          root < thread->roots + thread->root_count && root->depth < depths; root++) {
         const struct source_position *source;
         TRY(dumped_frame_source(dump, thread, root->depth, &source));
-        if (!string_equal(source->function, "java.lang.Thread.join") || !dump_thread_at(dump, root->object))
+        if (!string_equal(source->function, "java.lang.Thread.join") ||
+            !dump_thread_at(dump, root->object))
             continue;
-        struct lock_use use = {.object = root->object, .kind = LOCK_THREAD, .part = PART_WAITS, .thread = id};
+        struct lock_use use = {
+            .object = root->object, .kind = LOCK_THREAD, .part = PART_WAITS, .thread = id};
         TRY(search->visit(search->context, &use));
         use.part = PART_HOLDS;
         return java_search_visit_thread(search, use, root->object);
@@ -117,7 +120,8 @@ struct error *dump_waits(void *instance, struct heap *heap, const virtual_thread
     vector_each (thread, parked)
         TRY(partial_go_on_without(partial, "waits",
                                   visit_wait(&search, thread->id | VIRTUAL_THREAD, thread->object,
-                                             thread->state, dump_thread_at(instance, thread->object))));
+                                             thread->state,
+                                             dump_thread_at(instance, thread->object))));
     return partial_go_on_without(partial, "running futures", future_waits_visit_runners(&search));
 }
 
@@ -126,7 +130,8 @@ static struct error *visit_synchronizer(void *context, const struct heap_object 
 {
     (void)region;
     struct java_search *search = context;
-    return partial_go_on_without(search->partial, "locks", synchronizer_visit_holders(search, object));
+    return partial_go_on_without(search->partial, "locks",
+                                 synchronizer_visit_holders(search, object));
 }
 
 struct error *dump_locks(void *instance, struct heap *heap, const virtual_threads *parked,
@@ -134,7 +139,8 @@ struct error *dump_locks(void *instance, struct heap *heap, const virtual_thread
 {
     CLEANUP(java_search_deinit)
     struct java_search search = {instance, heap, parked, visit, context, partial, .seen = {0}};
-    struct object_filter filter = {.type_glob = "java.util.concurrent.locks.AbstractOwnableSynchronizer",
+    struct object_filter filter = {.type_glob =
+                                       "java.util.concurrent.locks.AbstractOwnableSynchronizer",
                                    .with_subtypes = true};
     TRY(list_lockers(&search));
     return heap_each_object(heap, &filter, visit_synchronizer, &search, &(struct partial){0});

@@ -21,8 +21,9 @@ struct error *dump_map_heap(void *instance, struct heap_map *map)
 }
 
 // A Reference does not keep its referent alive, nor the next one that the collector has found.
-static struct error *describe_instance(const struct heap_dump *dump, const struct hprof_class *class,
-                                       struct arena *arena, struct heap_type *type)
+static struct error *describe_instance(const struct heap_dump *dump,
+                                       const struct hprof_class *class, struct arena *arena,
+                                       struct heap_type *type)
 {
     const struct hprof_class *reference = dump_boot_class(dump, "java/lang/ref/Reference");
     const struct hprof_class *soft = dump_boot_class(dump, "java/lang/ref/SoftReference");
@@ -87,7 +88,8 @@ static inline bool step(const struct hprof_index *index, const struct type_cache
     uint64_t extra = max_u64(slot->element_size, 1) * load_u32(lane->bytes + IMAGE_LENGTH_OFFSET);
     if (!scan_take_object(lane, slot, align_up(slot->base_size + extra, index->layout.alignment)))
         return false;
-    uint64_t gap = min_u64((uint64_t)(word >> IMAGE_NUMBER_BITS) * IMAGE_GAP_UNIT, lane->end - lane->next);
+    uint64_t gap =
+        min_u64((uint64_t)(word >> IMAGE_NUMBER_BITS) * IMAGE_GAP_UNIT, lane->end - lane->next);
     lane->next += gap;
     lane->bytes += gap;
     return true;

@@ -76,7 +76,8 @@ static struct error *follow_class(struct hotspot *jvm, uint64_t address, enum cl
     TRY(dump_find_class(dump, address, &class));
     const uint64_t links[] = {
         [LINK_PARENT] = class->parent ? class->parent->address : 0,
-        [LINK_ELEMENT] = address, // An array's class has the loader and the domain of its element's.
+        [LINK_ELEMENT] =
+            address, // An array's class has the loader and the domain of its element's.
         [LINK_STATICS] = dump->image.classes[class->number].statics,
         [LINK_MIRROR] = class->id ? address : 0,
         [LINK_LOADER] = hprof_address(&dump->index, class->loader),
@@ -147,7 +148,8 @@ const struct jvm_reader hprof_reader = {
 };
 
 // A file that was cut off may have lost a class's loader. The class then goes by its name alone.
-struct error *dump_type_origin(void *instance, const struct heap_type *type, struct type_origin *origin)
+struct error *dump_type_origin(void *instance, const struct heap_type *type,
+                               struct type_origin *origin)
 {
     struct heap_dump *dump = instance;
     struct java_class *class;
@@ -157,14 +159,15 @@ struct error *dump_type_origin(void *instance, const struct heap_type *type, str
     TRY(error_keep_fatal(error));
     TRY(class_find(&dump->jvm, type->id, &class));
     const char *dot = strrchr(class->name, '.');
-    origin->package = ALLOCATED(arena_substring(&dump->jvm.arena, class->name, dot ? (size_t)(dot - class->name) : 0));
+    origin->package = ALLOCATED(
+        arena_substring(&dump->jvm.arena, class->name, dot ? (size_t)(dot - class->name) : 0));
     origin->loader_name = "(unknown)";
     origin->is_library = method_is_of_jdk(class->name);
     return NULL;
 }
 
-struct error *dump_list_supertypes(void *instance, const struct heap_type *type, name_visitor *visit,
-                                   void *context)
+struct error *dump_list_supertypes(void *instance, const struct heap_type *type,
+                                   name_visitor *visit, void *context)
 {
     const struct hprof_class *class;
     TRY(dump_find_class(instance, type->id, &class));

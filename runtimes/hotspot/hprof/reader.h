@@ -16,8 +16,9 @@ const struct hprof_class *dump_class_of(const struct heap_dump *dump, uint64_t o
 uint64_t dump_class_keeper(const struct heap_dump *dump, const struct hprof_class *class);
 
 // These are the hooks `type_origin`, `supertypes` and `loaders` of struct objects_facet.
-struct error *dump_type_origin(void *instance, const struct heap_type *type, struct type_origin *origin) MUST_CHECK;
-struct error *dump_list_supertypes(void *instance, const struct heap_type *type, name_visitor *visit,
-                                   void *context) MUST_CHECK;
+struct error *dump_type_origin(void *instance, const struct heap_type *type,
+                               struct type_origin *origin) MUST_CHECK;
+struct error *dump_list_supertypes(void *instance, const struct heap_type *type,
+                                   name_visitor *visit, void *context) MUST_CHECK;
 struct error *dump_loaders_each(void *instance, struct heap *heap, loader_visitor *visit,
                                 void *context, struct partial *partial) MUST_CHECK;

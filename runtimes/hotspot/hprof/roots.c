@@ -25,7 +25,8 @@ static struct error *visit_object(const struct root_walk *walk, struct root root
 static struct error *visit_class(const struct root_walk *walk, const struct hprof_class *class)
 {
     const struct hprof_index *index = &walk->dump->index;
-    struct root data = {.kind = ROOT_RUNTIME, .name = LOADER_DATA, .key = dump_class_keeper(walk->dump, class)};
+    struct root data = {
+        .kind = ROOT_RUNTIME, .name = LOADER_DATA, .key = dump_class_keeper(walk->dump, class)};
     struct root own = data;
     struct java_class *named;
     own.key = data.key ? class->address : 0;
@@ -40,7 +41,8 @@ static struct error *visit_class(const struct root_walk *walk, const struct hpro
             continue;
         text_format(&name, "%s.%s", named->name, field->name);
         struct root root = {.kind = ROOT_STATIC, .name = text_string(&name), .key = own.key};
-        TRY(visit_object(walk, hprof_field_is_added(field) ? own : root, hprof_address(index, field->value)));
+        TRY(visit_object(walk, hprof_field_is_added(field) ? own : root,
+                         hprof_address(index, field->value)));
     }
     return NULL;
 }
@@ -49,14 +51,17 @@ static struct error *visit_class(const struct root_walk *walk, const struct hpro
 static struct error *visit_parked(const struct root_walk *walk, const struct dumped_thread *thread)
 {
     struct root root = {.kind = ROOT_RUNTIME};
-    TRY(error_keep_fatal(path_bits(walk->heap, reference_to(thread->object), "cont.tail", &root.key)));
+    TRY(error_keep_fatal(
+        path_bits(walk->heap, reference_to(thread->object), "cont.tail", &root.key)));
     root.key = root.key ? root.key : thread->object;
-    for (const struct hprof_root *local = thread->roots; local < thread->roots + thread->root_count; local++) {
+    for (const struct hprof_root *local = thread->roots; local < thread->roots + thread->root_count;
+         local++) {
         const struct source_position *source = NULL;
         AUTO_TEXT struct text name = {0};
         if (local->depth < dumped_frame_count(walk->dump, thread))
             TRY(error_keep_fatal(dumped_frame_source(walk->dump, thread, local->depth, &source)));
-        text_format(&name, "local of a virtual thread%s%s", source ? " in " : "", source ? source->function : "");
+        text_format(&name, "local of a virtual thread%s%s", source ? " in " : "",
+                    source ? source->function : "");
         root.name = text_string(&name);
         TRY(visit_object(walk, root, local->object));
     }
@@ -69,19 +74,21 @@ static struct error *visit_held(const struct root_walk *walk, const struct dumpe
 {
     struct root handle = {.kind = ROOT_HANDLE, .name = "JNI Local", .thread = own.thread};
     TRY(visit_object(walk, own, thread->object));
-    for (const struct hprof_root *root = thread->roots; root < thread->roots + thread->root_count; root++) {
+    for (const struct hprof_root *root = thread->roots; root < thread->roots + thread->root_count;
+         root++) {
         if (root->tag != HPROF_LOCAL || root->depth >= dumped_frame_count(walk->dump, thread))
             TRY(visit_object(walk, root->tag == HPROF_JNI_LOCAL ? handle : own, root->object));
     }
     return NULL;
 }
 
-static struct error *visit_platform(const struct root_walk *walk, const struct dumped_thread *thread,
-                                    struct map *mounted)
+static struct error *visit_platform(const struct root_walk *walk,
+                                    const struct dumped_thread *thread, struct map *mounted)
 {
     AUTO_TEXT struct text label = {0};
     TRY(thread_append_label(walk->dump->jvm.program, thread->id, &label));
-    struct root own = {.kind = ROOT_THREAD_STATIC, .name = text_string(&label), .thread = thread->id};
+    struct root own = {
+        .kind = ROOT_THREAD_STATIC, .name = text_string(&label), .thread = thread->id};
     TRY(visit_held(walk, thread, own));
     const struct dumped_thread *carried = dump_thread_at(walk->dump, thread->mounted);
     if (!carried)
@@ -107,7 +114,8 @@ static struct error *visit_threads(const struct root_walk *walk, struct map *ser
     return NULL;
 }
 
-// The JVM lists its own handles among JNI's. They have its tables, such as that of archived objects.
+// The JVM lists its own handles among JNI's. They have its tables, such as that of archived
+// objects.
 static bool is_jvms_own(const struct heap_dump *dump, uint64_t object)
 {
     const struct hprof_class *class = dump_class_of(dump, object);
@@ -149,7 +157,8 @@ static struct error *check_virtual_threads(struct heap_dump *dump, struct partia
     }
     TRY(dump_virtual_threads(dump, &threads, &reported));
     if (threads.count > mounted.count)
-        partial_add(partial, 0, 0, "what %zu virtual threads hold counts as garbage, since " NO_VIRTUAL_FRAMES,
+        partial_add(partial, 0, 0,
+                    "what %zu virtual threads hold counts as garbage, since " NO_VIRTUAL_FRAMES,
                     threads.count - mounted.count);
     return NULL;
 }

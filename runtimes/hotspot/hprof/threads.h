@@ -3,7 +3,8 @@
 
 #include "runtimes/hotspot/hprof/instance.h"
 
-#define NO_VIRTUAL_FRAMES "the heap dump lacks the frames of virtual threads, as those of JDK 21 do; take a core"
+#define NO_VIRTUAL_FRAMES                                                                          \
+    "the heap dump lacks the frames of virtual threads, as those of JDK 21 do; take a core"
 
 // This lists the threads, and gives the target those of the platform.
 struct error *dump_read_threads(struct heap_dump *dump) MUST_CHECK;
@@ -11,7 +12,8 @@ struct error *dump_read_threads(struct heap_dump *dump) MUST_CHECK;
 // The result is NULL if the file lists no such thread.
 const struct dumped_thread *dump_thread_at(const struct heap_dump *dump, uint64_t object);
 
-static inline size_t dumped_frame_count(const struct heap_dump *dump, const struct dumped_thread *thread)
+static inline size_t dumped_frame_count(const struct heap_dump *dump,
+                                        const struct dumped_thread *thread)
 {
     return thread->frames.size / dump->index.records.id_size;
 }
@@ -21,11 +23,20 @@ struct error *dumped_frame_source(struct heap_dump *dump, const struct dumped_th
                                   size_t depth, const struct source_position **source) MUST_CHECK;
 
 // These are hooks of the facets for threads and for code.
-struct error *dump_describe_thread(void *instance, uint64_t id, struct managed_thread *thread) MUST_CHECK;
-struct error *dump_virtual_threads(void *instance, virtual_threads *threads, struct partial *partial) MUST_CHECK;
-struct error *dump_listed_frames(void *instance, uint64_t id, physical_frame_visitor *visit, void *context) MUST_CHECK;
-struct error *dump_parked_frames(void *instance, uint64_t object, physical_frame_visitor *visit, void *context) MUST_CHECK;
-struct error *dump_frame_sources(void *instance, const struct physical_frame *frame, struct source_chain *chain) MUST_CHECK;
-struct error *dump_frame_locals(void *instance, const struct physical_frame *frame, size_t inlined, local_visitor *visit, void *context) MUST_CHECK;
-struct error *dump_stack_roots(void *instance, const struct thread *thread, struct mapped_frame *frames, size_t count, frame_root_visitor *visit, void *context) MUST_CHECK;
-struct error *dump_fatal_errors(void *instance, bool thorough, fatal_error_visitor *visit, void *context) MUST_CHECK;
+struct error *dump_describe_thread(void *instance, uint64_t id, struct managed_thread *thread)
+    MUST_CHECK;
+struct error *dump_virtual_threads(void *instance, virtual_threads *threads,
+                                   struct partial *partial) MUST_CHECK;
+struct error *dump_listed_frames(void *instance, uint64_t id, physical_frame_visitor *visit,
+                                 void *context) MUST_CHECK;
+struct error *dump_parked_frames(void *instance, uint64_t object, physical_frame_visitor *visit,
+                                 void *context) MUST_CHECK;
+struct error *dump_frame_sources(void *instance, const struct physical_frame *frame,
+                                 struct source_chain *chain) MUST_CHECK;
+struct error *dump_frame_locals(void *instance, const struct physical_frame *frame, size_t inlined,
+                                local_visitor *visit, void *context) MUST_CHECK;
+struct error *dump_stack_roots(void *instance, const struct thread *thread,
+                               struct mapped_frame *frames, size_t count, frame_root_visitor *visit,
+                               void *context) MUST_CHECK;
+struct error *dump_fatal_errors(void *instance, bool thorough, fatal_error_visitor *visit,
+                                void *context) MUST_CHECK;

@@ -3,8 +3,8 @@
 #include "runtimes/hotspot/objects/rows.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/fields.h"
-#include "runtimes/hotspot/vm/threads.h"
 #include "runtimes/hotspot/vm/methods.h"
+#include "runtimes/hotspot/vm/threads.h"
 
 // Until JDK 25 the field is one that the JVM adds for itself.
 static struct error *read_domain(struct hotspot *jvm, uint64_t class, uint64_t *domain)

@@ -273,5 +273,5 @@ struct error *oop_map_read(struct hotspot *jvm, struct arena *arena, const struc
         return NULL;
     TRY(error_keep_fatal(name_methods(jvm, blob, address, map)));
     return jvm_has_plain_frames(jvm) ? keep_own_classes(jvm, arena, blob, address, map)
- : read_keepers(jvm, arena, blob, map);
+                                     : read_keepers(jvm, arena, blob, map);
 }

@@ -82,7 +82,8 @@ static uint64_t element_at(const struct hotspot *jvm, const struct window *windo
 {
     size_t size = jvm->format.references.size;
     const uint8_t *bytes = window->bytes.data + index * size;
-    return reference_decode(jvm->format.references, size == sizeof(uint64_t) ? load_u64(bytes) : load_u32(bytes));
+    return reference_decode(jvm->format.references,
+                            size == sizeof(uint64_t) ? load_u64(bytes) : load_u32(bytes));
 }
 
 // A concurrent count is a base, and cells that threads add to when they collide.

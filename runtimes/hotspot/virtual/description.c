@@ -16,7 +16,7 @@ static const struct {
               {0x2, "TERMINATED"}};
 
 struct error *java_thread_describe_object(struct hotspot *jvm, uint64_t address,
-                                        struct managed_thread *thread)
+                                          struct managed_thread *thread)
 {
     struct heap *heap;
     struct heap_object object;

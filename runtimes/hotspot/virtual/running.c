@@ -62,7 +62,8 @@ static struct error *read_field(struct hotspot *jvm, uint64_t holder,
                                 const struct java_field *field, uint64_t *bits)
 {
     TRY(target_read_unsigned(jvm->target, holder + field->offset, field->type->size, bits));
-    *bits = field->type->kind == TYPE_REFERENCE ? reference_decode(field->type->encoding, *bits) : *bits;
+    *bits = field->type->kind == TYPE_REFERENCE ? reference_decode(field->type->encoding, *bits)
+                                                : *bits;
     return NULL;
 }
 

@@ -29,7 +29,8 @@ struct jvm_reader {
     struct error *(*class_of_mirror)(struct hotspot *jvm, uint64_t mirror, uint64_t *class);
 
     // The class is 0 if the reader cannot tell which has the frame's method.
-    struct error *(*class_of_frame)(struct hotspot *jvm, const struct frame *frame, uint64_t *class);
+    struct error *(*class_of_frame)(struct hotspot *jvm, const struct frame *frame,
+                                    uint64_t *class);
 
     // This visits the Method of each method that a class declares, if the reader has those.
     struct error *(*each_method)(struct hotspot *jvm, uint64_t class, address_visitor *visit,

@@ -105,8 +105,10 @@ static struct error *read_fields(struct class_reading *reading, struct cursor li
                                  struct hprof_fields *fields, struct hprof_extent *extent)
 {
     unsigned id_size = reading->records->id_size;
-    fields->items = ALLOCATED(arena_new(&reading->classes->arena, struct hprof_field, fields->count));
-    for (struct hprof_field *field = fields->items; field < fields->items + fields->count; field++) {
+    fields->items =
+        ALLOCATED(arena_new(&reading->classes->arena, struct hprof_field, fields->count));
+    for (struct hprof_field *field = fields->items; field < fields->items + fields->count;
+         field++) {
         TRY(keep_name(reading, cursor_big_endian(&list, id_size), &field->name));
         field->code = (uint8_t)cursor_big_endian(&list, 1);
         if (has_values)
@@ -145,7 +147,8 @@ static struct error *find_classes(struct class_reading *reading, struct program 
     const struct hprof_records *records = reading->records;
     size_t count = 0;
     vector_each (segment, &records->segments) {
-        struct cursor cursor = cursor_at(bytes_slice(records->file, 0, segment->end), segment->start);
+        struct cursor cursor =
+            cursor_at(bytes_slice(records->file, 0, segment->end), segment->start);
         struct hprof_record record;
         while (hprof_take_record(&cursor, records->id_size, &record)) {
             if (++count % RECORDS_BETWEEN_CHECKS == 0)
@@ -182,11 +185,11 @@ static struct error *inherit(struct class_reading *reading)
 {
     struct hprof_classes *classes = reading->classes;
     AUTO_FREE struct hprof_extent *sums = ALLOCATED(calloc(classes->all.count, sizeof(*sums)));
-    hprof_each_class(class, classes) {
+    hprof_each_class (class, classes) {
         uint64_t parent = reading->parents.items[class->number];
         class->parent = parent >= HPROF_CODE_COUNT ? hprof_find_class(classes, parent) : NULL;
     }
-    hprof_each_class(class, classes) {
+    hprof_each_class (class, classes) {
         struct hprof_extent *sum = &sums[class->number];
         unsigned depth = 0;
         for (const struct hprof_class *each = class; each && !class->element; each = each->parent) {
@@ -197,7 +200,8 @@ static struct error *inherit(struct class_reading *reading)
                 return malformed(class);
         }
     }
-    hprof_each_class(class, classes) class->instance = sums[class->number];
+    hprof_each_class (class, classes)
+        class->instance = sums[class->number];
     return NULL;
 }
 

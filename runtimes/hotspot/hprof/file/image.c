@@ -2,10 +2,12 @@
 
 enum {
     LONGEST_GAP = (UINT32_MAX >> IMAGE_NUMBER_BITS) * IMAGE_GAP_UNIT,
-    REGION_SIZE = 1 << 22, // A region ends at the first stretch beyond this, for the walk's workers.
+    REGION_SIZE =
+        1 << 22, // A region ends at the first stretch beyond this, for the walk's workers.
     LARGEST_WINDOW = 1 << 15,
 
-    // A walk needs only the header of an array of primitives, so a window ends there if it is large.
+    // A walk needs only the header of an array of primitives, so a window ends there if it is
+    // large.
     LEAST_SKIPPED_ARRAY = 1 << 12,
 };
 
@@ -46,7 +48,8 @@ static struct error *plan_moves(struct hprof_image *image, const struct hprof_cl
     struct image_class *shown = &image->classes[class->number];
     for (const struct hprof_class *each = class; each; each = each->parent)
         shown->move_count += (uint32_t)each->fields.count;
-    struct image_move *move = ALLOCATED(arena_new(&image->arena, struct image_move, shown->move_count));
+    struct image_move *move =
+        ALLOCATED(arena_new(&image->arena, struct image_move, shown->move_count));
     shown->moves = move;
     for (; class; class = class->parent) {
         vector_each (field, &class->fields)
@@ -84,12 +87,13 @@ static struct error *find_regions(struct hprof_image *image)
 struct error *hprof_image_init(struct hprof_image *image, struct hprof_index *index)
 {
     image->index = index;
-    image->classes = ALLOCATED(arena_new(&image->arena, struct image_class, index->classes.all.count));
-    hprof_each_class(class, &index->classes) {
+    image->classes =
+        ALLOCATED(arena_new(&image->arena, struct image_class, index->classes.all.count));
+    hprof_each_class (class, &index->classes) {
         place_fields(index, class);
         place_statics(image, class);
     }
-    hprof_each_class(class, &index->classes) {
+    hprof_each_class (class, &index->classes) {
         if (class->count > 0 && !class->element)
             TRY(plan_moves(image, class));
     }
@@ -142,9 +146,10 @@ static inline void paint(const struct canvas *canvas, uint64_t address, uint64_t
     }
 }
 
-__attribute__((always_inline)) static inline size_t
-paint_value(const struct canvas *canvas, unsigned id_size, uint64_t address, unsigned code,
-            const uint8_t *source)
+__attribute__((always_inline)) static inline size_t paint_value(const struct canvas *canvas,
+                                                                unsigned id_size, uint64_t address,
+                                                                unsigned code,
+                                                                const uint8_t *source)
 {
     const struct hprof_index *index = canvas->image->index;
     if (code == HPROF_REFERENCE) {
@@ -164,7 +169,8 @@ static void paint_elements(const struct canvas *canvas, uint64_t first, unsigned
     unsigned id_size = index->records.id_size;
     unsigned shift = (unsigned)__builtin_ctz(hprof_value_size(code, index->references.size));
     uint64_t from = (max_u64(canvas->start, first) - first) >> shift;
-    uint64_t to = min_u64(length, align_up(max_u64(canvas->end, first) - first, 1U << shift) >> shift);
+    uint64_t to =
+        min_u64(length, align_up(max_u64(canvas->end, first) - first, 1U << shift) >> shift);
     if (shift == 0 && from < to) {
         memcpy(canvas->bytes + (first + from - canvas->start), values + from, to - from);
         return;
@@ -184,8 +190,9 @@ static inline void paint_header(const struct canvas *canvas, uint64_t address,
 // This is the room after a stretch that a walk has to skip. There is none at the end of a region.
 static uint64_t gap_after(const struct hprof_index *index, const struct stretch *stretch)
 {
-    uint64_t gap =
-        stretch < vector_last(&index->stretches.all) ? stretch[1].address - stretch_end(index, stretch) : 0;
+    uint64_t gap = stretch < vector_last(&index->stretches.all)
+                       ? stretch[1].address - stretch_end(index, stretch)
+                       : 0;
     return gap <= LONGEST_GAP ? gap : 0;
 }
 
@@ -273,7 +280,8 @@ struct error *hprof_image_window(void *context, uint64_t size, struct window *wi
     TRY(window_reserve(window, max_u64(size, 1)));
     struct canvas canvas = {image, memset(window->buffer, 0, size), address, address + size};
     const struct stretch *stretch = vector_floor(&index->stretches.all, address);
-    for (; stretch <= vector_last(&index->stretches.all) && stretch->address < canvas.end; stretch++) {
+    for (; stretch <= vector_last(&index->stretches.all) && stretch->address < canvas.end;
+         stretch++) {
         if (!stretch->offset)
             paint_mirror(&canvas, stretch);
         else if (!(index->records.id_size == sizeof(uint64_t)

@@ -17,12 +17,13 @@ void hprof_index_deinit(struct hprof_index *index)
 static struct error *add_mirrors(struct hprof_index *index)
 {
     const struct hprof_class *mirrors = index->classes.mirrors;
-    hprof_each_class(class, &index->classes) {
+    hprof_each_class (class, &index->classes) {
         uint32_t statics = hprof_extent_size(class->static_extent, index->layout.reference_size);
         struct stretch mirror = {.address = class->id,
                                  .first_mark = class->number,
                                  .last_class = mirrors->number,
-                                 .last_length = (uint32_t)align_up(statics, index->layout.alignment)};
+                                 .last_length =
+                                     (uint32_t)align_up(statics, index->layout.alignment)};
         if (!class->id)
             continue;
         index->stretches.tallies[mirrors->number].count++;
@@ -35,7 +36,8 @@ static struct error *add_mirrors(struct hprof_index *index)
 static struct error *read_stretches(struct hprof_index *index, struct program *program)
 {
     index->references.size = index->layout.reference_size;
-    hprof_each_class(class, &index->classes) class->size = hprof_least_size(&index->layout, class);
+    hprof_each_class (class, &index->classes)
+        class->size = hprof_least_size(&index->layout, class);
     hprof_stretches_deinit(&index->stretches);
     TRY(hprof_stretches_init(&index->stretches, program, &index->records, &index->classes,
                              &index->layout));
@@ -59,18 +61,21 @@ static bool measure_classes(struct hprof_index *index)
         if (next < last || next - last < class->size)
             return false;
         if (!stretch->offset)
-            stretch->last_length = (uint32_t)min_u64(stretch->last_length, next - last - class->size);
+            stretch->last_length =
+                (uint32_t)min_u64(stretch->last_length, next - last - class->size);
         if (stretch_end(index, stretch) > next)
             return false;
         gaps += stretch_end(index, stretch) < next && stretch->offset;
-        uint64_t room = class->element ? 0 : min_u64(next - last - stretch->last_length, UINT32_MAX);
+        uint64_t room =
+            class->element ? 0 : min_u64(next - last - stretch->last_length, UINT32_MAX);
         hprof_note_room(&stretches->tallies[class->number].room,
                         (struct hprof_room){(uint32_t)room, false});
     }
-    hprof_each_class(class, &index->classes) objects += stretches->tallies[class->number].count;
-    hprof_each_class(class, &index->classes) class->size =
-        hprof_measure(&index->layout, class, stretches->tallies[class->number].room,
-                      gaps < objects / OBJECTS_PER_GAP_IF_DENSE);
+    hprof_each_class (class, &index->classes)
+        objects += stretches->tallies[class->number].count;
+    hprof_each_class (class, &index->classes)
+        class->size = hprof_measure(&index->layout, class, stretches->tallies[class->number].room,
+                                    gaps < objects / OBJECTS_PER_GAP_IF_DENSE);
     // How a class's statics are padded differs between versions, so the room decides that too.
     for (size_t i = 1; i < stretches->all.count; i++) {
         struct stretch *stretch = &stretches->all.items[i - 1];
@@ -105,7 +110,8 @@ static struct error *give_addresses(struct hprof_index *index)
     uint64_t next = FIRST_GIVEN_ADDRESS;
     vector_each (stretch, &stretches->all) {
         if (id > index->ids && id[-1] == stretch->address)
-            partial_add(&stretches->omission, 0, 0, "two objects of the heap dump have the same id");
+            partial_add(&stretches->omission, 0, 0,
+                        "two objects of the heap dump have the same id");
         *id++ = stretch->address;
         stretch->address = next;
         next = stretch_end(index, stretch);
@@ -129,18 +135,22 @@ uint64_t hprof_look_up_id(const struct hprof_index *index, uint64_t id)
 // A class that the file does not list has no object, so its number stands for its address.
 static void sum_classes(struct hprof_index *index)
 {
-    hprof_each_class(class, &index->classes) {
+    hprof_each_class (class, &index->classes) {
         const struct hprof_tally *tally = &index->stretches.tallies[class->number];
-        class->address = class->id ? hprof_address(index, class->id) : HPROF_HEAP_END - class->number;
+        class->address =
+            class->id ? hprof_address(index, class->id) : HPROF_HEAP_END - class->number;
         class->count = tally->count;
         class->bytes = class->element ? tally->array_bytes : tally->count * class->size;
     }
     vector_each (stretch, &index->stretches.all) {
         struct hprof_class *class = index->classes.all.items[stretch->last_class];
         class->bytes += class->element ? 0 : stretch->last_length;
-        if (stretch->last_length * (uint64_t)hprof_value_size(class->element, index->records.id_size) >= HPROF_CUT_ARRAY)
+        if (stretch->last_length *
+                (uint64_t)hprof_value_size(class->element, index->records.id_size) >=
+            HPROF_CUT_ARRAY)
             partial_add(&index->stretches.omission, stretch->address + stretch->span, 0,
-                        "an array was too long for the format, so it lacks its last elements and is counted without them");
+                        "an array was too long for the format, so it lacks its last elements and "
+                        "is counted without them");
     }
 }
 

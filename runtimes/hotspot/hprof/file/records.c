@@ -131,9 +131,9 @@ static struct error *read_records(struct hprof_records *records, struct program 
         struct address_range body = {cursor->offset, cursor->offset + length};
         if (is_heap)
             TRY(vector_push(&records->segments,
-                            (struct address_range){body.start,
-                                                   runs_on ? records->file.size
-                                                           : min_u64(body.end, records->file.size)}));
+                            (struct address_range){
+                                body.start, runs_on ? records->file.size
+                                                    : min_u64(body.end, records->file.size)}));
         const uint8_t *bytes = cursor_take(cursor, length);
         if (!bytes || runs_on)
             break;

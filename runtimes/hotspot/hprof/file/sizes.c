@@ -68,14 +68,16 @@ static struct error *sample_from(const struct hprof_records *records,
 {
     for (size_t i = first; i < end && all->count < wanted; i++) {
         const struct address_range *segment = &records->segments.items[i];
-        struct cursor cursor = cursor_at(bytes_slice(records->file, 0, segment->end), segment->start);
+        struct cursor cursor =
+            cursor_at(bytes_slice(records->file, 0, segment->end), segment->start);
         struct hprof_record record;
         while (all->count < wanted && hprof_take_record(&cursor, records->id_size, &record)) {
             const struct hprof_class *class = record.kind == RECORD_OF_OBJECT
                                                   ? hprof_find_class(classes, record.object.class)
                                                   : NULL;
             if (class)
-                TRY(vector_push(all, (struct sample){record.object.id, class, record.object.length}));
+                TRY(vector_push(all,
+                                (struct sample){record.object.id, class, record.object.length}));
         }
     }
     return NULL;
@@ -93,7 +95,8 @@ static struct trial try_layout(const struct hprof_layout *layout, const samples 
         const struct sample *sample = &all->items[i - 1];
         uint64_t elements =
             sample->length * hprof_value_size(sample->class->element, layout->reference_size);
-        uint64_t size = align_up(hprof_least_size(layout, sample->class) + elements, layout->alignment);
+        uint64_t size =
+            align_up(hprof_least_size(layout, sample->class) + elements, layout->alignment);
         uint64_t room = all->items[i].id - sample->id;
         trial.fits += room == size;
         trial.overlaps += room < size;

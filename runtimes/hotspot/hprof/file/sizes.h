@@ -29,7 +29,7 @@ static inline unsigned hprof_smallest_object(const struct hprof_layout *layout)
 
 // This says how much room a class's instances had, up to the next object.
 struct hprof_room {
-    uint32_t least; // It is UINT32_MAX if no instance has been seen.
+    uint32_t least;   // It is UINT32_MAX if no instance has been seen.
     bool is_repeated; // More than one had just that much.
 };
 

@@ -71,7 +71,8 @@ static uint32_t chunk_extra_size(const struct reading *reading, uint64_t values)
     uint64_t words = load_big_endian(
         reading->records->file.data + values + reading->chunk_size_offset, sizeof(uint32_t));
     uint64_t bytes = min_u64(words * sizeof(uint64_t), LARGEST_CHUNK);
-    return (uint32_t)align_up(bytes + align_up(bytes / reading->layout->reference_size, 64) / CHAR_BIT,
+    return (uint32_t)align_up(bytes +
+                                  align_up(bytes / reading->layout->reference_size, 64) / CHAR_BIT,
                               reading->layout->alignment);
 }
 
@@ -86,7 +87,8 @@ static void end_stretch(struct reader *reader)
     stretch->span = (uint32_t)(last->address - stretch->address);
     stretch->mark_count = (uint16_t)(reader->found->marks.count - stretch->first_mark);
     stretch->last_class = last->slot->number;
-    stretch->last_length = is_chunk ? chunk_extra_size(reading, last->values) : (uint32_t)last->length;
+    stretch->last_length =
+        is_chunk ? chunk_extra_size(reading, last->values) : (uint32_t)last->length;
     last->slot = NULL;
 }
 
@@ -130,10 +132,10 @@ read_objects(struct reader *reader, unsigned id_size, struct bytes bytes, uint64
             place = (place + 1) & (UINT64_MAX >> shift);
         struct class_slot *slot = &slots[place];
         uint64_t values = start + at + object.header_size;
-        bool agrees = object.is_array ? slot->element_size &&
-                                            (bytes.data[at] == HPROF_OBJECT_ARRAY) ==
-                                                (slot->values_size == HPROF_REFERENCE)
-                                      : !slot->element_size && slot->values_size == object.values_size;
+        bool agrees = object.is_array
+                          ? slot->element_size && (bytes.data[at] == HPROF_OBJECT_ARRAY) ==
+                                                      (slot->values_size == HPROF_REFERENCE)
+                          : !slot->element_size && slot->values_size == object.values_size;
         if (UNLIKELY(!slot->number || !agrees || values + object.values_size > end))
             break;
         bool follows = last.slot && object.id - last.address - last.size < slack;
@@ -198,7 +200,8 @@ static struct error *read_segment(struct reader *reader, struct address_range se
     }
     end_stretch(reader);
     // The end of a file that was cut off has been reported.
-    if (cursor.offset < segment.end && !(segment.end == records->file.size && is_partial(&records->omission)))
+    if (cursor.offset < segment.end &&
+        !(segment.end == records->file.size && is_partial(&records->omission)))
         partial_add(&reader->found->omission, 0, segment.end - cursor.offset,
                     "the heap dump is damaged at its byte %zu, and the rest of that segment is "
                     "left out",
@@ -271,8 +274,9 @@ static struct error *merge(struct hprof_stretches *whole, struct hprof_stretches
                            size_t class_count)
 {
     if (whole->marks.count + part->marks.count > UINT32_MAX)
-        return error_create(ERROR_UNSUPPORTED,
-                            "the heap dump has more than coredig's limit of 2 TiB of small objects");
+        return error_create(
+            ERROR_UNSUPPORTED,
+            "the heap dump has more than coredig's limit of 2 TiB of small objects");
     vector_each (stretch, &part->all)
         stretch->first_mark += (uint32_t)whole->marks.count;
     vector_append_all(&whole->all, &part->all);
@@ -310,8 +314,8 @@ struct error *hprof_stretches_init(struct hprof_stretches *stretches, struct pro
     AUTO_FREE struct hprof_stretches *by_worker = ALLOCATED(calloc(workers, sizeof(*by_worker)));
     struct reading reading = {program, records, classes, layout, .by_worker = by_worker};
     find_chunk_size(&reading);
-    struct error *error = program_work(program, "reading the heap dump", records->file.size, workers,
-                                       run_reader, &reading);
+    struct error *error = program_work(program, "reading the heap dump", records->file.size,
+                                       workers, run_reader, &reading);
     *stretches = by_worker[0];
     for (unsigned i = 1; i < workers; i++) {
         error = error ? error : merge(stretches, &by_worker[i], classes->all.count);
