@@ -33,7 +33,7 @@ struct generation {
     struct cell min_budget;
     struct cell max_budget;
 
-    // Only a collector whose regions cannot be listed gives these two.
+    // `counters` prefers these two to sums of regions. Elsewhere they stand in for unlisted ones.
     struct cell size;
     struct cell committed;
 };

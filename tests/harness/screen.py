@@ -7,8 +7,9 @@ from .terminal import Terminal
 from .tools import coredig
 
 WIDTH = 120
-# The commands of these groups in `help` need a process, or rows, or show only what they are given.
-OTHER_GROUPS = ("Live processes", "Profiles", "Breakpoints", "Pipelines", "Scripts")
+# The commands of these groups in `help` need a process, a recording or rows, or show only what they
+# are given.
+OTHER_GROUPS = ("Live processes", "Profiles", "Recordings", "Breakpoints", "Pipelines", "Scripts")
 LARGEST = "dominators | head 5"
 # Any other command is run by its name alone.
 USES = {

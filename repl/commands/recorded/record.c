@@ -128,9 +128,10 @@ const struct command command_record = {
     .options =
         {
             {"settings", "NAME",
-             "what to record: default or profile; on a JVM also a .jfc file; on .NET also "
-             "survivors "
-             "or PROVIDER:[KEYWORDS[:LEVEL[:ARGUMENTS]]], and several with commas",
+             "what to record: default or profile; on a JVM also a .jfc file or "
+             "EVENT#SETTING=VALUE; "
+             "on .NET also survivors or PROVIDER:[KEYWORDS[:LEVEL[:ARGUMENTS]]], and several with "
+             "commas",
              OPERAND_WORD},
             {"max-age", "TIME", "drop events that are older than this, such as 30m", OPERAND_WORD},
             {"max-size", "SIZE", "drop the oldest events beyond this size (250MiB)", OPERAND_WORD},

@@ -212,7 +212,7 @@ const struct command command_tasks = {
         {
             COLUMNS(TASKS_COLUMNS),
             .lists_objects = true,
-            .if_empty = "No async method or future is pending.",
+            .if_empty = "No async method, and no function on a future, is pending.",
         },
     .pause = PAUSE_AT_REST,
     .concludes = true,

@@ -136,7 +136,7 @@ static struct error *add_region(const struct shenandoah *heap, uint64_t index, s
     if (region.end - region.start > size)
         return concurrent_unknown_way(jvm, "regions");
     TRY(read_generation(heap, index, &region.generation));
-    if (role != ROLE_LARGE_REST || !map->regions.items ||
+    if (role != ROLE_LARGE_REST || map->regions.count == 0 ||
         vector_last(&map->regions)->end != region.start)
         return vector_push(&map->regions, region);
     struct heap_region *last = vector_last(&map->regions);

@@ -76,12 +76,11 @@ static struct error *add_g1_region(struct hotspot *jvm, uint64_t address, struct
         return vector_push(&map->regions, region);
     }
     // In JDK 8 the first region's bounds are those of all.
-    const struct heap_region *last = map->regions.count > 0 ? vector_last(&map->regions) : NULL;
-    if (last && region.start > last->start && region.start - last->start < last->committed)
+    struct heap_region *first = map->regions.count > 0 ? vector_last(&map->regions) : NULL;
+    if (first && region.start > first->start && region.start - first->start < first->committed)
         return NULL;
-    if (map->regions.count == 0 || vector_last(&map->regions)->end != region.start)
+    if (!first || first->end != region.start)
         return broken("regions of a large object do not follow each other");
-    struct heap_region *first = vector_last(&map->regions);
     first->end = region.end;
     first->committed = first->reserved = first->committed + region.committed;
     return NULL;

@@ -71,13 +71,17 @@ static void place_statics(struct hprof_image *image, struct hprof_class *class)
     }
 }
 
+static bool goes_on(const struct address_range *region, struct address_range range)
+{
+    return range.start - region->end <= LONGEST_GAP && region->end - region->start < REGION_SIZE;
+}
+
 static struct error *find_regions(struct hprof_image *image)
 {
     vector_each (stretch, &image->index->stretches.all) {
         struct address_range range = {stretch->address, stretch_end(image->index, stretch)};
-        struct address_range *last = image->regions.count ? vector_last(&image->regions) : NULL;
-        if (last && range.start - last->end <= LONGEST_GAP && last->end - last->start < REGION_SIZE)
-            last->end = range.end;
+        if (image->regions.count > 0 && goes_on(vector_last(&image->regions), range))
+            vector_last(&image->regions)->end = range.end;
         else
             TRY(vector_push(&image->regions, range));
     }

@@ -43,8 +43,8 @@ struct hprof_image {
 struct error *hprof_image_init(struct hprof_image *image, struct hprof_index *index) MUST_CHECK;
 void hprof_image_deinit(struct hprof_image *image);
 
-// This is the `memory_supplier` of an image.
-struct error *hprof_image_window(void *image, uint64_t size, struct window *window) MUST_CHECK;
+// This is a `memory_supplier`, whose context is an image.
+struct error *hprof_image_window(void *context, uint64_t size, struct window *window) MUST_CHECK;
 
 // The result is NULL unless a class's java.lang.Class is at the address.
 struct hprof_class *hprof_class_at(const struct hprof_index *index, uint64_t address);

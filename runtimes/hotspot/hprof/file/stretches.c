@@ -98,11 +98,12 @@ static struct error *note_place(struct reader *reader, uint64_t address, uint64_
 {
     struct hprof_stretches *found = reader->found;
     reader->next_mark = address + MARK_SPACING;
-    const struct stretch *stretch = follows ? vector_last(&found->all) : NULL;
-    if (stretch && address - stretch->address < LONGEST_SPAN)
+    if (follows && address - vector_last(&found->all)->address < LONGEST_SPAN) {
+        const struct stretch *stretch = vector_last(&found->all);
         return vector_push(&found->marks,
                            (struct stretch_mark){(uint32_t)(address - stretch->address),
                                                  (uint32_t)(offset - stretch->offset)});
+    }
     end_stretch(reader);
     return vector_push(&found->all, (struct stretch){.address = address,
                                                      .offset = offset & (UINT64_MAX >> 16),
