@@ -1,6 +1,7 @@
 #include "core/recorder/recorder.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "core/files/new_file.h"
@@ -15,6 +16,7 @@ enum {
 // Only a coredig of the same user sends this, and another version's is told by its size.
 struct answer {
     struct recorder_status status;
+    char file_at_end[PATH_MAX];
     struct partial partial;
     bool has_failed;
     enum error_code code;
@@ -51,9 +53,10 @@ static struct error *carry_out(const struct recorder_facet *recorder, void *stat
 }
 
 static void serve_request(const struct recorder_facet *recorder, void *state,
-                          struct detached_request request, int connection)
+                          struct detached_request request, int connection, const char *file_at_end)
 {
     struct answer answer = {0};
+    snprintf(answer.file_at_end, sizeof(answer.file_at_end), "%s", file_at_end);
     AUTO_ERROR struct error *error = carry_out(recorder, state, request, &answer);
     if (error) {
         answer.has_failed = true;
@@ -63,11 +66,34 @@ static void serve_request(const struct recorder_facet *recorder, void *state,
     detached_socket_answer(connection, (struct bytes){(const uint8_t *)&answer, sizeof(answer)});
 }
 
+// Only this user can enter the socket's folder, and the socket's name is of this process alone.
+static void name_file_at_end(const struct detached_socket *socket, const char *format,
+                             struct text *path)
+{
+    char link[32];
+    snprintf(link, sizeof(link), "/proc/self/fd/%d", socket->folder);
+    AUTO_FREE char *folder = realpath(link, NULL);
+    if (folder)
+        text_format(path, "%s/%s.%s", folder, socket->name, format);
+}
+
+static struct error *dump_at_end(const struct recorder_facet *recorder, void *state,
+                                 const char *path)
+{
+    AUTO_NEW_FILE struct new_file file = {0};
+    TRY(new_file_init(&file, path));
+    TRY(recorder->dump(state, fileno(file.stream), &(struct partial){0}));
+    return new_file_commit(&file);
+}
+
 void runtime_recorder_serve(struct program *program, void *state,
                             const struct detached_socket *socket, bool (*is_told_to_end)(void))
 {
     const struct recorder_facet *recorder = &program->runtime.recorder;
-    while (!is_told_to_end() && recorder->pump(state)) {
+    AUTO_TEXT struct text file_at_end = {0};
+    bool is_running = true;
+    name_file_at_end(socket, recorder->format, &file_at_end);
+    while (!is_told_to_end() && (is_running = recorder->pump(state))) {
         struct detached_request request;
         AUTO_CLOSE int connection = detached_socket_accept(socket, false, &request);
         AUTO_CLOSE int file = request.file;
@@ -75,11 +101,13 @@ void runtime_recorder_serve(struct program *program, void *state,
             continue;
         if (request.kind == ASK_TO_STOP)
             detached_socket_remove(socket);
-        serve_request(recorder, state, request, connection);
+        serve_request(recorder, state, request, connection, text_string(&file_at_end));
         if (request.kind == ASK_TO_STOP)
             return;
     }
     detached_socket_remove(socket);
+    if (!is_running && file_at_end.length)
+        error_destroy(dump_at_end(recorder, state, text_string(&file_at_end)));
     error_destroy(recorder->stop(state));
 }
 
@@ -112,12 +140,14 @@ static struct error *ask(struct program *program, struct detached_request reques
                : carry_out(&program->runtime.recorder, program->instance, request, answer);
 }
 
-struct error *runtime_recorder_status(struct program *program, struct recorder_status *status)
+struct error *runtime_recorder_status(struct program *program, struct recorder_status *status,
+                                      struct text *file_at_end)
 {
     struct answer answer = {0};
     TRY(ask(program, (struct detached_request){ASK_FOR_STATUS, -1}, &answer));
     *status = answer.status;
-    return NULL;
+    text_append(file_at_end, answer.file_at_end);
+    return text_check(file_at_end);
 }
 
 struct error *runtime_recorder_stop(struct program *program)

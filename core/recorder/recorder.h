@@ -18,14 +18,15 @@ struct error *runtime_recorder_start(struct program *program,
                                      const struct recorder_request *request, void **state)
     MUST_CHECK;
 
-// This returns when the recording has been stopped: by a request, by the end of the process, or
-// because `is_told_to_end`.
+// This returns when the recording has been stopped: by a request, because `is_told_to_end`, or by
+// the end of the process. In the last case it first dumps the recording, beside the socket.
 void runtime_recorder_serve(struct program *program, void *state,
                             const struct detached_socket *socket, bool (*is_told_to_end)(void));
 
-// These fail with ERROR_NOT_FOUND if the process has no recording.
-struct error *runtime_recorder_status(struct program *program, struct recorder_status *status)
-    MUST_CHECK;
+// These fail with ERROR_NOT_FOUND if the process has no recording. If there is a keeper, the path
+// of the file that it will leave when the process ends is appended to `file_at_end`.
+struct error *runtime_recorder_status(struct program *program, struct recorder_status *status,
+                                      struct text *file_at_end) MUST_CHECK;
 struct error *runtime_recorder_stop(struct program *program) MUST_CHECK;
 
 // The file is private, appears whole or not at all, and replaces no dump or recording.

@@ -42,7 +42,7 @@ class Recorder:
         return self.folder / name
 
     def sockets(self):
-        return list(self.folder.glob("coredig-*/record-*"))
+        return [each for each in self.folder.glob("coredig-*/record-*") if each.is_socket()]
 
     def keepers(self):
         """These are the detached coredig and its guard."""
@@ -88,7 +88,7 @@ def test_from_start_to_stop(tmp_path):
         later = record.dump("second.nettrace")
         assert record.ask("status")["lost"] == 0 and record.ask("stop")["state"] == "stopped"
         wait_until(lambda: not record.keepers() and not is_streaming(process.pid), "the end")
-        assert is_free(process.pid) and not record.sockets()
+        assert is_free(process.pid) and not list(tmp_path.glob("coredig-*/*"))
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert nettrace.compare_with_trace_event(later, {"Shop-Orders/Checked"}) > 20_000
     assert notes(later) == [1, 2, 3] and "Shop-Orders/Note" not in by("event", rows(path, "events"))
@@ -140,6 +140,25 @@ def test_the_default_settings(tmp_path):
     assert report["paused_us"] * 0.9 < paused_us < report["paused_us"] * 2
     locked = by("function", coredig(path, "--json", "-e", "profile lock").rows("profile"))
     assert locked["Shop.Program.Pay"]["self"] >= 1000 * report["hold_ms"] * 0.9
+
+
+@exhaustive
+@pytest.mark.parametrize("ending", ["exit", "kill"])
+def test_the_recording_outlasts_its_process(ending, tmp_path):
+    with recorded(tmp_path) as (process, record):
+        path = Path(record.ask("start --settings Shop-Orders:")["file_at_end"])
+        process.ask("note 5")
+        if ending == "exit":
+            process.send("exit")
+            assert process.child.wait(TIMEOUT) == 0
+        else:
+            # A dump waits until the runtime has sent the notes.
+            record.dump("earlier.nettrace")
+    result = coredig(path, "--json", "-e", "events Note", status=PARTIAL)
+    assert ("cut off" if ending == "kill" else "lacks the rundown") in result.err
+    coredig(path, "-e", "events", status=PARTIAL if ending == "kill" else 0)
+    assert column("number", result.rows("events")) == [1, 2, 3, 4, 5]
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600 and not record.sockets()
 
 
 def test_what_is_refused(tmp_path):

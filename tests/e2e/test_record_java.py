@@ -11,7 +11,7 @@ import pytest
 
 from ..harness import jfr
 from ..harness.live import status, wait_until
-from ..harness.programs import jdk
+from ..harness.programs import Process, jdk
 from ..harness.tools import coredig, failure, rows
 
 pytestmark = pytest.mark.slow
@@ -122,6 +122,56 @@ def test_a_stopped_jvm_is_refused_and_a_foreign_socket_is_not_trusted(tmp_path):
         finally:
             socket_of(process).unlink()
         check_unharmed(process)
+
+
+@exhaustive
+def test_a_jvm_inside_another_program_gets_no_signal(tmp_path):
+    home = next(jdk(21).parent.glob("**/lib/server/libjvm.so")).resolve().parents[2]
+    source = """
+        #include <jni.h>
+        #include <signal.h>
+        #include <unistd.h>
+        int main(void) {
+            JavaVM *vm;
+            void *env;
+            JavaVMInitArgs arguments = {JNI_VERSION_1_8, 1, &(JavaVMOption){"-Xmx32m"}};
+            if (JNI_CreateJavaVM(&vm, &env, &arguments))
+                return 1;
+            signal(SIGQUIT, _exit);
+            do
+                dprintf(1, "{}\\n");
+            while (getchar() != EOF);
+        }
+    """
+    build = [
+        "cc",
+        "-xc",
+        "-",
+        "-o",
+        tmp_path / "host",
+        f"-I{home}/include",
+        f"-I{home}/include/linux",
+    ]
+    build += [f"-L{home}/lib/server", f"-Wl,-rpath,{home}/lib/server", "-ljvm"]
+    subprocess.run(build, input=source, text=True, check=True)
+    with Process(tmp_path / "host", tmp_path) as process:
+        assert "inside a program" in refusal(process.pid, "start")
+        process.ask("")
+
+
+@exhaustive
+def test_a_jvm_without_the_module_of_jfr(tmp_path):
+    image, source = tmp_path / "image", tmp_path / "Idle.java"
+    source.write_text(
+        "class Idle { public static void main(String[] words) throws Exception {"
+        ' do System.out.println("{}"); while (System.in.read() >= 0); } }'
+    )
+    subprocess.run([jdk(21) / "javac", source], check=True)
+    subprocess.run([jdk(21) / "jlink", "--add-modules=java.base", "--output", image], check=True)
+    with Process(image / "bin/java", tmp_path, "-Xmx32m", "-cp", tmp_path, "Idle") as process:
+        assert "--add-modules" in refusal(process.pid, "start")
+        assert process.ask("") == {}
+        socket_of(process).unlink()
 
 
 @exhaustive

@@ -15,7 +15,8 @@
     PUBLIC(max_age_seconds, CELL_REAL, COLUMN_OPTIONAL)                                            \
     PUBLIC(max_size, CELL_SIZE, COLUMN_OPTIONAL)                                                   \
     PUBLIC(lost, CELL_COUNT, COLUMN_OPTIONAL)                                                      \
-    PUBLIC(file, CELL_TEXT, COLUMN_OPTIONAL)
+    PUBLIC(file, CELL_TEXT, COLUMN_OPTIONAL)                                                       \
+    PUBLIC(file_at_end, CELL_TEXT, COLUMN_OPTIONAL)
 DEFINE_ROW(record_row, RECORD_COLUMNS);
 
 static struct cell seconds_of(struct cell span_ns)
@@ -25,7 +26,8 @@ static struct cell seconds_of(struct cell span_ns)
 }
 
 static struct error *show(struct call *call, const char *state,
-                          const struct recorder_status *status, const char *file)
+                          const struct recorder_status *status, const char *file,
+                          const char *file_at_end)
 {
     text_append(&call->note, status->note);
     return emit(call, record_row, .state = cell_text(state),
@@ -34,14 +36,16 @@ static struct error *show(struct call *call, const char *state,
                 .settings = cell_if(*status->settings, cell_text(status->settings)),
                 .seconds = seconds_of(status->running_ns), .size = status->size,
                 .max_age_seconds = seconds_of(status->max_age_ns), .max_size = status->max_size,
-                .lost = status->lost_events, .file = cell_text(file));
+                .lost = status->lost_events, .file = cell_text(file),
+                .file_at_end = cell_text(file_at_end));
 }
 
 static struct error *show_status(struct call *call)
 {
     struct recorder_status status;
-    TRY(runtime_recorder_status(call->program, &status));
-    return show(call, "recording", &status, NULL);
+    AUTO_TEXT struct text file_at_end = {0};
+    TRY(runtime_recorder_status(call->program, &status, &file_at_end));
+    return show(call, "recording", &status, NULL, file_at_end.length ? file_at_end.data : NULL);
 }
 
 struct starting {
@@ -82,13 +86,13 @@ static struct error *dump(struct call *call)
     const char *path = call_word(call, 1);
     uint64_t size;
     TRY(runtime_recorder_dump(call->program, path, &size, &call->partial));
-    return show(call, "recording", &(struct recorder_status){.size = cell_size(size)}, path);
+    return show(call, "recording", &(struct recorder_status){.size = cell_size(size)}, path, NULL);
 }
 
 static struct error *stop(struct call *call)
 {
     TRY(runtime_recorder_stop(call->program));
-    return show(call, "stopped", &(struct recorder_status){0}, NULL);
+    return show(call, "stopped", &(struct recorder_status){0}, NULL, NULL);
 }
 
 static const struct action {
@@ -144,9 +148,12 @@ const struct command command_record = {
         "20 MB on its first start. On .NET each collection, exception and contended lock writes "
         "an event, buffers take up to 64 MiB, and a dump has the runtime list all its methods. "
         "There, profile also suspends all threads up to 1,000 times a second and takes a stack "
-        "for each 100 KB allocated, and survivors can cost a program that allocates much half "
-        "as much CPU time again. A detached coredig keeps .NET's events in TMPDIR, until stop or "
-        "the end of the process.",
+        "for each 100 KB allocated, and survivors takes those stacks too and has each collection "
+        "list "
+        "what it keeps. How much these two slow a program was not measured, so try them outside "
+        "production first. A detached coredig keeps .NET's events in TMPDIR. If the process ends "
+        "before stop, it leaves them in the file that status shows as file_at_end, where "
+        "methods may lack their names.",
     .example = "record start --max-age 10m; record status; record stop",
     .table = {COLUMNS(RECORD_COLUMNS), .style = STYLE_RECORD},
     .pause = PAUSE_NEVER,

@@ -32,6 +32,8 @@ struct event_recorder {
     struct diagnostic_port port;
     struct stream stream;
     struct error *failure; // This has ended the stream.
+    bool is_cut_off;       // The runtime did not get to send all that it had.
+    bool has_process_gone;
     uint64_t began_ns;
     uint64_t clock_lead_ns;
     uint64_t marked_ns; // The latest mark that has come was made at this time.
@@ -98,6 +100,7 @@ static struct error *keep_events(struct event_recorder *recorder, int wait_ms)
     for (const struct nettrace_event *event;; nettrace_skip(&stream->reader)) {
         TRY(nettrace_peek(&stream->reader, &event));
         if (!event && stream->session.has_ended && !stream->reader.has_ended) {
+            recorder->is_cut_off = true;
             nettrace_cut_off(&stream->reader);
             TRY(nettrace_peek(&stream->reader, &event));
         }
@@ -140,8 +143,9 @@ static bool pump(void *state)
     follow_stream(recorder, WAIT_MS);
     if (!recorder->failure && stream_now(recorder) > recorder->watch.listed_ns + THREAD_INTERVAL_NS)
         error_destroy(list_threads(recorder));
-    return process_watch_look(&recorder->watch, program_target(recorder->program),
-                              stream_now(recorder));
+    recorder->has_process_gone = !process_watch_look(
+        &recorder->watch, program_target(recorder->program), stream_now(recorder));
+    return !recorder->has_process_gone;
 }
 
 static struct error *await_header(struct event_recorder *recorder)
@@ -307,11 +311,24 @@ static struct error *write_backlog(struct event_recorder *recorder, struct trace
     return backlog_write(backlog, file);
 }
 
+// A process that has crashed took its last events with it. The file then has no end mark, like the
+// stream, so that its readers know of that.
+static struct error *dump_remains(struct event_recorder *recorder, struct trace_file *file)
+{
+    uint64_t deadline_ns = monotonic_ns() + PATIENCE_NS;
+    while (!recorder->failure && monotonic_ns() < deadline_ns)
+        follow_stream(recorder, WAIT_MS);
+    TRY(write_backlog(recorder, file));
+    return recorder->stream.reader.has_ended && !recorder->is_cut_off ? trace_file_end(file) : NULL;
+}
+
 // What a runtime that does not answer has sent before is still worth having.
 static struct error *dump(void *state, int descriptor, struct partial *partial)
 {
     struct event_recorder *recorder = state;
     struct trace_file file = {descriptor, 0};
+    if (recorder->has_process_gone)
+        return dump_remains(recorder, &file);
     AUTO_ERROR struct error *lag = catch_up(recorder);
     bool is_silent = lag && !recorder->failure;
     if (lag)

@@ -176,9 +176,11 @@ struct error *recording_survey(struct recording *recording)
     struct error *error = recording_read(recording, survey_event, &survey);
     recording->is_surveyed = true;
     method_map_finish(&recording->code);
-    // Native AOT's rundown has only its module, where CoreCLR's begins with the runtime.
-    recording->is_native_aot = recording->counts[EVENT_RUNDOWN_COMPLETE] && !recording->collector &&
-                               !recording->counts[EVENT_METHOD_AT_END];
+    // Native AOT's rundown has only its module, where CoreCLR's begins with the runtime. Without
+    // a rundown, it shows in that `record` has named its code.
+    recording->is_native_aot = recording->counts[EVENT_OWN_CODE] ||
+                               (recording->counts[EVENT_RUNDOWN_COMPLETE] &&
+                                !recording->collector && !recording->counts[EVENT_METHOD_AT_END]);
     facts->start_ns = recording->header.epoch_ns;
     facts->end_ns = max_u64(facts->end_ns, facts->start_ns);
     facts->pid = facts->pid ?: recording->header.pid;

@@ -198,6 +198,9 @@ static struct error *start(void *instance, const struct recorder_request *reques
     TRY(write_start(&starting, request));
     TRY(listener_call(&listener, text_string(&starting.command), START_SECONDS, &reply));
     const char *started = strstr(text_string(&reply), "Started recording ");
+    if (!started && strstr(text_string(&reply), "Module jdk.jfr not found"))
+        return error_create(ERROR_UNSUPPORTED, "this JVM lacks the module jdk.jfr; add it with "
+                                               "jlink's --add-modules, or use `profile` instead");
     if (!started)
         return refusal(request->settings ? ERROR_USAGE : ERROR_REFUSED, "start recording", &reply);
     // The JVM only warns of a setting that it does not know.
