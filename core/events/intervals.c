@@ -22,6 +22,8 @@ static uint64_t widest_gap(const struct intervals *intervals)
 static struct error *add_sample(void *context, const struct observation *observation)
 {
     struct intervals *intervals = context;
+    if (observation_is_unsampled(observation))
+        return NULL;
     intervals->sampled_bytes[slice_at(intervals->slices, observation->occurrence.time_ns)] +=
         (double)observation_amount(observation);
     return NULL;

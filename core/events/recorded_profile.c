@@ -11,6 +11,8 @@
 enum {
     ACCOUNTING_SLICES = 1 << 14,
     TOLERATED_PERCENT = 5,
+    TOLERATED_DOUBT_PERCENT = 10,
+    LEAST_DOUBTFUL_BYTES = 8 * MIB, // Less than this may be a few threads' buffers.
 };
 
 #define TIME_KINDS                                                                                 \
@@ -47,6 +49,10 @@ struct profiling {
     struct sampling *sampling;
     struct stack_tree tree;
     uint64_t stackless; // So much of what was observed has no stack.
+    uint64_t doubtful;  // So many bytes may be those of other code, for the reason in `doubt`.
+    const char *doubt;
+    double unsampled; // The recorder counted so many bytes beyond its samples, in the excerpt.
+    const char *why_unsampled;
 
     // A total may cover only a part of the excerpt, so what was observed is kept by time too.
     struct slices slices;
@@ -130,11 +136,35 @@ static struct error *find_node(struct profiling *profiling, const struct observa
     return stack_tree_find(&profiling->tree, &observation->occurrence, leaf, kind, node);
 }
 
+// The reason is kept, as an observation's texts last only for its visit.
+static struct error *note_doubt(struct profiling *profiling, const struct observation *observation)
+{
+    const struct occurrence *occurrence = &observation->occurrence;
+    const char **reason = &profiling->doubt;
+    if (observation_is_unsampled(observation)) {
+        reason = &profiling->why_unsampled;
+        profiling->unsampled +=
+            (double)observation_amount(observation) *
+            (double)excerpt_overlap(profiling->excerpt, occurrence) /
+            (double)max_u64(occurrence_end(occurrence) - occurrence->time_ns, 1);
+    } else {
+        profiling->doubtful += observation_amount(observation);
+    }
+    if (!*reason)
+        *reason = ALLOCATED(arena_string(&profiling->arena, observation->detail));
+    return NULL;
+}
+
 static struct error *add_observation(void *context, const struct observation *observation)
 {
     struct profiling *profiling = context;
     struct tally *tally = &profiling->sampling->summary.tally;
     const struct occurrence *occurrence = &observation->occurrence;
+    if (UNLIKELY(observation->kind == OBSERVED_ALLOCATION && observation->detail)) {
+        TRY(note_doubt(profiling, observation));
+        if (observation_is_unsampled(observation))
+            return NULL;
+    }
     uint64_t weight = lasts(observation) ? excerpt_overlap(profiling->excerpt, occurrence)
                                          : observation_amount(observation);
     // A sample counts, even if its period is unknown.
@@ -192,7 +222,9 @@ static struct error *find_missing(const struct profiling *profiling, double *mis
     enum recorded_topic topic = profiling->request->topic;
     bool knows_period = tally->observed > tally->samples || tally->samples == 0;
     *missing = topic == TOPIC_WALL ? sum_presences(profiling) - (double)tally->observed : NAN;
-    if (excerpt->thread_glob ||
+    if (profiling->why_unsampled)
+        *missing = profiling->unsampled;
+    if (excerpt->thread_glob || profiling->why_unsampled ||
         !(topic == TOPIC_ALLOCATION || (topic == TOPIC_CPU && knows_period)))
         return NULL;
     CLEANUP(trend_set_deinit) struct trend_set counters = {0};
@@ -222,7 +254,10 @@ static struct accounting choose_accounting(const struct profiling *profiling, un
                                     .slack = 3 * mean * (uint64_t)sqrt((double)tally->samples),
                                     .cause = "the recorder's samples stand for less than the "
                                              "recording's own total"};
-    if (kinds & TIME_KINDS) {
+    if (profiling->why_unsampled) {
+        accounting.slack = LEAST_DOUBTFUL_BYTES;
+        accounting.cause = profiling->why_unsampled;
+    } else if (kinds & TIME_KINDS) {
         accounting.slack = 0;
         accounting.cause = "short waits were not recorded, and running threads only by samples";
     } else if (topic->unit == WEIGHT_SAMPLES) {
@@ -262,6 +297,10 @@ static struct error *remark_on_coverage(const struct profiling *profiling, unsig
                     "%.0f%% was recorded without stacks, and is under [no stack]%s%s", stackless,
                     coverage.setting ? "; record with " : "",
                     coverage.setting ? coverage.setting : "");
+    double doubtful = percent_of_whole(profiling->doubtful, sampling->summary.tally.observed);
+    if (doubtful > TOLERATED_DOUBT_PERCENT && profiling->doubtful > LEAST_DOUBTFUL_BYTES)
+        partial_add(&sampling->summary.partial, 0, 0, "%.0f%% may belong to other code, since %s",
+                    doubtful, profiling->doubt);
     return text_check(&limits);
 }
 

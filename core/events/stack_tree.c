@@ -9,11 +9,15 @@ struct stack_root {
     struct map stacks;
 };
 
-// A stack nearly always has the leaf that it had last time.
+struct known_leaf {
+    const char *name;
+    uint32_t node;
+};
+
+// A stack nearly always has one of its last two leaves, since a line seldom makes more types.
 struct known_stack {
     uint32_t node;
-    uint32_t leaf_node;
-    const char *leaf;
+    struct known_leaf leaves[2];
 };
 
 void stack_tree_deinit(struct stack_tree *tree)
@@ -73,6 +77,22 @@ static struct error *descend(struct profile *profile, const struct event_stack *
     return NULL;
 }
 
+static struct error *find_leaf(struct profile *profile, struct known_stack *known, const char *name,
+                               enum frame_kind kind, uint32_t *node)
+{
+    array_each (leaf, known->leaves) {
+        if (leaf->name && leaf->name[0] == name[0] && string_equal(leaf->name, name)) {
+            *node = leaf->node;
+            return NULL;
+        }
+    }
+    TRY(profile_descend(profile, name, kind, node));
+    known->leaves[1] = known->leaves[0];
+    known->leaves[0] =
+        (struct known_leaf){profile->frames.items[profile->nodes.items[*node].frame]->name, *node};
+    return NULL;
+}
+
 struct error *stack_tree_find(struct stack_tree *tree, const struct occurrence *occurrence,
                               const char *leaf, enum frame_kind leaf_kind, uint32_t *node)
 {
@@ -88,11 +108,6 @@ struct error *stack_tree_find(struct stack_tree *tree, const struct occurrence *
         if (stack)
             TRY(map_put(&root->stacks, stack->id, known));
     }
-    if (leaf && !(known->leaf && string_equal(known->leaf, leaf))) {
-        known->leaf_node = known->node;
-        TRY(profile_descend(profile, leaf, leaf_kind, &known->leaf_node));
-        known->leaf = profile->frames.items[profile->nodes.items[known->leaf_node].frame]->name;
-    }
-    *node = leaf ? known->leaf_node : known->node;
-    return NULL;
+    *node = known->node;
+    return leaf ? find_leaf(profile, known, leaf, leaf_kind, node) : NULL;
 }

@@ -263,7 +263,9 @@ def test_a_first_sample_lacks_what_came_before_the_recording(running):
     path = running[1] / "first.jfr"
     weights = column("weight", rows(path, "events ObjectAllocationSample --thread main"))
     assert max(weights) > 2000 * MIB
-    total = sum(each["self"] for each in profile(path, "alloc").values() if each["kind"] == "type")
+    # The work is one burst, which the throttle may hold back.
+    listed = profile(path, "alloc", (0, PARTIAL)).values()
+    total = sum(each["self"] for each in listed if each["kind"] == "type")
     assert 10 * MIB < total < 150 * MIB
 
 
@@ -407,3 +409,75 @@ def test_async_profilers_samples_have_their_weights_and_frames(tmp_path):
 def test_async_profilers_samples_of_a_counter_are_no_time(tmp_path):
     path = written(tmp_path, jfr_writer.profiled("cache-misses"))
     assert "-e cpu" in failure(path, "-e", "profile cpu")
+
+
+SECOND = 10**9
+THROTTLED = {
+    **jfr_writer.EVENTS,
+    "jdk.ObjectAllocationSample": f"{jfr_writer.COMMON} objectClass:*java.lang.Class weight:long",
+    "jdk.ThreadAllocationStatistics": "startTime:long@ticks allocated:long "
+    "thread:*java.lang.Thread",
+    "jdk.SocketRead": f"{jfr_writer.COMMON} duration:long@span host:java.lang.String port:int",
+}
+
+
+def sampled(tmp_path, samples, counted):
+    """Each sample is a method and its MiB. The thread had allocated 500 MiB before."""
+    chunk = jfr_writer.Chunk(THROTTLED)
+    chunk.set("jdk.ObjectAllocationSample", enabled="true", throttle="150/s")
+    thread, kind = chunk.constant("java.lang.Thread", "main", 7, "main", 1), chunk.java_class("[B")
+    stacks = {name: chunk.stack(("Shop", name, "()V")) for name, _ in samples}
+    for tick, size in ((1, 500), (9 * SECOND, 500 + counted)):
+        chunk.add("jdk.ThreadAllocationStatistics", tick, size * MIB, thread)
+    for tick, (name, size) in enumerate(samples, 2):
+        weight = (size + (500 if tick == 2 else 0)) * MIB
+        chunk.add("jdk.ObjectAllocationSample", tick, thread, stacks[name], kind, weight)
+    return written(tmp_path, chunk)
+
+
+def test_a_burst_that_goes_to_other_code_makes_a_profile_partial(tmp_path):
+    start = [("burst", 1)] * 20
+    path = sampled(tmp_path, [*start, ("burst", 80), ("idle", 1)], 101)
+    assert profile(path, "alloc")["Shop.burst"]["total"] == 100 * MIB
+    path = sampled(tmp_path, [*start, ("idle", 80)], 100)
+    assert "80% may belong to other" in coredig(path, "-e", "profile alloc", status=PARTIAL).err
+
+
+def test_what_came_after_the_last_sample_is_unaccounted_for(tmp_path):
+    path = sampled(tmp_path, [("burst", 1)] * 20, 100)
+    for kind in ("alloc", "alloc --thread main"):
+        assert profile(path, kind, PARTIAL)["[unaccounted]"]["total"] == 80 * MIB
+
+
+def reads(tmp_path, peers, throttle="off"):
+    """Each peer has a thread, and all of those wait for the same second."""
+    chunk = jfr_writer.Chunk(THROTTLED)
+    chunk.set("jdk.SocketRead", enabled="true", throttle=throttle)
+    stack = chunk.stack(("Shop", "call", "()V"))
+    for number, port in enumerate(peers, 1):
+        thread = chunk.constant("java.lang.Thread", "worker", number, "worker", number)
+        chunk.add("jdk.SocketRead", SECOND, thread, stack, SECOND, "stock", port)
+    return written(tmp_path, chunk)
+
+
+def test_a_throttle_that_was_reached_makes_a_result_partial(tmp_path):
+    assert profile(reads(tmp_path, [80] * 19, "100/s"), "io")["Shop.call"]["total"] == 19 * 10**6
+    result = coredig(reads(tmp_path, [80] * 20, "100/s"), "-e", "profile io", status=PARTIAL)
+    assert "jdk.SocketRead#throttle=off" in result.err
+
+
+def test_a_high_port_that_threads_share_is_a_service(tmp_path):
+    assert "slow_io" in column("finding", rows(reads(tmp_path, [50052, 50052]), "diagnose"))
+    result = coredig(reads(tmp_path, [50052, 50054]), "-e", "diagnose")
+    assert "slow_io" not in result.out and "were not judged" in result.out + result.err
+
+
+def test_an_old_jdks_unfinished_header_is_not_believed(tmp_path):
+    chunk = jfr_writer.Chunk()
+    chunk.set("jdk.ExecutionSample", enabled="true")
+    whole = bytes(chunk)
+    (tmp_path / "first.jfr").write_bytes(whole)
+    (tmp_path / "next.part").write_bytes(whole[:8] + b"\x87" * 48 + whole[56:68] + chunk.events[0])
+    assert counts(tmp_path, PARTIAL) == {"jdk.ActiveSetting": 2}
+    said = coredig(tmp_path, "-e", "events", status=PARTIAL).err
+    assert "not finished" in said and "skipped" not in said

@@ -23,6 +23,7 @@ struct examination {
     struct stop_log stops;
     struct trend_set counters;
     VECTOR(struct blockage) blockages;
+    bool has_passed_over_reads; // Slow reads were taken for a server's waits for its clients.
 };
 
 void examination_deinit(struct examination *examination);

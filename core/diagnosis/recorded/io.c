@@ -1,7 +1,7 @@
 // This rule finds the places where files were slow, or another service was slow to answer.
 //
 // A server's threads wait in reads for as long as their clients have nothing to ask, and that is no
-// trouble. A recording does not say which side made a connection, so the peer's port must tell.
+// trouble. A recording does not say which side made a connection, so the peer must tell.
 
 #include "core/diagnosis/recorded/episodes.h"
 #include "core/diagnosis/recorded/rules.h"
@@ -49,6 +49,8 @@ static bool is_loopback(const char *peer)
 // Among its ephemeral ports, Linux gives the even ones to connect() and the odd ones to bind().
 static bool is_service(const struct recording_facts *facts, const char *peer)
 {
+    if (string_starts_with(peer, "[/"))
+        return true; // Of a Unix socket's two ends, only the one that listens has a path.
     const char *colon = strrchr(peer, ':');
     unsigned long port = colon ? strtoul(colon + 1, NULL, 10) : 0;
     if (port < FIRST_EPHEMERAL_PORT)
@@ -61,16 +63,36 @@ static bool is_socket_read(const struct site *site)
     return string_equal(site->subject, "socket read");
 }
 
-// A client behind address translation may have any port, so one client's port is enough.
-static bool serves_clients(const struct recording_facts *facts, const struct site *site)
+// A client's port has one connection, so a port that two threads read from at once is a service's.
+static struct error *find_shared_peers(struct site *site, struct map *shared)
 {
-    if (!is_socket_read(site))
-        return false;
+    AUTO_MAP struct map latest = {0};
+    vector_sort_by_key(&site->stretches);
     vector_each (each, &site->stretches) {
-        if (!is_service(facts, each->detail))
-            return true;
+        const struct stretch *other = map_get_name(&latest, each->detail);
+        if (other && other->thread != each->thread && each->from_ns < other->to_ns &&
+            strchr(each->detail, ':'))
+            TRY(map_put_name(shared, each->detail, each));
+        if (!other || each->to_ns > other->to_ns)
+            TRY(map_put_name(&latest, each->detail, each));
     }
-    return false;
+    return NULL;
+}
+
+// A client behind address translation may have any port, so one client's port is enough.
+static struct error *pass_over_clients(struct examination *examination, struct site *site)
+{
+    AUTO_MAP struct map shared = {0};
+    TRY(find_shared_peers(site, &shared));
+    vector_each (each, &site->stretches) {
+        if (is_service(&examination->excerpt->facts, each->detail) ||
+            map_get_name(&shared, each->detail))
+            continue;
+        examination->has_passed_over_reads = true;
+        site->stretches.count = 0;
+        break;
+    }
+    return NULL;
 }
 
 // What keeps a lock's holder is the cause of the queue, and so comes before it.
@@ -132,8 +154,8 @@ struct error *find_slow_io(struct examination *examination, struct findings *fin
     struct observation_query query = {OBSERVATION_BIT(OBSERVED_IO), true, add_transfer, &transfers};
     TRY(excerpt_each_observation(examination->excerpt, &query));
     vector_each (site, &tally.sites) {
-        if (serves_clients(&examination->excerpt->facts, *site))
-            (*site)->stretches.count = 0;
+        if (is_socket_read(*site))
+            TRY(pass_over_clients(examination, *site));
     }
     TRY(site_tally_find_episodes(&tally, TOLERATED_SHARE, LEAST_WAITED_NS, &found));
     for (size_t i = 0; i < min_u64(found.count, MOST_OF_A_KIND); i++) {

@@ -64,6 +64,9 @@ struct error *diagnose_recording(const struct excerpt *excerpt, struct findings 
     if (scope.unexamined.length > 0)
         text_format(sentences, " Not examined, for lack of such events: %s.",
                     scope.unexamined.data);
+    if (examination.has_passed_over_reads)
+        text_append(sentences, " Slow reads from peers that look like clients were not judged; "
+                               "`profile io` shows them.");
     text_append(sentences, " Deadlocks show only in a dump.");
     return text_check(sentences);
 }

@@ -1,6 +1,9 @@
 // JFR has three events of allocation. Two are written whenever a thread takes a new buffer or goes
-// round its own, and together account for every byte. The third is a throttled sample of those two,
-// whose weight is all that its thread has allocated since its previous one.
+// round its own, and together account for nearly every byte. The third is a throttled sample of
+// those two, whose weight is all that its thread has allocated since its previous one.
+//
+// An observation's `detail` says why its bytes may be those of other code. One that has a `detail`
+// and no type is of bytes that no sample stands for.
 
 #include "runtimes/hotspot/jfr/observer.h"
 
@@ -8,6 +11,24 @@ enum {
     SMALLEST_OBJECT = 16,
     DEFAULT_PROFILER_INTERVAL = (1 << 19) - 1,
     MOST_CARRIERS = 1 << 12,
+    BURST_RATIO = 8, // A sample so many times as heavy as those before it has a burst's bytes.
+};
+
+#define AFTER_BURST                                                                                \
+    "JFR's throttle held samples back, and gave their bytes to a later one; record with "          \
+    "jdk.ObjectAllocationSample#throttle=off"
+#define NEVER_SAMPLED "the JVM counted more bytes than its samples stand for"
+
+// An account sets a thread's samples against the JVM's count of its bytes.
+struct account {
+    struct event_thread thread;
+    uint64_t baseline; // It had allocated so much when the recording began.
+    uint64_t counted;  // This is the JVM's latest count.
+    uint64_t counted_ns;
+    uint64_t sampled;
+    uint64_t sampled_ns;
+    uint64_t usual_weight; // This is the heaviest sample, halved for each one since.
+    uint64_t last_stack;
 };
 
 // A thread's first sample also has what it allocated before the recording began. Events are not in
@@ -15,12 +36,14 @@ enum {
 struct first_sample {
     struct first_sample *next;
     uint64_t java_id;
+    struct account *account;
     bool is_past; // The thread has had its first sample in an earlier chunk.
     size_t offset;
     const struct jfr_class *class;
     uint64_t ticks;
     uint64_t weight;
     uint64_t heaviest_other;
+    uint64_t latest_ticks;
 };
 
 struct baseline {
@@ -33,7 +56,7 @@ struct allocating {
 
     // The JVM says how much each thread had allocated when a chunk began.
     uint64_t baseline_ns;
-    struct map baselines; // The keys are Java's ids of threads.
+    struct map baselines; // The keys are Java's ids of threads, here and in the other maps.
     VECTOR(struct baseline) carriers;
 
     struct map sampled; // These threads have had their first sample.
@@ -41,23 +64,85 @@ struct allocating {
     struct first_sample *held;
     double other_bytes;
     uint64_t other_samples;
+
+    struct map accounts;
+    bool is_throttled;
+    bool lacks_accounts; // There is a gap, or a chunk of async-profiler's.
 };
 
 static void allocating_deinit(struct allocating *allocating)
 {
     map_deinit(&allocating->baselines);
     map_deinit(&allocating->sampled);
+    map_deinit(&allocating->accounts);
     vector_deinit(&allocating->carriers);
     arena_deinit(&allocating->arena);
 }
 
 static struct error *give_allocation(const struct jfr_observer *observer, struct jfr_reader *reader,
-                                     const struct jfr_record *event, uint64_t bytes)
+                                     const struct jfr_record *event, uint64_t bytes,
+                                     bool is_doubtful)
 {
     struct observation sample = {.kind = OBSERVED_ALLOCATION,
                                  .subject = jfr_text(reader, event, M_objectClass),
                                  .amount = (double)bytes};
+    sample.detail = is_doubtful && sample.subject ? AFTER_BURST : NULL;
     return jfr_give_for(observer, reader, event, &sample);
+}
+
+static struct error *find_account(struct allocating *allocating, uint64_t java_id,
+                                  struct account **result)
+{
+    *result = map_get(&allocating->accounts, java_id);
+    if (*result)
+        return NULL;
+    const struct baseline *baseline = map_get(&allocating->baselines, java_id);
+    *result = ALLOCATED(arena_new(&allocating->arena, struct account, 1));
+    (*result)->baseline = baseline ? baseline->allocated : 0;
+    return map_put(&allocating->accounts, java_id, *result);
+}
+
+static bool is_carrier(struct jfr_reader *reader, const struct jfr_record *count)
+{
+    struct jfr_record thread;
+    return jfr_follow(reader, count, M_thread, &thread) &&
+           jfr_text_matches(reader, &thread, M_group, "CarrierThreads");
+}
+
+// A carrier has no account, since its samples name its virtual threads.
+static struct error *note_count(struct allocating *allocating, struct jfr_reader *reader,
+                                const struct jfr_record *event)
+{
+    const struct jfr_thread *thread = jfr_thread(reader, event, M_thread);
+    if (!thread || is_carrier(reader, event))
+        return NULL;
+    struct account *account;
+    TRY(find_account(allocating, thread->java_id, &account));
+    account->counted = max_u64(account->counted, jfr_amount(event, M_allocated));
+    account->counted_ns = max_u64(account->counted_ns, jfr_time(reader, event, M_startTime));
+    account->thread.id = thread->shown.id;
+    return jfr_intern(allocating->observer->recording, thread->shown.name, &account->thread.name);
+}
+
+// These bytes have no time of their own, so they last from the thread's last sample to its count.
+static struct error *give_unsampled(const struct allocating *allocating)
+{
+    size_t place = 0;
+    for (const struct account *each; (each = map_next(&allocating->accounts, &place));) {
+        uint64_t known = each->baseline + each->sampled;
+        uint64_t from_ns = max_u64(each->sampled_ns, allocating->baseline_ns);
+        if (each->counted <= known || each->counted_ns <= from_ns)
+            continue;
+        struct observation rest = {
+            .kind = OBSERVED_ALLOCATION,
+            .occurrence = {.time_ns = from_ns,
+                           .duration_ns = cell_count(each->counted_ns - from_ns),
+                           .thread = &each->thread},
+            .detail = NEVER_SAMPLED,
+            .amount = (double)(each->counted - known)};
+        TRY(jfr_give(allocating->observer, &rest));
+    }
+    return NULL;
 }
 
 // All events of one round have the same time, and only the earliest round is kept.
@@ -75,11 +160,8 @@ static struct error *note_baseline(void *context, struct jfr_reader *reader,
         allocating->baseline_ns = time_ns;
     }
     struct baseline *baseline = ALLOCATED(arena_new(&allocating->arena, struct baseline, 1));
-    struct jfr_record record;
     baseline->allocated = jfr_amount(event, M_allocated);
-    if (allocating->carriers.count < MOST_CARRIERS &&
-        jfr_follow(reader, event, M_thread, &record) &&
-        jfr_text_matches(reader, &record, M_group, "CarrierThreads"))
+    if (allocating->carriers.count < MOST_CARRIERS && is_carrier(reader, event))
         TRY(vector_push(&allocating->carriers, *baseline));
     return map_put(&allocating->baselines, thread->java_id, baseline);
 }
@@ -115,8 +197,11 @@ static struct error *give_held(const struct allocating *allocating, struct jfr_r
                                const struct first_sample *held, uint64_t bytes)
 {
     struct jfr_record event;
+    bool is_doubtful = allocating->is_throttled && held->heaviest_other > 0 &&
+                       bytes / BURST_RATIO > held->heaviest_other;
+    held->account->sampled += bytes;
     return bytes > 0 && jfr_read_record(reader, held->class, held->offset, &event)
-               ? give_allocation(allocating->observer, reader, &event, bytes)
+               ? give_allocation(allocating->observer, reader, &event, bytes, is_doubtful)
                : NULL;
 }
 
@@ -127,6 +212,16 @@ static void note_other(struct allocating *allocating, struct first_sample *first
     allocating->other_samples++;
 }
 
+// Whatever came between two samples of one stack was most likely of that stack too.
+static bool follows_burst(struct account *account, uint64_t weight, uint64_t stack)
+{
+    bool follows = account->usual_weight > 0 && weight / BURST_RATIO > account->usual_weight &&
+                   stack != account->last_stack;
+    account->usual_weight = max_u64(weight, account->usual_weight / 2);
+    account->last_stack = stack;
+    return follows;
+}
+
 static struct error *observe_sample(struct allocating *allocating, struct jfr_reader *reader,
                                     const struct jfr_record *event)
 {
@@ -135,18 +230,24 @@ static struct error *observe_sample(struct allocating *allocating, struct jfr_re
     uint64_t ticks = jfr_number(event, M_startTime);
     if (!thread || thread->shown.is_virtual)
         return give_allocation(allocating->observer, reader, event,
-                               thread ? trim_for_carrier(allocating, weight) : weight);
+                               thread ? trim_for_carrier(allocating, weight) : weight, false);
     struct first_sample *first = thread->first_sample;
     if (UNLIKELY(!first)) {
         first = thread->first_sample = ALLOCATED(arena_new(&reader->arena, struct first_sample, 1));
         *first = (struct first_sample){.next = allocating->held,
                                        .java_id = thread->java_id,
                                        .is_past = map_get(&allocating->sampled, thread->java_id)};
+        TRY(find_account(allocating, thread->java_id, &first->account));
         allocating->held = first;
     }
+    first->latest_ticks = max_u64(first->latest_ticks, ticks);
     if (first->is_past || (first->class && ticks >= first->ticks)) {
         note_other(allocating, first, weight);
-        return give_allocation(allocating->observer, reader, event, weight);
+        first->account->sampled += weight;
+        return give_allocation(
+            allocating->observer, reader, event, weight,
+            allocating->is_throttled &&
+                follows_burst(first->account, weight, jfr_number(event, M_stackTrace)));
     }
     if (first->class) {
         note_other(allocating, first, first->weight);
@@ -169,8 +270,10 @@ static struct error *note_gap(void *context, const struct jfr_chunk *chunk, bool
         max_u64(end_ns, chunk->start_ns) - min_u64(end_ns, chunk->start_ns) > NS_PER_SECOND) {
         map_deinit(&allocating->sampled);
         allocating->baseline_ns = 0;
+        allocating->lacks_accounts = true;
         allocating->carriers.count = 0;
     }
+    allocating->lacks_accounts |= chunk->schema->is_profilers;
     allocating->previous_end_ns = chunk->end_ns;
     return NULL;
 }
@@ -179,6 +282,7 @@ static struct error *give_first_samples(void *context, struct jfr_reader *reader
 {
     struct allocating *allocating = context;
     for (const struct first_sample *first = TAKE(allocating->held); first; first = first->next) {
+        first->account->sampled_ns = jfr_ticks_to_time(&reader->chunk->clock, first->latest_ticks);
         if (first->is_past)
             continue;
         TRY(map_put(&allocating->sampled, first->java_id, allocating));
@@ -187,10 +291,26 @@ static struct error *give_first_samples(void *context, struct jfr_reader *reader
     return NULL;
 }
 
+// Even these events miss bytes, as where JDK 8's first compiler takes a buffer by itself.
+static struct error *observe_buffer(struct allocating *allocating, struct jfr_reader *reader,
+                                    const struct jfr_record *event)
+{
+    struct jfr_thread *thread = jfr_thread(reader, event, M_eventThread);
+    uint64_t bytes = jfr_amount(event, M_tlabSize) ?: jfr_amount(event, M_allocationSize);
+    if (thread && !thread->shown.is_virtual) {
+        if (UNLIKELY(!thread->account))
+            TRY(find_account(allocating, thread->java_id, &thread->account));
+        thread->account->sampled += bytes;
+    }
+    return give_allocation(allocating->observer, reader, event, bytes, false);
+}
+
 static struct error *observe_allocation(void *context, struct jfr_reader *reader,
                                         const struct jfr_record *event)
 {
     struct allocating *allocating = context;
+    if (UNLIKELY(event->class->role == ROLE_THREAD_ALLOCATED))
+        return note_count(allocating, reader, event);
     uint64_t roles = reader->chunk->roles;
     bool uses_samples = roles & ROLES(ALLOCATION_SAMPLE) &&
                         !(roles & ROLES(NEW_BUFFER) && roles & ROLES(BESIDE_BUFFER));
@@ -202,26 +322,32 @@ static struct error *observe_allocation(void *context, struct jfr_reader *reader
     }
     if (is_sample)
         return observe_sample(allocating, reader, event);
-    return give_allocation(allocating->observer, reader, event,
-                           jfr_amount(event, M_tlabSize) ?: jfr_amount(event, M_allocationSize));
+    return observe_buffer(allocating, reader, event);
 }
 
 struct error *jfr_observe_allocations(const struct jfr_observer *observer)
 {
-    CLEANUP(allocating_deinit) struct allocating allocating = {.observer = observer};
+    const struct jfr_survey *survey = observer->recording->survey;
+    CLEANUP(allocating_deinit)
+    struct allocating allocating = {.observer = observer,
+                                    .is_throttled =
+                                        survey->settings[ROLE_ALLOCATION_SAMPLE].is_throttled};
     struct jfr_walk baselines = {.roles = ROLES(THREAD_ALLOCATED),
                                  .most_chunks = 1,
                                  .visit = note_baseline,
                                  .context = &allocating};
-    if (observer->recording->survey->roles & ROLES(ALLOCATION_SAMPLE))
+    if (survey->roles & ROLES(THREAD_ALLOCATED))
         TRY(jfr_walk(observer->recording, &baselines, &(struct partial){0}));
     vector_sort_by_key(&allocating.carriers);
-    struct jfr_walk walk = {.roles = jfr_observed_roles(OBSERVED_ALLOCATION),
+    struct jfr_walk walk = {.roles =
+                                jfr_observed_roles(OBSERVED_ALLOCATION) | ROLES(THREAD_ALLOCATED),
                             .begin_chunk = note_gap,
                             .visit = observe_allocation,
                             .end_chunk = give_first_samples,
                             .context = &allocating};
-    return jfr_walk(observer->recording, &walk, observer->partial);
+    TRY(jfr_walk(observer->recording, &walk, observer->partial));
+    return allocating.baseline_ns && !allocating.lacks_accounts ? give_unsampled(&allocating)
+                                                                : NULL;
 }
 
 // Every dump of a recording lists its old objects anew, all at one time, so only the last counts.

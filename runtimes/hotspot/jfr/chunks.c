@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #define LATEST_TIME (UINT64_C(1) << 62)
+#define LARGEST_CHUNK (UINT64_C(1) << 48)
 
 enum {
     KNOWN_MAJOR = 2,
@@ -33,7 +34,8 @@ static struct error *check_version(struct cursor *header)
 }
 
 // A chunk that is still being written has a header as of its last flush. Before JDK 14, and from
-// async-profiler, it has none of the offsets until it is finished.
+// async-profiler, it has none of the offsets until it is finished. JDK 8 and 11 leave whatever was
+// in their buffer in place of those, and of the times.
 static void read_header(struct jfr_chunks *chunks, struct cursor *header, struct jfr_chunk *chunk)
 {
     uint64_t size = jfr_big_endian(header, sizeof(uint64_t));
@@ -48,6 +50,8 @@ static void read_header(struct jfr_chunks *chunks, struct cursor *header, struct
     bool is_open = cursor_unsigned(header, 1) != 0;
 
     uint64_t present = header->bytes.size;
+    if (size > LARGEST_CHUNK && (chunk->metadata < JFR_HEADER_SIZE || chunk->metadata >= present))
+        chunk->checkpoint = chunk->metadata = chunk->start_ns = chunk->end_ns = 0;
     bool has_size = chunk->metadata && size > JFR_HEADER_SIZE;
     chunk->bytes = bytes_slice(header->bytes, 0, has_size ? size : present);
     chunk->is_whole = has_size && !is_open && size <= present;

@@ -7,7 +7,10 @@
 struct jfr_thread {
     struct event_thread shown;
     uint64_t java_id;
-    struct first_sample *first_sample; // This belongs to allocations.c.
+
+    // These belong to allocations.c.
+    struct first_sample *first_sample;
+    struct account *account;
 };
 
 // This says whether a value of the class is shown as one name, and not as its fields.

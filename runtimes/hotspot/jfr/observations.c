@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "runtimes/hotspot/jfr/throttles.h"
+
 #define DEFAULT_JFR_PERIOD (20 * NS_PER_MS)
 #define DEFAULT_PROFILER_PERIOD (10 * NS_PER_MS)
 #define DEFAULT_WALL_PERIOD (50 * NS_PER_MS)
@@ -45,11 +47,15 @@ struct observing {
     uint64_t throws;   // So many events of either kind have been seen.
     struct cell fewest_thrown;
     uint64_t most_thrown;
+    uint64_t first_count_ns; // The JVM's counts of exceptions cover this span.
+    uint64_t last_count_ns;
+    struct jfr_throttle_log throttles;
 };
 
 static void observing_deinit(struct observing *observing)
 {
     map_deinit(&observing->errors);
+    jfr_throttle_log_deinit(&observing->throttles);
 }
 
 // async-profiler gives a state to the samples of `wall`, and STATE_DEFAULT to those of `cpu`.
@@ -285,6 +291,7 @@ static struct error *observe_counter(struct observing *observing, struct jfr_rea
     const struct jfr_observer *observer = observing->observer;
     double processors = (double)observer->recording->identity.processors;
     uint64_t thrown = jfr_amount(event, M_throwables);
+    uint64_t time_ns = jfr_time(reader, event, M_startTime);
     struct jfr_record space;
     switch (event->class->role) {
     case ROLE_CPU_LOAD: // The load is a share of all of the machine's processors.
@@ -304,6 +311,8 @@ static struct error *observe_counter(struct observing *observing, struct jfr_rea
         if (observing->fewest_thrown.kind == CELL_UNKNOWN || thrown < observing->fewest_thrown.bits)
             observing->fewest_thrown = cell_count(thrown);
         observing->most_thrown = max_u64(observing->most_thrown, thrown);
+        observing->first_count_ns = min_u64(observing->first_count_ns ?: UINT64_MAX, time_ns);
+        observing->last_count_ns = max_u64(observing->last_count_ns, time_ns);
         return give_amount(observer, reader, event, RECORDED_EXCEPTIONS, M_throwables);
     case ROLE_THREAD_COUNT:
         return give_amount(observer, reader, event, RECORDED_THREADS, M_activeCount);
@@ -324,6 +333,7 @@ static struct error *observe_event(void *context, struct jfr_reader *reader,
         return observe_cpu_time(observing, reader, event);
     if (role & jfr_observed_roles(OBSERVED_COUNTER))
         return observe_counter(observing, reader, event);
+    TRY(jfr_throttle_log_add(&observing->throttles, observer->recording->survey, reader, event));
     if (role & jfr_observed_roles(OBSERVED_EXCEPTION))
         return observe_exception(observing, reader, event);
     if (role & jfr_observed_roles(OBSERVED_IO))
@@ -345,7 +355,7 @@ static struct error *observe_event(void *context, struct jfr_reader *reader,
     return observe_wait(observer, reader, event);
 }
 
-static void report_omissions(const struct observing *observing)
+static void report_omissions(struct observing *observing)
 {
     const struct jfr_observer *observer = observing->observer;
     uint64_t counted = observing->most_thrown - observing->fewest_thrown.bits;
@@ -365,6 +375,9 @@ static void report_omissions(const struct observing *observing)
                     "the JVM counted %" PRIu64 " exceptions, and its throttle let %" PRIu64
                     " through; record with jdk.JavaExceptionThrow#throttle=off",
                     counted, observing->throws);
+    jfr_throttle_log_clear_exceptions(&observing->throttles, observing->first_count_ns,
+                                      observing->last_count_ns);
+    jfr_throttle_log_report(&observing->throttles, observer->recording->survey, observer->partial);
 }
 
 // These kinds are each made of one event, and share a walk.

@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/jfr/survey.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 struct surveying {
     struct jfr_survey *survey;
@@ -8,8 +9,8 @@ struct surveying {
     uint64_t pid;
 };
 
-// A span is written as "20 ms". The result is 0 for a word such as "everyChunk".
-static uint64_t parse_span(const char *text)
+// The result is 0 if the text is no unit of time.
+static uint64_t parse_unit(const char *text)
 {
     static const struct {
         const char *name;
@@ -23,13 +24,40 @@ static uint64_t parse_span(const char *text)
         {"h", 3600 * NS_PER_SECOND},
         {"d", 86400 * NS_PER_SECOND},
     };
-    char *end;
-    uint64_t count = strtoull(text, &end, 10);
     array_each (unit, units) {
-        if (string_equal(end + strspn(end, " "), unit->name))
-            return min_u64(count, INT64_MAX / unit->ns) * unit->ns;
+        if (string_equal(text + strspn(text, " "), unit->name))
+            return unit->ns;
     }
     return 0;
+}
+
+// A span is written as "20 ms". The result is 0 for a word such as "everyChunk".
+static uint64_t parse_span(const char *text)
+{
+    char *end;
+    uint64_t count = strtoull(text, &end, 10);
+    uint64_t unit_ns = parse_unit(end);
+    return unit_ns ? min_u64(count, INT64_MAX / unit_ns) * unit_ns : 0;
+}
+
+// A rate is written as "100/s". JFR divides a second into five windows, unless the rate is low.
+static void note_throttle(struct jfr_setting *setting, const char *value)
+{
+    enum {
+        WINDOWS = 5,
+        LEAST_DIVIDED_RATE = 10,
+    };
+    setting->is_throttled |= !string_equal(value, "off");
+    char *end;
+    uint64_t events = strtoull(value, &end, 10);
+    const char *slash = strchr(end, '/');
+    uint64_t period_ns = slash ? parse_unit(slash + 1) : 0;
+    if (!period_ns)
+        return;
+    double rate = fmin((double)events * NS_PER_SECOND / (double)period_ns, UINT32_MAX);
+    setting->throttle = rate < LEAST_DIVIDED_RATE ? (struct jfr_throttle){events, period_ns}
+                                                  : (struct jfr_throttle){(uint64_t)rate / WINDOWS,
+                                                                          NS_PER_SECOND / WINDOWS};
 }
 
 static void note_profiler_setting(struct jfr_survey *survey, const char *name, const char *value)
@@ -71,7 +99,7 @@ static struct error *note_setting(struct jfr_survey *survey, struct jfr_reader *
     else if (string_equal(name, "threshold"))
         setting->threshold_ns = max_u64(setting->threshold_ns, parse_span(value));
     else if (string_equal(name, "throttle"))
-        setting->is_throttled |= !string_equal(value, "off");
+        note_throttle(setting, value);
     else if (string_equal(name, "stackTrace"))
         setting->lacks_stacks = string_equal(value, "false");
     else if (string_equal(name, "period") && role == ROLE_EXECUTION_SAMPLE && parse_span(value))

@@ -4,9 +4,16 @@
 
 #include "runtimes/hotspot/jfr/recording.h"
 
+// A throttle lets about so many events through in each window of time.
+struct jfr_throttle {
+    uint64_t events;
+    uint64_t window_ns;
+};
+
 struct jfr_setting {
     bool is_enabled; // It was enabled at some time.
     bool is_throttled;
+    struct jfr_throttle throttle; // This is the last that was in force, or zeroed if it is unknown.
     bool lacks_stacks;
     uint64_t threshold_ns; // This is the highest that was in force.
 };
