@@ -272,6 +272,69 @@ def test_the_dump_of_a_jvm_that_ran_out_of_memory(tmp_path):
 
 
 @pytest.mark.exhaustive
+def test_dead_neighbours_are_not_counted_as_padding(tmp_path):
+    """ZGC's dump leaves dead objects out, and with -all no collection has closed their gaps."""
+    (tmp_path / "Gaps.java").write_text(
+        """
+        import java.util.*;
+        class Gaps {
+            static class Order { int id; }
+            static class Padded { @jdk.internal.vm.annotation.Contended long count; }
+            static List<Object> all = new ArrayList<>(500000);
+            static Object garbage;
+            public static void main(String[] arguments) throws Exception {
+                for (int i = 0; i < 10000; i++) {
+                    all.add(new Order());
+                    garbage = new byte[40];
+                    all.add(new Padded());
+                    for (int k = 0; k < 40; k++) all.add(new Object());
+                }
+                garbage = null;
+                System.out.println("{}");
+                System.in.read();
+            }
+        }"""
+    )
+    exports = "--add-exports=java.base/jdk.internal.vm.annotation=ALL-UNNAMED"
+    jvm = Jvm(25, "Z", ("-Xms512m", "-Xmx512m", "-XX:-RestrictContended", exports))
+    with JavaProcess(jvm, tmp_path, tmp_path / "Gaps.java") as process:
+        ours, theirs = totals(process.heap_dump("heap", "-all")), process.histogram()
+    for name in ("Gaps$Order", "Gaps$Padded"):
+        assert ours[name] == theirs[name]
+
+
+@pytest.mark.exhaustive
+def test_what_a_class_value_holds_is_alive_and_pins_no_loader(tmp_path):
+    (tmp_path / "Values.java").write_text(
+        """
+        import java.lang.reflect.Proxy;
+        import java.util.*;
+        class Values extends ClassValue<List<Object>> {
+            static Values values = new Values();
+            static ClassLoader stale = new ClassLoader() {};
+            protected List<Object> computeValue(Class<?> type) { return new ArrayList<>(); }
+            static void fill() {
+                values.get(String.class).add(new long[2 << 20]);
+                Class<?>[] types = {Runnable.class};
+                Object proxy = Proxy.newProxyInstance(stale, types, (a, b, c) -> null);
+                values.get(proxy.getClass()).addAll(List.of(proxy, new short[4 << 20]));
+            }
+            public static void main(String[] arguments) throws Exception {
+                fill();
+                System.out.println("{}");
+                System.in.read();
+            }
+        }"""
+    )
+    with JavaProcess(Jvm(17, "G1"), tmp_path, tmp_path / "Values.java") as process:
+        file = process.heap_dump("heap")
+    assert rows(file, "histogram --dead --min-size 8000000") == []
+    for name, holder in (("long[]", "java.lang.Class.classValueMap"), ("short[]", "Values.stale")):
+        steps = rows(file, f"objects --type {name} --min-size 8000000 | path")
+        assert holder in str(steps)
+
+
+@pytest.mark.exhaustive
 def test_an_array_of_over_four_gibibytes_is_cut(tmp_path):
     (tmp_path / "Huge.java").write_text(
         "class Huge { static long[] all = new long[600_000_000];"

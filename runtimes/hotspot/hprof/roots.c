@@ -2,6 +2,7 @@
 
 #include "runtimes/common/field_path.h"
 #include "runtimes/hotspot/heap/finalizers.h"
+#include "runtimes/hotspot/hprof/class_values.h"
 #include "runtimes/hotspot/hprof/reader.h"
 #include "runtimes/hotspot/hprof/threads.h"
 
@@ -170,6 +171,7 @@ struct error *dump_roots_each(void *instance, struct heap *heap, root_visitor *v
     AUTO_MAP struct map serials = {0};
     hprof_each_class (class, &walk.dump->index.classes)
         TRY(visit_class(&walk, class));
+    TRY(dump_class_value_roots(walk.dump, heap, visit, context));
     TRY(visit_threads(&walk, &serials));
     TRY(visit_unthreaded(&walk, &serials));
     TRY(check_virtual_threads(walk.dump, partial));

@@ -9,6 +9,7 @@ enum {
     LARGEST_ALIGNMENT = 256,
     OVERLAP_COST = 20, // One overlap says as much against a layout as so many fits say for it.
     MOST_HIDDEN_BYTES = 512,
+    CONTENDED_PADDING = 128,
 };
 
 // Of layouts that fit equally well, the earliest is taken. The first is that of a 64-bit JVM's
@@ -157,7 +158,28 @@ static bool is_enlarged(const struct hprof_class *class)
     return false;
 }
 
-// Room in which no other object fits is the instance's own. More may have held a dead one.
+// The JVM may begin each ancestor's fields at a new word, and pads what is @Contended on both
+// sides.
+static bool may_be_padding(const struct hprof_layout *layout, const struct hprof_class *class,
+                           uint32_t size)
+{
+    uint32_t least = hprof_least_size(layout, class);
+    uint64_t most = align_up(layout->header_size, sizeof(uint64_t));
+    for (; class; class = class->parent) {
+        struct hprof_extent inherited =
+            class->parent ? class->parent->instance : (struct hprof_extent){0};
+        most += align_up(hprof_extent_size(class->instance, layout->reference_size) -
+                             hprof_extent_size(inherited, layout->reference_size),
+                         sizeof(uint64_t));
+    }
+    uint32_t surplus = size - least;
+    if (surplus >= 2 * CONTENDED_PADDING)
+        surplus %= CONTENDED_PADDING;
+    return least + surplus <= align_up(most, layout->alignment);
+}
+
+// Room in which no other object fits is the instance's own. More may have held a dead one, even
+// after every instance, since a loop that makes those tends to make the same garbage each time.
 uint32_t hprof_measure(const struct hprof_layout *layout, const struct hprof_class *class,
                        struct hprof_room room, bool is_dense)
 {
@@ -165,8 +187,7 @@ uint32_t hprof_measure(const struct hprof_layout *layout, const struct hprof_cla
     uint32_t surplus = room.least - least;
     if (class->element || room.least < least || surplus > MOST_HIDDEN_BYTES)
         return least;
-    return surplus < hprof_smallest_object(layout) || (is_dense && room.is_repeated) ||
-                   is_enlarged(class)
-               ? room.least
-               : least;
+    bool is_padded = is_dense && room.is_repeated && may_be_padding(layout, class, room.least);
+    return surplus < hprof_smallest_object(layout) || is_padded || is_enlarged(class) ? room.least
+                                                                                      : least;
 }

@@ -30,6 +30,8 @@ struct reading {
     // A virtual thread's frames are in an object of this class, which has their size in a field.
     const struct hprof_class *chunks;
     uint32_t chunk_size_offset;
+
+    uint32_t class_value_maps; // This is the number of their class, or 0.
 };
 
 // This is the last object of the stretch that is being made.
@@ -61,6 +63,7 @@ void hprof_stretches_deinit(struct hprof_stretches *stretches)
     vector_deinit(&stretches->all);
     vector_deinit(&stretches->marks);
     vector_deinit(&stretches->roots);
+    vector_deinit(&stretches->class_value_maps);
     free(stretches->tallies);
     *stretches = (struct hprof_stretches){0};
 }
@@ -120,6 +123,7 @@ read_objects(struct reader *reader, unsigned id_size, struct bytes bytes, uint64
     const uint64_t slack = layout->is_guess ? 0 : hprof_smallest_object(layout);
     const uint64_t rounding = layout->alignment - 1;
     const unsigned shift = reader->reading->classes->shift;
+    const uint32_t class_value_maps = reader->reading->class_value_maps;
     const uint64_t start = *offset;
     const uint64_t limit = min_u64(bytes.size - HPROF_LONGEST_OBJECT_HEADER + 1, end - start);
     struct class_slot *const slots = reader->slots;
@@ -148,6 +152,8 @@ read_objects(struct reader *reader, unsigned id_size, struct bytes bytes, uint64
             TRY(note_place(reader, object.id, start + at, follows));
         }
         uint64_t size = (slot->size + object.length * slot->element_size + rounding) & ~rounding;
+        if (UNLIKELY(slot->number == class_value_maps))
+            TRY(vector_push(&reader->found->class_value_maps, object.id));
         slot->tally.count++;
         slot->tally.array_bytes += size;
         id_bits |= object.id;
@@ -283,6 +289,7 @@ static struct error *merge(struct hprof_stretches *whole, struct hprof_stretches
     vector_append_all(&whole->all, &part->all);
     vector_append_all(&whole->marks, &part->marks);
     vector_append_all(&whole->roots, &part->roots);
+    vector_append_all(&whole->class_value_maps, &part->class_value_maps);
     for (size_t i = 0; i < class_count; i++)
         add_tally(&whole->tallies[i], &part->tallies[i]);
     whole->id_bits |= part->id_bits;
@@ -314,6 +321,9 @@ struct error *hprof_stretches_init(struct hprof_stretches *stretches, struct pro
     unsigned workers = (unsigned)min_u64(program_workers(program), records->segments.count);
     AUTO_FREE struct hprof_stretches *by_worker = ALLOCATED(calloc(workers, sizeof(*by_worker)));
     struct reading reading = {program, records, classes, layout, .by_worker = by_worker};
+    const struct hprof_class *maps =
+        map_get_name(&classes->by_descriptor, "java/lang/ClassValue$ClassValueMap");
+    reading.class_value_maps = maps ? maps->number : 0;
     find_chunk_size(&reading);
     struct error *error = program_work(program, "reading the heap dump", records->file.size,
                                        workers, run_reader, &reading);

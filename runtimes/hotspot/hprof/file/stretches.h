@@ -36,8 +36,9 @@ struct hprof_stretches {
     VECTOR(struct stretch) all; // They are in no order.
     VECTOR(struct stretch_mark) marks;
     VECTOR(struct hprof_root) roots;
-    struct hprof_tally *tallies; // Each class has one, at its number.
-    uint64_t id_bits;            // This has every bit that any object's id has.
+    VECTOR(uint64_t) class_value_maps; // These are the ids of ClassValue's maps.
+    struct hprof_tally *tallies;       // Each class has one, at its number.
+    uint64_t id_bits;                  // This has every bit that any object's id has.
     struct partial omission;
 };
 
