@@ -166,7 +166,9 @@ def test_a_line_for_each_collection(workload, tmp_path):
         True,
         "loh",
     )
-    assert any(frame.startswith(f"Program.Main ({place}") for frame in small["stack"])
+    # .NET 6 optimises Main at once, for its loops, and records no IL offset for its call of Obey.
+    caller = "Obey" if Variant.of(workload).major == 6 else "Main"
+    assert any(frame.startswith(f"Program.{caller} ({place}") for frame in small["stack"])
 
     summary = {(each["by"], each["key"]): each for each in result.rows("gctrace.summary")}
     pauses = sorted(column("pause_us", lines.values()))

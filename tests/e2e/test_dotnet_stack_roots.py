@@ -113,14 +113,29 @@ def test_a_local_is_named_after_its_method(dumps):
         assert listed[root["address"]]["exact"]
 
 
+def invokers_moved_in_a_register(dumps):
+    """ClrMD lacks this root on .NET 7. It is one, since the collector has updated the register."""
+    before, after = (
+        next(each for each in exact_roots(dump).values() if each["name"].endswith("Invoker.Invoke"))
+        for dump in dumps
+    )
+    assert before["address"] != after["address"]
+    assert before["type"] == after["type"] == "System.Reflection.MethodInvoker"
+    assert before["slot"] is None and after["slot"] is None
+    return before, after
+
+
 @pytest.mark.slow
 @pytest.mark.needs("dac")
 def test_they_are_clrmds(dumps):
     """After a collection, .NET 9's DAC at times misses handlers' locals that have survived it."""
-    if dumps[0].variant.major == 7:
-        pytest.xfail("ClrMD lacks a register's root in MethodInvoker.Invoke, for no known cause")
-    for dump in dumps[:1] if dumps[0].variant.major == 9 else dumps:
-        check_stack_roots(dump, clrmd(dump))
+    major = dumps[0].variant.major
+    lacking = invokers_moved_in_a_register(dumps) if major == 7 else [None, None]
+    for dump, root in zip(dumps[:1] if major == 9 else dumps, lacking):
+        reference = clrmd(dump)
+        if root:
+            reference["roots"][str(root["thread"])].append([root["address"]])
+        check_stack_roots(dump, reference)
 
 
 @pytest.mark.slow
