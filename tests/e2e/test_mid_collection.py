@@ -106,6 +106,17 @@ def test_what_moving_objects_hold_is_neither_garbage_nor_blamed_on_another(
 
 
 @pytest.mark.exhaustive
+@pytest.mark.parametrize("condition", ["$rsi < 85000", "$rsi > 85000"], ids=["buffer", "large"])
+def test_space_that_a_thread_has_just_taken_is_no_damage(condition, tmp_path):
+    # The collector has moved its region's end by then, and is given the size to clear.
+    place = f"*'WKS::gc_heap::adjust_limit_clr' if {condition}"
+    with busy(tmp_path, (10, "workstation"), 1, 0) as process, stopped_at(process, place):
+        result = look(process, "verify", 3)
+    assert result.rows("verify") == []
+    assert "may have been making an object" in result.err
+
+
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "variant",
     [

@@ -5,6 +5,8 @@
 enum {
     BATCH = 256,
     MOST_FRAME_BYTES = 1 << 16,
+    INNERMOST_WORDS = 256,        // An allocator's frames take at most so much of a stack.
+    LARGEST_NEW_BUFFER = 1 << 14, // This holds for .NET, which does not list its allocators.
 };
 
 static bool has_in_register(const struct thread *thread, uint64_t address)
@@ -110,4 +112,46 @@ struct error *heap_find_unfinished(struct heap *heap)
             TRY(examine_buffer(heap, allocating));
     }
     return NULL;
+}
+
+static struct error *keep_if_new(const struct heap *heap, uint64_t word, thread_words *words)
+{
+    const struct heap_region *region = heap_region_at(heap, word);
+    return region && region->takes_allocations ? vector_push(words, word) : NULL;
+}
+
+// If a thread took a signal, damage may be why it crashed.
+struct error *heap_list_thread_words(const struct heap *heap, thread_words *words)
+{
+    struct target *target = heap->program->target;
+    vector_each (thread, target_threads(target)) {
+        if (thread->signal.number)
+            continue;
+        const struct registers *registers = &thread->registers;
+        for (uint64_t left = registers->known; left; left &= left - 1)
+            TRY(keep_if_new(heap, registers->values[__builtin_ctzll(left)], words));
+        uint64_t stack[INNERMOST_WORDS] = {0};
+        target_read_some(target, target_stack_pointer(target, registers), sizeof(stack), stack);
+        array_each (word, stack)
+            TRY(keep_if_new(heap, *word, words));
+    }
+    vector_sort_by_key(words);
+    return NULL;
+}
+
+// A new buffer is taken from a region's end, and dead objects may parse for some way into it.
+struct address_range heap_find_taken_space(const struct heap *heap, const thread_words *words,
+                                           uint64_t damage)
+{
+    const struct heap_run *run = vector_find_range(&heap->runs, damage);
+    if (!run)
+        return (struct address_range){0};
+    uint64_t lowest = damage;
+    if (run->end == run->region->end)
+        lowest = min_u64(damage, run->end - min_u64(run->end - run->start, LARGEST_NEW_BUFFER));
+    size_t first =
+        vector_count_keys_up_to(words->items, words->count, sizeof(*words->items), lowest - 1);
+    return first < words->count && words->items[first] <= damage
+               ? (struct address_range){words->items[first], run->end}
+               : (struct address_range){0};
 }

@@ -4,6 +4,7 @@
 
 #include "core/heap/walk/index.h"
 #include "core/heap/walk/references.h"
+#include "core/heap/walk/unfinished.h"
 
 // Nobody could read more problems than this one by one.
 enum {
@@ -16,6 +17,7 @@ struct finding {
 };
 
 typedef VECTOR(struct finding) findings;
+typedef VECTOR(struct address_range) ranges;
 
 // Each worker has a checker of its own.
 struct checker {
@@ -115,11 +117,44 @@ static int compare_findings(const void *left, const void *right)
     return by_address ? by_address : strcmp(a->problem.problem, b->problem.problem);
 }
 
-// A walk that an unfinished object has misled may also pass over the targets of sound references.
-static bool is_unfinished(const struct heap *heap, const struct finding *finding)
+static bool is_referred_to(const findings *all, uint64_t target, struct address_range but_not_from)
 {
-    return heap_is_unfinished(heap, finding->problem.address) ||
-           (heap->map.state == HEAP_UNSETTLED && heap_is_unfinished(heap, finding->bad_target));
+    vector_each (finding, all) {
+        uint64_t from = finding->problem.address;
+        if (finding->bad_target == target &&
+            (from < but_not_from.start || from >= but_not_from.end))
+            return true;
+    }
+    return false;
+}
+
+// Space that a thread has just taken is known to that thread alone, whereas other objects refer to
+// one that has been damaged.
+static struct error *find_taken_spaces(const struct heap *heap, const findings *all, ranges *taken)
+{
+    AUTO_VECTOR thread_words words = {0};
+    if (all->count > 0)
+        TRY(heap_list_thread_words(heap, &words));
+    vector_each (finding, all) {
+        uint64_t address = finding->problem.address;
+        if (finding->bad_target || vector_find_range(taken, address))
+            continue;
+        struct address_range space = heap_find_taken_space(heap, &words, address);
+        if (space.end && !is_referred_to(all, address, space))
+            TRY(vector_push(taken, space));
+    }
+    return NULL;
+}
+
+// A walk that an unfinished object has misled may also pass over the targets of sound references,
+// unless the object is in a buffer, whose end stops that walk.
+static bool may_be_misled(const struct heap *heap)
+{
+    vector_each (allocating, &heap->map.allocating) {
+        if (allocating->frames.start < allocating->frames.end)
+            return true;
+    }
+    return heap->map.state == HEAP_UNSETTLED;
 }
 
 // A reference into skipped or missing bytes is not known to be wrong, and would bury the cause.
@@ -127,7 +162,13 @@ static struct error *report(struct heap *heap, findings *all, problem_visitor *v
                             struct partial *partial)
 {
     vector_sort(all, compare_findings);
-    AUTO_VECTOR VECTOR(struct address_range) skipped = {0};
+    AUTO_VECTOR ranges taken = {0};
+    TRY(find_taken_spaces(heap, all, &taken));
+    vector_each (space, &taken)
+        partial_add(partial, space->start, space->end - space->start,
+                    "a thread may have been making an object there");
+    bool is_misled = may_be_misled(heap);
+    AUTO_VECTOR ranges skipped = {0};
     vector_each (finding, all) {
         const struct heap_problem *problem = &finding->problem;
         if (problem->bytes_skipped)
@@ -142,7 +183,11 @@ static struct error *report(struct heap *heap, findings *all, problem_visitor *v
                        !target_read_some(heap->program->target, target, 1, &byte);
         if (target && (missing || vector_find_range(&skipped, target)))
             continue;
-        if (!is_unfinished(heap, finding))
+        if (vector_find_range(&taken, finding->problem.address) ||
+            vector_find_range(&taken, target))
+            continue;
+        if (!heap_is_unfinished(heap, finding->problem.address) &&
+            !(is_misled && heap_is_unfinished(heap, target)))
             TRY(visit(context, &finding->problem));
         else if (!target)
             partial_add(partial, finding->problem.address, finding->problem.bytes_skipped,
