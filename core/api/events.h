@@ -77,8 +77,11 @@ enum observation_kind {
                       // nanoseconds.
     OBSERVED_WALL,    // The same, whether it ran or not. `subject` is what it waited for, or NULL.
 
-    OBSERVED_ALLOCATION, // The sample stands for `amount` bytes. `subject` is the type.
-    OBSERVED_SURVIVOR,   // The same, for an object made then and still there when it was recorded.
+    // The sample stands for `amount` bytes of the type `subject`. A `detail` says why they may be
+    // other code's. With a detail and no subject, they are bytes for which there is no sample.
+    OBSERVED_ALLOCATION,
+    OBSERVED_SURVIVOR, // It is a sample of an object made then and still there when it was
+                       // recorded.
 
     // A thread waited for the duration. `subject` is the kind of lock or wait, as `profile lock`
     // and `profile wall` name it. `detail` is the class of the lock, or NULL. A wait for work, a

@@ -69,6 +69,6 @@ struct recorder_facet {
     struct error *(*open)(void *instance, void **state);
 
     // Core calls this over and over between the others. It waits for a tenth of a second at most,
-    // and gives false once the process has gone.
+    // and gives false once the process has gone. Core then calls `dump` a last time.
     bool (*pump)(void *state);
 };

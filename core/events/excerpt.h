@@ -81,8 +81,7 @@ void text_append_coverage(struct text *text, enum observation_kind kind,
 // The name is a plural, such as "waits for locks".
 const char *observation_kind_name(enum observation_kind kind);
 
-// An allocation's `detail` says why its bytes may be those of other code. If it has no type, then
-// no sample stands for them, and they were allocated at some time in its duration.
+// Such bytes were allocated at some time in the observation's duration.
 static inline bool observation_is_unsampled(const struct observation *observation)
 {
     return observation->kind == OBSERVED_ALLOCATION && observation->detail && !observation->subject;

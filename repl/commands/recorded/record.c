@@ -149,8 +149,8 @@ const struct command command_record = {
         "an event, buffers take up to 64 MiB, and a dump has the runtime list all its methods. "
         "There, profile also suspends all threads up to 1,000 times a second and takes a stack "
         "for each 100 KB allocated, and survivors takes those stacks too and has each collection "
-        "list "
-        "what it keeps. How much these two slow a program was not measured, so try them outside "
+        "list what it keeps. How much these two slow a program was not measured, so try them "
+        "outside "
         "production first. A detached coredig keeps .NET's events in TMPDIR. If the process ends "
         "before stop, it leaves them in the file that status shows as file_at_end, where "
         "methods may lack their names.",
