@@ -46,10 +46,11 @@ struct error *earlier_take(struct earlier *earlier, struct program *program, str
             ERROR_USAGE, "its runtime is %s, and not %s; give an earlier dump of the same program",
             program->runtime.name, later->runtime.name);
     // In a container a restarted process has the same id, but the kernel gives it other addresses.
-    earlier->is_same_process = program->target->pid == later->target->pid &&
-                               target_auxiliary_value(program->target, AT_RANDOM) ==
-                                   target_auxiliary_value(later->target, AT_RANDOM);
-    if (earlier->is_same_process && count_collections(program) > count_collections(later))
+    bool is_same = program->target->pid == later->target->pid &&
+                   target_auxiliary_value(program->target, AT_RANDOM) ==
+                       target_auxiliary_value(later->target, AT_RANDOM);
+    earlier->is_other_process = !is_same && program->target->pid && later->target->pid;
+    if (is_same && count_collections(program) > count_collections(later))
         return error_create(ERROR_USAGE, "it was taken later than the target; swap the two");
 
     earlier->totals.threads = program->target->threads.count;

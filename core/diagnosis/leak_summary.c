@@ -51,11 +51,11 @@ static struct error *append_what(struct heap *heap, const struct leak *leak, con
     text_append_grouped(text, leak->items.count);
     text_append_char(text, ' ');
     text_append_inert(text, type);
-    if (container && leak->suspect->claims.count > 1) {
+    if (leak->containers > 1) {
         text_append(text, " in ");
-        text_append_grouped(text, leak->suspect->claims.count);
+        text_append_grouped(text, leak->containers);
         text_format(text, " %s", container);
-    } else if (container) {
+    } else if (leak->containers == 1) {
         text_format(text, " in one %s", container);
     }
     struct heap_object item;

@@ -6,13 +6,14 @@
 
 struct memory_verdict footprint_judge_waste(const struct footprint *footprint)
 {
-    uint64_t waste = footprint->dead + footprint->free;
-    uint64_t size = footprint->live + footprint->moving + waste;
-    if (footprint->dead > size / 2 && footprint->dead >= LEAST_NOTABLE_IN_HEAP)
+    uint64_t dead = footprint->has_lost_references ? 0 : footprint->dead;
+    uint64_t waste = dead + footprint->free;
+    uint64_t size = footprint->live + footprint->moving + footprint->dead + footprint->free;
+    if (dead > size / 2 && dead >= LEAST_NOTABLE_IN_HEAP)
         return (struct memory_verdict){
             "garbage",
             "the heap is mostly garbage",
-            footprint->dead,
+            dead,
             "of",
             size,
             footprint->is_traced ? "a collection would free it"

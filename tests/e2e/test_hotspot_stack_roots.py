@@ -193,3 +193,32 @@ def test_the_thread_that_ran_out_of_memory_is_blamed(tmp_path):
     leak = rows(dump, "leaks")[0]
     assert leak["type"] == "Frames$Row"
     assert re.match(r"local of thread \d+.* in Frames\.loadAll", leak["path"])
+
+
+@pytest.mark.exhaustive
+def test_small_locals_do_not_stand_for_large_ones(tmp_path):
+    (tmp_path / "Locals.java").write_text(
+        """
+        import java.util.*;
+        class Locals {
+            static class Item { long a, b, c; }
+            static void wait(char[] before, char[] text, char[] after) throws Exception {
+                System.out.println("{}");
+                System.in.read();
+                System.out.println("" + before + text + after);
+            }
+            public static void main(String[] arguments) throws Exception {
+                List<Item> items = new ArrayList<>();
+                Object first = new Object(), second = new int[3];
+                for (int i = 0; i < 200000; i++) items.add(new Item());
+                wait(new char[1], new char[3000000], new char[2]);
+                System.out.println("" + items + first + second);
+            }
+        }"""
+    )
+    with JavaProcess(Jvm(17, "G1"), tmp_path, tmp_path / "Locals.java") as process:
+        dump = process.dump("snapshot")
+    first, second = rows(dump, "leaks | head 2")
+    assert "200,000 Locals$Item in one java.util.ArrayList" in first["summary"][1]
+    (text,) = rows(dump, "objects --type char[] | where size > 6000000")
+    assert second["address"] == text["address"]

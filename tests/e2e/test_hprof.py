@@ -244,10 +244,23 @@ def test_one_that_was_cut_off_gives_what_it_has(dumped, tmp_path):
     for command in ("histogram --type Dumped$Item", "leaks", "locks", "diagnose"):
         result = coredig(tmp_path / "cut", "--json", "-e", command, status=3)
         assert "cut off" in result.err
+    # The roots are at the end of the file, so little of what is left is reached.
+    leaks = coredig(tmp_path / "cut", "-e", "leaks", status=3)
+    assert "garbage" not in leaks.out + leaks.err and "which could be read" in leaks.out
     counted = coredig(tmp_path / "cut", "--json", "-e", "objects | count", status=3).rows()[0]
     assert 0 < counted["count"] < sum(each[0] for each in totals(dumped.file).values())
     (tmp_path / "cut").write_bytes(data[:5000])
     assert "before any of its heap" in failure(tmp_path / "cut", "-e", "info", status=2)
+
+
+def test_it_may_be_compared_with_the_core_of_its_process(dumped):
+    since = f"diagnose --since {dumped.file}"
+    assert "another process" not in coredig(dumped.core, "-e", since, status=(0, 3)).err
+
+
+def test_loaders_with_the_most_classes_come_first(dumped):
+    types = [each["types"] for each in rows(dumped.file, "loaders")]
+    assert len(set(types)) > 1 and types == sorted(types, reverse=True)
 
 
 def test_a_redacted_export_has_no_text(dumped, tmp_path):

@@ -21,7 +21,10 @@ static int compare_loaders(const void *left, const void *right)
     const struct loader *a = left;
     const struct loader *b = right;
     int by_bytes = cell_compare(b->bytes, a->bytes);
-    return by_bytes ? by_bytes : compare_u64(a->address, b->address);
+    if (by_bytes)
+        return by_bytes;
+    return a->types != b->types ? compare_u64(b->types, a->types)
+                                : compare_u64(a->address, b->address);
 }
 
 struct error *heap_list_loaders(struct heap *heap, struct loader_list *list,

@@ -22,7 +22,10 @@ struct tally {
     uint64_t outer_retained;
 
     uint32_t counted_until;
+
+    // The example is the largest instance that would be a suspect by itself, or else the first.
     uint32_t example;
+    uint64_t example_retained;
 };
 
 // The tallies go by type, since looking up each object's group would take as long as all the rest.
@@ -41,8 +44,13 @@ static void count_claim(const struct suspects *suspects, uint32_t claim,
         if (facts->is_internal || (at > claim && at < tally->counted_until))
             continue;
         uint64_t retained = retained_at(retention, at);
-        if (UNLIKELY(retained >= suspects->least))
+        if (UNLIKELY(retained >= suspects->least)) {
             retained = suspects_measure_unclaimed(suspects, at).bytes;
+            if (retained >= suspects->least && retained > tally->example_retained) {
+                tally->example = at;
+                tally->example_retained = retained;
+            }
+        }
         tally->retained += retained;
         tally->counted_until = subtree_end(&retention->tree, at);
         // One object that has much of the suspect is a container too, though no rule says so.
@@ -63,7 +71,10 @@ static void gather_groups(const struct own_code *code, struct tally *tallies)
         struct tally *group = &tallies[code->types[type].group];
         if (group == &tallies[type] || tally.count == 0)
             continue;
-        group->example = group->count ? group->example : tally.example;
+        if (group->count == 0 || tally.example_retained > group->example_retained) {
+            group->example = tally.example;
+            group->example_retained = tally.example_retained;
+        }
         group->count += tally.count;
         group->retained += tally.retained;
         group->outer_retained += tally.outer_retained;

@@ -56,20 +56,37 @@ static struct error *find_container(struct suspects *suspects, uint32_t claim, u
     return NULL;
 }
 
+// The claims of one holder, such as a stack, may have nothing in common.
+static uint64_t count_claims_like(const struct retention *retention, const struct suspect *suspect,
+                                  uint32_t example)
+{
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+    uint64_t all_bytes = 0;
+    vector_each (claim, &suspect->claims) {
+        bool is_alike = type_at(retention, *claim) == type_at(retention, example);
+        count += is_alike;
+        bytes += is_alike ? retained_at(retention, *claim) : 0;
+        all_bytes += retained_at(retention, *claim);
+    }
+    return is_nearly_all(bytes, all_bytes) ? count : 0;
+}
+
 static struct error *explain(struct suspects *suspects, struct leak *leak)
 {
     const struct dominator_tree *tree = &suspects->retention->tree;
     TRY(suspect_find_items(suspects, leak->suspect, &leak->items));
     uint32_t node = tree->node_at[leak->items.example];
     uint32_t container;
-    TRY(find_container(suspects, suspect_largest_claim(suspects->retention, leak->suspect),
-                       &container));
+    uint32_t claim = suspect_largest_claim(suspects->retention, leak->suspect);
+    TRY(find_container(suspects, claim, &container));
     const struct type_facts *facts = facts_at(&suspects->code, container);
     leak->item = node_address(suspects->graph, node);
     if (facts->group != facts_at(&suspects->code, leak->items.example)->group &&
         !has_role(facts, LIBRARY_MEMBER)) {
         node = tree->node_at[container];
         TRY(node_object(suspects->graph, node, &leak->container));
+        leak->containers = count_claims_like(suspects->retention, leak->suspect, claim);
     }
 
     AUTO_PATH struct path path = {0};

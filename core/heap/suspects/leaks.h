@@ -13,6 +13,7 @@ struct leak {
     const struct suspect *suspect;
     struct items items;
     struct heap_object container; // Its type is NULL if the items are in no one object.
+    uint64_t containers;          // So many like it have nearly all. It is 0 if they have less.
     uint64_t item;                // This is the address of one item.
 
     // The path leads to the container, or else to an item.

@@ -110,6 +110,10 @@ static struct error *run_leaks(struct call *call)
     text_append_size(&call->note, footprint->live);
     text_append(&call->note, " of live objects, ");
     text_append_size(&call->note, footprint->dead);
+    if (footprint->has_lost_references) {
+        text_append(&call->note, " that no reference which could be read leads to.");
+        return NULL;
+    }
     if (heap_omits_objects(heap)) {
         text_append(&call->note, " that none of the dump's roots leads to.");
         return NULL;

@@ -88,7 +88,7 @@ static struct error *run_own_rules(struct call *call, struct findings *findings)
     facts.choice_words = text_string(&choice_words);
     if (since)
         TRY(take_earlier(call, since, &facts.choice, &earlier));
-    if (since && !earlier.is_same_process)
+    if (since && earlier.is_other_process)
         session_warn(call->session, "%s is of another process, so what differs need not have grown",
                      since);
     TRY(diagnose(&facts, findings));
