@@ -37,7 +37,7 @@ BLACK = $(PYTHON) -m black --quiet --line-length 100
 TESTS ?= tests/e2e
 PYTEST = COREDIG=$(abspath $(1))/coredig $(PYTHON) -m pytest $(TESTS)
 
-.PHONY: all static libraries install uninstall deb dist demo test test-quick test-all test-sanitized test-threads fuzz bench \
+.PHONY: all static sanitized libraries install uninstall deb dist demo test test-quick test-all test-sanitized test-threads fuzz bench \
 	lint tidy format docs clean
 .DELETE_ON_ERROR:
 
@@ -134,6 +134,9 @@ LONGER_TESTS = arrivals coreclr dialects frames profile rss survival thresholds
 test-quick: override PYTEST_FLAGS += $(LONGER_TESTS:%=--ignore=tests/e2e/test_%.py)
 test-quick:
 	$(call run_tests,$(BUILD),quick)
+
+sanitized:
+	@$(MAKE) --no-print-directory -s BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' all
 
 test-sanitized:
 	$(call run_tests,$(BUILD)/sanitized,$(MATRIX),CFLAGS='$(SANITIZERS)')

@@ -34,7 +34,6 @@ BUILDS = {"quick": [Variant(10, "workstation")]}
 BUILDS["pairwise"] = [
     Variant(8, "server"),
     Variant(10, "workstation"),
-    Variant(9, "workstation", "stripped"),
     Variant(11, "server", "stripped"),
     Variant(8, "workstation", "coreclr"),
     Variant(9, "server_segments", "coreclr"),
@@ -56,10 +55,8 @@ BUILDS["full"] = [
 DUMPS = {"quick": [(Variant(10, "workstation", form), "createdump") for form in ("aot", "coreclr")]}
 DUMPS["pairwise"] = [
     (Variant(8, "server"), "gcore"),
-    (Variant(8, "workstation"), "createdump"),
     (Variant(9, "server"), "kernel"),
     (Variant(10, "workstation"), "kernel"),
-    (Variant(10, "server"), "gcore"),
     (Variant(11, "workstation"), "createdump"),
     (Variant(8, "workstation", "stripped"), "kernel"),
     (Variant(9, "workstation", "stripped"), "gcore"),

@@ -2,50 +2,27 @@
 
 import pytest
 
+from ..harness.live import is_reading_input, wait_until
 from ..harness.programs import Process, Variant, publish
 from ..harness.reference import check_stack_roots, clrmd
 from ..harness.tools import by, column, coredig, rows
 
-BUILDS = (
-    [
-        pytest.param(
-            Variant(version, "workstation", form),
-            id=f"{version}-{form}",
-            marks=() if version == 10 else pytest.mark.slow,
-        )
-        for version, form in (
-            (8, "aot"),
-            (9, "stripped"),
-            (11, "stripped"),
-            (10, "aot"),
-            (8, "coreclr"),
-            (9, "coreclr"),
-            (10, "coreclr"),
-            (11, "coreclr"),
-        )
+
+def builds(marks, *pairs):
+    return [
+        pytest.param(Variant(version, "workstation", form), id=f"{version}-{form}", marks=marks)
+        for version, form in pairs
     ]
-    + [
-        pytest.param(
-            Variant(version, "workstation", "coreclr"),
-            id=f"{version}-coreclr",
-            marks=pytest.mark.exhaustive,
-        )
-        for version in (6, 7)
-    ]
-    + [
-        pytest.param(
-            Variant(version, "workstation", form),
-            id=f"{version}-{form}",
-            marks=pytest.mark.exhaustive,
-        )
-        for version, form in (
-            (10, "windows_aot"),
-            (8, "windows_stripped"),
-            (8, "windows_coreclr"),
-            (10, "windows_coreclr"),
-        )
-    ]
-)
+
+
+BUILDS = [
+    *builds((), (10, "aot"), (10, "coreclr")),
+    *builds(pytest.mark.slow, (8, "aot"), (11, "stripped")),
+    *builds(pytest.mark.slow, (8, "coreclr"), (9, "coreclr"), (11, "coreclr")),
+    *builds(pytest.mark.exhaustive, (9, "stripped"), (6, "coreclr"), (7, "coreclr")),
+    *builds(pytest.mark.exhaustive, (10, "windows_aot"), (8, "windows_stripped")),
+    *builds(pytest.mark.exhaustive, (8, "windows_coreclr"), (10, "windows_coreclr")),
+]
 
 
 @pytest.fixture(scope="module", params=BUILDS)
@@ -141,6 +118,8 @@ def test_they_are_clrmds(dumps):
 @pytest.mark.slow
 def test_an_early_patch_release_has_its_kinds_of_frame_elsewhere(tmp_path):
     with Process(publish("App", "8.0.0", form="coreclr"), tmp_path) as process:
+        # While a method is being compiled, its arguments are only possible roots.
+        wait_until(lambda: is_reading_input(process.pid), "the program to come to rest")
         dump = process.dump("withheap")
     assert check_stack_roots(dump, clrmd(dump)) == set()
 

@@ -107,8 +107,8 @@ def path_to(dump, name, *options):
 
 
 def thread_static(program, name, offset):
-    """From Native AOT 9 on, no file names the thread statics of a class without other statics."""
-    if program.major == 8 or program.runtime == "coreclr":
+    """Native AOT 9 and 10 do not name the thread statics of a class without other statics."""
+    if program.major not in (9, 10) or program.runtime == "coreclr":
         return name
     return f"{name.rpartition('.')[0]}.(thread static +{offset:#x})"
 

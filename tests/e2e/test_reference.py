@@ -38,6 +38,7 @@ def test_an_aspnet_core_app_after_requests(tmp_path):
         check_against_both(web.dump("collect"))
 
 
+@pytest.mark.exhaustive
 def test_the_sdks_compiler_server_after_a_build(tmp_path):
     dotnet = use_the_sdks_runtime()
     compiler = sorted(dotnet.parent.glob("sdk/*/Roslyn/bincore/VBCSCompiler.dll"))[-1]

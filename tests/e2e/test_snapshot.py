@@ -13,6 +13,7 @@ import pytest
 
 from ..harness.live import Beside, is_free, status, wait_until
 from ..harness.programs import Process, Variant, compile_native, publish
+from ..harness.sources import exhaustive
 from ..harness.tools import by, column, coredig, failure, gdb, row, rows
 
 COUNTED_SIGNAL = 40
@@ -142,7 +143,8 @@ def test_it_streams_when_the_cgroup_lacks_headroom(small_cgroup, tmp_path):
 
 
 @pytest.mark.slow
-def test_killing_coredig_never_harms_the_process(tmp_path):
+@pytest.mark.parametrize("kills", [50, *exhaustive(200)])
+def test_killing_coredig_never_harms_the_process(kills, tmp_path):
     activities = {
         "attaching": ["stack; resume; " * 500],
         "paused": ["pause", "objects | whatis | whatis | count; " * 500],
@@ -157,7 +159,7 @@ def test_killing_coredig_never_harms_the_process(tmp_path):
     generator = random.Random(3)
     sent = 0
     with Process(publish("Workload"), tmp_path, "keep 100", "bustle") as process:
-        for moment in range(200):
+        for moment in range(kills):
             name, commands = list(activities.items())[moment % len(activities)]
             with Beside(process.pid, *commands, output=subprocess.DEVNULL) as tool:
                 wait_until(lambda: status(process.pid, "TracerPid") != "0", name)

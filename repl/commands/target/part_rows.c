@@ -103,7 +103,8 @@ static struct error *open_level(struct level level, struct value value)
 struct error *emit_parts(struct part_rows *rows, struct value value)
 {
     // A file of objects does not say where their fields were.
-    bool has_offsets = !target_is_own_file(rows->call->program->target);
+    const struct program *program = rows->call->program;
+    bool has_offsets = !program || !target_is_own_file(program->target);
     struct level top = {.rows = rows,
                         .path = "",
                         .offset = cell_if(has_offsets, cell_unsigned(0)),

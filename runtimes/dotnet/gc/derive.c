@@ -337,13 +337,14 @@ static void derive_free_space(struct dotnet_gc *gc, enum gc_row row)
     }
 }
 
-// After the link comes background_allocated. The server collector then has the heap, and all but
-// the workstation's with regions have a target for decommitting.
+// After the link comes background_allocated. The server collector then has the heap. A target for
+// decommitting follows, which from .NET 9 on the workstation's with regions lacks.
 static struct error *derive_planned_end(struct dotnet_gc *gc)
 {
     uint64_t link;
     TRY(layout_get(&gc->layout, GC_SEGMENT_NEXT, &link));
-    uint64_t words = 2U + gc->is_server + (gc->is_server || gc->has_segments);
+    bool has_target = gc->is_server || gc->has_segments || gc->layout.sources.version < 9;
+    uint64_t words = 2U + gc->is_server + has_target;
     layout_set(&gc->layout, GC_SEGMENT_PLAN_ALLOCATED, link + words * sizeof(link), SOURCE_TABLE);
     return NULL;
 }
