@@ -104,7 +104,7 @@ static inline const uint8_t *cursor_take(struct cursor *cursor, size_t size)
         cursor->overrun = true;
         return NULL;
     }
-    const uint8_t *taken = cursor->bytes.data + cursor->offset;
+    const uint8_t *taken = cursor->bytes.data ? cursor->bytes.data + cursor->offset : NULL;
     cursor->offset += size;
     return taken;
 }

@@ -1,7 +1,7 @@
 // DWARF gives a thread static no location. Its class has a record of its own, though, with the
 // index of its store, or else the negated offset of its fields in the inlined one. The fields
-// follow each other in the order of declaration, each aligned. From .NET 9 on, DWARF leaves out the
-// thread statics of a class that has no static reference, and then only the class can be named.
+// follow each other in the order of declaration, each aligned. On .NET 9 and 10 DWARF leaves out
+// the thread statics of a class that has no static reference, and then only the class can be named.
 
 #include "runtimes/dotnet/nativeaot/heap/slot_names.h"
 
