@@ -1,8 +1,10 @@
 """Exact stack roots on .NET, against the program's own weak references and ClrMD."""
 
+from pathlib import Path
+
 import pytest
 
-from ..harness.live import is_reading_input, wait_until
+from ..harness.live import wait_until
 from ..harness.programs import Process, Variant, publish
 from ..harness.reference import check_stack_roots, clrmd
 from ..harness.tools import by, column, coredig, rows
@@ -118,8 +120,9 @@ def test_they_are_clrmds(dumps):
 @pytest.mark.slow
 def test_an_early_patch_release_has_its_kinds_of_frame_elsewhere(tmp_path):
     with Process(publish("App", "8.0.0", form="coreclr"), tmp_path) as process:
-        # While a method is being compiled, its arguments are only possible roots.
-        wait_until(lambda: is_reading_input(process.pid), "the program to come to rest")
+        # On its way there the main thread calls into the runtime, where roots are only possible.
+        call = Path(f"/proc/{process.pid}/syscall")
+        wait_until(lambda: call.read_text().startswith("0 "), "the program to wait in read()")
         dump = process.dump("withheap")
     assert check_stack_roots(dump, clrmd(dump)) == set()
 

@@ -28,9 +28,9 @@ JVMS = [
     (Jvm(21, "Parallel"), "gcore"),
     (Jvm(25, "G1", ("-XX:+UseCompactObjectHeaders",)), "snapshot"),
     (Jvm(27, "Parallel", COMPILED), "kernel"),
-    (Jvm(26, "Serial"), "kernel"),
 ]
 MORE_JVMS = [
+    (Jvm(26, "Serial"), "kernel"),
     (Jvm(11, "Serial", ("-XX:-UseCompressedClassPointers",)), "snapshot"),
     (Jvm(8, "Serial", ("-XX:ObjectAlignmentInBytes=16",)), "snapshot"),
     (Jvm(11, "G1", COMPILED), "snapshot"),

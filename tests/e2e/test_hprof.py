@@ -26,6 +26,7 @@ UNCOMPARED = (
 
 def pytest_generate_tests(metafunc):
     full = [
+        Jvm(8, "Parallel"),
         Jvm(11, "G1", ("-XX:-UseCompressedOops",)),
         Jvm(17, "Serial", ("-XX:ObjectAlignmentInBytes=16",)),
         Jvm(17, "G1", ("-XX:-UseCompressedClassPointers",)),
@@ -34,7 +35,7 @@ def pytest_generate_tests(metafunc):
         Jvm(25, "Shenandoah"),
         Jvm(25, "Parallel", ("-XX:-UseCompressedOops", COMPACT)),
     ]
-    variants(metafunc, "jvm", [], [Jvm(25, "G1", (COMPACT,)), Jvm(8, "Parallel")], full)
+    variants(metafunc, "jvm", [], [Jvm(25, "G1", (COMPACT,))], full)
 
 
 @pytest.fixture(scope="module")

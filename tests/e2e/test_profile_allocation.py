@@ -95,7 +95,7 @@ def profile(process, manner, sites, samples=1, options="", least_bytes=0, margin
 @pytest.mark.parametrize(
     "program, manner, sites",
     [
-        case(CORECLR, "mixed", SLOW_PATHS, mark=pytest.mark.slow),
+        case(CORECLR, "mixed", SLOW_PATHS),
         case(STRIPPED, "mixed", SIZES),
         case(G1, "mixed", SIZES, mark=pytest.mark.slow),
         case(CORECLR, "periodic", PACES),
