@@ -136,7 +136,8 @@ test-quick:
 	$(call run_tests,$(BUILD),quick)
 
 sanitized:
-	@$(MAKE) --no-print-directory -s BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' all
+	@$(MAKE) --no-print-directory -s BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' \
+		$(addprefix $(BUILD)/sanitized/,coredig unit-tests damage)
 
 test-sanitized:
 	$(call run_tests,$(BUILD)/sanitized,$(MATRIX),CFLAGS='$(SANITIZERS)')
