@@ -1,6 +1,7 @@
 """Heap dumps, beside reading the file, VisualVM's library, and a core of the same process."""
 
 import time
+from pathlib import Path
 
 from ..harness.java import JavaProcess, Jvm, ask_visualvm
 from ..harness.tools import COREDIG, row
@@ -11,6 +12,8 @@ PIECE = 16 * MIB
 
 
 def dump(folder, count, heap):
+    folder = folder / str(count)
+    folder.mkdir()
     with JavaProcess(
         Jvm(17, "G1", (f"-Xmx{heap}",)), folder, "Crowd", str(count), "map"
     ) as process:
@@ -31,7 +34,7 @@ def beside_visualvm(folder, table):
 def beside_reading(file, table):
     size = file.stat().st_size
     pieces = "".join(f"{at} {min(PIECE, size - at)}\n" for at in range(0, size, PIECE))
-    floor = [COREDIG.with_name("read-floor"), "pread", PROCESSORS, file]
+    floor = [Path(COREDIG).with_name("read-floor"), "pread", PROCESSORS, file]
     ours, read = medians(
         lambda: seconds([COREDIG, file, "-e", "histogram"]),
         lambda: seconds(floor, pieces),

@@ -88,7 +88,8 @@ def observe(command, interval=0, timeout=math.inf):
 
 def median_run(run, rounds=ROUNDS):
     runs = [run() for _ in range(rounds)]
-    return Run(statistics.median(each.seconds for each in runs), max(each.memory for each in runs))
+    taken = statistics.median(each.seconds for each in runs)
+    return Run(taken, max(each.memory for each in runs), runs[0].out)
 
 
 def add_scaling(table, what, small, large):
