@@ -9,7 +9,10 @@ struct error *lock_find_type(struct program *program, const struct lock *lock,
     *type = (struct lock_type){0};
     if (lock->title || !lock->object)
         return NULL;
-    TRY(heap_read_object(program->heap, lock->object, &object));
+    // A dump that was cut off may have a waiter without its lock, whose type is then unknown.
+    struct error *error = heap_read_object(program->heap, lock->object, &object);
+    if (error)
+        return error_keep_fatal(error);
     type->id = cell_address(object.type->id);
     return heap_type_name(program->heap, object.type, &type->name);
 }

@@ -265,7 +265,9 @@ def test_loaders_with_the_most_classes_come_first(dumped):
 
 
 def test_a_redacted_export_has_no_text(dumped, tmp_path):
-    rows(dumped.file, f"export --redact {tmp_path}/redacted")
+    # JDK 21's heap dumps lack the frames of virtual threads.
+    status = 3 if dumped.jvm.version == 21 else 0
+    coredig(dumped.file, "-e", f"export --redact {tmp_path}/redacted", status=status)
     secrets = [b"no stock", "no stock".encode("utf-16-be")]
     assert any(each in dumped.file.read_bytes() for each in secrets)
     # A literal is also one of the JVM's names, which an export leaves out.
