@@ -19,9 +19,3 @@ uint64_t slice_overlap(struct slices slices, size_t index, uint64_t from_ns, uin
     uint64_t end = min_u64(to_ns, slice_start(slices, index + 1));
     return end > start ? end - start : 0;
 }
-
-void slices_add_span(struct slices slices, uint64_t from_ns, uint64_t to_ns, double *sums)
-{
-    for (size_t i = slice_at(slices, from_ns); i <= slice_at(slices, to_ns); i++)
-        sums[i] += (double)slice_overlap(slices, i, from_ns, to_ns);
-}

@@ -28,6 +28,3 @@ static inline size_t slice_at(struct slices slices, uint64_t time_ns)
 
 // This gives how much of the span is in that slice.
 uint64_t slice_overlap(struct slices slices, size_t index, uint64_t from_ns, uint64_t to_ns);
-
-// This adds to each slice's sum the nanoseconds that the span has in it.
-void slices_add_span(struct slices slices, uint64_t from_ns, uint64_t to_ns, double *sums);
