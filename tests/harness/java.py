@@ -158,22 +158,29 @@ class Logged:
     mebibytes: tuple = ()  # before and after
 
 
-def reworded(line):
-    """A line of JDK 8's log, as -Xlog:gc has it."""
-    found = re.search(r"#(\d+): \[(Full GC|GC pause|GC) (.*?)(?:, ([\d.]+) secs)?\]", line)
-    if not found:
-        return line
-    index, kind, text, seconds = found.groups()
+def reworded_pause(index, kind, text, seconds):
     text = re.sub(r"(\d+)K", lambda size: f"{int(size[1]) >> 10}M", text)
-    if text.startswith("concurrent"):
-        return f"GC({index}) Concurrent {text}"
     kind = "Full" if kind == "Full GC" else "Young" if text.startswith("(") else "of a cycle"
     mixed = " (Mixed)" if "(mixed)" in text else ""
     return f"GC({index}) Pause {kind}{mixed} {text} {float(seconds) * 1000:.4f}ms"
 
 
+def lines_of_8(text):
+    """Words JDK 8's log as -Xlog:gc does. G1's marking thread writes its time, its number and its
+    text into the middle of others' lines. A pause has the highest number in its line."""
+    for line in re.sub(r"\[GC concurrent-.*?\]\n", "", text).splitlines():
+        indices = sorted(map(int, re.findall(r"#(\d+): ", line)))
+        times = re.findall(r"(\d+\.\d{3}): ", line)
+        line = re.sub(r"\d+\.\d{3}: |#\d+: ", "", line)
+        pause = re.match(r"\[(Full GC|GC pause|GC) (.*), ([\d.]+) secs\]", line)
+        own = pause and reworded_pause(indices.pop(), *pause.groups())
+        yield from (f"GC({index}) Concurrent" for index in indices)
+        yield own or "".join(f"{each}: " for each in times[-1:]) + line
+
+
 def log_lines(path):
-    return [reworded(line) for line in path.read_text().splitlines()]
+    text = path.read_text()
+    return list(lines_of_8(text)) if "-XX:+PrintGCID" in text else text.splitlines()
 
 
 def read_log(path):

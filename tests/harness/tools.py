@@ -36,7 +36,9 @@ def coredig(*arguments, status=0, stdin="", **options):
 
 
 def rows(target, command, *arguments):
-    return coredig(*([target] if target else []), "--json", "-e", command, *arguments).rows()
+    """Leaves out the verdict of `leaks` on garbage, which depends on the last collection's time."""
+    found = coredig(*([target] if target else []), "--json", "-e", command, *arguments).rows()
+    return [each for each in found if each["table"] != "leaks.finding"]
 
 
 def row(target, command, *arguments):
