@@ -287,6 +287,8 @@ def test_ctrl_z_during_a_trace(tmp_path):
 
 
 def test_counters(workload, tmp_path):
+    # .NET 6 keeps no sum of its pauses.
+    knows_pauses = Variant.of(workload).major > 6
     with Process(workload, tmp_path, "keep 500", "compact") as process, Beside(
         process.pid, "counters --interval 0.1"
     ) as tool:
@@ -305,7 +307,7 @@ def test_counters(workload, tmp_path):
             samples.append(last)
             resident = int(status(process.pid, "VmRSS")) * 1024
             if (
-                (last["gc_percent"], last["allocation_rate"]) == (0, 0)
+                (last["gc_percent"], last["allocation_rate"]) == (0 if knows_pauses else None, 0)
                 and last["thread_count"] == int(status(process.pid, "Threads"))
                 and last["resident"] == pytest.approx(resident, rel=0.1)
             ):
@@ -313,7 +315,7 @@ def test_counters(workload, tmp_path):
         else:
             pytest.fail(f"no sample agrees with the idle process: {last}")
         tool.finish(interrupt=True)
-    assert any(column("gc_percent", samples))
+    assert any(column("gc_percent", samples)) == knows_pauses
     assert [last[f"gen{number}_collections"] for number in range(3)] == after["collections"]
     assert [last["gen1_size"], last["gen2_size"]] == after["last"]["after"][1:3]
     assert last["committed"] >= last["heap_size"] >= sum(after["last"]["after"])
