@@ -26,6 +26,9 @@ JVM_OPTIONS = (
     "-XX:CompileCommand=dontinline,Survivors::*",
 )
 STEPS = 2_000_000
+# So many turns slow the program enough for every buffer to be sampled. Samples that come in windows
+# have unequal weights, and up to four times the variance.
+TURNS = 200
 # A hundredth of them leak, so the standard error of the leak's bytes is a tenth.
 ENOUGH_SAMPLES = 10_000
 TOLERANCE = 0.4
@@ -49,6 +52,10 @@ def start(program, folder, *options, prefix=()):
     return Process(publish("Survivors", *program), folder, environment=environment, prefix=prefix)
 
 
+def young_generation(program):
+    return ("-Xmn16m",) if program.runtime == "hotspot" else ()
+
+
 def ask(process, command, **expected):
     return coredig("-p", process.pid, "--json", "-e", command, **expected)
 
@@ -67,11 +74,11 @@ def count_samples(process):
     return ask(process, "profile status", status=(0, 3)).rows("profile.summary")[0]["samples"]
 
 
-def work(process, enough=ENOUGH_SAMPLES, how="run"):
+def work(process, enough=ENOUGH_SAMPLES, how="run", turns=TURNS):
     """A busy machine gives fewer samples for the same work, so this goes by their number."""
     before = count_samples(process)
     while count_samples(process) < before + enough:
-        process.ask(f"{how} {STEPS} 20")
+        process.ask(f"{how} {STEPS} {turns}")
 
 
 def totals(result):
@@ -110,8 +117,7 @@ def check_leak_is_first(process):
     Variant(10, "server"),
 )
 def test_the_leaking_site_is_first(program, tmp_path):
-    young = ("-Xmn16m",) if program.runtime == "hotspot" else ()
-    with start(program, tmp_path, *young) as process, profiled(process):
+    with start(program, tmp_path, *young_generation(program)) as process, profiled(process):
         work(process, enough=ENOUGH_SAMPLES // 2)
         for command in ("gc", "sweep", "background"):
             process.ask(command)
@@ -128,6 +134,16 @@ def test_the_leaking_site_is_first(program, tmp_path):
         shown = shown.out + shown.err
         assert "survivors.cache" in shown.lower() and "survivors.leak" not in shown.lower()
         assert re.search(r"paused the process for \d+ ms", shown)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("program", [G1, AOT], ids=named)
+def test_a_program_that_is_sampled_in_windows(program, tmp_path):
+    with start(program, tmp_path, *young_generation(program)) as process, profiled(process):
+        work(process, enough=4 * ENOUGH_SAMPLES, turns=20)
+        (summary,) = check_leak_is_first(process).rows("profile.summary")
+        # Equal weights would give one over the root of the number that survive.
+        assert 100 / (4 * ENOUGH_SAMPLES / 50) ** 0.5 < summary["margin"] < 15
 
 
 MARKING_OFTEN = (

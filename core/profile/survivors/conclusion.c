@@ -12,6 +12,7 @@ enum {
 struct sums {
     uint64_t samples; // So many have survived.
     uint64_t alive;
+    double variance; // This is the variance of `alive`.
     uint64_t broken;
     uint64_t unknown;
 };
@@ -49,6 +50,7 @@ static struct error *add_survivors(struct survivors survivors, const struct reco
             TRY(add_stack(recorder, &sample->stack, weight, profile));
             sums->samples++;
             sums->alive += weight;
+            sums->variance += (double)weight * (double)weight;
             sums->broken += sample->stack.is_broken ? weight : 0;
         }
     }
@@ -62,7 +64,9 @@ static void remark_on_sums(struct sampling *sampling, const struct survivors *su
     text_append_grouped(&text, sums->samples);
     text_append(&text, " of them are still reachable, and stand for about ");
     text_append_size(&text, sums->alive);
-    text_append(&text, " of the ");
+    text_append(&text, ", give or take ");
+    text_append_size(&text, (uint64_t)(2 * sqrt(sums->variance)));
+    text_append(&text, ", of the ");
     text_append_size(&text, allocated);
     sampling_remark(sampling, "%s allocated. Finding out paused the process for %.0f ms.",
                     text_string(&text), (double)survivors->survey->pause_ns / NS_PER_MS);
@@ -118,5 +122,6 @@ struct error *survivors_conclude(struct survivors survivors, struct recorder *re
                                                        .per_unit = 1,
                                                        .slack = UINT64_MAX}));
     summary->unaccounted_percent = percent;
+    summary->margin = ceil(100 * sqrt(sums.variance) / (double)max_u64(sums.alive, 1));
     return NULL;
 }
