@@ -108,8 +108,9 @@ def test_what_moving_objects_hold_is_neither_garbage_nor_blamed_on_another(
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("condition", ["$rsi < 85000", "$rsi > 85000"], ids=["buffer", "large"])
 def test_space_that_a_thread_has_just_taken_is_no_damage(condition, tmp_path):
-    # The collector has moved its region's end by then, and is given the size to clear.
-    place = f"*'WKS::gc_heap::adjust_limit_clr' if {condition}"
+    # The collector has moved its region's end by then, and is given the space to clear. Space that
+    # is used again has old objects, and may pass for whole if it begins with the header of one.
+    place = f"*'WKS::gc_heap::adjust_limit_clr' if {condition} && *(long *)$rdi == 0"
     with busy(tmp_path, (10, "workstation"), 1, 0) as process, stopped_at(process, place):
         result = look(process, "verify", 3)
     assert result.rows("verify") == []
