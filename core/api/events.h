@@ -130,6 +130,7 @@ struct observation {
     const struct collection_record *collection;
     const struct event_thread *holder; // This thread had the lock that was waited for, if known.
     bool is_for_collection;            // The pause is a collection's.
+    uint32_t merged;                   // So many further samples were added to this one.
 };
 
 struct observation_query {
@@ -137,6 +138,10 @@ struct observation_query {
     bool wants_stacks;
     struct error *(*visit)(void *context, const struct observation *observation);
     void *context;
+
+    // A reader may then add up samples of allocation that differ only in time and amount, and give
+    // them at the time of any. One that gives RECORDED_ALLOCATED must not, as they are compared.
+    bool takes_sums;
 };
 
 // This says whether a recording would show an observation, had there been any.

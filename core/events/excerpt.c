@@ -116,7 +116,9 @@ struct error *excerpt_each_observation(const struct excerpt *excerpt,
                                        const struct observation_query *query)
 {
     struct reading reading = {.excerpt = excerpt, .observations = query};
-    struct observation_query own = {query->kinds, query->wants_stacks, pass_observation, &reading};
+    bool is_all_of_time = excerpt->from_ns == 0 && excerpt->to_ns == UINT64_MAX;
+    struct observation_query own = {query->kinds, query->wants_stacks, pass_observation, &reading,
+                                    query->takes_sums && is_all_of_time};
     struct partial losses = {0};
     return note_losses(
         excerpt, &losses,

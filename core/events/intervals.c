@@ -37,7 +37,7 @@ static struct error *read_allocation(struct intervals *intervals, const struct e
         return NULL;
     intervals->sampled_bytes = ALLOCATED(calloc(intervals->slices.count, sizeof(double)));
     struct observation_query query = {OBSERVATION_BIT(OBSERVED_ALLOCATION), false, add_sample,
-                                      intervals};
+                                      .context = intervals};
     return excerpt_each_observation(excerpt, &query);
 }
 

@@ -11,6 +11,7 @@
 enum {
     ACCOUNTING_SLICES = 1 << 14,
     TOLERATED_PERCENT = 5,
+    TOLERATED_DEVIATIONS = 4, // Chance alone may leave the samples so far short of a total.
     TOLERATED_DOUBT_PERCENT = 10,
     LEAST_DOUBTFUL_BYTES = 8 * MIB, // Less than this may be a few threads' buffers.
 };
@@ -174,13 +175,14 @@ static struct error *add_observation(void *context, const struct observation *ob
     TRY(find_node(profiling, observation, &node));
     profiling->sampling->profile.nodes.items[node].self += weight;
     profiling->observed[slice_at(profiling->slices, occurrence->time_ns)] += (double)weight;
-    tally->samples++;
+    uint64_t samples = 1 + (uint64_t)observation->merged;
+    tally->samples += samples;
     tally->observed += weight;
     if (!occurrence->stack || occurrence->stack->count == 0) {
-        tally->broken++;
+        tally->broken += samples;
         profiling->stackless += weight;
     } else if (occurrence->stack->is_truncated) {
-        tally->broken++;
+        tally->broken += samples;
         tally->in_broken_stacks += weight;
     }
     if (profiling->request->topic == TOPIC_WALL && occurrence->thread)
@@ -251,7 +253,8 @@ static struct accounting choose_accounting(const struct profiling *profiling, un
                                     .unit = topic->unit,
                                     .per_unit = topic->unit == WEIGHT_BYTES ? 1 : NS_PER_US,
                                     .sees_kernel = true,
-                                    .slack = 3 * mean * (uint64_t)sqrt((double)tally->samples),
+                                    .slack = TOLERATED_DEVIATIONS * mean *
+                                             (uint64_t)sqrt((double)tally->samples),
                                     .cause = "the recorder's samples stand for less than the "
                                              "recording's own total"};
     if (profiling->why_unsampled) {
@@ -348,7 +351,8 @@ struct error *recorded_profile_take(const struct excerpt *excerpt,
     snprintf(summary->title, sizeof(summary->title), "%s", topic->title);
     snprintf(summary->if_empty, sizeof(summary->if_empty), "%s", topic->if_empty);
     summary->elapsed_ns = excerpt_length(excerpt);
-    struct observation_query query = {0, true, add_observation, &profiling};
+    struct observation_query query = {0, true, add_observation, &profiling,
+                                      .takes_sums = !request->weights};
     TRY(choose_kinds(excerpt, request->topic, &query.kinds));
     TRY(excerpt_each_observation(excerpt, &query));
     return conclude(&profiling, query.kinds);

@@ -134,7 +134,7 @@ struct error *stop_log_read(struct stop_log *log, const struct excerpt *excerpt,
     struct logging logging = {log, wants_stacks};
     struct observation_query query = {OBSERVATION_BIT(OBSERVED_COLLECTION) |
                                           OBSERVATION_BIT(OBSERVED_PAUSE),
-                                      true, add_stop, &logging};
+                                      true, add_stop, .context = &logging};
     while (log->generation_count < MOST_GENERATIONS &&
            excerpt->facts.generations[log->generation_count])
         log->generation_count++;

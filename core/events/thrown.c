@@ -84,7 +84,7 @@ struct error *thrown_census_take(const struct excerpt *excerpt, const char *type
 {
     struct counting counting = {.census = census, .type_glob = type_glob};
     struct observation_query query = {OBSERVATION_BIT(OBSERVED_EXCEPTION), true, count_exception,
-                                      &counting};
+                                      .context = &counting};
     struct error *error = excerpt_each_observation(excerpt, &query);
     text_deinit(&counting.key);
     vector_sort(&census->groups, compare_groups);

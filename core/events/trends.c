@@ -30,7 +30,8 @@ static struct error *add_point(void *context, const struct observation *observat
 struct error *trend_set_read(struct trend_set *set, const struct excerpt *excerpt)
 {
     struct excerpt whole = excerpt_whole(excerpt);
-    struct observation_query query = {OBSERVATION_BIT(OBSERVED_COUNTER), false, add_point, set};
+    struct observation_query query = {OBSERVATION_BIT(OBSERVED_COUNTER), false, add_point,
+                                      .context = set};
     TRY(excerpt_each_observation(&whole, &query));
     vector_each (trend, &set->all)
         vector_sort_by_key(&(*trend)->points);

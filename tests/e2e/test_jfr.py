@@ -1,10 +1,12 @@
 """JFR recordings, against the JDK's own tool and what the program did."""
 
 import gzip
+import itertools
 import math
 import random
 import re
 import struct
+from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
 
@@ -449,11 +451,35 @@ def test_what_came_after_the_last_sample_is_unaccounted_for(tmp_path):
         assert profile(path, kind, PARTIAL)["[unaccounted]"]["total"] == 80 * MIB
 
 
-def reads(tmp_path, peers, throttle="off"):
+def test_samples_are_added_up_by_thread_stack_and_type(tmp_path):
+    """They are of more kinds than the reader adds up at once, and each kind comes twice."""
+    chunk = jfr_writer.Chunk(THROTTLED)
+    chunk.set("jdk.ObjectAllocationSample", enabled="true", throttle="off")
+    threads = [chunk.constant("java.lang.Thread", f"t{n}", n, f"t{n}", n) for n in range(1, 34)]
+    kinds = [chunk.java_class(f"Kind{n}") for n in range(4)]
+    stacks = [chunk.stack(("Shop", f"make{n}", "()V")) for n in range(256)]
+    expected, count = Counter(), 0
+    for thread in threads:
+        chunk.add("jdk.ThreadAllocationStatistics", 1, 0, thread)
+    for (who, thread), (where, stack), _, (what, kind) in itertools.product(
+        enumerate(threads, 1), enumerate(stacks), range(2), enumerate(kinds)
+    ):
+        count += 1
+        chunk.add("jdk.ObjectAllocationSample", 1 + count, thread, stack, kind, count % 997 + 1)
+        for name in (f'thread {who} "t{who}"', f"Shop.make{where}", f"Kind{what}"):
+            expected[name] += count % 997 + 1
+    path = written(tmp_path, chunk)
+    found = profile(path, "alloc --threads")
+    assert {name: each["total"] for name, each in found.items()} == expected
+    shown = coredig(path, "-e", "profile alloc")
+    assert f"{count} samples" in (shown.out + shown.err).replace(",", "")
+
+
+def reads(tmp_path, peers, throttle="off", reader=("Shop", "read", "()V")):
     """Each peer has a thread, and all of those wait for the same second."""
     chunk = jfr_writer.Chunk(THROTTLED)
     chunk.set("jdk.SocketRead", enabled="true", throttle=throttle)
-    stack = chunk.stack(("Shop", "call", "()V"))
+    stack = chunk.stack(reader, ("Shop", "call", "()V"))
     for number, port in enumerate(peers, 1):
         thread = chunk.constant("java.lang.Thread", "worker", number, "worker", number)
         chunk.add("jdk.SocketRead", SECOND, thread, stack, SECOND, "stock", port)
@@ -470,6 +496,17 @@ def test_a_high_port_that_threads_share_is_a_service(tmp_path):
     assert "slow_io" in column("finding", rows(reads(tmp_path, [50052, 50052]), "diagnose"))
     result = coredig(reads(tmp_path, [50052, 50054]), "-e", "diagnose")
     assert "slow_io" not in result.out and "were not judged" in result.out + result.err
+
+
+def test_a_high_port_that_a_client_library_reads_from_is_a_service(tmp_path):
+    client = ("sun/net/www/http/HttpClient", "parseHTTPHeader", "()V")
+    assert (
+        column("finding", rows(reads(tmp_path, [50052], reader=client), "diagnose")).count(
+            "slow_io"
+        )
+        == 1
+    )
+    assert "slow_io" not in column("finding", rows(reads(tmp_path, [50052]), "diagnose"))
 
 
 def test_an_old_jdks_unfinished_header_is_not_believed(tmp_path):

@@ -63,8 +63,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             program->instance, &(struct event_query){true, true, wants_type, check_event, NULL},
             &partial));
         error_destroy(events->each_observation(
-            program->instance, &(struct observation_query){~0U, true, check_observation, NULL},
-            &partial));
+            program->instance,
+            &(struct observation_query){~0U, true, check_observation, NULL, true}, &partial));
         error_destroy(script_run_text(&session, "info; machine; settings"));
     }
     quiet_session_deinit(&session);

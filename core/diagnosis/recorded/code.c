@@ -34,7 +34,7 @@ struct error *find_full_code_cache(struct examination *examination, struct findi
 {
     CLEANUP(overflows_deinit) struct overflows overflows = {0};
     struct observation_query query = {OBSERVATION_BIT(OBSERVED_CODE_CACHE_FULL), false,
-                                      add_overflow, &overflows};
+                                      add_overflow, .context = &overflows};
     TRY(excerpt_each_observation(examination->excerpt, &query));
     if (overflows.count == 0)
         return NULL;
@@ -74,7 +74,7 @@ struct error *find_slow_class_loading(struct examination *examination, struct fi
     AUTO_VECTOR episodes found = {0};
     struct loads loads = {examination, &tally};
     struct observation_query query = {OBSERVATION_BIT(OBSERVED_CLASS_LOAD), false, add_load,
-                                      &loads};
+                                      .context = &loads};
     TRY(excerpt_each_observation(examination->excerpt, &query));
     TRY(site_tally_find_episodes(&tally, TOLERATED_SHARE, LEAST_LOADING_NS, &found));
     if (found.count == 0)

@@ -139,7 +139,7 @@ static struct error *count_survivors(const struct examination *examination, stru
     during.from_ns = rise.first->time_ns;
     during.to_ns = rise.last->time_ns;
     struct observation_query query = {OBSERVATION_BIT(OBSERVED_SURVIVOR), true, count_survivor,
-                                      count};
+                                      .context = count};
     return excerpt_each_observation(&during, &query);
 }
 

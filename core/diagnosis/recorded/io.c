@@ -1,7 +1,8 @@
 // This rule finds the places where files were slow, or another service was slow to answer.
 //
 // A server's threads wait in reads for as long as their clients have nothing to ask, and that is no
-// trouble. A recording does not say which side made a connection, so the peer must tell.
+// trouble. A recording does not say which side made a connection, so the peer or the
+// code that reads must tell.
 
 #include "core/diagnosis/recorded/episodes.h"
 #include "core/diagnosis/recorded/rules.h"
@@ -19,7 +20,44 @@ enum {
 struct transfers {
     const struct examination *examination;
     struct site_tally *tally;
+    struct map services; // These peers are known to be services, whatever their ports.
 };
+
+static void transfers_deinit(struct transfers *transfers)
+{
+    map_deinit(&transfers->services);
+}
+
+// These libraries read only from connections that they have made. Only the innermost frames count,
+// since a library may call the program back.
+static bool is_read_by_client(const struct event_stack *stack)
+{
+    static const char *const clients[] = {
+        "sun.net.www.http.HttpClient.",
+        "sun.rmi.transport.StreamRemoteCall.executeCall",
+        "org.apache.http.impl.conn.",
+        "org.apache.hc.client5.",
+        "okhttp3.internal.http1.",
+        "org.postgresql.",
+        "com.mysql.",
+        "org.mariadb.jdbc.",
+        "oracle.jdbc.",
+        "com.microsoft.sqlserver.jdbc.",
+        "com.ibm.db2.jcc.",
+        "com.mongodb.",
+        "redis.clients.jedis.",
+    };
+    enum {
+        INNERMOST = 20
+    };
+    for (size_t i = 0; stack && i < min_u64(stack->count, INNERMOST); i++) {
+        array_each (client, clients) {
+            if (string_starts_with(stack->frames[i].source.function, *client))
+                return true;
+        }
+    }
+    return false;
+}
 
 static struct error *add_transfer(void *context, const struct observation *observation)
 {
@@ -32,6 +70,10 @@ static struct error *add_transfer(void *context, const struct observation *obser
     bool is_socket = string_starts_with(observation->subject, "socket");
     if (taken_ns < (is_socket ? SLOW_SOCKET_NS : SLOW_FILE_NS))
         return NULL;
+    if (is_socket && !map_get_name(&transfers->services, name) &&
+        is_read_by_client(observation->occurrence.stack))
+        TRY(map_put_name(&transfers->services,
+                         ALLOCATED(arena_string(&transfers->tally->arena, name)), transfers));
     return site_tally_add(transfers->tally, observation->subject, observation, (double)taken_ns);
 }
 
@@ -80,13 +122,14 @@ static struct error *find_shared_peers(struct site *site, struct map *shared)
 }
 
 // A client behind address translation may have any port, so one client's port is enough.
-static struct error *pass_over_clients(struct examination *examination, struct site *site)
+static struct error *pass_over_clients(struct examination *examination, struct site *site,
+                                       const struct map *services)
 {
     AUTO_MAP struct map shared = {0};
     TRY(find_shared_peers(site, &shared));
     vector_each (each, &site->stretches) {
         if (is_service(&examination->excerpt->facts, each->detail) ||
-            map_get_name(&shared, each->detail))
+            map_get_name(&shared, each->detail) || map_get_name(services, each->detail))
             continue;
         examination->has_passed_over_reads = true;
         site->stretches.count = 0;
@@ -150,12 +193,13 @@ struct error *find_slow_io(struct examination *examination, struct findings *fin
 {
     CLEANUP(site_tally_deinit) struct site_tally tally = {0};
     AUTO_VECTOR episodes found = {0};
-    struct transfers transfers = {examination, &tally};
-    struct observation_query query = {OBSERVATION_BIT(OBSERVED_IO), true, add_transfer, &transfers};
+    CLEANUP(transfers_deinit) struct transfers transfers = {examination, .tally = &tally};
+    struct observation_query query = {OBSERVATION_BIT(OBSERVED_IO), true, add_transfer,
+                                      .context = &transfers};
     TRY(excerpt_each_observation(examination->excerpt, &query));
     vector_each (site, &tally.sites) {
         if (is_socket_read(*site))
-            TRY(pass_over_clients(examination, *site));
+            TRY(pass_over_clients(examination, *site, &transfers.services));
     }
     TRY(site_tally_find_episodes(&tally, TOLERATED_SHARE, LEAST_WAITED_NS, &found));
     for (size_t i = 0; i < min_u64(found.count, MOST_OF_A_KIND); i++) {

@@ -86,7 +86,8 @@ struct error *find_contended_locks(struct examination *examination, struct findi
 {
     CLEANUP(lock_waits_deinit) struct lock_waits waits = {.examination = examination};
     AUTO_VECTOR episodes found = {0};
-    struct observation_query query = {OBSERVATION_BIT(OBSERVED_LOCK_WAIT), true, add_wait, &waits};
+    struct observation_query query = {OBSERVATION_BIT(OBSERVED_LOCK_WAIT), true, add_wait,
+                                      .context = &waits};
     TRY(excerpt_each_observation(examination->excerpt, &query));
     TRY(site_tally_find_episodes(&waits.tally, TOLERATED_SHARE, LEAST_WAITED_NS, &found));
     // The notes go last, so that they never take the place of a warning.

@@ -97,7 +97,7 @@ struct error *find_thrown_storm(struct examination *examination, struct findings
     AUTO_VECTOR episodes found = {0};
     AUTO_VECTOR stretches counted = {0};
     struct observation_query query = {OBSERVATION_BIT(OBSERVED_EXCEPTION), true, add_exception,
-                                      &tally};
+                                      .context = &tally};
     TRY(excerpt_each_observation(examination->excerpt, &query));
     TRY(site_tally_find_episodes(&tally, TOLERATED_RATE, LEAST_THROWN, &found));
     TRY(list_counted(examination, &counted));

@@ -6,6 +6,7 @@
 // and no type is of bytes that no sample stands for.
 
 #include "runtimes/hotspot/jfr/observer.h"
+#include "runtimes/hotspot/jfr/sums.h"
 
 enum {
     SMALLEST_OBJECT = 16,
@@ -65,6 +66,8 @@ struct allocating {
     double other_bytes;
     uint64_t other_samples;
 
+    struct jfr_sums sums; // They have no room unless the query takes sums.
+
     struct map accounts;
     bool is_throttled;
     bool lacks_accounts; // There is a gap, or a chunk of async-profiler's.
@@ -75,19 +78,44 @@ static void allocating_deinit(struct allocating *allocating)
     map_deinit(&allocating->baselines);
     map_deinit(&allocating->sampled);
     map_deinit(&allocating->accounts);
+    jfr_sums_deinit(&allocating->sums);
     vector_deinit(&allocating->carriers);
     arena_deinit(&allocating->arena);
 }
 
-static struct error *give_allocation(const struct jfr_observer *observer, struct jfr_reader *reader,
-                                     const struct jfr_record *event, uint64_t bytes,
-                                     bool is_doubtful)
+static struct error *give_sample(const struct jfr_observer *observer, struct jfr_reader *reader,
+                                 const struct jfr_record *event, double bytes, uint32_t merged,
+                                 bool is_doubtful)
 {
     struct observation sample = {.kind = OBSERVED_ALLOCATION,
                                  .subject = jfr_text(reader, event, M_objectClass),
-                                 .amount = (double)bytes};
+                                 .amount = bytes,
+                                 .merged = merged};
     sample.detail = is_doubtful && sample.subject ? AFTER_BURST : NULL;
     return jfr_give_for(observer, reader, event, &sample);
+}
+
+static struct error *give_sums(struct allocating *allocating, struct jfr_reader *reader)
+{
+    for (size_t i = 0; i < allocating->sums.count; i++) {
+        const struct jfr_sum *sum = &allocating->sums.items[i];
+        struct jfr_record event;
+        if (jfr_read_record(reader, sum->class, sum->offset, &event))
+            TRY(give_sample(allocating->observer, reader, &event, sum->bytes, sum->merged, false));
+    }
+    jfr_sums_empty(&allocating->sums);
+    return NULL;
+}
+
+static inline __attribute__((always_inline)) struct error *
+give_allocation(struct allocating *allocating, struct jfr_reader *reader,
+                const struct jfr_record *event, uint64_t bytes, bool is_doubtful)
+{
+    if (allocating->sums.items && !is_doubtful && jfr_sums_add(&allocating->sums, event, bytes))
+        return NULL;
+    if (allocating->sums.count == JFR_MOST_SUMS)
+        TRY(give_sums(allocating, reader));
+    return give_sample(allocating->observer, reader, event, (double)bytes, 0, is_doubtful);
 }
 
 static struct error *find_account(struct allocating *allocating, uint64_t java_id,
@@ -193,7 +221,7 @@ static uint64_t trim_first(const struct allocating *allocating, const struct jfr
     return min_u64(first->weight, first->heaviest_other ?: (uint64_t)mean);
 }
 
-static struct error *give_held(const struct allocating *allocating, struct jfr_reader *reader,
+static struct error *give_held(struct allocating *allocating, struct jfr_reader *reader,
                                const struct first_sample *held, uint64_t bytes)
 {
     struct jfr_record event;
@@ -201,7 +229,7 @@ static struct error *give_held(const struct allocating *allocating, struct jfr_r
                        bytes / BURST_RATIO > held->heaviest_other;
     held->account->sampled += bytes;
     return bytes > 0 && jfr_read_record(reader, held->class, held->offset, &event)
-               ? give_allocation(allocating->observer, reader, &event, bytes, is_doubtful)
+               ? give_allocation(allocating, reader, &event, bytes, is_doubtful)
                : NULL;
 }
 
@@ -229,7 +257,7 @@ static struct error *observe_sample(struct allocating *allocating, struct jfr_re
     uint64_t weight = jfr_amount(event, M_weight);
     uint64_t ticks = jfr_number(event, M_startTime);
     if (!thread || thread->shown.is_virtual)
-        return give_allocation(allocating->observer, reader, event,
+        return give_allocation(allocating, reader, event,
                                thread ? trim_for_carrier(allocating, weight) : weight, false);
     struct first_sample *first = thread->first_sample;
     if (UNLIKELY(!first)) {
@@ -245,7 +273,7 @@ static struct error *observe_sample(struct allocating *allocating, struct jfr_re
         note_other(allocating, first, weight);
         first->account->sampled += weight;
         return give_allocation(
-            allocating->observer, reader, event, weight,
+            allocating, reader, event, weight,
             allocating->is_throttled &&
                 follows_burst(first->account, weight, jfr_number(event, M_stackTrace)));
     }
@@ -278,7 +306,7 @@ static struct error *note_gap(void *context, const struct jfr_chunk *chunk, bool
     return NULL;
 }
 
-static struct error *give_first_samples(void *context, struct jfr_reader *reader)
+static struct error *give_rest_of_chunk(void *context, struct jfr_reader *reader)
 {
     struct allocating *allocating = context;
     for (const struct first_sample *first = TAKE(allocating->held); first; first = first->next) {
@@ -288,7 +316,7 @@ static struct error *give_first_samples(void *context, struct jfr_reader *reader
         TRY(map_put(&allocating->sampled, first->java_id, allocating));
         TRY(give_held(allocating, reader, first, trim_first(allocating, reader, first)));
     }
-    return NULL;
+    return give_sums(allocating, reader);
 }
 
 // Even these events miss bytes, as where JDK 8's first compiler takes a buffer by itself.
@@ -302,7 +330,7 @@ static struct error *observe_buffer(struct allocating *allocating, struct jfr_re
             TRY(find_account(allocating, thread->java_id, &thread->account));
         thread->account->sampled += bytes;
     }
-    return give_allocation(allocating->observer, reader, event, bytes, false);
+    return give_allocation(allocating, reader, event, bytes, false);
 }
 
 static struct error *observe_allocation(void *context, struct jfr_reader *reader,
@@ -334,16 +362,19 @@ struct error *jfr_observe_allocations(const struct jfr_observer *observer)
                                         survey->settings[ROLE_ALLOCATION_SAMPLE].is_throttled};
     struct jfr_walk baselines = {.roles = ROLES(THREAD_ALLOCATED),
                                  .most_chunks = 1,
+                                 .skips_stacks = true,
                                  .visit = note_baseline,
                                  .context = &allocating};
     if (survey->roles & ROLES(THREAD_ALLOCATED))
         TRY(jfr_walk(observer->recording, &baselines, &(struct partial){0}));
     vector_sort_by_key(&allocating.carriers);
+    if (observer->query->takes_sums)
+        TRY(jfr_sums_init(&allocating.sums));
     struct jfr_walk walk = {.roles =
                                 jfr_observed_roles(OBSERVED_ALLOCATION) | ROLES(THREAD_ALLOCATED),
                             .begin_chunk = note_gap,
                             .visit = observe_allocation,
-                            .end_chunk = give_first_samples,
+                            .end_chunk = give_rest_of_chunk,
                             .context = &allocating};
     TRY(jfr_walk(observer->recording, &walk, observer->partial));
     return allocating.baseline_ns && !allocating.lacks_accounts ? give_unsampled(&allocating)

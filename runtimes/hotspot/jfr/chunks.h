@@ -67,6 +67,14 @@ struct jfr_record_head {
 static inline __attribute__((always_inline)) bool
 jfr_chunk_record(const struct jfr_chunk *chunk, size_t offset, struct jfr_record_head *head)
 {
+    // A sample's size and id take a byte each.
+    if (offset + VARINT_MORE <= chunk->bytes.size && offset < chunk->bytes.size) {
+        const uint8_t *start = chunk->bytes.data + offset;
+        if ((start[0] | start[1]) < VARINT_MORE) {
+            *head = (struct jfr_record_head){start[1], offset + 2, offset + start[0]};
+            return head->body <= head->end;
+        }
+    }
     struct cursor cursor = cursor_at(chunk->bytes, offset);
     if (cursor.overrun)
         return false;

@@ -20,7 +20,26 @@ enum jfr_string_form {
 
 uint64_t jfr_integer_near_end(struct cursor *cursor);
 
-// An integer is a varint whose ninth byte, if it has one, gives all of its eight bits.
+// An integer is a varint whose ninth byte, if it has one, gives all of its eight bits. This reads
+// one where all nine are known to be there, and moves past it.
+static inline __attribute__((always_inline)) uint64_t jfr_integer_at(const uint8_t **next)
+{
+    const uint8_t *start = *next;
+    uint64_t value = 0;
+    uint64_t flags = 0; // These bits of the value only said that more follows.
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < JFR_LONGEST_INTEGER - 1; i++) {
+        value += (uint64_t)start[i] << 7 * i;
+        if (start[i] < VARINT_MORE) {
+            *next += i + 1;
+            return value - flags;
+        }
+        flags += (uint64_t)VARINT_MORE << 7 * i;
+    }
+    *next += JFR_LONGEST_INTEGER;
+    return value - flags + ((uint64_t)start[JFR_LONGEST_INTEGER - 1] << 56);
+}
+
 static inline __attribute__((always_inline)) uint64_t jfr_integer(struct cursor *cursor)
 {
     if (UNLIKELY(cursor->offset + JFR_LONGEST_INTEGER > cursor->bytes.size)) {
@@ -29,18 +48,10 @@ static inline __attribute__((always_inline)) uint64_t jfr_integer(struct cursor 
         *cursor = copy;
         return value;
     }
-    const uint8_t *start = cursor->bytes.data + cursor->offset;
-    uint64_t value = 0;
-#pragma GCC unroll 8
-    for (unsigned i = 0; i < JFR_LONGEST_INTEGER - 1; i++) {
-        value |= (uint64_t)(start[i] % VARINT_MORE) << 7 * i;
-        if (start[i] < VARINT_MORE) {
-            cursor->offset += i + 1;
-            return value;
-        }
-    }
-    cursor->offset += JFR_LONGEST_INTEGER;
-    return value | (uint64_t)start[JFR_LONGEST_INTEGER - 1] << 56;
+    const uint8_t *next = cursor->bytes.data + cursor->offset;
+    uint64_t value = jfr_integer_at(&next);
+    cursor->offset = (size_t)(next - cursor->bytes.data);
+    return value;
 }
 
 void jfr_skip_integers(struct cursor *cursor, uint64_t count);

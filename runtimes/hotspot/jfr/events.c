@@ -16,7 +16,7 @@ static bool is_common(const struct jfr_class *event, const struct jfr_field *fie
 {
     return field->member == M_startTime || field->member == M_duration ||
            field->member == M_stackTrace ||
-           (field->member != M_OTHER && field->member == jfr_thread_member(event));
+           (field->member != M_OTHER && field->member == event->thread_member);
 }
 
 static bool is_list(const struct jfr_field *field)

@@ -345,7 +345,7 @@ static const struct event_stack *find_recent_stack(struct jfr_reader *reader,
 void jfr_read_occurrence(struct jfr_reader *reader, const struct jfr_record *event,
                          bool wants_stack, struct occurrence *occurrence)
 {
-    const struct jfr_thread *thread = jfr_thread(reader, event, jfr_thread_member(event->class));
+    const struct jfr_thread *thread = jfr_thread(reader, event, event->class->thread_member);
     occurrence->time_ns = jfr_time(reader, event, M_startTime);
     occurrence->duration_ns = jfr_has(event, M_duration)
                                   ? cell_count(jfr_span(reader, event, M_duration))

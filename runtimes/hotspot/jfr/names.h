@@ -53,15 +53,6 @@ static inline struct jfr_thread *jfr_thread(struct jfr_reader *reader,
     return reader->last_thread;
 }
 
-// This gives the member that says whose an event of the class is, or M_OTHER.
-static inline enum jfr_member jfr_thread_member(const struct jfr_class *class)
-{
-    if (class->members[M_eventThread] || class->members[M_sampledThread])
-        return class->members[M_sampledThread] ? M_sampledThread : M_eventThread;
-    const struct jfr_field *field = jfr_class_field(class, M_thread);
-    return field && field->class->role == ROLE_THREAD ? M_thread : M_OTHER;
-}
-
 // The result is NULL if there is no such stack, and otherwise lasts until the next is asked for.
 const struct event_stack *jfr_stack(struct jfr_reader *reader, const struct jfr_field *field,
                                     uint64_t key);

@@ -392,7 +392,9 @@ static struct error *observe_events(const struct jfr_observer *observer)
     struct jfr_walk errors = {.roles = ROLES(ERROR), .visit = note_error, .context = &observing};
     if (jfr_wants(observer, OBSERVED_EXCEPTION))
         TRY(jfr_walk(observer->recording, &errors, &(struct partial){0}));
-    struct jfr_walk walk = {.visit = observe_event, .context = &observing};
+    struct jfr_walk walk = {.skips_stacks = !observer->query->wants_stacks,
+                            .visit = observe_event,
+                            .context = &observing};
     array_each (kind, kinds)
         walk.roles |= jfr_wants(observer, *kind) ? jfr_observed_roles(*kind) : 0;
     if (walk.roles)

@@ -128,7 +128,8 @@ static struct error *list_checkpoints(const struct jfr_chunk *chunk, checkpoints
 }
 
 // Of several constants with one key, the first counts, as it does for the JDK's tools.
-static struct error *index_pool(struct jfr_reader *reader, struct cursor *cursor, size_t *total)
+static struct error *index_pool(struct jfr_reader *reader, struct cursor *cursor, bool skips_stacks,
+                                size_t *total)
 {
     const struct jfr_field item = {.class =
                                        jfr_schema_find(reader->chunk->schema, jfr_integer(cursor))};
@@ -143,7 +144,7 @@ static struct error *index_pool(struct jfr_reader *reader, struct cursor *cursor
         jfr_take_item(cursor, &item, 0);
         if (cursor->overrun)
             break;
-        if (map_get(constants, key))
+        if ((skips_stacks && item.class->role == ROLE_STACK) || map_get(constants, key))
             continue;
         if (++*total > MOST_CONSTANTS)
             return jfr_limit_passed("constants in one chunk", MOST_CONSTANTS);
@@ -156,7 +157,7 @@ static struct error *index_pool(struct jfr_reader *reader, struct cursor *cursor
 }
 
 struct error *jfr_reader_init(struct jfr_reader *reader, const struct jfr_chunk *chunk,
-                              struct partial *damage)
+                              bool skips_stacks, struct partial *damage)
 {
     *reader = (struct jfr_reader){.chunk = chunk};
     reader->pools =
@@ -169,7 +170,7 @@ struct error *jfr_reader_init(struct jfr_reader *reader, const struct jfr_chunk 
         take_link(&cursor);
         cursor_take(&cursor, 1); // This byte says why the checkpoint was written.
         for (uint64_t left = jfr_count(&cursor); left > 0 && !cursor.overrun; left--)
-            TRY(index_pool(reader, &cursor, &total));
+            TRY(index_pool(reader, &cursor, skips_stacks, &total));
         if (cursor.overrun)
             partial_add(damage, 0, head->end - cursor.offset,
                         "the recording is damaged, so some of its names and stacks are missing");

@@ -48,7 +48,7 @@ struct jfr_record {
 
 // The chunk has a schema. Constants that cannot be read are noted as damage.
 struct error *jfr_reader_init(struct jfr_reader *reader, const struct jfr_chunk *chunk,
-                              struct partial *damage) MUST_CHECK;
+                              bool skips_stacks, struct partial *damage) MUST_CHECK;
 void jfr_reader_deinit(struct jfr_reader *reader);
 
 // This consumes the error, which may be NULL, and keeps the first one as the reader's failure.
@@ -67,6 +67,8 @@ jfr_take_record(struct cursor *cursor, const struct jfr_class *class, struct jfr
     for (size_t left = class->field_count; left > 0 && !cursor->overrun; left--, field++) {
         if (field->is_word) {
             record->slots[field->member] = jfr_integer(cursor);
+        } else if (class->is_all_integers && field->member == M_OTHER) {
+            jfr_integer(cursor);
         } else {
             struct cursor copy = *cursor;
             record->slots[field->member] = jfr_take_field(&copy, field, 0);

@@ -11,10 +11,22 @@ enum {
 
 #define DAMAGED_EVENTS "the recording is damaged, so some of its events cannot be read"
 
-// The cursor may go a little past the record, so that its last integers are read the quick way.
-static inline bool take_event(const struct jfr_chunk *chunk, const struct jfr_record_head *head,
-                              const struct jfr_class *class, struct jfr_record *event)
+// Reading may go a little past the record, so that its integers need no checks of their own.
+static inline __attribute__((always_inline)) bool take_event(const struct jfr_chunk *chunk,
+                                                             const struct jfr_record_head *head,
+                                                             const struct jfr_class *class,
+                                                             struct jfr_record *event)
 {
+    if (class->is_all_words &&
+        class->field_count * JFR_LONGEST_INTEGER <= chunk->bytes.size - head->body) {
+        const uint8_t *next = chunk->bytes.data + head->body;
+        const struct jfr_field *end = class->fields + class->field_count;
+        event->class = class;
+        event->offset = head->body;
+        for (const struct jfr_field *field = class->fields; field < end; field++)
+            event->slots[field->member] = jfr_integer_at(&next);
+        return next <= chunk->bytes.data + head->end;
+    }
     struct cursor cursor = {
         .bytes = {chunk->bytes.data, min_u64(head->end + JFR_LONGEST_INTEGER, chunk->bytes.size)},
         .offset = head->body};
@@ -31,8 +43,9 @@ struct pass {
     struct partial *partial;
 };
 
-static inline struct error *visit_event(const struct pass *pass, const struct jfr_record_head *head,
-                                        const struct jfr_class *class)
+static inline __attribute__((always_inline)) struct error *
+visit_event(const struct pass *pass, const struct jfr_record_head *head,
+            const struct jfr_class *class)
 {
     struct jfr_record event;
     if (UNLIKELY(!take_event(pass->chunk, head, class, &event))) {
@@ -64,21 +77,30 @@ static struct error *visit_all_events(const struct pass *pass)
         chunk->rare_events.count = 0;
         chunk->has_rare_events = true;
     }
+    // Samples come in runs of one class, and what is known of the first holds for the rest.
+    const struct jfr_class *class = NULL;
+    bool is_common = false;
+    bool is_visited = false;
     for (size_t count = 0; jfr_chunk_record(chunk, offset, &head); offset = head.end) {
         if (count++ % EVENTS_BETWEEN_CHECKS == 0)
             TRY(program_check_interrupt(pass->recording->program));
-        if (head.id <= RECORD_CHECKPOINT)
-            continue;
-        const struct jfr_class *class = jfr_schema_find(chunk->schema, head.id);
-        if (UNLIKELY(!class || !class->is_event)) {
-            partial_add(pass->partial, 0, head.end - offset,
-                        "some events are of a type that the recording does not describe");
-            continue;
+        if (!is_common || head.id != class->id) {
+            if (head.id <= RECORD_CHECKPOINT)
+                continue;
+            is_common = false;
+            class = jfr_schema_find(chunk->schema, head.id);
+            if (UNLIKELY(!class || !class->is_event)) {
+                partial_add(pass->partial, 0, head.end - offset,
+                            "some events are of a type that the recording does not describe");
+                continue;
+            }
+            roles |= ROLE_BIT(class->role);
+            is_visited = pass->visited[class->index];
+            is_common = ROLE_BIT(class->role) & COMMON_ROLES;
+            if (!is_common && is_first && chunk->has_rare_events)
+                TRY(list_rare_event(chunk, offset));
         }
-        roles |= ROLE_BIT(class->role);
-        if (is_first && !(ROLE_BIT(class->role) & COMMON_ROLES) && chunk->has_rare_events)
-            TRY(list_rare_event(chunk, offset));
-        if (pass->visited[class->index])
+        if (is_visited)
             TRY(visit_event(pass, &head, class));
     }
     if (offset < chunk->bytes.size)
@@ -120,7 +142,7 @@ static struct error *walk_chunk(struct jfr_recording *recording, const struct jf
 
     CLEANUP(jfr_reader_deinit) struct jfr_reader reader = {0};
     struct pass pass = {recording, walk, chunk, visited, &reader, partial};
-    TRY(jfr_reader_init(&reader, chunk, partial));
+    TRY(jfr_reader_init(&reader, chunk, walk->skips_stacks, partial));
     TRY(chunk->is_flawless && chunk->has_rare_events && !(wanted & COMMON_ROLES)
             ? visit_rare_events(&pass)
             : visit_all_events(&pass));

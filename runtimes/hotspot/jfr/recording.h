@@ -27,6 +27,7 @@ struct jfr_recording {
 struct jfr_walk {
     uint64_t roles;     // Events that have one of these roles are visited.
     size_t most_chunks; // Unless this is 0, the walk ends after so many chunks that can be read.
+    bool skips_stacks;  // No stack is then found, which spares indexing them.
 
     // Unless it is NULL, this is called before each chunk. It may change which classes are visited,
     // by their indexes.

@@ -248,6 +248,32 @@ static void annotate(struct jfr_field *field, const char *annotation, const char
     }
 }
 
+static enum jfr_member find_thread_member(const struct jfr_class *class)
+{
+    if (class->members[M_eventThread] || class->members[M_sampledThread])
+        return class->members[M_sampledThread] ? M_sampledThread : M_eventThread;
+    const struct jfr_field *field = jfr_class_field(class, M_thread);
+    return field && field->class->role == ROLE_THREAD ? M_thread : M_OTHER;
+}
+
+static struct error *link_fields(const struct jfr_schema *schema, struct jfr_class *class)
+{
+    class->is_all_integers = class->form == FORM_RECORD && class->field_count > 0;
+    class->is_all_words = class->is_all_integers;
+    for (size_t i = 0; i < class->field_count; i++) {
+        struct jfr_field *field = &class->fields[i];
+        field->class = jfr_schema_find(schema, field->class_id);
+        if (!field->class)
+            return damaged();
+        field->is_word = !field->is_array && (field->is_pooled || field->class->form == FORM_LONG);
+        class->is_all_words &= field->is_word;
+        class->is_all_integers &=
+            field->is_word || (!field->is_array && field->class->form >= FORM_CHAR);
+    }
+    class->thread_member = find_thread_member(class);
+    return NULL;
+}
+
 static struct error *link_classes(struct parser *parser)
 {
     struct jfr_schema *schema = parser->schema;
@@ -260,19 +286,8 @@ static struct error *link_classes(struct parser *parser)
             schema->string = class;
         schema->is_profilers |= class->role == ROLE_PROFILER_LOG;
     }
-    vector_each (class, &schema->classes) {
-        class->is_all_integers = class->form == FORM_RECORD && class->field_count > 0;
-        for (size_t i = 0; i < class->field_count; i++) {
-            struct jfr_field *field = &class->fields[i];
-            field->class = jfr_schema_find(schema, field->class_id);
-            if (!field->class)
-                return damaged();
-            field->is_word =
-                !field->is_array && (field->is_pooled || field->class->form == FORM_LONG);
-            class->is_all_integers &=
-                field->is_word || (!field->is_array && field->class->form >= FORM_CHAR);
-        }
-    }
+    vector_each (class, &schema->classes)
+        TRY(link_fields(schema, class));
     vector_each (each, &parser->annotations) {
         const struct jfr_class *annotation = jfr_schema_find(schema, each->class_id);
         if (annotation)

@@ -46,6 +46,8 @@ struct jfr_class {
     enum jfr_role role;
     bool is_event;
     bool is_all_integers; // It is a record whose fields are each one varint, as a frame is.
+    bool is_all_words;    // Those are moreover all words, as a sample's are.
+    enum jfr_member thread_member; // This says whose an event is, or is M_OTHER.
     struct jfr_field *fields;
     size_t field_count;
     uint16_t members[MEMBER_COUNT]; // Each is the place of a field plus one, or 0.

@@ -127,6 +127,7 @@ struct error *jfr_read_identity(struct jfr_recording *recording)
                                      ROLES(PROCESSORS) | ROLES(MEMORY) | ROLES(CONTAINER) |
                                      ROLES(HEAP_LIMITS),
                             .most_chunks = 1,
+                            .skips_stacks = true,
                             .visit = note_identity,
                             .context = recording};
     recording->identity.facts.generations[0] = YOUNG;

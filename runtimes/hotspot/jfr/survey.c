@@ -164,6 +164,7 @@ struct error *jfr_survey_require(struct jfr_recording *recording)
     struct surveying surveying = {
         .survey = survey, .is_folder = target_file_count(program_target(recording->program)) > 1};
     struct jfr_walk walk = {.roles = ROLES(SETTING) | ROLES(JVM) | ROLES(DATA_LOSS),
+                            .skips_stacks = true,
                             .begin_chunk = choose_classes,
                             .visit = note_event,
                             .context = &surveying};
