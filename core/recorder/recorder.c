@@ -53,11 +53,14 @@ static struct error *carry_out(const struct recorder_facet *recorder, void *stat
 }
 
 static void serve_request(const struct recorder_facet *recorder, void *state,
-                          struct detached_request request, int connection, const char *file_at_end)
+                          struct detached_request request, int connection,
+                          const struct file_at_end *file_at_end)
 {
     struct answer answer = {0};
-    snprintf(answer.file_at_end, sizeof(answer.file_at_end), "%s", file_at_end);
+    snprintf(answer.file_at_end, sizeof(answer.file_at_end), "%s", file_at_end->path.data);
     AUTO_ERROR struct error *error = carry_out(recorder, state, request, &answer);
+    if (request.kind == ASK_FOR_STATUS)
+        file_at_end_check_room(file_at_end, &answer.status);
     if (error) {
         answer.has_failed = true;
         answer.code = error->code;
@@ -66,33 +69,12 @@ static void serve_request(const struct recorder_facet *recorder, void *state,
     detached_socket_answer(connection, (struct bytes){(const uint8_t *)&answer, sizeof(answer)});
 }
 
-// Only this user can enter the socket's folder, and the socket's name is of this process alone.
-static void name_file_at_end(const struct detached_socket *socket, const char *format,
-                             struct text *path)
-{
-    char link[32];
-    snprintf(link, sizeof(link), "/proc/self/fd/%d", socket->folder);
-    AUTO_FREE char *folder = realpath(link, NULL);
-    if (folder)
-        text_format(path, "%s/%s.%s", folder, socket->name, format);
-}
-
-static struct error *dump_at_end(const struct recorder_facet *recorder, void *state,
-                                 const char *path)
-{
-    AUTO_NEW_FILE struct new_file file = {0};
-    TRY(new_file_init(&file, path));
-    TRY(recorder->dump(state, fileno(file.stream), &(struct partial){0}));
-    return new_file_commit(&file);
-}
-
 void runtime_recorder_serve(struct program *program, void *state,
-                            const struct detached_socket *socket, bool (*is_told_to_end)(void))
+                            const struct detached_socket *socket, struct file_at_end *file_at_end,
+                            bool (*is_told_to_end)(void))
 {
     const struct recorder_facet *recorder = &program->runtime.recorder;
-    AUTO_TEXT struct text file_at_end = {0};
     bool is_running = true;
-    name_file_at_end(socket, recorder->format, &file_at_end);
     while (!is_told_to_end() && (is_running = recorder->pump(state))) {
         struct detached_request request;
         AUTO_CLOSE int connection = detached_socket_accept(socket, false, &request);
@@ -101,13 +83,13 @@ void runtime_recorder_serve(struct program *program, void *state,
             continue;
         if (request.kind == ASK_TO_STOP)
             detached_socket_remove(socket);
-        serve_request(recorder, state, request, connection, text_string(&file_at_end));
+        serve_request(recorder, state, request, connection, file_at_end);
         if (request.kind == ASK_TO_STOP)
             return;
     }
     detached_socket_remove(socket);
-    if (!is_running && file_at_end.length)
-        error_destroy(dump_at_end(recorder, state, text_string(&file_at_end)));
+    if (!is_running)
+        file_at_end_write(file_at_end, recorder, state, is_told_to_end);
     error_destroy(recorder->stop(state));
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/program/program.h"
-#include "core/target/linux/detached_socket.h"
+#include "core/recorder/file_at_end.h"
 
 // This fails unless the runtime has a recorder.
 struct error *runtime_recorder_require(const struct program *program) MUST_CHECK;
@@ -19,9 +19,10 @@ struct error *runtime_recorder_start(struct program *program,
     MUST_CHECK;
 
 // This returns when the recording has been stopped: by a request, because `is_told_to_end`, or by
-// the end of the process. In the last case it first dumps the recording, beside the socket.
+// the end of the process. In the last case it first writes the file at the end.
 void runtime_recorder_serve(struct program *program, void *state,
-                            const struct detached_socket *socket, bool (*is_told_to_end)(void));
+                            const struct detached_socket *socket, struct file_at_end *file_at_end,
+                            bool (*is_told_to_end)(void));
 
 // These fail with ERROR_NOT_FOUND if the process has no recording. If there is a keeper, the path
 // of the file that it will leave when the process ends is appended to `file_at_end`.

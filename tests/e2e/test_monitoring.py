@@ -19,8 +19,8 @@ from ..harness.monitoring import (
     Exporter,
     Receiver,
     eventually,
-    free_port,
     get,
+    reserved_place,
     running,
     select,
     tool,
@@ -71,6 +71,12 @@ def idle(shared_folder):
 def metered(tmp_path):
     with Process(publish("Metered", *CORECLR), tmp_path) as process:
         yield process
+
+
+@pytest.fixture
+def places():
+    with reserved_place() as one, reserved_place() as other:
+        yield one, other
 
 
 def test_native_aot_is_exported_without_its_help(idle):
@@ -193,7 +199,7 @@ def test_rows_agree_with_dotnet_counters(metered, tmp_path):
         eventually(lambda: "shop.shelves" in log.read_text(), "dotnet-counters")
         command = "counters --runtime --sources Shop-Floor --count 1"
         result = coredig("-p", metered.pid, "--json", "-e", command, status=3)
-        eventually(lambda: "Gen 2 Size" in log.read_text(), "dotnet-counters")
+        eventually(lambda: log.read_text().count(",Staff,") > 2, "whole rounds of dotnet-counters")
         lines = [line.split(",") for line in log.read_text().split("\n")[1:-1]]
     theirs = {line[2]: float(line[-1]) for line in lines}
     ours = by("name", result.rows("counters"))
@@ -379,12 +385,12 @@ def test_bad_requests_are_refused(idle, options, variables, cause):
     assert done.returncode == 1 and cause in done.stderr.decode() and b"SECRET" not in done.stderr
 
 
-def test_prometheus_scrapes_it(metered, tmp_path):
+def test_prometheus_scrapes_it(metered, places, tmp_path):
     with Exporter(metered.pid, "--runtime --listen 0") as run:
         target = {"targets": [urllib.parse.urlsplit(run.url).netloc]}
         job = {"job_name": "shop", "scrape_interval": "1s", "static_configs": [target]}
         (tmp_path / "prometheus.yml").write_text(json.dumps({"scrape_configs": [job]}))
-        place = f"127.0.0.1:{free_port()}"
+        place = places[0]
         options = [f"--web.listen-address={place}", "--config.file=prometheus.yml"]
         command = [tool("prometheus") / "prometheus", *options, "--storage.tsdb.path=data"]
 
@@ -400,12 +406,13 @@ def test_prometheus_scrapes_it(metered, tmp_path):
             metered.ask("order")
             collections = metered.ask("collect")["collections"][0]
             eventually(lambda: query("sum(shop_orders_total)") == [13], "the orders")
-            assert query("sum(dotnet_gc_collections_total)") == [collections]
-            assert query("up") == [1]
+            total = "sum(dotnet_gc_collections_total)"
+            eventually(lambda: query(total) == [collections], "the collections")
+            eventually(lambda: query("up") == [1], "a scrape that is in time")
 
 
-def test_a_real_receiver_accepts_the_pushes(metered, tmp_path):
-    site, receiver = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+def test_a_real_receiver_accepts_the_pushes(metered, places, tmp_path):
+    site, receiver = (f"http://{place}" for place in places)
     prefix = with_variables(
         HOME=tmp_path,
         DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1,

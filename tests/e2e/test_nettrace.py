@@ -68,7 +68,11 @@ def totals(trace, kind):
 
 
 def profile(trace, kind):
-    return coredig(trace.path, "--json", "-e", f"profile {kind}").rows("profile")
+    """A thread is sampled only while it has a managed frame, as the finalizer has at times."""
+    status = (0, PARTIAL) if kind == "wall" else 0
+    result = coredig(trace.path, "--json", "-e", f"profile {kind}", status=status)
+    assert result.status == 0 or "unaccounted for" in result.err
+    return result.rows("profile")
 
 
 @slow
@@ -134,6 +138,9 @@ def test_collections_are_as_the_program_saw_them(trace):
     has_resumed = any(start < each["time"] < stop for each in events)
     assert (found[trace.background]["kind"] == "background") == has_resumed
     assert all(column("pause_us", own))
+    # The pauses of a background collection are its own, and are not listed again among the others.
+    stops = coredig(trace.path, "--json", "-e", "gctrace --safepoints").rows("gctrace")
+    assert "collection" not in column("reason", stops)
 
 
 @slow

@@ -4,7 +4,7 @@ import os
 import signal
 import stat
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -16,6 +16,7 @@ from ..harness.tools import by, column, coredig, failure, row, rows
 
 MIB = 1 << 20
 PARTIAL = 3
+FOR_GC, TO_PREPARE_GC = 1, 6
 slow, exhaustive = pytest.mark.slow, pytest.mark.exhaustive
 
 
@@ -56,6 +57,14 @@ class Recorder:
                 continue
         return found
 
+    def scratch_files(self):
+        """A keeper also has files of /proc open, each for a moment."""
+        for pid in self.keepers():
+            for link in Path(f"/proc/{pid}/fd").iterdir():
+                with suppress(FileNotFoundError):
+                    if link.is_file() and link.readlink().parent == self.folder.resolve():
+                        yield link
+
 
 @contextmanager
 def recorded(folder, form="coreclr"):
@@ -85,6 +94,8 @@ def test_from_start_to_stop(tmp_path):
         path = record.dump("first.nettrace")
         assert "would be lost" in record.refusal("dump first.nettrace")
         process.ask("note 3")
+        sampled = started["seconds"] + 1.01
+        wait_until(lambda: record.ask("status")["seconds"] > sampled, "a count of the threads")
         later = record.dump("second.nettrace")
         assert record.ask("status")["lost"] == 0 and record.ask("stop")["state"] == "stopped"
         wait_until(lambda: not record.keepers() and not is_streaming(process.pid), "the end")
@@ -110,16 +121,32 @@ def test_only_the_latest_events_are_kept(tmp_path):
         kept = notes(path)
         assert kept == list(range(kept[0], total + 1))
         assert 0.8 * MIB < record.ask("status")["size"] <= MIB
-        files = [each for pid in record.keepers() for each in Path(f"/proc/{pid}/fd").iterdir()]
-        (scratch,) = (each for each in files if each.is_file())
+        (scratch,) = record.scratch_files()
         assert scratch.stat().st_size <= MIB and scratch.stat().st_nlink == 0
         assert nettrace.trace_event(path)[-1] == {"lost": 0}
 
         record("stop; record start --settings Shop-Orders: --max-age 1")
         process.ask("note 1000")
-        wait_until(lambda: record.ask("status")["seconds"] > 3, "the notes to age")
+        aged = record.ask("status")["seconds"] + 1.5
+        wait_until(lambda: record.ask("status")["seconds"] > aged, "the notes to age")
         path = record.dump("age.nettrace")
         assert "Shop-Orders/Note" not in by("event", rows(path, "events"))
+
+
+def suspensions_for_collections(path):
+    """Each has the microseconds since all threads had stopped, and since they were asked to."""
+    events = rows(
+        path, "events GC/SuspendEEStart; events GC/SuspendEEStop; events GC/RestartEEStart"
+    )
+    asked, under_way = {}, None
+    for each in sorted(events, key=lambda each: (each["time"], "Stop" in each["event"])):
+        time = nettrace.as_time(each["time"]).timestamp() * 1e6
+        if each["event"] == "GC/SuspendEEStart":
+            asked[each["thread"]] = time if each["Reason"] in (FOR_GC, TO_PREPARE_GC) else None
+        elif each["event"] == "GC/SuspendEEStop":
+            under_way = asked.get(each["thread"]) and (time, asked[each["thread"]])
+        elif under_way:
+            yield tuple(time - since for since in under_way)
 
 
 @slow
@@ -133,11 +160,10 @@ def test_the_default_settings(tmp_path):
         idle, "-e", "profile cpu"
     )
     found = by("index", coredig(path, "--json", "-e", "gctrace").rows("gctrace"))
-    paused_us = sum(
-        found[index]["pause_us"] for index in range(report["first"], report["last"] + 1)
-    )
-    # The runtime's own clock starts a little after one event, and stops a little before the other.
-    assert report["paused_us"] * 0.9 < paused_us < report["paused_us"] * 2
+    assert set(range(report["first"], report["last"] + 1)) <= set(found)
+    # The runtime's own total has another clock, which a busy machine sets apart from its events.
+    least_us, most_us = map(sum, zip(*suspensions_for_collections(path)))
+    assert least_us - 100 < sum(column("pause_us", found.values())) < most_us + 100
     locked = by("function", coredig(path, "--json", "-e", "profile lock").rows("profile"))
     assert locked["Shop.Program.Pay"]["self"] >= 1000 * report["hold_ms"] * 0.9
 
@@ -159,6 +185,28 @@ def test_the_recording_outlasts_its_process(ending, tmp_path):
     coredig(path, "-e", "events", status=PARTIAL if ending == "kill" else 0)
     assert column("number", result.rows("events")) == [1, 2, 3, 4, 5]
     assert stat.S_IMODE(path.stat().st_mode) == 0o600 and not record.sockets()
+
+
+@slow
+def test_a_recording_that_cannot_be_saved_is_kept_and_told_of(tmp_path):
+    with recorded(tmp_path) as (process, record):
+        started = record("start --settings Shop-Orders: --max-size 1000000GiB")
+        assert "smaller --max-size" in started.err
+        path = Path(started.rows("record")[0]["file_at_end"])
+        path.mkdir()
+        process.ask("note 5")
+        process.send("exit")
+        assert process.child.wait(TIMEOUT) == 0
+        note = path.with_suffix(".failed")
+        wait_until(note.exists, "the note")
+        (tmp_path / "next").mkdir()
+        with Process(process.executable, tmp_path / "next") as successor:
+            told = Recorder(successor.pid, tmp_path)("status", status=1).err
+        assert note.read_text() in told and f"{path}: Is a directory" in told
+        path.rmdir()
+    assert not note.exists()
+    saved = coredig(path, "--json", "-e", "events Note", status=PARTIAL)
+    assert column("number", saved.rows("events")) == [1, 2, 3, 4, 5]
 
 
 def test_what_is_refused(tmp_path):

@@ -100,7 +100,13 @@ def test_a_jvm_that_would_die_of_sigquit_gets_none(tmp_path):
 
 def test_a_jvm_that_takes_no_commands_gets_no_signal(tmp_path):
     with jfr.Recorded(21, tmp_path, "-XX:+DisableAttachMechanism") as process:
+        # Such a JVM would keep the socket of an earlier process of its id.
+        socket_of(process).unlink(missing_ok=True)
         assert "DisableAttachMechanism" in refusal(process.pid, "start")
+        with socket.socket(socket.AF_UNIX) as stale:
+            stale.bind(str(socket_of(process)))
+        assert "DisableAttachMechanism" in refusal(process.pid, "start")
+        socket_of(process).unlink()
         check_unharmed(process)
 
 
@@ -182,6 +188,7 @@ def test_a_jvm_that_is_starting_gets_no_signal(tmp_path):
     command = [jdk(17) / "java", *options, f"-XX:PauseAtStartupFile={pause}", "-version"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as child:
         wait_until(pause.exists, "the JVM to pause")
+        socket_of(child).unlink(missing_ok=True)  # An earlier JVM of its id may have left one.
         try:
             assert "would die" in refusal(child.pid, "start")
         finally:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
 
 from ..harness.browser import checked_page, start_browser
 from ..harness.eventful import DotnetStage, JavaStage, milliseconds
@@ -60,9 +61,27 @@ def rows_of_samples(path, command):
     return result
 
 
-def first_finding(scene, name):
+def findings_without_stalls(path, options="", planted=None):
+    """A busy machine does hold the program up, and the recording then shows that."""
+    found = rows(path, f"diagnose {options}")
+    others, stalls = set(column("finding", found)) - {planted}, set()
+    if others & {"long_pause", "long_safepoint", "collector_pressure"}:
+        stops = coredig(path, "--json", "-e", "gctrace --safepoints").rows("gctrace")
+        pauses = column("pause_us", stops)
+        stalls |= {"long_pause", "long_safepoint"} if max(pauses) >= 100_000 else set()
+        stalls |= {"collector_pressure"} if sum(pauses) >= 1_000_000 else set()
+    if "slow_io" in others:
+        waits = rows(
+            path,
+            "events FileRead; events FileWrite; events SocketRead | where thread_name != 'server'",
+        )
+        stalls |= {"slow_io"} if sum(column("duration_us", waits)) >= 500_000 else set()
+    return [each for each in found if each["finding"] not in stalls - {planted}]
+
+
+def first_finding(scene, name, options=""):
     """It must lie within the planted incident, and its next command must show something."""
-    first = rows(scene.path, "diagnose")[0]
+    first = findings_without_stalls(scene.path, options, name)[0]
     assert (first["finding"], first["severity"]) == (name, "warning"), first
     start, end = milliseconds(first["time"]), milliseconds(first["end_time"])
     assert scene.figures["from_ms"] - SLACK_MS <= start <= end <= scene.figures["to_ms"] + SLACK_MS
@@ -72,14 +91,7 @@ def first_finding(scene, name):
 
 def test_a_healthy_service_has_no_finding(stage):
     path = stage.scene("healthy").path
-    found = set(column("finding", rows(path, "diagnose")))
-    pauses = coredig(path, "--json", "-e", "gctrace --safepoints").rows("gctrace")
-    # A busy machine does stop the program for long.
-    if max(column("pause_us", pauses)) >= 100_000:
-        found -= {"long_pause", "long_safepoint"}
-    if sum(column("pause_us", pauses)) >= 1_000_000:
-        found -= {"collector_pressure"}
-    assert found == set()
+    assert findings_without_stalls(path) == []
     said = coredig(path, "-e", "diagnose").out
     assert re.search("Examined, over .* the heap's growth, pauses of collections", said)
 
@@ -107,7 +119,10 @@ def test_a_contended_lock_comes_first(stage):
 
 
 def test_a_leak_comes_first(stage):
-    first, _ = first_finding(stage.scene("leak"), "leak")
+    """A recorder that is slow to stop would make it look as if the heap had ceased to grow."""
+    scene = stage.scene("leak")
+    until = datetime.fromtimestamp(scene.figures["to_ms"] / 1000, timezone.utc)
+    first, _ = first_finding(scene, "leak", f"--to {until.isoformat()}")
     start, end = map(float, re.search(r"from (\S+) MiB to (\S+) MiB", first["summary"]).groups())
     planted = 30 * 2000 * 1040 / 2**20
     assert 0.7 * planted < end - start < 1.2 * planted
@@ -154,7 +169,8 @@ def test_a_long_safepoint_comes_first(jvm):
 def test_a_span_before_the_incident_is_healthy(stage):
     scene = stage.scene("lock")
     before = datetime.fromtimestamp(scene.figures["from_ms"] / 1000 - 0.05, timezone.utc)
-    assert rows(scene.path, f"diagnose --to {before.isoformat()} | where severity != 'note'") == []
+    found = findings_without_stalls(scene.path, f"--to {before.isoformat()}")
+    assert set(column("severity", found)) <= {"note"}
 
 
 def test_cpu_is_split_as_planted(stage):
@@ -331,7 +347,8 @@ def test_selecting_a_span_redraws_the_flame_graph(java, tmp_path):
         assert page.text(".span") != span
 
         page.open(tmp_path / "lock.html")
-        page.click(page.all(".finding a")[0])
+        (card,) = (each for each in page.all(".finding") if "enterGate" in each.text)
+        page.click(card.find_element(By.TAG_NAME, "a"))
         assert page.texts("button[aria-pressed=true]") == ["Waits for locks"]
         command = page.text(".span").split(": ")[1]
         waited = sum(column("self", rows(lock.path, f"{command} | where kind == 'wait' | head 9")))

@@ -14,6 +14,7 @@ from ..harness import corefile, hprof, jfr, jfr_writer, ledger, minidump, nettra
 from ..harness import pdb, steps
 from ..harness.programs import ROOT, compile_native, crash_native, publish
 from ..harness.samples import SAMPLES, WINDOWS_SAMPLES, sample_dump
+from ..harness.tools import coredig
 
 RUNTIMES = [*SAMPLES, *WINDOWS_SAMPLES]
 EXPRESSIONS = [
@@ -73,6 +74,15 @@ def flight_recordings(folder):
     return seeds
 
 
+def profiles(folder):
+    """They are what coredig writes of a made-up recording, as pprof's reader gets them."""
+    recording, packed = folder / "seed.jfr", folder / "seed.pb.gz"
+    recording.write_bytes(jfr_writer.profiled(interval="0", wall="200000000"))
+    for kind in ("cpu", "wall", "alloc"):
+        coredig(recording, "-e", f"profile {kind} --output {packed}")
+        yield gzip.decompress(packed.read_bytes())
+
+
 def metadata():
     assembly = publish("App", form="coreclr").with_suffix(".dll").read_bytes()
     return [assembly[assembly.index(b"BSJB") :]]
@@ -102,6 +112,7 @@ def fuzz(name, build, seconds):
             "nettrace": lambda: nettrace.seeds(folder),
             "pe": lambda: images(folder),
             "pdb": lambda: pdbs(folder),
+            "pprof": lambda: profiles(folder),
             "runtime": lambda: [os.urandom(256) for _ in range(4)],
         }[program]()
         corpus = build / "corpus" / name
@@ -129,6 +140,7 @@ names = names or [
     "pdb",
     "hprof",
     "jfr",
+    "pprof",
     *RUNTIMES,
 ]
 with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

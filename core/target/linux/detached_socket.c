@@ -19,7 +19,7 @@ enum {
     BACKLOG = 16,
 };
 
-static struct error *open_folder(struct detached_socket *socket, bool makes)
+static struct error *open_folder(bool makes, int *folder)
 {
     AUTO_TEXT struct text path = {0};
     struct stat status;
@@ -27,15 +27,20 @@ static struct error *open_folder(struct detached_socket *socket, bool makes)
     if (makes && mkdir(text_string(&path), S_IRWXU) != 0 && errno != EEXIST)
         return error_os(errno, "cannot make %s; set TMPDIR to a folder that can be written",
                         text_string(&path));
-    socket->folder = open(text_string(&path), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (socket->folder < 0 && errno == ENOENT)
+    *folder = open(text_string(&path), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (*folder < 0 && errno == ENOENT)
         return error_create(ERROR_NOT_FOUND, "there is no %s", text_string(&path));
-    if (socket->folder < 0 || fstat(socket->folder, &status) != 0 || status.st_uid != geteuid() ||
+    if (*folder < 0 || fstat(*folder, &status) != 0 || status.st_uid != geteuid() ||
         status.st_mode & (S_IRWXG | S_IRWXO))
         return error_create(ERROR_REFUSED,
                             "%s is not a folder of yours alone; remove it, or set TMPDIR",
                             text_string(&path));
     return NULL;
+}
+
+struct error *detached_folder_open(int *folder)
+{
+    return open_folder(false, folder);
 }
 
 // The name has the process's start in it, since its id may be used again.
@@ -45,7 +50,7 @@ static struct error *socket_init(struct detached_socket *result, const char *com
     *result = (struct detached_socket){.folder = -1, .descriptor = -1};
     snprintf(result->name, sizeof(result->name), "%s-%" PRIu64 "-%" PRIu64, command, pid,
              procfs_read_start_time(pid) / NS_PER_MS);
-    TRY(open_folder(result, makes));
+    TRY(open_folder(makes, &result->folder));
     // This path leads to the folder that was checked, and is short enough for any TMPDIR.
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     snprintf(address->sun_path, sizeof(address->sun_path), "/proc/self/fd/%d/%s", result->folder,

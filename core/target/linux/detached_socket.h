@@ -16,6 +16,10 @@ struct detached_socket {
 struct error *detached_socket_listen(struct detached_socket *socket, const char *command,
                                      uint64_t pid) MUST_CHECK;
 
+// This opens the folder of this user's sockets. It fails with ERROR_NOT_FOUND if there is none.
+// The caller closes the descriptor, even after a failure.
+struct error *detached_folder_open(int *folder) MUST_CHECK;
+
 // This takes the socket's name away, so that no one else connects.
 void detached_socket_remove(const struct detached_socket *socket);
 void detached_socket_deinit(struct detached_socket *socket);

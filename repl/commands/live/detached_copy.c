@@ -53,7 +53,7 @@ static _Noreturn void run_copy(struct call *call, const struct detached_work *wo
     struct error *error =
         process_open(session->program->target->pid, &session->options, &session->program);
     if (!error)
-        error = work->start(call, work->context);
+        error = work->start(call, socket, work->context);
     const char *outcome = error ? error->message : HAS_STARTED;
     if (error)
         detached_socket_remove(socket);

@@ -8,7 +8,7 @@
 // Both hooks run in the copy, whose session has a program of its own. It ends when `serve` returns,
 // which removes the socket.
 struct detached_work {
-    struct error *(*start)(struct call *call, void *context);
+    struct error *(*start)(struct call *call, const struct detached_socket *socket, void *context);
     void (*serve)(struct call *call, const struct detached_socket *socket, void *context);
     void *context;
 };

@@ -12,8 +12,9 @@ struct detached_sampling {
     struct sampler *sampler;
 };
 
-static struct error *start(struct call *call, void *context)
+static struct error *start(struct call *call, const struct detached_socket *socket, void *context)
 {
+    (void)socket;
     struct detached_sampling *detached = context;
     return sampling_start(call->session, detached->request, &detached->sampler);
 }

@@ -29,7 +29,8 @@ static struct error *show(struct call *call, const char *state,
                           const struct recorder_status *status, const char *file,
                           const char *file_at_end)
 {
-    text_append(&call->note, status->note);
+    if (*status->note)
+        session_warn(call->session, "%s", status->note);
     return emit(call, record_row, .state = cell_text(state),
                 .pid = cell_integer((int64_t)call->program->target->pid),
                 .format = cell_text(call->program->runtime.recorder.format),
@@ -51,21 +52,30 @@ static struct error *show_status(struct call *call)
 struct starting {
     struct recorder_request request;
     void *state;
+    struct file_at_end file_at_end;
 };
 
-static struct error *begin(struct call *call, void *context)
+static struct error *begin(struct call *call, const struct detached_socket *socket, void *context)
 {
     struct starting *starting = context;
-    return runtime_recorder_start(call->session->program, &starting->request, &starting->state);
+    struct program *program = call->session->program;
+    struct error *error =
+        file_at_end_init(&starting->file_at_end, socket, program->runtime.recorder.format)
+            ?: runtime_recorder_start(program, &starting->request, &starting->state);
+    if (error)
+        file_at_end_deinit(&starting->file_at_end);
+    return error;
 }
 
 // The copy must not keep the user's folder from being unmounted.
 static void serve(struct call *call, const struct detached_socket *socket, void *context)
 {
+    struct starting *starting = context;
     if (chdir("/") != 0)
         session_warn(call->session, "cannot leave the current folder");
-    runtime_recorder_serve(call->session->program, ((struct starting *)context)->state, socket,
+    runtime_recorder_serve(call->session->program, starting->state, socket, &starting->file_at_end,
                            detached_copy_is_told_to_end);
+    file_at_end_deinit(&starting->file_at_end);
 }
 
 static struct error *start(struct call *call)
@@ -77,7 +87,7 @@ static struct error *start(struct call *call)
         return call_misused(call, "--max-size takes a size, such as 100MiB");
     TRY(runtime_recorder_needs_keeper(call->program)
             ? detached_copy_leave(call, &(struct detached_work){begin, serve, &starting})
-            : begin(call, &starting));
+            : runtime_recorder_start(call->program, &starting.request, &starting.state));
     return show_status(call);
 }
 
@@ -100,6 +110,16 @@ static const struct action {
     struct error *(*run)(struct call *call);
 } actions[] = {{"start", start}, {"status", show_status}, {"dump", dump}, {"stop", stop}};
 
+// The process of such a recording has gone, so it is told of whichever process is asked about.
+static struct error *warn_of_unsaved(struct session *session)
+{
+    AUTO_TEXT struct text notes = {0};
+    TRY(file_at_end_list_notes(&notes));
+    for (const char *line = text_string(&notes); *line; line += strcspn(line, "\n") + 1)
+        session_warn(session, "%.*s", (int)strcspn(line, "\n"), line);
+    return NULL;
+}
+
 static struct error *run_record(struct call *call)
 {
     const char *name = call_word(call, 0);
@@ -116,6 +136,7 @@ static struct error *run_record(struct call *call)
         if (option->name && call_option(call, option->name) && action->run != start)
             return call_misused(call, "`record %s` takes no --%s", name, option->name);
     }
+    TRY(warn_of_unsaved(call->session));
     TRY(live_require(call->session, call->command->name));
     TRY(live_finish_start(call->session));
     TRY(runtime_recorder_require(call->program));
@@ -133,9 +154,8 @@ const struct command command_record = {
         {
             {"settings", "NAME",
              "what to record: default or profile; on a JVM also a .jfc file or "
-             "EVENT#SETTING=VALUE; "
-             "on .NET also survivors or PROVIDER:[KEYWORDS[:LEVEL[:ARGUMENTS]]], and several with "
-             "commas",
+             "EVENT#SETTING=VALUE; on .NET also survivors or "
+             "PROVIDER:[KEYWORDS[:LEVEL[:ARGUMENTS]]], and several with commas",
              OPERAND_WORD},
             {"max-age", "TIME", "drop events that are older than this, such as 30m", OPERAND_WORD},
             {"max-size", "SIZE", "drop the oldest events beyond this size (250MiB)", OPERAND_WORD},
@@ -150,10 +170,9 @@ const struct command command_record = {
         "There, profile also suspends all threads up to 1,000 times a second and takes a stack "
         "for each 100 KB allocated, and survivors takes those stacks too and has each collection "
         "list what it keeps. How much these two slow a program was not measured, so try them "
-        "outside "
-        "production first. A detached coredig keeps .NET's events in TMPDIR. If the process ends "
-        "before stop, it leaves them in the file that status shows as file_at_end, where "
-        "methods may lack their names.",
+        "outside production first. A detached coredig keeps .NET's events in TMPDIR. If the "
+        "process ends before stop, it leaves them in the file that status shows as file_at_end, "
+        "where methods may lack their names.",
     .example = "record start --max-age 10m; record status; record stop",
     .table = {COLUMNS(RECORD_COLUMNS), .style = STYLE_RECORD},
     .pause = PAUSE_NEVER,

@@ -12,6 +12,11 @@
 #define SHARED_SESSION "SHARED"
 #define LIMITS "MaxTimeSeries=2000;MaxHistograms=200"
 
+// Nothing marks the end of a round of EventCounters, and the runtime may send it in several
+// batches. It is over after a silence, or else some time after its first event.
+#define ROUND_SILENCE_NS (500 * NS_PER_MS)
+#define LONGEST_ROUND_NS (3 * NS_PER_SECOND)
+
 enum {
     BUFFER_MIB = 32,
     WAIT_MS = 100,
@@ -33,7 +38,8 @@ struct stream {
     struct event_session session;
     struct nettrace_reader reader;
     struct counter_decoder decoder;
-    bool has_event_counters;
+    uint64_t first_counter_ns; // These two say when EventCounters came, or are 0.
+    uint64_t latest_counter_ns;
     bool awaits_meters;
     bool is_outdated; // It must be replaced by one that asks differently.
 };
@@ -220,11 +226,20 @@ static struct error *take_events(struct feed *feed, struct counter_news *news)
             continue;
         TRY(counter_decoder_take(&stream->decoder, event, news->visit, news->context,
                                  &news->partial));
-        if (string_equal(event->type->provider, METERS_PROVIDER))
+        if (string_equal(event->type->provider, METERS_PROVIDER)) {
             TRY(follow_meters(feed, event->type->name, &news->partial));
-        else
-            stream->has_event_counters = true;
+        } else {
+            stream->latest_counter_ns = monotonic_ns();
+            stream->first_counter_ns = stream->first_counter_ns ?: stream->latest_counter_ns;
+        }
     }
+}
+
+static bool has_round_of_counters(const struct stream *stream)
+{
+    return stream->first_counter_ns &&
+           monotonic_ns() >= min_u64(stream->latest_counter_ns + ROUND_SILENCE_NS,
+                                     stream->first_counter_ns + LONGEST_ROUND_NS);
 }
 
 struct error *dotnet_read_counter_feed(void *feed, struct counter_news *news)
@@ -239,7 +254,7 @@ struct error *dotnet_read_counter_feed(void *feed, struct counter_news *news)
     if (!error && stream->session.has_ended)
         error = error_create(ERROR_NOT_FOUND, "the runtime's stream of counters broke off");
     stream->is_outdated |= error != NULL;
-    news->has_reported_all =
-        stream->has_event_counters && !stream->awaits_meters && !stream->is_outdated && size == 0;
+    news->has_reported_all = has_round_of_counters(stream) && !stream->awaits_meters &&
+                             !stream->is_outdated && size == 0;
     return error;
 }

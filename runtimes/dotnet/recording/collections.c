@@ -76,11 +76,12 @@ static struct error *end_pause(struct observer *observer, uint64_t time_ns)
     struct collection_state *state = &observer->collections;
     struct observation pause = {
         OBSERVED_PAUSE, occurrence_between(state->pause_began_ns, time_ns),
-        .subject = state->pause_reason < ARRAY_SIZE(reasons) ? reasons[state->pause_reason] : NULL};
+        .subject = state->pause_reason < ARRAY_SIZE(reasons) ? reasons[state->pause_reason] : NULL,
+        .is_for_collection = is_collectors_pause(state)};
     bool is_samplers =
         state->pause_reason == PAUSED_FOR_OTHER && observer->recording->counts[EVENT_SAMPLE];
     claim_pause(state, time_ns);
-    state->paused_ns += is_collectors_pause(state) ? pause.occurrence.duration_ns.bits : 0;
+    state->paused_ns += pause.is_for_collection ? pause.occurrence.duration_ns.bits : 0;
     state->pause_began_ns = 0;
     state->resumed_ns = time_ns;
     if (state->pause_reason != PAUSED_FOR_OTHER)

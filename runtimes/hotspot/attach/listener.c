@@ -76,15 +76,9 @@ static bool catches_quit(uint64_t pid)
 // nothing outside the process can see whose it is.
 static struct error *require_heeds_quit(struct hotspot *jvm)
 {
-    struct cell is_disabled;
     struct cell leaves_signals;
     struct module *launcher;
-    TRY(listener_read_flag(jvm, "DisableAttachMechanism", &is_disabled));
     TRY(listener_read_flag(jvm, "ReduceSignalUsage", &leaves_signals));
-    if (is_disabled.bits)
-        return error_create(ERROR_UNSUPPORTED,
-                            "the JVM takes no commands; restart it without "
-                            "-XX:+DisableAttachMechanism, or with -XX:StartFlightRecording");
     if (leaves_signals.bits)
         return error_create(ERROR_REFUSED,
                             "the JVM has no attach socket, and with -Xrs the SIGQUIT that asks for "
@@ -181,6 +175,13 @@ struct error *listener_init(struct listener *listener, struct hotspot *jvm)
     *listener = (struct listener){.jvm = jvm, .socket = -1};
     TRY(jvm_user_init(&listener->user, target_pid(jvm->target)));
     TRY(require_running(listener->user.pid));
+    // Such a JVM does not clear away a socket that an earlier process of its id has left.
+    struct cell is_disabled;
+    TRY(listener_read_flag(jvm, "DisableAttachMechanism", &is_disabled));
+    if (is_disabled.bits)
+        return error_create(ERROR_UNSUPPORTED,
+                            "the JVM takes no commands; restart it without "
+                            "-XX:+DisableAttachMechanism, or with -XX:StartFlightRecording");
     TRY(open_socket(listener));
     return listener->socket >= 0 ? NULL : start_listener(listener);
 }

@@ -1,4 +1,5 @@
 import com.sun.management.HotSpotDiagnosticMXBean;
+import com.sun.management.OperatingSystemMXBean;
 import java.io.BufferedReader;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -15,6 +16,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.ReentrantLock;
@@ -43,6 +45,7 @@ public class Eventful {
     static final List<Object> kept = new ArrayList<>();
     static final Gate gate = new Gate();
     static final ReentrantLock latch = new ReentrantLock();
+    static final CountDownLatch rounds = new CountDownLatch(3);
     static volatile Object sink;
     static Socket slowService;
 
@@ -93,11 +96,14 @@ public class Eventful {
                 callService(service, 0);
                 return sink = new byte[1000];
             }).get();
+            rounds.countDown();
         }
     }
 
-    // A shuffled list is slow to mark. It grows until a collection takes long on this machine.
+    // A shuffled list is slow to mark. It grows until a collection takes long on this machine,
+    // and not only because that is busy.
     static void fillHeap() {
+        OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
         for (long millis = 0; millis < 300; ) {
             List<Node> nodes = new ArrayList<>();
             for (int i = 0; i < 1_000_000; i++) {
@@ -110,8 +116,9 @@ public class Eventful {
             kept.add(nodes.get(0));
             nodes = null;
             long start = System.nanoTime();
+            long used = system.getProcessCpuTime();
             System.gc();
-            millis = (System.nanoTime() - start) / 1_000_000;
+            millis = Math.min(System.nanoTime() - start, system.getProcessCpuTime() - used) / 1_000_000;
         }
     }
 
@@ -268,7 +275,10 @@ public class Eventful {
             case "storm" -> storm();
             case "class" -> loadSlowly();
             case "split" -> split();
-            default -> leak(false);
+            default -> {
+                leak(false);
+                rounds.await();
+            }
         }
     }
 
