@@ -102,7 +102,7 @@ static inline struct window *block_of(const struct marker *marker, uint64_t addr
     return &marker->blocks[(address >> marker->block_shift) % BLOCKS];
 }
 
-static struct error *read_object(struct marker *marker, const struct heap_run *run,
+static struct error *scan_object(struct marker *marker, const struct heap_run *run,
                                  uint64_t address, struct heap_object *object)
 {
     struct heap *heap = marker->heap;
@@ -119,6 +119,33 @@ static struct error *read_object(struct marker *marker, const struct heap_run *r
     return UNLIKELY(object->type->is_free)
                ? error_create(ERROR_CORRUPT, "0x%" PRIx64 " is free space", address)
                : NULL;
+}
+
+// Starting the scan costs far more than one object does. So it is asked only about a header that is
+// new, not at hand or not plain, and about an object that does not fit.
+static inline struct error *read_object(struct marker *marker, const struct heap_run *run,
+                                        uint64_t address, struct heap_object *object)
+{
+    const struct heap_map *map = &marker->heap->map;
+    const struct plain_header *plain = &map->plain_header;
+    const uint8_t *header =
+        window_at(block_of(marker, address), address, map->header_size + sizeof(uint32_t));
+    if (UNLIKELY(!header || !plain->type_mask))
+        return scan_object(marker, run, address, object);
+    uint64_t bits = load_u64(header + plain->type_offset) & plain->type_mask;
+    struct known_header *known = &marker->headers[hash_number(bits) >> (64 - KNOWN_HEADER_BITS)];
+    if (LIKELY(known->bits == bits && known->type)) {
+        struct heap_type *type = known->type;
+        uint64_t elements = (uint64_t)type->element_size * load_u32(header + plain->length_offset);
+        *object = (struct heap_object){
+            address, align_up(type->base_size + elements, map->alignment), type, type->index};
+        if (LIKELY(object->size <= run->end - address))
+            return NULL;
+    }
+    TRY(scan_object(marker, run, address, object));
+    if (!object->type->is_irregular)
+        *known = (struct known_header){bits, object->type};
+    return NULL;
 }
 
 // A stale address may lead into a newer object, whose contents may look like a header.

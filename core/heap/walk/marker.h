@@ -6,6 +6,16 @@
 
 typedef VECTOR(uint64_t) address_list;
 
+enum {
+    KNOWN_HEADER_BITS = 9
+};
+
+// The scan has found that a plain header with these bits is that of an ordinary type's object.
+struct known_header {
+    uint64_t bits;
+    struct heap_type *type;
+};
+
 struct marker {
     struct heap *heap;
     address_list pending;  // These are marked, and have yet to be read.
@@ -20,6 +30,7 @@ struct marker {
 
     struct heap_run *last_run; // A reference tends to point near the one before.
     struct type_cache types;
+    struct known_header headers[1 << KNOWN_HEADER_BITS]; // They go by the hash of their bits.
     struct window *blocks; // These have the memory that was read last, and go by its address.
     unsigned block_shift;
     struct window spare;

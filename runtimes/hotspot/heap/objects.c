@@ -232,9 +232,13 @@ static bool step(const struct hotspot *jvm, const struct type_cache *types, stru
 }
 
 // This says whether nothing is to be skipped, and the place of an array's length can be read too.
-static inline bool has_plain_header(const struct scan_lane *lane)
+// Testing the one mark is a branch, so the processor need not wait for it, as it must for a search.
+static inline bool has_plain_header(const struct scan_lane *lane, unsigned alignment_shift)
 {
-    return lane->next >= lane->marked_until && lane->next + sizeof(uint64_t) < lane->readable;
+    uint64_t bit = (lane->next - lane->marked_from) >> alignment_shift;
+    return (lane->next >= lane->marked_until ||
+            lane->marks[bit / CHAR_BIT] >> bit % CHAR_BIT & 1) &&
+           lane->next + sizeof(uint64_t) < lane->readable;
 }
 
 // This steps over an ordinary object or array. Multiplying by an element size of 0 is quicker than
@@ -257,11 +261,12 @@ void objects_scan(void *instance, const struct type_cache *types, struct scan_la
     const struct hotspot *jvm = instance;
     const struct type_cache cache = *types;
     const struct object_format format = jvm->format;
+    const unsigned alignment_shift = (unsigned)__builtin_ctz(format.alignment);
     const uint64_t mirror_class = jvm->mirror_class;
     const uint64_t chunk_class = __atomic_load_n(&jvm->chunk_class, __ATOMIC_RELAXED);
     for (size_t round = 0; round < limit; round++) {
         for (struct scan_lane *lane = lanes; lane < lanes + lane_count; lane++) {
-            bool is_plain = has_plain_header(lane);
+            bool is_plain = has_plain_header(lane, alignment_shift);
             uint64_t id =
                 is_plain ? decode_class(&format, load_u64(lane->bytes + format.class_offset)) : 0;
             bool moved = LIKELY(is_plain && id != mirror_class && id != chunk_class)
