@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from ..harness import corefile
+from ..harness.live import wait_until
 from ..harness.programs import Process, publish
 from ..harness.reference import check_against_clrmd
 from ..harness.tools import by, column, coredig, failure, row, rows
@@ -51,6 +52,20 @@ def test_types_made_at_run_time(loader):
         }
         assert row(loader, f"print {name}.Row.Shared")["value"] == f'"{name} shares"'
         assert row(loader, f"modules {name}")["symbols"] == "metadata"
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("version", [7, 10, 11])
+def test_a_precompiled_method_has_its_handler_but_not_its_neighbours(version, tmp_path):
+    """Its source is one `lock` statement. The methods that follow it have never run."""
+    name = "System.IO.SyncTextReader.ReadLine"
+    with Process(coreclr("App", version), tmp_path) as process:
+        find = ["-p", process.pid, "--json", "-e", f'stack | where function == "{name}"']
+        wait_until(lambda: coredig(*find, status=(0, 3)).rows("stack"), "the program to read")
+        (frame,) = coredig(*find, status=(0, 3)).rows("stack")
+        code = rows(None, f"disassemble {frame['address']} 150", "-p", process.pid)
+    returns = [each["function"] for each in code if each["instruction"].startswith("ret")]
+    assert returns[:3] == [name, name, None] and returns.count(name) == 2
 
 
 def test_methods_made_at_run_time(loader):

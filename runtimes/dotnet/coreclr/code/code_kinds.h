@@ -19,3 +19,27 @@ struct error *precompiled_code_each(struct coreclr *clr, uint64_t module, body_v
 struct error *code_find_function(struct coreclr *clr, uint64_t functions, uint64_t count,
                                  uint64_t address, struct managed_code *code, uint64_t *index)
     MUST_CHECK;
+
+enum {
+    MOST_CLAUSES = 1 << 16
+};
+
+// A clause is a try block and its handler. The offsets count from the method's start.
+struct clause {
+    uint32_t flags;
+    uint32_t try_start;
+    uint32_t try_end;
+    uint32_t handler_start;
+    uint32_t handler_end;
+    uint32_t filter_or_type;
+};
+
+struct clause_list {
+    uint64_t first;
+    uint64_t count;
+    uint64_t stride;
+};
+
+// This fails with ERROR_NOT_FOUND if the ReadyToRun method has no handlers.
+struct error *precompiled_find_clauses(struct coreclr *clr, const struct managed_code *code,
+                                       struct clause_list *list) MUST_CHECK;

@@ -1,35 +1,9 @@
 #include "runtimes/dotnet/coreclr/code/frame_code.h"
 
-#include "runtimes/dotnet/coreclr/code/code.h"
+#include "runtimes/dotnet/coreclr/code/code_kinds.h"
 #include "runtimes/dotnet/coreclr/code/method_names.h"
 #include "runtimes/dotnet/coreclr/code/rows.h"
 #include "runtimes/dotnet/coreclr/vm/image.h"
-
-enum {
-    MOST_CLAUSES = 1 << 16,
-};
-
-// A clause is a try block and its handler. The offsets count from the method's start.
-struct clause {
-    uint32_t flags;
-    uint32_t try_start;
-    uint32_t try_end;
-    uint32_t handler_start;
-    uint32_t handler_end;
-    uint32_t filter_or_type;
-};
-
-struct clause_list {
-    uint64_t first;
-    uint64_t count;
-    uint64_t stride;
-};
-
-// A method's clauses end where those of the next entry begin.
-struct clause_entry {
-    uint32_t method;
-    uint32_t clauses;
-};
 
 // The count is in the word before the record.
 static struct error *find_compiled_clauses(struct coreclr *clr, const struct managed_code *code,
@@ -44,36 +18,12 @@ static struct error *find_compiled_clauses(struct coreclr *clr, const struct man
     return target_read_word(clr->target, record - sizeof(uint64_t), &list->count);
 }
 
-static struct error *find_precompiled_clauses(struct coreclr *clr, const struct managed_code *code,
-                                              struct clause_list *list)
-{
-    struct image_section section = {0};
-    struct clause_entry pair[2];
-    TRY(precompiled_find_section(clr, code->module, SECTION_EXCEPTIONS, &section));
-    for (uint64_t low = 0, high = section.size / sizeof(*pair); low + 1 < high;) {
-        uint64_t middle = low + (high - 1 - low) / 2;
-        TRY(image_read(clr, code->base + section.address + middle * sizeof(*pair), sizeof(pair),
-                       pair));
-        if (code->base + pair[0].method == code->start) {
-            *list = (struct clause_list){
-                code->base + pair[0].clauses,
-                (pair[1].clauses - pair[0].clauses) / sizeof(struct clause), sizeof(struct clause)};
-            return NULL;
-        }
-        if (code->base + pair[0].method < code->start)
-            low = middle + 1;
-        else
-            high = middle + 1;
-    }
-    return error_create(ERROR_NOT_FOUND, "a method with funclets has no handlers");
-}
-
 static struct error *classify_funclet(struct coreclr *clr, const struct managed_code *code,
                                       enum code_kind *kind)
 {
     struct clause_list list = {0};
     TRY(code->header ? find_compiled_clauses(clr, code, &list)
-                     : find_precompiled_clauses(clr, code, &list));
+                     : precompiled_find_clauses(clr, code, &list));
     *kind = CODE_FILTER;
     for (uint64_t i = 0; i < min_u64(list.count, MOST_CLAUSES) && *kind == CODE_FILTER; i++) {
         struct clause clause;

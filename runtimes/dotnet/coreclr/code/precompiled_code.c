@@ -11,6 +11,7 @@ enum {
     MOST_HANDLERS = 1 << 12,
     MOST_BUCKETS = 1 << 22,
     MOST_SECTIONS = 256,
+    CLAUSE_IS_FILTER = 1,
 };
 
 struct image_header {
@@ -24,6 +25,12 @@ struct bucket {
     uint64_t keys[KEYS_PER_BUCKET];
     // Each value is stored halved. The first one's top bit says that the bucket has overflowed.
     uint64_t values[KEYS_PER_BUCKET];
+};
+
+// A method's clauses end where those of the next entry begin.
+struct clause_entry {
+    uint32_t method;
+    uint32_t clauses;
 };
 
 struct precompiled {
@@ -79,7 +86,48 @@ static struct error *look_up_entry(struct coreclr *clr, const struct precompiled
     return NULL;
 }
 
-// Only a method's first function is in the table, and its handlers follow that.
+struct error *precompiled_find_clauses(struct coreclr *clr, const struct managed_code *code,
+                                       struct clause_list *list)
+{
+    struct image_section section = {0};
+    struct clause_entry pair[2];
+    TRY(precompiled_find_section(clr, code->module, SECTION_EXCEPTIONS, &section));
+    for (uint64_t low = 0, high = section.size / sizeof(*pair); low + 1 < high;) {
+        uint64_t middle = low + (high - 1 - low) / 2;
+        TRY(image_read(clr, code->base + section.address + middle * sizeof(*pair), sizeof(pair),
+                       pair));
+        if (code->base + pair[0].method == code->start) {
+            *list = (struct clause_list){
+                code->base + pair[0].clauses,
+                (pair[1].clauses - pair[0].clauses) / sizeof(struct clause), sizeof(struct clause)};
+            return NULL;
+        }
+        if (code->base + pair[0].method < code->start)
+            low = middle + 1;
+        else
+            high = middle + 1;
+    }
+    return error_create(ERROR_NOT_FOUND, "a method with funclets has no handlers");
+}
+
+// This fails with ERROR_NOT_FOUND unless the function is a handler or a filter of the method.
+static struct error *require_funclet(struct coreclr *clr, const struct managed_code *code)
+{
+    struct clause_list list = {0};
+    uint64_t offset = code->base + code->function.start - code->start;
+    TRY(precompiled_find_clauses(clr, code, &list));
+    for (uint64_t i = 0; i < min_u64(list.count, MOST_CLAUSES); i++) {
+        struct clause clause;
+        TRY(image_read(clr, list.first + i * list.stride, sizeof(clause), &clause));
+        if (clause.handler_start == offset ||
+            (clause.flags & CLAUSE_IS_FILTER && clause.filter_or_type == offset))
+            return NULL;
+    }
+    return error_create(ERROR_NOT_FOUND, "the function is another method's");
+}
+
+// Only a method's first function is in the table, and its handlers follow that. So do the methods
+// that have never run, which are not in the table either.
 struct error *precompiled_code_at(struct coreclr *clr, uint64_t module, uint64_t address,
                                   struct managed_code *code)
 {
@@ -99,7 +147,13 @@ struct error *precompiled_code_at(struct coreclr *clr, uint64_t module, uint64_t
         code->body_index = (uint32_t)(index - back);
         TRY(look_up_entry(clr, &image, code->start, &code->method));
     }
-    return NULL;
+    if (!code->method || code->body_index == index)
+        return NULL;
+    // A dump that lacks the clauses still has its frames named, since those have run.
+    struct error *error = require_funclet(clr, code);
+    if (error && error->code == ERROR_NOT_FOUND)
+        code->method = 0;
+    return error_keep_fatal(error);
 }
 
 struct error *precompiled_code_each(struct coreclr *clr, uint64_t module, body_visitor *visit,
