@@ -107,7 +107,8 @@ JAVA_DUMPS = {"quick": []}
 JAVA_DUMPS["pairwise"] = [
     (Jvm(8, "Parallel"), "snapshot"),
     (Jvm(17, "Shenandoah"), "snapshot"),
-    (Jvm(21, "Z"), "kernel"),
+    # A smaller heap has ZGC warm up with a cycle just as the program is dumped.
+    (Jvm(21, "Z", ("-Xmx512m",)), "kernel"),
     (Jvm(25, "G1"), "snapshot"),
 ]
 JAVA_DUMPS["full"] = in_turn(

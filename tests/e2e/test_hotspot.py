@@ -24,7 +24,8 @@ JVMS = [
     (Jvm(11, "Parallel", ("-XX:-UseCompressedOops", *COMPILED)), "snapshot"),
     (Jvm(17, "G1"), "kernel"),
     (Jvm(17, "Shenandoah", ("-XX:-UseCompressedClassPointers",)), "snapshot"),
-    (Jvm(21, "Z", ("-XX:+ZGenerational", *COMPILED)), "snapshot"),
+    # ZGC would otherwise begin a cycle at any time, and so between jcmd's answers and the dump.
+    (Jvm(21, "Z", ("-XX:+ZGenerational", "-XX:+ZCollectionIntervalOnly", *COMPILED)), "snapshot"),
     (Jvm(21, "Parallel"), "gcore"),
     (Jvm(25, "G1", ("-XX:+UseCompactObjectHeaders",)), "snapshot"),
     (Jvm(27, "Parallel", COMPILED), "kernel"),

@@ -1,5 +1,6 @@
 """ZGC and Shenandoah, at rest and moving objects, against the program's report and jcmd."""
 
+import contextlib
 import os
 import re
 import signal
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from ..harness.java import JavaProcess, Jvm
+from ..harness.live import status, wait_until
 from ..harness.programs import TIMEOUT, Dump
 from ..harness.sources import variants
 from ..harness.tools import by, column, coredig, failure, row, rows
@@ -79,10 +81,11 @@ def is_moving(log):
 
 
 def is_stopped(pid):
-    states = [
-        each.read_text().rpartition(") ")[2][0] for each in Path(f"/proc/{pid}/task").glob("*/stat")
-    ]
-    return set(states) == {"T"}
+    # A compiler's thread may end before the signal reaches it.
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        tasks = Path(f"/proc/{pid}/task").iterdir()
+        return all(status(f"{pid}/task/{each.name}", "State") == "T" for each in tasks)
+    return False
 
 
 def stop_while_moving(process, log):
@@ -94,8 +97,7 @@ def stop_while_moving(process, log):
         # The first objects move in this time, unless the machine is busy.
         time.sleep(0.002)
         os.kill(process.pid, signal.SIGSTOP)
-        while not is_stopped(process.pid):
-            time.sleep(0.001)
+        wait_until(lambda: is_stopped(process.pid), "all threads to stop")
         if is_moving(log) and "being emptied" in column(
             "kind", rows(None, "regions", "-p", process.pid)
         ):

@@ -7,6 +7,7 @@ import pytest
 
 from ..harness.diagnosis import check_first, findings
 from ..harness.java import Jvm
+from ..harness.live import wait_until
 from ..harness.programs import Variant
 from ..harness.screen import check_every_command_fits
 from ..harness.sources import variants
@@ -157,14 +158,20 @@ def test_the_same_service_without_the_faults_is_cleared(variant, tmp_path):
                 "starved", result.rows("tasks.pool")
             )
             time.sleep(0.1)
-        assert service.ask("count")["rounds"] > served
+        wait_until(lambda: service.ask("count")["rounds"] > served, "more requests")
+
+
+def has_full_pool(service):
+    pools = coredig("-p", service.pid, "--json", "-e", "tasks", status=(0, 3)).rows("tasks.pool")
+    return any(each["busy"] >= 8 and each["blocked"] >= 7 for each in pools)
 
 
 @pytest.mark.needs("linux")
 def test_one_busy_worker_does_not_hide_starvation(variant, tmp_path):
     with start_stalls(variant, tmp_path) as service:
         service.ask("starve")
-        time.sleep(0.5)
+        # The service knows that its workers have begun, but not that they have stopped spinning.
+        wait_until(lambda: has_full_pool(service), "the workers to block")
         queued = service.ask("count")["queued"]
         dump = dump_whole_stacks(service)
     check_first(dump, "starvation", "7 of its workers", severity="critical")
