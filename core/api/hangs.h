@@ -57,7 +57,10 @@ struct lock_use {
 // function that matches the glob, the thread waits in this way. A NULL function ends a table.
 struct wait_rule {
     const char *function;
-    enum lock_kind kind; // It is LOCK_SLEEP or LOCK_IO.
+
+    // It is LOCK_SLEEP or LOCK_IO. Or it is LOCK_SAFEPOINT, if the runtime holds the thread there
+    // for work of its own; the thread then counts as running.
+    enum lock_kind kind;
 };
 
 // In a sampled stack, the outermost frame that matches one of these, within the program's own

@@ -57,17 +57,17 @@ enum heap_state {
 // A source says how core learns where the objects start. Whichever it is, the graph and the
 // analyses get them from the scan, in batches.
 enum object_source {
-    SOURCE_WALK, // A region is full of objects, so that each one's size leads to the next.
+    OBJECTS_WALKED, // A region is full of objects, so that each one's size leads to the next.
 
     // Only what the roots lead to can be read. Core follows all references from them, weak ones
     // too, and marks what it finds. The scan then goes from mark to mark, as it does below
     // `marked_until`. The trace calls `roots`, to which the heap then looks empty, and each root
     // that is not weak must lead to the start of an object.
-    SOURCE_TRACE,
+    OBJECTS_TRACED,
 
     // The plugin has indexed a file, and shows its objects as memory. `count_objects` has their
     // sums.
-    SOURCE_INDEX,
+    OBJECTS_INDEXED,
 };
 
 // This lets objects be counted without the scan, if each one's type and size follow from two fixed

@@ -150,8 +150,8 @@ struct objects_facet {
                                          const struct heap_object *object, reference_visitor *visit,
                                          void *context);
 
-    // This visits each type that has objects, with their sums. A heap whose source is SOURCE_INDEX
-    // must have it.
+    // This visits each type that has objects, with their sums. A heap whose source is
+    // OBJECTS_INDEXED must have it.
     struct error *(*count_objects)(void *instance, count_visitor *visit, void *context);
 };
 

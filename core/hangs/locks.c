@@ -89,7 +89,7 @@ struct error *program_find_locks(struct program *program, struct locks *locks,
     if (program->instance) {
         TRY(program_require(program, program_offers(program, hangs.locks), "locks"));
         TRY(program_heap(program, &heap));
-        TRY(heap_require_walkable(heap, partial));
+        TRY(heap_require_linked(heap, partial));
     }
     TRY(waits_init(waits, program, true, &omissions));
     partial_merge(partial, &omissions.threads);

@@ -46,7 +46,9 @@ static struct error *judge_worker(const struct waits *waits, const struct any_th
     ++*busy;
     if (worker->partner && !worker->is_virtual)
         worker = worker->partner;
-    if (thread_activity(waits, worker) == ACTIVITY_RUNNING)
+    // A pause that is about to begin stops all workers, whatever their work.
+    if (thread_activity(waits, worker) == ACTIVITY_RUNNING ||
+        (worker->awaited && worker->awaited->kind == LOCK_SAFEPOINT))
         return NULL;
     pool->blocked++;
     return count_blocker(all, worker);

@@ -154,8 +154,7 @@ struct error *heap_find_task_chains(struct heap *heap, struct task_chains *chain
 {
     CLEANUP(chaining_deinit)
     struct chaining chaining = {.chains = chains, .progress = heap->program->options.progress};
-    TRY(heap_require_walkable(heap, partial));
-    TRY(heap_require_linked(heap));
+    TRY(heap_require_linked(heap, partial));
     TRY(program_call(heap->program, "tasks", hangs.tasks, heap, keep_task, &chaining, partial));
     vector_sort_by_key(&chaining.links);
     vector_each (link, &chaining.links) {

@@ -110,10 +110,7 @@ static struct error *ask_runtime(struct waits *waits, struct partial *partial)
     struct program *program = waits->census.program;
     struct heap *heap;
     TRY(program_heap(program, &heap));
-    if (heap->map.state == HEAP_UNWALKABLE || heap->map.state == HEAP_RELINKING)
-        return error_create(ERROR_REFUSED, "%s", heap->map.why);
-    if (heap->moving_size > 0)
-        TRY(heap_require_walkable(heap, partial));
+    TRY(heap_require_unmoved(heap, partial));
     return program_call(program, "waits", hangs.waits, heap, &waits->census.parked, waits_add_use,
                         waits, partial);
 }
@@ -157,7 +154,11 @@ static struct error *apply_rules(struct waits *waits, const struct stack_group *
     const struct wait_rule *rule =
         stack->own ? find_rule(waits->census.program->runtime.hangs.wait_rules, stack) : NULL;
     vector_each (thread, &stack->threads) {
-        if (rule && thread_activity(waits, *thread) == ACTIVITY_UNEXPLAINED)
+        if (!rule || thread_activity(waits, *thread) != ACTIVITY_UNEXPLAINED)
+            continue;
+        if (rule->kind == LOCK_SAFEPOINT)
+            (*thread)->is_suspended = true;
+        else
             TRY(waits_add_use(waits, &(struct lock_use){.kind = rule->kind,
                                                         .part = PART_WAITS,
                                                         .thread = any_thread_runtime_id(*thread)}));
@@ -219,6 +220,8 @@ enum activity thread_activity(const struct waits *waits, const struct any_thread
         return ACTIVITY_LOCK;
     if (thread->partner && !thread->is_virtual)
         return ACTIVITY_CARRYING;
+    if (thread->is_suspended)
+        return ACTIVITY_RUNNING;
     if (thread->platform && thread->platform->registers.known)
         return activity_of_call(waits->census.program->target, thread);
     // Only its state tells of any other. A virtual thread that could run waits for a carrier.

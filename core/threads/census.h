@@ -18,6 +18,7 @@ struct any_thread {
     const struct stack_group *stack;
     struct lock *awaited;
     enum lock_part part;
+    bool is_suspended; // It would run, but for a pause of the runtime's.
 };
 
 // A zeroed census is empty.

@@ -38,7 +38,7 @@ static struct error *check_allocations_whole(struct program *program, unsigned *
         .label = "checking new objects", .visit = ignore_batch, .wants = is_being_filled};
     struct error *error = program_heap(program, &heap);
     bool is_settled = !error && heap->map.state == HEAP_AT_REST;
-    if (is_settled && heap->map.source != SOURCE_TRACE)
+    if (is_settled && heap->map.source != OBJECTS_TRACED)
         error = heap_walk(heap, &walk, &damage);
     // Waiting does nothing for a heap that cannot be read at all, or that is really damaged.
     *whole = error ? error->code == ERROR_UNSUPPORTED

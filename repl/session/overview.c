@@ -91,7 +91,7 @@ struct error *overview_list_lacks(struct program *program, struct text *lines)
         TRY(add_lack(lines, heap_require_present(heap)));
     if (heap && is_partial(&heap->map.omission))
         text_format(lines, "%s\n", heap->map.omission.cause);
-    if (heap && heap->map.source == SOURCE_INDEX && heap->map.filler_note)
+    if (heap && heap->map.source == OBJECTS_INDEXED && heap->map.filler_note)
         text_format(lines, "sizes: %s\n", heap->map.filler_note);
     if (heap && heap->map.state != HEAP_AT_REST)
         text_format(lines, "a heap at rest: %s\n", heap->map.why);
@@ -141,7 +141,7 @@ static void describe_heap(const struct heap *heap, struct text *text)
         committed += region->committed;
     }
     text_append_size(text, size);
-    if (heap->map.source == SOURCE_INDEX)
+    if (heap->map.source == OBJECTS_INDEXED)
         return;
     text_format(text, " in %zu regions, ", heap->map.regions.count);
     text_append_size(text, committed);

@@ -6,15 +6,15 @@ import signal
 import pytest
 
 from ..harness.java import JavaProcess, Jvm
-from ..harness.moments import count_at_random_moments, stopped, stopped_at
+from ..harness.moments import count_at_random_moments, look_at_random_moments, stopped_at
 from ..harness.sources import exhaustive
-from ..harness.tools import column, coredig
+from ..harness.tools import by, column, coredig
 
 pytestmark = pytest.mark.slow
 
 COLLECTORS = ("G1", "Parallel", "Serial")
 VERSIONS = (17, 21, 25)
-CHECKS = ("--json", "-e", "verify; histogram --live --type Busy$Planted")
+CHECKS = "verify; histogram --live --type Busy$Planted"
 
 
 def pytest_generate_tests(metafunc):
@@ -33,7 +33,7 @@ def test_snapshots_are_whole_and_clean(jvm, snapshots, tmp_path):
             dump = process.dump("snapshot")
             # The check need not compete with it for the processors.
             process.child.send_signal(signal.SIGSTOP)
-            result = coredig(dump, *CHECKS)
+            result = coredig(dump, "--json", "-e", CHECKS)
             process.child.send_signal(signal.SIGCONT)
             assert result.rows("verify") == []
             assert result.rows("histogram")[0]["count"] == dump.report["planted"]
@@ -46,20 +46,20 @@ def test_snapshots_are_whole_and_clean(jvm, snapshots, tmp_path):
     ids=str,
 )
 def test_no_moment_looks_like_corruption(jvm, tmp_path):
-    walked = 0
+    whole = 0
     with JavaProcess(jvm, tmp_path, "Busy", "8") as process:
-        for _ in range(100):
-            with stopped(process):
-                result = coredig("-p", process.pid, *CHECKS, status=(0, 1, 3))
-            if result.status == 1:
-                assert "middle of a collection" in result.err
+        planted = process.report["planted"]
+        for result in look_at_random_moments(process, CHECKS, 100):
+            assert result.rows("verify") == [], result.err
+            count = sum(column("count", result.rows("histogram")))
+            # A mixed collection may be moving the planted objects themselves.
+            if result.status == 1 or (count < planted and "are left out" in result.err):
                 continue
-            assert result.rows("verify") == []
-            assert result.rows("histogram")[0]["count"] == process.report["planted"]
-            walked += 1
-            if walked == 10:
+            assert count == planted, result.err
+            whole += 1
+            if whole == 10:
                 break
-    assert walked == 10
+    assert whole == 10
 
 
 REFERENCES = "ReferenceProcessor::process_discovered_references"
@@ -161,6 +161,22 @@ def test_a_full_collection_is_read_until_it_compacts(jvm, adjusting, compacting,
         process.read_report()
         with stopped_at(process, compacting, "induce"):
             assert "old objects were being moved" in look(process, "histogram", 1).err
+
+
+@pytest.mark.exhaustive
+def test_a_large_object_whose_regions_have_no_tops_yet(tmp_path):
+    place = "G1HeapRegion::set_continues_humongous"
+    with workload(Jvm(25, "G1"), tmp_path) as process, stopped_at(process, place, "large 3", 1):
+        assert "caught while it allocated" in check_all_links(process, 3).err
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("jvm", [Jvm(11, "G1"), Jvm(25, "Serial")], ids=str)
+def test_a_thread_that_a_pause_holds_is_not_blocked(jvm, tmp_path):
+    with JavaProcess(jvm, tmp_path, "Workload", "spin") as process:
+        with stopped_at(process, "VM_ThreadDump::doit", "traces"):
+            threads = by("name", look(process, "threads", (0, 3)).rows("threads"))
+    assert [threads[name]["waits_for"] for name in ("main", "spinner")] == [None, None]
 
 
 @pytest.mark.exhaustive

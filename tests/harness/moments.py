@@ -7,7 +7,7 @@ import signal
 import subprocess
 import time
 
-from .live import status, wait_until
+from .live import cpu_seconds, status, wait_until
 from .programs import TIMEOUT, with_debug_file
 from .tools import coredig
 
@@ -51,16 +51,23 @@ def stopped_at(process, function, command=None, skip=0):
     return _until_resumed(process)
 
 
+def look_at_random_moments(process, command, moments):
+    """The process gets a processor between two moments, however busy the machine is."""
+    pauses = random.Random(1)
+    for _ in range(moments):
+        used = cpu_seconds(process.pid)
+        wait_until(lambda: cpu_seconds(process.pid) > used, "the process to run on")
+        time.sleep(pauses.uniform(0, 0.02))
+        with stopped(process):
+            result = coredig("-p", process.pid, "--json", "-e", command, status=(0, 1, 3))
+        assert result.status != 1 or "middle of a collection" in result.err, result.err
+        yield result
+
+
 def count_at_random_moments(process, type_name, moments):
     """The count of the type at each moment, or None where the heap was refused."""
-    pauses = random.Random(1)
     counts = []
-    for _ in range(moments):
-        time.sleep(pauses.uniform(0.005, 0.03))
-        with stopped(process):
-            command = f"histogram --type {type_name}"
-            result = coredig("-p", process.pid, "--json", "-e", command, status=(0, 1, 3))
-        assert result.status != 1 or "middle of a collection" in result.err
+    for result in look_at_random_moments(process, f"histogram --type {type_name}", moments):
         found = sum(each["count"] for each in result.rows("histogram"))
         counts.append(None if result.status == 1 else found)
     return counts

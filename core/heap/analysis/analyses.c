@@ -37,8 +37,7 @@ static struct error *find_analyses(struct heap *heap, struct analyses **result)
 struct error *heap_roots(struct heap *heap, const struct roots **result, struct partial *partial)
 {
     struct analyses *all;
-    TRY(heap_require_walkable(heap, partial));
-    TRY(heap_require_linked(heap));
+    TRY(heap_require_linked(heap, partial));
     TRY(find_analyses(heap, &all));
     if (!all->roots)
         TRY(roots_create(heap, &all->roots));

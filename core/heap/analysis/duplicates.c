@@ -153,7 +153,7 @@ struct error *heap_find_duplicates(struct heap *heap, enum liveness liveness, du
                                    struct partial *partial)
 {
     TRY(program_require(heap->program, heap->program->runtime.objects.string, "strings"));
-    TRY(heap_require_linked(heap));
+    TRY(heap_require_linked(heap, partial));
     CLEANUP(census_deinit) struct string_count string_count = {.heap = heap, .partial = partial};
     struct object_filter filter = {.liveness = liveness};
     TRY(heap_each_object(heap, &filter, consider_object, &string_count, partial));

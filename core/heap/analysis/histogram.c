@@ -129,7 +129,7 @@ struct error *heap_histogram(struct heap *heap, const struct object_filter *filt
         .wants = wants_run,
         .context = &counting,
     };
-    bool has_sums = heap->map.source == SOURCE_INDEX && !filter_looks_at_objects(filter);
+    bool has_sums = heap->map.source == OBJECTS_INDEXED && !filter_looks_at_objects(filter);
     struct error *error = has_sums ? count_by_index(&counting, partial)
                                    : selection_walk(&counting.selection, heap, &walk, partial);
     struct counter *end = by_worker + heap_workers(heap);

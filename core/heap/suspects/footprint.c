@@ -61,7 +61,7 @@ struct error *footprint_measure(const struct retention *retention, struct footpr
     }
     uint64_t known =
         footprint->live + footprint->dead + retention->heap->index_omissions.bytes_skipped;
-    if (retention->heap->map.source == SOURCE_INDEX)
+    if (retention->heap->map.source == OBJECTS_INDEXED)
         return NULL;
     // What a trace has not found is garbage, and a little free space that cannot be told from it.
     footprint->moving = retention->heap->moving_size;

@@ -29,7 +29,7 @@ void heap_destroy(struct heap *heap)
 struct error *heap_require_present(const struct heap *heap)
 {
     const struct target *target = heap->program->target;
-    if (target->is_live || target->bytes_cut_off || heap->map.source == SOURCE_INDEX)
+    if (target->is_live || target->bytes_cut_off || heap->map.source == OBJECTS_INDEXED)
         return NULL;
     uint64_t held = 0;
     vector_each (run, &heap->runs)
@@ -45,7 +45,7 @@ struct error *heap_require_present(const struct heap *heap)
 
 struct error *heap_require_garbage(const struct heap *heap, const char *what)
 {
-    return heap->map.source != SOURCE_TRACE
+    return heap->map.source != OBJECTS_TRACED
                ? NULL
                : error_create(
                      ERROR_UNSUPPORTED,
@@ -72,16 +72,6 @@ static void note_moving_regions(const struct heap *heap, struct partial *partial
     partial_merge(partial, &moving);
 }
 
-struct error *heap_require_linked(const struct heap *heap)
-{
-    if (heap->map.state != HEAP_RELINKING)
-        return NULL;
-    return error_create(ERROR_REFUSED,
-                        "%s, so no reference can be followed; take another dump (`histogram` "
-                        "still works on this one)",
-                        heap->map.why);
-}
-
 // A region may be given survivors up to the end of what is reserved for it.
 bool heap_explains_dangling(const struct heap *heap, uint64_t target)
 {
@@ -91,14 +81,30 @@ bool heap_explains_dangling(const struct heap *heap, uint64_t target)
             target - region->start < max_u64(region->reserved, region->end - region->start));
 }
 
+static struct error *refuse_unwalkable(const struct heap *heap)
+{
+    if (heap->map.state != HEAP_UNWALKABLE)
+        return NULL;
+    return error_create(ERROR_REFUSED,
+                        "%s, so any count could be wrong; take another dump "
+                        "(`gc` and `stack` still work on this one)",
+                        heap->map.why);
+}
+
+static struct error *refuse_relinking(const struct heap *heap)
+{
+    if (heap->map.state != HEAP_RELINKING)
+        return NULL;
+    return error_create(ERROR_REFUSED,
+                        "%s, so no reference can be followed; take another dump (`histogram` "
+                        "still works on this one)",
+                        heap->map.why);
+}
+
 struct error *heap_require_walkable(const struct heap *heap, struct partial *partial)
 {
     TRY(heap_require_present(heap));
-    if (heap->map.state == HEAP_UNWALKABLE)
-        return error_create(ERROR_REFUSED,
-                            "%s, so any count could be wrong; take another dump "
-                            "(`gc` and `stack` still work on this one)",
-                            heap->map.why);
+    TRY(refuse_unwalkable(heap));
     if (!is_partial(partial))
         partial_merge(partial, &heap->map.omission);
     if (heap->moving_size > 0)
@@ -115,6 +121,21 @@ struct error *heap_require_walkable(const struct heap *heap, struct partial *par
         return NULL;
     return error_keep_fatal(
         program->runtime.code.modules(program->instance, note_unreadable_module, partial));
+}
+
+struct error *heap_require_linked(const struct heap *heap, struct partial *partial)
+{
+    TRY(heap_require_walkable(heap, partial));
+    return refuse_relinking(heap);
+}
+
+struct error *heap_require_unmoved(const struct heap *heap, struct partial *partial)
+{
+    TRY(refuse_unwalkable(heap));
+    TRY(refuse_relinking(heap));
+    if (heap->moving_size > 0)
+        note_moving_regions(heap, partial);
+    return NULL;
 }
 
 const struct heap_region *heap_region_at(const struct heap *heap, uint64_t address)

@@ -79,8 +79,13 @@ void type_cache_deinit(struct type_cache *cache);
 // made.
 bool heap_is_unfinished(const struct heap *heap, uint64_t address);
 
-// This refuses a heap whose references were being rewritten.
-struct error *heap_require_linked(const struct heap *heap) MUST_CHECK;
+// This is like heap_require_walkable(), but also refuses a heap whose references were being
+// rewritten.
+struct error *heap_require_linked(const struct heap *heap, struct partial *partial) MUST_CHECK;
+
+// This serves a caller that follows a few references and walks nothing. It objects only to what a
+// collection was moving or rewriting.
+struct error *heap_require_unmoved(const struct heap *heap, struct partial *partial) MUST_CHECK;
 
 // This says whether a collection that was under way explains why no object is at a reference's
 // target.
@@ -95,5 +100,5 @@ bool heap_awaits_header(const struct heap *heap, struct address_range bytes);
 // does with the archived classes that were never loaded. Those lead nowhere, and are no damage.
 static inline bool heap_omits_objects(const struct heap *heap)
 {
-    return heap->map.source == SOURCE_INDEX;
+    return heap->map.source == OBJECTS_INDEXED;
 }

@@ -68,7 +68,7 @@ static struct error *map_regions(struct heap *heap)
     vector_sort_by_key(&heap->map.regions);
     if (heap->map.state == HEAP_UNWALKABLE)
         return NULL;
-    if (heap->map.source != SOURCE_TRACE)
+    if (heap->map.source != OBJECTS_TRACED)
         TRY(heap_find_unfinished(heap));
     vector_sort_by_key(&heap->map.gaps);
     return cut_into_runs(heap);

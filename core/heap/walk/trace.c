@@ -226,7 +226,7 @@ static struct error *make_marks(struct heap *heap)
 
 struct error *heap_trace(struct heap *heap)
 {
-    if (heap->map.source != SOURCE_TRACE || heap->is_traced || heap->runs.count == 0)
+    if (heap->map.source != OBJECTS_TRACED || heap->is_traced || heap->runs.count == 0)
         return NULL;
     TRY(make_marks(heap));
     size_t size = heap_workers(heap) * sizeof(struct marker);

@@ -1,4 +1,4 @@
-// A trace finds the objects of a heap whose source is SOURCE_TRACE, and sets the `marks` of its
+// A trace finds the objects of a heap whose source is OBJECTS_TRACED, and sets the `marks` of its
 // runs. Each strong reference of a marked object leads to another, or is in `trace_omissions`.
 #pragma once
 

@@ -136,7 +136,7 @@ static struct error *run_holes(struct call *call)
         return call_misused(call, "give --totals or --short, not both");
     TRY(program_heap(call->program, &heap));
     TRY(call_read_filter(call, &filter));
-    if (heap->map.filler_note && heap->map.source != SOURCE_TRACE)
+    if (heap->map.filler_note && heap->map.source != OBJECTS_TRACED)
         return error_create(ERROR_UNSUPPORTED,
                             "this runtime fills its holes with ordinary objects, which cannot be "
                             "told from garbage; `histogram --dead` counts both");

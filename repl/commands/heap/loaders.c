@@ -51,8 +51,7 @@ static struct error *start_loaders(struct call *call)
 {
     struct heap *heap;
     TRY(program_heap(call->program, &heap));
-    TRY(heap_require_walkable(heap, &call->partial));
-    TRY(heap_require_linked(heap));
+    TRY(heap_require_linked(heap, &call->partial));
     return heap_list_loaders(heap, call->state, &call->partial);
 }
 

@@ -31,8 +31,7 @@ static struct error *run_exceptions(struct call *call)
     TRY(program_require(call->program, program_offers(call->program, code.exception_chain),
                         "exceptions"));
     TRY(program_heap(call->program, &heap));
-    TRY(heap_require_walkable(heap, &call->partial));
-    TRY(heap_require_linked(heap));
+    TRY(heap_require_linked(heap, &call->partial));
     TRY(exception_census_take(heap, filter, call_option(call, "all"), &census, &call->partial));
     if (census.left_out > 0)
         text_format(&call->note,

@@ -215,8 +215,7 @@ static struct error *run_stackobjects(struct call *call)
     TRY(call_thread(call, &listing.thread));
     TRY(program_thread_name(call->program, listing.thread->id, &listing.thread_name));
     TRY(program_heap(call->program, &listing.heap));
-    TRY(heap_require_walkable(listing.heap, &call->partial));
-    TRY(heap_require_linked(listing.heap));
+    TRY(heap_require_linked(listing.heap, &call->partial));
     return thread_each_reference(listing.heap, listing.thread, emit_stack_object, &listing,
                                  &call->partial);
 }

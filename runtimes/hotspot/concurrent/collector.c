@@ -80,6 +80,6 @@ struct error *concurrent_claim_memory(struct hotspot *jvm, claim_visitor *visit,
 struct error *concurrent_map_heap(struct hotspot *jvm, bool is_in_pause, struct heap_map *map)
 {
     TRY(check_open(jvm->concurrent));
-    map->source = SOURCE_TRACE;
+    map->source = OBJECTS_TRACED;
     return jvm->concurrent->methods->map(jvm->concurrent, is_in_pause, map);
 }

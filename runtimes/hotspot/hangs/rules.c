@@ -26,6 +26,11 @@ const struct wait_rule java_wait_rules[] = {
     {"sun.nio.ch.Poller.poll*", LOCK_IO},
     {"java.util.concurrent.locks.LockSupport.parkNanos", LOCK_SLEEP},
     {"java.util.concurrent.locks.LockSupport.parkUntil", LOCK_SLEEP},
+    {"SafepointSynchronize::*", LOCK_SAFEPOINT},
+    {"SafepointMechanism::*", LOCK_SAFEPOINT},
+    {"VMThread::execute*", LOCK_SAFEPOINT},
+    {"MemAllocator::*", LOCK_SAFEPOINT},
+    {"*CollectedHeap::*allocat*", LOCK_SAFEPOINT},
     {0},
 };
 

@@ -15,7 +15,7 @@ struct evacuation {
     struct hotspot *jvm;
     struct heap_map *map;
     struct forwardings *forwardings;
-    VECTOR(size_t) unparsed; // These old regions may end in a buffer that copies have yet to fill.
+    region_indexes unparsed; // These old regions may end in a buffer that copies have yet to fill.
     bool is_whole;           // Every young region parses, or begins with a copy.
 };
 
@@ -61,36 +61,50 @@ static struct error *survey_young(struct evacuation *evacuation, struct heap_reg
     return NULL;
 }
 
-// A mixed collection evacuates old regions too. What lies in an unfilled buffer may look forwarded,
-// so a region is believed only if all of it parses. It counts as moving if it has an original.
-static struct error *survey_old(struct evacuation *evacuation, struct heap_region *region,
-                                bool *parses)
+// A mixed collection evacuates old regions too, which then count as moving. An unfilled buffer may
+// hold the originals of an earlier collection, so a region is believed only if all of it parses.
+static struct error *survey_old(struct evacuation *evacuation, size_t index)
 {
+    struct heap_region *region = &evacuation->map->regions.items[index];
     struct forwardings *forwardings = evacuation->forwardings;
     size_t before = forwardings->all.count;
-    TRY(forwardings_add_region(forwardings, evacuation->jvm, region, parses));
-    if (!*parses)
+    bool parses;
+    TRY(forwardings_add_region(forwardings, evacuation->jvm, region, &parses));
+    if (!parses)
         forwardings->all.count = before;
     region->is_moving = forwardings->all.count > before;
+    return parses ? NULL : vector_push(&evacuation->unparsed, index);
+}
+
+// Such a buffer may also parse by chance. But a region that takes copies is not being emptied, so
+// those that have the copies of young objects are never asked.
+static struct error *survey_all_old(struct evacuation *evacuation)
+{
+    struct heap_map *map = evacuation->map;
+    AUTO_VECTOR region_indexes sources = {0};
+    for (size_t i = 0; i < map->regions.count; i++) {
+        const struct heap_region *region = &map->regions.items[i];
+        if (is_young(region) || region->kind)
+            continue;
+        bool takes_copies = forwardings_first_copy(evacuation->forwardings, region->start,
+                                                   region->end) < region->end;
+        TRY(vector_push(takes_copies ? &evacuation->unparsed : &sources, i));
+    }
+    vector_each (index, &sources)
+        TRY(survey_old(evacuation, *index));
+    forwardings_sort(evacuation->forwardings);
     return NULL;
 }
 
 static struct error *survey(struct evacuation *evacuation)
 {
-    struct heap_map *map = evacuation->map;
-    vector_sort_by_key(&map->gaps);
-    for (size_t i = 0; i < map->regions.count; i++) {
-        struct heap_region *region = &map->regions.items[i];
-        bool parses = true;
+    vector_sort_by_key(&evacuation->map->gaps);
+    vector_each (region, &evacuation->map->regions) {
         if (is_young(region) && !region->takes_survivors)
             TRY(survey_young(evacuation, *region));
-        else if (!is_young(region) && !region->kind && evacuation->jvm->collector == COLLECTOR_G1)
-            TRY(survey_old(evacuation, region, &parses));
-        if (!parses)
-            TRY(vector_push(&evacuation->unparsed, i));
     }
     forwardings_sort(evacuation->forwardings);
-    return NULL;
+    return evacuation->jvm->collector == COLLECTOR_G1 ? survey_all_old(evacuation) : NULL;
 }
 
 // G1's survivors of the last collection look like destinations until this one has chosen its
@@ -138,7 +152,8 @@ static struct error *cut_off_copies(struct evacuation *evacuation, bool keeps)
     return NULL;
 }
 
-// A region that still does not parse has a buffer whose first copy was being made.
+// A region that still does not parse has a buffer whose first copy was being made. One that does
+// may have such a buffer too, with dead objects in it.
 static struct error *leave_out_unparsed(struct evacuation *evacuation)
 {
     vector_each (index, &evacuation->unparsed) {
@@ -148,6 +163,7 @@ static struct error *leave_out_unparsed(struct evacuation *evacuation)
         TRY(forwardings_add_region(evacuation->forwardings, evacuation->jvm, region, &parses));
         evacuation->forwardings->all.count = before;
         region->is_moving |= !parses;
+        region->takes_survivors = true;
     }
     return NULL;
 }

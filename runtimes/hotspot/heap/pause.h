@@ -3,6 +3,8 @@
 
 #include "runtimes/hotspot/vm/instance.h"
 
+typedef VECTOR(size_t) region_indexes;
+
 // This sets the state of a map that has its regions and its gaps, and marks or drops what cannot be
 // read. Those regions that hold only new copies must have `takes_survivors`.
 struct error *pause_judge_heap(struct hotspot *jvm, struct heap_map *map) MUST_CHECK;

@@ -3,8 +3,6 @@
 
 #include "runtimes/hotspot/heap/roots.h"
 
-#include <inttypes.h>
-
 #include "runtimes/common/list_guard.h"
 #include "runtimes/hotspot/concurrent/z_stacks.h"
 #include "runtimes/hotspot/heap/finalizers.h"
@@ -40,13 +38,6 @@ struct root_walk {
     struct root local_root;  // It describes the handles in hand.
     uint64_t local_thread;   // This JavaThread has them.
 };
-
-static struct error *damaged(uint64_t address)
-{
-    return error_create(ERROR_CORRUPT,
-                        "the table of handles at 0x%" PRIx64 " is damaged; take another dump",
-                        address);
-}
 
 static struct error *visit_slot(struct root_walk *walk, struct root root, uint64_t slot,
                                 uint64_t object)
@@ -91,7 +82,7 @@ static struct error *visit_storage(struct root_walk *walk, uint64_t storage)
     TRY(layout_read_word(layout, JVM_STORAGE_ARRAY_CAPACITY, array, &capacity));
     TRY(layout_read_word(layout, JVM_STORAGE_ARRAY_COUNT, array, &count));
     if (count > min_u64(capacity, MOST_BLOCKS))
-        return damaged(array);
+        return handles_damaged(array);
     struct root root = {.kind = string_starts_with(text_string(&name), "JNI") ? ROOT_HANDLE
                                                                               : ROOT_RUNTIME,
                         .name = text_string(&name)};

@@ -14,8 +14,6 @@ enum {
     FIRST_WITH_PARALLEL_MEMBERS = 27,
 };
 
-typedef VECTOR(size_t) region_indexes;
-
 // These are the rows for a space's bounds. Its objects end at its top.
 struct bounds {
     size_t bottom;
@@ -79,9 +77,14 @@ static struct error *add_g1_region(struct hotspot *jvm, uint64_t address, struct
     struct heap_region *first = map->regions.count > 0 ? vector_last(&map->regions) : NULL;
     if (first && region.start > first->start && region.start - first->start < first->committed)
         return NULL;
-    if (!first || first->end != region.start)
-        return broken("regions of a large object do not follow each other");
-    first->end = region.end;
+    // A pause frees the regions of a dead one from the first on.
+    if (!first || !first->kind || first->start + first->committed != region.start)
+        return map->state == HEAP_AT_REST
+                   ? broken("regions of a large object do not follow each other")
+                   : NULL;
+    // Those of a new one all get their tags before any gets its top.
+    if (first->end == region.start)
+        first->end = region.end;
     first->committed = first->reserved = first->committed + region.committed;
     return NULL;
 }

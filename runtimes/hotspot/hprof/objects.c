@@ -6,7 +6,7 @@
 struct error *dump_map_heap(void *instance, struct heap_map *map)
 {
     const struct heap_dump *dump = instance;
-    map->source = SOURCE_INDEX;
+    map->source = OBJECTS_INDEXED;
     map->omission = dump->index.omission;
     map->alignment = dump->index.layout.alignment;
     map->header_size = IMAGE_HEADER_SIZE;

@@ -18,7 +18,7 @@ struct handle_walk {
     struct list_guard guard;
 };
 
-static struct error *damaged(uint64_t address)
+struct error *handles_damaged(uint64_t address)
 {
     return error_create(ERROR_CORRUPT,
                         "the table of handles at 0x%" PRIx64 " is damaged; take another dump",
@@ -56,7 +56,7 @@ static struct error *visit_blocks(struct handle_walk *walk, uint64_t block)
         TRY(list_guard_step(&walk->guard, block));
         TRY(layout_read(layout, JVM_HANDLES_TOP, block, sizeof(int32_t), &count));
         if (count > min_u64(capacity, MOST_SLOTS_PER_BLOCK))
-            return damaged(block);
+            return handles_damaged(block);
         TRY(visit_slots(walk, block + first, count * sizeof(uint64_t)));
         // The blocks after one that is not full are stale.
         if (count < capacity)
@@ -103,7 +103,7 @@ static struct error *visit_area(struct handle_walk *walk, uint64_t area)
             return NULL;
         TRY(layout_read_word(layout, JVM_AREA_CHUNK_NEXT, chunk, &chunk));
     }
-    return damaged(area);
+    return handles_damaged(area);
 }
 
 struct error *vm_handles_each(struct hotspot *jvm, uint64_t thread, frame_slot_visitor *visit,
