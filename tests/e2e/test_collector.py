@@ -40,8 +40,11 @@ def check_against_report(dump):
 
 
 def test_agrees_with_the_program(planted):
-    check_against_report(planted)
-    assert row(planted, "gc")["reason"] == "induced"
+    if "records" in planted.variant.features:
+        check_against_report(planted)
+        assert row(planted, "gc")["reason"] == "induced"
+    else:
+        assert "debug file of" in failure(planted, "-e", "gc")
     info = row(planted, "info")
     assert (info["runtime"], info["version"], info["pid"], info["executable"]) == (
         planted.variant.runtime,

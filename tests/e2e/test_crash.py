@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ..harness.programs import Process, require_kernel_dumps
+from ..harness.programs import Process, Variant, require_kernel_dumps
 from ..harness.tools import by, column, gdb, row, rows
 
 CREATEDUMP_ON_CRASH = {"DOTNET_DbgEnableMiniDump": "1", "DOTNET_DbgMiniDumpType": "4"}
@@ -70,9 +70,10 @@ def check_lines(dump):
 
 def test_dump_written_by_the_runtime_itself(build, tmp_path):
     core = tmp_path / "own.core"
-    with Process(
-        build, tmp_path, environment={**CREATEDUMP_ON_CRASH, "DOTNET_DbgMiniDumpName": str(core)}
-    ) as process:
+    settings = {**CREATEDUMP_ON_CRASH, "DOTNET_DbgMiniDumpName": str(core)}
+    if Variant.of(build).major == 6:
+        settings = {name.replace("DOTNET_", "COMPlus_"): value for name, value in settings.items()}
+    with Process(build, tmp_path, environment=settings) as process:
         process.send("throw")
         process.child.wait()
         check_chain(process.as_dump(core))

@@ -83,10 +83,12 @@ class Variant(NamedTuple):
         """What a test may say that it needs."""
         by_form = {"aot": {"names", "dwarf"}, "stripped": set(), "single": {"names"}}
         arrangement = "segments" if "segments" in self.collector or self.major < 7 else "regions"
-        settings = ["settings"] if self.major >= 7 else []
+        # The code of .NET 11's libclrgc.so does not show where its variables are.
+        records = ["records"] if self.major < 11 or arrangement == "regions" else []
+        settings = ["settings"] if self.major >= 7 and records else []
         lines = [] if self.plain_form == "stripped" else ["lines"]
         of_form = by_form.get(self.plain_form, {"names", "dac"})
-        return {self.runtime, self.system, arrangement, *lines, *settings, *of_form}
+        return {self.runtime, self.system, arrangement, *lines, *records, *settings, *of_form}
 
 
 def with_debug_file(executable):

@@ -90,6 +90,7 @@ struct error *clr_exception_chain(void *instance, struct heap *heap, uint64_t ad
 // This describes the frames above the thread's managed code.
 struct ending {
     struct coreclr *clr;
+    const struct thread *thread;
     bool has_runtime_frame;
     bool has_foreign_frame; // A frame is neither the runtime's nor the C library's.
     bool has_signal_frame;
@@ -120,25 +121,53 @@ static struct error *follow_ending(void *context, const struct physical_frame *f
     return ending->has_foreign_frame ? error_stop() : NULL;
 }
 
-// The frame keeps the message alive, so where it refers to one string alone, that is the message.
-static struct error *find_message(struct chain *chain, struct address_range frame,
-                                  struct heap_object *message)
+struct string_search {
+    const struct chain *chain;
+    struct address_range frame;
+    uint64_t found;
+    bool has_several;
+};
+
+static void consider_word(struct string_search *search, uint64_t word)
 {
-    struct coreclr *clr = chain->clr;
-    uint64_t found = 0;
+    const struct coreclr *clr = search->chain->clr;
+    uint64_t type;
+    if (!heap_region_at(search->chain->heap, word) ||
+        error_consume(target_read_word(clr->target, word, &type)) || type != clr->string_type)
+        return;
+    search->has_several |= search->found && search->found != word;
+    search->found = word;
+}
+
+static struct error *consider_reference(void *context, const struct stack_reference *reference)
+{
+    struct string_search *search = context;
+    if (!reference->is_possible && reference->slot >= search->frame.start &&
+        reference->slot < search->frame.end)
+        consider_word(search, reference->object);
+    return NULL;
+}
+
+// The frame keeps the message alive, so where it refers to one string alone, that is the message.
+// It may also have saved a caller's register, which the runtime does not count as its reference.
+static struct error *find_message(struct chain *chain, const struct thread *thread,
+                                  struct address_range frame, struct heap_object *message)
+{
+    struct string_search search = {chain, frame, 0, false};
     for (uint64_t slot = frame.start; slot < min_u64(frame.end, frame.start + LARGEST_FRAME);
          slot += sizeof(slot)) {
         uint64_t word;
-        uint64_t type;
-        TRY(target_read_word(clr->target, slot, &word));
-        if (!heap_region_at(chain->heap, word) ||
-            error_consume(target_read_word(clr->target, word, &type)) || type != clr->string_type)
-            continue;
-        if (found && found != word)
-            return NULL;
-        found = word;
+        TRY(target_read_word(chain->clr->target, slot, &word));
+        consider_word(&search, word);
     }
-    return found ? heap_read_object(chain->heap, found, message) : NULL;
+    if (search.has_several) {
+        struct partial ignored = {0};
+        search = (struct string_search){chain, frame, 0, false};
+        TRY(thread_each_reference(chain->heap, thread, consider_reference, &search, &ignored));
+    }
+    return search.found && !search.has_several
+               ? heap_read_object(chain->heap, search.found, message)
+               : NULL;
 }
 
 // The runtime notes an exception that it made in advance, which says only what kind of end it is.
@@ -154,10 +183,10 @@ static struct error *visit_fatal_error(struct chain *chain, const struct ending 
         ending->calls_fail_fast ||
         (clr_is_before_9(chain->clr) && string_equal(type, "System.ExecutionEngineException"));
     if (may_be_fail_fast)
-        TRY(error_keep_fatal(find_message(chain, ending->frame, &string)));
+        TRY(error_keep_fatal(find_message(chain, ending->thread, ending->frame, &string)));
     struct address_range overloads = {ending->frame.end, ending->overloads_end};
     if (may_be_fail_fast && !string.type)
-        TRY(error_keep_fatal(find_message(chain, overloads, &string)));
+        TRY(error_keep_fatal(find_message(chain, ending->thread, overloads, &string)));
 
     AUTO_TEXT struct text message = {0};
     TRY(error_keep_fatal(dotnet_append_message(chain->heap, &string, &message)));
@@ -204,7 +233,7 @@ static struct error *visit_ending(struct coreclr *clr, const struct thread *fail
                                   fatal_error_visitor *visit, void *context)
 {
     uint64_t thread;
-    struct ending ending = {.clr = clr};
+    struct ending ending = {.clr = clr, .thread = failed};
     struct partial ignored = {0};
     TRY(clr_thread_find(clr, failed->own_id, &thread));
     TRY(error_ignore(stack_unwind(clr->program, failed, follow_ending, &ending, &ignored),
