@@ -165,6 +165,7 @@ enum exhausted_memory {
     EXHAUSTED_NATIVE,
     EXHAUSTED_LENGTH, // No object may be as long as the one that was asked for.
     EXHAUSTED_UNKNOWN,
+    EXHAUSTED_UNRECORDED, // The dump shows neither the memory, nor its limit, nor the request.
 };
 
 // A shortage says which memory ran out, if any did.

@@ -88,6 +88,21 @@ struct allocating_thread {
     struct address_range frames;
 };
 
+// A file may leave some roots out. If those could account for all objects that nothing refers to,
+// the heap has no garbage, and core gives these objects a possible root.
+struct unlisted_roots {
+    uint32_t most;             // It is 0 if every root is listed.
+    uint32_t most_of_any_type; // So many may lead to a type whose orphans are ORPHAN_GARBAGE.
+    const char *cause;         // Where there is garbage, this says what is mistaken for it.
+};
+
+// This says what an object is likely to be if nothing refers to it, and roots are unlisted.
+enum orphan_kind {
+    ORPHAN_GARBAGE,
+    ORPHAN_HELD,
+    ORPHAN_FILLER, // It may be free space, which even a collection leaves.
+};
+
 struct heap_map {
     enum object_source source;
     enum heap_state state;
@@ -122,6 +137,8 @@ struct heap_map {
     // Core sets this before `map_heap`, if the process runs on and only the regions' bounds are
     // wanted. A heap whose objects may be moving is then simply unwalkable.
     bool is_glimpse;
+
+    struct unlisted_roots unlisted_roots;
 };
 
 enum edge_kind {
@@ -164,6 +181,7 @@ struct heap_type {
     bool is_anonymous; // The type counts as one with all other anonymous types of its name.
     bool is_irregular; // Only the scan can tell an instance's size.
     bool has_unlisted_references; // A trace asks the hook `unlisted_references` for more.
+    enum orphan_kind orphans;
 
     // Core fills these two in, on first use.
     const char *name;
@@ -426,7 +444,8 @@ struct root {
     // heap_each_root() gives the id that people are shown.
     uint64_t thread;
 
-    // Only core sets it, for a word of a stack or a register that no map covers. It may be stale.
+    // Core sets it for a word of a stack or a register that no map covers, which may be stale. A
+    // plugin sets it only for a dependent root whose key is a guess.
     bool is_possible;
 
     bool is_pinning; // The collector may not move its object.

@@ -39,6 +39,12 @@ typedef struct error *setting_visitor(void *context, const struct named_cell *se
 // This gives what `describe` says, or a description of native code if there is no such hook.
 void program_describe(const struct program *program, struct runtime_description *description);
 
+// Each member is 0 if it is unknown.
+struct process_identity {
+    uint64_t mark;   // The process drew this number by chance when it started.
+    uint64_t moment; // This never falls while the process runs.
+};
+
 struct setup_facet {
     uint32_t size; // It is sizeof(struct setup_facet), as the plugin was compiled.
 
@@ -59,4 +65,7 @@ struct setup_facet {
 
     // This visits each of the runtime's settings, with the value that is in force.
     struct error *(*settings)(void *instance, setting_visitor *visit, void *context);
+
+    // This tells the process by its heap, for dumps that do not record its id.
+    struct error *(*identify)(void *instance, struct process_identity *identity);
 };

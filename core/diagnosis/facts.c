@@ -1,9 +1,9 @@
 #include "core/diagnosis/facts.h"
 
+#include "core/diagnosis/kinship.h"
 #include "core/heap/analysis/analyses.h"
 #include "core/memory/owners.h"
 #include "core/target/linux/headroom.h"
-#include <elf.h>
 
 static struct error *sum_owners(struct program *program, struct totals *totals)
 {
@@ -14,15 +14,6 @@ static struct error *sum_owners(struct program *program, struct totals *totals)
         totals->resident[(*account)->owner] += (*account)->amount.bytes[RESIDENT];
     totals->has_owners = true;
     return NULL;
-}
-
-// The result is 0 if it is unknown.
-static uint64_t count_collections(struct program *program)
-{
-    struct meter meter = {0};
-    return error_consume(program_call(program, "collections", live.meter, &meter))
-               ? 0
-               : meter.collections.bits;
 }
 
 static struct error *add_earlier_holders(struct earlier *earlier, struct program *program,
@@ -45,12 +36,10 @@ struct error *earlier_take(struct earlier *earlier, struct program *program, str
         return error_create(
             ERROR_USAGE, "its runtime is %s, and not %s; give an earlier dump of the same program",
             program->runtime.name, later->runtime.name);
-    // In a container a restarted process has the same id, but the kernel gives it other addresses.
-    bool is_same = program->target->pid == later->target->pid &&
-                   target_auxiliary_value(program->target, AT_RANDOM) ==
-                       target_auxiliary_value(later->target, AT_RANDOM);
-    earlier->is_other_process = !is_same && program->target->pid && later->target->pid;
-    if (is_same && count_collections(program) > count_collections(later))
+    struct kinship kinship;
+    TRY(kinship_judge(program, later, &kinship));
+    earlier->doubt = kinship.doubt;
+    if (kinship.is_swapped)
         return error_create(ERROR_USAGE, "it was taken later than the target; swap the two");
 
     earlier->totals.threads = program->target->threads.count;
@@ -164,7 +153,7 @@ static struct error *gather_limits(struct facts *facts)
     if (program_offers(program, collector.generations))
         TRY(error_keep_fatal(
             program->runtime.collector.generations(program->instance, note_generation, facts)));
-    facts->collections = count_collections(program);
+    facts->collections = program_count_collections(program);
     facts->heap_limit = machine.memory_limit.bits;
 
     struct container_memory *container = &facts->container;

@@ -27,8 +27,8 @@ struct earlier {
     struct totals totals;
     struct growth growth; // facts_gather() adds the later heap.
     bool has_holders;
-    bool is_other_process; // A heap dump does not say whose it is, and then this is false.
-    const char *word;      // This names the dump in a command.
+    const char *doubt; // It is as in struct kinship.
+    const char *word;  // This names the dump in a command.
 };
 
 // This refuses a dump of another runtime than `later` has, or one that was taken after it.

@@ -9,7 +9,16 @@ struct memory_verdict footprint_judge_waste(const struct footprint *footprint)
     uint64_t dead = footprint->has_lost_references ? 0 : footprint->dead;
     uint64_t waste = dead + footprint->free;
     uint64_t size = footprint->live + footprint->moving + footprint->dead + footprint->free;
-    if (dead > size / 2 && dead >= LEAST_NOTABLE_IN_HEAP)
+    bool is_mostly_dead = dead > size / 2 && dead >= LEAST_NOTABLE_IN_HEAP;
+    if (is_mostly_dead && footprint->lacks_roots)
+        return (struct memory_verdict){"garbage",
+                                       "most of the heap has no root in the dump",
+                                       dead,
+                                       "of",
+                                       size,
+                                       "that is garbage, or held by classes as reflection's caches "
+                                       "are; `histogram --dead` shows it"};
+    if (is_mostly_dead)
         return (struct memory_verdict){
             "garbage",
             "the heap is mostly garbage",

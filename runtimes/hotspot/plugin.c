@@ -30,6 +30,7 @@
 #include "runtimes/hotspot/live/state.h"
 #include "runtimes/hotspot/live/watching.h"
 #include "runtimes/hotspot/objects/collections.h"
+#include "runtimes/hotspot/objects/identity.h"
 #include "runtimes/hotspot/objects/library_rules.h"
 #include "runtimes/hotspot/objects/loaders.h"
 #include "runtimes/hotspot/objects/memory_reader.h"
@@ -217,6 +218,7 @@ static const struct setup_facet setup_facet = {
     .layout = list_layout,
     .machine = flags_read_machine,
     .settings = flags_each,
+    .identify = java_identify,
 };
 
 static const struct objects_facet objects_facet = {

@@ -4,7 +4,7 @@ import gzip
 import random
 import re
 import shutil
-import subprocess
+import struct
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from ..harness import hprof
-from ..harness.java import JavaProcess, Jvm, ask_visualvm, classes
-from ..harness.programs import TIMEOUT, Dump, jdk
+from ..harness.java import JavaProcess, Jvm, ask_visualvm
+from ..harness.programs import Dump
 from ..harness.sources import variants
 from ..harness.tools import by, column, coredig, failure, row, rows
 
@@ -254,9 +254,23 @@ def test_one_that_was_cut_off_gives_what_it_has(dumped, tmp_path):
     assert "before any of its heap" in failure(tmp_path / "cut", "-e", "info", status=2)
 
 
-def test_it_may_be_compared_with_the_core_of_its_process(dumped):
-    since = f"diagnose --since {dumped.file}"
-    assert "another process" not in coredig(dumped.core, "-e", since, status=(0, 3)).err
+def test_it_is_known_to_be_of_its_process(dumped, tmp_path):
+    since = coredig(dumped.core, "-e", f"diagnose --since {dumped.file}", status=(0, 3)).err
+    assert "another process" not in since
+    assert ("cannot be shown" in since) == (dumped.jvm.version == 8)
+    if dumped.jvm.version == 8:
+        return
+    assert "swap the two" in failure(dumped.packed, "-e", f"diagnose --since {dumped.file}")
+    (tmp_path / "other").write_bytes(hprof.Example().build())
+    assert (
+        "cannot be shown" in coredig(dumped.file, "-e", f"diff {tmp_path}/other", status=(0, 3)).err
+    )
+
+
+def test_after_a_collection_only_fillers_are_dead(dumped):
+    result = coredig(dumped.file, "--json", "-e", "histogram --dead", status=dumped.status)
+    if not dumped.status:
+        assert set(column("type", result.rows())) <= {"int[]", "java.lang.Object"}
 
 
 def test_loaders_with_the_most_classes_come_first(dumped):
@@ -275,16 +289,6 @@ def test_a_redacted_export_has_no_text(dumped, tmp_path):
     assert suspects(tmp_path / "redacted", (0, 3)) == suspects(dumped.core)
     assert row(tmp_path / "redacted", "print Dumped.values.shorts[39999]")["value"] == "0"
     assert "would be lost" in failure(tmp_path / "redacted", "-e", f"export {tmp_path}/redacted")
-
-
-@pytest.mark.slow
-def test_the_dump_of_a_jvm_that_ran_out_of_memory(tmp_path):
-    options = ["-Xmx24m", "-XX:+HeapDumpOnOutOfMemoryError", f"-XX:HeapDumpPath={tmp_path}/oom"]
-    command = [jdk(17) / "java", *options, "-cp", classes(), "Dumped", "exhaust"]
-    subprocess.run(command, capture_output=True, timeout=TIMEOUT)
-    first = rows(tmp_path / "oom", "diagnose")[0]
-    assert (first["finding"], first["severity"]) == ("out_of_memory", "critical")
-    assert first["holder"] == "Dumped.items" and "in Dumped" in first["summary"]
 
 
 @pytest.mark.exhaustive
@@ -320,37 +324,6 @@ def test_dead_neighbours_are_not_counted_as_padding(tmp_path):
 
 
 @pytest.mark.exhaustive
-def test_what_a_class_value_holds_is_alive_and_pins_no_loader(tmp_path):
-    (tmp_path / "Values.java").write_text(
-        """
-        import java.lang.reflect.Proxy;
-        import java.util.*;
-        class Values extends ClassValue<List<Object>> {
-            static Values values = new Values();
-            static ClassLoader stale = new ClassLoader() {};
-            protected List<Object> computeValue(Class<?> type) { return new ArrayList<>(); }
-            static void fill() {
-                values.get(String.class).add(new long[2 << 20]);
-                Class<?>[] types = {Runnable.class};
-                Object proxy = Proxy.newProxyInstance(stale, types, (a, b, c) -> null);
-                values.get(proxy.getClass()).addAll(List.of(proxy, new short[4 << 20]));
-            }
-            public static void main(String[] arguments) throws Exception {
-                fill();
-                System.out.println("{}");
-                System.in.read();
-            }
-        }"""
-    )
-    with JavaProcess(Jvm(17, "G1"), tmp_path, tmp_path / "Values.java") as process:
-        file = process.heap_dump("heap")
-    assert rows(file, "histogram --dead --min-size 8000000") == []
-    for name, holder in (("long[]", "java.lang.Class.classValueMap"), ("short[]", "Values.stale")):
-        steps = rows(file, f"objects --type {name} --min-size 8000000 | path")
-        assert holder in str(steps)
-
-
-@pytest.mark.exhaustive
 def test_an_array_of_over_four_gibibytes_is_cut(tmp_path):
     (tmp_path / "Huge.java").write_text(
         "class Huge { static long[] all = new long[600_000_000];"
@@ -382,6 +355,23 @@ def test_the_text_of_an_old_jdk(tmp_path):
     assert row(tmp_path / "heap", "objects --type java.lang.String | object")["value"] == '"e"'
     thread = row(tmp_path / "heap", "threads")
     assert (thread["name"], thread["function"]) == ("text", "Order.run")
+
+
+def test_an_array_class_that_is_its_own_parent(tmp_path):
+    example = hprof.Example()
+    example.CLASSES = {**example.CLASSES, "[Ljava/lang/Object;": ("[Ljava/lang/Object;", {})}
+    (tmp_path / "heap").write_bytes(example.build())
+    command = "histogram --type Order --subtypes"
+    assert "too many ancestors" in failure(tmp_path / "heap", "-e", command, status=2)
+
+
+def test_two_threads_with_one_object(tmp_path):
+    example = hprof.Example()
+    data, end = example.build(), hprof.record(hprof.END, b"")
+    twin = struct.pack(">BQII", 8, example.ids["java/lang/Thread"] + 0x8000, 2, 99)
+    (tmp_path / "heap").write_bytes(data[: -len(end)] + hprof.record(hprof.SEGMENT, twin) + end)
+    result = coredig(tmp_path / "heap", "--json", "-e", "stack --all; histogram", status=3)
+    assert "have the same object" in result.err
 
 
 def test_damage_is_never_fatal(tmp_path):

@@ -11,6 +11,7 @@ enum {
     SHOWN_FRAMES = 6,
     SHOWN_CAUSES = 4,
     LONGEST_MESSAGE = 300,
+    LEAST_UNWEIGHED_LOADERS = 5, // Fewer are not blamed if the size of their types is unknown.
 
     // A runtime keeps nearly so much alive by itself, so a heap that has less was not full.
     LEAST_FULL_HEAP = 4 * MIB,
@@ -90,11 +91,11 @@ static struct error *explain_type_data(struct findings *findings, struct finding
     for (size_t i = 0; facts->leaks && i < facts->leaks->all.count; i++) {
         const struct leak *leak = &facts->leaks->all.items[i];
         if (leak->suspect->type_data < facts->totals.resident[OWNER_TYPES] / 4 ||
-            !leak->suspect->loaders)
+            leak->suspect->loaders < (leak->suspect->type_data ? 1 : LEAST_UNWEIGHED_LOADERS))
             continue;
-        text_format(&finding->summary, ": %s loaders with %s of type data cannot unload, since ",
-                    spell_count(leak->suspect->loaders).text,
-                    spell_size(leak->suspect->type_data).text);
+        text_append(&finding->summary, ": ");
+        finding_count_loaders(finding, leak->suspect);
+        text_append(&finding->summary, ", since ");
         TRY(finding_blame_leak(findings, finding, facts, leak));
         text_append_char(&finding->summary, '.');
         return NULL;
@@ -128,6 +129,15 @@ static struct error *explain_heap(struct findings *findings, struct finding *fin
     return NULL;
 }
 
+// The heap's holders are not blamed, though another finding names the largest.
+static void explain_unrecorded(struct finding *finding, const struct facts *facts)
+{
+    if (facts->leaks)
+        text_format(&finding->summary, ", with %s live", spell_size(facts->totals.live).text);
+    text_append(&finding->summary, ". The dump does not show whether the heap was full, another "
+                                   "memory was, or one request was too large.");
+}
+
 static struct error *describe_shortage(struct findings *findings, struct finding *finding,
                                        const struct facts *facts, const struct fatal_error *error,
                                        const struct frame *frame)
@@ -146,6 +156,9 @@ static struct error *describe_shortage(struct findings *findings, struct finding
         return NULL;
     case EXHAUSTED_LENGTH:
         text_append_char(summary, '.');
+        return NULL;
+    case EXHAUSTED_UNRECORDED:
+        explain_unrecorded(finding, facts);
         return NULL;
     default:
         return explain_heap(findings, finding, facts, error->requested);

@@ -56,9 +56,8 @@ static struct error *add_loaders(struct facts *facts, struct findings *findings,
                      suspect->loaders >= LEAST_LOADERS_WARNED ? SEVERITY_WARNING : SEVERITY_NOTE,
                      "", &finding));
     finding->weight = suspect_weight(suspect);
-    text_format(&finding->summary,
-                "%s %s with %s of type data cannot unload: ", spell_count(suspect->loaders).text,
-                plural(suspect->loaders, "loader", "loaders"), spell_size(suspect->type_data).text);
+    finding_count_loaders(finding, suspect);
+    text_append(&finding->summary, ": ");
     TRY(finding_blame_leak(findings, finding, facts, leak));
     text_append_char(&finding->summary, '.');
     return NULL;
@@ -87,6 +86,8 @@ static struct error *add_growth(struct facts *facts, struct findings *findings,
     text_format(&finding->summary, " has grown by %s, to %s, in objects such as %s.",
                 spell_size(growth).text, spell_size(change->amounts[LATER].bytes).text,
                 change->type);
+    if (facts->earlier->doubt)
+        text_format(&finding->summary, " The earlier dump %s.", facts->earlier->doubt);
     if (leak)
         finding_show_path(finding, leak);
     text_format(&finding->evidence, "The live heap went from %s to %s.\n",

@@ -67,6 +67,17 @@ struct error *finding_name_holder(struct findings *findings, struct finding *fin
     return NULL;
 }
 
+void finding_count_loaders(struct finding *finding, const struct suspect *suspect)
+{
+    text_format(&finding->summary, "%s %s", spell_count(suspect->loaders).text,
+                plural(suspect->loaders, "loader", "loaders"));
+    // A heap dump does not say how large a loader's type data is.
+    if (suspect->type_data > 0)
+        text_format(&finding->summary, " with %s of type data",
+                    spell_size(suspect->type_data).text);
+    text_append(&finding->summary, " cannot unload");
+}
+
 void finding_show_path(struct finding *finding, const struct leak *leak)
 {
     size_t start = finding->evidence.length;

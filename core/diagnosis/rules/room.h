@@ -29,3 +29,6 @@ struct error *finding_blame_leak(struct findings *findings, struct finding *find
 struct error *finding_explain_heap(struct findings *findings, struct finding *finding,
                                    const struct facts *facts) MUST_CHECK;
 void finding_explain_native(struct finding *finding, const struct facts *facts);
+
+// This appends to the summary how many of the suspect's loaders cannot unload.
+void finding_count_loaders(struct finding *finding, const struct suspect *suspect);

@@ -81,6 +81,8 @@ struct error *heap_paths(struct heap *heap, struct paths **result, struct partia
     // A search that fails has still used up a part of the graph.
     if (error)
         graph_destroy(TAKE(all->graph));
+    else
+        partial_merge(partial, &all->paths->omissions);
     *result = all->paths;
     return error;
 }

@@ -30,6 +30,8 @@ struct error *selection_walk(struct selection *selection, struct heap *heap,
     if (selection->filter->liveness == ONLY_DEAD)
         TRY(heap_require_garbage(heap, "the dead objects"));
     TRY(heap_paths(heap, &paths, partial));
+    if (paths->may_miss_live)
+        partial_add(partial, 0, 0, "%s", heap->map.unlisted_roots.cause);
     selection->paths = paths;
     return heap_walk_again(heap, walk);
 }

@@ -22,7 +22,7 @@ static struct error *add_holders(struct graph *graph, bool on_stacks)
         if ((root->kind == ROOT_STACK) != on_stacks)
             continue;
         if (!previous || !belong_together(previous, root)) {
-            struct holder holder = {root->kind, root->name, root, 0, root->is_possible};
+            struct holder holder = {root->kind, root->name, root, .is_possible = root->is_possible};
             if (on_stacks)
                 holder.name = ALLOCATED(arena_format(&graph->arena, "%sstack of thread %" PRIu64,
                                                      root->is_possible ? "possible root: " : "",
@@ -59,6 +59,12 @@ static struct error *number_nodes(struct graph *graph)
                         (struct holder){.kind = ROOT_STACK,
                                         .name = "possible root: objects that were being moved",
                                         .is_possible = true}));
+    if (graph->heap->map.unlisted_roots.most > 0)
+        TRY(vector_push(&graph->holders,
+                        (struct holder){.kind = ROOT_STACK,
+                                        .name = "possible root: not recorded in the heap dump",
+                                        .is_possible = true,
+                                        .is_unlisted = true}));
     if (objects + graph->holders.count >= NO_NODE - 1)
         return graph_too_large("objects");
     graph->edges.first_root = (uint32_t)objects;

@@ -207,7 +207,7 @@ static struct error *list_extra_edges(struct graph *graph, extra_edges *extras)
         const struct holder *holder = node_holder(graph, node);
         if (holder_is_moving_objects(holder))
             TRY(moving_each_held(graph, add_moving_edge, extras));
-        else if (!holder->roots)
+        else if (!holder->roots && !holder->is_unlisted)
             TRY(list_frozen_edges(graph, node, extras));
         for (size_t i = 0; holder->roots && i < holder->root_count; i++)
             TRY(list_root_edge(graph, &holder->roots[i], node, extras));
@@ -268,6 +268,7 @@ struct error *graph_add_edges(struct graph *graph)
     vector_each (extra, &extras)
         edges->first_edge[extra->from]++;
     uint64_t count = digraph_sum_counts(edges->first_edge, entries);
+    count += graph->heap->map.unlisted_roots.most;
     if (count > UINT32_MAX)
         return graph_too_large("references");
     TRY(storage_new(&graph->heap->storage, count, &edges->targets));

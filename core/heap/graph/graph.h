@@ -22,6 +22,7 @@ struct holder {
 
     size_t root_count;
     bool is_possible;
+    bool is_unlisted; // It is the last holder, has no roots, and gets its edges from unlisted.h.
 };
 
 // A JVM's thread is a root of the kind ROOT_THREAD_STATIC, and holds its Thread object.
@@ -32,7 +33,7 @@ static inline bool holder_is_thread(const struct holder *holder)
 
 static inline bool holder_is_moving_objects(const struct holder *holder)
 {
-    return holder->is_possible && !holder->roots;
+    return holder->is_possible && !holder->roots && !holder->is_unlisted;
 }
 
 // In `node_types` this stands for a holder, and for an object whose type has a higher index.

@@ -3,6 +3,7 @@
 
 #include "core/heap/graph/path_search.h"
 
+#include "core/heap/graph/unlisted.h"
 #include "core/heap/walk/references.h"
 
 enum {
@@ -341,7 +342,7 @@ static struct error *search_all(struct paths *paths)
     TRY(run_from_stacks(&search, first_possible, graph->node_count));
     for (uint32_t stack = first_possible; stack < graph->node_count; stack++)
         TRY(note_redundant_words(&search, stack, first_possible));
-    return NULL;
+    return paths_add_unlisted(paths, search.types);
 }
 
 struct error *paths_create(struct graph *graph, struct paths **result)

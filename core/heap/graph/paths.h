@@ -26,6 +26,9 @@ struct paths {
     // These are the soft references to what is also held strongly, and the possible roots of what
     // is held for certain. They take no share of what they refer to.
     VECTOR(struct set_aside_edge) redundant_edges;
+
+    bool may_miss_live; // What only unlisted roots hold could not be told from garbage.
+    struct partial omissions;
 };
 
 void paths_destroy(struct paths *paths);

@@ -37,7 +37,10 @@ static struct error *add_references_from_stacks(struct stack_search *search,
     const struct digraph *graph = &retention->graph->edges;
     const struct dominator_tree *tree = &retention->tree;
     uint32_t first = tree->position[graph->first_doubtful_root];
-    for (uint32_t at = first; at < tree->size; at++) {
+    uint32_t last = graph->node_count - 1;
+    uint32_t end =
+        node_holder(retention->graph, last)->is_unlisted ? tree->position[last] : tree->size;
+    for (uint32_t at = first; at < end; at++) {
         TRY(progress_step(retention->heap->program->options.progress, at));
         each_edge (edge, graph, tree->node_at[at]) {
             uint32_t target = tree->position[graph->targets[edge]];

@@ -54,6 +54,7 @@ struct error *footprint_measure(const struct retention *retention, struct footpr
     *footprint =
         (struct footprint){.live = retained_at(retention, TREE_TOP), .dead = retention->dead_bytes};
     footprint->has_lost_references = is_partial(&retention->graph->omissions);
+    footprint->lacks_roots = retention->paths->may_miss_live;
     vector_each (type, &retention->by_type) {
         if (type_has_soft_field(type->type))
             footprint->soft =

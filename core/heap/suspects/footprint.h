@@ -12,7 +12,8 @@ struct footprint {
     uint64_t moving;          // A collection was moving these bytes, which may be any of the above.
     bool is_traced;           // The garbage cannot be read, and includes the free space.
     bool has_lost_references; // Some could not be read, so what counts as dead may be alive.
-    uint64_t committed;       // The heap's regions have committed these bytes.
+    bool lacks_roots;   // The dump leaves out roots that may hold some of what counts as dead.
+    uint64_t committed; // The heap's regions have committed these bytes.
 
     // This counts the bytes of resident anonymous pages outside the heap. It is left 0 when it
     // cannot be more than `committed`.

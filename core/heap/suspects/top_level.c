@@ -253,8 +253,13 @@ struct error *claim_top_level(struct suspects *suspects)
                                           ? node_holder(suspects->graph, tree->node_at[child])
                                           : NULL;
         if (holder && holder->kind == ROOT_STACK) {
-            each_child (local, tree, child)
-                TRY(add_local(suspects, &locals, holder, local));
+            // The many small caches of classes are bookkeeping too.
+            uint64_t least =
+                holder->is_unlisted && retained < LEAST_OF_RUNTIME ? suspects->least : 0;
+            each_child (local, tree, child) {
+                if (retained_at(suspects->retention, local) >= least)
+                    TRY(add_local(suspects, &locals, holder, local));
+            }
         } else if (retained >= suspects->least && !is_claimed(suspects, child) &&
                    (retained >= LEAST_OF_RUNTIME ||
                     !retention_is_permanent_at(suspects->retention, child))) {

@@ -1,6 +1,7 @@
 // The command `diff` shows what has grown since an earlier dump, or since a saved histogram.
 
 #include "core/base/limits.h"
+#include "core/diagnosis/kinship.h"
 #include "core/files/mapped_file.h"
 #include "core/files/text_file.h"
 #include "core/formats/packed/file_kind.h"
@@ -28,6 +29,17 @@ static struct error *add_program(const struct call *call, struct program *progra
                             call_option(call, "live") ? ONLY_LIVE : LIVE_OR_DEAD, partial);
 }
 
+static struct error *warn_of_doubt(struct call *call, const char *path, struct program *earlier)
+{
+    struct kinship kinship;
+    TRY(kinship_judge(earlier, call->program, &kinship));
+    if (kinship.doubt)
+        session_warn(call->session, "%s %s", path, kinship.doubt);
+    if (kinship.is_swapped)
+        session_warn(call->session, "%s was taken later than the target", path);
+    return NULL;
+}
+
 // The earlier dump is closed before the later one is read, so two graphs are never built together.
 static struct error *add_earlier(struct call *call, const char *path, struct growth *growth,
                                  struct partial *partial)
@@ -46,6 +58,7 @@ static struct error *add_earlier(struct call *call, const char *path, struct gro
     struct program *earlier;
     TRY(program_open_dump(path, &call->session->options, &earlier));
     struct error *error = add_program(call, earlier, EARLIER, growth, partial);
+    error = error ? error : warn_of_doubt(call, path, earlier);
     target_note_damage(earlier->target, partial);
     program_destroy(earlier);
     return error_wrap(error, "%s", path);

@@ -88,9 +88,8 @@ static struct error *run_own_rules(struct call *call, struct findings *findings)
     facts.choice_words = text_string(&choice_words);
     if (since)
         TRY(take_earlier(call, since, &facts.choice, &earlier));
-    if (since && earlier.is_other_process)
-        session_warn(call->session, "%s is of another process, so what differs need not have grown",
-                     since);
+    if (earlier.doubt)
+        session_warn(call->session, "%s %s", since, earlier.doubt);
     TRY(diagnose(&facts, findings));
     partial_merge(&call->partial, &facts.partial);
     text_format(

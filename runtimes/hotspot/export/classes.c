@@ -32,12 +32,37 @@ static struct error *declare_names(struct exporter *exporter, const struct expor
     return hprof_end_record(stream, HPROF_LOAD_CLASS, 0);
 }
 
+static struct error *declare_class_fields(struct exporter *exporter)
+{
+    struct java_class *class;
+    uint64_t statics;
+    TRY(hprof_declare_string(&exporter->stream, HELD_NAME));
+    TRY(class_find_statics(exporter->jvm, exporter->jvm->mirror_class, &class, &statics));
+    for (size_t i = 0; i < class->field_count; i++) {
+        const struct java_field *field = &class->fields[i];
+        if (field->is_static || field->type->kind != TYPE_REFERENCE)
+            continue;
+        char *name =
+            ALLOCATED(arena_format(&exporter->arena, HPROF_CLASS_FIELD "%s>", field->name));
+        TRY(hprof_declare_string(&exporter->stream, name));
+        TRY(map_put(&exporter->class_fields, field->offset, name));
+    }
+    return NULL;
+}
+
+struct mirror_reading {
+    const struct exporter *exporter;
+    struct exported_class *exported;
+};
+
 static struct error *hold_field(void *context, struct reference reference)
 {
-    struct exported_class *exported = context;
-    return reference.target == exported->loader || reference.kind == EDGE_OWNER
+    const struct mirror_reading *reading = context;
+    const char *name = map_get(&reading->exporter->class_fields, reference.offset);
+    return reference.target == reading->exported->loader || reference.kind == EDGE_OWNER
                ? NULL
-               : vector_push(&exported->held, reference.target);
+               : vector_push(&reading->exported->held,
+                             (struct held_object){name ? name : HELD_NAME, reference.target});
 }
 
 static struct error *read_mirror(struct exporter *exporter, struct exported_class *exported)
@@ -51,7 +76,8 @@ static struct error *read_mirror(struct exporter *exporter, struct exported_clas
         return NULL;
     }
     exported->id = exported->mirror;
-    return object_read_references(exporter->heap, &mirror, hold_field, exported);
+    return object_read_references(exporter->heap, &mirror, hold_field,
+                                  &(struct mirror_reading){exporter, exported});
 }
 
 static struct error *declare_class(struct exporter *exporter, uint64_t address, unsigned depth)
@@ -97,7 +123,7 @@ struct error *export_declare_classes(struct exporter *exporter)
     const struct heap_map *map = heap_description(exporter->heap);
     exporter->spare_id =
         map->regions.count ? align_up(vector_last(&map->regions)->end, SPARE_ID_SPACING) : 0;
-    TRY(hprof_declare_string(&exporter->stream, HELD_NAME));
+    TRY(declare_class_fields(exporter));
     TRY(classes_each(exporter->jvm, declare_loaded_class, exporter));
     const struct heap_type *type;
     for (size_t index = 0; (type = heap_type_at(exporter->heap, index)); index++)
@@ -116,7 +142,7 @@ struct error *export_add_held(struct exporter *exporter, uint64_t key, uint64_t 
     if (*is_added || !holder || holder->held.count >= MOST_HELD)
         return NULL;
     *is_added = true;
-    return vector_push(&holder->held, object);
+    return vector_push(&holder->held, (struct held_object){HELD_NAME, object});
 }
 
 static size_t count_fields(const struct java_class *class, bool statics)
@@ -151,8 +177,8 @@ static struct error *put_statics(struct exporter *exporter, const struct exporte
         export_put_value(exporter, field->type, stored);
     }
     for (size_t i = 0; i < added; i++) {
-        put_field(&exporter->stream, HELD_NAME, HPROF_REFERENCE);
-        hprof_put(&exporter->stream, exported->held.items[i], HPROF_ID);
+        put_field(&exporter->stream, exported->held.items[i].name, HPROF_REFERENCE);
+        hprof_put(&exporter->stream, exported->held.items[i].object, HPROF_ID);
     }
     return NULL;
 }

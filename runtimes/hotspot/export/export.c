@@ -12,6 +12,7 @@ static void exporter_deinit(struct exporter *exporter)
     map_deinit(&exporter->by_address);
     map_deinit(&exporter->by_mirror);
     map_deinit(&exporter->by_loader);
+    map_deinit(&exporter->class_fields);
     window_deinit(&exporter->spare);
     arena_deinit(&exporter->arena);
 }

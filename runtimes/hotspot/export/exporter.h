@@ -5,6 +5,11 @@
 #include "runtimes/hotspot/hprof/file/segments.h"
 #include "runtimes/hotspot/vm/fields.h"
 
+struct held_object {
+    const char *name;
+    uint64_t object;
+};
+
 // This is a class as the file has it. Its java.lang.Class is its id, and no instance of its own.
 struct exported_class {
     struct java_class *class;
@@ -17,7 +22,7 @@ struct exported_class {
 
     // The format has no place for what a class holds besides its statics, so these are added to
     // them.
-    VECTOR(uint64_t) held;
+    VECTOR(struct held_object) held;
 };
 
 struct exporter {
@@ -31,8 +36,9 @@ struct exporter {
     VECTOR(struct exported_class *) classes;
     struct map by_address;
     struct map by_mirror;
-    struct map by_loader; // It has one class of each.
-    uint64_t spare_id;    // No object is at or above this address.
+    struct map by_loader;    // It has one class of each.
+    struct map class_fields; // By its offset, a field of java.lang.Class has its name as a static.
+    uint64_t spare_id;       // No object is at or above this address.
 
     VECTOR(struct hprof_root) roots; // They follow the objects.
     struct window spare;

@@ -7,8 +7,8 @@
 #define NO_FRAME UINT32_MAX
 
 struct exported_frame {
+    uint64_t physical; // So many frames of the thread's own stack come before it. This is the key.
     const char *function;
-    size_t physical; // So many frames of the thread's own stack come before it.
 };
 
 struct thread_export {
@@ -79,7 +79,7 @@ static struct error *add_frame(void *context, const struct frame *frame)
         TRY(declare_frame(export, frame, exported, (uintptr_t)kept));
     }
     TRY(vector_push(&export->ids, (uintptr_t)kept));
-    return vector_push(&export->frames, (struct exported_frame){strchr(kept, ' ') + 1, physical});
+    return vector_push(&export->frames, (struct exported_frame){physical, strchr(kept, ' ') + 1});
 }
 
 static void begin_thread(struct thread_export *export)
@@ -108,12 +108,16 @@ static struct error *add_local(void *context, const struct stack_reference *refe
 {
     struct thread_export *export = context;
     uint32_t depth = NO_FRAME;
-    vector_each (frame, &export->frames) {
-        if (frame->physical < reference->frame)
-            continue;
-        if (depth != NO_FRAME && frame->physical != frame[-1].physical)
+    size_t first =
+        reference->frame == 0
+            ? 0
+            : vector_count_keys_up_to(export->frames.items, export->frames.count,
+                                      sizeof(*export->frames.items), reference->frame - 1);
+    for (size_t i = first; i < export->frames.count; i++) {
+        const struct exported_frame *frame = &export->frames.items[i];
+        if (i > first && frame->physical != frame[-1].physical)
             break;
-        depth = (uint32_t)(frame - export->frames.items);
+        depth = (uint32_t)i;
         if (reference->method && string_equal(frame->function, reference->method))
             break;
     }

@@ -1,11 +1,12 @@
 #include "runtimes/hotspot/hprof/objects.h"
 
 #include "runtimes/hotspot/heap/fillers.h"
+#include "runtimes/hotspot/hprof/class_fields.h"
 #include "runtimes/hotspot/hprof/reader.h"
 
 struct error *dump_map_heap(void *instance, struct heap_map *map)
 {
-    const struct heap_dump *dump = instance;
+    struct heap_dump *dump = instance;
     map->source = OBJECTS_INDEXED;
     map->omission = dump->index.omission;
     map->alignment = dump->index.layout.alignment;
@@ -17,7 +18,9 @@ struct error *dump_map_heap(void *instance, struct heap_map *map)
         TRY(vector_push(&map->regions, (struct heap_region){.start = range->start,
                                                             .end = range->end,
                                                             .generation = UNKNOWN_GENERATION}));
-    return NULL;
+    // A file that was cut off has lost other roots too, and every result says so.
+    return is_partial(&map->omission) ? NULL
+                                      : dump_describe_unlisted_roots(dump, &map->unlisted_roots);
 }
 
 // A Reference does not keep its referent alive, nor the next one that the collector has found.
@@ -60,6 +63,7 @@ struct error *dump_describe_type(void *instance, struct arena *arena, struct hea
     TRY(class_find(&dump->jvm, type->id, &named));
     type->base_size = class->size;
     type->is_free = is_filler_class(named);
+    type->orphans = dump_judge_orphans(class);
     type->owner = dump_class_keeper(dump, class) ? class->address : 0;
     if (string_equal(named->name, STACK_CHUNK_CLASS))
         type->dependent_link = "(local variable)";

@@ -11,8 +11,10 @@
 #include "runtimes/hotspot/hprof/objects.h"
 #include "runtimes/hotspot/hprof/reader.h"
 #include "runtimes/hotspot/hprof/roots.h"
+#include "runtimes/hotspot/hprof/shortage.h"
 #include "runtimes/hotspot/hprof/threads.h"
 #include "runtimes/hotspot/objects/collections.h"
+#include "runtimes/hotspot/objects/identity.h"
 #include "runtimes/hotspot/objects/library_rules.h"
 #include "runtimes/hotspot/objects/origins.h"
 #include "runtimes/hotspot/objects/shapes.h"
@@ -148,10 +150,11 @@ static struct error *resolve(void *instance)
     TRY(hprof_index_init(&dump->index, dump->jvm.program));
     TRY(hprof_image_init(&dump->image, &dump->index));
     TRY(describe_format(dump));
+    TRY(dump_list_threads(dump));
     target_set_contents(dump->jvm.target, &contents);
     TRY(error_keep_fatal(read_properties(dump, &contents)));
     target_set_contents(dump->jvm.target, &contents);
-    return dump_read_threads(dump);
+    return dump_add_threads(dump);
 }
 
 static void describe(void *instance, struct runtime_description *description)
@@ -184,6 +187,7 @@ static const struct setup_facet setup_facet = {
     .resolve = resolve,
     .describe = describe,
     .layout = list_layout,
+    .identify = java_identify,
 };
 
 static const struct objects_facet objects_facet = {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "runtimes/hotspot/hprof/threads.h"
 #include "runtimes/hotspot/objects/origins.h"
 #include "runtimes/hotspot/vm/fields.h"
 #include "runtimes/hotspot/vm/methods.h"
@@ -51,7 +52,8 @@ static struct error *read_class(struct hotspot *jvm, struct java_class *class)
     class->fields = ALLOCATED(
         arena_new(&jvm->arena, struct java_field, dumped->fields.count + dumped->statics.count));
     vector_each (field, &dumped->fields) {
-        if (dumped != dump->index.classes.mirrors || field == dump->image.loader_field)
+        if (dumped != dump->index.classes.mirrors || field == dump->image.loader_field ||
+            (dump->image.has_class_fields && field->code == HPROF_REFERENCE))
             add_field(dump, class, field, false);
     }
     vector_each (field, &dumped->statics) {
@@ -128,8 +130,8 @@ static struct error *thread_id(struct hotspot *jvm, struct heap *heap,
 {
     (void)heap;
     const struct heap_dump *dump = dump_of(jvm);
-    const struct dumped_thread *found = vector_floor(&dump->threads, thread->address);
-    *id = found && found->object == thread->address ? found->id : 0;
+    const struct dumped_thread *found = dump_thread_at(dump, thread->address);
+    *id = found ? found->id : 0;
     // Where threads are missing, one that is not listed need not have ended.
     return *id || !is_partial(&dump->index.omission)
                ? NULL

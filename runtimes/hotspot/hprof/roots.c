@@ -2,7 +2,7 @@
 
 #include "runtimes/common/field_path.h"
 #include "runtimes/hotspot/heap/finalizers.h"
-#include "runtimes/hotspot/hprof/class_values.h"
+#include "runtimes/hotspot/hprof/class_fields.h"
 #include "runtimes/hotspot/hprof/reader.h"
 #include "runtimes/hotspot/hprof/threads.h"
 
@@ -38,7 +38,7 @@ static struct error *visit_class(const struct root_walk *walk, const struct hpro
     TRY(visit_object(walk, own, hprof_address(index, class->domain)));
     vector_each (field, &class->statics) {
         AUTO_TEXT struct text name = {0};
-        if (field->code != HPROF_REFERENCE || !field->value)
+        if (field->code != HPROF_REFERENCE || !field->value || field->is_in_class_object)
             continue;
         text_format(&name, "%s.%s", named->name, field->name);
         struct root root = {.kind = ROOT_STATIC, .name = text_string(&name), .key = own.key};

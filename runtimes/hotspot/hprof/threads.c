@@ -1,7 +1,6 @@
 #include "runtimes/hotspot/hprof/threads.h"
 
 #include "runtimes/common/field_path.h"
-#include "runtimes/hotspot/exceptions/shortage.h"
 #include "runtimes/hotspot/hprof/reader.h"
 #include "runtimes/hotspot/virtual/description.h"
 #include "runtimes/hotspot/virtual/threads.h"
@@ -29,7 +28,7 @@ static int compare_roots(const void *left, const void *right)
                                 : compare_u64(a->object, b->object);
 }
 
-static struct error *list_threads(struct heap_dump *dump)
+struct error *dump_list_threads(struct heap_dump *dump)
 {
     struct hprof_stretches *stretches = &dump->index.stretches;
     struct dumped_thread *thread = NULL;
@@ -50,6 +49,16 @@ static struct error *list_threads(struct heap_dump *dump)
         }
     }
     vector_sort_by_key(&dump->threads);
+    // A frame finds its thread by the object, so a damaged file may not have two threads with one.
+    size_t kept = 0;
+    vector_each (each, &dump->threads) {
+        if (kept == 0 || dump->threads.items[kept - 1].object != each->object)
+            dump->threads.items[kept++] = *each;
+        else
+            partial_add(&dump->index.omission, each->object, 0,
+                        "two threads of the heap dump have the same object, and one is left out");
+    }
+    dump->threads.count = kept;
     return NULL;
 }
 
@@ -78,12 +87,11 @@ static int compare_ids(const void *left, const void *right)
                        (*(const struct dumped_thread *const *)right)->id);
 }
 
-struct error *dump_read_threads(struct heap_dump *dump)
+struct error *dump_add_threads(struct heap_dump *dump)
 {
     struct heap *heap;
     const struct hprof_class *virtual = dump_boot_class(dump, VIRTUAL_THREAD_DESCRIPTOR);
     AUTO_VECTOR VECTOR(const struct dumped_thread *) platform = {0};
-    TRY(list_threads(dump));
     TRY(program_heap(dump->jvm.program, &heap));
     vector_each (thread, &dump->threads) {
         TRY(program_check_interrupt(dump->jvm.program));
@@ -302,36 +310,4 @@ struct error *dump_virtual_threads(void *instance, virtual_threads *threads,
     return class && class->count > 0
                ? virtual_threads_list(instance, class->address, threads, partial)
                : NULL;
-}
-
-static struct error *find_innermost(void *context, const struct physical_frame *frame)
-{
-    *(struct physical_frame *)context = *frame;
-    return error_stop();
-}
-
-// Under -XX:+HeapDumpOnOutOfMemoryError, the JVM puts the error's constructor on top of the stack.
-struct error *dump_fatal_errors(void *instance, bool thorough, fatal_error_visitor *visit,
-                                void *context)
-{
-    (void)thorough;
-    struct heap_dump *dump = instance;
-    vector_each (thread, target_threads(dump->jvm.target)) {
-        struct physical_frame frame = {0};
-        struct source_chain chain = {0};
-        TRY(error_keep_fatal(dump_listed_frames(dump, thread->id, find_innermost, &frame)));
-        TRY(dump_frame_sources(dump, &frame, &chain));
-        if (chain.count > 0 &&
-            string_equal(chain.positions[0].function, OUT_OF_MEMORY_ERROR ".<init>"))
-            return visit(
-                context,
-                &(struct fatal_error){
-                    .reason = "out of memory",
-                    .thread = thread->id,
-                    .type = OUT_OF_MEMORY_ERROR,
-                    .detail =
-                        "a heap dump does not say which memory ran out, or how much was asked for",
-                    .shortage.memory = EXHAUSTED_UNKNOWN});
-    }
-    return NULL;
 }

@@ -6,8 +6,10 @@
 #define NO_VIRTUAL_FRAMES                                                                          \
     "the heap dump lacks the frames of virtual threads, as those of JDK 21 do; take a core"
 
-// This lists the threads, and gives the target those of the platform.
-struct error *dump_read_threads(struct heap_dump *dump) MUST_CHECK;
+// The first lists the threads, before the heap is mapped. The second gives the target those of the
+// platform.
+struct error *dump_list_threads(struct heap_dump *dump) MUST_CHECK;
+struct error *dump_add_threads(struct heap_dump *dump) MUST_CHECK;
 
 // The result is NULL if the file lists no such thread.
 const struct dumped_thread *dump_thread_at(const struct heap_dump *dump, uint64_t object);
@@ -38,5 +40,3 @@ struct error *dump_frame_locals(void *instance, const struct physical_frame *fra
 struct error *dump_stack_roots(void *instance, const struct thread *thread,
                                struct mapped_frame *frames, size_t count, frame_root_visitor *visit,
                                void *context) MUST_CHECK;
-struct error *dump_fatal_errors(void *instance, bool thorough, fatal_error_visitor *visit,
-                                void *context) MUST_CHECK;

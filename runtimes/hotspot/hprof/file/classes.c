@@ -192,9 +192,9 @@ static struct error *inherit(struct class_reading *reading)
     hprof_each_class (class, classes) {
         struct hprof_extent *sum = &sums[class->number];
         unsigned depth = 0;
-        for (const struct hprof_class *each = class; each && !class->element; each = each->parent) {
-            sum->references += each->instance.references;
-            sum->primitive_bytes += each->instance.primitive_bytes;
+        for (const struct hprof_class *each = class; each; each = each->parent) {
+            sum->references += class->element ? 0 : each->instance.references;
+            sum->primitive_bytes += class->element ? 0 : each->instance.primitive_bytes;
             if (++depth > HPROF_DEEPEST_CLASS ||
                 hprof_extent_size(*sum, sizeof(uint64_t)) > LARGEST_INSTANCE)
                 return malformed(class);

@@ -6,8 +6,9 @@
 struct hprof_field {
     const char *name;
     uint8_t code;
-    uint32_t offset; // image.c sets where the field is in what it shows.
-    uint64_t value;  // Only a static has a value, in which a reference is an id.
+    bool is_in_class_object; // image.c sets this for a static that is a field of java.lang.Class.
+    uint32_t offset;         // image.c sets where the field is in what it shows.
+    uint64_t value;          // Only a static has a value, in which a reference is an id.
 };
 
 struct hprof_fields {

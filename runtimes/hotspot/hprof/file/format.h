@@ -7,6 +7,9 @@
 
 #define HPROF_MAGIC "JAVA PROFILE 1.0."
 
+// An export lists each field of a java.lang.Class among its statics, as in "<Class.name>".
+#define HPROF_CLASS_FIELD "<Class."
+
 enum hprof_tag {
     HPROF_STRING = 0x01,
     HPROF_LOAD_CLASS = 0x02,

@@ -58,11 +58,32 @@ static struct error *plan_moves(struct hprof_image *image, const struct hprof_cl
     return NULL;
 }
 
+// The result is NULL unless the static stands for a field of java.lang.Class.
+static const struct hprof_field *find_class_field(const struct hprof_index *index,
+                                                  const struct hprof_field *added)
+{
+    if (added->code != HPROF_REFERENCE || !string_starts_with(added->name, HPROF_CLASS_FIELD))
+        return NULL;
+    const char *name = added->name + strlen(HPROF_CLASS_FIELD);
+    vector_each (field, &index->classes.mirrors->fields) {
+        if (field->code == HPROF_REFERENCE && string_starts_with(name, field->name) &&
+            string_equal(name + strlen(field->name), ">"))
+            return field;
+    }
+    return NULL;
+}
+
 static void place_statics(struct hprof_image *image, struct hprof_class *class)
 {
     size_t start = image->statics.length;
     image->classes[class->number].statics = HPROF_HEAP_END + start;
     vector_each (field, &class->statics) {
+        const struct hprof_field *of_class = find_class_field(image->index, field);
+        if (of_class) {
+            field->is_in_class_object = image->has_class_fields = true;
+            field->offset = of_class->offset;
+            continue;
+        }
         uint64_t bits =
             field->code == HPROF_REFERENCE ? encode(image->index, field->value) : field->value;
         field->offset = (uint32_t)(image->statics.length - start);
@@ -93,11 +114,10 @@ struct error *hprof_image_init(struct hprof_image *image, struct hprof_index *in
     image->index = index;
     image->classes =
         ALLOCATED(arena_new(&image->arena, struct image_class, index->classes.all.count));
-    hprof_each_class (class, &index->classes) {
+    hprof_each_class (class, &index->classes)
         place_fields(index, class);
-        place_statics(image, class);
-    }
     hprof_each_class (class, &index->classes) {
+        place_statics(image, class);
         if (class->count > 0 && !class->element)
             TRY(plan_moves(image, class));
     }
@@ -203,13 +223,18 @@ static uint64_t gap_after(const struct hprof_index *index, const struct stretch 
 static void paint_mirror(const struct canvas *canvas, const struct stretch *stretch)
 {
     const struct hprof_index *index = canvas->image->index;
-    const struct hprof_field *field = canvas->image->loader_field;
+    const struct hprof_class *class = index->classes.all.items[stretch->first_mark];
+    const struct hprof_field *loader = canvas->image->loader_field;
     paint_header(canvas, stretch->address, index->classes.mirrors, gap_after(index, stretch),
                  stretch->last_length);
-    if (field)
-        paint(canvas, stretch->address + field->offset,
-              encode(index, index->classes.all.items[stretch->first_mark]->loader),
+    if (loader)
+        paint(canvas, stretch->address + loader->offset, encode(index, class->loader),
               index->references.size);
+    vector_each (field, &class->statics) {
+        if (field->is_in_class_object)
+            paint(canvas, stretch->address + field->offset, encode(index, field->value),
+                  index->references.size);
+    }
 }
 
 static struct stretch_mark find_mark(const struct hprof_index *index, const struct stretch *stretch,

@@ -33,9 +33,10 @@ struct hprof_image {
     struct image_class *classes;          // Each is at its class's number.
     struct text statics;                  // These bytes are at HPROF_HEAP_END.
 
-    // A java.lang.Class that has only its class's record shows no field but this, which may be
-    // NULL.
+    // A java.lang.Class that has only its class's record shows this field, which may be NULL. An
+    // export of a core has its other references too.
     const struct hprof_field *loader_field;
+    bool has_class_fields;
     struct arena arena;
 };
 

@@ -94,9 +94,9 @@ static struct error *note_record(struct hprof_records *records, unsigned tag, st
     return NULL;
 }
 
-static void note_cut(struct hprof_records *records, uint64_t missing)
+static void note_cut(struct hprof_records *records)
 {
-    partial_add(&records->omission, 0, missing,
+    partial_add(&records->omission, 0, 0,
                 "the heap dump is cut off after %zu bytes, so objects, threads and roots may be "
                 "missing; " TAKE_ANOTHER,
                 records->file.size);
@@ -141,7 +141,7 @@ static struct error *read_records(struct hprof_records *records, struct program 
         TRY(note_record(records, tag, (struct bytes){bytes, length}));
     }
     if (!has_ended)
-        note_cut(records, 0);
+        note_cut(records);
     return NULL;
 }
 
