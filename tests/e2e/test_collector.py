@@ -9,6 +9,13 @@ from ..harness.tools import by, column, coredig, failure, gdb_numbers, row, rows
 from ..harness.windows import windbg, windows_path
 
 
+def check_counts(dump):
+    report = dump.report
+    histogram = by("type", rows(dump, "histogram"))
+    assert {name: histogram[name]["count"] for name in report["counts"]} == report["counts"]
+    assert rows(dump, "verify") == []
+
+
 def check_against_report(dump):
     report = dump.report
     collection = row(dump, "gc")
@@ -34,9 +41,7 @@ def check_against_report(dump):
                 reported["free"],
             )
     assert generations["poh"]["size"] >= report["generations"][4]["size"]
-    histogram = by("type", rows(dump, "histogram"))
-    assert {name: histogram[name]["count"] for name in report["counts"]} == report["counts"]
-    assert rows(dump, "verify") == []
+    check_counts(dump)
 
 
 def test_agrees_with_the_program(planted):
@@ -45,6 +50,7 @@ def test_agrees_with_the_program(planted):
         assert row(planted, "gc")["reason"] == "induced"
     else:
         assert "debug file of" in failure(planted, "-e", "gc")
+        check_counts(planted)
     info = row(planted, "info")
     assert (info["runtime"], info["version"], info["pid"], info["executable"]) == (
         planted.variant.runtime,
