@@ -1,4 +1,4 @@
-// When a recorded process ends, its keeper leaves the events in a file beside its socket. If that
+// A keeper that ends before `record stop` leaves the events in a file beside its socket. If that
 // cannot be written, the keeper says why in a note there, holds on to the events, and tries again.
 #pragma once
 

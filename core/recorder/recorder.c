@@ -74,8 +74,7 @@ void runtime_recorder_serve(struct program *program, void *state,
                             bool (*is_told_to_end)(void))
 {
     const struct recorder_facet *recorder = &program->runtime.recorder;
-    bool is_running = true;
-    while (!is_told_to_end() && (is_running = recorder->pump(state))) {
+    while (!is_told_to_end() && recorder->pump(state)) {
         struct detached_request request;
         AUTO_CLOSE int connection = detached_socket_accept(socket, false, &request);
         AUTO_CLOSE int file = request.file;
@@ -88,8 +87,7 @@ void runtime_recorder_serve(struct program *program, void *state,
             return;
     }
     detached_socket_remove(socket);
-    if (!is_running)
-        file_at_end_write(file_at_end, recorder, state, is_told_to_end);
+    file_at_end_write(file_at_end, recorder, state, is_told_to_end);
     error_destroy(recorder->stop(state));
 }
 

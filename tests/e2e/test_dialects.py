@@ -82,7 +82,7 @@ def test_dumpheap(planted):
     assert rows(planted, "dumpheap -stat") == rows(planted, "histogram")
 
 
-@pytest.mark.needs("linux")
+@pytest.mark.needs("linux", "records")
 def test_system_info(planted):
     result = coredig(planted, "--json", "-e", "dt App!g_SystemInfo")
     assert result.rows("machine")[0]["cpu_count"] == planted.report["cpu_count"]

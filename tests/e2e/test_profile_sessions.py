@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ..harness.live import is_free, wait_until
+from ..harness.live import is_free, status, wait_until
 from ..harness.time_spent import NATIVE, start
 from ..harness.tools import by, coredig, failure
 
@@ -69,6 +69,19 @@ def test_it_ends_with_its_target_and_writes_its_file(process, tmp_path):
     process.child.kill()
     wait_until(lambda: not detached_id(process), "the profile's end")
     assert ";most;" in (tmp_path / "last.folded").read_text() and sockets(tmp_path) == []
+
+
+def test_a_file_that_cannot_be_written_at_the_end_is_written_later(process, tmp_path):
+    output = tmp_path / "out" / "late.folded"
+    output.parent.mkdir()
+    ask(process, f"profile start wall --detach --output {output}")
+    copy = detached_id(process)
+    output.parent.rmdir()
+    wait_until(lambda: seconds(process) > 0.2, "some samples")
+    os.kill(copy, signal.SIGTERM)
+    wait_until(lambda: status(copy, "Threads") == "1", "the sampler to end")
+    output.parent.mkdir()
+    wait_until(output.exists, "the profile")
 
 
 def test_one_that_was_killed_is_no_obstacle(process):

@@ -187,6 +187,17 @@ def test_the_recording_outlasts_its_process(ending, tmp_path):
     assert stat.S_IMODE(path.stat().st_mode) == 0o600 and not record.sockets()
 
 
+@exhaustive
+def test_the_recording_outlasts_its_keeper(tmp_path):
+    with recorded(tmp_path) as (process, record):
+        path = Path(record.ask("start --settings Shop-Orders:")["file_at_end"])
+        process.ask("note 5")
+        for pid in record.keepers():
+            os.kill(pid, signal.SIGTERM)
+        wait_until(path.exists, "the file")
+    assert len(coredig(path, "--json", "-e", "events Note", status=(0, 3)).rows("events")) == 5
+
+
 @slow
 def test_a_recording_that_cannot_be_saved_is_kept_and_told_of(tmp_path):
     with recorded(tmp_path) as (process, record):
