@@ -167,6 +167,9 @@ def test_layout_gives_a_source_for_what_it_uses(planted):
 def test_processor_count_and_heap_limit(build, tmp_path):
     limit = 200 << 20
     environment = {"DOTNET_PROCESSOR_COUNT": "7", "DOTNET_GCHeapHardLimit": f"{limit:x}"}
+    # Under a limit, .NET 6's server collector crashes with more heaps than real processors.
+    if Variant.of(build).major == 6:
+        environment["DOTNET_GCHeapCount"] = "2"
     with Process(build, tmp_path, environment=environment) as process:
         dump = process.dump("createdump")
     assert (dump.report["cpu_count"], dump.report["available_memory"]) == (7, limit)
