@@ -145,7 +145,9 @@ def test_groups_add_up_and_tell_the_programs_own_code(planted):
         assert row(planted, "histogram --type App$Order* --by loader")["loader"] == loader
         return
     own = [name for name, each in found["module"].items() if not each["library"]]
-    assert own == ["App"] and list(found["loader"]) == ["Default"]
+    # The load contexts of .NET 6 are not read.
+    context = None if planted.variant.major == 6 else "Default"
+    assert own == ["App"] and list(found["loader"]) == [context]
     assert row(planted, "histogram --type Shop.* --by namespace")["namespace"] == "Shop"
     generic = row(planted, "histogram --type 'System.Collections.Generic.List<Shop.*>' --by module")
     assert generic["module"] == "System.Private.CoreLib"
