@@ -173,8 +173,19 @@ def test_the_gate_outlasts_a_slow_end(tmp_path):
 
 @pytest.mark.any_runtime
 def test_triage_and_the_budget(planted):
-    tables = set(column("table", coredig(planted, "--json", "-x", "triage").rows()))
-    assert tables >= {"info", "machine", "gc", "generations", "histogram", "leaks", "stack"}
+    is_dotnet = not isinstance(planted, JavaDump)
+    lacks_records = is_dotnet and "records" not in planted.variant.features
+    # The load contexts of .NET 6 are not read.
+    is_partial = lacks_records or is_dotnet and planted.variant.major == 6
+    result = coredig(planted, "--json", "-x", "triage", status=3 if is_partial else 0)
+    of_records = set() if lacks_records else {"machine", "gc", "generations"}
+    assert set(column("table", result.rows())) >= {
+        "info",
+        "histogram",
+        "leaks",
+        "stack",
+        *of_records,
+    }
     order = "App$Order" if isinstance(planted, JavaDump) else "Shop.Order"
     budget = [planted, "--json", "-x", "heap-budget", "-D", f"type={order}"]
     assert coredig(*budget, "-D", "count=1000").rows()[0]["used"] == 1000
