@@ -36,7 +36,11 @@ def test_every_source_compiles_and_links(tmp_path):
             ROOT,
             *(f"{key}={value}" for key, value in settings.items()),
         ],
-        env={"PATH": os.environ["PATH"]},
+        # libcurl names the folder that also has this machine's glibc, which must come last.
+        env={
+            "PATH": os.environ["PATH"],
+            "PKG_CONFIG_SYSTEM_INCLUDE_PATH": f"/usr/include:/usr/include/{machine}",
+        },
         capture_output=True,
         text=True,
         timeout=600,

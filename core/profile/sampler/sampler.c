@@ -186,8 +186,10 @@ static void *run_source(void *context)
 static struct error *await_job(struct sampler *sampler, struct job *job, struct progress *progress)
 {
     for (;;) {
-        struct timespec until = timespec_from_ns(monotonic_ns() + LOOK_NS);
-        if (sem_clockwait(&sampler->finished, CLOCK_MONOTONIC, &until) == 0)
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until = timespec_from_ns(timespec_to_ns(until) + LOOK_NS);
+        if (sem_timedwait(&sampler->finished, &until) == 0)
             break;
         if (progress && progress->cancelled)
             sampler->progress.cancelled = true;

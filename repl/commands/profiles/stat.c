@@ -9,6 +9,11 @@
 #include "repl/commands/live/open_ended.h"
 #include "repl/commands/profiles/stat_figures.h"
 
+// The oldest C library that is supported lacks this number, which all processors share.
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 #define DEFAULT_EVENTS                                                                             \
     "task-clock,context-switches,page-faults,cycles,instructions,cache-misses,branch-misses"
 
