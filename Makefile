@@ -30,7 +30,7 @@ FUZZ_OBJECTS := $(BUILD)/tests/fuzz/harness.o $(filter-out %/main.o,$(OBJECTS))
 FORMATTED := $(shell find core runtimes repl tests -name '*.[ch]' -o -name '*.cpp')
 INSPECTIONS := $(wildcard scripts/*.lua)
 LUA_SOURCES := $(INSPECTIONS) $(wildcard repl/lua/*.lua)
-SHELL_SCRIPTS := .ci/run scripts/coredig.bash $(wildcard scripts/dev/*)
+SHELL_SCRIPTS := .ci/run scripts/coredig.bash $(wildcard scripts/dev/*) tests/harness/guest/init
 
 SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
 BLACK = $(PYTHON) -m black --quiet --line-length 100

@@ -2,11 +2,13 @@
 
 import itertools
 import os
+import pickle
 import shutil
 import signal
 
 import pytest
 
+from .harness.guest import guest_named
 from .harness.java import JavaProcess, Jvm
 from .harness.programs import Process, Unavailable, Variant, publish
 
@@ -149,12 +151,12 @@ def pytest_generate_tests(metafunc):
             continue
         takes_java = name == "planted" and metafunc.definition.get_closest_marker("any_runtime")
         values = table[matrix] + (JAVA_DUMPS[matrix] if takes_java else [])
-        ids = ["-".join(str(part) for part in flattened(each) if part) for each in values]
-        metafunc.parametrize(name, values, indirect=True, scope="session", ids=ids)
+        metafunc.parametrize(name, values, indirect=True, scope="session", ids=id_of)
 
 
-def flattened(parameter):
-    return parameter if isinstance(parameter, Variant) else (*parameter[0], parameter[1])
+def id_of(parameter):
+    parts = parameter if isinstance(parameter, Variant) else (*parameter[0], parameter[1])
+    return "-".join(str(part) for part in parts if part)
 
 
 def features_of(parameter):
@@ -221,19 +223,35 @@ def workload(request):
     return publish("Workload", *request.param)
 
 
-@pytest.fixture(scope="session")
-def planted(request, tmp_path_factory):
-    """A dump of the test program at rest, in one variant and from one dumper."""
-    variant, dumper = request.param
-    folder = tmp_path_factory.mktemp("planted")
+def plant(variant, dumper, folder):
     is_java = variant.runtime == "hotspot"
     with JavaProcess(variant, folder) if is_java else Process(
         publish("App", *variant), folder
     ) as process:
         assert f"{process.report['version']}.".startswith(f"{variant.version}.")
         assert is_java or process.report["server"] == variant.collector.startswith("server")
-        dump = process.dump(dumper)
-    yield dump
+        return process.dump(dumper)
+
+
+def plant_once(variant, dumper):
+    """Emulation is slow, so all files and workers share a guest's dump until the run ends."""
+    guest = guest_named(variant.processor)
+    folder = guest.folder / id_of((variant, dumper))
+    record = folder / "dump.pickle"
+    with guest.lock(folder.name):
+        if not record.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            record.write_bytes(pickle.dumps(plant(variant, dumper, folder)))
+        return pickle.loads(record.read_bytes())
+
+
+@pytest.fixture(scope="session")
+def planted(request, tmp_path_factory):
+    """A dump of the test program at rest, in one variant and from one dumper."""
+    variant, dumper = request.param
+    folder = tmp_path_factory.mktemp("planted")
+    yield plant_once(variant, dumper) if variant.processor else plant(variant, dumper, folder)
     shutil.rmtree(folder)
 
 

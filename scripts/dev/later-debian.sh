@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Fetches packages from a later suite of the Debian mirror that this machine uses. Nothing is installed,
-# and apt's own lists stay as they are.
+# and apt's own lists stay as they are. The packages are for $architecture, if the caller sets that.
 
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 
@@ -25,9 +25,11 @@ enter_work_folder() {
 
 # apt checks the suite's signature and the package's hash, as it does for an installation.
 private_apt() {
+    local wanted=${architecture:-$(dpkg --print-architecture)}
     apt-get -qq -o Dir::Etc::SourceList="$work/sources.list" -o Dir::Etc::SourceParts=- \
         -o Dir::State::Lists="$work/lists" -o Dir::State::Status=/dev/null -o Dir::Cache="$work" \
-        -o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none "$@" >&2
+        -o APT::Sandbox::User="$(id -un)" -o Acquire::Languages=none \
+        -o APT::Architecture="$wanted" -o APT::Architectures="$wanted" "$@" >&2
 }
 
 # Usage: download_from SUITE PACKAGE...
@@ -35,4 +37,23 @@ download_from() {
     echo "deb [signed-by=$keyring target=Packages] $mirror $1 main" >"$work/sources.list"
     rm -f ./*.deb
     private_apt update --error-on=any && private_apt download "${@:2}"
+}
+
+# Unpacks what was downloaded, with /lib and /bin as links into /usr. Usage: unpack_into FOLDER [TAR_OPTION...]
+unpack_into() {
+    local each
+    mkdir -p "$1"/usr/{lib,bin}
+    ln -sfn usr/lib "$1/lib"
+    ln -sfn usr/bin "$1/bin"
+    for each in ./*.deb; do
+        dpkg-deb --fsys-tarfile "$each" | tar -x --keep-directory-symlink -C "$1" "${@:2}" || return
+    done
+}
+
+# Points the absolute links in a folder to where their targets will be. Usage: move_links FOLDER PLACE
+move_links() {
+    local each
+    while read -r each; do
+        ln -sfn "$2$(readlink "$each")" "$each"
+    done < <(find "$1" -lname '/*')
 }

@@ -13,9 +13,7 @@ from ..harness.tools import by, column, coredig, failure, row, rows
 
 WORKSTATION = Variant(10, "workstation")
 BUILDS = [
-    pytest.param(
-        each, id="-".join(map(str, each)), marks=[] if each == WORKSTATION else pytest.mark.slow
-    )
+    pytest.param(each, id=str(each), marks=[] if each == WORKSTATION else pytest.mark.slow)
     for each in (
         Variant(8, "server"),
         Variant(11, "workstation"),

@@ -125,7 +125,7 @@ def test_space_that_a_thread_has_just_taken_is_no_damage(condition, tmp_path):
         Variant(10, "server", "coreclr"),
         Variant(10, "segments", "coreclr"),
     ],
-    ids=lambda variant: "-".join(map(str, variant)),
+    ids=str,
 )
 def test_95_of_100_random_moments_give_the_old_set_and_none_is_wrong(variant, tmp_path):
     with busy(tmp_path, variant, 2, 0) as process:

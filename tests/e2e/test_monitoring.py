@@ -140,7 +140,7 @@ def test_a_jvm_is_exported_as_jstat_has_it(jvm, tmp_path):
 @pytest.mark.parametrize(
     "variant",
     [CORECLR, *exhaustive(Variant(10, "workstation"), Variant(8, "workstation", "coreclr"))],
-    ids=lambda variant: "-".join(map(str, variant)),
+    ids=str,
 )
 def test_the_programs_own_counters_are_exported(variant, tmp_path):
     shop = 'otel_scope_name="Shop"'

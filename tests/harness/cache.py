@@ -1,6 +1,7 @@
 """Asks the scripts of scripts/dev for what they keep in the cache."""
 
 import functools
+import re
 import subprocess
 from pathlib import Path
 
@@ -17,7 +18,7 @@ def ask_script(name, *arguments):
     done = subprocess.run(
         [ROOT / "scripts/dev" / name, *map(str, arguments)], capture_output=True, text=True
     )
-    if "DK was found" in done.stderr or "Windows programs was found" in done.stderr:
+    if re.search("(DK|Windows programs|for arm64) was found", done.stderr):
         raise Unavailable(done.stderr)
     assert done.returncode == 0, done.stderr
     return Path(done.stdout.strip())

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from .guest import GUEST_TIMEOUT
 from .programs import TIMEOUT, Dump, Process, Unavailable, ask_script, jdk
+from .programs import processor_features, run_tool
 from .tools import row
 
 PRIMITIVES = dict(zip("ZBCSIJFD", "boolean byte char short int long float double".split()))
@@ -19,9 +21,13 @@ class Jvm(NamedTuple):
     version: int
     collector: str
     flags: tuple = ()
+    processor: str = ""  # As a Variant's. JDK 21 and 25 do not run in arm64_bookworm.
 
     runtime = "hotspot"
-    features = frozenset({"hotspot", "linux", "names"})
+
+    @property
+    def features(self):
+        return {"hotspot", "linux", "names", *processor_features(self.processor)}
 
     @property
     def feature(self):
@@ -48,9 +54,8 @@ class Jvm(NamedTuple):
         return ["-Xms96m", "-Xmx96m", *self.flags, f"-XX:+Use{self.collector}GC"]
 
     def __str__(self):
-        return "-".join(
-            [str(self.version), self.collector, *(each.strip("-X:") for each in self.flags)]
-        )
+        flags = (each.strip("-X:") for each in self.flags)
+        return "-".join(filter(None, [str(self.version), self.collector, *flags, self.processor]))
 
 
 def visualvm():
@@ -83,7 +88,7 @@ class JavaDump(Dump):
 
 class JavaProcess(Process):
     def __init__(self, jvm, folder, *program, options=(), class_path=None, prefix=()):
-        self.tools = jdk(jvm.version)
+        self.tools = jdk(jvm.version, jvm.processor)
         self.log = Path(folder) / "gc.log"
         super().__init__(
             self.tools / "java",
@@ -97,14 +102,20 @@ class JavaProcess(Process):
             *(program or ["App"]),
             reports=not class_path,
             prefix=prefix,
+            processor=jvm.processor,
         )
 
     def as_dump(self, core):
-        return JavaDump(core, self.executable, self.report)
+        return JavaDump(core, self.executable, self.report, processor=self.processor)
+
+    def ask_tool(self, name, *words):
+        """An emulated JVM may take longer to answer than the ten seconds that a tool waits."""
+        patience = [f"-J-Dsun.tools.attach.attachTimeout={GUEST_TIMEOUT}000"] if self.guest else []
+        command = [self.tools / name, *patience, *words]
+        return run_tool(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
     def jcmd(self, *words):
-        command = [self.tools / "jcmd", str(self.pid), *words]
-        return subprocess.check_output(command, text=True, timeout=TIMEOUT)
+        return self.ask_tool("jcmd", self.pid, *words)
 
     def heap_dump(self, name, *options):
         path = self.log.with_name(name)
@@ -116,8 +127,7 @@ class JavaProcess(Process):
 
     def jstat(self):
         """The columns of jstat -gc that apply."""
-        command = [self.tools / "jstat", "-gc", str(self.pid)]
-        names, values = subprocess.check_output(command, text=True, timeout=TIMEOUT).splitlines()
+        names, values = self.ask_tool("jstat", "-gc", self.pid).splitlines()
         return {
             name: float(each) for name, each in zip(names.split(), values.split()) if each != "-"
         }

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import platform
 import resource
 import signal
 import subprocess
@@ -13,15 +14,22 @@ from typing import NamedTuple
 
 from . import windows
 from .cache import ROOT, TIMEOUT, Unavailable, ask_script
+from .guest import GUEST_TIMEOUT, arm64_coredig, guest_named, guest_of
 
 RELEASE = "df161e1"
 COREDIG = os.environ.get("COREDIG", str(ROOT / "build/coredig"))
 OTHER_VERSIONS = ("6", "7", "11")
+HOST_PROCESSOR = platform.machine().replace("aarch64", "arm64")
+EM_AARCH64 = 183
 
 
-def publish(name, version=10, collector="workstation", form="aot"):
+def publish(name, version=10, collector="workstation", form="aot", processor=""):
     if form == "shared":
         use_the_sdks_runtime()
+    if processor or HOST_PROCESSOR == "arm64":
+        if form.startswith("windows_") or str(version) in OTHER_VERSIONS:
+            raise Unavailable(f".NET {version} ({form}) is published only for x86-64")
+        return ask_script("publish-arm64", processor or "host", name, version, collector, form)
     script = "publish-windows" if form.startswith("windows_") else "publish"
     if str(version) in OTHER_VERSIONS:
         script = "publish-other"
@@ -40,9 +48,26 @@ def use_the_sdks_runtime():
     return dotnet
 
 
-def jdk(version):
+def jdk(version, processor=""):
     """The folder of its programs."""
-    return ask_script("jdk", version) / "bin"
+    return ask_script("jdk-arm64" if processor else "jdk", version) / "bin"
+
+
+def processor_features(processor):
+    return {"arm64", "guest"} if processor else {HOST_PROCESSOR, "host"}
+
+
+def processor_of(executable):
+    """The name of the guest that a program is for, which is empty for the host."""
+    path = Path(executable)
+    if path.match("arm64*/programs/*/published/*"):
+        return path.parts[-5]
+    if HOST_PROCESSOR == "arm64" or not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        header = file.read(20)
+    is_arm64 = header.startswith(b"\x7fELF") and header[18:] == EM_AARCH64.to_bytes(2, "little")
+    return "arm64" if is_arm64 else ""
 
 
 def dotnet_dump():
@@ -51,15 +76,22 @@ def dotnet_dump():
 
 
 class Variant(NamedTuple):
-    """One way to publish a program; scripts/dev/publish and publish-windows explain the members."""
+    """One way to publish a program; scripts/dev/publish and publish-windows explain the members.
+
+    `processor` is empty for the host's own, or else names one of the guests of scripts/dev/guest.
+    """
 
     version: object
     collector: str
     form: str = "aot"
+    processor: str = ""
 
     @classmethod
     def of(cls, executable):
-        return cls(*executable.parts[-3].split("-")[1:4])
+        return cls(*executable.parts[-3].split("-")[1:4], processor_of(executable))
+
+    def __str__(self):
+        return "-".join(str(part) for part in self if part)
 
     @property
     def major(self):
@@ -86,18 +118,24 @@ class Variant(NamedTuple):
         settings = ["settings"] if self.major >= 7 else []
         lines = [] if self.plain_form == "stripped" else ["lines"]
         of_form = by_form.get(self.plain_form, {"names", "dac"})
-        return {self.runtime, self.system, arrangement, *lines, *settings, *of_form}
+        of_processor = processor_features(self.processor)
+        return {self.runtime, self.system, arrangement, *lines, *settings, *of_form, *of_processor}
 
 
 def with_debug_file(executable):
     """The same Native AOT executable, beside its .dbg or its PDB."""
     if "stripped-" not in str(executable):
         return executable
-    version, collector, form = Variant.of(executable)
-    return publish(executable.stem, version, collector, form.replace("stripped", "aot"))
+    variant = Variant.of(executable)
+    return publish(executable.stem, *variant._replace(form=variant.form.replace("stripped", "aot")))
 
 
-def compile_native(source, output, compiler, *flags):
+def compile_native(source, output, compiler, *flags, processor=""):
+    if processor:
+        guest_named(processor)  # This skips the test if the tools are missing.
+        is_clang = compiler.startswith("clang")
+        flags = ["--target=aarch64-linux-gnu", *flags] if is_clang else flags
+        compiler = compiler if is_clang else f"aarch64-linux-gnu-{compiler}"
     subprocess.run(
         [compiler, "-g", "-pthread", *flags, ROOT / "tests/programs/native" / source, "-o", output],
         check=True,
@@ -120,10 +158,25 @@ def allow_cores():
     resource.setrlimit(resource.RLIMIT_CORE, (hard, hard))
 
 
+def coredig_for(*words):
+    """The build that can run beside the process that these words name."""
+    return arm64_coredig() if guest_of(*words) else COREDIG
+
+
+def run_tool(command, timeout=TIMEOUT, **options):
+    """As subprocess.run. A command that has the id of a guest's process runs in that guest."""
+    words = list(map(str, command))
+    if guest := guest_of(*command):
+        given = (options.pop("env", None) or {}).items() - os.environ.items()
+        words, timeout = guest.command(*words, environment=dict(given)), max(timeout, GUEST_TIMEOUT)
+        options.setdefault("input", "" if options.get("text") else b"")
+    return subprocess.run(words, timeout=timeout, **options)
+
+
 def run_dumper(command, timeout):
     """.NET 8's createdump gives up if a thread ends just before it is attached to."""
     for _ in range(3):
-        result = subprocess.run(list(map(str, command)), capture_output=True, timeout=timeout)
+        result = run_tool(command, timeout, capture_output=True)
         if result.returncode == 0 or b"Problem suspending thread" not in result.stderr:
             break
     assert result.returncode == 0, (result.stdout + result.stderr).decode(errors="replace")
@@ -135,6 +188,7 @@ class Dump:
     executable: Path
     report: dict
     main_thread: int = 0
+    processor: str = ""
 
     @property
     def variant(self):
@@ -157,10 +211,22 @@ class Process:
     """A program that reports a line of JSON when it is ready, and after each command.
 
     An .exe runs under wine. Its dumpers are the keys of windows.DUMP_TYPES.
+    A program for arm64 runs in a guest, which `processor` may name, and has no gcore or collect.
     """
 
-    def __init__(self, executable, folder, *arguments, environment=None, reports=True, prefix=()):
+    def __init__(
+        self,
+        executable,
+        folder,
+        *arguments,
+        environment=None,
+        reports=True,
+        prefix=(),
+        processor="",
+    ):
         self.executable = executable
+        self.processor = processor or processor_of(executable)
+        self.guest = guest_named(self.processor)
         self.folder = Path(folder) / "run"
         self.folder.mkdir()
         self.is_windows = str(executable).endswith(".exe")
@@ -170,17 +236,21 @@ class Process:
             inherited = dict(
                 windows.wine_environment(), FILE_FOR_IDS=windows.windows_path(self.ids)
             )
-        self.child = subprocess.Popen(
-            [*prefix, *(["wine"] if self.is_windows else []), executable, *arguments],
+        command = [*prefix, *(["wine"] if self.is_windows else []), executable, *arguments]
+        options = dict(
             cwd=self.folder,
-            env={**inherited, **(environment or {})},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             text=True,
-            preexec_fn=allow_cores,
         )
-        self.pid = self.child.pid
+        if self.guest:
+            self.child = self.guest.start(*command, environment=environment, **options)
+            self.pid = self.child.guest_pid
+        else:
+            variables = {**inherited, **(environment or {})}
+            self.child = subprocess.Popen(command, env=variables, preexec_fn=allow_cores, **options)
+            self.pid = self.child.pid
         self.report = self.read_report() if reports else {}
 
     def __enter__(self):
@@ -212,15 +282,23 @@ class Process:
 
     def as_dump(self, core):
         if not self.is_windows:
-            return Dump(core, self.executable, self.report, self.report.get("pid"))
+            return Dump(core, self.executable, self.report, self.report.get("pid"), self.processor)
         windows.put_pdb_beside(core, self.executable)
         return Dump(core, self.executable, self.report, self.windows_ids()[1])
 
     def wait_for_core(self):
-        self.child.wait(TIMEOUT)
+        self.child.wait(GUEST_TIMEOUT if self.guest else TIMEOUT)
         cores = list(self.folder.iterdir())
         assert len(cores) == 1, f"expected one core, found {cores}"
         return self.as_dump(cores[0])
+
+    def abort(self):
+        """Signals the main thread, or one that has just begun might take the signal."""
+        if self.guest:
+            self.child.signal_main_thread(signal.SIGABRT)
+        else:
+            require_kernel_dumps()
+            ctypes.CDLL(None).tgkill(self.pid, self.pid, signal.SIGABRT)
 
     def dump(self, dumper, name="dump", timeout=TIMEOUT):
         core = self.folder.parent / name
@@ -230,11 +308,9 @@ class Process:
             windows.write_dump(self.windows_ids()[0], kind, core, timeout)
             return self.as_dump(core)
         if dumper == "kernel":
-            require_kernel_dumps()
             # CoreCLR's handler takes the first signal, and only removes itself.
             while self.child.poll() is None:
-                # To the main thread, or one that has just begun might take it.
-                ctypes.CDLL(None).tgkill(self.pid, self.pid, signal.SIGABRT)
+                self.abort()
                 time.sleep(0.05)
             return self.wait_for_core()
         if dumper == "gcore":
@@ -249,7 +325,7 @@ class Process:
                 f"gcore {core}",
             ]
         elif dumper == "snapshot":
-            command = [COREDIG, "-p", self.pid, "-e", f"snapshot {core}"]
+            command = [coredig_for(self.pid), "-p", self.pid, "-e", f"snapshot {core}"]
         elif dumper == "collect":
             command = [dotnet_dump(), "collect", "--type", "Heap", "-p", self.pid, "-o", core]
         else:
@@ -260,6 +336,7 @@ class Process:
 
     def dump_at(self, function, command):
         """Dumps the process when the command has led it into the function."""
+        assert not self.guest, "no guest has gdb"
         core = self.folder.parent / "dump"
         steps = [
             "handle all nostop noprint pass",
@@ -286,7 +363,8 @@ class Process:
         return self.as_dump(core)
 
 
-def crash_native(executable, folder, *arguments):
-    require_kernel_dumps()
-    with Process(executable, folder, *arguments, reports=False) as process:
+def crash_native(executable, folder, *arguments, processor=""):
+    if not (processor or processor_of(executable)):
+        require_kernel_dumps()
+    with Process(executable, folder, *arguments, reports=False, processor=processor) as process:
         return process.wait_for_core()

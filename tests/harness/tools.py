@@ -6,7 +6,9 @@ import re
 import subprocess
 from dataclasses import dataclass
 
-from .programs import COREDIG, TIMEOUT, Dump, with_debug_file
+from .guest import guest_named
+from .programs import COREDIG  # noqa: F401 (Tests take it from here.)
+from .programs import TIMEOUT, Dump, coredig_for, run_tool, with_debug_file
 
 # A sanitizer's report must not pass for one of coredig's own exit statuses.
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
@@ -25,10 +27,10 @@ class Result:
 
 
 def coredig(*arguments, status=0, stdin="", **options):
-    """The status may be one number or several."""
-    words = [str(word.core if isinstance(word, Dump) else word) for word in arguments]
-    done = subprocess.run(
-        [COREDIG, *words], input=stdin, capture_output=True, text=True, timeout=TIMEOUT, **options
+    """The status may be one number or several. Given the id of a guest's process, it runs there."""
+    words = [word.core if isinstance(word, Dump) else word for word in arguments]
+    done = run_tool(
+        [coredig_for(*words), *words], input=stdin, capture_output=True, text=True, **options
     )
     allowed = status if isinstance(status, tuple) else (status,)
     assert done.returncode in allowed, f"status {done.returncode}:\n{done.stderr}"
@@ -61,6 +63,13 @@ def failure(*arguments, status=1, **options):
     return line
 
 
+def debugger_for(dump):
+    """The loader is the one library of a guest's whose path the host lacks."""
+    if guest := guest_named(dump.processor):
+        return ["gdb-multiarch", "-iex", f"set solib-search-path {guest.libraries}"]
+    return ["gdb"]
+
+
 def gdb(dump, *commands):
     marker = "=== answers ==="
     steps = [
@@ -69,7 +78,7 @@ def gdb(dump, *commands):
         for word in ("-ex", command)
     ]
     done = subprocess.run(
-        ["gdb", "-batch", "-nx", with_debug_file(dump.executable), dump.core, *steps],
+        [*debugger_for(dump), "-batch", "-nx", with_debug_file(dump.executable), dump.core, *steps],
         capture_output=True,
         text=True,
         timeout=TIMEOUT,
