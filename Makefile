@@ -1,5 +1,26 @@
 # `make` builds build/coredig and installs nothing. CONTRIBUTING.md lists the other targets.
 
+# ARCH=arm64 builds for that processor on another, with Debian's cross compiler and libraries.
+HOST_ARCH := $(subst aarch64,arm64,$(shell uname -m))
+ARCH := $(HOST_ARCH)
+ifneq ($(subst amd64,x86_64,$(subst aarch64,arm64,$(ARCH))),$(HOST_ARCH))
+ifeq ($(filter arm64 aarch64,$(ARCH)),)
+$(error ARCH=$(ARCH) cannot be built here; leave it out for this machine's processor, or give arm64)
+endif
+CROSS_ROOT := $(shell scripts/dev/setup cross >&2 && scripts/dev/libraries-arm64)
+ifeq ($(CROSS_ROOT),)
+$(error the compiler or the libraries for arm64 could not be fetched)
+endif
+BUILD ?= build/arm64
+CC := aarch64-linux-gnu-gcc
+CROSS_LIBRARIES := $(CROSS_ROOT)/usr/lib/aarch64-linux-gnu
+PKG_CONFIG := PKG_CONFIG_PATH= PKG_CONFIG_SYSROOT_DIR=$(CROSS_ROOT) \
+	PKG_CONFIG_LIBDIR=$(CROSS_LIBRARIES)/pkgconfig:$(CROSS_ROOT)/usr/share/pkgconfig pkg-config
+override CPPFLAGS += --sysroot=$(CROSS_ROOT)
+override LDFLAGS += --sysroot=$(CROSS_ROOT)
+EMULATOR := scripts/dev/setup emulator >&2 && qemu-aarch64 -L $(CROSS_ROOT)
+endif
+
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -82,7 +103,7 @@ $(BUILD)/build-graph: $(BUILD)/tests/bench/build_graph.o $(filter-out $(BUILD)/r
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
 $(BUILD)/coredig.1: $(BUILD)/coredig
-	$< --manual man > $@
+	$(EMULATOR) $< --manual man > $@
 
 install: $(BUILD)/coredig $(BUILD)/coredig.1
 	install -D -m 755 $(BUILD)/coredig "$(DESTDIR)$(PREFIX)/bin/coredig"
@@ -105,7 +126,7 @@ deb:
 	@scripts/dev/setup build package
 	rm -rf $(BUILD)/package
 	@$(SUBMAKE) -s install DESTDIR=$(BUILD)/package PREFIX=/usr
-	scripts/dev/package $(BUILD)/package $(VERSION) $(OUTPUT)
+	scripts/dev/package $(BUILD)/package $(VERSION) $(OUTPUT) $(CROSS_ROOT)
 
 # Of what is committed.
 dist:
@@ -120,7 +141,7 @@ demo:
 # The matrix is quick, pairwise or full.
 MATRIX ?= pairwise
 define run_tests
-	@scripts/dev/setup build dotnet test windows
+	@scripts/dev/setup build dotnet test windows arm64
 	@$(SUBMAKE) -s BUILD=$(1) $(3) $(1)/coredig $(1)/unit-tests $(1)/damage
 	$(1)/unit-tests
 	$(call PYTEST,$(1)) --matrix $(2) --numprocesses $(JOBS) --dist loadfile $(PYTEST_FLAGS)

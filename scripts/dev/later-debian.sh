@@ -4,13 +4,15 @@
 
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 
+this_release() {
+    sed -n 's/^VERSION_CODENAME=//p' /etc/os-release
+}
+
 # The source from which the system takes its own release.
 find_mirror() {
-    local release
-    release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
     # shellcheck disable=SC2016
     apt-get indextargets --no-release-info --format '$(REPO_URI)' \
-        "Release: $release" 'Component: main' 'Identifier: Packages' | sed -n 1p
+        "Release: $(this_release)" 'Component: main' 'Identifier: Packages' | sed -n 1p
 }
 
 # Moves into a temporary folder beside the given one. It fails unless the system is Debian.
@@ -32,11 +34,15 @@ private_apt() {
         -o APT::Architecture="$wanted" -o APT::Architectures="$wanted" "$@" >&2
 }
 
+use_suite() {
+    echo "deb [signed-by=$keyring target=Packages] $mirror $1 main" >"$work/sources.list"
+    private_apt update --error-on=any
+}
+
 # Usage: download_from SUITE PACKAGE...
 download_from() {
-    echo "deb [signed-by=$keyring target=Packages] $mirror $1 main" >"$work/sources.list"
     rm -f ./*.deb
-    private_apt update --error-on=any && private_apt download "${@:2}"
+    use_suite "$1" && private_apt download "${@:2}"
 }
 
 # Unpacks what was downloaded, with /lib and /bin as links into /usr. Usage: unpack_into FOLDER [TAR_OPTION...]

@@ -1,6 +1,7 @@
 """Asks the scripts of scripts/dev for what they keep in the cache."""
 
 import functools
+import platform
 import re
 import subprocess
 from pathlib import Path
@@ -15,6 +16,8 @@ class Unavailable(Exception):
 
 @functools.cache
 def ask_script(name, *arguments):
+    if "windows" in name and platform.machine() != "x86_64":
+        raise Unavailable("the Windows programs run only on x86-64")
     done = subprocess.run(
         [ROOT / "scripts/dev" / name, *map(str, arguments)], capture_output=True, text=True
     )

@@ -8,9 +8,10 @@ import subprocess
 from pathlib import Path
 
 from .java import JavaProcess, classes
-from .programs import ROOT, Process, Unavailable, compile_native, jdk, publish
+from .programs import HOST_PROCESSOR, ROOT, Process, Unavailable, compile_native, jdk, publish
 
-SYSTEM_LOADER = b"/lib64/ld-linux-x86-64.so.2\0"
+LOADERS = {"x86_64": "/lib64/ld-linux-x86-64.so.2", "arm64": "/lib/ld-linux-aarch64.so.1"}
+SYSTEM_LOADER = f"{LOADERS[HOST_PROCESSOR]}\0".encode()
 MADV_GUARD_INSTALL = 102
 
 
@@ -33,11 +34,13 @@ def require_guards():
 
 def with_newer_loader(executable, copy, folder):
     """A copy whose loader is beside the folder in which a Process runs."""
-    (folder / "ld.so").symlink_to(newer_glibc() / "ld-linux-x86-64.so.2")
+    (folder / "ld.so").symlink_to(newer_glibc() / Path(LOADERS[HOST_PROCESSOR]).name)
     contents = executable.read_bytes()
     assert SYSTEM_LOADER in contents
     copy.unlink(missing_ok=True)
-    copy.write_bytes(contents.replace(SYSTEM_LOADER, b"../ld.so".ljust(28, b"\0"), 1))
+    copy.write_bytes(
+        contents.replace(SYSTEM_LOADER, b"../ld.so".ljust(len(SYSTEM_LOADER), b"\0"), 1)
+    )
     copy.chmod(0o755)
     return copy
 
