@@ -12,6 +12,7 @@
 // - What it reads from the target is untrusted, so it bounds every length and every chain.
 #pragma once
 
+#include "core/api/arm64.h"
 #include "core/api/collector.h"
 #include "core/api/events.h"
 #include "core/api/hangs.h"
@@ -30,7 +31,7 @@
 // This rises whenever a plugin must be rebuilt. New hooks do not raise it: they go at the end of
 // their table, whose `size` says how many a plugin knows of.
 enum {
-    RUNTIME_INTERFACE_VERSION = 5
+    RUNTIME_INTERFACE_VERSION = 6
 };
 
 struct runtime {

@@ -79,6 +79,10 @@ struct caller {
     bool was_interrupted;    // The frame that was left is a signal's trampoline.
     uint64_t signal_context; // The kernel then saved the registers here. It is 0 if unknown.
 
+    // Where calls leave the return address in a register, the frame had stored that here. It is 0
+    // if it had not, and on other processors.
+    uint64_t return_slot;
+
     // The frame that was left mounted a virtual thread, so it is its carrier's innermost. Unless
     // `parked_callees` is 0, it is what `parked_frames` takes for that thread, whose outer frames
     // are still in the heap.
@@ -227,7 +231,8 @@ struct code_facet {
                             bool *stepped);
 
     // This undoes the runtime's redirection of the return address that is stored at `slot`. It is
-    // given the address that unwinding found, and leaves one that was not redirected.
+    // given the address that unwinding found, and leaves one that was not redirected. The slot is 0
+    // for an address that is still in its register.
     struct error *(*restore_return)(void *instance, const struct thread *thread, uint64_t slot,
                                     uint64_t *return_address);
 
@@ -288,8 +293,8 @@ struct signal_frame {
     struct registers registers;  // They are those of the code that was interrupted.
 };
 
-// This reads a signal's frame. `context` is the address of its ucontext_t or CONTEXT, which is the
-// stack pointer of its trampoline.
+// This reads a signal's frame. `context` is the address of its ucontext_t or CONTEXT, as in struct
+// caller.
 struct error *signal_frame_read(struct target *target, uint64_t context, struct signal_frame *frame)
     MUST_CHECK;
 

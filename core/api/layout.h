@@ -31,31 +31,27 @@ struct layout_default {
     uint64_t value;
 };
 
-// A platform is a system on a processor. These are bits, for those other than Linux on x86-64.
-enum layout_platform {
-    PLATFORM_WINDOWS_X86_64 = 1 << 0,
+// This is what a row's defaults are on a platform other than Linux on x86-64.
+struct layout_platform {
+    bool is_same;
+    struct layout_default defaults[3]; // These count unless it is the same.
 };
 
-struct layout_exception {
-    unsigned platforms;
-    struct layout_default defaults[3];
-};
-
-// One of these two goes among the members of a spec. With neither, it has no default on Windows.
-#define WINDOWS_TOO .also_on = PLATFORM_WINDOWS_X86_64
-#define ON_WINDOWS(...) .exceptions = {{PLATFORM_WINDOWS_X86_64, {__VA_ARGS__}}}
+// One of each pair goes among the members of a spec. With neither, it has no default there.
+#define WINDOWS_TOO .windows.is_same = true
+#define ON_WINDOWS(...) .windows.defaults = {__VA_ARGS__}
+#define ARM64_TOO .arm64.is_same = true
+#define ON_ARM64(...) .arm64.defaults = {__VA_ARGS__}
 
 struct layout_spec {
     const char *name;
     enum layout_kind kind;
-    unsigned also_on;         // The defaults hold for these platforms too.
     const char *published[2]; // These are its keys in the runtime's own description.
     const char *native;       // A leading "::" stands for the layout's scope.
 
-    // These hold for Linux on x86-64, and for the platforms in `also_on`. Any other platform has
-    // only what an exception gives it.
-    struct layout_default defaults[3];
-    struct layout_exception exceptions[1];
+    struct layout_default defaults[3]; // These hold for Linux on x86-64.
+    struct layout_platform windows;    // This is Windows on x86-64.
+    struct layout_platform arm64;      // This is Linux on arm64.
 };
 
 // A large layout has sections, so that each part of a plugin can keep its own rows. The rows of

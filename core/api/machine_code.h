@@ -11,20 +11,24 @@ struct instruction {
     char text[200];
 
     // This is where the instruction branches to, or the data that it addresses relative to itself.
-    // It is 0 if there is neither.
+    // It is 0 if there is neither. Where an address takes several instructions to make, only
+    // module_disassemble() finds it, and gives it to those that complete or use it.
     uint64_t target;
+    bool is_base; // It only makes the address by which a later instruction accesses memory.
     bool is_branch;
     bool is_call;
     bool is_jump; // A jump is a branch that is always taken, and is no call.
     bool is_return;
 
     // These describe its operand in memory: the bytes accessed, which are none if only the address
-    // is taken; whether a `mov` writes there; and the offset from a base register.
+    // is taken; whether a plain store writes there; and the offset from a base register.
     unsigned access_size;
     bool stores;
     int64_t displacement;
 
-    const char *destination; // This names the register that is its first operand, or is "".
+    // This names the register that is its first operand, or is "". A store has none.
+    const char *destination;
+    bool has_vector_operand;
 };
 
 struct disassembler;
@@ -39,6 +43,10 @@ static inline void disassembler_destroy_indirect(struct disassembler **disassemb
 }
 
 #define AUTO_DISASSEMBLER CLEANUP(disassembler_destroy_indirect)
+
+// This says whether the destination is that register, in its whole width.
+bool instruction_sets(const struct target *target, const struct instruction *instruction,
+                      unsigned number);
 
 // The result is false if the code does not begin with a whole, valid instruction.
 bool disassembler_decode(struct disassembler *disassembler, struct bytes code, uint64_t address,

@@ -53,6 +53,9 @@ const char *target_full_dump_remedy(const struct target *target);
 uint64_t target_pid(const struct target *target);
 uint64_t target_auxiliary_value(const struct target *target, uint64_t type);
 
+// The result is SMALLEST_PAGE if the dump does not say.
+uint64_t target_page_size(const struct target *target);
+
 enum permission {
     MAY_READ = 1,
     MAY_WRITE = 2,
@@ -144,7 +147,7 @@ static inline const uint8_t *window_at(const struct window *window, uint64_t add
 }
 
 enum {
-    MOST_REGISTERS = 40
+    MOST_REGISTERS = 52
 };
 
 // The values are indexed by DWARF register number. Registers that DWARF does not unwind follow
@@ -166,6 +169,30 @@ static inline void registers_set(struct registers *registers, unsigned number, u
 }
 
 const struct arch *target_arch(const struct target *target);
+
+// A plugin keeps what differs by processor in a folder for each, and chooses a table by this.
+enum target_processor {
+    TARGET_X86_64,
+    TARGET_ARM64,
+};
+
+enum target_processor target_processor(const struct target *target);
+
+// These are the numbers of the registers that every processor has.
+struct register_roles {
+    unsigned pc;
+    unsigned sp;
+    unsigned frame_pointer;
+    unsigned result; // This register has the result of a function or a system call.
+
+    // A call leaves its return address here. It is `pc` where a call pushes that instead.
+    unsigned link;
+};
+
+const struct register_roles *target_register_roles(const struct target *target);
+
+// This takes away the signature that a return address may have in memory.
+uint64_t target_plain_address(const struct target *target, uint64_t return_address);
 
 // The result has a bit for each register that a call preserves.
 uint64_t target_callee_saved(const struct target *target);
@@ -236,5 +263,5 @@ enum system_wait {
 
 // This tells a stopped thread's system call from its registers, and gives the first argument.
 // On Windows every wait for an object or an address counts as a futex's, with the argument 0.
-enum system_wait thread_system_wait(const struct target *target, const struct thread *thread,
+enum system_wait thread_system_wait(struct target *target, const struct thread *thread,
                                     uint64_t *argument);

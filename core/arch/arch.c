@@ -4,13 +4,20 @@
 
 const struct arch *arch_find(uint16_t machine)
 {
-    return machine == arch_x86_64.machine ? &arch_x86_64 : NULL;
+    static const struct arch *const all[] = {&arch_x86_64, &arch_arm64};
+    array_each (arch, all) {
+        if ((*arch)->machine == machine)
+            return *arch;
+    }
+    return NULL;
 }
 
 const struct arch *arch_of_host(void)
 {
-#ifdef __x86_64__
+#if defined(__x86_64__)
     return &arch_x86_64;
+#elif defined(__aarch64__)
+    return &arch_arm64;
 #else
     return NULL;
 #endif
@@ -20,6 +27,7 @@ static bool is_called(const struct arch *arch, const struct arch_register *known
 {
     return strcasecmp(name, known->name) == 0 ||
            (known->number == arch->pc && strcasecmp(name, "pc") == 0) ||
+           (known->number == arch->link && arch->link != arch->pc && strcasecmp(name, "lr") == 0) ||
            (known->number == arch->sp && strcasecmp(name, "sp") == 0) ||
            (known->number == arch->frame_pointer && strcasecmp(name, "fp") == 0);
 }
@@ -39,7 +47,8 @@ void registers_from_kernel(const struct arch *arch, const void *slots, struct re
     for (size_t i = 0; i < arch->register_count; i++) {
         const struct arch_register *known = &arch->registers[i];
         const uint8_t *slot = (const uint8_t *)slots + known->kernel_slot * sizeof(uint64_t);
-        registers_set(registers, known->number, load_u64(slot));
+        if (known->kernel_slot < arch->kernel_slots)
+            registers_set(registers, known->number, load_u64(slot));
     }
 }
 
@@ -47,8 +56,11 @@ void registers_to_kernel(const struct arch *arch, const struct registers *regist
                          uint64_t *slots)
 {
     memset(slots, 0, arch->kernel_slots * sizeof(*slots));
-    for (size_t i = 0; i < arch->register_count; i++)
-        slots[arch->registers[i].kernel_slot] = registers->values[arch->registers[i].number];
+    for (size_t i = 0; i < arch->register_count; i++) {
+        const struct arch_register *known = &arch->registers[i];
+        if (known->kernel_slot < arch->kernel_slots)
+            slots[known->kernel_slot] = registers->values[known->number];
+    }
 }
 
 const struct arch_register *arch_containing_register(const struct arch *arch, const char *name)
@@ -70,6 +82,14 @@ uint64_t arch_register_of_dwarf(const struct arch *arch, uint64_t number)
         return number;
     uint64_t vector = number - arch->first_vector_in_dwarf;
     return vector < arch->vector_count ? arch->first_vector + vector : MOST_REGISTERS;
+}
+
+void registers_return(const struct arch *arch, struct registers *registers)
+{
+    if (!registers_have(registers, arch->link))
+        return;
+    registers->known &= ~(UINT64_C(1) << arch->link);
+    registers_set(registers, arch->pc, registers->values[arch->link] & ~arch->signature_bits);
 }
 
 void registers_add_vectors(const struct arch *arch, struct bytes saved, struct registers *registers)

@@ -186,7 +186,7 @@ struct error *waits_init(struct waits *waits, struct program *program, bool with
     return NULL;
 }
 
-static enum activity activity_of_call(const struct target *target, const struct any_thread *thread)
+static enum activity activity_of_call(struct target *target, const struct any_thread *thread)
 {
     uint64_t argument;
     switch (thread_system_wait(target, thread->platform, &argument)) {

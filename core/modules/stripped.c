@@ -25,44 +25,48 @@ struct error *module_function_at(struct module *module, uint64_t address,
 
 // Without call-frame information a function ends where control neither falls through nor has been
 // seen to branch to. `furthest` is the highest target so far.
-static bool is_past_function(const instructions *code, const struct instruction *next,
-                             uint64_t *furthest)
+static bool is_past_function(const struct instruction_set *set, const instructions *code,
+ const struct instruction *next, uint64_t *furthest)
 {
     if (code->count == 0)
         return false;
     const struct instruction *last = vector_last(code);
-    bool is_tail_call = last->is_jump && code->count > 1 && string_equal(last[-1].text, "pop rbp");
-    // A thunk is one jump, which leads far away or has the padding between functions after it.
-    is_tail_call |=
-        last->is_jump && code->count == 1 &&
-        (last->target - last->address > LONGEST_FUNCTION || string_equal(next->text, "int3"));
-    if (last->is_branch && !last->is_call && !is_tail_call && last->access_size == 0)
+    if (last->is_branch && !last->is_call && !set->ends_with_tail_call(code, next) && last->access_size == 0)
         *furthest = max_u64(*furthest, last->target);
-    bool is_between_functions = string_starts_with(next->text, "nop") ||
-                                string_equal(next->text, "int3") ||
-                                string_equal(next->text, "push rbp");
     return next->address > *furthest &&
-           (last->is_return || last->is_jump || (last->is_call && is_between_functions));
+           (last->is_return || last->is_jump || (last->is_call && set->lies_between_functions(next)));
+}
+
+static uint64_t read_constant(void *context, uint64_t address)
+{
+    struct module *module = context;
+    struct module_section table = {0};
+    uint64_t pointer;
+    bool is_entry = !error_consume(module_find_section(module, ".got", &table)) &&
+                    address >= table.range.start && address < table.range.end;
+    return is_entry && !error_consume(module_read_pointer(module, address, &pointer)) ? pointer : 0;
 }
 
 struct error *module_disassemble(struct module *module, uint64_t address, instructions *code)
 {
+    const struct instruction_set *set = module->owner->target->arch->instructions;
     struct function_extent extent;
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
     TRY(module_require_binary(module));
     bool has_extent = !error_consume(module_function_at(module, address, &extent));
     TRY(disassembler_create(module->owner->target->arch, &disassembler));
-    struct bytes left =
+    struct bytes all =
         bytes_slice(module_constant_bytes(module, address), 0,
                     min_u64(has_extent ? extent.end - address : UINT64_MAX, LONGEST_FUNCTION));
+    struct bytes left = all;
     struct instruction next = {.address = address};
     uint64_t furthest = 0;
     while (disassembler_decode(disassembler, left, next.address + next.size, &next) &&
-           (has_extent || !is_past_function(code, &next, &furthest))) {
+           (has_extent || !is_past_function(set, code, &next, &furthest))) {
         TRY(vector_push(code, next));
         left = bytes_slice(left, next.size, SIZE_MAX);
     }
-    return NULL;
+    return set->resolve_addresses ? set->resolve_addresses(code, all, read_constant, module) : NULL;
 }
 
 struct error *module_disassemble_body(struct module *module, uint64_t address, instructions *code)
@@ -98,28 +102,12 @@ static struct error *find_text(struct module *module, const char *text, uint64_t
 
 struct error *module_find_code_using(struct module *module, const char *text, uint64_t *address)
 {
-    // This is the encoding of `lea REGISTER, [rip + DISTANCE]`.
-    struct load_address {
-        uint8_t prefix;
-        uint8_t opcode;
-        uint8_t operands;
-        int32_t distance;
-    } __attribute__((packed)) load;
-    enum {
-        LEA = 0x8d
-    };
     uint64_t wanted = 0;
     struct module_section code = {0};
     TRY(find_text(module, text, &wanted));
     TRY(module_require_section(module, ".text", &code));
-    for (size_t at = 0; at + sizeof(load) <= code.bytes.size; at++) {
-        memcpy(&load, code.bytes.data + at, sizeof(load));
-        *address = code.range.start + at;
-        if (load.opcode == LEA &&
-            *address + sizeof(load) + (uint64_t)(int64_t)load.distance == wanted)
-            return NULL;
-    }
-    return error_create(ERROR_NOT_FOUND, "no code of %s uses %s", module->name, text);
+    *address = module->owner->target->arch->instructions->find_use(code.bytes, code.range.start, wanted);
+    return *address ? NULL : error_create(ERROR_NOT_FOUND, "no code of %s uses %s", module->name, text);
 }
 
 struct error *module_find_pointer_to(struct module *module, const char *text, uint64_t *address)

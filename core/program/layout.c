@@ -72,18 +72,17 @@ static struct error *from_binary(const struct layout *layout, const struct layou
     return from_debug_data(layout->sources.module, name.data, row);
 }
 
-// The result has as many entries as a spec's own defaults, or is NULL.
+// The result has as many entries as a spec's own defaults.
 static const struct layout_default *defaults_of(const struct layout *layout,
                                                 const struct layout_spec *spec)
 {
     const struct module *module = layout->sources.module;
-    if (!module || target_system(module->owner->target) == SYSTEM_LINUX)
-        return spec->defaults;
-    array_each (exception, spec->exceptions) {
-        if (exception->platforms & PLATFORM_WINDOWS_X86_64)
-            return exception->defaults;
-    }
-    return spec->also_on & PLATFORM_WINDOWS_X86_64 ? spec->defaults : NULL;
+    const struct target *target = module ? module->owner->target : NULL;
+    const struct layout_platform *other = !target                                   ? NULL
+                                          : target_system(target) == SYSTEM_WINDOWS ? &spec->windows
+                                          : target_processor(target) == TARGET_ARM64 ? &spec->arm64
+                                                                                     : NULL;
+    return other && !other->is_same ? other->defaults : spec->defaults;
 }
 
 static struct error *resolve(struct layout *layout, size_t index)
@@ -111,7 +110,7 @@ static struct error *resolve(struct layout *layout, size_t index)
     if (row->source != SOURCE_NONE)
         return error;
     const struct layout_default *known = defaults_of(layout, spec);
-    for (size_t i = 0; known && i < ARRAY_SIZE(spec->defaults); i++) {
+    for (size_t i = 0; i < ARRAY_SIZE(spec->defaults); i++) {
         if (known[i].since && known[i].since <= sources->version)
             *row = (struct layout_row){known[i].value, SOURCE_TABLE};
     }

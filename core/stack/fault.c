@@ -12,7 +12,6 @@
 
 // Frames are probed this far ahead at most before they are used.
 #define STACK_REACH (256 * KIB)
-#define HANDLER_FRAME (4 * KIB)
 
 enum {
     DEEPEST_HANDLER = 256,
@@ -114,8 +113,9 @@ static bool has_no_room(struct target *target, const struct fault *fault)
     const struct mapping *stack = target_find_mapping(target, top);
     // The thread's own stack may begin with a guard page.
     uint64_t own_start = thread_find_stack(target, fault->thread).start;
-    return !stack || top - target_joined_mappings(target, top).start < HANDLER_FRAME ||
-           top - own_start < SMALLEST_PAGE + HANDLER_FRAME ||
+    uint64_t needed = target->arch->kernel->signal_frame_size;
+    return !stack || top - target_joined_mappings(target, top).start < needed ||
+           top - own_start < target_page_size(target) + needed ||
            (stack->permissions_known && !(stack->permissions & MAY_WRITE));
 }
 
@@ -161,7 +161,7 @@ struct error *program_find_fault(struct program *program, struct fault *fault)
     fault->has_address = fault->is_hardware && signal->has_details && signal->code != SI_KERNEL;
     // An exception's code says whether the stack ran out. A signal's does not.
     fault->is_stack_overflow = signal->is_stack_overflow;
-    if (fault->is_hardware && is_access && !signal->exception)
+    if (fault->is_hardware && is_access && target->arch->kernel)
         fault->is_stack_overflow =
             fault->has_address ? is_beside_stack(target, fault) : has_no_room(target, fault);
     if (fault->has_address && is_access)
@@ -195,7 +195,7 @@ struct error *fault_describe_instruction(struct program *program, const struct f
     const struct arch *arch = program->target->arch;
     uint64_t address = fault->registers.values[arch->pc];
     uint8_t code[UINT8_MAX];
-    size_t size = target_read_some(program->target, address, arch->longest_instruction, code);
+    size_t size = target_read_some(program->target, address, arch->instructions->longest, code);
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
     struct instruction decoded;
     TRY(disassembler_create(arch, &disassembler));

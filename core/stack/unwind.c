@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "core/arch/epilogue.h"
 #include "core/program/program.h"
 
 enum {
@@ -17,11 +16,18 @@ enum {
     CODE_AFTER = 2,
 };
 
-// Before any prologue, as after a call through a bad pointer, the return address is on top.
+// Before any prologue, as after a call through a bad pointer, the return address is in the link
+// register, or on top.
 static struct error *leave_frameless(struct target *target, struct caller *caller)
 {
     const struct arch *arch = target->arch;
-    uint64_t top = caller->registers.values[arch->sp];
+    uint64_t top = caller->frame_address = caller->registers.values[arch->sp];
+    if (arch->link != arch->pc) {
+        if (!registers_have(&caller->registers, arch->link))
+            return error_create(ERROR_NOT_FOUND, "its return address was not saved");
+        registers_return(arch, &caller->registers);
+        return NULL;
+    }
     TRY(target_read_word(target, top, &caller->registers.values[arch->pc]));
     caller->registers.values[arch->sp] = caller->frame_address = top + sizeof(uint64_t);
     return NULL;
@@ -34,7 +40,28 @@ static bool is_inside_clone(struct target *target, uint64_t address)
 {
     uint8_t code[CODE_BEFORE + CODE_AFTER];
     size_t size = target_read_some(target, address - CODE_BEFORE, sizeof(code), code);
-    return target->arch->has_clone_call && target->arch->has_clone_call((struct bytes){code, size});
+    const struct kernel_interface *kernel = target->arch->kernel;
+    return kernel && kernel->has_clone_call && kernel->has_clone_call((struct bytes){code, size});
+}
+
+// Only glibc's trampoline on x86-64 has rules that can be trusted. Any is known by its code.
+static bool leave_trampoline(struct target *target, const struct physical_frame *frame,
+                             struct caller *caller)
+{
+    const struct kernel_interface *kernel = target->arch->kernel;
+    uint8_t code[CODE_BEFORE];
+    struct signal_frame saved;
+    struct bytes found = {code, target_read_some(target, frame->address, sizeof(code), code)};
+    if (!kernel || !bytes_start_with(found, kernel->trampoline))
+        return false;
+    uint64_t context = frame->registers.values[target->arch->sp] + kernel->context_offset;
+    if (error_consume(signal_frame_read(target, context, &saved)))
+        return false;
+    *caller = (struct caller){.registers = saved.registers,
+                              .frame_address = saved.registers.values[target->arch->sp],
+                              .was_interrupted = true,
+                              .signal_context = context};
+    return true;
 }
 
 static struct error *leave_module(struct module *module, const struct physical_frame *frame,
@@ -43,10 +70,15 @@ static struct error *leave_module(struct module *module, const struct physical_f
     struct target *target = module->owner->target;
     struct error *error = module_find_caller(module, frame->address - frame->is_return_address,
                                              &frame->registers, caller);
-    if (!error || error_is_fatal(error))
+    if (error_is_fatal(error) || (!error && !caller->was_interrupted))
         return error;
+    if (leave_trampoline(target, frame, caller) || !error) {
+        error_destroy(error);
+        return NULL;
+    }
+    const struct instruction_set *set = target->arch->instructions;
     bool is_in_clone = !frame->is_return_address && is_inside_clone(target, frame->address);
-    if (!is_in_clone && !epilogue_find_caller(target, &frame->registers, caller))
+    if (!is_in_clone && !(set->find_caller && set->find_caller(target, &frame->registers, caller)))
         return error;
     error_destroy(error);
     if (!is_in_clone)
@@ -87,6 +119,8 @@ static struct error *find_caller(struct program *program, const struct thread *t
     struct module *module = modules_at(program->modules, inside);
     if (module)
         return leave_module(module, frame, caller);
+    if (leave_trampoline(program->target, frame, caller))
+        return NULL;
     return error_create(ERROR_NOT_FOUND, "0x%" PRIx64 " is in no module", frame->address);
 }
 
@@ -105,10 +139,12 @@ static struct error *step(struct program *program, const struct thread *thread,
     if (!registers_have(registers, arch->pc) || caller->was_interrupted)
         return NULL;
     if (program_offers(program, code.restore_return)) {
-        uint64_t slot = caller->frame_address - sizeof(uint64_t);
+        uint64_t slot =
+            arch->link == arch->pc ? caller->frame_address - sizeof(uint64_t) : caller->return_slot;
         TRY(error_keep_fatal(program->runtime.code.restore_return(program->instance, thread, slot,
                                                                   &registers->values[arch->pc])));
     }
+    registers->values[arch->pc] &= ~arch->signature_bits;
     // A return address of 0 ends a stack, but code that was running has no page of zeros there.
     uint64_t top = frame->registers.values[arch->sp];
     if (registers->values[arch->pc] == 0 && !frame->is_return_address &&

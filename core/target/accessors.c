@@ -1,5 +1,7 @@
 // These accessors are what a plugin sees of a target, whose structure is opaque to it.
 
+#include <elf.h>
+
 #include "core/target/system.h"
 
 bool target_is_live(const struct target *target)
@@ -32,6 +34,27 @@ const struct arch *target_arch(const struct target *target)
     return target->arch;
 }
 
+enum target_processor target_processor(const struct target *target)
+{
+    return target->arch->processor;
+}
+
+const struct register_roles *target_register_roles(const struct target *target)
+{
+    return &target->arch->roles;
+}
+
+uint64_t target_plain_address(const struct target *target, uint64_t return_address)
+{
+    return return_address & ~target->arch->signature_bits;
+}
+
+uint64_t target_page_size(const struct target *target)
+{
+    uint64_t size = target_auxiliary_value(target, AT_PAGESZ);
+    return size == 4 * SMALLEST_PAGE || size == 16 * SMALLEST_PAGE ? size : SMALLEST_PAGE;
+}
+
 uint64_t target_callee_saved(const struct target *target)
 {
     return target->arch->callee_saved;
@@ -48,7 +71,7 @@ uint64_t target_stack_pointer(const struct target *target, const struct register
     return registers->values[target->arch->sp];
 }
 
-enum system_wait thread_system_wait(const struct target *target, const struct thread *thread,
+enum system_wait thread_system_wait(struct target *target, const struct thread *thread,
                                     uint64_t *argument)
 {
     return system_of(target)->find_wait(target, thread, argument);

@@ -17,7 +17,7 @@ struct system {
 
     // These are as target_base_name(), thread_system_wait() and thread_find_stack().
     const char *(*base_name)(const char *path);
-    enum system_wait (*find_wait)(const struct target *target, const struct thread *thread,
+    enum system_wait (*find_wait)(struct target *target, const struct thread *thread,
                                   uint64_t *argument);
     struct address_range (*find_stack)(struct target *target, const struct thread *thread);
 

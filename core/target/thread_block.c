@@ -6,9 +6,11 @@
 enum {
     LARGEST_BLOCK = 2304, // This is the size of glibc's block.
     LARGEST_ID = 1 << 22,
+    BLOCK_ALIGNMENT = 8,
+    LARGEST_VARIABLES = 128 * 1024, // A thread's variables take no more above its block.
 };
 
-// Both kinds of block begin with a pointer to themselves, as the processor's ABI demands.
+// Where the thread pointer points to them, both kinds of block begin with a pointer to themselves.
 struct glibc_block {
     uint64_t self;
     uint64_t thread_locals;
@@ -28,26 +30,104 @@ struct musl_block {
     uint32_t id;
 };
 
+// These two are the kinds of block that end at the thread pointer.
+struct lower_glibc_block {
+    uint64_t header[24];
+    uint64_t next; // The list's links point to each other's `next`.
+    uint64_t previous;
+    uint32_t id;
+};
+
+struct lower_musl_block {
+    uint64_t self;
+    uint64_t previous;
+    uint64_t next;
+    uint64_t system_call;
+    uint32_t id;
+};
+
+struct control_block {
+    uint64_t address; // Both are 0 if it was not found.
+    uint64_t id;
+};
+
 static uint64_t block_of(const struct target *target, const struct thread *thread)
 {
     return thread->registers.values[target->arch->thread_pointer];
 }
 
+static bool points_to(struct target *target, uint64_t slot, uint64_t expected)
+{
+    uint64_t word;
+    return target_read_some(target, slot, sizeof(word), &word) == sizeof(word) && word == expected;
+}
+
 // The result is 0 if the block is missing, or is another C library's.
-static uint64_t read_own_id(struct target *target, uint64_t block)
+static uint64_t read_upper_id(struct target *target, uint64_t block)
 {
     struct musl_block musl;
-    struct musl_block next;
     struct glibc_block glibc;
-    uint64_t id = 0;
     if (error_consume(target_read(target, block, sizeof(musl), &musl)) || musl.self != block)
         return 0;
-    if (!error_consume(target_read(target, musl.next, sizeof(next), &next)) &&
-        next.previous == block)
-        id = musl.id;
-    else if (!error_consume(target_read(target, block, sizeof(glibc), &glibc)) &&
-             glibc.self_again == block)
-        id = glibc.id;
+    if (points_to(target, musl.next + offsetof(struct musl_block, previous), block))
+        return musl.id;
+    bool is_glibc = !error_consume(target_read(target, block, sizeof(glibc), &glibc)) &&
+                    glibc.self_again == block;
+    return is_glibc ? glibc.id : 0;
+}
+
+// The result is 0 unless these bytes, which are at `block`, begin one.
+static uint64_t read_lower_id(struct target *target, uint64_t block, struct bytes bytes)
+{
+    struct lower_musl_block musl = {0};
+    struct lower_glibc_block glibc = {0};
+    memcpy(&musl, bytes.data, min_u64(bytes.size, sizeof(musl)));
+    memcpy(&glibc, bytes.data, min_u64(bytes.size, sizeof(glibc)));
+    if (musl.self == block && points_to(target, musl.next + offsetof(__typeof__(musl), previous), block))
+        return musl.id;
+    uint64_t link = block + offsetof(__typeof__(glibc), next);
+    return glibc.id - 1 < LARGEST_ID && glibc.next && glibc.previous &&
+                   points_to(target, glibc.next + sizeof(link), link) &&
+                   points_to(target, glibc.previous, link)
+               ? glibc.id
+               : 0;
+}
+
+// Its size changes with the release, so a block is searched for from its end. createdump records no
+// thread pointer, and the search then begins at the end of the stack, for the thread's own id.
+static struct control_block find_lower_block(struct target *target, const struct thread *thread)
+{
+    uint64_t end = block_of(target, thread);
+    uint64_t wanted = end ? 0 : thread->id;
+    uint64_t size = LARGEST_BLOCK + (end ? 0 : LARGEST_VARIABLES);
+    const struct mapping *home =
+        target_find_mapping(target, end ? end - 1 : thread->registers.values[target->arch->sp]);
+    if (!home)
+        return (struct control_block){0};
+    end = end ? end : home->end;
+    size = min_u64(size, end - target_joined_mappings(target, end - 1).start);
+    AUTO_WINDOW struct window window = {0};
+    if (error_consume(target_span(target, end - size, size, &window)))
+        return (struct control_block){0};
+    for (uint64_t back = BLOCK_ALIGNMENT; back <= size; back += BLOCK_ALIGNMENT) {
+        uint64_t id = read_lower_id(target, end - back, bytes_slice(window.bytes, size - back, back));
+        if (id && (!wanted || id == wanted))
+            return (struct control_block){end - back, id};
+    }
+    return (struct control_block){0};
+}
+
+static struct control_block find_block(struct target *target, const struct thread *thread)
+{
+    if (target->arch->kernel->is_block_below)
+        return find_lower_block(target, thread);
+    return (struct control_block){block_of(target, thread),
+                                  read_upper_id(target, block_of(target, thread))};
+}
+
+static uint64_t read_own_id(struct target *target, const struct thread *thread)
+{
+    uint64_t id = block_of(target, thread) ? find_block(target, thread).id : 0;
     return id <= LARGEST_ID ? id : 0;
 }
 
@@ -57,7 +137,7 @@ static struct error *find_own_ids(struct target *target)
 {
     bool differs = false;
     vector_each (thread, &target->threads) {
-        uint64_t id = read_own_id(target, block_of(target, thread));
+        uint64_t id = read_own_id(target, thread);
         if (id == thread->id)
             return NULL;
         differs |= id != 0;
@@ -66,7 +146,7 @@ static struct error *find_own_ids(struct target *target)
         return NULL;
     AUTO_MAP struct map taken = {0};
     vector_each (thread, &target->threads) {
-        uint64_t id = read_own_id(target, block_of(target, thread));
+        uint64_t id = read_own_id(target, thread);
         thread->own_id = id && !map_get(&taken, id) ? id : OWN_ID_UNKNOWN;
         if (id)
             TRY(map_put(&taken, id, thread));
@@ -124,8 +204,14 @@ struct error *thread_blocks_examine(struct target *target, uint64_t dump_size)
     return find_own_ids(target);
 }
 
+// The memory of a thread's stack ends within so many bytes of its block's start.
+static uint64_t reach_of_block(const struct target *target)
+{
+    return LARGEST_BLOCK + (target->arch->kernel->is_block_below ? LARGEST_VARIABLES : 0);
+}
+
 // A block has the start and the size of its stack's memory side by side, at a place that changes
-// with the release. That memory ends just after the block. The range is empty if there is no such
+// with the release. The range is empty if there is no such
 // pair.
 static struct address_range read_stack(struct target *target, uint64_t block)
 {
@@ -134,7 +220,7 @@ static struct address_range read_stack(struct target *target, uint64_t block)
     for (size_t i = 0; i + 1 < count; i++) {
         struct address_range stack = {words[i], words[i] + words[i + 1]};
         if (stack.start < block && words[i + 1] < stack.start && stack.end > block &&
-            stack.end - block <= LARGEST_BLOCK + SMALLEST_PAGE)
+            stack.end - block <= reach_of_block(target) + target_page_size(target))
             return stack;
     }
     return (struct address_range){0};
@@ -147,17 +233,17 @@ struct address_range thread_find_stack(struct target *target, const struct threa
 
 struct address_range thread_block_find_stack(struct target *target, const struct thread *thread)
 {
-    uint64_t block = block_of(target, thread);
+    uint64_t block = thread->id == target->pid ? 0 : find_block(target, thread).address;
     uint64_t pointer = thread->registers.values[target->arch->sp];
     // The stack pointer may be on an alternate signal stack, but the first thread's block is not on
     // its stack, so nothing better shows where that is.
-    if (!block || thread->id == target->pid)
+    if (!block)
         return target_joined_mappings(target, pointer);
     struct address_range stack = read_stack(target, block);
     if (stack.end)
         return stack;
     stack = target_joined_mappings(target, block);
-    stack.end = min_u64(stack.end, align_up(block + LARGEST_BLOCK, SMALLEST_PAGE));
+    stack.end = min_u64(stack.end, align_up(block + reach_of_block(target), target_page_size(target)));
     return stack;
 }
 

@@ -1,4 +1,4 @@
-// This file reads the C library's thread control block, which a thread's thread pointer points to.
+// This file reads the C library's thread control block, which begins or ends at the thread pointer.
 // The block lies at the top of the stack of every thread but the first. Both glibc's and musl's are
 // read without symbols.
 #pragma once

@@ -1,8 +1,8 @@
-#include "core/arch/epilogue.h"
+// This file steps out of a frame by following its code to a return, and doing what that does to the
+// stack.
 
-#include "core/api/machine_code.h"
 #include "core/api/x86_64.h"
-#include "core/arch/arch.h"
+#include "core/arch/x86_64/parts.h"
 
 enum {
     MOST_STEPS = 2000,
@@ -106,7 +106,7 @@ static bool follow_path(struct search *search, struct registers *registers)
     return false;
 }
 
-bool epilogue_find_caller(struct target *target, const struct registers *registers,
+bool x86_64_find_caller(struct target *target, const struct registers *registers,
                           struct caller *caller)
 {
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;

@@ -1,7 +1,7 @@
-#include "core/arch/prologue.h"
+// This file follows what a function's prologue does to the stack and the frame pointer.
 
-#include "core/api/machine_code.h"
 #include "core/api/x86_64.h"
+#include "core/arch/x86_64/parts.h"
 
 enum {
     LONGEST_PROLOGUE = 512,
@@ -35,7 +35,7 @@ static bool apply(const struct instruction *instruction, struct depths *depths)
 }
 
 // The prologue is over by the first call, or by the first way out that follows it.
-bool prologue_find_frame_pointer(struct target *target, uint64_t start,
+bool x86_64_find_frame_pointer(struct target *target, uint64_t start,
                                  const struct registers *registers, uint64_t *frame_pointer)
 {
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;

@@ -1,9 +1,9 @@
-#include "core/arch/arch.h"
+// This file has the registers of x86-64, and its two calling conventions.
 
-#include <capstone.h>
 #include <elf.h>
 
 #include "core/api/x86_64.h"
+#include "core/arch/x86_64/parts.h"
 
 static const struct arch_register registers[] = {
     {"rax", X86_64_RAX, 10, {"eax", "ax", "al", "ah"}},
@@ -36,88 +36,6 @@ static const unsigned perf_registers[] = {
     X86_64_RBP, X86_64_RSP, X86_64_RIP, X86_64_R8,  X86_64_R9,  X86_64_R10,
     X86_64_R11, X86_64_R12, X86_64_R13, X86_64_R14, X86_64_R15};
 
-static bool has_clone_call(struct bytes code)
-{
-    // mov eax, NUMBER; syscall
-    static const uint8_t clone[] = {0xb8, 0x38, 0x00, 0x00, 0x00, 0x0f, 0x05};
-    static const uint8_t clone3[] = {0xb8, 0xb3, 0x01, 0x00, 0x00, 0x0f, 0x05};
-    return memmem(code.data, code.size, clone, sizeof(clone)) ||
-           memmem(code.data, code.size, clone3, sizeof(clone3));
-}
-
-// These are Linux's numbers on this processor, whichever one coredig itself runs on.
-static const struct {
-    uint16_t number;
-    enum system_wait wait;
-} waiting_calls[] = {
-    {0, SYSTEM_WAIT_IO},       // read
-    {1, SYSTEM_WAIT_IO},       // write
-    {7, SYSTEM_WAIT_IO},       // poll
-    {17, SYSTEM_WAIT_IO},      // pread64
-    {18, SYSTEM_WAIT_IO},      // pwrite64
-    {19, SYSTEM_WAIT_IO},      // readv
-    {20, SYSTEM_WAIT_IO},      // writev
-    {23, SYSTEM_WAIT_IO},      // select
-    {34, SYSTEM_WAIT_SIGNAL},  // pause
-    {35, SYSTEM_WAIT_TIME},    // nanosleep
-    {42, SYSTEM_WAIT_IO},      // connect
-    {43, SYSTEM_WAIT_IO},      // accept
-    {44, SYSTEM_WAIT_IO},      // sendto
-    {45, SYSTEM_WAIT_IO},      // recvfrom
-    {46, SYSTEM_WAIT_IO},      // sendmsg
-    {47, SYSTEM_WAIT_IO},      // recvmsg
-    {61, SYSTEM_WAIT_CHILD},   // wait4
-    {72, SYSTEM_WAIT_IO},      // fcntl
-    {73, SYSTEM_WAIT_IO},      // flock
-    {74, SYSTEM_WAIT_IO},      // fsync
-    {75, SYSTEM_WAIT_IO},      // fdatasync
-    {128, SYSTEM_WAIT_SIGNAL}, // rt_sigtimedwait
-    {130, SYSTEM_WAIT_SIGNAL}, // rt_sigsuspend
-    {202, SYSTEM_WAIT_FUTEX},  // futex
-    {230, SYSTEM_WAIT_TIME},   // clock_nanosleep
-    {232, SYSTEM_WAIT_IO},     // epoll_wait
-    {247, SYSTEM_WAIT_CHILD},  // waitid
-    {257, SYSTEM_WAIT_IO},     // openat
-    {270, SYSTEM_WAIT_IO},     // pselect6
-    {271, SYSTEM_WAIT_IO},     // ppoll
-    {281, SYSTEM_WAIT_IO},     // epoll_pwait
-    {288, SYSTEM_WAIT_IO},     // accept4
-    {426, SYSTEM_WAIT_IO},     // io_uring_enter
-    {441, SYSTEM_WAIT_IO},     // epoll_pwait2
-};
-
-static enum system_wait find_system_wait(const struct registers *registers, uint64_t *argument)
-{
-    enum {
-        RESTART_CALL = 219,
-        FUTEX_COMMAND_MASK = 0x7f,
-        WAKE = 1,
-        WAIT_FOR_BITS = 9,
-        LARGEST_CLOCK = 16,
-    };
-    if (!registers_have(registers, X86_64_ORIG_RAX))
-        return SYSTEM_WAIT_NONE;
-    uint64_t number = registers->values[X86_64_ORIG_RAX];
-    uint64_t second = registers->values[X86_64_RSI];
-    *argument = registers->values[X86_64_RDI];
-    // A wait with a timeout that was interrupted once goes on under another number, with the same
-    // arguments. It is a futex's, a sleep, or a poll.
-    if (number == RESTART_CALL) {
-        bool is_futex = second <= UINT16_MAX && second > FUTEX_COMMAND_MASK &&
-                        (second & FUTEX_COMMAND_MASK) % WAIT_FOR_BITS == 0;
-        return *argument < LARGEST_CLOCK ? SYSTEM_WAIT_TIME
-               : is_futex                ? SYSTEM_WAIT_FUTEX
-                                         : SYSTEM_WAIT_IO;
-    }
-    array_each (call, waiting_calls) {
-        if (call->number != number)
-            continue;
-        bool wakes = call->wait == SYSTEM_WAIT_FUTEX && (second & FUTEX_COMMAND_MASK) == WAKE;
-        return wakes ? SYSTEM_WAIT_NONE : call->wait;
-    }
-    return SYSTEM_WAIT_NONE;
-}
-
 static const unsigned system_v_arguments[] = {X86_64_RDI, X86_64_RSI, X86_64_RDX,
                                               X86_64_RCX, X86_64_R8,  X86_64_R9};
 static const unsigned windows_arguments[] = {X86_64_RCX, X86_64_RDX, X86_64_R8, X86_64_R9};
@@ -131,7 +49,7 @@ static const unsigned windows_arguments[] = {X86_64_RCX, X86_64_RDX, X86_64_R8, 
     .unwound_registers = X86_64_RIP + 1, .pc = X86_64_RIP, .sp = X86_64_RSP,                       \
     .frame_pointer = X86_64_RBP, .result = X86_64_RAX, .first_vector = X86_64_XMM0,                \
     .vector_count = 16, .first_vector_in_dwarf = 17, .vectors_offset = 160, .vector_size = 16,     \
-    .capstone_arch = CS_ARCH_X86, .capstone_mode = CS_MODE_64, .longest_instruction = 15
+    .processor = TARGET_X86_64, .instructions = &x86_64_instructions, .link = X86_64_RIP
 
 const struct arch arch_x86_64 = {
     PROCESSOR,
@@ -145,8 +63,7 @@ const struct arch arch_x86_64 = {
     .perf_register_mask = 0xff01ff,
     .perf_registers = perf_registers,
     .relative_relocation = R_X86_64_RELATIVE,
-    .has_clone_call = has_clone_call,
-    .find_system_wait = find_system_wait,
+    .kernel = &x86_64_kernel,
 };
 
 #define XMM6_TO_XMM15 (UINT64_C(0xffc0) << X86_64_XMM0)

@@ -1,9 +1,9 @@
-#include "core/arch/signal_frame.h"
+// This file reads what Linux saves on a stack when it calls a signal's handler.
 
 #include <signal.h>
 
 #include "core/api/x86_64.h"
-#include "core/arch/arch.h"
+#include "core/arch/x86_64/parts.h"
 
 enum {
     PAGE_FAULT = 14,
@@ -80,7 +80,7 @@ static struct signal_record identify(struct target *target, const struct saved_c
     return (struct signal_record){0};
 }
 
-struct error *linux_read_signal_frame(struct target *target, uint64_t context,
+struct error *x86_64_read_signal_frame(struct target *target, uint64_t context,
                                       struct signal_frame *frame)
 {
     struct saved_context saved;

@@ -56,15 +56,21 @@ static struct error *find_rules(struct call_frames *frames, struct debug_info *i
 }
 
 static struct error *restore(const struct location_context *context, Dwarf_Frame *rules,
-                             unsigned number, struct registers *restored)
+                             unsigned number, struct caller *caller)
 {
+    const struct arch *arch = context->target->arch;
+    struct registers *restored = &caller->registers;
     Dwarf_Op storage[3];
     struct location_program program = {0};
     if (dwarf_frame_register(rules, (int)number, storage, &program.operations, &program.count) != 0)
         return NULL;
     if (program.count == 0) {
+        // A leaf keeps its return address in the link register. The outermost frame has none.
+        bool is_leaf = number == arch->link && number != arch->pc && !program.operations;
+        if (is_leaf && !registers_have(context->registers, number))
+            return error_create(ERROR_NOT_FOUND, "its return address was not saved");
         // Some versions of libdw have the wrong defaults here, so the ABI decides.
-        bool preserved = context->target->arch->callee_saved >> number & 1;
+        bool preserved = is_leaf || arch->callee_saved >> number & 1;
         if (preserved && registers_have(context->registers, number))
             registers_set(restored, number, context->registers->values[number]);
         return NULL;
@@ -73,7 +79,8 @@ static struct error *restore(const struct location_context *context, Dwarf_Frame
     TRY(location_evaluate(context, &program, &location));
     // GCC leaves a register's rule as it is once an epilogue has popped it. A sample has nothing
     // from below the stack pointer, but the register then has its old value again.
-    const struct arch *arch = context->target->arch;
+    if (number == arch->link && number != arch->pc && !location.is_value)
+        caller->return_slot = location.number;
     bool was_popped = !location.is_value && registers_have(context->registers, number) &&
                       (arch->callee_saved >> number & 1) && target_is_live(context->target) &&
                       context->registers->values[arch->sp] - location.number - 1 < POPPED_BYTES;
@@ -109,11 +116,12 @@ struct error *call_frames_find_caller(struct call_frames *frames, struct debug_i
 
     const struct arch *arch = target->arch;
     if (caller->was_interrupted)
-        caller->signal_context = registers->values[arch->sp];
+        caller->signal_context = registers->values[arch->sp] + arch->kernel->context_offset;
     registers_set(&caller->registers, arch->sp, frame.number);
     for (unsigned number = 0; number < arch->unwound_registers; number++) {
-        struct error *error = restore(&context, rules, number, &caller->registers);
-        TRY(number == arch->pc ? error : error_keep_fatal(error));
+        struct error *error = restore(&context, rules, number, caller);
+        TRY(number == arch->link ? error : error_keep_fatal(error));
     }
+    registers_return(arch, &caller->registers);
     return NULL;
 }

@@ -102,8 +102,8 @@ static struct error *check_elf(const char *path, struct bytes start)
     if (is_wide && !is_swapped && arch_find((uint16_t)machine))
         return NULL;
     return error_create(ERROR_UNSUPPORTED,
-                        "%s is a %s-bit core of %s; coredig reads 64-bit cores of x86-64, so open "
-                        "it with gdb",
+                        "%s is a %s-bit core of %s; coredig reads 64-bit cores of x86-64 and arm64, "
+                        "so open it with gdb",
                         path, is_wide ? "64" : "32", machine_name(machine));
 }
 

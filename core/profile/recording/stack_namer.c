@@ -1,6 +1,5 @@
 #include "core/profile/recording/stack_namer.h"
 
-#include "core/arch/prologue.h"
 #include "core/stack/frames.h"
 
 enum {
@@ -220,8 +219,9 @@ struct error *stack_namer_unwind(struct stack_namer *namer, struct program *prog
         stack->is_broken && last->address ? modules_at(program->modules, last->address) : NULL;
     struct function_extent function;
     uint64_t pointer;
-    if (module && !error_consume(module_function_at(module, last->address - 1, &function)) &&
-        prologue_find_frame_pointer(program->target, function.start, &last->registers, &pointer)) {
+    const struct instruction_set *set = program->target->arch->instructions;
+    if (module && set->find_frame_pointer && !error_consume(module_function_at(module, last->address - 1, &function)) &&
+        set->find_frame_pointer(program->target, function.start, &last->registers, &pointer)) {
         struct thread mended = *thread;
         registers_set(&mended.registers, program->target->arch->frame_pointer, pointer);
         TRY(collect(&collector, &mended, &stack->is_broken));

@@ -109,6 +109,14 @@ static struct error *read_note(struct target *target, struct core_extras *extras
     }
 }
 
+static void read_thread_pointer(const struct arch *arch, const struct elf_note *note,
+                                struct thread *thread)
+{
+    if (note->type && note->type == arch->kernel->thread_pointer_note &&
+        note->contents.size >= sizeof(uint64_t))
+        registers_set(&thread->registers, arch->thread_pointer, load_u64(note->contents.data));
+}
+
 static struct error *read_embedded_file(struct core_extras *extras, struct bytes note)
 {
     struct embedded_file_note header;
@@ -155,8 +163,12 @@ struct error *core_notes_read(struct target *target, struct bytes notes, struct 
     struct cursor cursor = cursor_at(notes, 0);
     struct elf_note note;
     size_t latest = 0;
-    while (elf_note_next(&cursor, "CORE", &note))
-        TRY(read_note(target, extras, note.type, note.contents, &latest));
+    while (elf_note_next(&cursor, NULL, &note)) {
+        if (elf_note_is_of(&note, "CORE"))
+            TRY(read_note(target, extras, note.type, note.contents, &latest));
+        else if (elf_note_is_of(&note, "LINUX") && latest < target->threads.count)
+            read_thread_pointer(target->arch, &note, &target->threads.items[latest]);
+    }
     cursor = cursor_at(notes, 0);
     while (elf_note_next(&cursor, SNAPSHOT_NOTE_OWNER, &note)) {
         if (note.type == NOTE_EMBEDDED_FILE)

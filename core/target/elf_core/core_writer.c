@@ -93,6 +93,10 @@ static void append_notes(const struct target *target, const struct core_plan *pl
     vector_each (thread, &target->threads) {
         describe_thread(target, thread, &contents);
         append_note(notes, "CORE", NT_PRSTATUS, &contents);
+        if (target->arch->kernel->thread_pointer_note) {
+            append_word(&contents, thread->registers.values[target->arch->thread_pointer]);
+            append_note(notes, "LINUX", target->arch->kernel->thread_pointer_note, &contents);
+        }
         if (thread->signal.has_details) {
             describe_signal(&thread->signal, &contents);
             append_note(notes, "CORE", NT_SIGINFO, &contents);

@@ -231,7 +231,7 @@ struct error *live_target_open(uint64_t pid, struct target **result)
     struct error *error =
         live->target.arch
             ? read_process(&live->target)
-            : error_create(ERROR_UNSUPPORTED, "only x86-64 processes can be attached to");
+            : error_create(ERROR_UNSUPPORTED, "only x86-64 and arm64 processes can be attached to");
     if (error) {
         target_destroy(&live->target);
         return error;

@@ -1,12 +1,17 @@
-#include "core/arch/signal_frame.h"
 #include "core/formats/packed/file_kind.h"
 #include "core/target/system.h"
 #include "core/target/thread_block.h"
 
-static enum system_wait find_wait(const struct target *target, const struct thread *thread,
+static enum system_wait find_wait(struct target *target, const struct thread *thread,
                                   uint64_t *argument)
 {
-    return target->arch->find_system_wait(&thread->registers, argument);
+    return target->arch->kernel->find_wait(target, &thread->registers, argument);
+}
+
+static struct error *read_signal_frame(struct target *target, uint64_t context,
+                                       struct signal_frame *frame)
+{
+    return target->arch->kernel->read_signal_frame(target, context, frame);
 }
 
 static bool is_c_library(const char *module)
@@ -66,7 +71,7 @@ const struct system system_linux = {
     .is_c_library = is_c_library,
     .name_signal = name_signal,
     .name_code = name_code,
-    .read_signal_frame = linux_read_signal_frame,
+    .read_signal_frame = read_signal_frame,
     .trampoline_name = "<signal handler called>",
     .explain_signal = explain_signal,
 };

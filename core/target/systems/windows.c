@@ -97,7 +97,7 @@ static enum system_wait wait_of_stub(struct target *target, uint64_t place)
 }
 
 // The kernel does not keep a call's arguments in the thread's context.
-static enum system_wait find_wait(const struct target *target, const struct thread *thread,
+static enum system_wait find_wait(struct target *target, const struct thread *thread,
                                   uint64_t *argument)
 {
     uint64_t place = thread->registers.values[target->arch->pc];

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "core/target/linux/procfs.h"
@@ -58,7 +59,18 @@ bool stopped_thread_read(const struct target *target, uint64_t id, struct thread
         vector.iov_len != target->arch->kernel_slots * sizeof(*slots))
         return false;
     registers_from_kernel(target->arch, slots, &thread->registers);
+    uint32_t note = target->arch->kernel->thread_pointer_note;
+    vector.iov_len = sizeof(*slots);
+    if (note && ptrace(PTRACE_GETREGSET, (pid_t)id, (long)note, &vector) == 0)
+        registers_set(&thread->registers, target->arch->thread_pointer, slots[0]);
     return true;
+}
+
+bool stopped_thread_is_ending_process(const struct target *target, uint64_t id)
+{
+    struct thread thread;
+    return stopped_thread_read(target, id, &thread) &&
+           thread.registers.values[target->arch->kernel->call_number] == SYS_exit_group;
 }
 
 void stopped_thread_add_vectors(const struct arch *arch, struct thread *thread)

@@ -31,3 +31,6 @@ void running_names_deinit(struct running_names *names);
 
 // This adds the registers that hold floating-point arguments.
 void stopped_thread_add_vectors(const struct arch *arch, struct thread *thread);
+
+// This says whether a thread that is stopped as a system call begins will end the whole process.
+bool stopped_thread_is_ending_process(const struct target *target, uint64_t id);

@@ -5,7 +5,6 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "core/arch/system_call.h"
 #include "core/base/workers.h"
 #include "core/target/linux/live.h"
 #include "core/target/linux/procfs.h"
@@ -492,7 +491,7 @@ static bool report_system_call(struct tracer *tracer, struct tracee *tracee,
         return false;
     tracee->hit = NO_HIT;
     event->thread.id = tracee->id;
-    event->kind = system_call_ends_process((pid_t)tracee->id) ? TRACE_EXITING : TRACE_SYSTEM_CALL;
+    event->kind = stopped_thread_is_ending_process(tracer->target, tracee->id) ? TRACE_EXITING : TRACE_SYSTEM_CALL;
     return true;
 }
 

@@ -203,12 +203,12 @@ static struct error *run_disassemble(struct call *call, uint64_t address)
     TRY(disassembler_create(target->arch, &disassembler));
     for (; count > 0 && address < end; count--) {
         uint8_t code[BYTES_IN_A_ROW];
-        size_t size = target_read_some(target, address, target->arch->longest_instruction, code);
+        size_t size = target_read_some(target, address, target->arch->instructions->longest, code);
         if (size == 0)
             return target_read(target, address, 1, code);
         struct instruction instruction;
         if (!disassembler_decode(disassembler, (struct bytes){code, size}, address, &instruction))
-            instruction = (struct instruction){.address = address, .size = 1, .text = "(bad)"};
+            instruction = (struct instruction){.address = address, .size = target->arch->instructions->shortest, .text = "(bad)"};
         TRY(emit_instruction(call, &instruction, code));
         address += instruction.size;
     }

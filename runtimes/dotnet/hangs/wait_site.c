@@ -126,7 +126,7 @@ struct error *wait_site_read_objects(struct wait_site *site, struct heap *heap)
 struct error *wait_site_init(struct wait_site *site, struct heap *heap, const struct thread *thread)
 {
     struct program *program = heap_program(heap);
-    const struct target *target = heap_target(heap);
+    struct target *target = heap_target(heap);
     struct runtime_description runtime;
     struct partial ending = {0};
     uint64_t argument;

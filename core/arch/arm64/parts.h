@@ -1,0 +1,14 @@
+// These are the parts that make up arm64's struct arch, which says what each one does.
+#pragma once
+
+#include "core/api/arm64.h"
+#include "core/arch/arch.h"
+
+extern const struct instruction_set arm64_instructions;
+extern const struct kernel_interface arm64_kernel;
+
+struct error *arm64_read_signal_frame(struct target *target, uint64_t context,
+                                      struct signal_frame *frame) MUST_CHECK;
+
+// This says whether the next or the last instruction makes a system call.
+bool arm64_is_beside_system_call(struct target *target, const struct registers *registers);
