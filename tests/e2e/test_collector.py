@@ -9,6 +9,13 @@ from ..harness.tools import by, column, coredig, failure, gdb_numbers, row, rows
 from ..harness.windows import windbg, windows_path
 
 
+def check_counts(dump):
+    report = dump.report
+    histogram = by("type", rows(dump, "histogram"))
+    assert {name: histogram[name]["count"] for name in report["counts"]} == report["counts"]
+    assert rows(dump, "verify") == []
+
+
 def check_against_report(dump):
     report = dump.report
     collection = row(dump, "gc")
@@ -34,14 +41,16 @@ def check_against_report(dump):
                 reported["free"],
             )
     assert generations["poh"]["size"] >= report["generations"][4]["size"]
-    histogram = by("type", rows(dump, "histogram"))
-    assert {name: histogram[name]["count"] for name in report["counts"]} == report["counts"]
-    assert rows(dump, "verify") == []
+    check_counts(dump)
 
 
 def test_agrees_with_the_program(planted):
-    check_against_report(planted)
-    assert row(planted, "gc")["reason"] == "induced"
+    if "records" in planted.variant.features:
+        check_against_report(planted)
+        assert row(planted, "gc")["reason"] == "induced"
+    else:
+        assert "debug file of" in failure(planted, "-e", "gc")
+        check_counts(planted)
     info = row(planted, "info")
     assert (info["runtime"], info["version"], info["pid"], info["executable"]) == (
         planted.variant.runtime,
@@ -158,6 +167,9 @@ def test_layout_gives_a_source_for_what_it_uses(planted):
 def test_processor_count_and_heap_limit(build, tmp_path):
     limit = 200 << 20
     environment = {"DOTNET_PROCESSOR_COUNT": "7", "DOTNET_GCHeapHardLimit": f"{limit:x}"}
+    # Under a limit, .NET 6's server collector crashes with more heaps than real processors.
+    if Variant.of(build).major == 6:
+        environment["DOTNET_GCHeapCount"] = "2"
     with Process(build, tmp_path, environment=environment) as process:
         dump = process.dump("createdump")
     assert (dump.report["cpu_count"], dump.report["available_memory"]) == (7, limit)

@@ -37,8 +37,7 @@ static struct error *find_analyses(struct heap *heap, struct analyses **result)
 struct error *heap_roots(struct heap *heap, const struct roots **result, struct partial *partial)
 {
     struct analyses *all;
-    TRY(heap_require_walkable(heap, partial));
-    TRY(heap_require_linked(heap));
+    TRY(heap_require_linked(heap, partial));
     TRY(find_analyses(heap, &all));
     if (!all->roots)
         TRY(roots_create(heap, &all->roots));
@@ -82,6 +81,8 @@ struct error *heap_paths(struct heap *heap, struct paths **result, struct partia
     // A search that fails has still used up a part of the graph.
     if (error)
         graph_destroy(TAKE(all->graph));
+    else
+        partial_merge(partial, &all->paths->omissions);
     *result = all->paths;
     return error;
 }

@@ -54,6 +54,7 @@ struct error *footprint_measure(const struct retention *retention, struct footpr
     *footprint =
         (struct footprint){.live = retained_at(retention, TREE_TOP), .dead = retention->dead_bytes};
     footprint->has_lost_references = is_partial(&retention->graph->omissions);
+    footprint->lacks_roots = retention->paths->may_miss_live;
     vector_each (type, &retention->by_type) {
         if (type_has_soft_field(type->type))
             footprint->soft =
@@ -61,7 +62,7 @@ struct error *footprint_measure(const struct retention *retention, struct footpr
     }
     uint64_t known =
         footprint->live + footprint->dead + retention->heap->index_omissions.bytes_skipped;
-    if (retention->heap->map.source == SOURCE_INDEX)
+    if (retention->heap->map.source == OBJECTS_INDEXED)
         return NULL;
     // What a trace has not found is garbage, and a little free space that cannot be told from it.
     footprint->moving = retention->heap->moving_size;
