@@ -1,7 +1,8 @@
 // This header numbers the registers of the arm64 processor, as struct registers has them.
 #pragma once
 
-// The register xN has the number N. Those up to `sp` are the DWARF numbers, and the processor's own.
+// The register xN has the number N. Those up to `sp` are the DWARF numbers, and the processor's
+// own.
 enum arm64_register {
     ARM64_X0,
     ARM64_X8 = 8,

@@ -17,8 +17,8 @@ struct error *disassembler_create(const struct arch *arch, struct disassembler *
 {
     AUTO_DISASSEMBLER struct disassembler *made = ALLOCATED(calloc(1, sizeof(*made)));
     made->set = arch->instructions;
-    cs_err status =
-        cs_open((cs_arch)made->set->capstone_arch, (cs_mode)made->set->capstone_mode, &made->handle);
+    cs_err status = cs_open((cs_arch)made->set->capstone_arch, (cs_mode)made->set->capstone_mode,
+                            &made->handle);
     if (status != CS_ERR_OK)
         return error_create(ERROR_UNSUPPORTED, "capstone cannot decode %s: %s", arch->name,
                             cs_strerror(status));

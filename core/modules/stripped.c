@@ -26,15 +26,16 @@ struct error *module_function_at(struct module *module, uint64_t address,
 // Without call-frame information a function ends where control neither falls through nor has been
 // seen to branch to. `furthest` is the highest target so far.
 static bool is_past_function(const struct instruction_set *set, const instructions *code,
- const struct instruction *next, uint64_t *furthest)
+                             const struct instruction *next, uint64_t *furthest)
 {
     if (code->count == 0)
         return false;
     const struct instruction *last = vector_last(code);
-    if (last->is_branch && !last->is_call && !set->ends_with_tail_call(code, next) && last->access_size == 0)
+    if (last->is_branch && !last->is_call && !set->ends_with_tail_call(code, next) &&
+        last->access_size == 0)
         *furthest = max_u64(*furthest, last->target);
-    return next->address > *furthest &&
-           (last->is_return || last->is_jump || (last->is_call && set->lies_between_functions(next)));
+    return next->address > *furthest && (last->is_return || last->is_jump ||
+                                         (last->is_call && set->lies_between_functions(next)));
 }
 
 static uint64_t read_constant(void *context, uint64_t address)
@@ -106,8 +107,10 @@ struct error *module_find_code_using(struct module *module, const char *text, ui
     struct module_section code = {0};
     TRY(find_text(module, text, &wanted));
     TRY(module_require_section(module, ".text", &code));
-    *address = module->owner->target->arch->instructions->find_use(code.bytes, code.range.start, wanted);
-    return *address ? NULL : error_create(ERROR_NOT_FOUND, "no code of %s uses %s", module->name, text);
+    *address =
+        module->owner->target->arch->instructions->find_use(code.bytes, code.range.start, wanted);
+    return *address ? NULL
+                    : error_create(ERROR_NOT_FOUND, "no code of %s uses %s", module->name, text);
 }
 
 struct error *module_find_pointer_to(struct module *module, const char *text, uint64_t *address)

@@ -83,7 +83,8 @@ static uint64_t read_lower_id(struct target *target, uint64_t block, struct byte
     struct lower_glibc_block glibc = {0};
     memcpy(&musl, bytes.data, min_u64(bytes.size, sizeof(musl)));
     memcpy(&glibc, bytes.data, min_u64(bytes.size, sizeof(glibc)));
-    if (musl.self == block && points_to(target, musl.next + offsetof(__typeof__(musl), previous), block))
+    if (musl.self == block &&
+        points_to(target, musl.next + offsetof(__typeof__(musl), previous), block))
         return musl.id;
     uint64_t link = block + offsetof(__typeof__(glibc), next);
     return glibc.id - 1 < LARGEST_ID && glibc.next && glibc.previous &&
@@ -110,7 +111,8 @@ static struct control_block find_lower_block(struct target *target, const struct
     if (error_consume(target_span(target, end - size, size, &window)))
         return (struct control_block){0};
     for (uint64_t back = BLOCK_ALIGNMENT; back <= size; back += BLOCK_ALIGNMENT) {
-        uint64_t id = read_lower_id(target, end - back, bytes_slice(window.bytes, size - back, back));
+        uint64_t id =
+            read_lower_id(target, end - back, bytes_slice(window.bytes, size - back, back));
         if (id && (!wanted || id == wanted))
             return (struct control_block){end - back, id};
     }
@@ -243,7 +245,8 @@ struct address_range thread_block_find_stack(struct target *target, const struct
     if (stack.end)
         return stack;
     stack = target_joined_mappings(target, block);
-    stack.end = min_u64(stack.end, align_up(block + reach_of_block(target), target_page_size(target)));
+    stack.end =
+        min_u64(stack.end, align_up(block + reach_of_block(target), target_page_size(target)));
     return stack;
 }
 

@@ -13,36 +13,36 @@ enum {
 };
 
 static const struct waiting_call waiting[] = {
-    {22, SYSTEM_WAIT_IO}, // epoll_pwait
-    {25, SYSTEM_WAIT_IO}, // fcntl
-    {32, SYSTEM_WAIT_IO}, // flock
-    {56, SYSTEM_WAIT_IO}, // openat
-    {63, SYSTEM_WAIT_IO}, // read
-    {64, SYSTEM_WAIT_IO}, // write
-    {65, SYSTEM_WAIT_IO}, // readv
-    {66, SYSTEM_WAIT_IO}, // writev
-    {67, SYSTEM_WAIT_IO}, // pread64
-    {68, SYSTEM_WAIT_IO}, // pwrite64
-    {72, SYSTEM_WAIT_IO}, // pselect6
-    {73, SYSTEM_WAIT_IO}, // ppoll
-    {82, SYSTEM_WAIT_IO}, // fsync
-    {83, SYSTEM_WAIT_IO}, // fdatasync
-    {95, SYSTEM_WAIT_CHILD}, // waitid
-    {98, SYSTEM_WAIT_FUTEX}, // futex
-    {101, SYSTEM_WAIT_TIME}, // nanosleep
-    {115, SYSTEM_WAIT_TIME}, // clock_nanosleep
+    {22, SYSTEM_WAIT_IO},      // epoll_pwait
+    {25, SYSTEM_WAIT_IO},      // fcntl
+    {32, SYSTEM_WAIT_IO},      // flock
+    {56, SYSTEM_WAIT_IO},      // openat
+    {63, SYSTEM_WAIT_IO},      // read
+    {64, SYSTEM_WAIT_IO},      // write
+    {65, SYSTEM_WAIT_IO},      // readv
+    {66, SYSTEM_WAIT_IO},      // writev
+    {67, SYSTEM_WAIT_IO},      // pread64
+    {68, SYSTEM_WAIT_IO},      // pwrite64
+    {72, SYSTEM_WAIT_IO},      // pselect6
+    {73, SYSTEM_WAIT_IO},      // ppoll
+    {82, SYSTEM_WAIT_IO},      // fsync
+    {83, SYSTEM_WAIT_IO},      // fdatasync
+    {95, SYSTEM_WAIT_CHILD},   // waitid
+    {98, SYSTEM_WAIT_FUTEX},   // futex
+    {101, SYSTEM_WAIT_TIME},   // nanosleep
+    {115, SYSTEM_WAIT_TIME},   // clock_nanosleep
     {133, SYSTEM_WAIT_SIGNAL}, // rt_sigsuspend
     {137, SYSTEM_WAIT_SIGNAL}, // rt_sigtimedwait
-    {202, SYSTEM_WAIT_IO}, // accept
-    {203, SYSTEM_WAIT_IO}, // connect
-    {206, SYSTEM_WAIT_IO}, // sendto
-    {207, SYSTEM_WAIT_IO}, // recvfrom
-    {211, SYSTEM_WAIT_IO}, // sendmsg
-    {212, SYSTEM_WAIT_IO}, // recvmsg
-    {242, SYSTEM_WAIT_IO}, // accept4
-    {260, SYSTEM_WAIT_CHILD}, // wait4
-    {426, SYSTEM_WAIT_IO}, // io_uring_enter
-    {441, SYSTEM_WAIT_IO}, // epoll_pwait2
+    {202, SYSTEM_WAIT_IO},     // accept
+    {203, SYSTEM_WAIT_IO},     // connect
+    {206, SYSTEM_WAIT_IO},     // sendto
+    {207, SYSTEM_WAIT_IO},     // recvfrom
+    {211, SYSTEM_WAIT_IO},     // sendmsg
+    {212, SYSTEM_WAIT_IO},     // recvmsg
+    {242, SYSTEM_WAIT_IO},     // accept4
+    {260, SYSTEM_WAIT_CHILD},  // wait4
+    {426, SYSTEM_WAIT_IO},     // io_uring_enter
+    {441, SYSTEM_WAIT_IO},     // epoll_pwait2
 };
 
 // This reads the last instruction and the next.

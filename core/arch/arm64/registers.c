@@ -19,8 +19,9 @@ static const struct arch_register registers[] = {
 // clang-format on
 
 // Both perf and calls take the registers in the order of their numbers.
-static const unsigned in_order[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
-                                    17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32};
+static const unsigned in_order[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                    11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                    22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32};
 
 const struct arch arch_arm64 = {
     .name = "arm64",

@@ -87,13 +87,15 @@ struct error *arm64_read_signal_frame(struct target *target, uint64_t context,
                                       struct signal_frame *frame)
 {
     struct saved_context saved;
-    TRY(target_read(target, context - offsetof(struct saved_context, flags), sizeof(saved), &saved));
+    TRY(target_read(target, context - offsetof(struct saved_context, flags), sizeof(saved),
+                    &saved));
     *frame = (struct signal_frame){0};
     for (unsigned number = 0; number < ARRAY_SIZE(saved.registers); number++)
         registers_set(&frame->registers, number, saved.registers[number]);
-    registers_add_vectors(target_arch(target),
-                          bytes_slice(find_record(&saved, VECTORS_RECORD), VECTORS_IN_RECORD, SIZE_MAX),
-                          &frame->registers);
+    registers_add_vectors(
+        target_arch(target),
+        bytes_slice(find_record(&saved, VECTORS_RECORD), VECTORS_IN_RECORD, SIZE_MAX),
+        &frame->registers);
     frame->signal = identify(target, &saved, &frame->registers);
     return NULL;
 }

@@ -107,7 +107,7 @@ static bool follow_path(struct search *search, struct registers *registers)
 }
 
 bool x86_64_find_caller(struct target *target, const struct registers *registers,
-                          struct caller *caller)
+                        struct caller *caller)
 {
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
     if (error_consume(disassembler_create(target_arch(target), &disassembler)))

@@ -9,8 +9,7 @@ enum {
     NEAR = 64 * 1024, // No jump within a function is longer.
 };
 
-static void describe(csh handle, const cs_insn *decoded,
-                                  struct instruction *instruction)
+static void describe(csh handle, const cs_insn *decoded, struct instruction *instruction)
 {
     const cs_x86 *x86 = &decoded->detail->x86;
     instruction->is_jump = decoded->id == X86_INS_JMP;

@@ -36,7 +36,7 @@ static bool apply(const struct instruction *instruction, struct depths *depths)
 
 // The prologue is over by the first call, or by the first way out that follows it.
 bool x86_64_find_frame_pointer(struct target *target, uint64_t start,
-                                 const struct registers *registers, uint64_t *frame_pointer)
+                               const struct registers *registers, uint64_t *frame_pointer)
 {
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
     uint8_t buffer[LONGEST_PROLOGUE];

@@ -81,7 +81,7 @@ static struct signal_record identify(struct target *target, const struct saved_c
 }
 
 struct error *x86_64_read_signal_frame(struct target *target, uint64_t context,
-                                      struct signal_frame *frame)
+                                       struct signal_frame *frame)
 {
     struct saved_context saved;
     uint8_t vectors[MOST_VECTOR_BYTES];

@@ -101,10 +101,11 @@ static struct error *check_elf(const char *path, struct bytes start)
             path);
     if (is_wide && !is_swapped && arch_find((uint16_t)machine))
         return NULL;
-    return error_create(ERROR_UNSUPPORTED,
-                        "%s is a %s-bit core of %s; coredig reads 64-bit cores of x86-64 and arm64, "
-                        "so open it with gdb",
-                        path, is_wide ? "64" : "32", machine_name(machine));
+    return error_create(
+        ERROR_UNSUPPORTED,
+        "%s is a %s-bit core of %s; coredig reads 64-bit cores of x86-64 and arm64, "
+        "so open it with gdb",
+        path, is_wide ? "64" : "32", machine_name(machine));
 }
 
 static const struct kind *find_kind(struct bytes start)

@@ -220,7 +220,8 @@ struct error *stack_namer_unwind(struct stack_namer *namer, struct program *prog
     struct function_extent function;
     uint64_t pointer;
     const struct instruction_set *set = program->target->arch->instructions;
-    if (module && set->find_frame_pointer && !error_consume(module_function_at(module, last->address - 1, &function)) &&
+    if (module && set->find_frame_pointer &&
+        !error_consume(module_function_at(module, last->address - 1, &function)) &&
         set->find_frame_pointer(program->target, function.start, &last->registers, &pointer)) {
         struct thread mended = *thread;
         registers_set(&mended.registers, program->target->arch->frame_pointer, pointer);

@@ -491,7 +491,8 @@ static bool report_system_call(struct tracer *tracer, struct tracee *tracee,
         return false;
     tracee->hit = NO_HIT;
     event->thread.id = tracee->id;
-    event->kind = stopped_thread_is_ending_process(tracer->target, tracee->id) ? TRACE_EXITING : TRACE_SYSTEM_CALL;
+    event->kind = stopped_thread_is_ending_process(tracer->target, tracee->id) ? TRACE_EXITING
+                                                                               : TRACE_SYSTEM_CALL;
     return true;
 }
 

@@ -208,7 +208,8 @@ static struct error *run_disassemble(struct call *call, uint64_t address)
             return target_read(target, address, 1, code);
         struct instruction instruction;
         if (!disassembler_decode(disassembler, (struct bytes){code, size}, address, &instruction))
-            instruction = (struct instruction){.address = address, .size = target->arch->instructions->shortest, .text = "(bad)"};
+            instruction = (struct instruction){
+                .address = address, .size = target->arch->instructions->shortest, .text = "(bad)"};
         TRY(emit_instruction(call, &instruction, code));
         address += instruction.size;
     }
