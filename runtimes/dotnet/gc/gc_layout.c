@@ -1,5 +1,6 @@
 // This table says where the collector keeps things. Defaults are by .NET version, and are the same
-// on Linux and Windows.
+// on Linux and Windows, and on arm64: no member that a row names lies behind a lock of the
+// system's.
 
 #include "runtimes/dotnet/gc/gc.h"
 
@@ -8,7 +9,7 @@
 #define PUBLISHED_AS(NAME, KEY, CONTRACT_KEY, VALUE)                                               \
     {                                                                                              \
         .name = (NAME), .kind = LAYOUT_OFFSET, .published = {KEY, CONTRACT_KEY}, WINDOWS_TOO,      \
-        .defaults = {                                                                              \
+        ARM64_TOO, .defaults = {                                                                   \
             {8, (VALUE)}                                                                           \
         }                                                                                          \
     }
@@ -26,13 +27,14 @@
 
 #define MEMBER(NAME, VALUE)                                                                        \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .native = "::" NAME, WINDOWS_TOO, .defaults = {     \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .native = "::" NAME, WINDOWS_TOO, ARM64_TOO,        \
+        .defaults = {                                                                              \
             {8, (VALUE)}                                                                           \
         }                                                                                          \
     }
 #define SIZE(NAME, VALUE)                                                                          \
     {                                                                                              \
-        .name = "sizeof " NAME, .kind = LAYOUT_SIZE, .native = "::" NAME, WINDOWS_TOO,             \
+        .name = "sizeof " NAME, .kind = LAYOUT_SIZE, .native = "::" NAME, WINDOWS_TOO, ARM64_TOO,  \
         .defaults = {                                                                              \
             {8, (VALUE)}                                                                           \
         }                                                                                          \
@@ -42,7 +44,8 @@
 // so has no scope.
 #define SHARED_MEMBER(NAME, ...)                                                                   \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), WINDOWS_TOO, .defaults = {        \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), WINDOWS_TOO, ARM64_TOO,           \
+        .defaults = {                                                                              \
             __VA_ARGS__                                                                            \
         }                                                                                          \
     }
@@ -51,7 +54,7 @@
 #define DESCRIBED_MEMBER(NAME, KEY, ...)                                                           \
     {                                                                                              \
         .name = (NAME), .kind = LAYOUT_OFFSET, .published = {KEY}, .native = (NAME), WINDOWS_TOO,  \
-        .defaults = {                                                                              \
+        ARM64_TOO, .defaults = {                                                                   \
             __VA_ARGS__                                                                            \
         }                                                                                          \
     }
@@ -60,7 +63,7 @@
 // table: the heap walk then needs no DWARF.
 #define FIXED(NAME, KIND, VALUE)                                                                   \
     {                                                                                              \
-        .name = (NAME), .kind = (KIND), WINDOWS_TOO, .defaults = { {8, (VALUE)} }                  \
+        .name = (NAME), .kind = (KIND), WINDOWS_TOO, ARM64_TOO, .defaults = { {8, (VALUE)} }       \
     }
 
 // This is a method's index in IGCHeap's vtable. Releases only add to the end of that.

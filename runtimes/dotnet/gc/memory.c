@@ -3,10 +3,6 @@
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/gc/gc.h"
 
-enum {
-    PAGE = 4096,
-};
-
 // This is a card_table_info, which begins the block that has the card, brick and mark tables.
 struct table_header {
     uint32_t references;
@@ -28,13 +24,13 @@ static struct error *search_for_tables(void *context, const struct window *windo
     for (size_t at = 0; at + sizeof(uint64_t) <= window->bytes.size; at += sizeof(uint64_t)) {
         uint64_t block = load_u64(window->bytes.data + at);
         struct table_header header;
-        if (!block || block % PAGE ||
+        if (!block || block % SMALLEST_PAGE ||
             error_consume(target_read(search->gc->target, block, sizeof(header), &header)))
             continue;
         if (header.references <= 1 && header.next_card_table == 0 && header.size > 0 &&
             header.covered.start <= search->in_heap && search->in_heap < header.covered.end &&
             header.size < header.covered.end - header.covered.start && header.covered.start > 0 &&
-            (header.covered.start | header.covered.end) % PAGE == 0) {
+            (header.covered.start | header.covered.end) % SMALLEST_PAGE == 0) {
             layout_set(&search->gc->layout, GC_BOOKKEEPING, window->address + at, SOURCE_SEARCH);
             return error_stop();
         }

@@ -7,7 +7,6 @@
 enum {
     MOST_REGIONS = 1 << 22,
     SEGMENT_IS_FROZEN = 1,
-    PAGE = 4096,
 };
 
 struct mapper {
@@ -45,7 +44,9 @@ static struct error *read_region(const struct mapper *mapper, const struct gc_he
         region->generation = "frozen";
     if (region->start > region->end || region->end > committed_end || committed_end > reserved_end)
         return gc_broken("bounds of a region are out of order");
-    uint64_t base = flags & SEGMENT_IS_FROZEN ? region->start : align_down(region->start, PAGE);
+    // Objects begin a few words into a region, or a whole page of any size into a segment.
+    uint64_t base =
+        flags & SEGMENT_IS_FROZEN ? region->start : align_down(region->start, SMALLEST_PAGE);
     region->committed = committed_end - base;
     region->reserved = reserved_end - base;
     return NULL;

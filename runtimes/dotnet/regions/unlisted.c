@@ -1,7 +1,6 @@
 #include "runtimes/dotnet/regions/unlisted.h"
 
 enum {
-    PAGE = 4096,
     MARGIN = 256, // So many records are tried beyond the first and the last that are listed.
     MOST_RECORDS = 1 << 22,
 };
@@ -28,11 +27,11 @@ static struct error *measure_table(const region_origins *origins, const struct h
         table->unit = min_u64(table->unit, region->reserved);
         if (record < table->first_record) {
             table->first_record = record;
-            table->first_base = align_down(region->start, PAGE);
+            table->first_base = align_down(region->start, SMALLEST_PAGE);
         }
         if (record > table->last_record) {
             table->last_record = record;
-            table->last_base = align_down(region->start, PAGE);
+            table->last_base = align_down(region->start, SMALLEST_PAGE);
         }
     }
     return NULL;
@@ -47,7 +46,7 @@ static struct error *add_if_used(struct dotnet_gc *gc, uint64_t record, uint64_t
     TRY(layout_read_word(&gc->layout, GC_SEGMENT_MEM, record, &region.start));
     TRY(layout_read_word(&gc->layout, GC_SEGMENT_ALLOCATED, record, &region.end));
     TRY(layout_read_word(&gc->layout, GC_SEGMENT_COMMITTED, record, &committed_end));
-    if (align_down(region.start, PAGE) != base || region.end <= region.start ||
+    if (align_down(region.start, SMALLEST_PAGE) != base || region.end <= region.start ||
         region.end > committed_end)
         return NULL;
     region.committed = region.reserved = committed_end - base;

@@ -1,5 +1,5 @@
 // This table says where the Native AOT runtime keeps things. Defaults are by .NET version, and
-// are the same on Linux and Windows.
+// are the same on Linux and Windows, and on arm64.
 
 #include "runtimes/dotnet/nativeaot/vm/rows.h"
 
@@ -16,13 +16,14 @@
 #define DESCRIBED_FROM_11(NAME, KEY, ...)                                                          \
     {                                                                                              \
         .name = (NAME), .kind = LAYOUT_OFFSET, .published = {KEY}, .native = (NAME), WINDOWS_TOO,  \
-        .defaults = {                                                                              \
+        ARM64_TOO, .defaults = {                                                                   \
             __VA_ARGS__                                                                            \
         }                                                                                          \
     }
 #define MOVED_IN_11(NAME, VALUE, VALUE_ON_11)                                                      \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), WINDOWS_TOO, .defaults = {        \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), WINDOWS_TOO, ARM64_TOO,           \
+        .defaults = {                                                                              \
             {8, (VALUE)},                                                                          \
             {11, (VALUE_ON_11)}                                                                    \
         }                                                                                          \
@@ -33,12 +34,13 @@
     }
 #define BY_VERSION(NAME, KIND, ...)                                                                \
     {                                                                                              \
-        .name = (NAME), .kind = (KIND), WINDOWS_TOO, .defaults = { __VA_ARGS__ }                   \
+        .name = (NAME), .kind = (KIND), WINDOWS_TOO, ARM64_TOO, .defaults = { __VA_ARGS__ }        \
     }
 
 #define MEMBER(NAME, VALUE)                                                                        \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), WINDOWS_TOO, .defaults = {        \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), WINDOWS_TOO, ARM64_TOO,           \
+        .defaults = {                                                                              \
             {8, (VALUE)}                                                                           \
         }                                                                                          \
     }
@@ -88,12 +90,14 @@ static const struct layout_spec specs[AOT_ROW_COUNT] = {
                             .published = {"RuntimeThreadLocals.m_eeAllocContext",
                                           "Thread.AllocContext"},
                             WINDOWS_TOO,
+                            ARM64_TOO,
                             .defaults = {{8, 0}}},
     [AOT_CONTEXT_BUFFER] = {.name = "ee_alloc_context.m_rgbAllocContextBuffer",
                             .kind = LAYOUT_OFFSET,
                             .published = {"ee_alloc_context.m_rgbAllocContextBuffer",
                                           "EEAllocContext.GCAllocationContext"},
                             WINDOWS_TOO,
+                            ARM64_TOO,
                             .defaults = {{8, 0}}},
     [AOT_THREAD_EXCEPTIONS] = THREAD("m_pExInfoStackHead", "Thread.ExceptionTracker"),
     [AOT_THREAD_HIJACKED_SLOT] = MEMBER("Thread.m_ppvHijackedReturnAddressLocation", 104),
@@ -127,6 +131,7 @@ static const struct layout_spec specs[AOT_ROW_COUNT] = {
                                 .kind = LAYOUT_OFFSET,
                                 .native = "S_P_CoreLib_System_RuntimeType._pUnderlyingEEType",
                                 WINDOWS_TOO,
+                                ARM64_TOO,
                                 .defaults = {{9, 8}}},
     [AOT_TYPE_FLAGS] = DESCRIBED("MethodTable.m_uFlags", "MethodTable.Flags"),
     [AOT_TYPE_BASE_SIZE] = DESCRIBED("MethodTable.m_uBaseSize", "MethodTable.BaseSize"),
