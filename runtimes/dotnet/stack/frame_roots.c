@@ -40,13 +40,24 @@ static uint64_t register_of(const struct frame_walk *walk, size_t index, unsigne
     return walk->frames[index].frame.registers.values[number];
 }
 
+static uint64_t stack_pointer_of(const struct frame_walk *walk, size_t index)
+{
+    return register_of(walk, index, target_register_roles(program_target(walk->program))->sp);
+}
+
+static uint64_t frame_pointer_of(const struct frame_walk *walk, size_t index)
+{
+    return register_of(walk, index,
+                       target_register_roles(program_target(walk->program))->frame_pointer);
+}
+
 struct address_range frame_walk_extent(const struct frame_walk *walk, size_t index)
 {
     if (index >= walk->count)
         return (struct address_range){0};
-    return (struct address_range){register_of(walk, index, X86_64_RSP),
+    return (struct address_range){stack_pointer_of(walk, index),
                                   index + 1 < walk->count
-                                      ? register_of(walk, index + 1, X86_64_RSP)
+                                      ? stack_pointer_of(walk, index + 1)
                                       : walk->frames[index].frame.frame_address};
 }
 
@@ -125,12 +136,12 @@ static struct error *read_register(struct analysis *analysis, size_t index, uint
                                    uint64_t *value)
 {
     const struct registers *registers = &analysis->walk->frames[index].frame.registers;
-    if (own_number >= ARRAY_SIZE(register_numbers) ||
-        !registers_have(registers, register_numbers[own_number])) {
+    unsigned number = processor_register(analysis->walk->format->encoding, own_number);
+    if (!registers_have(registers, number)) {
         analysis->first_provable = index + 1;
         return error_create(ERROR_NOT_FOUND, "a register has been lost");
     }
-    *value = registers->values[register_numbers[own_number]];
+    *value = registers->values[number];
     return NULL;
 }
 
@@ -140,12 +151,12 @@ static struct error *visit_live_slot(struct analysis *analysis, size_t index,
     struct frame_walk *walk = analysis->walk;
     if (slot->base == SLOT_IS_REGISTER) {
         struct frame_root root = {.frame = index, .is_pinning = slot->is_pinning};
-        uint64_t number = (uint64_t)slot->place;
+        unsigned number = processor_register(walk->format->encoding, (uint64_t)slot->place);
         // What a call does not preserve belongs to the callee.
-        if (walk->frames[index].frame.is_return_address && number < ARRAY_SIZE(register_numbers) &&
-            !(target_callee_saved(program_target(walk->program)) >> register_numbers[number] & 1))
+        if (walk->frames[index].frame.is_return_address && number < MOST_REGISTERS &&
+            !(target_callee_saved(program_target(walk->program)) >> number & 1))
             return NULL;
-        TRY(read_register(analysis, index, number, &root.address));
+        TRY(read_register(analysis, index, (uint64_t)slot->place, &root.address));
         return walk->visit(walk->context, &root);
     }
     struct address_range extent = frame_walk_extent(walk, index);
@@ -177,7 +188,7 @@ static size_t find_parent(const struct analysis *analysis, size_t funclet)
     size_t parent = funclet + 1;
     while (parent < walk->count &&
            !(runs_same_method(analysis, funclet, parent) &&
-             register_of(walk, parent, X86_64_RBP) == register_of(walk, funclet, X86_64_RBP)))
+             frame_pointer_of(walk, parent) == frame_pointer_of(walk, funclet)))
         parent++;
     return parent;
 }
@@ -187,14 +198,14 @@ static size_t find_parent(const struct analysis *analysis, size_t funclet)
 static void supersede_unwound(struct analysis *analysis, size_t handler, size_t parent)
 {
     struct frame_walk *walk = analysis->walk;
-    uint64_t lowest = register_of(walk, handler, X86_64_RSP);
+    uint64_t lowest = stack_pointer_of(walk, handler);
     uint64_t thrown = UINT64_MAX;
     vector_each (record, &walk->dispatches) {
-        if (*record > lowest && *record < register_of(walk, parent, X86_64_RSP))
+        if (*record > lowest && *record < stack_pointer_of(walk, parent))
             thrown = min_u64(thrown, *record);
     }
     for (size_t i = handler + 1; i <= parent; i++) {
-        if (thrown == UINT64_MAX || register_of(walk, i, X86_64_RSP) > thrown)
+        if (thrown == UINT64_MAX || stack_pointer_of(walk, i) > thrown)
             analysis->states[i].is_superseded = true;
     }
     if (walk->source->inherit_registers)

@@ -7,16 +7,6 @@
 #include <inttypes.h>
 #include <limits.h>
 
-// These are versions 2 to 5 of the format. The last differs from 4 only on 32-bit x86.
-static const struct gc_info_format formats[] = {
-    {6, .slim_return_bits = 2, .fat_return_bits = 4, .has_parent_slot = true, .call_bias = 1},
-    {7, .slim_return_bits = 2, .fat_return_bits = 4, .has_parent_slot = true, .call_bias = 1},
-    {8, .slim_return_bits = 2, .fat_return_bits = 4, .has_parent_slot = true, .call_bias = 1},
-    {9, .slim_return_bits = 2, .fat_return_bits = 4, .has_parent_slot = true, .call_bias = 1},
-    {10, .call_bias = 0},
-    {11, .call_bias = 0},
-};
-
 enum header_flag {
     HAS_COOKIE = 0x4,
     HAS_PARENT_SLOT = 0x8,
@@ -37,7 +27,6 @@ enum {
     REGISTER_STEP = 2,
     EDITABLE_AREA = 4,
     OUTGOING_AREA = 3,
-    SAFEPOINT_COUNT = 2,
     RANGE_COUNT = 1,
     RANGE_STEP = 6,
     TRACKED_COUNT = 2,
@@ -54,7 +43,6 @@ enum {
     SLOT_BASE_BITS = 2,
     CHUNK_BITS = 6,
     CHUNK_SIZE = 1 << CHUNK_BITS,
-    USUAL_FRAME_REGISTER = 5, // A header has the difference from rbp's number.
     WIDEST_POINTER = 32,
     MOST_ITEMS = 1 << 18, // This bounds the numbers of slots and ranges.
 };
@@ -64,7 +52,7 @@ struct decoder {
     struct bit_stream *stream;
     struct live_slots *live;
 
-    uint32_t code_length;
+    uint64_t code_length; // This and every offset count the format's units.
     uint32_t safepoint_count;
     uint32_t range_count;
     uint32_t safepoint; // This is the index of the safepoint at the offset, or else their count.
@@ -85,15 +73,6 @@ static void decoder_deinit(struct decoder *decoder)
     vector_deinit(&decoder->chosen);
 }
 
-const struct gc_info_format *gc_info_format_of(unsigned dotnet_version)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-        if (formats[i].dotnet_version == dotnet_version)
-            return &formats[i];
-    }
-    return NULL;
-}
-
 static struct error *malformed(const struct decoder *decoder)
 {
     return error_create(ERROR_CORRUPT, "the GC info at 0x%" PRIx64 " is missing or malformed",
@@ -106,12 +85,20 @@ static void skip_number_if(struct bit_stream *stream, bool is_present, unsigned 
         bits_take_unsigned(stream, width);
 }
 
+static void read_code_length(struct decoder *decoder)
+{
+    const struct gc_info_format *format = decoder->format;
+    decoder->code_length = (uint64_t)bits_take_unsigned(decoder->stream, CODE_LENGTH) *
+                           format->encoding->instruction_unit / format->offset_unit;
+}
+
 static void read_fat_header(struct decoder *decoder)
 {
+    const struct processor_encoding *encoding = decoder->format->encoding;
     struct bit_stream *stream = decoder->stream;
     uint64_t flags = bits_take(stream, HEADER_FLAG_BITS);
     stream->position += decoder->format->fat_return_bits;
-    decoder->code_length = bits_take_unsigned(stream, CODE_LENGTH);
+    read_code_length(decoder);
     skip_number_if(stream, flags & (HAS_COOKIE | HAS_GENERIC_CONTEXT), PROLOGUE_SIZE);
     skip_number_if(stream, flags & HAS_COOKIE, EPILOGUE_SIZE);
     skip_number_if(stream, flags & HAS_COOKIE, STACK_OFFSET);
@@ -119,27 +106,29 @@ static void read_fat_header(struct decoder *decoder)
                    STACK_OFFSET);
     skip_number_if(stream, flags & HAS_GENERIC_CONTEXT, STACK_OFFSET);
     if (flags & HAS_FRAME_REGISTER)
-        decoder->live->frame_register ^= bits_take_unsigned(stream, REGISTER_NUMBER);
-    skip_number_if(stream, flags & IS_EDITABLE, EDITABLE_AREA);
+        decoder->live->frame_register ^= bits_take_unsigned(stream, encoding->frame_register_width);
+    for (unsigned i = 0; i < encoding->editable_sizes; i++)
+        skip_number_if(stream, flags & IS_EDITABLE, EDITABLE_AREA);
     skip_number_if(stream, flags & IS_CALLED_BY_NATIVE_CODE, STACK_OFFSET);
     bits_take_unsigned(stream, OUTGOING_AREA);
-    decoder->safepoint_count = bits_take_unsigned(stream, SAFEPOINT_COUNT);
+    decoder->safepoint_count = bits_take_unsigned(stream, encoding->safepoint_count_width);
     decoder->range_count = bits_take_unsigned(stream, RANGE_COUNT);
     decoder->live->is_called_by_native_code = flags & IS_CALLED_BY_NATIVE_CODE;
 }
 
-// A slim header begins with a bit that says whether rbp is the frame's register.
+// A slim header begins with a bit that says whether the frame has its usual register.
 static void read_header(struct decoder *decoder)
 {
+    const struct processor_encoding *encoding = decoder->format->encoding;
     struct bit_stream *stream = decoder->stream;
-    decoder->live->frame_register = USUAL_FRAME_REGISTER;
+    decoder->live->frame_register = encoding->usual_frame_register;
     if (bits_take(stream, 1)) {
         read_fat_header(decoder);
         return;
     }
     stream->position += 1 + decoder->format->slim_return_bits;
-    decoder->code_length = bits_take_unsigned(stream, CODE_LENGTH);
-    decoder->safepoint_count = bits_take_unsigned(stream, SAFEPOINT_COUNT);
+    read_code_length(decoder);
+    decoder->safepoint_count = bits_take_unsigned(stream, encoding->safepoint_count_width);
 }
 
 static void find_safepoint(struct decoder *decoder, uint64_t offset)
@@ -209,7 +198,8 @@ static struct error *read_slots(struct decoder *decoder, uint64_t count, bool ar
 static struct error *read_table(struct decoder *decoder)
 {
     struct bit_stream *stream = decoder->stream;
-    uint64_t registers = bits_take(stream, 1) ? bits_take_unsigned(stream, TRACKED_COUNT) : 0;
+    unsigned width = decoder->format->encoding->register_count_width;
+    uint64_t registers = bits_take(stream, 1) ? bits_take_unsigned(stream, width) : 0;
     bool has_stack_slots = bits_take(stream, 1);
     uint64_t tracked = has_stack_slots ? bits_take_unsigned(stream, TRACKED_COUNT) : 0;
     uint64_t untracked = has_stack_slots ? bits_take_unsigned(stream, UNTRACKED_COUNT) : 0;
@@ -340,6 +330,7 @@ struct error *gc_info_find_live(const struct gc_info_format *format, struct bit_
     struct decoder decoder = {.format = format, .stream = stream, .live = live};
     if (is_return_address)
         offset -= format->call_bias;
+    offset /= format->offset_unit;
     read_header(&decoder);
     if (offset >= decoder.code_length || decoder.range_count > MOST_ITEMS)
         return malformed(&decoder);

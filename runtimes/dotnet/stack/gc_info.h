@@ -1,20 +1,9 @@
 // GC info is the compiler's record of where a method keeps references at each point of its code.
-// The just-in-time compiler, ReadyToRun and Native AOT all write the same format. This reads
-// x86-64's.
+// The just-in-time compiler, ReadyToRun and Native AOT all write the same format.
 #pragma once
 
 #include "runtimes/dotnet/stack/bit_stream.h"
-
-struct gc_info_format {
-    unsigned dotnet_version;
-    unsigned slim_return_bits; // These say what the method returns, in each kind of header.
-    unsigned fat_return_bits;
-    bool has_parent_slot; // Funclets find their parent's frame through a slot, the PSPSym.
-    unsigned call_bias;   // A call is listed this many bytes before its return address.
-};
-
-// The result is NULL for a version of .NET whose format is unknown.
-const struct gc_info_format *gc_info_format_of(unsigned dotnet_version);
+#include "runtimes/dotnet/stack/encodings.h"
 
 // The first three have the format's own numbers.
 enum slot_base {

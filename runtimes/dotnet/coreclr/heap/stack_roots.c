@@ -269,8 +269,8 @@ struct error *clr_stack_roots(void *instance, const struct thread *thread,
     struct coreclr *clr = instance;
     CLEANUP(thread_walk_deinit)
     struct thread_walk state = {
-        .walk = {&source, gc_info_format_of(clr->version), clr->program, clr, frames, count, visit,
-                 context, .dispatches = {0}},
+        .walk = {&source, gc_info_format_of(clr->target, clr->version), clr->program, clr, frames,
+                 count, visit, context, .dispatches = {0}},
         .clr = clr,
         .guard = {.items = "frames"},
     };

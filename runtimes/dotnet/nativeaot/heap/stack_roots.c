@@ -133,8 +133,9 @@ struct error *aot_stack_roots(void *instance, const struct thread *thread,
                                                inherit_registers};
     struct nativeaot *aot = instance;
     CLEANUP(thread_walk_deinit)
-    struct thread_walk state = {.walk = {&source, gc_info_format_of(aot->version), aot->program,
-                                         aot, frames, count, visit, context, .dispatches = {0}}};
+    struct thread_walk state = {.walk = {&source, gc_info_format_of(aot->target, aot->version),
+                                         aot->program, aot, frames, count, visit, context,
+                                         .dispatches = {0}}};
     TRY(threads_load(aot));
     uint64_t record = thread_table_find(&aot->threads, thread->own_id);
     if (!record || aot->is_unknown_version || !state.walk.format || count == 0)
