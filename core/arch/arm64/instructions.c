@@ -3,6 +3,7 @@
 #include <capstone.h>
 #include <ctype.h>
 
+#include "core/arch/arm64/effects.h"
 #include "core/arch/arm64/parts.h"
 
 enum {
@@ -66,22 +67,20 @@ static void describe(csh handle, const cs_insn *decoded, struct instruction *ins
 static uint64_t find_use(struct bytes code, uint64_t start, uint64_t wanted)
 {
     enum {
-        PAGE_BITS = 12,
         MOST_BETWEEN = 16,
-        DISTANCE_BITS = 21,
+        WITHIN_PAGE = 0xfff,
     };
     for (size_t at = 0; at + ARM64_INSTRUCTION_SIZE <= code.size; at += ARM64_INSTRUCTION_SIZE) {
         uint32_t word = load_u32(code.data + at);
         if ((word & 0x1f000000) != 0x10000000)
             continue;
-        uint64_t distance = (word >> 5 & 0x7ffff) << 2 | (word >> 29 & 3);
-        distance -= (distance >> (DISTANCE_BITS - 1)) << DISTANCE_BITS;
+        uint64_t made = arm64_relative_address(word, start + at);
         bool is_page = word >> 31;
-        if (!is_page && start + at + distance == wanted)
+        if (!is_page && made == wanted)
             return start + at;
-        if (!is_page || ((start + at) >> PAGE_BITS) + distance != wanted >> PAGE_BITS)
+        if (!is_page || made != (wanted & ~(uint64_t)WITHIN_PAGE))
             continue;
-        uint32_t add = 0x91000000 | (uint32_t)(wanted & 0xfff) << 10 | (word & 0x1f) << 5;
+        uint32_t add = 0x91000000 | (uint32_t)(wanted & WITHIN_PAGE) << 10 | (word & 0x1f) << 5;
         struct cursor later = cursor_at(code, at + ARM64_INSTRUCTION_SIZE);
         for (unsigned i = 0; i < MOST_BETWEEN; i++) {
             if (cursor_unsigned(&later, ARM64_INSTRUCTION_SIZE) >> 5 == add >> 5)
@@ -91,18 +90,24 @@ static uint64_t find_use(struct bytes code, uint64_t start, uint64_t wanted)
     return 0;
 }
 
+// The jump follows an epilogue, or a thunk's moving of its arguments, or else it leads far away.
 static bool ends_with_tail_call(const instructions *code, const struct instruction *next)
 {
     (void)next;
     const struct instruction *last = vector_last(code);
-    if (code->count > 1)
-        return last->is_jump && string_starts_with(last[-1].text, "ldp x29, x30");
-    return last->is_jump && last->target - last->address > NEAR;
+    const struct instruction *first = code->items;
+    while (first < last && string_starts_with(first->text, "mov "))
+        first++;
+    bool has_left =
+        code->count > 1 && (first == last || string_starts_with(last[-1].text, "ldp x29, x30") ||
+                            string_starts_with(last[-1].text, "add sp, sp"));
+    return last->is_jump && (has_left || last->target - code->items->address > NEAR);
 }
 
+// A `nop` is no sign, since the linker leaves one wherever `adr` can replace two instructions.
 static bool lies_between_functions(const struct instruction *instruction)
 {
-    return string_equal(instruction->text, "nop") ||
+    return string_starts_with(instruction->text, "sub sp, sp") ||
            string_starts_with(instruction->text, "stp x29, x30");
 }
 
@@ -112,6 +117,7 @@ const struct instruction_set arm64_instructions = {
     .shortest = ARM64_INSTRUCTION_SIZE,
     .longest = ARM64_INSTRUCTION_SIZE,
     .describe = describe,
+    .resolve_addresses = arm64_resolve_addresses,
     .find_use = find_use,
     .ends_with_tail_call = ends_with_tail_call,
     .lies_between_functions = lies_between_functions,

@@ -7,6 +7,9 @@
 extern const struct instruction_set arm64_instructions;
 extern const struct kernel_interface arm64_kernel;
 
+struct error *arm64_resolve_addresses(instructions *code, struct bytes bytes, constant_reader *read,
+                                      void *context) MUST_CHECK;
+
 struct error *arm64_read_signal_frame(struct target *target, uint64_t context,
                                       struct signal_frame *frame) MUST_CHECK;
 

@@ -4,6 +4,7 @@
 // has room, as exceptions do, count as any others.
 
 #include "runtimes/dotnet/gc/derive.h"
+#include "runtimes/dotnet/gc/idioms.h"
 
 enum {
     CONTEXT_SIZE = 8192,
@@ -68,6 +69,10 @@ static struct error *find_tick(struct dotnet_gc *gc, uint64_t *tick)
 
 struct error *gc_allocation_probes(void *instance, struct allocation_probes *probes)
 {
+    if (!gc_idioms_of(instance)->has_known_ticks)
+        return error_create(ERROR_UNSUPPORTED,
+                            "coredig can stop where .NET's collector counts its allocations only "
+                            "on x86-64; `diff` compares two histograms");
     probes->count = 1;
     return find_tick(instance, probes->addresses);
 }
@@ -136,7 +141,7 @@ struct error *gc_describe_allocation(void *instance, const struct thread *thread
                                      struct allocation *allocation)
 {
     struct dotnet_gc *gc = instance;
-    uint64_t frame = thread->registers.values[X86_64_RBP];
+    uint64_t frame = thread->registers.values[target_register_roles(gc->target)->frame_pointer];
     uint64_t words[PUSHED_REGISTERS + SEARCHED_WORDS] = {0};
     TRY(find_allocator_frame(gc, &frame));
     target_read_some(gc->target, frame - PUSHED_REGISTERS * sizeof(*words), sizeof(words), words);

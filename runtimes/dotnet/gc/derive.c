@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/gc/derive.h"
 
+#include "runtimes/dotnet/gc/idioms.h"
+
 enum {
     ADDRESS_ONLY = 0, // An instruction that only takes an address has this size of access.
     ANY_ACCESS = UINT8_MAX,
@@ -35,6 +37,12 @@ static uint64_t variable_at(struct module *module, uint64_t address)
                                                                                        : address;
 }
 
+static bool converts(const struct dotnet_gc *gc, const struct instruction *instruction)
+{
+    const char *prefix = gc_idioms_of(gc)->converting_register;
+    return prefix && string_starts_with(instruction->destination, prefix);
+}
+
 // Constants, such as those of floating point, are in read-only memory.
 static struct variables list_variables(const struct dotnet_gc *gc, const instructions *code,
                                        unsigned access_size)
@@ -43,9 +51,10 @@ static struct variables list_variables(const struct dotnet_gc *gc, const instruc
     struct variables found = {0};
     vector_each (instruction, code) {
         uint64_t address = instruction->target ? variable_at(module, instruction->target) : 0;
-        if (address && !instruction->is_branch && found.count < MOST_VARIABLES &&
+        if (address && !instruction->is_branch && !instruction->is_base &&
+            found.count < MOST_VARIABLES &&
             (access_size == ANY_ACCESS || access_size == instruction->access_size) &&
-            !string_starts_with(instruction->destination, "xmm") && !includes(&found, address) &&
+            !converts(gc, instruction) && !includes(&found, address) &&
             module_constant_bytes(module, address).size == 0)
             found.addresses[found.count++] = address;
     }
@@ -77,11 +86,8 @@ struct error *gc_disassemble_method(struct dotnet_gc *gc, enum gc_row method, in
 bool gc_loads_argument(const struct dotnet_gc *gc, const struct instruction *instruction,
                        unsigned position)
 {
-    static const char *const names[] = {
-        [X86_64_RDI] = "rdi", [X86_64_RSI] = "rsi", [X86_64_RCX] = "rcx", [X86_64_RDX] = "rdx"};
-    unsigned number = target_argument_register(gc->target, position);
-    return number < ARRAY_SIZE(names) && names[number] &&
-           string_equal(instruction->destination, names[number]);
+    return instruction_sets(gc->target, instruction,
+                            target_argument_register(gc->target, position));
 }
 
 // The result is 0 unless the method uses exactly one variable.
@@ -165,8 +171,11 @@ static struct error *apply_rule(struct dotnet_gc *gc, const struct rule *rule)
         return NULL;
     TRY(gc_disassemble_method(gc, rule->method, &code));
     struct variables variables = list_variables(gc, &code, rule->access_size);
+    bool is_swapped = rule->method == GC_GET_TOTAL_ALLOCATED_BYTES && rule->count == 2 &&
+                      gc_idioms_of(gc)->reads_small_total_first;
     if (variables.count == rule->count)
-        layout_set(&gc->layout, rule->row, variables.addresses[rule->place], SOURCE_DISASSEMBLY);
+        layout_set(&gc->layout, rule->row, variables.addresses[rule->place ^ is_swapped],
+                   SOURCE_DISASSEMBLY);
     return NULL;
 }
 
@@ -207,16 +216,17 @@ static struct error *derive_physical_memory(struct dotnet_gc *gc, uint64_t *phys
 {
     AUTO_VECTOR instructions code = {0};
     TRY(gc_disassemble_method(gc, GC_REFRESH_MEMORY_LIMIT, &code));
+    const struct gc_idioms *idioms = gc_idioms_of(gc);
     bool has_result = false;
     vector_each (instruction, &code) {
         if (instruction->stores && instruction->target &&
             instruction->access_size == sizeof(uint64_t)) {
-            if (has_result && string_ends_with(instruction->text, ", rax"))
+            if (has_result && idioms->stores_result(instruction))
                 *physical = instruction->target;
             break;
         }
-        has_result = instruction->is_call || (has_result && !instruction->is_branch &&
-                                              !string_ends_with(instruction->destination, "ax"));
+        has_result = instruction->is_call ||
+                     (has_result && !instruction->is_branch && !idioms->sets_result(instruction));
     }
     return NULL;
 }
@@ -226,7 +236,7 @@ static struct error *derive_physical_memory(struct dotnet_gc *gc, uint64_t *phys
 static uint64_t find_floating_variable(const struct dotnet_gc *gc, const instructions *code)
 {
     vector_each (instruction, code) {
-        if (instruction->target && string_starts_with(instruction->destination, "xmm") &&
+        if (instruction->target && converts(gc, instruction) &&
             module_constant_bytes(gc->layout.sources.module, instruction->target).size == 0)
             return instruction->target;
     }

@@ -10,7 +10,7 @@ struct error *gc_find_method(struct dotnet_gc *gc, enum gc_row method, uint64_t 
 struct error *gc_disassemble_method(struct dotnet_gc *gc, enum gc_row method, instructions *code)
     MUST_CHECK;
 
-// This says whether the instruction writes the whole register of a call's first or second argument.
+// This says whether the instruction writes the whole register of a call's argument.
 bool gc_loads_argument(const struct dotnet_gc *gc, const struct instruction *instruction,
                        unsigned position);
 

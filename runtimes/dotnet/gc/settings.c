@@ -2,6 +2,7 @@
 // reports it.
 
 #include "runtimes/dotnet/gc/derive.h"
+#include "runtimes/dotnet/gc/idioms.h"
 
 #define SETTING_PREFIX "GCConfig::s_Updated"
 
@@ -50,7 +51,7 @@ static struct error *list_from_code(struct dotnet_gc *gc, struct setting_listing
         if (gc_loads_argument(gc, instruction, 1))
             name = instruction->target;
         if (is_on_stack ? !instruction->is_branch && instruction->target && instruction->access_size
-                        : string_starts_with(instruction->destination, "r8"))
+                        : gc_idioms_of(gc)->sets_fifth_argument(instruction))
             variable = (struct symbol){instruction->target, instruction->access_size, .name = NULL};
         if (!instruction->is_branch)
             continue;
