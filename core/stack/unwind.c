@@ -1,12 +1,14 @@
 // The unwinder finds a thread's physical frames from call-frame information, with the runtime's
 // help. It never guesses: a stack that cannot be followed to its end is partial.
 
+#include <elf.h>
 #include <inttypes.h>
 
 #include "core/program/program.h"
 
 enum {
-    MOST_FRAMES = 1 << 20
+    MOST_FRAMES = 1 << 20,
+    LONGEST_ENTRY_POINT = 64,
 };
 
 // This many bytes around an address hold all of clone's system call, if the address lies between
@@ -44,6 +46,13 @@ static bool is_inside_clone(struct target *target, uint64_t address)
     return kernel && kernel->has_clone_call && kernel->has_clone_call((struct bytes){code, size});
 }
 
+// An older glibc gives its entry point on arm64 no rules, and .NET's host is linked with one.
+static bool returns_to_entry_point(struct target *target, const struct physical_frame *frame)
+{
+    uint64_t entry = target_auxiliary_value(target, AT_ENTRY);
+    return entry && frame->is_return_address && frame->address - entry < LONGEST_ENTRY_POINT;
+}
+
 // Only glibc's trampoline on x86-64 has rules that can be trusted. Any is known by its code.
 static bool leave_trampoline(struct target *target, const struct physical_frame *frame,
                              struct caller *caller)
@@ -74,6 +83,11 @@ static struct error *leave_module(struct module *module, const struct physical_f
         return error;
     if (leave_trampoline(target, frame, caller) || !error) {
         error_destroy(error);
+        return NULL;
+    }
+    if (error->code == ERROR_NOT_FOUND && returns_to_entry_point(target, frame)) {
+        error_destroy(error);
+        *caller = (struct caller){.frame_address = frame->registers.values[target->arch->sp]};
         return NULL;
     }
     const struct instruction_set *set = target->arch->instructions;

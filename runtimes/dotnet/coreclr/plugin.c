@@ -8,6 +8,7 @@
 #include "runtimes/dotnet/coreclr/code/method_names.h"
 #include "runtimes/dotnet/coreclr/code/origins.h"
 #include "runtimes/dotnet/coreclr/code/rows.h"
+#include "runtimes/dotnet/coreclr/frames/unwind.h"
 #include "runtimes/dotnet/coreclr/hangs/crash.h"
 #include "runtimes/dotnet/coreclr/hangs/monitor_code.h"
 #include "runtimes/dotnet/coreclr/hangs/monitors.h"
@@ -28,7 +29,6 @@
 #include "runtimes/dotnet/coreclr/vm/discovery.h"
 #include "runtimes/dotnet/coreclr/vm/loader_heaps.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
-#include "runtimes/dotnet/coreclr/x86_64/unwind.h"
 #include "runtimes/dotnet/gc/gc_roots.h"
 #include "runtimes/dotnet/hangs/rules.h"
 #include "runtimes/dotnet/hangs/tasks.h"
@@ -69,10 +69,16 @@ static void close_instance(void *instance)
     free(clr);
 }
 
+static const struct clr_processor *const processors[] = {
+    [TARGET_X86_64] = &clr_on_x86_64,
+    [TARGET_ARM64] = &clr_on_arm64,
+};
+
 static struct error *detect(struct program *program, void **instance)
 {
     struct coreclr *clr = ALLOCATED(calloc(1, sizeof(*clr)));
     *clr = (struct coreclr){.program = program, .target = program_target(program)};
+    clr->processor = processors[target_processor(clr->target)];
     bool is_dotnet = false;
     struct error *error = discover_runtime(clr, &is_dotnet);
     if (error || !is_dotnet)

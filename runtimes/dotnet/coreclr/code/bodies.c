@@ -13,25 +13,6 @@ struct body_search {
     body_vector *bodies;
 };
 
-// Code that takes over a running loop is entered by no call. It inherits its frame, so the first
-// step of its unwind data is a push of rbp that ends before its first instruction.
-static struct error *continues_a_loop(struct coreclr *clr, const struct managed_code *code,
-                                      bool *continues)
-{
-    enum {
-        INHERITED_PUSH = 0x5000
-    };
-    struct unwind_data data;
-    uint16_t first_step = 0;
-    uint64_t address = code->base + code->function.unwind_data;
-    TRY(image_read(clr, address, sizeof(data), &data));
-    if (data.unit_count > 0)
-        TRY(image_read(clr, address + sizeof(data) + (data.unit_count - 1U) * sizeof(first_step),
-                       sizeof(first_step), &first_step));
-    *continues = first_step == INHERITED_PUSH;
-    return NULL;
-}
-
 // A later body replaces a precompiled one, and an earlier one of its own heap. Nothing tells the
 // order of bodies in different heaps, so each of those is kept.
 static struct error *match_body(void *context, uint64_t method, uint64_t start)
@@ -45,7 +26,8 @@ static struct error *match_body(void *context, uint64_t method, uint64_t start)
         return NULL;
     TRY(clr_code_at(search->clr, start, &code));
     if (code.header)
-        TRY(continues_a_loop(search->clr, &code, &is_no_entry));
+        TRY(search->clr->processor->continues_a_loop(image_memory(search->clr), code.base,
+                                                     code.function, &is_no_entry));
     if (is_no_entry || !code.method)
         return NULL;
     vector_each (body, search->bodies) {

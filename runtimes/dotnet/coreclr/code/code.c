@@ -101,11 +101,13 @@ static struct error *find_range(struct coreclr *clr, uint64_t address, struct co
     return NULL;
 }
 
-struct error *code_find_function(struct coreclr *clr, uint64_t functions, uint64_t count,
-                                 uint64_t address, struct managed_code *code, uint64_t *index)
+struct error *code_read_function(struct coreclr *clr, uint64_t base, uint64_t functions,
+                                 uint64_t index, struct runtime_function *function,
+                                 bool *is_fragment)
 {
-    struct function_table table = {image_memory(clr), code->base, functions, count};
-    return function_table_find(&table, address, &code->function, index);
+    const struct clr_processor *processor = clr->processor;
+    return processor->read_function(
+        image_memory(clr), base, functions + index * processor->entry_size, function, is_fragment);
 }
 
 struct error *clr_code_at(struct coreclr *clr, uint64_t address, struct managed_code *code)

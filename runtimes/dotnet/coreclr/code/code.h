@@ -7,8 +7,9 @@
 struct managed_code {
     // If this is false, the address is in none of the runtime's ranges, and the rest is 0.
     bool is_runtime_code;
-    uint64_t method; // The MethodDesc is 0 for a stub, or if the runtime has not noted it yet.
-    uint64_t start;  // The method starts here.
+    uint64_t method;  // The MethodDesc is 0 for a stub, or if the runtime has not noted it yet.
+    uint64_t start;   // The method starts here.
+    uint64_t routine; // The method's body, or the funclet that has the address, starts here.
     uint64_t base;
     struct runtime_function function; // The function's end is 0 for a stub.
 

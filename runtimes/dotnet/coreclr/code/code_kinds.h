@@ -15,10 +15,10 @@ struct error *compiled_code_each(struct coreclr *clr, uint64_t heap, body_visito
 struct error *precompiled_code_each(struct coreclr *clr, uint64_t module, body_visitor *visit,
                                     void *context) MUST_CHECK;
 
-// This sets the code's function, and gives its index, which is `count` if none has the address.
-struct error *code_find_function(struct coreclr *clr, uint64_t functions, uint64_t count,
-                                 uint64_t address, struct managed_code *code, uint64_t *index)
-    MUST_CHECK;
+// This reads an entry of the table of runtime functions at `functions`.
+struct error *code_read_function(struct coreclr *clr, uint64_t base, uint64_t functions,
+                                 uint64_t index, struct runtime_function *function,
+                                 bool *is_fragment) MUST_CHECK;
 
 enum {
     MOST_CLAUSES = 1 << 16

@@ -79,7 +79,6 @@ struct error *compiled_code_at(struct coreclr *clr, uint64_t heap, uint64_t addr
     uint64_t header = 0;
     uint64_t functions;
     uint64_t count;
-    uint64_t index;
     TRY(find_start(clr, heap, address, &code->start));
     if (code->start)
         TRY(read_header(clr, code->start, &header));
@@ -89,12 +88,18 @@ struct error *compiled_code_at(struct coreclr *clr, uint64_t heap, uint64_t addr
     TRY(layout_get(&clr->layout, CLR_HEADER_FUNCTIONS, &functions));
     TRY(layout_read(&clr->layout, CLR_HEADER_FUNCTION_COUNT, header, sizeof(uint32_t), &count));
     // On Windows the last entries may never have been filled in, so the table is not sorted.
-    for (uint64_t i = 0; i < min_u64(count, MOST_FUNCTIONS) && !code->function.end; i++)
-        TRY(code_find_function(clr, header + functions + i * sizeof(code->function), 1, address,
-                               code, &index));
-    return code->function.end
-               ? layout_read_word(&clr->layout, CLR_HEADER_METHOD, header, &code->method)
-               : NULL;
+    for (uint64_t i = 0; i < min_u64(count, MOST_FUNCTIONS); i++) {
+        struct runtime_function function;
+        bool is_fragment;
+        TRY(code_read_function(clr, code->base, header + functions, i, &function, &is_fragment));
+        if (!is_fragment)
+            code->routine = code->base + function.start;
+        if (address - code->base >= function.start && address - code->base < function.end) {
+            code->function = function;
+            return layout_read_word(&clr->layout, CLR_HEADER_METHOD, header, &code->method);
+        }
+    }
+    return NULL;
 }
 
 struct error *compiled_code_each(struct coreclr *clr, uint64_t heap, body_visitor *visit,

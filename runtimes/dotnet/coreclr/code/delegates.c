@@ -3,57 +3,12 @@
 #include "runtimes/common/field_path.h"
 #include "runtimes/dotnet/coreclr/code/code.h"
 #include "runtimes/dotnet/coreclr/code/method_names.h"
-#include "runtimes/dotnet/coreclr/code/rows.h"
 #include "runtimes/dotnet/library/collections.h"
 
-// A precode stands for a method whose code may be missing or replaced. It loads its MethodDesc with
-// `mov r10, [rip + offset]`, which in a FixupPrecode comes after `jmp [rip + offset]`.
-#define LOAD_METHOD "\x4c\x8b\x15"
-#define JUMP "\xff\x25"
-
-// Before .NET 10, the precode that swaps `this` and the return buffer has its MethodDesc within it.
-#define SWAP_ARGUMENTS "\x90\x48\x8b\xc7\x48\x8b\xfe\x48\x8b\xf0"
-
 enum {
-    JUMP_SIZE = 6,
-    LOAD_SIZE = 7,
-    PRECODE_SIZE = 24,
-    KIND_SWAP = 8,
     MOST_WRAPPERS = 8,
     CALLS_NATIVE_CODE = -1,
 };
-
-// From .NET 10 on, a StubPrecode that swaps arguments has a record in the place of its MethodDesc.
-struct stub_data {
-    uint64_t method;
-    uint64_t target;
-    uint8_t kind;
-};
-
-#define BEGINS_WITH(code, pattern) (memcmp((code), (pattern), sizeof(pattern) - 1) == 0)
-
-// The method stays 0 if the code is no precode.
-static struct error *read_precode(struct coreclr *clr, uint64_t address, uint64_t *method)
-{
-    uint8_t code[PRECODE_SIZE];
-    TRY(target_read(clr->target, address, sizeof(code), code));
-    if (BEGINS_WITH(code, SWAP_ARGUMENTS))
-        return layout_read_word(&clr->layout, CLR_SWAP_PRECODE_METHOD, address, method);
-    size_t load = BEGINS_WITH(code, JUMP) ? JUMP_SIZE : 0;
-    if (!BEGINS_WITH(code + load, LOAD_METHOD))
-        return NULL;
-    int32_t offset;
-    struct stub_data data;
-    memcpy(&offset, code + load + strlen(LOAD_METHOD), sizeof(offset));
-    address += load + LOAD_SIZE + (uint64_t)offset;
-    if (load)
-        return target_read_word(clr->target, address, method);
-    TRY(target_read(clr->target, address, sizeof(data), &data));
-    *method = data.method;
-    return data.kind == KIND_SWAP
-               ? layout_read_word(&clr->layout, CLR_SWAP_DATA_METHOD, data.method, method)
-               : NULL;
-}
 
 // A static or open delegate runs a thunk that shuffles the arguments, and has its method apart.
 static struct error *find_by_code(struct coreclr *clr, struct heap *heap,
@@ -66,7 +21,7 @@ static struct error *find_by_code(struct coreclr *clr, struct heap *heap,
         TRY(object_field_bits(heap, delegate, "_methodPtr", &address));
     TRY(clr_code_at(clr, address, &code));
     *method = code.method;
-    return *method || !address ? NULL : read_precode(clr, address, method);
+    return *method || !address ? NULL : clr->processor->read_precode(clr, address, method);
 }
 
 // These fields tell a delegate that has several methods, or an unusual one.

@@ -28,22 +28,9 @@ static struct error *classify_funclet(struct coreclr *clr, const struct managed_
     for (uint64_t i = 0; i < min_u64(list.count, MOST_CLAUSES) && *kind == CODE_FILTER; i++) {
         struct clause clause;
         TRY(image_read(clr, list.first + i * list.stride, sizeof(clause), &clause));
-        if (code->start + clause.handler_start == code->base + code->function.start)
+        if (code->start + clause.handler_start == code->routine)
             *kind = CODE_HANDLER;
     }
-    return NULL;
-}
-
-// The GC info follows the unwind data of the method's body, which ends with the address of a
-// routine.
-static struct error *find_precompiled_gc_info(struct coreclr *clr, const struct managed_code *code,
-                                              uint64_t *gc_info)
-{
-    struct unwind_data data;
-    uint64_t address = code->base + code->body_unwind_data;
-    TRY(image_read(clr, address, sizeof(data), &data));
-    *gc_info = address + sizeof(data) +
-               align_up(data.unit_count * sizeof(uint16_t), sizeof(uint32_t)) + sizeof(uint32_t);
     return NULL;
 }
 
@@ -60,9 +47,10 @@ struct error *clr_find_frame_code(void *instance, uint64_t address, struct frame
     if (!code.method)
         return NULL;
     TRY(error_keep_fatal(clr_method_keeper(clr, code.method, &found->keeper)));
-    if (code.base + code.function.start != code.start)
+    if (code.routine != code.start)
         TRY(classify_funclet(clr, &code, &found->kind));
     return code.header
                ? layout_read_word(&clr->layout, CLR_HEADER_GC_INFO, code.header, &found->gc_info)
-               : find_precompiled_gc_info(clr, &code, &found->gc_info);
+               : clr->processor->find_gc_info(image_memory(clr), code.base + code.body_unwind_data,
+                                              &found->gc_info);
 }

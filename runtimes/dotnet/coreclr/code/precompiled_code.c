@@ -114,7 +114,7 @@ struct error *precompiled_find_clauses(struct coreclr *clr, const struct managed
 static struct error *require_funclet(struct coreclr *clr, const struct managed_code *code)
 {
     struct clause_list list = {0};
-    uint64_t offset = code->base + code->function.start - code->start;
+    uint64_t offset = code->routine - code->start;
     TRY(precompiled_find_clauses(clr, code, &list));
     for (uint64_t i = 0; i < min_u64(list.count, MOST_CLAUSES); i++) {
         struct clause clause;
@@ -126,28 +126,51 @@ static struct error *require_funclet(struct coreclr *clr, const struct managed_c
     return error_create(ERROR_NOT_FOUND, "the function is another method's");
 }
 
+// This counts the functions that start at the offset or before it.
+static struct error *count_functions(struct coreclr *clr, const struct precompiled *image,
+                                     uint64_t offset, uint64_t *count)
+{
+    *count = 0;
+    for (uint64_t high = image->function_count; *count < high;) {
+        uint64_t middle = *count + (high - *count) / 2;
+        uint32_t start;
+        TRY(image_read(clr, image->functions + middle * clr->processor->entry_size, sizeof(start),
+                       &start));
+        if (start <= offset)
+            *count = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
 // Only a method's first function is in the table, and its handlers follow that. So do the methods
 // that have never run, which are not in the table either.
 struct error *precompiled_code_at(struct coreclr *clr, uint64_t module, uint64_t address,
                                   struct managed_code *code)
 {
     struct precompiled image;
-    uint64_t index;
+    uint64_t count;
     TRY(read_precompiled(clr, module, &image));
-    TRY(code_find_function(clr, image.functions, image.function_count, address, code, &index));
-    for (uint64_t back = 0;
-         index < image.function_count && !code->method && back <= min_u64(index, MOST_HANDLERS);
-         back++) {
+    TRY(count_functions(clr, &image, address - code->base, &count));
+    for (uint64_t back = 0; !code->method && back < min_u64(count, MOST_HANDLERS); back++) {
         struct runtime_function function;
-        TRY(image_read(clr, image.functions + (index - back) * sizeof(function), sizeof(function),
-                       &function));
+        bool is_fragment;
+        uint64_t index = count - 1 - back;
+        TRY(code_read_function(clr, code->base, image.functions, index, &function, &is_fragment));
+        if (back == 0 && address - code->base >= function.end)
+            return NULL;
+        if (back == 0)
+            code->function = function;
         code->start = code->base + function.start;
+        if (!code->routine && !is_fragment)
+            code->routine = code->start;
         code->module = module;
         code->body_unwind_data = function.unwind_data;
-        code->body_index = (uint32_t)(index - back);
+        code->body_index = (uint32_t)index;
         TRY(look_up_entry(clr, &image, code->start, &code->method));
     }
-    if (!code->method || code->body_index == index)
+    if (!code->method || code->routine == code->start)
         return NULL;
     // A dump that lacks the clauses still has its frames named, since those have run.
     struct error *error = require_funclet(clr, code);

@@ -7,6 +7,7 @@
 #include "runtimes/dotnet/coreclr/vm/system.h"
 #include "runtimes/dotnet/coreclr/vm/threads.h"
 #include "runtimes/dotnet/library/exceptions.h"
+#include "runtimes/dotnet/stack/encodings.h"
 
 enum {
     LARGEST_FRAME = 64 * 1024
@@ -47,12 +48,13 @@ static struct error *read_trace(const struct chain *chain, uint64_t address, add
 
     struct trace_header header;
     TRY(target_read(target, bytes + DOTNET_ARRAY_CONTENTS, sizeof(header), &header));
+    unsigned unit = processor_encoding_of(target)->instruction_unit;
     uint64_t entries = bytes + DOTNET_ARRAY_CONTENTS + sizeof(header);
     for (uint64_t i = 0; i < min_u64(header.count, MOST_RECORDED_FRAMES); i++) {
         struct trace_entry entry;
         TRY(target_read(target, entries + i * sizeof(entry), sizeof(entry), &entry));
         if (entry.address)
-            TRY(vector_push(frames, entry.address + 1));
+            TRY(vector_push(frames, align_up(entry.address + 1, unit)));
     }
     return NULL;
 }

@@ -19,18 +19,6 @@ enum {
     HELPER_WITH_ARRAY = MOST_HELPER_OBJECTS + 1,
 };
 
-// A HelperMethodFrame and a SoftwareExceptionFrame point to each register that a call preserves.
-static const struct {
-    unsigned number;
-    size_t helper_row;
-    uint64_t own_number; // A SoftwareExceptionFrame has its pointers in the processor's order.
-} saved_registers[] = {
-    {X86_64_R12, CLR_SAVED_R12, 12}, {X86_64_R13, CLR_SAVED_R13, 13},
-    {X86_64_R14, CLR_SAVED_R14, 14}, {X86_64_R15, CLR_SAVED_R15, 15},
-    {X86_64_RBX, CLR_SAVED_RBX, 3},  {X86_64_RBP, CLR_SAVED_RBP, 5},
-    {X86_64_RDI, CLR_SAVED_RDI, 7},  {X86_64_RSI, CLR_SAVED_RSI, 6},
-};
-
 struct thread_walk {
     struct frame_walk walk; // This comes first, so that the hooks can find the rest.
     struct coreclr *clr;
@@ -101,19 +89,21 @@ static struct error *find_kinds(struct thread_walk *state)
 static struct error *correct_registers(struct thread_walk *state, const struct native_run *run,
                                        uint64_t record, size_t row)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(saved_registers); i++) {
+    const struct clr_processor *processor = state->clr->processor;
+    for (size_t i = 0; i < processor->saved_register_count; i++) {
+        const struct saved_register *saved = &processor->saved_registers[i];
         uint64_t pointer;
         uint64_t value;
-        uint64_t offset = saved_registers[i].own_number * sizeof(pointer);
-        if (!(target_callee_saved(state->clr->target) >> saved_registers[i].number & 1))
+        uint64_t offset = saved->place * sizeof(pointer);
+        if (!(target_callee_saved(state->clr->target) >> saved->number & 1))
             continue;
-        if (row == CLR_HELPER_REGISTERS)
-            TRY(layout_get(&state->clr->layout, saved_registers[i].helper_row, &offset));
+        if (row == CLR_HELPER_REGISTERS && saved->helper_row)
+            TRY(layout_get(&state->clr->layout, saved->helper_row, &offset));
         TRY(layout_read_word(&state->clr->layout, row, record + offset, &pointer));
         if (pointer < run->stack.start || pointer >= run->stack.end)
             continue;
         TRY(target_read_word(state->clr->target, pointer, &value));
-        frame_walk_correct(&state->walk, run->end, saved_registers[i].number, value);
+        frame_walk_correct(&state->walk, run->end, saved->number, value);
     }
     return NULL;
 }
@@ -122,22 +112,24 @@ static struct error *correct_registers(struct thread_walk *state, const struct n
 static struct error *correct_interrupted(struct thread_walk *state, const struct native_run *run,
                                          uint64_t context)
 {
+    const struct processor_encoding *encoding = state->walk.format->encoding;
+    struct target *target = state->clr->target;
     uint64_t offset;
-    uint64_t values[ARRAY_SIZE(register_numbers)];
+    uint64_t values[MOST_REGISTERS];
     struct registers saved = {0};
     TRY(layout_get(&state->clr->layout, CLR_CONTEXT_REGISTERS, &offset));
-    TRY(target_read(state->clr->target, context + offset, sizeof(values), values));
-    for (size_t i = 0; i < ARRAY_SIZE(values); i++)
-        registers_set(&saved, register_numbers[i], values[i]);
-    if (saved.values[X86_64_RSP] != frame_walk_extent(&state->walk, run->end).start)
+    TRY(target_read(target, context + offset, encoding->register_count * sizeof(*values), values));
+    for (size_t i = 0; i < encoding->register_count; i++)
+        registers_set(&saved, encoding->registers[i], values[i]);
+    if (target_stack_pointer(target, &saved) != frame_walk_extent(&state->walk, run->end).start)
         return NULL;
-    array_each (number, register_numbers)
-        frame_walk_correct(&state->walk, run->end, *number, saved.values[*number]);
+    for (size_t i = 0; i < encoding->register_count; i++)
+        frame_walk_correct(&state->walk, run->end, encoding->registers[i], values[i]);
     return NULL;
 }
 
 // A HelperMethodFrame's pointers are filled in when the runtime first walks the stack. Until then,
-// the one to the return address is null, and the others are whatever was there.
+// a mark is 0, and they are whatever was there.
 static struct error *read_helper(struct thread_walk *state, const struct native_run *run,
                                  uint64_t record, uint64_t variant)
 {
@@ -146,7 +138,8 @@ static struct error *read_helper(struct thread_walk *state, const struct native_
     TRY(layout_read_word(layout, CLR_HELPER_THREAD, record, &word));
     if (word != state->thread)
         return error_create(ERROR_CORRUPT, "a helper's frame belongs to another thread");
-    TRY(layout_read_word(layout, CLR_HELPER_RETURN, record, &word));
+    TRY(layout_read(layout, CLR_HELPER_IS_FILLED, record, state->clr->processor->helper_mark_size,
+                    &word));
     if (word)
         TRY(correct_registers(state, run, record, CLR_HELPER_REGISTERS));
     if (variant == HELPER_WITH_ARRAY) {

@@ -6,9 +6,9 @@
 #include "runtimes/dotnet/coreclr/source/rows.h"
 #include "runtimes/dotnet/coreclr/types/shapes.h"
 #include "runtimes/dotnet/metadata/pdb.h"
+#include "runtimes/dotnet/stack/encodings.h"
 
 enum {
-    AMBIENT_STACK_POINTER = 17, // This base stands for rsp as the prologue left it.
     VECTOR_REGISTERS = 16,
     LARGEST_IN_REGISTERS = 64,
     LONGEST_SLOT_NAME = 32,
@@ -34,15 +34,14 @@ static void frame_variables_deinit(struct frame_variables *frame)
 static bool read_register(const struct frame_variables *frame, uint32_t number, uint64_t *bits)
 {
     uint64_t first_vector;
-    unsigned ours;
-    if (number < ARRAY_SIZE(register_numbers))
-        ours = register_numbers[number];
-    else if (!error_consume(
-                 layout_get(&frame->clr->layout, CLR_FIRST_VECTOR_REGISTER, &first_vector)) &&
-             number - first_vector < VECTOR_REGISTERS)
-        ours = X86_64_XMM0 + (unsigned)(number - first_vector);
-    else
-        return false;
+    unsigned ours = processor_register(processor_encoding_of(frame->clr->target), number);
+    if (ours == MOST_REGISTERS) {
+        if (error_consume(
+                layout_get(&frame->clr->layout, CLR_FIRST_VECTOR_REGISTER, &first_vector)) ||
+            number - first_vector >= VECTOR_REGISTERS)
+            return false;
+        ours = frame->clr->processor->first_vector + (unsigned)(number - first_vector);
+    }
     *bits = frame->registers->values[ours];
     return registers_have(frame->registers, ours);
 }
@@ -53,8 +52,8 @@ static bool find_slot(const struct frame_variables *frame, const struct variable
 {
     if (frame->place.is_epilogue || (frame->place.is_prologue && frame->offset > 0))
         return false;
-    *address = frame->registers->values[X86_64_RSP];
-    if (home->registers[0] != AMBIENT_STACK_POINTER &&
+    *address = target_stack_pointer(frame->clr->target, frame->registers);
+    if (home->registers[0] != frame->clr->processor->ambient_stack_pointer &&
         !read_register(frame, home->registers[0], address))
         return false;
     *address += (uint64_t)(int64_t)home->offset;

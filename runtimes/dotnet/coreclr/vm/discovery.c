@@ -62,6 +62,12 @@ struct error *discover_layout(struct coreclr *clr, const struct layout_section *
         return error_create(ERROR_UNSUPPORTED, "%s does not say which version it is",
                             module_name(clr->module));
     }
+    if (clr->version < clr->processor->oldest_version)
+        return error_create(ERROR_UNSUPPORTED,
+                            "coredig reads .NET %u and later on %s, and this is .NET %s; only the "
+                            "native commands work",
+                            clr->processor->oldest_version, clr->processor->name,
+                            clr->full_version);
     struct layout_sources sources = {.find_published = published_find,
                                      .context = &clr->published,
                                      .module = clr->module,

@@ -3,6 +3,7 @@
 
 #include "runtimes/common/published.h"
 #include "runtimes/common/thread_table.h"
+#include "runtimes/dotnet/coreclr/vm/processor.h"
 #include "runtimes/dotnet/coreclr/vm/rows.h"
 #include "runtimes/dotnet/gc/gc.h"
 #include "runtimes/dotnet/library/object_layout.h"
@@ -11,6 +12,7 @@ enum {
     CLR_OLDEST_IN_TABLES = 8,
     CLR_NEWEST_KNOWN = 11,
     CLR_NEWEST_KNOWN_ON_WINDOWS = 10,
+    CLR_NEWEST_KNOWN_ON_ARM64 = 10,
 };
 
 // A cache has what is known of the runtime's structures, by their addresses. What an assembly may
@@ -26,6 +28,7 @@ struct coreclr {
     struct program *program;
     struct target *target;
     const struct clr_system *system;
+    const struct clr_processor *processor;
     struct module *module; // The module is NULL while a host has yet to load the runtime.
     struct arena arena;
 
@@ -71,7 +74,8 @@ static inline bool clr_is_unknown_version(const struct coreclr *clr)
     if (!clr->full_version)
         return false;
     if (clr->version >= CLR_OLDEST_IN_TABLES)
-        return clr->version > (is_linux ? CLR_NEWEST_KNOWN : CLR_NEWEST_KNOWN_ON_WINDOWS);
+        return clr->version >
+               (is_linux ? clr->processor->newest_known : CLR_NEWEST_KNOWN_ON_WINDOWS);
     return !is_linux || !(string_equal(clr->full_version, "6.0.36") ||
                           string_equal(clr->full_version, "7.0.20"));
 }

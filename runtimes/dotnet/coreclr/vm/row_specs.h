@@ -1,12 +1,15 @@
 // These are the forms of a row of CoreCLR's layout, for the rows.c of each folder. A published row
 // has the name that the runtime's contract descriptor gives it; .NET 8 has no descriptor, and some
-// dumps lack it. Defaults are by system, and then by .NET version.
+// dumps lack it. Defaults are by platform, and then by .NET version. ON_LINUX is for x86-64.
+// On arm64, each lock within a record of .NET 8 or 9 is 8 bytes larger, and a Thread has 40 more
+// bytes before its link.
 #pragma once
 
 #include "core/plugin.h"
 
 #define ON_LINUX(...) .defaults = {__VA_ARGS__}
-#define BOTH(...) ON_LINUX(__VA_ARGS__), WINDOWS_TOO
+#define ON_X86_64(...) ON_LINUX(__VA_ARGS__), WINDOWS_TOO
+#define EVERYWHERE(...) ON_X86_64(__VA_ARGS__), ARM64_TOO
 
 #define GLOBAL(NAME)                                                                               \
     {                                                                                              \

@@ -183,7 +183,11 @@ struct error *clr_thread_restore_return(void *instance, const struct thread *thr
         TRY(read_state(clr, address, &state));
     if (state & STATE_HIJACKED)
         TRY(layout_read_word(&clr->layout, CLR_THREAD_HIJACKED_SLOT, address, &hijacked));
-    return hijacked == slot
+    // An epilogue may have loaded the stub's address into its register already.
+    uint64_t stub = 0;
+    if (hijacked && !slot)
+        TRY(target_read_word(clr->target, hijacked, &stub));
+    return hijacked && (hijacked == slot || stub == *return_address)
                ? layout_read_word(&clr->layout, CLR_THREAD_HIJACKED_RETURN, address, return_address)
                : NULL;
 }

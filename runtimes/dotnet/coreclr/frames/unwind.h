@@ -1,4 +1,4 @@
-// This file steps out of managed frames, which have Windows's kind of unwind data even on Linux.
+// This file steps out of managed frames, and out of the runtime's stubs.
 #pragma once
 
 #include "runtimes/dotnet/coreclr/vm/instance.h"

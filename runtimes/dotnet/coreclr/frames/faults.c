@@ -1,4 +1,4 @@
-#include "runtimes/dotnet/coreclr/x86_64/faults.h"
+#include "runtimes/dotnet/coreclr/frames/faults.h"
 
 #include <signal.h>
 
@@ -8,16 +8,22 @@ enum {
     LARGEST_HANDLER_FRAMES = 32 * 1024
 };
 
-// This says whether the kernel saved a signal's context there, for this instruction.
-static bool is_signal_context(struct coreclr *clr, uint64_t context, uint64_t instruction,
-                              struct signal_frame *saved)
+static bool follows_trampoline(struct coreclr *clr, uint64_t context)
 {
     uint64_t trampoline;
     return !error_consume(
                target_read_word(clr->target, context - sizeof(trampoline), &trampoline)) &&
-           modules_at(program_modules(clr->program), trampoline) &&
+           modules_at(program_modules(clr->program), trampoline);
+}
+
+// This says whether the kernel saved a signal's context there, for this instruction.
+static bool is_signal_context(struct coreclr *clr, uint64_t context, uint64_t instruction,
+                              struct signal_frame *saved)
+{
+    return (!clr->processor->pushes_trampoline || follows_trampoline(clr, context)) &&
            !error_consume(signal_frame_read(clr->target, context, saved)) &&
-           saved->registers.values[X86_64_RIP] == instruction && saved->signal.number != 0;
+           saved->registers.values[target_register_roles(clr->target)->pc] == instruction &&
+           saved->signal.number != 0;
 }
 
 // The runtime's handler moves to another stack, where it pretends that the instruction called it.
@@ -26,12 +32,13 @@ static struct error *leave_moved_handler(struct coreclr *clr, const struct threa
                                          const struct physical_frame *frame, struct caller *caller,
                                          bool *stepped)
 {
+    const struct register_roles *roles = target_register_roles(clr->target);
     struct caller found;
     TRY(module_find_caller(clr->module, frame->address - 1, &frame->registers, &found));
-    uint64_t instruction = found.registers.values[X86_64_RIP];
-    uint64_t top = frame->registers.values[X86_64_RSP];
-    uint64_t bottom = max_u64(thread->registers.values[X86_64_RSP], top - LARGEST_HANDLER_FRAMES);
-    if (!registers_have(&found.registers, X86_64_RIP) || module_contains(clr->module, instruction))
+    uint64_t instruction = target_plain_address(clr->target, found.registers.values[roles->pc]);
+    uint64_t top = frame->registers.values[roles->sp];
+    uint64_t bottom = max_u64(thread->registers.values[roles->sp], top - LARGEST_HANDLER_FRAMES);
+    if (!registers_have(&found.registers, roles->pc) || module_contains(clr->module, instruction))
         return NULL;
     for (uint64_t slot = top; slot >= bottom && !*stepped; slot -= sizeof(slot)) {
         uint64_t context;
@@ -61,7 +68,8 @@ static struct error *leave_fault_handler(struct coreclr *clr, const struct threa
             continue;
         struct caller found;
         TRY(module_find_caller(clr->module, frame->address - 1, &frame->registers, &found));
-        *stepped = found.registers.values[X86_64_RIP] == dispatch->faulted_at;
+        *stepped =
+            found.registers.values[target_register_roles(clr->target)->pc] == dispatch->faulted_at;
         if (*stepped) {
             *caller = found;
             caller->was_interrupted = true;
