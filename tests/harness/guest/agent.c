@@ -1,6 +1,5 @@
 // Runs commands in the guest for the host, which sends frames over a serial port. frames.py says
 // what they mean. Usage: agent PORT TEMPORARY_FOLDER
-#define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
 #include <limits.h>

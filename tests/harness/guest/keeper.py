@@ -40,6 +40,7 @@ async def switch(port, listener):
                 to_guest.write(pack(kind, data, command))
         except (EOFError, ConnectionError):
             to_guest.write(pack(Kind.HANG_UP, command=command))
+        finally:
             relays.pop(command).close()
 
     await read_frame(from_guest)
