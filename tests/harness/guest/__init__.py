@@ -153,15 +153,17 @@ def guest_named(name):
     return Guest(name) if name else None
 
 
-@functools.cache
-def arm64_coredig():
-    """$COREDIG_ARM64, or else a static build of this tree, which is unoptimised to be made soon."""
-    if given := os.environ.get("COREDIG_ARM64"):
-        return given
+def cross_build(*words):
+    """Runs make for arm64, unoptimised so that it ends soon. Returns the build's folder."""
     build = ROOT / "build/guest"
     build.mkdir(parents=True, exist_ok=True)
-    make = ["make", "-s", f"-j{os.cpu_count()}", "-C", ROOT, "static", "ARCH=arm64"]
+    make = ["make", "-s", f"-j{os.cpu_count()}", "-C", ROOT, "ARCH=arm64", f"BUILD={build}"]
     # A make that runs the tests would pass its own settings on.
-    command = ["flock", build / "lock", "env", "-u", "MAKEFLAGS", *make]
-    subprocess.run([*command, f"BUILD={build}", "CFLAGS=-O0"], check=True)
-    return build / "coredig-static"
+    alone = ["flock", build / "lock", "env", "-u", "MAKEFLAGS"]
+    subprocess.run([*alone, *make, "CFLAGS=-O0", *words], check=True)
+    return build
+
+
+@functools.cache
+def arm64_coredig():
+    return os.environ.get("COREDIG_ARM64") or cross_build("static") / "coredig-static"
