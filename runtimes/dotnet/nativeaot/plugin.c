@@ -23,13 +23,13 @@
 #include "runtimes/dotnet/nativeaot/types/unmangle.h"
 #include "runtimes/dotnet/nativeaot/vm/contract.h"
 #include "runtimes/dotnet/nativeaot/vm/debug_header.h"
+#include "runtimes/dotnet/nativeaot/vm/faults.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
+#include "runtimes/dotnet/nativeaot/vm/processor.h"
 #include "runtimes/dotnet/nativeaot/vm/sections.h"
+#include "runtimes/dotnet/nativeaot/vm/start_up.h"
 #include "runtimes/dotnet/nativeaot/vm/system.h"
 #include "runtimes/dotnet/nativeaot/vm/threads.h"
-#include "runtimes/dotnet/nativeaot/x86_64/faults.h"
-#include "runtimes/dotnet/nativeaot/x86_64/frame_pointers.h"
-#include "runtimes/dotnet/nativeaot/x86_64/start_up.h"
 #include "runtimes/dotnet/recorder/recorder.h"
 #include "runtimes/dotnet/regions/regions.h"
 
@@ -47,10 +47,13 @@ static struct error *detect(struct program *program, void **instance)
     struct nativeaot *aot = ALLOCATED(calloc(1, sizeof(*aot)));
     static const struct aot_system *const systems[] = {
         [SYSTEM_LINUX] = &aot_on_linux, [SYSTEM_WINDOWS] = &aot_on_windows};
+    static const struct aot_processor *const processors[] = {
+        [TARGET_X86_64] = &aot_on_x86_64, [TARGET_ARM64] = &aot_on_arm64};
     *aot = (struct nativeaot){.program = program,
                               .target = program_target(program),
                               .module = module,
                               .system = systems[target_system(program_target(program))],
+                              .processor = processors[target_processor(program_target(program))],
                               .debug_header = header,
                               .descriptor = descriptor};
     module_distrust_unit(module, MANAGED_UNIT);
@@ -180,7 +183,7 @@ static struct error *unwind_frame(void *instance, const struct thread *thread,
     if (aot->system->describes_every_frame)
         return NULL;
     TRY(fault_unwind(instance, thread, frame, caller, stepped));
-    return *stepped ? NULL : frame_pointer_unwind(instance, frame, caller, stepped);
+    return *stepped ? NULL : aot->processor->unwind(instance, frame, caller, stepped);
 }
 
 static const struct setup_facet setup_facet = {

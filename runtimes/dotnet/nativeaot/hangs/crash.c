@@ -8,7 +8,7 @@
 
 #include "runtimes/dotnet/library/exceptions.h"
 #include "runtimes/dotnet/nativeaot/hangs/thread_objects.h"
-#include "runtimes/dotnet/nativeaot/x86_64/faults.h"
+#include "runtimes/dotnet/nativeaot/vm/faults.h"
 
 struct chain {
     struct nativeaot *aot;

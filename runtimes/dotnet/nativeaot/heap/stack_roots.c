@@ -5,6 +5,7 @@
 
 #include "runtimes/common/list_guard.h"
 #include "runtimes/dotnet/nativeaot/vm/functions.h"
+#include "runtimes/dotnet/nativeaot/vm/processor.h"
 #include "runtimes/dotnet/nativeaot/vm/system.h"
 #include "runtimes/dotnet/nativeaot/vm/threads.h"
 
@@ -58,7 +59,7 @@ static struct error *explain_run(struct frame_walk *walk, const struct native_ru
 static bool copy_registers(const struct registers *from, uint64_t mask, struct registers *to)
 {
     bool has_changed = false;
-    for (unsigned number = 0; number < X86_64_RIP; number++) {
+    for (unsigned number = 0; number < MOST_REGISTERS; number++) {
         if (mask >> number & 1 && registers_have(from, number)) {
             has_changed |= to->values[number] != from->values[number];
             registers_set(to, number, from->values[number]);
@@ -67,20 +68,33 @@ static bool copy_registers(const struct registers *from, uint64_t mask, struct r
     return has_changed;
 }
 
+static struct error *step_again(struct frame_walk *walk, const struct physical_frame *frame,
+                                struct caller *caller)
+{
+    struct nativeaot *aot = walk->instance;
+    uint64_t inside = frame->address - frame->is_return_address;
+    struct module *module = modules_at(program_modules(walk->program), inside);
+    bool stepped = false;
+    if (!module || frame->is_signal_trampoline)
+        return error_stop();
+    if (!aot->system->describes_every_frame)
+        TRY(aot->processor->unwind(aot, frame, caller, &stepped));
+    return stepped ? NULL : module_find_caller(module, inside, &frame->registers, caller);
+}
+
 // A handler may overwrite any register that its parent has saved, so the frames from the parent on
 // are unwound again.
 static void inherit_registers(struct frame_walk *walk, size_t caller, size_t parent)
 {
-    uint64_t mask = target_callee_saved(program_target(walk->program)) &
-                    ~(UINT64_C(1) << X86_64_RSP | UINT64_C(1) << X86_64_RBP);
+    const struct target *target = program_target(walk->program);
+    const struct register_roles *roles = target_register_roles(target);
+    uint64_t mask = target_callee_saved(target) & ((UINT64_C(1) << roles->pc) - 1) &
+                    ~(UINT64_C(1) << roles->sp | UINT64_C(1) << roles->frame_pointer);
     struct caller next = {.registers = walk->frames[caller].frame.registers};
     for (size_t i = parent; i < walk->count; i++) {
         struct physical_frame *frame = &walk->frames[i].frame;
-        uint64_t inside = frame->address - frame->is_return_address;
-        struct module *module = modules_at(program_modules(walk->program), inside);
-        if (!copy_registers(&next.registers, mask, &frame->registers) || !module ||
-            frame->is_signal_trampoline ||
-            error_consume(module_find_caller(module, inside, &frame->registers, &next)))
+        if (!copy_registers(&next.registers, mask, &frame->registers) ||
+            error_consume(step_again(walk, frame, &next)))
             return;
     }
 }

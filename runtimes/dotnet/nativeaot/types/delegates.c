@@ -3,7 +3,7 @@
 #include "runtimes/dotnet/library/collections.h"
 #include "runtimes/dotnet/nativeaot/types/type_names.h"
 #include "runtimes/dotnet/nativeaot/vm/method_table.h"
-#include "runtimes/dotnet/nativeaot/vm/system.h"
+#include "runtimes/dotnet/nativeaot/vm/processor.h"
 
 enum {
     IS_FAT = 2, // This tag marks a pointer to a pair of shared generic code and its argument.
@@ -60,14 +60,8 @@ static struct error *is_delegate(struct nativeaot *aot, uint64_t type, bool *is)
 
 static struct error *append_code(struct nativeaot *aot, uint64_t address, struct text *method)
 {
-    struct {
-        char opcodes[sizeof(aot->system->unboxing_stub)];
-        int32_t offset;
-    } __attribute__((packed)) stub;
-    TRY(target_read(aot->target, address, sizeof(stub), &stub));
-    if (memcmp(stub.opcodes, aot->system->unboxing_stub, sizeof(stub.opcodes)) == 0)
-        address += sizeof(stub) + (uint64_t)stub.offset;
     struct place place;
+    TRY(aot->processor->skip_unboxing(aot, &address));
     TRY(program_place(aot->program, address, &place));
     if (place.is_managed && place.name)
         text_append(method, place.name);

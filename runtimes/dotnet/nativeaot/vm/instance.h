@@ -27,6 +27,7 @@ struct nativeaot {
     struct target *target;
     struct module *module;
     const struct aot_system *system;
+    const struct aot_processor *processor;
     struct arena arena;
 
     // A module has one of these two, unless the dump lacks its page.

@@ -48,7 +48,6 @@ const struct aot_system aot_on_linux = {
     .plain_statics = {"__NONGCSTATICS", ""},
     .static_holder = {"__GCSTATICS", ""},
     .thread_static_index = {"__TypeThreadStaticIndex", ""},
-    .unboxing_stub = {'\x48', '\x83', '\xc7', '\x08', '\xe9'},
     .find_module_header = find_module_header,
     .find_managed_code = find_managed_code,
     .find_body = find_body,

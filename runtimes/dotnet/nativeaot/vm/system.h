@@ -45,9 +45,6 @@ struct aot_system {
     // The owner of a mutex is known only to the kernel.
     bool has_kernel_mutexes;
 
-    // A structure's method is reached through this code, which adds 8 to `this` and then jumps.
-    char unboxing_stub[5];
-
     struct error *(*find_module_header)(struct nativeaot *aot, uint64_t *address);
     struct error *(*find_managed_code)(struct nativeaot *aot, struct address_range *code);
 

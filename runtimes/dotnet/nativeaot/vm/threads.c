@@ -81,7 +81,8 @@ struct error *thread_latest_dispatch(struct nativeaot *aot, uint64_t id, uint64_
     return read_dispatch(aot, record, dispatch);
 }
 
-// To suspend a thread, the runtime swaps one of its return addresses for that of a stub.
+// To suspend a thread, the runtime swaps one of its return addresses for that of a stub. An
+// epilogue may have moved the stub's address from its slot to the link register.
 struct error *thread_restore_return(void *instance, const struct thread *thread, uint64_t slot,
                                     uint64_t *return_address)
 {
@@ -91,7 +92,11 @@ struct error *thread_restore_return(void *instance, const struct thread *thread,
     TRY(thread_find_record(aot, thread->own_id, &record));
     if (record)
         TRY(layout_read_word(&aot->layout, AOT_THREAD_HIJACKED_SLOT, record, &hijacked));
-    return hijacked == slot
+    uint64_t stub = 0;
+    if (hijacked && !slot)
+        TRY(target_read_word(aot->target, hijacked, &stub));
+    bool is_swapped = hijacked && (slot ? hijacked == slot : stub == *return_address);
+    return is_swapped
                ? layout_read_word(&aot->layout, AOT_THREAD_HIJACKED_RETURN, record, return_address)
                : NULL;
 }

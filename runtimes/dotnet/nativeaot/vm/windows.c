@@ -59,7 +59,6 @@ const struct aot_system aot_on_windows = {
     .dispatch_offset = HOME_AREA,
     .describes_every_frame = true,
     .has_kernel_mutexes = true,
-    .unboxing_stub = {'\x48', '\x83', '\xc1', '\x08', '\xe9'},
     .find_module_header = find_module_header,
     .find_managed_code = find_managed_code,
     .find_body = find_body,

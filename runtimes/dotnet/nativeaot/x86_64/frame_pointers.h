@@ -4,6 +4,6 @@
 
 #include "runtimes/dotnet/nativeaot/vm/instance.h"
 
-// This is one part of the `unwind` of struct code_facet. It steps only where there are no rules.
+// This is the `unwind` of struct aot_processor. It steps only where there are no rules.
 struct error *frame_pointer_unwind(struct nativeaot *aot, const struct physical_frame *frame,
                                    struct caller *caller, bool *stepped) MUST_CHECK;

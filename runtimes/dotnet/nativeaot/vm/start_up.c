@@ -1,23 +1,28 @@
-#include "runtimes/dotnet/nativeaot/x86_64/start_up.h"
+#include "runtimes/dotnet/nativeaot/vm/start_up.h"
 
 #include <elf.h>
 #include <stdio.h>
 
-#include "runtimes/dotnet/nativeaot/vm/method_table.h"
+#include "runtimes/dotnet/nativeaot/vm/processor.h"
 #include "runtimes/dotnet/nativeaot/vm/system.h"
 
-// RhGetRuntimeVersion does nothing but return the address of a string.
-static struct error *find_version_by_symbol(struct nativeaot *aot, uint64_t *address)
+// The function does next to nothing but return the address.
+static struct error *read_getter(struct nativeaot *aot, uint64_t getter, uint64_t *address)
 {
-    struct symbol getter;
     AUTO_VECTOR instructions code = {0};
-    TRY(module_find_symbol(aot->module, "RhGetRuntimeVersion", &getter));
-    TRY(module_disassemble(aot->module, getter.address, &code));
+    TRY(module_disassemble(aot->module, getter, &code));
     vector_each (instruction, &code) {
         if (!*address)
             *address = instruction->target;
     }
     return NULL;
+}
+
+static struct error *find_version_by_symbol(struct nativeaot *aot, uint64_t *address)
+{
+    struct symbol getter;
+    TRY(module_find_symbol(aot->module, "RhGetRuntimeVersion", &getter));
+    return read_getter(aot, getter.address, address);
 }
 
 // Without symbols, the version is the one string constant that is three numbers and begins with the
@@ -92,22 +97,18 @@ static struct error *derive_processor_count(struct nativeaot *aot)
     return NULL;
 }
 
-// RhGetCrashInfoBuffer stores the buffer's size through its argument, and returns the buffer: it
-// has `mov dword ptr [rdi], 8192` and then `lea rax, [rip + DISTANCE]`.
+// RhGetCrashInfoBuffer stores the buffer's size through its argument, and returns the buffer.
 static struct error *derive_crash_record(struct nativeaot *aot)
 {
-    static const uint8_t getter[] = {0xc7, 0x07, 0x00, 0x20, 0x00, 0x00, 0x48, 0x8d, 0x05};
     struct module_section code;
-    uint64_t buffer;
+    uint64_t buffer = 0;
     TRY(module_require_binary(aot->module));
     TRY(module_find_section(aot->module, ".text", &code));
-    const uint8_t *found =
-        code.bytes.size ? memmem(code.bytes.data, code.bytes.size, getter, sizeof(getter)) : NULL;
-    if (!found)
-        return NULL;
-    uint64_t distance = code.range.start + (uint64_t)(found - code.bytes.data) + sizeof(getter);
-    TRY(read_relative_pointer(aot->target, distance, &buffer));
-    layout_set(&aot->layout, AOT_CRASH_RECORD, buffer + sizeof(int32_t), SOURCE_DISASSEMBLY);
+    uint64_t getter = aot->processor->find_crash_getter(&code);
+    if (getter)
+        TRY(read_getter(aot, getter, &buffer));
+    if (buffer)
+        layout_set(&aot->layout, AOT_CRASH_RECORD, buffer, SOURCE_DISASSEMBLY);
     return NULL;
 }
 
@@ -119,18 +120,19 @@ struct error *start_up_derive_row(void *context, size_t row)
 }
 
 // This finds the first address that a function passes as the first argument of a call.
-static struct error *find_first_argument(struct module *module, uint64_t function,
+static struct error *find_first_argument(struct nativeaot *aot, uint64_t function,
                                          uint64_t *argument)
 {
     AUTO_VECTOR instructions code = {0};
-    TRY(module_disassemble(module, function, &code));
+    TRY(module_disassemble(aot->module, function, &code));
     vector_each (instruction, &code) {
         *argument = instruction->target;
-        if (*argument && string_equal(instruction->destination, "rdi") &&
+        if (*argument &&
+            instruction_sets(aot->target, instruction, target_argument_register(aot->target, 0)) &&
             instruction->access_size == 0)
             return NULL;
     }
-    return error_create(ERROR_NOT_FOUND, "%s does not start as expected", module_name(module));
+    return error_create(ERROR_NOT_FOUND, "%s does not start as expected", module_name(aot->module));
 }
 
 // The entry point hands `main` to the C library. `main` finds its own module by the address of the
@@ -143,9 +145,8 @@ static struct error *find_managed_main(struct nativeaot *aot, uint64_t *address)
         return NULL;
     }
     uint64_t native_main = 0;
-    TRY(find_first_argument(aot->module, target_auxiliary_value(aot->target, AT_ENTRY),
-                            &native_main));
-    return find_first_argument(aot->module, native_main, address);
+    TRY(find_first_argument(aot, target_auxiliary_value(aot->target, AT_ENTRY), &native_main));
+    return find_first_argument(aot, native_main, address);
 }
 
 uint64_t start_up_next_stop(void *instance)
