@@ -26,14 +26,18 @@ def coreclr(name, version=10):
 ON_WINDOWS = [
     pytest.param((8, "windows_coreclr"), marks=pytest.mark.exhaustive, id="windows_coreclr")
 ]
+ON_ARM64 = [
+    pytest.param((each, "coreclr", "arm64"), marks=pytest.mark.exhaustive, id=f"{each}-arm64")
+    for each in (8, 9)
+]
 
 
-@pytest.fixture(scope="module", params=VERSIONS + ON_WINDOWS)
+@pytest.fixture(scope="module", params=VERSIONS + ON_WINDOWS + ON_ARM64)
 def loader(request, shared_folder):
-    version, form = (
+    version, *rest = (
         request.param if isinstance(request.param, tuple) else (request.param, "coreclr")
     )
-    with Process(publish("Loader", version, form=form), shared_folder()) as process:
+    with Process(publish("Loader", version, "workstation", *rest), shared_folder()) as process:
         return process.dump("withheap")
 
 
@@ -199,9 +203,21 @@ def with_version(dump, folder, version):
     changed = corefile.copy(dump, folder)
     contents = changed.core.read_bytes()
     changed.core.write_bytes(
-        contents.replace(b"@(#)Version 11.", f"@(#)Version {version}.".encode())
+        contents.replace(
+            f"@(#)Version {dump.variant.major}.".encode(), f"@(#)Version {version}.".encode()
+        )
     )
     return changed
+
+
+@pytest.mark.needs("coreclr", "arm64")
+def test_an_older_version_on_arm64_is_refused_by_name(planted, tmp_path):
+    if b"@(#)Version " not in planted.core.read_bytes():
+        pytest.skip("this dump leaves the version to the runtime's file")
+    past = with_version(planted, tmp_path, "7".zfill(len(str(planted.variant.major))))
+    line = failure(past, "-e", "histogram")
+    assert ".NET 8 and later on arm64, and this is .NET 7.0." in line
+    assert len(rows(past, "stack 2")) == 2
 
 
 def test_an_unknown_version_is_read_only_if_the_checks_hold(tmp_path):

@@ -24,6 +24,14 @@ BUILDS = [
     *builds(pytest.mark.exhaustive, (9, "stripped"), (6, "coreclr"), (7, "coreclr")),
     *builds(pytest.mark.exhaustive, (10, "windows_aot"), (8, "windows_stripped")),
     *builds(pytest.mark.exhaustive, (8, "windows_coreclr"), (10, "windows_coreclr")),
+    *(
+        pytest.param(
+            Variant(version, "workstation", "coreclr", "arm64"),
+            id=f"{version}-coreclr-arm64",
+            marks=pytest.mark.exhaustive,
+        )
+        for version in (8, 9, 10)
+    ),
 ]
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from ..harness.diagnosis import check_first
+from ..harness.guest import GUEST_TIMEOUT
 from ..harness.java import JavaProcess, Jvm
 from ..harness.programs import ROOT, TIMEOUT, Process, publish, require_kernel_dumps
 from ..harness.sources import variants
@@ -13,15 +14,16 @@ TRIAGE = "3"
 
 
 def pytest_generate_tests(metafunc):
-    variants(metafunc, "version", quick=[(10,)], pairwise=[(8,)], full=[(9,)])
+    variants(metafunc, "sources", quick=[(10,)], pairwise=[(8,)], full=[(9,), (10, "arm64")])
     variants(
         metafunc, "jvm", quick=[], pairwise=[(17, "G1"), (25, "Serial")], full=[(21, "Parallel")]
     )
 
 
 @pytest.fixture(scope="module")
-def version(request):
-    return request.param[0]
+def sources(request):
+    version, *guest = request.param
+    return publish("Sources", version, "workstation", "coreclr", *guest)
 
 
 @pytest.fixture(scope="module")
@@ -34,17 +36,16 @@ def line_with(text):
     return number
 
 
-def dump_on_crash(version, folder, command, kind):
+def dump_on_crash(executable, folder, command, kind):
     settings = {
         "DOTNET_DbgEnableMiniDump": "1",
         "DOTNET_DbgMiniDumpType": kind,
         "DOTNET_DbgMiniDumpName": str(folder / "dump"),
     }
-    executable = publish("Sources", version, form="coreclr")
-    no_core = ["prlimit", "--core=0"]
+    no_core = ["sh", "-c", 'ulimit -c 0 && exec "$@"', "sh"]
     with Process(executable, folder, environment=settings, prefix=no_core) as process:
         process.send(command)
-        process.child.wait(TIMEOUT)
+        process.child.wait(GUEST_TIMEOUT if process.guest else TIMEOUT)
         return process.as_dump(folder / "dump")
 
 
@@ -52,18 +53,18 @@ def check_violation(crash):
     assert (crash["exception"], crash["signal"]) == ("System.AccessViolationException", "SIGSEGV")
     assert (crash["fault_address"], crash["lies_in"]) == ("0x12345678000", "unmapped")
     assert (crash["function"], crash["line"]) == ("Program.Poke", line_with("void Poke"))
-    assert crash["instruction"].startswith("mov dword ptr [")
+    assert crash["instruction"].startswith(("mov dword ptr [", "str w"))
     assert crash["registers"].endswith("= 0x12345678000")
     assert crash["stack"][0].startswith("Program.Poke ")
 
 
-def test_an_access_violation_has_its_address_and_instruction(version, tmp_path):
-    check_violation(row(dump_on_crash(version, tmp_path, "poke", "2"), "crash"))
+def test_an_access_violation_has_its_address_and_instruction(sources, tmp_path):
+    check_violation(row(dump_on_crash(sources, tmp_path, "poke", "2"), "crash"))
 
 
-def test_an_access_violation_in_a_core_of_the_kernels(version, tmp_path):
+def test_an_access_violation_in_a_core_of_the_kernels(sources, tmp_path):
     require_kernel_dumps()
-    with Process(publish("Sources", version, form="coreclr"), tmp_path) as process:
+    with Process(sources, tmp_path) as process:
         process.send("poke")
         check_violation(row(process.wait_for_core(), "crash"))
 
@@ -79,8 +80,8 @@ def test_native_aot_keeps_the_instruction_of_a_violation_but_not_its_address(tmp
     assert crash["stack"][0].startswith("Program.Poke ")
 
 
-def test_a_triage_dump_has_the_chain_and_its_stacks(version, tmp_path):
-    dump = dump_on_crash(version, tmp_path, "pay", TRIAGE)
+def test_a_triage_dump_has_the_chain_and_its_stacks(sources, tmp_path):
+    dump = dump_on_crash(sources, tmp_path, "pay", TRIAGE)
     chain = rows(dump, "crash")
     assert column("exception", chain) == ["PaymentException", "System.FormatException"]
     assert column("line", chain) == [

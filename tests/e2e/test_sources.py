@@ -43,6 +43,7 @@ def pytest_generate_tests(metafunc):
             (11, "optimised", "snapshot"),
             (10, "optimised", "snapshot"),
             (10, "first", "full", "windows_coreclr"),
+            (10, "first", "withheap", "coreclr", "arm64"),
         ],
     )
     # These are dumps that dotnet-dump can read, which the kernel's are not on .NET 8.
@@ -59,8 +60,8 @@ def pytest_generate_tests(metafunc):
     )
 
 
-def dump_parked(folder, version, code, dumper, form="coreclr"):
-    executable = publish("Sources", version, form=form)
+def dump_parked(folder, version, code, dumper, form="coreclr", processor=""):
+    executable = publish("Sources", version, form=form, processor=processor)
     with Process(executable, folder, environment=CODE[code]) as process:
         dump = process.dump(dumper)
     dump.code = code

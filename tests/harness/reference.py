@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from . import windows
+from .guest import guest_named
 from .programs import TIMEOUT, dotnet_dump, publish
 from .tools import by, column, row, rows
 
@@ -46,6 +47,11 @@ def clrmd(dump):
         return json.loads(
             windows.run(reader, *map(windows.windows_path, files), timeout=5 * TIMEOUT)
         )
+    if guest := guest_named(dump.processor):
+        # The DAC runs only on its runtime's own processor.
+        reader = publish("Reference", form="coreclr", processor=dump.processor)
+        dac = runtime_folder(dump) / "libmscordaccore.so"
+        return json.loads(guest.run(reader, dump.core, dac, check=True).stdout)
     return json.loads(subprocess.check_output(clrmd_command(dump), timeout=5 * TIMEOUT))
 
 

@@ -93,7 +93,7 @@ static const struct saving_code {
     uint8_t first;
     uint8_t register_bits;
     uint8_t slot_bits;
-    enum partner partner;
+    uint8_t partner;
     bool allocates; // The instruction first lowers the stack pointer by those slots.
     uint8_t added_slots;
 } saving_codes[] = {
@@ -119,6 +119,11 @@ static struct error *malformed(uint64_t base, struct runtime_function function)
                         base + function.start);
 }
 
+static enum packing packing_of(uint64_t unwind_data)
+{
+    return (enum packing)(unwind_data % sizeof(uint32_t));
+}
+
 static struct packed packed_of(struct runtime_function function)
 {
     struct packed packed;
@@ -126,7 +131,8 @@ static struct packed packed_of(struct runtime_function function)
     return packed;
 }
 
-static struct error *read_record(struct pe_memory memory, uint64_t address, struct unwind_record *record)
+static struct error *read_record(struct pe_memory memory, uint64_t address,
+                                 struct unwind_record *record)
 {
     struct header header;
     TRY(memory.read(memory.context, address, sizeof(header), &header));
@@ -155,8 +161,8 @@ struct error *arm64_read_function(struct pe_memory memory, uint64_t base, uint64
     TRY(memory.read(memory.context, entry, sizeof(stored), &stored));
     *function = (struct runtime_function){.start = stored.start, .unwind_data = stored.unwind_data};
     uint32_t length = packed_of(*function).length;
-    *is_fragment = packed_of(*function).packing == PACKED_FRAGMENT;
-    if (packed_of(*function).packing == NOT_PACKED) {
+    *is_fragment = packing_of(stored.unwind_data) == PACKED_FRAGMENT;
+    if (packing_of(stored.unwind_data) == NOT_PACKED) {
         struct unwind_record record = {0};
         uint8_t first_code;
         TRY(read_record(memory, base + stored.unwind_data, &record));
@@ -171,7 +177,7 @@ struct error *arm64_read_function(struct pe_memory memory, uint64_t base, uint64
 struct error *arm64_find_gc_info(struct pe_memory memory, uint64_t unwind_data, uint64_t *gc_info)
 {
     struct unwind_record record = {0};
-    if (unwind_data % sizeof(uint32_t) != NOT_PACKED)
+    if (packing_of(unwind_data) != NOT_PACKED)
         return error_create(ERROR_CORRUPT, "a method with packed unwind data has no GC info");
     TRY(read_record(memory, unwind_data, &record));
     *gc_info = record.codes + record.codes_size + record.header.has_routine * sizeof(uint32_t);
@@ -358,16 +364,16 @@ struct error *arm64_read_prologue(struct pe_memory memory, uint64_t base,
                                   struct runtime_function function, struct unwind_steps *steps)
 {
     struct unwind_record record = {0};
-    if (packed_of(function).packing != NOT_PACKED)
+    if (packing_of(function.unwind_data) != NOT_PACKED)
         return expand_packed(packed_of(function), true, steps) ? NULL : malformed(base, function);
     TRY(read_record(memory, base + function.unwind_data, &record));
     return read_steps(memory, &record, 0, steps);
 }
 
 // This finds the last epilogue that starts at the instruction or before it. They are in order.
-static struct error *find_latest_epilogue(struct pe_memory memory, const struct unwind_record *record,
-                                          uint64_t instruction, struct epilogue *latest,
-                                          bool *is_found)
+static struct error *find_latest_epilogue(struct pe_memory memory,
+                                          const struct unwind_record *record, uint64_t instruction,
+                                          struct epilogue *latest, bool *is_found)
 {
     for (size_t low = 0, high = record->epilogue_count; low < high;) {
         size_t middle = low + (high - low) / 2;
