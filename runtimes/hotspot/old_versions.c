@@ -255,7 +255,13 @@ struct error *old_versions_adapt(struct hotspot *jvm)
 {
     if (jvm->version >= FIRST_MODERN_JDK)
         return NULL;
-    if (!jvm_is_known_version(jvm->version))
+    if (jvm->version < jvm->processor->oldest_version)
+        return error_create(
+            ERROR_UNSUPPORTED,
+            "on %s, HotSpot can be read from JDK %u on, and this is JDK %u; only the "
+            "native commands work, but a heap dump from jmap can be read",
+            jvm->processor->name, jvm->processor->oldest_version, jvm->version);
+    if (!jvm_is_known_version(jvm))
         return error_create(ERROR_UNSUPPORTED, "of the JDKs before 17, only 8 and 11 can be read");
     if (jvm->version == 8 && jvm->update < OLDEST_UPDATE_OF_8)
         return error_create(ERROR_UNSUPPORTED,

@@ -1,5 +1,6 @@
 #include "runtimes/hotspot/plugin.h"
 
+#include "runtimes/hotspot/arm64/processor.h"
 #include "runtimes/hotspot/attach/recorder.h"
 #include "runtimes/hotspot/code/bodies.h"
 #include "runtimes/hotspot/code/lambdas.h"
@@ -11,6 +12,10 @@
 #include "runtimes/hotspot/exceptions/rows.h"
 #include "runtimes/hotspot/exceptions/throwables.h"
 #include "runtimes/hotspot/export/export.h"
+#include "runtimes/hotspot/frames/emulator.h"
+#include "runtimes/hotspot/frames/names.h"
+#include "runtimes/hotspot/frames/rows.h"
+#include "runtimes/hotspot/frames/unwind.h"
 #include "runtimes/hotspot/hangs/executors.h"
 #include "runtimes/hotspot/hangs/futures.h"
 #include "runtimes/hotspot/hangs/locks.h"
@@ -56,10 +61,12 @@
 #include "runtimes/hotspot/vm/flags.h"
 #include "runtimes/hotspot/vm/threads.h"
 #include "runtimes/hotspot/vm/vm_structs.h"
-#include "runtimes/hotspot/x86_64/emulator.h"
-#include "runtimes/hotspot/x86_64/frames.h"
-#include "runtimes/hotspot/x86_64/names.h"
-#include "runtimes/hotspot/x86_64/rows.h"
+#include "runtimes/hotspot/x86_64/processor.h"
+
+static const struct jvm_processor *const processors[] = {
+    [TARGET_X86_64] = &jvm_x86_64,
+    [TARGET_ARM64] = &jvm_arm64,
+};
 
 static struct error *detect(struct program *program, void **instance)
 {
@@ -70,10 +77,13 @@ static struct error *detect(struct program *program, void **instance)
          error_consume(modules_find(program_modules(program), "libjli", &module))))
         return NULL;
     struct hotspot *jvm = ALLOCATED(calloc(1, sizeof(*jvm)));
+    struct target *target = program_target(program);
     *jvm = (struct hotspot){.program = program,
-                            .target = program_target(program),
+                            .target = target,
                             .module = module,
-                            .reader = &jvm_memory_reader};
+                            .reader = &jvm_memory_reader,
+                            .processor = processors[target_processor(target)],
+                            .roles = *target_register_roles(target)};
     *instance = jvm;
     return NULL;
 }
@@ -147,7 +157,7 @@ static struct error *not_started(void)
 static const struct layout_section *const layout_sections[JVM_SECTION_COUNT + 1] = {
     [JVM_VM_SECTION] = &jvm_vm_rows,
     [JVM_CODE_SECTION] = &jvm_code_rows,
-    [JVM_X86_64_SECTION] = &jvm_x86_64_rows,
+    [JVM_FRAMES_SECTION] = &jvm_frames_rows,
     [JVM_STACK_MAPS_SECTION] = &jvm_stack_maps_rows,
     [JVM_VIRTUAL_SECTION] = &jvm_virtual_rows,
     [JVM_HEAP_SECTION] = &jvm_heap_rows,
@@ -186,7 +196,7 @@ static void describe(void *instance, struct runtime_description *description)
         .version = jvm->full_version,
         .collector = collector_name(jvm->collector),
         .module = jvm->module,
-        .is_unknown_version = jvm->version != 0 && !jvm_is_known_version(jvm->version),
+        .is_unknown_version = jvm->version != 0 && !jvm_is_known_version(jvm),
     };
 }
 

@@ -88,26 +88,11 @@ static struct error *find_blob(struct hotspot *jvm, uint64_t address, struct kno
     return map_put(&points->blobs, start, *result);
 }
 
-// The JVM's code calls an address that is relative to it, or one that is in a register.
-static bool follows_call(struct hotspot *jvm, uint64_t address)
-{
-    enum {
-        RELATIVE = 0xe8,
-        INDIRECT = 0xff,
-        THROUGH_REGISTER = 0xd0,
-        REGISTER_MASK = 7,
-    };
-    uint8_t code[1 + sizeof(int32_t)] = {0};
-    target_read_some(jvm->target, address - sizeof(code), sizeof(code), code);
-    return code[0] == RELATIVE || (code[sizeof(code) - 2] == INDIRECT &&
-                                   (code[sizeof(code) - 1] & ~REGISTER_MASK) == THROUGH_REGISTER);
-}
-
 static struct error *describe_point(struct hotspot *jvm, uint64_t address, struct code_point *point)
 {
     const struct code_blob *blob = point->blob;
     point->start = blob->start;
-    point->follows_call = follows_call(jvm, address);
+    point->follows_call = jvm->processor->follows_call(jvm, address);
     if (blob->kind != CODE_COMPILED)
         return stub_names_find(jvm, &jvm->code_points->stubs, blob, address, &point->name,
                                &point->start);

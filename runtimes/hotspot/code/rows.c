@@ -51,10 +51,10 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_PLACE_SCOPE)] = ROW(LAYOUT_OFFSET, "PcDesc::_scope_decode_offset"),
 
     [LAYOUT_PLACE(JVM_STUB_LIST)] = SYMBOL("StubCodeDesc::_list"),
-    [LAYOUT_PLACE(JVM_STUB_NEXT)] = TABLE("StubCodeDesc::_next", {17, 0}),
-    [LAYOUT_PLACE(JVM_STUB_NAME)] = TABLE("StubCodeDesc::_name", {17, 0x10}),
-    [LAYOUT_PLACE(JVM_STUB_START)] = TABLE("StubCodeDesc::_begin", {17, 0x18}),
-    [LAYOUT_PLACE(JVM_STUB_END)] = TABLE("StubCodeDesc::_end", {17, 0x20}),
+    [LAYOUT_PLACE(JVM_STUB_NEXT)] = TABLE("StubCodeDesc::_next", ARM64_TOO, {17, 0}),
+    [LAYOUT_PLACE(JVM_STUB_NAME)] = TABLE("StubCodeDesc::_name", ARM64_TOO, {17, 0x10}),
+    [LAYOUT_PLACE(JVM_STUB_START)] = TABLE("StubCodeDesc::_begin", ARM64_TOO, {17, 0x18}),
+    [LAYOUT_PLACE(JVM_STUB_END)] = TABLE("StubCodeDesc::_end", ARM64_TOO, {17, 0x20}),
 
     [LAYOUT_PLACE(JVM_METHOD_CODE)] = ROW(LAYOUT_OFFSET, "Method::_code"),
     [LAYOUT_PLACE(JVM_COMPILED_ENTRY)] = ROW(LAYOUT_OFFSET, "nmethod::_verified_entry_point"),

@@ -66,15 +66,16 @@ static const struct layout_spec specs[] = {
                                          .kind = LAYOUT_OFFSET},
     [LAYOUT_PLACE(JVM_Z_OLD_TABLE)] = {.name = "ZHeap::_old._forwarding_table",
                                        .kind = LAYOUT_OFFSET},
-    [LAYOUT_PLACE(JVM_Z_PAGE_GENERATION)] = TABLE("ZPage::_generation_id", {21, 1}),
+    [LAYOUT_PLACE(JVM_Z_PAGE_GENERATION)] = TABLE("ZPage::_generation_id", ARM64_TOO, {21, 1}),
 
     [LAYOUT_PLACE(JVM_THREAD_WATERMARK)] = {.name = "JavaThread::_stack_watermarks",
                                             .kind = LAYOUT_OFFSET},
-    [LAYOUT_PLACE(JVM_WATERMARK_STATE)] = TABLE("StackWatermark::_state", {21, 8}),
-    [LAYOUT_PLACE(JVM_WATERMARK_THREAD)] = TABLE("StackWatermark::_jt", {21, 0x20}),
-    [LAYOUT_PLACE(JVM_WATERMARK_ITERATOR)] = TABLE("StackWatermark::_iterator", {21, 0x28}),
+    [LAYOUT_PLACE(JVM_WATERMARK_STATE)] = TABLE("StackWatermark::_state", ARM64_TOO, {21, 8}),
+    [LAYOUT_PLACE(JVM_WATERMARK_THREAD)] = TABLE("StackWatermark::_jt", ARM64_TOO, {21, 0x20}),
+    [LAYOUT_PLACE(JVM_WATERMARK_ITERATOR)] =
+        TABLE("StackWatermark::_iterator", ARM64_TOO, {21, 0x28}),
     [LAYOUT_PLACE(JVM_WATERMARK_LAST_REPAIRED)] =
-        TABLE("StackWatermarkFramesIterator::_caller", {21, 8}),
+        TABLE("StackWatermarkFramesIterator::_caller", ARM64_TOO, {21, 8}),
     [LAYOUT_PLACE(JVM_WATERMARK_OLDER)] = {.name = "ZStackWatermark::_old_watermarks",
                                            .kind = LAYOUT_OFFSET},
 
@@ -83,7 +84,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_SHENANDOAH_REGION_COUNT)] =
         ROW(LAYOUT_OFFSET, "ShenandoahHeap::_num_regions"),
     [LAYOUT_PLACE(JVM_SHENANDOAH_AFFILIATIONS)] =
-        TABLE("ShenandoahHeap::_affiliations - _regions", {24, 8}),
+        TABLE("ShenandoahHeap::_affiliations - _regions", ARM64_TOO, {24, 8}),
     [LAYOUT_PLACE(JVM_SHENANDOAH_REGION_SHIFT)] =
         ROW(LAYOUT_ADDRESS, "ShenandoahHeapRegion::RegionSizeBytesShift"),
     [LAYOUT_PLACE(JVM_SHENANDOAH_STATE)] = ROW(LAYOUT_OFFSET, "ShenandoahHeapRegion::_state"),

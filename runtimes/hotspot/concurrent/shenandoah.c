@@ -3,7 +3,6 @@
 #include "runtimes/hotspot/concurrent/rows.h"
 
 enum {
-    PAGE = 4096,
     MOST_REGIONS = 1 << 24,
     LARGEST_REGION_SHIFT = 32,
     LARGEST_HEAP_RECORD = 1 << 16,
@@ -231,8 +230,8 @@ static struct error *claim_bitmaps(const struct shenandoah *heap, claim_visitor 
     for (size_t at = 0; at + 2 * sizeof(uint64_t) <= record.bytes.size; at += sizeof(uint64_t)) {
         uint64_t start = load_u64(record.bytes.data + at);
         size = load_u64(record.bytes.data + at + sizeof(start)) * sizeof(uint64_t);
-        if (start % PAGE == 0 && target_find_mapping(jvm->target, start) && size >= least &&
-            size <= align_up(least, 2 * MIB))
+        if (start % target_page_size(jvm->target) == 0 && target_find_mapping(jvm->target, start) &&
+            size >= least && size <= align_up(least, 2 * MIB))
             TRY(visit(context, &(struct memory_claim){
                                    {start, start + size}, OWNER_COLLECTOR, "mark bitmap"}));
     }
@@ -248,7 +247,7 @@ static struct error *claim_memory(struct concurrent_collector *collector, claim_
     enum role role;
     TRY(read_region(heap, 0, &records.start, &role));
     TRY(read_region(heap, heap->count - 1, &records.end, &role));
-    records.end = align_up(records.end + 1, PAGE);
+    records.end = align_up(records.end + 1, target_page_size(collector->jvm->target));
     TRY(visit(context, &(struct memory_claim){records, OWNER_COLLECTOR, "region table"}));
     return claim_bitmaps(heap, visit, context);
 }

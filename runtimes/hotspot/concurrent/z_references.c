@@ -108,11 +108,21 @@ static uint64_t resolve_single(const struct zgc *z, uint64_t word)
     return z->base + offset;
 }
 
-// The number of the remapped bit has the young generation's age in its low bit, and the old one's
-// above that. The address begins after that bit.
-static unsigned remapped_age(uint64_t bits)
+static uint64_t remapped_bit(const struct zgc *z, uint64_t bits)
 {
-    return (unsigned)__builtin_ctzll(bits & Z_REMAPPED_BITS) - Z_FIRST_REMAPPED_BIT;
+    return (bits ^ z->inverted_bits) & Z_REMAPPED_BITS;
+}
+
+// The number of the remapped bit has the young generation's age in its low bit, and the old one's
+// above that.
+static unsigned remapped_age(const struct zgc *z, uint64_t bits)
+{
+    return (unsigned)__builtin_ctzll(remapped_bit(z, bits)) - Z_FIRST_REMAPPED_BIT;
+}
+
+static unsigned address_shift(const struct zgc *z, unsigned age)
+{
+    return z->colours_overlap ? Z_FIRST_REMAPPED_BIT + 1 + age : Z_COLOUR_BITS;
 }
 
 // The mask has the remapped bit that is current.
@@ -120,16 +130,16 @@ static uint64_t resolve_generational(const struct zgc *z, uint64_t word)
 {
     if (word >> Z_COLOUR_BITS == 0)
         return 0;
-    if (!(word & Z_REMAPPED_BITS))
+    if (!remapped_bit(z, word))
         return word;
-    unsigned age = remapped_age(word);
-    uint64_t offset = (word >> (Z_FIRST_REMAPPED_BIT + 1 + age)) - z->base;
+    unsigned age = remapped_age(z, word);
+    uint64_t offset = (word >> address_shift(z, age)) - z->base;
     uint64_t current;
     if (offset > z->offset_mask)
         return word;
-    if (!read_mask(z, &current) || !(current & Z_REMAPPED_BITS))
+    if (!read_mask(z, &current) || !remapped_bit(z, current))
         return z->base + UNKNOWN_OFFSET;
-    unsigned stale = age ^ remapped_age(current);
+    unsigned stale = age ^ remapped_age(z, current);
     bool may_be_young = stale & 1;
     bool may_be_old = stale >> 1;
     if (may_be_old && (word & ALWAYS_REMEMBERED) == ALWAYS_REMEMBERED)
@@ -145,25 +155,25 @@ uint64_t z_resolve(const struct reference_resolver *resolver, uint64_t word)
     return z->has_generations ? resolve_generational(z, word) : resolve_single(z, word);
 }
 
-static uint64_t with_colour(uint64_t address, uint64_t colour)
+static uint64_t with_colour(const struct zgc *z, uint64_t address, uint64_t colour)
 {
-    return address << (Z_FIRST_REMAPPED_BIT + 1 + remapped_age(colour)) | colour;
+    return address << address_shift(z, remapped_age(z, colour)) | colour;
 }
 
 uint64_t z_add_colour(const struct hotspot *jvm, uint64_t word, uint64_t colour)
 {
     const struct zgc *z = (const struct zgc *)jvm->concurrent;
-    return jvm_has_plain_frames(jvm) && word - z->base <= z->offset_mask && z_is_colour(colour)
-               ? with_colour(word, colour)
+    return jvm_has_plain_frames(jvm) && word - z->base <= z->offset_mask && z_is_colour(jvm, colour)
+               ? with_colour(z, word, colour)
                : word;
 }
 
 uint64_t z_make_current(const struct hotspot *jvm, uint64_t address)
 {
+    const struct zgc *z = (const struct zgc *)jvm->concurrent;
     uint64_t current;
-    return jvm_has_plain_frames(jvm) && read_mask((const struct zgc *)jvm->concurrent, &current) &&
-                   (current & Z_REMAPPED_BITS)
-               ? with_colour(address, current)
+    return jvm_has_plain_frames(jvm) && read_mask(z, &current) && remapped_bit(z, current)
+               ? with_colour(z, address, current)
                : address;
 }
 

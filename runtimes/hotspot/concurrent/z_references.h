@@ -15,12 +15,13 @@ uint64_t z_add_colour(const struct hotspot *jvm, uint64_t word, uint64_t colour)
 // This colours an address that is up to date, so that it can go among the words of any frame.
 uint64_t z_make_current(const struct hotspot *jvm, uint64_t address);
 
-static inline bool z_is_colour(uint64_t bits)
+static inline bool z_is_colour(const struct hotspot *jvm, uint64_t bits)
 {
     enum {
         UNUSED_BITS = 0xf,
         AGES = 4
     };
+    bits ^= jvm->processor->z_inverted_bits;
     return bits >> Z_COLOUR_BITS == 0 && (bits & UNUSED_BITS) == 0 &&
            __builtin_popcountll(bits) == AGES && __builtin_popcountll(bits & Z_REMAPPED_BITS) == 1;
 }

@@ -50,7 +50,7 @@ static struct error *read_state(struct hotspot *jvm, uint64_t thread, uint64_t w
     uint64_t owner;
     TRY(layout_read_word(&jvm->layout, JVM_WATERMARK_THREAD, watermark, &owner));
     TRY(layout_read(&jvm->layout, JVM_WATERMARK_STATE, watermark, sizeof(uint32_t), state));
-    return owner == thread && z_is_colour(*state >> 1)
+    return owner == thread && z_is_colour(jvm, *state >> 1)
                ? NULL
                : concurrent_unknown_way(jvm, "record of a stack");
 }
@@ -75,8 +75,8 @@ static struct error *find_watermark(struct hotspot *jvm, uint64_t thread, uint64
 static bool read_older_at(struct hotspot *jvm, uint64_t address, struct older_stretches *older)
 {
     return !error_consume(target_read(jvm->target, address, sizeof(*older), older)) &&
-           older->newest < MOST_OLDER && z_is_colour(older->items[0].colour) &&
-           older->items[0].until == 0 && z_is_colour(older->items[older->newest].colour);
+           older->newest < MOST_OLDER && z_is_colour(jvm, older->items[0].colour) &&
+           older->items[0].until == 0 && z_is_colour(jvm, older->items[older->newest].colour);
 }
 
 static struct error *read_older(struct hotspot *jvm, uint64_t watermark,

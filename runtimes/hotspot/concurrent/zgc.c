@@ -6,7 +6,7 @@
 enum {
     LARGEST_HEAP_RECORD = 1 << 20,
     LEAST_OFFSET_BITS = 30,
-    MOST_OFFSET_BITS = 44,
+    MOST_OFFSET_BITS = 45,
 
     // With one generation, the views begin at 1, 2 and 4 times the largest size. A reference to the
     // last one is never stale, so objects are shown there.
@@ -92,6 +92,8 @@ static struct error *open_zgc(struct concurrent_collector *collector)
     uint64_t globals;
     uint64_t address;
     z->has_generations = jvm->has_young_cycles;
+    z->inverted_bits = jvm->processor->z_inverted_bits;
+    z->colours_overlap = jvm->processor->z_colours_overlap;
     collector->resolver =
         (struct reference_resolver){z_resolve, z->has_generations ? z_resolve_local : NULL};
     TRY(layout_read_word(layout, z_row(z, JVM_Z_GLOBALS), 0, &globals));

@@ -43,6 +43,8 @@ struct z_generation {
 struct zgc {
     struct concurrent_collector collector;
     bool has_generations;
+    uint64_t inverted_bits; // This and the next are copies of the processor's.
+    bool colours_overlap;
     uint64_t offset_mask;
     uint64_t base; // Objects are shown at this address plus their offsets.
 

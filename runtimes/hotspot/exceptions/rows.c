@@ -5,13 +5,15 @@
 static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_CONSTANT_NUMBER)] = ROW(LAYOUT_OFFSET, "ConstMethod::_method_idnum"),
     [LAYOUT_PLACE(JVM_POOL_LENGTH)] = ROW(LAYOUT_OFFSET, "ConstantPool::_length"),
-    [LAYOUT_PLACE(JVM_POOL_VERSION)] = TABLE("ConstantPool::_saved._version - _length", {17, 4}),
-    [LAYOUT_PLACE(JVM_ALLOCATOR_THREAD)] = TABLE("MemAllocator::_thread", {17, 8}),
-    [LAYOUT_PLACE(JVM_ALLOCATOR_CLASS)] = TABLE("MemAllocator::_klass", {17, 0x10}),
-    [LAYOUT_PLACE(JVM_ALLOCATOR_WORDS)] = TABLE("MemAllocator::_word_size", {17, 0x18}),
+    [LAYOUT_PLACE(JVM_POOL_VERSION)] =
+        TABLE("ConstantPool::_saved._version - _length", ARM64_TOO, {17, 4}),
+    [LAYOUT_PLACE(JVM_ALLOCATOR_THREAD)] = TABLE("MemAllocator::_thread", ARM64_TOO, {17, 8}),
+    [LAYOUT_PLACE(JVM_ALLOCATOR_CLASS)] = TABLE("MemAllocator::_klass", ARM64_TOO, {17, 0x10}),
+    [LAYOUT_PLACE(JVM_ALLOCATOR_WORDS)] = TABLE("MemAllocator::_word_size", ARM64_TOO, {17, 0x18}),
     [LAYOUT_PLACE(JVM_ALLOCATION_ALLOCATOR)] =
-        TABLE("MemAllocator::Allocation::_allocator", {17, 0}),
-    [LAYOUT_PLACE(JVM_ALLOCATION_THREAD)] = TABLE("MemAllocator::Allocation::_thread", {17, 8}),
+        TABLE("MemAllocator::Allocation::_allocator", ARM64_TOO, {17, 0}),
+    [LAYOUT_PLACE(JVM_ALLOCATION_THREAD)] =
+        TABLE("MemAllocator::Allocation::_thread", ARM64_TOO, {17, 8}),
 
     [LAYOUT_PLACE(JVM_ERROR_THREAD_ID)] = SYMBOL("VMError::_first_error_tid"),
     [LAYOUT_PLACE(JVM_ERROR_OBJECT)] = SYMBOL("VMError::first_error"),

@@ -20,7 +20,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_LOCK_STACK_TOP)] = ROW(LAYOUT_OFFSET, "LockStack::_top"),
     [LAYOUT_PLACE(JVM_LOCK_STACK_FIRST)] = ROW(LAYOUT_OFFSET, "LockStack::_base[0]"),
     [LAYOUT_PLACE(JVM_LOCK_STACK_CAPACITY)] =
-        TABLE_OF(LAYOUT_NUMBER, "LockStack::CAPACITY", {21, 8}),
+        TABLE_OF(LAYOUT_NUMBER, "LockStack::CAPACITY", ARM64_TOO, {21, 8}),
     [LAYOUT_PLACE(JVM_THREAD_WAITING_MONITOR)] =
         ROW(LAYOUT_OFFSET, "JavaThread::_current_waiting_monitor"),
     [LAYOUT_PLACE(JVM_JAVA_THREAD_SIZE)] = ROW(LAYOUT_SIZE, "sizeof JavaThread"),
@@ -28,7 +28,7 @@ static const struct layout_spec specs[] = {
         SYMBOL("jdk_internal_vm_StackChunk::_lockStackSize_offset"),
     [LAYOUT_PLACE(JVM_VIRTUAL_WAITER_OFFSET)] =
         SYMBOL("java_lang_VirtualThread::_objectWaiter_offset"),
-    [LAYOUT_PLACE(JVM_WAITER_MONITOR)] = TABLE("ObjectWaiter::_monitor", {24, 0x20}),
+    [LAYOUT_PLACE(JVM_WAITER_MONITOR)] = TABLE("ObjectWaiter::_monitor", ARM64_TOO, {24, 0x20}),
     [LAYOUT_PLACE(JVM_CLASS_INITIALISER)] = ROW(LAYOUT_OFFSET, "InstanceKlass::_init_thread"),
     [LAYOUT_PLACE(JVM_MIRROR_LOCK_OFFSET)] = SYMBOL("java_lang_Class::_init_lock_offset"),
     [LAYOUT_PLACE(JVM_VM_THREAD)] = SYMBOL("VMThread::_vm_thread"),

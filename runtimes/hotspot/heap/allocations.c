@@ -33,7 +33,7 @@ static struct error *find_allocator_frames(struct hotspot *jvm, uint64_t allocat
                                            struct allocating_thread *allocating)
 {
     struct partial unread = {0};
-    uint64_t stack = allocating->thread->registers.values[X86_64_RSP];
+    uint64_t stack = allocating->thread->registers.values[jvm->roles.sp];
     struct stack_search search = {jvm, allocator, {stack, stack}};
     TRY(error_keep_fatal(
         error_ignore(stack_unwind(jvm->program, allocating->thread, check_frame, &search, &unread),
@@ -61,9 +61,9 @@ static struct error *find_jvm_frames(struct hotspot *jvm, uint64_t record,
     const struct thread *thread = allocating->thread;
     TRY(is_in_state(jvm, record, JVM_STATE_IN_VM, &is_in_vm));
     TRY(java_thread_last_frame(jvm, record, &java));
-    if (is_in_vm && !thread->signal.number && registers_have(&java, X86_64_RSP))
-        allocating->frames =
-            (struct address_range){thread->registers.values[X86_64_RSP], java.values[X86_64_RSP]};
+    if (is_in_vm && !thread->signal.number && registers_have(&java, jvm->roles.sp))
+        allocating->frames = (struct address_range){thread->registers.values[jvm->roles.sp],
+                                                    java.values[jvm->roles.sp]};
     return NULL;
 }
 
@@ -94,7 +94,7 @@ static struct error *add_thread(struct hotspot *jvm, const struct thread *thread
     TRY(layout_read_word(&jvm->layout, JVM_BUFFER_TOP, record + buffer, &used->end));
     TRY(is_in_state(jvm, record, JVM_STATE_IN_JAVA, &runs_java));
     // Where threads allocate straight from eden, a Java method's own frame is the allocator's.
-    uint64_t stack = thread->registers.values[X86_64_RSP];
+    uint64_t stack = thread->registers.values[jvm->roles.sp];
     if (runs_java && jvm->shares_eden)
         allocating.frames = (struct address_range){stack, stack + sizeof(stack)};
     if (runs_java)
@@ -145,15 +145,14 @@ void java_read_allocation(void *instance, const struct thread *thread,
                           struct allocation *allocation)
 {
     struct hotspot *jvm = instance;
-    const uint64_t *registers = thread->registers.values;
     uint64_t probe;
     bool is_new = !error_consume(layout_get(&jvm->layout, JVM_NEW_BUFFER, &probe)) &&
-                  registers[X86_64_RIP] == probe;
+                  thread->registers.values[jvm->roles.pc] == probe;
     *allocation =
         (struct allocation){.kind = is_new ? ALLOCATION_NEW_BUFFER : ALLOCATION_BESIDE_BUFFER,
-                            .bytes = registers[X86_64_RDX],
-                            .address = registers[X86_64_RSI],
-                            .size = registers[is_new ? X86_64_RCX : X86_64_RDX]};
+                            .bytes = jvm_argument(jvm, thread, 2),
+                            .address = jvm_argument(jvm, thread, 1),
+                            .size = jvm_argument(jvm, thread, is_new ? 3 : 2)};
 }
 
 // The thread's count of buffers is that of the sample only while it still has the sampled buffer.
@@ -165,12 +164,12 @@ struct error *java_describe_allocation(void *instance, const struct thread *thre
     uint64_t buffer;
     uint64_t count;
     uint64_t start;
-    TRY(class_find(jvm, thread->registers.values[X86_64_RDI], &class));
+    TRY(class_find(jvm, jvm_argument(jvm, thread, 0), &class));
     allocation->type = class->name;
     if (allocation->kind != ALLOCATION_NEW_BUFFER)
         return NULL;
     TRY(layout_get(&jvm->layout, JVM_THREAD_BUFFER, &buffer));
-    buffer += thread->registers.values[X86_64_R8];
+    buffer += jvm_argument(jvm, thread, 4);
     TRY(layout_read(&jvm->layout, JVM_BUFFER_REFILLS, buffer, sizeof(uint32_t), &count));
     TRY(layout_read_word(&jvm->layout, JVM_BUFFER_START, buffer, &start));
     allocation->buffer_number = start == allocation->address ? count : 0;

@@ -64,35 +64,17 @@ struct error *cause_set_by_name(struct hotspot *jvm, const char *name,
     return NULL;
 }
 
-// The result is the first address of data that the code takes from `from` on, or 0 if the code
-// returns first.
-static uint64_t first_address_taken(const instructions *code, uint64_t from)
-{
-    vector_each (each, code) {
-        if (each->address < from)
-            continue;
-        if (each->is_return)
-            break;
-        if (each->target && !each->is_branch)
-            return each->target;
-    }
-    return 0;
-}
-
 // The numbers change even between patch releases, so they are read from the function that names
-// them: a table of offsets, each to code that returns a string.
+// them, each of whose cases returns a string.
 static struct error *read_names(struct hotspot *jvm)
 {
     uint64_t function;
     AUTO_VECTOR instructions code = {0};
     TRY(layout_get(&jvm->layout, JVM_CAUSE_NAMES, &function));
     TRY(module_disassemble(jvm->module, function, &code));
-    uint64_t table = first_address_taken(&code, function);
-    for (uint32_t number = 0; table && number < MOST_CAUSES; number++) {
-        int32_t offset;
+    for (uint32_t number = 0; code.count > 0 && number < MOST_CAUSES; number++) {
         AUTO_TEXT struct text name = {0};
-        TRY(target_read(jvm->target, table + number * sizeof(offset), sizeof(offset), &offset));
-        uint64_t branch = table + (uint64_t)offset;
+        uint64_t branch = jvm->processor->find_case(jvm, &code, number);
         if (branch < function || branch > vector_last(&code)->address)
             break;
         uint64_t string = first_address_taken(&code, branch);

@@ -51,7 +51,7 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_BUFFER_TOP)] = ROW(LAYOUT_OFFSET, "ThreadLocalAllocBuffer::_top"),
     [LAYOUT_PLACE(JVM_BUFFER_END)] = ROW(LAYOUT_OFFSET, "ThreadLocalAllocBuffer::_end"),
     [LAYOUT_PLACE(JVM_BUFFER_TRUE_END)] =
-        TABLE("ThreadLocalAllocBuffer::_allocation_end - _end", {17, 8}),
+        TABLE("ThreadLocalAllocBuffer::_allocation_end - _end", ARM64_TOO, {17, 8}),
     [LAYOUT_PLACE(JVM_BUFFER_PREFETCH_RESERVE)] =
         ROW(LAYOUT_ADDRESS, "ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch"),
     [LAYOUT_PLACE(JVM_BUFFER_ALIGNMENT_RESERVE)] =
@@ -67,22 +67,26 @@ static const struct layout_spec specs[] = {
         ROW(LAYOUT_OFFSET, "JavaThread::_active_handles", "Thread::_active_handles"),
     [LAYOUT_PLACE(JVM_LOADER_HANDLES)] = ROW(LAYOUT_OFFSET, "ClassLoaderData::_handles"),
     [LAYOUT_PLACE(JVM_LOADER_DEPENDENCIES)] = OLD_ONLY("ClassLoaderData::_dependencies"),
-    [LAYOUT_PLACE(JVM_HANDLE_CHUNK_SLOTS)] = TABLE("ChunkedHandleList::Chunk::_data", {17, 0}),
+    [LAYOUT_PLACE(JVM_HANDLE_CHUNK_SLOTS)] =
+        TABLE("ChunkedHandleList::Chunk::_data", ARM64_TOO, {17, 0}),
     [LAYOUT_PLACE(JVM_HANDLE_CHUNK_CAPACITY)] =
-        TABLE_OF(LAYOUT_NUMBER, "ChunkedHandleList::Chunk::CAPACITY", {17, 32}),
-    [LAYOUT_PLACE(JVM_HANDLE_CHUNK_COUNT)] = TABLE("ChunkedHandleList::Chunk::_size", {17, 0x100}),
-    [LAYOUT_PLACE(JVM_HANDLE_CHUNK_NEXT)] = TABLE("ChunkedHandleList::Chunk::_next", {17, 0x108}),
+        TABLE_OF(LAYOUT_NUMBER, "ChunkedHandleList::Chunk::CAPACITY", ARM64_TOO, {17, 32}),
+    [LAYOUT_PLACE(JVM_HANDLE_CHUNK_COUNT)] =
+        TABLE("ChunkedHandleList::Chunk::_size", ARM64_TOO, {17, 0x100}),
+    [LAYOUT_PLACE(JVM_HANDLE_CHUNK_NEXT)] =
+        TABLE("ChunkedHandleList::Chunk::_next", ARM64_TOO, {17, 0x108}),
 
-    [LAYOUT_PLACE(JVM_STORAGE_NAME)] = TABLE("OopStorage::_name", {17, 0}),
-    [LAYOUT_PLACE(JVM_STORAGE_ARRAY)] = TABLE("OopStorage::_active_array", {17, 8}),
-    [LAYOUT_PLACE(JVM_STORAGE_ARRAY_CAPACITY)] = TABLE("OopStorage::ActiveArray::_size", {17, 0}),
+    [LAYOUT_PLACE(JVM_STORAGE_NAME)] = TABLE("OopStorage::_name", ARM64_TOO, {17, 0}),
+    [LAYOUT_PLACE(JVM_STORAGE_ARRAY)] = TABLE("OopStorage::_active_array", ARM64_TOO, {17, 8}),
+    [LAYOUT_PLACE(JVM_STORAGE_ARRAY_CAPACITY)] =
+        TABLE("OopStorage::ActiveArray::_size", ARM64_TOO, {17, 0}),
     [LAYOUT_PLACE(JVM_STORAGE_ARRAY_COUNT)] =
-        TABLE("OopStorage::ActiveArray::_block_count", {17, 8}),
+        TABLE("OopStorage::ActiveArray::_block_count", ARM64_TOO, {17, 8}),
     [LAYOUT_PLACE(JVM_STORAGE_ARRAY_SIZE)] =
-        TABLE_OF(LAYOUT_SIZE, "sizeof OopStorage::ActiveArray", {17, 0x18}),
-    [LAYOUT_PLACE(JVM_STORAGE_BLOCK_SLOTS)] = TABLE("OopStorage::Block::_data", {17, 0}),
+        TABLE_OF(LAYOUT_SIZE, "sizeof OopStorage::ActiveArray", ARM64_TOO, {17, 0x18}),
+    [LAYOUT_PLACE(JVM_STORAGE_BLOCK_SLOTS)] = TABLE("OopStorage::Block::_data", ARM64_TOO, {17, 0}),
     [LAYOUT_PLACE(JVM_STORAGE_BLOCK_IN_USE)] =
-        TABLE("OopStorage::Block::_allocated_bitmask", {17, 0x200}),
+        TABLE("OopStorage::Block::_allocated_bitmask", ARM64_TOO, {17, 0x200}),
     [LAYOUT_PLACE(JVM_GLOBAL_HANDLES)] = ROW(LAYOUT_ADDRESS, "JNIHandles::_global_handles"),
     [LAYOUT_PLACE(JVM_WEAK_HANDLES)] = ROW(LAYOUT_ADDRESS, "JNIHandles::_weak_global_handles"),
     [LAYOUT_PLACE(JVM_DELETED_HANDLE)] = ROW(LAYOUT_ADDRESS, "JNIHandles::_deleted_handle"),
@@ -93,30 +97,34 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_HEAP_RESERVED)] = ROW(LAYOUT_OFFSET, "CollectedHeap::_reserved"),
     [LAYOUT_PLACE(JVM_G1_ARCHIVE)] = ROW(LAYOUT_NUMBER, "HeapRegionType::ArchiveMask"),
     [LAYOUT_PLACE(JVM_G1_MARKED_UNTIL)] =
-        TABLE("HeapRegion::_parsable_bottom", {17, 0xe0}, {21, 0x68}, {25, 0x58}),
+        TABLE("HeapRegion::_parsable_bottom", ON_ARM64({17, 0xe8}, {21, 0x68}, {25, 0x58}),
+              {17, 0xe0}, {21, 0x68}, {25, 0x58}),
     [LAYOUT_PLACE(JVM_G1_MARKER)] = {.name = "G1CollectedHeap::_cm", .kind = LAYOUT_OFFSET},
-    [LAYOUT_PLACE(JVM_G1_MARKER_HEAP)] = TABLE("G1ConcurrentMark::_g1h", {17, 8}),
-    [LAYOUT_PLACE(JVM_G1_MARKER_BITMAP)] = TABLE("G1ConcurrentMark::_mark_bitmap", {17, 0x10}),
+    [LAYOUT_PLACE(JVM_G1_MARKER_HEAP)] = TABLE("G1ConcurrentMark::_g1h", ARM64_TOO, {17, 8}),
+    [LAYOUT_PLACE(JVM_G1_MARKER_BITMAP)] =
+        TABLE("G1ConcurrentMark::_mark_bitmap", ARM64_TOO, {17, 0x10}),
     [LAYOUT_PLACE(JVM_G1_MARKER_PREVIOUS)] =
-        TABLE("G1ConcurrentMark::_prev_mark_bitmap", {17, 0x90}),
-    [LAYOUT_PLACE(JVM_G1_MARKER_NEXT)] = TABLE("G1ConcurrentMark::_next_mark_bitmap", {17, 0x98}),
-    [LAYOUT_PLACE(JVM_BITMAP_COVERED)] = TABLE("MarkBitMap::_covered", {17, 8}),
-    [LAYOUT_PLACE(JVM_BITMAP_WORDS)] = TABLE("BitMap::_map", {17, 0}),
+        TABLE("G1ConcurrentMark::_prev_mark_bitmap", ARM64_TOO, {17, 0x90}),
+    [LAYOUT_PLACE(JVM_G1_MARKER_NEXT)] =
+        TABLE("G1ConcurrentMark::_next_mark_bitmap", ARM64_TOO, {17, 0x98}),
+    [LAYOUT_PLACE(JVM_BITMAP_COVERED)] = TABLE("MarkBitMap::_covered", ARM64_TOO, {17, 8}),
+    [LAYOUT_PLACE(JVM_BITMAP_WORDS)] = TABLE("BitMap::_map", ARM64_TOO, {17, 0}),
     [LAYOUT_PLACE(JVM_G1_MARKER_TRACER)] = {.name = "G1ConcurrentMark::_gc_tracer_cm",
                                             .kind = LAYOUT_OFFSET},
 
     [LAYOUT_PLACE(JVM_NEXT_COLLECTION)] = SYMBOL("GCId::_next_id"),
     [LAYOUT_PLACE(JVM_CAUSE_NAMES)] = SYMBOL("GCCause::to_string"),
     [LAYOUT_PLACE(JVM_TRACER_NUMBER)] = OLD_ONLY("GCTracer::_shared_gc_info._gc_id"),
-    [LAYOUT_PLACE(JVM_TRACER_CAUSE)] = TABLE("GCTracer::_shared_gc_info._cause", {17, 0xc}),
+    [LAYOUT_PLACE(JVM_TRACER_CAUSE)] =
+        TABLE("GCTracer::_shared_gc_info._cause", ARM64_TOO, {17, 0xc}),
     [LAYOUT_PLACE(JVM_TRACER_BEGAN)] =
-        TABLE("GCTracer::_shared_gc_info._start_timestamp", {17, 0x10}),
+        TABLE("GCTracer::_shared_gc_info._start_timestamp", ARM64_TOO, {17, 0x10}),
     [LAYOUT_PLACE(JVM_OWN_THREADS)] = SYMBOL("NonJavaThread::_the_list"),
     [LAYOUT_PLACE(JVM_THREAD_SIZE)] = ROW(LAYOUT_SIZE, "sizeof Thread"),
     [LAYOUT_PLACE(JVM_NAMED_THREAD_PROCESSED)] =
         ROW(LAYOUT_OFFSET, "NamedThread::_processed_thread"),
     [LAYOUT_PLACE(JVM_NAMED_THREAD_COLLECTION)] =
-        TABLE("NamedThread::_gc_id - _processed_thread", {17, 8}),
+        TABLE("NamedThread::_gc_id - _processed_thread", ARM64_TOO, {17, 8}),
     [LAYOUT_PLACE(JVM_BUFFER_START)] = ROW(LAYOUT_OFFSET, "ThreadLocalAllocBuffer::_start"),
     [LAYOUT_PLACE(JVM_BUFFER_REFILLS)] =
         ROW(LAYOUT_OFFSET, "ThreadLocalAllocBuffer::_number_of_refills",
@@ -144,12 +152,14 @@ static const struct layout_spec specs[] = {
                                          "MetaspaceObj::_aot_metaspace_top"),
     [LAYOUT_PLACE(JVM_METASPACE)] = SYMBOL("metaspace::MetaspaceContext::_nonclass_space_context"),
     [LAYOUT_PLACE(JVM_CLASS_SPACE)] = SYMBOL("metaspace::MetaspaceContext::_class_space_context"),
-    [LAYOUT_PLACE(JVM_METASPACE_LIST)] = TABLE("MetaspaceContext::_vslist", {17, 8}),
-    [LAYOUT_PLACE(JVM_METASPACE_FIRST)] = TABLE("VirtualSpaceList::_first_node", {17, 0x10}),
-    [LAYOUT_PLACE(JVM_METASPACE_NEXT)] = TABLE("VirtualSpaceNode::_next", {17, 0}),
-    [LAYOUT_PLACE(JVM_METASPACE_BASE)] = TABLE("VirtualSpaceNode::_base", {17, 0x48}, {25, 0x38}),
+    [LAYOUT_PLACE(JVM_METASPACE_LIST)] = TABLE("MetaspaceContext::_vslist", ARM64_TOO, {17, 8}),
+    [LAYOUT_PLACE(JVM_METASPACE_FIRST)] =
+        TABLE("VirtualSpaceList::_first_node", ARM64_TOO, {17, 0x10}),
+    [LAYOUT_PLACE(JVM_METASPACE_NEXT)] = TABLE("VirtualSpaceNode::_next", ARM64_TOO, {17, 0}),
+    [LAYOUT_PLACE(JVM_METASPACE_BASE)] =
+        TABLE("VirtualSpaceNode::_base", ARM64_TOO, {17, 0x48}, {25, 0x38}),
     [LAYOUT_PLACE(JVM_METASPACE_WORDS)] =
-        TABLE("VirtualSpaceNode::_word_size", {17, 0x58}, {25, 0x48}),
+        TABLE("VirtualSpaceNode::_word_size", ARM64_TOO, {17, 0x58}, {25, 0x48}),
     [LAYOUT_PLACE(JVM_METASPACE_BYTES)] = OLD_ONLY("VirtualSpaceNode::_rs._size"),
 };
 

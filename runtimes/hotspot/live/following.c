@@ -263,7 +263,7 @@ struct error *following_choose_probes(void *instance, struct survivor_probes *pr
                             name ? name : "this collector");
     // JDK 8 would need more stops than there are probes for G1, and has a second full collector
     // for Parallel.
-    if (!jvm_is_known_version(jvm->version) || jvm->version == 8)
+    if (!jvm_is_known_version(jvm) || jvm->version == 8)
         return error_create(ERROR_UNSUPPORTED,
                             "--live does not know how JDK %u moves objects; `profile alloc` works "
                             "without it",

@@ -244,22 +244,21 @@ static struct error *read_ending(struct hotspot *jvm, uint64_t tracer, uint64_t 
 static struct error *read_summary(struct hotspot *jvm, const struct thread *thread,
                                   struct probe_reading *reading)
 {
-    const uint64_t *registers = thread->registers.values;
     struct cell index = {0};
     struct tracer_state state;
     if (jvm->traits.numbers_tracers) {
-        TRY(tracer_read(jvm, registers[X86_64_RDI], &state));
+        TRY(tracer_read(jvm, jvm_argument(jvm, thread, 0), &state));
         index = cell_if(state.number != UINT32_MAX, cell_unsigned(state.number));
     } else {
         TRY(find_index(jvm, 0, thread->own_id, &index));
     }
     reading->record.index = index.bits;
-    TRY(tracer_describe(jvm, registers[X86_64_RDI], &reading->record));
+    TRY(tracer_describe(jvm, jvm_argument(jvm, thread, 0), &reading->record));
     if (index.kind == CELL_UNKNOWN || reading->record.kind.kind == CELL_UNKNOWN)
         return NULL;
-    if ((uint32_t)registers[X86_64_RSI] == BEFORE)
-        return read_beginning(jvm, registers[X86_64_RDX], reading);
-    return read_ending(jvm, registers[X86_64_RDI], registers[X86_64_RDX], reading);
+    if ((uint32_t)jvm_argument(jvm, thread, 1) == BEFORE)
+        return read_beginning(jvm, jvm_argument(jvm, thread, 2), reading);
+    return read_ending(jvm, jvm_argument(jvm, thread, 0), jvm_argument(jvm, thread, 2), reading);
 }
 
 // Serial numbers a young collection before it decides whether the old generation has room for one,

@@ -34,8 +34,8 @@ static struct error *has_no_record(void)
 static struct error *visit_interpreted(const struct lock_walk *walk)
 {
     struct hotspot *jvm = walk->jvm;
-    uint64_t base = walk->frame->registers.values[X86_64_RBP];
-    uint64_t end = base + (uint64_t)frame_word(jvm, FRAME_LAST_MONITOR) * sizeof(base);
+    uint64_t base = walk->frame->registers.values[jvm->roles.frame_pointer];
+    uint64_t end = frame_slot(jvm, base, FRAME_LAST_MONITOR);
     uint64_t start;
     uint64_t size;
     TRY(frame_read_address(&(struct frame_reader){.jvm = jvm}, base, FRAME_LAST_MONITOR, &start));
@@ -55,11 +55,13 @@ static struct error *read_location(const struct lock_walk *walk, uint32_t bits, 
 {
     const struct registers *registers = &walk->frame->registers;
     uint64_t number = bits >> NUMBER_SHIFT;
-    *object = registers->values[X86_64_RBP];
+    *object = registers->values[walk->jvm->roles.frame_pointer];
     if (!(bits & IN_REGISTER))
         TRY(target_read_word(walk->jvm->target,
-                             registers->values[X86_64_RSP] + number * LOCATION_SIZE, object));
-    else if (number != LOCATION_RBP || !registers_have(registers, X86_64_RBP))
+                             registers->values[walk->jvm->roles.sp] + number * LOCATION_SIZE,
+                             object));
+    else if (number != walk->jvm->processor->frame_pointer_location ||
+             !registers_have(registers, walk->jvm->roles.frame_pointer))
         return has_no_record();
     if (zero_extend(bits, TYPE_BITS) == LOCATION_NARROW)
         *object = reference_decode(walk->jvm->format.references, (uint32_t)*object);

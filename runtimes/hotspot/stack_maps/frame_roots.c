@@ -113,9 +113,9 @@ static uint64_t word_at(uint64_t base, int64_t index)
 // In a chunk, and version by version on the stack too, these are counts of words from the frame
 // pointer. No address is as small as those.
 struct error *frame_read_address(const struct frame_reader *reader, uint64_t frame_pointer,
-                                 enum frame_address which, uint64_t *address)
+                                 enum frame_part which, uint64_t *address)
 {
-    TRY(frame_read_word(reader, word_at(frame_pointer, frame_word(reader->jvm, which)), address));
+    TRY(frame_read_word(reader, frame_slot(reader->jvm, frame_pointer, which), address));
     int64_t words = (int64_t)*address;
     if (words && words > -MOST_FRAME_WORDS && words < MOST_FRAME_WORDS)
         *address = word_at(frame_pointer, words);
@@ -172,13 +172,12 @@ static struct error *visit_interpreted(const struct frame_reader *reader,
     uint64_t locals;
     uint64_t monitors;
     const struct interpreted_site *site;
-    TRY(frame_read_word(reader, word_at(base, FRAME_METHOD), &method));
-    TRY(frame_read_word(reader, word_at(base, frame_word(reader->jvm, FRAME_INSTRUCTION)),
-                        &instruction));
+    TRY(frame_read_word(reader, frame_slot(reader->jvm, base, FRAME_METHOD), &method));
+    TRY(frame_read_word(reader, frame_slot(reader->jvm, base, FRAME_INSTRUCTION), &instruction));
     TRY(frame_read_address(reader, base, FRAME_FIRST_LOCAL, &locals));
     TRY(frame_read_address(reader, base, FRAME_LAST_MONITOR, &monitors));
     TRY(find_interpreted_site(reader->jvm, method, instruction, &site));
-    uint64_t monitors_end = word_at(base, frame_word(reader->jvm, FRAME_LAST_MONITOR));
+    uint64_t monitors_end = frame_slot(reader->jvm, base, FRAME_LAST_MONITOR);
     if (!site->has_map || monitors_end - monitors > MOST_FRAME_WORDS ||
         locals - base > MOST_FRAME_WORDS * sizeof(uint64_t))
         return has_no_map(frame);
@@ -189,20 +188,21 @@ static struct error *visit_interpreted(const struct frame_reader *reader,
     }
     TRY(visit_monitors(reader, monitors, monitors_end, site->name));
     if (site->map.is_native)
-        TRY(visit_slot(reader, word_at(base, FRAME_NATIVE_RESULT), false, site->name));
+        TRY(visit_slot(reader, frame_slot(reader->jvm, base, FRAME_NATIVE_RESULT), false,
+                       site->name));
     if (site->mirror)
         TRY(reader->visit(reader->context, site->mirror, 0, site->name));
     else if (site->can_unload)
-        TRY(visit_slot(reader, word_at(base, FRAME_MIRROR), false, site->name));
+        TRY(visit_slot(reader, frame_slot(reader->jvm, base, FRAME_MIRROR), false, site->name));
     return visit_operands(reader, site, frame, monitors);
 }
 
-// A call preserves rbp alone, unless it goes to a stub that saves the others.
+// A call preserves the frame pointer alone, unless it goes to a stub that saves the others.
 static struct error *visit_register(const struct frame_reader *reader,
                                     const struct java_frame *frame, const struct oop_entry *entry)
 {
     bool is_narrow = entry->kind == OOP_NARROW;
-    if (entry->location.number == LOCATION_RBP)
+    if (entry->location.number == reader->jvm->processor->frame_pointer_location)
         return reader->visit(
             reader->context,
             decode(reader, frame->frame_pointer, is_narrow || reader->is_compressed),

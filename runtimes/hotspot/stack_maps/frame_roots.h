@@ -15,8 +15,8 @@ struct code_site {
 
 struct java_frame {
     uint64_t address;
-    uint64_t stack_pointer; // It is as it was before a callee moved any arguments.
-    uint64_t frame_pointer; // It is the value of rbp, which compiled code may use for a reference.
+    uint64_t stack_pointer;      // It is as it was before a callee moved any arguments.
+    uint64_t frame_pointer;      // Compiled code may use that register for a reference.
     uint64_t frame_pointer_slot; // It says where that was saved, and is 0 if unknown.
     bool calls_java;             // Its callee has taken over the arguments.
 
@@ -46,30 +46,9 @@ struct error *code_site_find(struct hotspot *jvm, uint64_t address, const struct
 struct error *frame_read_word(const struct frame_reader *reader, uint64_t address, uint64_t *word)
     MUST_CHECK;
 
-// These count words from an interpreted frame's frame pointer.
-enum {
-    FRAME_NATIVE_RESULT = 2,
-    FRAME_METHOD = -3,
-    FRAME_MIRROR = -4,
-    FRAME_INSTRUCTION = -8,
-};
-
-// An interpreted frame has these addresses at so many words from its frame pointer.
-enum frame_address {
-    FRAME_CALLER_STACK = -1,
-    FRAME_LAST_OPERAND = -2, // It is 0 unless the frame is calling Java.
-    FRAME_FIRST_LOCAL = -7,
-    FRAME_LAST_MONITOR = -9,
-};
-
-// This corrects one of those counts for a version whose frames have no mirror.
-static inline int64_t frame_word(const struct hotspot *jvm, int64_t words)
-{
-    return words + (words < FRAME_MIRROR && jvm->traits.frames_lack_mirror);
-}
-
+// This reads a part of an interpreted frame that is an address on the stack.
 struct error *frame_read_address(const struct frame_reader *reader, uint64_t frame_pointer,
-                                 enum frame_address which, uint64_t *address) MUST_CHECK;
+                                 enum frame_part which, uint64_t *address) MUST_CHECK;
 
 // This fails if the frame has no map, and may have visited some of its references by then.
 struct error *frame_each_reference(const struct frame_reader *reader, const struct code_site *site,

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "runtimes/common/list_guard.h"
+#include "runtimes/hotspot/frames/rows.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
-#include "runtimes/hotspot/x86_64/rows.h"
 
 enum {
     MOST_SLOTS_PER_BLOCK = 1 << 12,

@@ -39,16 +39,16 @@ static void interpreted_deinit(struct interpreted *frame)
 // only that place is certainly inside it.
 static uint64_t find_callee(struct hotspot *jvm, const struct physical_frame *physical)
 {
-    uint64_t slot = physical->registers.values[X86_64_RSP];
+    uint64_t slot = physical->registers.values[jvm->roles.sp];
     uint64_t word = 0;
     for (unsigned i = 0; physical->is_return_address && i < UINT16_MAX; i++) {
         slot -= sizeof(slot);
         if (error_consume(target_read_word(jvm->target, slot, &word)))
             break;
-        if (word == physical->registers.values[X86_64_RBP])
+        if (word == physical->registers.values[jvm->roles.frame_pointer])
             return slot;
     }
-    return physical->registers.values[X86_64_RSP] - physical->is_return_address;
+    return physical->registers.values[jvm->roles.sp] - physical->is_return_address;
 }
 
 static struct error *read_frame(const struct physical_frame *physical, struct interpreted *frame)
@@ -56,15 +56,16 @@ static struct error *read_frame(const struct physical_frame *physical, struct in
     struct hotspot *jvm = frame->jvm;
     const struct registers *registers = &physical->registers;
     const struct java_method *method;
-    uint64_t base = registers->values[X86_64_RBP];
-    uint64_t instruction = registers->values[X86_64_R13];
-    TRY(target_read_word(jvm->target, base + (uint64_t)FRAME_METHOD * sizeof(base),
-                         &frame->method));
+    uint64_t base = registers->values[jvm->roles.frame_pointer];
+    uint64_t instruction = registers->values[jvm->processor->instruction_register];
+    // The frame pointer is still the caller's, or is that again.
+    if (physical->frame_address && physical->frame_address != base + 2 * sizeof(base))
+        return error_create(ERROR_NOT_FOUND, "the method was being entered or left");
+    TRY(target_read_word(jvm->target, frame_slot(jvm, base, FRAME_METHOD), &frame->method));
     // A running frame has its place in a register.
-    if (physical->is_return_address || !registers_have(registers, X86_64_R13))
-        TRY(target_read_word(jvm->target,
-                             base + (uint64_t)frame_word(jvm, FRAME_INSTRUCTION) * sizeof(base),
-                             &instruction));
+    if (physical->is_return_address ||
+        !registers_have(registers, jvm->processor->instruction_register))
+        TRY(target_read_word(jvm->target, frame_slot(jvm, base, FRAME_INSTRUCTION), &instruction));
     TRY(frame_read_address(&(struct frame_reader){.jvm = jvm}, base, FRAME_FIRST_LOCAL,
                            &frame->first_local));
     TRY(method_find_record(jvm, frame->method, &method));

@@ -5,8 +5,7 @@
 
 // The JVM numbers the halves of registers, and then the four-byte slots from the stack pointer up.
 enum {
-    LOCATION_RBP = 10,
-    LOCATION_SIZE = 4,
+    LOCATION_SIZE = 4
 };
 
 struct oop_location {

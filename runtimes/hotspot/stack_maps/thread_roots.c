@@ -4,11 +4,11 @@
 
 #include "runtimes/hotspot/stack_maps/thread_roots.h"
 
+#include "runtimes/hotspot/frames/rows.h"
 #include "runtimes/hotspot/stack_maps/handles.h"
 #include "runtimes/hotspot/stack_maps/rows.h"
 #include "runtimes/hotspot/vm/classes.h"
 #include "runtimes/hotspot/vm/threads.h"
-#include "runtimes/hotspot/x86_64/rows.h"
 
 // These stubs take nothing from their caller that its map does not list. Others may be on their way
 // to a method, whose arguments are then in no map.
@@ -81,17 +81,22 @@ static struct error *visit_entry_frame(struct stack_walk *walk, const struct jav
     return NULL;
 }
 
-// This takes the frame as the anchor has it, since its map may be at another address than its call.
+// This takes the frame as the anchor has it, since its map may be at another address than its call,
+// and it may have pushed more since. The frame ends at `top`.
 static struct error *take_anchor(struct stack_walk *walk, const struct registers *anchor,
-                                 struct java_frame *frame, const struct code_site **site)
+                                 uint64_t top, struct java_frame *frame,
+                                 const struct code_site **site)
 {
+    struct hotspot *jvm = walk->reader.jvm;
     bool is_interpreted = (*site)->blob.kind == CODE_INTERPRETER;
     uint64_t blob = (*site)->blob.address;
-    bool matches = is_interpreted ? anchor->values[X86_64_RBP] == frame->frame_pointer
-                                  : anchor->values[X86_64_RSP] == frame->stack_pointer;
-    frame->address = anchor->values[X86_64_RIP];
-    frame->stack_pointer = anchor->values[X86_64_RSP];
-    TRY(code_site_find(walk->reader.jvm, frame->address, site));
+    uint64_t start = anchor->values[jvm->roles.sp];
+    bool matches = is_interpreted
+                       ? anchor->values[jvm->roles.frame_pointer] == frame->frame_pointer
+                       : start == frame->stack_pointer || start + (*site)->blob.frame_size == top;
+    frame->address = anchor->values[jvm->roles.pc];
+    frame->stack_pointer = start;
+    TRY(code_site_find(jvm, frame->address, site));
     return matches && (*site)->blob.address == blob
                ? NULL
                : error_create(ERROR_CORRUPT, "a thread's frames differ from its anchor");
@@ -147,25 +152,26 @@ static struct error *visit_stopped_frame(struct stack_walk *walk, const struct c
 static struct error *visit_java_frame(struct stack_walk *walk, const struct code_site *site,
                                       struct mapped_frame *mapped)
 {
+    const struct hotspot *jvm = walk->reader.jvm;
     const struct registers *registers = &mapped->frame.registers;
     struct registers anchor = walk->anchor;
     struct java_frame frame = {.address = mapped->frame.address,
-                               .stack_pointer = registers->values[X86_64_RSP],
-                               .frame_pointer = registers->values[X86_64_RBP],
+                               .stack_pointer = registers->values[jvm->roles.sp],
+                               .frame_pointer = registers->values[jvm->roles.frame_pointer],
                                .calls_java = walk->follows_java,
                                .stub_map = walk->stub_map,
                                .stub_stack_pointer = walk->stub_stack_pointer};
-    bool is_anchored = registers_have(&anchor, X86_64_RSP);
+    bool is_anchored = registers_have(&anchor, jvm->roles.sp);
     bool is_complete = false;
     walk->anchor = (struct registers){0};
     walk->is_native_clean = false;
     walk->stub_map = NULL;
     if (is_anchored) {
         frame.calls_java = false;
-        TRY(take_anchor(walk, &anchor, &frame, &site));
+        TRY(take_anchor(walk, &anchor, mapped->frame.frame_address, &frame, &site));
     }
     if (is_anchored || (walk->follows_java && mapped->frame.is_return_address &&
-                        registers_have(registers, X86_64_RBP)))
+                        registers_have(registers, jvm->roles.frame_pointer)))
         TRY(visit_stopped_frame(walk, site, &frame, &is_complete));
     mapped->is_covered = is_complete && !walk->may_have_arguments;
     walk->may_have_arguments = !is_complete;
@@ -229,18 +235,18 @@ struct error *java_stack_roots(void *instance, const struct thread *thread,
                               .context = context};
     TRY(thread_table_load(&jvm->threads, java_threads_list, jvm));
     walk.thread = thread_table_find(&jvm->threads, thread->own_id);
-    if (!walk.thread || count == 0 || !jvm_is_known_version(jvm->version))
+    if (!walk.thread || count == 0 || !jvm_is_known_version(jvm))
         return NULL;
     TRY(jvm_read_handle(jvm, JVM_THREAD_OBJECT, walk.thread, &walk.thread_object));
     TRY(read_state(&walk));
-    if (!walk.is_native_clean && registers_have(&walk.anchor, X86_64_RSP))
+    if (!walk.is_native_clean && registers_have(&walk.anchor, jvm->roles.sp))
         walk.is_native_clean = is_reporting_exhaustion(jvm, frames, count);
     for (; walk.index < count; walk.index++) {
-        walk.callee = frames[walk.index ? walk.index - 1 : 0].frame.registers.values[X86_64_RSP];
+        walk.callee = frames[walk.index ? walk.index - 1 : 0].frame.registers.values[jvm->roles.sp];
         TRY(visit_frame(&walk, &frames[walk.index]));
     }
     // The handles go with the innermost frame, so that a method that has the object names it.
     walk.index = 0;
-    walk.callee = frames->frame.registers.values[X86_64_RSP];
+    walk.callee = frames->frame.registers.values[jvm->roles.sp];
     return vm_handles_each(jvm, walk.thread, visit_handle, &walk);
 }

@@ -119,7 +119,7 @@ static struct error *search_batch(void *context, const struct object_batch *batc
 bool chunks_have_maps(struct hotspot *jvm)
 {
     uint64_t address;
-    return jvm_is_known_version(jvm->version) &&
+    return jvm_is_known_version(jvm) &&
            !error_consume(layout_get(&jvm->layout, JVM_CHUNK_FLAGS_OFFSET, &address));
 }
 

@@ -83,6 +83,7 @@ struct error *chunk_each_frame(const struct frame_reader *reader, const struct c
         frame->frame_pointer_slot = link - LINK_SIZE;
         TRY(frame_read_word(reader, frame->frame_pointer_slot, &frame->frame_pointer));
         TRY(frame_read_word(reader, link - sizeof(link), &frame->address));
+        frame->address = target_plain_address(reader->jvm->target, frame->address);
         TRY(code_site_find(reader->jvm, frame->address, &site));
         TRY(site->blob.kind == CODE_INTERPRETER
                 ? step_interpreted(reader, chunk, site, visit, &cursor)

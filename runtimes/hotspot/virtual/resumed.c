@@ -64,26 +64,28 @@ static uint64_t word_at(const struct window *window, uint64_t address)
     return bytes ? load_u64(bytes) : 0;
 }
 
-static bool is_in_code(const struct left_frame *joint, uint64_t address)
+static bool is_in_joint(const struct hotspot *jvm, uint64_t return_address)
 {
-    return address >= joint->code.start && address < joint->code.end;
+    uint64_t address = target_plain_address(jvm->target, return_address);
+    return address >= jvm->left.code.start && address < jvm->left.code.end;
 }
 
 // Thawing copies a frame and erases nothing, so the frame that was thawed last still lies below the
 // chunk's top. This says whether that is the joint.
-static bool was_thawed_last(const struct window *window, const struct chunk *chunk,
-                            const struct left_frame *joint)
+static bool was_thawed_last(const struct hotspot *jvm, const struct window *window,
+                            const struct chunk *chunk)
 {
-    if (word_at(window, chunk->top - LINK_SIZE + (uint64_t)FRAME_METHOD * SLOT) == joint->method)
+    const struct left_frame *joint = &jvm->left;
+    if (word_at(window, frame_slot(jvm, chunk->top - LINK_SIZE, FRAME_METHOD)) == joint->method)
         return true;
     uint64_t start = chunk->top - joint->size;
-    if (is_in_code(joint, word_at(window, start - SLOT)))
+    if (is_in_joint(jvm, word_at(window, start - SLOT)))
         return true;
     // An interpreted callee has moved the return address, and notes where its caller's frame
     // starts.
     for (uint64_t room = SLOT; room < LARGEST_INTERPRETED_ARGUMENTS; room += SLOT) {
         uint64_t base = start - LINK_SIZE - room;
-        if (is_in_code(joint, word_at(window, base + SLOT)) &&
+        if (is_in_joint(jvm, word_at(window, base + SLOT)) &&
             base + word_at(window, base - SLOT) * SLOT == start)
             return true;
     }
@@ -185,7 +187,7 @@ static struct error *find_joints(struct hotspot *jvm, uint64_t continuation, siz
     for (size_t i = 0;
          chunk.address && chunk.top + LINK_SIZE >= chunk.bottom && i < MOST_EMPTY_CHUNKS; i++)
         TRY(chunk_read_at(jvm, chunk.parent, window, &chunk));
-    bool is_still_running = chunk.address && was_thawed_last(window, &chunk, &jvm->left);
+    bool is_still_running = chunk.address && was_thawed_last(jvm, window, &chunk);
     TRY(chunks_list_frames(jvm, window, chunk, &resumptions->frames));
     *joints =
         is_still_running ? 1 : count_joints(&resumptions->frames, jvm->left.method, first_caller);

@@ -168,9 +168,9 @@ static struct error *read_place(const struct frame_reader *reader, const struct 
         return code_original_address(reader->jvm, &site->blob, frame->stack_pointer, place);
     if (site->blob.kind != CODE_INTERPRETER)
         return NULL;
-    TRY(frame_read_word(reader, base + (uint64_t)FRAME_INSTRUCTION * sizeof(base), place));
+    TRY(frame_read_word(reader, frame_slot(reader->jvm, base, FRAME_INSTRUCTION), place));
     return *place ? NULL
-                  : frame_read_word(reader, base + (uint64_t)FRAME_METHOD * sizeof(base), place);
+                  : frame_read_word(reader, frame_slot(reader->jvm, base, FRAME_METHOD), place);
 }
 
 // A thread that was made to leave while it entered a monitor has one of the JVM's stubs on top.
@@ -182,12 +182,12 @@ static struct error *visit_frame(const struct frame_reader *reader, const struct
         .address = frame->address, .is_return_address = true, .is_parked = true};
     if (site->blob.kind == CODE_STUB)
         return NULL;
-    registers_set(&parked.registers, X86_64_RIP, frame->address);
-    registers_set(&parked.registers, X86_64_RSP, frame->stack_pointer);
-    registers_set(&parked.registers, X86_64_RBP, frame->frame_pointer);
+    registers_set(&parked.registers, reader->jvm->roles.pc, frame->address);
+    registers_set(&parked.registers, reader->jvm->roles.sp, frame->stack_pointer);
+    registers_set(&parked.registers, reader->jvm->roles.frame_pointer, frame->frame_pointer);
     uint64_t method = site->blob.method;
     if (site->blob.kind == CODE_INTERPRETER)
-        TRY(frame_read_word(reader, frame->frame_pointer + (uint64_t)FRAME_METHOD * sizeof(method),
+        TRY(frame_read_word(reader, frame_slot(reader->jvm, frame->frame_pointer, FRAME_METHOD),
                             &method));
     registers_set(&parked.registers, PARKED_METHOD, method);
     TRY(read_place(reader, site, frame, &parked.place));

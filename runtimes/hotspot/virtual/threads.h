@@ -1,8 +1,8 @@
 // This file finds virtual threads, their states, and the frames that they have left in the heap.
 #pragma once
 
+#include "runtimes/hotspot/frames/links.h"
 #include "runtimes/hotspot/virtual/chunks.h"
-#include "runtimes/hotspot/x86_64/links.h"
 
 #define VIRTUAL_THREAD_CLASS "java.lang.VirtualThread"
 

@@ -3,6 +3,7 @@
 
 #include "runtimes/common/published.h"
 #include "runtimes/common/thread_table.h"
+#include "runtimes/hotspot/vm/processor.h"
 #include "runtimes/hotspot/vm/reader.h"
 #include "runtimes/hotspot/vm/rows.h"
 #include "runtimes/hotspot/vm/traits.h"
@@ -46,12 +47,6 @@ static inline uint64_t decode_class(const struct object_format *format, uint64_t
            ((word >> format->class_drop & format->class_mask) << format->class_shift);
 }
 
-static inline bool jvm_is_known_version(unsigned version)
-{
-    return version == 8 || version == 11 || version == 17 || version == 21 ||
-           (version >= 25 && version <= 27);
-}
-
 // This is the Java frame that was last stepped out of.
 struct left_frame {
     uint64_t method;
@@ -65,6 +60,8 @@ struct hotspot {
     struct module *module;
     struct arena arena;
     const struct jvm_reader *reader;
+    const struct jvm_processor *processor; // It is NULL for a heap dump.
+    struct register_roles roles;
 
     struct published published; // A key is "Type::member", "sizeof Type" or a constant's name.
     struct layout layout;
@@ -121,6 +118,22 @@ struct hotspot {
     struct watching *watching; // It is NULL until a probe has been asked for.
     struct map causes;         // It maps the number of a collection's cause to its name.
 };
+
+static inline bool jvm_is_known_version(const struct hotspot *jvm)
+{
+    unsigned version = jvm->version;
+    return version <= jvm->processor->newest_version &&
+           (version == 8 || version == 11 || version == 17 || version == 21 || version >= 25);
+}
+
+// This gives the address of a word of an interpreted frame.
+static inline uint64_t frame_slot(const struct hotspot *jvm, uint64_t frame_pointer,
+                                  enum frame_part part)
+{
+    int64_t words = (int64_t)jvm->processor->frame_words[part] +
+                    (part > FRAME_MIRROR && jvm->traits.frames_lack_mirror);
+    return frame_pointer + (uint64_t)words * sizeof(uint64_t);
+}
 
 // This says whether what was read at that time can still be used. A profile reads a process that
 // never stops, where freed code and classes take a collection and more to be replaced.

@@ -13,13 +13,18 @@
     {                                                                                              \
         .name = (NAME), .kind = LAYOUT_ADDRESS, .native = (NAME)                                   \
     }
-#define TABLE_OF(KIND, NAME, ...)                                                                  \
+// ON_ARM64 or ARM64_TOO comes before the defaults. The layouts of the JVM's shared classes are the
+// same there, except after a pthread_mutex_t, which has 48 bytes and not 40.
+#define TABLE_OF(KIND, NAME, ARM64, ...)                                                           \
     {                                                                                              \
-        .name = (NAME), .kind = (KIND), .defaults = { __VA_ARGS__ }                                \
+        .name = (NAME), .kind = (KIND), ARM64, .defaults = { __VA_ARGS__ }                         \
     }
 // Only old_versions.c has values for such a row.
 #define OLD_ONLY(NAME)                                                                             \
     {                                                                                              \
         .name = (NAME), .kind = LAYOUT_OFFSET                                                      \
     }
-#define TABLE(NAME, ...) TABLE_OF(LAYOUT_OFFSET, NAME, __VA_ARGS__)
+#define TABLE(NAME, ARM64, ...)                                                                    \
+    {                                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET, ARM64, .defaults = { __VA_ARGS__ }                  \
+    }

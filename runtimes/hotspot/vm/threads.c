@@ -31,9 +31,9 @@ struct error *java_anchor_read(struct hotspot *jvm, uint64_t anchor, struct regi
     // Unless it was noted, the place is where the frame's call will return.
     if (!code)
         TRY(target_read_word(jvm->target, stack - sizeof(code), &code));
-    registers_set(registers, X86_64_RSP, stack);
-    registers_set(registers, X86_64_RIP, code);
-    registers_set(registers, X86_64_RBP, frame);
+    registers_set(registers, jvm->roles.sp, stack);
+    registers_set(registers, jvm->roles.pc, target_plain_address(jvm->target, code));
+    registers_set(registers, jvm->roles.frame_pointer, frame);
     return NULL;
 }
 

@@ -19,6 +19,13 @@ struct error *java_thread_last_frame(struct hotspot *jvm, uint64_t address,
 struct error *java_anchor_read(struct hotspot *jvm, uint64_t anchor, struct registers *registers)
     MUST_CHECK;
 
+// The thread has stopped where a function of the JVM's begins. This gives an argument, from 0 on.
+static inline uint64_t jvm_argument(const struct hotspot *jvm, const struct thread *thread,
+                                    unsigned position)
+{
+    return thread->registers.values[target_argument_register(jvm->target, position)];
+}
+
 // This gives the object of the virtual thread that a JavaThread carries, or 0.
 struct error *java_thread_mounted(struct hotspot *jvm, uint64_t record, uint64_t *object)
     MUST_CHECK;

@@ -1,8 +1,8 @@
-#include "runtimes/hotspot/x86_64/names.h"
+#include "runtimes/hotspot/frames/names.h"
 
+#include "runtimes/hotspot/frames/links.h"
+#include "runtimes/hotspot/frames/rows.h"
 #include "runtimes/hotspot/vm/methods.h"
-#include "runtimes/hotspot/x86_64/links.h"
-#include "runtimes/hotspot/x86_64/rows.h"
 
 struct error *java_name_function(void *instance, uint64_t address, const struct symbol *symbol,
                                  struct function_name *function)
@@ -27,44 +27,6 @@ struct error *java_name_function(void *instance, uint64_t address, const struct 
     return NULL;
 }
 
-// JDK 8 polls for a safepoint by reading a page, and JDK 11 first takes that page from its thread.
-static bool is_poll_before_return(const char *code)
-{
-    static const struct {
-        const char *start;
-        size_t size;
-    } polls[] = {{"\x85\x05", 6}, {"\x49\xba", 13}, {"\x4d\x8b\x97", 10}, {"\x41\x85\x02", 3}};
-    array_each (poll, polls) {
-        if (string_starts_with(code, poll->start) && code[poll->size] == '\xc3')
-            return true;
-    }
-    return false;
-}
-
-// An epilogue frees the frame, pops the frame pointer, checks for a safepoint, and returns. This
-// says whether the frame has been freed.
-static bool is_in_epilogue(struct hotspot *jvm, uint64_t address)
-{
-    static const char pop[] = "\x5d";
-    static const char check[] = "\x49\x3b";
-    static const char branch[] = "\x0f\x87";
-    static const char leave[] = "\xc3";
-    enum {
-        BRANCH_SIZE = 6,
-        LONGEST_POLL = 13,
-        // The byte after the check's opcode names its operands.
-        OPERANDS_MASK = 0x3f,
-        RSP_AND_THREAD = 0x27,
-    };
-    char code[LONGEST_POLL + 2] = {0};
-    target_read_some(jvm->target, address, sizeof(code) - 1, code);
-    bool is_check =
-        string_starts_with(code, check) && (code[strlen(check)] & OPERANDS_MASK) == RSP_AND_THREAD;
-    return string_starts_with(code, pop) || is_check || string_starts_with(code, leave) ||
-           (string_starts_with(code, branch) && code[BRANCH_SIZE] == *leave) ||
-           is_poll_before_return(code);
-}
-
 // A sample lands after the instruction that took the time, as a return address does after its call.
 // So in both cases the place that counts is the first that is not before the address.
 static struct error *read_compiled(struct hotspot *jvm, const struct code_point *point,
@@ -75,7 +37,8 @@ static struct error *read_compiled(struct hotspot *jvm, const struct code_point 
     struct code_scopes scopes;
     if (point->is_deoptimised && frame->is_parked)
         address = frame->place;
-    else if (!point->has_place && (address <= blob->frame_complete || is_in_epilogue(jvm, address)))
+    else if (!point->has_place &&
+             (address <= blob->frame_complete || jvm->processor->is_in_epilogue(jvm, address)))
         return NULL;
     TRY(code_scopes_near(jvm, blob, address, &scopes));
     if (!scopes.is_exact && !code_has_all_places(jvm))
@@ -101,7 +64,7 @@ static struct error *read_interpreted(struct hotspot *jvm, const struct code_poi
         return NULL;
     TRY(method_find_record(jvm, link.method, &method));
     // A running frame has its place in a register, unless it needs that for a call.
-    uint64_t running = frame->registers.values[X86_64_R13];
+    uint64_t running = frame->registers.values[jvm->processor->instruction_register];
     if (!frame->is_return_address && running >= method->bytecode.start &&
         running < method->bytecode.end)
         link.bytecode = running;

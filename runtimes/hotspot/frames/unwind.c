@@ -1,8 +1,8 @@
-#include "runtimes/hotspot/x86_64/frames.h"
+#include "runtimes/hotspot/frames/unwind.h"
 
+#include "runtimes/hotspot/frames/links.h"
+#include "runtimes/hotspot/frames/rows.h"
 #include "runtimes/hotspot/vm/methods.h"
-#include "runtimes/hotspot/x86_64/links.h"
-#include "runtimes/hotspot/x86_64/rows.h"
 
 enum {
     LARGEST_ARGUMENTS = 2048,
@@ -51,7 +51,7 @@ static struct error *leave_thawing_stub(struct hotspot *jvm, const struct physic
     TRY(code_point_find(jvm, word, &entry));
     TRY(layout_read_word(&jvm->layout, JVM_THAW_RETURN, 0, &word));
     bool is_waiting = frame->is_return_address && frame->address == word;
-    uint64_t start = align_up(frame->registers.values[X86_64_RSP], STACK_ALIGNMENT);
+    uint64_t start = align_up(frame->registers.values[jvm->roles.sp], STACK_ALIGNMENT);
     for (uint64_t offset = 0; offset < (is_waiting ? LARGEST_ARGUMENTS : LARGEST_THAW);
          offset += STACK_ALIGNMENT) {
         TRY(link_read(jvm, start + offset + entry->blob->frame_size, link));
@@ -118,16 +118,18 @@ struct error *java_unwind(void *instance, const struct thread *thread,
     *caller = (struct caller){
         .frame_address = link.top,
         .has_mounted = thaws(point) ||
-                       (blob->kind == CODE_COMPILED && string_starts_with(blob->name, "native") &&
+                       (blob_wraps_native_method(blob) &&
                         is_method(jvm, blob->method, "jdk.internal.vm.Continuation.enterSpecial")),
         .parked_callees = continuation,
         .place = method ? (uintptr_t)method : point->serial};
-    registers_set(&caller->registers, X86_64_RIP, link.return_address);
-    registers_set(&caller->registers, X86_64_RSP, link.stack_pointer);
+    registers_set(&caller->registers, jvm->roles.pc, link.return_address);
+    registers_set(&caller->registers, jvm->roles.sp, link.stack_pointer);
     if (!link.lacks_frame_pointer)
-        registers_set(&caller->registers, X86_64_RBP, link.frame_pointer);
-    if (link.r13)
-        registers_set(&caller->registers, X86_64_R13, link.r13);
+        registers_set(&caller->registers, jvm->roles.frame_pointer, link.frame_pointer);
+    for (size_t i = 0; i < MOST_KEPT_REGISTERS; i++) {
+        if (link.kept[i])
+            registers_set(&caller->registers, jvm->processor->kept_registers[i], link.kept[i]);
+    }
     *stepped = true;
     return NULL;
 }

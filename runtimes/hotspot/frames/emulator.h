@@ -24,6 +24,7 @@ struct machine_state {
 // The state is as it was before the instruction, but for the program counter, which is past it.
 enum milestone {
     MILESTONE_CALL,
+    MILESTONE_BUILD, // The interpreter is about to point to a new frame.
     MILESTONE_LEAVE,
     MILESTONE_RETURN,
     MILESTONE_JUMP_OUT,      // The code jumps to a fixed address in another blob.

@@ -1,4 +1,11 @@
-#include "runtimes/hotspot/x86_64/effects.h"
+// This file reduces the instructions of x86-64 to their effects.
+
+#include "runtimes/hotspot/x86_64/parts.h"
+
+enum {
+    GENERAL_REGISTERS = X86_64_R15 + 1,
+    LONGEST_INSTRUCTION = 15,
+};
 
 // Each register has its whole name first, and then those of its parts.
 static const char *const register_names[GENERAL_REGISTERS][4] = {
@@ -104,7 +111,7 @@ static unsigned measure_vector_instruction(struct bytes code)
                    (map == 1 && opcode && strchr(first_map_immediates, opcode)));
 }
 
-struct effect effect_decode(struct disassembler *disassembler, struct bytes code, uint64_t address)
+static struct effect decode(struct disassembler *disassembler, struct bytes code, uint64_t address)
 {
     struct instruction instruction;
     if (!disassembler_decode(disassembler, code, address, &instruction)) {
@@ -132,4 +139,13 @@ struct effect effect_decode(struct disassembler *disassembler, struct bytes code
         effect.source = (struct operand){0};
     }
     return effect;
+}
+
+size_t jvm_x86_64_decode(struct hotspot *jvm, struct disassembler *disassembler, uint64_t address,
+                         struct effect *effects)
+{
+    uint8_t code[LONGEST_INSTRUCTION];
+    size_t size = target_read_some(jvm->target, address, sizeof(code), code);
+    effects[0] = decode(disassembler, (struct bytes){code, size}, address);
+    return 1;
 }

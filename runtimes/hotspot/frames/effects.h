@@ -1,5 +1,5 @@
-// This file reduces an instruction to what it does to the stack, the general registers and the flow
-// of control, which is all that unwinding needs of it.
+// An effect is what an instruction does to the stack, the general registers and the flow of
+// control, which is all that unwinding needs of it.
 #pragma once
 
 #include "core/plugin.h"
@@ -30,20 +30,23 @@ enum effect_kind {
     EFFECT_CALL,
     EFFECT_RETURN,
     EFFECT_JUMP,
+    EFFECT_FAR_JUMP, // Its target is a fixed address, which the code has put in a register.
     EFFECT_BRANCH,
     EFFECT_TRAP, // Nothing runs after it. Bytes that are no instruction count as one.
+
+    // These two change nothing, and mark where the interpreter builds a frame and takes it down.
+    EFFECT_BUILD,
+    EFFECT_DISMANTLE,
 };
 
 struct effect {
     enum effect_kind kind;
-    unsigned size;
+    unsigned size; // It is that of the instruction.
     struct operand destination;
     struct operand source;
 };
 
+// An instruction may have several effects, in order. Only the first can be on the flow of control.
 enum {
-    GENERAL_REGISTERS = X86_64_R15 + 1,
-    LONGEST_INSTRUCTION = 15,
+    MOST_EFFECTS = 3
 };
-
-struct effect effect_decode(struct disassembler *disassembler, struct bytes code, uint64_t address);

@@ -4,10 +4,10 @@
 #include "runtimes/hotspot/vm/rows.h"
 
 enum {
-    JVM_THREAD_EXCEPTION = JVM_X86_64_SECTION * LAYOUT_SECTION_ROWS,
+    JVM_THREAD_EXCEPTION = JVM_FRAMES_SECTION * LAYOUT_SECTION_ROWS,
     JVM_ENTRY_CONTINUATION,
     JVM_CONTINUATION_RETURN,
     JVM_THAW_RETURN,
 };
 
-extern const struct layout_section jvm_x86_64_rows;
+extern const struct layout_section jvm_frames_rows;
