@@ -168,15 +168,17 @@ static bool follow_code(struct link_search *search)
     return !is_whole && run(search, judge_compiled);
 }
 
-// An interpreted caller may have had a lower stack pointer than its callee has.
+// An interpreted caller goes by its frame pointer, and may have had a stack pointer that is no
+// higher than its callee's. It is given one that keeps the frames in order.
 bool jvm_arm64_follow_code(struct link_search *search)
 {
     struct frame_link *link = search->link;
-    uint64_t own = search->frame->registers.values[ARM64_SP];
+    uint64_t lowest = search->frame->registers.values[ARM64_SP] +
+                      (search->frame->is_return_address ? sizeof(uint64_t) : 0);
     if (!follow_code(search))
         return false;
-    if (link->stack_pointer < own &&
+    if (link->stack_pointer < lowest &&
         link_kind_returned_to(search->jvm, link->return_address) == CODE_INTERPRETER)
-        link->top = link->stack_pointer = own;
+        link->top = link->stack_pointer = lowest;
     return true;
 }

@@ -64,7 +64,6 @@ const struct jvm_processor jvm_arm64 = {
     .newest_version = 25,
     .frame_words =
         {
-            [FRAME_NATIVE_RESULT] = 3,
             [FRAME_CALLER_STACK] = -1,
             [FRAME_LAST_OPERAND] = -2,
             [FRAME_METHOD] = -3,

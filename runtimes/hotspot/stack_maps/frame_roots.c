@@ -187,9 +187,11 @@ static struct error *visit_interpreted(const struct frame_reader *reader,
             TRY(visit_slot(reader, word_at(locals, -(int64_t)i), false, site->name));
     }
     TRY(visit_monitors(reader, monitors, monitors_end, site->name));
-    if (site->map.is_native)
-        TRY(visit_slot(reader, frame_slot(reader->jvm, base, FRAME_NATIVE_RESULT), false,
-                       site->name));
+    if (site->map.is_native) {
+        uint64_t words;
+        TRY(layout_get(&reader->jvm->layout, JVM_NATIVE_RESULT, &words));
+        TRY(visit_slot(reader, word_at(base, (int64_t)words), false, site->name));
+    }
     if (site->mirror)
         TRY(reader->visit(reader->context, site->mirror, 0, site->name));
     else if (site->can_unload)

@@ -62,6 +62,9 @@ static const struct layout_spec specs[] = {
     [LAYOUT_PLACE(JVM_STATE_IN_NATIVE)] = ROW(LAYOUT_NUMBER, "_thread_in_native"),
     [LAYOUT_PLACE(JVM_ENTRY_RETURN)] =
         ROW(LAYOUT_ADDRESS, "StubRoutines::_call_stub_return_address"),
+    [LAYOUT_PLACE(JVM_NATIVE_RESULT)] =
+        TABLE_OF(LAYOUT_NUMBER, "frame::interpreter_frame_oop_temp_offset",
+                 ON_ARM64({17, 3}, {24, 2}), {8, 2}),
     [LAYOUT_PLACE(JVM_ENTRY_CALL)] = {.name = "frame::entry_frame_call_wrapper_offset",
                                       .kind = LAYOUT_NUMBER,
                                       .published = {"frame::entry_frame_call_wrapper_offset"},

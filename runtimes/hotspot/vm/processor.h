@@ -10,7 +10,6 @@ struct link_search;
 
 // These are the words of an interpreted frame that lie at fixed distances from its frame pointer.
 enum frame_part {
-    FRAME_NATIVE_RESULT,
     FRAME_CALLER_STACK,
     FRAME_LAST_OPERAND, // It is 0 unless the frame is calling Java.
     FRAME_METHOD,

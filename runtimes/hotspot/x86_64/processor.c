@@ -71,7 +71,6 @@ const struct jvm_processor jvm_x86_64 = {
     .newest_version = 27,
     .frame_words =
         {
-            [FRAME_NATIVE_RESULT] = 2,
             [FRAME_CALLER_STACK] = -1,
             [FRAME_LAST_OPERAND] = -2,
             [FRAME_METHOD] = -3,
