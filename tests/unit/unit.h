@@ -28,6 +28,7 @@ static inline uint64_t next_random(uint64_t *seed)
     return *seed;
 }
 
+int run_arm64_addresses_tests(void);
 int run_arm64_unwind_tests(void);
 int run_base_tests(void);
 int run_baseline_tests(void);
