@@ -54,6 +54,14 @@ BUILDS["full"] = [
     Variant(10, "workstation", "shared"),
 ]
 
+# Tests that only dump a `build`, and not with gcore, also take these.
+GUEST_BUILDS = {"quick": [], "pairwise": [Variant(10, "workstation", "stripped", "arm64")]}
+GUEST_BUILDS["full"] = [
+    *GUEST_BUILDS["pairwise"],
+    Variant(8, "workstation", "aot", "arm64_bookworm"),
+    Variant(9, "workstation", "aot", "arm64"),
+]
+
 DUMPS = {"quick": [(Variant(10, "workstation", form), "createdump") for form in ("aot", "coreclr")]}
 DUMPS["pairwise"] = [
     (Variant(8, "server"), "gcore"),
@@ -142,6 +150,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left out of the quick matrix")
     config.addinivalue_line("markers", "exhaustive: only in the full matrix")
     config.addinivalue_line("markers", "any_runtime: `planted` may be a JVM's dump too")
+    config.addinivalue_line("markers", "any_processor: `build` may be a guest's too")
     config.addinivalue_line("markers", "needs(feature): only for variants that have the feature")
 
 
@@ -152,6 +161,8 @@ def pytest_generate_tests(metafunc):
             continue
         takes_java = name == "planted" and metafunc.definition.get_closest_marker("any_runtime")
         values = table[matrix] + (JAVA_DUMPS[matrix] if takes_java else [])
+        if name == "build" and metafunc.definition.get_closest_marker("any_processor"):
+            values += GUEST_BUILDS[matrix]
         metafunc.parametrize(name, values, indirect=True, scope="session", ids=id_of)
 
 

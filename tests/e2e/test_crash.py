@@ -43,6 +43,7 @@ def check_chain(dump):
     return outer
 
 
+@pytest.mark.any_processor
 def test_unhandled_exception_chain(build, tmp_path):
     dump = crash(build, tmp_path, "throw")
     assert check_chain(dump)["signal"] == "SIGABRT"
@@ -68,6 +69,7 @@ def check_lines(dump):
         assert re.fullmatch(r"(System|Program)\.[\w.<>]+", frame["function"])
 
 
+@pytest.mark.any_processor
 def test_dump_written_by_the_runtime_itself(build, tmp_path):
     core = tmp_path / "own.core"
     settings = {**CREATEDUMP_ON_CRASH, "DOTNET_DbgMiniDumpName": str(core)}
@@ -79,6 +81,7 @@ def test_dump_written_by_the_runtime_itself(build, tmp_path):
         check_chain(process.as_dump(core))
 
 
+@pytest.mark.any_processor
 def test_fail_fast(build, tmp_path):
     failure = row(crash(build, tmp_path, "failfast"), "crash")
     assert (failure["reason"], failure["message"], failure["exception"]) == (
@@ -90,6 +93,7 @@ def test_fail_fast(build, tmp_path):
 
 
 @pytest.mark.parametrize("command, function", [("null", "Program.Peek"), ("wild", "Program.Poke")])
+@pytest.mark.any_processor
 def test_a_stack_goes_on_past_a_hardware_fault(build, tmp_path, command, function):
     frames = rows(crash(build, tmp_path, command), "stack")
     functions = column("function", frames)

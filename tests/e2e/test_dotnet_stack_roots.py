@@ -21,6 +21,9 @@ BUILDS = [
     *builds((), (10, "aot"), (10, "coreclr")),
     *builds(pytest.mark.slow, (8, "aot"), (11, "stripped")),
     *builds(pytest.mark.slow, (8, "coreclr"), (9, "coreclr"), (11, "coreclr")),
+    pytest.param(
+        Variant(10, "workstation", "aot", "arm64"), id="10-aot-arm64", marks=pytest.mark.exhaustive
+    ),
     *builds(pytest.mark.exhaustive, (9, "stripped"), (6, "coreclr"), (7, "coreclr")),
     *builds(pytest.mark.exhaustive, (10, "windows_aot"), (8, "windows_stripped")),
     *builds(pytest.mark.exhaustive, (8, "windows_coreclr"), (10, "windows_coreclr")),

@@ -5,10 +5,11 @@ import re
 import pytest
 
 from ..harness.diagnosis import check_first
+from ..harness.guest import GUEST_TIMEOUT
 from ..harness.live import Beside
 from ..harness.programs import ROOT, TIMEOUT, require_kernel_dumps
 from ..harness.tools import by, column, coredig, row, rows
-from ..harness.trouble import DOTNET, JAVA, QUICK, over, start
+from ..harness.trouble import DOTNET, GUESTS, JAVA, QUICK, over, start
 from .test_crash import CREATEDUMP_ON_CRASH
 
 SOURCE = (ROOT / "tests/programs/native/codec.c").read_text().splitlines()
@@ -22,7 +23,7 @@ def crash(program, folder, command, dumper="kernel", **environment):
         environment.update(CREATEDUMP_ON_CRASH, DOTNET_DbgMiniDumpName=str(core))
     with start(program, folder, **environment) as process:
         process.send(command)
-        process.child.wait(TIMEOUT)
+        process.child.wait(GUEST_TIMEOUT if process.guest else TIMEOUT)
         return process.as_dump(core) if dumper == "own" else process.wait_for_core()
 
 
@@ -46,7 +47,7 @@ def check_fault(found, program, how):
     assert functions[:2] == ["put_sample", f"codec_{how}"] and caller in functions[2:6]
 
 
-@over(*DOTNET, *JAVA)
+@over(*DOTNET, *GUESTS, *JAVA)
 @pytest.mark.parametrize("how, dumper", [("null", "kernel"), ("constant", "own")])
 def test_a_fault_in_a_library(program, tmp_path, how, dumper):
     # The JVM's own way is the kernel's.
@@ -74,7 +75,7 @@ def test_an_abort_has_glibcs_message(program, tmp_path, how, message):
     assert message in found["message"]
 
 
-@over(*DOTNET)
+@over(*DOTNET, *GUESTS)
 def test_a_stack_overflow_is_folded(program, tmp_path):
     dump = crash(program, tmp_path, "recurse")
     found = row(dump, "crash")
@@ -90,7 +91,7 @@ def test_a_stack_overflow_is_folded(program, tmp_path):
     assert 0 < page.read_text().count("Program.Ping") < 20
 
 
-@over(*DOTNET)
+@over(*DOTNET, *GUESTS)
 def test_out_of_memory_has_the_collectors_record(program, tmp_path):
     # The limit is in hexadecimal, which Native AOT takes only without a prefix.
     dump = crash(program, tmp_path, "hoard", DOTNET_GCHeapHardLimit="4000000")
@@ -139,7 +140,7 @@ def test_continue_stops_at_an_unhandled_exception(program, tmp_path):
     assert (found["reason"], found["message"]) == ("unhandled exception", "no stock")
 
 
-@over(DOTNET[1], QUICK)
+@over(DOTNET[1], QUICK, *GUESTS)
 def test_managed_frames_have_locals_or_say_why_not(program, tmp_path):
     dump = crash(program, tmp_path, "native null")
     (frame,) = rows(dump, 'stack | where function == "Program.Encode"')

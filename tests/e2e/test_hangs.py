@@ -9,7 +9,7 @@ import pytest
 from ..harness.programs import TIMEOUT, Variant
 from ..harness.reference import sos_command
 from ..harness.tools import by, column, coredig, rows
-from ..harness.trouble import DOTNET, JAVA, OLDER, WINDOWS, over, start
+from ..harness.trouble import DOTNET, GUESTS, JAVA, OLDER, WINDOWS, over, start
 
 
 def hang(program, folder, *commands, dumper="snapshot"):
@@ -27,9 +27,11 @@ def sos(dump, command):
     return subprocess.check_output(sos_command(dump, command), text=True, timeout=TIMEOUT)
 
 
-@over(*DOTNET, *OLDER, *WINDOWS, Variant(10, "workstation", "windows_coreclr"))
+@over(*DOTNET, *OLDER, *GUESTS, *WINDOWS, Variant(10, "workstation", "windows_coreclr"))
 def test_a_deadlock(program, tmp_path):
-    dump = hang(program, tmp_path, "deadlock")
+    dump = hang(
+        program, tmp_path, "deadlock", dumper="createdump" if program.processor else "snapshot"
+    )
     result = coredig(dump, "--json", "-e", "locks")
     names = {thread: name for name, thread in dump.report.items()}
     found = {

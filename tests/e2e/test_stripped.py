@@ -3,19 +3,23 @@
 import pytest
 
 from ..harness.programs import Process, Variant, publish, with_debug_file
+from ..harness.sources import exhaustive
 from ..harness.tools import by, column, rows
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module", params=[8, 9, 10])
-def version(request):
-    return request.param
+HOST = [
+    Variant(version, collector, "stripped")
+    for version in (8, 9, 10)
+    for collector in ("workstation", "server")
+]
+GUEST = exhaustive(*(each._replace(processor="arm64") for each in HOST))
 
 
-@pytest.fixture(scope="module", params=["workstation", "server"])
-def dump(request, version, shared_folder):
-    executable = publish("App", *Variant(version, request.param, "stripped"))
+@pytest.fixture(scope="module", params=HOST + GUEST, ids=str)
+def dump(request, shared_folder):
+    executable = publish("App", *request.param)
     with Process(executable, shared_folder()) as process:
         return process.dump("createdump")
 

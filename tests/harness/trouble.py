@@ -24,12 +24,13 @@ ONLY_IN_FULL = [
     Variant(10, "workstation", "stripped"),
     Variant(11, "workstation"),
 ]
+GUESTS = [Variant(10, "workstation", "aot", "arm64")]
 JAVA = [Jvm(17, "G1"), Jvm(21, "Parallel"), Jvm(25, "Serial")]
 WINDOWS = [Variant(10, "workstation", form) for form in ("windows_aot", "windows_stripped")]
 
 
 def marks_of(program):
-    is_rare = "windows" in program.features or program in ONLY_IN_FULL
+    is_rare = program.features & {"windows", "guest"} or program in ONLY_IN_FULL
     return pytest.mark.exhaustive if is_rare else pytest.mark.slow
 
 
@@ -52,7 +53,9 @@ def start(program, folder, prefix=(), **environment):
     if "windows" in program.features:
         # It must load some library, though these tests call none of its functions.
         return Process(publish("Trouble", *program), folder, "libc.dll", environment=environment)
-    codec = compile_native("codec.c", folder / "libcodec.so", "gcc", "-shared", "-fPIC")
+    codec = compile_native(
+        "codec.c", folder / "libcodec.so", "gcc", "-shared", "-fPIC", processor=program.processor
+    )
     if program.runtime == "hotspot":
         return JavaProcess(program, folder, "Trouble", codec, prefix=prefix)
     return Process(

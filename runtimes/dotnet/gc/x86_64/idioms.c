@@ -21,4 +21,5 @@ const struct gc_idioms gc_idioms_x86_64 = {
     .stores_result = stores_result,
     .converting_register = "xmm",
     .has_known_ticks = true,
+    .has_probes = true,
 };

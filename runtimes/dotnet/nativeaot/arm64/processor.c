@@ -3,9 +3,12 @@
 #include "runtimes/dotnet/nativeaot/arm64/frames.h"
 #include "runtimes/dotnet/nativeaot/arm64/words.h"
 
-static bool follows_direct_call(struct module *module, uint64_t address)
+static struct error *follows_call(struct module *module, uint64_t start, uint64_t address,
+                                  bool *follows)
 {
-    return word_is_direct_call(word_at(module, address - ARM64_INSTRUCTION_SIZE));
+    (void)start;
+    *follows = word_is_call(word_at(module, address - ARM64_INSTRUCTION_SIZE));
+    return NULL;
 }
 
 // It has `mov x8, x0` first, and `str w9, [x8]` and `ret` last. Between them come the two
@@ -38,7 +41,7 @@ const struct aot_processor aot_on_arm64 = {
     .context_registers = {ARM64_FP, ARM64_LR, MOST_REGISTERS, MOST_REGISTERS, 19, 20, 21, 22, 23,
                           24, 25, 26, 27, 28, ARM64_SP, ARM64_PC},
     .context_words = 16,
-    .follows_direct_call = follows_direct_call,
+    .follows_call = follows_call,
     .find_crash_getter = find_crash_getter,
     .skip_unboxing = skip_unboxing,
     .unwind = arm64_frame_unwind,

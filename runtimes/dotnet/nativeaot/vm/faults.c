@@ -56,17 +56,10 @@ struct error *fault_unwind(void *instance, const struct thread *thread,
 struct error *fault_as_return_address(struct nativeaot *aot, uint64_t *address)
 {
     struct function_extent extent;
-    AUTO_VECTOR instructions code = {0};
+    bool follows_call = false;
     TRY(module_function_at(aot->module, *address, &extent));
-    // Nearly every exception comes from a direct call, which needs no disassembler to be told.
-    if (*address != extent.start && aot->processor->follows_direct_call(aot->module, *address))
-        return NULL;
-    TRY(module_disassemble(aot->module, extent.start, &code));
-    vector_each (instruction, &code) {
-        if (instruction->address == *address) {
-            *address += instruction == code.items || !instruction[-1].is_call;
-            break;
-        }
-    }
+    if (*address != extent.start)
+        TRY(aot->processor->follows_call(aot->module, extent.start, *address, &follows_call));
+    *address += !follows_call;
     return NULL;
 }

@@ -13,8 +13,9 @@ struct aot_processor {
     unsigned context_registers[MOST_CONTEXT_WORDS];
     size_t context_words;
 
-    // This says, without a disassembler, whether a direct call ends at the address.
-    bool (*follows_direct_call)(struct module *module, uint64_t address);
+    // This says whether a call ends at the address, which lies beyond the start of its function.
+    struct error *(*follows_call)(struct module *module, uint64_t start, uint64_t address,
+                                  bool *follows);
 
     // This finds RhGetCrashInfoBuffer by its instructions. The result is 0 if it is not there.
     uint64_t (*find_crash_getter)(const struct module_section *code);

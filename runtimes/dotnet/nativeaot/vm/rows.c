@@ -1,5 +1,5 @@
 // This table says where the Native AOT runtime keeps things. Defaults are by .NET version, and
-// are the same on Linux and Windows, and on arm64.
+// are the same on Linux and Windows, and nearly so on arm64.
 
 #include "runtimes/dotnet/nativeaot/vm/rows.h"
 
@@ -20,10 +20,11 @@
             __VA_ARGS__                                                                            \
         }                                                                                          \
     }
+// On arm64, a word for the signing of return addresses took the place of the member that went.
 #define MOVED_IN_11(NAME, VALUE, VALUE_ON_11)                                                      \
     {                                                                                              \
-        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), WINDOWS_TOO, ARM64_TOO,           \
-        .defaults = {                                                                              \
+        .name = (NAME), .kind = LAYOUT_OFFSET, .native = (NAME), WINDOWS_TOO,                      \
+        ON_ARM64({8, (VALUE)}), .defaults = {                                                      \
             {8, (VALUE)},                                                                          \
             {11, (VALUE_ON_11)}                                                                    \
         }                                                                                          \

@@ -2,14 +2,25 @@
 
 #include "runtimes/dotnet/nativeaot/x86_64/frame_pointers.h"
 
-static bool follows_direct_call(struct module *module, uint64_t address)
+static struct error *follows_call(struct module *module, uint64_t start, uint64_t address,
+                                  bool *follows)
 {
     enum {
         DIRECT_CALL = 0xe8,
         DIRECT_CALL_SIZE = 5,
     };
+    AUTO_VECTOR instructions code = {0};
+    // Nearly every exception comes from a direct call, which needs no disassembler to be told.
     struct bytes before = module_constant_bytes(module, address - DIRECT_CALL_SIZE);
-    return before.size > 0 && before.data[0] == DIRECT_CALL;
+    *follows = true;
+    if (before.size > 0 && before.data[0] == DIRECT_CALL)
+        return NULL;
+    TRY(module_disassemble(module, start, &code));
+    vector_each (instruction, &code) {
+        if (instruction->address + instruction->size == address)
+            *follows = instruction->is_call;
+    }
+    return NULL;
 }
 
 // It has `mov dword ptr [rdi], 8192` and then `lea rax, [rip + DISTANCE]`.
@@ -40,7 +51,7 @@ const struct aot_processor aot_on_x86_64 = {
     .context_registers = {X86_64_RIP, X86_64_RSP, X86_64_RBP, MOST_REGISTERS, X86_64_RBX,
                           MOST_REGISTERS, X86_64_R12, X86_64_R13, X86_64_R14, X86_64_R15},
     .context_words = 10,
-    .follows_direct_call = follows_direct_call,
+    .follows_call = follows_call,
     .find_crash_getter = find_crash_getter,
     .skip_unboxing = skip_unboxing,
     .unwind = frame_pointer_unwind,
