@@ -27,11 +27,9 @@ def sos(dump, command):
     return subprocess.check_output(sos_command(dump, command), text=True, timeout=TIMEOUT)
 
 
-@over(*DOTNET, *OLDER, *GUESTS, *WINDOWS, Variant(10, "workstation", "windows_coreclr"))
+@over(*DOTNET, *OLDER, *WINDOWS, Variant(10, "workstation", "windows_coreclr"))
 def test_a_deadlock(program, tmp_path):
-    dump = hang(
-        program, tmp_path, "deadlock", dumper="createdump" if program.processor else "snapshot"
-    )
+    dump = hang(program, tmp_path, "deadlock")
     result = coredig(dump, "--json", "-e", "locks")
     names = {thread: name for name, thread in dump.report.items()}
     found = {
@@ -58,6 +56,22 @@ def test_a_deadlock(program, tmp_path):
         assert (inbox["kind"], ids(inbox["waiters"])) == ("condition", [dump.report["listener"]])
     (cycle,) = result.rows("locks.deadlock")
     assert {names[thread] for thread in ids(cycle["threads"])} == {"payer", "auditor"}
+
+
+@over(*GUESTS)
+def test_locks_and_tasks_in_a_guest(program, tmp_path):
+    """The program asks for its threads' ids by x86-64's system call, so it reports none here."""
+    dump = hang(program, tmp_path, "deadlock", "await", dumper="kernel")
+    result = coredig(dump, "--json", "-e", "locks; tasks")
+    locks = by("type", result.rows("locks"))
+    account, ledger, journal = (locks[name] for name in ("Account", "Ledger", "Journal"))
+    assert ledger["thread"] in ids(account["waiters"])
+    assert account["thread"] in ids(ledger["waiters"])
+    assert (journal["entries"], journal["deadlock"]) == (2, None)
+    (cycle,) = result.rows("locks.deadlock")
+    assert ids(cycle["threads"]) == sorted([account["thread"], ledger["thread"]])
+    awaits = {each["function"]: each["await"] for each in result.rows("tasks")}
+    assert (awaits["Hangs.Fetch"], awaits["Hangs.Handle"]) == (1, 0)
 
 
 @over(*DOTNET, *OLDER)
