@@ -2,11 +2,13 @@
 
 import itertools
 import os
+import pickle
 import shutil
 import signal
 
 import pytest
 
+from .harness.guest import guest_named
 from .harness.java import JavaProcess, Jvm
 from .harness.programs import Process, Unavailable, Variant, publish
 
@@ -50,6 +52,14 @@ BUILDS["full"] = [
     Variant(9, "server_segments", "coreclr"),
     Variant(10, "workstation", "single"),
     Variant(10, "workstation", "shared"),
+]
+
+# Tests that only dump a `build`, and not with gcore, also take these.
+GUEST_BUILDS = {"quick": [], "pairwise": [Variant(10, "workstation", "stripped", "arm64")]}
+GUEST_BUILDS["full"] = [
+    *GUEST_BUILDS["pairwise"],
+    Variant(8, "workstation", "aot", "arm64_bookworm"),
+    Variant(9, "workstation", "aot", "arm64"),
 ]
 
 DUMPS = {"quick": [(Variant(10, "workstation", form), "createdump") for form in ("aot", "coreclr")]}
@@ -140,6 +150,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left out of the quick matrix")
     config.addinivalue_line("markers", "exhaustive: only in the full matrix")
     config.addinivalue_line("markers", "any_runtime: `planted` may be a JVM's dump too")
+    config.addinivalue_line("markers", "any_processor: `build` may be a guest's too")
     config.addinivalue_line("markers", "needs(feature): only for variants that have the feature")
 
 
@@ -150,12 +161,14 @@ def pytest_generate_tests(metafunc):
             continue
         takes_java = name == "planted" and metafunc.definition.get_closest_marker("any_runtime")
         values = table[matrix] + (JAVA_DUMPS[matrix] if takes_java else [])
-        ids = ["-".join(str(part) for part in flattened(each) if part) for each in values]
-        metafunc.parametrize(name, values, indirect=True, scope="session", ids=ids)
+        if name == "build" and metafunc.definition.get_closest_marker("any_processor"):
+            values += GUEST_BUILDS[matrix]
+        metafunc.parametrize(name, values, indirect=True, scope="session", ids=id_of)
 
 
-def flattened(parameter):
-    return parameter if isinstance(parameter, Variant) else (*parameter[0], parameter[1])
+def id_of(parameter):
+    parts = parameter if isinstance(parameter, Variant) else (*parameter[0], parameter[1])
+    return "-".join(str(part) for part in parts if part)
 
 
 def features_of(parameter):
@@ -222,19 +235,35 @@ def workload(request):
     return publish("Workload", *request.param)
 
 
-@pytest.fixture(scope="session")
-def planted(request, tmp_path_factory):
-    """A dump of the test program at rest, in one variant and from one dumper."""
-    variant, dumper = request.param
-    folder = tmp_path_factory.mktemp("planted")
+def plant(variant, dumper, folder):
     is_java = variant.runtime == "hotspot"
     with JavaProcess(variant, folder) if is_java else Process(
         publish("App", *variant), folder
     ) as process:
         assert f"{process.report['version']}.".startswith(f"{variant.version}.")
         assert is_java or process.report["server"] == variant.collector.startswith("server")
-        dump = process.dump(dumper)
-    yield dump
+        return process.dump(dumper)
+
+
+def plant_once(variant, dumper):
+    """Emulation is slow, so all files and workers share a guest's dump until the run ends."""
+    guest = guest_named(variant.processor)
+    folder = guest.folder / id_of((variant, dumper))
+    record = folder / "dump.pickle"
+    with guest.lock(folder.name):
+        if not record.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            record.write_bytes(pickle.dumps(plant(variant, dumper, folder)))
+        return pickle.loads(record.read_bytes())
+
+
+@pytest.fixture(scope="session")
+def planted(request, tmp_path_factory):
+    """A dump of the test program at rest, in one variant and from one dumper."""
+    variant, dumper = request.param
+    folder = tmp_path_factory.mktemp("planted")
+    yield plant_once(variant, dumper) if variant.processor else plant(variant, dumper, folder)
     shutil.rmtree(folder)
 
 

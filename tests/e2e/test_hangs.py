@@ -9,7 +9,7 @@ import pytest
 from ..harness.programs import TIMEOUT, Variant
 from ..harness.reference import sos_command
 from ..harness.tools import by, column, coredig, rows
-from ..harness.trouble import DOTNET, JAVA, OLDER, WINDOWS, over, start
+from ..harness.trouble import DOTNET, GUESTS, JAVA, OLDER, WINDOWS, over, start
 
 
 def hang(program, folder, *commands, dumper="snapshot"):
@@ -56,6 +56,22 @@ def test_a_deadlock(program, tmp_path):
         assert (inbox["kind"], ids(inbox["waiters"])) == ("condition", [dump.report["listener"]])
     (cycle,) = result.rows("locks.deadlock")
     assert {names[thread] for thread in ids(cycle["threads"])} == {"payer", "auditor"}
+
+
+@over(*GUESTS)
+def test_locks_and_tasks_in_a_guest(program, tmp_path):
+    """The program asks for its threads' ids by x86-64's system call, so it reports none here."""
+    dump = hang(program, tmp_path, "deadlock", "await", dumper="kernel")
+    result = coredig(dump, "--json", "-e", "locks; tasks")
+    locks = by("type", result.rows("locks"))
+    account, ledger, journal = (locks[name] for name in ("Account", "Ledger", "Journal"))
+    assert ledger["thread"] in ids(account["waiters"])
+    assert account["thread"] in ids(ledger["waiters"])
+    assert (journal["entries"], journal["deadlock"]) == (2, None)
+    (cycle,) = result.rows("locks.deadlock")
+    assert ids(cycle["threads"]) == sorted([account["thread"], ledger["thread"]])
+    awaits = {each["function"]: each["await"] for each in result.rows("tasks")}
+    assert (awaits["Hangs.Fetch"], awaits["Hangs.Handle"]) == (1, 0)
 
 
 @over(*DOTNET, *OLDER)
