@@ -170,7 +170,7 @@ def test_fields_strings_and_collections(java):
 def check_stacks(dump, theirs):
     """Returns all of the dump's Java frames."""
     ours = {}
-    frames = rows(dump, "stack --all --managed")
+    frames = coredig(dump, "--json", "-e", "stack --all --managed").rows("stack")
     for frame in frames:
         ours.setdefault(frame["thread"], []).append((frame["function"], frame["line"]))
     threads = by("thread", rows(dump, "threads"))

@@ -1,17 +1,19 @@
 """What Java's stacks keep alive, against the JVM's own collector."""
 
 import re
+import subprocess
 import time
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
+from ..harness.guest import GUEST_TIMEOUT
 from ..harness.java import JavaProcess, Jvm, type_name
 from ..harness.live import Beside
-from ..harness.programs import TIMEOUT, require_kernel_dumps
+from ..harness.programs import TIMEOUT, require_kernel_dumps, run_tool
 from ..harness.sources import exhaustive
 from ..harness.tools import column, coredig, rows
+from .test_hotspot import check_stacks
 
 pytestmark = pytest.mark.slow
 
@@ -26,6 +28,11 @@ C2 = (
     "-XX:PerBytecodeTrapLimit=0",
 )
 WIDE = "-XX:-UseCompressedOops"
+# An emulated compiler is slow.
+FEW_METHODS = tuple(
+    f"-XX:CompileCommand={each}"
+    for each in ("quiet", "compileonly,Frames*::*", "compileonly,jdk.internal.vm.Cont*::*")
+)
 
 JVMS = [
     Jvm(8, "G1", INTERPRETED),
@@ -100,17 +107,15 @@ def wait_until_at_rest(process):
     """No thread has been given a processor for a while, other than the JVM's own timers."""
 
     def java_threads():
-        states = {}
-        for task in Path(f"/proc/{process.pid}/task").iterdir():
-            if re.match(
-                r"java|Thread-|ForkJoin|Reference|Common-Cleaner", (task / "comm").read_text()
-            ):
-                states[task.name] = (task / "schedstat").read_text()
-                if (task / "stat").read_text().rpartition(") ")[2][0] != "S":
-                    return None
-        return states
+        # A compiler's thread may end before its files are read.
+        script = 'cd "/proc/$0/task" && grep -s "" */stat */schedstat'
+        text = run_tool(["sh", "-c", script, process.pid], stdout=subprocess.PIPE, text=True).stdout
+        names = "java|Thread-|ForkJoin|Reference|Common-Cleaner"
+        states = dict(re.findall(rf"^(\d+)/stat:\d+ \((?:{names}).*\) (\w)", text, re.M))
+        times = dict(re.findall(r"^(\d+)/schedstat:(.*)", text, re.M))
+        return {each: times[each] for each in states} if set(states.values()) == {"S"} else None
 
-    deadline = time.monotonic() + TIMEOUT
+    deadline = time.monotonic() + (GUEST_TIMEOUT if process.guest else TIMEOUT)
     earlier = None
     while (states := java_threads()) is None or states != earlier:
         assert time.monotonic() < deadline, "the threads never came to rest"
@@ -118,15 +123,39 @@ def wait_until_at_rest(process):
         time.sleep(0.1)
 
 
+def kinds_of_threads(jvm):
+    return ["platform"] if jvm.version <= 17 else ["platform", "virtual"]
+
+
+def play_scenes(process, jvm):
+    # This starts the thread that answers jcmd.
+    process.jcmd("VM.version")
+    for command in (*kinds_of_threads(jvm), "deoptimise"):
+        process.ask(command)
+        wait_until_at_rest(process)
+
+
+def check_holders(dump, ours, jvm):
+    kinds = kinds_of_threads(jvm)
+    assert ours["Frames$Stale"] == 0
+    assert ours["Frames$Unused"] == (len(kinds) if "-Xint" in jvm.flags else 0)
+    roots = rows(dump, "roots")
+    assert not [each for each in roots if "possible" in each["name"]]
+    for name, (count, method) in HELD.items():
+        assert ours[f"Frames${name}"] == count * len(kinds), name
+        pattern = rf'local of (thread \d+ "[^"]+"|a virtual thread) in Frames\.{method}'
+        holders = [each["name"] for each in roots if each["type"] == f"Frames${name}"]
+        assert not method or any(re.fullmatch(pattern, each) for each in holders), holders
+    threads = {each["address"] for each in roots if re.match(r"thread \d+", each["name"])}
+    assert threads
+    handles = {each["address"] for each in roots if each["name"] == "Thread OopStorage"}
+    assert threads and not threads & handles
+
+
 @pytest.mark.parametrize("jvm", JVMS, ids=name_of)
 def test_live_counts_are_the_collectors(jvm, tmp_path):
-    kinds = ["platform"] if jvm.version <= 17 else ["platform", "virtual"]
     with start(jvm, tmp_path) as process:
-        # This starts the thread that answers jcmd.
-        process.jcmd("VM.version")
-        for command in (*kinds, "deoptimise"):
-            process.ask(command)
-            wait_until_at_rest(process)
+        play_scenes(process, jvm)
         # Loading a class leaves a stream to be finalized, which a collection would bring back.
         if jvm.version == 8:
             process.jcmd("GC.run")
@@ -139,19 +168,27 @@ def test_live_counts_are_the_collectors(jvm, tmp_path):
     for dump, theirs in moments:
         ours = live(dump)
         assert without_fillers(ours, jvm) == without_fillers(theirs, jvm)
-        assert ours["Frames$Stale"] == 0
-        assert ours["Frames$Unused"] == (len(kinds) if "-Xint" in jvm.flags else 0)
-        roots = rows(dump, "roots")
-        assert not [each for each in roots if "possible" in each["name"]]
-        for name, (count, method) in HELD.items():
-            assert ours[f"Frames${name}"] == count * len(kinds), name
-            pattern = rf'local of (thread \d+ "[^"]+"|a virtual thread) in Frames\.{method}'
-            holders = [each["name"] for each in roots if each["type"] == f"Frames${name}"]
-            assert not method or any(re.fullmatch(pattern, each) for each in holders), holders
-        threads = {each["address"] for each in roots if re.match(r"thread \d+", each["name"])}
-        assert threads
-        handles = {each["address"] for each in roots if each["name"] == "Thread OopStorage"}
-        assert threads and not threads & handles
+        check_holders(dump, ours, jvm)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(
+    "jvm",
+    [Jvm(17, "G1", INTERPRETED, "arm64"), Jvm(21, "G1", (*C2, *FEW_METHODS), "arm64")],
+    ids=name_of,
+)
+def test_frames_on_arm64(jvm, tmp_path):
+    with start(jvm, tmp_path) as process:
+        play_scenes(process, jvm)
+        theirs = collect(process)
+        wait_until_at_rest(process)
+        stacks = process.threads()
+        dump = process.dump("kernel")
+    check_stacks(dump, stacks)
+    ours = live(dump)
+    items = [name for name in {*ours, *theirs} if re.match(r"Frames\$\w", name)]
+    assert [ours[name] for name in items] == [theirs[name] for name in items]
+    check_holders(dump, ours, jvm)
 
 
 @pytest.mark.parametrize("jvm", [Jvm(17, "G1", C1), Jvm(21, "Parallel", C2)], ids=name_of)

@@ -61,8 +61,9 @@ static enum verdict judge_stub(void *context, enum milestone milestone,
     const struct link_search *search = context;
     switch (milestone) {
     case MILESTONE_RETURN:
-    case MILESTONE_JUMP_OUT:
         return take_register(search, state, ARM64_LR);
+    case MILESTONE_JUMP_OUT:
+        return take_jump(search, state);
     case MILESTONE_JUMP_REGISTER:
     case MILESTONE_JUMP_TABLE:
         return take_register(search, state, ARM64_LR) == VERDICT_ACCEPT
