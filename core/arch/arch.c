@@ -92,6 +92,14 @@ void registers_return(const struct arch *arch, struct registers *registers)
     registers_set(registers, arch->pc, registers->values[arch->link] & ~arch->signature_bits);
 }
 
+bool is_signal_trampoline(struct target *target, uint64_t address)
+{
+    const struct kernel_interface *kernel = target_arch(target)->kernel;
+    uint8_t code[2 * sizeof(uint64_t)];
+    struct bytes found = {code, target_read_some(target, address, sizeof(code), code)};
+    return kernel && bytes_start_with(found, kernel->trampoline);
+}
+
 void registers_add_vectors(const struct arch *arch, struct bytes saved, struct registers *registers)
 {
     for (unsigned i = 0; i < arch->vector_count; i++) {

@@ -17,7 +17,9 @@ struct arch_register {
     const char *parts[4]; // These are the names of its narrower forms.
 };
 
+struct code_step;
 struct cs_insn;
+struct frame_state;
 
 // This gives the constant pointer at an address of a module, or 0 if there is none.
 typedef uint64_t constant_reader(void *context, uint64_t address);
@@ -46,15 +48,15 @@ struct instruction_set {
     bool (*ends_with_tail_call)(const instructions *code, const struct instruction *next);
     bool (*lies_between_functions)(const struct instruction *instruction);
 
-    // This steps out of a frame that has no call-frame rules, as musl's have none. The result is
-    // false unless the code shows the way, and what would be returned to follows a call. It may be
-    // NULL, and so may the next.
-    bool (*find_caller)(struct target *target, const struct registers *registers,
-                        struct caller *caller);
+    // This does to the state what the first instruction would, but for calling, and says where it
+    // leads. It leaves both as they are if there is no instruction.
+    void (*apply)(struct disassembler *disassembler, struct bytes code, uint64_t address,
+                  struct frame_state *state, struct code_step *step);
 
     // This works a frame pointer out from the stack pointer, by the prologue of the function at
     // `start`. It serves a thread whose other registers are unknown. The result is false if the
-    // function sets up no frame pointer, or changes the stack in a way that cannot be followed.
+    // function sets up no frame pointer, or changes the stack in a way that cannot be followed. It
+    // may be NULL.
     bool (*find_frame_pointer)(struct target *target, uint64_t start,
                                const struct registers *registers, uint64_t *frame_pointer);
 };
@@ -81,9 +83,10 @@ struct kernel_interface {
     enum system_wait (*find_wait)(struct target *target, const struct registers *registers,
                                   uint64_t *argument);
 
-    // This says whether the code includes the system call that makes a thread. It is NULL if the C
-    // library has call-frame rules for what follows that call.
-    bool (*has_clone_call)(struct bytes code);
+    // This says whether the frame is in the C library's `clone`, on the side of the new thread,
+    // which has no caller. `has_rule` says whether call-frame rules claim that it has one.
+    bool (*is_thread_start)(struct target *target, const struct physical_frame *frame,
+                            bool has_rule);
 };
 
 struct arch {
@@ -119,7 +122,8 @@ struct arch {
     unsigned first_vector;
     unsigned vector_count;
     unsigned first_vector_in_dwarf;
-    size_t vectors_offset; // The vectors begin here in the kernel's user_fpregs_struct.
+    uint64_t saved_vectors; // Call-frame rules restore these, but a runtime's own steps do not.
+    size_t vectors_offset;  // The vectors begin here in the kernel's user_fpregs_struct.
     size_t vector_size;
 
     uint32_t relative_relocation; // A relocation of this type adds a module's bias to a constant.
@@ -146,6 +150,9 @@ uint64_t arch_register_of_dwarf(const struct arch *arch, uint64_t number);
 
 // This moves the return address, if it is known, from the link register to the program counter.
 void registers_return(const struct arch *arch, struct registers *registers);
+
+// This says whether the code at the address is that to which a signal's handler returns.
+bool is_signal_trampoline(struct target *target, uint64_t address);
 
 // This reads the vector registers from as much of a user_fpregs_struct as there is.
 void registers_add_vectors(const struct arch *arch, struct bytes saved,

@@ -124,9 +124,7 @@ static struct error *search_for_arena(void *context, const struct window *window
 
 static struct error *find_main_arena(struct survey *survey)
 {
-    struct module *library;
-    if (error_consume(modules_find(survey->program->modules, "libc", &library)))
-        library = survey->program->modules->executable;
+    struct module *library = modules_c_library(survey->program->modules);
     return library ? error_keep_fatal(module_each_data_window(library, search_for_arena, survey))
                    : NULL;
 }

@@ -8,6 +8,7 @@
 
 #include "core/heap/walk/walk.h"
 #include "core/memory/glibc_malloc.h"
+#include "core/memory/musl_malloc.h"
 #include "core/target/thread_block.h"
 
 static struct error *open_ledger(struct program *program, struct ledger *ledger)
@@ -54,7 +55,8 @@ static struct error *measure_objects(struct program *program, struct ledger *led
     struct heap *heap;
     TRY(program_heap(program, &heap));
     vector_each (region, &heap->map.regions) {
-        uint64_t end = align_down(region->start + region->committed, SMALLEST_PAGE);
+        uint64_t end =
+            align_down(region->start + region->committed, target_page_size(program->target));
         struct memory_claim claim = {{region->start, max_u64(end, region->end)}, OWNER_HEAP, NULL};
         TRY(ledger_claim(ledger, &claim));
     }
@@ -138,7 +140,7 @@ static struct error *claim_stack(struct target *target, const struct thread *thr
 {
     char name[32];
     struct address_range stack = thread_find_stack(target, thread);
-    stack.end = align_up(stack.end, SMALLEST_PAGE);
+    stack.end = align_up(stack.end, target_page_size(target));
     snprintf(name, sizeof(name), "thread %" PRIu64, thread->id);
     return ledger_claim(ledger, &(struct memory_claim){stack, OWNER_STACKS, name});
 }
@@ -152,11 +154,17 @@ static bool is_file(const struct mapping *mapping)
 // A module's variables that start as zeros are in no file, but are the module's.
 static struct error *claim_modules(const struct modules *modules, struct ledger *ledger)
 {
-    vector_each (module, &modules->all)
-        TRY(ledger_claim(
-            ledger, &(struct memory_claim){{module->start, align_up(module->end, SMALLEST_PAGE)},
-                                           OWNER_FILES,
-                                           module->path ? module->path : module->name}));
+    vector_each (module, &modules->all) {
+        struct memory_claim claim = {
+            {module->start, 0}, OWNER_FILES, module->path ? module->path : module->name};
+        for (size_t i = 0; i < module->gap_count; i++) {
+            claim.range.end = module->gaps[i].start;
+            TRY(ledger_claim(ledger, &claim));
+            claim.range.start = module->gaps[i].end;
+        }
+        claim.range.end = align_up(module->end, SMALLEST_PAGE);
+        TRY(ledger_claim(ledger, &claim));
+    }
     return ledger_settle(ledger);
 }
 
@@ -197,6 +205,7 @@ struct error *memory_find_owners(struct program *program, struct ledger *ledger,
     TRY(open_ledger(program, ledger));
     TRY(claim_for_runtime(program, ledger, partial));
     TRY(malloc_claim_arenas(program, ledger, partial));
+    TRY(musl_malloc_claim(program, ledger, partial));
     TRY(claim_modules(program->modules, ledger));
     vector_each (thread, &target->threads)
         TRY(claim_stack(target, thread, ledger));

@@ -9,6 +9,7 @@ static struct error *read_pages(struct target *target, struct address_range rang
                                 struct progress *progress, address_ranges *used)
 {
     AUTO_WINDOW struct window window = {.is_streamed = true};
+    uint64_t page_size = target_page_size(target);
     for (uint64_t page = range.start; page < range.end; page += SMALLEST_PAGE) {
         TRY(progress_advance(progress, SMALLEST_PAGE));
         if (vector_find_range(&target->zeroed, page))
@@ -17,8 +18,10 @@ static struct error *read_pages(struct target *target, struct address_range rang
             TRY(target_window(target, page, min_u64(range.end - page, PIECE), &window));
         if (!window_at(&window, page, SMALLEST_PAGE))
             TRY(target_span(target, page, SMALLEST_PAGE, &window));
+        // A larger page is resident as a whole.
+        uint64_t whole = align_down(page, page_size);
         if (!bytes_are_zeros(bytes_slice(window.bytes, page - window.address, SMALLEST_PAGE)))
-            TRY(ranges_append(used, (struct address_range){page, page + SMALLEST_PAGE}));
+            TRY(ranges_append(used, (struct address_range){whole, whole + page_size}));
     }
     return NULL;
 }

@@ -50,6 +50,10 @@ struct module {
     bool is_program;       // The module is a program, and not a library.
     struct modules *owner;
 
+    // Other things are mapped in these gaps between its segments, even other modules.
+    const struct address_range *gaps;
+    size_t gap_count;
+
     struct loaded_image image;
 
     struct file_search binary;
@@ -76,6 +80,9 @@ struct modules {
     struct map found_files; // This does the same for modules_find_data_file().
     pthread_mutex_t lock;   // Heap workers may be the first to need a file.
 };
+
+// The result is the executable if that is linked statically, and may be NULL.
+struct module *modules_c_library(const struct modules *modules);
 
 // This gives the module's own file. The error says what was wanted and how to supply it.
 struct error *module_binary(struct module *module, const struct module_file **result) MUST_CHECK;

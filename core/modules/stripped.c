@@ -126,7 +126,8 @@ struct error *module_each_data_window(struct module *module, window_visitor *vis
     struct target *target = module->owner->target;
     AUTO_WINDOW struct window window = {0};
     vector_each (mapping, &target->mappings) {
-        if (mapping->end <= module->start || mapping->start >= module->end ||
+        if (mapping->end <= module->start ||
+            !module_contains(module, max_u64(mapping->start, module->start)) ||
             !(mapping->permissions & MAY_WRITE) || mapping->held == 0 || mapping->is_zeros)
             continue;
         // The kernel merges the end of a module's zeroed data with what is mapped after it.

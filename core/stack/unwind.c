@@ -1,21 +1,13 @@
 // The unwinder finds a thread's physical frames from call-frame information, with the runtime's
 // help. It never guesses: a stack that cannot be followed to its end is partial.
 
-#include <elf.h>
 #include <inttypes.h>
 
+#include "core/arch/bare_code.h"
 #include "core/program/program.h"
 
 enum {
-    MOST_FRAMES = 1 << 20,
-    LONGEST_ENTRY_POINT = 64,
-};
-
-// This many bytes around an address hold all of clone's system call, if the address lies between
-// that call and the return.
-enum {
-    CODE_BEFORE = 16,
-    CODE_AFTER = 2,
+    MOST_FRAMES = 1 << 20
 };
 
 // Before any prologue, as after a call through a bad pointer, the return address is in the link
@@ -35,33 +27,13 @@ static struct error *leave_frameless(struct target *target, struct caller *calle
     return NULL;
 }
 
-// glibc gives the instructions after the system call no rules, since two threads run them: the
-// parent, which has pushed nothing, and the child, which gets 0 and has no caller. They are known
-// by their code, since only a debug file names clone3.
-static bool is_inside_clone(struct target *target, uint64_t address)
-{
-    uint8_t code[CODE_BEFORE + CODE_AFTER];
-    size_t size = target_read_some(target, address - CODE_BEFORE, sizeof(code), code);
-    const struct kernel_interface *kernel = target->arch->kernel;
-    return kernel && kernel->has_clone_call && kernel->has_clone_call((struct bytes){code, size});
-}
-
-// An older glibc gives its entry point on arm64 no rules, and .NET's host is linked with one.
-static bool returns_to_entry_point(struct target *target, const struct physical_frame *frame)
-{
-    uint64_t entry = target_auxiliary_value(target, AT_ENTRY);
-    return entry && frame->is_return_address && frame->address - entry < LONGEST_ENTRY_POINT;
-}
-
 // Only glibc's trampoline on x86-64 has rules that can be trusted. Any is known by its code.
 static bool leave_trampoline(struct target *target, const struct physical_frame *frame,
                              struct caller *caller)
 {
     const struct kernel_interface *kernel = target->arch->kernel;
-    uint8_t code[CODE_BEFORE];
     struct signal_frame saved;
-    struct bytes found = {code, target_read_some(target, frame->address, sizeof(code), code)};
-    if (!kernel || !bytes_start_with(found, kernel->trampoline))
+    if (!is_signal_trampoline(target, frame->address))
         return false;
     uint64_t context = frame->registers.values[target->arch->sp] + kernel->context_offset;
     if (error_consume(signal_frame_read(target, context, &saved)))
@@ -73,35 +45,34 @@ static bool leave_trampoline(struct target *target, const struct physical_frame 
     return true;
 }
 
+// The result is 0 unless a symbol's size shows that its function has the address. The cold part of
+// a function has a symbol too, but is not called.
+static uint64_t find_start(struct module *module, uint64_t address)
+{
+    struct symbol symbol;
+    return !error_consume(module_symbol_at(module, address, &symbol)) && symbol.size &&
+                   !strstr(symbol.raw_name, ".cold")
+               ? symbol.address
+               : 0;
+}
+
 static struct error *leave_module(struct module *module, const struct physical_frame *frame,
                                   struct caller *caller)
 {
     struct target *target = module->owner->target;
-    struct error *error = module_find_caller(module, frame->address - frame->is_return_address,
-                                             &frame->registers, caller);
-    if (error_is_fatal(error) || (!error && !caller->was_interrupted))
-        return error;
-    if (leave_trampoline(target, frame, caller) || !error) {
-        error_destroy(error);
-        return NULL;
-    }
-    if (error->code == ERROR_NOT_FOUND && returns_to_entry_point(target, frame)) {
-        error_destroy(error);
+    const struct kernel_interface *kernel = target->arch->kernel;
+    uint64_t inside = frame->address - frame->is_return_address;
+    AUTO_ERROR struct error *error = module_find_caller(module, inside, &frame->registers, caller);
+    if (error_is_fatal(error))
+        return TAKE(error);
+    if (kernel && kernel->is_thread_start(target, frame, !error)) {
         *caller = (struct caller){.frame_address = frame->registers.values[target->arch->sp]};
         return NULL;
     }
-    const struct instruction_set *set = target->arch->instructions;
-    bool is_in_clone = !frame->is_return_address && is_inside_clone(target, frame->address);
-    if (!is_in_clone && !(set->find_caller && set->find_caller(target, &frame->registers, caller)))
-        return error;
-    error_destroy(error);
-    if (!is_in_clone)
+    if ((!error && !caller->was_interrupted) || leave_trampoline(target, frame, caller) || !error)
         return NULL;
-    *caller = (struct caller){0};
-    if (frame->registers.values[target->arch->result] == 0)
-        return NULL;
-    caller->registers = frame->registers;
-    return leave_frameless(target, caller);
+    return bare_code_find_caller(target, frame, find_start(module, inside), caller) ? NULL
+                                                                                    : TAKE(error);
 }
 
 // createdump marks some libraries' code as data, so a rule for the address counts for more.

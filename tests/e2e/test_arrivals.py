@@ -279,11 +279,9 @@ def test_musl(tmp_path, linking):
     dump = crash_native(
         compile_native("fault.c", tmp_path / "fault", "musl-gcc", *linking), tmp_path
     )
-    # The code that starts a thread has neither rules nor a return, so each stack is partial.
-    (crash,) = coredig(dump, "--json", "-e", "crash", status=3).rows("crash")
+    crash = row(dump, "crash")
     assert (crash["function"], crash["fault_address"]) == ("store", "0x1230")
-    frames = coredig(dump, "--json", "-e", "stack --all", status=3).rows("stack")
-    assert column("function", frames).count("work") == 3
+    assert column("function", rows(dump, "stack --all")).count("work") == 3
 
 
 @pytest.mark.slow

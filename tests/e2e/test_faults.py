@@ -9,7 +9,7 @@ from ..harness.guest import GUEST_TIMEOUT
 from ..harness.live import Beside
 from ..harness.programs import ROOT, TIMEOUT, require_kernel_dumps
 from ..harness.tools import by, column, coredig, row, rows
-from ..harness.trouble import DOTNET, GUESTS, JAVA, QUICK, over, start
+from ..harness.trouble import DOTNET, GUESTS, JAVA, MUSL, QUICK, over, start
 from .test_crash import CREATEDUMP_ON_CRASH
 
 SOURCE = (ROOT / "tests/programs/native/codec.c").read_text().splitlines()
@@ -47,7 +47,7 @@ def check_fault(found, program, how):
     assert functions[:2] == ["put_sample", f"codec_{how}"] and caller in functions[2:6]
 
 
-@over(*DOTNET, *GUESTS, *JAVA)
+@over(*DOTNET, *GUESTS, *MUSL, *JAVA)
 @pytest.mark.parametrize("how, dumper", [("null", "kernel"), ("constant", "own")])
 def test_a_fault_in_a_library(program, tmp_path, how, dumper):
     # The JVM's own way is the kernel's.
@@ -75,7 +75,22 @@ def test_an_abort_has_glibcs_message(program, tmp_path, how, message):
     assert message in found["message"]
 
 
-@over(*DOTNET, *GUESTS)
+@over(*MUSL)
+def test_stacks_go_through_musls_abort(program, tmp_path):
+    found = row(crash(program, tmp_path, "native assert"), "crash")
+    assert (found["reason"], found["function"]) == ("abort", "codec_assert")
+
+
+@over(*MUSL)
+def test_an_unhandled_exception_on_musl(program, tmp_path):
+    dump = crash(program, tmp_path, "throw")
+    found = row(dump, "crash")
+    assert (found["reason"], found["message"]) == ("unhandled exception", "no stock")
+    assert "memset" not in column("function", rows(dump, "stack --all"))
+    assert rows(dump, "verify") == []
+
+
+@over(*DOTNET, *GUESTS, *MUSL)
 def test_a_stack_overflow_is_folded(program, tmp_path):
     dump = crash(program, tmp_path, "recurse")
     found = row(dump, "crash")
@@ -91,7 +106,7 @@ def test_a_stack_overflow_is_folded(program, tmp_path):
     assert 0 < page.read_text().count("Program.Ping") < 20
 
 
-@over(*DOTNET, *GUESTS)
+@over(*DOTNET, *GUESTS, *MUSL)
 def test_out_of_memory_has_the_collectors_record(program, tmp_path):
     # The limit is in hexadecimal, which Native AOT takes only without a prefix.
     dump = crash(program, tmp_path, "hoard", DOTNET_GCHeapHardLimit="4000000")
@@ -106,7 +121,7 @@ def test_out_of_memory_has_the_collectors_record(program, tmp_path):
     assert found["function"] == "Program.Obey"
 
 
-@over(*DOTNET[1:3], QUICK)
+@over(*DOTNET[1:3], QUICK, *MUSL)
 def test_fail_fast_names_who_asked(program, tmp_path):
     dump = crash(program, tmp_path, "failfast")
     first = check_first(dump, "crash", "FailFast", "Program.Obey")
@@ -129,12 +144,12 @@ def stop_at(program, folder, command):
     return result.rows("crash")[0]
 
 
-@over(*DOTNET, *JAVA)
+@over(*DOTNET, *MUSL, *JAVA)
 def test_continue_passes_routine_signals_and_stops_at_a_fault(program, tmp_path):
     check_fault(stop_at(program, tmp_path, "native wild"), program, "wild")
 
 
-@over(*DOTNET)
+@over(*DOTNET, *MUSL)
 def test_continue_stops_at_an_unhandled_exception(program, tmp_path):
     found = stop_at(program, tmp_path, "throw")
     assert (found["reason"], found["message"]) == ("unhandled exception", "no stock")

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from ..harness.processors import PROCESSORS
 from ..harness.programs import ROOT, compile_native, crash_native
 from ..harness.tools import by, column, coredig, failure, gdb, row, rows
 
@@ -19,11 +20,22 @@ BUILDS = [
     ("clang", "-O0"),
     ("clang", "-O2"),
 ]
+BUILDS_FOR_ARM64 = [
+    pytest.param("arm64", ("gcc", "-O2", "-mbranch-protection=standard"), marks=pytest.mark.slow),
+    pytest.param("arm64_bookworm", ("gcc", "-O0"), marks=pytest.mark.exhaustive),
+    pytest.param("arm64_16k", ("clang", "-O2"), marks=pytest.mark.exhaustive),
+]
 
 
 @pytest.fixture(scope="module")
 def plain(shared_folder):
     return compile_native("locals.c", shared_folder() / "locals", "gcc")
+
+
+@pytest.fixture(scope="module", params=PROCESSORS[:2])
+def anywhere(request, shared_folder):
+    output = shared_folder() / "locals"
+    return compile_native("locals.c", output, "gcc", processor=request.param), request.param
 
 
 @pytest.fixture(scope="module")
@@ -38,9 +50,14 @@ def normalised(value):
     return re.sub(r'0x[0-9a-f]+ (".*")', r"\1", value).replace("[", "{").replace("]", "}")
 
 
-@pytest.mark.parametrize("compiler", BUILDS, ids=" ".join)
-def test_locals_agree_with_gdb(compiler, tmp_path):
-    dump = crash_native(compile_native("locals.c", tmp_path / "locals", *compiler), tmp_path)
+@pytest.mark.parametrize(
+    "processor, compiler",
+    [*(("", each) for each in BUILDS), *BUILDS_FOR_ARM64],
+    ids=lambda each: each or "host" if isinstance(each, str) else " ".join(each),
+)
+def test_locals_agree_with_gdb(processor, compiler, tmp_path):
+    program = compile_native("locals.c", tmp_path / "locals", *compiler, processor=processor)
+    dump = crash_native(program, tmp_path, processor=processor)
     assert column("function", rows(dump, "stack 5")) == FUNCTIONS
     compared = []
     for number in range(len(FUNCTIONS)):
@@ -98,15 +115,26 @@ def test_source_lines(crashed, tmp_path):
         ("recurse", "stack overflow", "SIGSEGV", "SEGV_MAPERR", "guard page", "descend"),
     ],
 )
-def test_faults_are_told_apart(plain, tmp_path, how, reason, name, code, lies_in, function):
-    crash = row(crash_native(plain, tmp_path, how), "crash")
+def test_faults_are_told_apart(anywhere, tmp_path, how, reason, name, code, lies_in, function):
+    program, processor = anywhere
+    dump = crash_native(program, tmp_path, how, processor=processor)
+    crash = row(dump, "crash")
+    is_arm64 = row(dump, "info")["architecture"] == "arm64"
+    if how == "divide" and is_arm64:
+        # That processor divides by zero without a fault, so the program goes on to its usual one.
+        reason, name, code, lies_in, function = "signal", "SIGSEGV", "SEGV_MAPERR", "null", "store"
     keys = ("reason", "signal", "code", "lies_in", "function")
     assert tuple(crash[key] for key in keys) == (reason, name, code, lies_in, function)
     assert any(frame.startswith("main (") for frame in crash["stack"])
     if lies_in == "null":
         assert (crash["fault_address"], crash["line"]) == ("0x40", FAULT_LINE)
-        assert re.fullmatch(r"mov dword ptr \[(r\w+)\], e\w+", crash["instruction"])
-        assert re.fullmatch(r"r\w+ = 0x40, r\w+ = 0xe", crash["registers"])
+        instruction, registers = (
+            (r"str w\d+, \[x\d+\]", r"x\d+ = 0xe, x\d+ = 0x40")
+            if is_arm64
+            else (r"mov dword ptr \[(r\w+)\], e\w+", r"r\w+ = 0x40, r\w+ = 0xe")
+        )
+        assert re.fullmatch(instruction, crash["instruction"])
+        assert re.fullmatch(registers, crash["registers"])
     if how == "recurse":
         assert len(crash["stack"]) < 10
         assert re.search(r"that frame [\d,]{6,} times", "".join(crash["stack"]))

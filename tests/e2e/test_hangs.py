@@ -9,7 +9,7 @@ import pytest
 from ..harness.programs import TIMEOUT, Variant
 from ..harness.reference import sos_command
 from ..harness.tools import by, column, coredig, rows
-from ..harness.trouble import DOTNET, GUESTS, JAVA, OLDER, WINDOWS, over, start
+from ..harness.trouble import DOTNET, GUESTS, JAVA, MUSL, OLDER, WINDOWS, over, start
 
 
 def hang(program, folder, *commands, dumper="snapshot"):
@@ -27,7 +27,7 @@ def sos(dump, command):
     return subprocess.check_output(sos_command(dump, command), text=True, timeout=TIMEOUT)
 
 
-@over(*DOTNET, *OLDER, *GUESTS, *WINDOWS, Variant(10, "workstation", "windows_coreclr"))
+@over(*DOTNET, *OLDER, *GUESTS, *MUSL, *WINDOWS, Variant(10, "workstation", "windows_coreclr"))
 def test_a_deadlock(program, tmp_path):
     dump = hang(
         program, tmp_path, "deadlock", dumper="createdump" if program.processor else "snapshot"
@@ -60,7 +60,7 @@ def test_a_deadlock(program, tmp_path):
     assert {names[thread] for thread in ids(cycle["threads"])} == {"payer", "auditor"}
 
 
-@over(*DOTNET, *OLDER)
+@over(*DOTNET, *OLDER, *MUSL)
 def test_a_task_that_never_completes_and_a_starved_pool(program, tmp_path):
     with start(program, tmp_path) as process:
         process.ask("await")

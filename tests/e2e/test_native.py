@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from ..harness.processors import PROCESSORS
 from ..harness.programs import ROOT, compile_native, crash_native
 from ..harness.tools import by, column, coredig, failure, gdb, gdb_numbers, gdb_values, row, rows
 
@@ -22,19 +23,22 @@ def line_of(source, comment):
         "g++ -O0 -gdwarf-3 -no-pie",
         "clang++ -O2 -gdwarf-5",
         "clang++ -O0 -gdwarf-4",
+        pytest.param("arm64: g++ -O2 -mbranch-protection=standard", marks=pytest.mark.slow),
+        pytest.param("arm64_16k: clang++ -O0 -no-pie", marks=pytest.mark.exhaustive),
     ],
 )
 def shapes(request, shared_folder):
     folder = shared_folder()
-    return crash_native(
-        compile_native("shapes.cpp", folder / "shapes", *request.param.split()), folder
-    )
+    guest, _, command = request.param.rpartition(": ")
+    program = compile_native("shapes.cpp", folder / "shapes", *command.split(), processor=guest)
+    return crash_native(program, folder, processor=guest)
 
 
-@pytest.fixture(scope="module")
-def fault(shared_folder):
+@pytest.fixture(scope="module", params=PROCESSORS)
+def fault(request, shared_folder):
     folder = shared_folder()
-    return crash_native(compile_native("fault.c", folder / "fault", "gcc", "-O1"), folder)
+    program = compile_native("fault.c", folder / "fault", "gcc", "-O1", processor=request.param)
+    return crash_native(program, folder, processor=request.param)
 
 
 def test_members(shapes):
@@ -122,7 +126,7 @@ def test_a_native_fault(fault):
 
 
 def test_a_call_through_null(fault, tmp_path):
-    dump = crash_native(fault.executable, tmp_path, "call")
+    dump = crash_native(fault.executable, tmp_path, "call", processor=fault.processor)
     assert [(frame["function"]) for frame in rows(dump, "stack 2")] == [None, "main"]
 
 
@@ -134,7 +138,7 @@ def test_threads_and_registers(fault):
     assert column("signal", threads) == ["SIGSEGV", None, None, None]
     assert row(fault, 'stack --group | where function == "work"')["count"] == 3
     registers = by("name", rows(fault, "registers"))
-    names = [name for name in registers if name not in ("orig_rax", "eflags")]
+    names = [name for name in registers if name not in ("orig_rax", "eflags", "pstate")]
     assert [registers[name]["number"] for name in names] == [
         number % 2**64 for number in gdb_numbers(fault, *(f"${name}" for name in names))
     ]
@@ -144,19 +148,40 @@ def test_threads_and_registers(fault):
 
 def test_disassembly(fault):
     expected = re.findall(
-        r"(0x[0-9a-f]+) <\+\d+>:\t(\w+)",
+        r"(0x[0-9a-f]+) <\+\d+>:\t([\w.]+)",
         gdb(fault, "set disassembly-flavor intel", "disassemble main"),
     )
     shown = rows(fault, "disassemble main")
-    assert [(int(each["address"], 16), each["instruction"].split()[0]) for each in shown] == [
-        (int(address, 16), mnemonic) for address, mnemonic in expected
+    # Capstone 4 does not use this alias of arm64's.
+    mnemonics = [each["instruction"].split()[0].replace("movz", "mov") for each in shown]
+    assert list(zip(column("address", shown), mnemonics)) == [
+        (hex(int(address, 16)), mnemonic) for address, mnemonic in expected
     ]
-    assert {"store", "first"} <= set(column("symbol", shown))
+    named = set(column("symbol", shown))
+    assert {"store", "first", "work"} <= named and not any("$" in str(name) for name in named)
+
+
+def test_stacks_agree_with_gdb(fault):
+    text = gdb(fault, "set backtrace past-main", "thread apply all frame apply all -q print/x $pc")
+    expected = re.findall(r"= (0x\w+)", text)
+    assert sorted(column("address", rows(fault, "stack --all"))) == sorted(expected)
+
+
+def test_what_lies_between_a_modules_segments_is_not_its_own(fault):
+    vdso = re.search(r"AT_SYSINFO_EHDR .* (0x\w+)", gdb(fault, "info auxv"))[1]
+    assert row(fault, f"whatis {vdso}")["module"] == "[vdso]"
+    (loader,) = rows(fault, 'modules | where matches(module, "ld-*")')
+    own = rows(fault, f'maps | where path == "{loader["path"]}"')
+    assert row(fault, f"whatis {own[-1]['address']}")["module"] == loader["module"]
+    counted = row(fault, f'rss --parts | where part == "{loader["path"]}"')
+    assert counted["committed"] == sum(column("size", own))
 
 
 def test_read_only_pages_come_from_the_executable(fault):
     address = int(row(fault, "symbols fault!greeting")["address"], 16)
-    assert row(fault, f"maps | where address <= {address} && {address} < end")["present"] == 0
+    home = row(fault, f"maps | where address <= {address} && {address} < end")
+    # On arm64 so small a program has its constants in its first page, which a core has.
+    assert home["present"] == 0 or home["offset"] == 0
     assert [row(fault, "print greeting")["value"]] == gdb_values(fault, "greeting")
     assert row(fault, "print first.next->id")["number"] == 2
 

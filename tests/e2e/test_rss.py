@@ -8,7 +8,7 @@ import pytest
 from ..harness.java import Jvm
 from ..harness.programs import Variant
 from ..harness.tools import by, coredig, rows
-from ..harness.trouble import DOTNET, JAVA, QUICK, over, start
+from ..harness.trouble import DOTNET, JAVA, MUSL, QUICK, over, start
 
 CORECLR = [each for each in DOTNET if each.runtime == "coreclr"]
 MEBIBYTE = 1 << 20
@@ -39,7 +39,7 @@ def owners_that_add_up(process, slack):
     pytest.fail(f"the owners have {resident} bytes; the kernel gave {before}, then {after}")
 
 
-@over(*DOTNET, Variant(9, "segments", "coreclr"), *JAVA, Jvm(25, "G1"))
+@over(*DOTNET, Variant(9, "segments", "coreclr"), *MUSL, *JAVA, Jvm(25, "G1"))
 def test_an_idle_program_adds_up_and_is_explained(program, tmp_path):
     with start(program, tmp_path) as process:
         owners(process)  # reading maps a few of the files' pages in

@@ -91,7 +91,7 @@ def elf_header(width=2, order="<", kind=4, machine=62):
         (b"MDMP\x93\xa7", "a minidump that is cut off"),
         (b"PAGEDU64", "a dump of the Windows kernel"),
         (b"\xcf\xfa\xed\xfe\x07\0\0\x01", "Mach-O"),
-        (elf_header(machine=183), "64-bit core of arm64"),
+        (elf_header(machine=243), "64-bit core of RISC-V"),
         (elf_header(width=1, machine=3), "32-bit core of x86"),
         (elf_header(order=">", machine=22), "s390"),
         (b"\x14\0\0\0!FastSerialization.1", "gcdump"),

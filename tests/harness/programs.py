@@ -27,10 +27,10 @@ def publish(name, version=10, collector="workstation", form="aot", processor="")
     if form == "shared":
         use_the_sdks_runtime()
     if processor or HOST_PROCESSOR == "arm64":
-        if form.startswith("windows_") or str(version) in OTHER_VERSIONS:
+        if form.startswith(("windows_", "musl_")) or str(version) in OTHER_VERSIONS:
             raise Unavailable(f".NET {version} ({form}) is published only for x86-64")
         return ask_script("publish-arm64", processor or "host", name, version, collector, form)
-    script = "publish-windows" if form.startswith("windows_") else "publish"
+    script = f"publish-{form.split('_')[0]}" if "_" in form else "publish"
     if str(version) in OTHER_VERSIONS:
         script = "publish-other"
     return ask_script(script, name, version, collector, form)
@@ -76,7 +76,7 @@ def dotnet_dump():
 
 
 class Variant(NamedTuple):
-    """One way to publish a program; scripts/dev/publish and publish-windows explain the members.
+    """One way to publish a program; scripts/dev/publish and its kin explain the members.
 
     `processor` is empty for the host's own, or else names one of the guests of scripts/dev/guest.
     """
@@ -103,8 +103,8 @@ class Variant(NamedTuple):
 
     @property
     def plain_form(self):
-        """The form, whatever the system."""
-        return self.form.removeprefix("windows_")
+        """The form, whatever the system and its C library."""
+        return self.form.split("_")[-1]
 
     @property
     def runtime(self):
@@ -120,6 +120,8 @@ class Variant(NamedTuple):
         settings = ["settings"] if self.major >= 7 and records else []
         lines = [] if self.plain_form == "stripped" else ["lines"]
         of_form = by_form.get(self.plain_form, {"names", "dac"})
+        if self.form.startswith("musl_"):
+            of_form = of_form - {"dac"} | {"musl"}
         of_runtime = {self.runtime, arrangement, *lines, *records, *settings, *of_form}
         return {self.system, *of_runtime, *processor_features(self.processor)}
 
@@ -137,6 +139,8 @@ def compile_native(source, output, compiler, *flags, processor=""):
         guest_named(processor)  # This skips the test if the tools are missing.
         is_clang = compiler.startswith("clang")
         flags = ["--target=aarch64-linux-gnu", *flags] if is_clang else flags
+        if compiler == "musl-gcc":
+            compiler, flags = "gcc", [f"-specs={ask_script('musl-arm64')}", *flags]
         compiler = compiler if is_clang else f"aarch64-linux-gnu-{compiler}"
     subprocess.run(
         [compiler, "-g", "-pthread", *flags, ROOT / "tests/programs/native" / source, "-o", output],

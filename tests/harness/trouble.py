@@ -27,10 +27,11 @@ ONLY_IN_FULL = [
 GUESTS = [Variant(10, "workstation", "aot", "arm64")]
 JAVA = [Jvm(17, "G1"), Jvm(21, "Parallel"), Jvm(25, "Serial")]
 WINDOWS = [Variant(10, "workstation", form) for form in ("windows_aot", "windows_stripped")]
+MUSL = [Variant(10, "workstation", form) for form in ("musl_coreclr", "musl_aot")]
 
 
 def marks_of(program):
-    is_rare = program.features & {"windows", "guest"} or program in ONLY_IN_FULL
+    is_rare = program.features & {"windows", "guest"} or program in (*ONLY_IN_FULL, *MUSL[1:])
     return pytest.mark.exhaustive if is_rare else pytest.mark.slow
 
 
@@ -53,8 +54,9 @@ def start(program, folder, prefix=(), **environment):
     if "windows" in program.features:
         # It must load some library, though these tests call none of its functions.
         return Process(publish("Trouble", *program), folder, "libc.dll", environment=environment)
+    compiler = "musl-gcc" if "musl" in program.features else "gcc"
     codec = compile_native(
-        "codec.c", folder / "libcodec.so", "gcc", "-shared", "-fPIC", processor=program.processor
+        "codec.c", folder / "libcodec.so", compiler, "-shared", "-fPIC", processor=program.processor
     )
     if program.runtime == "hotspot":
         return JavaProcess(program, folder, "Trouble", codec, prefix=prefix)

@@ -123,7 +123,7 @@ struct arm64_effect arm64_effect_of(uint32_t word)
         return with_immediate(word);
     if ((word & 0x1c000000) == 0x14000000)
         return with_control(word);
-    if ((word & 0x0a000000) == 0x08000000)
+    if (arm64_accesses_memory(word))
         return with_memory(word);
     if ((word & 0x0e000000) == 0x0a000000)
         return with_registers(word);

@@ -18,6 +18,11 @@ static inline unsigned arm64_register_at(uint32_t word, enum arm64_field field)
     return word >> field & 0x1f;
 }
 
+static inline bool arm64_accesses_memory(uint32_t word)
+{
+    return (word & 0x0a000000) == 0x08000000;
+}
+
 struct arm64_effect {
     enum {
         EFFECT_OTHER,

@@ -121,4 +121,5 @@ const struct instruction_set arm64_instructions = {
     .find_use = find_use,
     .ends_with_tail_call = ends_with_tail_call,
     .lies_between_functions = lies_between_functions,
+    .apply = arm64_apply,
 };

@@ -9,7 +9,9 @@
 #define SUPERVISOR_CALL 0xd4000001
 
 enum {
-    POLL_CALL = 73
+    POLL_CALL = 73,
+    CLONE_CALL = 220,
+    CLONE3_CALL = 435,
 };
 
 static const struct waiting_call waiting[] = {
@@ -81,6 +83,31 @@ static enum system_wait find_wait(struct target *target, const struct registers 
     return is_pause ? SYSTEM_WAIT_SIGNAL : wait;
 }
 
+// glibc's rules for the instructions after the system call are the parent's. musl has none, and
+// its new thread goes on to call the thread's function after so few.
+static bool is_thread_start(struct target *target, const struct physical_frame *frame,
+                            bool has_rule)
+{
+    enum {
+        SHARED = 3,
+        BEFORE = 7,
+    };
+    // mov x8, 220; svc 0; cbz x0, CHILD; ret
+    static const uint32_t musl[] = {0xd2801b88, SUPERVISOR_CALL, 0xb4000040, 0xd65f03c0};
+    const uint64_t *values = frame->registers.values;
+    bool is_child = !frame->is_return_address && values[ARM64_X0] == 0 &&
+                    (values[ARM64_X8] == CLONE_CALL || values[ARM64_X8] == CLONE3_CALL);
+    uint32_t code[BEFORE];
+    if ((has_rule && !is_child) ||
+        error_consume(target_read(target, frame->address - sizeof(code), sizeof(code), code)))
+        return false;
+    for (size_t back = 1; is_child && back <= SHARED; back++) {
+        if (code[BEFORE - back] == SUPERVISOR_CALL)
+            return true;
+    }
+    return memmem(code, sizeof(code), musl, sizeof(musl));
+}
+
 // mov x8, 139; svc 0
 static const uint8_t trampoline[] = {0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4};
 
@@ -93,4 +120,5 @@ const struct kernel_interface arm64_kernel = {
     .signal_frame_size = 5120,
     .read_signal_frame = arm64_read_signal_frame,
     .find_wait = find_wait,
+    .is_thread_start = is_thread_start,
 };

@@ -13,5 +13,8 @@ struct error *arm64_resolve_addresses(instructions *code, struct bytes bytes, co
 struct error *arm64_read_signal_frame(struct target *target, uint64_t context,
                                       struct signal_frame *frame) MUST_CHECK;
 
+void arm64_apply(struct disassembler *disassembler, struct bytes code, uint64_t address,
+                 struct frame_state *state, struct code_step *step);
+
 // This says whether the next or the last instruction makes a system call.
 bool arm64_is_beside_system_call(struct target *target, const struct registers *registers);

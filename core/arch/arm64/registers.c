@@ -49,6 +49,7 @@ const struct arch arch_arm64 = {
     .first_vector = ARM64_V0,
     .vector_count = 16,
     .first_vector_in_dwarf = 64,
+    .saved_vectors = UINT64_C(0xff00) << ARM64_V0,
     .vector_size = 16,
     .relative_relocation = R_AARCH64_RELATIVE,
 };

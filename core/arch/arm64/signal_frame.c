@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <signal.h>
 
+#include "core/arch/arm64/effects.h"
 #include "core/arch/arm64/parts.h"
 
 enum {
@@ -56,21 +57,42 @@ static bool has_faulted(const struct saved_context *saved)
     return class == INSTRUCTION_ABORT || class == DATA_ABORT;
 }
 
+// This says whether the instruction that was interrupted is at that fault's address, or reaches it.
+static bool has_just_faulted(struct target *target, const struct saved_context *saved)
+{
+    enum {
+        REACH = 64 * 1024
+    };
+    uint64_t word;
+    if (!has_faulted(saved) || saved->registers[ARM64_PC] == saved->faulted_address)
+        return has_faulted(saved);
+    if (error_consume(target_read_unsigned(target, saved->registers[ARM64_PC],
+                                           ARM64_INSTRUCTION_SIZE, &word)) ||
+        !arm64_accesses_memory((uint32_t)word))
+        return false;
+    uint64_t base = saved->registers[arm64_register_at((uint32_t)word, FIELD_BASE)];
+    return arm64_effect_of((uint32_t)word).kind != EFFECT_ACCESS ||
+           saved->faulted_address - base + REACH < 2 * (uint64_t)REACH;
+}
+
 // The siginfo is written only for a handler that asked for it, and is otherwise whatever the stack
-// had. Its address has lost any tag.
-static bool is_info_credible(const struct saved_context *saved)
+// had. Its address has lost any tag. A signal that may have been sent to end the process is
+// believed even at an instruction that has faulted.
+static bool is_info_credible(struct target *target, const struct saved_context *saved)
 {
     if (saved->number <= 0 || saved->number >= NSIG || saved->os_error != 0 ||
         saved->code < SI_TKILL || saved->code > SI_KERNEL)
         return false;
-    bool is_fault = saved->number == SIGSEGV && saved->code > 0 && saved->code < SI_KERNEL;
-    return !is_fault || (saved->address ^ saved->faulted_address) << CHAR_BIT == 0;
+    if (saved->number == SIGSEGV && saved->code > 0 && saved->code < SI_KERNEL)
+        return (saved->address ^ saved->faulted_address) << CHAR_BIT == 0;
+    return saved->number == SIGSEGV || saved->number == SIGBUS || saved->number == SIGABRT ||
+           !has_just_faulted(target, saved);
 }
 
 static struct signal_record identify(struct target *target, const struct saved_context *saved,
                                      const struct registers *registers)
 {
-    if (is_info_credible(saved))
+    if (is_info_credible(target, saved))
         return (struct signal_record){.number = saved->number,
                                       .has_details = true,
                                       .code = saved->code,

@@ -78,6 +78,6 @@ const struct instruction_set x86_64_instructions = {
     .find_use = find_use,
     .ends_with_tail_call = ends_with_tail_call,
     .lies_between_functions = lies_between_functions,
-    .find_caller = x86_64_find_caller,
+    .apply = x86_64_apply,
     .find_frame_pointer = x86_64_find_frame_pointer,
 };

@@ -4,13 +4,29 @@
 #include "core/arch/system_waits.h"
 #include "core/arch/x86_64/parts.h"
 
-static bool has_clone_call(struct bytes code)
+// No C library has rules for what follows the system call, since two threads run it. Only a debug
+// file would name the function, so it is known by its code. The new thread gets the result 0.
+static bool is_thread_start(struct target *target, const struct physical_frame *frame,
+                            bool has_rule)
 {
-    // mov eax, NUMBER; syscall
+    enum {
+        BEFORE = 16,
+        CALL_SIZE = 2,
+    };
+    // glibc has `mov eax, NUMBER; syscall`.
     static const uint8_t clone[] = {0xb8, 0x38, 0x00, 0x00, 0x00, 0x0f, 0x05};
     static const uint8_t clone3[] = {0xb8, 0xb3, 0x01, 0x00, 0x00, 0x0f, 0x05};
-    return memmem(code.data, code.size, clone, sizeof(clone)) ||
-           memmem(code.data, code.size, clone3, sizeof(clone3));
+    // musl has `mov [rsi], rcx; syscall; test eax, eax; jnz PARENT`.
+    static const uint8_t musl[] = {0x48, 0x89, 0x0e, 0x0f, 0x05, 0x85, 0xc0, 0x75};
+    uint8_t code[BEFORE + sizeof(musl)];
+    if (has_rule || error_consume(target_read(target, frame->address - BEFORE, sizeof(code), code)))
+        return false;
+    const uint8_t *in_musl = memmem(code, sizeof(code), musl, sizeof(musl));
+    if (in_musl && in_musl + sizeof(musl) < code + BEFORE)
+        return true;
+    return !frame->is_return_address && frame->registers.values[X86_64_RAX] == 0 &&
+           (in_musl || memmem(code, BEFORE + CALL_SIZE, clone, sizeof(clone)) ||
+            memmem(code, BEFORE + CALL_SIZE, clone3, sizeof(clone3)));
 }
 
 static const struct waiting_call waiting[] = {
@@ -71,5 +87,5 @@ const struct kernel_interface x86_64_kernel = {
     .signal_frame_size = 4096,
     .read_signal_frame = x86_64_read_signal_frame,
     .find_wait = find_wait,
-    .has_clone_call = has_clone_call,
+    .is_thread_start = is_thread_start,
 };

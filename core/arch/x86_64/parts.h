@@ -6,8 +6,8 @@
 extern const struct instruction_set x86_64_instructions;
 extern const struct kernel_interface x86_64_kernel;
 
-bool x86_64_find_caller(struct target *target, const struct registers *registers,
-                        struct caller *caller);
+void x86_64_apply(struct disassembler *disassembler, struct bytes code, uint64_t address,
+                  struct frame_state *state, struct code_step *step);
 
 bool x86_64_find_frame_pointer(struct target *target, uint64_t start,
                                const struct registers *registers, uint64_t *frame_pointer);

@@ -56,13 +56,14 @@ static struct error *find_rules(struct call_frames *frames, struct debug_info *i
 }
 
 static struct error *restore(const struct location_context *context, Dwarf_Frame *rules,
-                             unsigned number, struct caller *caller)
+                             unsigned column, struct caller *caller)
 {
     const struct arch *arch = context->target->arch;
+    unsigned number = (unsigned)arch_register_of_dwarf(arch, column);
     struct registers *restored = &caller->registers;
     Dwarf_Op storage[3];
     struct location_program program = {0};
-    if (dwarf_frame_register(rules, (int)number, storage, &program.operations, &program.count) != 0)
+    if (dwarf_frame_register(rules, (int)column, storage, &program.operations, &program.count) != 0)
         return NULL;
     if (program.count == 0) {
         // A leaf keeps its return address in the link register. The outermost frame has none.
@@ -70,17 +71,17 @@ static struct error *restore(const struct location_context *context, Dwarf_Frame
         if (is_leaf && !registers_have(context->registers, number))
             return error_create(ERROR_NOT_FOUND, "its return address was not saved");
         // Some versions of libdw have the wrong defaults here, so the ABI decides.
-        bool preserved = is_leaf || arch->callee_saved >> number & 1;
+        bool preserved = is_leaf || (arch->callee_saved | arch->saved_vectors) >> number & 1;
         if (preserved && registers_have(context->registers, number))
             registers_set(restored, number, context->registers->values[number]);
         return NULL;
     }
     struct location location;
     TRY(location_evaluate(context, &program, &location));
-    // GCC leaves a register's rule as it is once an epilogue has popped it. A sample has nothing
-    // from below the stack pointer, but the register then has its old value again.
     if (number == arch->link && number != arch->pc && !location.is_value)
         caller->return_slot = location.number;
+    // GCC leaves a register's rule as it is once an epilogue has popped it. A sample has nothing
+    // from below the stack pointer, but the register then has its old value again.
     bool was_popped = !location.is_value && registers_have(context->registers, number) &&
                       (arch->callee_saved >> number & 1) && target_is_live(context->target) &&
                       context->registers->values[arch->sp] - location.number - 1 < POPPED_BYTES;
@@ -122,6 +123,10 @@ struct error *call_frames_find_caller(struct call_frames *frames, struct debug_i
         struct error *error = restore(&context, rules, number, caller);
         TRY(number == arch->link ? error : error_keep_fatal(error));
     }
+    for (uint64_t left = arch->saved_vectors >> arch->first_vector; left; left &= left - 1)
+        TRY(error_keep_fatal(restore(&context, rules,
+                                     arch->first_vector_in_dwarf + (unsigned)__builtin_ctzll(left),
+                                     caller)));
     registers_return(arch, &caller->registers);
     return NULL;
 }

@@ -8,9 +8,15 @@
 
 #define DELETED_SUFFIX " (deleted)"
 
+enum {
+    MOST_GAPS = 8
+};
+
 struct image {
     uint64_t lowest;
     uint64_t highest;
+    struct address_range gaps[MOST_GAPS]; // These are the whole pages between its segments.
+    size_t gap_count;
     Elf64_Phdr last_with_bytes;
     struct bytes build_id;
     bool has_interpreter;
@@ -27,7 +33,7 @@ static void find_build_id(struct bytes notes, struct bytes *build_id)
 }
 
 // Linkers put the program headers and the build ID in the first page, the one that dumpers keep.
-static bool parse_image(struct bytes page, struct image *image)
+static bool parse_image(struct bytes page, uint64_t page_size, struct image *image)
 {
     Elf64_Ehdr header;
     if (page.size < sizeof(header) || memcmp(page.data, ELFMAG, SELFMAG) != 0)
@@ -49,7 +55,11 @@ static bool parse_image(struct bytes page, struct image *image)
         image->has_interpreter |= segment.p_type == PT_INTERP;
         if (segment.p_type != PT_LOAD)
             continue;
-        image->lowest = min_u64(image->lowest, align_down(segment.p_vaddr, SMALLEST_PAGE));
+        struct address_range gap = {align_up(image->highest, page_size),
+                                    align_down(segment.p_vaddr, page_size)};
+        if (image->highest && gap.start < gap.end && image->gap_count < MOST_GAPS)
+            image->gaps[image->gap_count++] = gap;
+        image->lowest = min_u64(image->lowest, gap.end);
         image->highest = max_u64(image->highest, segment.p_vaddr + segment.p_memsz);
         if (segment.p_filesz)
             image->last_with_bytes = segment;
@@ -68,17 +78,39 @@ static bool is_loaded(const struct target *target, const struct image *image, ui
     return mapping->file_offset + (address - mapping->start) == image->last_with_bytes.p_offset;
 }
 
+// The loader keeps a library's gaps for it, but the kernel leaves those of a program and of the
+// loader open. With segments that are aligned to 64 KiB, as on arm64, much fits in there.
+static struct error *keep_used_gaps(const struct image *image, const char *path,
+                                    struct module *module)
+{
+    const mapping_vector *mappings = &module->owner->target->mappings;
+    struct address_range used[MOST_GAPS];
+    for (size_t i = 0; path && i < image->gap_count; i++) {
+        struct address_range gap = {module->bias + image->gaps[i].start,
+                                    module->bias + image->gaps[i].end};
+        const struct mapping *last = vector_floor(mappings, gap.end - 1);
+        if (last && last->start >= gap.start && !(last->path && string_equal(last->path, path)))
+            used[module->gap_count++] = gap;
+    }
+    if (module->gap_count > 0)
+        module->gaps =
+            ALLOCATED(arena_copy(&module->owner->arena, used, module->gap_count, sizeof(*used)));
+    return NULL;
+}
+
 static struct error *add_module(struct modules *modules, const struct image *image, uint64_t start,
                                 const char *path)
 {
     struct arena *arena = &modules->arena;
+    const char *mapped_path = path;
     bool was_deleted = path && string_ends_with(path, DELETED_SUFFIX);
     if (was_deleted)
         path = ALLOCATED(arena_substring(arena, path, strlen(path) - strlen(DELETED_SUFFIX)));
     struct bytes id = image->build_id;
     struct module module = {
         .start = start,
-        .end = align_up(start + (image->highest - image->lowest), SMALLEST_PAGE),
+        .end =
+            align_up(start + (image->highest - image->lowest), target_page_size(modules->target)),
         .bias = start - image->lowest,
         .name = path ? path_basename(path) : "[vdso]",
         .path = path,
@@ -87,6 +119,7 @@ static struct error *add_module(struct modules *modules, const struct image *ima
         .was_deleted = was_deleted,
         .is_program = image->has_interpreter && path && !strstr(path_basename(path), ".so"),
     };
+    TRY(keep_used_gaps(image, mapped_path, &module));
     return vector_push(&modules->all, module);
 }
 
@@ -109,7 +142,7 @@ static struct error *consider(struct modules *modules, uint64_t start, const cha
         size = read_first_page_from_file(modules, path, page);
 
     struct image image;
-    if (!parse_image((struct bytes){page, size}, &image))
+    if (!parse_image((struct bytes){page, size}, target_page_size(modules->target), &image))
         return NULL;
     if (path && !is_loaded(modules->target, &image, start, path))
         return NULL;
@@ -124,7 +157,7 @@ struct error *elf_modules_discover(struct modules *modules)
     struct target *target = modules->target;
     uint64_t vdso = target_auxiliary_value(target, AT_SYSINFO_EHDR);
     vector_each (mapping, &target->mappings) {
-        if (modules->all.count > 0 && mapping->start < vector_last(&modules->all)->end)
+        if (modules_at(modules, mapping->start))
             continue;
         if (vdso >= mapping->start && vdso < mapping->end)
             TRY(consider(modules, vdso, NULL));

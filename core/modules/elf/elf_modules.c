@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <inttypes.h>
 
+#include "core/arch/bare_code.h"
 #include "core/formats/dwarf/call_frames.h"
 #include "core/formats/elf/demangle.h"
 #include "core/formats/elf/mini_debug_info.h"
@@ -16,6 +17,7 @@ struct elf_module {
     struct file_search supplement;
     struct call_frames *call_frames;
     struct elf_file *mini_debug_info;
+    bool has_only_exports;
 };
 
 static struct error *discover(struct modules *modules)
@@ -89,10 +91,13 @@ static struct error *open_debug_data(struct module *module, struct debug_data **
 static bool is_in_start_up_code(const struct module *module, uint64_t address)
 {
     enum {
-        START_SIZE = 42
+        START_SIZE = 42,
+        START_INSTRUCTIONS = 16,
     };
-    uint64_t entry = target_auxiliary_value(module->owner->target, AT_ENTRY);
-    return entry && address - entry < START_SIZE;
+    const struct target *target = module->owner->target;
+    uint64_t entry = target_auxiliary_value(target, AT_ENTRY);
+    uint64_t size = (uint64_t)START_INSTRUCTIONS * target->arch->instructions->shortest;
+    return entry && address - entry < max_u64(size, START_SIZE);
 }
 
 // The debug file is looked for only if the binary has no rule.
@@ -116,7 +121,8 @@ static struct error *find_caller(struct module *module, uint64_t address,
     if (has_rule)
         return NULL;
     if (is_in_start_up_code(module, address)) {
-        *caller = (struct caller){0};
+        *caller = (struct caller){.frame_address =
+                                      target_stack_pointer(module->owner->target, registers)};
         return NULL;
     }
     TRY(module_binary(module, &binary));
@@ -139,7 +145,17 @@ static struct error *each_symbol(struct module *module, raw_symbol_visitor *visi
     if (!state->mini_debug_info)
         TRY(mini_debug_info_open(binary, &state->mini_debug_info));
     TRY(elf_list_symbols(state->mini_debug_info, ".symtab", &listing));
+    state->has_only_exports = !listing.has_table;
     return elf_list_symbols(binary, ".dynsym", &listing);
+}
+
+// Assembly often gives its functions no size, and what follows one need not be exported.
+static bool symbol_reaches(struct module *module, uint64_t symbol, uint64_t address)
+{
+    const struct elf_module *state = module->format_state;
+    return !state->has_only_exports || address == symbol ||
+           (constant_bytes(module, symbol).size > 0 &&
+            bare_code_reaches(module->owner->target, symbol, address));
 }
 
 static void describe_build(const struct module *module, bool is_debug_file, struct text *text)
@@ -165,6 +181,7 @@ const struct image_format elf_image_format = {
     .find_function = elf_find_function,
     .find_pointer = elf_find_pointer,
     .each_symbol = each_symbol,
+    .symbol_reaches = symbol_reaches,
     .demangle = symbol_demangle,
     .open_debug_data = open_debug_data,
     .describe_build = describe_build,

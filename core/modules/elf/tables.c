@@ -29,6 +29,12 @@ struct frame_description {
     int32_t language_data;
 } __attribute__((packed));
 
+// On arm64 these only mark where code and data begin.
+static bool is_mapping_symbol(const char *name)
+{
+    return name[0] == '$' && (name[1] == 'x' || name[1] == 'd') && (!name[2] || name[2] == '.');
+}
+
 static struct error *list_section(const struct symbol_listing *listing, Elf *elf, Elf_Scn *section,
                                   const GElf_Shdr *header)
 {
@@ -54,7 +60,7 @@ static struct error *list_section(const struct symbol_listing *listing, Elf *elf
                         : binding == STB_WEAK ? 1
                                               : 2,
         };
-        if (entry.raw_name && entry.raw_name[0])
+        if (entry.raw_name && entry.raw_name[0] && !is_mapping_symbol(entry.raw_name))
             TRY(listing->visit(listing->context, &entry));
     }
     return NULL;

@@ -93,16 +93,16 @@ static struct error *read_names(struct target *target, uint64_t address, struct 
 
 typedef VECTOR(struct mapping) mapping_list;
 
-static struct error *add_mappings(const struct image *image, const char *path,
+static struct error *add_mappings(const struct image *image, const char *path, uint64_t page_size,
                                   mapping_list *mappings)
 {
     for (size_t i = 0; i < image->count; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
         struct mapping mapping = {
-            .start = align_down(image->bias + segment->p_vaddr, SMALLEST_PAGE),
-            .end = align_up(image->bias + segment->p_vaddr + segment->p_filesz, SMALLEST_PAGE),
+            .start = align_down(image->bias + segment->p_vaddr, page_size),
+            .end = align_up(image->bias + segment->p_vaddr + segment->p_filesz, page_size),
             .path = path,
-            .file_offset = align_down(segment->p_offset, SMALLEST_PAGE),
+            .file_offset = align_down(segment->p_offset, page_size),
         };
         if (segment->p_type == PT_LOAD && mapping.start < mapping.end)
             TRY(vector_push(mappings, mapping));
@@ -139,7 +139,7 @@ struct error *link_map_find_files(struct target *target, const address_ranges *s
         const char *path =
             read_image(target, start->start, &image) ? map_get(&names, image.dynamic) : NULL;
         if (path)
-            TRY(add_mappings(&image, path, &found));
+            TRY(add_mappings(&image, path, target_page_size(target), &found));
     }
     vector_each (mapping, &found)
         TRY(vector_push(&target->mappings, *mapping));

@@ -188,6 +188,28 @@ static struct error *find_function_end(struct program *program, uint64_t start, 
     return NULL;
 }
 
+// Where an address takes several instructions to make, only their whole function shows it. That is
+// kept in `function` for the next instruction.
+static struct error *complete_target(struct program *program, instructions *function,
+                                     struct instruction *instruction)
+{
+    uint64_t address = instruction->address;
+    struct module *module = modules_at(program->modules, address);
+    struct function_extent extent;
+    if (!module || !program->target->arch->instructions->resolve_addresses)
+        return NULL;
+    if (function->count == 0 || address > vector_last(function)->address) {
+        function->count = 0;
+        bool has_extent = !error_consume(module_function_at(module, address, &extent));
+        TRY(error_keep_fatal(
+            module_disassemble(module, has_extent ? extent.start : address, function)));
+    }
+    const struct instruction *same = vector_floor(function, address);
+    if (same && same->address == address && string_equal(same->text, instruction->text))
+        instruction->target = same->target;
+    return NULL;
+}
+
 static struct error *run_disassemble(struct call *call, uint64_t address)
 {
     struct target *target = call->program->target;
@@ -200,6 +222,7 @@ static struct error *run_disassemble(struct call *call, uint64_t address)
     TRY(read_count(call, &count));
 
     AUTO_DISASSEMBLER struct disassembler *disassembler = NULL;
+    AUTO_VECTOR instructions function = {0};
     TRY(disassembler_create(target->arch, &disassembler));
     for (; count > 0 && address < end; count--) {
         uint8_t code[BYTES_IN_A_ROW];
@@ -210,6 +233,7 @@ static struct error *run_disassemble(struct call *call, uint64_t address)
         if (!disassembler_decode(disassembler, (struct bytes){code, size}, address, &instruction))
             instruction = (struct instruction){
                 .address = address, .size = target->arch->instructions->shortest, .text = "(bad)"};
+        TRY(complete_target(call->program, &function, &instruction));
         TRY(emit_instruction(call, &instruction, code));
         address += instruction.size;
     }

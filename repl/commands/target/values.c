@@ -60,7 +60,7 @@ const struct command command_print = {
             {"raw", NULL, "a collection's own fields instead of its contents", OPERAND_NONE},
         },
     .summary = "Evaluate an expression",
-    .help = "Expressions are C's, over the target's globals, types, registers (@rip), static and "
+    .help = "Expressions are C's, over the target's globals, types, registers (@pc), static and "
             "instance fields, and $variables. Numbers are decimal unless marked; sizes such as "
             "512MiB are numbers. The functions are poi(ADDR), sizeof() and matches(TEXT, GLOB). "
             "(object)ADDR is the managed object there.",

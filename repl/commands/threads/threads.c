@@ -303,8 +303,9 @@ const struct command command_registers = {
     .operand = OPERAND_WORD,
     .most_words = MOST_REGISTERS,
     .summary = "The selected frame's registers",
-    .help = "A frame that has called another has only those that were saved.",
-    .example = "registers rip rsp",
+    .help = "A frame that has called another has only those that were saved. On every processor, "
+            "pc, sp and fp name the program counter and the stack and frame pointers.",
+    .example = "registers pc sp",
     .table = {COLUMNS(REGISTERS_COLUMNS)},
     .run = run_registers,
 };

@@ -199,7 +199,7 @@ static uint64_t next_start_up_stop(void *instance)
     struct symbol open;
     if (clr_is_unknown_version(clr) ||
         error_consume(modules_find(program_modules(clr->program), "libc", &library)) ||
-        error_consume(module_find_symbol(library, "open64", &open)))
+        error_consume(module_find_symbol(library, "open", &open)))
         return 0;
     return open.address;
 }
