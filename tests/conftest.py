@@ -125,6 +125,38 @@ JAVA_DUMPS["full"] += in_turn(
     ("snapshot", "snapshot", "kernel"),
 )
 
+# These are made in emulated guests. Outside the full matrix, only one guest boots.
+GUESTS = ("arm64", "arm64_bookworm", "arm64_16k")
+
+
+def in_guests(programs, guests):
+    return [each._replace(processor=guest) for each, guest in in_turn(programs, guests)]
+
+
+def jvms(versions):
+    collectors = ("G1", "Parallel", "Serial", "Z", "Shenandoah")
+    return [Jvm(*each) for each in itertools.product(versions, collectors)]
+
+
+DUMPS["pairwise"] += [
+    (Variant(10, "workstation", "aot", "arm64"), "kernel"),
+    (Variant(10, "workstation", "coreclr", "arm64"), "createdump"),
+]
+JAVA_DUMPS["pairwise"] += [(Jvm(21, "G1", processor="arm64"), "kernel")]
+
+DUMPS["full"] += [
+    *in_turn(in_guests(variants("aot", (8, 9, 10)), GUESTS), ("kernel", "createdump")),
+    *in_turn(in_guests(variants("stripped", (8, 9, 10)), GUESTS[::-1]), ("snapshot", "kernel")),
+    *in_turn(
+        in_guests(variants("coreclr", (8, 9, 10), CORECLR_COLLECTORS), GUESTS),
+        ("kernel", "createdump", "withheap", "snapshot", "kernel"),
+    ),
+]
+JAVA_DUMPS["full"] += in_turn(
+    in_guests(jvms([17]), ["arm64_bookworm"]) + in_guests(jvms([21, 25]), ["arm64", "arm64_16k"]),
+    ("kernel", "kernel", "snapshot"),
+)
+
 
 def pytest_addoption(parser):
     parser.addoption("--matrix", choices=list(DUMPS), default="pairwise")
