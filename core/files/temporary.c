@@ -1,9 +1,12 @@
 #include "core/files/temporary.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+
+#include "core/base/text.h"
 
 const char *temporary_folder(void)
 {
@@ -27,4 +30,33 @@ int temporary_file_open(void)
     if (file >= 0)
         unlink(path);
     return file;
+}
+
+bool temporary_file_write(int file, uint64_t offset, struct bytes bytes)
+{
+    struct bytes run;
+    for (size_t at = 0; (run = bytes_next_used(bytes, at, SMALLEST_PAGE)).size > 0;) {
+        at = (size_t)(run.data - bytes.data);
+        ssize_t written = pwrite(file, run.data, run.size, (off_t)(offset + at));
+        if (written < 0)
+            return false;
+        at += (size_t)written;
+    }
+    return true;
+}
+
+struct error *private_folder_open(const char *parent, bool makes, int *folder)
+{
+    AUTO_TEXT struct text path = {0};
+    struct stat status;
+    text_format(&path, "%s/coredig-%u", parent, geteuid());
+    if (makes && mkdir(text_string(&path), S_IRWXU) != 0 && errno != EEXIST)
+        return error_os(errno, "cannot make %s", text_string(&path));
+    *folder = open(text_string(&path), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (*folder < 0 && errno == ENOENT)
+        return error_create(ERROR_NOT_FOUND, "there is no %s", text_string(&path));
+    if (*folder < 0 || fstat(*folder, &status) != 0 || status.st_uid != geteuid() ||
+        status.st_mode & (S_IRWXG | S_IRWXO))
+        return error_create(ERROR_REFUSED, "%s is not a folder of yours alone", text_string(&path));
+    return NULL;
 }

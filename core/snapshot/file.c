@@ -13,6 +13,9 @@
 #include "core/base/text.h"
 #include "core/formats/packed/replacing.h"
 
+// A frame has from a quarter to twice this many bytes, unless it is the last.
+#define FRAME_SIZE (256 * KIB)
+
 enum {
     POLL_MS = 100,
     STALL_SECONDS = 30,
@@ -92,6 +95,7 @@ static struct error *start_compressor(struct snapshot_file *file)
 {
     file->compressor = ALLOCATED(ZSTD_createCCtx());
     file->compressed = ALLOCATED(malloc(ZSTD_CStreamOutSize()));
+    TRY(vector_push(&file->frames, (struct frame_place){0}));
     TRY(check_zstd(file, ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_compressionLevel,
                                                 COMPRESSION_LEVEL)));
     return check_zstd(file, ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_checksumFlag, true));
@@ -164,13 +168,51 @@ void snapshot_file_deinit(struct snapshot_file *file)
 {
     ZSTD_freeCCtx(file->compressor);
     free(file->compressed);
+    vector_deinit(&file->frames);
     new_file_deinit(&file->file);
+}
+
+void snapshot_file_align(struct snapshot_file *file, uint64_t offset, uint64_t address)
+{
+    if (file->compressor)
+        file->phase = (offset - address) % FRAME_SIZE;
+}
+
+static struct error *end_frame(struct snapshot_file *file)
+{
+    if (file->position == vector_last(&file->frames)->start)
+        return NULL;
+    TRY(compress(file, (struct bytes){0}, ZSTD_e_end));
+    return vector_push(&file->frames, (struct frame_place){file->position, file->stored});
 }
 
 static struct error *append(struct snapshot_file *file, struct bytes bytes)
 {
-    file->position += bytes.size;
-    return file->compressor ? compress(file, bytes, ZSTD_e_continue) : store(file, 0, bytes);
+    if (!file->compressor) {
+        file->position += bytes.size;
+        return store(file, 0, bytes);
+    }
+    while (bytes.size > 0) {
+        uint64_t start = vector_last(&file->frames)->start;
+        uint64_t end = max_u64(start + FRAME_SIZE / 4, file->position);
+        end = min_u64(end + (file->phase - end) % FRAME_SIZE, start + 2 * FRAME_SIZE);
+        struct bytes part = bytes_slice(bytes, 0, end - file->position);
+        TRY(compress(file, part, ZSTD_e_continue));
+        file->position += part.size;
+        if (file->position == end)
+            TRY(end_frame(file));
+        bytes = bytes_slice(bytes, part.size, SIZE_MAX);
+    }
+    return NULL;
+}
+
+static struct error *finish_frames(struct snapshot_file *file)
+{
+    AUTO_TEXT struct text table = {0};
+    TRY(end_frame(file));
+    text_append_seek_table(&table, &file->frames);
+    TRY(text_check(&table));
+    return store(file, 0, text_bytes(&table));
 }
 
 struct error *snapshot_file_write(struct snapshot_file *file, uint64_t offset, struct bytes bytes)
@@ -203,7 +245,7 @@ struct error *snapshot_file_finish(struct snapshot_file *file, uint64_t size)
     else if (ftruncate(file->descriptor, (off_t)size) != 0)
         return error_os(errno, "cannot write %s", name_of(file));
     if (file->compressor)
-        TRY(compress(file, (struct bytes){0}, ZSTD_e_end));
+        TRY(finish_frames(file));
     if (!file->destination.path)
         return NULL;
     // The oldest snapshot goes only once the newest is safe.

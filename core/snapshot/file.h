@@ -4,6 +4,7 @@
 
 #include "core/base/bytes.h"
 #include "core/files/new_file.h"
+#include "core/formats/packed/seek_table.h"
 #include "core/program/program.h"
 #include "core/trace/ptrace/tracer.h"
 
@@ -24,6 +25,8 @@ struct snapshot_file {
     bool is_in_memory;
     struct ZSTD_CCtx_s *compressor;
     uint8_t *compressed; // This is the compressor's buffer for output.
+    seek_table frames;   // The last place is where the frame in hand began.
+    uint64_t phase;      // Frames should end so far after a multiple of their size.
 
     uint64_t memory_allowed;
     uint64_t position; // A sequential file has been written up to this offset.
@@ -41,6 +44,10 @@ static inline bool snapshot_file_is_sequential(const struct snapshot_file *file)
 {
     return !file->destination.path || file->destination.compresses;
 }
+
+// This says which address the bytes at an offset have. Frames then end at round addresses, as a
+// heap's regions do, so that few must be unpacked for two regions.
+void snapshot_file_align(struct snapshot_file *file, uint64_t offset, uint64_t address);
 
 struct error *snapshot_file_write(struct snapshot_file *file, uint64_t offset, struct bytes bytes)
     MUST_CHECK;

@@ -74,6 +74,7 @@ static struct error *write_piece(struct writer *writer, const struct piece *piec
 {
     struct bytes whole = {contents, piece->size};
     struct bytes run;
+    snapshot_file_align(&writer->file, writer->headers.length + piece->offset, piece->address);
     for (size_t at = 0; (run = bytes_next_used(whole, at, writer->plan.page_size)).size > 0;
          at += run.size) {
         at = (size_t)(run.data - whole.data);

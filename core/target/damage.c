@@ -17,6 +17,9 @@ void target_note_damage(const struct target *target, struct partial *partial)
 {
     if (target->omission)
         note_omission(partial);
+    if (target->has_met_damage && !strstr(partial->cause, "damaged part"))
+        partial_add(partial, 0, 0,
+                    "what lies in a damaged part of the compressed dump is missing; copy it again");
     if (!target->bytes_cut_off && !target->is_unverified)
         return;
     const char *remedy = system_of(target)->cut_off_remedy;

@@ -5,12 +5,14 @@
 #include "core/files/mapped_file.h"
 #include "core/target/target.h"
 
-// A dump file has a dump's bytes, unpacked and mapped.
+// A dump file has a dump's bytes, unpacked and mapped. Those of a compressed snapshot are there
+// only once dump_file_require() or dump_file_stream() has given them.
 struct dump_file {
     const char *path;
     int descriptor; // It is -1 once the file is closed, or has been taken.
     struct mapped_file mapped;
-    bool is_unverified; // Its compressed stream ended before the checksum.
+    struct framed_file *frames; // This is NULL for any other, and else owns the mapping.
+    bool is_unverified;         // Its compressed stream ended before the checksum.
 };
 
 // The dump may be packed; see core/formats/packed/unpack.h. The path is not copied.
@@ -21,8 +23,11 @@ void dump_file_deinit(struct dump_file *file);
 // This moves the file into the result, and leaves the original closed.
 struct dump_file dump_file_take(struct dump_file *file);
 
-// The window points into the mapped file. If it is streamed, this makes it a copy of the first
-// piece of those bytes instead.
+// The part lies in the mapped file.
+struct error *dump_file_require(const struct dump_file *file, struct bytes part) MUST_CHECK;
+
+// The window points into the mapped file, and this may shorten it. If it is streamed, this makes it
+// a copy of the first piece of those bytes instead.
 struct error *dump_file_stream(const struct dump_file *file, struct window *window) MUST_CHECK;
 
 // The range's bytes lie in the mapped file, from `bytes` on. This gives its first part that is no

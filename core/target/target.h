@@ -23,7 +23,7 @@ struct target_source {
     struct address_range (*find_stored)(struct target *target, struct address_range range);
 
     // This gives a module's binary or its debug file, if the source carries it. It may be NULL.
-    struct bytes (*find_file)(const struct target *target, const char *path, bool is_debug_file);
+    struct bytes (*find_file)(struct target *target, const char *path, bool is_debug_file);
 };
 
 // An overlay answers for a range of addresses in place of the source. A higher layer embeds one in
@@ -110,8 +110,9 @@ struct target {
     const char *omission;   // This names what a small dump leaves out, and is NULL for any other.
     uint64_t bytes_cut_off; // This many bytes are missing from the end of the dump.
     bool is_unverified;     // The dump's compressed stream ended before its checksum.
-    bool omits_mappings;    // An address that is in no mapping may have been mapped all the same.
-    address_ranges zeroed;  // Here the dumper wrote zeros for memory that it could not read.
+    _Atomic bool has_met_damage; // A part that was read has failed its checksum.
+    bool omits_mappings;   // An address that is in no mapping may have been mapped all the same.
+    address_ranges zeroed; // Here the dumper wrote zeros for memory that it could not read.
 
     bool is_live;
     const char *root;            // It is NULL unless the process has its own mounts.

@@ -10,8 +10,7 @@ from ..harness import packing
 from ..harness.programs import Process, compile_native
 from ..harness.tools import coredig, failure, row
 
-# The tool that packs, and the one that judges whether a change did any damage.
-TOOLS = {"snapshot": "zstd", "zstd": "zstd", "lz4": "lz4", "xz": "xz", "gzip": "gzip"}
+TOOLS = ["zstd", "lz4", "xz", "gzip"]
 
 
 @pytest.fixture(scope="module")
@@ -38,11 +37,26 @@ def check_noticed(path):
     assert "ulimit" not in result.err or "damaged" in result.err or result.status == 1
 
 
-@pytest.mark.parametrize("packer", TOOLS)
-def test_a_wrong_bit_is_noticed(dumps, tmp_path, packer):
-    snapshot, core = dumps
-    tool = TOOLS[packer]
-    packed = snapshot if packer == "snapshot" else subprocess.check_output([tool, "-1"], input=core)
+def test_a_wrong_bit_in_a_snapshot_changes_no_answer_in_silence(dumps, tmp_path):
+    """A frame is checked only when it is read."""
+    commands = "threads; stack --all; rss; print answer"
+    path = tmp_path / "dump"
+    path.write_bytes(subprocess.check_output(["zstd", "-d"], input=dumps[0]))
+    expected = coredig(path, "--json", "-e", commands)
+    path.write_bytes(dumps[0])
+    assert coredig(path, "--json", "-e", commands) == expected
+    noticed = 0
+    for changed in flipped(dumps[0], 16):
+        path.write_bytes(changed)
+        result = coredig(path, "--json", "-e", commands, status=(0, 1, 2, 3))
+        assert result == expected or result.status and "damaged" in result.err
+        noticed += result.status != 0
+    assert noticed >= 4
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_wrong_bit_is_noticed(dumps, tmp_path, tool):
+    packed = subprocess.check_output([tool, "-1"], input=dumps[1])
     original = subprocess.check_output([tool, "-d"], input=packed)
     path = tmp_path / "dump"
     path.write_bytes(packed)
@@ -64,7 +78,7 @@ def test_gzips_own_checksum_is_checked(dumps, tmp_path, packer):
     assert "is damaged" in failure(tmp_path / "dump", "-e", "info", status=2)
 
 
-@pytest.mark.parametrize("tool", ["zstd", "lz4", "xz", "gzip"])
+@pytest.mark.parametrize("tool", TOOLS)
 def test_a_stream_that_ends_just_before_its_checksum(dumps, tmp_path, tool):
     (tmp_path / "dump").write_bytes(subprocess.check_output([tool, "-1"], input=dumps[1])[:-3])
     result = coredig(tmp_path / "dump", "-e", "info", status=3)

@@ -181,3 +181,27 @@ def test_killing_coredig_never_harms_the_process(kills, tmp_path):
     # A kill just as one snapshot replaces another may leave both, but never half of one.
     for left in tmp_path.glob("core*"):
         assert coredig(left, "--json", "-e", "verify").rows() == []
+
+
+def unpacked_beside(packed):
+    subprocess.run(["zstd", "-q", "-d", packed], check=True)
+    return packed.with_suffix("")
+
+
+def test_a_compressed_snapshot_is_read_without_a_temporary_copy(tmp_path):
+    with Process(publish("Workload"), tmp_path, "keep 500") as process:
+        packed = process.dump("snapshot", "dump.zst").core
+    commands = ("--json", "-e", "crash; stack --all; histogram; leaks; verify")
+    no_room = {**os.environ, "TMPDIR": str(tmp_path / "missing")}
+    assert coredig(packed, *commands, env=no_room) == coredig(unpacked_beside(packed), *commands)
+
+
+@pytest.mark.exhaustive
+def test_many_frames_go_to_a_temporary_file(tmp_path):
+    with Process(publish("Workload"), tmp_path, "keep 6000") as process:
+        packed = process.dump("snapshot", "dump.zst").core
+    plain = unpacked_beside(packed)
+    no_room = {**os.environ, "TMPDIR": str(tmp_path / "missing")}
+    assert coredig(packed, "-e", "histogram", env=no_room) == coredig(plain, "-e", "histogram")
+    assert "set TMPDIR" in failure(packed, "-e", "leaks", env=no_room)
+    assert coredig(packed, "-e", "leaks; verify") == coredig(plain, "-e", "leaks; verify")

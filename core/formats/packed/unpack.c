@@ -96,15 +96,8 @@ static struct error *no_room(const struct unpacker *unpacker)
 
 static struct error *write_sparsely(struct unpacker *unpacker, struct bytes block)
 {
-    struct bytes run;
-    for (size_t at = 0; (run = bytes_next_used(block, at, SMALLEST_PAGE)).size > 0;) {
-        at = (size_t)(run.data - block.data);
-        ssize_t written =
-            pwrite(unpacker->output, run.data, run.size, (off_t)(unpacker->written + at));
-        if (written < 0)
-            return no_room(unpacker);
-        at += (size_t)written;
-    }
+    if (!temporary_file_write(unpacker->output, unpacker->written, block))
+        return no_room(unpacker);
     unpacker->written += block.size;
     return ftruncate(unpacker->output, (off_t)unpacker->written) == 0 ? NULL : no_room(unpacker);
 }

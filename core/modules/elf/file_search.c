@@ -149,7 +149,7 @@ static struct error *try_candidates(struct module *module, struct wanted_file wa
 // What a snapshot carries is what the process had, so it comes before any file on this machine.
 static struct error *use_embedded(struct module *module, struct file_search *search)
 {
-    const struct target *target = module->owner->target;
+    struct target *target = module->owner->target;
     struct bytes bytes = {0};
     if (target->source->find_file && !search->file)
         bytes = target->source->find_file(target, module->path, search == &module->debug);

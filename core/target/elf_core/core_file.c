@@ -40,6 +40,25 @@ static struct error *missing(const struct segment *segment, const struct mapping
     return error_fault(address, "is not in the dump");
 }
 
+// Those who can do without what they asked for say nothing of it, so the target remembers.
+static struct error *note_damage(struct target *target, struct error *error)
+{
+    if (error && error->code == ERROR_CORRUPT)
+        target->has_met_damage = true;
+    return error;
+}
+
+static struct error *read_stored(struct core_file *core, struct window *window)
+{
+    struct error *error = note_damage(&core->target, dump_file_stream(&core->file, window));
+    if (LIKELY(!error))
+        return NULL;
+    window->bytes = (struct bytes){0};
+    TRY(error_keep_fatal(error));
+    return error_fault(window->address,
+                       "is in a damaged part of the compressed dump; copy it again");
+}
+
 static struct error *core_window(struct target *target, uint64_t address, uint64_t size,
                                  struct window *window)
 {
@@ -49,7 +68,7 @@ static struct error *core_window(struct target *target, uint64_t address, uint64
         uint64_t offset = address - segment->start;
         window->bytes.data = segment->bytes.data + offset;
         window->bytes.size = min_u64(size, segment->bytes.size - offset);
-        return segment->is_zeros ? NULL : dump_file_stream(&core->file, window);
+        return segment->is_zeros ? NULL : read_stored(core, window);
     }
 
     const struct mapping *mapping = target_find_mapping(target, address);
@@ -86,14 +105,14 @@ static struct error *core_find_resident(struct target *target, address_ranges *r
     return NULL;
 }
 
-static struct bytes core_find_file(const struct target *target, const char *path,
-                                   bool is_debug_file)
+static struct bytes core_find_file(struct target *target, const char *path, bool is_debug_file)
 {
-    const struct core_file *core = (const struct core_file *)target;
+    const struct core_file *core = (struct core_file *)target;
     vector_each (file, &core->extras.files) {
         struct bytes bytes = bytes_slice(core->file.mapped.bytes, file->offset, file->size);
         if (file->is_debug_file == is_debug_file && string_equal(file->path, path) &&
-            bytes.size == file->size)
+            bytes.size == file->size &&
+            !error_consume(note_damage(target, dump_file_require(&core->file, bytes))))
             return bytes;
     }
     return (struct bytes){0};
@@ -124,6 +143,7 @@ static struct error *add_segment(struct core_file *core, const Elf64_Phdr *heade
         // Segments that overlap would have the same notes read again and again.
         contents.size = min_u64(contents.size, core->file.mapped.bytes.size - core->notes_read);
         core->notes_read += contents.size;
+        TRY(dump_file_require(&core->file, contents));
         return core_notes_read(&core->target, contents, &core->extras);
     }
 
@@ -162,6 +182,8 @@ static struct error *read_segments(struct core_file *core, const struct core_hea
     if (header->elf.e_phentsize != sizeof(Elf64_Phdr))
         return error_create(ERROR_CORRUPT, "its list of segments is damaged; take another dump");
     note_extent(core, header->elf.e_phoff, header->segment_count * sizeof(Elf64_Phdr));
+    TRY(dump_file_require(&core->file, bytes_slice(core->file.mapped.bytes, header->elf.e_phoff,
+                                                   header->segment_count * sizeof(Elf64_Phdr))));
     Elf64_Phdr segment;
     for (uint64_t i = 0; core_header_segment(header, core->file.mapped.bytes, i, &segment); i++) {
         if (segment.p_type == PT_LOAD || segment.p_type == PT_NOTE)
@@ -223,6 +245,8 @@ static struct error *find_unlisted_files(struct core_file *core)
 {
     AUTO_VECTOR address_ranges starts = {0};
     vector_each (segment, &core->segments) {
+        if (!segment->is_zeros)
+            TRY(dump_file_require(&core->file, bytes_slice(segment->bytes, 0, SELFMAG)));
         if (is_elf(segment->bytes))
             TRY(vector_push(&starts, (struct address_range){segment->start, segment->end}));
     }
@@ -239,7 +263,13 @@ static struct error *open_core(struct dump_file *file, struct progress *progress
     *result = &core->target;
 
     struct core_header header;
-    core_header_read(core->file.mapped.bytes, &header);
+    struct bytes all = core->file.mapped.bytes;
+    // The first section's header may have the count of segments.
+    if (core_header_read(all, &header) && header.elf.e_phnum == PN_XNUM) {
+        TRY(dump_file_require(&core->file,
+                              bytes_slice(all, header.elf.e_shoff, sizeof(Elf64_Shdr))));
+        core_header_read(all, &header);
+    }
     core->target.arch = arch_find(header.elf.e_machine);
     TRY(error_wrap(read_segments(core, &header), "%s", file->path));
     if (core->target.mappings.count == 0)

@@ -21,21 +21,10 @@ enum {
 
 static struct error *open_folder(bool makes, int *folder)
 {
-    AUTO_TEXT struct text path = {0};
-    struct stat status;
-    text_format(&path, "%s/coredig-%u", temporary_folder(), geteuid());
-    if (makes && mkdir(text_string(&path), S_IRWXU) != 0 && errno != EEXIST)
-        return error_os(errno, "cannot make %s; set TMPDIR to a folder that can be written",
-                        text_string(&path));
-    *folder = open(text_string(&path), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (*folder < 0 && errno == ENOENT)
-        return error_create(ERROR_NOT_FOUND, "there is no %s", text_string(&path));
-    if (*folder < 0 || fstat(*folder, &status) != 0 || status.st_uid != geteuid() ||
-        status.st_mode & (S_IRWXG | S_IRWXO))
-        return error_create(ERROR_REFUSED,
-                            "%s is not a folder of yours alone; remove it, or set TMPDIR",
-                            text_string(&path));
-    return NULL;
+    struct error *error = private_folder_open(temporary_folder(), makes, folder);
+    return error && error->code != ERROR_NOT_FOUND
+               ? error_wrap(error, "set TMPDIR to another folder")
+               : error;
 }
 
 struct error *detached_folder_open(int *folder)
