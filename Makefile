@@ -10,8 +10,8 @@ VERSION := $(shell sed -n 's/.*COREDIG_VERSION "\(.*\)"/\1/p' repl/language/usag
 JOBS := $(shell nproc)
 
 PACKAGES := libdw libelf capstone jansson readline zlib libzstd libarchive lua5.4
-# Only the headers of these are needed to build, since they are loaded on first use.
-LOADED_PACKAGES := libcurl libmicrohttpd
+# Only the headers of these are needed to build, since they are inlined or loaded on first use.
+LOADED_PACKAGES := libcurl libmicrohttpd libxxhash
 WARNINGS := -Wall -Wextra -Wconversion
 # Expanded on use, so that the targets which install the libraries work without them.
 LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) $(LOADED_PACKAGES)))

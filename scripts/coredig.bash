@@ -6,7 +6,7 @@ _coredig() {
     --color) choices='auto always never' ;;
     -e | -ex) choices=$("$1" -e help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p') ;;
     -j | -D) return ;;
-    --sysroot | --debug-dir)
+    --sysroot | --debug-dir | --cache)
         compopt -o filenames 2>/dev/null
         mapfile -t COMPREPLY < <(compgen -d -- "$word")
         return

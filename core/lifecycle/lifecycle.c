@@ -1,5 +1,6 @@
 #include "core/lifecycle/lifecycle.h"
 
+#include "core/files/mapped_file.h"
 #include "core/heap/analysis/analyses.h"
 #include "core/lifecycle/detection.h"
 #include "core/lifecycle/dump_formats.h"
@@ -71,8 +72,12 @@ struct error *program_open_dump(const char *path, const struct program_options *
                                 struct program **result)
 {
     struct target *target;
+    uint64_t identity = file_identity(path);
     TRY(dump_open(path, options->runtimes, options->progress, &target));
-    return program_create(target, options, result);
+    bool is_unchanged = !string_equal(path, "-") && identity == file_identity(path);
+    TRY(program_create(target, options, result));
+    (*result)->identity = is_unchanged ? identity : 0;
+    return NULL;
 }
 
 void program_destroy(struct program *program)
@@ -80,6 +85,7 @@ void program_destroy(struct program *program)
     if (!program)
         return;
     tracer_destroy(program->tracer);
+    error_destroy(program->cache_problem);
     close_runtime(program);
     modules_destroy(program->modules);
     target_destroy(program->target);

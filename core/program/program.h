@@ -11,6 +11,7 @@ struct program_options {
     const struct runtime *const *runtimes; // The list ends with NULL.
     struct progress *progress;
     unsigned workers;
+    const char *cache; // What is worked out from a heap is kept in this folder, unless it is NULL.
 };
 
 struct program {
@@ -33,6 +34,9 @@ struct program {
     struct heap *heap_without_regions;
     bool glimpses_heap; // See `is_glimpse` of struct heap_map.
     struct analyses *analyses;
+
+    uint64_t identity; // This is the dump's file_identity(), and is 0 for a process or a pipe.
+    struct error *cache_problem; // This says why something was not kept, until someone tells of it.
 
     // The remaining members are for a live process; see core/trace/process.h.
     struct tracer *tracer; // It is NULL for a dump.

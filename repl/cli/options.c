@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "core/base/workers.h"
+#include "core/heap/cache/cache_file.h"
 
 enum {
     OPTION_OPERAND = 1, // getopt gives this for a word that is no option.
@@ -12,6 +13,7 @@ enum {
     OPTION_CSV,
     OPTION_SYSROOT,
     OPTION_DEBUG_DIR,
+    OPTION_CACHE,
     OPTION_COLOUR,
     OPTION_BATCH,
     OPTION_VERSION,
@@ -28,6 +30,7 @@ static const struct option long_options[] = {
     {"csv", no_argument, NULL, OPTION_CSV},
     {"sysroot", required_argument, NULL, OPTION_SYSROOT},
     {"debug-dir", required_argument, NULL, OPTION_DEBUG_DIR},
+    {"cache", required_argument, NULL, OPTION_CACHE},
     {"color", required_argument, NULL, OPTION_COLOUR},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, OPTION_VERSION},
@@ -104,6 +107,9 @@ static struct error *take_option(struct options *options, struct session *sessio
     case OPTION_DEBUG_DIR:
         TRY(require_folder("--debug-dir", optarg));
         return vector_push(&options->debug_dirs, optarg);
+    case OPTION_CACHE:
+        session->options.cache = optarg;
+        return cache_folder_prepare(optarg);
     case OPTION_JSON:
     case OPTION_CSV:
         session->output.format = option == OPTION_JSON ? FORMAT_JSON : FORMAT_CSV;

@@ -252,6 +252,10 @@ static struct error *run_calls(struct pipeline *pipeline)
     // Damage is noted before the later stages finish, so that `save` writes it too.
     if (pipeline->session->program && !first->command->works_without_target)
         target_note_damage(pipeline->session->program->target, &first->partial);
+    if (pipeline->session->program && pipeline->session->program->cache_problem) {
+        AUTO_ERROR struct error *problem = TAKE(pipeline->session->program->cache_problem);
+        session_warn(pipeline->session, "--cache has kept nothing: %s", problem->message);
+    }
     for (struct call *call = pipeline->calls; call; call = call->next) {
         if (call->command->finish)
             TRY(error_ignore(blame(call, call->command->finish(call)), ERROR_STOP));

@@ -4,8 +4,24 @@
 #include <stdio.h>
 
 #include "core/heap/analysis/analyses.h"
+#include "core/heap/graph/builder.h"
 #include "core/lifecycle/lifecycle.h"
 #include "runtimes/registry.h"
+
+static struct error *link_graph(struct program *program, struct partial *partial)
+{
+    struct heap *heap;
+    const struct roots *roots;
+    struct graph *graph;
+    TRY(program_heap(program, &heap));
+    TRY(heap_index(heap, partial));
+    TRY(heap_roots(heap, &roots, partial));
+    TRY(graph_create(heap, roots, partial, &graph));
+    struct error *error = graph_link(graph);
+    *partial = graph->omissions;
+    graph_destroy(graph);
+    return error;
+}
 
 static struct error *build(const char *path, unsigned workers)
 {
@@ -14,12 +30,8 @@ static struct error *build(const char *path, unsigned workers)
         .runtimes = builtin_runtimes, .progress = &progress, .workers = workers};
     struct program *program;
     TRY(program_open_dump(path, &options, &program));
-    struct heap *heap;
-    struct graph *graph;
     struct partial partial = {0};
-    struct error *error = program_heap(program, &heap);
-    if (!error)
-        error = heap_graph(heap, &graph, &partial);
+    struct error *error = link_graph(program, &partial);
     program_destroy(program);
     return !error && is_partial(&partial) ? error_create(ERROR_CORRUPT, "%s", partial.cause)
                                           : error;

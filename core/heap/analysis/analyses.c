@@ -1,9 +1,9 @@
 #include "core/heap/analysis/analyses.h"
 
-#include "core/heap/graph/builder.h"
-#include "core/heap/graph/path_search.h"
+#include "core/heap/cache/heap_cache.h"
 
 struct analyses {
+    struct heap_cache cache;
     struct roots *roots;
     struct graph *graph;
     struct paths *paths;
@@ -56,35 +56,31 @@ struct error *heap_each_root(struct heap *heap, root_visitor *visit, void *conte
     return NULL;
 }
 
-struct error *heap_graph(struct heap *heap, struct graph **result, struct partial *partial)
+static struct error *find_paths(struct heap *heap, struct analyses *all)
 {
-    struct analyses *all;
-    TRY(find_analyses(heap, &all));
-    if (!all->graph) {
-        const struct roots *roots;
-        struct partial omissions = {0};
-        TRY(heap_index(heap, &omissions));
-        TRY(heap_roots(heap, &roots, &omissions));
-        TRY(graph_create(heap, roots, &omissions, &all->graph));
+    const struct roots *roots;
+    struct partial omissions = {0};
+    TRY(heap_cache_index(&all->cache, heap, &omissions));
+    TRY(heap_roots(heap, &roots, &omissions));
+    struct error *error =
+        heap_cache_paths(&all->cache, heap, roots, &omissions, &all->graph, &all->paths);
+    if (error) {
+        paths_destroy(TAKE(all->paths));
+        graph_destroy(TAKE(all->graph));
     }
-    partial_merge(partial, &all->graph->omissions);
-    *result = all->graph;
-    return NULL;
+    return error;
 }
 
 struct error *heap_paths(struct heap *heap, struct paths **result, struct partial *partial)
 {
-    struct graph *graph;
-    TRY(heap_graph(heap, &graph, partial));
-    struct analyses *all = heap->program->analyses;
-    struct error *error = all->paths ? NULL : paths_create(graph, &all->paths);
-    // A search that fails has still used up a part of the graph.
-    if (error)
-        graph_destroy(TAKE(all->graph));
-    else
-        partial_merge(partial, &all->paths->omissions);
+    struct analyses *all;
+    TRY(find_analyses(heap, &all));
+    if (!all->paths)
+        TRY(find_paths(heap, all));
+    partial_merge(partial, &all->graph->omissions);
+    partial_merge(partial, &all->paths->omissions);
     *result = all->paths;
-    return error;
+    return NULL;
 }
 
 struct error *heap_retention(struct heap *heap, const struct retention **result,
@@ -94,7 +90,7 @@ struct error *heap_retention(struct heap *heap, const struct retention **result,
     TRY(heap_paths(heap, &paths, partial));
     struct analyses *all = heap->program->analyses;
     if (!all->retention)
-        TRY(retention_create(paths, &all->retention));
+        TRY(heap_cache_retention(&all->cache, paths, &all->retention));
     *result = all->retention;
     return NULL;
 }

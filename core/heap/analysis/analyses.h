@@ -7,8 +7,6 @@
 
 struct error *heap_roots(struct heap *heap, const struct roots **result, struct partial *partial)
     MUST_CHECK;
-struct error *heap_graph(struct heap *heap, struct graph **result, struct partial *partial)
-    MUST_CHECK;
 struct error *heap_paths(struct heap *heap, struct paths **result, struct partial *partial)
     MUST_CHECK;
 struct error *heap_retention(struct heap *heap, const struct retention **result,

@@ -75,14 +75,12 @@ static struct error *number_nodes(struct graph *graph)
 
 static struct error *find_rules(struct graph *graph)
 {
-
     const struct library_rule *table = graph->heap->program->runtime.objects.library_rules;
     graph->type_count = graph->heap->types.count;
     graph->rules =
         ALLOCATED(arena_new(&graph->arena, const struct library_rule *, graph->type_count));
     for (size_t index = 0; index < graph->type_count; index++) {
         struct heap_type *type = graph->heap->types.items[index];
-
         const char *name;
         TRY(heap_type_name(graph->heap, type, &name));
         graph->rules[index] = library_rule_find(type->element_size == 0 ? table : NULL, name);
@@ -90,10 +88,8 @@ static struct error *find_rules(struct graph *graph)
     return NULL;
 }
 
-static struct error *build(struct graph *graph)
+struct error *graph_link(struct graph *graph)
 {
-    TRY(number_nodes(graph));
-    TRY(find_rules(graph));
     TRY(storage_expect(&graph->heap->storage, (uint64_t)graph->edges.node_count * BYTES_PER_NODE));
     return graph_add_edges(graph);
 }
@@ -103,7 +99,9 @@ struct error *graph_create(struct heap *heap, const struct roots *roots,
 {
     struct graph *graph = ALLOCATED(calloc(1, sizeof(*graph)));
     *graph = (struct graph){.heap = heap, .roots = roots, .omissions = *omissions};
-    struct error *error = build(graph);
+    struct error *error = number_nodes(graph);
+    if (!error)
+        error = find_rules(graph);
     if (error)
         graph_destroy(graph);
     else

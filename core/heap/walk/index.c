@@ -91,6 +91,17 @@ struct error *heap_index(struct heap *heap, struct partial *partial)
     return NULL;
 }
 
+void heap_adopt_index(struct heap *heap, uint64_t *starts)
+{
+    storage_free(heap->starts);
+    heap->starts = starts;
+    heap->indexed = true;
+    vector_each (run, &heap->runs) {
+        run->starts = starts;
+        starts += run_index_words(heap, run);
+    }
+}
+
 uint64_t run_bit_before(const struct heap *heap, const struct heap_run *run, const uint64_t *bits,
                         uint64_t address)
 {

@@ -23,6 +23,9 @@ static inline size_t run_index_words(const struct heap *heap, const struct heap_
 
 size_t heap_index_words(const struct heap *heap);
 
+// This takes the `starts` of all runs from an earlier run of coredig, as an array of a storage.
+void heap_adopt_index(struct heap *heap, uint64_t *starts);
+
 // In these two, `bits` is the run's `starts` or its `marks`, and the run must hold the address.
 static inline bool run_has_bit(const struct heap *heap, const struct heap_run *run,
                                const uint64_t *bits, uint64_t address)

@@ -13,7 +13,7 @@
 struct header {
     size_t size;             // This is the size of the whole mapping.
     struct storage *charged; // This is NULL if the array is in a file.
-} __attribute__((aligned(64)));
+} __attribute__((aligned(STORAGE_GAP)));
 
 static struct error *measure(struct storage *storage)
 {
@@ -100,6 +100,18 @@ struct error *storage_allocate(struct storage *storage, uint64_t count, size_t i
     madvise(header, size, MADV_HUGEPAGE);
     *header = (struct header){size, storage};
     storage->memory_left -= size;
+    *(void **)result = header + 1;
+    return NULL;
+}
+
+struct error *storage_map(int file, uint64_t offset, uint64_t size, void *result)
+{
+    struct header *header =
+        mmap(NULL, sizeof(*header) + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+             file, (off_t)(offset - sizeof(*header)));
+    if (header == MAP_FAILED)
+        return error_os(errno, "cannot map an array");
+    *header = (struct header){.size = sizeof(*header) + size};
     *(void **)result = header + 1;
     return NULL;
 }

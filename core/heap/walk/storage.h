@@ -24,6 +24,14 @@ struct error *storage_allocate(struct storage *storage, uint64_t count, size_t i
                                void *result) MUST_CHECK;
 void storage_free(void *array);
 
+// An array in a file begins so far after a multiple of STORAGE_ALIGNMENT.
+#define STORAGE_ALIGNMENT (64 * KIB)
+#define STORAGE_GAP 64
+
+// This makes an array of a part of a file, which must be there. Changes to it do not reach the
+// file.
+struct error *storage_map(int file, uint64_t offset, uint64_t size, void *result) MUST_CHECK;
+
 #define storage_new(storage, count, result)                                                        \
     storage_allocate(storage, count, sizeof(**(result)), result)
 
