@@ -9,6 +9,7 @@ struct analyses {
     struct paths *paths;
     struct retention *retention;
     struct leaks *leaks;
+    bool has_searched; // A route has been looked for without the graph.
 };
 
 void program_drop_heap(struct program *program)
@@ -80,6 +81,24 @@ struct error *heap_paths(struct heap *heap, struct paths **result, struct partia
     partial_merge(partial, &all->graph->omissions);
     partial_merge(partial, &all->paths->omissions);
     *result = all->paths;
+    return NULL;
+}
+
+// Whoever asks twice will ask again, and is better served by the graph.
+struct error *heap_first_route(struct heap *heap, uint64_t address, struct route *route,
+                               struct partial *partial)
+{
+    struct analyses *all;
+    const struct roots *roots;
+    struct partial omissions = {0};
+    TRY(find_analyses(heap, &all));
+    if (all->paths || all->has_searched || heap->program->options.cache)
+        return NULL;
+    all->has_searched = true;
+    TRY(heap_roots(heap, &roots, &omissions));
+    TRY(route_search(heap, roots, address, route));
+    if (route->objects.count > 0)
+        partial_merge(partial, &omissions);
     return NULL;
 }
 

@@ -9,6 +9,12 @@ struct error *heap_roots(struct heap *heap, const struct roots **result, struct 
     MUST_CHECK;
 struct error *heap_paths(struct heap *heap, struct paths **result, struct partial *partial)
     MUST_CHECK;
+
+// This gives an object's route if that is quicker than heap_paths(), as it is for a first question.
+// Otherwise the route stays empty.
+struct error *heap_first_route(struct heap *heap, uint64_t address, struct route *route,
+                               struct partial *partial) MUST_CHECK;
+
 struct error *heap_retention(struct heap *heap, const struct retention **result,
                              struct partial *partial) MUST_CHECK;
 

@@ -30,8 +30,6 @@ static struct error *add_holders(struct graph *graph, bool on_stacks)
             TRY(vector_push(&graph->holders, holder));
         }
         vector_last(&graph->holders)->root_count++;
-        if (root->kind == ROOT_STATIC && root->strength == EDGE_DEPENDENT)
-            TRY(map_put(&graph->dependent_statics, root->object, root));
         previous = root;
     }
     return NULL;
@@ -75,16 +73,11 @@ static struct error *number_nodes(struct graph *graph)
 
 static struct error *find_rules(struct graph *graph)
 {
-    const struct library_rule *table = graph->heap->program->runtime.objects.library_rules;
     graph->type_count = graph->heap->types.count;
     graph->rules =
         ALLOCATED(arena_new(&graph->arena, const struct library_rule *, graph->type_count));
-    for (size_t index = 0; index < graph->type_count; index++) {
-        struct heap_type *type = graph->heap->types.items[index];
-        const char *name;
-        TRY(heap_type_name(graph->heap, type, &name));
-        graph->rules[index] = library_rule_find(type->element_size == 0 ? table : NULL, name);
-    }
+    for (size_t index = 0; index < graph->type_count; index++)
+        TRY(heap_type_rule(graph->heap, graph->heap->types.items[index], &graph->rules[index]));
     return NULL;
 }
 

@@ -10,7 +10,6 @@ void graph_destroy(struct graph *graph)
     vector_deinit(&graph->holders);
     storage_free(graph->ranks);
     storage_free(graph->node_types);
-    map_deinit(&graph->dependent_statics);
     arena_deinit(&graph->arena);
     free(graph);
 }
@@ -69,10 +68,4 @@ const char *holder_root_name(const struct holder *holder, uint64_t object)
     const struct root *root =
         bsearch(&object, holder->roots, holder->root_count, sizeof(*root), compare_with_root);
     return root ? root->name : holder->name;
-}
-
-const struct root *graph_dependent_static(const struct graph *graph, uint64_t from, uint64_t to)
-{
-    const struct root *root = map_get(&graph->dependent_statics, to);
-    return root && root->key == from ? root : NULL;
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/heap/graph/digraph.h"
+#include "core/heap/graph/edge_ranks.h"
 #include "core/heap/graph/roots.h"
 #include "core/heap/walk/index.h"
 
@@ -25,19 +26,15 @@ struct holder {
     bool is_unlisted; // It is the last holder, has no roots, and gets its edges from unlisted.h.
 };
 
-// A JVM's thread is a root of the kind ROOT_THREAD_STATIC, and holds its Thread object.
 static inline bool holder_is_thread(const struct holder *holder)
 {
-    return holder->kind == ROOT_THREAD_STATIC && string_starts_with(holder->name, "thread ");
+    return holder->roots && root_is_thread(holder->roots);
 }
 
 static inline bool holder_is_moving_objects(const struct holder *holder)
 {
     return holder->is_possible && !holder->roots && !holder->is_unlisted;
 }
-
-// In `node_types` this stands for a holder, and for an object whose type has a higher index.
-#define OTHER_NODE_TYPE UINT16_MAX
 
 struct graph {
     struct heap *heap;
@@ -50,9 +47,6 @@ struct graph {
 
     // This has the index of each node's type, until the search for paths takes it.
     uint16_t *node_types;
-
-    // This maps objects to the statics that hold them, for classes that can be unloaded.
-    struct map dependent_statics;
 
     struct partial omissions;
     struct arena arena;
@@ -99,26 +93,6 @@ static inline const struct holder *node_holder(const struct graph *graph, uint32
 
 // This gives the name of the holder's root that refers to this object.
 const char *holder_root_name(const struct holder *holder, uint64_t object);
-
-// The type must have been named, and the rule must be a member's.
-static inline bool is_part_of_members_owner(const struct heap_type *type,
-                                            const struct library_rule *rule)
-{
-    return type->element_size == 0 && string_starts_with(type->name, rule->owner);
-}
-
-// This gives the static by which one object, such as a class that can be unloaded, holds another.
-// The result is NULL if there is none.
-const struct root *graph_dependent_static(const struct graph *graph, uint64_t from, uint64_t to);
-
-static inline bool type_has_soft_field(const struct heap_type *type)
-{
-    for (size_t i = 0; i < type->fields.count; i++) {
-        if (type->fields.items[i].kind == EDGE_SOFT)
-            return true;
-    }
-    return false;
-}
 
 // Frozen objects are part of the program's image, and are never collected.
 static inline bool region_is_frozen(const struct heap_region *region)

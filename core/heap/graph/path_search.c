@@ -10,15 +10,6 @@ enum {
     PREFETCH_DISTANCE = 16
 };
 
-// The kinds of edge are ranked from the one that explains best.
-enum edge_rank {
-    RANK_PLAIN,
-    RANK_PEER,    // The edge joins two objects of one type, as along a linked list.
-    RANK_PASSING, // The edge leads to what serves one request.
-    RANK_FOREIGN, // The edge leads to a member, such as a timer, but not from its owner.
-    RANK_SOFT,    // The edge leaves a soft reference.
-};
-
 struct search {
     struct heap *heap;
     struct digraph *edges;
@@ -32,10 +23,7 @@ struct search {
     enum edge_rank allowed;
     uint16_t *types; // This has the index of each node's type.
 
-    // This has the rank of an edge to each type, unless the edge comes from a peer.
-    uint8_t *ranks_to;
-
-    bool *is_soft;      // This says of each type whether it has a soft reference.
+    struct edge_ranks ranks;
     uint32_t *deferred; // These nodes have an edge that is not allowed yet.
     uint32_t deferred_count;
 };
@@ -45,8 +33,7 @@ static void search_deinit(struct search *search)
     storage_free(search->queue);
     storage_free(search->deferred);
     storage_free(search->types);
-    free(search->ranks_to);
-    free(search->is_soft);
+    edge_ranks_deinit(&search->ranks);
 }
 
 static struct error *search_init(struct search *search)
@@ -59,37 +46,13 @@ static struct error *search_init(struct search *search)
     memset(search->previous, UINT8_MAX, count * sizeof(uint32_t)); // Each entry becomes NO_NODE.
     TRY(storage_new(&heap->storage, count, &search->queue));
     TRY(storage_new(&heap->storage, count, &search->deferred));
-    search->ranks_to = ALLOCATED(calloc(OTHER_NODE_TYPE + 1, sizeof(*search->ranks_to)));
-    search->is_soft = ALLOCATED(calloc(OTHER_NODE_TYPE + 1, sizeof(*search->is_soft)));
-    for (size_t type = 0; type < min_u64(search->paths->graph->type_count, OTHER_NODE_TYPE);
-         type++) {
-        unsigned roles = search->paths->graph->rules[type]->roles;
-        search->is_soft[type] = type_has_soft_field(heap->types.items[type]);
-        if (roles & (LIBRARY_MEMBER | LIBRARY_PASSING))
-            search->ranks_to[type] = roles & LIBRARY_MEMBER ? RANK_FOREIGN : RANK_PASSING;
-    }
-    return NULL;
+    return edge_ranks_init(&search->ranks, heap);
 }
 
 static void reach(struct search *search, uint32_t node, uint32_t from)
 {
     search->previous[node] = from;
     search->queue[search->tail++] = node;
-}
-
-static enum edge_rank rank_edge(const struct search *search, uint16_t from, uint16_t to)
-{
-    enum edge_rank rank = search->ranks_to[to];
-    if (UNLIKELY(from == OTHER_NODE_TYPE))
-        return rank;
-    if (from == to)
-        return rank == RANK_PASSING ? rank : RANK_PEER;
-    if (LIKELY(rank != RANK_FOREIGN))
-        return rank;
-    const struct heap *heap = search->heap;
-    return is_part_of_members_owner(heap->types.items[from], search->paths->graph->rules[to])
-               ? RANK_PLAIN
-               : rank;
 }
 
 static inline void expand(struct search *search, uint32_t node)
@@ -100,11 +63,8 @@ static inline void expand(struct search *search, uint32_t node)
         uint32_t target = graph->targets[edge];
         if (search->previous[target] != NO_NODE)
             continue;
-        uint16_t from = search->types[node];
-        enum edge_rank rank = UNLIKELY(search->is_soft[from])
-                                  ? RANK_SOFT
-                                  : rank_edge(search, from, search->types[target]);
-        if (rank <= search->allowed)
+        if (rank_edge(&search->ranks, search->types[node], search->types[target]) <=
+            search->allowed)
             reach(search, target, node);
         else
             is_deferred = true;
@@ -295,11 +255,11 @@ static struct error *note_redundant_soft_edges(struct search *search)
 {
     struct heap *heap = search->heap;
     AUTO_WINDOW struct window window = {0};
-    if (!memchr(search->is_soft, true, OTHER_NODE_TYPE))
+    if (!memchr(search->ranks.is_soft, true, OTHER_NODE_TYPE))
         return NULL;
     for (uint32_t node = 0; node < search->edges->first_root; node++) {
         struct heap_object object;
-        if (!search->is_soft[search->types[node]] ||
+        if (!search->ranks.is_soft[search->types[node]] ||
             error_consume(node_object(search->paths->graph, node, &object)) ||
             error_consume(target_span(heap->program->target, object.address, object.size, &window)))
             continue;

@@ -1,7 +1,5 @@
 #include "core/heap/graph/paths.h"
 
-#include "core/heap/objects/links.h"
-
 enum {
     STEPS_AT_EACH_END = 6, // A path that is written on one line keeps so many at each end.
     LINES_AT_START = 1,    // A path that has a line for each step keeps so many at its start.
@@ -148,6 +146,15 @@ struct error *paths_each_to(struct paths *paths, uint32_t node, const struct pat
     return NULL;
 }
 
+struct error *path_route(const struct graph *graph, const struct path *path, struct route *route)
+{
+    vector_each (node, &path->nodes)
+        TRY(vector_push(&route->objects, node_address(graph, *node)));
+    route->kind = path->holder->kind;
+    route->root_name = holder_root_name(path->holder, route->objects.items[0]);
+    return NULL;
+}
+
 struct error *path_append_via(const struct graph *graph, const struct path *path, size_t step,
                               struct text *text)
 {
@@ -156,16 +163,8 @@ struct error *path_append_via(const struct graph *graph, const struct path *path
         text_append(text, holder_root_name(path->holder, address));
         return text_check(text);
     }
-    struct heap_object from;
-    uint64_t offset;
-    TRY(node_object(graph, path->nodes.items[step - 1], &from));
-    const struct root *field = graph_dependent_static(graph, from.address, address);
-    if (field) {
-        text_format(text, "(static %s)", field->name);
-        return text_check(text);
-    }
-    TRY(object_find_link(graph->heap, &from, address, &offset));
-    return object_append_link(graph->heap, &from, offset, text);
+    return step_append_via(graph->heap, graph->roots,
+                           node_address(graph, path->nodes.items[step - 1]), address, text);
 }
 
 struct error *path_append(const struct graph *graph, const struct path *path, struct text *text)
@@ -192,7 +191,7 @@ static size_t find_last_static(const struct graph *graph, const struct path *pat
 {
     size_t step = path->nodes.count - 1;
     while (step > 0 &&
-           !graph_dependent_static(graph, node_address(graph, path->nodes.items[step - 1]),
+           !roots_dependent_static(graph->roots, node_address(graph, path->nodes.items[step - 1]),
                                    node_address(graph, path->nodes.items[step])))
         step--;
     return step;

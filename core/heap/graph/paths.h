@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/heap/graph/graph.h"
+#include "core/heap/graph/route.h"
 
 // This is an edge of the graph, with the target that swapping would give it.
 struct set_aside_edge {
@@ -74,6 +75,10 @@ struct path_choice {
 // This visits the node's own path, and then one from each other root, in the order of blame.
 struct error *paths_each_to(struct paths *paths, uint32_t node, const struct path_choice *choice,
                             path_visitor *visit, void *context) MUST_CHECK;
+
+// The path must have a node, and the route must be empty.
+struct error *path_route(const struct graph *graph, const struct path *path, struct route *route)
+    MUST_CHECK;
 
 // This appends what leads to the object at this step: at 0 a root's name, and after that a field or
 // an index.

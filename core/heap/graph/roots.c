@@ -10,6 +10,7 @@ void roots_destroy(struct roots *roots)
         return;
     vector_deinit(&roots->all);
     map_deinit(&roots->names);
+    map_deinit(&roots->dependent_statics);
     arena_deinit(&roots->arena);
     free(roots);
 }
@@ -80,6 +81,10 @@ static struct error *collect(struct heap *heap, struct roots *roots)
     }
     TRY(stack_each_root(heap, keep_root, roots, &roots->omissions));
     vector_sort(&roots->all, compare_roots);
+    vector_each (root, &roots->all) {
+        if (root->kind == ROOT_STATIC && root->strength == EDGE_DEPENDENT)
+            TRY(map_put(&roots->dependent_statics, root->object, root));
+    }
     return NULL;
 }
 
@@ -92,4 +97,10 @@ struct error *roots_create(struct heap *heap, struct roots **result)
     else
         *result = roots;
     return error;
+}
+
+const struct root *roots_dependent_static(const struct roots *roots, uint64_t from, uint64_t to)
+{
+    const struct root *root = map_get(&roots->dependent_statics, to);
+    return root && root->key == from ? root : NULL;
 }

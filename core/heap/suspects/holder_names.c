@@ -123,7 +123,8 @@ static struct error *name_step(struct suspects *suspects, uint32_t from, uint32_
     enum field_origin origin;
     AUTO_TEXT struct text field = {0};
     TRY(node_object(suspects->graph, from, &object));
-    const struct root *root = graph_dependent_static(suspects->graph, object.address, address);
+    const struct root *root =
+        roots_dependent_static(suspects->graph->roots, object.address, address);
     *name = (struct holder_name){.text = root ? root->name : NULL, .kind = HOLDER_FIELD};
     if (root)
         return NULL;
@@ -156,7 +157,7 @@ struct error *holder_name_by_path(struct suspects *suspects, uint32_t node, bool
         bool may_have_field = !facts->is_internal || has_role(facts, LIBRARY_VARIABLES);
         if (may_have_field ||
             (is_array &&
-             graph_dependent_static(suspects->graph, node_address(suspects->graph, above),
+             roots_dependent_static(suspects->graph->roots, node_address(suspects->graph, above),
                                     node_address(suspects->graph, node)))) {
             TRY(name_step(suspects, above, node, takes_any_field && !facts->is_internal, name));
             if (name->text)

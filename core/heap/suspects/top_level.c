@@ -112,7 +112,8 @@ static struct error *claim_dependent_statics(struct suspects *suspects)
     vector_each (claim, &claims)
         TRY(ranges_append(&stale, *claim));
     size_t place = 0;
-    for (const struct root *root; (root = map_next(&suspects->graph->dependent_statics, &place));) {
+    for (const struct root *root;
+         (root = map_next(&suspects->graph->roots->dependent_statics, &place));) {
         uint32_t key = node_at(suspects->graph, root->key);
         uint32_t node = node_at(suspects->graph, root->object);
         uint32_t position = key == NO_NODE || node == NO_NODE ? TREE_TOP : tree->position[node];

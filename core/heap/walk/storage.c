@@ -46,6 +46,12 @@ struct error *storage_expect(struct storage *storage, uint64_t bytes)
     return NULL;
 }
 
+bool storage_has_room(struct storage *storage, uint64_t bytes)
+{
+    return (storage->measured || !error_consume(measure(storage))) &&
+           bytes + sizeof(struct header) <= storage->memory_left;
+}
+
 // The result is an errno, or 0. Blocks are claimed in advance, because a full disk would later show
 // as SIGBUS.
 static int claim_blocks(int file, size_t size)

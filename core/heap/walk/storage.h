@@ -19,6 +19,9 @@ struct storage {
 // stay in memory, since the kernel could not take a large one back while another is in use.
 struct error *storage_expect(struct storage *storage, uint64_t bytes) MUST_CHECK;
 
+// This says whether an array of this size would be in memory.
+bool storage_has_room(struct storage *storage, uint64_t bytes);
+
 // `result` is the address of a pointer. The array is zeroed.
 struct error *storage_allocate(struct storage *storage, uint64_t count, size_t item_size,
                                void *result) MUST_CHECK;

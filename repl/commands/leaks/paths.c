@@ -78,18 +78,20 @@ static struct error *emit_fold(struct call *call, struct fold *fold, const char 
                 .shown_heading = cell_text(heading));
 }
 
-static struct error *emit_path(void *context, const struct path *path)
+static struct error *emit_route(struct call *call, const struct route *route)
 {
-    struct call *call = context;
     struct path_state *state = call->state;
-    size_t length = path->nodes.count;
+    const uint64_t *objects = route->objects.items;
+    const struct roots *roots;
+    TRY(heap_roots(state->heap, &roots, &(struct partial){0}));
+    size_t length = route->objects.count;
     bool may_fold = call_is_read_by_people(call) && length > LONGEST_UNFOLDED;
     CLEANUP(fold_deinit) struct fold fold = {0};
     AUTO_TEXT struct text via = {0};
     AUTO_TEXT struct text heading = {0};
     if (call->input || call_option(call, "all"))
         text_format(&heading, "Path %" PRIu64 " to 0x%" PRIx64, state->shown + 1, state->target);
-    if (node_address(state->paths->graph, *vector_last(&path->nodes)) != state->target)
+    if (objects[length - 1] != state->target)
         text_append(&heading, ", as far as an object of an earlier one");
     for (size_t step = 0; step < length; step++) {
         struct heap_object object;
@@ -97,8 +99,11 @@ static struct error *emit_path(void *context, const struct path *path)
         bool repeats = false;
         text_truncate(&via, 0);
         TRY(progress_check(&call->session->progress));
-        TRY(path_append_via(state->paths->graph, path, step, &via));
-        TRY(node_object(state->paths->graph, path->nodes.items[step], &object));
+        if (step == 0)
+            text_append(&via, route->root_name);
+        else
+            TRY(step_append_via(state->heap, roots, objects[step - 1], objects[step], &via));
+        TRY(heap_read_object(state->heap, objects[step], &object));
         TRY(heap_type_name(state->heap, object.type, &type));
         if (may_fold && step + 1 < length)
             TRY(count_repeat(&fold, object.type, text_string(&via), &repeats));
@@ -114,12 +119,21 @@ static struct error *emit_path(void *context, const struct path *path)
                  .address = cell_address(object.address), .type = cell_text(type),
                  .via = cell_text(text_string(&via)),
                  .shown_heading = cell_text(text_string(&heading)),
-                 .kind = cell_text(root_kind_name(path->holder->kind)),
+                 .kind = cell_text(root_kind_name(route->kind)),
                  .path = cell_integer((int64_t)state->shown), .target = cell_address(state->target),
                  .type_id = cell_address(object.type->id)));
     }
     state->shown++;
     return NULL;
+}
+
+static struct error *emit_path(void *context, const struct path *path)
+{
+    struct call *call = context;
+    const struct path_state *state = call->state;
+    AUTO_ROUTE struct route route = {0};
+    TRY(path_route(state->paths->graph, path, &route));
+    return emit_route(call, &route);
 }
 
 static struct error *start_path(struct call *call)
@@ -137,7 +151,8 @@ static struct error *start_path(struct call *call)
     if (call_option(call, "no-stacks"))
         call->table.if_empty = "No root but a stack reaches the object.";
     TRY(program_heap(call->program, &state->heap));
-    return has_address ? heap_paths(state->heap, &state->paths, &call->partial) : NULL;
+    bool needs_graph = call->input || call_option(call, "all");
+    return needs_graph ? heap_paths(state->heap, &state->paths, &call->partial) : NULL;
 }
 
 static struct error *run_path(struct call *call, uint64_t address)
@@ -145,9 +160,16 @@ static struct error *run_path(struct call *call, uint64_t address)
     struct path_state *state = call->state;
     uint32_t node;
     TRY(call_follow_to_keeper(call, &state->loaders, &address));
-    TRY(node_of_object(state->paths->graph, address, &node));
     state->target = address;
     state->shown = 0;
+    if (!state->paths) {
+        AUTO_ROUTE struct route route = {0};
+        TRY(heap_first_route(state->heap, address, &route, &call->partial));
+        if (route.objects.count > 0)
+            return emit_route(call, &route);
+        TRY(heap_paths(state->heap, &state->paths, &call->partial));
+    }
+    TRY(node_of_object(state->paths->graph, address, &node));
     if (call_option(call, "all"))
         return paths_each_to(
             state->paths, node,
