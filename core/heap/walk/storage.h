@@ -19,10 +19,21 @@ struct storage {
 // stay in memory, since the kernel could not take a large one back while another is in use.
 struct error *storage_expect(struct storage *storage, uint64_t bytes) MUST_CHECK;
 
+// This says whether an array of this size would be in memory.
+bool storage_has_room(struct storage *storage, uint64_t bytes);
+
 // `result` is the address of a pointer. The array is zeroed.
 struct error *storage_allocate(struct storage *storage, uint64_t count, size_t item_size,
                                void *result) MUST_CHECK;
 void storage_free(void *array);
+
+// An array in a file begins so far after a multiple of STORAGE_ALIGNMENT.
+#define STORAGE_ALIGNMENT (64 * KIB)
+#define STORAGE_GAP 64
+
+// This makes an array of a part of a file, which must be there. Changes to it do not reach the
+// file.
+struct error *storage_map(int file, uint64_t offset, uint64_t size, void *result) MUST_CHECK;
 
 #define storage_new(storage, count, result)                                                        \
     storage_allocate(storage, count, sizeof(**(result)), result)
