@@ -27,7 +27,7 @@ def sos(dump, command):
     return subprocess.check_output(sos_command(dump, command), text=True, timeout=TIMEOUT)
 
 
-@over(*DOTNET, *OLDER, *MUSL, *WINDOWS, Variant(10, "workstation", "windows_coreclr"))
+@over(*DOTNET, *OLDER, *GUESTS, *MUSL, *WINDOWS, Variant(10, "workstation", "windows_coreclr"))
 def test_a_deadlock(program, tmp_path):
     dump = hang(program, tmp_path, "deadlock")
     result = coredig(dump, "--json", "-e", "locks")
@@ -58,23 +58,7 @@ def test_a_deadlock(program, tmp_path):
     assert {names[thread] for thread in ids(cycle["threads"])} == {"payer", "auditor"}
 
 
-@over(*GUESTS)
-def test_locks_and_tasks_in_a_guest(program, tmp_path):
-    """The program asks for its threads' ids by x86-64's system call, so it reports none here."""
-    dump = hang(program, tmp_path, "deadlock", "await", dumper="kernel")
-    result = coredig(dump, "--json", "-e", "locks; tasks")
-    locks = by("type", result.rows("locks"))
-    account, ledger, journal = (locks[name] for name in ("Account", "Ledger", "Journal"))
-    assert ledger["thread"] in ids(account["waiters"])
-    assert account["thread"] in ids(ledger["waiters"])
-    assert (journal["entries"], journal["deadlock"]) == (2, None)
-    (cycle,) = result.rows("locks.deadlock")
-    assert ids(cycle["threads"]) == sorted([account["thread"], ledger["thread"]])
-    awaits = {each["function"]: each["await"] for each in result.rows("tasks")}
-    assert (awaits["Hangs.Fetch"], awaits["Hangs.Handle"]) == (1, 0)
-
-
-@over(*DOTNET, *OLDER, *MUSL)
+@over(*DOTNET, *OLDER, *GUESTS, *MUSL)
 def test_a_task_that_never_completes_and_a_starved_pool(program, tmp_path):
     with start(program, tmp_path) as process:
         process.ask("await")

@@ -15,7 +15,7 @@ static unsafe class Program
     static nint codec;
 
     [DllImport("libc")]
-    static extern long syscall(long number);
+    static extern int gettid();
 
     public static void Note(string name, long value)
     {
@@ -25,7 +25,7 @@ static unsafe class Program
         }
     }
 
-    public static void NoteThread(string name) => Note(name, syscall(186));
+    public static void NoteThread(string name) => Note(name, gettid());
 
     [MethodImpl(NoInlining)]
     static void Encode(string how)

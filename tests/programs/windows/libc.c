@@ -155,12 +155,6 @@ EXPORTED int gettid(void)
     return (int)GetCurrentThreadId();
 }
 
-// The programs ask for gettid alone.
-EXPORTED int64_t syscall(void)
-{
-    return gettid();
-}
-
 // The programs never post their semaphore.
 EXPORTED int sem_wait(void)
 {
