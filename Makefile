@@ -190,7 +190,7 @@ bench:
 # In a clean clone this can be $(BUILD), whose objects the tests then use.
 GCC_BUILD ?= $(BUILD)/gcc
 lint:
-	@scripts/dev/setup build test lint
+	@scripts/dev/setup build test lint cross
 	@clang-format --dry-run -Werror $(FORMATTED)
 	$(BLACK) --check tests
 	$(PYTHON) -m flake8 tests
@@ -200,6 +200,7 @@ lint:
 	NODE_PATH=/usr/share/nodejs eslint --format unix repl/pages
 	@$(SUBMAKE) -s CC=gcc BUILD=$(GCC_BUILD) CFLAGS='-O2 -g -Werror' all tidy
 	@$(SUBMAKE) -s CC=clang BUILD=$(BUILD)/clang CFLAGS='-O0 -Werror' all
+	aarch64-linux-gnu-gcc -std=gnu11 -D_GNU_SOURCE -I. $(WARNINGS) -Werror -fsyntax-only core/arch/arm64/debug_registers.c
 
 tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(UNIT_SOURCES) $(BENCH_SOURCES) $(FUZZ_SOURCES))
 

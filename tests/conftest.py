@@ -62,6 +62,15 @@ GUEST_BUILDS["full"] = [
     Variant(9, "workstation", "aot", "arm64"),
 ]
 
+# A `workload` in a guest takes a build of coredig for arm64.
+GUEST_WORKLOADS = {"quick": [], "pairwise": []}
+GUEST_WORKLOADS["full"] = [
+    Variant(10, "workstation", "aot", "arm64"),
+    Variant(9, "server", "stripped", "arm64_16k"),
+    Variant(10, "workstation", "coreclr", "arm64"),
+    Variant(8, "server", "coreclr", "arm64_bookworm"),
+]
+
 DUMPS = {"quick": [(Variant(10, "workstation", form), "createdump") for form in ("aot", "coreclr")]}
 DUMPS["pairwise"] = [
     (Variant(8, "server"), "gcore"),
@@ -182,7 +191,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left out of the quick matrix")
     config.addinivalue_line("markers", "exhaustive: only in the full matrix")
     config.addinivalue_line("markers", "any_runtime: `planted` may be a JVM's dump too")
-    config.addinivalue_line("markers", "any_processor: `build` may be a guest's too")
+    config.addinivalue_line("markers", "any_processor: `build` or `workload` may be a guest's")
     config.addinivalue_line("markers", "needs(feature): only for variants that have the feature")
 
 
@@ -193,8 +202,8 @@ def pytest_generate_tests(metafunc):
             continue
         takes_java = name == "planted" and metafunc.definition.get_closest_marker("any_runtime")
         values = table[matrix] + (JAVA_DUMPS[matrix] if takes_java else [])
-        if name == "build" and metafunc.definition.get_closest_marker("any_processor"):
-            values += GUEST_BUILDS[matrix]
+        if name != "planted" and metafunc.definition.get_closest_marker("any_processor"):
+            values += (GUEST_BUILDS if name == "build" else GUEST_WORKLOADS)[matrix]
         metafunc.parametrize(name, values, indirect=True, scope="session", ids=id_of)
 
 

@@ -19,7 +19,7 @@ const struct arch *arch_of_host(void)
 #elif defined(__aarch64__)
     return &arch_arm64;
 #else
-    return NULL;
+#error "coredig runs on x86-64 and arm64"
 #endif
 }
 

@@ -89,12 +89,26 @@ struct kernel_interface {
                             bool has_rule);
 };
 
+// These are for a processor that stops before any probed instruction, a watched access too, and
+// passes it only by a single step.
+struct probe_stepping {
+    // This says whether a stopped thread is set to make such a step.
+    bool (*is_pending)(const struct registers *registers);
+
+    bool (*can_step)(struct target *target, uint64_t address);
+
+    // This says where a thread arrives once the access at the address has been made. One that
+    // `is_retried` fails whenever it is stopped, so it must not be watched meanwhile.
+    uint64_t (*find_landing)(struct target *target, uint64_t address, bool *is_retried);
+};
+
 struct arch {
     const char *name;
     uint16_t machine;
     enum target_processor processor;
     const struct instruction_set *instructions;
     const struct kernel_interface *kernel; // It is NULL for another system's convention.
+    const struct probe_stepping *probe_stepping; // It is NULL if the processor needs no help.
 
     const struct arch_register *registers; // They are in the order that people expect.
     size_t register_count;

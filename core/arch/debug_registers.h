@@ -2,6 +2,7 @@
 // the tracer, and the next hit then kills the process; perf's descriptors are the safe way.
 #pragma once
 
+#include <signal.h>
 #include <sys/types.h>
 
 #include "core/api/live.h"
@@ -16,4 +17,5 @@ struct error *debug_registers_set(pid_t thread, const struct probe *probes, size
     MUST_CHECK;
 
 // This gives the slot that made the thread trap, or -1, and clears the record of the hit.
-int debug_registers_take_hit(pid_t thread);
+int debug_registers_take_hit(pid_t thread, const siginfo_t *trap, const struct probe *probes,
+ size_t count);

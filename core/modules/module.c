@@ -95,5 +95,5 @@ struct address_range module_range(const struct module *module)
 
 bool module_contains(const struct module *module, uint64_t address)
 {
-    return modules_at(module->owner, address) == module;
+    return address >= module->start && has_address(module, address);
 }

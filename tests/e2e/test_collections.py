@@ -70,6 +70,7 @@ def test_a_breakpoint_on_the_collector(workload, tmp_path):
     assert re.search(r"reason +gc_reason +reason_induced\s", settings)
 
 
+@pytest.mark.any_processor
 def test_stepping(workload, tmp_path):
     with Process(workload, tmp_path, "keep 500", "compact") as process:
         first = process.report["collections"][0] + 1
@@ -105,6 +106,7 @@ def test_stepping(workload, tmp_path):
     assert "ran on a little" in result.err
 
 
+@pytest.mark.any_processor
 def test_a_line_for_each_collection(workload, tmp_path):
     expected = {
         "small": "alloc_soh",
@@ -286,6 +288,7 @@ def test_ctrl_z_during_a_trace(tmp_path):
     ) == ([2], 1)
 
 
+@pytest.mark.any_processor
 def test_counters(workload, tmp_path):
     # .NET 6 keeps no sum of its pauses.
     knows_pauses = Variant.of(workload).major > 6

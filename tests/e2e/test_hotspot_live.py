@@ -43,6 +43,7 @@ JVMS = [
         Jvm(11, "G1"), Jvm(11, "Serial"), Jvm(26, "Parallel"), Jvm(27, "G1"), Jvm(27, "Serial")
     ),
 ]
+IN_GUESTS = [Jvm(17, "Parallel", processor="arm64_bookworm"), Jvm(25, "G1", processor="arm64")]
 STOP_THE_WORLD = ("G1", "Parallel", "Serial")
 LOGGED_KINDS = {
     "young": r"Pause Young (?!\(Mixed)",
@@ -99,7 +100,7 @@ def check_against(lines, log, jvm):
     check_pauses(lines, logged, read_safepoints(log))
 
 
-@pytest.mark.parametrize("jvm", JVMS, ids=str)
+@pytest.mark.parametrize("jvm", [*JVMS, *exhaustive(*IN_GUESTS)], ids=str)
 def test_a_line_for_each_collection(jvm, tmp_path):
     steps = ["keep 1400", "churn 100", "induce", "thin", "large 30", "churn 300", "traces"]
     unattachable = ["-XX:+DisableAttachMechanism"]

@@ -51,6 +51,7 @@ def test_inspection_is_as_on_a_core(build, tmp_path):
     assert column("function", frames).count("Planted.Work") == 4
 
 
+@pytest.mark.any_processor
 def test_a_heap_command_lets_the_collection_finish(workload, tmp_path):
     with Process(workload, tmp_path, "keep 100", "thrash", "bustle") as process:
         for _ in range(5):
@@ -76,6 +77,7 @@ def test_a_breakpoint_on_a_managed_method(workload, tmp_path):
     assert (functions[0], "Program.Main" in functions) == ("Program.Tick", True)
 
 
+@pytest.mark.any_processor
 def test_busy_threads_unwind_wherever_they_are_paused(workload, tmp_path):
     with Process(workload, tmp_path, "bustle", "beat") as process:
         process.send("small\n" * 1000)

@@ -117,6 +117,9 @@ def profile(process, manner, sites, samples=1, options="", least_bytes=0, margin
         case(Jvm(25, "Serial"), "virtual", PACES),
         case(Jvm(25, "G1"), "mixed", SIZES),
         case(Jvm(25, "Parallel"), "bursts", SIZES),
+        case(STRIPPED._replace(processor="arm64"), "mixed", SIZES),
+        case(Variant(9, "server", "coreclr", "arm64"), "mixed", SIZES),
+        case(Jvm(21, "Serial", processor="arm64"), "mixed", SIZES),
     ],
 )
 def test_shares_by_site_and_by_type(program, manner, sites, tmp_path):

@@ -115,6 +115,8 @@ def check_leak_is_first(process):
     Variant(8, "server"),
     Variant(9, "workstation"),
     Variant(10, "server"),
+    AOT._replace(processor="arm64"),
+    G1._replace(processor="arm64"),
 )
 def test_the_leaking_site_is_first(program, tmp_path):
     with start(program, tmp_path, *young_generation(program)) as process, profiled(process):

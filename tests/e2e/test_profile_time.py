@@ -30,6 +30,9 @@ PROGRAMS = [
 ]
 
 
+WITH_GUESTS = [*PROGRAMS, *(each._replace(processor="arm64") for each in (AOT, CORECLR, JAVA))]
+
+
 def over(*in_ci, programs=PROGRAMS):
     def marks(program):
         return pytest.mark.slow if program in in_ci else pytest.mark.exhaustive
@@ -59,7 +62,7 @@ def test_threads_that_live_briefly(program, tmp_path):
     assert summary["unaccounted_percent"] <= 5
 
 
-@over(JAVA)
+@over(JAVA, programs=WITH_GUESTS)
 def test_deep_stacks(program, tmp_path):
     with start(program, tmp_path, "deep") as process:
         rows, summary, measured = profile_beside(process, "cpu --frequency 1499", 2)
@@ -67,7 +70,7 @@ def test_deep_stacks(program, tmp_path):
     assert rows["serve"]["total"] > 0.97 * sum(rows[site]["total"] for site in SITES)
 
 
-@over(AOT)
+@over(AOT, programs=WITH_GUESTS)
 def test_sleeps(program, tmp_path):
     with start(program, tmp_path, "sleep") as process:
         rows, summary, measured = profile_beside(process, "wall", 2)
@@ -78,7 +81,7 @@ def test_sleeps(program, tmp_path):
     assert rows["serve"]["total"] == pytest.approx(summary["seconds"] * 1e6, rel=0.1)
 
 
-@over(OLD_CORECLR, JAVA)
+@over(OLD_CORECLR, JAVA, programs=WITH_GUESTS)
 def test_locks(program, tmp_path):
     with start(program, tmp_path, "lock") as process:
         rows, summary, measured = profile_beside(process, "lock", 2)

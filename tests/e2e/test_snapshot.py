@@ -143,13 +143,13 @@ def test_it_streams_when_the_cgroup_lacks_headroom(small_cgroup, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kills", [50, *exhaustive(200)])
-def test_killing_coredig_never_harms_the_process(kills, tmp_path):
+@pytest.mark.parametrize("kills, processor", [(50, ""), *exhaustive((200, ""), (50, "arm64"))])
+def test_killing_coredig_never_harms_the_process(kills, processor, tmp_path):
     activities = {
         "attaching": ["stack; resume; " * 500],
         "paused": ["pause", "objects | whatis | whatis | count; " * 500],
         "at a breakpoint": [
-            "break Program.Tick --log @rdi",
+            "break Program.Tick --log @sp",
             "watch WKS::gc_heap::settings.gc_index do { stack; continue }",
             "continue",
         ],
@@ -158,7 +158,8 @@ def test_killing_coredig_never_harms_the_process(kills, tmp_path):
     }
     generator = random.Random(3)
     sent = 0
-    with Process(publish("Workload"), tmp_path, "keep 100", "bustle") as process:
+    workload = publish("Workload", processor=processor)
+    with Process(workload, tmp_path, "keep 100", "bustle") as process:
         for moment in range(kills):
             name, commands = list(activities.items())[moment % len(activities)]
             with Beside(process.pid, *commands, output=subprocess.DEVNULL) as tool:
@@ -167,7 +168,7 @@ def test_killing_coredig_never_harms_the_process(kills, tmp_path):
                     time.monotonic() + generator.choice([0.001, 0.01, 0.1]) * generator.random()
                 )
                 while True:
-                    os.kill(process.pid, COUNTED_SIGNAL)
+                    process.child.send_signal(COUNTED_SIGNAL)
                     sent += 1
                     if time.monotonic() >= deadline:
                         break
@@ -178,6 +179,9 @@ def test_killing_coredig_never_harms_the_process(kills, tmp_path):
             wait_until(lambda: process.ask("report")["ticks"] > ticks, f"progress after {name}")
             wait_until(lambda: process.ask("report")["signals"] == sent, f"signals after {name}")
             assert status(process.pid, "TracerPid") == "0"
+        # No kill has left a thread's debug slots off.
+        traced = coredig("-p", process.pid, "--json", "-e", "gctrace --count 3")
+        assert len(traced.rows("gctrace")) == 3
     # A kill just as one snapshot replaces another may leave both, but never half of one.
     for left in tmp_path.glob("core*"):
         assert coredig(left, "--json", "-e", "verify").rows() == []

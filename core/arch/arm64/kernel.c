@@ -122,3 +122,35 @@ const struct kernel_interface arm64_kernel = {
     .find_wait = find_wait,
     .is_thread_start = is_thread_start,
 };
+
+static bool is_step_pending(const struct registers *registers)
+{
+    enum {
+        SOFTWARE_STEP = 1 << 21
+    };
+    return registers->values[ARM64_PSTATE] & SOFTWARE_STEP;
+}
+
+static uint32_t instruction_at(struct target *target, uint64_t address)
+{
+    uint32_t word;
+    return error_consume(target_read(target, address, sizeof(word), &word)) ? 0 : word;
+}
+
+// A step over a system call ends in SIGTRAP, even if nobody traces the thread.
+static bool can_step(struct target *target, uint64_t address)
+{
+    return address % ARM64_INSTRUCTION_SIZE == 0 &&
+           instruction_at(target, address) != SUPERVISOR_CALL;
+}
+
+// An exclusive store is followed by the branch that retries it.
+static uint64_t find_landing(struct target *target, uint64_t address, bool *is_retried)
+{
+    uint32_t word = instruction_at(target, address);
+    bool is_pair = (word & 0xbfe00000) == 0x88200000;
+    *is_retried = is_pair || (word & 0x3fe00000) == 0x08000000;
+    return address + (*is_retried ? 2 * ARM64_INSTRUCTION_SIZE : ARM64_INSTRUCTION_SIZE);
+}
+
+const struct probe_stepping arm64_probe_stepping = {is_step_pending, can_step, find_landing};

@@ -6,6 +6,7 @@
 
 extern const struct instruction_set arm64_instructions;
 extern const struct kernel_interface arm64_kernel;
+extern const struct probe_stepping arm64_probe_stepping;
 
 struct error *arm64_resolve_addresses(instructions *code, struct bytes bytes, constant_reader *read,
                                       void *context) MUST_CHECK;

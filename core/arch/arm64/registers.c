@@ -29,6 +29,7 @@ const struct arch arch_arm64 = {
     .processor = TARGET_ARM64,
     .instructions = &arm64_instructions,
     .kernel = &arm64_kernel,
+    .probe_stepping = &arm64_probe_stepping,
     .registers = registers,
     .register_count = ARRAY_SIZE(registers),
     .kernel_slots = ARM64_PSTATE + 1,

@@ -1,10 +1,10 @@
 #include "core/arch/debug_registers.h"
 
+#ifdef __x86_64__
+
 #include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
-
-#ifdef __x86_64__
 
 enum {
     STATUS = 6,
@@ -43,31 +43,18 @@ struct error *debug_registers_set(pid_t thread, const struct probe *probes, size
     return control ? write_register(thread, CONTROL, control) : NULL;
 }
 
-int debug_registers_take_hit(pid_t thread)
+int debug_registers_take_hit(pid_t thread, const siginfo_t *trap, const struct probe *probes,
+                             size_t count)
 {
+    (void)trap;
+    (void)probes;
     errno = 0;
     long hits =
-        ptrace(PTRACE_PEEKUSER, thread, offset_of(STATUS), NULL) & ((1 << BREAKPOINT_SLOTS) - 1);
+        ptrace(PTRACE_PEEKUSER, thread, offset_of(STATUS), NULL) & ((1 << count) - 1);
     if (errno || !hits)
         return -1;
     error_destroy(write_register(thread, STATUS, 0));
     return __builtin_ctzl((unsigned long)hits);
-}
-
-#else
-
-struct error *debug_registers_set(pid_t thread, const struct probe *probes, size_t count)
-{
-    (void)thread;
-    (void)probes;
-    return count ? error_create(ERROR_UNSUPPORTED, "debug registers are known for x86-64 only")
-                 : NULL;
-}
-
-int debug_registers_take_hit(pid_t thread)
-{
-    (void)thread;
-    return -1;
 }
 
 #endif

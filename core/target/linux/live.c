@@ -228,10 +228,7 @@ struct error *live_target_open(uint64_t pid, struct target **result)
                                    .pid = pid,
                                    .is_live = true,
                                    .knows_residency = true};
-    struct error *error =
-        live->target.arch
-            ? read_process(&live->target)
-            : error_create(ERROR_UNSUPPORTED, "only x86-64 and arm64 processes can be attached to");
+    struct error *error = read_process(&live->target);
     if (error) {
         target_destroy(&live->target);
         return error;

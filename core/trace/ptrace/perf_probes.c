@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include "core/target/linux/procfs.h"
@@ -60,6 +61,13 @@ void perf_probes_deinit(struct perf_probes *set)
 {
     while (set->count > 0)
         close(set->descriptors[--set->count]);
+}
+
+struct error *perf_probes_enable(const struct perf_probes *set, size_t slot, bool enabled)
+{
+    if (ioctl(set->descriptors[slot], enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+        return error_os(errno, "cannot switch a hardware breakpoint");
+    return NULL;
 }
 
 int perf_probes_match(const struct perf_probes *set, const siginfo_t *signal)

@@ -8,7 +8,6 @@
 #include "core/base/workers.h"
 #include "core/target/linux/live.h"
 #include "core/target/linux/procfs.h"
-#include "core/trace/ptrace/perf_probes.h"
 #include "core/trace/ptrace/stopped_thread.h"
 
 // If coredig dies while a thread is stopped at a system call, the kernel sends the thread the
@@ -28,11 +27,10 @@
 #define RELEASE_PATIENCE_NS (5 * NS_PER_SECOND)
 
 enum {
-    NO_HIT = -1,
     SYSTEM_CALL_HIT = BREAKPOINT_SLOTS,
     SYSTEM_CALL_STOP = SIGTRAP | 0x80,
     EVENT_SHIFT = 8,
-    HARDWARE_TRAP = 4, // This is the kernel's TRAP_HWBKPT, which glibc 2.28 does not define.
+    STEP_MICROSECONDS = 100,
     SIGNAL_MASK = 0xff
 };
 
@@ -40,12 +38,11 @@ struct tracee {
     uint64_t id;
     bool stopped;
     bool job_stopped;
-    bool armed;
     bool is_dying; // The thread's signal has been reported as fatal.
     bool is_exiting;
     int signal; // This signal is delivered when the thread runs again.
     int hit;    // The hit of this slot has yet to be reported.
-    struct perf_probes perf;
+    struct thread_probes probes;
 };
 
 struct tracer {
@@ -61,9 +58,7 @@ struct tracer {
     // A wait polls for this long. It is 0 on a single processor, which the tracee needs.
     uint64_t wakeful_ns;
 
-    struct probe probes[BREAKPOINT_SLOTS];
-    size_t probe_count;
-    enum probe_mechanism mechanism;
+    struct probe_set set;
     uint64_t sole_thread; // It is 0 unless the tracer has been narrowed.
     uint64_t missed_hits;
     struct arena names;
@@ -73,7 +68,7 @@ struct error *tracer_create(struct target *target, struct progress *progress,
                             struct tracer **result)
 {
     *result = ALLOCATED(calloc(1, sizeof(**result)));
-    **result = (struct tracer){.target = target, .progress = progress, .exit_status = -1};
+    **result = (struct tracer){.target = target, .progress = progress, .exit_status = -1, .set.target = target};
     (*result)->wakeful_ns = workers_available() > 1 ? WAKEFUL_NS : 0;
     return NULL;
 }
@@ -84,7 +79,7 @@ void tracer_destroy(struct tracer *tracer)
         return;
     tracer_release(tracer);
     vector_each (tracee, &tracer->tracees)
-        perf_probes_deinit(&tracee->perf);
+        thread_probes_deinit(&tracee->probes);
     vector_deinit(&tracer->tracees);
     arena_deinit(&tracer->names);
     free(tracer);
@@ -101,7 +96,7 @@ static struct error *add_tracee(struct tracer *tracer, uint64_t id)
     if (find_tracee(tracer, id))
         return NULL;
     bool in_order = tracer->tracees.count == 0 || vector_last(&tracer->tracees)->id < id;
-    TRY(vector_push(&tracer->tracees, (struct tracee){.id = id, .hit = NO_HIT}));
+    TRY(vector_push(&tracer->tracees, (struct tracee){.id = id, .hit = NO_HIT, .probes.id = (pid_t)id}));
     if (!in_order)
         vector_sort_by_key(&tracer->tracees);
     return NULL;
@@ -109,7 +104,7 @@ static struct error *add_tracee(struct tracer *tracer, uint64_t id)
 
 static void remove_tracee(struct tracer *tracer, struct tracee *tracee)
 {
-    perf_probes_deinit(&tracee->perf);
+    thread_probes_deinit(&tracee->probes);
     memmove(tracee, tracee + 1, (size_t)(vector_last(&tracer->tracees) - tracee) * sizeof(*tracee));
     tracer->tracees.count--;
 }
@@ -121,32 +116,26 @@ static bool is_left_out(const struct tracer *tracer, const struct tracee *tracee
 
 static struct error *arm_tracee(const struct tracer *tracer, struct tracee *tracee)
 {
-    pid_t id = (pid_t)tracee->id;
-    if (tracee->armed || tracer->probe_count == 0 || is_left_out(tracer, tracee))
-        return NULL;
-    tracee->armed = true;
-    struct error *error =
-        tracer->mechanism == PROBES_SAFE
-            ? perf_probes_init(&tracee->perf, id, tracer->probes, tracer->probe_count)
-            : debug_registers_set(id, tracer->probes, tracer->probe_count);
-    if (error && error->os_error == ESRCH)
-        error_destroy(TAKE(error));
-    return error;
+    return is_left_out(tracer, tracee) ? NULL : thread_probes_arm(&tracee->probes, &tracer->set);
 }
 
 static void disarm_tracee(const struct tracer *tracer, struct tracee *tracee)
 {
-    perf_probes_deinit(&tracee->perf);
-    if (tracee->armed && tracer->mechanism == PROBES_UNSAFE)
-        error_destroy(debug_registers_set((pid_t)tracee->id, NULL, 0));
-    tracee->armed = false;
+    thread_probes_disarm(&tracee->probes, &tracer->set);
     tracee->hit = NO_HIT;
+}
+
+static bool owes_step(const struct tracer *tracer, const struct tracee *tracee)
+{
+    return !tracee->job_stopped && thread_probes_owe_step(&tracee->probes, &tracer->set);
 }
 
 static void resume_tracee(const struct tracer *tracer, struct tracee *tracee)
 {
     if (tracee->job_stopped)
         ptrace(PTRACE_LISTEN, (pid_t)tracee->id, NULL, NULL);
+    else if (thread_probes_prepare_to_run(&tracee->probes, &tracer->set))
+        ptrace(PTRACE_SINGLESTEP, (pid_t)tracee->id, NULL, (long)tracee->signal);
     else
         ptrace(tracer->follows_system_calls ? PTRACE_SYSCALL : PTRACE_CONT, (pid_t)tracee->id, NULL,
                (long)tracee->signal);
@@ -154,31 +143,29 @@ static void resume_tracee(const struct tracer *tracer, struct tracee *tracee)
     tracee->signal = 0;
 }
 
-static void note_signal(const struct tracer *tracer, struct tracee *tracee, int number)
+static struct error *note_signal(const struct tracer *tracer, struct tracee *tracee, int number)
 {
     siginfo_t details;
     tracee->signal = number;
     if ((number != PROBE_SIGNAL && number != SIGTRAP) ||
-        ptrace(PTRACE_GETSIGINFO, (pid_t)tracee->id, NULL, &details) != 0)
-        return;
-    bool is_our_trap =
-        number == SIGTRAP && details.si_code == HARDWARE_TRAP && tracer->mechanism == PROBES_UNSAFE;
-    tracee->hit = is_our_trap ? debug_registers_take_hit((pid_t)tracee->id)
-                              : perf_probes_match(&tracee->perf, &details);
-    if (is_our_trap || tracee->hit != NO_HIT)
-        tracee->signal = 0;
+        ptrace(PTRACE_GETSIGINFO, (pid_t)tracee->id, NULL, &details) != 0 ||
+        !thread_probes_sent(&tracee->probes, &tracer->set, &details))
+        return NULL;
+    tracee->signal = 0;
+    return thread_probes_take(&tracee->probes, &tracer->set, &details, &tracee->hit);
 }
 
 // exec ends every other thread, and gives the one that called it the process's id.
 static struct error *note_exec(struct tracer *tracer)
 {
     vector_each (tracee, &tracer->tracees)
-        perf_probes_deinit(&tracee->perf);
+        thread_probes_deinit(&tracee->probes);
     tracer->tracees.count = 0;
-    tracer->probe_count = 0;
+    tracer->set.count = 0;
     tracer->saw_exec = true;
-    return vector_push(&tracer->tracees,
-                       (struct tracee){.id = tracer->target->pid, .stopped = true, .hit = NO_HIT});
+    TRY(add_tracee(tracer, tracer->target->pid));
+    tracer->tracees.items->stopped = true;
+    return NULL;
 }
 
 static struct error *note_stop(struct tracer *tracer, uint64_t id, int status)
@@ -197,7 +184,7 @@ static struct error *note_stop(struct tracer *tracer, uint64_t id, int status)
     if (status == SYSTEM_CALL_STOP)
         tracee->hit = SYSTEM_CALL_HIT;
     else if (event == 0)
-        note_signal(tracer, tracee, status);
+        TRY(note_signal(tracer, tracee, status));
     return arm_tracee(tracer, tracee);
 }
 
@@ -361,14 +348,13 @@ static bool is_masked(const struct thread *thread)
 }
 
 // This looks for the signal of a probe's hit, of either kind, that the thread has yet to get.
-static bool has_queued_hit(const struct tracee *tracee)
+static bool has_queued_hit(const struct tracer *tracer, const struct tracee *tracee)
 {
     siginfo_t queued[32];
     struct __ptrace_peeksiginfo_args range = {.nr = ARRAY_SIZE(queued)};
     long count = ptrace(PTRACE_PEEKSIGINFO, (pid_t)tracee->id, &range, queued);
     for (long i = 0; i < count; i++) {
-        if ((queued[i].si_signo == SIGTRAP && queued[i].si_code == HARDWARE_TRAP) ||
-            perf_probes_match(&tracee->perf, &queued[i]) != NO_HIT)
+        if (thread_probes_sent(&tracee->probes, &tracer->set, &queued[i]))
             return true;
     }
     return false;
@@ -384,7 +370,7 @@ static struct error *list_threads(struct tracer *tracer)
         if (!tracee->stopped || !stopped_thread_read(tracer->target, tracee->id, &thread))
             continue;
         TRY(stopped_thread_add_details(target, &tracer->names, &thread));
-        tracer->missed_hits += is_masked(&thread) && has_queued_hit(tracee);
+        tracer->missed_hits += is_masked(&thread) && has_queued_hit(tracer, tracee);
         if (tracee->is_dying)
             stopped_thread_add_signal(&thread);
         TRY(target_add_thread(target, &thread));
@@ -419,16 +405,16 @@ struct error *tracer_arm(struct tracer *tracer, const struct probe *probes, size
         return error_create(ERROR_USAGE, "the processor has %d breakpoint slots", BREAKPOINT_SLOTS);
     // Arming again would forget the hits that are waiting to be reported.
     size_t size = count * sizeof(*probes);
-    if (count == tracer->probe_count && (count == 0 || (mechanism == tracer->mechanism &&
-                                                        memcmp(probes, tracer->probes, size) == 0)))
+    if (count == tracer->set.count && (count == 0 || (mechanism == tracer->set.mechanism &&
+                                                        memcmp(probes, tracer->set.probes, size) == 0)))
         return NULL;
     vector_each (tracee, &tracer->tracees)
         disarm_tracee(tracer, tracee);
-    tracer->probe_count = count;
+    tracer->set.count = count;
     if (count == 0)
         return NULL;
-    memcpy(tracer->probes, probes, size);
-    tracer->mechanism = mechanism;
+    memcpy(tracer->set.probes, probes, size);
+    tracer->set.mechanism = mechanism;
     vector_each (tracee, &tracer->tracees) {
         if (tracee->stopped)
             TRY(arm_tracee(tracer, tracee));
@@ -452,7 +438,7 @@ void tracer_resume(struct tracer *tracer)
     live_target_set_steady(tracer->target, false);
     size_t kept = 0;
     vector_each (tracee, &tracer->tracees) {
-        if (tracee->stopped && is_left_out(tracer, tracee) &&
+        if (tracee->stopped && is_left_out(tracer, tracee) && !owes_step(tracer, tracee) &&
             ptrace(PTRACE_DETACH, (pid_t)tracee->id, NULL, (long)tracee->signal) == 0)
             continue;
         if (tracee->stopped && tracee->hit == NO_HIT)
@@ -465,11 +451,11 @@ void tracer_resume(struct tracer *tracer)
 // A thread that blocked the signal gets it late, and elsewhere; that is no hit.
 static bool report_hit(struct tracer *tracer, struct tracee *tracee, struct trace_event *event)
 {
-    if (tracee->hit == NO_HIT || (size_t)tracee->hit >= tracer->probe_count)
+    if (tracee->hit == NO_HIT || (size_t)tracee->hit >= tracer->set.count)
         return false;
     event->slot = (size_t)tracee->hit;
-    tracee->hit = NO_HIT;
-    const struct probe *probe = &tracer->probes[event->slot];
+    tracee->hit = thread_probes_next_hit(&tracee->probes, &tracer->set);
+    const struct probe *probe = &tracer->set.probes[event->slot];
     if (!stopped_thread_read(tracer->target, tracee->id, &event->thread))
         return false;
     if (probe->kind == PROBE_EXECUTE &&
@@ -561,20 +547,31 @@ struct error *tracer_wait_or_catch(struct tracer *tracer, uint64_t deadline_ns,
     return error;
 }
 
+// A trap that is still queued would kill a thread that has no tracer, so the thread runs into it.
+// No stop follows a step that is owed, so that thread gets ever longer to make it.
 static void remove_probes(struct tracer *tracer, uint64_t deadline_ns)
 {
+    useconds_t step_time = STEP_MICROSECONDS;
     for (bool draining = true; draining && monotonic_ns() < deadline_ns;) {
         error_destroy(await_stops(tracer, deadline_ns));
-        tracer->probe_count = 0;
+        tracer->set.count = 0;
         draining = false;
+        bool stepping = false;
         vector_each (tracee, &tracer->tracees) {
             disarm_tracee(tracer, tracee);
-            // A trap that is still queued would kill a thread that has no tracer.
-            if (tracer->mechanism == PROBES_UNSAFE && tracee->stopped && has_queued_hit(tracee)) {
+            bool steps = tracee->stopped && owes_step(tracer, tracee);
+            if (steps || (tracer->set.mechanism == PROBES_UNSAFE && tracee->stopped &&
+                          has_queued_hit(tracer, tracee))) {
                 tracee->job_stopped = false;
                 resume_tracee(tracer, tracee);
                 draining = true;
+                stepping |= steps;
             }
+        }
+        if (stepping) {
+            usleep(step_time);
+            step_time *= 2;
+            interrupt_running(tracer);
         }
     }
 }

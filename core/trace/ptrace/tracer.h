@@ -7,16 +7,8 @@
 #pragma once
 
 #include "core/arch/arch.h"
-#include "core/arch/debug_registers.h"
 #include "core/base/progress.h"
-#include "core/target/target.h"
-
-enum probe_mechanism {
-    PROBES_SAFE,
-    // These are debug registers set through ptrace. If coredig is killed with SIGKILL they stay
-    // set, and the next hit kills the process.
-    PROBES_UNSAFE,
-};
+#include "core/trace/ptrace/thread_probes.h"
 
 enum trace_event_kind {
     TRACE_NOTHING, // The deadline has passed, or it is time to look for signals to coredig.

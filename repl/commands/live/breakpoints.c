@@ -98,6 +98,7 @@ static struct error *add_breakpoint(struct call *call, struct breakpoint *breakp
     struct breakpoints *all = &call->session->control.breakpoints;
     enum probe_mechanism mechanism;
     struct compiled_breakpoint trial;
+    TRY(probe_check(call->program->target, &breakpoint->probe));
     TRY(breakpoint_compile(breakpoint, call->program, &call->arena, &trial));
     TRY(process_choose_mechanism(call->session->control.unsafe_breakpoints, &mechanism));
     live_drop_stale_breakpoints(call->session);

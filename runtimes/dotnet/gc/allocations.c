@@ -8,8 +8,9 @@
 
 enum {
     CONTEXT_SIZE = 8192,
-    PUSHED_REGISTERS = 5,
-    SEARCHED_WORDS = 24,
+    LINK_WORDS = 2,
+    MOST_SAVED = 10,
+    SEARCHED_WORDS = 22,
     MOST_SEARCHED_FUNCTIONS = 400,
     MOST_BEFORE_CALL = 10,
     MOST_COLLECTOR_FRAMES = 12,
@@ -20,7 +21,7 @@ enum {
 static uint64_t find_tick_call(const struct dotnet_gc *gc, const instructions *code, size_t start)
 {
     const struct instruction *comparison = &code->items[start];
-    if (!string_starts_with(comparison->text, "cmp ") || !strstr(comparison->text, ", 0x19001"))
+    if (!string_starts_with(comparison->text, "cmp ") || !string_ends_with(comparison->text, gc_idioms_of(gc)->tick_limit))
         return 0;
     bool has_arguments = false;
     for (size_t i = start + 2; i < min_u64(code->count, start + MOST_BEFORE_CALL); i++) {
@@ -69,10 +70,6 @@ static struct error *find_tick(struct dotnet_gc *gc, uint64_t *tick)
 
 struct error *gc_allocation_probes(void *instance, struct allocation_probes *probes)
 {
-    if (!gc_idioms_of(instance)->has_known_ticks)
-        return error_create(ERROR_UNSUPPORTED,
-                            "coredig can stop where .NET's collector counts its allocations only "
-                            "on x86-64; `diff` compares two histograms");
     probes->count = 1;
     return find_tick(instance, probes->addresses);
 }
@@ -115,7 +112,7 @@ static bool is_type_of_size(struct program *program, uint64_t word, uint64_t siz
 }
 
 // The collector's functions keep frame pointers, and a stripped program has no other way up.
-static struct error *find_allocator_frame(struct dotnet_gc *gc, uint64_t *frame)
+static struct error *find_allocator_frame(struct dotnet_gc *gc, uint64_t *frame, uint64_t *callee)
 {
     if (!gc->allocator.end) {
         AUTO_VECTOR instructions code = {0};
@@ -125,27 +122,35 @@ static struct error *find_allocator_frame(struct dotnet_gc *gc, uint64_t *frame)
                 (struct address_range){code.items[0].address, vector_last(&code)->address};
     }
     for (unsigned depth = 0; depth < MOST_COLLECTOR_FRAMES; depth++) {
-        uint64_t link[2];
+        uint64_t link[LINK_WORDS];
         TRY(target_read(gc->target, *frame, sizeof(link), link));
+        *callee = *frame;
         *frame = link[0];
-        if (link[1] > gc->allocator.start && link[1] <= gc->allocator.end)
+        uint64_t caller = target_plain_address(gc->target, link[1]);
+        if (caller > gc->allocator.start && caller <= gc->allocator.end)
             return NULL;
     }
     return error_create(ERROR_NOT_FOUND, "the tick was not called from IGCHeap::Alloc");
 }
 
 // The collector is not told the type, but its caller has kept it, to write it into the object. So
-// it is among the registers that Alloc has pushed, or in the caller's frame, beyond the two words
-// that link the frames.
+// it is among the registers that Alloc has saved, or in the caller's frame. Where there are many
+// registers, Alloc leaves some for its callee to save.
 struct error *gc_describe_allocation(void *instance, const struct thread *thread,
                                      struct allocation *allocation)
 {
     struct dotnet_gc *gc = instance;
     uint64_t frame = thread->registers.values[target_register_roles(gc->target)->frame_pointer];
-    uint64_t words[PUSHED_REGISTERS + SEARCHED_WORDS] = {0};
-    TRY(find_allocator_frame(gc, &frame));
-    target_read_some(gc->target, frame - PUSHED_REGISTERS * sizeof(*words), sizeof(words), words);
-    words[PUSHED_REGISTERS] = words[PUSHED_REGISTERS + 1] = 0;
+    const struct gc_idioms *idioms = gc_idioms_of(gc);
+    uint64_t callee;
+    uint64_t words[MOST_SAVED + SEARCHED_WORDS] = {0};
+    size_t word_size = sizeof(*words);
+    TRY(find_allocator_frame(gc, &frame, &callee));
+    uint64_t saved = idioms->saved_below ? frame - idioms->saved_below * word_size
+                                         : callee + LINK_WORDS * word_size;
+    target_read_some(gc->target, saved, (idioms->saved_below + idioms->saved_above) * word_size, words);
+    target_read_some(gc->target, frame + LINK_WORDS * word_size, SEARCHED_WORDS * word_size,
+                     words + MOST_SAVED);
     array_each (word, words) {
         if (is_type_of_size(gc->program, *word, allocation->size, &allocation->type))
             break;

@@ -17,11 +17,12 @@ struct gc_idioms {
     // Of the two totals of allocated bytes, that of small objects is read first.
     bool reads_small_total_first;
 
-    // allocations.c knows how the code calls for a tick, and where its frames keep the type.
-    bool has_known_ticks;
+    // The comparison of a count with the limit of a tick, 100 KiB, ends so.
+    const char *tick_limit;
 
-    // The probes of collections have been made to work. They read what a watched store has written.
-    bool has_probes;
+    // A function saves its caller's registers in so many words below its frame's link, or above it.
+    unsigned saved_below;
+    unsigned saved_above;
 };
 
 extern const struct gc_idioms gc_idioms_x86_64, gc_idioms_arm64;
@@ -31,13 +32,4 @@ static inline const struct gc_idioms *gc_idioms_of(const struct dotnet_gc *gc)
     static const struct gc_idioms *const tables[] = {
         [TARGET_X86_64] = &gc_idioms_x86_64, [TARGET_ARM64] = &gc_idioms_arm64};
     return tables[target_processor(gc->target)];
-}
-
-static inline MUST_CHECK struct error *gc_require_probes(const struct dotnet_gc *gc)
-{
-    return gc_idioms_of(gc)->has_probes
-               ? NULL
-               : error_create(ERROR_UNSUPPORTED,
-                              "coredig can stop in .NET's collections only on x86-64; `counters` "
-                              "counts them, and `gc` shows the last");
 }

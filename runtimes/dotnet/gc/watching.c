@@ -9,7 +9,7 @@
 // Without symbols, the write of the collection's index just before do_pre_gc stands for that
 // function, and gc_started, whose probe is hit twice, stands for g_low_memory_status.
 
-#include "runtimes/dotnet/gc/idioms.h"
+#include "runtimes/dotnet/gc/gc.h"
 
 static struct error *read_cell(struct dotnet_gc *gc, enum gc_row row, uint64_t base, size_t size,
                                enum cell_kind kind, struct cell *cell)
@@ -73,7 +73,6 @@ struct error *gc_choose_probes(void *instance, enum probe_purpose purpose,
                                struct collection_probes *probes)
 {
     struct dotnet_gc *gc = instance;
-    TRY(gc_require_probes(gc));
     // The index is the first of the settings.
     enum gc_row beginning = is_known(gc, GC_BEFORE_COLLECTION) ? GC_BEFORE_COLLECTION : GC_SETTINGS;
     *probes = (struct collection_probes){0};

@@ -1,5 +1,6 @@
 // A live C target. It obeys one command a line, and answers each with a line of JSON.
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,12 +15,25 @@ enum {
 };
 
 volatile long total;
+volatile long signals;
 char *sparse;
 char *secret;
 
 __attribute__((noinline)) void tick(long number)
 {
     total += number;
+}
+
+// On arm64 this is a loop around an exclusive store, unless the compiler may use later additions.
+__attribute__((noinline)) void tick_atomically(long number)
+{
+    __atomic_fetch_add(&total, number, __ATOMIC_SEQ_CST);
+}
+
+static void count_signal(int number)
+{
+    (void)number;
+    signals++;
 }
 
 static void *tick_once(void *number)
@@ -47,6 +61,8 @@ static void obey(const char *line, char *program)
     pthread_t thread;
     for (long i = 1; i <= count && strncmp(line, "tick", 4) == 0; i++)
         tick(i);
+    for (long i = 1; i <= count && strncmp(line, "atomic", 6) == 0; i++)
+        tick_atomically(i);
     for (long i = 1; i <= count && strncmp(line, "threads", 7) == 0; i++) {
         pthread_create(&thread, NULL, tick_once, &i);
         pthread_join(thread, NULL);
@@ -78,7 +94,7 @@ static void *serve(void *program)
 {
     long elapsed = 0;
     for (char line[64];;) {
-        printf("{\"total\": %ld, \"elapsed_us\": %ld}\n", total, elapsed);
+        printf("{\"total\": %ld, \"elapsed_us\": %ld, \"signals\": %ld}\n", total, elapsed, signals);
         fflush(stdout);
         if (!fgets(line, sizeof(line), stdin))
             exit(0);
@@ -92,6 +108,7 @@ int main(int count, char **arguments)
 {
     (void)count;
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    signal(SIGUSR1, count_signal);
     sparse = mmap(NULL, UNTOUCHED, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(sparse, UNTOUCHED, MADV_NOHUGEPAGE);
     sparse[UNTOUCHED / 2] = 42;

@@ -22,4 +22,6 @@ const struct gc_idioms gc_idioms_arm64 = {
     .sets_fifth_argument = sets_fifth_argument,
     .stores_result = stores_result,
     .reads_small_total_first = true,
+    .tick_limit = ", #0x19, lsl #12",
+    .saved_above = 10,
 };

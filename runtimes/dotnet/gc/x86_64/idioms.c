@@ -20,6 +20,6 @@ const struct gc_idioms gc_idioms_x86_64 = {
     .sets_fifth_argument = sets_fifth_argument,
     .stores_result = stores_result,
     .converting_register = "xmm",
-    .has_known_ticks = true,
-    .has_probes = true,
+    .tick_limit = ", 0x19001",
+    .saved_below = 5,
 };

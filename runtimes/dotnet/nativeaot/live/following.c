@@ -5,7 +5,6 @@
 #include "runtimes/dotnet/nativeaot/live/following.h"
 
 #include "runtimes/common/list_guard.h"
-#include "runtimes/dotnet/gc/idioms.h"
 
 enum row {
     MARKED, // These two are also the slots of the stops.
@@ -86,7 +85,6 @@ struct error *aot_survivor_probes(void *instance, struct survivor_probes *probes
     static const struct layout_section section = {specs, ARRAY_SIZE(specs)};
     static const struct layout_section *const sections[] = {&section, NULL};
     struct dotnet_gc *gc = instance;
-    TRY(gc_require_probes(gc));
     if (gc->has_segments)
         return error_create(ERROR_UNSUPPORTED,
                             "--live follows objects in regions, but not under a collector with "
