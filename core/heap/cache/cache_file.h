@@ -6,7 +6,7 @@
 #include "core/program/program.h"
 
 enum {
-    MOST_CACHED_ARRAYS = 6
+    MOST_CACHED_ARRAYS = 10
 };
 
 struct cached_array {

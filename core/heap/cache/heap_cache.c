@@ -118,12 +118,29 @@ struct error *heap_cache_index(struct heap_cache *cache, struct heap *heap, stru
     return NULL;
 }
 
+// Sums take three arrays, from the given one on.
+static void put_sums(const struct sums *sums, struct cached_array *arrays)
+{
+    arrays[0] = (struct cached_array)ARRAY_OF(sums->offsets, sums->count + 1);
+    arrays[1] = (struct cached_array)ARRAY_OF(sums->bases, sums_block_count(sums));
+    arrays[2] = (struct cached_array)ARRAY_OF(sums->wide, sums->wide_count);
+}
+
+static struct sums take_sums(struct cached_array *arrays)
+{
+    return (struct sums){.count = arrays[0].size / sizeof(uint16_t) - 1,
+                         .offsets = TAKE(arrays[0].items),
+                         .bases = TAKE(arrays[1].items),
+                         .wide = TAKE(arrays[2].items),
+                         .wide_count = arrays[2].size / sizeof(uint64_t)};
+}
+
 enum paths_array {
     PATHS_FACTS,
-    PATHS_FIRST_EDGES,
     PATHS_TARGETS,
     PATHS_PREVIOUS,
     PATHS_REDUNDANT,
+    PATHS_DEGREES,
 };
 
 struct paths_facts {
@@ -155,7 +172,7 @@ static struct error *read_paths(struct graph *graph, uint64_t key, struct paths 
                             .may_miss_live = facts->may_miss_live,
                             .omissions = facts->of_paths};
     graph->omissions = facts->of_graph;
-    graph->edges.first_edge = TAKE(arrays.all[PATHS_FIRST_EDGES].items);
+    graph->edges.degrees = take_sums(&arrays.all[PATHS_DEGREES]);
     graph->edges.targets = TAKE(arrays.all[PATHS_TARGETS].items);
     const struct set_aside_edge *redundant = arrays.all[PATHS_REDUNDANT].items;
     for (size_t i = 0; i < arrays.all[PATHS_REDUNDANT].size / sizeof(*redundant); i++)
@@ -171,12 +188,12 @@ static struct error *write_paths(const struct paths *paths, uint64_t key, uint64
     struct cached_arrays arrays = {
         .all = {
             [PATHS_FACTS] = ARRAY_OF(&facts, 1),
-            [PATHS_FIRST_EDGES] = ARRAY_OF(edges->first_edge, (uint64_t)edges->node_count + 1),
             [PATHS_TARGETS] = ARRAY_OF(edges->targets, digraph_edge_count(edges)),
             [PATHS_PREVIOUS] = ARRAY_OF(paths->previous, edges->node_count),
             [PATHS_REDUNDANT] =
                 ARRAY_OF(paths->redundant_edges.items, paths->redundant_edges.count),
         }};
+    put_sums(&edges->degrees, &arrays.all[PATHS_DEGREES]);
     TRY(cache_file_write(paths->heap->program, "paths", key, &arrays));
     *checksum = arrays.checksum;
     return NULL;
@@ -203,7 +220,9 @@ enum retention_array {
     RETENTION_POSITIONS,
     RETENTION_NODES,
     RETENTION_EXTENTS,
-    RETENTION_WEIGHTS,
+    RETENTION_LOW_TYPES,
+    RETENTION_HIGH_TYPES,
+    RETENTION_SIZES,
 };
 
 static struct error *read_retention(struct retention *retention, uint64_t key)
@@ -220,11 +239,15 @@ static struct error *read_retention(struct retention *retention, uint64_t key)
         .node_at = TAKE(arrays.all[RETENTION_NODES].items),
         .extent = TAKE(arrays.all[RETENTION_EXTENTS].items),
     };
-    retention->weights = TAKE(arrays.all[RETENTION_WEIGHTS].items);
+    retention->sizes = take_sums(&arrays.all[RETENTION_SIZES]);
+    retention->low_types = TAKE(arrays.all[RETENTION_LOW_TYPES].items);
+    if (arrays.all[RETENTION_HIGH_TYPES].size > 0)
+        retention->high_types = TAKE(arrays.all[RETENTION_HIGH_TYPES].items);
+    else if (retention->heap->types.count >= UINT16_MAX)
+        return error_create(ERROR_NOT_FOUND, "the heap has met more types since");
     for (uint32_t position = 0; indices.count > 0 && position < retention->tree.size; position++) {
-        struct weight *weight = &retention->weights[position];
-        if (weight->type < indices.count)
-            weight->type = indices.items[weight->type] & NO_TYPE;
+        if (type_at(retention, position) < indices.count)
+            set_type_at(retention, position, indices.items[type_at(retention, position)]);
     }
     return retention_sum_by_type(retention, TREE_TOP, &retention->by_type);
 }
@@ -242,8 +265,10 @@ static struct error *write_retention(const struct retention *retention, uint64_t
             [RETENTION_POSITIONS] = ARRAY_OF(tree->position, retention->graph->edges.node_count),
             [RETENTION_NODES] = ARRAY_OF(tree->node_at, tree->size),
             [RETENTION_EXTENTS] = ARRAY_OF(tree->extent, tree->size),
-            [RETENTION_WEIGHTS] = ARRAY_OF(retention->weights, (uint64_t)tree->size + 1),
+            [RETENTION_LOW_TYPES] = ARRAY_OF(retention->low_types, tree->size),
+            [RETENTION_HIGH_TYPES] = ARRAY_OF(retention->high_types, retention->high_types ? tree->size : 0),
         }};
+    put_sums(&retention->sizes, &arrays.all[RETENTION_SIZES]);
     return cache_file_write(retention->heap->program, "retention", key, &arrays);
 }
 

@@ -5,7 +5,7 @@
 #include "core/heap/graph/edges.h"
 
 enum {
-    BYTES_PER_NODE = 32 // The graph and its analyses together take at least about so much.
+    BYTES_PER_NODE = 28 // The graph and its analyses together take at least about so much.
 };
 
 static bool belong_together(const struct root *a, const struct root *b)
@@ -44,7 +44,7 @@ static struct error *number_nodes(struct graph *graph)
         run->ranks = rank;
         for (size_t word = 0, words = run_index_words(graph->heap, run); word < words; word++) {
             *rank++ = (uint32_t)objects;
-            objects += (uint64_t)__builtin_popcountll(run->starts[word]);
+            objects += count_bits(run->starts[word]);
         }
     }
     TRY(add_holders(graph, false));

@@ -1,34 +1,59 @@
-// Edges are found twice: first to count each node's, then to store them. An edge that turns out to
-// lead nowhere keeps its place and leads back to its own node, where it changes nothing.
+// One walk finds the edges. Where they belong is known only at its end, so each worker lists them in
+// pieces of its own meanwhile. An edge that turns out to lead nowhere keeps its place and leads
+// back to its own node, where it changes nothing.
 
 #include "core/heap/graph/edges.h"
 
-#include "core/heap/graph/moving.h"
+#include "core/base/workers.h"
+#include "core/heap/graph/extra_edges.h"
 #include "core/heap/walk/references.h"
 
 enum {
-    MOST_WAITING = 32
+    MOST_WAITING = 128,
+    LARGEST_PIECE = 1 << 21,
+    RUN_HINTS = 1 << 13,
+    HINT_SHIFT = 20,
 };
 
-// A reference waits like this while its target's part of the index is on its way from memory.
-struct waiting_edge {
-    uint32_t edge;
-    uint32_t from;
-    uint64_t target;
-    const struct heap_run *run; // This is the target's run, or NULL if it is in none.
+// A piece is a series of these, each followed by its targets. One that has no targets ends it.
+struct stretch {
+    uint32_t node; // The edges are those of this node and the next ones, but for the first few.
+    uint32_t skipped;
+    uint32_t count;
+    uint32_t targets[];
+};
+
+enum {
+    STRETCH_WORDS = sizeof(struct stretch) / sizeof(uint32_t)
+};
+
+// The workers share this.
+struct linking {
+    struct graph *graph;
+    extra_edges extras;
+    struct amounts degrees;
+    uint64_t piece_words;
+    VECTOR(uint32_t *) pieces;
+    size_t next_piece;
+    pthread_mutex_t lock; // It guards the pieces and the storage.
+    struct linker *linkers;
 };
 
 // Each worker has a linker of its own.
 struct linker {
-    struct heap *heap;
-    struct graph *graph;
-    bool storing;
+    struct linking *linking;
+    uint32_t *piece; // This is the unused part of its piece.
+    uint64_t words_left;
+
+    // The references wait like this, so that their targets' parts of the index arrive together.
+    uint64_t addresses[MOST_WAITING];
+    uint32_t sources[MOST_WAITING];
+    uint32_t waiting;
+    uint32_t first_skipped; // So many edges of the first source are stored already.
+
     uint32_t node;
-    uint32_t next_edge;
-    uint32_t edges_end;
-    const struct heap_run *last_run; // A reference tends to point near the one before.
-    struct waiting_edge waiting[MOST_WAITING];
-    size_t waiting_count;
+    uint64_t degree;
+    const struct heap_run *run_hints[RUN_HINTS];
     struct window spare;
     struct partial omissions;
 } __attribute__((aligned(128)));
@@ -41,109 +66,154 @@ struct error *graph_too_large(const char *what)
                         what);
 }
 
-static inline struct error *count_reference(void *context, struct reference reference)
+static struct error *add_piece(struct linking *linking, uint32_t **piece)
 {
-    *(uint64_t *)context += reference.kind != EDGE_WEAK;
+    TRY(vector_reserve(&linking->pieces, linking->pieces.count + 1));
+    TRY(storage_new(&linking->graph->heap->storage, linking->piece_words + STRETCH_WORDS, piece));
+    return vector_push(&linking->pieces, *piece);
+}
+
+static struct error *begin_stretch(struct linker *linker, struct stretch **stretch)
+{
+    struct linking *linking = linker->linking;
+    uint32_t words = STRETCH_WORDS + linker->waiting;
+    if (linker->words_left < words) {
+        pthread_mutex_lock(&linking->lock);
+        struct error *error = add_piece(linking, &linker->piece);
+        pthread_mutex_unlock(&linking->lock);
+        TRY(error);
+        linker->words_left = linking->piece_words;
+    }
+    *stretch = (struct stretch *)linker->piece;
+    **stretch = (struct stretch){linker->sources[0], linker->first_skipped, linker->waiting};
+    linker->piece += words;
+    linker->words_left -= words;
     return NULL;
 }
 
-static void store_waiting(struct linker *linker)
+static inline const struct heap_run *find_run(struct linker *linker, const struct heap *heap,
+                                              uint64_t address)
 {
-    const struct heap *heap = linker->heap;
-    for (size_t i = 0; i < linker->waiting_count; i++) {
-        const struct waiting_edge *edge = &linker->waiting[i];
-        uint32_t target = edge->run ? node_in_run(linker->graph, edge->run, edge->target) : NO_NODE;
-        linker->graph->edges.targets[edge->edge] = target == NO_NODE ? edge->from : target;
-        // Bytes that the index skipped are the likelier cause, and are reported already.
-        if (UNLIKELY(target == NO_NODE) && !heap_omits_objects(heap) &&
-            !is_partial(&heap->index_omissions) && !heap_explains_dangling(heap, edge->target) &&
-            !heap_is_unfinished(heap, node_address(linker->graph, edge->from)))
-            partial_add(&linker->omissions, node_address(linker->graph, edge->from), 0,
-                        "a reference leads to no object (`verify` lists them)");
-    }
-    linker->waiting_count = 0;
+    const struct heap_run **hint = &linker->run_hints[(address >> HINT_SHIFT) % RUN_HINTS];
+    if (UNLIKELY(!*hint || address - (*hint)->start >= (*hint)->end - (*hint)->start))
+        *hint = vector_find_range(&heap->runs, address);
+    return *hint;
 }
 
-static inline struct error *store_reference(void *context, struct reference reference)
+// Bytes that the index skipped are the likelier cause, and are reported already.
+static void note_dangling(struct linker *linker, uint32_t source, uint64_t target)
 {
-    struct linker *linker = context;
-    if (reference.kind == EDGE_WEAK || linker->next_edge == linker->edges_end)
-        return NULL;
-    const struct heap_run *run = linker->last_run;
-    if (reference.target < run->start || reference.target >= run->end)
-        run = vector_find_range(&linker->heap->runs, reference.target);
-    if (run) {
-        size_t word = ((reference.target - run->start) >> linker->heap->alignment_shift) / 64;
+    const struct graph *graph = linker->linking->graph;
+    const struct heap *heap = graph->heap;
+    if (!heap_omits_objects(heap) && !is_partial(&heap->index_omissions) &&
+        !heap_explains_dangling(heap, target) &&
+        !heap_is_unfinished(heap, node_address(graph, source)))
+        partial_add(&linker->omissions, node_address(graph, source), 0,
+                    "a reference leads to no object (`verify` lists them)");
+}
+
+static struct error *store_waiting(struct linker *linker)
+{
+    const struct graph *graph = linker->linking->graph;
+    const struct heap *heap = graph->heap;
+    const struct heap_run *runs[MOST_WAITING];
+    struct stretch *stretch;
+    uint32_t count = linker->waiting;
+    TRY(begin_stretch(linker, &stretch));
+    for (uint32_t i = 0; i < count; i++) {
+        const struct heap_run *run = runs[i] = find_run(linker, heap, linker->addresses[i]);
+        if (UNLIKELY(!run))
+            continue;
+        size_t word = ((linker->addresses[i] - run->start) >> heap->alignment_shift) / 64;
         __builtin_prefetch(&run->starts[word]);
         __builtin_prefetch(&run->ranks[word]);
-        linker->last_run = run;
     }
-    linker->waiting[linker->waiting_count++] =
-        (struct waiting_edge){linker->next_edge++, linker->node, reference.target, run};
-    if (linker->waiting_count == MOST_WAITING)
-        store_waiting(linker);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t target = runs[i] ? node_in_run(graph, runs[i], linker->addresses[i]) : NO_NODE;
+        if (UNLIKELY(target == NO_NODE)) {
+            target = linker->sources[i];
+            note_dangling(linker, target, linker->addresses[i]);
+        }
+        stretch->targets[i] = target;
+    }
+    linker->waiting = 0;
+    linker->first_skipped = (uint32_t)linker->degree;
     return NULL;
 }
 
-static struct error *link_object(struct linker *linker, const struct heap_object *object,
-                                 const struct window *window)
+static inline struct error *take_reference(void *context, struct reference reference)
 {
-    struct heap *heap = linker->heap;
+    struct linker *linker = context;
+    if (UNLIKELY(reference.kind == EDGE_WEAK))
+        return NULL;
+    if (UNLIKELY(linker->waiting == MOST_WAITING))
+        TRY(store_waiting(linker));
+    linker->addresses[linker->waiting] = reference.target;
+    linker->sources[linker->waiting++] = linker->node;
+    linker->degree++;
+    return NULL;
+}
+
+static inline struct error *link_object(struct linker *linker, struct heap *heap,
+                                        const struct heap_object *object,
+                                        const struct window *window)
+{
     const uint8_t *bytes;
     struct error *error = object_bytes(heap, object, window, &linker->spare, &bytes);
-    if (UNLIKELY(error)) {
-        if (!linker->storing && !is_partial(&heap->index_omissions))
-            partial_add(&linker->omissions, object->address, object->size, "%s", error->message);
-        return error_keep_fatal(error);
-    }
-    if (linker->storing)
-        return object_each_reference(heap, object, bytes, store_reference, linker);
-    uint64_t count = 0;
-    TRY(object_each_reference(heap, object, bytes, count_reference, &count));
-    linker->graph->edges.first_edge[linker->node] = (uint32_t)count;
-    return count > UINT32_MAX / 2 ? graph_too_large("references") : NULL;
+    if (LIKELY(!error))
+        return object_each_reference(heap, object, bytes, take_reference, linker);
+    if (!is_partial(&heap->index_omissions))
+        partial_add(&linker->omissions, object->address, object->size, "%s", error->message);
+    return error_keep_fatal(error);
+}
+
+// The list ends with an edge from NO_NODE.
+static const struct edge *find_extras_from(const extra_edges *extras, uint32_t node)
+{
+    const struct edge *low = extras->items;
+    for (size_t left = extras->count; left > 1; left -= left / 2)
+        low += low[left / 2 - 1].source < node ? left / 2 : 0;
+    return low;
 }
 
 static struct error *link_batch(void *context, const struct object_batch *batch)
 {
-    struct linker *linker = (struct linker *)context + batch->worker;
-    struct digraph *edges = &linker->graph->edges;
-    uint16_t *node_types = linker->graph->node_types;
-    linker->last_run = batch->run;
+    struct linking *linking = context;
+    struct linker *linker = &linking->linkers[batch->worker];
+    struct graph *graph = linking->graph;
+    const struct edge *extra = NULL;
     uint32_t node = NO_NODE;
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct heap_object *object = &batch->objects[i];
-        node = node_after(linker->graph, batch->run, object->address, node);
+    linker->first_skipped = 0;
+    for (const struct heap_object *object = batch->objects; object < batch->objects + batch->count;
+         object++) {
+        node = node_after(graph, batch->run, object->address, node);
         if (node == NO_NODE)
             continue;
         linker->node = node;
-        if (linker->storing) {
-            linker->next_edge = edges->first_edge[node];
-            linker->edges_end = edges->first_edge[node + 1];
-        } else {
-            node_types[node] = (uint16_t)min_u64(object->type_index, OTHER_NODE_TYPE);
-        }
+        linker->degree = 0;
+        graph->node_types[node] = (uint16_t)min_u64(object->type_index, OTHER_NODE_TYPE);
         if (type_has_references(object->type))
-            TRY(link_object(linker, object, batch->window));
-        while (linker->next_edge < linker->edges_end)
-            edges->targets[linker->next_edge++] = node;
+            TRY(link_object(linker, graph->heap, object, batch->window));
+        if (UNLIKELY(!extra || extra->source < node))
+            extra = find_extras_from(&linking->extras, node);
+        for (; UNLIKELY(extra->source == node); extra++)
+            TRY(take_reference(linker, (struct reference){.target = node_address(graph, extra->target)}));
+        TRY(amounts_set(&linking->degrees, node, linker->degree));
     }
-    store_waiting(linker);
-    return NULL;
+    return linker->waiting > 0 ? store_waiting(linker) : NULL;
 }
 
-static struct error *link_objects(struct graph *graph, bool storing)
+static struct error *link_objects(struct linking *linking)
 {
+    struct graph *graph = linking->graph;
     unsigned workers = heap_workers(graph->heap);
-    AUTO_FREE struct linker *linkers =
+    AUTO_FREE struct linker *linkers = linking->linkers =
         ALLOCATED(aligned_alloc(_Alignof(struct linker), workers * sizeof(*linkers)));
     for (unsigned i = 0; i < workers; i++)
-        linkers[i] = (struct linker){.heap = graph->heap, .graph = graph, .storing = storing};
-    struct heap_walk walk = {
-        .label = storing ? "following references" : "counting references",
-        .visit = link_batch,
-        .context = linkers,
-    };
+        linkers[i] = (struct linker){.linking = linking};
+    linking->piece_words =
+        min_u64(graph->edges.node_count / workers / 8, LARGEST_PIECE) + SMALLEST_PAGE;
+    struct heap_walk walk = {.label = "following references", .visit = link_batch, .context = linking};
     struct error *error = heap_walk_again(graph->heap, &walk);
     for (unsigned i = 0; i < workers; i++) {
         partial_merge(&graph->omissions, &linkers[i].omissions);
@@ -152,82 +222,49 @@ static struct error *link_objects(struct graph *graph, bool storing)
     return error;
 }
 
-// An extra edge is one that is in no object's memory.
-struct extra_edge {
-    uint32_t from;
-    uint32_t to;
-};
-
-typedef VECTOR(struct extra_edge) extra_edges;
-
-static struct error *list_root_edge(struct graph *graph, const struct root *root, uint32_t holder,
-                                    extra_edges *extras)
+// Each piece is freed as soon as it is copied, so the edges never take twice their memory.
+static struct error *copy_pieces(void *context, unsigned worker)
 {
-    if (root->strength == EDGE_WEAK)
-        return NULL;
-    struct extra_edge edge = {root_holds(root) ? holder : node_at(graph, root->key),
-                              node_at(graph, root->object)};
-    if (edge.from != NO_NODE && edge.to != NO_NODE)
-        return vector_push(extras, edge);
-    if (!is_partial(&graph->heap->index_omissions) && !heap_omits_objects(graph->heap))
-        partial_add(&graph->omissions, root->slot, 0, "%s leads to no object", root->name);
-    return NULL;
+    (void)worker;
+    struct linking *linking = context;
+    const struct digraph *edges = &linking->graph->edges;
+    for (uint32_t *piece = NULL;;) {
+        pthread_mutex_lock(&linking->lock);
+        storage_free(piece);
+        piece = linking->next_piece < linking->pieces.count
+                    ? linking->pieces.items[linking->next_piece++]
+                    : NULL;
+        pthread_mutex_unlock(&linking->lock);
+        if (!piece)
+            return NULL;
+        for (const struct stretch *stretch = (const void *)piece; stretch->count > 0;
+             stretch = (const void *)(stretch->targets + stretch->count))
+            memcpy(&edges->targets[first_edge(edges, stretch->node) + stretch->skipped],
+                   stretch->targets, stretch->count * sizeof(*stretch->targets));
+    }
 }
 
-static struct error *list_frozen_edges(struct graph *graph, uint32_t holder, extra_edges *extras)
+static struct error *count_holders_edges(struct linking *linking)
 {
-    vector_each (run, &graph->heap->runs) {
-        if (!region_is_frozen(run->region))
-            continue;
-        bool is_last = run == vector_last(&graph->heap->runs);
-        uint32_t end = is_last ? graph->edges.first_root : run[1].ranks[0];
-        for (uint32_t node = run->ranks[0]; node < end; node++)
-            TRY(vector_push(extras, (struct extra_edge){holder, node}));
+    struct graph *graph = linking->graph;
+    const struct edge *extra = find_extras_from(&linking->extras, graph->edges.first_root);
+    for (uint32_t holder = graph->edges.first_root; holder < graph->edges.node_count; holder++) {
+        const struct edge *first = extra;
+        while (extra->source == holder)
+            extra++;
+        graph->node_types[holder] = OTHER_NODE_TYPE;
+        TRY(amounts_set(&linking->degrees, holder, (uint64_t)(extra - first)));
     }
     return NULL;
 }
 
-static struct error *add_moving_edge(void *context, const struct graph *graph, uint32_t node)
+static void store_holders_edges(struct linking *linking)
 {
-    extra_edges *extras = context;
-    return vector_push(extras, (struct extra_edge){graph->edges.node_count - 1, node});
-}
-
-static int compare_extra_edges(const void *left, const void *right)
-{
-    const struct extra_edge *a = left;
-    const struct extra_edge *b = right;
-    return a->from != b->from ? compare_u64(a->from, b->from) : compare_u64(a->to, b->to);
-}
-
-static struct error *list_extra_edges(struct graph *graph, extra_edges *extras)
-{
-    const struct digraph *edges = &graph->edges;
-    for (uint32_t node = edges->first_root; node < edges->node_count; node++) {
-        const struct holder *holder = node_holder(graph, node);
-        if (holder_is_moving_objects(holder))
-            TRY(moving_each_held(graph, add_moving_edge, extras));
-        else if (!holder->roots && !holder->is_unlisted)
-            TRY(list_frozen_edges(graph, node, extras));
-        for (size_t i = 0; holder->roots && i < holder->root_count; i++)
-            TRY(list_root_edge(graph, &holder->roots[i], node, extras));
-    }
-    vector_sort(extras, compare_extra_edges);
-    return NULL;
-}
-
-// Extra edges take the last places among their node's edges.
-static void store_extra_edges(struct digraph *edges, const extra_edges *extras)
-{
-    uint32_t from = NO_NODE;
-    uint32_t place = 0;
-    for (size_t i = extras->count; i-- > 0;) {
-        if (extras->items[i].from != from) {
-            from = extras->items[i].from;
-            place = edges->first_edge[from + 1];
-        }
-        edges->targets[--place] = extras->items[i].to;
-    }
+    struct digraph *edges = &linking->graph->edges;
+    uint32_t *target = &edges->targets[first_edge(edges, edges->first_root)];
+    for (const struct edge *extra = find_extras_from(&linking->extras, edges->first_root);
+         extra->source != NO_NODE; extra++)
+        *target++ = extra->target;
 }
 
 // Without this, the object that stores a static field would share all that the field holds.
@@ -254,25 +291,34 @@ static struct error *unlink_root_slots(struct graph *graph)
     return NULL;
 }
 
+static void linking_deinit(struct linking *linking)
+{
+    while (linking->next_piece < linking->pieces.count)
+        storage_free(linking->pieces.items[linking->next_piece++]);
+    vector_deinit(&linking->pieces);
+    vector_deinit(&linking->extras);
+    amounts_deinit(&linking->degrees);
+}
+
 struct error *graph_add_edges(struct graph *graph)
 {
     struct digraph *edges = &graph->edges;
-    AUTO_VECTOR extra_edges extras = {0};
-    TRY(list_extra_edges(graph, &extras));
-    size_t entries = (size_t)edges->node_count + 1;
-    TRY(storage_new(&graph->heap->storage, entries, &edges->first_edge));
-    TRY(storage_new(&graph->heap->storage, entries, &graph->node_types));
-    for (uint32_t holder = edges->first_root; holder < edges->node_count; holder++)
-        graph->node_types[holder] = OTHER_NODE_TYPE;
-    TRY(link_objects(graph, false));
-    vector_each (extra, &extras)
-        edges->first_edge[extra->from]++;
-    uint64_t count = digraph_sum_counts(edges->first_edge, entries);
-    count += graph->heap->map.unlisted_roots.most;
+    struct storage *storage = &graph->heap->storage;
+    CLEANUP(linking_deinit) struct linking linking = {graph, .lock = PTHREAD_MUTEX_INITIALIZER};
+    TRY(graph_list_extra_edges(graph, &linking.extras));
+    TRY(vector_push(&linking.extras, (struct edge){NO_NODE, NO_NODE}));
+    TRY(amounts_init(&linking.degrees, storage, edges->node_count));
+    TRY(storage_new(storage, edges->node_count, &graph->node_types));
+    TRY(storage_focus(storage, linking.degrees.small, graph->node_types));
+    TRY(link_objects(&linking));
+    TRY(count_holders_edges(&linking));
+    TRY(amounts_add_up(&linking.degrees, storage, &edges->degrees));
+    uint64_t count =
+        sum_before(&edges->degrees, edges->node_count) + graph->heap->map.unlisted_roots.most;
     if (count > UINT32_MAX)
         return graph_too_large("references");
-    TRY(storage_new(&graph->heap->storage, count, &edges->targets));
-    TRY(link_objects(graph, true));
-    store_extra_edges(edges, &extras);
+    TRY(storage_new(storage, count, &edges->targets));
+    TRY(workers_run(heap_workers(graph->heap), copy_pieces, &linking));
+    store_holders_edges(&linking);
     return unlink_root_slots(graph);
 }

@@ -6,7 +6,8 @@
 // the edge of a stack's word to an object that only other words of that stack lead to.
 #pragma once
 
-#include "core/heap/graph/digraph.h"
+#include "core/base/bitmap.h"
+#include "core/heap/digraph/digraph.h"
 #include "core/heap/graph/edge_ranks.h"
 #include "core/heap/graph/roots.h"
 #include "core/heap/walk/index.h"
@@ -52,6 +53,12 @@ struct graph {
     struct arena arena;
 };
 
+static inline struct resources heap_resources(struct heap *heap)
+{
+    const struct program_options *options = &heap->program->options;
+    return (struct resources){&heap->storage, options->progress, options->workers};
+}
+
 void graph_destroy(struct graph *graph);
 
 // These three give NO_NODE unless an object starts at the address, which the run must hold.
@@ -61,8 +68,7 @@ static inline uint32_t node_in_run(const struct graph *graph, const struct heap_
     if (!run_starts_object(graph->heap, run, address))
         return NO_NODE;
     uint64_t bit = (address - run->start) >> graph->heap->alignment_shift;
-    uint64_t earlier = run->starts[bit / 64] & ((UINT64_C(1) << (bit % 64)) - 1);
-    return run->ranks[bit / 64] + (uint32_t)__builtin_popcountll(earlier);
+    return run->ranks[bit / 64] + bitmap_rank_in_word(run->starts, bit);
 }
 
 // This is quicker, given the node of the object just before the address. `previous` may be NO_NODE.

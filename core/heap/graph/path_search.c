@@ -3,11 +3,12 @@
 
 #include "core/heap/graph/path_search.h"
 
+#include "core/heap/digraph/edge_reader.h"
 #include "core/heap/graph/unlisted.h"
 #include "core/heap/walk/references.h"
 
 enum {
-    PREFETCH_DISTANCE = 16
+    LOOKAHEAD = 12
 };
 
 struct search {
@@ -23,6 +24,7 @@ struct search {
     enum edge_rank allowed;
     uint16_t *types; // This has the index of each node's type.
 
+    struct edge_reader reader;
     struct edge_ranks ranks;
     uint32_t *deferred; // These nodes have an edge that is not allowed yet.
     uint32_t deferred_count;
@@ -33,6 +35,7 @@ static void search_deinit(struct search *search)
     storage_free(search->queue);
     storage_free(search->deferred);
     storage_free(search->types);
+    edge_reader_deinit(&search->reader);
     edge_ranks_deinit(&search->ranks);
 }
 
@@ -43,6 +46,8 @@ static struct error *search_init(struct search *search)
     search->types = TAKE(search->paths->graph->node_types);
     TRY(storage_new(&heap->storage, count, &search->paths->previous));
     search->previous = search->paths->previous;
+    TRY(storage_focus(&heap->storage, search->previous, search->types));
+    TRY(edge_reader_init(&search->reader, search->edges, &heap->storage));
     memset(search->previous, UINT8_MAX, count * sizeof(uint32_t)); // Each entry becomes NO_NODE.
     TRY(storage_new(&heap->storage, count, &search->queue));
     TRY(storage_new(&heap->storage, count, &search->deferred));
@@ -55,40 +60,48 @@ static void reach(struct search *search, uint32_t node, uint32_t from)
     search->queue[search->tail++] = node;
 }
 
-static inline void expand(struct search *search, uint32_t node)
+// The reader has fetched the nodes' edges.
+static void expand(struct search *search, const uint32_t *nodes, uint32_t count)
 {
-    const struct digraph *graph = search->edges;
-    bool is_deferred = false;
-    each_edge (edge, graph, node) {
-        uint32_t target = graph->targets[edge];
-        if (search->previous[target] != NO_NODE)
-            continue;
-        if (rank_edge(&search->ranks, search->types[node], search->types[target]) <=
-            search->allowed)
-            reach(search, target, node);
-        else
-            is_deferred = true;
+    const struct search own = *search;
+    const struct fetched_edges *fetched = own.reader.fetched;
+    uint32_t tail = own.tail;
+    for (uint32_t i = 0; i < count; i++) {
+        if (i + LOOKAHEAD < count) {
+            const struct fetched_edges *later = &fetched[i + LOOKAHEAD];
+            __builtin_prefetch(&own.types[nodes[i + LOOKAHEAD]]);
+            for (uint32_t edge = 0; edge < min_u64(later->count, LOOKAHEAD); edge++) {
+                __builtin_prefetch(&own.previous[later->targets[edge]]);
+                __builtin_prefetch(&own.types[later->targets[edge]]);
+            }
+        }
+        uint32_t node = nodes[i];
+        bool is_deferred = false;
+        for (uint32_t edge = 0, degree = fetched[i].count; edge < degree; edge++) {
+            uint32_t target = fetched[i].targets[edge];
+            if (own.previous[target] != NO_NODE)
+                continue;
+            if (rank_edge(&own.ranks, own.types[node], own.types[target]) > own.allowed) {
+                is_deferred = true;
+                continue;
+            }
+            own.previous[target] = node;
+            own.queue[tail++] = target;
+        }
+        if (is_deferred)
+            own.deferred[search->deferred_count++] = node;
     }
-    if (is_deferred)
-        search->deferred[search->deferred_count++] = node;
+    search->tail = tail;
 }
 
 static struct error *run(struct search *search)
 {
-    const struct digraph *graph = search->edges;
-    for (; search->head < search->tail; search->head++) {
-        TRY(progress_step(search->progress, search->head));
-        const uint32_t *next = &search->queue[search->head];
-        if (search->tail - search->head > 3 * PREFETCH_DISTANCE) {
-            __builtin_prefetch(&graph->first_edge[next[3 * PREFETCH_DISTANCE]]);
-            __builtin_prefetch(&graph->targets[graph->first_edge[next[2 * PREFETCH_DISTANCE]]]);
-            __builtin_prefetch(&search->types[next[PREFETCH_DISTANCE]]);
-            each_edge (edge, graph, next[PREFETCH_DISTANCE]) {
-                __builtin_prefetch(&search->previous[graph->targets[edge]]);
-                __builtin_prefetch(&search->types[graph->targets[edge]]);
-            }
-        }
-        expand(search, *next);
+    for (uint32_t reported = search->head; search->head < search->tail;) {
+        const uint32_t *nodes = search->queue + search->head;
+        uint32_t count = edge_reader_fetch(&search->reader, nodes, search->tail - search->head);
+        expand(search, nodes, count);
+        search->head += count;
+        TRY(progress_catch_up(search->progress, search->head, &reported));
     }
     return NULL;
 }
@@ -96,12 +109,13 @@ static struct error *run(struct search *search)
 // A node that is deferred again takes a place in `deferred` that has already been read.
 static struct error *allow(struct search *search, enum edge_rank rank)
 {
-    uint32_t count = search->deferred_count;
+    uint32_t end = search->deferred_count;
     search->allowed = rank;
     search->deferred_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t at = 0, count; at < end; at += count) {
         TRY(progress_check(search->progress));
-        expand(search, search->deferred[i]);
+        count = edge_reader_fetch(&search->reader, search->deferred + at, end - at);
+        expand(search, search->deferred + at, count);
     }
     return run(search);
 }
@@ -182,9 +196,9 @@ static struct error *search_from_word(struct search *search, struct stack_words 
 static struct error *drop_inner_words(struct search *search, uint32_t stack)
 {
     struct digraph *graph = search->edges;
-    size_t count = graph->first_edge[stack + 1] - graph->first_edge[stack];
+    size_t count = out_degree(graph, stack);
     AUTO_FREE enum word_role *roles = ALLOCATED(calloc(count + 1, sizeof(*roles)));
-    struct stack_words words = {&graph->targets[graph->first_edge[stack]], roles, count};
+    struct stack_words words = {&graph->targets[first_edge(graph, stack)], roles, count};
     for (size_t i = 0; i < count; i++)
         roles[i] = search->previous[words.targets[i]] == NO_NODE ? WORD_OUTER : WORD_ELSEWHERE;
 

@@ -79,7 +79,7 @@ static struct error *find_ways_to(struct paths *paths, const struct path *best, 
     struct progress *progress = paths->heap->program->options.progress;
     struct digraph *reversed = &paths->reversed;
     AUTO_STORED uint32_t *queue = NULL;
-    if (!reversed->first_edge)
+    if (!reversed->targets)
         TRY(digraph_reverse(&paths->graph->edges, &paths->heap->storage, progress, reversed));
     TRY(storage_new(&paths->heap->storage, reversed->node_count, &queue));
     TRY(storage_new(&paths->heap->storage, reversed->node_count, onward));

@@ -2,30 +2,24 @@
 
 #include "core/heap/walk/walk.h"
 
-#define MOST_BYTES (UINT64_C(1) << WEIGHT_BITS)
-
 void retention_destroy(struct retention *retention)
 {
     if (!retention)
         return;
     dominator_tree_deinit(&retention->tree);
-    storage_free(retention->weights);
+    sums_deinit(&retention->sizes);
+    storage_free(retention->low_types);
+    storage_free(retention->high_types);
     vector_deinit(&retention->by_type);
     free(retention);
 }
 
 struct weighing {
     struct retention *retention;
+    struct amounts *sizes;
     atomic_uint_fast64_t dead_bytes;
 };
 
-static struct weight weight_of(uint64_t bytes, size_t type)
-{
-    return (struct weight){bytes & (MOST_BYTES - 1), type & NO_TYPE};
-}
-
-// This stores each object's own size in `bytes_before`, which build() then turns into a running
-// sum.
 static struct error *weigh_batch(void *context, const struct object_batch *batch)
 {
     struct weighing *weighing = context;
@@ -42,41 +36,39 @@ static struct error *weigh_batch(void *context, const struct object_batch *batch
             dead_bytes += object->size;
             continue;
         }
-        retention->weights[position] = weight_of(object->size, object->type_index);
+        set_type_at(retention, position, object->type_index);
+        TRY(amounts_set(weighing->sizes, position, object->size));
     }
     weighing->dead_bytes += dead_bytes;
     return NULL;
 }
 
 // Sizes and types are read again here, since keeping them through the search would raise its peak.
-static struct error *build(struct retention *retention)
+static struct error *weigh(struct retention *retention)
 {
-    const struct digraph *graph = &retention->graph->edges;
-    struct dominator_tree *tree = &retention->tree;
-    paths_swap_redundant_edges(retention->paths);
-    struct error *error = dominator_tree_build(graph, &retention->heap->storage,
-                                               retention->heap->program->options.progress, tree);
-    paths_swap_redundant_edges(retention->paths);
-    TRY(error);
-    TRY(storage_new(&retention->heap->storage, (uint64_t)tree->size + 1, &retention->weights));
-    struct weighing weighing = {.retention = retention};
+    struct heap *heap = retention->heap;
+    CLEANUP(amounts_deinit) struct amounts sizes = {0};
+    TRY(amounts_init(&sizes, &heap->storage, retention->tree.size));
+    TRY(storage_new(&heap->storage, retention->tree.size, &retention->low_types));
+    if (heap->types.count >= UINT16_MAX)
+        TRY(storage_new(&heap->storage, retention->tree.size, &retention->high_types));
+    TRY(storage_focus(&heap->storage, sizes.small, retention->low_types));
+    struct weighing weighing = {retention, &sizes, 0};
     struct heap_walk walk = {
         .label = "adding up sizes", .visit = weigh_batch, .context = &weighing};
-    TRY(heap_walk_again(retention->heap, &walk));
+    TRY(heap_walk_again(heap, &walk));
     retention->dead_bytes = weighing.dead_bytes;
-    retention->weights[TREE_TOP].type = NO_TYPE;
-    for (uint32_t holder = graph->first_root; holder < graph->node_count; holder++)
-        retention->weights[tree->position[holder]].type = NO_TYPE;
-    uint64_t bytes = 0;
-    for (uint32_t position = 0; position <= tree->size; position++) {
-        struct weight own = retention->weights[position];
-        retention->weights[position] = weight_of(bytes, own.type);
-        bytes += own.bytes_before;
-    }
-    if (bytes >= MOST_BYTES || retention->heap->types.count >= NO_TYPE)
-        return error_create(ERROR_UNSUPPORTED,
-                            "retained sizes are limited to 4 TiB of live objects and 4 million "
-                            "types; `histogram` and `path` still work");
+    return amounts_add_up(&sizes, &heap->storage, &retention->sizes);
+}
+
+static struct error *build(struct retention *retention)
+{
+    struct resources resources = heap_resources(retention->heap);
+    paths_swap_redundant_edges(retention->paths);
+    struct error *error = dominator_tree_build(&retention->graph->edges, &resources, &retention->tree);
+    paths_swap_redundant_edges(retention->paths);
+    TRY(error);
+    TRY(weigh(retention));
     return retention_sum_by_type(retention, TREE_TOP, &retention->by_type);
 }
 

@@ -2,13 +2,10 @@
 // objects that no certain root reaches, so a stale word cannot make a static's objects shared.
 #pragma once
 
-#include "core/heap/graph/dominators.h"
+#include "core/heap/digraph/dominators.h"
 #include "core/heap/graph/paths.h"
 
-enum {
-    WEIGHT_BITS = 42,
-    NO_TYPE = (1 << (64 - WEIGHT_BITS)) - 1,
-};
+#define NO_TYPE UINT32_MAX
 
 struct type_retention {
     struct heap_type *type;
@@ -21,20 +18,18 @@ struct type_retention {
 
 typedef VECTOR(struct type_retention) type_retentions;
 
-// A weight takes only one word, since there is one for each live object.
-struct weight {
-    // This is a running sum, so that the size of any range of positions is one subtraction.
-    uint64_t bytes_before : WEIGHT_BITS;
-
-    uint64_t type : 64 - WEIGHT_BITS;
-};
-
 struct retention {
     struct heap *heap;
     const struct graph *graph;
     struct paths *paths;
     struct dominator_tree tree;
-    struct weight *weights; // There is a weight for each position, and one more for the end.
+    struct sums sizes; // This goes by position.
+
+    // For each position, these have the two halves of one more than its type's index. The second
+    // is NULL unless a type needs it.
+    uint16_t *low_types;
+    uint16_t *high_types;
+
     uint64_t dead_bytes;
     type_retentions by_type; // These totals cover the whole tree.
 };
@@ -46,12 +41,20 @@ void retention_destroy(struct retention *retention);
 // The result is an index in heap->types, or NO_TYPE for a holder and for the top.
 static inline uint32_t type_at(const struct retention *retention, uint32_t position)
 {
-    return retention->weights[position].type;
+    uint32_t high = UNLIKELY(retention->high_types) ? retention->high_types[position] : 0;
+    return (high << 16 | retention->low_types[position]) - 1;
+}
+
+static inline void set_type_at(struct retention *retention, uint32_t position, size_t type)
+{
+    retention->low_types[position] = (uint16_t)(type + 1);
+    if (UNLIKELY(retention->high_types))
+        retention->high_types[position] = (uint16_t)((type + 1) >> 16);
 }
 
 static inline uint64_t bytes_before(const struct retention *retention, uint32_t position)
 {
-    return retention->weights[position].bytes_before;
+    return sum_before(&retention->sizes, position);
 }
 
 static inline uint64_t retained_at(const struct retention *retention, uint32_t position)

@@ -3,7 +3,7 @@
 
 #include "core/heap/graph/route.h"
 
-#include "core/heap/graph/digraph.h"
+#include "core/heap/digraph/digraph.h"
 #include "core/heap/graph/edge_ranks.h"
 #include "core/heap/graph/slot_exceptions.h"
 #include "core/heap/objects/links.h"

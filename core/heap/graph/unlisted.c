@@ -63,7 +63,8 @@ static struct error *adopt(struct paths *paths, node_list *queue)
     TRY(storage_new(&paths->heap->storage, edges->node_count, &is_adopted));
     vector_sort(queue, compare_u32_items);
     vector_each (node, queue) {
-        edges->targets[edges->first_edge[holder + 1]++] = *node;
+        edges->targets[digraph_edge_count(edges)] = *node;
+        sums_raise_last(&edges->degrees);
         paths->previous[*node] = holder;
         is_adopted[*node] = true;
     }

@@ -65,7 +65,7 @@ static struct error *find_crossings(struct shrunk_graph *graph, bool *is_whole)
     const struct dominator_tree *tree = &graph->suspects->retention->tree;
     vector_each (child, &graph->children) {
         uint32_t node = tree->node_at[child->position];
-        if (child->reaches || edges->first_edge[node] < edges->first_edge[node + 1])
+        if (child->reaches || out_degree(edges, node) > 0)
             graph->is_target[node / 64] |= UINT64_C(1) << (node % 64);
     }
     uint64_t count = 0;

@@ -13,11 +13,21 @@ struct storage {
     bool measured;
     uint64_t memory_left;
     bool is_short; // Not all will fit in memory, so work should avoid random access.
+
+    // When it is short, most of the memory is kept for the arrays in focus.
+    uint64_t focus_left;
+    void *focused[2];
 };
 
 // The caller says how many bytes are about to be needed. If that is too much, only small arrays
 // stay in memory, since the kernel could not take a large one back while another is in use.
+// This fails if the disk has too little room for the rest.
 struct error *storage_expect(struct storage *storage, uint64_t bytes) MUST_CHECK;
+
+// These two arrays, either of which may be NULL, are about to be used at random. If memory is short
+// they are brought into it, as far as they fit, and the earlier ones go back to files. Their
+// addresses stay the same.
+struct error *storage_focus(struct storage *storage, void *first, void *second) MUST_CHECK;
 
 // This says whether an array of this size would be in memory.
 bool storage_has_room(struct storage *storage, uint64_t bytes);

@@ -2,7 +2,7 @@
 // passes. Building it takes O(edges * log nodes) time on any graph, and nothing recurses.
 #pragma once
 
-#include "core/heap/graph/digraph.h"
+#include "core/heap/digraph/digraph.h"
 
 // This is the position of the imaginary node above all roots, and of every node that no root
 // reaches.
@@ -11,7 +11,7 @@ enum {
 };
 
 // The tree is laid out in preorder, so that what a node dominates is the range of positions that
-// follows it.
+// follows it. What only doubtful roots reach comes after the first of those.
 struct dominator_tree {
     uint32_t size;
     uint32_t *position; // This gives each node's position.
@@ -40,7 +40,6 @@ static inline bool is_beneath(const struct dominator_tree *tree, uint32_t top, u
          child = subtree_end(tree, child))
 
 // The caller deinitialises the tree, even after a failure.
-struct error *dominator_tree_build(const struct digraph *graph, struct storage *storage,
-                                   struct progress *progress, struct dominator_tree *tree)
+struct error *dominator_tree_build(const struct digraph *graph, const struct resources *resources, struct dominator_tree *tree)
     MUST_CHECK;
 void dominator_tree_deinit(struct dominator_tree *tree);

@@ -1,11 +1,12 @@
 // The algorithm is Semi-NCA (Georgiadis, 2005). A "vertex" is a node's number in depth-first order;
-// vertex 0 is the imaginary parent of the roots. The stages hand four arrays on to each other,
+// vertex 0 is the imaginary parent of the root. The stages hand four arrays on to each other,
 // since the peak is what limits the size of heap, and fresh memory is slow to come by.
 
-#include "core/heap/graph/dominators.h"
+#include "core/heap/digraph/semi_nca.h"
+
+#include "core/base/bitmap.h"
 
 enum {
-    PASSES = 4, // Progress counts so many passes over the nodes, besides two for each band.
     // Nearly all the time goes on waiting for memory, so loops ask for it this many steps early.
     LOOKAHEAD = 16,
     HINTS = 2,
@@ -43,17 +44,15 @@ union scratch {
         uint32_t jump_to;
         uint32_t jump_length;
     };
-
-    uint32_t room; // This is the vertex's extent, and once it is placed, its next child's position.
 };
 
 struct solver {
     const struct digraph *graph;
     struct storage *storage;
     struct progress *progress;
+    uint32_t edge_count;
     uint32_t count;          // This counts the vertices.
-    uint32_t first_doubtful; // This is the vertex of the first doubtful root.
-    uint32_t *vertex_of;     // This gives each node's vertex, or 0 if it is not reached.
+    uint32_t *vertex_of;     // This gives each node's vertex.
 
     // This gives each vertex's parent in the depth-first tree, and in the end its immediate
     // dominator.
@@ -87,17 +86,9 @@ static void search_deinit(struct search *search)
     storage_free(search->pending);
 }
 
-static bool is_seen(const struct search *search, uint32_t node)
-{
-    return search->seen[node / 64] >> (node % 64) & 1;
-}
-
-// Without the attribute gcc takes a function that only prefetches for one that does nothing.
-#define PREFETCHER __attribute__((always_inline)) static inline void
-
 PREFETCHER prefetch_node(const struct digraph *graph, const struct search *search, uint32_t node)
 {
-    __builtin_prefetch(&graph->first_edge[node]);
+    sums_prefetch(&graph->degrees, node);
     if (search->hinted)
         __builtin_prefetch(&search->hinted[node]);
     __builtin_prefetch(&search->seen[node / 64]);
@@ -113,16 +104,16 @@ static struct error *search_from(struct solver *solver, const struct search *sea
         uint32_t node = search->pending[--height];
         if (height >= LOOKAHEAD)
             prefetch_node(graph, search, search->pending[height - LOOKAHEAD]);
-        if (is_seen(search, node))
+        if (bitmap_has(search->seen, node))
             continue;
-        __builtin_prefetch(&graph->targets[graph->first_edge[node]]);
+        __builtin_prefetch(&graph->targets[first_edge(graph, node)]);
         for (size_t i = 0; search->hinted && i < HINTS; i++)
             prefetch_node(graph, search, search->hinted[node].hints[i]);
         while (search->floor[current] > height)
             current = solver->parent[current];
         uint32_t vertex = solver->count++;
         TRY(progress_step(solver->progress, vertex));
-        search->seen[node / 64] |= UINT64_C(1) << (node % 64);
+        bitmap_set(search->seen, node);
         search->floor[vertex] = height;
         if (search->hinted)
             solver->vertex_of[node] = vertex;
@@ -132,9 +123,9 @@ static struct error *search_from(struct solver *solver, const struct search *sea
         current = vertex;
 
         // The first edge goes on top: objects tend to lie in the order of their references.
-        for (uint32_t edge = graph->first_edge[node + 1]; edge-- > graph->first_edge[node];) {
+        for (uint32_t first = first_edge(graph, node), edge = first_edge(graph, node + 1); edge-- > first;) {
             uint32_t target = graph->targets[edge];
-            if (is_seen(search, target))
+            if (bitmap_has(search->seen, target))
                 continue;
             prefetch_node(graph, search, target);
             __builtin_prefetch(&solver->vertex_of[target]);
@@ -151,24 +142,19 @@ static struct error *number_vertices(struct solver *solver)
     CLEANUP(search_deinit) struct search search = {0};
     TRY(storage_new(solver->storage, most, &solver->vertex_of));
     TRY(storage_new(solver->storage, most, &solver->parent));
-    TRY(storage_new(solver->storage, most / 64 + 1, &search.seen));
+    TRY(storage_new(solver->storage, bitmap_words(most), &search.seen));
     TRY(storage_new(solver->storage, (uint64_t)digraph_edge_count(graph) + 1, &search.pending));
     TRY(storage_new(solver->storage, most, &solver->semi));
     TRY(storage_new(solver->storage, most, &solver->scratch));
     search.floor = solver->semi;
     search.hinted = solver->storage->is_short ? NULL : solver->scratch;
     for (uint32_t node = 0; search.hinted && node < graph->node_count; node++) {
-        uint32_t first = graph->first_edge[node];
-        for (uint32_t i = 0; i < least(HINTS, graph->first_edge[node + 1] - first); i++)
+        uint32_t first = first_edge(graph, node);
+        for (uint32_t i = 0; i < least(HINTS, out_degree(graph, node)); i++)
             solver->scratch[node].hints[i] = graph->targets[first + i];
     }
     solver->count = 1;
-    solver->first_doubtful = NO_NODE;
-    for (uint32_t root = graph->first_root; root < graph->node_count; root++) {
-        if (root == graph->first_doubtful_root)
-            solver->first_doubtful = solver->count;
-        TRY(search_from(solver, &search, root));
-    }
+    TRY(search_from(solver, &search, graph->first_root));
     for (uint32_t vertex = 1; !search.hinted && vertex < solver->count; vertex++)
         solver->vertex_of[solver->scratch[vertex].node] = vertex;
     return NULL;
@@ -177,7 +163,7 @@ static struct error *number_vertices(struct solver *solver)
 PREFETCHER prefetch_edges(const struct solver *solver, uint32_t edge)
 {
     const uint32_t *targets = solver->graph->targets;
-    if (digraph_edge_count(solver->graph) - edge <= 2 * LOOKAHEAD)
+    if (solver->edge_count - edge <= 2 * LOOKAHEAD)
         return;
     __builtin_prefetch(&solver->vertex_of[targets[edge + 2 * LOOKAHEAD]]);
     uint32_t to = solver->vertex_of[targets[edge + LOOKAHEAD]];
@@ -193,15 +179,12 @@ static struct error *sort_edges_to(struct solver *solver, uint64_t first, uint64
     for (uint32_t node = 0; node < graph->node_count; node++) {
         TRY(progress_step(solver->progress, node));
         uint32_t from = solver->vertex_of[node];
-        if (!from)
-            continue;
-        uint32_t lowest_target = from >= solver->first_doubtful ? solver->first_doubtful : 0;
         each_edge (edge, graph, node) {
             prefetch_edges(solver, edge);
             uint32_t to = solver->vertex_of[graph->targets[edge]];
             if (to < first || to >= end)
                 continue;
-            if (to < from && to >= lowest_target) {
+            if (to < from) {
                 uint32_t place = scratch[to].sources_end++;
                 if (solver->sources)
                     solver->sources[place] = from;
@@ -316,39 +299,6 @@ static struct error *find_dominators(struct solver *solver)
     return NULL;
 }
 
-static struct error *lay_out(struct solver *solver, struct dominator_tree *tree)
-{
-    uint32_t count = solver->count;
-    union scratch *scratch = solver->scratch;
-    for (uint32_t vertex = 0; vertex < count; vertex++)
-        scratch[vertex].room = 1;
-    for (uint32_t vertex = count - 1; vertex > 0; vertex--)
-        scratch[solver->parent[vertex]].room += scratch[vertex].room;
-
-    // A vertex's dominator is needed only to place it, so its position takes the same slot.
-    uint32_t *position_of = solver->parent;
-    tree->extent = TAKE(solver->semi);
-    tree->size = tree->extent[TREE_TOP] = count;
-    scratch[0].room = TREE_TOP + 1;
-    for (uint32_t vertex = 1; vertex < count; vertex++) {
-        TRY(progress_step(solver->progress, vertex));
-        uint32_t dominator = solver->parent[vertex];
-        uint32_t position = scratch[dominator].room;
-        tree->extent[position] = scratch[vertex].room;
-        scratch[dominator].room += scratch[vertex].room;
-        scratch[vertex].room = position + 1;
-        position_of[vertex] = position;
-    }
-    tree->position = TAKE(solver->vertex_of);
-    for (uint32_t node = 0; node < solver->graph->node_count; node++)
-        tree->position[node] = position_of[tree->position[node]];
-    tree->node_at = TAKE(solver->parent);
-    for (uint32_t node = 0; node < solver->graph->node_count; node++)
-        tree->node_at[tree->position[node]] = node;
-    tree->node_at[TREE_TOP] = NO_NODE;
-    return NULL;
-}
-
 static void solver_deinit(struct solver *solver)
 {
     storage_free(solver->vertex_of);
@@ -358,25 +308,20 @@ static void solver_deinit(struct solver *solver)
     storage_free(solver->sources);
 }
 
-struct error *dominator_tree_build(const struct digraph *graph, struct storage *storage,
-                                   struct progress *progress, struct dominator_tree *tree)
+struct error *semi_nca_solve(const struct digraph *graph, const struct resources *resources,
+                             uint32_t **dominators)
 {
-    uint64_t passes = PASSES + 2 * count_bands(storage);
-    AUTO_PROGRESS struct progress *work =
-        progress_begin(progress, "finding dominators", graph->node_count * passes);
     CLEANUP(solver_deinit)
-    struct solver solver = {.graph = graph, .storage = storage, .progress = work};
-    *tree = (struct dominator_tree){0};
+    struct solver solver = {graph, resources->storage, resources->progress,
+                            .edge_count = digraph_edge_count(graph)};
     TRY(number_vertices(&solver));
     TRY(find_semidominators(&solver));
     TRY(find_dominators(&solver));
-    return lay_out(&solver, tree);
-}
-
-void dominator_tree_deinit(struct dominator_tree *tree)
-{
-    storage_free(tree->position);
-    storage_free(tree->node_at);
-    storage_free(tree->extent);
-    *tree = (struct dominator_tree){0};
+    uint32_t *node_of = solver.semi;
+    for (uint32_t node = 0; node < graph->node_count; node++)
+        node_of[solver.vertex_of[node]] = node;
+    *dominators = TAKE(solver.vertex_of);
+    for (uint32_t node = 0; node < graph->first_root; node++)
+        (*dominators)[node] = node_of[solver.parent[(*dominators)[node]]];
+    return NULL;
 }
