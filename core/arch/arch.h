@@ -107,7 +107,7 @@ struct arch {
     uint16_t machine;
     enum target_processor processor;
     const struct instruction_set *instructions;
-    const struct kernel_interface *kernel; // It is NULL for another system's convention.
+    const struct kernel_interface *kernel;       // It is NULL for another system's convention.
     const struct probe_stepping *probe_stepping; // It is NULL if the processor needs no help.
 
     const struct arch_register *registers; // They are in the order that people expect.

@@ -18,4 +18,4 @@ struct error *debug_registers_set(pid_t thread, const struct probe *probes, size
 
 // This gives the slot that made the thread trap, or -1, and clears the record of the hit.
 int debug_registers_take_hit(pid_t thread, const siginfo_t *trap, const struct probe *probes,
- size_t count);
+                             size_t count);

@@ -5,8 +5,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "core/base/map.h"
-
 static struct error *require_regular(const struct stat *status, const char *path)
 {
     if (S_ISREG(status->st_mode))
@@ -55,17 +53,4 @@ void mapped_file_deinit(struct mapped_file *file)
     if (file->bytes.data)
         munmap((void *)file->bytes.data, file->bytes.size);
     *file = (struct mapped_file){0};
-}
-
-uint64_t file_identity(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return 0;
-    struct {
-        uint64_t device, inode;
-        int64_t size;
-        struct timespec written, changed;
-    } facts = {status.st_dev, status.st_ino, status.st_size, status.st_mtim, status.st_ctim};
-    return hash_bytes(&facts, sizeof(facts)) | 1;
 }

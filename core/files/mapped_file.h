@@ -18,6 +18,3 @@ void mapped_file_deinit(struct mapped_file *file);
 #define AUTO_MAPPED_FILE CLEANUP(mapped_file_deinit)
 
 struct error *file_open_regular(const char *path, int *result) MUST_CHECK;
-
-// This number changes when the file is written or replaced. It is 0 unless there is a regular file.
-uint64_t file_identity(const char *path);

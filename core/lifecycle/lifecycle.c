@@ -1,5 +1,6 @@
 #include "core/lifecycle/lifecycle.h"
 
+#include "core/files/identity.h"
 #include "core/files/mapped_file.h"
 #include "core/heap/analysis/analyses.h"
 #include "core/lifecycle/detection.h"

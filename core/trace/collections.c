@@ -171,7 +171,8 @@ struct error *collection_watch_finish(struct collection_watch *watch)
     // No hit tells of a collection that a masked thread ran after the last one that was seen, nor
     // of those of a thread whose slots another tracer has left off. Its last may have just begun.
     uint64_t next_index = 0;
-    if (watch->masked_threads > 0 || (!watch->polls && watch->program->target->arch->probe_stepping))
+    if (watch->masked_threads > 0 ||
+        (!watch->polls && watch->program->target->arch->probe_stepping))
         TRY(error_keep_fatal(read_next_index(watch->program, &next_index)));
     next_index -= watch->masked_threads == 0 && next_index > 0;
     watch->timeline.next_index = max_u64(watch->timeline.next_index, next_index);

@@ -174,7 +174,8 @@ def test_what_lies_between_a_modules_segments_is_not_its_own(fault):
     own = rows(fault, f'maps | where path == "{loader["path"]}"')
     assert row(fault, f"whatis {own[-1]['address']}")["module"] == loader["module"]
     counted = row(fault, f'rss --parts | where part == "{loader["path"]}"')
-    assert counted["committed"] == sum(column("size", own))
+    zeroed = int(loader["address"], 16) + loader["size"] - int(own[-1]["end"], 16)
+    assert counted["committed"] == sum(column("size", own)) + zeroed
 
 
 def test_read_only_pages_come_from_the_executable(fault):

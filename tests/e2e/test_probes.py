@@ -30,7 +30,10 @@ def built(request, shared_folder):
     folder, processor = shared_folder(), request.param
     compile_native("without_perf.c", folder / "without_perf", "gcc", processor=processor)
     flags = ["-O0", *(["-mno-outline-atomics"] if processor else [])]
-    return compile_native("ticker.c", folder / "ticker", "gcc", *flags, processor=processor), processor
+    return (
+        compile_native("ticker.c", folder / "ticker", "gcc", *flags, processor=processor),
+        processor,
+    )
 
 
 @pytest.fixture(params=["safe", "unsafe"])
@@ -73,7 +76,9 @@ def test_a_breakpoint_just_behind_a_watched_store(ticker):
     assert logged(ticker, "tick 2", probes, 4) == [2, 0, 4, 0]
 
 
-@pytest.mark.parametrize("probe, expected", zip(BOTH, ([1, 2, 3, 4, 5], TOTALS)), ids=("break", "watch"))
+@pytest.mark.parametrize(
+    "probe, expected", zip(BOTH, ([1, 2, 3, 4, 5], TOTALS)), ids=("break", "watch")
+)
 def test_a_handler_at_a_hit_neither_repeats_nor_hides_one(ticker, probe, expected):
     """The signal is sent while the thread stands at the first hit."""
     first = probe.split(" --log")[0]

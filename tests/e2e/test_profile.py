@@ -141,8 +141,7 @@ def test_the_count_of_lost_samples_survives_head(busy):
 
 
 def test_broken_stacks_are_partial_after_any_stage(tmp_path):
-    flags = ("-O2", "-g0", "-fno-asynchronous-unwind-tables", "-fomit-frame-pointer")
-    program = compile_native("split.c", tmp_path / "split", "gcc", *flags)
+    program = compile_native("split.c", tmp_path / "split", "gcc", "-O2", "-DBROKEN")
     with Process(program, tmp_path) as process:
         command = "profile cpu --duration 0.5 --frequency 499 | count"
         result = coredig("-p", process.pid, "-e", command, status=3)

@@ -61,8 +61,8 @@ struct error *debug_registers_set(pid_t thread, const struct probe *probes, size
     size_t counts[2] = {0};
     for (const struct probe *probe = probes; probe < probes + count; probe++) {
         bool watches = probe->kind != PROBE_EXECUTE;
-        uint32_t bytes = watches ? ((1U << probe->size) - 1) << probe->address % WORD
-                                 : INSTRUCTION_BYTES;
+        uint32_t bytes =
+            watches ? ((1U << probe->size) - 1) << probe->address % WORD : INSTRUCTION_BYTES;
         size_t slot = counts[watches]++;
         banks[watches].slots[slot].address =
             watches ? align_down(probe->address, WORD) : probe->address;

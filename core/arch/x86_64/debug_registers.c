@@ -49,8 +49,7 @@ int debug_registers_take_hit(pid_t thread, const siginfo_t *trap, const struct p
     (void)trap;
     (void)probes;
     errno = 0;
-    long hits =
-        ptrace(PTRACE_PEEKUSER, thread, offset_of(STATUS), NULL) & ((1 << count) - 1);
+    long hits = ptrace(PTRACE_PEEKUSER, thread, offset_of(STATUS), NULL) & ((1 << count) - 1);
     if (errno || !hits)
         return -1;
     error_destroy(write_register(thread, STATUS, 0));

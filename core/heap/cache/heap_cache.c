@@ -1,6 +1,6 @@
 #include "core/heap/cache/heap_cache.h"
 
-#include "core/files/mapped_file.h"
+#include "core/files/identity.h"
 #include "core/heap/cache/cache_file.h"
 #include "core/heap/cache/cached_types.h"
 #include "core/heap/graph/builder.h"

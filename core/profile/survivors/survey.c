@@ -35,6 +35,7 @@ struct error *survey_read(struct survey *survey, struct program *program)
     TRY(heap_index(heap, &survey->omissions));
     TRY(heap_roots(heap, &roots, &survey->omissions));
     TRY(graph_create(heap, roots, &survey->omissions, &survey->graph));
+    TRY(graph_link(survey->graph));
     survey->omissions = survey->graph->omissions;
     survey->heap = TAKE(program->heap);
     program_drop_heap(program);

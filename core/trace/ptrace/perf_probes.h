@@ -19,7 +19,8 @@ struct error *perf_probes_init(struct perf_probes *set, pid_t thread, const stru
                                size_t count) MUST_CHECK;
 void perf_probes_deinit(struct perf_probes *set);
 
-struct error *perf_probes_enable(const struct perf_probes *set, size_t slot, bool enabled) MUST_CHECK;
+struct error *perf_probes_enable(const struct perf_probes *set, size_t slot, bool enabled)
+    MUST_CHECK;
 
 // The result is the slot whose hit sent this signal, or -1.
 int perf_probes_match(const struct perf_probes *set, const siginfo_t *signal);

@@ -69,9 +69,9 @@ bool thread_probes_sent(const struct thread_probes *own, const struct probe_set 
     if (signal->si_signo != SIGTRAP)
         return perf_probes_match(&own->perf, signal) != NO_HIT ||
                perf_probes_match(&own->landing_perf, signal) != NO_HIT;
-    return signal->si_code == HARDWARE_TRAP
-               ? set->mechanism == PROBES_UNSAFE
-               : stepping_of(set) && (signal->si_code == STEP_TRAP || signal->si_code == HANDLER_TRAP);
+    return signal->si_code == HARDWARE_TRAP ? set->mechanism == PROBES_UNSAFE
+                                            : stepping_of(set) && (signal->si_code == STEP_TRAP ||
+                                                                   signal->si_code == HANDLER_TRAP);
 }
 
 static struct error *enable_watches(struct thread_probes *own, const struct probe_set *set,
@@ -182,7 +182,8 @@ static bool find_pending_step(const struct thread_probes *own, const struct prob
     struct thread thread;
     if (!stepping_of(set) || !stopped_thread_read(set->target, (uint64_t)own->id, &thread))
         return false;
-    *place = (struct code_place){thread.registers.values[arch->pc], thread.registers.values[arch->sp]};
+    *place =
+        (struct code_place){thread.registers.values[arch->pc], thread.registers.values[arch->sp]};
     // After a step of coredig's own the kernel is set for another, which may simply be cancelled.
     return set->mechanism == PROBES_SAFE && stepping_of(set)->is_pending(&thread.registers);
 }

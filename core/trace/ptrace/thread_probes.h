@@ -8,8 +8,8 @@
 // PTRACE_SINGLESTEP, which raises no signal there.
 #pragma once
 
-#include "core/trace/ptrace/perf_probes.h"
 #include "core/target/target.h"
+#include "core/trace/ptrace/perf_probes.h"
 
 enum probe_mechanism {
     PROBES_SAFE,
@@ -50,7 +50,7 @@ struct thread_probes {
     bool stands_at_probe;
     bool lifts_all;
 
-    struct code_place stepped; // The last step began here.
+    struct code_place stepped;  // The last step began here.
     struct code_place repeated; // A signal's handler has come between this hit and its step.
 };
 

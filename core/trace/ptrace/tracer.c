@@ -68,7 +68,8 @@ struct error *tracer_create(struct target *target, struct progress *progress,
                             struct tracer **result)
 {
     *result = ALLOCATED(calloc(1, sizeof(**result)));
-    **result = (struct tracer){.target = target, .progress = progress, .exit_status = -1, .set.target = target};
+    **result = (struct tracer){
+        .target = target, .progress = progress, .exit_status = -1, .set.target = target};
     (*result)->wakeful_ns = workers_available() > 1 ? WAKEFUL_NS : 0;
     return NULL;
 }
@@ -96,7 +97,8 @@ static struct error *add_tracee(struct tracer *tracer, uint64_t id)
     if (find_tracee(tracer, id))
         return NULL;
     bool in_order = tracer->tracees.count == 0 || vector_last(&tracer->tracees)->id < id;
-    TRY(vector_push(&tracer->tracees, (struct tracee){.id = id, .hit = NO_HIT, .probes.id = (pid_t)id}));
+    TRY(vector_push(&tracer->tracees,
+                    (struct tracee){.id = id, .hit = NO_HIT, .probes.id = (pid_t)id}));
     if (!in_order)
         vector_sort_by_key(&tracer->tracees);
     return NULL;
@@ -405,8 +407,9 @@ struct error *tracer_arm(struct tracer *tracer, const struct probe *probes, size
         return error_create(ERROR_USAGE, "the processor has %d breakpoint slots", BREAKPOINT_SLOTS);
     // Arming again would forget the hits that are waiting to be reported.
     size_t size = count * sizeof(*probes);
-    if (count == tracer->set.count && (count == 0 || (mechanism == tracer->set.mechanism &&
-                                                        memcmp(probes, tracer->set.probes, size) == 0)))
+    if (count == tracer->set.count &&
+        (count == 0 ||
+         (mechanism == tracer->set.mechanism && memcmp(probes, tracer->set.probes, size) == 0)))
         return NULL;
     vector_each (tracee, &tracer->tracees)
         disarm_tracee(tracer, tracee);

@@ -21,7 +21,8 @@ enum {
 static uint64_t find_tick_call(const struct dotnet_gc *gc, const instructions *code, size_t start)
 {
     const struct instruction *comparison = &code->items[start];
-    if (!string_starts_with(comparison->text, "cmp ") || !string_ends_with(comparison->text, gc_idioms_of(gc)->tick_limit))
+    if (!string_starts_with(comparison->text, "cmp ") ||
+        !string_ends_with(comparison->text, gc_idioms_of(gc)->tick_limit))
         return 0;
     bool has_arguments = false;
     for (size_t i = start + 2; i < min_u64(code->count, start + MOST_BEFORE_CALL); i++) {
@@ -148,7 +149,8 @@ struct error *gc_describe_allocation(void *instance, const struct thread *thread
     TRY(find_allocator_frame(gc, &frame, &callee));
     uint64_t saved = idioms->saved_below ? frame - idioms->saved_below * word_size
                                          : callee + LINK_WORDS * word_size;
-    target_read_some(gc->target, saved, (idioms->saved_below + idioms->saved_above) * word_size, words);
+    target_read_some(gc->target, saved, (idioms->saved_below + idioms->saved_above) * word_size,
+                     words);
     target_read_some(gc->target, frame + LINK_WORDS * word_size, SEARCHED_WORDS * word_size,
                      words + MOST_SAVED);
     array_each (word, words) {

@@ -22,6 +22,10 @@ int main(void)
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     puts("{}");
     fflush(stdout);
+#ifdef BROKEN
+    // The return address now leads nowhere.
+    ((volatile long *)__builtin_frame_address(0))[1] = 16;
+#endif
     for (;;) {
         most();
         some();

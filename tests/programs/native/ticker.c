@@ -94,7 +94,8 @@ static void *serve(void *program)
 {
     long elapsed = 0;
     for (char line[64];;) {
-        printf("{\"total\": %ld, \"elapsed_us\": %ld, \"signals\": %ld}\n", total, elapsed, signals);
+        printf("{\"total\": %ld, \"elapsed_us\": %ld, \"signals\": %ld}\n", total, elapsed,
+               signals);
         fflush(stdout);
         if (!fgets(line, sizeof(line), stdin))
             exit(0);
