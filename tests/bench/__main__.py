@@ -15,11 +15,10 @@ from . import (
     moving_heaps,
     profile_time,
     profiles,
-    release,
     scaling,
     scripts,
 )
-from . import diagnosis, pdb, threads, windows
+from . import billion, cache, diagnosis, packed, pdb, threads, windows
 from .measure import Table
 
 PARTS = {
@@ -28,7 +27,9 @@ PARTS = {
     "live": live,
     "leaks": leaks,
     "diagnosis": diagnosis,
-    "release": release,
+    "cache": cache,
+    "billion": billion,
+    "packed": packed,
     "coreclr": coreclr,
     "hotspot": hotspot,
     "jfr": jfr,

@@ -37,8 +37,10 @@ def measure_path(dump, table):
     address = row(dump, middle)["address"]
     gcroot = sos_command(dump, f"gcroot {address}")
     found = subprocess.check_output(gcroot, text=True)
-    assert all(step[2:] in found for step in column("address", rows(dump, f"path {address}")))
-    compare(table, "path, beside gcroot", 10, dump, f"path {address}", gcroot)
+    steps = rows(dump, f"path {address}")
+    assert all(step[2:] in found for step in column("address", steps))
+    assert steps == rows(dump, f"leaks | head 0; path {address}")
+    compare(table, "path, beside gcroot", 25, dump, f"path {address}", gcroot)
 
 
 def measure(folder, table):

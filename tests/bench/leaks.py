@@ -1,13 +1,12 @@
-"""`leaks` on large heaps: its time, its memory, later queries, and how it scales."""
+"""`leaks` on large heaps: its time beside the release's, its memory, later queries, and how it scales."""
 
 import math
 import subprocess
 import time
 from pathlib import Path
-from typing import NamedTuple
 
 from ..harness.cgroup import limited_to
-from ..harness.programs import Unavailable
+from ..harness.programs import RELEASE, Unavailable, build_release
 from ..harness.terminal import Terminal
 from ..harness.tools import COREDIG, row
 from .heaps import large_dump
@@ -20,13 +19,8 @@ MEMORY_LIMIT = 256_000_000
 CONFINED_PATIENCE = 180
 ROUNDS = 3
 
-
-class Shape(NamedTuple):
-    references: float  # for each object
-    goal: float  # microseconds for each object
-
-
-SHAPES = {"tree": Shape(1, 0.2), "scattered": Shape(2, 0.7), "service": Shape(11 / 8, 0.7)}
+# These are the references of each object.
+SHAPES = {"tree": 1, "scattered": 2, "service": 11 / 8}
 
 
 def run_leaks(dump, shape, objects, prefix=(), timeout=math.inf):
@@ -53,16 +47,21 @@ def measure_threads(dump, shape, table):
 
 
 def measure_large(folder, shape, table):
-    references, goal = SHAPES[shape]
     with large_dump(folder, "nativeaot", shape, SMALL) as dump:
         small = median_run(lambda: run_leaks(dump, shape, SMALL), ROUNDS)
-    with large_dump(folder, "nativeaot", shape, LARGE) as dump:
-        large = median_run(lambda: run_leaks(dump, shape, LARGE), ROUNDS)
         measure_threads(dump, shape, table)
+    with large_dump(folder, "nativeaot", shape, LARGE) as dump:
+        # The release runs once, between today's runs.
+        runs = [run_leaks(dump, shape, LARGE) for _ in range(ROUNDS - 1)]
+        released = observe([build_release(), dump.core, "--json", "-e", "leaks | head 1"], 0.02)
+        runs.append(run_leaks(dump, shape, LARGE))
+    large = median_run(iter(runs).__next__, ROUNDS)
+    assert large.rows()[0]["retained"] == released.rows()[0]["retained"]
     what = f"leaks, {shape}"
-    detail = f"{large.seconds:.1f} s for {LARGE:,} objects"
-    table.at_most(f"{what}: time an object", large.seconds / LARGE * 1e6, goal, " us", detail)
-    table.at_most(f"{what}: memory an object", large.memory / LARGE, 28 + 8 * references, " B")
+    detail = f"{large.seconds:.1f} s; {released.seconds:.1f} s for {LARGE:,} objects"
+    table.at_most(f"{what}: time over {RELEASE}'s", large.seconds / released.seconds, 0.5, "x", detail)
+    detail = f"{released.memory / LARGE:.1f} B at {RELEASE}"
+    table.at_most(f"{what}: memory an object", large.memory / LARGE, 24 + 4 * SHAPES[shape], " B", detail)
     add_scaling(table, f"{what}, ten times the objects", small, large)
 
 
@@ -84,13 +83,16 @@ def measure_later_queries(dump, folder, table):
 
 
 def measure_confined(dump, shape, table):
-    what = f"leaks, {shape}: {CONFINED:,} objects in 256 MB"
+    what = f"leaks, {shape}: {CONFINED:,} objects in 256 MB, over no limit"
+    free = median_run(lambda: run_leaks(dump, shape, CONFINED), ROUNDS)
     try:
         with limited_to(MEMORY_LIMIT) as cgroup:
-            taken = run_leaks(dump, shape, CONFINED, cgroup.prefix, CONFINED_PATIENCE).seconds
-        table.add(what, taken, "completes", True, " s", "")
+            confined = run_leaks(dump, shape, CONFINED, cgroup.prefix, CONFINED_PATIENCE)
+        assert confined.out == free.out
+        detail = f"{confined.seconds:.1f} s; {free.seconds:.1f} s"
+        table.at_most(what, confined.seconds / free.seconds, 10, "x", detail)
     except subprocess.TimeoutExpired:
-        table.add(what, CONFINED_PATIENCE, "completes", False, " s", "ended unfinished")
+        table.at_most(what, CONFINED_PATIENCE / free.seconds, 10, "x", "ended unfinished")
     except Unavailable as why:
         table.add_unmeasured(what, str(why))
 

@@ -80,7 +80,7 @@ def measure_tracing(folder, table, collector):
     table.at_most(
         f"gctrace's slowdown, {collector} collector",
         100 * (ratio - 1),
-        2,
+        1,
         "%",
         f"{rate:.0f} collections a second, each {added:.0f} us longer",
     )

@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
 import shutil
+import subprocess
 
 import pytest
 
 from ..harness import corefile
 from ..harness.java import JavaDump, JavaProcess, Jvm
-from ..harness.programs import Process, Variant, publish
+from ..harness.programs import COREDIG, Process, Unavailable, Variant, publish
 from ..harness.tools import by, column, coredig, failure, row, rows
 
 WORKSTATION = Variant(10, "workstation")
@@ -394,14 +396,27 @@ def test_a_plain_leak_has_no_other_finding(tmp_path):
     assert result.rows("leaks") and (result.rows("leaks.finding"), result.err) == ([], "")
 
 
-def test_short_of_memory_it_uses_files(grown, tmp_path):
+@pytest.mark.parametrize("memory", ["0", "150000"])
+def test_short_of_memory_it_uses_files(grown, tmp_path, memory):
     dump, _ = grown
     commands = ["-e", "leaks; dominators --by type; strings"]
-    short = {**os.environ, "COREDIG_MEMORY": "0", "TMPDIR": str(tmp_path)}
+    short = {**os.environ, "COREDIG_MEMORY": memory, "TMPDIR": str(tmp_path)}
     assert coredig(dump, *commands, env=short).out == coredig(dump, "-j", 1, *commands).out
     assert list(tmp_path.iterdir()) == []
     nowhere = {**short, "TMPDIR": str(tmp_path / "missing")}
     assert "set TMPDIR" in coredig(dump, *commands, env=nowhere, status=1).err
+
+
+def test_a_graph_that_fits_nowhere_is_refused_with_its_size(grown, tmp_path):
+    unshare = ["unshare", "--user", "--map-root-user", "--mount"]
+    if subprocess.run([*unshare, "true"], capture_output=True).returncode != 0:
+        raise Unavailable("namespaces cannot be made here")
+    script = 'mount -t tmpfs -o size=64k none "$TMPDIR" && exec "$@"'
+    command = [*unshare, "sh", "-c", script, "sh", COREDIG, grown[0].core, "-e", "leaks"]
+    short = {**os.environ, "COREDIG_MEMORY": "150000", "TMPDIR": str(tmp_path)}
+    done = subprocess.run(command, env=short, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert re.search(r"needs at least \S+ \w+ of memory or of disk, .* 64(.0)? KiB free in", done.stderr)
 
 
 def test_damage_makes_results_partial(grown, tmp_path):
