@@ -8,7 +8,13 @@ from .measure import observe
 OBJECTS = 1_000_000_000
 OBJECT_SIZE = 16
 # The tree fits in eden, so nothing is collected.
-OPTIONS = ("-XX:+UseCompactObjectHeaders", "-Xms17g", "-Xmx17g", "-Xmn16500m", "-XX:SurvivorRatio=100")
+OPTIONS = (
+    "-XX:+UseCompactObjectHeaders",
+    "-Xms17g",
+    "-Xmx17g",
+    "-Xmn16500m",
+    "-XX:SurvivorRatio=100",
+)
 
 
 def measure(folder, table):

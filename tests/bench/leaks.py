@@ -59,9 +59,13 @@ def measure_large(folder, shape, table):
     assert large.rows()[0]["retained"] == released.rows()[0]["retained"]
     what = f"leaks, {shape}"
     detail = f"{large.seconds:.1f} s; {released.seconds:.1f} s for {LARGE:,} objects"
-    table.at_most(f"{what}: time over {RELEASE}'s", large.seconds / released.seconds, 0.5, "x", detail)
+    table.at_most(
+        f"{what}: time over {RELEASE}'s", large.seconds / released.seconds, 0.5, "x", detail
+    )
     detail = f"{released.memory / LARGE:.1f} B at {RELEASE}"
-    table.at_most(f"{what}: memory an object", large.memory / LARGE, 24 + 4 * SHAPES[shape], " B", detail)
+    table.at_most(
+        f"{what}: memory an object", large.memory / LARGE, 24 + 4 * SHAPES[shape], " B", detail
+    )
     add_scaling(table, f"{what}, ten times the objects", small, large)
 
 

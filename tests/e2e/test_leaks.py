@@ -416,7 +416,9 @@ def test_a_graph_that_fits_nowhere_is_refused_with_its_size(grown, tmp_path):
     short = {**os.environ, "COREDIG_MEMORY": "150000", "TMPDIR": str(tmp_path)}
     done = subprocess.run(command, env=short, capture_output=True, text=True)
     assert done.returncode == 1
-    assert re.search(r"needs at least \S+ \w+ of memory or of disk, .* 64(.0)? KiB free in", done.stderr)
+    assert re.search(
+        r"needs at least \S+ \w+ of memory or of disk, .* 64(.0)? KiB free in", done.stderr
+    )
 
 
 def test_damage_makes_results_partial(grown, tmp_path):

@@ -40,7 +40,8 @@ static void make_sample(uint64_t *seed, enum shape shape, struct storage *storag
     static struct edge edges[MOST_NODES * MOST_NODES];
     uint32_t objects = 1 + below(seed, MOST_NODES - MOST_ROOTS);
     uint32_t roots = 1 + below(seed, below(seed, 2) ? MOST_ROOTS : 2);
-    *graph = (struct digraph){objects + roots, objects, objects + below(seed, roots + 1), .targets = NULL};
+    *graph = (struct digraph){objects + roots, objects, objects + below(seed, roots + 1),
+                              .targets = NULL};
     uint32_t count = 0;
     for (uint32_t node = 0; node < objects + roots; node++) {
         if ((shape == CHAIN || shape == RING) && node + 1 < objects)
@@ -106,15 +107,16 @@ TEST(dominators_match_their_definition)
         struct dominator_tree tree;
         make_sample(&seed, i % SHAPE_COUNT, &storage, &graph);
         storage.is_short = !storage.is_short;
-        assert_succeeds(dominator_tree_build(&graph, &(struct resources){&storage, &progress, 1}, &tree));
+        assert_succeeds(
+            dominator_tree_build(&graph, &(struct resources){&storage, &progress, 1}, &tree));
         check_against_definition(&graph, &tree);
         dominator_tree_deinit(&tree);
         digraph_deinit(&graph);
     }
 }
 
-// Semi-NCA alone is the reference here, on a graph that is shared out among workers, and whose arrays
-// go in and out of files.
+// Semi-NCA alone is the reference here, on a graph that is shared out among workers, and whose
+// arrays go in and out of files.
 TEST(a_large_graph_with_and_without_memory)
 {
     enum {
@@ -163,7 +165,8 @@ TEST(sums_of_small_and_large_amounts)
     struct sums sums;
     assert_succeeds(amounts_init(&amounts, &storage, COUNT));
     for (uint32_t i = 0; i < COUNT; i++) {
-        uint64_t amount = below(&seed, 200) ? below(&seed, 4000) : next_random(&seed) >> (i % 32 + 20);
+        uint64_t amount =
+            below(&seed, 200) ? below(&seed, 4000) : next_random(&seed) >> (i % 32 + 20);
         assert_succeeds(amounts_set(&amounts, i, amount));
         expected[i + 1] = expected[i] + amount;
     }
@@ -198,7 +201,8 @@ TEST(a_long_list_of_shared_items)
     assert_succeeds(digraph_add_edges(&graph, &storage, edges, count));
 
     struct dominator_tree tree;
-    assert_succeeds(dominator_tree_build(&graph, &(struct resources){&storage, &progress, 2}, &tree));
+    assert_succeeds(
+        dominator_tree_build(&graph, &(struct resources){&storage, &progress, 2}, &tree));
     for (uint32_t link = 0; link < LINKS; link++)
         assert_int_equal(tree.extent[tree.position[link]], LINKS - link);
     dominator_tree_deinit(&tree);

@@ -266,7 +266,8 @@ static struct error *write_retention(const struct retention *retention, uint64_t
             [RETENTION_NODES] = ARRAY_OF(tree->node_at, tree->size),
             [RETENTION_EXTENTS] = ARRAY_OF(tree->extent, tree->size),
             [RETENTION_LOW_TYPES] = ARRAY_OF(retention->low_types, tree->size),
-            [RETENTION_HIGH_TYPES] = ARRAY_OF(retention->high_types, retention->high_types ? tree->size : 0),
+            [RETENTION_HIGH_TYPES] =
+                ARRAY_OF(retention->high_types, retention->high_types ? tree->size : 0),
         }};
     put_sums(&retention->sizes, &arrays.all[RETENTION_SIZES]);
     return cache_file_write(retention->heap->program, "retention", key, &arrays);

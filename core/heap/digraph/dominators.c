@@ -10,13 +10,11 @@
 #include "core/heap/digraph/sweep.h"
 
 enum {
-    MOST_SWEEPS = 3,
     FEW_UNSETTLED = 32, // Another sweep pays while more than one vertex in so many is unsettled.
     PASSES = 7,         // Progress expects so many passes over the nodes.
 };
 
 struct remainder {
-    uint64_t *is_unsettled;
     uint64_t *is_kept;
     uint32_t *kept_before; // For each word of `is_kept`, this counts the bits of earlier ones.
     uint32_t *vertex_of;   // This gives the vertex of each node of the graph.
@@ -26,7 +24,6 @@ struct remainder {
 
 static void remainder_deinit(struct remainder *remainder)
 {
-    storage_free(remainder->is_unsettled);
     storage_free(remainder->is_kept);
     storage_free(remainder->kept_before);
     storage_free(remainder->vertex_of);
@@ -34,28 +31,11 @@ static void remainder_deinit(struct remainder *remainder)
     digraph_deinit(&remainder->graph);
 }
 
-static uint32_t count_vertices(const struct spanning_tree *tree, const uint64_t *bitmap)
+static struct error *sweep_while_it_pays(struct sweep *sweep, uint32_t *unsettled)
 {
-    uint32_t count = 0;
-    for (uint64_t word = 0; word < bitmap_words(tree->count); word++)
-        count += count_bits(bitmap[word]);
-    return count;
-}
-
-static struct error *sweep_while_it_pays(struct sweep *sweep, uint64_t *is_unsettled,
-                                         uint32_t *unsettled)
-{
-    const struct spanning_tree *tree = sweep->tree;
-    uint32_t before = NO_NODE;
-    for (unsigned sweeps = 1;; sweeps++, before = *unsettled) {
-        TRY(sweep_raise(sweep));
-        *unsettled = 0;
-        if (count_vertices(tree, sweep->is_late) == 0)
-            return NULL;
-        TRY(sweep_find_unsettled(sweep, is_unsettled));
-        *unsettled = count_vertices(tree, is_unsettled);
-        if (*unsettled <= tree->count / FEW_UNSETTLED || *unsettled > before / 2 ||
-            sweeps == MOST_SWEEPS)
+    for (uint32_t before = NO_NODE;; before = *unsettled) {
+        TRY(sweep_run(sweep, unsettled));
+        if (*unsettled <= sweep->tree->count / FEW_UNSETTLED || *unsettled > before / 2)
             return NULL;
     }
 }
@@ -65,7 +45,8 @@ static uint32_t node_in_remainder(const struct remainder *remainder, uint32_t ve
 {
     if (vertex == 0)
         return remainder->graph.first_root;
-    return remainder->kept_before[vertex / 64] + bitmap_rank_in_word(remainder->is_kept, vertex) - 1;
+    return remainder->kept_before[vertex / 64] + bitmap_rank_in_word(remainder->is_kept, vertex) -
+           1;
 }
 
 static struct error *keep_vertices(struct remainder *remainder, const struct sweep *sweep,
@@ -75,7 +56,7 @@ static struct error *keep_vertices(struct remainder *remainder, const struct swe
     uint64_t words = bitmap_words(count);
     TRY(storage_new(storage, words, &remainder->is_kept));
     TRY(storage_new(storage, words, &remainder->kept_before));
-    uint64_t *is_kept = memcpy(remainder->is_kept, remainder->is_unsettled, words * sizeof(uint64_t));
+    uint64_t *is_kept = memcpy(remainder->is_kept, sweep->is_unsettled, words * sizeof(uint64_t));
     bitmap_set(is_kept, 0);
     for (uint32_t vertex = count; (vertex = bitmap_previous(is_kept, vertex - 1));)
         bitmap_set(is_kept, sweep->dominator[vertex]);
@@ -92,17 +73,14 @@ static struct error *keep_vertices(struct remainder *remainder, const struct swe
 static struct error *link_remainder(struct remainder *remainder, struct sweep *sweep,
                                     struct spanning_tree *tree, struct storage *storage)
 {
-    uint64_t most = 2 * (uint64_t)remainder->graph.node_count;
-    for (uint32_t edge = 0; edge < tree->cross_count; edge++)
-        most += bitmap_has(remainder->is_unsettled, tree->cross_targets[edge]);
+    uint64_t most = 2 * (uint64_t)remainder->graph.node_count + tree->cross_count;
     if (most > UINT32_MAX)
         return error_create(ERROR_UNSUPPORTED,
                             "the heap has too many shared objects for retained sizes; `histogram` "
                             "and `path` still work");
     uint32_t count;
     TRY(storage_new(storage, most, &remainder->edges));
-    TRY(sweep_list_kept_edges(sweep, remainder->is_unsettled, remainder->is_kept, remainder->edges,
-                              &count));
+    TRY(sweep_list_kept_edges(sweep, remainder->is_kept, remainder->edges, &count));
     spanning_tree_drop_cross_edges(tree);
     for (struct edge *edge = remainder->edges; edge < remainder->edges + count; edge++)
         *edge = (struct edge){node_in_remainder(remainder, edge->source),
@@ -118,8 +96,7 @@ static struct error *find_dominators(struct sweep *sweep, struct spanning_tree *
     struct storage *storage = resources->storage;
     CLEANUP(remainder_deinit) struct remainder remainder = {0};
     uint32_t unsettled;
-    TRY(storage_new(storage, bitmap_words(tree->count), &remainder.is_unsettled));
-    TRY(sweep_while_it_pays(sweep, remainder.is_unsettled, &unsettled));
+    TRY(sweep_while_it_pays(sweep, &unsettled));
     if (unsettled == 0)
         return NULL;
     TRY(keep_vertices(&remainder, sweep, storage));
@@ -183,11 +160,6 @@ static void move_blocks(void *context, uint32_t first, uint32_t end)
     }
 }
 
-static void clear_range(void *array, uint32_t first, uint32_t end)
-{
-    memset((uint32_t *)array + first, 0, (end - first) * sizeof(uint32_t));
-}
-
 static struct error *lay_out(struct sweep *sweep, struct spanning_tree *spanning,
                              uint32_t node_count, const struct resources *resources,
                              struct dominator_tree *tree)
@@ -195,6 +167,7 @@ static struct error *lay_out(struct sweep *sweep, struct spanning_tree *spanning
     tree->size = spanning->count;
     TRY(storage_new(resources->storage, tree->size, &tree->extent));
     TRY(storage_focus(resources->storage, tree->extent, NULL));
+    storage_warm(tree->extent, resources->workers);
     TRY(place_heads(sweep, tree->extent));
     TRY(share_range(resources, tree->size, move_blocks,
                     &(struct moving){sweep, tree->extent, spanning->end, true}));
@@ -204,7 +177,7 @@ static struct error *lay_out(struct sweep *sweep, struct spanning_tree *spanning
                     &(struct moving){sweep, tree->node_at, spanning->node_of, false}));
     tree->position = TAKE(spanning->node_of);
     TRY(storage_focus(resources->storage, tree->position, NULL));
-    TRY(share_range(resources, node_count, clear_range, tree->position));
+    TRY(fill_array(resources, tree->position, node_count, TREE_TOP));
     return scatter(resources, tree->position, tree->node_at, NULL, tree->size);
 }
 

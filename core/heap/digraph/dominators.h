@@ -40,6 +40,6 @@ static inline bool is_beneath(const struct dominator_tree *tree, uint32_t top, u
          child = subtree_end(tree, child))
 
 // The caller deinitialises the tree, even after a failure.
-struct error *dominator_tree_build(const struct digraph *graph, const struct resources *resources, struct dominator_tree *tree)
-    MUST_CHECK;
+struct error *dominator_tree_build(const struct digraph *graph, const struct resources *resources,
+                                   struct dominator_tree *tree) MUST_CHECK;
 void dominator_tree_deinit(struct dominator_tree *tree);

@@ -33,7 +33,8 @@ void edge_reader_deinit(struct edge_reader *reader)
 static inline struct fetched_edges find_edges(const struct digraph *graph, uint32_t node)
 {
     uint32_t first = first_edge(graph, node);
-    return (struct fetched_edges){graph->targets + first, first, first_edge(graph, node + 1) - first};
+    return (struct fetched_edges){graph->targets + first, first,
+                                  first_edge(graph, node + 1) - first};
 }
 
 static void copy_in_order(struct edge_reader *reader, const uint32_t *nodes, uint32_t count)

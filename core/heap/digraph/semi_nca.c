@@ -51,8 +51,8 @@ struct solver {
     struct storage *storage;
     struct progress *progress;
     uint32_t edge_count;
-    uint32_t count;          // This counts the vertices.
-    uint32_t *vertex_of;     // This gives each node's vertex.
+    uint32_t count;      // This counts the vertices.
+    uint32_t *vertex_of; // This gives each node's vertex.
 
     // This gives each vertex's parent in the depth-first tree, and in the end its immediate
     // dominator.
@@ -123,7 +123,8 @@ static struct error *search_from(struct solver *solver, const struct search *sea
         current = vertex;
 
         // The first edge goes on top: objects tend to lie in the order of their references.
-        for (uint32_t first = first_edge(graph, node), edge = first_edge(graph, node + 1); edge-- > first;) {
+        for (uint32_t first = first_edge(graph, node), edge = first_edge(graph, node + 1);
+             edge-- > first;) {
             uint32_t target = graph->targets[edge];
             if (bitmap_has(search->seen, target))
                 continue;

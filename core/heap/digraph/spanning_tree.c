@@ -7,7 +7,7 @@
 #include "core/heap/digraph/edge_reader.h"
 
 enum {
-    LOOKAHEAD = 8
+    LOOKAHEAD = 12
 };
 
 // Each has a bit for each of 64 nodes. They share a line of the cache.
@@ -50,7 +50,10 @@ static void expand(struct builder *builder, uint32_t head, const struct fetched_
     for (const struct fetched_edges *edges = all; edges < all + count; edges++, head++) {
         if (edges + LOOKAHEAD < all + count && edges[LOOKAHEAD].count > 0) {
             __builtin_prefetch(&own.marks[edges[LOOKAHEAD].targets[0] / 64]);
-            __builtin_prefetch(&own.marks[edges[LOOKAHEAD].targets[edges[LOOKAHEAD].count - 1] / 64]);
+            __builtin_prefetch(
+                &own.marks[edges[LOOKAHEAD].targets[edges[LOOKAHEAD].count - 1] / 64]);
+            __builtin_prefetch(&own.is_cross[edges[LOOKAHEAD].first / 64]);
+            __builtin_prefetch(&own.is_source[own.queue[head + LOOKAHEAD] / 64]);
         }
         uint32_t node = own.queue[head];
         uint32_t earlier = crossings;
@@ -174,6 +177,8 @@ static void keep_cross_edges(const struct builder *builder, const struct fetched
     uint32_t *targets = builder->tree->cross_targets;
     uint32_t next = *kept;
     for (const struct fetched_edges *edges = all; edges < all + count; edges++) {
+        if (edges + LOOKAHEAD < all + count)
+            __builtin_prefetch(&builder->is_cross[edges[LOOKAHEAD].first / 64]);
         for (uint32_t i = 0, degree = edges->count; i < degree; i++) {
             targets[next] = edges->targets[i];
             next += bitmap_has(builder->is_cross, edges->first + i);
@@ -229,6 +234,9 @@ struct error *spanning_tree_init(struct spanning_tree *tree, const struct digrap
     TRY(storage_new(storage, most, &builder.parent));
     TRY(storage_new(storage, most, &tree->node_of));
     TRY(storage_new(storage, most, &tree->end));
+    uint32_t *arrays[] = {builder.queue, builder.parent, tree->node_of, tree->end};
+    array_each (array, arrays)
+        storage_warm(*array, resources->workers);
     TRY(search(&builder));
     TRY(number_vertices(&builder));
     TRY(storage_new(storage, bitmap_words(tree->count), &tree->is_source));

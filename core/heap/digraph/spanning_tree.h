@@ -13,7 +13,7 @@ struct spanning_tree {
     uint32_t count;
     uint32_t depth; // No vertex has more ancestors.
 
-    // Each of these three has room for all nodes, and one more.
+    // Each of these three has room for all nodes and the top.
     uint32_t *node_of;
     uint32_t *end;
     uint32_t *spare;

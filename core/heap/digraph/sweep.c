@@ -9,7 +9,13 @@ enum {
     LOOKAHEAD = 32
 };
 
-struct error *sweep_init(struct sweep *sweep, const struct spanning_tree *tree,
+static void mark_vertices(struct sweep *sweep)
+{
+    for (uint64_t word = 0; word < bitmap_words(sweep->tree->count); word++)
+        sweep->is_marked[word] = sweep->is_unsettled[word] | sweep->tree->is_source[word];
+}
+
+struct error *sweep_init(struct sweep *sweep, struct spanning_tree *tree,
                          const struct resources *resources)
 {
     struct storage *storage = resources->storage;
@@ -17,14 +23,15 @@ struct error *sweep_init(struct sweep *sweep, const struct spanning_tree *tree,
     *sweep = (struct sweep){tree, resources->progress, .dominator = tree->spare};
     TRY(storage_new(storage, words, &sweep->is_head));
     TRY(storage_new(storage, words, &sweep->is_marked));
+    TRY(storage_new(storage, words, &sweep->is_unsettled));
+    TRY(storage_new(storage, words, &sweep->is_visited));
     TRY(storage_new(storage, words, &sweep->is_late));
     TRY(storage_new(storage, (uint64_t)tree->depth + 1, &sweep->chain));
     TRY(storage_focus(storage, sweep->dominator, NULL));
-    for (uint64_t word = 0; word < words; word++)
-        sweep->is_marked[word] = tree->is_join[word] | tree->is_source[word];
+    memcpy(sweep->is_unsettled, tree->is_join, words * sizeof(*tree->is_join));
+    mark_vertices(sweep);
     each_bit (join, tree->is_join, 0, tree->count)
         sweep->dominator[join] = NO_NODE;
-    bitmap_set(sweep->is_head, 0);
     return NULL;
 }
 
@@ -32,6 +39,8 @@ void sweep_deinit(struct sweep *sweep)
 {
     storage_free(sweep->is_head);
     storage_free(sweep->is_marked);
+    storage_free(sweep->is_unsettled);
+    storage_free(sweep->is_visited);
     storage_free(sweep->is_late);
     storage_free(sweep->chain);
     vector_deinit(&sweep->undoings);
@@ -54,8 +63,9 @@ static inline void return_to(struct sweep *sweep, uint32_t vertex)
 static inline struct error *add_link(struct sweep *sweep, uint32_t place, struct link link)
 {
     if (place < sweep->length || place < sweep->covered_end) {
-        TRY(vector_push(&sweep->undoings, (struct undoing){link.end, place, sweep->length,
-                                                           sweep->covered_end, sweep->chain[place]}));
+        TRY(vector_push(&sweep->undoings,
+                        (struct undoing){link.end, place, sweep->length, sweep->covered_end,
+                                         sweep->chain[place]}));
         sweep->covered_end = (uint32_t)max_u64(sweep->covered_end, sweep->length);
     }
     sweep->chain[place] = link;
@@ -64,12 +74,13 @@ static inline struct error *add_link(struct sweep *sweep, uint32_t place, struct
 }
 
 // This gives the place of the lowest link that meets a condition, which those above it meet too.
+// No branch depends on the condition.
 #define find_lowest(sweep, link, condition)                                                        \
     ({                                                                                             \
         uint32_t place_ = 0;                                                                       \
         for (uint32_t left_ = (sweep)->length; left_ > 1; left_ -= left_ / 2) {                    \
             const struct link link = (sweep)->chain[place_ + left_ / 2];                           \
-            place_ += (condition) ? left_ / 2 : 0;                                                 \
+            place_ += -(uint32_t)(condition)&left_ / 2;                                            \
         }                                                                                          \
         place_;                                                                                    \
     })
@@ -81,7 +92,6 @@ enum purpose {
 };
 
 struct listing {
-    const uint64_t *is_unsettled;
     const uint64_t *is_kept;
     struct edge *edges;
     uint32_t count;
@@ -96,9 +106,13 @@ static inline void raise_target(struct sweep *sweep, uint32_t source, uint32_t e
 {
     const struct spanning_tree *tree = sweep->tree;
     uint32_t target = tree->cross_targets[edge];
-    if (tree->cross_count - edge > LOOKAHEAD)
-        __builtin_prefetch(&sweep->dominator[tree->cross_targets[edge + LOOKAHEAD]]);
-    uint32_t place = find_lowest(sweep, link, target - link.vertex - 1 < link.end - link.vertex - 1);
+    if (tree->cross_count - edge > LOOKAHEAD) {
+        uint32_t later = tree->cross_targets[edge + LOOKAHEAD];
+        __builtin_prefetch(&sweep->dominator[later]);
+        __builtin_prefetch(&sweep->is_late[later / 64]);
+    }
+    uint32_t place =
+        find_lowest(sweep, link, target - link.vertex - 1 < link.end - link.vertex - 1);
     uint32_t bound = sweep->chain[place].vertex;
     uint32_t present = sweep->dominator[target];
     sweep->dominator[target] = bound < present ? bound : present;
@@ -110,7 +124,7 @@ static inline void list_edges_to(const struct sweep *sweep, uint32_t vertex, uin
                                  struct listing *listing)
 {
     listing->edges[listing->count++] = (struct edge){dominator, vertex};
-    if (!bitmap_has(listing->is_unsettled, vertex))
+    if (!bitmap_has(sweep->is_unsettled, vertex))
         return;
     uint32_t parent = nearest_kept(sweep, listing);
     if (parent != dominator)
@@ -138,7 +152,7 @@ visit_heads(struct sweep *sweep, enum purpose purpose, struct listing *listing)
             place = find_lowest(sweep, link, link.vertex <= bound);
         sweep->dominator[vertex] = sweep->chain[place].vertex;
         if (purpose == TO_RAISE)
-            bitmap_set(sweep->is_head, vertex);
+            bitmap_set(sweep->is_visited, vertex);
         if (purpose == TO_LIST && bitmap_has(listing->is_kept, vertex))
             list_edges_to(sweep, vertex, sweep->chain[place].vertex, listing);
 
@@ -149,37 +163,33 @@ visit_heads(struct sweep *sweep, enum purpose purpose, struct listing *listing)
         if (has_edges || next_marked < end)
             TRY(add_link(sweep, place + 1, (struct link){vertex, end}));
         for (; has_edges; has_edges = !bitmap_has(tree.ends_source, edge++)) {
-            uint32_t target = tree.cross_targets[edge];
             if (purpose == TO_RAISE)
                 raise_target(sweep, vertex, edge);
-            else if (bitmap_has(listing->is_unsettled, target))
+            else
                 listing->edges[listing->count++] =
-                    (struct edge){nearest_kept(sweep, listing), target};
+                    (struct edge){nearest_kept(sweep, listing), tree.cross_targets[edge]};
         }
         vertex = next_marked < end ? vertex + 1 : end;
     }
     return NULL;
 }
 
-struct error *sweep_raise(struct sweep *sweep)
-{
-    memset(sweep->is_late, 0, bitmap_words(sweep->tree->count) * sizeof(*sweep->is_late));
-    return visit_heads(sweep, TO_RAISE, NULL);
-}
-
 // A vertex is bypassed if a late descendant has been raised above it. Any other still dominates all
 // that it seems to. Going backwards, the chain has the late vertices that may yet bypass one, each
-// with its dominator as its `end`.
-static void mark_bypassed(const struct sweep *sweep, uint64_t *is_bypassed)
+// with its dominator as its `end`. The bits of `is_late` are replaced with the result.
+static void mark_bypassed(const struct sweep *sweep)
 {
     const struct spanning_tree *tree = sweep->tree;
     struct link *late = sweep->chain;
     uint32_t count = 0;
-    for (uint32_t vertex = tree->count; (vertex = bitmap_previous(sweep->is_head, vertex - 1));) {
+    for (uint32_t vertex = tree->count;
+         (vertex = bitmap_previous(sweep->is_visited, vertex - 1));) {
         while (count > 0 && late[count - 1].end >= vertex)
             count--;
-        bitmap_set_if(is_bypassed, vertex, count > 0 && late[count - 1].vertex < tree->end[vertex]);
-        if (!bitmap_has(sweep->is_late, vertex))
+        bool is_bypassed = count > 0 && late[count - 1].vertex < tree->end[vertex];
+        bool is_late = bitmap_has(sweep->is_late, vertex);
+        sweep->is_late[vertex / 64] ^= (uint64_t)(is_late != is_bypassed) << (vertex % 64);
+        if (!is_late)
             continue;
         while (count > 0 && late[count - 1].end >= sweep->dominator[vertex])
             count--;
@@ -187,30 +197,72 @@ static void mark_bypassed(const struct sweep *sweep, uint64_t *is_bypassed)
     }
 }
 
-// A dominator comes before its vertex, so going backwards the one bitmap can turn into the other.
-struct error *sweep_find_unsettled(struct sweep *sweep, uint64_t *is_unsettled)
+static uint32_t keep_unsettled(struct sweep *sweep, const uint64_t *is_bypassed)
 {
-    const struct spanning_tree *tree = sweep->tree;
-    uint64_t words = bitmap_words(tree->count);
-    uint64_t *is_bypassed = is_unsettled;
-    memset(is_bypassed, 0, words * sizeof(*is_bypassed));
-    mark_bypassed(sweep, is_bypassed);
-    TRY(visit_heads(sweep, TO_SETTLE, NULL));
-    for (uint64_t word = words; word-- > 0;) {
-        uint64_t unsettled = 0;
-        for (uint64_t joins = tree->is_join[word]; joins; joins &= joins - 1) {
+    uint32_t count = 0;
+    for (uint64_t word = 0; word < bitmap_words(sweep->tree->count); word++) {
+        uint64_t kept = 0;
+        for (uint64_t joins = sweep->is_unsettled[word]; joins; joins &= joins - 1) {
             uint64_t bit = (uint64_t)__builtin_ctzll(joins);
-            unsettled |= (uint64_t)bitmap_has(is_bypassed, sweep->dominator[word * 64 + bit]) << bit;
+            kept |= (uint64_t)bitmap_has(is_bypassed, sweep->dominator[word * 64 + bit]) << bit;
         }
-        is_unsettled[word] = unsettled;
+        sweep->is_unsettled[word] = kept;
+        count += count_bits(kept);
     }
+    return count;
+}
+
+// The edges that are kept move forward, over those that have been read.
+static void drop_settled_edges(struct sweep *sweep)
+{
+    struct spanning_tree *tree = sweep->tree;
+    uint32_t *targets = tree->cross_targets;
+    uint32_t edge = 0;
+    uint32_t kept = 0;
+    for (uint64_t word = 0; word < bitmap_words(tree->count); word++) {
+        uint64_t sources = 0;
+        for (uint64_t left = tree->is_source[word]; left; left &= left - 1) {
+            uint32_t first = kept;
+            uint32_t last = bitmap_next(tree->ends_source, edge, tree->cross_count);
+            tree->ends_source[last / 64] ^= UINT64_C(1) << (last % 64);
+            for (; edge <= last; edge++) {
+                targets[kept] = targets[edge];
+                kept += bitmap_has(sweep->is_unsettled, targets[edge]);
+            }
+            if (kept == first)
+                continue;
+            bitmap_set(tree->ends_source, kept - 1);
+            sources |= left & -left;
+        }
+        tree->is_source[word] = sources;
+    }
+    tree->cross_count = kept;
+}
+
+struct error *sweep_run(struct sweep *sweep, uint32_t *unsettled)
+{
+    uint64_t words = bitmap_words(sweep->tree->count);
+    memset(sweep->is_late, 0, words * sizeof(*sweep->is_late));
+    memset(sweep->is_visited, 0, words * sizeof(*sweep->is_visited));
+    bitmap_set(sweep->is_visited, 0);
+    TRY(visit_heads(sweep, TO_RAISE, NULL));
+    for (uint64_t word = 0; word < words; word++)
+        sweep->is_head[word] |= sweep->is_visited[word];
+    *unsettled = 0;
+    if (bitmap_next(sweep->is_late, 0, sweep->tree->count) == sweep->tree->count)
+        return NULL;
+    mark_bypassed(sweep);
+    TRY(visit_heads(sweep, TO_SETTLE, NULL));
+    *unsettled = keep_unsettled(sweep, sweep->is_late);
+    drop_settled_edges(sweep);
+    mark_vertices(sweep);
     return NULL;
 }
 
-struct error *sweep_list_kept_edges(struct sweep *sweep, const uint64_t *is_unsettled,
-                                    const uint64_t *is_kept, struct edge *edges, uint32_t *count)
+struct error *sweep_list_kept_edges(struct sweep *sweep, const uint64_t *is_kept,
+                                    struct edge *edges, uint32_t *count)
 {
-    struct listing listing = {is_unsettled, is_kept, edges, 0};
+    struct listing listing = {is_kept, edges, 0};
     TRY(visit_heads(sweep, TO_LIST, &listing));
     *count = listing.count;
     return NULL;

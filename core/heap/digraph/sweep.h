@@ -25,14 +25,16 @@ struct undoing {
 };
 
 struct sweep {
-    const struct spanning_tree *tree;
+    struct spanning_tree *tree;
     struct progress *progress;
     uint32_t *dominator; // This borrows the tree's spare array.
 
     // These have a bit for each vertex.
     uint64_t *is_head;
-    uint64_t *is_marked; // The vertex is a join, or the source of a cross edge.
-    uint64_t *is_late;   // Its dominator was raised after the sweep had passed it.
+    uint64_t *is_unsettled; // The vertex is a join whose dominator may yet rise.
+    uint64_t *is_marked;    // It is such a join, or the source of a cross edge.
+    uint64_t *is_visited;   // The last sweep has come to it.
+    uint64_t *is_late;      // Its dominator was raised after the sweep had passed it.
 
     // The chain has the dominators of the vertex in hand, from the top down.
     struct link *chain;
@@ -42,19 +44,16 @@ struct sweep {
 };
 
 // Deinit the sweep even after a failure.
-struct error *sweep_init(struct sweep *sweep, const struct spanning_tree *tree,
+struct error *sweep_init(struct sweep *sweep, struct spanning_tree *tree,
                          const struct resources *resources) MUST_CHECK;
 void sweep_deinit(struct sweep *sweep);
 
-// This makes one sweep along the cross edges. If no vertex is late then, all dominators are true.
-struct error *sweep_raise(struct sweep *sweep) MUST_CHECK;
-
-// This finds the joins whose dominators the late vertices leave in doubt. The bitmap need not be
-// empty.
-struct error *sweep_find_unsettled(struct sweep *sweep, uint64_t *is_unsettled) MUST_CHECK;
+// This makes one sweep, and counts the joins that it leaves unsettled. The tree loses its cross
+// edges to all others.
+struct error *sweep_run(struct sweep *sweep, uint32_t *unsettled) MUST_CHECK;
 
 // The kept vertices are the unsettled ones and their dominators. This lists the edges among them of
-// a graph in which they have the same dominators, and returns their number in *count.
-struct error *sweep_list_kept_edges(struct sweep *sweep, const uint64_t *is_unsettled,
-                                    const uint64_t *is_kept, struct edge *edges, uint32_t *count)
-    MUST_CHECK;
+// a graph in which they have the same dominators: one for each cross edge, and up to two for each
+// vertex.
+struct error *sweep_list_kept_edges(struct sweep *sweep, const uint64_t *is_kept,
+                                    struct edge *edges, uint32_t *count) MUST_CHECK;

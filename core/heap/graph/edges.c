@@ -1,5 +1,5 @@
-// One walk finds the edges. Where they belong is known only at its end, so each worker lists them in
-// pieces of its own meanwhile. An edge that turns out to lead nowhere keeps its place and leads
+// One walk finds the edges. Where they belong is known only at its end, so each worker lists them
+// in pieces of its own meanwhile. An edge that turns out to lead nowhere keeps its place and leads
 // back to its own node, where it changes nothing.
 
 #include "core/heap/graph/edges.h"
@@ -48,15 +48,20 @@ struct linker {
     // The references wait like this, so that their targets' parts of the index arrive together.
     uint64_t addresses[MOST_WAITING];
     uint32_t sources[MOST_WAITING];
-    uint32_t waiting;
     uint32_t first_skipped; // So many edges of the first source are stored already.
 
-    uint32_t node;
-    uint64_t degree;
     const struct heap_run *run_hints[RUN_HINTS];
     struct window spare;
     struct partial omissions;
 } __attribute__((aligned(128)));
+
+// This is apart from the linker so that it can stay in registers.
+struct gathering {
+    struct linker *linker;
+    uint32_t waiting;
+    uint32_t node;
+    uint64_t degree;
+};
 
 struct error *graph_too_large(const char *what)
 {
@@ -73,10 +78,10 @@ static struct error *add_piece(struct linking *linking, uint32_t **piece)
     return vector_push(&linking->pieces, *piece);
 }
 
-static struct error *begin_stretch(struct linker *linker, struct stretch **stretch)
+static struct error *begin_stretch(struct linker *linker, uint32_t count, struct stretch **stretch)
 {
     struct linking *linking = linker->linking;
-    uint32_t words = STRETCH_WORDS + linker->waiting;
+    uint32_t words = STRETCH_WORDS + count;
     if (linker->words_left < words) {
         pthread_mutex_lock(&linking->lock);
         struct error *error = add_piece(linking, &linker->piece);
@@ -85,7 +90,7 @@ static struct error *begin_stretch(struct linker *linker, struct stretch **stret
         linker->words_left = linking->piece_words;
     }
     *stretch = (struct stretch *)linker->piece;
-    **stretch = (struct stretch){linker->sources[0], linker->first_skipped, linker->waiting};
+    **stretch = (struct stretch){linker->sources[0], linker->first_skipped, count};
     linker->piece += words;
     linker->words_left -= words;
     return NULL;
@@ -112,14 +117,13 @@ static void note_dangling(struct linker *linker, uint32_t source, uint64_t targe
                     "a reference leads to no object (`verify` lists them)");
 }
 
-static struct error *store_waiting(struct linker *linker)
+static struct error *store_waiting(struct linker *linker, uint32_t count)
 {
     const struct graph *graph = linker->linking->graph;
     const struct heap *heap = graph->heap;
     const struct heap_run *runs[MOST_WAITING];
     struct stretch *stretch;
-    uint32_t count = linker->waiting;
-    TRY(begin_stretch(linker, &stretch));
+    TRY(begin_stretch(linker, count, &stretch));
     for (uint32_t i = 0; i < count; i++) {
         const struct heap_run *run = runs[i] = find_run(linker, heap, linker->addresses[i]);
         if (UNLIKELY(!run))
@@ -136,32 +140,36 @@ static struct error *store_waiting(struct linker *linker)
         }
         stretch->targets[i] = target;
     }
-    linker->waiting = 0;
-    linker->first_skipped = (uint32_t)linker->degree;
     return NULL;
 }
 
-static inline struct error *take_reference(void *context, struct reference reference)
+__attribute__((always_inline)) static inline struct error *
+take_reference(void *context, struct reference reference)
 {
-    struct linker *linker = context;
+    struct gathering *gathering = context;
+    struct linker *linker = gathering->linker;
     if (UNLIKELY(reference.kind == EDGE_WEAK))
         return NULL;
-    if (UNLIKELY(linker->waiting == MOST_WAITING))
-        TRY(store_waiting(linker));
-    linker->addresses[linker->waiting] = reference.target;
-    linker->sources[linker->waiting++] = linker->node;
-    linker->degree++;
+    if (UNLIKELY(gathering->waiting == MOST_WAITING)) {
+        TRY(store_waiting(linker, MOST_WAITING));
+        linker->first_skipped = (uint32_t)gathering->degree;
+        gathering->waiting = 0;
+    }
+    linker->addresses[gathering->waiting] = reference.target;
+    linker->sources[gathering->waiting++] = gathering->node;
+    gathering->degree++;
     return NULL;
 }
 
-static inline struct error *link_object(struct linker *linker, struct heap *heap,
+static inline struct error *link_object(struct gathering *gathering, struct heap *heap,
                                         const struct heap_object *object,
                                         const struct window *window)
 {
+    struct linker *linker = gathering->linker;
     const uint8_t *bytes;
     struct error *error = object_bytes(heap, object, window, &linker->spare, &bytes);
     if (LIKELY(!error))
-        return object_each_reference(heap, object, bytes, take_reference, linker);
+        return object_each_reference(heap, object, bytes, take_reference, gathering);
     if (!is_partial(&heap->index_omissions))
         partial_add(&linker->omissions, object->address, object->size, "%s", error->message);
     return error_keep_fatal(error);
@@ -179,28 +187,31 @@ static const struct edge *find_extras_from(const extra_edges *extras, uint32_t n
 static struct error *link_batch(void *context, const struct object_batch *batch)
 {
     struct linking *linking = context;
-    struct linker *linker = &linking->linkers[batch->worker];
+    struct gathering gathering = {&linking->linkers[batch->worker], .node = NO_NODE};
     struct graph *graph = linking->graph;
     const struct edge *extra = NULL;
-    uint32_t node = NO_NODE;
-    linker->first_skipped = 0;
-    for (const struct heap_object *object = batch->objects; object < batch->objects + batch->count;
-         object++) {
-        node = node_after(graph, batch->run, object->address, node);
+    gathering.linker->first_skipped = 0;
+    // The types' records are apart from each other, and most are not in the nearest cache.
+    for (size_t i = 0; i < batch->count; i++)
+        __builtin_prefetch(batch->objects[i].type->fields.items);
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct heap_object *object = &batch->objects[i];
+        uint32_t node = gathering.node =
+            node_after(graph, batch->run, object->address, gathering.node);
         if (node == NO_NODE)
             continue;
-        linker->node = node;
-        linker->degree = 0;
+        gathering.degree = 0;
         graph->node_types[node] = (uint16_t)min_u64(object->type_index, OTHER_NODE_TYPE);
         if (type_has_references(object->type))
-            TRY(link_object(linker, graph->heap, object, batch->window));
+            TRY(link_object(&gathering, graph->heap, object, batch->window));
         if (UNLIKELY(!extra || extra->source < node))
             extra = find_extras_from(&linking->extras, node);
         for (; UNLIKELY(extra->source == node); extra++)
-            TRY(take_reference(linker, (struct reference){.target = node_address(graph, extra->target)}));
-        TRY(amounts_set(&linking->degrees, node, linker->degree));
+            TRY(take_reference(&gathering,
+                               (struct reference){.target = node_address(graph, extra->target)}));
+        TRY(amounts_set(&linking->degrees, node, gathering.degree));
     }
-    return linker->waiting > 0 ? store_waiting(linker) : NULL;
+    return gathering.waiting > 0 ? store_waiting(gathering.linker, gathering.waiting) : NULL;
 }
 
 static struct error *link_objects(struct linking *linking)
@@ -213,7 +224,8 @@ static struct error *link_objects(struct linking *linking)
         linkers[i] = (struct linker){.linking = linking};
     linking->piece_words =
         min_u64(graph->edges.node_count / workers / 8, LARGEST_PIECE) + SMALLEST_PAGE;
-    struct heap_walk walk = {.label = "following references", .visit = link_batch, .context = linking};
+    struct heap_walk walk = {
+        .label = "following references", .visit = link_batch, .context = linking};
     struct error *error = heap_walk_again(graph->heap, &walk);
     for (unsigned i = 0; i < workers; i++) {
         partial_merge(&graph->omissions, &linkers[i].omissions);

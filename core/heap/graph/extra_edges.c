@@ -8,7 +8,7 @@ static struct error *list_root_edge(struct graph *graph, const struct root *root
     if (root->strength == EDGE_WEAK)
         return NULL;
     struct edge edge = {root_holds(root) ? holder : node_at(graph, root->key),
-                              node_at(graph, root->object)};
+                        node_at(graph, root->object)};
     if (edge.source != NO_NODE && edge.target != NO_NODE)
         return vector_push(extras, edge);
     if (!is_partial(&graph->heap->index_omissions) && !heap_omits_objects(graph->heap))
@@ -39,7 +39,8 @@ static int compare_extra_edges(const void *left, const void *right)
 {
     const struct edge *a = left;
     const struct edge *b = right;
-    return a->source != b->source ? compare_u64(a->source, b->source) : compare_u64(a->target, b->target);
+    return a->source != b->source ? compare_u64(a->source, b->source)
+                                  : compare_u64(a->target, b->target);
 }
 
 struct error *graph_list_extra_edges(struct graph *graph, extra_edges *extras)

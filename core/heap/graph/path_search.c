@@ -48,8 +48,10 @@ static struct error *search_init(struct search *search)
     search->previous = search->paths->previous;
     TRY(storage_focus(&heap->storage, search->previous, search->types));
     TRY(edge_reader_init(&search->reader, search->edges, &heap->storage));
-    memset(search->previous, UINT8_MAX, count * sizeof(uint32_t)); // Each entry becomes NO_NODE.
+    struct resources resources = heap_resources(heap);
+    TRY(fill_array(&resources, search->previous, count, NO_NODE));
     TRY(storage_new(&heap->storage, count, &search->queue));
+    storage_warm(search->queue, heap_workers(heap));
     TRY(storage_new(&heap->storage, count, &search->deferred));
     return edge_ranks_init(&search->ranks, heap);
 }

@@ -2,6 +2,10 @@
 
 #include "core/heap/walk/walk.h"
 
+enum {
+    LOOKAHEAD = 32
+};
+
 void retention_destroy(struct retention *retention)
 {
     if (!retention)
@@ -32,6 +36,11 @@ static struct error *weigh_batch(void *context, const struct object_batch *batch
         if (node == NO_NODE)
             continue;
         uint32_t position = retention->tree.position[node];
+        if (retention->graph->edges.node_count - node > LOOKAHEAD) {
+            uint32_t later = retention->tree.position[node + LOOKAHEAD];
+            __builtin_prefetch(&retention->low_types[later], 1);
+            __builtin_prefetch(&weighing->sizes->small[later], 1);
+        }
         if (position == TREE_TOP) {
             dead_bytes += object->size;
             continue;
@@ -39,7 +48,8 @@ static struct error *weigh_batch(void *context, const struct object_batch *batch
         set_type_at(retention, position, object->type_index);
         TRY(amounts_set(weighing->sizes, position, object->size));
     }
-    weighing->dead_bytes += dead_bytes;
+    if (dead_bytes > 0)
+        weighing->dead_bytes += dead_bytes;
     return NULL;
 }
 
@@ -65,7 +75,8 @@ static struct error *build(struct retention *retention)
 {
     struct resources resources = heap_resources(retention->heap);
     paths_swap_redundant_edges(retention->paths);
-    struct error *error = dominator_tree_build(&retention->graph->edges, &resources, &retention->tree);
+    struct error *error =
+        dominator_tree_build(&retention->graph->edges, &resources, &retention->tree);
     paths_swap_redundant_edges(retention->paths);
     TRY(error);
     TRY(weigh(retention));

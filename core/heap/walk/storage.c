@@ -2,19 +2,25 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 
 #include "core/base/text.h"
+#include "core/base/workers.h"
 #include "core/files/temporary.h"
 #include "core/target/linux/headroom.h"
+
+#define WARMING_STEP (4 * MIB)
 
 // This header precedes each array.
 struct header {
     size_t size;             // This is the size of the whole mapping.
     struct storage *charged; // This is NULL if the array is in a file.
     bool is_focused;
+    atomic_bool is_warming;
+    pthread_t warmer;
 } __attribute__((aligned(STORAGE_GAP)));
 
 static struct error *measure(struct storage *storage)
@@ -53,10 +59,11 @@ static struct error *require_disk(const struct storage *storage, uint64_t bytes)
     text_append_size(&sizes, storage->memory_left);
     text_append(&sizes, " of memory to spare and ");
     text_append_size(&sizes, room);
-    return error_create(ERROR_REFUSED,
-                        "the graph of this heap needs at least %s free in %s; set TMPDIR to a folder "
-                        "with room, or take the dump to a larger machine",
-                        text_string(&sizes), temporary_folder());
+    return error_create(
+        ERROR_REFUSED,
+        "the graph of this heap needs at least %s free in %s; set TMPDIR to a folder "
+        "with room, or take the dump to a larger machine",
+        text_string(&sizes), temporary_folder());
 }
 
 struct error *storage_expect(struct storage *storage, uint64_t bytes)
@@ -92,7 +99,8 @@ static struct header *map_file(size_t size, struct header *present)
     errno = size > room_on_disk(file) ? ENOSPC : posix_fallocate(file, 0, (off_t)size);
     if (errno || (present && !temporary_file_write(file, 0, (struct bytes){(void *)present, size})))
         return NULL;
-    void *mapped = mmap(present, size, PROT_READ | PROT_WRITE, MAP_SHARED | (present ? MAP_FIXED : 0), file, 0);
+    void *mapped = mmap(present, size, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | (present ? MAP_FIXED : 0), file, 0);
     return mapped == MAP_FAILED ? NULL : mapped;
 }
 
@@ -135,7 +143,8 @@ static void bring_into_focus(struct storage *storage, void *array)
 {
     struct header *header = array ? header_of(array) : NULL;
     size_t size = header ? header->size : 0;
-    struct header *copy = header && !header->charged && size <= storage->focus_left ? map_memory(size) : NULL;
+    struct header *copy =
+        header && !header->charged && size <= storage->focus_left ? map_memory(size) : NULL;
     if (!copy)
         return;
     memcpy(copy, header, size);
@@ -161,6 +170,30 @@ struct error *storage_focus(struct storage *storage, void *first, void *second)
     bring_into_focus(storage, first);
     bring_into_focus(storage, second);
     return NULL;
+}
+
+// A step is short, since the process cannot change its mappings during one.
+static void *warm(void *context)
+{
+    enum {
+        POPULATE_WRITE = 23, // This is Linux 5.14's MADV_POPULATE_WRITE.
+    };
+    struct header *header = context;
+    for (size_t at = 0; at < header->size && header->is_warming; at += WARMING_STEP) {
+        if (madvise((char *)header + at, min_u64(WARMING_STEP, header->size - at), POPULATE_WRITE))
+            break;
+    }
+    return NULL;
+}
+
+void storage_warm(void *array, unsigned workers)
+{
+    struct header *header = header_of(array);
+    if (workers == 1 || !header->charged || header->is_focused || header->size < WARMING_STEP)
+        return;
+    header->is_warming = true;
+    if (error_consume(thread_start_without_signals(&header->warmer, warm, header)))
+        header->is_warming = false;
 }
 
 struct error *storage_allocate(struct storage *storage, uint64_t count, size_t item_size,
@@ -197,6 +230,8 @@ void storage_free(void *array)
     if (!array)
         return;
     struct header *header = header_of(array);
+    if (atomic_exchange(&header->is_warming, false))
+        pthread_join(header->warmer, NULL);
     if (header->is_focused)
         end_focus(header->charged, array, header->size);
     else if (header->charged)

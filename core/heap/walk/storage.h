@@ -29,6 +29,10 @@ struct error *storage_expect(struct storage *storage, uint64_t bytes) MUST_CHECK
 // addresses stay the same.
 struct error *storage_focus(struct storage *storage, void *first, void *second) MUST_CHECK;
 
+// All of the array is about to be written by one thread. Fresh memory is slow to come by, so if
+// there are more workers than one, another thread has the kernel provide it meanwhile.
+void storage_warm(void *array, unsigned workers);
+
 // This says whether an array of this size would be in memory.
 bool storage_has_room(struct storage *storage, uint64_t bytes);
 

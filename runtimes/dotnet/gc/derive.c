@@ -129,7 +129,10 @@ static struct error *search_for_interface(void *context, const struct window *wi
             !module_contains(module, vtable))
             continue;
         const struct mapping *mapping = target_find_mapping(gc->target, vtable);
-        if (mapping && !(mapping->permissions & MAY_WRITE) && is_interface(gc, vtable)) {
+        // The loader cannot protect relocated constants that were laid out for smaller pages.
+        bool may_be_constant = mapping && (!(mapping->permissions & MAY_WRITE) ||
+                                           target_page_size(gc->target) > SMALLEST_PAGE);
+        if (may_be_constant && is_interface(gc, vtable)) {
             layout_set(&gc->layout, GC_INTERFACE, vtable, SOURCE_SEARCH);
             return error_stop();
         }
