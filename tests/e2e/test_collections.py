@@ -119,6 +119,7 @@ def test_a_line_for_each_collection(workload, tmp_path):
         process.pid, "gctrace --stacks"
     ) as tool:
         before = process.report["collections"]
+        compacted = time.monotonic()
         assert tool.next_row("gctrace.start")["method"] == "breakpoints"
         reports = {}
         spans = []
@@ -134,6 +135,8 @@ def test_a_line_for_each_collection(workload, tmp_path):
 
         for command in [*expected, "background 0", "background 0"]:
             collect(command)
+            if command == "small":
+                took_a_second = time.monotonic() - compacted > 0.9
         # A background collection may be over before the program gets to run another beside it.
         for _ in range(20):
             index, report = collect("background 1")
@@ -153,21 +156,18 @@ def test_a_line_for_each_collection(workload, tmp_path):
     # However busy the machine, a command's pauses lie between asking and reading their lines.
     for indices, seconds in spans:
         assert sum(lines[index]["pause_us"] for index in indices) <= seconds * 1e6
-    assert all(
-        each["thread"] == process.pid and 0 <= each["suspend_us"] <= each["pause_us"]
-        for each in lines.values()
-    )
+    for each in lines.values():
+        assert each["thread"] == process.pid and 0 <= each["suspend_us"] <= each["pause_us"], str(each)
 
     place = "Program.cs:" if "lines" in Variant.of(workload).features else "Workload"
     index, report = reports["background 1"]
     check_against(lines[index], report["last_background"])
     assert lines[index]["background"] and not lines[index + 1]["background"]
     small, large = (lines[reports[command][0]] for command in ("small", "large"))
-    assert (small["function"], small["exhausted"] in GENERATIONS[:3], large["exhausted"]) == (
-        "Program.AllocateUntilCollection",
-        True,
-        "loh",
-    )
+    assert (small["function"], large["exhausted"]) == ("Program.AllocateUntilCollection", "loh")
+    # A second after its last collection, the workstation collector does not wait for the budget.
+    may_be_early = took_a_second and not process.report["server"]
+    assert small["exhausted"] in GENERATIONS[:3] or (may_be_early and not small["exhausted"])
     # .NET 6 optimises Main at once, for its loops, and records no IL offset for its call of Obey.
     caller = "Obey" if Variant.of(workload).major == 6 else "Main"
     assert any(frame.startswith(f"Program.{caller} ({place}") for frame in small["stack"])

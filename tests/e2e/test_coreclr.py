@@ -210,7 +210,7 @@ def with_version(dump, folder, version):
     return changed
 
 
-@pytest.mark.needs("coreclr", "arm64")
+@pytest.mark.needs("coreclr", "arm64", "regions")
 def test_an_older_version_on_arm64_is_refused_by_name(planted, tmp_path):
     if b"@(#)Version " not in planted.core.read_bytes():
         pytest.skip("this dump leaves the version to the runtime's file")
