@@ -1,5 +1,6 @@
 """Starts the programs called Time, which measure for themselves where their time goes."""
 
+import re
 import time
 
 import pytest
@@ -27,6 +28,9 @@ def profile_beside(process, options, seconds, prefix=()):
 
     Gives the rows by their last names, the summary, and the microseconds that the program measured.
     """
+    if process.guest:
+        # An emulated coredig unwinds a fraction as many stacks in a second.
+        options, seconds = re.sub(r"--frequency \d+", "--frequency 149", options), 10 * seconds
     steps = f"profile start {options}; echo on; counters --interval 1000; profile stop"
     with Beside(process.pid, steps, prefix=prefix) as tool:
         tool.next_row("echo")
@@ -55,7 +59,4 @@ def check_shares(rows, measured):
     whole = sum(rows[site]["total"] for site in SITES)
     for site in SITES:
         share = 100 * measured[site] / sum(measured.values())
-        assert 100 * rows[site]["total"] / whole == pytest.approx(share, abs=3), (
-            measured,
-            rows[site],
-        )
+        assert 100 * rows[site]["total"] / whole == pytest.approx(share, abs=3), site

@@ -177,8 +177,10 @@ struct error *gc_read_probe(void *instance, const struct probe *probe, const str
     }
     struct gc_activity activity;
     TRY(gc_read_activity(gc, &activity));
+    // A watch may also be hit by a store nearby, but no thread asks once all are being suspended.
+    bool asks = watches(gc, probe, GC_STARTED) && !activity.suspending;
     if (activity.blocking)
-        reading->kind = watches(gc, probe, GC_STARTED) ? READING_REQUESTED : READING_NOTHING;
+        reading->kind = asks ? READING_REQUESTED : READING_NOTHING;
     else
         reading->kind = READING_ENDED;
     reading->background_still_going = activity.background;
