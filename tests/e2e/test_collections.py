@@ -157,7 +157,9 @@ def test_a_line_for_each_collection(workload, tmp_path):
     for indices, seconds in spans:
         assert sum(lines[index]["pause_us"] for index in indices) <= seconds * 1e6
     for each in lines.values():
-        assert each["thread"] == process.pid and 0 <= each["suspend_us"] <= each["pause_us"], str(each)
+        assert each["thread"] == process.pid and 0 <= each["suspend_us"] <= each["pause_us"], str(
+            each
+        )
 
     place = "Program.cs:" if "lines" in Variant.of(workload).features else "Workload"
     index, report = reports["background 1"]

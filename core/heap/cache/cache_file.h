@@ -6,7 +6,7 @@
 #include "core/program/program.h"
 
 enum {
-    MOST_CACHED_ARRAYS = 10
+    MOST_CACHED_ARRAYS = 11
 };
 
 struct cached_array {

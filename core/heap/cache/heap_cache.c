@@ -217,6 +217,7 @@ struct error *heap_cache_paths(struct heap_cache *cache, struct heap *heap,
 enum retention_array {
     RETENTION_TYPES,
     RETENTION_DEAD_BYTES,
+    RETENTION_TOTALS,
     RETENTION_POSITIONS,
     RETENTION_NODES,
     RETENTION_EXTENTS,
@@ -224,6 +225,27 @@ enum retention_array {
     RETENTION_HIGH_TYPES,
     RETENTION_SIZES,
 };
+
+struct cached_total {
+    uint64_t type;
+    uint64_t count;
+    uint64_t size;
+    uint64_t retained;
+};
+
+static struct error *read_totals(struct retention *retention, struct cached_array array,
+                                 const type_indices *indices)
+{
+    const struct cached_total *totals = array.items;
+    for (const struct cached_total *total = totals; total < totals + array.size / sizeof(*total);
+         total++) {
+        size_t index = indices->count > 0 ? indices->items[total->type] : total->type;
+        TRY(vector_push(&retention->by_type,
+                        (struct type_retention){retention->heap->types.items[index], total->count,
+                                                total->size, total->retained}));
+    }
+    return NULL;
+}
 
 static struct error *read_retention(struct retention *retention, uint64_t key)
 {
@@ -249,7 +271,7 @@ static struct error *read_retention(struct retention *retention, uint64_t key)
         if (type_at(retention, position) < indices.count)
             set_type_at(retention, position, indices.items[type_at(retention, position)]);
     }
-    return retention_sum_by_type(retention, TREE_TOP, &retention->by_type);
+    return read_totals(retention, arrays.all[RETENTION_TOTALS], &indices);
 }
 
 static struct error *write_retention(const struct retention *retention, uint64_t key)
@@ -257,11 +279,16 @@ static struct error *write_retention(const struct retention *retention, uint64_t
     const struct dominator_tree *tree = &retention->tree;
     AUTO_VECTOR cached_types types = {0};
     uint64_t types_key;
+    AUTO_VECTOR VECTOR(struct cached_total) totals = {0};
     TRY(cached_types_list(retention->heap, &types, &types_key));
+    vector_each (total, &retention->by_type)
+        TRY(vector_push(&totals, (struct cached_total){total->type->index, total->count,
+                                                       total->size, total->retained}));
     struct cached_arrays arrays = {
         .all = {
             [RETENTION_TYPES] = ARRAY_OF(types.items, types.count),
             [RETENTION_DEAD_BYTES] = ARRAY_OF(&retention->dead_bytes, 1),
+            [RETENTION_TOTALS] = ARRAY_OF(totals.items, totals.count),
             [RETENTION_POSITIONS] = ARRAY_OF(tree->position, retention->graph->edges.node_count),
             [RETENTION_NODES] = ARRAY_OF(tree->node_at, tree->size),
             [RETENTION_EXTENTS] = ARRAY_OF(tree->extent, tree->size),

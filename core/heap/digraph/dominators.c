@@ -69,11 +69,11 @@ static struct error *keep_vertices(struct remainder *remainder, const struct swe
     return NULL;
 }
 
-// The tree loses its cross edges here.
+// This finishes the sweep.
 static struct error *link_remainder(struct remainder *remainder, struct sweep *sweep,
-                                    struct spanning_tree *tree, struct storage *storage)
+                                    struct storage *storage)
 {
-    uint64_t most = 2 * (uint64_t)remainder->graph.node_count + tree->cross_count;
+    uint64_t most = 2 * (uint64_t)remainder->graph.node_count + sweep->tree->cross_count;
     if (most > UINT32_MAX)
         return error_create(ERROR_UNSUPPORTED,
                             "the heap has too many shared objects for retained sizes; `histogram` "
@@ -81,7 +81,7 @@ static struct error *link_remainder(struct remainder *remainder, struct sweep *s
     uint32_t count;
     TRY(storage_new(storage, most, &remainder->edges));
     TRY(sweep_list_kept_edges(sweep, remainder->is_kept, remainder->edges, &count));
-    spanning_tree_drop_cross_edges(tree);
+    sweep_finish(sweep);
     for (struct edge *edge = remainder->edges; edge < remainder->edges + count; edge++)
         *edge = (struct edge){node_in_remainder(remainder, edge->source),
                               node_in_remainder(remainder, edge->target)};
@@ -100,8 +100,7 @@ static struct error *find_dominators(struct sweep *sweep, struct spanning_tree *
     if (unsettled == 0)
         return NULL;
     TRY(keep_vertices(&remainder, sweep, storage));
-    TRY(link_remainder(&remainder, sweep, tree, storage));
-    storage_free(TAKE(sweep->chain));
+    TRY(link_remainder(&remainder, sweep, storage));
     AUTO_STORED uint32_t *dominators = NULL;
     TRY(storage_focus(storage, NULL, NULL));
     TRY(semi_nca_solve(&remainder.graph, resources, &dominators));
@@ -187,12 +186,12 @@ struct error *dominator_tree_build(const struct digraph *graph, const struct res
     AUTO_PROGRESS struct progress *progress = progress_begin(
         resources->progress, "finding dominators", (uint64_t)graph->node_count * PASSES);
     CLEANUP(spanning_tree_deinit) struct spanning_tree spanning = {0};
-    CLEANUP(sweep_deinit) struct sweep sweep = {0};
+    CLEANUP(sweep_deinit) struct sweep sweep = {.tree = &spanning};
     *tree = (struct dominator_tree){0};
     TRY(spanning_tree_init(&spanning, graph, resources));
     TRY(sweep_init(&sweep, &spanning, resources));
     TRY(find_dominators(&sweep, &spanning, resources));
-    spanning_tree_drop_cross_edges(&spanning);
+    sweep_finish(&sweep);
     return lay_out(&sweep, &spanning, graph->node_count, resources, tree);
 }
 

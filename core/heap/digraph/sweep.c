@@ -35,15 +35,21 @@ struct error *sweep_init(struct sweep *sweep, struct spanning_tree *tree,
     return NULL;
 }
 
+void sweep_finish(struct sweep *sweep)
+{
+    spanning_tree_drop_cross_edges(sweep->tree);
+    storage_free(TAKE(sweep->is_unsettled));
+    storage_free(TAKE(sweep->is_marked));
+    storage_free(TAKE(sweep->is_visited));
+    storage_free(TAKE(sweep->is_late));
+    storage_free(TAKE(sweep->chain));
+    vector_deinit(&sweep->undoings);
+}
+
 void sweep_deinit(struct sweep *sweep)
 {
+    sweep_finish(sweep);
     storage_free(sweep->is_head);
-    storage_free(sweep->is_marked);
-    storage_free(sweep->is_unsettled);
-    storage_free(sweep->is_visited);
-    storage_free(sweep->is_late);
-    storage_free(sweep->chain);
-    vector_deinit(&sweep->undoings);
 }
 
 // This leaves the chain of the vertex's parent.

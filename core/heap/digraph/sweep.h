@@ -48,6 +48,9 @@ struct error *sweep_init(struct sweep *sweep, struct spanning_tree *tree,
                          const struct resources *resources) MUST_CHECK;
 void sweep_deinit(struct sweep *sweep);
 
+// This frees all but the heads and their dominators, and the tree's cross edges too.
+void sweep_finish(struct sweep *sweep);
+
 // This makes one sweep, and counts the joins that it leaves unsettled. The tree loses its cross
 // edges to all others.
 struct error *sweep_run(struct sweep *sweep, uint32_t *unsettled) MUST_CHECK;

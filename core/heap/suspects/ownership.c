@@ -25,6 +25,7 @@ struct candidate {
     uint64_t retained;
     uint64_t objects;
     uint32_t largest;
+    uint64_t most_retained;
 
     // Something other than collections lies between one of the objects and the site's holder.
     bool is_far;
@@ -82,8 +83,10 @@ static struct error *meet(struct frontier_scan *scan, uint32_t position, bool is
     if (scan->gathers)
         return candidate->is_gathered ? vector_push(&candidate->instances, position) : NULL;
     uint64_t retained = retained_at(retention, position);
-    if (candidate->count++ == 0 || retained > retained_at(retention, candidate->largest))
+    if (candidate->count++ == 0 || retained > candidate->most_retained) {
         candidate->largest = position;
+        candidate->most_retained = retained;
+    }
     candidate->retained += retained;
     candidate->objects += retention->tree.extent[position];
     candidate->is_far |= is_far;

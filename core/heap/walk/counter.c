@@ -2,6 +2,7 @@
 
 enum {
     FIRST_PLACES = 1 << 10,
+    PREFETCH_DISTANCE = 768,
     PLACES_PER_TYPE = 8, // The table is sparse, because a collision costs a mispredicted branch.
     LONGEST_STRETCH = 1 << 24, // A lane passes at most so many bytes between two checks for Ctrl-C.
 };
@@ -102,6 +103,7 @@ static void pass_objects(const struct header_counter *counter, const struct heap
     for (;;) {
         for (size_t lane = 0; lane < count; lane++) {
             const uint8_t *at = stretches->at[lane];
+            __builtin_prefetch(at + PREFETCH_DISTANCE);
             uint64_t key = load_u64(at + header.type_offset) & header.type_mask;
             struct counter_slot *slot = find_slot(&table, key);
             uint64_t elements = (uint64_t)slot->element_size * load_u32(at + header.length_offset);
