@@ -6,13 +6,12 @@
 
 #include "core/base/workers.h"
 #include "core/heap/graph/extra_edges.h"
+#include "core/heap/graph/run_hints.h"
 #include "core/heap/walk/references.h"
 
 enum {
     MOST_WAITING = 128,
     LARGEST_PIECE = 1 << 21,
-    RUN_HINTS = 1 << 13,
-    HINT_SHIFT = 20,
 };
 
 // A piece is a series of these, each followed by its targets. One that has no targets ends it.
@@ -50,7 +49,7 @@ struct linker {
     uint32_t sources[MOST_WAITING];
     uint32_t first_skipped; // So many edges of the first source are stored already.
 
-    const struct heap_run *run_hints[RUN_HINTS];
+    struct run_hints hints;
     struct window spare;
     struct partial omissions;
 } __attribute__((aligned(128)));
@@ -96,15 +95,6 @@ static struct error *begin_stretch(struct linker *linker, uint32_t count, struct
     return NULL;
 }
 
-static inline const struct heap_run *find_run(struct linker *linker, const struct heap *heap,
-                                              uint64_t address)
-{
-    const struct heap_run **hint = &linker->run_hints[(address >> HINT_SHIFT) % RUN_HINTS];
-    if (UNLIKELY(!*hint || address - (*hint)->start >= (*hint)->end - (*hint)->start))
-        *hint = vector_find_range(&heap->runs, address);
-    return *hint;
-}
-
 // Bytes that the index skipped are the likelier cause, and are reported already.
 static void note_dangling(struct linker *linker, uint32_t source, uint64_t target)
 {
@@ -125,7 +115,8 @@ static struct error *store_waiting(struct linker *linker, uint32_t count)
     struct stretch *stretch;
     TRY(begin_stretch(linker, count, &stretch));
     for (uint32_t i = 0; i < count; i++) {
-        const struct heap_run *run = runs[i] = find_run(linker, heap, linker->addresses[i]);
+        const struct heap_run *run = runs[i] =
+            run_hints_find(&linker->hints, heap, linker->addresses[i]);
         if (UNLIKELY(!run))
             continue;
         size_t word = ((linker->addresses[i] - run->start) >> heap->alignment_shift) / 64;

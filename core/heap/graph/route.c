@@ -5,6 +5,7 @@
 
 #include "core/heap/digraph/digraph.h"
 #include "core/heap/graph/edge_ranks.h"
+#include "core/heap/graph/run_hints.h"
 #include "core/heap/graph/slot_exceptions.h"
 #include "core/heap/objects/links.h"
 #include "core/heap/walk/index.h"
@@ -13,6 +14,7 @@
 enum {
     MOST_WAITING = 64,
     PREFETCH_DISTANCE = 16,
+    KNOWN_TYPE_BITS = 14,
 };
 
 struct error *step_append_via(struct heap *heap, const struct roots *roots, uint64_t from,
@@ -52,6 +54,14 @@ struct waiting_edge {
     uint32_t from;
 };
 
+// This is what the search needs of a type, by the word that a plain header has for it.
+struct known_type {
+    uint64_t word;
+    uint32_t base_size; // It is 0 in a place that is empty.
+    uint16_t index;
+    bool has_references;
+};
+
 struct search {
     struct heap *heap;
     const struct roots *roots;
@@ -62,7 +72,8 @@ struct search {
     enum edge_rank allowed;
     struct slot_exceptions exceptions;
     VECTOR(struct run_state) runs;
-    const struct run_state *last_run;
+    struct run_hints *hints;
+    struct known_type *known_types; // Each is at the hash of its word, until another replaces it.
     uint64_t *seen;
     struct window of_source;
     struct window of_target;
@@ -83,6 +94,8 @@ static void search_deinit(struct search *search)
     edge_ranks_deinit(&search->ranks);
     slot_exceptions_deinit(&search->exceptions);
     vector_deinit(&search->runs);
+    free(search->hints);
+    free(search->known_types);
     vector_deinit(&search->deferred);
     window_deinit(&search->of_source);
     window_deinit(&search->of_target);
@@ -108,8 +121,8 @@ static struct error *list_runs(struct search *search)
                                                           is_in_place ? window.bytes.data : NULL}));
         seen += run_index_words(heap, run);
     }
-    search->last_run = search->runs.items;
-    return search->last_run ? NULL : give_up();
+    search->hints = ALLOCATED(calloc(1, sizeof(*search->hints)));
+    return NULL;
 }
 
 // The visits get room for every object, of which only what is used takes memory.
@@ -122,17 +135,15 @@ static struct error *search_init(struct search *search)
     if (!storage_has_room(&heap->storage, (uint64_t)search->most_visits * sizeof(struct visit)))
         return give_up();
     TRY(storage_new(&heap->storage, search->most_visits, &search->visits));
+    search->known_types = ALLOCATED(calloc(1 << KNOWN_TYPE_BITS, sizeof(*search->known_types)));
     TRY(slot_exceptions_init(&search->exceptions, heap, search->roots));
     return edge_ranks_init(&search->ranks, heap);
 }
 
 static inline const struct run_state *find_run(struct search *search, uint64_t address)
 {
-    const struct run_state *run = search->last_run;
-    if (address - run->start >= run->end - run->start)
-        run = vector_find_range(&search->runs, address);
-    search->last_run = run ? run : search->last_run;
-    return run;
+    const struct heap_run *run = run_hints_find(search->hints, search->heap, address);
+    return run ? &search->runs.items[run - search->heap->runs.items] : NULL;
 }
 
 static inline struct error *read_object(struct search *search, const struct run_state *run,
@@ -154,6 +165,29 @@ static inline struct error *read_object(struct search *search, const struct run_
                                                                  : edge_ranks_learn(&search->ranks);
 }
 
+static inline struct error *read_type(struct search *search, const struct run_state *run,
+                                      uint64_t address, struct known_type *type)
+{
+    const struct plain_header *header = &search->heap->map.plain_header;
+    uint64_t room = run->end - address;
+    bool is_plain =
+        header->type_mask && run->bytes && room >= header->type_offset + sizeof(uint64_t);
+    uint64_t word = is_plain ? load_u64(run->bytes + (address - run->start) + header->type_offset) &
+                                   header->type_mask
+                             : 0;
+    struct known_type *place = &search->known_types[hash_number(word) >> (64 - KNOWN_TYPE_BITS)];
+    *type = *place;
+    if (LIKELY(is_plain && type->word == word && type->base_size > 0 && type->base_size <= room))
+        return NULL;
+    struct heap_object object;
+    TRY(read_object(search, run, address, &object));
+    *type = (struct known_type){word, object.type->base_size, (uint16_t)object.type_index,
+                                type_has_references(object.type)};
+    if (is_plain && !object.type->is_irregular)
+        *place = *type;
+    return NULL;
+}
+
 static inline struct error *add_visit(struct search *search, struct visit visit)
 {
     if (UNLIKELY(search->tail == search->most_visits))
@@ -162,16 +196,17 @@ static inline struct error *add_visit(struct search *search, struct visit visit)
     return NULL;
 }
 
-static inline struct error *follow(struct search *search, struct waiting_edge edge, bool postpones)
+__attribute__((always_inline)) static inline struct error *
+follow(struct search *search, struct waiting_edge edge, bool postpones)
 {
     uint64_t bit = (edge.target - edge.run->start) >> search->heap->alignment_shift;
     uint64_t *seen = &edge.run->seen[bit / 64];
-    struct heap_object object;
+    struct known_type known;
     if (*seen >> (bit % 64) & 1)
         return NULL;
-    TRY(read_object(search, edge.run, edge.target, &object));
-    uint16_t type = (uint16_t)object.type_index;
-    bool matters = type_has_references(object.type) || edge.target == search->wanted ||
+    TRY(read_type(search, edge.run, edge.target, &known));
+    uint16_t type = known.index;
+    bool matters = known.has_references || edge.target == search->wanted ||
                    slot_exceptions_may_have(&search->exceptions, edge.target);
     if (matters && !postpones &&
         rank_edge(&search->ranks, search->visits[edge.from].type, type) > search->allowed) {
