@@ -1,4 +1,4 @@
-"""`leaks` on large heaps: its time beside the release's, its memory, later queries, and how it scales."""
+"""`leaks` on large heaps: its time beside the release's, its memory, and later queries."""
 
 import math
 import subprocess

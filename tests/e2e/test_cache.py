@@ -1,4 +1,4 @@
-"""`--cache` gives the answers that a run without it gives, and believes nothing that has changed."""
+"""`--cache` gives the same answers as a run without it, and believes nothing that has changed."""
 
 import os
 import shutil
