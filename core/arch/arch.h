@@ -89,6 +89,15 @@ struct kernel_interface {
                             bool has_rule);
 };
 
+struct landings {
+    uint64_t made; // The access has been made when the thread is here.
+
+    // An access that is retried fails whenever it is stopped, so it must not be watched meanwhile.
+    // The loop may also give up, and leave by this address, unless that is 0.
+    bool is_retried;
+    uint64_t given_up;
+};
+
 // These are for a processor that stops before any probed instruction, a watched access too, and
 // passes it only by a single step.
 struct probe_stepping {
@@ -97,9 +106,8 @@ struct probe_stepping {
 
     bool (*can_step)(struct target *target, uint64_t address);
 
-    // This says where a thread arrives once the access at the address has been made. One that
-    // `is_retried` fails whenever it is stopped, so it must not be watched meanwhile.
-    uint64_t (*find_landing)(struct target *target, uint64_t address, bool *is_retried);
+    // This says where a thread may arrive after the access at the address.
+    struct landings (*find_landings)(struct target *target, uint64_t address);
 };
 
 struct arch {

@@ -144,7 +144,8 @@ struct error *target_read_unsigned(struct target *target, uint64_t address, size
                                    uint64_t *value)
 {
     *value = 0;
-    return target_read(target, address, size, value);
+    return size > sizeof(*value) ? error_fault(address, "is read as a number of over 8 bytes")
+                                 : target_read(target, address, size, value);
 }
 
 struct error *target_read_word(struct target *target, uint64_t address, uint64_t *value)

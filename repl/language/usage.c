@@ -17,7 +17,7 @@ const struct flag flags[] = {
     {"--json, --csv", "output as JSON Lines or CSV instead of text"},
     {"--sysroot DIR", "the target's root file system"},
     {"--debug-dir DIR", "another place for binaries and debug files (repeatable)"},
-    {"--cache DIR", "keep a dump's graph there, for later runs"},
+    {"--cache DIR", "keep a heap's paths and retained sizes there, for later runs"},
     {"--plugin FILE", "load a runtime plugin (repeatable)"},
     {"--color WHEN", "auto, always or never"},
     {"--help, --version", "show this, or the version"},

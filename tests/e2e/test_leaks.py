@@ -396,11 +396,19 @@ def test_a_plain_leak_has_no_other_finding(tmp_path):
     assert result.rows("leaks") and (result.rows("leaks.finding"), result.err) == ([], "")
 
 
-@pytest.mark.parametrize("memory", ["0", "150000"])
-def test_short_of_memory_it_uses_files(grown, tmp_path, memory):
+def memory_for(dump, bytes_an_object):
+    return str(bytes_an_object * sum(column("count", rows(dump, "histogram"))))
+
+
+@pytest.mark.parametrize("bytes_an_object", [0, 24])
+def test_short_of_memory_it_uses_files(grown, tmp_path, bytes_an_object):
     dump, _ = grown
     commands = ["-e", "leaks; dominators --by type; strings"]
-    short = {**os.environ, "COREDIG_MEMORY": memory, "TMPDIR": str(tmp_path)}
+    short = {
+        **os.environ,
+        "COREDIG_MEMORY": memory_for(dump, bytes_an_object),
+        "TMPDIR": str(tmp_path),
+    }
     assert coredig(dump, *commands, env=short).out == coredig(dump, "-j", 1, *commands).out
     assert list(tmp_path.iterdir()) == []
     nowhere = {**short, "TMPDIR": str(tmp_path / "missing")}
@@ -413,7 +421,7 @@ def test_a_graph_that_fits_nowhere_is_refused_with_its_size(grown, tmp_path):
         raise Unavailable("namespaces cannot be made here")
     script = 'mount -t tmpfs -o size=64k none "$TMPDIR" && exec "$@"'
     command = [*unshare, "sh", "-c", script, "sh", COREDIG, grown[0].core, "-e", "leaks"]
-    short = {**os.environ, "COREDIG_MEMORY": "150000", "TMPDIR": str(tmp_path)}
+    short = {**os.environ, "COREDIG_MEMORY": memory_for(grown[0], 24), "TMPDIR": str(tmp_path)}
     done = subprocess.run(command, env=short, capture_output=True, text=True)
     assert done.returncode == 1
     assert re.search(

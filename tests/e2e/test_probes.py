@@ -68,6 +68,17 @@ def test_an_atomic_addition_is_watched_and_ends(ticker):
     assert logged(ticker, "atomic 5", BOTH[1:], 5) == TOTALS
 
 
+def test_a_watched_store_just_before_a_system_call(ticker):
+    assert logged(ticker, "call 5", BOTH[1:], 5) == TOTALS
+
+
+def test_a_swap_that_gives_up_leaves_the_watch_on(ticker):
+    with ticker.beside("watch --access total if total == 1", "continue") as tool:
+        assert ticker.process.ask("swap 5")["total"] == 0
+        ticker.process.send("swap 0")
+        assert column("function", tool.finish().rows("continue")) == ["swap_if_equal"]
+
+
 def test_a_breakpoint_just_behind_a_watched_store(ticker):
     with ticker.beside("watch total", "continue", "print (long)@pc") as tool:
         ticker.process.ask("tick 1")
@@ -93,9 +104,12 @@ def test_a_handler_at_a_hit_neither_repeats_nor_hides_one(ticker, probe, expecte
 
 
 @pytest.mark.exhaustive
-def test_a_system_call_takes_no_breakpoint_on_arm64(tmp_path):
+@pytest.mark.parametrize(
+    "function, word", [("getpid", "svc"), ("swap_if_equal", "ldxr"), ("swap_if_equal", "stxr")]
+)
+def test_what_cannot_be_stepped_over_takes_no_breakpoint_on_arm64(function, word, tmp_path):
     program = compile_native("ticker.c", tmp_path / "ticker", "gcc", processor="arm64")
     with Process(program, tmp_path) as process:
-        code = coredig("-p", process.pid, "--json", "-e", "disassemble getpid").rows()
-        (call,) = [each["address"] for each in code if each["instruction"].startswith("svc")]
-        assert "is a system call" in failure("-p", process.pid, "-e", f"break {call}")
+        code = coredig("-p", process.pid, "--json", "-e", f"disassemble {function}").rows()
+        (address,) = [each["address"] for each in code if each["instruction"].startswith(word)]
+        assert "could end or stall" in failure("-p", process.pid, "-e", f"break {address}")

@@ -6,8 +6,6 @@
 #include "core/arch/arm64/parts.h"
 #include "core/arch/system_waits.h"
 
-#define SUPERVISOR_CALL 0xd4000001
-
 enum {
     POLL_CALL = 73,
     CLONE_CALL = 220,
@@ -58,7 +56,7 @@ bool arm64_is_beside_system_call(struct target *target, const struct registers *
 {
     uint32_t code[2];
     return read_code(target, registers, code) &&
-           (code[0] == SUPERVISOR_CALL || code[1] == SUPERVISOR_CALL);
+           (code[0] == ARM64_SYSTEM_CALL || code[1] == ARM64_SYSTEM_CALL);
 }
 
 // The kernel forgets a system call when a signal or a tracer interrupts it. It either goes back to
@@ -74,8 +72,8 @@ static enum system_wait find_wait(struct target *target, const struct registers 
         return SYSTEM_WAIT_NONE;
     if (!read_code(target, registers, code))
         return SYSTEM_WAIT_UNKNOWN;
-    bool restarts = code[1] == SUPERVISOR_CALL;
-    if (!restarts && (code[0] != SUPERVISOR_CALL || values[0] != (uint64_t)-EINTR))
+    bool restarts = code[1] == ARM64_SYSTEM_CALL;
+    if (!restarts && (code[0] != ARM64_SYSTEM_CALL || values[0] != (uint64_t)-EINTR))
         return SYSTEM_WAIT_NONE;
     *argument = restarts ? values[0] : 0;
     // This processor has no call `pause`, so the C library polls nothing, for ever.
@@ -93,7 +91,7 @@ static bool is_thread_start(struct target *target, const struct physical_frame *
         BEFORE = 7,
     };
     // mov x8, 220; svc 0; cbz x0, CHILD; ret
-    static const uint32_t musl[] = {0xd2801b88, SUPERVISOR_CALL, 0xb4000040, 0xd65f03c0};
+    static const uint32_t musl[] = {0xd2801b88, ARM64_SYSTEM_CALL, 0xb4000040, 0xd65f03c0};
     const uint64_t *values = frame->registers.values;
     bool is_child = !frame->is_return_address && values[ARM64_X0] == 0 &&
                     (values[ARM64_X8] == CLONE_CALL || values[ARM64_X8] == CLONE3_CALL);
@@ -102,7 +100,7 @@ static bool is_thread_start(struct target *target, const struct physical_frame *
         error_consume(target_read(target, frame->address - sizeof(code), sizeof(code), code)))
         return false;
     for (size_t back = 1; is_child && back <= SHARED; back++) {
-        if (code[BEFORE - back] == SUPERVISOR_CALL)
+        if (code[BEFORE - back] == ARM64_SYSTEM_CALL)
             return true;
     }
     return memmem(code, sizeof(code), musl, sizeof(musl));
@@ -122,35 +120,3 @@ const struct kernel_interface arm64_kernel = {
     .find_wait = find_wait,
     .is_thread_start = is_thread_start,
 };
-
-static bool is_step_pending(const struct registers *registers)
-{
-    enum {
-        SOFTWARE_STEP = 1 << 21
-    };
-    return registers->values[ARM64_PSTATE] & SOFTWARE_STEP;
-}
-
-static uint32_t instruction_at(struct target *target, uint64_t address)
-{
-    uint32_t word;
-    return error_consume(target_read(target, address, sizeof(word), &word)) ? 0 : word;
-}
-
-// A step over a system call ends in SIGTRAP, even if nobody traces the thread.
-static bool can_step(struct target *target, uint64_t address)
-{
-    return address % ARM64_INSTRUCTION_SIZE == 0 &&
-           instruction_at(target, address) != SUPERVISOR_CALL;
-}
-
-// An exclusive store is followed by the branch that retries it.
-static uint64_t find_landing(struct target *target, uint64_t address, bool *is_retried)
-{
-    uint32_t word = instruction_at(target, address);
-    bool is_pair = (word & 0xbfe00000) == 0x88200000;
-    *is_retried = is_pair || (word & 0x3fe00000) == 0x08000000;
-    return address + (*is_retried ? 2 * ARM64_INSTRUCTION_SIZE : ARM64_INSTRUCTION_SIZE);
-}
-
-const struct probe_stepping arm64_probe_stepping = {is_step_pending, can_step, find_landing};

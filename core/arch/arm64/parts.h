@@ -4,6 +4,8 @@
 #include "core/api/arm64.h"
 #include "core/arch/arch.h"
 
+#define ARM64_SYSTEM_CALL 0xd4000001 // This is the instruction `svc 0`.
+
 extern const struct instruction_set arm64_instructions;
 extern const struct kernel_interface arm64_kernel;
 extern const struct probe_stepping arm64_probe_stepping;

@@ -47,6 +47,9 @@ static uint64_t key_of_heap(const struct heap *heap)
         uint64_t bounds[] = {run->start, run->end};
         key = cache_key_add(key, bounds, sizeof(bounds));
     }
+    // A traced heap has the objects that its roots lead to.
+    if (heap->is_traced)
+        key = cache_key_add(key, heap->marks, heap_index_words(heap) * sizeof(*heap->marks));
     return add_text(key, heap->program->runtime.name);
 }
 
@@ -61,6 +64,7 @@ static struct error *read_index(struct heap *heap, uint64_t key, uint64_t *types
     vector_each (run, &heap->runs) {
         if (run->end - run->start < LEAST_RUN_WITH_TYPES)
             continue;
+        run->types = NULL;
         if (indices.count == 0)
             run->types = ALLOCATED(arena_copy(&heap->arena, bits, RUN_TYPE_WORDS, sizeof(*bits)));
         bits += RUN_TYPE_WORDS;
@@ -99,15 +103,17 @@ struct error *heap_cache_index(struct heap_cache *cache, struct heap *heap, stru
         return heap_index(heap, partial);
     }
     struct partial unavoidable = {0};
-    uint64_t key = key_of_heap(heap);
     uint64_t types_key = 0;
     TRY(heap_require_walkable(heap, &unavoidable));
     TRY(heap_trace(heap));
+    uint64_t key = key_of_heap(heap);
     struct error *error = read_index(heap, key, &types_key);
     bool was_cached = !error;
     TRY(error_keep_fatal(error));
-    if (was_cached)
+    if (was_cached) {
         heap->index_omissions = unavoidable;
+        partial_merge(&heap->index_omissions, &heap->trace_omissions);
+    }
     TRY(heap_index(heap, partial));
     if (heap->index_omissions.places > unavoidable.places)
         return note_problem(program,

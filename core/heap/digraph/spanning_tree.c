@@ -154,7 +154,7 @@ static void mark_vertices(void *context, uint32_t first, uint32_t end)
 {
     const struct builder own = *(struct builder *)context;
     const struct spanning_tree tree = *own.tree;
-    for (uint32_t word_start = first; word_start < end; word_start += 64) {
+    for (uint64_t word_start = first; word_start < end; word_start += 64) {
         uint64_t sources = 0;
         uint64_t joins = 0;
         for (uint32_t bit = word_start == 0; bit < min_u64(end - word_start, 64); bit++) {
@@ -165,7 +165,7 @@ static void mark_vertices(void *context, uint32_t first, uint32_t end)
         tree.is_source[word_start / 64] = sources;
         tree.is_join[word_start / 64] = joins;
         for (; joins; joins &= joins - 1) {
-            uint32_t vertex = word_start + (uint32_t)__builtin_ctzll(joins);
+            uint32_t vertex = (uint32_t)word_start + (uint32_t)__builtin_ctzll(joins);
             tree.spare[tree.node_of[vertex]] = vertex;
         }
     }

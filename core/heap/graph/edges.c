@@ -31,7 +31,6 @@ struct linking {
     struct graph *graph;
     extra_edges extras;
     struct amounts degrees;
-    uint64_t piece_words;
     VECTOR(uint32_t *) pieces;
     size_t next_piece;
     pthread_mutex_t lock; // It guards the pieces and the storage.
@@ -43,6 +42,7 @@ struct linker {
     struct linking *linking;
     uint32_t *piece; // This is the unused part of its piece.
     uint64_t words_left;
+    uint64_t piece_words; // Each piece is larger than the one before.
 
     // The references wait like this, so that their targets' parts of the index arrive together.
     uint64_t addresses[MOST_WAITING];
@@ -70,10 +70,10 @@ struct error *graph_too_large(const char *what)
                         what);
 }
 
-static struct error *add_piece(struct linking *linking, uint32_t **piece)
+static struct error *add_piece(struct linking *linking, uint64_t words, uint32_t **piece)
 {
     TRY(vector_reserve(&linking->pieces, linking->pieces.count + 1));
-    TRY(storage_new(&linking->graph->heap->storage, linking->piece_words + STRETCH_WORDS, piece));
+    TRY(storage_new(&linking->graph->heap->storage, words + STRETCH_WORDS, piece));
     return vector_push(&linking->pieces, *piece);
 }
 
@@ -82,11 +82,12 @@ static struct error *begin_stretch(struct linker *linker, uint32_t count, struct
     struct linking *linking = linker->linking;
     uint32_t words = STRETCH_WORDS + count;
     if (linker->words_left < words) {
+        linker->piece_words = min_u64(2 * linker->piece_words + SMALLEST_PAGE, LARGEST_PIECE);
         pthread_mutex_lock(&linking->lock);
-        struct error *error = add_piece(linking, &linker->piece);
+        struct error *error = add_piece(linking, linker->piece_words, &linker->piece);
         pthread_mutex_unlock(&linking->lock);
         TRY(error);
-        linker->words_left = linking->piece_words;
+        linker->words_left = linker->piece_words;
     }
     *stretch = (struct stretch *)linker->piece;
     **stretch = (struct stretch){linker->sources[0], linker->first_skipped, count};
@@ -213,8 +214,6 @@ static struct error *link_objects(struct linking *linking)
         ALLOCATED(aligned_alloc(_Alignof(struct linker), workers * sizeof(*linkers)));
     for (unsigned i = 0; i < workers; i++)
         linkers[i] = (struct linker){.linking = linking};
-    linking->piece_words =
-        min_u64(graph->edges.node_count / workers / 8, LARGEST_PIECE) + SMALLEST_PAGE;
     struct heap_walk walk = {
         .label = "following references", .visit = link_batch, .context = linking};
     struct error *error = heap_walk_again(graph->heap, &walk);

@@ -3,7 +3,8 @@
 #include "core/heap/walk/walk.h"
 
 enum {
-    LOOKAHEAD = 32
+    LOOKAHEAD = 32,
+    BYTES_PER_NODE = 16, // This is what the tree and the sizes add to the graph.
 };
 
 void retention_destroy(struct retention *retention)
@@ -53,6 +54,20 @@ static struct error *weigh_batch(void *context, const struct object_batch *batch
     return NULL;
 }
 
+// Only the top and the holders may be without a type.
+static struct error *check_all_weighed(const struct retention *retention)
+{
+    uint64_t without_type = 0;
+    for (uint32_t position = 0; position < retention->tree.size; position++)
+        without_type += type_at(retention, position) == NO_TYPE;
+    if (without_type == retention->graph->holders.count + 1 &&
+        (retention->high_types || retention->heap->types.count < UINT16_MAX))
+        return NULL;
+    return error_create(ERROR_CORRUPT,
+                        "the heap changed or became unreadable while it was read, as "
+                        "when its process is killed; ask again");
+}
+
 // Sizes and types are read again here, since keeping them through the search would raise its peak.
 static struct error *weigh(struct retention *retention)
 {
@@ -67,6 +82,7 @@ static struct error *weigh(struct retention *retention)
     struct heap_walk walk = {
         .label = "adding up sizes", .visit = weigh_batch, .context = &weighing};
     TRY(heap_walk_again(heap, &walk));
+    TRY(check_all_weighed(retention));
     retention->dead_bytes = weighing.dead_bytes;
     return amounts_add_up(&sizes, &heap->storage, &retention->sizes);
 }
@@ -74,6 +90,8 @@ static struct error *weigh(struct retention *retention)
 static struct error *build(struct retention *retention)
 {
     struct resources resources = heap_resources(retention->heap);
+    TRY(storage_expect(resources.storage,
+                       (uint64_t)retention->graph->edges.node_count * BYTES_PER_NODE));
     paths_swap_redundant_edges(retention->paths);
     struct error *error =
         dominator_tree_build(&retention->graph->edges, &resources, &retention->tree);

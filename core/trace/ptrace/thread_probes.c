@@ -25,8 +25,9 @@ struct error *probe_check(struct target *target, const struct probe *probe)
     if (!stepping || probe->kind != PROBE_EXECUTE || stepping->can_step(target, probe->address))
         return NULL;
     return error_create(ERROR_USAGE,
-                        "0x%" PRIx64 " is a system call, or in the middle of an instruction, where "
-                        "a breakpoint on %s could end the process; set it on the one before",
+                        "0x%" PRIx64 " is a system call, in an atomic loop or in the middle of an "
+                        "instruction, where a breakpoint on %s could end or stall the process; set "
+                        "it before that",
                         probe->address, target->arch->name);
 }
 
@@ -60,7 +61,7 @@ void thread_probes_disarm(struct thread_probes *own, const struct probe_set *set
     if (own->armed && set->mechanism == PROBES_UNSAFE)
         error_destroy(debug_registers_set(own->id, NULL, 0));
     own->armed = own->lifts_watches = own->lifts_all = false;
-    own->landing.address = own->landed_at = own->repeated.pc = 0;
+    own->landings[0].address = own->landed_at = own->repeated.pc = 0;
 }
 
 bool thread_probes_sent(const struct thread_probes *own, const struct probe_set *set,
@@ -88,23 +89,27 @@ static struct error *enable_watches(struct thread_probes *own, const struct prob
 static struct error *head_for_landing(struct thread_probes *own, const struct probe_set *set,
                                       int slot, uint64_t pc)
 {
-    bool is_retried;
+    struct landings found = stepping_of(set)->find_landings(set->target, pc);
+    size_t count = found.given_up ? 2 : 1;
     own->passed_slot = slot;
-    own->landing.address = stepping_of(set)->find_landing(set->target, pc, &is_retried);
-    if (set->mechanism == PROBES_UNSAFE) {
-        own->lifts_watches = true;
-        return debug_registers_set(own->id, &own->landing, 1);
-    }
-    if (is_retried)
+    own->landings[0].address = found.made;
+    own->landings[1].address = found.given_up;
+    if (set->mechanism == PROBES_UNSAFE)
+        return debug_registers_set(own->id, own->landings, count);
+    if (found.is_retried)
         TRY(enable_watches(own, set, false));
     perf_probes_deinit(&own->landing_perf);
-    return perf_probes_init(&own->landing_perf, own->id, &own->landing, 1);
+    return perf_probes_init(&own->landing_perf, own->id, own->landings, count);
 }
 
-static struct error *land(struct thread_probes *own, const struct probe_set *set)
+static struct error *land(struct thread_probes *own, const struct probe_set *set, uint64_t pc,
+                          int *slot)
 {
-    own->landed_at = set->mechanism == PROBES_SAFE ? own->landing.address : 0;
-    own->landing.address = 0;
+    bool is_made =
+        own->landings[0].address == pc || set->probes[own->passed_slot].kind == PROBE_ACCESS;
+    own->landings[0].address = 0;
+    own->landed_at = set->mechanism == PROBES_SAFE ? pc : 0;
+    *slot = is_made ? own->passed_slot : thread_probes_next_hit(own, set);
     perf_probes_deinit(&own->landing_perf);
     if (own->lifts_watches)
         TRY(enable_watches(own, set, true));
@@ -130,10 +135,9 @@ static struct error *take_early_hit(struct thread_probes *own, const struct prob
     if (!stopped_thread_read(set->target, (uint64_t)own->id, &thread))
         return NULL;
     uint64_t pc = thread.registers.values[arch->pc];
-    if (own->landing.address == pc) {
-        *slot = own->passed_slot;
-        return land(own, set);
-    }
+    if (own->landings[0].address &&
+        (own->landings[0].address == pc || own->landings[1].address == pc))
+        return land(own, set, pc, slot);
     if (*slot == NO_HIT)
         return NULL;
     if (set->probes[*slot].kind == PROBE_EXECUTE) {

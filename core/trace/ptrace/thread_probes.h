@@ -40,7 +40,9 @@ struct thread_probes {
     bool armed;
     struct perf_probes perf;
 
-    struct probe landing; // Its address is 0 unless the thread is on its way there.
+    // The first has the address 0 unless the thread is on its way there. The second is where it
+    // arrives if it gives the access up.
+    struct probe landings[2];
     struct perf_probes landing_perf;
     int passed_slot;
     uint64_t landed_at; // A breakpoint here has shared its signal with the landing.

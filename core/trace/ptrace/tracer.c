@@ -129,7 +129,7 @@ static void disarm_tracee(const struct tracer *tracer, struct tracee *tracee)
 
 static bool owes_step(const struct tracer *tracer, const struct tracee *tracee)
 {
-    return !tracee->job_stopped && thread_probes_owe_step(&tracee->probes, &tracer->set);
+    return thread_probes_owe_step(&tracee->probes, &tracer->set);
 }
 
 static void resume_tracee(const struct tracer *tracer, struct tracee *tracee)
@@ -577,6 +577,9 @@ static void remove_probes(struct tracer *tracer, uint64_t deadline_ns)
             interrupt_running(tracer);
         }
     }
+    // One thread that will not stop may have used up the time, while others were let run.
+    if (monotonic_ns() >= deadline_ns)
+        error_destroy(await_stops(tracer, monotonic_ns() + LONGEST_WAIT_NS));
 }
 
 // Only a stopped thread can be detached. One that will not stop stays listed for the next release.

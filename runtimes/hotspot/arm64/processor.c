@@ -48,7 +48,8 @@ static uint64_t find_case(struct hotspot *jvm, const instructions *code, uint32_
             break;
         uint64_t count;
         unsigned size = each->access_size;
-        if (table && size && string_starts_with(each[1].text, "adr ") && each[3].is_jump &&
+        if (table && size && size <= sizeof(uint32_t) && string_starts_with(each[1].text, "adr ") &&
+            each[3].is_jump &&
             !error_consume(
                 target_read_unsigned(jvm->target, table + (uint64_t)number * size, size, &count)))
             return each[1].target +

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -28,6 +29,34 @@ __attribute__((noinline)) void tick(long number)
 __attribute__((noinline)) void tick_atomically(long number)
 {
     __atomic_fetch_add(&total, number, __ATOMIC_SEQ_CST);
+}
+
+// The store is followed at once by a system call, which on arm64 cannot be stepped over.
+static void tick_and_call(long number)
+{
+#ifdef __aarch64__
+    __asm__ volatile("mov x8, %2; str %1, [%0]; svc 0"
+                     :
+                     : "r"(&total), "r"(total + number), "i"(SYS_getpid)
+                     : "x0", "x8", "memory");
+#else
+    total += number;
+#endif
+}
+
+// On arm64 this loop has a way out of its own for a failure.
+__attribute__((noinline)) void swap_if_equal(long expected)
+{
+#ifdef __aarch64__
+    __asm__ volatile("1: ldxr x9, [%0]; cmp x9, %1; b.ne 2f; stxr w9, %2, [%0]; cbnz w9, 1b\n"
+                     "b 3f; 2: clrex; 3:"
+                     :
+                     : "r"(&total), "r"(expected), "r"(expected + 1)
+                     : "x9", "cc", "memory");
+#else
+    if (total == expected)
+        total = expected + 1;
+#endif
 }
 
 static void count_signal(int number)
@@ -63,6 +92,10 @@ static void obey(const char *line, char *program)
         tick(i);
     for (long i = 1; i <= count && strncmp(line, "atomic", 6) == 0; i++)
         tick_atomically(i);
+    for (long i = 1; i <= count && strncmp(line, "call", 4) == 0; i++)
+        tick_and_call(i);
+    if (strncmp(line, "swap", 4) == 0)
+        swap_if_equal(count);
     for (long i = 1; i <= count && strncmp(line, "threads", 7) == 0; i++) {
         pthread_create(&thread, NULL, tick_once, &i);
         pthread_join(thread, NULL);
