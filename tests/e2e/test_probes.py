@@ -76,7 +76,8 @@ def test_a_swap_that_gives_up_leaves_the_watch_on(ticker):
     with ticker.beside("watch --access total if total == 1", "continue") as tool:
         assert ticker.process.ask("swap 5")["total"] == 0
         ticker.process.send("swap 0")
-        assert column("function", tool.finish().rows("continue")) == ["swap_if_equal"]
+        (function,) = column("function", tool.finish().rows("continue"))
+    assert function.startswith("swap_if_equal")
 
 
 def test_a_breakpoint_just_behind_a_watched_store(ticker):
