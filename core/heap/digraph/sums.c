@@ -1,7 +1,5 @@
 #include "core/heap/digraph/sums.h"
 
-#include <string.h>
-
 void sums_raise_last(struct sums *sums)
 {
     sums->wide[sums->wide_count - SUMS_IN_BLOCK + sums->count % SUMS_IN_BLOCK]++;
@@ -66,6 +64,7 @@ struct error *amounts_add_up(struct amounts *amounts, struct storage *storage, s
     }
     sums->wide_count = wide.count;
     TRY(storage_new(storage, wide.count, &sums->wide));
-    memcpy(sums->wide, wide.items, wide.count * sizeof(*wide.items));
+    for (size_t i = 0; i < wide.count; i++)
+        sums->wide[i] = wide.items[i];
     return NULL;
 }
