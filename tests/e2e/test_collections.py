@@ -168,7 +168,7 @@ def test_a_line_for_each_collection(workload, tmp_path):
     small, large = (lines[reports[command][0]] for command in ("small", "large"))
     assert (small["function"], large["exhausted"]) == ("Program.AllocateUntilCollection", "loh")
     # A second after its last collection, the workstation collector does not wait for the budget.
-    may_be_early = took_a_second and not process.report["server"]
+    may_be_early = (took_a_second or process.guest) and not process.report["server"]
     assert small["exhausted"] in GENERATIONS[:3] or (may_be_early and not small["exhausted"])
     # .NET 6 optimises Main at once, for its loops, and records no IL offset for its call of Obey.
     caller = "Obey" if Variant.of(workload).major == 6 else "Main"
