@@ -18,9 +18,11 @@ def start(program, folder, way):
     if program == NATIVE:
         flags = ("-O1", "-fno-omit-frame-pointer")
         return Process(compile_native("time.c", folder / "time", "gcc", *flags), folder, way)
+    # An emulated coredig takes milliseconds to read a sleeper's stack.
+    shortest_sleep = "30" if program.processor else "3"
     if program.runtime == "hotspot":
-        return JavaProcess(program, folder, "Time", way)
-    return Process(publish("Time", *program), folder, way)
+        return JavaProcess(program, folder, "Time", way, shortest_sleep)
+    return Process(publish("Time", *program), folder, way, shortest_sleep)
 
 
 def profile_beside(process, options, seconds, prefix=()):
@@ -29,8 +31,9 @@ def profile_beside(process, options, seconds, prefix=()):
     Gives the rows by their last names, the summary, and the microseconds that the program measured.
     """
     if process.guest:
-        # An emulated coredig unwinds a fraction as many stacks in a second.
-        options, seconds = re.sub(r"--frequency \d+", "--frequency 149", options), 10 * seconds
+        # An emulated coredig unwinds few stacks in a second. This rate is out of step with the
+        # program's round of 10 ms.
+        options, seconds = re.sub(r"--frequency \d+", "--frequency 163", options), 10 * seconds
     steps = f"profile start {options}; echo on; counters --interval 1000; profile stop"
     with Beside(process.pid, steps, prefix=prefix) as tool:
         tool.next_row("echo")

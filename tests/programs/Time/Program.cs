@@ -15,6 +15,7 @@ static class Time
     static readonly BlockingCollection<int> Orders = new();
     static readonly AutoResetEvent Held = new(false);
     static string way;
+    static int sleepUnit;
     static long state = 1;
 
     [DllImport("libc")]
@@ -61,7 +62,7 @@ static class Time
         if (way == "lock") { Orders.Add(site); Held.WaitOne(); }
         long began = Now(), ended = 0;
         if (way == "lock") { WithLock(site, () => ended = Now()); return ended - began; }
-        if (way == "sleep") { Thread.Sleep(3 * Parts(site)); } else { Burn(Parts(site)); }
+        if (way == "sleep") { Thread.Sleep(sleepUnit * Parts(site)); } else { Burn(Parts(site)); }
         return Now() - began;
     }
 
@@ -104,6 +105,7 @@ static class Time
     static void Main(string[] arguments)
     {
         way = arguments[0];
+        sleepUnit = int.Parse(arguments[1]);
         Start("idler with a long name", Idle);
         Start("holder", Hold);
         Start("spender", Serve);

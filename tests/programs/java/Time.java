@@ -23,6 +23,7 @@ final class Time {
     static final SynchronousQueue<Integer> ORDERS = new SynchronousQueue<>();
     static final SynchronousQueue<Integer> HELD = new SynchronousQueue<>();
     static String way;
+    static int sleepUnit;
     static long state = 1;
 
     static long now() {
@@ -76,7 +77,7 @@ final class Time {
             return ended[0] - began;
         }
         if (way.equals("sleep")) {
-            Thread.sleep(3 * PARTS[site]);
+            Thread.sleep(sleepUnit * PARTS[site]);
         } else {
             burn(PARTS[site]);
         }
@@ -133,6 +134,7 @@ final class Time {
 
     public static void main(String[] arguments) throws Exception {
         way = arguments[0];
+        sleepUnit = Integer.parseInt(arguments[1]);
         start("idler with a long name", Time::idle);
         start("holder", Time::hold);
         start("spender", Time::serve);
