@@ -6,6 +6,7 @@ local views = require "dig.views"
 local peek = views.peek
 
 local TASK_HAS_ENDED = 0x1600000 -- These are the flags for success, cancellation and failure.
+local VARIABLES_OFFSET = 0x20 -- They begin here in a continuation.
 local CONNECTION = "sun.net.www.protocol.http.HttpURLConnection"
 
 local platform = views.begin()
@@ -72,7 +73,53 @@ local function read_async_method(box)
     end
 end
 
+-- From .NET 11 on, a method's variables may be in a continuation, without names. Its type's name has
+-- their size, and then the offset and the length of each run of references. These go by their types.
+local function references_of(continuation)
+    local found = {}
+    for offset, count in views.type_of(continuation):gsub("^Continuation_%d+", ""):gmatch("_(%d+)_(%d+)") do
+        local run = dig.read(tonumber(tostring(continuation)) + VARIABLES_OFFSET + offset, 8 * count)
+        for at = 1, #run, 8 do
+            local address = string.unpack("<i8", run, at)
+            local object = address ~= 0 and dig.object(address)
+            if object then
+                found[views.type_of(object)] = object
+            end
+        end
+    end
+    return found
+end
+
+local function read_continuation(method)
+    local holder = dig.object(method.address)
+    -- The innermost method is shown with its task.
+    local continuation = method.type:find("^Continuation_") and holder or holder.m_stateObject
+    local variables = references_of(continuation)
+    local message = variables["System.Net.Http.HttpRequestMessage"]
+    for name, value in pairs(message and variables or {}) do
+        local call = add_message(message)
+        if name:find("^System%.Threading%.CancellationTokenSource") then
+            note_age(call, value)
+        end
+    end
+end
+
+local function read_continuations()
+    if not views.has_type("Continuation_*") then
+        return
+    end
+    for _, method in ipairs(dig.all("tasks --methods")) do
+        local name = method["function"] or ""
+        local sends = name:find("^System%.Net%.Http%.HttpClient%.")
+            or name:find("^System%.Net%.Http%.HttpConnectionPool%.SendWithVersion")
+        if sends and not method.type:find("StateMachineBox<") then
+            read_continuation(method)
+        end
+    end
+end
+
 local function read_dotnet()
+    read_continuations()
     views.each("*+AsyncStateMachineBox<System.Net.Http.HttpClient+*", read_async_method)
     views.each("*+AsyncStateMachineBox<System.Net.Http.HttpConnectionPool+<SendWithVersion*", read_async_method)
     -- A call has no task until it first awaits, and a synchronous one never has.

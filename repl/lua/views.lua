@@ -44,7 +44,7 @@ function views.type_of(object)
     return dig.describe(object).type
 end
 
-local function has_type(glob)
+function views.has_type(glob)
     dig.vars.view_type = glob
     local found, problem = pcall(dig.row, "types $view_type")
     if not found and problem.code ~= "not_found" then
@@ -68,7 +68,7 @@ end
 
 -- This visits the live objects of a type and of its subtypes.
 function views.each(glob, visit)
-    if has_type(glob) then
+    if views.has_type(glob) then
         for object in dig.objects("objects --live --subtypes --type $view_type") do
             try(object, visit)
         end
@@ -78,7 +78,7 @@ end
 -- The result is partial if the program uses one of these libraries, each a name and a type.
 function views.admit_unread(libraries)
     for _, library in ipairs(libraries) do
-        if has_type(library[2]) and dig.row("objects --live --type $view_type") then
+        if views.has_type(library[2]) and dig.row("objects --live --type $view_type") then
             dig.partial("the program uses " .. library[1] .. ", which this view does not read")
         end
     end
