@@ -203,7 +203,9 @@ def read_log(path):
         if sizes := re.search(r"(?:Pause (?:Young|Full)|Collection) .* (\d+)M\S*->(\d+)M", text):
             each.mebibytes = (int(sizes[1]), int(sizes[2]))
             # JDK 11's line for a young collection takes in a full one that followed in its pause.
-            if text.startswith("Pause Young") and (inner := logged.get(int(index) + 1)):
+            # The next may also be a concurrent cycle, whose thread has logged its start early.
+            inner = logged.get(int(index) + 1)
+            if text.startswith("Pause Young") and inner and inner.mebibytes:
                 each.pause_us -= inner.pause_us
                 each.mebibytes = (each.mebibytes[0], inner.mebibytes[0])
     return logged
