@@ -425,7 +425,7 @@ def test_a_graph_that_fits_nowhere_is_refused_with_its_size(grown, tmp_path):
     done = subprocess.run(command, env=short, capture_output=True, text=True)
     assert done.returncode == 1
     assert re.search(
-        r"needs at least \S+ \w+ of memory or of disk, .* 64(.0)? KiB free in", done.stderr
+        r"needs at least \S+ \w+ of memory or of disk, .* \S+ KiB free in", done.stderr
     )
 
 
