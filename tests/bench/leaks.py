@@ -49,12 +49,12 @@ def measure_threads(dump, shape, table):
 def measure_large(folder, shape, table):
     with large_dump(folder, "nativeaot", shape, SMALL) as dump:
         small = median_run(lambda: run_leaks(dump, shape, SMALL), ROUNDS)
+        measure_threads(dump, shape, table)
     with large_dump(folder, "nativeaot", shape, LARGE) as dump:
         # The release runs once, between today's runs.
         runs = [run_leaks(dump, shape, LARGE) for _ in range(ROUNDS - 1)]
         released = observe([build_release(), dump.core, "--json", "-e", "leaks | head 1"], 0.02)
         runs.append(run_leaks(dump, shape, LARGE))
-        measure_threads(dump, shape, table)
     large = median_run(iter(runs).__next__, ROUNDS)
     assert large.rows()[0]["retained"] == released.rows()[0]["retained"]
     what = f"leaks, {shape}"

@@ -30,7 +30,8 @@ PROGRAMS = [
 ]
 
 
-WITH_GUESTS = [*PROGRAMS, *(each._replace(processor="arm64") for each in (AOT, CORECLR, JAVA))]
+GUESTS = [each._replace(processor="arm64") for each in (AOT, CORECLR, JAVA)]
+WITH_GUESTS = [*PROGRAMS, *GUESTS]
 
 
 def over(*in_ci, programs=PROGRAMS):
@@ -62,7 +63,16 @@ def test_threads_that_live_briefly(program, tmp_path):
     assert summary["unaccounted_percent"] <= 5
 
 
-@over(JAVA, programs=WITH_GUESTS)
+@over(programs=GUESTS)
+def test_cpu_in_a_guest(program, tmp_path):
+    """Deep stacks would leave too few samples. The rate is out of step with the program's round."""
+    with start(program, tmp_path, "shallow") as process:
+        rows, summary, measured = profile_beside(process, "cpu --frequency 163", 2.5)
+    check_shares(rows, measured)
+    assert summary["broken"] < summary["samples"] / 20
+
+
+@over(JAVA)
 def test_deep_stacks(program, tmp_path):
     with start(program, tmp_path, "deep") as process:
         rows, summary, measured = profile_beside(process, "cpu --frequency 1499", 2)

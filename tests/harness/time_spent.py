@@ -1,6 +1,5 @@
 """Starts the programs called Time, which measure for themselves where their time goes."""
 
-import re
 import time
 
 import pytest
@@ -31,9 +30,8 @@ def profile_beside(process, options, seconds, prefix=()):
     Gives the rows by their last names, the summary, and the microseconds that the program measured.
     """
     if process.guest:
-        # An emulated coredig keeps only some 50 samples a second, and three points need 4,000.
-        options = re.sub(r"--frequency \d+", "--frequency 163", options)
-        seconds *= 40 if options.startswith("cpu") else 10
+        # An emulated coredig unwinds few stacks in a second.
+        seconds *= 10
     steps = f"profile start {options}; echo on; counters --interval 1000; profile stop"
     with Beside(process.pid, steps, prefix=prefix) as tool:
         tool.next_row("echo")
