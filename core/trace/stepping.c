@@ -37,10 +37,8 @@ size_t exit_choose_probes(struct program *program, bool is_starting, struct prob
             (struct probe){target_auxiliary_value(program->target, AT_ENTRY), PROBE_EXECUTE, 0};
         return 1;
     }
-    struct module *library;
+    struct module *library = modules_c_library(program->modules);
     size_t count = 0;
-    if (error_consume(modules_find(program->modules, "libc", &library)))
-        library = program->modules->executable;
     array_each (name, names) {
         struct symbol symbol;
         if (library && !error_consume(module_find_symbol(library, *name, &symbol)))

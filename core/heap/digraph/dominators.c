@@ -90,8 +90,7 @@ static struct error *link_remainder(struct remainder *remainder, struct sweep *s
     return NULL;
 }
 
-static struct error *find_dominators(struct sweep *sweep, struct spanning_tree *tree,
-                                     const struct resources *resources)
+static struct error *find_dominators(struct sweep *sweep, const struct resources *resources)
 {
     struct storage *storage = resources->storage;
     CLEANUP(remainder_deinit) struct remainder remainder = {0};
@@ -105,7 +104,7 @@ static struct error *find_dominators(struct sweep *sweep, struct spanning_tree *
     TRY(storage_focus(storage, NULL, NULL));
     TRY(semi_nca_solve(&remainder.graph, resources, &dominators));
     TRY(storage_new(storage, remainder.graph.node_count, &remainder.vertex_of));
-    each_bit (vertex, remainder.is_kept, 0, tree->count)
+    each_bit (vertex, remainder.is_kept, 0, sweep->tree->count)
         remainder.vertex_of[node_in_remainder(&remainder, vertex)] = vertex;
     for (uint32_t node = 0; node < remainder.graph.first_root; node++)
         sweep->dominator[remainder.vertex_of[node]] = remainder.vertex_of[dominators[node]];
@@ -190,7 +189,7 @@ struct error *dominator_tree_build(const struct digraph *graph, const struct res
     *tree = (struct dominator_tree){0};
     TRY(spanning_tree_init(&spanning, graph, resources));
     TRY(sweep_init(&sweep, &spanning, resources));
-    TRY(find_dominators(&sweep, &spanning, resources));
+    TRY(find_dominators(&sweep, resources));
     sweep_finish(&sweep);
     return lay_out(&sweep, &spanning, graph->node_count, resources, tree);
 }

@@ -66,15 +66,14 @@ static struct error *find_crossings(struct shrunk_graph *graph, bool *is_whole)
     vector_each (child, &graph->children) {
         uint32_t node = tree->node_at[child->position];
         if (child->reaches || out_degree(edges, node) > 0)
-            graph->is_target[node / 64] |= UINT64_C(1) << (node % 64);
+            bitmap_set(graph->is_target, node);
     }
     uint64_t count = 0;
     for (uint32_t node = 0; node < edges->node_count && count < MOST_CROSSINGS; node++) {
         TRY(progress_step(graph->suspects->heap->program->options.progress, node));
         each_edge (edge, edges, node) {
             uint32_t target = edges->targets[edge];
-            if (LIKELY(!(graph->is_target[target / 64] >> (target % 64) & 1)) ||
-                tree->position[node] == TREE_TOP)
+            if (LIKELY(!bitmap_has(graph->is_target, target)) || tree->position[node] == TREE_TOP)
                 continue;
             count++;
             TRY(add_crossing(graph, tree->position[node], tree->position[target]));

@@ -35,19 +35,8 @@ struct error *suspect_claim(struct suspects *suspects, struct suspect *suspect, 
 {
     if (is_claimed(suspects, position))
         return NULL;
-    suspects->is_claimed[position / 64] |= UINT64_C(1) << (position % 64);
+    bitmap_set(suspects->is_claimed, position);
     return vector_push(&suspect->claims, position);
-}
-
-// Whole words of the bitmap are passed at once, since nearly all are empty.
-static uint32_t next_claim(const struct suspects *suspects, uint32_t at, uint32_t end)
-{
-    for (uint64_t place = at; place < end; place = align_down(place, 64) + 64) {
-        uint64_t bits = suspects->is_claimed[place / 64] >> (place % 64);
-        if (bits)
-            return (uint32_t)min_u64(place + (uint64_t)__builtin_ctzll(bits), end);
-    }
-    return end;
 }
 
 struct subtree_size suspects_measure_unclaimed(const struct suspects *suspects, uint32_t top)
@@ -56,8 +45,8 @@ struct subtree_size suspects_measure_unclaimed(const struct suspects *suspects, 
     const struct dominator_tree *tree = &retention->tree;
     struct subtree_size size = {retained_at(retention, top), tree->extent[top]};
     uint32_t end = subtree_end(tree, top);
-    for (uint32_t at = next_claim(suspects, top + 1, end); at < end;
-         at = next_claim(suspects, subtree_end(tree, at), end)) {
+    for (uint32_t at = bitmap_next(suspects->is_claimed, top + 1, end); at < end;
+         at = bitmap_next(suspects->is_claimed, subtree_end(tree, at), end)) {
         size.bytes -= retained_at(retention, at);
         size.objects -= tree->extent[at];
     }

@@ -59,7 +59,7 @@ struct error *suspect_claim(struct suspects *suspects, struct suspect *suspect, 
 
 static inline bool is_claimed(const struct suspects *suspects, uint32_t position)
 {
-    return suspects->is_claimed[position / 64] >> (position % 64) & 1;
+    return bitmap_has(suspects->is_claimed, position);
 }
 
 // This gives the first position from `at` on that is under no claim which begins there or later.

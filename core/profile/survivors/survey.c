@@ -55,7 +55,7 @@ struct error *survey_take(struct survey *survey, struct program *program)
 
 static bool is_reached(const struct survey *survey, uint32_t node)
 {
-    return survey->reached[node / 64] >> node % 64 & 1;
+    return bitmap_has(survey->reached, node);
 }
 
 static struct error *spread(struct survey *survey, uint32_t *queue, struct progress *progress)
@@ -70,7 +70,7 @@ static struct error *spread(struct survey *survey, uint32_t *queue, struct progr
             uint32_t target = edges->targets[edge];
             if (is_reached(survey, target))
                 continue;
-            survey->reached[target / 64] |= UINT64_C(1) << target % 64;
+            bitmap_set(survey->reached, target);
             queue[count++] = target;
         }
     }
